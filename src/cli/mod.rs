@@ -1,0 +1,92 @@
+//! The command line, one file a command.
+
+mod blame;
+mod check;
+mod completions;
+mod debug;
+mod diff;
+mod dom;
+mod eval;
+mod explain;
+mod export;
+mod log;
+mod review;
+mod run;
+mod shared;
+mod stats;
+
+use crate::ir::Pass;
+use crate::words::visible;
+use clap::{Parser, Subcommand};
+use shared::{Console, Context};
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+const EXAMPLES: &str = "\
+Examples:
+  irstep                                        Pick a built-in example
+  irstep dump.flambda -p lift-lets              Step through one pass
+  irstep log f.ks --format oneline              List the steps
+  irstep check f.sil                            Verify and run the IR after every step
+  irstep review f.sil -p sese-loops --against sese-loops:undefs=keep
+  clang -O2 -c -mllvm -print-after-all x.c 2>&1 | irstep
+
+Exit codes: 0 for success, 1 for a failed check, a trap or a difference, 2 for bad usage or unreadable input.";
+
+/// A terminal debugger for compiler passes: each rewrite on its own, with what moved and why
+#[derive(Parser)]
+#[command(name = "irstep", version, after_help = EXAMPLES, max_term_width = 120)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    debug: debug::Args,
+    #[command(flatten)]
+    console: Console,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+    Log(log::Args),
+    Stats(stats::Args),
+    Check(check::Args),
+    Eval(eval::Args),
+    Dom(dom::Args),
+    Blame(blame::Args),
+    Diff(diff::Args),
+    Review(review::Args),
+    Export(export::Args),
+    Explain(explain::Args),
+    Completions(completions::Args),
+}
+
+/// Runs irstep on the process's arguments. Pipelines may name `extra_passes` as well as the built-in ones.
+pub fn main(extra_passes: &'static [&'static Pass]) -> ExitCode {
+    let cli = Cli::parse();
+    let context = Context { console: cli.console, extra_passes };
+    let result = match cli.command {
+        None => cli.debug.run(&context),
+        Some(Command::Run(args)) => args.run(&context),
+        Some(Command::Log(args)) => args.run(&context),
+        Some(Command::Stats(args)) => args.run(&context),
+        Some(Command::Check(args)) => args.run(&context),
+        Some(Command::Eval(args)) => args.run(&context),
+        Some(Command::Dom(args)) => args.run(&context),
+        Some(Command::Blame(args)) => args.run(&context),
+        Some(Command::Diff(args)) => args.run(&context),
+        Some(Command::Review(args)) => args.run(&context),
+        Some(Command::Export(args)) => args.run(&context),
+        Some(Command::Explain(args)) => args.run(&context),
+        Some(Command::Completions(args)) => args.run(&context),
+    };
+    result.unwrap_or_else(|error| {
+        let is_closed_pipe = |cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe;
+        if error.chain().filter_map(|cause| cause.downcast_ref()).any(is_closed_pipe) {
+            return ExitCode::SUCCESS;
+        }
+        // If standard error is closed too, the exit code is all that is left to say.
+        let _ = writeln!(io::stderr(), "error: {}", visible(&format!("{error:#}")));
+        ExitCode::from(2)
+    })
+}

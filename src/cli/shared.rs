@@ -1,0 +1,120 @@
+//! The options and habits that commands share.
+
+use crate::dialects;
+use crate::input::{Input, Source};
+use crate::ir::{Dialect, NodeId, Pass, Store};
+use crate::timeline::{Request, Timeline};
+use crate::words::{pick_function, visible};
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ColorChoice, ValueEnum};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// The terminal's background.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Background {
+    Auto,
+    Dark,
+    Light,
+}
+
+/// How output looks.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Display")]
+pub struct Console {
+    /// When to use colour; `auto` heeds NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    pub color: ColorChoice,
+    /// The terminal's background; `auto` asks the terminal
+    #[arg(long, global = true, value_name = "BACKGROUND", default_value = "auto")]
+    pub theme: Background,
+    /// Draw with ASCII characters only
+    #[arg(long, global = true)]
+    pub ascii: bool,
+}
+
+/// What every command is given.
+pub struct Context {
+    pub console: Console,
+    pub extra_passes: &'static [&'static Pass],
+}
+
+impl Context {
+    /// Whether standard output is a terminal that can show the debugger.
+    pub fn is_interactive(&self) -> bool {
+        io::stdout().is_terminal() && std::env::var("TERM").as_deref() != Ok("dumb")
+    }
+
+    /// Standard output. Flush it, so that a full disk or a closed pipe is noticed.
+    pub fn out(&self) -> impl Write + use<> {
+        BufWriter::with_capacity(64 << 10, io::stdout().lock())
+    }
+
+    /// Says why a timeline ends early, if it does, and gives the exit code for that.
+    pub fn verdict(&self, timeline: &dyn Timeline) -> Result<ExitCode> {
+        let Some(warning) = timeline.warning() else { return Ok(ExitCode::SUCCESS) };
+        writeln!(io::stderr(), "warning: {}", visible(&warning))?;
+        Ok(if timeline.is_inferred() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+/// How to read an IR file, and what to run on it.
+#[derive(clap::Args)]
+pub struct Passes {
+    /// The passes to run: `pass[:option=value]...`, joined by commas, or `none` [default: all of the dialect's]
+    #[arg(short = 'p', long, visible_alias = "passes", value_name = "PIPELINE")]
+    pub pipeline: Option<String>,
+    /// Veto a step by its number, or every use of a rule
+    #[arg(long, value_name = "STEP|RULE", value_delimiter = ',')]
+    pub skip: Vec<String>,
+    /// The IR, if it is not to be told from the content
+    #[arg(long, value_parser = dialect_parser())]
+    pub dialect: Option<&'static dyn Dialect>,
+    /// Narrow to a function, by any unambiguous part of its name
+    #[arg(short, long, value_name = "NAME")]
+    pub function: Option<String>,
+}
+
+pub fn dialect_parser() -> impl TypedValueParser<Value = &'static dyn Dialect> {
+    PossibleValuesParser::new(dialects::all().map(Dialect::name)).try_map(|name| dialects::named(&name))
+}
+
+impl Passes {
+    pub fn request(&self, context: &Context) -> Request {
+        let (pipeline, skips) = (self.pipeline.clone(), self.skip.clone());
+        Request { dialect: self.dialect, pipeline, skips, extra_passes: context.extra_passes }
+    }
+
+    /// The function that `-f` names in a program, if it was given.
+    pub fn function_in(&self, dialect: &dyn Dialect, ir: &Store) -> Result<Option<NodeId>> {
+        let Some(part) = &self.function else { return Ok(None) };
+        let functions = dialect.functions(ir);
+        let names: Vec<String> = functions.iter().map(|&function| dialect.function_name(ir, function)).collect();
+        let picked = pick_function(part, names.iter().map(String::as_str))?;
+        Ok(names.iter().position(|name| name == picked).map(|index| functions[index]))
+    }
+}
+
+/// A file, and what to run on it.
+#[derive(clap::Args)]
+pub struct Subject {
+    /// An IR file, a compiler's log, or `-` for standard input
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub passes: Passes,
+}
+
+impl Subject {
+    /// The text of the file, for commands that need one program.
+    pub fn source(&self) -> Result<Source> {
+        let Input::Ir(source) = Input::open(&self.file)?;
+        Ok(source)
+    }
+
+    /// The file's whole timeline.
+    pub fn timeline(&self, context: &Context) -> Result<Box<dyn Timeline>> {
+        Ok(Box::new(self.passes.request(context).load(&self.source()?)?))
+    }
+}

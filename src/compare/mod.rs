@@ -1,0 +1,1 @@
+//! Comparing two programs, or two runs.

@@ -1,0 +1,71 @@
+//! The IRs that irstep rewrites, one folder each. Nothing outside this module and `logs` names one.
+
+pub mod flambda;
+pub mod ks;
+pub mod parsing;
+pub mod sil;
+
+use crate::ir::Dialect;
+use crate::words::unknown;
+use anyhow::{Result, anyhow};
+
+/// A short program that is built into the binary.
+pub struct Example {
+    /// Its file name in `examples/`.
+    pub name: &'static str,
+    /// The one idea that it shows.
+    pub about: &'static str,
+    /// The pipeline that shows it.
+    pub pipeline: &'static str,
+    /// The program.
+    pub text: &'static str,
+}
+
+/// Describes a file of `examples/`.
+#[macro_export]
+macro_rules! example {
+    ($name:literal, $pipeline:literal, $about:literal) => {
+        $crate::dialects::Example {
+            name: $name,
+            about: $about,
+            pipeline: $pipeline,
+            text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/", $name)),
+        }
+    };
+}
+
+/// What each dialect's folder offers.
+pub struct Family {
+    /// Its dialects. Where two recognise the same text, the first wins.
+    pub dialects: &'static [&'static dyn Dialect],
+    /// Its examples.
+    pub examples: &'static [Example],
+}
+
+static FAMILIES: [&Family; 4] = [&flambda::FAMILY, &ks::FAMILY, &sil::FAMILY, &crate::logs::FAMILY];
+
+/// Every dialect.
+pub fn all() -> impl Iterator<Item = &'static dyn Dialect> {
+    FAMILIES.iter().flat_map(|family| family.dialects).copied()
+}
+
+/// Every built-in example.
+pub fn examples() -> impl Iterator<Item = &'static Example> {
+    FAMILIES.iter().flat_map(|family| family.examples)
+}
+
+/// The dialect of this name.
+pub fn named(name: &str) -> Result<&'static dyn Dialect> {
+    all()
+        .find(|dialect| dialect.name() == name)
+        .ok_or_else(|| anyhow!(unknown("dialect", name, all().map(Dialect::name))))
+}
+
+/// The dialect whose text starts first, and where it starts.
+pub fn recognise(text: &str) -> Option<(&'static dyn Dialect, usize)> {
+    // Each dialect need only look above the best start so far.
+    all().fold(None, |best, dialect| {
+        let text = best.map_or(text, |(_, start)| &text[..start]);
+        dialect.recognise(text).map(|start| (dialect, start)).or(best)
+    })
+}

@@ -1,0 +1,6 @@
+//! The `sil` dialect.
+
+use super::Family;
+
+/// What this folder offers.
+pub static FAMILY: Family = Family { dialects: &[], examples: &[] };

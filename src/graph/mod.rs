@@ -1,0 +1,1 @@
+//! Dominators, post-dominators, frontiers and loops, over any control-flow graph.

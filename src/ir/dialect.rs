@@ -1,0 +1,165 @@
+//! What the rest of irstep knows about an IR.
+
+use super::{Call, End, NodeId, Options, Outcome, Pass, Store, Syntax};
+
+/// What a node is, in the terms that views, searches and the matcher share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// A named unit of code. Functions may nest.
+    Function,
+    /// A basic block. Its text is its label, and branches refer to it.
+    Block,
+    /// An item of a sequence: a let binding or an instruction. Its binder children are what it defines.
+    Statement,
+    /// The definition of a name. Its text is only a name.
+    Binder,
+    /// A use of a binder or a block. Without a target, its text is a name from outside.
+    Use,
+    /// A construct that the scope tree shows under this label, such as a region or a lambda.
+    Scope(&'static str),
+    /// A wrapper that only holds a sequence.
+    Sequence,
+    /// Anything else.
+    Other,
+}
+
+/// Text that is not a program of the dialect.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseError {
+    /// The byte at which it goes wrong.
+    pub offset: usize,
+    /// The cause, without a full stop.
+    pub message: String,
+}
+
+/// A broken rule of well-formedness.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    /// Where it shows.
+    pub node: NodeId,
+    /// The other party, such as the definition that does not dominate this use.
+    pub related: Option<NodeId>,
+    /// The cause, with the program's own names, without a full stop.
+    pub message: String,
+}
+
+/// How much must hold of a program.
+#[derive(Clone, Copy, Debug)]
+pub enum Stage<'a> {
+    /// It was read from a file.
+    Input,
+    /// This pass is under way.
+    During(&'a str),
+    /// This pass has ended, so its postconditions hold too.
+    After(&'a str, &'a Options),
+}
+
+/// A named tree-sitter query from `queries/`. Its `@match` capture is the hit.
+pub struct Search {
+    /// The name that users type.
+    pub name: &'static str,
+    /// The query's text.
+    pub query: &'static str,
+}
+
+/// A view of a function that only its dialect can make.
+pub struct Outline {
+    /// Its heading.
+    pub title: &'static str,
+    /// Its lines, each with the node that it shows.
+    pub lines: Vec<(String, Option<NodeId>)>,
+}
+
+/// An IR that irstep parses, prints, verifies, runs and rewrites.
+pub trait Dialect: Syntax + Sync {
+    /// The name for `--dialect`.
+    fn name(&self) -> &'static str;
+
+    /// The offset of the first line that looks like this IR, even if it has a mistake. What is above it, such as a
+    /// prompt, a warning or a dump header, is not given to the parser.
+    fn recognise(&self, text: &str) -> Option<usize>;
+
+    /// Reads a program. One that is only ill-formed is accepted, and left to [`Dialect::verify`].
+    fn parse(&self, text: &str) -> Result<Store, ParseError>;
+
+    /// What a node is, in shared terms.
+    fn shape(&self, ir: &Store, node: NodeId) -> Shape;
+
+    /// The name of a node of shape [`Shape::Function`], without a sigil.
+    fn function_name(&self, ir: &Store, function: NodeId) -> String {
+        ir.str(ir.text(function)).to_owned()
+    }
+
+    /// Every function that has a body, in text order.
+    fn functions(&self, ir: &Store) -> Vec<NodeId> {
+        ir.subtree(ir.root()).filter(|&node| self.shape(ir, node) == Shape::Function).collect()
+    }
+
+    /// The innermost function that holds a node.
+    fn function_of(&self, ir: &Store, node: NodeId) -> Option<NodeId> {
+        ir.ancestors(node).find(|&node| self.shape(ir, node) == Shape::Function)
+    }
+
+    /// The blocks that a block may branch to, in printed order.
+    fn successors(&self, ir: &Store, block: NodeId) -> Vec<NodeId> {
+        let targets = ir.last(block).into_iter().flat_map(|last| ir.subtree(last)).filter_map(|node| ir.target(node));
+        targets.filter(|&target| self.shape(ir, target) == Shape::Block).collect()
+    }
+
+    /// The default pipeline.
+    fn passes(&self) -> &'static [&'static Pass] {
+        &[]
+    }
+
+    /// The faults in one function, or in the whole program if `scope` is the root. None if there is no verifier.
+    fn verify(&self, _ir: &Store, _scope: NodeId, _stage: Stage) -> Option<Vec<Fault>> {
+        None
+    }
+
+    /// Runs the program. An error means that the call itself is wrong, such as a missing argument.
+    fn eval(&self, _ir: &Store, _call: &Call, _fuel: u64) -> Result<Outcome, String> {
+        let end = End::Unsupported(format!("irstep has no interpreter for {}", self.name()));
+        Ok(Outcome { output: String::new(), end, counts: Vec::new(), witness: Vec::new() })
+    }
+
+    /// The runs by which to compare two versions of the program. The same program always gives the same ones.
+    fn trials(&self, _ir: &Store) -> Vec<Call> {
+        Vec::new()
+    }
+
+    /// How a run after a rewrite breaks what the passes promise, given the conclusive run before it.
+    fn departure(&self, before: &Outcome, after: &Outcome) -> Option<String> {
+        before.difference(after)
+    }
+
+    /// The things in the text that users count, in the plural: `"allocations"`, `"undefs"`.
+    fn measures(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The index in [`Dialect::measures`] of what this node counts as.
+    fn measure(&self, _ir: &Store, _node: NodeId) -> Option<usize> {
+        None
+    }
+
+    /// The tree-sitter grammar. It accepts the printed text of any one child of the root.
+    fn grammar(&self) -> Option<tree_sitter::Language> {
+        None
+    }
+
+    /// The named structural searches.
+    fn searches(&self) -> &'static [Search] {
+        &[]
+    }
+
+    /// For a node with a flag that the text leaves open, the node's `extra` with the flag flipped, and what the node
+    /// then means.
+    fn toggle(&self, _ir: &Store, _node: NodeId) -> Option<(String, &'static str)> {
+        None
+    }
+
+    /// Further views of a function, for the dominance screen.
+    fn outlines(&self, _ir: &Store, _function: NodeId) -> Vec<Outline> {
+        Vec::new()
+    }
+}

@@ -1,0 +1,244 @@
+//! Printing. A dialect prints one node's own tokens at a time, so text can start anywhere and run either way.
+
+use super::{NodeId, Store};
+use std::ops::Range;
+
+/// Printed text is never indented further than this, so its size stays in proportion to the program's.
+const MAX_INDENT: i32 = 68;
+
+/// Where a node starts, relative to its parent.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Layout {
+    /// Whether it starts a line.
+    pub own_line: bool,
+    /// How much deeper than its parent's its lines are.
+    pub indent: i32,
+}
+
+impl Layout {
+    /// It goes on with the current line.
+    pub const INLINE: Layout = Layout { own_line: false, indent: 0 };
+
+    /// It starts a line, this much deeper.
+    pub const fn line(indent: i32) -> Layout {
+        Layout { own_line: true, indent }
+    }
+}
+
+/// How a dialect is written. Each method may look at a node's neighbours, but takes a bounded time, or time in
+/// proportion to what it prints: that is why a frame costs one screen.
+pub trait Syntax {
+    /// Where the node starts.
+    fn layout(&self, ir: &Store, node: NodeId) -> Layout;
+
+    /// The node's tokens before its children.
+    fn open(&self, ir: &Store, node: NodeId, out: &mut Printer);
+
+    /// The tokens of `parent` that come just before `child`, and before the line break that the child's layout asks for.
+    fn gap(&self, ir: &Store, parent: NodeId, child: NodeId, out: &mut Printer);
+
+    /// The node's tokens after its children.
+    fn close(&self, ir: &Store, node: NodeId, out: &mut Printer);
+
+    /// The text of `highlights.scm`. Its patterns are `(kind)`, `"literal"` and lists of them, and colour the tokens
+    /// that the printer gives those kinds.
+    fn highlights(&self) -> &'static str;
+}
+
+/// A piece of printed text.
+#[derive(Clone, Debug)]
+pub enum Token {
+    /// Text of a grammar's kind, as a range of [`Printer::text`].
+    Text(&'static str, Range<usize>),
+    /// A line break, to this much deeper than the node that prints it.
+    Break(i32),
+}
+
+/// Receives a node's tokens.
+#[derive(Default)]
+pub struct Printer {
+    text: String,
+    tokens: Vec<Token>,
+    details: bool,
+}
+
+impl Printer {
+    /// A printer that wants details or does not.
+    pub fn new(details: bool) -> Printer {
+        Printer { details, ..Printer::default() }
+    }
+
+    /// Whether to print locations, layouts, types and whatever else drowns the code. With them, text reads back.
+    #[inline]
+    pub fn details(&self) -> bool {
+        self.details
+    }
+
+    /// Prints text that the grammar calls `kind`. It holds no line break.
+    #[inline]
+    pub fn token(&mut self, kind: &'static str, text: &str) -> &mut Printer {
+        let start = self.text.len();
+        self.text.push_str(text);
+        self.tokens.push(Token::Text(kind, start..self.text.len()));
+        self
+    }
+
+    /// Prints a keyword, punctuation or a blank.
+    #[inline]
+    pub fn word(&mut self, word: &'static str) -> &mut Printer {
+        self.token(word, word)
+    }
+
+    /// Starts a line that is `indent` deeper than the node being printed.
+    #[inline]
+    pub fn line(&mut self, indent: i32) -> &mut Printer {
+        self.tokens.push(Token::Break(indent));
+        self
+    }
+
+    /// The tokens of the last event.
+    pub fn tokens(&self) -> &[Token] {
+        &self.tokens
+    }
+
+    /// The text that they refer to.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+}
+
+/// A moment in a walk over the tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Event {
+    /// The parent's tokens before this node.
+    Gap(NodeId),
+    /// The node starts.
+    Open(NodeId),
+    /// The node ends.
+    Close(NodeId),
+}
+
+impl Event {
+    /// The node at which the walk stands.
+    #[inline]
+    pub fn node(self) -> NodeId {
+        let (Event::Gap(node) | Event::Open(node) | Event::Close(node)) = self;
+        node
+    }
+
+    /// The node whose tokens the event prints.
+    #[inline]
+    pub fn owner(self, ir: &Store) -> NodeId {
+        match self {
+            Event::Gap(node) => ir.parent(node).unwrap_or(node),
+            Event::Open(node) | Event::Close(node) => node,
+        }
+    }
+
+    /// The event after.
+    #[inline]
+    pub fn next(self, ir: &Store) -> Option<Event> {
+        match self {
+            Event::Gap(node) => Some(Event::Open(node)),
+            Event::Open(node) => Some(ir.first(node).map_or(Event::Close(node), Event::Gap)),
+            Event::Close(node) => ir.next(node).map(Event::Gap).or_else(|| ir.parent(node).map(Event::Close)),
+        }
+    }
+
+    /// The event before.
+    #[inline]
+    pub fn prev(self, ir: &Store) -> Option<Event> {
+        match self {
+            Event::Gap(node) => ir.prev(node).map(Event::Close).or_else(|| ir.parent(node).map(Event::Open)),
+            Event::Open(node) => ir.parent(node).map(|_| Event::Gap(node)),
+            Event::Close(node) => Some(ir.last(node).map_or(Event::Open(node), Event::Close)),
+        }
+    }
+
+    /// Fills the printer with this event's tokens.
+    #[inline]
+    pub fn print(self, syntax: &dyn Syntax, ir: &Store, out: &mut Printer) {
+        out.text.clear();
+        out.tokens.clear();
+        match self {
+            Event::Gap(node) => syntax.gap(ir, self.owner(ir), node, out),
+            Event::Open(node) => {
+                if syntax.layout(ir, node).own_line {
+                    out.line(0);
+                }
+                syntax.open(ir, node, out);
+            }
+            Event::Close(node) => syntax.close(ir, node, out),
+        }
+    }
+}
+
+fn events(ir: &Store, top: NodeId) -> impl Iterator<Item = Event> + '_ {
+    let next = move |&event: &Event| if event == Event::Close(top) { None } else { event.next(ir) };
+    std::iter::successors(Some(Event::Open(top)), next)
+}
+
+/// A node in the compiler's own syntax, with every detail.
+pub fn print(syntax: &dyn Syntax, ir: &Store, top: NodeId) -> String {
+    print_with_owners(syntax, ir, top, |_, _| ())
+}
+
+/// As [`print()`], and tells `owned` at which offset each node's tokens start.
+pub fn print_with_owners(syntax: &dyn Syntax, ir: &Store, top: NodeId, mut owned: impl FnMut(usize, Event)) -> String {
+    let (mut text, mut out) = (String::new(), Printer::new(true));
+    let mut level = 0;
+    // Indentation waits for a token, so that no line ends in blanks.
+    let mut indent = 0;
+    let mut levels = Vec::new();
+    for event in events(ir, top) {
+        if matches!(event, Event::Open(node) if node != top) {
+            levels.push(level);
+            level += syntax.layout(ir, event.node()).indent;
+        }
+        event.print(syntax, ir, &mut out);
+        for token in &out.tokens {
+            match token {
+                Token::Text(_, range) if range.is_empty() => {}
+                Token::Text(_, range) => {
+                    text.extend(std::iter::repeat_n(' ', std::mem::take(&mut indent)));
+                    owned(text.len(), event);
+                    text.push_str(&out.text[range.clone()]);
+                }
+                Token::Break(_) if text.is_empty() => {}
+                Token::Break(deeper) => {
+                    text.truncate(text.trim_end_matches(' ').len());
+                    text.push('\n');
+                    indent = (level + deeper).clamp(0, MAX_INDENT) as usize;
+                }
+            }
+        }
+        if matches!(event, Event::Close(_)) {
+            level = levels.pop().unwrap_or(0);
+        }
+    }
+    if !text.ends_with('\n') {
+        text.push('\n');
+    }
+    text
+}
+
+/// A node on one line without details, cut off after about `width` bytes.
+pub fn summary(syntax: &dyn Syntax, ir: &Store, top: NodeId, width: usize) -> String {
+    let (mut text, mut out) = (String::new(), Printer::new(false));
+    for event in events(ir, top) {
+        event.print(syntax, ir, &mut out);
+        for token in &out.tokens {
+            match token {
+                Token::Text(_, range) => text.push_str(&out.text[range.clone()]),
+                Token::Break(_) if text.is_empty() || text.ends_with(' ') => {}
+                Token::Break(_) => text.push(' '),
+            }
+        }
+        if text.len() > width {
+            text.truncate(text.floor_char_boundary(width));
+            text.push('…');
+            break;
+        }
+    }
+    text.trim().to_owned()
+}

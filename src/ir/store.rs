@@ -1,0 +1,401 @@
+//! The flat tree of nodes that every dialect shares.
+
+use super::symbols::{Sym, Symbols};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::{iter::successors, num::NonZeroU32};
+
+/// A node's identity. It survives moves, and is never reused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(NonZeroU32);
+
+/// A sparse side table.
+pub type NodeMap<T> = FxHashMap<NodeId, T>;
+/// A sparse set of nodes.
+pub type NodeSet = FxHashSet<NodeId>;
+
+impl NodeId {
+    /// A number below [`Store::id_bound`], for dense side tables. Later nodes have larger ones.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0.get() as usize
+    }
+}
+
+/// Where a node came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// It was read at this byte offset of the input.
+    Input(u32),
+    /// A pass copied it from another node.
+    Cloned(NodeId),
+    /// A pass made it.
+    Made,
+}
+
+/// A position in the tree.
+#[derive(Clone, Copy, Debug)]
+pub enum Spot {
+    /// Just before this sibling.
+    Before(NodeId),
+    /// Just after this sibling.
+    After(NodeId),
+    /// As the first child of this parent.
+    First(NodeId),
+    /// As the last child of this parent.
+    Last(NodeId),
+}
+
+type Link = Option<NodeId>;
+
+#[derive(Clone, Copy, Default)]
+struct Node {
+    kind: u16,
+    erased: bool,
+    cloned: bool,
+    /// Text, extra and note.
+    texts: [Sym; 3],
+    parent: Link,
+    prev: Link,
+    next: Link,
+    first: Link,
+    last: Link,
+    target: Link,
+    prev_use: Link,
+    next_use: Link,
+    first_use: Link,
+    /// The original of a clone, else one more than the input offset, else zero.
+    origin: u32,
+}
+
+/// One of a node's three strings.
+#[derive(Clone, Copy)]
+pub(super) enum Cell {
+    Text,
+    Extra,
+    Note,
+}
+
+/// The smallest change to a store. Each number is the old value xor the new one, so applying an edit a second time
+/// undoes it, and any number of stores can follow one journal.
+#[derive(Clone, Copy)]
+pub(super) enum Edit {
+    Place { node: NodeId, parent: u32, prev: u32 },
+    Link { node: NodeId, target: u32, prev_use: u32 },
+    Write { node: NodeId, cell: Cell, sym: u32 },
+    Kind { node: NodeId, kind: u16 },
+    Erase { node: NodeId },
+}
+
+#[inline]
+fn bits(link: Link) -> u32 {
+    link.map_or(0, |node| node.0.get())
+}
+
+#[inline]
+fn flip(link: Link, delta: u32) -> Link {
+    NonZeroU32::new(bits(link) ^ delta).map(NodeId)
+}
+
+/// A program. A node has a kind, three strings, ordered children, and may refer to one other node.
+#[derive(Clone)]
+pub struct Store {
+    nodes: Vec<Node>,
+    symbols: Symbols,
+    /// Nodes from this index on belong to steps that are undone.
+    born: usize,
+}
+
+impl Store {
+    pub(super) fn new(root_kind: u16) -> Store {
+        let mut store = Store { nodes: vec![Node::default()], symbols: Symbols::default(), born: 1 };
+        store.push(root_kind, Sym::EMPTY, Origin::Input(0));
+        store
+    }
+
+    /// The node that holds the whole program.
+    #[inline]
+    pub fn root(&self) -> NodeId {
+        NodeId(NonZeroU32::MIN)
+    }
+
+    /// The length that a table indexed by [`NodeId::index`] needs.
+    #[inline]
+    pub fn id_bound(&self) -> usize {
+        self.born
+    }
+
+    /// Whether the node has been made, and not removed.
+    #[inline]
+    pub fn is_live(&self, node: NodeId) -> bool {
+        node.index() < self.born && !self.node(node).erased
+    }
+
+    /// The number of the dialect's kind. See [`kinds!`](crate::kinds).
+    #[inline]
+    pub fn kind(&self, node: NodeId) -> u16 {
+        self.node(node).kind
+    }
+
+    /// The main spelling. For a binder or a block it is only a name; elsewhere it is part of the meaning.
+    #[inline]
+    pub fn text(&self, node: NodeId) -> Sym {
+        self.node(node).texts[Cell::Text as usize]
+    }
+
+    /// A second string that is part of the meaning, such as a type or flags.
+    #[inline]
+    pub fn extra(&self, node: NodeId) -> Sym {
+        self.node(node).texts[Cell::Extra as usize]
+    }
+
+    /// A string that comparisons ignore, such as a source location.
+    #[inline]
+    pub fn note(&self, node: NodeId) -> Sym {
+        self.node(node).texts[Cell::Note as usize]
+    }
+
+    /// The text of the node's target, or its own if it refers to nothing.
+    #[inline]
+    pub fn name(&self, node: NodeId) -> Sym {
+        self.text(self.target(node).unwrap_or(node))
+    }
+
+    /// The string behind a symbol.
+    #[inline]
+    pub fn str(&self, sym: Sym) -> &str {
+        self.symbols.get(sym)
+    }
+
+    /// The symbol of a string, if it has been interned.
+    pub fn find(&self, text: &str) -> Option<Sym> {
+        self.symbols.find(text)
+    }
+
+    /// Where the node came from.
+    pub fn origin(&self, node: NodeId) -> Origin {
+        let node = self.node(node);
+        match NonZeroU32::new(node.origin) {
+            Some(original) if node.cloned => Origin::Cloned(NodeId(original)),
+            Some(offset) => Origin::Input(offset.get() - 1),
+            None => Origin::Made,
+        }
+    }
+
+    /// The node that holds this one.
+    #[inline]
+    pub fn parent(&self, node: NodeId) -> Option<NodeId> {
+        self.node(node).parent
+    }
+
+    /// The sibling before.
+    #[inline]
+    pub fn prev(&self, node: NodeId) -> Option<NodeId> {
+        self.node(node).prev
+    }
+
+    /// The sibling after.
+    #[inline]
+    pub fn next(&self, node: NodeId) -> Option<NodeId> {
+        self.node(node).next
+    }
+
+    /// The first child.
+    #[inline]
+    pub fn first(&self, node: NodeId) -> Option<NodeId> {
+        self.node(node).first
+    }
+
+    /// The last child.
+    #[inline]
+    pub fn last(&self, node: NodeId) -> Option<NodeId> {
+        self.node(node).last
+    }
+
+    /// The binder or block that the node refers to.
+    #[inline]
+    pub fn target(&self, node: NodeId) -> Option<NodeId> {
+        self.node(node).target
+    }
+
+    /// The children, in order.
+    #[inline]
+    pub fn children(&self, node: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
+        successors(self.first(node), |&child| self.next(child))
+    }
+
+    /// The node itself, then its parent, and so on to the root.
+    #[inline]
+    pub fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
+        successors(Some(node), |&node| self.parent(node))
+    }
+
+    /// The node and all below it, in text order.
+    #[inline]
+    pub fn subtree(&self, top: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
+        successors(Some(top), move |&node| self.following(node, top))
+    }
+
+    /// The next node under `top` in text order.
+    #[inline]
+    pub fn following(&self, node: NodeId, top: NodeId) -> Option<NodeId> {
+        self.first(node).or_else(|| self.skipping(node, top))
+    }
+
+    /// The next node under `top` in text order that is not below `node`.
+    #[inline]
+    pub fn skipping(&self, node: NodeId, top: NodeId) -> Option<NodeId> {
+        self.ancestors(node).take_while(|&node| node != top).find_map(|node| self.next(node))
+    }
+
+    /// The nodes that refer to this one, newest first.
+    #[inline]
+    pub fn uses(&self, node: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
+        successors(self.node(node).first_use, |&user| self.node(user).next_use)
+    }
+
+    #[inline]
+    fn node(&self, node: NodeId) -> &Node {
+        &self.nodes[node.index()]
+    }
+
+    #[inline]
+    fn node_mut(&mut self, node: NodeId) -> &mut Node {
+        &mut self.nodes[node.index()]
+    }
+}
+
+/// Changing a store is private to this module: others go through the builder, the rewriter or the journal.
+impl Store {
+    pub(super) fn intern(&mut self, text: &str) -> Sym {
+        self.symbols.intern(text)
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, kind: u16, text: Sym, origin: Origin) -> NodeId {
+        let id = NonZeroU32::new(self.nodes.len() as u32).expect("index 0 is reserved");
+        let (cloned, origin) = match origin {
+            Origin::Input(offset) => (false, offset + 1),
+            Origin::Cloned(original) => (true, original.0.get()),
+            Origin::Made => (false, 0),
+        };
+        self.nodes.push(Node { kind, cloned, origin, texts: [text, Sym::EMPTY, Sym::EMPTY], ..Node::default() });
+        self.born = self.nodes.len();
+        NodeId(id)
+    }
+
+    /// A childless twin that refers to nothing yet.
+    #[inline]
+    pub(super) fn push_twin(&mut self, original: NodeId) -> NodeId {
+        let Node { kind, texts, .. } = *self.node(original);
+        let twin = self.push(kind, Sym::EMPTY, Origin::Cloned(original));
+        self.node_mut(twin).texts = texts;
+        twin
+    }
+
+    pub(super) fn set_born(&mut self, bound: usize) {
+        self.born = bound;
+    }
+
+    /// Forgets the nodes of undone steps.
+    pub(super) fn truncate(&mut self) {
+        self.nodes.truncate(self.born);
+    }
+
+    #[inline]
+    pub(super) fn placing(&self, node: NodeId, spot: Option<Spot>) -> Edit {
+        let (parent, prev) = match spot {
+            Some(Spot::Before(sibling)) => (self.parent(sibling), self.prev(sibling)),
+            Some(Spot::After(sibling)) => (self.parent(sibling), Some(sibling)),
+            Some(Spot::First(parent)) => (Some(parent), None),
+            Some(Spot::Last(parent)) => (Some(parent), self.last(parent)),
+            None => (None, None),
+        };
+        assert!(spot.is_none() || parent.is_some(), "a node was placed beside one that has no parent");
+        let old = self.node(node);
+        let prev = if prev == Some(node) { old.prev } else { prev };
+        Edit::Place { node, parent: bits(old.parent) ^ bits(parent), prev: bits(old.prev) ^ bits(prev) }
+    }
+
+    #[inline]
+    pub(super) fn linking(&self, node: NodeId, target: Option<NodeId>) -> Edit {
+        let old = self.node(node);
+        Edit::Link { node, target: bits(old.target) ^ bits(target), prev_use: bits(old.prev_use) }
+    }
+
+    #[inline]
+    pub(super) fn writing(&self, node: NodeId, cell: Cell, sym: Sym) -> Edit {
+        Edit::Write { node, cell, sym: self.node(node).texts[cell as usize].0 ^ sym.0 }
+    }
+
+    #[inline]
+    pub(super) fn apply(&mut self, edit: Edit) {
+        match edit {
+            Edit::Place { node, parent, prev } => self.place(node, parent, prev),
+            Edit::Link { node, target, prev_use } => self.link(node, target, prev_use),
+            Edit::Write { node, cell, sym } => self.node_mut(node).texts[cell as usize].0 ^= sym,
+            Edit::Kind { node, kind } => self.node_mut(node).kind ^= kind,
+            Edit::Erase { node: top } => {
+                let mut at = Some(top);
+                while let Some(node) = at {
+                    self.node_mut(node).erased ^= true;
+                    at = self.following(node, top);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn place(&mut self, node: NodeId, parent_delta: u32, prev_delta: u32) {
+        let Node { parent, prev, next, .. } = *self.node(node);
+        if let Some(parent) = parent {
+            self.join_siblings(parent, prev, next);
+        }
+        let (parent, prev) = (flip(parent, parent_delta), flip(prev, prev_delta));
+        let own = self.node_mut(node);
+        (own.parent, own.prev, own.next) = (parent, None, None);
+        if let Some(parent) = parent {
+            let next = prev.map_or(self.first(parent), |prev| self.next(prev));
+            self.join_siblings(parent, prev, Some(node));
+            self.join_siblings(parent, Some(node), next);
+        }
+    }
+
+    #[inline]
+    fn join_siblings(&mut self, parent: NodeId, left: Link, right: Link) {
+        match left {
+            Some(left) => self.node_mut(left).next = right,
+            None => self.node_mut(parent).first = right,
+        }
+        match right {
+            Some(right) => self.node_mut(right).prev = left,
+            None => self.node_mut(parent).last = left,
+        }
+    }
+
+    #[inline]
+    fn link(&mut self, node: NodeId, target_delta: u32, prev_delta: u32) {
+        let Node { target, prev_use, next_use, .. } = *self.node(node);
+        if let Some(target) = target {
+            self.join_uses(target, prev_use, next_use);
+        }
+        let (target, prev_use) = (flip(target, target_delta), flip(prev_use, prev_delta));
+        let own = self.node_mut(node);
+        (own.target, own.prev_use, own.next_use) = (target, None, None);
+        if let Some(target) = target {
+            let next_use = prev_use.map_or(self.node(target).first_use, |prev| self.node(prev).next_use);
+            self.join_uses(target, prev_use, Some(node));
+            self.join_uses(target, Some(node), next_use);
+        }
+    }
+
+    #[inline]
+    fn join_uses(&mut self, target: NodeId, left: Link, right: Link) {
+        match left {
+            Some(left) => self.node_mut(left).next_use = right,
+            None => self.node_mut(target).first_use = right,
+        }
+        if let Some(right) = right {
+            self.node_mut(right).prev_use = left;
+        }
+    }
+}

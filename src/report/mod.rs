@@ -1,0 +1,1 @@
+//! Steps as text, JSON, Markdown, HTML, asciicast and SVG.

@@ -1,0 +1,191 @@
+//! The interface that irstep's own runs and compilers' logs share.
+
+use super::Trace;
+use anyhow::{Result, bail};
+
+/// A place in a timeline: so many steps into a chapter. Places are ordered as time runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct At {
+    /// The chapter's index.
+    pub chapter: usize,
+    /// How many of its steps are done. Zero is the chapter's start, which is no step.
+    pub step: usize,
+}
+
+/// One pass's work on one function.
+#[derive(Clone, Copy, Debug)]
+pub struct Chapter<'a> {
+    /// Which run of a pass it belongs to. In a log, this is the position of the banner.
+    pub run: usize,
+    /// The pass's name.
+    pub pass: &'a str,
+    /// The function's name as users read it, or nothing.
+    pub function: &'a str,
+    /// How many steps it has. A log may not know until the chapter is opened.
+    pub steps: Option<usize>,
+    /// What the compiler said meanwhile: remarks, warnings, a crash message.
+    pub remarks: &'a str,
+}
+
+/// How far the reading of a log has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    /// Bytes read.
+    pub done: u64,
+    /// Bytes in all, if that is known.
+    pub total: Option<u64>,
+}
+
+/// Chapters in order, each a section of some [`Trace`]. Chapter 0 is the input, and has no steps.
+///
+/// A run of irstep's passes is one trace. A log has a trace for each function, built as far as it is asked for, so a
+/// node keeps its id from pass to pass there too.
+pub trait Timeline: Send {
+    /// How many chapters are known so far: at least one.
+    fn chapter_count(&self) -> usize;
+
+    /// A chapter's heading. This is cheap.
+    fn chapter(&self, index: usize) -> Chapter<'_>;
+
+    /// The trace that holds a chapter, and the index of the chapter's section in its journal.
+    fn open(&mut self, chapter: usize) -> (&mut Trace, usize);
+
+    /// The chapter for another section of the trace that holds `chapter`.
+    fn sibling(&self, chapter: usize, section: usize) -> usize;
+
+    /// The last chapter that is held by the same trace. Opening it makes that trace complete.
+    fn last_sibling(&self, chapter: usize) -> usize;
+
+    /// Whether the changes were inferred from text, and not stated by a pass.
+    fn is_inferred(&self) -> bool {
+        false
+    }
+
+    /// Takes in what has been read in the background. It gives none once all is read.
+    fn poll(&mut self) -> Option<Progress> {
+        None
+    }
+
+    /// Waits until all is read.
+    fn finish(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// What users must know about the timeline as a whole, such as that it ends early.
+    fn warning(&self) -> Option<String>;
+
+    /// The place's step number. A log does not know it until all chapters before have been opened.
+    fn number(&self, at: At) -> Option<usize>;
+
+    /// Whether a function is meant by what a user typed, which is any part of its name.
+    fn is_called(&self, chapter: usize, part: &str) -> bool {
+        self.chapter(chapter).function.contains(part)
+    }
+
+    /// irstep's own pass on the dump before this chapter, and a sentence on whether it agrees with the compiler.
+    fn zoom(&mut self, _chapter: usize) -> Result<(Trace, String)> {
+        bail!("zooming needs a Swift or OCaml log, at a pass that irstep implements")
+    }
+}
+
+impl dyn Timeline + '_ {
+    /// How many steps a chapter has, found out if need be.
+    pub fn steps_in(&mut self, chapter: usize) -> usize {
+        self.chapter(chapter).steps.unwrap_or_else(|| {
+            let (trace, section) = self.open(chapter);
+            trace.journal().sections()[section].steps.len()
+        })
+    }
+
+    /// The trace that holds a place, and the place's step in it.
+    pub fn locate(&mut self, at: At) -> (&mut Trace, usize) {
+        let (trace, section) = self.open(at.chapter);
+        let step = trace.journal().sections()[section].steps.start + at.step;
+        (trace, step)
+    }
+
+    /// The place of a step of the trace that holds `chapter`.
+    pub fn place(&mut self, chapter: usize, step: usize) -> At {
+        let journal = self.open(chapter).0.journal();
+        let section = journal.section_of(step);
+        let step = step - journal.sections()[section].steps.start;
+        At { chapter: self.sibling(chapter, section), step }
+    }
+
+    /// The step after a place.
+    pub fn after(&mut self, at: At) -> Option<At> {
+        if at.step < self.steps_in(at.chapter) {
+            return Some(At { step: at.step + 1, ..at });
+        }
+        let chapter = (at.chapter + 1..self.chapter_count()).find(|&chapter| self.steps_in(chapter) > 0)?;
+        Some(At { chapter, step: 1 })
+    }
+
+    /// The step before a place, or the input.
+    pub fn before(&mut self, at: At) -> Option<At> {
+        if at.step > 1 {
+            return Some(At { step: at.step - 1, ..at });
+        }
+        (at != At::default()).then(|| self.last_before(at.chapter))
+    }
+
+    /// The last step so far, or the input.
+    pub fn last(&mut self) -> At {
+        self.last_before(self.chapter_count())
+    }
+
+    fn last_before(&mut self, chapter: usize) -> At {
+        let mut ends = (0..chapter).rev().map(|chapter| At { chapter, step: self.steps_in(chapter) });
+        ends.find(|end| end.step > 0).unwrap_or_default()
+    }
+
+    /// The place of a step by its number.
+    pub fn nth(&mut self, number: usize) -> Result<At> {
+        let mut total = 0;
+        for chapter in 0..self.chapter_count() {
+            let steps = self.steps_in(chapter);
+            if number <= total + steps {
+                return Ok(At { chapter, step: number - total });
+            }
+            total += steps;
+        }
+        bail!("there is no step {number}: the last one is {total}")
+    }
+}
+
+impl Timeline for Trace {
+    fn chapter_count(&self) -> usize {
+        self.journal().sections().len()
+    }
+
+    fn chapter(&self, index: usize) -> Chapter<'_> {
+        let section = &self.journal().sections()[index];
+        let (pass, function) = (self.ir().str(section.pass), self.ir().str(section.name));
+        Chapter { run: section.run, pass, function, steps: Some(section.steps.len()), remarks: "" }
+    }
+
+    fn open(&mut self, chapter: usize) -> (&mut Trace, usize) {
+        (self, chapter)
+    }
+
+    fn sibling(&self, _chapter: usize, section: usize) -> usize {
+        section
+    }
+
+    fn last_sibling(&self, _chapter: usize) -> usize {
+        self.chapter_count() - 1
+    }
+
+    /// Steps that no pass of irstep's made come from the matcher.
+    fn is_inferred(&self) -> bool {
+        self.runs().is_empty() && !self.is_empty()
+    }
+
+    fn warning(&self) -> Option<String> {
+        self.stopped()
+    }
+
+    fn number(&self, at: At) -> Option<usize> {
+        Some(self.journal().sections()[at.chapter].steps.start + at.step)
+    }
+}

@@ -1,0 +1,11 @@
+//! All steps, nested as pass, function, step, and the questions that can be asked of them.
+
+mod chapters;
+mod pipeline;
+mod program;
+mod trace;
+
+pub use chapters::{At, Chapter, Progress, Timeline};
+pub use pipeline::{Pipeline, Planned};
+pub use program::{Request, require_valid, veto_rule, veto_step};
+pub use trace::{Run, Span, Trace};

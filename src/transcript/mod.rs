@@ -1,0 +1,1 @@
+//! What someone looked at and wrote down.

@@ -1,0 +1,57 @@
+//! Wording that many messages share.
+
+use anyhow::{Result, bail};
+use std::borrow::Cow;
+
+/// "1 step", "2 steps".
+pub fn count(number: usize, noun: &str) -> String {
+    let ending = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{number} {noun}{}", if number == 1 { "" } else { ending })
+}
+
+/// The message for a name that is not among the known ones, with a suggestion or the whole list.
+pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    let likeness = known.iter().map(|candidate| (strsim::jaro_winkler(name, candidate), candidate));
+    match likeness.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((score, best)) if score > 0.8 => format!("`{name}` is no {what}; did you mean `{best}`?"),
+        Some(_) => format!("`{name}` is no {what}; there are {}", some_of(&known)),
+        None => format!("`{name}` is no {what}; there are none"),
+    }
+}
+
+fn some_of(names: &[&str]) -> String {
+    const SHOWN: usize = 8;
+    let list = names[..names.len().min(SHOWN)].join(", ");
+    if names.len() > SHOWN { format!("{list} and {} more", names.len() - SHOWN) } else { list }
+}
+
+/// The function that a user means by any unambiguous part of its name. A whole name wins, then a whole first word.
+pub fn pick_function<'a>(part: &str, names: impl IntoIterator<Item = &'a str>) -> Result<&'a str> {
+    let part = part.trim_start_matches('@');
+    let mut names: Vec<&str> = names.into_iter().filter(|name| !name.is_empty()).collect();
+    names.sort_unstable();
+    names.dedup();
+    let tests: [&dyn Fn(&str) -> bool; 3] =
+        [&|name| name == part, &|name| name.split(['/', '(', ' ']).next() == Some(part), &|name| name.contains(part)];
+    for test in tests {
+        match names.iter().copied().filter(|name| test(name)).collect::<Vec<_>>().as_slice() {
+            [] => {}
+            [only] => return Ok(only),
+            several => bail!("`{part}` could mean {}", some_of(several)),
+        }
+    }
+    bail!(unknown("function here", part, names))
+}
+
+/// Users' text with its control characters, other than line breaks, written as escapes, so that it stays text.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let hidden = |c: char| (c.is_control() && c != '\n') || reorders(c);
+    if !text.contains(hidden) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::new();
+    text.chars().for_each(|c| if hidden(c) { shown.extend(c.escape_default()) } else { shown.push(c) });
+    Cow::Owned(shown)
+}
