@@ -1,0 +1,71 @@
+//! The control-flow graph of a function of any dialect.
+
+use super::Graph;
+use crate::ir::{Dialect, NodeId, NodeMap, Shape, Store};
+use std::{iter::successors, ops::Deref};
+
+/// A [`Graph`] whose blocks are nodes.
+#[derive(Clone, Debug)]
+pub struct Cfg {
+    graph: Graph,
+    blocks: Vec<NodeId>,
+    numbers: NodeMap<usize>,
+}
+
+impl Cfg {
+    /// The graph of a function, with its blocks numbered in text order. It is empty if the function has no blocks.
+    pub fn of(dialect: &dyn Dialect, ir: &Store, function: NodeId) -> Cfg {
+        let siblings = successors(Cfg::entry_of(dialect, ir, function), |&node| ir.next(node));
+        let blocks = siblings.filter(|&node| dialect.shape(ir, node) == Shape::Block).collect();
+        Cfg::new(blocks, |block| dialect.successors(ir, block))
+    }
+
+    /// The first block of a function. There is none if its code is not in blocks.
+    pub fn entry_of(dialect: &dyn Dialect, ir: &Store, function: NodeId) -> Option<NodeId> {
+        let mut inside = ir.subtree(function).skip(1).map(|node| (node, dialect.shape(ir, node)));
+        let code = inside.find(|(_, shape)| matches!(shape, Shape::Block | Shape::Statement | Shape::Function));
+        code.filter(|&(_, shape)| shape == Shape::Block).map(|(block, _)| block)
+    }
+
+    /// The graph of these blocks, of which the first is the entry. Edges to other blocks are left out.
+    pub fn new<I: IntoIterator<Item = NodeId>>(blocks: Vec<NodeId>, mut targets: impl FnMut(NodeId) -> I) -> Cfg {
+        let numbers: NodeMap<usize> = blocks.iter().copied().zip(0..).collect();
+        let mut edges = Vec::with_capacity(2 * blocks.len());
+        for (source, &block) in blocks.iter().enumerate() {
+            edges.extend(targets(block).into_iter().filter_map(|target| Some((source, *numbers.get(&target)?))));
+        }
+        Cfg { graph: Graph::new(blocks.len(), &edges), blocks, numbers }
+    }
+
+    /// The node of each block, by number.
+    #[inline]
+    pub fn blocks(&self) -> &[NodeId] {
+        &self.blocks
+    }
+
+    /// The node of one block.
+    #[inline]
+    pub fn block(&self, number: usize) -> NodeId {
+        self.blocks[number]
+    }
+
+    /// The number of a block.
+    #[inline]
+    pub fn number(&self, block: NodeId) -> Option<usize> {
+        self.numbers.get(&block).copied()
+    }
+
+    /// The number of the block that is or holds a node.
+    pub fn holding(&self, ir: &Store, node: NodeId) -> Option<usize> {
+        ir.ancestors(node).find_map(|node| self.number(node))
+    }
+}
+
+impl Deref for Cfg {
+    type Target = Graph;
+
+    #[inline]
+    fn deref(&self) -> &Graph {
+        &self.graph
+    }
+}

@@ -1,0 +1,43 @@
+//! Many short lists in two allocations.
+
+use std::ops::Index;
+
+/// A list of blocks for each block.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lists {
+    /// List `n` is `items[bounds[n]..bounds[n + 1]]`.
+    bounds: Vec<usize>,
+    items: Vec<usize>,
+}
+
+impl Lists {
+    /// Sorts `(owner, item)` pairs into `len` lists, each in the order given.
+    pub fn group(len: usize, pairs: impl Iterator<Item = (usize, usize)> + Clone) -> Lists {
+        // The bounds are counted one place late, so that filling the lists moves each into its own place.
+        let mut bounds = vec![0; len + 2];
+        pairs.clone().for_each(|(owner, _)| bounds[owner + 2] += 1);
+        for owner in 2..bounds.len() {
+            bounds[owner] += bounds[owner - 1];
+        }
+        let mut items = vec![0; bounds[len + 1]];
+        for (owner, item) in pairs {
+            items[bounds[owner + 1]] = item;
+            bounds[owner + 1] += 1;
+        }
+        bounds.pop();
+        Lists { bounds, items }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.bounds.len() - 1
+    }
+}
+
+impl Index<usize> for Lists {
+    type Output = [usize];
+
+    #[inline]
+    fn index(&self, owner: usize) -> &[usize] {
+        &self.items[self.bounds[owner]..self.bounds[owner + 1]]
+    }
+}

@@ -1,0 +1,149 @@
+//! Natural loops, and the cycles that are not natural loops.
+
+use super::{Dominators, Graph, Lists, NONE, some};
+use std::iter::successors;
+
+/// The nest of natural loops. A loop is known by its header, and all back edges to one header make one loop.
+#[derive(Clone, Debug)]
+pub struct Loops {
+    /// By block, the header of the innermost loop that holds it and that it does not head.
+    around: Vec<usize>,
+    /// By header, its blocks are `members[start..start + size]`. Any other block has size 0.
+    starts: Vec<usize>,
+    sizes: Vec<usize>,
+    members: Vec<usize>,
+    depths: Vec<usize>,
+    headers: Vec<usize>,
+    irreducible: Vec<Cycle>,
+}
+
+/// Blocks that reach each other without a back edge, so that none of them dominates the rest.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cycle {
+    /// All of them, by number.
+    pub blocks: Vec<usize>,
+    /// Those at which the cycle can be entered. There are at least two.
+    pub entries: Vec<usize>,
+}
+
+impl Loops {
+    /// Finds the loops among the reachable blocks.
+    pub fn new(graph: &Graph, dominators: &Dominators) -> Loops {
+        let len = graph.len();
+        let (mut around, mut sizes) = (vec![NONE; len], vec![0; len]);
+        // Inner loops come first, and each then collapses into its header, so no edge is followed twice.
+        let mut collapsed: Vec<usize> = (0..len).collect();
+        let mut stack = Vec::new();
+        for &header in dominators.preorder().iter().rev() {
+            stack.extend(graph.predecessors(header).iter().filter(|&&latch| dominators.dominates(header, latch)));
+            sizes[header] = usize::from(!stack.is_empty());
+            while let Some(mut block) = stack.pop() {
+                while collapsed[block] != block {
+                    collapsed[block] = collapsed[collapsed[block]];
+                    block = collapsed[block];
+                }
+                if block != header && dominators.contains(block) {
+                    (collapsed[block], around[block]) = (header, header);
+                    sizes[header] += sizes[block].max(1);
+                    stack.extend(graph.predecessors(block));
+                }
+            }
+        }
+
+        let nested = dominators.preorder().iter().filter(|&&block| around[block] != NONE || sizes[block] > 0);
+        let mut nested: Vec<usize> = nested.copied().collect();
+        nested.sort_unstable();
+        let inside = Lists::group(len + 1, nested.iter().map(|&block| (some(around[block]).unwrap_or(len), block)));
+        let (mut starts, mut depths, mut members) = (vec![NONE; len], vec![0; len], Vec::with_capacity(nested.len()));
+        stack.extend(inside[len].iter().rev());
+        while let Some(block) = stack.pop() {
+            starts[block] = members.len();
+            depths[block] = some(around[block]).map_or(0, |header| depths[header]) + usize::from(sizes[block] > 0);
+            members.push(block);
+            stack.extend(inside[block].iter().rev());
+        }
+        let headers = members.iter().copied().filter(|&block| sizes[block] > 0).collect();
+        Loops { around, starts, sizes, members, depths, headers, irreducible: cycles(graph, dominators) }
+    }
+
+    /// The header of every loop, each followed by those of the loops inside it.
+    pub fn headers(&self) -> &[usize] {
+        &self.headers
+    }
+
+    /// Whether a back edge leads to the block.
+    #[inline]
+    pub fn is_header(&self, block: usize) -> bool {
+        self.sizes[block] > 0
+    }
+
+    /// The header of the innermost loop that holds a block. For a header, that is the block itself.
+    pub fn innermost(&self, block: usize) -> Option<usize> {
+        if self.is_header(block) { Some(block) } else { some(self.around[block]) }
+    }
+
+    /// The header of the loop around this header's loop.
+    pub fn parent(&self, header: usize) -> Option<usize> {
+        some(self.around[header])
+    }
+
+    /// The headers of the loops that hold a block, innermost first.
+    pub fn enclosing(&self, block: usize) -> impl Iterator<Item = usize> + '_ {
+        successors(self.innermost(block), |&header| self.parent(header))
+    }
+
+    /// The number of loops that hold a block.
+    pub fn depth(&self, block: usize) -> usize {
+        self.depths[block]
+    }
+
+    /// The blocks of a header's loop, with those of inner loops. The header is first.
+    pub fn blocks(&self, header: usize) -> &[usize] {
+        if self.is_header(header) { &self.members[self.starts[header]..][..self.sizes[header]] } else { &[] }
+    }
+
+    /// Whether a header's loop holds a block, in constant time.
+    #[inline]
+    pub fn contains(&self, header: usize, block: usize) -> bool {
+        self.starts[block].checked_sub(self.starts[header]).is_some_and(|offset| offset < self.sizes[header])
+    }
+
+    /// The irreducible cycles. The graph is reducible if there are none.
+    pub fn irreducible(&self) -> &[Cycle] {
+        &self.irreducible
+    }
+}
+
+/// The strongly connected components that remain without the back edges, by Kosaraju's algorithm.
+fn cycles(graph: &Graph, dominators: &Dominators) -> Vec<Cycle> {
+    let sources = |block: usize| {
+        let all = graph.predecessors(block).iter().copied();
+        all.filter(move |&source| dominators.contains(source) && !dominators.dominates(block, source))
+    };
+    let mut component = vec![NONE; graph.len()];
+    let (mut cycles, mut blocks) = (Vec::new(), Vec::new());
+    for first in graph.reverse_post_order() {
+        if component[first] != NONE {
+            continue;
+        }
+        component[first] = first;
+        blocks.clear();
+        blocks.push(first);
+        let mut done = 0;
+        while let Some(&block) = blocks.get(done) {
+            done += 1;
+            for source in sources(block) {
+                if component[source] == NONE {
+                    component[source] = first;
+                    blocks.push(source);
+                }
+            }
+        }
+        if blocks.len() > 1 {
+            blocks.sort_unstable();
+            let is_entry = |&block: &usize| sources(block).any(|source| component[source] != first);
+            cycles.push(Cycle { entries: blocks.iter().copied().filter(is_entry).collect(), blocks: blocks.clone() });
+        }
+    }
+    cycles
+}

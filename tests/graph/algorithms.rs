@@ -1,0 +1,137 @@
+//! Random graphs against petgraph and against the definitions.
+
+use irstep::graph::{Dominators, Graph, Loops};
+use petgraph::algo::{dominators::simple_fast, is_cyclic_directed};
+use petgraph::graph::{DiGraph, NodeIndex};
+use std::collections::BTreeSet;
+
+fn random_graphs() -> impl Iterator<Item = Graph> {
+    (0..400).map(|seed| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let len = random.usize(1..20);
+        let mut edges = Vec::new();
+        for source in 0..len {
+            for _ in 0..[0, 1, 1, 2, 2, 2, 3][random.usize(..7)] {
+                let onward = (source + random.usize(1..4)).min(len - 1);
+                edges.push((source, if random.u8(..4) == 0 { random.usize(..len) } else { onward }));
+            }
+        }
+        Graph::new(len, &edges)
+    })
+}
+
+fn oracle(len: usize, edges: impl Iterator<Item = (usize, usize)>) -> DiGraph<(), ()> {
+    let mut oracle = DiGraph::new();
+    (0..len).for_each(|_| _ = oracle.add_node(()));
+    oracle.extend_with_edges(edges.map(|(source, target)| (source as u32, target as u32)));
+    oracle
+}
+
+#[test]
+fn dominators_agree_with_petgraph() {
+    for graph in random_graphs() {
+        let (tree, expected) = (Dominators::new(&graph), simple_fast(&oracle(graph.len(), graph.edges()), 0.into()));
+        let chain = |block| expected.dominators(NodeIndex::new(block)).into_iter().flatten().map(NodeIndex::index);
+        for a in 0..graph.len() {
+            assert_eq!(tree.parent(a), chain(a).nth(1), "{graph:?}");
+            assert_eq!(tree.depth(a), chain(a).skip(1).count());
+            for b in 0..graph.len() {
+                let dominates = chain(b).any(|above| above == a);
+                assert_eq!(tree.dominates(a, b), dominates);
+                assert_eq!(tree.subtree(a).contains(&b), dominates);
+                assert_eq!(tree.common_ancestor(a, b), chain(a).find(|&x| chain(b).any(|y| x == y)));
+            }
+        }
+    }
+}
+
+#[test]
+fn post_dominators_agree_with_petgraph() {
+    for graph in random_graphs() {
+        let (tree, exit) = (Dominators::post(&graph), graph.len());
+        let reaches_an_exit = graph.reaches_an_exit();
+        let endless_ends = tree.roots().iter().copied().filter(|&root| !reaches_an_exit[root]);
+        // With several ends, the forest's roots also hold the blocks that choose between them.
+        if endless_ends.count() > 1 || reaches_an_exit.contains(&false) && reaches_an_exit.contains(&true) {
+            assert!((0..exit).all(|block| tree.contains(block)));
+            continue;
+        }
+        let is_end = |&block: &usize| tree.parent(block).is_none() && !reaches_an_exit[block];
+        let ends = (0..exit).filter(|block| graph.successors(*block).is_empty() || is_end(block));
+        let reversed = graph.edges().map(|(source, target)| (target, source)).chain(ends.map(|end| (exit, end)));
+        let expected = simple_fast(&oracle(exit + 1, reversed), NodeIndex::new(exit));
+        for block in 0..exit {
+            let parent = expected.immediate_dominator(NodeIndex::new(block)).map(NodeIndex::index);
+            assert_eq!(Some(tree.parent(block).unwrap_or(exit)), parent, "{graph:?}");
+        }
+    }
+}
+
+#[test]
+fn frontiers_and_paths_follow_their_definitions() {
+    for graph in random_graphs() {
+        let tree = Dominators::new(&graph);
+        let frontiers = tree.frontiers(&graph);
+        for block in 0..graph.len() {
+            let strictly = |below| below != block && tree.dominates(block, below);
+            let leaving = graph.edges().filter(|&(source, target)| tree.dominates(block, source) && !strictly(target));
+            let expected: BTreeSet<_> = leaving.map(|(_, target)| target).collect();
+            assert_eq!(frontiers[block], Vec::from_iter(expected));
+            for goal in 0..graph.len() {
+                let path = graph.path_avoiding(goal, block);
+                assert_eq!(path.is_some(), tree.contains(goal) && !strictly(goal));
+                if let Some(path) = path {
+                    assert_eq!((path[0], path[path.len() - 1]), (0, goal));
+                    assert!(
+                        path.windows(2).all(|pair| pair[0] != block && graph.successors(pair[0]).contains(&pair[1]))
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn loops_follow_their_definition() {
+    for graph in random_graphs() {
+        let tree = Dominators::new(&graph);
+        let loops = Loops::new(&graph, &tree);
+        let mut depths = vec![0; graph.len()];
+        for header in 0..graph.len() {
+            let mut stack = graph.predecessors(header).to_vec();
+            stack.retain(|&latch| tree.dominates(header, latch));
+            let mut expected = BTreeSet::from_iter(stack.first().map(|_| header));
+            while let Some(block) = stack.pop() {
+                if tree.contains(block) && expected.insert(block) {
+                    stack.extend(graph.predecessors(block));
+                }
+            }
+            assert_eq!(BTreeSet::from_iter(loops.blocks(header).iter().copied()), expected, "{graph:?}");
+            assert!((0..graph.len()).all(|block| loops.contains(header, block) == expected.contains(&block)));
+            expected.iter().for_each(|&block| depths[block] += 1);
+        }
+        assert!((0..graph.len()).all(|block| loops.depth(block) == depths[block]));
+        let forward =
+            graph.edges().filter(|&(source, target)| tree.contains(source) && !tree.dominates(target, source));
+        assert_eq!(is_cyclic_directed(&oracle(graph.len(), forward)), !loops.irreducible().is_empty());
+        assert!(loops.irreducible().iter().all(|cycle| cycle.entries.len() >= 2));
+    }
+}
+
+#[test]
+fn orders_differ_in_which_arm_comes_first() {
+    let diamond = Graph::new(4, &[(0, 1), (0, 2), (1, 3), (2, 3)]);
+    assert_eq!(diamond.reverse_post_order(), [0, 2, 1, 3]);
+    assert_eq!(diamond.program_order(), [0, 1, 2, 3]);
+}
+
+#[test]
+fn a_long_chain_whose_blocks_all_branch_to_the_exit_and_the_entry() {
+    let last = 50_000;
+    let edges: Vec<_> = (0..last).flat_map(|block| [(block, last), (block, block + 1), (block, 0)]).collect();
+    let graph = Graph::new(last + 1, &edges);
+    let tree = Dominators::new(&graph);
+    assert_eq!((tree.parent(last), tree.depth(last - 1)), (Some(0), last - 1));
+    assert_eq!(Dominators::post(&graph).children(last).len(), last);
+    assert_eq!(Loops::new(&graph, &tree).blocks(0).len(), last);
+}

@@ -1,0 +1,3 @@
+//! Dominance over any control-flow graph, and its views.
+
+mod algorithms;
