@@ -1,0 +1,133 @@
+//! The printer that all line-based IRs share.
+
+use super::cut::{HOLE, is_word_byte, name_end, run_end, string_end, word_end};
+use super::{Kind, Lines};
+use crate::ir::{Layout, NodeId, Printer, Store, Sym, Syntax};
+
+/// Whether a node fills a hole of its parent's template.
+fn fills_hole(ir: &Store, node: NodeId) -> bool {
+    matches!(Kind::of(ir, node), Kind::Binder | Kind::Use | Kind::Overflow)
+}
+
+fn is_first_block(ir: &Store, block: NodeId) -> bool {
+    ir.prev(block).is_none_or(|prev| Kind::of(ir, prev) != Kind::Block)
+}
+
+impl Lines {
+    /// A label is left out where the compiler left it out.
+    fn has_label(&self, ir: &Store, block: NodeId) -> bool {
+        ir.note(block) != Sym::EMPTY || !is_first_block(ir, block)
+    }
+
+    /// Prints the text of a node's template that follows `child`, or that it starts with.
+    fn text_after(&self, ir: &Store, node: NodeId, child: Option<NodeId>, is_last: bool, out: &mut Printer) {
+        let kind = Kind::of(ir, node);
+        if matches!(kind, Kind::Module | Kind::Function | Kind::Region) || child.is_some_and(|c| !fills_hole(ir, c)) {
+            return;
+        }
+        let shown = Some(ir.note(node)).filter(|&note| out.details() && note != Sym::EMPTY);
+        let holes_before = std::iter::successors(child, |&child| ir.prev(child)).count();
+        let parts = ir.str(shown.unwrap_or(ir.extra(node))).split(HOLE).skip(holes_before);
+        for part in parts.take(if is_last { usize::MAX } else { 1 }) {
+            self.tokens(part, if kind == Kind::Block { "" } else { ir.str(ir.text(node)) }, out);
+        }
+        if is_last && kind == Kind::Block && shown.is_none() && self.has_label(ir, node) {
+            out.token("punctuation", if self.braced_blocks { ": {" } else { ":" });
+        }
+    }
+
+    fn tokens(&self, mut text: &str, opcode: &str, out: &mut Printer) {
+        while let Some(&first) = text.as_bytes().first() {
+            let (kind, end) = match first {
+                b'\n' => {
+                    out.line(0);
+                    text = &text[1..];
+                    continue;
+                }
+                b' ' | b'\t' => (" ", run_end(text, 0, |byte| byte == b' ' || byte == b'\t')),
+                _ if text.starts_with(self.comment) => ("comment", text.find('\n').unwrap_or(text.len())),
+                b'"' => {
+                    let end = string_end(text, 0).min(text.find('\n').unwrap_or(text.len()));
+                    (if text[..end].trim_matches('"') == opcode { "opcode" } else { "string" }, end)
+                }
+                b'@' => ("global", name_end(text, 1)),
+                b'!' | b'#' => ("metadata", word_end(text, 1)),
+                b'%' => ("type", name_end(text, 1)),
+                b'0'..=b'9' => ("number", word_end(text, 0)),
+                b'-' if text.as_bytes().get(1).is_some_and(u8::is_ascii_digit) => ("number", word_end(text, 1)),
+                _ if is_word_byte(first) => match &text[..word_end(text, 0)] {
+                    word if word == opcode => ("opcode", word.len()),
+                    word if (self.is_type)(word) => ("type", word.len()),
+                    word => ("word", word.len()),
+                },
+                _ => ("punctuation", 1),
+            };
+            out.token(kind, &text[..end]);
+            text = &text[end..];
+        }
+    }
+}
+
+impl Syntax for Lines {
+    fn layout(&self, ir: &Store, node: NodeId) -> Layout {
+        let (outer, inner) = self.indents;
+        match Kind::of(ir, node) {
+            Kind::Block => Layout { own_line: self.has_label(ir, node), indent: outer },
+            Kind::Function | Kind::Statement => {
+                Layout::line(match ir.parent(node).map(|parent| Kind::of(ir, parent)) {
+                    None | Some(Kind::Module) => 0,
+                    Some(Kind::Function) => outer,
+                    Some(_) => inner,
+                })
+            }
+            Kind::Continuation => Layout::line(0),
+            Kind::Module | Kind::Header | Kind::Overflow | Kind::Region | Kind::Binder | Kind::Use => Layout::INLINE,
+        }
+    }
+
+    fn open(&self, ir: &Store, node: NodeId, out: &mut Printer) {
+        let name = ir.str(ir.name(node));
+        let mut label = |sigil: &str, name: &str| {
+            out.token("label", &[sigil, name].concat());
+        };
+        match Kind::of(ir, node) {
+            Kind::Block if self.has_label(ir, node) => label(self.sigils.0, name),
+            Kind::Use if ir.target(node).is_some_and(|target| Kind::of(ir, target) == Kind::Block) => {
+                label(self.sigils.1, (self.reference)(name));
+            }
+            Kind::Binder | Kind::Use => drop(out.token("value", name)),
+            _ => {}
+        }
+    }
+
+    fn gap(&self, ir: &Store, parent: NodeId, child: NodeId, out: &mut Printer) {
+        self.text_after(ir, parent, ir.prev(child), !fills_hole(ir, child), out);
+        let stands_apart = match Kind::of(ir, child) {
+            Kind::Block => !self.scoped && (self.braced_blocks || !is_first_block(ir, child)),
+            Kind::Function => Kind::of(ir, parent) == Kind::Module && ir.prev(child).is_some(),
+            _ => false,
+        };
+        if stands_apart && out.details() {
+            out.line(0);
+        }
+    }
+
+    fn close(&self, ir: &Store, node: NodeId, out: &mut Printer) {
+        let note = ir.str(ir.note(node));
+        match Kind::of(ir, node) {
+            Kind::Binder | Kind::Use => {}
+            Kind::Module if out.details() && !note.is_empty() => self.tokens(note, "", out.line(0).line(0)),
+            Kind::Function => self.tokens(note, "", out.line(0)),
+            kind => {
+                self.text_after(ir, node, ir.last(node), true, out);
+                if kind == Kind::Block && self.braced_blocks {
+                    out.line(0).token("punctuation", "}");
+                }
+            }
+        }
+    }
+
+    fn highlights(&self) -> &'static str {
+        include_str!("../../../queries/lines/highlights.scm")
+    }
+}
