@@ -3,6 +3,7 @@
 mod blame;
 mod check;
 mod completions;
+mod console;
 mod debug;
 mod diff;
 mod dom;

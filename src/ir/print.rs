@@ -96,6 +96,13 @@ impl Printer {
         self
     }
 
+    /// Forgets all tokens.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.text.clear();
+        self.tokens.clear();
+    }
+
     /// The tokens of the last event.
     pub fn tokens(&self) -> &[Token] {
         &self.tokens
@@ -158,8 +165,7 @@ impl Event {
     /// Fills the printer with this event's tokens.
     #[inline]
     pub fn print(self, syntax: &dyn Syntax, ir: &Store, out: &mut Printer) {
-        out.text.clear();
-        out.tokens.clear();
+        out.clear();
         match self {
             Event::Gap(node) => syntax.gap(ir, self.owner(ir), node, out),
             Event::Open(node) => {
@@ -236,7 +242,7 @@ pub fn summary(syntax: &dyn Syntax, ir: &Store, top: NodeId, width: usize) -> St
         }
         if text.len() > width {
             text.truncate(text.floor_char_boundary(width));
-            text.push('…');
+            text.push_str("...");
             break;
         }
     }

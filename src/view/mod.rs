@@ -1,5 +1,20 @@
 //! A step as lines with marks. It knows no terminal and no dialect.
 
+mod facts;
+mod highlight;
+mod hunks;
+mod marks;
+mod order;
+mod palette;
+mod reader;
+mod rows;
 mod text;
 
+pub use facts::Facts;
+pub use hunks::{Hunk, Hunks, change_text, hunks};
+pub use marks::{Marks, Side};
+pub use order::precedes;
+pub use palette::{Colours, Palette};
+pub use reader::{Code, Gutter};
+pub use rows::{Place, Row, StepView, ViewOptions};
 pub use text::{Class, Line, Mark, Piece};

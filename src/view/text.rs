@@ -1,9 +1,10 @@
 //! Styled text that says what it is, and leaves colours to each renderer.
 
-use crate::ir::{ChangeKind, NodeId, Role};
+use crate::ir::{ChangeKind, NodeId, Reason, Role};
 use crate::words::visible;
+use compact_str::CompactString;
 use std::fmt;
-use unicode_width::UnicodeWidthStr;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// What a piece of text is. The first ones are the captures of `highlights.scm`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,6 +30,8 @@ pub enum Class {
     Strong,
     /// A pass's fact, beside the code.
     Fact,
+    /// A gutter mark or a label, which takes the colour of its mark and no tint.
+    Accent,
     /// A fault.
     Error,
 }
@@ -53,7 +56,7 @@ impl Mark {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Piece {
     /// The text.
-    pub text: String,
+    pub text: CompactString,
     /// What it is.
     pub class: Class,
     /// What the step did to it.
@@ -79,8 +82,51 @@ impl Line {
 
     /// Adds a piece, and returns it so that it can get a mark or a node.
     pub fn push(&mut self, class: Class, text: &str) -> &mut Piece {
-        let text = visible(text).replace('\n', "\\n");
+        let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+        let text = if is_plain { text.into() } else { visible(text).replace('\n', "\\n").into() };
         self.pieces.push_mut(Piece { text, class, mark: None, node: None })
+    }
+
+    /// Adds a piece, for building a line in one expression.
+    pub fn and(mut self, class: Class, text: &str) -> Line {
+        self.push(class, text);
+        self
+    }
+
+    /// Breaks the line at blanks, or anywhere in a word that is too long, into lines of at most `width` columns.
+    pub fn wrap(&self, width: usize) -> Vec<Line> {
+        let (mut lines, mut line, mut used) = (Vec::new(), Line::default(), 0);
+        // Punctuation stays with the name before it, though the two are different pieces.
+        let mut word: Vec<Piece> = Vec::new();
+        let parts = self.pieces.iter().flat_map(|piece| piece.text.split_inclusive(' ').map(move |part| (piece, part)));
+        let mut parts = parts.peekable();
+        while let Some((piece, part)) = parts.next() {
+            word.push(Piece { text: part.into(), ..*piece });
+            if !part.ends_with(' ') && parts.peek().is_some() {
+                continue;
+            }
+            let needed: usize = word.iter().map(|piece| piece.text.trim_end().width()).sum();
+            if used > 0 && used + needed > width {
+                lines.push(std::mem::take(&mut line));
+                used = 0;
+            }
+            for piece in word.drain(..) {
+                let mut text = CompactString::default();
+                for c in piece.text.chars() {
+                    let columns = c.width().unwrap_or(0);
+                    if used > 0 && used + columns > width && c != ' ' {
+                        line.pieces.push(Piece { text: std::mem::take(&mut text), ..piece });
+                        lines.push(std::mem::take(&mut line));
+                        used = 0;
+                    }
+                    text.push(c);
+                    used += columns;
+                }
+                line.pieces.push(Piece { text, ..piece });
+            }
+        }
+        lines.push(line);
+        lines
     }
 
     /// Its width in columns.
@@ -92,5 +138,12 @@ impl Line {
 impl fmt::Display for Line {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.pieces.iter().try_for_each(|piece| f.write_str(&piece.text))
+    }
+}
+
+impl From<&Reason> for Line {
+    fn from(reason: &Reason) -> Line {
+        let class = |is_code| if is_code { Class::Function } else { Class::Plain };
+        reason.0.iter().fold(Line::default(), |line, phrase| line.and(class(phrase.is_code), &phrase.text))
     }
 }

@@ -1,0 +1,153 @@
+//! What a pass knows at a step, as trees under headings.
+
+use super::{Class, Line};
+use crate::ir::{Dialect, Fact, Journal, NodeId, NodeMap, Shape, Store, Sym, Topic, summary};
+use std::ops::Range;
+
+/// How far up a tree of facts is followed.
+const DEPTH: usize = 32;
+
+/// The facts of one topic.
+struct Table {
+    topic: &'static Topic,
+    /// Each node's latest fact.
+    facts: NodeMap<Fact>,
+    /// The nodes that have hung under each node, or under none, oldest first.
+    below: rustc_hash::FxHashMap<Option<NodeId>, Vec<NodeId>>,
+}
+
+impl Table {
+    fn children(&self, node: Option<NodeId>) -> impl DoubleEndedIterator<Item = NodeId> {
+        let holds = move |child: &NodeId| self.fact(*child).is_some_and(|fact| fact.under == node);
+        self.below.get(&node).into_iter().flatten().copied().filter(holds)
+    }
+
+    fn fact(&self, node: NodeId) -> Option<&Fact> {
+        self.facts.get(&node).filter(|fact| fact.label != Sym::EMPTY)
+    }
+
+    fn root(&self, node: NodeId) -> Option<NodeId> {
+        let known = self.fact(node).is_some() || self.below.contains_key(&Some(node));
+        let up = std::iter::successors(Some(node), |&node| self.fact(node)?.under);
+        up.take(DEPTH).last().filter(|_| known)
+    }
+}
+
+/// The facts that hold at one step. Keep it from step to step: it takes in only what is new.
+#[derive(Default)]
+pub struct Facts {
+    tables: Vec<Table>,
+    /// The steps that it covers, and how many facts they established.
+    covered: (Range<usize>, usize),
+}
+
+impl Facts {
+    /// Brings the facts to a step: those since its pass came to its function.
+    pub fn seek(&mut self, journal: &Journal, step: usize) {
+        let sections = journal.sections();
+        let section = &sections[journal.section_of(step)];
+        // A pass over nested functions leaves a function and comes back to it.
+        let near =
+            sections[..=journal.section_of(step)].iter().rev().take(4096).take_while(|other| other.run == section.run);
+        let first = near.filter(|other| other.function == section.function).last().unwrap_or(section);
+        let facts = journal.facts(first.steps.start, step);
+        if self.covered.0.start != first.steps.start || facts.len() < self.covered.1 {
+            *self = Facts::default();
+        }
+        facts[self.covered.1..].iter().for_each(|fact| self.add(fact));
+        self.covered = (first.steps.start..step, facts.len());
+    }
+
+    fn add(&mut self, fact: &Fact) {
+        let table = match self.tables.iter().position(|table| std::ptr::eq(table.topic, fact.topic)) {
+            Some(index) => &mut self.tables[index],
+            None => {
+                self.tables.push_mut(Table { topic: fact.topic, facts: NodeMap::default(), below: Default::default() })
+            }
+        };
+        let old = table.facts.insert(fact.node, *fact);
+        if old.is_none_or(|old| old.under != fact.under) {
+            let siblings = table.below.entry(fact.under).or_default();
+            if old.is_none() || !siblings.contains(&fact.node) {
+                siblings.push(fact.node);
+            }
+        }
+    }
+
+    /// The label to show beside a node in the code.
+    pub fn badge(&self, node: NodeId) -> Option<Sym> {
+        let inline = self.tables.iter().filter(|table| table.topic.inline);
+        inline.filter_map(|table| table.fact(node)).find(|fact| fact.under.is_none()).map(|fact| fact.label)
+    }
+
+    /// Each topic's heading and at most `height` of its lines. The trees that hold the `focus` nodes come first.
+    pub fn panes(
+        &self,
+        dialect: &dyn Dialect,
+        ir: &Store,
+        focus: &[NodeId],
+        height: usize,
+        ascii: bool,
+    ) -> Vec<(&'static str, Vec<Line>)> {
+        let pane = |table: &Table| {
+            let mut tree = Tree { table, dialect, ir, focus, height, ascii, lines: Vec::new() };
+            let mut roots: Vec<NodeId> = Vec::new();
+            let focused = focus.iter().filter_map(|&node| table.root(node));
+            for root in focused
+                .chain(table.children(None).take(height * 8).filter(|&node| ir.is_live(node) || !table.topic.inline))
+            {
+                if tree.lines.len() < height && !roots.contains(&root) {
+                    roots.push(root);
+                    tree.draw(root, "", None);
+                }
+            }
+            (table.topic.title, tree.lines)
+        };
+        self.tables.iter().map(pane).filter(|(_, lines)| !lines.is_empty()).collect()
+    }
+}
+
+struct Tree<'a> {
+    table: &'a Table,
+    dialect: &'a dyn Dialect,
+    ir: &'a Store,
+    focus: &'a [NodeId],
+    height: usize,
+    ascii: bool,
+    lines: Vec<Line>,
+}
+
+impl Tree<'_> {
+    fn draw(&mut self, node: NodeId, stem: &str, is_last: Option<bool>) {
+        let (branch, below) = match (is_last, self.ascii) {
+            (None, _) => ("", ""),
+            (Some(false), false) => ("├ ", "│ "),
+            (Some(true), false) => ("└ ", "  "),
+            (Some(false), true) => ("|-", "| "),
+            (Some(true), true) => ("`-", "  "),
+        };
+        let mut line = Line::of(Class::Faint, &format!("{stem}{branch}"));
+        let class = if self.focus.contains(&node) { Class::Strong } else { Class::Plain };
+        line.push(class, &self.name(node)).node = Some(node);
+        if let Some(fact) = self.table.fact(node) {
+            line.push(Class::Fact, &format!(" {}", self.ir.str(fact.label)));
+        }
+        self.lines.push(line);
+        let table = self.table;
+        let mut children = table.children(Some(node)).peekable();
+        while let Some(child) = children.next().filter(|_| self.lines.len() < self.height) {
+            self.draw(child, &format!("{stem}{below}"), Some(children.peek().is_none()));
+        }
+    }
+
+    fn name(&self, node: NodeId) -> String {
+        let is_binder = |&child: &NodeId| self.dialect.shape(self.ir, child) == Shape::Binder;
+        let named = match self.dialect.shape(self.ir, node) {
+            Shape::Binder | Shape::Use | Shape::Block => Some(node),
+            Shape::Statement => self.ir.children(node).find(is_binder),
+            _ => None,
+        };
+        named
+            .map_or_else(|| summary(self.dialect, self.ir, node, 20), |node| self.ir.str(self.ir.name(node)).to_owned())
+    }
+}

@@ -1,0 +1,112 @@
+//! A step as a report shows it: only the rows near its changes.
+
+use super::{Line, Marks, Row, Side, StepView, ViewOptions, precedes};
+use crate::ir::{Change, ChangeKind, NodeId, summary};
+use crate::timeline::Span;
+use rustc_hash::FxHashSet;
+
+/// The bytes of code that stand for a change.
+const CHANGE_WIDTH: usize = 200;
+
+/// A run of marked rows, with some context.
+pub struct Hunk {
+    /// The rows.
+    pub rows: Vec<Row>,
+}
+
+impl Hunk {
+    /// The least indentation of its lines.
+    pub fn left(&self) -> i32 {
+        let lines = self.rows.iter().flat_map(Row::inline).filter(|code| !code.line.pieces.is_empty());
+        lines.map(|code| code.indent).min().unwrap_or(0)
+    }
+
+    /// The hunk as an inline diff.
+    pub fn lines(&self, ascii: bool) -> impl Iterator<Item = Line> {
+        let left = self.left();
+        self.rows.iter().flat_map(Row::inline).map(move |code| code.flatten(left, ascii))
+    }
+}
+
+/// The hunks of a span, in text order.
+pub struct Hunks {
+    /// The hunks.
+    pub hunks: Vec<Hunk>,
+    /// Whether there was more than the rows allowed.
+    pub is_cut: bool,
+}
+
+/// The rows around a span's changes, at most about `budget` of them. Where nothing is marked, `subject` is shown.
+pub fn hunks(span: Span, subject: Option<NodeId>, options: ViewOptions, context: usize, mut budget: usize) -> Hunks {
+    let marks = Marks::new(&span);
+    let mut view = StepView::new(span, &marks, ViewOptions { fold_origins: true, ..options });
+    let fallback = subject.filter(|&node| marks.sites().is_empty() && span.after.is_live(node));
+    let mut shown = FxHashSet::default();
+    let mut found: Vec<(Option<NodeId>, Hunk)> = Vec::new();
+    let mut is_cut = false;
+    for (side, node) in marks.sites().iter().copied().chain(fallback.map(|node| (Side::After, node))) {
+        if shown.contains(&(side, view.head_of(side, node))) {
+            continue;
+        }
+        if budget == 0 {
+            is_cut = true;
+            break;
+        }
+        let place = view.place_of(side, node);
+        let is_new = |row: &Row| heads(row).all(|head| !shown.contains(&head));
+        let (mut up, mut down) = (place, place);
+        let (mut rows, _) = gather(std::iter::from_fn(|| view.prev(&mut up).filter(is_new)), context, budget / 2);
+        rows.reverse();
+        rows.extend(view.next(&mut down));
+        let room = budget.saturating_sub(rows.len());
+        let (below, is_short) = gather(std::iter::from_fn(|| view.next(&mut down).filter(is_new)), context, room);
+        rows.extend(below);
+        is_cut |= is_short;
+        budget = budget.saturating_sub(rows.len());
+        shown.extend(rows.iter().flat_map(heads));
+        let node = place.node();
+        let is_earlier =
+            |other: &Option<NodeId>| other.zip(node).is_none_or(|(other, node)| precedes(span.after, other, node));
+        let index = found.partition_point(|(other, _)| is_earlier(other));
+        found.insert(index, (node, Hunk { rows }));
+    }
+    Hunks { hunks: found.into_iter().map(|(_, hunk)| hunk).collect(), is_cut }
+}
+
+fn heads(row: &Row) -> impl Iterator<Item = (Side, super::reader::Head)> {
+    let sides = [(Side::Before, &row.before), (Side::After, &row.after)];
+    sides.into_iter().filter_map(|(side, code)| Some((side, code.as_ref()?.head)))
+}
+
+/// Takes rows until the marked ones end, and says whether the budget ended first.
+fn gather(source: impl Iterator<Item = Row>, context: usize, budget: usize) -> (Vec<Row>, bool) {
+    let (mut rows, mut quiet) = (Vec::new(), 0);
+    let mut is_short = false;
+    for row in source {
+        if row.is_marked() && rows.len() >= budget {
+            is_short = true;
+            break;
+        }
+        quiet = if row.is_marked() { 0 } else { quiet + 1 };
+        rows.push(row);
+        if quiet > 2 * context {
+            break;
+        }
+    }
+    rows.truncate(rows.len() - quiet.saturating_sub(context));
+    (rows, is_short)
+}
+
+/// The code that a change is about, on one line. A replacement gives both the old and the new.
+pub fn change_text(span: &Span, change: &Change) -> String {
+    let text = |side: Side, node| summary(span.dialect, side.of(span), node, CHANGE_WIDTH);
+    match change.kind {
+        ChangeKind::Replaced => {
+            let old = change.old.unwrap_or(change.node);
+            let side = if span.before.is_live(old) { Side::Before } else { Side::After };
+            format!("{} => {}", text(side, old), text(Side::After, change.node))
+        }
+        ChangeKind::Removed if span.before.is_live(change.node) => text(Side::Before, change.node),
+        _ => text(Side::After, change.node),
+    }
+}

@@ -1,0 +1,247 @@
+//! The lines of both sides of a step, aligned by the identity of their nodes.
+
+use super::reader::{Cursor, Head, Reader};
+use super::{Code, Facts, Marks, Side};
+use crate::ir::{ChangeKind, Event, NodeId};
+use crate::timeline::Span;
+use similar::{Algorithm, DiffOp, capture_diff_slices};
+
+/// How many lines to look ahead, or back, for the place at which the two sides agree again.
+const LOOKAHEAD: usize = 48;
+
+/// How to show code.
+#[derive(Clone, Copy, Default)]
+pub struct ViewOptions<'a> {
+    /// Whether to show locations, layouts and types.
+    pub details: bool,
+    /// Whether moved code takes only one line at the place that it left.
+    pub fold_origins: bool,
+    /// Facts to show beside their nodes.
+    pub facts: Option<&'a Facts>,
+}
+
+/// A line of one side, or the same line on both.
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// The line before the step.
+    pub before: Option<Code>,
+    /// The line after it.
+    pub after: Option<Code>,
+}
+
+impl Row {
+    /// The lines of an inline diff: the earlier one only if something left it.
+    pub fn inline(&self) -> impl Iterator<Item = &Code> {
+        self.before.iter().filter(|code| code.is_changed()).chain(&self.after)
+    }
+
+    /// Whether anything is marked on it.
+    pub fn is_marked(&self) -> bool {
+        self.before.iter().chain(&self.after).any(|code| code.gutter.is_some())
+    }
+}
+
+/// A place between two rows. It holds for one step only.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    before: Option<Cursor>,
+    after: Option<Cursor>,
+}
+
+impl Place {
+    /// The same place in a view of the later program alone.
+    pub fn after_only(self) -> Place {
+        Place { before: self.before.filter(|_| self.after.is_none()), after: self.after }
+    }
+
+    /// The node at which the later program's next line starts.
+    pub fn node(self) -> Option<NodeId> {
+        self.after.map(|cursor| cursor.head.event.node())
+    }
+
+    fn side(&mut self, side: Side) -> &mut Option<Cursor> {
+        match side {
+            Side::Before => &mut self.before,
+            Side::After => &mut self.after,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    Down,
+    Up,
+}
+
+/// Makes the rows around any node on demand, so its cost is that of the rows asked for.
+pub struct StepView<'a> {
+    span: Span<'a>,
+    marks: &'a Marks,
+    readers: [Reader<'a>; 2],
+}
+
+impl<'a> StepView<'a> {
+    /// A view of a span.
+    pub fn new(span: Span<'a>, marks: &'a Marks, options: ViewOptions<'a>) -> StepView<'a> {
+        let readers = [Side::Before, Side::After].map(|side| Reader::new(span, side, marks, options));
+        StepView { span, marks, readers }
+    }
+
+    /// The place just above the line on which a live node starts.
+    pub fn place_of(&mut self, side: Side, node: NodeId) -> Place {
+        let own = self.reader(side).line_of(node);
+        let mut place = Place { before: None, after: None };
+        *place.side(side) = Some(own);
+        let mut at = own;
+        for distance in 0..LOOKAHEAD {
+            if let Some(head) = self.counterpart(side, at.head) {
+                *place.side(side) = Some(at);
+                *place.side(side.other()) = Some(self.reader(side.other()).cursor(head));
+                while distance > 0 && place.side(side).is_some_and(|at| at.head != own.head) {
+                    if self.next(&mut place).is_none() {
+                        break;
+                    }
+                }
+                return place;
+            }
+            let Some(prev) = self.reader(side).prev(at) else { break };
+            at = prev;
+        }
+        // Deep in a long change, the other side waits at the next line that both have above it.
+        let ir = side.of(&self.span);
+        let earlier = std::iter::successors(Some(node), |&node| ir.prev(node).or(ir.parent(node)));
+        let shared =
+            earlier.take(LOOKAHEAD * 1000).find(|&node| self.readers.iter_mut().all(|reader| reader.is_still(node)));
+        *place.side(side.other()) = shared.map(|node| self.reader(side.other()).line_of(node));
+        place
+    }
+
+    /// The place after the last line.
+    pub fn end(&self) -> Place {
+        Place { before: Some(self.readers[0].end()), after: Some(self.readers[1].end()) }
+    }
+
+    /// The row below a place, which moves past it.
+    pub fn next(&mut self, place: &mut Place) -> Option<Row> {
+        self.advance(place, Direction::Down)
+    }
+
+    /// The row above a place, which moves past it.
+    pub fn prev(&mut self, place: &mut Place) -> Option<Row> {
+        self.advance(place, Direction::Up)
+    }
+
+    pub(super) fn head_of(&mut self, side: Side, node: NodeId) -> Head {
+        self.reader(side).line_of(node).head
+    }
+
+    fn reader(&mut self, side: Side) -> &mut Reader<'a> {
+        &mut self.readers[side as usize]
+    }
+
+    fn advance(&mut self, place: &mut Place, direction: Direction) -> Option<Row> {
+        let before = place.before.and_then(|at| self.peek(Side::Before, at, direction));
+        let after = place.after.and_then(|at| self.peek(Side::After, at, direction));
+        let only = match (before, after) {
+            (None, None) => return None,
+            (Some(_), None) => Some(Side::Before),
+            (None, Some(_)) => Some(Side::After),
+            (Some(before), Some(after)) => self.odd_one(before, after, direction),
+        };
+        let mut take = |side: Side, line: Option<Cursor>| {
+            let start = line.filter(|_| only != Some(side.other()))?;
+            let mut end = start;
+            let code = self.reader(side).read(&mut end);
+            *place.side(side) = Some(if direction == Direction::Down { end } else { start });
+            code
+        };
+        let mut row = Row { before: take(Side::Before, before), after: take(Side::After, after) };
+        if let (Some(before), Some(after)) = (&mut row.before, &mut row.after) {
+            narrow(before, after);
+        }
+        row.before.iter_mut().for_each(strike);
+        // A program that starts with a line break has nothing above that.
+        let is_void = |code: &Code| code.head.nth == 0 && code.line.pieces.is_empty();
+        if row.before.iter().chain(&row.after).all(is_void) { self.advance(place, direction) } else { Some(row) }
+    }
+
+    /// The start of the line that comes next in a direction.
+    fn peek(&mut self, side: Side, at: Cursor, direction: Direction) -> Option<Cursor> {
+        match direction {
+            Direction::Down => Some(at).filter(|at| at.head != self.reader(side).end().head),
+            Direction::Up => self.reader(side).prev(at),
+        }
+    }
+
+    /// The side whose line stands alone, if the two lines are not one. Old lines come above new ones.
+    fn odd_one(&mut self, before: Cursor, after: Cursor, direction: Direction) -> Option<Side> {
+        let Some(in_after) = self.counterpart(Side::Before, before.head) else {
+            let new_goes_first = direction == Direction::Up && self.counterpart(Side::After, after.head).is_none();
+            return Some(if new_goes_first { Side::After } else { Side::Before });
+        };
+        if in_after == after.head {
+            return None;
+        }
+        let Some(in_before) = self.counterpart(Side::After, after.head) else { return Some(Side::After) };
+        // The pass reordered lines without saying so, as it may with wrappers. Give up the fewest lines.
+        let to_before = self.distance(Side::Before, before, in_before, direction);
+        let to_after = self.distance(Side::After, after, in_after, direction);
+        match to_before.cmp(&to_after) {
+            std::cmp::Ordering::Greater => Some(Side::After),
+            _ if to_before == LOOKAHEAD => None,
+            _ => Some(Side::Before),
+        }
+    }
+
+    fn distance(&mut self, side: Side, mut at: Cursor, to: Head, direction: Direction) -> usize {
+        let reader = self.reader(side);
+        let arrives = |_: &usize| {
+            match direction {
+                Direction::Down => drop(reader.read(&mut at)),
+                Direction::Up => at = reader.prev(at).unwrap_or(at),
+            }
+            at.head == to
+        };
+        (1..LOOKAHEAD).find(arrives).unwrap_or(LOOKAHEAD)
+    }
+
+    /// The start of the same line on the other side, if it is there and has not moved.
+    fn counterpart(&mut self, side: Side, head: Head) -> Option<Head> {
+        let node = head.event.node();
+        let twin = if side.other().of(&self.span).is_live(node) { node } else { self.marks.twin(node)? };
+        let event = match head.event {
+            Event::Gap(_) => Event::Gap(twin),
+            Event::Open(_) => Event::Open(twin),
+            Event::Close(_) => Event::Close(twin),
+        };
+        let is_still = self.reader(side).is_still(node) && self.reader(side.other()).is_still(twin);
+        (is_still && self.reader(side.other()).breaks(event) >= head.nth).then_some(Head { event, nth: head.nth })
+    }
+}
+
+/// Within replaced code, leaves marks only on the tokens that differ.
+fn narrow(before: &mut Code, after: &mut Code) {
+    let is_replaced = |piece: &super::Piece| piece.mark.is_some_and(|mark| mark.kind == ChangeKind::Replaced);
+    if !before.line.pieces.iter().chain(&after.line.pieces).any(is_replaced) {
+        return;
+    }
+    let [old, new] =
+        [&*before, &*after].map(|code| code.line.pieces.iter().map(|piece| &*piece.text).collect::<Vec<_>>());
+    if old == new {
+        return;
+    }
+    for op in capture_diff_slices(Algorithm::Myers, &old, &new) {
+        if let DiffOp::Equal { old_index, new_index, len } = op {
+            let same =
+                before.line.pieces[old_index..][..len].iter_mut().chain(&mut after.line.pieces[new_index..][..len]);
+            same.filter(|piece| is_replaced(piece)).for_each(|piece| piece.mark = None);
+        }
+    }
+}
+
+/// Makes replaced code read as removed in the earlier program.
+fn strike(before: &mut Code) {
+    let marks = before.line.pieces.iter_mut().filter_map(|piece| piece.mark.as_mut());
+    let marks = marks.chain(before.gutter.as_mut().map(|gutter| &mut gutter.mark));
+    marks.filter(|mark| mark.kind == ChangeKind::Replaced).for_each(|mark| mark.kind = ChangeKind::Removed);
+}
