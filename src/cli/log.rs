@@ -1,14 +1,83 @@
 //! `irstep log`
 
-use super::shared::Context;
-use anyhow::{Result, bail};
+use super::shared::{Context, Subject};
+use crate::report::{Format, Look, Report, Selection, write_log};
+use crate::timeline::Timeline;
+use crate::words::pick_function;
+use anyhow::Result;
 use std::process::ExitCode;
 
+/// Prose is wrapped to the terminal, within these widths.
+const PROSE_WIDTHS: (usize, usize) = (20, 120);
+
+/// How a command that prints a report prints it.
+#[derive(clap::Args, Default)]
+pub struct Rendering {
+    /// The form of the output [default: text]
+    #[arg(long, value_enum)]
+    pub format: Option<Format>,
+    /// Show the locations, layouts and types that are folded by default
+    #[arg(long)]
+    pub details: bool,
+}
+
+impl Rendering {
+    /// Starts a report on standard output.
+    pub fn report(&self, context: &Context, title: &str) -> Result<Report<'static>> {
+        let (format, console) = (self.format.unwrap_or_default(), &context.console);
+        let mut look = Look { ascii: console.ascii, details: self.details, ..Look::default() };
+        if matches!(format, Format::Text | Format::Oneline) {
+            look.palette = console.palette();
+            let size = console.is_interactive().then(crossterm::terminal::size).and_then(Result::ok);
+            look.width = size.map(|(columns, _)| usize::from(columns).clamp(PROSE_WIDTHS.0, PROSE_WIDTHS.1));
+        }
+        Ok(Report::new(context.out(), format, look, title)?)
+    }
+}
+
+/// Print the steps with their reasons and diffs
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    subject: Subject,
+    /// List the rewrites that were considered and declined, too
+    #[arg(long)]
+    declined: bool,
+    #[command(flatten)]
+    rendering: Rendering,
+}
 
 impl Args {
-    pub fn run(self, _context: &Context) -> Result<ExitCode> {
-        bail!("this command is not built yet")
+    pub fn run(self, context: &Context) -> Result<ExitCode> {
+        let mut timeline = self.subject.timeline(context)?;
+        let selection = Selection { function: self.subject.passes.function.as_deref(), declined: self.declined };
+        print(context, &mut *timeline, selection, &self.rendering, &self.subject.file.display().to_string())
     }
+}
+
+/// Prints a timeline's steps. The selection's function may be any unambiguous part of a name.
+pub fn print(
+    context: &Context,
+    timeline: &mut dyn Timeline,
+    selection: Selection,
+    rendering: &Rendering,
+    title: &str,
+) -> Result<ExitCode> {
+    timeline.finish()?;
+    let function = selection.function.map(|part| whole_name(timeline, part)).transpose()?;
+    let mut report = rendering.report(context, title)?;
+    write_log(&mut report, timeline, Selection { function: function.as_deref(), ..selection })?;
+    report.finish()?;
+    context.verdict(timeline)
+}
+
+/// The function that `-f` means. It may be one that no pass has touched.
+fn whole_name(timeline: &mut dyn Timeline, part: &str) -> Result<String> {
+    let (input, step) = timeline.locate(Default::default());
+    let (dialect, ir) = (input.dialect(), input.seek(step));
+    let functions = dialect.functions(ir).into_iter().map(|function| dialect.function_name(ir, function));
+    let of_input: Vec<String> = functions.collect();
+    let chapters = 0..timeline.chapter_count();
+    let of_chapters = chapters.map(|chapter| timeline.chapter(chapter).function);
+    Ok(pick_function(part, of_chapters.chain(of_input.iter().map(String::as_str)))?.to_owned())
 }

@@ -1,1 +1,16 @@
-//! Steps as text, JSON, Markdown, HTML, asciicast and SVG.
+//! Documents about steps, written as they are made: text, JSON, Markdown and HTML.
+//!
+//! A command describes its document to a [`Report`], block by block, and never knows the format.
+
+mod colour;
+mod document;
+mod entry;
+mod html;
+mod json;
+mod log;
+mod markdown;
+mod text;
+
+pub use document::{Format, Look, Report};
+pub use entry::{Diff, Entry, EntryKind, Pane, Wants};
+pub use log::{Selection, write_log};

@@ -1,0 +1,266 @@
+//! The blocks of a document, and the stream that they are written to.
+
+use super::{Diff, Entry, Wants, html, json, markdown, text};
+use crate::timeline::{At, Span, Timeline};
+use crate::view::{Class, Line, Palette};
+use crate::words::count;
+use serde::Serialize;
+use std::io::{self, Write};
+
+/// The rows of a diff that stands alone, and is not one step's.
+const DIFF_ROWS: usize = 400;
+/// The bytes that a limited report keeps for closing its folds and saying what it left out.
+const RESERVE: usize = 400;
+
+/// The form of a report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// Each step with its reason and its diff
+    #[default]
+    Text,
+    /// One line a step
+    Oneline,
+    /// One object a line
+    Json,
+    /// For a pull request or an issue
+    Markdown,
+    /// One self-contained page that steps with the arrow keys
+    Html,
+}
+
+/// How a report looks.
+#[derive(Clone, Copy, Debug)]
+pub struct Look {
+    /// The colours of the text formats.
+    pub palette: Palette,
+    /// Whether to draw with ASCII characters only.
+    pub ascii: bool,
+    /// Whether code shows its locations, layouts and types.
+    pub details: bool,
+    /// The width at which the text format wraps prose.
+    pub width: Option<usize>,
+}
+
+impl Default for Look {
+    fn default() -> Look {
+        Look { palette: Palette::PLAIN, ascii: false, details: false, width: None }
+    }
+}
+
+/// A part of a document.
+#[derive(Clone, Copy)]
+pub(super) enum Block<'a> {
+    Start(&'a str),
+    Heading(usize, &'a Line),
+    /// The heading over one pass's steps in one function.
+    Chapter(&'a Line),
+    Paragraph(&'a Line),
+    /// A remark by irstep on the report itself, which a list of steps does without.
+    Aside(&'a Line),
+    Code(&'a [Line]),
+    Table(&'a [&'a str], &'a [Vec<Line>]),
+    Diff(&'a Diff),
+    /// A step, and whether the heading above it names its pass and function.
+    Entry(&'a Entry, bool),
+    Fold(&'a Line),
+    Unfold,
+    End,
+}
+
+/// One format.
+pub(super) trait Writer {
+    fn write(&mut self, out: &mut Vec<u8>, block: Block) -> io::Result<()>;
+}
+
+/// What a report with a size limit has room for, and what it had to drop.
+#[derive(Default)]
+struct Room {
+    bytes: usize,
+    is_full: bool,
+    lost_steps: usize,
+    lost_sections: usize,
+    /// How many of the open folds were dropped.
+    lost_folds: usize,
+}
+
+/// A document that is written as it is described. Call [`Report::finish`] at its end.
+pub struct Report<'a> {
+    out: Box<dyn Write + 'a>,
+    format: Format,
+    look: Look,
+    writer: Box<dyn Writer>,
+    buffer: Vec<u8>,
+    written: usize,
+    room: Option<Room>,
+    chapter: Option<(String, String)>,
+}
+
+impl<'a> Report<'a> {
+    /// Starts a document. Only a page shows the title.
+    pub fn new(out: impl Write + 'a, format: Format, look: Look, title: &str) -> io::Result<Report<'a>> {
+        let writer: Box<dyn Writer> = match format {
+            Format::Text => Box::new(text::Text::new(look)),
+            Format::Oneline => Box::new(text::Oneline(text::Text::new(look))),
+            Format::Json => Box::new(json::Json),
+            Format::Markdown => Box::new(markdown::Markdown { ascii: look.ascii }),
+            Format::Html => Box::new(html::Html::default()),
+        };
+        let out = Box::new(out);
+        let mut report =
+            Report { out, format, look, writer, buffer: Vec::new(), written: 0, room: None, chapter: None };
+        report.put(Block::Start(title))?;
+        Ok(report)
+    }
+
+    /// Keeps the document within so many bytes. From the first block that does not fit, all are dropped and counted.
+    pub fn limit(&mut self, bytes: usize) {
+        self.room = Some(Room { bytes: bytes.saturating_sub(RESERVE), ..Room::default() });
+    }
+
+    /// The format.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// How many bytes have been written.
+    pub fn written(&self) -> usize {
+        self.written
+    }
+
+    /// The parts of a step that this format shows.
+    pub fn wants(&self) -> Wants {
+        Wants {
+            diff: matches!(self.format, Format::Text | Format::Markdown | Format::Html),
+            changes: self.format == Format::Json,
+            panes: self.format == Format::Html,
+            details: self.look.details,
+            ascii: self.look.ascii,
+        }
+    }
+
+    /// A heading. Level 1 is the document's own.
+    pub fn heading(&mut self, level: usize, text: &Line) -> io::Result<()> {
+        self.chapter = None;
+        self.put(Block::Heading(level, text))
+    }
+
+    /// The heading over one pass's steps in one function, unless it is the last heading already.
+    pub fn chapter(&mut self, pass: &str, function: &str) -> io::Result<()> {
+        if self.is_under(pass, function) {
+            return Ok(());
+        }
+        self.chapter = Some((pass.to_owned(), function.to_owned()));
+        self.put(Block::Chapter(&super::entry::place(pass, function, self.look.ascii)))
+    }
+
+    /// Prose. Pieces with a class of code are set as code.
+    pub fn paragraph(&mut self, text: &Line) -> io::Result<()> {
+        self.put(Block::Paragraph(text))
+    }
+
+    /// A quiet remark on the report itself. The formats with one line a step leave it out.
+    pub fn aside(&mut self, text: &str) -> io::Result<()> {
+        self.put(Block::Aside(&Line::of(Class::Faint, text)))
+    }
+
+    /// Lines that keep their layout.
+    pub fn code(&mut self, lines: &[Line]) -> io::Result<()> {
+        self.put(Block::Code(lines))
+    }
+
+    /// What a compiler or a program printed.
+    pub fn remarks(&mut self, text: &str) -> io::Result<()> {
+        let lines: Vec<Line> = text.lines().map(|line| Line::of(Class::Fact, &line.replace('\t', "    "))).collect();
+        if lines.is_empty() { Ok(()) } else { self.code(&lines) }
+    }
+
+    /// A table.
+    pub fn table(&mut self, header: &[&str], rows: &[Vec<Line>]) -> io::Result<()> {
+        self.put(Block::Table(header, rows))
+    }
+
+    /// Starts a section that readers open if they want to.
+    pub fn fold(&mut self, summary: &Line) -> io::Result<()> {
+        self.chapter = None;
+        self.put(Block::Fold(summary))
+    }
+
+    /// Ends the innermost such section.
+    pub fn unfold(&mut self) -> io::Result<()> {
+        self.chapter = None;
+        self.put(Block::Unfold)
+    }
+
+    /// The net changes of a span.
+    pub fn diff(&mut self, span: Span) -> io::Result<()> {
+        let wants = self.wants();
+        if wants.diff { self.put(Block::Diff(&Diff::of(span, None, wants, DIFF_ROWS))) } else { Ok(()) }
+    }
+
+    /// A step of a timeline, under this number.
+    pub fn step(&mut self, timeline: &mut dyn Timeline, at: At, number: Option<usize>) -> io::Result<()> {
+        self.entry(&Entry::step(timeline, at, number, self.wants()))
+    }
+
+    /// A declined rewrite, by its index in the journal that holds the chapter.
+    pub fn declined(&mut self, timeline: &mut dyn Timeline, chapter: usize, index: usize) -> io::Result<()> {
+        self.entry(&Entry::declined(timeline, chapter, index, self.wants()))
+    }
+
+    /// A step or a declined rewrite that is already in words.
+    pub fn entry(&mut self, entry: &Entry) -> io::Result<()> {
+        self.put(Block::Entry(entry, self.is_under(&entry.pass, &entry.function)))
+    }
+
+    /// An object of the JSON format, which shows only these and steps. The other formats leave it out.
+    pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
+        if self.format == Format::Json { json::write_line(&mut self.out, value) } else { Ok(()) }
+    }
+
+    /// Ends the document, and flushes it.
+    pub fn finish(mut self) -> io::Result<()> {
+        if let Some(room) = self.room.take().filter(|room| room.is_full) {
+            let lost = [(room.lost_sections, "section"), (room.lost_steps, "step")];
+            let lost: Vec<String> = lost.iter().filter(|lost| lost.0 > 0).map(|lost| count(lost.0, lost.1)).collect();
+            let lost = if lost.is_empty() { "the rest of this section".into() } else { lost.join(" and ") };
+            self.aside(&format!("Left out for length: {lost}. The text and html formats have no limit."))?;
+        }
+        self.put(Block::End)?;
+        self.out.flush()
+    }
+
+    fn is_under(&self, pass: &str, function: &str) -> bool {
+        self.chapter.as_ref().is_some_and(|chapter| chapter.0 == pass && chapter.1 == function)
+    }
+
+    fn put(&mut self, block: Block) -> io::Result<()> {
+        self.buffer.clear();
+        self.writer.write(&mut self.buffer, block)?;
+        if self.room.as_mut().is_some_and(|room| !room.admits(block, self.written + self.buffer.len())) {
+            return Ok(());
+        }
+        self.written += self.buffer.len();
+        self.out.write_all(&self.buffer)
+    }
+}
+
+impl Room {
+    fn admits(&mut self, block: Block, size: usize) -> bool {
+        if matches!(block, Block::Unfold) && self.lost_folds == 0 {
+            return true;
+        }
+        self.is_full |= size > self.bytes;
+        match block {
+            _ if !self.is_full => return true,
+            Block::Entry(..) => self.lost_steps += 1,
+            Block::Heading(..) | Block::Fold(_) if self.lost_folds == 0 => self.lost_sections += 1,
+            _ => {}
+        }
+        match block {
+            Block::Fold(_) => self.lost_folds += 1,
+            Block::Unfold => self.lost_folds -= 1,
+            _ => {}
+        }
+        false
+    }
+}

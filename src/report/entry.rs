@@ -1,0 +1,191 @@
+//! A step or a declined rewrite, put into words and lines. It no longer needs its timeline.
+
+use crate::ir::{Change, ChangeKind, NodeId, Role, summary};
+use crate::timeline::{At, Span, Timeline};
+use crate::view::{self, Class, Line, ViewOptions, change_text};
+
+/// The rows of one step's diff. A step that moves a whole function would otherwise make a report quadratic.
+const STEP_ROWS: usize = 60;
+/// The unmarked rows above and below a change.
+const CONTEXT: usize = 2;
+/// The rows that show a place at which nothing happens, such as the input.
+const OPENING_ROWS: usize = 16;
+/// The bytes of code that stand for what blocked a rewrite.
+const BLOCKER_WIDTH: usize = 200;
+
+/// The parts of a step to work out, and how.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wants {
+    /// The lines around its changes.
+    pub diff: bool,
+    /// The list of its changes.
+    pub changes: bool,
+    /// The views beside the code.
+    pub panes: bool,
+    /// Whether code shows its locations, layouts and types.
+    pub details: bool,
+    /// Whether to draw with ASCII characters only.
+    pub ascii: bool,
+}
+
+/// The lines around some changes, each with its gutter as its first piece.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Diff {
+    /// Runs of lines, in text order.
+    pub hunks: Vec<Vec<Line>>,
+    /// Whether more changed than is shown.
+    pub is_cut: bool,
+}
+
+impl Diff {
+    /// What stands below a diff that is cut.
+    pub(super) const CUT: &str = "more lines changed than are shown here; the debugger has them all";
+
+    pub(super) fn of(span: Span, subject: Option<NodeId>, wants: Wants, rows: usize) -> Diff {
+        Diff::with_context(span, subject, wants, CONTEXT, rows)
+    }
+
+    fn with_context(span: Span, subject: Option<NodeId>, wants: Wants, context: usize, rows: usize) -> Diff {
+        if !wants.diff {
+            return Diff::default();
+        }
+        let options = ViewOptions { details: wants.details, ..ViewOptions::default() };
+        let found = view::hunks(span, subject, options, context, rows);
+        Diff { hunks: found.hunks.iter().map(|hunk| hunk.lines(wants.ascii).collect()).collect(), is_cut: found.is_cut }
+    }
+}
+
+/// A view beside the code, such as the dominator tree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pane {
+    /// Its heading.
+    pub title: String,
+    /// Its lines.
+    pub lines: Vec<Line>,
+}
+
+/// What an [`Entry`] tells of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum EntryKind {
+    /// A step that a pass stated.
+    #[default]
+    Stated,
+    /// A step that was inferred from two texts.
+    Inferred,
+    /// A rewrite that was considered and did not apply.
+    Declined,
+    /// The program before any step, or before a chapter's first.
+    Start,
+}
+
+/// A step or a declined rewrite, as every format shows it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Entry {
+    /// What it tells of.
+    pub kind: EntryKind,
+    /// The step's number, if it has one and that is known.
+    pub number: Option<usize>,
+    /// The pass.
+    pub pass: String,
+    /// The function, or nothing.
+    pub function: String,
+    /// The rule, or the reason for declining.
+    pub rule: String,
+    /// What it is about.
+    pub subject: String,
+    /// Why it happened, or did not.
+    pub reason: Line,
+    /// A few words from the report on why it lists this step, or nothing.
+    pub tag: String,
+    /// The code that stood in the way of a declined rewrite.
+    pub blocker: Option<String>,
+    /// Each change, with its code on one line.
+    pub changes: Vec<(ChangeKind, String)>,
+    /// The lines around the changes.
+    pub diff: Diff,
+    /// The views beside the code.
+    pub panes: Vec<Pane>,
+    /// What a reader wrote about it.
+    pub notes: Vec<String>,
+}
+
+impl Entry {
+    /// The step that ends at a place or, at the start of a chapter, the program there.
+    pub fn step(timeline: &mut dyn Timeline, at: At, number: Option<usize>, wants: Wants) -> Entry {
+        let mut entry = Entry { number, ..Entry::under(timeline, at.chapter) };
+        let (trace, index) = timeline.locate(at);
+        if at.step == 0 {
+            let span = trace.span(index, index);
+            let top = span.after.first(span.after.root());
+            let diff = Diff::with_context(span, top, wants, OPENING_ROWS, STEP_ROWS);
+            let reason = if at.chapter == 0 { "the program before any pass" } else { "the program before this pass" };
+            let (rule, reason) = ("input".to_owned(), Line::of(Class::Plain, reason));
+            return Entry { kind: EntryKind::Start, rule, reason, diff, ..entry };
+        }
+        let (ir, journal) = (trace.ir(), trace.journal());
+        let step = &journal.steps()[index - 1];
+        let subject = step.subject;
+        entry.rule = step.rule.name.to_owned();
+        entry.subject = ir.str(step.label).to_owned();
+        entry.reason = Line::from(&journal.reason(ir, step));
+        if wants.diff || wants.changes {
+            entry.show(trace.span(index - 1, index), subject, wants);
+        }
+        entry
+    }
+
+    /// A declined rewrite, by its index in the journal that holds the chapter.
+    pub fn declined(timeline: &mut dyn Timeline, chapter: usize, index: usize, wants: Wants) -> Entry {
+        let mut entry = Entry { kind: EntryKind::Declined, ..Entry::under(timeline, chapter) };
+        let trace = timeline.open(chapter).0;
+        let step = trace.journal().declined()[index].after as usize;
+        let span = trace.span(step, step);
+        let (ir, declined) = (span.after, &span.journal.declined()[index]);
+        entry.rule = declined.rule.name.to_owned();
+        entry.subject = ir.str(declined.label).to_owned();
+        entry.reason = Line::from(&span.journal.refusal(ir, declined));
+        let blocker = declined.blocker.filter(|&node| ir.is_live(node));
+        entry.blocker = blocker.map(|node| summary(span.dialect, ir, node, BLOCKER_WIDTH));
+        let point = |node, role| Change { node, old: None, kind: ChangeKind::Noted, role };
+        let mut points = vec![point(declined.subject, Role::Plain)];
+        points.extend(blocker.map(|node| point(node, Role::Obstruction)));
+        entry.show(Span { changes: &points, ..span }, declined.subject, wants);
+        entry
+    }
+
+    fn under(timeline: &dyn Timeline, chapter: usize) -> Entry {
+        let kind = if timeline.is_inferred() { EntryKind::Inferred } else { EntryKind::Stated };
+        let chapter = timeline.chapter(chapter);
+        Entry { kind, pass: chapter.pass.to_owned(), function: chapter.function.to_owned(), ..Entry::default() }
+    }
+
+    fn show(&mut self, span: Span, subject: NodeId, wants: Wants) {
+        self.diff = Diff::of(span, Some(subject), wants, STEP_ROWS);
+        if wants.changes {
+            let changes = span.changes.iter().filter(|change| change.kind != ChangeKind::Noted);
+            self.changes = changes.map(|change| (change.kind, change_text(&span, change))).collect();
+        }
+    }
+
+    /// "step 7", or what stands for a number where there is none.
+    pub(super) fn label(&self) -> String {
+        match (self.kind, self.number) {
+            (EntryKind::Declined, _) => "declined".to_owned(),
+            (_, Some(number)) => format!("step {number}"),
+            (_, None) => "step".to_owned(),
+        }
+    }
+
+    /// The words that qualify the step: that it is inferred, and the report's tag.
+    pub(super) fn badges(&self) -> impl Iterator<Item = &str> {
+        let inferred = (self.kind == EntryKind::Inferred).then_some("inferred");
+        inferred.into_iter().chain(Some(self.tag.as_str()).filter(|tag| !tag.is_empty()))
+    }
+}
+
+/// A pass and the function that it works on.
+pub(super) fn place(pass: &str, function: &str, ascii: bool) -> Line {
+    let line = Line::of(Class::Strong, pass);
+    let arrow = if ascii { " > " } else { " › " };
+    if function.is_empty() { line } else { line.and(Class::Faint, arrow).and(Class::Function, function) }
+}

@@ -1,0 +1,63 @@
+//! One object a line. The fields are a contract, so they have structs of their own.
+
+use super::document::{Block, Writer};
+use super::{Entry, EntryKind};
+use serde::Serialize;
+use std::io::{self, Write};
+
+#[derive(Serialize)]
+struct Step<'a> {
+    step: Option<usize>,
+    pass: &'a str,
+    function: &'a str,
+    rule: &'a str,
+    subject: &'a str,
+    reason: String,
+    changes: Vec<Change<'a>>,
+    declined: bool,
+    inferred: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    blocker: Option<&'a str>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    tag: &'a str,
+}
+
+#[derive(Serialize)]
+struct Change<'a> {
+    kind: &'static str,
+    text: &'a str,
+}
+
+impl<'a> From<&'a Entry> for Step<'a> {
+    fn from(entry: &'a Entry) -> Step<'a> {
+        Step {
+            step: entry.number,
+            pass: &entry.pass,
+            function: &entry.function,
+            rule: &entry.rule,
+            subject: &entry.subject,
+            reason: entry.reason.to_string(),
+            changes: entry.changes.iter().map(|(kind, text)| Change { kind: kind.name(), text }).collect(),
+            declined: entry.kind == EntryKind::Declined,
+            inferred: entry.kind == EntryKind::Inferred,
+            blocker: entry.blocker.as_deref(),
+            tag: &entry.tag,
+        }
+    }
+}
+
+pub(super) struct Json;
+
+impl Writer for Json {
+    fn write(&mut self, out: &mut Vec<u8>, block: Block) -> io::Result<()> {
+        match block {
+            Block::Entry(entry, _) => write_line(out, &Step::from(entry)),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(super) fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, value)?;
+    out.write_all(b"\n")
+}

@@ -1,0 +1,101 @@
+//! A whole timeline as a document.
+
+use super::Report;
+use crate::timeline::{At, Timeline};
+use crate::words::count;
+use std::io;
+
+/// How many of the passes that changed nothing are named in one line.
+const NAMED_PASSES: usize = 4;
+
+/// What a log lists.
+#[derive(Clone, Copy, Default)]
+pub struct Selection<'a> {
+    /// The one function to list, by its whole name.
+    pub function: Option<&'a str>,
+    /// Whether to list declined rewrites among the steps.
+    pub declined: bool,
+}
+
+/// Lists a timeline's steps under their passes and functions. Passes that changed nothing take one line together.
+pub fn write_log(report: &mut Report, timeline: &mut dyn Timeline, selection: Selection) -> io::Result<()> {
+    let is_listed = |timeline: &dyn Timeline, chapter| {
+        selection.function.is_none_or(|function| timeline.chapter(chapter).function == function)
+    };
+    let end = (0..timeline.chapter_count()).rfind(|&chapter| is_listed(timeline, chapter)).map_or(0, |last| last + 1);
+    let mut idle = Idle::default();
+    let (mut number, mut has_listed) = (0, false);
+    for chapter in 0..end {
+        let steps = timeline.steps_in(chapter);
+        let first = number;
+        number += steps;
+        if !is_listed(timeline, chapter) {
+            continue;
+        }
+        // A log declines nothing, and opening its unchanged chapters would be all of the work.
+        let mut declined = 0..0;
+        if selection.declined && !timeline.is_inferred() {
+            let (trace, section) = timeline.open(chapter);
+            declined = trace.journal().sections()[section].declined.clone();
+        }
+        let heading = timeline.chapter(chapter);
+        if steps == 0 && declined.is_empty() && heading.remarks.is_empty() {
+            idle.add(heading.run, heading.pass);
+            continue;
+        }
+        idle.end(report, Some(heading.run))?;
+        has_listed = true;
+        report.chapter(heading.pass, heading.function)?;
+        report.remarks(heading.remarks)?;
+        for step in 0..=steps {
+            if step > 0 {
+                report.step(timeline, At { chapter, step }, Some(first + step))?;
+            }
+            while !declined.is_empty() {
+                let (trace, done) = timeline.locate(At { chapter, step });
+                if trace.journal().declined()[declined.start].after as usize > done {
+                    break;
+                }
+                report.declined(timeline, chapter, declined.start)?;
+                declined.start += 1;
+            }
+        }
+    }
+    if !has_listed && idle.runs == 0 {
+        return report.aside("No steps.");
+    }
+    idle.end(report, None)
+}
+
+/// The runs of passes that have changed nothing since the last step.
+#[derive(Default)]
+struct Idle {
+    runs: usize,
+    names: Vec<String>,
+    /// The latest run, idle or not. The input is run 0.
+    latest: usize,
+}
+
+impl Idle {
+    fn add(&mut self, run: usize, pass: &str) {
+        if std::mem::replace(&mut self.latest, run) != run {
+            self.runs += 1;
+            if self.names.len() < NAMED_PASSES {
+                self.names.push(pass.to_owned());
+            }
+        }
+    }
+
+    /// Says what was idle, before a chapter of the run `next`.
+    fn end(&mut self, report: &mut Report, next: Option<usize>) -> io::Result<()> {
+        // A run that has only been idle so far is not an idle run.
+        let runs = self.runs.saturating_sub(usize::from(next == Some(self.latest)));
+        let mut names = std::mem::replace(self, Idle { latest: next.unwrap_or(0), ..Idle::default() }).names;
+        names.truncate(runs);
+        match runs - names.len() {
+            _ if runs == 0 => Ok(()),
+            0 => report.aside(&format!("No change by {}.", names.join(", "))),
+            more => report.aside(&format!("No change by {} and {}.", names.join(", "), count(more, "more pass"))),
+        }
+    }
+}
