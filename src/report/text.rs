@@ -151,7 +151,9 @@ fn headline(mut line: Line, entry: &Entry) -> Line {
     if !entry.subject.is_empty() {
         line = line.and(Class::Plain, " ").and(Class::Function, &entry.subject);
     }
-    entry.badges().fold(line, |line, badge| line.and(Class::Faint, " (").and(Class::Faint, badge).and(Class::Faint, ")"))
+    entry
+        .badges()
+        .fold(line, |line, badge| line.and(Class::Faint, " (").and(Class::Faint, badge).and(Class::Faint, ")"))
 }
 
 fn strong(text: &Line) -> Line {

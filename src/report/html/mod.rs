@@ -35,7 +35,9 @@ impl Writer for Html {
 impl Html {
     fn block(&mut self, out: &mut Vec<u8>, block: Block) -> io::Result<()> {
         match block {
-            Block::Start(title) => write!(out, include_str!("page.html"), title = text(title), policy = POLICY, style = STYLE),
+            Block::Start(title) => {
+                write!(out, include_str!("page.html"), title = text(title), policy = POLICY, style = STYLE)
+            }
             Block::Heading(level, text) => self.element(out, &format!("h{}", level.clamp(1, 6)), "", text),
             Block::Chapter(text) => self.element(out, "h2", " class=chapter", text),
             Block::Paragraph(text) => self.element(out, "p", "", text),
