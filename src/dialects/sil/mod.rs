@@ -1,6 +1,137 @@
-//! The `sil` dialect.
+//! Swift's intermediate language. `node` says how it lies in the store.
 
-use super::Family;
+mod build;
+mod eval;
+mod lex;
+mod node;
+mod op;
+mod parse;
+mod passes;
+mod print;
+mod types;
+mod verify;
+
+use super::{Example, Family};
+use crate::graph::Cfg;
+use crate::ir::{Call, Dialect, Fault, NodeId, Outcome, Outline, ParseError, Pass, Search, Shape, Stage, Store};
+use node::{Kind, View};
+use op::Op;
+use passes::sese_loops;
 
 /// What this folder offers.
-pub static FAMILY: Family = Family { dialects: &[], examples: &[] };
+pub static FAMILY: Family = Family { dialects: &[&Sil], examples: &EXAMPLES };
+
+const OWN_EXAMPLES: &[Example] = &[];
+
+static EXAMPLES: [Example; OWN_EXAMPLES.len() + sese_loops::EXAMPLES.len()] = {
+    let mut all = [const { Example { name: "", about: "", pipeline: "", text: "" } }; _];
+    let mut at = 0;
+    while at < all.len() {
+        let own = OWN_EXAMPLES.len();
+        all[at] = Example { ..*if at < own { &OWN_EXAMPLES[at] } else { &sese_loops::EXAMPLES[at - own] } };
+        at += 1;
+    }
+    all
+};
+
+static PASSES: [&Pass; 1] = [&sese_loops::PASS];
+
+macro_rules! searches {
+    ($($name:literal)*) => {
+        &[$(Search { name: $name, query: include_str!(concat!("../../../queries/sil/", $name, ".scm")) }),*]
+    };
+}
+
+struct Sil;
+
+impl Dialect for Sil {
+    fn name(&self) -> &'static str {
+        "sil"
+    }
+
+    fn recognise(&self, text: &str) -> Option<usize> {
+        parse::start(text)
+    }
+
+    fn parse(&self, text: &str) -> Result<Store, ParseError> {
+        parse::parse(text)
+    }
+
+    fn shape(&self, ir: &Store, node: NodeId) -> Shape {
+        match Kind::of(ir, node) {
+            Kind::Function => Shape::Function,
+            Kind::Block => Shape::Block,
+            Kind::Instruction => Shape::Statement,
+            Kind::Parameter | Kind::Result => Shape::Binder,
+            Kind::Operand | Kind::Edge => Shape::Use,
+            Kind::Module | Kind::Declaration | Kind::Prototype | Kind::Undef | Kind::List => Shape::Other,
+        }
+    }
+
+    fn functions(&self, ir: &Store) -> Vec<NodeId> {
+        ir.children(ir.root()).filter(|&item| ir.is(item, Kind::Function)).collect()
+    }
+
+    fn successors(&self, ir: &Store, block: NodeId) -> Vec<NodeId> {
+        ir.edges(block).filter_map(|edge| ir.target(edge)).collect()
+    }
+
+    fn passes(&self) -> &'static [&'static Pass] {
+        &PASSES
+    }
+
+    fn verify(&self, ir: &Store, scope: NodeId, stage: Stage) -> Option<Vec<Fault>> {
+        Some(verify::verify(ir, scope, stage))
+    }
+
+    fn eval(&self, ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String> {
+        eval::eval(ir, call, fuel)
+    }
+
+    fn trials(&self, ir: &Store) -> Vec<Call> {
+        eval::trials(ir)
+    }
+
+    fn measures(&self) -> &'static [&'static str] {
+        &["allocations", "undefs"]
+    }
+
+    fn measure(&self, ir: &Store, node: NodeId) -> Option<usize> {
+        use Op::*;
+        match ir.op(node) {
+            AllocStack | AllocBox | AllocRef | AllocRefDynamic | AllocExistentialBox | AllocPack => Some(0),
+            _ => ir.is(node, Kind::Undef).then_some(1),
+        }
+    }
+
+    fn grammar(&self) -> Option<tree_sitter::Language> {
+        Some(parse::language())
+    }
+
+    fn searches(&self) -> &'static [Search] {
+        searches!("allocations" "borrows" "calls" "copies" "openings" "projections" "undefs")
+    }
+
+    fn outlines(&self, ir: &Store, function: NodeId) -> Vec<Outline> {
+        sese_loops::outlines(ir, function)
+    }
+}
+
+/// A function's control-flow graph, with its blocks numbered in text order.
+fn cfg(ir: &Store, function: NodeId) -> Cfg {
+    Cfg::new(ir.children(function).collect(), |block| ir.edges(block).filter_map(|edge| ir.target(edge)))
+}
+
+/// The identifier of the archetype that an instruction opens.
+fn opened_by(ir: &Store, instruction: NodeId) -> Option<&str> {
+    match ir.op(instruction) {
+        Op::OpenPackElement => ir.template(instruction).rsplit('"').nth(1),
+        Op::OpenExistentialAddr
+        | Op::OpenExistentialBox
+        | Op::OpenExistentialBoxValue
+        | Op::OpenExistentialMetatype
+        | Op::OpenExistentialRef
+        | Op::OpenExistentialValue => lex::archetypes(ir.template(instruction)).next(),
+        _ => None,
+    }
+}

@@ -1,0 +1,91 @@
+// Swift's intermediate language. Every instruction is an opcode and a run of tokens, so that opcodes which no released
+// compiler has yet still parse. A type is one token, which keeps the tree small.
+
+const list = (item) => seq(item, repeat(seq(',', item)));
+const string = /"([^"\\\n]|\\.)*"/;
+const name = /[A-Za-z_\u{80}-\u{10FFFF}][A-Za-z0-9_$\u{80}-\u{10FFFF}]*/u;
+const loc = seq(/,[ \t]*loc[ \t*]*/, string, /:[0-9]+:[0-9]+/);
+const scope = /,[ \t]*scope[ \t]+[0-9]+/;
+
+export default grammar({
+  name: 'sil',
+
+  externals: ($) => [$.type, $.generics, $.label, $._end, $._declaration_rest, $._error],
+
+  extras: ($) => [/\s/, $.comment],
+
+  rules: {
+    module: ($) => repeat(choice($.function, $.declaration)),
+
+    // Whatever is not a function: an import, a Swift declaration, a global, a scope or a table.
+    declaration: ($) => seq($.keyword, $._declaration_rest),
+
+    keyword: (_) =>
+      token(
+        choice(
+          /sil_[a-z_]+|@[A-Za-z_]+/,
+          ...`import typealias struct enum class actor protocol extension func var let subscript macro operator
+              precedencegroup prefix infix postfix public package open internal fileprivate private final indirect
+              distributed nonisolated dynamic weak unowned`.split(/\s+/),
+        ),
+      ),
+
+    function: ($) =>
+      seq(
+        'sil',
+        optional(alias(/[a-z_]+/, $.linkage)),
+        repeat($.attribute),
+        field('name', $.symbol),
+        ':',
+        field('type', $.type),
+        optional(seq('{', repeat($.effect), repeat($.block), '}')),
+      ),
+
+    effect: (_) => /\[[^\]\n]*\]/,
+
+    block: ($) => seq($.label, optional(seq('(', optional(list($.argument)), ')')), ':', repeat($.instruction)),
+
+    argument: ($) => seq($.value, ':', repeat(alias($.symbol, $.ownership)), $.type),
+
+    instruction: ($) =>
+      seq(
+        optional(seq(choice($._result, seq('(', optional(list($._result)), ')')), '=')),
+        $.opcode,
+        repeat($._piece),
+        $._end,
+      ),
+
+    _result: ($) => alias($.value, $.result),
+
+    // A line does not end an instruction inside brackets, nor after a comma or a colon.
+    _piece: ($) =>
+      choice(
+        $.value,
+        $.type,
+        $.generics,
+        $.symbol,
+        $.member,
+        $.attribute,
+        $.string,
+        $.number,
+        $.word,
+        $.location,
+        $.operator,
+        seq(choice(',', ':'), $._piece),
+        seq('(', repeat($._piece), ')'),
+        seq('{', repeat($._piece), '}'),
+      ),
+
+    opcode: (_) => /[a-z_][A-Za-z0-9_]*/,
+    value: (_) => /%[A-Za-z0-9_]+/,
+    symbol: (_) => token(seq('@', choice(/[A-Za-z0-9_$.\u{80}-\u{10FFFF}]+/u, string))),
+    member: (_) => token(seq('#', repeat1(choice(/[A-Za-z0-9_$.!`\u{80}-\u{10FFFF}]/u, string)))),
+    attribute: (_) => token(seq('[', repeat(choice(/[^\[\]"%\n]/, string, /\[[^\[\]"%\n]*\]/)), ']')),
+    string: (_) => string,
+    number: (_) => /-?[0-9][0-9A-Za-z_.]*/,
+    word: (_) => name,
+    location: (_) => token(choice(seq(loc, optional(scope)), scope)),
+    operator: (_) => /->|[.;&?!*~=+-]/,
+    comment: (_) => /\/\/[^\n]*|\/\*([^*]|\*+[^*\/])*\*+\//,
+  },
+});

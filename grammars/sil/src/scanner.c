@@ -1,0 +1,232 @@
+// The tokens of SIL that need balanced brackets or a look ahead. The scanner keeps no state.
+
+#include "tree_sitter/parser.h"
+#include <string.h>
+
+enum Token { TYPE, GENERICS, LABEL, END, DECLARATION_REST, ERROR };
+
+enum { WORD_SIZE = 16 };
+
+static inline void advance(TSLexer *lexer) { lexer->advance(lexer, false); }
+
+static inline bool take(TSLexer *lexer, int32_t c) {
+  if (lexer->lookahead != c) return false;
+  advance(lexer);
+  return true;
+}
+
+static inline bool is_blank(int32_t c) { return c == ' ' || c == '\t' || c == '\r'; }
+
+static inline bool is_space(int32_t c) { return is_blank(c) || c == '\n'; }
+
+static inline bool is_letter(int32_t c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' || c == '`' || c > 127;
+}
+
+static inline bool at_line_end(TSLexer *lexer) { return lexer->lookahead == '\n' || lexer->eof(lexer); }
+
+static void spaces(TSLexer *lexer) {
+  while (is_space(lexer->lookahead)) advance(lexer);
+}
+
+// Reads a word, of which `word` gets the start. Returns whether there was one.
+static bool read_word(TSLexer *lexer, char word[WORD_SIZE]) {
+  int length = 0;
+  for (; is_letter(lexer->lookahead); advance(lexer)) {
+    if (length < WORD_SIZE - 1) word[length++] = lexer->lookahead > 127 ? '?' : (char)lexer->lookahead;
+  }
+  word[length] = 0;
+  return length > 0;
+}
+
+static bool is_among(const char *word, const char *const *words) {
+  while (*words && strcmp(word, *words) != 0) words++;
+  return *words != NULL;
+}
+
+// The rest of a string whose quote has been read.
+static bool string_rest(TSLexer *lexer) {
+  while (!take(lexer, '"')) {
+    take(lexer, '\\');
+    if (at_line_end(lexer)) return false;
+    advance(lexer);
+  }
+  return true;
+}
+
+// The rest of a comment whose slash has been read. Returns whether it is one.
+static bool comment_rest(TSLexer *lexer) {
+  if (take(lexer, '/')) {
+    while (!at_line_end(lexer)) advance(lexer);
+    return true;
+  }
+  if (!take(lexer, '*')) return false;
+  while (!lexer->eof(lexer)) {
+    if (!take(lexer, '*')) advance(lexer);
+    else if (take(lexer, '/')) break;
+  }
+  return true;
+}
+
+// From an opening bracket to its partner. Only a block's arguments may hold values and comments.
+static bool brackets(TSLexer *lexer, bool of_block) {
+  for (unsigned depth = 0;;) {
+    int32_t c = lexer->lookahead;
+    if (c == 0 || (!of_block && (c == '%' || c == '/'))) return false;
+    advance(lexer);
+    switch (c) {
+    case '(': case '[': case '{': case '<': depth++; break;
+    case ')': case ']': case '}': case '>': if (--depth == 0) return true; break;
+    case '-': take(lexer, '>'); break;
+    case '"': if (!string_rest(lexer)) return false; break;
+    case '/': comment_rest(lexer); break;
+    }
+  }
+}
+
+// The attributes and signatures before a type, and its first name or brackets.
+static bool type_start(TSLexer *lexer, bool *is_box) {
+  static const char *const prefixes[] = {"any", "some", "each", "repeat", "inout", NULL};
+  char word[WORD_SIZE];
+  for (;;) {
+    spaces(lexer);
+    int32_t c = lexer->lookahead;
+    *is_box = c == '{';
+    if (c == '(' || c == '[' || c == '{') return brackets(lexer, false);
+    if (take(lexer, '*') || take(lexer, '~')) continue;
+    if (take(lexer, '@')) {
+      read_word(lexer, word);
+      if (lexer->lookahead != '(') continue;
+      if (!brackets(lexer, false)) return false;
+      // Those were the parameters, if an arrow follows.
+      spaces(lexer);
+      if (take(lexer, '-') && !take(lexer, '>')) return false;
+    } else if (c == '<') {
+      if (!brackets(lexer, false)) return false;
+    } else if (!read_word(lexer, word)) {
+      return false;
+    } else if (!is_among(word, prefixes)) {
+      return strcmp(word, "Pack") != 0 || lexer->lookahead != '{' || brackets(lexer, false);
+    }
+  }
+}
+
+static bool type(TSLexer *lexer) {
+  static const char *const effects[] = {"async", "throws", NULL};
+  char word[WORD_SIZE];
+  bool is_box;
+  if (!type_start(lexer, &is_box)) return false;
+  for (;;) {
+    lexer->mark_end(lexer);
+    if (take(lexer, '?') || take(lexer, '!')) continue;
+    if (take(lexer, '.')) {
+      if (!read_word(lexer, word)) return true;
+      continue;
+    }
+    bool has_arguments = lexer->lookahead == '<' || is_box;
+    spaces(lexer);
+    if (read_word(lexer, word)) {
+      if (is_among(word, effects)) continue;
+      if (strcmp(word, "for") != 0) return true;
+      spaces(lexer);
+      if (lexer->lookahead != '<') return true;
+      has_arguments = true;
+    }
+    if (has_arguments && lexer->lookahead == '<') {
+      is_box = false;
+      if (!brackets(lexer, false)) return false;
+    } else if (take(lexer, '&') || (take(lexer, '-') && take(lexer, '>'))) {
+      if (!type_start(lexer, &is_box)) return false;
+    } else {
+      return true;
+    }
+  }
+}
+
+// A word is a label if a colon follows it or its arguments.
+static bool label(TSLexer *lexer) {
+  char word[WORD_SIZE];
+  read_word(lexer, word);
+  lexer->mark_end(lexer);
+  while (is_blank(lexer->lookahead)) advance(lexer);
+  if (lexer->lookahead == '(' && !brackets(lexer, true)) return false;
+  while (is_blank(lexer->lookahead)) advance(lexer);
+  return lexer->lookahead == ':';
+}
+
+// At the end of a line: whether the next one starts something new, or goes on with the instruction.
+static bool starts_anew(TSLexer *lexer) {
+  static const char *const joiners[] = {"to", "on", "of", "as", NULL};
+  char word[WORD_SIZE];
+  do spaces(lexer);
+  while (take(lexer, '/') && comment_rest(lexer));
+  if (read_word(lexer, word)) return !is_among(word, joiners) || lexer->lookahead != ' ';
+  if (take(lexer, '%')) read_word(lexer, word);
+  else if (lexer->lookahead == '(') brackets(lexer, true);
+  else return lexer->eof(lexer) || !strchr(",:$<#[@\"", lexer->lookahead);
+  spaces(lexer);
+  return lexer->lookahead == '=';
+}
+
+// To the end of the line on which all brackets are closed.
+static bool declaration_rest(TSLexer *lexer) {
+  if (is_letter(lexer->lookahead)) return false;
+  lexer->mark_end(lexer);
+  for (int depth = 0; !lexer->eof(lexer);) {
+    int32_t c = lexer->lookahead;
+    if (c == '\n' && depth == 0) {
+      spaces(lexer);
+      if (lexer->lookahead != '{') return true;
+      continue;
+    }
+    advance(lexer);
+    if (is_space(c) || (c == '/' && comment_rest(lexer))) continue;
+    if (c == '"') string_rest(lexer);
+    depth += (c == '(' || c == '[' || c == '{') - (c == ')' || c == ']' || c == '}');
+    if (depth < 0 || (depth > 0 && lexer->eof(lexer))) return false;
+    lexer->mark_end(lexer);
+    if (depth > 0) {
+      spaces(lexer);
+      if (lexer->eof(lexer)) return false;
+    }
+  }
+  return true;
+}
+
+static inline bool found(TSLexer *lexer, enum Token token, bool is_found) {
+  lexer->result_symbol = token;
+  return is_found;
+}
+
+bool tree_sitter_sil_external_scanner_scan(void *state, TSLexer *lexer, const bool *valid) {
+  if (valid[ERROR]) return false;
+  if (valid[DECLARATION_REST]) return found(lexer, DECLARATION_REST, declaration_rest(lexer));
+  if (valid[END]) {
+    // The end has no width, so that an instruction's text stops at its last token.
+    lexer->mark_end(lexer);
+    while (is_blank(lexer->lookahead)) lexer->advance(lexer, true);
+    int32_t c = lexer->lookahead;
+    if (c == '}' || c == 0) return found(lexer, END, true);
+    if (c == '/' || c == '\n') {
+      if (take(lexer, '/') && !comment_rest(lexer)) return false;
+      while (is_blank(lexer->lookahead)) advance(lexer);
+      if (!at_line_end(lexer)) return false;
+      if (c == '/') return found(lexer, END, starts_anew(lexer));
+    }
+  }
+  bool is_next_line = lexer->lookahead == '\n';
+  while (is_space(lexer->lookahead)) lexer->advance(lexer, true);
+  if (valid[TYPE] && take(lexer, '$')) return found(lexer, TYPE, type(lexer));
+  if (valid[GENERICS] && lexer->lookahead == '<') {
+    bool is_closed = brackets(lexer, false);
+    lexer->mark_end(lexer);
+    return found(lexer, GENERICS, is_closed);
+  }
+  if (valid[END] && is_next_line) return found(lexer, END, starts_anew(lexer));
+  return valid[LABEL] && is_letter(lexer->lookahead) && found(lexer, LABEL, label(lexer));
+}
+
+void *tree_sitter_sil_external_scanner_create(void) { return NULL; }
+void tree_sitter_sil_external_scanner_destroy(void *state) {}
+unsigned tree_sitter_sil_external_scanner_serialize(void *state, char *buffer) { return 0; }
+void tree_sitter_sil_external_scanner_deserialize(void *state, const char *buffer, unsigned length) {}

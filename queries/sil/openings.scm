@@ -1,0 +1,3 @@
+; Instructions that open an archetype.
+((instruction (opcode) @opcode) @match
+  (#match? @opcode "^open_"))

@@ -1,0 +1,3 @@
+; Operands that have no definition.
+((word) @match
+  (#eq? @match "undef"))

@@ -1,0 +1,253 @@
+//! How SIL lies in the store, and the typed view that reads it.
+//!
+//! | Kind | Children | `text` | `extra` | `note` |
+//! | --- | --- | --- | --- | --- |
+//! | Module | items | | | the text after the last item, and the style |
+//! | Declaration | | its keyword | what it means | the text above it, and its own |
+//! | Prototype, Function | blocks | its name | attributes and type | the text above it, and its header |
+//! | Block | parameters, instructions | its label | | |
+//! | Parameter | | its name | ownership and type | its type |
+//! | Instruction | results, holes | its opcode | its template | its own spelling, and its location |
+//! | Result | | its name | | its type, if known |
+//! | Operand | | | | its type, if written |
+//! | Undef | | its type, if written | | |
+//! | Edge, List | operands | | | |
+//!
+//! A template is an instruction's text after the opcode, with `%` for each operand, edge and list: `[take] % to %`.
+//! A type is its text without the `$`, so an address type starts with `*`.
+
+use super::lex::{self, Lexeme};
+use super::op::Op;
+use crate::ir::{NodeId, Store, Sym};
+use std::iter::successors;
+
+/// Parts the two halves of a note.
+pub(super) const SEPARATOR: char = '\0';
+/// The second half of the module's note if operands have no types, as since Swift 6.1.
+pub(super) const UNTYPED: &str = "untyped";
+/// Parts a function's attributes from its type, in its `extra`.
+pub(super) const TYPE_MARK: &str = "@ : $";
+
+/// What a node is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Module,
+    /// Anything at the top level but a function.
+    Declaration,
+    /// A function without a body.
+    Prototype,
+    Function,
+    Block,
+    /// A block's argument.
+    Parameter,
+    Result,
+    Operand,
+    Undef,
+    /// A terminator's mention of a block, with the operands that it passes.
+    Edge,
+    /// Operands in parentheses.
+    List,
+    Instruction,
+}
+
+impl Kind {
+    /// The store's kinds go on with one for each opcode.
+    const ALL: [Kind; 12] = {
+        use Kind::*;
+        [Module, Declaration, Prototype, Function, Block, Parameter, Result, Operand, Undef, Edge, List, Instruction]
+    };
+
+    #[inline]
+    pub(super) fn of(ir: &Store, node: NodeId) -> Kind {
+        Kind::ALL[usize::from(ir.kind(node).min(Kind::Instruction as u16))]
+    }
+}
+
+impl From<Kind> for u16 {
+    fn from(kind: Kind) -> u16 {
+        kind as u16
+    }
+}
+
+impl From<Op> for u16 {
+    fn from(op: Op) -> u16 {
+        Kind::Instruction as u16 + op as u16
+    }
+}
+
+/// What an operand stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Value {
+    /// A block's parameter or an instruction's result.
+    Defined(NodeId),
+    /// `undef` of this type, which is empty if the text does not say.
+    Undef(Sym),
+}
+
+impl From<NodeId> for Value {
+    fn from(binder: NodeId) -> Value {
+        Value::Defined(binder)
+    }
+}
+
+/// The two halves of a node's note. The first is empty if there is only one.
+pub(super) fn halves(ir: &Store, node: NodeId) -> (&str, &str) {
+    let note = ir.str(ir.note(node));
+    note.rsplit_once(SEPARATOR).unwrap_or(("", note))
+}
+
+/// Reads a store as SIL.
+pub(super) trait View {
+    /// The store.
+    fn ir(&self) -> &Store;
+
+    #[inline]
+    fn is(&self, node: NodeId, kind: Kind) -> bool {
+        Kind::of(self.ir(), node) == kind
+    }
+
+    /// Whether the module writes the types of operands.
+    fn writes_types(&self) -> bool {
+        halves(self.ir(), self.ir().root()).1 != UNTYPED
+    }
+
+    /// A function's type.
+    fn function_type(&self, function: NodeId) -> &str {
+        self.ir().str(self.ir().extra(function)).split_once(TYPE_MARK).map_or("", |(_, ty)| ty)
+    }
+
+    /// Whether a function is in ownership form.
+    fn is_ossa(&self, function: NodeId) -> bool {
+        self.ir().str(self.ir().extra(function)).split(TYPE_MARK).next().is_some_and(|head| head.contains("[ossa]"))
+    }
+
+    /// A block's arguments.
+    #[inline]
+    fn parameters(&self, block: NodeId) -> impl Iterator<Item = NodeId> + Clone {
+        self.ir().children(block).take_while(|&child| self.is(child, Kind::Parameter))
+    }
+
+    /// A block's instructions, the terminator included.
+    #[inline]
+    fn instructions(&self, block: NodeId) -> impl Iterator<Item = NodeId> + Clone {
+        self.ir().children(block).skip_while(|&child| self.is(child, Kind::Parameter))
+    }
+
+    /// A block's last instruction.
+    #[inline]
+    fn terminator(&self, block: NodeId) -> Option<NodeId> {
+        self.ir().last(block).filter(|&last| self.is(last, Kind::Instruction))
+    }
+
+    /// The edges that leave a block, in printed order. An edge's `target` is a block, and its children are the
+    /// operands that it passes. The `uses` of a block are the edges into it, newest first.
+    #[inline]
+    fn edges(&self, block: NodeId) -> impl Iterator<Item = NodeId> + Clone {
+        let first = self.terminator(block).and_then(|terminator| self.ir().first(terminator));
+        successors(first, |&child| self.ir().next(child)).filter(|&child| self.is(child, Kind::Edge))
+    }
+
+    /// The block that holds a node, or is it.
+    #[inline]
+    fn block_of(&self, node: NodeId) -> NodeId {
+        self.ir().ancestors(node).find(|&node| self.is(node, Kind::Block)).expect("the node is in a block")
+    }
+
+    /// The instruction that holds a result, an operand or an edge, or is the node. A parameter has none.
+    #[inline]
+    fn instruction_of(&self, node: NodeId) -> Option<NodeId> {
+        self.ir().ancestors(node).take(3).find(|&node| self.is(node, Kind::Instruction))
+    }
+
+    /// An instruction's opcode. Any other node's is unknown.
+    #[inline]
+    fn op(&self, instruction: NodeId) -> Op {
+        Op::ALL[usize::from(self.ir().kind(instruction).saturating_sub(Kind::Instruction as u16))]
+    }
+
+    /// An instruction's text after its opcode, with `%` for each operand, edge and list.
+    #[inline]
+    fn template(&self, instruction: NodeId) -> &str {
+        self.ir().str(self.ir().extra(instruction))
+    }
+
+    /// The values that an instruction defines. One that the text does not name has an empty name.
+    #[inline]
+    fn results(&self, instruction: NodeId) -> impl Iterator<Item = NodeId> + Clone {
+        self.ir().children(instruction).take_while(|&child| self.is(child, Kind::Result))
+    }
+
+    /// An instruction's first result.
+    #[inline]
+    fn result(&self, instruction: NodeId) -> Option<NodeId> {
+        self.results(instruction).next()
+    }
+
+    /// All operands of an instruction in printed order, with those of its lists and edges.
+    #[inline]
+    fn operands(&self, instruction: NodeId) -> impl Iterator<Item = NodeId> + Clone {
+        self.ir().subtree(instruction).filter(|&node| matches!(Kind::of(self.ir(), node), Kind::Operand | Kind::Undef))
+    }
+
+    /// The list of a call's arguments, an aggregate's elements, or the operands of a `builtin`.
+    #[inline]
+    fn list(&self, instruction: NodeId) -> Option<NodeId> {
+        self.ir().children(instruction).find(|&child| self.is(child, Kind::List))
+    }
+
+    /// The operands in an instruction's list.
+    #[inline]
+    fn arguments(&self, instruction: NodeId) -> impl Iterator<Item = NodeId> + Clone {
+        successors(self.list(instruction).and_then(|list| self.ir().first(list)), |&operand| self.ir().next(operand))
+    }
+
+    /// What an operand stands for. A name that nothing defines counts as `undef`.
+    #[inline]
+    fn value(&self, operand: NodeId) -> Value {
+        let undef = || Value::Undef(self.type_of(operand).unwrap_or_default());
+        self.ir().target(operand).map_or_else(undef, Value::Defined)
+    }
+
+    /// The type of a value or an operand, if the text tells it.
+    #[inline]
+    fn type_of(&self, node: NodeId) -> Option<Sym> {
+        let ir = self.ir();
+        let own = if self.is(node, Kind::Undef) { ir.text(node) } else { ir.note(node) };
+        let ty = if own == Sym::EMPTY { ir.note(ir.target(node)?) } else { own };
+        (ty != Sym::EMPTY).then_some(ty)
+    }
+
+    /// Whether a value or an operand is known to be an address.
+    #[inline]
+    fn is_address(&self, node: NodeId) -> bool {
+        self.type_of(node).is_some_and(|ty| self.ir().str(ty).starts_with('*'))
+    }
+
+    /// What stands before a parameter's type, such as `@owned `.
+    fn ownership(&self, parameter: NodeId) -> &str {
+        self.ir().str(self.ir().extra(parameter)).split('$').next().unwrap_or_default()
+    }
+
+    /// Whether an instruction has a flag, written with its brackets.
+    fn has_flag(&self, instruction: NodeId, flag: &str) -> bool {
+        lex::tokens(self.template(instruction)).any(|token| token == (Lexeme::Attribute, flag))
+    }
+
+    /// An instruction's first token of some sort. Its `Symbol` is a function's name with the `@`, its `String` a
+    /// builtin's name in quotes, and its `Member` a field or a case such as `#S.f`.
+    fn token(&self, instruction: NodeId, sort: Lexeme) -> Option<&str> {
+        lex::tokens(self.template(instruction)).find(|token| token.0 == sort).map(|token| token.1)
+    }
+
+    /// What follows an instruction's last comma: a literal's digits, an element's index, or a field's name.
+    fn selector(&self, instruction: NodeId) -> &str {
+        lex::split(self.template(instruction), b',').filter(|part| !part.starts_with("forwarding")).last().unwrap_or("")
+    }
+}
+
+impl View for Store {
+    #[inline]
+    fn ir(&self) -> &Store {
+        self
+    }
+}

@@ -1,0 +1,89 @@
+//! A function's blocks, and the names that link them.
+
+use super::super::build::Make;
+use super::super::lex;
+use super::super::node::View;
+use super::{Reader, Sort};
+use crate::ir::{Build, Builder, NodeId, ParseError, Spot, Sym};
+use rustc_hash::FxHashMap;
+use tree_sitter::Node;
+
+/// The names of one function.
+#[derive(Default)]
+pub(super) struct Scope {
+    pub(super) blocks: FxHashMap<Sym, NodeId>,
+    values: FxHashMap<Sym, NodeId>,
+    /// The uses that came before their definition.
+    waiting: FxHashMap<Sym, Vec<NodeId>>,
+}
+
+impl Scope {
+    /// Defines a value. As in the compiler, its earlier uses join its list newest first, which reverses them.
+    pub(super) fn define(&mut self, out: &mut Builder, binder: NodeId) {
+        let name = out.text(binder);
+        self.values.entry(name).or_insert(binder);
+        if !self.waiting.is_empty() {
+            self.waiting.remove(&name).into_iter().flatten().rev().for_each(|operand| link(out, operand, binder));
+        }
+    }
+
+    pub(super) fn resolve(&mut self, out: &mut Builder, operand: NodeId) {
+        match self.values.get(&out.text(operand)) {
+            Some(&binder) => link(out, operand, binder),
+            None => self.waiting.entry(out.text(operand)).or_default().push(operand),
+        }
+    }
+}
+
+/// The first use with a type tells the type of a result.
+fn link(out: &mut Builder, operand: NodeId, binder: NodeId) {
+    out.link(operand, binder);
+    if out.note(binder) == Sym::EMPTY {
+        out.set_note(binder, out.note(operand));
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn body(&mut self, function: NodeId, blocks: &[Node]) -> Result<(), ParseError> {
+        let mut scope = Scope::default();
+        for block in blocks {
+            let label = self.out.intern(lex::word(self.text(*block)).0);
+            let node = self.out.at(block.start_byte()).block(label);
+            self.out.put(node, Spot::Last(function));
+            scope.blocks.entry(label).or_insert(node);
+        }
+        let (mut next, mut tokens) = (self.out.first(function), Vec::new());
+        for block in blocks {
+            let node = next.expect("each block has a node");
+            next = self.out.next(node);
+            let mut cursor = block.walk();
+            cursor.goto_first_child();
+            while cursor.goto_next_sibling() {
+                let part = cursor.node();
+                let made = match self.sort(part) {
+                    Sort::Argument => self.parameter(part, &mut scope),
+                    Sort::Instruction => {
+                        self.tokens(&mut cursor, &mut tokens);
+                        self.instruction(&tokens, part.end_byte() == block.end_byte(), &mut scope)?
+                    }
+                    _ => continue,
+                };
+                self.out.put(made, Spot::Last(node));
+            }
+        }
+        Ok(())
+    }
+
+    fn parameter(&mut self, argument: Node, scope: &mut Scope) -> NodeId {
+        let text = lex::squeeze(self.text(argument));
+        let (name, rest) = text.split_once(':').expect("the grammar requires a colon");
+        let (ownership, ty) = rest.trim_start().split_once('$').expect("the grammar requires a type");
+        let (name, written) = (self.out.intern(name.trim_end()), self.out.intern(ty));
+        let ty = self.speller.ty(&mut self.out, written);
+        let parameter = self.out.at(argument.start_byte()).parameter(name, ownership, ty);
+        self.out.set_note(parameter, written);
+        debug_assert_eq!(self.out.type_of(parameter), Some(written));
+        scope.define(&mut self.out, parameter);
+        parameter
+    }
+}

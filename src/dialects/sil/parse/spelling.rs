@@ -1,0 +1,100 @@
+//! One spelling for what people may write in several ways, so that comparisons see only meaning. It is the spelling
+//! that the compiler prints. Nodes keep the input's spelling beside it, for printing.
+
+use super::super::lex::{self, Lexeme};
+use super::super::op::Op;
+use super::super::types::{Declarations, FunctionType, substitute};
+use crate::ir::{Build, Builder, Sym};
+use rustc_hash::FxHashMap;
+
+pub(super) struct Speller {
+    declarations: Declarations,
+    /// What has been spelt already, as a template of this opcode or as a type.
+    known: FxHashMap<(Option<Op>, Sym), Sym>,
+}
+
+impl Speller {
+    pub(super) fn new(declarations: Declarations) -> Speller {
+        Speller { declarations, known: FxHashMap::default() }
+    }
+
+    pub(super) fn finish(self) -> Declarations {
+        self.declarations
+    }
+
+    pub(super) fn ty(&mut self, out: &mut Builder, written: Sym) -> Sym {
+        let spell = || out.intern(&self.declarations.normal(out.str(written)));
+        *self.known.entry((None, written)).or_insert_with(spell)
+    }
+
+    pub(super) fn template(&mut self, out: &mut Builder, op: Op, written: Sym) -> Sym {
+        let spell = || out.intern(&template(&self.declarations, op, out.str(written)));
+        *self.known.entry((Some(op), written)).or_insert_with(spell)
+    }
+
+    /// A function's attributes and type. Only a body can be in ownership form, or name the generic parameters.
+    pub(super) fn header(&self, attributes: &str, ty: &str, has_body: bool) -> (String, String) {
+        let ty = with_convention(&self.declarations.normal(ty));
+        if has_body { (attributes.to_owned(), ty) } else { (attributes.replace(" [ossa]", ""), anonymous(&ty)) }
+    }
+
+    /// The name and the meaning of a declaration, if code can depend on it.
+    pub(super) fn declaration(&self, text: &str) -> Option<(String, String)> {
+        match lex::word(text).0 {
+            "sil_stage" | "sil_scope" => None,
+            keyword if keyword.starts_with("sil_") => Some((keyword.to_owned(), lex::squeeze(&text[keyword.len()..]))),
+            _ => self.declarations.meaning(text),
+        }
+    }
+}
+
+fn template(declarations: &Declarations, op: Op, written: &str) -> String {
+    let template = declarations.normal(written);
+    let mut parts: Vec<&str> = lex::split(&template, b',').collect();
+    match op {
+        Op::DebugValue | Op::AllocStack | Op::AllocBox => {
+            let is_fragment = template.contains("op_fragment");
+            parts.retain(|part| is_fragment || !part.starts_with("type $"));
+            // A variable may have a location of its own: `(name "x", loc "f":1:2)`.
+            let name = |part| lex::group(part, '(').and_then(|(inside, _)| lex::split(inside, b',').next());
+            parts.into_iter().map(|part| name(part).unwrap_or(part)).collect::<Vec<_>>().join(", ")
+        }
+        Op::Struct | Op::Tuple | Op::Enum => {
+            parts.retain(|&part| part != "forwarding: @owned");
+            parts.join(", ").replace(" %", "%").replace('%', " %").trim_start().to_owned()
+        }
+        _ if op.is_call() || op == Op::FunctionRef => match lex::types(&template).last() {
+            Some(ty) if op == Op::FunctionRef => template.replacen(ty, &anonymous(&with_convention(ty)), 1),
+            Some(ty) => template.replacen(ty, &anonymous(ty), 1),
+            None => template,
+        },
+        _ => template,
+    }
+}
+
+/// A function's type is thin unless it says otherwise.
+fn with_convention(ty: &str) -> String {
+    let says = FunctionType::parse(ty).is_none_or(|function| {
+        let mut attributes = lex::tokens(function.attributes).filter(|token| token.0 == Lexeme::Symbol);
+        attributes.any(|(_, attribute)| attribute == "@convention" || attribute.starts_with("@callee_"))
+    });
+    if says { ty.to_owned() } else { format!("@convention(thin) {ty}") }
+}
+
+/// A function type whose generic parameters are known by position.
+fn anonymous(ty: &str) -> String {
+    let Some(function) = FunctionType::parse(ty) else { return ty.to_owned() };
+    let mut renamed = Vec::new();
+    for (depth, signature) in function.signatures.iter().enumerate() {
+        let names = FunctionType::names(signature).enumerate();
+        renamed.extend(names.map(|(index, name)| (name, format!("τ_{depth}_{index}"))));
+    }
+    let (names, positions): (Vec<&str>, Vec<&str>) = renamed.iter().map(|(name, new)| (*name, new.as_str())).unzip();
+    if names == positions || names.iter().any(|name| name.starts_with("τ_")) {
+        return ty.to_owned();
+    }
+    let signatures =
+        function.signatures.iter().map(|signature| format!("<{}>", substitute(signature, &names, &positions)));
+    let rest = substitute(function.rest, &names, &positions);
+    format!("{} {} {rest}", function.attributes, signatures.collect::<String>()).trim_start().to_owned()
+}

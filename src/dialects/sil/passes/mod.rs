@@ -1,0 +1,3 @@
+//! The passes over SIL.
+
+pub(super) mod sese_loops;

@@ -1,0 +1,140 @@
+//! The types of the results that no use spells out, from their definitions.
+
+use super::super::cfg;
+use super::super::lex;
+use super::super::node::{Kind, View};
+use super::super::op::Op;
+use super::{Convention, Declarations, Slot, Types};
+use crate::ir::{Build, Builder, NodeId, Sym};
+use rustc_hash::FxHashMap;
+
+pub(in super::super) fn infer_result_types(out: &mut Builder, declarations: Declarations) {
+    let mut inference = Inference { types: Types::new(declarations), out, written: FxHashMap::default() };
+    let functions: Vec<NodeId> = inference.out.children(inference.out.root()).collect();
+    for function in functions.into_iter() {
+        if inference.out.is(function, Kind::Function) {
+            inference.function(function);
+        }
+    }
+}
+
+struct Inference<'a> {
+    out: &'a mut Builder,
+    types: Types,
+    /// The result type that each template spells.
+    written: FxHashMap<(Op, Sym), Option<Sym>>,
+}
+
+impl Inference<'_> {
+    fn function(&mut self, function: NodeId) {
+        let cfg = cfg(self.out, function);
+        // In this order a definition comes before its uses. Blocks that it leaves out follow in any order.
+        let mut seen = vec![false; cfg.len()];
+        let order = cfg.reverse_post_order().into_iter().chain(0..cfg.len());
+        for block in order.filter(|&block| !std::mem::replace(&mut seen[block], true)) {
+            let mut next = self.out.instructions(cfg.block(block)).next();
+            while let Some(instruction) = next {
+                next = self.out.next(instruction);
+                let mut result = self.out.result(instruction).map(|result| (0, result));
+                while let Some((index, binder)) = result.filter(|&(_, node)| self.out.is(node, Kind::Result)) {
+                    if self.out.type_of(binder).is_none()
+                        && let Some(ty) = self.result(instruction, index)
+                    {
+                        self.out.set_note(binder, ty);
+                    }
+                    result = self.out.next(binder).map(|next| (index + 1, next));
+                }
+            }
+        }
+    }
+
+    fn result(&mut self, instruction: NodeId, index: usize) -> Option<Sym> {
+        use Op::*;
+        let (out, types) = (&mut *self.out, &mut self.types);
+        let first = out.operands(instruction).next().and_then(|operand| out.type_of(operand));
+        match out.op(instruction) {
+            BeginAccess
+            | BeginBorrow
+            | CopyValue
+            | ExplicitCopyValue
+            | MarkDependence
+            | MarkUninitialized
+            | MarkUnresolvedNonCopyableValue
+            | MoveValue => first,
+            StoreBorrow | SelectEnum | SelectEnumAddr => out.type_of(out.operands(instruction).last()?),
+            Load | LoadBorrow => Some(types.flip(out, first?)),
+            StructExtract | TupleExtract | UncheckedEnumData => types.part(out, first?, instruction),
+            StructElementAddr | TupleElementAddr | InitEnumDataAddr | UncheckedTakeEnumDataAddr | RefElementAddr => {
+                let part = types.part(out, first?, instruction)?;
+                Some(types.flip(out, part))
+            }
+            DestructureStruct | DestructureTuple => Some(types.parts(out, first?)?.get(index)?.ty),
+            Tuple if !out.template(instruction).starts_with('$') => {
+                let elements: Option<Vec<Sym>> =
+                    out.arguments(instruction).map(|element| out.type_of(element)).collect();
+                Some(tuple_type(out, &elements?))
+            }
+            Apply => {
+                let callee = types.callee(out, instruction)?;
+                let is_lowered = out.arguments(instruction).count() > callee.parameters.len();
+                let results =
+                    callee.results.iter().filter(|result| !is_lowered || result.convention != Convention::Out);
+                Some(tuple_type(out, &results.map(|result| result.ty).collect::<Vec<_>>()))
+            }
+            BeginApply => match types.callee(out, instruction)?.yields.get(index) {
+                Some(&Slot { convention: Convention::Inout, ty }) => Some(types.flip(out, ty)),
+                Some(slot) => Some(slot.ty),
+                None => Some(out.intern("Builtin.SILToken")),
+            },
+            CopyableToMoveOnlyWrapper => Some(out.intern(&format!("@moveOnly {}", out.str(first?)))),
+            MoveOnlyWrapperToCopyable => Some(out.intern(&out.str(first?).replacen("@moveOnly ", "", 1))),
+            ProjectBox => {
+                let boxed = boxed(out.str(first?))?;
+                Some(out.intern(&boxed))
+            }
+            op => *self.written.entry((op, out.extra(instruction))).or_insert_with(|| {
+                let ty = written(op, out.template(instruction))?;
+                Some(out.intern(&ty))
+            }),
+        }
+    }
+}
+
+/// The type of several values taken together. One value stands for itself.
+pub(in super::super) fn tuple_type(build: &mut impl Build, elements: &[Sym]) -> Sym {
+    match elements {
+        [only] => *only,
+        _ => build.intern(&format!("({})", elements.iter().map(|&ty| build.str(ty)).collect::<Vec<_>>().join(", "))),
+    }
+}
+
+/// The address of a box's one field.
+fn boxed(ty: &str) -> Option<String> {
+    let (signature, layout) = lex::group(ty, '<').unwrap_or(("", ty));
+    let (field, rest) = lex::group(layout, '{')?;
+    let arguments: Vec<&str> = lex::split(lex::group(rest, '<').map_or("", |(list, _)| list), b',').collect();
+    let names: Vec<&str> = super::FunctionType::names(signature).collect();
+    Some(format!("*{}", super::substitute(lex::word(field.trim()).1.trim(), &names, &arguments)))
+}
+
+/// The result type of an instruction that spells it.
+fn written(op: Op, template: &str) -> Option<String> {
+    use Op::*;
+    let (first, last) = (lex::types(template).next(), lex::types(template).last());
+    let ty = match op {
+        AllocStack | InitExistentialAddr => return Some(format!("*{}", first?)),
+        AllocBox | AllocExistentialBox | Enum | ExistentialMetatype | FloatLiteral | IntegerLiteral | Metatype
+        | Struct | Tuple | ValueMetatype => first,
+        StringLiteral => Some("Builtin.RawPointer"),
+        DynamicPackIndex => Some("Builtin.PackIndex"),
+        OpenPackElement => Some("Builtin.SILToken"),
+        UnconditionalCheckedCast => lex::split_once(template, " to ").and_then(|(_, ty)| lex::split(ty, b',').next()),
+        PartialApply => None,
+        // Casts and their like end in the type that they give.
+        Unknown => {
+            last.filter(|last| ["to $", "as $", ": $"].iter().any(|word| template.ends_with(&format!("{word}{last}"))))
+        }
+        _ => last,
+    };
+    ty.map(str::to_owned)
+}

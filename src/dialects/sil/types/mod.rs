@@ -1,0 +1,255 @@
+//! What the text of a module tells about its types. A type is its text, and every answer is remembered.
+
+mod class;
+mod declarations;
+mod infer;
+mod text;
+
+pub(super) use class::Class;
+pub(super) use declarations::Declarations;
+pub(super) use infer::{infer_result_types, tuple_type};
+pub(super) use text::{FunctionType, substitute};
+
+use super::lex;
+use super::node::{Kind, View, halves};
+use crate::ir::{Build, NodeId, Store, Sym};
+use class::{Found, Generics};
+use declarations::Sort;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+/// How a value crosses a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Convention {
+    /// In registers, without ownership.
+    Unowned,
+    Owned,
+    Guaranteed,
+    /// In memory, which the receiver takes over.
+    In,
+    InGuaranteed,
+    /// In memory that is an address on both sides even before lowering: `@inout`, and packs.
+    Inout,
+    /// In memory that the caller provides and the callee fills.
+    Out,
+}
+
+impl Convention {
+    /// A parameter's or result's convention, and its type.
+    pub(super) fn split(entry: &str) -> (Convention, &str) {
+        let (mut convention, mut rest) = (Convention::Unowned, entry);
+        while let Some((attribute, after)) = rest.strip_prefix('@').map(lex::word) {
+            convention = match attribute {
+                "owned" | "error" => Convention::Owned,
+                "guaranteed" => Convention::Guaranteed,
+                "in" | "in_constant" | "in_cxx" => Convention::In,
+                "in_guaranteed" => Convention::InGuaranteed,
+                "inout" | "inout_aliasable" | "pack_owned" | "pack_guaranteed" | "pack_inout" | "pack_out" => {
+                    Convention::Inout
+                }
+                "out" | "error_indirect" => Convention::Out,
+                "yields"
+                | "unowned"
+                | "autoreleased"
+                | "unowned_inner_pointer"
+                | "noDerivative"
+                | "sil_isolated"
+                | "sil_sending"
+                | "sil_transferring"
+                | "sil_implicit_leading_param" => convention,
+                _ => break,
+            };
+            rest = after.trim_start();
+        }
+        (convention, rest)
+    }
+
+    /// Whether lowering turns the value into an address.
+    pub(super) fn is_indirect(self) -> bool {
+        matches!(self, Convention::In | Convention::InGuaranteed | Convention::Out)
+    }
+}
+
+/// A parameter, result or yield of a function.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slot {
+    pub convention: Convention,
+    pub ty: Sym,
+}
+
+/// A function's type with its generic arguments filled in.
+#[derive(Debug, Default)]
+pub(super) struct Signature {
+    pub parameters: Vec<Slot>,
+    pub results: Vec<Slot>,
+    pub yields: Vec<Slot>,
+    pub error: Option<Slot>,
+}
+
+impl Signature {
+    /// How many results are returned in memory.
+    pub fn indirect_results(&self) -> usize {
+        self.results.iter().filter(|result| result.convention == Convention::Out).count()
+    }
+}
+
+/// A tuple's element, a stored field, or an enum's case.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Part {
+    /// How instructions select it: `1`, `#S.f` or `#E.c!enumelt`.
+    pub selector: Sym,
+    /// Its type. It is empty for a case without a payload.
+    pub ty: Sym,
+}
+
+/// The types of one module.
+pub(super) struct Types {
+    declarations: Declarations,
+    /// The generic parameters of each signature met, with the classes found under them.
+    generics: Vec<(Generics, FxHashMap<Sym, Found>)>,
+    by_signature: FxHashMap<String, usize>,
+    current: usize,
+    addresses: FxHashMap<Sym, Sym>,
+    parts: FxHashMap<Sym, Option<Rc<[Part]>>>,
+    calls: FxHashMap<Sym, Option<Rc<Signature>>>,
+}
+
+impl Types {
+    pub fn of(ir: &Store) -> Types {
+        let declared = ir.children(ir.root()).filter(|&item| ir.is(item, Kind::Declaration));
+        Types::new(Declarations::read(declared.map(|item| halves(ir, item).1)))
+    }
+
+    fn new(declarations: Declarations) -> Types {
+        Types {
+            declarations,
+            generics: vec![Default::default()],
+            by_signature: FxHashMap::default(),
+            current: 0,
+            addresses: FxHashMap::default(),
+            parts: FxHashMap::default(),
+            calls: FxHashMap::default(),
+        }
+    }
+
+    /// Says whose generic parameters the next questions are about.
+    pub fn enter(&mut self, ir: &Store, function: NodeId) {
+        let signatures = FunctionType::parse(ir.function_type(function)).map(|ty| ty.signatures).unwrap_or_default();
+        self.current = *self.by_signature.entry(signatures.join("><")).or_insert_with(|| {
+            self.generics.push((Generics::of(&signatures), FxHashMap::default()));
+            self.generics.len() - 1
+        });
+    }
+
+    /// The class of a type or of what an address points at, or else the name of the type that is not known.
+    pub fn class(&mut self, ir: &Store, ty: Sym) -> Result<Class, &str> {
+        let (generics, classes) = &mut self.generics[self.current];
+        let classify = || generics.class(&self.declarations, ir.str(ty).trim_start_matches('*'), 0);
+        classes.entry(ty).or_insert_with(classify).as_ref().copied().map_err(String::as_str)
+    }
+
+    /// The address type of an object type, or the other way round.
+    pub fn flip(&mut self, build: &mut impl Build, ty: Sym) -> Sym {
+        *self.addresses.entry(ty).or_insert_with(|| {
+            let text = build.str(ty);
+            let flipped = text.strip_prefix('*').map_or_else(|| format!("*{text}"), str::to_owned);
+            if ty == Sym::EMPTY { ty } else { build.intern(&flipped) }
+        })
+    }
+
+    /// Whether a value of this type must be marked as one case or as one concrete type before it is filled.
+    pub fn is_enum_or_existential(&self, ty: &str) -> bool {
+        let ty = self.declarations.normal(ty.trim_start_matches('*'));
+        let is_enum =
+            || self.declarations.nominal(&text::path(&ty).0).is_some_and(|nominal| nominal.sort == Sort::Enum);
+        ty == "Any" || ty.starts_with("any ") || is_enum()
+    }
+
+    /// The elements, fields or cases of a type or of what an address points at.
+    pub fn parts(&mut self, build: &mut impl Build, ty: Sym) -> Option<Rc<[Part]>> {
+        let find = || {
+            let parts = self.declarations.parts(build.str(ty))?;
+            Some(
+                parts
+                    .iter()
+                    .map(|(selector, ty)| Part { selector: build.intern(selector), ty: build.intern(ty) })
+                    .collect(),
+            )
+        };
+        self.parts.entry(ty).or_insert_with(find).clone()
+    }
+
+    /// The type of the part that an instruction's selector names.
+    pub fn part(&mut self, build: &mut impl Build, ty: Sym, instruction: NodeId) -> Option<Sym> {
+        let parts = self.parts(build, ty)?;
+        let wanted = member_name(build.selector(instruction));
+        parts.iter().find(|part| member_name(build.str(part.selector)) == wanted).map(|part| part.ty)
+    }
+
+    /// The signature of what a call calls.
+    pub fn callee(&mut self, build: &mut impl Build, call: NodeId) -> Option<Rc<Signature>> {
+        let template = build.extra(call);
+        let find = || {
+            let text = build.str(template).to_owned();
+            let (ty, arguments) = callee_type(&text)?;
+            signature(build, ty, &arguments)
+        };
+        self.calls.entry(template).or_insert_with(find).clone()
+    }
+}
+
+/// The last name of a selector: `c` of `#E.c!enumelt`.
+pub(super) fn member_name(selector: &str) -> &str {
+    selector.split('!').next().and_then(|path| path.rsplit('.').next()).unwrap_or(selector).trim_matches('`')
+}
+
+/// The type that a call's template gives its callee, and the generic arguments.
+pub(super) fn callee_type(template: &str) -> Option<(&str, Vec<&str>)> {
+    let arguments = lex::group(lex::segments(template).nth(1)?.trim_start(), '<').map_or("", |(inside, _)| inside);
+    Some((lex::types(template).last()?, lex::split(arguments, b',').collect()))
+}
+
+/// The signature of a function type. Without generic arguments, it is the one that the function's own body sees.
+pub(super) fn signature(build: &mut impl Build, ty: &str, arguments: &[&str]) -> Option<Rc<Signature>> {
+    let function = FunctionType::parse(ty)?;
+    let names: Vec<&str> = function.signatures.iter().flat_map(|signature| FunctionType::names(signature)).collect();
+    let pattern: Vec<&str> = FunctionType::names(function.pattern.0).collect();
+    let fillers: Vec<String> =
+        lex::split(function.pattern.1, b',').map(|ty| substitute(ty, &names, arguments)).collect();
+    let fillers: Vec<&str> = fillers.iter().map(String::as_str).collect();
+    let mut slot = |entry| {
+        let (convention, ty) = Convention::split(entry);
+        let ty =
+            if pattern.is_empty() { substitute(ty, &names, arguments) } else { substitute(ty, &pattern, &fillers) };
+        Slot { convention, ty: build.intern(&ty) }
+    };
+    let mut signature = Signature {
+        parameters: lex::split(function.parameters, b',').map(&mut slot).collect(),
+        ..Signature::default()
+    };
+    for entry in lex::split(function.results, b',') {
+        match entry {
+            _ if entry.starts_with("@error") => signature.error = Some(slot(entry)),
+            _ if entry.starts_with("@yields") => signature.yields.push(slot(entry)),
+            _ => signature.results.push(slot(entry)),
+        }
+    }
+    Some(Rc::new(signature))
+}
+
+impl Declarations {
+    fn parts(&self, ty: &str) -> Option<Vec<(String, String)>> {
+        let ty = self.normal(text::attributes(ty.trim_start_matches('*')).1);
+        if let Some(elements) = text::elements(&ty) {
+            return Some(elements.enumerate().map(|(index, ty)| (index.to_string(), ty.to_owned())).collect());
+        }
+        let (name, arguments) = text::path(&ty);
+        let nominal = self.nominal(&name)?;
+        let suffix = if nominal.sort == Sort::Enum { "!enumelt" } else { "" };
+        let part = |member: &declarations::Member| {
+            let ty = member.ty.as_ref().map(|ty| nominal.instance(&self.normal(ty), &arguments));
+            (format!("#{name}.{}{suffix}", member.name), ty.unwrap_or_default())
+        };
+        Some(nominal.members.iter().map(part).collect())
+    }
+}

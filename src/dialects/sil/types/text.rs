@@ -1,0 +1,104 @@
+//! Taking apart the text of a type.
+
+use super::super::lex::{self, Lexeme};
+
+/// A type's leading `@attributes`, and the rest. `@opened(..)` and its like name a type, and so belong to the rest.
+pub(super) fn attributes(ty: &str) -> (&str, &str) {
+    let mut rest = ty.trim_start();
+    while let Some((name, after)) = rest.strip_prefix('@').map(lex::word) {
+        if matches!(name, "opened" | "pack_element" | "_opaqueReturnTypeOf" | "substituted") {
+            break;
+        }
+        let arguments = lex::group(after, '(').filter(|(_, after)| !after.starts_with("->"));
+        rest = arguments.map_or(after.trim_start(), |(_, after)| after);
+    }
+    (ty[..ty.len() - rest.len()].trim(), rest)
+}
+
+/// The elements of a tuple type, without their labels.
+pub(super) fn elements(ty: &str) -> Option<impl Iterator<Item = &str>> {
+    let (inside, _) = lex::group(ty, '(').filter(|(_, after)| after.is_empty())?;
+    Some(lex::split(inside, b',').map(|element| lex::split_once(element, ":").map_or(element, |(_, ty)| ty)))
+}
+
+/// The dotted name of a nominal type, and the generic arguments of all its levels.
+pub(super) fn path(ty: &str) -> (String, Vec<&str>) {
+    let (mut names, mut arguments) = (Vec::new(), Vec::new());
+    for level in lex::split(ty, b'.') {
+        let (name, rest) = lex::word(level);
+        names.push(name);
+        arguments.extend(lex::group(rest, '<').into_iter().flat_map(|(inside, _)| lex::split(inside, b',')));
+    }
+    (names.join("."), arguments)
+}
+
+/// The parts of a function type.
+pub(in super::super) struct FunctionType<'a> {
+    pub attributes: &'a str,
+    /// What is inside each `<..>` of its generic signature.
+    pub signatures: Vec<&'a str>,
+    /// All that follows the signature.
+    pub rest: &'a str,
+    /// The parameters of `@substituted <..>`, and the types of `for <..>`.
+    pub(super) pattern: (&'a str, &'a str),
+    pub(super) parameters: &'a str,
+    pub(super) results: &'a str,
+}
+
+impl<'a> FunctionType<'a> {
+    pub fn parse(ty: &'a str) -> Option<FunctionType<'a>> {
+        let (attributes, mut rest) = attributes(ty);
+        let mut signatures = Vec::new();
+        while let Some((signature, after)) = lex::group(rest, '<') {
+            signatures.push(signature);
+            rest = after;
+        }
+        let substituted = rest.strip_prefix("@substituted").and_then(|rest| lex::group(rest.trim_start(), '<'));
+        let (pattern, core) = substituted.unwrap_or(("", rest));
+        let (parameters, after) = lex::group(core, '(')?;
+        let mut results = lex::split_once(after, "->")?.1;
+        let mut arguments = "";
+        if substituted.is_some() {
+            // A result that is itself a substituted function has its own list first.
+            let is_list =
+                |&(at, byte, depth): &(usize, u8, isize)| byte == b'<' && depth == 0 && results[..at].ends_with("for ");
+            let (at, ..) = lex::depths(results).filter(is_list).last()?;
+            (arguments, results) = (lex::group(&results[at..], '<')?.0, results[..at - "for ".len()].trim_end());
+        }
+        let results = lex::group(results, '(').filter(|(_, after)| after.is_empty()).map_or(results, |(list, _)| list);
+        Some(FunctionType { attributes, signatures, rest, pattern: (pattern, arguments), parameters, results })
+    }
+
+    /// The parameters that a generic signature declares.
+    pub fn names(signature: &str) -> impl Iterator<Item = &str> {
+        let declared = lex::split_once(signature, " where ").map_or(signature, |(declared, _)| declared);
+        lex::split(declared, b',').map(|parameter| lex::word(parameter.trim_start_matches("each ")).0)
+    }
+
+    /// Each `subject : bound` of a generic signature.
+    pub(super) fn bounds(signature: &str) -> impl Iterator<Item = (&str, &str)> {
+        let (declared, required) = lex::split_once(signature, " where ").unwrap_or((signature, ""));
+        lex::split(declared, b',').chain(lex::split(required, b',')).filter_map(|clause| lex::split_once(clause, ":"))
+    }
+}
+
+/// A type with each of the generic parameters `names` replaced. The pattern of a substituted function and the layout
+/// of a box have parameters of their own, and stay as they are.
+pub(in super::super) fn substitute(ty: &str, names: &[&str], arguments: &[&str]) -> String {
+    let (mut result, mut rest) = (String::with_capacity(ty.len()), ty);
+    while let Some((lexeme, token)) = lex::tokens(rest).next() {
+        let closed = match token {
+            "@substituted" => lex::find(rest, " for <"),
+            "<" => lex::group(rest, '<')
+                .and_then(|(_, after)| lex::group(after, '{'))
+                .map(|(_, after)| rest.len() - after.len()),
+            _ => None,
+        };
+        let (piece, after) = rest.split_at(closed.unwrap_or(token.len()));
+        let is_parameter = lexeme == Lexeme::Word && !result.ends_with('.') && !after.starts_with(':');
+        let argument = names.iter().position(|&name| is_parameter && name == token).and_then(|at| arguments.get(at));
+        result.push_str(argument.unwrap_or(&piece));
+        rest = after;
+    }
+    result
+}

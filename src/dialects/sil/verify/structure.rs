@@ -1,0 +1,157 @@
+//! What holds after every step: blocks end in one terminator, edges fit their blocks, and definitions dominate uses.
+
+use super::super::node::{Kind, View};
+use super::super::op::Op;
+use super::super::{cfg, lex, opened_by};
+use crate::graph::{Cfg, Dominators};
+use crate::ir::{Fault, NodeId, NodeMap, Store, Sym};
+use crate::words::count;
+use rustc_hash::FxHashMap;
+
+pub(super) fn faults(ir: &Store, function: NodeId) -> Vec<Fault> {
+    let cfg = cfg(ir, function);
+    let dominators = Dominators::new(&cfg);
+    let mut check = Check {
+        ir,
+        cfg: &cfg,
+        dominators,
+        places: NodeMap::default(),
+        openings: FxHashMap::default(),
+        faults: Vec::new(),
+    };
+    check.definitions();
+    for (number, &block) in cfg.blocks().iter().enumerate() {
+        check.ending(block);
+        for (index, instruction) in ir.instructions(block).enumerate() {
+            check.uses(instruction, (number, index + 1));
+        }
+    }
+    check.faults
+}
+
+/// A block's number, and a position in it. Its parameters stand at 0.
+type Place = (usize, usize);
+
+struct Check<'a> {
+    ir: &'a Store,
+    cfg: &'a Cfg,
+    dominators: Dominators,
+    places: NodeMap<Place>,
+    /// The results that open each archetype. While one replaces another, there are two.
+    openings: FxHashMap<&'a str, Vec<NodeId>>,
+    faults: Vec<Fault>,
+}
+
+impl<'a> Check<'a> {
+    fn fault(&mut self, node: NodeId, related: Option<NodeId>, message: String) {
+        self.faults.push(Fault { node, related, message });
+    }
+
+    fn name(&self, node: NodeId) -> &'a str {
+        self.ir.str(self.ir.name(node))
+    }
+
+    fn definitions(&mut self) {
+        let (ir, mut names) = (self.ir, FxHashMap::default());
+        for (number, &block) in self.cfg.blocks().iter().enumerate() {
+            let results =
+                ir.instructions(block).zip(1..).flat_map(|(inst, at)| ir.results(inst).map(move |result| (result, at)));
+            for (node, at) in ir.parameters(block).chain([block]).map(|node| (node, 0)).chain(results) {
+                self.places.insert(node, (number, at));
+                if let Some(first) = names.insert(ir.text(node), node).filter(|_| ir.text(node) != Sym::EMPTY) {
+                    self.fault(node, Some(first), format!("{} is defined twice", self.name(node)));
+                }
+                if let Some(archetype) = ir.instruction_of(node).and_then(|instruction| opened_by(ir, instruction)) {
+                    self.openings.entry(archetype).or_default().push(node);
+                }
+            }
+        }
+    }
+
+    fn ending(&mut self, block: NodeId) {
+        let ir = self.ir;
+        let last = ir.terminator(block);
+        if !last.is_some_and(|last| ir.op(last).is_terminator() || ir.op(last) == Op::Unknown) {
+            self.fault(last.unwrap_or(block), None, format!("{} does not end in a terminator", self.name(block)));
+        }
+        for early in ir.instructions(block).filter(|&inst| Some(inst) != last && ir.op(inst).is_terminator()) {
+            self.fault(early, None, format!("{} goes on after its {}", self.name(block), self.name(early)));
+        }
+        for edge in ir.edges(block) {
+            match ir.target(edge).filter(|target| self.places.contains_key(target)) {
+                None => self.fault(edge, None, format!("there is no block {}", self.name(edge))),
+                Some(target) if last.is_some_and(|last| ir.op(last).passes_arguments()) => self.arguments(edge, target),
+                Some(_) => {}
+            }
+        }
+    }
+
+    fn arguments(&mut self, edge: NodeId, target: NodeId) {
+        let (ir, label) = (self.ir, self.name(edge));
+        let (passed, taken) = (ir.children(edge).count(), ir.parameters(target).count());
+        if passed != taken {
+            let message = format!("the branch passes {} to {label}, which takes {taken}", count(passed, "value"));
+            return self.fault(edge, Some(target), message);
+        }
+        for (operand, parameter) in ir.children(edge).zip(ir.parameters(target)) {
+            let (Some(given), Some(wanted)) = (ir.type_of(operand), ir.type_of(parameter)) else { continue };
+            // Types that are inferred, or spelt in another way, may be equal all the same.
+            let is_certain = |ty| ir.str(ty).starts_with("Builtin.");
+            let differ = ir.is_address(operand) != ir.is_address(parameter) || is_certain(given) && is_certain(wanted);
+            if given != wanted && differ {
+                let (given, wanted, name) = (ir.str(given), ir.str(wanted), self.name(parameter));
+                let message = format!("the branch passes a ${given} to {name} of {label}, which is a ${wanted}");
+                self.fault(operand, Some(parameter), message);
+            }
+        }
+    }
+
+    /// Code that cannot be reached is dominated by everything.
+    fn dominates(&self, definition: NodeId, (block, at): Place) -> bool {
+        let (home, position) = self.places[&definition];
+        !self.dominators.contains(block)
+            || if home == block { position < at } else { self.dominators.dominates(home, block) }
+    }
+
+    fn uses(&mut self, instruction: NodeId, place: Place) {
+        let ir = self.ir;
+        let user = || {
+            let block = ir.str(ir.text(self.cfg.block(place.0)));
+            match ir.result(instruction).filter(|&result| ir.text(result) != Sym::EMPTY) {
+                Some(result) => format!("{} = {} in {block}", ir.str(ir.text(result)), ir.str(ir.text(instruction))),
+                None => format!("the {} in {block}", ir.str(ir.text(instruction))),
+            }
+        };
+        let mut faults = Vec::new();
+        for operand in ir.operands(instruction).filter(|&operand| ir.is(operand, Kind::Operand)) {
+            let name = self.name(operand);
+            match ir.target(operand).filter(|definition| self.places.contains_key(definition)) {
+                None => faults.push((operand, None, format!("{name} is used by {}, but is not defined", user()))),
+                Some(definition) if !self.dominates(definition, place) => {
+                    let by = ir.instruction_of(definition).map_or(String::new(), |by| format!(" = {}", self.name(by)));
+                    let home = self.name(ir.block_of(definition));
+                    faults.push((
+                        operand,
+                        Some(definition),
+                        format!("{name}{by} in {home} does not dominate its use by {}", user()),
+                    ));
+                }
+                Some(_) => {}
+            }
+        }
+        let own = opened_by(ir, instruction);
+        for archetype in lex::archetypes(ir.template(instruction)).filter(|&archetype| Some(archetype) != own) {
+            let openings = self.openings.get(archetype).map_or(&[][..], Vec::as_slice);
+            if !openings.is_empty() && !openings.iter().any(|&opening| self.dominates(opening, place)) {
+                let message = format!(
+                    "{} opens an archetype, but does not dominate its use by {}",
+                    self.name(openings[0]),
+                    user()
+                );
+                faults.push((instruction, Some(openings[0]), message));
+                break;
+            }
+        }
+        faults.into_iter().for_each(|(node, related, message)| self.fault(node, related, message));
+    }
+}
