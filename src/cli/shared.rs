@@ -5,7 +5,7 @@ use crate::input::{Input, Source};
 use crate::ir::{Dialect, NodeId, Pass, Store};
 use crate::timeline::{Request, Timeline};
 use crate::words::{pick_function, visible};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ColorChoice, ValueEnum};
 use std::io::{self, BufWriter, IsTerminal, Write};
@@ -109,12 +109,25 @@ pub struct Subject {
 impl Subject {
     /// The text of the file, for commands that need one program.
     pub fn source(&self) -> Result<Source> {
-        let Input::Ir(source) = Input::open(&self.file)?;
-        Ok(source)
+        Source::open(&self.file)
+    }
+
+    /// The file as a program, or as a log that is still being indexed. `--dialect` says that it is a program.
+    pub fn input(&self) -> Result<Input> {
+        let input = if self.passes.dialect.is_some() { Input::Ir(self.source()?) } else { Input::open(&self.file)? };
+        if let Input::Log(log) = &input {
+            let runs_nothing = self.passes.pipeline.as_deref().is_none_or(|pipeline| pipeline == "none");
+            let why = "is a log of passes that have already run, so -p and --skip do not apply";
+            ensure!(runs_nothing && self.passes.skip.is_empty(), "{} {why}", log.name());
+        }
+        Ok(input)
     }
 
     /// The file's whole timeline.
     pub fn timeline(&self, context: &Context) -> Result<Box<dyn Timeline>> {
-        Ok(Box::new(self.passes.request(context).load(&self.source()?)?))
+        match self.input()? {
+            Input::Ir(source) => Ok(Box::new(self.passes.request(context).load(&source)?)),
+            Input::Log(mut log) => log.finish().map(|()| log as _),
+        }
     }
 }

@@ -1,34 +1,87 @@
 //! From a path to what is in it.
 
+mod folder;
 mod source;
 
 pub use source::Source;
+pub(crate) use source::clean;
 
-use crate::limits;
-use anyhow::{Context, Result, ensure};
-use std::{fs::File, io, io::Read, path::Path};
+use crate::logs::{Log, Window};
+use anyhow::{Context, Result, bail};
+use flate2::read::MultiGzDecoder;
+use folder::Folder;
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::Path;
 
 /// What a file holds, going by its content.
 pub enum Input {
     /// One program.
     Ir(Source),
+    /// A compiler's dumps, which are being indexed in the background.
+    Log(Box<Log>),
 }
 
 impl Input {
-    /// Opens a file, or standard input for `-`.
+    /// Opens a file, a folder of dumps, or standard input for `-`, and unpacks gzip and zstd. It reads no further into a
+    /// log than it must to know it for one.
     pub fn open(path: &Path) -> Result<Input> {
-        let is_stdin = path == Path::new("-");
-        let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
-        let failed = || format!("cannot read {name}");
-        let reader: Box<dyn Read> =
-            if is_stdin { Box::new(io::stdin()) } else { Box::new(File::open(path).with_context(failed)?) };
-        let mut bytes = Vec::new();
-        reader.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes).with_context(failed)?;
-        ensure!(
-            bytes.len() as u64 <= limits::FILE_BYTES,
-            "{name} is over the size limit of {} MiB",
-            limits::FILE_BYTES >> 20
-        );
-        Ok(Input::Ir(Source::new(&name, &String::from_utf8_lossy(&bytes))))
+        Input::open_with(path, 1)
+    }
+
+    /// Reads text that is already in memory.
+    pub fn of_text(name: &str, text: &str) -> Result<Input> {
+        Input::read(name, Box::new(Cursor::new(text.to_owned())), None, 1)
+    }
+
+    /// Opens a path, whose text is a log if it has at least this many banners.
+    fn open_with(path: &Path, banners: usize) -> Result<Input> {
+        let name = if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() };
+        let open = || {
+            if path == Path::new("-") {
+                return Input::read(&name, Box::new(io::stdin()), None, banners);
+            }
+            if path.is_dir() {
+                let folder = Folder::open(path)?;
+                return match folder.is_mir {
+                    true => Ok(Input::Log(Box::new(Log::of_mir(&name, Window::new(Box::new(folder)))?))),
+                    false => Input::read(&name, Box::new(folder), None, banners),
+                };
+            }
+            let file = File::open(path)?;
+            let seekable = file.metadata()?.is_file().then(|| file.try_clone()).transpose()?;
+            Input::read(&name, Box::new(file), seekable, banners)
+        };
+        open().with_context(|| format!("cannot read {name}"))
+    }
+
+    fn read(name: &str, mut reader: Box<dyn Read + Send>, file: Option<File>, banners: usize) -> Result<Input> {
+        let mut magic = Vec::new();
+        reader.by_ref().take(4).read_to_end(&mut magic)?;
+        let reader = Cursor::new(magic.clone()).chain(reader);
+        let (reader, file): (Box<dyn Read + Send>, _) = match magic[..] {
+            [0x1f, 0x8b, ..] => (Box::new(MultiGzDecoder::new(reader)), None),
+            [0x28, 0xb5, 0x2f, 0xfd] => (Box::new(zstd::Decoder::new(reader)?), None),
+            [b'B', b'C', 0xc0, 0xde] => bail!("it is LLVM bitcode; llvm-dis turns that into text"),
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => bail!("it is in UTF-16; save it as UTF-8"),
+            [0xfd, b'7', b'z', b'X'] | [b'B', b'Z', b'h', _] | [b'P', b'K', 3, 4] => {
+                bail!("of compressed files, irstep reads only gzip and zstd; unpack it into a pipe")
+            }
+            _ => (Box::new(reader), file),
+        };
+        Ok(match Log::detect(name, Window::new(reader), file, banners)? {
+            Ok(log) => Input::Log(Box::new(log)),
+            Err(window) => Input::Ir(Source { name: name.to_owned(), text: clean(window.bytes()).into_owned() }),
+        })
+    }
+}
+
+impl Source {
+    /// Opens a file that must hold one program. That may have the banner of a dump above it.
+    pub fn open(path: &Path) -> Result<Source> {
+        match Input::open_with(path, 2)? {
+            Input::Ir(source) => Ok(source),
+            Input::Log(log) => bail!("{} is a compiler's log, but this needs one program", log.name()),
+        }
     }
 }

@@ -5,6 +5,7 @@ use crate::ir::{Dialect, NodeId, Origin, Store};
 use crate::words::visible;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::{Error, Result, anyhow, ensure};
+use std::borrow::Cow;
 
 /// The text of an IR file, without the marks that saving or pasting leave.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,11 +19,7 @@ pub struct Source {
 impl Source {
     /// Drops a byte order mark, carriage returns and colour escapes.
     pub fn new(name: &str, text: &str) -> Source {
-        let mut text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        if text.contains('\x1b') {
-            text = anstream::adapter::strip_str(&text).to_string();
-        }
-        Source { name: name.to_owned(), text }
+        Source { name: name.to_owned(), text: clean(text.as_bytes()).into_owned() }
     }
 
     /// Reads the program, in the given dialect or the one that the text is in.
@@ -31,7 +28,8 @@ impl Source {
         let (dialect, start) = match dialect {
             Some(dialect) => (dialect, dialect.recognise(&self.text).unwrap_or(0)),
             None => dialects::recognise(&self.text).ok_or_else(|| {
-                let message = "this is neither an IR nor a compiler log that irstep knows; --dialect names the IR";
+                let unknown = "this is neither an IR nor a compiler log that irstep knows; --dialect names the IR";
+                let message = crate::logs::advice(&self.text).unwrap_or(unknown);
                 self.error(self.text.len() - self.text.trim_start().len(), message)
             })?,
         };
@@ -73,6 +71,18 @@ impl Source {
         let excerpt = excerpt.split_once('\n').map_or("", |(_title, excerpt)| excerpt);
         anyhow!("{}:{line}:{column}: {message}\n{excerpt}", self.name)
     }
+}
+
+/// Bytes as text, without a byte order mark, carriage returns and colour escapes. It is borrowed if nothing had to go.
+pub(crate) fn clean(bytes: &[u8]) -> Cow<'_, str> {
+    let mut text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+    if text.starts_with('\u{feff}') || memchr::memchr2(b'\r', 0x1b, bytes).is_some() {
+        text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").into();
+        if text.contains('\x1b') {
+            text = anstream::adapter::strip_str(&text).to_string().into();
+        }
+    }
+    text
 }
 
 fn visible_line(part: Option<&str>) -> String {

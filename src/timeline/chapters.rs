@@ -1,6 +1,7 @@
 //! The interface that irstep's own runs and compilers' logs share.
 
 use super::Trace;
+use crate::words::pick_function;
 use anyhow::{Result, bail};
 
 /// A place in a timeline: so many steps into a chapter. Places are ordered as time runs.
@@ -34,6 +35,19 @@ pub struct Progress {
     pub done: u64,
     /// Bytes in all, if that is known.
     pub total: Option<u64>,
+}
+
+/// What a log holds, as its index counts it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Census {
+    /// The name of the IR that it starts in.
+    pub dialect: &'static str,
+    /// The banners that open a dump.
+    pub dumps: usize,
+    /// The banners that stand in for one, such as those that say that nothing changed.
+    pub notices: usize,
+    /// The functions that are dumped, under the compiler's names, sorted.
+    pub functions: Vec<String>,
 }
 
 /// Chapters in order, each a section of some [`Trace`]. Chapter 0 is the input, and has no steps.
@@ -80,6 +94,16 @@ pub trait Timeline: Send {
     /// Whether a function is meant by what a user typed, which is any part of its name.
     fn is_called(&self, chapter: usize, part: &str) -> bool {
         self.chapter(chapter).function.contains(part)
+    }
+
+    /// The [`Chapter::function`] that a user means by any unambiguous part of a name, mangled or not.
+    fn pick_function(&self, part: &str) -> Result<String> {
+        Ok(pick_function(part, (0..self.chapter_count()).map(|chapter| self.chapter(chapter).function))?.to_owned())
+    }
+
+    /// What a log holds. This infers no steps.
+    fn census(&self) -> Option<Census> {
+        None
     }
 
     /// irstep's own pass on the dump before this chapter, and a sentence on whether it agrees with the compiler.

@@ -4,6 +4,10 @@ pub(in crate::logs) use super::cut::name_end;
 use super::cut::{Cut, digits_end};
 use super::{Line, Lines, assigned, first_word, is_sized};
 
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+pub(in crate::logs) const ATTRIBUTES: &str = "; Function Attrs:";
+
 pub(in crate::logs) static LLVM: Lines = Lines {
     name: "llvm",
     starts,
@@ -23,8 +27,8 @@ pub(in crate::logs) static LLVM: Lines = Lines {
 };
 
 /// A dump defines no attribute groups, so the comment above a function is all that shows a change to its attributes.
-pub(in crate::logs) static DUMPED: Lines = Lines {
-    classify: |line, inside| if line.starts_with("; Function Attrs:") { Line::Lead } else { classify(line, inside) },
+pub(super) static DUMPED: Lines = Lines {
+    classify: |line, inside| if line.starts_with(ATTRIBUTES) { Line::Lead } else { classify(line, inside) },
     ..LLVM
 };
 
@@ -42,6 +46,24 @@ pub(in crate::logs) fn defined_name(line: &str) -> Option<&str> {
     cut.start(line.strip_prefix("define ")?);
     let (at, _) = cut.find(0, |byte| byte == b'@')?;
     Some(cut.line[at + 1..name_end(cut.line, at + 1)].trim_matches('"'))
+}
+
+/// The first line for a function of which only blocks are known.
+pub(in crate::logs) fn bare_header(name: &str) -> String {
+    let quote = if name_end(name, 0) == name.len() { "" } else { "\"" };
+    format!("define @{quote}{name}{quote}(...) {{\n")
+}
+
+/// A hash without the numbers of metadata and attribute groups, which shift when other functions change.
+pub(in crate::logs) fn fingerprint(text: &str) -> u64 {
+    let (bytes, mut hash, mut done) = (text.as_bytes(), 0, 0);
+    for at in memchr::memchr2_iter(b'!', b'#', bytes) {
+        let end = digits_end(text, at + 1);
+        if end > at + 1 && text[..at].ends_with([' ', '(']) {
+            (hash, done) = (xxh3_64_with_seed(&bytes[done..at], hash), end);
+        }
+    }
+    xxh3_64_with_seed(&bytes[done..], hash)
 }
 
 /// The label with which a line starts a block.

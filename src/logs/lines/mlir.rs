@@ -27,14 +27,28 @@ fn starts(line: &str) -> bool {
     let line = line.trim_ascii();
     function_name(line).is_some()
         || alias(line).is_some()
-        || (matches!(opcode(line), "module" | "builtin.module") && line.ends_with('{'))
+        || is_module(line)
         || (opcode(line).ends_with(".func") && line.contains('@'))
+}
+
+fn is_module(line: &str) -> bool {
+    matches!(opcode(line), "module" | "builtin.module") && line.ends_with('{')
+}
+
+/// Whether a line opens a module that has no name, as the outermost one rarely has and a nested one mostly.
+pub(in crate::logs) fn is_top_module(line: &str) -> bool {
+    is_module(line) && !line.starts_with("module @") && !line.contains("sym_name")
+}
+
+/// The name with its sigil at the start of the text.
+pub(in crate::logs) fn alias_name(text: &str) -> &str {
+    &text[..word_end(text, 1)]
 }
 
 /// The name and the value of the alias that a line defines, as in `#map = affine_map<...>`.
 pub(in crate::logs) fn alias(line: &str) -> Option<(&str, &str)> {
     let named = line.strip_prefix(['#', '!'])?.starts_with(|c: char| c.is_ascii_alphabetic());
-    let (name, rest) = line.split_at(word_end(line, 1));
+    let (name, rest) = line.split_at(alias_name(line).len());
     Some((name, rest.strip_prefix(" = ").filter(|_| named)?))
 }
 

@@ -135,6 +135,11 @@ impl Dialect for Lines {
     }
 }
 
+/// The dialect in which to read a log's dumps of an IR.
+pub(super) fn for_dumps(dialect: &'static dyn Dialect) -> &'static dyn Dialect {
+    if dialect.name() == LLVM.name { &llvm::DUMPED } else { dialect }
+}
+
 /// Where a slice of `text` starts in it.
 pub(super) fn offset_in(text: &str, part: &str) -> usize {
     part.as_ptr().addr() - text.as_ptr().addr()

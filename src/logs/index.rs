@@ -1,0 +1,86 @@
+//! The index of a log: its functions, and a chapter for each pass on each of them. A thread makes it.
+
+use super::archive::{Archive, Text};
+use super::formats::Format;
+use super::ledger::Ledger;
+use super::scan::{Scanner, Window};
+use crate::ir::Dialect;
+use anyhow::Result;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+
+/// The pass of changes for which the log implicates none.
+pub(super) const UNATTRIBUTED: &str = "(unattributed)";
+
+/// A function in one IR, or what a module has outside its functions.
+pub(super) struct Unit {
+    pub dialect: &'static dyn Dialect,
+    /// The name in the log, or nothing.
+    pub name: Arc<str>,
+    /// The name as users read it.
+    pub title: Arc<str>,
+}
+
+/// What a chapter does to its unit.
+#[derive(Clone, Copy)]
+pub(super) enum Effect {
+    Nothing,
+    /// The unit is first seen, so what led to this text is unknown.
+    First(Text),
+    Becomes(Text),
+    /// One of its loops becomes this.
+    Loop(Text),
+    Vanishes,
+}
+
+/// A chapter, as the index knows it.
+pub(super) struct Entry {
+    pub run: u32,
+    pub unit: u32,
+    pub pass: Arc<str>,
+    pub effect: Effect,
+    pub remarks: Box<str>,
+}
+
+/// What the thread has found since it last spoke.
+#[derive(Default)]
+pub(super) struct News {
+    pub units: Vec<Unit>,
+    pub entries: Vec<Entry>,
+    pub warnings: Vec<String>,
+    pub dumps: usize,
+    pub notices: usize,
+    pub bytes: u64,
+}
+
+/// Indexes the stream in the background, until it ends, an error is sent, or nobody listens.
+pub(super) fn start(
+    window: Window,
+    format: &'static Format,
+    dialect: &'static dyn Dialect,
+    archive: Arc<Archive>,
+) -> Receiver<Result<News>> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let (mut scanner, mut ledger) = (Scanner::new(window, format), Ledger::new(format, dialect, archive));
+        loop {
+            let result = scanner.drain(|section| ledger.read(&section));
+            let news = News { bytes: scanner.window.position(), ..ledger.news() };
+            if sender.send(Ok(news)).is_err() {
+                return;
+            }
+            match result {
+                Err(error) => return drop(sender.send(Err(error))),
+                Ok(()) if scanner.window.is_at_end => return,
+                Ok(()) => {}
+            }
+            match scanner.window.advance() {
+                // An archive that is cut short still gives the dumps up to the cut.
+                Err(error) if scanner.window.is_at_end => ledger.warn(format!("the log ends early: {error}")),
+                Err(error) => return drop(sender.send(Err(error))),
+                Ok(()) => {}
+            }
+        }
+    });
+    receiver
+}

@@ -1,0 +1,355 @@
+//! From sections to chapters: which function each dump changes, and which pass the log implicates.
+
+use super::archive::Archive;
+use super::formats::{Banner, Dump, Format, Moment, Piece, Scope, Splitter};
+use super::index::{Effect, Entry, News, UNATTRIBUTED, Unit};
+use super::scan::Section;
+use super::track::Track;
+use super::{BANNERS, crash, fragment, names};
+use crate::ir::Dialect;
+use anyhow::{Result, bail, ensure};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::mem::take;
+use std::sync::Arc;
+
+/// The most that is kept of what the compiler says about one pass.
+const REMARK_BYTES: usize = 16 << 10;
+
+pub(super) struct Ledger {
+    format: &'static Format,
+    dialect: &'static dyn Dialect,
+    splitter: Box<dyn Splitter>,
+    archive: Arc<Archive>,
+    news: News,
+    /// One for each unit, with its dialect's name. Unit 0 is the first module itself.
+    tracks: Vec<(&'static str, Track)>,
+    /// The units of the current module by name, the one that was dumped last at the end.
+    named: FxHashMap<Arc<str>, Vec<usize>>,
+    /// How many names share each title.
+    titles: FxHashMap<String, Vec<Arc<str>>>,
+    passes: FxHashSet<Arc<str>>,
+    module: Option<String>,
+    /// The position of the current banner, and of the last one that got a chapter.
+    run: u32,
+    charted: u32,
+    /// The unit that was last dumped alone or named.
+    current: usize,
+    /// What the compiler has said since the last chapter.
+    said: String,
+    crash: Option<String>,
+    /// Whether functions may have been erased in silence since the last dump of the whole module.
+    may_have_erased: bool,
+    has_after: bool,
+    blamed_blindly: bool,
+}
+
+impl Ledger {
+    pub fn new(format: &'static Format, dialect: &'static dyn Dialect, archive: Arc<Archive>) -> Ledger {
+        Ledger {
+            format,
+            dialect,
+            splitter: (format.splitter)(),
+            archive,
+            news: News::default(),
+            tracks: vec![(dialect.name(), Track::default())],
+            named: FxHashMap::from_iter([("".into(), vec![0])]),
+            titles: FxHashMap::default(),
+            passes: FxHashSet::default(),
+            module: None,
+            run: 0,
+            charted: 0,
+            current: 0,
+            said: String::new(),
+            crash: None,
+            may_have_erased: false,
+            has_after: false,
+            blamed_blindly: false,
+        }
+    }
+
+    pub fn news(&mut self) -> News {
+        take(&mut self.news)
+    }
+
+    pub fn warn(&mut self, warning: String) {
+        self.news.warnings.push(warning);
+    }
+
+    pub fn read(&mut self, section: &Section) -> Result<()> {
+        let line = section.text.lines().next().unwrap_or_default().trim_ascii_end();
+        match (self.format.banner)(line) {
+            Some(banner) => self.section(&banner, section)?,
+            None => self.hear(section.text),
+        }
+        if section.is_last {
+            self.end();
+        }
+        Ok(())
+    }
+
+    fn section(&mut self, banner: &Banner, section: &Section) -> Result<()> {
+        self.run += 1;
+        ensure!(self.run <= BANNERS, "it is over the limit of {BANNERS} banners");
+        let body = &section.text[banner.length..];
+        let mut dump = self.splitter.split(banner, body);
+        if section.is_last {
+            // Loops and diffs have no closing line to miss.
+            let is_cut = |piece: &mut Piece| match piece.earlier {
+                Some(_) => !body.ends_with('\n'),
+                None => piece.is_loop && !fragment::is_complete(&piece.text),
+            };
+            dump.is_cut |= dump.pieces.pop_if(is_cut).is_some();
+        }
+        if dump.is_cut {
+            let crash = crash::report(body);
+            if crash.is_none() && !section.is_last {
+                bail!("dump {} is mixed with other output; {}", self.run, self.format.unmixed);
+            }
+            self.warn(format!("the log is cut short in dump {}", self.run));
+            dump.said = crash.unwrap_or_default().to_owned();
+        }
+        dump.doubt.inspect(|doubt| self.warn(doubt.to_string()));
+        let pass = self.pass(banner.pass);
+        if banner.moment.has_dump() {
+            self.news.dumps += 1;
+            self.dump(banner, &pass, &dump, section)?;
+        } else {
+            self.news.notices += 1;
+            self.notice(banner, &pass);
+        }
+        self.hear(&dump.said);
+        Ok(())
+    }
+
+    fn notice(&mut self, banner: &Banner, pass: &Arc<str>) {
+        let named = match banner.scope {
+            Scope::Function(name) => self.named.get(name).and_then(|units| units.last().copied()),
+            Scope::Dump | Scope::Group => None,
+        };
+        self.current = named.unwrap_or(self.current);
+        self.may_have_erased |= banner.scope == Scope::Group;
+        // The notice that a pass destroyed its loop names nothing.
+        let hidden_in =
+            named.or(Some(self.current).filter(|_| fragment::is_loop_pass(pass) && banner.scope == Scope::Dump));
+        match (banner.moment, named, hidden_in) {
+            (Moment::Hidden, _, Some(unit)) => {
+                remember(&mut self.tracks[unit].1.hidden, pass);
+                self.chart(unit, pass, Effect::Nothing, "The log does not show what this pass changed.");
+            }
+            (Moment::Deleted, Some(unit), _) => self.vanish(unit, pass, ""),
+            (Moment::Deleted, None, _) => {
+                self.chart(
+                    0,
+                    pass,
+                    Effect::Nothing,
+                    "This pass deleted all functions that the log's filter lets through.",
+                );
+            }
+            (Moment::Unchanged, ..) => self.chart(named.unwrap_or(0), pass, Effect::Nothing, ""),
+            _ => {}
+        }
+    }
+
+    fn dump(&mut self, banner: &Banner, pass: &Arc<str>, dump: &Dump, section: &Section) -> Result<()> {
+        let is_after = banner.moment == Moment::After;
+        self.has_after |= is_after;
+        self.may_have_erased |= banner.scope == Scope::Group;
+        let follows_module = dump.module.is_some() && self.module.as_deref() == dump.module;
+        if dump.module.is_some() && !follows_module && self.module.replace(dump.module.unwrap_or("").into()).is_some() {
+            // The next file's functions have nothing to do with those of the same name so far.
+            self.named.clear();
+        }
+
+        let mut subject = None;
+        for piece in &dump.pieces {
+            let unit = self.unit(piece);
+            let is_bystander =
+                dump.module.is_some() && matches!(banner.scope, Scope::Function(name) if name != piece.name);
+            if !is_bystander && (dump.pieces.len() == 1 || matches!(banner.scope, Scope::Function(_))) {
+                (subject, self.current) = (Some(unit), unit);
+            }
+            if let Some(earlier) = piece.earlier.as_deref().filter(|_| !self.tracks[unit].1.is_seen) {
+                let earlier = Piece { text: earlier.into(), ..Piece::default() };
+                self.piece(unit, &earlier, None, section)?;
+            }
+            // A function is known to be new only if the pass says so, or if the module was seen without it.
+            self.tracks[unit].1.is_seen |= dump.is_new || (is_after && follows_module && !is_bystander);
+            self.piece(unit, piece, Some(pass).filter(|_| is_after && !is_bystander), section)?;
+
+            let open = &mut self.tracks[unit].1.open;
+            match banner.moment {
+                _ if is_bystander => {}
+                Moment::After if self.format.nests => drop(open.pop_if(|(begun, _)| begun == pass)),
+                Moment::Before if self.format.nests && self.has_after => open.push((pass.clone(), self.run)),
+                Moment::Before => {
+                    open.drain(..open.len().saturating_sub(usize::from(self.format.nests)));
+                    open.push((pass.clone(), self.run));
+                }
+                _ => open.clear(),
+            }
+        }
+        if dump.module.is_some() && !dump.is_cut {
+            self.bury(banner, pass);
+        }
+        if is_after && self.charted != self.run {
+            self.chart(subject.unwrap_or(0), pass, Effect::Nothing, "");
+        }
+        Ok(())
+    }
+
+    /// Makes a chapter of a piece, if it is news. `ended` is the pass whose result it is said to be.
+    fn piece(&mut self, unit: usize, piece: &Piece, ended: Option<&Arc<str>>, section: &Section) -> Result<()> {
+        let track = &mut self.tracks[unit].1;
+        let effect = track.observe(piece, section, self.format, &self.archive)?;
+        track.last_run = self.run;
+        // With no dump after a pass, its result is the next dump.
+        let begun = track.open.last().filter(|_| self.format.nests || !self.has_after).cloned();
+        let is_blind = track.open.is_empty();
+        let culprit = match ended {
+            // The loop may just be one that the log has not shown before.
+            Some(_) if piece.is_loop && is_blind && !track.is_known_whole() => None,
+            Some(pass) => Some((pass.clone(), self.run)),
+            None => begun,
+        };
+        let (hidden, loop_passes) = match (piece.is_loop, effect, &culprit) {
+            (true, Effect::Loop(_), Some((pass, _))) => {
+                remember(&mut track.loop_passes, pass);
+                (track.hidden.clone(), Vec::new())
+            }
+            (true, ..) => Default::default(),
+            (false, ..) => (take(&mut track.hidden), take(&mut track.loop_passes)),
+        };
+        let remark = match (piece.is_loop, loop_passes.is_empty()) {
+            (true, _) => "Only the loop was dumped: the rest of the function is as it was last seen.".to_owned(),
+            (false, true) => String::new(),
+            (false, false) => format!("What {} changed outside a loop shows here first.", loop_passes.join(" or ")),
+        };
+        match (effect, culprit) {
+            (Effect::Nothing, Some((pass, run))) if !self.has_after && run + 1 == self.run && self.charted != run => {
+                self.chart_at(run, unit, &pass, effect, "");
+            }
+            (Effect::Nothing, _) => {}
+            (Effect::First(_), _) if ended.is_some() && piece.name.is_empty() => {
+                self.chart(unit, &"input".into(), effect, "")
+            }
+            (Effect::First(_), _) => self.chart(unit, ended.unwrap_or(&"input".into()), effect, ""),
+            (_, Some((pass, run))) => {
+                self.blamed_blindly |= is_blind || ended.is_none();
+                let mut suspects = hidden;
+                suspects.extend(loop_passes.into_iter().filter(|pass| fragment::builds_outside(pass)));
+                remember(&mut suspects, &pass);
+                let pass = if suspects.len() == 1 { pass } else { suspects.join(" or ").into() };
+                self.chart_at(run, unit, &pass, effect, &remark);
+            }
+            (_, None) => self.chart(unit, &UNATTRIBUTED.into(), effect, &remark),
+        }
+        Ok(())
+    }
+
+    /// Makes a chapter for each function that a dump of the whole module lacks.
+    fn bury(&mut self, banner: &Banner, pass: &Arc<str>) {
+        let is_missing = |&unit: &usize| {
+            let (dialect, track) = &self.tracks[unit];
+            *dialect == self.dialect.name() && track.is_present && track.last_run != self.run
+        };
+        let mut missing: Vec<usize> = self.named.values().flatten().copied().filter(is_missing).collect();
+        missing.sort_unstable();
+        let is_certain = !take(&mut self.may_have_erased);
+        for unit in missing {
+            let begun = self.tracks[unit].1.open.last().filter(|_| self.format.nests || !self.has_after);
+            let ended = (banner.moment == Moment::After && banner.scope == Scope::Dump).then_some(pass);
+            match ended.or(begun.map(|(pass, _)| pass)).filter(|_| is_certain).cloned() {
+                Some(pass) => self.vanish(unit, &pass, ""),
+                None => {
+                    let remark =
+                        "The function is first missing from this dump. The log does not show which pass erased it.";
+                    self.vanish(unit, &UNATTRIBUTED.into(), remark);
+                }
+            }
+        }
+    }
+
+    fn vanish(&mut self, unit: usize, pass: &Arc<str>, remark: &str) {
+        self.tracks[unit].1.is_present = false;
+        self.chart(unit, pass, Effect::Vanishes, remark);
+    }
+
+    fn chart(&mut self, unit: usize, pass: &Arc<str>, effect: Effect, remark: &str) {
+        self.chart_at(self.run, unit, pass, effect, remark);
+    }
+
+    fn chart_at(&mut self, run: u32, unit: usize, pass: &Arc<str>, effect: Effect, remark: &str) {
+        let is_pass = !matches!(&**pass, UNATTRIBUTED | "input");
+        let said = if is_pass { take(&mut self.said) } else { String::new() };
+        self.charted = if is_pass { run } else { self.charted };
+        let remarks = (said + remark).trim_end().into();
+        self.news.entries.push(Entry { run, unit: unit as u32, pass: pass.clone(), effect, remarks });
+    }
+
+    /// The unit of a piece. Nested modules may each have a function of the same name.
+    fn unit(&mut self, piece: &Piece) -> usize {
+        let dialect = piece.dialect.unwrap_or(self.dialect);
+        let is_free = |&unit: &usize| self.tracks[unit].0 == dialect.name() && self.tracks[unit].1.last_run != self.run;
+        if let Some(unit) = self.named.get(&*piece.name).and_then(|units| units.iter().copied().find(is_free)) {
+            return unit;
+        }
+        let (name, unit): (Arc<str>, _) = (piece.name.as_ref().into(), self.tracks.len());
+        let title = piece.title.map_or_else(|| names::demangle(&name), str::to_owned);
+        let namesakes = self.titles.entry(title.clone()).or_default();
+        let title = match remember(namesakes, &name) {
+            0 => title.into(),
+            earlier => format!("{title} #{}", earlier + 1).into(),
+        };
+        self.named.entry(name.clone()).or_default().push(unit);
+        self.tracks.push((dialect.name(), Track::default()));
+        self.news.units.push(Unit { dialect, name, title });
+        unit
+    }
+
+    fn pass(&mut self, name: &str) -> Arc<str> {
+        self.passes.get(name).cloned().unwrap_or_else(|| {
+            let pass = Arc::<str>::from(name);
+            self.passes.insert(pass.clone());
+            pass
+        })
+    }
+
+    fn hear(&mut self, text: &str) {
+        if text.trim_ascii().is_empty() {
+            return;
+        }
+        if let Some(report) = crash::report(text) {
+            self.crash.get_or_insert_with(|| crash::headline(report));
+        }
+        let room = REMARK_BYTES.saturating_sub(self.said.len());
+        self.said.push_str(&text[..text.floor_char_boundary(room)]);
+        if text.len() > room && room > 0 {
+            self.said.push_str("…\n");
+        }
+    }
+
+    fn end(&mut self) {
+        let crash = self.crash.take();
+        let begun = self.tracks[self.current].1.open.last().filter(|_| crash.is_some()).cloned();
+        if !self.said.is_empty() || begun.is_some() {
+            let (pass, run) = begun.unwrap_or_else(|| ("(end of log)".into(), self.run));
+            self.chart_at(run, self.current, &pass, Effect::Nothing, "");
+        }
+        crash.inspect(|headline| self.warn(format!("the compiler stopped: {headline}")));
+        if let [pass] = Vec::from_iter(&self.passes)[..]
+            && self.blamed_blindly
+        {
+            self.warn(format!(
+                "only {pass} is dumped, so it is shown with the changes of any passes that ran in between"
+            ));
+        }
+    }
+}
+
+/// Adds a name to a list unless it is there, and gives its place.
+fn remember(names: &mut Vec<Arc<str>>, name: &Arc<str>) -> usize {
+    names.iter().position(|known| known == name).unwrap_or_else(|| {
+        names.push(name.clone());
+        names.len() - 1
+    })
+}

@@ -1,0 +1,153 @@
+//! Cutting a stream into sections, each a banner and what follows it. Only one section is held at a time.
+
+use super::formats::{FORMATS, Format};
+use crate::input::clean;
+use crate::limits::FILE_BYTES;
+use anyhow::{Result, ensure};
+use memchr::memmem::Finder;
+use memchr::{memchr, memrchr};
+use std::borrow::Cow;
+use std::io::{self, Read};
+
+const CHUNK: usize = 128 << 10;
+const LONGEST_BANNER: usize = 64 << 10;
+
+/// The part of a stream that has been read and not yet used.
+pub(crate) struct Window {
+    reader: Box<dyn Read + Send>,
+    /// Its first `filled` bytes are the window.
+    buffer: Vec<u8>,
+    filled: usize,
+    /// How far the window holds whole lines, or the last line of the stream.
+    lines_end: usize,
+    /// Where the window starts in the stream.
+    offset: u64,
+    pub is_at_end: bool,
+}
+
+impl Window {
+    pub fn new(reader: Box<dyn Read + Send>) -> Window {
+        Window { reader, buffer: Vec::new(), filled: 0, lines_end: 0, offset: 0, is_at_end: false }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.buffer[..self.filled]
+    }
+
+    pub fn position(&self) -> u64 {
+        self.offset + self.filled as u64
+    }
+
+    /// Reads what is at hand. A failure ends the stream.
+    pub fn advance(&mut self) -> Result<()> {
+        let start = self.filled;
+        self.buffer.resize(self.buffer.len().max(start + CHUNK), 0);
+        let result = loop {
+            match self.reader.read(&mut self.buffer[start..start + CHUNK]) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                result => break result,
+            }
+        };
+        self.filled += result.as_ref().map_or(0, |&count| count);
+        self.is_at_end = self.filled == start;
+        let last_line = memrchr(b'\n', &self.buffer[start..self.filled]).map(|at| start + at + 1);
+        self.lines_end = if self.is_at_end { start } else { last_line.unwrap_or(self.lines_end) };
+        result?;
+        ensure!(self.filled as u64 <= FILE_BYTES, "a program is over the size limit of {} MiB", FILE_BYTES >> 20);
+        Ok(())
+    }
+
+    fn discard(&mut self, count: usize) {
+        if count > 0 {
+            self.buffer.copy_within(count..self.filled, 0);
+            (self.filled, self.lines_end) = (self.filled - count, self.lines_end - count);
+            self.offset += count as u64;
+        }
+    }
+}
+
+/// Finds the banners of one format in a window.
+struct Banners {
+    format: &'static Format,
+    marker: Finder<'static>,
+    /// The start of the first line that has not been searched.
+    searched: usize,
+}
+
+impl Banners {
+    fn new(format: &'static Format) -> Banners {
+        Banners { format, marker: Finder::new(format.marker), searched: 0 }
+    }
+
+    /// The start of the next banner's line.
+    fn next(&mut self, window: &Window) -> Option<usize> {
+        let bytes = &window.buffer[..window.lines_end];
+        while let Some(at) = self.marker.find(&bytes[self.searched..]).map(|at| self.searched + at) {
+            let start = memrchr(b'\n', &bytes[..at]).map_or(0, |at| at + 1);
+            self.searched = memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length + 1);
+            let line = &bytes[start..self.searched.min(start + LONGEST_BANNER)];
+            if (self.format.banner)(clean(line).trim_ascii_end()).is_some() {
+                return Some(start);
+            }
+        }
+        self.searched = bytes.len();
+        None
+    }
+}
+
+/// Reads on until the stream shows itself to be a log with at least this many banners, or ends.
+pub(super) fn detect(window: &mut Window, least: usize) -> Result<Option<&'static Format>> {
+    let mut searches = FORMATS.map(|format| (Banners::new(format), format.least_banners.max(least)));
+    while !window.is_at_end {
+        window.advance()?;
+        for (banners, missing) in &mut searches {
+            while banners.next(window).is_some() {
+                *missing -= 1;
+                if *missing == 0 {
+                    return Ok(Some(banners.format));
+                }
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// A banner and its body, or the text above the first banner.
+pub(super) struct Section<'t> {
+    pub text: &'t str,
+    /// Where the text stands in the stream, if it stands there word for word.
+    pub offset: Option<u64>,
+    pub is_last: bool,
+}
+
+pub(super) struct Scanner {
+    pub window: Window,
+    banners: Banners,
+}
+
+impl Scanner {
+    pub fn new(window: Window, format: &'static Format) -> Scanner {
+        Scanner { window, banners: Banners::new(format) }
+    }
+
+    /// Hands over each section that the window holds whole, and drops it.
+    pub fn drain(&mut self, mut take: impl FnMut(Section) -> Result<()>) -> Result<()> {
+        let window = &self.window;
+        let mut hand_over = |start: usize, end: usize, is_last| {
+            let text = clean(&window.buffer[start..end]);
+            let offset = matches!(text, Cow::Borrowed(_)).then_some(window.offset + start as u64);
+            take(Section { text: &text, offset, is_last })
+        };
+        let mut start = 0;
+        while let Some(end) = self.banners.next(window) {
+            hand_over(start, end, false)?;
+            start = end;
+        }
+        if window.is_at_end {
+            hand_over(start, window.filled, true)?;
+        }
+        self.banners.searched -= start;
+        self.window.discard(start);
+        Ok(())
+    }
+}

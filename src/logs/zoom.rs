@@ -1,0 +1,99 @@
+//! Running irstep's own pass on a compiler's dump, and comparing the result with the compiler's next dump.
+
+use super::Log;
+use super::index::Effect;
+use super::replay::parse;
+use crate::compare;
+use crate::ir::{Dialect, Store};
+use crate::timeline::{Pipeline, Planned, Trace};
+use crate::words::count;
+use anyhow::{Context, Result, bail};
+use std::sync::atomic::AtomicBool;
+
+impl Log {
+    pub(super) fn zoom_in(&self, chapter: usize) -> Result<(Trace, String)> {
+        let entry = &self.entries[chapter];
+        let dialect = self.units[entry.unit as usize].0.dialect;
+        let name = (self.format.counterpart)(&entry.pass);
+        let Some(pass) = dialect.passes().iter().find(|pass| Some(pass.name) == name) else {
+            bail!(
+                "irstep does not implement {}; it zooms into swiftc's AddressLowering and ocamlopt's lift_lets",
+                entry.pass
+            );
+        };
+        let [before, after] = self.programs(chapter)?;
+        let (input, expected) = (parse(dialect, &before)?, parse(dialect, &after)?);
+
+        // The compiler may be one from before a change upstream, which an option stands for.
+        let mut first = None;
+        for planned in variants(Planned::new(pass)) {
+            let mut trace = Trace::new(dialect, input.clone());
+            trace.run(&Pipeline(vec![planned.clone()]), &[], &AtomicBool::new(false));
+            let steps = count(trace.len(), "step");
+            let verdict = match (trace.stopped(), distance(dialect, trace.ir(), &expected)?) {
+                (Some(stopped), _) => stopped,
+                (None, 0) => {
+                    return Ok((trace, format!("{planned} takes {steps}, and agrees with the compiler's next dump")));
+                }
+                (None, edits) => {
+                    format!(
+                        "{planned} takes {steps}, and differs from the compiler's next dump by {}",
+                        count(edits, "edit")
+                    )
+                }
+            };
+            first.get_or_insert((trace, verdict));
+        }
+        first.context("the pass has no variant")
+    }
+
+    /// The program before a chapter and after it: its function with the module's declarations, or the whole module.
+    fn programs(&self, chapter: usize) -> Result<[String; 2]> {
+        let entry = &self.entries[chapter];
+        let is_same_run =
+            |&other: &usize| self.entries[other].run == entry.run && self.entries[other].pass == entry.pass;
+        let start = (0..=chapter).rev().take_while(is_same_run).last().unwrap_or(chapter);
+        let end = (chapter..self.entries.len()).take_while(is_same_run).count() + chapter;
+        let unit = entry.unit as usize;
+        let units = match self.units[unit].0.name.is_empty() {
+            true => (unit..self.units.len())
+                .take_while(|&other| other == unit || !self.units[other].0.name.is_empty())
+                .collect(),
+            false => vec![0, unit],
+        };
+        let program = |time: usize| units.iter().map(|&unit| self.text_before(unit, time)).collect::<Result<String>>();
+        if self.text_before(unit, start)?.is_empty() {
+            bail!("the log does not hold what {} was given; dump before the pass too", entry.pass);
+        }
+        Ok([program(start)?, program(end)?])
+    }
+
+    fn text_before(&self, unit: usize, chapter: usize) -> Result<String> {
+        let earlier = self.units[unit].1.iter().rev().filter(|&&other| (other as usize) < chapter);
+        let mut effects = earlier.map(|&other| self.entries[other as usize].effect);
+        match effects.find(|effect| !matches!(effect, Effect::Nothing)) {
+            Some(Effect::First(text) | Effect::Becomes(text)) => self.archive.read(text),
+            _ => Ok(String::new()),
+        }
+    }
+}
+
+/// A pass with each combination of its options, the default first.
+fn variants(default: Planned) -> Vec<Planned> {
+    let options = default.pass.options.iter().enumerate();
+    options.fold(vec![default], |variants, (index, option)| {
+        let with = |planned: &Planned, value| {
+            let mut planned = planned.clone();
+            planned.options.0[index].1 = value;
+            planned
+        };
+        option.values.iter().flat_map(|&(value, _)| variants.iter().map(move |planned| with(planned, value))).collect()
+    })
+}
+
+/// How many edits lead from one program to the other.
+fn distance(dialect: &'static dyn Dialect, old: &Store, new: &Store) -> Result<usize> {
+    let mut trace = Trace::new(dialect, old.clone());
+    trace.record("", |rewriter| compare::infer(rewriter, dialect, rewriter.root(), new, new.root()))?;
+    Ok(trace.len())
+}

@@ -1,0 +1,124 @@
+//! Logs as people really save them, and as crashes leave them.
+
+use crate::common::irstep;
+use crate::formats::{dump, function};
+use crate::{EXAMPLE, changed, edits, log, open};
+use irstep::input::Input;
+use std::io::Write;
+
+#[test]
+fn the_marks_of_saving_and_pasting_change_nothing() {
+    let expected = edits(&mut *log(EXAMPLE));
+    let variants = [
+        EXAMPLE.replace('\n', "\r\n"),
+        EXAMPLE.replace('\n', "  \n"),
+        format!("\u{feff}{EXAMPLE}"),
+        format!("$ opt -print-after-all dot.ll\nwarning: something\n{EXAMPLE}$ \n"),
+        EXAMPLE.replace("; ***", "\x1b[0m; ***").replace("mul nsw", "\x1b[1;32mmul\x1b[0m nsw"),
+    ];
+    for (index, variant) in variants.iter().enumerate() {
+        assert_eq!(edits(&mut *log(variant)), expected, "variant {index}");
+    }
+}
+
+#[test]
+fn files_pipes_and_archives_read_alike() {
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    gzip.write_all(EXAMPLE.as_bytes()).unwrap();
+    let forms = [EXAMPLE.as_bytes().to_vec(), gzip.finish().unwrap(), zstd::encode_all(EXAMPLE.as_bytes(), 1).unwrap()];
+    let expected = edits(&mut *log(EXAMPLE));
+    for bytes in forms {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, &bytes).unwrap();
+        assert_eq!(edits(&mut *open(&file)), expected);
+        assert_eq!(
+            irstep(&["log", "-", "--format", "json"], &bytes).out,
+            irstep(&["log", "-", "--format", "json"], EXAMPLE).out
+        );
+    }
+}
+
+#[test]
+fn a_log_that_is_cut_anywhere_gives_the_steps_before_the_cut() {
+    let expected = edits(&mut *log(EXAMPLE));
+    let mut random = fastrand::Rng::with_seed(9);
+    for _ in 0..60 {
+        let length = random.usize(100..EXAMPLE.len());
+        let found = edits(&mut *log(&EXAMPLE[..length]));
+        assert!(expected.starts_with(&found), "cut at {length}: {:?}", found.last());
+    }
+}
+
+#[test]
+fn damaged_lines_give_no_panic() {
+    let mut random = fastrand::Rng::with_seed(10);
+    for _ in 0..40 {
+        let mut lines: Vec<String> = EXAMPLE.lines().map(str::to_owned).collect();
+        for _ in 0..6 {
+            let (at, other) = (random.usize(1..lines.len()), random.usize(..lines.len()));
+            let column = lines[at].floor_char_boundary(random.usize(..=lines[at].len()));
+            match random.u8(..3) {
+                0 => lines[at] = lines[other].clone(),
+                1 => lines[at].truncate(column),
+                _ => lines[at].insert(column, random.choice("\"%!#;:{}é".chars().collect::<Vec<_>>()).unwrap()),
+            }
+        }
+        let output = irstep(&["log", "-"], lines.join("\n"));
+        assert!(output.code != 101 && !output.err.contains("panicked"), "{}", output.err);
+    }
+}
+
+#[test]
+fn a_crash_is_laid_to_the_pass_that_had_begun() {
+    let report = "PLEASE submit a bug report\nStack dump:\n1.\tRunning pass \"gvn<>\" on function \"f\"\n";
+    let log = log(&(dump("Before GVNPass on f", &function("f", 1)) + report));
+    let last = log.chapter(log.chapter_count() - 1);
+    assert_eq!((last.pass, last.function, last.remarks), ("GVNPass", "f", report.trim_end()));
+    assert_eq!(
+        log.warning().unwrap(),
+        "the compiler stopped: it crashed while running pass \"gvn<>\" on function \"f\""
+    );
+}
+
+#[test]
+fn a_crash_inside_a_dump_keeps_its_message() {
+    let text = dump("After A on f", &function("f", 1))
+        + &dump("After B on f", "define i32 @f() {\nLLVM ERROR: out of memory\n");
+    let warning = log(&text).warning().unwrap();
+    assert_eq!(warning, "the log is cut short in dump 2; the compiler stopped: LLVM ERROR: out of memory");
+}
+
+#[test]
+fn what_cannot_be_read_names_the_flag_to_use() {
+    let mixed = dump("After A on f", "define i32 @f() {\n") + &dump("After A on g", &function("g", 1));
+    for (text, flag) in [(mixed.as_str(), "-Ccodegen-units=1"), ("Running pass: SROAPass on f\n", "-print-after-all")] {
+        let output = irstep(&["log", "-"], text);
+        assert!(output.code == 2 && output.err.contains(flag), "{}", output.err);
+    }
+}
+
+#[test]
+fn a_file_that_is_overwritten_while_open_gives_a_warning() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, EXAMPLE).unwrap();
+    let mut log = open(&file);
+    std::fs::write(&file, EXAMPLE.replace("i32", "i64")).unwrap();
+    assert_eq!(changed(&mut *log), [""; 0]);
+    assert!(log.warning().unwrap().contains("the file has changed since it was opened"));
+}
+
+#[test]
+fn a_pipe_opens_while_it_is_still_being_written() {
+    use irstep::timeline::Timeline;
+    use std::os::fd::AsRawFd;
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    let dumps = [1, 2].map(|constant| dump(&format!("After P{constant} on f"), &function("f", constant)));
+    writer.write_all(dumps[0].as_bytes()).unwrap();
+    let Ok(Input::Log(mut log)) = Input::open(format!("/dev/fd/{}", reader.as_raw_fd()).as_ref()) else { panic!() };
+    assert!(log.poll().is_some());
+    assert_eq!(log.open(0).1, 0);
+    writer.write_all(dumps[1].as_bytes()).unwrap();
+    drop(writer);
+    log.finish().unwrap();
+    assert_eq!((log.poll(), changed(&mut *log)), (None, vec!["2 P2 f".to_owned()]));
+}

@@ -1,0 +1,131 @@
+//! What counts as meaning in the line-based IRs.
+
+use crate::common::irstep;
+use irstep::compare;
+use irstep::input::Source;
+use irstep::ir::print;
+use irstep::timeline::Trace;
+
+const LLVM: &str = "\
+define i32 @f(i32 %0, ptr %1) #0 !dbg !4 {
+  %3 = add nsw i32 %0, 1, !dbg !7
+  switch i32 %3, label %6 [
+    i32 1, label %4
+  ]
+
+4:                                                ; preds = %2
+  %5 = load i32, ptr %1, align 4, !tbaa !5
+  br label %6
+
+6:                                                ; preds = %4, %2
+  %7 = phi i32 [ %5, %4 ], [ %3, %2 ]
+  ret i32 %7
+}
+";
+
+const MLIR: &str = "\
+module {
+  func.func @f(%arg0: i1, %arg1: i32) -> i32 {
+    %0 = scf.if %arg0 -> (i32) {
+      %1 = arith.addi %arg1, %arg1 : i32 loc(\"a.mlir\":3:4)
+      scf.yield %1 : i32
+    } else {
+      %1 = arith.muli %arg1, %arg1 : i32
+      scf.yield %1 : i32
+    }
+    cf.br ^bb1(%0 : i32)
+  ^bb1(%2: i32):  // pred: ^bb0
+    return %2 : i32
+  }
+}
+";
+
+const MIR: &str = "\
+fn f(_1: u32) -> u32 {
+    debug a => _1;
+    let mut _0: u32;
+    scope 1 {
+        let _2: bool;
+    }
+
+    bb0: {
+        _2 = Lt(copy _1, const 3_u32);
+        assert(move _2, \"_1 is not in bb1\") -> [success: bb1, unwind continue];
+    }
+
+    bb1: {
+        _0 = copy _1;
+        return;
+    }
+}
+";
+
+const MACHINE: &str = "\
+# Machine code for function f: IsSSA
+bb.0.entry:
+  successors: %bb.1(0x80000000); %bb.1(100.00%)
+  %0:gr32 = COPY $edi
+
+bb.1 (%ir-block.3):
+  %1:gr32 = nsw ADD32rr %0:gr32(tied-def 0), %0:gr32, implicit-def dead $eflags
+  RET 0, %1:gr32
+# End machine code for function f.
+";
+
+/// How many steps lead from a program to itself with some words replaced.
+fn steps(text: &str, replacements: &[(&str, &str)]) -> usize {
+    let other = replacements.iter().fold(text.to_owned(), |text, (old, new)| {
+        assert!(text.contains(old), "{old}");
+        text.replace(old, new)
+    });
+    let (dialect, old) = Source::new("old", text).parse(None).unwrap();
+    let (_, new) = Source::new("new", &other).parse(None).unwrap();
+    let mut trace = Trace::new(dialect, old);
+    trace.record("", |rewriter| compare::infer(rewriter, dialect, rewriter.root(), &new, new.root())).unwrap();
+    trace.len()
+}
+
+#[test]
+fn each_ir_is_recognised_and_prints_as_it_was_read() {
+    for (name, text) in [("llvm", LLVM), ("mlir", MLIR), ("mir", MIR), ("llvm-machine", MACHINE)] {
+        let (dialect, ir) = Source::new("test", &format!("$ cat file\n{text}")).parse(None).unwrap();
+        assert_eq!((dialect.name(), print(dialect, &ir, ir.root()).as_str()), (name, text));
+    }
+}
+
+#[test]
+fn names_numbers_and_locations_mean_nothing() {
+    let named = [("%2", "%entry"), ("!4 {", "!9 {\nentry:"), ("%3", "%sum"), ("%4", "%load"), ("\n4:", "\nload:")];
+    assert_eq!(steps(LLVM, &named), 0);
+    assert_eq!(steps(LLVM, &[("#0", "#3"), ("!5", "!8"), (", !dbg !7", ""), ("; preds = %4, %2", "")]), 0);
+    assert_eq!(steps(LLVM, &[("  br label", "    #dbg_value(i32 %5, !9, !DIExpression(), !7)\n  br label")]), 0);
+    assert_eq!(steps(MLIR, &[("%1", "%sum"), ("^bb1", "^exit"), (" loc(\"a.mlir\":3:4)", "")]), 0);
+    assert_eq!(steps(MIR, &[("_2", "_7"), ("scope 1", "scope 2"), ("bb1:", "bb4:"), ("bb1,", "bb4,")]), 0);
+    assert_eq!(steps(MACHINE, &[("%1:", "%9:"), ("  RET", "32B\t  RET"), ("block.3", "block.4")]), 0);
+}
+
+#[test]
+fn flags_operands_and_metadata_kinds_mean_something() {
+    for change in
+        [("add nsw", "add"), ("ret i32 %7", "ret i32 %3"), (", !tbaa !5", ""), ("i32 1, label", "i32 2, label")]
+    {
+        assert_eq!(steps(LLVM, &[change]), 1, "{change:?}");
+    }
+    assert_eq!(steps(MLIR, &[("return %2", "return %0")]), 1);
+    assert_eq!(steps(MIR, &[("is not in bb1", "is not in bb2")]), 1);
+    assert_eq!(steps(MACHINE, &[("nsw ", "")]), 1);
+}
+
+#[test]
+fn a_line_with_very_many_names_prints_whole() {
+    let arguments = vec!["i32 %x"; 1000].join(", ");
+    let text = format!("define void @f(i32 %x) {{\n  call void @g({arguments}), !dbg !3\n  ret void\n}}\n");
+    assert_eq!(irstep(&["run", "-"], &text).out, text);
+}
+
+#[test]
+fn a_function_without_an_end_is_an_error_with_its_place() {
+    let output = irstep(&["run", "-"], LLVM.trim_end_matches("}\n"));
+    assert_eq!(output.code, 2);
+    assert!(output.err.contains("<stdin>:13:13: the input ends inside a function"), "{}", output.err);
+}
