@@ -3,7 +3,7 @@
 use super::archive::Archive;
 use super::fragment;
 use super::index::{Effect, UNATTRIBUTED};
-use crate::compare;
+use super::compare;
 use crate::ir::{Builder, Dialect, Store};
 use crate::timeline::Trace;
 use anyhow::{Result, anyhow};

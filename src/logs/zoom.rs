@@ -3,7 +3,7 @@
 use super::Log;
 use super::index::Effect;
 use super::replay::parse;
-use crate::compare;
+use super::compare;
 use crate::ir::{Dialect, Store};
 use crate::timeline::{Pipeline, Planned, Trace};
 use crate::words::count;
