@@ -1,6 +1,104 @@
-//! The `flambda` dialect.
+//! Flambda 1, the middle end of OCaml, with or without regions.
+
+pub mod build;
+mod parse;
+mod passes;
+mod print;
+pub mod term;
+mod verify;
 
 use super::Family;
+use crate::example;
+use crate::ir::{Dialect, Fault, NodeId, ParseError, Pass, Search, Shape, Stage, Store};
+use term::{CLOSING, Kind};
 
 /// What this folder offers.
-pub static FAMILY: Family = Family { dialects: &[], examples: &[] };
+pub static FAMILY: Family = Family {
+    dialects: &[&Flambda],
+    examples: &[
+        example!("inserted.flambda", "lift-lets", "A region is lifted, and an exclave keeps its lifetime"),
+        example!("classic.flambda", "lift-lets", "Lifting a region lets a pair's allocation disappear"),
+        example!("nested-lets.flambda", "lift-lets", "Nested lets become one flat chain"),
+        example!("reused-exclave.flambda", "lift-lets", "A region that ends in an exclave needs no new one"),
+        example!("buried-exclave.flambda", "lift-lets", "An exclave in one branch keeps a region from being lifted"),
+        example!("closing-call.flambda", "lift-lets", "A tail call that closes its region becomes an exclave"),
+    ],
+};
+
+macro_rules! searches {
+    ($($name:literal),+) => {
+        &[$(Search { name: $name, query: include_str!(concat!("../../../queries/flambda/", $name, ".scm")) }),+]
+    };
+}
+
+/// The dialect.
+pub struct Flambda;
+
+impl Dialect for Flambda {
+    fn name(&self) -> &'static str {
+        "flambda"
+    }
+
+    fn recognise(&self, text: &str) -> Option<usize> {
+        parse::start(text)
+    }
+
+    fn parse(&self, text: &str) -> Result<Store, ParseError> {
+        parse::parse(text)
+    }
+
+    fn shape(&self, ir: &Store, node: NodeId) -> Shape {
+        use Kind::*;
+        match Kind::of(ir, node) {
+            Function | InitializeSymbol | Effect => Shape::Function,
+            Binding | Definition | FreeVar => Shape::Statement,
+            Binder | SymbolBinder | HandlerNumber => Shape::Binder,
+            Var | Label | Symbol | ExitNumber => Shape::Use,
+            Let | LetSymbol | FreeVars => Shape::Sequence,
+            Region => Shape::Scope("region"),
+            Exclave => Shape::Scope("exclave"),
+            LetRec => Shape::Scope("letrec"),
+            LetMutable => Shape::Scope("let_mutable"),
+            Then => Shape::Scope("then"),
+            Else => Shape::Scope("else"),
+            Case => Shape::Scope("case"),
+            Default => Shape::Scope("default"),
+            Handler => Shape::Scope("handler"),
+            While => Shape::Scope("while"),
+            For => Shape::Scope("for"),
+            _ => Shape::Other,
+        }
+    }
+
+    fn function_name(&self, ir: &Store, function: NodeId) -> String {
+        let name = match ir.first(function) {
+            Some(binder) if Kind::of(ir, function) != Kind::Effect => ir.text(binder),
+            _ => ir.note(function),
+        };
+        ir.str(name).to_owned()
+    }
+
+    fn passes(&self) -> &'static [&'static Pass] {
+        passes::PASSES
+    }
+
+    fn verify(&self, ir: &Store, scope: NodeId, _stage: Stage) -> Option<Vec<Fault>> {
+        Some(verify::verify(ir, scope))
+    }
+
+    fn grammar(&self) -> Option<tree_sitter::Language> {
+        Some(parse::language())
+    }
+
+    fn searches(&self) -> &'static [Search] {
+        searches!["allocations", "projections", "regions", "exclaves", "calls", "closures"]
+    }
+
+    fn toggle(&self, ir: &Store, node: NodeId) -> Option<(String, &'static str)> {
+        if term::is_closing_call(ir, node) {
+            return Some((String::new(), "a plain call"));
+        }
+        let may_close = matches!(Kind::of(ir, node), Kind::Apply | Kind::Send) && term::may_close_region(ir, node);
+        may_close.then(|| (CLOSING.to_owned(), "a call that closes its region first"))
+    }
+}

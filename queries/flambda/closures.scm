@@ -1,0 +1,1 @@
+(set_of_closures) @match

@@ -1,0 +1,1 @@
+(exclave) @match

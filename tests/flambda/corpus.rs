@@ -1,0 +1,73 @@
+//! Agreement with the real compilers.
+
+use crate::common::{assert_same_ir, assert_sound, corpus, corpus_files, read, result, trace};
+use irstep::timeline::Trace;
+use std::collections::BTreeSet;
+
+const FOLDERS: [&str; 4] = ["lift-lets", "lift-lets-all-closures", "extract-projections", "dumps"];
+
+/// The rows of both indexes of `lift_lets` runs, each with the path of its files up to the ending, and its pipeline.
+fn runs() -> Vec<(String, &'static str, Vec<String>)> {
+    let folders = [("lift-lets", "lift-lets:closures=constant"), ("lift-lets-all-closures", "lift-lets")];
+    let mut runs = Vec::new();
+    for (folder, pipeline) in folders {
+        for row in read(corpus(&format!("flambda/{folder}/index.tsv"))).lines().skip(1) {
+            let row: Vec<String> = row.split('\t').map(str::to_owned).collect();
+            runs.push((format!("flambda/{folder}/{}", row[0]), pipeline, row));
+        }
+    }
+    assert_eq!(runs.len(), 51);
+    runs
+}
+
+/// A program with its closing calls marked.
+fn marked(stem: &str, side: &str) -> String {
+    let path = corpus(&format!("{stem}.{side}.marked.flambda"));
+    read(if path.exists() { path } else { corpus(&format!("{stem}.{side}.flambda")) })
+}
+
+fn rules(trace: &Trace) -> BTreeSet<&str> {
+    trace.journal().steps().iter().map(|step| step.rule.name).collect()
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn every_file_verifies_and_round_trips() {
+    for path in FOLDERS.iter().flat_map(|folder| corpus_files(&format!("flambda/{folder}"), ".flambda")) {
+        let text = read(&path);
+        let printed = result(&mut trace(&text, "none"));
+        let program = text.trim_start_matches("After closure conversion:").trim_start_matches("End of middle end:");
+        let tokens = |text: &str| text.split_whitespace().collect::<String>();
+        assert!(tokens(&printed) == tokens(program), "{} prints differently", path.display());
+        assert!(result(&mut trace(&printed, "none")) == printed, "{} reads back differently", path.display());
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn lift_lets_gives_the_compilers_output_by_its_rules() {
+    let mut cases = Vec::new();
+    for (stem, pipeline, row) in runs() {
+        let input = marked(&stem, "in");
+        let mut trace = trace(&input, pipeline);
+        let listed = |column: usize| row[column].split(',').filter(|&name| name != "-").collect::<BTreeSet<_>>();
+        assert_eq!(rules(&trace), listed(1), "{stem}");
+        // The compiler never looks at the code that it skips, so the index cannot list that.
+        let declined = trace.journal().declined().iter().map(|declined| declined.rule.name);
+        assert_eq!(declined.filter(|&name| name != "inside-closure").collect::<BTreeSet<_>>(), listed(2), "{stem}");
+        assert_sound(&mut trace);
+        cases.push((stem.clone(), [input, result(&mut trace), marked(&stem, "out")]));
+    }
+    assert_same_ir("flambda", &cases);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn lift_lets_gives_the_compilers_output_on_typecore() {
+    let [input, expected] =
+        ["in", "out"].map(|side| read(corpus(&format!("large/public-typecore.{side}.flambda.zst"))));
+    let mut trace = trace(&input, "lift-lets");
+    let opened = trace.journal().steps().iter().filter(|step| step.rule.name == "open-tail-call").count();
+    assert_eq!((trace.len() - opened, opened), (13_243, 153));
+    assert_same_ir("flambda", &[("typecore".into(), [input, result(&mut trace), expected])]);
+}

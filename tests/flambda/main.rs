@@ -1,0 +1,5 @@
+//! The Flambda dialect.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod corpus;
