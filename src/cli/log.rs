@@ -73,6 +73,9 @@ pub fn print(
 
 /// The function that `-f` means. It may be one that no pass has touched.
 fn whole_name(timeline: &mut dyn Timeline, part: &str) -> Result<String> {
+    if timeline.census().is_some() {
+        return timeline.pick_function(part);
+    }
     let (input, step) = timeline.locate(Default::default());
     let (dialect, ir) = (input.dialect(), input.seek(step));
     let functions = dialect.functions(ir).into_iter().map(|function| dialect.function_name(ir, function));

@@ -15,8 +15,13 @@ const NAMED: [[u32; 2]; 8] = [
     [0xe6edf3, 0x6e7781],
 ];
 
+/// The colours of plain text and of the background, as `#rrggbb`.
+pub(crate) fn plain(dark: bool) -> (&'static str, &'static str) {
+    if dark { ("#dde3ea", "#12151b") } else { ("#1f2328", "#fafbfc") }
+}
+
 /// A colour as `#rrggbb`.
-pub(super) fn hex(colour: Color, dark: bool) -> String {
+pub(crate) fn hex(colour: Color, dark: bool) -> String {
     let rgb = |red, green, blue| u32::from_be_bytes([0, red, green, blue]);
     let indexed = |index: u8| match index {
         ..16 => NAMED[usize::from(index % 8)][usize::from(!dark)],

@@ -110,9 +110,10 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// The step that ends at a place or, at the start of a chapter, the program there.
+    /// The step that ends at a place or, at the start of a chapter, the program there. Without a `number`, it has
+    /// the one that the timeline knows.
     pub fn step(timeline: &mut dyn Timeline, at: At, number: Option<usize>, wants: Wants) -> Entry {
-        let mut entry = Entry { number, ..Entry::under(timeline, at.chapter) };
+        let mut entry = Entry { number: number.or(timeline.number(at)), ..Entry::under(timeline, at.chapter) };
         let (trace, index) = timeline.locate(at);
         if at.step == 0 {
             let span = trace.span(index, index);
@@ -168,7 +169,7 @@ impl Entry {
     }
 
     /// "step 7", or what stands for a number where there is none.
-    pub(super) fn label(&self) -> String {
+    pub(crate) fn label(&self) -> String {
         match (self.kind, self.number) {
             (EntryKind::Declined, _) => "declined".to_owned(),
             (_, Some(number)) => format!("step {number}"),

@@ -49,7 +49,9 @@ pub fn write_log(report: &mut Report, timeline: &mut dyn Timeline, selection: Se
         report.remarks(heading.remarks)?;
         for step in 0..=steps {
             if step > 0 {
-                report.step(timeline, At { chapter, step }, Some(first + step))?;
+                let at = At { chapter, step };
+                let number = timeline.number(at).unwrap_or(first + step);
+                report.step(timeline, at, Some(number))?;
             }
             while !declined.is_empty() {
                 let (trace, done) = timeline.locate(At { chapter, step });

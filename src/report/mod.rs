@@ -2,7 +2,7 @@
 //!
 //! A command describes its document to a [`Report`], block by block, and never knows the format.
 
-mod colour;
+pub(crate) mod colour;
 mod document;
 mod entry;
 mod html;
@@ -13,4 +13,5 @@ mod text;
 
 pub use document::{Format, Look, Report};
 pub use entry::{Diff, Entry, EntryKind, Pane, Wants};
+pub(crate) use json::write_line as write_json_line;
 pub use log::{Selection, write_log};

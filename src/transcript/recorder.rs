@@ -1,0 +1,212 @@
+//! Writes a session down as it happens.
+
+use super::cast::Cast;
+use super::output::{Kind, Output};
+use super::wire::{self, Event, Signature};
+use super::{Header, Origin, Transcript, svg};
+use crate::input::Source;
+use crate::report::{Entry, Format, Wants};
+use crate::timeline::{At, Timeline};
+use anyhow::Result;
+use ratatui::buffer::Buffer;
+use std::collections::HashSet;
+use std::path::Path;
+use std::time::Duration;
+use xxhash_rust::xxh3::xxh3_128;
+
+enum Sink {
+    Session,
+    Page(Format, Transcript),
+    Cast(Cast),
+    Picture { frame: Buffer, dark: bool, title: String },
+}
+
+/// A recording in progress. Times come from the caller, so the same calls always give the same bytes.
+///
+/// An error means that the file cannot take more just now. It is given once, and the recorder catches up when it can,
+/// so go on calling it. [`Recorder::finish`] says whether the file is whole.
+pub struct Recorder {
+    output: Output,
+    sink: Sink,
+    /// The lines that the current call adds to the file.
+    lines: Vec<u8>,
+    /// The name and the hash of each file that has been stored.
+    files: Vec<(String, u128)>,
+    part: Part,
+}
+
+/// What the recorder knows of the current timeline.
+#[derive(Default)]
+struct Part {
+    ascii: bool,
+    /// The name of the log, until its text has been stored.
+    awaited_log: Option<String>,
+    described: HashSet<At>,
+    visited: Option<At>,
+}
+
+impl Recorder {
+    /// Fails where [`Recorder::create`] would for this path, without touching it.
+    pub fn check(path: &Path, overwrite: bool) -> Result<()> {
+        Kind::of(path)?;
+        Output::check(path, overwrite)
+    }
+
+    /// Starts a recording, in the format that the extension picks. A disk that is full shows at the next call.
+    pub fn create(path: &Path, overwrite: bool, header: Header) -> Result<Recorder> {
+        let (mut lines, title) = (Vec::new(), header.origin.name());
+        let sink = match Kind::of(path)? {
+            Kind::Session => {
+                add_line(&mut lines, &Signature { irstep_transcript: wire::VERSION });
+                Sink::Session
+            }
+            Kind::Page(format) => Sink::Page(format, Transcript::default()),
+            Kind::Cast => Sink::Cast(Cast::new(&mut lines, header.screen, &title)),
+            Kind::Picture => Sink::Picture { frame: Buffer::default(), dark: header.screen.dark, title },
+        };
+        let output = Output::create(path, overwrite)?;
+        let mut recorder = Recorder { output, sink, lines, files: Vec::new(), part: Part::default() };
+        if recorder.restart(header).is_err() {
+            recorder.output.insist();
+        }
+        Ok(recorder)
+    }
+
+    /// Goes on with another timeline: the input was reloaded, or the pipeline has changed.
+    pub fn restart(&mut self, header: Header) -> Result<()> {
+        let Header { origin, screen, setup } = header;
+        self.part = Part { ascii: screen.ascii, ..Part::default() };
+        let input = match origin {
+            Origin::Program { source, dialect, pipeline, skips } => {
+                wire::Input::Program { file: self.store(source)?, dialect, pipeline, skips }
+            }
+            Origin::Diff { before, after, dialect } => {
+                wire::Input::Diff { before: self.store(before)?, after: self.store(after)?, dialect }
+            }
+            Origin::Log { name } => {
+                self.part.awaited_log = matches!(self.sink, Sink::Session).then(|| name.clone());
+                wire::Input::Log { name }
+            }
+        };
+        self.emit(Event::Start { input, screen, setup })?;
+        self.flush()
+    }
+
+    /// A command is about to be performed.
+    pub fn action(&mut self, command: &str, time: Duration) -> Result<()> {
+        if let Sink::Cast(cast) = &mut self.sink {
+            cast.advance(time);
+        }
+        self.emit(Event::Action { ms: time.as_millis() as u64, command: command.to_owned() })?;
+        self.flush()
+    }
+
+    /// This step is now shown. Nothing is recorded if it was shown already.
+    pub fn visit(&mut self, timeline: &mut dyn Timeline, at: At) -> Result<()> {
+        self.store_log(None)?;
+        if self.part.visited.replace(at) != Some(at) {
+            if let Sink::Cast(cast) = &mut self.sink {
+                let entry = Entry::step(timeline, at, None, Wants::default());
+                cast.mark(&mut self.lines, format!("{}: {} {}", entry.label(), entry.rule, entry.subject).trim_end());
+            }
+            self.describe(timeline, at)?;
+            self.emit(Event::Visit { at: at.into() })?;
+        }
+        self.flush()
+    }
+
+    /// Adds a note to a step. An empty one withdraws the step's notes.
+    pub fn note(&mut self, timeline: &mut dyn Timeline, at: At, text: &str) -> Result<()> {
+        if let Sink::Cast(cast) = &mut self.sink
+            && !text.is_empty()
+        {
+            cast.mark(&mut self.lines, &format!("note: {text}"));
+        }
+        self.describe(timeline, at)?;
+        self.emit(Event::Note { at: at.into(), text: text.to_owned() })?;
+        // Notes are the part of a page that its author could not make again after a kill.
+        if matches!(self.sink, Sink::Page(..)) { self.save() } else { self.flush() }
+    }
+
+    /// Whether the format is made of frames.
+    pub fn wants_frames(&self) -> bool {
+        matches!(self.sink, Sink::Cast(_) | Sink::Picture { .. })
+    }
+
+    /// The screen now shows this.
+    pub fn frame(&mut self, buffer: &Buffer, time: Duration) -> Result<()> {
+        match &mut self.sink {
+            Sink::Cast(cast) => {
+                cast.advance(time);
+                cast.draw(&mut self.lines, buffer);
+            }
+            Sink::Picture { frame, .. } => frame.clone_from(buffer),
+            Sink::Session | Sink::Page(..) => {}
+        }
+        self.flush()
+    }
+
+    /// Ends the recording. It fails if the file is not whole.
+    pub fn finish(mut self) -> Result<()> {
+        if let Sink::Cast(cast) = &mut self.sink {
+            cast.end(&mut self.lines);
+        }
+        self.output.insist();
+        self.save()
+    }
+
+    fn save(&mut self) -> Result<()> {
+        match &self.sink {
+            Sink::Page(format, transcript) => self.output.replace(transcript.page(*format)?),
+            Sink::Picture { frame, dark, title } => self.output.replace(svg::picture(frame, *dark, title)?),
+            Sink::Session | Sink::Cast(_) => self.flush(),
+        }
+    }
+
+    /// Records what a step shows, the first time that it is asked to.
+    fn describe(&mut self, timeline: &mut dyn Timeline, at: At) -> Result<()> {
+        if self.wants_frames() || !self.part.described.insert(at) {
+            return Ok(());
+        }
+        let wants = Wants { diff: true, changes: true, panes: true, details: false, ascii: self.part.ascii };
+        let entry = Entry::step(timeline, at, None, wants);
+        self.emit(Event::Step(Box::new(wire::Step::new(at, entry))))
+    }
+
+    fn store_log(&mut self, text: Option<&str>) -> Result<()> {
+        let Some((name, text)) = self.part.awaited_log.take_if(|_| text.is_some()).zip(text) else { return Ok(()) };
+        let file = self.store(Source { name, text: text.to_owned() })?;
+        self.emit(Event::Log { file })
+    }
+
+    /// The index of a file, which is recorded only once however often the pipeline changes.
+    fn store(&mut self, Source { name, text }: Source) -> Result<usize> {
+        let key = (name.clone(), xxh3_128(text.as_bytes()));
+        if let Some(index) = self.files.iter().position(|known| *known == key) {
+            return Ok(index);
+        }
+        self.files.push(key);
+        self.emit(Event::File { name, text })?;
+        Ok(self.files.len() - 1)
+    }
+
+    fn emit(&mut self, event: Event) -> Result<()> {
+        match &mut self.sink {
+            Sink::Session => add_line(&mut self.lines, &event),
+            Sink::Page(_, transcript) => transcript.add(event)?,
+            Sink::Cast(_) | Sink::Picture { .. } => {}
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        match self.sink {
+            Sink::Session | Sink::Cast(_) => self.output.append(&std::mem::take(&mut self.lines)),
+            Sink::Page(..) | Sink::Picture { .. } => Ok(()),
+        }
+    }
+}
+
+pub(super) fn add_line(lines: &mut Vec<u8>, value: &impl serde::Serialize) {
+    crate::report::write_json_line(lines, value).expect("plain data can be written to memory");
+}
