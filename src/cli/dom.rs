@@ -1,14 +1,164 @@
 //! `irstep dom`
 
-use super::shared::Context;
-use anyhow::{Result, bail};
+use super::shared::{Context, Subject};
+use crate::dominance::{Dominance, Focus};
+use crate::input::Input;
+use crate::ir::{NodeId, Shape};
+use crate::timeline::{At, Span, Timeline};
+use crate::view::{Class, Line, Palette};
+use crate::words::unknown;
+use anyhow::{Result, anyhow, bail, ensure};
+use clap::ValueEnum;
+use rustc_hash::FxHashSet;
+use std::io::Write;
 use std::process::ExitCode;
 
+/// Print dominator trees, frontiers, loops and the control-flow graph, or the scope tree
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    subject: Subject,
+    /// Show the IR after this step, or after the `last`, with the step's marks [default: the input]
+    #[arg(long, value_name = "STEP", value_parser = parse_step)]
+    at: Option<Step>,
+    /// How to print
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// In text, print only the views whose titles start so, such as `dom`, `post`, `loops` or `control`
+    #[arg(long, value_name = "TITLE", value_delimiter = ',')]
+    view: Vec<String>,
+    /// In text, mark a value's definition, its uses and the blocks that it dominates
+    #[arg(long, value_name = "NAME")]
+    select: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Dot,
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    Number(usize),
+    Last,
+}
+
+fn parse_step(text: &str) -> Result<Step, &'static str> {
+    if text == "last" { Ok(Step::Last) } else { text.parse().map(Step::Number).or(Err("expected a number or `last`")) }
+}
 
 impl Args {
-    pub fn run(self, _context: &Context) -> Result<ExitCode> {
-        bail!("this command is not built yet")
+    pub fn run(self, context: &Context) -> Result<ExitCode> {
+        let request = self.subject.passes.request(context);
+        let (mut timeline, is_log): (Box<dyn Timeline>, bool) = match self.subject.input()? {
+            // The input is only read, so that an ill-formed one shows its faults.
+            Input::Ir(source) if self.at.is_none() => {
+                let trace = request.read(&source)?;
+                request.plan(trace.dialect())?;
+                (Box::new(trace), false)
+            }
+            Input::Ir(source) => (Box::new(request.load(&source)?), false),
+            Input::Log(mut log) => (log.finish().map(|()| log)?, true),
+        };
+        let at = match self.at {
+            Some(Step::Number(number)) => timeline.nth(number)?,
+            Some(Step::Last) => timeline.last(),
+            None => At::default(),
+        };
+        let palette = if self.format == Format::Text { context.console.palette() } else { Palette::PLAIN };
+        let ascii = context.console.ascii;
+        let mut printer = Printer { args: &self, out: &mut context.out(), palette, ascii, printed: 0 };
+        let places = if is_log { self.places_in_log(&mut *timeline, at)? } else { vec![at] };
+        for place in places {
+            let (trace, step) = timeline.locate(place);
+            let span = trace.span(step - usize::from(place == at && at.step > 0), step);
+            let only = if is_log { None } else { self.subject.passes.function_in(span.dialect, span.after)? };
+            let functions = only.map_or_else(|| span.dialect.functions(span.after), |function| vec![function]);
+            functions.into_iter().try_for_each(|function| printer.function(span, function))?;
+        }
+        printer.out.flush()?;
+        if let (Some(name), 0, Format::Text) = (&self.select, printer.printed, self.format) {
+            bail!("no function here defines `{name}`");
+        }
+        context.verdict(&*timeline)
     }
+
+    /// A log keeps each function apart. These are the places at which the wanted ones stand as they do at `at`.
+    fn places_in_log(&self, log: &mut dyn Timeline, at: At) -> Result<Vec<At>> {
+        let wanted = self.subject.passes.function.as_deref().map(|part| log.pick_function(part)).transpose()?;
+        let mut chapters: Vec<usize> = (1..log.chapter_count()).collect();
+        chapters.retain(|&chapter| wanted.as_ref().is_none_or(|name| log.chapter(chapter).function == name));
+        if at.step > 0 {
+            match chapters.iter().rfind(|&&chapter| chapter <= at.chapter) {
+                Some(&chapter) if chapter == at.chapter => return Ok(vec![at]),
+                Some(&chapter) => return Ok(vec![At { chapter, step: log.steps_in(chapter) }]),
+                None => {}
+            }
+        }
+        let mut traces = FxHashSet::default();
+        chapters.retain(|&chapter| traces.insert(log.last_sibling(chapter)));
+        let first_dump = |chapter| {
+            let (trace, step) = log.locate(At { chapter, step: 0 });
+            let is_there = !trace.dialect().functions(trace.seek(step)).is_empty();
+            At { chapter, step: if is_there { 0 } else { log.steps_in(chapter) } }
+        };
+        Ok(chapters.into_iter().map(first_dump).collect())
+    }
+}
+
+struct Printer<'a> {
+    args: &'a Args,
+    out: &'a mut dyn Write,
+    palette: Palette,
+    ascii: bool,
+    /// How many functions have been printed as text.
+    printed: usize,
+}
+
+impl Printer<'_> {
+    fn function(&mut self, span: Span, function: NodeId) -> Result<()> {
+        let (dominance, name) = (Dominance::whole(span, function), span.dialect.function_name(span.after, function));
+        match self.args.format {
+            Format::Json => Ok(dominance.write_json(span, &name, self.out)?),
+            Format::Dot => Ok(dominance.write_dot(span, &name, self.out)?),
+            Format::Text => self.text(span, function, &dominance, &name),
+        }
+    }
+
+    fn text(&mut self, span: Span, function: NodeId, dominance: &Dominance, name: &str) -> Result<()> {
+        let selected = self.args.select.as_deref().map(|name| definition(span, function, name));
+        if selected == Some(None) {
+            return Ok(());
+        }
+        let titles: Vec<String> = dominance.titles(span).iter().map(|title| title.to_lowercase()).collect();
+        let wanted: Vec<String> = self.args.view.iter().map(|start| start.to_lowercase()).collect();
+        for start in &wanted {
+            let error = || anyhow!(unknown("view of this function", start, titles.iter().map(String::as_str)));
+            ensure!(titles.iter().any(|title| title.starts_with(start)), error());
+        }
+
+        let mut lines = Vec::from_iter((self.printed > 0).then(Line::default));
+        lines.extend(dominance.has_blocks().then(|| Line::of(Class::Function, name)));
+        lines.iter().try_for_each(|line| self.palette.write(self.out, line))?;
+        self.printed += 1;
+        for (index, title) in titles.iter().enumerate() {
+            if wanted.is_empty() || wanted.iter().any(|start| title.starts_with(start)) {
+                let view = dominance.view(span, Focus { selected: selected.flatten(), ascii: self.ascii }, index);
+                let heading = [Line::default(), Line::of(Class::Strong, view.title)];
+                let mut lines = heading.into_iter().filter(|_| dominance.has_blocks()).chain(view.lines(0..view.len()));
+                lines.try_for_each(|line| self.palette.write(self.out, &line))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The first value or block of a name, which may lack its sigil.
+fn definition(span: Span, function: NodeId, name: &str) -> Option<NodeId> {
+    let ir = span.after;
+    let is_called = |node| ir.str(ir.text(node)).trim_start_matches(['%', '^']) == name.trim_start_matches(['%', '^']);
+    ir.subtree(function)
+        .find(|&node| matches!(span.dialect.shape(ir, node), Shape::Binder | Shape::Block) && is_called(node))
 }

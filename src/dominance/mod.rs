@@ -1,1 +1,164 @@
-//! The dominance views: trees, frontiers, loops and scopes, as lines that any renderer can draw.
+//! The dominance views of a function of any dialect, as lines that the debugger and every report draw.
+//!
+//! A function of blocks has a dominator tree, a post-dominator tree, frontiers, a loop nest, a control-flow graph and
+//! its dialect's outlines. Any other function has a scope tree.
+
+mod blocks;
+mod data;
+mod flow;
+mod gutter;
+mod scopes;
+mod tags;
+mod tree;
+mod values;
+
+use crate::graph::Cfg;
+use crate::ir::NodeId;
+use crate::timeline::Span;
+use crate::view::{Class, Line};
+use flow::Flow;
+use scopes::Scopes;
+use std::ops::Range;
+
+/// What is costly about one function at one step. Keep it until either changes, and give its methods the same span.
+pub struct Dominance(Body);
+
+enum Body {
+    Blocks(Box<Flow>),
+    Scopes(Scopes),
+}
+
+/// What may change from one frame to the next.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Focus {
+    /// A definition, a use or a block.
+    pub selected: Option<NodeId>,
+    /// Whether to draw with ASCII characters only.
+    pub ascii: bool,
+}
+
+/// A titled list of lines, each made when it is asked for.
+pub struct View<'a> {
+    /// The heading.
+    pub title: &'static str,
+    /// The row to scroll to.
+    pub focus: usize,
+    rows: usize,
+    draw: Box<dyn Fn(usize) -> Line + 'a>,
+    /// Lines after the rows.
+    notes: Vec<Line>,
+}
+
+impl Dominance {
+    /// Analyses a function, or the root, as it stands at the end of a span. A huge scope tree is cut down to the part
+    /// around the cursor, so that a frame stays quick.
+    pub fn new(span: Span, function: NodeId) -> Dominance {
+        Dominance::within(span, function, 40_000)
+    }
+
+    /// As [`Dominance::new`], but leaves nothing out, whatever the size.
+    pub fn whole(span: Span, function: NodeId) -> Dominance {
+        Dominance::within(span, function, usize::MAX)
+    }
+
+    /// `budget` is the most nodes that a walk over the whole function may visit.
+    fn within(span: Span, function: NodeId, budget: usize) -> Dominance {
+        let cfg = Cfg::of(span.dialect, span.after, function);
+        Dominance(if cfg.is_empty() {
+            Body::Scopes(Scopes::new(span, function, budget))
+        } else {
+            Body::Blocks(Box::new(Flow::new(span, function, cfg, budget)))
+        })
+    }
+
+    /// Whether the function is made of blocks.
+    pub fn has_blocks(&self) -> bool {
+        matches!(self.0, Body::Blocks(_))
+    }
+
+    /// The title of each view. There is at least one.
+    pub fn titles(&self, span: Span) -> Vec<&'static str> {
+        match &self.0 {
+            Body::Blocks(flow) => blocks::titles(flow, span),
+            Body::Scopes(_) => vec![scopes::TITLE],
+        }
+    }
+
+    /// One view at full size, by its index in [`Dominance::titles`]. An index past the end gives the first.
+    pub fn view<'a>(&'a self, span: Span<'a>, focus: Focus, index: usize) -> View<'a> {
+        match &self.0 {
+            Body::Blocks(flow) => blocks::view(flow, span, focus, index),
+            Body::Scopes(scopes) => scopes.view(span, focus),
+        }
+    }
+
+    /// Every view at full size.
+    pub fn views<'a>(&'a self, span: Span<'a>, focus: Focus) -> Vec<View<'a>> {
+        (0..self.titles(span).len()).map(|index| self.view(span, focus, index)).collect()
+    }
+
+    /// The one view for a pane of about 30 columns and this many rows. It may still be longer than the pane.
+    pub fn side<'a>(&'a self, span: Span<'a>, focus: Focus, height: usize) -> View<'a> {
+        match &self.0 {
+            Body::Blocks(flow) => blocks::side(flow, span, focus),
+            Body::Scopes(scopes) => scopes.side(span, focus, height),
+        }
+    }
+}
+
+/// The title and the lines of the side pane, for a report that has room for `height` of them.
+pub fn side_pane(span: Span, function: NodeId, ascii: bool, height: usize) -> (&'static str, Vec<Line>) {
+    let dominance = Dominance::new(span, function);
+    let view = dominance.side(span, Focus { selected: None, ascii }, height);
+    (view.title, view.window(height).collect())
+}
+
+impl<'a> View<'a> {
+    fn new(title: &'static str, rows: usize, focus: usize, draw: impl Fn(usize) -> Line + 'a) -> View<'a> {
+        View { title, focus, rows, draw: Box::new(draw), notes: Vec::new() }
+    }
+
+    fn with_notes(mut self, notes: Vec<Line>) -> View<'a> {
+        if self.rows > 0 && !notes.is_empty() {
+            self.notes.push(Line::default());
+        }
+        self.notes.extend(notes);
+        self
+    }
+
+    /// The number of lines.
+    pub fn len(&self) -> usize {
+        self.rows + self.notes.len()
+    }
+
+    /// Whether there are no lines.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The lines of a range, as far as there are any.
+    pub fn lines(&self, range: Range<usize>) -> impl Iterator<Item = Line> + '_ {
+        (range.start..range.end.min(self.len())).map(|row| match row.checked_sub(self.rows) {
+            Some(note) => self.notes[note].clone(),
+            None => (self.draw)(row),
+        })
+    }
+
+    /// The lines that fill a pane of this height, with the focus in sight.
+    pub fn window(&self, height: usize) -> impl Iterator<Item = Line> + '_ {
+        let top = self.focus.saturating_sub(height / 2).min(self.len().saturating_sub(height));
+        self.lines(top..top + height)
+    }
+}
+
+impl Focus {
+    /// One of two spellings.
+    fn glyph(self, unicode: &'static str, ascii: &'static str) -> &'static str {
+        if self.ascii { ascii } else { unicode }
+    }
+}
+
+/// Fills a line with blanks up to a column, and with at least two.
+fn pad(line: &mut Line, column: usize) {
+    line.push(Class::Plain, &" ".repeat(column.saturating_sub(line.width()).max(2)));
+}

@@ -1,9 +1,9 @@
 //! Running irstep's own pass on a compiler's dump, and comparing the result with the compiler's next dump.
 
 use super::Log;
+use super::compare;
 use super::index::Effect;
 use super::replay::parse;
-use super::compare;
 use crate::ir::{Dialect, Store};
 use crate::timeline::{Pipeline, Planned, Trace};
 use crate::words::count;

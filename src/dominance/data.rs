@@ -1,0 +1,149 @@
+//! Dominance for other programs to read: JSON, and Graphviz's language.
+
+use super::flow::{Flow, name};
+use super::scopes::{Items, Scopes, binders, push_label};
+use super::{Body, Dominance};
+use crate::graph::Dominators;
+use crate::ir::Shape;
+use crate::timeline::Span;
+use crate::view::Line;
+use crate::words::visible;
+use serde::{Serialize, Serializer};
+use std::io::{self, Write};
+
+/// A JSON object that keeps the order of the blocks.
+#[derive(Default)]
+struct Ordered<'a, T>(Vec<(&'a str, T)>);
+
+impl<T: Serialize> Serialize for Ordered<'_, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+    }
+}
+
+#[derive(Default, Serialize)]
+struct Record<'a> {
+    function: &'a str,
+    idom: Ordered<'a, Option<&'a str>>,
+    ipdom: Ordered<'a, Option<&'a str>>,
+    frontier: Ordered<'a, Vec<&'a str>>,
+    loops: Ordered<'a, Vec<&'a str>>,
+    successors: Ordered<'a, Vec<&'a str>>,
+    unreachable: Vec<&'a str>,
+    irreducible: Vec<Cycle<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    scopes: Vec<Scope<'a>>,
+}
+
+#[derive(Serialize)]
+struct Cycle<'a> {
+    entries: Vec<&'a str>,
+    blocks: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Scope<'a> {
+    kind: &'static str,
+    binds: Vec<&'a str>,
+    /// An index into the same list.
+    parent: Option<usize>,
+}
+
+impl Dominance {
+    /// Writes one JSON object, on one line.
+    pub fn write_json(&self, span: Span, function: &str, out: &mut dyn Write) -> io::Result<()> {
+        let record = match &self.0 {
+            Body::Blocks(flow) => blocks_record(span, flow),
+            Body::Scopes(scopes) => Record { scopes: scope_records(span, scopes), ..Record::default() },
+        };
+        serde_json::to_writer(&mut *out, &Record { function, ..record })?;
+        writeln!(out)
+    }
+
+    /// Writes one Graphviz graph: the control flow beside both trees, or the scope tree.
+    pub fn write_dot(&self, span: Span, function: &str, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "digraph {0} {{\n  label={0}; labelloc=t;", quoted(function))?;
+        writeln!(out, "  node [shape=box, style=rounded, fontname=monospace];")?;
+        match &self.0 {
+            Body::Blocks(flow) => blocks_dot(span, flow, out)?,
+            Body::Scopes(scopes) => scopes.whole(span).map_or(Ok(()), |items| scopes_dot(span, items, out))?,
+        }
+        writeln!(out, "}}")
+    }
+}
+
+fn blocks_record<'a>(span: Span<'a>, flow: &Flow) -> Record<'a> {
+    let name = |block: usize| flow.name(span.after, block).trim_start_matches('%');
+    let names = |blocks: &[usize]| blocks.iter().map(|&block| name(block)).collect::<Vec<_>>();
+    let all = 0..flow.cfg.len();
+    let parents = |tree: &Dominators| {
+        let blocks = all.clone().filter(|&block| tree.contains(block));
+        Ordered(blocks.map(|block| (name(block), tree.parent(block).map(name))).collect())
+    };
+    let (reachable, unreachable): (Vec<_>, Vec<_>) = all.clone().partition(|&block| flow.dominators.contains(block));
+    let loops = flow.loops();
+    let cycles = loops.irreducible().iter();
+    Record {
+        idom: parents(&flow.dominators),
+        ipdom: parents(flow.post_dominators()),
+        frontier: Ordered(reachable.iter().map(|&block| (name(block), names(&flow.frontiers()[block]))).collect()),
+        loops: Ordered(loops.headers().iter().map(|&header| (name(header), names(loops.blocks(header)))).collect()),
+        successors: Ordered(all.clone().map(|block| (name(block), names(flow.cfg.successors(block)))).collect()),
+        unreachable: names(&unreachable),
+        irreducible: cycles
+            .map(|cycle| Cycle { entries: names(&cycle.entries), blocks: names(&cycle.blocks) })
+            .collect(),
+        ..Record::default()
+    }
+}
+
+fn scope_records<'a>(span: Span<'a>, scopes: &Scopes) -> Vec<Scope<'a>> {
+    let items = scopes.whole(span).into_iter().flat_map(|items| items.nodes.iter().zip(&items.parents));
+    let record = |(&node, &parent)| {
+        let kind = match span.dialect.shape(span.after, node) {
+            Shape::Scope(label) => label,
+            Shape::Statement => "binding",
+            _ => "function",
+        };
+        Scope { kind, binds: binders(span, node).map(|binder| name(span.after, binder)).collect(), parent }
+    };
+    items.map(record).collect()
+}
+
+fn blocks_dot(span: Span, flow: &Flow, out: &mut dyn Write) -> io::Result<()> {
+    let pictures = [
+        ("flow", "Control flow", None),
+        ("dom", "Dominators", Some(&flow.dominators)),
+        ("post", "Post-dominators", Some(flow.post_dominators())),
+    ];
+    for (id, title, tree) in pictures {
+        writeln!(out, "  subgraph cluster_{id} {{\n    label=\"{title}\";")?;
+        for block in (0..flow.cfg.len()).filter(|&block| tree.is_none_or(|tree| tree.contains(block))) {
+            let look = if flow.loops().is_header(block) { ", penwidth=2" } else { "" };
+            writeln!(out, "    {id}{block} [label={}{look}];", quoted(flow.name(span.after, block)))?;
+            for &target in tree.map_or(flow.cfg.successors(block), |tree| tree.children(block)) {
+                let is_back = tree.is_none() && flow.is_back_edge(block, target);
+                let look = if is_back { " [style=dashed, color=red, constraint=false]" } else { "" };
+                writeln!(out, "    {id}{block} -> {id}{target}{look};")?;
+            }
+        }
+        writeln!(out, "  }}")?;
+    }
+    Ok(())
+}
+
+fn scopes_dot(span: Span, items: &Items, out: &mut dyn Write) -> io::Result<()> {
+    for (row, (&node, parent)) in items.nodes.iter().zip(&items.parents).enumerate() {
+        let mut label = Line::default();
+        push_label(&mut label, span, node);
+        writeln!(out, "  item{row} [label={}];", quoted(&label.to_string()))?;
+        if let Some(parent) = parent {
+            writeln!(out, "  item{parent} -> item{row};")?;
+        }
+    }
+    Ok(())
+}
+
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", visible(text).replace('\\', "\\\\").replace('"', "\\\""))
+}
