@@ -9,6 +9,8 @@ use std::io::{self, Write};
 
 /// The rows of a diff that stands alone, and is not one step's.
 const DIFF_ROWS: usize = 400;
+/// How many steps of a page have the dominance view, each of which costs its function's size.
+const PANED_STEPS: usize = 1000;
 /// The bytes that a limited report keeps for closing its folds and saying what it left out.
 const RESERVE: usize = 400;
 
@@ -91,6 +93,7 @@ pub struct Report<'a> {
     writer: Box<dyn Writer>,
     buffer: Vec<u8>,
     written: usize,
+    entries: usize,
     room: Option<Room>,
     chapter: Option<(String, String)>,
 }
@@ -107,7 +110,7 @@ impl<'a> Report<'a> {
         };
         let out = Box::new(out);
         let mut report =
-            Report { out, format, look, writer, buffer: Vec::new(), written: 0, room: None, chapter: None };
+            Report { out, format, look, writer, buffer: Vec::new(), written: 0, entries: 0, room: None, chapter: None };
         report.put(Block::Start(title))?;
         Ok(report)
     }
@@ -132,7 +135,7 @@ impl<'a> Report<'a> {
         Wants {
             diff: matches!(self.format, Format::Text | Format::Markdown | Format::Html),
             changes: self.format == Format::Json,
-            panes: self.format == Format::Html,
+            panes: self.format == Format::Html && self.entries < PANED_STEPS,
             details: self.look.details,
             ascii: self.look.ascii,
         }
@@ -209,6 +212,10 @@ impl<'a> Report<'a> {
 
     /// A step or a declined rewrite that is already in words.
     pub fn entry(&mut self, entry: &Entry) -> io::Result<()> {
+        if self.format == Format::Html && self.entries == PANED_STEPS {
+            self.aside("From here on, steps are shown without the dominance view.")?;
+        }
+        self.entries += 1;
         self.put(Block::Entry(entry, self.is_under(&entry.pass, &entry.function)))
     }
 

@@ -1,5 +1,6 @@
 //! A step or a declined rewrite, put into words and lines. It no longer needs its timeline.
 
+use crate::dominance::side_pane;
 use crate::ir::{Change, ChangeKind, NodeId, Role, summary};
 use crate::timeline::{At, Span, Timeline};
 use crate::view::{self, Class, Line, ViewOptions, change_text};
@@ -10,6 +11,8 @@ const STEP_ROWS: usize = 60;
 const CONTEXT: usize = 2;
 /// The rows that show a place at which nothing happens, such as the input.
 const OPENING_ROWS: usize = 16;
+/// The rows of a pane beside a short diff.
+const PANE_ROWS: usize = 12;
 /// The bytes of code that stand for what blocked a rewrite.
 const BLOCKER_WIDTH: usize = 200;
 
@@ -162,6 +165,13 @@ impl Entry {
 
     fn show(&mut self, span: Span, subject: NodeId, wants: Wants) {
         self.diff = Diff::of(span, Some(subject), wants, STEP_ROWS);
+        if wants.panes
+            && let Some(function) = function_about(&span, subject)
+        {
+            let height = self.diff.hunks.iter().map(Vec::len).sum::<usize>().max(PANE_ROWS);
+            let (title, lines) = side_pane(span, function, wants.ascii, height);
+            self.panes.extend((!lines.is_empty()).then(|| Pane { title: title.to_owned(), lines }));
+        }
         if wants.changes {
             let changes = span.changes.iter().filter(|change| change.kind != ChangeKind::Noted);
             self.changes = changes.map(|change| (change.kind, change_text(&span, change))).collect();
@@ -182,6 +192,14 @@ impl Entry {
         let inferred = (self.kind == EntryKind::Inferred).then_some("inferred");
         inferred.into_iter().chain(Some(self.tag.as_str()).filter(|tag| !tag.is_empty()))
     }
+}
+
+/// The function in which a step happens, if it is still there afterwards.
+fn function_about(span: &Span, subject: NodeId) -> Option<NodeId> {
+    let Span { dialect, before, after, .. } = *span;
+    let nodes = std::iter::once(subject).chain(span.changes.first().map(|change| change.node));
+    let mut live = nodes.filter_map(|node| Some((node, [after, before].into_iter().find(|ir| ir.is_live(node))?)));
+    live.find_map(|(node, ir)| dialect.function_of(ir, node)).filter(|&function| after.is_live(function))
 }
 
 /// A pass and the function that it works on.

@@ -86,7 +86,7 @@ impl Timeline for Recorded {
 }
 
 kinds! {
-    /// A line's children are its runs of text. A run's `extra` is its class.
+    /// A line's text is its indentation, and its children are its runs. A run's `extra` is its class.
     enum Kind { Group, Line, Run }
 }
 
@@ -143,9 +143,13 @@ fn stage(entry: &Entry, has_step: bool) -> Trace {
 }
 
 fn make_line(ir: &mut impl Build, line: &Line) -> NodeId {
-    let node = ir.make(Kind::Line, Sym::EMPTY);
+    let first = line.pieces.get(1).map_or("", |piece| &piece.text);
+    let mut blanks = first.len() - first.trim_start_matches(' ').len();
+    let indentation = ir.intern(&first[..blanks]);
+    let node = ir.make(Kind::Line, indentation);
     for piece in line.pieces.iter().skip(1) {
-        let (text, class) = (ir.intern(&piece.text), ir.intern(class_name(piece.class)));
+        let text = &piece.text[std::mem::take(&mut blanks)..];
+        let (text, class) = (ir.intern(text), ir.intern(class_name(piece.class)));
         let run = ir.make(Kind::Run, text);
         ir.set_extra(run, class);
         ir.put(run, Spot::Last(node));
@@ -243,7 +247,7 @@ const CAPTURES: [&str; 7] = ["keyword", "function", "constant", "string", "type"
 
 impl Syntax for Excerpt {
     fn layout(&self, ir: &Store, node: NodeId) -> Layout {
-        if Kind::of(ir, node) == Kind::Line { Layout::line(0) } else { Layout::INLINE }
+        if Kind::of(ir, node) == Kind::Line { Layout::line(ir.str(ir.text(node)).len() as i32) } else { Layout::INLINE }
     }
 
     fn open(&self, ir: &Store, node: NodeId, out: &mut Printer) {

@@ -1,0 +1,11 @@
+//! Reports and transcripts.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod documents;
+mod log;
+mod recording;
+mod replay;
+mod session;
+mod viewers;
