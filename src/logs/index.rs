@@ -33,6 +33,12 @@ pub(super) enum Effect {
     Vanishes,
 }
 
+impl Effect {
+    pub fn may_change(self) -> bool {
+        !matches!(self, Effect::Nothing | Effect::First(_))
+    }
+}
+
 /// A chapter, as the index knows it.
 pub(super) struct Entry {
     pub run: u32,

@@ -6,6 +6,7 @@ use super::index::{self, Effect, Entry, News, Unit};
 use super::lines;
 use super::replay::Replay;
 use super::scan::{self, Window};
+use super::sweep::{Stretch, Sweep};
 use crate::dialects;
 use crate::timeline::{At, Census, Chapter, Progress, Timeline, Trace};
 use crate::words::pick_function;
@@ -40,6 +41,7 @@ pub struct Log {
     cache: FxHashMap<u32, (Replay, u64)>,
     cached_bytes: usize,
     clock: u64,
+    sweep: Option<Sweep>,
 }
 
 impl Log {
@@ -83,6 +85,7 @@ impl Log {
             cache: FxHashMap::default(),
             cached_bytes: 0,
             clock: 0,
+            sweep: None,
         })
     }
 
@@ -105,7 +108,7 @@ impl Log {
                 }
             }
             self.units[entry.unit as usize].1.push(self.entries.len() as u32);
-            self.steps.push(matches!(entry.effect, Effect::Nothing | Effect::First(_)).then_some(0));
+            self.steps.push((!entry.effect.may_change()).then_some(0));
             self.entries.push(entry);
         }
         news.warnings.into_iter().for_each(|warning| self.warn(warning));
@@ -174,6 +177,23 @@ impl Log {
         self.cache.insert(unit, (replay, self.clock));
     }
 
+    /// The stretch of a sweep that is at hand, if it holds the chapter.
+    fn stretch(&self, chapter: usize) -> Option<&Stretch> {
+        self.sweep.as_ref()?.current.as_ref().filter(|stretch| stretch.chapters.contains(&chapter))
+    }
+
+    fn sweep_to(&mut self, chapter: usize) {
+        let sweep = self.sweep.as_mut().filter(|_| self.entries[chapter].effect.may_change());
+        let Some(stretch) = sweep.and_then(|sweep| sweep.reach(chapter, &self.entries, &self.units)) else { return };
+        for (chapter, section) in stretch.chapters.clone().zip(&stretch.replay.trace.journal().sections()[1..]) {
+            self.steps[chapter] = Some(section.steps.len() as u32);
+        }
+        for (chapter, result) in stretch.chapters.clone().zip(std::mem::take(&mut stretch.results)) {
+            self.note(chapter, result);
+        }
+        self.count_steps();
+    }
+
     /// Tells users of a chapter that could not be read.
     fn note(&mut self, chapter: usize, result: Result<()>) {
         if let Err(error) = result {
@@ -197,6 +217,13 @@ impl Timeline for Log {
     }
 
     fn open(&mut self, chapter: usize) -> (&mut Trace, usize) {
+        if self.stretch(chapter).is_none() {
+            self.sweep_to(chapter);
+        }
+        if self.stretch(chapter).is_some() {
+            let stretch = self.sweep.as_mut().and_then(|sweep| sweep.current.as_mut()).expect("it was just seen");
+            return (&mut stretch.replay.trace, chapter - stretch.chapters.start + 1);
+        }
         let unit = self.entries[chapter].unit;
         let section = self.siblings(chapter).partition_point(|&sibling| sibling as usize <= chapter);
         self.clock += 1;
@@ -209,6 +236,9 @@ impl Timeline for Log {
     }
 
     fn sibling(&self, chapter: usize, section: usize) -> usize {
+        if let Some(stretch) = self.stretch(chapter) {
+            return stretch.chapters.start + section.saturating_sub(1);
+        }
         // A trace starts where its function is first seen.
         self.siblings(chapter).get(section.saturating_sub(1)).map_or(0, |&sibling| sibling as usize)
     }
@@ -237,6 +267,10 @@ impl Timeline for Log {
             Some(failure) => bail!("{failure}"),
             None => Ok(()),
         }
+    }
+
+    fn read_ahead(&mut self) {
+        self.sweep = Some(Sweep::start(&self.archive));
     }
 
     fn warning(&self) -> Option<String> {

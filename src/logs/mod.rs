@@ -15,6 +15,7 @@ mod log;
 mod names;
 mod replay;
 mod scan;
+mod sweep;
 mod track;
 mod zoom;
 

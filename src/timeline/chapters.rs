@@ -85,6 +85,10 @@ pub trait Timeline: Send {
         Ok(())
     }
 
+    /// Says that the chapters will be visited once, in order, and that no history is needed. A log then infers steps
+    /// ahead on other threads, and its traces hold only a few neighbouring chapters each.
+    fn read_ahead(&mut self) {}
+
     /// What users must know about the timeline as a whole, such as that it ends early.
     fn warning(&self) -> Option<String>;
 
