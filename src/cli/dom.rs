@@ -60,6 +60,7 @@ impl Args {
                 (Box::new(trace), false)
             }
             Input::Ir(source) => (Box::new(request.load(&source)?), false),
+            Input::Transcript(transcript) => (transcript.timeline(context.extra_passes), false),
             Input::Log(mut log) => (log.finish().map(|()| log)?, true),
         };
         let at = match self.at {

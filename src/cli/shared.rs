@@ -127,6 +127,7 @@ impl Subject {
     pub fn timeline(&self, context: &Context) -> Result<Box<dyn Timeline>> {
         match self.input()? {
             Input::Ir(source) => Ok(Box::new(self.passes.request(context).load(&source)?)),
+            Input::Transcript(transcript) => Ok(transcript.timeline(context.extra_passes)),
             Input::Log(mut log) => log.finish().map(|()| log as _),
         }
     }

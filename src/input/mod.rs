@@ -7,6 +7,7 @@ pub use source::Source;
 pub(crate) use source::clean;
 
 use crate::logs::{Log, Window};
+use crate::transcript::Transcript;
 use anyhow::{Context, Result, bail};
 use flate2::read::MultiGzDecoder;
 use folder::Folder;
@@ -20,6 +21,8 @@ pub enum Input {
     Ir(Source),
     /// A compiler's dumps, which are being indexed in the background.
     Log(Box<Log>),
+    /// A recorded session.
+    Transcript(Box<Transcript>),
 }
 
 impl Input {
@@ -71,6 +74,9 @@ impl Input {
         };
         Ok(match Log::detect(name, Window::new(reader), file, banners)? {
             Ok(log) => Input::Log(Box::new(log)),
+            Err(window) if Transcript::recognise(window.bytes()) => {
+                Input::Transcript(Box::new(Transcript::read(name, &clean(window.bytes()))?))
+            }
             Err(window) => Input::Ir(Source { name: name.to_owned(), text: clean(window.bytes()).into_owned() }),
         })
     }
@@ -81,6 +87,7 @@ impl Source {
     pub fn open(path: &Path) -> Result<Source> {
         match Input::open_with(path, 2)? {
             Input::Ir(source) => Ok(source),
+            Input::Transcript(_) => bail!("{} is a recorded session, but this needs one program", path.display()),
             Input::Log(log) => bail!("{} is a compiler's log, but this needs one program", log.name()),
         }
     }

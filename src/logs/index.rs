@@ -12,6 +12,9 @@ use std::sync::mpsc::{self, Receiver};
 /// The pass of changes for which the log implicates none.
 pub(super) const UNATTRIBUTED: &str = "(unattributed)";
 
+/// The largest log whose text is kept, so that a transcript can hold it.
+const KEPT_BYTES: usize = 8 << 20;
+
 /// A function in one IR, or what a module has outside its functions.
 pub(super) struct Unit {
     pub dialect: &'static dyn Dialect,
@@ -57,6 +60,8 @@ pub(super) struct News {
     pub dumps: usize,
     pub notices: usize,
     pub bytes: u64,
+    /// The whole text of a small log, with the last news.
+    pub text: Option<String>,
 }
 
 /// Indexes the stream in the background, until it ends, an error is sent, or nobody listens.
@@ -65,13 +70,21 @@ pub(super) fn start(
     format: &'static Format,
     dialect: &'static dyn Dialect,
     archive: Arc<Archive>,
+    length: Option<u64>,
 ) -> Receiver<Result<News>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let (mut scanner, mut ledger) = (Scanner::new(window, format), Ledger::new(format, dialect, archive));
+        let is_small = length.is_none_or(|length| length <= KEPT_BYTES as u64);
+        let mut text = (is_small && format.is_told_from_content()).then(String::new);
         loop {
-            let result = scanner.drain(|section| ledger.read(&section));
-            let news = News { bytes: scanner.window.position(), ..ledger.news() };
+            let result = scanner.drain(|section| {
+                text.take_if(|text| text.len() + section.text.len() > KEPT_BYTES);
+                text.iter_mut().for_each(|text| text.push_str(section.text));
+                ledger.read(&section)
+            });
+            let text = text.take_if(|_| scanner.window.is_at_end);
+            let news = News { bytes: scanner.window.position(), text, ..ledger.news() };
             if sender.send(Ok(news)).is_err() {
                 return;
             }

@@ -37,6 +37,7 @@ pub struct Log {
     notices: usize,
     warnings: Vec<String>,
     failure: Option<String>,
+    text: Option<String>,
     /// The traces by unit, each with the time of its last use.
     cache: FxHashMap<u32, (Replay, u64)>,
     cached_bytes: usize,
@@ -71,7 +72,7 @@ impl Log {
         Ok(Log {
             name: name.to_owned(),
             format,
-            news: Some(index::start(window, format, dialect, archive.clone())),
+            news: Some(index::start(window, format, dialect, archive.clone(), total)),
             archive,
             progress: Progress { done: 0, total },
             units: vec![(Unit { dialect, name: "".into(), title: "".into() }, Vec::new())],
@@ -82,6 +83,7 @@ impl Log {
             notices: 0,
             warnings: Vec::new(),
             failure: None,
+            text: None,
             cache: FxHashMap::default(),
             cached_bytes: 0,
             clock: 0,
@@ -111,6 +113,7 @@ impl Log {
             self.steps.push((!entry.effect.may_change()).then_some(0));
             self.entries.push(entry);
         }
+        self.text = news.text;
         news.warnings.into_iter().for_each(|warning| self.warn(warning));
         (self.dumps, self.notices) = (self.dumps + news.dumps, self.notices + news.notices);
         self.progress = Progress { done: news.bytes, total: self.progress.total.map(|total| total.max(news.bytes)) };
@@ -293,6 +296,10 @@ impl Timeline for Log {
             let name = pick_function(part, units().map(|unit| &*unit.name)).ok();
             units().find(|unit| Some(&*unit.name) == name).map(|unit| unit.title.to_string()).ok_or(error)
         })
+    }
+
+    fn text(&self) -> Option<&str> {
+        self.text.as_deref()
     }
 
     fn census(&self) -> Option<Census> {

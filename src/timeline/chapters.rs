@@ -105,6 +105,11 @@ pub trait Timeline: Send {
         Ok(pick_function(part, (0..self.chapter_count()).map(|chapter| self.chapter(chapter).function))?.to_owned())
     }
 
+    /// The text of a log that has been read to its end, and is small enough to go into a transcript.
+    fn text(&self) -> Option<&str> {
+        None
+    }
+
     /// What a log holds. This infers no steps.
     fn census(&self) -> Option<Census> {
         None

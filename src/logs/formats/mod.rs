@@ -46,6 +46,12 @@ pub(super) struct Format {
     pub counterpart: fn(&str) -> Option<&'static str>,
 }
 
+impl Format {
+    pub fn is_told_from_content(&self) -> bool {
+        FORMATS.iter().any(|&format| std::ptr::eq(format, self))
+    }
+}
+
 /// Finds the pieces of each dump. It sees all dumps, in order.
 pub(super) trait Splitter: Send {
     fn split<'t>(&mut self, banner: &Banner<'t>, body: &'t str) -> Dump<'t>;
