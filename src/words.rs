@@ -20,7 +20,8 @@ pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a s
     }
 }
 
-fn some_of(names: &[&str]) -> String {
+/// A list of names, cut short if it is long.
+pub fn some_of(names: &[&str]) -> String {
     const SHOWN: usize = 8;
     let list = names[..names.len().min(SHOWN)].join(", ");
     if names.len() > SHOWN { format!("{list} and {} more", names.len() - SHOWN) } else { list }

@@ -1,0 +1,106 @@
+//! What each pass did, in numbers.
+
+use super::{pass_ranges, run};
+use crate::ir::{Call, Dialect, NodeId, Shape, Store};
+use crate::limits;
+use crate::timeline::Trace;
+use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
+use std::time::Duration;
+
+/// Numbers by what they count, in the plural.
+pub type Counts = Vec<(&'static str, u64)>;
+
+/// How much code there is.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Size {
+    /// The nodes of its tree.
+    pub nodes: usize,
+    /// Its bindings or instructions.
+    pub statements: usize,
+    /// The number of each of [`Dialect::measures`].
+    pub measures: Counts,
+}
+
+impl Size {
+    /// The size of a function, or of the program if `top` is the root.
+    pub fn of(dialect: &dyn Dialect, ir: &Store, top: NodeId) -> Size {
+        let mut size = Size { measures: dialect.measures().iter().map(|&name| (name, 0)).collect(), ..Size::default() };
+        for node in ir.subtree(top) {
+            size.nodes += 1;
+            size.statements += usize::from(dialect.shape(ir, node) == Shape::Statement);
+            if let Some(index) = dialect.measure(ir, node) {
+                size.measures[index].1 += 1;
+            }
+        }
+        size
+    }
+}
+
+/// One pass's run, or the input.
+#[derive(Clone, Debug, Default)]
+pub struct Profile {
+    /// The pass with its options, or `input`.
+    pub pass: String,
+    /// How often each rule applied, the most frequent first.
+    pub rules: Counts,
+    /// How often a rewrite was declined for each reason, the most frequent first.
+    pub declined: Counts,
+    /// The code afterwards.
+    pub size: Size,
+    /// How long the pass took on the whole program, recording included.
+    pub time: Duration,
+}
+
+/// The profile of the input and of each pass, indexed by run, for the program or one function. It moves the trace.
+pub fn profile(trace: &mut Trace, function: Option<NodeId>) -> Vec<Profile> {
+    let dialect = trace.dialect();
+    let top = function.unwrap_or(trace.ir().root());
+    let mut profiles = Vec::new();
+    for (run, end) in pass_ends(trace).into_iter().enumerate().rev() {
+        let ir = trace.seek(end);
+        let size = if ir.is_live(top) { Size::of(dialect, ir, top) } else { Size::default() };
+        let journal = trace.journal();
+        let sections = journal.sections().iter().filter(|section| section.run == run);
+        let sections = sections.filter(|section| function.is_none_or(|function| section.function == function));
+        let steps = sections.clone().flat_map(|section| &journal.steps()[section.steps.clone()]);
+        let declined = sections.flat_map(|section| &journal.declined()[section.declined.clone()]);
+        let pass = run.checked_sub(1).map(|index| &trace.runs()[index]);
+        profiles.push(Profile {
+            pass: pass.map_or("input".into(), |pass| pass.planned.to_string()),
+            rules: tally(steps.map(|step| step.rule.name)),
+            declined: tally(declined.map(|declined| declined.rule.name)),
+            size,
+            time: pass.map(|pass| pass.time).unwrap_or_default(),
+        });
+    }
+    profiles.reverse();
+    profiles
+}
+
+/// What one run from the program's own entry point costs, indexed by run. It is empty where there is no such run.
+pub fn entry_counts(trace: &mut Trace) -> Vec<Counts> {
+    let (dialect, entry, ends) = (trace.dialect(), Call::default(), pass_ends(trace));
+    let mut runs = dialect.trials(trace.seek(0)).contains(&entry);
+    let counts = |end| {
+        let outcome = runs.then(|| run(dialect, trace.seek(end), &entry, limits::FUEL).ok()).flatten();
+        let outcome = outcome.filter(|outcome| outcome.end.is_conclusive());
+        runs = outcome.is_some();
+        outcome.map(|outcome| outcome.counts).unwrap_or_default()
+    };
+    ends.into_iter().map(counts).collect()
+}
+
+/// Step 0, then the last step of each of irstep's own passes.
+fn pass_ends(trace: &Trace) -> Vec<usize> {
+    let ends = pass_ranges(trace).into_iter().take(trace.runs().len()).map(|pass| pass.end);
+    std::iter::once(0).chain(ends).collect()
+}
+
+fn tally(names: impl Iterator<Item = &'static str>) -> Counts {
+    let mut tally = FxHashMap::default();
+    names.for_each(|name| *tally.entry(name).or_insert(0) += 1);
+    let mut counts: Counts = tally.into_iter().collect();
+    counts.sort_unstable_by_key(|&(name, number)| (Reverse(number), name));
+    counts
+}

@@ -1,0 +1,83 @@
+//! Whether one step leaves the program well-formed.
+
+use crate::ir::{ChangeKind, Fault, NodeId, Stage, Store};
+use crate::timeline::Trace;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// The most nodes that [`validity`] verifies, so that it fits in a frame.
+const GLANCE: usize = 20_000;
+
+/// What the verifier says of one step.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Validity {
+    /// The program is well-formed. In a large one, only the functions that the step changed are looked at.
+    Valid,
+    /// It has these faults.
+    Faulty(Vec<Fault>),
+    /// It is inside a transaction, and need not be well-formed.
+    MidRewrite,
+    /// The function is too large for a quick answer. A [`Checker`](super::Checker) covers it.
+    TooLarge,
+    /// The dialect has no verifier, or the step was inferred from a log.
+    Unverified,
+}
+
+/// Verifies one step, in bounded time. It leaves the trace at that step.
+pub fn validity(trace: &mut Trace, step: usize) -> Validity {
+    trace.seek(step);
+    let (ir, journal) = (trace.ir(), trace.journal());
+    let run = journal.sections()[journal.section_of(step)].run;
+    let stage = match run.checked_sub(1).map(|index| trace.runs().get(index)) {
+        None => Stage::Input,
+        Some(None) => return Validity::Unverified,
+        Some(Some(_)) if journal.steps()[step - 1].mid_rewrite => return Validity::MidRewrite,
+        Some(Some(pass)) => {
+            let goes_on = step < trace.len() && journal.sections()[journal.section_of(step + 1)].run == run;
+            let (name, options) = (pass.planned.pass.name, &pass.planned.options);
+            if goes_on || pass.stop.is_some() { Stage::During(name) } else { Stage::After(name, options) }
+        }
+    };
+    let scopes = if ir.id_bound() <= GLANCE { Some(vec![ir.root()]) } else { changed_scopes(trace, step, GLANCE) };
+    let Some(scopes) = scopes else { return Validity::TooLarge };
+    match scopes.iter().map(|&scope| verify(trace, scope, stage)).collect::<Option<Vec<_>>>().map(|all| all.concat()) {
+        None => Validity::Unverified,
+        Some(faults) if faults.is_empty() => Validity::Valid,
+        Some(faults) => Validity::Faulty(faults),
+    }
+}
+
+/// The faults in a function or the root. Code that is so broken that the verifier panics has that fault.
+pub(super) fn verify(trace: &Trace, scope: NodeId, stage: Stage) -> Option<Vec<Fault>> {
+    catch_unwind(AssertUnwindSafe(|| trace.dialect().verify(trace.ir(), scope, stage))).unwrap_or_else(|_| {
+        Some(vec![Fault { node: scope, related: None, message: "the verifier cannot make sense of this code".into() }])
+    })
+}
+
+/// The function that holds a node, or else the root.
+pub(super) fn scope_of(trace: &Trace, node: NodeId) -> NodeId {
+    trace.dialect().function_of(trace.ir(), node).unwrap_or(trace.ir().root())
+}
+
+/// The functions that the current step changed, unless one has more than `limit` nodes.
+pub(super) fn changed_scopes(trace: &Trace, step: usize, limit: usize) -> Option<Vec<NodeId>> {
+    let (ir, journal) = (trace.ir(), trace.journal());
+    let own = journal.sections()[journal.section_of(step)].function;
+    let own = if ir.is_live(own) { own } else { ir.root() };
+    if !fits(ir, own, limit) {
+        return None;
+    }
+    let mut scopes = vec![own];
+    for change in journal.changes(step.saturating_sub(1), step) {
+        if change.kind != ChangeKind::Noted && ir.is_live(change.node) {
+            let scope = scope_of(trace, change.node);
+            if !scopes.contains(&scope) {
+                scopes.push(Some(scope).filter(|&scope| fits(ir, scope, limit))?);
+            }
+        }
+    }
+    Some(scopes)
+}
+
+fn fits(ir: &Store, top: NodeId, limit: usize) -> bool {
+    limit >= ir.id_bound() || ir.subtree(top).nth(limit).is_none()
+}
