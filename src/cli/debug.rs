@@ -1,14 +1,146 @@
-//! `irstep debug`
+//! `irstep [FILE]`: the debugger.
 
-use super::shared::Context;
-use anyhow::{Result, bail};
+use super::log::{self, Rendering};
+use super::shared::{Context, Passes, Subject};
+use crate::dialects;
+use crate::input::Source;
+use crate::report::Selection;
+use crate::transcript::Recorder;
+use crate::tui::{self, Debugger, Look};
+use anyhow::{Context as _, Result, ensure};
+use ratatui::layout::Size;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// An IR file, a compiler's log, a recording, or `-` for standard input [default: the built-in examples]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    passes: Passes,
+    /// Start at this step
+    #[arg(long, value_name = "STEP")]
+    at: Option<usize>,
+    #[command(flatten)]
+    session: Session,
+}
+
+/// How a debugging session is driven and recorded.
+#[derive(clap::Args)]
+pub struct Session {
+    /// Run the `:` commands in a file, one a line, without a terminal, and print the last screen
+    #[arg(long, value_name = "FILE")]
+    script: Option<PathBuf>,
+    /// The screen's size under --script
+    #[arg(long, value_name = "COLUMNSxROWS", default_value = "120x32", value_parser = size, requires = "script")]
+    size: Size,
+    /// Record the session: .irstep, .md, .html, .cast or .svg
+    #[arg(long, value_name = "OUT")]
+    record: Option<PathBuf>,
+    /// Let --record replace a file that exists
+    #[arg(long, requires = "record")]
+    force: bool,
+}
+
+fn size(text: &str) -> Result<Size> {
+    let (width, height) = text.split_once('x').context("write it as 120x32")?;
+    Ok(Size::new(width.parse::<u16>()?.min(1000), height.parse::<u16>()?.min(500)))
+}
 
 impl Args {
-    pub fn run(self, _context: &Context) -> Result<ExitCode> {
-        bail!("this command is not built yet")
+    pub fn run(self, context: &Context) -> Result<ExitCode> {
+        let is_piped = !io::stdin().is_terminal() && self.session.script.as_deref() != Some(Path::new("-"));
+        let file = self.file.or_else(|| (is_piped && has_input()).then(|| "-".into()));
+        let (request, function) = (self.passes.request(context), self.passes.function.clone());
+        let subject = file.map(|file| Subject { file, passes: self.passes });
+        let title = subject.as_ref().map_or("the examples".into(), |subject| subject.file.display().to_string());
+        if !self.session.is_wanted(context, subject.iter().map(|subject| &*subject.file))? {
+            let Some(subject) = subject else { return list_examples(context) };
+            let selection = Selection { function: function.as_deref(), declined: false };
+            return log::print(context, &mut *subject.timeline(context)?, selection, &Rendering::default(), &title);
+        }
+        self.session.run(context, &title, move |look, cancelled| {
+            let mut debugger = match subject {
+                Some(subject) => Debugger::open_input(subject.input()?, Some(&subject.file), request, look, cancelled)?,
+                None => Debugger::open_example("", look, cancelled)?,
+            };
+            debugger.start_at(self.at, function.as_deref())?;
+            Ok(debugger)
+        })
+    }
+}
+
+/// Whether standard input is a pipe or a file, and not the null device that stands for no input.
+fn has_input() -> bool {
+    use std::os::{fd::AsFd, unix::fs::FileTypeExt};
+    let metadata = io::stdin().as_fd().try_clone_to_owned().and_then(|input| std::fs::File::from(input).metadata());
+    metadata.is_ok_and(|metadata| !metadata.file_type().is_char_device())
+}
+
+fn list_examples(context: &Context) -> Result<ExitCode> {
+    let mut out = context.out();
+    writeln!(out, "On a terminal, irstep offers these examples:")?;
+    let width = dialects::examples().map(|example| example.name.len()).max().unwrap_or(0);
+    dialects::examples().try_for_each(|example| writeln!(out, "  {:width$}  {}", example.name, example.about))?;
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Session {
+    /// Whether there is a terminal or a script to run a session with. It fails if that could not be recorded as asked.
+    pub fn is_wanted<'a>(&'a self, context: &Context, inputs: impl IntoIterator<Item = &'a Path>) -> Result<bool> {
+        let is_wanted = self.script.is_some() || context.console.is_interactive();
+        if let Some(path) = &self.record {
+            ensure!(is_wanted, "--record needs a terminal or --script");
+            let existing = path.canonicalize().ok();
+            let mut inputs = inputs.into_iter().chain(self.script.as_deref());
+            ensure!(
+                existing.is_none() || inputs.all(|input| input.canonicalize().ok() != existing),
+                "{} is an input, so it is not recorded over",
+                path.display()
+            );
+            Recorder::check(path, self.force)?;
+        }
+        Ok(is_wanted)
+    }
+
+    /// Opens a debugger, and runs it on the terminal or through the script.
+    pub fn run(
+        &self,
+        context: &Context,
+        title: &str,
+        open: impl FnOnce(Look, Arc<AtomicBool>) -> Result<Debugger> + Send,
+    ) -> Result<ExitCode> {
+        let console = &context.console;
+        let open = |look, cancelled| {
+            let mut debugger = open(look, cancelled)?;
+            if self.script.is_some() {
+                debugger.settle()?;
+            }
+            self.record.iter().try_for_each(|path| debugger.record(path, self.force)).map(|()| debugger)
+        };
+        let Some(script) = &self.script else {
+            return tui::interact(
+                Look { palette: console.palette(), ascii: console.ascii, ..Look::default() },
+                title,
+                open,
+            );
+        };
+        let text =
+            if script == Path::new("-") { io::read_to_string(io::stdin()) } else { std::fs::read_to_string(script) };
+        let name = script.display().to_string();
+        let script = Source::new(&name, &text.with_context(|| format!("cannot read {name}"))?);
+        let mut debugger =
+            open(Look { palette: console.recorded_palette(), ascii: console.ascii, size: self.size }, Arc::default())?;
+        let followed = debugger.follow(&script);
+        let screen = debugger.screen();
+        debugger.finish().and(followed)?;
+        let mut out = context.out();
+        out.write_all(screen.as_bytes())?;
+        out.flush()?;
+        Ok(ExitCode::SUCCESS)
     }
 }

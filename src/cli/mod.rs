@@ -60,6 +60,7 @@ enum Command {
     Export(export::Args),
     Explain(explain::Args),
     Completions(completions::Args),
+    Man(completions::Manual),
 }
 
 /// Runs irstep on the process's arguments. Pipelines may name `extra_passes` as well as the built-in ones.
@@ -80,6 +81,7 @@ pub fn main(extra_passes: &'static [&'static Pass]) -> ExitCode {
         Some(Command::Export(args)) => args.run(&context),
         Some(Command::Explain(args)) => args.run(&context),
         Some(Command::Completions(args)) => args.run(&context),
+        Some(Command::Man(args)) => args.run(&context),
     };
     result.unwrap_or_else(|error| {
         let is_closed_pipe = |cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe;

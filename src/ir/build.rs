@@ -96,6 +96,14 @@ impl Builder {
     }
 }
 
+/// Goes on with a program that was read before, to make another input of it.
+impl From<Store> for Builder {
+    fn from(mut store: Store) -> Builder {
+        store.truncate();
+        Builder { store, offset: 0 }
+    }
+}
+
 impl Deref for Builder {
     type Target = Store;
 

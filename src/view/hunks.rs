@@ -74,8 +74,7 @@ pub fn hunks(span: Span, subject: Option<NodeId>, options: ViewOptions, context:
 }
 
 fn heads(row: &Row) -> impl Iterator<Item = (Side, super::reader::Head)> {
-    let sides = [(Side::Before, &row.before), (Side::After, &row.after)];
-    sides.into_iter().filter_map(|(side, code)| Some((side, code.as_ref()?.head)))
+    [Side::Before, Side::After].into_iter().filter_map(|side| Some((side, row.side(side)?.head)))
 }
 
 /// Takes rows until the marked ones end, and says whether the budget ended first.

@@ -38,6 +38,7 @@ const REPLACED: Hue = Hue { ink: [(0x56d4c8, 80), (0x0b6b63, 30)], tint: [(0x134
 const BOUNDARY: Hue = Hue { ink: [(0xffb454, 215), (0x9a5200, 130)], tint: [(0x5a3a0c, 94), (0xffe2b0, 223)] };
 const PROJECTION: Hue = Hue { ink: [(0xd9a8ff, 183), (0x7b35c9, 91)], tint: [(0x3d2a5c, 54), (0xeadbff, 189)] };
 const NOTED: Hue = Hue { ink: [(0xd8cc72, 186), (0x756300, 100)], tint: [(0x3a3820, 237), (0xf6f1c2, 230)] };
+const TYPE: Hue = Hue { ink: [(0x9db8a0, 108), (0x3f6b4a, 65)], ..QUIET };
 const QUIET: Hue = Hue { ink: [(0x8b9199, 246), (0x6a717a, 243)], tint: [(0x33373d, 237), (0xe4e7eb, 254)] };
 
 fn hue(mark: Mark) -> &'static Hue {
@@ -67,16 +68,16 @@ impl Palette {
         let ink = |hue: &Hue| Style::new().fg_color(Some(self.pick(hue.ink)));
         let style = match class {
             Class::Plain => Style::new(),
-            Class::Keyword => ansi(AnsiColor::BrightMagenta, AnsiColor::Magenta),
-            Class::Function => ansi(AnsiColor::BrightCyan, AnsiColor::Blue),
+            Class::Keyword | Class::Strong => Style::new().bold(),
+            Class::Function => ansi(AnsiColor::Cyan, AnsiColor::Blue),
             Class::Constant => ink(&NOTED),
             Class::String => ink(&INSERTED),
-            Class::Type => ink(&REPLACED),
-            Class::Label => ansi(AnsiColor::BrightBlue, AnsiColor::Blue).bold(),
+            Class::Type => ink(&TYPE),
+            Class::Label => ansi(AnsiColor::Cyan, AnsiColor::Blue).bold(),
             Class::Faint => ink(&QUIET),
-            Class::Strong => Style::new().bold(),
             Class::Fact => ink(&BOUNDARY).italic(),
-            Class::Error => ansi(AnsiColor::BrightRed, AnsiColor::Red).bold(),
+            Class::Error => ink(&REMOVED).bold(),
+            Class::Ghost => return ink(&QUIET).strikethrough(),
             Class::Accent => return ink(mark.map_or(&MOVED, hue)).bold(),
         };
         style.bg_color(mark.map(|mark| self.pick(hue(mark).tint)))
@@ -117,8 +118,10 @@ fn colourless(class: Class, mark: Option<Mark>) -> Style {
     let effects = match class {
         Class::Strong | Class::Error | Class::Accent | Class::Label => Effects::BOLD,
         Class::Faint => Effects::DIMMED,
+        Class::Ghost => Effects::DIMMED | Effects::STRIKETHROUGH,
         Class::Fact => Effects::ITALIC,
         _ => Effects::new(),
     };
-    Style::new().effects(effects.set(Effects::UNDERLINE, mark.is_some() && class != Class::Accent))
+    Style::new()
+        .effects(effects.set(Effects::UNDERLINE, mark.is_some() && !matches!(class, Class::Accent | Class::Ghost)))
 }

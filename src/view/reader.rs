@@ -300,7 +300,17 @@ impl Reader<'_> {
     /// Whether a node stands where it stood: it is not new, gone, moved or hidden.
     pub fn is_still(&mut self, node: NodeId) -> bool {
         let Context { cover, fold } = self.context(node);
-        self.ir.is_live(node) && fold.is_none() && cover.is_none_or(|(mark, _)| mark.kind == ChangeKind::Replaced)
+        // A pass wraps the end of a sequence by giving the wrapper the sequence itself, which then starts elsewhere.
+        let is_rehung = || {
+            let other = self.side.other().of(&self.span);
+            other.is_live(node)
+                && other.parent(node) != self.ir.parent(node)
+                && self.span.dialect.shape(self.ir, node) == Shape::Sequence
+        };
+        self.ir.is_live(node)
+            && fold.is_none()
+            && !is_rehung()
+            && cover.is_none_or(|(mark, _)| mark.kind == ChangeKind::Replaced)
     }
 
     fn context(&mut self, node: NodeId) -> Context {
@@ -348,7 +358,7 @@ impl Reader<'_> {
     fn add(&mut self, code: &mut Code, event: Event, kind: &str, text: &str) {
         let node = event.owner(self.ir);
         let marked = self.mark(node);
-        let class = if kind.is_empty() { Class::Faint } else { self.highlights.class(kind) };
+        let class = if kind.is_empty() { Class::Ghost } else { self.highlights.class(kind) };
         let is_blank = text.trim_start().is_empty();
         // A bracket that closes marked code does not make its line a changed one, nor does what parts two children.
         let counts = !is_blank && (matches!(event, Event::Open(_)) || code.head.event == event || has_word(text));

@@ -35,6 +35,14 @@ impl Row {
         self.before.iter().filter(|code| code.is_changed()).chain(&self.after)
     }
 
+    /// One side's line.
+    pub fn side(&self, side: Side) -> Option<&Code> {
+        match side {
+            Side::Before => self.before.as_ref(),
+            Side::After => self.after.as_ref(),
+        }
+    }
+
     /// Whether anything is marked on it.
     pub fn is_marked(&self) -> bool {
         self.before.iter().chain(&self.after).any(|code| code.gutter.is_some())
@@ -129,6 +137,12 @@ impl<'a> StepView<'a> {
     /// The row above a place, which moves past it.
     pub fn prev(&mut self, place: &mut Place) -> Option<Row> {
         self.advance(place, Direction::Up)
+    }
+
+    /// Whether the line on which a node starts is among these rows.
+    pub fn shows(&mut self, rows: &[Row], side: Side, node: NodeId) -> bool {
+        let head = self.head_of(side, node);
+        rows.iter().any(|row| row.side(side).is_some_and(|code| code.head == head))
     }
 
     pub(super) fn head_of(&mut self, side: Side, node: NodeId) -> Head {

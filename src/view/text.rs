@@ -32,6 +32,8 @@ pub enum Class {
     Fact,
     /// A gutter mark or a label, which takes the colour of its mark and no tint.
     Accent,
+    /// Moved code, at the place that it left.
+    Ghost,
     /// A fault.
     Error,
 }
@@ -95,6 +97,13 @@ impl Line {
 
     /// Breaks the line at blanks, or anywhere in a word that is too long, into lines of at most `width` columns.
     pub fn wrap(&self, width: usize) -> Vec<Line> {
+        self.hang(width, 0)
+    }
+
+    /// As [`Line::wrap`], with all lines but the first indented.
+    pub fn hang(&self, width: usize, indent: usize) -> Vec<Line> {
+        let indent = indent.min(width / 2);
+        let fresh = || if indent == 0 { Line::default() } else { Line::of(Class::Plain, &" ".repeat(indent)) };
         let (mut lines, mut line, mut used) = (Vec::new(), Line::default(), 0);
         // Punctuation stays with the name before it, though the two are different pieces.
         let mut word: Vec<Piece> = Vec::new();
@@ -106,18 +115,18 @@ impl Line {
                 continue;
             }
             let needed: usize = word.iter().map(|piece| piece.text.trim_end().width()).sum();
-            if used > 0 && used + needed > width {
-                lines.push(std::mem::take(&mut line));
-                used = 0;
+            if used > indent && used + needed > width {
+                lines.push(std::mem::replace(&mut line, fresh()));
+                used = indent;
             }
             for piece in word.drain(..) {
                 let mut text = CompactString::default();
                 for c in piece.text.chars() {
                     let columns = c.width().unwrap_or(0);
-                    if used > 0 && used + columns > width && c != ' ' {
+                    if used > indent && used + columns > width && c != ' ' {
                         line.pieces.push(Piece { text: std::mem::take(&mut text), ..piece });
-                        lines.push(std::mem::take(&mut line));
-                        used = 0;
+                        lines.push(std::mem::replace(&mut line, fresh()));
+                        used = indent;
                     }
                     text.push(c);
                     used += columns;

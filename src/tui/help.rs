@@ -1,0 +1,104 @@
+//! What the table of commands says to users: the help, completions, and the reference in the docs.
+
+use super::commands::{self, Argument, Command, GROUPS, key_label};
+use super::debugger::Debugger;
+use super::menu::{Entry, Menu};
+use crate::dialects;
+use crate::ir::{ChangeKind, Role, RuleKind};
+use crate::view::{Class, Gutter, Line, Mark, Side};
+
+/// The marks in the margin, and what each means.
+const LEGEND: [(ChangeKind, Role, Side, &str); 9] = [
+    (ChangeKind::Moved, Role::Plain, Side::After, "moved here, up or down"),
+    (ChangeKind::Moved, Role::Plain, Side::Before, "where it came from"),
+    (ChangeKind::Inserted, Role::Plain, Side::After, "inserted"),
+    (ChangeKind::Removed, Role::Plain, Side::Before, "removed, or as it was before"),
+    (ChangeKind::Replaced, Role::Plain, Side::After, "replaced"),
+    (ChangeKind::Inserted, Role::Boundary, Side::After, "an exclave, inserted"),
+    (ChangeKind::Moved, Role::Projection, Side::After, "a projection, hoisted or sunk"),
+    (ChangeKind::Noted, Role::Plain, Side::After, "unchanged, but the reason is about it"),
+    (ChangeKind::Noted, Role::Obstruction, Side::After, "what stands in the way, or a fault"),
+];
+
+fn documented(commands: &[Command]) -> impl Iterator<Item = &Command> {
+    commands.iter().filter(|command| !command.help.is_empty())
+}
+
+fn gutter(kind: ChangeKind, role: Role, side: Side) -> Gutter {
+    Gutter { mark: Mark { kind, role }, side, rose: true }
+}
+
+/// The tables of marks, keys and commands, in Markdown.
+pub fn reference() -> String {
+    let mut text = "## Marks\n\n| Margin | In ASCII | Meaning |\n| --- | --- | --- |\n".to_owned();
+    for (kind, role, side, meaning) in LEGEND {
+        let [fancy, plain] = [false, true].map(|ascii| String::from_iter(gutter(kind, role, side).glyphs(ascii)));
+        text += &format!("| `{}` | `{}` | {meaning} |\n", fancy.trim(), plain.trim());
+    }
+    for (heading, commands) in GROUPS {
+        text += &format!("\n## {heading}\n\n| Keys | Command | Does |\n| --- | --- | --- |\n");
+        for command in documented(commands) {
+            let keys: Vec<String> = command.keys.iter().map(|key| format!("`{}`", key_label(key, false))).collect();
+            text += &format!("| {} | `{}` | {} |\n", keys.join(" "), command.usage().replace('|', "\\|"), command.help);
+        }
+    }
+    text
+}
+
+impl Debugger {
+    pub(super) fn help(&mut self) {
+        if self.menu.take().is_some_and(|menu| !menu.has_choices()) {
+            return;
+        }
+        let ascii = self.look.ascii;
+        let mut entries = vec![Entry::text(Line::of(
+            Class::Faint,
+            "A number before a key repeats it. Type : and a command's name to run it; Tab completes.",
+        ))];
+        for (heading, commands) in GROUPS {
+            entries.extend([Line::default(), Line::of(Class::Strong, heading)].map(Entry::text));
+            entries.extend(documented(commands).map(|command| {
+                let keys: Vec<&str> = command.keys.iter().map(|key| key_label(key, ascii)).collect();
+                let line = Line::of(Class::Accent, &format!("{:16}", keys.join(" "))).and(Class::Plain, command.help);
+                Entry { hang: 16, ..Entry::text(line.and(Class::Faint, &format!("  :{}", command.usage()))) }
+            }));
+        }
+        entries.extend([Line::default(), Line::of(Class::Strong, "Marks")].map(Entry::text));
+        for (kind, role, side, meaning) in LEGEND {
+            let (mut line, gutter) = (Line::default(), gutter(kind, role, side));
+            line.push(Class::Accent, &format!("{:16}", String::from_iter(gutter.glyphs(ascii)))).mark =
+                Some(gutter.mark);
+            line.push(Class::Plain, meaning).mark = Some(gutter.mark);
+            entries.push(Entry::text(line));
+        }
+        self.menu = Some(Menu::new("Keys and commands", entries));
+    }
+
+    /// The whole commands that the prompt's text may become.
+    pub(super) fn completions(&mut self) -> Vec<String> {
+        let Some(typed) = self.prompt.as_ref().map(|prompt| prompt.command()) else { return Vec::new() };
+        let Some((name, part)) = typed.split_once(' ') else {
+            let named = commands::all().filter(|command| !command.help.is_empty() && command.name.starts_with(&typed));
+            let blank = |command: &Command| if matches!(command.argument, Argument::Text(_)) { " " } else { "" };
+            return named.map(|command| format!("{}{}", command.name, blank(command))).collect();
+        };
+        let owned = |words: &mut dyn Iterator<Item = &str>| words.map(str::to_owned).collect::<Vec<String>>();
+        let dialect = self.stage().span().dialect;
+        let rules = || dialect.passes().iter().flat_map(|pass| pass.rules);
+        let words = match name {
+            "function" => self.function_names().into_iter().map(|(name, _)| name).collect(),
+            "layout" => owned(&mut ["inline", "split", "plain"].into_iter()),
+            "example" => owned(&mut dialects::examples().map(|example| example.name)),
+            "set" => self.settings().into_iter().map(|(setting, _)| setting).collect(),
+            "skip" => owned(&mut rules().filter(|rule| rule.kind == RuleKind::Optional).map(|rule| rule.name)),
+            "pipeline" => {
+                let earlier = &part[..part.rfind(',').map_or(0, |comma| comma + 1)];
+                dialect.passes().iter().map(|pass| format!("{earlier}{}", pass.name)).collect()
+            }
+            _ => Vec::new(),
+        };
+        let (starting, holding): (Vec<_>, Vec<_>) =
+            words.iter().filter(|word| word.contains(part)).partition(|word| word.starts_with(part));
+        starting.into_iter().chain(holding).map(|word| format!("{name} {word}")).collect()
+    }
+}

@@ -1,0 +1,276 @@
+//! Commands that move within the screen, and change what it shows.
+
+use super::debugger::{Debugger, Pane};
+use super::menu::Choice;
+use super::stage::Shown;
+use super::steps::Item;
+use super::viewport::{Aim, CodeLayout, Window};
+use crate::ir::{NodeId, Shape};
+use crate::view::{Side, precedes};
+use anyhow::{Context, Result, bail};
+use ratatui::layout::Position;
+
+/// The columns that one sideways scroll moves.
+const STRIDE: isize = 12;
+
+impl Debugger {
+    fn window(&mut self) -> Window<'_> {
+        let (style, size) = (self.style, self.code_size());
+        self.stage().window(style, size)
+    }
+
+    /// The rows of half a page.
+    pub(super) fn half_page(&mut self) -> isize {
+        (self.code_size().height as isize / 2).max(1)
+    }
+
+    /// Moves down, or up, in the top layer or the pane that has the focus.
+    pub(super) fn go_down(&mut self, by: isize) {
+        match (&mut self.menu, self.focus) {
+            (Some(menu), _) => menu.go(by),
+            _ if self.dominance.is_some() => self.side_scroll = self.side_scroll.saturating_add(by),
+            (_, Pane::Side) => self.side_scroll = self.side_scroll.saturating_add(by),
+            (_, Pane::Steps) => self.walk_list(by),
+            (_, Pane::Code) => {
+                let names = self.window().move_cursor(by);
+                let span = self.stage().span();
+                let binder = names.iter().find(|&&node| span.dialect.shape(span.after, node) == Shape::Binder);
+                let node = binder.or(names.first()).copied();
+                self.stage().select(node);
+            }
+        }
+    }
+
+    /// As [`Debugger::go_down`], but code scrolls at once, and the cursor keeps its place on the screen.
+    pub(super) fn page(&mut self, by: isize) {
+        let is_code = self.menu.is_none() && self.dominance.is_none() && self.focus == Pane::Code;
+        if !is_code || self.window().scroll(by) == 0 {
+            self.go_down(by);
+        } else if self.stage().viewport.cursor.is_some() {
+            self.go_down(0);
+        }
+    }
+
+    fn walk_list(&mut self, by: isize) {
+        let stage = self.stage();
+        let shown = stage.shown();
+        let (items, here) = stage.list.items(&mut *stage.timeline, shown);
+        let entry = |item: &Item| if let Item::Entry(entry) = item { Some(*entry) } else { None };
+        let above = items.iter().take(here).rev().filter_map(entry).take(by.min(0).unsigned_abs());
+        let below = items.iter().skip(here + 1).filter_map(entry).take(by.max(0).unsigned_abs());
+        above.chain(below).last().inspect(|&entry| self.show_entry(entry));
+    }
+
+    fn show_entry(&mut self, entry: Shown) {
+        if let Shown::Step(at) = entry { self.show_step(at) } else { self.show(entry) }
+    }
+
+    /// Selects a later or earlier name on the cursor's line, and then on the next lines.
+    pub(super) fn move_along(&mut self, by: isize) {
+        self.focus = Pane::Code;
+        for _ in 0..by.unsigned_abs().min(1000) {
+            let selected = self.stage().selected();
+            let mut window = self.window();
+            let names = window.move_cursor(0);
+            let next = match names.iter().position(|&name| Some(name) == selected) {
+                Some(index) => index.checked_add_signed(by.signum()).and_then(|index| names.get(index)),
+                None => names.first(),
+            };
+            let next = next.copied().or_else(|| {
+                let names = window.move_cursor(by.signum());
+                if by > 0 { names.first().copied() } else { names.last().copied() }
+            });
+            self.stage().select(next.or(selected));
+        }
+    }
+
+    pub(super) fn scroll_sideways(&mut self, by: isize) {
+        let viewport = &mut self.stage().viewport;
+        viewport.shift = viewport.shift.saturating_add_signed(by.saturating_mul(STRIDE)).min(4000);
+    }
+
+    /// Goes round the places that the step changed.
+    pub(super) fn next_change(&mut self, by: isize) -> Result<()> {
+        let is_plain = self.style.layout == CodeLayout::Plain;
+        let stage = self.stage();
+        let sites: Vec<(Side, NodeId)> =
+            stage.sites().iter().copied().filter(|site| !is_plain || site.0 == Side::After).collect();
+        let here = stage.viewport.site.map_or(if by > 0 { 0 } else { sites.len() as isize }, |site| site as isize);
+        let index = (here + by).checked_rem_euclid(sites.len() as isize).context("this step changes no code")? as usize;
+        let (side, node) = sites[index];
+        stage.select(Some(node));
+        (stage.viewport.aim, stage.viewport.site) = (Aim::Node(side, node), Some(index));
+        let when = if side == Side::Before { "before" } else { "after" };
+        self.say(&format!("Place {} of {}, as it is {when} the step.", index + 1, sites.len()));
+        Ok(())
+    }
+
+    /// Goes round the definition and the uses of the selected name.
+    pub(super) fn next_use(&mut self, by: isize) -> Result<()> {
+        let node = self.stage().topic();
+        let ir = self.stage().span().after;
+        let definition = ir.target(node).unwrap_or(node);
+        let mut places: Vec<NodeId> = Vec::new();
+        for user in ir.uses(definition).take(2000) {
+            places.insert(places.partition_point(|&other| precedes(ir, other, user)), user);
+        }
+        let name = ir.str(ir.name(definition)).to_owned();
+        if places.is_empty() {
+            bail!("nothing here uses {}", if name.is_empty() { "this" } else { &name });
+        }
+        places.insert(0, definition);
+        let here = places.iter().position(|&place| place == node).unwrap_or(0);
+        let index = (here as isize + by).rem_euclid(places.len() as isize) as usize;
+        self.stage().go_to(places[index]);
+        let uses = places.len() - 1;
+        self.say(&if index == 0 {
+            format!("The definition of {name}.")
+        } else {
+            format!("Use {index} of {uses} of {name}.")
+        });
+        Ok(())
+    }
+
+    /// Enter: takes a menu's choice, folds or unfolds a row of the list, or goes to a definition.
+    pub(super) fn open(&mut self) -> Result<()> {
+        if let Some(menu) = self.menu.take() {
+            return menu.choice().map_or(Ok(()), |choice| self.choose(choice));
+        }
+        let is_list = self.focus == Pane::Steps;
+        let stage = self.stage();
+        match stage.shown() {
+            Shown::Pass(chapter) if is_list => {
+                let run = Some(stage.timeline.chapter(chapter).run);
+                stage.list.open_run = run.filter(|_| stage.list.open_run != run);
+                stage.list.open_chapter = Some(chapter);
+            }
+            Shown::Function(chapter) if is_list => {
+                stage.list.open_chapter = Some(chapter).filter(|_| stage.list.open_chapter != Some(chapter));
+            }
+            _ if is_list => self.focus = Pane::Code,
+            _ => {
+                let node = stage.topic();
+                let definition = stage.span().after.target(node).unwrap_or(node);
+                stage.go_to(definition);
+            }
+        }
+        Ok(())
+    }
+
+    fn choose(&mut self, choice: Choice) -> Result<()> {
+        match choice {
+            Choice::Command(line) => {
+                let (command, argument) = super::commands::parse(&line)?;
+                self.perform(command, argument)?;
+            }
+            Choice::Show(shown, node) => {
+                self.show_entry(shown);
+                node.inspect(|&node| self.stage().go_to(node));
+            }
+        }
+        Ok(())
+    }
+
+    /// Esc: closes the top layer.
+    pub(super) fn close(&mut self) {
+        if self.menu.take().is_some() || self.dominance.take().is_some() {
+            return;
+        }
+        if self.focus != Pane::Code {
+            self.focus = Pane::Code;
+        } else if self.stage().selected().is_some() {
+            self.stage().select(None);
+            self.stage().viewport.cursor = None;
+        } else if self.stage().mark().is_some() {
+            self.stage().set_mark(None);
+        } else if self.stage().list.filter.take().is_none()
+            && let Some(outer) = self.outer.take()
+        {
+            self.replace_stage(outer);
+        }
+    }
+
+    /// Tab: the next dominance view, the other side of a review, or the next pane.
+    pub(super) fn next_pane(&mut self, by: isize) {
+        let turn = |index: usize, length: usize| (index as isize + by).rem_euclid(length as isize) as usize;
+        self.side_scroll = 0;
+        if let Some(index) = self.dominance {
+            let (span, dominance, _) = self.stage().analyses();
+            self.dominance = Some(turn(index, dominance.titles(span).len()));
+        } else if self.stages.len() > 1 {
+            self.active = turn(self.active, self.stages.len());
+        } else {
+            let panes = [Pane::Code, Pane::Steps, Pane::Side];
+            self.focus = panes[turn(panes.iter().position(|&pane| pane == self.focus).unwrap_or(0), panes.len())];
+        }
+    }
+
+    pub(super) fn set_layout(&mut self, name: &str) -> Result<()> {
+        let layouts = [(CodeLayout::Inline, "inline"), (CodeLayout::Split, "split"), (CodeLayout::Plain, "plain")];
+        let next =
+            layouts.iter().position(|&(layout, _)| layout == self.style.layout).map_or(0, |index| (index + 1) % 3);
+        let named = layouts.iter().position(|&(_, known)| known == name);
+        let index = if name.is_empty() { next } else { named.context("the layouts are inline, split and plain")? };
+        self.style.layout = layouts[index].0;
+        self.refit();
+        self.say(["Layout: inline.", "Layout: side by side.", "Layout: the IR alone."][index]);
+        Ok(())
+    }
+
+    /// Finds the window's place anew after the lines have changed, and keeps the selection in view if it was.
+    pub(super) fn refit(&mut self) {
+        for stage in &mut self.stages {
+            match stage.selected().filter(|_| stage.viewport.cursor.is_some()) {
+                Some(node) => stage.go_to(node),
+                None if stage.viewport.aim == Aim::Stay => stage.viewport.aim = Aim::Change,
+                None => {}
+            }
+        }
+    }
+
+    pub(super) fn click(&mut self, at: Position) -> Result<()> {
+        if self.hits.is_none() {
+            self.frame();
+        }
+        if let Some(menu) = &mut self.menu {
+            return if menu.point(at) { self.open() } else { Ok(self.close()) };
+        }
+        let hits = self.hits.take().unwrap_or_default();
+        let areas = self.areas();
+        if let Some(&(_, Item::Entry(entry))) = hits.items.iter().find(|(area, _)| area.contains(at)) {
+            let is_again = self.stage().shown() == entry;
+            self.focus = Pane::Steps;
+            return if is_again { self.open() } else { Ok(self.show_entry(entry)) };
+        }
+        let node = hits.nodes.iter().find(|(area, _)| area.contains(at)).map(|&(_, node)| node);
+        match areas.code.iter().position(|area| area.contains(at)).filter(|_| self.dominance.is_none()) {
+            Some(index) => {
+                (self.active, self.focus) = (index, Pane::Code);
+                let mut window = self.window();
+                let rows = window.rows();
+                let line = usize::from(at.y - areas.code[index].y).checked_sub(1);
+                window.viewport.cursor = line.and_then(|line| Some(window.lines(&rows).get(line)?.row));
+                self.stage().select(node);
+            }
+            None => drop(node.inspect(|&node| self.stage().go_to(node))),
+        }
+        Ok(())
+    }
+
+    /// Scrolls the pane under the mouse.
+    pub(super) fn wheel(&mut self, at: Position, by: isize) {
+        let areas = self.areas();
+        let is_in = |area: Option<ratatui::layout::Rect>| area.is_some_and(|area| area.contains(at));
+        if self.menu.is_some() || self.dominance.is_some() {
+            self.go_down(by);
+        } else if is_in(areas.steps) {
+            self.walk_list(by.signum());
+        } else if is_in(areas.side) {
+            self.side_scroll = self.side_scroll.saturating_add(by);
+        } else {
+            self.active = areas.code.iter().position(|area| area.contains(at)).unwrap_or(self.active);
+            self.window().scroll(by);
+            self.stage().viewport.cursor = None;
+        }
+    }
+}

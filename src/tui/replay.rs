@@ -1,0 +1,151 @@
+//! Opening a recorded session, and playing it again.
+
+use super::debugger::{Debugger, Look};
+use super::program::Program;
+use super::stage::Stage;
+use crate::ir::Pass;
+use crate::timeline::At;
+use crate::transcript::{Action, Origin, Replay, Transcript};
+use crate::view::{Colours, Palette};
+use crate::words::count;
+use anyhow::{Context, Result};
+use ratatui::layout::Size;
+use std::collections::VecDeque;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+/// A transcript that is open.
+pub struct Playback {
+    transcript: Transcript,
+    extra_passes: &'static [&'static Pass],
+    /// The part that is being replayed, and its actions still to come.
+    pub under_way: Option<(usize, VecDeque<Action>)>,
+}
+
+impl Debugger {
+    /// A debugger on the timeline on which a recorded session ended, with its notes.
+    pub fn open_transcript(
+        transcript: Transcript,
+        extra_passes: &'static [&'static Pass],
+        look: Look,
+        cancelled: Arc<AtomicBool>,
+    ) -> Debugger {
+        let Replay { timeline, header, notes, .. } = transcript.replay(transcript.parts() - 1, extra_passes);
+        let mut debugger = Debugger::new(&transcript.title(), timeline, look, cancelled);
+        debugger.say(&format!(
+            "A recorded session with {}. R replays it, and A lists the notes.",
+            count(notes.len(), "note")
+        ));
+        debugger.adopt(header.origin, extra_passes);
+        debugger.add_notes(notes);
+        debugger.playback = Some(Playback { transcript, extra_passes, under_way: None });
+        debugger
+    }
+
+    /// Plays a transcript through on the screen that it was made on, and records that.
+    pub fn rerecord(
+        transcript: Transcript,
+        extra_passes: &'static [&'static Pass],
+        path: &Path,
+        overwrite: bool,
+    ) -> Result<()> {
+        let screen = transcript.replay(0, extra_passes).header.screen;
+        let palette = Palette { dark: screen.dark, colours: Colours::True };
+        let look = Look { palette, ascii: screen.ascii, size: Size::default() };
+        let mut debugger = Debugger::open_transcript(transcript, extra_passes, look, Arc::default());
+        debugger.settle()?;
+        debugger.command(&format!("resize {} {}", screen.columns, screen.rows))?;
+        debugger.begin_part(0);
+        debugger.settle()?;
+        debugger.record(path, overwrite)?;
+        while let Some(action) = debugger.next_action() {
+            debugger.now = debugger.now.max(action.time);
+            debugger.act(&action.command);
+        }
+        debugger.finish()
+    }
+
+    /// Plays the recorded session from its start, or pauses, or goes on.
+    pub(super) fn toggle_replay(&mut self) -> Result<()> {
+        let playback = self.playback.as_ref().context("open an .irstep file to replay it")?;
+        if playback.under_way.is_none() {
+            self.begin_part(0);
+        }
+        self.play("replay-action");
+        // A script has no clock to wait for.
+        while self.is_scripted && self.playing.is_some() {
+            self.replay_action();
+        }
+        Ok(())
+    }
+
+    pub(super) fn replay_action(&mut self) {
+        let playing = self.playing;
+        match self.next_action() {
+            // The screen is now the viewer's own.
+            Some(action) if action.command.starts_with("resize") => {}
+            Some(action) => self.act(&action.command),
+            None => {
+                self.playing = None;
+                return self.say("That is the end of the recording.");
+            }
+        }
+        self.playing = playing;
+    }
+
+    fn next_action(&mut self) -> Option<Action> {
+        loop {
+            let playback = self.playback.as_mut()?;
+            let (part, actions) = playback.under_way.as_mut()?;
+            if let Some(action) = actions.pop_front() {
+                return Some(action);
+            }
+            let next = *part + 1;
+            if next == playback.transcript.parts() {
+                playback.under_way = None;
+                return None;
+            }
+            self.begin_part(next);
+        }
+    }
+
+    fn begin_part(&mut self, part: usize) {
+        let Some(mut playback) = self.playback.take() else { return };
+        let Replay { timeline, header, actions, notes } = playback.transcript.replay(part, playback.extra_passes);
+        self.forget_habits();
+        self.replace_stage(Stage::new(&playback.transcript.title(), timeline));
+        self.adopt(header.origin, playback.extra_passes);
+        // The notes that were written in this part appear as they were written.
+        let is_written = |text: &str| actions.iter().any(|action| action.command.strip_prefix("note ") == Some(text));
+        self.notes.clear();
+        self.add_notes(notes.into_iter().filter(|(_, text)| !is_written(text)).collect());
+        header.setup.iter().for_each(|command| self.act(command));
+        self.message = None;
+        playback.under_way = Some((part, actions.into()));
+        self.playback = Some(playback);
+        self.record_outcome();
+    }
+
+    /// Runs a recorded command. A transcript may come from anyone, so one that reaches outside the session is not run.
+    fn act(&mut self, command: &str) {
+        self.is_replaying = true;
+        if let Err(error) = self.command(command) {
+            self.complain(&error);
+        }
+        self.is_replaying = false;
+    }
+
+    /// Lets the user ask "what if" of a recorded run, unless only its recorded steps are shown.
+    fn adopt(&mut self, origin: Origin, extra_passes: &'static [&'static Pass]) {
+        let trace = self.stages[0].timeline.open(0).0;
+        let program = Program::recorded(&origin, extra_passes).filter(|_| !trace.runs().is_empty());
+        self.audit =
+            program.as_ref().map(|program| super::audit::Audit::start(trace.restart(), program.request.clone()));
+        (self.program, self.origin) = (program, Some(origin));
+    }
+
+    fn add_notes(&mut self, notes: Vec<(At, String)>) {
+        notes.into_iter().for_each(|(at, text)| self.notes.entry(at).or_default().push(text));
+    }
+}

@@ -1,0 +1,284 @@
+//! One timeline as the debugger shows it: the place in it, the selection, and what is worked out for that place.
+
+use super::steps::{StepList, run_of};
+use super::viewport::{Aim, CodeLayout, Viewport, Window};
+use crate::dominance::Dominance;
+use crate::inquiry::{Validity, validity};
+use crate::ir::{Change, ChangeKind, NodeId, Role};
+use crate::timeline::{At, Span, Timeline};
+use crate::view::{Facts, Line, Marks, Side, StepView, ViewOptions};
+use ratatui::layout::Size;
+
+/// What the panes are about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shown {
+    /// A step, or the input.
+    Step(At),
+    /// The rewrite with this index in its journal, which was declined at this place.
+    Declined(At, usize),
+    /// All the steps of a chapter.
+    Function(usize),
+    /// All the steps of the pass that starts with this chapter.
+    Pass(usize),
+}
+
+impl Shown {
+    /// Where in the timeline it starts.
+    pub fn at(self) -> At {
+        match self {
+            Shown::Step(at) | Shown::Declined(at, _) => at,
+            Shown::Function(chapter) | Shown::Pass(chapter) => At { chapter, step: 0 },
+        }
+    }
+}
+
+/// The steps that are shown, in the trace that holds a chapter.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub chapter: usize,
+    pub from: usize,
+    pub to: usize,
+}
+
+/// What is worked out once for what is shown.
+pub struct Scene {
+    pub extent: Extent,
+    pub validity: Validity,
+    /// The node that it is all about.
+    pub subject: NodeId,
+    pub function: NodeId,
+    pub why: Option<Vec<Line>>,
+    marks: Marks,
+    /// A declined rewrite changes nothing, so it points at its nodes with these.
+    pointers: Vec<Change>,
+    dominance: Option<(NodeId, Dominance)>,
+}
+
+/// How code is drawn.
+#[derive(Clone, Copy, Default)]
+pub struct CodeStyle {
+    pub layout: CodeLayout,
+    pub details: bool,
+    pub ascii: bool,
+}
+
+pub struct Stage {
+    pub title: String,
+    pub timeline: Box<dyn Timeline>,
+    pub list: StepList,
+    pub viewport: Viewport,
+    shown: Shown,
+    /// The step from which the combined diff runs.
+    mark: Option<At>,
+    /// A node, and a chapter of the trace that it belongs to.
+    selected: Option<(usize, NodeId)>,
+    scene: Option<Scene>,
+    facts: Facts,
+}
+
+impl Stage {
+    pub fn new(title: &str, timeline: Box<dyn Timeline>) -> Stage {
+        let (title, shown, (list, viewport, facts)) =
+            (title.to_owned(), Shown::Step(At::default()), Default::default());
+        let mut stage =
+            Stage { title, timeline, list, viewport, shown, mark: None, selected: None, scene: None, facts };
+        stage.refresh();
+        stage
+    }
+
+    /// Looks at the input again, as more of the timeline is known, and unfolds the way to the first step.
+    pub fn refresh(&mut self) {
+        let mut chapters = 1..self.timeline.chapter_count();
+        let first = chapters.find(|&chapter| self.timeline.chapter(chapter).steps != Some(0));
+        if let Some(first) = first.filter(|_| self.list.open_run.is_none()) {
+            self.list.open(&*self.timeline, first);
+            self.show(self.shown);
+        }
+        self.scene.iter_mut().for_each(|scene| scene.why = None);
+    }
+
+    pub fn shown(&self) -> Shown {
+        self.shown
+    }
+
+    pub fn show(&mut self, shown: Shown) {
+        let chapter = shown.at().chapter;
+        if !self.shares_trace(self.shown.at().chapter, chapter) || matches!(shown, Shown::Pass(_)) {
+            self.viewport.reset();
+        }
+        match shown {
+            Shown::Step(_) | Shown::Declined(..) if chapter > 0 => self.list.open(&*self.timeline, chapter),
+            Shown::Function(_) => self.list.open_run = Some(self.timeline.chapter(chapter).run),
+            _ => {}
+        }
+        self.list.with_declined |= matches!(shown, Shown::Declined(..));
+        (self.shown, self.scene) = (shown, None);
+        (self.viewport.aim, self.viewport.site, self.viewport.shift) = (Aim::Change, None, 0);
+    }
+
+    pub fn mark(&self) -> Option<At> {
+        self.mark
+    }
+
+    pub fn set_mark(&mut self, mark: Option<At>) {
+        self.mark = mark;
+        self.show(self.shown);
+    }
+
+    pub fn shares_trace(&self, a: usize, b: usize) -> bool {
+        a == b || self.timeline.last_sibling(a) == self.timeline.last_sibling(b)
+    }
+
+    /// The selected node, if it belongs to the program on the screen.
+    pub fn selected(&mut self) -> Option<NodeId> {
+        let here = self.scene().extent.chapter;
+        let (_, node) = self.selected.filter(|&(chapter, _)| self.shares_trace(chapter, here))?;
+        let span = self.span();
+        (span.after.is_live(node) || span.before.is_live(node)).then_some(node)
+    }
+
+    pub fn select(&mut self, node: Option<NodeId>) {
+        let chapter = self.scene().extent.chapter;
+        self.selected = node.map(|node| (chapter, node));
+    }
+
+    /// Selects a node and scrolls to it.
+    pub fn go_to(&mut self, node: NodeId) {
+        self.select(Some(node));
+        let side = if self.span().after.is_live(node) { Side::After } else { Side::Before };
+        self.viewport.aim = Aim::Node(side, node);
+    }
+
+    /// The node that a question is about: the selected one, or else the step's own.
+    pub fn topic(&mut self) -> NodeId {
+        self.selected().unwrap_or_else(|| self.scene().subject)
+    }
+
+    pub fn scene(&mut self) -> &mut Scene {
+        if self.scene.is_none() {
+            self.scene = Some(self.work_out());
+        }
+        self.scene.as_mut().expect("it was just worked out")
+    }
+
+    pub fn span(&mut self) -> Span<'_> {
+        self.scene();
+        let scene = self.scene.as_ref().expect("it was just worked out");
+        span_of(&mut *self.timeline, scene.extent, &scene.pointers)
+    }
+
+    /// Where the changes are.
+    pub fn sites(&mut self) -> &[(Side, NodeId)] {
+        self.scene().marks.sites()
+    }
+
+    /// The code window, for one side's area of this size.
+    pub fn window(&mut self, style: CodeStyle, size: Size) -> Window<'_> {
+        self.scene();
+        let scene = self.scene.as_ref().expect("it was just worked out");
+        let span = span_of(&mut *self.timeline, scene.extent, &scene.pointers);
+        let CodeStyle { layout, details, ascii } = style;
+        let options = ViewOptions { details, fold_origins: layout == CodeLayout::Inline, facts: Some(&self.facts) };
+        let view = StepView::new(span, &scene.marks, options);
+        Window {
+            span,
+            marks: &scene.marks,
+            view,
+            subject: scene.subject,
+            viewport: &mut self.viewport,
+            layout,
+            size,
+            ascii,
+        }
+    }
+
+    /// The dominance views of the function that holds the selection or the step, and the pass's facts.
+    pub fn analyses(&mut self) -> (Span<'_>, &Dominance, &Facts) {
+        let selected = self.selected();
+        let scene = self.scene.as_mut().expect("selecting works the scene out");
+        let span = span_of(&mut *self.timeline, scene.extent, &scene.pointers);
+        let of_selected = selected.and_then(|node| span.dialect.function_of(span.after, node));
+        let function = of_selected.unwrap_or(scene.function);
+        scene.dominance.take_if(|(known, _)| *known != function);
+        let (_, dominance) = scene.dominance.get_or_insert_with(|| (function, Dominance::new(span, function)));
+        (span, dominance, &self.facts)
+    }
+
+    fn work_out(&mut self) -> Scene {
+        let extent = self.extent();
+        let is_inferred = self.timeline.is_inferred();
+        let (trace, section) = self.timeline.open(extent.chapter);
+        let validity = validity(trace, extent.to);
+        let journal = trace.journal();
+        if !is_inferred {
+            self.facts.seek(journal, extent.to);
+        }
+        let point = |role, node| Change { node, old: None, kind: ChangeKind::Noted, role };
+        let mut pointers = Vec::new();
+        // The input is shown where the first step will happen.
+        let section =
+            if extent.to == 0 && extent.chapter == 0 && !trace.is_empty() { journal.section_of(1) } else { section };
+        let mut function = journal.sections()[section].function;
+        let subject = match (self.shown, &validity) {
+            (Shown::Declined(_, index), _) => {
+                let declined = &journal.declined()[index];
+                pointers.push(point(Role::Plain, declined.subject));
+                pointers.extend(declined.blocker.map(|blocker| point(Role::Obstruction, blocker)));
+                declined.subject
+            }
+            (Shown::Step(at), _) if at.step > 0 => {
+                journal.steps()[journal.sections()[section].steps.start + at.step - 1].subject
+            }
+            (Shown::Step(_), Validity::Faulty(faults)) => {
+                pointers.extend(faults.iter().map(|fault| point(Role::Obstruction, fault.node)));
+                function = trace.ir().root();
+                faults[0].node
+            }
+            _ => function,
+        };
+        let span = span_of(&mut *self.timeline, extent, &pointers);
+        let (dialect, ir) = (span.dialect, span.after);
+        if function == ir.root() || !ir.is_live(function) {
+            let around = ir.is_live(subject).then(|| dialect.function_of(ir, subject)).flatten();
+            let first = || ir.subtree(ir.root()).take(10_000).find(|&node| dialect.function_of(ir, node) == Some(node));
+            function = around.or_else(first).unwrap_or(ir.root());
+        }
+        Scene { extent, validity, subject, function, why: None, marks: Marks::new(&span), pointers, dominance: None }
+    }
+
+    fn extent(&mut self) -> Extent {
+        let mut chapter = self.shown.at().chapter;
+        let (mut start, mut end) = (self.shown.at(), self.shown.at());
+        match self.shown {
+            Shown::Step(at) => {
+                start.step = at.step.saturating_sub(1);
+                if let Some(mark) = self.mark.filter(|mark| *mark != at && self.shares_trace(mark.chapter, chapter)) {
+                    (start, end) = (mark.min(at), mark.max(at));
+                }
+            }
+            Shown::Declined(..) => {}
+            Shown::Function(_) => end.step = self.timeline.steps_in(chapter),
+            Shown::Pass(_) => {
+                let run = run_of(&*self.timeline, chapter);
+                let mut last = run.end - 1;
+                // In a log each function is a program of its own, so the first one that changed stands for the pass.
+                if !self.shares_trace(chapter, last) {
+                    chapter = run.clone().find(|&chapter| self.timeline.steps_in(chapter) > 0).unwrap_or(chapter);
+                    last = chapter;
+                }
+                (start, end) = (At { chapter, step: 0 }, At { chapter: last, step: self.timeline.steps_in(last) });
+            }
+        }
+        let to = self.timeline.locate(end).1;
+        Extent { chapter, from: self.timeline.locate(start).1, to }
+    }
+}
+
+fn span_of<'a>(timeline: &'a mut dyn Timeline, extent: Extent, pointers: &'a [Change]) -> Span<'a> {
+    // A log's trace grows on demand, and a marked step may lie beyond the chapter that is shown.
+    if timeline.open(extent.chapter).0.len() < extent.to {
+        timeline.open(timeline.last_sibling(extent.chapter));
+    }
+    let span = timeline.open(extent.chapter).0.span(extent.from, extent.to);
+    if pointers.is_empty() { span } else { Span { changes: pointers, ..span } }
+}

@@ -1,0 +1,223 @@
+//! The step list: a window on the timeline, as passes, functions and steps.
+
+use super::stage::Shown;
+use crate::timeline::{At, Timeline};
+use crate::view::{Class, Line};
+use crate::words::count;
+use std::ops::Range;
+
+/// How many rows are made on each side of the current one.
+const REACH: usize = 200;
+
+/// A row of the list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Item {
+    /// Something that can be shown.
+    Entry(Shown),
+    /// So many passes of a log that changed nothing.
+    Unchanged(usize),
+}
+
+/// What is folded and filtered.
+#[derive(Default)]
+pub struct StepList {
+    /// The run whose functions are listed.
+    pub open_run: Option<usize>,
+    /// The chapter whose steps are listed.
+    pub open_chapter: Option<usize>,
+    pub with_declined: bool,
+    /// A condition, and the steps that meet it.
+    pub filter: Option<(String, Vec<At>)>,
+    /// The first row on the screen.
+    pub top: Option<Item>,
+}
+
+/// The chapters of the pass that a chapter belongs to.
+pub fn run_of(timeline: &dyn Timeline, chapter: usize) -> Range<usize> {
+    let run = timeline.chapter(chapter).run;
+    let first_from = |run: usize| {
+        let (mut low, mut high) = (0, timeline.chapter_count());
+        while low < high {
+            let middle = low.midpoint(high);
+            if timeline.chapter(middle).run < run { low = middle + 1 } else { high = middle }
+        }
+        low
+    };
+    first_from(run)..first_from(run + 1)
+}
+
+impl StepList {
+    /// Unfolds the way to a chapter's steps.
+    pub fn open(&mut self, timeline: &dyn Timeline, chapter: usize) {
+        (self.open_run, self.open_chapter) = (Some(timeline.chapter(chapter).run), Some(chapter));
+    }
+
+    /// The rows around the one shown, and its index among them.
+    pub fn items(&self, timeline: &mut dyn Timeline, shown: Shown) -> (Vec<Item>, usize) {
+        let items = match &self.filter {
+            Some((_, matches)) => filtered(matches, shown),
+            None => self.outline(timeline, shown),
+        };
+        let index = items.iter().position(|&item| item == Item::Entry(shown));
+        let nearest = || items.iter().rposition(|item| matches!(item, Item::Entry(entry) if entry.at() <= shown.at()));
+        let index = index.or_else(nearest).unwrap_or(0);
+        (items, index)
+    }
+
+    fn outline(&self, timeline: &mut dyn Timeline, shown: Shown) -> Vec<Item> {
+        let here = shown.at().chapter;
+        let own = run_of(timeline, here);
+        let (mut runs, mut listed) = (vec![own.clone()], 0);
+        // Passes that changed nothing take no row of their own, so they do not count towards the reach.
+        while let Some(before) =
+            runs[runs.len() - 1].start.checked_sub(1).filter(|_| listed < REACH / 2 && runs.len() < 50 * REACH)
+        {
+            let run = runs.push_mut(run_of(timeline, before));
+            listed += usize::from(!is_unchanged(timeline, run));
+        }
+        runs.reverse();
+        let most = runs.len() + 50 * REACH;
+        while runs[runs.len() - 1].end < timeline.chapter_count() && listed < REACH && runs.len() < most {
+            let run = runs.push_mut(run_of(timeline, runs[runs.len() - 1].end));
+            listed += usize::from(!is_unchanged(timeline, run));
+        }
+        let mut items = Vec::new();
+        for run in runs {
+            if run.start == 0 {
+                items.push(Item::Entry(Shown::Step(At::default())));
+            } else if !is_unchanged(timeline, &run) || run == own {
+                self.add_run(&mut items, timeline, run, shown);
+            } else if let Some(Item::Unchanged(passes)) = items.last_mut() {
+                *passes += 1;
+            } else {
+                items.push(Item::Unchanged(1));
+            }
+        }
+        items
+    }
+
+    fn add_run(&self, items: &mut Vec<Item>, timeline: &mut dyn Timeline, run: Range<usize>, shown: Shown) {
+        items.push(Item::Entry(Shown::Pass(run.start)));
+        if self.open_run != Some(timeline.chapter(run.start).run) {
+            return;
+        }
+        if is_brief(timeline, &run) {
+            return self.add_steps(items, timeline, run.start, shown);
+        }
+        let centre = shown.at().chapter.clamp(run.start, run.end - 1);
+        let is_listed = |&chapter: &usize| {
+            let heading = timeline.chapter(chapter);
+            let has_declined = self.with_declined && !timeline.is_inferred() && !heading.function.is_empty();
+            heading.steps != Some(0) || has_declined || (chapter == centre && shown != Shown::Pass(chapter))
+        };
+        let mut chapters: Vec<usize> = (run.start..centre).rev().filter(is_listed).take(REACH).collect();
+        chapters.reverse();
+        chapters.extend((centre..run.end).filter(is_listed).take(REACH));
+        for chapter in chapters {
+            items.push(Item::Entry(Shown::Function(chapter)));
+            if self.open_chapter == Some(chapter) {
+                self.add_steps(items, timeline, chapter, shown);
+            }
+        }
+    }
+
+    fn add_steps(&self, items: &mut Vec<Item>, timeline: &mut dyn Timeline, chapter: usize, shown: Shown) {
+        let (trace, section) = timeline.open(chapter);
+        let journal = trace.journal();
+        let section = &journal.sections()[section];
+        let done = |index: usize| journal.declined()[index].after as usize - section.steps.start;
+        let centre = match shown {
+            _ if shown.at().chapter > chapter => section.steps.len(),
+            Shown::Step(at) | Shown::Declined(at, _) if at.chapter == chapter => at.step,
+            _ => 0,
+        };
+        let steps = centre.saturating_sub(REACH).max(1)..=section.steps.len().min(centre + REACH);
+        let mut entries: Vec<Shown> = steps.map(|step| Shown::Step(At { chapter, step })).collect();
+        if self.with_declined {
+            let all = &journal.declined()[section.declined.clone()];
+            let middle = match shown {
+                Shown::Declined(at, index) if at.chapter == chapter => index,
+                _ => {
+                    section.declined.start
+                        + all.partition_point(|one| (one.after as usize) < section.steps.start + centre)
+                }
+            };
+            let near =
+                middle.saturating_sub(REACH).max(section.declined.start)..section.declined.end.min(middle + REACH);
+            entries.extend(near.map(|index| Shown::Declined(At { chapter, step: done(index) }, index)));
+            entries.sort_by_key(|entry| entry.at());
+        }
+        items.extend(entries.into_iter().map(Item::Entry));
+    }
+
+    /// A row's text, and what stands at its right edge.
+    pub fn label(&self, timeline: &mut dyn Timeline, item: Item, ascii: bool) -> (Line, String) {
+        let glyph = |fancy, plain| if ascii { plain } else { fancy };
+        let fold = |is_open| if is_open { glyph("▾ ", "v ") } else { glyph("▸ ", "> ") };
+        let steps = |steps: Option<usize>| steps.map(|steps| steps.to_string()).unwrap_or_default();
+        let entry = match item {
+            Item::Entry(entry) => entry,
+            Item::Unchanged(passes) => {
+                return (Line::of(Class::Faint, &format!("  {} unchanged", count(passes, "pass"))), String::new());
+            }
+        };
+        let chapter = timeline.chapter(entry.at().chapter);
+        match entry {
+            Shown::Step(at) if at == At::default() => (Line::of(Class::Plain, "  input"), String::new()),
+            Shown::Pass(first) => {
+                let run = run_of(timeline, first);
+                let line =
+                    Line::of(Class::Faint, fold(self.open_run == Some(chapter.run))).and(Class::Strong, chapter.pass);
+                let line = if is_brief(timeline, &run) {
+                    line.and(Class::Plain, " ").and(Class::Plain, chapter.function)
+                } else {
+                    line
+                };
+                let ends = [run.start, run.end - 1].map(|chapter| At { chapter, step: 0 });
+                let total = match timeline.number(ends[0]).zip(timeline.number(ends[1])) {
+                    Some((start, end)) => timeline.chapter(run.end - 1).steps.map(|last| end + last - start),
+                    None => run.take(REACH).map(|chapter| timeline.chapter(chapter).steps).sum(),
+                };
+                (line, steps(total))
+            }
+            Shown::Function(index) => {
+                let is_open = self.open_chapter == Some(index) || self.filter.is_some();
+                let name = if chapter.function.is_empty() { "(program)" } else { chapter.function };
+                (Line::of(Class::Faint, &format!("  {}", fold(is_open))).and(Class::Plain, name), steps(chapter.steps))
+            }
+            Shown::Step(at) => {
+                let number = timeline.number(at).unwrap_or(at.step);
+                let (trace, step) = timeline.locate(at);
+                let step = &trace.journal().steps()[step - 1];
+                let line = Line::of(Class::Faint, &format!("{number:>5} ")).and(Class::Function, step.rule.name);
+                (line.and(Class::Plain, " ").and(Class::Plain, trace.ir().str(step.label)), String::new())
+            }
+            Shown::Declined(at, index) => {
+                let trace = timeline.open(at.chapter).0;
+                let declined = &trace.journal().declined()[index];
+                let text = format!("    {} {} {}", glyph("·", "."), declined.rule.name, trace.ir().str(declined.label));
+                (Line::of(Class::Faint, &text), String::new())
+            }
+        }
+    }
+}
+
+fn is_unchanged(timeline: &dyn Timeline, run: &Range<usize>) -> bool {
+    let is_quiet = |chapter| timeline.chapter(chapter).steps == Some(0) && timeline.chapter(chapter).remarks.is_empty();
+    timeline.is_inferred() && run.start > 0 && run.clone().all(is_quiet)
+}
+
+/// Whether a pass of a log is about one function, so that one row can name both.
+fn is_brief(timeline: &dyn Timeline, run: &Range<usize>) -> bool {
+    timeline.is_inferred() && run.len() == 1
+}
+
+fn filtered(matches: &[At], shown: Shown) -> Vec<Item> {
+    let centre = matches.partition_point(|&at| at < shown.at());
+    let near = &matches[centre.saturating_sub(REACH)..matches.len().min(centre + REACH)];
+    let group = |steps: &[At]| {
+        let entries = steps.iter().map(|&at| Shown::Step(at));
+        std::iter::once(Shown::Function(steps[0].chapter)).chain(entries).map(Item::Entry).collect::<Vec<_>>()
+    };
+    near.chunk_by(|a, b| a.chapter == b.chapter).flat_map(group).collect()
+}

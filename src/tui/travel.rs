@@ -1,0 +1,215 @@
+//! Commands that move through time.
+
+use super::debugger::Debugger;
+use super::menu::{Entry, Menu};
+use super::stage::Shown;
+use super::steps::run_of;
+use crate::timeline::{At, Timeline};
+use crate::view::{Class, Line};
+use crate::words::count;
+use anyhow::{Context, Result, ensure};
+use rustc_hash::FxHashMap;
+use std::sync::atomic::Ordering;
+
+/// What a jump passes over.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unit {
+    Pass,
+    Function,
+}
+
+impl Debugger {
+    /// Goes forwards, or back, by steps.
+    pub(super) fn step(&mut self, by: isize) {
+        if let Some(review) = &self.review {
+            let (index, last) = (review.index.saturating_add_signed(by), review.pairs.len().saturating_sub(1));
+            if index.min(last) == review.index {
+                self.arrive(by);
+            }
+            return self.show_pair(index);
+        }
+        let mut shown = self.stage().shown();
+        for _ in 0..by.unsigned_abs() {
+            let Some(at) = self.neighbour(shown, by > 0).filter(|_| !self.cancelled.load(Ordering::Relaxed)) else {
+                self.arrive(by);
+                break;
+            };
+            shown = Shown::Step(at);
+        }
+        if shown != self.stage().shown() {
+            self.show(shown);
+        }
+    }
+
+    fn arrive(&mut self, by: isize) {
+        self.playing = None;
+        self.say(match (by > 0, self.stages[self.active].list.filter.is_some()) {
+            (true, _) if self.progress.is_some() => "That is the last step read so far.",
+            (_, true) => "No more steps pass the filter. Esc clears it.",
+            (true, false) => "That is the last step.",
+            (false, false) => "That is the input.",
+        });
+    }
+
+    fn neighbour(&mut self, shown: Shown, forwards: bool) -> Option<At> {
+        let (stage, at) = (self.stage(), shown.at());
+        match (&stage.list.filter, shown) {
+            (Some((_, matches)), _) if forwards => matches.get(matches.partition_point(|&other| other <= at)).copied(),
+            (Some((_, matches)), _) => matches[..matches.partition_point(|&other| other < at)].last().copied(),
+            _ if forwards => stage.timeline.after(at),
+            (_, Shown::Declined(..)) if at.step > 0 => Some(at),
+            _ => stage.timeline.before(at),
+        }
+    }
+
+    pub(super) fn show_pair(&mut self, index: usize) {
+        let Some(review) = &mut self.review else { return };
+        review.index = index.min(review.pairs.len().saturating_sub(1));
+        for (stage, &at) in self.stages.iter_mut().zip(review.pairs.get(review.index).into_iter().flatten()) {
+            stage.show(Shown::Step(at));
+        }
+    }
+
+    /// Shows a step. In a review, the other side follows.
+    pub(super) fn show_step(&mut self, at: At) {
+        let pair = self.review.as_ref().and_then(|review| review.pairs.iter().position(|pair| pair[self.active] == at));
+        pair.inspect(|&index| self.show_pair(index));
+        self.show(Shown::Step(at));
+    }
+
+    /// Goes to a step by its number.
+    pub fn goto(&mut self, number: usize) -> Result<()> {
+        if number > 0 {
+            self.stage().timeline.finish()?;
+        }
+        let at = self.stage().timeline.nth(number)?;
+        self.show_step(at);
+        Ok(())
+    }
+
+    pub(super) fn go_to_place(&mut self, at: At) -> Result<()> {
+        let timeline = &mut self.stage().timeline;
+        ensure!(
+            at.chapter < timeline.chapter_count() && at.step <= timeline.steps_in(at.chapter),
+            "there is no such place"
+        );
+        self.show_step(at);
+        Ok(())
+    }
+
+    pub(super) fn go_to_last(&mut self) {
+        let stage = self.stage();
+        let filtered = stage.list.filter.as_ref().and_then(|(_, matches)| matches.last().copied());
+        let at = filtered.unwrap_or_else(|| stage.timeline.last());
+        self.show_step(at);
+        self.show_pair(usize::MAX);
+    }
+
+    /// Goes to the first step of a later pass or function, or of this one and then earlier ones.
+    pub(super) fn jump(&mut self, unit: Unit, by: isize) {
+        let mut at = self.stage().shown().at();
+        for _ in 0..by.unsigned_abs() {
+            let timeline = &mut *self.stages[self.active].timeline;
+            let Some(next) = (if by > 0 { start_after(timeline, at, unit) } else { start_before(timeline, at, unit) })
+            else {
+                let unit = if unit == Unit::Pass { "pass" } else { "function" };
+                self.say(&format!("No {} {unit} has steps.", if by > 0 { "later" } else { "earlier" }));
+                break;
+            };
+            at = next;
+        }
+        self.show_step(at);
+    }
+
+    pub(super) fn play(&mut self, command: &'static str) {
+        self.playing = if self.playing.is_some() { None } else { Some((command, self.now)) };
+    }
+
+    /// Goes to the next step in a function, or lists the functions.
+    pub fn go_to_function(&mut self, part: &str) -> Result<()> {
+        if part.is_empty() {
+            self.menu = Some(Menu::picker("Go to a function", self.function_entries()));
+            return Ok(());
+        }
+        let stage = self.stage();
+        let here = stage.shown().at().chapter;
+        let defined = defined_functions(self);
+        let timeline = &mut *self.stage().timeline;
+        let name = timeline.pick_function(part).or_else(|error| {
+            crate::words::pick_function(part, defined.iter().map(|(name, _)| name.as_str()))
+                .map(str::to_owned)
+                .map_err(|_| error)
+        })?;
+        let mut chapters = (here + 1..timeline.chapter_count()).chain(0..=here);
+        if let Some(chapter) =
+            chapters.find(|&chapter| timeline.chapter(chapter).function == name && timeline.steps_in(chapter) > 0)
+        {
+            self.show_step(At { chapter, step: 1 });
+            return Ok(());
+        }
+        let dump = (0..timeline.chapter_count()).find(|&chapter| timeline.chapter(chapter).function == name);
+        match defined.iter().find(|(defined, _)| *defined == name) {
+            Some(&(_, node)) => self.stage().go_to(node),
+            None => {
+                self.show(Shown::Function(dump.with_context(|| format!("{name} is not in the program at this step"))?))
+            }
+        }
+        self.say(&format!("No step changes {name}."));
+        Ok(())
+    }
+
+    /// Each function's name with its number of steps, in order of appearance.
+    pub(super) fn function_names(&mut self) -> Vec<(String, Option<usize>)> {
+        let defined = defined_functions(self);
+        let timeline = &self.stage().timeline;
+        let chapters = (0..timeline.chapter_count()).map(|chapter| timeline.chapter(chapter));
+        let all = defined
+            .iter()
+            .map(|(name, _)| (name.as_str(), Some(0)))
+            .chain(chapters.map(|chapter| (chapter.function, chapter.steps)));
+        let (mut names, mut places): (Vec<(String, Option<usize>)>, FxHashMap<&str, usize>) = Default::default();
+        for (name, steps) in all.filter(|(name, _)| !name.is_empty()) {
+            let index = *places.entry(name).or_insert_with(|| {
+                names.push((name.to_owned(), Some(0)));
+                names.len() - 1
+            });
+            names[index].1 = names[index].1.zip(steps).map(|(so_far, steps)| so_far + steps);
+        }
+        names
+    }
+
+    fn function_entries(&mut self) -> Vec<Entry> {
+        let entry = |(name, steps): (String, Option<usize>)| {
+            let steps = steps.map(|steps| format!("  {}", count(steps, "step"))).unwrap_or_default();
+            Entry::command(Line::of(Class::Plain, &name).and(Class::Faint, &steps), format!("function {name}"))
+        };
+        self.function_names().into_iter().map(entry).collect()
+    }
+}
+
+fn defined_functions(debugger: &mut Debugger) -> Vec<(String, crate::ir::NodeId)> {
+    // A log's chapters name all its functions.
+    let stage = debugger.stage();
+    if stage.timeline.census().is_some() {
+        return Vec::new();
+    }
+    let span = stage.span();
+    span.dialect
+        .functions(span.after)
+        .into_iter()
+        .map(|node| (span.dialect.function_name(span.after, node), node))
+        .collect()
+}
+
+fn start_after(timeline: &mut dyn Timeline, at: At, unit: Unit) -> Option<At> {
+    let end = if unit == Unit::Pass { run_of(timeline, at.chapter).end } else { at.chapter + 1 };
+    let chapter = (end..timeline.chapter_count()).find(|&chapter| timeline.steps_in(chapter) > 0)?;
+    Some(At { chapter, step: 1 })
+}
+
+fn start_before(timeline: &mut dyn Timeline, at: At, unit: Unit) -> Option<At> {
+    let last = timeline.before(at)?;
+    let first = if unit == Unit::Pass { run_of(timeline, last.chapter).start } else { last.chapter };
+    let chapter = (first..=last.chapter).find(|&chapter| timeline.steps_in(chapter) > 0);
+    Some(chapter.map_or(At::default(), |chapter| At { chapter, step: 1 }))
+}

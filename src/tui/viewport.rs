@@ -1,0 +1,290 @@
+//! The window on a step's code: where it stands, and the screen lines in it.
+
+use crate::ir::{NodeId, Shape};
+use crate::timeline::Span;
+use crate::view::{Class, Code, Line, Marks, Place, Row, Side, StepView};
+use ratatui::layout::Size;
+
+/// The rows kept between a change and the window's edge.
+const MARGIN: usize = 2;
+/// The screen lines that one marked line of code may take.
+const WRAPPED: usize = 4;
+
+/// How the two sides of a step are shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CodeLayout {
+    #[default]
+    Inline,
+    Split,
+    Plain,
+}
+
+/// What the window should show when it is next used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Aim {
+    /// The step's change.
+    #[default]
+    Change,
+    /// A node, with the cursor on it.
+    Node(Side, NodeId),
+    /// What it shows now.
+    Stay,
+}
+
+/// What lasts from frame to frame.
+#[derive(Default)]
+pub struct Viewport {
+    /// The place above the first row. It holds only while the aim is `Stay`.
+    top: Option<Place>,
+    pub aim: Aim,
+    /// The row that the cursor is on.
+    pub cursor: Option<usize>,
+    /// The row that the last aim found.
+    home: usize,
+    /// The place of the step's change that the user last went to.
+    pub site: Option<usize>,
+    /// How many columns the code is scrolled to the left.
+    pub shift: usize,
+}
+
+impl Viewport {
+    /// The node at the top of the window.
+    pub fn top_node(&self) -> Option<NodeId> {
+        self.top?.node()
+    }
+
+    /// Forgets nodes, which mean nothing in another program.
+    pub fn reset(&mut self) {
+        *self = Viewport::default();
+    }
+}
+
+/// One line of the screen: the later program, and the earlier one beside it in the split layout.
+pub struct ScreenLine {
+    pub row: usize,
+    pub sides: [Option<Line>; 2],
+}
+
+/// A viewport at work on one step.
+pub struct Window<'a> {
+    pub span: Span<'a>,
+    pub marks: &'a Marks,
+    pub view: StepView<'a>,
+    /// What to show if the step marks nothing.
+    pub subject: NodeId,
+    pub viewport: &'a mut Viewport,
+    pub layout: CodeLayout,
+    /// The size of one side's area.
+    pub size: Size,
+    pub ascii: bool,
+}
+
+/// Moving.
+impl Window<'_> {
+    /// Carries out the viewport's aim, and gives the place above the first row.
+    pub fn settle(&mut self) -> Place {
+        let aim = std::mem::replace(&mut self.viewport.aim, Aim::Stay);
+        let (side, node) = match (aim, self.viewport.top) {
+            (Aim::Stay, Some(top)) => return top,
+            (Aim::Node(side, node), _) if side.of(&self.span).is_live(node) => (side, node),
+            _ => self.main_site(),
+        };
+        let place = self.view.place_of(side, node);
+        let place = if self.layout == CodeLayout::Plain { place.after_only() } else { place };
+        let height = self.height();
+        let (mut rows, mut up) = (Vec::new(), place);
+        while let Some(row) = self.prev(&mut up).filter(|_| rows.len() < height) {
+            rows.push((up, row));
+        }
+        rows.reverse();
+        let target = rows.len();
+        rows.extend(self.rows_from(place, height));
+        let first = self.best_start(&rows, target, aim == Aim::Change);
+        let top = rows.get(first).map_or(place, |&(top, _)| top);
+        self.viewport.top = Some(top);
+        self.viewport.home = self.reveal(target - first);
+        self.viewport.cursor = (aim != Aim::Change).then_some(self.viewport.home);
+        self.viewport.top.unwrap_or(top)
+    }
+
+    /// Where the eye should land: on what arrived rather than on what left.
+    fn main_site(&self) -> (Side, NodeId) {
+        let sites = self.marks.sites();
+        let arrival = sites.iter().take(64).find(|(side, _)| *side == Side::After);
+        let subject = if self.span.after.is_live(self.subject) { self.subject } else { self.span.after.root() };
+        arrival.or(sites.first()).copied().unwrap_or((Side::After, subject))
+    }
+
+    /// The first row of a window that shows the target and as many marks as fit. It stays put if it can.
+    fn best_start(&self, rows: &[(Place, Row)], target: usize, with_marks: bool) -> usize {
+        let height = self.height();
+        let margin = MARGIN.min(height.saturating_sub(1) / 2);
+        let room = height.saturating_sub(2 * margin).max(1);
+        let marked = || (0..rows.len()).filter(|&index| with_marks && rows[index].1.is_marked());
+        let first = marked().find(|&index| index + room / 2 >= target).unwrap_or(target).min(target);
+        let last = marked().rfind(|&index| index < first + room).unwrap_or(target).max(target);
+        let first = marked().find(|&index| index + room > last).unwrap_or(first).min(first);
+        let needed: usize = rows.iter().take(last + 1).skip(first).map(|(_, row)| self.codes(row).count()).sum();
+        let slack = height.saturating_sub(if self.layout == CodeLayout::Inline { needed } else { last + 1 - first });
+        let old_top = self.viewport.top_node();
+        let old = rows.iter().position(|(place, _)| old_top.is_some() && place.node() == old_top);
+        let fits = |&old: &usize| old <= first && (old == 0 || first - old >= margin) && first - old + margin <= slack;
+        old.filter(fits).unwrap_or(first.saturating_sub((slack / 3).max(margin.min(slack / 2))))
+    }
+
+    /// Scrolls down until a row is on the screen whole, and gives its new index.
+    fn reveal(&mut self, mut row: usize) -> usize {
+        let height = self.height();
+        while row > 0 {
+            let rows = self.rows();
+            if self.lines(&rows).iter().rposition(|line| line.row == row).is_none_or(|last| last < height) {
+                break;
+            }
+            self.scroll(1);
+            row -= 1;
+        }
+        row
+    }
+
+    /// Scrolls by rows, and says by how many it could.
+    pub fn scroll(&mut self, rows: isize) -> usize {
+        let mut top = self.settle();
+        let mut moved = 0;
+        while moved < rows.unsigned_abs() {
+            let mut place = top;
+            let row = if rows < 0 { self.prev(&mut place) } else { self.next(&mut place) };
+            // The last row stays on the screen.
+            if row.is_none() || (rows > 0 && self.next(&mut place.clone()).is_none()) {
+                break;
+            }
+            (top, moved) = (place, moved + 1);
+        }
+        self.viewport.top = Some(top);
+        moved
+    }
+
+    /// Moves the cursor by rows, and gives the names on its new row.
+    pub fn move_cursor(&mut self, by: isize) -> Vec<NodeId> {
+        self.settle();
+        let wanted = self.viewport.cursor.map_or(self.viewport.home as isize, |row| row as isize + by);
+        let bottom = self.height() as isize - 1;
+        let scrolled = self.scroll(if wanted < 0 { wanted } else { (wanted - bottom).max(0) });
+        let row =
+            (wanted - scrolled as isize).clamp(0, self.rows().len().saturating_sub(1) as isize).min(bottom.max(0));
+        self.viewport.cursor = Some(self.reveal(row as usize));
+        self.names()
+    }
+
+    /// The nodes that can be selected on the cursor's row, from the left.
+    pub fn names(&mut self) -> Vec<NodeId> {
+        let rows = self.rows();
+        let Some(row) = self.viewport.cursor.and_then(|row| rows.get(row)) else { return Vec::new() };
+        let pieces = row.after.as_ref().or(row.before.as_ref()).into_iter().flat_map(|code| &code.line.pieces);
+        let mut names = Vec::new();
+        for node in
+            pieces.filter(|piece| piece.text.contains(|c| !" ()[]{},:=*".contains(c))).filter_map(|piece| piece.node)
+        {
+            if !names.contains(&node) && self.span.dialect.shape(self.span.after, node) != Shape::Sequence {
+                names.push(node);
+            }
+        }
+        names
+    }
+
+    /// The sites of the step's changes that are not among these rows, if there are few enough to tell.
+    pub fn unseen(&mut self, rows: &[Row]) -> usize {
+        let sites = self
+            .marks
+            .sites()
+            .iter()
+            .take(64)
+            .filter(|(side, _)| self.layout != CodeLayout::Plain || *side == Side::After);
+        let sites: Vec<(Side, NodeId)> = sites.copied().collect();
+        let unseen = sites.into_iter().filter(|&(side, node)| !self.view.shows(rows, side, node)).count();
+        unseen + self.marks.sites().len().saturating_sub(64)
+    }
+
+    fn height(&self) -> usize {
+        usize::from(self.size.height).max(1)
+    }
+}
+
+/// Rows and lines.
+impl Window<'_> {
+    /// The rows from the top of the window, at least as many as fill it.
+    pub fn rows(&mut self) -> Vec<Row> {
+        let top = self.settle();
+        self.rows_from(top, self.height()).into_iter().map(|(_, row)| row).collect()
+    }
+
+    fn rows_from(&mut self, mut place: Place, count: usize) -> Vec<(Place, Row)> {
+        std::iter::from_fn(|| Some((place, self.next(&mut place)?))).take(count).collect()
+    }
+
+    fn next(&mut self, place: &mut Place) -> Option<Row> {
+        let layout = self.layout;
+        std::iter::from_fn(|| self.view.next(place)).find(|row| is_shown(layout, row))
+    }
+
+    fn prev(&mut self, place: &mut Place) -> Option<Row> {
+        let layout = self.layout;
+        std::iter::from_fn(|| self.view.prev(place)).find(|row| is_shown(layout, row))
+    }
+
+    fn codes<'r>(&self, row: &'r Row) -> impl Iterator<Item = &'r Code> + use<'r> {
+        let is_split = self.layout == CodeLayout::Split;
+        row.before.iter().filter(move |code| is_split || code.is_changed()).chain(&row.after)
+    }
+
+    /// The screen lines of rows.
+    pub fn lines(&self, rows: &[Row]) -> Vec<ScreenLine> {
+        // Deep code is brought to the left edge, in strides so that scrolling does not jitter.
+        let codes = rows.iter().flat_map(|row| self.codes(row)).filter(|code| !code.line.pieces.is_empty());
+        let left = codes.map(|code| code.indent).min().unwrap_or(0).div_euclid(4) * 4;
+        let mut lines = Vec::new();
+        for (index, row) in rows.iter().enumerate() {
+            let of = |code: &Code| self.fit(code, left);
+            if self.layout == CodeLayout::Split {
+                let [mut before, mut after] = [&row.before, &row.after].map(|code| code.iter().flat_map(of));
+                let pairs = std::iter::from_fn(|| Some([before.next(), after.next()]));
+                lines.extend(
+                    pairs.take_while(|sides| sides != &[None, None]).map(|sides| ScreenLine { row: index, sides }),
+                );
+            } else {
+                lines
+                    .extend(row.inline().flat_map(of).map(|line| ScreenLine { row: index, sides: [None, Some(line)] }));
+            }
+        }
+        lines
+    }
+
+    /// A changed line is wrapped, so that no change hides beyond the edge. Others are cut.
+    fn fit(&self, code: &Code, left: i32) -> Vec<Line> {
+        let width = usize::from(self.size.width).saturating_sub(3);
+        let indent = ((code.indent - left).max(0) as usize).min(width / 2);
+        let indented = |columns: usize, body: Line| {
+            let mut line = code.margin(self.ascii);
+            let mut hidden = self.viewport.shift;
+            let blank = Line::of(Class::Plain, &" ".repeat(columns));
+            for mut piece in blank.pieces.into_iter().chain(body.pieces) {
+                let cut = piece.text.char_indices().nth(hidden).map_or(piece.text.len(), |(at, _)| at);
+                hidden -= piece.text.drain(..cut).count();
+                line.pieces.push(piece);
+            }
+            line
+        };
+        if !code.is_changed() || self.viewport.shift > 0 || indent + code.line.width() <= width || width < 16 {
+            return vec![indented(indent, code.line.clone())];
+        }
+        let mut parts = code.line.wrap(width - indent - 2);
+        let rest = parts.split_off(parts.len().min(WRAPPED));
+        if let Some(last) = parts.last_mut() {
+            last.pieces.extend(rest.into_iter().take(1).flat_map(|line| line.pieces));
+        }
+        parts.into_iter().enumerate().map(|(index, part)| indented(indent + 2 * index.min(1), part)).collect()
+    }
+}
+
+fn is_shown(layout: CodeLayout, row: &Row) -> bool {
+    layout == CodeLayout::Split || row.inline().next().is_some()
+}
