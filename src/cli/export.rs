@@ -1,14 +1,47 @@
 //! `irstep export`
 
 use super::shared::Context;
-use anyhow::{Result, bail};
+use crate::input::Input;
+use crate::transcript::{Kind, Recorder};
+use crate::tui::Debugger;
+use crate::words::visible;
+use anyhow::{Result, bail, ensure};
+use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+/// Turn a recorded .irstep file into .md, .html, .cast or .svg
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A file that --record wrote, or `-` for standard input
+    session: PathBuf,
+    /// The file to write; its extension picks the format
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Replace OUT if it exists
+    #[arg(long)]
+    force: bool,
+}
 
 impl Args {
-    pub fn run(self, _context: &Context) -> Result<ExitCode> {
-        bail!("this command is not built yet")
+    pub fn run(self, context: &Context) -> Result<ExitCode> {
+        let (path, name) = (&self.output, self.output.display());
+        let kind = Kind::of(path).ok().filter(|&kind| kind != Kind::Session);
+        let Some(kind) = kind else { bail!("cannot export to {name}: the name must end in .md, .html, .cast or .svg") };
+        let existing = path.canonicalize().ok();
+        ensure!(existing.is_none() || existing != self.session.canonicalize().ok(), "{name} is the session itself");
+        Recorder::check(path, self.force)?;
+        let Input::Transcript(transcript) = Input::open(&self.session)? else {
+            bail!("{} is no recorded session; `irstep FILE --record NAME.irstep` makes one", self.session.display())
+        };
+        if let Kind::Page(format) = kind {
+            return transcript.export(format, path, self.force).map(|()| ExitCode::SUCCESS);
+        }
+        for part in 0..transcript.parts() {
+            let warning = transcript.replay(part, context.extra_passes).timeline.warning();
+            warning.iter().try_for_each(|warning| writeln!(io::stderr(), "warning: {}", visible(warning)))?;
+        }
+        Debugger::rerecord(*transcript, context.extra_passes, path, self.force)?;
+        Ok(ExitCode::SUCCESS)
     }
 }

@@ -65,6 +65,7 @@ pub fn print(
 ) -> Result<ExitCode> {
     timeline.finish()?;
     let function = selection.function.map(|part| whole_name(timeline, part)).transpose()?;
+    timeline.read_ahead();
     let mut report = rendering.report(context, title)?;
     write_log(&mut report, timeline, Selection { function: function.as_deref(), ..selection })?;
     report.finish()?;

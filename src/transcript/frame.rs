@@ -36,6 +36,7 @@ fn style(cell: &Cell) -> Style {
         (Modifier::DIM, Effects::DIMMED),
         (Modifier::ITALIC, Effects::ITALIC),
         (Modifier::UNDERLINED, Effects::UNDERLINE),
+        (Modifier::CROSSED_OUT, Effects::STRIKETHROUGH),
         (Modifier::REVERSED, Effects::INVERT),
     ];
     let effects = pairs.iter().fold(Effects::new(), |all, &(from, to)| all.set(to, cell.modifier.contains(from)));

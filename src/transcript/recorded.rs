@@ -12,7 +12,7 @@ use crate::kinds;
 use crate::report::{Entry, EntryKind};
 use crate::timeline::{At, Chapter, Timeline, Trace};
 use crate::view::{Class, Line, Mark, Piece};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 /// Chapter 0 is the input, and each other one holds one step.
 pub struct Recorded {
@@ -101,7 +101,13 @@ enum Fate {
     Arrived,
 }
 
-fn fate(line: &Line) -> Fate {
+fn fates(lines: &[Line]) -> Vec<Fate> {
+    let mut fates = Vec::new();
+    lines.iter().for_each(|line| fates.push(fate(line, fates.last() == Some(&Fate::Removed))));
+    fates
+}
+
+fn fate(line: &Line, follows_removed: bool) -> Fate {
     let Some((Piece { text, mark: Some(mark), .. }, code)) = line.pieces.split_first() else { return Fate::Stayed };
     let is_whole = code.iter().all(|piece| piece.mark.is_some() || piece.text.trim().is_empty());
     match mark.kind {
@@ -109,8 +115,8 @@ fn fate(line: &Line) -> Fate {
         ChangeKind::Moved => Fate::Arrived,
         ChangeKind::Removed => Fate::Removed,
         ChangeKind::Inserted if is_whole => Fate::Inserted,
-        ChangeKind::Replaced => Fate::Replaced,
-        ChangeKind::Inserted | ChangeKind::Noted => Fate::Stayed,
+        ChangeKind::Replaced if follows_removed => Fate::Replaced,
+        _ => Fate::Stayed,
     }
 }
 
@@ -118,23 +124,24 @@ fn fate(line: &Line) -> Fate {
 fn stage(entry: &Entry, has_step: bool) -> Trace {
     let gap = Line::of(Class::Accent, "").and(Class::Faint, "...");
     let lines = entry.diff.hunks.join(&gap);
-    // Code that arrived together moved together.
-    let groups: Vec<&[Line]> = lines.chunk_by(|a, b| fate(a) == Fate::Arrived && fate(b) == Fate::Arrived).collect();
     let mut ir = Builder::new(Kind::Group);
-    let root = ir.root();
-    let is_old = |line: &Line| matches!(fate(line), Fate::Stayed | Fate::Left | Fate::Removed);
-    let make = |group: &&[Line]| {
-        let node = if is_old(&group[0]) { make_line(&mut ir, &group[0]) } else { ir.make(Kind::Group, Sym::EMPTY) };
-        ir.put(node, Spot::Last(root));
+    let mut add = |old: Option<&Line>| {
+        let node = match old {
+            Some(line) => make_line(&mut ir, line),
+            None => ir.make(Kind::Group, Sym::EMPTY),
+        };
+        ir.put(node, Spot::Last(ir.root()));
         node
     };
-    let nodes: Vec<NodeId> = groups.iter().map(make).collect();
+    let [top, _first_to_stay] = [add(None), add(None)];
+    let is_old = |fate| matches!(fate, Fate::Stayed | Fate::Left | Fate::Removed);
+    let nodes: Vec<NodeId> =
+        lines.iter().zip(fates(&lines)).map(|(line, fate)| add(is_old(fate).then_some(line))).collect();
+    let ends = [top, add(None)];
     let mut trace = Trace::new(&Excerpt, ir.finish());
     if has_step {
-        let recorded = trace.record(&entry.pass, |rw| {
-            mark(rw, &groups, &nodes);
-            close(rw, entry)
-        });
+        let recorded = trace.record(&entry.pass, |rw| mark(rw, &lines, &nodes, ends).and_then(|()| close(rw, entry)));
+        // Lines past the growth limit cost the step its diff, and nothing more.
         if recorded.is_err() && trace.is_empty() {
             return stage(&Entry { diff: Default::default(), ..entry.clone() }, true);
         }
@@ -157,54 +164,38 @@ fn make_line(ir: &mut impl Build, line: &Line) -> NodeId {
     node
 }
 
-/// Does to each group's node what the step did to its lines. New lines go into the empty node that stands for them.
-fn mark(rw: &mut Rewriter, groups: &[&[Line]], nodes: &[NodeId]) {
-    let fates: Vec<Fate> = groups.iter().map(|group| fate(&group[0])).collect();
-    let all = || fates.iter().zip(nodes);
-    let mut origins: VecDeque<NodeId> = all().filter(|(fate, _)| **fate == Fate::Left).map(|(_, &node)| node).collect();
-    for (index, (&fate, &node)) in all().enumerate() {
-        let line = &groups[index][0];
-        let Some(Mark { role, .. }) = line.pieces.first().and_then(|gutter| gutter.mark) else { continue };
-        let make_new = |rw: &mut Rewriter| {
-            let lines: Vec<NodeId> = groups[index].iter().map(|line| make_line(rw, line)).collect();
-            rw.make_with(Kind::Group, Sym::EMPTY, lines)
-        };
-        match fate {
-            Fate::Left => {}
-            Fate::Removed if fates.get(index + 1) == Some(&Fate::Replaced) => {}
-            Fate::Removed => rw.remove(node).role(role),
-            Fate::Replaced if index > 0 && fates[index - 1] == Fate::Removed => {
-                let new = make_line(rw, line);
-                rw.replace(nodes[index - 1], new).role(role);
-            }
-            Fate::Inserted => {
-                let new = make_new(rw);
-                rw.insert(new, Spot::Last(node)).role(role);
-            }
-            Fate::Replaced => {
-                let new = make_line(rw, line);
-                rw.put(new, Spot::Last(node));
-                rw.state(ChangeKind::Replaced, new).role(role);
+/// Does to each line's node what the step did to the line. An empty node keeps the place of a line that is new.
+///
+/// Moved code is shown as going up or down by where its original is, so it is made from a copy of one of the `ends`.
+fn mark(rw: &mut Rewriter, lines: &[Line], nodes: &[NodeId], [top, bottom]: [NodeId; 2]) -> Result<(), Stop> {
+    let fates = fates(lines);
+    for (index, (line, &node)) in lines.iter().zip(nodes).enumerate() {
+        let Some(Piece { text: gutter, mark: Some(Mark { role, .. }), .. }) = line.pieces.first() else { continue };
+        match fates[index] {
+            Fate::Stayed => mark_runs(rw, node, line),
+            Fate::Left => {
+                let nothing = rw.make(Kind::Group, Sym::EMPTY);
+                rw.replace(node, nothing).state(ChangeKind::Moved, nothing).role(*role);
             }
             Fate::Arrived => {
-                let new = make_new(rw);
-                rw.put(new, Spot::Last(node));
-                let old = origins.pop_front().unwrap_or_else(|| rw.make(Kind::Group, Sym::EMPTY));
-                moved(rw, old, new).role(role);
+                let (new, copy) =
+                    (make_line(rw, line), rw.copy(if gutter.starts_with(['↑', '^']) { bottom } else { top })?);
+                rw.put(new, Spot::Last(copy));
+                rw.move_to(copy, Spot::Last(node)).role(*role);
             }
-            Fate::Stayed => mark_runs(rw, node, line),
+            Fate::Removed if fates.get(index + 1) == Some(&Fate::Replaced) => {}
+            Fate::Removed => rw.remove(node).role(*role),
+            Fate::Replaced => {
+                let new = make_line(rw, line);
+                rw.replace(nodes[index - 1], new).role(*role);
+            }
+            Fate::Inserted => {
+                let new = make_line(rw, line);
+                rw.insert(new, Spot::Last(node)).role(*role);
+            }
         }
     }
-    for old in origins {
-        let (nothing, root) = (rw.make(Kind::Group, Sym::EMPTY), rw.root());
-        rw.put(nothing, Spot::Last(root));
-        moved(rw, old, nothing);
-    }
-}
-
-fn moved<'a, 'b>(rw: &'a mut Rewriter<'b>, old: NodeId, new: NodeId) -> &'a mut Rewriter<'b> {
-    rw.discard(old);
-    rw.state_replaced(old, new).state(ChangeKind::Moved, new)
+    Ok(())
 }
 
 fn mark_runs(rw: &mut Rewriter, node: NodeId, line: &Line) {

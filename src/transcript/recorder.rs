@@ -103,7 +103,7 @@ impl Recorder {
 
     /// This step is now shown. Nothing is recorded if it was shown already.
     pub fn visit(&mut self, timeline: &mut dyn Timeline, at: At) -> Result<()> {
-        self.store_log(None)?;
+        self.store_log(timeline.text())?;
         if self.part.visited.replace(at) != Some(at) {
             if let Sink::Cast(cast) = &mut self.sink {
                 let entry = Entry::step(timeline, at, None, Wants::default());

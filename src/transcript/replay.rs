@@ -106,7 +106,8 @@ impl Part {
             let there = recorded.place_of(moment.at).chapter;
             let verb = if there > here { "step" } else { "back" };
             let motion = (there != here).then(|| format!("{verb} {}", there.abs_diff(here)));
-            let note = moment.note.as_ref().map(|text| format!("note {text}"));
+            let note =
+                moment.note.as_ref().map(|text| if text.is_empty() { "unnote".into() } else { format!("note {text}") });
             actions.extend(motion.into_iter().chain(note).map(|command| Action { time: moment.time, command }));
             here = there;
         }

@@ -1,5 +1,6 @@
 //! A recorded session, as the sum of its events.
 
+use super::output::Output;
 use super::wire::{self, Event, Signature};
 use crate::input::Source;
 use crate::ir::print;
@@ -11,6 +12,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
+use std::path::Path;
 use std::time::Duration;
 
 /// The most columns or rows that a replay draws.
@@ -211,6 +213,11 @@ impl Transcript {
         }
         report.finish()?;
         Ok(page)
+    }
+
+    /// Writes [`Transcript::page`] to a file.
+    pub fn export(&self, format: Format, path: &Path, overwrite: bool) -> Result<()> {
+        Output::create(path, overwrite)?.append(&self.page(format)?)
     }
 
     pub(super) fn add(&mut self, event: Event) -> Result<()> {

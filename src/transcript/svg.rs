@@ -17,7 +17,9 @@ const MARGIN: usize = 12;
 const FONTS: &str = "ui-monospace,'SF Mono',Menlo,Consolas,'DejaVu Sans Mono',monospace";
 
 /// The characters that have an arm to the left, to the right, up and down.
-const ARMS: [&str; 4] = ["─━┐┘┤┬┴┼╮╯╴", "─━┌└├┬┴┼╭╰╶", "│┃└┘├┤┴┼╰╯╵", "│┃┌┐├┤┬┼╭╮╷"];
+const ARMS: [&str; 4] = ["─┐┘┤┬┴┼╮╯═╤╦╧╩╪╬", "─┌└├┬┴┼╭╰═╔╚╠╤╦╧╩╪╬", "│└┘├┤┴┼╰╯║╚╠╧╩╪╬", "│┌┐├┤┬┼╭╮║╔╠╤╦╪╬"];
+/// The characters whose level strokes are double, and those whose upright ones are.
+const DOUBLE: [&str; 2] = ["═╔╚╠╤╦╧╩╪╬", "║╔╚╠╦╩╬"];
 
 pub fn picture(frame: &Buffer, dark: bool, title: &str) -> io::Result<Vec<u8>> {
     let width = usize::from(frame.area.width) * WIDTH + 2 * MARGIN;
@@ -74,6 +76,7 @@ fn words(out: &mut Vec<u8>, run: &[Glyph], ink: &str) -> io::Result<()> {
         (Effects::BOLD, r#" font-weight="bold""#),
         (Effects::ITALIC, r#" font-style="italic""#),
         (Effects::UNDERLINE, r#" text-decoration="underline""#),
+        (Effects::STRIKETHROUGH, r#" style="text-decoration:line-through""#),
         (Effects::DIMMED, r#" opacity="0.6""#),
     ];
     let mut present = attributes.iter().filter(|(effect, _)| run[0].style.get_effects().contains(*effect));
@@ -89,16 +92,17 @@ fn is_line(glyph: &Glyph) -> bool {
 fn strokes(run: &[Glyph]) -> String {
     let (middle, centre) = (WIDTH / 2, HEIGHT / 2);
     let mut path = String::new();
-    for same in run.chunk_by(|a, b| a.text == b.text && matches!(a.text, "─" | "━")) {
+    for same in run.chunk_by(|a, b| a.text == b.text && matches!(a.text, "─" | "═")) {
         let (x, width) = extent(same);
         let [left, right, up, down] = ARMS.map(|arm| arm.contains(same[0].text));
-        if left || right {
+        let [level, upright] = DOUBLE.map(|double| if double.contains(same[0].text) { &[0, 2][..] } else { &[1] });
+        for y in level.iter().filter(|_| left || right).map(|shift| centre + shift - 1) {
             let (from, to) = (if left { x } else { x + middle }, if right { x + width - 1 } else { x + middle });
-            path += &format!("M{from}.5 {centre}.5H{to}.5");
+            path += &format!("M{from}.5 {y}.5H{to}.5");
         }
-        if up || down {
+        for x in upright.iter().filter(|_| up || down).map(|shift| x + middle + shift - 1) {
             let (from, to) = (if up { 0 } else { centre }, if down { HEIGHT - 1 } else { centre });
-            path += &format!("M{}.5 {from}.5V{to}.5", x + middle);
+            path += &format!("M{x}.5 {from}.5V{to}.5");
         }
     }
     path

@@ -162,7 +162,7 @@ impl From<&Line> for Text {
             run.extend(mark.iter().flat_map(|mark| [mark.kind.name(), name(&ROLES, mark.role)]).map(str::to_owned));
             run
         });
-        Text(runs.collect())
+        Text(runs.filter(|run: &Vec<String>| !run[0].is_empty()).collect())
     }
 }
 
@@ -179,7 +179,7 @@ impl From<&Text> for Line {
     }
 }
 
-const CLASSES: [(Class, &str); 12] = [
+const CLASSES: [(Class, &str); 13] = [
     (Class::Plain, "plain"),
     (Class::Keyword, "keyword"),
     (Class::Function, "function"),
@@ -191,6 +191,7 @@ const CLASSES: [(Class, &str); 12] = [
     (Class::Strong, "strong"),
     (Class::Fact, "fact"),
     (Class::Accent, "accent"),
+    (Class::Ghost, "ghost"),
     (Class::Error, "error"),
 ];
 

@@ -159,6 +159,7 @@ fn css([dark, light]: [Style; 2]) -> String {
         colour("background", Style::get_bg_color),
         effect(Effects::BOLD, "font-weight:600"),
         effect(Effects::ITALIC, "font-style:italic"),
+        effect(Effects::STRIKETHROUGH, "text-decoration:line-through"),
     ];
     rules.into_iter().flatten().collect::<Vec<_>>().join(";")
 }
