@@ -1,6 +1,122 @@
-//! The `ks` dialect.
+//! `.ks`, the S-expression IR of the Knossos compiler ksc, as it was in 2019 and in 2021.
+
+mod callees;
+mod era;
+mod literal;
+mod opt_lets;
+mod parse;
+mod print;
+mod scopes;
+mod tree;
+mod types;
+mod verify;
 
 use super::Family;
+use crate::example;
+use crate::ir::{Dialect, Fault, NodeId, ParseError, Pass, Search, Shape, Stage, Store, Sym};
+use era::Era;
+use tree::Kind;
 
 /// What this folder offers.
-pub static FAMILY: Family = Family { dialects: &[], examples: &[] };
+pub static FAMILY: Family = Family {
+    dialects: &[&KS_2019, &KS_2021],
+    examples: &[
+        example!(
+            "capture.ks",
+            "opt-lets",
+            "Capture-avoiding substitution: a binder is renamed before code moves under it"
+        ),
+        example!("pinned-tuple.ks", "opt-lets", "A tuple pins its fields, so that it can move to its selectors"),
+        example!(
+            "tidy-lets.ks",
+            "opt-lets",
+            "Lets are dropped, floated, split and inlined, and the rest say why they stay"
+        ),
+        example!("undercount.ks", "opt-lets:counting=first", "The under-count of 2019 moves work into a loop"),
+    ],
+};
+
+struct Ks(Era);
+
+static KS_2019: Ks = Ks(Era::Ks2019);
+static KS_2021: Ks = Ks(Era::Ks2021);
+
+static PASSES: [&Pass; 1] = [&opt_lets::OPT_LETS];
+
+macro_rules! searches {
+    ($($name:literal),*) => {
+        &[$(Search { name: $name, query: include_str!(concat!("../../../queries/ks/", $name, ".scm")) }),*]
+    };
+}
+
+impl Dialect for Ks {
+    fn name(&self) -> &'static str {
+        self.0.dialect_name()
+    }
+
+    fn recognise(&self, text: &str) -> Option<usize> {
+        era::start(text).filter(|&start| self.0 == Era::Ks2021 || Era::of_text(&text[start..]) == self.0)
+    }
+
+    fn parse(&self, text: &str) -> Result<Store, ParseError> {
+        parse::parse(self.0, text)
+    }
+
+    fn shape(&self, ir: &Store, node: NodeId) -> Shape {
+        match Kind::of(ir, node) {
+            Kind::Def => Shape::Function,
+            Kind::Let | Kind::Unpack => Shape::Statement,
+            Kind::Param | Kind::Binder => Shape::Binder,
+            Kind::Var => Shape::Use,
+            Kind::Lam => Shape::Scope("lam"),
+            Kind::Then => Shape::Scope("then"),
+            Kind::Else => Shape::Scope("else"),
+            Kind::Chain => Shape::Sequence,
+            _ => Shape::Other,
+        }
+    }
+
+    fn function_name(&self, ir: &Store, function: NodeId) -> String {
+        function_name(ir, function).to_owned()
+    }
+
+    fn functions(&self, ir: &Store) -> Vec<NodeId> {
+        tree::defs(ir).collect()
+    }
+
+    fn passes(&self) -> &'static [&'static Pass] {
+        &PASSES
+    }
+
+    fn verify(&self, ir: &Store, scope: NodeId, _stage: Stage) -> Option<Vec<Fault>> {
+        Some(verify::verify(ir, scope))
+    }
+
+    fn measures(&self) -> &'static [&'static str] {
+        &["lets", "lambdas", "tuples", "projections", "allocations"]
+    }
+
+    fn measure(&self, ir: &Store, node: NodeId) -> Option<usize> {
+        match Kind::of(ir, node) {
+            Kind::Let | Kind::Unpack => Some(0),
+            Kind::Lam => Some(1),
+            Kind::Tuple if !tree::is_spread(ir, node) => Some(2),
+            Kind::Call | Kind::Apply if callees::selector(ir.str(ir.text(node))).is_some() => Some(3),
+            Kind::Call | Kind::Apply if callees::allocates(ir.str(ir.text(node))) => Some(4),
+            _ => None,
+        }
+    }
+
+    fn grammar(&self) -> Option<tree_sitter::Language> {
+        Some(parse::language())
+    }
+
+    fn searches(&self) -> &'static [Search] {
+        searches!["lets", "lambdas", "tuples", "projections", "allocations", "asserts", "effects"]
+    }
+}
+
+/// A def's name, with its parameter types if it is overloaded.
+fn function_name(ir: &Store, def: NodeId) -> &str {
+    ir.str(if ir.note(def) == Sym::EMPTY { ir.text(def) } else { ir.note(def) })
+}

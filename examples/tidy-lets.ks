@@ -1,0 +1,10 @@
+; Code as differentiation leaves it: every value has a name.
+(def softplus_sum Float ((x : Float) (v : Vec Float))
+  (let (n (size v))
+  (let (unused (log x))
+  (let (shift (let (e (exp x)) (mul e e)))
+  (let ((zero gain) (tuple 0.0 (add x 1.0)))
+  (let (total (sumbuild n (lam (i : Integer)
+                (let (vi (index i v))
+                  (log (add shift (exp vi)))))))
+    (if (gt total zero) (mul gain total) zero)))))))

@@ -1,0 +1,2 @@
+((call function: (identifier) @name) @match
+  (#any-of? @name "print" "pr" "$trace" "$rand"))

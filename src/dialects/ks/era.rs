@@ -1,0 +1,109 @@
+//! The two eras of the syntax, and telling from a text whether it is .ks and of which.
+
+use super::tree::Kind;
+use crate::ir::Store;
+use std::iter::from_fn;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Era {
+    /// Vector types have sizes, and calls have any number of arguments.
+    Ks2019,
+    /// No sizes, one argument a call, tuple patterns and overloading.
+    Ks2021,
+}
+
+impl Era {
+    #[inline]
+    pub fn of(ir: &Store) -> Era {
+        if Kind::of(ir, ir.root()) == Kind::File2019 { Era::Ks2019 } else { Era::Ks2021 }
+    }
+
+    pub fn dialect_name(self) -> &'static str {
+        match self {
+            Era::Ks2019 => "ks-2019",
+            Era::Ks2021 => "ks-2021",
+        }
+    }
+
+    /// The first construct that only one era has decides. Failing that, the operators of 2019 do.
+    pub fn of_text(text: &str) -> Era {
+        let (mut rest, mut previous, mut guess) = (text, "", Era::Ks2021);
+        while let Some(token) = next_token(&mut rest) {
+            match (previous, token) {
+                (_, "[") | ("(", "gdef" | "$dummy") | ("(" | ":", "Tensor") => return Era::Ks2021,
+                (_, "Vec") => return if starts_type(rest) { Era::Ks2021 } else { Era::Ks2019 },
+                ("(", "Integer" | "Float" | "String" | "Bool") if starts_type(rest) => return Era::Ks2019,
+                ("(", "+" | "-" | "*" | "/" | "==" | "!=" | "<" | ">" | "pr" | "$rand") => guess = Era::Ks2019,
+                _ => {}
+            }
+            previous = token;
+        }
+        guess
+    }
+}
+
+/// Where the declarations start, if there are any.
+pub(super) fn start(text: &str) -> Option<usize> {
+    // A form above the first declaration is a mistyped one, which the parser must see. `(venv) $` is a prompt.
+    let mut first_form = None;
+    let mut rest = skip_blanks(text);
+    while !rest.is_empty() {
+        let offset = text.len() - rest.len();
+        if let Some(mut form) = rest.strip_prefix('(') {
+            if matches!(next_token(&mut form), Some("def" | "edef" | "gdef" | "rule")) {
+                return first_form.or(Some(offset));
+            }
+            first_form = first_form.or((!form.starts_with(')')).then_some(offset));
+        }
+        rest = skip_blanks(rest.split_once('\n')?.1);
+    }
+    None
+}
+
+fn starts_type(mut text: &str) -> bool {
+    let head = from_fn(|| next_token(&mut text)).find(|&token| token != "(");
+    matches!(head, Some("Integer" | "Float" | "String" | "Bool" | "Tuple" | "Vec" | "Tensor" | "Lam" | "LM"))
+}
+
+/// Takes a bracket, a string or a word. It is rough, since it must also read text with mistakes.
+fn next_token<'a>(text: &mut &'a str) -> Option<&'a str> {
+    let rest = skip_blanks(text);
+    let length = match rest.bytes().next()? {
+        b'(' | b')' | b'[' | b']' => 1,
+        b'"' => {
+            let mut escaped = true;
+            let closes = |byte| {
+                let plain = !std::mem::replace(&mut escaped, false);
+                escaped = plain && byte == b'\\';
+                plain && byte == b'"'
+            };
+            rest.bytes().position(closes).map_or(rest.len(), |end| end + 1)
+        }
+        _ => {
+            rest.bytes().position(|byte| byte.is_ascii_whitespace() || b"()[];\"".contains(&byte)).unwrap_or(rest.len())
+        }
+    };
+    *text = &rest[length..];
+    Some(&rest[..length])
+}
+
+/// Skips white space and comments.
+fn skip_blanks(mut text: &str) -> &str {
+    let mut depth = 0_usize;
+    loop {
+        text = text.trim_ascii_start();
+        text = match text.as_bytes() {
+            [b'#', b'|', ..] => {
+                depth += 1;
+                &text[2..]
+            }
+            [b'|', b'#', ..] if depth > 0 => {
+                depth -= 1;
+                &text[2..]
+            }
+            [_, ..] if depth > 0 => &text[text.ceil_char_boundary(1)..],
+            [b';', ..] => text.split_once('\n').map_or("", |(_, rest)| rest),
+            _ => return text,
+        }
+    }
+}

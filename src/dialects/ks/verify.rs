@@ -1,0 +1,58 @@
+//! A program is well formed if:
+//!
+//! - every variable of a def's body or of a rule is bound, or in 2019 names a function;
+//! - every variable, when printed, still means its own binder: it is in that binder's scope, and nothing captures it;
+//! - a tuple pattern that meets a literal tuple has as many names as that has fields.
+//!
+//! Types are not checked, since most files call a prelude that they do not declare.
+
+use super::era::Era;
+use super::scopes::resolve;
+use super::tree::{Binding, Kind};
+use crate::ir::{Fault, NodeId, Store};
+use crate::words::count;
+use rustc_hash::FxHashSet;
+use std::cell::LazyCell;
+
+pub(super) fn verify(ir: &Store, scope: NodeId) -> Vec<Fault> {
+    let functions =
+        LazyCell::new(|| ir.children(ir.root()).map(|node| ir.str(ir.text(node))).collect::<FxHashSet<_>>());
+    // `rev$f` and its like exist without being declared.
+    let is_function = |name: &str| Era::of(ir) == Era::Ks2019 && (name.contains('$') || functions.contains(name));
+    let declarations = if scope == ir.root() { ir.children(scope).collect() } else { vec![scope] };
+    let mut faults = Vec::new();
+    for declaration in declarations {
+        resolve(ir, declaration, |node, visible| {
+            let (target, name) = (ir.target(node), ir.str(ir.name(node)));
+            let message = match (target, visible) {
+                (None, None) if is_function(name) || is_in_type(ir, node) => return,
+                (None, None) => format!("`{name}` is not bound"),
+                _ if target == visible => return,
+                (Some(_), None) => format!("`{name}` is used outside the scope of its binding"),
+                (_, Some(_)) => format!("`{name}` is captured by another binding of that name"),
+            };
+            faults.push(Fault { node, related: visible.or(target), message });
+        });
+        faults.extend(ir.subtree(declaration).filter_map(|node| misfit(ir, Binding::of(ir, node)?)));
+    }
+    faults
+}
+
+/// A size that nothing binds is never evaluated, and ksc lets it pass.
+fn is_in_type(ir: &Store, node: NodeId) -> bool {
+    let mut around = ir.ancestors(node).skip(1).take(8).map(|outer| Kind::of(ir, outer));
+    around.find(|&kind| kind != Kind::Call) == Some(Kind::Type)
+}
+
+fn misfit(ir: &Store, binding: Binding) -> Option<Fault> {
+    let value = binding.value(ir);
+    if binding.variable(ir).is_some() || Kind::of(ir, value) != Kind::Tuple {
+        return None;
+    }
+    let (names, fields) = (binding.binders(ir).count(), ir.children(value).count());
+    (names != fields).then(|| Fault {
+        node: binding.0,
+        related: Some(value),
+        message: format!("a pattern of {} is bound to a tuple of {}", count(names, "name"), count(fields, "field")),
+    })
+}
