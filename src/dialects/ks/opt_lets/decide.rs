@@ -6,7 +6,7 @@ use super::rules::{DROP_DEAD, HAS_EFFECT, HOLDS_ASSERT, INLINE_ONCE, PINNED, UND
 use super::survey::Traits;
 use super::{OptLets, cheap, label};
 use crate::args;
-use crate::ir::{Build, ChangeKind, NodeId, Origin, Rule, Spot, Stop};
+use crate::ir::{ChangeKind, NodeId, Origin, Rule, Spot, Stop};
 use smallvec::SmallVec;
 
 impl OptLets<'_, '_> {
