@@ -1,6 +1,8 @@
 //! Agreement with the real compilers.
 
 use crate::common::{assert_same_ir, assert_sound, corpus, corpus_files, read, result, trace};
+use crate::support::{DEFAULT, assert_behaviour_is_kept};
+use irstep::ir::End;
 use irstep::timeline::Trace;
 use std::collections::BTreeSet;
 
@@ -70,4 +72,28 @@ fn lift_lets_gives_the_compilers_output_on_typecore() {
     let opened = trace.journal().steps().iter().filter(|step| step.rule.name == "open-tail-call").count();
     assert_eq!((trace.len() - opened, opened), (13_243, 153));
     assert_same_ir("flambda", &[("typecore".into(), [input, result(&mut trace), expected])]);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn closed_programs_print_the_same_after_every_step() {
+    let closed = runs().into_iter().filter(|(_, _, row)| row[4] == "yes").map(|(stem, ..)| stem);
+    let stems = closed.chain(projection_cases()).filter(|stem| corpus(&format!("{stem}.stdout")).exists());
+    let mut programs = 0;
+    for stem in stems {
+        let expected = read(corpus(&format!("{stem}.stdout")));
+        let sides = ["in", "out", "simplified"].into_iter();
+        for side in sides.filter(|side| corpus(&format!("{stem}.{side}.flambda")).exists()) {
+            let outcome = assert_behaviour_is_kept(&mut trace(&marked(&stem, side), DEFAULT));
+            assert_eq!((outcome.output, outcome.end), (expected.clone(), End::Value(String::new())), "{stem}.{side}");
+            programs += 1;
+        }
+    }
+    assert_eq!(programs, 130);
+}
+
+fn projection_cases() -> Vec<String> {
+    let files = corpus_files("flambda/extract-projections", ".expected.txt");
+    let names = files.iter().map(|path| path.file_name().unwrap().to_str().unwrap().trim_end_matches(".expected.txt"));
+    names.map(|name| format!("flambda/extract-projections/{name}")).collect()
 }

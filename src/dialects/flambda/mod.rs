@@ -1,15 +1,18 @@
 //! Flambda 1, the middle end of OCaml, with or without regions.
 
 pub mod build;
+mod eval;
 mod parse;
 mod passes;
+pub mod primitive;
 mod print;
 pub mod term;
 mod verify;
 
 use super::Family;
 use crate::example;
-use crate::ir::{Dialect, Fault, NodeId, ParseError, Pass, Search, Shape, Stage, Store};
+use crate::ir::{Call, Dialect, Fault, NodeId, Outcome, ParseError, Pass, Search, Shape, Stage, Store};
+use primitive::Primitive;
 use term::{CLOSING, Kind};
 
 /// What this folder offers.
@@ -84,6 +87,27 @@ impl Dialect for Flambda {
 
     fn verify(&self, ir: &Store, scope: NodeId, _stage: Stage) -> Option<Vec<Fault>> {
         Some(verify::verify(ir, scope))
+    }
+
+    fn eval(&self, ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String> {
+        eval::eval(ir, call, fuel)
+    }
+
+    fn trials(&self, ir: &Store) -> Vec<Call> {
+        eval::trials(ir)
+    }
+
+    fn departure(&self, before: &Outcome, after: &Outcome) -> Option<String> {
+        eval::departure(before, after)
+    }
+
+    fn measures(&self) -> &'static [&'static str] {
+        &["allocations"]
+    }
+
+    fn measure(&self, ir: &Store, node: NodeId) -> Option<usize> {
+        let is_closure = Kind::of(ir, node) == Kind::Set && Kind::of(ir, term::parent(ir, node)) == Kind::Binding;
+        (is_closure || Primitive::of(ir, node).is_some_and(Primitive::allocates)).then_some(0)
     }
 
     fn grammar(&self) -> Option<tree_sitter::Language> {

@@ -1,0 +1,218 @@
+//! The functions of OCaml's C runtime that small programs call.
+
+use super::heap::{Heap, Run, UNIT, Value, fault, unsupported};
+use super::numbers::{boxed_width, comparison, unsigned};
+use crate::dialects::flambda::primitive::Primitive;
+use crate::ir::End;
+use std::ops::Range;
+
+/// `Obj.int_tag`.
+const INT_TAG: i64 = 1000;
+
+impl Heap<'_> {
+    /// Gives nothing for a function that it does not know.
+    pub fn c_call(&mut self, op: Primitive, args: &[Value]) -> Run<Option<Value>> {
+        let name = op.stem.trim_start_matches("caml_");
+        let relation = name.trim_start_matches("string_").trim_start_matches("bytes_");
+        Ok(Some(match (name, args) {
+            (_, &[a, b]) if name.starts_with("compare") || name.ends_with("_compare") => {
+                Value::Int(self.compare(a, b, true)?.map_or(0, |order| order as i64))
+            }
+            (_, &[a, b]) if let Some(holds) = comparison(relation) => holds(self.compare(a, b, false)?).into(),
+
+            ("ml_open_descriptor_out", _) => Value::Channel,
+            ("ml_flush", _) => UNIT,
+            ("ml_output_char", &[_, byte]) => self.write(&[self.integer(byte)? as u8])?,
+            ("ml_output" | "ml_output_bytes", &[_, string, start, length]) => {
+                let part = self.part(self.string(string)?, start, length)?;
+                self.write(&self.bytes[part].to_owned())?
+            }
+            ("sys_exit", &[code]) => return Err(End::Value(format!("exit code {}", self.integer(code)?)).into()),
+
+            ("format_int", &[format, number]) => self.format(format, Number::Int(self.integer(number)?, 63))?,
+            ("format_float", &[format, number]) => self.format(format, Number::Float(self.float(number)?))?,
+            (_, &[format, number]) if let Some(width) = name.strip_suffix("_format").and_then(boxed_width) => {
+                self.format(format, Number::Int(self.boxed(number)?, width))?
+            }
+            ("int_of_string", &[text]) => match parse_int(&self.text(text)?) {
+                Some(number) => Value::int(number),
+                None => self.raise("Failure", name)?,
+            },
+            ("float_of_string", &[text]) => match self.text(text)?.replace('_', "").parse() {
+                Ok(number) => Value::Float(number, 0),
+                Err(_) => self.raise("Failure", name)?,
+            },
+
+            ("create_bytes", &[length]) => {
+                let length = self.size(length, "Bytes.create", 8)?;
+                self.new_string(&vec![0; length])?
+            }
+            ("blit_string" | "blit_bytes", &[from, start, to, at, length]) => {
+                let (from, to) =
+                    (self.part(self.string(from)?, start, length)?, self.part(self.string(to)?, at, length)?);
+                self.bytes.copy_within(from, to.start);
+                UNIT
+            }
+            ("fill_bytes", &[string, start, length, byte]) => {
+                let (part, byte) = (self.part(self.string(string)?, start, length)?, self.integer(byte)?);
+                self.bytes[part].fill(byte as u8);
+                UNIT
+            }
+
+            ("make_vect" | "array_make" | "make_local_vect", &[length, value]) => {
+                let fields = vec![self.unboxed(true, value)?; self.size(length, "Array.make", 1)?];
+                self.allocate(0, &fields, name.contains("local"))?
+            }
+            ("make_float_vect" | "floatarray_create", &[length]) => {
+                let fields = vec![Value::Float(0.0, 0); self.size(length, "Array.create_float", 1)?];
+                self.allocate(0, &fields, false)?
+            }
+            ("array_sub", &[array, start, length]) => {
+                let part = self.part(self.block(array)?, start, length)?;
+                self.allocate(0, &self.fields[part].to_owned(), false)?
+            }
+            ("array_append", &[_, _]) => self.concatenate(args)?,
+            ("array_concat", &[mut list]) => {
+                let mut arrays = Vec::new();
+                while self.identity(list)? != UNIT {
+                    self.reserve(4)?;
+                    arrays.push(*self.field(list, 0)?);
+                    list = *self.field(list, 1)?;
+                }
+                self.concatenate(&arrays)?
+            }
+            ("array_blit", &[from, start, to, at, length]) => {
+                let (from, to) =
+                    (self.part(self.block(from)?, start, length)?, self.part(self.block(to)?, at, length)?);
+                self.fields.copy_within(from, to.start);
+                UNIT
+            }
+            ("array_fill", &[array, start, length, value]) => {
+                let (part, value) = (self.part(self.block(array)?, start, length)?, self.unboxed(true, value)?);
+                self.fields[part].fill(value);
+                UNIT
+            }
+
+            ("obj_tag", &[value]) if matches!(self.identity(value)?, Value::Int(_)) => Value::Int(INT_TAG),
+            ("obj_tag", &[value]) => Value::Int(self.tag(value)?.into()),
+            ("obj_dup", &[block]) => self.duplicate(block)?,
+            ("fresh_oo_id", _) => self.fresh_object_id(),
+            ("set_oo_id", &[object]) => {
+                *self.field(object, 1)? = self.fresh_object_id();
+                object
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn fresh_object_id(&mut self) -> Value {
+        self.last_object_id += 1;
+        Value::Int(self.last_object_id)
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Run {
+        self.reserve(bytes.len() / 8)?;
+        self.output.extend(bytes);
+        Ok(UNIT)
+    }
+
+    /// The length of something new that holds `per_word` elements in a word.
+    fn size(&mut self, length: Value, function: &str, per_word: usize) -> Run<usize> {
+        let Ok(length) = usize::try_from(self.integer(length)?) else {
+            return self.raise("Invalid_argument", function);
+        };
+        self.reserve(length / per_word).map(|()| length)
+    }
+
+    fn part(&mut self, whole: Range<usize>, start: Value, length: Value) -> Run<Range<usize>> {
+        let (start, length) = (self.integer(start)?, self.integer(length)?);
+        if start < 0 || length < 0 || start + length > whole.len() as i64 {
+            return fault("it passes the runtime a range that is out of bounds");
+        }
+        self.burn(length as usize)?;
+        Ok(whole.start + start as usize..whole.start + (start + length) as usize)
+    }
+
+    fn concatenate(&mut self, arrays: &[Value]) -> Run {
+        let spans = arrays.iter().map(|&array| self.block(array)).collect::<Run<Vec<_>>>()?;
+        self.reserve(spans.iter().map(Range::len).sum())?;
+        let fields: Vec<Value> = spans.into_iter().flatten().map(|at| self.fields[at]).collect();
+        self.allocate(0, &fields, false)
+    }
+
+    fn format(&mut self, format: Value, number: Number) -> Run {
+        let format = self.text(format)?;
+        match printf(&format, number) {
+            Some(text) => self.new_string(text.as_bytes()),
+            None => unsupported(format!("it formats a number with {format:?}")),
+        }
+    }
+}
+
+fn parse_int(text: &str) -> Option<i64> {
+    let (sign, digits) = text.strip_prefix('-').map_or((1, text.strip_prefix('+').unwrap_or(text)), |rest| (-1, rest));
+    let prefixes = [("0x", 16), ("0X", 16), ("0o", 8), ("0O", 8), ("0b", 2), ("0B", 2), ("0u", 10)];
+    let prefixed = prefixes.iter().find_map(|&(prefix, radix)| Some((digits.strip_prefix(prefix)?, radix)));
+    let (digits, radix) = prefixed.unwrap_or((digits, 10));
+    let magnitude = i64::from_str_radix(&digits.replace('_', ""), radix).ok();
+    let number = sign * magnitude.filter(|_| digits.starts_with(|c: char| c.is_ascii_alphanumeric()))?;
+    (prefixed.is_some() || Value::int(number) == Value::Int(number)).then_some(number)
+}
+
+#[derive(Clone, Copy)]
+enum Number {
+    /// With its width in bits.
+    Int(i64, u32),
+    Float(f64),
+}
+
+/// C's `printf`, for a format with one conversion.
+fn printf(format: &str, number: Number) -> Option<String> {
+    let (before, spec) = format.split_once('%')?;
+    let end = spec.find(|c: char| c.is_ascii_alphabetic() && !"lLn".contains(c))?;
+    let (conversion, after) = (spec.as_bytes()[end], &spec[end + 1..]);
+    let spec = spec[..end].trim_end_matches(['l', 'L', 'n']);
+    let sizes = spec.trim_start_matches(['-', '+', ' ', '0', '#']);
+    let flags = Some(&spec[..spec.len() - sizes.len()]).filter(|flags| !flags.contains('#'))?;
+    let size = |digits: &str| if digits.is_empty() { Some(0) } else { digits.parse::<u8>().ok().map(usize::from) };
+    let (width, precision) = match sizes.split_once('.') {
+        Some((width, precision)) => (size(width)?, Some(size(precision)?)),
+        None => (size(sizes)?, None),
+    };
+    let least = precision.unwrap_or(1);
+    let (is_negative, digits) = match (number, conversion.to_ascii_lowercase()) {
+        (Number::Int(number, _), b'd' | b'i') => (number < 0, format!("{:0least$}", number.unsigned_abs())),
+        (Number::Int(number, bits), b'u') => (false, format!("{:0least$}", unsigned(number, bits))),
+        (Number::Int(number, bits), b'x') => (false, format!("{:0least$x}", unsigned(number, bits))),
+        (Number::Int(number, bits), b'o') => (false, format!("{:0least$o}", unsigned(number, bits))),
+        (Number::Float(number), style @ b'e'..=b'g') => {
+            (number.is_sign_negative() && !number.is_nan(), decimal(number.abs(), style, precision.unwrap_or(6)))
+        }
+        _ => return None,
+    };
+    let digits = if conversion.is_ascii_uppercase() { digits.to_uppercase() } else { digits };
+    let sign = if is_negative { "-" } else { ["+", " "].into_iter().find(|sign| flags.contains(sign)).unwrap_or("") };
+    let room = width.saturating_sub(sign.len());
+    Some(match (flags.contains('-'), flags.contains('0')) {
+        (true, _) => format!("{before}{sign}{digits:<room$}{after}"),
+        (_, true) => format!("{before}{sign}{digits:0>room$}{after}"),
+        _ => format!("{before}{:>width$}{after}", [sign, &digits].concat()),
+    })
+}
+
+/// The conversions `e`, `f` and `g` of a number without a sign.
+fn decimal(number: f64, style: u8, precision: usize) -> String {
+    let precision = if style == b'g' { precision.saturating_sub(1) } else { precision };
+    let scientific = format!("{number:.precision$e}");
+    let Some((mantissa, exponent)) = scientific.split_once('e') else { return scientific.to_lowercase() };
+    let exponent: isize = exponent.parse().unwrap_or(0);
+    let trimmed = |digits: &str| {
+        if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }.to_owned()
+    };
+    match style {
+        b'f' => format!("{number:.precision$}"),
+        b'e' => format!("{mantissa}e{exponent:+03}"),
+        _ if exponent < -4 || exponent > precision as isize => format!("{}e{exponent:+03}", trimmed(mantissa)),
+        _ => trimmed(&format!("{number:.*}", (precision as isize - exponent) as usize)),
+    }
+}

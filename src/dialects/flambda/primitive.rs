@@ -1,0 +1,75 @@
+//! What a primitive's printed name says about it.
+
+use super::term::Kind;
+use crate::ir::{NodeId, Store};
+
+/// A primitive's name, taken apart.
+#[derive(Clone, Copy, Debug)]
+pub struct Primitive<'a> {
+    /// The name without its number and its bracketed parts: `field`, `array.get`, and `n+` for `-48+`.
+    pub stem: &'a str,
+    /// Its tag, index or constant, or zero.
+    pub number: i64,
+    /// Whether its result is allocated in a region.
+    pub is_local: bool,
+}
+
+impl<'a> Primitive<'a> {
+    /// Reads the name of a node, if that is a primitive.
+    pub fn of(ir: &'a Store, node: NodeId) -> Option<Primitive<'a>> {
+        (Kind::of(ir, node) == Kind::Primitive).then(|| Primitive::named(ir.str(ir.text(node))))
+    }
+
+    /// Takes a name apart.
+    pub fn named(name: &'a str) -> Primitive<'a> {
+        let numbered =
+            |stem, digits: Option<&str>| Some(Primitive { stem, number: digits?.parse().ok()?, is_local: false });
+        numbered("n+", name.strip_suffix('+')).or_else(|| numbered("+:=", name.strip_prefix("+:="))).unwrap_or_else(
+            || {
+                let stem = match name.split([' ', '[', '(']).next().unwrap_or(name) {
+                    _ if name.starts_with("setfield") && name.ends_with("_computed") => "setfield_computed",
+                    stem => stem,
+                };
+                let number = name.rsplit_once(' ').and_then(|(_, digits)| digits.parse().ok()).unwrap_or(0);
+                let is_local = name.ends_with("[L]") || (name.contains("local") && !name.starts_with("caml_"));
+                Primitive { stem, number, is_local }
+            },
+        )
+    }
+
+    /// The index that it reads, if it is a plain field read.
+    pub fn field(self) -> Option<usize> {
+        let reads = matches!(self.stem, "field" | "field_imm" | "field_mut" | "field_int");
+        usize::try_from(self.number).ok().filter(|_| reads)
+    }
+
+    /// Whether it builds a block whose fields never change.
+    pub fn makes_immutable_block(self) -> bool {
+        matches!(self.stem, "makeblock" | "makelocalblock")
+    }
+
+    /// Whether it builds a block or an array from its operands.
+    pub fn makes(self) -> bool {
+        self.stem.starts_with("make") && ["block", "mutable", "array"].iter().any(|noun| self.stem.contains(noun))
+    }
+
+    /// Whether it builds or copies a block or an array.
+    pub fn allocates(self) -> bool {
+        self.makes() || self.stem.starts_with("duparray") || self.stem.starts_with("duprecord")
+    }
+
+    /// Whether it always raises its operand.
+    pub fn raises(self) -> bool {
+        matches!(self.stem, "raise" | "reraise" | "raise_notrace")
+    }
+
+    /// Whether it can be left out when nothing uses its result: it writes nothing and raises nothing.
+    pub fn is_pure(self) -> bool {
+        const PURE: &str = "+ - * /u mod_unsafe ~ n+ and or xor lsl lsr asr not && || == != < <= > >= isint isout \
+                            compare_ints compare_floats compare_bints int_of_float float_of_int +. -. *. /. ~. abs. \
+                            ==. !=. <. <=. >. >=. !<. !<=. !>. !>=. floatfield floatfieldlocal field_computed \
+                            string.length bytes.length array.length string.unsafe_get bytes.unsafe_get \
+                            array.unsafe_get bytes_to_string bytes_of_string";
+        self.allocates() || self.field().is_some() || PURE.split(' ').any(|pure| pure == self.stem)
+    }
+}
