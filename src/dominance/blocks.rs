@@ -100,6 +100,10 @@ impl<'a> Page<'a> {
         View::new(title, layout.blocks.len(), focus.unwrap_or(0), move |row| {
             let block = layout.blocks[row];
             let mut tags = moved.of(block).to_vec();
+            let is_dominated = std::ptr::eq(tree, &flow.dominators) && self.is_dominated(block);
+            if is_dominated && self.selection.tags.of(block).is_empty() {
+                tags.push(Tag::plain(Class::Faint, "dominated"));
+            }
             if levels == WIDE {
                 tags.extend(self.is_header(block).then(|| Tag::plain(Class::Faint, "loop")));
                 // On rails, the parent may be far above.
@@ -261,8 +265,6 @@ impl Page<'_> {
     }
 
     fn push_tags(&self, line: &mut Line, block: usize, column: usize, more: &[Tag]) {
-        let is_plainly_dominated = self.is_dominated(block) && self.selection.tags.of(block).is_empty();
-        let dominated = is_plainly_dominated.then(|| Tag::plain(Class::Faint, "dominated"));
-        push_tags(line, column, self.tags(block).chain(more).chain(&dominated));
+        push_tags(line, column, self.tags(block).chain(more));
     }
 }

@@ -22,9 +22,9 @@ impl Cfg {
 
     /// The first block of a function. There is none if its code is not in blocks.
     pub fn entry_of(dialect: &dyn Dialect, ir: &Store, function: NodeId) -> Option<NodeId> {
-        let mut inside = ir.subtree(function).skip(1).map(|node| (node, dialect.shape(ir, node)));
-        let code = inside.find(|(_, shape)| matches!(shape, Shape::Block | Shape::Statement | Shape::Function));
-        code.filter(|&(_, shape)| shape == Shape::Block).map(|(block, _)| block)
+        // A header line may stand before it.
+        let code = ir.children(function).skip_while(|&node| dialect.shape(ir, node) == Shape::Binder);
+        code.take(2).find(|&node| dialect.shape(ir, node) == Shape::Block)
     }
 
     /// The graph of these blocks, of which the first is the entry. Edges to other blocks are left out.
