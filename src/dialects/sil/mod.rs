@@ -16,7 +16,7 @@ use crate::graph::Cfg;
 use crate::ir::{Call, Dialect, Fault, NodeId, Outcome, Outline, ParseError, Pass, Search, Shape, Stage, Store};
 use node::{Kind, View};
 use op::Op;
-use passes::sese_loops;
+use passes::{address_lowering, sese_loops};
 
 /// What this folder offers.
 pub static FAMILY: Family = Family { dialects: &[&Sil], examples: &EXAMPLES };
@@ -34,7 +34,7 @@ static EXAMPLES: [Example; OWN_EXAMPLES.len() + sese_loops::EXAMPLES.len()] = {
     all
 };
 
-static PASSES: [&Pass; 1] = [&sese_loops::PASS];
+static PASSES: [&Pass; 2] = [&address_lowering::PASS, &sese_loops::PASS];
 
 macro_rules! searches {
     ($($name:literal)*) => {

@@ -223,6 +223,48 @@ pub(super) trait View {
         self.type_of(node).is_some_and(|ty| self.ir().str(ty).starts_with('*'))
     }
 
+    /// The address that another is a part of, or another name for.
+    fn base_address(&self, address: NodeId) -> Option<NodeId> {
+        use Op::*;
+        let instruction = self.ir().parent(address)?;
+        let is_derived = matches!(
+            self.op(instruction),
+            BeginAccess
+                | CopyableToMoveOnlyWrapperAddr
+                | InitEnumDataAddr
+                | InitExistentialAddr
+                | MarkUninitialized
+                | MarkUnresolvedNonCopyableValue
+                | MoveOnlyWrapperToCopyableAddr
+                | OpenExistentialAddr
+                | StoreBorrow
+                | StructElementAddr
+                | TupleElementAddr
+                | TuplePackElementAddr
+                | UncheckedAddrCast
+                | UncheckedTakeEnumDataAddr
+        );
+        self.ir().target(self.operands(instruction).filter(|_| is_derived).last()?)
+    }
+
+    /// The opcode that frees what an instruction allocates on the stack, if it does.
+    #[inline]
+    fn freeing_op(&self, instruction: NodeId) -> Option<Op> {
+        match self.op(instruction) {
+            Op::AllocStack => Some(Op::DeallocStack),
+            Op::AllocPack => Some(Op::DeallocPack),
+            Op::AllocRef | Op::AllocRefDynamic if self.has_flag(instruction, "[stack]") => Some(Op::DeallocStackRef),
+            _ => None,
+        }
+    }
+
+    /// What an instruction frees on the stack.
+    #[inline]
+    fn freed(&self, instruction: NodeId) -> Option<NodeId> {
+        let frees = matches!(self.op(instruction), Op::DeallocStack | Op::DeallocPack | Op::DeallocStackRef);
+        self.ir().target(self.ir().last(instruction).filter(|_| frees)?)
+    }
+
     /// What stands before a parameter's type, such as `@owned `.
     fn ownership(&self, parameter: NodeId) -> &str {
         self.ir().str(self.ir().extra(parameter)).split('$').next().unwrap_or_default()

@@ -1,6 +1,5 @@
 //! One instruction: its results, its template, and what fills the template's holes.
 
-use super::super::build::Make;
 use super::super::lex;
 use super::super::node::{Kind, SEPARATOR, View};
 use super::super::op::{Op, Yields};

@@ -1,3 +1,4 @@
 //! The passes over SIL.
 
+pub(super) mod address_lowering;
 pub(super) mod sese_loops;

@@ -128,7 +128,11 @@ fn written(op: Op, template: &str) -> Option<String> {
         StringLiteral => Some("Builtin.RawPointer"),
         DynamicPackIndex => Some("Builtin.PackIndex"),
         OpenPackElement => Some("Builtin.SILToken"),
-        UnconditionalCheckedCast => lex::split_once(template, " to ").and_then(|(_, ty)| lex::split(ty, b',').next()),
+        UnconditionalCheckedCast => {
+            let formal = lex::split(lex::split_once(template, " to ")?.1, b',').next()?.trim_start_matches('$');
+            let is_metatype = formal.ends_with(".Type") && !formal.starts_with('@');
+            return Some(format!("{}{formal}", if is_metatype { "@thick " } else { "" }));
+        }
         PartialApply => None,
         // Casts and their like end in the type that they give.
         Unknown => {

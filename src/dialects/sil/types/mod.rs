@@ -165,6 +165,14 @@ impl Types {
         ty == "Any" || ty.starts_with("any ") || is_enum()
     }
 
+    /// Whether a type is known to be a struct, an enum or a tuple.
+    pub fn is_value_type(&self, ty: &str) -> bool {
+        let name = text::path(ty).0;
+        let is_declared =
+            self.declarations.nominal(&name).is_some_and(|nominal| matches!(nominal.sort, Sort::Struct | Sort::Enum));
+        is_declared || ty.starts_with('(') || matches!(&*name, "String" | "Array" | "Dictionary" | "Set")
+    }
+
     /// The elements, fields or cases of a type or of what an address points at.
     pub fn parts(&mut self, build: &mut impl Build, ty: Sym) -> Option<Rc<[Part]>> {
         let find = || {

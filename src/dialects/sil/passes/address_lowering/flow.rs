@@ -1,0 +1,144 @@
+//! Where things are in a function: dominance between instructions, and where values are live.
+
+use crate::dialects::sil::cfg;
+use crate::dialects::sil::node::{Kind, View};
+use crate::graph::{Cfg, Dominators};
+use crate::ir::{NodeId, Store};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+/// The room between two positions of a freshly numbered block.
+const GAP: u64 = 1 << 32;
+
+/// A block's number and a position in it.
+pub(super) type Point = (usize, u64);
+
+/// By node, a block's number or an instruction's position. One table serves all functions.
+#[derive(Default)]
+pub(super) struct Order(Vec<u64>);
+
+/// The control-flow graph, which stays as it is until the stack is repaired.
+pub(super) struct Flow<'a> {
+    pub cfg: Cfg,
+    pub dominators: Dominators,
+    order: &'a mut Order,
+}
+
+impl<'a> Flow<'a> {
+    pub fn of(ir: &Store, function: NodeId, order: &'a mut Order) -> Flow<'a> {
+        let cfg = cfg(ir, function);
+        order.0.resize(ir.id_bound(), 0);
+        for (number, block) in cfg.blocks().iter().enumerate() {
+            order.0[block.index()] = number as u64;
+        }
+        Flow { dominators: Dominators::new(&cfg), cfg, order }
+    }
+
+    /// Gives positions to all instructions. Those that are inserted or moved later have none until the next time.
+    pub fn number(&mut self, ir: &Store) {
+        (0..self.cfg.len()).for_each(|block| self.number_block(ir, block));
+    }
+
+    pub fn number_block(&mut self, ir: &Store, block: usize) {
+        self.order.0.resize(ir.id_bound(), 0);
+        for (instruction, index) in ir.instructions(self.cfg.block(block)).zip(1..) {
+            self.order.0[instruction.index()] = index * GAP;
+        }
+    }
+
+    /// Gives a position to an instruction that has just been put before a numbered one.
+    pub fn renumber(&mut self, ir: &Store, instruction: NodeId) {
+        let position = |node: Option<NodeId>| node.map_or(1, |node| self.position(ir, node));
+        let (before, after) = (position(ir.prev(instruction)), position(ir.next(instruction)));
+        if before + 1 < after {
+            self.order.0[instruction.index()] = before.midpoint(after);
+        } else {
+            self.number_block(ir, self.block(ir, instruction));
+        }
+    }
+
+    /// The number of the block that holds a node.
+    #[inline]
+    pub fn block(&self, ir: &Store, node: NodeId) -> usize {
+        self.order.0[ir.block_of(node).index()] as usize
+    }
+
+    /// A block's parameters stand at 1, before all its instructions.
+    #[inline]
+    fn position(&self, ir: &Store, node: NodeId) -> u64 {
+        ir.instruction_of(node).map_or(1, |instruction| self.order.0[instruction.index()])
+    }
+
+    #[inline]
+    pub fn point(&self, ir: &Store, node: NodeId) -> Point {
+        (self.block(ir, node), self.position(ir, node))
+    }
+
+    /// Whether one node comes before another on every path.
+    pub fn precedes(&self, ir: &Store, first: NodeId, second: NodeId) -> bool {
+        let (first, second) = (self.point(ir, first), self.point(ir, second));
+        if first.0 == second.0 { first.1 < second.1 } else { self.dominators.dominates(first.0, second.0) }
+    }
+
+    /// The later of two instructions, of which one dominates the other.
+    pub fn later(&self, ir: &Store, a: Option<NodeId>, b: Option<NodeId>) -> Option<NodeId> {
+        a.zip(b).map_or(a.or(b), |(a, b)| Some(if self.precedes(ir, a, b) { b } else { a }))
+    }
+
+    /// The least common ancestor of the blocks that hold these nodes.
+    pub fn ancestor(&self, ir: &Store, nodes: impl IntoIterator<Item = NodeId>) -> Option<usize> {
+        self.dominators.common_ancestor_of(nodes.into_iter().map(|node| self.block(ir, node)))
+    }
+}
+
+/// Whether a value is a block argument to which branches pass operands.
+pub(super) fn is_phi(ir: &Store, value: NodeId) -> bool {
+    ir.is(value, Kind::Parameter) && terminator_before(ir, value).is_some_and(|last| ir.op(last).passes_arguments())
+}
+
+/// A terminator that leads to a parameter's block.
+pub(super) fn terminator_before(ir: &Store, parameter: NodeId) -> Option<NodeId> {
+    ir.parent(ir.uses(ir.parent(parameter)?).next()?)
+}
+
+/// The stretches of code in which some values are live. Each runs from just after one position up to another.
+#[derive(Default)]
+pub(super) struct Live {
+    stretches: FxHashMap<usize, SmallVec<[(u64, u64); 2]>>,
+}
+
+impl Live {
+    /// The end of a stretch that goes on into a successor.
+    pub const OUT: u64 = u64::MAX;
+
+    /// Adds the code between a definition and these uses.
+    pub fn add(&mut self, ir: &Store, flow: &Flow, definition: NodeId, uses: impl IntoIterator<Item = NodeId>) {
+        let (home, start) = flow.point(ir, definition);
+        let mut waiting: Vec<Point> = uses.into_iter().map(|user| flow.point(ir, user)).collect();
+        let mut left = FxHashSet::default();
+        while let Some((block, end)) = waiting.pop() {
+            let start = if block == home { start } else { 0 };
+            let stretches = self.stretches.entry(block).or_default();
+            match stretches.last_mut().filter(|last| last.0 == start) {
+                Some(last) => last.1 = last.1.max(end),
+                None => stretches.push((start, end)),
+            }
+            if block != home {
+                let before = flow.cfg.predecessors(block).iter().filter(|&&before| left.insert(before));
+                waiting.extend(before.map(|&before| (before, Live::OUT)));
+            }
+        }
+    }
+
+    /// Whether a value is still needed when the instruction at this point starts.
+    pub fn covers(&self, (block, position): Point) -> bool {
+        self.stretches
+            .get(&block)
+            .is_some_and(|all| all.iter().any(|&(start, end)| start < position && position <= end))
+    }
+
+    /// Each block in which something is live, with the last position at which it is.
+    pub fn ends(&self) -> impl Iterator<Item = Point> + '_ {
+        self.stretches.iter().map(|(&block, all)| (block, all.iter().map(|stretch| stretch.1).max().unwrap_or(0)))
+    }
+}

@@ -1,0 +1,226 @@
+//! Repairs the stack, so that slots are freed last in, first out, and on every path.
+//!
+//! A slot must outlive each one that is allocated during its life. So the slots that are live at some point form a
+//! stack, and the topmost one stands for them all: each knows the one beneath it.
+
+use super::{Done, Lowering, rules};
+use crate::args;
+use crate::dialects::sil::build::Make;
+use crate::dialects::sil::node::View;
+use crate::dialects::sil::op::Op;
+use crate::graph::Graph;
+use crate::ir::{Build, NodeId, NodeMap, Role, Spot};
+
+/// A stack of slots, by the number of its topmost one. Numbers follow dominance, and 0 is the empty stack.
+type Top = usize;
+
+/// An allocation or a deallocation.
+#[derive(Clone, Copy)]
+struct Event {
+    slot: usize,
+    instruction: NodeId,
+    frees: bool,
+}
+
+/// Where a slot must be freed.
+#[derive(Clone, Copy)]
+enum Place {
+    After(NodeId),
+    OnEdge(NodeId),
+}
+
+struct Stacks {
+    /// By slot.
+    beneath: Vec<Top>,
+    has_grown: bool,
+}
+
+impl Stacks {
+    /// The stack that holds the slots of two others.
+    fn merge(&mut self, a: Top, b: Top) -> Top {
+        let (mut high, mut low) = (a.max(b), a.min(b));
+        while low != 0 && high != low {
+            let next = self.beneath[high];
+            if next < low {
+                self.beneath[high] = low;
+                self.has_grown = true;
+            }
+            (high, low) = (next.max(low), next.min(low));
+        }
+        a.max(b)
+    }
+
+    /// The slots of one stack that a lower one lacks.
+    fn above(&self, top: Top, floor: Top) -> impl Iterator<Item = usize> + '_ {
+        std::iter::successors(Some(top), |&slot| Some(self.beneath[slot])).take_while(move |&slot| slot > floor)
+    }
+}
+
+/// By block, the slots that every path to its end has allocated and not freed, where they are about to be lost: on the
+/// way to a block that does not have them, or in code that never returns.
+fn abandoned(
+    graph: &Graph,
+    order: &[usize],
+    events: &[Vec<Event>],
+    slots: &[usize],
+    is_final: &[bool],
+) -> Vec<Vec<usize>> {
+    let mut found = vec![Vec::new(); graph.len()];
+    for chunk in slots.chunks(u64::BITS as usize) {
+        let bit = |event: &Event| chunk.binary_search(&event.slot).map_or(0, |index| 1u64 << index);
+        let mut ends = vec![!0; graph.len()];
+        let start = |ends: &[u64], block| {
+            graph.predecessors(block).iter().fold(if block == 0 { 0 } else { !0 }, |all, &p| all & ends[p])
+        };
+        let mut has_changed = true;
+        while std::mem::take(&mut has_changed) {
+            for &block in order {
+                let apply = |bits, event: &Event| if event.frees { bits & !bit(event) } else { bits | bit(event) };
+                let bits = events[block].iter().fold(start(&ends, block), apply);
+                has_changed |= std::mem::replace(&mut ends[block], bits) != bits;
+            }
+        }
+        for &block in order {
+            let kept = graph
+                .successors(block)
+                .iter()
+                .fold(if is_final[block] { 0 } else { !0 }, |all, &s| all & start(&ends, s));
+            let lost = ends[block] & !kept;
+            found[block].extend(
+                chunk
+                    .iter()
+                    .enumerate()
+                    .take_while(|(index, _)| lost >> index != 0)
+                    .filter(|(index, _)| lost >> index & 1 != 0)
+                    .map(|(_, slot)| slot),
+            );
+        }
+    }
+    found
+}
+
+impl Lowering<'_, '_> {
+    pub(super) fn fix_nesting(&mut self) -> Done {
+        let order = self.flow.cfg.reverse_post_order();
+        let (addresses, events) = self.stack_events(&order);
+        let mut stacks = Stacks { beneath: vec![0; addresses.len() + 1], has_grown: true };
+        let (mut starts, mut ends) = (vec![0; events.len()], self.seeds(&order, &events, &mut stacks));
+        stacks.has_grown = true;
+        while std::mem::take(&mut stacks.has_grown) {
+            for &block in order.iter().rev() {
+                let successors = self.flow.cfg.successors(block).iter();
+                ends[block] = successors.fold(ends[block], |top, &next| stacks.merge(top, starts[next]));
+                let start = events[block].iter().rev().fold(ends[block], |top, event| {
+                    let top = stacks.merge(top, event.slot);
+                    if event.frees { top } else { stacks.beneath[event.slot] }
+                });
+                stacks.has_grown |= std::mem::replace(&mut starts[block], start) != start;
+            }
+        }
+
+        // By slot: the deallocations that come too early with a slot that outlives each, and those that are missing.
+        let mut early = vec![Vec::new(); addresses.len() + 1];
+        let mut missing = vec![Vec::new(); addresses.len() + 1];
+        for &block in &order {
+            let mut top = ends[block];
+            for &Event { slot, instruction, frees } in events[block].iter().rev() {
+                if !frees {
+                    top = stacks.beneath[slot];
+                } else if slot <= top {
+                    early[slot].push((instruction, top));
+                } else {
+                    stacks
+                        .above(stacks.beneath[slot], top)
+                        .for_each(|below| missing[below].push(Place::After(instruction)));
+                    top = slot;
+                }
+            }
+            for edge in self.rw.edges(self.flow.cfg.block(block)) {
+                let floor = self.rw.target(edge).map_or(0, |next| starts[self.flow.block(self.rw, next)]);
+                stacks.above(ends[block], floor).for_each(|slot| missing[slot].push(Place::OnEdge(edge)));
+            }
+        }
+        for (slot, &address) in (1..).zip(&addresses) {
+            let inner = early[slot].first().map(|&(_, top)| addresses[top - 1]).filter(|&inner| inner != address);
+            self.free_later(address, early[slot].iter().map(|&(free, _)| free).collect(), &missing[slot], inner)?;
+        }
+        Ok(())
+    }
+
+    /// The slots' addresses from number 1 on, and the events in each block.
+    fn stack_events(&self, order: &[usize]) -> (Vec<NodeId>, Vec<Vec<Event>>) {
+        let (mut addresses, mut numbers) = (Vec::new(), NodeMap::default());
+        let mut events = vec![Vec::new(); self.flow.cfg.len()];
+        for &block in order {
+            for instruction in self.rw.instructions(self.flow.cfg.block(block)) {
+                if let Some(address) = self.rw.result(instruction).filter(|_| self.rw.freeing_op(instruction).is_some())
+                {
+                    addresses.push(address);
+                    numbers.insert(address, addresses.len());
+                    events[block].push(Event { slot: addresses.len(), instruction, frees: false });
+                } else if let Some(&slot) = self.rw.freed(instruction).and_then(|address| numbers.get(&address)) {
+                    events[block].push(Event { slot, instruction, frees: true });
+                }
+            }
+        }
+        (addresses, events)
+    }
+
+    /// By block, the slots that are live at its end although no deallocation need follow.
+    fn seeds(&self, order: &[usize], events: &[Vec<Event>], stacks: &mut Stacks) -> Vec<Top> {
+        let (cfg, returns) = (&self.flow.cfg, self.reaches_an_exit());
+        let mut rank = vec![0; cfg.len()];
+        order.iter().enumerate().for_each(|(index, &block)| rank[block] = index);
+        let goes_on = |block: usize| {
+            !cfg.successors(block).is_empty() && cfg.successors(block).iter().all(|&next| rank[next] > rank[block])
+        };
+        let is_final: Vec<bool> = (0..cfg.len()).map(|block| !returns[block] && !goes_on(block)).collect();
+        let slots: Vec<usize> = (1..stacks.beneath.len()).collect();
+        let lost = abandoned(cfg, order, events, &slots, &is_final);
+        lost.into_iter().map(|slots| slots.into_iter().fold(0, |top, slot| stacks.merge(top, slot))).collect()
+    }
+
+    fn free_later(&mut self, slot: NodeId, mut early: Vec<NodeId>, missing: &[Place], inner: Option<NodeId>) -> Done {
+        if early.is_empty() && missing.is_empty() {
+            return Ok(());
+        }
+        self.locate(slot);
+        let op = self.rw.freeing_op(self.holder(slot)).expect("it is a slot");
+        for &place in missing {
+            let spot = match place {
+                Place::After(free) => Spot::After(free),
+                Place::OnEdge(edge) => self.start_of_edge(edge),
+            };
+            match early.pop() {
+                Some(free) => _ = self.rw.move_to(free, spot),
+                None => _ = self.emit_on(spot, op, "%", None, slot),
+            }
+        }
+        early.into_iter().for_each(|free| _ = self.rw.remove(free));
+        self.rw.point(Role::Definition, self.holder(slot));
+        let Some(inner) = inner else {
+            let template = "The slot {0} is still allocated on a path that leaves its scope, so it is freed there.";
+            return Ok(self.rw.step(&rules::FIX_NESTING, slot, template, args![slot])?);
+        };
+        self.rw.point(Role::Obstruction, self.holder(inner));
+        let template = "The slot {0} lies beneath {1} on the stack, so it is not freed until {1} is.";
+        Ok(self.rw.step(&rules::FIX_NESTING, slot, template, args![slot, inner])?)
+    }
+
+    /// The top of the block that an edge leads to, which is first made a block of its own if others lead there too.
+    fn start_of_edge(&mut self, edge: NodeId) -> Spot {
+        let target = self.rw.target(edge).expect("the edge leads to a block");
+        if self.rw.uses(target).nth(1).is_none() {
+            return self.top(target);
+        }
+        let source = self.rw.block_of(edge);
+        let label = self.names.label(self.rw, &format!("{}_end", self.rw.str(self.rw.text(source))));
+        let (block, onward) = (self.rw.block(label), self.rw.edge(target, []));
+        while let Some(operand) = self.rw.first(edge) {
+            self.rw.put(operand, Spot::Last(onward));
+        }
+        self.rw.insert(block, Spot::After(source));
+        self.rw.retarget(edge, block);
+        Spot::Before(self.emit(Spot::Last(block), Op::Br, "%", [onward]))
+    }
+}

@@ -1,0 +1,228 @@
+//! Lowers the function's own arguments, and lists what there is to do.
+
+use super::flow::terminator_before;
+use super::values::Storage;
+use super::{Done, Lowering, refuse, rules};
+use crate::args;
+use crate::dialects::sil::build::Make;
+use crate::dialects::sil::node::{Kind, Value, View};
+use crate::dialects::sil::op::Op;
+use crate::dialects::sil::types::{Class, Convention, Slot};
+use crate::dialects::sil::{cfg, opened_by};
+use crate::ir::{Arg, ChangeKind, NodeId, Rewriter, Spot};
+
+pub(super) fn drop_unreachable(rw: &mut Rewriter, function: NodeId) -> Done {
+    let cfg = cfg(rw, function);
+    let mut is_reached = vec![false; cfg.len()];
+    cfg.post_order().into_iter().for_each(|block| is_reached[block] = true);
+    let dead: Vec<NodeId> = (0..cfg.len()).filter(|&block| !is_reached[block]).map(|block| cfg.block(block)).collect();
+    let Some(&first) = dead.first() else { return Ok(()) };
+    dead.iter().for_each(|&block| _ = rw.remove(block));
+    let labels: Vec<Arg> = dead.into_iter().map(Arg::Name).collect();
+    Ok(rw.step(&rules::DROP_UNREACHABLE, first, "No path from the entry reaches {0..}.", &labels)?)
+}
+
+impl Lowering<'_, '_> {
+    pub(super) fn prepare(&mut self) -> Done {
+        let order = self.flow.cfg.reverse_post_order();
+        let blocks: Vec<NodeId> = order.into_iter().map(|block| self.flow.cfg.block(block)).collect();
+        let ends = blocks.iter().filter_map(|&block| self.rw.terminator(block));
+        self.made.exits = ends.filter(|&last| self.rw.op(last).leaves_function()).collect();
+
+        // A function that has been lowered has more arguments than its type has parameters.
+        let (entry, signature) = (blocks[0], self.signature.clone());
+        let parameters: Vec<NodeId> = self.rw.parameters(entry).collect();
+        let leading = parameters.len().saturating_sub(signature.parameters.len());
+        let first = self.top(entry);
+        for (&parameter, slot) in parameters[leading..].iter().zip(&signature.parameters) {
+            if slot.convention.is_indirect() && !self.rw.is_address(parameter) {
+                self.lower_argument(parameter, slot.convention, first)?;
+            }
+        }
+        if self.lacks_result_addresses(&signature, leading, self.function)? {
+            self.add_result_arguments(entry)?;
+        }
+
+        let listed = self.values.len();
+        for &block in &blocks {
+            let mut next = if block == entry { self.rw.instructions(block).next() } else { self.rw.first(block) };
+            while let Some(node) = next {
+                next = self.rw.next(node);
+                if self.rw.is(node, Kind::Parameter) { self.visit_value(node)? } else { self.visit(node)? }
+            }
+        }
+        if self.values.len() > listed {
+            let names: Vec<Arg> = (listed..self.values.len()).map(|place| self.values[place].value.into()).collect();
+            let template = match names.len() {
+                1 => "{0} has an address-only type, so it needs storage.",
+                _ => "{0..} have address-only types, so each needs storage.",
+            };
+            self.rw.step(&rules::LIST_VALUES, self.values[listed].value, template, &names)?;
+        }
+        self.made.exits.clone().into_iter().try_for_each(|exit| self.split_return(exit))?;
+
+        self.flow.number(self.rw);
+        for place in 0..self.values.len() {
+            self.values[place].opening = self.latest_opening(self.rw.note(self.values[place].value));
+        }
+        Ok(())
+    }
+
+    fn lower_argument(&mut self, parameter: NodeId, convention: Convention, first: Spot) -> Done {
+        let ty = self.rw.note(parameter);
+        let is_opaque = self.class(ty, parameter)? == Class::AddressOnly;
+        let name = self.name_after(parameter, "_value");
+        let value = self.rw.new_result(name, ty);
+        self.rw.replace_uses(parameter, value);
+        let address_type = self.types.flip(self.rw, ty);
+        self.rw.set_parameter_type(parameter, "", address_type);
+        self.rw.state(ChangeKind::Replaced, parameter);
+        if self.emit_load(first, value, parameter, convention == Convention::InGuaranteed)? {
+            for exit in self.made.exits.clone() {
+                self.emit_on(Spot::Before(exit), Op::EndBorrow, "%", None, value);
+            }
+        }
+        let template = if is_opaque {
+            let place = self.list(value);
+            self.assign(
+                place,
+                Storage::Argument,
+                None,
+                &format!("the argument {}", self.rw.str(self.rw.text(parameter))),
+            );
+            self.settle(place, parameter);
+            "{0} is passed in memory, so it becomes an address. {1} stands in for its value until the uses are rewritten."
+        } else {
+            "{0} is passed in memory, so it becomes an address, and its value {1} is loaded."
+        };
+        Ok(self.rw.step(&rules::LOWER_ARGUMENT, parameter, template, args![parameter, value])?)
+    }
+
+    /// Whether a function or a call with this many arguments before its parameters needs those for `@out` results.
+    pub(super) fn lacks_result_addresses(
+        &mut self,
+        signature: &super::Signature,
+        leading: usize,
+        node: NodeId,
+    ) -> Done<bool> {
+        let is = |slot: &Slot, convention| slot.convention == convention;
+        let packs = signature.results.iter().filter(|slot| is(slot, Convention::Inout)).count();
+        let throws_indirectly = signature.error.is_some_and(|error| is(&error, Convention::Out));
+        let lacks = leading <= packs && (signature.indirect_results() > 0 || throws_indirectly);
+        if lacks && (throws_indirectly || packs > 0) {
+            let template = "{0} has an indirect error or a pack among its results, which the pass does not lower.";
+            return refuse(&rules::UNSUPPORTED, node, template, &[self.rw.text(node)]);
+        }
+        Ok(lacks)
+    }
+
+    fn add_result_arguments(&mut self, entry: NodeId) -> Done {
+        let signature = self.signature.clone();
+        let returned = self.made.exits.iter().find(|&&exit| self.rw.op(exit) == Op::Return);
+        let returned = returned.and_then(|&exit| self.rw.type_of(self.operand(exit)));
+        let mut spot = Spot::First(entry);
+        for slot in signature.results.iter().filter(|slot| slot.convention == Convention::Out) {
+            // Only the body tells what an opaque result type stands for.
+            let is_hidden = signature.results.len() == 1 && self.rw.str(slot.ty).contains("@_opaqueReturnTypeOf");
+            let ty = returned.filter(|_| is_hidden).unwrap_or(slot.ty);
+            let (name, address_type) = (self.names.value(self.rw, "result"), self.types.flip(self.rw, ty));
+            let argument = self.rw.parameter(name, "", address_type);
+            self.rw.insert(argument, spot);
+            spot = Spot::After(argument);
+            self.made.results.push(argument);
+            if self.class(ty, self.function)? == Class::AddressOnly {
+                let place = self.list(argument);
+                self.assign(place, Storage::Argument, None, "the caller's memory for a result");
+                self.settle(place, argument);
+            }
+            let template = "A result of type {1} is returned in memory, whose address the caller passes as {0}.";
+            self.rw.step(&rules::ADD_RESULT_ARGUMENT, argument, template, args![argument, ty])?;
+        }
+        Ok(())
+    }
+
+    fn visit(&mut self, instruction: NodeId) -> Done {
+        let op = self.rw.op(instruction);
+        if let Some(archetype) = opened_by(self.rw, instruction) {
+            self.made.openings.insert(archetype.to_owned(), instruction);
+        }
+        let is_pending = match op {
+            Op::CheckedCastBr | Op::UnconditionalCheckedCast => self.needs_memory(instruction),
+            _ if op.is_call() || op == Op::Yield => self.passes_in_memory(instruction)?,
+            _ => false,
+        };
+        if is_pending {
+            self.made.pending.push(instruction);
+        }
+        let mut next = self.rw.result(instruction);
+        while let Some(result) = next {
+            next = self.rw.next(result).filter(|&next| self.rw.is(next, Kind::Result));
+            self.visit_value(result)?;
+        }
+        Ok(())
+    }
+
+    fn visit_value(&mut self, value: NodeId) -> Done {
+        use Op::*;
+        let Some(ty) = self.rw.type_of(value).filter(|_| !self.rw.is_address(value)) else { return Ok(()) };
+        // Any other value of an unknown type comes from one of these, or was passed in registers.
+        let op = self.defining_op(value);
+        let class = match op {
+            Load if self.rw.has_flag(self.holder(value), "[trivial]") => return Ok(()),
+            Enum | Load | LoadBorrow | Struct | UnconditionalCheckedCast => self.class(ty, value)?,
+            _ => self.types.class(self.rw, ty).unwrap_or(Class::Loadable),
+        };
+        let is_new = self.values.find(value).is_none();
+        if class == Class::AddressOnly && is_new && !self.is_several_results(value)? && !self.is_returned_tuple(value) {
+            self.list(value);
+        }
+        Ok(())
+    }
+
+    /// Whether a value is only the bundle of a call's results.
+    pub(super) fn is_several_results(&mut self, value: NodeId) -> Done<bool> {
+        let call = match self.rw.instruction_of(value) {
+            Some(call) => Some(call).filter(|&call| self.rw.op(call) == Op::Apply),
+            None => terminator_before(self.rw, value).filter(|&call| {
+                let normal = || self.rw.edges(self.rw.block_of(call)).next().and_then(|edge| self.rw.target(edge));
+                self.rw.op(call) == Op::TryApply && normal() == self.rw.parent(value)
+            }),
+        };
+        call.map_or(Ok(false), |call| Ok(self.callee(call)?.results.len() > 1))
+    }
+
+    /// Whether a value is only the bundle of this function's results.
+    pub(super) fn is_returned_tuple(&self, value: NodeId) -> bool {
+        self.signature.results.len() > 1
+            && self.defining_op(value) == Op::Tuple
+            && self.only_user(value).is_some_and(|user| self.rw.op(user) == Op::Return)
+    }
+
+    fn split_return(&mut self, exit: NodeId) -> Done {
+        let operand = self.rw.operands(exit).next().filter(|_| self.rw.op(exit) == Op::Return);
+        let Some(Value::Defined(tuple)) = operand.map(|operand| self.rw.value(operand)) else { return Ok(()) };
+        if self.made.results.is_empty() || self.signature.results.len() < 2 || self.is_returned_tuple(tuple) {
+            return Ok(());
+        }
+        let ty = self.type_of(tuple)?;
+        let parts = self.types.parts(self.rw, ty).filter(|_| self.only_user(tuple).is_none());
+        let Some(parts) = parts else {
+            let template = "{0} is returned as several results, but no tuple instruction makes it.";
+            return refuse(&rules::UNSUPPORTED, exit, template, &[self.rw.text(tuple)]);
+        };
+        self.locate(exit);
+        let mut elements = Vec::new();
+        for part in parts.iter() {
+            let name = self.name_after(tuple, &format!("_{}", self.rw.str(part.selector)));
+            elements.push(self.rw.new_result(name, part.ty));
+        }
+        let whole = self.rw.typed(tuple);
+        self.emit(Spot::Before(exit), Op::DestructureTuple, "%", elements.iter().copied().chain([whole]));
+        let values: Vec<Value> = elements.iter().map(|&element| element.into()).collect();
+        let rebuilt = self.emit_tuple(Spot::Before(exit), &values);
+        self.redirect(self.operand(exit), rebuilt);
+        elements.into_iter().try_for_each(|element| self.visit_value(element))?;
+        let template = "{0} has other uses, so it is taken apart and each of its elements is returned by itself.";
+        Ok(self.rw.step(&rules::SPLIT_RETURN, tuple, template, args![tuple])?)
+    }
+}

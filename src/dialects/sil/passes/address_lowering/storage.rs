@@ -1,0 +1,259 @@
+//! Chooses storage for each value that is not a phi, users first.
+
+use super::flow::{Live, is_phi, terminator_before};
+use super::values::Storage;
+use super::{Done, Lowering, refuse, rules};
+use crate::args;
+use crate::dialects::sil::node::View;
+use crate::dialects::sil::op::Op;
+use crate::dialects::sil::types::{Convention, member_name};
+use crate::ir::{NodeId, NodeMap, Role, Spot, Sym};
+use smallvec::SmallVec;
+
+impl Lowering<'_, '_> {
+    pub(super) fn choose_storage(&mut self) -> Done {
+        let mut lives = NodeMap::default();
+        for place in (0..self.values.len()).rev() {
+            let value = self.values[place].value;
+            if self.values[place].storage != Storage::Unchosen || is_phi(self.rw, value) {
+                continue;
+            }
+            if !self.take_from_definition(place)? && !self.fold_copy(place, &mut lives)? {
+                self.require_owned(value)?;
+                if !self.project_into_use(place, &[value], |_, _, _| false)? {
+                    self.allocate_slot(place)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn require_owned(&mut self, value: NodeId) -> Done {
+        if self.is_guaranteed(value) {
+            let template = "{0} is only borrowed, but it would need storage of its own.";
+            return refuse(&rules::UNSUPPORTED, value, template, &[self.rw.text(value)]);
+        }
+        Ok(())
+    }
+
+    /// Gives a value the storage that its definition dictates, if it does.
+    fn take_from_definition(&mut self, place: usize) -> Done<bool> {
+        use Op::*;
+        let value = self.values[place].value;
+        let definition = self.rw.instruction_of(value).or_else(|| terminator_before(self.rw, value));
+        let Some(definition) = definition else { return Ok(false) };
+        let op = self.rw.op(definition);
+        let source = self.rw.operands(definition).last().and_then(|operand| self.used(operand));
+        let is_failure = || {
+            self.rw.edges(self.rw.block_of(definition)).last().and_then(|edge| self.rw.target(edge))
+                == self.rw.parent(value)
+        };
+        let is_projection = match op {
+            BeginBorrow | MoveValue | StructExtract | TupleExtract | TuplePackExtract => true,
+            DestructureStruct | DestructureTuple if source.is_some() => true,
+            CopyableToMoveOnlyWrapper
+            | MarkUnresolvedNonCopyableValue
+            | MoveOnlyWrapperToCopyable
+            | OpenExistentialValue
+            | SwitchEnum
+            | UncheckedBitwiseCast
+            | UncheckedEnumData => false,
+            CheckedCastBr if is_failure() => false,
+            LoadBorrow | OpenExistentialBoxValue | BeginApply => {
+                if !self.is_guaranteed(value) {
+                    return Ok(false);
+                }
+                self.assign(place, Storage::Reused, None, "borrowed memory");
+                let template = "{0} needs no storage: it stays in the memory that its {1} borrows.";
+                self.rw.step(&rules::REUSE_STORAGE, value, template, args![value, self.rw.text(definition)])?;
+                return Ok(true);
+            }
+            _ => return Ok(false),
+        };
+        let Some(source) = source else { return self.unsupported(definition, value) };
+        let words = args![value, self.values[source].value, self.rw.text(definition)];
+        self.rw.point(Role::Definition, self.values[source].value);
+        if !is_projection {
+            self.assign(place, Storage::Reused, Some(source), "in place");
+            self.rw.step(&rules::REUSE_STORAGE, value, "{0} needs no storage: {2} finds it inside {1}.", words)?;
+        } else if matches!(op, BeginBorrow | MoveValue) {
+            self.assign(place, Storage::Def(source), Some(source), if op == MoveValue { "moved" } else { "borrowed" });
+            self.rw.step(
+                &rules::DEF_PROJECTION,
+                value,
+                "{0} is {1} after a {2}, so the two share their storage.",
+                words,
+            )?;
+        } else {
+            let selector = self.selected(definition, value)?;
+            self.assign(place, Storage::Def(source), Some(source), &describe(self.rw.str(selector)));
+            self.rw.step(
+                &rules::DEF_PROJECTION,
+                value,
+                "{0} is a part of {1}, so it stays where it is in the storage of {1}.",
+                words,
+            )?;
+        }
+        Ok(true)
+    }
+
+    fn fold_copy(&mut self, place: usize, lives: &mut NodeMap<Live>) -> Done<bool> {
+        let copy = self.values[place].value;
+        let store = self.only_user(copy).filter(|&user| self.rw.op(user) == Op::Store);
+        let Some(store) = store.filter(|_| self.defining_op(copy) == Op::CopyValue) else { return Ok(false) };
+        let Some(source) = self.used(self.operand(self.holder(copy))) else { return Ok(false) };
+        let (original, lender) = (self.values[source].value, self.lender(self.values[source].value, true));
+        let live = lives.entry(lender).or_insert_with(|| {
+            // A borrow keeps its lender alive until it ends.
+            let users = self.rw.uses(lender).filter_map(|operand| self.rw.instruction_of(operand));
+            let borrows =
+                users.filter(|&user| self.rw.op(user) == Op::BeginBorrow).filter_map(|user| self.rw.result(user));
+            let mut live = Live::default();
+            live.add(self.rw, &self.flow, lender, borrows.chain([lender]).flat_map(|value| self.rw.uses(value)));
+            live
+        });
+        let is_callers =
+            self.rw.parent(lender) == self.rw.first(self.function) && self.rw.ownership(lender).contains("@guaranteed");
+        if !is_callers && !live.covers(self.flow.point(self.rw, store)) {
+            let template = "{1} is no longer live when its copy {0} is stored, so the copy needs storage.";
+            self.rw.decline(&rules::SOURCE_ENDS, copy, Some(store), template, args![copy, lender]);
+            return Ok(false);
+        }
+        if !self.rw.allows(&rules::FOLD_COPY, copy) {
+            return Ok(false);
+        }
+        self.assign(place, Storage::Def(source), Some(source), "copied when stored");
+        self.rw.point(Role::Use, store);
+        let template = "{0} is only stored, and {1} is still live then, so the store can copy straight from {1}.";
+        self.rw.step(&rules::FOLD_COPY, copy, template, args![copy, original])?;
+        Ok(true)
+    }
+
+    /// The storage that a value would have if it were built where this use wants it.
+    pub(super) fn wanted_by(&self, operand: NodeId) -> Option<Storage> {
+        let user = self.holder(operand);
+        let index = match self.rw.op(user) {
+            Op::Return if self.signature.results.len() == 1 => 0,
+            Op::Tuple if self.is_returned_tuple(self.rw.result(user)?) => {
+                self.rw.arguments(user).position(|o| o == operand)?
+            }
+            Op::Tuple | Op::Struct | Op::Enum | Op::InitExistentialValue => {
+                return Some(Storage::Part(self.values.find(self.rw.result(user)?)?, operand));
+            }
+            _ => return None,
+        };
+        let is_indirect =
+            |index: &usize| self.signature.results.get(*index).is_some_and(|r| r.convention == Convention::Out);
+        let argument = self.made.results.get((0..index).filter(is_indirect).count()).filter(|_| is_indirect(&index))?;
+        Some(Storage::Result(self.values.find(*argument)?))
+    }
+
+    /// Builds a value inside its first user that allows it. That user's address must be at hand for all `writers`.
+    /// `objects` may decline a user for a further reason.
+    pub(super) fn project_into_use(
+        &mut self,
+        place: usize,
+        writers: &[NodeId],
+        mut objects: impl FnMut(&mut Self, usize, NodeId) -> bool,
+    ) -> Done<bool> {
+        let value = self.values[place].value;
+        for operand in self.rw.uses(value).collect::<SmallVec<[_; 8]>>() {
+            let Some(storage) = self.wanted_by(operand) else { continue };
+            let host = storage.host().expect("a user has storage");
+            let user = self.values[host].value;
+            if objects(self, host, operand) {
+                continue;
+            }
+            let opening = self.values[host].chain_opening;
+            if let Some(opening) = opening
+                && let Some(&early) = writers.iter().find(|&&writer| !self.flow.precedes(self.rw, opening, writer))
+            {
+                let template = "{0} cannot be built inside {1}: that address depends on the archetype that {2} opens, \
+                                and {3} is defined before it.";
+                let opened = self.rw.result(opening).unwrap_or(opening);
+                self.rw.decline(&rules::OBSTRUCTED, value, Some(opening), template, args![value, user, opened, early]);
+                continue;
+            }
+            if !self.rw.allows(&rules::USE_PROJECTION, value) {
+                return Ok(false);
+            }
+            let (label, template) = match storage {
+                Storage::Part(..) => {
+                    let selector = self.filled(operand)?;
+                    (
+                        describe(self.rw.str(selector)),
+                        "{0} becomes part of {1}, so it is built in place, inside the storage of {1}.",
+                    )
+                }
+                _ => ("returned".to_owned(), "{0} is returned, so it is built in place, in the caller's memory {1}."),
+            };
+            self.assign(place, storage, None, &label);
+            self.rw.point(Role::Definition, value);
+            self.rw.point(Role::Use, operand);
+            self.rw.step(&rules::USE_PROJECTION, value, template, args![value, user])?;
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    pub(super) fn allocate_slot(&mut self, place: usize) -> Done {
+        let (value, opening) = (self.values[place].value, self.values[place].opening);
+        let spot = opening.map_or_else(|| self.top(self.flow.cfg.block(0)), Spot::After);
+        self.locate(value);
+        let slot = self.emit_slot(spot, value, "_slot", self.rw.note(value));
+        self.made.slots.push(slot);
+        self.values[place].address = Some(slot);
+        self.assign(place, Storage::Slot, None, &["the slot ", self.rw.str(self.rw.text(slot))].concat());
+        self.rw.point(Role::Definition, value);
+        let Some(opening) = opening else {
+            let template = "{0} can share no other storage, so it gets the stack slot {1}.";
+            return Ok(self.rw.step(&rules::ALLOCATE_SLOT, value, template, args![value, slot])?);
+        };
+        self.made.anchors.insert(slot, opening);
+        self.rw.point(Role::Obstruction, opening);
+        let template = "{0} can share no other storage, so it gets the stack slot {1}, right after {2} opens its type.";
+        let opened = self.rw.result(opening).unwrap_or(opening);
+        Ok(self.rw.step(&rules::ALLOCATE_SLOT, value, template, args![value, slot, opened])?)
+    }
+
+    /// The selector of the part of an aggregate that an operand fills. An existential's is its concrete type.
+    pub(super) fn filled(&mut self, operand: NodeId) -> Done<Sym> {
+        let aggregate = self.holder(operand);
+        match self.rw.op(aggregate) {
+            Op::Enum | Op::InitExistentialValue => Ok(self.clause(aggregate, 1)),
+            _ => {
+                let index = std::iter::successors(self.rw.prev(operand), |&before| self.rw.prev(before)).count();
+                self.selector_at(self.rw.result(aggregate).expect("an aggregate has a result"), index)
+            }
+        }
+    }
+
+    /// The selector of the part that an extract or a destructure gives as one of its results.
+    pub(super) fn selected(&mut self, instruction: NodeId, result: NodeId) -> Done<Sym> {
+        match self.rw.op(instruction) {
+            Op::DestructureStruct | Op::DestructureTuple => {
+                let index = self.rw.results(instruction).take_while(|&other| other != result).count();
+                self.selector_at(self.operand(instruction), index)
+            }
+            _ => Ok(self.clause(instruction, 1)),
+        }
+    }
+
+    fn selector_at(&mut self, whole: NodeId, index: usize) -> Done<Sym> {
+        let ty = self.type_of(whole)?;
+        let part = self.types.parts(self.rw, ty).and_then(|parts| parts.get(index).map(|part| part.selector));
+        let unknown =
+            || refuse(&rules::UNKNOWN_TYPE, whole, "The text does not tell the names of the fields of {0}.", &[ty]);
+        part.filter(|&selector| !member_name(self.rw.str(selector)).is_empty()).map_or_else(unknown, Ok)
+    }
+}
+
+/// A part in a few words, for the side pane.
+fn describe(selector: &str) -> String {
+    match selector.as_bytes().first() {
+        Some(b'#') if selector.contains('!') => ["payload of .", member_name(selector)].concat(),
+        Some(b'#') => ["field ", member_name(selector)].concat(),
+        Some(b'$') => "value in the existential".to_owned(),
+        _ => ["element ", selector].concat(),
+    }
+}

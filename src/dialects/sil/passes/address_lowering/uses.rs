@@ -1,0 +1,360 @@
+//! Rewrites one use of an opaque value.
+
+use super::emit::Transfer;
+use super::flow::Live;
+use super::projections::element_op;
+use super::values::Storage;
+use super::{Done, Lowering, refuse, rules};
+use crate::args;
+use crate::dialects::sil::build::Make;
+use crate::dialects::sil::lex::{self, Lexeme};
+use crate::dialects::sil::node::View;
+use crate::dialects::sil::op::Op;
+use crate::dialects::sil::types::{Class, member_name};
+use crate::ir::{ChangeKind, NodeId, Role, Rule, Spot};
+use smallvec::SmallVec;
+
+/// A use that is being rewritten.
+#[derive(Clone, Copy)]
+struct Use {
+    value: NodeId,
+    address: NodeId,
+    operand: NodeId,
+    user: NodeId,
+    /// The place in the list of the user's result, if that is opaque.
+    result: Option<usize>,
+}
+
+impl Lowering<'_, '_> {
+    pub(super) fn rewrite_use(&mut self, place: usize, operand: NodeId) -> Done {
+        use Op::*;
+        let (value, user) = (self.values[place].value, self.holder(operand));
+        let result = self.rw.result(user).and_then(|result| self.values.find(result));
+        let it = Use { value, address: self.address(place), operand, user, result };
+        self.locate(user);
+        match (self.rw.op(user), result) {
+            (Tuple | Struct | Enum | InitExistentialValue, Some(_)) | (EndBorrow, _) => Ok(()),
+            (Tuple, None) if self.rw.result(user).is_some_and(|tuple| self.is_returned_tuple(tuple)) => Ok(()),
+            (Return, _) if !self.made.results.is_empty() => Ok(()),
+            (Apply | TryApply | BeginApply | PartialApply | Yield, _) => {
+                self.redirect(operand, it.address);
+                self.close(&rules::USE_CALL_ARGUMENT, it, "The {2} passes {0} by its address {1}.")
+            }
+            (DestroyValue, _) => {
+                self.reword(user, DestroyAddr, "%");
+                self.redirect(operand, it.address);
+                self.close(&rules::USE_DESTROY, it, "{0} is destroyed where it lives, at {1}.")
+            }
+            (CopyValue, Some(copy)) => self.use_copy(it, copy),
+            (Store, _) => self.use_store(it, place),
+            (DebugValue, _) => {
+                self.reword(user, DebugValue, &self.debug_template(self.rw.template(user), it.address));
+                self.redirect(operand, it.address);
+                self.close(&rules::USE_DEBUG, it, "The debugger is told that {0} is found at {1}.")
+            }
+            (BeginBorrow | MoveValue, Some(result)) => self.use_borrow(it, result),
+            (StructExtract | TupleExtract | DestructureStruct | DestructureTuple, _) => self.use_parts(it),
+            (UncheckedEnumData, Some(payload)) => {
+                let case = self.clause(user, 1);
+                self.derive(it, payload, UncheckedTakeEnumDataAddr, &["%, ", self.rw.str(case)].concat());
+                self.close(&rules::USE_ENUM_DATA, it, "The payload is taken out of {0} where it lies, inside {1}.")
+            }
+            (SwitchEnum, _) if !self.is_guaranteed(value) => self.use_switch(it),
+            (OpenExistentialValue, Some(opened)) => self.open(opened, user, OpenExistentialAddr, it.address.into()),
+            (Br, _) => self.use_branch(place, operand),
+            (CheckedCastBr | UnconditionalCheckedCast, _) => self.rewrite_cast(user),
+            (StoreBorrow, _) => self.use_store_borrow(it),
+            _ => self.use_address(it),
+        }
+    }
+
+    /// Closes a step whose reason may name the value, its address and the user's opcode.
+    fn close(&mut self, rule: &'static Rule, it: Use, template: &'static str) -> Done {
+        Ok(self.rw.step(rule, it.value, template, args![it.value, it.address, self.rw.text(it.user)])?)
+    }
+
+    /// Gives the user's result its address, by one instruction on the operand's address.
+    fn derive(&mut self, it: Use, result: usize, op: Op, template: &str) {
+        let value = self.values[result].value;
+        let address = self.new_address(value, "_addr", self.rw.note(value));
+        let index = self.rw.operands(it.user).next().filter(|&first| first != it.operand);
+        let operands = [index.map(|index| self.rw.bare(self.rw.value(index))), Some(self.rw.typed(it.address))];
+        self.emit(Spot::Before(it.user), op, template, [address].into_iter().chain(operands.into_iter().flatten()));
+        self.settle(result, address);
+    }
+
+    fn use_copy(&mut self, it: Use, place: usize) -> Done {
+        let copy = self.values[place].value;
+        let (address, template) = if matches!(self.values[place].storage, Storage::Def(_)) {
+            self.rw.point(Role::Use, it.user);
+            (it.address, "The copy {0} of {1} is left to its store, which reads {2}.")
+        } else {
+            let address = self.materialise(place, it.user)?;
+            self.emit_transfer(Spot::Before(it.user), Transfer::Copy, it.address, address);
+            (address, "{1} is copied in memory to {2}, the address of {0}.")
+        };
+        self.settle(place, address);
+        Ok(self.rw.step(&rules::USE_COPY, copy, template, args![copy, it.value, address])?)
+    }
+
+    /// A `debug_value`'s template, for a variable that is now at this address.
+    fn debug_template(&self, template: &str, address: NodeId) -> String {
+        match lex::split_once(template, ", expr ") {
+            _ if self.defining_op(address) == Op::AllocStack => template.to_owned(),
+            Some((variable, expression)) => format!("{variable}, expr op_deref:{expression}"),
+            None => format!("{template}, expr op_deref"),
+        }
+    }
+
+    fn use_store(&mut self, it: Use, place: usize) -> Done {
+        let destination = self.rw.operands(it.user).last().expect("a store has operands");
+        let slot = self.rw.target(destination).filter(|&slot| self.defining_op(slot) == Op::AllocStack);
+        let variable = slot.and_then(|slot| lex::split_once(self.rw.template(self.holder(slot)), ","));
+        if let Some(template) = variable.map(|(_, variable)| self.debug_template(&format!("%, {variable}"), it.address))
+        {
+            self.emit_on(Spot::Before(it.user), Op::DebugValue, &template, None, it.address);
+        }
+        let is_folded =
+            matches!(self.values[place].storage, Storage::Def(_)) && self.defining_op(it.value) == Op::CopyValue;
+        let transfer = match (is_folded, self.rw.has_flag(it.user, "[assign]")) {
+            (false, false) => Transfer::Move,
+            (false, true) => Transfer::MoveOver,
+            (true, false) => Transfer::Copy,
+            (true, true) => Transfer::CopyOver,
+        };
+        let new = self.emit_transfer(Spot::Before(it.user), transfer, it.address, self.rw.value(destination));
+        self.supersede(it.user, new);
+        let template = if is_folded {
+            "The store makes the copy {0} itself, from {1}."
+        } else {
+            "{0} is stored by moving it out of {1}."
+        };
+        self.close(&rules::USE_STORE, it, template)
+    }
+
+    fn use_borrow(&mut self, it: Use, result: usize) -> Done {
+        self.settle(result, it.address);
+        self.rw.point(Role::Use, it.user);
+        let slot = self
+            .root_of(it.address)
+            .filter(|&root| self.defining_op(root) == Op::AllocStack)
+            .map(|root| self.holder(root));
+        let template = match slot
+            .filter(|&slot| self.rw.has_flag(it.user, "[lexical]") && !self.rw.has_flag(slot, "[lexical]"))
+        {
+            Some(slot) => {
+                let old = self.rw.template(slot);
+                let (before, after) = old.split_at(if old.starts_with("[dynamic_lifetime] ") {
+                    old.find(' ').map_or(0, |at| at + 1)
+                } else {
+                    0
+                });
+                self.reword(slot, Op::AllocStack, &format!("{before}[lexical] {after}"));
+                "The {2} of {0} needs no code: its result is at {1} too. It is lexical, so the slot becomes lexical."
+            }
+            None => "The {2} of {0} needs no code: its result is at {1} too.",
+        };
+        self.close(&rules::USE_BORROW, it, template)
+    }
+
+    /// An extract or a destructure.
+    fn use_parts(&mut self, it: Use) -> Done {
+        let op = self.rw.op(it.user);
+        let is_extract = matches!(op, Op::StructExtract | Op::TupleExtract);
+        let mut loadable: SmallVec<[_; 4]> = SmallVec::new();
+        let mut stays = false;
+        for result in self.rw.results(it.user).collect::<SmallVec<[_; 4]>>() {
+            match self.values.find(result) {
+                Some(place) => {
+                    let address = self.materialise_result(it.address, result)?;
+                    self.settle(place, address);
+                    stays = true;
+                }
+                None => loadable.push((result, self.selected(it.user, result)?)),
+            }
+        }
+        let is_borrowed = is_extract || self.is_guaranteed(it.value);
+        for &(result, selector) in &loadable {
+            let address = self.emit_projection(Spot::Before(it.user), element_op(op), it.address, selector, result)?;
+            if stays {
+                self.leave_placeholder(result);
+            }
+            self.load_part(it, result, address, is_borrowed, is_extract)?;
+        }
+        if !stays {
+            self.delete(it.user);
+        } else if loadable.is_empty() {
+            self.rw.point(Role::Use, it.user);
+        }
+        let (rule, template) = match (is_extract, loadable.is_empty()) {
+            (true, true) => (&rules::USE_EXTRACT, "The part of {0} stays where it is, inside {1}."),
+            (true, false) => (&rules::USE_EXTRACT, "The part of {0} can be loaded, so it is read from inside {1}."),
+            (false, true) => (&rules::USE_DESTRUCTURE, "The parts of {0} stay where they are, inside {1}."),
+            (false, false) => (
+                &rules::USE_DESTRUCTURE,
+                "The parts of {0} that can be loaded are read from inside {1}, and the rest stay there.",
+            ),
+        };
+        self.close(rule, it, template)
+    }
+
+    /// Loads what used to be a result of the user. If `may_copy`, a copy that is its only use becomes the load.
+    fn load_part(&mut self, it: Use, result: NodeId, address: NodeId, is_borrowed: bool, may_copy: bool) -> Done {
+        let spot = Spot::Before(it.user);
+        let copy = self.only_user(result).filter(|&user| may_copy && self.rw.op(user) == Op::CopyValue);
+        let is_trivial = self.class(self.rw.note(address), result)? == Class::Trivial;
+        if let Some((copy, copied)) = copy.filter(|_| !is_trivial).and_then(|copy| Some((copy, self.rw.result(copy)?)))
+        {
+            self.release(copied);
+            self.emit_on(spot, Op::Load, "[copy] %", Some(copied), address);
+            self.rw.remove(copy);
+        } else if self.emit_load(spot, result, address, is_borrowed)? {
+            let lender = self.lender(it.value, false);
+            self.end_borrow_with(result, lender);
+        }
+        Ok(())
+    }
+
+    /// Ends the borrow of a loaded value where the scope of its lender ends, or else after its last uses.
+    pub(super) fn end_borrow_with(&mut self, value: NodeId, lender: NodeId) {
+        let ends = |value| self.rw.uses(value).map(|operand| self.holder(operand));
+        let spots: Vec<Spot> = match self.defining_op(lender) {
+            Op::BeginBorrow | Op::LoadBorrow => {
+                ends(lender).filter(|&end| self.rw.op(end) == Op::EndBorrow).map(Spot::Before).collect()
+            }
+            Op::BeginApply => self.coroutine_ends(self.holder(lender)).into_iter().map(Spot::Before).collect(),
+            _ => self.after_last_uses(value),
+        };
+        spots.into_iter().for_each(|spot| _ = self.emit_on(spot, Op::EndBorrow, "%", None, value));
+    }
+
+    /// The places at which a borrowed value, and all that is derived from it, has just died.
+    fn after_last_uses(&mut self, value: NodeId) -> Vec<Spot> {
+        let (mut users, mut waiting) = (vec![self.holder(value)], vec![value]);
+        while let Some(borrowed) = waiting.pop() {
+            for user in self.rw.uses(borrowed).map(|operand| self.holder(operand)).collect::<Vec<_>>() {
+                users.push(user);
+                let results: Vec<NodeId> = self.rw.results(user).collect();
+                waiting.extend(
+                    results.into_iter().filter(|&result| self.rw.is_address(result) || self.is_guaranteed(result)),
+                );
+            }
+        }
+        users.iter().for_each(|&user| self.flow.number_block(self.rw, self.flow.block(self.rw, user)));
+        let mut live = Live::default();
+        live.add(self.rw, &self.flow, value, users.iter().copied());
+        let mut ends: Vec<_> = live.ends().collect();
+        ends.sort_unstable();
+        let mut spots = Vec::new();
+        for (block, end) in ends {
+            match users
+                .iter()
+                .find(|&&user| self.flow.point(self.rw, user) == (block, end) && self.rw.next(user).is_some())
+            {
+                Some(&last) => spots.push(Spot::After(last)),
+                None => {
+                    let dead = self.flow.cfg.successors(block).iter().filter(|&&next| !live.covers((next, 1)));
+                    spots.extend(dead.map(|&next| self.top(self.flow.cfg.block(next))));
+                }
+            }
+        }
+        spots
+    }
+
+    fn use_switch(&mut self, it: Use) -> Done {
+        let template = self.rw.template(it.user).to_owned();
+        let cases: Vec<Option<&str>> = lex::segments(&template)
+            .skip(1)
+            .map(|text| lex::tokens(text).find(|t| t.0 == Lexeme::Member).map(|t| t.1))
+            .collect();
+        let blocks: Vec<NodeId> =
+            self.rw.edges(self.rw.block_of(it.user)).filter_map(|edge| self.rw.target(edge)).collect();
+        for (block, &case) in blocks.into_iter().zip(&cases) {
+            let Some(argument) = self.rw.parameters(block).next() else { continue };
+            let (spot, mut address) = (self.top(block), it.address);
+            if case.is_some() || self.rw.note(argument) != self.rw.note(it.value) {
+                let case = case.map_or_else(|| self.remaining_case(it, &cases), |case| Ok(case.to_owned()))?;
+                address = self.new_address(argument, "_addr", self.rw.note(argument));
+                self.emit_on(spot, Op::UncheckedTakeEnumDataAddr, &format!("%, {case}"), Some(address), it.address);
+            }
+            self.emit_load(spot, argument, address, false)?;
+            self.rw.state(ChangeKind::Moved, argument);
+            self.values.find(argument).inspect(|&place| self.settle(place, address));
+        }
+        self.reword(it.user, Op::SwitchEnumAddr, &template);
+        self.redirect(it.operand, it.address);
+        self.close(
+            &rules::USE_SWITCH,
+            it,
+            "The switch looks at {0} in memory, and each case takes its payload out of {1}.",
+        )
+    }
+
+    /// The one case that a switch leaves to its default.
+    fn remaining_case(&mut self, it: Use, named: &[Option<&str>]) -> Done<String> {
+        let ty = self.rw.note(it.value);
+        let parts = self.types.parts(self.rw, ty).unwrap_or_default();
+        let is_left = |case: &&str| !named.iter().flatten().any(|named| member_name(named) == member_name(case));
+        match parts.iter().map(|part| self.rw.str(part.selector)).filter(is_left).collect::<Vec<_>>()[..] {
+            [only] => Ok(only.to_owned()),
+            _ => refuse(
+                &rules::UNKNOWN_TYPE,
+                it.user,
+                "The text does not tell which case of {0} the default takes.",
+                &[ty],
+            ),
+        }
+    }
+
+    fn use_store_borrow(&mut self, it: Use) -> Done {
+        let stored = self.rw.result(it.user).expect("it has a result");
+        while let Some(operand) = { self.rw.uses(stored).next() } {
+            match self.holder(operand) {
+                end if self.rw.op(end) == Op::EndBorrow => _ = self.rw.remove(end),
+                _ => self.redirect(operand, it.address),
+            }
+        }
+        self.delete(it.user);
+        self.close(&rules::USE_ADDRESS, it, "{0} is already in memory, so those who read the {2} read {1} instead.")
+    }
+
+    /// The instructions that work on an address as they do on a value, or have a twin that does.
+    fn use_address(&mut self, it: Use) -> Done {
+        use Op::*;
+        let (op, template) = (self.rw.op(it.user), self.rw.template(it.user).to_owned());
+        match (op, it.result) {
+            (ExistentialMetatype | FixLifetime | ValueMetatype | WitnessMethod, None) => {
+                self.redirect(it.operand, it.address)
+            }
+            (SelectEnum, None) if self.operand(it.user) == it.operand => {
+                self.reword(it.user, SelectEnumAddr, &template);
+                self.redirect(it.operand, it.address);
+            }
+            (MarkUnresolvedNonCopyableValue, Some(result)) => self.derive(it, result, op, &template),
+            (CopyableToMoveOnlyWrapper, Some(result)) => self.derive(it, result, CopyableToMoveOnlyWrapperAddr, "%"),
+            (MoveOnlyWrapperToCopyable, Some(result)) => self.derive(it, result, MoveOnlyWrapperToCopyableAddr, "%"),
+            (TuplePackExtract, Some(result)) => {
+                self.derive(it, result, TuplePackElementAddr, &template.replacen("as $", "as $*", 1))
+            }
+            (UncheckedBitwiseCast, Some(result)) => {
+                self.derive(it, result, UncheckedAddrCast, &template.replacen("to $", "to $*", 1))
+            }
+            (UncheckedBitwiseCast, None) => {
+                let result = self.rw.result(it.user).expect("it has a result");
+                let address = self.new_address(result, "_addr", self.type_of(result)?);
+                self.emit_on(
+                    Spot::Before(it.user),
+                    UncheckedAddrCast,
+                    &template.replacen("to $", "to $*", 1),
+                    Some(address),
+                    it.address,
+                );
+                self.load_part(it, result, address, true, true)?;
+                self.delete(it.user);
+            }
+            _ => return self.unsupported(it.user, it.value),
+        }
+        let words = args![it.value, it.address, op.name()];
+        Ok(self.rw.step(&rules::USE_ADDRESS, it.value, "The {2} now works on {1}, the address of {0}.", words)?)
+    }
+}

@@ -1,0 +1,293 @@
+//! The opaque values of a function with their storage, and what the text says about any value.
+
+use super::{Done, Lowering, refuse, rules};
+use crate::dialects::parsing::recurse;
+use crate::dialects::sil::lex;
+use crate::dialects::sil::node::{Kind, Value, View};
+use crate::dialects::sil::op::Op;
+use crate::dialects::sil::types::{Class, Convention, Signature, Slot};
+use crate::ir::{Build, NodeId, NodeMap, Sym, Topic};
+use smallvec::SmallVec;
+use std::ops::{Index, IndexMut};
+use std::rc::Rc;
+
+static STORAGE: Topic = Topic { title: "Storage", inline: false };
+
+/// Where an opaque value lives. A number is another value's place in the list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Storage {
+    Unchosen,
+    /// Memory that the caller provides.
+    Argument,
+    /// A stack slot of its own.
+    Slot,
+    /// Memory that its definition takes over.
+    Reused,
+    /// Part or all of its operand's.
+    Def(usize),
+    /// The part of an aggregate that this operand of it fills.
+    Part(usize, NodeId),
+    /// All of a result argument's.
+    Result(usize),
+    /// All of a phi's.
+    Phi(usize),
+}
+
+impl Storage {
+    /// The user whose storage this is part or all of.
+    pub fn host(self) -> Option<usize> {
+        match self {
+            Storage::Part(host, _) | Storage::Result(host) | Storage::Phi(host) => Some(host),
+            _ => None,
+        }
+    }
+
+    pub fn is_projection(self) -> bool {
+        self.host().is_some() || matches!(self, Storage::Def(_))
+    }
+}
+
+pub(super) struct Entry {
+    pub value: NodeId,
+    pub storage: Storage,
+    pub address: Option<NodeId>,
+    pub is_rewritten: bool,
+    /// The latest opening that its type names, and the latest that any type on its chain does.
+    pub opening: Option<NodeId>,
+    pub chain_opening: Option<NodeId>,
+    /// The values that are built in its storage, and those that go on using that storage after it.
+    pub tenants: SmallVec<[usize; 2]>,
+    pub heirs: SmallVec<[usize; 2]>,
+}
+
+/// The value list.
+#[derive(Default)]
+pub(super) struct Values {
+    entries: Vec<Entry>,
+    places: NodeMap<usize>,
+    guaranteed: NodeMap<bool>,
+}
+
+impl Values {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// A value's place in the list, if it is opaque.
+    #[inline]
+    pub fn find(&self, value: NodeId) -> Option<usize> {
+        self.places.get(&value).copied()
+    }
+
+    /// A value, the user that it is built in, and so on to the root.
+    pub fn chain(&self, from: usize) -> impl Iterator<Item = usize> + '_ {
+        std::iter::successors(Some(from), |&member| self[member].storage.host())
+    }
+}
+
+impl Index<usize> for Values {
+    type Output = Entry;
+
+    fn index(&self, place: usize) -> &Entry {
+        &self.entries[place]
+    }
+}
+
+impl IndexMut<usize> for Values {
+    fn index_mut(&mut self, place: usize) -> &mut Entry {
+        &mut self.entries[place]
+    }
+}
+
+impl Lowering<'_, '_> {
+    /// Appends a value to the list.
+    pub(super) fn list(&mut self, value: NodeId) -> usize {
+        let place = self.values.len();
+        self.values.places.insert(value, place);
+        self.values.entries.push(Entry {
+            value,
+            storage: Storage::Unchosen,
+            address: None,
+            is_rewritten: false,
+            opening: None,
+            chain_opening: None,
+            tenants: SmallVec::new(),
+            heirs: SmallVec::new(),
+        });
+        place
+    }
+
+    /// Records where a value lives, for the pass and for the side pane.
+    pub(super) fn assign(&mut self, place: usize, storage: Storage, source: Option<usize>, label: &str) {
+        self.values[place].storage = storage;
+        let inherited = storage.host().and_then(|host| self.values[host].chain_opening);
+        self.values[place].chain_opening = self.flow.later(self.rw, self.values[place].opening, inherited);
+        storage.host().inspect(|&host| self.values[host].tenants.push(place));
+        source.inspect(|&source| self.values[source].heirs.push(place));
+        let (label, under) = (self.rw.intern(label), storage.host().or(source).map(|above| self.values[above].value));
+        self.rw.fact(&STORAGE, self.values[place].value, under, label);
+    }
+
+    /// Says that a value's definition has been rewritten, and where the value is.
+    pub(super) fn settle(&mut self, place: usize, address: NodeId) {
+        (self.values[place].address, self.values[place].is_rewritten) = (Some(address), true);
+    }
+
+    /// The place in the list of the value that an operand uses.
+    #[inline]
+    pub(super) fn used(&self, operand: NodeId) -> Option<usize> {
+        self.values.find(self.rw.target(operand)?)
+    }
+
+    /// An instruction's first operand. The parser has made sure that there is one.
+    pub(super) fn operand(&self, instruction: NodeId) -> NodeId {
+        self.rw.operands(instruction).next().expect("the instruction has an operand")
+    }
+
+    /// The instruction that holds an operand or a result.
+    pub(super) fn holder(&self, node: NodeId) -> NodeId {
+        self.rw.instruction_of(node).expect("the node is in an instruction")
+    }
+
+    /// The opcode of a value's definition. A parameter's is unknown.
+    pub(super) fn defining_op(&self, value: NodeId) -> Op {
+        self.rw.parent(value).map_or(Op::Unknown, |parent| self.rw.op(parent))
+    }
+
+    /// The only instruction that uses a value.
+    pub(super) fn only_user(&self, value: NodeId) -> Option<NodeId> {
+        let mut uses = self.rw.uses(value);
+        uses.next().filter(|_| uses.next().is_none()).map(|operand| self.holder(operand))
+    }
+
+    /// The type of a value or an operand, without which the function cannot be lowered.
+    pub(super) fn type_of(&self, node: NodeId) -> Done<Sym> {
+        let unknown =
+            || refuse(&rules::UNKNOWN_TYPE, node, "The text does not tell the type of {0}.", &[self.rw.name(node)]);
+        self.rw.type_of(node).map_or_else(unknown, Ok)
+    }
+
+    /// The class of a type, without which the function cannot be lowered.
+    pub(super) fn class(&mut self, ty: Sym, place: NodeId) -> Done<Class> {
+        self.types.class(self.rw, ty).map_err(str::to_owned).or_else(|name| {
+            let template = "The text does not declare {0}, so there is no telling whether a {1} can be loaded.";
+            let words = [self.rw.intern(&name), self.rw.intern(&format!("${}", self.rw.str(ty)))];
+            refuse(&rules::UNKNOWN_TYPE, place, template, &words)
+        })
+    }
+
+    /// The latest of the instructions that open the archetypes which a type names.
+    pub(super) fn latest_opening(&self, ty: Sym) -> Option<NodeId> {
+        if self.made.openings.is_empty() {
+            return None;
+        }
+        let openings = lex::archetypes(self.rw.str(ty)).map(|archetype| self.made.openings.get(archetype).copied());
+        openings.fold(None, |latest, opening| self.flow.later(self.rw, latest, opening))
+    }
+
+    /// The signature of what a call calls.
+    pub(super) fn callee(&mut self, call: NodeId) -> Done<Rc<Signature>> {
+        let unknown = "The type that the {0} gives its callee is not a function type.";
+        self.types
+            .callee(self.rw, call)
+            .map_or_else(|| refuse(&rules::UNKNOWN_TYPE, call, unknown, &[self.rw.text(call)]), Ok)
+    }
+
+    /// The operands of a call or a `yield`, each with the parameter that it meets.
+    pub(super) fn passed(&mut self, instruction: NodeId) -> Done<SmallVec<[(NodeId, Slot); 4]>> {
+        if self.rw.op(instruction) == Op::Yield {
+            return Ok(self.rw.operands(instruction).zip(self.signature.yields.iter().copied()).collect());
+        }
+        // Result addresses come first, and a closure captures the last parameters.
+        let callee = self.callee(instruction)?;
+        let (given, taken) = (self.rw.arguments(instruction).count(), callee.parameters.len());
+        let operands = self.rw.arguments(instruction).skip(given.saturating_sub(taken));
+        let is_closure = self.rw.op(instruction) == Op::PartialApply;
+        let captures = is_closure && !self.rw.has_flag(instruction, "[on_stack]");
+        let slot = |slot: &Slot| match slot.convention {
+            Convention::InGuaranteed if captures => Slot { convention: Convention::In, ..*slot },
+            _ => *slot,
+        };
+        Ok(operands.zip(callee.parameters[taken.saturating_sub(given)..].iter().map(slot)).collect())
+    }
+
+    /// Whether a value is only borrowed.
+    pub(super) fn is_guaranteed(&mut self, value: impl Into<Value>) -> bool {
+        use Op::*;
+        let Value::Defined(value) = value.into() else { return false };
+        if self.rw.is(value, Kind::Parameter) {
+            return self.rw.ownership(value).contains("@guaranteed") || self.rw.ownership(value).contains("@reborrow");
+        }
+        let instruction = self.holder(value);
+        match self.rw.op(instruction) {
+            BeginBorrow
+            | LoadBorrow
+            | OpenExistentialBoxValue
+            | OpenExistentialValue
+            | StructExtract
+            | TupleExtract
+            | TuplePackExtract => true,
+            BeginApply => {
+                let index = self.rw.results(instruction).take_while(|&result| result != value).count();
+                let yielded =
+                    self.types.callee(self.rw, instruction).and_then(|callee| callee.yields.get(index).copied());
+                yielded.is_some_and(|slot| matches!(slot.convention, Convention::Guaranteed | Convention::InGuaranteed))
+            }
+            CopyableToMoveOnlyWrapper | MoveOnlyWrapperToCopyable => self.rw.has_flag(instruction, "[guaranteed]"),
+            ConvertFunction
+            | DestructureStruct
+            | DestructureTuple
+            | Enum
+            | InitExistentialRef
+            | OpenExistentialRef
+            | Struct
+            | Tuple
+            | UncheckedEnumData
+            | UncheckedRefCast
+            | UnconditionalCheckedCast
+            | Upcast => {
+                if let Some(&known) = self.values.guaranteed.get(&value) {
+                    return known;
+                }
+                let operands: SmallVec<[NodeId; 4]> = self.rw.operands(instruction).collect();
+                let forwards = recurse(|| {
+                    operands
+                        .into_iter()
+                        .any(|operand| !self.is_trivial(operand) && self.is_guaranteed(self.rw.value(operand)))
+                });
+                self.values.guaranteed.insert(value, forwards);
+                forwards
+            }
+            _ => false,
+        }
+    }
+
+    fn is_trivial(&mut self, node: NodeId) -> bool {
+        self.rw.type_of(node).is_some_and(|ty| self.types.class(self.rw, ty) == Ok(Class::Trivial))
+    }
+
+    /// The value that a guaranteed value is extracted from, and also borrowed from if `through_borrows`.
+    pub(super) fn lender(&mut self, mut value: NodeId, through_borrows: bool) -> NodeId {
+        while self.is_guaranteed(value) {
+            let goes_on = match self.defining_op(value) {
+                Op::Unknown | Op::LoadBorrow | Op::BeginApply => false,
+                Op::BeginBorrow => through_borrows,
+                _ => true,
+            };
+            let source = goes_on.then(|| self.rw.operands(self.holder(value)).last()).flatten();
+            let Some(source) = source.and_then(|operand| self.rw.target(operand)) else { break };
+            value = source;
+        }
+        value
+    }
+
+    /// Declines the function for an instruction that has no address form.
+    pub(super) fn unsupported<T>(&self, instruction: NodeId, value: NodeId) -> Done<T> {
+        let template = "{0} has no address form, and it is applied to or gives the opaque value {1}.";
+        refuse(&rules::UNSUPPORTED, instruction, template, &[self.rw.text(instruction), self.rw.name(value)])
+    }
+}
