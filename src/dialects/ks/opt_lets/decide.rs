@@ -73,7 +73,10 @@ impl OptLets<'_, '_> {
                     return Some((&INLINE_ONCE, self.counts.why_several_are_once()));
                 }
                 None => {
-                    return Some((&INLINE_ONCE, "{0} is used once, and its effect still runs in the same order there."));
+                    return Some((
+                        &INLINE_ONCE,
+                        "{0} is used once, and its effect still runs in the same order there.",
+                    ));
                 }
             },
             Count::Many { at, .. } => {

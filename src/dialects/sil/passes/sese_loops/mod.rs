@@ -1,18 +1,174 @@
-//! `sese-loops`
+//! `sese-loops` rewrites each loop to `while stayInLoop { ... }`, which has one entry and one exit.
+
+mod body;
+mod classes;
+mod edit;
+mod header;
+mod nest;
+mod obstacles;
+mod peel;
+mod postconditions;
+mod regions;
+mod rules;
+mod simplify;
+mod slots;
+mod tail;
+
+pub(in crate::dialects::sil) use postconditions::postconditions;
+pub(in crate::dialects::sil) use regions::outlines;
+pub(in crate::dialects::sil) use rules::PASS;
 
 use crate::dialects::Example;
-use crate::ir::{Fault, NodeId, Options, Outline, Pass, Store};
+use crate::dialects::sil::build::Names;
+use crate::dialects::sil::node::{Kind, View};
+use crate::ir::{Build, NodeId, NodeMap, Options, Rewriter, Stop, Sym, Topic};
+use crate::{args, example};
+use body::Body;
+use nest::Nest;
 
-pub(in crate::dialects::sil) static PASS: Pass =
-    Pass { name: "sese-loops", summary: "Not written yet.", origin: "", options: &[], rules: &[], run: |_, _| Ok(()) };
+pub(in crate::dialects::sil) const EXAMPLES: &[Example] = &[
+    example!("while-break.sil", "sese-loops", "A while with a break: a member of the value's class replaces the undef"),
+    example!("repeat-sum.sil", "sese-loops", "A repeat-while sum: no member will do, so one iteration is peeled"),
+    example!("labelled-break.sil", "sese-loops", "A break out of two loops: an exit index picks the way on"),
+];
 
-pub(in crate::dialects::sil) const EXAMPLES: &[Example] = &[];
-
-/// What must hold of a well-formed function when the pass has ended.
-pub(in crate::dialects::sil) fn postconditions(_ir: &Store, _function: NodeId, _options: &Options) -> Vec<Fault> {
-    Vec::new()
+/// How hard the pass tries to avoid an `undef` as a slot's first value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Undefs {
+    Keep,
+    Classes,
+    Peel,
 }
 
-pub(in crate::dialects::sil) fn outlines(_ir: &Store, _function: NodeId) -> Vec<Outline> {
-    Vec::new()
+/// What came of an attempt on a loop.
+enum Attempt {
+    /// It is in the wanted form, and says whether it needed a new header for that.
+    Finished(bool),
+    /// The loops with these headers, which lie on its ways out, must be finished first.
+    WaitsFor(Vec<NodeId>),
+    /// It cannot be rewritten.
+    Stuck,
+}
+
+/// The work on one function that has loops.
+struct Job<'r, 'a> {
+    rw: &'r mut Rewriter<'a>,
+    undefs: Undefs,
+    names: Names,
+    nest: Nest,
+    /// The facts on show, which are about the current loop.
+    filed: Vec<(&'static Topic, NodeId)>,
+}
+
+fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
+    let modes = [("keep", Undefs::Keep), ("classes", Undefs::Classes)];
+    let undefs = modes.into_iter().find(|mode| options.is("undefs", mode.0)).map_or(Undefs::Peel, |mode| mode.1);
+    let functions: Vec<NodeId> = rw.children(rw.root()).filter(|&item| rw.is(item, Kind::Function)).collect();
+    functions.into_iter().try_for_each(|function| canonicalise(rw, function, undefs))
+}
+
+fn canonicalise(rw: &mut Rewriter, function: NodeId, undefs: Undefs) -> Result<(), Stop> {
+    rw.enter(function);
+    let nest = match obstacles::admit(rw, function) {
+        Ok(nest) => nest,
+        Err(refusal) => return Ok(refusal.record(rw, function)),
+    };
+    if let [first, second, ..] = nest.ends()[..] {
+        let template =
+            "Both {0} and {1} end the function, so it has no region tree. Its loops are rewritten all the same.";
+        rw.decline(&rules::SEVERAL_ENDS, function, Some(second), template, args![first, second]);
+    }
+    if !nest.schedule().is_empty() {
+        let names = Names::of(rw, function);
+        Job { rw, undefs, names, nest, filed: Vec::new() }.function(function)
+    } else if undefs == Undefs::Peel {
+        simplify::contract(rw, &nest.reachable())
+    } else {
+        Ok(())
+    }
+}
+
+impl Job<'_, '_> {
+    fn function(&mut self, function: NodeId) -> Result<(), Stop> {
+        self.prune(function)?;
+        if self.undefs == Undefs::Peel {
+            simplify::contract(self.rw, &self.nest.reachable())?;
+        }
+        self.nest = Nest::new(self.rw, function);
+        for header in self.nest.schedule().to_vec() {
+            self.simplify(header)?;
+        }
+
+        self.nest = Nest::new(self.rw, function);
+        let mut pending: Vec<NodeId> = self.nest.schedule().iter().rev().copied().collect();
+        let mut has_new_header = false;
+        while let Some(&header) = pending.last() {
+            if !self.nest.is_unfinished(header) {
+                pending.pop();
+                continue;
+            }
+            match self.attempt(header)? {
+                Attempt::Finished(is_rewritten) => {
+                    has_new_header |= is_rewritten;
+                    self.nest.finish(header);
+                }
+                Attempt::WaitsFor(headers) => pending.extend(headers.into_iter().rev()),
+                Attempt::Stuck => break,
+            }
+        }
+        self.retract_facts();
+        if has_new_header { self.tidy(function) } else { Ok(()) }
+    }
+
+    fn attempt(&mut self, header: NodeId) -> Result<Attempt, Stop> {
+        // Rewriting an inner loop may have given this one a second back edge, or a critical exit.
+        let mut body = self.simplify(header)?;
+        let tail = (self.undefs == Undefs::Peel).then(|| self.tail(&body));
+        if let Some(Some(tail)) = &tail {
+            let unfinished = self.nest.unfinished_among(&tail.blocks);
+            if !unfinished.is_empty() {
+                return Ok(Attempt::WaitsFor(unfinished));
+            }
+        }
+
+        self.show_classes(&body)?;
+        let mut twins = NodeMap::default();
+        match tail {
+            Some(Some(tail)) => body = self.absorb(body, tail, &mut twins)?,
+            Some(None) => self.decline_join(&body),
+            None => {}
+        }
+        let header_exit = body.exit_from_header(self.rw);
+        let is_canonical = body.is_canonical(self.rw);
+        body = self.split_edges(body, is_canonical)?;
+        if is_canonical {
+            return Ok(Attempt::Finished(false));
+        }
+
+        let exits = body.numbered_exits(self.rw, header_exit);
+        let Some(slots) = self.slots(&body, &exits, &twins)? else { return Ok(Attempt::Stuck) };
+        let rewritten = self.rewrite(&body, &exits, &slots)?;
+        let peeled = if self.undefs == Undefs::Peel { self.peel(&body, &rewritten, &slots)? } else { Vec::new() };
+        self.nest.enclose(&body, peeled.into_iter().chain([rewritten.header]));
+        Ok(Attempt::Finished(true))
+    }
+
+    /// The block that branches into a loop, once there is only one.
+    fn preheader(&self, body: &Body) -> NodeId {
+        self.rw.block_of(self.nest.entering(self.rw, body.header)[0])
+    }
+
+    fn file(&mut self, topic: &'static Topic, node: NodeId, under: Option<NodeId>, label: &str) {
+        let label = self.rw.intern(label);
+        self.rw.fact(topic, node, under, label);
+        self.filed.push((topic, node));
+    }
+
+    fn retract_facts(&mut self) {
+        self.filed.drain(..).for_each(|(topic, node)| self.rw.fact(topic, node, None, Sym::EMPTY));
+    }
+
+    fn name(&self, node: NodeId) -> &str {
+        self.rw.str(self.rw.name(node))
+    }
 }

@@ -1,0 +1,97 @@
+//! The edits to blocks and edges of which the rules are made.
+
+use super::Job;
+use super::body::values;
+use crate::dialects::sil::build::Make;
+use crate::dialects::sil::node::{Kind, Value, View};
+use crate::ir::{Build, ChangeKind, NodeId, NodeMap, Rewriter, Spot, Stop, Store, Sym};
+
+impl Job<'_, '_> {
+    /// An empty block that is not yet in the function.
+    pub(super) fn new_block(&mut self, hint: &str) -> NodeId {
+        let label = self.names.label(self.rw, hint);
+        self.rw.block(label)
+    }
+
+    pub(super) fn add_parameter(&mut self, block: NodeId, hint: &str, ty: Sym) -> NodeId {
+        let name = self.names.value(self.rw, hint);
+        let parameter = self.rw.parameter(name, "", ty);
+        self.rw.put(parameter, Spot::Last(block));
+        parameter
+    }
+
+    /// Ends a new block with a `br`, and gives its edge.
+    pub(super) fn add_br(&mut self, block: NodeId, target: NodeId, values: Vec<Value>) -> NodeId {
+        let edge = self.rw.edge(target, values);
+        let br = self.rw.br(edge);
+        self.rw.put(br, Spot::Last(block));
+        edge
+    }
+
+    /// Inserts a block that takes what `target` takes and hands it on. Gives the block and its edge.
+    pub(super) fn forwarder(&mut self, hint: &str, target: NodeId, spot: Spot) -> (NodeId, NodeId) {
+        let block = self.new_block(hint);
+        let mut values = Vec::new();
+        for model in self.rw.parameters(target).collect::<Vec<_>>() {
+            let hint = self.name(model).to_owned();
+            values.push(self.add_parameter(block, &hint, self.rw.note(model)).into());
+        }
+        let edge = self.add_br(block, target, values);
+        self.rw.insert(block, spot);
+        (block, edge)
+    }
+
+    /// Puts a new block on an edge. The edge's node goes with its arguments into that block.
+    pub(super) fn split(&mut self, edge: NodeId) -> NodeId {
+        let (source, block) = (self.rw.block_of(edge), self.new_block("edge"));
+        let stub = self.rw.edge(block, []);
+        self.rw.insert(stub, Spot::Before(edge));
+        let br = self.rw.br(edge);
+        self.rw.put(br, Spot::Last(block));
+        self.rw.insert(block, Spot::After(source));
+        self.rw.state(ChangeKind::Moved, edge);
+        block
+    }
+
+    /// Inserts copies of blocks, in order, under new names. `copies` gets the copy of every node.
+    pub(super) fn clone_blocks(
+        &mut self,
+        blocks: &[NodeId],
+        mut spot: Spot,
+        copies: &mut NodeMap<NodeId>,
+    ) -> Result<(), Stop> {
+        for block in self.rw.copy_all(blocks, copies)? {
+            let named = values(self.rw, block).filter(|&value| self.rw.text(value) != Sym::EMPTY);
+            for node in [block].into_iter().chain(named).collect::<Vec<_>>() {
+                let hint = self.name(node).to_owned();
+                let name =
+                    if node == block { self.names.label(self.rw, &hint) } else { self.names.value(self.rw, &hint) };
+                self.rw.set_text(node, name);
+            }
+            self.rw.insert(block, spot);
+            spot = Spot::After(block);
+        }
+        Ok(())
+    }
+}
+
+/// What an edge passes.
+pub(super) fn passed(ir: &Store, edge: NodeId) -> Vec<Value> {
+    ir.children(edge).map(|operand| ir.value(operand)).collect()
+}
+
+/// Makes an operand stand for another value, and gives the node that is in its place then. This is a quiet edit.
+pub(super) fn substitute(rw: &mut Rewriter, operand: NodeId, value: Value) -> NodeId {
+    match value {
+        Value::Defined(value) => {
+            rw.link(operand, value);
+            operand
+        }
+        Value::Undef(ty) => {
+            let undef = rw.make(Kind::Undef, if rw.writes_types() { rw.note(operand) } else { ty });
+            rw.put(undef, Spot::Before(operand));
+            rw.discard(operand);
+            undef
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! A function's loops, and what dominates those that are unfinished.
+//!
+//! The graph is analysed once, and not after each loop. Rewriting a loop changes no path outside it, so the only news
+//! for a later loop is that the old body dominates it no longer, and that the new header does wherever the old one did.
+
+use super::body::Body;
+use crate::dialects::sil::{cfg, node::View};
+use crate::graph::{Cfg, Dominators, Loops};
+use crate::ir::{NodeId, NodeMap, NodeSet, Store};
+use std::cell::OnceCell;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+pub(super) struct Nest {
+    pub cfg: Cfg,
+    pub dominators: Dominators,
+    pub loops: Loops,
+    post_dominators: OnceCell<Dominators>,
+    /// The headers, in the order in which to take them.
+    schedule: Vec<NodeId>,
+    /// The place in the schedule of each unfinished loop.
+    unfinished: NodeMap<usize>,
+    /// The edges that enter a loop. Splitting an edge keeps its node on the half that arrives.
+    entering: NodeSet,
+    /// For the blocks in or before a rewritten loop: the block of `cfg` for which one stands, if any, and its place
+    /// among those that stand for that block.
+    stand_ins: NodeMap<Option<(usize, usize)>>,
+}
+
+impl Nest {
+    pub fn new(ir: &Store, function: NodeId) -> Nest {
+        let cfg = cfg(ir, function);
+        let dominators = Dominators::new(&cfg);
+        let loops = Loops::new(&cfg, &dominators);
+        let schedule = schedule(&cfg, &loops);
+        let mut entering = NodeSet::default();
+        for &header in loops.headers() {
+            let is_inside = |edge| cfg.holding(ir, edge).is_some_and(|source| loops.contains(header, source));
+            entering.extend(ir.uses(cfg.block(header)).filter(|&edge| !is_inside(edge)));
+        }
+        let unfinished = schedule.iter().copied().zip(0..).collect();
+        let (post_dominators, stand_ins) = Default::default();
+        Nest { cfg, dominators, loops, post_dominators, schedule, unfinished, entering, stand_ins }
+    }
+
+    pub fn post_dominators(&self) -> &Dominators {
+        self.post_dominators.get_or_init(|| Dominators::post(&self.cfg))
+    }
+
+    /// The reachable blocks, in program order.
+    pub fn reachable(&self) -> Vec<NodeId> {
+        self.cfg.program_order().into_iter().map(|block| self.cfg.block(block)).collect()
+    }
+
+    /// The reachable blocks without successors.
+    pub fn ends(&self) -> Vec<NodeId> {
+        let is_end = |&block: &usize| self.dominators.contains(block) && self.cfg.successors(block).is_empty();
+        (0..self.cfg.len()).filter(is_end).map(|block| self.cfg.block(block)).collect()
+    }
+
+    /// Every header: always the first, in program order, whose inner loops have had their turn.
+    pub fn schedule(&self) -> &[NodeId] {
+        &self.schedule
+    }
+
+    pub fn is_unfinished(&self, header: NodeId) -> bool {
+        self.unfinished.contains_key(&header)
+    }
+
+    /// The headers of unfinished loops among some blocks, in the order of the schedule.
+    pub fn unfinished_among(&self, blocks: &[NodeId]) -> Vec<NodeId> {
+        let mut headers: Vec<NodeId> = blocks.iter().copied().filter(|&block| self.is_unfinished(block)).collect();
+        headers.sort_by_key(|header| self.unfinished[header]);
+        headers
+    }
+
+    pub fn finish(&mut self, header: NodeId) {
+        self.unfinished.remove(&header);
+    }
+
+    /// The edges into a header from outside its loop.
+    pub fn entering(&self, ir: &Store, header: NodeId) -> Vec<NodeId> {
+        ir.uses(header).filter(|edge| self.entering.contains(edge)).collect()
+    }
+
+    pub fn add_entering(&mut self, edge: NodeId) {
+        self.entering.insert(edge);
+    }
+
+    /// A loop as it stands now.
+    pub fn body(&self, ir: &Store, header: NodeId) -> Body {
+        let latches = ir.uses(header).filter(|edge| !self.entering.contains(edge));
+        let mut stack: Vec<NodeId> = latches.map(|edge| ir.block_of(edge)).collect();
+        let (mut blocks, mut seen) = (vec![header], NodeSet::from_iter([header]));
+        while let Some(block) = stack.pop() {
+            if seen.insert(block) {
+                blocks.push(block);
+                stack.extend(ir.uses(block).map(|edge| ir.block_of(edge)));
+            }
+        }
+        Body::new(ir, blocks)
+    }
+
+    /// Whether a block is the header of a loop around an unfinished one.
+    pub fn encloses(&self, block: NodeId, header: NodeId) -> bool {
+        let numbers = self.cfg.number(block).zip(self.cfg.number(header));
+        numbers.is_some_and(|(outer, inner)| self.loops.contains(outer, inner))
+    }
+
+    /// Whether, before any loop was rewritten, every path from an unfinished header met in a block after its loop.
+    pub fn had_join(&self, header: NodeId) -> bool {
+        let leaves = |header| self.post_dominators().ancestors(header).any(|block| !self.loops.contains(header, block));
+        self.cfg.number(header).is_some_and(leaves)
+    }
+
+    /// If a block strictly dominates an unfinished header, a key that sorts such blocks from the entry down.
+    pub fn rank_above(&self, block: NodeId, header: NodeId) -> Option<(usize, usize)> {
+        let own = || Some((self.cfg.number(block)?, 0));
+        let (block, place) = self.stand_ins.get(&block).copied().unwrap_or_else(own)?;
+        let header = self.cfg.number(header)?;
+        (block != header && self.dominators.dominates(block, header)).then(|| (self.dominators.depth(block), place))
+    }
+
+    /// Notes that a loop has been rewritten, and that every path now runs through these new blocks before its body.
+    pub fn enclose(&mut self, body: &Body, gates: impl Iterator<Item = NodeId>) {
+        let header = self.cfg.number(body.header);
+        self.stand_ins.extend(body.blocks.iter().map(|&block| (block, None)));
+        self.stand_ins.extend(gates.enumerate().map(|(place, gate)| (gate, header.map(|header| (header, place)))));
+    }
+}
+
+fn schedule(cfg: &Cfg, loops: &Loops) -> Vec<NodeId> {
+    if loops.headers().is_empty() {
+        return Vec::new();
+    }
+    let (mut ranks, mut inner) = (vec![0; cfg.len()], vec![0; cfg.len()]);
+    cfg.program_order().into_iter().enumerate().for_each(|(rank, block)| ranks[block] = rank);
+    loops.headers().iter().filter_map(|&header| loops.parent(header)).for_each(|outer| inner[outer] += 1);
+    let innermost = loops.headers().iter().filter(|&&header| inner[header] == 0);
+    let mut ready: BinaryHeap<_> = innermost.map(|&header| Reverse((ranks[header], header))).collect();
+    let mut order = Vec::new();
+    while let Some(Reverse((_, header))) = ready.pop() {
+        order.push(cfg.block(header));
+        if let Some(outer) = loops.parent(header) {
+            inner[outer] -= 1;
+            ready.extend((inner[outer] == 0).then_some(Reverse((ranks[outer], outer))));
+        }
+    }
+    order
+}

@@ -1,0 +1,141 @@
+//! The rules that only add or remove empty blocks: before a loop is rewritten, and after all have been.
+
+use super::body::{Body, is_conditional, is_critical, target};
+use super::edit::{passed, substitute};
+use super::nest::Nest;
+use super::rules::{CONTRACT, PREHEADER, PRUNE, SINGLE_LATCH, SPLIT_EDGE, SPLIT_EXIT, TIDY};
+use super::{Job, Undefs};
+use crate::args;
+use crate::dialects::sil::node::View;
+use crate::dialects::sil::op::Op;
+use crate::ir::{Arg, Build, ChangeKind, NodeId, Rewriter, Role, Rule, Spot, Stop};
+
+impl Job<'_, '_> {
+    /// Removes the blocks that nothing reaches, whose edges and uses no rule could keep valid.
+    pub(super) fn prune(&mut self, function: NodeId) -> Result<(), Stop> {
+        let Nest { cfg, dominators, .. } = &self.nest;
+        let dead: Vec<NodeId> = (0..cfg.len()).filter(|&at| !dominators.contains(at)).map(|at| cfg.block(at)).collect();
+        if dead.is_empty() {
+            return Ok(());
+        }
+        dead.iter().for_each(|&block| _ = self.rw.remove(block));
+        let names: Vec<Arg> = dead.into_iter().map(Arg::from).collect();
+        self.rw.step(&PRUNE, function, "No path from the entry reaches {0..}.", &names)
+    }
+
+    /// Gives a loop one preheader, exit blocks of its own and one back edge.
+    pub(super) fn simplify(&mut self, header: NodeId) -> Result<Body, Stop> {
+        let entering = self.nest.entering(self.rw, header);
+        if !matches!(entering[..], [edge] if !is_conditional(self.rw, edge)) {
+            let (preheader, edge) = self.funnel("preheader", header, &entering, Spot::Before(header));
+            self.nest.add_entering(edge);
+            let template = match entering.len() {
+                0 => "The loop at {0} starts the function. The new block {1} now comes first and branches to it.",
+                1 => "The loop at {0} is entered by a conditional branch. The new block {1} now enters it by a br.",
+                _ => "The loop at {0} is entered by {2} edges. They now meet in {1}, its only way in.",
+            };
+            self.rw.step(&PREHEADER, header, template, args![header, preheader, entering.len()])?;
+        }
+
+        let body = self.nest.body(self.rw, header);
+        for &edge in &body.exit_edges {
+            if is_critical(self.rw, edge) {
+                let template = "{0} leaves the loop for {1}, which has other predecessors too. The edge gets a block of \
+                                its own, {2}.";
+                self.split_step(&SPLIT_EXIT, edge, Some(header), template)?;
+            }
+        }
+
+        if let [_, .., last] = body.back_edges[..] {
+            let (latch, _) = self.funnel("latch", header, &body.back_edges, Spot::After(self.rw.block_of(last)));
+            let template = "{2} edges go back to {0}. They now meet in {1}, its only latch.";
+            self.rw.step(&SINGLE_LATCH, header, template, args![header, latch, body.back_edges.len()])?;
+        }
+        Ok(self.nest.body(self.rw, header))
+    }
+
+    /// Gives the back edge, and each exit edge of a loop that is to be rewritten, a block that ends in `br`.
+    pub(super) fn split_edges(&mut self, body: Body, is_canonical: bool) -> Result<Body, Stop> {
+        let back = "{0} has another way out than its back edge to {1}. The new block {2} becomes the latch.";
+        let exit =
+            "The exit from {0} to {1} gets a block of its own, {2}, in which to record which way the loop was left.";
+        let exits = body.exit_edges.iter().filter(|_| !is_canonical).map(|&edge| (edge, exit));
+        let mut blocks = Vec::new();
+        for (edge, template) in body.back_edges.iter().map(|&edge| (edge, back)).chain(exits) {
+            if is_conditional(self.rw, edge) {
+                blocks.push(self.split_step(&SPLIT_EDGE, edge, Some(body.header), template)?);
+            }
+        }
+        Ok(body.with(self.rw, blocks))
+    }
+
+    pub(super) fn tidy(&mut self, function: NodeId) -> Result<(), Stop> {
+        let edges = self.rw.children(function).flat_map(|block| self.rw.edges(block));
+        for edge in edges.filter(|&edge| is_critical(self.rw, edge)).collect::<Vec<_>>() {
+            let template = "{0} has several successors and {1} several predecessors, so the edge between them gets a \
+                            block of its own, {2}.";
+            self.split_step(&TIDY, edge, None, template)?;
+        }
+        if self.undefs == Undefs::Peel { contract(self.rw, &Nest::new(self.rw, function).reachable()) } else { Ok(()) }
+    }
+
+    /// Sends edges to a header through one new block. Gives the block and its edge.
+    fn funnel(&mut self, hint: &str, header: NodeId, edges: &[NodeId], spot: Spot) -> (NodeId, NodeId) {
+        let (block, onward) = self.forwarder(hint, header, spot);
+        edges.iter().for_each(|&edge| _ = self.rw.retarget(edge, block));
+        self.rw.point(Role::Header, header);
+        (block, onward)
+    }
+
+    /// The template gets the edge's source, its target and the new block.
+    fn split_step(
+        &mut self,
+        rule: &'static Rule,
+        edge: NodeId,
+        header: Option<NodeId>,
+        template: &'static str,
+    ) -> Result<NodeId, Stop> {
+        let (source, target) = (self.rw.block_of(edge), target(self.rw, edge));
+        let block = self.split(edge);
+        header.inspect(|&header| self.rw.point(Role::Header, header));
+        self.rw.step(rule, source, template, args![source, target, block])?;
+        Ok(block)
+    }
+}
+
+/// Merges each block with the one that only it branches to. In program order, no instruction moves twice.
+pub(super) fn contract(rw: &mut Rewriter, blocks: &[NodeId]) -> Result<(), Stop> {
+    for &block in blocks {
+        while let Some(br) = rw.terminator(block).filter(|&last| rw.is_live(block) && rw.op(last) == Op::Br) {
+            let Some(edge) = rw.edges(block).next() else { break };
+            let next = target(rw, edge);
+            if next == blocks[0] || rw.uses(next).nth(1).is_some() || !rw.allows(&CONTRACT, next) {
+                break;
+            }
+            for (parameter, value) in rw.parameters(next).zip(passed(rw, edge)).collect::<Vec<_>>() {
+                for operand in rw.uses(parameter).collect::<Vec<_>>() {
+                    match substitute(rw, operand, value) {
+                        same if same == operand => rw.state(ChangeKind::Replaced, operand),
+                        undef => rw.state_replaced(operand, undef),
+                    };
+                }
+            }
+            rw.remove(br);
+            let is_adjacent = rw.next(block) == Some(next);
+            for instruction in rw.instructions(next).collect::<Vec<_>>() {
+                rw.put(instruction, Spot::Last(block));
+                if !is_adjacent {
+                    rw.state(ChangeKind::Moved, instruction);
+                }
+            }
+            rw.remove(next);
+            rw.step(
+                &CONTRACT,
+                next,
+                "Only the br in {0} reaches {1}, so the two become one block.",
+                args![block, next],
+            )?;
+        }
+    }
+    Ok(())
+}

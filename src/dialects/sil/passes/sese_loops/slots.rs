@@ -1,0 +1,160 @@
+//! The new header's arguments for what must leave the loop, and their first values.
+
+use super::body::{Body, Exit, values};
+use super::classes::{Class, SEARCHED};
+use super::obstacles::{effect_in, obstacle};
+use super::rules::{CHOOSE_MEMBER, ESCAPING, LEAVE_UNDEF};
+use super::{Job, Undefs};
+use crate::args;
+use crate::dialects::sil::node::{Value, View};
+use crate::ir::{Arg, NodeId, NodeMap, Role, Stop, Sym, Topic};
+
+static SLOTS: Topic = Topic { title: "Escaping values", inline: false };
+static REJECTED: Topic = Topic { title: "Members that do not dominate", inline: false };
+
+/// How many members a reason names, and how many the side pane does.
+const NAMED: usize = 6;
+const FILED: usize = 64;
+
+/// A value that travels through the new header.
+#[derive(Clone, Copy)]
+pub(super) struct Slot {
+    /// An escaping value, or an exit block's argument.
+    pub value: NodeId,
+    /// That exit block, and the argument's position in it.
+    pub argument_of: Option<(NodeId, usize)>,
+    pub ty: Sym,
+    /// What the preheader passes.
+    pub first: Value,
+}
+
+impl Job<'_, '_> {
+    /// The slots with their first values, or none if something cannot travel in one.
+    pub(super) fn slots(
+        &mut self,
+        body: &Body,
+        exits: &[Exit],
+        twins: &NodeMap<NodeId>,
+    ) -> Result<Option<Vec<Slot>>, Stop> {
+        let escaping = body.escaping(self.rw);
+        let slot = |value, argument_of| {
+            let ty = self.rw.type_of(value).unwrap_or_default();
+            Slot { value, argument_of, ty, first: Value::Undef(ty) }
+        };
+        let mut slots: Vec<Slot> = escaping.iter().map(|&(value, _)| slot(value, None)).collect();
+        for exit in exits {
+            slots
+                .extend(self.rw.parameters(exit.block).zip(0..).map(|(value, at)| slot(value, Some((exit.block, at)))));
+        }
+        self.show_escaping(body, &slots, &escaping)?;
+        if let Some(refusal) = obstacle(self.rw, body, &escaping) {
+            refusal.record(self.rw, body.header);
+            return Ok(None);
+        }
+        for slot in &mut slots {
+            if let Some(member) = self.first_value(body, slot.value, twins)? {
+                slot.first = member.into();
+            }
+        }
+        Ok(Some(slots))
+    }
+
+    fn show_escaping(&mut self, body: &Body, slots: &[Slot], escaping: &[(NodeId, NodeId)]) -> Result<(), Stop> {
+        self.rw.point(Role::Header, body.header);
+        for (index, slot) in slots.iter().enumerate() {
+            self.rw.point(Role::Definition, slot.value);
+            let label = match escaping.get(index) {
+                Some(&(_, operand)) => {
+                    self.rw.point(Role::Use, operand);
+                    format!("used in {}", self.name(self.rw.block_of(operand)))
+                }
+                None => format!("argument of {}", self.name(self.rw.block_of(slot.value))),
+            };
+            self.file(&SLOTS, slot.value, None, &label);
+        }
+        let cause = match (body.exit_edges.len(), effect_in(self.rw, body.header)) {
+            (1, Some(effect)) => {
+                self.rw.point(Role::Obstruction, effect);
+                format!("the {} in it has an effect", self.name(effect))
+            }
+            (1, None) => "it is left from another block".to_owned(),
+            (edges, _) => format!("{edges} edges leave the loop"),
+        };
+        let template = match slots {
+            [] => "{0} cannot stay the header, since {1}. No value has to leave the loop through the new one.",
+            _ => {
+                "{0} cannot stay the header, since {1}. The new one needs a slot for {2..}, which code after the loop reads."
+            }
+        };
+        let names = slots.iter().map(|slot| slot.value.into());
+        let names: Vec<Arg> = [body.header.into(), cause.as_str().into()].into_iter().chain(names).collect();
+        self.rw.step(&ESCAPING, body.header, template, &names)
+    }
+
+    /// The first member of a value's class that dominates the preheader's branch.
+    fn first_value(&mut self, body: &Body, value: NodeId, twins: &NodeMap<NodeId>) -> Result<Option<NodeId>, Stop> {
+        if self.undefs == Undefs::Keep {
+            return self.leave_undef(body, value, "With undefs=keep, no other value is sought.");
+        }
+        let rank = |member| self.nest.rank_above(self.rw.block_of(member), body.header);
+        let class = Class::of(self.rw, value, twins, SEARCHED, |member| rank(member).is_some());
+        let Some(highest) = class.members.iter().filter_map(|&member| rank(member)).min() else {
+            let why = self.reject_all(body, &class);
+            return self.leave_undef(body, value, &why);
+        };
+        let mut rivals = class.members.iter().copied().filter(|&member| rank(member) == Some(highest));
+        let mut member = rivals.next().expect("a member has that rank");
+        if rivals.next().is_some() {
+            member = values(self.rw, self.rw.block_of(member)).find(|&value| class.contains(value)).unwrap_or(member);
+        }
+        if !self.rw.allows(&CHOOSE_MEMBER, value) {
+            return self.leave_undef(body, value, "The choice of a member of its class is vetoed.");
+        }
+
+        let (chain, preheader) = (class.chain(member), self.preheader(body));
+        self.rw.point(Role::Definition, member);
+        chain[..chain.len() - 1].iter().for_each(|&link| self.rw.point(Role::Link, link));
+        self.rw.terminator(preheader).inspect(|&br| self.rw.point(Role::Use, br));
+        let label = format!("starts as {}", self.name(member));
+        self.file(&SLOTS, value, None, &label);
+        let between = chain.get(1..chain.len() - 1).unwrap_or_default();
+        let template = match between {
+            [] => "The slot for {0} starts as {1}, the first member of its class that dominates the preheader {2}.",
+            _ => {
+                "The slot for {0} starts as {1}, the first member of its class that dominates the preheader {2}. \
+                 Argument passing links the two through {3..}."
+            }
+        };
+        let names: Vec<Arg> = [value, member, preheader].iter().chain(between).map(|&node| node.into()).collect();
+        self.rw.step(&CHOOSE_MEMBER, value, template, &names)?;
+        Ok(Some(member))
+    }
+
+    /// Points at the members of a class, and says of each why it is not there before the loop.
+    fn reject_all(&mut self, body: &Body, class: &Class) -> String {
+        let mut clauses = Vec::new();
+        for &member in class.members.iter().take(FILED) {
+            let block = self.rw.block_of(member);
+            let (home, preheader) = (self.name(block), self.name(self.preheader(body)));
+            let (label, clause) = match body.contains(block) {
+                true => (format!("inside the loop, in {home}"), format!("is defined inside the loop, in {home}")),
+                false => (format!("in {home}"), format!("is defined in {home}, which a path to {preheader} avoids")),
+            };
+            clauses.push(format!("{} {clause}", self.name(member)));
+            self.rw.point(Role::Obstruction, member);
+            self.file(&REJECTED, member, None, &label);
+        }
+        clauses.truncate(NAMED);
+        if class.members.len() > NAMED {
+            clauses.push(format!("and so on for {} more", class.members.len() - NAMED));
+        }
+        format!("No member of its class dominates the preheader: {}.", clauses.join("; "))
+    }
+
+    fn leave_undef(&mut self, body: &Body, value: NodeId, why: &str) -> Result<Option<NodeId>, Stop> {
+        self.rw.point(Role::Header, body.header);
+        self.file(&SLOTS, value, None, "starts as undef");
+        self.rw.step(&LEAVE_UNDEF, value, "The slot for {0} starts as undef. {1}", args![value, why])?;
+        Ok(None)
+    }
+}
