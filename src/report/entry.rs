@@ -3,7 +3,7 @@
 use crate::dominance::side_pane;
 use crate::ir::{Change, ChangeKind, NodeId, Role, summary};
 use crate::timeline::{At, Span, Timeline};
-use crate::view::{self, Class, Line, ViewOptions, change_text};
+use crate::view::{self, Class, Facts, Hunk, Line, ViewOptions, change_text};
 
 /// The rows of one step's diff. A step that moves a whole function would otherwise make a report quadratic.
 const STEP_ROWS: usize = 60;
@@ -13,6 +13,10 @@ const CONTEXT: usize = 2;
 const OPENING_ROWS: usize = 16;
 /// The rows of a pane beside a short diff.
 const PANE_ROWS: usize = 12;
+/// The rows of a pane of facts.
+const FACT_ROWS: usize = 8;
+/// Beyond this many facts about a function, gathering them again for each step would cost too much.
+const MOST_FACTS: usize = 20_000;
 /// The bytes of code that stand for what blocked a rewrite.
 const BLOCKER_WIDTH: usize = 200;
 
@@ -54,7 +58,13 @@ impl Diff {
         }
         let options = ViewOptions { details: wants.details, ..ViewOptions::default() };
         let found = view::hunks(span, subject, options, context, rows);
-        Diff { hunks: found.hunks.iter().map(|hunk| hunk.lines(wants.ascii).collect()).collect(), is_cut: found.is_cut }
+        let lines = |hunk: &Hunk| {
+            let is_blank = |line: &Line| line.pieces.iter().all(|piece| piece.text.trim_start().is_empty());
+            let mut lines: Vec<Line> = hunk.lines(wants.ascii).skip_while(is_blank).collect();
+            while lines.pop_if(|line| is_blank(line)).is_some() {}
+            lines
+        };
+        Diff { hunks: found.hunks.iter().map(lines).collect(), is_cut: found.is_cut }
     }
 }
 
@@ -133,7 +143,9 @@ impl Entry {
         entry.subject = ir.str(step.label).to_owned();
         entry.reason = Line::from(&journal.reason(ir, step));
         if wants.diff || wants.changes {
-            entry.show(trace.span(index - 1, index), subject, wants);
+            let span = trace.span(index - 1, index);
+            entry.show(span, subject, wants);
+            entry.panes.extend(wants.panes.then(|| facts(span, index, subject, wants.ascii)).into_iter().flatten());
         }
         entry
     }
@@ -192,6 +204,16 @@ impl Entry {
         let inferred = (self.kind == EntryKind::Inferred).then_some("inferred");
         inferred.into_iter().chain(Some(self.tag.as_str()).filter(|tag| !tag.is_empty()))
     }
+}
+
+/// What the pass knows at a step, starting with what is about its subject.
+fn facts(span: Span, step: usize, subject: NodeId, ascii: bool) -> Vec<Pane> {
+    let (journal, mut facts) = (span.journal, Facts::default());
+    if journal.facts(journal.sections()[journal.section_of(step)].steps.start, step).len() <= MOST_FACTS {
+        facts.seek(journal, step);
+    }
+    let panes = facts.panes(span.dialect, span.after, &[subject], FACT_ROWS, ascii);
+    panes.into_iter().map(|(title, lines)| Pane { title: title.to_owned(), lines }).collect()
 }
 
 /// The function in which a step happens, if it is still there afterwards.
