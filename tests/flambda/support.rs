@@ -4,7 +4,7 @@ use crate::common::text_at;
 use irstep::ir::{Call, Outcome};
 use irstep::timeline::Trace;
 
-pub const DEFAULT: &str = "lift-lets";
+pub const DEFAULT: &str = "lift-lets,extract-projections,simplify";
 
 pub fn run_at(trace: &mut Trace, step: usize) -> Outcome {
     let dialect = trace.dialect();

@@ -1,6 +1,6 @@
 //! Typed constructors, and the surgery that keeps let chains flat.
 
-use super::term::{Kind, first, last, next, parent};
+use super::term::{Binding, Kind, first, last, next, parent};
 use crate::ir::{Build, NodeId, Rewriter, Spot, Store, Sym};
 use std::iter::successors;
 
@@ -75,6 +75,13 @@ pub(super) fn unwrap(rw: &mut Rewriter, node: NodeId) -> NodeId {
 /// Replaces a `let` that has no binding left by its body. Returns whichever remains.
 pub(super) fn prune(rw: &mut Rewriter, chain: NodeId) -> NodeId {
     if rw.first(chain) == rw.last(chain) { unwrap(rw, chain) } else { chain }
+}
+
+/// The binding of `(let (y N) y)`.
+pub(super) fn sole_definition(ir: &Store, term: NodeId) -> Option<Binding> {
+    let body = ir.last(term).filter(|&body| Kind::of(ir, term) == Kind::Let && Kind::of(ir, body) == Kind::Var)?;
+    let only = Binding::of(ir, first(ir, term));
+    (ir.prev(body) == ir.first(term) && ir.target(body) == Some(only.binder)).then_some(only)
 }
 
 /// Whether to move the siblings from `upper` back rather than those from `lower` on, in the time of the shorter run.

@@ -20,11 +20,26 @@ pub static FAMILY: Family = Family {
     dialects: &[&Flambda],
     examples: &[
         example!("inserted.flambda", "lift-lets", "A region is lifted, and an exclave keeps its lifetime"),
-        example!("classic.flambda", "lift-lets", "Lifting a region lets a pair's allocation disappear"),
+        example!("classic.flambda", "lift-lets,simplify", "Lifting a region lets a pair's allocation disappear"),
         example!("nested-lets.flambda", "lift-lets", "Nested lets become one flat chain"),
         example!("reused-exclave.flambda", "lift-lets", "A region that ends in an exclave needs no new one"),
         example!("buried-exclave.flambda", "lift-lets", "An exclave in one branch keeps a region from being lifted"),
         example!("closing-call.flambda", "lift-lets", "A tail call that closes its region becomes an exclave"),
+        example!(
+            "hoisted-field.flambda",
+            "extract-projections,simplify",
+            "A field read leaves a closure, and the pair goes"
+        ),
+        example!(
+            "boxed-variable.flambda",
+            "extract-projections,simplify",
+            "One field is hoisted; a variable used whole keeps its own"
+        ),
+        example!(
+            "specialised-arg.flambda",
+            "extract-projections",
+            "Fields of a specialised argument become parameters"
+        ),
     ],
 };
 

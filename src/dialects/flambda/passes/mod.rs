@@ -1,7 +1,10 @@
 //! The passes, in the order of the default pipeline.
 
+mod extract_projections;
 mod lift_lets;
+mod projection;
+mod simplify;
 
 use crate::ir::Pass;
 
-pub(super) static PASSES: &[&Pass] = &[&lift_lets::PASS];
+pub(super) static PASSES: &[&Pass] = &[&lift_lets::PASS, &extract_projections::PASS, &simplify::PASS];

@@ -1,7 +1,7 @@
 //! The first part of `lift-lets`: one `letrec` for each cycle, and a `let` for every other binding.
 
 use crate::dialects::flambda::Flambda;
-use crate::dialects::flambda::build::{Construct, join, unwrap};
+use crate::dialects::flambda::build::{Construct, join, sole_definition, unwrap};
 use crate::dialects::flambda::term::{Binding, Kind, Term, first, stamp};
 use crate::ir::{Arg, Build, Dialect, NodeId, NodeMap, Rewriter, Rule, RuleKind, Spot, Stop, Store};
 
@@ -65,12 +65,7 @@ fn split(rw: &mut Rewriter, letrec: NodeId) -> Result<(), Stop> {
 /// `x *(let (y N) y)` becomes `x N`.
 fn collapse(rw: &mut Rewriter, binding: NodeId) {
     let chain = Binding::of(rw, binding).value;
-    if let Term::Let { body, .. } = Term::of(rw, chain)
-        && rw.prev(body) == rw.first(chain)
-        && let only = Binding::of(rw, first(rw, chain))
-        && Kind::of(rw, body) == Kind::Var
-        && rw.target(body) == Some(only.binder)
-    {
+    if let Some(only) = sole_definition(rw, chain) {
         rw.put(only.value, Spot::Before(chain));
         rw.remove(chain);
     }

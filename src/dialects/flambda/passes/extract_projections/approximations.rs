@@ -1,0 +1,304 @@
+//! What one forward walk knows about the value of each variable.
+
+use crate::dialects::flambda::passes::projection::Part;
+use crate::dialects::flambda::primitive::Primitive;
+use crate::dialects::flambda::term::{Binding, Function, Kind, Set, Term, first, last, number, parent};
+use crate::dialects::parsing::recurse;
+use crate::ir::{NodeId, NodeMap, NodeSet, Store};
+use rustc_hash::FxHashMap;
+
+/// The fields of two blocks are joined this deep. Below, nothing is known.
+const JOIN_DEPTH: usize = 8;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+enum Form {
+    #[default]
+    Unknown,
+    /// The code never gives a value.
+    Never,
+    /// A local value whose region has closed.
+    Freed,
+    /// An index into the table of blocks.
+    Block(u32),
+    Set(NodeId),
+    /// The closure of this function.
+    Closure(NodeId),
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Approximation {
+    form: Form,
+    /// The region that holds the value, if it is local.
+    region: Option<NodeId>,
+}
+
+impl From<Form> for Approximation {
+    fn from(form: Form) -> Approximation {
+        Approximation { form, region: None }
+    }
+}
+
+struct Block {
+    tag: usize,
+    fields: Vec<Approximation>,
+}
+
+#[derive(Default)]
+pub(super) struct Approximations {
+    /// By binder. A variable that is missing is unknown.
+    known: NodeMap<Approximation>,
+    blocks: Vec<Block>,
+}
+
+impl Approximations {
+    pub fn of(ir: &Store) -> Approximations {
+        let mut walk = Walk {
+            ir,
+            table: Self::default(),
+            regions: Vec::new(),
+            open: NodeSet::default(),
+            joins: FxHashMap::default(),
+        };
+        ir.children(ir.root()).for_each(|item| walk.item(item));
+        walk.table
+    }
+
+    fn get(&self, binder: NodeId) -> Approximation {
+        self.known.get(&binder).copied().unwrap_or_default()
+    }
+
+    /// Whether it is safe to read this part of the variable, wherever the variable is in scope.
+    pub fn proves(&self, ir: &Store, binder: NodeId, part: Part) -> bool {
+        let defines =
+            |holder, name| ir.children(holder).any(|child| ir.first(child).is_some_and(|it| ir.text(it) == name));
+        match (part, self.get(binder).form) {
+            (Part::Field(index), Form::Block(block)) => index < self.blocks[block as usize].fields.len(),
+            (Part::Closure { function }, Form::Set(set)) => defines(set, function),
+            (Part::Var { slot, .. }, Form::Closure(function)) => {
+                defines(Set::of(ir, parent(ir, function)).free_vars, slot)
+            }
+            (Part::Sibling { from, to }, Form::Closure(function)) => {
+                ir.text(first(ir, function)) == from && defines(parent(ir, function), to)
+            }
+            _ => false,
+        }
+    }
+
+    /// What the variable is known to be, in words that can follow "is".
+    pub fn describe(&self, ir: &Store, binder: NodeId) -> String {
+        match self.get(binder).form {
+            Form::Unknown | Form::Never => "unknown".into(),
+            Form::Freed => "a local value whose region has closed".into(),
+            Form::Block(block) => {
+                let Block { tag, fields } = &self.blocks[block as usize];
+                format!("a block of tag {tag} and size {}", fields.len())
+            }
+            Form::Set(_) => "a set of closures".into(),
+            Form::Closure(function) => format!("the closure {}", ir.str(ir.text(first(ir, function)))),
+        }
+    }
+}
+
+struct Walk<'a> {
+    ir: &'a Store,
+    table: Approximations,
+    regions: Vec<NodeId>,
+    /// The same regions, as a set.
+    open: NodeSet,
+    joins: FxHashMap<(u32, u32), Form>,
+}
+
+impl Walk<'_> {
+    fn item(&mut self, item: NodeId) {
+        let ir = self.ir;
+        match Kind::of(ir, item) {
+            Kind::LetSymbol => {
+                // Functions come last, since they may use any symbol of a recursive group.
+                let definitions = ir.children(item).map(|definition| Binding::of(ir, definition));
+                let (sets, others): (Vec<_>, Vec<_>) = definitions.partition(|it| Kind::of(ir, it.value) == Kind::Set);
+                sets.iter().for_each(|set| self.learn(set.binder, Form::Set(set.value).into()));
+                others.into_iter().chain(sets).for_each(|definition| self.bind(definition));
+            }
+            Kind::InitializeSymbol => {
+                let block = self.block(number(ir, item), ir.children(item).skip(1));
+                self.learn(first(ir, item), block.into());
+            }
+            Kind::Effect => _ = self.term(first(ir, item)),
+            _ => {}
+        }
+    }
+
+    fn learn(&mut self, binder: NodeId, approximation: Approximation) {
+        if !matches!(approximation.form, Form::Unknown | Form::Never) {
+            self.table.known.insert(binder, approximation);
+        }
+    }
+
+    fn bind(&mut self, Binding { binder, value }: Binding) {
+        let approximation = self.term(value);
+        self.learn(binder, approximation);
+    }
+
+    fn block(&mut self, tag: usize, fields: impl Iterator<Item = NodeId>) -> Form {
+        let fields = fields.map(|field| self.term(field)).collect();
+        self.add(Block { tag, fields })
+    }
+
+    fn add(&mut self, block: Block) -> Form {
+        self.table.blocks.push(block);
+        Form::Block(self.table.blocks.len() as u32 - 1)
+    }
+
+    fn allocated(&self, form: Form, is_local: bool) -> Approximation {
+        Approximation { form, region: self.regions.last().copied().filter(|_| is_local) }
+    }
+
+    /// What is known at this point about the variable, symbol or slot that a use names.
+    fn used(&self, node: NodeId) -> Approximation {
+        let known = self.ir.target(node).map(|binder| self.table.get(binder)).unwrap_or_default();
+        if known.region.is_some_and(|region| !self.open.contains(&region)) { Form::Freed.into() } else { known }
+    }
+
+    fn field(&self, source: NodeId, index: usize) -> Approximation {
+        let Form::Block(block) = self.used(source).form else { return Form::Unknown.into() };
+        self.table.blocks[block as usize].fields.get(index).copied().unwrap_or_default()
+    }
+
+    fn term(&mut self, node: NodeId) -> Approximation {
+        recurse(|| self.approximate(node))
+    }
+
+    fn approximate(&mut self, node: NodeId) -> Approximation {
+        let ir = self.ir;
+        let unknown = Approximation::default();
+        match Term::of(ir, node) {
+            Term::Var | Term::Symbol => self.used(node),
+            Term::Unreachable | Term::Exit { .. } => Form::Never.into(),
+            Term::Let { bindings, body } => {
+                let mut returns = true;
+                for Binding { binder, value } in bindings.iter(ir).map(|binding| Binding::of(ir, binding)) {
+                    let approximation = self.term(value);
+                    returns &= approximation.form != Form::Never;
+                    self.learn(binder, approximation);
+                }
+                Some(self.term(body)).filter(|_| returns).unwrap_or(Form::Never.into())
+            }
+            Term::LetRec { bindings, body } => {
+                // Within the group a variable may not have its value yet.
+                let values: Vec<_> = bindings.iter(ir).map(|binding| self.term(last(ir, binding))).collect();
+                bindings.iter(ir).zip(values).for_each(|(binding, value)| self.learn(first(ir, binding), value));
+                self.term(body)
+            }
+            Term::LetMutable { body, .. } => self.term(body),
+            term @ (Term::If { .. } | Term::Switch { .. } | Term::Catch { .. }) => {
+                let mut joined = Form::Never.into();
+                term.tails(ir, |arm| {
+                    let arm = self.term(arm);
+                    joined = self.join(joined, arm, JOIN_DEPTH);
+                });
+                joined
+            }
+            term @ (Term::StringSwitch { .. } | Term::Try { .. }) => {
+                term.tails(ir, |arm| _ = self.term(arm));
+                unknown
+            }
+            Term::While { condition, body } => {
+                self.term(condition);
+                self.term(body);
+                unknown
+            }
+            Term::For { body, .. } => {
+                self.term(body);
+                unknown
+            }
+            Term::Region { body } => {
+                self.push_region(node);
+                let result = self.term(body);
+                self.pop_region();
+                result
+            }
+            Term::Exclave { body } => {
+                let closed = self.pop_region();
+                let result = self.term(body);
+                closed.into_iter().for_each(|region| self.push_region(region));
+                result
+            }
+            Term::SymbolField { symbol, index } => self.field(symbol, index),
+            Term::Primitive { args } => match Primitive::named(ir.str(ir.text(node))) {
+                op if op.raises() => Form::Never.into(),
+                op if op.makes_immutable_block() => {
+                    let block = self.block(op.number as usize, args.iter(ir));
+                    self.allocated(block, op.is_local)
+                }
+                op => ir.first(node).zip(op.field()).map_or(unknown, |(source, index)| self.field(source, index)),
+            },
+            Term::Block { fields } => self.block(number(ir, node), fields.iter(ir)).into(),
+            Term::Set(set) => self.set(set),
+            Term::ProjectClosure { function, set: source } | Term::MoveWithin { to: function, closure: source, .. } => {
+                let function = ir.target(function).map(|name| parent(ir, name));
+                let function = function.filter(|&function| Kind::of(ir, function) == Kind::Function);
+                match (function, self.used(source)) {
+                    (_, source) if source.form == Form::Freed => source,
+                    (function, source) => {
+                        Approximation { form: function.map_or(Form::Unknown, Form::Closure), ..source }
+                    }
+                }
+            }
+            Term::ProjectVar { slot, closure, .. } if matches!(self.used(closure).form, Form::Closure(_)) => {
+                self.used(slot)
+            }
+            Term::ProjectVar { .. }
+            | Term::Assign { .. }
+            | Term::Apply { .. }
+            | Term::Send { .. }
+            | Term::Immediate
+            | Term::Allocated
+            | Term::ReadMutable { .. } => unknown,
+        }
+    }
+
+    fn push_region(&mut self, region: NodeId) {
+        self.regions.push(region);
+        self.open.insert(region);
+    }
+
+    fn pop_region(&mut self) -> Option<NodeId> {
+        self.regions.pop().inspect(|region| _ = self.open.remove(region))
+    }
+
+    fn set(&mut self, set: Set) -> Approximation {
+        let ir = self.ir;
+        set.entries(ir).for_each(|entry| self.learn(entry.inner, self.used(entry.outer)));
+        let functions = set.functions.iter(ir).map(|node| (node, Function::of(ir, node)));
+        functions.clone().for_each(|(node, function)| self.learn(function.name, Form::Closure(node).into()));
+        functions.for_each(|(_, function)| _ = self.term(function.body));
+        self.allocated(Form::Set(set.node), set.is_local(ir))
+    }
+
+    fn join(&mut self, left: Approximation, right: Approximation, depth: usize) -> Approximation {
+        let form = match (left.form, right.form) {
+            (Form::Never, _) => return right,
+            (_, Form::Never) => return left,
+            _ if left.region.zip(right.region).is_some_and(|(left, right)| left != right) => Form::Unknown,
+            (Form::Block(left), Form::Block(right)) if left == right => Form::Block(left),
+            (Form::Block(left), Form::Block(right)) if depth > 0 => self.join_blocks(left, right, depth),
+            _ => Form::Unknown,
+        };
+        Approximation { form, region: left.region.or(right.region).filter(|_| form != Form::Unknown) }
+    }
+
+    fn join_blocks(&mut self, left: u32, right: u32, depth: usize) -> Form {
+        if let Some(&known) = self.joins.get(&(left, right)) {
+            return known;
+        }
+        let [one, other] = [left, right].map(|block| &self.table.blocks[block as usize]);
+        if (one.tag, one.fields.len()) != (other.tag, other.fields.len()) {
+            return Form::Unknown;
+        }
+        let (tag, pairs) = (one.tag, Vec::from_iter(one.fields.iter().copied().zip(other.fields.iter().copied())));
+        let fields = pairs.into_iter().map(|(one, other)| self.join(one, other, depth - 1)).collect();
+        let joined = self.add(Block { tag, fields });
+        self.joins.insert((left, right), joined);
+        joined
+    }
+}

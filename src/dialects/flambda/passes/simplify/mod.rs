@@ -1,0 +1,222 @@
+//! `simplify`: down each chain to replace reads and aliases, then back up to drop what is left unused.
+
+mod closures;
+mod rules;
+
+pub(super) use rules::PASS;
+
+use super::projection::{Part, Projection};
+use crate::args;
+use crate::dialects::flambda::build::{Construct, Slot, prune, sole_definition};
+use crate::dialects::flambda::primitive::Primitive;
+use crate::dialects::flambda::term::{Binding, Entry, Kind, Set, Term, first, last, parent};
+use crate::dialects::parsing::recurse;
+use crate::ir::{Build, NodeId, Options, Rewriter, Role, Spot, Stop, Store};
+use rules::{DROP_BINDING, HIDDEN_BLOCK, INLINE_ALIAS, KNOWN_FIELD, UNWRAP_LET, USE_HOISTED};
+use rustc_hash::FxHashMap;
+use std::iter::successors;
+
+/// A walk can free a closure's variable that it has already passed, so it repeats, at most this often.
+const ROUNDS: usize = 4;
+
+/// How deep to look for the block that a nested definition returns.
+const NESTING: usize = 32;
+
+fn run(rw: &mut Rewriter, _: &Options) -> Result<(), Stop> {
+    let items: Vec<NodeId> = rw.children(rw.root()).collect();
+    for round in 0..ROUNDS {
+        let mut simplifier = Simplifier { rw, hoisted: FxHashMap::default(), explains: round == 0, has_news: false };
+        items.iter().try_for_each(|&item| simplifier.item(item))?;
+        if !simplifier.has_news {
+            break;
+        }
+    }
+    Ok(())
+}
+
+struct Simplifier<'a, 'b> {
+    rw: &'a mut Rewriter<'b>,
+    /// The inner variable that records each projection.
+    hoisted: FxHashMap<Projection, NodeId>,
+    /// Whether to record declined rewrites, which later rounds would only repeat.
+    explains: bool,
+    /// Whether a mention of a function or a slot has gone, so that another round may find more.
+    has_news: bool,
+}
+
+/// The definition of a variable that a plain `let` binds.
+fn definition(ir: &Store, binder: NodeId) -> Option<NodeId> {
+    let binding = ir.parent(binder).filter(|&binding| Kind::of(ir, binding) == Kind::Binding)?;
+    (Kind::of(ir, parent(ir, binding)) == Kind::Let).then(|| last(ir, binding))
+}
+
+fn immutable_block(ir: &Store, binder: NodeId) -> Option<NodeId> {
+    definition(ir, binder).filter(|&value| Primitive::of(ir, value).is_some_and(Primitive::makes_immutable_block))
+}
+
+/// The use of the variable that was stored where a projection reads, if the code that stored it is in scope.
+fn stored(ir: &Store, read: NodeId, Projection { part, source }: Projection) -> Option<NodeId> {
+    match part {
+        Part::Field(index) => ir.children(immutable_block(ir, source)?).nth(index),
+        Part::Var { .. } => {
+            let Term::ProjectClosure { set, .. } = Term::of(ir, definition(ir, source)?) else { return None };
+            let entry = parent(ir, ir.target(first(ir, read))?);
+            let is_ours =
+                Kind::of(ir, entry) == Kind::FreeVar && ir.ancestors(entry).nth(2)? == definition(ir, ir.target(set)?)?;
+            is_ours.then(|| Entry::of(ir, entry).outer)
+        }
+        Part::Closure { .. } | Part::Sibling { .. } => None,
+    }
+}
+
+impl Simplifier<'_, '_> {
+    fn item(&mut self, item: NodeId) -> Result<(), Stop> {
+        match Kind::of(self.rw, item) {
+            Kind::LetSymbol => _ = self.rw.enter(self.rw.root()),
+            Kind::InitializeSymbol | Kind::Effect => _ = self.rw.enter(item),
+            _ => return Ok(()),
+        }
+        self.parts(item).map(drop)
+    }
+
+    /// Simplifies the children of a node, and returns whether all are pure.
+    fn parts(&mut self, node: NodeId) -> Result<bool, Stop> {
+        let (mut at, mut is_pure) = (self.rw.first(node), true);
+        while let Some(child) = at {
+            at = self.rw.next(child);
+            is_pure &= self.simplify(child)?;
+        }
+        Ok(is_pure)
+    }
+
+    /// Returns whether the code could be left out if nothing used its value.
+    fn simplify(&mut self, node: NodeId) -> Result<bool, Stop> {
+        use Kind::*;
+        Ok(match Kind::of(self.rw, node) {
+            Let => recurse(|| self.chain(node))?,
+            Set => recurse(|| self.set(self::Set::of(self.rw, node))).map(|()| true)?,
+            Primitive => self::Primitive::of(self.rw, node).is_some_and(self::Primitive::is_pure),
+            Apply | Send | Assign | Exit | Unreachable => false,
+            While | For => recurse(|| self.parts(node)).map(|_| false)?,
+            _ => recurse(|| self.parts(node))?,
+        })
+    }
+
+    fn chain(&mut self, chain: NodeId) -> Result<bool, Stop> {
+        let Term::Let { bindings, .. } = Term::of(self.rw, chain) else { return Ok(false) };
+        let (slot, mut kept) = (Slot::of(self.rw, chain), Vec::new());
+        for binding in bindings.to_vec(self.rw) {
+            let is_pure = self.simplify(last(self.rw, binding))?;
+            self.unwrap_let(binding)?;
+            self.replace_read(binding)?;
+            if !self.inline_alias(binding)? {
+                kept.push((binding, is_pure));
+            }
+        }
+        let body = if kept.is_empty() { slot.node(self.rw) } else { last(self.rw, chain) };
+        let mut all_are_pure = self.simplify(body)?;
+        for (binding, is_pure) in kept.into_iter().rev() {
+            all_are_pure &= is_pure;
+            if is_pure {
+                self.drop_binding(binding)?;
+            }
+        }
+        Ok(all_are_pure)
+    }
+
+    fn unwrap_let(&mut self, binding: NodeId) -> Result<(), Stop> {
+        let Binding { binder, value } = Binding::of(self.rw, binding);
+        let Some(inner) = sole_definition(self.rw, value).filter(|_| self.rw.allows(&UNWRAP_LET, binder)) else {
+            return Ok(());
+        };
+        self.rw.put(inner.value, Spot::Before(value));
+        self.rw.remove(value);
+        let why = "The let that defines {0} only names {1} and returns it, so {0} takes that definition directly.";
+        self.rw.step(&UNWRAP_LET, binder, why, args![binder, inner.binder])
+    }
+
+    /// Turns a projection into an alias, if a variable in scope has its value.
+    fn replace_read(&mut self, binding: NodeId) -> Result<(), Stop> {
+        let Binding { binder, value } = Binding::of(self.rw, binding);
+        let Some(projection) = Projection::of(self.rw, value) else { return Ok(()) };
+        let (rule, known, why) = if let Some(&inner) = self.hoisted.get(&projection) {
+            (&USE_HOISTED, inner, "{0} reads {1}, which was hoisted and comes in as {2}. It now uses that.")
+        } else if let Some(known) = stored(self.rw, value, projection).and_then(|stored| self.rw.target(stored)) {
+            (&KNOWN_FIELD, known, "{0} reads {1}. {3} is built in scope, with {2} there, so {0} is just {2}.")
+        } else {
+            self.explain_hidden(binder, projection);
+            return Ok(());
+        };
+        if !self.rw.allows(rule, binder) {
+            return Ok(());
+        }
+        let (text, alias) = (self.rw.intern(&projection.text(self.rw)), self.rw.var(known));
+        self.has_news |= !matches!(projection.part, Part::Field(_));
+        self.rw.replace(value, alias).role(Role::Projection);
+        self.rw.point(Role::Definition, if std::ptr::eq(rule, &KNOWN_FIELD) { projection.source } else { known });
+        self.rw.step(rule, binder, why, args![binder, text, known, projection.source])
+    }
+
+    fn explain_hidden(&mut self, binder: NodeId, Projection { part, source }: Projection) {
+        let Some(value) = definition(self.rw, source).filter(|_| self.explains && matches!(part, Part::Field(_)))
+        else {
+            return;
+        };
+        let ir = &**self.rw;
+        let inward = |&node: &NodeId| match Kind::of(ir, node) {
+            Kind::Let | Kind::LetMutable | Kind::Region | Kind::Exclave => ir.last(node),
+            _ => None,
+        };
+        let result = successors(inward(&value), inward).take(NESTING).last().and_then(|tip| ir.target(tip));
+        if let Some(block) = result.filter(|&result| immutable_block(ir, result).is_some()) {
+            let nest = if Kind::of(ir, value) == Kind::Region { "region" } else { "let" };
+            let why = "{0} still reads from {1}: that is the block {2}, but it is built inside a nested {3}, where the \
+                       read cannot see its fields.";
+            self.rw.decline(&HIDDEN_BLOCK, binder, Some(value), why, args![binder, source, block, nest]);
+        }
+    }
+
+    /// Returns whether the binding is gone.
+    fn inline_alias(&mut self, binding: NodeId) -> Result<bool, Stop> {
+        let Binding { binder, value } = Binding::of(self.rw, binding);
+        let original = self.rw.target(value).filter(|_| Kind::of(self.rw, value) == Kind::Var);
+        let is_used = self.rw.uses(binder).next().is_some();
+        let Some(original) = original.filter(|_| is_used && self.rw.allows(&INLINE_ALIAS, binder)) else {
+            return Ok(false);
+        };
+        self.rw.replace_uses(binder, original);
+        self.remove_binding(binding);
+        let why = "{0} is only another name for {1}, so its uses now say {1}.";
+        self.rw.step(&INLINE_ALIAS, binder, why, args![binder, original]).map(|()| true)
+    }
+
+    fn drop_binding(&mut self, binding: NodeId) -> Result<(), Stop> {
+        let Binding { binder, value } = Binding::of(self.rw, binding);
+        if self.rw.uses(binder).next().is_some() || !self.rw.allows(&DROP_BINDING, binder) {
+            return Ok(());
+        }
+        let why = match Kind::of(self.rw, value) {
+            Kind::Set => "Nothing uses {0} any more, so its closures are no longer allocated.",
+            _ if Primitive::of(self.rw, value).is_some_and(Primitive::allocates) => {
+                "Nothing uses {0} any more, so its block is no longer allocated."
+            }
+            _ => "Nothing uses {0}, and computing it has no effect, so it goes.",
+        };
+        self.remove_binding(binding);
+        self.rw.step(&DROP_BINDING, binder, why, args![binder])
+    }
+
+    fn remove_binding(&mut self, binding: NodeId) {
+        let chain = parent(self.rw, binding);
+        self.remove(binding);
+        prune(self.rw, chain);
+    }
+
+    /// Removes code. Labels elsewhere may name its functions and slots, and keep those names.
+    fn remove(&mut self, top: NodeId) {
+        let mentions: Vec<NodeId> = self.rw.subtree(top).flat_map(|node| self.rw.uses(node)).collect();
+        self.has_news |= self.rw.subtree(top).any(|node| Kind::of(self.rw, node) == Kind::Label);
+        mentions.into_iter().for_each(|mention| self.rw.unlink(mention));
+        self.rw.remove(top);
+    }
+}
