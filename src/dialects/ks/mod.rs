@@ -2,6 +2,7 @@
 
 mod callees;
 mod era;
+mod eval;
 mod literal;
 mod opt_lets;
 mod parse;
@@ -13,7 +14,7 @@ mod verify;
 
 use super::Family;
 use crate::example;
-use crate::ir::{Dialect, Fault, NodeId, ParseError, Pass, Search, Shape, Stage, Store, Sym};
+use crate::ir::{Call, Dialect, Fault, NodeId, Outcome, ParseError, Pass, Search, Shape, Stage, Store, Sym};
 use era::Era;
 use tree::Kind;
 
@@ -90,6 +91,18 @@ impl Dialect for Ks {
 
     fn verify(&self, ir: &Store, scope: NodeId, _stage: Stage) -> Option<Vec<Fault>> {
         Some(verify::verify(ir, scope))
+    }
+
+    fn eval(&self, ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String> {
+        eval::eval(ir, call, fuel)
+    }
+
+    fn trials(&self, ir: &Store) -> Vec<Call> {
+        eval::trials(ir)
+    }
+
+    fn departure(&self, before: &Outcome, after: &Outcome) -> Option<String> {
+        eval::departure(before, after)
     }
 
     fn measures(&self) -> &'static [&'static str] {
