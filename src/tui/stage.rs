@@ -178,7 +178,7 @@ impl Stage {
         let scene = self.scene.as_ref().expect("it was just worked out");
         let span = span_of(&mut *self.timeline, scene.extent, &scene.pointers);
         let CodeStyle { layout, details, ascii } = style;
-        let options = ViewOptions { details, fold_origins: layout == CodeLayout::Inline, facts: Some(&self.facts) };
+        let options = ViewOptions { details, side_by_side: layout == CodeLayout::Split, facts: Some(&self.facts) };
         let view = StepView::new(span, &scene.marks, options);
         Window {
             span,

@@ -107,12 +107,9 @@ impl Window<'_> {
         self.viewport.top.unwrap_or(top)
     }
 
-    /// Where the eye should land: on what arrived rather than on what left.
     fn main_site(&self) -> (Side, NodeId) {
-        let sites = self.marks.sites();
-        let arrival = sites.iter().take(64).find(|(side, _)| *side == Side::After);
         let subject = if self.span.after.is_live(self.subject) { self.subject } else { self.span.after.root() };
-        arrival.or(sites.first()).copied().unwrap_or((Side::After, subject))
+        self.marks.main_site().unwrap_or((Side::After, subject))
     }
 
     /// The first row of a window that shows the target and as many marks as fit. It stays put if it can.
@@ -273,7 +270,13 @@ impl Window<'_> {
             }
             line
         };
-        if !code.is_changed() || self.viewport.shift > 0 || indent + code.line.width() <= width || width < 16 {
+        let is_ghost = code.line.pieces.iter().any(|piece| piece.class == Class::Ghost);
+        if !code.is_changed()
+            || is_ghost
+            || self.viewport.shift > 0
+            || indent + code.line.width() <= width
+            || width < 16
+        {
             return vec![indented(indent, code.line.clone())];
         }
         let mut parts = code.line.wrap(width - indent - 2);

@@ -87,7 +87,7 @@ fn introduce(journal: &Journal) -> Line {
         (0, 0) => "There are no steps: no pass changes it.".to_owned(),
         (0, declined) => format!("No pass changes it. Press D to list {}.", count(declined, "declined rewrite")),
         (steps, _) => {
-            format!("The program as it was read. Press the right arrow to walk through {}.", count(steps, "step"))
+            format!("Press the right arrow to walk through {}.", count(steps, "step"))
         }
     };
     Line::of(Class::Plain, &text)

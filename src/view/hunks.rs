@@ -39,7 +39,7 @@ pub struct Hunks {
 /// The rows around a span's changes, at most about `budget` of them. Where nothing is marked, `subject` is shown.
 pub fn hunks(span: Span, subject: Option<NodeId>, options: ViewOptions, context: usize, mut budget: usize) -> Hunks {
     let marks = Marks::new(&span);
-    let mut view = StepView::new(span, &marks, ViewOptions { fold_origins: true, ..options });
+    let mut view = StepView::new(span, &marks, options);
     let fallback = subject.filter(|&node| marks.sites().is_empty() && span.after.is_live(node));
     let mut shown = FxHashSet::default();
     let mut found: Vec<(Option<NodeId>, Hunk)> = Vec::new();

@@ -99,6 +99,13 @@ impl Marks {
         &self.sites
     }
 
+    /// Where the eye should land: on a node with a role rather than a plain one, and on what arrived rather than on
+    /// what left.
+    pub fn main_site(&self) -> Option<(Side, NodeId)> {
+        let is_plain = |node| self.stated.get(node).is_none_or(|mark| mark.role == Role::Plain);
+        self.sites.iter().take(256).min_by_key(|(side, node)| (*side == Side::Before, is_plain(node))).copied()
+    }
+
     /// The mark that was stated for this very node.
     pub(super) fn stated(&self, span: &Span, side: Side, node: NodeId) -> Option<Mark> {
         let mark = *self.stated.get(&node)?;

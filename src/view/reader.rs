@@ -285,7 +285,7 @@ impl<'a> Reader<'a> {
     fn is_folded(&self, node: NodeId) -> bool {
         let is_moved =
             || self.marks.stated(&self.span, self.side, node).is_some_and(|mark| mark.kind == ChangeKind::Moved);
-        self.side == Side::Before && self.options.fold_origins && is_moved()
+        self.side == Side::Before && !self.options.side_by_side && is_moved()
     }
 }
 

@@ -14,8 +14,9 @@ const LOOKAHEAD: usize = 48;
 pub struct ViewOptions<'a> {
     /// Whether to show locations, layouts and types.
     pub details: bool,
-    /// Whether moved code takes only one line at the place that it left.
-    pub fold_origins: bool,
+    /// Whether the two programs stand side by side. Then old and new lines share rows, and moved code shows whole at
+    /// the place that it left, where otherwise one line stands for it.
+    pub side_by_side: bool,
     /// Facts to show beside their nodes.
     pub facts: Option<&'a Facts>,
 }
@@ -86,13 +87,14 @@ pub struct StepView<'a> {
     span: Span<'a>,
     marks: &'a Marks,
     readers: [Reader<'a>; 2],
+    side_by_side: bool,
 }
 
 impl<'a> StepView<'a> {
     /// A view of a span.
     pub fn new(span: Span<'a>, marks: &'a Marks, options: ViewOptions<'a>) -> StepView<'a> {
         let readers = [Side::Before, Side::After].map(|side| Reader::new(span, side, marks, options));
-        StepView { span, marks, readers }
+        StepView { span, marks, readers, side_by_side: options.side_by_side }
     }
 
     /// The place just above the line on which a live node starts.
@@ -190,8 +192,11 @@ impl<'a> StepView<'a> {
     /// The side whose line stands alone, if the two lines are not one. Old lines come above new ones.
     fn odd_one(&mut self, before: Cursor, after: Cursor, direction: Direction) -> Option<Side> {
         let Some(in_after) = self.counterpart(Side::Before, before.head) else {
-            let new_goes_first = direction == Direction::Up && self.counterpart(Side::After, after.head).is_none();
-            return Some(if new_goes_first { Side::After } else { Side::Before });
+            return match self.counterpart(Side::After, after.head) {
+                None if self.side_by_side => None,
+                None if direction == Direction::Up => Some(Side::After),
+                _ => Some(Side::Before),
+            };
         };
         if in_after == after.head {
             return None;
