@@ -66,6 +66,7 @@ pub fn recognise(text: &str) -> Option<(&'static dyn Dialect, usize)> {
     // Each dialect need only look above the best start so far.
     all().fold(None, |best, dialect| {
         let text = best.map_or(text, |(_, start)| &text[..start]);
-        dialect.recognise(text).map(|start| (dialect, start)).or(best)
+        let start = dialect.recognise(text).filter(|&start| best.is_none() || start < text.len());
+        start.map(|start| (dialect, start)).or(best)
     })
 }

@@ -7,7 +7,7 @@ use super::stage::{Shown, Stage};
 use crate::dialects;
 use crate::input::{Input, Source};
 use crate::ir::{Build, Builder, Pass, print};
-use crate::timeline::{At, Pipeline, Request, Timeline, Trace, require_valid, veto_step};
+use crate::timeline::{Pipeline, Request, Timeline, Trace, require_valid, veto_step};
 use crate::transcript::Origin;
 use crate::words::{count, unknown};
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -203,9 +203,7 @@ impl Debugger {
             declined.rule.name == "vetoed" && number.is_none_or(|number| declined.after as usize + 1 == number)
         };
         if let Some(index) = journal.declined().iter().position(is_veto) {
-            let chapter = journal.sections().partition_point(|section| section.declined.end <= index);
-            let step = journal.declined()[index].after as usize - journal.sections()[chapter].steps.start;
-            self.show(Shown::Declined(At { chapter, step }, index));
+            self.stage().show_declined(index);
         }
         let now = count(self.trace().len(), "step");
         self.say(&format!(

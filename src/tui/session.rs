@@ -21,6 +21,8 @@ use std::{env, fs, io, panic, thread};
 
 /// How long work may take before the screen says so, and how often it is then redrawn.
 const PATIENCE: Duration = Duration::from_millis(60);
+/// The shortest wait for an event. With none at all, the terminal is not read.
+const GLANCE: Duration = Duration::from_micros(50);
 /// How long work has to wind down when the user quits.
 const GRACE: Duration = Duration::from_millis(400);
 
@@ -97,7 +99,7 @@ impl Session {
 
     /// Queues the events that have come, waiting this long for the first, and heeds signals.
     fn listen(&mut self, mut pause: Duration) -> Result<()> {
-        while self.waiting.len() < 256 && event::poll(std::mem::take(&mut pause))? {
+        while self.waiting.len() < 256 && event::poll(std::mem::take(&mut pause).max(GLANCE))? {
             match event::read()? {
                 Event::Mouse(mouse) if mouse.kind.is_moved() => {}
                 event => self.waiting.push_back(event),

@@ -4,7 +4,7 @@ use super::steps::{StepList, run_of};
 use super::viewport::{Aim, CodeLayout, Viewport, Window};
 use crate::dominance::Dominance;
 use crate::inquiry::{Validity, validity};
-use crate::ir::{Change, ChangeKind, NodeId, Role};
+use crate::ir::{Change, ChangeKind, Journal, NodeId, Role};
 use crate::timeline::{At, Span, Timeline};
 use crate::view::{Facts, Line, Marks, Side, StepView, ViewOptions};
 use ratatui::layout::Size;
@@ -23,6 +23,13 @@ pub enum Shown {
 }
 
 impl Shown {
+    /// A declined rewrite of irstep's own passes, whose chapters are the journal's sections.
+    pub fn declined(journal: &Journal, index: usize) -> Shown {
+        let chapter = journal.sections().partition_point(|section| section.declined.end <= index);
+        let step = journal.declined()[index].after as usize - journal.sections()[chapter].steps.start;
+        Shown::Declined(At { chapter, step }, index)
+    }
+
     /// Where in the timeline it starts.
     pub fn at(self) -> At {
         match self {
@@ -114,6 +121,12 @@ impl Stage {
         self.list.with_declined |= matches!(shown, Shown::Declined(..));
         (self.shown, self.scene) = (shown, None);
         (self.viewport.aim, self.viewport.site, self.viewport.shift) = (Aim::Change, None, 0);
+    }
+
+    /// Shows the declined rewrite with this index in the journal.
+    pub fn show_declined(&mut self, index: usize) {
+        let shown = Shown::declined(self.span().journal, index);
+        self.show(shown);
     }
 
     pub fn mark(&self) -> Option<At> {

@@ -7,7 +7,8 @@ use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Size};
-use std::io::{self, BufWriter, Stdout};
+use std::io::{self, BufWriter, Stdout, Write};
+use std::mem::ManuallyDrop;
 use std::sync::Mutex;
 
 /// The last panic's report, which is held back while it would garble the screen.
@@ -15,14 +16,16 @@ static PANIC: Mutex<Option<String>> = Mutex::new(None);
 
 /// The terminal in full-screen mode. Dropping it restores the terminal.
 pub struct Screen {
-    terminal: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
+    /// Its own `drop` panics if the terminal has hung up, and does nothing that [`Screen::give_back`] does not.
+    terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
     has_mouse: bool,
 }
 
 impl Screen {
     pub fn enter() -> io::Result<Screen> {
         let out = BufWriter::with_capacity(1 << 16, io::stdout());
-        let mut screen = Screen { terminal: Terminal::new(CrosstermBackend::new(out))?, has_mouse: true };
+        let mut screen =
+            Screen { terminal: ManuallyDrop::new(Terminal::new(CrosstermBackend::new(out))?), has_mouse: true };
         std::panic::set_hook(Box::new(|panic| {
             let report = format!("{panic}\n{}", std::backtrace::Backtrace::capture());
             *PANIC.lock().unwrap_or_else(|poisoned| poisoned.into_inner()) = Some(report);
@@ -82,7 +85,7 @@ impl Drop for Screen {
         if !std::thread::panicking() {
             drop(std::panic::take_hook());
         } else if let Ok(Some(report)) = PANIC.lock().as_deref() {
-            eprintln!("irstep {report}");
+            let _ = writeln!(io::stderr(), "irstep {report}");
         }
     }
 }

@@ -28,7 +28,17 @@ impl Debugger {
         }
         stage.list.with_declined ^= true;
         if stage.list.with_declined {
-            self.focus = if declined > 0 { Pane::Steps } else { self.focus };
+            let (chapter, timeline) = (stage.shown().at().chapter, &mut *stage.timeline);
+            // The nearest function that has any is unfolded, so that there is something to see.
+            let sections = timeline.open(chapter).0.journal().sections();
+            let nearest = (0..sections.len())
+                .filter(|&index| !sections[index].declined.is_empty())
+                .min_by_key(|index| index.abs_diff(chapter));
+            if let Some(nearest) = nearest {
+                let first = sections[nearest].declined.start;
+                stage.show_declined(first);
+                self.focus = Pane::Steps;
+            }
             self.say(&format!("{} among the steps, each under its function.", count(declined, "declined rewrite")));
         }
     }

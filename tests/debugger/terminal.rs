@@ -2,7 +2,7 @@ use crate::common;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 use std::io::{Read, Write};
 use std::sync::mpsc::{Receiver, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use vt100::MouseProtocolMode;
 
 /// A shell command in a pseudo-terminal, in which `$IRSTEP` is the real binary.
@@ -13,6 +13,10 @@ struct Terminal {
     parser: vt100::Parser,
     child: Box<dyn Child + Send + Sync>,
     modes: String,
+}
+
+fn cells(number: u16) -> std::num::NonZeroU16 {
+    number.try_into().unwrap()
 }
 
 impl Terminal {
@@ -34,13 +38,21 @@ impl Terminal {
             }
         });
         let keys = pair.master.take_writer().unwrap();
-        Terminal { master: pair.master, keys, output, parser: vt100::Parser::new(30, 130, 0), child, modes }
+        Terminal {
+            master: pair.master,
+            keys,
+            output,
+            parser: vt100::Parser::new(cells(30), cells(130), 0),
+            child,
+            modes,
+        }
     }
 
     #[track_caller]
     fn wait_until(&mut self, holds: impl Fn(&vt100::Screen) -> bool) {
+        let deadline = Instant::now() + Duration::from_secs(60);
         while !holds(self.parser.screen()) {
-            let chunk = self.output.recv_timeout(Duration::from_secs(60));
+            let chunk = self.output.recv_timeout(deadline.saturating_duration_since(Instant::now()));
             self.parser.process(&chunk.unwrap_or_else(|_| panic!("it stayed at\n{}", self.parser.screen().contents())));
         }
     }
@@ -81,7 +93,7 @@ fn it_steps_resizes_and_quits() {
     terminal.expect("\x1b[C\x1b[C\x1b[C\x1b[D", "step 2/20");
     terminal.expect("", "Scope");
     terminal.master.resize(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap();
-    terminal.parser.screen_mut().set_size(24, 80);
+    terminal.parser.screen_mut().set_size(cells(24), cells(80));
     terminal.wait_until(|screen| !screen.contents().contains("Steps") && screen.contents().contains("q quit"));
     terminal.expect(" ", "step 4/20");
     terminal.expect("q", "");
