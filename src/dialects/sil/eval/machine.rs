@@ -1,0 +1,165 @@
+//! Control flow: branches, calls and returns. Calls have a stack of their own, so recursion may be deep.
+
+use super::builtins::Builtin;
+use super::data::Datum;
+use super::{defined, is_direct};
+use crate::dialects::sil::lex::{self, Lexeme};
+use crate::dialects::sil::node::{Kind, View};
+use crate::dialects::sil::op::Op;
+use crate::dialects::sil::types::member_name;
+use crate::ir::{End, NodeId, NodeMap, Store, Sym};
+use rustc_hash::FxHashMap;
+use std::mem::take;
+
+/// How deep calls may nest, and how many stack cells may be live.
+pub const DEPTH: usize = 100_000;
+
+pub struct Machine<'a> {
+    pub ir: &'a Store,
+    fuel: u64,
+    /// The values of the running call.
+    values: NodeMap<Datum<'a>>,
+    /// Each waiting `apply`, with its function's values.
+    callers: Vec<(NodeId, NodeMap<Datum<'a>>)>,
+    pub cells: FxHashMap<u64, Datum<'a>>,
+    pub cells_made: u64,
+    pub known: Known<'a>,
+}
+
+/// What has been read from templates, so that a loop reads each only once.
+#[derive(Default)]
+pub struct Known<'a> {
+    pub literals: FxHashMap<Sym, Datum<'a>>,
+    pub builtins: FxHashMap<Sym, Builtin<'a>>,
+    pub names: FxHashMap<Sym, &'a str>,
+    pub indices: FxHashMap<Sym, usize>,
+    callees: FxHashMap<Sym, NodeId>,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(ir: &'a Store, fuel: u64) -> Machine<'a> {
+        let (values, callers, cells, known) = Default::default();
+        Machine { ir, fuel, values, callers, cells, cells_made: 0, known }
+    }
+
+    pub fn run(&mut self, function: NodeId, arguments: Vec<Datum<'a>>) -> Result<Datum<'a>, End> {
+        let ir = self.ir;
+        let mut at = self.enter(ir.first(function), arguments)?;
+        loop {
+            self.fuel = self.fuel.checked_sub(1).ok_or(End::OutOfFuel)?;
+            let goes_on = |after| ir.next(after).ok_or_else(|| End::Fault("a block has no terminator".into()));
+            at = match ir.op(at) {
+                Op::Br => self.follow(self.edge(at, 0))?,
+                Op::CondBr => self.follow(self.edge(at, usize::from(self.operand(at, 0)?.integer()?.bits == 0)))?,
+                Op::SwitchEnum => self.switch_enum(at)?,
+                Op::SwitchValue => self.switch_value(at)?,
+                Op::Apply => self.call(at)?,
+                Op::Return => {
+                    let result = self.operand(at, 0)?;
+                    let Some((call, values)) = self.callers.pop() else { return Ok(result) };
+                    self.values = values;
+                    self.define(call, [result]);
+                    goes_on(call)?
+                }
+                Op::Unreachable => return Err(End::Fault("it reaches an unreachable".into())),
+                _ => {
+                    self.execute(at)?;
+                    goes_on(at)?
+                }
+            };
+        }
+    }
+
+    pub fn define(&mut self, instruction: NodeId, results: impl IntoIterator<Item = Datum<'a>>) {
+        self.values.extend(self.ir.results(instruction).zip(results));
+    }
+
+    fn read(&self, operand: NodeId) -> Result<Datum<'a>, End> {
+        if self.ir.is(operand, Kind::Undef) {
+            return Ok(Datum::Undef);
+        }
+        let value = self.ir.target(operand).and_then(|value| self.values.get(&value));
+        value.cloned().ok_or_else(|| End::Fault("a value is used before it is defined".into()))
+    }
+
+    pub fn read_all(&self, operands: impl Iterator<Item = NodeId>) -> Result<Vec<Datum<'a>>, End> {
+        operands.map(|operand| self.read(operand)).collect()
+    }
+
+    pub fn operand(&self, instruction: NodeId, index: usize) -> Result<Datum<'a>, End> {
+        self.read(self.ir.operands(instruction).nth(index).ok_or_else(|| self.unsupported(instruction))?)
+    }
+
+    pub fn unsupported(&self, instruction: NodeId) -> End {
+        End::Unsupported(format!("the interpreter cannot run this {}", self.ir.str(self.ir.text(instruction))))
+    }
+
+    fn edge(&self, terminator: NodeId, index: usize) -> Option<NodeId> {
+        self.ir.edges(self.ir.parent(terminator)?).nth(index)
+    }
+
+    fn follow(&mut self, edge: Option<NodeId>) -> Result<NodeId, End> {
+        let arguments = self.read_all(edge.into_iter().flat_map(|edge| self.ir.children(edge)))?;
+        self.enter(edge.and_then(|edge| self.ir.target(edge)), arguments)
+    }
+
+    /// Assigns a block's arguments all at once, and gives its first instruction.
+    fn enter(&mut self, block: Option<NodeId>, arguments: Vec<Datum<'a>>) -> Result<NodeId, End> {
+        let ir = self.ir;
+        let block = block.filter(|&block| ir.parameters(block).count() == arguments.len());
+        let first = block.and_then(|block| {
+            self.values.extend(ir.parameters(block).zip(arguments));
+            ir.instructions(block).next()
+        });
+        first.ok_or_else(|| End::Fault("a branch or a call has no block that takes its arguments".into()))
+    }
+
+    fn switch_enum(&mut self, at: NodeId) -> Result<NodeId, End> {
+        let ir = self.ir;
+        let value = self.operand(at, 0)?;
+        let Datum::Aggregate(case) = &value else { return Err(value.unfit("an enum")) };
+        let cases = lex::tokens(ir.template(at)).filter(|token| token.0 == Lexeme::Member);
+        let found = cases.clone().position(|token| member_name(token.1) == case.name.trim_start_matches('.'));
+        let block = self.edge(at, found.unwrap_or_else(|| cases.count())).and_then(|edge| ir.target(edge));
+        let passed = if found.is_some() { value.part(0) } else { value.clone() };
+        let takes_it = block.is_some_and(|block| ir.parameters(block).next().is_some());
+        self.enter(block, Vec::from_iter(takes_it.then_some(passed)))
+    }
+
+    fn switch_value(&mut self, at: NodeId) -> Result<NodeId, End> {
+        let operands = self.read_all(self.ir.operands(at))?;
+        let numbers: Vec<u64> = operands.iter().map(|it| Ok(it.integer()?.bits)).collect::<Result<_, End>>()?;
+        let (wanted, cases) = numbers.split_first().ok_or_else(|| self.unsupported(at))?;
+        self.follow(self.edge(at, cases.iter().position(|case| case == wanted).unwrap_or(cases.len())))
+    }
+
+    fn call(&mut self, at: NodeId) -> Result<NodeId, End> {
+        let callee = match self.operand(at, 0)? {
+            Datum::Function(reference) => self.callee(reference)?,
+            other => return Err(other.unfit("a function")),
+        };
+        if self.callers.len() == DEPTH {
+            return Err(End::Unsupported(format!("calls nest more than {DEPTH} deep")));
+        }
+        let arguments = self.read_all(self.ir.arguments(at))?;
+        self.callers.push((at, take(&mut self.values)));
+        self.enter(self.ir.first(callee), arguments)
+    }
+
+    /// The function that a `function_ref` names. One from elsewhere that never returns is taken to trap.
+    fn callee(&mut self, reference: NodeId) -> Result<NodeId, End> {
+        let ir = self.ir;
+        if let Some(&callee) = self.known.callees.get(&ir.extra(reference)) {
+            return Ok(callee);
+        }
+        let name = ir.token(reference, Lexeme::Symbol).unwrap_or_default().trim_start_matches('@');
+        let callee = match defined(ir, name) {
+            Some(callee) if is_direct(ir.function_type(callee)) => callee,
+            Some(_) => return Err(End::Unsupported(format!("{name} takes or gives a value indirectly"))),
+            None if ir.template(reference).ends_with("-> Never") => return Err(End::Trap(format!("it calls {name}"))),
+            None => return Err(End::Unsupported(format!("{name} has no body here"))),
+        };
+        self.known.callees.insert(ir.extra(reference), callee);
+        Ok(callee)
+    }
+}

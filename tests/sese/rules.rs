@@ -1,0 +1,1 @@
+//! Each rule and each reason for declining, on small functions.
