@@ -122,6 +122,18 @@ fn cfg(ir: &Store, function: NodeId) -> Cfg {
     Cfg::new(ir.children(function).collect(), |block| ir.edges(block).filter_map(|edge| ir.target(edge)))
 }
 
+/// By block, whether the function can still return, throw or unwind from there.
+fn can_return(ir: &Store, cfg: &Cfg) -> Vec<bool> {
+    let leaves = |&block: &usize| ir.terminator(cfg.block(block)).is_some_and(|last| ir.op(last).leaves_function());
+    let (mut reaches, mut waiting) = (vec![false; cfg.len()], (0..cfg.len()).filter(leaves).collect::<Vec<_>>());
+    while let Some(block) = waiting.pop() {
+        if !std::mem::replace(&mut reaches[block], true) {
+            waiting.extend(cfg.predecessors(block));
+        }
+    }
+    reaches
+}
+
 /// The identifier of the archetype that an instruction opens.
 fn opened_by(ir: &Store, instruction: NodeId) -> Option<&str> {
     match ir.op(instruction) {

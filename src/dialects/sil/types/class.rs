@@ -1,7 +1,7 @@
 //! Whether a type is trivial, loadable or address-only.
 
 use super::super::lex;
-use super::declarations::{DEPTH, Declarations, Nominal, Sort};
+use super::declarations::{DEPTH, Declarations, Nominal, Sort, Source};
 use super::text::{self, FunctionType, substitute};
 use rustc_hash::FxHashMap;
 
@@ -24,16 +24,22 @@ pub(super) type Found = Result<Class, String>;
 pub(super) struct Generics {
     names: Vec<String>,
     bounds: Vec<(String, String)>,
-    /// The classes found so far, and those that the function's own text shows.
-    pub classes: FxHashMap<String, Found>,
+    /// The types that the function takes or returns in registers. They show a bound that an imported type hides.
+    direct: Vec<String>,
+    classes: FxHashMap<String, Found>,
 }
 
 impl Generics {
-    pub fn of(signatures: &[&str]) -> Generics {
+    pub fn of(signatures: &[&str], direct: &[&str]) -> Generics {
         let names = signatures.iter().flat_map(|signature| FunctionType::names(signature)).map(str::to_owned);
         let bounds = signatures.iter().flat_map(|signature| FunctionType::bounds(signature));
         let bounds = bounds.map(|(subject, bound)| (subject.to_owned(), bound.to_owned()));
-        Generics { names: names.collect(), bounds: bounds.collect(), classes: FxHashMap::default() }
+        Generics {
+            names: names.collect(),
+            bounds: bounds.collect(),
+            direct: direct.iter().map(|&ty| ty.to_owned()).collect(),
+            classes: FxHashMap::default(),
+        }
     }
 
     pub fn class(&mut self, declarations: &Declarations, ty: &str, depth: usize) -> Found {
@@ -45,7 +51,8 @@ impl Generics {
         if depth > DEPTH || ty.len() > 1 << 16 || self.classes.len() > 1 << 18 {
             return Err(lex::word(ty).0.to_owned());
         }
-        let found = self.classify(declarations, ty, depth + 1);
+        let found =
+            self.classify(declarations, ty, depth + 1).or_else(|name| declarations.seen.get(ty).copied().ok_or(name));
         self.classes.insert(ty.to_owned(), found.clone());
         found
     }
@@ -77,11 +84,18 @@ impl Generics {
             return reference_if(!member.contains('.') && declarations.is_class_bound(existential));
         }
         if bare.starts_with("any ") || lex::find(bare, "&").is_some() || matches!(bare, "Any" | "AnyObject" | "Error") {
-            return reference_if(matches!(bare, "any Error" | "Error") || declarations.is_class_bound(bare));
+            return reference_if(
+                matches!(bare, "any Error" | "Error")
+                    || declarations.seen.contains_key(bare)
+                    || declarations.is_class_bound(bare),
+            );
         }
         if self.names.iter().any(|name| name == lex::word(bare).0) {
             let mut bounds = self.bounds.iter().filter(|(subject, _)| subject == bare);
-            return reference_if(bounds.any(|(_, bound)| declarations.is_class_bound(bound)));
+            return reference_if(
+                self.direct.iter().any(|direct| direct == bare)
+                    || bounds.any(|(_, bound)| declarations.is_class_bound(bound)),
+            );
         }
         let (name, arguments) = text::path(bare);
         let Some(nominal) = declarations.nominal(&name) else { return imported(&name).ok_or(name) };
@@ -93,7 +107,10 @@ impl Generics {
             }
             Sort::Struct | Sort::Enum => {
                 let parts = nominal.members.iter().filter_map(|member| member.ty.as_ref());
-                self.highest(declarations, parts.map(|part| nominal.instance(part, &arguments)), depth)
+                let class = self.highest(declarations, parts.map(|part| nominal.instance(part, &arguments)), depth);
+                class.and_then(|class| {
+                    if nominal.source == Source::SomeCode && class < Class::AddressOnly { Err(name) } else { Ok(class) }
+                })
             }
         };
         let is_move_only = has("@moveOnly") || nominal.inherits.iter().any(|inherited| inherited == "~Copyable");

@@ -1,6 +1,7 @@
 //! What the Swift declarations of a module say about its types.
 
 use super::super::lex::{self, Lexeme};
+use super::class::Class;
 use super::text::{self, FunctionType};
 use rustc_hash::FxHashMap;
 
@@ -44,12 +45,25 @@ pub(super) struct Nominal {
     /// What it inherits, or what an alias stands for.
     pub inherits: Vec<String>,
     pub members: Vec<Member>,
+    pub source: Source,
+}
+
+/// How a type's members are known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Source {
+    Declaration,
+    /// From an instruction that has them all. A field's name is empty until one is seen.
+    Code,
+    /// From instructions that have some, in no order.
+    SomeCode,
 }
 
 /// The types of a module by their dotted names.
 #[derive(Clone, Default)]
 pub(in super::super) struct Declarations {
     pub(super) nominals: FxHashMap<String, Nominal>,
+    /// The classes of the types that code is seen to hold in registers.
+    pub(super) seen: FxHashMap<String, Class>,
 }
 
 impl Declarations {
@@ -157,7 +171,10 @@ impl Declarations {
                 inherits.push("AnyObject".to_owned());
             }
             let name = if owner.is_empty() { name.to_owned() } else { format!("{owner}.{name}") };
-            self.nominals.insert(name.clone(), Nominal { sort, parameters, inherits, members: Vec::new() });
+            self.nominals.insert(
+                name.clone(),
+                Nominal { sort, parameters, inherits, members: Vec::new(), source: Source::Declaration },
+            );
             self.read_members(body, &name, has("indirect"), depth + 1);
         }
     }

@@ -3,6 +3,7 @@
 mod class;
 mod declarations;
 mod infer;
+mod learn;
 mod text;
 
 pub(super) use class::Class;
@@ -14,7 +15,7 @@ use super::lex;
 use super::node::{Kind, View, halves};
 use crate::ir::{Build, NodeId, Store, Sym};
 use class::{Found, Generics};
-use declarations::Sort;
+use declarations::{Sort, Source};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -134,9 +135,13 @@ impl Types {
 
     /// Says whose generic parameters the next questions are about.
     pub fn enter(&mut self, ir: &Store, function: NodeId) {
-        let signatures = FunctionType::parse(ir.function_type(function)).map(|ty| ty.signatures).unwrap_or_default();
-        self.current = *self.by_signature.entry(signatures.join("><")).or_insert_with(|| {
-            self.generics.push((Generics::of(&signatures), FxHashMap::default()));
+        let ty = FunctionType::parse(ir.function_type(function));
+        let signatures = ty.as_ref().map_or(&[][..], |ty| &ty.signatures);
+        let is_bounded = signatures.iter().any(|signature| signature.contains(':'));
+        let direct: Vec<&str> =
+            ty.iter().filter(|_| is_bounded).flat_map(FunctionType::direct).map(|(_, ty)| ty).collect();
+        self.current = *self.by_signature.entry([signatures, &direct].concat().join(";")).or_insert_with(|| {
+            self.generics.push((Generics::of(signatures, &direct), FxHashMap::default()));
             self.generics.len() - 1
         });
     }
@@ -245,6 +250,25 @@ pub(super) fn signature(build: &mut impl Build, ty: &str, arguments: &[&str]) ->
     Some(Rc::new(signature))
 }
 
+/// The conventions of a function type's parameters, of the addresses that come before them, and of its yields.
+pub(super) fn conventions(ty: &str) -> Option<[Vec<Convention>; 3]> {
+    let function = FunctionType::parse(ty)?;
+    let convention =
+        |entry| if str::contains(entry, "@inout_aliasable") { Convention::Unowned } else { Convention::split(entry).0 };
+    let (yields, results): (Vec<&str>, Vec<&str>) =
+        lex::split(function.results, b',').partition(|entry| entry.starts_with("@yields"));
+    let leading = results.into_iter().filter_map(|entry| match convention(entry) {
+        Convention::Out if !entry.starts_with("@error") => Some(Convention::Out),
+        Convention::Out | Convention::Inout => Some(Convention::Unowned),
+        _ => None,
+    });
+    Some([
+        lex::split(function.parameters, b',').map(convention).collect(),
+        leading.collect(),
+        yields.into_iter().map(convention).collect(),
+    ])
+}
+
 impl Declarations {
     fn parts(&self, ty: &str) -> Option<Vec<(String, String)>> {
         let ty = self.normal(text::attributes(ty.trim_start_matches('*')).1);
@@ -252,7 +276,7 @@ impl Declarations {
             return Some(elements.enumerate().map(|(index, ty)| (index.to_string(), ty.to_owned())).collect());
         }
         let (name, arguments) = text::path(&ty);
-        let nominal = self.nominal(&name)?;
+        let nominal = self.nominal(&name).filter(|nominal| nominal.source != Source::SomeCode)?;
         let suffix = if nominal.sort == Sort::Enum { "!enumelt" } else { "" };
         let part = |member: &declarations::Member| {
             let ty = member.ty.as_ref().map(|ty| nominal.instance(&self.normal(ty), &arguments));

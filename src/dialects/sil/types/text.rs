@@ -1,6 +1,7 @@
 //! Taking apart the text of a type.
 
 use super::super::lex::{self, Lexeme};
+use super::Convention;
 
 /// A type's leading `@attributes`, and the rest. `@opened(..)` and its like name a type, and so belong to the rest.
 pub(super) fn attributes(ty: &str) -> (&str, &str) {
@@ -67,6 +68,12 @@ impl<'a> FunctionType<'a> {
         }
         let results = lex::group(results, '(').filter(|(_, after)| after.is_empty()).map_or(results, |(list, _)| list);
         Some(FunctionType { attributes, signatures, rest, pattern: (pattern, arguments), parameters, results })
+    }
+
+    /// The parameters and results that travel in registers.
+    pub(super) fn direct(&self) -> impl Iterator<Item = (Convention, &'a str)> + use<'a> {
+        let entries = lex::split(self.parameters, b',').chain(lex::split(self.results, b',')).map(Convention::split);
+        entries.filter(|entry| matches!(entry.0, Convention::Unowned | Convention::Owned | Convention::Guaranteed))
     }
 
     /// The parameters that a generic signature declares.

@@ -2,23 +2,16 @@
 
 use super::super::node::{Kind, View};
 use super::super::op::Op;
-use super::super::{cfg, lex, opened_by};
+use super::super::{lex, opened_by};
 use crate::graph::{Cfg, Dominators};
 use crate::ir::{Fault, NodeId, NodeMap, Store, Sym};
 use crate::words::count;
 use rustc_hash::FxHashMap;
 
-pub(super) fn faults(ir: &Store, function: NodeId) -> Vec<Fault> {
-    let cfg = cfg(ir, function);
-    let dominators = Dominators::new(&cfg);
-    let mut check = Check {
-        ir,
-        cfg: &cfg,
-        dominators,
-        places: NodeMap::default(),
-        openings: FxHashMap::default(),
-        faults: Vec::new(),
-    };
+pub(super) fn faults(ir: &Store, cfg: &Cfg) -> Vec<Fault> {
+    let dominators = Dominators::new(cfg);
+    let mut check =
+        Check { ir, cfg, dominators, places: NodeMap::default(), openings: FxHashMap::default(), faults: Vec::new() };
     check.definitions();
     for (number, &block) in cfg.blocks().iter().enumerate() {
         check.ending(block);

@@ -2,10 +2,11 @@
 
 use crate::dialects::sil::cfg;
 use crate::dialects::sil::node::{Kind, View};
-use crate::graph::{Cfg, Dominators};
+use crate::graph::{Cfg, Dominators, Loops};
 use crate::ir::{NodeId, Store};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use std::cell::OnceCell;
 
 /// The room between two positions of a freshly numbered block.
 const GAP: u64 = 1 << 32;
@@ -21,6 +22,7 @@ pub(super) struct Order(Vec<u64>);
 pub(super) struct Flow<'a> {
     pub cfg: Cfg,
     pub dominators: Dominators,
+    loops: OnceCell<Loops>,
     order: &'a mut Order,
 }
 
@@ -31,7 +33,7 @@ impl<'a> Flow<'a> {
         for (number, block) in cfg.blocks().iter().enumerate() {
             order.0[block.index()] = number as u64;
         }
-        Flow { dominators: Dominators::new(&cfg), cfg, order }
+        Flow { dominators: Dominators::new(&cfg), cfg, loops: OnceCell::new(), order }
     }
 
     /// Gives positions to all instructions. Those that are inserted or moved later have none until the next time.
@@ -83,6 +85,10 @@ impl<'a> Flow<'a> {
     /// The later of two instructions, of which one dominates the other.
     pub fn later(&self, ir: &Store, a: Option<NodeId>, b: Option<NodeId>) -> Option<NodeId> {
         a.zip(b).map_or(a.or(b), |(a, b)| Some(if self.precedes(ir, a, b) { b } else { a }))
+    }
+
+    pub fn is_in_loop(&self, block: usize) -> bool {
+        self.loops.get_or_init(|| Loops::new(&self.cfg, &self.dominators)).innermost(block).is_some()
     }
 
     /// The least common ancestor of the blocks that hold these nodes.

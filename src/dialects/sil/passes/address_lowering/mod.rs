@@ -53,6 +53,7 @@ pub(in crate::dialects::sil) static PASS: Pass = Pass {
 
 fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
     let mut types = Types::of(rw);
+    types.learn(rw);
     let mut order = Order::default();
     let functions = rw.children(rw.root()).filter(|&item| rw.is(item, Kind::Function) && rw.is_ossa(item));
     for function in functions.filter(|&function| rw.first(function).is_some()).collect::<Vec<_>>() {

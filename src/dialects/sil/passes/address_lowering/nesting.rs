@@ -6,6 +6,7 @@
 use super::{Done, Lowering, rules};
 use crate::args;
 use crate::dialects::sil::build::Make;
+use crate::dialects::sil::can_return;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
 use crate::graph::Graph;
@@ -168,7 +169,7 @@ impl Lowering<'_, '_> {
 
     /// By block, the slots that are live at its end although no deallocation need follow.
     fn seeds(&self, order: &[usize], events: &[Vec<Event>], stacks: &mut Stacks) -> Vec<Top> {
-        let (cfg, returns) = (&self.flow.cfg, self.reaches_an_exit());
+        let (cfg, returns) = (&self.flow.cfg, can_return(self.rw, &self.flow.cfg));
         let mut rank = vec![0; cfg.len()];
         order.iter().enumerate().for_each(|(index, &block)| rank[block] = index);
         let goes_on = |block: usize| {

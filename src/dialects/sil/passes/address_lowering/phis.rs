@@ -5,6 +5,7 @@ use super::values::Storage;
 use super::{Done, Lowering, rules};
 use crate::args;
 use crate::dialects::sil::node::View;
+use crate::dialects::sil::op::Op;
 use crate::ir::{NodeId, Role};
 use rustc_hash::FxHashSet;
 
@@ -176,31 +177,20 @@ impl Lowering<'_, '_> {
             self.rw.decline(&rules::INITIALIZING_CHAIN, phi, Some(outer), template, args![phi, user, outer]);
             return true;
         }
-        let is_projected = matches!(self.wanted_by(operand), Some(Storage::Part(..)));
+        // The phi's other uses need its address, which prepares the user again. Outside loops an enum bears that.
+        let is_repeated = |this: &Self| match this.rw.op(this.holder(operand)) {
+            Op::Enum => shared.live.ends().any(|(block, _)| this.flow.is_in_loop(block)),
+            op => op == Op::InitExistentialValue,
+        };
         let other = self.rw.uses(phi).find(|&other| other != operand);
-        if let Some(other) = other.filter(|_| is_projected && is_prepared(&host)) {
+        if let Some(other) = other.filter(|_| is_repeated(self)) {
             let template =
                 "The phi {0} cannot be built inside {1}: its other use would prepare {1} again while it holds {0}.";
             self.rw.decline(&rules::INITIALIZING_CHAIN, phi, Some(other), template, args![phi, user]);
             return true;
         }
-
-        // The aggregates around the phi are written only as they take it in. A phi around them has other operands.
-        let mut around = Occupancy::default();
-        for (index, &member) in
-            chain.iter().enumerate().filter(|(_, member)| self.values[**member].storage != Storage::Argument)
-        {
-            let written = around.writes.len();
-            self.occupy(&mut around, member, false);
-            if is_phi(self.rw, self.values[member].value) {
-                let others = self.values[member].tenants.iter().filter(|tenant| !chain[..index].ends_with(&[**tenant]));
-                others.for_each(|&tenant| self.occupy(&mut around, tenant, true));
-            } else {
-                around.writes.truncate(written);
-            }
-        }
-        let Some(writer) = shared.clash(&around) else {
-            // With these, the chain has grown since its openings were noted.
+        let Some(writer) = shared.clash(&self.around(operand, &chain)) else {
+            // The chain may have grown by a phi since its openings were noted.
             let openings = chain.iter().map(|&member| self.values[member].opening);
             self.values[host].chain_opening =
                 openings.fold(None, |latest, opening| self.flow.later(self.rw, latest, opening));
@@ -209,5 +199,52 @@ impl Lowering<'_, '_> {
         let template = "The phi {0} cannot be built inside {1}: {2} would overwrite a value that is still live there.";
         self.rw.decline(&rules::OVERWRITES, phi, Some(writer), template, args![phi, user, writer]);
         true
+    }
+
+    /// All else that uses the memory which an operand fills in the first member of a chain.
+    fn around(&self, operand: NodeId, chain: &[usize]) -> Occupancy {
+        let (mut around, mut path) = (Occupancy::default(), vec![operand]);
+        for (index, &member) in chain.iter().enumerate() {
+            let entry = &self.values[member];
+            if is_phi(self.rw, entry.value) {
+                self.occupy(&mut around, member, false);
+                let others = entry.tenants.iter().filter(|&tenant| !chain[..index].ends_with(&[*tenant]));
+                others.for_each(|&other| self.occupy_along(&mut around, other, &path));
+            } else if entry.storage != Storage::Argument {
+                self.occupy_unwritten(&mut around, member);
+            }
+            if let Storage::Part(_, operand) = entry.storage {
+                path.push(operand);
+            }
+        }
+        around
+    }
+
+    /// Adds an aggregate whose definition writes nothing to the part in question.
+    fn occupy_unwritten(&self, occupancy: &mut Occupancy, place: usize) {
+        let written = occupancy.writes.len();
+        self.occupy(occupancy, place, false);
+        occupancy.writes.truncate(written);
+    }
+
+    /// Adds as much of a value as overlaps the part that a path of operands leads to, the innermost first.
+    fn occupy_along(&self, occupancy: &mut Occupancy, mut place: usize, path: &[NodeId]) {
+        for &wanted in path.iter().rev() {
+            let (like, own) = (self.holder(wanted), self.rw.instruction_of(self.values[place].value));
+            let own =
+                own.filter(|&own| self.rw.op(own) == self.rw.op(like) && self.rw.extra(own) == self.rw.extra(like));
+            let twin =
+                own.and_then(|own| self.rw.operands(own).zip(self.rw.operands(like)).find(|pair| pair.1 == wanted));
+            let Some((twin, part)) = twin.and_then(|(twin, _)| Some((twin, self.used(twin)?))) else { break };
+            if self.rw.target(twin) == self.rw.target(wanted) {
+                return self.occupy_unwritten(occupancy, place);
+            }
+            if self.values[part].storage != Storage::Part(place, twin) {
+                break;
+            }
+            self.occupy_unwritten(occupancy, place);
+            place = part;
+        }
+        self.occupy(occupancy, place, true);
     }
 }

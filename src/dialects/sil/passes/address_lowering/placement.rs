@@ -4,7 +4,7 @@ use super::{Done, Lowering, rules};
 use crate::args;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
-use crate::dialects::sil::{lex, opened_by};
+use crate::dialects::sil::{can_return, lex, opened_by};
 use crate::ir::{Arg, NodeId, Role, Spot};
 use smallvec::SmallVec;
 
@@ -58,7 +58,7 @@ impl Lowering<'_, '_> {
         for &block in tree.preorder() {
             nearest[block] = nearest[block].or_else(|| nearest[tree.parent(block)?]);
         }
-        let (mut boundaries, returns) = (vec![SmallVec::new(); cfg.len()], self.reaches_an_exit());
+        let (mut boundaries, returns) = (vec![SmallVec::new(); cfg.len()], can_return(self.rw, cfg));
         for leaf in (0..cfg.len()).filter(|&block| returns[block] && tree.children(block).is_empty()) {
             let stays_in = |home, &next: &usize| home != next && tree.dominates(home, next);
             let leaves = |&home: &usize| {
@@ -68,18 +68,6 @@ impl Lowering<'_, '_> {
             homes.take_while(leaves).for_each(|home| boundaries[home].push(leaf));
         }
         boundaries
-    }
-
-    /// By block, whether the function can still return, throw or unwind from there.
-    pub(super) fn reaches_an_exit(&self) -> Vec<bool> {
-        let mut reaches = vec![false; self.flow.cfg.len()];
-        let mut waiting: Vec<usize> = self.made.exits.iter().map(|&exit| self.flow.block(self.rw, exit)).collect();
-        while let Some(block) = waiting.pop() {
-            if !std::mem::replace(&mut reaches[block], true) {
-                waiting.extend(self.flow.cfg.predecessors(block));
-            }
-        }
-        reaches
     }
 
     pub(super) fn sink_projections(&mut self) -> Done {

@@ -214,7 +214,8 @@ rules! {
         "head(%v : @owned $T):\n  %next = apply %step<T>(%v)\n  br head(%next)" => "";
     INITIALIZING_CHAIN "initializing-chain" Decline,
         "A phi is not built inside a user that lies in an enum or an existential, since each predecessor would \
-         prepare that memory anew. Nor is it built straight in one if it has another use, which the original allows.",
+         prepare that memory anew. Unlike in the original, a phi that has another use is not built straight in an \
+         existential either, nor in an enum if it is live in a loop.",
         "join(%v : @owned $T):\n  %s = struct $Box<T> (%v)\n  %e = enum $Optional<Box<T>>, #Optional.some!enumelt, %s" => "";
     UNKNOWN_TYPE "unknown-type" Decline,
         "A function is left as it is if the text does not tell whether one of its types is address-only, or what a \

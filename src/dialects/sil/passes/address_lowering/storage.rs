@@ -130,7 +130,7 @@ impl Lowering<'_, '_> {
     }
 
     /// The storage that a value would have if it were built where this use wants it.
-    pub(super) fn wanted_by(&self, operand: NodeId) -> Option<Storage> {
+    fn wanted_by(&self, operand: NodeId) -> Option<Storage> {
         let user = self.holder(operand);
         let index = match self.rw.op(user) {
             Op::Return if self.signature.results.len() == 1 => 0,
