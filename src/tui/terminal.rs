@@ -39,7 +39,8 @@ impl Screen {
         execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste)?;
         self.capture_mouse(self.has_mouse)?;
         // Resizing forgets the last frame, so that the next one is drawn whole.
-        self.terminal.resize(self.size()?.into())
+        let size = self.size()?;
+        self.terminal.resize(size.into())
     }
 
     /// Restores the terminal. Each part is tried, whether or not the one before worked.
