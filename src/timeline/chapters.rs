@@ -176,6 +176,11 @@ impl dyn Timeline + '_ {
     pub fn nth(&mut self, number: usize) -> Result<At> {
         let mut total = 0;
         for chapter in 0..self.chapter_count() {
+            // A transcript may hold only some of the steps.
+            total = self.number(At { chapter, step: 0 }).unwrap_or(total);
+            if chapter > 0 && number <= total {
+                bail!("step {number} was not recorded");
+            }
             let steps = self.steps_in(chapter);
             if number <= total + steps {
                 return Ok(At { chapter, step: number - total });
