@@ -111,6 +111,10 @@ fn flags_operands_and_metadata_kinds_mean_something() {
     {
         assert_eq!(steps(LLVM, &[change]), 1, "{change:?}");
     }
+    let module = format!("{LLVM}attributes #0 = {{ nounwind }}\n!5 = !{{i32 0, i32 9}}\n!7 = !DILocation(line: 3)\n");
+    assert_eq!(steps(&module, &[("#0", "#1"), ("!5", "!6"), ("line: 3", "line: 4")]), 0);
+    assert_eq!(steps(&module, &[("nounwind", "cold")]), 1);
+    assert_eq!(steps(&module, &[("i32 9", "i32 8")]), 1);
     assert_eq!(steps(MLIR, &[("return %2", "return %0")]), 1);
     assert_eq!(steps(MIR, &[("is not in bb1", "is not in bb2")]), 1);
     assert_eq!(steps(MACHINE, &[("nsw ", "")]), 1);

@@ -90,10 +90,10 @@ fn classify(line: &str, inside: bool) -> Line<'_> {
     let word = first_word(line);
     if !inside {
         return match word {
-            "declare" | "target" | "module" => Line::Statement,
-            "attributes" | "source_filename" => Line::Aside,
-            _ if line.starts_with('!') => Line::Aside,
-            _ if line.starts_with(['@', '%', '$']) && line.contains(" = ") => Line::Statement,
+            "declare" | "target" | "module" | "attributes" => Line::Statement,
+            "source_filename" => Line::Aside,
+            _ if line.starts_with('!') && line.contains("!DI") => Line::Aside,
+            _ if line.starts_with(['@', '%', '$', '!']) && line.contains(" = ") => Line::Statement,
             _ => Line::Skip,
         };
     }
@@ -143,6 +143,7 @@ fn cut(cut: &mut Cut, is_header: bool) {
             b'!' if after.starts_with("dbg !") => {
                 cut.aside(before.trim_end_matches([' ', ',']).len()..digits_end(line, at + "!dbg !".len()))
             }
+            _ if line.starts_with('!') => cut.aside(at + 1..number_end),
             _ if number_end > at + 1 => cut.aside(before.trim_ascii_end().len()..number_end),
             _ => at + 1,
         };

@@ -157,7 +157,8 @@ fn is_sized(word: &str, prefixes: &[&str]) -> bool {
 
 /// What follows the names that a line assigns, if it starts with one.
 fn assigned(line: &str, sigil: char) -> &str {
-    line.starts_with(sigil).then(|| line.split_once(" = ")).flatten().map_or(line, |(_, value)| value)
+    let equals = line.starts_with(sigil).then(|| memchr::memchr(b'=', line.as_bytes())).flatten();
+    equals.map_or(line, |at| line[at + 1..].trim_ascii_start())
 }
 
 /// The word at the start of the text.
