@@ -40,12 +40,3 @@ const BANNERS: u32 = 10_000_000;
 
 /// The most that the temporary file of a piped or compressed log may hold. Repeated dumps are not written to it.
 const SPOOL_BYTES: u64 = 16 << 30;
-
-/// Stands in until the matcher is there.
-mod compare {
-    use crate::ir::{Dialect, NodeId, Rewriter, Stop, Store};
-
-    pub fn infer(_: &mut Rewriter, _: &dyn Dialect, _: NodeId, _: &Store, _: NodeId) -> Result<(), Stop> {
-        Err(Stop::Failed("there is no matcher yet".into()))
-    }
-}

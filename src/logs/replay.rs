@@ -1,9 +1,9 @@
 //! Turning a unit's dumps into steps.
 
 use super::archive::Archive;
-use super::compare;
 use super::fragment;
 use super::index::{Effect, UNATTRIBUTED};
+use crate::compare;
 use crate::ir::{Builder, Dialect, Store};
 use crate::timeline::Trace;
 use anyhow::{Result, anyhow};

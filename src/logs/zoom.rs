@@ -1,10 +1,9 @@
 //! Running irstep's own pass on a compiler's dump, and comparing the result with the compiler's next dump.
 
 use super::Log;
-use super::compare;
 use super::index::Effect;
 use super::replay::parse;
-use crate::ir::{Dialect, Store};
+use crate::compare;
 use crate::timeline::{Pipeline, Planned, Trace};
 use crate::words::count;
 use anyhow::{Context, Result, bail};
@@ -30,7 +29,7 @@ impl Log {
             let mut trace = Trace::new(dialect, input.clone());
             trace.run(&Pipeline(vec![planned.clone()]), &[], &AtomicBool::new(false));
             let steps = count(trace.len(), "step");
-            let verdict = match (trace.stopped(), distance(dialect, trace.ir(), &expected)?) {
+            let verdict = match (trace.stopped(), compare::diff(dialect, trace.ir().clone(), &expected)?.len()) {
                 (Some(stopped), _) => stopped,
                 (None, 0) => {
                     return Ok((trace, format!("{planned} takes {steps}, and agrees with the compiler's next dump")));
@@ -89,11 +88,4 @@ fn variants(default: Planned) -> Vec<Planned> {
         };
         option.values.iter().flat_map(|&(value, _)| variants.iter().map(move |planned| with(planned, value))).collect()
     })
-}
-
-/// How many edits lead from one program to the other.
-fn distance(dialect: &'static dyn Dialect, old: &Store, new: &Store) -> Result<usize> {
-    let mut trace = Trace::new(dialect, old.clone());
-    trace.record("", |rewriter| compare::infer(rewriter, dialect, rewriter.root(), new, new.root()))?;
-    Ok(trace.len())
 }

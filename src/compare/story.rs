@@ -1,0 +1,298 @@
+//! What an inferred step did, in words.
+
+use crate::args;
+use crate::ir::{Arg, Build, Dialect, NodeId, Rewriter, Rule, RuleKind, Shape, Stop, Store, Sym, summary};
+use crate::words::count;
+
+/// How many bytes of code name a node in a reason, and how many are searched for what an edit changed.
+const NAMED: usize = 48;
+const SEARCHED: usize = 400;
+
+const INFERRED: RuleKind = RuleKind::Required("It is inferred from two programs, and is no rewrite of irstep's.");
+
+static MOVED: Rule = Rule {
+    name: "moved",
+    kind: INFERRED,
+    summary: "Inferred from two programs: the same code stands elsewhere in the second.",
+    before: "a; b",
+    after: "b; a",
+};
+static INSERTED: Rule = Rule {
+    name: "inserted",
+    kind: INFERRED,
+    summary: "Inferred from two programs: only the second has this code.",
+    before: "a",
+    after: "a; b",
+};
+static REMOVED: Rule = Rule {
+    name: "removed",
+    kind: INFERRED,
+    summary: "Inferred from two programs: only the first has this code. Its uses go over to what stands for it.",
+    before: "a; b",
+    after: "a",
+};
+static REPLACED: Rule = Rule {
+    name: "replaced",
+    kind: INFERRED,
+    summary: "Inferred from two programs: code differs in an operand, a flag or a type, or gives way to other code.",
+    before: "add nsw a, b",
+    after: "add a, b",
+};
+
+/// The rules of inferred steps.
+pub static RULES: [&Rule; 4] = [&MOVED, &INSERTED, &REMOVED, &REPLACED];
+
+/// Neighbouring items, as they read at some moment.
+struct Run {
+    first: NodeId,
+    label: String,
+    code: String,
+    others: usize,
+    noun: &'static str,
+    place: String,
+    function: Option<NodeId>,
+}
+
+enum Plot {
+    /// A line is edited, first at this node, which read so.
+    Edit { line: NodeId, node: NodeId, before: String },
+    /// Items leave this place.
+    Movement(String),
+    /// Items go, come, or both.
+    Exchange(Option<Run>),
+}
+
+/// The account of one step. It reads the tree only as the step opens and closes, when nothing is missing from it.
+pub(super) struct Story {
+    plot: Plot,
+    arrived: Vec<NodeId>,
+    /// Uses of what goes that now refer to something else.
+    redirected: Vec<NodeId>,
+    /// Whether the step has had to go on with other edits, since the tree had a gap.
+    has_sequel: bool,
+}
+
+impl Story {
+    fn new(plot: Plot) -> Story {
+        Story { plot, arrived: Vec::new(), redirected: Vec::new(), has_sequel: false }
+    }
+
+    pub fn edit(ir: &Store, dialect: &dyn Dialect, line: NodeId, node: NodeId) -> Story {
+        // A statement of a block is short enough to be searched whole.
+        let is_flat = ir.parent(line).is_some_and(|parent| dialect.shape(ir, parent) == Shape::Block);
+        let node = if is_flat && dialect.shape(ir, line) == Shape::Statement { line } else { node };
+        Story::new(Plot::Edit { line, node, before: summary(dialect, ir, node, SEARCHED) })
+    }
+
+    pub fn movement(ir: &Store, dialect: &dyn Dialect, first: NodeId) -> Story {
+        Story::new(Plot::Movement(place(ir, dialect, first)))
+    }
+
+    pub fn exchange(ir: &Store, dialect: &dyn Dialect, gone: &[NodeId]) -> Story {
+        Story::new(Plot::Exchange(Run::of(ir, dialect, gone)))
+    }
+
+    pub fn edits(&self, other: NodeId) -> bool {
+        matches!(self.plot, Plot::Edit { line, .. } if line == other)
+    }
+
+    pub fn go_on(&mut self) {
+        self.has_sequel = true;
+    }
+
+    pub fn arrived(&mut self, items: Vec<NodeId>) {
+        if !self.has_sequel {
+            self.arrived = items;
+        }
+    }
+
+    pub fn redirected(&mut self, user: NodeId) {
+        self.redirected.push(user);
+    }
+
+    /// Closes the step.
+    pub fn record(self, rw: &mut Rewriter, dialect: &dyn Dialect, by_function: bool) -> Result<(), Stop> {
+        let arrived = Run::of(rw, dialect, &self.arrived);
+        let mut words = Words { rw, by_function };
+        match (self.plot, arrived) {
+            (Plot::Edit { line, node, before }, _) => {
+                let after = words.rw.is_live(node).then(|| summary(dialect, words.rw, node, SEARCHED));
+                let run = Run::new(words.rw, dialect, line, 0);
+                let (name, (lost, gained)) =
+                    (&run.label, after.as_ref().map_or(("", ""), |after| difference(&before, after)));
+                match (lost, gained) {
+                    ("", "") => words.step(&REPLACED, &run, "{0} is rewritten.", &[name], ""),
+                    (_, "") => words.step(&REPLACED, &run, "{0} loses {1}.", &[name, lost], ""),
+                    ("", _) => words.step(&REPLACED, &run, "{0} gains {1}.", &[name, gained], ""),
+                    _ => words.step(&REPLACED, &run, "In {0}, {1} becomes {2}.", &[name, lost, gained], ""),
+                }
+            }
+            (Plot::Movement(from), Some(run)) if from != run.place => {
+                words.step(&MOVED, &run, "{0} moves from {1} to {2}{3}.", &[&run.code, &from, &run.place], &run.more())
+            }
+            (Plot::Movement(_), Some(run)) => {
+                let is_item = |&other: &NodeId| dialect.shape(words.rw, other) == dialect.shape(words.rw, run.first);
+                match words.rw.prev(run.first).filter(is_item).map(|other| Run::new(words.rw, dialect, other, 0).label)
+                {
+                    Some(other) => {
+                        words.step(&MOVED, &run, "{0} moves to just after {1}{2}.", &[&run.code, &other], &run.more())
+                    }
+                    None => words.step(
+                        &MOVED,
+                        &run,
+                        "{0} moves to the start of {1}{2}.",
+                        &[&run.code, &run.place],
+                        &run.more(),
+                    ),
+                }
+            }
+            (Plot::Exchange(None), Some(run)) => {
+                words.step(&INSERTED, &run, "{0} is new in {1}{2}.", &[&run.code, &run.place], &run.more())
+            }
+            (Plot::Exchange(Some(gone)), Some(run)) => {
+                let more = match gone.others + run.others {
+                    0 => String::new(),
+                    _ => format!(", as {} the place of {}", took(run.others + 1, run.noun), gone.others + 1),
+                };
+                words.step(&REPLACED, &run, "{0} gives way to {1}{2}.", &[&gone.code, &run.code], &more)
+            }
+            (Plot::Exchange(Some(gone)), None) => {
+                let heir = |&user: &NodeId| words.rw.name(user);
+                let heirs = self
+                    .redirected
+                    .first()
+                    .map(heir)
+                    .filter(|&first| self.redirected.iter().all(|user| heir(user) == first));
+                match heirs.map(|heir| words.rw.str(heir).to_owned()) {
+                    Some(heir) => {
+                        let template = "{0} is gone from {1}{3}, and {2} is used instead.";
+                        words.step(&REMOVED, &gone, template, &[&gone.code, &gone.place, &heir], &gone.more())
+                    }
+                    None => words.step(
+                        &REMOVED,
+                        &gone,
+                        "{0} is gone from {1}{2}.",
+                        &[&gone.code, &gone.place],
+                        &gone.more(),
+                    ),
+                }
+            }
+            (Plot::Movement(_) | Plot::Exchange(None), None) => {
+                unreachable!("a step that removes nothing brings something")
+            }
+        }
+    }
+}
+
+struct Words<'a, 'r> {
+    rw: &'a mut Rewriter<'r>,
+    by_function: bool,
+}
+
+impl Words<'_, '_> {
+    /// The template's arguments are the pieces of code, and then the plain words.
+    fn step(
+        &mut self,
+        rule: &'static Rule,
+        run: &Run,
+        template: &'static str,
+        code: &[&str],
+        more: &str,
+    ) -> Result<(), Stop> {
+        if self.by_function {
+            self.rw.enter(run.function.unwrap_or(self.rw.root()));
+        }
+        let mut arguments: Vec<Arg> = code.iter().map(|&code| self.code(code)).collect();
+        arguments.extend(args![more]);
+        let label = self.rw.intern(&run.label);
+        self.rw.step(rule, (run.first, label), template, &arguments)
+    }
+
+    fn code(&mut self, text: &str) -> Arg<'static> {
+        if text.is_empty() { Arg::Text("the program") } else { Arg::Code(self.rw.intern(text)) }
+    }
+}
+
+impl Run {
+    fn of(ir: &Store, dialect: &dyn Dialect, items: &[NodeId]) -> Option<Run> {
+        items.split_first().map(|(&first, others)| Run::new(ir, dialect, first, others.len()))
+    }
+
+    fn new(ir: &Store, dialect: &dyn Dialect, first: NodeId, others: usize) -> Run {
+        let shape = dialect.shape(ir, first);
+        let name = name(ir, dialect, first);
+        let code =
+            name.clone().filter(|_| shape != Shape::Statement).unwrap_or_else(|| summary(dialect, ir, first, NAMED));
+        Run {
+            first,
+            label: name.unwrap_or_else(|| code.clone()),
+            code,
+            others,
+            noun: if shape == Shape::Block { "block" } else { "statement" },
+            place: place(ir, dialect, first),
+            function: dialect.function_of(ir, first),
+        }
+    }
+
+    fn more(&self) -> String {
+        match self.others {
+            0 => String::new(),
+            1 => format!(", with the next {}", self.noun),
+            others => format!(", with the next {}", count(others, self.noun)),
+        }
+    }
+}
+
+fn took(number: usize, noun: &str) -> String {
+    format!("{} take{}", count(number, noun), if number == 1 { "s" } else { "" })
+}
+
+/// What the program calls a function or a block, or what a statement defines.
+fn name(ir: &Store, dialect: &dyn Dialect, node: NodeId) -> Option<String> {
+    let is_header = || {
+        ir.parent(node).filter(|&parent| ir.first(parent) == Some(node) && dialect.shape(ir, parent) == Shape::Function)
+    };
+    let name = match dialect.shape(ir, node) {
+        Shape::Function => return Some(dialect.function_name(ir, node)),
+        Shape::Statement if let Some(function) = is_header() => return Some(dialect.function_name(ir, function)),
+        Shape::Statement => ir.text(ir.first(node).filter(|&first| dialect.shape(ir, first) == Shape::Binder)?),
+        Shape::Block | Shape::Binder => ir.text(node),
+        _ => Sym::EMPTY,
+    };
+    (name != Sym::EMPTY).then(|| ir.str(name).to_owned())
+}
+
+/// The name of what holds an item, or nothing at the top.
+fn place(ir: &Store, dialect: &dyn Dialect, item: NodeId) -> String {
+    let holder = |node: NodeId| match dialect.shape(ir, node) {
+        // A region's only block has no name worth telling.
+        Shape::Block
+            if ir.parent(node).is_some_and(|parent| {
+                ir.first(parent) == ir.last(parent) && dialect.shape(ir, parent) != Shape::Function
+            }) =>
+        {
+            None
+        }
+        Shape::Statement if ir.text(node) != Sym::EMPTY => Some(ir.str(ir.text(node)).to_owned()),
+        _ => name(ir, dialect, node),
+    };
+    ir.ancestors(item).skip(1).find_map(holder).unwrap_or_default()
+}
+
+/// What is left of two texts without the whole words that they share at either end.
+fn difference<'t>(before: &'t str, after: &'t str) -> (&'t str, &'t str) {
+    let parts = |byte: &u8| b" ,()[]".contains(byte);
+    let (old, new) = (before.as_bytes(), after.as_bytes());
+    let ends_word = |text: &[u8], at: usize| text.get(at).is_none_or(parts);
+    let starts_word = |text: &[u8], at: usize| at == 0 || parts(&text[at - 1]);
+    let shared = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let start =
+        (0..=shared).rfind(|&at| starts_word(old, at) || (ends_word(old, at) && ends_word(new, at))).unwrap_or(0);
+    let (old, new) = (&old[start..], &new[start..]);
+    let shared = old.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| a == b).count();
+    let is_cut =
+        |text: &[u8], length: usize| ends_word(text, text.len() - length) || starts_word(text, text.len() - length);
+    let end = (0..=shared).rfind(|&length| is_cut(old, length) && is_cut(new, length)).unwrap_or(0);
+    let middle = |text: &'t str| text[start..text.len() - end].trim_matches([' ', ',']);
+    (middle(before), middle(after))
+}
