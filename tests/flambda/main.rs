@@ -3,4 +3,11 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod corpus;
+mod generated;
+mod hoisting;
+mod interpreter;
+mod lifting;
+mod projections;
 mod support;
+mod syntax;
+mod wrong_passes;

@@ -6,20 +6,31 @@ use std::iter::successors;
 
 /// Builds Flambda. Nothing here is marked as a change.
 pub trait Construct: Build {
-    /// A binder with a new stamp. `name` may have a stamp of its own.
-    fn fresh(&mut self, name: &str) -> NodeId {
+    /// A variable's name with a new stamp. `model` may have a stamp of its own.
+    fn fresh_name(&mut self, model: &str) -> Sym {
         let root = self.root();
         let stamp = (self.str(self.note(root)).parse::<u128>().unwrap_or(0) + 1).to_string();
-        let name = self.intern(&format!("{}/{stamp}", name.rsplit_once('/').map_or(name, |(stem, _)| stem)));
-        let stamp = self.intern(&stamp);
-        self.set_note(root, stamp);
+        let highest = self.intern(&stamp);
+        self.set_note(root, highest);
+        self.intern(&format!("{}/{stamp}", model.rsplit_once('/').map_or(model, |(stem, _)| stem)))
+    }
+
+    /// The name of a binder, with a new stamp.
+    fn name_like(&mut self, binder: NodeId) -> Sym {
+        let model = self.str(self.name(binder)).to_owned();
+        self.fresh_name(&model)
+    }
+
+    /// A new binder.
+    fn fresh(&mut self, name: &str) -> NodeId {
+        let name = self.fresh_name(name);
         self.make(Kind::Binder, name)
     }
 
-    /// A binder that is named after another one.
+    /// A new binder that is named after another one.
     fn fresh_like(&mut self, binder: NodeId) -> NodeId {
-        let name = self.str(self.name(binder)).to_owned();
-        self.fresh(&name)
+        let name = self.name_like(binder);
+        self.make(Kind::Binder, name)
     }
 
     /// A use of a variable.

@@ -90,6 +90,7 @@ impl Verifier<'_> {
                 self.define(first(ir, item));
             }
             Kind::End if ir.next(item).is_some() => self.fault(item, None, |_| "items follow this `End`".into()),
+            Kind::End => {}
             _ => self.term(last(ir, item), 0),
         }
     }

@@ -6,8 +6,8 @@ use super::{Extractor, Subject};
 use crate::args;
 use crate::dialects::flambda::build::Construct;
 use crate::dialects::flambda::passes::projection::{Part, Projection};
-use crate::dialects::flambda::term::{Entry, Function, Kind, first, last, parent};
-use crate::ir::{Arg, Build, ChangeKind, NodeId, NodeMap, NodeSet, Role, Spot, Stop, Sym};
+use crate::dialects::flambda::term::{Binding, Entry, Function, Kind, first, last, parent};
+use crate::ir::{Arg, Build, NodeId, NodeMap, NodeSet, Role, Spot, Stop, Sym};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// On amd64, a call with more arguments than this cannot be a tail call.
@@ -156,11 +156,14 @@ impl Extractor<'_, '_> {
         Outside { set_binding, bound: FxHashMap::default() }
     }
 
-    /// A candidate's projection, of another variable and without a location.
-    fn respell(&mut self, candidate: &Candidate, source: NodeId) -> Result<NodeId, Stop> {
-        let copy = self.rw.copy(candidate.sites[0])?;
-        self.rw.set_note(copy, Sym::EMPTY);
-        self.rw.link(last(self.rw, copy), source);
+    /// A copy of the binding that reads a candidate, which reads another variable, has a new name and no location.
+    fn reread(&mut self, candidate: &Candidate, source: NodeId) -> Result<NodeId, Stop> {
+        let copy = self.rw.copy(parent(self.rw, candidate.sites[0]))?;
+        let Binding { binder, value } = Binding::of(self.rw, copy);
+        let name = self.rw.name_like(candidate.projection.source);
+        self.rw.set_text(binder, name);
+        self.rw.set_note(value, Sym::EMPTY);
+        self.rw.link(last(self.rw, value), source);
         Ok(copy)
     }
 
@@ -178,10 +181,9 @@ impl Extractor<'_, '_> {
         let hoisted = match outside.bound.get(&Projection { part, source: outer }) {
             Some(&shared) => shared,
             None => {
-                let (binder, value) = (self.rw.fresh_like(source), self.respell(candidate, outer)?);
-                let binding = self.rw.binding(binder, value);
-                self.rw.insert(binding, Spot::Before(outside.set_binding)).role(Role::Projection);
-                self.rw.state(ChangeKind::Moved, value).role(Role::Projection);
+                let binding = self.reread(candidate, outer)?;
+                self.rw.move_to(binding, Spot::Before(outside.set_binding)).role(Role::Projection);
+                let binder = first(self.rw, binding);
                 outside.bound.insert(Projection { part, source: outer }, binder);
                 binder
             }
@@ -191,9 +193,13 @@ impl Extractor<'_, '_> {
                 let (index, source) = (self.rw.intern(&index.to_string()), self.rw.label(source));
                 self.rw.make_with(Kind::FieldOf, index, [source])
             }
-            _ => self.respell(candidate, source)?,
+            _ => {
+                let copy = self.rw.copy(candidate.sites[0])?;
+                self.rw.link(last(self.rw, copy), source);
+                self.rw.set_kind(last(self.rw, copy), Kind::Label);
+                copy
+            }
         };
-        self.rw.set_kind(last(self.rw, projection), Kind::Label);
         let recorded = self.rw.make_with(Kind::Recorded, Sym::EMPTY, [projection]);
         self.add_entry(model, inner, hoisted, Some(recorded));
         self.state_approximation(source);
@@ -236,10 +242,9 @@ impl Extractor<'_, '_> {
         }
         let mut bindings = Vec::new();
         for candidate in hoisted {
-            let source = renamed[&candidate.projection.source];
-            let (binder, value) = (self.rw.fresh_like(source), self.respell(candidate, source)?);
-            bindings.push(self.rw.binding(binder, value));
-            args.push(binder);
+            let binding = self.reread(candidate, renamed[&candidate.projection.source])?;
+            bindings.push(binding);
+            args.push(first(self.rw, binding));
         }
 
         let mut operands = vec![self.rw.label(new_name), self.rw.var(new_name)];

@@ -161,7 +161,7 @@ impl Extractor<'_, '_> {
         }
         sites.iter().for_each(|&site| self.rw.point(Role::Projection, site));
         self.rw.target(outer).into_iter().for_each(|definition| self.rw.point(Role::Definition, definition));
-        let why = "{0} can be read outside {1}: there {2} is {3}, which is {4}, and {1} never uses it whole.";
+        let why = "{0} can be read outside {1}: {2} stands for {3}, {4}, and {1} never uses it whole.";
         self.rw.step(&EXTRACT, about, why, args![text, name, source, outer, &*known])?;
         let is_new = !subject.recorded.contains(&projection);
         if !is_new {

@@ -142,7 +142,7 @@ impl Simplifier<'_, '_> {
         let (rule, known, why) = if let Some(&inner) = self.hoisted.get(&projection) {
             (&USE_HOISTED, inner, "{0} reads {1}, which was hoisted and comes in as {2}. It now uses that.")
         } else if let Some(known) = stored(self.rw, value, projection).and_then(|stored| self.rw.target(stored)) {
-            (&KNOWN_FIELD, known, "{0} reads {1}. {3} is built in scope, with {2} there, so {0} is just {2}.")
+            (&KNOWN_FIELD, known, "{0} reads {1}, and the code that builds {3} stores {2} there, so {0} is just {2}.")
         } else {
             self.explain_hidden(binder, projection);
             return Ok(());
