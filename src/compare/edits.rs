@@ -477,12 +477,13 @@ impl<'a, 'r> Editor<'a, 'r> {
     }
 
     fn close(&mut self, is_last: bool) -> Result<(), Stop> {
-        let Some(story) = self.story.take() else { return Ok(()) };
+        let Some(mut story) = self.story.take() else { return Ok(()) };
         for top in std::mem::take(&mut self.evicted) {
             self.rw.discard(top);
             let users: Vec<NodeId> = self.rw.subtree(top).flat_map(|node| self.rw.uses(node)).collect();
             users.into_iter().for_each(|user| self.rw.unlink(user));
         }
+        story.conclude(self.rw, self.dialect);
         if is_last {
             self.take_new_names();
         }

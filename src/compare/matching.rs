@@ -58,6 +58,7 @@ impl Matching {
         this.old.hash_flows();
         this.new.hash_flows();
         this.pair_functions(dialect, [old_ir, new_ir]);
+        this.pair_entries();
         this.pair_unique(|entry| entry.class == Class::Block);
         this.pair_unique(|entry| entry.class != Class::Block);
         this.pair_containers(|entry| entry.class == Class::Block);
@@ -157,6 +158,16 @@ impl Matching {
                 return;
             }
             self.pair_all(align::unique(&old, &new));
+        }
+    }
+
+    /// A function's entry stays its entry.
+    fn pair_entries(&mut self) {
+        let entry = |tree: &Tree, at: Ix| tree.children(at).find(|&child| tree[child].class == Class::Block);
+        for old in self.open.clone() {
+            if let Some((old, new)) = entry(&self.old, old).zip(entry(&self.new, self.old[old].partner)) {
+                self.pair(old, new);
+            }
         }
     }
 
@@ -299,7 +310,7 @@ impl Matching {
             }
             Clue::Outline => match entry.class {
                 Class::Block | Class::Binder | Class::Use => Some(entry.class as u64),
-                Class::Statement if entry.in_block => Some(entry.label),
+                Class::Statement if entry.in_block => Some(entry.opcode.into()),
                 Class::Statement | Class::Function => None,
                 Class::Sequence | Class::Other => Some(entry.label),
             },
@@ -335,7 +346,10 @@ impl Matching {
             };
             let (shared, all_shared) = self.shared_operands(old, new);
             if was == NONE && rival == NONE {
-                self.heirs.entry(old).or_insert(new);
+                // Another instruction only stands in for this one.
+                if !self.old[old].in_block || self.old[old].opcode == self.new[new].opcode {
+                    self.heirs.entry(old).or_insert(new);
+                }
                 if self.old[old].label != self.new[new].label && !all_shared {
                     continue;
                 }

@@ -5,7 +5,7 @@ use crate::ir::{Arg, Build, Dialect, NodeId, Rewriter, Rule, RuleKind, Shape, St
 use crate::words::count;
 
 /// How many bytes of code name a node in a reason, and how many are searched for what an edit changed.
-const NAMED: usize = 48;
+const NAMED: usize = 64;
 const SEARCHED: usize = 400;
 
 const INFERRED: RuleKind = RuleKind::Required("It is inferred from two programs, and is no rewrite of irstep's.");
@@ -54,10 +54,10 @@ struct Run {
 }
 
 enum Plot {
-    /// A line is edited, first at this node, which read so.
-    Edit { line: NodeId, node: NodeId, before: String },
+    /// A line is edited, first at this node, which reads so before and after.
+    Edit { line: NodeId, node: NodeId, before: String, after: Option<String> },
     /// Items leave this place.
-    Movement(String),
+    Movement(Option<NodeId>, String),
     /// Items go, come, or both.
     Exchange(Option<Run>),
 }
@@ -68,24 +68,26 @@ pub(super) struct Story {
     arrived: Vec<NodeId>,
     /// Uses of what goes that now refer to something else.
     redirected: Vec<NodeId>,
+    /// What they refer to, if they agree.
+    heir: Option<String>,
     /// Whether the step has had to go on with other edits, since the tree had a gap.
     has_sequel: bool,
 }
 
 impl Story {
     fn new(plot: Plot) -> Story {
-        Story { plot, arrived: Vec::new(), redirected: Vec::new(), has_sequel: false }
+        Story { plot, arrived: Vec::new(), redirected: Vec::new(), heir: None, has_sequel: false }
     }
 
     pub fn edit(ir: &Store, dialect: &dyn Dialect, line: NodeId, node: NodeId) -> Story {
         // A statement of a block is short enough to be searched whole.
         let is_flat = ir.parent(line).is_some_and(|parent| dialect.shape(ir, parent) == Shape::Block);
         let node = if is_flat && dialect.shape(ir, line) == Shape::Statement { line } else { node };
-        Story::new(Plot::Edit { line, node, before: summary(dialect, ir, node, SEARCHED) })
+        Story::new(Plot::Edit { line, node, before: summary(dialect, ir, node, SEARCHED), after: None })
     }
 
     pub fn movement(ir: &Store, dialect: &dyn Dialect, first: NodeId) -> Story {
-        Story::new(Plot::Movement(place(ir, dialect, first)))
+        Story::new(Plot::Movement(ir.parent(first), place(ir, dialect, first)))
     }
 
     pub fn exchange(ir: &Store, dialect: &dyn Dialect, gone: &[NodeId]) -> Story {
@@ -110,74 +112,44 @@ impl Story {
         self.redirected.push(user);
     }
 
+    /// Reads what must be read under the old names.
+    pub fn conclude(&mut self, ir: &Store, dialect: &dyn Dialect) {
+        if let Plot::Edit { node, after, .. } = &mut self.plot {
+            *after = ir.is_live(*node).then(|| summary(dialect, ir, *node, SEARCHED));
+        }
+        let heir = self.redirected.first().and_then(|&user| ir.target(user));
+        let heir = heir.filter(|&heir| self.redirected.iter().all(|&user| ir.target(user) == Some(heir)));
+        self.heir = heir.and_then(|heir| name(ir, dialect, heir));
+    }
+
     /// Closes the step.
     pub fn record(self, rw: &mut Rewriter, dialect: &dyn Dialect, by_function: bool) -> Result<(), Stop> {
         let arrived = Run::of(rw, dialect, &self.arrived);
         let mut words = Words { rw, by_function };
         match (self.plot, arrived) {
-            (Plot::Edit { line, node, before }, _) => {
-                let after = words.rw.is_live(node).then(|| summary(dialect, words.rw, node, SEARCHED));
-                let run = Run::new(words.rw, dialect, line, 0);
-                let (name, (lost, gained)) =
-                    (&run.label, after.as_ref().map_or(("", ""), |after| difference(&before, after)));
-                match (lost, gained) {
-                    ("", "") => words.step(&REPLACED, &run, "{0} is rewritten.", &[name], ""),
-                    (_, "") => words.step(&REPLACED, &run, "{0} loses {1}.", &[name, lost], ""),
-                    ("", _) => words.step(&REPLACED, &run, "{0} gains {1}.", &[name, gained], ""),
-                    _ => words.step(&REPLACED, &run, "In {0}, {1} becomes {2}.", &[name, lost, gained], ""),
-                }
-            }
-            (Plot::Movement(from), Some(run)) if from != run.place => {
-                words.step(&MOVED, &run, "{0} moves from {1} to {2}{3}.", &[&run.code, &from, &run.place], &run.more())
-            }
-            (Plot::Movement(_), Some(run)) => {
-                let is_item = |&other: &NodeId| dialect.shape(words.rw, other) == dialect.shape(words.rw, run.first);
-                match words.rw.prev(run.first).filter(is_item).map(|other| Run::new(words.rw, dialect, other, 0).label)
-                {
-                    Some(other) => {
-                        words.step(&MOVED, &run, "{0} moves to just after {1}{2}.", &[&run.code, &other], &run.more())
-                    }
-                    None => words.step(
-                        &MOVED,
-                        &run,
-                        "{0} moves to the start of {1}{2}.",
-                        &[&run.code, &run.place],
-                        &run.more(),
-                    ),
-                }
-            }
+            (Plot::Edit { line, before, after, .. }, _) => words.edit(dialect, line, &before, after.as_deref()),
+            (Plot::Movement(parent, from), Some(run)) => words.movement(dialect, &run, parent, &from),
             (Plot::Exchange(None), Some(run)) => {
                 words.step(&INSERTED, &run, "{0} is new in {1}{2}.", &[&run.code, &run.place], &run.more())
             }
+            (Plot::Exchange(Some(gone)), Some(run)) if gone.others + run.others == 0 => {
+                words.step(&REPLACED, &run, "{0} gives way to {1}.", &[&gone.code, &run.code], "")
+            }
             (Plot::Exchange(Some(gone)), Some(run)) => {
-                let more = match gone.others + run.others {
-                    0 => String::new(),
-                    _ => format!(", as {} the place of {}", took(run.others + 1, run.noun), gone.others + 1),
-                };
-                words.step(&REPLACED, &run, "{0} gives way to {1}{2}.", &[&gone.code, &run.code], &more)
+                let sizes = format!("{} out, {} in", count(gone.others + 1, gone.noun), run.others + 1);
+                let template = "The code from {0} on gives way to that from {1} on: {2}.";
+                words.step(&REPLACED, &run, template, &[&gone.code, &run.code], &sizes)
             }
-            (Plot::Exchange(Some(gone)), None) => {
-                let heir = |&user: &NodeId| words.rw.name(user);
-                let heirs = self
-                    .redirected
-                    .first()
-                    .map(heir)
-                    .filter(|&first| self.redirected.iter().all(|user| heir(user) == first));
-                match heirs.map(|heir| words.rw.str(heir).to_owned()) {
-                    Some(heir) => {
-                        let template = "{0} is gone from {1}{3}, and {2} is used instead.";
-                        words.step(&REMOVED, &gone, template, &[&gone.code, &gone.place, &heir], &gone.more())
-                    }
-                    None => words.step(
-                        &REMOVED,
-                        &gone,
-                        "{0} is gone from {1}{2}.",
-                        &[&gone.code, &gone.place],
-                        &gone.more(),
-                    ),
+            (Plot::Exchange(Some(gone)), None) => match self.heir.filter(|_| gone.others == 0) {
+                Some(heir) => {
+                    let template = "{0} is gone from {1}, and {2} is used instead.";
+                    words.step(&REMOVED, &gone, template, &[&gone.code, &gone.place, &heir], "")
                 }
-            }
-            (Plot::Movement(_) | Plot::Exchange(None), None) => {
+                None => {
+                    words.step(&REMOVED, &gone, "{0} is gone from {1}{2}.", &[&gone.code, &gone.place], &gone.more())
+                }
+            },
+            (Plot::Movement(..) | Plot::Exchange(None), None) => {
                 unreachable!("a step that removes nothing brings something")
             }
         }
@@ -190,6 +162,31 @@ struct Words<'a, 'r> {
 }
 
 impl Words<'_, '_> {
+    fn edit(&mut self, dialect: &dyn Dialect, line: NodeId, before: &str, after: Option<&str>) -> Result<(), Stop> {
+        let run = Run::new(self.rw, dialect, line, 0);
+        let opcode = self.rw.str(self.rw.text(line)).to_owned();
+        let name =
+            if run.label == run.code && !opcode.is_empty() && run.code.contains(' ') { &opcode } else { &run.label };
+        match after.map_or(("", ""), |after| difference(before, after)) {
+            ("", "") => self.step(&REPLACED, &run, "{0} is rewritten.", &[name], ""),
+            (lost, "") => self.step(&REPLACED, &run, "{0} loses {1}.", &[name, lost], ""),
+            ("", gained) => self.step(&REPLACED, &run, "{0} gains {1}.", &[name, gained], ""),
+            (lost, gained) => self.step(&REPLACED, &run, "In {0}, {1} becomes {2}.", &[name, lost, gained], ""),
+        }
+    }
+
+    fn movement(&mut self, dialect: &dyn Dialect, run: &Run, parent: Option<NodeId>, from: &str) -> Result<(), Stop> {
+        let (ir, code, more) = (&**self.rw, &run.code, &run.more());
+        if parent != ir.parent(run.first) && from != run.place {
+            return self.step(&MOVED, run, "{0} moves from {1} to {2}{3}.", &[code, from, &run.place], more);
+        }
+        let is_item = |&other: &NodeId| dialect.shape(ir, other) == dialect.shape(ir, run.first);
+        match ir.prev(run.first).filter(is_item).map(|other| Run::new(ir, dialect, other, 0).label) {
+            Some(other) => self.step(&MOVED, run, "{0} moves to just after {1}{2}.", &[code, &other], more),
+            None => self.step(&MOVED, run, "{0} moves to the start of {1}{2}.", &[code, &run.place], more),
+        }
+    }
+
     /// The template's arguments are the pieces of code, and then the plain words.
     fn step(
         &mut self,
@@ -243,10 +240,6 @@ impl Run {
     }
 }
 
-fn took(number: usize, noun: &str) -> String {
-    format!("{} take{}", count(number, noun), if number == 1 { "s" } else { "" })
-}
-
 /// What the program calls a function or a block, or what a statement defines.
 fn name(ir: &Store, dialect: &dyn Dialect, node: NodeId) -> Option<String> {
     let is_header = || {
@@ -259,7 +252,8 @@ fn name(ir: &Store, dialect: &dyn Dialect, node: NodeId) -> Option<String> {
         Shape::Block | Shape::Binder => ir.text(node),
         _ => Sym::EMPTY,
     };
-    (name != Sym::EMPTY).then(|| ir.str(name).to_owned())
+    let is_number = dialect.shape(ir, node) == Shape::Block && ir.str(name).starts_with(|c: char| c.is_ascii_digit());
+    (name != Sym::EMPTY).then(|| [if is_number { "block " } else { "" }, ir.str(name)].concat())
 }
 
 /// The name of what holds an item, or nothing at the top.

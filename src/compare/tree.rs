@@ -38,6 +38,8 @@ pub(super) struct Entry {
     /// Whether it is an item of a list, which can come and go alone. Any other node is a part that its parent needs.
     pub is_item: bool,
     pub in_block: bool,
+    /// Its text, unless that is a name.
+    pub opcode: u32,
     /// The node alone.
     pub label: u64,
     /// The subtree, whatever its uses refer to.
@@ -142,7 +144,7 @@ impl Tree {
         }
         let label = mix(u64::from(ir.kind(id)) << 1 | u64::from(is_item), hash(ir, ir.extra(id)));
         let (end, target, partner) = (NONE, NONE, NONE);
-        let (form, flow, users) = (0, 0, 0);
+        let (opcode, form, flow, users) = (0, 0, 0, 0);
         self.0.push(Entry {
             id,
             parent,
@@ -153,6 +155,7 @@ impl Tree {
             class,
             is_item,
             in_block,
+            opcode,
             label,
             form,
             flow,
@@ -168,7 +171,8 @@ impl Tree {
                 entry.target = target;
             }
             if !entry.is_named() {
-                entry.label = mix(entry.label, hash(ir, ir.name(entry.id)));
+                let text = hash(ir, ir.name(entry.id));
+                (entry.opcode, entry.label) = (text as u32, mix(entry.label, text));
             }
             entry.form = mix(entry.form, entry.label);
             let (parent, form) = (entry.parent, entry.form);

@@ -2,7 +2,7 @@
 
 use crate::common::{corpus, corpus_files, irstep, read};
 use crate::{Edit, edits, open};
-use irstep::ir::ChangeKind::{self, Inserted, Moved, Removed};
+use irstep::ir::ChangeKind::{self, Moved, Removed, Replaced};
 
 fn edits_of(log: &str) -> Vec<Edit> {
     edits(&mut *open(corpus("logs").join(log)))
@@ -52,10 +52,10 @@ fn the_known_edits_are_found() {
     };
     for log in ["llvm/after-all-named.log", "llvm/after-all-numbered.log"] {
         let edits = edits_of(log);
-        assert!(has(&edits, 67, "InlinerPass", Inserted, "mul nsw"), "{log}");
+        assert!(has(&edits, 67, "InlinerPass", Replaced, "mul nsw"), "{log}");
         assert!(has(&edits, 70, "EarlyCSEPass", Removed, "mul nsw"), "{log}");
         assert!(has(&edits, 82, "LICMPass", Moved, "mul nsw"), "{log}");
-        assert!(has(&edits, 127, "LoopDeletionPass", Removed, "phi"), "{log}");
+        assert!(has(&edits, 127, "LoopDeletionPass", Removed, "br i1 false"), "{log}");
         assert!(has(&edits, 142, "(unattributed)", Removed, "@square"), "{log}");
         assert!(edits.iter().all(|edit| edit.pass != "DeadArgumentEliminationPass"), "{log}");
     }
@@ -65,11 +65,11 @@ fn the_known_edits_are_found() {
 #[ignore = "needs the corpus"]
 fn blame_gives_the_known_answers() {
     let questions = [
-        ("llvm/after-all-named.log", "scale", "mul nsw i32 %a, %a", "InlinerPass", "inserted"),
+        ("llvm/after-all-named.log", "scale", "mul nsw i32 %a, %a", "InlinerPass", ""),
         ("llvm/after-all-named.log", "scale", "mul nsw i32 %a, %a", "EarlyCSEPass", "removed"),
         ("llvm/after-all-named.log", "scale", "mul nsw i32 %a, %a", "LICMPass", "moved"),
         ("llvm/after-all-numbered.log", "scale", "mul nsw i32 %3, %3", "LICMPass", "moved"),
-        ("llvm/after-all-named.log", "spin", "icmp", "LoopDeletionPass", "removed"),
+        ("llvm/after-all-named.log", "spin", "br i1 false", "LoopDeletionPass", "removed"),
         ("llvm/changed.log", "scale", "store i32 0, ptr %arrayidx", "DSEPass", "removed"),
         ("mlir/after-all.log", "scale", "arith.muli %arg1, %arg2", "LoopInvariantCodeMotion", "moved"),
         ("mir/total", "total", "weight(", "Inline", ""),

@@ -83,8 +83,8 @@ struct Bodies {
 impl Splitter for Bodies {
     fn split<'t>(&mut self, banner: &Banner<'t>, body: &'t str) -> Dump<'t> {
         let mut dump = Dump::default();
-        let text = body.trim_start_matches('\n');
-        let first = text.lines().next().unwrap_or_default().trim_ascii_end();
+        let first = body.lines().map(str::trim_ascii_end).find(|line| !line.is_empty()).unwrap_or(body);
+        let text = &body[offset_in(body, first)..];
         let rest = if !banner.moment.has_dump() {
             text
         } else if llvm_diff::is_diff(text) {

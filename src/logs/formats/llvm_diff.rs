@@ -9,9 +9,8 @@ const NAMELESS: &str =
     "some diffs do not say which function they show, and are left out; use -print-changed without =diff";
 
 pub(super) fn is_diff(body: &str) -> bool {
-    let first = body.lines().next().unwrap_or_default();
-    let is_trace = first.starts_with(" Running pass");
-    (first.starts_with([' ', '+', '-']) && !is_trace) || first.starts_with(HEADING)
+    let mut lines = body.lines().take_while(|line| line.is_empty() || line.starts_with([' ', '+', '-']));
+    body.starts_with(HEADING) || lines.any(|line| line.starts_with(['+', '-']))
 }
 
 /// What the diffs leave out, from earlier dumps.
@@ -34,8 +33,8 @@ fn side(lines: &[&str], mark: char) -> String {
 
 impl Diffs {
     pub fn learn(&mut self, name: &str, function: &str) {
-        if let Some(end) = function.find("{\n") {
-            self.headers.insert(name.to_owned(), function[..end + 2].to_owned());
+        if let end @ 1.. = llvm::header_end(function) {
+            self.headers.insert(name.to_owned(), function[..end].to_owned());
             self.bodies.entry(body_hash(function)).or_default().push(name.to_owned());
         }
     }

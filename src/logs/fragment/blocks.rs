@@ -68,7 +68,7 @@ fn key(line: &str) -> u64 {
 impl<'t> Body<'t> {
     /// Reads a function, or a fragment of one whose entry has this name. An entry without a label is filed under "".
     pub fn read(text: &'t str, entry: Option<&str>) -> Body<'t> {
-        let header_end = text.find("{\n").filter(|_| entry.is_none()).map_or(0, |at| at + 2);
+        let header_end = if entry.is_none() { llvm::header_end(text) } else { 0 };
         let (header, code) = text.split_at(header_end);
         let parameters = || names(header).filter(|name| is_number(&header[name.clone()])).count().to_string();
         let entry = entry.map_or_else(parameters, str::to_owned);

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 /// How much a numbered loop must resemble a fragment to be its old self.
-const LEAST_RESEMBLANCE: f64 = 0.25;
+const LEAST_RESEMBLANCE: f64 = 0.125;
 
 /// A block's index, and that of a line in it.
 pub(super) type Place = (usize, usize);

@@ -2,7 +2,7 @@
 
 pub(in crate::logs) use super::cut::name_end;
 use super::cut::{Cut, digits_end};
-use super::{Line, Lines, assigned, first_word, is_sized};
+use super::{Line, Lines, assigned, first_word, is_sized, offset_in};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -46,6 +46,12 @@ pub(in crate::logs) fn defined_name(line: &str) -> Option<&str> {
     cut.start(line.strip_prefix("define ")?);
     let (at, _) = cut.find(0, |byte| byte == b'@')?;
     Some(cut.line[at + 1..name_end(cut.line, at + 1)].trim_matches('"'))
+}
+
+/// Where the line after a function's `define` line starts, or 0.
+pub(in crate::logs) fn header_end(function: &str) -> usize {
+    let header = function.split_inclusive('\n').take(2).find(|line| line.starts_with("define "));
+    header.map_or(0, |line| offset_in(function, line) + line.len())
 }
 
 /// The first line for a function of which only blocks are known.
