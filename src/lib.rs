@@ -14,6 +14,7 @@ pub mod ir;
 pub mod limits;
 pub mod logs;
 pub mod report;
+pub mod review;
 pub mod timeline;
 pub mod transcript;
 pub mod tui;

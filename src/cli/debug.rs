@@ -90,6 +90,11 @@ fn list_examples(context: &Context) -> Result<ExitCode> {
 }
 
 impl Session {
+    /// Whether a script or a recording asks for a session, where a command would otherwise print a report.
+    pub fn is_asked_for(&self) -> bool {
+        self.script.is_some() || self.record.is_some()
+    }
+
     /// Whether there is a terminal or a script to run a session with. It fails if that could not be recorded as asked.
     pub fn is_wanted<'a>(&'a self, context: &Context, inputs: impl IntoIterator<Item = &'a Path>) -> Result<bool> {
         let is_wanted = self.script.is_some() || context.console.is_interactive();

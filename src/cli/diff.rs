@@ -1,14 +1,75 @@
 //! `irstep diff`
 
-use super::shared::Context;
-use anyhow::{Result, bail};
+use super::debug::Session;
+use super::log::{Rendering, whole_name};
+use super::shared::{Context, dialect_parser};
+use crate::input::Source;
+use crate::ir::Dialect;
+use crate::report::{Selection, write_log};
+use crate::review::Programs;
+use crate::timeline::Timeline;
+use crate::transcript::Origin;
+use crate::tui::Debugger;
+use crate::view::{Class, Line};
+use anyhow::{Result, ensure};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+/// Compare two IR files by structure, with moves, up to naming
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "As git's diff tool: git difftool -y -x 'irstep diff'")]
+pub struct Args {
+    /// The first file, or `-` for standard input
+    #[arg(value_name = "A")]
+    before: PathBuf,
+    /// The second
+    #[arg(value_name = "B")]
+    after: PathBuf,
+    /// Also verify both, and run them on the same arguments
+    #[arg(long, conflicts_with_all = ["script", "record"])]
+    check: bool,
+    /// The IR, if it is not to be told from the content
+    #[arg(long, value_parser = dialect_parser())]
+    dialect: Option<&'static dyn Dialect>,
+    /// Narrow to a function, by any unambiguous part of its name
+    #[arg(short, long, value_name = "NAME")]
+    function: Option<String>,
+    #[command(flatten)]
+    rendering: Rendering,
+    #[command(flatten)]
+    session: Session,
+}
 
 impl Args {
-    pub fn run(self, _context: &Context) -> Result<ExitCode> {
-        bail!("this command is not built yet")
+    pub fn run(self, context: &Context) -> Result<ExitCode> {
+        ensure!(self.before.as_os_str() != "-" || self.after.as_os_str() != "-", "only one file can be standard input");
+        let is_session = self.session.is_wanted(context, [&*self.before, &*self.after])?;
+        let (before, after) = (Source::open(&self.before)?, Source::open(&self.after)?);
+        let title = format!("{} and {}", before.name, after.name);
+        let programs = Programs::read([&before, &after], self.dialect)?;
+        let mut trace = programs.edits()?;
+        let function = self.function.as_deref().map(|part| whole_name(&mut trace, part)).transpose()?;
+        let mut chapters = (0..trace.chapter_count()).map(|chapter| trace.chapter(chapter));
+        let differs = chapters
+            .any(|chapter| chapter.steps != Some(0) && function.as_ref().is_none_or(|name| name == chapter.function));
+
+        if self.session.is_asked_for() || is_session && differs && !self.check && self.rendering.format.is_none() {
+            let origin = Origin::Diff { before, after, dialect: trace.dialect().name().to_owned() };
+            let code = self.session.run(context, &title, |look, cancelled| {
+                let mut debugger = Debugger::new(&title, Box::new(trace), look, cancelled).with_origin(origin);
+                debugger.start_at(None, function.as_deref())?;
+                Ok(debugger)
+            })?;
+            return Ok(if code == ExitCode::SUCCESS { ExitCode::from(u8::from(differs)) } else { code });
+        }
+        let mut report = self.rendering.report(context, &title)?;
+        if differs {
+            write_log(&mut report, &mut trace, Selection { function: function.as_deref(), declined: false })?;
+        } else {
+            report.paragraph(&Line::of(Class::Plain, "No difference, up to naming."))?;
+        }
+        let passes = !self.check || programs.check(&mut report, function.as_deref())?;
+        report.finish()?;
+        Ok(ExitCode::from(u8::from(differs || !passes)))
     }
 }

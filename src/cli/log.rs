@@ -1,7 +1,7 @@
 //! `irstep log`
 
 use super::shared::{Context, Subject};
-use crate::report::{Format, Look, Report, Selection, write_log};
+use crate::report::{Format, Look, Report, Selection, Wants, write_log};
 use crate::timeline::Timeline;
 use crate::words::pick_function;
 use anyhow::Result;
@@ -25,13 +25,22 @@ impl Rendering {
     /// Starts a report on standard output.
     pub fn report(&self, context: &Context, title: &str) -> Result<Report<'static>> {
         let (format, console) = (self.format.unwrap_or_default(), &context.console);
-        let mut look = Look { ascii: console.ascii, details: self.details, ..Look::default() };
+        let mut look = self.look(context);
         if matches!(format, Format::Text | Format::Oneline) {
             look.palette = console.palette();
             let size = console.is_interactive().then(crossterm::terminal::size).and_then(Result::ok);
             look.width = size.map(|(columns, _)| usize::from(columns).clamp(PROSE_WIDTHS.0, PROSE_WIDTHS.1));
         }
         Ok(Report::new(context.out(), format, look, title)?)
+    }
+
+    /// The parts of a step that the report will show, for work that comes before its first byte.
+    pub fn wants(&self, context: &Context) -> Wants {
+        self.format.unwrap_or_default().wants(self.look(context))
+    }
+
+    fn look(&self, context: &Context) -> Look {
+        Look { ascii: context.console.ascii, details: self.details, ..Look::default() }
     }
 }
 
@@ -73,7 +82,7 @@ pub fn print(
 }
 
 /// The function that `-f` means. It may be one that no pass has touched.
-fn whole_name(timeline: &mut dyn Timeline, part: &str) -> Result<String> {
+pub fn whole_name(timeline: &mut dyn Timeline, part: &str) -> Result<String> {
     if timeline.census().is_some() {
         return timeline.pick_function(part);
     }

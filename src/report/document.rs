@@ -30,6 +30,19 @@ pub enum Format {
     Html,
 }
 
+impl Format {
+    /// The parts of a step that it shows.
+    pub fn wants(self, look: Look) -> Wants {
+        Wants {
+            diff: matches!(self, Format::Text | Format::Markdown | Format::Html),
+            changes: self == Format::Json,
+            panes: self == Format::Html,
+            details: look.details,
+            ascii: look.ascii,
+        }
+    }
+}
+
 /// How a report looks.
 #[derive(Clone, Copy, Debug)]
 pub struct Look {
@@ -59,6 +72,7 @@ pub(super) enum Block<'a> {
     Paragraph(&'a Line),
     /// A remark by irstep on the report itself, which a list of steps does without.
     Aside(&'a Line),
+    List(&'a [Line]),
     Code(&'a [Line]),
     Table(&'a [&'a str], &'a [Vec<Line>]),
     Diff(&'a Diff),
@@ -125,20 +139,10 @@ impl<'a> Report<'a> {
         self.format
     }
 
-    /// How many bytes have been written.
-    pub fn written(&self) -> usize {
-        self.written
-    }
-
     /// The parts of a step that this format shows.
     pub fn wants(&self) -> Wants {
-        Wants {
-            diff: matches!(self.format, Format::Text | Format::Markdown | Format::Html),
-            changes: self.format == Format::Json,
-            panes: self.format == Format::Html && self.entries < PANED_STEPS,
-            details: self.look.details,
-            ascii: self.look.ascii,
-        }
+        let wants = self.format.wants(self.look);
+        Wants { panes: wants.panes && self.entries < PANED_STEPS, ..wants }
     }
 
     /// A heading. Level 1 is the document's own.
@@ -166,15 +170,20 @@ impl<'a> Report<'a> {
         self.put(Block::Aside(&Line::of(Class::Faint, text)))
     }
 
+    /// A list of sentences.
+    pub fn list(&mut self, items: &[Line]) -> io::Result<()> {
+        self.put(Block::List(items))
+    }
+
     /// Lines that keep their layout.
     pub fn code(&mut self, lines: &[Line]) -> io::Result<()> {
-        self.put(Block::Code(lines))
+        if lines.is_empty() { Ok(()) } else { self.put(Block::Code(lines)) }
     }
 
     /// What a compiler or a program printed.
     pub fn remarks(&mut self, text: &str) -> io::Result<()> {
         let lines: Vec<Line> = text.lines().map(|line| Line::of(Class::Fact, &line.replace('\t', "    "))).collect();
-        if lines.is_empty() { Ok(()) } else { self.code(&lines) }
+        self.code(&lines)
     }
 
     /// A table.
@@ -196,8 +205,12 @@ impl<'a> Report<'a> {
 
     /// The net changes of a span.
     pub fn diff(&mut self, span: Span) -> io::Result<()> {
-        let wants = self.wants();
-        if wants.diff { self.put(Block::Diff(&Diff::of(span, None, wants, DIFF_ROWS))) } else { Ok(()) }
+        self.hunks(&Diff::of(span, None, self.wants(), DIFF_ROWS))
+    }
+
+    /// Changes that are already in lines.
+    pub fn hunks(&mut self, diff: &Diff) -> io::Result<()> {
+        self.put(Block::Diff(diff))
     }
 
     /// A step of a timeline, under this number.

@@ -48,7 +48,7 @@ impl Diff {
     /// What stands below a diff that is cut.
     pub(super) const CUT: &str = "more lines changed than are shown here; the debugger has them all";
 
-    pub(super) fn of(span: Span, subject: Option<NodeId>, wants: Wants, rows: usize) -> Diff {
+    pub(crate) fn of(span: Span, subject: Option<NodeId>, wants: Wants, rows: usize) -> Diff {
         Diff::with_context(span, subject, wants, CONTEXT, rows)
     }
 
@@ -154,12 +154,16 @@ impl Entry {
     pub fn declined(timeline: &mut dyn Timeline, chapter: usize, index: usize, wants: Wants) -> Entry {
         let mut entry = Entry { kind: EntryKind::Declined, ..Entry::under(timeline, chapter) };
         let trace = timeline.open(chapter).0;
-        let step = trace.journal().declined()[index].after as usize;
+        let declined = &trace.journal().declined()[index];
+        entry.rule = declined.rule.name.to_owned();
+        entry.subject = trace.ir().str(declined.label).to_owned();
+        entry.reason = Line::from(&trace.journal().refusal(trace.ir(), declined));
+        if !wants.diff && !wants.changes {
+            return entry;
+        }
+        let step = declined.after as usize;
         let span = trace.span(step, step);
         let (ir, declined) = (span.after, &span.journal.declined()[index]);
-        entry.rule = declined.rule.name.to_owned();
-        entry.subject = ir.str(declined.label).to_owned();
-        entry.reason = Line::from(&span.journal.refusal(ir, declined));
         let blocker = declined.blocker.filter(|&node| ir.is_live(node));
         entry.blocker = blocker.map(|node| summary(span.dialect, ir, node, BLOCKER_WIDTH));
         let point = |node, role| Change { node, old: None, kind: ChangeKind::Noted, role };
@@ -185,9 +189,13 @@ impl Entry {
             self.panes.extend((!lines.is_empty()).then(|| Pane { title: title.to_owned(), lines }));
         }
         if wants.changes {
-            let changes = span.changes.iter().filter(|change| change.kind != ChangeKind::Noted);
-            self.changes = changes.map(|change| (change.kind, change_text(&span, change))).collect();
+            self.changes = Entry::changes_of(&span);
         }
+    }
+
+    pub(crate) fn changes_of(span: &Span) -> Vec<(ChangeKind, String)> {
+        let changes = span.changes.iter().filter(|change| change.kind != ChangeKind::Noted);
+        changes.map(|change| (change.kind, change_text(span, change))).collect()
     }
 
     /// "step 7", or what stands for a number where there is none.

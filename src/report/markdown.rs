@@ -19,6 +19,10 @@ impl Writer for Markdown {
             Block::Chapter(text) => heading(out, 3, text),
             Block::Paragraph(text) => writeln!(out, "{}\n", prose(text, true)),
             Block::Aside(text) => writeln!(out, "*{}*\n", prose(text, false)),
+            Block::List(items) => {
+                items.iter().try_for_each(|item| writeln!(out, "- {}", prose(item, true)))?;
+                writeln!(out)
+            }
             Block::Code(lines) => fence(out, "text", lines.iter().map(Line::to_string).collect()),
             Block::Table(header, rows) => table(out, header, rows),
             Block::Diff(shown) => diff(out, shown),

@@ -38,6 +38,11 @@ impl Text {
             }
             Block::Heading(_, text) => self.line(out, 0, &strong(text)),
             Block::Paragraph(text) | Block::Aside(text) => self.prose(out, 0, text),
+            Block::List(items) => items.iter().try_for_each(|item| {
+                let mut line = Line::of(Class::Faint, "- ");
+                line.pieces.extend_from_slice(&item.pieces);
+                line.hang(self.look.width.unwrap_or(usize::MAX), 2).iter().try_for_each(|line| self.line(out, 0, line))
+            }),
             Block::Code(lines) => lines.iter().try_for_each(|line| self.line(out, INDENT, line)),
             Block::Table(header, rows) => self.table(out, header, rows),
             Block::Diff(diff) => self.diff(out, diff),

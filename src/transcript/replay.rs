@@ -7,6 +7,7 @@ use crate::dialects;
 use crate::input::Input;
 use crate::ir::Pass;
 use crate::report::{Entry, Wants};
+use crate::review::Programs;
 use crate::timeline::{At, Request, Timeline};
 use crate::words::count;
 use anyhow::{Context, Result, bail};
@@ -87,7 +88,9 @@ impl Part {
                 let request = Request { dialect, pipeline, skips: skips.clone(), extra_passes };
                 Ok(Box::new(request.run(request.read(source)?, &AtomicBool::new(false))?))
             }
-            Origin::Diff { .. } => bail!("two programs cannot be compared yet"),
+            Origin::Diff { before, after, dialect } => {
+                Ok(Box::new(Programs::read([before, after], Some(dialects::named(dialect)?))?.edits()?))
+            }
             Origin::Log { name } => {
                 let log = self.log.as_ref().with_context(|| format!("the transcript does not hold all of {name}"))?;
                 let Input::Log(mut log) = Input::of_text(name, &log.text)? else {

@@ -42,6 +42,11 @@ impl Html {
             Block::Chapter(text) => self.element(out, "h2", " class=chapter", text),
             Block::Paragraph(text) => self.element(out, "p", "", text),
             Block::Aside(text) => self.element(out, "p", " class=aside", text),
+            Block::List(items) => {
+                write!(out, "<ul>")?;
+                items.iter().try_for_each(|item| self.element(out, "li", "", item))?;
+                writeln!(out, "</ul>")
+            }
             Block::Code(lines) => self.code(out, lines),
             Block::Table(header, rows) => self.table(out, header, rows),
             Block::Diff(diff) => self.diff(out, diff),

@@ -1,0 +1,85 @@
+//! Lining up two sequences of steps.
+
+use crate::timeline::At;
+use rustc_hash::FxHashMap;
+use similar::{Algorithm, capture_diff_slices};
+use std::hash::{BuildHasher, Hash};
+
+/// A step, with what it must share with one of the other side to count as the same.
+#[derive(Clone, Copy)]
+pub struct Move {
+    pub at: At,
+    /// Its rule and its subject.
+    pub what: u64,
+    /// That, and what it did.
+    pub how: u64,
+    /// Whether it changes code.
+    pub is_rewrite: bool,
+}
+
+/// Two timelines in step.
+pub struct Alignment {
+    /// The places to show together, in order, starting with the two inputs.
+    pub pairs: Vec<[At; 2]>,
+    /// The index of the pair at which they part.
+    pub start: usize,
+}
+
+pub fn key(value: impl Hash) -> u64 {
+    rustc_hash::FxBuildHasher.hash_one(value)
+}
+
+/// Text without its numbers, which two runs hand out differently as soon as one makes a name more.
+pub fn unnumbered(text: &str) -> String {
+    text.replace(|c: char| c.is_ascii_digit(), "")
+}
+
+/// Each side's first step that the other does not take at that point. Both are none if all steps agree.
+pub fn parting([old, new]: [&[Move]; 2]) -> [Option<At>; 2] {
+    let agreed = old.iter().zip(new).take_while(|(old, new)| old.how == new.how).count();
+    [old, new].map(|moves| moves.get(agreed).map(|step| step.at))
+}
+
+/// The rewrites of one side that the other does not make, in whatever order.
+pub fn one_sided(own: &[Move], other: &[Move]) -> Vec<At> {
+    let mut unmatched: FxHashMap<u64, usize> = FxHashMap::default();
+    other.iter().for_each(|step| *unmatched.entry(step.what).or_default() += 1);
+    let is_alone =
+        |step: &&Move| unmatched.get_mut(&step.what).filter(|left| **left > 0).map(|left| *left -= 1).is_none();
+    own.iter().filter(|step| step.is_rewrite).filter(is_alone).map(|step| step.at).collect()
+}
+
+/// The indices of two sequences, with equal items side by side, and unequal ones too where both sides have some.
+pub fn line_up([old, new]: [&[u64]; 2]) -> Vec<[Option<usize>; 2]> {
+    let mut rows = Vec::new();
+    for operation in capture_diff_slices(Algorithm::Myers, old, new) {
+        let (mut old, mut new) = (operation.old_range(), operation.new_range());
+        rows.extend(std::iter::from_fn(|| Some([old.next(), new.next()])).take_while(|row| *row != [None, None]));
+    }
+    rows
+}
+
+impl Alignment {
+    pub(super) fn new() -> Alignment {
+        Alignment { pairs: vec![[At::default(); 2]], start: 0 }
+    }
+
+    /// Adds steps. A side that has none to match waits: at `resting` until its first step, and then where it is.
+    pub(super) fn extend(&mut self, moves: [&[Move]; 2], resting: [Option<At>; 2]) {
+        let mut pair = [0, 1].map(|side| resting[side].unwrap_or(self.pairs[self.pairs.len() - 1][side]));
+        if moves.iter().all(|moves| moves.is_empty()) {
+            self.pairs.push(pair);
+        }
+        let [old, new] = moves.map(|moves| moves.iter().map(|step| step.how).collect::<Vec<_>>());
+        for row in line_up([&old, &new]) {
+            pair = [0, 1].map(|side| row[side].map_or(pair[side], |index| moves[side][index].at));
+            self.pairs.push(pair);
+        }
+    }
+
+    /// Starts at the first pair, from the one at `from`, that shows one of these steps.
+    pub(super) fn start_at(&mut self, from: usize, steps: [Option<At>; 2]) {
+        let shows = |pair: &[At; 2]| (0..2).any(|side| steps[side] == Some(pair[side]));
+        self.start = from + self.pairs[from..].iter().position(shows).unwrap_or(0);
+    }
+}

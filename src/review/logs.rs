@@ -1,0 +1,207 @@
+//! Two compilers' logs, aligned by function and by pass.
+
+use super::course::{self, Alignment, Move, key, line_up, unnumbered};
+use super::finding::{self, Edits, Finding, Review, wants_at};
+use crate::compare::fingerprint;
+use crate::inquiry::Size;
+use crate::ir::Store;
+use crate::report::{Entry, Wants};
+use crate::timeline::{At, Timeline};
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+
+/// Two logs that have been read to their ends.
+pub struct Logs {
+    timelines: [Box<dyn Timeline>; 2],
+    tracks: Vec<Track>,
+}
+
+/// One function's chapters on both sides, lined up by pass.
+struct Track {
+    function: String,
+    rows: Vec<[Option<usize>; 2]>,
+}
+
+/// The first pass after which a function differs.
+struct Divergence {
+    track: usize,
+    /// Each side's chapter for that pass.
+    chapters: [Option<usize>; 2],
+    /// Each side's latest chapter by then.
+    latest: [Option<usize>; 2],
+}
+
+impl Logs {
+    /// Aligns the logs, and narrows them to a function if any part of its name is given.
+    pub fn new(timelines: [Box<dyn Timeline>; 2], part: Option<&str>) -> Result<Logs> {
+        let pick = |part| timelines[0].pick_function(part).or_else(|_| timelines[1].pick_function(part));
+        let wanted = part.map(pick).transpose()?;
+        let mut tracks: Vec<(String, [Vec<usize>; 2])> = Vec::new();
+        let mut places = FxHashMap::default();
+        for (side, timeline) in timelines.iter().enumerate() {
+            // A name has several traces if its function changes its form, as it does when machine code is made.
+            let (mut traces, mut namesakes) = (FxHashMap::default(), FxHashMap::<&str, usize>::default());
+            for chapter in 1..timeline.chapter_count() {
+                let function = timeline.chapter(chapter).function;
+                if wanted.as_ref().is_some_and(|wanted| wanted != function) {
+                    continue;
+                }
+                let place = *traces.entry(timeline.last_sibling(chapter)).or_insert_with(|| {
+                    let nth = *namesakes.entry(function).and_modify(|nth| *nth += 1).or_default();
+                    *places.entry((function, nth)).or_insert_with(|| {
+                        tracks.push((function.to_owned(), Default::default()));
+                        tracks.len() - 1
+                    })
+                });
+                tracks[place].1[side].push(chapter);
+            }
+        }
+        let track = |(function, chapters): (String, [Vec<usize>; 2])| {
+            let passes = |side: usize| {
+                chapters[side].iter().map(|&chapter| key(timelines[side].chapter(chapter).pass)).collect::<Vec<_>>()
+            };
+            let rows = line_up([&passes(0), &passes(1)]).into_iter();
+            Track { function, rows: rows.map(|row| [0, 1].map(|side| Some(chapters[side][row[side]?]))).collect() }
+        };
+        let tracks = tracks.into_iter().map(track).collect();
+        Ok(Logs { timelines, tracks })
+    }
+
+    /// Explains each function's first divergence, the earliest first.
+    pub fn review(&mut self, name: &str, wants: Wants) -> Result<Review> {
+        let mut findings = Vec::new();
+        for track in 0..self.tracks.len() {
+            let Some(divergence) = self.divergence(track) else { continue };
+            findings.push((self.position(&divergence), self.explain(&divergence, wants_at(wants, findings.len()))?));
+        }
+        findings.sort_by_key(|&(position, _)| position);
+        Ok(Review {
+            name: name.to_owned(),
+            functions: self.tracks.iter().filter(|track| !track.function.is_empty()).count(),
+            findings: findings.into_iter().map(|(_, finding)| finding).collect(),
+            warnings: self.timelines.each_ref().map(|timeline| timeline.warning()),
+            ..Review::default()
+        })
+    }
+
+    /// Whether any function differs after any pass.
+    pub fn differ(&mut self) -> bool {
+        (0..self.tracks.len()).any(|track| self.divergence(track).is_some())
+    }
+
+    /// The two timelines with their steps lined up, starting at the first divergence.
+    pub fn side_by_side(mut self) -> ([Box<dyn Timeline>; 2], Alignment) {
+        let (mut rows, mut divergences) = (Vec::new(), Vec::new());
+        for track in 0..self.tracks.len() {
+            divergences.extend(self.divergence(track));
+            let (mut latest, mut position) = ([None; 2], 0);
+            for row in self.tracks[track].rows.clone() {
+                latest = [0, 1].map(|side| row[side].or(latest[side]));
+                // Rows go in the old log's order, as far as the function is in it.
+                position = latest[0].or(row[1]).unwrap_or(0).max(position);
+                let moves = [0, 1].map(|side| self.moves(side, row[side]));
+                // A side that does nothing here shows the function as it stands.
+                let resting = [0, 1]
+                    .map(|side| row[side].map(|chapter| At { chapter, step: 0 }).or(self.end(side, latest[side])));
+                let is_parting =
+                    divergences.last().is_some_and(|last: &Divergence| last.track == track && last.chapters == row);
+                if is_parting || moves.iter().any(|moves| !moves.is_empty()) {
+                    rows.push((position, row, moves, resting));
+                }
+            }
+        }
+        rows.sort_by_key(|&(position, ..)| position);
+        let first = divergences.iter().min_by_key(|divergence| self.position(divergence)).map(|first| first.chapters);
+        let mut alignment = Alignment::new();
+        for (_, row, [old, new], resting) in rows {
+            let from = alignment.pairs.len();
+            alignment.extend([&old, &new], resting);
+            if first == Some(row) {
+                alignment.start_at(from, course::parting([&old, &new]));
+            }
+        }
+        (self.timelines, alignment)
+    }
+
+    fn divergence(&mut self, track: usize) -> Option<Divergence> {
+        let mut latest = [None; 2];
+        let mut meanings = [None; 2];
+        let rows = self.tracks[track].rows.clone();
+        for &chapters in &rows {
+            for side in [0, 1].into_iter().filter(|&side| chapters[side].is_some()) {
+                let is_first = std::mem::replace(&mut latest[side], chapters[side]).is_none();
+                if is_first || self.timelines[side].steps_in(chapters[side]?) > 0 {
+                    meanings[side] = self.meaning(side, latest[side]);
+                }
+            }
+            // A log that dumps only changes may come to a function later than the other.
+            let is_awaited = |side: usize| latest[side].is_none() && rows.iter().any(|row| row[side].is_some());
+            if meanings[0] != meanings[1] && !is_awaited(0) && !is_awaited(1) {
+                return Some(Divergence { track, chapters, latest });
+            }
+        }
+        None
+    }
+
+    /// How early a divergence comes, by the positions of its dumps.
+    fn position(&self, divergence: &Divergence) -> Option<usize> {
+        (0..2).filter_map(|side| Some(self.timelines[side].chapter(divergence.chapters[side]?).run)).min()
+    }
+
+    fn explain(&mut self, divergence: &Divergence, wants: Wants) -> Result<Finding> {
+        let Track { function, rows } = &self.tracks[divergence.track];
+        let mut finding = Finding { function: function.clone(), ..Finding::default() };
+        let lasts = [0, 1].map(|side| rows.iter().rev().find_map(|row| row[side]));
+        let [old, new] = [0, 1].map(|side| self.moves(side, divergence.chapters[side]));
+        let parting = course::parting([&old, &new]);
+        let mut results = Vec::new();
+        for side in [0, 1] {
+            let timeline = &mut *self.timelines[side];
+            finding.tell_steps(side, timeline, [&old, &new], |_, _| None);
+            let heading = divergence.chapters[side].map(|chapter| timeline.chapter(chapter));
+            finding.sides[side].pass = heading.map(|heading| (heading.pass.to_owned(), heading.run));
+            finding.sides[side].first = parting[side].map(|at| Entry::step(timeline, at, None, wants));
+            results.push(self.end(side, divergence.latest[side]).map(|at| {
+                let (trace, step) = self.timelines[side].locate(at);
+                let (dialect, ir) = (trace.dialect(), trace.seek(step));
+                finding.sides[side].size = Size::of(dialect, ir, ir.root());
+                (dialect, ir.clone())
+            }));
+        }
+        if let [Some((dialect, old)), Some((other, new))] = &mut results[..]
+            && dialect.name() == other.name()
+        {
+            for (_, Edits { changes, diff }) in finding::edits(*dialect, Store::clone(old), new, wants)? {
+                finding.edits.changes.extend(changes);
+                finding.edits.diff.hunks.extend(diff.hunks);
+                finding.edits.diff.is_cut |= diff.is_cut;
+            }
+        }
+        finding.converges = Some(self.meaning(0, lasts[0]) == self.meaning(1, lasts[1]));
+        Ok(finding)
+    }
+
+    fn end(&mut self, side: usize, chapter: Option<usize>) -> Option<At> {
+        chapter.map(|chapter| At { chapter, step: self.timelines[side].steps_in(chapter) })
+    }
+
+    /// A hash of the function after a chapter, or none if there is no function.
+    fn meaning(&mut self, side: usize, chapter: Option<usize>) -> Option<u64> {
+        let at = self.end(side, chapter)?;
+        let (trace, step) = self.timelines[side].locate(at);
+        let (dialect, ir) = (trace.dialect(), trace.seek(step));
+        ir.first(ir.root()).map(|_| fingerprint(dialect, ir, ir.root()))
+    }
+
+    fn moves(&mut self, side: usize, chapter: Option<usize>) -> Vec<Move> {
+        let Some(At { chapter, step: steps }) = self.end(side, chapter) else { return Vec::new() };
+        let step = |step| {
+            let at = At { chapter, step };
+            let entry = Entry::step(&mut *self.timelines[side], at, None, Wants { changes: true, ..Wants::default() });
+            let changes: Vec<String> = entry.changes.iter().map(|(_, text)| unnumbered(text)).collect();
+            let what = key((entry.rule, changes));
+            Move { at, what, how: key((what, unnumbered(&entry.reason.to_string()))), is_rewrite: true }
+        };
+        (1..=steps).map(step).collect()
+    }
+}
