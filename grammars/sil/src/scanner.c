@@ -5,7 +5,8 @@
 
 enum Token { TYPE, GENERICS, LABEL, END, DECLARATION_REST, ERROR };
 
-enum { WORD_SIZE = 16 };
+// Brackets that lie deeper are only counted.
+enum { WORD_SIZE = 16, MATCHED_DEPTH = 32 };
 
 static inline void advance(TSLexer *lexer) { lexer->advance(lexer, false); }
 
@@ -70,13 +71,20 @@ static bool comment_rest(TSLexer *lexer) {
 
 // From an opening bracket to its partner. Only a block's arguments may hold values and comments.
 static bool brackets(TSLexer *lexer, bool of_block) {
+  int32_t partners[MATCHED_DEPTH];
   for (unsigned depth = 0;;) {
     int32_t c = lexer->lookahead;
     if (c == 0 || (!of_block && (c == '%' || c == '/'))) return false;
     advance(lexer);
     switch (c) {
-    case '(': case '[': case '{': case '<': depth++; break;
-    case ')': case ']': case '}': case '>': if (--depth == 0) return true; break;
+    case '(': case '[': case '{': case '<':
+      if (depth < MATCHED_DEPTH) partners[depth] = c == '(' ? ')' : c + 2;
+      depth++;
+      break;
+    case ')': case ']': case '}': case '>':
+      if (--depth < MATCHED_DEPTH && partners[depth] != c) return false;
+      if (depth == 0) return true;
+      break;
     case '-': take(lexer, '>'); break;
     case '"': if (!string_rest(lexer)) return false; break;
     case '/': comment_rest(lexer); break;

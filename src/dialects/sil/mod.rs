@@ -12,6 +12,7 @@ mod types;
 mod verify;
 
 use super::{Example, Family};
+use crate::example;
 use crate::graph::Cfg;
 use crate::ir::{Call, Dialect, Fault, NodeId, Outcome, Outline, ParseError, Pass, Search, Shape, Stage, Store};
 use node::{Kind, View};
@@ -21,7 +22,11 @@ use passes::{address_lowering, sese_loops};
 /// What this folder offers.
 pub static FAMILY: Family = Family { dialects: &[&Sil], examples: &EXAMPLES };
 
-const OWN_EXAMPLES: &[Example] = &[];
+const OWN_EXAMPLES: &[Example] = &[
+    example!("shared-projection.sil", "address-lowering", "Two values, A and B, share a projection"),
+    example!("opened-archetype.sil", "address-lowering", "An opened archetype obstructs a projection"),
+    example!("sink-to-ancestor.sil", "address-lowering", "Projections sink to the common ancestor of their users"),
+];
 
 static EXAMPLES: [Example; OWN_EXAMPLES.len() + sese_loops::EXAMPLES.len()] = {
     let mut all = [const { Example { name: "", about: "", pipeline: "", text: "" } }; _];

@@ -35,7 +35,11 @@ impl Speller {
     /// A function's attributes and type. Only a body can be in ownership form, or name the generic parameters.
     pub(super) fn header(&self, attributes: &str, ty: &str, has_body: bool) -> (String, String) {
         let ty = with_convention(&self.declarations.normal(ty));
-        if has_body { (attributes.to_owned(), ty) } else { (attributes.replace(" [ossa]", ""), anonymous(&ty)) }
+        if has_body {
+            (attributes.to_owned(), without_result_brackets(&ty))
+        } else {
+            (attributes.replace(" [ossa]", ""), anonymous(&ty))
+        }
     }
 
     /// The name and the meaning of a declaration, if code can depend on it.
@@ -81,8 +85,20 @@ fn with_convention(ty: &str) -> String {
     if says { ty.to_owned() } else { format!("@convention(thin) {ty}") }
 }
 
+/// One result with a convention needs no parentheses.
+fn without_result_brackets(ty: &str) -> String {
+    let only = lex::split_once(ty, " -> ").and_then(|(head, results)| Some((head, lex::group(results, '(')?)));
+    match only {
+        Some((head, (result, ""))) if result.starts_with('@') && lex::find(result, ",").is_none() => {
+            format!("{head} -> {result}")
+        }
+        _ => ty.to_owned(),
+    }
+}
+
 /// A function type whose generic parameters are known by position.
 fn anonymous(ty: &str) -> String {
+    let ty = &without_result_brackets(ty);
     let Some(function) = FunctionType::parse(ty) else { return ty.to_owned() };
     let mut renamed = Vec::new();
     for (depth, signature) in function.signatures.iter().enumerate() {

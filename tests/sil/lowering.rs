@@ -1,0 +1,196 @@
+//! Address lowering, case by case.
+
+use crate::common::{self, assert_sound, irstep, steps};
+use crate::{AT_USE, LOWER, declined, first_broken_step, module};
+use irstep::ir::Role;
+use irstep::timeline::Trace;
+
+fn example(name: &str, pipeline: &str) -> Trace {
+    common::trace(irstep::dialects::examples().find(|example| example.name == name).unwrap().text, pipeline)
+}
+
+fn lower(ty: &str, body: &str) -> Trace {
+    let mut trace = common::trace(&module(ty, &body.replace("; ", "\n")), LOWER);
+    assert_eq!(first_broken_step(&mut trace), None, "{}", common::result(&mut trace));
+    trace
+}
+
+/// The function's last form on one line, without the types of callees.
+fn code(trace: &mut Trace) -> String {
+    let text = common::result(trace);
+    let lines = text.lines().skip_while(|line| !line.starts_with("sil [ossa]")).skip(1);
+    let lines = lines
+        .filter(|line| !matches!(*line, "" | "}"))
+        .map(|line| line.trim().split(" : $@convention").next().unwrap());
+    lines.collect::<Vec<_>>().join("; ")
+}
+
+/// The nodes that a step gives a role.
+fn playing(trace: &Trace, step: &str, role: Role) -> Vec<String> {
+    let number = steps(trace).iter().position(|other| other == step).unwrap() + 1;
+    let changes = trace.journal().changes(number - 1, number).iter().filter(|change| change.role == role);
+    changes.map(|change| trace.ir().str(trace.ir().name(change.node)).to_owned()).collect()
+}
+
+#[test]
+fn two_values_share_a_projection() {
+    let mut trace = example("shared-projection.sil", LOWER);
+    assert_sound(&mut trace);
+    let projections: Vec<String> = steps(&trace).into_iter().filter(|step| step.contains("project")).collect();
+    let expected = "use-projection %pair, use-projection %both, use-projection %copy, use-projection %b, \
+                    project-early %both, project-early %copy, project-early %b, \
+                    sink-projection %b_addr, sink-projection %copy_addr, sink-projection %both_addr";
+    assert_eq!(projections.join(", "), expected);
+    let storage = trace.journal().facts(0, trace.len()).iter().map(|fact| {
+        let ir = trace.ir();
+        format!(
+            "{} < {}: {}",
+            ir.str(ir.text(fact.node)),
+            fact.under.map_or("", |n| ir.str(ir.text(n))),
+            ir.str(fact.label)
+        )
+    });
+    let storage: Vec<String> = storage.collect();
+    assert_eq!(
+        storage[1..4],
+        ["%pair < %result: returned", "%both < %pair: payload of .some", "%copy < %both: element 0"]
+    );
+}
+
+#[test]
+fn made_at_the_use_the_shared_projection_breaks_dominance() {
+    let mut trace = example("shared-projection.sil", AT_USE);
+    let (step, faults) = first_broken_step(&mut trace).unwrap();
+    assert_eq!(steps(&trace)[step - 1], "project-at-use %b");
+    assert_eq!(
+        faults,
+        [
+            "%both_addr = init_enum_data_addr in entry does not dominate its use by %b_addr = tuple_element_addr in entry"
+        ]
+    );
+    let check = irstep(&["check", "examples/shared-projection.sil", "-p", AT_USE], "");
+    assert!(check.code == 1 && check.out.contains("%both_addr") && check.out.contains("%b_addr"), "{}", check.out);
+}
+
+#[test]
+fn an_opened_archetype_obstructs_and_holds_back() {
+    let mut trace = example("opened-archetype.sil", LOWER);
+    assert_sound(&mut trace);
+    assert_eq!(declined(&trace), ["obstructed %early"]);
+    assert_eq!(playing(&trace, "project-after-opening %all", Role::Obstruction), ["open_existential_value"]);
+}
+
+#[test]
+fn projections_sink_to_the_common_ancestor() {
+    let mut trace = example("sink-to-ancestor.sil", LOWER);
+    assert_sound(&mut trace);
+    assert_eq!(playing(&trace, "sink-projection %item_addr", Role::Ancestor), ["choose"]);
+    assert_eq!(playing(&trace, "sink-projection %item_addr", Role::Use), ["apply"; 3]);
+    assert_eq!(playing(&trace, "sink-projection %item_addr", Role::Projection), ["struct_element_addr"]);
+    assert!(
+        code(&mut trace)
+            .contains("choose:; %box_addr = struct_element_addr %outer : $*Box<Box<T>>, #Box.value; %item_addr")
+    );
+}
+
+#[test]
+fn a_shared_projection_rises_above_an_opening_that_it_does_not_need() {
+    let opened = "$@opened(\"1\", any P) Self";
+    let trace = lower(
+        "(@in_guaranteed any P) -> @out Box<(Any, T)>",
+        &format!(
+            "a(%p : @guaranteed $any P):; %first = apply %get<T>(); %second = apply %get<T>(); \
+             %o = open_existential_value %p to {opened}; %c = copy_value %first; %oc = copy_value %o; %t = tuple (%c, %oc); \
+             %any = init_existential_value %t, $(T, {}), $Any; %u = tuple (%any, %second); \
+             %b = struct $Box<(Any, T)> (%u); destroy_value %first; return %b",
+            &opened[1..]
+        ),
+    );
+    assert!(steps(&trace).contains(&"project-early %u_addr".to_owned()));
+}
+
+#[test]
+fn a_loop_does_not_compute_its_next_value_over_the_last() {
+    let mut trace = lower(
+        "() -> @out T",
+        "a:; %x = apply %get<T>(); br head(%x); head(%v : @owned $T):; cond_br undef, body, exit; \
+         body:; %next = apply %pass<T>(%v); br head(%next); exit:; return %v",
+    );
+    assert_eq!(declined(&trace), ["overwrites %next"]);
+    assert!(
+        code(&mut trace).contains("apply undef<T>(%next_slot, %result); copy_addr [take] %next_slot to [init] %result")
+    );
+}
+
+#[test]
+fn a_loop_phi_is_not_built_in_an_enum() {
+    let trace = lower(
+        "() -> @out Optional<T>",
+        "a:; %x = apply %get<T>(); br head(%x); head(%v : @owned $T):; cond_br undef, body, exit; \
+         body:; destroy_value %v; %next = apply %get<T>(); br head(%next); \
+         exit:; %e = enum $Optional<T>, #Optional.some!enumelt, %v; return %e",
+    );
+    assert_eq!(declined(&trace), ["initializing-chain %v"]);
+}
+
+#[test]
+fn a_lone_slot_is_freed_on_the_back_edge() {
+    let mut trace = lower(
+        "() -> ()",
+        "a:; br head; head:; cond_br undef, body, exit; body:; %x = apply %get<T>(); %s = struct $Box<T> (%x); \
+         %b = begin_borrow %s; end_borrow %b; destroy_value %s; br head; exit:; %r = tuple (); return %r",
+    );
+    assert!(code(&mut trace).contains("br body_end; body_end:; dealloc_stack %s_slot; br head"));
+}
+
+#[test]
+fn loadable_values_pass_through_temporary_slots() {
+    let mut trace =
+        lower("(@owned Klass) -> @owned Klass", "a(%k : @owned $Klass):; %r = apply %pass<Klass>(%k); return %r");
+    let expected = "a(%k : @owned $Klass):; %k_slot = alloc_stack $Klass; store %k to [init] %k_slot; %r_slot = alloc_stack $Klass; \
+                    apply undef<Klass>(%r_slot, %k_slot); %r = load [take] %r_slot; dealloc_stack %r_slot; dealloc_stack %k_slot; return %r";
+    assert_eq!(code(&mut trace), expected);
+}
+
+#[test]
+fn new_values_are_numbered_after_the_old_and_keep_their_location() {
+    let mut trace = lower("(@in T) -> ()", "bb0(%0 : @owned $T):; %7 = copy_value %0 : $T, scope 2; unreachable");
+    assert_eq!(
+        code(&mut trace),
+        "bb0(%0 : $*T):; %9 = alloc_stack $T, scope 2; copy_addr %0 to [init] %9 : $*T, scope 2; unreachable"
+    );
+}
+
+#[test]
+fn a_function_that_cannot_be_lowered_is_declined_whole() {
+    for (ty, body, rule, cause) in [
+        (
+            "(@in T) -> ()",
+            "a(%x : @owned $T):\n%c = copy_value %x\nnot_invented %c\nunreachable",
+            "unsupported f",
+            "not_invented",
+        ),
+        ("(@in T, @in Far) -> ()", "a(%x : @owned $T, %y : @owned $Far):\nunreachable", "unknown-type f", "Far"),
+        ("(@in (T, T)) -> (@out T, @out T)", "a(%x : @owned $(T, T)):\nreturn %x", "unsupported f", "several results"),
+        (
+            "(@in T) -> ()",
+            "a(%x : @owned $T):\n%s = struct $Far<T> (%x)\nunreachable",
+            "unknown-type f",
+            "fields of Far<T>",
+        ),
+    ] {
+        let text = module(ty, body);
+        let mut trace = common::trace(&text, LOWER);
+        assert_eq!((trace.len(), declined(&trace)), (0, vec![rule.to_owned()]), "{body}");
+        let reason = trace.journal().refusal(trace.ir(), &trace.journal().declined()[0]).to_string();
+        assert!(reason.contains(cause), "{reason}");
+        assert_eq!(common::result(&mut trace), crate::reprint(&text));
+    }
+}
+
+#[test]
+fn only_functions_in_ownership_form_are_lowered() {
+    let text = module("(@in T) -> @out T", "a(%x : $T):\nreturn %x");
+    assert!(!common::trace(&text, LOWER).is_empty());
+    assert!(common::trace(&text.replace("[ossa] ", ""), LOWER).is_empty());
+}

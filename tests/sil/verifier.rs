@@ -1,0 +1,100 @@
+//! Each kind of fault, and valid code that looks like it.
+
+use crate::{faults, module, parse};
+use irstep::ir::Stage;
+
+#[track_caller]
+fn check(ty: &str, body: &str, expected: &[&str]) {
+    let body = body.replace("; ", "\n").replace("RETURN", "%r = tuple ()\nreturn %r");
+    assert_eq!(faults(&parse(&module(ty, &body)), Stage::Input), expected);
+}
+
+#[test]
+fn blocks_and_edges() {
+    check("() -> ()", "a:; %x = tuple ()", &["a does not end in a terminator"]);
+    check("() -> ()", "a:; br b; unreachable; b:; unreachable", &["a goes on after its br"]);
+    check("() -> ()", "a:; br nowhere", &["there is no block nowhere"]);
+    check("() -> ()", "a:; br b; b(%x : $Int):; unreachable", &["the branch passes 0 values to b, which takes 1"]);
+    check(
+        "() -> ()",
+        "a:; %n = integer_literal $Builtin.Int1, 0; br b(%n); b(%x : $Builtin.Int8):; unreachable",
+        &["the branch passes a $Builtin.Int1 to %x of b, which is a $Builtin.Int8"],
+    );
+}
+
+#[test]
+fn definitions_dominate_uses() {
+    check("() -> ()", "a:; return %x", &["%x is used by the return in a, but is not defined"]);
+    check("() -> ()", "a:; %r = tuple (); RETURN", &["%r is defined twice"]);
+    check("() -> ()", "a:; br c; b:; return %x; c:; %x = tuple (); br b", &[]);
+    let body = "a:\ncond_br undef, b, c\nb:\n%x = tuple ()\nbr c\nc:\nreturn %x";
+    check("() -> ()", body, &["%x = tuple in b does not dominate its use by the return in c"]);
+    let ir = parse(&module("() -> ()", body));
+    let fault = &crate::sil().verify(&ir, ir.root(), Stage::Input).unwrap()[0];
+    assert_eq!(fault.related, ir.target(fault.node));
+    check(
+        "() -> ()",
+        "a:; %m = metatype $@thick (@opened(\"1\", any Bound) Self).Type; \
+         %o = open_existential_ref undef : $any Bound to $@opened(\"1\", any Bound) Self; unreachable",
+        &["%o opens an archetype, but does not dominate its use by %m = metatype in a"],
+    );
+}
+
+#[test]
+fn the_stack_is_nested() {
+    let slots = "a:; %s = alloc_stack $Int; %t = alloc_stack $Int";
+    let freed = |rest: &str, expected: &[&str]| check("() -> ()", &format!("{slots}; {rest}"), expected);
+    freed("dealloc_stack %t; dealloc_stack %s; RETURN", &[]);
+    freed("unreachable", &[]);
+    freed("dealloc_stack %s; dealloc_stack %t; RETURN", &["%s is freed before %t, which was allocated after it"]);
+    freed("dealloc_stack %t; dealloc_stack %t; RETURN", &["%t is freed twice"]);
+    freed("dealloc_stack %t; RETURN", &["the slot %s is not freed before the return"]);
+    freed(
+        "cond_br undef, b, c; b:; dealloc_stack %t; br d; c:; br d; d:; dealloc_stack %s; RETURN",
+        &["the slot %t is freed on only some of the paths into d"],
+    );
+}
+
+#[test]
+fn memory_is_initialised_once_before_it_is_read() {
+    let memory = |body: &str, expected: &[&str]| {
+        check("(@in T) -> @out T", &format!("a(%out : $*T, %in : $*T):; {body}; RETURN"), expected)
+    };
+    memory("copy_addr [take] %in to [init] %out", &[]);
+    memory("destroy_addr %in", &["%out is handed back by the return in a before it is initialised"]);
+    memory("copy_addr %in to %out", &["%out is read by the copy_addr in a before it is initialised"]);
+    memory(
+        "destroy_addr %in; copy_addr %in to [init] %out",
+        &["%in is read by the copy_addr in a after the destroy_addr in a has emptied it"],
+    );
+    memory(
+        "apply %get<T>(%out); apply %get<T>(%out)",
+        &["%out is initialised by the apply in a while it still holds a value"],
+    );
+    memory(
+        "br b; b:; apply %get<T>(%out); cond_br undef, c, d; c:; br b; d:",
+        &["%out is initialised by the apply in b while it still holds a value"],
+    );
+    memory(
+        "apply %pass<T>(%in, %in); copy_addr [take] %in to [init] %out",
+        &["%in is a result of the apply in a, and is also its argument"],
+    );
+}
+
+#[test]
+fn memory_is_followed_part_by_part() {
+    let first =
+        "a(%out : $*(T, T)):; %x = tuple_element_addr %out, 0; %y = tuple_element_addr %out, 1; apply %get<T>(%x)";
+    check("() -> @out (T, T)", &format!("{first}; apply %get<T>(%y); RETURN"), &[]);
+    check(
+        "() -> @out (T, T)",
+        &format!("{first}; RETURN"),
+        &["%out is handed back by the return in a before it is initialised"],
+    );
+    let cases = "a(%out : $*Optional<T>):; cond_br undef, b, c; b:; inject_enum_addr %out, #Optional.none!enumelt; br d; \
+                 c:; %p = init_enum_data_addr %out, #Optional.some!enumelt; apply %get<T>(%p); \
+                 inject_enum_addr %out, #Optional.some!enumelt; br d; d:; RETURN";
+    check("() -> @out Optional<T>", cases, &[]);
+    let unfilled = cases.replace("apply %get<T>(%p); ", "");
+    check("() -> @out Optional<T>", &unfilled, &["%out is handed back by the return in d before it is initialised"]);
+}
