@@ -1,7 +1,9 @@
 //! Against the output of the real ksc.
 
-use crate::common::{self, assert_same_ir, assert_sound, corpus_files, read};
-use crate::{NEW, OLD, run, trace};
+use crate::common::{self, assert_same_ir, assert_sound, corpus, corpus_files, read};
+use crate::{NEW, OLD, call, run, trace};
+use irstep::dialects;
+use irstep::ir::End;
 use std::path::Path;
 
 const ERAS: [(&str, &str); 2] = [("seed", OLD), ("head", NEW)];
@@ -53,9 +55,63 @@ fn counting_first_gives_the_real_undercounts() {
 fn every_file_round_trips() {
     for (folder, era) in ERAS {
         for path in ["parse", "opt-lets"].iter().flat_map(|part| corpus_files(&format!("ksc/{part}/{folder}"), ".ks")) {
-            println!("{}", path.display());
             let printed = run(era, &read(&path), "none");
-            assert_eq!(run(era, &printed, "none"), printed);
+            assert_eq!(run(era, &printed, "none"), printed, "{}", path.display());
         }
     }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_era_that_is_told_from_the_content_gives_the_same_result() {
+    for (folder, era) in ERAS {
+        for path in corpus_files(&format!("ksc/opt-lets/{folder}"), ".in.ks") {
+            let text = read(&path);
+            let told = dialects::recognise(&text).unwrap().0.name();
+            assert_eq!(run(told, &text, "opt-lets"), run(era, &text, "opt-lets"), "{}", path.display());
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn every_pair_keeps_its_values() {
+    let mut returned = 0;
+    for (folder, era) in ERAS {
+        for path in corpus_files(&format!("ksc/opt-lets/{folder}"), ".in.ks") {
+            let mut trace = trace(era, &read(&path), "opt-lets");
+            let (dialect, span) = (trace.dialect(), trace.span(0, trace.len()));
+            for trial in dialect.trials(span.before) {
+                let [before, after] = [span.before, span.after].map(|ir| dialect.eval(ir, &trial, 200_000).unwrap());
+                assert!(!matches!(before.end, End::Fault(_)), "{} {trial:?} {}", path.display(), before.end);
+                if after.end.is_conclusive() {
+                    assert_eq!(dialect.departure(&before, &after), None, "{} {trial:?}", path.display());
+                    returned += usize::from(matches!(before.end, End::Value(_)));
+                }
+            }
+        }
+    }
+    assert!(returned > 2000, "only {returned} runs returned");
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_real_capture_changes_the_value() {
+    for (folder, era) in ERAS {
+        let value = |ending| {
+            let text = read(corpus(&format!("ksc/upstream-bugs/{folder}/float-capture.{ending}.ks")));
+            call(&trace(era, &text, "none"), "f", &["2.0"]).unwrap().end.to_string()
+        };
+        assert_eq!([value("in"), value("real")], ["returns 45.0", "returns 72.0"]);
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn two_hundred_thousand_lets_give_the_output_of_ksc() {
+    let [input, expected] = ["in", "out"].map(|side| read(corpus(&format!("large/own-200k-lets.{side}.ks.zst"))));
+    let mut trace = trace(NEW, &input, "opt-lets");
+    let bytes = trace.journal().bytes() / trace.len();
+    assert!(bytes <= 300, "the journal takes {bytes} bytes a step");
+    assert_same_ir(NEW, &[("own-200k-lets".into(), [String::new(), common::result(&mut trace), expected])]);
 }

@@ -3,9 +3,16 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod corpus;
+mod eval;
+mod generated;
+mod opt_lets;
+mod scale;
+mod syntax;
 
 use irstep::dialects;
 use irstep::input::Source;
+use irstep::ir::{Call, Outcome};
+use irstep::limits;
 use irstep::timeline::{Request, Trace};
 
 const OLD: &str = "ks-2019";
@@ -22,4 +29,13 @@ fn trace(era: &str, text: &str, pipeline: &str) -> Trace {
 /// A program as it prints after a pipeline.
 fn run(era: &str, text: &str, pipeline: &str) -> String {
     common::result(&mut trace(era, text, pipeline))
+}
+
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn call(trace: &Trace, function: &str, args: &[&str]) -> Result<Outcome, String> {
+    let call = Call { function: Some(function.into()), args: args.iter().map(|&arg| arg.into()).collect() };
+    trace.dialect().eval(trace.ir(), &call, limits::FUEL / 10)
 }

@@ -42,11 +42,14 @@ impl Era {
     }
 }
 
-/// Where the declarations start, if there are any.
+/// Where the declarations start. A file of comments alone has them at its end.
 pub(super) fn start(text: &str) -> Option<usize> {
     // A form above the first declaration is a mistyped one, which the parser must see. `(venv) $` is a prompt.
     let mut first_form = None;
     let mut rest = skip_blanks(text);
+    if rest.is_empty() && text.trim_start().starts_with(';') {
+        return Some(text.len());
+    }
     while !rest.is_empty() {
         let offset = text.len() - rest.len();
         if let Some(mut form) = rest.strip_prefix('(') {

@@ -38,6 +38,7 @@ impl Syntax for Ks {
     fn open(&self, ir: &Store, node: NodeId, out: &mut Printer) {
         let text = ir.str(ir.name(node));
         match Kind::of(ir, node) {
+            Kind::File2019 | Kind::File2021 if ir.first(node).is_none() => out.token("comment", "; no declarations"),
             Kind::File2019 | Kind::File2021 | Kind::Chain | Kind::Then | Kind::Else => out,
             Kind::Def => out.word("(").word("def").word(" ").token("call", text),
             Kind::Edef => out.word("(").word("edef").word(" ").token("call", text),

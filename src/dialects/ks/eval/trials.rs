@@ -74,7 +74,7 @@ impl Maker<'_> {
                 };
                 let count = size.checked_pow(rank).filter(|&count| count < MAX_TEXT)?;
                 match count {
-                    0 => ("(constVec 0".to_owned(), Some(vec![element])),
+                    0 | 1 if rank == 1 => (format!("(constVec {count}"), Some(vec![element])),
                     _ => (tensor_head(&vec![size; rank as usize]), Some(vec![element; count])),
                 }
             }

@@ -1,0 +1,118 @@
+//! Reading, printing and verifying.
+
+use crate::common::irstep;
+use crate::{NEW, OLD, one_line, request, run};
+use irstep::dialects;
+use irstep::input::Source;
+use irstep::ir::{Build, Stage};
+
+fn reads_as(era: &str, body: &str, expected: &str) {
+    let def = |body| format!("(def f Float ((x : Float) (y : Float)) {body})");
+    assert_eq!(one_line(&run(era, &def(body), "none")), def(expected));
+}
+
+fn error(era: &str, text: &str) -> String {
+    let error = request(era, "none").load(&Source::new("in", text)).err().expect("it is refused");
+    error.to_string().lines().next().unwrap().to_owned()
+}
+
+#[test]
+fn respellings_get_one_form() {
+    reads_as(NEW, "(tuple 1e3 0.010 - 2.5 +1.50 0x1F 0o17 - 3 -0 007)", "(tuple 1000.0 0.01 -2.5 1.5 31 15 -3 0 7)");
+    reads_as(NEW, "0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFF", "87112285931760246646623899502532662132735");
+    reads_as(NEW, r#""\65\x41\o101\&\SOH\SO\&H\^A\   \λ1\n\"""#, r#""AAA\SOH\SO\&H\SOH\955\&1\n\"""#);
+    reads_as(NEW, "(g (tuple x y))", "(g x y)");
+    reads_as(NEW, "(g (tuple))", "(g)");
+    reads_as(NEW, "(g (tuple x))", "(g (tuple x))");
+    reads_as(NEW, "([rev [g ((Tensor 1 (Float)))]] x)", "([rev [g (Vec Float)]] x)");
+    reads_as(NEW, "(let () #| a #| b ; |# c ||# x) ; d\n", "x");
+    reads_as(OLD, "(g (tuple (x) (1.0)))", "(g (tuple x 1.0))");
+    reads_as(OLD, "($trace g x y)", "($trace (g x y))");
+}
+
+#[test]
+fn the_two_let_forms_collide_in_2021() {
+    reads_as(NEW, "(let ((a x) (b y)) a)", "(let ((a x) (b y)) a)");
+    reads_as(OLD, "(let ((a x) (b y)) a)", "(let (a x) (let (b y) a))");
+    reads_as(NEW, "(let ((a 1.0) (b y)) a)", "(let (a 1.0) (let (b y) a))");
+    reads_as(NEW, "(let ((a x)) a)", "(let (a x) a)");
+    reads_as(NEW, "(let (((a b) x) ((c) y) (() x)) a)", "(let ((a b) x) (let ((c) y) (let (() x) a)))");
+}
+
+#[test]
+fn declarations_print_as_they_read() {
+    let old = "(edef g Float ())\n(edef h (Vec n Float) ((Vec n Float) Integer))\n\n(rule \"r\" ((v : Float)) v v)";
+    let new = "(edef g Float (Tuple))\n\n(gdef fwd [g (Tensor 2 Float)])\n\n(def main Integer ()\n  0)\n";
+    assert_eq!(one_line(&run(OLD, old, "none")), one_line(old));
+    assert_eq!(run(NEW, new, "none"), new);
+    assert_eq!(irstep(&["run", "-"], "; nothing\n").out, "; no declarations\n");
+}
+
+#[test]
+fn the_content_tells_the_era() {
+    let era = |text: &str| dialects::recognise(text).map(|(dialect, _)| dialect.name());
+    assert_eq!(era("(def f Float (x : Float) x)"), Some(NEW));
+    assert_eq!(era("(def f Float (x : Float) (+ x x))"), Some(OLD));
+    assert_eq!(era("(def f Float (v : Vec (* 2 n) Float) 1.0)"), Some(OLD));
+    assert_eq!(era("(edef f Float (Float Float))"), Some(OLD));
+    assert_eq!(era("(def f Float (x : Float) (+ x x)) (edef g Float (Vec (Tuple)))"), Some(NEW));
+    assert_eq!(era("; [Vec n Float]\n(def f String () \"(+ Vec n\")"), Some(NEW));
+    assert_eq!(era("(venv) $ cat f.ks\n#|\n(def [g\n|#\n(def f Float () (* 1.0 2.0))"), Some(OLD));
+}
+
+#[test]
+fn mistakes_have_a_place_and_a_cause() {
+    let cases = [
+        (NEW, "(def f Float () (if true 1.0))", "in:1:29: "),
+        (NEW, "(deff f Float () 1.0)\n(def g Float () 1.0)", "in:1:2: "),
+        (NEW, "(def f Float (x : Float) -x)", "in:1:26: "),
+        (NEW, "(def f Float () \"\\q\")", "in:1:17: `\\q` is no escape"),
+        (NEW, "(def f Float () (let ((a 1 2)) a))", "in:1:23: expected a binding"),
+        (NEW, "(def f Float (v : Vec n Float) 1.0)", "in:1:19: a `Vec` with a size belongs to ks-2019"),
+        (OLD, "(def f Float (p : Tuple) (let ((a b) p) a))", "in:1:32: a tuple pattern belongs to ks-2021"),
+        (NEW, "(def f Float ()\n  (let (a a) a))", "in:2:11: `a` is not bound"),
+        (
+            NEW,
+            "(def f Float () (let ((a b) (tuple 1)) a))",
+            "in:1:23: a pattern of 2 names is bound to a tuple of 1 field",
+        ),
+    ];
+    for (era, text, expected) in cases {
+        assert!(error(era, text).starts_with(expected), "{text}: {}", error(era, text));
+    }
+}
+
+#[test]
+fn the_verifier_sees_a_capture() {
+    let mut trace = crate::trace(NEW, "(def f Float (x : Float) (let (y 1.0) (add x y)))", "none");
+    let rule = trace.dialect().passes()[0].rules[0];
+    let careless_rename = trace.record("careless", |rw| {
+        let (y, x) = (rw.intern("y"), rw.intern("x"));
+        let binder = rw.subtree(rw.root()).find(|&node| rw.text(node) == y).unwrap();
+        rw.rename(binder, x).step(rule, binder, "", &[])
+    });
+    careless_rename.unwrap();
+    let faults = trace.dialect().verify(trace.ir(), trace.ir().root(), Stage::During("careless")).unwrap();
+    let messages: Vec<&str> = faults.iter().map(|fault| fault.message.as_str()).collect();
+    assert_eq!(messages, ["`x` is captured by another binding of that name"]);
+}
+
+#[test]
+fn searches_find_what_measures_count() {
+    use tree_sitter::{Parser, Query, QueryCursor, StreamingIterator};
+    let body = "(let (t (tuple x x)) (let ((a b) t) (build 2 (lam (i : Integer) (add a (get$1$2 t))))))";
+    let text = format!("(def f Float (x : Float) {body})");
+    let trace = crate::trace(NEW, &text, "none");
+    let (dialect, ir, language) = (trace.dialect(), trace.ir(), trace.dialect().grammar().unwrap());
+    let mut parser = Parser::new();
+    parser.set_language(&language).unwrap();
+    let tree = parser.parse(&text, None).unwrap();
+    Query::new(&language, dialect.highlights()).unwrap();
+    for search in dialect.searches() {
+        let query = Query::new(&language, search.query).unwrap();
+        let found = QueryCursor::new().matches(&query, tree.root_node(), text.as_bytes()).count();
+        let is_counted = |&node: &_| dialect.measure(ir, node).is_some_and(|at| dialect.measures()[at] == search.name);
+        assert_eq!(found, ir.subtree(ir.root()).filter(is_counted).count(), "{}", search.name);
+        assert_eq!(found > 0, dialect.measures().contains(&search.name));
+    }
+}
