@@ -1,8 +1,9 @@
 //! Against the output of the real ksc.
 
 use crate::common::{self, assert_same_ir, assert_sound, corpus, corpus_files, read};
-use crate::{NEW, OLD, call, run, trace};
+use crate::{NEW, OLD, call, request, run, trace};
 use irstep::dialects;
+use irstep::input::Source;
 use irstep::ir::End;
 use std::path::Path;
 
@@ -55,8 +56,11 @@ fn counting_first_gives_the_real_undercounts() {
 fn every_file_round_trips() {
     for (folder, era) in ERAS {
         for path in ["parse", "opt-lets"].iter().flat_map(|part| corpus_files(&format!("ksc/{part}/{folder}"), ".ks")) {
-            let printed = run(era, &read(&path), "none");
-            assert_eq!(run(era, &printed, "none"), printed, "{}", path.display());
+            // Some are ill-formed, which reading allows.
+            let reprint =
+                |text: &str| common::result(&mut request(era, "none").read(&Source::new("test", text)).unwrap());
+            let printed = reprint(&read(&path));
+            assert_eq!(reprint(&printed), printed, "{}", path.display());
         }
     }
 }

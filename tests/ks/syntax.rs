@@ -83,6 +83,14 @@ fn mistakes_have_a_place_and_a_cause() {
 }
 
 #[test]
+fn a_long_file_reads_the_same_in_pieces() {
+    let defs: String = (0..4000).map(|at| format!("(def f{at} Float ()\n  {at}.0)\n\n")).collect();
+    assert_eq!(run(NEW, &defs, "none").trim_end(), defs.trim_end());
+    assert_eq!(run(NEW, &format!("{defs}#|\n{defs}|#"), "none").trim_end(), defs.trim_end());
+    assert!(error(NEW, &format!("{defs}(def g Float () ])\n{defs}")).starts_with("in:12001:17: "));
+}
+
+#[test]
 fn the_verifier_sees_a_capture() {
     let mut trace = crate::trace(NEW, "(def f Float (x : Float) (let (y 1.0) (add x y)))", "none");
     let rule = trace.dialect().passes()[0].rules[0];

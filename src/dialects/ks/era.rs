@@ -50,11 +50,13 @@ pub(super) fn start(text: &str) -> Option<usize> {
     if rest.is_empty() && text.trim_start().starts_with(';') {
         return Some(text.len());
     }
+    let top = text.len() - rest.len();
     while !rest.is_empty() {
         let offset = text.len() - rest.len();
         if let Some(mut form) = rest.strip_prefix('(') {
             if matches!(next_token(&mut form), Some("def" | "edef" | "gdef" | "rule")) {
-                return first_form.or(Some(offset));
+                let start = first_form.unwrap_or(offset);
+                return Some(if start == top { 0 } else { start });
             }
             first_form = first_form.or((!form.starts_with(')')).then_some(offset));
         }

@@ -3,6 +3,7 @@
 mod callees;
 mod era;
 mod eval;
+mod forms;
 mod literal;
 mod opt_lets;
 mod parse;
@@ -121,7 +122,7 @@ impl Dialect for Ks {
     }
 
     fn grammar(&self) -> Option<tree_sitter::Language> {
-        Some(parse::language())
+        Some(forms::language())
     }
 
     fn searches(&self) -> &'static [Search] {

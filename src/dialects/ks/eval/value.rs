@@ -178,7 +178,9 @@ impl Heap {
             Value::Compound(compound) => match &compound.form {
                 Form::Tuple => "(tuple".to_owned(),
                 // `(Vec_init (tuple a b))` would mean two elements.
-                Form::Tensor(sizes) if **sizes == [1] && compound.items[0].fields().is_some() => "(constVec 1".to_owned(),
+                Form::Tensor(sizes) if **sizes == [1] && compound.items[0].fields().is_some() => {
+                    "(constVec 1".to_owned()
+                }
                 Form::Tensor(sizes) => tensor_head(sizes),
                 Form::LinearMap(name) => format!("({name}"),
                 // What a lambda holds depends on what was inlined into it.

@@ -6,7 +6,7 @@ use super::rules::{DROP_DEAD, HAS_EFFECT, HOLDS_ASSERT, INLINE_ONCE, PINNED, UND
 use super::survey::Traits;
 use super::{OptLets, cheap, label};
 use crate::args;
-use crate::ir::{ChangeKind, NodeId, Origin, Rule, Spot, Stop};
+use crate::ir::{Build, ChangeKind, NodeId, Origin, Rule, Spot, Stop};
 use smallvec::SmallVec;
 
 impl OptLets<'_, '_> {
@@ -47,7 +47,7 @@ impl OptLets<'_, '_> {
         };
         match choice {
             Some((rule, template)) if self.rw.allows(rule, variable) => {
-                self.inline(variable, value)?;
+                self.inline(binding, variable, value)?;
                 let rest = self.remove(binding);
                 self.rw.step(rule, variable, template, args![variable])?;
                 Ok(rest)
@@ -136,7 +136,7 @@ impl OptLets<'_, '_> {
     }
 
     /// Moves a value to the first use of its variable, and a copy to each other one.
-    fn inline(&mut self, variable: NodeId, value: NodeId) -> Result<(), Stop> {
+    fn inline(&mut self, binding: Binding, variable: NodeId, value: NodeId) -> Result<(), Stop> {
         let mut uses: SmallVec<[NodeId; 8]> = self.rw.uses(variable).collect();
         uses.sort_unstable_by_key(|&node| self.survey.end(node));
         self.survey.add(variable, Traits::FINISHED);
@@ -149,13 +149,14 @@ impl OptLets<'_, '_> {
             for (original, twin) in self.rw.subtree(value).zip(self.rw.subtree(copy)) {
                 self.survey.add(twin, self.survey.of(original));
             }
-            self.substitute(other, copy);
+            self.substitute(binding, other, copy);
         }
-        self.substitute(first, value);
+        self.substitute(binding, first, value);
         Ok(())
     }
 
-    fn substitute(&mut self, var: NodeId, value: NodeId) {
+    /// The use goes into its binding, to be discarded with that.
+    fn substitute(&mut self, binding: Binding, var: NodeId, value: NodeId) {
         let rw = &mut *self.rw;
         let is_chain = |node| Kind::of(rw, node) == Kind::Chain;
         if is_chain(value) && rw.parent(var).is_some_and(is_chain) {
@@ -166,7 +167,9 @@ impl OptLets<'_, '_> {
             rw.discard(value);
             rw.remove(var);
         } else {
-            rw.replace(var, value).state(ChangeKind::Moved, value);
+            rw.put(value, Spot::Before(var));
+            rw.put(var, Spot::Last(binding.0));
+            rw.state_replaced(var, value).state(ChangeKind::Moved, value);
         }
     }
 }
