@@ -52,3 +52,8 @@ pub(super) fn is_loop(name: &str) -> bool {
         "build" | "sumbuild" | "buildFromSparse" | "buildFromSparseTupled" | "diag" | "map" | "map2" | "fold"
     )
 }
+
+pub(super) fn makes_linear_map(name: &str) -> bool {
+    let is_primitive = name.strip_prefix("lm").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    (is_primitive && !name.starts_with("lmApply")) || name.starts_with("[D ") || name.starts_with("D$")
+}

@@ -1,7 +1,7 @@
 //! Type inference, as far as `opt-lets` needs it: which values are linear maps, and which expressions are the sizes of
 //! a 2019 vector. A function that the file does not declare gives an unknown type.
 
-use super::callees::{Families, selector};
+use super::callees::{Families, makes_linear_map, selector};
 use super::era::Era;
 use super::tree::{
     Constructor, Expr, Kind, bindings, body, declared_type, is_spread, operands, param_types, params, tensor_parts,
@@ -303,7 +303,7 @@ impl Types {
             "lmZero" => self.make(Constructor::LinearMap, &[of(0), of(1)]),
             "lmAdd" => self.make(Constructor::LinearMap, &[side(self, 0, 0), side(self, 0, 1)]),
             "lmCompose" => self.make(Constructor::LinearMap, &[side(self, 1, 0), side(self, 0, 1)]),
-            _ if is_linear_map_call(name) => self.make(Constructor::LinearMap, &[UNKNOWN, UNKNOWN]),
+            _ if makes_linear_map(name) => self.make(Constructor::LinearMap, &[UNKNOWN, UNKNOWN]),
             _ => UNKNOWN,
         }
     }
@@ -326,9 +326,4 @@ impl Types {
         self.tangents.insert(ty, tangent);
         tangent
     }
-}
-
-fn is_linear_map_call(name: &str) -> bool {
-    let is_primitive = name.strip_prefix("lm").is_some_and(|rest| rest.starts_with(char::is_uppercase));
-    (is_primitive && !name.starts_with("lmApply")) || name.starts_with("[D ") || name.starts_with("D$")
 }

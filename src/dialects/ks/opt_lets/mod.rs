@@ -9,6 +9,7 @@ mod survey;
 
 pub(super) use rules::OPT_LETS;
 
+use super::era::Era;
 use super::print::pattern_text;
 use super::tree::{Binding, Kind, Make, bindings, body, defs, is_spread};
 use super::types::Types;
@@ -52,7 +53,10 @@ impl OptLets<'_, '_> {
     fn def(&mut self, def: NodeId) -> Result<(), Stop> {
         self.rw.enter(def);
         self.survey.walk_def(self.rw, def);
-        self.types.infer_def(self.rw, def);
+        // Types matter only for sizes and linear maps.
+        if Era::of(self.rw) == Era::Ks2019 || self.survey.calls_linear_map || self.rw.find("LM").is_some() {
+            self.types.infer_def(self.rw, def);
+        }
         self.counts.analyse(self.rw, def, &self.survey, &self.types)?;
         self.names.enter(self.rw, &mut self.survey, def);
         for binding in std::mem::take(&mut self.counts.dead) {

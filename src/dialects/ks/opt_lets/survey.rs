@@ -1,6 +1,6 @@
 //! A first walk, in the order of evaluation: where each node stands, and what running it may do.
 
-use super::super::callees::{Families, has_effect, is_loop};
+use super::super::callees::{Families, has_effect, is_loop, makes_linear_map};
 use super::super::tree::{Binding, Kind, body, defs};
 use crate::dialects::parsing::recurse;
 use crate::ir::{NodeId, Store, Sym};
@@ -75,6 +75,8 @@ pub(super) struct Survey {
     pub sites: Vec<Site>,
     /// The current def's variables that name something outside it.
     pub outsiders: Vec<NodeId>,
+    /// Whether the current def calls something that is a linear map by its name.
+    pub calls_linear_map: bool,
     families: Families,
     /// What calling each of the file's functions may do.
     functions: FxHashMap<Sym, Traits>,
@@ -89,6 +91,7 @@ impl Survey {
             barriers: Vec::new(),
             sites: Vec::new(),
             outsiders: Vec::new(),
+            calls_linear_map: false,
             families: Families::default(),
             functions: FxHashMap::default(),
         };
@@ -150,6 +153,7 @@ impl Survey {
         self.barriers.clear();
         self.sites.clear();
         self.outsiders.clear();
+        self.calls_linear_map = false;
         self.walk(ir, body(ir, def), None);
     }
 
@@ -229,6 +233,7 @@ impl Survey {
 
     fn call(&mut self, ir: &Store, call: NodeId) -> Traits {
         let callee = self.families.of(ir, ir.text(call));
+        self.calls_linear_map |= makes_linear_map(ir.str(callee));
         let primitive = || if has_effect(ir.str(callee)) { Traits::EFFECT } else { Traits::NONE };
         self.functions.get(&callee).copied().unwrap_or_else(primitive)
     }
