@@ -60,6 +60,7 @@ fn every_file_round_trips() {
             let reprint =
                 |text: &str| common::result(&mut request(era, "none").read(&Source::new("test", text)).unwrap());
             let printed = reprint(&read(&path));
+            Source::new(path.to_str().unwrap(), &read(&path)).parse(None).unwrap();
             assert_eq!(reprint(&printed), printed, "{}", path.display());
         }
     }

@@ -54,7 +54,10 @@ fn the_content_tells_the_era() {
     assert_eq!(era("(def f Float (x : Float) x)"), Some(NEW));
     assert_eq!(era("(def f Float (x : Float) (+ x x))"), Some(OLD));
     assert_eq!(era("(def f Float (v : Vec (* 2 n) Float) 1.0)"), Some(OLD));
-    assert_eq!(era("(edef f Float (Float Float))"), Some(OLD));
+    assert_eq!(era("(edef f Float ((Tuple) Float))"), Some(OLD));
+    assert_eq!(era("(edef f Float ())"), Some(OLD));
+    assert_eq!(era("(edef + Float (Tuple Float Float)) (def f Float () (+ 1.0 2.0))"), Some(NEW));
+    assert_eq!(era("; a comment\n(def f Float () (0.0))"), Some(OLD));
     assert_eq!(era("(def f Float (x : Float) (+ x x)) (edef g Float (Vec (Tuple)))"), Some(NEW));
     assert_eq!(era("; [Vec n Float]\n(def f String () \"(+ Vec n\")"), Some(NEW));
     assert_eq!(era("(venv) $ cat f.ks\n#|\n(def [g\n|#\n(def f Float () (* 1.0 2.0))"), Some(OLD));

@@ -32,7 +32,8 @@ impl Era {
             match (previous, token) {
                 (_, "[") | ("(", "gdef" | "$dummy") | ("(" | ":", "Tensor") => return Era::Ks2021,
                 (_, "Vec") => return if starts_type(rest) { Era::Ks2021 } else { Era::Ks2019 },
-                ("(", "Integer" | "Float" | "String" | "Bool") if starts_type(rest) => return Era::Ks2019,
+                ("(", "edef") if let Some(era) = era_of_edef(rest) => return era,
+                ("(", _) if is_constant(token) => return Era::Ks2019,
                 ("(", "+" | "-" | "*" | "/" | "==" | "!=" | "<" | ">" | "pr" | "$rand") => guess = Era::Ks2019,
                 _ => {}
             }
@@ -63,6 +64,39 @@ pub(super) fn start(text: &str) -> Option<usize> {
         rest = skip_blanks(rest.split_once('\n')?.1);
     }
     None
+}
+
+/// A 2019 edef has a list of parameter types, and a 2021 one has one type. `(Float)` is both.
+fn era_of_edef(mut text: &str) -> Option<Era> {
+    let (name, _result) = (next_form(&mut text)?, next_form(&mut text)?);
+    if name == "[" || next_token(&mut text)? != "(" {
+        return Some(Era::Ks2021);
+    }
+    match next_form(&mut text)? {
+        "Tuple" | "Vec" | "Tensor" | "Lam" | "LM" => Some(Era::Ks2021),
+        ")" => Some(Era::Ks2019),
+        _ => (next_token(&mut text)? != ")").then_some(Era::Ks2019),
+    }
+}
+
+/// Takes a token and all up to its closing parenthesis, and gives that token.
+fn next_form<'a>(text: &mut &'a str) -> Option<&'a str> {
+    let first = next_token(text)?;
+    let mut depth = usize::from(first == "(");
+    while depth > 0 {
+        match next_token(text)? {
+            "(" => depth += 1,
+            ")" => depth -= 1,
+            // An edef that is not closed must not cost the rest of the file.
+            "edef" => return None,
+            _ => {}
+        }
+    }
+    Some(first)
+}
+
+fn is_constant(token: &str) -> bool {
+    token.starts_with(|first: char| first.is_ascii_digit() || first == '"') || matches!(token, "true" | "false")
 }
 
 fn starts_type(mut text: &str) -> bool {
