@@ -6,6 +6,9 @@ pub const FILE_BYTES: u64 = 256 << 20;
 /// How deep a program's tree may be. A let chain is flat, so its length does not count.
 pub const NESTING: usize = 1_000_000;
 
+/// How deep the syntax tree of a function may be for a tree-sitter query, whose state keeps depth in 16 bits.
+pub const QUERY_DEPTH: usize = 20_000;
+
 /// How many operations one run of an interpreter may take.
 pub const FUEL: u64 = 50_000_000;
 

@@ -2,7 +2,9 @@
 
 use super::shared::{Background, Console};
 use crate::view::{Colours, Palette};
+use crate::words::visible;
 use clap::ColorChoice;
+use std::borrow::Cow;
 use std::env;
 use std::io::{self, IsTerminal};
 use std::time::Duration;
@@ -12,6 +14,17 @@ impl Console {
     /// Whether standard output is a terminal that can show the debugger.
     pub fn is_interactive(&self) -> bool {
         io::stdout().is_terminal() && env::var("TERM").as_deref() != Ok("dumb")
+    }
+
+    /// The width to wrap prose to, on a terminal.
+    pub fn width(&self) -> Option<usize> {
+        let (columns, _) = self.is_interactive().then(crossterm::terminal::size)?.ok()?;
+        Some(usize::from(columns).clamp(20, 120))
+    }
+
+    /// A program's own text: as it is for a file or a pipe, and without control characters for a terminal.
+    pub fn safe<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        if io::stdout().is_terminal() { visible(text) } else { text.into() }
     }
 
     /// The palette for standard output. It may ask the terminal, so call it once.

@@ -1,14 +1,66 @@
 //! `irstep eval`
 
-use super::shared::Context;
-use anyhow::{Result, bail};
+use super::shared::{Context, Subject};
+use crate::inquiry::run;
+use crate::ir::{Call, End};
+use crate::limits;
+use crate::timeline::Request;
+use crate::words::visible;
+use anyhow::{Error, Result, bail};
+use std::io::{self, Write};
 use std::process::ExitCode;
 
+/// Run the program, as it stands unless -p is given, and print its output and its result or `trap`
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    subject: Subject,
+    /// Also say what the run cost, such as its allocations, on standard error
+    #[arg(long)]
+    counts: bool,
+    /// How many operations the run may take
+    #[arg(long, value_name = "N", default_value_t = limits::FUEL)]
+    fuel: u64,
+    /// The function's arguments, in the IR's own syntax
+    #[arg(value_name = "ARG", allow_negative_numbers = true)]
+    args: Vec<String>,
+}
 
 impl Args {
-    pub fn run(self, _context: &Context) -> Result<ExitCode> {
-        bail!("this command is not built yet")
+    pub fn run(self, context: &Context) -> Result<ExitCode> {
+        let request = self.subject.passes.request(context);
+        let request = Request { pipeline: request.pipeline.or(Some("none".into())), ..request };
+        let trace = request.load(&self.subject.source()?)?;
+        if trace.stopped().is_some() {
+            return context.verdict(&trace);
+        }
+        let (dialect, ir) = (trace.dialect(), trace.ir());
+        let function = self.subject.passes.function_in(dialect, ir)?.map(|function| dialect.function_name(ir, function));
+        let outcome = run(dialect, ir, &Call { function, args: self.args }, self.fuel).map_err(Error::msg)?;
+
+        let mut out = context.out();
+        let mut printed = outcome.output;
+        let result = match &outcome.end {
+            End::Value(value) => value,
+            End::Trap(_) | End::Fault(_) => "trap",
+            End::OutOfFuel | End::Unsupported(_) => "",
+        };
+        if !result.is_empty() {
+            printed += &format!("{}{result}\n", if printed.is_empty() || printed.ends_with('\n') { "" } else { "\n" });
+        }
+        out.write_all(context.console.safe(&printed).as_bytes())?;
+        out.flush()?;
+        for (name, number) in outcome.counts.iter().filter(|_| self.counts) {
+            writeln!(io::stderr(), "{name}: {number}")?;
+        }
+        match outcome.end {
+            End::Value(_) => Ok(ExitCode::SUCCESS),
+            End::Trap(_) | End::Fault(_) => {
+                writeln!(io::stderr(), "the program {}", visible(&outcome.end.to_string()))?;
+                Ok(ExitCode::FAILURE)
+            }
+            End::OutOfFuel => bail!("the program has not ended within the fuel limit of {} operations; --fuel raises it", self.fuel),
+            End::Unsupported(_) => bail!("the program {}", outcome.end),
+        }
     }
 }

@@ -1,10 +1,12 @@
 //! `irstep run`
 
 use super::shared::{Context, Subject};
+use crate::input::Input;
 use crate::ir::print;
+use crate::timeline::require_valid;
 use crate::words::visible;
 use anyhow::Result;
-use std::io::Write;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 /// Print the IR after the last step, in the compiler's own syntax
@@ -19,7 +21,17 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let mut timeline = self.subject.timeline(context)?;
+        let mut timeline = match self.subject.input()? {
+            Input::Ir(source) if self.subject.passes.pipeline.as_deref() == Some("none") => {
+                let trace = self.subject.passes.request(context).read(&source)?;
+                match require_valid(&source, &trace) {
+                    Err(fault) if trace.dialect().reads_ill_formed() => writeln!(io::stderr(), "warning: {}", visible(&fault.to_string()))?,
+                    verdict => verdict?,
+                }
+                Box::new(trace)
+            }
+            input => self.subject.timeline_of(input, context)?,
+        };
         let at = match self.at {
             Some(number) => timeline.nth(number)?,
             None => timeline.last(),
@@ -29,7 +41,7 @@ impl Args {
         let ir = trace.seek(step);
         let text = print(dialect, ir, self.subject.passes.function_in(dialect, ir)?.unwrap_or(ir.root()));
         let mut out = context.out();
-        out.write_all(if context.is_interactive() { visible(&text) } else { text.as_str().into() }.as_bytes())?;
+        out.write_all(context.console.safe(&text).as_bytes())?;
         out.flush()?;
         context.verdict(&*timeline)
     }

@@ -125,7 +125,12 @@ impl Subject {
 
     /// The file's whole timeline.
     pub fn timeline(&self, context: &Context) -> Result<Box<dyn Timeline>> {
-        match self.input()? {
+        self.timeline_of(self.input()?, context)
+    }
+
+    /// The whole timeline of what the file holds.
+    pub fn timeline_of(&self, input: Input, context: &Context) -> Result<Box<dyn Timeline>> {
+        match input {
             Input::Ir(source) => Ok(Box::new(self.passes.request(context).load(&source)?)),
             Input::Transcript(transcript) => Ok(transcript.timeline(context.extra_passes)),
             Input::Log(mut log) => log.finish().map(|()| log as _),

@@ -1,17 +1,30 @@
 //! The debugger's questions, written once for every dialect and for logs. Nothing here knows a terminal.
 
 mod behaviour;
+mod blame;
 mod check;
+mod condition;
+mod explain;
+mod history;
 mod profile;
+mod refusals;
+mod search;
 mod validity;
 mod verdict;
 
 pub use behaviour::{Comparison, Departure, compare_programs, run};
+pub use blame::{Blame, blame};
 pub use check::Checker;
-pub use profile::{Counts, Profile, Size, entry_counts, profile};
+pub use condition::{CONDITION_WORDS, Condition};
+pub use explain::{explain, explain_rule, explain_topics, rule_reference};
+pub use history::{Fate, History, Moment, history};
+pub use profile::{Counts, Profile, Size, profile};
+pub use refusals::why_not;
+pub use search::{Hits, Pattern};
 pub use validity::{Validity, validity};
 pub use verdict::{Cause, Failure, Verdict};
 
+use crate::ir::{Dialect, NodeId, Shape, Store};
 use crate::timeline::Trace;
 use std::ops::Range;
 
@@ -19,4 +32,11 @@ use std::ops::Range;
 fn pass_ranges(trace: &Trace) -> Vec<Range<usize>> {
     let runs = trace.journal().sections()[1..].chunk_by(|a, b| a.run == b.run);
     runs.map(|sections| sections[0].steps.start..sections[sections.len() - 1].steps.end).collect()
+}
+
+/// The binding or instruction that a node is a near part of, or else the node.
+fn statement_of(dialect: &dyn Dialect, ir: &Store, node: NodeId) -> NodeId {
+    let holds_many = |&node: &NodeId| matches!(dialect.shape(ir, node), Shape::Sequence | Shape::Block | Shape::Function);
+    let mut near = ir.ancestors(node).take(6).take_while(|node| !holds_many(node));
+    near.find(|&node| dialect.shape(ir, node) == Shape::Statement).unwrap_or(node)
 }

@@ -1,8 +1,7 @@
 //! What each pass did, in numbers.
 
-use super::{pass_ranges, run};
-use crate::ir::{Call, Dialect, NodeId, Shape, Store};
-use crate::limits;
+use super::pass_ranges;
+use crate::ir::{Dialect, NodeId, Shape, Store};
 use crate::timeline::Trace;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -76,19 +75,6 @@ pub fn profile(trace: &mut Trace, function: Option<NodeId>) -> Vec<Profile> {
     }
     profiles.reverse();
     profiles
-}
-
-/// What one run from the program's own entry point costs, indexed by run. It is empty where there is no such run.
-pub fn entry_counts(trace: &mut Trace) -> Vec<Counts> {
-    let (dialect, entry, ends) = (trace.dialect(), Call::default(), pass_ends(trace));
-    let mut runs = dialect.trials(trace.seek(0)).contains(&entry);
-    let counts = |end| {
-        let outcome = runs.then(|| run(dialect, trace.seek(end), &entry, limits::FUEL).ok()).flatten();
-        let outcome = outcome.filter(|outcome| outcome.end.is_conclusive());
-        runs = outcome.is_some();
-        outcome.map(|outcome| outcome.counts).unwrap_or_default()
-    };
-    ends.into_iter().map(counts).collect()
 }
 
 /// Step 0, then the last step of each of irstep's own passes.

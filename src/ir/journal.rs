@@ -213,6 +213,12 @@ impl Journal {
         &self.facts[self.ends(from).facts as usize..self.ends(to).facts as usize]
     }
 
+    /// The nodes that a step put elsewhere or took out, whether or not it said so.
+    pub fn placed(&self, step: usize) -> impl Iterator<Item = NodeId> + '_ {
+        let edits = &self.edits[self.ends(step - 1).edits as usize..self.ends(step).edits as usize];
+        edits.iter().filter_map(|edit| if let Edit::Place { node, .. } = *edit { Some(node) } else { None })
+    }
+
     /// The step that made a node: 0 for a node of the input.
     pub fn birth(&self, node: NodeId) -> usize {
         let earlier = self.steps.partition_point(|step| step.ends.nodes as usize <= node.index());

@@ -15,7 +15,7 @@ pub use build::{Build, Builder};
 pub use dialect::{Dialect, Fault, Outline, ParseError, Search, Shape, Stage};
 pub use journal::{Change, ChangeKind, Declined, Fact, Journal, Role, Section, Step, Topic};
 pub use pass::{Options, Pass, PassOption, Rule, RuleKind, Stop};
-pub use print::{Event, Layout, Printer, Syntax, Token, print, print_with_owners, summary};
+pub use print::{Event, Layout, Printer, Syntax, Token, print, print_with_owners, summary, tokens};
 pub use reason::{Arg, Phrase, Reason, Subject};
 pub use rewriter::{Checkpoint, Rewriter, Veto};
 pub use run::{Call, End, Outcome};

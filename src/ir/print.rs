@@ -228,23 +228,34 @@ pub fn print_with_owners(syntax: &dyn Syntax, ir: &Store, top: NodeId, mut owned
     text
 }
 
-/// A node on one line without details, cut off after about `width` bytes.
-pub fn summary(syntax: &dyn Syntax, ir: &Store, top: NodeId, width: usize) -> String {
-    let (mut text, mut out) = (String::new(), Printer::new(false));
+/// Gives each token of a node and its owner to `take`, for as long as that says to go on.
+pub fn tokens(syntax: &dyn Syntax, ir: &Store, top: NodeId, details: bool, mut take: impl FnMut(NodeId, &str) -> bool) {
+    let mut out = Printer::new(details);
     for event in events(ir, top) {
         event.print(syntax, ir, &mut out);
         for token in &out.tokens {
-            match token {
-                Token::Text(_, range) => text.push_str(&out.text[range.clone()]),
-                Token::Break(_) if text.is_empty() || text.ends_with(' ') => {}
-                Token::Break(_) => text.push(' '),
+            let text = if let Token::Text(_, range) = token { &out.text[range.clone()] } else { "\n" };
+            if !take(event.owner(ir), text) {
+                return;
             }
         }
-        if text.len() > width {
-            text.truncate(text.floor_char_boundary(width));
-            text.push_str("...");
-            break;
+    }
+}
+
+/// A node on one line without details, cut off after about `width` bytes.
+pub fn summary(syntax: &dyn Syntax, ir: &Store, top: NodeId, width: usize) -> String {
+    let mut text = String::new();
+    tokens(syntax, ir, top, false, |_, token| {
+        match token {
+            "\n" if text.is_empty() || text.ends_with(' ') => {}
+            "\n" => text.push(' '),
+            _ => text.push_str(token),
         }
+        text.len() <= width
+    });
+    if text.len() > width {
+        text.truncate(text.floor_char_boundary(width));
+        text.push_str("...");
     }
     text.trim().to_owned()
 }

@@ -138,6 +138,11 @@ impl Line {
         lines
     }
 
+    /// The blanks with which it starts.
+    pub fn indent(&self) -> usize {
+        self.pieces.iter().flat_map(|piece| piece.text.bytes()).take_while(|&byte| byte == b' ').count()
+    }
+
     /// Its width in columns.
     pub fn width(&self) -> usize {
         self.pieces.iter().map(|piece| piece.text.width()).sum()

@@ -1,0 +1,165 @@
+//! Breakpoints and the filter: the same conditions, to stop at or to list.
+
+use super::debugger::{Debugger, Pane};
+use super::menu::{Entry, Menu};
+use super::stage::Shown;
+use crate::inquiry::{CONDITION_WORDS, Condition};
+use crate::ir::RuleKind;
+use crate::timeline::At;
+use crate::view::{Class, Line};
+use crate::words::count;
+use anyhow::{Context, Result, ensure};
+
+impl Debugger {
+    fn condition(&mut self, text: &str) -> Result<Condition> {
+        let chapter = self.stage().scene().extent.chapter;
+        match text {
+            "failure" => {
+                let findings = self.audit.as_mut().and_then(|audit| audit.wait()).context("only irstep's own passes are checked")?;
+                let steps: Vec<usize> = findings.verdict.failures.iter().map(|failure| failure.step).collect();
+                Ok(Condition::at(text, steps.into_iter().map(|step| self.stage().timeline.place(0, step)).collect()))
+            }
+            "selection" => {
+                let node = self.stage().topic();
+                let (step, name) = (self.stage().step_with(node), self.stage().name_of(node));
+                Ok(Condition::touching(&format!("selection {name}"), &mut *self.stage().timeline, chapter, &[(step, node)]))
+            }
+            _ => {
+                ensure!(!self.is_replaying || !text.ends_with(".scm"), "a replay does not read query files");
+                Condition::parse(text, &mut *self.stage().timeline, chapter)
+            }
+        }
+    }
+
+    /// The conditions that make sense here, the nearest first, each with what it means.
+    pub(super) fn conditions(&mut self) -> Vec<(String, String)> {
+        let mut offered: Vec<(String, String)> = Vec::new();
+        let mut offer = |condition: String, about: &str| {
+            if !offered.iter().any(|(known, _)| *known == condition) {
+                offered.push((condition, about.to_owned()));
+            }
+        };
+        let (is_checked, stage) = (self.audit.is_some(), &mut self.stages[self.active]);
+        if let Some(node) = stage.selected() {
+            offer("selection".into(), &format!("a step touches {}", stage.name_of(node)));
+        }
+        let (at, is_inferred) = (stage.shown().at(), stage.timeline.is_inferred());
+        if matches!(stage.shown(), Shown::Step(at) if at.step > 0) {
+            let (trace, step) = stage.timeline.locate(at);
+            offer(format!("rule {}", trace.journal().steps()[step - 1].rule.name), "this step's rule applies");
+        }
+        let chapter = stage.timeline.chapter(at.chapter);
+        if !chapter.function.is_empty() {
+            offer(format!("function {}", chapter.function), "a pass works on this function");
+        }
+        if is_checked {
+            offer("failure".into(), "a step fails the check");
+        }
+        let trace = stage.timeline.open(at.chapter).0;
+        let own = trace.runs().iter().flat_map(|run| run.planned.pass.rules.iter().map(|&rule| (rule, run.planned.pass.name)));
+        let inferred = crate::compare::RULES.iter().filter(|_| is_inferred).map(|&rule| (rule, "the log"));
+        own.chain(inferred).filter(|(rule, _)| rule.kind != RuleKind::Decline).for_each(|(rule, pass)| offer(format!("rule {}", rule.name), &format!("of {pass}")));
+        for search in trace.dialect().searches() {
+            offer(format!("appears {}", search.name), "a step adds one");
+            offer(format!("vanishes {}", search.name), "a step takes one away");
+        }
+        let chapters = (1..stage.timeline.chapter_count().min(5000)).map(|chapter| stage.timeline.chapter(chapter));
+        chapters.filter(|chapter| chapter.steps != Some(0)).for_each(|chapter| offer(format!("pass {}", chapter.pass), "the pass makes a step"));
+        offered
+    }
+
+    fn offer_conditions(&mut self, title: &str, command: &str) {
+        let conditions = self.conditions();
+        let width = conditions.iter().map(|(condition, _)| condition.len()).max().unwrap_or(0).min(40);
+        let entries = conditions.iter().map(|(condition, about)| Entry::explained(condition, width, about, format!("{command} {condition}")));
+        self.menu = Some(Menu::picker(title, entries.collect()));
+    }
+
+    /// The words that may follow `break` or `filter`.
+    pub(super) fn condition_words(&mut self) -> Vec<String> {
+        let functions = self.function_names().into_iter().map(|(name, _)| format!("function {name}"));
+        let conditions = self.conditions().into_iter().map(|(condition, _)| condition);
+        conditions.chain(functions).chain(CONDITION_WORDS.iter().filter(|word| **word == "name").map(|word| format!("{word} "))).collect()
+    }
+
+    pub(super) fn add_breakpoint(&mut self, text: &str) -> Result<()> {
+        if text.is_empty() {
+            self.offer_conditions("Break when", "break");
+            return Ok(());
+        }
+        let condition = self.condition(text)?;
+        self.say(&format!("Breakpoint on {}. c continues to it, C goes backwards, and B lists the breakpoints.", condition.text));
+        self.breakpoints.retain(|known| known.text != condition.text);
+        self.breakpoints.push(condition);
+        Ok(())
+    }
+
+    pub(super) fn list_breakpoints(&mut self) -> Result<()> {
+        ensure!(!self.breakpoints.is_empty(), "there are no breakpoints; b sets one");
+        let entry = |(index, condition): (usize, &Condition)| {
+            Entry::command(Line::of(Class::Faint, &format!("{} ", index + 1)).and(Class::Function, &condition.text), format!("delete {}", index + 1))
+        };
+        self.menu = Some(Menu::new("Breakpoints: Enter deletes one", self.breakpoints.iter().enumerate().map(entry).collect()));
+        Ok(())
+    }
+
+    pub(super) fn delete_breakpoint(&mut self, number: &str) -> Result<()> {
+        let index = number.parse::<usize>().ok().and_then(|number| number.checked_sub(1)).filter(|&index| index < self.breakpoints.len());
+        match number {
+            "" => self.breakpoints.clear(),
+            _ => drop(self.breakpoints.remove(index.with_context(|| format!("there is no breakpoint {number}"))?)),
+        }
+        self.say(&format!("{} left.", count(self.breakpoints.len(), "breakpoint")));
+        Ok(())
+    }
+
+    /// Reads the breakpoints again for another timeline. Those that mean nothing there go.
+    pub(super) fn renew_breakpoints(&mut self) {
+        let texts: Vec<String> = self.breakpoints.drain(..).map(|condition| condition.text).collect();
+        self.breakpoints = texts.iter().filter(|text| !text.starts_with("selection")).filter_map(|text| self.condition(text).ok()).collect();
+    }
+
+    /// Goes on, or back, to the nearest breakpoint, so many times. With none on the way it goes to the end.
+    pub(super) fn resume(&mut self, times: isize) -> Result<()> {
+        let forwards = times > 0;
+        for _ in 0..times.unsigned_abs() {
+            let stage = &mut self.stages[self.active];
+            let (from, timeline) = (stage.shown().at(), &mut *stage.timeline);
+            let mut nearest: Option<(At, &str)> = None;
+            for condition in &self.breakpoints {
+                let found = condition.stop(timeline, from, nearest.map(|(at, _)| at), forwards, &self.cancelled)?;
+                nearest = found.map(|at| (at, condition.text.as_str())).or(nearest);
+            }
+            let Some((at, text)) = nearest.map(|(at, text)| (at, format!("Stopped at the breakpoint on {text}."))) else {
+                let end = if forwards { timeline.last() } else { At::default() };
+                self.show_step(end);
+                let why = if self.breakpoints.is_empty() { "There are no breakpoints; b sets one." } else { "No breakpoint was met." };
+                self.say(&format!("{why} This is the {}.", if forwards { "last step" } else { "input" }));
+                break;
+            };
+            self.show_step(at);
+            self.say(&text);
+        }
+        Ok(())
+    }
+
+    pub(super) fn filter(&mut self, text: &str) -> Result<()> {
+        match text {
+            "" => self.offer_conditions("List only the steps where", "filter"),
+            "none" => self.stage().list.filter = None,
+            _ => {
+                let condition = self.condition(text)?;
+                let stage = &mut self.stages[self.active];
+                let matches = condition.all(&mut *stage.timeline, &self.cancelled)?;
+                let here = stage.shown().at();
+                let nearest = matches.iter().find(|&&at| at >= here).or(matches.last()).copied();
+                let at = nearest.with_context(|| format!("no step meets {}", condition.text))?;
+                let text = format!("{} for {}. The arrows keep to them, and Esc clears the filter.", count(matches.len(), "step"), condition.text);
+                (stage.list.filter, self.focus) = (Some((condition.text, matches)), Pane::Code);
+                self.show_step(at);
+                self.say(&text);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,143 @@
+//! Questions whose answer is a list: where from, why not, what does it mean, is it right.
+
+use super::debugger::Debugger;
+use super::menu::{Choice, Entry, Menu};
+use super::stage::{Shown, Stage};
+use crate::input::Source;
+use crate::inquiry::{explain, explain_rule, history, why_not};
+use crate::ir::{NodeId, Shape, summary};
+use crate::timeline::At;
+use crate::view::{Class, Line};
+use crate::words::count;
+use anyhow::{Context, Result, ensure};
+
+/// The most entries of an answer.
+const LISTED: usize = 2000;
+
+impl Stage {
+    /// A step among those shown at which a node is live.
+    pub fn step_with(&mut self, node: NodeId) -> usize {
+        let extent = self.scene().extent;
+        if self.span().after.is_live(node) { extent.to } else { extent.from }
+    }
+
+    /// What to call a node in a sentence.
+    pub fn name_of(&mut self, node: NodeId) -> String {
+        let span = self.span();
+        let ir = if span.after.is_live(node) { span.after } else { span.before };
+        match span.dialect.shape(ir, node) {
+            Shape::Binder | Shape::Use | Shape::Block => ir.str(ir.name(node)).to_owned(),
+            Shape::Function => span.dialect.function_name(ir, node),
+            _ => summary(span.dialect, ir, node, 40),
+        }
+    }
+}
+
+fn paragraphs(lines: Vec<Line>) -> Vec<Entry> {
+    lines.into_iter().map(|line| Entry { hang: line.indent(), ..Entry::text(line) }).collect()
+}
+
+impl Debugger {
+    pub(super) fn show_history(&mut self) -> Result<()> {
+        let stage = &mut self.stages[self.active];
+        let topic = stage.topic();
+        // A name's history is that of the code that defines it.
+        let span = stage.span();
+        ensure!(topic != span.after.root(), "select some code first: the up and down arrows do");
+        let node = span.after.target(topic).or(span.before.target(topic)).unwrap_or(topic);
+        let (step, name) = (stage.step_with(node), stage.name_of(node));
+        let chapter = stage.scene().extent.chapter;
+        let last = stage.timeline.last_sibling(chapter);
+        let trace = stage.timeline.open(last).0;
+        let history = history(trace, step, node);
+
+        let mut entries = Vec::new();
+        if let Some(source) = history.source {
+            let (dialect, ir) = (trace.dialect(), trace.seek(0));
+            let line = self.program.as_ref().zip(Source::offset(ir, source)).map(|(program, offset)| program.source.position(offset).0);
+            let place = line.map_or("input".to_owned(), |line| format!("line {line}"));
+            let line = Line::of(Class::Faint, &format!("{place:11}")).and(Class::Strong, &format!("{:13}", "read"));
+            let at = At { chapter: stage.timeline.sibling(last, 0), step: 0 };
+            let code = summary(dialect, stage.timeline.open(last).0.seek(0), source, 60);
+            entries.push(Entry { line: line.and(Class::Plain, &code), choice: Some(Choice::Show(Shown::Step(at), Some(source))), hang: 24 });
+        }
+        for moment in history.moments.iter().take(LISTED) {
+            let at = stage.timeline.place(last, moment.step);
+            let heading = stage.timeline.chapter(at.chapter);
+            let place = stage.timeline.number(at).map_or(format!("dump {}", heading.run), |number| format!("step {number}"));
+            let line = Line::of(Class::Faint, &format!("{place:11}")).and(Class::Strong, &format!("{:13}", moment.fate.name()));
+            let line = line.and(Class::Plain, heading.pass).and(Class::Faint, ": ");
+            let trace = stage.timeline.open(last).0;
+            let step = &trace.journal().steps()[moment.step - 1];
+            let line = line.and(Class::Function, step.rule.name).and(Class::Plain, " ").and(Class::Plain, trace.ir().str(step.label));
+            entries.push(Entry { line, choice: Some(Choice::Show(Shown::Step(at), Some(moment.node))), hang: 24 });
+        }
+        let rest = match history.moments.len() {
+            0 => Some("No step touches it.".to_owned()),
+            moments => moments.checked_sub(LISTED + 1).map(|more| format!("and {}", count(more + 1, "more step"))),
+        };
+        entries.extend(rest.map(|text| Entry::text(Line::of(Class::Faint, &text))));
+        self.menu = Some(Menu::new(&format!("History of {name}"), entries));
+        Ok(())
+    }
+
+    pub(super) fn show_why_not(&mut self) -> Result<()> {
+        let stage = self.stage();
+        ensure!(!stage.timeline.is_inferred(), "a log does not say what its passes declined; Z runs irstep's own pass where there is one");
+        let (has_selection, node) = (stage.selected().is_some(), stage.topic());
+        let name = stage.name_of(node);
+        let span = stage.span();
+        let all = span.journal.declined();
+        ensure!(!all.is_empty(), "these passes declined no rewrite in this program");
+        let (title, indices) = match why_not(span, node) {
+            (indices, true) => (format!("Why {name} was not optimised"), indices),
+            (indices, _) if !indices.is_empty() && has_selection => (format!("Nothing was declined for {name}; near it"), indices),
+            (indices, _) if !indices.is_empty() => ("Declined near here".to_owned(), indices),
+            _ if has_selection => (format!("Nothing was declined for {name}; elsewhere"), (0..all.len()).collect()),
+            _ => ("Declined in this program".to_owned(), (0..all.len()).collect()),
+        };
+        let entry = |&index: &usize| {
+            let declined = &all[index];
+            let mut line = Line::of(Class::Strong, declined.rule.name).and(Class::Plain, ": ");
+            line.pieces.extend(Line::from(&span.journal.refusal(span.after, declined)).pieces);
+            let choice = Choice::Show(Shown::declined(span.journal, index), declined.blocker.or(Some(declined.subject)));
+            Entry { line, choice: Some(choice), hang: 2 }
+        };
+        self.menu = Some(Menu::new(&title, indices.iter().take(LISTED).map(entry).collect()));
+        Ok(())
+    }
+
+    /// Explains what is named, or else the rule or the pass that is shown.
+    pub(super) fn show_explanation(&mut self, name: &str) -> Result<()> {
+        let extra_passes = self.program.as_ref().map_or(&[][..], |program| program.request.extra_passes);
+        let stage = self.stage();
+        let (shown, chapter) = (stage.shown(), stage.scene().extent.chapter);
+        let pass = stage.timeline.chapter(chapter).pass.to_owned();
+        let (trace, step) = stage.timeline.locate(shown.at());
+        let lines = match shown {
+            _ if !name.is_empty() => explain(name, extra_passes)?,
+            Shown::Step(at) if at.step > 0 => explain_rule(trace.journal().steps()[step - 1].rule, &pass),
+            Shown::Declined(_, index) => explain_rule(trace.journal().declined()[index].rule, &pass),
+            Shown::Step(_) => explain("", extra_passes)?,
+            _ => explain(&pass, extra_passes).ok().with_context(|| format!("{pass} is not one of irstep's passes"))?,
+        };
+        self.menu = Some(Menu::new("Explanation", paragraphs(lines)));
+        Ok(())
+    }
+
+    /// Goes to the first step that fails the check, and says what was checked.
+    pub(super) fn show_check(&mut self) -> Result<()> {
+        let findings = self.audit.as_mut().and_then(|audit| audit.wait()).context("only irstep's own passes on one file are checked")?;
+        let (failure, mut lines) = (findings.verdict.failures.first().cloned(), findings.verdict.coverage());
+        let Some(failure) = failure else {
+            lines.splice(0..0, [Line::of(Class::Plain, "No step fails the check."), Line::default()]);
+            self.menu = Some(Menu::new("Check", paragraphs(lines)));
+            return Ok(());
+        };
+        let at = self.stage().timeline.place(0, failure.step);
+        self.show_step(at);
+        failure.faults().first().inspect(|fault| self.stage().go_to(fault.node));
+        self.message = Some(Line::of(Class::Error, &format!("The check fails: {}.", failure.headline())));
+        Ok(())
+    }
+}
