@@ -27,7 +27,13 @@ impl Args {
         let (pattern, input) = (Pattern::text(&self.text)?, self.subject.input()?);
         let source = if let Input::Ir(source) = &input { Some(source.clone()) } else { None };
         let mut timeline = self.subject.timeline_of(input, context)?;
-        let function = self.subject.passes.function.as_ref().map(|part| super::log::whole_name(&mut *timeline, part)).transpose()?;
+        let function = self
+            .subject
+            .passes
+            .function
+            .as_ref()
+            .map(|part| super::log::whole_name(&mut *timeline, part))
+            .transpose()?;
         let blame = blame(&mut *timeline, &pattern, function.as_deref());
         if blame.found == 0 {
             writeln!(io::stderr(), "no code contains {:?} at any step", self.text)?;
@@ -35,13 +41,24 @@ impl Args {
         }
 
         let mut report = self.rendering.report(context, &format!("blame {}", self.text))?;
-        let mut lines: Vec<String> = source.iter().flat_map(|source| blame.sources.iter().take(20).map(|&offset| source.position(offset).0.to_string())).collect();
+        let mut lines: Vec<String> = source
+            .iter()
+            .flat_map(|source| blame.sources.iter().take(20).map(|&offset| source.position(offset).0.to_string()))
+            .collect();
         lines.dedup();
         let from = match lines.len() {
             0 => String::new(),
-            many => format!(", from line{} {} of the input", if many > 1 { "s" } else { "" }, some_of(&lines.iter().map(String::as_str).collect::<Vec<_>>())),
+            many => format!(
+                ", from line{} {} of the input",
+                if many > 1 { "s" } else { "" },
+                some_of(&lines.iter().map(String::as_str).collect::<Vec<_>>())
+            ),
         };
-        report.aside(&format!("{} of code{from}; touched by {}.", count(blame.found, "piece"), count(blame.steps.len(), "step")))?;
+        report.aside(&format!(
+            "{} of code{from}; touched by {}.",
+            count(blame.found, "piece"),
+            count(blame.steps.len(), "step")
+        ))?;
         let (mut counted, mut earlier) = (0, 0);
         for (&at, fates) in &blame.steps {
             // A log knows a step's number only once the steps before it are counted.
@@ -55,7 +72,11 @@ impl Args {
         }
         report.finish()?;
         if blame.left_out > 0 {
-            writeln!(io::stderr(), "warning: {} that contain the text were not followed; narrow it, or use -f", count(blame.left_out, "more piece"))?;
+            writeln!(
+                io::stderr(),
+                "warning: {} that contain the text were not followed; narrow it, or use -f",
+                count(blame.left_out, "more piece")
+            )?;
         }
         context.verdict(&*timeline)
     }

@@ -33,7 +33,9 @@ impl Args {
         let has_passed = match input {
             Input::Ir(source) => self.check_program(context, &source, &mut report)?,
             Input::Transcript(transcript) => check_transcript(context, &transcript, &mut report)?,
-            Input::Log(log) => bail!("{} is a compiler's log, and check runs irstep's own passes on one program", log.name()),
+            Input::Log(log) => {
+                bail!("{} is a compiler's log, and check runs irstep's own passes on one program", log.name())
+            }
         };
         report.finish()?;
         Ok(if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -47,12 +49,18 @@ impl Args {
         if require_valid(source, &trace).is_ok() {
             trace = request.run(trace, &never)?;
         }
-        let checker = Checker { function, budget: Checker::default().budget.filter(|_| !self.thorough), ..Checker::default() };
+        let checker =
+            Checker { function, budget: Checker::default().budget.filter(|_| !self.thorough), ..Checker::default() };
         let verdict = checker.check(&mut trace, &never).context("the check was cancelled")?;
         match verdict.failures.first() {
             Some(failure) => show_failure(failure, source, &mut trace, report)?,
-            None if verdict.checked.is_empty() => bail!("nothing can be checked: irstep neither verifies nor runs {}", trace.dialect().name()),
-            None => report.paragraph(&Line::of(Class::Strong, "ok").and(Class::Plain, &format!(": no fault in the input or its {}", count(trace.len(), "step"))))?,
+            None if verdict.checked.is_empty() => {
+                bail!("nothing can be checked: irstep neither verifies nor runs {}", trace.dialect().name())
+            }
+            None => report.paragraph(
+                &Line::of(Class::Strong, "ok")
+                    .and(Class::Plain, &format!(": no fault in the input or its {}", count(trace.len(), "step"))),
+            )?,
         }
         verdict.coverage().iter().try_for_each(|line| report.paragraph(line))?;
         Ok(verdict.failures.is_empty())
@@ -61,15 +69,23 @@ impl Args {
 
 fn show_failure(failure: &Failure, source: &Source, trace: &mut Trace, report: &mut Report) -> Result<()> {
     let function = failure.functions.first().map(|name| format!(", in {name}")).unwrap_or_default();
-    report.paragraph(&Line::of(Class::Error, "failed").and(Class::Plain, &format!(": {}{function}", failure.headline())))?;
+    report.paragraph(
+        &Line::of(Class::Error, "failed").and(Class::Plain, &format!(": {}{function}", failure.headline())),
+    )?;
     if failure.step == 0 && !failure.faults().is_empty() {
-        let placed = failure.faults().iter().take(10).map(|fault| source.error(Source::offset(trace.ir(), fault.node).unwrap_or(0), &fault.message));
+        let placed = failure
+            .faults()
+            .iter()
+            .take(10)
+            .map(|fault| source.error(Source::offset(trace.ir(), fault.node).unwrap_or(0), &fault.message));
         return Ok(placed.into_iter().try_for_each(|error| report.remarks(&error.to_string()))?);
     }
     report.code(&failure.details())?;
     if let Some(fault) = failure.faults().first() {
         let point = |node, role| Change { node, old: None, kind: ChangeKind::Noted, role };
-        let points: Vec<Change> = std::iter::once(point(fault.node, Role::Obstruction)).chain(fault.related.map(|node| point(node, Role::Definition))).collect();
+        let points: Vec<Change> = std::iter::once(point(fault.node, Role::Obstruction))
+            .chain(fault.related.map(|node| point(node, Role::Definition)))
+            .collect();
         report.diff(Span { changes: &points, ..trace.span(failure.step, failure.step) })?;
     }
     if failure.step > 0 {

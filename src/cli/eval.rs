@@ -35,7 +35,8 @@ impl Args {
             return context.verdict(&trace);
         }
         let (dialect, ir) = (trace.dialect(), trace.ir());
-        let function = self.subject.passes.function_in(dialect, ir)?.map(|function| dialect.function_name(ir, function));
+        let function =
+            self.subject.passes.function_in(dialect, ir)?.map(|function| dialect.function_name(ir, function));
         let outcome = run(dialect, ir, &Call { function, args: self.args }, self.fuel).map_err(Error::msg)?;
 
         let mut out = context.out();
@@ -59,7 +60,9 @@ impl Args {
                 writeln!(io::stderr(), "the program {}", visible(&outcome.end.to_string()))?;
                 Ok(ExitCode::FAILURE)
             }
-            End::OutOfFuel => bail!("the program has not ended within the fuel limit of {} operations; --fuel raises it", self.fuel),
+            End::OutOfFuel => {
+                bail!("the program has not ended within the fuel limit of {} operations; --fuel raises it", self.fuel)
+            }
             End::Unsupported(_) => bail!("the program {}", outcome.end),
         }
     }

@@ -25,7 +25,9 @@ impl Args {
             Input::Ir(source) if self.subject.passes.pipeline.as_deref() == Some("none") => {
                 let trace = self.subject.passes.request(context).read(&source)?;
                 match require_valid(&source, &trace) {
-                    Err(fault) if trace.dialect().reads_ill_formed() => writeln!(io::stderr(), "warning: {}", visible(&fault.to_string()))?,
+                    Err(fault) if trace.dialect().reads_ill_formed() => {
+                        writeln!(io::stderr(), "warning: {}", visible(&fault.to_string()))?
+                    }
                     verdict => verdict?,
                 }
                 Box::new(trace)

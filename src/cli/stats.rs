@@ -72,7 +72,11 @@ fn total(counts: &Counts) -> u64 {
 }
 
 fn cells(texts: impl IntoIterator<Item = String>) -> Vec<Line> {
-    texts.into_iter().enumerate().map(|(column, text)| Line::of(if column == 0 { Class::Strong } else { Class::Plain }, &text)).collect()
+    texts
+        .into_iter()
+        .enumerate()
+        .map(|(column, text)| Line::of(if column == 0 { Class::Strong } else { Class::Plain }, &text))
+        .collect()
 }
 
 impl Args {
@@ -92,20 +96,28 @@ impl Args {
         context.verdict(&*timeline)
     }
 
-    fn of_program(&self, context: &Context, source: &Source, start: Instant, report: &mut Report) -> Result<Box<dyn Timeline>> {
+    fn of_program(
+        &self,
+        context: &Context,
+        source: &Source,
+        start: Instant,
+        report: &mut Report,
+    ) -> Result<Box<dyn Timeline>> {
         let request = self.subject.passes.request(context);
         let trace = request.read(source)?;
         require_valid(source, &trace)?;
         let (load, dialect) = (start.elapsed().as_secs_f64(), trace.dialect());
         let function = self.subject.passes.function_in(dialect, trace.ir())?;
         let functions = function.map_or_else(|| dialect.functions(trace.ir()), |function| vec![function]);
-        let functions: Vec<String> = functions.into_iter().map(|function| dialect.function_name(trace.ir(), function)).collect();
+        let functions: Vec<String> =
+            functions.into_iter().map(|function| dialect.function_name(trace.ir(), function)).collect();
         let mut trace = request.run(trace, &AtomicBool::new(false))?;
         let profiles = profile(&mut trace, function);
         let steps = profiles.iter().map(|profile| total(&profile.rules) as usize).sum();
         let seconds = Seconds { load, passes: profiles.iter().map(|profile| profile.time.as_secs_f64()).sum() };
 
-        let summary = format!(", {}, {}; read in {:.1} ms", count(functions.len(), "function"), count(steps, "step"), load * 1e3);
+        let summary =
+            format!(", {}, {}; read in {:.1} ms", count(functions.len(), "function"), count(steps, "step"), load * 1e3);
         report.paragraph(&Line::of(Class::Strong, dialect.name()).and(Class::Plain, &summary))?;
         let row = |profile: &Profile| {
             let numbers = [total(&profile.rules), total(&profile.declined), profile.size.statements as u64];
@@ -117,8 +129,12 @@ impl Args {
         report.table(&header, &profiles.iter().map(row).collect::<Vec<_>>())?;
         for profile in profiles.iter().filter(|profile| !profile.rules.is_empty() || !profile.declined.is_empty()) {
             let applied = profile.rules.iter().map(|&(rule, number)| (Line::of(Class::Function, rule), number));
-            let declined = profile.declined.iter().map(|&(rule, number)| (Line::of(Class::Faint, &format!("declined: {rule}")), number));
-            let rows = applied.chain(declined).map(|(rule, number)| vec![rule, Line::of(Class::Plain, &number.to_string())]);
+            let declined = profile
+                .declined
+                .iter()
+                .map(|&(rule, number)| (Line::of(Class::Faint, &format!("declined: {rule}")), number));
+            let rows =
+                applied.chain(declined).map(|(rule, number)| vec![rule, Line::of(Class::Plain, &number.to_string())]);
             report.table(&[&profile.pass, "times"], &rows.collect::<Vec<_>>())?;
         }
 
@@ -133,7 +149,14 @@ impl Args {
             measures: profile.size.measures.into_iter().collect(),
         };
         let passes = profiles.into_iter().map(own).collect();
-        report.json(&Stats { dialect: dialect.name(), functions, steps: Some(steps), seconds, passes, ..Stats::default() })?;
+        report.json(&Stats {
+            dialect: dialect.name(),
+            functions,
+            steps: Some(steps),
+            seconds,
+            passes,
+            ..Stats::default()
+        })?;
         Ok(Box::new(trace))
     }
 
@@ -141,13 +164,20 @@ impl Args {
     fn of_log(&self, timeline: &mut dyn Timeline, start: Instant, report: &mut Report) -> Result<()> {
         let function = self.subject.passes.function.as_ref().map(|part| timeline.pick_function(part)).transpose()?;
         let mut stats = match timeline.census() {
-            Some(census) => Stats { dialect: census.dialect, functions: census.functions, dumps: Some(census.dumps), notices: Some(census.notices), ..Stats::default() },
+            Some(census) => Stats {
+                dialect: census.dialect,
+                functions: census.functions,
+                dumps: Some(census.dumps),
+                notices: Some(census.notices),
+                ..Stats::default()
+            },
             None => {
                 let last = timeline.last();
                 let steps = timeline.number(last);
                 let trace = timeline.open(0).0;
                 let (dialect, ir) = (trace.dialect(), trace.seek(0));
-                let functions = dialect.functions(ir).into_iter().map(|function| dialect.function_name(ir, function)).collect();
+                let functions =
+                    dialect.functions(ir).into_iter().map(|function| dialect.function_name(ir, function)).collect();
                 Stats { dialect: dialect.name(), functions, steps, ..Stats::default() }
             }
         };
@@ -159,19 +189,30 @@ impl Args {
                 *changed += usize::from(chapter.steps != Some(0));
             }
         }
-        let mut tallies: Vec<(&str, usize, usize)> = tallies.into_iter().map(|(pass, (_, runs, changed))| (pass, runs, changed)).collect();
+        let mut tallies: Vec<(&str, usize, usize)> =
+            tallies.into_iter().map(|(pass, (_, runs, changed))| (pass, runs, changed)).collect();
         tallies.sort_by_key(|&(_, _, changed)| std::cmp::Reverse(changed));
         stats.seconds.load = start.elapsed().as_secs_f64();
 
         let size = stats.dumps.map_or_else(|| count(stats.steps.unwrap_or(0), "step"), |dumps| count(dumps, "dump"));
-        let summary = format!(", {}, {size}; read in {:.1} ms", count(stats.functions.len(), "function"), stats.seconds.load * 1e3);
+        let summary = format!(
+            ", {}, {size}; read in {:.1} ms",
+            count(stats.functions.len(), "function"),
+            stats.seconds.load * 1e3
+        );
         report.paragraph(&Line::of(Class::Strong, stats.dialect).and(Class::Plain, &summary))?;
-        let rows = tallies.iter().take(LISTED_PASSES).map(|(pass, runs, changed)| cells([pass.to_string(), runs.to_string(), changed.to_string()]));
+        let rows = tallies
+            .iter()
+            .take(LISTED_PASSES)
+            .map(|(pass, runs, changed)| cells([pass.to_string(), runs.to_string(), changed.to_string()]));
         report.table(&["pass", "runs", "functions whose text changed"], &rows.collect::<Vec<_>>())?;
         if tallies.len() > LISTED_PASSES {
             report.aside(&format!("--format json lists {}.", count(tallies.len() - LISTED_PASSES, "more pass")))?;
         }
-        stats.passes = tallies.into_iter().map(|(pass, runs, changed)| PassStats::Logged { pass: pass.to_owned(), runs, changed }).collect();
+        stats.passes = tallies
+            .into_iter()
+            .map(|(pass, runs, changed)| PassStats::Logged { pass: pass.to_owned(), runs, changed })
+            .collect();
         Ok(report.json(&stats)?)
     }
 }

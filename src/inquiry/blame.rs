@@ -43,7 +43,9 @@ pub fn blame(timeline: &mut dyn Timeline, text: &Pattern, function: Option<&str>
         for (step, node) in holders {
             let history = history(trace, step, node);
             moments.extend(history.moments);
-            if let Some(Origin::Input(offset)) = history.source.map(|source| trace.ir().origin(source)).filter(|_| !is_log) {
+            if let Some(Origin::Input(offset)) =
+                history.source.map(|source| trace.ir().origin(source)).filter(|_| !is_log)
+            {
                 blame.sources.insert(offset as usize);
             }
         }
@@ -67,9 +69,16 @@ fn holders(trace: &mut Trace, text: &Pattern, function: Option<&str>) -> Vec<(us
         if step == 0 || ends_dump {
             scopes.push((ir.root(), usize::MAX));
         } else if !is_inferred {
-            for change in journal.changes(step - 1, step).iter().filter(|change| change.kind != ChangeKind::Noted && ir.is_live(change.node)) {
+            for change in journal
+                .changes(step - 1, step)
+                .iter()
+                .filter(|change| change.kind != ChangeKind::Noted && ir.is_live(change.node))
+            {
                 let is_new = journal.birth(change.node) == step;
-                scopes.push((statement_of(dialect, ir, change.node), if is_new && ir.first(change.node).is_some() { usize::MAX } else { NEARBY_TOKENS }));
+                scopes.push((
+                    statement_of(dialect, ir, change.node),
+                    if is_new && ir.first(change.node).is_some() { usize::MAX } else { NEARBY_TOKENS },
+                ));
             }
             scopes.dedup();
         }
@@ -78,7 +87,9 @@ fn holders(trace: &mut Trace, text: &Pattern, function: Option<&str>) -> Vec<(us
             text.find_text(dialect, ir, scope, details, None, &mut hits);
         }
         let is_in = |node, name: &str| {
-            let mut functions = std::iter::successors(dialect.function_of(ir, node), |&inner| dialect.function_of(ir, ir.parent(inner)?));
+            let mut functions = std::iter::successors(dialect.function_of(ir, node), |&inner| {
+                dialect.function_of(ir, ir.parent(inner)?)
+            });
             functions.any(|function| dialect.function_name(ir, function) == name)
         };
         for node in hits.nodes.into_iter().filter(|&node| function.is_none_or(|name| is_in(node, name))) {

@@ -9,9 +9,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The words with which a condition starts.
-pub const CONDITION_WORDS: [&str; 8] = ["rule", "pass", "function", "name", "selection", "failure", "appears", "vanishes"];
-/// The rules of inferred steps.
-const INFERRED_RULES: [&str; 4] = ["moved", "inserted", "removed", "replaced"];
+const CONDITION_WORDS: [&str; 8] = ["rule", "pass", "function", "name", "selection", "failure", "appears", "vanishes"];
 /// A search is run after every step if that means reading no more nodes than this. Otherwise steps are bisected.
 const EXHAUSTIVE: usize = 200_000;
 /// The most definitions of one name whose histories are followed.
@@ -31,7 +29,10 @@ enum Test {
     /// These steps, in order.
     Places(Vec<At>),
     /// The step adds a match, or takes one away.
-    Matches { pattern: Pattern, rise: bool },
+    Matches {
+        pattern: Pattern,
+        rise: bool,
+    },
 }
 
 impl Condition {
@@ -46,7 +47,11 @@ impl Condition {
     pub fn touching(text: &str, timeline: &mut dyn Timeline, chapter: usize, nodes: &[(usize, NodeId)]) -> Condition {
         let last = timeline.last_sibling(chapter);
         let trace = timeline.open(last).0;
-        let mut steps: Vec<usize> = nodes.iter().flat_map(|&(step, node)| history(trace, step, node).moments).map(|moment| moment.step).collect();
+        let mut steps: Vec<usize> = nodes
+            .iter()
+            .flat_map(|&(step, node)| history(trace, step, node).moments)
+            .map(|moment| moment.step)
+            .collect();
         let is_about = |&step: &usize| nodes.iter().any(|&(_, node)| trace.journal().steps()[step - 1].subject == node);
         steps.extend((1..=trace.len()).filter(is_about));
         Condition::at(text, steps.into_iter().map(|step| timeline.place(last, step)).collect())
@@ -62,7 +67,11 @@ impl Condition {
         let trace = timeline.open(chapter).0;
         let dialect = trace.dialect();
         let own_rules = trace.runs().iter().flat_map(|run| run.planned.pass.rules).map(|rule| rule.name);
-        let rules: Vec<&str> = if is_inferred { INFERRED_RULES.to_vec() } else { own_rules.collect() };
+        let rules: Vec<&str> = if is_inferred {
+            crate::compare::RULES.iter().map(|rule| rule.name).collect()
+        } else {
+            own_rules.collect()
+        };
         let passes = || (0..timeline.chapter_count()).map(|chapter| timeline.chapter(chapter).pass);
         let is_pass = || passes().any(|pass| is_pass_called(pass, name, is_inferred));
         let (word, test) = match word {
@@ -95,7 +104,14 @@ impl Condition {
     }
 
     /// The first step after a place that meets the condition, or the last before it. The search ends at `bound`.
-    pub fn next(&self, timeline: &mut dyn Timeline, from: At, bound: Option<At>, forwards: bool, cancelled: &AtomicBool) -> Result<Option<At>> {
+    pub fn next(
+        &self,
+        timeline: &mut dyn Timeline,
+        from: At,
+        bound: Option<At>,
+        forwards: bool,
+        cancelled: &AtomicBool,
+    ) -> Result<Option<At>> {
         let is_near = |at: &At| bound.is_none_or(|bound| if forwards { *at <= bound } else { *at >= bound });
         if let Test::Places(places) = &self.test {
             let later = places.get(places.partition_point(|&at| at <= from));
@@ -129,7 +145,9 @@ impl Condition {
             let mut numbers = directed(steps.start + 1..steps.end + 1, forwards);
             let met = match &self.test {
                 Test::Rule(name) => numbers.find(|&step| trace.journal().steps()[step - 1].rule.name == name),
-                Test::Matches { pattern, rise } => turning_point(trace, pattern, *rise, section.function, steps, forwards, cancelled)?,
+                Test::Matches { pattern, rise } => {
+                    turning_point(trace, pattern, *rise, section.function, steps, forwards, cancelled)?
+                }
                 _ => numbers.next(),
             };
             if let Some(step) = met {
@@ -149,7 +167,14 @@ impl Condition {
     }
 
     /// Where a breakpoint stops next. One on a pass or a function stops only where its work there starts.
-    pub fn stop(&self, timeline: &mut dyn Timeline, from: At, bound: Option<At>, forwards: bool, cancelled: &AtomicBool) -> Result<Option<At>> {
+    pub fn stop(
+        &self,
+        timeline: &mut dyn Timeline,
+        from: At,
+        bound: Option<At>,
+        forwards: bool,
+        cancelled: &AtomicBool,
+    ) -> Result<Option<At>> {
         let is_stretch = matches!(self.test, Test::Pass(_) | Test::Function(_));
         let mut from = from;
         if is_stretch && forwards && from.step > 0 {
@@ -175,7 +200,8 @@ fn namesakes(trace: &mut Trace, name: &str) -> Vec<(usize, NodeId)> {
     let Some(name) = trace.ir().find(name) else { return Vec::new() };
     let named = |trace: &mut Trace, step: usize| {
         let ir = trace.seek(step);
-        let is_named = |&node: &NodeId| ir.text(node) == name && matches!(dialect.shape(ir, node), Shape::Binder | Shape::Block);
+        let is_named =
+            |&node: &NodeId| ir.text(node) == name && matches!(dialect.shape(ir, node), Shape::Binder | Shape::Block);
         ir.subtree(ir.root()).filter(is_named).take(NAMESAKES).map(|node| (step, node)).collect::<Vec<_>>()
     };
     let mut nodes = named(trace, trace.step());
@@ -192,7 +218,15 @@ fn namesakes(trace: &mut Trace, name: &str) -> Vec<(usize, NodeId)> {
 
 /// The nearest step of a range after which a function has more matches than before it, or fewer. Where steps are
 /// bisected, a match that comes and goes between two probes is not seen.
-fn turning_point(trace: &mut Trace, pattern: &Pattern, rise: bool, function: NodeId, steps: Range<usize>, forwards: bool, cancelled: &AtomicBool) -> Result<Option<usize>> {
+fn turning_point(
+    trace: &mut Trace,
+    pattern: &Pattern,
+    rise: bool,
+    function: NodeId,
+    steps: Range<usize>,
+    forwards: bool,
+    cancelled: &AtomicBool,
+) -> Result<Option<usize>> {
     if steps.is_empty() {
         return Ok(None);
     }
@@ -202,7 +236,8 @@ fn turning_point(trace: &mut Trace, pattern: &Pattern, rise: bool, function: Nod
     let scope = if ir.is_live(function) { pattern.scope(ir, function) } else { function };
     let is_small = !ir.is_live(scope) || ir.subtree(scope).nth(EXHAUSTIVE / steps.len()).is_none();
     let mut count = |step: usize| pattern.count(dialect, trace.seek(step), scope, cancelled);
-    let towards = |from: usize, by: usize| if forwards { (from + by).min(far) } else { from.saturating_sub(by).max(far) };
+    let towards =
+        |from: usize, by: usize| if forwards { (from + by).min(far) } else { from.saturating_sub(by).max(far) };
     let (mut known, mut stride) = (count(near)?, 1);
     while near != far {
         ensure!(!cancelled.load(Ordering::Relaxed), "the search was cancelled");

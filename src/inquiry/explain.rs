@@ -39,7 +39,12 @@ pub fn explain(name: &str, extra_passes: &[&'static Pass]) -> Result<Vec<Line>> 
         if name.is_empty() {
             parts.push([vec![heading, indented(2, Class::Plain, pass.summary)], options(pass, "")].concat());
         } else if name == pass.name {
-            parts.push(vec![heading, indented(2, Class::Plain, pass.summary), Line::default(), indented(2, Class::Faint, pass.origin)]);
+            parts.push(vec![
+                heading,
+                indented(2, Class::Plain, pass.summary),
+                Line::default(),
+                indented(2, Class::Faint, pass.origin),
+            ]);
             parts.extend((!pass.options.is_empty()).then(|| options(pass, "")));
             parts.extend(pass.rules.iter().map(|rule| explain_rule(rule, pass.name)));
         } else {
@@ -71,10 +76,13 @@ pub fn explain_rule(rule: &Rule, pass: &str) -> Vec<Line> {
 
 fn options(pass: &Pass, only: &str) -> Vec<Line> {
     let options = pass.options.iter().filter(|option| only.is_empty() || option.name == only);
-    let values = options.flat_map(|option| option.values.iter().enumerate().map(move |(index, value)| (option.name, index, value)));
+    let values = options
+        .flat_map(|option| option.values.iter().enumerate().map(move |(index, value)| (option.name, index, value)));
     let line = |(name, index, &(value, meaning)): (&str, usize, &(&str, &str))| {
         let default = if index == 0 { " (default)" } else { "" };
-        indented(2, Class::Function, &format!("{name}={value}")).and(Class::Faint, default).and(Class::Plain, &format!(": {meaning}"))
+        indented(2, Class::Function, &format!("{name}={value}"))
+            .and(Class::Faint, default)
+            .and(Class::Plain, &format!(": {meaning}"))
     };
     values.map(line).collect()
 }
@@ -99,7 +107,9 @@ fn examples(rule: &Rule) -> impl Iterator<Item = (&'static str, &'static str)> {
 
 /// Every pass, option and rule, in Markdown.
 pub fn rule_reference() -> String {
-    let mut page = "# Passes and rules\n\n`irstep explain` prints the same text, and this page is generated from its source.\n".to_owned();
+    let mut page =
+        "# Passes and rules\n\n`irstep explain` prints the same text, and this page is generated from its source.\n"
+            .to_owned();
     for (pass, dialects) in built_in() {
         page += &format!("\n## {}\n\nFor {dialects}. {}\n\n{}\n", pass.name, pass.summary, pass.origin);
         if !pass.options.is_empty() {
@@ -107,7 +117,11 @@ pub fn rule_reference() -> String {
         }
         for option in pass.options {
             for (index, (value, meaning)) in option.values.iter().enumerate() {
-                page += &format!("| `{}={value}`{} | {meaning} |\n", option.name, if index == 0 { " (default)" } else { "" });
+                page += &format!(
+                    "| `{}={value}`{} | {meaning} |\n",
+                    option.name,
+                    if index == 0 { " (default)" } else { "" }
+                );
             }
         }
         for rule in pass.rules {
@@ -115,7 +129,11 @@ pub fn rule_reference() -> String {
             if let RuleKind::Required(why) = rule.kind {
                 page += &format!("It cannot be vetoed. {why}\n");
             }
-            let lines = |(label, code): (&'static str, &'static str)| code.lines().enumerate().map(move |(index, line)| format!("{:8}{line}\n", if index == 0 { label } else { "" }));
+            let lines = |(label, code): (&'static str, &'static str)| {
+                code.lines()
+                    .enumerate()
+                    .map(move |(index, line)| format!("{:8}{line}\n", if index == 0 { label } else { "" }))
+            };
             let code: String = examples(rule).flat_map(lines).collect();
             if !code.is_empty() {
                 page += &format!("\n```\n{code}```\n");

@@ -78,7 +78,8 @@ pub fn history(trace: &mut Trace, step: usize, node: NodeId) -> History {
         if birth == 0 {
             break Some(node);
         }
-        let replaced = trace.journal().changes(birth - 1, birth).iter().find(|change| change.node == node && change.old.is_some());
+        let replaced =
+            trace.journal().changes(birth - 1, birth).iter().find(|change| change.node == node && change.old.is_some());
         let (fate, forerunner) = match (trace.ir().origin(node), replaced) {
             (Origin::Cloned(original), _) => (Fate::Cloned, Some(original)),
             (_, Some(change)) => (Fate::Replaced, change.old.filter(|&old| old < node)),
@@ -88,7 +89,8 @@ pub fn history(trace: &mut Trace, step: usize, node: NodeId) -> History {
         let Some(forerunner) = forerunner else { break None };
         lives.push((forerunner, birth - 1));
     };
-    let copies = trace.ir().copies_of(node).map(|copy| Moment { step: trace.journal().birth(copy), fate: Fate::Cloned, node });
+    let copies =
+        trace.ir().copies_of(node).map(|copy| Moment { step: trace.journal().birth(copy), fate: Fate::Cloned, node });
     moments.extend(copies);
     let mut budget = ANCESTOR_BUDGET;
     while let Some((node, until)) = lives.pop() {
@@ -119,12 +121,19 @@ impl Surroundings {
     }
 
     fn is_touched_by(&self, change: &Change) -> bool {
-        change.kind != ChangeKind::Noted && (self.all.contains(&change.node) || change.old.is_some_and(|old| self.all.contains(&old)))
+        change.kind != ChangeKind::Noted
+            && (self.all.contains(&change.node) || change.old.is_some_and(|old| self.all.contains(&old)))
     }
 }
 
 /// Adds what the steps after the first of a range do to a node, and gives the node that replaces it, and when.
-fn follow(trace: &mut Trace, node: NodeId, steps: RangeInclusive<usize>, budget: &mut usize, moments: &mut Vec<Moment>) -> Option<(NodeId, usize)> {
+fn follow(
+    trace: &mut Trace,
+    node: NodeId,
+    steps: RangeInclusive<usize>,
+    budget: &mut usize,
+    moments: &mut Vec<Moment>,
+) -> Option<(NodeId, usize)> {
     let (mut step, last) = steps.into_inner();
     if step >= last || !trace.seek(step).is_live(node) {
         return None;

@@ -15,7 +15,7 @@ mod verdict;
 pub use behaviour::{Comparison, Departure, compare_programs, run};
 pub use blame::{Blame, blame};
 pub use check::Checker;
-pub use condition::{CONDITION_WORDS, Condition};
+pub use condition::Condition;
 pub use explain::{explain, explain_rule, explain_topics, rule_reference};
 pub use history::{Fate, History, Moment, history};
 pub use profile::{Counts, Profile, Size, profile};
@@ -36,7 +36,8 @@ fn pass_ranges(trace: &Trace) -> Vec<Range<usize>> {
 
 /// The binding or instruction that a node is a near part of, or else the node.
 fn statement_of(dialect: &dyn Dialect, ir: &Store, node: NodeId) -> NodeId {
-    let holds_many = |&node: &NodeId| matches!(dialect.shape(ir, node), Shape::Sequence | Shape::Block | Shape::Function);
+    let holds_many =
+        |&node: &NodeId| matches!(dialect.shape(ir, node), Shape::Sequence | Shape::Block | Shape::Function);
     let mut near = ir.ancestors(node).take(6).take_while(|node| !holds_many(node));
     near.find(|&node| dialect.shape(ir, node) == Shape::Statement).unwrap_or(node)
 }

@@ -11,7 +11,8 @@ pub fn why_not(span: Span, node: NodeId) -> (Vec<usize>, bool) {
     let (dialect, ir) = (span.dialect, if span.after.is_live(node) { span.after } else { span.before });
     let mut distances = NodeMap::default();
     let mut add = |node: NodeId, distance: usize| {
-        let original = |&node: &NodeId| if let Origin::Cloned(original) = ir.origin(node) { Some(original) } else { None };
+        let original =
+            |&node: &NodeId| if let Origin::Cloned(original) = ir.origin(node) { Some(original) } else { None };
         std::iter::successors(Some(node), original).for_each(|node| drop(distances.entry(node).or_insert(distance)));
     };
     // A declined rewrite may name the binder, its binding, or the construct that is bound.
@@ -28,7 +29,8 @@ pub fn why_not(span: Span, node: NodeId) -> (Vec<usize>, bool) {
 
     let declined = span.journal.declined();
     let distance = |index: usize| {
-        let of_blocker = declined[index].blocker.and_then(|blocker| distances.get(&blocker)).filter(|&&distance| distance == 0);
+        let of_blocker =
+            declined[index].blocker.and_then(|blocker| distances.get(&blocker)).filter(|&&distance| distance == 0);
         distances.get(&declined[index].subject).map(|&distance| distance.max(1)).or(of_blocker.map(|_| AROUND))
     };
     if let Some(nearest) = (0..declined.len()).filter_map(distance).min() {

@@ -36,7 +36,8 @@ struct Printed {
 
 impl Printed {
     fn node_around(&self, ir: &Store, range: Range<usize>) -> NodeId {
-        let owner = |offset| self.owners[self.owners.partition_point(|&(start, _)| start <= offset).saturating_sub(1)].1;
+        let owner =
+            |offset| self.owners[self.owners.partition_point(|&(start, _)| start <= offset).saturating_sub(1)].1;
         let (first, last) = (owner(range.start), owner(range.end.saturating_sub(1).max(range.start)));
         let above_last: Vec<NodeId> = ir.ancestors(last).take(32).collect();
         ir.ancestors(first).take(32).find(|node| above_last.contains(node)).unwrap_or(first)
@@ -66,14 +67,24 @@ impl Pattern {
 
     /// One of the dialect's named searches, or the query in a file whose name ends in `.scm`.
     pub fn structural(dialect: &dyn Dialect, name: &str) -> Result<Pattern> {
-        let language = dialect.grammar().with_context(|| format!("irstep has no grammar of {}, so only text can be searched", dialect.name()))?;
+        let language = dialect
+            .grammar()
+            .with_context(|| format!("irstep has no grammar of {}, so only text can be searched", dialect.name()))?;
         let source = match dialect.searches().iter().find(|search| search.name == name) {
             Some(search) => search.query.to_owned(),
-            None if name.ends_with(".scm") => std::fs::read_to_string(name).with_context(|| format!("cannot read {name}"))?,
+            None if name.ends_with(".scm") => {
+                std::fs::read_to_string(name).with_context(|| format!("cannot read {name}"))?
+            }
             None => bail!(unknown("search", name, dialect.searches().iter().map(|search| search.name))),
         };
         let query = Query::new(&language, &source).map_err(|error| {
-            anyhow!("{name}:{}:{}: the query has a mistake ({:?}) at {}", error.row + 1, error.column + 1, error.kind, error.message.trim())
+            anyhow!(
+                "{name}:{}:{}: the query has a mistake ({:?}) at {}",
+                error.row + 1,
+                error.column + 1,
+                error.kind,
+                error.message.trim()
+            )
         })?;
         ensure!(!query.capture_names().is_empty(), "{name} captures nothing: put @match after what it is to find");
         Ok(Pattern::Query(language, query, dialect.measures().iter().position(|&measure| measure == name)))
@@ -81,7 +92,15 @@ impl Pattern {
 
     /// The matches under `top`. Text is looked for as it is shown with `details` or without, and `from` says where the
     /// reader stands.
-    pub fn find(&self, dialect: &dyn Dialect, ir: &Store, top: NodeId, details: bool, from: Option<NodeId>, cancelled: &AtomicBool) -> Result<Hits> {
+    pub fn find(
+        &self,
+        dialect: &dyn Dialect,
+        ir: &Store,
+        top: NodeId,
+        details: bool,
+        from: Option<NodeId>,
+        cancelled: &AtomicBool,
+    ) -> Result<Hits> {
         let mut hits = Hits::default();
         let Pattern::Query(language, query, _) = self else {
             self.find_text(dialect, ir, (top, usize::MAX), details, from, &mut hits);
@@ -95,7 +114,11 @@ impl Pattern {
             let text = print_with_owners(dialect, ir, item, |offset, event| owners.push((offset, event.owner(ir))));
             // Code in the middle of a rewrite may not read back, and then holds no match.
             let Some(tree) = parse_tree(language, &text).ok().filter(|_| !owners.is_empty()) else { continue };
-            ensure!(!is_deeper(&tree, limits::QUERY_DEPTH), "the code nests deeper than {}, the limit for queries", limits::QUERY_DEPTH);
+            ensure!(
+                !is_deeper(&tree, limits::QUERY_DEPTH),
+                "the code nests deeper than {}, the limit for queries",
+                limits::QUERY_DEPTH
+            );
             let (mut cursor, mut ranges) = (QueryCursor::new(), Vec::new());
             let mut matches = cursor.matches(query, tree.root_node(), text.as_bytes());
             while let Some(found) = matches.next() {
@@ -108,7 +131,15 @@ impl Pattern {
     }
 
     /// Adds the matches of text in the first so many tokens of a node.
-    pub(super) fn find_text(&self, dialect: &dyn Dialect, ir: &Store, (top, most): (NodeId, usize), details: bool, from: Option<NodeId>, hits: &mut Hits) {
+    pub(super) fn find_text(
+        &self,
+        dialect: &dyn Dialect,
+        ir: &Store,
+        (top, most): (NodeId, usize),
+        details: bool,
+        from: Option<NodeId>,
+        hits: &mut Hits,
+    ) {
         let Pattern::Text(needle) = self else { return };
         let mut printed = Printed::default();
         tokens(dialect, ir, top, details, |owner, token| {
@@ -128,10 +159,18 @@ impl Pattern {
     }
 
     /// How many matches there are in a scope.
-    pub(super) fn count(&self, dialect: &dyn Dialect, ir: &Store, scope: NodeId, cancelled: &AtomicBool) -> Result<usize> {
+    pub(super) fn count(
+        &self,
+        dialect: &dyn Dialect,
+        ir: &Store,
+        scope: NodeId,
+        cancelled: &AtomicBool,
+    ) -> Result<usize> {
         Ok(match self {
             _ if !ir.is_live(scope) => 0,
-            Pattern::Query(_, _, measure @ Some(_)) => ir.subtree(scope).filter(|&node| dialect.measure(ir, node) == *measure).count(),
+            Pattern::Query(_, _, measure @ Some(_)) => {
+                ir.subtree(scope).filter(|&node| dialect.measure(ir, node) == *measure).count()
+            }
             _ => self.find(dialect, ir, scope, false, None, cancelled)?.nodes.len(),
         })
     }

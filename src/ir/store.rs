@@ -184,7 +184,9 @@ impl Store {
     /// The copies that passes make of a node, at any step.
     pub fn copies_of(&self, original: NodeId) -> impl Iterator<Item = NodeId> + '_ {
         let later = self.nodes.iter().zip(0..).skip(original.index());
-        later.filter(move |(node, _)| node.cloned && node.origin == original.0.get()).filter_map(|(_, id)| flip(None, id))
+        later
+            .filter(move |(node, _)| node.cloned && node.origin == original.0.get())
+            .filter_map(|(_, id)| flip(None, id))
     }
 
     /// The node that holds this one.

@@ -3,7 +3,7 @@
 use super::debugger::{Debugger, Pane};
 use super::menu::{Entry, Menu};
 use super::stage::Shown;
-use crate::inquiry::{CONDITION_WORDS, Condition};
+use crate::inquiry::Condition;
 use crate::ir::RuleKind;
 use crate::timeline::At;
 use crate::view::{Class, Line};
@@ -15,14 +15,23 @@ impl Debugger {
         let chapter = self.stage().scene().extent.chapter;
         match text {
             "failure" => {
-                let findings = self.audit.as_mut().and_then(|audit| audit.wait()).context("only irstep's own passes are checked")?;
+                let findings = self
+                    .audit
+                    .as_mut()
+                    .and_then(|audit| audit.wait())
+                    .context("only irstep's own passes are checked")?;
                 let steps: Vec<usize> = findings.verdict.failures.iter().map(|failure| failure.step).collect();
                 Ok(Condition::at(text, steps.into_iter().map(|step| self.stage().timeline.place(0, step)).collect()))
             }
             "selection" => {
                 let node = self.stage().topic();
                 let (step, name) = (self.stage().step_with(node), self.stage().name_of(node));
-                Ok(Condition::touching(&format!("selection {name}"), &mut *self.stage().timeline, chapter, &[(step, node)]))
+                Ok(Condition::touching(
+                    &format!("selection {name}"),
+                    &mut *self.stage().timeline,
+                    chapter,
+                    &[(step, node)],
+                ))
             }
             _ => {
                 ensure!(!self.is_replaying || !text.ends_with(".scm"), "a replay does not read query files");
@@ -56,22 +65,31 @@ impl Debugger {
             offer("failure".into(), "a step fails the check");
         }
         let trace = stage.timeline.open(at.chapter).0;
-        let own = trace.runs().iter().flat_map(|run| run.planned.pass.rules.iter().map(|&rule| (rule, run.planned.pass.name)));
+        let own = trace
+            .runs()
+            .iter()
+            .flat_map(|run| run.planned.pass.rules.iter().map(|&rule| (rule, run.planned.pass.name)));
         let inferred = crate::compare::RULES.iter().filter(|_| is_inferred).map(|&rule| (rule, "the log"));
-        own.chain(inferred).filter(|(rule, _)| rule.kind != RuleKind::Decline).for_each(|(rule, pass)| offer(format!("rule {}", rule.name), &format!("of {pass}")));
+        own.chain(inferred)
+            .filter(|(rule, _)| rule.kind != RuleKind::Decline)
+            .for_each(|(rule, pass)| offer(format!("rule {}", rule.name), &format!("of {pass}")));
         for search in trace.dialect().searches() {
             offer(format!("appears {}", search.name), "a step adds one");
             offer(format!("vanishes {}", search.name), "a step takes one away");
         }
         let chapters = (1..stage.timeline.chapter_count().min(5000)).map(|chapter| stage.timeline.chapter(chapter));
-        chapters.filter(|chapter| chapter.steps != Some(0)).for_each(|chapter| offer(format!("pass {}", chapter.pass), "the pass makes a step"));
+        chapters
+            .filter(|chapter| chapter.steps != Some(0))
+            .for_each(|chapter| offer(format!("pass {}", chapter.pass), "the pass makes a step"));
         offered
     }
 
     fn offer_conditions(&mut self, title: &str, command: &str) {
         let conditions = self.conditions();
         let width = conditions.iter().map(|(condition, _)| condition.len()).max().unwrap_or(0).min(40);
-        let entries = conditions.iter().map(|(condition, about)| Entry::explained(condition, width, about, format!("{command} {condition}")));
+        let entries = conditions
+            .iter()
+            .map(|(condition, about)| Entry::explained(condition, width, about, format!("{command} {condition}")));
         self.menu = Some(Menu::picker(title, entries.collect()));
     }
 
@@ -79,7 +97,7 @@ impl Debugger {
     pub(super) fn condition_words(&mut self) -> Vec<String> {
         let functions = self.function_names().into_iter().map(|(name, _)| format!("function {name}"));
         let conditions = self.conditions().into_iter().map(|(condition, _)| condition);
-        conditions.chain(functions).chain(CONDITION_WORDS.iter().filter(|word| **word == "name").map(|word| format!("{word} "))).collect()
+        conditions.chain(functions).chain(["name ".to_owned()]).collect()
     }
 
     pub(super) fn add_breakpoint(&mut self, text: &str) -> Result<()> {
@@ -88,7 +106,10 @@ impl Debugger {
             return Ok(());
         }
         let condition = self.condition(text)?;
-        self.say(&format!("Breakpoint on {}. c continues to it, C goes backwards, and B lists the breakpoints.", condition.text));
+        self.say(&format!(
+            "Breakpoint on {}. c continues to it, C goes backwards, and B lists the breakpoints.",
+            condition.text
+        ));
         self.breakpoints.retain(|known| known.text != condition.text);
         self.breakpoints.push(condition);
         Ok(())
@@ -97,14 +118,22 @@ impl Debugger {
     pub(super) fn list_breakpoints(&mut self) -> Result<()> {
         ensure!(!self.breakpoints.is_empty(), "there are no breakpoints; b sets one");
         let entry = |(index, condition): (usize, &Condition)| {
-            Entry::command(Line::of(Class::Faint, &format!("{} ", index + 1)).and(Class::Function, &condition.text), format!("delete {}", index + 1))
+            Entry::command(
+                Line::of(Class::Faint, &format!("{} ", index + 1)).and(Class::Function, &condition.text),
+                format!("delete {}", index + 1),
+            )
         };
-        self.menu = Some(Menu::new("Breakpoints: Enter deletes one", self.breakpoints.iter().enumerate().map(entry).collect()));
+        self.menu =
+            Some(Menu::new("Breakpoints: Enter deletes one", self.breakpoints.iter().enumerate().map(entry).collect()));
         Ok(())
     }
 
     pub(super) fn delete_breakpoint(&mut self, number: &str) -> Result<()> {
-        let index = number.parse::<usize>().ok().and_then(|number| number.checked_sub(1)).filter(|&index| index < self.breakpoints.len());
+        let index = number
+            .parse::<usize>()
+            .ok()
+            .and_then(|number| number.checked_sub(1))
+            .filter(|&index| index < self.breakpoints.len());
         match number {
             "" => self.breakpoints.clear(),
             _ => drop(self.breakpoints.remove(index.with_context(|| format!("there is no breakpoint {number}"))?)),
@@ -116,7 +145,11 @@ impl Debugger {
     /// Reads the breakpoints again for another timeline. Those that mean nothing there go.
     pub(super) fn renew_breakpoints(&mut self) {
         let texts: Vec<String> = self.breakpoints.drain(..).map(|condition| condition.text).collect();
-        self.breakpoints = texts.iter().filter(|text| !text.starts_with("selection")).filter_map(|text| self.condition(text).ok()).collect();
+        self.breakpoints = texts
+            .iter()
+            .filter(|text| !text.starts_with("selection"))
+            .filter_map(|text| self.condition(text).ok())
+            .collect();
     }
 
     /// Goes on, or back, to the nearest breakpoint, so many times. With none on the way it goes to the end.
@@ -130,10 +163,15 @@ impl Debugger {
                 let found = condition.stop(timeline, from, nearest.map(|(at, _)| at), forwards, &self.cancelled)?;
                 nearest = found.map(|at| (at, condition.text.as_str())).or(nearest);
             }
-            let Some((at, text)) = nearest.map(|(at, text)| (at, format!("Stopped at the breakpoint on {text}."))) else {
+            let Some((at, text)) = nearest.map(|(at, text)| (at, format!("Stopped at the breakpoint on {text}.")))
+            else {
                 let end = if forwards { timeline.last() } else { At::default() };
                 self.show_step(end);
-                let why = if self.breakpoints.is_empty() { "There are no breakpoints; b sets one." } else { "No breakpoint was met." };
+                let why = if self.breakpoints.is_empty() {
+                    "There are no breakpoints; b sets one."
+                } else {
+                    "No breakpoint was met."
+                };
                 self.say(&format!("{why} This is the {}.", if forwards { "last step" } else { "input" }));
                 break;
             };
@@ -154,7 +192,11 @@ impl Debugger {
                 let here = stage.shown().at();
                 let nearest = matches.iter().find(|&&at| at >= here).or(matches.last()).copied();
                 let at = nearest.with_context(|| format!("no step meets {}", condition.text))?;
-                let text = format!("{} for {}. The arrows keep to them, and Esc clears the filter.", count(matches.len(), "step"), condition.text);
+                let text = format!(
+                    "{} for {}. The arrows keep to them, and Esc clears the filter.",
+                    count(matches.len(), "step"),
+                    condition.text
+                );
                 (stage.list.filter, self.focus) = (Some((condition.text, matches)), Pane::Code);
                 self.show_step(at);
                 self.say(&text);

@@ -2,6 +2,7 @@
 
 use super::audit::Audit;
 use super::commands::{self, Command};
+use super::finding::Search;
 use super::menu::Menu;
 use super::program::Program;
 use super::prompt::Prompt;
@@ -10,6 +11,7 @@ use super::replay::Playback;
 use super::stage::{CodeStyle, Shown, Stage};
 use super::steps::Item;
 use crate::input::Source;
+use crate::inquiry::Condition;
 use crate::ir::NodeId;
 use crate::timeline::{At, Progress, Timeline};
 use crate::transcript::Origin;
@@ -102,6 +104,8 @@ pub struct Debugger {
     pub(super) side_scroll: isize,
     pub(super) hits: Option<Hits>,
 
+    pub(super) search: Option<Search>,
+    pub(super) breakpoints: Vec<Condition>,
     pub(super) menu: Option<Menu>,
     pub(super) prompt: Option<Prompt>,
     pub(super) history: Vec<String>,
@@ -148,6 +152,8 @@ impl Debugger {
             dominance: None,
             side_scroll: 0,
             hits: None,
+            search: None,
+            breakpoints: Vec::new(),
             menu: None,
             prompt: None,
             history: Vec::new(),
@@ -321,12 +327,15 @@ impl Debugger {
     pub(super) fn replace_stage(&mut self, stage: Stage) {
         (self.stages, self.active, self.review, self.outer, self.uncounted) = (vec![stage], 0, None, None, None);
         self.recording.iter_mut().for_each(|recording| recording.is_behind = true);
+        self.search.iter_mut().for_each(Search::forget);
+        self.renew_breakpoints();
     }
 
     /// Puts all that the user has switched on back to how a session starts.
     pub(super) fn forget_habits(&mut self) {
         self.style = CodeStyle { ascii: self.look.ascii, ..CodeStyle::default() };
         (self.focus, self.with_panes, self.dominance, self.menu) = (Pane::Code, true, None, None);
+        (self.search, self.breakpoints) = (None, Vec::new());
     }
 
     pub(super) fn stage(&mut self) -> &mut Stage {

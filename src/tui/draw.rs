@@ -3,6 +3,7 @@
 use super::canvas::Canvas;
 use super::debugger::{Debugger, Hits, Pane};
 use super::viewport::CodeLayout;
+use crate::inquiry::Validity;
 use crate::view::{Class, Line};
 use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::{Margin, Rect, Size};
@@ -130,6 +131,15 @@ impl Debugger {
         let mut paragraphs = self.stages[index].why();
         if let Some(error) = self.program.as_ref().and_then(|program| program.error.as_ref()) {
             paragraphs.insert(0, Line::of(Class::Error, &format!("The last good version is shown. {error}")));
+        }
+        let shown = self.stages[index].scene().extent.to;
+        let failures =
+            self.audit.as_ref().and_then(|audit| audit.findings()).map(|findings| &findings.verdict.failures);
+        // The verifier's own faults are in the reason already, unless the function is too large to verify each step.
+        let is_told = matches!(self.stages[index].scene().validity, Validity::Faulty(_));
+        for failure in failures.into_iter().flatten().filter(|failure| failure.step == shown && !is_told) {
+            paragraphs.push(Line::of(Class::Error, &format!("fault: {}", failure.headline())));
+            paragraphs.extend(failure.details());
         }
         let notes = self.notes.get(&self.stages[index].shown().at()).filter(|_| index == 0 && self.outer.is_none());
         paragraphs

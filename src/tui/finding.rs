@@ -39,29 +39,49 @@ impl Debugger {
         let dialect = self.stage().span().dialect;
         if name.is_empty() && !dialect.searches().is_empty() {
             let width = dialect.searches().iter().map(|search| search.name.len()).max().unwrap_or(0);
-            let about = |query: &'static str| query.lines().next().and_then(|line| line.strip_prefix(';')).unwrap_or_default().trim();
-            let searches = dialect.searches().iter().map(|search| Entry::explained(search.name, width, about(search.query), format!("find {}", search.name)));
+            let about = |query: &'static str| {
+                query.lines().next().and_then(|line| line.strip_prefix(';')).unwrap_or_default().trim()
+            };
+            let searches = dialect.searches().iter().map(|search| {
+                Entry::explained(search.name, width, about(search.query), format!("find {}", search.name))
+            });
             let hint = Entry::text(Line::of(Class::Faint, ":find FILE.scm runs a tree-sitter query of your own."));
-            self.menu = Some(Menu::new("Find by structure", searches.chain([Entry::text(Line::default()), hint]).collect()));
+            self.menu =
+                Some(Menu::new("Find by structure", searches.chain([Entry::text(Line::default()), hint]).collect()));
             return Ok(());
         }
         ensure!(!self.is_replaying || !name.ends_with(".scm"), "a replay does not read {name}");
-        self.search = Some(Search { label: name.to_owned(), pattern: Pattern::structural(dialect, name)?, found: None });
+        self.search =
+            Some(Search { label: name.to_owned(), pattern: Pattern::structural(dialect, name)?, found: None });
         self.next_hit(0)
     }
 
     /// Goes to a later or earlier hit, round the end. For 0, it goes to the first one from here on.
     pub(super) fn next_hit(&mut self, by: isize) -> Result<()> {
-        let search = self.search.as_mut().context("nothing has been searched for: / finds text, and s finds by structure")?;
+        let search =
+            self.search.as_mut().context("nothing has been searched for: / finds text, and s finds by structure")?;
         let stage = &mut self.stages[self.active];
         let (shown, selected) = (stage.shown(), stage.selected());
-        let is_current = |(known, nodes, index): &(Shown, Vec<NodeId>, usize)| *known == shown && Some(nodes[*index]) == selected;
+        let is_current =
+            |(known, nodes, index): &(Shown, Vec<NodeId>, usize)| *known == shown && Some(nodes[*index]) == selected;
         let (nodes, index) = match search.found.take().filter(is_current) {
             Some((_, nodes, index)) => (nodes, index as isize + by),
             None => {
-                let from = selected.filter(|_| stage.viewport.cursor.is_some()).or(stage.viewport.top_node()).unwrap_or(stage.scene().function);
+                let from = selected
+                    .filter(|_| stage.viewport.cursor.is_some())
+                    .or(stage.viewport.top_node())
+                    .unwrap_or(stage.scene().function);
                 let span = stage.span();
-                let find = |details| search.pattern.find(span.dialect, span.after, span.after.root(), details, Some(from), &self.cancelled);
+                let find = |details| {
+                    search.pattern.find(
+                        span.dialect,
+                        span.after,
+                        span.after.root(),
+                        details,
+                        Some(from),
+                        &self.cancelled,
+                    )
+                };
                 let mut hits = find(self.style.details)?;
                 if hits.nodes.is_empty() && matches!(search.pattern, Pattern::Text(_)) {
                     hits = find(!self.style.details)?;
@@ -70,7 +90,9 @@ impl Debugger {
                 (hits.nodes, hits.earlier as isize + if by > 0 && !is_on_hit { by - 1 } else { by })
             }
         };
-        let index = index.checked_rem_euclid(nodes.len() as isize).with_context(|| format!("the code at this step has no {}", search.label))? as usize;
+        let index = index
+            .checked_rem_euclid(nodes.len() as isize)
+            .with_context(|| format!("the code at this step has no {}", search.label))? as usize;
         let text = format!("{}: {} of {}. n and N go to the others.", search.label, index + 1, nodes.len());
         stage.go_to(nodes[index]);
         search.found = Some((shown, nodes, index));

@@ -87,6 +87,9 @@ impl Debugger {
         let rules = || dialect.passes().iter().flat_map(|pass| pass.rules);
         let words = match name {
             "function" => self.function_names().into_iter().map(|(name, _)| name).collect(),
+            "break" | "filter" => self.condition_words(),
+            "find" => owned(&mut dialect.searches().iter().map(|search| search.name)),
+            "explain" => owned(&mut crate::inquiry::explain_topics().into_iter()),
             "layout" => owned(&mut ["inline", "split", "plain"].into_iter()),
             "example" => owned(&mut dialects::examples().map(|example| example.name)),
             "set" => self.settings().into_iter().map(|(setting, _)| setting).collect(),

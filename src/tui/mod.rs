@@ -3,10 +3,12 @@
 //! A [`Debugger`] knows no terminal: it takes commands or events, and gives frames. [`interact`] puts it on one.
 
 mod audit;
+mod breakpoints;
 mod canvas;
 mod commands;
 mod debugger;
 mod draw;
+mod finding;
 mod help;
 mod keys;
 mod menu;
@@ -14,6 +16,7 @@ mod moves;
 mod panes;
 mod program;
 mod prompt;
+mod questions;
 mod recording;
 mod replay;
 mod session;

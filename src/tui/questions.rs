@@ -54,22 +54,35 @@ impl Debugger {
         let mut entries = Vec::new();
         if let Some(source) = history.source {
             let (dialect, ir) = (trace.dialect(), trace.seek(0));
-            let line = self.program.as_ref().zip(Source::offset(ir, source)).map(|(program, offset)| program.source.position(offset).0);
+            let code = summary(dialect, ir, source, 60);
+            let line = self
+                .program
+                .as_ref()
+                .zip(Source::offset(ir, source))
+                .map(|(program, offset)| program.source.position(offset).0);
             let place = line.map_or("input".to_owned(), |line| format!("line {line}"));
             let line = Line::of(Class::Faint, &format!("{place:11}")).and(Class::Strong, &format!("{:13}", "read"));
             let at = At { chapter: stage.timeline.sibling(last, 0), step: 0 };
-            let code = summary(dialect, stage.timeline.open(last).0.seek(0), source, 60);
-            entries.push(Entry { line: line.and(Class::Plain, &code), choice: Some(Choice::Show(Shown::Step(at), Some(source))), hang: 24 });
+            entries.push(Entry {
+                line: line.and(Class::Plain, &code),
+                choice: Some(Choice::Show(Shown::Step(at), Some(source))),
+                hang: 24,
+            });
         }
         for moment in history.moments.iter().take(LISTED) {
             let at = stage.timeline.place(last, moment.step);
             let heading = stage.timeline.chapter(at.chapter);
-            let place = stage.timeline.number(at).map_or(format!("dump {}", heading.run), |number| format!("step {number}"));
-            let line = Line::of(Class::Faint, &format!("{place:11}")).and(Class::Strong, &format!("{:13}", moment.fate.name()));
+            let place =
+                stage.timeline.number(at).map_or(format!("dump {}", heading.run), |number| format!("step {number}"));
+            let line = Line::of(Class::Faint, &format!("{place:11}"))
+                .and(Class::Strong, &format!("{:13}", moment.fate.name()));
             let line = line.and(Class::Plain, heading.pass).and(Class::Faint, ": ");
             let trace = stage.timeline.open(last).0;
             let step = &trace.journal().steps()[moment.step - 1];
-            let line = line.and(Class::Function, step.rule.name).and(Class::Plain, " ").and(Class::Plain, trace.ir().str(step.label));
+            let line = line
+                .and(Class::Function, step.rule.name)
+                .and(Class::Plain, " ")
+                .and(Class::Plain, trace.ir().str(step.label));
             entries.push(Entry { line, choice: Some(Choice::Show(Shown::Step(at), Some(moment.node))), hang: 24 });
         }
         let rest = match history.moments.len() {
@@ -83,7 +96,10 @@ impl Debugger {
 
     pub(super) fn show_why_not(&mut self) -> Result<()> {
         let stage = self.stage();
-        ensure!(!stage.timeline.is_inferred(), "a log does not say what its passes declined; Z runs irstep's own pass where there is one");
+        ensure!(
+            !stage.timeline.is_inferred(),
+            "a log does not say what its passes declined; Z runs irstep's own pass where there is one"
+        );
         let (has_selection, node) = (stage.selected().is_some(), stage.topic());
         let name = stage.name_of(node);
         let span = stage.span();
@@ -91,7 +107,9 @@ impl Debugger {
         ensure!(!all.is_empty(), "these passes declined no rewrite in this program");
         let (title, indices) = match why_not(span, node) {
             (indices, true) => (format!("Why {name} was not optimised"), indices),
-            (indices, _) if !indices.is_empty() && has_selection => (format!("Nothing was declined for {name}; near it"), indices),
+            (indices, _) if !indices.is_empty() && has_selection => {
+                (format!("Nothing was declined for {name}; near it"), indices)
+            }
             (indices, _) if !indices.is_empty() => ("Declined near here".to_owned(), indices),
             _ if has_selection => (format!("Nothing was declined for {name}; elsewhere"), (0..all.len()).collect()),
             _ => ("Declined in this program".to_owned(), (0..all.len()).collect()),
@@ -100,7 +118,8 @@ impl Debugger {
             let declined = &all[index];
             let mut line = Line::of(Class::Strong, declined.rule.name).and(Class::Plain, ": ");
             line.pieces.extend(Line::from(&span.journal.refusal(span.after, declined)).pieces);
-            let choice = Choice::Show(Shown::declined(span.journal, index), declined.blocker.or(Some(declined.subject)));
+            let choice =
+                Choice::Show(Shown::declined(span.journal, index), declined.blocker.or(Some(declined.subject)));
             Entry { line, choice: Some(choice), hang: 2 }
         };
         self.menu = Some(Menu::new(&title, indices.iter().take(LISTED).map(entry).collect()));
@@ -127,7 +146,11 @@ impl Debugger {
 
     /// Goes to the first step that fails the check, and says what was checked.
     pub(super) fn show_check(&mut self) -> Result<()> {
-        let findings = self.audit.as_mut().and_then(|audit| audit.wait()).context("only irstep's own passes on one file are checked")?;
+        let findings = self
+            .audit
+            .as_mut()
+            .and_then(|audit| audit.wait())
+            .context("only irstep's own passes on one file are checked")?;
         let (failure, mut lines) = (findings.verdict.failures.first().cloned(), findings.verdict.coverage());
         let Some(failure) = failure else {
             lines.splice(0..0, [Line::of(Class::Plain, "No step fails the check."), Line::default()]);

@@ -136,6 +136,7 @@ impl Debugger {
         let mut setup: Vec<String> =
             switches.into_iter().filter(|&(is_on, _)| is_on).map(|(_, command)| command.to_owned()).collect();
         let place = |at: At| format!("place {} {}", at.chapter, at.step);
+        setup.extend(self.breakpoints.iter().map(|condition| format!("break {}", condition.text)));
         setup.extend(stage.list.filter.iter().map(|(condition, _)| format!("filter {condition}")));
         setup.extend(stage.mark().into_iter().flat_map(|mark| [place(mark), "mark".to_owned()]));
         setup.extend(Some(self.noted_place()).filter(|&at| at != At::default()).map(place));

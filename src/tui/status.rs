@@ -128,7 +128,7 @@ impl Debugger {
         let mut offered = Line::of(Class::Faint, " Tab: ");
         let first = chosen.map_or(0, |chosen| chosen.saturating_sub(2));
         for (index, choice) in choices.iter().enumerate().skip(first).take(width / 3) {
-            let last_word = choice.trim_end().rsplit(' ').next().unwrap_or_default();
+            let last_word = choice.trim_end().split_once(' ').map_or(choice.trim_end(), |(_, argument)| argument);
             offered.push(if Some(index) == chosen { Class::Accent } else { Class::Faint }, &format!("{last_word}  "));
         }
         let room = width.saturating_sub(prompt.label.width() + 1);
@@ -181,8 +181,11 @@ impl Debugger {
             ],
             None if has_selection => &[
                 ("back step", "step"),
+                ("history", "history"),
+                ("why", "why not"),
                 ("previous-name next-name", "name"),
                 ("next-use", "uses"),
+                ("break", "break"),
                 ("close", "deselect"),
                 ("help", "help"),
                 ("quit", "quit"),
@@ -193,15 +196,24 @@ impl Debugger {
                 ("function", "function"),
                 ("layout", "layout"),
                 ("dominance", "dominance"),
+                ("history", "history"),
+                ("break", "break"),
+                ("search", "search"),
                 ("help", "help"),
                 ("quit", "quit"),
             ],
             None => &[
                 ("back step", "step"),
                 ("previous-pass next-pass", "pass"),
-                ("up down", "select"),
                 ("layout", "layout"),
                 ("dominance", "dominance"),
+                ("why", "why not"),
+                ("break", "break"),
+                ("search", "search"),
+                ("up down", "select"),
+                ("explain", "explain"),
+                ("skip", "veto"),
+                ("note", "note"),
                 ("next-pane", "pane"),
                 ("help", "help"),
                 ("quit", "quit"),
