@@ -14,6 +14,8 @@ export default grammar({
 
   extras: ($) => [/\s/, $.comment],
 
+  inline: ($) => [$._result, $._piece, $._token],
+
   rules: {
     module: ($) => repeat(choice($.function, $.declaration)),
 
@@ -51,14 +53,18 @@ export default grammar({
       seq(
         optional(seq(choice($._result, seq('(', optional(list($._result)), ')')), '=')),
         $.opcode,
-        repeat($._piece),
+        optional($._pieces),
         $._end,
       ),
+
+    _pieces: ($) => repeat1($._piece),
 
     _result: ($) => alias($.value, $.result),
 
     // A line does not end an instruction inside brackets, nor after a comma or a colon.
-    _piece: ($) =>
+    _piece: ($) => seq(optional(choice(',', ':')), $._token),
+
+    _token: ($) =>
       choice(
         $.value,
         $.type,
@@ -71,9 +77,8 @@ export default grammar({
         $.word,
         $.location,
         $.operator,
-        seq(choice(',', ':'), $._piece),
-        seq('(', repeat($._piece), ')'),
-        seq('{', repeat($._piece), '}'),
+        seq('(', optional($._pieces), ')'),
+        seq('{', optional($._pieces), '}'),
       ),
 
     opcode: (_) => /[a-z_][A-Za-z0-9_]*/,

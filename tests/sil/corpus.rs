@@ -131,7 +131,8 @@ fn every_module_verifies_and_round_trips() {
 #[ignore = "needs the corpus"]
 fn code_that_is_lowered_already_is_left_alone() {
     for path in [corpus_files("sil/parse", ".sil"), corpus_files("sil/address-lowering", ".out.sil")].concat() {
-        if !name(&path).starts_with("loose") {
+        // An unused yield has the same text before and after.
+        if !["loose", "public-testBeginApply1DeadYield"].contains(&name(&path)) {
             let trace = common::trace(&read(&path), LOWER);
             assert_eq!((common::steps(&trace), crate::declined(&trace)), (vec![], vec![]), "{path:?}");
         }

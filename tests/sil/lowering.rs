@@ -194,3 +194,20 @@ fn only_functions_in_ownership_form_are_lowered() {
     assert!(!common::trace(&text, LOWER).is_empty());
     assert!(common::trace(&text.replace("[ossa] ", ""), LOWER).is_empty());
 }
+
+#[test]
+fn the_compilers_comments_give_the_order_of_users_and_predecessors() {
+    let chosen = |users: &str, predecessors: &str| {
+        let body = format!(
+            "bb0:\n%0 = apply undef<T>() : $<X> () -> @out X // {users}\n%1 = apply %get<T>()\n%2 = apply %get<T>()\n\
+             cond_br undef, bb1, bb2\nbb1:\n%4 = struct $Box<T> (%0)\nbr bb3(%1)\nbb2:\n%6 = tuple (%0, undef : $T)\nbr bb3(%2)\n\
+             bb3(%8 : @owned $T): // {predecessors}\nunreachable"
+        );
+        let trace = common::trace(&module("() -> ()", &body), LOWER);
+        let storage = trace.journal().facts(0, trace.len()).iter().filter_map(|fact| Some([fact.node, fact.under?]));
+        storage.map(|pair| pair.map(|node| trace.ir().str(trace.ir().text(node))).join(" in ")).collect::<Vec<_>>()
+    };
+    assert_eq!(chosen("", ""), ["%0 in %6", "%2 in %8"]);
+    assert_eq!(chosen("users: %4, %6", "Preds: bb1 bb2"), ["%0 in %4", "%1 in %8"]);
+    assert_eq!(chosen("users: %4, %9", "Preds: bb1"), chosen("", ""));
+}

@@ -137,3 +137,16 @@ fn searches_and_measures_find_what_they_name() {
     let ir = parse(&text);
     assert_eq!(ir.subtree(ir.root()).filter_map(|node| sil().measure(&ir, node)).collect::<Vec<_>>(), [0, 1, 1]);
 }
+
+#[test]
+fn a_long_module_reads_like_a_short_one() {
+    let functions =
+        |range: std::ops::Range<usize>| range.map(|n| format!("sil @f{n} : $(Word) -> ()\n")).collect::<String>();
+    let text =
+        format!("{}/*\n{}*/\n{}typealias Word = Int\n", functions(0..1500), functions(0..1500), functions(1500..1600));
+    assert_eq!(reprint(&text), text);
+    let ir = parse(&text);
+    assert_eq!(ir.children(ir.root()).filter(|&item| ir.str(ir.extra(item)).ends_with("(Int) -> ()")).count(), 1600);
+    let broken = format!("{}sil 1\n{}", functions(0..3000), functions(0..3000));
+    assert_eq!(sil().parse(&broken).err().map(|error| error.offset), broken.find("1\n"));
+}

@@ -93,7 +93,7 @@ impl From<NodeId> for Value {
 /// The two halves of a node's note. The first is empty if there is only one.
 pub(super) fn halves(ir: &Store, node: NodeId) -> (&str, &str) {
     let note = ir.str(ir.note(node));
-    note.rsplit_once(SEPARATOR).unwrap_or(("", note))
+    if note.is_empty() { ("", "") } else { note.rsplit_once(SEPARATOR).unwrap_or(("", note)) }
 }
 
 /// Reads a store as SIL.
@@ -108,7 +108,7 @@ pub(super) trait View {
 
     /// Whether the module writes the types of operands.
     fn writes_types(&self) -> bool {
-        halves(self.ir(), self.ir().root()).1 != UNTYPED
+        !self.ir().str(self.ir().note(self.ir().root())).ends_with(UNTYPED)
     }
 
     /// A function's type.

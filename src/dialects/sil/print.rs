@@ -154,7 +154,7 @@ fn segment(ir: &Store, instruction: NodeId, previous: Option<NodeId>, out: &mut 
     let symbols = if matches!(op, Op::FunctionRef | Op::GlobalAddr) { "symbol" } else { "attribute" };
     let has_signature =
         op.is_call() || matches!(op, Op::FunctionRef | Op::ClassMethod | Op::WitnessMethod | Op::Builtin);
-    match lex::find(text, " : ").filter(|_| has_signature && !out.details()) {
+    match (has_signature && !out.details()).then(|| lex::find(text, " : ")).flatten() {
         Some(start) => {
             code(&text[..start], symbols, out);
             let rest = lex::find(&text[start..], ", ").map_or("", |end| &text[start + end..]);

@@ -2,7 +2,6 @@
 
 use super::super::build::Make;
 use super::super::lex;
-use super::super::node::View;
 use super::{Reader, Sort};
 use crate::ir::{Build, Builder, NodeId, ParseError, Spot, Sym};
 use rustc_hash::FxHashMap;
@@ -48,7 +47,7 @@ impl Reader<'_> {
         let mut scope = Scope::default();
         for block in blocks {
             let label = self.out.intern(lex::word(self.text(*block)).0);
-            let node = self.out.at(block.start_byte()).block(label);
+            let node = self.at(*block).block(label);
             self.out.put(node, Spot::Last(function));
             scope.blocks.entry(label).or_insert(node);
         }
@@ -78,11 +77,8 @@ impl Reader<'_> {
         let text = lex::squeeze(self.text(argument));
         let (name, rest) = text.split_once(':').expect("the grammar requires a colon");
         let (ownership, ty) = rest.trim_start().split_once('$').expect("the grammar requires a type");
-        let (name, written) = (self.out.intern(name.trim_end()), self.out.intern(ty));
-        let ty = self.speller.ty(&mut self.out, written);
-        let parameter = self.out.at(argument.start_byte()).parameter(name, ownership, ty);
-        self.out.set_note(parameter, written);
-        debug_assert_eq!(self.out.type_of(parameter), Some(written));
+        let (name, ty) = (self.out.intern(name.trim_end()), self.out.intern(ty));
+        let parameter = self.at(argument).parameter(name, ownership, ty);
         scope.define(&mut self.out, parameter);
         parameter
     }

@@ -1,7 +1,7 @@
 //! One instruction: its results, its template, and what fills the template's holes.
 
 use super::super::lex;
-use super::super::node::{Kind, SEPARATOR, View};
+use super::super::node::{Kind, View};
 use super::super::op::{Op, Yields};
 use super::body::Scope;
 use super::{Reader, Sort};
@@ -45,7 +45,7 @@ impl<'a> Reader<'a> {
         let mut more = cursor.goto_first_child();
         while more {
             let node = cursor.node();
-            let (sort, range) = (self.sort(node), node.byte_range());
+            let (sort, range) = (self.sort(node), self.range(node));
             if sort != Sort::Comment {
                 tokens.push(Token { sort, start: range.start, text: &self.source[range] });
             }
@@ -77,13 +77,8 @@ impl<'a> Reader<'a> {
             [body @ .., last] if last.sort == Sort::Location => (body, last.text),
             body => (body, ""),
         };
-        let written = self.holes(instruction, body, is_last, scope);
-        let template = self.speller.template(&mut self.out, op, written);
+        let (template, note) = (self.holes(instruction, body, is_last, scope), self.out.intern(location));
         self.out.set_extra(instruction, template);
-        let note = match template == written {
-            true => self.out.intern(location),
-            false => self.out.intern(&format!("{}{SEPARATOR}{location}", self.out.str(written))),
-        };
         self.out.set_note(instruction, note);
 
         let mut child = self.out.first(instruction);

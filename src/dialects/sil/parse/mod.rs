@@ -2,16 +2,19 @@
 
 mod body;
 mod instruction;
+mod order;
 mod spelling;
+mod start;
+
+pub(super) use start::start;
 
 use super::lex;
 use super::node::{Kind, SEPARATOR, TYPE_MARK, UNTYPED};
 use super::types::{Declarations, infer_result_types};
 use crate::dialects::parsing::parse_tree;
 use crate::ir::{Build, Builder, NodeId, ParseError, Spot, Store};
-use spelling::Speller;
 use std::ops::Range;
-use tree_sitter::{Language, Node, TreeCursor};
+use tree_sitter::{Language, Node};
 use tree_sitter_language::LanguageFn;
 
 unsafe extern "C" {
@@ -65,28 +68,48 @@ impl Sort {
     }
 }
 
+/// A tree is many times as large as its text, so a long module is parsed in pieces of about this size.
+const PIECE: usize = 32 << 10;
+
 struct Reader<'a> {
     source: &'a str,
+    /// Where the piece that is being read starts.
+    base: usize,
+    /// Where the last item that got a node ends.
+    done: usize,
     /// By the grammar's number for a kind.
     sorts: Vec<Sort>,
     out: Builder,
-    speller: Speller,
     /// Whether the first operand that shows the module's style has a type.
     writes_types: Option<bool>,
 }
 
 pub(super) fn parse(source: &str) -> Result<Store, ParseError> {
     let language = language();
-    let tree = parse_tree(&language, source)?;
     let kinds = (0..language.node_kind_count() as u16).map(|id| language.node_kind_for_id(id).unwrap_or_default());
-    let sorts: Vec<Sort> = kinds.map(Sort::named).collect();
-    let items: Vec<Node> = tree.root_node().children(&mut tree.walk()).collect();
-    let declared = items.iter().filter(|item| sorts[usize::from(item.kind_id())] == Sort::Declaration);
-    let speller = Speller::new(Declarations::read(declared.map(|item| &source[item.byte_range()])));
-    let mut reader = Reader { source, sorts, out: Builder::new(Kind::Module), speller, writes_types: None };
-    reader.module(&items)?;
-    infer_result_types(&mut reader.out, reader.speller.finish());
-    Ok(reader.out.finish())
+    let (sorts, out) = (kinds.map(Sort::named).collect(), Builder::new(Kind::Module));
+    let mut reader = Reader { source, base: 0, done: 0, sorts, out, writes_types: None };
+    while reader.base < source.len() {
+        let rest = &source[reader.base..];
+        let cut = rest.as_bytes().get(PIECE..).and_then(|far| memchr::memmem::find(far, b"\nsil "));
+        // A cut inside a comment makes a piece fail. So does a mistake, which only the whole text shows rightly.
+        let piece =
+            cut.map(|cut| &rest[..=PIECE + cut]).and_then(|piece| Some((parse_tree(&language, piece).ok()?, piece)));
+        let whole = || parse_tree(&language, rest).map(|tree| (tree, rest));
+        let located = |error: ParseError| ParseError { offset: reader.base + error.offset, ..error };
+        let (tree, piece) = piece.map_or_else(whole, Ok).map_err(located)?;
+        tree.root_node().children(&mut tree.walk()).try_for_each(|item| reader.item(item))?;
+        reader.base += piece.len();
+    }
+    let style = if reader.writes_types == Some(false) { UNTYPED } else { "" };
+    reader.annotate(reader.out.root(), source.trim_end().len().max(reader.done), style);
+
+    let mut out = reader.out;
+    let declarations = Declarations::of(&out);
+    spelling::respell(&mut out, &declarations);
+    order::follow_comments(&mut out, source);
+    infer_result_types(&mut out, declarations);
+    Ok(out.finish())
 }
 
 impl<'a> Reader<'a> {
@@ -94,133 +117,69 @@ impl<'a> Reader<'a> {
         self.sorts[usize::from(node.kind_id())]
     }
 
-    fn text(&self, node: Node) -> &'a str {
-        &self.source[node.byte_range()]
+    fn range(&self, node: Node) -> Range<usize> {
+        self.base + node.start_byte()..self.base + node.end_byte()
     }
 
-    fn module(&mut self, items: &[Node]) -> Result<(), ParseError> {
-        let mut done = 0;
-        for &item in items {
-            let (node, own) = match self.sort(item) {
-                Sort::Function => self.function(&mut item.walk())?,
-                Sort::Declaration => match self.declaration(item) {
-                    Some(node) => (node, self.text(item).to_owned()),
-                    None => continue,
-                },
-                _ => continue,
-            };
-            self.annotate(node, done..item.start_byte(), &own);
-            self.out.put(node, Spot::Last(self.out.root()));
-            done = item.end_byte();
-        }
-        let style = if self.writes_types == Some(false) { UNTYPED } else { "" };
-        self.annotate(self.out.root(), done..self.source.trim_end().len().max(done), style);
+    fn text(&self, node: Node) -> &'a str {
+        &self.source[self.range(node)]
+    }
+
+    /// The builder, for nodes that start where this one does.
+    fn at(&mut self, node: Node) -> &mut Builder {
+        self.out.at(self.base + node.start_byte())
+    }
+
+    /// A declaration that no function can depend on gets no node, and stays in the text above the next item.
+    fn item(&mut self, item: Node) -> Result<(), ParseError> {
+        let (node, own) = match self.sort(item) {
+            Sort::Function => self.function(item)?,
+            Sort::Declaration if let Some((name, meaning)) = spelling::declaration(self.text(item)) => {
+                (self.make_item(item, Kind::Declaration, &name, &meaning), self.text(item).to_owned())
+            }
+            _ => return Ok(()),
+        };
+        self.annotate(node, self.range(item).start, &own);
+        self.done = self.range(item).end;
         Ok(())
     }
 
+    fn make_item(&mut self, item: Node, kind: Kind, name: &str, extra: &str) -> NodeId {
+        let (name, extra) = (self.out.intern(name), self.out.intern(extra));
+        let node = self.at(item).make(kind, name);
+        self.out.set_extra(node, extra);
+        self.out.put(node, Spot::Last(self.out.root()));
+        node
+    }
+
     /// Gives a node the text above it, without the comment on the last line of the item before.
-    fn annotate(&mut self, node: NodeId, above: Range<usize>, own: &str) {
-        let text = &self.source[above.clone()];
+    fn annotate(&mut self, node: NodeId, start: usize, own: &str) {
+        let text = &self.source[self.done..start];
         let lead = match text.split_once('\n').unwrap_or((text, "")) {
-            (first, rest) if above.start > 0 && (first.trim().is_empty() || first.trim().starts_with("//")) => rest,
+            (first, rest) if self.done > 0 && (first.trim().is_empty() || first.trim().starts_with("//")) => rest,
             _ => text,
         };
         let note = self.out.intern(&format!("{}{SEPARATOR}{own}", lead.trim_end_matches([' ', '\t'])));
         self.out.set_note(node, note);
     }
 
-    /// A declaration that no function depends on gets no node, and stays in the text above the next one.
-    fn declaration(&mut self, item: Node) -> Option<NodeId> {
-        let (name, meaning) = self.speller.declaration(self.text(item))?;
-        let (name, meaning) = (self.out.intern(&name), self.out.intern(&meaning));
-        let node = self.out.at(item.start_byte()).make(Kind::Declaration, name);
-        self.out.set_extra(node, meaning);
-        Some(node)
-    }
-
     /// A function, and its header with its lines of effects.
-    fn function(&mut self, cursor: &mut TreeCursor) -> Result<(NodeId, String), ParseError> {
-        let item = cursor.node();
-        let parts: Vec<Node> = item.children(cursor).collect();
+    fn function(&mut self, item: Node) -> Result<(NodeId, String), ParseError> {
+        let parts: Vec<Node> = item.children(&mut item.walk()).collect();
         let part = |sort| parts.iter().copied().find(|&part| self.sort(part) == sort).expect("the grammar requires it");
         let (symbol, ty) = (part(Sort::Symbol), part(Sort::Type));
         let has_body = ty.end_byte() < item.end_byte() && self.text(item).ends_with('}');
 
-        let attributes = lex::squeeze(&self.source[item.start_byte()..symbol.start_byte()]);
-        let written = lex::squeeze(&self.text(ty)[1..]);
-        let mut header = format!("{attributes} {} : ${written}", self.text(symbol));
+        let attributes = lex::squeeze(&self.source[self.range(item).start..self.range(symbol).start]);
+        let (name, ty) = (&self.text(symbol)[1..], lex::squeeze(&self.text(ty)[1..]));
+        let mut header = format!("{attributes} @{name} : ${ty}");
         for &effect in parts.iter().filter(|&&part| self.sort(part) == Sort::Effect) {
             header.extend(["\n", self.text(effect)]);
         }
-        let (attributes, ty) = self.speller.header(&attributes, &written, has_body);
-        let (name, extra) = (self.out.intern(&self.text(symbol)[1..]), format!("{attributes}{TYPE_MARK}{ty}"));
-        let extra = self.out.intern(&extra);
-        let function =
-            self.out.at(item.start_byte()).make(if has_body { Kind::Function } else { Kind::Prototype }, name);
-        self.out.set_extra(function, extra);
-
+        let kind = if has_body { Kind::Function } else { Kind::Prototype };
+        let function = self.make_item(item, kind, name, &format!("{attributes}{TYPE_MARK}{ty}"));
         let blocks: Vec<Node> = parts.into_iter().filter(|&part| self.sort(part) == Sort::Block).collect();
         self.body(function, &blocks)?;
         Ok((function, header))
     }
 }
-
-/// Where the SIL in a text starts: at the first line that only SIL has, or at the comments and Swift declarations
-/// right above it.
-pub(super) fn start(text: &str) -> Option<usize> {
-    let is_sil = |line: &str| match lex::word(line.trim_start()) {
-        ("sil_stage", _) => true,
-        ("sil" | "sil_global" | "sil_vtable" | "sil_witness_table", rest) => rest.contains(['@', '{']),
-        _ => false,
-    };
-    let mut candidates = memchr::memmem::find_iter(text.as_bytes(), "sil").filter_map(|at| {
-        let before = text[..at].trim_end_matches([' ', '\t']);
-        (before.is_empty() || before.ends_with('\n')).then_some(before.len())
-    });
-    let first = candidates.find(|&at| text[at..].lines().next().is_some_and(is_sil))?;
-    // A prompt, a banner or a diagnostic ends the search upwards.
-    let is_foreign = |line: &str| {
-        let is_diagnostic = [": warning: ", ": error: ", ": note: "].iter().any(|mark| line.contains(mark));
-        let is_swift = line.starts_with([' ', '\t', '/', '*', '{', '}', '@']) || SWIFT.contains(&lex::word(line).0);
-        let is_banner = ["***", "Run ", "|", "^"].iter().any(|start| line.trim_start().starts_with(start));
-        !line.starts_with("//") && (is_diagnostic || is_banner || !is_swift && !line.trim().is_empty())
-    };
-    let mut above = text[..first].split_inclusive('\n').rev().take_while(|line| !is_foreign(line)).collect::<Vec<_>>();
-    // What is indented under a foreign line belongs to it.
-    let has_foreign = above.iter().map(|line| line.len()).sum::<usize>() < first;
-    while has_foreign && above.pop_if(|line| line.starts_with([' ', '\t'])).is_some() {}
-    Some(first - above.iter().map(|line| line.len()).sum::<usize>())
-}
-
-/// The words with which a line above the first function may start.
-const SWIFT: &[&str] = &[
-    "import",
-    "typealias",
-    "struct",
-    "enum",
-    "class",
-    "actor",
-    "protocol",
-    "extension",
-    "func",
-    "var",
-    "let",
-    "case",
-    "public",
-    "package",
-    "open",
-    "internal",
-    "fileprivate",
-    "private",
-    "final",
-    "indirect",
-    "init",
-    "deinit",
-    "associatedtype",
-    "precedencegroup",
-    "prefix",
-    "infix",
-    "postfix",
-    "sil_scope",
-    "sil_property",
-];

@@ -2,53 +2,54 @@
 //! that the compiler prints. Nodes keep the input's spelling beside it, for printing.
 
 use super::super::lex::{self, Lexeme};
+use super::super::node::{Kind, SEPARATOR, TYPE_MARK, View};
 use super::super::op::Op;
 use super::super::types::{Declarations, FunctionType, substitute};
-use crate::ir::{Build, Builder, Sym};
+use crate::ir::{Build, Builder, NodeId};
 use rustc_hash::FxHashMap;
 
-pub(super) struct Speller {
-    declarations: Declarations,
-    /// What has been spelt already, as a template of this opcode or as a type.
-    known: FxHashMap<(Option<Op>, Sym), Sym>,
+/// Gives each node's `extra` the one spelling.
+pub(super) fn respell(out: &mut Builder, declarations: &Declarations) {
+    let (root, mut known) = (out.root(), FxHashMap::default());
+    let mut next = out.first(root);
+    while let Some(node) = next {
+        let (kind, written) = (Kind::of(out, node), out.extra(node));
+        next = if kind == Kind::Instruction { out.skipping(node, root) } else { out.following(node, root) };
+        let entry = known.entry((out.kind(node), written));
+        let spelt = *entry.or_insert_with(|| spelling(out, node, declarations).map_or(written, |new| out.intern(&new)));
+        if spelt != written {
+            out.set_extra(node, spelt);
+            if kind == Kind::Instruction {
+                let note = out.intern(&format!("{}{SEPARATOR}{}", out.str(written), out.str(out.note(node))));
+                out.set_note(node, note);
+            }
+        }
+    }
 }
 
-impl Speller {
-    pub(super) fn new(declarations: Declarations) -> Speller {
-        Speller { declarations, known: FxHashMap::default() }
-    }
-
-    pub(super) fn finish(self) -> Declarations {
-        self.declarations
-    }
-
-    pub(super) fn ty(&mut self, out: &mut Builder, written: Sym) -> Sym {
-        let spell = || out.intern(&self.declarations.normal(out.str(written)));
-        *self.known.entry((None, written)).or_insert_with(spell)
-    }
-
-    pub(super) fn template(&mut self, out: &mut Builder, op: Op, written: Sym) -> Sym {
-        let spell = || out.intern(&template(&self.declarations, op, out.str(written)));
-        *self.known.entry((Some(op), written)).or_insert_with(spell)
-    }
-
-    /// A function's attributes and type. Only a body can be in ownership form, or name the generic parameters.
-    pub(super) fn header(&self, attributes: &str, ty: &str, has_body: bool) -> (String, String) {
-        let ty = with_convention(&self.declarations.normal(ty));
-        if has_body {
-            (attributes.to_owned(), without_result_brackets(&ty))
-        } else {
-            (attributes.replace(" [ossa]", ""), anonymous(&ty))
+fn spelling(ir: &Builder, node: NodeId, declarations: &Declarations) -> Option<String> {
+    let written = ir.str(ir.extra(node));
+    Some(match Kind::of(ir, node) {
+        Kind::Instruction => template(declarations, ir.op(node), written),
+        Kind::Parameter | Kind::Declaration => declarations.normal(written),
+        kind => {
+            // Only a body can be in ownership form, or name the generic parameters.
+            let (attributes, ty) = written.split_once(TYPE_MARK)?;
+            let ty = with_convention(&declarations.normal(ty));
+            match kind {
+                Kind::Function => [attributes, TYPE_MARK, &without_result_brackets(&ty)].concat(),
+                _ => [&attributes.replace(" [ossa]", ""), TYPE_MARK, &anonymous(&ty)].concat(),
+            }
         }
-    }
+    })
+}
 
-    /// The name and the meaning of a declaration, if code can depend on it.
-    pub(super) fn declaration(&self, text: &str) -> Option<(String, String)> {
-        match lex::word(text).0 {
-            "sil_stage" | "sil_scope" => None,
-            keyword if keyword.starts_with("sil_") => Some((keyword.to_owned(), lex::squeeze(&text[keyword.len()..]))),
-            _ => self.declarations.meaning(text),
-        }
+/// The name and the meaning of a declaration, if code can depend on it.
+pub(super) fn declaration(text: &str) -> Option<(String, String)> {
+    match lex::word(text).0 {
+        "sil_stage" | "sil_scope" => None,
+        keyword if keyword.starts_with("sil_") => Some((keyword.to_owned(), lex::squeeze(&text[keyword.len()..]))),
+        _ => Declarations::meaning(text),
     }
 }
 

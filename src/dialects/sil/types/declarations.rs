@@ -1,8 +1,10 @@
 //! What the Swift declarations of a module say about its types.
 
 use super::super::lex::{self, Lexeme};
+use super::super::node::{Kind, View, halves};
 use super::class::Class;
 use super::text::{self, FunctionType};
+use crate::ir::Store;
 use rustc_hash::FxHashMap;
 
 /// How deep declarations, aliases and fields may refer to further ones.
@@ -67,8 +69,10 @@ pub(in super::super) struct Declarations {
 }
 
 impl Declarations {
-    /// Reads top-level declarations. They win over the standard library's.
-    pub fn read<'a>(texts: impl Iterator<Item = &'a str>) -> Declarations {
+    /// Reads a module's declarations. They win over the standard library's.
+    pub fn of(ir: &Store) -> Declarations {
+        let texts =
+            ir.children(ir.root()).filter(|&item| ir.is(item, Kind::Declaration)).map(|item| halves(ir, item).1);
         let mut declarations = Declarations::default();
         for text in [LIBRARY].into_iter().chain(texts).filter(|text| !text.starts_with("sil_")) {
             declarations.read_members(&without_comments(text), "", false, 0);
@@ -77,7 +81,7 @@ impl Declarations {
     }
 
     /// The name of the type that a declaration introduces, and all of it that code can depend on.
-    pub fn meaning(&self, text: &str) -> Option<(String, String)> {
+    pub fn meaning(text: &str) -> Option<(String, String)> {
         let mut own = Declarations::default();
         own.read_members(&without_comments(text), "", false, 0);
         let mut nominals: Vec<_> = own.nominals.into_iter().collect();
@@ -99,7 +103,7 @@ impl Declarations {
             .filter(|(name, nominal)| nominal.sort != Sort::Alias || !name.contains('.'))
             .map(describe)
             .collect();
-        Some((nominals.first()?.0.clone(), self.normal(&meaning.join(" "))))
+        Some((nominals.first()?.0.clone(), meaning.join(" ")))
     }
 
     /// Text that holds types as the compiler prints it: with its blanks, without aliases, and with `any`.

@@ -4,23 +4,28 @@ use super::super::cfg;
 use super::super::lex;
 use super::super::node::{Kind, View};
 use super::super::op::Op;
-use super::{Convention, Declarations, Slot, Types};
+use super::{Convention, Declarations, Slot, Types, conventions};
 use crate::ir::{Build, Builder, NodeId, Sym};
 use rustc_hash::FxHashMap;
 
 pub(in super::super) fn infer_result_types(out: &mut Builder, declarations: Declarations) {
-    let mut inference = Inference { types: Types::new(declarations), out, written: FxHashMap::default() };
-    let functions: Vec<NodeId> = inference.out.children(inference.out.root()).collect();
-    for function in functions.into_iter() {
-        if inference.out.is(function, Kind::Function) {
-            inference.function(function);
-        }
-    }
+    let functions: Vec<NodeId> = out.children(out.root()).filter(|&item| out.is(item, Kind::Function)).collect();
+    let is_lowered = functions.iter().any(|&function| {
+        let Some((entry, [parameters, leading, _])) = out.first(function).zip(conventions(out.function_type(function)))
+        else {
+            return false;
+        };
+        leading.contains(&Convention::Out) && out.parameters(entry).count() == leading.len() + parameters.len()
+    });
+    let mut inference = Inference { types: Types::new(declarations), out, is_lowered, written: FxHashMap::default() };
+    functions.into_iter().for_each(|function| inference.function(function));
 }
 
 struct Inference<'a> {
     out: &'a mut Builder,
     types: Types,
+    /// Whether some function of the module shows that what is passed in memory is an address.
+    is_lowered: bool,
     /// The result type that each template spells.
     written: FxHashMap<(Op, Sym), Option<Sym>>,
 }
@@ -82,8 +87,14 @@ impl Inference<'_> {
                 Some(tuple_type(out, &results.map(|result| result.ty).collect::<Vec<_>>()))
             }
             BeginApply => match types.callee(out, instruction)?.yields.get(index) {
-                Some(&Slot { convention: Convention::Inout, ty }) => Some(types.flip(out, ty)),
-                Some(slot) => Some(slot.ty),
+                Some(&Slot { convention, ty }) => {
+                    let user = |operand| out.instruction_of(operand).map_or(Unknown, |user| out.op(user));
+                    let reads_memory = |op| matches!(op, Load | LoadBorrow) || Op::name(op).ends_with("_addr");
+                    let is_lowered =
+                        self.is_lowered || out.uses(out.results(instruction).nth(index)?).map(user).any(reads_memory);
+                    let is_address = convention == Convention::Inout || convention.is_indirect() && is_lowered;
+                    Some(if is_address { types.flip(out, ty) } else { ty })
+                }
                 None => Some(out.intern("Builtin.SILToken")),
             },
             CopyableToMoveOnlyWrapper => Some(out.intern(&format!("@moveOnly {}", out.str(first?)))),

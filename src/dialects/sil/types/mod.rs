@@ -12,7 +12,7 @@ pub(super) use infer::{infer_result_types, tuple_type};
 pub(super) use text::{FunctionType, substitute};
 
 use super::lex;
-use super::node::{Kind, View, halves};
+use super::node::View;
 use crate::ir::{Build, NodeId, Store, Sym};
 use class::{Found, Generics};
 use declarations::{Sort, Source};
@@ -117,8 +117,7 @@ pub(super) struct Types {
 
 impl Types {
     pub fn of(ir: &Store) -> Types {
-        let declared = ir.children(ir.root()).filter(|&item| ir.is(item, Kind::Declaration));
-        Types::new(Declarations::read(declared.map(|item| halves(ir, item).1)))
+        Types::new(Declarations::of(ir))
     }
 
     fn new(declarations: Declarations) -> Types {

@@ -189,7 +189,12 @@ impl Lowering<'_, '_> {
             self.rw.decline(&rules::INITIALIZING_CHAIN, phi, Some(other), template, args![phi, user]);
             return true;
         }
-        let Some(writer) = shared.clash(&self.around(operand, &chain)) else {
+        // A move into the phi prepares such a user as well, which would spoil a source that lies inside it.
+        let around = self.around(operand, &chain);
+        let is_prepared = matches!(self.rw.op(self.holder(operand)), Op::Enum | Op::InitExistentialValue);
+        let is_spoilt = |&incoming: &NodeId| is_prepared && around.live.covers(self.flow.point(self.rw, incoming));
+        let Some(writer) = shared.clash(&around).or_else(|| self.incoming(phi).iter().any(is_spoilt).then_some(phi))
+        else {
             // The chain may have grown by a phi since its openings were noted.
             let openings = chain.iter().map(|&member| self.values[member].opening);
             self.values[host].chain_opening =
