@@ -1,3 +1,7 @@
 //! Dominance over any control-flow graph, and its views.
 
 mod algorithms;
+#[path = "../common/mod.rs"]
+mod common;
+mod llvm;
+mod views;

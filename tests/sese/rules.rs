@@ -1,1 +1,187 @@
 //! Each rule and each reason for declining, on small functions.
+
+use super::common::{assert_sound, irstep, read, result, steps, trace};
+use super::{MODES, declined, faults_at_end, region_tree, rewrite, run, steps_of, undefs_passed};
+use irstep::ir::{End, Origin, Role, Stop};
+use irstep::timeline::Trace;
+
+fn example(name: &str) -> String {
+    read(format!("{}/examples/{name}.sil", env!("CARGO_MANIFEST_DIR")))
+}
+
+/// A function of `%n` and `%c`, in the spelling without operand types. `$I` is a 64-bit integer.
+fn function(body: &str) -> String {
+    let head = "sil @f : $@convention(thin) (Builtin.Int64, Builtin.Int1) -> Builtin.Int64";
+    format!("{head} {{\nbb0(%n : $I, %c : $Builtin.Int1):\n{body}\n}}\n").replace("$I", "$Builtin.Int64")
+}
+
+fn reason(trace: &Trace, step: usize) -> String {
+    trace.journal().reason(trace.ir(), &trace.journal().steps()[step - 1]).to_string()
+}
+
+fn pointed_at(trace: &mut Trace, step: usize, role: Role) -> Vec<String> {
+    let span = trace.span(step - 1, step);
+    let nodes = span.changes.iter().filter(|change| change.role == role);
+    nodes.map(|change| span.after.str(span.after.name(change.node)).to_owned()).collect()
+}
+
+#[test]
+fn a_class_member_replaces_the_undef_of_a_while_with_a_break() {
+    let mut trace = rewrite(&example("while-break"), "peel");
+    assert_sound(&mut trace);
+    let expected = "classes bb1, absorb bb1, escaping bb1, choose-member %27, new-header bb1, new-latch bb8, \
+                    patch-preheader bb0, patch-edge bb3, patch-edge bb5, patch-edge bb4, demux bb9, wire-header bb7, \
+                    contract bb6";
+    assert_eq!(steps(&trace).join(", "), expected);
+    assert_eq!(pointed_at(&mut trace, 4, Role::Link), ["%27", "%9"]);
+    assert_eq!(pointed_at(&mut trace, 4, Role::Definition), ["%4"]);
+    let mid_rewrite = (1..=trace.len()).filter(|step| trace.journal().steps()[step - 1].mid_rewrite);
+    assert!(mid_rewrite.eq(5..=11));
+    assert_eq!(MODES.map(|mode| undefs_passed(&result(&mut rewrite(&example("while-break"), mode)))), [0, 0, 1]);
+    assert_eq!(run(&rewrite(&example("while-break"), "keep"), &["5", "3"]), End::Value("3".into()));
+}
+
+#[test]
+fn the_repeat_while_sum_is_peeled() {
+    assert_eq!(MODES.map(|mode| undefs_passed(&result(&mut rewrite(&example("repeat-sum"), mode)))), [0, 1, 1]);
+    let mut trace = rewrite(&example("repeat-sum"), "peel");
+    assert!(reason(&trace, steps_of(&trace, "leave-undef")[0]).ends_with("%15 is defined inside the loop, in bb1."));
+    let step = steps_of(&trace, "peel")[0];
+    let span = trace.span(step - 1, step);
+    let original = |change: &irstep::ir::Change| match span.after.origin(change.node) {
+        Origin::Cloned(original) => Some(span.after.str(span.after.text(original))),
+        _ => None,
+    };
+    assert_eq!(span.changes.iter().filter_map(original).collect::<Vec<_>>(), ["bb1", "bb2", "bb4", "bb6"]);
+}
+
+#[test]
+fn the_region_tree_appears_once_the_loops_are_whiles() {
+    let mut trace = rewrite(&example("while-break"), "peel");
+    let expected = "\
+[sequence
+  <while Preheader: bb0, Header: bb7, exit: bb9
+    [sequence
+      {condition Header: bb1
+        {condition Header: bb2
+          block bb3
+          block bb4}
+        block bb5}
+      block bb8]>
+  block bb9]";
+    assert_eq!(region_tree(&trace).join("\n"), expected);
+    trace.seek(0);
+    assert_eq!(region_tree(&trace), ["no region tree: the loop at bb1 is left from bb2, which is not its header"]);
+}
+
+#[test]
+fn the_verifier_holds_loops_to_the_postconditions() {
+    let faults = |text: &str| faults_at_end(&trace(text, "none"));
+    assert_eq!(faults(&example("while-break")), ["the loop at bb1 is left from bb2, which is not its header"]);
+    assert_eq!(faults(&example("repeat-sum")), ["the loop at bb1 has a cond_fail in its header"]);
+    let critical = function("  br bb1\nbb1:\n  cond_br %c, bb1, bb2\nbb2:\n  return %n");
+    assert_eq!(faults(&critical), ["the loop at bb1 is reached from bb1 by a cond_br"]);
+    let twice = function("  cond_br %c, bb1, bb1\nbb1:\n  cond_br %c, bb1, bb2\nbb2:\n  return %n");
+    assert_eq!(faults(&twice), ["the loop at bb1 is entered by 2 edges and has 1 back edge"]);
+}
+
+#[test]
+fn some_functions_are_declined_unchanged() {
+    let cases = [
+        ("no-exit", function("  cond_br %c, bb1, bb2\nbb1:\n  br bb1\nbb2:\n  return %n")),
+        ("terminator", function("  switch_value %n, default bb1\nbb1:\n  br bb2\nbb2:\n  return %n")),
+        ("ownership", function("  br bb1\nbb1:\n  return %n").replace("sil @", "sil [ossa] @")),
+        ("irreducible", function("  cond_br %c, bb1, bb2\nbb1:\n  br bb2\nbb2:\n  cond_br %c, bb1, bb3\nbb3:\n  return %n")),
+    ];
+    for (rule, text) in cases {
+        let trace = rewrite(&text, "peel");
+        assert_eq!((trace.len(), declined(&trace), faults_at_end(&trace)), (0, vec![rule], vec![]));
+    }
+}
+
+#[test]
+fn what_no_slot_can_carry_stops_the_rewrite() {
+    let escaping = |definition: &str, user: &str| {
+        function(&format!(
+            "  br bb1\nbb1:\n  %x = {definition}\n  cond_fail %c\n  cond_br %c, bb2, bb3\nbb2:\n  br bb1\nbb3:\n  {user}\n  return %n"
+        ))
+    };
+    let cases = [
+        ("address-escapes", escaping("global_addr @g : $*Builtin.Int64", "store %n to %x")),
+        ("untyped-escapes", escaping("some_instruction %n", "fix_lifetime %x")),
+    ];
+    for (rule, text) in cases {
+        let trace = rewrite(&text, "peel");
+        assert_eq!((declined(&trace), faults_at_end(&trace)), (vec![rule], vec![]));
+        assert!(steps_of(&trace, "new-header").is_empty());
+    }
+}
+
+#[test]
+fn a_tail_that_frees_older_stack_memory_stays_outside() {
+    let text = function(
+        "  %cell = alloc_stack $I\n  br bb1\nbb1:\n  cond_br %c, bb2, bb3\nbb2:\n  cond_br %c, bb1, bb4\n\
+         bb3:\n  dealloc_stack %cell\n  br bb5\nbb4:\n  dealloc_stack %cell\n  br bb5\nbb5:\n  return %n",
+    );
+    let mut trace = rewrite(&text, "peel");
+    assert_sound(&mut trace);
+    result(&mut trace);
+    assert_eq!((declined(&trace), faults_at_end(&trace)), (vec!["pinned"], vec![]));
+}
+
+#[test]
+fn an_entry_block_may_be_a_header_and_undef_may_be_passed() {
+    let cases = [
+        function("  cond_fail %c\n  cond_br %c, bb0(%n, %c), bb1\nbb1:\n  return %n"),
+        function(
+            "  br bb1(undef : $I)\nbb1(%old : $I):\n  debug_value %old\n  %x = builtin \"add_Int64\"(%n, %n) : $I\n  \
+             cond_fail %c\n  cond_br %c, bb1(%n), bb2\nbb2:\n  br bb3(undef : $I)\nbb3(%y : $I):\n  debug_value %y\n  return %x",
+        ),
+    ];
+    for (text, mode) in cases.iter().flat_map(|text| MODES.map(|mode| (text, mode))) {
+        let mut rewritten = rewrite(text, mode);
+        assert_sound(&mut rewritten);
+        let again = trace(&result(&mut rewritten), "none");
+        assert_eq!(faults_at_end(&rewritten), [""; 0]);
+        assert_eq!(run(&again, &["4", "false"]), run(&trace(text, "none"), &["4", "false"]));
+    }
+}
+
+/// Repeat-while loops inside each other, each with a value of its own that code after it reads.
+fn nested_repeats(depth: usize) -> String {
+    let mut body = String::from("  br enter0\n");
+    for level in 0..depth {
+        body += &format!("enter{level}:\n  br enter{}\n", level + 1);
+    }
+    body += &format!("enter{depth}:\n  %v{depth} = builtin \"add_Int64\"(%n, %n) : $I\n");
+    for level in (0..depth).rev() {
+        body += &format!("  %v{level} = builtin \"add_Int64\"(%v{}, %n) : $I\n  cond_fail %c\n", level + 1);
+        body += &format!("  cond_br %c, enter{level}, leave{level}\nleave{level}:\n");
+    }
+    function(&(body + "  return %v0"))
+}
+
+#[test]
+fn nested_peeling_doubles_the_inner_body() {
+    let mut trace = rewrite(&nested_repeats(3), "peel");
+    assert_eq!(result(&mut trace).matches("(%n, %n)").count(), 8);
+    assert_eq!(run(&trace, &["2", "false"]), End::Value("10".into()));
+}
+
+#[test]
+fn nested_peeling_stops_at_the_growth_limit() {
+    let trace = rewrite(&nested_repeats(40), "peel");
+    assert!(matches!(trace.runs()[0].stop, Some(Stop::Grown(_))), "{:?}", trace.stopped());
+    assert_eq!(trace.journal().steps().last().map(|step| step.mid_rewrite), Some(false));
+}
+
+#[test]
+fn the_commands_run_and_check_the_examples() {
+    let eval = |args: &[&str]| irstep(&[&["eval"], args].concat(), "");
+    assert_eq!(eval(&["examples/while-break.sil", "--", "5", "3"]).out, "3\n");
+    assert_eq!(eval(&["examples/repeat-sum.sil", "-p", "sese-loops", "--", "5"]).out, "10\n");
+    for name in ["while-break", "repeat-sum", "labelled-break"] {
+        let output = irstep(&["check", &format!("examples/{name}.sil"), "-p", "sese-loops"], "");
+        assert_eq!(output.code, 0, "{}{}", output.out, output.err);
+    }
+}
