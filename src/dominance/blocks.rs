@@ -26,6 +26,8 @@ const VIEWS: [(&str, Maker); 5] = [
 
 /// A name wider than this does not push the other rows' words to the right.
 const COLUMN: usize = 56;
+/// How many rows up a parent on a rail must be for its child to name it.
+const FAR: usize = 8;
 /// The largest loop whose exits are listed, since finding them takes a walk over it.
 const LOOP_BLOCKS: usize = 1000;
 
@@ -96,7 +98,7 @@ impl<'a> Page<'a> {
             (layout, moved.unwrap_or_default())
         });
         let focus = self.first().into_iter().chain(moved.first).find_map(|block| layout.rows[block]);
-        let column = if levels == NARROW { 0 } else { layout.tree.width() };
+        let column = layout.tree.column(COLUMN);
         View::new(title, layout.blocks.len(), focus.unwrap_or(0), move |row| {
             let block = layout.blocks[row];
             let mut tags = moved.of(block).to_vec();
@@ -105,9 +107,9 @@ impl<'a> Page<'a> {
                 tags.push(Tag::plain(Class::Faint, "dominated"));
             }
             if levels == WIDE {
-                tags.extend(self.is_header(block).then(|| Tag::plain(Class::Faint, "loop")));
-                // On rails, the parent may be far above.
-                let is_far = |&parent: &usize| layout.tree.is_on_rails() && layout.blocks[row - 1] != parent;
+                tags.extend(self.is_untold_header(block).then(|| Tag::plain(Class::Faint, "loop")));
+                
+                let is_far = |&parent: &usize| layout.tree.is_on_rails() && layout.rows[parent] < row.checked_sub(FAR);
                 let far = tree.parent(block).filter(is_far);
                 tags.extend(far.map(|parent| Tag::plain(Class::Faint, format!("under {}", flow.name(ir, parent)))));
             }
@@ -151,7 +153,7 @@ impl<'a> Page<'a> {
         let focus = self.first().into_iter().find_map(|block| layout.rows[block]).unwrap_or(0);
         let view = View::new(title, layout.blocks.len(), focus, move |row| {
             let (mut line, block) = (layout.tree.prefix(row, self.focus), layout.blocks[row]);
-            let column = layout.tree.width().min(COLUMN) + 2;
+            let column = layout.tree.column(COLUMN);
             self.push_name(&mut line, block);
             if loops.is_header(block) {
                 pad(&mut line, column);
@@ -193,7 +195,7 @@ impl<'a> Page<'a> {
         let view = View::new(title, 2 * flow.cfg.len(), 2 * self.first().unwrap_or(0), move |row| {
             let (mut line, block) = (gutter.draw(row, self.focus), row / 2);
             if row.is_multiple_of(2) {
-                let words = [(self.is_header(block), "loop"), (!flow.dominators.contains(block), "unreachable")];
+                let words = [(self.is_untold_header(block), "loop"), (!flow.dominators.contains(block), "unreachable")];
                 let tags = words.iter().filter(|word| word.0).map(|word| Tag::plain(Class::Faint, word.1));
                 line.push(Class::Plain, " ");
                 return self.row(line, block, 0, &tags.collect::<Vec<_>>());
@@ -230,9 +232,9 @@ impl Page<'_> {
         self.selection.tags.first.or(self.flow.tags.first)
     }
 
-    fn is_header(&self, block: usize) -> bool {
-        self.flow.cfg.predecessors(block).iter().any(|&source| self.flow.is_back_edge(source, block))
-    }
+    fn is_untold_header(&self, block: usize) -> bool {
+ let is_header = self.flow.cfg.predecessors(block).iter().any(|&source| self.flow.is_back_edge(source, block));
+ is_header && !self.flow.tags.of(block).contains(&Tag::role(Role::Header)) }
 
     fn notes(&self) -> Vec<Line> {
         let (step, selection) = (&self.flow.tags.notes, &self.selection.tags.notes);
@@ -250,7 +252,7 @@ impl Page<'_> {
 
     fn row(&self, mut line: Line, block: usize, column: usize, more: &[Tag]) -> Line {
         self.push_name(&mut line, block);
-        self.push_tags(&mut line, block, column.min(COLUMN) + 2, more);
+        self.push_tags(&mut line, block, column, more);
         line
     }
 

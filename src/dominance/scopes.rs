@@ -69,7 +69,7 @@ impl Scopes {
                 ChangeKind::Noted => Tag::role(change.role),
                 ChangeKind::Inserted if is_whole => Tag::marked("new", change.kind, change.role),
                 ChangeKind::Moved if is_whole => Tag::marked("moved", change.kind, change.role),
-                _ if item == function => continue,
+                _ if item == function || !tags.of(item.index()).is_empty() => continue,
                 _ => Tag::marked("changed", ChangeKind::Replaced, change.role),
             };
             tags.add(item.index(), tag);
@@ -213,7 +213,7 @@ impl Scopes {
         });
         let width = |row: usize| binders(span, items.nodes[row]).next().map_or(0, |binder| name(ir, binder).len());
         let tree = Tree::new(&items.parents, levels, width);
-        let column = if levels == NARROW { 0 } else { tree.width().min(COLUMN) + 2 };
+        let column = tree.column(COLUMN);
         let mut around = ir.ancestors(cursor).filter(|&node| is_item(span.dialect.shape(ir, node))).take(8);
         let row = around.find_map(|item| items.nodes.iter().position(|&node| node == item)).unwrap_or(0);
         View::new(TITLE, items.nodes.len(), row, move |row| {

@@ -7,6 +7,8 @@ use unicode_width::UnicodeWidthStr;
 
 /// How many levels a side pane has room for.
 pub const NARROW: usize = 6;
+/// How wide names may be for a side pane to line up what follows them.
+const NARROW_NAMES: usize = 14;
 /// How many levels a full view has room for.
 pub const WIDE: usize = 16;
 
@@ -62,9 +64,9 @@ impl Tree {
         self.on_rails
     }
 
-    /// The column at which the longest name ends.
-    pub fn width(&self) -> usize {
-        self.width
+    /// Where the words after the names line up: at `most` at the latest, and in a side pane only if that leaves room.
+    pub fn column(&self, most: usize) -> usize {
+        if self.levels == NARROW && self.width > NARROW_NAMES { 0 } else { self.width.min(most) + 2 }
     }
 
     /// What stands before a row's name.

@@ -155,7 +155,7 @@ impl<'a> Checker<'a> {
         self.faults.sort_unstable_by_key(|&(value, _, used)| (used, value));
         self.faults.dedup();
         for (index, &(value, defined, used)) in self.faults.iter().enumerate() {
-            tags.add(used, Tag::plain(Class::Error, format!("{} not defined", name(ir, value))));
+            tags.add(used, Tag::plain(Class::Error, format!("bad use of {}", name(ir, value))));
             if index < EXPLAINED {
                 tags.add(defined, Tag::role(Role::Definition));
                 self.explain(ir, value, defined, used, tags);

@@ -18,7 +18,8 @@ fn parents(text: &str) -> BTreeMap<String, Option<String>> {
 
 /// For each line that holds a marker, the blocks after it.
 fn lists(text: &str, marker: &str) -> Vec<Vec<String>> {
-    let names = |line: &str| line.split('%').skip(1).map(|it| it.split([' ', ',', '<']).next().unwrap().into()).collect();
+    let names =
+        |line: &str| line.split('%').skip(1).map(|it| it.split([' ', ',', '<']).next().unwrap().into()).collect();
     text.lines().filter_map(|line| line.split_once(marker)).map(|(_, rest)| names(rest)).collect()
 }
 

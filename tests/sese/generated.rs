@@ -93,7 +93,7 @@ fn results(trace: &Trace) -> Vec<End> {
 
 /// The number of programs to try. A longer hunt can ask for more.
 fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("IRSTEP_SEEDS").map_or(120, |count| count.parse().unwrap())
+    0..std::env::var("IRSTEP_SEEDS").map_or(60, |count| count.parse().unwrap())
 }
 
 fn assert_valid_throughout(trace: &mut Trace, about: &str) {

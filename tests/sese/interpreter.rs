@@ -40,7 +40,8 @@ fn builtins_wrap_at_their_width() {
     for (name, a, b, expected) in cases {
         assert_eq!(compute(&format!("%r = builtin \"{name}_Int8\"(%a, %b) : $I"), a, b), value(expected), "{name}");
     }
-    let checked = |name, a, b| compute(&format!("%r = builtin \"{name}_with_overflow_Int8\"(%a, %b, %flag) : $()"), a, b);
+    let checked =
+        |name, a, b| compute(&format!("%r = builtin \"{name}_with_overflow_Int8\"(%a, %b, %flag) : $()"), a, b);
     assert_eq!(checked("smul", "-128", "-1"), value("(-128, 1)"));
     assert_eq!(checked("sadd", "-1", "1"), value("(0, 0)"));
     assert_eq!(checked("uadd", "-1", "1"), value("(0, 1)"));
@@ -66,7 +67,10 @@ fn fields_are_found_by_their_declaration_in_values_and_in_memory() {
 fn undef_is_poison() {
     let passed = "br bb1(undef : $I, %a)\nbb1(%u : $I, %x : $I):\n  debug_value %u\n  %r = builtin \"add_Int8\"";
     assert_eq!(compute(&format!("{passed}(%x, %b) : $I"), "1", "2"), value("3"));
-    assert_eq!(compute(&format!("{passed}(%u, %b) : $I"), "1", "2"), End::Fault("it needs an integer, and has undef".into()));
+    assert_eq!(
+        compute(&format!("{passed}(%u, %b) : $I"), "1", "2"),
+        End::Fault("it needs an integer, and has undef".into())
+    );
     assert!(matches!(compute("br bb1(undef : $I)\nbb1(%r : $I):", "1", "2"), End::Fault(_)));
 }
 
@@ -115,7 +119,10 @@ fn a_wrong_call_is_an_error_and_an_unknown_instruction_is_not() {
     };
     assert_eq!(error(&[]), "triangle takes 1 argument, and not 0");
     assert!(error(&["x"]).starts_with("`x` is no Int; write an integer from -9223372036854775808 to"));
-    assert_eq!(compute("%r = frobnicate %a", "1", "2"), End::Unsupported("the interpreter cannot run this frobnicate".into()));
+    assert_eq!(
+        compute("%r = frobnicate %a", "1", "2"),
+        End::Unsupported("the interpreter cannot run this frobnicate".into())
+    );
     let trap = "%true = integer_literal $Builtin.Int1, -1\n  cond_fail %true, \"too big\"\n  %r = tuple ()";
     assert_eq!(compute(trap, "1", "2"), End::Trap("too big".into()));
 }

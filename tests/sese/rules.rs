@@ -91,7 +91,10 @@ fn some_functions_are_declined_unchanged() {
         ("no-exit", function("  cond_br %c, bb1, bb2\nbb1:\n  br bb1\nbb2:\n  return %n")),
         ("terminator", function("  switch_value %n, default bb1\nbb1:\n  br bb2\nbb2:\n  return %n")),
         ("ownership", function("  br bb1\nbb1:\n  return %n").replace("sil @", "sil [ossa] @")),
-        ("irreducible", function("  cond_br %c, bb1, bb2\nbb1:\n  br bb2\nbb2:\n  cond_br %c, bb1, bb3\nbb3:\n  return %n")),
+        (
+            "irreducible",
+            function("  cond_br %c, bb1, bb2\nbb1:\n  br bb2\nbb2:\n  cond_br %c, bb1, bb3\nbb3:\n  return %n"),
+        ),
     ];
     for (rule, text) in cases {
         let trace = rewrite(&text, "peel");

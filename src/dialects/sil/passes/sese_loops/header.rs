@@ -30,7 +30,13 @@ pub(super) struct Rewritten {
 }
 
 impl Job<'_, '_> {
+    /// If the pass must stop half way, the whole transaction is undone, so that its last step is valid.
     pub(super) fn rewrite(&mut self, body: &Body, exits: &[Exit], slots: &[Slot]) -> Result<Rewritten, Stop> {
+        let start = self.rw.checkpoint();
+        self.transaction(body, exits, slots).inspect_err(|_| self.rw.rollback(start))
+    }
+
+    fn transaction(&mut self, body: &Body, exits: &[Exit], slots: &[Slot]) -> Result<Rewritten, Stop> {
         self.rw.set_mid_rewrite(true);
         let mut new = self.new_header_and_latch(body, slots)?;
         self.patch_preheader(body, &mut new, slots)?;
