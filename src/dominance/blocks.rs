@@ -108,7 +108,7 @@ impl<'a> Page<'a> {
             }
             if levels == WIDE {
                 tags.extend(self.is_untold_header(block).then(|| Tag::plain(Class::Faint, "loop")));
-                
+
                 let is_far = |&parent: &usize| layout.tree.is_on_rails() && layout.rows[parent] < row.checked_sub(FAR);
                 let far = tree.parent(block).filter(is_far);
                 tags.extend(far.map(|parent| Tag::plain(Class::Faint, format!("under {}", flow.name(ir, parent)))));
@@ -233,8 +233,9 @@ impl Page<'_> {
     }
 
     fn is_untold_header(&self, block: usize) -> bool {
- let is_header = self.flow.cfg.predecessors(block).iter().any(|&source| self.flow.is_back_edge(source, block));
- is_header && !self.flow.tags.of(block).contains(&Tag::role(Role::Header)) }
+        let is_header = self.flow.cfg.predecessors(block).iter().any(|&source| self.flow.is_back_edge(source, block));
+        is_header && !self.flow.tags.of(block).contains(&Tag::role(Role::Header))
+    }
 
     fn notes(&self) -> Vec<Line> {
         let (step, selection) = (&self.flow.tags.notes, &self.selection.tags.notes);

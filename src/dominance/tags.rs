@@ -94,7 +94,10 @@ impl Tags {
         for change in noted {
             match holding(span.after, change.node) {
                 Some(block) if change.role == Role::Link => {
-                    tags.add(block, Tag::marked(format!("via {}", name(span.after, change.node)), change.kind, change.role));
+                    tags.add(
+                        block,
+                        Tag::marked(format!("via {}", name(span.after, change.node)), change.kind, change.role),
+                    );
                 }
                 Some(block) => tags.add(block, Tag::role(change.role)),
                 None => {}

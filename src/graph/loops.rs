@@ -102,6 +102,16 @@ impl Loops {
         if self.is_header(header) { &self.members[self.starts[header]..][..self.sizes[header]] } else { &[] }
     }
 
+    /// The blocks of a header's loop with each inner loop reduced to its header. The header is first.
+    pub fn outer_blocks(&self, header: usize) -> impl Iterator<Item = usize> + '_ {
+        let blocks = self.blocks(header);
+        let skipped = move |at: usize| if at == 0 { 1 } else { self.sizes[blocks[at]].max(1) };
+        let places = successors(blocks.first().map(|_| 0), move |&at| {
+            Some(at + skipped(at)).filter(|&next| next < blocks.len())
+        });
+        places.map(|at| blocks[at])
+    }
+
     /// Whether a header's loop holds a block, in constant time.
     #[inline]
     pub fn contains(&self, header: usize, block: usize) -> bool {

@@ -179,6 +179,27 @@ fn nested_peeling_stops_at_the_growth_limit() {
 }
 
 #[test]
+fn many_loops_with_early_returns_end_up_inside_each_other() {
+    let one = |at| {
+        let exits = format!(
+            "cond_br %c, end(%v{at}), again{at}\nagain{at}:\n  cond_br %c, loop{at}(%v{at}), loop{}(%v{at})",
+            at + 1
+        );
+        format!("loop{at}(%a{at} : $I):\n  %v{at} = builtin \"add_Int64\"(%a{at}, %n) : $I\n  {exits}\n")
+    };
+    let loops: String = (0..20).map(one).collect();
+    let text = function(&format!("  br loop0(%n)\n{loops}loop20(%a : $I):\n  br end(%a)\nend(%r : $I):\n  return %r"));
+    let trace = rewrite(&text, "peel");
+    assert_eq!((trace.stopped(), faults_at_end(&trace)), (None, vec![]));
+    assert_eq!(
+        [run(&trace, &["2", "false"]), run(&trace, &["2", "true"])],
+        ["42", "4"].map(|it| End::Value(it.into()))
+    );
+    let depths = region_tree(&trace).into_iter().filter_map(|line| line.find("<while")).collect::<Vec<_>>();
+    assert!(depths.len() == 20 && depths.is_sorted_by(|outer, inner| outer < inner), "{depths:?}");
+}
+
+#[test]
 fn the_commands_run_and_check_the_examples() {
     let eval = |args: &[&str]| irstep(&[&["eval"], args].concat(), "");
     assert_eq!(eval(&["examples/while-break.sil", "--", "5", "3"]).out, "3\n");

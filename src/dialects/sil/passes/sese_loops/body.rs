@@ -1,5 +1,6 @@
 //! One loop's blocks and edges. After it has absorbed its tail, it is no natural loop any more.
 
+use super::folds::Folds;
 use super::obstacles::effect_in;
 use crate::dialects::sil::node::View;
 use crate::graph::{Cfg, Dominators};
@@ -7,7 +8,7 @@ use crate::ir::{NodeId, NodeSet, Store};
 
 pub(super) struct Body {
     pub header: NodeId,
-    /// All blocks, in program order.
+    /// The blocks that no finished inner loop hides, in program order.
     pub blocks: Vec<NodeId>,
     /// The edges that leave the loop, in program order.
     pub exit_edges: Vec<NodeId>,
@@ -26,23 +27,24 @@ pub(super) struct Exit {
 
 impl Body {
     /// The first block is the header, and the only way in.
-    pub fn new(ir: &Store, blocks: Vec<NodeId>) -> Body {
+    pub fn new(ir: &Store, folds: &Folds, blocks: Vec<NodeId>) -> Body {
         let header = blocks[0];
-        let cfg = Cfg::new(blocks, |block| successors(ir, block));
+        let cfg = Cfg::new(blocks, |block| folds.successors(ir, block));
         let blocks: Vec<NodeId> = cfg.program_order().into_iter().map(|block| cfg.block(block)).collect();
         let edges = blocks.iter().flat_map(|&block| ir.edges(block));
-        let exit_edges = edges.clone().filter(|&edge| cfg.number(target(ir, edge)).is_none()).collect();
+        let is_outside = |block| cfg.number(block).is_none() && !folds.hides(block);
+        let exit_edges = edges.clone().filter(|&edge| is_outside(target(ir, edge))).collect();
         let back_edges = edges.filter(|&edge| target(ir, edge) == header).collect();
         Body { header, exit_edges, back_edges, dominators: Dominators::new(&cfg), cfg, blocks }
     }
 
     /// The same loop with more blocks.
-    pub fn with(mut self, ir: &Store, more: Vec<NodeId>) -> Body {
+    pub fn with(mut self, ir: &Store, folds: &Folds, more: Vec<NodeId>) -> Body {
         if more.is_empty() {
             return self;
         }
         self.blocks.extend(more);
-        Body::new(ir, self.blocks)
+        Body::new(ir, folds, self.blocks)
     }
 
     pub fn contains(&self, block: NodeId) -> bool {
@@ -50,9 +52,9 @@ impl Body {
     }
 
     /// The block after which new blocks of the loop are written.
-    pub fn last(&self, ir: &Store) -> NodeId {
-        let ends_a_stretch = |&block: &NodeId| ir.next(block).is_none_or(|next| !self.contains(next));
-        self.blocks.iter().copied().rfind(ends_a_stretch).unwrap_or(self.header)
+    pub fn last(&self, ir: &Store, folds: &Folds) -> NodeId {
+        let ends_a_stretch = |&block: &NodeId| ir.next(block).is_none_or(|next| !self.contains(folds.visible(next)));
+        self.blocks.iter().copied().rfind(ends_a_stretch).unwrap_or(self.blocks[self.blocks.len() - 1])
     }
 
     /// Whether a value that the loop can see is there at the end of one of its blocks.
@@ -77,7 +79,8 @@ impl Body {
     }
 
     pub fn exit_from_header(&self, ir: &Store) -> Option<NodeId> {
-        successors(ir, self.header).find(|&block| !self.contains(block))
+        let first = self.exit_edges.first().filter(|&&edge| ir.block_of(edge) == self.header);
+        first.map(|&edge| target(ir, edge))
     }
 
     /// The exits by index. Only the header's own is 0.
@@ -98,24 +101,25 @@ impl Body {
 
     /// Each value that the loop defines and code outside it uses, with one such use. The header's arguments do not
     /// count, since the new header takes them over.
-    pub fn escaping(&self, ir: &Store) -> Vec<(NodeId, NodeId)> {
+    pub fn escaping(&self, ir: &Store, folds: &Folds) -> Vec<(NodeId, NodeId)> {
         let values = self.blocks.iter().flat_map(|&block| values(ir, block));
         let inner = values.filter(|&value| ir.parent(value) != Some(self.header));
-        inner.filter_map(|value| Some((value, self.uses_outside(ir, value).next()?))).collect()
+        inner.filter_map(|value| Some((value, self.uses_outside(ir, folds, value).next()?))).collect()
     }
 
-    pub fn uses_outside<'a>(&'a self, ir: &'a Store, value: NodeId) -> impl Iterator<Item = NodeId> + 'a {
-        ir.uses(value).filter(|&operand| !self.contains(ir.block_of(operand)))
+    pub fn uses_outside<'a>(
+        &'a self,
+        ir: &'a Store,
+        folds: &'a Folds,
+        value: NodeId,
+    ) -> impl Iterator<Item = NodeId> + 'a {
+        ir.uses(value).filter(|&operand| !self.contains(folds.visible(ir.block_of(operand))))
     }
 }
 
 /// The block to which an edge goes.
 pub(super) fn target(ir: &Store, edge: NodeId) -> NodeId {
     ir.target(edge).expect("an edge of a valid function has a block")
-}
-
-pub(super) fn successors(ir: &Store, block: NodeId) -> impl Iterator<Item = NodeId> + '_ {
-    ir.edges(block).filter_map(|edge| ir.target(edge))
 }
 
 /// What a block defines: its arguments, and then its instructions' results.

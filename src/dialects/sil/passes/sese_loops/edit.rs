@@ -53,14 +53,17 @@ impl Job<'_, '_> {
         block
     }
 
-    /// Inserts copies of blocks, in order, under new names. `copies` gets the copy of every node.
+    /// Inserts copies of blocks and of all that they hide, under new names. `copies` gets the copy of every node.
     pub(super) fn clone_blocks(
         &mut self,
         blocks: &[NodeId],
         mut spot: Spot,
         copies: &mut NodeMap<NodeId>,
     ) -> Result<(), Stop> {
-        for block in self.rw.copy_all(blocks, copies)? {
+        let blocks = self.nest.folds.unfolded(blocks);
+        let clones = self.rw.copy_all(&blocks, copies)?;
+        self.nest.folds.fold_copies(&blocks, copies);
+        for block in clones {
             let named = values(self.rw, block).filter(|&value| self.rw.text(value) != Sym::EMPTY);
             for node in [block].into_iter().chain(named).collect::<Vec<_>>() {
                 let hint = self.name(node).to_owned();

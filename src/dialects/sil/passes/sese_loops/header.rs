@@ -69,7 +69,7 @@ impl Job<'_, '_> {
             let hint = format!("{}_slot", self.name(slot.value));
             let carrier = self.add_parameter(header, &hint, slot.ty);
             if slot.argument_of.is_none() {
-                let outside: Vec<NodeId> = body.uses_outside(self.rw, slot.value).collect();
+                let outside: Vec<NodeId> = body.uses_outside(self.rw, &self.nest.folds, slot.value).collect();
                 outside.into_iter().for_each(|operand| _ = self.rw.retarget(operand, carrier));
             }
             carriers.push(carrier);
@@ -93,7 +93,7 @@ impl Job<'_, '_> {
         let names = [header, body.header, exit_index, stay_in_loop].into_iter().chain(carriers.iter().copied());
         self.rw.step(&NEW_HEADER, body.header, template, &names.map(Arg::from).collect::<Vec<_>>())?;
 
-        let (latch, _) = self.forwarder("latch", header, Spot::After(body.last(self.rw)));
+        let (latch, _) = self.forwarder("latch", header, Spot::After(body.last(self.rw, &self.nest.folds)));
         let template = "Every iteration will end in {0}, which hands its arguments on to the header {1}.";
         self.rw.step(&NEW_LATCH, latch, template, args![latch, header])?;
         let entry = self.nest.entering(self.rw, body.header)[0];

@@ -3,6 +3,7 @@
 mod body;
 mod classes;
 mod edit;
+mod folds;
 mod header;
 mod nest;
 mod obstacles;
@@ -71,7 +72,10 @@ fn canonicalise(rw: &mut Rewriter, function: NodeId, undefs: Undefs) -> Result<(
     rw.enter(function);
     let nest = match obstacles::admit(rw, function) {
         Ok(nest) => nest,
-        Err(refusal) => return Ok(refusal.record(rw, function)),
+        Err(refusal) => {
+            refusal.record(rw, function);
+            return Ok(());
+        }
     };
     if let [first, second, ..] = nest.ends()[..] {
         let template =
@@ -95,8 +99,9 @@ impl Job<'_, '_> {
             simplify::contract(self.rw, &self.nest.reachable())?;
         }
         self.nest = Nest::new(self.rw, function);
-        for header in self.nest.schedule().to_vec() {
-            self.simplify(header)?;
+        let loops = self.nest.schedule().iter().map(|&header| (header, self.nest.outer_exit_edges(self.rw, header)));
+        for (header, exit_edges) in loops.collect::<Vec<_>>() {
+            self.simplify(header, &exit_edges)?;
         }
 
         self.nest = Nest::new(self.rw, function);
@@ -122,7 +127,8 @@ impl Job<'_, '_> {
 
     fn attempt(&mut self, header: NodeId) -> Result<Attempt, Stop> {
         // Rewriting an inner loop may have given this one a second back edge, or a critical exit.
-        let mut body = self.simplify(header)?;
+        self.simplify(header, &self.nest.body(self.rw, header).exit_edges)?;
+        let mut body = self.nest.body(self.rw, header);
         let tail = (self.undefs == Undefs::Peel).then(|| self.tail(&body));
         if let Some(Some(tail)) = &tail {
             let unfinished = self.nest.unfinished_among(&tail.blocks);
@@ -142,6 +148,10 @@ impl Job<'_, '_> {
         let is_canonical = body.is_canonical(self.rw);
         body = self.split_edges(body, is_canonical)?;
         if is_canonical {
+            // An opened archetype must stay in sight, since it keeps the loops around it from being copied.
+            if obstacles::opening_in(self.rw, &body.blocks).is_none() {
+                self.nest.folds.fold(header, body.blocks[1..].to_vec());
+            }
             return Ok(Attempt::Finished(false));
         }
 
@@ -150,6 +160,7 @@ impl Job<'_, '_> {
         let rewritten = self.rewrite(&body, &exits, &slots)?;
         let peeled = if self.undefs == Undefs::Peel { self.peel(&body, &rewritten, &slots)? } else { Vec::new() };
         self.nest.enclose(&body, peeled.into_iter().chain([rewritten.header]));
+        self.nest.folds.fold(rewritten.header, [&body.blocks[..], &[rewritten.latch]].concat());
         Ok(Attempt::Finished(true))
     }
 

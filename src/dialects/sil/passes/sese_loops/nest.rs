@@ -3,23 +3,28 @@
 //! The graph is analysed once, and not after each loop. Rewriting a loop changes no path outside it, so the only news
 //! for a later loop is that the old body dominates it no longer, and that the new header does wherever the old one did.
 
-use super::body::Body;
+use super::body::{Body, target};
+use super::folds::Folds;
 use crate::dialects::sil::{cfg, node::View};
 use crate::graph::{Cfg, Dominators, Loops};
 use crate::ir::{NodeId, NodeMap, NodeSet, Store};
 use std::cell::OnceCell;
-use std::cmp::Reverse;
+
 use std::collections::BinaryHeap;
+
+/// How many loops may be waited for in program order.
+const WAITED_IN_ORDER: usize = 16;
 
 pub(super) struct Nest {
     pub cfg: Cfg,
     pub dominators: Dominators,
     pub loops: Loops,
+    pub folds: Folds,
     post_dominators: OnceCell<Dominators>,
     /// The headers, in the order in which to take them.
     schedule: Vec<NodeId>,
-    /// The place in the schedule of each unfinished loop.
-    unfinished: NodeMap<usize>,
+    /// The place of each unfinished loop in the schedule, and in the one that takes the last loop first.
+    unfinished: NodeMap<[usize; 2]>,
     /// The edges that enter a loop. Splitting an edge keeps its node on the half that arrives.
     entering: NodeSet,
     /// For the blocks in or before a rewritten loop: the block of `cfg` for which one stands, if any, and its place
@@ -32,15 +37,16 @@ impl Nest {
         let cfg = cfg(ir, function);
         let dominators = Dominators::new(&cfg);
         let loops = Loops::new(&cfg, &dominators);
-        let schedule = schedule(&cfg, &loops);
+        let [schedule, backward] = schedules(&cfg, &loops);
         let mut entering = NodeSet::default();
         for &header in loops.headers() {
             let is_inside = |edge| cfg.holding(ir, edge).is_some_and(|source| loops.contains(header, source));
             entering.extend(ir.uses(cfg.block(header)).filter(|&edge| !is_inside(edge)));
         }
-        let unfinished = schedule.iter().copied().zip(0..).collect();
-        let (post_dominators, stand_ins) = Default::default();
-        Nest { cfg, dominators, loops, post_dominators, schedule, unfinished, entering, stand_ins }
+        let backward: NodeMap<usize> = backward.into_iter().zip(0..).collect();
+        let unfinished = schedule.iter().zip(0..).map(|(header, place)| (*header, [place, backward[header]])).collect();
+        let (folds, post_dominators, stand_ins) = Default::default();
+        Nest { cfg, dominators, loops, folds, post_dominators, schedule, unfinished, entering, stand_ins }
     }
 
     pub fn post_dominators(&self) -> &Dominators {
@@ -67,10 +73,12 @@ impl Nest {
         self.unfinished.contains_key(&header)
     }
 
-    /// The headers of unfinished loops among some blocks, in the order of the schedule.
+    /// The headers of unfinished loops among some blocks, in the order in which to take them. Of very many, the
+    /// last goes first, or else each might search all the rest, only to wait for them in turn.
     pub fn unfinished_among(&self, blocks: &[NodeId]) -> Vec<NodeId> {
         let mut headers: Vec<NodeId> = blocks.iter().copied().filter(|&block| self.is_unfinished(block)).collect();
-        headers.sort_by_key(|header| self.unfinished[header]);
+        let schedule = usize::from(headers.len() > WAITED_IN_ORDER);
+        headers.sort_by_key(|header| self.unfinished[header][schedule]);
         headers
     }
 
@@ -87,18 +95,30 @@ impl Nest {
         self.entering.insert(edge);
     }
 
+    pub fn back_edges(&self, ir: &Store, header: NodeId) -> Vec<NodeId> {
+        ir.uses(header).filter(|edge| !self.entering.contains(edge)).collect()
+    }
+
+    /// The edges that leave a loop, without those from inside an inner one. The graph must be as it was analysed.
+    pub fn outer_exit_edges(&self, ir: &Store, header: NodeId) -> Vec<NodeId> {
+        let Some(header) = self.cfg.number(header) else { return Vec::new() };
+        let edges = self.loops.outer_blocks(header).flat_map(|block| ir.edges(self.cfg.block(block)));
+        edges
+            .filter(|&edge| self.cfg.number(target(ir, edge)).is_some_and(|to| !self.loops.contains(header, to)))
+            .collect()
+    }
+
     /// A loop as it stands now.
     pub fn body(&self, ir: &Store, header: NodeId) -> Body {
-        let latches = ir.uses(header).filter(|edge| !self.entering.contains(edge));
-        let mut stack: Vec<NodeId> = latches.map(|edge| ir.block_of(edge)).collect();
+        let mut stack: Vec<NodeId> = self.back_edges(ir, header).into_iter().map(|edge| ir.block_of(edge)).collect();
         let (mut blocks, mut seen) = (vec![header], NodeSet::from_iter([header]));
         while let Some(block) = stack.pop() {
             if seen.insert(block) {
                 blocks.push(block);
-                stack.extend(ir.uses(block).map(|edge| ir.block_of(edge)));
+                stack.extend(self.folds.predecessors(ir, block));
             }
         }
-        Body::new(ir, blocks)
+        Body::new(ir, &self.folds, blocks)
     }
 
     /// Whether a block is the header of a loop around an unfinished one.
@@ -129,22 +149,26 @@ impl Nest {
     }
 }
 
-fn schedule(cfg: &Cfg, loops: &Loops) -> Vec<NodeId> {
+/// The headers from the inside out: once with the first in program order first, and once with the last.
+fn schedules(cfg: &Cfg, loops: &Loops) -> [Vec<NodeId>; 2] {
     if loops.headers().is_empty() {
-        return Vec::new();
+        return Default::default();
     }
     let (mut ranks, mut inner) = (vec![0; cfg.len()], vec![0; cfg.len()]);
-    cfg.program_order().into_iter().enumerate().for_each(|(rank, block)| ranks[block] = rank);
+    cfg.program_order().into_iter().zip(0_isize..).for_each(|(block, rank)| ranks[block] = rank);
     loops.headers().iter().filter_map(|&header| loops.parent(header)).for_each(|outer| inner[outer] += 1);
-    let innermost = loops.headers().iter().filter(|&&header| inner[header] == 0);
-    let mut ready: BinaryHeap<_> = innermost.map(|&header| Reverse((ranks[header], header))).collect();
-    let mut order = Vec::new();
-    while let Some(Reverse((_, header))) = ready.pop() {
-        order.push(cfg.block(header));
-        if let Some(outer) = loops.parent(header) {
-            inner[outer] -= 1;
-            ready.extend((inner[outer] == 0).then_some(Reverse((ranks[outer], outer))));
+    [-1, 1].map(|direction| {
+        let (mut inner, mut order) = (inner.clone(), Vec::new());
+        let entry = |header: usize| (direction * ranks[header], header);
+        let mut ready: BinaryHeap<_> =
+            loops.headers().iter().copied().filter(|&at| inner[at] == 0).map(entry).collect();
+        while let Some((_, header)) = ready.pop() {
+            order.push(cfg.block(header));
+            if let Some(outer) = loops.parent(header) {
+                inner[outer] -= 1;
+                ready.extend((inner[outer] == 0).then(|| entry(outer)));
+            }
         }
-    }
-    order
+        order
+    })
 }

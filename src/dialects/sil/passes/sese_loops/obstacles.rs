@@ -81,11 +81,15 @@ pub(super) fn obstacle(ir: &Store, body: &Body, escaping: &[(NodeId, NodeId)]) -
         Some(Refusal::new(rule, template, vec![value, ir.block_of(operand)]))
     });
     escape.or_else(|| {
-        let mut instructions = body.blocks.iter().flat_map(|&block| ir.instructions(block));
-        let opening = instructions.find(|&instruction| opened_by(ir, instruction).is_some())?;
+        let opening = opening_in(ir, &body.blocks)?;
         let template = "The {0} in {1} opens an archetype, which can be neither copied nor passed through a header.";
         Some(Refusal::new(&PINNED, template, vec![opening, ir.block_of(opening)]))
     })
+}
+
+/// The first instruction that opens an archetype.
+pub(super) fn opening_in(ir: &Store, blocks: &[NodeId]) -> Option<NodeId> {
+    blocks.iter().flat_map(|&block| ir.instructions(block)).find(|&instruction| opened_by(ir, instruction).is_some())
 }
 
 /// An instruction of a tail that must not become part of the loop, and what it does.

@@ -1,6 +1,6 @@
 //! What holds of a function's loops when the pass has ended.
 
-use super::body::{is_conditional, target};
+use super::body::is_conditional;
 use super::nest::Nest;
 use super::obstacles::{admit, effect_in, obstacle};
 use crate::dialects::sil::node::{Kind, View};
@@ -15,7 +15,7 @@ pub(in crate::dialects::sil) fn postconditions(ir: &Store, function: NodeId, _op
     for &header in nest.schedule() {
         let Some((node, fault)) = loop_fault(ir, &nest, header) else { continue };
         let body = nest.body(ir, header);
-        if obstacle(ir, &body, &body.escaping(ir)).is_some() {
+        if obstacle(ir, &body, &body.escaping(ir, &nest.folds)).is_some() {
             return Vec::new();
         }
         let message = format!("the loop at {} {fault}", ir.str(ir.text(header)));
@@ -43,20 +43,9 @@ pub(super) fn shape_fault(ir: &Store, nest: &Nest, header: NodeId) -> Option<(No
     if let Some(edge) = ir.uses(header).find(|&edge| is_conditional(ir, edge)) {
         return Some((edge, format!("is reached from {} by a cond_br", ir.str(ir.text(ir.block_of(edge))))));
     }
-    // Inner loops are checked too, and leave only from their headers, so their other blocks can be skipped.
-    let (number, loops) = (nest.cfg.number(header)?, &nest.loops);
-    let mut blocks = &loops.blocks(number)[1..];
-    while let [block, ..] = *blocks {
-        let is_exit = |&edge: &NodeId| nest.cfg.number(target(ir, edge)).is_some_and(|to| !loops.contains(number, to));
-        if let Some(edge) = ir.edges(nest.cfg.block(block)).find(is_exit) {
-            return Some((
-                edge,
-                format!("is left from {}, which is not its header", ir.str(ir.text(ir.block_of(edge)))),
-            ));
-        }
-        blocks = &blocks[loops.blocks(block).len().max(1)..];
-    }
-    None
+    // An inner loop's exit may leave this one too. Its other blocks are that loop's own affair.
+    let edge = nest.outer_exit_edges(ir, header).into_iter().find(|&edge| ir.block_of(edge) != header)?;
+    Some((edge, format!("is left from {}, which is not its header", ir.str(ir.text(ir.block_of(edge))))))
 }
 
 fn new_header_fault(ir: &Store, nest: &Nest, header: NodeId) -> Option<&'static str> {

@@ -24,7 +24,7 @@ impl Job<'_, '_> {
     }
 
     /// Gives a loop one preheader, exit blocks of its own and one back edge.
-    pub(super) fn simplify(&mut self, header: NodeId) -> Result<Body, Stop> {
+    pub(super) fn simplify(&mut self, header: NodeId, exit_edges: &[NodeId]) -> Result<(), Stop> {
         let entering = self.nest.entering(self.rw, header);
         if !matches!(entering[..], [edge] if !is_conditional(self.rw, edge)) {
             let (preheader, edge) = self.funnel("preheader", header, &entering, Spot::Before(header));
@@ -37,8 +37,7 @@ impl Job<'_, '_> {
             self.rw.step(&PREHEADER, header, template, args![header, preheader, entering.len()])?;
         }
 
-        let body = self.nest.body(self.rw, header);
-        for &edge in &body.exit_edges {
+        for &edge in exit_edges {
             if is_critical(self.rw, edge) {
                 let template = "{0} leaves the loop for {1}, which has other predecessors too. The edge gets a block of \
                                 its own, {2}.";
@@ -46,12 +45,13 @@ impl Job<'_, '_> {
             }
         }
 
-        if let [_, .., last] = body.back_edges[..] {
-            let (latch, _) = self.funnel("latch", header, &body.back_edges, Spot::After(self.rw.block_of(last)));
+        let back_edges = self.nest.back_edges(self.rw, header);
+        if let [last, _, ..] = back_edges[..] {
+            let (latch, _) = self.funnel("latch", header, &back_edges, Spot::After(self.rw.block_of(last)));
             let template = "{2} edges go back to {0}. They now meet in {1}, its only latch.";
-            self.rw.step(&SINGLE_LATCH, header, template, args![header, latch, body.back_edges.len()])?;
+            self.rw.step(&SINGLE_LATCH, header, template, args![header, latch, back_edges.len()])?;
         }
-        Ok(self.nest.body(self.rw, header))
+        Ok(())
     }
 
     /// Gives the back edge, and each exit edge of a loop that is to be rewritten, a block that ends in `br`.
@@ -66,7 +66,7 @@ impl Job<'_, '_> {
                 blocks.push(self.split_step(&SPLIT_EDGE, edge, Some(body.header), template)?);
             }
         }
-        Ok(body.with(self.rw, blocks))
+        Ok(body.with(self.rw, &self.nest.folds, blocks))
     }
 
     pub(super) fn tidy(&mut self, function: NodeId) -> Result<(), Stop> {

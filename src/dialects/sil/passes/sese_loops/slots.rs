@@ -36,7 +36,7 @@ impl Job<'_, '_> {
         exits: &[Exit],
         twins: &NodeMap<NodeId>,
     ) -> Result<Option<Vec<Slot>>, Stop> {
-        let escaping = body.escaping(self.rw);
+        let escaping = body.escaping(self.rw, &self.nest.folds);
         let slot = |value, argument_of| {
             let ty = self.rw.type_of(value).unwrap_or_default();
             Slot { value, argument_of, ty, first: Value::Undef(ty) }
@@ -136,7 +136,7 @@ impl Job<'_, '_> {
         for &member in class.members.iter().take(FILED) {
             let block = self.rw.block_of(member);
             let (home, preheader) = (self.name(block), self.name(self.preheader(body)));
-            let (label, clause) = match body.contains(block) {
+            let (label, clause) = match body.contains(self.nest.folds.visible(block)) {
                 true => (format!("inside the loop, in {home}"), format!("is defined inside the loop, in {home}")),
                 false => (format!("in {home}"), format!("is defined in {home}, which a path to {preheader} avoids")),
             };

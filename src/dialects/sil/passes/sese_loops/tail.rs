@@ -1,13 +1,13 @@
 //! Taking a loop's tail into it: the blocks between its exits and the point where they meet.
 
 use super::Job;
-use super::body::{Body, successors, target};
+use super::body::{Body, target};
 use super::obstacles::pinned_in;
 use super::rules::{ABSORB, CLONE_SHARED, NO_JOIN, PINNED};
 use crate::args;
 use crate::dialects::sil::node::View;
 use crate::graph::{Cfg, Dominators};
-use crate::ir::{Arg, NodeId, NodeMap, NodeSet, Role, Spot, Stop, Store};
+use crate::ir::{Arg, NodeId, NodeMap, NodeSet, Role, Spot, Stop};
 
 /// How many blocks are searched for a join that the function did not have at first.
 const HOPELESS: usize = 256;
@@ -23,8 +23,7 @@ impl Job<'_, '_> {
     pub(super) fn tail(&self, body: &Body) -> Option<Tail> {
         let exits = body.exit_blocks(self.rw);
         let join = self.join(body, &exits)?;
-        let blocks =
-            spread(self.rw, &exits, usize::MAX, |block| block != join && !self.nest.encloses(block, body.header));
+        let blocks = self.spread(&exits, usize::MAX, |block| block != join && !self.nest.encloses(block, body.header));
         Some(Tail { join, blocks })
     }
 
@@ -33,12 +32,13 @@ impl Job<'_, '_> {
     fn join(&self, body: &Body, exits: &[NodeId]) -> Option<NodeId> {
         let mut size = 4 * exits.len();
         loop {
-            let blocks = spread(self.rw, exits, size, |_| true);
+            let blocks = self.spread(exits, size, |_| true);
             let is_all = blocks.len() < size;
             let inside: NodeSet = blocks.iter().copied().collect();
             // A block with a way out of this part counts as an end.
-            let is_closed = |block| successors(self.rw, block).all(|next| inside.contains(&next));
-            let cfg = Cfg::new(blocks, |block| successors(self.rw, block).filter(move |_| is_closed(block)));
+            let is_closed = |block| self.nest.folds.successors(self.rw, block).all(|next| inside.contains(&next));
+            let cfg =
+                Cfg::new(blocks, |block| self.nest.folds.successors(self.rw, block).filter(move |_| is_closed(block)));
             let join = Dominators::post(&cfg).common_ancestor_of(0..exits.len());
             if join.is_some() || is_all || size > HOPELESS && !self.nest.had_join(body.header) {
                 return join.map(|join| cfg.block(join));
@@ -61,7 +61,8 @@ impl Job<'_, '_> {
             return Ok(body);
         }
         let in_tail: NodeSet = blocks.iter().copied().collect();
-        let is_inside = |block| body.contains(block) || in_tail.contains(&block);
+        let folds = &self.nest.folds;
+        let is_inside = |block| body.contains(folds.visible(block)) || in_tail.contains(&folds.visible(block));
         if let Some((instruction, why)) = pinned_in(self.rw, &blocks, is_inside) {
             let template = "The {1} in {2} {3}, so the blocks after the exits stay outside the loop at {0}.";
             let names = args![header, instruction, self.rw.block_of(instruction), why];
@@ -69,10 +70,9 @@ impl Job<'_, '_> {
             return Ok(body);
         }
 
-        let ir: &Store = self.rw;
-        let is_entered = |&block: &NodeId| ir.uses(block).any(|edge| !is_inside(ir.block_of(edge)));
+        let is_entered = |&block: &NodeId| !folds.predecessors(self.rw, block).all(is_inside);
         let entered: Vec<NodeId> = blocks.iter().copied().filter(is_entered).collect();
-        let shared = spread(ir, &entered, usize::MAX, |block| in_tail.contains(&block));
+        let shared = self.spread(&entered, usize::MAX, |block| in_tail.contains(&block));
         if !self.rw.allows(&ABSORB, header) || !shared.is_empty() && !self.rw.allows(&CLONE_SHARED, header) {
             return Ok(body);
         }
@@ -87,7 +87,7 @@ impl Job<'_, '_> {
         let template = "All ways out of the loop at {0} meet in {1}. The loop takes in {2..} on the way there, which \
                         leaves it fewer exits and fewer values to pass out.";
         self.rw.step(&ABSORB, header, template, &names)?;
-        Ok(body.with(self.rw, blocks))
+        Ok(body.with(self.rw, &self.nest.folds, blocks))
     }
 
     fn clone_shared(
@@ -98,7 +98,7 @@ impl Job<'_, '_> {
         twins: &mut NodeMap<NodeId>,
     ) -> Result<(), Stop> {
         let mut copies = NodeMap::default();
-        self.clone_blocks(shared, Spot::After(body.last(self.rw)), &mut copies)?;
+        self.clone_blocks(shared, Spot::After(body.last(self.rw, &self.nest.folds)), &mut copies)?;
         let own = body.blocks.iter().chain(tail.iter()).filter(|block| !copies.contains_key(block));
         for edge in own.flat_map(|&block| self.rw.edges(block)).collect::<Vec<_>>() {
             if let Some(&copy) = copies.get(&target(self.rw, edge)) {
@@ -114,17 +114,17 @@ impl Job<'_, '_> {
                         a copy of its own.";
         self.rw.step(&CLONE_SHARED, body.header, template, &names)
     }
-}
 
-/// At most `limit` blocks that are reached from some first ones, nearest first, through admitted blocks only.
-fn spread(ir: &Store, first: &[NodeId], limit: usize, admits: impl Fn(NodeId) -> bool) -> Vec<NodeId> {
-    let mut seen = NodeSet::default();
-    let mut is_new = |&block: &NodeId| admits(block) && seen.insert(block);
-    let mut blocks: Vec<NodeId> = first.iter().copied().filter(&mut is_new).collect();
-    let mut done = 0;
-    while done < blocks.len() && blocks.len() < limit {
-        blocks.extend(successors(ir, blocks[done]).filter(&mut is_new));
-        done += 1;
+    /// At most `limit` blocks that are reached from some first ones, nearest first, through admitted blocks only.
+    fn spread(&self, first: &[NodeId], limit: usize, admits: impl Fn(NodeId) -> bool) -> Vec<NodeId> {
+        let mut seen = NodeSet::default();
+        let mut is_new = |&block: &NodeId| admits(block) && seen.insert(block);
+        let mut blocks: Vec<NodeId> = first.iter().copied().filter(&mut is_new).collect();
+        let mut done = 0;
+        while done < blocks.len() && blocks.len() < limit {
+            blocks.extend(self.nest.folds.successors(self.rw, blocks[done]).filter(&mut is_new));
+            done += 1;
+        }
+        blocks
     }
-    blocks
 }
