@@ -44,6 +44,8 @@ fn primitives_give_what_ocaml_gives() {
         ("Int32.lsr", 2, "-1l, 28", "15l"),
         ("int64_of_int32", 1, "-1l", "-1L"),
         ("Int64.<", 2, "1L, 2L", "1"),
+        ("make_immarraylocal[float]", 1, "1.", "[0: 1.0]"),
+        ("makeblock_unique 248", 1, "1", "[248: 1]"),
         ("makearray[int]", 2, "1, 2", "[0: 1 2]"),
         ("array.get[int]", 2, "(4, 5), 1", "5"),
         ("caml_make_vect", 2, "2, 7", "[0: 7 7]"),
@@ -136,6 +138,9 @@ fn what_cannot_be_run_is_named() {
         end("(let (x/5 (caml_md5_string<> a/2)) x/5)"),
         "cannot be run: it calls caml_md5_string, which the interpreter does not know"
     );
+    for lookalike in ["add", "equal", "sqrt", "compare_names", "caml_weak_compare", "make_array", "ml_flush"] {
+        assert!(apply(lookalike, 2, "1, 2").starts_with("cannot be run"), "{lookalike}");
+    }
     assert!(apply("caml_make_vect", 2, "1000000000000, 0").contains("limit"));
     assert_eq!(call("(apply<> f/1 a/2)", "1", 1000).end, End::OutOfFuel);
     assert_eq!(

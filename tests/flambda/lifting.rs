@@ -60,6 +60,8 @@ fn a_step_says_when_it_reads_a_call_as_plain() {
     assert!(reason(&plain, 1).contains("rests on reading the call of a/2 as plain"));
     assert_eq!(steps(&closing), ["open-tail-call a/2", "lift-region-reuse x/5"]);
     assert!(!reason(&closing, 2).contains("rests on"));
+    let guarded = program_with("(let (x/5 *(region (try (apply<> a/2 a/2) with e/6 e/6))) x/5)", "");
+    assert!(!reason(&trace(&guarded, "lift-lets"), 1).contains("rests on"), "no call closes a region across a try");
 }
 
 #[test]
@@ -136,6 +138,8 @@ fn deep_programs_load_and_run_in_linear_space() {
         ("(let (x/@ *", ") x/@)"),
         ("(let (x/@ *(region a/2)) ", ")"),
         ("(let (x/@ *(region (exclave ", "))) x/@)"),
+        ("(let (x/@ *a/2) (region (if a/2 then begin ", " end else begin a/2 end)))"),
+        ("(letrec (x/@ (makeblock 0<> a/2)) ", ")"),
         ("(let (x/@ *(let_mutable m/@ a/2 a/2)) ", ")"),
         ("(let (x/@ *(if a/2 then begin ", " end else begin a/2 end)) x/@)"),
     ] {

@@ -26,11 +26,13 @@ static bool is_keyword(const char *word) {
 }
 
 static bool scan_primitive(TSLexer *lexer) {
-  char start[32] = {0};
+  char word[32] = {0};
+  bool in_word = true;
   for (unsigned length = 0; !lexer->eof(lexer); length++) {
     int32_t c = lexer->lookahead;
-    if (is_blank(c) && is_keyword(start)) return false;
-    if (length < sizeof start - 1) start[length] = (char)c;
+    if (in_word && is_blank(c) && is_keyword(word)) return false;
+    in_word = in_word && !is_blank(c) && length < sizeof word - 1;
+    if (in_word) word[length] = (char)c;
     if (c == '<') lexer->mark_end(lexer);
     lexer->advance(lexer, false);
     int32_t next = lexer->lookahead;

@@ -46,13 +46,39 @@ fn first_program(text: &str) -> &str {
     &text[..end.unwrap_or(text.len())]
 }
 
+/// Text without its indentation, which is three quarters of a deep dump and would cost the lexer as much as code.
+struct Unindented {
+    text: String,
+    /// Where each line starts here, and where in the original.
+    lines: Vec<(usize, usize)>,
+}
+
+impl Unindented {
+    fn new(original: &str) -> Unindented {
+        let (mut text, mut lines, mut end) = (String::new(), vec![(0, 0)], 0);
+        for line in original.split_inclusive('\n') {
+            let code = &line[line.bytes().take_while(|&byte| byte == b' ').count()..];
+            end += line.len();
+            lines.push((text.len(), end - code.len()));
+            text.push_str(code);
+        }
+        Unindented { text, lines }
+    }
+
+    fn original(&self, offset: usize) -> usize {
+        let (here, there) = self.lines[self.lines.partition_point(|line| line.0 <= offset) - 1];
+        there + offset - here
+    }
+}
+
 pub(super) fn parse(text: &str) -> Result<Store, ParseError> {
-    let (language, text) = (language(), first_program(text));
-    let tree = parse_tree(&language, text)?;
+    let (language, source) = (language(), Unindented::new(first_program(text)));
+    let placed = |error: ParseError| ParseError { offset: source.original(error.offset), ..error };
+    let tree = parse_tree(&language, &source.text).map_err(placed)?;
     let kinds = 0..language.node_kind_count() as u16;
     let parts: Vec<Part> =
         kinds.map(|id| Part::of(language.node_kind_for_id(id), language.node_kind_is_named(id))).collect();
-    let mut lowering = Lowering::new(text);
+    let mut lowering = Lowering::new(&source);
     let mut holders = vec![lowering.ir.root()];
     let mut cursor = tree.walk();
     cursor.goto_first_child();
@@ -64,7 +90,7 @@ pub(super) fn parse(text: &str) -> Result<Store, ParseError> {
             holders.push(made);
             if holders.len() > limits::NESTING {
                 let message = format!("the program nests deeper than the limit of {}", limits::NESTING);
-                return Err(ParseError { offset: node.start_byte(), message });
+                return Err(placed(ParseError { offset: node.start_byte(), message }));
             }
             continue;
         }
@@ -72,7 +98,7 @@ pub(super) fn parse(text: &str) -> Result<Store, ParseError> {
             cursor.goto_parent();
         }
     }
-    lowering.finish()
+    lowering.finish().map_err(placed)
 }
 
 /// What a node of the grammar becomes.
@@ -171,7 +197,7 @@ impl Part {
 }
 
 struct Lowering<'a> {
-    text: &'a str,
+    source: &'a Unindented,
     ir: Builder,
     /// The latest binder of each name, by symbol.
     binders: Vec<Option<NodeId>>,
@@ -184,14 +210,14 @@ struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    fn new(text: &'a str) -> Lowering<'a> {
+    fn new(source: &'a Unindented) -> Lowering<'a> {
         let (ir, exits) = (Builder::new(Kind::Program), FxHashMap::default());
-        Lowering { text, ir, binders: Vec::new(), early: Vec::new(), exits, highest_stamp: 0, effects: 0 }
+        Lowering { source, ir, binders: Vec::new(), early: Vec::new(), exits, highest_stamp: 0, effects: 0 }
     }
 
     /// Lowers one node of the grammar, and returns the node that holds its children.
     fn lower(&mut self, part: Part, node: Node, holder: NodeId) -> Option<NodeId> {
-        let text = self.text;
+        let text = &self.source.text;
         let token = || &text[node.byte_range()];
         match part {
             Part::Nothing => {}
@@ -241,7 +267,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn add(&mut self, kind: Kind, text: Sym, node: Node, holder: NodeId) -> NodeId {
-        let made = self.ir.at(node.start_byte()).make(kind, text);
+        let made = self.ir.at(self.source.original(node.start_byte())).make(kind, text);
         self.ir.put(made, Spot::Last(holder));
         made
     }
@@ -290,7 +316,7 @@ impl<'a> Lowering<'a> {
         let root = self.ir.root();
         if self.ir.last(root).is_none_or(|item| Kind::of(&self.ir, item) != Kind::End) {
             let message = "expected `End` and the unit's symbol, found the end of the input".to_owned();
-            return Err(ParseError { offset: self.text.trim_end().len(), message });
+            return Err(ParseError { offset: self.source.text.trim_end().len(), message });
         }
         for node in std::mem::take(&mut self.early) {
             if !self.link(node) {

@@ -50,12 +50,15 @@ impl<'a> Primitive<'a> {
 
     /// Whether it builds a block or an array from its operands.
     pub fn makes(self) -> bool {
-        self.stem.starts_with("make") && ["block", "mutable", "array"].iter().any(|noun| self.stem.contains(noun))
+        let made =
+            self.stem.strip_prefix("make").map(|rest| rest.trim_start_matches("local").trim_end_matches("local"));
+        let made = made.map(|made| made.trim_end_matches("_unique").trim_end_matches("_imm"));
+        matches!(made, Some("block" | "mutable" | "floatblock" | "array" | "_immarray" | "_uniquearray"))
     }
 
     /// Whether it builds or copies a block or an array.
     pub fn allocates(self) -> bool {
-        self.makes() || self.stem.starts_with("duparray") || self.stem.starts_with("duprecord")
+        self.makes() || matches!(self.stem, "duparray" | "duparray_imm" | "duparray_unique" | "duprecord")
     }
 
     /// Whether it always raises its operand.

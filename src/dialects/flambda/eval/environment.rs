@@ -28,7 +28,7 @@ struct Record {
 pub(super) struct Environment<'a> {
     ir: &'a Store,
     pub frame: Frame,
-    pub stack: Vec<Value>,
+    stack: Vec<Value>,
     /// For each node, one more than the index of its record.
     indices: Vec<u32>,
     records: Vec<Record>,
@@ -72,6 +72,11 @@ impl<'a> Environment<'a> {
 
     pub fn forget_sightings(&mut self) {
         self.records.iter_mut().for_each(|record| record.sighting = Sighting::default());
+    }
+
+    /// Where the frame of a call from the current one starts.
+    pub fn top(&mut self) -> usize {
+        self.frame.base + self.record(self.frame.function).place.unwrap_or(0)
     }
 
     #[inline]

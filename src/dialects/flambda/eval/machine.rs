@@ -249,7 +249,7 @@ impl<'a> Machine<'a> {
                 *self.heap.field(Value::Object(cell), 0)? = self.heap.identity(value)?;
                 return self.resume(Pending::Bind(binding), value);
             }
-            Pending::Return(frame) => self.leave(frame),
+            Pending::Return(frame) => self.env.frame = frame,
             Pending::Apply(args) => return self.apply(value, args.into()),
             Pending::CloseRegion(region) => _ = self.heap.regions.pop_if(|top| *top == region),
             Pending::Handle(..) => {}
@@ -312,30 +312,26 @@ impl<'a> Machine<'a> {
         if args.len() > arity {
             self.pending.push(Pending::Apply(args.drain(arity..).collect()));
         }
-        if matches!(self.pending.last(), Some(Pending::Return(_))) {
-            self.env.stack.truncate(self.env.frame.base);
+        let base = if matches!(self.pending.last(), Some(Pending::Return(_))) {
+            self.env.frame.base
         } else {
             self.pending.push(Pending::Return(self.env.frame));
-        }
-        if self.pending.len() + self.env.stack.len() > STACK {
+            self.env.top()
+        };
+        if self.pending.len() + base > STACK {
             return unsupported(format!("its stack passes the interpreter's limit of {STACK} entries"));
         }
-        self.env.frame = Frame { base: self.env.stack.len(), function, closures: Some(closures) };
+        self.env.frame = Frame { base, function, closures: Some(closures) };
         self.env.sight(name, self.heap.regions.len());
         params.iter(ir).zip(args).for_each(|(param, arg)| self.env.bind(param, arg));
         Ok(Next::Evaluate(body))
-    }
-
-    fn leave(&mut self, caller: Frame) {
-        self.env.stack.truncate(self.env.frame.base);
-        self.env.frame = caller;
     }
 
     /// Drops pending work up to the `catch` or `try` that `select` answers for, and closes the regions opened since.
     fn unwind<T>(&mut self, select: impl Fn(Term) -> Option<T>) -> Option<T> {
         loop {
             match self.pending.pop()? {
-                Pending::Return(frame) => self.leave(frame),
+                Pending::Return(frame) => self.env.frame = frame,
                 Pending::Handle(node, regions) if let Some(found) = select(Term::of(self.ir, node)) => {
                     self.heap.regions.truncate(regions);
                     return Some(found);

@@ -4,15 +4,15 @@ use super::heap::{Abort, Heap, Run, Value, fault};
 use crate::dialects::flambda::primitive::Primitive;
 use std::cmp::Ordering;
 
-/// Whether an order satisfies a comparison, by its operator or by the end of its C function's name.
+/// Whether an order satisfies a comparison operator.
 pub(super) fn comparison(name: &str) -> Option<fn(Option<Ordering>) -> bool> {
     Some(match name {
-        "==" | "equal" => |order| order == Some(Ordering::Equal),
-        "!=" | "notequal" => |order| order != Some(Ordering::Equal),
-        "<" | "lessthan" => |order| order.is_some_and(Ordering::is_lt),
-        "<=" | "lessequal" => |order| order.is_some_and(Ordering::is_le),
-        ">" | "greaterthan" => |order| order.is_some_and(Ordering::is_gt),
-        ">=" | "greaterequal" => |order| order.is_some_and(Ordering::is_ge),
+        "==" => |order| order == Some(Ordering::Equal),
+        "!=" => |order| order != Some(Ordering::Equal),
+        "<" => |order| order.is_some_and(Ordering::is_lt),
+        "<=" => |order| order.is_some_and(Ordering::is_le),
+        ">" => |order| order.is_some_and(Ordering::is_gt),
+        ">=" => |order| order.is_some_and(Ordering::is_ge),
         _ => return None,
     })
 }
@@ -20,10 +20,10 @@ pub(super) fn comparison(name: &str) -> Option<fn(Option<Ordering>) -> bool> {
 /// An operation on two integers of some width. None stands for a division by zero.
 fn binary(name: &str) -> Option<fn(i64, i64, u32) -> Option<i64>> {
     Some(match name {
-        "+" | "add" => |a, b, _| Some(a.wrapping_add(b)),
-        "-" | "sub" => |a, b, _| Some(a.wrapping_sub(b)),
-        "*" | "mul" => |a, b, _| Some(a.wrapping_mul(b)),
-        "/" | "/u" | "div" | "div_unsafe" => |a, b, _| (b != 0).then(|| a.wrapping_div(b)),
+        "+" => |a, b, _| Some(a.wrapping_add(b)),
+        "-" => |a, b, _| Some(a.wrapping_sub(b)),
+        "*" => |a, b, _| Some(a.wrapping_mul(b)),
+        "/" | "/u" => |a, b, _| (b != 0).then(|| a.wrapping_div(b)),
         "mod" | "mod_unsafe" => |a, b, _| (b != 0).then(|| a.wrapping_rem(b)),
         "and" | "&&" => |a, b, _| Some(a & b),
         "or" | "||" => |a, b, _| Some(a | b),
@@ -35,19 +35,37 @@ fn binary(name: &str) -> Option<fn(i64, i64, u32) -> Option<i64>> {
     })
 }
 
+/// The operator that a name stands for in the operations on boxed integers and in the C runtime.
+pub(super) fn operator(name: &str) -> &str {
+    match name {
+        "add" => "+",
+        "sub" => "-",
+        "mul" => "*",
+        "div" => "/",
+        "div_unsafe" => "/u",
+        "equal" => "==",
+        "notequal" => "!=",
+        "lessthan" => "<",
+        "lessequal" => "<=",
+        "greaterthan" => ">",
+        "greaterequal" => ">=",
+        _ => name,
+    }
+}
+
 pub(super) fn unsigned(number: i64, width: u32) -> u64 {
     number as u64 & (u64::MAX >> (64 - width))
 }
 
-/// A function of the C library, by the name between `caml_` and `_float`.
+/// A float operator without its dot, or a C function by the name between `caml_` and `_float`.
 fn float_function(name: &str) -> Option<fn(f64, f64) -> f64> {
     Some(match name {
-        "~." | "neg" => |a, _| -a,
-        "abs." | "abs" => |a, _| a.abs(),
-        "+." | "add" => |a, b| a + b,
-        "-." | "sub" => |a, b| a - b,
-        "*." | "mul" => |a, b| a * b,
-        "/." | "div" => |a, b| a / b,
+        "~" => |a, _| -a,
+        "abs" => |a, _| a.abs(),
+        "+" => |a, b| a + b,
+        "-" => |a, b| a - b,
+        "*" => |a, b| a * b,
+        "/" => |a, b| a / b,
         "fmod" => |a, b| a % b,
         "power" => f64::powf,
         "atan2" => f64::atan2,
@@ -120,7 +138,7 @@ impl Heap<'_> {
         Ok(Some(match (op.stem, args) {
             ("float_of_int", &[a]) => float(self.integer(a)? as f64),
             ("int_of_float", &[a]) => Value::int(self.float(a)? as i64),
-            (name, &[a, ..]) if let Some(apply) = float_function(c_name.unwrap_or(name)) => {
+            (_, &[a, ..]) if let Some(apply) = float_function(c_name.unwrap_or(operator)) => {
                 float(apply(self.float(a)?, self.float(args[args.len() - 1])?))
             }
             (_, &[a, b]) if let Some(holds) = comparison(operator) => {
@@ -146,7 +164,7 @@ impl Heap<'_> {
             ("of_int32" | "of_int64" | "of_nativeint", &[a]) => self.boxed(a)?,
             ("neg", &[a]) => self.boxed(a)?.wrapping_neg(),
             ("bswap", &[a]) => self.boxed(a)?.swap_bytes() >> (64 - width),
-            (_, &[a, b]) if let Some(apply) = binary(name) => {
+            (_, &[a, b]) if let Some(apply) = binary(operator(name)) => {
                 let b = if matches!(name, "lsl" | "lsr" | "asr") { self.integer(b)? } else { self.boxed(b)? };
                 self.divided(name, apply(self.boxed(a)?, b, width))?
             }

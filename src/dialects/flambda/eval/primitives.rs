@@ -30,8 +30,7 @@ impl Heap<'_> {
             }
             (_, &[block]) if op.allocates() => self.duplicate(block)?,
             (_, &[exception]) if op.raises() => return Err(Abort::Raise(exception)),
-            ("opaque" | "id" | "obj_magic" | "bytes_to_string" | "bytes_of_string", &[value]) => value,
-            ("ignore", _) => UNIT,
+            ("opaque" | "bytes_to_string" | "bytes_of_string", &[value]) => value,
             ("field_computed", &[block, index]) => *self.field(block, self.integer(index)?)?,
             ("floatfield" | "floatfieldlocal", &[block]) => {
                 let field = *self.field(block, op.number)?;

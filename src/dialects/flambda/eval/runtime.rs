@@ -1,7 +1,7 @@
 //! The functions of OCaml's C runtime that small programs call.
 
 use super::heap::{Heap, Run, UNIT, Value, fault, unsupported};
-use super::numbers::{boxed_width, comparison, unsigned};
+use super::numbers::{boxed_width, comparison, operator, unsigned};
 use crate::dialects::flambda::primitive::Primitive;
 use crate::ir::End;
 use std::ops::Range;
@@ -12,13 +12,20 @@ const INT_TAG: i64 = 1000;
 impl Heap<'_> {
     /// Gives nothing for a function that it does not know.
     pub fn c_call(&mut self, op: Primitive, args: &[Value]) -> Run<Option<Value>> {
-        let name = op.stem.trim_start_matches("caml_");
-        let relation = name.trim_start_matches("string_").trim_start_matches("bytes_");
+        let name = match op.stem {
+            "compare_ints" | "compare_floats" | "compare_bints" => "compare",
+            stem if let Some(name) = stem.strip_prefix("caml_") => name,
+            _ => return Ok(None),
+        };
+        let types = ["string_", "bytes_", "int_", "float_", "int32_", "int64_", "nativeint_"];
+        let relation = types.iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
         Ok(Some(match (name, args) {
-            (_, &[a, b]) if name.starts_with("compare") || name.ends_with("_compare") => {
+            (_, &[a, b]) if relation == "compare" => {
                 Value::Int(self.compare(a, b, true)?.map_or(0, |order| order as i64))
             }
-            (_, &[a, b]) if let Some(holds) = comparison(relation) => holds(self.compare(a, b, false)?).into(),
+            (_, &[a, b]) if let Some(holds) = comparison(operator(relation)) => {
+                holds(self.compare(a, b, false)?).into()
+            }
 
             ("ml_open_descriptor_out", _) => Value::Channel,
             ("ml_flush", _) => UNIT,

@@ -6,6 +6,7 @@
 mod regions;
 mod rules;
 mod split_letrec;
+mod tails;
 
 pub(super) use rules::PASS;
 
@@ -13,14 +14,15 @@ use crate::args;
 use crate::dialects::flambda::build::{Slot, cut, prune};
 use crate::dialects::flambda::term::{Binding, Kind, Set, first, is_closing_call, last, next, parent};
 use crate::dialects::parsing::recurse;
-use crate::ir::{Build, NodeId, Options, Rewriter, Spot, Stop};
+use crate::ir::{Build, NodeId, NodeMap, Options, Rewriter, Spot, Stop};
 use rules::{INSIDE_CLOSURE, LET_OF_LET, LET_OF_MUTABLE, NOT_IN_FUNCTION, REGIONS_OFF};
+use tails::Tails;
 
 fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
     split_letrec::run(rw)?;
     let root = rw.root();
     let (regions, all_closures) = (options.is("regions", "on"), options.is("closures", "all"));
-    Lifter { rw, regions, all_closures, in_function: false }.visit_children(root)
+    Lifter { rw, regions, all_closures, in_function: false, tails: NodeMap::default() }.visit_children(root)
 }
 
 struct Lifter<'a, 'b> {
@@ -28,6 +30,7 @@ struct Lifter<'a, 'b> {
     regions: bool,
     all_closures: bool,
     in_function: bool,
+    tails: NodeMap<Tails>,
 }
 
 /// A flattened spine.

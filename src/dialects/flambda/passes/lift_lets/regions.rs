@@ -3,50 +3,17 @@
 use super::rules::{
     BURIED_EXCLAVE, BURIED_TAIL_CALL, CLOSE_TAIL_REGION, LIFT_REGION, LIFT_REGION_REUSE, OPEN_TAIL_CALL,
 };
+use super::tails::Tails;
 use super::{Lifter, Spine};
 use crate::args;
 use crate::dialects::flambda::build::{Construct, cut, join, prune};
-use crate::dialects::flambda::term::{Binding, Kind, Term, first, is_closing_call, last, next};
+use crate::dialects::flambda::term::{Binding, Kind, first, last, next};
 use crate::dialects::parsing::recurse;
 use crate::ir::{Arg, Build, ChangeKind, NodeId, Role, Spot, Stop, Store, Subject, Sym};
 use std::iter::successors;
 
 /// How much of a region's spine a step looks at for binders to point out. Nested regions share their spines.
 const POINTED: usize = 200;
-
-/// What stands in the tail positions of a region's tip.
-#[derive(Default)]
-struct Tails {
-    /// An exclave or a closing call that keeps the region from being lifted.
-    blocker: Option<NodeId>,
-    /// A call that could be a closing one, although it is not marked so.
-    assumed_plain: Option<NodeId>,
-}
-
-impl Tails {
-    fn of(ir: &Store, spine: Spine) -> Tails {
-        let mut tails = Tails::default();
-        let mut pending = vec![(spine.tip, 0)];
-        while let Some((node, opened)) = pending.pop() {
-            let term = Term::of(ir, node);
-            let opened = match term {
-                Term::Region { .. } => opened + 1,
-                Term::Exclave { .. } if opened > 0 => opened - 1,
-                Term::Exclave { .. } => return Tails { blocker: Some(node), ..tails },
-                Term::Apply { .. } | Term::Send { .. } if is_closing_call(ir, node) => {
-                    return Tails { blocker: Some(node), ..tails };
-                }
-                Term::Apply { .. } | Term::Send { .. } if opened > 0 || spine.closed == 0 => {
-                    tails.assumed_plain = Some(node);
-                    continue;
-                }
-                _ => opened,
-            };
-            term.tails(ir, |tail| pending.push((tail, opened)));
-        }
-        tails
-    }
-}
 
 /// The node whose name says best what a call calls: the function, or the object of a send.
 fn called(ir: &Store, call: NodeId) -> NodeId {
@@ -55,8 +22,8 @@ fn called(ir: &Store, call: NodeId) -> NodeId {
 
 /// A sentence, and the same with the caveat that argument 1 is a call that was read as plain.
 macro_rules! caveated {
-    ($tails:expr, $($sentence:literal),+) => {
-        match $tails.assumed_plain {
+    ($call:expr, $($sentence:literal),+) => {
+        match $call {
             None => concat!($($sentence),+),
             Some(_) => concat!(
                 $($sentence,)+
@@ -110,8 +77,8 @@ impl Lifter<'_, '_> {
         }
         visible.iter().for_each(|&binder| self.rw.point(Role::Visible, binder));
 
-        let call = self.point_at_assumption(&tails).unwrap_or(binder);
-        let mut words: Vec<Arg> = vec![binder.into(), call.into()];
+        let call = self.point_at_assumption(tails.assumed_plain(isize::from(!reuses)));
+        let mut words: Vec<Arg> = vec![binder.into(), call.unwrap_or(binder).into()];
         words.push(Arg::Text(if visible.len() == 1 { "is" } else { "are" }));
         words.push(Arg::Text(if reuses {
             "The region already ends in an exclave, so this code goes there, and still runs outside the region."
@@ -120,13 +87,13 @@ impl Lifter<'_, '_> {
         }));
         words.extend(visible.iter().map(|&binder| Arg::Name(binder)));
         let why = match visible.len() {
-            0 => caveated!(tails, "The region bound to {0} now encloses the code after it. {3}"),
+            0 => caveated!(call, "The region bound to {0} now encloses the code after it. {3}"),
             _ if are_all => caveated!(
-                tails,
+                call,
                 "The region bound to {0} now encloses the code after it, so {4..} {2} visible there. {3}"
             ),
             _ => caveated!(
-                tails,
+                call,
                 "The region bound to {0} now encloses the code after it, so {4} and the bindings that follow it are ",
                 "visible there. {3}"
             ),
@@ -144,6 +111,9 @@ impl Lifter<'_, '_> {
         let subject = (region, self.rw.intern("region"));
         let tails = self.liftable(spine, subject.into(), None);
         let Some(tails) = tails.filter(|_| self.rw.allows(&CLOSE_TAIL_REGION, subject)) else {
+            // The region is the tip now. Its spine is flat and closes nothing, so no one need walk it again.
+            let tails = Tails::of(self.rw, spine.tip, &mut self.tails).deeper(1);
+            self.tails.insert(region, tails);
             return Ok(Spine { tip: region, closed: 0 });
         };
         let host = self.rw.let_around(spine.tip);
@@ -153,26 +123,27 @@ impl Lifter<'_, '_> {
         let tip = self.rw.var(result);
         let exclave = self.rw.exclave(tip);
         self.rw.insert(exclave, Spot::Last(host)).role(Role::Boundary);
-        let call = self.point_at_assumption(&tails).unwrap_or(result);
+        let call = self.point_at_assumption(tails.assumed_plain(1));
         let why = caveated!(
-            tails,
+            call,
             "This region ends its chain. Its result is named {0} and an exclave marks where it closes, so that code ",
             "can be put after it if an enclosing region is lifted."
         );
-        self.rw.step(&CLOSE_TAIL_REGION, (region, self.rw.text(result)), why, args![result, call])?;
+        self.rw.step(&CLOSE_TAIL_REGION, (region, self.rw.text(result)), why, args![result, call.unwrap_or(result)])?;
         Ok(Spine { tip, closed: 0 })
     }
 
-    fn point_at_assumption(&mut self, tails: &Tails) -> Option<NodeId> {
-        let call = tails.assumed_plain?;
+    /// Returns the name of what is called.
+    fn point_at_assumption(&mut self, call: Option<NodeId>) -> Option<NodeId> {
+        let call = call?;
         self.rw.point(Role::Use, call);
         Some(called(self.rw, call))
     }
 
     /// What the tip's tail positions hold, unless that rules a lift out.
     fn liftable(&mut self, spine: Spine, subject: Subject, bound_to: Option<NodeId>) -> Option<Tails> {
-        let tails = Tails::of(self.rw, spine);
-        let Some(blocker) = tails.blocker else { return Some(tails) };
+        let tails = Tails::of(self.rw, spine.tip, &mut self.tails);
+        let Some(blocker) = tails.blocker() else { return Some(tails) };
         let region = bound_to.map_or(Arg::Text("that ends this chain"), Arg::Name);
         let bound = Arg::Text(if bound_to.is_some() { "bound to " } else { "" });
         let place = Arg::Text(match Kind::of(self.rw, spine.tip) {

@@ -3,7 +3,7 @@
 use crate::dialects::flambda::Flambda;
 use crate::dialects::flambda::build::{Construct, join, sole_definition, unwrap};
 use crate::dialects::flambda::term::{Binding, Kind, Term, first, stamp};
-use crate::ir::{Arg, Build, Dialect, NodeId, NodeMap, Rewriter, Rule, RuleKind, Spot, Stop, Store};
+use crate::ir::{Arg, Build, Dialect, NodeId, NodeMap, Rewriter, Rule, RuleKind, Shape, Spot, Stop, Store};
 
 pub(super) static SPLIT_LETREC: Rule = Rule {
     name: "split-letrec",
@@ -22,7 +22,17 @@ struct Group {
 
 pub(super) fn run(rw: &mut Rewriter) -> Result<(), Stop> {
     let letrecs: Vec<NodeId> = rw.subtree(rw.root()).filter(|&node| Kind::of(rw, node) == Kind::LetRec).collect();
-    letrecs.into_iter().try_for_each(|letrec| split(rw, letrec))
+    let mut functions = NodeMap::default();
+    for &letrec in &letrecs {
+        let is_function = |node| Flambda.shape(rw, node) == Shape::Function;
+        let function =
+            rw.ancestors(letrec).find_map(|node| functions.get(&node).copied().or(is_function(node).then_some(node)));
+        functions.insert(letrec, function.unwrap_or(rw.root()));
+    }
+    letrecs.into_iter().try_for_each(|letrec| {
+        rw.enter(functions[&letrec]);
+        split(rw, letrec)
+    })
 }
 
 fn split(rw: &mut Rewriter, letrec: NodeId) -> Result<(), Stop> {
@@ -33,7 +43,6 @@ fn split(rw: &mut Rewriter, letrec: NodeId) -> Result<(), Stop> {
         return Ok(());
     }
     let subject = first(rw, bindings[0]);
-    rw.enter(Flambda.function_of(rw, letrec).unwrap_or(rw.root()));
     if !rw.allows(&SPLIT_LETREC, subject) {
         return Ok(());
     }
