@@ -62,7 +62,7 @@ impl Args {
                     .and(Class::Plain, &format!(": no fault in the input or its {}", count(trace.len(), "step"))),
             )?,
         }
-        verdict.coverage().iter().try_for_each(|line| report.paragraph(line))?;
+        report.code(&verdict.coverage().iter().flat_map(|line| line.hang(context.console.width().unwrap_or(usize::MAX).saturating_sub(2), 4)).collect::<Vec<_>>())?;
         Ok(verdict.failures.is_empty())
     }
 }

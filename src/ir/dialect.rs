@@ -82,11 +82,6 @@ pub trait Dialect: Syntax + Sync {
     /// Reads a program. One that is only ill-formed is accepted, and left to [`Dialect::verify`].
     fn parse(&self, text: &str) -> Result<Store, ParseError>;
 
-    /// Reads text that a running compiler printed, whose comments may say more than they do in a file.
-    fn parse_dump(&self, text: &str) -> Result<Store, ParseError> {
-        self.parse(text)
-    }
-
     /// Whether the compiler's own reader accepts ill-formed programs. Then irstep too prints one back, with a warning.
     fn reads_ill_formed(&self) -> bool {
         false

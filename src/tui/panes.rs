@@ -153,12 +153,14 @@ impl Debugger {
         let nodes: Vec<NodeId> =
             nodes.into_iter().flat_map(|node| [Some(node), ir.target(node), binder(node)]).flatten().collect();
 
-        let height = usize::from(area.height);
+        let (height, width) = (usize::from(area.height), usize::from(padded(area).width));
         let mut topics = facts.panes(dialect, ir, &nodes, height, focus.ascii);
+        topics.iter_mut().for_each(|(_, lines)| *lines = lines.iter().flat_map(|line| wrap_branch(line, width)).collect());
         let wanted: usize = topics.iter().map(|(_, lines)| lines.len() + 1).sum();
-        let own = dominance.side(span, focus, height.saturating_sub(1)).len() + 1;
+        let whole = dominance.side(span, focus, height.saturating_sub(1));
+        let own = whole.lines(0..height).map(|line| wrap_branch(&line, width).len()).sum::<usize>() + 2;
         let mut room = wanted.min((height / 2).max(height.saturating_sub(own)));
-        let upper = Rect { height: (height - room) as u16, ..area };
+        let upper = Rect { height: (height - room).min(own) as u16, ..area };
         let view = dominance.side(span, focus, usize::from(inside(upper).height));
         canvas.rule(upper, &title(view.title, has_focus));
         draw_view(canvas, inside(upper), &view, &mut self.side_scroll);
@@ -209,5 +211,27 @@ fn draw_view(canvas: &mut Canvas, area: Rect, view: &View, scroll: &mut isize) {
     let home = view.focus.saturating_sub(height / 2).min(lowest);
     let top = home.saturating_add_signed(*scroll).min(lowest);
     *scroll = top as isize - home as isize;
-    view.lines(top..top + height).enumerate().for_each(|(row, line)| canvas.line(padded(area), row, &line));
+    let area = padded(area);
+    let lines: Vec<Line> = view.lines(top..top + height).collect();
+    let wrapped: Vec<Line> = lines.iter().flat_map(|line| wrap_branch(line, area.width.into())).collect();
+    let shown = if wrapped.len() <= height { wrapped } else { lines };
+    shown.iter().enumerate().for_each(|(row, line)| canvas.line(area, row, line));
+}
+
+/// Wraps a line of a tree. The lines after the first carry its stems on.
+fn wrap_branch(line: &Line, width: usize) -> Vec<Line> {
+    let stem = |c| match c {
+        '├' | '│' => Some('│'),
+        '|' => Some('|'),
+        '└' | '─' | '`' | '-' | ' ' => Some(' '),
+        _ => None,
+    };
+    let stems: String = line.to_string().chars().map_while(stem).chain([' '; 2]).collect();
+    let indent = stems.chars().count();
+    if line.width() <= width || indent > width / 2 {
+        return vec![line.clone()];
+    }
+    let mut lines = line.hang(width, indent);
+    lines.iter_mut().skip(1).for_each(|line| line.pieces[0] = Line::of(Class::Faint, &stems).pieces.remove(0));
+    lines
 }

@@ -369,7 +369,9 @@ impl Reader<'_> {
                 Some(Gutter { mark, side: self.side, rose: mark.kind == ChangeKind::Moved && self.rose(top) });
         }
         let piece = code.line.push(class, text);
-        (piece.mark, piece.node) = (marked.map(|(mark, _)| mark), Some(node));
+        // Pointing at a construct tints its name, and leaves its brackets and types alone.
+        let is_tinted = |mark: &Mark| mark.kind != ChangeKind::Noted || !(is_blank || matches!(class, Class::Faint | Class::Type));
+        (piece.mark, piece.node) = (marked.map(|(mark, _)| mark).filter(is_tinted), Some(node));
     }
 
     fn annotate(&self, code: &mut Code, event: Event) {

@@ -101,3 +101,11 @@ pub fn assert_same_ir(dialect: &str, cases: &[(String, [String; 3])]) {
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success() && output.stdout.is_empty(), "{}", String::from_utf8_lossy(&output.stdout));
 }
+
+/// A generated page is as it would be generated now. With `UPDATE_DOCS` set, it is rewritten.
+pub fn assert_current(path: &str, fresh: &str) {
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, fresh).unwrap();
+    }
+    assert!(read(path) == fresh, "{path} is out of date: run the tests with UPDATE_DOCS=1");
+}

@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod questions;
 mod random;
 mod screen;
 mod terminal;

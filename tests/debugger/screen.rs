@@ -125,8 +125,5 @@ fn a_mistake_in_a_script_is_placed() {
 fn the_key_reference_is_current() {
     let page = common::read("docs/keys.md");
     let fresh = format!("{}{}", &page[..page.find("## Marks").unwrap()], irstep::tui::reference());
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        std::fs::write("docs/keys.md", &fresh).unwrap();
-    }
-    assert_eq!(common::read("docs/keys.md"), fresh, "run the tests with UPDATE_DOCS=1");
+    common::assert_current("docs/keys.md", &fresh);
 }

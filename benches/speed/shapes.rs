@@ -1,0 +1,89 @@
+//! Generated inputs of awkward shapes. Each grows in proportion to `n`.
+
+use std::fmt::Write;
+
+/// A generator, and the size at which it is measured.
+pub struct Shape {
+    pub name: &'static str,
+    pub size: usize,
+    pub generate: fn(usize) -> String,
+}
+
+pub const SHAPES: [Shape; 9] = [
+    Shape { name: "flambda, one huge function", size: 30_000, generate: |n| flambda(1, n) },
+    Shape { name: "flambda, many tiny functions", size: 20_000, generate: |n| flambda(n, 1) },
+    Shape { name: "flambda, deep nesting", size: 100_000, generate: flambda_nest },
+    Shape { name: "ks, one huge function", size: 100_000, generate: |n| ks(1, n, "(mul t{0} t{0})") },
+    Shape { name: "ks, many tiny functions", size: 20_000, generate: |n| ks(n, 4, "(mul t{0} x)") },
+    Shape { name: "ks, deep nesting", size: 100_000, generate: |n| ks(1, n, "(mul t{0} x)") },
+    Shape { name: "sil, one huge function", size: 5_000, generate: |n| sil(1, n) },
+    Shape { name: "sil, many tiny functions", size: 5_000, generate: |n| sil(n, 1) },
+    Shape { name: "llvm log, many passes", size: 5_000, generate: llvm_log },
+];
+
+fn repeat(times: usize, mut piece: impl FnMut(&mut String, usize) -> std::fmt::Result) -> String {
+    let mut text = String::new();
+    (1..=times).try_for_each(|index| piece(&mut text, index)).expect("a string takes any text");
+    text
+}
+
+/// Functions that each bind so many regions in turn.
+fn flambda(functions: usize, regions: usize) -> String {
+    let definitions = repeat(functions, |text, f| {
+        let base = f * (regions + 1) * 5;
+        let bindings = repeat(regions, |text, r| {
+            let [x, y, pair, field, earlier] = [1, 2, 3, 4, -1].map(|offset| (base + r * 5) as isize + offset);
+            let earlier = if r == 1 { format!("n/{}", base + 1) } else { format!("field/{earlier}") };
+            writeln!(text, "x/{x} *(region (let (y/{y} (+<> {earlier} {earlier}) pair/{pair} (makeblock 0<> y/{y} y/{y})) pair/{pair}))")?;
+            writeln!(text, "field/{field} (field 0<> x/{x})")
+        });
+        let (parameter, result) = (base + 1, base + regions * 5 + 4);
+        writeln!(text, "(camlM__f_{f} (Set_of_closures ((set_of_closures id=M.{f} (f/{base} = fun n/{parameter}[[int]] ->")?;
+        writeln!(text, "(let ({bindings}) field/{result})) free_vars={{ }} specialised_args={{}}) direct_call_surrogates={{ }}")?;
+        writeln!(text, "alloc_mode=Alloc_heap set_of_closures_origin=M.{f}])))")
+    });
+    format!("let_symbol\n{definitions}initialize_symbol (camlM 0 )\nEnd camlM\n")
+}
+
+/// Lets that nest in their defining expressions.
+fn flambda_nest(depth: usize) -> String {
+    let opening = repeat(depth, |text, i| writeln!(text, "(let (x/{i} *"));
+    let closing = repeat(depth, |text, i| writeln!(text, ") x/{})", depth + 1 - i));
+    format!("initialize_symbol (camlM 0 {opening}(let (c/0 Const(1)) c/0){closing})\nEnd camlM\n")
+}
+
+/// Chains of lets whose values each use the binding before, as `value` says with `{0}` for its number.
+fn ks(functions: usize, lets: usize, value: &str) -> String {
+    repeat(functions, |text, f| {
+        let chain = repeat(lets, |text, i| {
+            let value = if i % 2 == 0 { "(add t{0} x)" } else { value };
+            writeln!(text, "(let (t{i} {})", value.replace("{0}", &(i - 1).to_string()))
+        });
+        writeln!(text, "(def f{f} Float ((x : Float) (t0 : Float))\n{chain}t{lets}{})", ")".repeat(lets))
+    })
+}
+
+/// Functions that each wrap and consume an opaque value in so many diamonds.
+fn sil(functions: usize, diamonds: usize) -> String {
+    let (get, take) = ("$@convention(thin) <U> () -> @out U", "$@convention(thin) <U> (@in U) -> ()");
+    let bodies = repeat(functions, |text, f| {
+        let blocks = repeat(diamonds, |text, d| {
+            writeln!(text, "  cond_br %flag, left{d}, right{d}\nleft{d}:\n  %a{d} = apply %get<T>() : {get}")?;
+            writeln!(text, "  %b{d} = copy_value %a{d} : $T\n  %t{d} = tuple (%a{d} : $T, %b{d} : $T)")?;
+            writeln!(text, "  %u{d} = apply %take<(T, T)>(%t{d}) : {take}\n  br join{d}\nright{d}:\n  br join{d}\njoin{d}:")
+        });
+        writeln!(text, "sil [ossa] @f{f} : $@convention(thin) <T> (Builtin.Int1) -> () {{\nentry(%flag : $Builtin.Int1):")?;
+        writeln!(text, "  %get = function_ref @get : {get}\n  %take = function_ref @take : {take}")?;
+        writeln!(text, "{blocks}  %unit = tuple ()\n  return %unit : $()\n}}")
+    });
+    format!("sil_stage raw\nimport Builtin\nsil @get : {get}\nsil @take : {take}\n{bodies}")
+}
+
+/// Dumps of functions of 100 instructions, 20 passes each, where every pass changes one constant.
+fn llvm_log(dumps: usize) -> String {
+    repeat(dumps, |text, dump| {
+        let (function, pass) = (dump / 20, dump % 20);
+        let body = repeat(100, |text, i| writeln!(text, "  %v{i} = add i32 %v{}, {}", i - 1, if i <= pass { 1000 + i } else { i }));
+        writeln!(text, "; *** IR Dump After Pass{pass} on f{function} ***\ndefine i32 @f{function}(i32 %v0) {{\nentry:\n{body}  ret i32 %v100\n}}")
+    })
+}

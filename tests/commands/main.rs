@@ -1,0 +1,110 @@
+//! The commands that answer questions, through the real binary.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+use common::irstep;
+use serde_json::{Value, json};
+
+fn objects(args: &[&str]) -> Vec<Value> {
+    let output = irstep(args, "");
+    assert_eq!(output.code, 0, "{}", output.err);
+    output.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn every_example_passes_the_check_and_says_what_was_checked() {
+    for example in irstep::dialects::examples().filter(|example| !example.name.ends_with(".log")) {
+        let output = irstep(&["check", "-"], example.text);
+        assert!(output.code == 0 && output.out.contains("Form: the input"), "{}: {}", example.name, output.out);
+    }
+}
+
+#[test]
+fn check_shows_the_first_bad_step_and_both_results() {
+    let dice = "(def f Float ((x : Float)) (let (r ($rand 1.0)) (if (> r -1.0) (- r r) x)))";
+    assert_eq!(irstep(&["check", "-"], dice).code, 0);
+    let output = irstep(&["check", "-", "-p", "opt-lets:counting=first"], dice);
+    assert_eq!((output.code, output.out.matches("returns").count()), (1, 2), "{}", output.out);
+
+    let output = irstep(&["check", "examples/shared-projection.sil", "-p", "address-lowering:project=at-use"], "");
+    assert_eq!(output.code, 1);
+    for text in ["failed: step", "does not dominate its use", "project-at-use", "Not checked"] {
+        assert!(output.out.contains(text), "{}", output.out);
+    }
+}
+
+#[test]
+fn eval_prints_the_result_or_trap() {
+    let eval = |args: &[&str], text| {
+        let output = irstep(&[&["eval", "-"], args].concat(), text);
+        (output.code, output.out)
+    };
+    let half = "(def half Float ((x : Float)) (assert (gt x -1.0) (div x 2.0)))";
+    assert_eq!(eval(&["-f", "half", "--", "-0.5"], half), (0, "-0.25\n".into()));
+    assert_eq!(eval(&["--", "-3.0"], half), (1, "trap\n".into()));
+    assert_eq!(eval(&[], half).0, 2);
+    assert_eq!(eval(&["-p", "lift-lets,simplify"], &common::read("examples/classic.flambda")), (0, "49\n".into()));
+}
+
+#[test]
+fn stats_has_the_fixed_fields() {
+    let stats = &objects(&["stats", "examples/classic.flambda", "-p", "lift-lets,simplify", "--format", "json"])[0];
+    assert_eq!((&stats["dialect"], &stats["steps"]), (&json!("flambda"), &json!(5)));
+    assert_eq!(stats["functions"], json!(["f/1", "camlClassic"]));
+    assert!(stats["seconds"]["load"].is_f64() && stats["seconds"]["passes"].is_f64());
+    let allocations: Vec<&Value> = stats["passes"].as_array().unwrap().iter().map(|pass| &pass["allocations"]).collect();
+    assert_eq!(allocations, [2, 2, 1]);
+    assert!(objects(&["stats", "examples/llvm-licm.log", "--format", "json"])[0]["dumps"].as_u64().unwrap() > 1);
+}
+
+#[test]
+fn blame_follows_code_that_exists_only_midway() {
+    let blame = |file, text| {
+        let steps = objects(&["blame", file, text, "--format", "json"]);
+        steps.iter().map(|step| format!("{} {}", step["rule"].as_str().unwrap(), step["tag"].as_str().unwrap())).collect::<Vec<_>>()
+    };
+    assert_eq!(blame("examples/classic.flambda", "makeblock 0  y/6"), ["lift-region moved along", "drop-binding removed"]);
+    assert_eq!(blame("examples/tidy-lets.ks", "(log x)"), ["drop-dead removed"]);
+    assert_eq!(blame("examples/sink-to-ancestor.sil", "%outer_value = load_borrow"), ["lower-argument made", "delete-old removed"]);
+    assert_eq!(irstep(&["blame", "examples/tidy-lets.ks", "nowhere"], "").code, 1);
+}
+
+#[test]
+fn every_rule_is_described_and_the_reference_is_current() {
+    for rule in irstep::dialects::all().flat_map(|dialect| dialect.passes()).flat_map(|pass| pass.rules) {
+        assert!(rule.summary.ends_with('.') && !rule.before.is_empty(), "{} lacks a sentence or an example", rule.name);
+    }
+    assert!(irstep(&["explain", "lift-regoin"], "").err.contains("did you mean `lift-region`?"));
+    common::assert_current("docs/rules.md", &irstep::inquiry::rule_reference());
+}
+
+#[test]
+fn a_mistyped_pass_gets_a_suggestion() {
+    let output = irstep(&["run", "examples/classic.flambda", "-p", "lift-let"], "");
+    assert!(output.code == 2 && output.err.contains("did you mean `lift-lets`?"), "{}", output.err);
+}
+
+#[test]
+fn completions_and_the_manual_name_passes_and_commands() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = irstep(&["completions", shell], "").out;
+        assert!(script.contains("address-lowering") && script.contains("markdown"), "{shell}");
+    }
+    assert!(irstep(&["man"], "").out.contains(".SH \"IRSTEP REVIEW\""));
+}
+
+#[test]
+fn without_a_terminal_the_debugger_prints_the_log() {
+    assert_eq!(irstep(&["examples/classic.flambda"], "").out, irstep(&["log", "examples/classic.flambda"], "").out);
+}
+
+#[test]
+fn each_highlights_query_suits_its_grammar() {
+    for dialect in irstep::dialects::all() {
+        let queries = dialect.searches().iter().map(|search| search.query).chain([dialect.highlights()]);
+        for (language, query) in dialect.grammar().iter().flat_map(|language| queries.clone().map(move |query| (language, query))) {
+            tree_sitter::Query::new(language, query).unwrap_or_else(|error| panic!("{}: {error}", dialect.name()));
+        }
+    }
+}
