@@ -66,7 +66,9 @@ fn run(rw: &mut Rewriter, _: &Options) -> Result<(), Stop> {
 
 /// The integer that a variable is bound to.
 fn constant(ir: &Store, variable: NodeId) -> Option<i64> {
-    let binder = ir.target(variable).filter(|&binder| ir.parent(binder).is_some_and(|parent| Kind::of(ir, parent) == Kind::Binding))?;
+    let binder = ir
+        .target(variable)
+        .filter(|&binder| ir.parent(binder).is_some_and(|parent| Kind::of(ir, parent) == Kind::Binding))?;
     let definition = ir.next(binder).filter(|&term| Kind::of(ir, term) == Kind::Immediate)?;
     ir.str(ir.text(definition)).parse().ok()
 }

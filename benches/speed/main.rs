@@ -30,18 +30,22 @@ fn main() -> Result<()> {
     let words: Vec<String> = env::args().skip(1).filter(|word| word != "--bench").collect();
     let (files, mut words): (Vec<String>, Vec<String>) = words.into_iter().partition(|word| Path::new(word).is_file());
     let is_scaling = words.extract_if(.., |word| word == "scaling").count() > 0;
-    let shapes = shapes::SHAPES.iter().filter(|shape| files.is_empty() && words.iter().all(|word| shape.name.contains(word)));
+    let shapes =
+        shapes::SHAPES.iter().filter(|shape| files.is_empty() && words.iter().all(|word| shape.name.contains(word)));
     let folder = tempfile::tempdir()?;
     if is_scaling {
         return scaling::measure(shapes, folder.path());
     }
-    let mut inputs: Vec<(String, PathBuf)> = files.iter().map(|file| (file.rsplit('/').next().unwrap_or(file).to_owned(), file.into())).collect();
+    let mut inputs: Vec<(String, PathBuf)> =
+        files.iter().map(|file| (file.rsplit('/').next().unwrap_or(file).to_owned(), file.into())).collect();
     for shape in shapes {
         let path = folder.path().join(inputs.len().to_string());
         fs::write(&path, (shape.generate)(shape.size))?;
         inputs.push((shape.name.to_owned(), path));
     }
-    println!("| Input | Load, ms | Pass | Steps | Pass, ms | Journal, bytes a step |\n| --- | --- | --- | --- | --- | --- |");
+    println!(
+        "| Input | Load, ms | Pass | Steps | Pass, ms | Journal, bytes a step |\n| --- | --- | --- | --- | --- | --- |"
+    );
     inputs.iter().try_for_each(|(name, path)| passes(name, path))?;
     println!("\n| Input | Open | Key, median | Key, 99% | Slowest mode | Jump | Continue | History | Combined diff |");
     println!("| --- | --- | --- | --- | --- | --- | --- | --- | --- |");
@@ -70,9 +74,14 @@ fn passes(name: &str, path: &Path) -> Result<()> {
         let mut times: Vec<f64> = traces.iter().map(|trace| trace.runs()[index].time.as_secs_f64() * 1e3).collect();
         let sections = traces[0].journal().sections().iter().filter(|section| section.run == index + 1);
         let steps: usize = sections.map(|section| section.steps.len()).sum();
-        let [name, load, bytes] = [name.to_owned(), format!("{load:.0}"), bytes.to_string()].map(|cell| if index == 0 { cell } else { String::new() });
+        let [name, load, bytes] = [name.to_owned(), format!("{load:.0}"), bytes.to_string()]
+            .map(|cell| if index == 0 { cell } else { String::new() });
         let stopped = if run.stop.is_some() { ", stopped" } else { "" };
-        println!("| {name} | {load} | {} | {steps}{stopped} | {:.1} | {bytes} |", run.planned, percentile(&mut times, 50));
+        println!(
+            "| {name} | {load} | {} | {steps}{stopped} | {:.1} | {bytes} |",
+            run.planned,
+            percentile(&mut times, 50)
+        );
     }
     Ok(())
 }
@@ -107,17 +116,27 @@ impl Session {
 fn debugger(name: &str, path: &Path) -> Result<()> {
     let look = Look { size: SCREEN.as_size(), ..Look::default() };
     let (debugger, open) = timed(|| {
-        let mut debugger = Debugger::open_input(Input::open(path)?, None, Request::default(), look, Default::default())?;
+        let mut debugger =
+            Debugger::open_input(Input::open(path)?, None, Request::default(), look, Default::default())?;
         debugger.frame();
         Ok(debugger)
     })?;
-    let terminal = Terminal::with_options(CrosstermBackend::new(io::sink()), TerminalOptions { viewport: Viewport::Fixed(SCREEN) })?;
+    let terminal = Terminal::with_options(
+        CrosstermBackend::new(io::sink()),
+        TerminalOptions { viewport: Viewport::Fixed(SCREEN) },
+    )?;
     let mut session = Session { debugger, terminal };
     session.debugger.settle()?;
     let jump = session.slowest(&["last", "first", "last", "first"])?;
 
     let walk = ["step", "step", "down", "step", "back", "page-down", "step", "next-name", "page-up", "step"].repeat(6);
-    let modes = [("inline", "layout inline"), ("split", "layout split"), ("plain", "layout plain"), ("details", "details"), ("dominance", "dominance")];
+    let modes = [
+        ("inline", "layout inline"),
+        ("split", "layout split"),
+        ("plain", "layout plain"),
+        ("details", "details"),
+        ("dominance", "dominance"),
+    ];
     let (mut all, mut worst) = (Vec::new(), (0.0, ""));
     for (mode, command) in modes {
         session.keys(&["layout inline", "first", command])?;
@@ -139,6 +158,9 @@ fn debugger(name: &str, path: &Path) -> Result<()> {
     session.keys(&["first", "mark"])?;
     let combined = session.slowest(&["last"])?;
     let [median, slow] = [50, 99].map(|percent| percentile(&mut all, percent));
-    println!("| {name} | {open:.0} | {median:.1} | {slow:.1} | {:.1} ({}) | {jump:.0} | {resume:.0} | {history:.0} | {combined:.0} |", worst.0, worst.1);
+    println!(
+        "| {name} | {open:.0} | {median:.1} | {slow:.1} | {:.1} ({}) | {jump:.0} | {resume:.0} | {history:.0} | {combined:.0} |",
+        worst.0, worst.1
+    );
     Ok(())
 }

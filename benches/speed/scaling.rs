@@ -27,18 +27,32 @@ const PATIENCE: &str = "60";
 /// A command's seconds and peak megabytes, or none if it does not apply to this input.
 fn run(command: &str, input: &Path, folder: &Path) -> Result<Option<(f64, f64)>> {
     let peak = folder.join("peak");
-    let path = |word: &str| if word == "IN" { input.display().to_string() } else { word.replace("DIR", &folder.display().to_string()) };
+    let path = |word: &str| {
+        if word == "IN" { input.display().to_string() } else { word.replace("DIR", &folder.display().to_string()) }
+    };
     let mut time = Command::new("time");
-    time.args(["--quiet", "--format", "%M", "--output"]).arg(&peak).args(["timeout", PATIENCE, env!("CARGO_BIN_EXE_irstep")]);
+    time.args(["--quiet", "--format", "%M", "--output"]).arg(&peak).args([
+        "timeout",
+        PATIENCE,
+        env!("CARGO_BIN_EXE_irstep"),
+    ]);
     let start = Instant::now();
-    let status = time.args(command.split(' ').map(path)).stdout(Stdio::null()).stderr(Stdio::null()).status().context("cannot run GNU time")?;
+    let status = time
+        .args(command.split(' ').map(path))
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .status()
+        .context("cannot run GNU time")?;
     let (seconds, kilobytes) = (start.elapsed().as_secs_f64(), fs::read_to_string(peak)?.trim().parse::<f64>()?);
     Ok((status.code() != Some(2)).then_some((seconds, kilobytes / 1024.0)))
 }
 
 pub fn measure<'a>(shapes: impl Iterator<Item = &'a Shape>, folder: &Path) -> Result<()> {
     fs::write(folder.join("script"), "step 5\nnote here\nlast\n")?;
-    println!("| Input | Command | Seconds | At ten times | Ratio | Peak MB | At ten times | Ratio |\n|{}", " --- |".repeat(8));
+    println!(
+        "| Input | Command | Seconds | At ten times | Ratio | Peak MB | At ten times | Ratio |\n|{}",
+        " --- |".repeat(8)
+    );
     for shape in shapes {
         let mut results = Vec::new();
         for size in [shape.size / 10, shape.size] {

@@ -34,12 +34,21 @@ fn flambda(functions: usize, regions: usize) -> String {
         let bindings = repeat(regions, |text, r| {
             let [x, y, pair, field, earlier] = [1, 2, 3, 4, -1].map(|offset| (base + r * 5) as isize + offset);
             let earlier = if r == 1 { format!("n/{}", base + 1) } else { format!("field/{earlier}") };
-            writeln!(text, "x/{x} *(region (let (y/{y} (+<> {earlier} {earlier}) pair/{pair} (makeblock 0<> y/{y} y/{y})) pair/{pair}))")?;
+            writeln!(
+                text,
+                "x/{x} *(region (let (y/{y} (+<> {earlier} {earlier}) pair/{pair} (makeblock 0<> y/{y} y/{y})) pair/{pair}))"
+            )?;
             writeln!(text, "field/{field} (field 0<> x/{x})")
         });
         let (parameter, result) = (base + 1, base + regions * 5 + 4);
-        writeln!(text, "(camlM__f_{f} (Set_of_closures ((set_of_closures id=M.{f} (f/{base} = fun n/{parameter}[[int]] ->")?;
-        writeln!(text, "(let ({bindings}) field/{result})) free_vars={{ }} specialised_args={{}}) direct_call_surrogates={{ }}")?;
+        writeln!(
+            text,
+            "(camlM__f_{f} (Set_of_closures ((set_of_closures id=M.{f} (f/{base} = fun n/{parameter}[[int]] ->"
+        )?;
+        writeln!(
+            text,
+            "(let ({bindings}) field/{result})) free_vars={{ }} specialised_args={{}}) direct_call_surrogates={{ }}"
+        )?;
         writeln!(text, "alloc_mode=Alloc_heap set_of_closures_origin=M.{f}])))")
     });
     format!("let_symbol\n{definitions}initialize_symbol (camlM 0 )\nEnd camlM\n")
@@ -70,9 +79,15 @@ fn sil(functions: usize, diamonds: usize) -> String {
         let blocks = repeat(diamonds, |text, d| {
             writeln!(text, "  cond_br %flag, left{d}, right{d}\nleft{d}:\n  %a{d} = apply %get<T>() : {get}")?;
             writeln!(text, "  %b{d} = copy_value %a{d} : $T\n  %t{d} = tuple (%a{d} : $T, %b{d} : $T)")?;
-            writeln!(text, "  %u{d} = apply %take<(T, T)>(%t{d}) : {take}\n  br join{d}\nright{d}:\n  br join{d}\njoin{d}:")
+            writeln!(
+                text,
+                "  %u{d} = apply %take<(T, T)>(%t{d}) : {take}\n  br join{d}\nright{d}:\n  br join{d}\njoin{d}:"
+            )
         });
-        writeln!(text, "sil [ossa] @f{f} : $@convention(thin) <T> (Builtin.Int1) -> () {{\nentry(%flag : $Builtin.Int1):")?;
+        writeln!(
+            text,
+            "sil [ossa] @f{f} : $@convention(thin) <T> (Builtin.Int1) -> () {{\nentry(%flag : $Builtin.Int1):"
+        )?;
         writeln!(text, "  %get = function_ref @get : {get}\n  %take = function_ref @take : {take}")?;
         writeln!(text, "{blocks}  %unit = tuple ()\n  return %unit : $()\n}}")
     });
@@ -83,7 +98,12 @@ fn sil(functions: usize, diamonds: usize) -> String {
 fn llvm_log(dumps: usize) -> String {
     repeat(dumps, |text, dump| {
         let (function, pass) = (dump / 20, dump % 20);
-        let body = repeat(100, |text, i| writeln!(text, "  %v{i} = add i32 %v{}, {}", i - 1, if i <= pass { 1000 + i } else { i }));
-        writeln!(text, "; *** IR Dump After Pass{pass} on f{function} ***\ndefine i32 @f{function}(i32 %v0) {{\nentry:\n{body}  ret i32 %v100\n}}")
+        let body = repeat(100, |text, i| {
+            writeln!(text, "  %v{i} = add i32 %v{}, {}", i - 1, if i <= pass { 1000 + i } else { i })
+        });
+        writeln!(
+            text,
+            "; *** IR Dump After Pass{pass} on f{function} ***\ndefine i32 @f{function}(i32 %v0) {{\nentry:\n{body}  ret i32 %v100\n}}"
+        )
     })
 }

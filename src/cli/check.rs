@@ -62,7 +62,13 @@ impl Args {
                     .and(Class::Plain, &format!(": no fault in the input or its {}", count(trace.len(), "step"))),
             )?,
         }
-        report.code(&verdict.coverage().iter().flat_map(|line| line.hang(context.console.width().unwrap_or(usize::MAX).saturating_sub(2), 4)).collect::<Vec<_>>())?;
+        report.code(
+            &verdict
+                .coverage()
+                .iter()
+                .flat_map(|line| line.hang(context.console.width().unwrap_or(usize::MAX).saturating_sub(2), 4))
+                .collect::<Vec<_>>(),
+        )?;
         Ok(verdict.failures.is_empty())
     }
 }

@@ -155,7 +155,9 @@ impl Debugger {
 
         let (height, width) = (usize::from(area.height), usize::from(padded(area).width));
         let mut topics = facts.panes(dialect, ir, &nodes, height, focus.ascii);
-        topics.iter_mut().for_each(|(_, lines)| *lines = lines.iter().flat_map(|line| wrap_branch(line, width)).collect());
+        topics
+            .iter_mut()
+            .for_each(|(_, lines)| *lines = lines.iter().flat_map(|line| wrap_branch(line, width)).collect());
         let wanted: usize = topics.iter().map(|(_, lines)| lines.len() + 1).sum();
         let whole = dominance.side(span, focus, height.saturating_sub(1));
         let own = whole.lines(0..height).map(|line| wrap_branch(&line, width).len()).sum::<usize>() + 2;

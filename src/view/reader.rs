@@ -370,7 +370,8 @@ impl Reader<'_> {
         }
         let piece = code.line.push(class, text);
         // Pointing at a construct tints its name, and leaves its brackets and types alone.
-        let is_tinted = |mark: &Mark| mark.kind != ChangeKind::Noted || !(is_blank || matches!(class, Class::Faint | Class::Type));
+        let is_tinted =
+            |mark: &Mark| mark.kind != ChangeKind::Noted || !(is_blank || matches!(class, Class::Faint | Class::Type));
         (piece.mark, piece.node) = (marked.map(|(mark, _)| mark).filter(is_tinted), Some(node));
     }
 

@@ -53,7 +53,8 @@ fn stats_has_the_fixed_fields() {
     assert_eq!((&stats["dialect"], &stats["steps"]), (&json!("flambda"), &json!(5)));
     assert_eq!(stats["functions"], json!(["f/1", "camlClassic"]));
     assert!(stats["seconds"]["load"].is_f64() && stats["seconds"]["passes"].is_f64());
-    let allocations: Vec<&Value> = stats["passes"].as_array().unwrap().iter().map(|pass| &pass["allocations"]).collect();
+    let allocations: Vec<&Value> =
+        stats["passes"].as_array().unwrap().iter().map(|pass| &pass["allocations"]).collect();
     assert_eq!(allocations, [2, 2, 1]);
     assert!(objects(&["stats", "examples/llvm-licm.log", "--format", "json"])[0]["dumps"].as_u64().unwrap() > 1);
 }
@@ -62,11 +63,20 @@ fn stats_has_the_fixed_fields() {
 fn blame_follows_code_that_exists_only_midway() {
     let blame = |file, text| {
         let steps = objects(&["blame", file, text, "--format", "json"]);
-        steps.iter().map(|step| format!("{} {}", step["rule"].as_str().unwrap(), step["tag"].as_str().unwrap())).collect::<Vec<_>>()
+        steps
+            .iter()
+            .map(|step| format!("{} {}", step["rule"].as_str().unwrap(), step["tag"].as_str().unwrap()))
+            .collect::<Vec<_>>()
     };
-    assert_eq!(blame("examples/classic.flambda", "makeblock 0  y/6"), ["lift-region moved along", "drop-binding removed"]);
+    assert_eq!(
+        blame("examples/classic.flambda", "makeblock 0  y/6"),
+        ["lift-region moved along", "drop-binding removed"]
+    );
     assert_eq!(blame("examples/tidy-lets.ks", "(log x)"), ["drop-dead removed"]);
-    assert_eq!(blame("examples/sink-to-ancestor.sil", "%outer_value = load_borrow"), ["lower-argument made", "delete-old removed"]);
+    assert_eq!(
+        blame("examples/sink-to-ancestor.sil", "%outer_value = load_borrow"),
+        ["lower-argument made", "delete-old removed"]
+    );
     assert_eq!(irstep(&["blame", "examples/tidy-lets.ks", "nowhere"], "").code, 1);
 }
 
@@ -103,7 +113,9 @@ fn without_a_terminal_the_debugger_prints_the_log() {
 fn each_highlights_query_suits_its_grammar() {
     for dialect in irstep::dialects::all() {
         let queries = dialect.searches().iter().map(|search| search.query).chain([dialect.highlights()]);
-        for (language, query) in dialect.grammar().iter().flat_map(|language| queries.clone().map(move |query| (language, query))) {
+        for (language, query) in
+            dialect.grammar().iter().flat_map(|language| queries.clone().map(move |query| (language, query)))
+        {
             tree_sitter::Query::new(language, query).unwrap_or_else(|error| panic!("{}: {error}", dialect.name()));
         }
     }

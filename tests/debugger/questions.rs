@@ -45,7 +45,9 @@ fn breakpoints_stop_at_the_selection_and_at_a_failed_check() {
 
 #[test]
 fn the_filter_keeps_the_arrows_to_its_steps() {
-    for (example, condition, steps) in [("tidy-lets.ks", "inline-once", [3, 7, 8]), ("while-break.sil", "patch-edge", [8, 9, 10])] {
+    for (example, condition, steps) in
+        [("tidy-lets.ks", "inline-once", [3, 7, 8]), ("while-break.sil", "patch-edge", [8, 9, 10])]
+    {
         let mut debugger = open(example, "");
         let visited = [format!("filter {condition}"), "step".into(), "step 5".into()];
         assert_eq!(visited.map(|command| position(&after(&mut debugger, &command)).0), steps);

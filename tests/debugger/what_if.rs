@@ -63,13 +63,17 @@ fn an_ill_formed_program_opens_with_its_fault() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, common::read("examples/classic.flambda").replace("<> x/3)", "<> z/99)")).unwrap();
     let screen = open_path(file.path(), "", (160, 44)).screen();
-    assert!(screen.contains("1 fault") && screen.lines().any(|line| line.contains('✗') && line.contains("z/99")), "{screen}");
+    assert!(
+        screen.contains("1 fault") && screen.lines().any(|line| line.contains('✗') && line.contains("z/99")),
+        "{screen}"
+    );
 }
 
 #[test]
 fn marking_a_call_as_closing_changes_the_steps() {
     let mut debugger = open("closing-call.flambda", "lift-lets");
-    let count = |debugger: &mut _| after(debugger, "filter rule open-tail-call").matches("open-tail-call apply").count();
+    let count =
+        |debugger: &mut _| after(debugger, "filter rule open-tail-call").matches("open-tail-call apply").count();
     assert_eq!(count(&mut debugger), 2);
     assert_shows(&after(&mut debugger, "filter none; first; search applytail; toggle"), "It is now");
     assert_eq!(count(&mut debugger), 1);
