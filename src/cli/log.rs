@@ -7,9 +7,6 @@ use crate::words::pick_function;
 use anyhow::Result;
 use std::process::ExitCode;
 
-/// Prose is wrapped to the terminal, within these widths.
-const PROSE_WIDTHS: (usize, usize) = (20, 120);
-
 /// How a command that prints a report prints it.
 #[derive(clap::Args, Default)]
 pub struct Rendering {
@@ -28,8 +25,7 @@ impl Rendering {
         let mut look = self.look(context);
         if matches!(format, Format::Text | Format::Oneline) {
             look.palette = console.palette();
-            let size = console.is_interactive().then(crossterm::terminal::size).and_then(Result::ok);
-            look.width = size.map(|(columns, _)| usize::from(columns).clamp(PROSE_WIDTHS.0, PROSE_WIDTHS.1));
+            look.width = console.width();
         }
         Ok(Report::new(context.out(), format, look, title)?)
     }

@@ -42,8 +42,8 @@ pub struct Args {
     session: Session,
 }
 
-/// The names of the two sides, their timelines, and whether they differ.
-type Sides = ([String; 2], ([Box<dyn Timeline>; 2], Alignment), bool);
+/// The names of the two sides, and their timelines in step.
+type Sides = ([String; 2], ([Box<dyn Timeline>; 2], Alignment));
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
@@ -73,21 +73,19 @@ impl Args {
     fn interact(&self, context: &Context) -> Result<ExitCode> {
         let differs = AtomicBool::new(false);
         let code = self.session.run(context, &self.file.display().to_string(), |look, cancelled| {
-            let ([old_name, new_name], ([old, new], alignment), found) = self.sides(context, &cancelled)?;
-            differs.store(found, Ordering::Relaxed);
+            let ([old_name, new_name], ([old, new], alignment)) = self.sides(context, &cancelled)?;
+            differs.store(alignment.differs, Ordering::Relaxed);
             Ok(Debugger::new(&old_name, old, look, cancelled).beside(&new_name, new, alignment.pairs, alignment.start))
         })?;
         Ok(if code == ExitCode::SUCCESS { ExitCode::from(u8::from(differs.into_inner())) } else { code })
     }
 
     fn sides(&self, context: &Context, cancelled: &AtomicBool) -> Result<Sides> {
-        if let Some((names, mut logs)) = self.logs()? {
-            let differs = logs.differ();
-            return Ok((names, logs.side_by_side(), differs));
+        if let Some((names, logs)) = self.logs()? {
+            return Ok((names, logs.side_by_side()));
         }
-        let (names, mut runs) = self.runs(context, &Source::open(&self.file)?, cancelled)?;
-        let differs = runs.differ()?;
-        Ok((names, runs.side_by_side()?, differs))
+        let (names, runs) = self.runs(context, &Source::open(&self.file)?, cancelled)?;
+        Ok((names, runs.side_by_side()?))
     }
 
     fn logs(&self) -> Result<Option<([String; 2], Logs)>> {

@@ -40,7 +40,10 @@ pub fn write_log(report: &mut Report, timeline: &mut dyn Timeline, selection: Se
         }
         let heading = timeline.chapter(chapter);
         if steps == 0 && declined.is_empty() && heading.remarks.is_empty() {
-            idle.add(heading.run, heading.pass);
+            // A log has such a chapter wherever it first shows a function before a pass.
+            if heading.pass != "input" {
+                idle.add(heading.run, heading.pass);
+            }
             continue;
         }
         idle.end(report, Some(heading.run))?;

@@ -23,6 +23,8 @@ pub struct Alignment {
     pub pairs: Vec<[At; 2]>,
     /// The index of the pair at which they part.
     pub start: usize,
+    /// Whether the two sides differ, and not only in their steps.
+    pub differs: bool,
 }
 
 pub fn key(value: impl Hash) -> u64 {
@@ -61,7 +63,7 @@ pub fn line_up([old, new]: [&[u64]; 2]) -> Vec<[Option<usize>; 2]> {
 
 impl Alignment {
     pub(super) fn new() -> Alignment {
-        Alignment { pairs: vec![[At::default(); 2]], start: 0 }
+        Alignment { pairs: vec![[At::default(); 2]], start: 0, differs: false }
     }
 
     /// Adds steps. A side that has none to match waits: at `resting` until its first step, and then where it is.

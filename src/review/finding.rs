@@ -1,13 +1,11 @@
 //! What a review found.
 
 use super::course::{self, Move};
-use crate::compare;
 use crate::inquiry::Size;
-use crate::ir::{ChangeKind, Dialect, Store};
+use crate::ir::ChangeKind;
 use crate::report::{Diff, Entry, Wants};
-use crate::timeline::{At, Timeline};
+use crate::timeline::{At, Timeline, Trace};
 use crate::view::Line;
-use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 /// The rows of the diff of one function's results.
@@ -81,14 +79,9 @@ pub(super) struct Edits {
     pub diff: Diff,
 }
 
-/// The edits between two results, by the name of the innermost function, in text order.
-pub(super) fn edits(
-    dialect: &'static dyn Dialect,
-    old: Store,
-    new: &Store,
-    wants: Wants,
-) -> Result<Vec<(String, Edits)>> {
-    let mut trace = compare::diff(dialect, old, new)?;
+/// The steps of a trace of inferred edits, by the name of the innermost function, in order.
+pub(super) fn edits(mut trace: Trace, wants: Wants) -> Vec<(String, Edits)> {
+    let dialect = trace.dialect();
     let mut functions = Vec::new();
     for step in 1..=trace.len() {
         let span = trace.span(step - 1, step);
@@ -115,7 +108,7 @@ pub(super) fn edits(
         diff.hunks.extend(more.hunks);
         diff.is_cut |= more.is_cut;
     }
-    Ok(all)
+    all
 }
 
 impl Finding {
@@ -136,4 +129,20 @@ impl Finding {
 /// What to show of the first steps of the function at this position among the findings.
 pub(super) fn wants_at(wants: Wants, position: usize) -> Wants {
     Wants { panes: wants.panes && position < PANED_FUNCTIONS, ..wants }
+}
+
+/// The size of several pieces of code together.
+pub(super) fn total(sizes: impl IntoIterator<Item = Size>) -> Size {
+    let mut total = Size::default();
+    for size in sizes {
+        total.nodes += size.nodes;
+        total.statements += size.statements;
+        for (name, number) in size.measures {
+            match total.measures.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, sum)) => *sum += number,
+                None => total.measures.push((name, number)),
+            }
+        }
+    }
+    total
 }

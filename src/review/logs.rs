@@ -2,7 +2,7 @@
 
 use super::course::{self, Alignment, Move, key, line_up, unnumbered};
 use super::finding::{self, Edits, Finding, Review, wants_at};
-use crate::compare::fingerprint;
+use crate::compare::{self, fingerprint};
 use crate::inquiry::Size;
 use crate::ir::Store;
 use crate::report::{Entry, Wants};
@@ -84,11 +84,6 @@ impl Logs {
         })
     }
 
-    /// Whether any function differs after any pass.
-    pub fn differ(&mut self) -> bool {
-        (0..self.tracks.len()).any(|track| self.divergence(track).is_some())
-    }
-
     /// The two timelines with their steps lined up, starting at the first divergence.
     pub fn side_by_side(mut self) -> ([Box<dyn Timeline>; 2], Alignment) {
         let (mut rows, mut divergences) = (Vec::new(), Vec::new());
@@ -112,7 +107,7 @@ impl Logs {
         }
         rows.sort_by_key(|&(position, ..)| position);
         let first = divergences.iter().min_by_key(|divergence| self.position(divergence)).map(|first| first.chapters);
-        let mut alignment = Alignment::new();
+        let mut alignment = Alignment { differs: first.is_some(), ..Alignment::new() };
         for (_, row, [old, new], resting) in rows {
             let from = alignment.pairs.len();
             alignment.extend([&old, &new], resting);
@@ -171,7 +166,8 @@ impl Logs {
         if let [Some((dialect, old)), Some((other, new))] = &mut results[..]
             && dialect.name() == other.name()
         {
-            for (_, Edits { changes, diff }) in finding::edits(*dialect, Store::clone(old), new, wants)? {
+            for (_, Edits { changes, diff }) in finding::edits(compare::diff(*dialect, Store::clone(old), new)?, wants)
+            {
                 finding.edits.changes.extend(changes);
                 finding.edits.diff.hunks.extend(diff.hunks);
                 finding.edits.diff.is_cut |= diff.is_cut;

@@ -2,6 +2,7 @@
 
 use super::course::{self, Alignment, Move, key, unnumbered};
 use super::finding::{self, Check, Finding, Review, wants_at};
+use crate::compare;
 use crate::inquiry::{Checker, Failure, Size};
 use crate::ir::{ChangeKind, NodeId, NodeMap, Origin, RuleKind, Shape, Store};
 use crate::report::{Entry, Wants};
@@ -29,6 +30,15 @@ enum Word {
     Stepped(At),
 }
 
+/// Each side's steps, by function.
+struct Moves([FxHashMap<String, Vec<Move>>; 2]);
+
+impl Moves {
+    fn of(&self, function: &str) -> [&[Move]; 2] {
+        self.0.each_ref().map(|moves| moves.get(function).map_or(&[][..], Vec::as_slice))
+    }
+}
+
 impl Runs {
     /// Narrows the runs to a function, if any part of its name is given.
     pub fn new(traces: [Trace; 2], part: Option<&str>) -> Result<Runs> {
@@ -45,26 +55,28 @@ impl Runs {
     /// Compares the results, and explains each function whose results differ.
     pub fn review(&mut self, name: &str, wants: Wants) -> Result<Review> {
         let results = [0, 1].map(|side| self.results(side));
-        let mut findings = self.differences(wants)?;
-        let moves = [0, 1].map(|side| self.moves_by_function(side));
-        let moves_in =
-            |function: &str| moves.each_ref().map(|moves| moves.get(function).map_or(&[][..], Vec::as_slice));
-        let partings: Vec<_> = findings.iter().map(|finding| course::parting(moves_in(&finding.function))).collect();
+        let moves = self.moves();
+        let mut findings = self.differences(&moves, wants)?;
+        let partings: Vec<_> = findings.iter().map(|finding| course::parting(moves.of(&finding.function))).collect();
         let mut review = Review { name: name.to_owned(), ..Review::default() };
         let mut sizes = <[Size; 2]>::default();
         for side in [0, 1] {
-            let words = self.words(1 - side);
+            let alone = findings.iter().flat_map(|finding| {
+let moves = moves.of(&finding.function);
+course::one_sided(moves[1 - side], moves[side])
+});
+let words = self.words(1 - side, alone);
             let [old, new] = &mut self.traces;
             let (own, other) = if side == 0 { (old, new) } else { (new, old) };
             let (dialect, ir) = (own.dialect(), own.seek(own.len()));
             sizes[side] = Size::of(dialect, ir, ir.root());
             for finding in &mut findings {
-                let function = results[side].get(&finding.function).copied();
-                let top = function.or(finding.function.is_empty().then(|| ir.root()));
-                finding.sides[side].size = top.map(|top| Size::of(dialect, ir, top)).unwrap_or_default();
+                let functions = results[side].get(&finding.function).into_iter().flatten().copied();
+                let tops = functions.chain(finding.function.is_empty().then(|| ir.root()));
+                finding.sides[side].size = finding::total(tops.map(|top| Size::of(dialect, ir, top)));
             }
             for finding in &mut findings {
-                finding.tell_steps(side, own, moves_in(&finding.function), |own, at| {
+                finding.tell_steps(side, own, moves.of(&finding.function), |own, at| {
                     let (trace, step) = own.locate(at);
                     let subject = original(trace.ir(), trace.journal().steps()[step - 1].subject)?;
                     Some(match answer(&words, &self.input, trace, subject)? {
@@ -89,23 +101,17 @@ impl Runs {
         for finding in &findings {
             others.remove(&*finding.function);
         }
-        review.detours = others.iter().filter(|name| course::parting(moves_in(name)) != [None, None]).count();
+        review.detours = others.iter().filter(|name| course::parting(moves.of(name)) != [None, None]).count();
         Ok(Review { findings, sizes: Some(sizes), ..review })
-    }
-
-    /// Whether the results differ.
-    pub fn differ(&mut self) -> Result<bool> {
-        Ok(!self.differences(Wants::default())?.is_empty())
     }
 
     /// The two timelines with their steps lined up, starting where they part in a function whose results differ.
     pub fn side_by_side(mut self) -> Result<([Box<dyn Timeline>; 2], Alignment)> {
-        let findings = self.differences(Wants::default())?;
-        let by_function = [0, 1].map(|side| self.moves_by_function(side));
-        let moves_in = |name: &str| by_function.each_ref().map(|moves| moves.get(name).map_or(&[][..], Vec::as_slice));
-        let partings = findings.iter().map(|finding| course::parting(moves_in(&finding.function)));
+        let moves = self.moves();
+        let findings = self.differences(&moves, Wants::default())?;
+        let partings = findings.iter().map(|finding| course::parting(moves.of(&finding.function)));
         let first = [0, 1].map(|side| partings.clone().filter_map(|at| at[side]).min());
-        let [old, new] = by_function.each_ref().map(|moves| {
+        let [old, new] = moves.0.each_ref().map(|moves| {
             let mut moves: Vec<Move> = moves.values().flatten().copied().collect();
             moves.sort_unstable_by_key(|step| step.at);
             moves
@@ -113,6 +119,7 @@ impl Runs {
         let mut alignment = Alignment::new();
         alignment.extend([&old, &new], [None; 2]);
         alignment.start_at(0, first);
+        alignment.differs = !findings.is_empty();
         Ok((self.traces.map(|trace| Box::new(trace) as _), alignment))
     }
 
@@ -120,19 +127,42 @@ impl Runs {
         self.function.as_ref().is_none_or(|wanted| wanted == function)
     }
 
-    /// The functions of a side's result, by name.
-    fn results(&mut self, side: usize) -> FxHashMap<String, NodeId> {
+    /// The functions of a side's result, by name. Overloads and copies may share one.
+    fn results(&mut self, side: usize) -> FxHashMap<String, Vec<NodeId>> {
         let trace = &mut self.traces[side];
         let (dialect, ir) = (trace.dialect(), trace.seek(trace.len()));
-        dialect.functions(ir).into_iter().map(|function| (dialect.function_name(ir, function), function)).collect()
+        let mut results: FxHashMap<String, Vec<NodeId>> = FxHashMap::default();
+        for function in dialect.functions(ir) {
+            results.entry(dialect.function_name(ir, function)).or_default().push(function);
+        }
+        results
     }
 
-    fn differences(&mut self, wants: Wants) -> Result<Vec<Finding>> {
+    /// The functions whose results differ, with the edits from the old result to the new.
+    fn differences(&mut self, moves: &Moves, wants: Wants) -> Result<Vec<Finding>> {
         let dialect = self.traces[0].dialect();
         let [old, new] = self.traces.each_mut().map(|trace| trace.seek(trace.len()));
-        let edits =
-            finding::edits(dialect, old.clone(), new, wants)?.into_iter().filter(|(name, _)| self.is_wanted(name));
+        let mut edits = finding::edits(compare::diff(dialect, old.clone(), new)?, wants);
+        // A function that moves as a part of another takes its own edits along, so it is compared again on its own.
+        let mut found: FxHashSet<String> = edits.iter().map(|(name, _)| name.clone()).collect();
+        let is_suspect = |&function: &NodeId| {
+            let name = dialect.function_name(old, function);
+            let is_in_both = original(old, function) == Some(function) && new.is_live(function);
+            is_in_both && !found.contains(&name) && course::parting(moves.of(&name)) != [None, None]
+        };
+        let suspects: Vec<NodeId> = dialect.functions(old).into_iter().rev().filter(is_suspect).collect();
+        if !edits.is_empty() && !suspects.is_empty() {
+            let mut trace = Trace::new(dialect, old.clone());
+            trace
+                .record("diff", |rw| suspects.iter().try_for_each(|&top| compare::infer(rw, dialect, top, new, top)))?;
+            edits.extend(finding::edits(trace, wants).into_iter().rev().filter(|(name, _)| found.insert(name.clone())));
+        }
+        let edits = edits.into_iter().filter(|(name, _)| self.is_wanted(name));
         Ok(edits.map(|(function, edits)| Finding { function, edits, ..Finding::default() }).collect())
+    }
+
+    fn moves(&self) -> Moves {
+        Moves([0, 1].map(|side| self.moves_by_function(side)))
     }
 
     fn moves_by_function(&self, side: usize) -> FxHashMap<String, Vec<Move>> {
@@ -157,23 +187,16 @@ impl Runs {
         moves
     }
 
-    /// For each piece of the input, the side's first reason for declining a rewrite of it, or else its first rewrite.
-    fn words(&self, side: usize) -> NodeMap<Word> {
+    /// For each piece of the input, the side's first reason for declining a rewrite of it, or else the first of the
+    /// steps that it takes `alone`.
+    fn words(&self, side: usize, alone: impl Iterator<Item = At>) -> NodeMap<Word> {
         let trace = &self.traces[side];
         let (ir, journal) = (trace.ir(), trace.journal());
-        let sections = || journal.sections().iter().enumerate();
-        let declined = sections().flat_map(|(chapter, section)| {
-            section
-                .declined
-                .clone()
-                .map(move |index| (journal.declined()[index].subject, Word::Declined { chapter, index }))
+        let declined = journal.sections().iter().enumerate().flat_map(|(chapter, section)| {
+            section.declined.clone().map(move |index| (journal.declined()[index].subject, Word::Declined { chapter, index }))
         });
-        let steps = sections().flat_map(|(chapter, section)| {
-            let steps = (1..)
-                .zip(&journal.steps()[section.steps.clone()])
-                .filter(|(_, step)| step.rule.kind != RuleKind::Analysis);
-            steps.map(move |(step, made)| (made.subject, Word::Stepped(At { chapter, step })))
-        });
+        let subject = |at: At| journal.steps()[journal.sections()[at.chapter].steps.start + at.step - 1].subject;
+        let steps = alone.map(|at| (subject(at), Word::Stepped(at)));
         let mut words = NodeMap::default();
         for (node, word) in declined.chain(steps).filter_map(|(node, word)| Some((original(ir, node)?, word))) {
             words.entry(piece(&self.input, trace, node)).or_insert(word);

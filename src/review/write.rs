@@ -1,6 +1,6 @@
 //! A review as a document: the summary first, then a folded section for each function.
 
-use super::finding::{Check, Finding, Review, Side};
+use super::finding::{self, Check, Finding, Review, Side};
 use super::json;
 use crate::inquiry::Size;
 use crate::report::{Entry, EntryKind, Format, Report};
@@ -115,16 +115,8 @@ fn tabulate(report: &mut Report, rows: Vec<(Line, &Finding)>) -> io::Result<()> 
 }
 
 fn totals<'a>(sizes: impl IntoIterator<Item = &'a Size>) -> Vec<(&'static str, u64)> {
-    let mut totals = vec![("statements", 0)];
-    for (name, number) in
-        sizes.into_iter().flat_map(|size| size.measures.iter().copied().chain([("statements", size.statements as u64)]))
-    {
-        match totals.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, total)) => *total += number,
-            None => totals.push((name, number)),
-        }
-    }
-    totals
+    let size = finding::total(sizes.into_iter().cloned());
+    [("statements", size.statements as u64)].into_iter().chain(size.measures).collect()
 }
 
 fn outcome(finding: &Finding) -> Line {
@@ -209,12 +201,19 @@ fn one_sided(report: &mut Report, side: usize, only: &[(Entry, Option<Entry>)], 
     }
     report.heading(3, &say(&format!("{} that only the {} run makes", count(only.len(), "rewrite"), SIDES[side])))?;
     let other = SIDES[1 - side];
+    let mut said = None;
     let item = |(entry, answer): &(Entry, Option<Entry>)| match answer {
+        Some(answer) if said.replace(answer.reason.clone()).as_ref() == Some(&answer.reason) => {
+            brief(entry).and(Class::Plain, ". Likewise.")
+        }
         Some(answer) if answer.kind == EntryKind::Declined => {
             join(brief(entry), &format!(". The {other} run declines ({}): ", answer.rule), answer.reason.clone())
         }
         Some(answer) => join(brief(entry), &format!(". The {other} run has "), brief(answer)).and(Class::Plain, "."),
-        None if has_reasons => brief(entry),
+        None if has_reasons => {
+            said = None;
+            brief(entry)
+        }
         None => join(brief(entry), ": ", entry.reason.clone()),
     };
     let mut items: Vec<Line> = only.iter().take(LISTED).map(item).collect();
