@@ -12,7 +12,7 @@ fn reads_as(era: &str, body: &str, expected: &str) {
 }
 
 fn error(era: &str, text: &str) -> String {
-    let error = request(era, "none").load(&Source::new("in", text)).err().expect("it is refused");
+    let error = request(era, "opt-lets").load(&Source::new("in", text)).err().expect("it is refused");
     error.to_string().lines().next().unwrap().to_owned()
 }
 
@@ -91,6 +91,13 @@ fn a_long_file_reads_the_same_in_pieces() {
     assert_eq!(run(NEW, &defs, "none").trim_end(), defs.trim_end());
     assert_eq!(run(NEW, &format!("{defs}#|\n{defs}|#"), "none").trim_end(), defs.trim_end());
     assert!(error(NEW, &format!("{defs}(def g Float () ])\n{defs}")).starts_with("in:12001:17: "));
+}
+
+#[test]
+fn an_ill_formed_file_prints_with_a_warning() {
+    let printed = irstep(&["run", "-", "-p", "none"], "(def f Float () y)");
+    assert_eq!((printed.code, printed.out.as_str()), (0, "(def f Float ()\n  y)\n"));
+    assert!(printed.err.contains("`y` is not bound"), "{}", printed.err);
 }
 
 #[test]

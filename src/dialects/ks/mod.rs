@@ -64,6 +64,11 @@ impl Dialect for Ks {
         parse::parse(self.0, text)
     }
 
+    /// ksc's own printer writes files with unbound variables.
+    fn reads_ill_formed(&self) -> bool {
+        true
+    }
+
     fn shape(&self, ir: &Store, node: NodeId) -> Shape {
         match Kind::of(ir, node) {
             Kind::Def => Shape::Function,

@@ -101,7 +101,7 @@ impl Heap {
                     _ => Ok(Value::Float(-float(scalar)?)),
                 })?
             }
-            ("ts_dot", [left, right]) => self.dot(left, right)?,
+            ("ts_dot" | "dot", [left, right]) => self.dot(left, right)?,
             ("pow", [base, Value::Integer(exponent)]) => self.float(float(base)?.powf(f64::from(*exponent))),
             ("pow", [base, exponent]) => self.float(float(base)?.powf(float(exponent)?)),
             ("==" | "eq", [left, right]) => Value::Bool(self.equal(left, right)?),

@@ -22,6 +22,7 @@ use crate::limits;
 use crate::words::count;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::borrow::Cow;
 use std::rc::Rc;
 use value::{Form, Heap, Run, Value, all_conform};
 
@@ -29,6 +30,9 @@ use value::{Form, Heap, Run, Value, all_conform};
 const MAX_DEPTH: usize = 300_000;
 
 type Values = SmallVec<[Value; 3]>;
+
+/// The defs that each name may mean.
+type Overloads<'a> = FxHashMap<Cow<'a, str>, SmallVec<[NodeId; 2]>>;
 
 pub(super) fn eval(ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String> {
     let def = entry_point(ir, call.function.as_deref())?;
@@ -92,8 +96,8 @@ struct Machine<'a> {
     trail: Vec<(NodeId, Option<Value>)>,
     /// The free variables of each lambda that has been reached.
     captures: NodeMap<Rc<[NodeId]>>,
-    /// The defs that each called name may mean.
-    overloads: FxHashMap<Sym, SmallVec<[NodeId; 2]>>,
+    /// It is filled by the first call.
+    overloads: Option<Overloads<'a>>,
 }
 
 impl<'a> Machine<'a> {
@@ -108,7 +112,7 @@ impl<'a> Machine<'a> {
             variables: NodeMap::default(),
             trail: Vec::new(),
             captures: NodeMap::default(),
-            overloads: FxHashMap::default(),
+            overloads: None,
         }
     }
 
@@ -250,17 +254,19 @@ impl<'a> Machine<'a> {
     fn call(&mut self, name: Sym, operands: &[Value]) -> Run<Value> {
         let ir = self.ir;
         self.calls += 1;
-        let overloads = self.overloads.entry(name).or_insert_with(|| {
-            let family = untyped(ir.str(name));
-            defs(ir).filter(|&def| untyped(ir.str(ir.text(def))) == family).collect()
+        let family = untyped(ir.str(name));
+        let overloads = self.overloads.get_or_insert_with(|| {
+            let mut overloads = Overloads::default();
+            defs(ir).for_each(|def| overloads.entry(untyped(ir.str(ir.text(def)))).or_default().push(def));
+            overloads
         });
         let fits = |&&def: &&NodeId| match param_types(ir, def).next().filter(|_| takes_packed(ir, def, operands)) {
             Some(ty) => Constructor::of(ir, ty) == Constructor::Tuple && all_conform(ir, operands, ir.children(ty)),
             None => all_conform(ir, operands, param_types(ir, def)),
         };
-        let mut fitting = overloads.iter().filter(fits).copied();
+        let mut fitting = overloads.get(&family).into_iter().flatten().filter(fits).copied();
         match (fitting.next(), fitting.next()) {
-            (None, _) => self.primitive(&untyped(ir.str(name)), operands),
+            (None, _) => self.primitive(&family, operands),
             (Some(def), None) if takes_packed(ir, def, operands) => {
                 let argument = self.heap.pack(operands)?;
                 self.enter(def, &[argument])

@@ -11,11 +11,15 @@ use fastrand::Rng;
 const EACH: usize = 8;
 const IN_ALL: usize = 2000;
 
+/// Starting a run looks at every def, so in a file of very many only some are tried.
+const MAX_LOOKS: usize = 10_000_000;
+
 /// A def whose arguments would be longer than this is not tried.
 const MAX_TEXT: usize = 64 << 10;
 
 pub(in super::super) fn trials(ir: &Store) -> Vec<Call> {
-    let each = (IN_ALL / defs(ir).count().max(1)).clamp(1, EACH);
+    let count = defs(ir).count().max(1);
+    let (each, stride) = ((IN_ALL / count).clamp(1, EACH), count.saturating_mul(count).div_ceil(MAX_LOOKS));
     let trials_of = |def| {
         let rounds = if params(ir, def).next().is_some() { each } else { 1 };
         (0..rounds).filter_map(move |round| {
@@ -24,7 +28,7 @@ pub(in super::super) fn trials(ir: &Store) -> Vec<Call> {
             Some(Call { function: Some(function_name(ir, def).to_owned()), args })
         })
     };
-    defs(ir).flat_map(trials_of).collect()
+    defs(ir).step_by(stride).flat_map(trials_of).collect()
 }
 
 struct Maker<'a> {
