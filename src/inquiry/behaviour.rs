@@ -96,7 +96,7 @@ impl Trial {
             Err(cause) => return Rerun::Inconclusive(End::Unsupported(cause).to_string()),
         };
         let how = match after.end {
-            End::OutOfFuel if fuel == self.fuel * ENDLESS => {
+            End::OutOfFuel if fuel == self.fuel * ENDLESS && dialect.departure(&self.outcome, &after).is_some() => {
                 Some(format!("it does not end within {fuel} operations, where {} were enough", self.fuel))
             }
             End::OutOfFuel | End::Unsupported(_) => return Rerun::Inconclusive(after.end.to_string()),
