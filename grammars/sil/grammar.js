@@ -1,5 +1,5 @@
 // Swift's intermediate language. Every instruction is an opcode and a run of tokens, so that opcodes which no released
-// compiler has yet still parse. A type is one token, which keeps the tree small.
+// compiler has yet still parse. A type is one token, and tokens are few, since each one costs time.
 
 const list = (item) => seq(item, repeat(seq(',', item)));
 const string = /"([^"\\\n]|\\.)*"/;
@@ -10,7 +10,20 @@ const scope = /,[ \t]*scope[ \t]+[0-9]+/;
 export default grammar({
   name: 'sil',
 
-  externals: ($) => [$.type, $.generics, $.label, $._end, $._declaration_rest, $._error],
+  externals: ($) => [
+    $.type,
+    // A type after a colon, and an opcode after an equals sign. The sign makes no token of its own.
+    $._annotation,
+    $._assigned_opcode,
+    $.generics,
+    // These start a line. An instruction has no other end.
+    $.label,
+    $.opcode,
+    $.result,
+    $._results,
+    $._declaration_rest,
+    $._error,
+  ],
 
   extras: ($) => [/\s/, $.comment],
 
@@ -38,8 +51,7 @@ export default grammar({
         optional(alias(/[a-z_]+/, $.linkage)),
         repeat($.attribute),
         field('name', $.symbol),
-        ':',
-        field('type', $.type),
+        field('type', alias($._annotation, $.type)),
         optional(seq('{', repeat($.effect), repeat($.block), '}')),
       ),
 
@@ -51,10 +63,11 @@ export default grammar({
 
     instruction: ($) =>
       seq(
-        optional(seq(choice($._result, seq('(', optional(list($._result)), ')')), '=')),
-        $.opcode,
-        optional($._pieces),
-        $._end,
+        choice(
+          $.opcode,
+          seq(choice($.result, seq(alias($._results, '('), optional(list($._result)), ')')), alias($._assigned_opcode, $.opcode)),
+        ),
+        repeat($._piece),
       ),
 
     _pieces: ($) => repeat1($._piece),
@@ -62,7 +75,7 @@ export default grammar({
     _result: ($) => alias($.value, $.result),
 
     // A line does not end an instruction inside brackets, nor after a comma or a colon.
-    _piece: ($) => seq(optional(choice(',', ':')), $._token),
+    _piece: ($) => choice(alias($._annotation, $.type), seq(optional(choice(',', ':')), $._token)),
 
     _token: ($) =>
       choice(
@@ -81,7 +94,6 @@ export default grammar({
         seq('{', optional($._pieces), '}'),
       ),
 
-    opcode: (_) => /[a-z_][A-Za-z0-9_]*/,
     value: (_) => /%[A-Za-z0-9_]+/,
     symbol: (_) => token(seq('@', choice(/[A-Za-z0-9_$.\u{80}-\u{10FFFF}]+/u, string))),
     member: (_) => token(seq('#', repeat1(choice(/[A-Za-z0-9_$.!`\u{80}-\u{10FFFF}]/u, string)))),

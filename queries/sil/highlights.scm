@@ -7,4 +7,4 @@
 [(value) (result)] @variable
 [(attribute) (ownership) (effect)] @attribute
 [(comment) (location)] @comment
-["(" ")" "{" "}" "," ":" "=" (operator)] @punctuation
+["(" ")" "{" "}" "," ":" (operator)] @punctuation

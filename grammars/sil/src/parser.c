@@ -7,64 +7,66 @@
 #endif
 
 #define LANGUAGE_VERSION 15
-#define STATE_COUNT 129
+#define STATE_COUNT 113
 #define LARGE_STATE_COUNT 2
-#define SYMBOL_COUNT 44
-#define ALIAS_COUNT 2
-#define TOKEN_COUNT 29
-#define EXTERNAL_TOKEN_COUNT 6
+#define SYMBOL_COUNT 47
+#define ALIAS_COUNT 1
+#define TOKEN_COUNT 31
+#define EXTERNAL_TOKEN_COUNT 10
 #define FIELD_COUNT 2
-#define MAX_ALIAS_SEQUENCE_LENGTH 10
+#define MAX_ALIAS_SEQUENCE_LENGTH 9
 #define MAX_RESERVED_WORD_SET_SIZE 0
-#define PRODUCTION_ID_COUNT 7
+#define PRODUCTION_ID_COUNT 6
 #define SUPERTYPE_COUNT 0
 
 enum ts_symbol_identifiers {
   sym_keyword = 1,
   anon_sym_sil = 2,
   aux_sym_function_token1 = 3,
-  anon_sym_COLON = 4,
-  anon_sym_LBRACE = 5,
-  anon_sym_RBRACE = 6,
-  sym_effect = 7,
-  anon_sym_LPAREN = 8,
-  anon_sym_COMMA = 9,
-  anon_sym_RPAREN = 10,
-  anon_sym_EQ = 11,
-  sym_opcode = 12,
-  sym_value = 13,
-  sym_symbol = 14,
-  sym_member = 15,
-  sym_attribute = 16,
-  sym_string = 17,
-  sym_number = 18,
-  sym_word = 19,
-  sym_location = 20,
-  sym_operator = 21,
-  sym_comment = 22,
-  sym_type = 23,
+  anon_sym_LBRACE = 4,
+  anon_sym_RBRACE = 5,
+  sym_effect = 6,
+  anon_sym_LPAREN = 7,
+  anon_sym_COMMA = 8,
+  anon_sym_RPAREN = 9,
+  anon_sym_COLON = 10,
+  sym_value = 11,
+  sym_symbol = 12,
+  sym_member = 13,
+  sym_attribute = 14,
+  sym_string = 15,
+  sym_number = 16,
+  sym_word = 17,
+  sym_location = 18,
+  sym_operator = 19,
+  sym_comment = 20,
+  sym_type = 21,
+  sym__annotation = 22,
+  sym__assigned_opcode = 23,
   sym_generics = 24,
   sym_label = 25,
-  sym__end = 26,
-  sym__declaration_rest = 27,
-  sym__error = 28,
-  sym_module = 29,
-  sym_declaration = 30,
-  sym_function = 31,
-  sym_block = 32,
-  sym_argument = 33,
-  sym_instruction = 34,
-  aux_sym__pieces = 35,
-  aux_sym_module_repeat1 = 36,
-  aux_sym_function_repeat1 = 37,
-  aux_sym_function_repeat2 = 38,
-  aux_sym_function_repeat3 = 39,
-  aux_sym_block_repeat1 = 40,
-  aux_sym_block_repeat2 = 41,
-  aux_sym_argument_repeat1 = 42,
-  aux_sym_instruction_repeat1 = 43,
-  alias_sym_ownership = 44,
-  alias_sym_result = 45,
+  sym_opcode = 26,
+  sym_result = 27,
+  sym__results = 28,
+  sym__declaration_rest = 29,
+  sym__error = 30,
+  sym_module = 31,
+  sym_declaration = 32,
+  sym_function = 33,
+  sym_block = 34,
+  sym_argument = 35,
+  sym_instruction = 36,
+  aux_sym__pieces = 37,
+  aux_sym_module_repeat1 = 38,
+  aux_sym_function_repeat1 = 39,
+  aux_sym_function_repeat2 = 40,
+  aux_sym_function_repeat3 = 41,
+  aux_sym_block_repeat1 = 42,
+  aux_sym_block_repeat2 = 43,
+  aux_sym_argument_repeat1 = 44,
+  aux_sym_instruction_repeat1 = 45,
+  aux_sym_instruction_repeat2 = 46,
+  alias_sym_ownership = 47,
 };
 
 static const char * const ts_symbol_names[] = {
@@ -72,15 +74,13 @@ static const char * const ts_symbol_names[] = {
   [sym_keyword] = "keyword",
   [anon_sym_sil] = "sil",
   [aux_sym_function_token1] = "linkage",
-  [anon_sym_COLON] = ":",
   [anon_sym_LBRACE] = "{",
   [anon_sym_RBRACE] = "}",
   [sym_effect] = "effect",
   [anon_sym_LPAREN] = "(",
   [anon_sym_COMMA] = ",",
   [anon_sym_RPAREN] = ")",
-  [anon_sym_EQ] = "=",
-  [sym_opcode] = "opcode",
+  [anon_sym_COLON] = ":",
   [sym_value] = "value",
   [sym_symbol] = "symbol",
   [sym_member] = "member",
@@ -92,9 +92,13 @@ static const char * const ts_symbol_names[] = {
   [sym_operator] = "operator",
   [sym_comment] = "comment",
   [sym_type] = "type",
+  [sym__annotation] = "type",
+  [sym__assigned_opcode] = "opcode",
   [sym_generics] = "generics",
   [sym_label] = "label",
-  [sym__end] = "_end",
+  [sym_opcode] = "opcode",
+  [sym_result] = "result",
+  [sym__results] = "(",
   [sym__declaration_rest] = "_declaration_rest",
   [sym__error] = "_error",
   [sym_module] = "module",
@@ -112,8 +116,8 @@ static const char * const ts_symbol_names[] = {
   [aux_sym_block_repeat2] = "block_repeat2",
   [aux_sym_argument_repeat1] = "argument_repeat1",
   [aux_sym_instruction_repeat1] = "instruction_repeat1",
+  [aux_sym_instruction_repeat2] = "instruction_repeat2",
   [alias_sym_ownership] = "ownership",
-  [alias_sym_result] = "result",
 };
 
 static const TSSymbol ts_symbol_map[] = {
@@ -121,15 +125,13 @@ static const TSSymbol ts_symbol_map[] = {
   [sym_keyword] = sym_keyword,
   [anon_sym_sil] = anon_sym_sil,
   [aux_sym_function_token1] = aux_sym_function_token1,
-  [anon_sym_COLON] = anon_sym_COLON,
   [anon_sym_LBRACE] = anon_sym_LBRACE,
   [anon_sym_RBRACE] = anon_sym_RBRACE,
   [sym_effect] = sym_effect,
   [anon_sym_LPAREN] = anon_sym_LPAREN,
   [anon_sym_COMMA] = anon_sym_COMMA,
   [anon_sym_RPAREN] = anon_sym_RPAREN,
-  [anon_sym_EQ] = anon_sym_EQ,
-  [sym_opcode] = sym_opcode,
+  [anon_sym_COLON] = anon_sym_COLON,
   [sym_value] = sym_value,
   [sym_symbol] = sym_symbol,
   [sym_member] = sym_member,
@@ -141,9 +143,13 @@ static const TSSymbol ts_symbol_map[] = {
   [sym_operator] = sym_operator,
   [sym_comment] = sym_comment,
   [sym_type] = sym_type,
+  [sym__annotation] = sym_type,
+  [sym__assigned_opcode] = sym_opcode,
   [sym_generics] = sym_generics,
   [sym_label] = sym_label,
-  [sym__end] = sym__end,
+  [sym_opcode] = sym_opcode,
+  [sym_result] = sym_result,
+  [sym__results] = anon_sym_LPAREN,
   [sym__declaration_rest] = sym__declaration_rest,
   [sym__error] = sym__error,
   [sym_module] = sym_module,
@@ -161,8 +167,8 @@ static const TSSymbol ts_symbol_map[] = {
   [aux_sym_block_repeat2] = aux_sym_block_repeat2,
   [aux_sym_argument_repeat1] = aux_sym_argument_repeat1,
   [aux_sym_instruction_repeat1] = aux_sym_instruction_repeat1,
+  [aux_sym_instruction_repeat2] = aux_sym_instruction_repeat2,
   [alias_sym_ownership] = alias_sym_ownership,
-  [alias_sym_result] = alias_sym_result,
 };
 
 static const TSSymbolMetadata ts_symbol_metadata[] = {
@@ -181,10 +187,6 @@ static const TSSymbolMetadata ts_symbol_metadata[] = {
   [aux_sym_function_token1] = {
     .visible = true,
     .named = true,
-  },
-  [anon_sym_COLON] = {
-    .visible = true,
-    .named = false,
   },
   [anon_sym_LBRACE] = {
     .visible = true,
@@ -210,13 +212,9 @@ static const TSSymbolMetadata ts_symbol_metadata[] = {
     .visible = true,
     .named = false,
   },
-  [anon_sym_EQ] = {
+  [anon_sym_COLON] = {
     .visible = true,
     .named = false,
-  },
-  [sym_opcode] = {
-    .visible = true,
-    .named = true,
   },
   [sym_value] = {
     .visible = true,
@@ -262,6 +260,14 @@ static const TSSymbolMetadata ts_symbol_metadata[] = {
     .visible = true,
     .named = true,
   },
+  [sym__annotation] = {
+    .visible = true,
+    .named = true,
+  },
+  [sym__assigned_opcode] = {
+    .visible = true,
+    .named = true,
+  },
   [sym_generics] = {
     .visible = true,
     .named = true,
@@ -270,9 +276,17 @@ static const TSSymbolMetadata ts_symbol_metadata[] = {
     .visible = true,
     .named = true,
   },
-  [sym__end] = {
-    .visible = false,
+  [sym_opcode] = {
+    .visible = true,
     .named = true,
+  },
+  [sym_result] = {
+    .visible = true,
+    .named = true,
+  },
+  [sym__results] = {
+    .visible = true,
+    .named = false,
   },
   [sym__declaration_rest] = {
     .visible = false,
@@ -342,11 +356,11 @@ static const TSSymbolMetadata ts_symbol_metadata[] = {
     .visible = false,
     .named = false,
   },
-  [alias_sym_ownership] = {
-    .visible = true,
-    .named = true,
+  [aux_sym_instruction_repeat2] = {
+    .visible = false,
+    .named = false,
   },
-  [alias_sym_result] = {
+  [alias_sym_ownership] = {
     .visible = true,
     .named = true,
   },
@@ -372,13 +386,13 @@ static const TSMapSlice ts_field_map_slices[PRODUCTION_ID_COUNT] = {
 static const TSFieldMapEntry ts_field_map_entries[] = {
   [0] =
     {field_name, 1},
-    {field_type, 3},
+    {field_type, 2},
   [2] =
     {field_name, 2},
-    {field_type, 4},
+    {field_type, 3},
   [4] =
     {field_name, 3},
-    {field_type, 5},
+    {field_type, 4},
 };
 
 static const TSSymbol ts_alias_sequences[PRODUCTION_ID_COUNT][MAX_ALIAS_SEQUENCE_LENGTH] = {
@@ -387,10 +401,7 @@ static const TSSymbol ts_alias_sequences[PRODUCTION_ID_COUNT][MAX_ALIAS_SEQUENCE
     [0] = alias_sym_ownership,
   },
   [5] = {
-    [1] = alias_sym_result,
-  },
-  [6] = {
-    [0] = alias_sym_result,
+    [1] = sym_result,
   },
 };
 
@@ -406,10 +417,10 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [4] = 4,
   [5] = 5,
   [6] = 6,
-  [7] = 3,
+  [7] = 7,
   [8] = 8,
   [9] = 9,
-  [10] = 2,
+  [10] = 10,
   [11] = 11,
   [12] = 12,
   [13] = 13,
@@ -424,19 +435,19 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [22] = 22,
   [23] = 23,
   [24] = 24,
-  [25] = 5,
-  [26] = 22,
-  [27] = 6,
+  [25] = 25,
+  [26] = 26,
+  [27] = 27,
   [28] = 28,
-  [29] = 8,
-  [30] = 9,
-  [31] = 13,
-  [32] = 14,
-  [33] = 21,
-  [34] = 24,
-  [35] = 23,
+  [29] = 29,
+  [30] = 30,
+  [31] = 31,
+  [32] = 32,
+  [33] = 33,
+  [34] = 34,
+  [35] = 35,
   [36] = 36,
-  [37] = 36,
+  [37] = 37,
   [38] = 38,
   [39] = 39,
   [40] = 40,
@@ -512,22 +523,6 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [110] = 110,
   [111] = 111,
   [112] = 112,
-  [113] = 113,
-  [114] = 114,
-  [115] = 115,
-  [116] = 116,
-  [117] = 117,
-  [118] = 118,
-  [119] = 119,
-  [120] = 120,
-  [121] = 121,
-  [122] = 122,
-  [123] = 123,
-  [124] = 124,
-  [125] = 125,
-  [126] = 126,
-  [127] = 127,
-  [128] = 128,
 };
 
 static bool ts_lex(TSLexer *lexer, TSStateId state) {
@@ -535,38 +530,37 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
   eof = lexer->eof(lexer);
   switch (state) {
     case 0:
-      if (eof) ADVANCE(171);
+      if (eof) ADVANCE(170);
       ADVANCE_MAP(
         '"', 2,
         '#', 7,
-        '%', 164,
-        '(', 182,
-        ')', 185,
-        ',', 184,
-        '-', 199,
-        '/', 13,
-        ':', 178,
-        '=', 186,
+        '%', 163,
+        '(', 180,
+        ')', 183,
+        ',', 182,
+        '-', 196,
+        '/', 12,
+        ':', 184,
         '@', 8,
-        '[', 19,
-        'a', 37,
-        'c', 86,
-        'd', 69,
-        'e', 94,
-        'f', 70,
-        'i', 92,
-        'l', 59,
-        'm', 27,
-        'n', 109,
-        'o', 118,
-        'p', 28,
-        's', 73,
-        't', 157,
-        'u', 97,
-        'v', 24,
-        'w', 60,
-        '{', 179,
-        '}', 180,
+        '[', 18,
+        'a', 36,
+        'c', 85,
+        'd', 68,
+        'e', 93,
+        'f', 69,
+        'i', 91,
+        'l', 58,
+        'm', 26,
+        'n', 108,
+        'o', 117,
+        'p', 27,
+        's', 72,
+        't', 156,
+        'u', 96,
+        'v', 23,
+        'w', 59,
+        '{', 177,
+        '}', 178,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(0);
@@ -574,25 +568,26 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead == '&' ||
           ('*' <= lookahead && lookahead <= '.') ||
           lookahead == ';' ||
+          lookahead == '=' ||
           lookahead == '?' ||
-          lookahead == '~') ADVANCE(198);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(194);
+          lookahead == '~') ADVANCE(195);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(191);
       END_STATE();
     case 1:
       ADVANCE_MAP(
         '"', 2,
         '#', 7,
-        '%', 164,
-        '(', 182,
-        ')', 185,
-        ',', 184,
-        '-', 199,
-        '/', 13,
-        ':', 178,
+        '%', 163,
+        '(', 180,
+        ')', 183,
+        ',', 182,
+        '-', 196,
+        '/', 12,
+        ':', 184,
         '@', 9,
         '[', 11,
-        '{', 179,
-        '}', 180,
+        '{', 177,
+        '}', 178,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(1);
@@ -602,40 +597,40 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead == ';' ||
           lookahead == '=' ||
           lookahead == '?' ||
-          lookahead == '~') ADVANCE(198);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(194);
+          lookahead == '~') ADVANCE(195);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(191);
       if (lookahead > '@' &&
           (lookahead < '[' || '^' < lookahead) &&
           lookahead != '`' &&
-          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(195);
+          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(192);
       END_STATE();
     case 2:
-      if (lookahead == '"') ADVANCE(193);
-      if (lookahead == '\\') ADVANCE(165);
+      if (lookahead == '"') ADVANCE(190);
+      if (lookahead == '\\') ADVANCE(164);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(2);
       END_STATE();
     case 3:
-      if (lookahead == '"') ADVANCE(191);
-      if (lookahead == '\\') ADVANCE(166);
+      if (lookahead == '"') ADVANCE(188);
+      if (lookahead == '\\') ADVANCE(165);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(3);
       END_STATE();
     case 4:
-      if (lookahead == '"') ADVANCE(189);
-      if (lookahead == '\\') ADVANCE(167);
+      if (lookahead == '"') ADVANCE(186);
+      if (lookahead == '\\') ADVANCE(166);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(4);
       END_STATE();
     case 5:
-      if (lookahead == '"') ADVANCE(17);
-      if (lookahead == '\\') ADVANCE(168);
+      if (lookahead == '"') ADVANCE(16);
+      if (lookahead == '\\') ADVANCE(167);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(5);
       END_STATE();
     case 6:
       if (lookahead == '"') ADVANCE(11);
-      if (lookahead == '\\') ADVANCE(169);
+      if (lookahead == '\\') ADVANCE(168);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(6);
       END_STATE();
@@ -648,17 +643,17 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != '/' &&
           (lookahead < ':' || '@' < lookahead) &&
           (lookahead < '[' || '^' < lookahead) &&
-          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(191);
+          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(188);
       END_STATE();
     case 8:
       if (lookahead == '"') ADVANCE(4);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(174);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(173);
       if (lookahead > '#' &&
           (lookahead < '%' || '-' < lookahead) &&
           lookahead != '/' &&
-          (lookahead < ':' || 0x7f < lookahead)) ADVANCE(190);
+          (lookahead < ':' || 0x7f < lookahead)) ADVANCE(187);
       END_STATE();
     case 9:
       if (lookahead == '"') ADVANCE(4);
@@ -668,7 +663,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < ':' || '@' < lookahead) &&
           (lookahead < '[' || '^' < lookahead) &&
           lookahead != '`' &&
-          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(190);
+          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(187);
       END_STATE();
     case 10:
       if (lookahead == '"') ADVANCE(5);
@@ -678,660 +673,639 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 11:
       if (lookahead == '"') ADVANCE(6);
-      if (lookahead == '[') ADVANCE(20);
-      if (lookahead == ']') ADVANCE(192);
+      if (lookahead == '[') ADVANCE(19);
+      if (lookahead == ']') ADVANCE(189);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '%') ADVANCE(11);
       END_STATE();
     case 12:
-      if (lookahead == '%') ADVANCE(164);
-      if (lookahead == '(') ADVANCE(182);
-      if (lookahead == '/') ADVANCE(13);
-      if (lookahead == '}') ADVANCE(180);
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') SKIP(12);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(187);
+      if (lookahead == '*') ADVANCE(14);
+      if (lookahead == '/') ADVANCE(198);
       END_STATE();
     case 13:
-      if (lookahead == '*') ADVANCE(15);
-      if (lookahead == '/') ADVANCE(201);
+      if (lookahead == '*') ADVANCE(13);
+      if (lookahead == '/') ADVANCE(197);
+      if (lookahead != 0) ADVANCE(14);
       END_STATE();
     case 14:
-      if (lookahead == '*') ADVANCE(14);
-      if (lookahead == '/') ADVANCE(200);
-      if (lookahead != 0) ADVANCE(15);
+      if (lookahead == '*') ADVANCE(13);
+      if (lookahead != 0) ADVANCE(14);
       END_STATE();
     case 15:
-      if (lookahead == '*') ADVANCE(14);
-      if (lookahead != 0) ADVANCE(15);
-      END_STATE();
-    case 16:
-      if (lookahead == '/') ADVANCE(13);
+      if (lookahead == '/') ADVANCE(12);
       if (lookahead == '@') ADVANCE(9);
       if (lookahead == '[') ADVANCE(11);
       if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') SKIP(16);
+          lookahead == ' ') SKIP(15);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(177);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(176);
+      END_STATE();
+    case 16:
+      if (lookahead == ':') ADVANCE(159);
       END_STATE();
     case 17:
       if (lookahead == ':') ADVANCE(160);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(17);
       END_STATE();
     case 18:
-      if (lookahead == ':') ADVANCE(161);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(18);
+      if (lookahead == ']') ADVANCE(179);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(18);
       END_STATE();
     case 19:
-      if (lookahead == ']') ADVANCE(181);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(19);
-      END_STATE();
-    case 20:
       if (lookahead == ']') ADVANCE(11);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '"' &&
           lookahead != '%' &&
-          lookahead != '[') ADVANCE(20);
+          lookahead != '[') ADVANCE(19);
+      END_STATE();
+    case 20:
+      if (lookahead == 'a') ADVANCE(145);
       END_STATE();
     case 21:
-      if (lookahead == 'a') ADVANCE(146);
+      if (lookahead == 'a') ADVANCE(66);
       END_STATE();
     case 22:
-      if (lookahead == 'a') ADVANCE(67);
+      if (lookahead == 'a') ADVANCE(136);
       END_STATE();
     case 23:
-      if (lookahead == 'a') ADVANCE(137);
+      if (lookahead == 'a') ADVANCE(123);
       END_STATE();
     case 24:
-      if (lookahead == 'a') ADVANCE(124);
+      if (lookahead == 'a') ADVANCE(92);
       END_STATE();
     case 25:
-      if (lookahead == 'a') ADVANCE(93);
+      if (lookahead == 'a') ADVANCE(80);
       END_STATE();
     case 26:
-      if (lookahead == 'a') ADVANCE(81);
+      if (lookahead == 'a') ADVANCE(41);
       END_STATE();
     case 27:
-      if (lookahead == 'a') ADVANCE(42);
+      if (lookahead == 'a') ADVANCE(38);
+      if (lookahead == 'o') ADVANCE(137);
+      if (lookahead == 'r') ADVANCE(52);
+      if (lookahead == 'u') ADVANCE(33);
       END_STATE();
     case 28:
-      if (lookahead == 'a') ADVANCE(39);
-      if (lookahead == 'o') ADVANCE(138);
-      if (lookahead == 'r') ADVANCE(53);
-      if (lookahead == 'u') ADVANCE(34);
+      if (lookahead == 'a') ADVANCE(82);
       END_STATE();
     case 29:
-      if (lookahead == 'a') ADVANCE(83);
+      if (lookahead == 'a') ADVANCE(133);
       END_STATE();
     case 30:
-      if (lookahead == 'a') ADVANCE(134);
-      END_STATE();
-    case 31:
-      if (lookahead == 'a') ADVANCE(149);
-      END_STATE();
-    case 32:
-      if (lookahead == 'a') ADVANCE(89);
-      END_STATE();
-    case 33:
       if (lookahead == 'a') ADVANCE(148);
       END_STATE();
+    case 31:
+      if (lookahead == 'a') ADVANCE(88);
+      END_STATE();
+    case 32:
+      if (lookahead == 'a') ADVANCE(147);
+      END_STATE();
+    case 33:
+      if (lookahead == 'b') ADVANCE(86);
+      END_STATE();
     case 34:
-      if (lookahead == 'b') ADVANCE(87);
+      if (lookahead == 'b') ADVANCE(140);
       END_STATE();
     case 35:
-      if (lookahead == 'b') ADVANCE(141);
+      if (lookahead == 'b') ADVANCE(152);
       END_STATE();
     case 36:
-      if (lookahead == 'b') ADVANCE(153);
+      if (lookahead == 'c') ADVANCE(145);
       END_STATE();
     case 37:
-      if (lookahead == 'c') ADVANCE(146);
+      if (lookahead == 'c') ADVANCE(171);
       END_STATE();
     case 38:
-      if (lookahead == 'c') ADVANCE(172);
+      if (lookahead == 'c') ADVANCE(81);
       END_STATE();
     case 39:
-      if (lookahead == 'c') ADVANCE(82);
-      END_STATE();
-    case 40:
       if (lookahead == 'c') ADVANCE(10);
       END_STATE();
+    case 40:
+      if (lookahead == 'c') ADVANCE(141);
+      END_STATE();
     case 41:
-      if (lookahead == 'c') ADVANCE(142);
+      if (lookahead == 'c') ADVANCE(127);
       END_STATE();
     case 42:
-      if (lookahead == 'c') ADVANCE(128);
+      if (lookahead == 'c') ADVANCE(115);
       END_STATE();
     case 43:
-      if (lookahead == 'c') ADVANCE(116);
+      if (lookahead == 'c') ADVANCE(53);
+      if (lookahead == 'f') ADVANCE(71);
       END_STATE();
     case 44:
-      if (lookahead == 'c') ADVANCE(54);
-      if (lookahead == 'f') ADVANCE(72);
+      if (lookahead == 'c') ADVANCE(107);
       END_STATE();
     case 45:
-      if (lookahead == 'c') ADVANCE(108);
+      if (lookahead == 'c') ADVANCE(55);
       END_STATE();
     case 46:
-      if (lookahead == 'c') ADVANCE(56);
+      if (lookahead == 'c') ADVANCE(129);
       END_STATE();
     case 47:
-      if (lookahead == 'c') ADVANCE(130);
-      END_STATE();
-    case 48:
-      if (lookahead == 'd') ADVANCE(78);
-      if (lookahead == 'f') ADVANCE(72);
-      if (lookahead == 't') ADVANCE(62);
-      END_STATE();
-    case 49:
-      if (lookahead == 'd') ADVANCE(172);
-      END_STATE();
-    case 50:
-      if (lookahead == 'd') ADVANCE(65);
-      END_STATE();
-    case 51:
-      if (lookahead == 'e') ADVANCE(172);
-      END_STATE();
-    case 52:
-      if (lookahead == 'e') ADVANCE(96);
-      END_STATE();
-    case 53:
-      if (lookahead == 'e') ADVANCE(44);
-      if (lookahead == 'i') ADVANCE(154);
-      if (lookahead == 'o') ADVANCE(147);
-      END_STATE();
-    case 54:
-      if (lookahead == 'e') ADVANCE(50);
-      END_STATE();
-    case 55:
-      if (lookahead == 'e') ADVANCE(158);
-      END_STATE();
-    case 56:
-      if (lookahead == 'e') ADVANCE(68);
-      END_STATE();
-    case 57:
-      if (lookahead == 'e') ADVANCE(49);
-      END_STATE();
-    case 58:
-      if (lookahead == 'e') ADVANCE(123);
-      END_STATE();
-    case 59:
-      if (lookahead == 'e') ADVANCE(142);
-      END_STATE();
-    case 60:
-      if (lookahead == 'e') ADVANCE(26);
-      END_STATE();
-    case 61:
-      if (lookahead == 'e') ADVANCE(102);
-      END_STATE();
-    case 62:
-      if (lookahead == 'e') ADVANCE(133);
-      END_STATE();
-    case 63:
-      if (lookahead == 'e') ADVANCE(32);
-      END_STATE();
-    case 64:
-      if (lookahead == 'e') ADVANCE(41);
-      END_STATE();
-    case 65:
-      if (lookahead == 'e') ADVANCE(103);
-      END_STATE();
-    case 66:
-      if (lookahead == 'f') ADVANCE(72);
-      END_STATE();
-    case 67:
-      if (lookahead == 'g') ADVANCE(51);
-      END_STATE();
-    case 68:
-      if (lookahead == 'g') ADVANCE(132);
-      END_STATE();
-    case 69:
-      if (lookahead == 'i') ADVANCE(136);
-      if (lookahead == 'y') ADVANCE(99);
-      END_STATE();
-    case 70:
-      if (lookahead == 'i') ADVANCE(88);
-      if (lookahead == 'u') ADVANCE(100);
-      END_STATE();
-    case 71:
-      if (lookahead == 'i') ADVANCE(154);
-      END_STATE();
-    case 72:
-      if (lookahead == 'i') ADVANCE(156);
-      END_STATE();
-    case 73:
-      if (lookahead == 'i') ADVANCE(84);
-      if (lookahead == 't') ADVANCE(125);
-      if (lookahead == 'u') ADVANCE(35);
-      END_STATE();
-    case 74:
-      if (lookahead == 'i') ADVANCE(36);
-      END_STATE();
-    case 75:
-      if (lookahead == 'i') ADVANCE(119);
-      END_STATE();
-    case 76:
-      if (lookahead == 'i') ADVANCE(140);
-      END_STATE();
-    case 77:
-      if (lookahead == 'i') ADVANCE(38);
-      END_STATE();
-    case 78:
-      if (lookahead == 'i') ADVANCE(131);
-      END_STATE();
-    case 79:
-      if (lookahead == 'i') ADVANCE(30);
-      END_STATE();
-    case 80:
-      if (lookahead == 'i') ADVANCE(113);
-      END_STATE();
-    case 81:
-      if (lookahead == 'k') ADVANCE(172);
-      END_STATE();
-    case 82:
-      if (lookahead == 'k') ADVANCE(22);
-      END_STATE();
-    case 83:
-      if (lookahead == 'l') ADVANCE(172);
-      END_STATE();
-    case 84:
-      if (lookahead == 'l') ADVANCE(176);
-      END_STATE();
-    case 85:
-      if (lookahead == 'l') ADVANCE(111);
-      if (lookahead == 's') ADVANCE(43);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(85);
-      END_STATE();
-    case 86:
-      if (lookahead == 'l') ADVANCE(23);
-      END_STATE();
-    case 87:
-      if (lookahead == 'l') ADVANCE(77);
-      END_STATE();
-    case 88:
-      if (lookahead == 'l') ADVANCE(58);
-      if (lookahead == 'n') ADVANCE(29);
-      END_STATE();
-    case 89:
-      if (lookahead == 'l') ADVANCE(79);
-      END_STATE();
-    case 90:
-      if (lookahead == 'l') ADVANCE(33);
-      END_STATE();
-    case 91:
-      if (lookahead == 'm') ADVANCE(172);
-      END_STATE();
-    case 92:
-      if (lookahead == 'm') ADVANCE(120);
-      if (lookahead == 'n') ADVANCE(48);
-      END_STATE();
-    case 93:
-      if (lookahead == 'm') ADVANCE(77);
-      END_STATE();
-    case 94:
-      if (lookahead == 'n') ADVANCE(150);
-      if (lookahead == 'x') ADVANCE(144);
-      END_STATE();
-    case 95:
-      if (lookahead == 'n') ADVANCE(172);
-      END_STATE();
-    case 96:
-      if (lookahead == 'n') ADVANCE(172);
-      if (lookahead == 'r') ADVANCE(21);
-      END_STATE();
-    case 97:
-      if (lookahead == 'n') ADVANCE(106);
-      END_STATE();
-    case 98:
-      if (lookahead == 'n') ADVANCE(76);
-      END_STATE();
-    case 99:
-      if (lookahead == 'n') ADVANCE(25);
-      END_STATE();
-    case 100:
-      if (lookahead == 'n') ADVANCE(38);
-      END_STATE();
-    case 101:
-      if (lookahead == 'n') ADVANCE(29);
-      END_STATE();
-    case 102:
-      if (lookahead == 'n') ADVANCE(139);
-      END_STATE();
-    case 103:
-      if (lookahead == 'n') ADVANCE(46);
-      END_STATE();
-    case 104:
-      if (lookahead == 'n') ADVANCE(57);
-      END_STATE();
-    case 105:
-      if (lookahead == 'o') ADVANCE(172);
-      END_STATE();
-    case 106:
-      if (lookahead == 'o') ADVANCE(155);
-      END_STATE();
-    case 107:
-      if (lookahead == 'o') ADVANCE(124);
-      END_STATE();
-    case 108:
-      if (lookahead == 'o') ADVANCE(83);
-      END_STATE();
-    case 109:
-      if (lookahead == 'o') ADVANCE(98);
-      END_STATE();
-    case 110:
-      if (lookahead == 'o') ADVANCE(151);
-      END_STATE();
-    case 111:
-      if (lookahead == 'o') ADVANCE(40);
-      END_STATE();
-    case 112:
-      if (lookahead == 'o') ADVANCE(126);
-      END_STATE();
-    case 113:
-      if (lookahead == 'o') ADVANCE(95);
-      END_STATE();
-    case 114:
-      if (lookahead == 'o') ADVANCE(90);
-      END_STATE();
-    case 115:
-      if (lookahead == 'o') ADVANCE(45);
-      END_STATE();
-    case 116:
-      if (lookahead == 'o') ADVANCE(121);
-      END_STATE();
-    case 117:
-      if (lookahead == 'p') ADVANCE(172);
-      END_STATE();
-    case 118:
-      if (lookahead == 'p') ADVANCE(52);
-      END_STATE();
-    case 119:
-      if (lookahead == 'p') ADVANCE(142);
-      END_STATE();
-    case 120:
-      if (lookahead == 'p') ADVANCE(112);
-      END_STATE();
-    case 121:
-      if (lookahead == 'p') ADVANCE(55);
-      END_STATE();
-    case 122:
-      if (lookahead == 'p') ADVANCE(63);
-      END_STATE();
-    case 123:
-      if (lookahead == 'p') ADVANCE(129);
-      END_STATE();
-    case 124:
-      if (lookahead == 'r') ADVANCE(172);
-      END_STATE();
-    case 125:
-      if (lookahead == 'r') ADVANCE(152);
-      END_STATE();
-    case 126:
-      if (lookahead == 'r') ADVANCE(142);
-      END_STATE();
-    case 127:
-      if (lookahead == 'r') ADVANCE(74);
-      END_STATE();
-    case 128:
-      if (lookahead == 'r') ADVANCE(105);
-      END_STATE();
-    case 129:
-      if (lookahead == 'r') ADVANCE(71);
-      END_STATE();
-    case 130:
-      if (lookahead == 'r') ADVANCE(75);
-      END_STATE();
-    case 131:
-      if (lookahead == 'r') ADVANCE(64);
-      END_STATE();
-    case 132:
-      if (lookahead == 'r') ADVANCE(110);
-      END_STATE();
-    case 133:
-      if (lookahead == 'r') ADVANCE(101);
-      END_STATE();
-    case 134:
-      if (lookahead == 's') ADVANCE(172);
-      END_STATE();
-    case 135:
-      if (lookahead == 's') ADVANCE(43);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(135);
-      END_STATE();
-    case 136:
-      if (lookahead == 's') ADVANCE(145);
-      END_STATE();
-    case 137:
-      if (lookahead == 's') ADVANCE(134);
-      END_STATE();
-    case 138:
-      if (lookahead == 's') ADVANCE(143);
-      END_STATE();
-    case 139:
-      if (lookahead == 's') ADVANCE(80);
-      END_STATE();
-    case 140:
-      if (lookahead == 's') ADVANCE(114);
-      END_STATE();
-    case 141:
-      if (lookahead == 's') ADVANCE(47);
-      END_STATE();
-    case 142:
-      if (lookahead == 't') ADVANCE(172);
-      END_STATE();
-    case 143:
-      if (lookahead == 't') ADVANCE(66);
-      END_STATE();
-    case 144:
+      if (lookahead == 'd') ADVANCE(77);
+      if (lookahead == 'f') ADVANCE(71);
       if (lookahead == 't') ADVANCE(61);
       END_STATE();
+    case 48:
+      if (lookahead == 'd') ADVANCE(171);
+      END_STATE();
+    case 49:
+      if (lookahead == 'd') ADVANCE(64);
+      END_STATE();
+    case 50:
+      if (lookahead == 'e') ADVANCE(171);
+      END_STATE();
+    case 51:
+      if (lookahead == 'e') ADVANCE(95);
+      END_STATE();
+    case 52:
+      if (lookahead == 'e') ADVANCE(43);
+      if (lookahead == 'i') ADVANCE(153);
+      if (lookahead == 'o') ADVANCE(146);
+      END_STATE();
+    case 53:
+      if (lookahead == 'e') ADVANCE(49);
+      END_STATE();
+    case 54:
+      if (lookahead == 'e') ADVANCE(157);
+      END_STATE();
+    case 55:
+      if (lookahead == 'e') ADVANCE(67);
+      END_STATE();
+    case 56:
+      if (lookahead == 'e') ADVANCE(48);
+      END_STATE();
+    case 57:
+      if (lookahead == 'e') ADVANCE(122);
+      END_STATE();
+    case 58:
+      if (lookahead == 'e') ADVANCE(141);
+      END_STATE();
+    case 59:
+      if (lookahead == 'e') ADVANCE(25);
+      END_STATE();
+    case 60:
+      if (lookahead == 'e') ADVANCE(101);
+      END_STATE();
+    case 61:
+      if (lookahead == 'e') ADVANCE(132);
+      END_STATE();
+    case 62:
+      if (lookahead == 'e') ADVANCE(31);
+      END_STATE();
+    case 63:
+      if (lookahead == 'e') ADVANCE(40);
+      END_STATE();
+    case 64:
+      if (lookahead == 'e') ADVANCE(102);
+      END_STATE();
+    case 65:
+      if (lookahead == 'f') ADVANCE(71);
+      END_STATE();
+    case 66:
+      if (lookahead == 'g') ADVANCE(50);
+      END_STATE();
+    case 67:
+      if (lookahead == 'g') ADVANCE(131);
+      END_STATE();
+    case 68:
+      if (lookahead == 'i') ADVANCE(135);
+      if (lookahead == 'y') ADVANCE(98);
+      END_STATE();
+    case 69:
+      if (lookahead == 'i') ADVANCE(87);
+      if (lookahead == 'u') ADVANCE(99);
+      END_STATE();
+    case 70:
+      if (lookahead == 'i') ADVANCE(153);
+      END_STATE();
+    case 71:
+      if (lookahead == 'i') ADVANCE(155);
+      END_STATE();
+    case 72:
+      if (lookahead == 'i') ADVANCE(83);
+      if (lookahead == 't') ADVANCE(124);
+      if (lookahead == 'u') ADVANCE(34);
+      END_STATE();
+    case 73:
+      if (lookahead == 'i') ADVANCE(35);
+      END_STATE();
+    case 74:
+      if (lookahead == 'i') ADVANCE(118);
+      END_STATE();
+    case 75:
+      if (lookahead == 'i') ADVANCE(139);
+      END_STATE();
+    case 76:
+      if (lookahead == 'i') ADVANCE(37);
+      END_STATE();
+    case 77:
+      if (lookahead == 'i') ADVANCE(130);
+      END_STATE();
+    case 78:
+      if (lookahead == 'i') ADVANCE(29);
+      END_STATE();
+    case 79:
+      if (lookahead == 'i') ADVANCE(112);
+      END_STATE();
+    case 80:
+      if (lookahead == 'k') ADVANCE(171);
+      END_STATE();
+    case 81:
+      if (lookahead == 'k') ADVANCE(21);
+      END_STATE();
+    case 82:
+      if (lookahead == 'l') ADVANCE(171);
+      END_STATE();
+    case 83:
+      if (lookahead == 'l') ADVANCE(175);
+      END_STATE();
+    case 84:
+      if (lookahead == 'l') ADVANCE(110);
+      if (lookahead == 's') ADVANCE(42);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(84);
+      END_STATE();
+    case 85:
+      if (lookahead == 'l') ADVANCE(22);
+      END_STATE();
+    case 86:
+      if (lookahead == 'l') ADVANCE(76);
+      END_STATE();
+    case 87:
+      if (lookahead == 'l') ADVANCE(57);
+      if (lookahead == 'n') ADVANCE(28);
+      END_STATE();
+    case 88:
+      if (lookahead == 'l') ADVANCE(78);
+      END_STATE();
+    case 89:
+      if (lookahead == 'l') ADVANCE(32);
+      END_STATE();
+    case 90:
+      if (lookahead == 'm') ADVANCE(171);
+      END_STATE();
+    case 91:
+      if (lookahead == 'm') ADVANCE(119);
+      if (lookahead == 'n') ADVANCE(47);
+      END_STATE();
+    case 92:
+      if (lookahead == 'm') ADVANCE(76);
+      END_STATE();
+    case 93:
+      if (lookahead == 'n') ADVANCE(149);
+      if (lookahead == 'x') ADVANCE(143);
+      END_STATE();
+    case 94:
+      if (lookahead == 'n') ADVANCE(171);
+      END_STATE();
+    case 95:
+      if (lookahead == 'n') ADVANCE(171);
+      if (lookahead == 'r') ADVANCE(20);
+      END_STATE();
+    case 96:
+      if (lookahead == 'n') ADVANCE(105);
+      END_STATE();
+    case 97:
+      if (lookahead == 'n') ADVANCE(75);
+      END_STATE();
+    case 98:
+      if (lookahead == 'n') ADVANCE(24);
+      END_STATE();
+    case 99:
+      if (lookahead == 'n') ADVANCE(37);
+      END_STATE();
+    case 100:
+      if (lookahead == 'n') ADVANCE(28);
+      END_STATE();
+    case 101:
+      if (lookahead == 'n') ADVANCE(138);
+      END_STATE();
+    case 102:
+      if (lookahead == 'n') ADVANCE(45);
+      END_STATE();
+    case 103:
+      if (lookahead == 'n') ADVANCE(56);
+      END_STATE();
+    case 104:
+      if (lookahead == 'o') ADVANCE(171);
+      END_STATE();
+    case 105:
+      if (lookahead == 'o') ADVANCE(154);
+      END_STATE();
+    case 106:
+      if (lookahead == 'o') ADVANCE(123);
+      END_STATE();
+    case 107:
+      if (lookahead == 'o') ADVANCE(82);
+      END_STATE();
+    case 108:
+      if (lookahead == 'o') ADVANCE(97);
+      END_STATE();
+    case 109:
+      if (lookahead == 'o') ADVANCE(150);
+      END_STATE();
+    case 110:
+      if (lookahead == 'o') ADVANCE(39);
+      END_STATE();
+    case 111:
+      if (lookahead == 'o') ADVANCE(125);
+      END_STATE();
+    case 112:
+      if (lookahead == 'o') ADVANCE(94);
+      END_STATE();
+    case 113:
+      if (lookahead == 'o') ADVANCE(89);
+      END_STATE();
+    case 114:
+      if (lookahead == 'o') ADVANCE(44);
+      END_STATE();
+    case 115:
+      if (lookahead == 'o') ADVANCE(120);
+      END_STATE();
+    case 116:
+      if (lookahead == 'p') ADVANCE(171);
+      END_STATE();
+    case 117:
+      if (lookahead == 'p') ADVANCE(51);
+      END_STATE();
+    case 118:
+      if (lookahead == 'p') ADVANCE(141);
+      END_STATE();
+    case 119:
+      if (lookahead == 'p') ADVANCE(111);
+      END_STATE();
+    case 120:
+      if (lookahead == 'p') ADVANCE(54);
+      END_STATE();
+    case 121:
+      if (lookahead == 'p') ADVANCE(62);
+      END_STATE();
+    case 122:
+      if (lookahead == 'p') ADVANCE(128);
+      END_STATE();
+    case 123:
+      if (lookahead == 'r') ADVANCE(171);
+      END_STATE();
+    case 124:
+      if (lookahead == 'r') ADVANCE(151);
+      END_STATE();
+    case 125:
+      if (lookahead == 'r') ADVANCE(141);
+      END_STATE();
+    case 126:
+      if (lookahead == 'r') ADVANCE(73);
+      END_STATE();
+    case 127:
+      if (lookahead == 'r') ADVANCE(104);
+      END_STATE();
+    case 128:
+      if (lookahead == 'r') ADVANCE(70);
+      END_STATE();
+    case 129:
+      if (lookahead == 'r') ADVANCE(74);
+      END_STATE();
+    case 130:
+      if (lookahead == 'r') ADVANCE(63);
+      END_STATE();
+    case 131:
+      if (lookahead == 'r') ADVANCE(109);
+      END_STATE();
+    case 132:
+      if (lookahead == 'r') ADVANCE(100);
+      END_STATE();
+    case 133:
+      if (lookahead == 's') ADVANCE(171);
+      END_STATE();
+    case 134:
+      if (lookahead == 's') ADVANCE(42);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(134);
+      END_STATE();
+    case 135:
+      if (lookahead == 's') ADVANCE(144);
+      END_STATE();
+    case 136:
+      if (lookahead == 's') ADVANCE(133);
+      END_STATE();
+    case 137:
+      if (lookahead == 's') ADVANCE(142);
+      END_STATE();
+    case 138:
+      if (lookahead == 's') ADVANCE(79);
+      END_STATE();
+    case 139:
+      if (lookahead == 's') ADVANCE(113);
+      END_STATE();
+    case 140:
+      if (lookahead == 's') ADVANCE(46);
+      END_STATE();
+    case 141:
+      if (lookahead == 't') ADVANCE(171);
+      END_STATE();
+    case 142:
+      if (lookahead == 't') ADVANCE(65);
+      END_STATE();
+    case 143:
+      if (lookahead == 't') ADVANCE(60);
+      END_STATE();
+    case 144:
+      if (lookahead == 't') ADVANCE(126);
+      END_STATE();
     case 145:
-      if (lookahead == 't') ADVANCE(127);
+      if (lookahead == 't') ADVANCE(106);
       END_STATE();
     case 146:
-      if (lookahead == 't') ADVANCE(107);
+      if (lookahead == 't') ADVANCE(114);
       END_STATE();
     case 147:
-      if (lookahead == 't') ADVANCE(115);
+      if (lookahead == 't') ADVANCE(56);
       END_STATE();
     case 148:
-      if (lookahead == 't') ADVANCE(57);
+      if (lookahead == 't') ADVANCE(50);
       END_STATE();
     case 149:
-      if (lookahead == 't') ADVANCE(51);
+      if (lookahead == 'u') ADVANCE(90);
       END_STATE();
     case 150:
-      if (lookahead == 'u') ADVANCE(91);
+      if (lookahead == 'u') ADVANCE(116);
       END_STATE();
     case 151:
-      if (lookahead == 'u') ADVANCE(117);
+      if (lookahead == 'u') ADVANCE(40);
       END_STATE();
     case 152:
-      if (lookahead == 'u') ADVANCE(41);
+      if (lookahead == 'u') ADVANCE(147);
       END_STATE();
     case 153:
-      if (lookahead == 'u') ADVANCE(148);
+      if (lookahead == 'v') ADVANCE(30);
       END_STATE();
     case 154:
-      if (lookahead == 'v') ADVANCE(31);
+      if (lookahead == 'w') ADVANCE(103);
       END_STATE();
     case 155:
-      if (lookahead == 'w') ADVANCE(104);
+      if (lookahead == 'x') ADVANCE(171);
       END_STATE();
     case 156:
-      if (lookahead == 'x') ADVANCE(172);
+      if (lookahead == 'y') ADVANCE(121);
       END_STATE();
     case 157:
-      if (lookahead == 'y') ADVANCE(122);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(158);
       END_STATE();
     case 158:
       if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(159);
+          lookahead == ' ') ADVANCE(158);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(194);
       END_STATE();
     case 159:
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(159);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(197);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(17);
       END_STATE();
     case 160:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(18);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(193);
       END_STATE();
     case 161:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(196);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(172);
       END_STATE();
     case 162:
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(173);
-      END_STATE();
-    case 163:
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(175);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(174);
       END_STATE();
-    case 164:
+    case 163:
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(185);
       END_STATE();
-    case 165:
+    case 164:
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(2);
       END_STATE();
-    case 166:
+    case 165:
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(3);
       END_STATE();
-    case 167:
+    case 166:
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(4);
       END_STATE();
-    case 168:
+    case 167:
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(5);
       END_STATE();
-    case 169:
+    case 168:
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(6);
       END_STATE();
-    case 170:
-      if (eof) ADVANCE(171);
+    case 169:
+      if (eof) ADVANCE(170);
       ADVANCE_MAP(
-        ')', 185,
-        ',', 183,
-        '/', 13,
-        '=', 186,
-        '@', 163,
-        'a', 37,
-        'c', 86,
-        'd', 69,
-        'e', 94,
-        'f', 70,
-        'i', 92,
-        'l', 59,
-        'm', 27,
-        'n', 109,
-        'o', 118,
-        'p', 28,
-        's', 73,
-        't', 157,
-        'u', 97,
-        'v', 24,
-        'w', 60,
-        '{', 179,
+        ')', 183,
+        ',', 181,
+        '/', 12,
+        '@', 162,
+        'a', 36,
+        'c', 85,
+        'd', 68,
+        'e', 93,
+        'f', 69,
+        'i', 91,
+        'l', 58,
+        'm', 26,
+        'n', 108,
+        'o', 117,
+        'p', 27,
+        's', 72,
+        't', 156,
+        'u', 96,
+        'v', 23,
+        'w', 59,
+        '{', 177,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') SKIP(170);
+          lookahead == ' ') SKIP(169);
+      END_STATE();
+    case 170:
+      ACCEPT_TOKEN(ts_builtin_sym_end);
       END_STATE();
     case 171:
-      ACCEPT_TOKEN(ts_builtin_sym_end);
+      ACCEPT_TOKEN(sym_keyword);
       END_STATE();
     case 172:
       ACCEPT_TOKEN(sym_keyword);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(172);
       END_STATE();
     case 173:
       ACCEPT_TOKEN(sym_keyword);
-      if (lookahead == '_' ||
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(173);
+      if (lookahead > '#' &&
+          (lookahead < '%' || '-' < lookahead) &&
+          lookahead != '/' &&
+          (lookahead < ':' || 0x7f < lookahead)) ADVANCE(187);
       END_STATE();
     case 174:
       ACCEPT_TOKEN(sym_keyword);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(174);
-      if (lookahead > '#' &&
-          (lookahead < '%' || '-' < lookahead) &&
-          lookahead != '/' &&
-          (lookahead < ':' || 0x7f < lookahead)) ADVANCE(190);
       END_STATE();
     case 175:
-      ACCEPT_TOKEN(sym_keyword);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(175);
+      ACCEPT_TOKEN(anon_sym_sil);
+      if (lookahead == '_') ADVANCE(161);
       END_STATE();
     case 176:
-      ACCEPT_TOKEN(anon_sym_sil);
-      if (lookahead == '_') ADVANCE(162);
-      END_STATE();
-    case 177:
       ACCEPT_TOKEN(aux_sym_function_token1);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(177);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(176);
       END_STATE();
-    case 178:
-      ACCEPT_TOKEN(anon_sym_COLON);
-      END_STATE();
-    case 179:
+    case 177:
       ACCEPT_TOKEN(anon_sym_LBRACE);
       END_STATE();
-    case 180:
+    case 178:
       ACCEPT_TOKEN(anon_sym_RBRACE);
       END_STATE();
-    case 181:
+    case 179:
       ACCEPT_TOKEN(sym_effect);
       END_STATE();
-    case 182:
+    case 180:
       ACCEPT_TOKEN(anon_sym_LPAREN);
       END_STATE();
-    case 183:
+    case 181:
       ACCEPT_TOKEN(anon_sym_COMMA);
       END_STATE();
-    case 184:
+    case 182:
       ACCEPT_TOKEN(anon_sym_COMMA);
-      if (lookahead == 'l') ADVANCE(111);
-      if (lookahead == 's') ADVANCE(43);
+      if (lookahead == 'l') ADVANCE(110);
+      if (lookahead == 's') ADVANCE(42);
       if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(85);
+          lookahead == ' ') ADVANCE(84);
       END_STATE();
-    case 185:
+    case 183:
       ACCEPT_TOKEN(anon_sym_RPAREN);
       END_STATE();
-    case 186:
-      ACCEPT_TOKEN(anon_sym_EQ);
+    case 184:
+      ACCEPT_TOKEN(anon_sym_COLON);
       END_STATE();
-    case 187:
-      ACCEPT_TOKEN(sym_opcode);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(187);
-      END_STATE();
-    case 188:
+    case 185:
       ACCEPT_TOKEN(sym_value);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(188);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(185);
       END_STATE();
-    case 189:
+    case 186:
       ACCEPT_TOKEN(sym_symbol);
       END_STATE();
-    case 190:
+    case 187:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead > '#' &&
           (lookahead < '%' || '-' < lookahead) &&
@@ -1339,9 +1313,9 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < ':' || '@' < lookahead) &&
           (lookahead < '[' || '^' < lookahead) &&
           lookahead != '`' &&
-          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(190);
+          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(187);
       END_STATE();
-    case 191:
+    case 188:
       ACCEPT_TOKEN(sym_member);
       if (lookahead == '"') ADVANCE(3);
       if (lookahead > ' ' &&
@@ -1351,55 +1325,55 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != '/' &&
           (lookahead < ':' || '@' < lookahead) &&
           (lookahead < '[' || '^' < lookahead) &&
-          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(191);
+          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(188);
       END_STATE();
-    case 192:
+    case 189:
       ACCEPT_TOKEN(sym_attribute);
       END_STATE();
-    case 193:
+    case 190:
       ACCEPT_TOKEN(sym_string);
       END_STATE();
-    case 194:
+    case 191:
       ACCEPT_TOKEN(sym_number);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(194);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(191);
       END_STATE();
-    case 195:
+    case 192:
       ACCEPT_TOKEN(sym_word);
       if (lookahead > '#' &&
           (lookahead < '%' || '/' < lookahead) &&
           (lookahead < ':' || '@' < lookahead) &&
           (lookahead < '[' || '^' < lookahead) &&
           lookahead != '`' &&
-          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(195);
+          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(192);
       END_STATE();
-    case 196:
+    case 193:
       ACCEPT_TOKEN(sym_location);
-      if (lookahead == ',') ADVANCE(135);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(196);
+      if (lookahead == ',') ADVANCE(134);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(193);
       END_STATE();
-    case 197:
+    case 194:
       ACCEPT_TOKEN(sym_location);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(197);
-      END_STATE();
-    case 198:
-      ACCEPT_TOKEN(sym_operator);
-      END_STATE();
-    case 199:
-      ACCEPT_TOKEN(sym_operator);
-      if (lookahead == '>') ADVANCE(198);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(194);
       END_STATE();
-    case 200:
+    case 195:
+      ACCEPT_TOKEN(sym_operator);
+      END_STATE();
+    case 196:
+      ACCEPT_TOKEN(sym_operator);
+      if (lookahead == '>') ADVANCE(195);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(191);
+      END_STATE();
+    case 197:
       ACCEPT_TOKEN(sym_comment);
       END_STATE();
-    case 201:
+    case 198:
       ACCEPT_TOKEN(sym_comment);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(201);
+          lookahead != '\n') ADVANCE(198);
       END_STATE();
     default:
       return false;
@@ -1408,134 +1382,118 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
 
 static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [0] = {.lex_state = 0, .external_lex_state = 1},
-  [1] = {.lex_state = 170},
+  [1] = {.lex_state = 169},
   [2] = {.lex_state = 1, .external_lex_state = 2},
   [3] = {.lex_state = 1, .external_lex_state = 2},
-  [4] = {.lex_state = 1, .external_lex_state = 3},
+  [4] = {.lex_state = 1, .external_lex_state = 2},
   [5] = {.lex_state = 1, .external_lex_state = 2},
   [6] = {.lex_state = 1, .external_lex_state = 2},
   [7] = {.lex_state = 1, .external_lex_state = 2},
   [8] = {.lex_state = 1, .external_lex_state = 2},
   [9] = {.lex_state = 1, .external_lex_state = 2},
-  [10] = {.lex_state = 1, .external_lex_state = 3},
-  [11] = {.lex_state = 1, .external_lex_state = 3},
-  [12] = {.lex_state = 1, .external_lex_state = 3},
+  [10] = {.lex_state = 1, .external_lex_state = 2},
+  [11] = {.lex_state = 1, .external_lex_state = 2},
+  [12] = {.lex_state = 1, .external_lex_state = 2},
   [13] = {.lex_state = 1, .external_lex_state = 2},
   [14] = {.lex_state = 1, .external_lex_state = 2},
-  [15] = {.lex_state = 1, .external_lex_state = 3},
+  [15] = {.lex_state = 1, .external_lex_state = 2},
   [16] = {.lex_state = 1, .external_lex_state = 3},
   [17] = {.lex_state = 1, .external_lex_state = 3},
   [18] = {.lex_state = 1, .external_lex_state = 3},
   [19] = {.lex_state = 1, .external_lex_state = 3},
   [20] = {.lex_state = 1, .external_lex_state = 3},
-  [21] = {.lex_state = 1, .external_lex_state = 2},
-  [22] = {.lex_state = 1, .external_lex_state = 2},
-  [23] = {.lex_state = 1, .external_lex_state = 2},
-  [24] = {.lex_state = 1, .external_lex_state = 2},
-  [25] = {.lex_state = 1, .external_lex_state = 2},
-  [26] = {.lex_state = 1, .external_lex_state = 2},
-  [27] = {.lex_state = 1, .external_lex_state = 2},
+  [21] = {.lex_state = 1, .external_lex_state = 3},
+  [22] = {.lex_state = 1, .external_lex_state = 3},
+  [23] = {.lex_state = 1, .external_lex_state = 3},
+  [24] = {.lex_state = 1, .external_lex_state = 3},
+  [25] = {.lex_state = 1, .external_lex_state = 3},
+  [26] = {.lex_state = 1, .external_lex_state = 3},
+  [27] = {.lex_state = 1, .external_lex_state = 3},
   [28] = {.lex_state = 1, .external_lex_state = 3},
-  [29] = {.lex_state = 1, .external_lex_state = 2},
-  [30] = {.lex_state = 1, .external_lex_state = 2},
-  [31] = {.lex_state = 1, .external_lex_state = 2},
-  [32] = {.lex_state = 1, .external_lex_state = 2},
+  [29] = {.lex_state = 1, .external_lex_state = 3},
+  [30] = {.lex_state = 1, .external_lex_state = 3},
+  [31] = {.lex_state = 1, .external_lex_state = 3},
+  [32] = {.lex_state = 1, .external_lex_state = 3},
   [33] = {.lex_state = 1, .external_lex_state = 3},
   [34] = {.lex_state = 1, .external_lex_state = 3},
   [35] = {.lex_state = 1, .external_lex_state = 3},
-  [36] = {.lex_state = 1, .external_lex_state = 2},
-  [37] = {.lex_state = 1, .external_lex_state = 2},
-  [38] = {.lex_state = 12, .external_lex_state = 4},
-  [39] = {.lex_state = 12, .external_lex_state = 4},
-  [40] = {.lex_state = 12, .external_lex_state = 4},
-  [41] = {.lex_state = 12, .external_lex_state = 4},
-  [42] = {.lex_state = 12, .external_lex_state = 4},
-  [43] = {.lex_state = 12, .external_lex_state = 4},
-  [44] = {.lex_state = 12, .external_lex_state = 4},
-  [45] = {.lex_state = 12, .external_lex_state = 4},
-  [46] = {.lex_state = 12, .external_lex_state = 4},
-  [47] = {.lex_state = 0, .external_lex_state = 4},
-  [48] = {.lex_state = 170},
-  [49] = {.lex_state = 0, .external_lex_state = 4},
-  [50] = {.lex_state = 0, .external_lex_state = 4},
-  [51] = {.lex_state = 0, .external_lex_state = 4},
-  [52] = {.lex_state = 0, .external_lex_state = 4},
-  [53] = {.lex_state = 170},
-  [54] = {.lex_state = 0, .external_lex_state = 4},
-  [55] = {.lex_state = 12, .external_lex_state = 4},
-  [56] = {.lex_state = 12, .external_lex_state = 4},
-  [57] = {.lex_state = 12, .external_lex_state = 4},
-  [58] = {.lex_state = 12, .external_lex_state = 4},
-  [59] = {.lex_state = 12, .external_lex_state = 4},
-  [60] = {.lex_state = 12, .external_lex_state = 4},
-  [61] = {.lex_state = 12, .external_lex_state = 4},
-  [62] = {.lex_state = 12, .external_lex_state = 4},
-  [63] = {.lex_state = 12, .external_lex_state = 4},
-  [64] = {.lex_state = 0, .external_lex_state = 4},
-  [65] = {.lex_state = 0, .external_lex_state = 4},
-  [66] = {.lex_state = 170},
-  [67] = {.lex_state = 170},
-  [68] = {.lex_state = 0, .external_lex_state = 4},
-  [69] = {.lex_state = 16},
-  [70] = {.lex_state = 0, .external_lex_state = 4},
-  [71] = {.lex_state = 170},
-  [72] = {.lex_state = 0, .external_lex_state = 4},
-  [73] = {.lex_state = 0, .external_lex_state = 4},
-  [74] = {.lex_state = 0, .external_lex_state = 4},
-  [75] = {.lex_state = 0, .external_lex_state = 4},
-  [76] = {.lex_state = 170},
-  [77] = {.lex_state = 170},
-  [78] = {.lex_state = 1},
-  [79] = {.lex_state = 170},
-  [80] = {.lex_state = 1, .external_lex_state = 5},
-  [81] = {.lex_state = 170},
-  [82] = {.lex_state = 170},
-  [83] = {.lex_state = 170},
-  [84] = {.lex_state = 170},
-  [85] = {.lex_state = 1},
-  [86] = {.lex_state = 1, .external_lex_state = 5},
-  [87] = {.lex_state = 170},
-  [88] = {.lex_state = 170},
-  [89] = {.lex_state = 170},
-  [90] = {.lex_state = 1, .external_lex_state = 5},
-  [91] = {.lex_state = 170},
-  [92] = {.lex_state = 170},
-  [93] = {.lex_state = 170},
-  [94] = {.lex_state = 170},
-  [95] = {.lex_state = 170},
-  [96] = {.lex_state = 1},
-  [97] = {.lex_state = 1},
-  [98] = {.lex_state = 170},
-  [99] = {.lex_state = 0},
+  [36] = {.lex_state = 1, .external_lex_state = 4},
+  [37] = {.lex_state = 1, .external_lex_state = 4},
+  [38] = {.lex_state = 0, .external_lex_state = 5},
+  [39] = {.lex_state = 0, .external_lex_state = 5},
+  [40] = {.lex_state = 0, .external_lex_state = 5},
+  [41] = {.lex_state = 0, .external_lex_state = 5},
+  [42] = {.lex_state = 0, .external_lex_state = 5},
+  [43] = {.lex_state = 0, .external_lex_state = 5},
+  [44] = {.lex_state = 0, .external_lex_state = 5},
+  [45] = {.lex_state = 0, .external_lex_state = 5},
+  [46] = {.lex_state = 0, .external_lex_state = 5},
+  [47] = {.lex_state = 169},
+  [48] = {.lex_state = 0, .external_lex_state = 6},
+  [49] = {.lex_state = 0, .external_lex_state = 6},
+  [50] = {.lex_state = 0, .external_lex_state = 6},
+  [51] = {.lex_state = 0, .external_lex_state = 6},
+  [52] = {.lex_state = 0, .external_lex_state = 6},
+  [53] = {.lex_state = 0, .external_lex_state = 6},
+  [54] = {.lex_state = 169},
+  [55] = {.lex_state = 169},
+  [56] = {.lex_state = 0, .external_lex_state = 6},
+  [57] = {.lex_state = 0, .external_lex_state = 6},
+  [58] = {.lex_state = 169},
+  [59] = {.lex_state = 0, .external_lex_state = 6},
+  [60] = {.lex_state = 0, .external_lex_state = 6},
+  [61] = {.lex_state = 169},
+  [62] = {.lex_state = 0, .external_lex_state = 6},
+  [63] = {.lex_state = 0, .external_lex_state = 6},
+  [64] = {.lex_state = 0, .external_lex_state = 6},
+  [65] = {.lex_state = 15},
+  [66] = {.lex_state = 0, .external_lex_state = 6},
+  [67] = {.lex_state = 169},
+  [68] = {.lex_state = 169},
+  [69] = {.lex_state = 169},
+  [70] = {.lex_state = 1},
+  [71] = {.lex_state = 169},
+  [72] = {.lex_state = 169},
+  [73] = {.lex_state = 169},
+  [74] = {.lex_state = 169},
+  [75] = {.lex_state = 1, .external_lex_state = 7},
+  [76] = {.lex_state = 169},
+  [77] = {.lex_state = 169},
+  [78] = {.lex_state = 169},
+  [79] = {.lex_state = 1},
+  [80] = {.lex_state = 1, .external_lex_state = 7},
+  [81] = {.lex_state = 169},
+  [82] = {.lex_state = 1},
+  [83] = {.lex_state = 0},
+  [84] = {.lex_state = 169},
+  [85] = {.lex_state = 169},
+  [86] = {.lex_state = 169},
+  [87] = {.lex_state = 169},
+  [88] = {.lex_state = 1},
+  [89] = {.lex_state = 1, .external_lex_state = 7},
+  [90] = {.lex_state = 169},
+  [91] = {.lex_state = 0},
+  [92] = {.lex_state = 0},
+  [93] = {.lex_state = 169},
+  [94] = {.lex_state = 169},
+  [95] = {.lex_state = 169},
+  [96] = {.lex_state = 169},
+  [97] = {.lex_state = 1, .external_lex_state = 7},
+  [98] = {.lex_state = 0},
+  [99] = {.lex_state = 0, .external_lex_state = 8},
   [100] = {.lex_state = 0},
   [101] = {.lex_state = 0},
-  [102] = {.lex_state = 170},
-  [103] = {.lex_state = 1, .external_lex_state = 5},
-  [104] = {.lex_state = 170},
-  [105] = {.lex_state = 0},
-  [106] = {.lex_state = 170},
-  [107] = {.lex_state = 170},
-  [108] = {.lex_state = 0, .external_lex_state = 6},
-  [109] = {.lex_state = 170},
+  [102] = {.lex_state = 0, .external_lex_state = 9},
+  [103] = {.lex_state = 0, .external_lex_state = 10},
+  [104] = {.lex_state = 0},
+  [105] = {.lex_state = 0, .external_lex_state = 8},
+  [106] = {.lex_state = 0},
+  [107] = {.lex_state = 0, .external_lex_state = 8},
+  [108] = {.lex_state = 0},
+  [109] = {.lex_state = 0, .external_lex_state = 9},
   [110] = {.lex_state = 0},
-  [111] = {.lex_state = 12},
-  [112] = {.lex_state = 0},
-  [113] = {.lex_state = 12},
-  [114] = {.lex_state = 0},
-  [115] = {.lex_state = 0},
-  [116] = {.lex_state = 170},
-  [117] = {.lex_state = 0, .external_lex_state = 5},
-  [118] = {.lex_state = 12},
-  [119] = {.lex_state = 0},
-  [120] = {.lex_state = 0},
-  [121] = {.lex_state = 170},
-  [122] = {.lex_state = 0, .external_lex_state = 5},
-  [123] = {.lex_state = 170},
-  [124] = {.lex_state = 0},
-  [125] = {.lex_state = 0},
-  [126] = {.lex_state = 12},
-  [127] = {.lex_state = 0},
-  [128] = {.lex_state = 0, .external_lex_state = 5},
+  [111] = {.lex_state = 0, .external_lex_state = 9},
+  [112] = {.lex_state = 0, .external_lex_state = 8},
 };
 
 static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
@@ -1543,14 +1501,13 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [ts_builtin_sym_end] = ACTIONS(1),
     [sym_keyword] = ACTIONS(1),
     [anon_sym_sil] = ACTIONS(1),
-    [anon_sym_COLON] = ACTIONS(1),
     [anon_sym_LBRACE] = ACTIONS(1),
     [anon_sym_RBRACE] = ACTIONS(1),
     [sym_effect] = ACTIONS(1),
     [anon_sym_LPAREN] = ACTIONS(1),
     [anon_sym_COMMA] = ACTIONS(1),
     [anon_sym_RPAREN] = ACTIONS(1),
-    [anon_sym_EQ] = ACTIONS(1),
+    [anon_sym_COLON] = ACTIONS(1),
     [sym_value] = ACTIONS(1),
     [sym_symbol] = ACTIONS(1),
     [sym_member] = ACTIONS(1),
@@ -1560,17 +1517,21 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym_operator] = ACTIONS(1),
     [sym_comment] = ACTIONS(3),
     [sym_type] = ACTIONS(1),
+    [sym__annotation] = ACTIONS(1),
+    [sym__assigned_opcode] = ACTIONS(1),
     [sym_generics] = ACTIONS(1),
     [sym_label] = ACTIONS(1),
-    [sym__end] = ACTIONS(1),
+    [sym_opcode] = ACTIONS(1),
+    [sym_result] = ACTIONS(1),
+    [sym__results] = ACTIONS(1),
     [sym__declaration_rest] = ACTIONS(1),
     [sym__error] = ACTIONS(1),
   },
   [STATE(1)] = {
-    [sym_module] = STATE(110),
-    [sym_declaration] = STATE(48),
-    [sym_function] = STATE(48),
-    [aux_sym_module_repeat1] = STATE(48),
+    [sym_module] = STATE(100),
+    [sym_declaration] = STATE(47),
+    [sym_function] = STATE(47),
+    [aux_sym_module_repeat1] = STATE(47),
     [ts_builtin_sym_end] = ACTIONS(5),
     [sym_keyword] = ACTIONS(7),
     [anon_sym_sil] = ACTIONS(9),
@@ -1583,22 +1544,26 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(11), 1,
-      anon_sym_COLON,
-    ACTIONS(14), 1,
       anon_sym_LBRACE,
+    ACTIONS(15), 1,
+      anon_sym_LPAREN,
+    ACTIONS(17), 1,
+      anon_sym_COMMA,
     ACTIONS(19), 1,
-      anon_sym_LPAREN,
-    ACTIONS(22), 1,
-      anon_sym_COMMA,
-    ACTIONS(28), 1,
+      anon_sym_COLON,
+    ACTIONS(23), 1,
       sym_operator,
-    STATE(2), 1,
-      aux_sym__pieces,
-    ACTIONS(17), 2,
+    STATE(7), 1,
+      aux_sym_instruction_repeat2,
+    ACTIONS(13), 5,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
       anon_sym_RBRACE,
-      anon_sym_RPAREN,
-    ACTIONS(25), 10,
+    ACTIONS(21), 11,
       sym_type,
+      sym__annotation,
       sym_generics,
       sym_value,
       sym_symbol,
@@ -1608,109 +1573,30 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [38] = 9,
+  [42] = 9,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(31), 1,
-      anon_sym_COLON,
-    ACTIONS(33), 1,
+    ACTIONS(11), 1,
       anon_sym_LBRACE,
-    ACTIONS(35), 1,
+    ACTIONS(15), 1,
       anon_sym_LPAREN,
-    ACTIONS(37), 1,
+    ACTIONS(17), 1,
       anon_sym_COMMA,
-    ACTIONS(39), 1,
-      anon_sym_RPAREN,
-    ACTIONS(43), 1,
-      sym_operator,
-    STATE(32), 1,
-      aux_sym__pieces,
-    ACTIONS(41), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [75] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(45), 1,
+    ACTIONS(19), 1,
       anon_sym_COLON,
-    ACTIONS(47), 1,
-      anon_sym_LBRACE,
-    ACTIONS(49), 1,
-      anon_sym_LPAREN,
-    ACTIONS(51), 1,
-      anon_sym_COMMA,
-    ACTIONS(55), 1,
-      sym_operator,
-    ACTIONS(57), 1,
-      sym__end,
-    STATE(28), 1,
-      aux_sym__pieces,
-    ACTIONS(53), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [112] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(31), 1,
-      anon_sym_COLON,
-    ACTIONS(33), 1,
-      anon_sym_LBRACE,
-    ACTIONS(35), 1,
-      anon_sym_LPAREN,
-    ACTIONS(37), 1,
-      anon_sym_COMMA,
-    ACTIONS(59), 1,
-      anon_sym_RBRACE,
-    ACTIONS(63), 1,
+    ACTIONS(27), 1,
       sym_operator,
     STATE(8), 1,
-      aux_sym__pieces,
-    ACTIONS(61), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [149] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(31), 1,
-      anon_sym_COLON,
-    ACTIONS(33), 1,
-      anon_sym_LBRACE,
-    ACTIONS(35), 1,
-      anon_sym_LPAREN,
-    ACTIONS(37), 1,
-      anon_sym_COMMA,
-    ACTIONS(65), 1,
+      aux_sym_instruction_repeat2,
+    ACTIONS(13), 5,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
       anon_sym_RBRACE,
-    ACTIONS(69), 1,
-      sym_operator,
-    STATE(13), 1,
-      aux_sym__pieces,
-    ACTIONS(67), 10,
+    ACTIONS(25), 11,
       sym_type,
+      sym__annotation,
       sym_generics,
       sym_value,
       sym_symbol,
@@ -1720,193 +1606,30 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [186] = 9,
+  [84] = 9,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(31), 1,
-      anon_sym_COLON,
-    ACTIONS(33), 1,
+    ACTIONS(11), 1,
       anon_sym_LBRACE,
-    ACTIONS(35), 1,
+    ACTIONS(15), 1,
       anon_sym_LPAREN,
-    ACTIONS(37), 1,
-      anon_sym_COMMA,
-    ACTIONS(65), 1,
-      anon_sym_RPAREN,
-    ACTIONS(73), 1,
-      sym_operator,
-    STATE(14), 1,
-      aux_sym__pieces,
-    ACTIONS(71), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [223] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(31), 1,
-      anon_sym_COLON,
-    ACTIONS(33), 1,
-      anon_sym_LBRACE,
-    ACTIONS(35), 1,
-      anon_sym_LPAREN,
-    ACTIONS(37), 1,
-      anon_sym_COMMA,
-    ACTIONS(65), 1,
-      anon_sym_RBRACE,
-    ACTIONS(77), 1,
-      sym_operator,
-    STATE(2), 1,
-      aux_sym__pieces,
-    ACTIONS(75), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [260] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(31), 1,
-      anon_sym_COLON,
-    ACTIONS(33), 1,
-      anon_sym_LBRACE,
-    ACTIONS(35), 1,
-      anon_sym_LPAREN,
-    ACTIONS(37), 1,
-      anon_sym_COMMA,
-    ACTIONS(65), 1,
-      anon_sym_RPAREN,
-    ACTIONS(77), 1,
-      sym_operator,
-    STATE(2), 1,
-      aux_sym__pieces,
-    ACTIONS(75), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [297] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
     ACTIONS(17), 1,
-      sym__end,
-    ACTIONS(79), 1,
-      anon_sym_COLON,
-    ACTIONS(82), 1,
-      anon_sym_LBRACE,
-    ACTIONS(85), 1,
-      anon_sym_LPAREN,
-    ACTIONS(88), 1,
       anon_sym_COMMA,
-    ACTIONS(94), 1,
-      sym_operator,
-    STATE(10), 1,
-      aux_sym__pieces,
-    ACTIONS(91), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [334] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(45), 1,
+    ACTIONS(19), 1,
       anon_sym_COLON,
-    ACTIONS(47), 1,
-      anon_sym_LBRACE,
-    ACTIONS(49), 1,
-      anon_sym_LPAREN,
-    ACTIONS(51), 1,
-      anon_sym_COMMA,
-    ACTIONS(99), 1,
+    ACTIONS(23), 1,
       sym_operator,
-    ACTIONS(101), 1,
-      sym__end,
-    STATE(15), 1,
-      aux_sym__pieces,
-    ACTIONS(97), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [371] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(45), 1,
-      anon_sym_COLON,
-    ACTIONS(47), 1,
-      anon_sym_LBRACE,
-    ACTIONS(49), 1,
-      anon_sym_LPAREN,
-    ACTIONS(51), 1,
-      anon_sym_COMMA,
-    ACTIONS(105), 1,
-      sym_operator,
-    ACTIONS(107), 1,
-      sym__end,
-    STATE(16), 1,
-      aux_sym__pieces,
-    ACTIONS(103), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [408] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(31), 1,
-      anon_sym_COLON,
-    ACTIONS(33), 1,
-      anon_sym_LBRACE,
-    ACTIONS(35), 1,
-      anon_sym_LPAREN,
-    ACTIONS(37), 1,
-      anon_sym_COMMA,
-    ACTIONS(77), 1,
-      sym_operator,
-    ACTIONS(109), 1,
+    STATE(7), 1,
+      aux_sym_instruction_repeat2,
+    ACTIONS(29), 5,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
       anon_sym_RBRACE,
-    STATE(2), 1,
-      aux_sym__pieces,
-    ACTIONS(75), 10,
+    ACTIONS(21), 11,
       sym_type,
+      sym__annotation,
       sym_generics,
       sym_value,
       sym_symbol,
@@ -1916,288 +1639,370 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [445] = 9,
+  [126] = 9,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(31), 1,
-      anon_sym_COLON,
-    ACTIONS(33), 1,
+    ACTIONS(11), 1,
       anon_sym_LBRACE,
+    ACTIONS(15), 1,
+      anon_sym_LPAREN,
+    ACTIONS(17), 1,
+      anon_sym_COMMA,
+    ACTIONS(19), 1,
+      anon_sym_COLON,
     ACTIONS(35), 1,
-      anon_sym_LPAREN,
-    ACTIONS(37), 1,
-      anon_sym_COMMA,
-    ACTIONS(77), 1,
-      sym_operator,
-    ACTIONS(109), 1,
-      anon_sym_RPAREN,
-    STATE(2), 1,
-      aux_sym__pieces,
-    ACTIONS(75), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [482] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(45), 1,
-      anon_sym_COLON,
-    ACTIONS(47), 1,
-      anon_sym_LBRACE,
-    ACTIONS(49), 1,
-      anon_sym_LPAREN,
-    ACTIONS(51), 1,
-      anon_sym_COMMA,
-    ACTIONS(113), 1,
-      sym_operator,
-    ACTIONS(115), 1,
-      sym__end,
-    STATE(10), 1,
-      aux_sym__pieces,
-    ACTIONS(111), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [519] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(45), 1,
-      anon_sym_COLON,
-    ACTIONS(47), 1,
-      anon_sym_LBRACE,
-    ACTIONS(49), 1,
-      anon_sym_LPAREN,
-    ACTIONS(51), 1,
-      anon_sym_COMMA,
-    ACTIONS(113), 1,
-      sym_operator,
-    ACTIONS(117), 1,
-      sym__end,
-    STATE(10), 1,
-      aux_sym__pieces,
-    ACTIONS(111), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [556] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(45), 1,
-      anon_sym_COLON,
-    ACTIONS(47), 1,
-      anon_sym_LBRACE,
-    ACTIONS(49), 1,
-      anon_sym_LPAREN,
-    ACTIONS(51), 1,
-      anon_sym_COMMA,
-    ACTIONS(121), 1,
-      sym_operator,
-    ACTIONS(123), 1,
-      sym__end,
-    STATE(18), 1,
-      aux_sym__pieces,
-    ACTIONS(119), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [593] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(45), 1,
-      anon_sym_COLON,
-    ACTIONS(47), 1,
-      anon_sym_LBRACE,
-    ACTIONS(49), 1,
-      anon_sym_LPAREN,
-    ACTIONS(51), 1,
-      anon_sym_COMMA,
-    ACTIONS(113), 1,
-      sym_operator,
-    ACTIONS(125), 1,
-      sym__end,
-    STATE(10), 1,
-      aux_sym__pieces,
-    ACTIONS(111), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [630] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(45), 1,
-      anon_sym_COLON,
-    ACTIONS(47), 1,
-      anon_sym_LBRACE,
-    ACTIONS(49), 1,
-      anon_sym_LPAREN,
-    ACTIONS(51), 1,
-      anon_sym_COMMA,
-    ACTIONS(125), 1,
-      sym__end,
-    ACTIONS(129), 1,
-      sym_operator,
-    STATE(20), 1,
-      aux_sym__pieces,
-    ACTIONS(127), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [667] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(45), 1,
-      anon_sym_COLON,
-    ACTIONS(47), 1,
-      anon_sym_LBRACE,
-    ACTIONS(49), 1,
-      anon_sym_LPAREN,
-    ACTIONS(51), 1,
-      anon_sym_COMMA,
-    ACTIONS(113), 1,
-      sym_operator,
-    ACTIONS(131), 1,
-      sym__end,
-    STATE(10), 1,
-      aux_sym__pieces,
-    ACTIONS(111), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [704] = 3,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(133), 2,
-      anon_sym_COMMA,
-      sym_operator,
-    ACTIONS(17), 15,
-      sym_type,
-      sym_generics,
-      anon_sym_COLON,
-      anon_sym_LBRACE,
-      anon_sym_RBRACE,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [729] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(31), 1,
-      anon_sym_COLON,
-    ACTIONS(33), 1,
-      anon_sym_LBRACE,
-    ACTIONS(35), 1,
-      anon_sym_LPAREN,
-    ACTIONS(37), 1,
-      anon_sym_COMMA,
-    ACTIONS(59), 1,
-      anon_sym_RPAREN,
-    ACTIONS(137), 1,
       sym_operator,
     STATE(9), 1,
+      aux_sym_instruction_repeat2,
+    ACTIONS(31), 5,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
+      anon_sym_RBRACE,
+    ACTIONS(33), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [168] = 9,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(11), 1,
+      anon_sym_LBRACE,
+    ACTIONS(15), 1,
+      anon_sym_LPAREN,
+    ACTIONS(17), 1,
+      anon_sym_COMMA,
+    ACTIONS(19), 1,
+      anon_sym_COLON,
+    ACTIONS(41), 1,
+      sym_operator,
+    STATE(2), 1,
+      aux_sym_instruction_repeat2,
+    ACTIONS(37), 5,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
+      anon_sym_RBRACE,
+    ACTIONS(39), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [210] = 9,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(43), 1,
+      anon_sym_LBRACE,
+    ACTIONS(48), 1,
+      anon_sym_LPAREN,
+    ACTIONS(51), 1,
+      anon_sym_COMMA,
+    ACTIONS(54), 1,
+      anon_sym_COLON,
+    ACTIONS(60), 1,
+      sym_operator,
+    STATE(7), 1,
+      aux_sym_instruction_repeat2,
+    ACTIONS(46), 5,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
+      anon_sym_RBRACE,
+    ACTIONS(57), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [252] = 9,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(11), 1,
+      anon_sym_LBRACE,
+    ACTIONS(15), 1,
+      anon_sym_LPAREN,
+    ACTIONS(17), 1,
+      anon_sym_COMMA,
+    ACTIONS(19), 1,
+      anon_sym_COLON,
+    ACTIONS(23), 1,
+      sym_operator,
+    STATE(7), 1,
+      aux_sym_instruction_repeat2,
+    ACTIONS(31), 5,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
+      anon_sym_RBRACE,
+    ACTIONS(21), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [294] = 9,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(11), 1,
+      anon_sym_LBRACE,
+    ACTIONS(15), 1,
+      anon_sym_LPAREN,
+    ACTIONS(17), 1,
+      anon_sym_COMMA,
+    ACTIONS(19), 1,
+      anon_sym_COLON,
+    ACTIONS(23), 1,
+      sym_operator,
+    STATE(7), 1,
+      aux_sym_instruction_repeat2,
+    ACTIONS(63), 5,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
+      anon_sym_RBRACE,
+    ACTIONS(21), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [336] = 9,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(11), 1,
+      anon_sym_LBRACE,
+    ACTIONS(15), 1,
+      anon_sym_LPAREN,
+    ACTIONS(17), 1,
+      anon_sym_COMMA,
+    ACTIONS(19), 1,
+      anon_sym_COLON,
+    ACTIONS(69), 1,
+      sym_operator,
+    STATE(11), 1,
+      aux_sym_instruction_repeat2,
+    ACTIONS(65), 5,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
+      anon_sym_RBRACE,
+    ACTIONS(67), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [378] = 9,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(11), 1,
+      anon_sym_LBRACE,
+    ACTIONS(15), 1,
+      anon_sym_LPAREN,
+    ACTIONS(17), 1,
+      anon_sym_COMMA,
+    ACTIONS(19), 1,
+      anon_sym_COLON,
+    ACTIONS(23), 1,
+      sym_operator,
+    STATE(7), 1,
+      aux_sym_instruction_repeat2,
+    ACTIONS(71), 5,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
+      anon_sym_RBRACE,
+    ACTIONS(21), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [420] = 9,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(11), 1,
+      anon_sym_LBRACE,
+    ACTIONS(15), 1,
+      anon_sym_LPAREN,
+    ACTIONS(17), 1,
+      anon_sym_COMMA,
+    ACTIONS(19), 1,
+      anon_sym_COLON,
+    ACTIONS(75), 1,
+      sym_operator,
+    STATE(4), 1,
+      aux_sym_instruction_repeat2,
+    ACTIONS(71), 5,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
+      anon_sym_RBRACE,
+    ACTIONS(73), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [462] = 3,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(77), 2,
+      anon_sym_COMMA,
+      sym_operator,
+    ACTIONS(46), 19,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
+      anon_sym_LBRACE,
+      anon_sym_RBRACE,
+      anon_sym_LPAREN,
+      anon_sym_COLON,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [491] = 3,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(81), 2,
+      anon_sym_COMMA,
+      sym_operator,
+    ACTIONS(79), 19,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
+      anon_sym_LBRACE,
+      anon_sym_RBRACE,
+      anon_sym_LPAREN,
+      anon_sym_COLON,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [520] = 3,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(85), 2,
+      anon_sym_COMMA,
+      sym_operator,
+    ACTIONS(83), 19,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
+      anon_sym_LBRACE,
+      anon_sym_RBRACE,
+      anon_sym_LPAREN,
+      anon_sym_COLON,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [549] = 9,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(87), 1,
+      anon_sym_LBRACE,
+    ACTIONS(92), 1,
+      anon_sym_LPAREN,
+    ACTIONS(95), 1,
+      anon_sym_COMMA,
+    ACTIONS(98), 1,
+      anon_sym_COLON,
+    ACTIONS(104), 1,
+      sym_operator,
+    STATE(16), 1,
       aux_sym__pieces,
-    ACTIONS(135), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [766] = 3,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(141), 2,
-      anon_sym_COMMA,
-      sym_operator,
-    ACTIONS(139), 15,
-      sym_type,
-      sym_generics,
-      anon_sym_COLON,
-      anon_sym_LBRACE,
+    ACTIONS(90), 2,
       anon_sym_RBRACE,
-      anon_sym_LPAREN,
       anon_sym_RPAREN,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [791] = 3,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(145), 2,
-      anon_sym_COMMA,
-      sym_operator,
-    ACTIONS(143), 15,
+    ACTIONS(101), 11,
       sym_type,
+      sym__annotation,
       sym_generics,
-      anon_sym_COLON,
-      anon_sym_LBRACE,
-      anon_sym_RBRACE,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
       sym_value,
       sym_symbol,
       sym_member,
@@ -2206,25 +2011,26 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [816] = 9,
+  [588] = 9,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(31), 1,
-      anon_sym_COLON,
-    ACTIONS(33), 1,
+    ACTIONS(107), 1,
       anon_sym_LBRACE,
-    ACTIONS(35), 1,
+    ACTIONS(109), 1,
       anon_sym_LPAREN,
-    ACTIONS(37), 1,
+    ACTIONS(111), 1,
       anon_sym_COMMA,
-    ACTIONS(147), 1,
-      anon_sym_RBRACE,
-    ACTIONS(151), 1,
+    ACTIONS(113), 1,
+      anon_sym_RPAREN,
+    ACTIONS(115), 1,
+      anon_sym_COLON,
+    ACTIONS(119), 1,
       sym_operator,
-    STATE(29), 1,
+    STATE(27), 1,
       aux_sym__pieces,
-    ACTIONS(149), 10,
+    ACTIONS(117), 11,
       sym_type,
+      sym__annotation,
       sym_generics,
       sym_value,
       sym_symbol,
@@ -2234,25 +2040,165 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [853] = 9,
+  [626] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(31), 1,
-      anon_sym_COLON,
-    ACTIONS(33), 1,
-      anon_sym_LBRACE,
-    ACTIONS(35), 1,
-      anon_sym_LPAREN,
-    ACTIONS(37), 1,
+    ACTIONS(123), 2,
       anon_sym_COMMA,
-    ACTIONS(147), 1,
+      sym_operator,
+    ACTIONS(121), 16,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      anon_sym_LBRACE,
+      anon_sym_RBRACE,
+      anon_sym_LPAREN,
       anon_sym_RPAREN,
-    ACTIONS(155), 1,
+      anon_sym_COLON,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [652] = 9,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(107), 1,
+      anon_sym_LBRACE,
+    ACTIONS(109), 1,
+      anon_sym_LPAREN,
+    ACTIONS(111), 1,
+      anon_sym_COMMA,
+    ACTIONS(115), 1,
+      anon_sym_COLON,
+    ACTIONS(125), 1,
+      anon_sym_RBRACE,
+    ACTIONS(129), 1,
+      sym_operator,
+    STATE(22), 1,
+      aux_sym__pieces,
+    ACTIONS(127), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [690] = 9,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(107), 1,
+      anon_sym_LBRACE,
+    ACTIONS(109), 1,
+      anon_sym_LPAREN,
+    ACTIONS(111), 1,
+      anon_sym_COMMA,
+    ACTIONS(115), 1,
+      anon_sym_COLON,
+    ACTIONS(125), 1,
+      anon_sym_RPAREN,
+    ACTIONS(133), 1,
+      sym_operator,
+    STATE(35), 1,
+      aux_sym__pieces,
+    ACTIONS(131), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [728] = 9,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(107), 1,
+      anon_sym_LBRACE,
+    ACTIONS(109), 1,
+      anon_sym_LPAREN,
+    ACTIONS(111), 1,
+      anon_sym_COMMA,
+    ACTIONS(113), 1,
+      anon_sym_RBRACE,
+    ACTIONS(115), 1,
+      anon_sym_COLON,
+    ACTIONS(137), 1,
+      sym_operator,
+    STATE(26), 1,
+      aux_sym__pieces,
+    ACTIONS(135), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [766] = 9,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(107), 1,
+      anon_sym_LBRACE,
+    ACTIONS(109), 1,
+      anon_sym_LPAREN,
+    ACTIONS(111), 1,
+      anon_sym_COMMA,
+    ACTIONS(115), 1,
+      anon_sym_COLON,
+    ACTIONS(139), 1,
+      anon_sym_RBRACE,
+    ACTIONS(143), 1,
+      sym_operator,
+    STATE(16), 1,
+      aux_sym__pieces,
+    ACTIONS(141), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [804] = 9,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(107), 1,
+      anon_sym_LBRACE,
+    ACTIONS(109), 1,
+      anon_sym_LPAREN,
+    ACTIONS(111), 1,
+      anon_sym_COMMA,
+    ACTIONS(115), 1,
+      anon_sym_COLON,
+    ACTIONS(139), 1,
+      anon_sym_RBRACE,
+    ACTIONS(147), 1,
       sym_operator,
     STATE(30), 1,
       aux_sym__pieces,
-    ACTIONS(153), 10,
+    ACTIONS(145), 11,
       sym_type,
+      sym__annotation,
       sym_generics,
       sym_value,
       sym_symbol,
@@ -2262,25 +2208,26 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [890] = 9,
+  [842] = 9,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(31), 1,
-      anon_sym_COLON,
-    ACTIONS(33), 1,
+    ACTIONS(107), 1,
       anon_sym_LBRACE,
-    ACTIONS(35), 1,
+    ACTIONS(109), 1,
       anon_sym_LPAREN,
-    ACTIONS(37), 1,
+    ACTIONS(111), 1,
       anon_sym_COMMA,
-    ACTIONS(39), 1,
-      anon_sym_RBRACE,
-    ACTIONS(159), 1,
+    ACTIONS(115), 1,
+      anon_sym_COLON,
+    ACTIONS(139), 1,
+      anon_sym_RPAREN,
+    ACTIONS(151), 1,
       sym_operator,
     STATE(31), 1,
       aux_sym__pieces,
-    ACTIONS(157), 10,
+    ACTIONS(149), 11,
       sym_type,
+      sym__annotation,
       sym_generics,
       sym_value,
       sym_symbol,
@@ -2290,82 +2237,21 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [927] = 9,
+  [880] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(45), 1,
-      anon_sym_COLON,
-    ACTIONS(47), 1,
-      anon_sym_LBRACE,
-    ACTIONS(49), 1,
-      anon_sym_LPAREN,
-    ACTIONS(51), 1,
+    ACTIONS(153), 2,
       anon_sym_COMMA,
-    ACTIONS(113), 1,
       sym_operator,
-    ACTIONS(161), 1,
-      sym__end,
-    STATE(10), 1,
-      aux_sym__pieces,
-    ACTIONS(111), 10,
+    ACTIONS(90), 16,
       sym_type,
+      sym__annotation,
       sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [964] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(31), 1,
-      anon_sym_COLON,
-    ACTIONS(33), 1,
       anon_sym_LBRACE,
-    ACTIONS(35), 1,
-      anon_sym_LPAREN,
-    ACTIONS(37), 1,
-      anon_sym_COMMA,
-    ACTIONS(39), 1,
       anon_sym_RBRACE,
-    ACTIONS(77), 1,
-      sym_operator,
-    STATE(2), 1,
-      aux_sym__pieces,
-    ACTIONS(75), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [1001] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(31), 1,
-      anon_sym_COLON,
-    ACTIONS(33), 1,
-      anon_sym_LBRACE,
-    ACTIONS(35), 1,
       anon_sym_LPAREN,
-    ACTIONS(37), 1,
-      anon_sym_COMMA,
-    ACTIONS(39), 1,
       anon_sym_RPAREN,
-    ACTIONS(77), 1,
-      sym_operator,
-    STATE(2), 1,
-      aux_sym__pieces,
-    ACTIONS(75), 10,
-      sym_type,
-      sym_generics,
+      anon_sym_COLON,
       sym_value,
       sym_symbol,
       sym_member,
@@ -2374,25 +2260,26 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [1038] = 9,
+  [906] = 9,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(31), 1,
-      anon_sym_COLON,
-    ACTIONS(33), 1,
+    ACTIONS(107), 1,
       anon_sym_LBRACE,
-    ACTIONS(35), 1,
+    ACTIONS(109), 1,
       anon_sym_LPAREN,
-    ACTIONS(37), 1,
+    ACTIONS(111), 1,
       anon_sym_COMMA,
-    ACTIONS(77), 1,
+    ACTIONS(115), 1,
+      anon_sym_COLON,
+    ACTIONS(143), 1,
       sym_operator,
-    ACTIONS(163), 1,
+    ACTIONS(155), 1,
       anon_sym_RBRACE,
-    STATE(2), 1,
+    STATE(16), 1,
       aux_sym__pieces,
-    ACTIONS(75), 10,
+    ACTIONS(141), 11,
       sym_type,
+      sym__annotation,
       sym_generics,
       sym_value,
       sym_symbol,
@@ -2402,25 +2289,26 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [1075] = 9,
+  [944] = 9,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(31), 1,
-      anon_sym_COLON,
-    ACTIONS(33), 1,
+    ACTIONS(107), 1,
       anon_sym_LBRACE,
-    ACTIONS(35), 1,
+    ACTIONS(109), 1,
       anon_sym_LPAREN,
-    ACTIONS(37), 1,
+    ACTIONS(111), 1,
       anon_sym_COMMA,
-    ACTIONS(77), 1,
+    ACTIONS(115), 1,
+      anon_sym_COLON,
+    ACTIONS(143), 1,
       sym_operator,
-    ACTIONS(163), 1,
+    ACTIONS(155), 1,
       anon_sym_RPAREN,
-    STATE(2), 1,
+    STATE(16), 1,
       aux_sym__pieces,
-    ACTIONS(75), 10,
+    ACTIONS(141), 11,
       sym_type,
+      sym__annotation,
       sym_generics,
       sym_value,
       sym_symbol,
@@ -2430,40 +2318,27 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [1112] = 3,
+  [982] = 9,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(133), 2,
-      anon_sym_COMMA,
-      sym_operator,
-    ACTIONS(17), 14,
-      sym_type,
-      sym_generics,
-      sym__end,
-      anon_sym_COLON,
+    ACTIONS(107), 1,
       anon_sym_LBRACE,
+    ACTIONS(109), 1,
       anon_sym_LPAREN,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [1136] = 3,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(145), 2,
+    ACTIONS(111), 1,
       anon_sym_COMMA,
-      sym_operator,
-    ACTIONS(143), 14,
-      sym_type,
-      sym_generics,
-      sym__end,
+    ACTIONS(115), 1,
       anon_sym_COLON,
-      anon_sym_LBRACE,
-      anon_sym_LPAREN,
+    ACTIONS(155), 1,
+      anon_sym_RBRACE,
+    ACTIONS(159), 1,
+      sym_operator,
+    STATE(33), 1,
+      aux_sym__pieces,
+    ACTIONS(157), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
       sym_value,
       sym_symbol,
       sym_member,
@@ -2472,19 +2347,27 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [1160] = 3,
+  [1020] = 9,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(141), 2,
+    ACTIONS(107), 1,
+      anon_sym_LBRACE,
+    ACTIONS(109), 1,
+      anon_sym_LPAREN,
+    ACTIONS(111), 1,
       anon_sym_COMMA,
-      sym_operator,
-    ACTIONS(139), 14,
-      sym_type,
-      sym_generics,
-      sym__end,
+    ACTIONS(115), 1,
       anon_sym_COLON,
-      anon_sym_LBRACE,
-      anon_sym_LPAREN,
+    ACTIONS(155), 1,
+      anon_sym_RPAREN,
+    ACTIONS(163), 1,
+      sym_operator,
+    STATE(34), 1,
+      aux_sym__pieces,
+    ACTIONS(161), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
       sym_value,
       sym_symbol,
       sym_member,
@@ -2493,631 +2376,744 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [1184] = 5,
+  [1058] = 9,
     ACTIONS(3), 1,
       sym_comment,
+    ACTIONS(107), 1,
+      anon_sym_LBRACE,
+    ACTIONS(109), 1,
+      anon_sym_LPAREN,
+    ACTIONS(111), 1,
+      anon_sym_COMMA,
+    ACTIONS(115), 1,
+      anon_sym_COLON,
+    ACTIONS(143), 1,
+      sym_operator,
     ACTIONS(165), 1,
-      anon_sym_LBRACE,
-    ACTIONS(167), 1,
-      anon_sym_LPAREN,
-    ACTIONS(169), 1,
-      sym_operator,
-    ACTIONS(147), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [1209] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(171), 1,
-      anon_sym_LBRACE,
-    ACTIONS(173), 1,
-      anon_sym_LPAREN,
-    ACTIONS(175), 1,
-      sym_operator,
-    ACTIONS(59), 10,
-      sym_type,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [1234] = 6,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(179), 1,
-      anon_sym_LPAREN,
-    ACTIONS(181), 1,
-      sym_opcode,
-    ACTIONS(183), 1,
-      sym_value,
-    ACTIONS(177), 2,
-      sym_label,
       anon_sym_RBRACE,
-    STATE(39), 2,
-      sym_instruction,
-      aux_sym_block_repeat2,
-  [1255] = 6,
+    STATE(16), 1,
+      aux_sym__pieces,
+    ACTIONS(141), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1096] = 9,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(107), 1,
+      anon_sym_LBRACE,
+    ACTIONS(109), 1,
+      anon_sym_LPAREN,
+    ACTIONS(111), 1,
+      anon_sym_COMMA,
+    ACTIONS(115), 1,
+      anon_sym_COLON,
+    ACTIONS(143), 1,
+      sym_operator,
+    ACTIONS(165), 1,
+      anon_sym_RPAREN,
+    STATE(16), 1,
+      aux_sym__pieces,
+    ACTIONS(141), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1134] = 3,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(169), 2,
+      anon_sym_COMMA,
+      sym_operator,
+    ACTIONS(167), 16,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      anon_sym_LBRACE,
+      anon_sym_RBRACE,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      anon_sym_COLON,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1160] = 9,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(107), 1,
+      anon_sym_LBRACE,
+    ACTIONS(109), 1,
+      anon_sym_LPAREN,
+    ACTIONS(111), 1,
+      anon_sym_COMMA,
+    ACTIONS(115), 1,
+      anon_sym_COLON,
+    ACTIONS(143), 1,
+      sym_operator,
+    ACTIONS(171), 1,
+      anon_sym_RBRACE,
+    STATE(16), 1,
+      aux_sym__pieces,
+    ACTIONS(141), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1198] = 9,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(107), 1,
+      anon_sym_LBRACE,
+    ACTIONS(109), 1,
+      anon_sym_LPAREN,
+    ACTIONS(111), 1,
+      anon_sym_COMMA,
+    ACTIONS(115), 1,
+      anon_sym_COLON,
+    ACTIONS(143), 1,
+      sym_operator,
+    ACTIONS(171), 1,
+      anon_sym_RPAREN,
+    STATE(16), 1,
+      aux_sym__pieces,
+    ACTIONS(141), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1236] = 9,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(107), 1,
+      anon_sym_LBRACE,
+    ACTIONS(109), 1,
+      anon_sym_LPAREN,
+    ACTIONS(111), 1,
+      anon_sym_COMMA,
+    ACTIONS(115), 1,
+      anon_sym_COLON,
+    ACTIONS(139), 1,
+      anon_sym_RPAREN,
+    ACTIONS(143), 1,
+      sym_operator,
+    STATE(16), 1,
+      aux_sym__pieces,
+    ACTIONS(141), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1274] = 5,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(173), 1,
+      anon_sym_LBRACE,
+    ACTIONS(175), 1,
+      anon_sym_LPAREN,
+    ACTIONS(177), 1,
+      sym_operator,
+    ACTIONS(113), 10,
+      sym_type,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1299] = 5,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(179), 1,
-      anon_sym_LPAREN,
+      anon_sym_LBRACE,
     ACTIONS(181), 1,
-      sym_opcode,
+      anon_sym_LPAREN,
     ACTIONS(183), 1,
+      sym_operator,
+    ACTIONS(125), 10,
+      sym_type,
+      sym_generics,
       sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1324] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(187), 1,
+      sym_opcode,
+    ACTIONS(189), 1,
+      sym_result,
+    ACTIONS(191), 1,
+      sym__results,
     ACTIONS(185), 2,
       sym_label,
       anon_sym_RBRACE,
-    STATE(41), 2,
+    STATE(46), 2,
       sym_instruction,
       aux_sym_block_repeat2,
-  [1276] = 6,
+  [1345] = 6,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(179), 1,
-      anon_sym_LPAREN,
-    ACTIONS(181), 1,
+    ACTIONS(187), 1,
       sym_opcode,
-    ACTIONS(183), 1,
-      sym_value,
+    ACTIONS(189), 1,
+      sym_result,
+    ACTIONS(191), 1,
+      sym__results,
+    ACTIONS(193), 2,
+      sym_label,
+      anon_sym_RBRACE,
+    STATE(42), 2,
+      sym_instruction,
+      aux_sym_block_repeat2,
+  [1366] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(187), 1,
+      sym_opcode,
+    ACTIONS(189), 1,
+      sym_result,
+    ACTIONS(191), 1,
+      sym__results,
     ACTIONS(185), 2,
       sym_label,
       anon_sym_RBRACE,
     STATE(42), 2,
       sym_instruction,
       aux_sym_block_repeat2,
-  [1297] = 6,
+  [1387] = 6,
     ACTIONS(3), 1,
       sym_comment,
+    ACTIONS(187), 1,
+      sym_opcode,
     ACTIONS(189), 1,
-      anon_sym_LPAREN,
-    ACTIONS(192), 1,
-      sym_opcode,
-    ACTIONS(195), 1,
-      sym_value,
-    ACTIONS(187), 2,
+      sym_result,
+    ACTIONS(191), 1,
+      sym__results,
+    ACTIONS(195), 2,
       sym_label,
       anon_sym_RBRACE,
-    STATE(41), 2,
+    STATE(40), 2,
       sym_instruction,
       aux_sym_block_repeat2,
-  [1318] = 6,
+  [1408] = 6,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(179), 1,
-      anon_sym_LPAREN,
-    ACTIONS(181), 1,
+    ACTIONS(199), 1,
       sym_opcode,
-    ACTIONS(183), 1,
-      sym_value,
-    ACTIONS(198), 2,
+    ACTIONS(202), 1,
+      sym_result,
+    ACTIONS(205), 1,
+      sym__results,
+    ACTIONS(197), 2,
       sym_label,
       anon_sym_RBRACE,
-    STATE(41), 2,
+    STATE(42), 2,
       sym_instruction,
       aux_sym_block_repeat2,
-  [1339] = 6,
+  [1429] = 6,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(179), 1,
-      anon_sym_LPAREN,
-    ACTIONS(181), 1,
+    ACTIONS(187), 1,
       sym_opcode,
-    ACTIONS(183), 1,
-      sym_value,
-    ACTIONS(198), 2,
+    ACTIONS(189), 1,
+      sym_result,
+    ACTIONS(191), 1,
+      sym__results,
+    ACTIONS(195), 2,
       sym_label,
       anon_sym_RBRACE,
-    STATE(45), 2,
+    STATE(42), 2,
       sym_instruction,
       aux_sym_block_repeat2,
-  [1360] = 6,
+  [1450] = 6,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(179), 1,
-      anon_sym_LPAREN,
-    ACTIONS(181), 1,
+    ACTIONS(187), 1,
       sym_opcode,
-    ACTIONS(183), 1,
-      sym_value,
-    ACTIONS(200), 2,
+    ACTIONS(189), 1,
+      sym_result,
+    ACTIONS(191), 1,
+      sym__results,
+    ACTIONS(208), 2,
       sym_label,
       anon_sym_RBRACE,
-    STATE(41), 2,
+    STATE(39), 2,
       sym_instruction,
       aux_sym_block_repeat2,
-  [1381] = 6,
+  [1471] = 6,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(179), 1,
-      anon_sym_LPAREN,
-    ACTIONS(181), 1,
+    ACTIONS(187), 1,
       sym_opcode,
-    ACTIONS(183), 1,
-      sym_value,
-    ACTIONS(202), 2,
+    ACTIONS(189), 1,
+      sym_result,
+    ACTIONS(191), 1,
+      sym__results,
+    ACTIONS(210), 2,
       sym_label,
       anon_sym_RBRACE,
-    STATE(41), 2,
+    STATE(43), 2,
       sym_instruction,
       aux_sym_block_repeat2,
-  [1402] = 6,
+  [1492] = 6,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(179), 1,
-      anon_sym_LPAREN,
-    ACTIONS(181), 1,
+    ACTIONS(187), 1,
       sym_opcode,
-    ACTIONS(183), 1,
-      sym_value,
-    ACTIONS(204), 2,
+    ACTIONS(189), 1,
+      sym_result,
+    ACTIONS(191), 1,
+      sym__results,
+    ACTIONS(212), 2,
       sym_label,
       anon_sym_RBRACE,
-    STATE(44), 2,
+    STATE(42), 2,
       sym_instruction,
       aux_sym_block_repeat2,
-  [1423] = 6,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(206), 1,
-      anon_sym_RBRACE,
-    ACTIONS(208), 1,
-      sym_effect,
-    ACTIONS(210), 1,
-      sym_label,
-    STATE(73), 1,
-      aux_sym_function_repeat2,
-    STATE(74), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1443] = 5,
+  [1513] = 5,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(7), 1,
       sym_keyword,
     ACTIONS(9), 1,
       anon_sym_sil,
-    ACTIONS(212), 1,
+    ACTIONS(214), 1,
       ts_builtin_sym_end,
-    STATE(53), 3,
+    STATE(54), 3,
       sym_declaration,
       sym_function,
       aux_sym_module_repeat1,
-  [1461] = 6,
+  [1531] = 6,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(208), 1,
-      sym_effect,
-    ACTIONS(210), 1,
-      sym_label,
-    ACTIONS(214), 1,
-      anon_sym_RBRACE,
-    STATE(73), 1,
-      aux_sym_function_repeat2,
-    STATE(64), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1481] = 6,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(210), 1,
-      sym_label,
     ACTIONS(216), 1,
       anon_sym_RBRACE,
     ACTIONS(218), 1,
       sym_effect,
-    STATE(49), 1,
-      aux_sym_function_repeat2,
-    STATE(68), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1501] = 6,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(210), 1,
-      sym_label,
     ACTIONS(220), 1,
-      anon_sym_RBRACE,
-    ACTIONS(222), 1,
-      sym_effect,
-    STATE(47), 1,
-      aux_sym_function_repeat2,
-    STATE(72), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1521] = 6,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(210), 1,
       sym_label,
-    ACTIONS(224), 1,
-      anon_sym_RBRACE,
-    ACTIONS(226), 1,
-      sym_effect,
-    STATE(54), 1,
+    STATE(62), 1,
       aux_sym_function_repeat2,
-    STATE(75), 2,
+    STATE(63), 2,
       sym_block,
       aux_sym_function_repeat3,
-  [1541] = 5,
+  [1551] = 6,
     ACTIONS(3), 1,
       sym_comment,
+    ACTIONS(220), 1,
+      sym_label,
+    ACTIONS(222), 1,
+      anon_sym_RBRACE,
+    ACTIONS(224), 1,
+      sym_effect,
+    STATE(48), 1,
+      aux_sym_function_repeat2,
+    STATE(57), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [1571] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(218), 1,
+      sym_effect,
+    ACTIONS(220), 1,
+      sym_label,
+    ACTIONS(226), 1,
+      anon_sym_RBRACE,
+    STATE(62), 1,
+      aux_sym_function_repeat2,
+    STATE(66), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [1591] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(220), 1,
+      sym_label,
     ACTIONS(228), 1,
-      ts_builtin_sym_end,
+      anon_sym_RBRACE,
     ACTIONS(230), 1,
+      sym_effect,
+    STATE(50), 1,
+      aux_sym_function_repeat2,
+    STATE(60), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [1611] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(218), 1,
+      sym_effect,
+    ACTIONS(220), 1,
+      sym_label,
+    ACTIONS(232), 1,
+      anon_sym_RBRACE,
+    STATE(62), 1,
+      aux_sym_function_repeat2,
+    STATE(56), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [1631] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(220), 1,
+      sym_label,
+    ACTIONS(234), 1,
+      anon_sym_RBRACE,
+    ACTIONS(236), 1,
+      sym_effect,
+    STATE(52), 1,
+      aux_sym_function_repeat2,
+    STATE(59), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [1651] = 5,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(238), 1,
+      ts_builtin_sym_end,
+    ACTIONS(240), 1,
       sym_keyword,
-    ACTIONS(233), 1,
+    ACTIONS(243), 1,
       anon_sym_sil,
-    STATE(53), 3,
+    STATE(54), 3,
       sym_declaration,
       sym_function,
       aux_sym_module_repeat1,
-  [1559] = 6,
+  [1669] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(208), 1,
-      sym_effect,
-    ACTIONS(210), 1,
+    ACTIONS(248), 1,
+      anon_sym_sil,
+    ACTIONS(250), 1,
+      anon_sym_LBRACE,
+    ACTIONS(246), 2,
+      ts_builtin_sym_end,
+      sym_keyword,
+  [1683] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(220), 1,
       sym_label,
-    ACTIONS(236), 1,
+    ACTIONS(252), 1,
       anon_sym_RBRACE,
-    STATE(73), 1,
-      aux_sym_function_repeat2,
-    STATE(70), 2,
+    STATE(64), 2,
       sym_block,
       aux_sym_function_repeat3,
-  [1579] = 2,
+  [1697] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(238), 5,
-      sym_label,
+    ACTIONS(216), 1,
       anon_sym_RBRACE,
-      anon_sym_LPAREN,
-      sym_opcode,
-      sym_value,
-  [1590] = 2,
+    ACTIONS(220), 1,
+      sym_label,
+    STATE(64), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [1711] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(240), 5,
-      sym_label,
-      anon_sym_RBRACE,
-      anon_sym_LPAREN,
-      sym_opcode,
-      sym_value,
-  [1601] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(242), 5,
-      sym_label,
-      anon_sym_RBRACE,
-      anon_sym_LPAREN,
-      sym_opcode,
-      sym_value,
-  [1612] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(244), 5,
-      sym_label,
-      anon_sym_RBRACE,
-      anon_sym_LPAREN,
-      sym_opcode,
-      sym_value,
-  [1623] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(246), 5,
-      sym_label,
-      anon_sym_RBRACE,
-      anon_sym_LPAREN,
-      sym_opcode,
-      sym_value,
-  [1634] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(248), 5,
-      sym_label,
-      anon_sym_RBRACE,
-      anon_sym_LPAREN,
-      sym_opcode,
-      sym_value,
-  [1645] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(250), 5,
-      sym_label,
-      anon_sym_RBRACE,
-      anon_sym_LPAREN,
-      sym_opcode,
-      sym_value,
-  [1656] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(252), 5,
-      sym_label,
-      anon_sym_RBRACE,
-      anon_sym_LPAREN,
-      sym_opcode,
-      sym_value,
-  [1667] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(254), 5,
-      sym_label,
-      anon_sym_RBRACE,
-      anon_sym_LPAREN,
-      sym_opcode,
-      sym_value,
-  [1678] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(210), 1,
-      sym_label,
     ACTIONS(256), 1,
-      anon_sym_RBRACE,
-    STATE(65), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1692] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
+      anon_sym_sil,
     ACTIONS(258), 1,
-      anon_sym_RBRACE,
-    ACTIONS(260), 1,
-      sym_label,
-    STATE(65), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1706] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(265), 1,
-      anon_sym_sil,
-    ACTIONS(267), 1,
       anon_sym_LBRACE,
-    ACTIONS(263), 2,
+    ACTIONS(254), 2,
       ts_builtin_sym_end,
       sym_keyword,
-  [1720] = 4,
+  [1725] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(271), 1,
+    ACTIONS(220), 1,
+      sym_label,
+    ACTIONS(232), 1,
+      anon_sym_RBRACE,
+    STATE(64), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [1739] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(220), 1,
+      sym_label,
+    ACTIONS(226), 1,
+      anon_sym_RBRACE,
+    STATE(64), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [1753] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(262), 1,
       anon_sym_sil,
-    ACTIONS(273), 1,
+    ACTIONS(264), 1,
       anon_sym_LBRACE,
-    ACTIONS(269), 2,
+    ACTIONS(260), 2,
       ts_builtin_sym_end,
       sym_keyword,
-  [1734] = 4,
+  [1767] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(210), 1,
-      sym_label,
-    ACTIONS(214), 1,
-      anon_sym_RBRACE,
-    STATE(65), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1748] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(275), 1,
-      aux_sym_function_token1,
-    ACTIONS(277), 1,
-      sym_symbol,
-    ACTIONS(279), 1,
-      sym_attribute,
-    STATE(97), 1,
-      aux_sym_function_repeat1,
-  [1764] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(210), 1,
-      sym_label,
-    ACTIONS(281), 1,
-      anon_sym_RBRACE,
-    STATE(65), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1778] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(285), 1,
-      anon_sym_sil,
-    ACTIONS(287), 1,
-      anon_sym_LBRACE,
-    ACTIONS(283), 2,
-      ts_builtin_sym_end,
-      sym_keyword,
-  [1792] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(206), 1,
-      anon_sym_RBRACE,
-    ACTIONS(210), 1,
-      sym_label,
-    STATE(65), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1806] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(291), 1,
+    ACTIONS(268), 1,
       sym_effect,
-    STATE(73), 1,
+    STATE(62), 1,
       aux_sym_function_repeat2,
-    ACTIONS(289), 2,
+    ACTIONS(266), 2,
       sym_label,
       anon_sym_RBRACE,
-  [1820] = 4,
+  [1781] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(210), 1,
+    ACTIONS(220), 1,
       sym_label,
-    ACTIONS(294), 1,
+    ACTIONS(271), 1,
       anon_sym_RBRACE,
-    STATE(65), 2,
+    STATE(64), 2,
       sym_block,
       aux_sym_function_repeat3,
-  [1834] = 4,
+  [1795] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(210), 1,
-      sym_label,
-    ACTIONS(236), 1,
+    ACTIONS(273), 1,
       anon_sym_RBRACE,
-    STATE(65), 2,
+    ACTIONS(275), 1,
+      sym_label,
+    STATE(64), 2,
       sym_block,
       aux_sym_function_repeat3,
-  [1848] = 3,
+  [1809] = 5,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(298), 1,
-      anon_sym_sil,
-    ACTIONS(296), 2,
-      ts_builtin_sym_end,
-      sym_keyword,
-  [1859] = 3,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(302), 1,
-      anon_sym_sil,
-    ACTIONS(300), 2,
-      ts_builtin_sym_end,
-      sym_keyword,
-  [1870] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(304), 1,
+    ACTIONS(278), 1,
+      aux_sym_function_token1,
+    ACTIONS(280), 1,
       sym_symbol,
-    ACTIONS(306), 1,
+    ACTIONS(282), 1,
       sym_attribute,
-    STATE(85), 1,
+    STATE(70), 1,
       aux_sym_function_repeat1,
-  [1883] = 3,
+  [1825] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(310), 1,
+    ACTIONS(220), 1,
+      sym_label,
+    ACTIONS(284), 1,
+      anon_sym_RBRACE,
+    STATE(64), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [1839] = 3,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(288), 1,
       anon_sym_sil,
-    ACTIONS(308), 2,
+    ACTIONS(286), 2,
       ts_builtin_sym_end,
       sym_keyword,
-  [1894] = 4,
+  [1850] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(312), 1,
-      sym_symbol,
-    ACTIONS(314), 1,
-      sym_type,
-    STATE(86), 1,
-      aux_sym_argument_repeat1,
-  [1907] = 3,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(318), 1,
+    ACTIONS(292), 1,
       anon_sym_sil,
-    ACTIONS(316), 2,
+    ACTIONS(290), 2,
       ts_builtin_sym_end,
       sym_keyword,
-  [1918] = 4,
+  [1861] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(320), 1,
+    ACTIONS(294), 1,
       anon_sym_COMMA,
-    ACTIONS(323), 1,
+    ACTIONS(297), 1,
       anon_sym_RPAREN,
-    STATE(82), 1,
+    STATE(69), 1,
       aux_sym_block_repeat1,
-  [1931] = 4,
+  [1874] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(325), 1,
-      anon_sym_COMMA,
-    ACTIONS(328), 1,
-      anon_sym_RPAREN,
-    STATE(83), 1,
-      aux_sym_instruction_repeat1,
-  [1944] = 3,
+    ACTIONS(299), 1,
+      sym_symbol,
+    ACTIONS(301), 1,
+      sym_attribute,
+    STATE(82), 1,
+      aux_sym_function_repeat1,
+  [1887] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(332), 1,
+    ACTIONS(305), 1,
       anon_sym_sil,
-    ACTIONS(330), 2,
+    ACTIONS(303), 2,
       ts_builtin_sym_end,
       sym_keyword,
-  [1955] = 4,
+  [1898] = 3,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(309), 1,
+      anon_sym_sil,
+    ACTIONS(307), 2,
+      ts_builtin_sym_end,
+      sym_keyword,
+  [1909] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(311), 1,
+      anon_sym_COMMA,
+    ACTIONS(313), 1,
+      anon_sym_RPAREN,
+    STATE(81), 1,
+      aux_sym_block_repeat1,
+  [1922] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(315), 1,
+      anon_sym_COMMA,
+    ACTIONS(317), 1,
+      anon_sym_RPAREN,
+    STATE(85), 1,
+      aux_sym_instruction_repeat1,
+  [1935] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(319), 1,
+      sym_symbol,
+    ACTIONS(322), 1,
+      sym_type,
+    STATE(75), 1,
+      aux_sym_argument_repeat1,
+  [1948] = 3,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(326), 1,
+      anon_sym_sil,
+    ACTIONS(324), 2,
+      ts_builtin_sym_end,
+      sym_keyword,
+  [1959] = 3,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(330), 1,
+      anon_sym_sil,
+    ACTIONS(328), 2,
+      ts_builtin_sym_end,
+      sym_keyword,
+  [1970] = 3,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(334), 1,
-      sym_symbol,
-    ACTIONS(336), 1,
-      sym_attribute,
-    STATE(85), 1,
-      aux_sym_function_repeat1,
-  [1968] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(339), 1,
-      sym_symbol,
-    ACTIONS(342), 1,
-      sym_type,
-    STATE(86), 1,
-      aux_sym_argument_repeat1,
+      anon_sym_sil,
+    ACTIONS(332), 2,
+      ts_builtin_sym_end,
+      sym_keyword,
   [1981] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(344), 1,
-      anon_sym_COMMA,
-    ACTIONS(346), 1,
-      anon_sym_RPAREN,
-    STATE(93), 1,
-      aux_sym_instruction_repeat1,
-  [1994] = 3,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(350), 1,
-      anon_sym_sil,
-    ACTIONS(348), 2,
-      ts_builtin_sym_end,
-      sym_keyword,
-  [2005] = 3,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(354), 1,
-      anon_sym_sil,
-    ACTIONS(352), 2,
-      ts_builtin_sym_end,
-      sym_keyword,
-  [2016] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(312), 1,
+    ACTIONS(301), 1,
+      sym_attribute,
+    ACTIONS(336), 1,
       sym_symbol,
-    ACTIONS(356), 1,
-      sym_type,
-    STATE(80), 1,
-      aux_sym_argument_repeat1,
-  [2029] = 4,
+    STATE(82), 1,
+      aux_sym_function_repeat1,
+  [1994] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(358), 1,
+    ACTIONS(338), 1,
+      sym_symbol,
+    ACTIONS(340), 1,
+      sym_type,
+    STATE(89), 1,
+      aux_sym_argument_repeat1,
+  [2007] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(311), 1,
+      anon_sym_COMMA,
+    ACTIONS(342), 1,
+      anon_sym_RPAREN,
+    STATE(69), 1,
+      aux_sym_block_repeat1,
+  [2020] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(344), 1,
+      sym_symbol,
+    ACTIONS(346), 1,
+      sym_attribute,
+    STATE(82), 1,
+      aux_sym_function_repeat1,
+  [2033] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(349), 1,
+      anon_sym_RPAREN,
+    ACTIONS(351), 1,
+      sym_value,
+    STATE(73), 1,
+      sym_argument,
+  [2046] = 3,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(355), 1,
+      anon_sym_sil,
+    ACTIONS(353), 2,
+      ts_builtin_sym_end,
+      sym_keyword,
+  [2057] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(357), 1,
       anon_sym_COMMA,
     ACTIONS(360), 1,
       anon_sym_RPAREN,
-    STATE(82), 1,
-      aux_sym_block_repeat1,
-  [2042] = 3,
+    STATE(85), 1,
+      aux_sym_instruction_repeat1,
+  [2070] = 3,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(364), 1,
@@ -3125,24 +3121,34 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(362), 2,
       ts_builtin_sym_end,
       sym_keyword,
-  [2053] = 4,
+  [2081] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(344), 1,
+    ACTIONS(315), 1,
       anon_sym_COMMA,
     ACTIONS(366), 1,
       anon_sym_RPAREN,
-    STATE(83), 1,
+    STATE(74), 1,
       aux_sym_instruction_repeat1,
-  [2066] = 3,
+  [2094] = 4,
     ACTIONS(3), 1,
       sym_comment,
+    ACTIONS(299), 1,
+      sym_symbol,
+    ACTIONS(368), 1,
+      sym_attribute,
+    STATE(79), 1,
+      aux_sym_function_repeat1,
+  [2107] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(338), 1,
+      sym_symbol,
     ACTIONS(370), 1,
-      anon_sym_sil,
-    ACTIONS(368), 2,
-      ts_builtin_sym_end,
-      sym_keyword,
-  [2077] = 3,
+      sym_type,
+    STATE(75), 1,
+      aux_sym_argument_repeat1,
+  [2120] = 3,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(374), 1,
@@ -3150,328 +3156,241 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(372), 2,
       ts_builtin_sym_end,
       sym_keyword,
-  [2088] = 4,
+  [2131] = 3,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(351), 1,
+      sym_value,
+    STATE(94), 1,
+      sym_argument,
+  [2141] = 3,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(376), 1,
-      sym_symbol,
+      anon_sym_RPAREN,
     ACTIONS(378), 1,
-      sym_attribute,
-    STATE(78), 1,
-      aux_sym_function_repeat1,
-  [2101] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(306), 1,
-      sym_attribute,
-    ACTIONS(376), 1,
-      sym_symbol,
-    STATE(85), 1,
-      aux_sym_function_repeat1,
-  [2114] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(358), 1,
-      anon_sym_COMMA,
-    ACTIONS(380), 1,
-      anon_sym_RPAREN,
-    STATE(91), 1,
-      aux_sym_block_repeat1,
-  [2127] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(382), 1,
-      anon_sym_RPAREN,
-    ACTIONS(384), 1,
       sym_value,
-    STATE(98), 1,
-      sym_argument,
-  [2140] = 3,
+  [2151] = 2,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(386), 1,
-      anon_sym_RPAREN,
-    ACTIONS(388), 1,
-      sym_value,
-  [2150] = 3,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(384), 1,
-      sym_value,
-    STATE(102), 1,
-      sym_argument,
-  [2160] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(323), 2,
+    ACTIONS(380), 2,
       anon_sym_COMMA,
       anon_sym_RPAREN,
-  [2168] = 2,
+  [2159] = 2,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(390), 2,
+    ACTIONS(297), 2,
+      anon_sym_COMMA,
+      anon_sym_RPAREN,
+  [2167] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(382), 2,
+      anon_sym_COMMA,
+      anon_sym_RPAREN,
+  [2175] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(384), 2,
+      anon_sym_COMMA,
+      anon_sym_RPAREN,
+  [2183] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(386), 2,
       sym_type,
       sym_symbol,
-  [2176] = 2,
+  [2191] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(392), 2,
-      anon_sym_COMMA,
-      anon_sym_RPAREN,
-  [2184] = 3,
+    ACTIONS(388), 1,
+      anon_sym_LPAREN,
+    ACTIONS(390), 1,
+      anon_sym_COLON,
+  [2201] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(392), 1,
+      sym__assigned_opcode,
+  [2208] = 2,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(394), 1,
-      anon_sym_COLON,
+      ts_builtin_sym_end,
+  [2215] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
     ACTIONS(396), 1,
-      anon_sym_LPAREN,
-  [2194] = 2,
+      anon_sym_COLON,
+  [2222] = 2,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(398), 2,
-      anon_sym_COMMA,
-      anon_sym_RPAREN,
-  [2202] = 2,
+    ACTIONS(398), 1,
+      sym__annotation,
+  [2229] = 2,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(400), 2,
-      anon_sym_COMMA,
-      anon_sym_RPAREN,
-  [2210] = 2,
+    ACTIONS(400), 1,
+      sym__declaration_rest,
+  [2236] = 2,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(402), 1,
-      sym__declaration_rest,
-  [2217] = 2,
+      sym_value,
+  [2243] = 2,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(404), 1,
-      anon_sym_EQ,
-  [2224] = 2,
+      sym__assigned_opcode,
+  [2250] = 2,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(406), 1,
-      ts_builtin_sym_end,
-  [2231] = 2,
+      anon_sym_COLON,
+  [2257] = 2,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(408), 1,
-      sym_opcode,
-  [2238] = 2,
+      sym__assigned_opcode,
+  [2264] = 2,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(410), 1,
       anon_sym_COLON,
-  [2245] = 2,
+  [2271] = 2,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(412), 1,
-      sym_opcode,
-  [2252] = 2,
+      sym__annotation,
+  [2278] = 2,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(414), 1,
       anon_sym_COLON,
-  [2259] = 2,
+  [2285] = 2,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(416), 1,
-      anon_sym_COLON,
-  [2266] = 2,
+      sym__annotation,
+  [2292] = 2,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(418), 1,
-      anon_sym_EQ,
-  [2273] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(420), 1,
-      sym_type,
-  [2280] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(422), 1,
-      sym_opcode,
-  [2287] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(424), 1,
-      anon_sym_COLON,
-  [2294] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(426), 1,
-      sym_value,
-  [2301] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(428), 1,
-      anon_sym_EQ,
-  [2308] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(430), 1,
-      sym_type,
-  [2315] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(432), 1,
-      anon_sym_EQ,
-  [2322] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(434), 1,
-      anon_sym_COLON,
-  [2329] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(436), 1,
-      anon_sym_COLON,
-  [2336] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(438), 1,
-      sym_opcode,
-  [2343] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(440), 1,
-      anon_sym_COLON,
-  [2350] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(442), 1,
-      sym_type,
+      sym__assigned_opcode,
 };
 
 static const uint32_t ts_small_parse_table_map[] = {
   [SMALL_STATE(2)] = 0,
-  [SMALL_STATE(3)] = 38,
-  [SMALL_STATE(4)] = 75,
-  [SMALL_STATE(5)] = 112,
-  [SMALL_STATE(6)] = 149,
-  [SMALL_STATE(7)] = 186,
-  [SMALL_STATE(8)] = 223,
-  [SMALL_STATE(9)] = 260,
-  [SMALL_STATE(10)] = 297,
-  [SMALL_STATE(11)] = 334,
-  [SMALL_STATE(12)] = 371,
-  [SMALL_STATE(13)] = 408,
-  [SMALL_STATE(14)] = 445,
-  [SMALL_STATE(15)] = 482,
-  [SMALL_STATE(16)] = 519,
-  [SMALL_STATE(17)] = 556,
-  [SMALL_STATE(18)] = 593,
-  [SMALL_STATE(19)] = 630,
-  [SMALL_STATE(20)] = 667,
-  [SMALL_STATE(21)] = 704,
-  [SMALL_STATE(22)] = 729,
-  [SMALL_STATE(23)] = 766,
-  [SMALL_STATE(24)] = 791,
-  [SMALL_STATE(25)] = 816,
-  [SMALL_STATE(26)] = 853,
-  [SMALL_STATE(27)] = 890,
-  [SMALL_STATE(28)] = 927,
-  [SMALL_STATE(29)] = 964,
-  [SMALL_STATE(30)] = 1001,
-  [SMALL_STATE(31)] = 1038,
-  [SMALL_STATE(32)] = 1075,
-  [SMALL_STATE(33)] = 1112,
-  [SMALL_STATE(34)] = 1136,
-  [SMALL_STATE(35)] = 1160,
-  [SMALL_STATE(36)] = 1184,
-  [SMALL_STATE(37)] = 1209,
-  [SMALL_STATE(38)] = 1234,
-  [SMALL_STATE(39)] = 1255,
-  [SMALL_STATE(40)] = 1276,
-  [SMALL_STATE(41)] = 1297,
-  [SMALL_STATE(42)] = 1318,
-  [SMALL_STATE(43)] = 1339,
-  [SMALL_STATE(44)] = 1360,
-  [SMALL_STATE(45)] = 1381,
-  [SMALL_STATE(46)] = 1402,
-  [SMALL_STATE(47)] = 1423,
-  [SMALL_STATE(48)] = 1443,
-  [SMALL_STATE(49)] = 1461,
-  [SMALL_STATE(50)] = 1481,
-  [SMALL_STATE(51)] = 1501,
-  [SMALL_STATE(52)] = 1521,
-  [SMALL_STATE(53)] = 1541,
-  [SMALL_STATE(54)] = 1559,
-  [SMALL_STATE(55)] = 1579,
-  [SMALL_STATE(56)] = 1590,
-  [SMALL_STATE(57)] = 1601,
-  [SMALL_STATE(58)] = 1612,
-  [SMALL_STATE(59)] = 1623,
-  [SMALL_STATE(60)] = 1634,
-  [SMALL_STATE(61)] = 1645,
-  [SMALL_STATE(62)] = 1656,
-  [SMALL_STATE(63)] = 1667,
-  [SMALL_STATE(64)] = 1678,
-  [SMALL_STATE(65)] = 1692,
-  [SMALL_STATE(66)] = 1706,
-  [SMALL_STATE(67)] = 1720,
-  [SMALL_STATE(68)] = 1734,
-  [SMALL_STATE(69)] = 1748,
-  [SMALL_STATE(70)] = 1764,
-  [SMALL_STATE(71)] = 1778,
-  [SMALL_STATE(72)] = 1792,
-  [SMALL_STATE(73)] = 1806,
-  [SMALL_STATE(74)] = 1820,
-  [SMALL_STATE(75)] = 1834,
-  [SMALL_STATE(76)] = 1848,
-  [SMALL_STATE(77)] = 1859,
-  [SMALL_STATE(78)] = 1870,
-  [SMALL_STATE(79)] = 1883,
-  [SMALL_STATE(80)] = 1894,
-  [SMALL_STATE(81)] = 1907,
-  [SMALL_STATE(82)] = 1918,
-  [SMALL_STATE(83)] = 1931,
-  [SMALL_STATE(84)] = 1944,
-  [SMALL_STATE(85)] = 1955,
-  [SMALL_STATE(86)] = 1968,
-  [SMALL_STATE(87)] = 1981,
-  [SMALL_STATE(88)] = 1994,
-  [SMALL_STATE(89)] = 2005,
-  [SMALL_STATE(90)] = 2016,
-  [SMALL_STATE(91)] = 2029,
-  [SMALL_STATE(92)] = 2042,
-  [SMALL_STATE(93)] = 2053,
-  [SMALL_STATE(94)] = 2066,
-  [SMALL_STATE(95)] = 2077,
-  [SMALL_STATE(96)] = 2088,
-  [SMALL_STATE(97)] = 2101,
-  [SMALL_STATE(98)] = 2114,
-  [SMALL_STATE(99)] = 2127,
-  [SMALL_STATE(100)] = 2140,
-  [SMALL_STATE(101)] = 2150,
-  [SMALL_STATE(102)] = 2160,
-  [SMALL_STATE(103)] = 2168,
-  [SMALL_STATE(104)] = 2176,
-  [SMALL_STATE(105)] = 2184,
-  [SMALL_STATE(106)] = 2194,
-  [SMALL_STATE(107)] = 2202,
-  [SMALL_STATE(108)] = 2210,
-  [SMALL_STATE(109)] = 2217,
-  [SMALL_STATE(110)] = 2224,
-  [SMALL_STATE(111)] = 2231,
-  [SMALL_STATE(112)] = 2238,
-  [SMALL_STATE(113)] = 2245,
-  [SMALL_STATE(114)] = 2252,
-  [SMALL_STATE(115)] = 2259,
-  [SMALL_STATE(116)] = 2266,
-  [SMALL_STATE(117)] = 2273,
-  [SMALL_STATE(118)] = 2280,
-  [SMALL_STATE(119)] = 2287,
-  [SMALL_STATE(120)] = 2294,
-  [SMALL_STATE(121)] = 2301,
-  [SMALL_STATE(122)] = 2308,
-  [SMALL_STATE(123)] = 2315,
-  [SMALL_STATE(124)] = 2322,
-  [SMALL_STATE(125)] = 2329,
-  [SMALL_STATE(126)] = 2336,
-  [SMALL_STATE(127)] = 2343,
-  [SMALL_STATE(128)] = 2350,
+  [SMALL_STATE(3)] = 42,
+  [SMALL_STATE(4)] = 84,
+  [SMALL_STATE(5)] = 126,
+  [SMALL_STATE(6)] = 168,
+  [SMALL_STATE(7)] = 210,
+  [SMALL_STATE(8)] = 252,
+  [SMALL_STATE(9)] = 294,
+  [SMALL_STATE(10)] = 336,
+  [SMALL_STATE(11)] = 378,
+  [SMALL_STATE(12)] = 420,
+  [SMALL_STATE(13)] = 462,
+  [SMALL_STATE(14)] = 491,
+  [SMALL_STATE(15)] = 520,
+  [SMALL_STATE(16)] = 549,
+  [SMALL_STATE(17)] = 588,
+  [SMALL_STATE(18)] = 626,
+  [SMALL_STATE(19)] = 652,
+  [SMALL_STATE(20)] = 690,
+  [SMALL_STATE(21)] = 728,
+  [SMALL_STATE(22)] = 766,
+  [SMALL_STATE(23)] = 804,
+  [SMALL_STATE(24)] = 842,
+  [SMALL_STATE(25)] = 880,
+  [SMALL_STATE(26)] = 906,
+  [SMALL_STATE(27)] = 944,
+  [SMALL_STATE(28)] = 982,
+  [SMALL_STATE(29)] = 1020,
+  [SMALL_STATE(30)] = 1058,
+  [SMALL_STATE(31)] = 1096,
+  [SMALL_STATE(32)] = 1134,
+  [SMALL_STATE(33)] = 1160,
+  [SMALL_STATE(34)] = 1198,
+  [SMALL_STATE(35)] = 1236,
+  [SMALL_STATE(36)] = 1274,
+  [SMALL_STATE(37)] = 1299,
+  [SMALL_STATE(38)] = 1324,
+  [SMALL_STATE(39)] = 1345,
+  [SMALL_STATE(40)] = 1366,
+  [SMALL_STATE(41)] = 1387,
+  [SMALL_STATE(42)] = 1408,
+  [SMALL_STATE(43)] = 1429,
+  [SMALL_STATE(44)] = 1450,
+  [SMALL_STATE(45)] = 1471,
+  [SMALL_STATE(46)] = 1492,
+  [SMALL_STATE(47)] = 1513,
+  [SMALL_STATE(48)] = 1531,
+  [SMALL_STATE(49)] = 1551,
+  [SMALL_STATE(50)] = 1571,
+  [SMALL_STATE(51)] = 1591,
+  [SMALL_STATE(52)] = 1611,
+  [SMALL_STATE(53)] = 1631,
+  [SMALL_STATE(54)] = 1651,
+  [SMALL_STATE(55)] = 1669,
+  [SMALL_STATE(56)] = 1683,
+  [SMALL_STATE(57)] = 1697,
+  [SMALL_STATE(58)] = 1711,
+  [SMALL_STATE(59)] = 1725,
+  [SMALL_STATE(60)] = 1739,
+  [SMALL_STATE(61)] = 1753,
+  [SMALL_STATE(62)] = 1767,
+  [SMALL_STATE(63)] = 1781,
+  [SMALL_STATE(64)] = 1795,
+  [SMALL_STATE(65)] = 1809,
+  [SMALL_STATE(66)] = 1825,
+  [SMALL_STATE(67)] = 1839,
+  [SMALL_STATE(68)] = 1850,
+  [SMALL_STATE(69)] = 1861,
+  [SMALL_STATE(70)] = 1874,
+  [SMALL_STATE(71)] = 1887,
+  [SMALL_STATE(72)] = 1898,
+  [SMALL_STATE(73)] = 1909,
+  [SMALL_STATE(74)] = 1922,
+  [SMALL_STATE(75)] = 1935,
+  [SMALL_STATE(76)] = 1948,
+  [SMALL_STATE(77)] = 1959,
+  [SMALL_STATE(78)] = 1970,
+  [SMALL_STATE(79)] = 1981,
+  [SMALL_STATE(80)] = 1994,
+  [SMALL_STATE(81)] = 2007,
+  [SMALL_STATE(82)] = 2020,
+  [SMALL_STATE(83)] = 2033,
+  [SMALL_STATE(84)] = 2046,
+  [SMALL_STATE(85)] = 2057,
+  [SMALL_STATE(86)] = 2070,
+  [SMALL_STATE(87)] = 2081,
+  [SMALL_STATE(88)] = 2094,
+  [SMALL_STATE(89)] = 2107,
+  [SMALL_STATE(90)] = 2120,
+  [SMALL_STATE(91)] = 2131,
+  [SMALL_STATE(92)] = 2141,
+  [SMALL_STATE(93)] = 2151,
+  [SMALL_STATE(94)] = 2159,
+  [SMALL_STATE(95)] = 2167,
+  [SMALL_STATE(96)] = 2175,
+  [SMALL_STATE(97)] = 2183,
+  [SMALL_STATE(98)] = 2191,
+  [SMALL_STATE(99)] = 2201,
+  [SMALL_STATE(100)] = 2208,
+  [SMALL_STATE(101)] = 2215,
+  [SMALL_STATE(102)] = 2222,
+  [SMALL_STATE(103)] = 2229,
+  [SMALL_STATE(104)] = 2236,
+  [SMALL_STATE(105)] = 2243,
+  [SMALL_STATE(106)] = 2250,
+  [SMALL_STATE(107)] = 2257,
+  [SMALL_STATE(108)] = 2264,
+  [SMALL_STATE(109)] = 2271,
+  [SMALL_STATE(110)] = 2278,
+  [SMALL_STATE(111)] = 2285,
+  [SMALL_STATE(112)] = 2292,
 };
 
 static const TSParseActionEntry ts_parse_actions[] = {
@@ -3479,258 +3398,279 @@ static const TSParseActionEntry ts_parse_actions[] = {
   [1] = {.entry = {.count = 1, .reusable = false}}, RECOVER(),
   [3] = {.entry = {.count = 1, .reusable = true}}, SHIFT_EXTRA(),
   [5] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_module, 0, 0, 0),
-  [7] = {.entry = {.count = 1, .reusable = true}}, SHIFT(108),
-  [9] = {.entry = {.count = 1, .reusable = false}}, SHIFT(69),
-  [11] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(36),
-  [14] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(25),
-  [17] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0),
-  [19] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(26),
-  [22] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(36),
-  [25] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(2),
-  [28] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(2),
-  [31] = {.entry = {.count = 1, .reusable = true}}, SHIFT(36),
-  [33] = {.entry = {.count = 1, .reusable = true}}, SHIFT(25),
-  [35] = {.entry = {.count = 1, .reusable = true}}, SHIFT(26),
-  [37] = {.entry = {.count = 1, .reusable = false}}, SHIFT(36),
-  [39] = {.entry = {.count = 1, .reusable = true}}, SHIFT(23),
-  [41] = {.entry = {.count = 1, .reusable = true}}, SHIFT(32),
-  [43] = {.entry = {.count = 1, .reusable = false}}, SHIFT(32),
-  [45] = {.entry = {.count = 1, .reusable = true}}, SHIFT(37),
-  [47] = {.entry = {.count = 1, .reusable = true}}, SHIFT(5),
-  [49] = {.entry = {.count = 1, .reusable = true}}, SHIFT(22),
-  [51] = {.entry = {.count = 1, .reusable = false}}, SHIFT(37),
-  [53] = {.entry = {.count = 1, .reusable = true}}, SHIFT(28),
-  [55] = {.entry = {.count = 1, .reusable = false}}, SHIFT(28),
-  [57] = {.entry = {.count = 1, .reusable = true}}, SHIFT(56),
-  [59] = {.entry = {.count = 1, .reusable = true}}, SHIFT(33),
-  [61] = {.entry = {.count = 1, .reusable = true}}, SHIFT(8),
-  [63] = {.entry = {.count = 1, .reusable = false}}, SHIFT(8),
-  [65] = {.entry = {.count = 1, .reusable = true}}, SHIFT(35),
-  [67] = {.entry = {.count = 1, .reusable = true}}, SHIFT(13),
-  [69] = {.entry = {.count = 1, .reusable = false}}, SHIFT(13),
-  [71] = {.entry = {.count = 1, .reusable = true}}, SHIFT(14),
-  [73] = {.entry = {.count = 1, .reusable = false}}, SHIFT(14),
-  [75] = {.entry = {.count = 1, .reusable = true}}, SHIFT(2),
-  [77] = {.entry = {.count = 1, .reusable = false}}, SHIFT(2),
-  [79] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(37),
-  [82] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(5),
-  [85] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(22),
-  [88] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(37),
-  [91] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(10),
-  [94] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(10),
-  [97] = {.entry = {.count = 1, .reusable = true}}, SHIFT(15),
-  [99] = {.entry = {.count = 1, .reusable = false}}, SHIFT(15),
-  [101] = {.entry = {.count = 1, .reusable = true}}, SHIFT(55),
-  [103] = {.entry = {.count = 1, .reusable = true}}, SHIFT(16),
-  [105] = {.entry = {.count = 1, .reusable = false}}, SHIFT(16),
-  [107] = {.entry = {.count = 1, .reusable = true}}, SHIFT(57),
-  [109] = {.entry = {.count = 1, .reusable = true}}, SHIFT(34),
-  [111] = {.entry = {.count = 1, .reusable = true}}, SHIFT(10),
-  [113] = {.entry = {.count = 1, .reusable = false}}, SHIFT(10),
-  [115] = {.entry = {.count = 1, .reusable = true}}, SHIFT(58),
-  [117] = {.entry = {.count = 1, .reusable = true}}, SHIFT(59),
-  [119] = {.entry = {.count = 1, .reusable = true}}, SHIFT(18),
-  [121] = {.entry = {.count = 1, .reusable = false}}, SHIFT(18),
-  [123] = {.entry = {.count = 1, .reusable = true}}, SHIFT(61),
-  [125] = {.entry = {.count = 1, .reusable = true}}, SHIFT(60),
-  [127] = {.entry = {.count = 1, .reusable = true}}, SHIFT(20),
-  [129] = {.entry = {.count = 1, .reusable = false}}, SHIFT(20),
-  [131] = {.entry = {.count = 1, .reusable = true}}, SHIFT(62),
-  [133] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__pieces, 2, 0, 0),
-  [135] = {.entry = {.count = 1, .reusable = true}}, SHIFT(9),
-  [137] = {.entry = {.count = 1, .reusable = false}}, SHIFT(9),
-  [139] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__pieces, 3, 0, 0),
-  [141] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__pieces, 3, 0, 0),
-  [143] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__pieces, 4, 0, 0),
-  [145] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__pieces, 4, 0, 0),
-  [147] = {.entry = {.count = 1, .reusable = true}}, SHIFT(21),
-  [149] = {.entry = {.count = 1, .reusable = true}}, SHIFT(29),
-  [151] = {.entry = {.count = 1, .reusable = false}}, SHIFT(29),
-  [153] = {.entry = {.count = 1, .reusable = true}}, SHIFT(30),
-  [155] = {.entry = {.count = 1, .reusable = false}}, SHIFT(30),
-  [157] = {.entry = {.count = 1, .reusable = true}}, SHIFT(31),
-  [159] = {.entry = {.count = 1, .reusable = false}}, SHIFT(31),
-  [161] = {.entry = {.count = 1, .reusable = true}}, SHIFT(63),
-  [163] = {.entry = {.count = 1, .reusable = true}}, SHIFT(24),
-  [165] = {.entry = {.count = 1, .reusable = true}}, SHIFT(27),
-  [167] = {.entry = {.count = 1, .reusable = true}}, SHIFT(3),
-  [169] = {.entry = {.count = 1, .reusable = false}}, SHIFT(21),
-  [171] = {.entry = {.count = 1, .reusable = true}}, SHIFT(6),
-  [173] = {.entry = {.count = 1, .reusable = true}}, SHIFT(7),
-  [175] = {.entry = {.count = 1, .reusable = false}}, SHIFT(33),
-  [177] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 4, 0, 0),
-  [179] = {.entry = {.count = 1, .reusable = true}}, SHIFT(100),
-  [181] = {.entry = {.count = 1, .reusable = true}}, SHIFT(4),
-  [183] = {.entry = {.count = 1, .reusable = true}}, SHIFT(109),
-  [185] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 5, 0, 0),
-  [187] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat2, 2, 0, 0),
-  [189] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat2, 2, 0, 0), SHIFT_REPEAT(100),
-  [192] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat2, 2, 0, 0), SHIFT_REPEAT(4),
-  [195] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat2, 2, 0, 0), SHIFT_REPEAT(109),
-  [198] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 6, 0, 0),
-  [200] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 3, 0, 0),
-  [202] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 7, 0, 0),
-  [204] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 2, 0, 0),
-  [206] = {.entry = {.count = 1, .reusable = true}}, SHIFT(77),
-  [208] = {.entry = {.count = 1, .reusable = true}}, SHIFT(73),
-  [210] = {.entry = {.count = 1, .reusable = true}}, SHIFT(105),
-  [212] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_module, 1, 0, 0),
-  [214] = {.entry = {.count = 1, .reusable = true}}, SHIFT(81),
-  [216] = {.entry = {.count = 1, .reusable = true}}, SHIFT(84),
-  [218] = {.entry = {.count = 1, .reusable = true}}, SHIFT(49),
-  [220] = {.entry = {.count = 1, .reusable = true}}, SHIFT(76),
-  [222] = {.entry = {.count = 1, .reusable = true}}, SHIFT(47),
-  [224] = {.entry = {.count = 1, .reusable = true}}, SHIFT(95),
-  [226] = {.entry = {.count = 1, .reusable = true}}, SHIFT(54),
-  [228] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_module_repeat1, 2, 0, 0),
-  [230] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_module_repeat1, 2, 0, 0), SHIFT_REPEAT(108),
-  [233] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_module_repeat1, 2, 0, 0), SHIFT_REPEAT(69),
-  [236] = {.entry = {.count = 1, .reusable = true}}, SHIFT(89),
-  [238] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 6),
-  [240] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 0),
-  [242] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 0),
-  [244] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 6),
-  [246] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 6, 0, 0),
-  [248] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 7, 0, 5),
-  [250] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 6, 0, 5),
-  [252] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 8, 0, 5),
-  [254] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 0),
-  [256] = {.entry = {.count = 1, .reusable = true}}, SHIFT(92),
-  [258] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_function_repeat3, 2, 0, 0),
-  [260] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat3, 2, 0, 0), SHIFT_REPEAT(105),
-  [263] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 4, 0, 1),
-  [265] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 4, 0, 1),
-  [267] = {.entry = {.count = 1, .reusable = true}}, SHIFT(51),
-  [269] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 5, 0, 2),
-  [271] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 5, 0, 2),
-  [273] = {.entry = {.count = 1, .reusable = true}}, SHIFT(52),
-  [275] = {.entry = {.count = 1, .reusable = true}}, SHIFT(96),
-  [277] = {.entry = {.count = 1, .reusable = true}}, SHIFT(125),
-  [279] = {.entry = {.count = 1, .reusable = true}}, SHIFT(97),
-  [281] = {.entry = {.count = 1, .reusable = true}}, SHIFT(79),
-  [283] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 6, 0, 3),
-  [285] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 6, 0, 3),
-  [287] = {.entry = {.count = 1, .reusable = true}}, SHIFT(50),
-  [289] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_function_repeat2, 2, 0, 0),
-  [291] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat2, 2, 0, 0), SHIFT_REPEAT(73),
-  [294] = {.entry = {.count = 1, .reusable = true}}, SHIFT(88),
-  [296] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 6, 0, 1),
-  [298] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 6, 0, 1),
-  [300] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 7, 0, 1),
-  [302] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 7, 0, 1),
-  [304] = {.entry = {.count = 1, .reusable = true}}, SHIFT(124),
-  [306] = {.entry = {.count = 1, .reusable = true}}, SHIFT(85),
-  [308] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 9, 0, 2),
-  [310] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 9, 0, 2),
-  [312] = {.entry = {.count = 1, .reusable = true}}, SHIFT(103),
-  [314] = {.entry = {.count = 1, .reusable = true}}, SHIFT(104),
-  [316] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 9, 0, 3),
-  [318] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 9, 0, 3),
-  [320] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(101),
-  [323] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
-  [325] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_instruction_repeat1, 2, 0, 0), SHIFT_REPEAT(120),
-  [328] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_instruction_repeat1, 2, 0, 0),
-  [330] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 8, 0, 3),
-  [332] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 8, 0, 3),
-  [334] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0),
-  [336] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(85),
-  [339] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_argument_repeat1, 2, 0, 0), SHIFT_REPEAT(103),
-  [342] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_argument_repeat1, 2, 0, 0),
-  [344] = {.entry = {.count = 1, .reusable = true}}, SHIFT(120),
-  [346] = {.entry = {.count = 1, .reusable = true}}, SHIFT(121),
-  [348] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 8, 0, 1),
-  [350] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 8, 0, 1),
-  [352] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 8, 0, 2),
-  [354] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 8, 0, 2),
-  [356] = {.entry = {.count = 1, .reusable = true}}, SHIFT(106),
-  [358] = {.entry = {.count = 1, .reusable = true}}, SHIFT(101),
-  [360] = {.entry = {.count = 1, .reusable = true}}, SHIFT(127),
-  [362] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 10, 0, 3),
-  [364] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 10, 0, 3),
-  [366] = {.entry = {.count = 1, .reusable = true}}, SHIFT(116),
-  [368] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_declaration, 2, 0, 0),
-  [370] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_declaration, 2, 0, 0),
-  [372] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 7, 0, 2),
-  [374] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 7, 0, 2),
+  [7] = {.entry = {.count = 1, .reusable = true}}, SHIFT(103),
+  [9] = {.entry = {.count = 1, .reusable = false}}, SHIFT(65),
+  [11] = {.entry = {.count = 1, .reusable = true}}, SHIFT(19),
+  [13] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 0),
+  [15] = {.entry = {.count = 1, .reusable = true}}, SHIFT(20),
+  [17] = {.entry = {.count = 1, .reusable = false}}, SHIFT(37),
+  [19] = {.entry = {.count = 1, .reusable = true}}, SHIFT(37),
+  [21] = {.entry = {.count = 1, .reusable = true}}, SHIFT(7),
+  [23] = {.entry = {.count = 1, .reusable = false}}, SHIFT(7),
+  [25] = {.entry = {.count = 1, .reusable = true}}, SHIFT(8),
+  [27] = {.entry = {.count = 1, .reusable = false}}, SHIFT(8),
+  [29] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 6, 0, 5),
+  [31] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 0),
+  [33] = {.entry = {.count = 1, .reusable = true}}, SHIFT(9),
+  [35] = {.entry = {.count = 1, .reusable = false}}, SHIFT(9),
+  [37] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 1, 0, 0),
+  [39] = {.entry = {.count = 1, .reusable = true}}, SHIFT(2),
+  [41] = {.entry = {.count = 1, .reusable = false}}, SHIFT(2),
+  [43] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(19),
+  [46] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0),
+  [48] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(20),
+  [51] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(37),
+  [54] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(37),
+  [57] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(7),
+  [60] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(7),
+  [63] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 0),
+  [65] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 5),
+  [67] = {.entry = {.count = 1, .reusable = true}}, SHIFT(11),
+  [69] = {.entry = {.count = 1, .reusable = false}}, SHIFT(11),
+  [71] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 5),
+  [73] = {.entry = {.count = 1, .reusable = true}}, SHIFT(4),
+  [75] = {.entry = {.count = 1, .reusable = false}}, SHIFT(4),
+  [77] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0),
+  [79] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 3, 0, 0),
+  [81] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_instruction_repeat2, 3, 0, 0),
+  [83] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 4, 0, 0),
+  [85] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_instruction_repeat2, 4, 0, 0),
+  [87] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(21),
+  [90] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0),
+  [92] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(17),
+  [95] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(36),
+  [98] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(36),
+  [101] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(16),
+  [104] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(16),
+  [107] = {.entry = {.count = 1, .reusable = true}}, SHIFT(21),
+  [109] = {.entry = {.count = 1, .reusable = true}}, SHIFT(17),
+  [111] = {.entry = {.count = 1, .reusable = false}}, SHIFT(36),
+  [113] = {.entry = {.count = 1, .reusable = true}}, SHIFT(25),
+  [115] = {.entry = {.count = 1, .reusable = true}}, SHIFT(36),
+  [117] = {.entry = {.count = 1, .reusable = true}}, SHIFT(27),
+  [119] = {.entry = {.count = 1, .reusable = false}}, SHIFT(27),
+  [121] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__pieces, 4, 0, 0),
+  [123] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__pieces, 4, 0, 0),
+  [125] = {.entry = {.count = 1, .reusable = true}}, SHIFT(13),
+  [127] = {.entry = {.count = 1, .reusable = true}}, SHIFT(22),
+  [129] = {.entry = {.count = 1, .reusable = false}}, SHIFT(22),
+  [131] = {.entry = {.count = 1, .reusable = true}}, SHIFT(35),
+  [133] = {.entry = {.count = 1, .reusable = false}}, SHIFT(35),
+  [135] = {.entry = {.count = 1, .reusable = true}}, SHIFT(26),
+  [137] = {.entry = {.count = 1, .reusable = false}}, SHIFT(26),
+  [139] = {.entry = {.count = 1, .reusable = true}}, SHIFT(14),
+  [141] = {.entry = {.count = 1, .reusable = true}}, SHIFT(16),
+  [143] = {.entry = {.count = 1, .reusable = false}}, SHIFT(16),
+  [145] = {.entry = {.count = 1, .reusable = true}}, SHIFT(30),
+  [147] = {.entry = {.count = 1, .reusable = false}}, SHIFT(30),
+  [149] = {.entry = {.count = 1, .reusable = true}}, SHIFT(31),
+  [151] = {.entry = {.count = 1, .reusable = false}}, SHIFT(31),
+  [153] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__pieces, 2, 0, 0),
+  [155] = {.entry = {.count = 1, .reusable = true}}, SHIFT(32),
+  [157] = {.entry = {.count = 1, .reusable = true}}, SHIFT(33),
+  [159] = {.entry = {.count = 1, .reusable = false}}, SHIFT(33),
+  [161] = {.entry = {.count = 1, .reusable = true}}, SHIFT(34),
+  [163] = {.entry = {.count = 1, .reusable = false}}, SHIFT(34),
+  [165] = {.entry = {.count = 1, .reusable = true}}, SHIFT(15),
+  [167] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__pieces, 3, 0, 0),
+  [169] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__pieces, 3, 0, 0),
+  [171] = {.entry = {.count = 1, .reusable = true}}, SHIFT(18),
+  [173] = {.entry = {.count = 1, .reusable = true}}, SHIFT(28),
+  [175] = {.entry = {.count = 1, .reusable = true}}, SHIFT(29),
+  [177] = {.entry = {.count = 1, .reusable = false}}, SHIFT(25),
+  [179] = {.entry = {.count = 1, .reusable = true}}, SHIFT(23),
+  [181] = {.entry = {.count = 1, .reusable = true}}, SHIFT(24),
+  [183] = {.entry = {.count = 1, .reusable = false}}, SHIFT(13),
+  [185] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 6, 0, 0),
+  [187] = {.entry = {.count = 1, .reusable = true}}, SHIFT(6),
+  [189] = {.entry = {.count = 1, .reusable = true}}, SHIFT(99),
+  [191] = {.entry = {.count = 1, .reusable = true}}, SHIFT(92),
+  [193] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 3, 0, 0),
+  [195] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 5, 0, 0),
+  [197] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat2, 2, 0, 0),
+  [199] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat2, 2, 0, 0), SHIFT_REPEAT(6),
+  [202] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat2, 2, 0, 0), SHIFT_REPEAT(99),
+  [205] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat2, 2, 0, 0), SHIFT_REPEAT(92),
+  [208] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 2, 0, 0),
+  [210] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 4, 0, 0),
+  [212] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 7, 0, 0),
+  [214] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_module, 1, 0, 0),
+  [216] = {.entry = {.count = 1, .reusable = true}}, SHIFT(86),
+  [218] = {.entry = {.count = 1, .reusable = true}}, SHIFT(62),
+  [220] = {.entry = {.count = 1, .reusable = true}}, SHIFT(98),
+  [222] = {.entry = {.count = 1, .reusable = true}}, SHIFT(72),
+  [224] = {.entry = {.count = 1, .reusable = true}}, SHIFT(48),
+  [226] = {.entry = {.count = 1, .reusable = true}}, SHIFT(68),
+  [228] = {.entry = {.count = 1, .reusable = true}}, SHIFT(78),
+  [230] = {.entry = {.count = 1, .reusable = true}}, SHIFT(50),
+  [232] = {.entry = {.count = 1, .reusable = true}}, SHIFT(77),
+  [234] = {.entry = {.count = 1, .reusable = true}}, SHIFT(71),
+  [236] = {.entry = {.count = 1, .reusable = true}}, SHIFT(52),
+  [238] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_module_repeat1, 2, 0, 0),
+  [240] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_module_repeat1, 2, 0, 0), SHIFT_REPEAT(103),
+  [243] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_module_repeat1, 2, 0, 0), SHIFT_REPEAT(65),
+  [246] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 5, 0, 3),
+  [248] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 5, 0, 3),
+  [250] = {.entry = {.count = 1, .reusable = true}}, SHIFT(53),
+  [252] = {.entry = {.count = 1, .reusable = true}}, SHIFT(67),
+  [254] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 4, 0, 2),
+  [256] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 4, 0, 2),
+  [258] = {.entry = {.count = 1, .reusable = true}}, SHIFT(51),
+  [260] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 3, 0, 1),
+  [262] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 3, 0, 1),
+  [264] = {.entry = {.count = 1, .reusable = true}}, SHIFT(49),
+  [266] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_function_repeat2, 2, 0, 0),
+  [268] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat2, 2, 0, 0), SHIFT_REPEAT(62),
+  [271] = {.entry = {.count = 1, .reusable = true}}, SHIFT(90),
+  [273] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_function_repeat3, 2, 0, 0),
+  [275] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat3, 2, 0, 0), SHIFT_REPEAT(98),
+  [278] = {.entry = {.count = 1, .reusable = true}}, SHIFT(88),
+  [280] = {.entry = {.count = 1, .reusable = true}}, SHIFT(111),
+  [282] = {.entry = {.count = 1, .reusable = true}}, SHIFT(70),
+  [284] = {.entry = {.count = 1, .reusable = true}}, SHIFT(76),
+  [286] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 9, 0, 3),
+  [288] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 9, 0, 3),
+  [290] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 7, 0, 2),
+  [292] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 7, 0, 2),
+  [294] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(91),
+  [297] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
+  [299] = {.entry = {.count = 1, .reusable = true}}, SHIFT(102),
+  [301] = {.entry = {.count = 1, .reusable = true}}, SHIFT(82),
+  [303] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 7, 0, 3),
+  [305] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 7, 0, 3),
+  [307] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 5, 0, 1),
+  [309] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 5, 0, 1),
+  [311] = {.entry = {.count = 1, .reusable = true}}, SHIFT(91),
+  [313] = {.entry = {.count = 1, .reusable = true}}, SHIFT(101),
+  [315] = {.entry = {.count = 1, .reusable = true}}, SHIFT(104),
+  [317] = {.entry = {.count = 1, .reusable = true}}, SHIFT(107),
+  [319] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_argument_repeat1, 2, 0, 0), SHIFT_REPEAT(97),
+  [322] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_argument_repeat1, 2, 0, 0),
+  [324] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 8, 0, 2),
+  [326] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 8, 0, 2),
+  [328] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 8, 0, 3),
+  [330] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 8, 0, 3),
+  [332] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 6, 0, 2),
+  [334] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 6, 0, 2),
+  [336] = {.entry = {.count = 1, .reusable = true}}, SHIFT(109),
+  [338] = {.entry = {.count = 1, .reusable = true}}, SHIFT(97),
+  [340] = {.entry = {.count = 1, .reusable = true}}, SHIFT(96),
+  [342] = {.entry = {.count = 1, .reusable = true}}, SHIFT(106),
+  [344] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0),
+  [346] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(82),
+  [349] = {.entry = {.count = 1, .reusable = true}}, SHIFT(108),
+  [351] = {.entry = {.count = 1, .reusable = true}}, SHIFT(110),
+  [353] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_declaration, 2, 0, 0),
+  [355] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_declaration, 2, 0, 0),
+  [357] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_instruction_repeat1, 2, 0, 0), SHIFT_REPEAT(104),
+  [360] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_instruction_repeat1, 2, 0, 0),
+  [362] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 6, 0, 1),
+  [364] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 6, 0, 1),
+  [366] = {.entry = {.count = 1, .reusable = true}}, SHIFT(105),
+  [368] = {.entry = {.count = 1, .reusable = true}}, SHIFT(79),
+  [370] = {.entry = {.count = 1, .reusable = true}}, SHIFT(95),
+  [372] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 7, 0, 1),
+  [374] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 7, 0, 1),
   [376] = {.entry = {.count = 1, .reusable = true}}, SHIFT(112),
-  [378] = {.entry = {.count = 1, .reusable = true}}, SHIFT(78),
-  [380] = {.entry = {.count = 1, .reusable = true}}, SHIFT(119),
-  [382] = {.entry = {.count = 1, .reusable = true}}, SHIFT(114),
-  [384] = {.entry = {.count = 1, .reusable = true}}, SHIFT(115),
-  [386] = {.entry = {.count = 1, .reusable = true}}, SHIFT(123),
-  [388] = {.entry = {.count = 1, .reusable = true}}, SHIFT(87),
-  [390] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_argument_repeat1, 1, 0, 4),
-  [392] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_argument, 4, 0, 0),
-  [394] = {.entry = {.count = 1, .reusable = true}}, SHIFT(46),
-  [396] = {.entry = {.count = 1, .reusable = true}}, SHIFT(99),
-  [398] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_argument, 3, 0, 0),
-  [400] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_instruction_repeat1, 2, 0, 5),
-  [402] = {.entry = {.count = 1, .reusable = true}}, SHIFT(94),
-  [404] = {.entry = {.count = 1, .reusable = true}}, SHIFT(113),
-  [406] = {.entry = {.count = 1, .reusable = true}},  ACCEPT_INPUT(),
-  [408] = {.entry = {.count = 1, .reusable = true}}, SHIFT(19),
-  [410] = {.entry = {.count = 1, .reusable = true}}, SHIFT(122),
-  [412] = {.entry = {.count = 1, .reusable = true}}, SHIFT(11),
-  [414] = {.entry = {.count = 1, .reusable = true}}, SHIFT(38),
-  [416] = {.entry = {.count = 1, .reusable = true}}, SHIFT(90),
-  [418] = {.entry = {.count = 1, .reusable = true}}, SHIFT(111),
-  [420] = {.entry = {.count = 1, .reusable = true}}, SHIFT(71),
-  [422] = {.entry = {.count = 1, .reusable = true}}, SHIFT(17),
-  [424] = {.entry = {.count = 1, .reusable = true}}, SHIFT(40),
-  [426] = {.entry = {.count = 1, .reusable = true}}, SHIFT(107),
-  [428] = {.entry = {.count = 1, .reusable = true}}, SHIFT(118),
-  [430] = {.entry = {.count = 1, .reusable = true}}, SHIFT(67),
-  [432] = {.entry = {.count = 1, .reusable = true}}, SHIFT(126),
-  [434] = {.entry = {.count = 1, .reusable = true}}, SHIFT(117),
-  [436] = {.entry = {.count = 1, .reusable = true}}, SHIFT(128),
-  [438] = {.entry = {.count = 1, .reusable = true}}, SHIFT(12),
-  [440] = {.entry = {.count = 1, .reusable = true}}, SHIFT(43),
-  [442] = {.entry = {.count = 1, .reusable = true}}, SHIFT(66),
+  [378] = {.entry = {.count = 1, .reusable = true}}, SHIFT(87),
+  [380] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_instruction_repeat1, 2, 0, 5),
+  [382] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_argument, 4, 0, 0),
+  [384] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_argument, 3, 0, 0),
+  [386] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_argument_repeat1, 1, 0, 4),
+  [388] = {.entry = {.count = 1, .reusable = true}}, SHIFT(83),
+  [390] = {.entry = {.count = 1, .reusable = true}}, SHIFT(44),
+  [392] = {.entry = {.count = 1, .reusable = true}}, SHIFT(3),
+  [394] = {.entry = {.count = 1, .reusable = true}},  ACCEPT_INPUT(),
+  [396] = {.entry = {.count = 1, .reusable = true}}, SHIFT(41),
+  [398] = {.entry = {.count = 1, .reusable = true}}, SHIFT(58),
+  [400] = {.entry = {.count = 1, .reusable = true}}, SHIFT(84),
+  [402] = {.entry = {.count = 1, .reusable = true}}, SHIFT(93),
+  [404] = {.entry = {.count = 1, .reusable = true}}, SHIFT(10),
+  [406] = {.entry = {.count = 1, .reusable = true}}, SHIFT(38),
+  [408] = {.entry = {.count = 1, .reusable = true}}, SHIFT(12),
+  [410] = {.entry = {.count = 1, .reusable = true}}, SHIFT(45),
+  [412] = {.entry = {.count = 1, .reusable = true}}, SHIFT(55),
+  [414] = {.entry = {.count = 1, .reusable = true}}, SHIFT(80),
+  [416] = {.entry = {.count = 1, .reusable = true}}, SHIFT(61),
+  [418] = {.entry = {.count = 1, .reusable = true}}, SHIFT(5),
 };
 
 enum ts_external_scanner_symbol_identifiers {
   ts_external_token_type = 0,
-  ts_external_token_generics = 1,
-  ts_external_token_label = 2,
-  ts_external_token__end = 3,
-  ts_external_token__declaration_rest = 4,
-  ts_external_token__error = 5,
+  ts_external_token__annotation = 1,
+  ts_external_token__assigned_opcode = 2,
+  ts_external_token_generics = 3,
+  ts_external_token_label = 4,
+  ts_external_token_opcode = 5,
+  ts_external_token_result = 6,
+  ts_external_token__results = 7,
+  ts_external_token__declaration_rest = 8,
+  ts_external_token__error = 9,
 };
 
 static const TSSymbol ts_external_scanner_symbol_map[EXTERNAL_TOKEN_COUNT] = {
   [ts_external_token_type] = sym_type,
+  [ts_external_token__annotation] = sym__annotation,
+  [ts_external_token__assigned_opcode] = sym__assigned_opcode,
   [ts_external_token_generics] = sym_generics,
   [ts_external_token_label] = sym_label,
-  [ts_external_token__end] = sym__end,
+  [ts_external_token_opcode] = sym_opcode,
+  [ts_external_token_result] = sym_result,
+  [ts_external_token__results] = sym__results,
   [ts_external_token__declaration_rest] = sym__declaration_rest,
   [ts_external_token__error] = sym__error,
 };
 
-static const bool ts_external_scanner_states[7][EXTERNAL_TOKEN_COUNT] = {
+static const bool ts_external_scanner_states[11][EXTERNAL_TOKEN_COUNT] = {
   [1] = {
     [ts_external_token_type] = true,
+    [ts_external_token__annotation] = true,
+    [ts_external_token__assigned_opcode] = true,
     [ts_external_token_generics] = true,
     [ts_external_token_label] = true,
-    [ts_external_token__end] = true,
+    [ts_external_token_opcode] = true,
+    [ts_external_token_result] = true,
+    [ts_external_token__results] = true,
     [ts_external_token__declaration_rest] = true,
     [ts_external_token__error] = true,
   },
   [2] = {
     [ts_external_token_type] = true,
+    [ts_external_token__annotation] = true,
     [ts_external_token_generics] = true,
+    [ts_external_token_label] = true,
+    [ts_external_token_opcode] = true,
+    [ts_external_token_result] = true,
+    [ts_external_token__results] = true,
   },
   [3] = {
     [ts_external_token_type] = true,
+    [ts_external_token__annotation] = true,
     [ts_external_token_generics] = true,
-    [ts_external_token__end] = true,
   },
   [4] = {
-    [ts_external_token_label] = true,
+    [ts_external_token_type] = true,
+    [ts_external_token_generics] = true,
   },
   [5] = {
-    [ts_external_token_type] = true,
+    [ts_external_token_label] = true,
+    [ts_external_token_opcode] = true,
+    [ts_external_token_result] = true,
+    [ts_external_token__results] = true,
   },
   [6] = {
+    [ts_external_token_label] = true,
+  },
+  [7] = {
+    [ts_external_token_type] = true,
+  },
+  [8] = {
+    [ts_external_token__assigned_opcode] = true,
+  },
+  [9] = {
+    [ts_external_token__annotation] = true,
+  },
+  [10] = {
     [ts_external_token__declaration_rest] = true,
   },
 };

@@ -3,7 +3,7 @@
 #include "tree_sitter/parser.h"
 #include <string.h>
 
-enum Token { TYPE, GENERICS, LABEL, END, DECLARATION_REST, ERROR };
+enum Token { TYPE, ANNOTATION, ASSIGNED_OPCODE, GENERICS, LABEL, OPCODE, RESULT, RESULTS, DECLARATION_REST, ERROR };
 
 // Brackets that lie deeper are only counted.
 enum { WORD_SIZE = 16, MATCHED_DEPTH = 32 };
@@ -151,31 +151,6 @@ static bool type(TSLexer *lexer) {
   }
 }
 
-// A word is a label if a colon follows it or its arguments.
-static bool label(TSLexer *lexer) {
-  char word[WORD_SIZE];
-  read_word(lexer, word);
-  lexer->mark_end(lexer);
-  while (is_blank(lexer->lookahead)) advance(lexer);
-  if (lexer->lookahead == '(' && !brackets(lexer, true)) return false;
-  while (is_blank(lexer->lookahead)) advance(lexer);
-  return lexer->lookahead == ':';
-}
-
-// At the end of a line: whether the next one starts something new, or goes on with the instruction.
-static bool starts_anew(TSLexer *lexer) {
-  static const char *const joiners[] = {"to", "on", "of", "as", NULL};
-  char word[WORD_SIZE];
-  do spaces(lexer);
-  while (take(lexer, '/') && comment_rest(lexer));
-  if (read_word(lexer, word)) return !is_among(word, joiners) || lexer->lookahead != ' ';
-  if (take(lexer, '%')) read_word(lexer, word);
-  else if (lexer->lookahead == '(') brackets(lexer, true);
-  else return lexer->eof(lexer) || !strchr(",:$<#[@\"", lexer->lookahead);
-  spaces(lexer);
-  return lexer->lookahead == '=';
-}
-
 // To the end of the line on which all brackets are closed.
 static bool declaration_rest(TSLexer *lexer) {
   if (is_letter(lexer->lookahead)) return false;
@@ -206,32 +181,56 @@ static inline bool found(TSLexer *lexer, enum Token token, bool is_found) {
   return is_found;
 }
 
+// Skips white space, and returns whether a line ended in it.
+static inline bool skip_spaces(TSLexer *lexer) {
+  bool has_break = false;
+  for (; is_space(lexer->lookahead); lexer->advance(lexer, true)) has_break |= lexer->lookahead == '\n';
+  return has_break;
+}
+
+// The first token of a block or an instruction, unless the line goes on with the instruction before.
+static bool statement(TSLexer *lexer, const bool *valid) {
+  static const char *const joiners[] = {"to", "on", "of", "as", NULL};
+  char word[WORD_SIZE];
+  int32_t first = lexer->lookahead;
+  if (first == '%' || first == '(') {
+    advance(lexer);
+    if (first == '%') read_word(lexer, word);
+    lexer->mark_end(lexer);
+    while (first == '(' && lexer->lookahead != 0 && !take(lexer, ')')) advance(lexer);
+    spaces(lexer);
+    return valid[RESULT] && found(lexer, first == '%' ? RESULT : RESULTS, lexer->lookahead == '=');
+  }
+  if (!read_word(lexer, word)) {
+    if (first == 0 || (first < 128 && strchr(",:#[@\"/{}", first))) return false;
+    advance(lexer);
+    return found(lexer, ERROR, true);
+  }
+  lexer->mark_end(lexer);
+  while (is_blank(lexer->lookahead)) advance(lexer);
+  bool is_closed = lexer->lookahead != '(' || brackets(lexer, true);
+  while (is_blank(lexer->lookahead)) advance(lexer);
+  if (is_closed && lexer->lookahead == ':') return found(lexer, LABEL, true);
+  if (valid[TYPE] && is_among(word, joiners)) return false;
+  return found(lexer, valid[OPCODE] && first >= '_' && first <= 'z' ? OPCODE : ERROR, true);
+}
+
 bool tree_sitter_sil_external_scanner_scan(void *state, TSLexer *lexer, const bool *valid) {
+  char word[WORD_SIZE];
   if (valid[ERROR]) return false;
   if (valid[DECLARATION_REST]) return found(lexer, DECLARATION_REST, declaration_rest(lexer));
-  if (valid[END]) {
-    // The end has no width, so that an instruction's text stops at its last token.
-    lexer->mark_end(lexer);
-    while (is_blank(lexer->lookahead)) lexer->advance(lexer, true);
-    int32_t c = lexer->lookahead;
-    if (c == '}' || c == 0) return found(lexer, END, true);
-    if (c == '/' || c == '\n') {
-      if (take(lexer, '/') && !comment_rest(lexer)) return false;
-      while (is_blank(lexer->lookahead)) advance(lexer);
-      if (!at_line_end(lexer)) return false;
-      if (c == '/') return found(lexer, END, starts_anew(lexer));
-    }
+  bool starts_line = skip_spaces(lexer);
+  int32_t c = lexer->lookahead;
+  if ((c == ':' && valid[ANNOTATION]) || (c == '=' && valid[ASSIGNED_OPCODE])) {
+    lexer->advance(lexer, true);
+    skip_spaces(lexer);
+    if (c == '=') return found(lexer, ASSIGNED_OPCODE, read_word(lexer, word));
+    return found(lexer, ANNOTATION, take(lexer, '$') && type(lexer));
   }
-  bool is_next_line = lexer->lookahead == '\n';
-  while (is_space(lexer->lookahead)) lexer->advance(lexer, true);
-  if (valid[TYPE] && take(lexer, '$')) return found(lexer, TYPE, type(lexer));
-  if (valid[GENERICS] && lexer->lookahead == '<') {
-    bool is_closed = brackets(lexer, false);
-    lexer->mark_end(lexer);
-    return found(lexer, GENERICS, is_closed);
-  }
-  if (valid[END] && is_next_line) return found(lexer, END, starts_anew(lexer));
-  return valid[LABEL] && is_letter(lexer->lookahead) && found(lexer, LABEL, label(lexer));
+  if (c == '$' && valid[TYPE]) return found(lexer, TYPE, take(lexer, '$') && type(lexer));
+  if (c == '<' && valid[GENERICS]) return found(lexer, GENERICS, brackets(lexer, false));
+  // Right after a label or a brace, a statement need not wait for a new line.
+  return valid[LABEL] && (starts_line || !valid[TYPE]) && statement(lexer, valid);
 }
 
 void *tree_sitter_sil_external_scanner_create(void) { return NULL; }

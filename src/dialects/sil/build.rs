@@ -139,8 +139,12 @@ impl Names {
 
     /// A value's name: `%` and the hint if the function spells its values, else the next number.
     pub(super) fn value(&mut self, build: &mut impl Build, hint: &str) -> Sym {
-        let hint = if self.spells.0 { hint.trim_start_matches('%') } else { "" };
-        fresh(build, &mut self.taken, &mut self.next_value, &["%", hint].concat(), !hint.is_empty())
+        let is_whole = self.spells.0 && !hint.is_empty();
+        match hint.starts_with('%') {
+            _ if !is_whole => fresh(build, &mut self.taken, &mut self.next_value, "%", false),
+            true => fresh(build, &mut self.taken, &mut self.next_value, hint, true),
+            false => fresh(build, &mut self.taken, &mut self.next_value, &["%", hint].concat(), true),
+        }
     }
 
     /// A block's label: the hint if the function spells its labels, else `bb` and the next number.

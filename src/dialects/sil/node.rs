@@ -156,7 +156,8 @@ pub(super) trait View {
     /// The instruction that holds a result, an operand or an edge, or is the node. A parameter has none.
     #[inline]
     fn instruction_of(&self, node: NodeId) -> Option<NodeId> {
-        self.ir().ancestors(node).take(3).find(|&node| self.is(node, Kind::Instruction))
+        let above = |node| if self.is(node, Kind::Instruction) { Some(node) } else { self.ir().parent(node) };
+        above(above(node)?).filter(|&node| self.is(node, Kind::Instruction))
     }
 
     /// An instruction's opcode. Any other node's is unknown.
@@ -186,7 +187,11 @@ pub(super) trait View {
     /// All operands of an instruction in printed order, with those of its lists and edges.
     #[inline]
     fn operands(&self, instruction: NodeId) -> impl Iterator<Item = NodeId> + Clone {
-        self.ir().subtree(instruction).filter(|&node| matches!(Kind::of(self.ir(), node), Kind::Operand | Kind::Undef))
+        let ir = self.ir();
+        let outer = move |node| ir.parent(node).filter(|&parent| parent != instruction).and_then(|list| ir.next(list));
+        let nodes =
+            successors(ir.first(instruction), move |&node| ir.first(node).or(ir.next(node)).or_else(|| outer(node)));
+        nodes.filter(|&node| matches!(Kind::of(ir, node), Kind::Operand | Kind::Undef))
     }
 
     /// The list of a call's arguments, an aggregate's elements, or the operands of a `builtin`.

@@ -160,6 +160,14 @@ fn segment(ir: &Store, instruction: NodeId, previous: Option<NodeId>, out: &mut 
             let rest = lex::find(&text[start..], ", ").map_or("", |end| &text[start + end..]);
             code(if rest.starts_with(", $") { "" } else { rest }, symbols, out);
         }
+        // A callee's type is most of a module's text and seldom changes, so it is not taken apart.
+        None if has_signature
+            && !op.is_terminator()
+            && let Some(colon) = lex::find(text, ": $") =>
+        {
+            code(&text[..colon + 2], symbols, out);
+            out.token("type", &text[colon + 2..]);
+        }
         None => code(text, symbols, out),
     }
 }

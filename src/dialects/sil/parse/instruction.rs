@@ -15,6 +15,12 @@ pub(super) struct Token<'a> {
     text: &'a str,
 }
 
+impl Token<'_> {
+    fn spans_lines(&self) -> bool {
+        self.text.len() > 2 && memchr::memchr(b'\n', self.text.as_bytes()).is_some()
+    }
+}
+
 /// How many tokens the operand at the start takes, if there is one.
 fn operand_length(tokens: &[Token]) -> Option<usize> {
     let first = tokens.first().filter(|first| first.sort == Sort::Value || first.text == "undef");
@@ -46,6 +52,14 @@ impl<'a> Reader<'a> {
         while more {
             let node = cursor.node();
             let (sort, range) = (self.sort(node), self.range(node));
+            // The colon before a type is no token of the grammar.
+            let gap = tokens
+                .last()
+                .filter(|_| sort == Sort::Type)
+                .map_or(0..0, |last| last.start + last.text.len()..range.start);
+            if let Some(colon) = self.source[gap.clone()].trim_end().strip_suffix(':') {
+                tokens.push(Token { sort: Sort::Other, start: gap.start + colon.len(), text: ":" });
+            }
             if sort != Sort::Comment {
                 tokens.push(Token { sort, start: range.start, text: &self.source[range] });
             }
@@ -134,7 +148,7 @@ impl<'a> Reader<'a> {
                     self.out.put(node, Spot::Last(instruction));
                     template.push('%');
                 }
-                None if token.text.contains('\n') => template.push_str(&lex::squeeze(token.text)),
+                None if token.spans_lines() => template.push_str(&lex::squeeze(token.text)),
                 None => {
                     depth += i32::from(matches!(token.text, "(" | "{")) - i32::from(matches!(token.text, ")" | "}"));
                     template.push_str(token.text);
@@ -159,7 +173,7 @@ impl<'a> Reader<'a> {
 
     fn operand(&mut self, tokens: &[Token], scope: &mut Scope) -> NodeId {
         let ty = match operand_length(tokens) {
-            Some(3) if tokens[2].text.contains('\n') => self.out.intern(&lex::squeeze(&tokens[2].text[1..])),
+            Some(3) if tokens[2].spans_lines() => self.out.intern(&lex::squeeze(&tokens[2].text[1..])),
             Some(3) => self.out.intern(&tokens[2].text[1..]),
             _ => Sym::EMPTY,
         };

@@ -54,13 +54,13 @@ pub(in crate::dialects::sil) static PASS: Pass = Pass {
 fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
     let mut types = Types::of(rw);
     types.learn(rw);
-    let mut order = Order::default();
+    let (mut order, mut values) = (Order::default(), Values::default());
     let functions = rw.children(rw.root()).filter(|&item| rw.is(item, Kind::Function) && rw.is_ossa(item));
     for function in functions.filter(|&function| rw.first(function).is_some()).collect::<Vec<_>>() {
         rw.enter(function);
         types.enter(rw, function);
         let start = rw.checkpoint();
-        match lower(rw, &mut types, &mut order, function, options.is("project", "at-use")) {
+        match lower(rw, &mut types, &mut order, &mut values, function, options.is("project", "at-use")) {
             Ok(()) => {}
             Err(Halt::Stopped(stop)) => return Err(stop),
             Err(Halt::Declined(Refusal { rule, blocker, template, args })) => {
@@ -72,25 +72,23 @@ fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
     Ok(())
 }
 
-fn lower(rw: &mut Rewriter, types: &mut Types, order: &mut Order, function: NodeId, at_use: bool) -> Done {
+fn lower(
+    rw: &mut Rewriter,
+    types: &mut Types,
+    order: &mut Order,
+    values: &mut Values,
+    function: NodeId,
+    at_use: bool,
+) -> Done {
     let ty = rw.function_type(function).to_owned();
     let Some(signature) = signature(rw, &ty, &[]) else {
         return refuse(&rules::UNKNOWN_TYPE, function, "The type of {0} is not a function type.", &[rw.text(function)]);
     };
+    values.clear();
     let names = Names::of(rw, function);
     prepare::drop_unreachable(rw, function)?;
     let flow = Flow::of(rw, function, order);
-    let mut lowering = Lowering {
-        rw,
-        types,
-        flow,
-        names,
-        signature,
-        function,
-        at_use,
-        made: Made::default(),
-        values: Values::default(),
-    };
+    let mut lowering = Lowering { rw, types, flow, names, signature, function, at_use, made: Made::default(), values };
     lowering.prepare()?;
     if lowering.values.is_empty() && lowering.made.is_empty() {
         return Ok(());
@@ -114,7 +112,7 @@ struct Lowering<'a, 'r> {
     function: NodeId,
     /// Whether projections are made where they are first needed.
     at_use: bool,
-    values: Values,
+    values: &'a mut Values,
     made: Made,
 }
 

@@ -11,6 +11,7 @@ use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
 use crate::graph::Graph;
 use crate::ir::{Build, NodeId, NodeMap, Role, Spot};
+use smallvec::SmallVec;
 
 /// A stack of slots, by the number of its topmost one. Numbers follow dominance, and 0 is the empty stack.
 type Top = usize;
@@ -51,6 +52,14 @@ impl Stacks {
         a.max(b)
     }
 
+    /// Adds many slots in one walk down the stack.
+    fn merge_all(&mut self, top: Top, mut slots: SmallVec<[usize; 4]>) -> Top {
+        slots.sort_unstable_by(|a, b| b.cmp(a));
+        let highest = slots.first().map_or(top, |&slot| self.merge(top, slot));
+        slots.windows(2).for_each(|pair| _ = self.merge(pair[0], pair[1]));
+        highest
+    }
+
     /// The slots of one stack that a lower one lacks.
     fn above(&self, top: Top, floor: Top) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(Some(top), |&slot| Some(self.beneath[slot])).take_while(move |&slot| slot > floor)
@@ -58,43 +67,42 @@ impl Stacks {
 }
 
 /// By block, the slots that every path to its end has allocated and not freed, where they are about to be lost: on the
-/// way to a block that does not have them, or in code that never returns.
-fn abandoned(
-    graph: &Graph,
-    order: &[usize],
-    events: &[Vec<Event>],
-    slots: &[usize],
-    is_final: &[bool],
-) -> Vec<Vec<usize>> {
+/// way to a block that does not have them, or at the end of code that never returns.
+fn abandoned(graph: &Graph, order: &[usize], events: &[Vec<Event>], is_final: &[bool]) -> Vec<Vec<usize>> {
+    // Each slot that outlives its block: its number, that block's place in the order, and the blocks that free it.
+    let mut slots: Vec<(usize, usize, Vec<usize>)> = Vec::new();
+    for (rank, &block) in order.iter().enumerate() {
+        for event in &events[block] {
+            if event.frees { slots[event.slot - 1].2.push(block) } else { slots.push((event.slot, rank, Vec::new())) }
+        }
+    }
+    slots.retain(|(_, rank, frees)| !frees.contains(&order[*rank]));
+
     let mut found = vec![Vec::new(); graph.len()];
     for chunk in slots.chunks(u64::BITS as usize) {
-        let bit = |event: &Event| chunk.binary_search(&event.slot).map_or(0, |index| 1u64 << index);
-        let mut ends = vec![!0; graph.len()];
-        let start = |ends: &[u64], block| {
-            graph.predecessors(block).iter().fold(if block == 0 { 0 } else { !0 }, |all, &p| all & ends[p])
-        };
+        let (mut allocates, mut frees, mut ends) = (vec![0; graph.len()], vec![0; graph.len()], vec![0; graph.len()]);
+        for (bit, (_, rank, blocks)) in chunk.iter().enumerate() {
+            allocates[order[*rank]] |= 1 << bit;
+            blocks.iter().for_each(|&block| frees[block] |= 1 << bit);
+        }
+        let later = &order[chunk[0].1..];
+        later.iter().for_each(|&block| ends[block] = u64::MAX);
+        let start =
+            |ends: &[u64], block| graph.predecessors(block).iter().map(|&before| ends[before]).reduce(|a, b| a & b);
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
-            for &block in order {
-                let apply = |bits, event: &Event| if event.frees { bits & !bit(event) } else { bits | bit(event) };
-                let bits = events[block].iter().fold(start(&ends, block), apply);
+            for &block in later {
+                let bits = start(&ends, block).unwrap_or(0) & !frees[block] | allocates[block];
                 has_changed |= std::mem::replace(&mut ends[block], bits) != bits;
             }
         }
-        for &block in order {
-            let kept = graph
-                .successors(block)
-                .iter()
-                .fold(if is_final[block] { 0 } else { !0 }, |all, &s| all & start(&ends, s));
-            let lost = ends[block] & !kept;
-            found[block].extend(
-                chunk
-                    .iter()
-                    .enumerate()
-                    .take_while(|(index, _)| lost >> index != 0)
-                    .filter(|(index, _)| lost >> index & 1 != 0)
-                    .map(|(_, slot)| slot),
-            );
+        for &block in later {
+            let starts = graph.successors(block).iter().filter_map(|&next| start(&ends, next));
+            let mut lost = ends[block] & !starts.fold(if is_final[block] { 0 } else { u64::MAX }, |a, b| a & b);
+            while let Some((slot, ..)) = chunk.get(lost.trailing_zeros() as usize) {
+                found[block].push(*slot);
+                lost &= lost - 1;
+            }
         }
     }
     found
@@ -111,9 +119,9 @@ impl Lowering<'_, '_> {
             for &block in order.iter().rev() {
                 let successors = self.flow.cfg.successors(block).iter();
                 ends[block] = successors.fold(ends[block], |top, &next| stacks.merge(top, starts[next]));
-                let start = events[block].iter().rev().fold(ends[block], |top, event| {
-                    let top = stacks.merge(top, event.slot);
-                    if event.frees { top } else { stacks.beneath[event.slot] }
+                let start = events[block].chunk_by(|a, b| a.frees && b.frees).rev().fold(ends[block], |top, run| {
+                    let top = stacks.merge_all(top, run.iter().map(|event| event.slot).collect());
+                    if run[0].frees { top } else { stacks.beneath[run[0].slot] }
                 });
                 stacks.has_grown |= std::mem::replace(&mut starts[block], start) != start;
             }
@@ -176,9 +184,7 @@ impl Lowering<'_, '_> {
             !cfg.successors(block).is_empty() && cfg.successors(block).iter().all(|&next| rank[next] > rank[block])
         };
         let is_final: Vec<bool> = (0..cfg.len()).map(|block| !returns[block] && !goes_on(block)).collect();
-        let slots: Vec<usize> = (1..stacks.beneath.len()).collect();
-        let lost = abandoned(cfg, order, events, &slots, &is_final);
-        lost.into_iter().map(|slots| slots.into_iter().fold(0, |top, slot| stacks.merge(top, slot))).collect()
+        abandoned(cfg, order, events, &is_final).into_iter().map(|slots| stacks.merge_all(0, slots.into())).collect()
     }
 
     fn free_later(&mut self, slot: NodeId, mut early: Vec<NodeId>, missing: &[Place], inner: Option<NodeId>) -> Done {

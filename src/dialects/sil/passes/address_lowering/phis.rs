@@ -158,7 +158,9 @@ impl Lowering<'_, '_> {
                 // A terminator writes its result before it leaves its own block.
                 let is_result = self.rw.instruction_of(entry.value).is_none() && !is_phi(self.rw, entry.value);
                 let writer = terminator_before(self.rw, entry.value).filter(|_| is_result).unwrap_or(entry.value);
-                occupancy.writes.push((self.flow.point(self.rw, writer), entry.value));
+                // A phi is written while the other arguments of its block are already live.
+                let (block, position) = self.flow.point(self.rw, writer);
+                occupancy.writes.push(((block, position.max(2)), entry.value));
             }
             waiting.extend(entry.heirs.iter().chain(entry.tenants.iter().filter(|_| with_tenants)));
         }

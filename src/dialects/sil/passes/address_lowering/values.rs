@@ -64,7 +64,8 @@ pub(super) struct Entry {
 #[derive(Default)]
 pub(super) struct Values {
     entries: Vec<Entry>,
-    places: NodeMap<usize>,
+    /// By node, its place in the list plus one.
+    places: Vec<u32>,
     guaranteed: NodeMap<bool>,
 }
 
@@ -80,7 +81,13 @@ impl Values {
     /// A value's place in the list, if it is opaque.
     #[inline]
     pub fn find(&self, value: NodeId) -> Option<usize> {
-        self.places.get(&value).copied()
+        (*self.places.get(value.index())? as usize).checked_sub(1)
+    }
+
+    /// Makes ready for another function.
+    pub fn clear(&mut self) {
+        self.entries.drain(..).for_each(|entry| self.places[entry.value.index()] = 0);
+        self.guaranteed.clear();
     }
 
     /// A value, the user that it is built in, and so on to the root.
@@ -107,7 +114,8 @@ impl Lowering<'_, '_> {
     /// Appends a value to the list.
     pub(super) fn list(&mut self, value: NodeId) -> usize {
         let place = self.values.len();
-        self.values.places.insert(value, place);
+        self.values.places.resize(self.rw.id_bound(), 0);
+        self.values.places[value.index()] = place as u32 + 1;
         self.values.entries.push(Entry {
             value,
             storage: Storage::Unchosen,
