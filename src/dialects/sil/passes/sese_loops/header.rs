@@ -78,7 +78,8 @@ impl Job<'_, '_> {
             let ty = self.rw.intern(ty);
             self.add_parameter(header, hint, ty)
         });
-        // Until the header is wired, this keeps the body reachable, so that its dominators can be watched.
+        self.show_slots(slots, &carriers, slots.iter().map(|slot| slot.first));
+// Until the header is wired, this keeps the body reachable, so that its dominators can be watched.
         self.add_br(header, body.header, Vec::new());
         self.rw.point(Role::Header, header);
         let template = match slots {

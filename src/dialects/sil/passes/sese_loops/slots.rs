@@ -59,6 +59,16 @@ impl Job<'_, '_> {
         Ok(Some(slots))
     }
 
+    /// Puts on show only where each value travels, and what the preheader passes for it.
+    pub(super) fn show_slots(&mut self, slots: &[Slot], carriers: &[NodeId], firsts: impl Iterator<Item = Value>) {
+        self.retract_facts();
+        for ((slot, &carrier), first) in slots.iter().zip(carriers).zip(firsts) {
+            let first = if let Value::Defined(first) = first { self.name(first) } else { "undef" };
+            let label = format!("in {}, starts as {first}", self.name(carrier));
+            self.file(&SLOTS, slot.value, None, &label);
+        }
+    }
+
     fn show_escaping(&mut self, body: &Body, slots: &[Slot], escaping: &[(NodeId, NodeId)]) -> Result<(), Stop> {
         self.rw.point(Role::Header, body.header);
         for (index, slot) in slots.iter().enumerate() {
