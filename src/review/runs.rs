@@ -62,10 +62,10 @@ impl Runs {
         let mut sizes = <[Size; 2]>::default();
         for side in [0, 1] {
             let alone = findings.iter().flat_map(|finding| {
-let moves = moves.of(&finding.function);
-course::one_sided(moves[1 - side], moves[side])
-});
-let words = self.words(1 - side, alone);
+                let moves = moves.of(&finding.function);
+                course::one_sided(moves[1 - side], moves[side])
+            });
+            let words = self.words(1 - side, alone);
             let [old, new] = &mut self.traces;
             let (own, other) = if side == 0 { (old, new) } else { (new, old) };
             let (dialect, ir) = (own.dialect(), own.seek(own.len()));
@@ -193,7 +193,10 @@ let words = self.words(1 - side, alone);
         let trace = &self.traces[side];
         let (ir, journal) = (trace.ir(), trace.journal());
         let declined = journal.sections().iter().enumerate().flat_map(|(chapter, section)| {
-            section.declined.clone().map(move |index| (journal.declined()[index].subject, Word::Declined { chapter, index }))
+            section
+                .declined
+                .clone()
+                .map(move |index| (journal.declined()[index].subject, Word::Declined { chapter, index }))
         });
         let subject = |at: At| journal.steps()[journal.sections()[at.chapter].steps.start + at.step - 1].subject;
         let steps = alone.map(|at| (subject(at), Word::Stepped(at)));

@@ -9,7 +9,7 @@ use crate::report::{Entry, Format, Wants};
 use crate::timeline::{At, Timeline};
 use anyhow::Result;
 use ratatui::buffer::Buffer;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 use xxhash_rust::xxh3::xxh3_128;
@@ -41,8 +41,11 @@ struct Part {
     ascii: bool,
     /// The name of the log, until its text has been stored.
     awaited_log: Option<String>,
-    described: HashSet<At>,
+    described: BTreeSet<At>,
     visited: Option<At>,
+    /// In a review, the steps that are shown, and the place in the transcript of each side's steps.
+    pair: [Option<At>; 2],
+    aliases: BTreeMap<(usize, At), At>,
 }
 
 impl Recorder {
@@ -104,13 +107,24 @@ impl Recorder {
     /// This step is now shown. Nothing is recorded if it was shown already.
     pub fn visit(&mut self, timeline: &mut dyn Timeline, at: At) -> Result<()> {
         self.store_log(timeline.text())?;
-        if self.part.visited.replace(at) != Some(at) {
-            if let Sink::Cast(cast) = &mut self.sink {
-                let entry = Entry::step(timeline, at, None, Wants::default());
-                cast.mark(&mut self.lines, format!("{}: {} {}", entry.label(), entry.rule, entry.subject).trim_end());
+        if self.part.visited != Some(at) {
+            self.arrive(timeline, at, at, "")?;
+        }
+        self.flush()
+    }
+
+    /// These two steps, old and new, are now shown side by side. Notes go to the one that came last.
+    ///
+    /// They are recorded as the steps of one timeline that cannot be made again, so start with [`Origin::Log`].
+    pub fn visit_pair(&mut self, pair: [(&mut dyn Timeline, At); 2]) -> Result<()> {
+        for (side, (timeline, at)) in pair.into_iter().enumerate() {
+            let has_moved = self.part.pair[side].replace(at) != Some(at);
+            if has_moved && (at.step > 0 || self.part.visited.is_none()) {
+                let fresh = At { chapter: self.part.described.last().map_or(1, |last| last.chapter + 1), step: 1 };
+                let place =
+                    *self.part.aliases.entry((side, at)).or_insert(if at.step > 0 { fresh } else { At::default() });
+                self.arrive(timeline, at, place, ["old: ", "new: "][side])?;
             }
-            self.describe(timeline, at)?;
-            self.emit(Event::Visit { at: at.into() })?;
         }
         self.flush()
     }
@@ -122,8 +136,9 @@ impl Recorder {
         {
             cast.mark(&mut self.lines, &format!("note: {text}"));
         }
-        self.describe(timeline, at)?;
-        self.emit(Event::Note { at: at.into(), text: text.to_owned() })?;
+        let place = self.part.visited.filter(|_| !self.part.aliases.is_empty()).unwrap_or(at);
+        self.describe(timeline, at, place, "")?;
+        self.emit(Event::Note { at: place.into(), text: text.to_owned() })?;
         // Notes are the part of a page that its author could not make again after a kill.
         if matches!(self.sink, Sink::Page(..)) { self.save() } else { self.flush() }
     }
@@ -163,14 +178,26 @@ impl Recorder {
         }
     }
 
+    /// Records a visit to the step at `at`, which the transcript has at `place`, on the named side of a review.
+    fn arrive(&mut self, timeline: &mut dyn Timeline, at: At, place: At, side: &str) -> Result<()> {
+        self.part.visited = Some(place);
+        if let Sink::Cast(cast) = &mut self.sink {
+            let entry = Entry::step(timeline, at, None, Wants::default());
+            cast.mark(&mut self.lines, format!("{side}{}: {} {}", entry.label(), entry.rule, entry.subject).trim_end());
+        }
+        self.describe(timeline, at, place, side)?;
+        self.emit(Event::Visit { at: place.into() })
+    }
+
     /// Records what a step shows, the first time that it is asked to.
-    fn describe(&mut self, timeline: &mut dyn Timeline, at: At) -> Result<()> {
-        if self.wants_frames() || !self.part.described.insert(at) {
+    fn describe(&mut self, timeline: &mut dyn Timeline, at: At, place: At, side: &str) -> Result<()> {
+        if self.wants_frames() || !self.part.described.insert(place) {
             return Ok(());
         }
         let wants = Wants { diff: true, changes: true, panes: true, details: false, ascii: self.part.ascii };
-        let entry = Entry::step(timeline, at, None, wants);
-        self.emit(Event::Step(Box::new(wire::Step::new(at, entry))))
+        let mut entry = Entry::step(timeline, at, None, wants);
+        entry.pass.insert_str(0, side);
+        self.emit(Event::Step(Box::new(wire::Step::new(place, entry))))
     }
 
     fn store_log(&mut self, text: Option<&str>) -> Result<()> {

@@ -92,7 +92,10 @@ impl Part {
                 Ok(Box::new(Programs::read([before, after], Some(dialects::named(dialect)?))?.edits()?))
             }
             Origin::Log { name } => {
-                let log = self.log.as_ref().with_context(|| format!("the transcript does not hold all of {name}"))?;
+                let log = self
+                    .log
+                    .as_ref()
+                    .with_context(|| format!("the transcript holds steps from {name}, but not its input"))?;
                 let Input::Log(mut log) = Input::of_text(name, &log.text)? else {
                     bail!("{name} is no compiler's log")
                 };

@@ -41,7 +41,7 @@ pub enum Origin {
         /// Their dialect's name.
         dialect: String,
     },
-    /// A compiler's log. The recorder asks the timeline for its text.
+    /// A compiler's log, whose text the recorder asks the timeline for, or a review.
     Log {
         /// What to call it.
         name: String,

@@ -4,7 +4,7 @@ use crate::common;
 use crate::session::{HOSTILE, PROGRAM, Session, header, recorded, terminal};
 use irstep::report::Format;
 use irstep::timeline::At;
-use irstep::transcript::{Recorder, Transcript};
+use irstep::transcript::{Header, Origin, Recorder, Transcript};
 use serde_json::Value;
 use std::time::Duration;
 
@@ -140,4 +140,22 @@ fn notes_are_in_the_file_before_the_recording_ends() {
         session.note("look here");
         assert!(common::read(&path).contains("look here"), "{extension}");
     }
+}
+
+#[test]
+fn a_review_records_the_steps_of_both_sides() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("s.irstep");
+    let header = Header { origin: Origin::Log { name: "a review".into() }, ..header("f", "none") };
+    let mut recorder = Recorder::create(&path, false, header).unwrap();
+    let [mut old, mut new] = ["lift-lets:regions=off", "lift-lets"].map(|pipeline| common::trace(PROGRAM, pipeline));
+    let at = |step| At { chapter: 2, step };
+    recorder.visit_pair([(&mut old, at(2)), (&mut new, at(2))]).unwrap();
+    recorder.visit_pair([(&mut old, at(2)), (&mut new, at(3))]).unwrap();
+    recorder.note(&mut old, at(2), "only here").unwrap();
+    let replay = Transcript::read("s", &common::read(&path)).unwrap().replay(0, &[]);
+    let passes: Vec<&str> =
+        (1..replay.timeline.chapter_count()).map(|index| replay.timeline.chapter(index).pass).collect();
+    assert_eq!(passes, ["old: lift-lets", "new: lift-lets", "new: lift-lets"]);
+    assert_eq!(replay.timeline.number(replay.notes[0].0), Some(5));
 }
