@@ -160,6 +160,9 @@ impl<'a> Heap<'a> {
     }
 
     pub fn object(&mut self, tag: u8, fields: &[Value], region: Region) -> Run<Address> {
+        if tag == STRING_TAG {
+            return fault("it builds a block with the tag of a string");
+        }
         self.reserve(fields.len())?;
         self.objects.push(Object { tag, region, start: self.fields.len() as u32, length: fields.len() as u32 });
         self.fields.extend(fields);
@@ -372,7 +375,7 @@ impl Heap<'_> {
             Value::Int(number) => number.to_string(),
             Value::Float(number, _) => format!("{number:?}"),
             Value::Boxed(number, width, _) => format!("{number}{}", if width == 32 { 'l' } else { 'L' }),
-            Value::Channel => "<channel>".into(),
+            Value::Channel | Value::Code(_) => "<abstract>".into(),
             value => match self.tag(value)? {
                 CLOSURE_TAG | PARTIAL_TAG => "<closure>".into(),
                 STRING_TAG => format!("{:?}", self.text(value)?),

@@ -102,6 +102,9 @@ impl Heap<'_> {
 
             ("obj_tag", &[value]) if matches!(self.identity(value)?, Value::Int(_)) => Value::Int(INT_TAG),
             ("obj_tag", &[value]) => Value::Int(self.tag(value)?.into()),
+            ("obj_dup", &[string]) if let Ok(span) = self.string(string) => {
+                self.new_string(&self.bytes[span].to_owned())?
+            }
             ("obj_dup", &[block]) => self.duplicate(block)?,
             ("fresh_oo_id", _) => self.fresh_object_id(),
             ("set_oo_id", &[object]) => {

@@ -6,7 +6,7 @@ use crate::ir::{Pass, PassOption, Rule, RuleKind};
 pub(in super::super) static PASS: Pass = Pass {
     name: "lift-lets",
     summary: "Flattens nested lets, and lifts a let-bound region around the code after it, so that the region's \
-              bindings are visible there. The order of evaluation and the lifetime of every region stay the same.",
+              bindings are visible there. Every region lives exactly as long as before.",
     origin: "Lift_code.lift_lets of OCaml's Flambda, with the region rules of ocaml-flambda/flambda-backend pull \
              request 1347. That pull request stops entering let-bound closures by mistake; the default here does not.",
     options: &[

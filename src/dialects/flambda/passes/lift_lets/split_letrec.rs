@@ -9,7 +9,7 @@ pub(super) static SPLIT_LETREC: Rule = Rule {
     name: "split-letrec",
     kind: RuleKind::Optional,
     summary: "Splits a letrec into one letrec for each cycle of bindings and one let for each other binding, with \
-              dependencies outermost. It runs first, over the whole program.",
+              dependencies outermost. It runs first, over the whole program, and may reorder the bindings.",
     before: "(letrec (a/1 (makeblock 0<> b/2) b/2 (makeblock 0<> b/2)) a/1)",
     after: "(letrec (b/2 (makeblock 0<> b/2)) (let (a/1 (makeblock 0<> b/2)) a/1))",
 };
