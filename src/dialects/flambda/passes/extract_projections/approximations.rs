@@ -84,17 +84,17 @@ impl Approximations {
         }
     }
 
-    /// What the variable is known to be, in words that can follow "is".
+    /// What the variable is known to be, in few enough words for the side pane.
     pub fn describe(&self, ir: &Store, binder: NodeId) -> String {
         match self.get(binder).form {
             Form::Unknown | Form::Never => "unknown".into(),
-            Form::Freed => "a local value whose region has closed".into(),
+            Form::Freed => "freed with its region".into(),
             Form::Block(block) => {
                 let Block { tag, fields } = &self.blocks[block as usize];
-                format!("a block of tag {tag} and size {}", fields.len())
+                format!("block tag {tag} size {}", fields.len())
             }
-            Form::Set(_) => "a set of closures".into(),
-            Form::Closure(function) => format!("the closure {}", ir.str(ir.text(first(ir, function)))),
+            Form::Set(_) => "set of closures".into(),
+            Form::Closure(function) => format!("closure {}", ir.str(ir.text(first(ir, function)))),
         }
     }
 }

@@ -40,7 +40,7 @@ impl Extractor<'_, '_> {
             let inner = self.rw.fresh_like(candidate.projection.source);
             self.record(subject, &mut outside, candidate, inner)?;
         }
-        extracted.iter().flat_map(|it| &it.sites).for_each(|&site| self.rw.point(Role::Projection, site));
+        extracted.iter().for_each(|candidate| self.point_at(candidate));
         let why = match distinct.len() {
             1 => {
                 "{1} is now read once, just before {0} is built, and the closure captures the result. The read in the \
@@ -70,7 +70,7 @@ impl Extractor<'_, '_> {
                 self.rw.insert(param, Spot::Before(body));
                 let label = self.rw.label(param);
                 self.record(subject, &mut outside, candidate, label)?;
-                candidate.sites.iter().for_each(|&site| self.rw.point(Role::Projection, site));
+                self.point_at(candidate);
             }
             let stub = self.stub(subject, *function, &params, candidates)?;
             self.rw.insert(stub, Spot::Before(plans[0].0));

@@ -102,7 +102,7 @@ impl Extractor<'_, '_> {
         let name = first(self.rw, scan.function);
         let (mut seen, mut sources) = (NodeSet::default(), Vec::new());
         for candidate in candidates {
-            candidate.sites.iter().for_each(|&site| self.rw.point(Role::Projection, site));
+            self.point_at(candidate);
             sources.extend(Some(candidate.projection.source).filter(|&source| seen.insert(source)));
         }
         for &source in &sources {
@@ -125,6 +125,11 @@ impl Extractor<'_, '_> {
         )
     }
 
+    fn point_at(&mut self, candidate: &Candidate) {
+        let nodes: Vec<NodeId> = candidate.sites.iter().flat_map(|&site| self.rw.subtree(site)).collect();
+        nodes.into_iter().for_each(|node| self.rw.point(Role::Projection, node));
+    }
+
     fn state_approximation(&mut self, inner: NodeId) {
         let label = self.rw.intern(&self.approximations.describe(self.rw, inner));
         self.rw.fact(&KNOWN, inner, None, label);
@@ -143,7 +148,7 @@ impl Extractor<'_, '_> {
         if !self.approximations.proves(self.rw, source, part) {
             let why = match known.as_str() {
                 "unknown" => "{0} stays in {1}: nothing is known about {2}, so reading it early could go wrong.",
-                _ => "{0} stays in {1}: {2} is {3}, which does not prove that the read is safe.",
+                _ => "{0} stays in {1}: {2} is known as \"{3}\", which does not prove that the read is safe.",
             };
             self.rw.decline(&DROP_INVALID, about, self.rw.target(outer), why, args![text, name, outer, &*known]);
             return Ok(false);
@@ -151,17 +156,18 @@ impl Extractor<'_, '_> {
         if let Some(&whole) = scan.boxed.get(&source) {
             let how = how_used(Kind::of(self.rw, parent(self.rw, whole)));
             let why = match self.rw.target(whole) == Some(source) {
-                true => "{0} stays in {1}: {2} is also {3}, so the function needs all of it anyway.",
+                true => "{0} stays in {1}: {2} is also used whole {3}, so the function needs all of it anyway.",
                 false => {
-                    "{0} stays in {1}: a nested closure has {2} as {4}, which is {3}, so all of it is needed anyway."
+                    "{0} stays in {1}: a nested closure has {2} as {4}, which is used whole {3}, so all of it is needed anyway."
                 }
             };
             self.rw.decline(&DROP_BOXED, about, Some(whole), why, args![text, name, source, how, whole]);
             return Ok(false);
         }
-        sites.iter().for_each(|&site| self.rw.point(Role::Projection, site));
+        self.point_at(candidate);
         self.rw.target(outer).into_iter().for_each(|definition| self.rw.point(Role::Definition, definition));
-        let why = "{0} can be read outside {1}: {2} stands for {3}, {4}, and {1} never uses it whole.";
+        let why =
+            "{0} can be read outside {1}: {2} stands for {3}, which is known as \"{4}\", and {1} never uses it whole.";
         self.rw.step(&EXTRACT, about, why, args![text, name, source, outer, &*known])?;
         let is_new = !subject.recorded.contains(&projection);
         if !is_new {
@@ -175,12 +181,12 @@ impl Extractor<'_, '_> {
 /// How a node of this kind uses a variable whole.
 fn how_used(user: Kind) -> &'static str {
     match user {
-        Kind::Primitive => "used whole by a primitive",
-        Kind::Binding => "used whole under another name",
-        Kind::If | Kind::Switch | Kind::StringSwitch => "tested by a branch",
-        Kind::Exit => "passed whole to a handler",
-        Kind::Send => "used whole in a method call",
-        Kind::Assign | Kind::LetMutable | Kind::For => "used whole as a value",
-        _ => "returned whole",
+        Kind::Primitive => "by a primitive",
+        Kind::Binding => "by an alias",
+        Kind::If | Kind::Switch | Kind::StringSwitch => "by a branch",
+        Kind::Exit => "by an exit",
+        Kind::Send => "by a method call",
+        Kind::Assign | Kind::LetMutable | Kind::For => "as a value",
+        _ => "as a result",
     }
 }
