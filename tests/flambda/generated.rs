@@ -298,7 +298,7 @@ fn mutate(text: &str, rng: &mut Rng) -> String {
         &["0<> ", "1<> ", "2<> ", "252<> "],
         &["-<> ", "==<> ", "/<> ", "caml_compare<> ", "array.get[int]<> "],
     ];
-    for _ in 0..rng.usize(1..40) {
+    for _ in 0..rng.usize(1..120) {
         let at = rng.usize(..words.len());
         let near = words[at.saturating_sub(rng.usize(..30))];
         if let Some(class) = alike.iter().find(|class| class.contains(&words[at])) {
