@@ -73,8 +73,8 @@ impl<'a> Page<'a> {
             notes.push(self.row(Line::of(Class::Faint, "  "), block, 0, &[]));
         }
         let is_about_unreachable = self.first().is_some_and(|block| !flow.dominators.contains(block));
-let view = self.tree(title, cell, &flow.dominators, Dominators::new, levels).with_notes(notes);
-View { focus: if is_about_unreachable { view.len() - 1 } else { view.focus }, ..view }
+        let view = self.tree(title, cell, &flow.dominators, Dominators::new, levels).with_notes(notes);
+        View { focus: if is_about_unreachable { view.len() - 1 } else { view.focus }, ..view }
     }
 
     fn post_dominators(self, title: &'static str) -> View<'a> {

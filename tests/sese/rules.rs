@@ -173,7 +173,9 @@ fn nested_peeling_doubles_the_inner_body() {
 
 #[test]
 fn nested_peeling_stops_at_the_growth_limit() {
-    let trace = rewrite(&nested_repeats(40), "peel");
+    // One wide instruction reaches the limit in few steps.
+    let wide = format!("enter40:\n  %wide = builtin \"wide\"({}) : $()\n", ["undef"; 4000].join(", "));
+    let trace = rewrite(&nested_repeats(40).replace("enter40:\n", &wide), "peel");
     assert!(matches!(trace.runs()[0].stop, Some(Stop::Grown(_))), "{:?}", trace.stopped());
     assert_eq!(trace.journal().steps().last().map(|step| step.mid_rewrite), Some(false));
 }

@@ -79,7 +79,7 @@ impl Job<'_, '_> {
             self.add_parameter(header, hint, ty)
         });
         self.show_slots(slots, &carriers, slots.iter().map(|slot| slot.first));
-// Until the header is wired, this keeps the body reachable, so that its dominators can be watched.
+        // Until the header is wired, this keeps the body reachable, so that its dominators can be watched.
         self.add_br(header, body.header, Vec::new());
         self.rw.point(Role::Header, header);
         let template = match slots {

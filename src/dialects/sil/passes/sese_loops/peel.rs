@@ -50,8 +50,8 @@ impl Job<'_, '_> {
             }
         }
         let firsts: Vec<NodeId> = self.rw.parameters(copies[&new.latch]).skip(new.variables.len()).collect();
-self.show_slots(slots, &new.carriers, firsts.into_iter().map(Value::from));
-self.rw.point(Role::Header, new.header);
+        self.show_slots(slots, &new.carriers, firsts.into_iter().map(Value::from));
+        self.rw.point(Role::Header, new.header);
         let names = [new.header, copies[&body.header], copies[&new.latch]].into_iter().chain(unset);
         let template = "Nothing before the loop at {0} can stand for {3..}, so its first iteration is copied out, from {1} \
                         to {2}. That copy computes a real first value, and the undef is gone.";
