@@ -106,7 +106,9 @@ impl Debugger {
         let row_of = |wanted: Option<&Item>| rows.iter().position(|(item, _)| Some(item) == wanted);
         let current = row_of(items.get(here)).unwrap_or(0);
         let margin = 3.min(height.saturating_sub(1) / 2);
-        let top = row_of(stage.list.top.as_ref()).unwrap_or(current.saturating_sub(height / 2));
+        let top = row_of(stage.list.top.as_ref())
+            .filter(|&top| (top..top + height + 2).contains(&(current + 1)))
+            .unwrap_or(current.saturating_sub(height / 2));
         let top = top.min(current.saturating_sub(margin)).max((current + margin + 1).saturating_sub(height));
         let top = top.min(rows.len().saturating_sub(height));
         stage.list.top = rows.get(top).map(|&(item, _)| item);

@@ -75,6 +75,8 @@ pub struct Stage {
     pub list: StepList,
     pub viewport: Viewport,
     shown: Shown,
+    /// In a review, whether only the other side makes a step here.
+    is_waiting: bool,
     /// The step from which the combined diff runs.
     mark: Option<At>,
     /// A node, and a chapter of the trace that it belongs to.
@@ -87,8 +89,18 @@ impl Stage {
     pub fn new(title: &str, timeline: Box<dyn Timeline>) -> Stage {
         let (title, shown, (list, viewport, facts)) =
             (title.to_owned(), Shown::Step(At::default()), Default::default());
-        let mut stage =
-            Stage { title, timeline, list, viewport, shown, mark: None, selected: None, scene: None, facts };
+        let mut stage = Stage {
+            title,
+            timeline,
+            list,
+            viewport,
+            shown,
+            is_waiting: false,
+            mark: None,
+            selected: None,
+            scene: None,
+            facts,
+        };
         stage.refresh();
         stage
     }
@@ -119,8 +131,24 @@ impl Stage {
             _ => {}
         }
         self.list.with_declined |= matches!(shown, Shown::Declined(..));
-        (self.shown, self.scene) = (shown, None);
+        (self.shown, self.scene, self.is_waiting) = (shown, None, false);
         (self.viewport.aim, self.viewport.site, self.viewport.shift) = (Aim::Change, None, 0);
+    }
+
+    /// Shows the program as it stands at a place, while the other side of a review makes a step on `subject`.
+    pub fn wait_at(&mut self, at: At, subject: Option<NodeId>) {
+        self.show(Shown::Step(at));
+        self.is_waiting = true;
+        if let Some(subject) = subject.filter(|&subject| self.span().after.is_live(subject)) {
+            let span = self.span();
+            let function = span.dialect.function_of(span.after, subject);
+            let scene = self.scene();
+            (scene.subject, scene.function) = (subject, function.unwrap_or(scene.function));
+        }
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.is_waiting
     }
 
     /// Shows the declined rewrite with this index in the journal.
@@ -263,6 +291,7 @@ impl Stage {
         let mut chapter = self.shown.at().chapter;
         let (mut start, mut end) = (self.shown.at(), self.shown.at());
         match self.shown {
+            Shown::Step(_) if self.is_waiting => {}
             Shown::Step(at) => {
                 start.step = at.step.saturating_sub(1);
                 if let Some(mark) = self.mark.filter(|mark| *mark != at && self.shares_trace(mark.chapter, chapter)) {

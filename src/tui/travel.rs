@@ -65,8 +65,15 @@ impl Debugger {
     pub(super) fn show_pair(&mut self, index: usize) {
         let Some(review) = &mut self.review else { return };
         review.index = index.min(review.pairs.len().saturating_sub(1));
-        for (stage, &at) in self.stages.iter_mut().zip(review.pairs.get(review.index).into_iter().flatten()) {
-            stage.show(Shown::Step(at));
+        let Some(&pair) = review.pairs.get(review.index) else { return };
+        let earlier = review.index.checked_sub(1).map(|index| review.pairs[index]);
+        self.stages.iter_mut().zip(pair).for_each(|(stage, at)| stage.show(Shown::Step(at)));
+        if let Some(side) = earlier.and_then(|earlier| (0..2).find(|&side| earlier[side] == pair[side])) {
+            // The nodes of one input have the same ids in both runs on it.
+            let other = &mut self.stages[1 - side];
+            let subject = other.scene().subject;
+            let is_shared = !other.timeline.is_inferred() && other.span().journal.birth(subject) == 0;
+            self.stages[side].wait_at(pair[side], is_shared.then_some(subject));
         }
     }
 

@@ -29,6 +29,7 @@ impl Stage {
         let (is_inferred, warning) = (self.timeline.is_inferred(), self.timeline.warning());
         let is_marked =
             self.mark().is_some_and(|mark| Shown::Step(mark) != shown && self.shares_trace(mark.chapter, chapter));
+        let (is_waiting, subject) = (self.is_waiting(), self.scene().subject);
         let span = self.span();
         let (journal, ir) = (span.journal, span.after);
         let titled = |title: &str, text: Line| {
@@ -37,6 +38,12 @@ impl Stage {
             line
         };
         let mut lines = vec![match shown {
+            _ if is_waiting => match journal.declined().iter().find(|declined| declined.subject == subject) {
+                Some(declined) => {
+                    titled(&format!("declined, {}", declined.rule.name), Line::from(&journal.refusal(ir, declined)))
+                }
+                None => Line::of(Class::Faint, "This side makes no step here."),
+            },
             Shown::Declined(_, index) => {
                 let declined = &journal.declined()[index];
                 titled(&format!("declined, {}", declined.rule.name), Line::from(&journal.refusal(ir, declined)))
