@@ -1,9 +1,15 @@
-//! The stated limits. `docs/limits.md` lists them for users.
+//! Every limit past which irstep refuses or stops. `docs/limits.md` lists them for users.
 
-/// The largest IR file, in bytes. Logs have their own limit, since they are never held whole.
+/// The largest IR file, or single dump of a log, in bytes after unpacking.
 pub const FILE_BYTES: u64 = 256 << 20;
 
-/// How deep a program's tree may be. A let chain is flat, so its length does not count.
+/// The most banners in a log.
+pub const BANNERS: u32 = 10_000_000;
+
+/// The most that the temporary file of a piped or compressed log may hold. Repeated dumps are not written to it.
+pub const SPOOL_BYTES: u64 = 16 << 30;
+
+/// How deep a program's brackets, and its tree, may be.
 pub const NESTING: usize = 1_000_000;
 
 /// How deep the syntax tree of a function may be for a tree-sitter query, whose state keeps depth in 16 bits.
@@ -11,6 +17,15 @@ pub const QUERY_DEPTH: usize = 20_000;
 
 /// How many operations one run of an interpreter may take.
 pub const FUEL: u64 = 50_000_000;
+
+/// How many calls, or expressions under evaluation, a run may have open at once.
+pub const RUN_DEPTH: usize = 300_000;
+
+/// How many words a run may allocate, in an interpreter whose fuel does not bound its memory. Nothing is collected.
+pub const HEAP_WORDS: usize = 1 << 24;
+
+/// How many entries the stack may hold, in an interpreter that keeps variables and pending work on one.
+pub const STACK_ENTRIES: usize = 1 << 23;
 
 /// How many nodes the passes may make in all, the input's included.
 pub fn grown_nodes(input_nodes: usize) -> usize {

@@ -1,6 +1,7 @@
 //! What every tree-sitter dialect needs: a tree or a precise error, and room to recurse.
 
 use crate::ir::ParseError;
+use crate::limits::NESTING;
 use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::sync::mpsc;
@@ -15,8 +16,28 @@ pub fn recurse<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(128 << 10, 8 << 20, work)
 }
 
+/// Whether a word is a keyword, or a slip for it. A mistyped first line must reach the parser, and not pass for prose.
+pub(crate) fn resembles(word: &str, keyword: &str) -> bool {
+    let slips = keyword.len() / 5;
+    word.len().abs_diff(keyword.len()) <= slips && strsim::osa_distance(word, keyword) <= slips
+}
+
+impl ParseError {
+    pub(crate) fn second_program(offset: usize) -> ParseError {
+        ParseError { offset, message: "a second program starts here; put each in a file of its own".into() }
+    }
+
+    pub(crate) fn too_deep(offset: usize) -> ParseError {
+        ParseError { offset, message: format!("this is over the nesting limit of {NESTING} levels") }
+    }
+}
+
 /// Parses text, and stops at its first mistake.
 pub fn parse_tree(language: &Language, text: &str) -> Result<Tree, ParseError> {
+    // A tree takes kilobytes a level, so a text that is too deep must not get one.
+    if let Some(offset) = too_deep(text) {
+        return Err(ParseError::too_deep(offset));
+    }
     // Error recovery is slow on long texts, and its result is of no use here.
     let trouble = Cell::new(0);
     let tree = parse_until(&mut parser(language), text, |state| {
@@ -28,6 +49,18 @@ pub fn parse_tree(language: &Language, text: &str) -> Result<Tree, ParseError> {
         Some(tree) => Err(first_mistake(language, text, first_error_node(&tree))),
         None => Err(first_mistake(language, text, trouble.get())),
     }
+}
+
+/// The first bracket that is past the nesting limit.
+fn too_deep(text: &str) -> Option<usize> {
+    if text.len() <= NESTING {
+        return None;
+    }
+    let mut depth = 0_usize;
+    text.bytes().position(|byte| {
+        depth = (depth + usize::from(matches!(byte, b'(' | b'{'))).saturating_sub(matches!(byte, b')' | b'}').into());
+        depth > NESTING
+    })
 }
 
 fn parser(language: &Language) -> Parser {
@@ -72,8 +105,12 @@ fn first_mistake(language: &Language, text: &str, near: usize) -> ParseError {
 
     let line_start = |row| text.split_inclusive('\n').take(row).map(str::len).sum::<usize>();
     let offset = field("row:").zip(field("col:")).map_or(near, |(row, column)| line_start(row) + column);
-    let rest = text[text.floor_char_boundary(offset)..].trim_start();
-    let (offset, found) = match rest.split_whitespace().next() {
+    let rest = text[text.floor_char_boundary(offset)..].trim_ascii_start();
+    let (offset, found) = match rest.split_ascii_whitespace().next() {
+        // It may be invisible, or look like another.
+        _ if let Some(odd) = rest.chars().next().filter(|c| !c.is_ascii_graphic()) => {
+            (text.len() - rest.len(), format!("the character U+{:04X}", u32::from(odd)))
+        }
         Some(word) => (text.len() - rest.len(), format!("`{}`", &word[..word.floor_char_boundary(24)])),
         None => (text.trim_end().len(), "the end of the input".to_owned()),
     };
@@ -89,11 +126,12 @@ fn first_mistake(language: &Language, text: &str, near: usize) -> ParseError {
 
 /// The tokens that a parse state accepts, in words.
 fn expected(language: &Language, state: u16) -> Vec<String> {
+    let is_comment = |name: &str| name.ends_with("comment") || name == "#|";
     let symbols = language.lookahead_iterator(state).into_iter().flatten();
     let mut names: Vec<String> = symbols
         .filter(|&symbol| language.node_kind_is_visible(symbol))
         .filter_map(|symbol| {
-            let name = language.node_kind_for_id(symbol).filter(|name| !name.ends_with("comment"))?;
+            let name = language.node_kind_for_id(symbol).filter(|name| !is_comment(name))?;
             Some(if language.node_kind_is_named(symbol) { name.replace('_', " ") } else { format!("`{name}`") })
         })
         .collect();

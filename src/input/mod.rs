@@ -1,14 +1,15 @@
 //! From a path to what is in it.
 
 mod folder;
+mod paste;
 mod source;
 
+pub(crate) use paste::clean;
 pub use source::Source;
-pub(crate) use source::clean;
 
 use crate::logs::{Log, Window};
 use crate::transcript::Transcript;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
 use folder::Folder;
 use std::fs::File;
@@ -72,12 +73,24 @@ impl Input {
             }
             _ => (Box::new(reader), file),
         };
-        Ok(match Log::detect(name, Window::new(reader), file, banners)? {
-            Ok(log) => Input::Log(Box::new(log)),
-            Err(window) if Transcript::recognise(window.bytes()) => {
-                Input::Transcript(Box::new(Transcript::read(name, &clean(window.bytes()))?))
+        let text = match Log::detect(name, Window::new(reader), file, banners)? {
+            Ok(log) => return Ok(Input::Log(Box::new(log))),
+            Err(window) => clean(window.bytes()).into_owned(),
+        };
+        if let Some(log) = paste::log_in(&text)
+            && let Ok(log) = Log::detect(name, Window::new(Box::new(Cursor::new(log))), None, banners)?
+        {
+            return Ok(Input::Log(Box::new(log)));
+        }
+        ensure!(text.contains('\n') || !text.trim().contains('\r'), "its lines end in carriage returns alone");
+        let text = paste::unquoted(text);
+        let signature = paste::first_lines(&text).find(|(_, line)| Transcript::recognise(line.trim_start().as_bytes()));
+        Ok(match signature {
+            Some((start, _)) => {
+                let end = paste::trailer(&text, start).unwrap_or(text.len());
+                Input::Transcript(Box::new(Transcript::read(name, &text[start..end])?))
             }
-            Err(window) => Input::Ir(Source { name: name.to_owned(), text: clean(window.bytes()).into_owned() }),
+            None => Input::Ir(Source { name: name.to_owned(), text }),
         })
     }
 }

@@ -1,11 +1,11 @@
 //! An IR file's text, and errors that point into it.
 
+use super::paste::{self, clean};
 use crate::dialects;
-use crate::ir::{Dialect, NodeId, Origin, Store};
+use crate::ir::{Dialect, NodeId, Origin, ParseError, Store};
 use crate::words::visible;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::{Error, Result, anyhow, ensure};
-use std::borrow::Cow;
 
 /// The text of an IR file, without the marks that saving or pasting leave.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,17 +27,24 @@ impl Source {
         ensure!(!self.text.trim().is_empty(), "{} is empty", self.name);
         let (dialect, start) = match dialect {
             Some(dialect) => (dialect, dialect.recognise(&self.text).unwrap_or(0)),
-            None => dialects::recognise(&self.text).ok_or_else(|| {
-                let unknown = "this is neither an IR nor a compiler log that irstep knows; --dialect names the IR";
-                let message = crate::logs::advice(&self.text).unwrap_or(unknown);
-                self.error(self.text.len() - self.text.trim_start().len(), message)
-            })?,
+            None => dialects::recognise(&self.text).ok_or_else(|| self.unknown())?,
         };
-        // Blanking what stands above the program keeps every offset true.
-        let blanks = self.text[..start].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' });
-        let text = blanks.collect::<String>() + &self.text[start..];
-        let ir = dialect.parse(&text).map_err(|error| self.error(error.offset, &error.message))?;
-        Ok((dialect, ir))
+        if let Some(line) = paste::end_of_code(&self.text[..start]) {
+            return Err(self.error(line, "this ends code whose first line is missing or mistyped"));
+        }
+        let ir = read(dialect, &self.text, start).map_err(|error| self.error(error.offset, &error.message))?;
+        match lost_character(dialect, &self.text, start, &ir) {
+            Some(offset) => Err(self.error(offset, "this is not UTF-8; convert the file")),
+            None => Ok((dialect, ir)),
+        }
+    }
+
+    fn unknown(&self) -> Error {
+        if self.text.contains('\0') {
+            return anyhow!("{} is a binary file, and irstep reads text", self.name);
+        }
+        let unknown = "this is neither an IR nor a compiler log that irstep knows; --dialect names the IR";
+        self.error(self.text.len() - self.text.trim_start().len(), crate::logs::advice(&self.text).unwrap_or(unknown))
     }
 
     /// The line and column of a byte, both from 1.
@@ -73,16 +80,27 @@ impl Source {
     }
 }
 
-/// Bytes as text, without a byte order mark, carriage returns and colour escapes. It is borrowed if nothing had to go.
-pub(crate) fn clean(bytes: &[u8]) -> Cow<'_, str> {
-    let mut text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
-    if text.starts_with('\u{feff}') || memchr::memchr2(b'\r', 0x1b, bytes).is_some() {
-        text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").into();
-        if text.contains('\x1b') {
-            text = anstream::adapter::strip_str(&text).to_string().into();
-        }
+/// Parses the program that starts at `start`, without what was pasted below it.
+fn read(dialect: &dyn Dialect, text: &str, start: usize) -> Result<Store, ParseError> {
+    let parse = |end| dialect.parse(&paste::blanked(text, start..end));
+    let Some(end) = paste::trailer(text, start) else { return parse(text.len()) };
+    match (parse(end), dialect.recognise(&text[end..])) {
+        (Ok(_), Some(second)) => Err(ParseError::second_program(end + second)),
+        // What looks like a trailer may stand in a comment.
+        (first, _) => first.or_else(|error| parse(text.len()).or(Err(error))),
     }
-    text
+}
+
+/// A place where bytes that were not UTF-8 matter: another character in their stead gives another program.
+fn lost_character(dialect: &dyn Dialect, text: &str, start: usize, ir: &Store) -> Option<usize> {
+    const LOST: &str = "\u{fffd}";
+    memchr::memmem::find(text.as_bytes(), LOST.as_bytes())?;
+    let other = read(dialect, &text.replace(LOST, "\u{fffc}"), start).ok()?;
+    let meaning = |ir: &Store, node| [ir.text(node), ir.extra(node)].map(|text| ir.str(text).to_owned());
+    let mut pairs = ir.subtree(ir.root()).zip(other.subtree(other.root()));
+    let (node, _) = pairs.find(|&(node, twin)| meaning(ir, node) != meaning(&other, twin))?;
+    let from = text.floor_char_boundary(Source::offset(ir, node).unwrap_or(start));
+    Some(from + text[from..].find(LOST).unwrap_or(0))
 }
 
 fn visible_line(part: Option<&str>) -> String {

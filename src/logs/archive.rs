@@ -1,6 +1,6 @@
 //! Where the text of a dump is found again: in the log's own file, or in a temporary one.
 
-use super::SPOOL_BYTES;
+use crate::limits::SPOOL_BYTES;
 use anyhow::{Context, Result, ensure};
 use std::fs::File;
 use std::os::unix::fs::FileExt;

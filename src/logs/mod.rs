@@ -19,7 +19,7 @@ mod sweep;
 mod track;
 mod zoom;
 
-pub(crate) use formats::advice;
+pub(crate) use formats::{advice, is_banner};
 pub use log::Log;
 pub(crate) use scan::Window;
 
@@ -34,9 +34,3 @@ pub static FAMILY: Family = Family {
         "A real LLVM log, in which LICM hoists a multiplication out of a loop"
     )],
 };
-
-/// The most banners in a log.
-const BANNERS: u32 = 10_000_000;
-
-/// The most that the temporary file of a piped or compressed log may hold. Repeated dumps are not written to it.
-const SPOOL_BYTES: u64 = 16 << 30;

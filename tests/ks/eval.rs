@@ -78,7 +78,7 @@ fn fuel_bounds_time_memory_and_stack() {
     assert_ends(
         NEW,
         &[
-            ("(f)", "runs out of fuel"),
+            ("(f)", "cannot be run: it nests deeper than the interpreter's limit of 300000"),
             ("(constVec (tuple 2000000000 2000000000) 0.0)", "runs out of fuel"),
             (&format!("(let (t 0) {doubled})"), "runs out of fuel"),
             (deep, "returns 1.0"),

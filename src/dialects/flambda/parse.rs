@@ -1,7 +1,7 @@
 //! From text to a store. The grammar's nodes have the order of the store's, so one walk and a table lower them.
 
 use super::term::{CLOSING, Kind, stamp};
-use crate::dialects::parsing::parse_tree;
+use crate::dialects::parsing::{parse_tree, resembles};
 use crate::ir::{Build, Builder, NodeId, ParseError, Spot, Store, Sym};
 use crate::limits;
 use rustc_hash::FxHashMap;
@@ -25,18 +25,19 @@ pub(super) fn start(text: &str) -> Option<usize> {
         let code = headers.iter().fold(line.trim_start(), |code, header| code.trim_start_matches(header)).trim_start();
         let (keyword, rest) = code.split_once(char::is_whitespace).unwrap_or((code, ""));
         let rest = rest.trim();
-        let starts = match keyword {
-            "import_symbol" | "End" => rest.starts_with("caml"),
-            "let_symbol" | "let_rec_symbol" | "initialize_symbol" | "effect" => {
-                rest.is_empty() || rest.starts_with('(')
+        let keywords: &[&str] = match rest.bytes().next() {
+            None | Some(b'(') if !keyword.starts_with('(') => {
+                &["let_symbol", "let_rec_symbol", "initialize_symbol", "effect"]
             }
-            _ => false,
+            _ if rest.starts_with("caml") => &["import_symbol", "End"],
+            _ => &[],
         };
+        let starts = keywords.iter().any(|known| resembles(keyword, known));
         starts.then(|| code.as_ptr() as usize - text.as_ptr() as usize)
     })
 }
 
-/// The text up to its first `End` line. A prompt or another dump may follow.
+/// The text up to its first `End` line. A prompt may follow.
 fn first_program(text: &str) -> &str {
     let end = memchr::memmem::find_iter(text.as_bytes(), "End ").find_map(|at| {
         let is_first_word = text[..at].trim_end_matches([' ', '\t']).ends_with('\n');
@@ -72,7 +73,11 @@ impl Unindented {
 }
 
 pub(super) fn parse(text: &str) -> Result<Store, ParseError> {
-    let (language, source) = (language(), Unindented::new(first_program(text)));
+    let first = first_program(text);
+    if let Some(second) = start(&text[first.len()..]) {
+        return Err(ParseError::second_program(first.len() + second));
+    }
+    let (language, source) = (language(), Unindented::new(first));
     let placed = |error: ParseError| ParseError { offset: source.original(error.offset), ..error };
     let tree = parse_tree(&language, &source.text).map_err(placed)?;
     let kinds = 0..language.node_kind_count() as u16;
@@ -89,8 +94,7 @@ pub(super) fn parse(text: &str) -> Result<Store, ParseError> {
         {
             holders.push(made);
             if holders.len() > limits::NESTING {
-                let message = format!("the program nests deeper than the limit of {}", limits::NESTING);
-                return Err(placed(ParseError { offset: node.start_byte(), message }));
+                return Err(placed(ParseError::too_deep(node.start_byte())));
             }
             continue;
         }

@@ -78,7 +78,7 @@ impl<'t> Lowering<'_, 't> {
 
     fn nested<T>(&mut self, node: Form, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == limits::NESTING {
-            return error(node, format!("this is over the nesting limit of {}", limits::NESTING));
+            return Err(ParseError::too_deep(node.range().start));
         }
         self.depth += 1;
         let result = recurse(|| lower(self));

@@ -9,8 +9,13 @@ const NAMELESS: &str =
     "some diffs do not say which function they show, and are left out; use -print-changed without =diff";
 
 pub(super) fn is_diff(body: &str) -> bool {
-    let mut lines = body.lines().take_while(|line| line.is_empty() || line.starts_with([' ', '+', '-']));
+    let mut lines = body.lines().take_while(|line| is_in_diff(line));
     body.starts_with(HEADING) || lines.any(|line| line.starts_with(['+', '-']))
+}
+
+/// An editor may have trimmed a line's mark, or made it part of a tab.
+fn is_in_diff(line: &str) -> bool {
+    line.is_empty() || line.starts_with([' ', '\t', '+', '-'])
 }
 
 /// What the diffs leave out, from earlier dumps.
@@ -28,7 +33,7 @@ fn body_hash(body: &str) -> u64 {
 
 /// The text on one side of a diff.
 fn side(lines: &[&str], mark: char) -> String {
-    lines.iter().filter_map(|line| line.strip_prefix([' ', mark])).flat_map(|line| [line, "\n"]).collect()
+    lines.iter().filter_map(|line| line.strip_prefix([' ', '\t', mark])).flat_map(|line| [line, "\n"]).collect()
 }
 
 impl Diffs {
@@ -44,8 +49,7 @@ impl Diffs {
         let mut lines = body.lines().peekable();
         let mut name = if let Scope::Function(name) = banner.scope { Some(name) } else { None };
         loop {
-            let in_diff = |line: &&str| line.is_empty() || line.starts_with([' ', '+', '-']);
-            let diff: Vec<&str> = std::iter::from_fn(|| lines.next_if(in_diff)).collect();
+            let diff: Vec<&str> = std::iter::from_fn(|| lines.next_if(|line| is_in_diff(line))).collect();
             if diff.iter().any(|line| line.starts_with(['+', '-'])) {
                 self.function(name, side(&diff, '-'), side(&diff, '+'), dump);
             }

@@ -25,6 +25,11 @@ pub(crate) fn advice(text: &str) -> Option<&'static str> {
     text.lines().find_map(|line| Some(signs.iter().find(|(start, _)| line.trim_start().starts_with(start))?.1))
 }
 
+/// Whether a line is a banner of any format that is told from its content.
+pub(crate) fn is_banner(line: &str) -> bool {
+    FORMATS.iter().any(|format| (format.banner)(line).is_some())
+}
+
 /// The description of a log format.
 pub(super) struct Format {
     /// Text that every banner holds, and that few other lines do.

@@ -35,9 +35,9 @@ fn split<'t>(banner: &Banner<'t>, body: &'t str) -> Dump<'t> {
     let (mut outside, mut function, mut title) = (String::new(), None, None);
     let mut is_over = false;
     for line in body.lines().map(str::trim_ascii_end) {
-        let at = offset_in(body, line);
+        let (at, code) = (offset_in(body, line), line.trim_ascii_start());
         match function {
-            Some((name, start)) if line.starts_with('}') => {
+            Some((name, start)) if code.starts_with('}') => {
                 dump.add(name, &body[start..line_end(body, at)]).title = title.take();
                 function = None;
             }
@@ -47,10 +47,10 @@ fn split<'t>(banner: &Banner<'t>, body: &'t str) -> Dump<'t> {
                 is_over = true;
                 dump.hear(line);
             }
-            None if line.starts_with("sil ") && line.ends_with('{') => {
+            None if code.starts_with("sil ") && line.ends_with('{') => {
                 function = function_name(line).map(|name| (name, at))
             }
-            None if line.starts_with("//") => title = title.or(line.strip_prefix("// ")),
+            None if code.starts_with("//") => title = title.or(code.strip_prefix("// ")),
             None => {
                 title = None;
                 outside.extend([line, "\n"]);

@@ -3,6 +3,7 @@
 pub(in crate::logs) use super::cut::name_end;
 use super::cut::{Cut, digits_end};
 use super::{Line, Lines, assigned, first_word, is_sized, offset_in};
+use crate::dialects::parsing::resembles;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -33,9 +34,10 @@ pub(super) static DUMPED: Lines = Lines {
 };
 
 fn starts(line: &str) -> bool {
-    let opens = ["; ModuleID", "source_filename = ", "target datalayout", "target triple"];
+    let opens = ["; ModuleID", "source_filename = "];
     opens.iter().any(|start| line.starts_with(start))
-        || (["define ", "declare "].iter().any(|start| line.trim_start().starts_with(start)) && line.contains('@'))
+        || [" datalayout = \"", " triple = \""].iter().any(|rest| line[first_word(line).len()..].starts_with(rest))
+        || (line.contains('@') && ["define", "declare"].iter().any(|known| resembles(first_word(line), known)))
         || (line.starts_with('@') && (line.contains(" global ") || line.contains(" constant ")))
         || (line.starts_with('%') && line.contains(" = type "))
 }
@@ -96,7 +98,10 @@ fn classify(line: &str, inside: bool) -> Line<'_> {
     let word = first_word(line);
     if !inside {
         return match word {
-            "declare" | "target" | "module" | "attributes" => Line::Statement,
+            _ if ["declare", "target", "module", "attributes"].iter().any(|known| resembles(word, known)) => {
+                Line::Statement
+            }
+            "" if line == "}" => Line::Close { reopens: false },
             "source_filename" => Line::Aside,
             _ if line.starts_with('!') && line.contains("!DI") => Line::Aside,
             _ if line.starts_with(['@', '%', '$', '!']) && line.contains(" = ") => Line::Statement,

@@ -39,6 +39,8 @@ fn classify(line: &str, inside: bool) -> Line<'_> {
     let word = first_word(line);
     match word {
         "" if line.starts_with("//") => Line::Aside,
+        // A block belongs in a function, whose first line must be damaged.
+        "bb0" if !inside => Line::Close { reopens: false },
         _ if !inside => item_name(line).map_or(Line::Skip, Line::Function),
         "" if line.starts_with('}') => Line::Close { reopens: false },
         "scope" => Line::Open,

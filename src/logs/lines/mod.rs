@@ -100,7 +100,7 @@ impl Dialect for Lines {
     }
 
     fn recognise(&self, text: &str) -> Option<usize> {
-        text.lines().find(|line| (self.starts)(line)).map(|line| offset_in(text, line))
+        text.lines().find(|line| (self.starts)(line.trim_ascii_start())).map(|line| offset_in(text, line))
     }
 
     fn parse(&self, text: &str) -> Result<Store, ParseError> {

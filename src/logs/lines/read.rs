@@ -69,9 +69,7 @@ impl<'t> Reader<'t> {
             Line::Function(name) => self.open_function(name, line),
             Line::Label { key, name, rest } if !self.frames.is_empty() => self.label(key, name, rest),
             Line::Statement | Line::Label { .. } => drop(self.statement(line)),
-            Line::Open if self.frames.len() >= limits::NESTING / 3 => {
-                return fail(format!("this is over the nesting limit of {} levels", limits::NESTING));
-            }
+            Line::Open if self.frames.len() >= limits::NESTING / 3 => return Err(ParseError::too_deep(offset)),
             Line::Open => {
                 let statement = self.statement(line);
                 self.open_region(statement);
@@ -83,7 +81,9 @@ impl<'t> Reader<'t> {
                 }
                 None => drop(self.statement(line)),
             },
-            Line::Close { .. } if self.frames.is_empty() => return fail("there is nothing to close here".into()),
+            Line::Close { .. } if self.frames.is_empty() => {
+                return fail("this belongs in a function whose first line is missing or mistyped".into());
+            }
             Line::Close { reopens } => self.close(line, reopens),
             Line::Lead => {
                 self.cut.meant.extend([line, "\n"]);

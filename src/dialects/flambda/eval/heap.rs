@@ -2,12 +2,10 @@
 
 use crate::dialects::parsing::recurse;
 use crate::ir::{End, NodeId, Store, Sym};
+use crate::limits::HEAP_WORDS;
 use rustc_hash::FxHashMap;
 use std::cmp::Ordering;
 use std::ops::Range;
-
-/// How many words one run may allocate. Nothing is collected.
-const WORDS: usize = 1 << 24;
 
 pub(super) const CLOSURE_TAG: u8 = 247;
 pub(super) const OBJECT_TAG: u8 = 248;
@@ -141,8 +139,8 @@ impl<'a> Heap<'a> {
     /// Refuses an allocation that would pass the limit.
     fn require_room(&self, words: usize) -> Run<()> {
         let used = self.objects.len() + self.fields.len() + (self.bytes.len() + self.output.len()) / 8;
-        if words > WORDS.saturating_sub(used + 1) {
-            return unsupported(format!("it allocates more than the interpreter's limit of {WORDS} words"));
+        if words > HEAP_WORDS.saturating_sub(used + 1) {
+            return unsupported(format!("it allocates more than the interpreter's limit of {HEAP_WORDS} words"));
         }
         Ok(())
     }

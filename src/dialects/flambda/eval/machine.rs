@@ -8,11 +8,9 @@ use crate::dialects::flambda::term::{
     Binding, Function, Kind, Nodes, Set, Term, first, is_closing_call, last, next, number, parent,
 };
 use crate::ir::{End, NodeId, Store, Sym};
+use crate::limits::STACK_ENTRIES;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-
-/// How many entries the stacks of pending work and of variables may hold together.
-const STACK: usize = 1 << 23;
 
 type Args = SmallVec<[Value; 4]>;
 
@@ -318,8 +316,8 @@ impl<'a> Machine<'a> {
             self.pending.push(Pending::Return(self.env.frame));
             self.env.top()
         };
-        if self.pending.len() + base > STACK {
-            return unsupported(format!("its stack passes the interpreter's limit of {STACK} entries"));
+        if self.pending.len() + base > STACK_ENTRIES {
+            return unsupported(format!("its stack passes the interpreter's limit of {STACK_ENTRIES} entries"));
         }
         self.env.frame = Frame { base, function, closures: Some(closures) };
         self.env.sight(name, self.heap.regions.len());

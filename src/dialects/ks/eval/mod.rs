@@ -26,9 +26,6 @@ use std::borrow::Cow;
 use std::rc::Rc;
 use value::{Form, Heap, Run, Value, all_conform};
 
-/// A run that nests deeper than this counts as out of fuel, which bounds its stack.
-const MAX_DEPTH: usize = 300_000;
-
 type Values = SmallVec<[Value; 3]>;
 
 /// The defs that each name may mean.
@@ -144,8 +141,8 @@ impl<'a> Machine<'a> {
 
     fn eval(&mut self, node: NodeId) -> Run<Value> {
         self.heap.spend(1)?;
-        if self.depth == MAX_DEPTH {
-            return Err(End::OutOfFuel);
+        if self.depth == limits::RUN_DEPTH {
+            return Err(End::Unsupported(format!("it nests deeper than the interpreter's limit of {}", self.depth)));
         }
         self.depth += 1;
         let value = recurse(|| self.expression(node));

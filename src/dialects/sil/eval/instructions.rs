@@ -2,12 +2,13 @@
 
 use super::builtins;
 use super::data::{Datum, Integer, PARTS, Scalar, too_many_parts};
-use super::machine::{DEPTH, Machine};
+use super::machine::Machine;
 use crate::dialects::sil::lex::{self, Lexeme};
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::{Op, Yields};
 use crate::dialects::sil::types::{Types, member_name};
 use crate::ir::{Build, Builder, End, NodeId, Store};
+use crate::limits::RUN_DEPTH;
 use std::rc::Rc;
 
 impl<'a> Machine<'a> {
@@ -65,8 +66,10 @@ impl<'a> Machine<'a> {
                 }
                 Datum::Address(cell, path.iter().copied().chain([self.index(at)?]).collect())
             }
-            AllocStack if self.cells.len() == DEPTH => {
-                return Err(End::Unsupported(format!("more than {DEPTH} stack cells are live")));
+            AllocStack if self.cells.len() == RUN_DEPTH => {
+                return Err(End::Unsupported(format!(
+                    "its live stack cells pass the interpreter's limit of {RUN_DEPTH}"
+                )));
             }
             AllocStack => {
                 self.cells_made += 1;

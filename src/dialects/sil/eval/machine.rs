@@ -8,11 +8,9 @@ use crate::dialects::sil::node::{Kind, View};
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::member_name;
 use crate::ir::{End, NodeId, NodeMap, Store, Sym};
+use crate::limits::RUN_DEPTH;
 use rustc_hash::FxHashMap;
 use std::mem::take;
-
-/// How deep calls may nest, and how many stack cells may be live.
-pub const DEPTH: usize = 100_000;
 
 pub struct Machine<'a> {
     pub ir: &'a Store,
@@ -138,8 +136,8 @@ impl<'a> Machine<'a> {
             Datum::Function(reference) => self.callee(reference)?,
             other => return Err(other.unfit("a function")),
         };
-        if self.callers.len() == DEPTH {
-            return Err(End::Unsupported(format!("calls nest more than {DEPTH} deep")));
+        if self.callers.len() == RUN_DEPTH {
+            return Err(End::Unsupported(format!("calls nest deeper than the interpreter's limit of {RUN_DEPTH}")));
         }
         let arguments = self.read_all(self.ir.arguments(at))?;
         self.callers.push((at, take(&mut self.values)));

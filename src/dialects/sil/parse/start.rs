@@ -1,6 +1,7 @@
 //! Finding SIL in a text that may have a prompt, a banner or warnings above it.
 
 use super::super::lex;
+use crate::dialects::parsing::resembles;
 
 /// Where the SIL in a text starts: at the first line that only SIL has, or at the comments and Swift declarations
 /// right above it.
@@ -18,7 +19,9 @@ pub(in super::super) fn start(text: &str) -> Option<usize> {
     // A prompt, a banner or a diagnostic ends the search upwards.
     let is_foreign = |line: &str| {
         let is_diagnostic = [": warning: ", ": error: ", ": note: "].iter().any(|mark| line.contains(mark));
-        let is_swift = line.starts_with([' ', '\t', '/', '*', '{', '}', '@']) || SWIFT.contains(&lex::word(line).0);
+        let is_swift = line.starts_with([' ', '\t', '/', '*', '{', '}', '@'])
+            || line.contains(" : $")
+            || SWIFT.iter().any(|known| resembles(lex::word(line).0, known));
         let is_banner = ["***", "Run ", "|", "^"].iter().any(|start| line.trim_start().starts_with(start));
         !line.starts_with("//") && (is_diagnostic || is_banner || !is_swift && !line.trim().is_empty())
     };
@@ -58,6 +61,10 @@ const SWIFT: &[&str] = &[
     "prefix",
     "infix",
     "postfix",
+    "nonisolated",
+    "distributed",
+    "macro",
+    "sil_stage",
     "sil_scope",
     "sil_property",
 ];

@@ -1,0 +1,111 @@
+//! What saving and pasting put in and around a compiler's text.
+
+use crate::logs::is_banner;
+use std::borrow::Cow;
+use std::ops::Range;
+
+/// How far from either end of a text its wrapping is looked for.
+const REACH: usize = 32 << 10;
+const FENCE: &str = "```";
+const NO_BREAK_SPACE: char = '\u{a0}';
+
+/// Bytes as text, without a byte order mark, carriage returns, colour escapes and the no-break spaces of web pages. It
+/// is borrowed if nothing had to go.
+pub(crate) fn clean(bytes: &[u8]) -> Cow<'_, str> {
+    let mut text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+    if text.starts_with('\u{feff}') || memchr::memchr3(b'\r', 0x1b, NO_BREAK_SPACE as u8, bytes).is_some() {
+        text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").into();
+        if text.contains('\x1b') {
+            text = anstream::adapter::strip_str(&text).to_string().into();
+        }
+        if text.contains(NO_BREAK_SPACE) {
+            text = with_plain_spaces(&text).into();
+        }
+    }
+    text
+}
+
+/// A no-break space in a string is meant.
+fn with_plain_spaces(text: &str) -> String {
+    let (mut is_quoted, mut is_escaped) = (false, false);
+    let plain = |c| {
+        is_quoted = c != '\n' && is_quoted != (c == '"' && !is_escaped);
+        is_escaped = c == '\\' && !is_escaped;
+        if c == NO_BREAK_SPACE && !is_quoted { ' ' } else { c }
+    };
+    text.chars().map(plain).collect()
+}
+
+/// The lines near the top of a text, each with its offset.
+pub(super) fn first_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    lines_from(text, 0).take_while(|&(offset, _)| offset < REACH)
+}
+
+fn lines_from(text: &str, start: usize) -> impl Iterator<Item = (usize, &str)> {
+    text[start..].split_inclusive('\n').scan(start, |end, line| {
+        *end += line.len();
+        Some((*end - line.len(), line))
+    })
+}
+
+/// How much of a line is a build server's time stamp, quote marks and indentation.
+fn margin(line: &str) -> usize {
+    let is_stamp = |word: &&str| matches!(word.as_bytes(), [b'2', _, _, _, b'-', _, _, b'-', _, _, b'T', .., b'Z']);
+    let stamp = line.split([' ', '\n']).next().filter(is_stamp).map_or(0, str::len);
+    line.len() - line[stamp..].trim_start_matches([' ', '\t', '>']).len()
+}
+
+/// The text without its margin, if that hides a log's banners.
+pub(super) fn log_in(text: &str) -> Option<String> {
+    let (_, banner) = first_lines(text).find(|(_, line)| is_banner(line[margin(line)..].trim_end()))?;
+    let width = Some(margin(banner)).filter(|&width| width > 0)?;
+    Some(text.split_inclusive('\n').map(|line| &line[margin(line).min(width)..]).collect())
+}
+
+/// The text with blanks for time stamps and quote marks, if it starts with one. Columns stay as they are.
+pub(super) fn unquoted(text: String) -> String {
+    if margin(text.trim_start()) == 0 {
+        return text;
+    }
+    text.split_inclusive('\n').map(|line| blanked(line, margin(line)..line.len())).collect()
+}
+
+/// A part of a text, below blanks that keep every offset true.
+pub(super) fn blanked(text: &str, part: Range<usize>) -> String {
+    let blanks = text[..part.start].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' });
+    blanks.collect::<String>() + &text[part]
+}
+
+/// Where something else seems to follow what starts at `start`: a closing fence, a prompt or a diagnostic.
+pub(super) fn trailer(text: &str, start: usize) -> Option<usize> {
+    let is_fenced = text[..start].lines().any(|line| line.trim_start().starts_with(FENCE));
+    let far = if is_fenced { start } else { text.ceil_char_boundary(text.len().saturating_sub(REACH)).max(start) };
+    let is_foreign = |line: &str| line.starts_with(FENCE) || is_prompt(line) || is_diagnostic(line);
+    lines_from(text, far).skip(1).find(|(_, line)| is_foreign(line.trim())).map(|(offset, _)| offset)
+}
+
+/// `$`, `me@host:~$`, `[me@host src]#` and `(venv) me@host src %`, with or without a command.
+fn is_prompt(line: &str) -> bool {
+    let environment = line.strip_prefix('(').and_then(|rest| rest.split_once(") "));
+    let line = environment.filter(|(name, _)| !name.contains(' ')).map_or(line, |(_, rest)| rest);
+    let word = line.split(' ').next().unwrap_or_default();
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
+    let has_user = word.trim_start_matches('[').split_once('@').is_some_and(|(user, _)| is_name(user));
+    matches!(word, "$" | "%" | "❯" | "➜") || (has_user && line.contains(['$', '%', '#', '>']))
+}
+
+/// `x.c:3:7: warning: ...`
+fn is_diagnostic(line: &str) -> bool {
+    let mut words = line.split(' ');
+    words.next().is_some_and(|place| place.ends_with(':'))
+        && matches!(words.next(), Some("warning:" | "error:" | "note:" | "remark:"))
+}
+
+/// The last line of the text above a program, if it closes brackets, and so ends code that was not recognised.
+pub(super) fn end_of_code(above: &str) -> Option<usize> {
+    let above = above.trim_end();
+    let line = above.rsplit('\n').next()?.trim_start();
+    let closes = line.ends_with([')', '}']) && line.matches([')', '}']).count() > line.matches(['(', '{']).count();
+    // Diagnostics quote the source after a bar.
+    (closes && !line.contains(" | ") && !line.ends_with(":)")).then(|| above.len() - line.len())
+}
