@@ -1,7 +1,9 @@
 //! Wording that many messages share.
 
 use anyhow::{Result, bail};
+use serde::Serialize;
 use std::borrow::Cow;
+use std::io::{self, Write};
 
 /// "1 step", "2 steps".
 pub fn count(number: usize, noun: &str) -> String {
@@ -47,12 +49,26 @@ pub fn pick_function<'a>(part: &str, names: impl IntoIterator<Item = &'a str>) -
 
 /// Users' text with its control characters, other than line breaks, written as escapes, so that it stays text.
 pub fn visible(text: &str) -> Cow<'_, str> {
-    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let hidden = |c: char| (c.is_control() && c != '\n') || reorders(c);
-    if !text.contains(hidden) {
+    if !text.contains(is_hidden) {
         return Cow::Borrowed(text);
     }
     let mut shown = String::new();
-    text.chars().for_each(|c| if hidden(c) { shown.extend(c.escape_default()) } else { shown.push(c) });
+    text.chars().for_each(|c| if is_hidden(c) { shown.extend(c.escape_default()) } else { shown.push(c) });
     Cow::Owned(shown)
+}
+
+/// Writes a value as a line of JSON. It also escapes the control characters that JSON would allow.
+pub(crate) fn write_json(out: &mut (impl Write + ?Sized), value: &impl Serialize) -> io::Result<()> {
+    let json = serde_json::to_string(value)?;
+    let mut done = 0;
+    for (at, hidden) in json.char_indices().filter(|&(_, c)| is_hidden(c)) {
+        write!(out, "{}\\u{:04x}", &json[done..at], u32::from(hidden))?;
+        done = at + hidden.len_utf8();
+    }
+    writeln!(out, "{}", &json[done..])
+}
+
+/// Whether a terminal would act on a character, or reorder the text around it.
+fn is_hidden(c: char) -> bool {
+    (c.is_control() && c != '\n') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

@@ -7,7 +7,7 @@ use crate::graph::Dominators;
 use crate::ir::Shape;
 use crate::timeline::Span;
 use crate::view::Line;
-use crate::words::visible;
+use crate::words::{visible, write_json};
 use serde::{Serialize, Serializer};
 use std::io::{self, Write};
 
@@ -56,8 +56,7 @@ impl Dominance {
             Body::Blocks(flow) => blocks_record(span, flow),
             Body::Scopes(scopes) => Record { scopes: scope_records(span, scopes), ..Record::default() },
         };
-        serde_json::to_writer(&mut *out, &Record { function, ..record })?;
-        writeln!(out)
+        write_json(out, &Record { function, ..record })
     }
 
     /// Writes one Graphviz graph: the control flow beside both trees, or the scope tree.

@@ -3,7 +3,7 @@
 use super::{Diff, Entry, Wants, html, json, markdown, text};
 use crate::timeline::{At, Span, Timeline};
 use crate::view::{Class, Line, Palette};
-use crate::words::count;
+use crate::words::{count, write_json};
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -234,7 +234,7 @@ impl<'a> Report<'a> {
 
     /// An object of the JSON format, which shows only these and steps. The other formats leave it out.
     pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
-        if self.format == Format::Json { json::write_line(&mut self.out, value) } else { Ok(()) }
+        if self.format == Format::Json { write_json(&mut self.out, value) } else { Ok(()) }
     }
 
     /// Ends the document, and flushes it.

@@ -2,6 +2,7 @@
 
 use super::document::{Block, Writer};
 use super::{Entry, EntryKind};
+use crate::words::write_json;
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -51,13 +52,8 @@ pub(super) struct Json;
 impl Writer for Json {
     fn write(&mut self, out: &mut Vec<u8>, block: Block) -> io::Result<()> {
         match block {
-            Block::Entry(entry, _) => write_line(out, &Step::from(entry)),
+            Block::Entry(entry, _) => write_json(out, &Step::from(entry)),
             _ => Ok(()),
         }
     }
-}
-
-pub(crate) fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, value)?;
-    out.write_all(b"\n")
 }

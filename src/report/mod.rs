@@ -13,5 +13,4 @@ mod text;
 
 pub use document::{Format, Look, Report};
 pub use entry::{Diff, Entry, EntryKind, Pane, Wants};
-pub(crate) use json::write_line as write_json_line;
 pub use log::{Selection, write_log};

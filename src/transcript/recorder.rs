@@ -235,5 +235,5 @@ impl Recorder {
 }
 
 pub(super) fn add_line(lines: &mut Vec<u8>, value: &impl serde::Serialize) {
-    crate::report::write_json_line(lines, value).expect("plain data can be written to memory");
+    crate::words::write_json(lines, value).expect("plain data can be written to memory");
 }
