@@ -1,0 +1,3 @@
+#![no_main]
+
+irstep_fuzz::target!(|text| irstep_fuzz::exercise::program(&["flambda"], text));

@@ -1,0 +1,86 @@
+//! Deep programs work, and past a limit irstep refuses and names it.
+
+use crate::common::{Output, irstep};
+use irstep::limits;
+use std::io::Write;
+use std::process::Command;
+
+/// Runs a command on a file, with 2 GB of address space.
+fn capped(command: &str, bytes: impl AsRef<[u8]>) -> Output {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(bytes.as_ref()).unwrap();
+    let script = format!("ulimit -v 2000000; exec \"$0\" {command} \"$1\"");
+    let mut shell = Command::new("sh");
+    let output = shell.args(["-c", &script, env!("CARGO_BIN_EXE_irstep")]).arg(file.path()).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Output { code: output.status.code().expect("no signal"), out: text(output.stdout), err: text(output.stderr) }
+}
+
+fn assert_refused(output: Output, code: i32, limit: &str) {
+    assert!(output.code == code && output.err.contains(limit), "{limit}: {} {:.500}", output.code, output.err);
+}
+
+#[test]
+fn a_small_archive_of_a_huge_file_is_refused() {
+    let megabyte = zstd::encode_all(&vec![b' '; 1 << 20][..], 1).unwrap();
+    assert_refused(capped("run", megabyte.repeat(4096)), 2, "size limit of 256 MiB");
+}
+
+#[test]
+fn nesting_is_limited_in_every_dialect() {
+    let deep = |top: &str, level: &str| top.to_owned() + &level.repeat(limits::NESTING + 1);
+    let texts = [
+        deep("effect ", "(region "),
+        deep("(def f Float () ", "(neg "),
+        deep("(def f ", "(Vec "),
+        deep("sil @f : $", "("),
+        deep("func.func @f() {\n", "a.b {\n"),
+    ];
+    texts.iter().for_each(|text| assert_refused(capped("run", text), 2, "nesting limit of 1000000"));
+}
+
+#[test]
+#[ignore = "slow without optimisation"]
+fn a_hundred_thousand_nested_lets_run() {
+    let lets: String = (0..100_000).map(|n| format!("(let (x{} (add x{n} 1))\n", n + 1)).collect();
+    let program = format!("(def main Integer () (let (x0 0) {lets} x100000{}", ")".repeat(100_002));
+    assert_eq!(irstep(&["eval", "-", "-p", "opt-lets"], program).out, "100000\n");
+
+    let lets: String = (2..100_002).map(|n| format!("(let (x/{n} (+<> x/{} x/0))\n", n - 1)).collect();
+    let program = format!("effect (let (x/0 Const(1) x/1 Const(0)) {lets} x/100001{}\nEnd camlA", ")".repeat(100_001));
+    let output = irstep(&["run", "-", "-p", "lift-lets"], program);
+    assert_eq!((output.code, output.out.matches("(+<>").count()), (0, 100_000));
+}
+
+#[test]
+fn runs_that_never_end_are_stopped() {
+    let recursion = "(def f Integer ((n : Integer)) (add 1 (f n))) (def main Integer () (f 1))";
+    let vector = "(def main Integer () (size (build 2000000000 (lam (i : Integer) i))))";
+    let bytes = "effect (let (n/1 Const(100000000000) b/2 (caml_create_bytes<> n/1)) b/2)\nEnd camlA";
+    let calls = "sil @main : $() -> () {\nbb0:\n  %0 = function_ref @main : $() -> ()\n  \
+                 %1 = apply %0() : $() -> ()\n  return %1 : $()\n}\n";
+    assert_refused(capped("eval --fuel 1000", recursion), 2, "fuel limit of 1000 ");
+    assert_refused(capped("eval", recursion), 2, "limit of 300000");
+    assert_refused(capped("eval", vector), 2, "fuel limit");
+    assert_refused(capped("eval", bytes), 2, "limit of 16777216 words");
+    assert_refused(capped("eval -f main", calls), 2, "limit of 300000");
+}
+
+#[test]
+fn the_manual_has_the_limits() {
+    let manual = include_str!("../../docs/limits.md").replace(',', "");
+    let sizes = [format!("{} MiB", limits::FILE_BYTES >> 20), format!("{} GiB", limits::SPOOL_BYTES >> 30)];
+    let counts = [
+        limits::BANNERS as usize,
+        limits::NESTING,
+        limits::QUERY_DEPTH,
+        limits::FUEL as usize,
+        limits::RUN_DEPTH,
+        limits::HEAP_WORDS,
+        limits::STACK_ENTRIES,
+        limits::grown_nodes(0),
+    ];
+    for limit in counts.map(|count| count.to_string()).iter().chain(&sizes) {
+        assert!(manual.contains(&format!("| {limit} ")), "{limit}");
+    }
+}

@@ -1,0 +1,130 @@
+//! A file gives the same result however it was saved or pasted.
+
+use crate::common::irstep;
+use crate::{PROGRAMS, TIMELINES, assert_none};
+
+const CLANG: &str =
+    "x.c:3:7: warning: unused variable 'y'\n    3 |   int y; }\n      |       ^\n1 warning generated.\n";
+const OCAMLOPT: &str =
+    "File \"a.ml\", line 3, characters 6-7:\n3 |   let y = 1 in\n          ^\nWarning 26: unused y.\n\n";
+const SWIFTC: &str = "a.swift:2:7: warning: variable 'y' was never used\n  var y = 1\n      ^\n";
+
+fn around_lines(before: &str, text: &str, after: &str) -> String {
+    text.lines().map(|line| format!("{before}{line}{after}\n")).collect()
+}
+
+fn variants(text: &str) -> Vec<(&'static str, Vec<u8>)> {
+    let texts = [
+        ("CRLF", around_lines("", text, "\r")),
+        ("a byte order mark", format!("\u{feff}{text}")),
+        ("tabs", text.replace("\n  ", "\n\t")),
+        ("trailing blanks", around_lines("", text, " \t")),
+        ("blank lines around", format!("\n\n{text}\n\n")),
+        ("double spacing", around_lines("", text, "\n")),
+        ("colours", around_lines("\x1b[1;32m", text, "\x1b[0m\x1b[K")),
+        ("no final newline", text.trim_end().to_owned()),
+        ("indentation", around_lines("    ", text, "")),
+        ("no-break spaces", text.replace("\n  ", "\n\u{a0}\u{a0}")),
+        ("quote marks", around_lines("> ", text, "")),
+        ("time stamps", around_lines("2024-01-02T03:04:05.1234567Z ", text, "")),
+        ("a prompt above", format!("(venv) me@box:~/src$ cc -O2 x.c\n{text}")),
+        ("a prompt below", format!("{text}me@box:~/src$ \n")),
+        ("a bare prompt below", format!("$ make\n{text}$ ")),
+        ("a zsh prompt below", format!("{text}(venv) me@box src % exit\n")),
+        ("clang's warning above", format!("{CLANG}{text}")),
+        ("ocamlopt's warning above", format!("{OCAMLOPT}{text}")),
+        ("swiftc's warning above", format!("{SWIFTC}{text}")),
+        ("a warning below", format!("{text}{CLANG}")),
+        ("fences", format!("```text\n{text}```\n")),
+        ("a bug report", format!("This (see below) fails:\n\n```\n{text}```\n\nAny idea why?\n")),
+    ];
+    let latin = ("Latin-1 above", [b"$ cat caf\xe9\n", text.as_bytes()].concat());
+    let packed = ("zstd", zstd::encode_all(text.as_bytes(), 1).unwrap());
+    texts.into_iter().map(|(name, text)| (name, text.into_bytes())).chain([latin, packed]).collect()
+}
+
+/// SIL is printed with the layout of its comments and declarations, so only the words count.
+fn assert_all_agree(samples: &[(&str, &str)], args: &[&str]) {
+    let mut failures = Vec::new();
+    for (sample, text) in samples {
+        let clean = irstep(args, text);
+        assert!(clean.code == 0 && clean.err.is_empty() && !clean.out.is_empty(), "{sample}: {}", clean.err);
+        for (variant, bytes) in variants(text) {
+            let pasted = irstep(args, bytes);
+            if pasted.code != 0 || !pasted.out.split_whitespace().eq(clean.out.split_whitespace()) {
+                failures.push(format!("{sample} with {variant}: {}{:.200}", pasted.err, pasted.out));
+            }
+        }
+    }
+    assert_none(failures);
+}
+
+#[test]
+fn programs_give_the_same_result() {
+    assert_all_agree(PROGRAMS, &["run", "-"]);
+}
+
+#[test]
+fn logs_and_sessions_give_the_same_steps() {
+    assert_all_agree(TIMELINES, &["log", "-", "--format", "json"]);
+}
+
+#[test]
+fn the_name_of_a_file_does_not_matter() {
+    let folder = tempfile::tempdir().unwrap();
+    for (sample, text) in PROGRAMS.iter().chain(TIMELINES) {
+        for name in ["dump", "dump.sil", "dump.gz"] {
+            let path = folder.path().join(name);
+            std::fs::write(&path, text).unwrap();
+            let output = irstep(&["run", path.to_str().unwrap()], "");
+            assert_eq!((output.code, output.out), (0, irstep(&["run", "-"], text).out), "{sample} as {name}");
+        }
+    }
+}
+
+/// What stands above a program is skipped, which must never happen to a part of the program.
+#[test]
+fn a_mistyped_item_is_refused_or_kept() {
+    let mut failures = Vec::new();
+    for (sample, text) in PROGRAMS {
+        let starts = (0..text.len()).filter(|&at| at == 0 || text.as_bytes()[at - 1] == b'\n');
+        for start in starts.map(|at| at + usize::from(text[at..].starts_with('('))) {
+            let word = text[start..].split([' ', '\n']).next().unwrap();
+            if word.starts_with(char::is_alphabetic) && !word.contains([':', '(']) {
+                let typo = format!("{}q{}", &word[..1], &word[1..]);
+                let output =
+                    irstep(&["run", "-", "-p", "none"], [&text[..start], &typo, &text[start + word.len()..]].concat());
+                if !output.err.starts_with("error: <stdin>:") && !output.out.contains(&typo) {
+                    failures.push(format!("{sample} drops `{typo}`"));
+                }
+            }
+        }
+    }
+    assert_none(failures);
+}
+
+#[test]
+fn a_program_that_lacks_its_top_is_refused() {
+    for (sample, cut) in [("flambda", "(let"), ("ks-2021", "(map"), ("llvm", "%sum"), ("mlir", "%0"), ("mir", "bb0")] {
+        let text = PROGRAMS.iter().find(|program| program.0 == sample).unwrap().1;
+        let output = irstep(&["run", "-"], &text[text.find(cut).unwrap()..]);
+        assert!(output.code == 2 && output.err.starts_with("error: <stdin>:"), "{sample}: {}", output.out);
+    }
+}
+
+#[test]
+fn a_second_program_is_not_dropped() {
+    for (sample, text) in PROGRAMS {
+        let output = irstep(&["run", "-"], format!("Before:\n```\n{text}```\nAfter:\n```\n{text}```\n"));
+        assert!(output.code == 2 && output.err.contains("a second program"), "{sample}: {}", output.err);
+    }
+    assert!(irstep(&["run", "-"], PROGRAMS[0].1.repeat(2)).err.contains(":37:1: a second program"));
+}
+
+#[test]
+fn what_looks_like_wrapping_may_be_part_of_the_program() {
+    let comment = "(def f Float () 1.0)\n#|\n$ ksc f.ks\n```\n|#\n";
+    assert_eq!(irstep(&["eval", "-", "-f", "f"], comment).out, "1.0\n");
+    assert!(irstep(&["run", "-"], "@s = constant [4 x i8] c\"a\u{a0}b\"").out.contains("a\u{a0}b"));
+    assert_eq!(irstep(&["run", "-"], b"; caf\xe9\n(def f Float () 1.0)").code, 0);
+}
