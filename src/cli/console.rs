@@ -1,14 +1,36 @@
 //! How output looks: colours, background and characters.
 
-use super::shared::{Background, Console};
 use crate::view::{Colours, Palette};
 use crate::words::visible;
-use clap::ColorChoice;
+use clap::{ColorChoice, ValueEnum};
 use std::borrow::Cow;
 use std::env;
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 use terminal_colorsaurus::{QueryOptions, ThemeMode, theme_mode};
+
+/// The terminal's background.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Background {
+    Auto,
+    Dark,
+    Light,
+}
+
+/// How output looks.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Display")]
+pub struct Console {
+    /// When to use colour; `auto` heeds NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    color: ColorChoice,
+    /// The terminal's background; `auto` asks the terminal
+    #[arg(long, global = true, value_name = "BACKGROUND", default_value = "auto")]
+    theme: Background,
+    /// Draw with ASCII characters only
+    #[arg(long, global = true)]
+    pub ascii: bool,
+}
 
 impl Console {
     /// Whether standard output is a terminal that can show the debugger.

@@ -19,7 +19,8 @@ mod stats;
 use crate::ir::Pass;
 use crate::words::visible;
 use clap::{Parser, Subcommand};
-use shared::{Console, Context};
+use console::Console;
+use shared::Context;
 use std::io::{self, Write};
 use std::process::ExitCode;
 

@@ -1,5 +1,6 @@
 //! The options and habits that commands share.
 
+use super::console::Console;
 use crate::dialects;
 use crate::input::{Input, Source};
 use crate::ir::{Dialect, NodeId, Pass, Store};
@@ -7,33 +8,9 @@ use crate::timeline::{Request, Timeline};
 use crate::words::{pick_function, visible};
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{ColorChoice, ValueEnum};
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-
-/// The terminal's background.
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Background {
-    Auto,
-    Dark,
-    Light,
-}
-
-/// How output looks.
-#[derive(clap::Args)]
-#[command(next_help_heading = "Display")]
-pub struct Console {
-    /// When to use colour; `auto` heeds NO_COLOR
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
-    pub color: ColorChoice,
-    /// The terminal's background; `auto` asks the terminal
-    #[arg(long, global = true, value_name = "BACKGROUND", default_value = "auto")]
-    pub theme: Background,
-    /// Draw with ASCII characters only
-    #[arg(long, global = true)]
-    pub ascii: bool,
-}
 
 /// What every command is given.
 pub struct Context {
@@ -42,11 +19,6 @@ pub struct Context {
 }
 
 impl Context {
-    /// Whether standard output is a terminal that can show the debugger.
-    pub fn is_interactive(&self) -> bool {
-        io::stdout().is_terminal() && std::env::var("TERM").as_deref() != Ok("dumb")
-    }
-
     /// Standard output. Flush it, so that a full disk or a closed pipe is noticed.
     pub fn out(&self) -> impl Write + use<> {
         BufWriter::with_capacity(64 << 10, io::stdout().lock())

@@ -13,7 +13,9 @@ pub fn why_not(span: Span, node: NodeId) -> (Vec<usize>, bool) {
     let mut add = |node: NodeId, distance: usize| {
         let original =
             |&node: &NodeId| if let Origin::Cloned(original) = ir.origin(node) { Some(original) } else { None };
-        std::iter::successors(Some(node), original).for_each(|node| drop(distances.entry(node).or_insert(distance)));
+        for node in std::iter::successors(Some(node), original) {
+            distances.entry(node).or_insert(distance);
+        }
     };
     // A declined rewrite may name the binder, its binding, or the construct that is bound.
     let with_parts = |node| std::iter::once(node).chain(ir.children(node).take(4));

@@ -93,6 +93,16 @@ pub struct Fact {
     pub label: Sym,
 }
 
+/// A fact as the journal keeps it: in two words, since a pass may know several things about every node.
+#[derive(Clone, Copy)]
+pub(super) struct Known {
+    /// An index in the journal's topics.
+    pub topic: u32,
+    pub node: NodeId,
+    pub under: Option<NodeId>,
+    pub label: Sym,
+}
+
 /// How long each of the journal's lists was at some moment.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Ends {
@@ -158,7 +168,8 @@ pub struct Section {
 pub struct Journal {
     pub(super) edits: Vec<Edit>,
     pub(super) changes: Vec<Change>,
-    pub(super) facts: Vec<Fact>,
+    pub(super) facts: Vec<Known>,
+    pub(super) topics: Vec<&'static Topic>,
     pub(super) words: Vec<Word>,
     pub(super) steps: Vec<Step>,
     pub(super) declined: Vec<Declined>,
@@ -175,6 +186,7 @@ impl Journal {
             edits: Vec::new(),
             changes: Vec::new(),
             facts: Vec::new(),
+            topics: Vec::new(),
             words: Vec::new(),
             steps: Vec::new(),
             declined: Vec::new(),
@@ -209,8 +221,14 @@ impl Journal {
     }
 
     /// The facts that the steps after `from`, up to and including `to`, established.
-    pub fn facts(&self, from: usize, to: usize) -> &[Fact] {
-        &self.facts[self.ends(from).facts as usize..self.ends(to).facts as usize]
+    pub fn facts(&self, from: usize, to: usize) -> impl ExactSizeIterator<Item = Fact> + '_ {
+        let fact = |&Known { topic, node, under, label }: &Known| Fact {
+            topic: self.topics[topic as usize],
+            node,
+            under,
+            label,
+        };
+        self.facts[self.ends(from).facts as usize..self.ends(to).facts as usize].iter().map(fact)
     }
 
     /// The nodes that a step put elsewhere or took out, whether or not it said so.

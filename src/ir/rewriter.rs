@@ -1,11 +1,11 @@
 //! The only way to change a program. Its verbs state intent, and it records them.
 
-use super::journal::{Ends, Why};
+use super::journal::{Ends, Known, Why};
 use super::reason::Word;
 use super::store::{Cell, Edit};
 use super::{
-    Arg, Build, Change, ChangeKind, Declined, Dialect, Fact, Journal, NodeId, NodeMap, Origin, Role, Rule, RuleKind,
-    Section, Spot, Step, Stop, Store, Subject, Sym, Topic,
+    Arg, Build, Change, ChangeKind, Declined, Dialect, Journal, NodeId, NodeMap, Origin, Role, Rule, RuleKind, Section,
+    Spot, Step, Stop, Store, Subject, Sym, Topic,
 };
 use crate::limits;
 use std::ops::Deref;
@@ -167,7 +167,12 @@ impl Rewriter<'_> {
     /// Records what the pass knows about a node, from this step until the pass leaves the function.
     #[inline]
     pub fn fact(&mut self, topic: &'static Topic, node: NodeId, under: Option<NodeId>, label: Sym) {
-        self.journal.facts.push(Fact { topic, node, under, label });
+        let topics = &mut self.journal.topics;
+        let topic = topics.iter().position(|&known| std::ptr::eq(known, topic)).unwrap_or_else(|| {
+            topics.push(topic);
+            topics.len() - 1
+        });
+        self.journal.facts.push(Known { topic: topic as u32, node, under, label });
     }
 }
 

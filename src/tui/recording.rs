@@ -80,6 +80,10 @@ impl Debugger {
             self.record_notes();
         }
         self.tell(|recorder, debugger, _| {
+            if let [old, new] = &mut debugger.stages[..] {
+                let places = [old.shown().at(), new.shown().at()];
+                return recorder.visit_pair([(&mut *old.timeline, places[0]), (&mut *new.timeline, places[1])]);
+            }
             let at = debugger.noted_place();
             recorder.visit(&mut *debugger.stages[0].timeline, at)
         });
@@ -109,6 +113,7 @@ impl Debugger {
         let stage = &mut self.stages[0];
         let trace = stage.timeline.open(0).0;
         let origin = match (&self.program, &self.origin) {
+            _ if self.review.is_some() => Origin::Log { name: stage.title.clone() },
             (Some(program), _) => {
                 let (source, dialect) = (program.source.clone(), trace.dialect().name().to_owned());
                 let pipeline = if trace.runs().is_empty() { "none".to_owned() } else { pipeline };

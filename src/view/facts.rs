@@ -37,8 +37,8 @@ impl Table {
 #[derive(Default)]
 pub struct Facts {
     tables: Vec<Table>,
-    /// The steps that it covers, and how many facts they established.
-    covered: (Range<usize>, usize),
+    /// The steps whose facts it holds, counted from 0.
+    covered: Range<usize>,
 }
 
 impl Facts {
@@ -50,12 +50,12 @@ impl Facts {
         let near =
             sections[..=journal.section_of(step)].iter().rev().take(4096).take_while(|other| other.run == section.run);
         let first = near.filter(|other| other.function == section.function).last().unwrap_or(section);
-        let facts = journal.facts(first.steps.start, step);
-        if self.covered.0.start != first.steps.start || facts.len() < self.covered.1 {
-            *self = Facts::default();
+        let start = first.steps.start;
+        if self.covered.start != start || journal.facts(step.min(self.covered.end), self.covered.end).len() > 0 {
+            *self = Facts { tables: Vec::new(), covered: start..start };
         }
-        facts[self.covered.1..].iter().for_each(|fact| self.add(fact));
-        self.covered = (first.steps.start..step, facts.len());
+        journal.facts(self.covered.end.min(step), step).for_each(|fact| self.add(&fact));
+        self.covered.end = step;
     }
 
     fn add(&mut self, fact: &Fact) {

@@ -34,7 +34,7 @@ fn a_hoist_shows_the_read_and_its_new_binding_together() {
         shown[..2],
         [(ChangeKind::Moved, "p/15 (field 1 p/5)".into()), (ChangeKind::Noted, "(field 1 p/9)".into())]
     );
-    let facts: Vec<_> = span.journal.facts(0, 1).iter().map(|fact| span.after.str(fact.label)).collect();
+    let facts: Vec<_> = span.journal.facts(0, 1).map(|fact| span.after.str(fact.label)).collect();
     assert_eq!(facts, ["block tag 0 size 2"]);
 }
 

@@ -29,11 +29,11 @@ fn gives(era: &str, body: &str, expected: &str) {
 fn counts(trace: &mut Trace) -> Vec<String> {
     trace.seek(1);
     let (ir, facts) = (trace.ir(), trace.journal().facts(0, 1));
-    let line = |fact: &irstep::ir::Fact| match fact.under {
+    let line = |fact: irstep::ir::Fact| match fact.under {
         None => format!("{} {}", ir.str(ir.name(fact.node)), ir.str(fact.label)),
         Some(binder) => format!("{} > {}", ir.str(ir.name(binder)), ir.str(fact.label)),
     };
-    facts.iter().map(line).collect()
+    facts.map(line).collect()
 }
 
 #[test]

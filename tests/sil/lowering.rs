@@ -41,7 +41,7 @@ fn two_values_share_a_projection() {
                     project-early %both, project-early %copy, project-early %b, \
                     sink-projection %b_addr, sink-projection %copy_addr, sink-projection %both_addr";
     assert_eq!(projections.join(", "), expected);
-    let storage = trace.journal().facts(0, trace.len()).iter().map(|fact| {
+    let storage = trace.journal().facts(0, trace.len()).map(|fact| {
         let ir = trace.ir();
         format!(
             "{} < {}: {}",
@@ -204,7 +204,7 @@ fn the_compilers_comments_give_the_order_of_users_and_predecessors() {
              bb3(%8 : @owned $T): // {predecessors}\nunreachable"
         );
         let trace = common::trace(&module("() -> ()", &body), LOWER);
-        let storage = trace.journal().facts(0, trace.len()).iter().filter_map(|fact| Some([fact.node, fact.under?]));
+        let storage = trace.journal().facts(0, trace.len()).filter_map(|fact| Some([fact.node, fact.under?]));
         storage.map(|pair| pair.map(|node| trace.ir().str(trace.ir().text(node))).join(" in ")).collect::<Vec<_>>()
     };
     assert_eq!(chosen("", ""), ["%0 in %6", "%2 in %8"]);

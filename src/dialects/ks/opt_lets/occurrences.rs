@@ -15,10 +15,6 @@ use crate::ir::{Build, NodeId, NodeSet, Rewriter, Stop, Store, Sym};
 use rustc_hash::FxHashSet;
 use std::iter::successors;
 
-/// In a def with more binders than this, a first use that counts plainly gets no fact. Those tell the least, and would
-/// be a tenth of the journal.
-const FULLY_LISTED: usize = 1000;
-
 /// How often a binder is used.
 #[derive(Clone, Copy, Default)]
 pub(super) enum Count {
@@ -298,7 +294,6 @@ impl Occurrences {
             let at = |index: Option<u32>| index.map(|index| &self.uses[index as usize]);
             for this in successors(at(entry.first_use), |this| at(this.next)) {
                 let label = match this.why {
-                    Why::First if binders.len() > FULLY_LISTED => continue,
                     Why::First => first,
                     Why::OtherBranch => other_branch,
                     Why::Again => again,
