@@ -41,9 +41,8 @@ impl Syntax for Sil {
             (Kind::Function, _) if previous.is_some() => _ = out.line(0),
             (Kind::Block, Kind::Instruction) => end_label(ir, previous, out),
             (Kind::Instruction, Kind::Result) if previous.is_none() => {
-                if ir.next(child).is_some_and(|next| ir.is(next, Kind::Result)) {
-                    out.word("(");
-                }
+                let has_several = ir.next(child).is_some_and(|next| ir.is(next, Kind::Result));
+                out.word(if has_several { "(" } else { "" });
             }
             (Kind::Block | Kind::Edge, _) if previous.is_none() => _ = out.word("("),
             (Kind::Block | Kind::Edge | Kind::List, _) | (_, Kind::Result) if previous.is_some() => {

@@ -8,7 +8,7 @@ use crate::args;
 use crate::dialects::sil::node::{Value, View};
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::Convention;
-use crate::ir::{NodeId, Role, Spot};
+use crate::ir::{NodeId, Role, Spot, Sym};
 use smallvec::SmallVec;
 
 impl Lowering<'_, '_> {
@@ -135,7 +135,7 @@ impl Lowering<'_, '_> {
             self.emit_fill(Spot::Before(aggregate), operand, part)?;
         }
         let is_enum = self.rw.op(aggregate) == Op::Enum;
-        let case = self.clause(aggregate, 1);
+        let case = if is_enum { self.clause(aggregate, 1) } else { Sym::EMPTY };
         if is_enum {
             self.emit_on(
                 Spot::Before(aggregate),
