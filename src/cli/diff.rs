@@ -49,9 +49,13 @@ impl Args {
         let programs = Programs::read([&before, &after], self.dialect)?;
         let mut trace = programs.edits()?;
         let function = self.function.as_deref().map(|part| whole_name(&mut trace, part)).transpose()?;
-        let mut chapters = (0..trace.chapter_count()).map(|chapter| trace.chapter(chapter));
-        let differs = chapters
-            .any(|chapter| chapter.steps != Some(0) && function.as_ref().is_none_or(|name| name == chapter.function));
+        if let Some(name) = &function {
+            let mut chapters = (0..trace.chapter_count()).map(|chapter| trace.chapter(chapter));
+            if !chapters.any(|chapter| chapter.function == name && chapter.steps != Some(0)) {
+                trace = programs.edits_in(name)?;
+            }
+        }
+        let differs = !trace.is_empty();
 
         if self.session.is_asked_for() || is_session && differs && !self.check && self.rendering.format.is_none() {
             let origin = Origin::Diff { before, after, dialect: trace.dialect().name().to_owned() };

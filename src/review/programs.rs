@@ -48,6 +48,20 @@ impl<'a> Programs<'a> {
         compare::diff(self.dialect, old.clone(), new).context("cannot compare the two programs")
     }
 
+    /// The edits within one function, if both have it. It finds those that [`Programs::edits`] files under another.
+    pub fn edits_in(&self, name: &str) -> Result<Trace> {
+        let (dialect, [old, new]) = (self.dialect, &self.stores);
+        let find = |ir| dialect.functions(ir).into_iter().find(|&function| dialect.function_name(ir, function) == name);
+        let mut trace = Trace::new(dialect, old.clone());
+        if let Some((before, after)) = find(old).zip(find(new)) {
+            trace.record("diff", |rw| {
+                rw.enter(before);
+                compare::infer(rw, dialect, before, new, after)
+            })?;
+        }
+        Ok(trace)
+    }
+
     /// Verifies both and runs them on the same arguments, writes what that showed, and says whether all was well.
     pub fn check(&self, report: &mut Report, function: Option<&str>) -> io::Result<bool> {
         report.heading(2, &Line::of(Class::Plain, "Check"))?;

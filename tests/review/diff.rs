@@ -71,3 +71,13 @@ fn what_cannot_be_compared_is_refused() {
         assert!(output.code == 2 && output.err.contains(cause), "{}", output.err);
     }
 }
+
+#[test]
+fn a_function_is_compared_even_if_it_moves_as_a_part_of_another() {
+    let files = Files::new();
+    let [before, after] = ["lift-lets:closures=constant", "lift-lets"].map(|pipeline| {
+        files.add(pipeline, &run(&["run", "tests/review/nested-closures.flambda", "-p", pipeline], "").1)
+    });
+    let (code, text) = run(&["diff", &before, &after, "-f", "straight/73"], "");
+    assert!(code == 1 && text.contains("apply_arg/82"), "{text}");
+}
