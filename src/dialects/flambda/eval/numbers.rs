@@ -18,7 +18,9 @@ pub(super) fn comparison(name: &str) -> Option<fn(Option<Ordering>) -> bool> {
 }
 
 /// An operation on two integers of some width. None stands for a division by zero.
-fn binary(name: &str) -> Option<fn(i64, i64, u32) -> Option<i64>> {
+type Binary = fn(i64, i64, u32) -> Option<i64>;
+
+fn binary(name: &str) -> Option<Binary> {
     Some(match name {
         "+" => |a, b, _| Some(a.wrapping_add(b)),
         "-" => |a, b, _| Some(a.wrapping_sub(b)),

@@ -32,7 +32,8 @@ impl Heap<'_> {
             ("ml_output_char", &[_, byte]) => self.write(&[self.integer(byte)? as u8])?,
             ("ml_output" | "ml_output_bytes", &[_, string, start, length]) => {
                 let part = self.part(self.string(string)?, start, length)?;
-                self.write(&self.bytes[part].to_owned())?
+                let bytes = self.bytes[part].to_vec();
+                self.write(&bytes)?
             }
             ("sys_exit", &[code]) => return Err(End::Value(format!("exit code {}", self.integer(code)?)).into()),
 
@@ -76,7 +77,8 @@ impl Heap<'_> {
             }
             ("array_sub", &[array, start, length]) => {
                 let part = self.part(self.block(array)?, start, length)?;
-                self.allocate(0, &self.fields[part].to_owned(), false)?
+                let fields = self.fields[part].to_vec();
+                self.allocate(0, &fields, false)?
             }
             ("array_append", &[_, _]) => self.concatenate(args)?,
             ("array_concat", &[mut list]) => {
@@ -103,7 +105,8 @@ impl Heap<'_> {
             ("obj_tag", &[value]) if matches!(self.identity(value)?, Value::Int(_)) => Value::Int(INT_TAG),
             ("obj_tag", &[value]) => Value::Int(self.tag(value)?.into()),
             ("obj_dup", &[string]) if let Ok(span) = self.string(string) => {
-                self.new_string(&self.bytes[span].to_owned())?
+                let bytes = self.bytes[span].to_vec();
+                self.new_string(&bytes)?
             }
             ("obj_dup", &[block]) => self.duplicate(block)?,
             ("fresh_oo_id", _) => self.fresh_object_id(),
