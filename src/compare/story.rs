@@ -83,7 +83,7 @@ impl Story {
         // A statement of a block is short enough to be searched whole.
         let is_flat = ir.parent(line).is_some_and(|parent| dialect.shape(ir, parent) == Shape::Block);
         let node = if is_flat && dialect.shape(ir, line) == Shape::Statement { line } else { node };
-        Story::new(Plot::Edit { line, node, before: summary(dialect, ir, node, SEARCHED), after: None })
+        Story::new(Plot::Edit { line, node, before: own_text(ir, dialect, node), after: None })
     }
 
     pub fn movement(ir: &Store, dialect: &dyn Dialect, first: NodeId) -> Story {
@@ -115,7 +115,7 @@ impl Story {
     /// Reads what must be read under the old names.
     pub fn conclude(&mut self, ir: &Store, dialect: &dyn Dialect) {
         if let Plot::Edit { node, after, .. } = &mut self.plot {
-            *after = ir.is_live(*node).then(|| summary(dialect, ir, *node, SEARCHED));
+            *after = ir.is_live(*node).then(|| own_text(ir, dialect, *node));
         }
         let heir = self.redirected.first().and_then(|&user| ir.target(user));
         let heir = heir.filter(|&heir| self.redirected.iter().all(|&user| ir.target(user) == Some(heir)));
@@ -238,6 +238,15 @@ impl Run {
             others => format!(", with the next {}", count(others, self.noun)),
         }
     }
+}
+
+/// A node's code, but only the arguments of a block.
+fn own_text(ir: &Store, dialect: &dyn Dialect, node: NodeId) -> String {
+    if dialect.shape(ir, node) != Shape::Block {
+        return summary(dialect, ir, node, SEARCHED);
+    }
+    let arguments = ir.children(node).take_while(|&child| dialect.shape(ir, child) == Shape::Binder).take(16);
+    arguments.map(|argument| summary(dialect, ir, argument, NAMED)).collect::<Vec<_>>().join(", ")
 }
 
 /// What the program calls a function or a block, or what a statement defines.

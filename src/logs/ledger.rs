@@ -80,7 +80,10 @@ impl Ledger {
         let line = section.text.lines().next().unwrap_or_default().trim_ascii_end();
         match (self.format.banner)(line) {
             Some(banner) => self.section(&banner, section)?,
-            None => self.hear(section.text),
+            None => {
+                let lines = section.text.split_inclusive('\n').filter(|line| !(self.format.is_routine)(line));
+                self.hear(&lines.collect::<String>());
+            }
         }
         if section.is_last {
             self.end();

@@ -20,48 +20,48 @@ impl Log {
                 entry.pass
             );
         };
-        let [before, after] = self.programs(chapter)?;
-        let (input, expected) = (parse(dialect, &before)?, parse(dialect, &after)?);
 
-        // The compiler may be one from before a change upstream, which an option stands for.
+        // The pass may need what other functions show of a type. And the compiler may be one from before a change
+        // upstream, which an option stands for.
         let mut first = None;
-        for planned in variants(Planned::new(pass)) {
-            let mut trace = Trace::new(dialect, input.clone());
-            trace.run(&Pipeline(vec![planned.clone()]), &[], &AtomicBool::new(false));
-            let steps = count(trace.len(), "step");
-            let verdict = match (trace.stopped(), compare::diff(dialect, trace.ir().clone(), &expected)?.len()) {
-                (Some(stopped), _) => stopped,
-                (None, 0) => {
-                    return Ok((trace, format!("{planned} takes {steps}, and agrees with the compiler's next dump")));
-                }
-                (None, edits) => {
-                    format!(
-                        "{planned} takes {steps}, and differs from the compiler's next dump by {}",
-                        count(edits, "edit")
-                    )
-                }
-            };
-            first.get_or_insert((trace, verdict));
+        for units in self.scopes(entry.unit as usize) {
+            let [before, after] = self.programs(chapter, &units)?;
+            let (input, expected) = (parse(dialect, &before)?, parse(dialect, &after)?);
+            for planned in variants(Planned::new(pass)) {
+                let mut trace = Trace::new(dialect, input.clone());
+                trace.run(&Pipeline(vec![planned.clone()]), &[], &AtomicBool::new(false));
+                let did = format!("{planned} takes {}", count(trace.len(), "step"));
+                let verdict = match (trace.stopped(), compare::diff(dialect, trace.ir().clone(), &expected)?.len()) {
+                    (Some(stopped), _) => stopped,
+                    (None, 0) => return Ok((trace, format!("{did}, and agrees with the compiler's next dump"))),
+                    (None, edits) => {
+                        format!("{did}, and differs from the compiler's next dump by {}", count(edits, "edit"))
+                    }
+                };
+                first.get_or_insert((trace, verdict));
+            }
         }
         first.context("the pass has no variant")
     }
 
-    /// The program before a chapter and after it: its function with the module's declarations, or the whole module.
-    fn programs(&self, chapter: usize) -> Result<[String; 2]> {
+    /// The sets of units to run a pass on: a function with its module's declarations, and then the whole module.
+    fn scopes(&self, unit: usize) -> Vec<Vec<usize>> {
+        let is_module = |&other: &usize| self.units[other].0.name.is_empty();
+        let module = (0..=unit).rfind(is_module).unwrap_or(0);
+        let functions = (module + 1..self.units.len()).take_while(|other| !is_module(other));
+        let whole = std::iter::once(module).chain(functions).collect();
+        if unit == module { vec![whole] } else { vec![vec![module, unit], whole] }
+    }
+
+    /// The program that some units make before a chapter's pass, and after it.
+    fn programs(&self, chapter: usize, units: &[usize]) -> Result<[String; 2]> {
         let entry = &self.entries[chapter];
         let is_same_run =
             |&other: &usize| self.entries[other].run == entry.run && self.entries[other].pass == entry.pass;
         let start = (0..=chapter).rev().take_while(is_same_run).last().unwrap_or(chapter);
         let end = (chapter..self.entries.len()).take_while(is_same_run).count() + chapter;
-        let unit = entry.unit as usize;
-        let units = match self.units[unit].0.name.is_empty() {
-            true => (unit..self.units.len())
-                .take_while(|&other| other == unit || !self.units[other].0.name.is_empty())
-                .collect(),
-            false => vec![0, unit],
-        };
         let program = |time: usize| units.iter().map(|&unit| self.text_before(unit, time)).collect::<Result<String>>();
-        if self.text_before(unit, start)?.is_empty() {
+        if self.text_before(entry.unit as usize, start)?.is_empty() {
             bail!("the log does not hold what {} was given; dump before the pass too", entry.pass);
         }
         Ok([program(start)?, program(end)?])

@@ -1,7 +1,7 @@
 //! A step as a report shows it: only the rows near its changes.
 
 use super::{Line, Marks, Row, Side, StepView, ViewOptions, precedes};
-use crate::ir::{Change, ChangeKind, NodeId, summary};
+use crate::ir::{Change, ChangeKind, NodeId, Shape, summary};
 use crate::timeline::Span;
 use rustc_hash::FxHashSet;
 
@@ -41,6 +41,8 @@ pub fn hunks(span: Span, subject: Option<NodeId>, options: ViewOptions, context:
     let marks = Marks::new(&span);
     let mut view = StepView::new(span, &marks, options);
     let fallback = subject.filter(|&node| marks.sites().is_empty() && span.after.is_live(node));
+    // Nearby marks join a hunk, so it looks further than it shows, unless all marks stand together.
+    let reach = if stand_together(&span, &marks) { context } else { 2 * context + 1 };
     let mut shown = FxHashSet::default();
     let mut found: Vec<(Option<NodeId>, Hunk)> = Vec::new();
     let mut is_cut = false;
@@ -55,11 +57,13 @@ pub fn hunks(span: Span, subject: Option<NodeId>, options: ViewOptions, context:
         let place = view.place_of(side, node);
         let is_new = |row: &Row| heads(row).all(|head| !shown.contains(&head));
         let (mut up, mut down) = (place, place);
-        let (mut rows, _) = gather(std::iter::from_fn(|| view.prev(&mut up).filter(is_new)), context, budget / 2);
+        let (mut rows, _) =
+            gather(std::iter::from_fn(|| view.prev(&mut up).filter(is_new)), context, reach, budget / 2);
         rows.reverse();
         rows.extend(view.next(&mut down));
         let room = budget.saturating_sub(rows.len());
-        let (below, is_short) = gather(std::iter::from_fn(|| view.next(&mut down).filter(is_new)), context, room);
+        let (below, is_short) =
+            gather(std::iter::from_fn(|| view.next(&mut down).filter(is_new)), context, reach, room);
         rows.extend(below);
         is_cut |= is_short;
         budget = budget.saturating_sub(rows.len());
@@ -73,12 +77,33 @@ pub fn hunks(span: Span, subject: Option<NodeId>, options: ViewOptions, context:
     Hunks { hunks: found.into_iter().map(|(_, hunk)| hunk).collect(), is_cut }
 }
 
+/// Whether a span only changes one line, or only adds or removes neighbouring lines.
+fn stand_together(span: &Span, marks: &Marks) -> bool {
+    let is_plain = |change: &Change| !matches!(change.kind, ChangeKind::Moved | ChangeKind::Noted);
+    let line = |&(side, node): &(Side, NodeId)| {
+        let ir = side.of(span);
+        ir.ancestors(node).take(4).find(|&node| span.dialect.layout(ir, node).own_line)
+    };
+    let follows = |pair: &[(Side, NodeId)]| {
+        let ((side, first), (other_side, second)) = (pair[0], pair[1]);
+        (side == other_side && side.of(span).next(first) == Some(second))
+            || (line(&pair[0]).is_some() && line(&pair[0]) == line(&pair[1]))
+    };
+    let is_flat = |&(side, node): &(Side, NodeId)| {
+        let ir = side.of(span);
+        ir.ancestors(node).take(4).any(|node| span.dialect.shape(ir, node) == Shape::Block)
+    };
+    span.changes.iter().all(is_plain)
+        && marks.sites().windows(2).all(follows)
+        && marks.sites().first().is_some_and(is_flat)
+}
+
 fn heads(row: &Row) -> impl Iterator<Item = (Side, super::reader::Head)> {
     [Side::Before, Side::After].into_iter().filter_map(|side| Some((side, row.side(side)?.head)))
 }
 
 /// Takes rows until the marked ones end, and says whether the budget ended first.
-fn gather(source: impl Iterator<Item = Row>, context: usize, budget: usize) -> (Vec<Row>, bool) {
+fn gather(source: impl Iterator<Item = Row>, context: usize, reach: usize, budget: usize) -> (Vec<Row>, bool) {
     let (mut rows, mut quiet) = (Vec::new(), 0);
     let mut is_short = false;
     for row in source {
@@ -88,7 +113,7 @@ fn gather(source: impl Iterator<Item = Row>, context: usize, budget: usize) -> (
         }
         quiet = if row.is_marked() { 0 } else { quiet + 1 };
         rows.push(row);
-        if quiet > 2 * context {
+        if quiet >= reach.max(1) {
             break;
         }
     }

@@ -10,6 +10,8 @@ use std::sync::Arc;
 const ANCESTORS: usize = 192;
 /// The bytes of a line that are shown.
 const LONGEST_LINE: usize = 4000;
+/// The pieces that most lines stay within.
+const USUAL_PIECES: usize = 20;
 /// The bytes that stand for moved code at the place that it left.
 const ORIGIN_WIDTH: usize = 72;
 
@@ -91,6 +93,7 @@ impl Code {
     /// The line with its margin, indented as if `left` were column 0.
     pub fn flatten(&self, left: i32, ascii: bool) -> Line {
         let mut line = self.margin(ascii);
+        line.pieces.reserve_exact(self.line.pieces.len() + 1);
         line.push(Class::Plain, &" ".repeat((self.indent - left).clamp(0, 120) as usize));
         line.pieces.extend_from_slice(&self.line.pieces);
         line
@@ -180,6 +183,7 @@ impl<'a> Reader<'a> {
             return None;
         }
         let mut code = Code { gutter: None, indent: at.level, line: Line::default(), head };
+        code.line.pieces.reserve(USUAL_PIECES);
         let mut length = 0;
         loop {
             let event = at.head.event;
@@ -187,6 +191,7 @@ impl<'a> Reader<'a> {
             let out = std::mem::take(&mut self.out);
             let mut nth = 0;
             let mut ended = false;
+            let mut marked = None;
             for token in out.tokens() {
                 match token {
                     Token::Break(deeper) => {
@@ -201,7 +206,8 @@ impl<'a> Reader<'a> {
                     Token::Text(kind, range) if nth >= at.head.nth && length <= LONGEST_LINE => {
                         let text = &out.text()[range.clone()];
                         let text = &text[..text.ceil_char_boundary(LONGEST_LINE + 1 - length)];
-                        self.add(&mut code, event, kind, text);
+                        let marked = *marked.get_or_insert_with(|| self.mark(event.owner(self.ir)));
+                        self.add(&mut code, event, marked, kind, text);
                         length += text.len();
                     }
                     Token::Text(..) => {}
@@ -355,14 +361,15 @@ impl Reader<'_> {
         stated.map(own).or(cover).or_else(|| renamed().or_else(noted).map(own))
     }
 
-    fn add(&mut self, code: &mut Code, event: Event, kind: &str, text: &str) {
+    fn add(&mut self, code: &mut Code, event: Event, marked: Option<(Mark, NodeId)>, kind: &str, text: &str) {
         let node = event.owner(self.ir);
-        let marked = self.mark(node);
         let class = if kind.is_empty() { Class::Ghost } else { self.highlights.class(kind) };
-        let is_blank = text.trim_start().is_empty();
         // A bracket that closes marked code does not make its line a changed one, nor does what parts two children.
-        let counts = !is_blank && (matches!(event, Event::Open(_)) || code.head.event == event || has_word(text));
-        if let Some((mark, top)) = marked.filter(|_| counts)
+        let counts = || {
+            !text.trim_start().is_empty()
+                && (matches!(event, Event::Open(_)) || code.head.event == event || has_word(text))
+        };
+        if let Some((mark, top)) = marked.filter(|_| counts())
             && code.gutter.is_none_or(|gutter| weight(mark) > weight(gutter.mark))
         {
             code.gutter =

@@ -12,6 +12,7 @@ pub(super) static LLVM: Format = Format {
     dialect: "llvm",
     splitter: || Box::new(Bodies::new()),
     fingerprint: llvm::fingerprint,
+    is_routine,
     nests: false,
     unmixed: "compile one file at a time on one thread; for rustc, add -Ccodegen-units=1",
     counterpart: |_| None,
@@ -177,7 +178,6 @@ fn globals(module: &str) -> &str {
     &module[start..after.map_or(module.len(), |line| offset_in(module, line))]
 }
 
-/// Whether a line outside the functions is IR or a pass manager's trace, and so no remark.
 fn is_routine(line: &str) -> bool {
     const STARTS: [&str; 13] = [
         "declare ",

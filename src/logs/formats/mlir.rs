@@ -12,6 +12,7 @@ pub(super) static MLIR: Format = Format {
     dialect: "mlir",
     splitter: || Box::new(split),
     fingerprint: trimmed_hash,
+    is_routine: |_| false,
     nests: true,
     unmixed: "add -mlir-disable-threading",
     counterpart: |_| None,

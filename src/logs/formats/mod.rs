@@ -43,6 +43,8 @@ pub(super) struct Format {
     pub splitter: fn() -> Box<dyn Splitter>,
     /// A hash that leaves out the cheaply recognised parts of a piece that mean nothing.
     pub fingerprint: fn(&str) -> u64,
+    /// Whether a line between the pieces is IR or a pass manager's trace, and so no remark.
+    pub is_routine: fn(&str) -> bool,
     /// Whether a pass can run other passes, whose dumps then come between its own two.
     pub nests: bool,
     /// How to keep dumps from running into each other.

@@ -10,6 +10,7 @@ pub(super) static OCAML: Format = Format {
     dialect: "flambda",
     splitter: || Box::new(Programs::default()),
     fingerprint: trimmed_hash,
+    is_routine: |_| false,
     nests: false,
     unmixed: "compile one file at a time",
     counterpart: |pass| pass.starts_with("lift_lets").then_some("lift-lets"),

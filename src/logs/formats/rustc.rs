@@ -10,6 +10,7 @@ pub(in crate::logs) static RUSTC: Format = Format {
     dialect: "mir",
     splitter: || Box::new(split),
     fingerprint: trimmed_hash,
+    is_routine: |_| false,
     nests: false,
     unmixed: "remove the folder and compile again",
     counterpart: |_| None,

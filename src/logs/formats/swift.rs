@@ -10,6 +10,7 @@ pub(super) static SWIFT: Format = Format {
     dialect: "sil",
     splitter: || Box::new(split),
     fingerprint: trimmed_hash,
+    is_routine: is_trace,
     nests: false,
     unmixed: "compile one file at a time, or add -wmo",
     counterpart: |pass| (pass == "AddressLowering").then_some("address-lowering"),

@@ -2,9 +2,8 @@
 
 pub(in crate::logs) use super::cut::name_end;
 use super::cut::{Cut, digits_end};
-use super::{Line, Lines, assigned, first_word, is_sized, offset_in};
+use super::{Line, Lines, assigned, first_word, is_number, is_sized, offset_in};
 use crate::dialects::parsing::resembles;
-
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub(in crate::logs) const ATTRIBUTES: &str = "; Function Attrs:";
@@ -16,7 +15,10 @@ pub(in crate::logs) static LLVM: Lines = Lines {
     classify,
     cut,
     opcode,
-    is_type: |word| is_sized(word, &["i"]) || matches!(word, "ptr" | "void" | "float" | "double" | "half" | "label"),
+    is_type: |word| {
+        word.strip_prefix('i').is_some_and(is_number)
+            || matches!(word, "ptr" | "void" | "float" | "double" | "half" | "label")
+    },
     comment: ";",
     sigils: ("", "%"),
     reference: |name| name,

@@ -3,6 +3,7 @@
 use super::cut::{HOLE, is_word_byte, name_end, run_end, string_end, word_end};
 use super::{Kind, Lines};
 use crate::ir::{Layout, NodeId, Printer, Store, Sym, Syntax};
+use compact_str::CompactString;
 
 /// Whether a node fills a hole of its parent's template.
 fn fills_hole(ir: &Store, node: NodeId) -> bool {
@@ -27,9 +28,11 @@ impl Lines {
         }
         let shown = Some(ir.note(node)).filter(|&note| out.details() && note != Sym::EMPTY);
         let holes_before = std::iter::successors(child, |&child| ir.prev(child)).count();
-        let parts = ir.str(shown.unwrap_or(ir.extra(node))).split(HOLE).skip(holes_before);
+        let template = ir.str(shown.unwrap_or(ir.extra(node)));
+        let ends = memchr::memchr_iter(HOLE as u8, template.as_bytes()).chain([template.len()]);
+        let parts = ends.scan(0, |start, end| Some(std::mem::replace(start, end + 1)..end)).skip(holes_before);
         for part in parts.take(if is_last { usize::MAX } else { 1 }) {
-            self.tokens(part, if kind == Kind::Block { "" } else { ir.str(ir.text(node)) }, out);
+            self.tokens(&template[part], if kind == Kind::Block { "" } else { ir.str(ir.text(node)) }, out);
         }
         if is_last && kind == Kind::Block && shown.is_none() && self.has_label(ir, node) {
             out.token("punctuation", if self.braced_blocks { ": {" } else { ":" });
@@ -45,7 +48,7 @@ impl Lines {
                     continue;
                 }
                 b' ' | b'\t' => (" ", run_end(text, 0, |byte| byte == b' ' || byte == b'\t')),
-                _ if text.starts_with(self.comment) => ("comment", text.find('\n').unwrap_or(text.len())),
+                b';' | b'/' if text.starts_with(self.comment) => ("comment", text.find('\n').unwrap_or(text.len())),
                 b'"' => {
                     let end = string_end(text, 0).min(text.find('\n').unwrap_or(text.len()));
                     (if text[..end].trim_matches('"') == opcode { "opcode" } else { "string" }, end)
@@ -62,6 +65,8 @@ impl Lines {
                 },
                 _ => ("punctuation", 1),
             };
+            // Blanks go with the token before them, which halves the number of tokens.
+            let end = run_end(text, end, |byte| byte == b' ');
             out.token(kind, &text[..end]);
             text = &text[end..];
         }
@@ -88,7 +93,7 @@ impl Syntax for Lines {
     fn open(&self, ir: &Store, node: NodeId, out: &mut Printer) {
         let name = ir.str(ir.name(node));
         let mut label = |sigil: &str, name: &str| {
-            out.token("label", &[sigil, name].concat());
+            out.token("label", &CompactString::from_iter([sigil, name]));
         };
         match Kind::of(ir, node) {
             Kind::Block if self.has_label(ir, node) => label(self.sigils.0, name),
