@@ -3,6 +3,7 @@
 use super::archive::Archive;
 use super::formats::{Format, RUSTC};
 use super::index::{self, Effect, Entry, News, Unit};
+use super::lines;
 use super::replay::Replay;
 use super::scan::{self, Window};
 use super::sweep::{Stretch, Sweep};
@@ -64,7 +65,7 @@ impl Log {
     }
 
     fn start(name: &str, format: &'static Format, window: Window, file: Option<File>) -> Result<Log> {
-        let dialect = dialects::named(format.dialect)?;
+        let dialect = lines::for_dumps(dialects::named(format.dialect)?);
         let total = file.as_ref().and_then(|file| Some(file.metadata().ok()?.len()));
         let archive = Arc::new(Archive::new(file));
         let input = Entry { run: 0, unit: 0, pass: "input".into(), effect: Effect::Nothing, remarks: "".into() };

@@ -68,7 +68,7 @@ pub(super) fn parse(dialect: &dyn Dialect, text: &str) -> Result<Store> {
     if text.is_empty() {
         return Ok(empty(dialect));
     }
-    dialect.parse_dump(text).map_err(|error| {
+    dialect.parse(text).map_err(|error| {
         let line = text[..text.floor_char_boundary(error.offset)].matches('\n').count() + 1;
         anyhow!("{}, on line {line} of the function", error.message)
     })

@@ -365,10 +365,8 @@ impl Reader<'_> {
         let node = event.owner(self.ir);
         let class = if kind.is_empty() { Class::Ghost } else { self.highlights.class(kind) };
         // A bracket that closes marked code does not make its line a changed one, nor does what parts two children.
-        let counts = || {
-            !text.trim_start().is_empty()
-                && (matches!(event, Event::Open(_)) || code.head.event == event || has_word(text))
-        };
+        let is_blank = || text.trim_start().is_empty();
+        let counts = || !is_blank() && (matches!(event, Event::Open(_)) || code.head.event == event || has_word(text));
         if let Some((mark, top)) = marked.filter(|_| counts())
             && code.gutter.is_none_or(|gutter| weight(mark) > weight(gutter.mark))
         {
@@ -377,8 +375,9 @@ impl Reader<'_> {
         }
         let piece = code.line.push(class, text);
         // Pointing at a construct tints its name, and leaves its brackets and types alone.
-        let is_tinted =
-            |mark: &Mark| mark.kind != ChangeKind::Noted || !(is_blank || matches!(class, Class::Faint | Class::Type));
+        let is_tinted = |mark: &Mark| {
+            mark.kind != ChangeKind::Noted || !(is_blank() || matches!(class, Class::Faint | Class::Type))
+        };
         (piece.mark, piece.node) = (marked.map(|(mark, _)| mark).filter(is_tinted), Some(node));
     }
 

@@ -107,10 +107,6 @@ impl Dialect for Lines {
         read::read(self, text)
     }
 
-    fn parse_dump(&self, text: &str) -> Result<Store, ParseError> {
-        read::read(if self.name == LLVM.name { &llvm::DUMPED } else { self }, text)
-    }
-
     fn shape(&self, ir: &Store, node: NodeId) -> Shape {
         match Kind::of(ir, node) {
             Kind::Module => Shape::Sequence,
@@ -137,6 +133,11 @@ impl Dialect for Lines {
         let targets = std::iter::successors(Some(line), next).filter_map(|node| ir.target(node));
         targets.filter(|&target| Kind::of(ir, target) == Kind::Block).collect()
     }
+}
+
+/// The dialect in which to read a log's dumps of an IR.
+pub(super) fn for_dumps(dialect: &'static dyn Dialect) -> &'static dyn Dialect {
+    if dialect.name() == LLVM.name { &llvm::DUMPED } else { dialect }
 }
 
 /// Where a slice of `text` starts in it.
