@@ -1,7 +1,8 @@
 //! Deciding which old node is which new node.
 //!
 //! The strongest evidence goes first: a function's name, code that occurs once on each side, a place between nodes
-//! that are paired already, and being used by the same code. No name of a value or a block is ever read. The pairs
+//! that are paired already, and being used by the same code. No name of a value or a block is read, since
+//! those may be mere numbers; the name of a let binding is the last resort. The pairs
 //! only decide how well the edits read: any pairing gives edits that lead to the new program.
 
 use super::align;
@@ -311,7 +312,11 @@ impl Matching {
             Clue::Outline => match entry.class {
                 Class::Block | Class::Binder | Class::Use => Some(entry.class as u64),
                 Class::Statement if entry.in_block => Some(entry.opcode.into()),
-                Class::Statement | Class::Function => None,
+                Class::Statement => {
+                    parts.take(1).find(|part| part.class == Class::Binder).map(|binder| binder.opcode.into())
+                }
+                Class::Function => None,
+                Class::Other if entry.is_item => Some(entry.opcode.into()),
                 Class::Sequence | Class::Other => Some(entry.label),
             },
         }

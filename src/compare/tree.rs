@@ -38,7 +38,7 @@ pub(super) struct Entry {
     /// Whether it is an item of a list, which can come and go alone. Any other node is a part that its parent needs.
     pub is_item: bool,
     pub in_block: bool,
-    /// Its text, unless that is a name.
+    /// Its text, unless that is the name of a use or of something in a block.
     pub opcode: u32,
     /// The node alone.
     pub label: u64,
@@ -173,6 +173,9 @@ impl Tree {
             if !entry.is_named() {
                 let text = hash(ir, ir.name(entry.id));
                 (entry.opcode, entry.label) = (text as u32, mix(entry.label, text));
+            }
+            if entry.class == Class::Binder && !entry.in_block {
+                entry.opcode = hash(ir, ir.text(entry.id)) as u32;
             }
             entry.form = mix(entry.form, entry.label);
             let (parent, form) = (entry.parent, entry.form);

@@ -217,8 +217,11 @@ impl Ledger {
         };
         let (hidden, loop_passes) = match (piece.is_loop, effect, &culprit) {
             (true, Effect::Loop(_), Some((pass, _))) => {
+                let inner =
+                    track.loop_passes.iter().filter(|inner| track.has_widened && fragment::edits_outside(inner));
+                let hidden = track.hidden.iter().chain(inner).cloned().collect();
                 remember(&mut track.loop_passes, pass);
-                (track.hidden.clone(), Vec::new())
+                (hidden, Vec::new())
             }
             (true, ..) => Default::default(),
             (false, ..) => (take(&mut track.hidden), take(&mut track.loop_passes)),

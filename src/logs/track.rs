@@ -20,6 +20,8 @@ pub(super) struct Track {
     fingerprint: Option<u64>,
     /// The fingerprints of blocks that are known to be current, once a loop has been dumped.
     blocks: Option<FxHashSet<u64>>,
+    /// Whether the last loop that was news holds the changed loop before it, and so shows that one's surroundings.
+    pub has_widened: bool,
     pub is_seen: bool,
     pub is_present: bool,
     /// The position of the last banner whose dump held it.
@@ -60,6 +62,8 @@ impl Track {
                 self.blocks = Some(known);
                 return Ok(Effect::Nothing);
             }
+            let holds_known = blocks.len() > known.len() && 2 * known.intersection(&blocks).count() > known.len();
+            self.has_widened = holds_known && self.fingerprint.is_none();
             (self.blocks, self.fingerprint) = (Some(blocks), None);
             let bare = || fragment::place(&format!("{}}}\n", llvm::bare_header(&piece.name)), &piece.text, true);
             return Ok(if was_seen { Effect::Loop(keep()?) } else { Effect::First(archive.keep(&bare(), None)?) });

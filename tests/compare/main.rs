@@ -89,6 +89,14 @@ fn a_removed_duplicate_takes_its_uses_along() {
     assert_eq!(steps_between(&twice, &LOOP.replace("%i, %square", "%square, %square")), ["removed %again"]);
 }
 
+#[test]
+fn an_edit_inside_moved_code_is_a_step_of_its_own() {
+    let program = |bindings: &str| format!("effect (let ({bindings}) b/2)\nEnd camlA\n");
+    let old = program("b/2 *(let (a/1 *(let (x/3 Const(1) y/4 (-<> x/3 x/3)) y/4)) a/1)");
+    let new = program("a/1 *(let (x/3 Const(2) y/4 (-<> x/3 x/3)) y/4) b/2 *a/1");
+    assert_eq!(steps_between(&old, &new), ["moved a/1", "replaced x/3"]);
+}
+
 /// Each built-in program, and some states on its way through its passes.
 fn states() -> Vec<(String, Program)> {
     let mut states = Vec::new();

@@ -92,6 +92,37 @@ fn a_loop_is_placed_into_its_function() {
 }
 
 #[test]
+fn an_outer_loop_shares_the_blame_for_what_it_shows_around_an_inner_one() {
+    let block = |name: &str, call: &str, targets: &str| format!("{name}:\n  call void @{call}()\n  br {targets}\n\n");
+    let outer = |call| block("outer", call, "label %inner");
+    let inner = |call| block("inner", call, "i1 %c, label %inner, label %latch");
+    let (entry, latch) = (block("entry", "e", "label %outer"), block("latch", "l", "i1 %c, label %outer, label %exit"));
+    let exit = "exit:\n  ret void\n";
+    let text = [
+        dump(
+            "After A on f",
+            &format!("define void @f(i1 %c) {{\n{entry}{}{}{latch}{exit}}}\n", outer("o"), inner("i")),
+        ),
+        dump(
+            "After LoopRotatePass on loop %inner in function f",
+            &format!("; Preheader:\n{}; Loop:\n{}; Exit blocks\n{latch}", outer("o"), inner("j")),
+        ),
+        dump(
+            "After B on loop %outer in function f",
+            &format!("; Preheader:\n{entry}; Loop:\n{}{}{latch}; Exit blocks\n{exit}", outer("p"), inner("j")),
+        ),
+    ];
+    assert_eq!(changed(&mut *log(&text.concat())), ["2 LoopRotatePass f", "3 LoopRotatePass or B f"]);
+}
+
+#[test]
+fn reading_ahead_gives_the_same_steps() {
+    let mut ahead = log(EXAMPLE);
+    ahead.read_ahead();
+    assert_eq!(edits(&mut *ahead), edits(&mut *log(EXAMPLE)));
+}
+
+#[test]
 fn names_are_demangled_and_found_in_either_form() {
     let names = ["_ZN5GuardC1Ei", "_ZN5GuardC2Ei", "_ZN5total6weight17h5c35adde63ddd4c5E"];
     let log = log(&names.map(|name| dump(&format!("After A on {name}"), &function(name, 1))).concat());

@@ -60,6 +60,11 @@ pub(super) fn is_loop_pass(pass: &str) -> bool {
     pass.contains("Loop")
 }
 
+/// Whether a loop pass may change code beyond its loop's preheader and exits.
+pub(super) fn edits_outside(pass: &str) -> bool {
+    builds_outside(pass) || pass.contains("IndVar")
+}
+
 /// Whether a loop pass builds blocks in front of the preheader, where its dump does not show them.
 pub(super) fn builds_outside(pass: &str) -> bool {
     ["Rotate", "nswitch", "Unroll"].iter().any(|word| pass.contains(word))

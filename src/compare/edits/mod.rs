@@ -4,6 +4,9 @@
 //! What is dead goes when the walk leaves its function. Items come and go one run at a time. Parts cannot: a step stays
 //! open while a node lacks a part, or while code that survives is out of the tree.
 
+mod moving;
+mod spelling;
+
 use super::align;
 use super::matching::Matching;
 use super::story::Story;
@@ -21,6 +24,8 @@ struct Fate {
     is_stranded: bool,
     /// It has lost a part.
     has_hole: bool,
+    /// It was edited as soon as it lost one, before the walk came to it.
+    is_mended: bool,
     /// It is dead, and used by dead code elsewhere.
     is_needed: bool,
 }
@@ -42,6 +47,7 @@ pub(super) struct Editor<'a, 'r> {
     graves: FxHashMap<Ix, Ix>,
     /// The number of stranded nodes and holes.
     debts: usize,
+    holes: Vec<Ix>,
     evicted: Vec<NodeId>,
     /// Uses of new definitions that are not made yet.
     forward: FxHashMap<Ix, Vec<NodeId>>,
@@ -77,6 +83,7 @@ impl<'a, 'r> Editor<'a, 'r> {
             fates: vec![Fate::default(); old.len() as usize],
             graves: FxHashMap::default(),
             debts: 0,
+            holes: Vec::new(),
             evicted: Vec::new(),
             forward: FxHashMap::default(),
             orphans: FxHashMap::default(),
@@ -126,7 +133,8 @@ impl<'a, 'r> Editor<'a, 'r> {
             if self.placed[at as usize].is_none() {
                 if new[at].is_item { self.place_items(at)? } else { self.edit(new[at].parent)? }
             }
-            if new[at].is_free() {
+            self.mend_holes(at)?;
+            if new[at].is_free() || self.fates[new[at].partner as usize].is_mended {
                 continue;
             }
             if new[at].class == Class::Function && new[at].scope == 0 {
@@ -286,152 +294,6 @@ impl<'a, 'r> Editor<'a, 'r> {
         std::iter::successors(start, |&at| old.next(at)).take_while(fits).collect()
     }
 
-    /// Whether an old node is still in the tree, and holds nothing that survives.
-    fn is_dead(&self, top: Ix) -> bool {
-        let is_empty = || self.remains(top).iter().all(|&at| self.old[at].is_free());
-        self.old[top].is_free() && !self.fates[top as usize].has_left && is_empty()
-    }
-
-    /// What is still under an old node, without what is under the survivors.
-    fn remains(&self, top: Ix) -> Vec<Ix> {
-        let (mut found, mut at) = (Vec::new(), top);
-        while at < self.old[top].end {
-            let has_left = self.fates[at as usize].has_left;
-            found.extend((!has_left).then_some(at));
-            at = if has_left || !self.old[at].is_free() { self.old[at].end } else { at + 1 };
-        }
-        found
-    }
-
-    /// Puts a new node at a spot: its partner if it has one, else a copy, into which the partners below it move.
-    fn place(&mut self, top: Ix, spot: Spot) -> NodeId {
-        let (new, mut at) = (self.new, top);
-        while at < new[top].end {
-            let spot = if at == top { spot } else { Spot::Last(self.made(new[at].parent)) };
-            let node = self.id(at).unwrap_or_else(|| self.rw.make(self.new_ir.kind(new[at].id), Sym::EMPTY));
-            self.placed[at as usize] = Some(node);
-            if new[at].is_free() {
-                self.rw.put(node, spot);
-                self.fill(at, node);
-                for user in self.forward.remove(&at).unwrap_or_default() {
-                    self.rw.link(user, node);
-                }
-                at += 1;
-            } else {
-                self.fetch(at, top, spot);
-                at = new[at].end;
-            }
-        }
-        self.made(top)
-    }
-
-    /// Moves the partner of `at`, which is `top` or is wrapped in it.
-    fn fetch(&mut self, at: Ix, top: Ix, spot: Spot) {
-        let (old, new, was) = (self.old, self.new, self.new[at].partner);
-        let (node, source) = (old[was].id, old[was].parent);
-        let home = new[new[top].parent].partner;
-        let is_wrapped = at != top && new[top].class != Class::Block && source == home;
-        let is_unwrapped =
-            !old[was].is_item && self.graves.get(&source).is_some_and(|&grave| old[grave].parent == home);
-        if !is_wrapped && !is_unwrapped {
-            self.rw.state(ChangeKind::Moved, node);
-        }
-        self.rw.put(node, spot);
-        self.fates[was as usize].has_left = true;
-        if std::mem::take(&mut self.fates[was as usize].is_stranded) {
-            self.debts -= 1;
-            return;
-        }
-        // A dead sequence goes with its last item.
-        let is_emptied =
-            || old[source].class == Class::Sequence && self.rw.first(old[source].id) == self.rw.last(old[source].id);
-        match self.graves.get(&source).copied() {
-            Some(_) if old[was].is_item && !is_emptied() => {}
-            Some(grave) if old[grave].is_item => {
-                self.evict(grave);
-                self.rw.state(ChangeKind::Removed, old[grave].id);
-            }
-            Some(grave) => self.leave_hole(old[grave].parent),
-            None if old[was].is_item => {}
-            None => self.leave_hole(source),
-        }
-    }
-
-    fn leave_hole(&mut self, at: Ix) {
-        self.debts += usize::from(!std::mem::replace(&mut self.fates[at as usize].has_hole, true));
-    }
-
-    /// Takes an old node out of the tree. What is dead in it is discarded when the step closes.
-    fn evict(&mut self, top: Ix) {
-        for at in self.remains(top) {
-            if !self.old[at].is_free() {
-                self.fates[at as usize].is_stranded = true;
-                self.debts += 1;
-                continue;
-            }
-            self.fates[at as usize].has_left = true;
-            for user in self.orphans.remove(&at).unwrap_or_default() {
-                let node = self.made(user);
-                self.refer(user, node);
-                self.rw.state(ChangeKind::Replaced, node);
-                self.story().redirected(node);
-            }
-        }
-        self.rw.detach(self.old[top].id);
-        self.evicted.extend(self.old[top].is_free().then_some(self.old[top].id));
-    }
-
-    /// Gives a node the strings and the target of a new one. A paired definition keeps its name for now.
-    fn fill(&mut self, at: Ix, node: NodeId) {
-        let (entry, ir) = (&self.new[at], self.new_ir);
-        let [extra, note] = [ir.extra(entry.id), ir.note(entry.id)].map(|sym| self.import(sym));
-        if self.rw.extra(node) != extra {
-            self.rw.set_extra(node, extra);
-        }
-        if self.rw.note(node) != note {
-            self.rw.set_note(node, note);
-        }
-        if entry.target != NONE {
-            self.refer(at, node);
-        } else if entry.is_free() || !entry.is_named() {
-            let text = if entry.is_named() { self.interim_name(at) } else { self.import(ir.name(entry.id)) };
-            self.rw.set_text(node, text);
-        }
-    }
-
-    fn refer(&mut self, at: Ix, node: NodeId) {
-        let target = self.new[at].target;
-        let name = match self.id(target) {
-            Some(target) => {
-                self.rw.link(node, target);
-                self.rw.text(target)
-            }
-            None => {
-                self.rw.unlink(node);
-                self.forward.entry(target).or_default().push(node);
-                self.interim_name(target)
-            }
-        };
-        self.rw.set_text(node, name);
-    }
-
-    fn import(&mut self, sym: Sym) -> Sym {
-        if sym == Sym::EMPTY { sym } else { self.rw.intern(self.new_ir.str(sym)) }
-    }
-
-    /// Old names last until the final step, so a new definition whose name is in use gets a prime meanwhile.
-    fn interim_name(&mut self, at: Ix) -> Sym {
-        let (old, name) = (self.old, self.import(self.new_ir.text(self.new[at].id)));
-        let taken = self.taken.get_or_insert_with(|| {
-            let definitions = old.all().filter(|&at| matches!(old[at].class, Class::Binder | Class::Block));
-            definitions.map(|at| (old[at].scope, self.rw.text(old[at].id))).collect()
-        });
-        if name == Sym::EMPTY || !taken.contains(&(self.new[self.new[at].scope].partner, name)) {
-            return name;
-        }
-        self.rw.intern(&format!("{}'", self.rw.str(name)))
-    }
-
     /// Redirects the uses that waited for their definitions, and removes what is dead in a stretch of the old tree.
     fn finish(&mut self, postponed: &mut Vec<Ix>, stretch: Range<Ix>) -> Result<(), Stop> {
         postponed.drain(..).try_for_each(|at| self.edit(at))?;
@@ -489,26 +351,6 @@ impl<'a, 'r> Editor<'a, 'r> {
         }
         self.rw.set_mid_rewrite(!is_last);
         story.record(self.rw, self.dialect, self.by_function)
-    }
-
-    fn take_new_names(&mut self) {
-        for at in self.new.all() {
-            let (node, model) = (self.made(at), self.new[at].id);
-            let differs = |ir: &Store, own: Sym, other: Sym| {
-                (own != Sym::EMPTY || other != Sym::EMPTY) && ir.str(own) != self.new_ir.str(other)
-            };
-            let (name, note) = (self.new_ir.text(model), self.new_ir.note(model));
-            let is_definition = matches!(self.new[at].class, Class::Binder | Class::Block);
-            let renamed = is_definition && differs(self.rw, self.rw.text(node), name);
-            if differs(self.rw, self.rw.note(node), note) {
-                let note = self.import(note);
-                self.rw.set_note(node, note);
-            }
-            if renamed {
-                let name = self.import(name);
-                self.rw.set_text(node, name);
-            }
-        }
     }
 }
 
