@@ -11,7 +11,7 @@ use super::align;
 use super::matching::Matching;
 use super::story::Story;
 use super::tree::{Class, Ix, NONE, Tree, same_label};
-use crate::ir::{Build, ChangeKind, Dialect, NodeId, Rewriter, Spot, Stop, Store, Sym};
+use crate::ir::{ChangeKind, Dialect, NodeId, Rewriter, Spot, Stop, Store, Sym};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
