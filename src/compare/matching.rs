@@ -359,6 +359,7 @@ impl Matching {
                     continue;
                 }
             } else if self.are_alike(old, new)
+                && !(was != NONE && rival != NONE && self.is_declaration(old))
                 && self.old.size(old) <= SMALL
                 && (rival == NONE || self.old.size(rival) <= SMALL)
                 && votes + shared > fit(old, was).max(fit(rival, new))
@@ -372,6 +373,11 @@ impl Matching {
             has_paired = true;
         }
         has_paired
+    }
+
+    /// Whether an old statement only declares a name. Passes drop and add those, but do not swap them.
+    fn is_declaration(&self, old: Ix) -> bool {
+        self.old[old].class == Class::Statement && !self.old[old].in_block && self.old.size(old) == 2
     }
 
     /// How many of the first operands of two definitions are partners, and whether there are some and no others.
