@@ -17,6 +17,8 @@ pub const TITLE: &str = "Scope";
 const BINDERS: usize = 24;
 /// How many rows a function that is too large to walk shows on each side of the cursor.
 const REACH: usize = 500;
+/// Code that lies deeper than this within its binding does not mark that binding.
+const DEEP: usize = 200;
 /// How many uses of the selected name are marked.
 const USES: usize = 2000;
 /// A name wider than this does not push the other rows' words to the right.
@@ -54,7 +56,7 @@ impl Items {
 impl Scopes {
     pub fn new(span: Span, function: NodeId, budget: usize) -> Scopes {
         let mut tags = Tags::default();
-        let live = || span.changes.iter().filter(|change| span.after.is_live(change.node)).take(budget);
+        let live = || span.changes.iter().filter(|change| span.after.is_live(change.node)).take(budget / 20);
         // That a binding has become visible says more than that it has moved.
         let (visible, others) =
             (live().filter(|c| c.role == Role::Visible), live().filter(|c| c.role != Role::Visible));
@@ -214,7 +216,7 @@ impl Scopes {
         let width = |row: usize| binders(span, items.nodes[row]).next().map_or(0, |binder| name(ir, binder).len());
         let tree = Tree::new(&items.parents, levels, width);
         let column = tree.column(COLUMN);
-        let mut around = ir.ancestors(cursor).filter(|&node| is_item(span.dialect.shape(ir, node))).take(8);
+        let mut around = ir.ancestors(cursor).take(DEEP).filter(|&node| is_item(span.dialect.shape(ir, node))).take(8);
         let row = around.find_map(|item| items.nodes.iter().position(|&node| node == item)).unwrap_or(0);
         View::new(TITLE, items.nodes.len(), row, move |row| {
             let (mut line, node) = (tree.prefix(row, focus), items.nodes[row]);
@@ -234,7 +236,7 @@ impl Scopes {
                 span.dialect.shape(ir, node) == Shape::Statement && items.parents.get(row + 1) != Some(&Some(row));
             if let Some(value) = ir.last(node).filter(|_| levels == WIDE && is_leaf_binding) {
                 pad(&mut line, column);
-                line.push(Class::Faint, &summary(span.dialect, ir, value, 40).replace('…', focus.glyph("…", "...")));
+                line.push(Class::Faint, &summary(span.dialect, ir, value, 40));
             }
             push_tags(&mut line, column, tags);
             line
@@ -248,7 +250,7 @@ fn is_item(shape: Shape) -> bool {
 
 /// The innermost item that is or holds a node.
 fn item_of(span: Span, node: NodeId) -> Option<NodeId> {
-    span.after.ancestors(node).find(|&node| is_item(span.dialect.shape(span.after, node)))
+    span.after.ancestors(node).take(DEEP).find(|&node| is_item(span.dialect.shape(span.after, node)))
 }
 
 /// The names that an item binds.

@@ -49,14 +49,21 @@ impl Diff {
     pub(super) const CUT: &str = "more lines changed than are shown here; the debugger has them all";
 
     pub(crate) fn of(span: Span, subject: Option<NodeId>, wants: Wants, rows: usize) -> Diff {
-        Diff::with_context(span, subject, wants, CONTEXT, rows)
+        Diff::with_context(span, subject, None, wants, CONTEXT, rows)
     }
 
-    fn with_context(span: Span, subject: Option<NodeId>, wants: Wants, context: usize, rows: usize) -> Diff {
+    fn with_context(
+        span: Span,
+        subject: Option<NodeId>,
+        facts: Option<&Facts>,
+        wants: Wants,
+        context: usize,
+        rows: usize,
+    ) -> Diff {
         if !wants.diff {
             return Diff::default();
         }
-        let options = ViewOptions { details: wants.details, ..ViewOptions::default() };
+        let options = ViewOptions { details: wants.details, facts, ..ViewOptions::default() };
         let found = view::hunks(span, subject, options, context, rows);
         let lines = |hunk: &Hunk| {
             let is_blank = |line: &Line| line.pieces.iter().all(|piece| piece.text.trim_start().is_empty());
@@ -131,7 +138,7 @@ impl Entry {
         if at.step == 0 {
             let span = trace.span(index, index);
             let top = span.after.first(span.after.root());
-            let diff = Diff::with_context(span, top, wants, OPENING_ROWS, STEP_ROWS);
+            let diff = Diff::with_context(span, top, None, wants, OPENING_ROWS, STEP_ROWS);
             let reason = if at.chapter == 0 { "the program before any pass" } else { "the program before this pass" };
             let (rule, reason) = ("input".to_owned(), Line::of(Class::Plain, reason));
             return Entry { kind: EntryKind::Start, rule, reason, diff, ..entry };
@@ -145,6 +152,15 @@ impl Entry {
         if wants.diff || wants.changes {
             let span = trace.span(index - 1, index);
             entry.show(span, subject, wants);
+            // A step that only puts facts beside the code shows them there.
+            if wants.diff
+                && span.changes.is_empty()
+                && span.journal.facts(index - 1, index).any(|fact| fact.topic.inline)
+            {
+                let mut facts = Facts::default();
+                facts.seek(span.journal, index);
+                entry.diff = Diff::with_context(span, Some(subject), Some(&facts), wants, OPENING_ROWS / 2, STEP_ROWS);
+            }
             entry.panes.extend(wants.panes.then(|| facts(span, index, subject, wants.ascii)).into_iter().flatten());
         }
         entry

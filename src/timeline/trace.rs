@@ -4,7 +4,11 @@ use super::{Pipeline, Planned};
 use crate::ir::{Change, Dialect, Journal, Rewriter, Stop, Store, Veto};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicBool;
+use std::thread;
 use std::time::{Duration, Instant};
+
+/// Two cursors that both have more steps than this to go, go at the same time.
+const FAR: usize = 10_000;
 
 /// One of irstep's own passes, as it ran.
 pub struct Run {
@@ -49,6 +53,7 @@ pub struct Trace {
     dialect: &'static dyn Dialect,
     journal: Journal,
     runs: Vec<Run>,
+    vetoes: Vec<Veto>,
     now: Cursor,
     /// A second cursor on the same journal, so that two steps can be read at once. It is made on first use.
     then: Option<Cursor>,
@@ -58,11 +63,19 @@ impl Trace {
     /// A trace with no steps yet.
     pub fn new(dialect: &'static dyn Dialect, mut input: Store) -> Trace {
         let journal = Journal::new(&mut input);
-        Trace { dialect, journal, runs: Vec::new(), now: Cursor { store: input, step: 0 }, then: None }
+        Trace {
+            dialect,
+            journal,
+            runs: Vec::new(),
+            vetoes: Vec::new(),
+            now: Cursor { store: input, step: 0 },
+            then: None,
+        }
     }
 
     /// Runs passes after the last step, until one stops early.
     pub fn run(&mut self, pipeline: &Pipeline, vetoes: &[Veto], cancelled: &AtomicBool) {
+        self.vetoes = vetoes.to_vec();
         for planned in &pipeline.0 {
             let start = Instant::now();
             let work = |rewriter: &mut Rewriter| (planned.pass.run)(rewriter, &planned.options);
@@ -115,6 +128,11 @@ impl Trace {
         &self.runs
     }
 
+    /// The passes that ran, and the vetoes under which they did: all that is needed to run them again.
+    pub fn recipe(&self) -> (Pipeline, Vec<Veto>) {
+        (Pipeline(self.runs.iter().map(|run| run.planned.clone()).collect()), self.vetoes.clone())
+    }
+
     /// A sentence on the pass that ended early, if one did.
     pub fn stopped(&self) -> Option<String> {
         let run = self.runs.last()?;
@@ -149,10 +167,17 @@ impl Trace {
 
     /// Goes to step `to`, and shows step `from` beside it.
     pub fn span(&mut self, from: usize, to: usize) -> Span<'_> {
-        self.seek(to);
-        let then = self.then.get_or_insert_with(|| self.now.clone());
-        then.seek(&self.journal, from);
-        let (before, after, journal) = (&then.store, &self.now.store, &self.journal);
+        let (now, journal) = (&mut self.now, &self.journal);
+        let then = self.then.get_or_insert_with(|| now.clone());
+        if now.step.abs_diff(to).min(then.step.abs_diff(from)) > FAR {
+            thread::scope(|scope| {
+                scope.spawn(|| then.seek(journal, from));
+                now.seek(journal, to);
+            });
+        }
+        then.seek(journal, from);
+        now.seek(journal, to);
+        let (before, after) = (&then.store, &now.store);
         Span { dialect: self.dialect, before, after, changes: journal.changes(from, to), journal }
     }
 

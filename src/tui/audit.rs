@@ -1,8 +1,10 @@
 //! The check of a whole run, which goes on beside the debugger.
 
 use crate::inquiry::{Checker, Counts, Profile, Verdict, profile};
-use crate::timeline::{Request, Trace};
+use crate::ir::Stop;
+use crate::timeline::Timeline;
 use crate::view::{Class, Line};
+use crate::words::count;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
@@ -26,7 +28,7 @@ impl Findings {
             |counts: &Counts, name| counts.iter().find(|&&(other, _)| other == name).map_or(0, |&(_, number)| number);
         let line = |&(name, now): &(&'static str, u64)| {
             let earlier = number(tables[run.saturating_sub(1)], name);
-            let line = Line::of(Class::Faint, &format!("     {now} {name}"));
+            let line = Line::of(Class::Faint, &format!("     {}", count(now as usize, name.trim_end_matches('s'))));
             match tables.iter().any(|counts| number(counts, name) > 0) {
                 true if now != earlier => Some(line.and(Class::Fact, &format!(" {:+}", now as i64 - earlier as i64))),
                 is_ever_met => is_ever_met.then_some(line),
@@ -45,15 +47,23 @@ pub struct Audit {
 
 impl Audit {
     /// Runs the passes again on a copy of the input, so that the check can move through the steps on its own.
-    pub fn start(input: Trace, request: Request) -> Audit {
+    /// A log has no passes to run, and a run that was cancelled would not come out the same.
+    pub fn start(timeline: &mut dyn Timeline) -> Option<Audit> {
+        let is_inferred = timeline.is_inferred();
+        let trace = timeline.open(0).0;
+        let is_recorded = trace.runs().is_empty() && !trace.is_empty();
+        if is_inferred || is_recorded || trace.runs().iter().any(|run| run.stop == Some(Stop::Cancelled)) {
+            return None;
+        }
+        let ((pipeline, vetoes), mut trace) = (trace.recipe(), trace.restart());
         let cancelled = Arc::new(AtomicBool::new(false));
         let flag = cancelled.clone();
         let worker = thread::spawn(move || {
-            let mut trace = request.run(input, &flag).ok()?;
+            trace.run(&pipeline, &vetoes, &flag);
             let verdict = Checker::default().check(&mut trace, &flag)?;
             Some(Findings { verdict, profiles: profile(&mut trace, None) })
         });
-        Audit { worker: Some(worker), findings: None, cancelled }
+        Some(Audit { worker: Some(worker), findings: None, cancelled })
     }
 
     pub fn is_running(&self) -> bool {

@@ -15,11 +15,7 @@ impl Debugger {
         let chapter = self.stage().scene().extent.chapter;
         match text {
             "failure" => {
-                let findings = self
-                    .audit
-                    .as_mut()
-                    .and_then(|audit| audit.wait())
-                    .context("only irstep's own passes are checked")?;
+                let findings = self.stage().checked()?;
                 let steps: Vec<usize> = findings.verdict.failures.iter().map(|failure| failure.step).collect();
                 Ok(Condition::at(text, steps.into_iter().map(|step| self.stage().timeline.place(0, step)).collect()))
             }
@@ -48,7 +44,7 @@ impl Debugger {
                 offered.push((condition, about.to_owned()));
             }
         };
-        let (is_checked, stage) = (self.audit.is_some(), &mut self.stages[self.active]);
+        let (is_checked, stage) = (self.stages[self.active].audit.is_some(), &mut self.stages[self.active]);
         if let Some(node) = stage.selected() {
             offer("selection".into(), &format!("a step touches {}", stage.name_of(node)));
         }

@@ -88,7 +88,6 @@ pub struct Debugger {
     pub(super) outer: Option<Stage>,
     /// The input, if irstep's own passes made the timeline.
     pub(super) program: Option<Program>,
-    pub(super) audit: Option<Audit>,
     pub(super) progress: Option<Progress>,
     /// The chapters of a log whose steps are still to be counted.
     uncounted: Option<Vec<usize>>,
@@ -141,7 +140,6 @@ impl Debugger {
             review: None,
             outer: None,
             program: None,
-            audit: None,
             progress: None,
             uncounted: None,
             look,
@@ -225,7 +223,7 @@ impl Debugger {
     pub fn settle(&mut self) -> Result<()> {
         self.is_scripted = true;
         self.stages.iter_mut().try_for_each(|stage| stage.timeline.finish())?;
-        self.audit.as_mut().map(Audit::wait);
+        self.stages.iter_mut().filter_map(|stage| stage.audit.as_mut()).for_each(|audit| _ = audit.wait());
         self.take_in();
         while self.count_steps() {}
         Ok(())
@@ -265,7 +263,10 @@ impl Debugger {
     /// Does what is due at this time since the start, and says whether the frame has changed.
     pub(super) fn tick(&mut self, now: Duration, is_idle: bool) -> bool {
         self.now = now;
-        let mut is_stale = self.take_in() | self.audit.as_mut().is_some_and(Audit::poll);
+        let mut is_stale = self.take_in();
+        for audit in self.stages.iter_mut().filter_map(|stage| stage.audit.as_mut()) {
+            is_stale |= audit.poll();
+        }
         if !is_idle {
             return is_stale;
         }
@@ -289,7 +290,8 @@ impl Debugger {
 
     /// How long the next tick can wait.
     pub(super) fn pause(&self) -> Duration {
-        let is_busy = self.progress.is_some() || self.audit.as_ref().is_some_and(Audit::is_running);
+        let is_busy = self.progress.is_some()
+            || self.stages.iter().filter_map(|stage| stage.audit.as_ref()).any(Audit::is_running);
         match self.playing {
             _ if self.uncounted.as_ref().is_some_and(|chapters| !chapters.is_empty()) => Duration::ZERO,
             Some((_, due)) => due.saturating_sub(self.now),

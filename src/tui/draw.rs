@@ -67,7 +67,7 @@ impl Debugger {
         if let Some(menu) = &mut self.menu {
             menu.draw(&mut canvas, screen.inner(Margin::new(0, 1)));
         }
-        self.draw_footer(&mut canvas, screen);
+        self.draw_footer(&mut canvas, screen, areas.why);
         buffer
     }
 
@@ -133,8 +133,7 @@ impl Debugger {
             paragraphs.insert(0, Line::of(Class::Error, &format!("The last good version is shown. {error}")));
         }
         let shown = self.stages[index].scene().extent.to;
-        let failures =
-            self.audit.as_ref().and_then(|audit| audit.findings()).map(|findings| &findings.verdict.failures);
+        let failures = self.stages[index].findings().map(|findings| findings.verdict.failures.clone());
         // The verifier's own faults are in the reason already, unless the function is too large to verify each step.
         let is_told = matches!(self.stages[index].scene().validity, Validity::Faulty(_));
         for failure in failures.into_iter().flatten().filter(|failure| failure.step == shown && !is_told) {

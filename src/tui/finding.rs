@@ -47,7 +47,7 @@ impl Debugger {
             });
             let hint = Entry::text(Line::of(Class::Faint, ":find FILE.scm runs a tree-sitter query of your own."));
             self.menu =
-                Some(Menu::new("Find by structure", searches.chain([Entry::text(Line::default()), hint]).collect()));
+                Some(Menu::picker("Find by structure", searches.chain([Entry::text(Line::default()), hint]).collect()));
             return Ok(());
         }
         ensure!(!self.is_replaying || !name.ends_with(".scm"), "a replay does not read {name}");

@@ -2,6 +2,7 @@
 
 use super::commands::{self, Argument};
 use super::debugger::Debugger;
+use super::menu::Menu;
 use super::prompt::{Prompt, Typed};
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 
@@ -77,6 +78,10 @@ impl Debugger {
             return None;
         }
         let command = commands::all().find(|command| command.keys.contains(&name.as_str()))?;
+        // A letter that is typed at a list of choices must not act on what lies behind it.
+        if !command.keeps_menu && self.menu.as_ref().is_some_and(Menu::has_choices) {
+            return None;
+        }
         Some(match (count, command.name) {
             (Some(_), "close") => return None,
             (Some(number), "first" | "last" | "open") => format!("goto {number}"),

@@ -9,7 +9,7 @@ use super::viewport::CodeLayout;
 use crate::dominance::{Focus, View};
 use crate::inquiry::Validity;
 use crate::ir::{NodeId, Shape};
-use crate::view::{Class, Line, Piece};
+use crate::view::{Class, Line, Piece, Row, Side};
 use crate::words::count;
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Modifier;
@@ -31,10 +31,17 @@ impl Debugger {
         };
         let chapter = stage.scene().extent.chapter;
         let name = match stage.timeline.chapter(chapter).function {
-            _ if is_review => format!("{}  {}", stage.title.clone(), super::status::position(stage)),
-            "" => String::new(),
-            name => name.to_owned(),
+            _ if is_review => {
+                format!("{}: {}  {}", ["old", "new"][index], stage.title.clone(), super::status::position(stage))
+            }
+            name if stage.timeline.is_inferred() => name.to_owned(),
+            _ => String::new(),
         };
+        let failure = stage
+            .findings()
+            .and_then(|findings| findings.verdict.failures.first())
+            .filter(|_| is_review)
+            .map(|failure| failure.step);
         let mut window = stage.window(style, columns[0].as_size());
         let rows = window.rows();
         let (lines, span, cursor) = (window.lines(&rows), window.span, window.viewport.cursor);
@@ -42,10 +49,21 @@ impl Debugger {
         let unseen = window.unseen(&rows[..visible]);
 
         let (dialect, ir) = (span.dialect, span.after);
+        // The title follows the window once that has left the step behind.
+        let is_at_step = rows.iter().any(Row::is_marked)
+            || (ir.is_live(window.subject) && window.view.shows(&rows, Side::After, window.subject));
+        let middle = rows.iter().skip(rows.len() / 3).find_map(|row| row.after.as_ref()?.line.pieces.first()?.node);
+        let function =
+            middle.filter(|_| !is_at_step).map_or(function, |node| dialect.function_of(ir, node).unwrap_or(node));
         let is_function = dialect.shape(ir, function) == Shape::Function;
         let name = if name.is_empty() && is_function { dialect.function_name(ir, function) } else { name };
-        canvas.rule(area, &title(if name.is_empty() { "Code" } else { &name }, has_focus));
-        if unseen > 0 && usize::from(area.width) > name.len() + 30 {
+        let mut heading = title(if name.is_empty() { "Code" } else { &name }, has_focus);
+        if style.layout == CodeLayout::Split {
+            heading.push(Class::Faint, "  before");
+        }
+        failure.inspect(|step| _ = heading.push(Class::Error, &format!("  fails the check at step {step}")));
+        canvas.rule(area, &heading);
+        if unseen > 0 && usize::from(area.width) > heading.width() + 30 {
             let hint = format!(" {} off screen: J K ", count(unseen, "mark"));
             canvas.line_right(area.inner(Margin::new(1, 0)), 0, &Line::of(Class::Fact, &hint));
         }
@@ -92,7 +110,7 @@ impl Debugger {
         let (items, here) = stage.list.items(&mut *stage.timeline, shown);
         // Each row is a line, and what the run costs after a pass takes lines of its own.
         let mut rows: Vec<(Item, Option<Line>)> = Vec::new();
-        let findings = self.audit.as_ref().and_then(|audit| audit.findings()).filter(|_| stage.list.filter.is_none());
+        let findings = stage.findings().filter(|_| stage.list.filter.is_none());
         for &item in &items {
             rows.push((item, None));
             let run = match item {
@@ -188,6 +206,7 @@ impl Debugger {
 
     pub(super) fn draw_dominance(&mut self, canvas: &mut Canvas, area: Rect, index: usize) {
         let focus = self.dominance_focus();
+        let selected = focus.selected.map(|node| format!(" {} is selected ", self.stage().name_of(node)));
         let (span, dominance, _) = self.stages[self.active].analyses();
         let titles = dominance.titles(span);
         let index = if index < titles.len() { index } else { 0 };
@@ -201,6 +220,7 @@ impl Debugger {
         }
         canvas.rule(area, &tabs);
         draw_view(canvas, inside(area), &dominance.view(span, focus, index), &mut self.side_scroll);
+        selected.inspect(|selected| canvas.line_right(inside(area), 0, &Line::of(Class::Fact, selected)));
     }
 }
 

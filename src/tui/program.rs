@@ -1,6 +1,5 @@
 //! Opening an input, and asking "what if": other passes, vetoes, or another input.
 
-use super::audit::Audit;
 use super::debugger::{Debugger, Effect, Look};
 use super::menu::{Entry, Menu};
 use super::stage::{Shown, Stage};
@@ -53,15 +52,14 @@ impl Program {
     }
 
     /// Runs the passes. An ill-formed input is shown as it is, with its faults.
-    fn run(&self, input: Trace, cancelled: &AtomicBool) -> Result<(Trace, Audit)> {
+    fn run(&self, input: Trace, cancelled: &AtomicBool) -> Result<Trace> {
         self.request.plan(input.dialect())?;
         let as_it_is = Request { pipeline: Some("none".into()), ..Request::default() };
         let request = if require_valid(&self.source, &input).is_ok() { &self.request } else { &as_it_is };
-        let copy = input.restart();
         let mut trace = request.run(input, cancelled)?;
         // The second cursor is made now, so that the first frame does not wait for it.
         trace.span(0, 0);
-        Ok((trace, Audit::start(copy, request.clone())))
+        Ok(trace)
     }
 }
 
@@ -83,9 +81,9 @@ impl Debugger {
             Input::Ir(source) => {
                 let file = path.filter(|path| path.is_file()).map(|path| (path.to_owned(), stamp(path)));
                 let program = Program { source, request, file, error: None };
-                let (trace, audit) = program.run(program.request.read(&program.source)?, &cancelled)?;
+                let trace = program.run(program.request.read(&program.source)?, &cancelled)?;
                 let mut debugger = Debugger::new(&program.source.name, Box::new(trace), look, cancelled);
-                (debugger.program, debugger.audit) = (Some(program), Some(audit));
+                debugger.program = Some(program);
                 Ok(debugger)
             }
         }
@@ -118,7 +116,7 @@ impl Debugger {
             return Ok(());
         }
         let mut opened = Debugger::open_example(name, self.look, self.cancelled.clone())?;
-        (self.program, self.audit, self.message) = (opened.program.take(), opened.audit.take(), opened.message.take());
+        (self.program, self.message) = (opened.program.take(), opened.message.take());
         self.notes.clear();
         self.replace_stage(opened.stages.remove(0));
         Ok(())
@@ -133,12 +131,15 @@ impl Debugger {
         ensure!(self.review.is_none(), "open one log on its own to zoom into it");
         let stage = self.stage();
         let chapter = stage.scene().extent.chapter;
+        // At the input, the user means the first pass.
+        let chapter =
+            if chapter == 0 { stage.timeline.after(Default::default()).map_or(0, |at| at.chapter) } else { chapter };
         let (trace, verdict) = stage.timeline.zoom(chapter)?;
         let zoomed = Stage::new(&stage.title, Box::new(trace));
         let outer = self.stages.remove(0);
         self.replace_stage(zoomed);
         self.outer = Some(outer);
-        self.say(&format!("{verdict} Esc goes back to the log."));
+        self.say(&format!("{}. Esc goes back to the log.", verdict.trim_end_matches('.')));
         Ok(())
     }
 }
@@ -165,7 +166,7 @@ impl Debugger {
     /// Shows a changed program's timeline, at the step that is most like the one shown now.
     fn rerun(&mut self, program: Program, input: Option<Trace>) -> Result<()> {
         let input = input.unwrap_or_else(|| self.trace().restart());
-        let (mut trace, audit) = program.run(input, &self.cancelled)?;
+        let mut trace = program.run(input, &self.cancelled)?;
         let step = self.stage().scene().extent.to;
         let old = self.stages[0].timeline.open(0).0;
         let (notes, new) = (std::mem::take(&mut self.notes), &mut trace as &mut dyn Timeline);
@@ -181,7 +182,7 @@ impl Debugger {
         let mut stage = Stage::new(&program.source.name, Box::new(trace));
         stage.list.with_declined = self.stage().list.with_declined;
         stage.show(Shown::Step(at));
-        (self.program, self.audit) = (Some(program), Some(audit));
+        self.program = Some(program);
         self.replace_stage(stage);
         Ok(())
     }
@@ -246,7 +247,7 @@ impl Debugger {
             let entries = settings
                 .iter()
                 .map(|(setting, about)| Entry::explained(setting, width, about, format!("set {setting}")));
-            self.menu = Some(Menu::new(&format!("Options of {pipeline}"), entries.collect()));
+            self.menu = Some(Menu::picker(&format!("Options of {pipeline}"), entries.collect()));
             return Ok(());
         }
         let name = setting.split('=').next().unwrap_or_default();

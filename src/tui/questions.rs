@@ -104,7 +104,10 @@ impl Debugger {
         let name = stage.name_of(node);
         let span = stage.span();
         let all = span.journal.declined();
-        ensure!(!all.is_empty(), "these passes declined no rewrite in this program");
+        ensure!(
+            !all.is_empty(),
+            "these passes declined no rewrite here; H shows the steps that made this code, and o the options that would make other code"
+        );
         let (title, indices) = match why_not(span, node) {
             (indices, true) => (format!("Why {name} was not optimised"), indices),
             (indices, _) if !indices.is_empty() && has_selection => {
@@ -132,9 +135,17 @@ impl Debugger {
         let stage = self.stage();
         let (shown, chapter) = (stage.shown(), stage.scene().extent.chapter);
         let pass = stage.timeline.chapter(chapter).pass.to_owned();
+        let is_inferred = stage.timeline.is_inferred();
         let (trace, step) = stage.timeline.locate(shown.at());
         let lines = match shown {
             _ if !name.is_empty() => explain(name, extra_passes)?,
+            Shown::Step(at) if at.step > 0 && is_inferred => {
+                let rule = trace.journal().steps()[step - 1].rule;
+                vec![
+                    Line::of(Class::Strong, rule.name).and(Class::Faint, "  inferred from two texts"),
+                    Line::of(Class::Plain, "  ").and(Class::Plain, rule.summary),
+                ]
+            }
             Shown::Step(at) if at.step > 0 => explain_rule(trace.journal().steps()[step - 1].rule, &pass),
             Shown::Declined(_, index) => explain_rule(trace.journal().declined()[index].rule, &pass),
             Shown::Step(_) => explain("", extra_passes)?,
@@ -146,11 +157,12 @@ impl Debugger {
 
     /// Goes to the first step that fails the check, and says what was checked.
     pub(super) fn show_check(&mut self) -> Result<()> {
-        let findings = self
-            .audit
-            .as_mut()
-            .and_then(|audit| audit.wait())
-            .context("only irstep's own passes on one file are checked")?;
+        // In a review, it is the side that fails that matters.
+        let fails = |stage: &mut Stage| stage.checked().is_ok_and(|findings| !findings.verdict.failures.is_empty());
+        if !fails(self.stage()) {
+            self.active = self.stages.iter_mut().position(fails).unwrap_or(self.active);
+        }
+        let findings = self.stage().checked()?;
         let (failure, mut lines) = (findings.verdict.failures.first().cloned(), findings.verdict.coverage());
         let Some(failure) = failure else {
             lines.splice(0..0, [Line::of(Class::Plain, "No step fails the check."), Line::default()]);

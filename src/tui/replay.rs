@@ -140,8 +140,6 @@ impl Debugger {
     fn adopt(&mut self, origin: Origin, extra_passes: &'static [&'static Pass]) {
         let trace = self.stages[0].timeline.open(0).0;
         let program = Program::recorded(&origin, extra_passes).filter(|_| !trace.runs().is_empty());
-        self.audit =
-            program.as_ref().map(|program| super::audit::Audit::start(trace.restart(), program.request.clone()));
         (self.program, self.origin) = (program, Some(origin));
     }
 

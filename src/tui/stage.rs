@@ -1,12 +1,14 @@
 //! One timeline as the debugger shows it: the place in it, the selection, and what is worked out for that place.
 
+use super::audit::{Audit, Findings};
 use super::steps::{StepList, run_of};
 use super::viewport::{Aim, CodeLayout, Viewport, Window};
 use crate::dominance::Dominance;
 use crate::inquiry::{Validity, validity};
-use crate::ir::{Change, ChangeKind, Journal, NodeId, Role};
+use crate::ir::{Change, ChangeKind, Journal, NodeId, Role, Shape};
 use crate::timeline::{At, Span, Timeline};
 use crate::view::{Facts, Line, Marks, Side, StepView, ViewOptions};
+use anyhow::{Context, Result};
 use ratatui::layout::Size;
 
 /// What the panes are about.
@@ -72,6 +74,7 @@ pub struct CodeStyle {
 pub struct Stage {
     pub title: String,
     pub timeline: Box<dyn Timeline>,
+    pub audit: Option<Audit>,
     pub list: StepList,
     pub viewport: Viewport,
     shown: Shown,
@@ -86,12 +89,14 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn new(title: &str, timeline: Box<dyn Timeline>) -> Stage {
+    pub fn new(title: &str, mut timeline: Box<dyn Timeline>) -> Stage {
+        let audit = Audit::start(&mut *timeline);
         let (title, shown, (list, viewport, facts)) =
             (title.to_owned(), Shown::Step(At::default()), Default::default());
         let mut stage = Stage {
             title,
             timeline,
+            audit,
             list,
             viewport,
             shown,
@@ -114,6 +119,16 @@ impl Stage {
             self.show(self.shown);
         }
         self.scene.iter_mut().for_each(|scene| scene.why = None);
+    }
+
+    /// What the check has found, if it is over.
+    pub fn findings(&self) -> Option<&Findings> {
+        self.audit.as_ref()?.findings()
+    }
+
+    /// Waits for the check.
+    pub fn checked(&mut self) -> Result<&Findings> {
+        self.audit.as_mut().and_then(Audit::wait).context("only a whole run of irstep's own passes is checked")
     }
 
     pub fn shown(&self) -> Shown {
@@ -257,8 +272,9 @@ impl Stage {
         let point = |role, node| Change { node, old: None, kind: ChangeKind::Noted, role };
         let mut pointers = Vec::new();
         // The input is shown where the first step will happen.
-        let section =
-            if extent.to == 0 && extent.chapter == 0 && !trace.is_empty() { journal.section_of(1) } else { section };
+        let first_busy =
+            || journal.sections().iter().position(|section| !section.steps.is_empty() || !section.declined.is_empty());
+        let section = if extent.to == 0 && extent.chapter == 0 { first_busy().unwrap_or(section) } else { section };
         let mut function = journal.sections()[section].function;
         let subject = match (self.shown, &validity) {
             (Shown::Declined(_, index), _) => {
@@ -279,12 +295,17 @@ impl Stage {
         };
         let span = span_of(&mut *self.timeline, extent, &pointers);
         let (dialect, ir) = (span.dialect, span.after);
+        let marks = Marks::new(&span);
+        // Several steps may lie in several functions, and the window goes to one of them.
+        if let Some((side, site)) = marks.main_site().filter(|_| extent.to - extent.from > 1) {
+            function = dialect.function_of(side.of(&span), site).unwrap_or(function);
+        }
         if function == ir.root() || !ir.is_live(function) {
             let around = ir.is_live(subject).then(|| dialect.function_of(ir, subject)).flatten();
-            let first = || ir.subtree(ir.root()).take(10_000).find(|&node| dialect.function_of(ir, node) == Some(node));
+            let first = || ir.subtree(ir.root()).take(10_000).find(|&node| dialect.shape(ir, node) == Shape::Function);
             function = around.or_else(first).unwrap_or(ir.root());
         }
-        Scene { extent, validity, subject, function, why: None, marks: Marks::new(&span), pointers, dominance: None }
+        Scene { extent, validity, subject, function, why: None, marks, pointers, dominance: None }
     }
 
     fn extent(&mut self) -> Extent {

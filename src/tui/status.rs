@@ -7,9 +7,9 @@ use super::stage::{Shown, Stage};
 use crate::inquiry::Validity;
 use crate::ir::{ChangeKind, Role};
 use crate::timeline::{At, Progress};
-use crate::view::{Class, Line, Mark};
+use crate::view::{Class, Line, Mark, Piece};
 use crate::words::{count, visible};
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::{Margin, Position, Rect};
 use unicode_width::UnicodeWidthStr;
 
 /// `step N/M`. In a log whose steps are not all counted, the count is within the dump.
@@ -80,7 +80,7 @@ impl Debugger {
     /// Whether this step is sound, in a word or two.
     fn soundness(&mut self) -> (Class, String) {
         let step = self.stage().scene().extent.to;
-        let verdict = self.audit.as_ref().and_then(|audit| audit.findings()).map(|findings| &findings.verdict);
+        let verdict = self.stages[self.active].findings().map(|findings| &findings.verdict);
         let failure = verdict.and_then(|verdict| verdict.failures.first()).filter(|failure| failure.step <= step);
         let (is_checked, broken) = (verdict.is_some(), failure.map(|failure| failure.step));
         let is_inferred = self.stage().timeline.is_inferred();
@@ -96,7 +96,18 @@ impl Debugger {
         }
     }
 
-    pub(super) fn draw_footer(&mut self, canvas: &mut Canvas, screen: Rect) {
+    /// Draws the bottom line. A message that fits on the rule above the reason goes there, and leaves the keys in sight.
+    pub(super) fn draw_footer(&mut self, canvas: &mut Canvas, screen: Rect, why: Rect) {
+        let fits =
+            |message: &&Line| self.menu.is_none() && why.height > 0 && message.width() + 12 <= usize::from(why.width);
+        let on_rule =
+            self.message.as_ref().filter(fits).map(|message| {
+                let mut line = Line::of(Class::Plain, " ");
+                line.pieces.extend(message.pieces.iter().cloned().map(|piece| {
+                    if piece.class == Class::Plain { Piece { class: Class::Fact, ..piece } } else { piece }
+                }));
+                canvas.line_right(why.inner(Margin::new(1, 0)), 0, &line.and(Class::Plain, " "));
+            });
         let footer = Rect { y: screen.height.saturating_sub(1), height: screen.height.min(1), ..screen };
         let width = usize::from(screen.width);
         let lines = if self.prompt.is_some() {
@@ -106,7 +117,7 @@ impl Debugger {
                 Line::of(Class::Strong, &format!(" {count}"))
                     .and(Class::Faint, "  Enter goes to that step; another key is repeated"),
             ]
-        } else if let Some(message) = &self.message {
+        } else if let Some(message) = self.message.as_ref().filter(|_| on_rule.is_none()) {
             let mut line = Line::of(Class::Plain, " ");
             line.pieces.extend_from_slice(&message.pieces);
             line.hang(width, 1).into_iter().take(4).collect()
@@ -174,6 +185,7 @@ impl Debugger {
                 ("back step", "step both"),
                 ("previous-function next-function", "function"),
                 ("next-pane", "side"),
+                ("check", "check"),
                 ("layout", "layout"),
                 ("dominance", "dominance"),
                 ("help", "help"),
@@ -194,27 +206,36 @@ impl Debugger {
                 ("back step", "step"),
                 ("previous-pass next-pass", "pass"),
                 ("function", "function"),
-                ("layout", "layout"),
-                ("dominance", "dominance"),
+                ("up down", "select"),
                 ("history", "history"),
                 ("break", "break"),
+                ("next-pane", "pane"),
+                ("dominance", "dominance"),
+                ("layout", "layout"),
                 ("search", "search"),
+                ("zoom", "zoom"),
+                ("note", "note"),
                 ("help", "help"),
                 ("quit", "quit"),
             ],
             None => &[
                 ("back step", "step"),
                 ("previous-pass next-pass", "pass"),
-                ("layout", "layout"),
-                ("dominance", "dominance"),
+                ("up down", "select"),
+                ("next-pane", "pane"),
                 ("why", "why not"),
                 ("break", "break"),
+                ("history", "history"),
+                ("dominance", "dominance"),
+                ("layout", "layout"),
                 ("search", "search"),
-                ("up down", "select"),
-                ("explain", "explain"),
+                ("find", "find"),
+                ("mark", "mark"),
                 ("skip", "veto"),
+                ("explain", "explain"),
+                ("check", "check"),
+                ("edit", "edit"),
                 ("note", "note"),
-                ("next-pane", "pane"),
                 ("help", "help"),
                 ("quit", "quit"),
             ],

@@ -236,8 +236,11 @@ impl Window<'_> {
     /// The screen lines of rows.
     pub fn lines(&self, rows: &[Row]) -> Vec<ScreenLine> {
         // Deep code is brought to the left edge, in strides so that scrolling does not jitter.
-        let codes = rows.iter().flat_map(|row| self.codes(row)).filter(|code| !code.line.pieces.is_empty());
-        let left = codes.map(|code| code.indent).min().unwrap_or(0).div_euclid(4) * 4;
+        // Where room is short, the changed lines get it, and shallower code gives up its indentation.
+        let codes = || rows.iter().flat_map(|row| self.codes(row)).filter(|code| !code.line.pieces.is_empty());
+        let of_changes =
+            codes().filter(|code| code.is_changed()).map(|code| code.indent - i32::from(self.size.width) / 6).min();
+        let left = codes().map(|code| code.indent).min().max(of_changes).unwrap_or(0).div_euclid(4) * 4;
         let mut lines = Vec::new();
         for (index, row) in rows.iter().enumerate() {
             let of = |code: &Code| self.fit(code, left);

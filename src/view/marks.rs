@@ -1,7 +1,8 @@
 //! From the changes that a pass stated to the mark on each node.
 
 use super::Mark;
-use crate::ir::{ChangeKind, NodeId, NodeMap, Origin, Role, Store};
+use super::table::Table;
+use crate::ir::{ChangeKind, NodeId, Origin, Role, Store};
 use crate::timeline::Span;
 
 /// One of the two programs of a [`Span`].
@@ -31,26 +32,29 @@ impl Side {
 }
 
 /// The net effect of one step or of many, by node.
-#[derive(Default)]
 pub struct Marks {
-    stated: NodeMap<Mark>,
-    noted: NodeMap<Role>,
+    stated: Table<Mark>,
+    noted: Table<Role>,
     /// A replaced node and its replacement, both ways round.
-    twins: NodeMap<NodeId>,
+    twins: Table<NodeId>,
     sites: Vec<(Side, NodeId)>,
 }
 
 impl Marks {
     /// Folds the span's changes. What came and went within it leaves no mark.
     pub fn new(span: &Span) -> Marks {
-        let mut marks = Marks::default();
+        let (entries, bound) = (span.changes.len(), span.after.id_bound());
+        let (stated, noted, twins) =
+            (Table::new(entries, bound), Table::new(entries, bound), Table::new(entries, bound));
+        let mut marks = Marks { stated, noted, twins, sites: Vec::new() };
         let (was, is) = (|node| span.before.is_live(node), |node| span.after.is_live(node));
         for change in span.changes {
             let (node, mark) = (change.node, Mark { kind: change.kind, role: change.role });
             if let Some(old) = change.old {
-                let old = if was(old) { old } else { marks.twins.remove(&old).unwrap_or(old) };
+                let old = if was(old) { old } else { marks.twin(old).unwrap_or(old) };
                 if !was(node) {
-                    marks.twins.extend([(node, old), (old, node)]);
+                    marks.twins.set(node, old);
+                    marks.twins.set(old, node);
                 }
                 marks.state(span, old, mark);
             }
@@ -58,13 +62,13 @@ impl Marks {
                 continue;
             }
             if change.kind == ChangeKind::Noted {
-                marks.noted.insert(node, change.role);
+                marks.noted.set(node, change.role);
                 continue;
             }
             marks.state(span, node, mark);
             // A rewritten copy that lands elsewhere is one movement with the code that it replaces.
-            let is_fresh = !was(node) && span.after.origin(node) == Origin::Made;
-            if let Some(&old) = marks.twins.get(&node).filter(|_| change.kind == ChangeKind::Moved && is_fresh) {
+            let is_fresh = || !was(node) && span.after.origin(node) == Origin::Made;
+            if let Some(old) = marks.twin(node).filter(|_| change.kind == ChangeKind::Moved && is_fresh()) {
                 marks.state(span, old, mark);
             }
         }
@@ -81,7 +85,7 @@ impl Marks {
         if sides.peek().is_none() {
             return;
         }
-        let known = self.stated.entry(node).or_insert_with(|| {
+        let mut known = self.stated.get(node).unwrap_or_else(|| {
             self.sites.extend(sides.map(|side| (side, node)));
             mark
         });
@@ -92,6 +96,7 @@ impl Marks {
         if mark.role != Role::Plain {
             known.role = mark.role;
         }
+        self.stated.set(node, known);
     }
 
     /// Where to look: the changed nodes in the order of their changes or, if there are none, those pointed at.
@@ -103,12 +108,12 @@ impl Marks {
     /// what left.
     pub fn main_site(&self) -> Option<(Side, NodeId)> {
         let is_plain = |node| self.stated.get(node).is_none_or(|mark| mark.role == Role::Plain);
-        self.sites.iter().take(256).min_by_key(|(side, node)| (*side == Side::Before, is_plain(node))).copied()
+        self.sites.iter().take(256).min_by_key(|(side, node)| (*side == Side::Before, is_plain(*node))).copied()
     }
 
     /// The mark that was stated for this very node.
     pub(super) fn stated(&self, span: &Span, side: Side, node: NodeId) -> Option<Mark> {
-        let mark = *self.stated.get(&node)?;
+        let mark = self.stated.get(node)?;
         let other = side.other().of(span);
         let is_copy = mark.kind == ChangeKind::Moved && matches!(span.after.origin(node), Origin::Cloned(_));
         let lives_on = other.is_live(node) || self.twin(node).is_some_and(|twin| other.is_live(twin));
@@ -122,10 +127,10 @@ impl Marks {
     }
 
     pub(super) fn noted(&self, node: NodeId) -> Option<Role> {
-        self.noted.get(&node).copied()
+        self.noted.get(node)
     }
 
     pub(super) fn twin(&self, node: NodeId) -> Option<NodeId> {
-        self.twins.get(&node).copied()
+        self.twins.get(node)
     }
 }

@@ -8,6 +8,7 @@ mod order;
 mod palette;
 mod reader;
 mod rows;
+mod table;
 mod text;
 
 pub use facts::Facts;

@@ -1,7 +1,7 @@
 //! The lines of both sides of a step, aligned by the identity of their nodes.
 
 use super::reader::{Cursor, Head, Reader};
-use super::{Code, Facts, Marks, Side};
+use super::{Code, Facts, Gutter, Mark, Marks, Side};
 use crate::ir::{ChangeKind, Event, NodeId};
 use crate::timeline::Span;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
@@ -174,6 +174,15 @@ impl<'a> StepView<'a> {
         let mut row = Row { before: take(Side::Before, before), after: take(Side::After, after) };
         if let (Some(before), Some(after)) = (&mut row.before, &mut row.after) {
             narrow(before, after);
+            // A line that only loses something has changed too.
+            let is_cut = |gutter: &Gutter| matches!(gutter.mark.kind, ChangeKind::Removed | ChangeKind::Replaced);
+            let replaced = |gutter: Gutter| Gutter {
+                mark: Mark { kind: ChangeKind::Replaced, ..gutter.mark },
+                side: Side::After,
+                ..gutter
+            };
+            let is_one_line = before.head == after.head;
+            after.gutter = after.gutter.or(before.gutter.filter(|gutter| is_one_line && is_cut(gutter)).map(replaced));
         }
         row.before.iter_mut().for_each(strike);
         // A program that starts with a line break has nothing above that.
