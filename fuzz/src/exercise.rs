@@ -26,7 +26,10 @@ pub fn program(names: &[&str], text: &str) {
     let mut trace = request.run(trace, &AtomicBool::new(false)).expect("the default pipeline exists");
     assert_eq!(trace.stopped(), None);
     if !trace.is_empty() {
-        assert_eq!(faults(&trace), [], "the passes broke a valid program");
+        // SIL's verifier checks neither types nor ownership, so an input that passes it may still be nonsense.
+        if name != "sil" {
+            assert_eq!(faults(&trace), [], "the passes broke a valid program");
+        }
         look_at(&mut trace);
         read_back(&trace, &request);
         list_steps(&mut trace);

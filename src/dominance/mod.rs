@@ -76,6 +76,12 @@ impl Dominance {
         matches!(self.0, Body::Blocks(_))
     }
 
+    /// How many loops hold the block that is deepest in them.
+    pub fn loop_depth(&self) -> usize {
+        let Body::Blocks(flow) = &self.0 else { return 0 };
+        flow.loops().headers().iter().map(|&header| flow.loops().depth(header)).max().unwrap_or(0)
+    }
+
     /// The title of each view. There is at least one.
     pub fn titles(&self, span: Span) -> Vec<&'static str> {
         match &self.0 {

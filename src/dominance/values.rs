@@ -8,6 +8,7 @@ use crate::ir::{ChangeKind, NodeId, NodeMap, Origin, Role, Shape, Store};
 use crate::timeline::Span;
 use crate::view::{Class, Line};
 use rustc_hash::FxHashSet;
+use std::cell::RefCell;
 
 /// The most faults that are spelled out with a path.
 const EXPLAINED: usize = 3;
@@ -96,18 +97,25 @@ struct Checker<'a> {
     dominators: &'a Dominators,
     /// The position of each child of the blocks that have been asked about.
     positions: NodeMap<usize>,
+    /// The place of the nodes that have been climbed through, so that nested regions are climbed once.
+    places: RefCell<NodeMap<Place>>,
     /// A value, the block that defines it, and one that uses it wrongly.
     faults: Vec<(NodeId, usize, usize)>,
 }
 
 impl<'a> Checker<'a> {
     fn new(span: Span<'a>, cfg: &'a Cfg, dominators: &'a Dominators) -> Checker<'a> {
-        Checker { span, cfg, dominators, positions: NodeMap::default(), faults: Vec::new() }
+        Checker { span, cfg, dominators, positions: NodeMap::default(), places: RefCell::default(), faults: Vec::new() }
     }
 
     fn place(&self, node: NodeId) -> Option<Place> {
-        let ir = self.span.after;
-        ir.ancestors(node).find_map(|item| Some(Place { block: self.cfg.number(ir.parent(item)?)?, item: Some(item) }))
+        let (ir, mut places) = (self.span.after, self.places.borrow_mut());
+        let own = |item| Some(Place { block: self.cfg.number(ir.parent(item)?)?, item: Some(item) });
+        let mut climb = ir.ancestors(node).enumerate();
+        let (height, place) =
+            climb.find_map(|(height, item)| Some((height, own(item).or(places.get(&item).copied())?)))?;
+        places.extend(ir.ancestors(node).take(height).skip(1).map(|item| (item, place)));
+        Some(place)
     }
 
     /// A function's parameters count as defined at its entry.

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Chain, Read};
 use std::path::{Path, PathBuf};
 
 /// The dumps of a folder, in the order in which they were made.
@@ -10,7 +10,7 @@ pub(super) struct Folder {
     /// Whether they are rustc's, and not those of LLVM's `-ir-dump-directory`.
     pub is_mir: bool,
     files: std::vec::IntoIter<PathBuf>,
-    current: Option<File>,
+    current: Option<Chain<File, &'static [u8]>>,
 }
 
 /// Splits `CRATE.ITEM.D-P-NNN.PASS.before.mir` at its number. Older releases write `PPP-NNN`.
@@ -53,7 +53,8 @@ impl Read for Folder {
             let count = self.current.as_mut().map_or(Ok(0), |file| file.read(buffer))?;
             match (count, buffer.is_empty()) {
                 (0, false) => match self.files.next() {
-                    Some(path) => self.current = Some(File::open(path)?),
+                    // The next banner must start a line, even after a file whose last line has no end.
+                    Some(path) => self.current = Some(File::open(path)?.chain(b"\n")),
                     None => return Ok(0),
                 },
                 _ => return Ok(count),

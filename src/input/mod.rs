@@ -88,7 +88,7 @@ impl Input {
         Ok(match signature {
             Some((start, _)) => {
                 let end = paste::trailer(&text, start).unwrap_or(text.len());
-                Input::Transcript(Box::new(Transcript::read(name, &text[start..end])?))
+                Input::Transcript(Box::new(Transcript::read(name, &paste::blanked(&text, start..end))?))
             }
             None => Input::Ir(Source { name: name.to_owned(), text }),
         })

@@ -86,7 +86,9 @@ impl Banners {
             let start = memrchr(b'\n', &bytes[..at]).map_or(0, |at| at + 1);
             self.searched = memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length + 1);
             let line = &bytes[start..self.searched.min(start + LONGEST_BANNER)];
-            if (self.format.banner)(clean(line).trim_ascii_end()).is_some() {
+            let line = clean(line);
+            // With carriage returns for line ends, the whole log would pass for its first banner.
+            if (self.format.banner)(line.trim_ascii_end()).is_some() && !line.trim_ascii_end().contains('\r') {
                 return Some(start);
             }
         }

@@ -4,7 +4,7 @@ use super::document::{Block, Writer};
 use super::{Entry, EntryKind};
 use crate::words::write_json;
 use serde::Serialize;
-use std::io::{self, Write};
+use std::io;
 
 #[derive(Serialize)]
 struct Step<'a> {

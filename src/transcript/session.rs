@@ -159,7 +159,8 @@ impl Transcript {
 
     /// Reads an `.irstep` file. A last line that a kill or a full disk has cut short is passed over.
     pub fn read(name: &str, text: &str) -> Result<Transcript> {
-        let mut lines = (1..).zip(text.trim_start_matches('\u{feff}').split_inclusive('\n'));
+        let lines = (1..).zip(text.trim_start_matches('\u{feff}').split_inclusive('\n'));
+        let mut lines = lines.filter(|(_, line)| !line.trim().is_empty());
         let signature = lines.next().and_then(|(_, line)| serde_json::from_str(line).ok());
         let Signature { irstep_transcript: version } = signature
             .with_context(|| format!("{name}:1: this is not a transcript that `--record NAME.irstep` wrote"))?;
@@ -169,7 +170,7 @@ impl Transcript {
             wire::VERSION
         );
         let mut transcript = Transcript::default();
-        for (number, line) in lines.filter(|(_, line)| !line.trim().is_empty()) {
+        for (number, line) in lines {
             let event = match serde_json::from_str(line.trim_end()) {
                 Err(error) if error.is_eof() && !line.ends_with('\n') => break,
                 event => event.map_err(|error| anyhow!(error.to_string().replace(" at line 1 column ", " at column "))),

@@ -58,6 +58,7 @@ fn unreadable_text_is_refused_with_its_place_and_cause() {
         (b"\x7fELF\x02\x01\x01\0\0\0\0\xff", "is a binary file"),
         (b"\xff\xfe(\0d\0e\0f\0", "UTF-16"),
         (b"; old\r(def f Float () 1.0)\r", "carriage returns"),
+        (b"*** IR Dump At Start ***\rdefine void @f() {\r  ret void\r}\r", "carriage returns"),
         (b"\x1f\x8b\x08\0\0\0\0\0\0\x03\x07", "cannot read"),
     ];
     assert_none(lenient_on(COMMANDS, cases));

@@ -82,6 +82,28 @@ fn the_name_of_a_file_does_not_matter() {
     }
 }
 
+#[test]
+fn a_diff_without_its_first_column_is_not_passed_over_in_silence() {
+    let flush: String = include_str!("samples/llvm-diff.log").lines().flat_map(|line| [line.trim(), "\n"]).collect();
+    assert!(irstep(&["log", "-"], flush).err.contains("lost the blanks"));
+}
+
+#[test]
+fn the_files_of_a_folder_may_be_saved_again() {
+    let steps = |save: fn(&str) -> String| {
+        let folder = tempfile::tempdir().unwrap();
+        let twice = include_str!("samples/two.mir").split_inclusive("\n}\n").next().unwrap();
+        for (moment, code) in [("before", twice), ("after", &twice.replace("Add", "Shl"))] {
+            let text = save(&format!("// MIR for `twice` {moment} GVN\n\n{code}"));
+            std::fs::write(folder.path().join(format!("a.twice.3-2-001.GVN.{moment}.mir")), text).unwrap();
+        }
+        irstep(&["log", folder.path().to_str().unwrap(), "--format", "json"], "").out
+    };
+    let clean = steps(str::to_owned);
+    assert!(clean.contains("Shl"));
+    assert_eq!(steps(|text| format!("\u{feff}{}", around_lines("", text, "\r").trim_end())), clean);
+}
+
 /// What stands above a program is skipped, which must never happen to a part of the program.
 #[test]
 fn a_mistyped_item_is_refused_or_kept() {

@@ -151,29 +151,28 @@ static bool type(TSLexer *lexer) {
   }
 }
 
-// To the end of the line on which all brackets are closed.
+// To the end of the line on which all brackets are closed. It never runs on into a function.
 static bool declaration_rest(TSLexer *lexer) {
   if (is_letter(lexer->lookahead)) return false;
   lexer->mark_end(lexer);
-  for (int depth = 0; !lexer->eof(lexer);) {
+  int depth = 0;
+  while (!lexer->eof(lexer)) {
     int32_t c = lexer->lookahead;
-    if (c == '\n' && depth == 0) {
+    if (c == '\n') {
+      char word[WORD_SIZE];
       spaces(lexer);
-      if (lexer->lookahead != '{') return true;
+      if (depth == 0 && lexer->lookahead != '{') return true;
+      if (read_word(lexer, word) && strcmp(word, "sil") == 0 && is_blank(lexer->lookahead)) return false;
       continue;
     }
     advance(lexer);
     if (is_space(c) || (c == '/' && comment_rest(lexer))) continue;
     if (c == '"') string_rest(lexer);
     depth += (c == '(' || c == '[' || c == '{') - (c == ')' || c == ']' || c == '}');
-    if (depth < 0 || (depth > 0 && lexer->eof(lexer))) return false;
+    if (depth < 0) return false;
     lexer->mark_end(lexer);
-    if (depth > 0) {
-      spaces(lexer);
-      if (lexer->eof(lexer)) return false;
-    }
   }
-  return true;
+  return depth == 0;
 }
 
 static inline bool found(TSLexer *lexer, enum Token token, bool is_found) {

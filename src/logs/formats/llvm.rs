@@ -92,6 +92,9 @@ impl Splitter for Bodies {
             self.diffs.read(banner, text, &mut dump)
         } else if let Some(name) = machine::opened_name(first) {
             self.machine_function(name, text, &mut dump)
+        } else if llvm::label(first).is_some() && text.lines().any(llvm_diff::is_edit) {
+            dump.doubt = Some("some diffs have lost the blanks that start their lines, and are left out");
+            ""
         } else if first == "; Preheader:" || llvm::label(first).is_some() {
             self.fragment(banner, text, &mut dump)
         } else {

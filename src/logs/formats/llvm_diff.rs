@@ -13,6 +13,11 @@ pub(super) fn is_diff(body: &str) -> bool {
     body.starts_with(HEADING) || lines.any(|line| line.starts_with(['+', '-']))
 }
 
+/// Whether a line adds or removes an instruction.
+pub(super) fn is_edit(line: &str) -> bool {
+    line.starts_with("+  ") || line.starts_with("-  ")
+}
+
 /// An editor may have trimmed a line's mark, or made it part of a tab.
 fn is_in_diff(line: &str) -> bool {
     line.is_empty() || line.starts_with([' ', '\t', '+', '-'])

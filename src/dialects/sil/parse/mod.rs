@@ -96,7 +96,7 @@ pub(super) fn parse(source: &str) -> Result<Store, ParseError> {
         let piece =
             cut.map(|cut| &rest[..=PIECE + cut]).and_then(|piece| Some((parse_tree(&language, piece).ok()?, piece)));
         let whole = || parse_tree(&language, rest).map(|tree| (tree, rest));
-        let located = |error: ParseError| ParseError { offset: reader.base + error.offset, ..error };
+        let located = |error: ParseError| reword(source, ParseError { offset: reader.base + error.offset, ..error });
         let (tree, piece) = piece.map_or_else(whole, Ok).map_err(located)?;
         tree.root_node().children(&mut tree.walk()).try_for_each(|item| reader.item(item))?;
         reader.base += piece.len();
@@ -110,6 +110,15 @@ pub(super) fn parse(source: &str) -> Result<Store, ParseError> {
     order::follow_comments(&mut out, source);
     infer_result_types(&mut out, declarations);
     Ok(out.finish())
+}
+
+/// The rest of a declaration is one token, so a parse can only fail right after its keyword.
+fn reword(source: &str, error: ParseError) -> ParseError {
+    let keyword = source[..error.offset].rsplit('\n').next().unwrap_or_default().trim();
+    if !start::opens_declaration(keyword) {
+        return error;
+    }
+    ParseError { message: "the brackets of this declaration do not match".into(), ..error }
 }
 
 impl<'a> Reader<'a> {

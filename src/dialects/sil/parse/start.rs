@@ -32,6 +32,10 @@ pub(in super::super) fn start(text: &str) -> Option<usize> {
     Some(first - above.iter().map(|line| line.len()).sum::<usize>())
 }
 
+pub(super) fn opens_declaration(word: &str) -> bool {
+    SWIFT.contains(&word) || word.starts_with("sil_")
+}
+
 /// The words with which a line above the first function may start.
 const SWIFT: &[&str] = &[
     "import",

@@ -93,10 +93,11 @@ impl<'a> FunctionType<'a> {
 /// of a box have parameters of their own, and stay as they are.
 pub(in super::super) fn substitute(ty: &str, names: &[&str], arguments: &[&str]) -> String {
     let (mut result, mut rest) = (String::with_capacity(ty.len()), ty);
+    let has_box = ty.contains('{');
     while let Some((lexeme, token)) = lex::tokens(rest).next() {
         let closed = match token {
             "@substituted" => lex::find(rest, " for <"),
-            "<" => lex::group(rest, '<')
+            "<" if has_box => lex::group(rest, '<')
                 .and_then(|(_, after)| lex::group(after, '{'))
                 .map(|(_, after)| rest.len() - after.len()),
             _ => None,
