@@ -26,3 +26,11 @@ fn an_unclosed_declaration_does_not_swallow_the_functions_below() {
         assert!(irstep(&["run", "-"], text).err.contains(":1:8: the brackets of this declaration do not match"));
     }
 }
+
+#[test]
+fn a_loop_that_leaves_for_no_block_has_its_views() {
+    let text = "sil @f : $(Builtin.Int1) -> () {\nbb0(%0 : $Builtin.Int1):\n  br bb1\nbb1:\n  cond_br %0, bb2, bb9\n\
+                bb2:\n  cond_br %0, bb4, bb3\nbb4:\n  br bb1\nbb3:\n  unreachable\n}\n";
+    exercise(text);
+    assert!(irstep(&["dom", "-"], text).out.contains("no region tree: there is no block bb9"));
+}

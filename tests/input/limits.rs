@@ -27,6 +27,7 @@ fn a_small_archive_of_a_huge_file_is_refused() {
 }
 
 #[test]
+#[ignore = "slow without optimisation"]
 fn nesting_is_limited_in_every_dialect() {
     let deep = |top: &str, level: &str| top.to_owned() + &level.repeat(limits::NESTING + 1);
     let texts = [

@@ -3,6 +3,7 @@
 use super::nest::Nest;
 use super::obstacles::admit;
 use super::postconditions::shape_fault;
+use crate::dialects::sil::node::View;
 use crate::ir::{NodeId, Outline, Store};
 
 /// How deep regions may nest. Deeper ones would be indented off any screen.
@@ -20,6 +21,10 @@ type Lines = Vec<(String, Option<NodeId>)>;
 type Obstacle = (Option<NodeId>, String);
 
 fn region_tree(ir: &Store, function: NodeId) -> Result<Lines, Obstacle> {
+    let mut edges = ir.children(function).flat_map(|block| ir.edges(block));
+    if let Some(edge) = edges.find(|&edge| ir.target(edge).is_none()) {
+        return Err((Some(edge), format!("there is no block {}", ir.str(ir.text(edge)))));
+    }
     let nest = admit(ir, function).or(Err((None, "sese-loops declines this function".to_owned())))?;
     let name = |block| ir.str(ir.text(block));
     for &header in nest.schedule() {
