@@ -183,7 +183,7 @@ impl Args {
         };
         let mut tallies: BTreeMap<&str, (usize, usize, usize)> = BTreeMap::new();
         for chapter in (1..timeline.chapter_count()).map(|chapter| timeline.chapter(chapter)) {
-            if function.as_ref().is_none_or(|function| function == chapter.function) {
+            if chapter.pass != "input" && function.as_ref().is_none_or(|function| function == chapter.function) {
                 let (last_run, runs, changed) = tallies.entry(chapter.pass).or_default();
                 *runs += usize::from(std::mem::replace(last_run, chapter.run) != chapter.run);
                 *changed += usize::from(chapter.steps != Some(0));

@@ -176,9 +176,17 @@ impl Matching {
     fn range(&self, side: Side, at: Ix) -> Option<u64> {
         let (tree, entry) = (self.tree(side), &self.tree(side)[at]);
         let is_jump = |at: Ix| tree.size(at) == 2 && tree[at + 1].target != NONE && tree[tree[at + 1].target].is_item;
+        // Phis look much alike, and belong to their blocks.
+        let is_phi = |at: Ix| {
+            let names_block = |part: Ix| tree[part].target != NONE && tree[tree[part].target].class == Class::Block;
+            entry.in_block
+                && tree.size(at) > 2
+                && tree[at + 1].class == Class::Binder
+                && tree.children(at).any(names_block)
+        };
         let stands_out = match entry.class {
             Class::Block => tree.size(at) > 3,
-            _ if entry.is_item => !is_jump(at),
+            _ if entry.is_item => !is_jump(at) && !is_phi(at),
             _ => !entry.in_block && tree.size(at) > 2,
         };
         stands_out.then(|| self.identity(side, entry.scope)).filter(|&scope| scope != 0)
@@ -304,6 +312,9 @@ impl Matching {
             Clue::PartLabel => (!entry.is_item).then_some(entry.label),
             Clue::Heir if side == Side::Old => self.heirs.get(&at).map(|&heir| heir.into()),
             Clue::Heir => Some(at.into()),
+            Clue::Head if entry.class == Class::Block => {
+                Some(tree.children(at).fold(entry.label, |hash, child| mix(hash, tree[child].opcode.into())))
+            }
             Clue::Head => Some(parts.fold(entry.label, |hash, part| mix(hash, part.label))),
             Clue::Operands => {
                 let targets = parts.filter(|part| part.target != NONE).map(|part| self.identity(side, part.target));
@@ -337,7 +348,9 @@ impl Matching {
         }
         votes.sort_unstable();
         let mut ballots: Vec<_> = votes.chunk_by(|a, b| a == b).map(|votes| (Reverse(votes.len()), votes[0])).collect();
-        ballots.sort_unstable();
+        ballots.sort_unstable_by_key(|&(votes, (old, new))| {
+            (votes, self.old.size(old).abs_diff(self.new.size(new)), old, new)
+        });
         self.heirs.clear();
         let mut has_paired = false;
         for (Reverse(votes), (old, new)) in ballots {

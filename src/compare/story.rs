@@ -169,6 +169,9 @@ impl Words<'_, '_> {
             if run.label == run.code && !opcode.is_empty() && run.code.contains(' ') { &opcode } else { &run.label };
         match after.map_or(("", ""), |after| difference(before, after)) {
             ("", "") => self.step(&REPLACED, &run, "{0} is rewritten.", &[name], ""),
+            (lost, gained) if !reads_well(lost, gained) && !before.is_empty() && after != Some("") => {
+                self.step(&REPLACED, &run, "{0} becomes {1}.", &[before, after.unwrap_or_default()], "")
+            }
             (lost, "") => self.step(&REPLACED, &run, "{0} loses {1}.", &[name, lost], ""),
             ("", gained) => self.step(&REPLACED, &run, "{0} gains {1}.", &[name, gained], ""),
             (lost, gained) => self.step(&REPLACED, &run, "In {0}, {1} becomes {2}.", &[name, lost, gained], ""),
@@ -280,6 +283,20 @@ fn place(ir: &Store, dialect: &dyn Dialect, item: NodeId) -> String {
         _ => name(ir, dialect, node),
     };
     ir.ancestors(item).skip(1).find_map(holder).unwrap_or_default()
+}
+
+/// Whether what an edit changed makes sense out of its line: it splits no brackets, and trades one operand at most.
+fn reads_well(lost: &str, gained: &str) -> bool {
+    let is_balanced = |text: &str| {
+        let deeper = |depth: u32, byte| match byte {
+            b'(' | b'[' | b'{' => Some(depth + 1),
+            b')' | b']' | b'}' => depth.checked_sub(1),
+            _ => Some(depth),
+        };
+        text.bytes().try_fold(0, deeper) == Some(0)
+    };
+    let is_trade = !lost.is_empty() && !gained.is_empty();
+    [lost, gained].iter().all(|text| is_balanced(text) && !(is_trade && text.contains(", ")))
 }
 
 /// What is left of two texts without the whole words that they share at either end.

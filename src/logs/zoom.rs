@@ -6,7 +6,7 @@ use super::replay::parse;
 use crate::compare;
 use crate::timeline::{Pipeline, Planned, Trace};
 use crate::words::count;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use std::sync::atomic::AtomicBool;
 
 impl Log {
@@ -14,6 +14,7 @@ impl Log {
         let entry = &self.entries[chapter];
         let dialect = self.units[entry.unit as usize].0.dialect;
         let name = (self.format.counterpart)(&entry.pass);
+        ensure!(&*entry.pass != "input", "this is the input; step to a pass first");
         let Some(pass) = dialect.passes().iter().find(|pass| Some(pass.name) == name) else {
             bail!(
                 "irstep does not implement {}; it zooms into swiftc's AddressLowering and ocamlopt's lift_lets",
@@ -32,10 +33,14 @@ impl Log {
                 trace.run(&Pipeline(vec![planned.clone()]), &[], &AtomicBool::new(false));
                 let did = format!("{planned} takes {}", count(trace.len(), "step"));
                 let verdict = match (trace.stopped(), compare::diff(dialect, trace.ir().clone(), &expected)?.len()) {
-                    (Some(stopped), _) => stopped,
-                    (None, 0) => return Ok((trace, format!("{did}, and agrees with the compiler's next dump"))),
+                    (Some(stopped), _) => stopped + ".",
+                    (None, 0) => return Ok((trace, format!("{did}, and agrees with the compiler's next dump."))),
                     (None, edits) => {
-                        format!("{did}, and differs from the compiler's next dump by {}", count(edits, "edit"))
+                        format!(
+                            "{did}, and differs from the compiler's next dump by {}.{}",
+                            count(edits, "edit"),
+                            refusal(&trace)
+                        )
                     }
                 };
                 first.get_or_insert((trace, verdict));
@@ -75,6 +80,13 @@ impl Log {
             _ => Ok(String::new()),
         }
     }
+}
+
+/// Why a pass that took no step declined, after a blank.
+fn refusal(trace: &Trace) -> String {
+    let declined = trace.journal().declined().first().filter(|_| trace.is_empty());
+    declined
+        .map_or(String::new(), |declined| format!(" It declined: {}", trace.journal().refusal(trace.ir(), declined)))
 }
 
 /// A pass with each combination of its options, the default first.

@@ -73,6 +73,10 @@ fn an_edit_says_what_it_changed() {
         (("mul nsw", "mul"), "%square loses nsw."),
         (("add i32", "add nuw i32"), "%next gains nuw."),
         (("%next, %n", "%next, %a"), "In %done, %n becomes %a."),
+        (
+            ("[ 0, %entry ], [ %next, %loop ]", "[ 0, %entry ], [ 1, %exit ]"),
+            "%i = phi i32 [ 0, %entry ], [ %next, %loop ] becomes %i = phi i32 [ 0, %entry ], [ 1, %exit ].",
+        ),
         (("ret i32 %next", "ret i32 %i"), "In ret, %next becomes %i."),
     ];
     for ((old, new), expected) in edits {

@@ -92,6 +92,26 @@ fn a_loop_is_placed_into_its_function() {
 }
 
 #[test]
+fn stale_code_takes_a_rotated_loops_value_from_its_new_exit() {
+    let mut log = log(EXAMPLE);
+    let rotation = (0..log.chapter_count()).find(|&chapter| log.chapter(chapter).pass == "LoopRotatePass").unwrap();
+    let text = text_after(&mut *log, rotation);
+    assert!(text.contains("%sum.0.lcssa = phi i32 [ %split, %for.cond.for.end_crit_edge ]"), "{text}");
+}
+
+#[test]
+fn phis_whose_operands_are_reordered_stay_in_their_blocks() {
+    let edits = edits(&mut *log(EXAMPLE));
+    let last: Vec<_> = edits.iter().filter(|edit| edit.run == 20).collect();
+    let is_phi_move = |edit: &&&crate::Edit| edit.kind == ChangeKind::Moved && edit.text.contains("phi");
+    assert_eq!(last.iter().find(is_phi_move), None);
+    let removed = last.iter().filter(|edit| edit.kind == ChangeKind::Removed);
+    let blocks: Vec<&str> = removed.filter_map(|edit| Some(edit.text.split_once(':')?.0)).collect();
+    assert_eq!(blocks.len(), 2);
+    assert!(blocks.contains(&"for.body.lr.ph") && blocks.contains(&"for.cond.for.end_crit_edge"), "{blocks:?}");
+}
+
+#[test]
 fn an_outer_loop_shares_the_blame_for_what_it_shows_around_an_inner_one() {
     let block = |name: &str, call: &str, targets: &str| format!("{name}:\n  call void @{call}()\n  br {targets}\n\n");
     let outer = |call| block("outer", call, "label %inner");

@@ -99,10 +99,31 @@ fn evidence<'b>(
 
     let kept = (0..old.blocks.len()).filter(|&block| !cover.is_covered[block]);
     let outside: FxHashSet<&str> = kept.flat_map(|block| old.definitions(block)).collect();
+    // An edge block has a phi for each value of the loop that the phis of its exit take.
+    for &(edge, exit) in &cover.split_exits {
+        let phis = old.blocks[exit].lines.iter().take_while(|line| line.contains(" = phi "));
+        let incoming = format!(", %{} ]", cover.header.map_or("", |header| old.name(header)));
+        let values = phis.filter_map(|phi| phi.split_once(&incoming)?.0.rsplit_once("[ ")?.1.strip_prefix('%'));
+        let values: Vec<&str> =
+            values.filter(|value| !outside.contains(value) && !claims.contains(&(value, value))).collect();
+        let passed: Vec<&str> = new.definitions(edge).skip(1).collect();
+        if values.len() == passed.len() {
+            claims.extend(values.into_iter().zip(passed));
+        }
+    }
     let mut votes = FxHashMap::<(&str, &str), usize>::default();
     for &((old_block, old_line), (new_block, new_line)) in &cover.pairs {
         let (was, is) = (old.blocks[old_block].lines[old_line], new.blocks[new_block].lines[new_line]);
-        claims.extend(defined(was).zip(defined(is)).filter(|(was, _)| number(was).is_some() || !inside.contains(was)));
+        // A loop's values leave it only through its exits. Of lines that look alike, one cannot tell which has gone.
+        let key = old.blocks[old_block].keys[old_line];
+        let alike = |block: &Block| block.keys.iter().filter(|&&other| other == key).count();
+        if let Some((was, is)) = defined(was).zip(defined(is))
+            && new.blocks[new_block].part != Part::Loop
+            && number(was).is_some()
+            && alike(&old.blocks[old_block]) == alike(&new.blocks[new_block])
+        {
+            claims.push((was, is));
+        }
         for (was, is) in names(was).zip(names(is)).map(|(old, new)| (&was[old], &is[new])) {
             if outside.contains(was) && !inside.contains(is) && number(was).and(number(is)).is_some() {
                 *votes.entry((was, is)).or_default() += 1;
