@@ -72,13 +72,13 @@ fn look_at(trace: &mut Trace) {
     }
 }
 
-/// What is printed must parse, and the matcher must cope with the pair.
+/// What is printed must parse, if the IR has a grammar that kept nonsense out. The matcher must cope with the pair.
 fn read_back(trace: &Trace, request: &Request) {
     let (dialect, ir) = (trace.dialect(), trace.ir());
     let text = print(dialect, ir, ir.root());
-    if !text.trim().is_empty() {
-        let again = request.read(&Source::new("printed", &text)).unwrap_or_else(|error| panic!("{error:#}"));
-        compare::diff(dialect, again.ir().clone(), trace.restart().ir()).expect("any two programs can be compared");
+    match request.read(&Source::new("printed", &text)) {
+        Ok(again) => drop(compare::diff(dialect, again.ir().clone(), trace.restart().ir()).expect("any pair compares")),
+        Err(error) => assert!(dialect.grammar().is_none() || text.trim().is_empty(), "{error:#}"),
     }
 }
 

@@ -34,3 +34,11 @@ fn a_loop_that_leaves_for_no_block_has_its_views() {
     exercise(text);
     assert!(irstep(&["dom", "-"], text).out.contains("no region tree: there is no block bb9"));
 }
+
+#[test]
+fn a_constant_without_a_keyword_is_a_function_of_its_own() {
+    for name in ["f::{constant#0}", "promoted[0] in f"] {
+        let text = format!("{name}: u8 = {{\n    let mut _0: u8;\n\n    bb0: {{\n        return;\n    }}\n}}\n");
+        assert_eq!(irstep(&["run", "-", "-f", name], &text).out, text);
+    }
+}

@@ -24,7 +24,10 @@ pub(in crate::logs) static MIR: Lines = Lines {
 /// The path of the function, constant or static whose body a line opens.
 pub(in crate::logs) fn item_name(line: &str) -> Option<&str> {
     let keywords = ["fn ", "const ", "static mut ", "static "];
-    let rest = keywords.iter().find_map(|keyword| line.strip_prefix(keyword)).filter(|_| line.ends_with('{'))?;
+    // An anonymous constant has no keyword, and in older releases neither has a promoted one.
+    let bare = || Some(line).filter(|line| line.contains("::{constant#") || line.starts_with("promoted["));
+    let line = Some(line).filter(|line| line.ends_with('{'))?;
+    let rest = keywords.iter().find_map(|keyword| line.strip_prefix(keyword)).or_else(bare)?;
     let mut depth = 0;
     let end = rest.bytes().enumerate().position(|(at, byte)| {
         depth += i32::from(byte == b'<') - i32::from(byte == b'>' && !rest[..at].ends_with('-'));
