@@ -104,11 +104,13 @@ impl Printer {
     }
 
     /// The tokens of the last event.
+    #[inline]
     pub fn tokens(&self) -> &[Token] {
         &self.tokens
     }
 
     /// The text that they refer to.
+    #[inline]
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -202,20 +204,19 @@ pub fn print_with_owners(syntax: &dyn Syntax, ir: &Store, top: NodeId, mut owned
             level += syntax.layout(ir, event.node()).indent;
         }
         event.print(syntax, ir, &mut out);
-        for token in &out.tokens {
-            match token {
-                Token::Text(_, range) if range.is_empty() => {}
-                Token::Text(_, range) => {
-                    text.extend(std::iter::repeat_n(' ', std::mem::take(&mut indent)));
+        for run in out.tokens.chunk_by(|a, b| matches!((a, b), (Token::Text(..), Token::Text(..)))) {
+            match (&run[0], &run[run.len() - 1]) {
+                (Token::Text(_, first), Token::Text(_, last)) if first.start < last.end => {
+                    (0..std::mem::take(&mut indent)).for_each(|_| text.push(' '));
                     owned(text.len(), event);
-                    text.push_str(&out.text[range.clone()]);
+                    text.push_str(&out.text[first.start..last.end]);
                 }
-                Token::Break(_) if text.is_empty() => {}
-                Token::Break(deeper) => {
+                (Token::Break(deeper), _) if !text.is_empty() => {
                     text.truncate(text.trim_end_matches(' ').len());
                     text.push('\n');
-                    indent = (level + deeper).clamp(0, MAX_INDENT) as usize;
+                    indent = (level + deeper).clamp(0, MAX_INDENT);
                 }
+                _ => {}
             }
         }
         if matches!(event, Event::Close(_)) {

@@ -3,6 +3,7 @@
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 /// A string that one [`Store`](super::Store) has interned. Equal strings have equal symbols.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,6 +14,7 @@ impl Sym {
     pub const EMPTY: Sym = Sym(0);
 
     /// A small dense number, for side tables.
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -23,7 +25,8 @@ pub(super) struct Symbols {
     text: String,
     /// Symbol `n` is `text[bounds[n]..bounds[n + 1]]`.
     bounds: Vec<u32>,
-    table: HashTable<Sym>,
+    /// Each symbol with its hash, so that the table grows without reading the text.
+    table: HashTable<(u32, Sym)>,
 }
 
 impl Default for Symbols {
@@ -37,27 +40,43 @@ impl Default for Symbols {
 impl Symbols {
     #[inline]
     pub fn get(&self, sym: Sym) -> &str {
-        slice(&self.text, &self.bounds, sym)
+        self.text.get(self.range(sym)).unwrap_or_default()
     }
 
     pub fn find(&self, text: &str) -> Option<Sym> {
-        self.table.find(FxBuildHasher.hash_one(text), |&sym| self.get(sym) == text).copied()
+        self.find_hashed(hash(text), text)
     }
 
     pub fn intern(&mut self, text: &str) -> Sym {
-        if let Some(sym) = self.find(text) {
-            return sym;
-        }
-        let sym = Sym(self.bounds.len() as u32 - 1);
-        self.text.push_str(text);
-        self.bounds.push(self.text.len() as u32);
-        let hash = |&sym: &Sym| FxBuildHasher.hash_one(slice(&self.text, &self.bounds, sym));
-        self.table.insert_unique(hash(&sym), sym, hash);
-        sym
+        let hash = hash(text);
+        self.find_hashed(hash, text).unwrap_or_else(|| {
+            let sym = Sym(self.bounds.len() as u32 - 1);
+            self.text.push_str(text);
+            self.bounds.push(self.text.len() as u32);
+            self.table.insert_unique(widen(hash), (hash, sym), |entry| widen(entry.0));
+            sym
+        })
+    }
+
+    #[inline]
+    fn find_hashed(&self, hash: u32, text: &str) -> Option<Sym> {
+        let is_same = |&(known, sym): &(u32, Sym)| known == hash && self.get(sym) == text;
+        self.table.find(widen(hash), is_same).map(|entry| entry.1)
+    }
+
+    #[inline]
+    fn range(&self, sym: Sym) -> Range<usize> {
+        self.bounds[sym.index()] as usize..self.bounds[sym.index() + 1] as usize
     }
 }
 
 #[inline]
-fn slice<'a>(text: &'a str, bounds: &[u32], sym: Sym) -> &'a str {
-    &text[bounds[sym.index()] as usize..bounds[sym.index() + 1] as usize]
+fn hash(text: &str) -> u32 {
+    FxBuildHasher.hash_one(text) as u32
+}
+
+/// The table reads both ends of a hash.
+#[inline]
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
