@@ -125,6 +125,7 @@ fn is_scalar(ir: &Store, ty: NodeId) -> bool {
 
 /// Whether a part stays on the first line of a form that is broken: a condition, a leading name or constant, or the
 /// lambda after one.
+#[inline]
 fn hangs(ir: &Store, form: NodeId, part: NodeId) -> bool {
     let is_leading_atom = |node| ir.prev(node).is_none() && ir.first(node).is_none();
     match (Kind::of(ir, form), ir.prev(part)) {
@@ -136,27 +137,32 @@ fn hangs(ir: &Store, form: NodeId, part: NodeId) -> bool {
 }
 
 fn fits(ir: &Store, form: NodeId) -> bool {
-    is_within(ir, ir.subtree(form), WIDTH)
+    room_after(ir, form, WIDTH).is_some()
 }
 
 fn has_long_signature(ir: &Store, declaration: NodeId) -> bool {
-    let signature = ir.children(declaration).take_while(|&part| matches!(Kind::of(ir, part), Kind::Param | Kind::Type));
-    !is_within(ir, signature.flat_map(|part| ir.subtree(part)), WIDTH + 16)
+    let mut signature =
+        ir.children(declaration).take_while(|&part| matches!(Kind::of(ir, part), Kind::Param | Kind::Type));
+    signature.try_fold(WIDTH + 16, |room, part| room_after(ir, part, room)).is_none()
 }
 
-/// Whether the nodes print on one line of about this width. It looks at no more of them than could.
-fn is_within(ir: &Store, mut nodes: impl Iterator<Item = NodeId>, mut room: usize) -> bool {
-    nodes.all(|node| {
-        let punctuation = match Kind::of(ir, node) {
-            Kind::Chain => usize::MAX / 2,
-            Kind::Tuple if is_spread(ir, node) => 0,
-            Kind::Tuple | Kind::Assert | Kind::Dummy => 9,
-            Kind::If | Kind::Lam | Kind::Param => 5,
-            _ if ir.first(node).is_some() => 3,
-            _ => 1,
-        };
-        room.checked_sub(punctuation + ir.str(ir.name(node)).len()).inspect(|&left| room = left).is_some()
-    })
+/// About how much of a line is left after a node, if it fits. It looks at no more nodes than could.
+fn room_after(ir: &Store, node: NodeId, room: usize) -> Option<usize> {
+    let mut child = ir.first(node);
+    let punctuation = match Kind::of(ir, node) {
+        Kind::Chain => return None,
+        Kind::Tuple if is_spread(ir, node) => 0,
+        Kind::Tuple | Kind::Assert | Kind::Dummy => 9,
+        Kind::If | Kind::Lam | Kind::Param => 5,
+        _ if child.is_some() => 3,
+        _ => 1,
+    };
+    let mut room = room.checked_sub(punctuation + ir.str(ir.name(node)).len())?;
+    // Each level takes room, which bounds the depth.
+    while let Some(part) = child {
+        (room, child) = (room_after(ir, part, room)?, ir.next(part));
+    }
+    Some(room)
 }
 
 /// What to call a binding: its variable, or its pattern.
