@@ -22,7 +22,10 @@ pub(super) fn language() -> Language {
 pub(super) fn start(text: &str) -> Option<usize> {
     text.split_inclusive('\n').find_map(|line| {
         let headers = ["After closure conversion:", "End of middle end:"];
-        let code = headers.iter().fold(line.trim_start(), |code, header| code.trim_start_matches(header)).trim_start();
+        let code = headers
+            .iter()
+            .fold(line.trim_start(), |code, header| code.strip_prefix(header).unwrap_or(code))
+            .trim_start();
         let (keyword, rest) = code.split_once(char::is_whitespace).unwrap_or((code, ""));
         let rest = rest.trim();
         let keywords: &[&str] = match rest.bytes().next() {
