@@ -3,6 +3,7 @@
 use super::node::{Kind, Value, View};
 use super::op::Op;
 use crate::ir::{Build, NodeId, Spot, Store, Sym};
+use compact_str::{CompactStringExt, format_compact};
 use rustc_hash::FxHashSet;
 
 /// Makes SIL.
@@ -120,6 +121,7 @@ pub(super) struct Names {
 impl Names {
     pub(super) fn of(ir: &Store, function: NodeId) -> Names {
         let mut names = Names { taken: FxHashSet::default(), next_value: 0, next_block: 0, spells: (false, false) };
+        let mut taken = Vec::new();
         for block in ir.children(function) {
             let binders = ir.parameters(block).chain(ir.instructions(block).flat_map(|inst| ir.results(inst)));
             for (node, stem) in binders.map(|binder| (binder, "%")).chain([(block, "bb")]) {
@@ -131,9 +133,12 @@ impl Names {
                     Some(Ok(number)) => *next = (u64::from(number) + 1).max(*next),
                     _ => *spells |= ir.text(node) != Sym::EMPTY,
                 }
-                names.taken.insert(ir.text(node));
+                taken.push(ir.text(node));
             }
         }
+        // A pass may add as many again.
+        names.taken.reserve(2 * taken.len());
+        names.taken.extend(taken);
         names
     }
 
@@ -143,7 +148,7 @@ impl Names {
         match hint.starts_with('%') {
             _ if !is_whole => fresh(build, &mut self.taken, &mut self.next_value, "%", false),
             true => fresh(build, &mut self.taken, &mut self.next_value, hint, true),
-            false => fresh(build, &mut self.taken, &mut self.next_value, &["%", hint].concat(), true),
+            false => fresh(build, &mut self.taken, &mut self.next_value, &["%", hint].concat_compact(), true),
         }
     }
 
@@ -160,7 +165,7 @@ fn fresh(build: &mut impl Build, taken: &mut FxHashSet<Sym>, next: &mut u64, ste
         if let Some(name) = name.filter(|&name| taken.insert(name)) {
             return name;
         }
-        name = Some(build.intern(&format!("{stem}{next}")));
+        name = Some(build.intern(&format_compact!("{stem}{next}")));
         *next += 1;
     }
 }

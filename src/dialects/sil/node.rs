@@ -64,12 +64,14 @@ impl Kind {
 }
 
 impl From<Kind> for u16 {
+    #[inline]
     fn from(kind: Kind) -> u16 {
         kind as u16
     }
 }
 
 impl From<Op> for u16 {
+    #[inline]
     fn from(op: Op) -> u16 {
         Kind::Instruction as u16 + op as u16
     }
@@ -85,6 +87,7 @@ pub(super) enum Value {
 }
 
 impl From<NodeId> for Value {
+    #[inline]
     fn from(binder: NodeId) -> Value {
         Value::Defined(binder)
     }

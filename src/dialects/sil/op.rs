@@ -13,10 +13,12 @@ macro_rules! opcodes {
                 match name { $($($name => Op::$variant,)*)* _ => Op::Unknown }
             }
 
+            #[inline]
             pub(super) fn name(self) -> &'static str {
                 match self { Op::Unknown => "", $($(Op::$variant => $name,)*)* }
             }
 
+            #[inline]
             pub(super) fn yields(self) -> Yields {
                 match self { Op::Unknown => Yields::Any, $($(Op::$variant)|* => Yields::$yields,)* }
             }

@@ -114,6 +114,7 @@ impl Inference<'_> {
 /// The type of several values taken together. One value stands for itself.
 pub(in super::super) fn tuple_type(build: &mut impl Build, elements: &[Sym]) -> Sym {
     match elements {
+        [] => build.intern("()"),
         [only] => *only,
         _ => build.intern(&format!("({})", elements.iter().map(|&ty| build.str(ty)).collect::<Vec<_>>().join(", "))),
     }

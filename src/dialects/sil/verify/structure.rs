@@ -6,12 +6,13 @@ use super::super::{lex, opened_by};
 use crate::graph::{Cfg, Dominators};
 use crate::ir::{Fault, NodeId, NodeMap, Store, Sym};
 use crate::words::count;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub(super) fn faults(ir: &Store, cfg: &Cfg) -> Vec<Fault> {
     let dominators = Dominators::new(cfg);
-    let mut check =
-        Check { ir, cfg, dominators, places: NodeMap::default(), openings: FxHashMap::default(), faults: Vec::new() };
+    let size = cfg.blocks().iter().map(|&block| 1 + ir.children(block).count()).sum();
+    let places = NodeMap::with_capacity_and_hasher(size, FxBuildHasher);
+    let mut check = Check { ir, cfg, dominators, places, openings: FxHashMap::default(), faults: Vec::new() };
     check.definitions();
     for (number, &block) in cfg.blocks().iter().enumerate() {
         check.ending(block);
@@ -45,7 +46,7 @@ impl<'a> Check<'a> {
     }
 
     fn definitions(&mut self) {
-        let (ir, mut names) = (self.ir, FxHashMap::default());
+        let (ir, mut names) = (self.ir, FxHashMap::with_capacity_and_hasher(self.places.capacity(), FxBuildHasher));
         for (number, &block) in self.cfg.blocks().iter().enumerate() {
             let results =
                 ir.instructions(block).zip(1..).flat_map(|(inst, at)| ir.results(inst).map(move |result| (result, at)));

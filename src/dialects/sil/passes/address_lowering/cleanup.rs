@@ -6,6 +6,7 @@ use crate::args;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::{Op, Yields};
 use crate::ir::NodeId;
+use smallvec::{SmallVec, smallvec};
 
 impl Lowering<'_, '_> {
     pub(super) fn clean_up(&mut self) -> Done {
@@ -44,10 +45,11 @@ impl Lowering<'_, '_> {
         {
             old = self.holder(results);
         }
-        let (opcode, mut waiting) = (self.rw.text(old), vec![old]);
+        let (opcode, mut waiting): (_, SmallVec<[NodeId; 8]>) = (self.rw.text(old), smallvec![old]);
         while let Some(instruction) = waiting.pop() {
             if self.rw.is_live(instruction) {
-                waiting.extend(self.rw.results(instruction).flat_map(|result| self.users(result)));
+                let uses = self.rw.results(instruction).flat_map(|result| self.rw.uses(result));
+                uses.for_each(|operand| waiting.push(self.holder(operand)));
                 self.delete(instruction);
             }
         }

@@ -7,6 +7,7 @@ use crate::dialects::sil::node::{Kind, Value, View, halves};
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::{Class, tuple_type};
 use crate::ir::{Arg, Build, ChangeKind, NodeId, Spot, Sym};
+use compact_str::{CompactString, CompactStringExt};
 use smallvec::SmallVec;
 
 /// What `copy_addr` does to its source and its destination.
@@ -24,7 +25,7 @@ impl Lowering<'_, '_> {
         let Some(instruction) = self.rw.instruction_of(node) else { return };
         self.made.location = match halves(self.rw, instruction) {
             ("", _) => self.rw.note(instruction),
-            (_, location) => self.rw.intern(&String::from(location)),
+            (_, location) => self.rw.intern(&CompactString::from(location)),
         };
     }
 
@@ -41,7 +42,7 @@ impl Lowering<'_, '_> {
     /// A name that tells what a value is to another.
     pub(super) fn name_after(&mut self, value: NodeId, suffix: &str) -> Sym {
         let stem = if self.rw.is(value, Kind::Undef) { "undef" } else { self.rw.str(self.rw.name(value)) };
-        let hint = [stem, suffix].concat();
+        let hint = [stem, suffix].concat_compact();
         self.names.value(self.rw, hint.trim_start_matches('_'))
     }
 
@@ -87,7 +88,7 @@ impl Lowering<'_, '_> {
     /// An `alloc_stack` for a value of this type, and its address.
     pub(super) fn emit_slot(&mut self, spot: Spot, value: NodeId, suffix: &str, ty: Sym) -> NodeId {
         let address = self.new_address(value, suffix, ty);
-        self.emit(spot, Op::AllocStack, &format!("${}", self.rw.str(ty)), [address]);
+        self.emit(spot, Op::AllocStack, &["$", self.rw.str(ty)].concat_compact(), [address]);
         address
     }
 
@@ -165,7 +166,7 @@ impl Lowering<'_, '_> {
     /// The text between two commas of an instruction.
     pub(super) fn clause(&mut self, instruction: NodeId, index: usize) -> Sym {
         let clause = lex::split(self.rw.template(instruction), b',').nth(index).unwrap_or_default();
-        self.rw.intern(&String::from(clause))
+        self.rw.intern(&CompactString::from(clause))
     }
 
     /// Takes a value from its definition, to be the result of a new one.
@@ -177,11 +178,8 @@ impl Lowering<'_, '_> {
         self.rw.detach(value);
         // The compiler makes a new value and moves the uses to it, which reverses the order that later choices follow.
         if self.values.find(value).is_some() {
-            self.rw
-                .uses(value)
-                .collect::<SmallVec<[_; 8]>>()
-                .into_iter()
-                .for_each(|operand| self.rw.link(operand, value));
+            let uses: SmallVec<[NodeId; 8]> = self.rw.uses(value).collect();
+            uses.iter().for_each(|&operand| self.rw.link(operand, value));
         }
     }
 

@@ -1,6 +1,5 @@
 //! Where things are in a function: dominance between instructions, and where values are live.
 
-use crate::dialects::sil::cfg;
 use crate::dialects::sil::node::{Kind, View};
 use crate::graph::{Cfg, Dominators, Loops};
 use crate::ir::{NodeId, Store};
@@ -27,8 +26,7 @@ pub(super) struct Flow<'a> {
 }
 
 impl<'a> Flow<'a> {
-    pub fn of(ir: &Store, function: NodeId, order: &'a mut Order) -> Flow<'a> {
-        let cfg = cfg(ir, function);
+    pub fn of(ir: &Store, cfg: Cfg, order: &'a mut Order) -> Flow<'a> {
         order.0.resize(ir.id_bound(), 0);
         for (number, block) in cfg.blocks().iter().enumerate() {
             order.0[block.index()] = number as u64;
@@ -83,6 +81,7 @@ impl<'a> Flow<'a> {
     }
 
     /// The later of two instructions, of which one dominates the other.
+    #[inline]
     pub fn later(&self, ir: &Store, a: Option<NodeId>, b: Option<NodeId>) -> Option<NodeId> {
         a.zip(b).map_or(a.or(b), |(a, b)| Some(if self.precedes(ir, a, b) { b } else { a }))
     }
@@ -120,7 +119,7 @@ impl Live {
     /// Adds the code between a definition and these uses.
     pub fn add(&mut self, ir: &Store, flow: &Flow, definition: NodeId, uses: impl IntoIterator<Item = NodeId>) {
         let (home, start) = flow.point(ir, definition);
-        let mut waiting: Vec<Point> = uses.into_iter().map(|user| flow.point(ir, user)).collect();
+        let mut waiting: SmallVec<[Point; 8]> = uses.into_iter().map(|user| flow.point(ir, user)).collect();
         let mut left = FxHashSet::default();
         while let Some((block, end)) = waiting.pop() {
             let start = if block == home { start } else { 0 };

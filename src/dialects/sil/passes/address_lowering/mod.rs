@@ -86,8 +86,8 @@ fn lower(
     };
     values.clear();
     let names = Names::of(rw, function);
-    prepare::drop_unreachable(rw, function)?;
-    let flow = Flow::of(rw, function, order);
+    let cfg = prepare::drop_unreachable(rw, function)?;
+    let flow = Flow::of(rw, cfg, order);
     let mut lowering = Lowering { rw, types, flow, names, signature, function, at_use, made: Made::default(), values };
     lowering.prepare()?;
     if lowering.values.is_empty() && lowering.made.is_empty() {

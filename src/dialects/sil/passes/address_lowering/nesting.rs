@@ -128,8 +128,8 @@ impl Lowering<'_, '_> {
         }
 
         // By slot: the deallocations that come too early with a slot that outlives each, and those that are missing.
-        let mut early = vec![Vec::new(); addresses.len() + 1];
-        let mut missing = vec![Vec::new(); addresses.len() + 1];
+        let mut early = vec![SmallVec::<[_; 2]>::new(); addresses.len() + 1];
+        let mut missing = vec![SmallVec::<[_; 2]>::new(); addresses.len() + 1];
         for &block in &order {
             let mut top = ends[block];
             for &Event { slot, instruction, frees } in events[block].iter().rev() {

@@ -34,7 +34,7 @@ impl Lowering<'_, '_> {
                     "The slot {0} goes to the top of {1}, the least common ancestor of the blocks that use it.";
                 self.rw.step(&rules::PLACE_SLOT, slot, template, args![slot, block])?;
             }
-            let mut words = args![slot, block].to_vec();
+            let mut words = SmallVec::<[_; 8]>::from_slice(args![slot, block]);
             for &last in &boundaries[there.unwrap_or(here)] {
                 let last = self.flow.cfg.block(last);
                 self.emit_free(Spot::Before(self.rw.last(last).expect("a block has a terminator")), slot);

@@ -8,18 +8,21 @@ use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::{Kind, Value, View};
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::{Class, Convention, Slot};
-use crate::dialects::sil::{cfg, opened_by};
+use crate::dialects::sil::{self, opened_by};
+use crate::graph::Cfg;
 use crate::ir::{Arg, ChangeKind, NodeId, Rewriter, Spot};
 
-pub(super) fn drop_unreachable(rw: &mut Rewriter, function: NodeId) -> Done {
-    let cfg = cfg(rw, function);
+/// Returns the graph of what is left.
+pub(super) fn drop_unreachable(rw: &mut Rewriter, function: NodeId) -> Done<Cfg> {
+    let cfg = sil::cfg(rw, function);
     let mut is_reached = vec![false; cfg.len()];
     cfg.post_order().into_iter().for_each(|block| is_reached[block] = true);
     let dead: Vec<NodeId> = (0..cfg.len()).filter(|&block| !is_reached[block]).map(|block| cfg.block(block)).collect();
-    let Some(&first) = dead.first() else { return Ok(()) };
+    let Some(&first) = dead.first() else { return Ok(cfg) };
     dead.iter().for_each(|&block| _ = rw.remove(block));
     let labels: Vec<Arg> = dead.into_iter().map(Arg::Name).collect();
-    Ok(rw.step(&rules::DROP_UNREACHABLE, first, "No path from the entry reaches {0..}.", &labels)?)
+    rw.step(&rules::DROP_UNREACHABLE, first, "No path from the entry reaches {0..}.", &labels)?;
+    Ok(sil::cfg(rw, function))
 }
 
 impl Lowering<'_, '_> {

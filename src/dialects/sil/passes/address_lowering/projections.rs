@@ -6,6 +6,7 @@ use crate::args;
 use crate::dialects::sil::node::{Value, View};
 use crate::dialects::sil::op::Op;
 use crate::ir::{NodeId, Role, Spot, Sym};
+use compact_str::CompactStringExt;
 use smallvec::SmallVec;
 
 /// Where the next projections go.
@@ -54,7 +55,7 @@ impl Lowering<'_, '_> {
             member = host;
         }
         let mut address = self.address(member);
-        if !links.is_empty() {
+        if !links.is_empty() && self.made.anchors.contains_key(&address) {
             self.hoist(address, self.values[place].value)?;
         }
         let anchor = self.made.anchors.get(&address).copied();
@@ -140,7 +141,7 @@ impl Lowering<'_, '_> {
         value: NodeId,
     ) -> Done<NodeId> {
         let address = self.new_address(value, "_addr", self.type_of(value)?);
-        self.emit_on(spot, op, &["%, ", self.rw.str(selector)].concat(), Some(address), whole);
+        self.emit_on(spot, op, &["%, ", self.rw.str(selector)].concat_compact(), Some(address), whole);
         self.rw.role(Role::Projection);
         Ok(address)
     }

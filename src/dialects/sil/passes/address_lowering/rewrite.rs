@@ -9,6 +9,7 @@ use crate::dialects::sil::node::{Value, View};
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::Convention;
 use crate::ir::{NodeId, Role, Spot, Sym};
+use compact_str::CompactStringExt;
 use smallvec::SmallVec;
 
 impl Lowering<'_, '_> {
@@ -140,7 +141,7 @@ impl Lowering<'_, '_> {
             self.emit_on(
                 Spot::Before(aggregate),
                 Op::InjectEnumAddr,
-                &["%, ", self.rw.str(case)].concat(),
+                &["%, ", self.rw.str(case)].concat_compact(),
                 None,
                 address,
             );
@@ -154,7 +155,7 @@ impl Lowering<'_, '_> {
             (false, false) => "{0} is put together at {1}, which takes in {3..}.",
             (false, true) => "{0} is put together at {1}, which takes in {3..} and is marked as the case {2}.",
         };
-        let mut words = args![value, address, case].to_vec();
+        let mut words = SmallVec::<[_; 8]>::from_slice(args![value, address, case]);
         words.extend(missing.iter().map(|&(operand, _)| self.word_for(operand)));
         Ok(self.rw.step(&rules::DEF_AGGREGATE, value, template, &words)?)
     }

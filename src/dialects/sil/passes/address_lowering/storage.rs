@@ -8,6 +8,7 @@ use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::{Convention, member_name};
 use crate::ir::{NodeId, NodeMap, Role, Spot, Sym};
+use compact_str::{CompactString, CompactStringExt};
 use smallvec::SmallVec;
 
 impl Lowering<'_, '_> {
@@ -185,7 +186,7 @@ impl Lowering<'_, '_> {
                         "{0} becomes part of {1}, so it is built in place, inside the storage of {1}.",
                     )
                 }
-                _ => ("returned".to_owned(), "{0} is returned, so it is built in place, in the caller's memory {1}."),
+                _ => ("returned".into(), "{0} is returned, so it is built in place, in the caller's memory {1}."),
             };
             self.assign(place, storage, None, &label);
             self.rw.point(Role::Definition, value);
@@ -203,7 +204,7 @@ impl Lowering<'_, '_> {
         let slot = self.emit_slot(spot, value, "_slot", self.rw.note(value));
         self.made.slots.push(slot);
         self.values[place].address = Some(slot);
-        self.assign(place, Storage::Slot, None, &["the slot ", self.rw.str(self.rw.text(slot))].concat());
+        self.assign(place, Storage::Slot, None, &["the slot ", self.rw.str(self.rw.text(slot))].concat_compact());
         self.rw.point(Role::Definition, value);
         let Some(opening) = opening else {
             let template = "{0} can share no other storage, so it gets the stack slot {1}.";
@@ -249,11 +250,11 @@ impl Lowering<'_, '_> {
 }
 
 /// A part in a few words, for the side pane.
-fn describe(selector: &str) -> String {
+fn describe(selector: &str) -> CompactString {
     match selector.as_bytes().first() {
-        Some(b'#') if selector.contains('!') => ["payload of .", member_name(selector)].concat(),
-        Some(b'#') => ["field ", member_name(selector)].concat(),
-        Some(b'$') => "value in the existential".to_owned(),
-        _ => ["element ", selector].concat(),
+        Some(b'#') if selector.contains('!') => ["payload of .", member_name(selector)].concat_compact(),
+        Some(b'#') => ["field ", member_name(selector)].concat_compact(),
+        Some(b'$') => "value in the existential".into(),
+        _ => ["element ", selector].concat_compact(),
     }
 }

@@ -35,6 +35,7 @@ pub(super) enum Storage {
 
 impl Storage {
     /// The user whose storage this is part or all of.
+    #[inline]
     pub fn host(self) -> Option<usize> {
         match self {
             Storage::Part(host, _) | Storage::Result(host) | Storage::Phi(host) => Some(host),
@@ -70,6 +71,7 @@ pub(super) struct Values {
 }
 
 impl Values {
+    #[inline]
     pub fn len(&self) -> usize {
         self.entries.len()
     }
@@ -99,12 +101,14 @@ impl Values {
 impl Index<usize> for Values {
     type Output = Entry;
 
+    #[inline]
     fn index(&self, place: usize) -> &Entry {
         &self.entries[place]
     }
 }
 
 impl IndexMut<usize> for Values {
+    #[inline]
     fn index_mut(&mut self, place: usize) -> &mut Entry {
         &mut self.entries[place]
     }
@@ -157,11 +161,13 @@ impl Lowering<'_, '_> {
     }
 
     /// The instruction that holds an operand or a result.
+    #[inline]
     pub(super) fn holder(&self, node: NodeId) -> NodeId {
         self.rw.instruction_of(node).expect("the node is in an instruction")
     }
 
     /// The opcode of a value's definition. A parameter's is unknown.
+    #[inline]
     pub(super) fn defining_op(&self, value: NodeId) -> Op {
         self.rw.parent(value).map_or(Op::Unknown, |parent| self.rw.op(parent))
     }
