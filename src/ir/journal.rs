@@ -182,16 +182,18 @@ impl Journal {
     pub(crate) fn new(input: &mut Store) -> Journal {
         input.truncate();
         let (pass, function) = (input.intern("input"), input.root());
+        // Untouched room costs nothing, and a list that grows from small is copied many times.
+        let size = input.id_bound();
         Journal {
-            edits: Vec::new(),
-            changes: Vec::new(),
+            edits: Vec::with_capacity(2 * size),
+            changes: Vec::with_capacity(2 * size),
             facts: Vec::new(),
             topics: Vec::new(),
-            words: Vec::new(),
-            steps: Vec::new(),
+            words: Vec::with_capacity(2 * size),
+            steps: Vec::with_capacity(size / 2),
             declined: Vec::new(),
             sections: vec![Section { run: 0, pass, function, name: Sym::EMPTY, steps: 0..0, declined: 0..0 }],
-            input_nodes: input.id_bound(),
+            input_nodes: size,
         }
     }
 
