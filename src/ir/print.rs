@@ -60,6 +60,7 @@ pub struct Printer {
     text: String,
     tokens: Vec<Token>,
     details: bool,
+    only_breaks: bool,
 }
 
 impl Printer {
@@ -72,6 +73,17 @@ impl Printer {
     #[inline]
     pub fn details(&self) -> bool {
         self.details
+    }
+
+    /// Whether only line breaks matter just now. A dialect may then leave out text that is costly to make.
+    #[inline]
+    pub fn only_breaks(&self) -> bool {
+        self.only_breaks
+    }
+
+    /// Says whether only line breaks matter from now on.
+    pub(crate) fn set_only_breaks(&mut self, only_breaks: bool) {
+        self.only_breaks = only_breaks;
     }
 
     /// Prints text that the grammar calls `kind`. It holds no line break.

@@ -214,7 +214,7 @@ impl Debugger {
                 playback.under_way = None;
             }
         }
-        let result = (command.run)(self, argument);
+        let result = command.run(self, argument);
         self.hits = None;
         result
     }

@@ -1,6 +1,6 @@
 //! What the table of commands says to users: the help, completions, and the reference in the docs.
 
-use super::commands::{self, Argument, Command, GROUPS, key_label};
+use super::commands::{self, Action, Command, GROUPS, key_label};
 use super::debugger::Debugger;
 use super::menu::{Entry, Menu};
 use crate::dialects;
@@ -79,7 +79,7 @@ impl Debugger {
         let Some(typed) = self.prompt.as_ref().map(|prompt| prompt.command()) else { return Vec::new() };
         let Some((name, part)) = typed.split_once(' ') else {
             let named = commands::all().filter(|command| !command.help.is_empty() && command.name.starts_with(&typed));
-            let blank = |command: &Command| if matches!(command.argument, Argument::Text(_)) { " " } else { "" };
+            let blank = |command: &Command| if matches!(command.action, Action::With(..)) { " " } else { "" };
             return named.map(|command| format!("{}{}", command.name, blank(command))).collect();
         };
         let owned = |words: &mut dyn Iterator<Item = &str>| words.map(str::to_owned).collect::<Vec<String>>();

@@ -1,6 +1,6 @@
 //! From keys, pasted text and the mouse to commands.
 
-use super::commands::{self, Argument};
+use super::commands::{self, Action};
 use super::debugger::Debugger;
 use super::menu::Menu;
 use super::prompt::{Prompt, Typed};
@@ -85,7 +85,9 @@ impl Debugger {
         Some(match (count, command.name) {
             (Some(_), "close") => return None,
             (Some(number), "first" | "last" | "open") => format!("goto {number}"),
-            (Some(number), name) if command.argument == Argument::Count => format!("{name} {number}"),
+            (Some(number), name) if matches!(command.action, Action::Repeat(_) | Action::TryRepeat(_)) => {
+                format!("{name} {number}")
+            }
             (_, "quit") if name == "q" && self.menu.is_some() => "close".to_owned(),
             (_, name) => name.to_owned(),
         })

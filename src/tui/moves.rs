@@ -19,11 +19,6 @@ impl Debugger {
         self.stage().window(style, size)
     }
 
-    /// The rows of half a page.
-    pub(super) fn half_page(&mut self) -> isize {
-        (self.code_size().height as isize / 2).max(1)
-    }
-
     /// Moves down, or up, in the top layer or the pane that has the focus.
     pub(super) fn go_down(&mut self, by: isize) {
         match (&mut self.menu, self.focus) {
@@ -41,8 +36,9 @@ impl Debugger {
         }
     }
 
-    /// As [`Debugger::go_down`], but code scrolls at once, and the cursor keeps its place on the screen.
-    pub(super) fn page(&mut self, by: isize) {
+    /// Moves by half pages. Code scrolls at once, and the cursor keeps its place on the screen.
+    pub(super) fn page(&mut self, halves: isize) {
+        let by = halves * (self.code_size().height as isize / 2).max(1);
         let is_code = self.menu.is_none() && self.dominance.is_none() && self.focus == Pane::Code;
         if !is_code || self.window().scroll(by) == 0 {
             self.go_down(by);
@@ -233,14 +229,22 @@ impl Debugger {
             self.frame();
         }
         if let Some(menu) = &mut self.menu {
-            return if menu.point(at) { self.open() } else { Ok(self.close()) };
+            if menu.point(at) {
+                return self.open();
+            }
+            self.close();
+            return Ok(());
         }
         let hits = self.hits.take().unwrap_or_default();
         let areas = self.areas();
         if let Some(&(_, Item::Entry(entry))) = hits.items.iter().find(|(area, _)| area.contains(at)) {
             let is_again = self.stage().shown() == entry;
             self.focus = Pane::Steps;
-            return if is_again { self.open() } else { Ok(self.show_entry(entry)) };
+            if is_again {
+                return self.open();
+            }
+            self.show_entry(entry);
+            return Ok(());
         }
         let node = hits.nodes.iter().find(|(area, _)| area.contains(at)).map(|&(_, node)| node);
         match areas.code.iter().position(|area| area.contains(at)).filter(|_| self.dominance.is_none()) {

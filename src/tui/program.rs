@@ -74,7 +74,10 @@ impl Debugger {
         cancelled: Arc<AtomicBool>,
     ) -> Result<Debugger> {
         match input {
-            Input::Log(log) => Ok(Debugger::new(&log.name().to_owned(), log, look, cancelled)),
+            Input::Log(log) => {
+                let title = log.name().to_owned();
+                Ok(Debugger::new(&title, log, look, cancelled))
+            }
             Input::Transcript(transcript) => {
                 Ok(Debugger::open_transcript(*transcript, request.extra_passes, look, cancelled))
             }

@@ -174,7 +174,7 @@ impl Debugger {
             .iter()
             .map(|(name, _)| (name.as_str(), Some(0)))
             .chain(chapters.map(|chapter| (chapter.function, chapter.steps)));
-        let (mut names, mut places): (Vec<(String, Option<usize>)>, FxHashMap<&str, usize>) = Default::default();
+        let (mut names, mut places) = (Vec::new(), FxHashMap::default());
         for (name, steps) in all.filter(|(name, _)| !name.is_empty()) {
             let index = *places.entry(name).or_insert_with(|| {
                 names.push((name.to_owned(), Some(0)));

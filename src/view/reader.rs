@@ -176,13 +176,34 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Moves a cursor past its line, unless something is marked on that. This costs less than reading it.
+    pub fn skip_unmarked(&mut self, at: &mut Cursor) -> Option<Code> {
+        let (start, mut end) = (*at, *at);
+        loop {
+            if self.mark(end.head.event.owner(self.ir)).is_some() {
+                return None;
+            }
+            if self.breaks(end.head.event) > end.head.nth {
+                end.head.nth += 1;
+                break;
+            }
+            end.head.nth = 0;
+            if !self.forward(&mut end) {
+                end = self.end();
+                break;
+            }
+        }
+        *at = end;
+        Some(Code { gutter: None, indent: start.level, line: Line::default(), head: start.head })
+    }
+
     /// The line at a cursor, which moves on to the next.
     pub fn read(&mut self, at: &mut Cursor) -> Option<Code> {
         let head = at.head;
         if head == self.end().head {
             return None;
         }
-        let mut code = Code { gutter: None, indent: at.level, line: Line::default(), head };
+        let mut code = Code { gutter: None, indent: at.level, line: Line { pieces: Vec::with_capacity(24) }, head };
         code.line.pieces.reserve(USUAL_PIECES);
         let mut length = 0;
         loop {
@@ -233,7 +254,9 @@ impl<'a> Reader<'a> {
 
     /// How many line breaks an event prints.
     pub fn breaks(&mut self, event: Event) -> u32 {
+        self.out.set_only_breaks(true);
         self.print(event);
+        self.out.set_only_breaks(false);
         self.out.tokens().iter().filter(|token| matches!(token, Token::Break(_))).count() as u32
     }
 

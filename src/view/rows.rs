@@ -24,7 +24,7 @@ pub struct ViewOptions<'a> {
 /// A line of one side, or the same line on both.
 #[derive(Clone, Debug)]
 pub struct Row {
-    /// The line before the step.
+    /// The line before the step. Unless the sides stand side by side, one with no mark has no text.
     pub before: Option<Code>,
     /// The line after it.
     pub after: Option<Code>,
@@ -167,7 +167,10 @@ impl<'a> StepView<'a> {
         let mut take = |side: Side, line: Option<Cursor>| {
             let start = line.filter(|_| only != Some(side.other()))?;
             let mut end = start;
-            let code = self.reader(side).read(&mut end);
+            // An inline diff shows an earlier line only if something left it.
+            let is_hidden = side == Side::Before && !self.side_by_side;
+            let reader = self.reader(side);
+            let code = is_hidden.then(|| reader.skip_unmarked(&mut end)).flatten().or_else(|| reader.read(&mut end));
             *place.side(side) = Some(if direction == Direction::Down { end } else { start });
             code
         };
@@ -187,7 +190,11 @@ impl<'a> StepView<'a> {
         row.before.iter_mut().for_each(strike);
         // A program that starts with a line break has nothing above that.
         let is_void = |code: &Code| code.head.nth == 0 && code.line.pieces.is_empty();
-        if row.before.iter().chain(&row.after).all(is_void) { self.advance(place, direction) } else { Some(row) }
+        if row.after.as_ref().or(row.before.as_ref()).is_some_and(is_void) {
+            self.advance(place, direction)
+        } else {
+            Some(row)
+        }
     }
 
     /// The start of the line that comes next in a direction.
@@ -255,7 +262,7 @@ fn narrow(before: &mut Code, after: &mut Code) {
     }
     let [old, new] =
         [&*before, &*after].map(|code| code.line.pieces.iter().map(|piece| &*piece.text).collect::<Vec<_>>());
-    if old == new {
+    if old == new || old.is_empty() {
         return;
     }
     for op in capture_diff_slices(Algorithm::Myers, &old, &new) {

@@ -40,6 +40,9 @@ impl Lines {
     }
 
     fn tokens(&self, mut text: &str, opcode: &str, out: &mut Printer) {
+        if out.only_breaks() {
+            return memchr::memchr_iter(b'\n', text.as_bytes()).for_each(|_| _ = out.line(0));
+        }
         while let Some(&first) = text.as_bytes().first() {
             let (kind, end) = match first {
                 b'\n' => {
