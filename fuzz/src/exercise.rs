@@ -76,9 +76,11 @@ fn look_at(trace: &mut Trace) {
 fn read_back(trace: &Trace, request: &Request) {
     let (dialect, ir) = (trace.dialect(), trace.ir());
     let text = print(dialect, ir, ir.root());
+    let is_doubtful =
+        dialect.grammar().is_none() || text.trim().is_empty() || text.contains(char::REPLACEMENT_CHARACTER);
     match request.read(&Source::new("printed", &text)) {
         Ok(again) => drop(compare::diff(dialect, again.ir().clone(), trace.restart().ir()).expect("any pair compares")),
-        Err(error) => assert!(dialect.grammar().is_none() || text.trim().is_empty(), "{error:#}"),
+        Err(error) => assert!(is_doubtful, "{error:#}"),
     }
 }
 

@@ -42,3 +42,11 @@ fn a_constant_without_a_keyword_is_a_function_of_its_own() {
         assert_eq!(irstep(&["run", "-", "-f", name], &text).out, text);
     }
 }
+
+/// It is what parts the text above an item from the item's own, in a note.
+#[test]
+fn a_zero_byte_in_a_declaration_is_refused() {
+    let text = "sil_stage raw\nstruct S {\n  // a\0b\n}\n";
+    exercise(text);
+    assert!(irstep(&["run", "-"], text).err.contains(":3:7: the character U+0000"));
+}

@@ -85,6 +85,9 @@ struct Reader<'a> {
 }
 
 pub(super) fn parse(source: &str) -> Result<Store, ParseError> {
+    if let Some(offset) = source.find(SEPARATOR) {
+        return Err(ParseError { offset, message: "the character U+0000 does not belong here".into() });
+    }
     let language = language();
     let kinds = (0..language.node_kind_count() as u16).map(|id| language.node_kind_for_id(id).unwrap_or_default());
     let (sorts, out) = (kinds.map(Sort::named).collect(), Builder::new(Kind::Module));
