@@ -102,7 +102,7 @@ impl Debugger {
         let sides = if self.style.layout == CodeLayout::Split { 2 } else { 1 };
         let spare =
             if self.with_panes && self.stages.len() == 1 { width.saturating_sub(CODE_WIDTH * sides) } else { 0 };
-        let (steps_width, side_width) = ((width / 5 + 4).clamp(28, 44), (width / 5 + 2).clamp(26, 48));
+        let (steps_width, side_width) = ((width / 5 + 4).clamp(28, 44), (width / 4).saturating_sub(2).clamp(26, 48));
         let has_both = spare >= steps_width + side_width + 2;
         // A pane that has given way comes back while it has the focus.
         let has_side = has_both || self.focus == Pane::Side;

@@ -107,7 +107,15 @@ impl Line {
         let (mut lines, mut line, mut used) = (Vec::new(), Line::default(), 0);
         // Punctuation stays with the name before it, though the two are different pieces.
         let mut word: Vec<Piece> = Vec::new();
-        let parts = self.pieces.iter().flat_map(|piece| piece.text.split_inclusive(' ').map(move |part| (piece, part)));
+        // A label of several words stays whole.
+        let words = |piece: &Piece| {
+            let is_label = piece.class == Class::Accent;
+            move |c: char| c == ' ' && !is_label
+        };
+        let parts = self
+            .pieces
+            .iter()
+            .flat_map(|piece| piece.text.split_inclusive(words(piece)).map(move |part| (piece, part)));
         let mut parts = parts.peekable();
         while let Some((piece, part)) = parts.next() {
             word.push(Piece { text: part.into(), ..*piece });
