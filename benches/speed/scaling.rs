@@ -22,7 +22,7 @@ const COMMANDS: [&str; 11] = [
     "export DIR/session.irstep --force -o DIR/session.cast",
 ];
 /// A command that takes longer than this many seconds is stopped.
-const PATIENCE: &str = "60";
+const PATIENCE: &str = "30";
 
 /// A command's seconds and peak megabytes, or none if it does not apply to this input.
 fn run(command: &str, input: &Path, folder: &Path) -> Result<Option<(f64, f64)>> {
@@ -55,7 +55,7 @@ pub fn measure<'a>(shapes: impl Iterator<Item = &'a Shape>, folder: &Path) -> Re
     );
     for shape in shapes {
         let mut results = Vec::new();
-        for size in [shape.size / 10, shape.size] {
+        for size in [shape.size / 40, shape.size / 4] {
             let input = folder.join("input");
             fs::write(&input, (shape.generate)(size))?;
             results.push(COMMANDS.iter().map(|command| run(command, &input, folder)).collect::<Result<Vec<_>>>()?);

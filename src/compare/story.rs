@@ -1,12 +1,14 @@
 //! What an inferred step did, in words.
 
 use crate::args;
-use crate::ir::{Arg, Build, Dialect, NodeId, Rewriter, Rule, RuleKind, Shape, Stop, Store, Sym, summary};
+use crate::ir::{Arg, Build, Dialect, NodeId, NodeMap, Rewriter, Rule, RuleKind, Shape, Stop, Store, Sym, summary};
 use crate::words::count;
 
 /// How many bytes of code name a node in a reason, and how many are searched for what an edit changed.
 const NAMED: usize = 64;
 const SEARCHED: usize = 400;
+/// How many levels up a step looks for where it is.
+const NEAR: usize = 64;
 
 const INFERRED: RuleKind = RuleKind::Required("It is inferred from two programs, and is no rewrite of irstep's.");
 
@@ -42,6 +44,24 @@ static REPLACED: Rule = Rule {
 /// The rules of inferred steps.
 pub static RULES: [&Rule; 4] = [&MOVED, &INSERTED, &REMOVED, &REPLACED];
 
+/// The function of each deep node that has been asked about, so that a deep tree is climbed once and not at every step.
+#[derive(Default)]
+pub(super) struct Functions(NodeMap<NodeId>);
+
+impl Functions {
+    fn around(&mut self, ir: &Store, dialect: &dyn Dialect, node: NodeId) -> NodeId {
+        let known =
+            |node| if dialect.shape(ir, node) == Shape::Function { Some(node) } else { self.0.get(&node).copied() };
+        let (climbed, function) = ir
+            .ancestors(node)
+            .enumerate()
+            .find_map(|(climbed, node)| Some((climbed, known(node)?)))
+            .unwrap_or((usize::MAX, ir.root()));
+        self.0.extend(ir.ancestors(node).take(climbed).map(|node| (node, function)));
+        function
+    }
+}
+
 /// Neighbouring items, as they read at some moment.
 struct Run {
     first: NodeId,
@@ -50,7 +70,8 @@ struct Run {
     others: usize,
     noun: &'static str,
     place: String,
-    function: Option<NodeId>,
+    /// Their function or, if that is far above, a node on the way to it.
+    holder: NodeId,
 }
 
 enum Plot {
@@ -123,9 +144,14 @@ impl Story {
     }
 
     /// Closes the step.
-    pub fn record(self, rw: &mut Rewriter, dialect: &dyn Dialect, by_function: bool) -> Result<(), Stop> {
+    pub fn record(
+        self,
+        rw: &mut Rewriter,
+        dialect: &dyn Dialect,
+        functions: Option<&mut Functions>,
+    ) -> Result<(), Stop> {
         let arrived = Run::of(rw, dialect, &self.arrived);
-        let mut words = Words { rw, by_function };
+        let mut words = Words { rw, dialect, functions };
         match (self.plot, arrived) {
             (Plot::Edit { line, before, after, .. }, _) => words.edit(dialect, line, &before, after.as_deref()),
             (Plot::Movement(parent, from), Some(run)) => words.movement(dialect, &run, parent, &from),
@@ -158,7 +184,8 @@ impl Story {
 
 struct Words<'a, 'r> {
     rw: &'a mut Rewriter<'r>,
-    by_function: bool,
+    dialect: &'a dyn Dialect,
+    functions: Option<&'a mut Functions>,
 }
 
 impl Words<'_, '_> {
@@ -199,8 +226,8 @@ impl Words<'_, '_> {
         code: &[&str],
         more: &str,
     ) -> Result<(), Stop> {
-        if self.by_function {
-            self.rw.enter(run.function.unwrap_or(self.rw.root()));
+        if let Some(functions) = &mut self.functions {
+            self.rw.enter(functions.around(self.rw, self.dialect, run.holder));
         }
         let mut arguments: Vec<Arg> = code.iter().map(|&code| self.code(code)).collect();
         arguments.extend(args![more]);
@@ -230,7 +257,12 @@ impl Run {
             others,
             noun: if shape == Shape::Block { "block" } else { "statement" },
             place: place(ir, dialect, first),
-            function: dialect.function_of(ir, first),
+            holder: ir
+                .ancestors(first)
+                .take(NEAR)
+                .find(|&node| dialect.shape(ir, node) == Shape::Function)
+                .or(ir.ancestors(first).nth(NEAR))
+                .unwrap_or(ir.root()),
         }
     }
 
@@ -282,7 +314,7 @@ fn place(ir: &Store, dialect: &dyn Dialect, item: NodeId) -> String {
         Shape::Statement if ir.text(node) != Sym::EMPTY => Some(ir.str(ir.text(node)).to_owned()),
         _ => name(ir, dialect, node),
     };
-    ir.ancestors(item).skip(1).find_map(holder).unwrap_or_default()
+    ir.ancestors(item).skip(1).take(NEAR).find_map(holder).unwrap_or_default()
 }
 
 /// Whether what an edit changed makes sense out of its line: it splits no brackets, and trades one operand at most.

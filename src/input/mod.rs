@@ -1,17 +1,15 @@
 //! From a path to what is in it.
 
-mod folder;
 mod paste;
 mod source;
 
 pub(crate) use paste::clean;
 pub use source::Source;
 
-use crate::logs::{Log, Window};
+use crate::logs::{Folder, Log, Window};
 use crate::transcript::Transcript;
 use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
-use folder::Folder;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
@@ -46,10 +44,9 @@ impl Input {
                 return Input::read(&name, Box::new(io::stdin()), None, banners);
             }
             if path.is_dir() {
-                let folder = Folder::open(path)?;
-                return match folder.is_mir {
-                    true => Ok(Input::Log(Box::new(Log::of_mir(&name, Window::new(Box::new(folder)))?))),
-                    false => Input::read(&name, Box::new(folder), None, banners),
+                return match Folder::open(path)?.into_log(&name)? {
+                    Ok(log) => Ok(Input::Log(Box::new(log))),
+                    Err(text) => Input::read(&name, Box::new(text), None, banners),
                 };
             }
             let file = File::open(path)?;

@@ -6,6 +6,7 @@
 
 mod archive;
 mod crash;
+mod folder;
 mod formats;
 mod fragment;
 mod index;
@@ -19,6 +20,7 @@ mod sweep;
 mod track;
 mod zoom;
 
+pub(crate) use folder::Folder;
 pub(crate) use formats::{advice, is_banner};
 pub use log::Log;
 pub(crate) use scan::Window;

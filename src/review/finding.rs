@@ -81,15 +81,9 @@ pub(super) struct Edits {
 
 /// The steps of a trace of inferred edits, by the name of the innermost function, in order.
 pub(super) fn edits(mut trace: Trace, wants: Wants) -> Vec<(String, Edits)> {
-    let dialect = trace.dialect();
-    let mut functions = Vec::new();
-    for step in 1..=trace.len() {
-        let span = trace.span(step - 1, step);
-        let subject = span.journal.steps()[step - 1].subject;
-        let ir = if span.after.is_live(subject) { span.after } else { span.before };
-        let function = dialect.function_of(ir, subject);
-        functions.push(function.map(|function| dialect.function_name(ir, function)).unwrap_or_default());
-    }
+    let sections = trace.journal().sections().iter();
+    let functions: Vec<String> =
+        sections.flat_map(|section| section.steps.clone().map(|_| trace.ir().str(section.name).to_owned())).collect();
     let (mut all, mut places) = (Vec::<(String, Edits)>::new(), FxHashMap::default());
     let mut done = 0;
     for run in functions.chunk_by(|a, b| a == b) {

@@ -9,7 +9,7 @@ mod spelling;
 
 use super::align;
 use super::matching::Matching;
-use super::story::Story;
+use super::story::{Functions, Story};
 use super::tree::{Class, Ix, NONE, Tree, same_label};
 use crate::ir::{ChangeKind, Dialect, NodeId, Rewriter, Spot, Stop, Store, Sym};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -37,7 +37,7 @@ pub(super) struct Editor<'a, 'r> {
     old: &'a Tree,
     new: &'a Tree,
     /// Whether steps are filed under their functions.
-    by_function: bool,
+    functions: Option<Functions>,
     /// For each new node that is in its place, its id in the rewriter's store.
     placed: Vec<Option<NodeId>>,
     /// For each new node, the one that stands for its line: edits within a line are one step.
@@ -77,7 +77,7 @@ impl<'a, 'r> Editor<'a, 'r> {
             new_ir,
             old,
             new,
-            by_function,
+            functions: by_function.then(Functions::default),
             placed: vec![None; new.len() as usize],
             lines,
             fates: vec![Fate::default(); old.len() as usize],
@@ -350,7 +350,7 @@ impl<'a, 'r> Editor<'a, 'r> {
             self.take_new_names();
         }
         self.rw.set_mid_rewrite(!is_last);
-        story.record(self.rw, self.dialect, self.by_function)
+        story.record(self.rw, self.dialect, self.functions.as_mut())
     }
 }
 

@@ -1,14 +1,15 @@
 //! A folder with a file for each dump, read as one log.
 
+use super::{Log, Window};
 use anyhow::{Result, bail};
 use std::fs::{self, File};
 use std::io::{self, Chain, Read};
 use std::path::{Path, PathBuf};
 
 /// The dumps of a folder, in the order in which they were made.
-pub(super) struct Folder {
+pub(crate) struct Folder {
     /// Whether they are rustc's, and not those of LLVM's `-ir-dump-directory`.
-    pub is_mir: bool,
+    is_mir: bool,
     files: std::vec::IntoIter<PathBuf>,
     current: Option<Chain<File, &'static [u8]>>,
 }
@@ -44,6 +45,11 @@ impl Folder {
         }
         let files: Vec<PathBuf> = files.into_iter().map(|(_, path)| path).collect();
         Ok(Folder { is_mir, files: files.into_iter(), current: None })
+    }
+
+    /// The log, if the files' names tell its format. Otherwise the folder itself, whose text must tell.
+    pub fn into_log(self, name: &str) -> Result<Result<Log, Folder>> {
+        if self.is_mir { Log::of_mir(name, Window::new(Box::new(self))).map(Ok) } else { Ok(Err(self)) }
     }
 }
 
