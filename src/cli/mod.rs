@@ -18,7 +18,9 @@ mod stats;
 
 use crate::ir::Pass;
 use crate::words::visible;
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 use console::Console;
 use shared::Context;
 use std::io::{self, Write};
@@ -64,9 +66,26 @@ enum Command {
     Man(completions::Manual),
 }
 
+impl Cli {
+    /// The process's arguments. An option of the debugger that stands before a command would have no effect on it.
+    fn read() -> Cli {
+        let mut command = Cli::command();
+        let matches = command.get_matches_mut();
+        let is_given = |argument: &&Arg| {
+            !argument.is_global_set()
+                && matches.value_source(argument.get_id().as_str()) == Some(ValueSource::CommandLine)
+        };
+        let mut own = command.get_arguments().filter(|argument| matches.ids().any(|id| id == argument.get_id()));
+        if let Some((name, stray)) = matches.subcommand_name().zip(own.find(is_given).map(Arg::to_string)) {
+            command.error(ErrorKind::ArgumentConflict, format!("`{stray}` must come after `{name}`")).exit();
+        }
+        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
+}
+
 /// Runs irstep on the process's arguments. Pipelines may name `extra_passes` as well as the built-in ones.
 pub fn main(extra_passes: &'static [&'static Pass]) -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::read();
     let context = Context { console: cli.console, extra_passes };
     let result = match cli.command {
         None => cli.debug.run(&context),

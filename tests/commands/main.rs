@@ -96,6 +96,13 @@ fn a_mistyped_pass_gets_a_suggestion() {
 }
 
 #[test]
+fn an_option_before_its_command_is_refused_and_not_dropped() {
+    let output = irstep(&["-p", "none", "run", "examples/classic.flambda"], "");
+    assert!(output.code == 2 && output.err.contains("must come after `run`"), "{}", output.err);
+    assert_eq!(irstep(&["--color", "never", "run", "examples/classic.flambda"], "").code, 0);
+}
+
+#[test]
 fn completions_and_the_manual_name_passes_and_commands() {
     for shell in ["bash", "zsh", "fish"] {
         let script = irstep(&["completions", shell], "").out;
