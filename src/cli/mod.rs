@@ -75,8 +75,9 @@ impl Cli {
             !argument.is_global_set()
                 && matches.value_source(argument.get_id().as_str()) == Some(ValueSource::CommandLine)
         };
-        let mut own = command.get_arguments().filter(|argument| matches.ids().any(|id| id == argument.get_id()));
-        if let Some((name, stray)) = matches.subcommand_name().zip(own.find(is_given).map(Arg::to_string)) {
+        let is_set = |argument: &&Arg| matches.ids().any(|id| id == argument.get_id());
+        let stray = command.get_arguments().filter(is_set).find(is_given).map(Arg::to_string);
+        if let Some((name, stray)) = matches.subcommand_name().zip(stray) {
             command.error(ErrorKind::ArgumentConflict, format!("`{stray}` must come after `{name}`")).exit();
         }
         Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())

@@ -24,6 +24,8 @@ const VIEWS: [(&str, Maker); 5] = [
     ("Control flow", |page, title| page.control_flow(title)),
 ];
 
+/// The place of the control-flow graph among the views.
+pub const GRAPH: usize = VIEWS.len() - 1;
 /// A name wider than this does not push the other rows' words to the right.
 const COLUMN: usize = 56;
 /// How many rows up a parent on a rail must be for its child to name it.

@@ -76,6 +76,11 @@ impl Dominance {
         matches!(self.0, Body::Blocks(_))
     }
 
+    /// The index of the control-flow graph among the views, if there is one.
+    pub fn graph(&self) -> Option<usize> {
+        self.has_blocks().then_some(blocks::GRAPH)
+    }
+
     /// How many loops hold the block that is deepest in them.
     pub fn loop_depth(&self) -> usize {
         let Body::Blocks(flow) = &self.0 else { return 0 };

@@ -2,7 +2,7 @@
 
 use super::canvas::Canvas;
 use super::debugger::{Debugger, Pane};
-use super::draw::inside;
+use super::draw::{columns, inside};
 use super::stage::Shown;
 use super::steps::Item;
 use super::viewport::CodeLayout;
@@ -219,7 +219,18 @@ impl Debugger {
             tabs.push(if tab == index { Class::Accent } else { Class::Faint }, title);
         }
         canvas.rule(area, &tabs);
-        draw_view(canvas, inside(area), &dominance.view(span, focus, index), &mut self.side_scroll);
+        let view = dominance.view(span, focus, index);
+        let (halves, height) = (columns(inside(area), 2), usize::from(inside(area).height));
+        // A short, narrow view leaves room for the graph that it is a view of.
+        let is_small =
+            view.len() <= height && view.lines(0..height).all(|line| line.width() < usize::from(halves[0].width));
+        match dominance.graph().filter(|&graph| graph != index && is_small && area.width >= 110) {
+            Some(graph) => {
+                draw_view(canvas, halves[0], &view, &mut 0);
+                draw_view(canvas, halves[1], &dominance.view(span, focus, graph), &mut self.side_scroll);
+            }
+            None => draw_view(canvas, inside(area), &view, &mut self.side_scroll),
+        }
         selected.inspect(|selected| canvas.line_right(inside(area), 0, &Line::of(Class::Fact, selected)));
     }
 }

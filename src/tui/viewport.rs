@@ -235,27 +235,37 @@ impl Window<'_> {
 
     /// The screen lines of rows.
     pub fn lines(&self, rows: &[Row]) -> Vec<ScreenLine> {
-        // Deep code is brought to the left edge, in strides so that scrolling does not jitter.
-        // Where room is short, the changed lines get it, and shallower code gives up its indentation.
-        let codes = || rows.iter().flat_map(|row| self.codes(row)).filter(|code| !code.line.pieces.is_empty());
-        let of_changes =
-            codes().filter(|code| code.is_changed()).map(|code| code.indent - i32::from(self.size.width) / 6).min();
-        let left = codes().map(|code| code.indent).min().max(of_changes).unwrap_or(0).div_euclid(4) * 4;
         let mut lines = Vec::new();
-        for (index, row) in rows.iter().enumerate() {
-            let of = |code: &Code| self.fit(code, left);
-            if self.layout == CodeLayout::Split {
-                let [mut before, mut after] = [&row.before, &row.after].map(|code| code.iter().flat_map(of));
-                let pairs = std::iter::from_fn(|| Some([before.next(), after.next()]));
-                lines.extend(
-                    pairs.take_while(|sides| sides != &[None, None]).map(|sides| ScreenLine { row: index, sides }),
-                );
-            } else {
-                lines
-                    .extend(row.inline().flat_map(of).map(|line| ScreenLine { row: index, sides: [None, Some(line)] }));
+        if self.layout != CodeLayout::Split {
+            let left = self.left_edge(rows.iter().flat_map(Row::inline).collect());
+            for (index, row) in rows.iter().enumerate() {
+                let fitted = row.inline().flat_map(|code| self.fit(code, left));
+                lines.extend(fitted.map(|line| ScreenLine { row: index, sides: [None, Some(line)] }));
             }
+            return lines;
+        }
+        let sides = [Side::Before, Side::After];
+        let edges = sides.map(|side| (side, self.left_edge(rows.iter().filter_map(|row| row.side(side)).collect())));
+        for (index, row) in rows.iter().enumerate() {
+            let [mut before, mut after] =
+                edges.map(|(side, left)| row.side(side).into_iter().flat_map(move |code| self.fit(code, left)));
+            let pairs = std::iter::from_fn(|| Some([before.next(), after.next()]));
+            lines
+                .extend(pairs.take_while(|sides| sides != &[None, None]).map(|sides| ScreenLine { row: index, sides }));
         }
         lines
+    }
+
+    /// The indentation that stands at the window's edge. It moves in strides, so that scrolling does not jitter. Where
+    /// room is short, the changed lines get it, and shallower code gives up its indentation.
+    fn left_edge(&self, mut codes: Vec<&Code>) -> i32 {
+        codes.retain(|code| !code.line.pieces.is_empty());
+        let of_changes = codes
+            .iter()
+            .filter(|code| code.is_changed())
+            .map(|code| code.indent - i32::from(self.size.width) / 6)
+            .min();
+        codes.iter().map(|code| code.indent).min().max(of_changes).unwrap_or(0).div_euclid(4) * 4
     }
 
     /// A changed line is wrapped, so that no change hides beyond the edge. Others are cut.
