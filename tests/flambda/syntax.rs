@@ -49,7 +49,6 @@ fn what_surrounds_a_dump_is_passed_over() {
         format!("After closure conversion:\n{plain}"),
         format!("End of middle end: {plain}\n$ "),
         format!("{warning}End of middle end:\n{plain}"),
-        format!("After closure conversion:\n{plain}\nEnd of middle end:\n{}", example("inserted.flambda")),
         plain.replace('\n', " \r\n\t"),
     ] {
         assert_eq!(result(&mut trace(&text, "none")), expected);
@@ -61,6 +60,7 @@ fn bad_input_is_refused_with_its_place_and_cause() {
     for (text, message) in [
         ("effect\n  (let (x/1 Const(1))\n    y/2)\nEnd camlT\n", ":3:5: unbound variable y/2"),
         ("effect\n  (let (x/1 Const(one)) x/1)\nEnd camlT\n", ":2:19: expected character or integer"),
+        ("effect\n  unreachable\nEnd camlT\neffect\n  unreachable\nEnd camlU\n", ":4:1: a second program starts here"),
         ("effect\n  (let (x/1 Const(1)) x/1)\n", ":2:27: expected `End`"),
         ("effect\n  (let (x/1 camlU) x/1)\nEnd camlT\n", ":2:13: camlU is neither imported nor defined above"),
     ] {
