@@ -119,6 +119,8 @@ impl Condition {
             return Ok(if forwards { later } else { earlier }.copied().filter(is_near));
         }
         let chapters = if forwards { from.chapter..timeline.chapter_count() } else { 0..from.chapter + 1 };
+        // The steps that a search has covered beyond its own chapter, in a timeline of one trace.
+        let mut searched = 0..0;
         for chapter in directed(chapters, forwards) {
             ensure!(!cancelled.load(Ordering::Relaxed), "the search was cancelled");
             if bound.is_some_and(|bound| if forwards { chapter > bound.chapter } else { chapter < bound.chapter }) {
@@ -133,8 +135,9 @@ impl Condition {
             if is_elsewhere || heading.steps == Some(0) {
                 continue;
             }
-            let (trace, section) = timeline.open(chapter);
-            let section = trace.journal().sections()[section].clone();
+            let is_one_trace = !timeline.is_inferred();
+            let (trace, index) = timeline.open(chapter);
+            let section = trace.journal().sections()[index].clone();
             let (start, end) = (section.steps.start, section.steps.end);
             // The steps that may be met are those after `steps.start`, up to and including `steps.end`.
             let steps = match chapter == from.chapter {
@@ -145,13 +148,16 @@ impl Condition {
             let mut numbers = directed(steps.start + 1..steps.end + 1, forwards);
             let met = match &self.test {
                 Test::Rule(name) => numbers.find(|&step| trace.journal().steps()[step - 1].rule.name == name),
+                Test::Matches { .. } if searched.contains(&start) => None,
                 Test::Matches { pattern, rise } => {
+                    let steps = if is_one_trace { widened(trace, pattern, index, steps, forwards) } else { steps };
+                    searched = if is_one_trace { steps.clone() } else { searched };
                     turning_point(trace, pattern, *rise, section.function, steps, forwards, cancelled)?
                 }
                 _ => numbers.next(),
             };
             if let Some(step) = met {
-                return Ok(Some(At { chapter, step: step - start }).filter(is_near));
+                return Ok(Some(timeline.place(chapter, step)).filter(is_near));
             }
         }
         Ok(None)
@@ -214,6 +220,28 @@ fn namesakes(trace: &mut Trace, name: &str) -> Vec<(usize, NodeId)> {
     nodes.sort_unstable_by_key(|&(_, node)| node);
     nodes.dedup_by_key(|&mut (_, node)| node);
     nodes
+}
+
+/// Extends steps of a section over the neighbouring sections in which a search would read the same code. The closures
+/// of one large definition are then bisected together, and it is not read anew for each of them.
+fn widened(
+    trace: &mut Trace,
+    pattern: &Pattern,
+    index: usize,
+    mut steps: Range<usize>,
+    forwards: bool,
+) -> Range<usize> {
+    trace.seek(if forwards { steps.start } else { steps.end });
+    let (ir, sections) = (trace.ir(), trace.journal().sections());
+    let scope = pattern.scope(ir, sections[index].function);
+    let beyond = if forwards { index + 1..sections.len() } else { 0..index };
+    for section in directed(beyond, forwards).map(|index| &sections[index]) {
+        if pattern.scope(ir, section.function) != scope {
+            break;
+        }
+        steps = steps.start.min(section.steps.start)..steps.end.max(section.steps.end);
+    }
+    steps
 }
 
 /// The nearest step of a range after which a function has more matches than before it, or fewer. Where steps are
