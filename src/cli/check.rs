@@ -4,7 +4,7 @@ use super::log::Rendering;
 use super::shared::{Context, Subject};
 use crate::input::{Input, Source};
 use crate::inquiry::{Checker, Failure};
-use crate::ir::{Change, ChangeKind, Role};
+use crate::ir::{Change, Role};
 use crate::report::Report;
 use crate::timeline::{Span, Timeline, Trace, require_valid};
 use crate::transcript::Transcript;
@@ -88,9 +88,8 @@ fn show_failure(failure: &Failure, source: &Source, trace: &mut Trace, report: &
     }
     report.code(&failure.details())?;
     if let Some(fault) = failure.faults().first() {
-        let point = |node, role| Change { node, old: None, kind: ChangeKind::Noted, role };
-        let points: Vec<Change> = std::iter::once(point(fault.node, Role::Obstruction))
-            .chain(fault.related.map(|node| point(node, Role::Definition)))
+        let points: Vec<Change> = std::iter::once(Change::noted(fault.node, Role::Obstruction))
+            .chain(fault.related.map(|node| Change::noted(node, Role::Definition)))
             .collect();
         report.diff(Span { changes: &points, ..trace.span(failure.step, failure.step) })?;
     }

@@ -71,6 +71,13 @@ pub struct Change {
     pub role: Role,
 }
 
+impl Change {
+    /// A pointer at a node, for a view of something that is no step, such as a refusal or a fault.
+    pub fn noted(node: NodeId, role: Role) -> Change {
+        Change { node, old: None, kind: ChangeKind::Noted, role }
+    }
+}
+
 /// A heading under which a pass files facts.
 #[derive(Debug)]
 pub struct Topic {

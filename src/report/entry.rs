@@ -182,9 +182,8 @@ impl Entry {
         let (ir, declined) = (span.after, &span.journal.declined()[index]);
         let blocker = declined.blocker.filter(|&node| ir.is_live(node));
         entry.blocker = blocker.map(|node| summary(span.dialect, ir, node, BLOCKER_WIDTH));
-        let point = |node, role| Change { node, old: None, kind: ChangeKind::Noted, role };
-        let mut points = vec![point(declined.subject, Role::Plain)];
-        points.extend(blocker.map(|node| point(node, Role::Obstruction)));
+        let mut points = vec![Change::noted(declined.subject, Role::Plain)];
+        points.extend(blocker.map(|node| Change::noted(node, Role::Obstruction)));
         entry.show(Span { changes: &points, ..span }, declined.subject, wants);
         entry
     }

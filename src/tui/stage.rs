@@ -5,7 +5,7 @@ use super::steps::{StepList, run_of};
 use super::viewport::{Aim, CodeLayout, Viewport, Window};
 use crate::dominance::Dominance;
 use crate::inquiry::{Validity, validity};
-use crate::ir::{Change, ChangeKind, Journal, NodeId, Role, Shape};
+use crate::ir::{Change, Journal, NodeId, Role, Shape};
 use crate::timeline::{At, Span, Timeline};
 use crate::view::{Facts, Line, Marks, Side, StepView, ViewOptions};
 use anyhow::{Context, Result};
@@ -269,7 +269,6 @@ impl Stage {
         if !is_inferred {
             self.facts.seek(journal, extent.to);
         }
-        let point = |role, node| Change { node, old: None, kind: ChangeKind::Noted, role };
         let mut pointers = Vec::new();
         // The input is shown where the first step will happen.
         let first_busy =
@@ -279,15 +278,15 @@ impl Stage {
         let subject = match (self.shown, &validity) {
             (Shown::Declined(_, index), _) => {
                 let declined = &journal.declined()[index];
-                pointers.push(point(Role::Plain, declined.subject));
-                pointers.extend(declined.blocker.map(|blocker| point(Role::Obstruction, blocker)));
+                pointers.push(Change::noted(declined.subject, Role::Plain));
+                pointers.extend(declined.blocker.map(|blocker| Change::noted(blocker, Role::Obstruction)));
                 declined.subject
             }
             (Shown::Step(at), _) if at.step > 0 => {
                 journal.steps()[journal.sections()[section].steps.start + at.step - 1].subject
             }
             (Shown::Step(_), Validity::Faulty(faults)) => {
-                pointers.extend(faults.iter().map(|fault| point(Role::Obstruction, fault.node)));
+                pointers.extend(faults.iter().map(|fault| Change::noted(fault.node, Role::Obstruction)));
                 function = trace.ir().root();
                 faults[0].node
             }
