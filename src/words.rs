@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use serde::Serialize;
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::io::{self, Write};
 
 /// "1 step", "2 steps".
@@ -23,7 +23,7 @@ pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a s
 }
 
 /// A list of names, cut short if it is long.
-pub fn some_of(names: &[&str]) -> String {
+pub fn some_of(names: &[impl Borrow<str>]) -> String {
     const SHOWN: usize = 8;
     let list = names[..names.len().min(SHOWN)].join(", ");
     if names.len() > SHOWN { format!("{list} and {} more", names.len() - SHOWN) } else { list }

@@ -2,11 +2,12 @@
 
 use super::log::Rendering;
 use super::shared::{Context, Subject};
-use crate::input::Input;
-use crate::inquiry::{Pattern, blame};
+use crate::input::{Input, Source};
+use crate::inquiry::{Blame, Pattern, blame};
 use crate::report::Entry;
 use crate::words::{count, some_of};
 use anyhow::Result;
+use memchr::memchr_iter;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -27,13 +28,7 @@ impl Args {
         let (pattern, input) = (Pattern::text(&self.text)?, self.subject.input()?);
         let source = if let Input::Ir(source) = &input { Some(source.clone()) } else { None };
         let mut timeline = self.subject.timeline_of(input, context)?;
-        let function = self
-            .subject
-            .passes
-            .function
-            .as_ref()
-            .map(|part| super::log::whole_name(&mut *timeline, part))
-            .transpose()?;
+        let function = self.subject.passes.function.as_ref().map(|part| timeline.pick_function(part)).transpose()?;
         let blame = blame(&mut *timeline, &pattern, function.as_deref());
         if blame.found == 0 {
             writeln!(io::stderr(), "no code contains {:?} at any step", self.text)?;
@@ -41,30 +36,11 @@ impl Args {
         }
 
         let mut report = self.rendering.report(context, &format!("blame {}", self.text))?;
-        let mut lines: Vec<String> = source
-            .iter()
-            .flat_map(|source| blame.sources.iter().take(20).map(|&offset| source.position(offset).0.to_string()))
-            .collect();
-        lines.dedup();
-        let from = match lines.len() {
-            0 => String::new(),
-            many => format!(
-                ", from line{} {} of the input",
-                if many > 1 { "s" } else { "" },
-                some_of(&lines.iter().map(String::as_str).collect::<Vec<_>>())
-            ),
-        };
-        report.aside(&format!(
-            "{} of code{from}; touched by {}.",
-            count(blame.found, "piece"),
-            count(blame.steps.len(), "step")
-        ))?;
-        let (mut counted, mut earlier) = (0, 0);
+        let from = source.map(|source| from_lines(&blame, &source)).unwrap_or_default();
+        let (pieces, steps) = (count(blame.found, "piece"), count(blame.steps.len(), "step"));
+        report.aside(&format!("{pieces} of code{from}; touched by {steps}."))?;
         for (&at, fates) in &blame.steps {
-            // A log knows a step's number only once the steps before it are counted.
-            earlier += (counted..at.chapter).map(|chapter| timeline.steps_in(chapter)).sum::<usize>();
-            counted = at.chapter;
-            let number = timeline.number(at).unwrap_or(earlier + at.step);
+            let number = timeline.count_to(at);
             let mut entry = Entry::step(&mut *timeline, at, Some(number), report.wants());
             entry.tag = fates.iter().map(|fate| fate.name()).collect::<Vec<_>>().join(", ");
             report.chapter(&entry.pass, &entry.function)?;
@@ -72,12 +48,25 @@ impl Args {
         }
         report.finish()?;
         if blame.left_out > 0 {
-            writeln!(
-                io::stderr(),
-                "warning: {} that contain the text were not followed; narrow it, or use -f",
-                count(blame.left_out, "more piece")
-            )?;
+            let pieces = count(blame.left_out, "more piece");
+            context.warn(&format!("{pieces} that contain the text were not followed; narrow it, or use -f"))?;
         }
         context.verdict(&*timeline)
+    }
+}
+
+/// The words that say from which lines of the input the code comes.
+fn from_lines(blame: &Blame, source: &Source) -> String {
+    let (mut lines, mut line, mut counted) = (Vec::new(), 1, 0);
+    for &offset in &blame.sources {
+        line += memchr_iter(b'\n', &source.text.as_bytes()[counted..offset]).count();
+        counted = offset;
+        lines.push(line.to_string());
+    }
+    lines.dedup();
+    match lines.as_slice() {
+        [] => String::new(),
+        [line] => format!(", from line {line} of the input"),
+        _ => format!(", from lines {} of the input", some_of(&lines)),
     }
 }

@@ -1,7 +1,7 @@
 //! `irstep diff`
 
 use super::debug::Session;
-use super::log::{Rendering, whole_name};
+use super::log::Rendering;
 use super::shared::{Context, dialect_parser};
 use crate::input::Source;
 use crate::ir::Dialect;
@@ -48,7 +48,7 @@ impl Args {
         let title = format!("{} and {}", before.name, after.name);
         let programs = Programs::read([&before, &after], self.dialect)?;
         let mut trace = programs.edits()?;
-        let function = self.function.as_deref().map(|part| whole_name(&mut trace, part)).transpose()?;
+        let function = self.function.as_deref().map(|part| trace.pick_function(part)).transpose()?;
         if let Some(name) = &function {
             let mut chapters = (0..trace.chapter_count()).map(|chapter| trace.chapter(chapter));
             if !chapters.any(|chapter| chapter.function == name && chapter.steps != Some(0)) {

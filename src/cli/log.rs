@@ -3,7 +3,6 @@
 use super::shared::{Context, Subject};
 use crate::report::{Format, Look, Report, Selection, Wants, write_log};
 use crate::timeline::Timeline;
-use crate::words::pick_function;
 use anyhow::Result;
 use std::process::ExitCode;
 
@@ -69,24 +68,10 @@ pub fn print(
     title: &str,
 ) -> Result<ExitCode> {
     timeline.finish()?;
-    let function = selection.function.map(|part| whole_name(timeline, part)).transpose()?;
+    let function = selection.function.map(|part| timeline.pick_function(part)).transpose()?;
     timeline.read_ahead();
     let mut report = rendering.report(context, title)?;
     write_log(&mut report, timeline, Selection { function: function.as_deref(), ..selection })?;
     report.finish()?;
     context.verdict(timeline)
-}
-
-/// The function that `-f` means. It may be one that no pass has touched.
-pub fn whole_name(timeline: &mut dyn Timeline, part: &str) -> Result<String> {
-    if timeline.census().is_some() {
-        return timeline.pick_function(part);
-    }
-    let (input, step) = timeline.locate(Default::default());
-    let (dialect, ir) = (input.dialect(), input.seek(step));
-    let functions = dialect.functions(ir).into_iter().map(|function| dialect.function_name(ir, function));
-    let of_input: Vec<String> = functions.collect();
-    let chapters = 0..timeline.chapter_count();
-    let of_chapters = chapters.map(|chapter| timeline.chapter(chapter).function);
-    Ok(pick_function(part, of_chapters.chain(of_input.iter().map(String::as_str)))?.to_owned())
 }

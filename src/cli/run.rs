@@ -4,9 +4,8 @@ use super::shared::{Context, Subject};
 use crate::input::Input;
 use crate::ir::print;
 use crate::timeline::require_valid;
-use crate::words::visible;
 use anyhow::Result;
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 /// Print the IR after the last step, in the compiler's own syntax
@@ -25,9 +24,7 @@ impl Args {
             Input::Ir(source) if self.subject.passes.pipeline.as_deref() == Some("none") => {
                 let trace = self.subject.passes.request(context).read(&source)?;
                 match require_valid(&source, &trace) {
-                    Err(fault) if trace.dialect().reads_ill_formed() => {
-                        writeln!(io::stderr(), "warning: {}", visible(&fault.to_string()))?
-                    }
+                    Err(fault) if trace.dialect().reads_ill_formed() => context.warn(&fault.to_string())?,
                     verdict => verdict?,
                 }
                 Box::new(trace)

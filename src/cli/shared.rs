@@ -24,10 +24,15 @@ impl Context {
         BufWriter::with_capacity(64 << 10, io::stdout().lock())
     }
 
+    /// Says on standard error what users must know about a result.
+    pub fn warn(&self, warning: &str) -> io::Result<()> {
+        writeln!(io::stderr(), "warning: {}", visible(warning))
+    }
+
     /// Says why a timeline ends early, if it does, and gives the exit code for that.
     pub fn verdict(&self, timeline: &dyn Timeline) -> Result<ExitCode> {
         let Some(warning) = timeline.warning() else { return Ok(ExitCode::SUCCESS) };
-        writeln!(io::stderr(), "warning: {}", visible(&warning))?;
+        self.warn(&warning)?;
         Ok(if timeline.is_inferred() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }
@@ -62,10 +67,9 @@ impl Passes {
     /// The function that `-f` names in a program, if it was given.
     pub fn function_in(&self, dialect: &dyn Dialect, ir: &Store) -> Result<Option<NodeId>> {
         let Some(part) = &self.function else { return Ok(None) };
-        let functions = dialect.functions(ir);
-        let names: Vec<String> = functions.iter().map(|&function| dialect.function_name(ir, function)).collect();
-        let picked = pick_function(part, names.iter().map(String::as_str))?;
-        Ok(names.iter().position(|name| name == picked).map(|index| functions[index]))
+        let functions = dialect.named_functions(ir);
+        let picked = pick_function(part, functions.iter().map(|(_, name)| name.as_str()))?;
+        Ok(functions.iter().find(|(_, name)| name == picked).map(|&(function, _)| function))
     }
 }
 
@@ -87,11 +91,16 @@ impl Subject {
     /// The file as a program, or as a log that is still being indexed. `--dialect` says that it is a program.
     pub fn input(&self) -> Result<Input> {
         let input = if self.passes.dialect.is_some() { Input::Ir(self.source()?) } else { Input::open(&self.file)? };
-        if let Input::Log(log) = &input {
-            let runs_nothing = self.passes.pipeline.as_deref().is_none_or(|pipeline| pipeline == "none");
-            let why = "is a log of passes that have already run, so -p and --skip do not apply";
-            ensure!(runs_nothing && self.passes.skip.is_empty(), "{} {why}", log.name());
-        }
+        let runs_nothing = self.passes.pipeline.as_deref().is_none_or(|pipeline| pipeline == "none");
+        let (name, what) = match &input {
+            Input::Ir(_) => return Ok(input),
+            Input::Log(log) => (log.name().to_owned(), "log"),
+            Input::Transcript(_) => (self.file.display().to_string(), "recording"),
+        };
+        ensure!(
+            runs_nothing && self.passes.skip.is_empty(),
+            "{name} is a {what} of passes that have already run, so -p and --skip do not apply"
+        );
         Ok(input)
     }
 

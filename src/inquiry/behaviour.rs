@@ -127,10 +127,10 @@ impl Baseline {
         if calls.is_empty() {
             baseline.gaps.push("Behaviour: there is nothing here that irstep can run.".into());
         } else if let Some(called) = calls.iter().map(|call| call.function.clone()).collect::<Option<FxHashSet<_>>>() {
-            let names = dialect.functions(ir).into_iter().map(|function| dialect.function_name(ir, function));
+            let names = dialect.named_functions(ir).into_iter().map(|(_, name)| name);
             let others: Vec<String> = names.filter(|name| wanted(name) && !called.contains(name)).collect();
             if !others.is_empty() {
-                let names = some_of(&others.iter().map(String::as_str).collect::<Vec<_>>());
+                let names = some_of(&others);
                 baseline.gaps.push(format!("Behaviour of {names}, except as callees: irstep makes no run of them."));
             }
         }

@@ -27,7 +27,7 @@ pub struct Blame {
 /// Follows all code that holds the text at any step, in the whole timeline or in the function of this name.
 pub fn blame(timeline: &mut dyn Timeline, text: &Pattern, function: Option<&str>) -> Blame {
     let (mut blame, mut seen) = (Blame::default(), FxHashSet::default());
-    let is_log = timeline.last_sibling(0) + 1 != timeline.chapter_count() || timeline.census().is_some();
+    let is_log = !timeline.is_one_trace();
     for chapter in 0..timeline.chapter_count() {
         let is_wanted = !is_log || function.is_none_or(|function| timeline.chapter(chapter).function == function);
         let last = timeline.last_sibling(chapter);

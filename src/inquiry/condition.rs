@@ -1,7 +1,8 @@
 //! Conditions on steps, which serve as breakpoints and as filters.
 
 use super::{Pattern, history};
-use crate::ir::{NodeId, Shape};
+use crate::compare;
+use crate::ir::{NodeId, Rule, Shape};
 use crate::timeline::{At, Timeline, Trace};
 use crate::words::unknown;
 use anyhow::{Result, bail, ensure};
@@ -10,8 +11,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The words with which a condition starts.
 const CONDITION_WORDS: [&str; 8] = ["rule", "pass", "function", "name", "selection", "failure", "appears", "vanishes"];
-/// A search is run after every step if that means reading no more nodes than this. Otherwise steps are bisected.
-const EXHAUSTIVE: usize = 200_000;
 /// The most definitions of one name whose histories are followed.
 const NAMESAKES: usize = 50;
 
@@ -28,10 +27,10 @@ enum Test {
     Function(String),
     /// These steps, in order.
     Places(Vec<At>),
-    /// The step adds a match, or takes one away.
+    /// The step's gain in matches has this sign.
     Matches {
         pattern: Pattern,
-        rise: bool,
+        sign: isize,
     },
 }
 
@@ -63,22 +62,13 @@ impl Condition {
         let (word, rest) = text.split_once(' ').map_or((text, ""), |(word, rest)| (word, rest.trim()));
         let (word, name) = if CONDITION_WORDS.contains(&word) { (word, rest) } else { ("", text) };
         ensure!(!name.is_empty(), "say which {word}");
-        let is_inferred = timeline.is_inferred();
-        let trace = timeline.open(chapter).0;
-        let dialect = trace.dialect();
-        let own_rules = trace.runs().iter().flat_map(|run| run.planned.pass.rules).map(|rule| rule.name);
-        let rules: Vec<&str> = if is_inferred {
-            crate::compare::RULES.iter().map(|rule| rule.name).collect()
-        } else {
-            own_rules.collect()
-        };
-        let passes = || (0..timeline.chapter_count()).map(|chapter| timeline.chapter(chapter).pass);
-        let is_pass = || passes().any(|pass| is_pass_called(pass, name, is_inferred));
+        let rules: Vec<&str> = rules_of(timeline, chapter).into_iter().map(|(rule, _)| rule.name).collect();
+        let is_pass = passes_of(timeline).any(|pass| is_pass_called(pass, name, timeline.is_inferred()));
         let (word, test) = match word {
             "rule" | "" if rules.contains(&name) => ("rule", Test::Rule(name.to_owned())),
             "rule" => bail!(unknown("rule of these passes", name, rules)),
-            "pass" | "" if is_pass() => ("pass", Test::Pass(name.to_owned())),
-            "pass" => bail!(unknown("pass here", name, passes())),
+            "pass" | "" if is_pass => ("pass", Test::Pass(name.to_owned())),
+            "pass" => bail!(unknown("pass here", name, passes_of(timeline))),
             "function" => ("function", Test::Function(timeline.pick_function(name)?)),
             "name" => {
                 let trace = timeline.open(timeline.last_sibling(chapter)).0;
@@ -87,16 +77,20 @@ impl Condition {
                 return Ok(Condition::touching(text, timeline, chapter, &nodes));
             }
             "appears" | "vanishes" => {
+                let dialect = timeline.open(chapter).0.dialect();
                 let quoted = name.strip_prefix('"').and_then(|name| name.strip_suffix('"'));
                 let pattern = match quoted {
                     None if dialect.grammar().is_some() => Pattern::structural(dialect, name)?,
                     _ => Pattern::text(quoted.unwrap_or(name))?,
                 };
-                (word, Test::Matches { pattern, rise: word == "appears" })
+                (word, Test::Matches { pattern, sign: if word == "appears" { 1 } else { -1 } })
             }
             _ => match timeline.pick_function(name) {
                 Ok(function) => ("function", Test::Function(function)),
-                Err(_) => bail!(unknown("rule, pass or function here", name, rules.into_iter().chain(passes()))),
+                Err(_) => {
+                    let known = rules.into_iter().chain(passes_of(timeline));
+                    bail!(unknown("rule, pass or function here", name, known))
+                }
             },
         };
         let name = if let Test::Function(function) = &test { function } else { name };
@@ -119,8 +113,6 @@ impl Condition {
             return Ok(if forwards { later } else { earlier }.copied().filter(is_near));
         }
         let chapters = if forwards { from.chapter..timeline.chapter_count() } else { 0..from.chapter + 1 };
-        // The steps that a search has covered beyond its own chapter, in a timeline of one trace.
-        let mut searched = 0..0;
         for chapter in directed(chapters, forwards) {
             ensure!(!cancelled.load(Ordering::Relaxed), "the search was cancelled");
             if bound.is_some_and(|bound| if forwards { chapter > bound.chapter } else { chapter < bound.chapter }) {
@@ -135,29 +127,23 @@ impl Condition {
             if is_elsewhere || heading.steps == Some(0) {
                 continue;
             }
-            let is_one_trace = !timeline.is_inferred();
-            let (trace, index) = timeline.open(chapter);
-            let section = trace.journal().sections()[index].clone();
-            let (start, end) = (section.steps.start, section.steps.end);
-            // The steps that may be met are those after `steps.start`, up to and including `steps.end`.
+            let (trace, section) = timeline.open(chapter);
+            let Range { start, end } = trace.journal().sections()[section].steps;
             let steps = match chapter == from.chapter {
-                true if forwards => start + from.step..end,
-                true => start..start + from.step.saturating_sub(1),
-                false => start..end,
+                true if forwards => start + from.step + 1..end + 1,
+                true => start + 1..start + from.step,
+                false => start + 1..end + 1,
             };
-            let mut numbers = directed(steps.start + 1..steps.end + 1, forwards);
-            let met = match &self.test {
-                Test::Rule(name) => numbers.find(|&step| trace.journal().steps()[step - 1].rule.name == name),
-                Test::Matches { .. } if searched.contains(&start) => None,
-                Test::Matches { pattern, rise } => {
-                    let steps = if is_one_trace { widened(trace, pattern, index, steps, forwards) } else { steps };
-                    searched = if is_one_trace { steps.clone() } else { searched };
-                    turning_point(trace, pattern, *rise, section.function, steps, forwards, cancelled)?
+            for step in directed(steps, forwards) {
+                ensure!(!cancelled.load(Ordering::Relaxed), "the search was cancelled");
+                let is_met = match &self.test {
+                    Test::Rule(name) => trace.journal().steps()[step - 1].rule.name == name,
+                    Test::Matches { pattern, sign } => pattern.gain(trace, step, cancelled)?.signum() == *sign,
+                    _ => true,
+                };
+                if is_met {
+                    return Ok(Some(At { chapter, step: step - start }).filter(is_near));
                 }
-                _ => numbers.next(),
-            };
-            if let Some(step) = met {
-                return Ok(Some(timeline.place(chapter, step)).filter(is_near));
             }
         }
         Ok(None)
@@ -191,6 +177,19 @@ impl Condition {
     }
 }
 
+/// The rules that the steps near a chapter may have, each with the name of what applies it.
+pub fn rules_of(timeline: &mut dyn Timeline, chapter: usize) -> Vec<(&'static Rule, &'static str)> {
+    if timeline.is_inferred() {
+        return compare::RULES.iter().map(|&rule| (rule, "the log")).collect();
+    }
+    let passes = timeline.open(chapter).0.runs().iter().map(|run| run.planned.pass);
+    passes.flat_map(|pass| pass.rules.iter().map(|&rule| (rule, pass.name))).collect()
+}
+
+fn passes_of(timeline: &dyn Timeline) -> impl Iterator<Item = &str> {
+    (0..timeline.chapter_count()).map(|chapter| timeline.chapter(chapter).pass)
+}
+
 /// A log's pass names are long, so any part will do for them.
 fn is_pass_called(pass: &str, name: &str, is_inferred: bool) -> bool {
     pass == name || (is_inferred && pass.contains(name))
@@ -220,64 +219,4 @@ fn namesakes(trace: &mut Trace, name: &str) -> Vec<(usize, NodeId)> {
     nodes.sort_unstable_by_key(|&(_, node)| node);
     nodes.dedup_by_key(|&mut (_, node)| node);
     nodes
-}
-
-/// Extends steps of a section over the neighbouring sections in which a search would read the same code. The closures
-/// of one large definition are then bisected together, and it is not read anew for each of them.
-fn widened(
-    trace: &mut Trace,
-    pattern: &Pattern,
-    index: usize,
-    mut steps: Range<usize>,
-    forwards: bool,
-) -> Range<usize> {
-    trace.seek(if forwards { steps.start } else { steps.end });
-    let (ir, sections) = (trace.ir(), trace.journal().sections());
-    let scope = pattern.scope(ir, sections[index].function);
-    let beyond = if forwards { index + 1..sections.len() } else { 0..index };
-    for section in directed(beyond, forwards).map(|index| &sections[index]) {
-        if pattern.scope(ir, section.function) != scope {
-            break;
-        }
-        steps = steps.start.min(section.steps.start)..steps.end.max(section.steps.end);
-    }
-    steps
-}
-
-/// The nearest step of a range after which a function has more matches than before it, or fewer. Where steps are
-/// bisected, a match that comes and goes between two probes is not seen.
-fn turning_point(
-    trace: &mut Trace,
-    pattern: &Pattern,
-    rise: bool,
-    function: NodeId,
-    steps: Range<usize>,
-    forwards: bool,
-    cancelled: &AtomicBool,
-) -> Result<Option<usize>> {
-    if steps.is_empty() {
-        return Ok(None);
-    }
-    let dialect = trace.dialect();
-    let (mut near, far) = if forwards { (steps.start, steps.end) } else { (steps.end, steps.start) };
-    let ir = trace.seek(near);
-    let scope = if ir.is_live(function) { pattern.scope(ir, function) } else { function };
-    let is_small = !ir.is_live(scope) || ir.subtree(scope).nth(EXHAUSTIVE / steps.len()).is_none();
-    let mut count = |step: usize| pattern.count(dialect, trace.seek(step), scope, cancelled);
-    let towards =
-        |from: usize, by: usize| if forwards { (from + by).min(far) } else { from.saturating_sub(by).max(far) };
-    let (mut known, mut stride) = (count(near)?, 1);
-    while near != far {
-        ensure!(!cancelled.load(Ordering::Relaxed), "the search was cancelled");
-        let probe = towards(near, stride);
-        let found = count(probe)?;
-        if found != known && near.abs_diff(probe) > 1 {
-            stride = near.abs_diff(probe) / 2;
-        } else if found != known && (found > known) == (rise == forwards) {
-            return Ok(Some(near.max(probe)));
-        } else {
-            (near, known, stride) = (probe, found, if is_small { 1 } else { stride * 2 });
-        }
-    }
-    Ok(None)
 }

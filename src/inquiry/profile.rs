@@ -1,7 +1,7 @@
 //! What each pass did, in numbers.
 
 use super::pass_ranges;
-use crate::ir::{Dialect, NodeId, Shape, Store};
+use crate::ir::{Dialect, NodeId, Search, Shape, Store};
 use crate::timeline::Trace;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -24,12 +24,14 @@ pub struct Size {
 impl Size {
     /// The size of a function, or of the program if `top` is the root.
     pub fn of(dialect: &dyn Dialect, ir: &Store, top: NodeId) -> Size {
-        let mut size = Size { measures: dialect.measures().iter().map(|&name| (name, 0)).collect(), ..Size::default() };
+        let search = |name| dialect.searches().iter().find(|search| search.name == name);
+        let searches: Vec<&Search> = dialect.measures().iter().filter_map(|&name| search(name)).collect();
+        let mut size = Size { measures: searches.iter().map(|search| (search.name, 0)).collect(), ..Size::default() };
         for node in ir.subtree(top) {
             size.nodes += 1;
             size.statements += usize::from(dialect.shape(ir, node) == Shape::Statement);
-            if let Some(index) = dialect.measure(ir, node) {
-                size.measures[index].1 += 1;
+            for (search, (_, hits)) in searches.iter().zip(&mut size.measures) {
+                *hits += u64::from((search.is_hit)(ir, node));
             }
         }
         size

@@ -8,7 +8,7 @@ use crate::timeline::Span;
 /// node. Where none is, they are those for the nearest code around it, or else all in its function.
 pub fn why_not(span: Span, node: NodeId) -> (Vec<usize>, bool) {
     const AROUND: usize = 2;
-    let (dialect, ir) = (span.dialect, if span.after.is_live(node) { span.after } else { span.before });
+    let (dialect, ir) = (span.dialect, span.holding(node));
     let mut distances = NodeMap::default();
     let mut add = |node: NodeId, distance: usize| {
         let original =

@@ -1,7 +1,7 @@
 //! Finding code, by its text or by a tree-sitter query.
 
 use crate::dialects::parsing::parse_tree;
-use crate::ir::{Dialect, NodeId, Store, print_with_owners, tokens};
+use crate::ir::{Dialect, NodeId, Search, Store, print_with_owners, tokens};
 use crate::limits;
 use crate::words::unknown;
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -14,8 +14,8 @@ use tree_sitter::{Language, Query, QueryCursor, StreamingIterator, Tree};
 pub enum Pattern {
     /// Text, whatever its blanks and line breaks.
     Text(String),
-    /// A query, and its index in [`Dialect::measures`] if the dialect can count its matches itself.
-    Query(Language, Query, Option<usize>),
+    /// A query, and the named search that it belongs to.
+    Query(Language, Query, Option<&'static Search>),
 }
 
 /// The nodes that hold a pattern's matches, in text order.
@@ -70,7 +70,8 @@ impl Pattern {
         let language = dialect
             .grammar()
             .with_context(|| format!("irstep has no grammar of {}, so only text can be searched", dialect.name()))?;
-        let source = match dialect.searches().iter().find(|search| search.name == name) {
+        let search = dialect.searches().iter().find(|search| search.name == name);
+        let source = match search {
             Some(search) => search.query.to_owned(),
             None if name.ends_with(".scm") => {
                 std::fs::read_to_string(name).with_context(|| format!("cannot read {name}"))?
@@ -78,16 +79,11 @@ impl Pattern {
             None => bail!(unknown("search", name, dialect.searches().iter().map(|search| search.name))),
         };
         let query = Query::new(&language, &source).map_err(|error| {
-            anyhow!(
-                "{name}:{}:{}: the query has a mistake ({:?}) at {}",
-                error.row + 1,
-                error.column + 1,
-                error.kind,
-                error.message.trim()
-            )
+            let (line, column, code) = (error.row + 1, error.column + 1, error.message.trim());
+            anyhow!("{name}:{line}:{column}: the query has a mistake ({:?}) at {code}", error.kind)
         })?;
         ensure!(!query.capture_names().is_empty(), "{name} captures nothing: put @match after what it is to find");
-        Ok(Pattern::Query(language, query, dialect.measures().iter().position(|&measure| measure == name)))
+        Ok(Pattern::Query(language, query, search))
     }
 
     /// The matches under `top`. Text is looked for as it is shown with `details` or without, and `from` says where the
@@ -125,7 +121,7 @@ impl Pattern {
                 ranges.extend(found.nodes_for_capture_index(capture).map(|node| node.byte_range()));
             }
             ranges.sort_by_key(|range| (range.start, range.end));
-            Printed { text: String::new(), owners }.add(&mut hits, ir, ranges.into_iter(), from);
+            Printed { text, owners }.add(&mut hits, ir, ranges.into_iter(), from);
         }
         Ok(hits)
     }
@@ -152,32 +148,10 @@ impl Pattern {
         let matches = memmem::find_iter(printed.text.as_bytes(), needle).map(|start| start..start + needle.len());
         printed.add(hits, ir, matches, from);
     }
-
-    /// The code in which [`Pattern::count`] looks, for a step in this function.
-    pub(super) fn scope(&self, ir: &Store, function: NodeId) -> NodeId {
-        if matches!(self, Pattern::Query(_, _, None)) { item_of(ir, function) } else { function }
-    }
-
-    /// How many matches there are in a scope.
-    pub(super) fn count(
-        &self,
-        dialect: &dyn Dialect,
-        ir: &Store,
-        scope: NodeId,
-        cancelled: &AtomicBool,
-    ) -> Result<usize> {
-        Ok(match self {
-            _ if !ir.is_live(scope) => 0,
-            Pattern::Query(_, _, measure @ Some(_)) => {
-                ir.subtree(scope).filter(|&node| dialect.measure(ir, node) == *measure).count()
-            }
-            _ => self.find(dialect, ir, scope, false, None, cancelled)?.nodes.len(),
-        })
-    }
 }
 
 /// The child of the root that holds a node: the smallest piece that a grammar reads on its own.
-fn item_of(ir: &Store, node: NodeId) -> NodeId {
+pub(super) fn item_of(ir: &Store, node: NodeId) -> NodeId {
     ir.ancestors(node).find(|&node| ir.parent(node) == Some(ir.root())).unwrap_or(node)
 }
 

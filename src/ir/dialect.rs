@@ -60,6 +60,9 @@ pub struct Search {
     pub name: &'static str,
     /// The query's text.
     pub query: &'static str,
+    /// Whether a node is a hit, going by itself and its neighbours. Counts need that after every step, where a query
+    /// would have to print and parse the code each time.
+    pub is_hit: fn(&Store, NodeId) -> bool,
 }
 
 /// A view of a function that only its dialect can make.
@@ -100,6 +103,11 @@ pub trait Dialect: Syntax + Sync {
         ir.subtree(ir.root()).filter(|&node| self.shape(ir, node) == Shape::Function).collect()
     }
 
+    /// Every function that has a body, with its name.
+    fn named_functions(&self, ir: &Store) -> Vec<(NodeId, String)> {
+        self.functions(ir).into_iter().map(|function| (function, self.function_name(ir, function))).collect()
+    }
+
     /// The innermost function that holds a node.
     fn function_of(&self, ir: &Store, node: NodeId) -> Option<NodeId> {
         ir.ancestors(node).find(|&node| self.shape(ir, node) == Shape::Function)
@@ -137,14 +145,9 @@ pub trait Dialect: Syntax + Sync {
         before.difference(after)
     }
 
-    /// The things in the text that users count, in the plural: `"allocations"`, `"undefs"`.
+    /// The names of the searches whose hits are counted after each pass.
     fn measures(&self) -> &'static [&'static str] {
         &[]
-    }
-
-    /// The index in [`Dialect::measures`] of what this node counts as.
-    fn measure(&self, _ir: &Store, _node: NodeId) -> Option<usize> {
-        None
     }
 
     /// The tree-sitter grammar. It accepts the printed text of any one child of the root.

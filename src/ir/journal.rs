@@ -2,7 +2,7 @@
 
 use super::reason::{Reason, Word};
 use super::store::Edit;
-use super::{NodeId, Rule, Store, Sym};
+use super::{NodeId, NodeSet, Rule, Store, Sym};
 use std::ops::Range;
 
 /// What happened to a node.
@@ -120,6 +120,7 @@ pub(super) struct Ends {
 }
 
 /// One rule applied once, or one fact established.
+#[derive(Clone)]
 pub struct Step {
     /// The rule.
     pub rule: &'static Rule,
@@ -134,6 +135,7 @@ pub struct Step {
 }
 
 /// A rule that was considered and did not apply.
+#[derive(Clone)]
 pub struct Declined {
     /// The reason, as a rule of kind [`Decline`](super::RuleKind::Decline).
     pub rule: &'static Rule,
@@ -148,9 +150,17 @@ pub struct Declined {
     pub(super) why: Why,
 }
 
+impl Declined {
+    /// What a view of it points at: the code that stayed, and what stood in the way.
+    pub fn pointers(&self) -> Vec<Change> {
+        let blocker = self.blocker.map(|blocker| Change::noted(blocker, Role::Obstruction));
+        std::iter::once(Change::noted(self.subject, Role::Plain)).chain(blocker).collect()
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct Why {
-    pub template: &'static str,
+    pub template: Sym,
     pub words: Range<u32>,
 }
 
@@ -172,6 +182,7 @@ pub struct Section {
 }
 
 /// All that the passes did to one store. Steps count from 1, and step 0 is the input.
+#[derive(Clone)]
 pub struct Journal {
     pub(super) edits: Vec<Edit>,
     pub(super) changes: Vec<Change>,
@@ -242,8 +253,29 @@ impl Journal {
 
     /// The nodes that a step put elsewhere or took out, whether or not it said so.
     pub fn placed(&self, step: usize) -> impl Iterator<Item = NodeId> + '_ {
-        let edits = &self.edits[self.ends(step - 1).edits as usize..self.ends(step).edits as usize];
-        edits.iter().filter_map(|edit| if let Edit::Place { node, .. } = *edit { Some(node) } else { None })
+        self.edits_of(step).iter().filter_map(|edit| match *edit {
+            Edit::Place { node, .. } | Edit::Erase { node, .. } => Some(node),
+            _ => None,
+        })
+    }
+
+    /// The nodes that a step edited, and their neighbours on both sides of it. No other node can print or count
+    /// differently afterwards.
+    pub fn disturbed(&self, step: usize, before: &Store, after: &Store) -> NodeSet {
+        let mut nodes = NodeSet::default();
+        for &edit in self.edits_of(step) {
+            let node = edit.node();
+            nodes.insert(node);
+            for ir in [before, after].into_iter().filter(|ir| ir.is_live(node)) {
+                nodes.extend([ir.parent(node), ir.prev(node), ir.next(node)].into_iter().flatten());
+            }
+            match edit {
+                Edit::Erase { .. } => nodes.extend(after.subtree(node)),
+                Edit::Write { .. } | Edit::Kind { .. } => nodes.extend(after.uses(node).chain(after.children(node))),
+                Edit::Place { .. } | Edit::Link { .. } => {}
+            }
+        }
+        nodes
     }
 
     /// The step that made a node: 0 for a node of the input.
@@ -289,7 +321,11 @@ impl Journal {
         step.checked_sub(1).map_or(input, |index| self.steps[index].ends)
     }
 
+    fn edits_of(&self, step: usize) -> &[Edit] {
+        &self.edits[self.ends(step - 1).edits as usize..self.ends(step).edits as usize]
+    }
+
     fn explain(&self, ir: &Store, why: &Why) -> Reason {
-        Reason::fill(ir, why.template, &self.words[why.words.start as usize..why.words.end as usize])
+        Reason::fill(ir, ir.str(why.template), &self.words[why.words.start as usize..why.words.end as usize])
     }
 }

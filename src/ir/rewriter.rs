@@ -8,6 +8,7 @@ use super::{
     Spot, Step, Stop, Store, Subject, Sym, Topic,
 };
 use crate::limits;
+use rustc_hash::FxHashMap;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -50,6 +51,8 @@ pub struct Rewriter<'a> {
     pass: Sym,
     function: NodeId,
     mid_rewrite: bool,
+    /// The templates by their address, so that a step need not hash a whole sentence.
+    templates: FxHashMap<*const str, Sym>,
 }
 
 impl Deref for Rewriter<'_> {
@@ -181,13 +184,12 @@ impl Rewriter<'_> {
     /// Deletes a node and all below it. Their references leave the use lists, and keep the name that they had.
     pub fn discard(&mut self, top: NodeId) {
         assert!(self.is_live(top), "a node was removed twice");
-        self.detach(top);
         let mut at = Some(top);
         while let Some(node) = at {
             self.unlink(node);
             at = self.following(node, top);
         }
-        self.edit(Edit::Erase { node: top });
+        self.edit(self.erasing(top));
     }
 
     /// Takes a node out of the tree, to be put back or discarded before the step closes.
@@ -356,6 +358,7 @@ impl Rewriter<'_> {
             };
             self.journal.words.push(word);
         }
+        let template = *self.templates.entry(template).or_insert_with(|| self.store.intern(template));
         Why { template, words: start..self.journal.words.len() as u32 }
     }
 
@@ -397,7 +400,8 @@ impl<'a> Rewriter<'a> {
         let run = journal.sections.last().map_or(0, |section| section.run) + 1;
         let node_limit = limits::grown_nodes(journal.input_nodes);
         let (pass, function) = (store.intern(pass), store.root());
-        Rewriter { store, journal, dialect, vetoes, cancelled, node_limit, run, pass, function, mid_rewrite: false }
+        let (mid_rewrite, templates) = Default::default();
+        Rewriter { store, journal, dialect, vetoes, cancelled, node_limit, run, pass, function, mid_rewrite, templates }
     }
 
     /// Undoes a step that was left open, and gives a pass that did nothing its empty section.

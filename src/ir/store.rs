@@ -83,7 +83,18 @@ pub(super) enum Edit {
     Link { node: NodeId, target: u32, prev_use: u32 },
     Write { node: NodeId, cell: Cell, sym: u32 },
     Kind { node: NodeId, kind: u16 },
-    Erase { node: NodeId },
+    Erase { node: NodeId, parent: u32, prev: u32 },
+}
+
+impl Edit {
+    pub(super) fn node(self) -> NodeId {
+        let (Edit::Place { node, .. }
+        | Edit::Link { node, .. }
+        | Edit::Write { node, .. }
+        | Edit::Kind { node, .. }
+        | Edit::Erase { node, .. }) = self;
+        node
+    }
 }
 
 #[inline]
@@ -324,6 +335,12 @@ impl Store {
         Edit::Place { node, parent: bits(old.parent) ^ bits(parent), prev: bits(old.prev) ^ bits(prev) }
     }
 
+    /// Takes a node out of the tree, and marks all below it as removed.
+    #[inline]
+    pub(super) fn erasing(&self, node: NodeId) -> Edit {
+        Edit::Erase { node, parent: bits(self.parent(node)), prev: bits(self.prev(node)) }
+    }
+
     #[inline]
     pub(super) fn linking(&self, node: NodeId, target: Option<NodeId>) -> Edit {
         let old = self.node(node);
@@ -342,7 +359,8 @@ impl Store {
             Edit::Link { node, target, prev_use } => self.link(node, target, prev_use),
             Edit::Write { node, cell, sym } => self.node_mut(node).texts[cell as usize].0 ^= sym,
             Edit::Kind { node, kind } => self.node_mut(node).kind ^= kind,
-            Edit::Erase { node: top } => {
+            Edit::Erase { node: top, parent, prev } => {
+                self.place(top, parent, prev);
                 let mut at = Some(top);
                 while let Some(node) = at {
                     self.node_mut(node).erased ^= true;

@@ -285,12 +285,7 @@ impl Timeline for Log {
         self.numbers.get(at.chapter).map(|before| before + at.step)
     }
 
-    fn is_called(&self, chapter: usize, part: &str) -> bool {
-        let unit = &self.units[self.entries[chapter].unit as usize].0;
-        chapter > 0 && (unit.title.contains(part) || unit.name.contains(part))
-    }
-
-    fn pick_function(&self, part: &str) -> Result<String> {
+    fn pick_function(&mut self, part: &str) -> Result<String> {
         let units = || self.units.iter().map(|(unit, _)| unit);
         pick_function(part, units().map(|unit| &*unit.title)).map(str::to_owned).or_else(|error| {
             let name = pick_function(part, units().map(|unit| &*unit.name)).ok();

@@ -33,7 +33,7 @@ struct Divergence {
 
 impl Logs {
     /// Aligns the logs, and narrows them to a function if any part of its name is given.
-    pub fn new(timelines: [Box<dyn Timeline>; 2], part: Option<&str>) -> Result<Logs> {
+    pub fn new(mut timelines: [Box<dyn Timeline>; 2], part: Option<&str>) -> Result<Logs> {
         let pick = |part| timelines[0].pick_function(part).or_else(|_| timelines[1].pick_function(part));
         let wanted = part.map(pick).transpose()?;
         let mut tracks: Vec<(String, [Vec<usize>; 2])> = Vec::new();

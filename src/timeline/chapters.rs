@@ -3,6 +3,7 @@
 use super::Trace;
 use crate::words::pick_function;
 use anyhow::{Result, bail};
+use std::ops::Range;
 
 /// A place in a timeline: so many steps into a chapter. Places are ordered as time runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -70,6 +71,11 @@ pub trait Timeline: Send {
     /// The last chapter that is held by the same trace. Opening it makes that trace complete.
     fn last_sibling(&self, chapter: usize) -> usize;
 
+    /// Whether one trace holds the whole program at every step. Otherwise a trace holds one function, or less.
+    fn is_one_trace(&self) -> bool {
+        false
+    }
+
     /// Whether the changes were inferred from text, and not stated by a pass.
     fn is_inferred(&self) -> bool {
         false
@@ -95,14 +101,14 @@ pub trait Timeline: Send {
     /// The place's step number. A log does not know it until all chapters before have been opened.
     fn number(&self, at: At) -> Option<usize>;
 
-    /// Whether a function is meant by what a user typed, which is any part of its name.
-    fn is_called(&self, chapter: usize, part: &str) -> bool {
-        self.chapter(chapter).function.contains(part)
+    /// The name of every function in order of appearance, whether or not a step changes it. Names may repeat.
+    fn function_names(&mut self) -> Vec<&str> {
+        (0..self.chapter_count()).map(|chapter| self.chapter(chapter).function).collect()
     }
 
-    /// The [`Chapter::function`] that a user means by any unambiguous part of a name, mangled or not.
-    fn pick_function(&self, part: &str) -> Result<String> {
-        Ok(pick_function(part, (0..self.chapter_count()).map(|chapter| self.chapter(chapter).function))?.to_owned())
+    /// The function's name that a user means by any unambiguous part of it, mangled or not.
+    fn pick_function(&mut self, part: &str) -> Result<String> {
+        pick_function(part, self.function_names()).map(str::to_owned)
     }
 
     /// The text of a log that has been read to its end, and is small enough to go into a transcript.
@@ -117,7 +123,7 @@ pub trait Timeline: Send {
 
     /// irstep's own pass on the dump before this chapter, and a sentence on whether it agrees with the compiler.
     fn zoom(&mut self, _chapter: usize) -> Result<(Trace, String)> {
-        bail!("zooming needs a Swift or OCaml log, at a pass that irstep implements")
+        bail!("zooming needs a compiler's log, at a pass that irstep implements")
     }
 }
 
@@ -172,6 +178,36 @@ impl dyn Timeline + '_ {
         ends.find(|end| end.step > 0).unwrap_or_default()
     }
 
+    /// A place's step number, for which the steps before it are counted if need be.
+    pub fn count_to(&mut self, at: At) -> usize {
+        if let Some(number) = self.number(at) {
+            return number;
+        }
+        let known = (0..at.chapter).rev().find_map(|chapter| Some((chapter, self.number(At { chapter, step: 0 })?)));
+        let (first, number) = known.unwrap_or_default();
+        number + (first..at.chapter).map(|chapter| self.steps_in(chapter)).sum::<usize>() + at.step
+    }
+
+    /// "step 7", or "dump 3" where a log's steps are not counted yet.
+    pub fn label(&self, at: At) -> String {
+        self.number(at)
+            .map_or_else(|| format!("dump {}", self.chapter(at.chapter).run), |number| format!("step {number}"))
+    }
+
+    /// The chapters of the pass that a chapter belongs to.
+    pub fn run_of(&self, chapter: usize) -> Range<usize> {
+        let first_from = |run: usize| {
+            let (mut low, mut high) = (0, self.chapter_count());
+            while low < high {
+                let middle = low.midpoint(high);
+                if self.chapter(middle).run < run { low = middle + 1 } else { high = middle }
+            }
+            low
+        };
+        let run = self.chapter(chapter).run;
+        first_from(run)..first_from(run + 1)
+    }
+
     /// The place of a step by its number.
     pub fn nth(&mut self, number: usize) -> Result<At> {
         let mut total = 0;
@@ -188,42 +224,5 @@ impl dyn Timeline + '_ {
             total += steps;
         }
         bail!("there is no step {number}: the last one is {total}")
-    }
-}
-
-impl Timeline for Trace {
-    fn chapter_count(&self) -> usize {
-        self.journal().sections().len()
-    }
-
-    fn chapter(&self, index: usize) -> Chapter<'_> {
-        let section = &self.journal().sections()[index];
-        let (pass, function) = (self.ir().str(section.pass), self.ir().str(section.name));
-        Chapter { run: section.run, pass, function, steps: Some(section.steps.len()), remarks: "" }
-    }
-
-    fn open(&mut self, chapter: usize) -> (&mut Trace, usize) {
-        (self, chapter)
-    }
-
-    fn sibling(&self, _chapter: usize, section: usize) -> usize {
-        section
-    }
-
-    fn last_sibling(&self, _chapter: usize) -> usize {
-        self.chapter_count() - 1
-    }
-
-    /// Steps that no pass of irstep's made come from the matcher.
-    fn is_inferred(&self) -> bool {
-        self.runs().is_empty() && !self.is_empty()
-    }
-
-    fn warning(&self) -> Option<String> {
-        self.stopped()
-    }
-
-    fn number(&self, at: At) -> Option<usize> {
-        Some(self.journal().sections()[at.chapter].steps.start + at.step)
     }
 }

@@ -1,8 +1,9 @@
 //! One store with its journal: a program that can be put at any step.
 
-use super::{Pipeline, Planned};
-use crate::ir::{Change, Dialect, Journal, Rewriter, Stop, Store, Veto};
+use super::{At, Chapter, Pipeline, Planned, Timeline};
+use crate::ir::{Change, Dialect, Journal, NodeId, Rewriter, Stop, Store, Veto};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 const FAR: usize = 10_000;
 
 /// One of irstep's own passes, as it ran.
+#[derive(Clone)]
 pub struct Run {
     /// The pass and its options.
     pub planned: Planned,
@@ -35,6 +37,13 @@ pub struct Span<'a> {
     pub journal: &'a Journal,
 }
 
+impl<'a> Span<'a> {
+    /// The later program if the node is live there, or else the earlier one.
+    pub fn holding(&self, node: NodeId) -> &'a Store {
+        if self.after.is_live(node) { self.after } else { self.before }
+    }
+}
+
 #[derive(Clone)]
 struct Cursor {
     store: Store,
@@ -51,31 +60,26 @@ impl Cursor {
 /// A program and all the steps recorded on it. Going to a step costs the size of the steps on the way.
 pub struct Trace {
     dialect: &'static dyn Dialect,
-    journal: Journal,
+    /// It is shared with the trace's forks, until one of them records more.
+    journal: Arc<Journal>,
     runs: Vec<Run>,
-    vetoes: Vec<Veto>,
     now: Cursor,
     /// A second cursor on the same journal, so that two steps can be read at once. It is made on first use.
     then: Option<Cursor>,
+    /// They are listed on first use, since that reads the whole program.
+    input_functions: Option<Vec<(NodeId, String)>>,
 }
 
 impl Trace {
     /// A trace with no steps yet.
     pub fn new(dialect: &'static dyn Dialect, mut input: Store) -> Trace {
-        let journal = Journal::new(&mut input);
-        Trace {
-            dialect,
-            journal,
-            runs: Vec::new(),
-            vetoes: Vec::new(),
-            now: Cursor { store: input, step: 0 },
-            then: None,
-        }
+        let journal = Arc::new(Journal::new(&mut input));
+        let now = Cursor { store: input, step: 0 };
+        Trace { dialect, journal, runs: Vec::new(), now, then: None, input_functions: None }
     }
 
     /// Runs passes after the last step, until one stops early.
     pub fn run(&mut self, pipeline: &Pipeline, vetoes: &[Veto], cancelled: &AtomicBool) {
-        self.vetoes = vetoes.to_vec();
         for planned in &pipeline.0 {
             let start = Instant::now();
             let work = |rewriter: &mut Rewriter| (planned.pass.run)(rewriter, &planned.options);
@@ -101,8 +105,8 @@ impl Trace {
     ) -> Result<(), Stop> {
         self.seek(self.len());
         self.then = None;
-        let mut rewriter =
-            Rewriter::begin(&mut self.now.store, &mut self.journal, self.dialect, pass, vetoes, cancelled);
+        let journal = Arc::make_mut(&mut self.journal);
+        let mut rewriter = Rewriter::begin(&mut self.now.store, journal, self.dialect, pass, vetoes, cancelled);
         // A pass under development may panic, and the steps up to there are what its author needs to see.
         let result = catch_unwind(AssertUnwindSafe(|| work(&mut rewriter))).unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
@@ -126,11 +130,6 @@ impl Trace {
     /// The passes that [`Trace::run`] ran. A section's `run` counts from 1 in this list.
     pub fn runs(&self) -> &[Run] {
         &self.runs
-    }
-
-    /// The passes that ran, and the vetoes under which they did: all that is needed to run them again.
-    pub fn recipe(&self) -> (Pipeline, Vec<Veto>) {
-        (Pipeline(self.runs.iter().map(|run| run.planned.clone()).collect()), self.vetoes.clone())
     }
 
     /// A sentence on the pass that ended early, if one did.
@@ -167,7 +166,7 @@ impl Trace {
 
     /// Goes to step `to`, and shows step `from` beside it.
     pub fn span(&mut self, from: usize, to: usize) -> Span<'_> {
-        let (now, journal) = (&mut self.now, &self.journal);
+        let (now, journal) = (&mut self.now, &*self.journal);
         let then = self.then.get_or_insert_with(|| now.clone());
         if now.step.abs_diff(to).min(then.step.abs_diff(from)) > FAR {
             thread::scope(|scope| {
@@ -181,10 +180,66 @@ impl Trace {
         Span { dialect: self.dialect, before, after, changes: journal.changes(from, to), journal }
     }
 
+    /// The same steps, to be moved through on their own, as on another thread.
+    pub fn fork(&self) -> Trace {
+        let (journal, runs, now) = (self.journal.clone(), self.runs.clone(), self.now.clone());
+        Trace { dialect: self.dialect, journal, runs, now, then: None, input_functions: None }
+    }
+
     /// A new trace of the same input. Nodes of the input keep their ids.
     pub fn restart(&self) -> Trace {
         let mut input = self.now.clone();
         input.seek(&self.journal, 0);
         Trace::new(self.dialect, input.store)
+    }
+}
+
+impl Timeline for Trace {
+    fn chapter_count(&self) -> usize {
+        self.journal().sections().len()
+    }
+
+    fn chapter(&self, index: usize) -> Chapter<'_> {
+        let section = &self.journal().sections()[index];
+        let (pass, function) = (self.ir().str(section.pass), self.ir().str(section.name));
+        Chapter { run: section.run, pass, function, steps: Some(section.steps.len()), remarks: "" }
+    }
+
+    fn open(&mut self, chapter: usize) -> (&mut Trace, usize) {
+        (self, chapter)
+    }
+
+    fn sibling(&self, _chapter: usize, section: usize) -> usize {
+        section
+    }
+
+    fn last_sibling(&self, _chapter: usize) -> usize {
+        self.chapter_count() - 1
+    }
+
+    fn is_one_trace(&self) -> bool {
+        true
+    }
+
+    fn function_names(&mut self) -> Vec<&str> {
+        let of_input = self.input_functions.get_or_insert_with(|| {
+            self.now.seek(&self.journal, 0);
+            self.dialect.named_functions(&self.now.store)
+        });
+        let of_steps = self.journal.sections().iter().map(|section| self.now.store.str(section.name));
+        of_input.iter().map(|(_, name)| name.as_str()).chain(of_steps).collect()
+    }
+
+    /// Steps that no pass of irstep's made come from the matcher.
+    fn is_inferred(&self) -> bool {
+        self.runs().is_empty() && !self.is_empty()
+    }
+
+    fn warning(&self) -> Option<String> {
+        self.stopped()
+    }
+
+    fn number(&self, at: At) -> Option<usize> {
+        Some(self.journal().sections()[at.chapter].steps.start + at.step)
     }
 }

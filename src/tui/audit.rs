@@ -46,20 +46,18 @@ pub struct Audit {
 }
 
 impl Audit {
-    /// Runs the passes again on a copy of the input, so that the check can move through the steps on its own.
-    /// A log has no passes to run, and a run that was cancelled would not come out the same.
+    /// Starts to check a run of irstep's own passes, unless that was cancelled.
     pub fn start(timeline: &mut dyn Timeline) -> Option<Audit> {
-        let is_inferred = timeline.is_inferred();
-        let trace = timeline.open(0).0;
-        let is_recorded = trace.runs().is_empty() && !trace.is_empty();
-        if is_inferred || is_recorded || trace.runs().iter().any(|run| run.stop == Some(Stop::Cancelled)) {
+        if timeline.is_inferred() || !timeline.is_one_trace() {
             return None;
         }
-        let ((pipeline, vetoes), mut trace) = (trace.recipe(), trace.restart());
+        let mut trace = timeline.open(0).0.fork();
+        if trace.runs().iter().any(|run| run.stop == Some(Stop::Cancelled)) {
+            return None;
+        }
         let cancelled = Arc::new(AtomicBool::new(false));
         let flag = cancelled.clone();
         let worker = thread::spawn(move || {
-            trace.run(&pipeline, &vetoes, &flag);
             let verdict = Checker::default().check(&mut trace, &flag)?;
             Some(Findings { verdict, profiles: profile(&mut trace, None) })
         });

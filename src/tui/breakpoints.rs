@@ -3,7 +3,7 @@
 use super::debugger::{Debugger, Pane};
 use super::menu::{Entry, Menu};
 use super::stage::Shown;
-use crate::inquiry::Condition;
+use crate::inquiry::{Condition, rules_of};
 use crate::ir::RuleKind;
 use crate::timeline::At;
 use crate::view::{Class, Line};
@@ -48,7 +48,7 @@ impl Debugger {
         if let Some(node) = stage.selected() {
             offer("selection".into(), &format!("a step touches {}", stage.name_of(node)));
         }
-        let (at, is_inferred) = (stage.shown().at(), stage.timeline.is_inferred());
+        let at = stage.shown().at();
         if matches!(stage.shown(), Shown::Step(at) if at.step > 0) {
             let (trace, step) = stage.timeline.locate(at);
             offer(format!("rule {}", trace.journal().steps()[step - 1].rule.name), "this step's rule applies");
@@ -60,16 +60,12 @@ impl Debugger {
         if is_checked {
             offer("failure".into(), "a step fails the check");
         }
-        let trace = stage.timeline.open(at.chapter).0;
-        let own = trace
-            .runs()
-            .iter()
-            .flat_map(|run| run.planned.pass.rules.iter().map(|&rule| (rule, run.planned.pass.name)));
-        let inferred = crate::compare::RULES.iter().filter(|_| is_inferred).map(|&rule| (rule, "the log"));
-        own.chain(inferred)
-            .filter(|(rule, _)| rule.kind != RuleKind::Decline)
-            .for_each(|(rule, pass)| offer(format!("rule {}", rule.name), &format!("of {pass}")));
-        for search in trace.dialect().searches() {
+        for (rule, pass) in rules_of(&mut *stage.timeline, at.chapter) {
+            if rule.kind != RuleKind::Decline {
+                offer(format!("rule {}", rule.name), &format!("of {pass}"));
+            }
+        }
+        for search in stage.span().dialect.searches() {
             offer(format!("appears {}", search.name), "a step adds one");
             offer(format!("vanishes {}", search.name), "a step takes one away");
         }
@@ -91,7 +87,7 @@ impl Debugger {
 
     /// The words that may follow `break` or `filter`.
     pub(super) fn condition_words(&mut self) -> Vec<String> {
-        let functions = self.function_names().into_iter().map(|(name, _)| format!("function {name}"));
+        let functions = self.function_names().into_iter().map(|name| format!("function {name}"));
         let conditions = self.conditions().into_iter().map(|(condition, _)| condition);
         conditions.chain(functions).chain(["name ".to_owned()]).collect()
     }

@@ -86,7 +86,7 @@ impl Debugger {
         let dialect = self.stage().span().dialect;
         let rules = || dialect.passes().iter().flat_map(|pass| pass.rules);
         let words = match name {
-            "function" => self.function_names().into_iter().map(|(name, _)| name).collect(),
+            "function" => self.function_names(),
             "break" | "filter" => self.condition_words(),
             "find" => owned(&mut dialect.searches().iter().map(|search| search.name)),
             "explain" => owned(&mut crate::inquiry::explain_topics().into_iter()),

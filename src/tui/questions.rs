@@ -24,7 +24,7 @@ impl Stage {
     /// What to call a node in a sentence.
     pub fn name_of(&mut self, node: NodeId) -> String {
         let span = self.span();
-        let ir = if span.after.is_live(node) { span.after } else { span.before };
+        let ir = span.holding(node);
         match span.dialect.shape(ir, node) {
             Shape::Binder | Shape::Use | Shape::Block => ir.str(ir.name(node)).to_owned(),
             Shape::Function => span.dialect.function_name(ir, node),
@@ -71,9 +71,7 @@ impl Debugger {
         }
         for moment in history.moments.iter().take(LISTED) {
             let at = stage.timeline.place(last, moment.step);
-            let heading = stage.timeline.chapter(at.chapter);
-            let place =
-                stage.timeline.number(at).map_or(format!("dump {}", heading.run), |number| format!("step {number}"));
+            let (heading, place) = (stage.timeline.chapter(at.chapter), stage.timeline.label(at));
             let line = Line::of(Class::Faint, &format!("{place:11}"))
                 .and(Class::Strong, &format!("{:13}", moment.fate.name()));
             let line = line.and(Class::Plain, heading.pass).and(Class::Faint, ": ");

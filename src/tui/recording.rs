@@ -182,10 +182,7 @@ impl Debugger {
         ensure!(!self.notes.is_empty(), "there are no notes; a writes one on this step");
         let timeline = &self.stages[0].timeline;
         let entry = |(&at, note): (&At, &String)| {
-            let step = timeline
-                .number(at)
-                .map_or(format!("dump {}", timeline.chapter(at.chapter).run), |number| format!("step {number}"));
-            let line = Line::of(Class::Faint, &format!("{step:10} ")).and(Class::Plain, note);
+            let line = Line::of(Class::Faint, &format!("{:10} ", timeline.label(at))).and(Class::Plain, note);
             Entry { line, choice: Some(Choice::Show(Shown::Step(at), None)), hang: 11 }
         };
         let notes = self.notes.iter().flat_map(|(at, notes)| notes.iter().map(move |note| (at, note)));

@@ -1,7 +1,7 @@
 //! One timeline as the debugger shows it: the place in it, the selection, and what is worked out for that place.
 
 use super::audit::{Audit, Findings};
-use super::steps::{StepList, run_of};
+use super::steps::StepList;
 use super::viewport::{Aim, CodeLayout, Viewport, Window};
 use crate::dominance::Dominance;
 use crate::inquiry::{Validity, validity};
@@ -278,8 +278,7 @@ impl Stage {
         let subject = match (self.shown, &validity) {
             (Shown::Declined(_, index), _) => {
                 let declined = &journal.declined()[index];
-                pointers.push(Change::noted(declined.subject, Role::Plain));
-                pointers.extend(declined.blocker.map(|blocker| Change::noted(blocker, Role::Obstruction)));
+                pointers = declined.pointers();
                 declined.subject
             }
             (Shown::Step(at), _) if at.step > 0 => {
@@ -321,7 +320,7 @@ impl Stage {
             Shown::Declined(..) => {}
             Shown::Function(_) => end.step = self.timeline.steps_in(chapter),
             Shown::Pass(_) => {
-                let run = run_of(&*self.timeline, chapter);
+                let run = self.timeline.run_of(chapter);
                 let mut last = run.end - 1;
                 // In a log each function is a program of its own, so the first one that changed stands for the pass.
                 if !self.shares_trace(chapter, last) {

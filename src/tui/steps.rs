@@ -32,20 +32,6 @@ pub struct StepList {
     pub top: Option<Item>,
 }
 
-/// The chapters of the pass that a chapter belongs to.
-pub fn run_of(timeline: &dyn Timeline, chapter: usize) -> Range<usize> {
-    let run = timeline.chapter(chapter).run;
-    let first_from = |run: usize| {
-        let (mut low, mut high) = (0, timeline.chapter_count());
-        while low < high {
-            let middle = low.midpoint(high);
-            if timeline.chapter(middle).run < run { low = middle + 1 } else { high = middle }
-        }
-        low
-    };
-    first_from(run)..first_from(run + 1)
-}
-
 impl StepList {
     /// Unfolds the way to a chapter's steps.
     pub fn open(&mut self, timeline: &dyn Timeline, chapter: usize) {
@@ -66,19 +52,19 @@ impl StepList {
 
     fn outline(&self, timeline: &mut dyn Timeline, shown: Shown) -> Vec<Item> {
         let here = shown.at().chapter;
-        let own = run_of(timeline, here);
+        let own = timeline.run_of(here);
         let (mut runs, mut listed) = (vec![own.clone()], 0);
         // Passes that changed nothing take no row of their own, so they do not count towards the reach.
         while let Some(before) =
             runs[runs.len() - 1].start.checked_sub(1).filter(|_| listed < REACH / 2 && runs.len() < 50 * REACH)
         {
-            let run = runs.push_mut(run_of(timeline, before));
+            let run = runs.push_mut(timeline.run_of(before));
             listed += usize::from(!is_unchanged(timeline, run));
         }
         runs.reverse();
         let most = runs.len() + 50 * REACH;
         while runs[runs.len() - 1].end < timeline.chapter_count() && listed < REACH && runs.len() < most {
-            let run = runs.push_mut(run_of(timeline, runs[runs.len() - 1].end));
+            let run = runs.push_mut(timeline.run_of(runs[runs.len() - 1].end));
             listed += usize::from(!is_unchanged(timeline, run));
         }
         let mut items = Vec::new();
@@ -165,7 +151,7 @@ impl StepList {
         match entry {
             Shown::Step(at) if at == At::default() => (Line::of(Class::Plain, "  input"), String::new()),
             Shown::Pass(first) => {
-                let run = run_of(timeline, first);
+                let run = timeline.run_of(first);
                 let line =
                     Line::of(Class::Faint, fold(self.open_run == Some(chapter.run))).and(Class::Strong, chapter.pass);
                 let line = if is_brief(timeline, &run) {

@@ -3,12 +3,11 @@
 use super::debugger::Debugger;
 use super::menu::{Entry, Menu};
 use super::stage::Shown;
-use super::steps::run_of;
 use crate::timeline::{At, Timeline};
 use crate::view::{Class, Line};
 use crate::words::count;
-use anyhow::{Context, Result, ensure};
-use rustc_hash::FxHashMap;
+use anyhow::{Result, bail, ensure};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::atomic::Ordering;
 
 /// What a jump passes over.
@@ -139,84 +138,59 @@ impl Debugger {
             return Ok(());
         }
         let stage = self.stage();
-        let here = stage.shown().at().chapter;
-        let defined = defined_functions(self);
-        let timeline = &mut *self.stage().timeline;
-        let name = timeline.pick_function(part).or_else(|error| {
-            crate::words::pick_function(part, defined.iter().map(|(name, _)| name.as_str()))
-                .map(str::to_owned)
-                .map_err(|_| error)
-        })?;
-        let mut chapters = (here + 1..timeline.chapter_count()).chain(0..=here);
-        if let Some(chapter) =
-            chapters.find(|&chapter| timeline.chapter(chapter).function == name && timeline.steps_in(chapter) > 0)
-        {
+        let (here, timeline) = (stage.shown().at().chapter, &mut *stage.timeline);
+        let name = timeline.pick_function(part)?;
+        let mut own: Vec<usize> = (0..timeline.chapter_count()).collect();
+        own.retain(|&chapter| timeline.chapter(chapter).function == name);
+        let (so_far, later) = own.split_at(own.partition_point(|&chapter| chapter <= here));
+        if let Some(&chapter) = later.iter().chain(so_far).find(|&&chapter| timeline.steps_in(chapter) > 0) {
             self.show_step(At { chapter, step: 1 });
             return Ok(());
         }
-        let dump = (0..timeline.chapter_count()).find(|&chapter| timeline.chapter(chapter).function == name);
-        match defined.iter().find(|(defined, _)| *defined == name) {
-            Some(&(_, node)) => self.stage().go_to(node),
-            None => {
-                self.show(Shown::Function(dump.with_context(|| format!("{name} is not in the program at this step"))?))
-            }
+        let is_one_trace = timeline.is_one_trace();
+        let span = stage.span();
+        let functions = if is_one_trace { span.dialect.named_functions(span.after) } else { Vec::new() };
+        match (functions.iter().find(|(_, other)| *other == name), own.first()) {
+            (Some(&(node, _)), _) => stage.go_to(node),
+            (None, Some(&chapter)) => self.show(Shown::Function(chapter)),
+            (None, None) => bail!("{name} is not in the program at this step"),
         }
         self.say(&format!("No step changes {name}."));
         Ok(())
     }
 
-    /// Each function's name with its number of steps, in order of appearance.
-    pub(super) fn function_names(&mut self) -> Vec<(String, Option<usize>)> {
-        let defined = defined_functions(self);
-        let timeline = &self.stage().timeline;
-        let chapters = (0..timeline.chapter_count()).map(|chapter| timeline.chapter(chapter));
-        let all = defined
-            .iter()
-            .map(|(name, _)| (name.as_str(), Some(0)))
-            .chain(chapters.map(|chapter| (chapter.function, chapter.steps)));
-        let (mut names, mut places) = (Vec::new(), FxHashMap::default());
-        for (name, steps) in all.filter(|(name, _)| !name.is_empty()) {
-            let index = *places.entry(name).or_insert_with(|| {
-                names.push((name.to_owned(), Some(0)));
-                names.len() - 1
-            });
-            names[index].1 = names[index].1.zip(steps).map(|(so_far, steps)| so_far + steps);
-        }
-        names
+    /// Each function's name once, in order of appearance.
+    pub(super) fn function_names(&mut self) -> Vec<String> {
+        let mut seen = FxHashSet::default();
+        let names = self.stage().timeline.function_names().into_iter();
+        names.filter(|name| !name.is_empty() && seen.insert(*name)).map(str::to_owned).collect()
     }
 
     fn function_entries(&mut self) -> Vec<Entry> {
-        let entry = |(name, steps): (String, Option<usize>)| {
+        let (names, timeline) = (self.function_names(), &self.stage().timeline);
+        let mut totals: FxHashMap<&str, Option<usize>> = FxHashMap::default();
+        for chapter in (0..timeline.chapter_count()).map(|chapter| timeline.chapter(chapter)) {
+            let total = totals.entry(chapter.function).or_insert(Some(0));
+            *total = total.zip(chapter.steps).map(|(so_far, steps)| so_far + steps);
+        }
+        let entry = |name: &String| {
+            let steps = totals.get(name.as_str()).copied().unwrap_or(Some(0));
             let steps = steps.map(|steps| format!("  {}", count(steps, "step"))).unwrap_or_default();
-            Entry::command(Line::of(Class::Plain, &name).and(Class::Faint, &steps), format!("function {name}"))
+            Entry::command(Line::of(Class::Plain, name).and(Class::Faint, &steps), format!("function {name}"))
         };
-        self.function_names().into_iter().map(entry).collect()
+        names.iter().map(entry).collect()
     }
-}
-
-fn defined_functions(debugger: &mut Debugger) -> Vec<(String, crate::ir::NodeId)> {
-    // A log's chapters name all its functions.
-    let stage = debugger.stage();
-    if stage.timeline.census().is_some() {
-        return Vec::new();
-    }
-    let span = stage.span();
-    span.dialect
-        .functions(span.after)
-        .into_iter()
-        .map(|node| (span.dialect.function_name(span.after, node), node))
-        .collect()
 }
 
 fn start_after(timeline: &mut dyn Timeline, at: At, unit: Unit) -> Option<At> {
-    let end = if unit == Unit::Pass { run_of(timeline, at.chapter).end } else { at.chapter + 1 };
+    let end = if unit == Unit::Pass { timeline.run_of(at.chapter).end } else { at.chapter + 1 };
     let chapter = (end..timeline.chapter_count()).find(|&chapter| timeline.steps_in(chapter) > 0)?;
     Some(At { chapter, step: 1 })
 }
 
 fn start_before(timeline: &mut dyn Timeline, at: At, unit: Unit) -> Option<At> {
     let last = timeline.before(at)?;
-    let first = if unit == Unit::Pass { run_of(timeline, last.chapter).start } else { last.chapter };
+    let first = if unit == Unit::Pass { timeline.run_of(last.chapter).start } else { last.chapter };
     let chapter = (first..=last.chapter).find(|&chapter| timeline.steps_in(chapter) > 0);
     Some(chapter.map_or(At::default(), |chapter| At { chapter, step: 1 }))
 }

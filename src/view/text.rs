@@ -95,6 +95,12 @@ impl Line {
         self
     }
 
+    /// Adds all the pieces of another line.
+    pub fn then(mut self, rest: Line) -> Line {
+        self.pieces.extend(rest.pieces);
+        self
+    }
+
     /// Breaks the line at blanks, or anywhere in a word that is too long, into lines of at most `width` columns.
     pub fn wrap(&self, width: usize) -> Vec<Line> {
         self.hang(width, 0)

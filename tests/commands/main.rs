@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod searches;
 
 use common::irstep;
 use serde_json::{Value, json};
@@ -117,13 +118,11 @@ fn without_a_terminal_the_debugger_prints_the_log() {
 }
 
 #[test]
-fn each_highlights_query_suits_its_grammar() {
-    for dialect in irstep::dialects::all() {
-        let queries = dialect.searches().iter().map(|search| search.query).chain([dialect.highlights()]);
-        for (language, query) in
-            dialect.grammar().iter().flat_map(|language| queries.clone().map(move |query| (language, query)))
-        {
-            tree_sitter::Query::new(language, query).unwrap_or_else(|error| panic!("{}: {error}", dialect.name()));
+fn passes_cannot_be_chosen_for_what_has_already_run() {
+    for file in ["examples/llvm-licm.log", "tests/reports/version-1.irstep"] {
+        for option in [["-p", "simplify"], ["--skip", "1"]] {
+            let output = irstep(&[&["log", file], &option[..]].concat(), "");
+            assert!(output.code == 2 && output.err.contains("-p and --skip do not apply"), "{}", output.err);
         }
     }
 }

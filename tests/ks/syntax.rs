@@ -129,7 +129,7 @@ fn searches_find_what_measures_count() {
     for search in dialect.searches() {
         let query = Query::new(&language, search.query).unwrap();
         let found = QueryCursor::new().matches(&query, tree.root_node(), text.as_bytes()).count();
-        let is_counted = |&node: &_| dialect.measure(ir, node).is_some_and(|at| dialect.measures()[at] == search.name);
+        let is_counted = |&node: &_| (search.is_hit)(ir, node);
         assert_eq!(found, ir.subtree(ir.root()).filter(is_counted).count(), "{}", search.name);
         assert_eq!(found > 0, dialect.measures().contains(&search.name));
     }

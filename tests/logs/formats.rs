@@ -148,7 +148,9 @@ fn names_are_demangled_and_found_in_either_form() {
     let log = log(&names.map(|name| dump(&format!("After A on {name}"), &function(name, 1))).concat());
     let titles: Vec<&str> = (1..4).map(|chapter| log.chapter(chapter).function).collect();
     assert_eq!(titles, ["Guard::Guard(int)", "Guard::Guard(int) #2", "total::weight"]);
-    assert!(log.is_called(3, "total::w") && log.is_called(3, "5total6w") && !log.is_called(2, "total"));
+    for part in ["total::w", "5total6w"] {
+        assert_eq!(log.pick_function(part).unwrap(), log.chapter(3).function);
+    }
     assert_eq!(log.pick_function("C2Ei").unwrap(), "Guard::Guard(int) #2");
 }
 

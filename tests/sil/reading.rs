@@ -135,7 +135,9 @@ fn searches_and_measures_find_what_they_name() {
     assert_eq!(found, expected);
     assert!(hits(sil().highlights()) > 0);
     let ir = parse(&text);
-    assert_eq!(ir.subtree(ir.root()).filter_map(|node| sil().measure(&ir, node)).collect::<Vec<_>>(), [0, 1, 1]);
+    for search in sil().searches() {
+        assert_eq!(ir.subtree(ir.root()).filter(|&node| (search.is_hit)(&ir, node)).count(), hits(search.query));
+    }
 }
 
 #[test]

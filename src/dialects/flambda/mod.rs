@@ -9,7 +9,7 @@ mod print;
 pub mod term;
 mod verify;
 
-use super::Family;
+use super::{Family, searches};
 use crate::example;
 use crate::ir::{Call, Dialect, Fault, NodeId, Outcome, ParseError, Pass, Search, Shape, Stage, Store};
 use primitive::Primitive;
@@ -43,10 +43,24 @@ pub static FAMILY: Family = Family {
     ],
 };
 
-macro_rules! searches {
-    ($($name:literal),+) => {
-        &[$(Search { name: $name, query: include_str!(concat!("../../../queries/flambda/", $name, ".scm")) }),+]
-    };
+static SEARCHES: &[Search] = searches! { "flambda":
+    "allocations" => |ir, node| is_closure(ir, node) || Primitive::of(ir, node).is_some_and(Primitive::allocates),
+    "projections" => |ir, node| match Kind::of(ir, node) {
+        Kind::ProjectClosure | Kind::ProjectVar | Kind::MoveWithin => is_bound(ir, node),
+        _ => Primitive::of(ir, node).and_then(Primitive::field).is_some(),
+    },
+    "regions" => |ir, node| Kind::of(ir, node) == Kind::Region,
+    "exclaves" => |ir, node| Kind::of(ir, node) == Kind::Exclave,
+    "calls" => |ir, node| matches!(Kind::of(ir, node), Kind::Apply | Kind::Send),
+    "closures" => |ir, node| Kind::of(ir, node) == Kind::Set,
+};
+
+fn is_closure(ir: &Store, node: NodeId) -> bool {
+    Kind::of(ir, node) == Kind::Set && is_bound(ir, node)
+}
+
+fn is_bound(ir: &Store, node: NodeId) -> bool {
+    ir.parent(node).is_some_and(|parent| Kind::of(ir, parent) == Kind::Binding)
 }
 
 /// The dialect.
@@ -120,17 +134,12 @@ impl Dialect for Flambda {
         &["allocations"]
     }
 
-    fn measure(&self, ir: &Store, node: NodeId) -> Option<usize> {
-        let is_closure = Kind::of(ir, node) == Kind::Set && Kind::of(ir, term::parent(ir, node)) == Kind::Binding;
-        (is_closure || Primitive::of(ir, node).is_some_and(Primitive::allocates)).then_some(0)
-    }
-
     fn grammar(&self) -> Option<tree_sitter::Language> {
         Some(parse::language())
     }
 
     fn searches(&self) -> &'static [Search] {
-        searches!["allocations", "projections", "regions", "exclaves", "calls", "closures"]
+        SEARCHES
     }
 
     fn toggle(&self, ir: &Store, node: NodeId) -> Option<(String, &'static str)> {

@@ -13,7 +13,7 @@ mod tree;
 mod types;
 mod verify;
 
-use super::Family;
+use super::{Family, searches};
 use crate::example;
 use crate::ir::{Call, Dialect, Fault, NodeId, Outcome, ParseError, Pass, Search, Shape, Stage, Store, Sym};
 use era::Era;
@@ -45,10 +45,18 @@ static KS_2021: Ks = Ks(Era::Ks2021);
 
 static PASSES: [&Pass; 1] = [&opt_lets::OPT_LETS];
 
-macro_rules! searches {
-    ($($name:literal),*) => {
-        &[$(Search { name: $name, query: include_str!(concat!("../../../queries/ks/", $name, ".scm")) }),*]
-    };
+static SEARCHES: &[Search] = searches! { "ks":
+    "lets" => |ir, node| matches!(Kind::of(ir, node), Kind::Let | Kind::Unpack),
+    "lambdas" => |ir, node| Kind::of(ir, node) == Kind::Lam,
+    "tuples" => |ir, node| Kind::of(ir, node) == Kind::Tuple && !tree::is_spread(ir, node),
+    "projections" => |ir, node| callee(ir, node).and_then(callees::selector).is_some(),
+    "allocations" => |ir, node| callee(ir, node).is_some_and(callees::allocates),
+    "asserts" => |ir, node| Kind::of(ir, node) == Kind::Assert,
+    "effects" => |ir, node| callee(ir, node).is_some_and(callees::has_effect),
+};
+
+fn callee(ir: &Store, node: NodeId) -> Option<&str> {
+    matches!(Kind::of(ir, node), Kind::Call | Kind::Apply).then(|| ir.str(ir.text(node)))
 }
 
 impl Dialect for Ks {
@@ -115,23 +123,12 @@ impl Dialect for Ks {
         &["lets", "lambdas", "tuples", "projections", "allocations"]
     }
 
-    fn measure(&self, ir: &Store, node: NodeId) -> Option<usize> {
-        match Kind::of(ir, node) {
-            Kind::Let | Kind::Unpack => Some(0),
-            Kind::Lam => Some(1),
-            Kind::Tuple if !tree::is_spread(ir, node) => Some(2),
-            Kind::Call | Kind::Apply if callees::selector(ir.str(ir.text(node))).is_some() => Some(3),
-            Kind::Call | Kind::Apply if callees::allocates(ir.str(ir.text(node))) => Some(4),
-            _ => None,
-        }
-    }
-
     fn grammar(&self) -> Option<tree_sitter::Language> {
         Some(forms::language())
     }
 
     fn searches(&self) -> &'static [Search] {
-        searches!["lets", "lambdas", "tuples", "projections", "allocations", "asserts", "effects"]
+        SEARCHES
     }
 }
 

@@ -11,7 +11,7 @@ mod print;
 mod types;
 mod verify;
 
-use super::{Example, Family};
+use super::{Example, Family, searches};
 use crate::example;
 use crate::graph::Cfg;
 use crate::ir::{Call, Dialect, Fault, NodeId, Outcome, Outline, ParseError, Pass, Search, Shape, Stage, Store};
@@ -41,10 +41,29 @@ static EXAMPLES: [Example; OWN_EXAMPLES.len() + sese_loops::EXAMPLES.len()] = {
 
 static PASSES: [&Pass; 2] = [&address_lowering::PASS, &sese_loops::PASS];
 
-macro_rules! searches {
-    ($($name:literal)*) => {
-        &[$(Search { name: $name, query: include_str!(concat!("../../../queries/sil/", $name, ".scm")) }),*]
-    };
+static SEARCHES: &[Search] = searches! { "sil":
+    "allocations" => |ir, node| {
+        use Op::*;
+        matches!(ir.op(node), AllocStack | AllocBox | AllocRef | AllocRefDynamic | AllocExistentialBox | AllocPack)
+    },
+    "borrows" => |ir, node| matches!(ir.op(node), Op::BeginBorrow | Op::LoadBorrow | Op::StoreBorrow),
+    "calls" => |ir, node| ir.op(node).is_call(),
+    "copies" => |ir, node| opcode(ir, node).trim_start_matches("explicit_") == "copy_addr"
+        || matches!(ir.op(node), Op::CopyValue | Op::ExplicitCopyValue),
+    "openings" => |ir, node| opcode(ir, node).starts_with("open_"),
+    "projections" => |ir, node| {
+        let opcode = opcode(ir, node);
+        matches!(ir.op(node), Op::InitExistentialAddr | Op::OpenExistentialAddr)
+            || opcode.ends_with("_element_addr")
+            || opcode.ends_with("_enum_data_addr")
+            || opcode.starts_with("project_")
+    },
+    "undefs" => |ir, node| ir.is(node, Kind::Undef),
+};
+
+/// An instruction's opcode, known or not. Other nodes have none.
+fn opcode(ir: &Store, node: NodeId) -> &str {
+    if ir.is(node, Kind::Instruction) { ir.str(ir.text(node)) } else { "" }
 }
 
 struct Sil;
@@ -101,20 +120,12 @@ impl Dialect for Sil {
         &["allocations", "undefs"]
     }
 
-    fn measure(&self, ir: &Store, node: NodeId) -> Option<usize> {
-        use Op::*;
-        match ir.op(node) {
-            AllocStack | AllocBox | AllocRef | AllocRefDynamic | AllocExistentialBox | AllocPack => Some(0),
-            _ => ir.is(node, Kind::Undef).then_some(1),
-        }
-    }
-
     fn grammar(&self) -> Option<tree_sitter::Language> {
         Some(parse::language())
     }
 
     fn searches(&self) -> &'static [Search] {
-        searches!("allocations" "borrows" "calls" "copies" "openings" "projections" "undefs")
+        SEARCHES
     }
 
     fn outlines(&self, ir: &Store, function: NodeId) -> Vec<Outline> {

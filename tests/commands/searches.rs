@@ -1,0 +1,132 @@
+//! Searches that are counted step by step agree with searches of the whole text.
+
+use crate::common;
+use irstep::input::Source;
+use irstep::inquiry::Pattern;
+use irstep::ir::tokens;
+use irstep::timeline::{Request, Trace};
+
+fn examples() -> impl Iterator<Item = (String, Trace)> {
+    let programs = irstep::dialects::examples().filter(|example| !example.name.ends_with(".log"));
+    programs.map(|example| (example.name.to_owned(), common::trace(example.text, example.pipeline)))
+}
+
+/// The steps after which the program is whole, and so reads back.
+fn stable_steps(trace: &Trace) -> Vec<usize> {
+    (0..=trace.len()).filter(|&step| step == 0 || !trace.journal().steps()[step - 1].mid_rewrite).collect()
+}
+
+/// The gains of the steps add up to the change in `count`, at each of the given steps.
+fn assert_gains_add_up(
+    what: &str,
+    trace: &mut Trace,
+    pattern: &Pattern,
+    steps: &[usize],
+    count: &dyn Fn(&Trace) -> usize,
+) {
+    trace.seek(0);
+    let mut expected = count(trace) as isize;
+    for step in 1..=trace.len() {
+        expected += pattern.gain(trace, step, &Default::default()).unwrap();
+        if steps.contains(&step) {
+            assert_eq!(count(trace) as isize, expected, "{what} at step {step}");
+        }
+    }
+}
+
+fn assert_named_searches_agree(name: &str, trace: &mut Trace, steps: &[usize]) {
+    let dialect = trace.dialect();
+    for search in dialect.searches() {
+        let pattern = Pattern::structural(dialect, search.name).unwrap();
+        let by_query = |trace: &Trace| {
+            let ir = trace.ir();
+            let found = pattern.find(dialect, ir, ir.root(), false, None, &Default::default()).unwrap().nodes.len();
+            let hits = ir.subtree(ir.root()).filter(|&node| (search.is_hit)(ir, node)).count();
+            assert_eq!(hits, found, "{} in {name} at step {}", search.name, trace.step());
+            found
+        };
+        assert_gains_add_up(&format!("{} in {name}", search.name), trace, &pattern, steps, &by_query);
+    }
+}
+
+fn squeezed(trace: &Trace) -> Vec<u8> {
+    let mut text = String::new();
+    tokens(trace.dialect(), trace.ir(), trace.ir().root(), false, |_, token| {
+        text.extend(token.split_whitespace());
+        true
+    });
+    text.into_bytes()
+}
+
+/// Looks for stretches of the program's own text, from random steps.
+fn assert_text_searches_agree(name: &str, trace: &mut Trace, searches: usize) {
+    let mut random = fastrand::Rng::with_seed(7);
+    let steps: Vec<usize> = (1..=trace.len()).step_by(trace.len() / 40 + 1).collect();
+    for _ in 0..searches {
+        trace.seek(random.usize(..=trace.len()));
+        let text = squeezed(trace);
+        let start = random.usize(..text.len());
+        let wanted = &text[start..text.len().min(start + random.usize(1..24))];
+        let Ok(shown) = str::from_utf8(wanted) else { continue };
+        let count = |trace: &Trace| squeezed(trace).windows(wanted.len()).filter(|part| *part == wanted).count();
+        assert_gains_add_up(&format!("`{shown}` in {name}"), trace, &Pattern::text(shown).unwrap(), &steps, &count);
+    }
+}
+
+#[test]
+fn named_searches_count_what_their_queries_find() {
+    for (name, mut trace) in examples() {
+        let steps = stable_steps(&trace);
+        assert_named_searches_agree(&name, &mut trace, &steps);
+    }
+}
+
+#[test]
+fn text_is_counted_wherever_a_step_makes_or_breaks_it() {
+    examples().for_each(|(name, mut trace)| assert_text_searches_agree(&name, &mut trace, 10));
+}
+
+#[test]
+fn a_query_file_is_counted_like_the_named_search() {
+    for (name, mut trace) in examples().filter(|(name, _)| name.ends_with(".flambda")) {
+        let [named, own] = ["projections", "queries/flambda/projections.scm"].map(|search| {
+            let pattern = Pattern::structural(trace.dialect(), search).unwrap();
+            (1..=trace.len())
+                .map(|step| pattern.gain(&mut trace, step, &Default::default()).unwrap())
+                .collect::<Vec<_>>()
+        });
+        assert_eq!(named, own, "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn searches_agree_on_real_compiler_output() {
+    let folders = [
+        ("flambda/extract-projections", ".in.flambda"),
+        ("flambda/lift-lets", ".in.flambda"),
+        ("ksc/opt-lets/head", ".in.ks"),
+        ("ksc/opt-lets/seed", ".in.ks"),
+        ("sil/address-lowering", ".in.sil"),
+    ];
+    for (folder, ending) in folders {
+        for path in common::corpus_files(folder, ending) {
+            let name = path.display().to_string();
+            let Ok(mut trace) = Request::default().load(&Source::new(&name, &common::read(&path))) else { continue };
+            let last = trace.len();
+            assert_named_searches_agree(&name, &mut trace, &[last]);
+            assert_text_searches_agree(&name, &mut trace, 2);
+        }
+    }
+}
+
+#[test]
+fn each_query_suits_its_grammar_and_each_measure_is_a_search() {
+    for dialect in irstep::dialects::all() {
+        let Some(language) = dialect.grammar() else { continue };
+        for query in dialect.searches().iter().map(|search| search.query).chain([dialect.highlights()]) {
+            tree_sitter::Query::new(&language, query).unwrap_or_else(|error| panic!("{}: {error}", dialect.name()));
+        }
+        assert!(dialect.measures().iter().all(|&name| dialect.searches().iter().any(|search| search.name == name)));
+    }
+}
