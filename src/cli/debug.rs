@@ -142,7 +142,8 @@ impl Session {
             open(Look { palette: console.recorded_palette(), ascii: console.ascii, size: self.size }, Arc::default())?;
         let followed = debugger.follow(&script);
         let screen = debugger.screen();
-        debugger.finish().and(followed)?;
+        let ended = if followed.is_ok() { debugger.finish() } else { debugger.abandon() };
+        ended.and(followed)?;
         let mut out = context.out();
         out.write_all(screen.as_bytes())?;
         out.flush()?;

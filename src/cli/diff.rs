@@ -50,15 +50,14 @@ impl Args {
         let mut trace = programs.edits()?;
         let function = self.function.as_deref().map(|part| trace.pick_function(part)).transpose()?;
         if let Some(name) = &function {
-            let mut chapters = (0..trace.chapter_count()).map(|chapter| trace.chapter(chapter));
-            if !chapters.any(|chapter| chapter.function == name && chapter.steps != Some(0)) {
-                trace = programs.edits_in(name)?;
-            }
+            trace = programs.narrow(trace, name)?;
         }
         let differs = !trace.is_empty();
 
         if self.session.is_asked_for() || is_session && differs && !self.check && self.rendering.format.is_none() {
-            let origin = Origin::Diff { before, after, dialect: trace.dialect().name().to_owned() };
+            let dialect = trace.dialect().name().to_owned();
+            let origin =
+                Origin::Diff { before: before.into(), after: after.into(), dialect, function: function.clone() };
             let code = self.session.run(context, &title, |look, cancelled| {
                 let mut debugger = Debugger::new(&title, Box::new(trace), look, cancelled).with_origin(origin);
                 debugger.start_at(None, function.as_deref())?;

@@ -37,11 +37,9 @@ impl Args {
         if let Kind::Page(format) = kind {
             return transcript.export(format, path, self.force).map(|()| ExitCode::SUCCESS);
         }
-        for part in 0..transcript.parts() {
-            let warning = transcript.replay(part, context.extra_passes).timeline.warning();
-            warning.iter().try_for_each(|warning| writeln!(io::stderr(), "warning: {}", visible(warning)))?;
+        for warning in Debugger::rerecord(*transcript, context.extra_passes, path, self.force)? {
+            writeln!(io::stderr(), "warning: {}", visible(&warning))?;
         }
-        Debugger::rerecord(*transcript, context.extra_passes, path, self.force)?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -163,6 +163,9 @@ impl Entry {
             }
             entry.panes.extend(wants.panes.then(|| facts(span, index, subject, wants.ascii)).into_iter().flatten());
         }
+        if let Some(changes) = timeline.recorded_changes(at).filter(|_| wants.changes) {
+            entry.changes = changes.to_vec();
+        }
         entry
     }
 

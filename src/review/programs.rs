@@ -48,8 +48,12 @@ impl<'a> Programs<'a> {
         compare::diff(self.dialect, old.clone(), new).context("cannot compare the two programs")
     }
 
-    /// The edits within one function, if both have it. It finds those that [`Programs::edits`] files under another.
-    pub fn edits_in(&self, name: &str) -> Result<Trace> {
+    /// Edits among which are those of one function. [`Programs::edits`] may have filed them all under another.
+    pub fn narrow(&self, edits: Trace, name: &str) -> Result<Trace> {
+        let mut sections = edits.journal().sections().iter();
+        if sections.any(|section| edits.ir().str(section.name) == name && !section.steps.is_empty()) {
+            return Ok(edits);
+        }
         let (dialect, [old, new]) = (self.dialect, &self.stores);
         let find = |ir| dialect.functions(ir).into_iter().find(|&function| dialect.function_name(ir, function) == name);
         let mut trace = Trace::new(dialect, old.clone());

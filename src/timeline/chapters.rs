@@ -1,6 +1,7 @@
 //! The interface that irstep's own runs and compilers' logs share.
 
 use super::Trace;
+use crate::ir::ChangeKind;
 use crate::words::pick_function;
 use anyhow::{Result, bail};
 use std::ops::Range;
@@ -113,6 +114,11 @@ pub trait Timeline: Send {
 
     /// The text of a log that has been read to its end, and is small enough to go into a transcript.
     fn text(&self) -> Option<&str> {
+        None
+    }
+
+    /// The changes of a step that a transcript could not make again, as they were recorded.
+    fn recorded_changes(&self, _at: At) -> Option<&[(ChangeKind, String)]> {
         None
     }
 

@@ -4,7 +4,9 @@
 //! and pages are written from that. Casts and pictures are made from the screen's frames instead.
 
 mod cast;
+mod excerpt;
 mod frame;
+mod header;
 mod output;
 mod recorded;
 mod recorder;
@@ -13,7 +15,8 @@ mod session;
 mod svg;
 mod wire;
 
+pub use header::{Header, Origin, Screen};
 pub use output::Kind;
-pub use recorder::Recorder;
+pub use recorder::{Recorder, Target};
 pub use replay::{Agreement, Replay};
-pub use session::{Action, Header, Origin, Screen, Transcript};
+pub use session::{Action, Transcript};

@@ -4,7 +4,6 @@ use super::cast::Cast;
 use super::output::{Kind, Output};
 use super::wire::{self, Event, Signature};
 use super::{Header, Origin, Transcript, svg};
-use crate::input::Source;
 use crate::report::{Entry, Format, Wants};
 use crate::timeline::{At, Timeline};
 use anyhow::Result;
@@ -13,6 +12,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 use xxhash_rust::xxh3::xxh3_128;
+
+/// Where to record, and how.
+#[derive(Clone, Copy)]
+pub struct Target<'a> {
+    /// The file, whose extension picks the format.
+    pub path: &'a Path,
+    /// Whether it may replace one that exists.
+    pub overwrite: bool,
+    /// Whether a script drives the session, so that it could be made again.
+    pub is_scripted: bool,
+}
 
 enum Sink {
     Session,
@@ -28,7 +38,10 @@ enum Sink {
 pub struct Recorder {
     output: Output,
     sink: Sink,
-    /// The lines that the current call adds to the file.
+    is_scripted: bool,
+    /// Whether an older file stays until the recording has succeeded.
+    spares_older: bool,
+    /// The lines that are still to be added to the file.
     lines: Vec<u8>,
     /// The name and the hash of each file that has been stored.
     files: Vec<(String, u128)>,
@@ -55,20 +68,21 @@ impl Recorder {
         Output::check(path, overwrite)
     }
 
-    /// Starts a recording, in the format that the extension picks. A disk that is full shows at the next call.
-    pub fn create(path: &Path, overwrite: bool, header: Header) -> Result<Recorder> {
+    /// Starts a recording. A disk that is full shows at the next call.
+    pub fn create(Target { path, overwrite, is_scripted }: Target, header: Header) -> Result<Recorder> {
         let (mut lines, title) = (Vec::new(), header.origin.name());
         let sink = match Kind::of(path)? {
             Kind::Session => {
                 add_line(&mut lines, &Signature { irstep_transcript: wire::VERSION });
                 Sink::Session
             }
-            Kind::Page(format) => Sink::Page(format, Transcript::default()),
+            Kind::Page(format) => Sink::Page(format, Transcript::blank()),
             Kind::Cast => Sink::Cast(Cast::new(&mut lines, header.screen, &title)),
             Kind::Picture => Sink::Picture { frame: Buffer::default(), dark: header.screen.dark, title },
         };
-        let output = Output::create(path, overwrite)?;
-        let mut recorder = Recorder { output, sink, lines, files: Vec::new(), part: Part::default() };
+        let (output, spares_older) = (Output::create(path, overwrite)?, is_scripted && path.is_file());
+        let mut recorder =
+            Recorder { output, sink, is_scripted, spares_older, lines, files: Vec::new(), part: Part::default() };
         if recorder.restart(header).is_err() {
             recorder.output.insist();
         }
@@ -81,10 +95,11 @@ impl Recorder {
         self.part = Part { ascii: screen.ascii, ..Part::default() };
         let input = match origin {
             Origin::Program { source, dialect, pipeline, skips } => {
-                wire::Input::Program { file: self.store(source)?, dialect, pipeline, skips }
+                wire::Input::Program { file: self.store(&source.name, &source.text)?, dialect, pipeline, skips }
             }
-            Origin::Diff { before, after, dialect } => {
-                wire::Input::Diff { before: self.store(before)?, after: self.store(after)?, dialect }
+            Origin::Diff { before, after, dialect, function } => {
+                let (before, after) = (self.store(&before.name, &before.text)?, self.store(&after.name, &after.text)?);
+                wire::Input::Diff { before, after, dialect, function }
             }
             Origin::Log { name } => {
                 self.part.awaited_log = matches!(self.sink, Sink::Session).then(|| name.clone());
@@ -140,7 +155,12 @@ impl Recorder {
         self.describe(timeline, at, place, "")?;
         self.emit(Event::Note { at: place.into(), text: text.to_owned() })?;
         // Notes are the part of a page that its author could not make again after a kill.
-        if matches!(self.sink, Sink::Page(..)) { self.save() } else { self.flush() }
+        if matches!(self.sink, Sink::Page(..)) && !self.is_scripted { self.save() } else { self.flush() }
+    }
+
+    /// Whether this is an `.irstep` file that, so far, holds the steps of its timeline but not what they come from.
+    pub fn lacks_input(&self) -> bool {
+        self.part.awaited_log.is_some()
     }
 
     /// Whether the format is made of frames.
@@ -167,7 +187,13 @@ impl Recorder {
             cast.end(&mut self.lines);
         }
         self.output.insist();
+        self.spares_older = false;
         self.save()
+    }
+
+    /// Ends the recording of a session that has failed. What there is of it is kept, unless that would cost an older file.
+    pub fn abandon(self) -> Result<()> {
+        if self.spares_older { Ok(()) } else { self.finish() }
     }
 
     fn save(&mut self) -> Result<()> {
@@ -202,18 +228,18 @@ impl Recorder {
 
     fn store_log(&mut self, text: Option<&str>) -> Result<()> {
         let Some((name, text)) = self.part.awaited_log.take_if(|_| text.is_some()).zip(text) else { return Ok(()) };
-        let file = self.store(Source { name, text: text.to_owned() })?;
+        let file = self.store(&name, text)?;
         self.emit(Event::Log { file })
     }
 
     /// The index of a file, which is recorded only once however often the pipeline changes.
-    fn store(&mut self, Source { name, text }: Source) -> Result<usize> {
-        let key = (name.clone(), xxh3_128(text.as_bytes()));
+    fn store(&mut self, name: &str, text: &str) -> Result<usize> {
+        let key = (name.to_owned(), xxh3_128(text.as_bytes()));
         if let Some(index) = self.files.iter().position(|known| *known == key) {
             return Ok(index);
         }
         self.files.push(key);
-        self.emit(Event::File { name, text })?;
+        self.emit(Event::File { name: name.to_owned(), text: text.to_owned() })?;
         Ok(self.files.len() - 1)
     }
 
@@ -228,8 +254,8 @@ impl Recorder {
 
     fn flush(&mut self) -> Result<()> {
         match self.sink {
-            Sink::Session | Sink::Cast(_) => self.output.append(&std::mem::take(&mut self.lines)),
-            Sink::Page(..) | Sink::Picture { .. } => Ok(()),
+            Sink::Session | Sink::Cast(_) if !self.spares_older => self.output.append(&std::mem::take(&mut self.lines)),
+            _ => Ok(()),
         }
     }
 }

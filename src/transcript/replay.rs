@@ -10,7 +10,8 @@ use crate::report::{Entry, Wants};
 use crate::review::Programs;
 use crate::timeline::{At, Request, Timeline};
 use crate::words::count;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Error, Result, bail};
+use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 
 /// One part of a transcript, ready for the debugger.
@@ -19,6 +20,8 @@ pub struct Replay {
     pub timeline: Box<dyn Timeline>,
     /// Where the part starts.
     pub header: Header,
+    /// The step at which it starts, if the setup may not find it.
+    pub start: Option<At>,
     /// The commands that walk this timeline as it was walked.
     pub actions: Vec<Action>,
     /// The notes, at their places in this timeline.
@@ -38,23 +41,7 @@ impl Transcript {
     /// A part, counted from 0, ready for the debugger.
     pub fn replay(&self, part: usize, extra_passes: &'static [&'static Pass]) -> Replay {
         let part = &self.parts[part];
-        let today = part.rerun(extra_passes).and_then(|mut timeline| {
-            let places = part.steps.iter().map(|(&at, entry)| find(&mut *timeline, at, entry));
-            Ok((places.collect::<Result<Vec<At>>>()?, timeline))
-        });
-        let mut header = part.header.clone();
-        let (places, timeline, actions): (_, Box<dyn Timeline>, _) = match today {
-            Ok((places, timeline)) => (places, timeline, part.actions.clone()),
-            Err(why) => {
-                let recorded = Recorded::new(&part.steps, format!("only the recorded steps are shown: {why:#}"));
-                header.setup.clear();
-                let actions = part.tour(&recorded);
-                (part.steps.keys().map(|&at| recorded.place_of(at)).collect(), Box::new(recorded), actions)
-            }
-        };
-        let noted = places.into_iter().zip(part.steps.values());
-        let notes = noted.flat_map(|(at, entry)| entry.notes.iter().map(move |note| (at, note.clone()))).collect();
-        Replay { timeline, header, actions, notes }
+        part.on_rerun(extra_passes).unwrap_or_else(|why| part.as_recorded(&why))
     }
 
     /// The timeline on which the session ended.
@@ -88,14 +75,18 @@ impl Part {
                 let request = Request { dialect, pipeline, skips: skips.clone(), extra_passes };
                 Ok(Box::new(request.run(request.read(source)?, &AtomicBool::new(false))?))
             }
-            Origin::Diff { before, after, dialect } => {
-                Ok(Box::new(Programs::read([before, after], Some(dialects::named(dialect)?))?.edits()?))
+            Origin::Diff { before, after, dialect, function } => {
+                let programs = Programs::read([before, after], Some(dialects::named(dialect)?))?;
+                let edits = programs.edits()?;
+                Ok(Box::new(match function {
+                    Some(name) => programs.narrow(edits, name)?,
+                    None => edits,
+                }))
             }
             Origin::Log { name } => {
-                let log = self
-                    .log
-                    .as_ref()
-                    .with_context(|| format!("the transcript holds steps from {name}, but not its input"))?;
+                let log = self.log.as_ref().with_context(|| {
+                    format!("the transcript lacks the input of {name}, as that of a review or of a log over 8 MiB does")
+                })?;
                 let Input::Log(mut log) = Input::of_text(name, &log.text)? else {
                     bail!("{name} is no compiler's log")
                 };
@@ -103,6 +94,30 @@ impl Part {
                 Ok(log)
             }
         }
+    }
+
+    /// The part on today's timeline, if that has each of its steps.
+    fn on_rerun(&self, extra_passes: &'static [&'static Pass]) -> Result<Replay> {
+        let mut timeline = self.rerun(extra_passes)?;
+        let places = self.steps.iter().map(|(&at, entry)| Ok((at, find(&mut *timeline, at, entry)?)));
+        let places: BTreeMap<At, At> = places.collect::<Result<_>>()?;
+        let today = |at: At| places[&at];
+        let actions = self.actions.iter().map(|action| Action { led_to: action.led_to.map(today), ..action.clone() });
+        let (header, start, notes) = (self.header.clone(), self.start.map(today), self.notes(today));
+        Ok(Replay { timeline, header, start, actions: actions.collect(), notes })
+    }
+
+    /// The part on a timeline of its recorded steps alone.
+    fn as_recorded(&self, why: &Error) -> Replay {
+        let recorded = Recorded::new(&self.steps, format!("only the recorded steps are shown: {why:#}"));
+        let header = Header { setup: Vec::new(), ..self.header.clone() };
+        let (actions, notes) = (self.tour(&recorded), self.notes(|at| recorded.place_of(at)));
+        Replay { timeline: Box::new(recorded), header, start: None, actions, notes }
+    }
+
+    fn notes(&self, place: impl Fn(At) -> At) -> Vec<(At, String)> {
+        let notes = self.steps.iter().flat_map(|(&at, entry)| entry.notes.iter().map(move |note| (at, note)));
+        notes.map(|(at, note)| (place(at), note.clone())).collect()
     }
 
     /// Commands that make the same visits and notes among the recorded steps alone.
@@ -114,7 +129,11 @@ impl Part {
             let motion = (there != here).then(|| format!("{verb} {}", there.abs_diff(here)));
             let note =
                 moment.note.as_ref().map(|text| if text.is_empty() { "unnote".into() } else { format!("note {text}") });
-            actions.extend(motion.into_iter().chain(note).map(|command| Action { time: moment.time, command }));
+            actions.extend(motion.into_iter().chain(note).map(|command| Action {
+                time: moment.time,
+                command,
+                led_to: None,
+            }));
             here = there;
         }
         actions

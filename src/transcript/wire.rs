@@ -55,9 +55,22 @@ pub enum Event {
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Input {
-    Program { file: usize, dialect: String, pipeline: String, skips: Vec<String> },
-    Diff { before: usize, after: usize, dialect: String },
-    Log { name: String },
+    Program {
+        file: usize,
+        dialect: String,
+        pipeline: String,
+        skips: Vec<String>,
+    },
+    Diff {
+        before: usize,
+        after: usize,
+        dialect: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        function: Option<String>,
+    },
+    Log {
+        name: String,
+    },
 }
 
 /// A chapter, and a step within it.

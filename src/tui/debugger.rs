@@ -300,7 +300,7 @@ impl Debugger {
     }
 
     /// Takes in what has been read of a log, and says whether there was or still is reading to do.
-    fn take_in(&mut self) -> bool {
+    pub(super) fn take_in(&mut self) -> bool {
         let stage = self.outer.as_mut().unwrap_or(&mut self.stages[0]);
         let known = stage.timeline.chapter_count();
         let progress = stage.timeline.poll();

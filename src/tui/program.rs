@@ -37,7 +37,7 @@ impl Program {
         let Origin::Program { source, dialect, pipeline, skips } = origin.clone() else { return None };
         let request =
             Request { dialect: dialects::named(&dialect).ok(), pipeline: Some(pipeline), skips, extra_passes };
-        Some(Program { source, request, file: None, error: None })
+        Some(Program { source: Source::clone(&source), request, file: None, error: None })
     }
 
     pub fn is_read_from(&self, path: &Path) -> bool {

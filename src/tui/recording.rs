@@ -7,17 +7,22 @@ use super::stage::Shown;
 use super::viewport::CodeLayout;
 use crate::report::{Format, Look, Report};
 use crate::timeline::At;
-use crate::transcript::{Header, Origin, Recorder, Screen};
+use crate::transcript::{Header, Origin, Recorder, Screen, Target};
 use crate::view::{Class, Line};
 use anyhow::{Result, ensure};
+use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
+
+const PARTIAL: &str = "The recording of a review, or of a log over 8 MiB, holds only the steps that you visit.";
 
 pub struct Recording {
     recorder: Recorder,
     start: Duration,
     /// Whether another timeline has come since the recorder was last told of one.
     pub is_behind: bool,
+    /// Whether the user has been told that it holds only some of the steps.
+    has_warned: bool,
 }
 
 impl Debugger {
@@ -35,8 +40,9 @@ impl Debugger {
             path.display()
         );
         self.stop_recording()?;
-        let recorder = Recorder::create(path, overwrite, self.header())?;
-        self.recording = Some(Recording { recorder, start: self.now, is_behind: false });
+        self.take_in();
+        let recorder = Recorder::create(Target { path, overwrite, is_scripted: self.is_scripted }, self.header())?;
+        self.recording = Some(Recording { recorder, start: self.now, is_behind: false, has_warned: false });
         self.record_notes();
         self.record_outcome();
         Ok(())
@@ -47,7 +53,8 @@ impl Debugger {
         let (overwrite, path) = path.strip_prefix("--force ").map_or((false, path), |path| (true, path.trim()));
         if !path.is_empty() {
             self.record(Path::new(path), overwrite)?;
-            self.say(&format!("Recording to {path}. a writes a note, and :record alone ends the recording."));
+            let caveat = if self.recording_is_partial() { PARTIAL } else { "" };
+            self.say(&format!("Recording to {path}. a writes a note, and :record alone ends the recording. {caveat}"));
         } else if self.recording.is_some() {
             self.stop_recording()?;
             self.say("The recording is saved.");
@@ -59,6 +66,16 @@ impl Debugger {
 
     pub(super) fn stop_recording(&mut self) -> Result<()> {
         self.recording.take().map_or(Ok(()), |recording| recording.recorder.finish())
+    }
+
+    /// Ends a session that has failed.
+    pub fn abandon(self) -> Result<()> {
+        self.recording.map_or(Ok(()), |recording| recording.recorder.abandon())
+    }
+
+    /// Whether the recording will open with only the steps that were shown.
+    fn recording_is_partial(&self) -> bool {
+        self.progress.is_none() && self.recording.as_ref().is_some_and(|recording| recording.recorder.lacks_input())
     }
 
     /// Tells the recorder something. If the file cannot take it, the user is told, and the session goes on.
@@ -87,6 +104,15 @@ impl Debugger {
             let at = debugger.noted_place();
             recorder.visit(&mut *debugger.stages[0].timeline, at)
         });
+        if self.recording_is_partial()
+            && self.recording.as_mut().is_some_and(|recording| !std::mem::replace(&mut recording.has_warned, true))
+        {
+            self.say(PARTIAL);
+            if self.is_scripted {
+                // A script shows only its last screen.
+                let _ = writeln!(std::io::stderr(), "note: {PARTIAL}");
+            }
+        }
         if self.is_scripted && self.recording.as_ref().is_some_and(|recording| recording.recorder.wants_frames()) {
             self.film();
         }
@@ -115,7 +141,7 @@ impl Debugger {
         let origin = match (&self.program, &self.origin) {
             _ if self.review.is_some() => Origin::Log { name: stage.title.clone() },
             (Some(program), _) => {
-                let (source, dialect) = (program.source.clone(), trace.dialect().name().to_owned());
+                let (source, dialect) = (program.source.clone().into(), trace.dialect().name().to_owned());
                 let pipeline = if trace.runs().is_empty() { "none".to_owned() } else { pipeline };
                 Origin::Program { source, dialect, pipeline, skips: program.request.skips.clone() }
             }

@@ -21,6 +21,8 @@ pub struct Playback {
     extra_passes: &'static [&'static Pass],
     /// The part that is being replayed, and its actions still to come.
     pub under_way: Option<(usize, VecDeque<Action>)>,
+    /// What there is to know about the parts that have been played.
+    warnings: Vec<String>,
 }
 
 impl Debugger {
@@ -39,18 +41,18 @@ impl Debugger {
         ));
         debugger.adopt(header.origin, extra_passes);
         debugger.add_notes(notes);
-        debugger.playback = Some(Playback { transcript, extra_passes, under_way: None });
+        debugger.playback = Some(Playback { transcript, extra_passes, under_way: None, warnings: Vec::new() });
         debugger
     }
 
-    /// Plays a transcript through on the screen that it was made on, and records that.
+    /// Plays a transcript through on the screen that it was made on, and records that. It gives each part's warning.
     pub fn rerecord(
         transcript: Transcript,
         extra_passes: &'static [&'static Pass],
         path: &Path,
         overwrite: bool,
-    ) -> Result<()> {
-        let screen = transcript.replay(0, extra_passes).header.screen;
+    ) -> Result<Vec<String>> {
+        let screen = transcript.screen();
         let palette = Palette { dark: screen.dark, colours: Colours::True };
         let look = Look { palette, ascii: screen.ascii, size: Size::default() };
         let mut debugger = Debugger::open_transcript(transcript, extra_passes, look, Arc::default());
@@ -61,9 +63,10 @@ impl Debugger {
         debugger.record(path, overwrite)?;
         while let Some(action) = debugger.next_action() {
             debugger.now = debugger.now.max(action.time);
-            debugger.act(&action.command);
+            debugger.repeat(&action);
         }
-        debugger.finish()
+        let warnings = debugger.playback.take().map(|playback| playback.warnings);
+        debugger.finish().map(|()| warnings.unwrap_or_default())
     }
 
     /// Plays the recorded session from its start, or pauses, or goes on.
@@ -85,7 +88,7 @@ impl Debugger {
         match self.next_action() {
             // The screen is now the viewer's own.
             Some(action) if action.command.starts_with("resize") => {}
-            Some(action) => self.act(&action.command),
+            Some(action) => self.repeat(&action),
             None => {
                 self.playing = None;
                 return self.say("That is the end of the recording.");
@@ -112,7 +115,9 @@ impl Debugger {
 
     fn begin_part(&mut self, part: usize) {
         let Some(mut playback) = self.playback.take() else { return };
-        let Replay { timeline, header, actions, notes } = playback.transcript.replay(part, playback.extra_passes);
+        let Replay { timeline, header, start, actions, notes } =
+            playback.transcript.replay(part, playback.extra_passes);
+        playback.warnings.extend(timeline.warning());
         self.forget_habits();
         self.replace_stage(Stage::new(&playback.transcript.title(), timeline));
         self.adopt(header.origin, playback.extra_passes);
@@ -121,10 +126,23 @@ impl Debugger {
         self.notes.clear();
         self.add_notes(notes.into_iter().filter(|(_, text)| !is_written(text)).collect());
         header.setup.iter().for_each(|command| self.act(command));
+        self.keep_to(start);
         self.message = None;
         playback.under_way = Some((part, actions.into()));
         self.playback = Some(playback);
         self.record_outcome();
+    }
+
+    fn repeat(&mut self, action: &Action) {
+        self.act(&action.command);
+        self.keep_to(action.led_to);
+    }
+
+    /// Goes to the step that the recording showed, where today's commands have led elsewhere.
+    fn keep_to(&mut self, recorded: Option<At>) {
+        if let Some(at) = recorded.filter(|&at| at != self.noted_place()) {
+            self.act(&format!("place {} {}", at.chapter, at.step));
+        }
     }
 
     /// Runs a recorded command. A transcript may come from anyone, so one that reaches outside the session is not run.

@@ -120,7 +120,7 @@ fn control_characters_never_reach_a_terminal() {
         include_str!("../../examples/sink-to-ancestor.sil")
             .replace("tuple ()", "tuple () // ¤\n  %s = string_literal utf8 \"¤\""),
         llvm.replace("InstCombine", "¤").replace("entry", "\"e¤\"") + "warning: ¤\n",
-        include_str!("../reports/version-1.irstep").replace("lift-lets", "l\\u001b]0;x\\u0007"),
+        include_str!("../reports/version-1/run.irstep").replace("lift-lets", "l\\u001b]0;x\\u0007"),
     ];
     let formats: &[&[&str]] = &[
         &["log", "FILE", "--format", "json"],

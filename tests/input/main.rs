@@ -32,7 +32,7 @@ const TIMELINES: &[(&str, &str)] = &[
     ("mlir log", include_str!("samples/mlir.log")),
     ("swift log", include_str!("samples/swift.log")),
     ("ocaml log", include_str!("samples/ocaml.log")),
-    ("session", include_str!("../reports/version-1.irstep")),
+    ("session", include_str!("../reports/version-1/run.irstep")),
 ];
 
 /// Fails with all of a table's bad rows at once.

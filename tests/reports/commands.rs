@@ -1,18 +1,16 @@
 //! Recording, opening and exporting, through the real binary.
 
 use crate::common::{self, irstep};
-use std::io::{Read, Write};
 use std::path::Path;
-use std::time::Duration;
 
 const SCRIPT: &str = "step 2\nnote look here\nlayout split\nstep\nback\nlayout inline\nstep 0\n";
-const VERSION_1: &str = "tests/reports/version-1.irstep";
+pub const VERSION_1: &str = "tests/reports/version-1/run.irstep";
 
-fn path(folder: &tempfile::TempDir, name: &str) -> String {
+pub fn path(folder: &tempfile::TempDir, name: &str) -> String {
     folder.path().join(name).to_str().unwrap().to_owned()
 }
 
-fn succeed(args: &[&str], stdin: &str) -> String {
+pub fn succeed(args: &[&str], stdin: &str) -> String {
     let output = irstep(args, stdin);
     assert_eq!((output.code, &*output.err), (i32::from(args[0] == "diff"), ""), "{args:?}");
     output.out
@@ -74,54 +72,28 @@ fn export_refuses_what_it_cannot_do() {
     assert!(common::read(&page).contains("lift-region"));
 }
 
-/// The file stays as it is, whatever the passes come to do.
 #[test]
-fn version_1_still_opens() {
-    let screen = irstep(&[VERSION_1, "--script", "-"], "replay\n");
-    assert_eq!(screen.code, 0, "{}", screen.err);
-    assert!(
-        ["lift-region", "(exclave", "note: The region now encloses"].iter().all(|text| screen.out.contains(text)),
-        "{}",
-        screen.out
-    );
-}
-
-#[test]
-fn a_transcript_whose_steps_have_changed_fails_its_check_and_still_shows_them() {
-    let stale = common::read(VERSION_1).replace(r#""pipeline":"lift-lets""#, r#""pipeline":"none""#);
-    let check = irstep(&["check", "-"], &stale);
-    assert!(check.code == 1 && check.out.contains("no longer happens"), "{}{}", check.out, check.err);
-    let log = irstep(&["log", "-"], &stale);
-    assert!(log.out.contains("lift-region") && log.out.contains("(exclave"), "{}", log.out);
-    assert!(log.err.starts_with("warning: only the recorded steps are shown"), "{}", log.err);
-}
-
-#[test]
-fn a_recording_that_is_killed_opens_with_its_notes() {
+fn a_comparison_of_one_function_is_made_again_as_it_was() {
     let folder = tempfile::tempdir().unwrap();
-    let file = path(&folder, "s.irstep");
-    let pty = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
-    let mut command = portable_pty::CommandBuilder::new(env!("CARGO_BIN_EXE_irstep"));
-    command.args(["examples/inserted.flambda", "--theme", "dark", "--record", &file]);
-    command.cwd(env!("CARGO_MANIFEST_DIR"));
-    command.env("TERM", "xterm");
-    let mut child = pty.slave.spawn_command(command).unwrap();
-    let (mut screen, mut keys) = (pty.master.try_clone_reader().unwrap(), pty.master.take_writer().unwrap());
-    drop(pty.slave);
-    // The first byte shows that the terminal has been taken over.
-    screen.read_exact(&mut [0]).unwrap();
-    std::thread::spawn(move || std::io::copy(&mut screen, &mut std::io::sink()));
-    keys.write_all(b":goto 5\rabefore the kill\r").unwrap();
-    let has_note = |_: &usize| {
-        std::thread::sleep(Duration::from_millis(20));
-        common::read(&file).contains(r#"{"type":"note""#)
+    let [before, after] = ["lift-lets:closures=constant", "lift-lets"].map(|pipeline| {
+        let program = succeed(&["run", "tests/review/nested-closures.flambda", "-p", pipeline], "");
+        std::fs::write(path(&folder, pipeline), program).unwrap();
+        path(&folder, pipeline)
+    });
+    let session = path(&folder, "s.irstep");
+    succeed(&["diff", &before, &after, "-f", "straight/73", "--script", "-", "--record", &session], "step\n");
+    assert!(succeed(&["check", &session], "").starts_with("ok"));
+}
+
+#[test]
+fn the_recording_of_a_review_says_that_it_holds_only_the_steps_visited() {
+    let folder = tempfile::tempdir().unwrap();
+    let record = |name: &str| {
+        let review = ["review", "examples/classic.flambda", "--against", "none", "--script", "-", "--record"];
+        irstep(&[&review[..], &[&path(&folder, name)]].concat(), "step\nstep\n").err
     };
-    let waited = (0..3000).find(has_note);
-    std::process::Command::new("sh")
-        .args(["-c", &format!("kill -KILL {}", child.process_id().unwrap())])
-        .status()
-        .unwrap();
-    assert!(waited.is_some() && !child.wait().unwrap().success());
-    let screen = succeed(&[&file, "--script", "-"], "goto 5\n");
-    assert!(screen.contains("note: before the kill"), "{screen}");
+    assert_eq!(record("s.irstep").matches("holds only the steps that you visit").count(), 1);
+    assert_eq!(record("s.md"), "");
+    let check = irstep(&["check", &path(&folder, "s.irstep")], "");
+    assert!(check.code == 2 && check.err.contains("lacks the input"), "{}", check.err);
 }

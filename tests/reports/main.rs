@@ -5,6 +5,8 @@ mod common;
 
 mod commands;
 mod documents;
+mod interruptions;
+mod later_releases;
 mod log;
 mod recording;
 mod replay;

@@ -1,7 +1,7 @@
 //! Writing each format.
 
 use crate::common;
-use crate::session::{HOSTILE, PROGRAM, Session, header, recorded, terminal};
+use crate::session::{HOSTILE, PROGRAM, Session, header, live, recorded, terminal};
 use irstep::report::Format;
 use irstep::timeline::At;
 use irstep::transcript::{Header, Origin, Recorder, Transcript};
@@ -91,11 +91,11 @@ fn nothing_is_overwritten_unasked() {
         Recorder::check(&path, false).unwrap();
         assert!(!path.exists());
         std::fs::write(&path, "precious").unwrap();
-        let error = Recorder::create(&path, false, header("f", "none")).err().unwrap();
+        let error = Recorder::create(live(&path, false), header("f", "none")).err().unwrap();
         assert!(error.to_string().contains("exists already"), "{error}");
         assert!(Recorder::check(&path, false).is_err() && Recorder::check(&path, true).is_ok());
         assert_eq!(common::read(&path), "precious");
-        Recorder::create(&path, true, header("f", "none")).unwrap().finish().unwrap();
+        Recorder::create(live(&path, true), header("f", "none")).unwrap().finish().unwrap();
         assert!(!common::read(&path).contains("precious"));
     }
 }
@@ -106,7 +106,7 @@ fn a_bad_path_fails_at_once() {
     for (name, cause) in [("no/such/folder.md", "cannot write"), ("s.txt", "must end in .irstep")] {
         let path = folder.path().join(name);
         assert!(Recorder::check(&path, false).unwrap_err().to_string().contains(cause));
-        assert!(Recorder::create(&path, false, header("f", "none")).err().unwrap().to_string().contains(cause));
+        assert!(Recorder::create(live(&path, false), header("f", "none")).err().unwrap().to_string().contains(cause));
         assert!(!path.exists());
     }
 }
@@ -119,7 +119,7 @@ fn a_full_disk_is_reported_once_and_again_at_the_end() {
     for extension in EXTENSIONS {
         let path = folder.path().join("s").with_extension(extension);
         std::os::unix::fs::symlink("/dev/full", &path).unwrap();
-        let mut recorder = Recorder::create(&path, true, header("f", "none")).unwrap();
+        let mut recorder = Recorder::create(live(&path, true), header("f", "none")).unwrap();
         let mut failures = 0;
         for _ in 0..3 {
             failures += usize::from(recorder.action("note n", Duration::ZERO).is_err());
@@ -147,7 +147,7 @@ fn a_review_records_the_steps_of_both_sides() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("s.irstep");
     let header = Header { origin: Origin::Log { name: "a review".into() }, ..header("f", "none") };
-    let mut recorder = Recorder::create(&path, false, header).unwrap();
+    let mut recorder = Recorder::create(live(&path, false), header).unwrap();
     let [mut old, mut new] = ["lift-lets:regions=off", "lift-lets"].map(|pipeline| common::trace(PROGRAM, pipeline));
     let at = |step| At { chapter: 2, step };
     recorder.visit_pair([(&mut old, at(2)), (&mut new, at(2))]).unwrap();

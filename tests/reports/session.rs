@@ -3,7 +3,7 @@
 use crate::common;
 use irstep::input::Source;
 use irstep::timeline::{Timeline, Trace};
-use irstep::transcript::{Header, Origin, Recorder, Screen};
+use irstep::transcript::{Header, Origin, Recorder, Screen, Target};
 use ratatui::buffer::Buffer;
 use std::path::Path;
 use std::time::Duration;
@@ -15,9 +15,13 @@ pub const HOSTILE: &str =
     "</pre></script><img src=x onerror=document.title=1337> ``` *a* [b](c) &amp; | \x1b]0;t\x07\u{9b}";
 
 pub fn header(name: &str, pipeline: &str) -> Header {
-    let source = Source::new(name, PROGRAM);
+    let source = Source::new(name, PROGRAM).into();
     let origin = Origin::Program { source, dialect: "flambda".into(), pipeline: pipeline.into(), skips: Vec::new() };
     Header { origin, screen: Screen { columns: 120, rows: 3, dark: true, ascii: false }, setup: Vec::new() }
+}
+
+pub fn live(path: &Path, overwrite: bool) -> Target<'_> {
+    Target { path, overwrite, is_scripted: false }
 }
 
 pub struct Session {
@@ -29,7 +33,7 @@ pub struct Session {
 
 impl Session {
     pub fn start(path: &Path, name: &str) -> Session {
-        let recorder = Recorder::create(path, false, header(name, "lift-lets")).unwrap();
+        let recorder = Recorder::create(live(path, false), header(name, "lift-lets")).unwrap();
         Session { recorder, trace: common::trace(PROGRAM, "lift-lets"), step: 0, time: Duration::ZERO }
     }
 
