@@ -15,8 +15,8 @@ pub const NESTING: usize = 1_000_000;
 /// How deep the syntax tree of a function may be for a tree-sitter query, whose state keeps depth in 16 bits.
 pub const QUERY_DEPTH: usize = 20_000;
 
-/// How deep loops may nest for `irstep dom`, since frontiers and loop bodies grow with the square of that.
-pub const LOOP_DEPTH: usize = 2000;
+/// How many blocks the frontiers and loops of one function may list in JSON. They can grow with its square.
+pub const DOMINANCE_ENTRIES: usize = 10_000_000;
 
 /// How many operations one run of an interpreter may take.
 pub const FUEL: u64 = 50_000_000;

@@ -4,7 +4,6 @@ use super::shared::{Context, Subject};
 use crate::dominance::{Dominance, Focus};
 use crate::input::Input;
 use crate::ir::{NodeId, Shape};
-use crate::limits::LOOP_DEPTH;
 use crate::timeline::{At, Span, Timeline};
 use crate::view::{Class, Line, Palette};
 use crate::words::unknown;
@@ -122,9 +121,8 @@ struct Printer<'a> {
 impl Printer<'_> {
     fn function(&mut self, span: Span, function: NodeId) -> Result<()> {
         let (dominance, name) = (Dominance::whole(span, function), span.dialect.function_name(span.after, function));
-        ensure!(dominance.loop_depth() <= LOOP_DEPTH, "the loops of {name} nest deeper than the limit of {LOOP_DEPTH}");
         match self.args.format {
-            Format::Json => Ok(dominance.write_json(span, &name, self.out)?),
+            Format::Json => dominance.write_json(span, &name, self.out),
             Format::Dot => Ok(dominance.write_dot(span, &name, self.out)?),
             Format::Text => self.text(span, function, &dominance, &name),
         }

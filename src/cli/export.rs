@@ -4,9 +4,7 @@ use super::shared::Context;
 use crate::input::Input;
 use crate::transcript::{Kind, Recorder};
 use crate::tui::Debugger;
-use crate::words::visible;
 use anyhow::{Result, bail, ensure};
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -38,7 +36,7 @@ impl Args {
             return transcript.export(format, path, self.force).map(|()| ExitCode::SUCCESS);
         }
         for warning in Debugger::rerecord(*transcript, context.extra_passes, path, self.force)? {
-            writeln!(io::stderr(), "warning: {}", visible(&warning))?;
+            context.warn(&warning)?;
         }
         Ok(ExitCode::SUCCESS)
     }

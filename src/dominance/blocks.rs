@@ -1,7 +1,7 @@
 //! The views of a function that is made of blocks.
 
 use super::flow::Flow;
-use super::gutter::Gutter;
+use super::structure::{Frontiers, Rim};
 use super::tags::{Tag, Tags, push_tags};
 use super::tree::{BlockTree, NARROW, WIDE};
 use super::values::Selection;
@@ -11,8 +11,7 @@ use crate::ir::{Outline, Role, summary};
 use crate::timeline::Span;
 use crate::view::{Class, Line, Mark};
 use crate::words::count;
-use std::cell::OnceCell;
-use unicode_width::UnicodeWidthStr;
+use std::sync::Arc;
 
 type Maker = for<'a> fn(Page<'a>, &'static str) -> View<'a>;
 
@@ -30,11 +29,10 @@ pub const GRAPH: usize = VIEWS.len() - 1;
 const COLUMN: usize = 56;
 /// How many rows up a parent on a rail must be for its child to name it.
 const FAR: usize = 8;
-/// The largest loop whose exits are listed, since finding them takes a walk over it.
-const LOOP_BLOCKS: usize = 1000;
 
 pub fn titles(flow: &Flow, span: Span) -> Vec<&'static str> {
-    VIEWS.iter().map(|view| view.0).chain(flow.outlines(span).iter().map(|outline| outline.title)).collect()
+    let outlines = || flow.outlines(span).iter().map(|outline| outline.title);
+    flow.layouts.titles.get_or_init(|| VIEWS.iter().map(|view| view.0).chain(outlines()).collect()).clone()
 }
 
 pub fn view<'a>(flow: &'a Flow, span: Span<'a>, focus: Focus, index: usize) -> View<'a> {
@@ -50,69 +48,75 @@ pub fn side<'a>(flow: &'a Flow, span: Span<'a>, focus: Focus) -> View<'a> {
     Page::new(flow, span, focus).dominators(VIEWS[0].0, NARROW)
 }
 
+/// Dominators, or post-dominators.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Direction {
+    Forward,
+    Backward,
+}
+
 /// What every view draws from.
 struct Page<'a> {
     flow: &'a Flow,
     span: Span<'a>,
     focus: Focus,
-    selection: Selection,
+    selection: Arc<Selection>,
 }
 
 impl<'a> Page<'a> {
     fn new(flow: &'a Flow, span: Span<'a>, focus: Focus) -> Page<'a> {
-        Page { flow, span, focus, selection: Selection::new(span, &flow.cfg, &flow.dominators, focus) }
+        Page { flow, span, focus, selection: flow.selection(span, focus) }
     }
 
     fn dominators(self, title: &'static str, levels: usize) -> View<'a> {
-        let flow = self.flow;
-        let cell = if levels == NARROW { &flow.layouts.side } else { &flow.layouts.dominators };
-        let mut notes = self.notes();
-        let unreachable: Vec<usize> = (0..flow.cfg.len()).filter(|&block| !flow.dominators.contains(block)).collect();
-        for (index, &block) in unreachable.iter().enumerate().take(if levels == NARROW { 8 } else { 200 }) {
-            if index == 0 {
-                notes.push(Line::of(Class::Faint, &format!("unreachable: {}", count(unreachable.len(), "block"))));
-            }
-            notes.push(self.row(Line::of(Class::Faint, "  "), block, 0, &[]));
+        let (flow, mut notes) = (self.flow, self.notes());
+        if !flow.unreachable.is_empty() {
+            notes.push(Line::of(Class::Faint, &format!("unreachable: {}", count(flow.unreachable.len(), "block"))));
         }
+        let listed = flow.unreachable.iter().take(if levels == NARROW { 8 } else { 200 });
+        notes.extend(listed.map(|&block| self.row(Line::of(Class::Faint, "  "), block, 0, &[])));
         let is_about_unreachable = self.first().is_some_and(|block| !flow.dominators.contains(block));
-        let view = self.tree(title, cell, &flow.dominators, Dominators::new, levels).with_notes(notes);
+        let view = self.tree(title, Direction::Forward, levels).with_notes(notes);
         View { focus: if is_about_unreachable { view.len() - 1 } else { view.focus }, ..view }
     }
 
     fn post_dominators(self, title: &'static str) -> View<'a> {
-        let (flow, notes) = (self.flow, self.notes());
-        self.tree(title, &flow.layouts.post_dominators, flow.post_dominators(), Dominators::post, WIDE)
-            .with_notes(notes)
+        let notes = self.notes();
+        self.tree(title, Direction::Backward, WIDE).with_notes(notes)
     }
 
-    fn tree(
-        self,
-        title: &'static str,
-        cell: &'a OnceCell<(BlockTree, Tags)>,
-        tree: &'a Dominators,
-        analyse: fn(&Graph) -> Dominators,
-        levels: usize,
-    ) -> View<'a> {
+    fn tree(self, title: &'static str, direction: Direction, levels: usize) -> View<'a> {
         let (flow, ir) = (self.flow, self.span.after);
-        let (layout, moved) = cell.get_or_init(|| {
+        let (tree, analyse, layout): (_, fn(&Graph) -> Dominators, _) = match direction {
+            Direction::Forward if levels == NARROW => (&flow.dominators, Dominators::new, &flow.layouts.side),
+            Direction::Forward => (&flow.dominators, Dominators::new, &flow.layouts.dominators),
+            Direction::Backward => (flow.post_dominators(), Dominators::post, &flow.layouts.post_dominators),
+        };
+        let layout = layout.get_or_init(|| {
+            BlockTree::new(
+                flow.cfg.len(),
+                tree.preorder(),
+                |block| tree.parent(block),
+                levels,
+                |block| flow.name(ir, block),
+            )
+        });
+        let moved = flow.new_parents[direction as usize].get_or_init(|| {
             let moved =
                 flow.before.as_ref().map(|old| Tags::of_new_parents(ir, (&flow.cfg, tree), (old, &analyse(old))));
-            let name = |block| flow.name(ir, block);
-            let layout = BlockTree::new(flow.cfg.len(), tree.preorder(), |block| tree.parent(block), levels, name);
-            (layout, moved.unwrap_or_default())
+            moved.unwrap_or_default()
         });
         let focus = self.first().into_iter().chain(moved.first).find_map(|block| layout.rows[block]);
         let column = layout.tree.column(COLUMN);
         View::new(title, layout.blocks.len(), focus.unwrap_or(0), move |row| {
             let block = layout.blocks[row];
             let mut tags = moved.of(block).to_vec();
-            let is_dominated = std::ptr::eq(tree, &flow.dominators) && self.is_dominated(block);
+            let is_dominated = direction == Direction::Forward && self.is_dominated(block);
             if is_dominated && self.selection.tags.of(block).is_empty() {
                 tags.push(Tag::plain(Class::Faint, "dominated"));
             }
             if levels == WIDE {
                 tags.extend(self.is_untold_header(block).then(|| Tag::plain(Class::Faint, "loop")));
-
                 let is_far = |&parent: &usize| layout.tree.is_on_rails() && layout.rows[parent] < row.checked_sub(FAR);
                 let far = tree.parent(block).filter(is_far);
                 tags.extend(far.map(|parent| Tag::plain(Class::Faint, format!("under {}", flow.name(ir, parent)))));
@@ -123,16 +127,16 @@ impl<'a> Page<'a> {
 
     fn frontiers(self, title: &'static str) -> View<'a> {
         let (flow, ir, notes) = (self.flow, self.span.after, self.notes());
-        let blocks: Vec<usize> = (0..flow.cfg.len()).filter(|&block| flow.dominators.contains(block)).collect();
-        let column = blocks.iter().map(|&block| flow.name(ir, block).width()).max().unwrap_or(0).min(COLUMN) + 2;
+        let Frontiers { blocks, width, starts, sizes } = flow.frontiers(ir);
+        let column = COLUMN.min(*width) + 2;
         let focus = self.first().and_then(|block| blocks.binary_search(&block).ok()).unwrap_or(0);
         let view = View::new(title, blocks.len(), focus, move |row| {
             let (mut line, block) = (Line::default(), blocks[row]);
             self.push_name(&mut line, block);
             pad(&mut line, column);
-            match &flow.frontiers()[block] {
-                [] => _ = line.push(Class::Faint, "none"),
-                frontier => flow.push_list(&mut line, ir, "", frontier),
+            match sizes[block] {
+                0 => _ = line.push(Class::Faint, "none"),
+                size => flow.push_start(&mut line, ir, "", &starts[block], size),
             }
             self.push_tags(&mut line, block, column + 16, &[]);
             line
@@ -147,51 +151,47 @@ impl<'a> Page<'a> {
             let preorder: Vec<usize> = outermost.flat_map(|&header| loops.blocks(header)).copied().collect();
             BlockTree::new(flow.cfg.len(), &preorder, |block| loops.parent(block), WIDE, |block| flow.name(ir, block))
         });
-        let mut notes = Vec::from_iter(layout.blocks.is_empty().then(|| Line::of(Class::Faint, "no natural loops")));
-        for cycle in loops.irreducible() {
-            let mut note = Line::of(Class::Strong, "irreducible cycle");
-            flow.push_list(&mut note, ir, " of ", &cycle.blocks);
-            flow.push_list(&mut note, ir, ", entered at ", &cycle.entries);
-            notes.push(note);
-        }
-        let focus = self.first().into_iter().find_map(|block| layout.rows[block]).unwrap_or(0);
-        let view = View::new(title, layout.blocks.len(), focus, move |row| {
-            let (mut line, block) = (layout.tree.prefix(row, self.focus), layout.blocks[row]);
-            let column = layout.tree.column(COLUMN);
-            self.push_name(&mut line, block);
-            if loops.is_header(block) {
-                pad(&mut line, column);
-                self.describe_loop(&mut line, block);
+        // The nest, or a line to say that there is none, and then the irreducible cycles.
+        let (nest, cycles) = (layout.blocks.len().max(1), loops.irreducible());
+        let gap = usize::from(!layout.blocks.is_empty() && !cycles.is_empty());
+        let focus = self.first().and_then(|block| layout.rows[block]).unwrap_or(0);
+        View::new(title, nest + gap + cycles.len(), focus, move |row| match layout.blocks.get(row) {
+            Some(&block) => {
+                let (mut line, column) = (layout.tree.prefix(row, self.focus), layout.tree.column(COLUMN));
+                self.push_name(&mut line, block);
+                if loops.is_header(block) {
+                    pad(&mut line, column);
+                    self.describe_loop(&mut line, block);
+                }
+                self.push_tags(&mut line, block, column, &[]);
+                line
             }
-            self.push_tags(&mut line, block, column, &[]);
-            line
-        });
-        view.with_notes(notes)
+            None if row < nest => Line::of(Class::Faint, "no natural loops"),
+            None if row < nest + gap => Line::default(),
+            None => {
+                let (mut line, cycle) = (Line::of(Class::Strong, "irreducible cycle"), &cycles[row - nest - gap]);
+                flow.push_list(&mut line, ir, " of ", &cycle.blocks);
+                flow.push_list(&mut line, ir, ", entered at ", &cycle.entries);
+                line
+            }
+        })
     }
 
     fn describe_loop(&self, line: &mut Line, header: usize) {
-        let (flow, ir, loops) = (self.flow, self.span.after, self.flow.loops());
-        let blocks = loops.blocks(header);
-        line.push(Class::Faint, &format!("loop of {}", count(blocks.len(), "block")));
-        let mut latches = flow.cfg.predecessors(header).to_vec();
-        latches.retain(|&latch| loops.contains(header, latch));
-        latches.dedup();
-        flow.push_list(line, ir, ", back from ", &latches);
-        if blocks.len() <= LOOP_BLOCKS {
-            let targets = blocks.iter().flat_map(|&block| flow.cfg.successors(block)).copied();
-            let mut exits: Vec<usize> = targets.filter(|&target| !loops.contains(header, target)).collect();
-            exits.sort_unstable();
-            exits.dedup();
-            flow.push_list(line, ir, ", exits to ", &exits);
-            if exits.is_empty() {
-                line.push(Class::Faint, ", no exit");
-            }
+        let (flow, ir) = (self.flow, self.span.after);
+        let Rim { latches, exits } = flow.rim(header);
+        line.push(Class::Faint, &format!("loop of {}", count(flow.loops().blocks(header).len(), "block")));
+        flow.push_list(line, ir, ", back from ", latches);
+        match exits.as_deref() {
+            Some([]) => _ = line.push(Class::Faint, ", no exit"),
+            Some(exits) => flow.push_list(line, ir, ", exits to ", exits),
+            None => {}
         }
     }
 
     fn control_flow(self, title: &'static str) -> View<'a> {
         let (flow, ir, mut notes) = (self.flow, self.span.after, self.notes());
-        let gutter = flow.layouts.gutter.get_or_init(|| Gutter::new(flow));
+        let gutter = flow.gutter();
         if gutter.is_crowded() {
             let text = format!("{} marks an edge for which there is no room", self.focus.glyph("┄", "~"));
             notes.push(Line::of(Class::Faint, &text));
@@ -215,8 +215,8 @@ impl<'a> Page<'a> {
     }
 
     fn outline(self, outline: &'a Outline) -> View<'a> {
-        let block = |row: usize| outline.lines[row].1.and_then(|node| self.flow.cfg.number(node));
-        let focus = self.first().and_then(|first| (0..outline.lines.len()).find(|&row| block(row) == Some(first)));
+        let first = self.first().map(|block| self.flow.cfg.block(block));
+        let focus = first.and_then(|first| outline.lines.iter().position(|line| line.1 == Some(first)));
         View::new(outline.title, outline.lines.len(), focus.unwrap_or(0), move |row| {
             let (text, node) = &outline.lines[row];
             let mut line = Line::default();
@@ -237,8 +237,7 @@ impl Page<'_> {
     }
 
     fn is_untold_header(&self, block: usize) -> bool {
-        let is_header = self.flow.cfg.predecessors(block).iter().any(|&source| self.flow.is_back_edge(source, block));
-        is_header && !self.flow.tags.of(block).contains(&Tag::role(Role::Header))
+        self.flow.is_header[block] && !self.flow.tags.of(block).contains(&Tag::role(Role::Header))
     }
 
     fn notes(&self) -> Vec<Line> {

@@ -1,13 +1,16 @@
 //! Dominance for other programs to read: JSON, and Graphviz's language.
 
-use super::flow::{Flow, name};
+use super::flow::Flow;
 use super::scopes::{Items, Scopes, binders, push_label};
+use super::structure::name;
 use super::{Body, Dominance};
 use crate::graph::Dominators;
 use crate::ir::Shape;
+use crate::limits::DOMINANCE_ENTRIES;
 use crate::timeline::Span;
 use crate::view::Line;
 use crate::words::{visible, write_json};
+use anyhow::{Result, ensure};
 use serde::{Serialize, Serializer};
 use std::io::{self, Write};
 
@@ -51,12 +54,19 @@ struct Scope<'a> {
 
 impl Dominance {
     /// Writes one JSON object, on one line.
-    pub fn write_json(&self, span: Span, function: &str, out: &mut dyn Write) -> io::Result<()> {
+    pub fn write_json(&self, span: Span, function: &str, out: &mut dyn Write) -> Result<()> {
         let record = match &self.0 {
-            Body::Blocks(flow) => blocks_record(span, flow),
+            Body::Blocks(flow) => {
+                ensure!(
+                    entries(flow) <= DOMINANCE_ENTRIES,
+                    "the frontiers and loops of {function} list more blocks than the limit of {DOMINANCE_ENTRIES}; \
+                     the text and dot formats have no limit"
+                );
+                blocks_record(span, flow)
+            }
             Body::Scopes(scopes) => Record { scopes: scope_records(span, scopes), ..Record::default() },
         };
-        write_json(out, &Record { function, ..record })
+        Ok(write_json(out, &Record { function, ..record })?)
     }
 
     /// Writes one Graphviz graph: the control flow beside both trees, or the scope tree.
@@ -71,6 +81,12 @@ impl Dominance {
     }
 }
 
+/// How many blocks the lists of a record name in all. That may be the square of the function's size.
+fn entries(flow: &Flow) -> usize {
+    let loops = flow.loops().headers().iter().map(|&header| flow.loops().blocks(header).len());
+    flow.dominators.frontier_sizes(&flow.cfg).into_iter().chain(loops).sum()
+}
+
 fn blocks_record<'a>(span: Span<'a>, flow: &Flow) -> Record<'a> {
     let name = |block: usize| flow.name(span.after, block).trim_start_matches('%');
     let names = |blocks: &[usize]| blocks.iter().map(|&block| name(block)).collect::<Vec<_>>();
@@ -79,16 +95,16 @@ fn blocks_record<'a>(span: Span<'a>, flow: &Flow) -> Record<'a> {
         let blocks = all.clone().filter(|&block| tree.contains(block));
         Ordered(blocks.map(|block| (name(block), tree.parent(block).map(name))).collect())
     };
-    let (reachable, unreachable): (Vec<_>, Vec<_>) = all.clone().partition(|&block| flow.dominators.contains(block));
-    let loops = flow.loops();
+    let reachable = all.clone().filter(|&block| flow.dominators.contains(block));
+    let (frontiers, loops) = (flow.dominators.frontiers(&flow.cfg), flow.loops());
     let cycles = loops.irreducible().iter();
     Record {
         idom: parents(&flow.dominators),
         ipdom: parents(flow.post_dominators()),
-        frontier: Ordered(reachable.iter().map(|&block| (name(block), names(&flow.frontiers()[block]))).collect()),
+        frontier: Ordered(reachable.map(|block| (name(block), names(&frontiers[block]))).collect()),
         loops: Ordered(loops.headers().iter().map(|&header| (name(header), names(loops.blocks(header)))).collect()),
         successors: Ordered(all.clone().map(|block| (name(block), names(flow.cfg.successors(block)))).collect()),
-        unreachable: names(&unreachable),
+        unreachable: names(&flow.unreachable),
         irreducible: cycles
             .map(|cycle| Cycle { entries: names(&cycle.entries), blocks: names(&cycle.blocks) })
             .collect(),
@@ -118,7 +134,7 @@ fn blocks_dot(span: Span, flow: &Flow, out: &mut dyn Write) -> io::Result<()> {
     for (id, title, tree) in pictures {
         writeln!(out, "  subgraph cluster_{id} {{\n    label=\"{title}\";")?;
         for block in (0..flow.cfg.len()).filter(|&block| tree.is_none_or(|tree| tree.contains(block))) {
-            let look = if flow.loops().is_header(block) { ", penwidth=2" } else { "" };
+            let look = if flow.is_header[block] { ", penwidth=2" } else { "" };
             writeln!(out, "    {id}{block} [label={}{look}];", quoted(flow.name(span.after, block)))?;
             for &target in tree.map_or(flow.cfg.successors(block), |tree| tree.children(block)) {
                 let is_back = tree.is_none() && flow.is_back_edge(block, target);

@@ -3,9 +3,11 @@
 //! Each block has two rows. Edges arrive at the first and leave from the second, so no line is ambiguous.
 
 use super::Focus;
-use super::flow::Flow;
+use super::structure::Structure;
+use crate::graph::Cfg;
 use crate::ir::{ChangeKind, Role};
 use crate::view::{Class, Line, Mark};
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
 /// The most lanes for ordinary edges. Back edges and new ones, which matter more, may take a few beyond.
@@ -38,17 +40,22 @@ impl Bundle {
 pub struct Gutter {
     /// From the innermost, the bundles of each lane by their top row.
     lanes: Vec<BTreeMap<usize, Bundle>>,
-    /// For each row, whether one of its edges found no lane.
-    crowded_out: Vec<bool>,
+    /// The rows with an edge that found no lane.
+    crowded_out: FxHashSet<usize>,
 }
 
 impl Gutter {
-    pub fn new(flow: &Flow) -> Gutter {
+    /// Edges that the graph `before` lacks are new.
+    pub fn new(structure: &Structure, before: Option<&Cfg>) -> Gutter {
+        let cfg = &structure.cfg;
+        let ends = |cfg: &Cfg, (source, target)| (cfg.block(source), cfg.block(target));
+        let old: Option<FxHashSet<_>> = before.map(|before| before.edges().map(|edge| ends(before, edge)).collect());
         let mut bundles: Vec<Bundle> = Vec::new();
-        for block in 0..flow.cfg.len() {
+        for block in 0..cfg.len() {
             let first = bundles.len();
-            for &source in flow.cfg.predecessors(block) {
-                let kind = (flow.is_back_edge(source, block), flow.is_new_edge(source, block));
+            for &source in cfg.predecessors(block) {
+                let is_new = old.as_ref().is_some_and(|old| !old.contains(&ends(cfg, (source, block))));
+                let kind = (structure.is_back_edge(source, block), is_new);
                 match bundles[first..].iter_mut().find(|bundle| (bundle.is_back, bundle.is_new) == kind) {
                     Some(bundle) => bundle.sources.push(2 * source + 1),
                     None => {
@@ -60,7 +67,7 @@ impl Gutter {
         }
         // Short edges take the inner lanes, so that nested code has no crossings.
         bundles.sort_by_key(|bundle| bundle.bottom() - bundle.top());
-        let mut gutter = Gutter { lanes: Vec::new(), crowded_out: vec![false; 2 * flow.cfg.len()] };
+        let mut gutter = Gutter { lanes: Vec::new(), crowded_out: FxHashSet::default() };
         bundles.into_iter().for_each(|bundle| gutter.place(bundle));
         gutter
     }
@@ -71,7 +78,7 @@ impl Gutter {
         };
         let lane = self.lanes.iter().position(is_free).unwrap_or(self.lanes.len());
         if lane >= LANES + if bundle.is_back || bundle.is_new { SPARE_LANES } else { 0 } {
-            return bundle.sources.iter().chain([&bundle.target]).for_each(|&row| self.crowded_out[row] = true);
+            return self.crowded_out.extend(bundle.sources.iter().chain([&bundle.target]));
         }
         if lane == self.lanes.len() {
             self.lanes.push(BTreeMap::new());
@@ -81,7 +88,7 @@ impl Gutter {
 
     /// Whether some edge is not drawn.
     pub fn is_crowded(&self) -> bool {
-        self.crowded_out.contains(&true)
+        !self.crowded_out.is_empty()
     }
 
     /// The gutter's part of a row.
@@ -102,9 +109,9 @@ impl Gutter {
             }
             push(&mut line, across, horizontal(across, focus));
         }
-        let end = match (across.is_some() || self.crowded_out[row], row.is_multiple_of(2)) {
+        let end = match (across.is_some() || self.crowded_out.contains(&row), row.is_multiple_of(2)) {
             (true, true) => focus.glyph("▸", ">"),
-            (true, false) if self.crowded_out[row] => focus.glyph("┄", "~"),
+            (true, false) if self.crowded_out.contains(&row) => focus.glyph("┄", "~"),
             _ => horizontal(across, focus),
         };
         push(&mut line, across, end);

@@ -8,6 +8,7 @@ mod data;
 mod flow;
 mod gutter;
 mod scopes;
+mod structure;
 mod tags;
 mod tree;
 mod values;
@@ -18,7 +19,12 @@ use crate::timeline::Span;
 use crate::view::{Class, Line};
 use flow::Flow;
 use scopes::Scopes;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
+use structure::{Structure, touches_an_edge};
+
+/// The most nodes of one function that a frame looks at.
+const NODES: usize = 40_000;
 
 /// What is costly about one function at one step. Keep it until either changes, and give its methods the same span.
 pub struct Dominance(Body);
@@ -49,26 +55,51 @@ pub struct View<'a> {
     notes: Vec<Line>,
 }
 
-impl Dominance {
-    /// Analyses a function, or the root, as it stands at the end of a span. A huge scope tree is cut down to the part
-    /// around the cursor, so that a frame stays quick.
-    pub fn new(span: Span, function: NodeId) -> Dominance {
-        Dominance::within(span, function, 40_000)
-    }
+/// The graph that was analysed last. Steps that touch no edge share it, and so cost only their own size.
+#[derive(Default)]
+pub struct Memo(Option<Known>);
 
-    /// As [`Dominance::new`], but leaves nothing out, whatever the size.
-    pub fn whole(span: Span, function: NodeId) -> Dominance {
-        Dominance::within(span, function, usize::MAX)
+struct Known {
+    chapter: usize,
+    function: NodeId,
+    /// The steps at which the function is known to have this graph.
+    steps: RangeInclusive<usize>,
+    structure: Arc<Structure>,
+}
+
+impl Memo {
+    /// Analyses a function, or the root, as it stands at the end of a span in this chapter of one timeline. Of a huge
+    /// function, only the code around the step and the cursor is looked at, so that a frame stays quick.
+    pub fn dominance(&mut self, chapter: usize, span: Span, function: NodeId) -> Dominance {
+        self.within(chapter, span, function, NODES)
     }
 
     /// `budget` is the most nodes that a walk over the whole function may visit.
-    fn within(span: Span, function: NodeId, budget: usize) -> Dominance {
-        let cfg = Cfg::of(span.dialect, span.after, function);
-        Dominance(if cfg.is_empty() {
-            Body::Scopes(Scopes::new(span, function, budget))
-        } else {
-            Body::Blocks(Box::new(Flow::new(span, function, cfg, budget)))
-        })
+    fn within(&mut self, chapter: usize, span: Span, function: NodeId, budget: usize) -> Dominance {
+        if Cfg::entry_of(span.dialect, span.after, function).is_none() {
+            return Dominance(Body::Scopes(Scopes::new(span, function, budget)));
+        }
+        let ([from, to], is_touched) = (span.steps, touches_an_edge(span));
+        let steps = if is_touched { to..=to } else { from..=to };
+        let holds = |known: &Known| {
+            (known.chapter, known.function) == (chapter, function)
+                && (known.steps.contains(steps.start()) || known.steps.contains(&to))
+        };
+        let structure = match self.0.take().filter(holds) {
+            Some(known) => known.structure,
+            None => Arc::new(Structure::new(Cfg::of(span.dialect, span.after, function))),
+        };
+        self.0 = Some(Known { chapter, function, steps, structure: structure.clone() });
+        let before =
+            (is_touched && span.before.is_live(function)).then(|| Cfg::of(span.dialect, span.before, function));
+        Dominance(Body::Blocks(Box::new(Flow::new(span, function, structure, before, budget))))
+    }
+}
+
+impl Dominance {
+    /// As [`Memo::dominance`], but leaves nothing out, whatever the size.
+    pub fn whole(span: Span, function: NodeId) -> Dominance {
+        Memo::default().within(0, span, function, usize::MAX)
     }
 
     /// Whether the function is made of blocks.
@@ -79,12 +110,6 @@ impl Dominance {
     /// The index of the control-flow graph among the views, if there is one.
     pub fn graph(&self) -> Option<usize> {
         self.has_blocks().then_some(blocks::GRAPH)
-    }
-
-    /// How many loops hold the block that is deepest in them.
-    pub fn loop_depth(&self) -> usize {
-        let Body::Blocks(flow) = &self.0 else { return 0 };
-        flow.loops().headers().iter().map(|&header| flow.loops().depth(header)).max().unwrap_or(0)
     }
 
     /// The title of each view. There is at least one.
@@ -103,11 +128,6 @@ impl Dominance {
         }
     }
 
-    /// Every view at full size.
-    pub fn views<'a>(&'a self, span: Span<'a>, focus: Focus) -> Vec<View<'a>> {
-        (0..self.titles(span).len()).map(|index| self.view(span, focus, index)).collect()
-    }
-
     /// The one view for a pane of about 30 columns and this many rows. It may still be longer than the pane.
     pub fn side<'a>(&'a self, span: Span<'a>, focus: Focus, height: usize) -> View<'a> {
         match &self.0 {
@@ -115,13 +135,6 @@ impl Dominance {
             Body::Scopes(scopes) => scopes.side(span, focus, height),
         }
     }
-}
-
-/// The title and the lines of the side pane, for a report that has room for `height` of them.
-pub fn side_pane(span: Span, function: NodeId, ascii: bool, height: usize) -> (&'static str, Vec<Line>) {
-    let dominance = Dominance::new(span, function);
-    let view = dominance.side(span, Focus { selected: None, ascii }, height);
-    (view.title, view.window(height).collect())
 }
 
 impl<'a> View<'a> {

@@ -1,6 +1,6 @@
 //! The scope tree of code that is not in blocks: its bindings, and the scopes that hold them.
 
-use super::flow::name;
+use super::structure::name;
 use super::tags::{Tag, Tags, push_tags};
 use super::tree::{NARROW, Tree, WIDE};
 use super::{Focus, View, pad};

@@ -1,7 +1,7 @@
 //! The words beside a block: its roles in the step, and what the step did to it.
 
-use super::flow::name;
 use super::pad;
+use super::structure::name;
 use crate::graph::{Cfg, Dominators};
 use crate::ir::{Change, ChangeKind, Origin, Role, Store};
 use crate::timeline::Span;

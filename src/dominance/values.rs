@@ -1,7 +1,6 @@
 //! A value's place in the dominator tree: its definition, its uses, and the uses that it fails to dominate.
 
-use super::Focus;
-use super::flow::name;
+use super::structure::{Structure, name};
 use super::tags::{Tag, Tags};
 use crate::graph::{Cfg, Dominators};
 use crate::ir::{ChangeKind, NodeId, NodeMap, Origin, Role, Shape, Store};
@@ -24,9 +23,10 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn new(span: Span, cfg: &Cfg, dominators: &Dominators, focus: Focus) -> Selection {
+    /// None if the node is not in these blocks.
+    pub fn new(span: Span, Structure { cfg, dominators, .. }: &Structure, selected: NodeId) -> Option<Selection> {
         let ir = span.after;
-        let Some(node) = focus.selected.filter(|&node| ir.is_live(node)) else { return Selection::default() };
+        let node = Some(selected).filter(|&node| ir.is_live(node))?;
         let is_binder = |&node: &NodeId| span.dialect.shape(ir, node) == Shape::Binder;
         let node = match span.dialect.shape(ir, node) {
             Shape::Statement => ir.children(node).find(is_binder).unwrap_or(node),
@@ -34,7 +34,7 @@ impl Selection {
         };
         let mut tags = Tags::default();
         let mut checker = Checker::new(span, cfg, dominators);
-        let Some(definition) = checker.definition(node) else { return Selection::default() };
+        let definition = checker.definition(node)?;
         if is_binder(&node) {
             tags.add(definition.block, Tag::role(Role::Definition));
             let uses: Vec<Place> = ir.uses(node).filter_map(|user| checker.use_of(user)).collect();
@@ -50,30 +50,18 @@ impl Selection {
         } else {
             tags.add(definition.block, Tag::plain(Class::Strong, "selected"));
         }
-        Selection { tags, top: Some(definition.block) }
+        Some(Selection { tags, top: Some(definition.block) })
     }
 }
 
 /// Tags each use that its definition does not dominate. Past the budget, only the step's own code is examined.
-pub fn tag_faults(span: Span, cfg: &Cfg, dominators: &Dominators, budget: usize, tags: &mut Tags) {
-    let ir = span.after;
-    let everything = cfg.blocks().iter().flat_map(|&block| ir.subtree(block));
-    let mut nodes: Vec<NodeId> = everything.take(budget).collect();
-    let is_binder = |&&node: &&NodeId| span.dialect.shape(ir, node) == Shape::Binder;
-    // Where one name is defined twice, the code is not in SSA form, and a definition need not dominate.
-    let mut names = FxHashSet::default();
-    let is_ssa = nodes.iter().filter(is_binder).all(|&node| names.insert(ir.text(node)));
-    if !is_ssa {
-        return;
-    }
-    if nodes.len() == budget {
-        let changed = span.changes.iter().filter(|change| change.kind != ChangeKind::Noted && ir.is_live(change.node));
-        let inside = changed.flat_map(|change| ir.subtree(change.node));
-        nodes = inside.flat_map(|node| ir.uses(node).chain([node])).take(budget).collect();
-    }
+pub fn tag_faults(span: Span, structure: &Structure, budget: usize, tags: &mut Tags) {
+    let (ir, Structure { cfg, dominators, .. }) = (span.after, structure);
+    let is_binder = |&node: &NodeId| span.dialect.shape(ir, node) == Shape::Binder;
+    let nodes = suspects(span, structure, budget);
     let mut checker = Checker::new(span, cfg, dominators);
     for user in nodes {
-        let Some(value) = ir.target(user).filter(|value| is_binder(&value)) else { continue };
+        let Some(value) = ir.target(user).filter(is_binder) else { continue };
         let Some((definition, place)) = checker.definition(value).zip(checker.use_of(user)) else { continue };
         // A block that a pass has made and not yet wired in is no fault of the program's.
         if dominators.contains(definition.block) || ir.origin(cfg.block(definition.block)) != Origin::Made {
@@ -81,6 +69,28 @@ pub fn tag_faults(span: Span, cfg: &Cfg, dominators: &Dominators, budget: usize,
         }
     }
     checker.report(tags);
+}
+
+/// The nodes to examine. Where one name is defined twice, the code is not in SSA form, and there are none.
+fn suspects(span: Span, structure: &Structure, budget: usize) -> Vec<NodeId> {
+    let ir = span.after;
+    if structure.is_large_ssa.get().is_none() {
+        let everything = structure.cfg.blocks().iter().flat_map(|&block| ir.subtree(block));
+        let nodes: Vec<NodeId> = everything.take(budget).collect();
+        let mut binders = nodes.iter().filter(|&&node| span.dialect.shape(ir, node) == Shape::Binder);
+        let mut names = FxHashSet::default();
+        let is_ssa = binders.all(|&node| names.insert(ir.text(node)));
+        if nodes.len() < budget {
+            return if is_ssa { nodes } else { Vec::new() };
+        }
+        structure.is_large_ssa.get_or_init(|| is_ssa);
+    }
+    if structure.is_large_ssa.get() == Some(&false) {
+        return Vec::new();
+    }
+    let changed = span.changes.iter().filter(|change| change.kind != ChangeKind::Noted && ir.is_live(change.node));
+    let inside = changed.flat_map(|change| ir.subtree(change.node));
+    inside.flat_map(|node| ir.uses(node).chain([node])).take(budget).collect()
 }
 
 /// Where a definition or a use takes effect.
@@ -178,7 +188,6 @@ impl<'a> Checker<'a> {
     /// Short lines, since they must fit the side pane.
     fn explain(&self, ir: &Store, value: NodeId, defined: usize, used: usize, tags: &mut Tags) {
         let block = |block| name(ir, self.cfg.block(block));
-        let path = self.cfg.path_avoiding(used, defined).unwrap_or_default();
         let (value, place) = (name(ir, value), block(defined));
         let mut say = |text: String| tags.notes.push(Line::of(Class::Error, &text));
         if defined == used {
@@ -186,6 +195,7 @@ impl<'a> Checker<'a> {
         }
         say(format!("{value} is used in {},", block(used)));
         say(format!("but this path avoids {place}:"));
+        let path = self.cfg.path_avoiding(used, defined).unwrap_or_default();
         let mut names: Vec<&str> = path.iter().map(|&on| block(on)).collect();
         if names.len() > PATH {
             names.splice(PATH / 2..names.len() + 1 - PATH / 2, ["..."]);

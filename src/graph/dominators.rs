@@ -59,7 +59,7 @@ impl Dominators {
         Dominators { places, children, preorder }
     }
 
-    fn top(&self) -> usize {
+    pub(super) fn top(&self) -> usize {
         self.places.len() - 1
     }
 
@@ -73,6 +73,16 @@ impl Dominators {
     #[inline]
     pub fn parent(&self, block: usize) -> Option<usize> {
         some(self.places[block].parent).filter(|&parent| parent != self.top())
+    }
+
+    /// The parent of a block of the tree, which for a root is [`Dominators::top`].
+    pub(super) fn above(&self, block: usize) -> usize {
+        self.places[block].parent
+    }
+
+    /// A block's position in [`Dominators::preorder`].
+    pub(super) fn position(&self, block: usize) -> usize {
+        self.places[block].start
     }
 
     /// The block itself, then its parent, and so on to its root.
@@ -125,24 +135,6 @@ impl Dominators {
         let mut blocks = blocks.into_iter();
         let first = blocks.next().filter(|&block| self.contains(block))?;
         blocks.try_fold(first, |found, block| self.common_ancestor(found, block))
-    }
-
-    /// For each block, those where its dominance ends: it dominates a predecessor of theirs, but not strictly them.
-    pub fn frontiers(&self, graph: &Graph) -> Lists {
-        let mut pairs = Vec::new();
-        let mut latest = vec![NONE; graph.len()];
-        for join in 0..graph.len() {
-            for &source in graph.predecessors(join).iter().filter(|&&source| self.contains(source)) {
-                for block in self.ancestors(source) {
-                    if Some(block) == self.parent(join) || latest[block] == join {
-                        break;
-                    }
-                    latest[block] = join;
-                    pairs.push((block, join));
-                }
-            }
-        }
-        Lists::group(graph.len(), pairs.iter().copied())
     }
 }
 

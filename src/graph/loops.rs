@@ -1,6 +1,6 @@
 //! Natural loops, and the cycles that are not natural loops.
 
-use super::{Dominators, Graph, Lists, NONE, some};
+use super::{Dominators, Graph, Lists, NONE, representative, some};
 use std::iter::successors;
 
 /// The nest of natural loops. A loop is known by its header, and all back edges to one header make one loop.
@@ -37,11 +37,8 @@ impl Loops {
         for &header in dominators.preorder().iter().rev() {
             stack.extend(graph.predecessors(header).iter().filter(|&&latch| dominators.dominates(header, latch)));
             sizes[header] = usize::from(!stack.is_empty());
-            while let Some(mut block) = stack.pop() {
-                while collapsed[block] != block {
-                    collapsed[block] = collapsed[collapsed[block]];
-                    block = collapsed[block];
-                }
+            while let Some(block) = stack.pop() {
+                let block = representative(&mut collapsed, block);
                 if block != header && dominators.contains(block) {
                     (collapsed[block], around[block]) = (header, header);
                     sizes[header] += sizes[block].max(1);

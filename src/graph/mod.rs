@@ -5,6 +5,7 @@
 mod cfg;
 mod digraph;
 mod dominators;
+mod frontiers;
 mod lists;
 mod loops;
 mod post_dominators;
@@ -21,4 +22,13 @@ const NONE: usize = usize::MAX;
 #[inline]
 fn some(entry: usize) -> Option<usize> {
     (entry != NONE).then_some(entry)
+}
+
+/// The block that another has been merged into, in a table in which an unmerged block names itself.
+fn representative(merged: &mut [usize], mut block: usize) -> usize {
+    while merged[block] != block {
+        merged[block] = merged[merged[block]];
+        block = merged[block];
+    }
+    block
 }

@@ -278,6 +278,11 @@ impl Journal {
         nodes
     }
 
+    /// The nodes that the steps after `from`, up to and including `to`, did anything to, whether or not they said so.
+    pub fn edited(&self, from: usize, to: usize) -> impl Iterator<Item = NodeId> + '_ {
+        self.edits[self.ends(from).edits as usize..self.ends(to).edits as usize].iter().map(|edit| edit.node())
+    }
+
     /// The step that made a node: 0 for a node of the input.
     pub fn birth(&self, node: NodeId) -> usize {
         let earlier = self.steps.partition_point(|step| step.ends.nodes as usize <= node.index());

@@ -9,7 +9,7 @@ use std::io::{self, Write};
 
 /// The rows of a diff that stands alone, and is not one step's.
 const DIFF_ROWS: usize = 400;
-/// How many steps of a page have the dominance view, each of which costs its function's size.
+/// How many steps of a page have the dominance view, each of which may cost its function's size.
 const PANED_STEPS: usize = 1000;
 /// The bytes that a limited report keeps for closing its folds and saying what it left out.
 const RESERVE: usize = 400;

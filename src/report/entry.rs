@@ -1,24 +1,12 @@
 //! A step or a declined rewrite, put into words and lines. It no longer needs its timeline.
 
-use crate::dominance::side_pane;
-use crate::ir::{Change, ChangeKind, NodeId, Role, summary};
+use super::Narrator;
+use crate::ir::{ChangeKind, NodeId};
 use crate::timeline::{At, Span, Timeline};
 use crate::view::{self, Class, Facts, Hunk, Line, ViewOptions, change_text};
 
-/// The rows of one step's diff. A step that moves a whole function would otherwise make a report quadratic.
-const STEP_ROWS: usize = 60;
 /// The unmarked rows above and below a change.
 const CONTEXT: usize = 2;
-/// The rows that show a place at which nothing happens, such as the input.
-const OPENING_ROWS: usize = 16;
-/// The rows of a pane beside a short diff.
-const PANE_ROWS: usize = 12;
-/// The rows of a pane of facts.
-const FACT_ROWS: usize = 8;
-/// Beyond this many facts about a function, gathering them again for each step would cost too much.
-const MOST_FACTS: usize = 20_000;
-/// The bytes of code that stand for what blocked a rewrite.
-const BLOCKER_WIDTH: usize = 200;
 
 /// The parts of a step to work out, and how.
 #[derive(Clone, Copy, Debug, Default)]
@@ -52,7 +40,7 @@ impl Diff {
         Diff::with_context(span, subject, None, wants, CONTEXT, rows)
     }
 
-    fn with_context(
+    pub(super) fn with_context(
         span: Span,
         subject: Option<NodeId>,
         facts: Option<&Facts>,
@@ -130,85 +118,14 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// The step that ends at a place or, at the start of a chapter, the program there. Without a `number`, it has
-    /// the one that the timeline knows.
+    /// As [`Narrator::step`], for a step on its own.
     pub fn step(timeline: &mut dyn Timeline, at: At, number: Option<usize>, wants: Wants) -> Entry {
-        let mut entry = Entry { number: number.or(timeline.number(at)), ..Entry::under(timeline, at.chapter) };
-        let (trace, index) = timeline.locate(at);
-        if at.step == 0 {
-            let span = trace.span(index, index);
-            let top = span.after.first(span.after.root());
-            let diff = Diff::with_context(span, top, None, wants, OPENING_ROWS, STEP_ROWS);
-            let reason = if at.chapter == 0 { "the program before any pass" } else { "the program before this pass" };
-            let (rule, reason) = ("input".to_owned(), Line::of(Class::Plain, reason));
-            return Entry { kind: EntryKind::Start, rule, reason, diff, ..entry };
-        }
-        let (ir, journal) = (trace.ir(), trace.journal());
-        let step = &journal.steps()[index - 1];
-        let subject = step.subject;
-        entry.rule = step.rule.name.to_owned();
-        entry.subject = ir.str(step.label).to_owned();
-        entry.reason = Line::from(&journal.reason(ir, step));
-        if wants.diff || wants.changes {
-            let span = trace.span(index - 1, index);
-            entry.show(span, subject, wants);
-            // A step that only puts facts beside the code shows them there.
-            if wants.diff
-                && span.changes.is_empty()
-                && span.journal.facts(index - 1, index).any(|fact| fact.topic.inline)
-            {
-                let mut facts = Facts::default();
-                facts.seek(span.journal, index);
-                entry.diff = Diff::with_context(span, Some(subject), Some(&facts), wants, OPENING_ROWS / 2, STEP_ROWS);
-            }
-            entry.panes.extend(wants.panes.then(|| facts(span, index, subject, wants.ascii)).into_iter().flatten());
-        }
-        if let Some(changes) = timeline.recorded_changes(at).filter(|_| wants.changes) {
-            entry.changes = changes.to_vec();
-        }
-        entry
+        Narrator::default().step(timeline, at, number, wants)
     }
 
-    /// A declined rewrite, by its index in the journal that holds the chapter.
+    /// As [`Narrator::declined`], for a rewrite on its own.
     pub fn declined(timeline: &mut dyn Timeline, chapter: usize, index: usize, wants: Wants) -> Entry {
-        let mut entry = Entry { kind: EntryKind::Declined, ..Entry::under(timeline, chapter) };
-        let trace = timeline.open(chapter).0;
-        let declined = &trace.journal().declined()[index];
-        entry.rule = declined.rule.name.to_owned();
-        entry.subject = trace.ir().str(declined.label).to_owned();
-        entry.reason = Line::from(&trace.journal().refusal(trace.ir(), declined));
-        if !wants.diff && !wants.changes {
-            return entry;
-        }
-        let step = declined.after as usize;
-        let span = trace.span(step, step);
-        let (ir, declined) = (span.after, &span.journal.declined()[index]);
-        let blocker = declined.blocker.filter(|&node| ir.is_live(node));
-        entry.blocker = blocker.map(|node| summary(span.dialect, ir, node, BLOCKER_WIDTH));
-        let mut points = vec![Change::noted(declined.subject, Role::Plain)];
-        points.extend(blocker.map(|node| Change::noted(node, Role::Obstruction)));
-        entry.show(Span { changes: &points, ..span }, declined.subject, wants);
-        entry
-    }
-
-    fn under(timeline: &dyn Timeline, chapter: usize) -> Entry {
-        let kind = if timeline.is_inferred() { EntryKind::Inferred } else { EntryKind::Stated };
-        let chapter = timeline.chapter(chapter);
-        Entry { kind, pass: chapter.pass.to_owned(), function: chapter.function.to_owned(), ..Entry::default() }
-    }
-
-    fn show(&mut self, span: Span, subject: NodeId, wants: Wants) {
-        self.diff = Diff::of(span, Some(subject), wants, STEP_ROWS);
-        if wants.panes
-            && let Some(function) = function_about(&span, subject)
-        {
-            let height = self.diff.hunks.iter().map(Vec::len).sum::<usize>().max(PANE_ROWS);
-            let (title, lines) = side_pane(span, function, wants.ascii, height);
-            self.panes.extend((!lines.is_empty()).then(|| Pane { title: title.to_owned(), lines }));
-        }
-        if wants.changes {
-            self.changes = Entry::changes_of(&span);
-        }
+        Narrator::default().declined(timeline, chapter, index, wants)
     }
 
     pub(crate) fn changes_of(span: &Span) -> Vec<(ChangeKind, String)> {
@@ -230,24 +147,6 @@ impl Entry {
         let inferred = (self.kind == EntryKind::Inferred).then_some("inferred");
         inferred.into_iter().chain(Some(self.tag.as_str()).filter(|tag| !tag.is_empty()))
     }
-}
-
-/// What the pass knows at a step, starting with what is about its subject.
-fn facts(span: Span, step: usize, subject: NodeId, ascii: bool) -> Vec<Pane> {
-    let (journal, mut facts) = (span.journal, Facts::default());
-    if journal.facts(journal.sections()[journal.section_of(step)].steps.start, step).len() <= MOST_FACTS {
-        facts.seek(journal, step);
-    }
-    let panes = facts.panes(span.dialect, span.after, &[subject], FACT_ROWS, ascii);
-    panes.into_iter().map(|(title, lines)| Pane { title: title.to_owned(), lines }).collect()
-}
-
-/// The function in which a step happens, if it is still there afterwards.
-fn function_about(span: &Span, subject: NodeId) -> Option<NodeId> {
-    let Span { dialect, before, after, .. } = *span;
-    let nodes = std::iter::once(subject).chain(span.changes.first().map(|change| change.node));
-    let mut live = nodes.filter_map(|node| Some((node, [after, before].into_iter().find(|ir| ir.is_live(node))?)));
-    live.find_map(|(node, ir)| dialect.function_of(ir, node)).filter(|&function| after.is_live(function))
 }
 
 /// A pass and the function that it works on.

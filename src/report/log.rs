@@ -1,6 +1,6 @@
 //! A whole timeline as a document.
 
-use super::Report;
+use super::{Narrator, Report};
 use crate::timeline::{At, Timeline};
 use crate::words::count;
 use std::io;
@@ -23,7 +23,7 @@ pub fn write_log(report: &mut Report, timeline: &mut dyn Timeline, selection: Se
         selection.function.is_none_or(|function| timeline.chapter(chapter).function == function)
     };
     let end = (0..timeline.chapter_count()).rfind(|&chapter| is_listed(timeline, chapter)).map_or(0, |last| last + 1);
-    let mut idle = Idle::default();
+    let (mut idle, mut narrator) = (Idle::default(), Narrator::default());
     let (mut number, mut has_listed) = (0, false);
     for chapter in 0..end {
         let steps = timeline.steps_in(chapter);
@@ -54,14 +54,14 @@ pub fn write_log(report: &mut Report, timeline: &mut dyn Timeline, selection: Se
             if step > 0 {
                 let at = At { chapter, step };
                 let number = timeline.number(at).unwrap_or(first + step);
-                report.step(timeline, at, Some(number))?;
+                report.entry(&narrator.step(timeline, at, Some(number), report.wants()))?;
             }
             while !declined.is_empty() {
                 let (trace, done) = timeline.locate(At { chapter, step });
                 if trace.journal().declined()[declined.start].after as usize > done {
                     break;
                 }
-                report.declined(timeline, chapter, declined.start)?;
+                report.entry(&narrator.declined(timeline, chapter, declined.start, report.wants()))?;
                 declined.start += 1;
             }
         }

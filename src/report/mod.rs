@@ -9,8 +9,10 @@ mod html;
 mod json;
 mod log;
 mod markdown;
+mod narrator;
 mod text;
 
 pub use document::{Format, Look, Report};
 pub use entry::{Diff, Entry, EntryKind, Pane, Wants};
 pub use log::{Selection, write_log};
+pub use narrator::Narrator;

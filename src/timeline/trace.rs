@@ -27,6 +27,8 @@ pub struct Run {
 pub struct Span<'a> {
     /// The program's dialect.
     pub dialect: &'static dyn Dialect,
+    /// The two steps.
+    pub steps: [usize; 2],
     /// The program at the earlier step.
     pub before: &'a Store,
     /// The program at the later step.
@@ -177,7 +179,7 @@ impl Trace {
         then.seek(journal, from);
         now.seek(journal, to);
         let (before, after) = (&then.store, &now.store);
-        Span { dialect: self.dialect, before, after, changes: journal.changes(from, to), journal }
+        Span { dialect: self.dialect, steps: [from, to], before, after, changes: journal.changes(from, to), journal }
     }
 
     /// The same steps, to be moved through on their own, as on another thread.

@@ -2,7 +2,7 @@
 
 use crate::input::Source;
 use crate::ir::print;
-use crate::timeline::Trace;
+use crate::timeline::{Pipeline, Trace};
 use crate::view::{Class, Line};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -46,7 +46,7 @@ impl Origin {
         Origin::Program {
             source: Source::new(name, &print(trace.dialect(), input.ir(), input.ir().root())).into(),
             dialect: trace.dialect().name().to_owned(),
-            pipeline: trace.recipe().0.to_string(),
+            pipeline: Pipeline(trace.runs().iter().map(|run| run.planned.clone()).collect()).to_string(),
             skips: Vec::new(),
         }
     }

@@ -4,7 +4,7 @@ use super::cast::Cast;
 use super::output::{Kind, Output};
 use super::wire::{self, Event, Signature};
 use super::{Header, Origin, Transcript, svg};
-use crate::report::{Entry, Format, Wants};
+use crate::report::{Entry, Format, Narrator, Wants};
 use crate::timeline::{At, Timeline};
 use anyhow::Result;
 use ratatui::buffer::Buffer;
@@ -59,6 +59,8 @@ struct Part {
     /// In a review, the steps that are shown, and the place in the transcript of each side's steps.
     pair: [Option<At>; 2],
     aliases: BTreeMap<(usize, At), At>,
+    /// One for each timeline, by what stands before the names of its passes.
+    narrators: BTreeMap<&'static str, Narrator>,
 }
 
 impl Recorder {
@@ -205,7 +207,7 @@ impl Recorder {
     }
 
     /// Records a visit to the step at `at`, which the transcript has at `place`, on the named side of a review.
-    fn arrive(&mut self, timeline: &mut dyn Timeline, at: At, place: At, side: &str) -> Result<()> {
+    fn arrive(&mut self, timeline: &mut dyn Timeline, at: At, place: At, side: &'static str) -> Result<()> {
         self.part.visited = Some(place);
         if let Sink::Cast(cast) = &mut self.sink {
             let entry = Entry::step(timeline, at, None, Wants::default());
@@ -216,12 +218,12 @@ impl Recorder {
     }
 
     /// Records what a step shows, the first time that it is asked to.
-    fn describe(&mut self, timeline: &mut dyn Timeline, at: At, place: At, side: &str) -> Result<()> {
+    fn describe(&mut self, timeline: &mut dyn Timeline, at: At, place: At, side: &'static str) -> Result<()> {
         if self.wants_frames() || !self.part.described.insert(place) {
             return Ok(());
         }
         let wants = Wants { diff: true, changes: true, panes: true, details: false, ascii: self.part.ascii };
-        let mut entry = Entry::step(timeline, at, None, wants);
+        let mut entry = self.part.narrators.entry(side).or_default().step(timeline, at, None, wants);
         entry.pass.insert_str(0, side);
         self.emit(Event::Step(Box::new(wire::Step::new(place, entry))))
     }

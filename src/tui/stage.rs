@@ -3,7 +3,7 @@
 use super::audit::{Audit, Findings};
 use super::steps::StepList;
 use super::viewport::{Aim, CodeLayout, Viewport, Window};
-use crate::dominance::Dominance;
+use crate::dominance::{Dominance, Memo};
 use crate::inquiry::{Validity, validity};
 use crate::ir::{Change, Journal, NodeId, Role, Shape};
 use crate::timeline::{At, Span, Timeline};
@@ -86,6 +86,9 @@ pub struct Stage {
     selected: Option<(usize, NodeId)>,
     scene: Option<Scene>,
     facts: Facts,
+    /// The last chapter of the trace that the facts are of.
+    facts_trace: usize,
+    memo: Memo,
 }
 
 impl Stage {
@@ -105,6 +108,8 @@ impl Stage {
             selected: None,
             scene: None,
             facts,
+            facts_trace: 0,
+            memo: Memo::default(),
         };
         stage.refresh();
         stage
@@ -256,19 +261,22 @@ impl Stage {
         let of_selected = selected.and_then(|node| span.dialect.function_of(span.after, node));
         let function = of_selected.unwrap_or(scene.function);
         scene.dominance.take_if(|(known, _)| *known != function);
-        let (_, dominance) = scene.dominance.get_or_insert_with(|| (function, Dominance::new(span, function)));
+        let (_, dominance) = scene
+            .dominance
+            .get_or_insert_with(|| (function, self.memo.dominance(scene.extent.chapter, span, function)));
         (span, dominance, &self.facts)
     }
 
     fn work_out(&mut self) -> Scene {
         let extent = self.extent();
-        let is_inferred = self.timeline.is_inferred();
+        let last = self.timeline.last_sibling(extent.chapter);
+        if std::mem::replace(&mut self.facts_trace, last) != last {
+            self.facts = Facts::default();
+        }
         let (trace, section) = self.timeline.open(extent.chapter);
         let validity = validity(trace, extent.to);
         let journal = trace.journal();
-        if !is_inferred {
-            self.facts.seek(journal, extent.to);
-        }
+        self.facts.seek(journal, extent.to);
         let mut pointers = Vec::new();
         // The input is shown where the first step will happen.
         let first_busy =

@@ -71,12 +71,17 @@ fn post_dominators_agree_with_petgraph() {
 fn frontiers_and_paths_follow_their_definitions() {
     for graph in random_graphs() {
         let tree = Dominators::new(&graph);
-        let frontiers = tree.frontiers(&graph);
+        let (frontiers, sizes) = (tree.frontiers(&graph), tree.frontier_sizes(&graph));
+        let starts = [1, 2].map(|most| (most, tree.frontiers_up_to(&graph, most)));
         for block in 0..graph.len() {
             let strictly = |below| below != block && tree.dominates(block, below);
             let leaving = graph.edges().filter(|&(source, target)| tree.dominates(block, source) && !strictly(target));
             let expected: BTreeSet<_> = leaving.map(|(_, target)| target).collect();
             assert_eq!(frontiers[block], Vec::from_iter(expected));
+            assert_eq!(sizes[block], frontiers[block].len());
+            for (most, starts) in &starts {
+                assert_eq!(starts[block], frontiers[block][..sizes[block].min(*most)]);
+            }
             for goal in 0..graph.len() {
                 let path = graph.path_avoiding(goal, block);
                 assert_eq!(path.is_some(), tree.contains(goal) && !strictly(goal));

@@ -54,16 +54,6 @@ fn a_hundred_thousand_nested_lets_run() {
 }
 
 #[test]
-fn the_frontiers_of_very_deep_loops_are_refused() {
-    let levels = 0..=limits::LOOP_DEPTH;
-    let heads: String = levels.clone().map(|n| format!("h{n}:\n  br label %h{}\n", n + 1)).collect();
-    let latches: String = levels.rev().map(|n| format!("  br i1 %c, label %h{n}, label %l{n}\nl{n}:\n")).collect();
-    let middle = limits::LOOP_DEPTH + 1;
-    let program = format!("define void @f(i1 %c) {{\n  br label %h0\n{heads}h{middle}:\n{latches}  ret void\n}}\n");
-    assert_refused(capped("dom", program), 2, "limit of 2000");
-}
-
-#[test]
 #[ignore = "slow without optimisation"]
 fn a_program_that_doubles_at_each_step_is_stopped() {
     let lets: String = (0..40).map(|n| format!("(let (x{} (if c (neg x{n}) (exp x{n}))) ", n + 1)).collect();
@@ -93,7 +83,7 @@ fn the_manual_has_the_limits() {
         limits::BANNERS as usize,
         limits::NESTING,
         limits::QUERY_DEPTH,
-        limits::LOOP_DEPTH,
+        limits::DOMINANCE_ENTRIES,
         limits::FUEL as usize,
         limits::RUN_DEPTH,
         limits::HEAP_WORDS,
