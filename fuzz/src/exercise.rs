@@ -65,7 +65,9 @@ fn look_at(trace: &mut Trace) {
     print(dialect, ir, ir.root());
     for function in dialect.functions(ir) {
         let dominance = Dominance::whole(span, function);
-        dominance.views(span, Focus::default()).iter().for_each(|view| view.window(20).for_each(drop));
+        for index in 0..dominance.titles(span).len() {
+            dominance.view(span, Focus::default(), index).window(20).for_each(drop);
+        }
     }
     if is_valid {
         dialect.trials(ir).iter().take(3).for_each(|call| drop(dialect.eval(ir, call, FUEL)));
