@@ -1,6 +1,6 @@
 //! Long chains, deep nesting and the growth limit. Quadratic work at these sizes would not finish.
 
-use crate::common::{result, text_at};
+use crate::common::{result, steps, text_at};
 use crate::{NEW, OLD, call, one_line, trace};
 use irstep::timeline::Trace;
 
@@ -49,6 +49,16 @@ fn lets_nested_in_values_float_in_linear_steps() {
     let mut steps = trace(NEW, &input, "opt-lets");
     assert!(steps.len() < 3 * depth, "{} steps", steps.len());
     assert_eq!(value(&trace(NEW, &result(&mut steps), "none")), "returns 10000");
+}
+
+#[test]
+fn a_wide_pattern_is_called_by_its_first_names() {
+    let names: String = (0..5000).map(|at| format!("a{at} ")).collect();
+    let fields = "(let (k (neg x)) (add k k))".repeat(5000);
+    let input = format!("(def f Integer ((x : Integer)) (let (({names}) (tuple {fields})) (tuple {names})))");
+    let trace = trace(NEW, &input, "opt-lets");
+    let split = steps(&trace).into_iter().find(|step| step.starts_with("split-tuple")).unwrap();
+    assert!(split.starts_with("split-tuple (a0 a1 ") && split.ends_with(" a23 ...)"), "{split}");
 }
 
 #[test]

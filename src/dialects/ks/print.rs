@@ -1,7 +1,7 @@
 //! Printing: one binding a line, and a form on one line if it is short.
 
 use super::era::Era;
-use super::tree::{Binding, Kind, bindings, is_spread};
+use super::tree::{Kind, bindings, is_spread};
 use super::{KS_2021, Ks};
 use crate::ir::{Layout, NodeId, Printer, Store, Syntax, summary};
 
@@ -163,10 +163,4 @@ fn room_after(ir: &Store, node: NodeId, room: usize) -> Option<usize> {
         (room, child) = (room_after(ir, part, room)?, ir.next(part));
     }
     Some(room)
-}
-
-/// What to call a binding: its variable, or its pattern.
-pub(super) fn pattern_text(ir: &Store, binding: Binding) -> String {
-    let names: Vec<&str> = binding.binders(ir).map(|binder| ir.str(ir.text(binder))).collect();
-    format!("({})", names.join(" "))
 }

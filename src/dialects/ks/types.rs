@@ -154,11 +154,8 @@ impl Types {
     }
 
     fn infer(&mut self, ir: &Store, node: NodeId) -> Type {
-        if let Expr::Var(binder) = Expr::of(ir, node) {
-            return binder.map_or(UNKNOWN, |binder| self.of_binder(binder));
-        }
         recurse(|| match Expr::of(ir, node) {
-            Expr::Var(_) => UNKNOWN,
+            Expr::Var(binder) => binder.map_or(UNKNOWN, |binder| self.of_binder(binder)),
             Expr::Integer(_) => self.make(Constructor::Integer, &[]),
             Expr::Float(_) => self.make(Constructor::Float, &[]),
             Expr::String(_) => self.make(Constructor::String, &[]),
@@ -197,7 +194,8 @@ impl Types {
                 let is_packed =
                     Kind::of(ir, node) == Kind::Apply && !ir.first(node).is_some_and(|only| is_spread(ir, only));
                 if is_packed && self.head(argument) == Head::Of(Constructor::Tuple) {
-                    types = Parts::from_slice(self.parts(argument));
+                    // No primitive's type depends on a later operand, and a tuple may be very wide.
+                    types = self.parts(argument).iter().copied().take(3).collect();
                 }
                 let declared = self.declared(ir, node, function, argument, &types);
                 declared.unwrap_or_else(|| self.primitive(ir, node, argument, &types))

@@ -261,7 +261,9 @@ impl<'a> Machine<'a> {
             Some(ty) => Constructor::of(ir, ty) == Constructor::Tuple && all_conform(ir, operands, ir.children(ty)),
             None => all_conform(ir, operands, param_types(ir, def)),
         };
-        let mut fitting = overloads.get(&family).into_iter().flatten().filter(fits).copied();
+        let candidates = overloads.get(&family).map_or(&[][..], SmallVec::as_slice);
+        self.heap.spend(candidates.len() as u64 / 4)?;
+        let mut fitting = candidates.iter().filter(fits).copied();
         match (fitting.next(), fitting.next()) {
             (None, _) => self.primitive(&family, operands),
             (Some(def), None) if takes_packed(ir, def, operands) => {

@@ -10,7 +10,6 @@ mod survey;
 pub(super) use rules::OPT_LETS;
 
 use super::era::Era;
-use super::print::pattern_text;
 use super::tree::{Binding, Kind, Make, bindings, body, defs, is_spread};
 use super::types::Types;
 use crate::args;
@@ -24,6 +23,9 @@ use survey::{Survey, Traits};
 
 /// A chain with more bindings than this floats in one step. One at a time, deep nesting would take quadratic time.
 const LONG_CHAIN: usize = 32;
+
+/// A pattern is called by no more of its names than this. Each step within its value may mention it.
+const PATTERN_NAMES: usize = 24;
 
 fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
     let (types, survey) = (Types::new(rw), Survey::new(rw));
@@ -43,10 +45,14 @@ struct OptLets<'a, 'r> {
 
 /// The node that steps about a binding name, and what they call it.
 fn label(rw: &mut Rewriter, binding: Binding) -> (NodeId, Sym) {
-    match binding.variable(rw) {
-        Some(variable) => (variable, rw.text(variable)),
-        None => (binding.0, rw.intern(&pattern_text(rw, binding))),
+    if let Some(variable) = binding.variable(rw) {
+        return (variable, rw.text(variable));
     }
+    let mut names = binding.binders(rw).map(|binder| rw.str(rw.text(binder)));
+    let shown: Vec<&str> = names.by_ref().take(PATTERN_NAMES).collect();
+    let text = format!("({}{})", shown.join(" "), if names.next().is_some() { " ..." } else { "" });
+    drop(names);
+    (binding.0, rw.intern(&text))
 }
 
 impl OptLets<'_, '_> {
