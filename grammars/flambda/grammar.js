@@ -51,7 +51,7 @@ module.exports = grammar({
     apply: $ => list(
       choice('apply', 'applytail'),
       optional(seq('*[', $._label, ']')),
-      repeat($.attribute),
+      optional($.attribute),
       $.location,
       optional($.layout),
       repeat1($.variable),
@@ -118,7 +118,7 @@ module.exports = grammar({
     boxed_number: _ => /-?([0-9]+([lLn]|\.[0-9]*)|inf|nan)/,
     float_array: _ => /\[\|#?[-0-9.infa\s]*\|\]/,
     location: _ => /<(\{[^}\n]*\})?>/,
-    attribute: _ => /<[a-z][^>]*>/,
+    attribute: _ => /<[a-z][^>]*>(\s*<[a-z][^>]*>)*/,
     flags: _ => /[*a-z][^=()]*[^=()\s]/,
     local_mode: _ => '[->L]',
     alloc_mode: _ => /Alloc_(heap|local)/,

@@ -126,6 +126,11 @@ impl Generator {
                 let body = self.expression(&scope.with(&y, Type::Pair, 0), of, rest);
                 format!("(letrec ({y} (makeblock 0<> {int} {int}) {x} (makeblock 0<> {y} {x})) {body})")
             }
+            12 => {
+                let values = [(); 2].map(|()| self.expression(&scope.non_tail(), Type::Int, half / 2));
+                let body = self.expression(&scope.with(&x, Type::Int, 0).with(&y, Type::Int, 0), of, half);
+                format!("(letrec ({y} *{} {x} *{}) {body})", values[0], values[1])
+            }
             _ => {
                 let (bindings, bound, region) = self.definition(scope, &x, half);
                 format!("(let ({bindings}) {})", self.expression(&scope.with(&x, bound, region), of, rest * 3 / 4))

@@ -92,6 +92,18 @@ fn mutation_and_loops() {
 }
 
 #[test]
+fn a_switch_takes_its_first_fitting_case() {
+    let arm = |number: u8| format!("(let (r/1{number} Const({number})) r/1{number})");
+    let [a, b, c, d] = [1, 2, 3, 4].map(arm);
+    let switch = format!("(switch(9,1) a/2 case int 0: {a} case int 0: {b} case tag 0: {c} default: {d})");
+    let strings = format!(r#"(stringswitch a/2 case "int 0": {a} case "\098": {b} case "": {c})"#);
+    let ends = |body, arguments: [&str; 3]| arguments.map(|argument| call(body, argument, 100).end.to_string());
+    assert_eq!(ends(&switch, ["0", "(0, 0)", "5"]), ["returns 1", "returns 3", "returns 4"]);
+    assert_eq!(ends(&strings, [r#""int 0""#, r#""b""#, r#""""#]), ["returns 1", "returns 2", "returns 3"]);
+    assert_eq!(call(&strings, r#""c""#, 100).end.to_string(), "goes wrong: in f/1, no case of a switch fits");
+}
+
+#[test]
 fn calls_may_be_partial_or_over_applied() {
     let functions =
         set("(minus/6 = fun x/7 y/8 -> (let (d/9 (-<> x/7 y/8)) d/9)) (get/10 = fun u/11 -> minus/6)", "", "");

@@ -1,7 +1,9 @@
 //! `lift-lets`.
 
 use crate::common::{result, steps, trace};
-use crate::support::{DEFAULT, body, declined, example, program, program_with, reason, run_at, set};
+use crate::support::{
+    DEFAULT, assert_behaviour_is_kept, body, declined, example, program, program_with, reason, run_at, set,
+};
 use irstep::ir::{ChangeKind, End, Role, summary};
 use irstep::view::{ViewOptions, hunks};
 
@@ -32,6 +34,38 @@ fn a_letrec_is_split_into_its_cycles() {
         &["split-letrec x/5"],
         "(letrec (z/7 (makeblock 0 y/6) y/6 (makeblock 0 z/7)) (let (x/5 (makeblock 0 y/6)) x/5))",
     );
+}
+
+#[test]
+fn a_split_keeps_effects_in_order() {
+    let print = |stamp: usize, byte: char| {
+        format!(
+            "x/{stamp} *(let (c/1{stamp} Const('{byte}') u/2{stamp} (caml_ml_output_char<> out/5 c/1{stamp}) \
+             p/3{stamp} (makeblock 0<> USED)) p/3{stamp})"
+        )
+    };
+    // Apart, the first on the second, the second on the first, and each on the other.
+    for (first, second) in [("a/2", "a/2"), ("x/7", "a/2"), ("a/2", "x/8"), ("x/7", "x/8")] {
+        for [one, two] in [[8, 7], [7, 8]] {
+            let bindings = [print(one, 'a').replace("USED", first), print(two, 'b').replace("USED", second)].join(" ");
+            let text = program(&format!("(let (out/5 (caml_ml_open_descriptor_out<> a/2)) (letrec ({bindings}) a/2))"));
+            let (mut ordered, mut free) = (trace(&text, DEFAULT), trace(&text, "lift-lets:letrec=free"));
+            assert_eq!(assert_behaviour_is_kept(&mut ordered).output, "ab");
+            let steps = free.len();
+            let is_swapped = run_at(&mut free, steps).output == "ba";
+            assert_eq!(declined(&ordered), Vec::from_iter(is_swapped.then(|| format!("effect-order x/{one}"))));
+        }
+    }
+}
+
+#[test]
+fn a_split_moves_no_read_past_a_write() {
+    let text =
+        program("(let (r/5 (makemutable 0<> a/2)) (letrec (x/8 (field 0<> r/5) y/7 (+:=1<> r/5) z/6 *a/2) x/8))");
+    let split = |pipeline| body(&mut trace(&text, pipeline));
+    assert_eq!(split("lift-lets"), "(let (r/5 (makemutable 0 a/2) z/6 *a/2 x/8 (field 0 r/5) y/7 (+:=1 r/5)) x/8)");
+    let free = "(let (r/5 (makemutable 0 a/2) z/6 *a/2 y/7 (+:=1 r/5) x/8 (field 0 r/5)) x/8)";
+    assert_eq!(split("lift-lets:letrec=free"), free);
 }
 
 #[test]
@@ -140,6 +174,8 @@ fn deep_programs_load_and_run_in_linear_space() {
         ("(let (x/@ *(region (exclave ", "))) x/@)"),
         ("(let (x/@ *a/2) (region (if a/2 then begin ", " end else begin a/2 end)))"),
         ("(letrec (x/@ (makeblock 0<> a/2)) ", ")"),
+        ("(letrec (x/@ *", ") x/@)"),
+        ("(if a/2 then begin (letrec (x/@ (makeblock 0<> a/2)) x/@) end else begin ", " end)"),
         ("(let (x/@ *(let_mutable m/@ a/2 a/2)) ", ")"),
         ("(let (x/@ *(if a/2 then begin ", " end else begin a/2 end)) x/@)"),
     ] {

@@ -95,6 +95,16 @@ fn a_specialised_block_is_no_longer_passed_on_by_its_stub() {
 }
 
 #[test]
+fn a_closure_stays_known_after_a_stub_has_taken_its_name() {
+    let first = set("(g/7 = fun p/9 -> (let (y/12 (field 0<> p/9)) y/12)) (h/13 = fun x/14 -> x/14)", "", "p/9 := p/5");
+    let sibling = "(let (h/17 (move_within_set_of_closures h/13 <-- g/7 (closure = c/18))) h/17)";
+    let second = set(&format!("(k/15 = fun x/16 -> {sibling})"), "c/18 -rename-> g/11", "");
+    let text = program(&format!("(let ({PAIR} s/6 {first} g/11 (project_closure g/7 from s/6) t/19 {second}) t/19)"));
+    let mut trace = trace(&text, "extract-projections");
+    assert!(body(&mut trace).contains("(g/7 *stub*") && steps(&trace).contains(&"hoist-free-var t/19".into()));
+}
+
+#[test]
 fn limits_stop_a_hoist() {
     assert_eq!(declined(&trace(&specialised(71), "extract-projections")), [""; 0]);
     assert_eq!(declined(&trace(&specialised(72), "extract-projections")), ["too-many-args p/9"]);

@@ -15,9 +15,9 @@
 #endif
 
 #define LANGUAGE_VERSION 15
-#define STATE_COUNT 455
+#define STATE_COUNT 454
 #define LARGE_STATE_COUNT 2
-#define SYMBOL_COUNT 160
+#define SYMBOL_COUNT 159
 #define ALIAS_COUNT 7
 #define TOKEN_COUNT 91
 #define EXTERNAL_TOKEN_COUNT 3
@@ -178,22 +178,21 @@ enum ts_symbol_identifiers {
   aux_sym_block_repeat1 = 148,
   aux_sym_let_repeat1 = 149,
   aux_sym_apply_repeat1 = 150,
-  aux_sym_apply_repeat2 = 151,
-  aux_sym_switch_repeat1 = 152,
-  aux_sym_stringswitch_repeat1 = 153,
-  aux_sym__catch_handler_repeat1 = 154,
-  aux_sym_set_of_closures_repeat1 = 155,
-  aux_sym_function_repeat1 = 156,
-  aux_sym_free_vars_repeat1 = 157,
-  aux_sym_specialised_args_repeat1 = 158,
-  aux_sym_surrogates_repeat1 = 159,
-  alias_sym_binder = 160,
-  alias_sym_exit_number = 161,
-  alias_sym_handler_number = 162,
-  alias_sym_imported_symbol = 163,
-  alias_sym_label = 164,
-  alias_sym_name = 165,
-  alias_sym_symbol_binder = 166,
+  aux_sym_switch_repeat1 = 151,
+  aux_sym_stringswitch_repeat1 = 152,
+  aux_sym__catch_handler_repeat1 = 153,
+  aux_sym_set_of_closures_repeat1 = 154,
+  aux_sym_function_repeat1 = 155,
+  aux_sym_free_vars_repeat1 = 156,
+  aux_sym_specialised_args_repeat1 = 157,
+  aux_sym_surrogates_repeat1 = 158,
+  alias_sym_binder = 159,
+  alias_sym_exit_number = 160,
+  alias_sym_handler_number = 161,
+  alias_sym_imported_symbol = 162,
+  alias_sym_label = 163,
+  alias_sym_name = 164,
+  alias_sym_symbol_binder = 165,
 };
 
 static const char * const ts_symbol_names[] = {
@@ -348,7 +347,6 @@ static const char * const ts_symbol_names[] = {
   [aux_sym_block_repeat1] = "block_repeat1",
   [aux_sym_let_repeat1] = "let_repeat1",
   [aux_sym_apply_repeat1] = "apply_repeat1",
-  [aux_sym_apply_repeat2] = "apply_repeat2",
   [aux_sym_switch_repeat1] = "switch_repeat1",
   [aux_sym_stringswitch_repeat1] = "stringswitch_repeat1",
   [aux_sym__catch_handler_repeat1] = "_catch_handler_repeat1",
@@ -518,7 +516,6 @@ static const TSSymbol ts_symbol_map[] = {
   [aux_sym_block_repeat1] = aux_sym_block_repeat1,
   [aux_sym_let_repeat1] = aux_sym_let_repeat1,
   [aux_sym_apply_repeat1] = aux_sym_apply_repeat1,
-  [aux_sym_apply_repeat2] = aux_sym_apply_repeat2,
   [aux_sym_switch_repeat1] = aux_sym_switch_repeat1,
   [aux_sym_stringswitch_repeat1] = aux_sym_stringswitch_repeat1,
   [aux_sym__catch_handler_repeat1] = aux_sym__catch_handler_repeat1,
@@ -1141,10 +1138,6 @@ static const TSSymbolMetadata ts_symbol_metadata[] = {
     .visible = false,
     .named = false,
   },
-  [aux_sym_apply_repeat2] = {
-    .visible = false,
-    .named = false,
-  },
   [aux_sym_switch_repeat1] = {
     .visible = false,
     .named = false,
@@ -1371,7 +1364,7 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [102] = 102,
   [103] = 103,
   [104] = 104,
-  [105] = 102,
+  [105] = 105,
   [106] = 106,
   [107] = 107,
   [108] = 108,
@@ -1388,10 +1381,10 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [119] = 119,
   [120] = 120,
   [121] = 121,
-  [122] = 122,
-  [123] = 53,
+  [122] = 53,
+  [123] = 60,
   [124] = 62,
-  [125] = 66,
+  [125] = 105,
   [126] = 67,
   [127] = 68,
   [128] = 69,
@@ -1415,10 +1408,10 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [146] = 63,
   [147] = 64,
   [148] = 65,
-  [149] = 149,
-  [150] = 120,
-  [151] = 104,
-  [152] = 60,
+  [149] = 104,
+  [150] = 66,
+  [151] = 151,
+  [152] = 152,
   [153] = 153,
   [154] = 154,
   [155] = 155,
@@ -1428,7 +1421,7 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [159] = 159,
   [160] = 160,
   [161] = 161,
-  [162] = 162,
+  [162] = 151,
   [163] = 163,
   [164] = 164,
   [165] = 165,
@@ -1446,33 +1439,33 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [177] = 177,
   [178] = 178,
   [179] = 179,
-  [180] = 156,
-  [181] = 179,
-  [182] = 153,
-  [183] = 183,
-  [184] = 183,
-  [185] = 172,
-  [186] = 157,
-  [187] = 170,
-  [188] = 188,
-  [189] = 171,
-  [190] = 190,
-  [191] = 168,
-  [192] = 177,
-  [193] = 193,
-  [194] = 175,
-  [195] = 195,
-  [196] = 167,
+  [180] = 167,
+  [181] = 160,
+  [182] = 182,
+  [183] = 182,
+  [184] = 184,
+  [185] = 159,
+  [186] = 169,
+  [187] = 173,
+  [188] = 155,
+  [189] = 163,
+  [190] = 165,
+  [191] = 161,
+  [192] = 184,
+  [193] = 168,
+  [194] = 194,
+  [195] = 156,
+  [196] = 196,
   [197] = 197,
-  [198] = 176,
-  [199] = 174,
+  [198] = 153,
+  [199] = 194,
   [200] = 200,
   [201] = 201,
-  [202] = 201,
+  [202] = 202,
   [203] = 203,
-  [204] = 178,
-  [205] = 190,
-  [206] = 166,
+  [204] = 204,
+  [205] = 205,
+  [206] = 206,
   [207] = 207,
   [208] = 208,
   [209] = 209,
@@ -1497,12 +1490,12 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [228] = 228,
   [229] = 229,
   [230] = 230,
-  [231] = 213,
+  [231] = 231,
   [232] = 232,
   [233] = 233,
   [234] = 234,
-  [235] = 232,
-  [236] = 227,
+  [235] = 235,
+  [236] = 236,
   [237] = 237,
   [238] = 238,
   [239] = 239,
@@ -1511,25 +1504,25 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [242] = 242,
   [243] = 243,
   [244] = 244,
-  [245] = 245,
-  [246] = 246,
+  [245] = 200,
+  [246] = 237,
   [247] = 239,
-  [248] = 238,
-  [249] = 249,
+  [248] = 204,
+  [249] = 209,
   [250] = 250,
-  [251] = 251,
-  [252] = 252,
-  [253] = 253,
-  [254] = 253,
+  [251] = 240,
+  [252] = 244,
+  [253] = 203,
+  [254] = 208,
   [255] = 255,
-  [256] = 256,
-  [257] = 234,
+  [256] = 238,
+  [257] = 255,
   [258] = 258,
-  [259] = 245,
+  [259] = 259,
   [260] = 260,
-  [261] = 260,
+  [261] = 261,
   [262] = 262,
-  [263] = 242,
+  [263] = 263,
   [264] = 264,
   [265] = 265,
   [266] = 266,
@@ -1639,46 +1632,46 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [370] = 370,
   [371] = 371,
   [372] = 372,
-  [373] = 373,
-  [374] = 313,
-  [375] = 340,
-  [376] = 366,
+  [373] = 355,
+  [374] = 357,
+  [375] = 299,
+  [376] = 376,
   [377] = 377,
-  [378] = 378,
+  [378] = 296,
   [379] = 379,
-  [380] = 380,
-  [381] = 295,
+  [380] = 314,
+  [381] = 381,
   [382] = 382,
-  [383] = 299,
-  [384] = 301,
-  [385] = 385,
-  [386] = 358,
+  [383] = 383,
+  [384] = 384,
+  [385] = 262,
+  [386] = 386,
   [387] = 387,
-  [388] = 377,
-  [389] = 387,
-  [390] = 390,
-  [391] = 391,
-  [392] = 288,
-  [393] = 289,
-  [394] = 292,
-  [395] = 395,
-  [396] = 306,
-  [397] = 397,
-  [398] = 360,
+  [388] = 318,
+  [389] = 382,
+  [390] = 304,
+  [391] = 259,
+  [392] = 346,
+  [393] = 347,
+  [394] = 394,
+  [395] = 358,
+  [396] = 396,
+  [397] = 264,
+  [398] = 398,
   [399] = 399,
-  [400] = 400,
-  [401] = 401,
-  [402] = 297,
+  [400] = 284,
+  [401] = 371,
+  [402] = 383,
   [403] = 403,
-  [404] = 404,
-  [405] = 380,
-  [406] = 391,
+  [404] = 349,
+  [405] = 405,
+  [406] = 406,
   [407] = 407,
   [408] = 408,
   [409] = 409,
   [410] = 410,
   [411] = 411,
-  [412] = 412,
+  [412] = 406,
   [413] = 413,
   [414] = 414,
   [415] = 415,
@@ -1688,39 +1681,38 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [419] = 419,
   [420] = 420,
   [421] = 421,
-  [422] = 407,
+  [422] = 422,
   [423] = 423,
   [424] = 424,
-  [425] = 379,
-  [426] = 365,
-  [427] = 264,
-  [428] = 416,
+  [425] = 425,
+  [426] = 426,
+  [427] = 272,
+  [428] = 428,
   [429] = 429,
   [430] = 430,
-  [431] = 401,
-  [432] = 354,
-  [433] = 372,
+  [431] = 345,
+  [432] = 432,
+  [433] = 343,
   [434] = 434,
   [435] = 435,
-  [436] = 436,
-  [437] = 437,
-  [438] = 363,
-  [439] = 439,
-  [440] = 440,
+  [436] = 425,
+  [437] = 418,
+  [438] = 438,
+  [439] = 263,
+  [440] = 350,
   [441] = 441,
-  [442] = 442,
-  [443] = 415,
-  [444] = 444,
-  [445] = 445,
-  [446] = 371,
-  [447] = 370,
-  [448] = 302,
-  [449] = 355,
-  [450] = 357,
-  [451] = 390,
-  [452] = 312,
-  [453] = 341,
-  [454] = 454,
+  [442] = 423,
+  [443] = 387,
+  [444] = 432,
+  [445] = 413,
+  [446] = 310,
+  [447] = 403,
+  [448] = 399,
+  [449] = 419,
+  [450] = 291,
+  [451] = 354,
+  [452] = 429,
+  [453] = 453,
 };
 
 static const TSCharacterRange sym_float_array_character_set_2[] = {
@@ -1733,100 +1725,100 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
   eof = lexer->eof(lexer);
   switch (state) {
     case 0:
-      if (eof) ADVANCE(492);
+      if (eof) ADVANCE(494);
       ADVANCE_MAP(
         '"', 2,
         '#', 1,
-        '\'', 61,
-        '(', 497,
-        ')', 498,
-        '*', 538,
-        ',', 506,
-        '-', 53,
+        '\'', 62,
+        '(', 499,
+        ')', 500,
+        '*', 540,
+        ',', 508,
+        '-', 54,
         '.', 8,
-        ':', 527,
+        ':', 529,
         '<', 21,
-        '=', 550,
-        'A', 143,
-        'B', 278,
-        'C', 337,
-        'E', 313,
-        'F', 250,
-        'P', 374,
-        'R', 162,
-        'S', 163,
+        '=', 552,
+        'A', 144,
+        'B', 279,
+        'C', 338,
+        'E', 314,
+        'F', 251,
+        'P', 375,
+        'R', 163,
+        'S', 164,
         '[', 23,
-        ']', 518,
-        'a', 293,
-        'b', 164,
-        'c', 91,
-        'd', 177,
-        'e', 218,
-        'f', 339,
-        'i', 152,
-        'l', 179,
-        'm', 332,
-        'o', 213,
-        'p', 393,
-        'r', 204,
-        's', 165,
-        't', 92,
-        'u', 325,
-        'w', 240,
-        '{', 563,
-        '}', 564,
+        ']', 520,
+        'a', 294,
+        'b', 165,
+        'c', 92,
+        'd', 178,
+        'e', 219,
+        'f', 340,
+        'i', 153,
+        'l', 180,
+        'm', 333,
+        'o', 214,
+        'p', 394,
+        'r', 205,
+        's', 166,
+        't', 93,
+        'u', 326,
+        'w', 241,
+        '{', 565,
+        '}', 566,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(0);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(593);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(595);
       END_STATE();
     case 1:
       if (lookahead == '"') ADVANCE(2);
       END_STATE();
     case 2:
-      if (lookahead == '"') ADVANCE(595);
-      if (lookahead == '\\') ADVANCE(490);
+      if (lookahead == '"') ADVANCE(597);
+      if (lookahead == '\\') ADVANCE(492);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(2);
       END_STATE();
     case 3:
-      if (lookahead == '#') ADVANCE(479);
-      if (lookahead == '|') ADVANCE(62);
-      if (set_contains(sym_float_array_character_set_2, 9, lookahead)) ADVANCE(479);
+      if (lookahead == '#') ADVANCE(480);
+      if (lookahead == '|') ADVANCE(63);
+      if (set_contains(sym_float_array_character_set_2, 9, lookahead)) ADVANCE(480);
       END_STATE();
     case 4:
       ADVANCE_MAP(
-        '\'', 61,
-        '(', 497,
-        ')', 498,
-        '*', 537,
-        '-', 484,
-        'A', 575,
-        'C', 581,
-        'R', 577,
+        '\'', 62,
+        '(', 499,
+        ')', 500,
+        '*', 539,
+        '-', 485,
+        'A', 577,
+        'C', 583,
+        'R', 579,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(4);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(593);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(595);
       if (('B' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(589);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(591);
       END_STATE();
     case 5:
-      if (lookahead == '\'') ADVANCE(594);
+      if (lookahead == '\'') ADVANCE(596);
       END_STATE();
     case 6:
-      if (lookahead == '\'') ADVANCE(594);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(485);
+      if (lookahead == '\'') ADVANCE(596);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(486);
       END_STATE();
     case 7:
-      if (lookahead == '(') ADVANCE(497);
-      if (lookahead == ')') ADVANCE(498);
+      if (lookahead == '(') ADVANCE(499);
+      if (lookahead == ')') ADVANCE(500);
       if (lookahead == '-') ADVANCE(30);
       if (lookahead == '.') ADVANCE(12);
       if (lookahead == '[') ADVANCE(22);
       if (lookahead == 'u') ADVANCE(39);
-      if (lookahead == '}') ADVANCE(564);
+      if (lookahead == '}') ADVANCE(566);
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(7);
       if (lookahead != 0 &&
@@ -1834,19 +1826,19 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != '{') ADVANCE(42);
       END_STATE();
     case 8:
-      if (lookahead == '(') ADVANCE(539);
-      END_STATE();
-    case 9:
       if (lookahead == '(') ADVANCE(541);
       END_STATE();
-    case 10:
+    case 9:
       if (lookahead == '(') ADVANCE(543);
       END_STATE();
-    case 11:
+    case 10:
       if (lookahead == '(') ADVANCE(545);
       END_STATE();
+    case 11:
+      if (lookahead == '(') ADVANCE(547);
+      END_STATE();
     case 12:
-      if (lookahead == '(') ADVANCE(540);
+      if (lookahead == '(') ADVANCE(542);
       if (lookahead == '/') ADVANCE(41);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
@@ -1860,32 +1852,32 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
     case 14:
-      if (lookahead == '(') ADVANCE(488);
+      if (lookahead == '(') ADVANCE(489);
       END_STATE();
     case 15:
       ADVANCE_MAP(
-        '(', 488,
+        '(', 489,
         '*', 14,
-        'a', 293,
-        'c', 108,
-        'e', 470,
-        'f', 338,
-        'i', 212,
-        'l', 203,
-        'r', 204,
-        's', 210,
-        't', 371,
-        'w', 239,
+        'a', 294,
+        'c', 109,
+        'e', 471,
+        'f', 339,
+        'i', 213,
+        'l', 204,
+        'r', 205,
+        's', 211,
+        't', 372,
+        'w', 240,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(15);
       END_STATE();
     case 16:
-      if (lookahead == '(') ADVANCE(52);
-      if (lookahead == '}') ADVANCE(564);
+      if (lookahead == '(') ADVANCE(53);
+      if (lookahead == '}') ADVANCE(566);
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(16);
       if (lookahead != 0 &&
@@ -1896,7 +1888,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != '{') ADVANCE(42);
       END_STATE();
     case 17:
-      if (lookahead == ')') ADVANCE(607);
+      if (lookahead == ')') ADVANCE(609);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(17);
       END_STATE();
     case 18:
@@ -1907,39 +1899,39 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == ';') ADVANCE(29);
       END_STATE();
     case 20:
-      if (lookahead == ',') ADVANCE(489);
+      if (lookahead == ',') ADVANCE(490);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(20);
       END_STATE();
     case 21:
       if (lookahead == '-') ADVANCE(24);
-      if (lookahead == '>') ADVANCE(599);
-      if (lookahead == '{') ADVANCE(480);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(56);
+      if (lookahead == '>') ADVANCE(601);
+      if (lookahead == '{') ADVANCE(481);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(57);
       END_STATE();
     case 22:
-      if (lookahead == '-') ADVANCE(57);
+      if (lookahead == '-') ADVANCE(58);
       END_STATE();
     case 23:
-      if (lookahead == '-') ADVANCE(57);
+      if (lookahead == '-') ADVANCE(58);
       if (lookahead == '|') ADVANCE(3);
       END_STATE();
     case 24:
-      if (lookahead == '-') ADVANCE(552);
+      if (lookahead == '-') ADVANCE(554);
       END_STATE();
     case 25:
-      if (lookahead == '-') ADVANCE(487);
+      if (lookahead == '-') ADVANCE(488);
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') ADVANCE(25);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(608);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(610);
       END_STATE();
     case 26:
-      if (lookahead == '-') ADVANCE(58);
+      if (lookahead == '-') ADVANCE(59);
       END_STATE();
     case 27:
-      if (lookahead == '.') ADVANCE(597);
+      if (lookahead == '.') ADVANCE(599);
       if (lookahead == 'L' ||
           lookahead == 'l' ||
-          lookahead == 'n') ADVANCE(596);
+          lookahead == 'n') ADVANCE(598);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(27);
       END_STATE();
     case 28:
@@ -1950,7 +1942,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 30:
       if (lookahead == '/') ADVANCE(41);
-      if (lookahead == '>') ADVANCE(561);
+      if (lookahead == '>') ADVANCE(563);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ') ADVANCE(42);
@@ -1992,7 +1984,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 36:
       if (lookahead == '/') ADVANCE(41);
-      if (lookahead == 'e') ADVANCE(509);
+      if (lookahead == 'e') ADVANCE(511);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ') ADVANCE(42);
@@ -2027,7 +2019,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       END_STATE();
     case 41:
       if (lookahead == '/') ADVANCE(41);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(572);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(574);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ') ADVANCE(42);
@@ -2039,142 +2031,144 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ' ') ADVANCE(42);
       END_STATE();
     case 43:
-      if (lookahead == ':') ADVANCE(528);
+      if (lookahead == ':') ADVANCE(530);
       END_STATE();
     case 44:
-      if (lookahead == '=') ADVANCE(550);
+      if (lookahead == '<') ADVANCE(491);
       if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') SKIP(44);
-      if (lookahead == '*' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(482);
+          lookahead == ' ') ADVANCE(44);
       END_STATE();
     case 45:
-      if (lookahead == '=') ADVANCE(556);
+      if (lookahead == '=') ADVANCE(552);
+      if (('\t' <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') SKIP(45);
+      if (lookahead == '*' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(483);
       END_STATE();
     case 46:
-      if (lookahead == '=') ADVANCE(562);
-      END_STATE();
-    case 47:
-      if (lookahead == '=') ADVANCE(557);
-      END_STATE();
-    case 48:
-      if (lookahead == '=') ADVANCE(566);
-      END_STATE();
-    case 49:
-      if (lookahead == '=') ADVANCE(571);
-      END_STATE();
-    case 50:
       if (lookahead == '=') ADVANCE(558);
       END_STATE();
-    case 51:
-      if (lookahead == '=') ADVANCE(567);
+    case 47:
+      if (lookahead == '=') ADVANCE(564);
       END_STATE();
-    case 52:
+    case 48:
+      if (lookahead == '=') ADVANCE(559);
+      END_STATE();
+    case 49:
       if (lookahead == '=') ADVANCE(568);
       END_STATE();
+    case 50:
+      if (lookahead == '=') ADVANCE(573);
+      END_STATE();
+    case 51:
+      if (lookahead == '=') ADVANCE(560);
+      END_STATE();
+    case 52:
+      if (lookahead == '=') ADVANCE(569);
+      END_STATE();
     case 53:
-      if (lookahead == '>') ADVANCE(560);
-      if (lookahead == 'r') ADVANCE(184);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(593);
+      if (lookahead == '=') ADVANCE(570);
       END_STATE();
     case 54:
-      if (lookahead == '>') ADVANCE(599);
+      if (lookahead == '>') ADVANCE(562);
+      if (lookahead == 'r') ADVANCE(185);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(595);
       END_STATE();
     case 55:
-      if (lookahead == '>') ADVANCE(599);
-      if (lookahead == '{') ADVANCE(480);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(56);
+      if (lookahead == '>') ADVANCE(601);
       END_STATE();
     case 56:
-      if (lookahead == '>') ADVANCE(600);
-      if (lookahead != 0) ADVANCE(56);
+      if (lookahead == '>') ADVANCE(601);
+      if (lookahead == '{') ADVANCE(481);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(57);
       END_STATE();
     case 57:
-      if (lookahead == '>') ADVANCE(59);
+      if (lookahead == '>') ADVANCE(602);
+      if (lookahead != 0) ADVANCE(57);
       END_STATE();
     case 58:
-      if (lookahead == '>') ADVANCE(565);
+      if (lookahead == '>') ADVANCE(60);
       END_STATE();
     case 59:
-      if (lookahead == 'L') ADVANCE(63);
+      if (lookahead == '>') ADVANCE(567);
       END_STATE();
     case 60:
-      if (lookahead == '[') ADVANCE(517);
+      if (lookahead == 'L') ADVANCE(64);
       END_STATE();
     case 61:
-      if (lookahead == '\\') ADVANCE(486);
+      if (lookahead == '[') ADVANCE(519);
+      END_STATE();
+    case 62:
+      if (lookahead == '\\') ADVANCE(487);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(5);
       END_STATE();
-    case 62:
-      if (lookahead == ']') ADVANCE(598);
-      END_STATE();
     case 63:
-      if (lookahead == ']') ADVANCE(602);
+      if (lookahead == ']') ADVANCE(600);
       END_STATE();
     case 64:
-      if (lookahead == '_') ADVANCE(242);
-      if (lookahead == 'a') ADVANCE(443);
+      if (lookahead == ']') ADVANCE(604);
       END_STATE();
     case 65:
-      if (lookahead == '_') ADVANCE(148);
+      if (lookahead == '_') ADVANCE(243);
+      if (lookahead == 'a') ADVANCE(444);
       END_STATE();
     case 66:
-      if (lookahead == '_') ADVANCE(378);
+      if (lookahead == '_') ADVANCE(149);
       END_STATE();
     case 67:
-      if (lookahead == '_') ADVANCE(468);
+      if (lookahead == '_') ADVANCE(379);
       END_STATE();
     case 68:
-      if (lookahead == '_') ADVANCE(464);
+      if (lookahead == '_') ADVANCE(469);
       END_STATE();
     case 69:
-      if (lookahead == '_') ADVANCE(310);
+      if (lookahead == '_') ADVANCE(465);
       END_STATE();
     case 70:
-      if (lookahead == '_') ADVANCE(307);
+      if (lookahead == '_') ADVANCE(311);
       END_STATE();
     case 71:
-      if (lookahead == '_') ADVANCE(414);
+      if (lookahead == '_') ADVANCE(308);
       END_STATE();
     case 72:
-      if (lookahead == '_') ADVANCE(423);
+      if (lookahead == '_') ADVANCE(415);
       END_STATE();
     case 73:
-      if (lookahead == '_') ADVANCE(340);
+      if (lookahead == '_') ADVANCE(424);
       END_STATE();
     case 74:
-      if (lookahead == '_') ADVANCE(138);
+      if (lookahead == '_') ADVANCE(341);
       END_STATE();
     case 75:
-      if (lookahead == '_') ADVANCE(136);
+      if (lookahead == '_') ADVANCE(139);
       END_STATE();
     case 76:
-      if (lookahead == '_') ADVANCE(101);
+      if (lookahead == '_') ADVANCE(137);
       END_STATE();
     case 77:
-      if (lookahead == '_') ADVANCE(146);
+      if (lookahead == '_') ADVANCE(102);
       END_STATE();
     case 78:
-      if (lookahead == '_') ADVANCE(352);
-      END_STATE();
-    case 79:
-      if (lookahead == '_') ADVANCE(411);
-      END_STATE();
-    case 80:
-      if (lookahead == '_') ADVANCE(416);
-      END_STATE();
-    case 81:
-      if (lookahead == '_') ADVANCE(418);
-      END_STATE();
-    case 82:
-      if (lookahead == '_') ADVANCE(145);
-      END_STATE();
-    case 83:
       if (lookahead == '_') ADVANCE(147);
       END_STATE();
+    case 79:
+      if (lookahead == '_') ADVANCE(353);
+      END_STATE();
+    case 80:
+      if (lookahead == '_') ADVANCE(412);
+      END_STATE();
+    case 81:
+      if (lookahead == '_') ADVANCE(417);
+      END_STATE();
+    case 82:
+      if (lookahead == '_') ADVANCE(419);
+      END_STATE();
+    case 83:
+      if (lookahead == '_') ADVANCE(146);
+      END_STATE();
     case 84:
-      if (lookahead == '_') ADVANCE(149);
+      if (lookahead == '_') ADVANCE(148);
       END_STATE();
     case 85:
       if (lookahead == '_') ADVANCE(150);
@@ -2183,7 +2177,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '_') ADVANCE(151);
       END_STATE();
     case 87:
-      if (lookahead == '_') ADVANCE(364);
+      if (lookahead == '_') ADVANCE(152);
       END_STATE();
     case 88:
       if (lookahead == '_') ADVANCE(365);
@@ -2195,89 +2189,89 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == '_') ADVANCE(367);
       END_STATE();
     case 91:
-      if (lookahead == 'a') ADVANCE(405);
-      if (lookahead == 'l') ADVANCE(341);
+      if (lookahead == '_') ADVANCE(368);
       END_STATE();
     case 92:
-      if (lookahead == 'a') ADVANCE(226);
-      if (lookahead == 'h') ADVANCE(188);
-      if (lookahead == 'o') ADVANCE(609);
-      if (lookahead == 'r') ADVANCE(471);
+      if (lookahead == 'a') ADVANCE(406);
+      if (lookahead == 'l') ADVANCE(342);
       END_STATE();
     case 93:
-      if (lookahead == 'a') ADVANCE(452);
+      if (lookahead == 'a') ADVANCE(227);
+      if (lookahead == 'h') ADVANCE(189);
+      if (lookahead == 'o') ADVANCE(611);
+      if (lookahead == 'r') ADVANCE(472);
       END_STATE();
     case 94:
-      if (lookahead == 'a') ADVANCE(158);
+      if (lookahead == 'a') ADVANCE(453);
       END_STATE();
     case 95:
-      if (lookahead == 'a') ADVANCE(368);
+      if (lookahead == 'a') ADVANCE(159);
       END_STATE();
     case 96:
-      if (lookahead == 'a') ADVANCE(308);
+      if (lookahead == 'a') ADVANCE(369);
       END_STATE();
     case 97:
-      if (lookahead == 'a') ADVANCE(227);
+      if (lookahead == 'a') ADVANCE(309);
       END_STATE();
     case 98:
-      if (lookahead == 'a') ADVANCE(284);
+      if (lookahead == 'a') ADVANCE(228);
       END_STATE();
     case 99:
-      if (lookahead == 'a') ADVANCE(375);
+      if (lookahead == 'a') ADVANCE(285);
       END_STATE();
     case 100:
-      if (lookahead == 'a') ADVANCE(373);
+      if (lookahead == 'a') ADVANCE(376);
       END_STATE();
     case 101:
-      if (lookahead == 'a') ADVANCE(390);
+      if (lookahead == 'a') ADVANCE(374);
       END_STATE();
     case 102:
-      if (lookahead == 'a') ADVANCE(289);
+      if (lookahead == 'a') ADVANCE(391);
       END_STATE();
     case 103:
-      if (lookahead == 'a') ADVANCE(271);
+      if (lookahead == 'a') ADVANCE(290);
       END_STATE();
     case 104:
-      if (lookahead == 'a') ADVANCE(319);
+      if (lookahead == 'a') ADVANCE(272);
       END_STATE();
     case 105:
-      if (lookahead == 'a') ADVANCE(466);
+      if (lookahead == 'a') ADVANCE(320);
       END_STATE();
     case 106:
-      if (lookahead == 'a') ADVANCE(120);
+      if (lookahead == 'a') ADVANCE(467);
       END_STATE();
     case 107:
-      if (lookahead == 'a') ADVANCE(254);
-      END_STATE();
-    case 108:
-      if (lookahead == 'a') ADVANCE(432);
-      END_STATE();
-    case 109:
-      if (lookahead == 'a') ADVANCE(286);
-      END_STATE();
-    case 110:
-      if (lookahead == 'a') ADVANCE(444);
-      END_STATE();
-    case 111:
-      if (lookahead == 'a') ADVANCE(404);
-      END_STATE();
-    case 112:
-      if (lookahead == 'a') ADVANCE(130);
-      END_STATE();
-    case 113:
-      if (lookahead == 'a') ADVANCE(259);
-      END_STATE();
-    case 114:
-      if (lookahead == 'a') ADVANCE(131);
-      END_STATE();
-    case 115:
       if (lookahead == 'a') ADVANCE(121);
       END_STATE();
+    case 108:
+      if (lookahead == 'a') ADVANCE(255);
+      END_STATE();
+    case 109:
+      if (lookahead == 'a') ADVANCE(433);
+      END_STATE();
+    case 110:
+      if (lookahead == 'a') ADVANCE(287);
+      END_STATE();
+    case 111:
+      if (lookahead == 'a') ADVANCE(445);
+      END_STATE();
+    case 112:
+      if (lookahead == 'a') ADVANCE(405);
+      END_STATE();
+    case 113:
+      if (lookahead == 'a') ADVANCE(131);
+      END_STATE();
+    case 114:
+      if (lookahead == 'a') ADVANCE(260);
+      END_STATE();
+    case 115:
+      if (lookahead == 'a') ADVANCE(132);
+      END_STATE();
     case 116:
-      if (lookahead == 'b') ADVANCE(347);
+      if (lookahead == 'a') ADVANCE(122);
       END_STATE();
     case 117:
-      if (lookahead == 'b') ADVANCE(349);
+      if (lookahead == 'b') ADVANCE(348);
       END_STATE();
     case 118:
       if (lookahead == 'b') ADVANCE(350);
@@ -2286,100 +2280,100 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 'b') ADVANCE(351);
       END_STATE();
     case 120:
-      if (lookahead == 'b') ADVANCE(291);
+      if (lookahead == 'b') ADVANCE(352);
       END_STATE();
     case 121:
       if (lookahead == 'b') ADVANCE(292);
       END_STATE();
     case 122:
-      if (lookahead == 'b') ADVANCE(287);
+      if (lookahead == 'b') ADVANCE(293);
       END_STATE();
     case 123:
-      if (lookahead == 'c') ADVANCE(269);
+      if (lookahead == 'b') ADVANCE(288);
       END_STATE();
     case 124:
-      if (lookahead == 'c') ADVANCE(64);
+      if (lookahead == 'c') ADVANCE(270);
       END_STATE();
     case 125:
-      if (lookahead == 'c') ADVANCE(512);
+      if (lookahead == 'c') ADVANCE(65);
       END_STATE();
     case 126:
-      if (lookahead == 'c') ADVANCE(606);
+      if (lookahead == 'c') ADVANCE(514);
       END_STATE();
     case 127:
-      if (lookahead == 'c') ADVANCE(236);
+      if (lookahead == 'c') ADVANCE(608);
       END_STATE();
     case 128:
       if (lookahead == 'c') ADVANCE(237);
       END_STATE();
     case 129:
-      if (lookahead == 'c') ADVANCE(279);
-      if (lookahead == 'i') ADVANCE(427);
-      END_STATE();
-    case 130:
-      if (lookahead == 'c') ADVANCE(244);
-      END_STATE();
-    case 131:
-      if (lookahead == 'c') ADVANCE(241);
-      END_STATE();
-    case 132:
       if (lookahead == 'c') ADVANCE(238);
       END_STATE();
+    case 130:
+      if (lookahead == 'c') ADVANCE(280);
+      if (lookahead == 'i') ADVANCE(428);
+      END_STATE();
+    case 131:
+      if (lookahead == 'c') ADVANCE(245);
+      END_STATE();
+    case 132:
+      if (lookahead == 'c') ADVANCE(242);
+      END_STATE();
     case 133:
-      if (lookahead == 'c') ADVANCE(428);
+      if (lookahead == 'c') ADVANCE(239);
       END_STATE();
     case 134:
-      if (lookahead == 'c') ADVANCE(446);
+      if (lookahead == 'c') ADVANCE(429);
       END_STATE();
     case 135:
-      if (lookahead == 'c') ADVANCE(70);
+      if (lookahead == 'c') ADVANCE(447);
       END_STATE();
     case 136:
-      if (lookahead == 'c') ADVANCE(102);
+      if (lookahead == 'c') ADVANCE(71);
       END_STATE();
     case 137:
       if (lookahead == 'c') ADVANCE(103);
       END_STATE();
     case 138:
-      if (lookahead == 'c') ADVANCE(294);
+      if (lookahead == 'c') ADVANCE(104);
       END_STATE();
     case 139:
-      if (lookahead == 'c') ADVANCE(448);
-      END_STATE();
-    case 140:
-      if (lookahead == 'c') ADVANCE(439);
-      END_STATE();
-    case 141:
-      if (lookahead == 'c') ADVANCE(114);
-      if (lookahead == 'p') ADVANCE(451);
-      if (lookahead == 's') ADVANCE(190);
-      END_STATE();
-    case 142:
-      if (lookahead == 'c') ADVANCE(265);
-      END_STATE();
-    case 143:
-      if (lookahead == 'c') ADVANCE(353);
-      if (lookahead == 'l') ADVANCE(282);
-      if (lookahead == 't') ADVANCE(334);
-      END_STATE();
-    case 144:
-      if (lookahead == 'c') ADVANCE(80);
-      END_STATE();
-    case 145:
       if (lookahead == 'c') ADVANCE(295);
       END_STATE();
+    case 140:
+      if (lookahead == 'c') ADVANCE(449);
+      END_STATE();
+    case 141:
+      if (lookahead == 'c') ADVANCE(440);
+      END_STATE();
+    case 142:
+      if (lookahead == 'c') ADVANCE(115);
+      if (lookahead == 'p') ADVANCE(452);
+      if (lookahead == 's') ADVANCE(191);
+      END_STATE();
+    case 143:
+      if (lookahead == 'c') ADVANCE(266);
+      END_STATE();
+    case 144:
+      if (lookahead == 'c') ADVANCE(354);
+      if (lookahead == 'l') ADVANCE(283);
+      if (lookahead == 't') ADVANCE(335);
+      END_STATE();
+    case 145:
+      if (lookahead == 'c') ADVANCE(81);
+      END_STATE();
     case 146:
-      if (lookahead == 'c') ADVANCE(356);
+      if (lookahead == 'c') ADVANCE(296);
       END_STATE();
     case 147:
-      if (lookahead == 'c') ADVANCE(296);
+      if (lookahead == 'c') ADVANCE(357);
       END_STATE();
     case 148:
       if (lookahead == 'c') ADVANCE(297);
-      if (lookahead == 'v') ADVANCE(100);
       END_STATE();
     case 149:
       if (lookahead == 'c') ADVANCE(298);
+      if (lookahead == 'v') ADVANCE(101);
       END_STATE();
     case 150:
       if (lookahead == 'c') ADVANCE(299);
@@ -2388,237 +2382,237 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 'c') ADVANCE(300);
       END_STATE();
     case 152:
-      if (lookahead == 'd') ADVANCE(45);
-      if (lookahead == 'f') ADVANCE(519);
-      if (lookahead == 'm') ADVANCE(370);
-      if (lookahead == 'n') ADVANCE(249);
+      if (lookahead == 'c') ADVANCE(301);
       END_STATE();
     case 153:
-      if (lookahead == 'd') ADVANCE(500);
+      if (lookahead == 'd') ADVANCE(46);
+      if (lookahead == 'f') ADVANCE(521);
+      if (lookahead == 'm') ADVANCE(371);
+      if (lookahead == 'n') ADVANCE(250);
       END_STATE();
     case 154:
-      if (lookahead == 'd') ADVANCE(522);
+      if (lookahead == 'd') ADVANCE(502);
       END_STATE();
     case 155:
-      if (lookahead == 'd') ADVANCE(141);
+      if (lookahead == 'd') ADVANCE(524);
       END_STATE();
     case 156:
-      if (lookahead == 'd') ADVANCE(569);
+      if (lookahead == 'd') ADVANCE(142);
       END_STATE();
     case 157:
-      if (lookahead == 'd') ADVANCE(606);
+      if (lookahead == 'd') ADVANCE(571);
       END_STATE();
     case 158:
-      if (lookahead == 'd') ADVANCE(69);
+      if (lookahead == 'd') ADVANCE(608);
       END_STATE();
     case 159:
-      if (lookahead == 'd') ADVANCE(76);
+      if (lookahead == 'd') ADVANCE(70);
       END_STATE();
     case 160:
-      if (lookahead == 'd') ADVANCE(180);
-      END_STATE();
-    case 161:
       if (lookahead == 'd') ADVANCE(77);
       END_STATE();
+    case 161:
+      if (lookahead == 'd') ADVANCE(181);
+      END_STATE();
     case 162:
-      if (lookahead == 'e') ADVANCE(94);
+      if (lookahead == 'd') ADVANCE(78);
       END_STATE();
     case 163:
-      if (lookahead == 'e') ADVANCE(424);
-      END_STATE();
-    case 164:
-      if (lookahead == 'e') ADVANCE(228);
-      END_STATE();
-    case 165:
-      if (lookahead == 'e') ADVANCE(322);
-      if (lookahead == 'p') ADVANCE(181);
-      if (lookahead == 't') ADVANCE(391);
-      if (lookahead == 'w') ADVANCE(252);
-      END_STATE();
-    case 166:
-      if (lookahead == 'e') ADVANCE(526);
-      END_STATE();
-    case 167:
-      if (lookahead == 'e') ADVANCE(523);
-      END_STATE();
-    case 168:
-      if (lookahead == 'e') ADVANCE(533);
-      END_STATE();
-    case 169:
-      if (lookahead == 'e') ADVANCE(553);
-      END_STATE();
-    case 170:
-      if (lookahead == 'e') ADVANCE(536);
-      END_STATE();
-    case 171:
-      if (lookahead == 'e') ADVANCE(513);
-      END_STATE();
-    case 172:
-      if (lookahead == 'e') ADVANCE(508);
-      END_STATE();
-    case 173:
-      if (lookahead == 'e') ADVANCE(507);
-      END_STATE();
-    case 174:
-      if (lookahead == 'e') ADVANCE(547);
-      END_STATE();
-    case 175:
-      if (lookahead == 'e') ADVANCE(281);
-      END_STATE();
-    case 176:
-      if (lookahead == 'e') ADVANCE(217);
-      END_STATE();
-    case 177:
-      if (lookahead == 'e') ADVANCE(217);
-      if (lookahead == 'i') ADVANCE(376);
-      if (lookahead == 'o') ADVANCE(467);
-      END_STATE();
-    case 178:
-      if (lookahead == 'e') ADVANCE(26);
-      END_STATE();
-    case 179:
-      if (lookahead == 'e') ADVANCE(425);
-      END_STATE();
-    case 180:
-      if (lookahead == 'e') ADVANCE(47);
-      END_STATE();
-    case 181:
-      if (lookahead == 'e') ADVANCE(142);
-      END_STATE();
-    case 182:
-      if (lookahead == 'e') ADVANCE(68);
-      END_STATE();
-    case 183:
-      if (lookahead == 'e') ADVANCE(67);
-      END_STATE();
-    case 184:
-      if (lookahead == 'e') ADVANCE(320);
-      END_STATE();
-    case 185:
-      if (lookahead == 'e') ADVANCE(112);
-      END_STATE();
-    case 186:
-      if (lookahead == 'e') ADVANCE(161);
-      END_STATE();
-    case 187:
-      if (lookahead == 'e') ADVANCE(134);
-      END_STATE();
-    case 188:
-      if (lookahead == 'e') ADVANCE(315);
-      END_STATE();
-    case 189:
-      if (lookahead == 'e') ADVANCE(133);
-      END_STATE();
-    case 190:
-      if (lookahead == 'e') ADVANCE(280);
-      END_STATE();
-    case 191:
-      if (lookahead == 'e') ADVANCE(157);
-      END_STATE();
-    case 192:
-      if (lookahead == 'e') ADVANCE(125);
-      END_STATE();
-    case 193:
-      if (lookahead == 'e') ADVANCE(159);
-      END_STATE();
-    case 194:
-      if (lookahead == 'e') ADVANCE(395);
-      END_STATE();
-    case 195:
-      if (lookahead == 'e') ADVANCE(144);
-      END_STATE();
-    case 196:
       if (lookahead == 'e') ADVANCE(95);
       END_STATE();
-    case 197:
+    case 164:
+      if (lookahead == 'e') ADVANCE(425);
+      END_STATE();
+    case 165:
+      if (lookahead == 'e') ADVANCE(229);
+      END_STATE();
+    case 166:
+      if (lookahead == 'e') ADVANCE(323);
+      if (lookahead == 'p') ADVANCE(182);
+      if (lookahead == 't') ADVANCE(392);
+      if (lookahead == 'w') ADVANCE(253);
+      END_STATE();
+    case 167:
+      if (lookahead == 'e') ADVANCE(528);
+      END_STATE();
+    case 168:
+      if (lookahead == 'e') ADVANCE(525);
+      END_STATE();
+    case 169:
+      if (lookahead == 'e') ADVANCE(535);
+      END_STATE();
+    case 170:
+      if (lookahead == 'e') ADVANCE(555);
+      END_STATE();
+    case 171:
+      if (lookahead == 'e') ADVANCE(538);
+      END_STATE();
+    case 172:
+      if (lookahead == 'e') ADVANCE(515);
+      END_STATE();
+    case 173:
+      if (lookahead == 'e') ADVANCE(510);
+      END_STATE();
+    case 174:
+      if (lookahead == 'e') ADVANCE(509);
+      END_STATE();
+    case 175:
+      if (lookahead == 'e') ADVANCE(549);
+      END_STATE();
+    case 176:
+      if (lookahead == 'e') ADVANCE(282);
+      END_STATE();
+    case 177:
+      if (lookahead == 'e') ADVANCE(218);
+      END_STATE();
+    case 178:
+      if (lookahead == 'e') ADVANCE(218);
+      if (lookahead == 'i') ADVANCE(377);
+      if (lookahead == 'o') ADVANCE(468);
+      END_STATE();
+    case 179:
+      if (lookahead == 'e') ADVANCE(26);
+      END_STATE();
+    case 180:
+      if (lookahead == 'e') ADVANCE(426);
+      END_STATE();
+    case 181:
+      if (lookahead == 'e') ADVANCE(48);
+      END_STATE();
+    case 182:
+      if (lookahead == 'e') ADVANCE(143);
+      END_STATE();
+    case 183:
+      if (lookahead == 'e') ADVANCE(69);
+      END_STATE();
+    case 184:
+      if (lookahead == 'e') ADVANCE(68);
+      END_STATE();
+    case 185:
+      if (lookahead == 'e') ADVANCE(321);
+      END_STATE();
+    case 186:
+      if (lookahead == 'e') ADVANCE(113);
+      END_STATE();
+    case 187:
+      if (lookahead == 'e') ADVANCE(162);
+      END_STATE();
+    case 188:
+      if (lookahead == 'e') ADVANCE(135);
+      END_STATE();
+    case 189:
+      if (lookahead == 'e') ADVANCE(316);
+      END_STATE();
+    case 190:
+      if (lookahead == 'e') ADVANCE(134);
+      END_STATE();
+    case 191:
+      if (lookahead == 'e') ADVANCE(281);
+      END_STATE();
+    case 192:
+      if (lookahead == 'e') ADVANCE(158);
+      END_STATE();
+    case 193:
+      if (lookahead == 'e') ADVANCE(126);
+      END_STATE();
+    case 194:
+      if (lookahead == 'e') ADVANCE(160);
+      END_STATE();
+    case 195:
       if (lookahead == 'e') ADVANCE(396);
       END_STATE();
+    case 196:
+      if (lookahead == 'e') ADVANCE(145);
+      END_STATE();
+    case 197:
+      if (lookahead == 'e') ADVANCE(96);
+      END_STATE();
     case 198:
-      if (lookahead == 'e') ADVANCE(402);
+      if (lookahead == 'e') ADVANCE(397);
       END_STATE();
     case 199:
-      if (lookahead == 'e') ADVANCE(182);
-      if (lookahead == 'o') ADVANCE(302);
+      if (lookahead == 'e') ADVANCE(403);
       END_STATE();
     case 200:
-      if (lookahead == 'e') ADVANCE(397);
+      if (lookahead == 'e') ADVANCE(183);
+      if (lookahead == 'o') ADVANCE(303);
       END_STATE();
     case 201:
       if (lookahead == 'e') ADVANCE(398);
       END_STATE();
     case 202:
-      if (lookahead == 'e') ADVANCE(410);
+      if (lookahead == 'e') ADVANCE(399);
       END_STATE();
     case 203:
-      if (lookahead == 'e') ADVANCE(433);
+      if (lookahead == 'e') ADVANCE(411);
       END_STATE();
     case 204:
-      if (lookahead == 'e') ADVANCE(230);
+      if (lookahead == 'e') ADVANCE(434);
       END_STATE();
     case 205:
-      if (lookahead == 'e') ADVANCE(442);
+      if (lookahead == 'e') ADVANCE(231);
       END_STATE();
     case 206:
-      if (lookahead == 'e') ADVANCE(139);
+      if (lookahead == 'e') ADVANCE(443);
       END_STATE();
     case 207:
       if (lookahead == 'e') ADVANCE(140);
       END_STATE();
     case 208:
-      if (lookahead == 'e') ADVANCE(81);
+      if (lookahead == 'e') ADVANCE(141);
       END_STATE();
     case 209:
-      if (lookahead == 'e') ADVANCE(449);
+      if (lookahead == 'e') ADVANCE(82);
       END_STATE();
     case 210:
-      if (lookahead == 'e') ADVANCE(323);
-      if (lookahead == 't') ADVANCE(391);
-      if (lookahead == 'w') ADVANCE(252);
-      END_STATE();
-    case 211:
       if (lookahead == 'e') ADVANCE(450);
       END_STATE();
+    case 211:
+      if (lookahead == 'e') ADVANCE(324);
+      if (lookahead == 't') ADVANCE(392);
+      if (lookahead == 'w') ADVANCE(253);
+      END_STATE();
     case 212:
-      if (lookahead == 'f') ADVANCE(519);
+      if (lookahead == 'e') ADVANCE(451);
       END_STATE();
     case 213:
-      if (lookahead == 'f') ADVANCE(570);
+      if (lookahead == 'f') ADVANCE(521);
       END_STATE();
     case 214:
-      if (lookahead == 'f') ADVANCE(606);
+      if (lookahead == 'f') ADVANCE(572);
       END_STATE();
     case 215:
-      if (lookahead == 'f') ADVANCE(596);
+      if (lookahead == 'f') ADVANCE(608);
       END_STATE();
     case 216:
-      if (lookahead == 'f') ADVANCE(596);
-      if (lookahead == 'i') ADVANCE(438);
-      if (lookahead == 't') ADVANCE(481);
+      if (lookahead == 'f') ADVANCE(598);
       END_STATE();
     case 217:
-      if (lookahead == 'f') ADVANCE(93);
+      if (lookahead == 'f') ADVANCE(598);
+      if (lookahead == 'i') ADVANCE(439);
+      if (lookahead == 't') ADVANCE(482);
       END_STATE();
     case 218:
-      if (lookahead == 'f') ADVANCE(221);
-      if (lookahead == 'l') ADVANCE(407);
-      if (lookahead == 'n') ADVANCE(154);
-      if (lookahead == 'x') ADVANCE(129);
+      if (lookahead == 'f') ADVANCE(94);
       END_STATE();
     case 219:
-      if (lookahead == 'f') ADVANCE(221);
-      if (lookahead == 'n') ADVANCE(154);
+      if (lookahead == 'f') ADVANCE(222);
+      if (lookahead == 'l') ADVANCE(408);
+      if (lookahead == 'n') ADVANCE(155);
+      if (lookahead == 'x') ADVANCE(130);
       END_STATE();
     case 220:
-      if (lookahead == 'f') ADVANCE(74);
+      if (lookahead == 'f') ADVANCE(222);
+      if (lookahead == 'n') ADVANCE(155);
       END_STATE();
     case 221:
-      if (lookahead == 'f') ADVANCE(189);
+      if (lookahead == 'f') ADVANCE(75);
       END_STATE();
     case 222:
-      if (lookahead == 'f') ADVANCE(82);
+      if (lookahead == 'f') ADVANCE(190);
       END_STATE();
     case 223:
-      if (lookahead == 'f') ADVANCE(84);
+      if (lookahead == 'f') ADVANCE(83);
       END_STATE();
     case 224:
       if (lookahead == 'f') ADVANCE(85);
@@ -2627,220 +2621,220 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 'f') ADVANCE(86);
       END_STATE();
     case 226:
-      if (lookahead == 'g') ADVANCE(504);
+      if (lookahead == 'f') ADVANCE(87);
       END_STATE();
     case 227:
-      if (lookahead == 'g') ADVANCE(481);
+      if (lookahead == 'g') ADVANCE(506);
       END_STATE();
     case 228:
-      if (lookahead == 'g') ADVANCE(253);
+      if (lookahead == 'g') ADVANCE(482);
       END_STATE();
     case 229:
-      if (lookahead == 'g') ADVANCE(413);
+      if (lookahead == 'g') ADVANCE(254);
       END_STATE();
     case 230:
-      if (lookahead == 'g') ADVANCE(262);
+      if (lookahead == 'g') ADVANCE(414);
       END_STATE();
     case 231:
-      if (lookahead == 'g') ADVANCE(317);
+      if (lookahead == 'g') ADVANCE(263);
       END_STATE();
     case 232:
-      if (lookahead == 'g') ADVANCE(401);
+      if (lookahead == 'g') ADVANCE(318);
       END_STATE();
     case 233:
-      if (lookahead == 'g') ADVANCE(110);
+      if (lookahead == 'g') ADVANCE(402);
       END_STATE();
     case 234:
-      if (lookahead == 'g') ADVANCE(258);
+      if (lookahead == 'g') ADVANCE(111);
       END_STATE();
     case 235:
-      if (lookahead == 'h') ADVANCE(530);
+      if (lookahead == 'g') ADVANCE(259);
       END_STATE();
     case 236:
-      if (lookahead == 'h') ADVANCE(529);
+      if (lookahead == 'h') ADVANCE(532);
       END_STATE();
     case 237:
-      if (lookahead == 'h') ADVANCE(524);
+      if (lookahead == 'h') ADVANCE(531);
       END_STATE();
     case 238:
-      if (lookahead == 'h') ADVANCE(525);
+      if (lookahead == 'h') ADVANCE(526);
       END_STATE();
     case 239:
-      if (lookahead == 'h') ADVANCE(248);
+      if (lookahead == 'h') ADVANCE(527);
       END_STATE();
     case 240:
-      if (lookahead == 'h') ADVANCE(248);
-      if (lookahead == 'i') ADVANCE(426);
+      if (lookahead == 'h') ADVANCE(249);
       END_STATE();
     case 241:
-      if (lookahead == 'h') ADVANCE(191);
+      if (lookahead == 'h') ADVANCE(249);
+      if (lookahead == 'i') ADVANCE(427);
       END_STATE();
     case 242:
-      if (lookahead == 'h') ADVANCE(196);
-      if (lookahead == 'l') ADVANCE(355);
+      if (lookahead == 'h') ADVANCE(192);
       END_STATE();
     case 243:
-      if (lookahead == 'h') ADVANCE(256);
+      if (lookahead == 'h') ADVANCE(197);
+      if (lookahead == 'l') ADVANCE(356);
       END_STATE();
     case 244:
-      if (lookahead == 'h') ADVANCE(115);
+      if (lookahead == 'h') ADVANCE(257);
       END_STATE();
     case 245:
-      if (lookahead == 'i') ADVANCE(477);
+      if (lookahead == 'h') ADVANCE(116);
       END_STATE();
     case 246:
-      if (lookahead == 'i') ADVANCE(426);
+      if (lookahead == 'i') ADVANCE(478);
       END_STATE();
     case 247:
-      if (lookahead == 'i') ADVANCE(231);
+      if (lookahead == 'i') ADVANCE(427);
       END_STATE();
     case 248:
-      if (lookahead == 'i') ADVANCE(290);
+      if (lookahead == 'i') ADVANCE(232);
       END_STATE();
     case 249:
-      if (lookahead == 'i') ADVANCE(438);
+      if (lookahead == 'i') ADVANCE(291);
       END_STATE();
     case 250:
-      if (lookahead == 'i') ADVANCE(175);
+      if (lookahead == 'i') ADVANCE(439);
       END_STATE();
     case 251:
-      if (lookahead == 'i') ADVANCE(98);
+      if (lookahead == 'i') ADVANCE(176);
       END_STATE();
     case 252:
-      if (lookahead == 'i') ADVANCE(445);
+      if (lookahead == 'i') ADVANCE(99);
       END_STATE();
     case 253:
-      if (lookahead == 'i') ADVANCE(316);
+      if (lookahead == 'i') ADVANCE(446);
       END_STATE();
     case 254:
-      if (lookahead == 'i') ADVANCE(270);
+      if (lookahead == 'i') ADVANCE(317);
       END_STATE();
     case 255:
-      if (lookahead == 'i') ADVANCE(324);
+      if (lookahead == 'i') ADVANCE(271);
       END_STATE();
     case 256:
-      if (lookahead == 'i') ADVANCE(329);
+      if (lookahead == 'i') ADVANCE(325);
       END_STATE();
     case 257:
-      if (lookahead == 'i') ADVANCE(126);
+      if (lookahead == 'i') ADVANCE(330);
       END_STATE();
     case 258:
-      if (lookahead == 'i') ADVANCE(327);
+      if (lookahead == 'i') ADVANCE(127);
       END_STATE();
     case 259:
-      if (lookahead == 'i') ADVANCE(273);
+      if (lookahead == 'i') ADVANCE(328);
       END_STATE();
     case 260:
-      if (lookahead == 'i') ADVANCE(326);
-      if (lookahead == 'n') ADVANCE(104);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(27);
+      if (lookahead == 'i') ADVANCE(274);
       END_STATE();
     case 261:
-      if (lookahead == 'i') ADVANCE(437);
+      if (lookahead == 'i') ADVANCE(327);
+      if (lookahead == 'n') ADVANCE(105);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(27);
       END_STATE();
     case 262:
-      if (lookahead == 'i') ADVANCE(348);
+      if (lookahead == 'i') ADVANCE(438);
       END_STATE();
     case 263:
-      if (lookahead == 'i') ADVANCE(409);
+      if (lookahead == 'i') ADVANCE(349);
       END_STATE();
     case 264:
-      if (lookahead == 'i') ADVANCE(234);
+      if (lookahead == 'i') ADVANCE(410);
       END_STATE();
     case 265:
-      if (lookahead == 'i') ADVANCE(109);
+      if (lookahead == 'i') ADVANCE(235);
       END_STATE();
     case 266:
-      if (lookahead == 'i') ADVANCE(447);
+      if (lookahead == 'i') ADVANCE(110);
       END_STATE();
     case 267:
-      if (lookahead == 'j') ADVANCE(206);
+      if (lookahead == 'i') ADVANCE(448);
       END_STATE();
     case 268:
       if (lookahead == 'j') ADVANCE(207);
       END_STATE();
     case 269:
-      if (lookahead == 'k') ADVANCE(505);
+      if (lookahead == 'j') ADVANCE(208);
       END_STATE();
     case 270:
-      if (lookahead == 'l') ADVANCE(516);
+      if (lookahead == 'k') ADVANCE(507);
       END_STATE();
     case 271:
-      if (lookahead == 'l') ADVANCE(603);
+      if (lookahead == 'l') ADVANCE(518);
       END_STATE();
     case 272:
-      if (lookahead == 'l') ADVANCE(494);
-      END_STATE();
-    case 273:
       if (lookahead == 'l') ADVANCE(605);
       END_STATE();
+    case 273:
+      if (lookahead == 'l') ADVANCE(496);
+      END_STATE();
     case 274:
-      if (lookahead == 'l') ADVANCE(493);
+      if (lookahead == 'l') ADVANCE(607);
       END_STATE();
     case 275:
       if (lookahead == 'l') ADVANCE(495);
       END_STATE();
     case 276:
-      if (lookahead == 'l') ADVANCE(496);
+      if (lookahead == 'l') ADVANCE(497);
       END_STATE();
     case 277:
-      if (lookahead == 'l') ADVANCE(472);
+      if (lookahead == 'l') ADVANCE(498);
       END_STATE();
     case 278:
-      if (lookahead == 'l') ADVANCE(335);
+      if (lookahead == 'l') ADVANCE(473);
       END_STATE();
     case 279:
-      if (lookahead == 'l') ADVANCE(105);
+      if (lookahead == 'l') ADVANCE(336);
       END_STATE();
     case 280:
-      if (lookahead == 'l') ADVANCE(214);
+      if (lookahead == 'l') ADVANCE(106);
       END_STATE();
     case 281:
-      if (lookahead == 'l') ADVANCE(156);
+      if (lookahead == 'l') ADVANCE(215);
       END_STATE();
     case 282:
-      if (lookahead == 'l') ADVANCE(342);
+      if (lookahead == 'l') ADVANCE(157);
       END_STATE();
     case 283:
-      if (lookahead == 'l') ADVANCE(344);
+      if (lookahead == 'l') ADVANCE(343);
       END_STATE();
     case 284:
-      if (lookahead == 'l') ADVANCE(245);
+      if (lookahead == 'l') ADVANCE(345);
       END_STATE();
     case 285:
-      if (lookahead == 'l') ADVANCE(79);
+      if (lookahead == 'l') ADVANCE(246);
       END_STATE();
     case 286:
-      if (lookahead == 'l') ADVANCE(263);
+      if (lookahead == 'l') ADVANCE(80);
       END_STATE();
     case 287:
-      if (lookahead == 'l') ADVANCE(257);
+      if (lookahead == 'l') ADVANCE(264);
       END_STATE();
     case 288:
-      if (lookahead == 'l') ADVANCE(429);
+      if (lookahead == 'l') ADVANCE(258);
       END_STATE();
     case 289:
-      if (lookahead == 'l') ADVANCE(285);
+      if (lookahead == 'l') ADVANCE(430);
       END_STATE();
     case 290:
-      if (lookahead == 'l') ADVANCE(168);
+      if (lookahead == 'l') ADVANCE(286);
       END_STATE();
     case 291:
-      if (lookahead == 'l') ADVANCE(171);
+      if (lookahead == 'l') ADVANCE(169);
       END_STATE();
     case 292:
       if (lookahead == 'l') ADVANCE(172);
       END_STATE();
     case 293:
-      if (lookahead == 'l') ADVANCE(283);
-      if (lookahead == 'p') ADVANCE(369);
-      if (lookahead == 's') ADVANCE(400);
+      if (lookahead == 'l') ADVANCE(173);
       END_STATE();
     case 294:
-      if (lookahead == 'l') ADVANCE(354);
+      if (lookahead == 'l') ADVANCE(284);
+      if (lookahead == 'p') ADVANCE(370);
+      if (lookahead == 's') ADVANCE(401);
       END_STATE();
     case 295:
-      if (lookahead == 'l') ADVANCE(357);
+      if (lookahead == 'l') ADVANCE(355);
       END_STATE();
     case 296:
       if (lookahead == 'l') ADVANCE(358);
@@ -2858,158 +2852,158 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 'l') ADVANCE(362);
       END_STATE();
     case 301:
-      if (lookahead == 'm') ADVANCE(503);
+      if (lookahead == 'l') ADVANCE(363);
       END_STATE();
     case 302:
-      if (lookahead == 'm') ADVANCE(548);
+      if (lookahead == 'm') ADVANCE(505);
       END_STATE();
     case 303:
-      if (lookahead == 'm') ADVANCE(370);
-      if (lookahead == 'n') ADVANCE(216);
+      if (lookahead == 'm') ADVANCE(550);
       END_STATE();
     case 304:
-      if (lookahead == 'm') ADVANCE(116);
+      if (lookahead == 'm') ADVANCE(371);
+      if (lookahead == 'n') ADVANCE(217);
       END_STATE();
     case 305:
-      if (lookahead == 'm') ADVANCE(454);
-      END_STATE();
-    case 306:
-      if (lookahead == 'm') ADVANCE(454);
-      if (lookahead == 'r') ADVANCE(195);
-      if (lookahead == 's') ADVANCE(473);
-      END_STATE();
-    case 307:
-      if (lookahead == 'm') ADVANCE(346);
-      END_STATE();
-    case 308:
-      if (lookahead == 'm') ADVANCE(178);
-      END_STATE();
-    case 309:
       if (lookahead == 'm') ADVANCE(117);
       END_STATE();
-    case 310:
+    case 306:
       if (lookahead == 'm') ADVANCE(455);
       END_STATE();
-    case 311:
+    case 307:
+      if (lookahead == 'm') ADVANCE(455);
+      if (lookahead == 'r') ADVANCE(196);
+      if (lookahead == 's') ADVANCE(474);
+      END_STATE();
+    case 308:
+      if (lookahead == 'm') ADVANCE(347);
+      END_STATE();
+    case 309:
+      if (lookahead == 'm') ADVANCE(179);
+      END_STATE();
+    case 310:
       if (lookahead == 'm') ADVANCE(118);
+      END_STATE();
+    case 311:
+      if (lookahead == 'm') ADVANCE(456);
       END_STATE();
     case 312:
       if (lookahead == 'm') ADVANCE(119);
       END_STATE();
     case 313:
-      if (lookahead == 'n') ADVANCE(153);
+      if (lookahead == 'm') ADVANCE(120);
       END_STATE();
     case 314:
-      if (lookahead == 'n') ADVANCE(559);
+      if (lookahead == 'n') ADVANCE(154);
       END_STATE();
     case 315:
-      if (lookahead == 'n') ADVANCE(520);
+      if (lookahead == 'n') ADVANCE(561);
       END_STATE();
     case 316:
-      if (lookahead == 'n') ADVANCE(521);
+      if (lookahead == 'n') ADVANCE(522);
       END_STATE();
     case 317:
-      if (lookahead == 'n') ADVANCE(514);
+      if (lookahead == 'n') ADVANCE(523);
       END_STATE();
     case 318:
-      if (lookahead == 'n') ADVANCE(535);
+      if (lookahead == 'n') ADVANCE(516);
       END_STATE();
     case 319:
-      if (lookahead == 'n') ADVANCE(596);
+      if (lookahead == 'n') ADVANCE(537);
       END_STATE();
     case 320:
-      if (lookahead == 'n') ADVANCE(96);
+      if (lookahead == 'n') ADVANCE(598);
       END_STATE();
     case 321:
-      if (lookahead == 'n') ADVANCE(403);
+      if (lookahead == 'n') ADVANCE(97);
       END_STATE();
     case 322:
-      if (lookahead == 'n') ADVANCE(155);
-      if (lookahead == 't') ADVANCE(87);
+      if (lookahead == 'n') ADVANCE(404);
       END_STATE();
     case 323:
-      if (lookahead == 'n') ADVANCE(155);
-      if (lookahead == 't') ADVANCE(90);
+      if (lookahead == 'n') ADVANCE(156);
+      if (lookahead == 't') ADVANCE(88);
       END_STATE();
     case 324:
-      if (lookahead == 'n') ADVANCE(229);
+      if (lookahead == 'n') ADVANCE(156);
+      if (lookahead == 't') ADVANCE(91);
       END_STATE();
     case 325:
-      if (lookahead == 'n') ADVANCE(389);
+      if (lookahead == 'n') ADVANCE(230);
       END_STATE();
     case 326:
-      if (lookahead == 'n') ADVANCE(215);
+      if (lookahead == 'n') ADVANCE(390);
       END_STATE();
     case 327:
-      if (lookahead == 'n') ADVANCE(50);
+      if (lookahead == 'n') ADVANCE(216);
       END_STATE();
     case 328:
-      if (lookahead == 'n') ADVANCE(441);
+      if (lookahead == 'n') ADVANCE(51);
       END_STATE();
     case 329:
-      if (lookahead == 'n') ADVANCE(72);
+      if (lookahead == 'n') ADVANCE(442);
       END_STATE();
     case 330:
-      if (lookahead == 'n') ADVANCE(406);
+      if (lookahead == 'n') ADVANCE(73);
       END_STATE();
     case 331:
-      if (lookahead == 'n') ADVANCE(408);
+      if (lookahead == 'n') ADVANCE(407);
       END_STATE();
     case 332:
-      if (lookahead == 'o') ADVANCE(465);
+      if (lookahead == 'n') ADVANCE(409);
       END_STATE();
     case 333:
-      if (lookahead == 'o') ADVANCE(609);
+      if (lookahead == 'o') ADVANCE(466);
       END_STATE();
     case 334:
-      if (lookahead == 'o') ADVANCE(301);
+      if (lookahead == 'o') ADVANCE(611);
       END_STATE();
     case 335:
-      if (lookahead == 'o') ADVANCE(123);
+      if (lookahead == 'o') ADVANCE(302);
       END_STATE();
     case 336:
-      if (lookahead == 'o') ADVANCE(267);
-      END_STATE();
-    case 337:
-      if (lookahead == 'o') ADVANCE(321);
-      END_STATE();
-    case 338:
-      if (lookahead == 'o') ADVANCE(372);
-      END_STATE();
-    case 339:
-      if (lookahead == 'o') ADVANCE(372);
-      if (lookahead == 'r') ADVANCE(199);
-      if (lookahead == 'u') ADVANCE(314);
-      END_STATE();
-    case 340:
-      if (lookahead == 'o') ADVANCE(220);
-      END_STATE();
-    case 341:
-      if (lookahead == 'o') ADVANCE(394);
-      END_STATE();
-    case 342:
       if (lookahead == 'o') ADVANCE(124);
       END_STATE();
+    case 337:
+      if (lookahead == 'o') ADVANCE(268);
+      END_STATE();
+    case 338:
+      if (lookahead == 'o') ADVANCE(322);
+      END_STATE();
+    case 339:
+      if (lookahead == 'o') ADVANCE(373);
+      END_STATE();
+    case 340:
+      if (lookahead == 'o') ADVANCE(373);
+      if (lookahead == 'r') ADVANCE(200);
+      if (lookahead == 'u') ADVANCE(315);
+      END_STATE();
+    case 341:
+      if (lookahead == 'o') ADVANCE(221);
+      END_STATE();
+    case 342:
+      if (lookahead == 'o') ADVANCE(395);
+      END_STATE();
     case 343:
-      if (lookahead == 'o') ADVANCE(233);
+      if (lookahead == 'o') ADVANCE(125);
       END_STATE();
     case 344:
-      if (lookahead == 'o') ADVANCE(135);
+      if (lookahead == 'o') ADVANCE(234);
       END_STATE();
     case 345:
-      if (lookahead == 'o') ADVANCE(392);
+      if (lookahead == 'o') ADVANCE(136);
       END_STATE();
     case 346:
-      if (lookahead == 'o') ADVANCE(160);
+      if (lookahead == 'o') ADVANCE(393);
       END_STATE();
     case 347:
-      if (lookahead == 'o') ADVANCE(272);
+      if (lookahead == 'o') ADVANCE(161);
       END_STATE();
     case 348:
-      if (lookahead == 'o') ADVANCE(318);
+      if (lookahead == 'o') ADVANCE(273);
       END_STATE();
     case 349:
-      if (lookahead == 'o') ADVANCE(274);
+      if (lookahead == 'o') ADVANCE(319);
       END_STATE();
     case 350:
       if (lookahead == 'o') ADVANCE(275);
@@ -3018,28 +3012,28 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 'o') ADVANCE(276);
       END_STATE();
     case 352:
-      if (lookahead == 'o') ADVANCE(377);
+      if (lookahead == 'o') ADVANCE(277);
       END_STATE();
     case 353:
-      if (lookahead == 'o') ADVANCE(330);
+      if (lookahead == 'o') ADVANCE(378);
       END_STATE();
     case 354:
-      if (lookahead == 'o') ADVANCE(412);
-      END_STATE();
-    case 355:
-      if (lookahead == 'o') ADVANCE(137);
-      END_STATE();
-    case 356:
       if (lookahead == 'o') ADVANCE(331);
       END_STATE();
+    case 355:
+      if (lookahead == 'o') ADVANCE(413);
+      END_STATE();
+    case 356:
+      if (lookahead == 'o') ADVANCE(138);
+      END_STATE();
     case 357:
-      if (lookahead == 'o') ADVANCE(415);
+      if (lookahead == 'o') ADVANCE(332);
       END_STATE();
     case 358:
-      if (lookahead == 'o') ADVANCE(417);
+      if (lookahead == 'o') ADVANCE(416);
       END_STATE();
     case 359:
-      if (lookahead == 'o') ADVANCE(419);
+      if (lookahead == 'o') ADVANCE(418);
       END_STATE();
     case 360:
       if (lookahead == 'o') ADVANCE(420);
@@ -3051,10 +3045,10 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 'o') ADVANCE(422);
       END_STATE();
     case 363:
-      if (lookahead == 'o') ADVANCE(268);
+      if (lookahead == 'o') ADVANCE(423);
       END_STATE();
     case 364:
-      if (lookahead == 'o') ADVANCE(222);
+      if (lookahead == 'o') ADVANCE(269);
       END_STATE();
     case 365:
       if (lookahead == 'o') ADVANCE(223);
@@ -3066,59 +3060,59 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 'o') ADVANCE(225);
       END_STATE();
     case 368:
-      if (lookahead == 'p') ADVANCE(603);
+      if (lookahead == 'o') ADVANCE(226);
       END_STATE();
     case 369:
-      if (lookahead == 'p') ADVANCE(277);
+      if (lookahead == 'p') ADVANCE(605);
       END_STATE();
     case 370:
-      if (lookahead == 'p') ADVANCE(345);
+      if (lookahead == 'p') ADVANCE(278);
       END_STATE();
     case 371:
-      if (lookahead == 'r') ADVANCE(471);
+      if (lookahead == 'p') ADVANCE(346);
       END_STATE();
     case 372:
-      if (lookahead == 'r') ADVANCE(534);
+      if (lookahead == 'r') ADVANCE(472);
       END_STATE();
     case 373:
-      if (lookahead == 'r') ADVANCE(549);
+      if (lookahead == 'r') ADVANCE(536);
       END_STATE();
     case 374:
-      if (lookahead == 'r') ADVANCE(336);
+      if (lookahead == 'r') ADVANCE(551);
       END_STATE();
     case 375:
-      if (lookahead == 'r') ADVANCE(399);
+      if (lookahead == 'r') ADVANCE(337);
       END_STATE();
     case 376:
-      if (lookahead == 'r') ADVANCE(187);
+      if (lookahead == 'r') ADVANCE(400);
       END_STATE();
     case 377:
-      if (lookahead == 'r') ADVANCE(264);
+      if (lookahead == 'r') ADVANCE(188);
       END_STATE();
     case 378:
-      if (lookahead == 'r') ADVANCE(195);
-      if (lookahead == 's') ADVANCE(473);
+      if (lookahead == 'r') ADVANCE(265);
       END_STATE();
     case 379:
-      if (lookahead == 'r') ADVANCE(343);
+      if (lookahead == 'r') ADVANCE(196);
+      if (lookahead == 's') ADVANCE(474);
       END_STATE();
     case 380:
-      if (lookahead == 'r') ADVANCE(169);
+      if (lookahead == 'r') ADVANCE(344);
       END_STATE();
     case 381:
-      if (lookahead == 'r') ADVANCE(194);
+      if (lookahead == 'r') ADVANCE(170);
       END_STATE();
     case 382:
-      if (lookahead == 'r') ADVANCE(197);
+      if (lookahead == 'r') ADVANCE(195);
       END_STATE();
     case 383:
-      if (lookahead == 'r') ADVANCE(173);
+      if (lookahead == 'r') ADVANCE(198);
       END_STATE();
     case 384:
       if (lookahead == 'r') ADVANCE(174);
       END_STATE();
     case 385:
-      if (lookahead == 'r') ADVANCE(200);
+      if (lookahead == 'r') ADVANCE(175);
       END_STATE();
     case 386:
       if (lookahead == 'r') ADVANCE(201);
@@ -3127,101 +3121,101 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 'r') ADVANCE(202);
       END_STATE();
     case 388:
-      if (lookahead == 'r') ADVANCE(379);
+      if (lookahead == 'r') ADVANCE(203);
       END_STATE();
     case 389:
-      if (lookahead == 'r') ADVANCE(185);
+      if (lookahead == 'r') ADVANCE(380);
       END_STATE();
     case 390:
-      if (lookahead == 'r') ADVANCE(232);
+      if (lookahead == 'r') ADVANCE(186);
       END_STATE();
     case 391:
-      if (lookahead == 'r') ADVANCE(255);
+      if (lookahead == 'r') ADVANCE(233);
       END_STATE();
     case 392:
-      if (lookahead == 'r') ADVANCE(436);
+      if (lookahead == 'r') ADVANCE(256);
       END_STATE();
     case 393:
-      if (lookahead == 'r') ADVANCE(363);
+      if (lookahead == 'r') ADVANCE(437);
       END_STATE();
     case 394:
-      if (lookahead == 's') ADVANCE(456);
+      if (lookahead == 'r') ADVANCE(364);
       END_STATE();
     case 395:
-      if (lookahead == 's') ADVANCE(501);
+      if (lookahead == 's') ADVANCE(457);
       END_STATE();
     case 396:
-      if (lookahead == 's') ADVANCE(555);
+      if (lookahead == 's') ADVANCE(503);
       END_STATE();
     case 397:
-      if (lookahead == 's') ADVANCE(551);
+      if (lookahead == 's') ADVANCE(557);
       END_STATE();
     case 398:
-      if (lookahead == 's') ADVANCE(554);
+      if (lookahead == 's') ADVANCE(553);
       END_STATE();
     case 399:
-      if (lookahead == 's') ADVANCE(46);
+      if (lookahead == 's') ADVANCE(556);
       END_STATE();
     case 400:
-      if (lookahead == 's') ADVANCE(247);
+      if (lookahead == 's') ADVANCE(47);
       END_STATE();
     case 401:
-      if (lookahead == 's') ADVANCE(48);
+      if (lookahead == 's') ADVANCE(248);
       END_STATE();
     case 402:
       if (lookahead == 's') ADVANCE(49);
       END_STATE();
     case 403:
-      if (lookahead == 's') ADVANCE(431);
+      if (lookahead == 's') ADVANCE(50);
       END_STATE();
     case 404:
-      if (lookahead == 's') ADVANCE(166);
+      if (lookahead == 's') ADVANCE(432);
       END_STATE();
     case 405:
-      if (lookahead == 's') ADVANCE(166);
-      if (lookahead == 't') ADVANCE(127);
-      END_STATE();
-    case 406:
-      if (lookahead == 's') ADVANCE(434);
-      END_STATE();
-    case 407:
       if (lookahead == 's') ADVANCE(167);
       END_STATE();
+    case 406:
+      if (lookahead == 's') ADVANCE(167);
+      if (lookahead == 't') ADVANCE(128);
+      END_STATE();
+    case 407:
+      if (lookahead == 's') ADVANCE(435);
+      END_STATE();
     case 408:
-      if (lookahead == 's') ADVANCE(430);
+      if (lookahead == 's') ADVANCE(168);
       END_STATE();
     case 409:
-      if (lookahead == 's') ADVANCE(193);
+      if (lookahead == 's') ADVANCE(431);
       END_STATE();
     case 410:
-      if (lookahead == 's') ADVANCE(78);
+      if (lookahead == 's') ADVANCE(194);
       END_STATE();
     case 411:
-      if (lookahead == 's') ADVANCE(453);
+      if (lookahead == 's') ADVANCE(79);
       END_STATE();
     case 412:
-      if (lookahead == 's') ADVANCE(457);
+      if (lookahead == 's') ADVANCE(454);
       END_STATE();
     case 413:
-      if (lookahead == 's') ADVANCE(469);
-      END_STATE();
-    case 414:
-      if (lookahead == 's') ADVANCE(474);
-      END_STATE();
-    case 415:
       if (lookahead == 's') ADVANCE(458);
       END_STATE();
-    case 416:
+    case 414:
+      if (lookahead == 's') ADVANCE(470);
+      END_STATE();
+    case 415:
       if (lookahead == 's') ADVANCE(475);
       END_STATE();
-    case 417:
+    case 416:
       if (lookahead == 's') ADVANCE(459);
       END_STATE();
-    case 418:
+    case 417:
       if (lookahead == 's') ADVANCE(476);
       END_STATE();
-    case 419:
+    case 418:
       if (lookahead == 's') ADVANCE(460);
+      END_STATE();
+    case 419:
+      if (lookahead == 's') ADVANCE(477);
       END_STATE();
     case 420:
       if (lookahead == 's') ADVANCE(461);
@@ -3233,106 +3227,106 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 's') ADVANCE(463);
       END_STATE();
     case 423:
-      if (lookahead == 's') ADVANCE(209);
+      if (lookahead == 's') ADVANCE(464);
       END_STATE();
     case 424:
-      if (lookahead == 't') ADVANCE(73);
+      if (lookahead == 's') ADVANCE(210);
       END_STATE();
     case 425:
-      if (lookahead == 't') ADVANCE(510);
+      if (lookahead == 't') ADVANCE(74);
       END_STATE();
     case 426:
-      if (lookahead == 't') ADVANCE(235);
+      if (lookahead == 't') ADVANCE(512);
       END_STATE();
     case 427:
-      if (lookahead == 't') ADVANCE(531);
+      if (lookahead == 't') ADVANCE(236);
       END_STATE();
     case 428:
-      if (lookahead == 't') ADVANCE(499);
+      if (lookahead == 't') ADVANCE(533);
       END_STATE();
     case 429:
-      if (lookahead == 't') ADVANCE(43);
+      if (lookahead == 't') ADVANCE(501);
       END_STATE();
     case 430:
-      if (lookahead == 't') ADVANCE(502);
+      if (lookahead == 't') ADVANCE(43);
       END_STATE();
     case 431:
-      if (lookahead == 't') ADVANCE(9);
+      if (lookahead == 't') ADVANCE(504);
       END_STATE();
     case 432:
-      if (lookahead == 't') ADVANCE(127);
+      if (lookahead == 't') ADVANCE(9);
       END_STATE();
     case 433:
-      if (lookahead == 't') ADVANCE(511);
-      END_STATE();
-    case 434:
-      if (lookahead == 't') ADVANCE(10);
-      END_STATE();
-    case 435:
-      if (lookahead == 't') ADVANCE(11);
-      END_STATE();
-    case 436:
-      if (lookahead == 't') ADVANCE(71);
-      END_STATE();
-    case 437:
-      if (lookahead == 't') ADVANCE(243);
-      END_STATE();
-    case 438:
-      if (lookahead == 't') ADVANCE(251);
-      END_STATE();
-    case 439:
-      if (lookahead == 't') ADVANCE(65);
-      END_STATE();
-    case 440:
-      if (lookahead == 't') ADVANCE(106);
-      END_STATE();
-    case 441:
-      if (lookahead == 't') ADVANCE(333);
-      END_STATE();
-    case 442:
-      if (lookahead == 't') ADVANCE(66);
-      END_STATE();
-    case 443:
-      if (lookahead == 't') ADVANCE(186);
-      END_STATE();
-    case 444:
-      if (lookahead == 't') ADVANCE(198);
-      END_STATE();
-    case 445:
       if (lookahead == 't') ADVANCE(128);
       END_STATE();
+    case 434:
+      if (lookahead == 't') ADVANCE(513);
+      END_STATE();
+    case 435:
+      if (lookahead == 't') ADVANCE(10);
+      END_STATE();
+    case 436:
+      if (lookahead == 't') ADVANCE(11);
+      END_STATE();
+    case 437:
+      if (lookahead == 't') ADVANCE(72);
+      END_STATE();
+    case 438:
+      if (lookahead == 't') ADVANCE(244);
+      END_STATE();
+    case 439:
+      if (lookahead == 't') ADVANCE(252);
+      END_STATE();
+    case 440:
+      if (lookahead == 't') ADVANCE(66);
+      END_STATE();
+    case 441:
+      if (lookahead == 't') ADVANCE(107);
+      END_STATE();
+    case 442:
+      if (lookahead == 't') ADVANCE(334);
+      END_STATE();
+    case 443:
+      if (lookahead == 't') ADVANCE(67);
+      END_STATE();
+    case 444:
+      if (lookahead == 't') ADVANCE(187);
+      END_STATE();
+    case 445:
+      if (lookahead == 't') ADVANCE(199);
+      END_STATE();
     case 446:
-      if (lookahead == 't') ADVANCE(75);
+      if (lookahead == 't') ADVANCE(129);
       END_STATE();
     case 447:
-      if (lookahead == 't') ADVANCE(132);
+      if (lookahead == 't') ADVANCE(76);
       END_STATE();
     case 448:
-      if (lookahead == 't') ADVANCE(83);
+      if (lookahead == 't') ADVANCE(133);
       END_STATE();
     case 449:
-      if (lookahead == 't') ADVANCE(88);
+      if (lookahead == 't') ADVANCE(84);
       END_STATE();
     case 450:
       if (lookahead == 't') ADVANCE(89);
       END_STATE();
     case 451:
-      if (lookahead == 'u') ADVANCE(122);
+      if (lookahead == 't') ADVANCE(90);
       END_STATE();
     case 452:
-      if (lookahead == 'u') ADVANCE(288);
+      if (lookahead == 'u') ADVANCE(123);
       END_STATE();
     case 453:
-      if (lookahead == 'u') ADVANCE(388);
+      if (lookahead == 'u') ADVANCE(289);
       END_STATE();
     case 454:
-      if (lookahead == 'u') ADVANCE(440);
+      if (lookahead == 'u') ADVANCE(389);
       END_STATE();
     case 455:
-      if (lookahead == 'u') ADVANCE(435);
+      if (lookahead == 'u') ADVANCE(441);
       END_STATE();
     case 456:
-      if (lookahead == 'u') ADVANCE(380);
+      if (lookahead == 'u') ADVANCE(436);
       END_STATE();
     case 457:
       if (lookahead == 'u') ADVANCE(381);
@@ -3356,568 +3350,550 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
       if (lookahead == 'u') ADVANCE(387);
       END_STATE();
     case 464:
-      if (lookahead == 'v') ADVANCE(99);
+      if (lookahead == 'u') ADVANCE(388);
       END_STATE();
     case 465:
-      if (lookahead == 'v') ADVANCE(183);
+      if (lookahead == 'v') ADVANCE(100);
       END_STATE();
     case 466:
-      if (lookahead == 'v') ADVANCE(170);
+      if (lookahead == 'v') ADVANCE(184);
       END_STATE();
     case 467:
-      if (lookahead == 'w') ADVANCE(328);
+      if (lookahead == 'v') ADVANCE(171);
       END_STATE();
     case 468:
-      if (lookahead == 'w') ADVANCE(261);
+      if (lookahead == 'w') ADVANCE(329);
       END_STATE();
     case 469:
-      if (lookahead == 'w') ADVANCE(266);
+      if (lookahead == 'w') ADVANCE(262);
       END_STATE();
     case 470:
-      if (lookahead == 'x') ADVANCE(129);
+      if (lookahead == 'w') ADVANCE(267);
       END_STATE();
     case 471:
-      if (lookahead == 'y') ADVANCE(532);
+      if (lookahead == 'x') ADVANCE(130);
       END_STATE();
     case 472:
-      if (lookahead == 'y') ADVANCE(515);
+      if (lookahead == 'y') ADVANCE(534);
       END_STATE();
     case 473:
-      if (lookahead == 'y') ADVANCE(304);
+      if (lookahead == 'y') ADVANCE(517);
       END_STATE();
     case 474:
-      if (lookahead == 'y') ADVANCE(309);
+      if (lookahead == 'y') ADVANCE(305);
       END_STATE();
     case 475:
-      if (lookahead == 'y') ADVANCE(311);
+      if (lookahead == 'y') ADVANCE(310);
       END_STATE();
     case 476:
       if (lookahead == 'y') ADVANCE(312);
       END_STATE();
     case 477:
-      if (lookahead == 'z') ADVANCE(208);
+      if (lookahead == 'y') ADVANCE(313);
       END_STATE();
     case 478:
-      if (lookahead == '|') ADVANCE(3);
+      if (lookahead == 'z') ADVANCE(209);
       END_STATE();
     case 479:
-      if (lookahead == '|') ADVANCE(62);
-      if (set_contains(sym_float_array_character_set_2, 9, lookahead)) ADVANCE(479);
+      if (lookahead == '|') ADVANCE(3);
       END_STATE();
     case 480:
-      if (lookahead == '}') ADVANCE(54);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(480);
+      if (lookahead == '|') ADVANCE(63);
+      if (set_contains(sym_float_array_character_set_2, 9, lookahead)) ADVANCE(480);
       END_STATE();
     case 481:
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(25);
+      if (lookahead == '}') ADVANCE(55);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(481);
       END_STATE();
     case 482:
       if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(482);
-      if (lookahead != 0 &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != '=') ADVANCE(601);
+          lookahead == ' ') ADVANCE(25);
       END_STATE();
     case 483:
       if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') SKIP(483);
+          lookahead == ' ') ADVANCE(483);
       if (lookahead != 0 &&
           lookahead != '(' &&
           lookahead != ')' &&
-          lookahead != ']') ADVANCE(604);
+          lookahead != '=') ADVANCE(603);
       END_STATE();
     case 484:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(593);
+      if (('\t' <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') SKIP(484);
+      if (lookahead != 0 &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ']') ADVANCE(606);
       END_STATE();
     case 485:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(5);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(595);
       END_STATE();
     case 486:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(5);
+      END_STATE();
+    case 487:
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(6);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(5);
       END_STATE();
-    case 487:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(608);
-      END_STATE();
     case 488:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(20);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(610);
       END_STATE();
     case 489:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(17);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(20);
       END_STATE();
     case 490:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(17);
+      END_STATE();
+    case 491:
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(57);
+      END_STATE();
+    case 492:
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(2);
       END_STATE();
-    case 491:
-      if (eof) ADVANCE(492);
+    case 493:
+      if (eof) ADVANCE(494);
       ADVANCE_MAP(
         '"', 2,
         '#', 1,
-        '(', 497,
-        ')', 498,
-        '*', 60,
-        '-', 260,
-        ':', 51,
-        '<', 55,
-        'E', 313,
-        '[', 478,
-        'c', 111,
-        'd', 176,
-        'e', 219,
-        'i', 303,
-        'l', 205,
-        'm', 332,
-        'n', 104,
-        'p', 393,
-        's', 211,
-        't', 97,
-        'w', 246,
+        '(', 499,
+        ')', 500,
+        '*', 61,
+        '-', 261,
+        ':', 52,
+        '<', 56,
+        'E', 314,
+        '[', 479,
+        'c', 112,
+        'd', 177,
+        'e', 220,
+        'i', 304,
+        'l', 206,
+        'm', 333,
+        'n', 105,
+        'p', 394,
+        's', 212,
+        't', 98,
+        'w', 247,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') SKIP(491);
+          lookahead == ' ') SKIP(493);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(27);
       END_STATE();
-    case 492:
+    case 494:
       ACCEPT_TOKEN(ts_builtin_sym_end);
       END_STATE();
-    case 493:
+    case 495:
       ACCEPT_TOKEN(anon_sym_import_symbol);
       END_STATE();
-    case 494:
+    case 496:
       ACCEPT_TOKEN(anon_sym_let_symbol);
       END_STATE();
-    case 495:
+    case 497:
       ACCEPT_TOKEN(anon_sym_let_rec_symbol);
       END_STATE();
-    case 496:
+    case 498:
       ACCEPT_TOKEN(anon_sym_initialize_symbol);
       END_STATE();
-    case 497:
+    case 499:
       ACCEPT_TOKEN(anon_sym_LPAREN);
       END_STATE();
-    case 498:
+    case 500:
       ACCEPT_TOKEN(anon_sym_RPAREN);
       END_STATE();
-    case 499:
+    case 501:
       ACCEPT_TOKEN(anon_sym_effect);
       END_STATE();
-    case 500:
+    case 502:
       ACCEPT_TOKEN(anon_sym_End);
       END_STATE();
-    case 501:
+    case 503:
       ACCEPT_TOKEN(anon_sym_Set_of_closures);
       END_STATE();
-    case 502:
+    case 504:
       ACCEPT_TOKEN(anon_sym_Allocated_const);
       END_STATE();
-    case 503:
+    case 505:
       ACCEPT_TOKEN(anon_sym_Atom);
       END_STATE();
-    case 504:
+    case 506:
       ACCEPT_TOKEN(anon_sym_tag);
       END_STATE();
-    case 505:
+    case 507:
       ACCEPT_TOKEN(anon_sym_Block);
       END_STATE();
-    case 506:
+    case 508:
       ACCEPT_TOKEN(anon_sym_COMMA);
       END_STATE();
-    case 507:
+    case 509:
       ACCEPT_TOKEN(anon_sym_Project_closure);
       END_STATE();
-    case 508:
-      ACCEPT_TOKEN(sym_unreachable);
-      END_STATE();
-    case 509:
-      ACCEPT_TOKEN(sym_unreachable);
-      if (lookahead == '/') ADVANCE(41);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
-      END_STATE();
     case 510:
-      ACCEPT_TOKEN(anon_sym_let);
-      if (lookahead == '_') ADVANCE(306);
-      if (lookahead == 'r') ADVANCE(192);
+      ACCEPT_TOKEN(sym_unreachable);
       END_STATE();
     case 511:
-      ACCEPT_TOKEN(anon_sym_let);
-      if (lookahead == '_') ADVANCE(305);
-      if (lookahead == 'r') ADVANCE(192);
+      ACCEPT_TOKEN(sym_unreachable);
+      if (lookahead == '/') ADVANCE(41);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(42);
       END_STATE();
     case 512:
-      ACCEPT_TOKEN(anon_sym_letrec);
+      ACCEPT_TOKEN(anon_sym_let);
+      if (lookahead == '_') ADVANCE(307);
+      if (lookahead == 'r') ADVANCE(193);
       END_STATE();
     case 513:
-      ACCEPT_TOKEN(anon_sym_let_mutable);
+      ACCEPT_TOKEN(anon_sym_let);
+      if (lookahead == '_') ADVANCE(306);
+      if (lookahead == 'r') ADVANCE(193);
       END_STATE();
     case 514:
-      ACCEPT_TOKEN(anon_sym_assign);
+      ACCEPT_TOKEN(anon_sym_letrec);
       END_STATE();
     case 515:
-      ACCEPT_TOKEN(anon_sym_apply);
-      if (lookahead == 't') ADVANCE(107);
+      ACCEPT_TOKEN(anon_sym_let_mutable);
       END_STATE();
     case 516:
-      ACCEPT_TOKEN(anon_sym_applytail);
+      ACCEPT_TOKEN(anon_sym_assign);
       END_STATE();
     case 517:
-      ACCEPT_TOKEN(anon_sym_STAR_LBRACK);
+      ACCEPT_TOKEN(anon_sym_apply);
+      if (lookahead == 't') ADVANCE(108);
       END_STATE();
     case 518:
-      ACCEPT_TOKEN(anon_sym_RBRACK);
+      ACCEPT_TOKEN(anon_sym_applytail);
       END_STATE();
     case 519:
-      ACCEPT_TOKEN(anon_sym_if);
+      ACCEPT_TOKEN(anon_sym_STAR_LBRACK);
       END_STATE();
     case 520:
-      ACCEPT_TOKEN(anon_sym_then);
+      ACCEPT_TOKEN(anon_sym_RBRACK);
       END_STATE();
     case 521:
-      ACCEPT_TOKEN(anon_sym_begin);
+      ACCEPT_TOKEN(anon_sym_if);
       END_STATE();
     case 522:
-      ACCEPT_TOKEN(anon_sym_end);
+      ACCEPT_TOKEN(anon_sym_then);
       END_STATE();
     case 523:
-      ACCEPT_TOKEN(anon_sym_else);
+      ACCEPT_TOKEN(anon_sym_begin);
       END_STATE();
     case 524:
-      ACCEPT_TOKEN(anon_sym_switch);
+      ACCEPT_TOKEN(anon_sym_end);
       END_STATE();
     case 525:
-      ACCEPT_TOKEN(anon_sym_stringswitch);
+      ACCEPT_TOKEN(anon_sym_else);
       END_STATE();
     case 526:
-      ACCEPT_TOKEN(anon_sym_case);
+      ACCEPT_TOKEN(anon_sym_switch);
       END_STATE();
     case 527:
-      ACCEPT_TOKEN(anon_sym_COLON);
+      ACCEPT_TOKEN(anon_sym_stringswitch);
       END_STATE();
     case 528:
-      ACCEPT_TOKEN(anon_sym_default_COLON);
+      ACCEPT_TOKEN(anon_sym_case);
       END_STATE();
     case 529:
-      ACCEPT_TOKEN(anon_sym_catch);
+      ACCEPT_TOKEN(anon_sym_COLON);
       END_STATE();
     case 530:
-      ACCEPT_TOKEN(anon_sym_with);
+      ACCEPT_TOKEN(anon_sym_default_COLON);
       END_STATE();
     case 531:
-      ACCEPT_TOKEN(anon_sym_exit);
+      ACCEPT_TOKEN(anon_sym_catch);
       END_STATE();
     case 532:
-      ACCEPT_TOKEN(anon_sym_try);
+      ACCEPT_TOKEN(anon_sym_with);
       END_STATE();
     case 533:
-      ACCEPT_TOKEN(anon_sym_while);
+      ACCEPT_TOKEN(anon_sym_exit);
       END_STATE();
     case 534:
-      ACCEPT_TOKEN(anon_sym_for);
+      ACCEPT_TOKEN(anon_sym_try);
       END_STATE();
     case 535:
-      ACCEPT_TOKEN(anon_sym_region);
+      ACCEPT_TOKEN(anon_sym_while);
       END_STATE();
     case 536:
-      ACCEPT_TOKEN(anon_sym_exclave);
+      ACCEPT_TOKEN(anon_sym_for);
       END_STATE();
     case 537:
-      ACCEPT_TOKEN(anon_sym_STAR);
+      ACCEPT_TOKEN(anon_sym_region);
       END_STATE();
     case 538:
-      ACCEPT_TOKEN(anon_sym_STAR);
-      if (lookahead == '[') ADVANCE(517);
+      ACCEPT_TOKEN(anon_sym_exclave);
       END_STATE();
     case 539:
-      ACCEPT_TOKEN(anon_sym_DOT_LPAREN);
+      ACCEPT_TOKEN(anon_sym_STAR);
       END_STATE();
     case 540:
+      ACCEPT_TOKEN(anon_sym_STAR);
+      if (lookahead == '[') ADVANCE(519);
+      END_STATE();
+    case 541:
+      ACCEPT_TOKEN(anon_sym_DOT_LPAREN);
+      END_STATE();
+    case 542:
       ACCEPT_TOKEN(anon_sym_DOT_LPAREN);
       if (lookahead == '/') ADVANCE(41);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ') ADVANCE(42);
       END_STATE();
-    case 541:
-      ACCEPT_TOKEN(anon_sym_Const_LPAREN);
-      END_STATE();
-    case 542:
-      ACCEPT_TOKEN(anon_sym_Const_LPAREN);
-      if (lookahead == ')') ADVANCE(13);
-      if (lookahead == ';') ADVANCE(29);
-      END_STATE();
     case 543:
-      ACCEPT_TOKEN(anon_sym_Aconst_LPAREN);
+      ACCEPT_TOKEN(anon_sym_Const_LPAREN);
       END_STATE();
     case 544:
-      ACCEPT_TOKEN(anon_sym_Aconst_LPAREN);
+      ACCEPT_TOKEN(anon_sym_Const_LPAREN);
       if (lookahead == ')') ADVANCE(13);
       if (lookahead == ';') ADVANCE(29);
       END_STATE();
     case 545:
-      ACCEPT_TOKEN(anon_sym_Read_mut_LPAREN);
+      ACCEPT_TOKEN(anon_sym_Aconst_LPAREN);
       END_STATE();
     case 546:
-      ACCEPT_TOKEN(anon_sym_Read_mut_LPAREN);
+      ACCEPT_TOKEN(anon_sym_Aconst_LPAREN);
       if (lookahead == ')') ADVANCE(13);
       if (lookahead == ';') ADVANCE(29);
       END_STATE();
     case 547:
-      ACCEPT_TOKEN(anon_sym_project_closure);
+      ACCEPT_TOKEN(anon_sym_Read_mut_LPAREN);
       END_STATE();
     case 548:
-      ACCEPT_TOKEN(anon_sym_from);
+      ACCEPT_TOKEN(anon_sym_Read_mut_LPAREN);
+      if (lookahead == ')') ADVANCE(13);
+      if (lookahead == ';') ADVANCE(29);
       END_STATE();
     case 549:
-      ACCEPT_TOKEN(anon_sym_project_var);
+      ACCEPT_TOKEN(anon_sym_project_closure);
       END_STATE();
     case 550:
-      ACCEPT_TOKEN(anon_sym_EQ);
+      ACCEPT_TOKEN(anon_sym_from);
       END_STATE();
     case 551:
-      ACCEPT_TOKEN(anon_sym_move_within_set_of_closures);
+      ACCEPT_TOKEN(anon_sym_project_var);
       END_STATE();
     case 552:
-      ACCEPT_TOKEN(anon_sym_LT_DASH_DASH);
+      ACCEPT_TOKEN(anon_sym_EQ);
       END_STATE();
     case 553:
-      ACCEPT_TOKEN(anon_sym_closure);
+      ACCEPT_TOKEN(anon_sym_move_within_set_of_closures);
       END_STATE();
     case 554:
-      ACCEPT_TOKEN(anon_sym_set_of_closures);
+      ACCEPT_TOKEN(anon_sym_LT_DASH_DASH);
       END_STATE();
     case 555:
-      ACCEPT_TOKEN(anon_sym_set_of_closures);
-      if (lookahead == '_') ADVANCE(352);
+      ACCEPT_TOKEN(anon_sym_closure);
       END_STATE();
     case 556:
-      ACCEPT_TOKEN(anon_sym_id_EQ);
+      ACCEPT_TOKEN(anon_sym_set_of_closures);
       END_STATE();
     case 557:
-      ACCEPT_TOKEN(anon_sym_alloc_mode_EQ);
+      ACCEPT_TOKEN(anon_sym_set_of_closures);
+      if (lookahead == '_') ADVANCE(353);
       END_STATE();
     case 558:
-      ACCEPT_TOKEN(anon_sym_set_of_closures_origin_EQ);
+      ACCEPT_TOKEN(anon_sym_id_EQ);
       END_STATE();
     case 559:
-      ACCEPT_TOKEN(anon_sym_fun);
+      ACCEPT_TOKEN(anon_sym_alloc_mode_EQ);
       END_STATE();
     case 560:
-      ACCEPT_TOKEN(anon_sym_DASH_GT);
+      ACCEPT_TOKEN(anon_sym_set_of_closures_origin_EQ);
       END_STATE();
     case 561:
+      ACCEPT_TOKEN(anon_sym_fun);
+      END_STATE();
+    case 562:
+      ACCEPT_TOKEN(anon_sym_DASH_GT);
+      END_STATE();
+    case 563:
       ACCEPT_TOKEN(anon_sym_DASH_GT);
       if (lookahead == '/') ADVANCE(41);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ') ADVANCE(42);
       END_STATE();
-    case 562:
+    case 564:
       ACCEPT_TOKEN(anon_sym_free_vars_EQ);
       END_STATE();
-    case 563:
+    case 565:
       ACCEPT_TOKEN(anon_sym_LBRACE);
       END_STATE();
-    case 564:
+    case 566:
       ACCEPT_TOKEN(anon_sym_RBRACE);
       END_STATE();
-    case 565:
+    case 567:
       ACCEPT_TOKEN(anon_sym_DASHrename_DASH_GT);
       END_STATE();
-    case 566:
+    case 568:
       ACCEPT_TOKEN(anon_sym_specialised_args_EQ);
       END_STATE();
-    case 567:
+    case 569:
       ACCEPT_TOKEN(anon_sym_COLON_EQ);
       END_STATE();
-    case 568:
+    case 570:
       ACCEPT_TOKEN(anon_sym_LPAREN_EQ);
       END_STATE();
-    case 569:
+    case 571:
       ACCEPT_TOKEN(anon_sym_Field);
       END_STATE();
-    case 570:
+    case 572:
       ACCEPT_TOKEN(anon_sym_of);
       END_STATE();
-    case 571:
+    case 573:
       ACCEPT_TOKEN(anon_sym_direct_call_surrogates_EQ);
       END_STATE();
-    case 572:
-      ACCEPT_TOKEN(sym_variable);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(572);
-      END_STATE();
-    case 573:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == '_') ADVANCE(578);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
-      END_STATE();
     case 574:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'a') ADVANCE(576);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+      ACCEPT_TOKEN(sym_variable);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(574);
       END_STATE();
     case 575:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'c') ADVANCE(582);
+      if (lookahead == '_') ADVANCE(580);
       if (lookahead == ',' ||
           lookahead == '.') ADVANCE(13);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
     case 576:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'd') ADVANCE(573);
+      if (lookahead == 'a') ADVANCE(578);
       if (lookahead == ',' ||
           lookahead == '.') ADVANCE(13);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
     case 577:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'e') ADVANCE(574);
+      if (lookahead == 'c') ADVANCE(584);
       if (lookahead == ',' ||
           lookahead == '.') ADVANCE(13);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
     case 578:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'm') ADVANCE(588);
+      if (lookahead == 'd') ADVANCE(575);
       if (lookahead == ',' ||
           lookahead == '.') ADVANCE(13);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
     case 579:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'n') ADVANCE(583);
+      if (lookahead == 'e') ADVANCE(576);
       if (lookahead == ',' ||
           lookahead == '.') ADVANCE(13);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
     case 580:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'n') ADVANCE(584);
+      if (lookahead == 'm') ADVANCE(590);
       if (lookahead == ',' ||
           lookahead == '.') ADVANCE(13);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
     case 581:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'o') ADVANCE(579);
+      if (lookahead == 'n') ADVANCE(585);
       if (lookahead == ',' ||
           lookahead == '.') ADVANCE(13);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
     case 582:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'o') ADVANCE(580);
+      if (lookahead == 'n') ADVANCE(586);
       if (lookahead == ',' ||
           lookahead == '.') ADVANCE(13);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
     case 583:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 's') ADVANCE(585);
+      if (lookahead == 'o') ADVANCE(581);
       if (lookahead == ',' ||
           lookahead == '.') ADVANCE(13);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
     case 584:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 's') ADVANCE(586);
+      if (lookahead == 'o') ADVANCE(582);
       if (lookahead == ',' ||
           lookahead == '.') ADVANCE(13);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
     case 585:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 't') ADVANCE(590);
+      if (lookahead == 's') ADVANCE(587);
       if (lookahead == ',' ||
           lookahead == '.') ADVANCE(13);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
     case 586:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 't') ADVANCE(591);
+      if (lookahead == 's') ADVANCE(588);
       if (lookahead == ',' ||
           lookahead == '.') ADVANCE(13);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
     case 587:
       ACCEPT_TOKEN(sym_symbol);
@@ -3929,21 +3905,45 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
     case 588:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'u') ADVANCE(587);
+      if (lookahead == 't') ADVANCE(593);
       if (lookahead == ',' ||
           lookahead == '.') ADVANCE(13);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
     case 589:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(19);
+      if (lookahead == 't') ADVANCE(594);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(591);
+      END_STATE();
+    case 590:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(19);
+      if (lookahead == 'u') ADVANCE(589);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(591);
+      END_STATE();
+    case 591:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '(') ADVANCE(19);
       if (lookahead == ',' ||
@@ -3952,20 +3952,9 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
-    case 590:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(542);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
-      END_STATE();
-    case 591:
+    case 592:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '(') ADVANCE(544);
       if (lookahead == ',' ||
@@ -3974,9 +3963,9 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
-    case 592:
+    case 593:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead == '(') ADVANCE(546);
       if (lookahead == ',' ||
@@ -3985,73 +3974,87 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(589);
-      END_STATE();
-    case 593:
-      ACCEPT_TOKEN(sym_integer);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(593);
+          lookahead != ')') ADVANCE(591);
       END_STATE();
     case 594:
-      ACCEPT_TOKEN(sym_character);
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(548);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(591);
       END_STATE();
     case 595:
-      ACCEPT_TOKEN(sym_string);
+      ACCEPT_TOKEN(sym_integer);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(595);
       END_STATE();
     case 596:
-      ACCEPT_TOKEN(sym_boxed_number);
+      ACCEPT_TOKEN(sym_character);
       END_STATE();
     case 597:
-      ACCEPT_TOKEN(sym_boxed_number);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(597);
+      ACCEPT_TOKEN(sym_string);
       END_STATE();
     case 598:
-      ACCEPT_TOKEN(sym_float_array);
+      ACCEPT_TOKEN(sym_boxed_number);
       END_STATE();
     case 599:
-      ACCEPT_TOKEN(sym_location);
+      ACCEPT_TOKEN(sym_boxed_number);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(599);
       END_STATE();
     case 600:
-      ACCEPT_TOKEN(sym_attribute);
+      ACCEPT_TOKEN(sym_float_array);
       END_STATE();
     case 601:
+      ACCEPT_TOKEN(sym_location);
+      END_STATE();
+    case 602:
+      ACCEPT_TOKEN(sym_attribute);
+      if (lookahead == '<') ADVANCE(491);
+      if (('\t' <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(44);
+      END_STATE();
+    case 603:
       ACCEPT_TOKEN(sym_flags);
       if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(482);
+          lookahead == ' ') ADVANCE(483);
       if (lookahead != 0 &&
           lookahead != '(' &&
           lookahead != ')' &&
-          lookahead != '=') ADVANCE(601);
-      END_STATE();
-    case 602:
-      ACCEPT_TOKEN(sym_local_mode);
-      END_STATE();
-    case 603:
-      ACCEPT_TOKEN(sym_alloc_mode);
+          lookahead != '=') ADVANCE(603);
       END_STATE();
     case 604:
+      ACCEPT_TOKEN(sym_local_mode);
+      END_STATE();
+    case 605:
+      ACCEPT_TOKEN(sym_alloc_mode);
+      END_STATE();
+    case 606:
       ACCEPT_TOKEN(sym_set_id);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
           lookahead != ')' &&
-          lookahead != ']') ADVANCE(604);
-      END_STATE();
-    case 605:
-      ACCEPT_TOKEN(sym_send_kind);
-      END_STATE();
-    case 606:
-      ACCEPT_TOKEN(sym_send_kind);
-      if (lookahead == 't') ADVANCE(113);
+          lookahead != ']') ADVANCE(606);
       END_STATE();
     case 607:
-      ACCEPT_TOKEN(sym_switch_shape);
+      ACCEPT_TOKEN(sym_send_kind);
       END_STATE();
     case 608:
-      ACCEPT_TOKEN(sym_pattern);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(608);
+      ACCEPT_TOKEN(sym_send_kind);
+      if (lookahead == 't') ADVANCE(114);
       END_STATE();
     case 609:
+      ACCEPT_TOKEN(sym_switch_shape);
+      END_STATE();
+    case 610:
+      ACCEPT_TOKEN(sym_pattern);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(610);
+      END_STATE();
+    case 611:
       ACCEPT_TOKEN(sym_direction);
       END_STATE();
     default:
@@ -4061,7 +4064,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
 
 static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [0] = {.lex_state = 0, .external_lex_state = 1},
-  [1] = {.lex_state = 491},
+  [1] = {.lex_state = 493},
   [2] = {.lex_state = 7},
   [3] = {.lex_state = 7},
   [4] = {.lex_state = 7},
@@ -4103,44 +4106,44 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [40] = {.lex_state = 15},
   [41] = {.lex_state = 15},
   [42] = {.lex_state = 4},
-  [43] = {.lex_state = 491},
-  [44] = {.lex_state = 491},
-  [45] = {.lex_state = 491},
-  [46] = {.lex_state = 491},
-  [47] = {.lex_state = 491},
-  [48] = {.lex_state = 491},
-  [49] = {.lex_state = 491},
-  [50] = {.lex_state = 491},
-  [51] = {.lex_state = 491},
-  [52] = {.lex_state = 491},
-  [53] = {.lex_state = 491},
-  [54] = {.lex_state = 491},
-  [55] = {.lex_state = 491},
-  [56] = {.lex_state = 491},
-  [57] = {.lex_state = 491},
-  [58] = {.lex_state = 491},
-  [59] = {.lex_state = 491},
-  [60] = {.lex_state = 491},
-  [61] = {.lex_state = 491},
-  [62] = {.lex_state = 491},
-  [63] = {.lex_state = 491},
-  [64] = {.lex_state = 491},
-  [65] = {.lex_state = 491},
-  [66] = {.lex_state = 491},
-  [67] = {.lex_state = 491},
-  [68] = {.lex_state = 491},
-  [69] = {.lex_state = 491},
-  [70] = {.lex_state = 491},
-  [71] = {.lex_state = 491},
-  [72] = {.lex_state = 491},
-  [73] = {.lex_state = 491},
-  [74] = {.lex_state = 491},
-  [75] = {.lex_state = 491},
-  [76] = {.lex_state = 491},
-  [77] = {.lex_state = 491},
-  [78] = {.lex_state = 491},
-  [79] = {.lex_state = 491},
-  [80] = {.lex_state = 491},
+  [43] = {.lex_state = 493},
+  [44] = {.lex_state = 493},
+  [45] = {.lex_state = 493},
+  [46] = {.lex_state = 493},
+  [47] = {.lex_state = 493},
+  [48] = {.lex_state = 493},
+  [49] = {.lex_state = 493},
+  [50] = {.lex_state = 493},
+  [51] = {.lex_state = 493},
+  [52] = {.lex_state = 493},
+  [53] = {.lex_state = 493},
+  [54] = {.lex_state = 493},
+  [55] = {.lex_state = 493},
+  [56] = {.lex_state = 493},
+  [57] = {.lex_state = 493},
+  [58] = {.lex_state = 493},
+  [59] = {.lex_state = 493},
+  [60] = {.lex_state = 493},
+  [61] = {.lex_state = 493},
+  [62] = {.lex_state = 493},
+  [63] = {.lex_state = 493},
+  [64] = {.lex_state = 493},
+  [65] = {.lex_state = 493},
+  [66] = {.lex_state = 493},
+  [67] = {.lex_state = 493},
+  [68] = {.lex_state = 493},
+  [69] = {.lex_state = 493},
+  [70] = {.lex_state = 493},
+  [71] = {.lex_state = 493},
+  [72] = {.lex_state = 493},
+  [73] = {.lex_state = 493},
+  [74] = {.lex_state = 493},
+  [75] = {.lex_state = 493},
+  [76] = {.lex_state = 493},
+  [77] = {.lex_state = 493},
+  [78] = {.lex_state = 493},
+  [79] = {.lex_state = 493},
+  [80] = {.lex_state = 493},
   [81] = {.lex_state = 4},
   [82] = {.lex_state = 4},
   [83] = {.lex_state = 4},
@@ -4157,13 +4160,13 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [94] = {.lex_state = 0},
   [95] = {.lex_state = 16, .external_lex_state = 2},
   [96] = {.lex_state = 16, .external_lex_state = 2},
-  [97] = {.lex_state = 491, .external_lex_state = 3},
+  [97] = {.lex_state = 493, .external_lex_state = 3},
   [98] = {.lex_state = 0},
   [99] = {.lex_state = 0},
   [100] = {.lex_state = 0},
   [101] = {.lex_state = 7},
   [102] = {.lex_state = 7},
-  [103] = {.lex_state = 7},
+  [103] = {.lex_state = 0},
   [104] = {.lex_state = 7},
   [105] = {.lex_state = 7},
   [106] = {.lex_state = 4},
@@ -4180,9 +4183,9 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [117] = {.lex_state = 0},
   [118] = {.lex_state = 7},
   [119] = {.lex_state = 7},
-  [120] = {.lex_state = 491},
+  [120] = {.lex_state = 0},
   [121] = {.lex_state = 0},
-  [122] = {.lex_state = 0},
+  [122] = {.lex_state = 7},
   [123] = {.lex_state = 7},
   [124] = {.lex_state = 7},
   [125] = {.lex_state = 7},
@@ -4209,37 +4212,37 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [146] = {.lex_state = 7},
   [147] = {.lex_state = 7},
   [148] = {.lex_state = 7},
-  [149] = {.lex_state = 0},
-  [150] = {.lex_state = 491},
+  [149] = {.lex_state = 7},
+  [150] = {.lex_state = 7},
   [151] = {.lex_state = 7},
-  [152] = {.lex_state = 7},
+  [152] = {.lex_state = 7, .external_lex_state = 2},
   [153] = {.lex_state = 7},
   [154] = {.lex_state = 7},
-  [155] = {.lex_state = 7, .external_lex_state = 2},
-  [156] = {.lex_state = 7},
-  [157] = {.lex_state = 7},
-  [158] = {.lex_state = 7, .external_lex_state = 2},
-  [159] = {.lex_state = 0},
-  [160] = {.lex_state = 7, .external_lex_state = 2},
-  [161] = {.lex_state = 0},
-  [162] = {.lex_state = 7, .external_lex_state = 2},
+  [155] = {.lex_state = 7},
+  [156] = {.lex_state = 493},
+  [157] = {.lex_state = 0},
+  [158] = {.lex_state = 7},
+  [159] = {.lex_state = 7},
+  [160] = {.lex_state = 7},
+  [161] = {.lex_state = 7, .external_lex_state = 2},
+  [162] = {.lex_state = 7},
   [163] = {.lex_state = 7},
-  [164] = {.lex_state = 0},
-  [165] = {.lex_state = 7},
-  [166] = {.lex_state = 7},
-  [167] = {.lex_state = 7, .external_lex_state = 2},
+  [164] = {.lex_state = 7},
+  [165] = {.lex_state = 7, .external_lex_state = 2},
+  [166] = {.lex_state = 0},
+  [167] = {.lex_state = 7},
   [168] = {.lex_state = 7, .external_lex_state = 2},
-  [169] = {.lex_state = 0},
-  [170] = {.lex_state = 7},
-  [171] = {.lex_state = 7, .external_lex_state = 2},
+  [169] = {.lex_state = 7},
+  [170] = {.lex_state = 493},
+  [171] = {.lex_state = 7},
   [172] = {.lex_state = 7},
-  [173] = {.lex_state = 0},
-  [174] = {.lex_state = 0},
-  [175] = {.lex_state = 7, .external_lex_state = 2},
-  [176] = {.lex_state = 7},
-  [177] = {.lex_state = 7},
-  [178] = {.lex_state = 0},
-  [179] = {.lex_state = 7},
+  [173] = {.lex_state = 7},
+  [174] = {.lex_state = 7, .external_lex_state = 2},
+  [175] = {.lex_state = 493},
+  [176] = {.lex_state = 0},
+  [177] = {.lex_state = 7, .external_lex_state = 2},
+  [178] = {.lex_state = 7},
+  [179] = {.lex_state = 0},
   [180] = {.lex_state = 7},
   [181] = {.lex_state = 7},
   [182] = {.lex_state = 7},
@@ -4248,131 +4251,131 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [185] = {.lex_state = 7},
   [186] = {.lex_state = 7},
   [187] = {.lex_state = 7},
-  [188] = {.lex_state = 491},
-  [189] = {.lex_state = 7, .external_lex_state = 2},
-  [190] = {.lex_state = 7},
+  [188] = {.lex_state = 7},
+  [189] = {.lex_state = 7},
+  [190] = {.lex_state = 7, .external_lex_state = 2},
   [191] = {.lex_state = 7, .external_lex_state = 2},
   [192] = {.lex_state = 7},
-  [193] = {.lex_state = 7},
+  [193] = {.lex_state = 7, .external_lex_state = 2},
   [194] = {.lex_state = 7, .external_lex_state = 2},
-  [195] = {.lex_state = 491},
+  [195] = {.lex_state = 493},
   [196] = {.lex_state = 7, .external_lex_state = 2},
   [197] = {.lex_state = 7},
   [198] = {.lex_state = 7},
-  [199] = {.lex_state = 0},
-  [200] = {.lex_state = 7},
-  [201] = {.lex_state = 0},
-  [202] = {.lex_state = 0},
+  [199] = {.lex_state = 7, .external_lex_state = 2},
+  [200] = {.lex_state = 0},
+  [201] = {.lex_state = 7},
+  [202] = {.lex_state = 7},
   [203] = {.lex_state = 7},
-  [204] = {.lex_state = 0},
-  [205] = {.lex_state = 7},
+  [204] = {.lex_state = 7},
+  [205] = {.lex_state = 0},
   [206] = {.lex_state = 7},
   [207] = {.lex_state = 0},
-  [208] = {.lex_state = 7},
-  [209] = {.lex_state = 7},
+  [208] = {.lex_state = 0},
+  [209] = {.lex_state = 0},
   [210] = {.lex_state = 7},
-  [211] = {.lex_state = 7},
-  [212] = {.lex_state = 7},
+  [211] = {.lex_state = 45},
+  [212] = {.lex_state = 0},
   [213] = {.lex_state = 0},
-  [214] = {.lex_state = 15},
+  [214] = {.lex_state = 7},
   [215] = {.lex_state = 7},
   [216] = {.lex_state = 15},
-  [217] = {.lex_state = 7},
-  [218] = {.lex_state = 7},
-  [219] = {.lex_state = 0},
+  [217] = {.lex_state = 0},
+  [218] = {.lex_state = 15},
+  [219] = {.lex_state = 7},
   [220] = {.lex_state = 7},
-  [221] = {.lex_state = 7},
+  [221] = {.lex_state = 15},
   [222] = {.lex_state = 7},
   [223] = {.lex_state = 0},
-  [224] = {.lex_state = 0},
+  [224] = {.lex_state = 7},
   [225] = {.lex_state = 7},
   [226] = {.lex_state = 7},
   [227] = {.lex_state = 7},
-  [228] = {.lex_state = 0},
+  [228] = {.lex_state = 7},
   [229] = {.lex_state = 7},
-  [230] = {.lex_state = 7},
-  [231] = {.lex_state = 0},
-  [232] = {.lex_state = 0},
+  [230] = {.lex_state = 0},
+  [231] = {.lex_state = 7},
+  [232] = {.lex_state = 7},
   [233] = {.lex_state = 0},
-  [234] = {.lex_state = 7},
-  [235] = {.lex_state = 0},
+  [234] = {.lex_state = 0},
+  [235] = {.lex_state = 7},
   [236] = {.lex_state = 7},
-  [237] = {.lex_state = 15},
+  [237] = {.lex_state = 0},
   [238] = {.lex_state = 0},
   [239] = {.lex_state = 7},
-  [240] = {.lex_state = 0},
+  [240] = {.lex_state = 7},
   [241] = {.lex_state = 7},
   [242] = {.lex_state = 7},
   [243] = {.lex_state = 7},
-  [244] = {.lex_state = 0},
-  [245] = {.lex_state = 7},
+  [244] = {.lex_state = 7},
+  [245] = {.lex_state = 0},
   [246] = {.lex_state = 0},
   [247] = {.lex_state = 7},
-  [248] = {.lex_state = 0},
-  [249] = {.lex_state = 7},
-  [250] = {.lex_state = 7},
+  [248] = {.lex_state = 7},
+  [249] = {.lex_state = 0},
+  [250] = {.lex_state = 0},
   [251] = {.lex_state = 7},
   [252] = {.lex_state = 7},
-  [253] = {.lex_state = 0},
+  [253] = {.lex_state = 7},
   [254] = {.lex_state = 0},
-  [255] = {.lex_state = 7},
-  [256] = {.lex_state = 44},
-  [257] = {.lex_state = 7},
-  [258] = {.lex_state = 0},
-  [259] = {.lex_state = 7},
-  [260] = {.lex_state = 7, .external_lex_state = 2},
-  [261] = {.lex_state = 7, .external_lex_state = 2},
-  [262] = {.lex_state = 15},
+  [255] = {.lex_state = 7, .external_lex_state = 2},
+  [256] = {.lex_state = 0},
+  [257] = {.lex_state = 7, .external_lex_state = 2},
+  [258] = {.lex_state = 15},
+  [259] = {.lex_state = 0},
+  [260] = {.lex_state = 0},
+  [261] = {.lex_state = 0},
+  [262] = {.lex_state = 0},
   [263] = {.lex_state = 7},
-  [264] = {.lex_state = 7},
+  [264] = {.lex_state = 0},
   [265] = {.lex_state = 0},
   [266] = {.lex_state = 0},
-  [267] = {.lex_state = 0},
-  [268] = {.lex_state = 7},
+  [267] = {.lex_state = 7},
+  [268] = {.lex_state = 0},
   [269] = {.lex_state = 0},
-  [270] = {.lex_state = 0},
-  [271] = {.lex_state = 7},
-  [272] = {.lex_state = 0},
-  [273] = {.lex_state = 7},
-  [274] = {.lex_state = 0},
-  [275] = {.lex_state = 491},
-  [276] = {.lex_state = 7},
+  [270] = {.lex_state = 7},
+  [271] = {.lex_state = 0},
+  [272] = {.lex_state = 15},
+  [273] = {.lex_state = 0},
+  [274] = {.lex_state = 493},
+  [275] = {.lex_state = 493},
+  [276] = {.lex_state = 0},
   [277] = {.lex_state = 0},
-  [278] = {.lex_state = 7},
+  [278] = {.lex_state = 0},
   [279] = {.lex_state = 0},
   [280] = {.lex_state = 0},
   [281] = {.lex_state = 0},
   [282] = {.lex_state = 0},
   [283] = {.lex_state = 0},
-  [284] = {.lex_state = 0},
-  [285] = {.lex_state = 0},
-  [286] = {.lex_state = 7},
+  [284] = {.lex_state = 7},
+  [285] = {.lex_state = 7},
+  [286] = {.lex_state = 0},
   [287] = {.lex_state = 0},
   [288] = {.lex_state = 0},
   [289] = {.lex_state = 0},
-  [290] = {.lex_state = 0},
-  [291] = {.lex_state = 483},
+  [290] = {.lex_state = 484},
+  [291] = {.lex_state = 7},
   [292] = {.lex_state = 0},
   [293] = {.lex_state = 0},
   [294] = {.lex_state = 0},
   [295] = {.lex_state = 0},
-  [296] = {.lex_state = 4},
-  [297] = {.lex_state = 0},
+  [296] = {.lex_state = 0},
+  [297] = {.lex_state = 7},
   [298] = {.lex_state = 7},
   [299] = {.lex_state = 0},
-  [300] = {.lex_state = 0},
-  [301] = {.lex_state = 0},
+  [300] = {.lex_state = 4},
+  [301] = {.lex_state = 7},
   [302] = {.lex_state = 0},
-  [303] = {.lex_state = 0},
-  [304] = {.lex_state = 7},
-  [305] = {.lex_state = 4},
-  [306] = {.lex_state = 0},
-  [307] = {.lex_state = 15},
+  [303] = {.lex_state = 7},
+  [304] = {.lex_state = 0},
+  [305] = {.lex_state = 0},
+  [306] = {.lex_state = 15},
+  [307] = {.lex_state = 0},
   [308] = {.lex_state = 0},
-  [309] = {.lex_state = 0},
-  [310] = {.lex_state = 483},
-  [311] = {.lex_state = 4},
-  [312] = {.lex_state = 7},
+  [309] = {.lex_state = 484},
+  [310] = {.lex_state = 0},
+  [311] = {.lex_state = 0},
+  [312] = {.lex_state = 0},
   [313] = {.lex_state = 0},
   [314] = {.lex_state = 0},
   [315] = {.lex_state = 0},
@@ -4381,13 +4384,13 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [318] = {.lex_state = 0},
   [319] = {.lex_state = 0},
   [320] = {.lex_state = 0},
-  [321] = {.lex_state = 0},
-  [322] = {.lex_state = 7},
+  [321] = {.lex_state = 7},
+  [322] = {.lex_state = 0},
   [323] = {.lex_state = 0},
-  [324] = {.lex_state = 7},
-  [325] = {.lex_state = 483},
-  [326] = {.lex_state = 0},
-  [327] = {.lex_state = 15},
+  [324] = {.lex_state = 484},
+  [325] = {.lex_state = 0},
+  [326] = {.lex_state = 15},
+  [327] = {.lex_state = 0},
   [328] = {.lex_state = 0},
   [329] = {.lex_state = 0},
   [330] = {.lex_state = 0},
@@ -4395,18 +4398,18 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [332] = {.lex_state = 0},
   [333] = {.lex_state = 0},
   [334] = {.lex_state = 0},
-  [335] = {.lex_state = 0},
-  [336] = {.lex_state = 483},
-  [337] = {.lex_state = 483},
-  [338] = {.lex_state = 4},
-  [339] = {.lex_state = 7},
-  [340] = {.lex_state = 0},
-  [341] = {.lex_state = 7},
+  [335] = {.lex_state = 484},
+  [336] = {.lex_state = 0},
+  [337] = {.lex_state = 7},
+  [338] = {.lex_state = 7},
+  [339] = {.lex_state = 0},
+  [340] = {.lex_state = 493},
+  [341] = {.lex_state = 0},
   [342] = {.lex_state = 0},
   [343] = {.lex_state = 0},
   [344] = {.lex_state = 0},
-  [345] = {.lex_state = 0},
-  [346] = {.lex_state = 4},
+  [345] = {.lex_state = 7},
+  [346] = {.lex_state = 0},
   [347] = {.lex_state = 0},
   [348] = {.lex_state = 0},
   [349] = {.lex_state = 7},
@@ -4421,36 +4424,36 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [358] = {.lex_state = 0},
   [359] = {.lex_state = 0},
   [360] = {.lex_state = 0},
-  [361] = {.lex_state = 0},
+  [361] = {.lex_state = 7},
   [362] = {.lex_state = 0},
-  [363] = {.lex_state = 7},
+  [363] = {.lex_state = 0},
   [364] = {.lex_state = 0},
-  [365] = {.lex_state = 7},
+  [365] = {.lex_state = 0},
   [366] = {.lex_state = 0},
-  [367] = {.lex_state = 7},
+  [367] = {.lex_state = 0},
   [368] = {.lex_state = 7},
-  [369] = {.lex_state = 7},
+  [369] = {.lex_state = 0},
   [370] = {.lex_state = 0},
-  [371] = {.lex_state = 7},
-  [372] = {.lex_state = 7},
+  [371] = {.lex_state = 0},
+  [372] = {.lex_state = 0},
   [373] = {.lex_state = 0},
   [374] = {.lex_state = 0},
   [375] = {.lex_state = 0},
   [376] = {.lex_state = 0},
-  [377] = {.lex_state = 0},
+  [377] = {.lex_state = 484},
   [378] = {.lex_state = 0},
-  [379] = {.lex_state = 0},
-  [380] = {.lex_state = 7},
+  [379] = {.lex_state = 7},
+  [380] = {.lex_state = 0},
   [381] = {.lex_state = 0},
   [382] = {.lex_state = 0},
   [383] = {.lex_state = 0},
-  [384] = {.lex_state = 0},
-  [385] = {.lex_state = 491},
+  [384] = {.lex_state = 7},
+  [385] = {.lex_state = 0},
   [386] = {.lex_state = 0},
   [387] = {.lex_state = 0},
   [388] = {.lex_state = 0},
   [389] = {.lex_state = 0},
-  [390] = {.lex_state = 7},
+  [390] = {.lex_state = 0},
   [391] = {.lex_state = 0},
   [392] = {.lex_state = 0},
   [393] = {.lex_state = 0},
@@ -4460,61 +4463,60 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [397] = {.lex_state = 0},
   [398] = {.lex_state = 0},
   [399] = {.lex_state = 0},
-  [400] = {.lex_state = 0},
-  [401] = {.lex_state = 7},
+  [400] = {.lex_state = 7},
+  [401] = {.lex_state = 0},
   [402] = {.lex_state = 0},
   [403] = {.lex_state = 0},
-  [404] = {.lex_state = 0},
+  [404] = {.lex_state = 7},
   [405] = {.lex_state = 7},
-  [406] = {.lex_state = 0},
+  [406] = {.lex_state = 7},
   [407] = {.lex_state = 7},
   [408] = {.lex_state = 0},
-  [409] = {.lex_state = 0},
-  [410] = {.lex_state = 0},
-  [411] = {.lex_state = 7},
-  [412] = {.lex_state = 0},
-  [413] = {.lex_state = 0},
+  [409] = {.lex_state = 4},
+  [410] = {.lex_state = 7},
+  [411] = {.lex_state = 4},
+  [412] = {.lex_state = 7},
+  [413] = {.lex_state = 7},
   [414] = {.lex_state = 0},
-  [415] = {.lex_state = 7},
-  [416] = {.lex_state = 15},
+  [415] = {.lex_state = 0},
+  [416] = {.lex_state = 0},
   [417] = {.lex_state = 0},
-  [418] = {.lex_state = 0},
+  [418] = {.lex_state = 7},
   [419] = {.lex_state = 0},
   [420] = {.lex_state = 0},
-  [421] = {.lex_state = 0},
-  [422] = {.lex_state = 7},
+  [421] = {.lex_state = 4},
+  [422] = {.lex_state = 0},
   [423] = {.lex_state = 7},
   [424] = {.lex_state = 0},
-  [425] = {.lex_state = 0},
-  [426] = {.lex_state = 7},
-  [427] = {.lex_state = 7},
-  [428] = {.lex_state = 15},
-  [429] = {.lex_state = 0},
+  [425] = {.lex_state = 7},
+  [426] = {.lex_state = 0},
+  [427] = {.lex_state = 15},
+  [428] = {.lex_state = 4},
+  [429] = {.lex_state = 7},
   [430] = {.lex_state = 0},
   [431] = {.lex_state = 7},
   [432] = {.lex_state = 7},
-  [433] = {.lex_state = 7},
-  [434] = {.lex_state = 491},
+  [433] = {.lex_state = 0},
+  [434] = {.lex_state = 0},
   [435] = {.lex_state = 0},
-  [436] = {.lex_state = 0},
-  [437] = {.lex_state = 0},
-  [438] = {.lex_state = 7},
-  [439] = {.lex_state = 0},
+  [436] = {.lex_state = 7},
+  [437] = {.lex_state = 7},
+  [438] = {.lex_state = 0},
+  [439] = {.lex_state = 7},
   [440] = {.lex_state = 0},
   [441] = {.lex_state = 0},
-  [442] = {.lex_state = 0},
-  [443] = {.lex_state = 7},
-  [444] = {.lex_state = 0},
-  [445] = {.lex_state = 0},
-  [446] = {.lex_state = 7},
+  [442] = {.lex_state = 7},
+  [443] = {.lex_state = 0},
+  [444] = {.lex_state = 7},
+  [445] = {.lex_state = 7},
+  [446] = {.lex_state = 0},
   [447] = {.lex_state = 0},
   [448] = {.lex_state = 0},
   [449] = {.lex_state = 0},
-  [450] = {.lex_state = 0},
+  [450] = {.lex_state = 7},
   [451] = {.lex_state = 7},
   [452] = {.lex_state = 7},
-  [453] = {.lex_state = 7},
-  [454] = {.lex_state = 0},
+  [453] = {.lex_state = 0},
 };
 
 static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
@@ -4603,7 +4605,7 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym__recovering] = ACTIONS(1),
   },
   [STATE(1)] = {
-    [sym_program] = STATE(359),
+    [sym_program] = STATE(430),
     [sym_import] = STATE(44),
     [sym_let_symbol] = STATE(44),
     [sym_initialize_symbol] = STATE(44),
@@ -4709,7 +4711,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(44), 1,
       sym_variable,
-    STATE(300), 16,
+    STATE(353), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -4733,7 +4735,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(48), 1,
       sym_variable,
-    STATE(313), 16,
+    STATE(355), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -4757,7 +4759,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(52), 1,
       sym_variable,
-    STATE(340), 16,
+    STATE(357), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -4781,7 +4783,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(56), 1,
       sym_variable,
-    STATE(301), 16,
+    STATE(402), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -4805,7 +4807,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(60), 1,
       sym_variable,
-    STATE(358), 16,
+    STATE(262), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -4829,7 +4831,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(64), 1,
       sym_variable,
-    STATE(400), 16,
+    STATE(268), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -4853,7 +4855,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(68), 1,
       sym_variable,
-    STATE(213), 16,
+    STATE(200), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -4877,7 +4879,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(72), 1,
       sym_variable,
-    STATE(230), 16,
+    STATE(225), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -4901,7 +4903,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(76), 1,
       sym_variable,
-    STATE(288), 16,
+    STATE(259), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -4925,7 +4927,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(80), 1,
       sym_variable,
-    STATE(289), 16,
+    STATE(346), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -4949,7 +4951,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(84), 1,
       sym_variable,
-    STATE(292), 16,
+    STATE(347), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -4997,7 +4999,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(92), 1,
       sym_variable,
-    STATE(316), 16,
+    STATE(363), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5021,7 +5023,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(96), 1,
       sym_variable,
-    STATE(353), 16,
+    STATE(426), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5045,7 +5047,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(100), 1,
       sym_variable,
-    STATE(173), 16,
+    STATE(176), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5069,7 +5071,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(104), 1,
       sym_variable,
-    STATE(360), 16,
+    STATE(264), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5093,7 +5095,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(108), 1,
       sym_variable,
-    STATE(161), 16,
+    STATE(157), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5117,7 +5119,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(112), 1,
       sym_variable,
-    STATE(382), 16,
+    STATE(294), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5141,7 +5143,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(116), 1,
       sym_variable,
-    STATE(417), 16,
+    STATE(359), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5189,7 +5191,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(124), 1,
       sym_variable,
-    STATE(294), 16,
+    STATE(293), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5213,7 +5215,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(128), 1,
       sym_variable,
-    STATE(314), 16,
+    STATE(313), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5237,7 +5239,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(132), 1,
       sym_variable,
-    STATE(330), 16,
+    STATE(329), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5261,7 +5263,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(136), 1,
       sym_variable,
-    STATE(374), 16,
+    STATE(373), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5285,7 +5287,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(140), 1,
       sym_variable,
-    STATE(375), 16,
+    STATE(374), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5309,7 +5311,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(144), 1,
       sym_variable,
-    STATE(384), 16,
+    STATE(383), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5333,7 +5335,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(148), 1,
       sym_variable,
-    STATE(386), 16,
+    STATE(385), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5357,7 +5359,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(152), 1,
       sym_variable,
-    STATE(392), 16,
+    STATE(391), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5381,7 +5383,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(156), 1,
       sym_variable,
-    STATE(393), 16,
+    STATE(392), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5405,7 +5407,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(160), 1,
       sym_variable,
-    STATE(394), 16,
+    STATE(393), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5429,7 +5431,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(164), 1,
       sym_variable,
-    STATE(398), 16,
+    STATE(397), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5453,7 +5455,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(168), 1,
       sym_variable,
-    STATE(231), 16,
+    STATE(245), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5477,7 +5479,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(172), 1,
       sym_variable,
-    STATE(232), 16,
+    STATE(246), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5525,7 +5527,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_unreachable,
     ACTIONS(180), 1,
       sym_variable,
-    STATE(235), 16,
+    STATE(237), 16,
       sym_let,
       sym_letrec,
       sym_let_mutable,
@@ -5625,7 +5627,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_Read_mut_LPAREN,
     ACTIONS(260), 1,
       sym_symbol,
-    STATE(229), 9,
+    STATE(215), 9,
       sym_symbol_field,
       sym_constant,
       sym__aconst,
@@ -6186,7 +6188,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_LPAREN,
     ACTIONS(378), 1,
       anon_sym_Field,
-    STATE(318), 4,
+    STATE(317), 4,
       sym_project_closure,
       sym_project_var,
       sym_move_within_set_of_closures,
@@ -6198,7 +6200,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_case,
     ACTIONS(384), 1,
       anon_sym_default_COLON,
-    STATE(379), 1,
+    STATE(378), 1,
       sym_default,
     STATE(88), 2,
       sym__string_case,
@@ -6210,7 +6212,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_default_COLON,
     ACTIONS(386), 1,
       anon_sym_RPAREN,
-    STATE(425), 1,
+    STATE(296), 1,
       sym_default,
     STATE(91), 2,
       sym__string_case,
@@ -6222,7 +6224,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_RPAREN,
     ACTIONS(390), 1,
       anon_sym_case,
-    STATE(389), 1,
+    STATE(388), 1,
       sym_default,
     STATE(89), 2,
       sym_case,
@@ -6234,7 +6236,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_default_COLON,
     ACTIONS(392), 1,
       anon_sym_RPAREN,
-    STATE(391), 1,
+    STATE(390), 1,
       sym_default,
     STATE(100), 2,
       sym__string_case,
@@ -6246,7 +6248,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_case,
     ACTIONS(394), 1,
       anon_sym_RPAREN,
-    STATE(396), 1,
+    STATE(395), 1,
       sym_default,
     STATE(93), 2,
       sym_case,
@@ -6258,7 +6260,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_case,
     ACTIONS(396), 1,
       anon_sym_RPAREN,
-    STATE(387), 1,
+    STATE(318), 1,
       sym_default,
     STATE(92), 2,
       sym_case,
@@ -6270,7 +6272,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_default_COLON,
     ACTIONS(398), 1,
       anon_sym_RPAREN,
-    STATE(406), 1,
+    STATE(304), 1,
       sym_default,
     STATE(100), 2,
       sym__string_case,
@@ -6282,7 +6284,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_case,
     ACTIONS(400), 1,
       anon_sym_RPAREN,
-    STATE(306), 1,
+    STATE(358), 1,
       sym_default,
     STATE(93), 2,
       sym_case,
@@ -6301,7 +6303,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_LPAREN,
     ACTIONS(409), 1,
       anon_sym_free_vars_EQ,
-    STATE(258), 1,
+    STATE(212), 1,
       sym_free_vars,
     STATE(108), 2,
       sym_function,
@@ -6311,7 +6313,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_LPAREN_EQ,
     ACTIONS(415), 1,
       sym_layout,
-    STATE(158), 1,
+    STATE(177), 1,
       sym_recorded,
     ACTIONS(411), 2,
       anon_sym_RBRACE,
@@ -6321,7 +6323,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_LPAREN_EQ,
     ACTIONS(419), 1,
       sym_layout,
-    STATE(160), 1,
+    STATE(196), 1,
       sym_recorded,
     ACTIONS(417), 2,
       anon_sym_RBRACE,
@@ -6342,7 +6344,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_LPAREN,
     ACTIONS(409), 1,
       anon_sym_free_vars_EQ,
-    STATE(244), 1,
+    STATE(207), 1,
       sym_free_vars,
     STATE(94), 2,
       sym_function,
@@ -6372,96 +6374,95 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_RBRACE,
     ACTIONS(448), 1,
       sym_variable,
-    STATE(116), 2,
-      sym_specialised_arg,
-      aux_sym_specialised_args_repeat1,
+    STATE(101), 2,
+      sym_free_var,
+      aux_sym_free_vars_repeat1,
   [2094] = 3,
-    ACTIONS(450), 1,
+    ACTIONS(451), 1,
       anon_sym_RPAREN,
-    ACTIONS(452), 1,
+    ACTIONS(453), 1,
       sym_variable,
-    STATE(103), 2,
+    STATE(102), 2,
       sym_binding,
       aux_sym_let_repeat1,
-  [2105] = 3,
-    ACTIONS(454), 1,
-      anon_sym_RPAREN,
+  [2105] = 2,
     ACTIONS(456), 1,
-      sym_variable,
-    STATE(103), 2,
-      sym_binding,
-      aux_sym_let_repeat1,
-  [2116] = 3,
-    ACTIONS(452), 1,
-      sym_variable,
-    ACTIONS(459), 1,
+      anon_sym_LPAREN,
+    STATE(362), 3,
+      sym_allocated_constant,
+      sym_block,
+      sym_constant_closure,
+  [2114] = 3,
+    ACTIONS(458), 1,
       anon_sym_RPAREN,
-    STATE(103), 2,
-      sym_binding,
-      aux_sym_let_repeat1,
-  [2127] = 3,
-    ACTIONS(452), 1,
+    ACTIONS(460), 1,
       sym_variable,
-    ACTIONS(461), 1,
-      anon_sym_RPAREN,
-    STATE(103), 2,
+    STATE(102), 2,
       sym_binding,
       aux_sym_let_repeat1,
-  [2138] = 1,
-    ACTIONS(463), 4,
+  [2125] = 3,
+    ACTIONS(460), 1,
+      sym_variable,
+    ACTIONS(462), 1,
+      anon_sym_RPAREN,
+    STATE(102), 2,
+      sym_binding,
+      aux_sym_let_repeat1,
+  [2136] = 1,
+    ACTIONS(464), 4,
       anon_sym_RPAREN,
       sym_symbol,
       sym_integer,
       sym_character,
-  [2145] = 3,
-    ACTIONS(465), 1,
+  [2143] = 3,
+    ACTIONS(466), 1,
       anon_sym_RBRACE,
-    ACTIONS(467), 1,
+    ACTIONS(468), 1,
       sym_variable,
     STATE(109), 2,
       sym_free_var,
       aux_sym_free_vars_repeat1,
-  [2156] = 3,
-    ACTIONS(469), 1,
+  [2154] = 3,
+    ACTIONS(470), 1,
       anon_sym_LPAREN,
-    ACTIONS(472), 1,
+    ACTIONS(473), 1,
       anon_sym_free_vars_EQ,
     STATE(108), 2,
       sym_function,
       aux_sym_set_of_closures_repeat1,
-  [2167] = 3,
-    ACTIONS(467), 1,
+  [2165] = 3,
+    ACTIONS(468), 1,
       sym_variable,
-    ACTIONS(474), 1,
-      anon_sym_RBRACE,
-    STATE(112), 2,
-      sym_free_var,
-      aux_sym_free_vars_repeat1,
-  [2178] = 3,
-    ACTIONS(448), 1,
-      sym_variable,
-    ACTIONS(476), 1,
+    ACTIONS(475), 1,
       anon_sym_RBRACE,
     STATE(101), 2,
+      sym_free_var,
+      aux_sym_free_vars_repeat1,
+  [2176] = 3,
+    ACTIONS(477), 1,
+      anon_sym_RBRACE,
+    ACTIONS(479), 1,
+      sym_variable,
+    STATE(112), 2,
       sym_specialised_arg,
       aux_sym_specialised_args_repeat1,
-  [2189] = 3,
-    ACTIONS(478), 1,
+  [2187] = 3,
+    ACTIONS(481), 1,
       anon_sym_DASH_GT,
-    ACTIONS(480), 1,
+    ACTIONS(483), 1,
       sym_variable,
     STATE(114), 2,
       sym_parameter,
       aux_sym_function_repeat1,
-  [2200] = 3,
-    ACTIONS(482), 1,
-      anon_sym_RBRACE,
-    ACTIONS(484), 1,
+  [2198] = 3,
+    ACTIONS(479), 1,
       sym_variable,
-    STATE(112), 2,
-      sym_free_var,
-      aux_sym_free_vars_repeat1,
-  [2211] = 4,
+    ACTIONS(485), 1,
+      anon_sym_RBRACE,
+    STATE(116), 2,
+      sym_specialised_arg,
+      aux_sym_specialised_args_repeat1,
+  [2209] = 4,
     ACTIONS(487), 1,
       anon_sym_DASH_GT,
     ACTIONS(489), 1,
@@ -6470,23 +6471,23 @@ static const uint16_t ts_small_parse_table[] = {
       sym_local_mode,
     ACTIONS(493), 1,
       sym_layout,
-  [2224] = 3,
-    ACTIONS(480), 1,
+  [2222] = 3,
+    ACTIONS(483), 1,
       sym_variable,
     ACTIONS(495), 1,
       anon_sym_DASH_GT,
     STATE(118), 2,
       sym_parameter,
       aux_sym_function_repeat1,
-  [2235] = 3,
-    ACTIONS(480), 1,
+  [2233] = 3,
+    ACTIONS(483), 1,
       sym_variable,
     ACTIONS(495), 1,
       anon_sym_DASH_GT,
     STATE(119), 2,
       sym_parameter,
       aux_sym_function_repeat1,
-  [2246] = 3,
+  [2244] = 3,
     ACTIONS(497), 1,
       anon_sym_RBRACE,
     ACTIONS(499), 1,
@@ -6494,15 +6495,15 @@ static const uint16_t ts_small_parse_table[] = {
     STATE(116), 2,
       sym_specialised_arg,
       aux_sym_specialised_args_repeat1,
-  [2257] = 3,
+  [2255] = 3,
     ACTIONS(502), 1,
       anon_sym_LPAREN,
     ACTIONS(504), 1,
       anon_sym_RBRACE,
-    STATE(121), 2,
+    STATE(120), 2,
       sym_surrogate,
       aux_sym_surrogates_repeat1,
-  [2268] = 3,
+  [2266] = 3,
     ACTIONS(506), 1,
       anon_sym_DASH_GT,
     ACTIONS(508), 1,
@@ -6510,1443 +6511,1413 @@ static const uint16_t ts_small_parse_table[] = {
     STATE(118), 2,
       sym_parameter,
       aux_sym_function_repeat1,
-  [2279] = 3,
-    ACTIONS(480), 1,
+  [2277] = 3,
+    ACTIONS(483), 1,
       sym_variable,
     ACTIONS(511), 1,
       anon_sym_DASH_GT,
     STATE(118), 2,
       sym_parameter,
       aux_sym_function_repeat1,
-  [2290] = 4,
-    ACTIONS(513), 1,
-      anon_sym_STAR_LBRACK,
-    ACTIONS(515), 1,
-      sym_location,
-    ACTIONS(517), 1,
-      sym_attribute,
-    STATE(174), 1,
-      aux_sym_apply_repeat1,
-  [2303] = 3,
+  [2288] = 3,
     ACTIONS(502), 1,
       anon_sym_LPAREN,
-    ACTIONS(519), 1,
+    ACTIONS(513), 1,
       anon_sym_RBRACE,
-    STATE(122), 2,
+    STATE(121), 2,
       sym_surrogate,
       aux_sym_surrogates_repeat1,
-  [2314] = 3,
-    ACTIONS(521), 1,
+  [2299] = 3,
+    ACTIONS(515), 1,
       anon_sym_LPAREN,
-    ACTIONS(524), 1,
+    ACTIONS(518), 1,
       anon_sym_RBRACE,
-    STATE(122), 2,
+    STATE(121), 2,
       sym_surrogate,
       aux_sym_surrogates_repeat1,
-  [2325] = 2,
-    ACTIONS(526), 1,
+  [2310] = 2,
+    ACTIONS(520), 1,
       sym_unreachable,
     ACTIONS(297), 3,
       anon_sym_LPAREN,
       anon_sym_RPAREN,
       sym_variable,
-  [2334] = 2,
-    ACTIONS(528), 1,
-      sym_unreachable,
-    ACTIONS(315), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2343] = 2,
-    ACTIONS(530), 1,
-      sym_unreachable,
-    ACTIONS(323), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2352] = 2,
-    ACTIONS(532), 1,
-      sym_unreachable,
-    ACTIONS(325), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2361] = 2,
-    ACTIONS(534), 1,
-      sym_unreachable,
-    ACTIONS(327), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2370] = 2,
-    ACTIONS(536), 1,
-      sym_unreachable,
-    ACTIONS(329), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2379] = 2,
-    ACTIONS(538), 1,
-      sym_unreachable,
-    ACTIONS(331), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2388] = 2,
-    ACTIONS(540), 1,
-      sym_unreachable,
-    ACTIONS(283), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2397] = 2,
-    ACTIONS(542), 1,
-      sym_unreachable,
-    ACTIONS(333), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2406] = 2,
-    ACTIONS(544), 1,
-      sym_unreachable,
-    ACTIONS(285), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2415] = 2,
-    ACTIONS(546), 1,
-      sym_unreachable,
-    ACTIONS(287), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2424] = 2,
-    ACTIONS(548), 1,
-      sym_unreachable,
-    ACTIONS(289), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2433] = 2,
-    ACTIONS(550), 1,
-      sym_unreachable,
-    ACTIONS(291), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2442] = 2,
-    ACTIONS(552), 1,
-      sym_unreachable,
-    ACTIONS(281), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2451] = 2,
-    ACTIONS(554), 1,
-      sym_unreachable,
-    ACTIONS(293), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2460] = 2,
-    ACTIONS(556), 1,
-      sym_unreachable,
-    ACTIONS(295), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2469] = 2,
-    ACTIONS(558), 1,
-      sym_unreachable,
-    ACTIONS(299), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2478] = 2,
-    ACTIONS(560), 1,
-      sym_unreachable,
-    ACTIONS(301), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2487] = 2,
-    ACTIONS(562), 1,
-      sym_unreachable,
-    ACTIONS(303), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2496] = 2,
-    ACTIONS(564), 1,
-      sym_unreachable,
-    ACTIONS(305), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2505] = 2,
-    ACTIONS(566), 1,
-      sym_unreachable,
-    ACTIONS(307), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2514] = 2,
-    ACTIONS(568), 1,
-      sym_unreachable,
-    ACTIONS(309), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2523] = 2,
-    ACTIONS(570), 1,
-      sym_unreachable,
-    ACTIONS(313), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2532] = 2,
-    ACTIONS(572), 1,
-      sym_unreachable,
-    ACTIONS(317), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2541] = 2,
-    ACTIONS(574), 1,
-      sym_unreachable,
-    ACTIONS(319), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2550] = 2,
-    ACTIONS(576), 1,
-      sym_unreachable,
-    ACTIONS(321), 3,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
-      sym_variable,
-  [2559] = 2,
-    ACTIONS(578), 1,
-      anon_sym_LPAREN,
-    STATE(356), 3,
-      sym_allocated_constant,
-      sym_block,
-      sym_constant_closure,
-  [2568] = 4,
-    ACTIONS(580), 1,
-      anon_sym_STAR_LBRACK,
-    ACTIONS(582), 1,
-      sym_location,
-    ACTIONS(584), 1,
-      sym_attribute,
-    STATE(199), 1,
-      aux_sym_apply_repeat1,
-  [2581] = 3,
-    ACTIONS(452), 1,
-      sym_variable,
-    ACTIONS(586), 1,
-      anon_sym_RPAREN,
-    STATE(103), 2,
-      sym_binding,
-      aux_sym_let_repeat1,
-  [2592] = 2,
-    ACTIONS(588), 1,
+  [2319] = 2,
+    ACTIONS(522), 1,
       sym_unreachable,
     ACTIONS(311), 3,
       anon_sym_LPAREN,
       anon_sym_RPAREN,
       sym_variable,
-  [2601] = 3,
-    ACTIONS(590), 1,
+  [2328] = 2,
+    ACTIONS(524), 1,
+      sym_unreachable,
+    ACTIONS(315), 3,
+      anon_sym_LPAREN,
       anon_sym_RPAREN,
-    ACTIONS(592), 1,
       sym_variable,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [2611] = 3,
-    ACTIONS(592), 1,
+  [2337] = 3,
+    ACTIONS(460), 1,
       sym_variable,
-    ACTIONS(594), 1,
+    ACTIONS(526), 1,
       anon_sym_RPAREN,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [2621] = 3,
-    ACTIONS(596), 1,
-      anon_sym_DASH_GT,
-    ACTIONS(598), 1,
+    STATE(102), 2,
+      sym_binding,
+      aux_sym_let_repeat1,
+  [2348] = 2,
+    ACTIONS(528), 1,
+      sym_unreachable,
+    ACTIONS(325), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
       sym_variable,
-    ACTIONS(600), 1,
+  [2357] = 2,
+    ACTIONS(530), 1,
+      sym_unreachable,
+    ACTIONS(327), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2366] = 2,
+    ACTIONS(532), 1,
+      sym_unreachable,
+    ACTIONS(329), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2375] = 2,
+    ACTIONS(534), 1,
+      sym_unreachable,
+    ACTIONS(331), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2384] = 2,
+    ACTIONS(536), 1,
+      sym_unreachable,
+    ACTIONS(283), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2393] = 2,
+    ACTIONS(538), 1,
+      sym_unreachable,
+    ACTIONS(333), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2402] = 2,
+    ACTIONS(540), 1,
+      sym_unreachable,
+    ACTIONS(285), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2411] = 2,
+    ACTIONS(542), 1,
+      sym_unreachable,
+    ACTIONS(287), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2420] = 2,
+    ACTIONS(544), 1,
+      sym_unreachable,
+    ACTIONS(289), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2429] = 2,
+    ACTIONS(546), 1,
+      sym_unreachable,
+    ACTIONS(291), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2438] = 2,
+    ACTIONS(548), 1,
+      sym_unreachable,
+    ACTIONS(281), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2447] = 2,
+    ACTIONS(550), 1,
+      sym_unreachable,
+    ACTIONS(293), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2456] = 2,
+    ACTIONS(552), 1,
+      sym_unreachable,
+    ACTIONS(295), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2465] = 2,
+    ACTIONS(554), 1,
+      sym_unreachable,
+    ACTIONS(299), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2474] = 2,
+    ACTIONS(556), 1,
+      sym_unreachable,
+    ACTIONS(301), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2483] = 2,
+    ACTIONS(558), 1,
+      sym_unreachable,
+    ACTIONS(303), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2492] = 2,
+    ACTIONS(560), 1,
+      sym_unreachable,
+    ACTIONS(305), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2501] = 2,
+    ACTIONS(562), 1,
+      sym_unreachable,
+    ACTIONS(307), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2510] = 2,
+    ACTIONS(564), 1,
+      sym_unreachable,
+    ACTIONS(309), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2519] = 2,
+    ACTIONS(566), 1,
+      sym_unreachable,
+    ACTIONS(313), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2528] = 2,
+    ACTIONS(568), 1,
+      sym_unreachable,
+    ACTIONS(317), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2537] = 2,
+    ACTIONS(570), 1,
+      sym_unreachable,
+    ACTIONS(319), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2546] = 2,
+    ACTIONS(572), 1,
+      sym_unreachable,
+    ACTIONS(321), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2555] = 3,
+    ACTIONS(460), 1,
+      sym_variable,
+    ACTIONS(574), 1,
+      anon_sym_RPAREN,
+    STATE(102), 2,
+      sym_binding,
+      aux_sym_let_repeat1,
+  [2566] = 2,
+    ACTIONS(576), 1,
+      sym_unreachable,
+    ACTIONS(323), 3,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2575] = 3,
+    ACTIONS(578), 1,
+      anon_sym_RPAREN,
+    ACTIONS(580), 1,
+      sym_variable,
+    STATE(164), 1,
+      aux_sym_apply_repeat1,
+  [2585] = 1,
+    ACTIONS(582), 3,
       sym_layout,
-  [2631] = 3,
-    ACTIONS(592), 1,
-      sym_variable,
-    ACTIONS(602), 1,
-      anon_sym_RPAREN,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [2641] = 3,
-    ACTIONS(592), 1,
-      sym_variable,
-    ACTIONS(604), 1,
-      anon_sym_RPAREN,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [2651] = 2,
-    ACTIONS(608), 1,
-      sym_layout,
-    ACTIONS(606), 2,
       anon_sym_RBRACE,
       sym_variable,
-  [2659] = 3,
+  [2591] = 2,
+    ACTIONS(460), 1,
+      sym_variable,
+    STATE(104), 2,
+      sym_binding,
+      aux_sym_let_repeat1,
+  [2599] = 3,
+    ACTIONS(580), 1,
+      sym_variable,
+    ACTIONS(584), 1,
+      anon_sym_RPAREN,
+    STATE(164), 1,
+      aux_sym_apply_repeat1,
+  [2609] = 3,
+    ACTIONS(580), 1,
+      sym_variable,
+    ACTIONS(586), 1,
+      anon_sym_RPAREN,
+    STATE(164), 1,
+      aux_sym_apply_repeat1,
+  [2619] = 3,
+    ACTIONS(588), 1,
+      anon_sym_STAR_LBRACK,
+    ACTIONS(590), 1,
+      sym_location,
+    ACTIONS(592), 1,
+      sym_attribute,
+  [2629] = 1,
+    ACTIONS(594), 3,
+      anon_sym_RPAREN,
+      anon_sym_case,
+      anon_sym_default_COLON,
+  [2635] = 3,
+    ACTIONS(596), 1,
+      anon_sym_RPAREN,
+    ACTIONS(598), 1,
+      sym_variable,
+    STATE(158), 1,
+      aux_sym__catch_handler_repeat1,
+  [2645] = 3,
+    ACTIONS(580), 1,
+      sym_variable,
+    ACTIONS(601), 1,
+      anon_sym_RPAREN,
+    STATE(164), 1,
+      aux_sym_apply_repeat1,
+  [2655] = 3,
+    ACTIONS(580), 1,
+      sym_variable,
+    ACTIONS(603), 1,
+      anon_sym_RPAREN,
+    STATE(164), 1,
+      aux_sym_apply_repeat1,
+  [2665] = 3,
+    ACTIONS(605), 1,
+      sym_variable,
+    ACTIONS(607), 1,
+      sym_layout,
+    STATE(159), 1,
+      aux_sym_apply_repeat1,
+  [2675] = 3,
+    ACTIONS(580), 1,
+      sym_variable,
+    ACTIONS(609), 1,
+      anon_sym_RPAREN,
+    STATE(164), 1,
+      aux_sym_apply_repeat1,
+  [2685] = 2,
+    ACTIONS(460), 1,
+      sym_variable,
+    STATE(105), 2,
+      sym_binding,
+      aux_sym_let_repeat1,
+  [2693] = 3,
+    ACTIONS(611), 1,
+      anon_sym_RPAREN,
+    ACTIONS(613), 1,
+      sym_variable,
+    STATE(164), 1,
+      aux_sym_apply_repeat1,
+  [2703] = 3,
+    ACTIONS(616), 1,
+      sym_variable,
+    ACTIONS(618), 1,
+      sym_layout,
+    STATE(160), 1,
+      aux_sym_apply_repeat1,
+  [2713] = 2,
+    ACTIONS(337), 1,
+      anon_sym_LPAREN,
+    STATE(72), 2,
+      sym_symbol_definition,
+      aux_sym_let_symbol_repeat1,
+  [2721] = 3,
+    ACTIONS(620), 1,
+      anon_sym_RPAREN,
+    ACTIONS(622), 1,
+      sym_variable,
+    STATE(182), 1,
+      aux_sym_apply_repeat1,
+  [2731] = 3,
+    ACTIONS(624), 1,
+      sym_variable,
+    ACTIONS(626), 1,
+      sym_layout,
+    STATE(173), 1,
+      aux_sym_apply_repeat1,
+  [2741] = 3,
+    ACTIONS(580), 1,
+      sym_variable,
+    ACTIONS(628), 1,
+      anon_sym_RPAREN,
+    STATE(164), 1,
+      aux_sym_apply_repeat1,
+  [2751] = 1,
+    ACTIONS(630), 3,
+      sym_string,
+      sym_boxed_number,
+      sym_float_array,
+  [2757] = 3,
+    ACTIONS(632), 1,
+      anon_sym_RPAREN,
+    ACTIONS(634), 1,
+      sym_variable,
+    STATE(197), 1,
+      aux_sym__catch_handler_repeat1,
+  [2767] = 3,
+    ACTIONS(636), 1,
+      anon_sym_RPAREN,
+    ACTIONS(638), 1,
+      sym_variable,
+    STATE(154), 1,
+      aux_sym_apply_repeat1,
+  [2777] = 3,
+    ACTIONS(580), 1,
+      sym_variable,
+    ACTIONS(640), 1,
+      anon_sym_RPAREN,
+    STATE(164), 1,
+      aux_sym_apply_repeat1,
+  [2787] = 3,
+    ACTIONS(642), 1,
+      anon_sym_DASH_GT,
+    ACTIONS(644), 1,
+      sym_variable,
+    ACTIONS(646), 1,
+      sym_layout,
+  [2797] = 1,
+    ACTIONS(648), 3,
+      sym_string,
+      sym_boxed_number,
+      sym_float_array,
+  [2803] = 1,
+    ACTIONS(650), 3,
+      anon_sym_RPAREN,
+      anon_sym_case,
+      anon_sym_default_COLON,
+  [2809] = 2,
+    ACTIONS(654), 1,
+      sym_layout,
+    ACTIONS(652), 2,
+      anon_sym_RBRACE,
+      sym_variable,
+  [2817] = 2,
+    ACTIONS(658), 1,
+      anon_sym_DOT_LPAREN,
+    ACTIONS(656), 2,
+      anon_sym_RPAREN,
+      sym_variable,
+  [2825] = 3,
     ACTIONS(421), 1,
       anon_sym_project_closure,
     ACTIONS(423), 1,
       anon_sym_project_var,
     ACTIONS(425), 1,
       anon_sym_move_within_set_of_closures,
-  [2669] = 2,
-    ACTIONS(612), 1,
-      sym_layout,
-    ACTIONS(610), 2,
-      anon_sym_RBRACE,
-      sym_variable,
-  [2677] = 1,
-    ACTIONS(614), 3,
+  [2835] = 3,
+    ACTIONS(660), 1,
       anon_sym_RPAREN,
-      anon_sym_case,
-      anon_sym_default_COLON,
-  [2683] = 1,
-    ACTIONS(616), 3,
-      sym_layout,
-      anon_sym_RBRACE,
+    ACTIONS(662), 1,
       sym_variable,
-  [2689] = 3,
-    ACTIONS(618), 1,
-      anon_sym_RPAREN,
-    ACTIONS(620), 1,
-      sym_variable,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [2699] = 2,
-    ACTIONS(337), 1,
-      anon_sym_LPAREN,
-    STATE(72), 2,
-      sym_symbol_definition,
-      aux_sym_let_symbol_repeat1,
-  [2707] = 3,
-    ACTIONS(623), 1,
-      anon_sym_RPAREN,
-    ACTIONS(625), 1,
-      sym_variable,
-    STATE(165), 1,
-      aux_sym__catch_handler_repeat1,
-  [2717] = 3,
-    ACTIONS(592), 1,
-      sym_variable,
-    ACTIONS(628), 1,
-      anon_sym_RPAREN,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [2727] = 3,
-    ACTIONS(630), 1,
-      sym_variable,
-    ACTIONS(632), 1,
-      sym_layout,
-    STATE(157), 1,
-      aux_sym_apply_repeat2,
-  [2737] = 3,
-    ACTIONS(634), 1,
-      sym_variable,
-    ACTIONS(636), 1,
-      sym_layout,
-    STATE(153), 1,
-      aux_sym_apply_repeat2,
-  [2747] = 3,
-    ACTIONS(638), 1,
-      sym_location,
-    ACTIONS(640), 1,
-      sym_attribute,
-    STATE(169), 1,
+    STATE(183), 1,
       aux_sym_apply_repeat1,
-  [2757] = 3,
-    ACTIONS(592), 1,
+  [2845] = 3,
+    ACTIONS(580), 1,
       sym_variable,
-    ACTIONS(643), 1,
+    ACTIONS(664), 1,
       anon_sym_RPAREN,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [2767] = 3,
-    ACTIONS(645), 1,
-      sym_variable,
-    ACTIONS(647), 1,
-      sym_layout,
-    STATE(166), 1,
-      aux_sym_apply_repeat2,
-  [2777] = 3,
-    ACTIONS(592), 1,
-      sym_variable,
-    ACTIONS(649), 1,
-      anon_sym_RPAREN,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [2787] = 1,
-    ACTIONS(651), 3,
-      anon_sym_RPAREN,
-      anon_sym_case,
-      anon_sym_default_COLON,
-  [2793] = 3,
-    ACTIONS(653), 1,
-      sym_location,
-    ACTIONS(655), 1,
-      sym_attribute,
-    STATE(169), 1,
+    STATE(164), 1,
       aux_sym_apply_repeat1,
-  [2803] = 3,
-    ACTIONS(657), 1,
+  [2855] = 3,
+    ACTIONS(580), 1,
       sym_variable,
-    ACTIONS(659), 1,
-      sym_layout,
-    STATE(172), 1,
-      aux_sym_apply_repeat2,
-  [2813] = 3,
-    ACTIONS(661), 1,
+    ACTIONS(666), 1,
       anon_sym_RPAREN,
-    ACTIONS(663), 1,
+    STATE(164), 1,
+      aux_sym_apply_repeat1,
+  [2865] = 3,
+    ACTIONS(580), 1,
       sym_variable,
-    STATE(180), 1,
-      aux_sym_apply_repeat2,
-  [2823] = 2,
-    ACTIONS(452), 1,
+    ACTIONS(668), 1,
+      anon_sym_RPAREN,
+    STATE(164), 1,
+      aux_sym_apply_repeat1,
+  [2875] = 3,
+    ACTIONS(580), 1,
       sym_variable,
-    STATE(102), 2,
+    ACTIONS(670), 1,
+      anon_sym_RPAREN,
+    STATE(164), 1,
+      aux_sym_apply_repeat1,
+  [2885] = 3,
+    ACTIONS(580), 1,
+      sym_variable,
+    ACTIONS(672), 1,
+      anon_sym_RPAREN,
+    STATE(164), 1,
+      aux_sym_apply_repeat1,
+  [2895] = 3,
+    ACTIONS(580), 1,
+      sym_variable,
+    ACTIONS(674), 1,
+      anon_sym_RPAREN,
+    STATE(164), 1,
+      aux_sym_apply_repeat1,
+  [2905] = 3,
+    ACTIONS(580), 1,
+      sym_variable,
+    ACTIONS(676), 1,
+      anon_sym_RPAREN,
+    STATE(164), 1,
+      aux_sym_apply_repeat1,
+  [2915] = 3,
+    ACTIONS(580), 1,
+      sym_variable,
+    ACTIONS(678), 1,
+      anon_sym_RPAREN,
+    STATE(164), 1,
+      aux_sym_apply_repeat1,
+  [2925] = 2,
+    ACTIONS(460), 1,
+      sym_variable,
+    STATE(125), 2,
       sym_binding,
       aux_sym_let_repeat1,
-  [2831] = 3,
-    ACTIONS(655), 1,
-      sym_attribute,
-    ACTIONS(665), 1,
-      sym_location,
-    STATE(169), 1,
+  [2933] = 3,
+    ACTIONS(680), 1,
+      sym_variable,
+    ACTIONS(682), 1,
+      sym_layout,
+    STATE(181), 1,
       aux_sym_apply_repeat1,
-  [2841] = 3,
-    ACTIONS(592), 1,
+  [2943] = 3,
+    ACTIONS(684), 1,
       sym_variable,
-    ACTIONS(667), 1,
-      anon_sym_RPAREN,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [2851] = 3,
-    ACTIONS(592), 1,
-      sym_variable,
-    ACTIONS(669), 1,
-      anon_sym_RPAREN,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [2861] = 3,
-    ACTIONS(592), 1,
-      sym_variable,
-    ACTIONS(671), 1,
-      anon_sym_RPAREN,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [2871] = 3,
-    ACTIONS(592), 1,
-      sym_variable,
-    ACTIONS(673), 1,
-      anon_sym_RPAREN,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [2881] = 3,
-    ACTIONS(592), 1,
-      sym_variable,
-    ACTIONS(675), 1,
-      anon_sym_RPAREN,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [2891] = 3,
-    ACTIONS(592), 1,
-      sym_variable,
-    ACTIONS(677), 1,
-      anon_sym_RPAREN,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [2901] = 3,
-    ACTIONS(592), 1,
-      sym_variable,
-    ACTIONS(679), 1,
-      anon_sym_RPAREN,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [2911] = 3,
-    ACTIONS(592), 1,
-      sym_variable,
-    ACTIONS(681), 1,
-      anon_sym_RPAREN,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [2921] = 3,
-    ACTIONS(592), 1,
-      sym_variable,
-    ACTIONS(683), 1,
-      anon_sym_RPAREN,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [2931] = 1,
-    ACTIONS(685), 3,
-      sym_string,
-      sym_boxed_number,
-      sym_float_array,
-  [2937] = 3,
-    ACTIONS(687), 1,
-      sym_variable,
-    ACTIONS(689), 1,
-      sym_layout,
-    STATE(206), 1,
-      aux_sym_apply_repeat2,
-  [2947] = 2,
-    ACTIONS(452), 1,
-      sym_variable,
-    STATE(104), 2,
-      sym_binding,
-      aux_sym_let_repeat1,
-  [2955] = 3,
-    ACTIONS(691), 1,
-      sym_variable,
-    ACTIONS(693), 1,
-      sym_layout,
-    STATE(182), 1,
-      aux_sym_apply_repeat2,
-  [2965] = 2,
-    ACTIONS(452), 1,
-      sym_variable,
-    STATE(105), 2,
-      sym_binding,
-      aux_sym_let_repeat1,
-  [2973] = 3,
-    ACTIONS(695), 1,
-      anon_sym_RPAREN,
-    ACTIONS(697), 1,
-      sym_variable,
-    STATE(200), 1,
-      aux_sym__catch_handler_repeat1,
-  [2983] = 3,
-    ACTIONS(699), 1,
-      sym_variable,
-    ACTIONS(701), 1,
+    ACTIONS(686), 1,
       sym_layout,
     STATE(185), 1,
-      aux_sym_apply_repeat2,
-  [2993] = 1,
-    ACTIONS(703), 3,
-      sym_string,
-      sym_boxed_number,
-      sym_float_array,
-  [2999] = 3,
-    ACTIONS(705), 1,
+      aux_sym_apply_repeat1,
+  [2953] = 3,
+    ACTIONS(580), 1,
       sym_variable,
-    ACTIONS(707), 1,
+    ACTIONS(688), 1,
+      anon_sym_RPAREN,
+    STATE(164), 1,
+      aux_sym_apply_repeat1,
+  [2963] = 3,
+    ACTIONS(690), 1,
+      sym_variable,
+    ACTIONS(692), 1,
       sym_layout,
-    STATE(186), 1,
-      aux_sym_apply_repeat2,
-  [3009] = 3,
-    ACTIONS(709), 1,
-      anon_sym_RPAREN,
-    ACTIONS(711), 1,
-      sym_variable,
-    STATE(154), 1,
-      aux_sym_apply_repeat2,
-  [3019] = 3,
-    ACTIONS(713), 1,
-      anon_sym_RPAREN,
-    ACTIONS(715), 1,
-      sym_variable,
-    STATE(156), 1,
-      aux_sym_apply_repeat2,
-  [3029] = 3,
-    ACTIONS(655), 1,
-      sym_attribute,
-    ACTIONS(717), 1,
-      sym_location,
-    STATE(169), 1,
+    STATE(187), 1,
       aux_sym_apply_repeat1,
-  [3039] = 3,
-    ACTIONS(697), 1,
+  [2973] = 3,
+    ACTIONS(694), 1,
       sym_variable,
-    ACTIONS(719), 1,
-      anon_sym_RPAREN,
-    STATE(165), 1,
-      aux_sym__catch_handler_repeat1,
-  [3049] = 3,
-    ACTIONS(721), 1,
-      sym_location,
-    ACTIONS(723), 1,
-      sym_attribute,
-    STATE(178), 1,
+    ACTIONS(696), 1,
+      sym_layout,
+    STATE(188), 1,
       aux_sym_apply_repeat1,
-  [3059] = 3,
-    ACTIONS(725), 1,
+  [2983] = 3,
+    ACTIONS(698), 1,
+      anon_sym_STAR_LBRACK,
+    ACTIONS(700), 1,
       sym_location,
-    ACTIONS(727), 1,
+    ACTIONS(702), 1,
       sym_attribute,
-    STATE(204), 1,
-      aux_sym_apply_repeat1,
-  [3069] = 2,
-    ACTIONS(731), 1,
-      anon_sym_DOT_LPAREN,
-    ACTIONS(729), 2,
-      anon_sym_RPAREN,
-      sym_variable,
-  [3077] = 3,
-    ACTIONS(655), 1,
-      sym_attribute,
-    ACTIONS(733), 1,
-      sym_location,
-    STATE(169), 1,
-      aux_sym_apply_repeat1,
-  [3087] = 2,
-    ACTIONS(452), 1,
-      sym_variable,
-    STATE(151), 2,
-      sym_binding,
-      aux_sym_let_repeat1,
-  [3095] = 3,
-    ACTIONS(592), 1,
-      sym_variable,
-    ACTIONS(735), 1,
-      anon_sym_RPAREN,
-    STATE(163), 1,
-      aux_sym_apply_repeat2,
-  [3105] = 2,
-    ACTIONS(737), 1,
-      anon_sym_direct_call_surrogates_EQ,
-    STATE(214), 1,
-      sym_surrogates,
-  [3112] = 1,
-    ACTIONS(739), 2,
+  [2993] = 2,
+    ACTIONS(706), 1,
+      sym_layout,
+    ACTIONS(704), 2,
       anon_sym_RBRACE,
       sym_variable,
+  [3001] = 3,
+    ACTIONS(634), 1,
+      sym_variable,
+    ACTIONS(708), 1,
+      anon_sym_RPAREN,
+    STATE(158), 1,
+      aux_sym__catch_handler_repeat1,
+  [3011] = 2,
+    ACTIONS(460), 1,
+      sym_variable,
+    STATE(149), 2,
+      sym_binding,
+      aux_sym_let_repeat1,
+  [3019] = 3,
+    ACTIONS(710), 1,
+      sym_variable,
+    ACTIONS(712), 1,
+      sym_layout,
+    STATE(155), 1,
+      aux_sym_apply_repeat1,
+  [3029] = 2,
+    ACTIONS(714), 1,
+      anon_sym_with,
+    STATE(314), 1,
+      sym__catch_handler,
+  [3036] = 1,
+    ACTIONS(716), 2,
+      anon_sym_RPAREN,
+      sym_variable,
+  [3041] = 1,
+    ACTIONS(718), 2,
+      anon_sym_RPAREN,
+      sym_variable,
+  [3046] = 2,
+    ACTIONS(720), 1,
+      sym_variable,
+    STATE(162), 1,
+      aux_sym_apply_repeat1,
+  [3053] = 2,
+    ACTIONS(605), 1,
+      sym_variable,
+    STATE(159), 1,
+      aux_sym_apply_repeat1,
+  [3060] = 1,
+    ACTIONS(722), 2,
+      sym_integer,
+      sym_character,
+  [3065] = 1,
+    ACTIONS(724), 2,
+      anon_sym_RPAREN,
+      sym_variable,
+  [3070] = 2,
+    ACTIONS(726), 1,
+      anon_sym_specialised_args_EQ,
+    STATE(416), 1,
+      sym_specialised_args,
+  [3077] = 2,
+    ACTIONS(728), 1,
+      anon_sym_then,
+    STATE(209), 1,
+      sym_then,
+  [3084] = 2,
+    ACTIONS(730), 1,
+      anon_sym_else,
+    STATE(443), 1,
+      sym_else,
+  [3091] = 1,
+    ACTIONS(732), 2,
+      anon_sym_RPAREN,
+      sym_variable,
+  [3096] = 2,
+    ACTIONS(734), 1,
+      anon_sym_EQ,
+    ACTIONS(736), 1,
+      sym_flags,
+  [3103] = 2,
+    ACTIONS(726), 1,
+      anon_sym_specialised_args_EQ,
+    STATE(265), 1,
+      sym_specialised_args,
+  [3110] = 2,
+    ACTIONS(738), 1,
+      anon_sym_direct_call_surrogates_EQ,
+    STATE(216), 1,
+      sym_surrogates,
   [3117] = 1,
-    ACTIONS(741), 2,
+    ACTIONS(740), 2,
       anon_sym_RPAREN,
       sym_variable,
   [3122] = 1,
-    ACTIONS(743), 2,
+    ACTIONS(656), 2,
       anon_sym_RPAREN,
       sym_variable,
-  [3127] = 1,
-    ACTIONS(610), 2,
-      anon_sym_RBRACE,
-      sym_variable,
-  [3132] = 1,
-    ACTIONS(745), 2,
-      anon_sym_RPAREN,
-      sym_variable,
-  [3137] = 2,
-    ACTIONS(747), 1,
-      anon_sym_with,
-    STATE(295), 1,
-      sym__catch_handler,
-  [3144] = 2,
-    ACTIONS(749), 1,
+  [3127] = 2,
+    ACTIONS(742), 1,
       anon_sym_alloc_mode_EQ,
-    ACTIONS(751), 1,
+    ACTIONS(744), 1,
       anon_sym_set_of_closures_origin_EQ,
-  [3151] = 1,
-    ACTIONS(753), 2,
-      anon_sym_RPAREN,
-      sym_variable,
-  [3156] = 1,
-    ACTIONS(755), 2,
-      anon_sym_alloc_mode_EQ,
-      anon_sym_set_of_closures_origin_EQ,
-  [3161] = 2,
-    ACTIONS(596), 1,
-      anon_sym_DASH_GT,
-    ACTIONS(598), 1,
-      sym_variable,
-  [3168] = 1,
-    ACTIONS(757), 2,
-      anon_sym_RPAREN,
-      sym_variable,
-  [3173] = 1,
-    ACTIONS(759), 2,
-      anon_sym_LPAREN,
-      anon_sym_free_vars_EQ,
-  [3178] = 1,
-    ACTIONS(606), 2,
-      anon_sym_RBRACE,
-      sym_variable,
-  [3183] = 1,
-    ACTIONS(761), 2,
-      anon_sym_RBRACE,
-      sym_variable,
-  [3188] = 1,
-    ACTIONS(763), 2,
-      anon_sym_RPAREN,
-      sym_variable,
-  [3193] = 1,
-    ACTIONS(765), 2,
-      anon_sym_LPAREN,
-      anon_sym_free_vars_EQ,
-  [3198] = 1,
-    ACTIONS(767), 2,
-      anon_sym_LPAREN,
-      anon_sym_RBRACE,
-  [3203] = 1,
-    ACTIONS(769), 2,
-      anon_sym_RPAREN,
-      sym_variable,
-  [3208] = 1,
-    ACTIONS(771), 2,
-      anon_sym_RPAREN,
-      sym_variable,
-  [3213] = 2,
-    ACTIONS(634), 1,
-      sym_variable,
-    STATE(153), 1,
-      aux_sym_apply_repeat2,
-  [3220] = 2,
-    ACTIONS(773), 1,
-      anon_sym_LPAREN,
-    STATE(435), 1,
-      sym_set_of_closures,
-  [3227] = 1,
-    ACTIONS(729), 2,
-      anon_sym_RPAREN,
-      sym_variable,
-  [3232] = 1,
-    ACTIONS(775), 2,
-      anon_sym_RPAREN,
-      sym_variable,
-  [3237] = 2,
-    ACTIONS(747), 1,
-      anon_sym_with,
-    STATE(381), 1,
-      sym__catch_handler,
-  [3244] = 2,
-    ACTIONS(777), 1,
-      anon_sym_with,
-    STATE(383), 1,
-      sym_handler,
-  [3251] = 2,
-    ACTIONS(737), 1,
+  [3134] = 2,
+    ACTIONS(738), 1,
       anon_sym_direct_call_surrogates_EQ,
-    STATE(262), 1,
+    STATE(218), 1,
       sym_surrogates,
-  [3258] = 2,
-    ACTIONS(779), 1,
+  [3141] = 2,
+    ACTIONS(746), 1,
+      anon_sym_alloc_mode_EQ,
+    ACTIONS(748), 1,
+      anon_sym_set_of_closures_origin_EQ,
+  [3148] = 2,
+    ACTIONS(642), 1,
+      anon_sym_DASH_GT,
+    ACTIONS(644), 1,
       sym_variable,
-    STATE(181), 1,
-      aux_sym_apply_repeat2,
-  [3265] = 2,
-    ACTIONS(777), 1,
-      anon_sym_with,
-    STATE(299), 1,
-      sym_handler,
-  [3272] = 2,
-    ACTIONS(691), 1,
+  [3155] = 1,
+    ACTIONS(652), 2,
+      anon_sym_RBRACE,
       sym_variable,
-    STATE(182), 1,
-      aux_sym_apply_repeat2,
-  [3279] = 1,
-    ACTIONS(781), 2,
+  [3160] = 1,
+    ACTIONS(750), 2,
       anon_sym_alloc_mode_EQ,
       anon_sym_set_of_closures_origin_EQ,
-  [3284] = 2,
-    ACTIONS(783), 1,
-      anon_sym_else,
-    STATE(388), 1,
-      sym_else,
-  [3291] = 2,
-    ACTIONS(785), 1,
-      sym_variable,
-    STATE(170), 1,
-      aux_sym_apply_repeat2,
-  [3298] = 1,
-    ACTIONS(787), 2,
-      sym_integer,
-      sym_character,
-  [3303] = 1,
-    ACTIONS(789), 2,
+  [3165] = 1,
+    ACTIONS(752), 2,
       anon_sym_RPAREN,
       sym_variable,
-  [3308] = 2,
-    ACTIONS(791), 1,
+  [3170] = 1,
+    ACTIONS(754), 2,
+      anon_sym_LPAREN,
+      anon_sym_free_vars_EQ,
+  [3175] = 2,
+    ACTIONS(756), 1,
+      anon_sym_DASH_GT,
+    ACTIONS(758), 1,
+      sym_variable,
+  [3182] = 1,
+    ACTIONS(760), 2,
+      anon_sym_RPAREN,
+      sym_variable,
+  [3187] = 1,
+    ACTIONS(762), 2,
+      anon_sym_RBRACE,
+      sym_variable,
+  [3192] = 1,
+    ACTIONS(704), 2,
+      anon_sym_RBRACE,
+      sym_variable,
+  [3197] = 1,
+    ACTIONS(764), 2,
+      anon_sym_RPAREN,
+      sym_variable,
+  [3202] = 1,
+    ACTIONS(766), 2,
+      anon_sym_RPAREN,
+      sym_variable,
+  [3207] = 1,
+    ACTIONS(768), 2,
+      anon_sym_LPAREN,
+      anon_sym_free_vars_EQ,
+  [3212] = 1,
+    ACTIONS(770), 2,
+      anon_sym_RBRACE,
+      sym_variable,
+  [3217] = 1,
+    ACTIONS(772), 2,
+      anon_sym_RPAREN,
+      sym_variable,
+  [3222] = 1,
+    ACTIONS(774), 2,
+      anon_sym_LPAREN,
+      anon_sym_free_vars_EQ,
+  [3227] = 1,
+    ACTIONS(776), 2,
+      anon_sym_LPAREN,
+      anon_sym_RBRACE,
+  [3232] = 1,
+    ACTIONS(778), 2,
+      anon_sym_RPAREN,
+      sym_variable,
+  [3237] = 1,
+    ACTIONS(780), 2,
+      anon_sym_RPAREN,
+      sym_variable,
+  [3242] = 2,
+    ACTIONS(782), 1,
+      anon_sym_with,
+    STATE(389), 1,
+      sym_handler,
+  [3249] = 2,
+    ACTIONS(784), 1,
+      sym_location,
+    ACTIONS(786), 1,
+      sym_attribute,
+  [3256] = 2,
+    ACTIONS(788), 1,
+      sym_variable,
+    STATE(192), 1,
+      aux_sym_apply_repeat1,
+  [3263] = 2,
+    ACTIONS(790), 1,
+      sym_variable,
+    STATE(169), 1,
+      aux_sym_apply_repeat1,
+  [3270] = 1,
+    ACTIONS(792), 2,
+      anon_sym_RPAREN,
+      sym_variable,
+  [3275] = 1,
+    ACTIONS(794), 2,
+      anon_sym_RPAREN,
+      sym_variable,
+  [3280] = 1,
+    ACTIONS(796), 2,
+      anon_sym_RPAREN,
+      sym_variable,
+  [3285] = 2,
+    ACTIONS(710), 1,
+      sym_variable,
+    STATE(155), 1,
+      aux_sym_apply_repeat1,
+  [3292] = 2,
+    ACTIONS(714), 1,
+      anon_sym_with,
+    STATE(380), 1,
+      sym__catch_handler,
+  [3299] = 2,
+    ACTIONS(782), 1,
+      anon_sym_with,
+    STATE(382), 1,
+      sym_handler,
+  [3306] = 2,
+    ACTIONS(798), 1,
       sym_variable,
     STATE(184), 1,
-      aux_sym_apply_repeat2,
-  [3315] = 1,
-    ACTIONS(793), 2,
-      anon_sym_RPAREN,
+      aux_sym_apply_repeat1,
+  [3313] = 2,
+    ACTIONS(684), 1,
       sym_variable,
+    STATE(185), 1,
+      aux_sym_apply_repeat1,
   [3320] = 2,
-    ACTIONS(795), 1,
-      anon_sym_specialised_args_EQ,
-    STATE(430), 1,
-      sym_specialised_args,
+    ACTIONS(730), 1,
+      anon_sym_else,
+    STATE(387), 1,
+      sym_else,
   [3327] = 2,
-    ACTIONS(705), 1,
+    ACTIONS(800), 1,
+      anon_sym_LPAREN,
+    STATE(281), 1,
+      sym_set_of_closures,
+  [3334] = 2,
+    ACTIONS(802), 1,
       sym_variable,
     STATE(186), 1,
-      aux_sym_apply_repeat2,
-  [3334] = 1,
-    ACTIONS(797), 2,
-      anon_sym_LPAREN,
-      anon_sym_free_vars_EQ,
-  [3339] = 2,
-    ACTIONS(799), 1,
+      aux_sym_apply_repeat1,
+  [3341] = 2,
+    ACTIONS(694), 1,
       sym_variable,
-    STATE(187), 1,
-      aux_sym_apply_repeat2,
-  [3346] = 2,
-    ACTIONS(783), 1,
-      anon_sym_else,
-    STATE(377), 1,
-      sym_else,
-  [3353] = 2,
-    ACTIONS(801), 1,
-      anon_sym_DASH_GT,
-    ACTIONS(803), 1,
+    STATE(188), 1,
+      aux_sym_apply_repeat1,
+  [3348] = 2,
+    ACTIONS(804), 1,
       sym_variable,
-  [3360] = 1,
-    ACTIONS(805), 2,
-      anon_sym_RPAREN,
-      sym_variable,
-  [3365] = 1,
-    ACTIONS(807), 2,
-      anon_sym_RPAREN,
-      sym_variable,
-  [3370] = 1,
-    ACTIONS(809), 2,
-      anon_sym_RPAREN,
-      sym_variable,
-  [3375] = 2,
-    ACTIONS(811), 1,
+    STATE(151), 1,
+      aux_sym_apply_repeat1,
+  [3355] = 2,
+    ACTIONS(728), 1,
       anon_sym_then,
-    STATE(248), 1,
+    STATE(249), 1,
       sym_then,
-  [3382] = 2,
-    ACTIONS(811), 1,
-      anon_sym_then,
-    STATE(238), 1,
-      sym_then,
-  [3389] = 1,
-    ACTIONS(813), 2,
-      anon_sym_RPAREN,
+  [3362] = 2,
+    ACTIONS(806), 1,
       sym_variable,
-  [3394] = 2,
-    ACTIONS(815), 1,
-      anon_sym_EQ,
-    ACTIONS(817), 1,
-      sym_flags,
-  [3401] = 2,
-    ACTIONS(819), 1,
-      sym_variable,
-    STATE(179), 1,
-      aux_sym_apply_repeat2,
-  [3408] = 2,
-    ACTIONS(795), 1,
-      anon_sym_specialised_args_EQ,
-    STATE(266), 1,
-      sym_specialised_args,
-  [3415] = 2,
-    ACTIONS(630), 1,
-      sym_variable,
-    STATE(157), 1,
-      aux_sym_apply_repeat2,
-  [3422] = 2,
-    ACTIONS(821), 1,
-      sym_variable,
-    ACTIONS(823), 1,
+    ACTIONS(808), 1,
       sym_layout,
-  [3429] = 2,
-    ACTIONS(825), 1,
-      sym_variable,
-    ACTIONS(827), 1,
-      sym_layout,
-  [3436] = 2,
-    ACTIONS(829), 1,
-      anon_sym_alloc_mode_EQ,
-    ACTIONS(831), 1,
-      anon_sym_set_of_closures_origin_EQ,
-  [3443] = 2,
-    ACTIONS(833), 1,
-      sym_variable,
-    STATE(183), 1,
-      aux_sym_apply_repeat2,
-  [3450] = 1,
-    ACTIONS(835), 1,
-      sym_variable,
-  [3454] = 1,
-    ACTIONS(837), 1,
-      sym_integer,
-  [3458] = 1,
-    ACTIONS(839), 1,
-      anon_sym_RPAREN,
-  [3462] = 1,
-    ACTIONS(841), 1,
-      anon_sym_COMMA,
-  [3466] = 1,
-    ACTIONS(843), 1,
-      sym_variable,
-  [3470] = 1,
-    ACTIONS(845), 1,
+  [3369] = 2,
+    ACTIONS(810), 1,
       sym_location,
-  [3474] = 1,
-    ACTIONS(847), 1,
-      anon_sym_fun,
-  [3478] = 1,
-    ACTIONS(849), 1,
+    ACTIONS(812), 1,
+      sym_attribute,
+  [3376] = 2,
+    ACTIONS(814), 1,
       sym_variable,
-  [3482] = 1,
-    ACTIONS(851), 1,
+    ACTIONS(816), 1,
+      sym_layout,
+  [3383] = 1,
+    ACTIONS(818), 2,
+      anon_sym_alloc_mode_EQ,
+      anon_sym_set_of_closures_origin_EQ,
+  [3388] = 1,
+    ACTIONS(820), 1,
+      anon_sym_RPAREN,
+  [3392] = 1,
+    ACTIONS(822), 1,
       anon_sym_specialised_args_EQ,
-  [3486] = 1,
-    ACTIONS(853), 1,
-      sym_variable,
-  [3490] = 1,
-    ACTIONS(855), 1,
+  [3396] = 1,
+    ACTIONS(824), 1,
+      anon_sym_DASHrename_DASH_GT,
+  [3400] = 1,
+    ACTIONS(826), 1,
       anon_sym_RPAREN,
-  [3494] = 1,
-    ACTIONS(857), 1,
+  [3404] = 1,
+    ACTIONS(828), 1,
+      sym_variable,
+  [3408] = 1,
+    ACTIONS(830), 1,
+      anon_sym_RPAREN,
+  [3412] = 1,
+    ACTIONS(832), 1,
+      anon_sym_RPAREN,
+  [3416] = 1,
+    ACTIONS(834), 1,
+      anon_sym_COLON,
+  [3420] = 1,
+    ACTIONS(836), 1,
+      sym_variable,
+  [3424] = 1,
+    ACTIONS(838), 1,
+      anon_sym_RPAREN,
+  [3428] = 1,
+    ACTIONS(840), 1,
+      anon_sym_fun,
+  [3432] = 1,
+    ACTIONS(842), 1,
+      sym_variable,
+  [3436] = 1,
+    ACTIONS(844), 1,
+      anon_sym_specialised_args_EQ,
+  [3440] = 1,
+    ACTIONS(846), 1,
+      sym_switch_shape,
+  [3444] = 1,
+    ACTIONS(848), 1,
+      anon_sym_RPAREN,
+  [3448] = 1,
+    ACTIONS(850), 1,
       anon_sym_COLON_EQ,
-  [3498] = 1,
-    ACTIONS(859), 1,
-      sym_variable,
-  [3502] = 1,
-    ACTIONS(861), 1,
-      anon_sym_LBRACE,
-  [3506] = 1,
-    ACTIONS(863), 1,
-      sym_variable,
-  [3510] = 1,
-    ACTIONS(865), 1,
-      anon_sym_id_EQ,
-  [3514] = 1,
-    ACTIONS(867), 1,
-      anon_sym_RPAREN,
-  [3518] = 1,
-    ACTIONS(869), 1,
-      anon_sym_LPAREN,
-  [3522] = 1,
-    ACTIONS(871), 1,
-      anon_sym_RPAREN,
-  [3526] = 1,
-    ACTIONS(873), 1,
-      anon_sym_RPAREN,
-  [3530] = 1,
-    ACTIONS(875), 1,
-      anon_sym_RPAREN,
-  [3534] = 1,
-    ACTIONS(877), 1,
-      sym_integer,
-  [3538] = 1,
-    ACTIONS(879), 1,
-      sym_variable,
-  [3542] = 1,
-    ACTIONS(881), 1,
-      anon_sym_RPAREN,
-  [3546] = 1,
-    ACTIONS(883), 1,
-      anon_sym_RPAREN,
-  [3550] = 1,
-    ACTIONS(885), 1,
-      anon_sym_RPAREN,
-  [3554] = 1,
-    ACTIONS(887), 1,
-      sym_alloc_mode,
-  [3558] = 1,
-    ACTIONS(889), 1,
-      sym_set_id,
-  [3562] = 1,
-    ACTIONS(891), 1,
-      anon_sym_RPAREN,
-  [3566] = 1,
-    ACTIONS(893), 1,
-      anon_sym_RPAREN,
-  [3570] = 1,
-    ACTIONS(895), 1,
-      anon_sym_RPAREN,
-  [3574] = 1,
-    ACTIONS(897), 1,
-      anon_sym_RPAREN,
-  [3578] = 1,
-    ACTIONS(899), 1,
-      sym_symbol,
-  [3582] = 1,
-    ACTIONS(901), 1,
-      sym_integer,
-  [3586] = 1,
-    ACTIONS(903), 1,
-      sym_variable,
-  [3590] = 1,
-    ACTIONS(905), 1,
-      anon_sym_RPAREN,
-  [3594] = 1,
-    ACTIONS(907), 1,
-      anon_sym_end,
-  [3598] = 1,
-    ACTIONS(909), 1,
-      anon_sym_RPAREN,
-  [3602] = 1,
-    ACTIONS(911), 1,
-      sym_direction,
-  [3606] = 1,
-    ACTIONS(913), 1,
-      anon_sym_COLON,
-  [3610] = 1,
-    ACTIONS(915), 1,
-      sym_variable,
-  [3614] = 1,
-    ACTIONS(917), 1,
-      sym_symbol,
-  [3618] = 1,
-    ACTIONS(919), 1,
-      anon_sym_RPAREN,
-  [3622] = 1,
-    ACTIONS(921), 1,
-      anon_sym_set_of_closures_origin_EQ,
-  [3626] = 1,
-    ACTIONS(923), 1,
-      anon_sym_RBRACK,
-  [3630] = 1,
-    ACTIONS(925), 1,
-      sym_alloc_mode,
-  [3634] = 1,
-    ACTIONS(927), 1,
-      sym_set_id,
-  [3638] = 1,
-    ACTIONS(929), 1,
-      sym_symbol,
-  [3642] = 1,
-    ACTIONS(931), 1,
-      sym_variable,
-  [3646] = 1,
-    ACTIONS(933), 1,
-      anon_sym_RPAREN,
-  [3650] = 1,
-    ACTIONS(935), 1,
-      anon_sym_RPAREN,
-  [3654] = 1,
-    ACTIONS(937), 1,
-      anon_sym_RPAREN,
-  [3658] = 1,
-    ACTIONS(939), 1,
-      anon_sym_RPAREN,
-  [3662] = 1,
-    ACTIONS(941), 1,
-      sym_integer,
-  [3666] = 1,
-    ACTIONS(943), 1,
-      anon_sym_RPAREN,
-  [3670] = 1,
-    ACTIONS(945), 1,
-      anon_sym_tag,
-  [3674] = 1,
-    ACTIONS(947), 1,
-      anon_sym_RPAREN,
-  [3678] = 1,
-    ACTIONS(949), 1,
-      anon_sym_RPAREN,
-  [3682] = 1,
-    ACTIONS(951), 1,
-      sym_variable,
-  [3686] = 1,
-    ACTIONS(953), 1,
-      anon_sym_COMMA,
-  [3690] = 1,
-    ACTIONS(955), 1,
-      sym_variable,
-  [3694] = 1,
-    ACTIONS(957), 1,
-      sym_set_id,
-  [3698] = 1,
-    ACTIONS(959), 1,
-      anon_sym_tag,
-  [3702] = 1,
-    ACTIONS(961), 1,
-      anon_sym_set_of_closures_origin_EQ,
-  [3706] = 1,
-    ACTIONS(963), 1,
-      anon_sym_RBRACK,
-  [3710] = 1,
-    ACTIONS(965), 1,
-      anon_sym_from,
-  [3714] = 1,
-    ACTIONS(967), 1,
-      anon_sym_RPAREN,
-  [3718] = 1,
-    ACTIONS(969), 1,
-      anon_sym_of,
-  [3722] = 1,
-    ACTIONS(971), 1,
-      anon_sym_from,
-  [3726] = 1,
-    ACTIONS(973), 1,
-      anon_sym_LT_DASH_DASH,
-  [3730] = 1,
-    ACTIONS(975), 1,
-      anon_sym_RPAREN,
-  [3734] = 1,
-    ACTIONS(977), 1,
-      anon_sym_RBRACK,
-  [3738] = 1,
-    ACTIONS(979), 1,
-      sym_set_id,
-  [3742] = 1,
-    ACTIONS(981), 1,
-      sym_set_id,
-  [3746] = 1,
-    ACTIONS(983), 1,
-      sym_symbol,
-  [3750] = 1,
-    ACTIONS(985), 1,
-      sym_variable,
-  [3754] = 1,
-    ACTIONS(987), 1,
-      anon_sym_RPAREN,
-  [3758] = 1,
-    ACTIONS(989), 1,
-      sym_variable,
-  [3762] = 1,
-    ACTIONS(991), 1,
-      anon_sym_RBRACK,
-  [3766] = 1,
-    ACTIONS(993), 1,
-      anon_sym_RPAREN,
-  [3770] = 1,
-    ACTIONS(995), 1,
-      anon_sym_RPAREN,
-  [3774] = 1,
-    ACTIONS(997), 1,
-      anon_sym_LPAREN,
-  [3778] = 1,
-    ACTIONS(999), 1,
-      sym_symbol,
-  [3782] = 1,
-    ACTIONS(1001), 1,
-      anon_sym_LPAREN,
-  [3786] = 1,
-    ACTIONS(1003), 1,
-      anon_sym_LPAREN,
-  [3790] = 1,
-    ACTIONS(1005), 1,
-      sym_variable,
-  [3794] = 1,
-    ACTIONS(1007), 1,
-      anon_sym_LPAREN,
-  [3798] = 1,
-    ACTIONS(1009), 1,
-      sym_integer,
-  [3802] = 1,
-    ACTIONS(1011), 1,
-      anon_sym_else,
-  [3806] = 1,
-    ACTIONS(1013), 1,
-      anon_sym_end,
-  [3810] = 1,
-    ACTIONS(1015), 1,
-      sym_variable,
-  [3814] = 1,
-    ACTIONS(1017), 1,
-      anon_sym_LPAREN,
-  [3818] = 1,
-    ACTIONS(1019), 1,
-      anon_sym_RPAREN,
-  [3822] = 1,
-    ACTIONS(1021), 1,
-      anon_sym_LPAREN,
-  [3826] = 1,
-    ACTIONS(1023), 1,
-      anon_sym_RPAREN,
-  [3830] = 1,
-    ACTIONS(1025), 1,
-      ts_builtin_sym_end,
-  [3834] = 1,
-    ACTIONS(1027), 1,
-      anon_sym_RPAREN,
-  [3838] = 1,
-    ACTIONS(1029), 1,
-      anon_sym_RPAREN,
-  [3842] = 1,
-    ACTIONS(1031), 1,
-      anon_sym_RPAREN,
-  [3846] = 1,
-    ACTIONS(1033), 1,
-      sym_variable,
-  [3850] = 1,
-    ACTIONS(1035), 1,
-      sym_integer,
-  [3854] = 1,
-    ACTIONS(1037), 1,
-      sym_variable,
-  [3858] = 1,
-    ACTIONS(1039), 1,
-      anon_sym_RPAREN,
-  [3862] = 1,
-    ACTIONS(1041), 1,
-      sym_variable,
-  [3866] = 1,
-    ACTIONS(1043), 1,
-      sym_variable,
-  [3870] = 1,
-    ACTIONS(1045), 1,
-      sym_variable,
-  [3874] = 1,
-    ACTIONS(1047), 1,
-      anon_sym_RBRACK,
-  [3878] = 1,
-    ACTIONS(1049), 1,
-      sym_variable,
-  [3882] = 1,
-    ACTIONS(1051), 1,
-      sym_variable,
-  [3886] = 1,
-    ACTIONS(1053), 1,
-      anon_sym_begin,
-  [3890] = 1,
-    ACTIONS(1055), 1,
-      anon_sym_RPAREN,
-  [3894] = 1,
-    ACTIONS(1057), 1,
-      anon_sym_RPAREN,
-  [3898] = 1,
-    ACTIONS(1059), 1,
-      anon_sym_RPAREN,
-  [3902] = 1,
-    ACTIONS(1061), 1,
-      anon_sym_RPAREN,
-  [3906] = 1,
-    ACTIONS(1063), 1,
-      anon_sym_RPAREN,
-  [3910] = 1,
-    ACTIONS(392), 1,
-      anon_sym_RPAREN,
-  [3914] = 1,
-    ACTIONS(1065), 1,
-      sym_variable,
-  [3918] = 1,
-    ACTIONS(1067), 1,
-      anon_sym_RPAREN,
-  [3922] = 1,
-    ACTIONS(1069), 1,
-      anon_sym_RPAREN,
-  [3926] = 1,
-    ACTIONS(1071), 1,
-      anon_sym_RPAREN,
-  [3930] = 1,
-    ACTIONS(1073), 1,
-      anon_sym_RPAREN,
-  [3934] = 1,
-    ACTIONS(1075), 1,
-      sym_pattern,
-  [3938] = 1,
-    ACTIONS(1077), 1,
-      anon_sym_RPAREN,
-  [3942] = 1,
-    ACTIONS(400), 1,
-      anon_sym_RPAREN,
-  [3946] = 1,
-    ACTIONS(1079), 1,
-      anon_sym_RPAREN,
-  [3950] = 1,
-    ACTIONS(394), 1,
-      anon_sym_RPAREN,
-  [3954] = 1,
-    ACTIONS(1081), 1,
-      sym_variable,
-  [3958] = 1,
-    ACTIONS(1083), 1,
-      anon_sym_RPAREN,
-  [3962] = 1,
-    ACTIONS(1085), 1,
-      anon_sym_RPAREN,
-  [3966] = 1,
-    ACTIONS(1087), 1,
-      anon_sym_RPAREN,
-  [3970] = 1,
-    ACTIONS(1089), 1,
-      anon_sym_RPAREN,
-  [3974] = 1,
-    ACTIONS(1091), 1,
-      anon_sym_COLON,
-  [3978] = 1,
-    ACTIONS(1093), 1,
-      anon_sym_RPAREN,
-  [3982] = 1,
-    ACTIONS(1095), 1,
-      anon_sym_RPAREN,
-  [3986] = 1,
-    ACTIONS(1097), 1,
-      anon_sym_RPAREN,
-  [3990] = 1,
-    ACTIONS(1099), 1,
-      anon_sym_RPAREN,
-  [3994] = 1,
-    ACTIONS(1101), 1,
-      anon_sym_RPAREN,
-  [3998] = 1,
-    ACTIONS(1103), 1,
-      sym_variable,
-  [4002] = 1,
-    ACTIONS(1105), 1,
-      sym_integer,
-  [4006] = 1,
-    ACTIONS(1107), 1,
-      anon_sym_begin,
-  [4010] = 1,
-    ACTIONS(1109), 1,
-      anon_sym_RPAREN,
-  [4014] = 1,
-    ACTIONS(1111), 1,
-      sym_variable,
-  [4018] = 1,
-    ACTIONS(1113), 1,
-      anon_sym_RPAREN,
-  [4022] = 1,
-    ACTIONS(1115), 1,
-      sym_variable,
-  [4026] = 1,
-    ACTIONS(1117), 1,
-      anon_sym_RPAREN,
-  [4030] = 1,
-    ACTIONS(1119), 1,
-      anon_sym_EQ,
-  [4034] = 1,
-    ACTIONS(1121), 1,
-      anon_sym_LPAREN,
-  [4038] = 1,
-    ACTIONS(1123), 1,
-      sym_variable,
-  [4042] = 1,
-    ACTIONS(1125), 1,
-      anon_sym_LBRACE,
-  [4046] = 1,
-    ACTIONS(1127), 1,
-      anon_sym_LPAREN,
-  [4050] = 1,
-    ACTIONS(1129), 1,
-      sym_integer,
-  [4054] = 1,
-    ACTIONS(1131), 1,
-      sym_variable,
-  [4058] = 1,
-    ACTIONS(1133), 1,
-      sym_switch_shape,
-  [4062] = 1,
-    ACTIONS(1135), 1,
-      anon_sym_RPAREN,
-  [4066] = 1,
-    ACTIONS(1137), 1,
-      anon_sym_RPAREN,
-  [4070] = 1,
-    ACTIONS(1139), 1,
-      anon_sym_RPAREN,
-  [4074] = 1,
-    ACTIONS(1141), 1,
-      sym_string,
-  [4078] = 1,
-    ACTIONS(1143), 1,
-      anon_sym_RPAREN,
-  [4082] = 1,
-    ACTIONS(1145), 1,
-      sym_variable,
-  [4086] = 1,
-    ACTIONS(1147), 1,
-      sym_variable,
-  [4090] = 1,
-    ACTIONS(1149), 1,
-      anon_sym_closure,
-  [4094] = 1,
-    ACTIONS(398), 1,
-      anon_sym_RPAREN,
-  [4098] = 1,
-    ACTIONS(1151), 1,
-      sym_variable,
-  [4102] = 1,
-    ACTIONS(1153), 1,
-      sym_variable,
-  [4106] = 1,
-    ACTIONS(1155), 1,
-      sym_switch_shape,
-  [4110] = 1,
-    ACTIONS(1157), 1,
-      anon_sym_LBRACE,
-  [4114] = 1,
-    ACTIONS(1159), 1,
-      anon_sym_RPAREN,
-  [4118] = 1,
-    ACTIONS(1161), 1,
-      sym_variable,
-  [4122] = 1,
-    ACTIONS(1163), 1,
-      sym_variable,
-  [4126] = 1,
-    ACTIONS(1165), 1,
-      sym_variable,
-  [4130] = 1,
+  [3452] = 1,
     ACTIONS(427), 1,
       anon_sym_set_of_closures,
-  [4134] = 1,
-    ACTIONS(1167), 1,
+  [3456] = 1,
+    ACTIONS(852), 1,
+      anon_sym_LBRACE,
+  [3460] = 1,
+    ACTIONS(854), 1,
       anon_sym_RPAREN,
-  [4138] = 1,
-    ACTIONS(1169), 1,
+  [3464] = 1,
+    ACTIONS(856), 1,
       anon_sym_RPAREN,
-  [4142] = 1,
-    ACTIONS(1171), 1,
+  [3468] = 1,
+    ACTIONS(858), 1,
       anon_sym_RPAREN,
-  [4146] = 1,
-    ACTIONS(1173), 1,
+  [3472] = 1,
+    ACTIONS(860), 1,
+      sym_string,
+  [3476] = 1,
+    ACTIONS(862), 1,
+      anon_sym_RPAREN,
+  [3480] = 1,
+    ACTIONS(864), 1,
+      anon_sym_RPAREN,
+  [3484] = 1,
+    ACTIONS(866), 1,
+      sym_integer,
+  [3488] = 1,
+    ACTIONS(868), 1,
       sym_variable,
-  [4150] = 1,
-    ACTIONS(1175), 1,
-      anon_sym_EQ,
-  [4154] = 1,
-    ACTIONS(1177), 1,
-      anon_sym_fun,
-  [4158] = 1,
-    ACTIONS(1179), 1,
-      anon_sym_EQ,
-  [4162] = 1,
-    ACTIONS(1181), 1,
-      anon_sym_specialised_args_EQ,
-  [4166] = 1,
-    ACTIONS(1183), 1,
+  [3492] = 1,
+    ACTIONS(870), 1,
       sym_variable,
-  [4170] = 1,
-    ACTIONS(1185), 1,
-      anon_sym_DASHrename_DASH_GT,
-  [4174] = 1,
-    ACTIONS(1187), 1,
+  [3496] = 1,
+    ACTIONS(872), 1,
       anon_sym_RPAREN,
-  [4178] = 1,
-    ACTIONS(1189), 1,
+  [3500] = 1,
+    ACTIONS(874), 1,
+      sym_integer,
+  [3504] = 1,
+    ACTIONS(876), 1,
+      anon_sym_COMMA,
+  [3508] = 1,
+    ACTIONS(878), 1,
+      sym_alloc_mode,
+  [3512] = 1,
+    ACTIONS(880), 1,
+      sym_set_id,
+  [3516] = 1,
+    ACTIONS(882), 1,
       sym_variable,
-  [4182] = 1,
-    ACTIONS(1191), 1,
+  [3520] = 1,
+    ACTIONS(884), 1,
+      anon_sym_RPAREN,
+  [3524] = 1,
+    ACTIONS(886), 1,
+      anon_sym_RPAREN,
+  [3528] = 1,
+    ACTIONS(888), 1,
+      anon_sym_RPAREN,
+  [3532] = 1,
+    ACTIONS(890), 1,
+      sym_location,
+  [3536] = 1,
+    ACTIONS(398), 1,
+      anon_sym_RPAREN,
+  [3540] = 1,
+    ACTIONS(892), 1,
+      sym_variable,
+  [3544] = 1,
+    ACTIONS(894), 1,
+      sym_variable,
+  [3548] = 1,
+    ACTIONS(896), 1,
+      anon_sym_RPAREN,
+  [3552] = 1,
+    ACTIONS(898), 1,
+      sym_symbol,
+  [3556] = 1,
+    ACTIONS(900), 1,
+      sym_variable,
+  [3560] = 1,
+    ACTIONS(902), 1,
+      anon_sym_LPAREN,
+  [3564] = 1,
+    ACTIONS(904), 1,
+      sym_variable,
+  [3568] = 1,
+    ACTIONS(906), 1,
+      anon_sym_RPAREN,
+  [3572] = 1,
+    ACTIONS(908), 1,
+      anon_sym_id_EQ,
+  [3576] = 1,
+    ACTIONS(910), 1,
+      anon_sym_set_of_closures_origin_EQ,
+  [3580] = 1,
+    ACTIONS(912), 1,
       anon_sym_RBRACK,
-  [4186] = 1,
-    ACTIONS(1193), 1,
-      sym_direction,
-  [4190] = 1,
-    ACTIONS(1195), 1,
-      anon_sym_LPAREN,
-  [4194] = 1,
-    ACTIONS(1197), 1,
-      anon_sym_LPAREN,
-  [4198] = 1,
-    ACTIONS(1199), 1,
-      sym_variable,
-  [4202] = 1,
-    ACTIONS(1201), 1,
-      sym_variable,
-  [4206] = 1,
-    ACTIONS(1203), 1,
-      sym_variable,
-  [4210] = 1,
-    ACTIONS(1205), 1,
+  [3584] = 1,
+    ACTIONS(914), 1,
+      sym_alloc_mode,
+  [3588] = 1,
+    ACTIONS(916), 1,
+      sym_set_id,
+  [3592] = 1,
+    ACTIONS(918), 1,
+      anon_sym_RBRACK,
+  [3596] = 1,
+    ACTIONS(920), 1,
       anon_sym_RPAREN,
+  [3600] = 1,
+    ACTIONS(922), 1,
+      anon_sym_RPAREN,
+  [3604] = 1,
+    ACTIONS(924), 1,
+      anon_sym_RPAREN,
+  [3608] = 1,
+    ACTIONS(926), 1,
+      anon_sym_RPAREN,
+  [3612] = 1,
+    ACTIONS(928), 1,
+      anon_sym_RPAREN,
+  [3616] = 1,
+    ACTIONS(930), 1,
+      sym_integer,
+  [3620] = 1,
+    ACTIONS(932), 1,
+      anon_sym_RPAREN,
+  [3624] = 1,
+    ACTIONS(400), 1,
+      anon_sym_RPAREN,
+  [3628] = 1,
+    ACTIONS(934), 1,
+      sym_integer,
+  [3632] = 1,
+    ACTIONS(936), 1,
+      anon_sym_RPAREN,
+  [3636] = 1,
+    ACTIONS(938), 1,
+      sym_variable,
+  [3640] = 1,
+    ACTIONS(940), 1,
+      anon_sym_RPAREN,
+  [3644] = 1,
+    ACTIONS(942), 1,
+      anon_sym_RPAREN,
+  [3648] = 1,
+    ACTIONS(944), 1,
+      sym_set_id,
+  [3652] = 1,
+    ACTIONS(946), 1,
+      anon_sym_RPAREN,
+  [3656] = 1,
+    ACTIONS(948), 1,
+      anon_sym_set_of_closures_origin_EQ,
+  [3660] = 1,
+    ACTIONS(950), 1,
+      anon_sym_RBRACK,
+  [3664] = 1,
+    ACTIONS(952), 1,
+      anon_sym_RPAREN,
+  [3668] = 1,
+    ACTIONS(954), 1,
+      anon_sym_RPAREN,
+  [3672] = 1,
+    ACTIONS(956), 1,
+      anon_sym_of,
+  [3676] = 1,
+    ACTIONS(958), 1,
+      anon_sym_RPAREN,
+  [3680] = 1,
+    ACTIONS(960), 1,
+      anon_sym_EQ,
+  [3684] = 1,
+    ACTIONS(962), 1,
+      anon_sym_RPAREN,
+  [3688] = 1,
+    ACTIONS(964), 1,
+      anon_sym_RBRACK,
+  [3692] = 1,
+    ACTIONS(966), 1,
+      sym_set_id,
+  [3696] = 1,
+    ACTIONS(968), 1,
+      anon_sym_LPAREN,
+  [3700] = 1,
+    ACTIONS(970), 1,
+      sym_variable,
+  [3704] = 1,
+    ACTIONS(972), 1,
+      sym_variable,
+  [3708] = 1,
+    ACTIONS(974), 1,
+      anon_sym_LBRACE,
+  [3712] = 1,
+    ACTIONS(976), 1,
+      sym_pattern,
+  [3716] = 1,
+    ACTIONS(978), 1,
+      anon_sym_RBRACK,
+  [3720] = 1,
+    ACTIONS(980), 1,
+      anon_sym_RPAREN,
+  [3724] = 1,
+    ACTIONS(982), 1,
+      sym_location,
+  [3728] = 1,
+    ACTIONS(984), 1,
+      sym_integer,
+  [3732] = 1,
+    ACTIONS(986), 1,
+      sym_variable,
+  [3736] = 1,
+    ACTIONS(988), 1,
+      anon_sym_RPAREN,
+  [3740] = 1,
+    ACTIONS(990), 1,
+      anon_sym_RPAREN,
+  [3744] = 1,
+    ACTIONS(992), 1,
+      anon_sym_begin,
+  [3748] = 1,
+    ACTIONS(994), 1,
+      sym_variable,
+  [3752] = 1,
+    ACTIONS(996), 1,
+      sym_location,
+  [3756] = 1,
+    ACTIONS(998), 1,
+      sym_integer,
+  [3760] = 1,
+    ACTIONS(1000), 1,
+      anon_sym_LPAREN,
+  [3764] = 1,
+    ACTIONS(1002), 1,
+      anon_sym_end,
+  [3768] = 1,
+    ACTIONS(1004), 1,
+      sym_variable,
+  [3772] = 1,
+    ACTIONS(1006), 1,
+      anon_sym_RPAREN,
+  [3776] = 1,
+    ACTIONS(1008), 1,
+      anon_sym_COLON,
+  [3780] = 1,
+    ACTIONS(1010), 1,
+      anon_sym_RPAREN,
+  [3784] = 1,
+    ACTIONS(1012), 1,
+      anon_sym_RPAREN,
+  [3788] = 1,
+    ACTIONS(1014), 1,
+      anon_sym_RPAREN,
+  [3792] = 1,
+    ACTIONS(1016), 1,
+      anon_sym_LPAREN,
+  [3796] = 1,
+    ACTIONS(1018), 1,
+      sym_variable,
+  [3800] = 1,
+    ACTIONS(1020), 1,
+      anon_sym_RPAREN,
+  [3804] = 1,
+    ACTIONS(1022), 1,
+      anon_sym_RPAREN,
+  [3808] = 1,
+    ACTIONS(1024), 1,
+      anon_sym_LPAREN,
+  [3812] = 1,
+    ACTIONS(1026), 1,
+      anon_sym_RPAREN,
+  [3816] = 1,
+    ACTIONS(1028), 1,
+      anon_sym_RPAREN,
+  [3820] = 1,
+    ACTIONS(1030), 1,
+      anon_sym_EQ,
+  [3824] = 1,
+    ACTIONS(1032), 1,
+      sym_variable,
+  [3828] = 1,
+    ACTIONS(1034), 1,
+      anon_sym_RPAREN,
+  [3832] = 1,
+    ACTIONS(1036), 1,
+      anon_sym_from,
+  [3836] = 1,
+    ACTIONS(1038), 1,
+      sym_integer,
+  [3840] = 1,
+    ACTIONS(1040), 1,
+      anon_sym_from,
+  [3844] = 1,
+    ACTIONS(1042), 1,
+      anon_sym_RPAREN,
+  [3848] = 1,
+    ACTIONS(1044), 1,
+      anon_sym_RPAREN,
+  [3852] = 1,
+    ACTIONS(1046), 1,
+      anon_sym_RPAREN,
+  [3856] = 1,
+    ACTIONS(1048), 1,
+      anon_sym_LT_DASH_DASH,
+  [3860] = 1,
+    ACTIONS(1050), 1,
+      sym_set_id,
+  [3864] = 1,
+    ACTIONS(392), 1,
+      anon_sym_RPAREN,
+  [3868] = 1,
+    ACTIONS(1052), 1,
+      sym_variable,
+  [3872] = 1,
+    ACTIONS(1054), 1,
+      anon_sym_RPAREN,
+  [3876] = 1,
+    ACTIONS(1056), 1,
+      anon_sym_RPAREN,
+  [3880] = 1,
+    ACTIONS(1058), 1,
+      anon_sym_RPAREN,
+  [3884] = 1,
+    ACTIONS(1060), 1,
+      anon_sym_RPAREN,
+  [3888] = 1,
+    ACTIONS(1062), 1,
+      sym_variable,
+  [3892] = 1,
+    ACTIONS(1064), 1,
+      anon_sym_RPAREN,
+  [3896] = 1,
+    ACTIONS(1066), 1,
+      anon_sym_RPAREN,
+  [3900] = 1,
+    ACTIONS(1068), 1,
+      anon_sym_RPAREN,
+  [3904] = 1,
+    ACTIONS(394), 1,
+      anon_sym_RPAREN,
+  [3908] = 1,
+    ACTIONS(1070), 1,
+      anon_sym_RPAREN,
+  [3912] = 1,
+    ACTIONS(1072), 1,
+      anon_sym_RPAREN,
+  [3916] = 1,
+    ACTIONS(1074), 1,
+      anon_sym_RPAREN,
+  [3920] = 1,
+    ACTIONS(1076), 1,
+      anon_sym_RPAREN,
+  [3924] = 1,
+    ACTIONS(1078), 1,
+      anon_sym_RPAREN,
+  [3928] = 1,
+    ACTIONS(1080), 1,
+      anon_sym_RPAREN,
+  [3932] = 1,
+    ACTIONS(1082), 1,
+      anon_sym_RPAREN,
+  [3936] = 1,
+    ACTIONS(1084), 1,
+      anon_sym_LPAREN,
+  [3940] = 1,
+    ACTIONS(1086), 1,
+      anon_sym_RPAREN,
+  [3944] = 1,
+    ACTIONS(1088), 1,
+      anon_sym_LPAREN,
+  [3948] = 1,
+    ACTIONS(1090), 1,
+      anon_sym_LPAREN,
+  [3952] = 1,
+    ACTIONS(1092), 1,
+      sym_variable,
+  [3956] = 1,
+    ACTIONS(1094), 1,
+      sym_integer,
+  [3960] = 1,
+    ACTIONS(1096), 1,
+      anon_sym_RPAREN,
+  [3964] = 1,
+    ACTIONS(1098), 1,
+      sym_direction,
+  [3968] = 1,
+    ACTIONS(1100), 1,
+      sym_variable,
+  [3972] = 1,
+    ACTIONS(1102), 1,
+      sym_variable,
+  [3976] = 1,
+    ACTIONS(1104), 1,
+      sym_variable,
+  [3980] = 1,
+    ACTIONS(1106), 1,
+      sym_variable,
+  [3984] = 1,
+    ACTIONS(1108), 1,
+      anon_sym_closure,
+  [3988] = 1,
+    ACTIONS(1110), 1,
+      sym_symbol,
+  [3992] = 1,
+    ACTIONS(1112), 1,
+      sym_variable,
+  [3996] = 1,
+    ACTIONS(1114), 1,
+      sym_symbol,
+  [4000] = 1,
+    ACTIONS(1116), 1,
+      sym_variable,
+  [4004] = 1,
+    ACTIONS(1118), 1,
+      sym_variable,
+  [4008] = 1,
+    ACTIONS(1120), 1,
+      anon_sym_LBRACE,
+  [4012] = 1,
+    ACTIONS(1122), 1,
+      anon_sym_begin,
+  [4016] = 1,
+    ACTIONS(1124), 1,
+      anon_sym_RPAREN,
+  [4020] = 1,
+    ACTIONS(1126), 1,
+      anon_sym_RPAREN,
+  [4024] = 1,
+    ACTIONS(1128), 1,
+      sym_variable,
+  [4028] = 1,
+    ACTIONS(1130), 1,
+      anon_sym_LPAREN,
+  [4032] = 1,
+    ACTIONS(1132), 1,
+      anon_sym_tag,
+  [4036] = 1,
+    ACTIONS(1134), 1,
+      sym_symbol,
+  [4040] = 1,
+    ACTIONS(1136), 1,
+      anon_sym_else,
+  [4044] = 1,
+    ACTIONS(1138), 1,
+      sym_variable,
+  [4048] = 1,
+    ACTIONS(1140), 1,
+      anon_sym_tag,
+  [4052] = 1,
+    ACTIONS(1142), 1,
+      sym_variable,
+  [4056] = 1,
+    ACTIONS(1144), 1,
+      anon_sym_end,
+  [4060] = 1,
+    ACTIONS(1146), 1,
+      sym_switch_shape,
+  [4064] = 1,
+    ACTIONS(1148), 1,
+      sym_symbol,
+  [4068] = 1,
+    ACTIONS(1150), 1,
+      sym_variable,
+  [4072] = 1,
+    ACTIONS(1152), 1,
+      ts_builtin_sym_end,
+  [4076] = 1,
+    ACTIONS(1154), 1,
+      sym_variable,
+  [4080] = 1,
+    ACTIONS(1156), 1,
+      sym_variable,
+  [4084] = 1,
+    ACTIONS(1158), 1,
+      sym_location,
+  [4088] = 1,
+    ACTIONS(1160), 1,
+      anon_sym_RPAREN,
+  [4092] = 1,
+    ACTIONS(1162), 1,
+      anon_sym_RPAREN,
+  [4096] = 1,
+    ACTIONS(1164), 1,
+      sym_variable,
+  [4100] = 1,
+    ACTIONS(1166), 1,
+      sym_variable,
+  [4104] = 1,
+    ACTIONS(1168), 1,
+      anon_sym_EQ,
+  [4108] = 1,
+    ACTIONS(1170), 1,
+      sym_variable,
+  [4112] = 1,
+    ACTIONS(1172), 1,
+      sym_location,
+  [4116] = 1,
+    ACTIONS(1174), 1,
+      anon_sym_fun,
+  [4120] = 1,
+    ACTIONS(1176), 1,
+      sym_variable,
+  [4124] = 1,
+    ACTIONS(1178), 1,
+      anon_sym_RPAREN,
+  [4128] = 1,
+    ACTIONS(1180), 1,
+      sym_variable,
+  [4132] = 1,
+    ACTIONS(1182), 1,
+      sym_variable,
+  [4136] = 1,
+    ACTIONS(1184), 1,
+      anon_sym_RBRACK,
+  [4140] = 1,
+    ACTIONS(1186), 1,
+      sym_direction,
+  [4144] = 1,
+    ACTIONS(1188), 1,
+      anon_sym_LPAREN,
+  [4148] = 1,
+    ACTIONS(1190), 1,
+      anon_sym_LPAREN,
+  [4152] = 1,
+    ACTIONS(1192), 1,
+      sym_variable,
+  [4156] = 1,
+    ACTIONS(1194), 1,
+      sym_variable,
+  [4160] = 1,
+    ACTIONS(1196), 1,
+      sym_variable,
+  [4164] = 1,
+    ACTIONS(1198), 1,
+      anon_sym_COMMA,
 };
 
 static const uint32_t ts_small_parse_table_map[] = {
@@ -8052,368 +8023,367 @@ static const uint32_t ts_small_parse_table_map[] = {
   [SMALL_STATE(101)] = 2083,
   [SMALL_STATE(102)] = 2094,
   [SMALL_STATE(103)] = 2105,
-  [SMALL_STATE(104)] = 2116,
-  [SMALL_STATE(105)] = 2127,
-  [SMALL_STATE(106)] = 2138,
-  [SMALL_STATE(107)] = 2145,
-  [SMALL_STATE(108)] = 2156,
-  [SMALL_STATE(109)] = 2167,
-  [SMALL_STATE(110)] = 2178,
-  [SMALL_STATE(111)] = 2189,
-  [SMALL_STATE(112)] = 2200,
-  [SMALL_STATE(113)] = 2211,
-  [SMALL_STATE(114)] = 2224,
-  [SMALL_STATE(115)] = 2235,
-  [SMALL_STATE(116)] = 2246,
-  [SMALL_STATE(117)] = 2257,
-  [SMALL_STATE(118)] = 2268,
-  [SMALL_STATE(119)] = 2279,
-  [SMALL_STATE(120)] = 2290,
-  [SMALL_STATE(121)] = 2303,
-  [SMALL_STATE(122)] = 2314,
-  [SMALL_STATE(123)] = 2325,
-  [SMALL_STATE(124)] = 2334,
-  [SMALL_STATE(125)] = 2343,
-  [SMALL_STATE(126)] = 2352,
-  [SMALL_STATE(127)] = 2361,
-  [SMALL_STATE(128)] = 2370,
-  [SMALL_STATE(129)] = 2379,
-  [SMALL_STATE(130)] = 2388,
-  [SMALL_STATE(131)] = 2397,
-  [SMALL_STATE(132)] = 2406,
-  [SMALL_STATE(133)] = 2415,
-  [SMALL_STATE(134)] = 2424,
-  [SMALL_STATE(135)] = 2433,
-  [SMALL_STATE(136)] = 2442,
-  [SMALL_STATE(137)] = 2451,
-  [SMALL_STATE(138)] = 2460,
-  [SMALL_STATE(139)] = 2469,
-  [SMALL_STATE(140)] = 2478,
-  [SMALL_STATE(141)] = 2487,
-  [SMALL_STATE(142)] = 2496,
-  [SMALL_STATE(143)] = 2505,
-  [SMALL_STATE(144)] = 2514,
-  [SMALL_STATE(145)] = 2523,
-  [SMALL_STATE(146)] = 2532,
-  [SMALL_STATE(147)] = 2541,
-  [SMALL_STATE(148)] = 2550,
-  [SMALL_STATE(149)] = 2559,
-  [SMALL_STATE(150)] = 2568,
-  [SMALL_STATE(151)] = 2581,
-  [SMALL_STATE(152)] = 2592,
-  [SMALL_STATE(153)] = 2601,
-  [SMALL_STATE(154)] = 2611,
-  [SMALL_STATE(155)] = 2621,
-  [SMALL_STATE(156)] = 2631,
-  [SMALL_STATE(157)] = 2641,
-  [SMALL_STATE(158)] = 2651,
-  [SMALL_STATE(159)] = 2659,
-  [SMALL_STATE(160)] = 2669,
-  [SMALL_STATE(161)] = 2677,
-  [SMALL_STATE(162)] = 2683,
-  [SMALL_STATE(163)] = 2689,
-  [SMALL_STATE(164)] = 2699,
-  [SMALL_STATE(165)] = 2707,
-  [SMALL_STATE(166)] = 2717,
-  [SMALL_STATE(167)] = 2727,
-  [SMALL_STATE(168)] = 2737,
-  [SMALL_STATE(169)] = 2747,
-  [SMALL_STATE(170)] = 2757,
-  [SMALL_STATE(171)] = 2767,
-  [SMALL_STATE(172)] = 2777,
-  [SMALL_STATE(173)] = 2787,
-  [SMALL_STATE(174)] = 2793,
-  [SMALL_STATE(175)] = 2803,
-  [SMALL_STATE(176)] = 2813,
-  [SMALL_STATE(177)] = 2823,
-  [SMALL_STATE(178)] = 2831,
-  [SMALL_STATE(179)] = 2841,
-  [SMALL_STATE(180)] = 2851,
-  [SMALL_STATE(181)] = 2861,
-  [SMALL_STATE(182)] = 2871,
-  [SMALL_STATE(183)] = 2881,
-  [SMALL_STATE(184)] = 2891,
-  [SMALL_STATE(185)] = 2901,
-  [SMALL_STATE(186)] = 2911,
-  [SMALL_STATE(187)] = 2921,
-  [SMALL_STATE(188)] = 2931,
-  [SMALL_STATE(189)] = 2937,
-  [SMALL_STATE(190)] = 2947,
-  [SMALL_STATE(191)] = 2955,
-  [SMALL_STATE(192)] = 2965,
-  [SMALL_STATE(193)] = 2973,
-  [SMALL_STATE(194)] = 2983,
-  [SMALL_STATE(195)] = 2993,
-  [SMALL_STATE(196)] = 2999,
-  [SMALL_STATE(197)] = 3009,
-  [SMALL_STATE(198)] = 3019,
-  [SMALL_STATE(199)] = 3029,
-  [SMALL_STATE(200)] = 3039,
-  [SMALL_STATE(201)] = 3049,
-  [SMALL_STATE(202)] = 3059,
-  [SMALL_STATE(203)] = 3069,
-  [SMALL_STATE(204)] = 3077,
-  [SMALL_STATE(205)] = 3087,
-  [SMALL_STATE(206)] = 3095,
-  [SMALL_STATE(207)] = 3105,
-  [SMALL_STATE(208)] = 3112,
-  [SMALL_STATE(209)] = 3117,
-  [SMALL_STATE(210)] = 3122,
-  [SMALL_STATE(211)] = 3127,
-  [SMALL_STATE(212)] = 3132,
-  [SMALL_STATE(213)] = 3137,
-  [SMALL_STATE(214)] = 3144,
-  [SMALL_STATE(215)] = 3151,
-  [SMALL_STATE(216)] = 3156,
-  [SMALL_STATE(217)] = 3161,
-  [SMALL_STATE(218)] = 3168,
-  [SMALL_STATE(219)] = 3173,
-  [SMALL_STATE(220)] = 3178,
-  [SMALL_STATE(221)] = 3183,
-  [SMALL_STATE(222)] = 3188,
-  [SMALL_STATE(223)] = 3193,
-  [SMALL_STATE(224)] = 3198,
-  [SMALL_STATE(225)] = 3203,
-  [SMALL_STATE(226)] = 3208,
-  [SMALL_STATE(227)] = 3213,
-  [SMALL_STATE(228)] = 3220,
-  [SMALL_STATE(229)] = 3227,
-  [SMALL_STATE(230)] = 3232,
-  [SMALL_STATE(231)] = 3237,
-  [SMALL_STATE(232)] = 3244,
-  [SMALL_STATE(233)] = 3251,
-  [SMALL_STATE(234)] = 3258,
-  [SMALL_STATE(235)] = 3265,
-  [SMALL_STATE(236)] = 3272,
-  [SMALL_STATE(237)] = 3279,
-  [SMALL_STATE(238)] = 3284,
-  [SMALL_STATE(239)] = 3291,
-  [SMALL_STATE(240)] = 3298,
-  [SMALL_STATE(241)] = 3303,
-  [SMALL_STATE(242)] = 3308,
-  [SMALL_STATE(243)] = 3315,
-  [SMALL_STATE(244)] = 3320,
-  [SMALL_STATE(245)] = 3327,
-  [SMALL_STATE(246)] = 3334,
-  [SMALL_STATE(247)] = 3339,
-  [SMALL_STATE(248)] = 3346,
-  [SMALL_STATE(249)] = 3353,
-  [SMALL_STATE(250)] = 3360,
-  [SMALL_STATE(251)] = 3365,
-  [SMALL_STATE(252)] = 3370,
-  [SMALL_STATE(253)] = 3375,
-  [SMALL_STATE(254)] = 3382,
-  [SMALL_STATE(255)] = 3389,
-  [SMALL_STATE(256)] = 3394,
-  [SMALL_STATE(257)] = 3401,
-  [SMALL_STATE(258)] = 3408,
-  [SMALL_STATE(259)] = 3415,
-  [SMALL_STATE(260)] = 3422,
-  [SMALL_STATE(261)] = 3429,
-  [SMALL_STATE(262)] = 3436,
-  [SMALL_STATE(263)] = 3443,
-  [SMALL_STATE(264)] = 3450,
-  [SMALL_STATE(265)] = 3454,
-  [SMALL_STATE(266)] = 3458,
-  [SMALL_STATE(267)] = 3462,
-  [SMALL_STATE(268)] = 3466,
-  [SMALL_STATE(269)] = 3470,
-  [SMALL_STATE(270)] = 3474,
-  [SMALL_STATE(271)] = 3478,
-  [SMALL_STATE(272)] = 3482,
-  [SMALL_STATE(273)] = 3486,
-  [SMALL_STATE(274)] = 3490,
-  [SMALL_STATE(275)] = 3494,
-  [SMALL_STATE(276)] = 3498,
-  [SMALL_STATE(277)] = 3502,
-  [SMALL_STATE(278)] = 3506,
-  [SMALL_STATE(279)] = 3510,
-  [SMALL_STATE(280)] = 3514,
-  [SMALL_STATE(281)] = 3518,
-  [SMALL_STATE(282)] = 3522,
-  [SMALL_STATE(283)] = 3526,
-  [SMALL_STATE(284)] = 3530,
-  [SMALL_STATE(285)] = 3534,
-  [SMALL_STATE(286)] = 3538,
-  [SMALL_STATE(287)] = 3542,
-  [SMALL_STATE(288)] = 3546,
-  [SMALL_STATE(289)] = 3550,
-  [SMALL_STATE(290)] = 3554,
-  [SMALL_STATE(291)] = 3558,
-  [SMALL_STATE(292)] = 3562,
-  [SMALL_STATE(293)] = 3566,
-  [SMALL_STATE(294)] = 3570,
-  [SMALL_STATE(295)] = 3574,
-  [SMALL_STATE(296)] = 3578,
-  [SMALL_STATE(297)] = 3582,
-  [SMALL_STATE(298)] = 3586,
-  [SMALL_STATE(299)] = 3590,
-  [SMALL_STATE(300)] = 3594,
-  [SMALL_STATE(301)] = 3598,
-  [SMALL_STATE(302)] = 3602,
-  [SMALL_STATE(303)] = 3606,
-  [SMALL_STATE(304)] = 3610,
-  [SMALL_STATE(305)] = 3614,
-  [SMALL_STATE(306)] = 3618,
-  [SMALL_STATE(307)] = 3622,
-  [SMALL_STATE(308)] = 3626,
-  [SMALL_STATE(309)] = 3630,
-  [SMALL_STATE(310)] = 3634,
-  [SMALL_STATE(311)] = 3638,
-  [SMALL_STATE(312)] = 3642,
-  [SMALL_STATE(313)] = 3646,
-  [SMALL_STATE(314)] = 3650,
-  [SMALL_STATE(315)] = 3654,
-  [SMALL_STATE(316)] = 3658,
-  [SMALL_STATE(317)] = 3662,
-  [SMALL_STATE(318)] = 3666,
-  [SMALL_STATE(319)] = 3670,
-  [SMALL_STATE(320)] = 3674,
-  [SMALL_STATE(321)] = 3678,
-  [SMALL_STATE(322)] = 3682,
-  [SMALL_STATE(323)] = 3686,
-  [SMALL_STATE(324)] = 3690,
-  [SMALL_STATE(325)] = 3694,
-  [SMALL_STATE(326)] = 3698,
-  [SMALL_STATE(327)] = 3702,
-  [SMALL_STATE(328)] = 3706,
-  [SMALL_STATE(329)] = 3710,
-  [SMALL_STATE(330)] = 3714,
-  [SMALL_STATE(331)] = 3718,
-  [SMALL_STATE(332)] = 3722,
-  [SMALL_STATE(333)] = 3726,
-  [SMALL_STATE(334)] = 3730,
-  [SMALL_STATE(335)] = 3734,
-  [SMALL_STATE(336)] = 3738,
-  [SMALL_STATE(337)] = 3742,
-  [SMALL_STATE(338)] = 3746,
-  [SMALL_STATE(339)] = 3750,
-  [SMALL_STATE(340)] = 3754,
-  [SMALL_STATE(341)] = 3758,
-  [SMALL_STATE(342)] = 3762,
-  [SMALL_STATE(343)] = 3766,
-  [SMALL_STATE(344)] = 3770,
-  [SMALL_STATE(345)] = 3774,
-  [SMALL_STATE(346)] = 3778,
-  [SMALL_STATE(347)] = 3782,
-  [SMALL_STATE(348)] = 3786,
-  [SMALL_STATE(349)] = 3790,
-  [SMALL_STATE(350)] = 3794,
-  [SMALL_STATE(351)] = 3798,
-  [SMALL_STATE(352)] = 3802,
-  [SMALL_STATE(353)] = 3806,
-  [SMALL_STATE(354)] = 3810,
-  [SMALL_STATE(355)] = 3814,
-  [SMALL_STATE(356)] = 3818,
-  [SMALL_STATE(357)] = 3822,
-  [SMALL_STATE(358)] = 3826,
-  [SMALL_STATE(359)] = 3830,
-  [SMALL_STATE(360)] = 3834,
-  [SMALL_STATE(361)] = 3838,
-  [SMALL_STATE(362)] = 3842,
-  [SMALL_STATE(363)] = 3846,
-  [SMALL_STATE(364)] = 3850,
-  [SMALL_STATE(365)] = 3854,
-  [SMALL_STATE(366)] = 3858,
-  [SMALL_STATE(367)] = 3862,
-  [SMALL_STATE(368)] = 3866,
-  [SMALL_STATE(369)] = 3870,
-  [SMALL_STATE(370)] = 3874,
-  [SMALL_STATE(371)] = 3878,
-  [SMALL_STATE(372)] = 3882,
-  [SMALL_STATE(373)] = 3886,
-  [SMALL_STATE(374)] = 3890,
-  [SMALL_STATE(375)] = 3894,
-  [SMALL_STATE(376)] = 3898,
-  [SMALL_STATE(377)] = 3902,
-  [SMALL_STATE(378)] = 3906,
-  [SMALL_STATE(379)] = 3910,
-  [SMALL_STATE(380)] = 3914,
-  [SMALL_STATE(381)] = 3918,
-  [SMALL_STATE(382)] = 3922,
-  [SMALL_STATE(383)] = 3926,
-  [SMALL_STATE(384)] = 3930,
-  [SMALL_STATE(385)] = 3934,
-  [SMALL_STATE(386)] = 3938,
-  [SMALL_STATE(387)] = 3942,
-  [SMALL_STATE(388)] = 3946,
-  [SMALL_STATE(389)] = 3950,
-  [SMALL_STATE(390)] = 3954,
-  [SMALL_STATE(391)] = 3958,
-  [SMALL_STATE(392)] = 3962,
-  [SMALL_STATE(393)] = 3966,
-  [SMALL_STATE(394)] = 3970,
-  [SMALL_STATE(395)] = 3974,
-  [SMALL_STATE(396)] = 3978,
-  [SMALL_STATE(397)] = 3982,
-  [SMALL_STATE(398)] = 3986,
-  [SMALL_STATE(399)] = 3990,
-  [SMALL_STATE(400)] = 3994,
-  [SMALL_STATE(401)] = 3998,
-  [SMALL_STATE(402)] = 4002,
-  [SMALL_STATE(403)] = 4006,
-  [SMALL_STATE(404)] = 4010,
-  [SMALL_STATE(405)] = 4014,
-  [SMALL_STATE(406)] = 4018,
-  [SMALL_STATE(407)] = 4022,
-  [SMALL_STATE(408)] = 4026,
-  [SMALL_STATE(409)] = 4030,
-  [SMALL_STATE(410)] = 4034,
-  [SMALL_STATE(411)] = 4038,
-  [SMALL_STATE(412)] = 4042,
-  [SMALL_STATE(413)] = 4046,
-  [SMALL_STATE(414)] = 4050,
-  [SMALL_STATE(415)] = 4054,
-  [SMALL_STATE(416)] = 4058,
-  [SMALL_STATE(417)] = 4062,
-  [SMALL_STATE(418)] = 4066,
-  [SMALL_STATE(419)] = 4070,
-  [SMALL_STATE(420)] = 4074,
-  [SMALL_STATE(421)] = 4078,
-  [SMALL_STATE(422)] = 4082,
-  [SMALL_STATE(423)] = 4086,
-  [SMALL_STATE(424)] = 4090,
-  [SMALL_STATE(425)] = 4094,
-  [SMALL_STATE(426)] = 4098,
-  [SMALL_STATE(427)] = 4102,
-  [SMALL_STATE(428)] = 4106,
-  [SMALL_STATE(429)] = 4110,
-  [SMALL_STATE(430)] = 4114,
-  [SMALL_STATE(431)] = 4118,
-  [SMALL_STATE(432)] = 4122,
-  [SMALL_STATE(433)] = 4126,
-  [SMALL_STATE(434)] = 4130,
-  [SMALL_STATE(435)] = 4134,
-  [SMALL_STATE(436)] = 4138,
-  [SMALL_STATE(437)] = 4142,
-  [SMALL_STATE(438)] = 4146,
-  [SMALL_STATE(439)] = 4150,
-  [SMALL_STATE(440)] = 4154,
-  [SMALL_STATE(441)] = 4158,
-  [SMALL_STATE(442)] = 4162,
-  [SMALL_STATE(443)] = 4166,
-  [SMALL_STATE(444)] = 4170,
-  [SMALL_STATE(445)] = 4174,
-  [SMALL_STATE(446)] = 4178,
-  [SMALL_STATE(447)] = 4182,
-  [SMALL_STATE(448)] = 4186,
-  [SMALL_STATE(449)] = 4190,
-  [SMALL_STATE(450)] = 4194,
-  [SMALL_STATE(451)] = 4198,
-  [SMALL_STATE(452)] = 4202,
-  [SMALL_STATE(453)] = 4206,
-  [SMALL_STATE(454)] = 4210,
+  [SMALL_STATE(104)] = 2114,
+  [SMALL_STATE(105)] = 2125,
+  [SMALL_STATE(106)] = 2136,
+  [SMALL_STATE(107)] = 2143,
+  [SMALL_STATE(108)] = 2154,
+  [SMALL_STATE(109)] = 2165,
+  [SMALL_STATE(110)] = 2176,
+  [SMALL_STATE(111)] = 2187,
+  [SMALL_STATE(112)] = 2198,
+  [SMALL_STATE(113)] = 2209,
+  [SMALL_STATE(114)] = 2222,
+  [SMALL_STATE(115)] = 2233,
+  [SMALL_STATE(116)] = 2244,
+  [SMALL_STATE(117)] = 2255,
+  [SMALL_STATE(118)] = 2266,
+  [SMALL_STATE(119)] = 2277,
+  [SMALL_STATE(120)] = 2288,
+  [SMALL_STATE(121)] = 2299,
+  [SMALL_STATE(122)] = 2310,
+  [SMALL_STATE(123)] = 2319,
+  [SMALL_STATE(124)] = 2328,
+  [SMALL_STATE(125)] = 2337,
+  [SMALL_STATE(126)] = 2348,
+  [SMALL_STATE(127)] = 2357,
+  [SMALL_STATE(128)] = 2366,
+  [SMALL_STATE(129)] = 2375,
+  [SMALL_STATE(130)] = 2384,
+  [SMALL_STATE(131)] = 2393,
+  [SMALL_STATE(132)] = 2402,
+  [SMALL_STATE(133)] = 2411,
+  [SMALL_STATE(134)] = 2420,
+  [SMALL_STATE(135)] = 2429,
+  [SMALL_STATE(136)] = 2438,
+  [SMALL_STATE(137)] = 2447,
+  [SMALL_STATE(138)] = 2456,
+  [SMALL_STATE(139)] = 2465,
+  [SMALL_STATE(140)] = 2474,
+  [SMALL_STATE(141)] = 2483,
+  [SMALL_STATE(142)] = 2492,
+  [SMALL_STATE(143)] = 2501,
+  [SMALL_STATE(144)] = 2510,
+  [SMALL_STATE(145)] = 2519,
+  [SMALL_STATE(146)] = 2528,
+  [SMALL_STATE(147)] = 2537,
+  [SMALL_STATE(148)] = 2546,
+  [SMALL_STATE(149)] = 2555,
+  [SMALL_STATE(150)] = 2566,
+  [SMALL_STATE(151)] = 2575,
+  [SMALL_STATE(152)] = 2585,
+  [SMALL_STATE(153)] = 2591,
+  [SMALL_STATE(154)] = 2599,
+  [SMALL_STATE(155)] = 2609,
+  [SMALL_STATE(156)] = 2619,
+  [SMALL_STATE(157)] = 2629,
+  [SMALL_STATE(158)] = 2635,
+  [SMALL_STATE(159)] = 2645,
+  [SMALL_STATE(160)] = 2655,
+  [SMALL_STATE(161)] = 2665,
+  [SMALL_STATE(162)] = 2675,
+  [SMALL_STATE(163)] = 2685,
+  [SMALL_STATE(164)] = 2693,
+  [SMALL_STATE(165)] = 2703,
+  [SMALL_STATE(166)] = 2713,
+  [SMALL_STATE(167)] = 2721,
+  [SMALL_STATE(168)] = 2731,
+  [SMALL_STATE(169)] = 2741,
+  [SMALL_STATE(170)] = 2751,
+  [SMALL_STATE(171)] = 2757,
+  [SMALL_STATE(172)] = 2767,
+  [SMALL_STATE(173)] = 2777,
+  [SMALL_STATE(174)] = 2787,
+  [SMALL_STATE(175)] = 2797,
+  [SMALL_STATE(176)] = 2803,
+  [SMALL_STATE(177)] = 2809,
+  [SMALL_STATE(178)] = 2817,
+  [SMALL_STATE(179)] = 2825,
+  [SMALL_STATE(180)] = 2835,
+  [SMALL_STATE(181)] = 2845,
+  [SMALL_STATE(182)] = 2855,
+  [SMALL_STATE(183)] = 2865,
+  [SMALL_STATE(184)] = 2875,
+  [SMALL_STATE(185)] = 2885,
+  [SMALL_STATE(186)] = 2895,
+  [SMALL_STATE(187)] = 2905,
+  [SMALL_STATE(188)] = 2915,
+  [SMALL_STATE(189)] = 2925,
+  [SMALL_STATE(190)] = 2933,
+  [SMALL_STATE(191)] = 2943,
+  [SMALL_STATE(192)] = 2953,
+  [SMALL_STATE(193)] = 2963,
+  [SMALL_STATE(194)] = 2973,
+  [SMALL_STATE(195)] = 2983,
+  [SMALL_STATE(196)] = 2993,
+  [SMALL_STATE(197)] = 3001,
+  [SMALL_STATE(198)] = 3011,
+  [SMALL_STATE(199)] = 3019,
+  [SMALL_STATE(200)] = 3029,
+  [SMALL_STATE(201)] = 3036,
+  [SMALL_STATE(202)] = 3041,
+  [SMALL_STATE(203)] = 3046,
+  [SMALL_STATE(204)] = 3053,
+  [SMALL_STATE(205)] = 3060,
+  [SMALL_STATE(206)] = 3065,
+  [SMALL_STATE(207)] = 3070,
+  [SMALL_STATE(208)] = 3077,
+  [SMALL_STATE(209)] = 3084,
+  [SMALL_STATE(210)] = 3091,
+  [SMALL_STATE(211)] = 3096,
+  [SMALL_STATE(212)] = 3103,
+  [SMALL_STATE(213)] = 3110,
+  [SMALL_STATE(214)] = 3117,
+  [SMALL_STATE(215)] = 3122,
+  [SMALL_STATE(216)] = 3127,
+  [SMALL_STATE(217)] = 3134,
+  [SMALL_STATE(218)] = 3141,
+  [SMALL_STATE(219)] = 3148,
+  [SMALL_STATE(220)] = 3155,
+  [SMALL_STATE(221)] = 3160,
+  [SMALL_STATE(222)] = 3165,
+  [SMALL_STATE(223)] = 3170,
+  [SMALL_STATE(224)] = 3175,
+  [SMALL_STATE(225)] = 3182,
+  [SMALL_STATE(226)] = 3187,
+  [SMALL_STATE(227)] = 3192,
+  [SMALL_STATE(228)] = 3197,
+  [SMALL_STATE(229)] = 3202,
+  [SMALL_STATE(230)] = 3207,
+  [SMALL_STATE(231)] = 3212,
+  [SMALL_STATE(232)] = 3217,
+  [SMALL_STATE(233)] = 3222,
+  [SMALL_STATE(234)] = 3227,
+  [SMALL_STATE(235)] = 3232,
+  [SMALL_STATE(236)] = 3237,
+  [SMALL_STATE(237)] = 3242,
+  [SMALL_STATE(238)] = 3249,
+  [SMALL_STATE(239)] = 3256,
+  [SMALL_STATE(240)] = 3263,
+  [SMALL_STATE(241)] = 3270,
+  [SMALL_STATE(242)] = 3275,
+  [SMALL_STATE(243)] = 3280,
+  [SMALL_STATE(244)] = 3285,
+  [SMALL_STATE(245)] = 3292,
+  [SMALL_STATE(246)] = 3299,
+  [SMALL_STATE(247)] = 3306,
+  [SMALL_STATE(248)] = 3313,
+  [SMALL_STATE(249)] = 3320,
+  [SMALL_STATE(250)] = 3327,
+  [SMALL_STATE(251)] = 3334,
+  [SMALL_STATE(252)] = 3341,
+  [SMALL_STATE(253)] = 3348,
+  [SMALL_STATE(254)] = 3355,
+  [SMALL_STATE(255)] = 3362,
+  [SMALL_STATE(256)] = 3369,
+  [SMALL_STATE(257)] = 3376,
+  [SMALL_STATE(258)] = 3383,
+  [SMALL_STATE(259)] = 3388,
+  [SMALL_STATE(260)] = 3392,
+  [SMALL_STATE(261)] = 3396,
+  [SMALL_STATE(262)] = 3400,
+  [SMALL_STATE(263)] = 3404,
+  [SMALL_STATE(264)] = 3408,
+  [SMALL_STATE(265)] = 3412,
+  [SMALL_STATE(266)] = 3416,
+  [SMALL_STATE(267)] = 3420,
+  [SMALL_STATE(268)] = 3424,
+  [SMALL_STATE(269)] = 3428,
+  [SMALL_STATE(270)] = 3432,
+  [SMALL_STATE(271)] = 3436,
+  [SMALL_STATE(272)] = 3440,
+  [SMALL_STATE(273)] = 3444,
+  [SMALL_STATE(274)] = 3448,
+  [SMALL_STATE(275)] = 3452,
+  [SMALL_STATE(276)] = 3456,
+  [SMALL_STATE(277)] = 3460,
+  [SMALL_STATE(278)] = 3464,
+  [SMALL_STATE(279)] = 3468,
+  [SMALL_STATE(280)] = 3472,
+  [SMALL_STATE(281)] = 3476,
+  [SMALL_STATE(282)] = 3480,
+  [SMALL_STATE(283)] = 3484,
+  [SMALL_STATE(284)] = 3488,
+  [SMALL_STATE(285)] = 3492,
+  [SMALL_STATE(286)] = 3496,
+  [SMALL_STATE(287)] = 3500,
+  [SMALL_STATE(288)] = 3504,
+  [SMALL_STATE(289)] = 3508,
+  [SMALL_STATE(290)] = 3512,
+  [SMALL_STATE(291)] = 3516,
+  [SMALL_STATE(292)] = 3520,
+  [SMALL_STATE(293)] = 3524,
+  [SMALL_STATE(294)] = 3528,
+  [SMALL_STATE(295)] = 3532,
+  [SMALL_STATE(296)] = 3536,
+  [SMALL_STATE(297)] = 3540,
+  [SMALL_STATE(298)] = 3544,
+  [SMALL_STATE(299)] = 3548,
+  [SMALL_STATE(300)] = 3552,
+  [SMALL_STATE(301)] = 3556,
+  [SMALL_STATE(302)] = 3560,
+  [SMALL_STATE(303)] = 3564,
+  [SMALL_STATE(304)] = 3568,
+  [SMALL_STATE(305)] = 3572,
+  [SMALL_STATE(306)] = 3576,
+  [SMALL_STATE(307)] = 3580,
+  [SMALL_STATE(308)] = 3584,
+  [SMALL_STATE(309)] = 3588,
+  [SMALL_STATE(310)] = 3592,
+  [SMALL_STATE(311)] = 3596,
+  [SMALL_STATE(312)] = 3600,
+  [SMALL_STATE(313)] = 3604,
+  [SMALL_STATE(314)] = 3608,
+  [SMALL_STATE(315)] = 3612,
+  [SMALL_STATE(316)] = 3616,
+  [SMALL_STATE(317)] = 3620,
+  [SMALL_STATE(318)] = 3624,
+  [SMALL_STATE(319)] = 3628,
+  [SMALL_STATE(320)] = 3632,
+  [SMALL_STATE(321)] = 3636,
+  [SMALL_STATE(322)] = 3640,
+  [SMALL_STATE(323)] = 3644,
+  [SMALL_STATE(324)] = 3648,
+  [SMALL_STATE(325)] = 3652,
+  [SMALL_STATE(326)] = 3656,
+  [SMALL_STATE(327)] = 3660,
+  [SMALL_STATE(328)] = 3664,
+  [SMALL_STATE(329)] = 3668,
+  [SMALL_STATE(330)] = 3672,
+  [SMALL_STATE(331)] = 3676,
+  [SMALL_STATE(332)] = 3680,
+  [SMALL_STATE(333)] = 3684,
+  [SMALL_STATE(334)] = 3688,
+  [SMALL_STATE(335)] = 3692,
+  [SMALL_STATE(336)] = 3696,
+  [SMALL_STATE(337)] = 3700,
+  [SMALL_STATE(338)] = 3704,
+  [SMALL_STATE(339)] = 3708,
+  [SMALL_STATE(340)] = 3712,
+  [SMALL_STATE(341)] = 3716,
+  [SMALL_STATE(342)] = 3720,
+  [SMALL_STATE(343)] = 3724,
+  [SMALL_STATE(344)] = 3728,
+  [SMALL_STATE(345)] = 3732,
+  [SMALL_STATE(346)] = 3736,
+  [SMALL_STATE(347)] = 3740,
+  [SMALL_STATE(348)] = 3744,
+  [SMALL_STATE(349)] = 3748,
+  [SMALL_STATE(350)] = 3752,
+  [SMALL_STATE(351)] = 3756,
+  [SMALL_STATE(352)] = 3760,
+  [SMALL_STATE(353)] = 3764,
+  [SMALL_STATE(354)] = 3768,
+  [SMALL_STATE(355)] = 3772,
+  [SMALL_STATE(356)] = 3776,
+  [SMALL_STATE(357)] = 3780,
+  [SMALL_STATE(358)] = 3784,
+  [SMALL_STATE(359)] = 3788,
+  [SMALL_STATE(360)] = 3792,
+  [SMALL_STATE(361)] = 3796,
+  [SMALL_STATE(362)] = 3800,
+  [SMALL_STATE(363)] = 3804,
+  [SMALL_STATE(364)] = 3808,
+  [SMALL_STATE(365)] = 3812,
+  [SMALL_STATE(366)] = 3816,
+  [SMALL_STATE(367)] = 3820,
+  [SMALL_STATE(368)] = 3824,
+  [SMALL_STATE(369)] = 3828,
+  [SMALL_STATE(370)] = 3832,
+  [SMALL_STATE(371)] = 3836,
+  [SMALL_STATE(372)] = 3840,
+  [SMALL_STATE(373)] = 3844,
+  [SMALL_STATE(374)] = 3848,
+  [SMALL_STATE(375)] = 3852,
+  [SMALL_STATE(376)] = 3856,
+  [SMALL_STATE(377)] = 3860,
+  [SMALL_STATE(378)] = 3864,
+  [SMALL_STATE(379)] = 3868,
+  [SMALL_STATE(380)] = 3872,
+  [SMALL_STATE(381)] = 3876,
+  [SMALL_STATE(382)] = 3880,
+  [SMALL_STATE(383)] = 3884,
+  [SMALL_STATE(384)] = 3888,
+  [SMALL_STATE(385)] = 3892,
+  [SMALL_STATE(386)] = 3896,
+  [SMALL_STATE(387)] = 3900,
+  [SMALL_STATE(388)] = 3904,
+  [SMALL_STATE(389)] = 3908,
+  [SMALL_STATE(390)] = 3912,
+  [SMALL_STATE(391)] = 3916,
+  [SMALL_STATE(392)] = 3920,
+  [SMALL_STATE(393)] = 3924,
+  [SMALL_STATE(394)] = 3928,
+  [SMALL_STATE(395)] = 3932,
+  [SMALL_STATE(396)] = 3936,
+  [SMALL_STATE(397)] = 3940,
+  [SMALL_STATE(398)] = 3944,
+  [SMALL_STATE(399)] = 3948,
+  [SMALL_STATE(400)] = 3952,
+  [SMALL_STATE(401)] = 3956,
+  [SMALL_STATE(402)] = 3960,
+  [SMALL_STATE(403)] = 3964,
+  [SMALL_STATE(404)] = 3968,
+  [SMALL_STATE(405)] = 3972,
+  [SMALL_STATE(406)] = 3976,
+  [SMALL_STATE(407)] = 3980,
+  [SMALL_STATE(408)] = 3984,
+  [SMALL_STATE(409)] = 3988,
+  [SMALL_STATE(410)] = 3992,
+  [SMALL_STATE(411)] = 3996,
+  [SMALL_STATE(412)] = 4000,
+  [SMALL_STATE(413)] = 4004,
+  [SMALL_STATE(414)] = 4008,
+  [SMALL_STATE(415)] = 4012,
+  [SMALL_STATE(416)] = 4016,
+  [SMALL_STATE(417)] = 4020,
+  [SMALL_STATE(418)] = 4024,
+  [SMALL_STATE(419)] = 4028,
+  [SMALL_STATE(420)] = 4032,
+  [SMALL_STATE(421)] = 4036,
+  [SMALL_STATE(422)] = 4040,
+  [SMALL_STATE(423)] = 4044,
+  [SMALL_STATE(424)] = 4048,
+  [SMALL_STATE(425)] = 4052,
+  [SMALL_STATE(426)] = 4056,
+  [SMALL_STATE(427)] = 4060,
+  [SMALL_STATE(428)] = 4064,
+  [SMALL_STATE(429)] = 4068,
+  [SMALL_STATE(430)] = 4072,
+  [SMALL_STATE(431)] = 4076,
+  [SMALL_STATE(432)] = 4080,
+  [SMALL_STATE(433)] = 4084,
+  [SMALL_STATE(434)] = 4088,
+  [SMALL_STATE(435)] = 4092,
+  [SMALL_STATE(436)] = 4096,
+  [SMALL_STATE(437)] = 4100,
+  [SMALL_STATE(438)] = 4104,
+  [SMALL_STATE(439)] = 4108,
+  [SMALL_STATE(440)] = 4112,
+  [SMALL_STATE(441)] = 4116,
+  [SMALL_STATE(442)] = 4120,
+  [SMALL_STATE(443)] = 4124,
+  [SMALL_STATE(444)] = 4128,
+  [SMALL_STATE(445)] = 4132,
+  [SMALL_STATE(446)] = 4136,
+  [SMALL_STATE(447)] = 4140,
+  [SMALL_STATE(448)] = 4144,
+  [SMALL_STATE(449)] = 4148,
+  [SMALL_STATE(450)] = 4152,
+  [SMALL_STATE(451)] = 4156,
+  [SMALL_STATE(452)] = 4160,
+  [SMALL_STATE(453)] = 4164,
 };
 
 static const TSParseActionEntry ts_parse_actions[] = {
   [0] = {.entry = {.count = 0, .reusable = false}},
   [1] = {.entry = {.count = 1, .reusable = false}}, RECOVER(),
   [3] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_program, 0, 0, 0),
-  [5] = {.entry = {.count = 1, .reusable = true}}, SHIFT(296),
-  [7] = {.entry = {.count = 1, .reusable = true}}, SHIFT(164),
-  [9] = {.entry = {.count = 1, .reusable = true}}, SHIFT(413),
+  [5] = {.entry = {.count = 1, .reusable = true}}, SHIFT(300),
+  [7] = {.entry = {.count = 1, .reusable = true}}, SHIFT(166),
+  [9] = {.entry = {.count = 1, .reusable = true}}, SHIFT(352),
   [11] = {.entry = {.count = 1, .reusable = true}}, SHIFT(16),
-  [13] = {.entry = {.count = 1, .reusable = true}}, SHIFT(311),
+  [13] = {.entry = {.count = 1, .reusable = true}}, SHIFT(411),
   [15] = {.entry = {.count = 1, .reusable = true}}, SHIFT(40),
   [17] = {.entry = {.count = 1, .reusable = true}}, SHIFT(78),
   [19] = {.entry = {.count = 1, .reusable = false}}, SHIFT(3),
@@ -8426,122 +8396,122 @@ static const TSParseActionEntry ts_parse_actions[] = {
   [34] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_initialize_symbol_repeat1, 2, 0, 0), SHIFT_REPEAT(4),
   [37] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_initialize_symbol_repeat1, 2, 0, 0), SHIFT_REPEAT(4),
   [40] = {.entry = {.count = 1, .reusable = true}}, SHIFT(41),
-  [42] = {.entry = {.count = 1, .reusable = false}}, SHIFT(300),
-  [44] = {.entry = {.count = 1, .reusable = true}}, SHIFT(300),
-  [46] = {.entry = {.count = 1, .reusable = false}}, SHIFT(313),
-  [48] = {.entry = {.count = 1, .reusable = true}}, SHIFT(313),
-  [50] = {.entry = {.count = 1, .reusable = false}}, SHIFT(340),
-  [52] = {.entry = {.count = 1, .reusable = true}}, SHIFT(340),
-  [54] = {.entry = {.count = 1, .reusable = false}}, SHIFT(301),
-  [56] = {.entry = {.count = 1, .reusable = true}}, SHIFT(301),
-  [58] = {.entry = {.count = 1, .reusable = false}}, SHIFT(358),
-  [60] = {.entry = {.count = 1, .reusable = true}}, SHIFT(358),
-  [62] = {.entry = {.count = 1, .reusable = false}}, SHIFT(400),
-  [64] = {.entry = {.count = 1, .reusable = true}}, SHIFT(400),
-  [66] = {.entry = {.count = 1, .reusable = false}}, SHIFT(213),
-  [68] = {.entry = {.count = 1, .reusable = true}}, SHIFT(213),
-  [70] = {.entry = {.count = 1, .reusable = false}}, SHIFT(230),
-  [72] = {.entry = {.count = 1, .reusable = true}}, SHIFT(230),
-  [74] = {.entry = {.count = 1, .reusable = false}}, SHIFT(288),
-  [76] = {.entry = {.count = 1, .reusable = true}}, SHIFT(288),
-  [78] = {.entry = {.count = 1, .reusable = false}}, SHIFT(289),
-  [80] = {.entry = {.count = 1, .reusable = true}}, SHIFT(289),
-  [82] = {.entry = {.count = 1, .reusable = false}}, SHIFT(292),
-  [84] = {.entry = {.count = 1, .reusable = true}}, SHIFT(292),
+  [42] = {.entry = {.count = 1, .reusable = false}}, SHIFT(353),
+  [44] = {.entry = {.count = 1, .reusable = true}}, SHIFT(353),
+  [46] = {.entry = {.count = 1, .reusable = false}}, SHIFT(355),
+  [48] = {.entry = {.count = 1, .reusable = true}}, SHIFT(355),
+  [50] = {.entry = {.count = 1, .reusable = false}}, SHIFT(357),
+  [52] = {.entry = {.count = 1, .reusable = true}}, SHIFT(357),
+  [54] = {.entry = {.count = 1, .reusable = false}}, SHIFT(402),
+  [56] = {.entry = {.count = 1, .reusable = true}}, SHIFT(402),
+  [58] = {.entry = {.count = 1, .reusable = false}}, SHIFT(262),
+  [60] = {.entry = {.count = 1, .reusable = true}}, SHIFT(262),
+  [62] = {.entry = {.count = 1, .reusable = false}}, SHIFT(268),
+  [64] = {.entry = {.count = 1, .reusable = true}}, SHIFT(268),
+  [66] = {.entry = {.count = 1, .reusable = false}}, SHIFT(200),
+  [68] = {.entry = {.count = 1, .reusable = true}}, SHIFT(200),
+  [70] = {.entry = {.count = 1, .reusable = false}}, SHIFT(225),
+  [72] = {.entry = {.count = 1, .reusable = true}}, SHIFT(225),
+  [74] = {.entry = {.count = 1, .reusable = false}}, SHIFT(259),
+  [76] = {.entry = {.count = 1, .reusable = true}}, SHIFT(259),
+  [78] = {.entry = {.count = 1, .reusable = false}}, SHIFT(346),
+  [80] = {.entry = {.count = 1, .reusable = true}}, SHIFT(346),
+  [82] = {.entry = {.count = 1, .reusable = false}}, SHIFT(347),
+  [84] = {.entry = {.count = 1, .reusable = true}}, SHIFT(347),
   [86] = {.entry = {.count = 1, .reusable = false}}, SHIFT(80),
   [88] = {.entry = {.count = 1, .reusable = true}}, SHIFT(80),
-  [90] = {.entry = {.count = 1, .reusable = false}}, SHIFT(316),
-  [92] = {.entry = {.count = 1, .reusable = true}}, SHIFT(316),
-  [94] = {.entry = {.count = 1, .reusable = false}}, SHIFT(353),
-  [96] = {.entry = {.count = 1, .reusable = true}}, SHIFT(353),
-  [98] = {.entry = {.count = 1, .reusable = false}}, SHIFT(173),
-  [100] = {.entry = {.count = 1, .reusable = true}}, SHIFT(173),
-  [102] = {.entry = {.count = 1, .reusable = false}}, SHIFT(360),
-  [104] = {.entry = {.count = 1, .reusable = true}}, SHIFT(360),
-  [106] = {.entry = {.count = 1, .reusable = false}}, SHIFT(161),
-  [108] = {.entry = {.count = 1, .reusable = true}}, SHIFT(161),
-  [110] = {.entry = {.count = 1, .reusable = false}}, SHIFT(382),
-  [112] = {.entry = {.count = 1, .reusable = true}}, SHIFT(382),
-  [114] = {.entry = {.count = 1, .reusable = false}}, SHIFT(417),
-  [116] = {.entry = {.count = 1, .reusable = true}}, SHIFT(417),
+  [90] = {.entry = {.count = 1, .reusable = false}}, SHIFT(363),
+  [92] = {.entry = {.count = 1, .reusable = true}}, SHIFT(363),
+  [94] = {.entry = {.count = 1, .reusable = false}}, SHIFT(426),
+  [96] = {.entry = {.count = 1, .reusable = true}}, SHIFT(426),
+  [98] = {.entry = {.count = 1, .reusable = false}}, SHIFT(176),
+  [100] = {.entry = {.count = 1, .reusable = true}}, SHIFT(176),
+  [102] = {.entry = {.count = 1, .reusable = false}}, SHIFT(264),
+  [104] = {.entry = {.count = 1, .reusable = true}}, SHIFT(264),
+  [106] = {.entry = {.count = 1, .reusable = false}}, SHIFT(157),
+  [108] = {.entry = {.count = 1, .reusable = true}}, SHIFT(157),
+  [110] = {.entry = {.count = 1, .reusable = false}}, SHIFT(294),
+  [112] = {.entry = {.count = 1, .reusable = true}}, SHIFT(294),
+  [114] = {.entry = {.count = 1, .reusable = false}}, SHIFT(359),
+  [116] = {.entry = {.count = 1, .reusable = true}}, SHIFT(359),
   [118] = {.entry = {.count = 1, .reusable = false}}, SHIFT(8),
   [120] = {.entry = {.count = 1, .reusable = true}}, SHIFT(8),
-  [122] = {.entry = {.count = 1, .reusable = false}}, SHIFT(294),
-  [124] = {.entry = {.count = 1, .reusable = true}}, SHIFT(294),
-  [126] = {.entry = {.count = 1, .reusable = false}}, SHIFT(314),
-  [128] = {.entry = {.count = 1, .reusable = true}}, SHIFT(314),
-  [130] = {.entry = {.count = 1, .reusable = false}}, SHIFT(330),
-  [132] = {.entry = {.count = 1, .reusable = true}}, SHIFT(330),
-  [134] = {.entry = {.count = 1, .reusable = false}}, SHIFT(374),
-  [136] = {.entry = {.count = 1, .reusable = true}}, SHIFT(374),
-  [138] = {.entry = {.count = 1, .reusable = false}}, SHIFT(375),
-  [140] = {.entry = {.count = 1, .reusable = true}}, SHIFT(375),
-  [142] = {.entry = {.count = 1, .reusable = false}}, SHIFT(384),
-  [144] = {.entry = {.count = 1, .reusable = true}}, SHIFT(384),
-  [146] = {.entry = {.count = 1, .reusable = false}}, SHIFT(386),
-  [148] = {.entry = {.count = 1, .reusable = true}}, SHIFT(386),
-  [150] = {.entry = {.count = 1, .reusable = false}}, SHIFT(392),
-  [152] = {.entry = {.count = 1, .reusable = true}}, SHIFT(392),
-  [154] = {.entry = {.count = 1, .reusable = false}}, SHIFT(393),
-  [156] = {.entry = {.count = 1, .reusable = true}}, SHIFT(393),
-  [158] = {.entry = {.count = 1, .reusable = false}}, SHIFT(394),
-  [160] = {.entry = {.count = 1, .reusable = true}}, SHIFT(394),
-  [162] = {.entry = {.count = 1, .reusable = false}}, SHIFT(398),
-  [164] = {.entry = {.count = 1, .reusable = true}}, SHIFT(398),
-  [166] = {.entry = {.count = 1, .reusable = false}}, SHIFT(231),
-  [168] = {.entry = {.count = 1, .reusable = true}}, SHIFT(231),
-  [170] = {.entry = {.count = 1, .reusable = false}}, SHIFT(232),
-  [172] = {.entry = {.count = 1, .reusable = true}}, SHIFT(232),
+  [122] = {.entry = {.count = 1, .reusable = false}}, SHIFT(293),
+  [124] = {.entry = {.count = 1, .reusable = true}}, SHIFT(293),
+  [126] = {.entry = {.count = 1, .reusable = false}}, SHIFT(313),
+  [128] = {.entry = {.count = 1, .reusable = true}}, SHIFT(313),
+  [130] = {.entry = {.count = 1, .reusable = false}}, SHIFT(329),
+  [132] = {.entry = {.count = 1, .reusable = true}}, SHIFT(329),
+  [134] = {.entry = {.count = 1, .reusable = false}}, SHIFT(373),
+  [136] = {.entry = {.count = 1, .reusable = true}}, SHIFT(373),
+  [138] = {.entry = {.count = 1, .reusable = false}}, SHIFT(374),
+  [140] = {.entry = {.count = 1, .reusable = true}}, SHIFT(374),
+  [142] = {.entry = {.count = 1, .reusable = false}}, SHIFT(383),
+  [144] = {.entry = {.count = 1, .reusable = true}}, SHIFT(383),
+  [146] = {.entry = {.count = 1, .reusable = false}}, SHIFT(385),
+  [148] = {.entry = {.count = 1, .reusable = true}}, SHIFT(385),
+  [150] = {.entry = {.count = 1, .reusable = false}}, SHIFT(391),
+  [152] = {.entry = {.count = 1, .reusable = true}}, SHIFT(391),
+  [154] = {.entry = {.count = 1, .reusable = false}}, SHIFT(392),
+  [156] = {.entry = {.count = 1, .reusable = true}}, SHIFT(392),
+  [158] = {.entry = {.count = 1, .reusable = false}}, SHIFT(393),
+  [160] = {.entry = {.count = 1, .reusable = true}}, SHIFT(393),
+  [162] = {.entry = {.count = 1, .reusable = false}}, SHIFT(397),
+  [164] = {.entry = {.count = 1, .reusable = true}}, SHIFT(397),
+  [166] = {.entry = {.count = 1, .reusable = false}}, SHIFT(245),
+  [168] = {.entry = {.count = 1, .reusable = true}}, SHIFT(245),
+  [170] = {.entry = {.count = 1, .reusable = false}}, SHIFT(246),
+  [172] = {.entry = {.count = 1, .reusable = true}}, SHIFT(246),
   [174] = {.entry = {.count = 1, .reusable = false}}, SHIFT(30),
   [176] = {.entry = {.count = 1, .reusable = true}}, SHIFT(30),
-  [178] = {.entry = {.count = 1, .reusable = false}}, SHIFT(235),
-  [180] = {.entry = {.count = 1, .reusable = true}}, SHIFT(235),
-  [182] = {.entry = {.count = 1, .reusable = false}}, SHIFT(449),
-  [184] = {.entry = {.count = 1, .reusable = true}}, SHIFT(450),
-  [186] = {.entry = {.count = 1, .reusable = true}}, SHIFT(260),
-  [188] = {.entry = {.count = 1, .reusable = true}}, SHIFT(426),
-  [190] = {.entry = {.count = 1, .reusable = false}}, SHIFT(150),
-  [192] = {.entry = {.count = 1, .reusable = true}}, SHIFT(150),
-  [194] = {.entry = {.count = 1, .reusable = true}}, SHIFT(443),
-  [196] = {.entry = {.count = 1, .reusable = true}}, SHIFT(428),
-  [198] = {.entry = {.count = 1, .reusable = true}}, SHIFT(401),
+  [178] = {.entry = {.count = 1, .reusable = false}}, SHIFT(237),
+  [180] = {.entry = {.count = 1, .reusable = true}}, SHIFT(237),
+  [182] = {.entry = {.count = 1, .reusable = false}}, SHIFT(448),
+  [184] = {.entry = {.count = 1, .reusable = true}}, SHIFT(449),
+  [186] = {.entry = {.count = 1, .reusable = true}}, SHIFT(257),
+  [188] = {.entry = {.count = 1, .reusable = true}}, SHIFT(425),
+  [190] = {.entry = {.count = 1, .reusable = false}}, SHIFT(195),
+  [192] = {.entry = {.count = 1, .reusable = true}}, SHIFT(195),
+  [194] = {.entry = {.count = 1, .reusable = true}}, SHIFT(442),
+  [196] = {.entry = {.count = 1, .reusable = true}}, SHIFT(427),
+  [198] = {.entry = {.count = 1, .reusable = true}}, SHIFT(400),
   [200] = {.entry = {.count = 1, .reusable = true}}, SHIFT(36),
-  [202] = {.entry = {.count = 1, .reusable = true}}, SHIFT(402),
+  [202] = {.entry = {.count = 1, .reusable = true}}, SHIFT(401),
   [204] = {.entry = {.count = 1, .reusable = true}}, SHIFT(37),
   [206] = {.entry = {.count = 1, .reusable = true}}, SHIFT(38),
-  [208] = {.entry = {.count = 1, .reusable = true}}, SHIFT(453),
+  [208] = {.entry = {.count = 1, .reusable = true}}, SHIFT(452),
   [210] = {.entry = {.count = 1, .reusable = true}}, SHIFT(28),
   [212] = {.entry = {.count = 1, .reusable = true}}, SHIFT(29),
-  [214] = {.entry = {.count = 1, .reusable = true}}, SHIFT(432),
-  [216] = {.entry = {.count = 1, .reusable = false}}, SHIFT(355),
-  [218] = {.entry = {.count = 1, .reusable = true}}, SHIFT(357),
-  [220] = {.entry = {.count = 1, .reusable = true}}, SHIFT(261),
-  [222] = {.entry = {.count = 1, .reusable = true}}, SHIFT(365),
-  [224] = {.entry = {.count = 1, .reusable = false}}, SHIFT(120),
-  [226] = {.entry = {.count = 1, .reusable = true}}, SHIFT(120),
-  [228] = {.entry = {.count = 1, .reusable = true}}, SHIFT(415),
-  [230] = {.entry = {.count = 1, .reusable = true}}, SHIFT(416),
-  [232] = {.entry = {.count = 1, .reusable = true}}, SHIFT(431),
+  [214] = {.entry = {.count = 1, .reusable = true}}, SHIFT(431),
+  [216] = {.entry = {.count = 1, .reusable = false}}, SHIFT(399),
+  [218] = {.entry = {.count = 1, .reusable = true}}, SHIFT(419),
+  [220] = {.entry = {.count = 1, .reusable = true}}, SHIFT(255),
+  [222] = {.entry = {.count = 1, .reusable = true}}, SHIFT(436),
+  [224] = {.entry = {.count = 1, .reusable = false}}, SHIFT(156),
+  [226] = {.entry = {.count = 1, .reusable = true}}, SHIFT(156),
+  [228] = {.entry = {.count = 1, .reusable = true}}, SHIFT(423),
+  [230] = {.entry = {.count = 1, .reusable = true}}, SHIFT(272),
+  [232] = {.entry = {.count = 1, .reusable = true}}, SHIFT(284),
   [234] = {.entry = {.count = 1, .reusable = true}}, SHIFT(11),
-  [236] = {.entry = {.count = 1, .reusable = true}}, SHIFT(297),
+  [236] = {.entry = {.count = 1, .reusable = true}}, SHIFT(371),
   [238] = {.entry = {.count = 1, .reusable = true}}, SHIFT(39),
   [240] = {.entry = {.count = 1, .reusable = true}}, SHIFT(24),
-  [242] = {.entry = {.count = 1, .reusable = true}}, SHIFT(341),
+  [242] = {.entry = {.count = 1, .reusable = true}}, SHIFT(429),
   [244] = {.entry = {.count = 1, .reusable = true}}, SHIFT(6),
   [246] = {.entry = {.count = 1, .reusable = true}}, SHIFT(7),
-  [248] = {.entry = {.count = 1, .reusable = true}}, SHIFT(354),
+  [248] = {.entry = {.count = 1, .reusable = true}}, SHIFT(345),
   [250] = {.entry = {.count = 1, .reusable = true}}, SHIFT(97),
   [252] = {.entry = {.count = 1, .reusable = true}}, SHIFT(12),
-  [254] = {.entry = {.count = 1, .reusable = false}}, SHIFT(240),
-  [256] = {.entry = {.count = 1, .reusable = false}}, SHIFT(195),
-  [258] = {.entry = {.count = 1, .reusable = false}}, SHIFT(349),
-  [260] = {.entry = {.count = 1, .reusable = true}}, SHIFT(203),
+  [254] = {.entry = {.count = 1, .reusable = false}}, SHIFT(205),
+  [256] = {.entry = {.count = 1, .reusable = false}}, SHIFT(175),
+  [258] = {.entry = {.count = 1, .reusable = false}}, SHIFT(361),
+  [260] = {.entry = {.count = 1, .reusable = true}}, SHIFT(178),
   [262] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_program_repeat1, 2, 0, 0),
-  [264] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_program_repeat1, 2, 0, 0), SHIFT_REPEAT(296),
-  [267] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_program_repeat1, 2, 0, 0), SHIFT_REPEAT(164),
-  [270] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_program_repeat1, 2, 0, 0), SHIFT_REPEAT(413),
+  [264] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_program_repeat1, 2, 0, 0), SHIFT_REPEAT(300),
+  [267] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_program_repeat1, 2, 0, 0), SHIFT_REPEAT(166),
+  [270] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_program_repeat1, 2, 0, 0), SHIFT_REPEAT(352),
   [273] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_program_repeat1, 2, 0, 0), SHIFT_REPEAT(16),
-  [276] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_program_repeat1, 2, 0, 0), SHIFT_REPEAT(311),
+  [276] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_program_repeat1, 2, 0, 0), SHIFT_REPEAT(411),
   [279] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_program, 1, 0, 0),
   [281] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_apply, 6, 0, 0),
   [283] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_catch, 5, 0, 0),
@@ -8571,9 +8541,9 @@ static const TSParseActionEntry ts_parse_actions[] = {
   [331] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_stringswitch, 5, 0, 0),
   [333] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_exit, 5, 0, 4),
   [335] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_let_symbol, 2, 0, 0),
-  [337] = {.entry = {.count = 1, .reusable = true}}, SHIFT(305),
+  [337] = {.entry = {.count = 1, .reusable = true}}, SHIFT(421),
   [339] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_let_symbol_repeat1, 2, 0, 0),
-  [341] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_let_symbol_repeat1, 2, 0, 0), SHIFT_REPEAT(305),
+  [341] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_let_symbol_repeat1, 2, 0, 0), SHIFT_REPEAT(421),
   [344] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_symbol_definition, 4, 0, 2),
   [346] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_symbol_definition, 9, 0, 2),
   [348] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_import, 2, 0, 1),
@@ -8584,421 +8554,418 @@ static const TSParseActionEntry ts_parse_actions[] = {
   [358] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
   [360] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(81),
   [363] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(106),
-  [366] = {.entry = {.count = 1, .reusable = true}}, SHIFT(419),
+  [366] = {.entry = {.count = 1, .reusable = true}}, SHIFT(381),
   [368] = {.entry = {.count = 1, .reusable = true}}, SHIFT(81),
   [370] = {.entry = {.count = 1, .reusable = true}}, SHIFT(106),
-  [372] = {.entry = {.count = 1, .reusable = true}}, SHIFT(399),
+  [372] = {.entry = {.count = 1, .reusable = true}}, SHIFT(315),
   [374] = {.entry = {.count = 1, .reusable = true}}, SHIFT(82),
-  [376] = {.entry = {.count = 1, .reusable = true}}, SHIFT(159),
-  [378] = {.entry = {.count = 1, .reusable = true}}, SHIFT(317),
-  [380] = {.entry = {.count = 1, .reusable = true}}, SHIFT(123),
-  [382] = {.entry = {.count = 1, .reusable = true}}, SHIFT(420),
+  [376] = {.entry = {.count = 1, .reusable = true}}, SHIFT(179),
+  [378] = {.entry = {.count = 1, .reusable = true}}, SHIFT(316),
+  [380] = {.entry = {.count = 1, .reusable = true}}, SHIFT(122),
+  [382] = {.entry = {.count = 1, .reusable = true}}, SHIFT(280),
   [384] = {.entry = {.count = 1, .reusable = true}}, SHIFT(10),
   [386] = {.entry = {.count = 1, .reusable = true}}, SHIFT(53),
   [388] = {.entry = {.count = 1, .reusable = true}}, SHIFT(128),
-  [390] = {.entry = {.count = 1, .reusable = true}}, SHIFT(385),
+  [390] = {.entry = {.count = 1, .reusable = true}}, SHIFT(340),
   [392] = {.entry = {.count = 1, .reusable = true}}, SHIFT(129),
   [394] = {.entry = {.count = 1, .reusable = true}}, SHIFT(138),
   [396] = {.entry = {.count = 1, .reusable = true}}, SHIFT(69),
   [398] = {.entry = {.count = 1, .reusable = true}}, SHIFT(70),
   [400] = {.entry = {.count = 1, .reusable = true}}, SHIFT(52),
   [402] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_switch_repeat1, 2, 0, 0),
-  [404] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_switch_repeat1, 2, 0, 0), SHIFT_REPEAT(385),
-  [407] = {.entry = {.count = 1, .reusable = true}}, SHIFT(411),
-  [409] = {.entry = {.count = 1, .reusable = true}}, SHIFT(412),
+  [404] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_switch_repeat1, 2, 0, 0), SHIFT_REPEAT(340),
+  [407] = {.entry = {.count = 1, .reusable = true}}, SHIFT(337),
+  [409] = {.entry = {.count = 1, .reusable = true}}, SHIFT(339),
   [411] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_free_var, 3, 0, 5),
   [413] = {.entry = {.count = 1, .reusable = true}}, SHIFT(84),
   [415] = {.entry = {.count = 1, .reusable = true}}, SHIFT(220),
   [417] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_specialised_arg, 3, 0, 15),
-  [419] = {.entry = {.count = 1, .reusable = true}}, SHIFT(211),
-  [421] = {.entry = {.count = 1, .reusable = true}}, SHIFT(273),
-  [423] = {.entry = {.count = 1, .reusable = true}}, SHIFT(276),
-  [425] = {.entry = {.count = 1, .reusable = true}}, SHIFT(278),
-  [427] = {.entry = {.count = 1, .reusable = true}}, SHIFT(279),
-  [429] = {.entry = {.count = 1, .reusable = true}}, SHIFT(269),
-  [431] = {.entry = {.count = 1, .reusable = true}}, SHIFT(345),
-  [433] = {.entry = {.count = 1, .reusable = true}}, SHIFT(188),
-  [435] = {.entry = {.count = 1, .reusable = true}}, SHIFT(347),
-  [437] = {.entry = {.count = 1, .reusable = true}}, SHIFT(348),
-  [439] = {.entry = {.count = 1, .reusable = true}}, SHIFT(350),
+  [419] = {.entry = {.count = 1, .reusable = true}}, SHIFT(227),
+  [421] = {.entry = {.count = 1, .reusable = true}}, SHIFT(297),
+  [423] = {.entry = {.count = 1, .reusable = true}}, SHIFT(298),
+  [425] = {.entry = {.count = 1, .reusable = true}}, SHIFT(301),
+  [427] = {.entry = {.count = 1, .reusable = true}}, SHIFT(305),
+  [429] = {.entry = {.count = 1, .reusable = true}}, SHIFT(295),
+  [431] = {.entry = {.count = 1, .reusable = true}}, SHIFT(360),
+  [433] = {.entry = {.count = 1, .reusable = true}}, SHIFT(170),
+  [435] = {.entry = {.count = 1, .reusable = true}}, SHIFT(364),
+  [437] = {.entry = {.count = 1, .reusable = true}}, SHIFT(396),
+  [439] = {.entry = {.count = 1, .reusable = true}}, SHIFT(398),
   [441] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_stringswitch_repeat1, 2, 0, 0),
-  [443] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_stringswitch_repeat1, 2, 0, 0), SHIFT_REPEAT(420),
-  [446] = {.entry = {.count = 1, .reusable = true}}, SHIFT(287),
-  [448] = {.entry = {.count = 1, .reusable = true}}, SHIFT(275),
-  [450] = {.entry = {.count = 1, .reusable = true}}, SHIFT(33),
-  [452] = {.entry = {.count = 1, .reusable = true}}, SHIFT(42),
-  [454] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_let_repeat1, 2, 0, 0),
-  [456] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_let_repeat1, 2, 0, 0), SHIFT_REPEAT(42),
-  [459] = {.entry = {.count = 1, .reusable = true}}, SHIFT(13),
-  [461] = {.entry = {.count = 1, .reusable = true}}, SHIFT(14),
-  [463] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_immediate, 1, 0, 0),
-  [465] = {.entry = {.count = 1, .reusable = true}}, SHIFT(442),
-  [467] = {.entry = {.count = 1, .reusable = true}}, SHIFT(444),
-  [469] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_set_of_closures_repeat1, 2, 0, 0), SHIFT_REPEAT(411),
-  [472] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_set_of_closures_repeat1, 2, 0, 0),
-  [474] = {.entry = {.count = 1, .reusable = true}}, SHIFT(272),
-  [476] = {.entry = {.count = 1, .reusable = true}}, SHIFT(274),
-  [478] = {.entry = {.count = 1, .reusable = false}}, SHIFT(25),
-  [480] = {.entry = {.count = 1, .reusable = true}}, SHIFT(113),
-  [482] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_free_vars_repeat1, 2, 0, 0),
-  [484] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_free_vars_repeat1, 2, 0, 0), SHIFT_REPEAT(444),
+  [443] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_stringswitch_repeat1, 2, 0, 0), SHIFT_REPEAT(280),
+  [446] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_free_vars_repeat1, 2, 0, 0),
+  [448] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_free_vars_repeat1, 2, 0, 0), SHIFT_REPEAT(261),
+  [451] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_let_repeat1, 2, 0, 0),
+  [453] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_let_repeat1, 2, 0, 0), SHIFT_REPEAT(42),
+  [456] = {.entry = {.count = 1, .reusable = true}}, SHIFT(99),
+  [458] = {.entry = {.count = 1, .reusable = true}}, SHIFT(13),
+  [460] = {.entry = {.count = 1, .reusable = true}}, SHIFT(42),
+  [462] = {.entry = {.count = 1, .reusable = true}}, SHIFT(14),
+  [464] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_immediate, 1, 0, 0),
+  [466] = {.entry = {.count = 1, .reusable = true}}, SHIFT(260),
+  [468] = {.entry = {.count = 1, .reusable = true}}, SHIFT(261),
+  [470] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_set_of_closures_repeat1, 2, 0, 0), SHIFT_REPEAT(337),
+  [473] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_set_of_closures_repeat1, 2, 0, 0),
+  [475] = {.entry = {.count = 1, .reusable = true}}, SHIFT(271),
+  [477] = {.entry = {.count = 1, .reusable = true}}, SHIFT(273),
+  [479] = {.entry = {.count = 1, .reusable = true}}, SHIFT(274),
+  [481] = {.entry = {.count = 1, .reusable = false}}, SHIFT(25),
+  [483] = {.entry = {.count = 1, .reusable = true}}, SHIFT(113),
+  [485] = {.entry = {.count = 1, .reusable = true}}, SHIFT(286),
   [487] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_parameter, 1, 0, 14),
   [489] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_parameter, 1, 0, 14),
-  [491] = {.entry = {.count = 1, .reusable = true}}, SHIFT(155),
-  [493] = {.entry = {.count = 1, .reusable = true}}, SHIFT(217),
+  [491] = {.entry = {.count = 1, .reusable = true}}, SHIFT(174),
+  [493] = {.entry = {.count = 1, .reusable = true}}, SHIFT(219),
   [495] = {.entry = {.count = 1, .reusable = false}}, SHIFT(26),
   [497] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_specialised_args_repeat1, 2, 0, 0),
-  [499] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_specialised_args_repeat1, 2, 0, 0), SHIFT_REPEAT(275),
-  [502] = {.entry = {.count = 1, .reusable = true}}, SHIFT(304),
-  [504] = {.entry = {.count = 1, .reusable = true}}, SHIFT(237),
+  [499] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_specialised_args_repeat1, 2, 0, 0), SHIFT_REPEAT(274),
+  [502] = {.entry = {.count = 1, .reusable = true}}, SHIFT(303),
+  [504] = {.entry = {.count = 1, .reusable = true}}, SHIFT(221),
   [506] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0),
   [508] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(113),
   [511] = {.entry = {.count = 1, .reusable = false}}, SHIFT(27),
-  [513] = {.entry = {.count = 1, .reusable = true}}, SHIFT(390),
-  [515] = {.entry = {.count = 1, .reusable = true}}, SHIFT(171),
-  [517] = {.entry = {.count = 1, .reusable = true}}, SHIFT(174),
-  [519] = {.entry = {.count = 1, .reusable = true}}, SHIFT(216),
-  [521] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_surrogates_repeat1, 2, 0, 0), SHIFT_REPEAT(304),
-  [524] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_surrogates_repeat1, 2, 0, 0),
-  [526] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_stringswitch, 4, 0, 0),
-  [528] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_region, 4, 0, 0),
-  [530] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_exclave, 4, 0, 0),
-  [532] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_assign, 5, 0, 0),
-  [534] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_apply, 5, 0, 0),
-  [536] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_switch, 5, 0, 0),
-  [538] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_stringswitch, 5, 0, 0),
-  [540] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_catch, 5, 0, 0),
-  [542] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_exit, 5, 0, 4),
-  [544] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_try, 5, 0, 0),
-  [546] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_while, 5, 0, 0),
-  [548] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_send, 5, 0, 0),
-  [550] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_let_mutable, 6, 0, 6),
-  [552] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_apply, 6, 0, 0),
-  [554] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 6, 0, 0),
-  [556] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_switch, 6, 0, 0),
-  [558] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_stringswitch, 6, 0, 0),
-  [560] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_let, 7, 0, 0),
-  [562] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_letrec, 7, 0, 0),
-  [564] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_let_mutable, 7, 0, 8),
-  [566] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_apply, 7, 0, 0),
-  [568] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_switch, 7, 0, 0),
-  [570] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_apply, 8, 0, 9),
-  [572] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_for, 8, 0, 6),
-  [574] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_apply, 9, 0, 9),
-  [576] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_apply, 10, 0, 9),
-  [578] = {.entry = {.count = 1, .reusable = true}}, SHIFT(99),
-  [580] = {.entry = {.count = 1, .reusable = true}}, SHIFT(451),
-  [582] = {.entry = {.count = 1, .reusable = true}}, SHIFT(189),
-  [584] = {.entry = {.count = 1, .reusable = true}}, SHIFT(199),
-  [586] = {.entry = {.count = 1, .reusable = true}}, SHIFT(32),
-  [588] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_exit, 4, 0, 4),
-  [590] = {.entry = {.count = 1, .reusable = true}}, SHIFT(45),
-  [592] = {.entry = {.count = 1, .reusable = true}}, SHIFT(163),
-  [594] = {.entry = {.count = 1, .reusable = true}}, SHIFT(243),
-  [596] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_parameter, 2, 0, 14),
-  [598] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_parameter, 2, 0, 14),
-  [600] = {.entry = {.count = 1, .reusable = true}}, SHIFT(249),
-  [602] = {.entry = {.count = 1, .reusable = true}}, SHIFT(71),
-  [604] = {.entry = {.count = 1, .reusable = true}}, SHIFT(64),
-  [606] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_free_var, 4, 0, 5),
-  [608] = {.entry = {.count = 1, .reusable = true}}, SHIFT(208),
-  [610] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_specialised_arg, 4, 0, 15),
-  [612] = {.entry = {.count = 1, .reusable = true}}, SHIFT(221),
-  [614] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_case, 4, 0, 0),
-  [616] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_recorded, 3, 0, 0),
-  [618] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_apply_repeat2, 2, 0, 0),
-  [620] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_apply_repeat2, 2, 0, 0), SHIFT_REPEAT(163),
-  [623] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__catch_handler_repeat1, 2, 0, 0),
-  [625] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__catch_handler_repeat1, 2, 0, 0), SHIFT_REPEAT(212),
-  [628] = {.entry = {.count = 1, .reusable = true}}, SHIFT(68),
-  [630] = {.entry = {.count = 1, .reusable = true}}, SHIFT(157),
-  [632] = {.entry = {.count = 1, .reusable = true}}, SHIFT(239),
-  [634] = {.entry = {.count = 1, .reusable = true}}, SHIFT(153),
-  [636] = {.entry = {.count = 1, .reusable = true}}, SHIFT(263),
-  [638] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_apply_repeat1, 2, 0, 0),
-  [640] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_apply_repeat1, 2, 0, 0), SHIFT_REPEAT(169),
-  [643] = {.entry = {.count = 1, .reusable = true}}, SHIFT(65),
-  [645] = {.entry = {.count = 1, .reusable = true}}, SHIFT(166),
-  [647] = {.entry = {.count = 1, .reusable = true}}, SHIFT(227),
-  [649] = {.entry = {.count = 1, .reusable = true}}, SHIFT(61),
-  [651] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__string_case, 4, 0, 0),
-  [653] = {.entry = {.count = 1, .reusable = true}}, SHIFT(168),
-  [655] = {.entry = {.count = 1, .reusable = true}}, SHIFT(169),
-  [657] = {.entry = {.count = 1, .reusable = true}}, SHIFT(172),
-  [659] = {.entry = {.count = 1, .reusable = true}}, SHIFT(259),
-  [661] = {.entry = {.count = 1, .reusable = true}}, SHIFT(152),
-  [663] = {.entry = {.count = 1, .reusable = true}}, SHIFT(180),
-  [665] = {.entry = {.count = 1, .reusable = true}}, SHIFT(167),
-  [667] = {.entry = {.count = 1, .reusable = true}}, SHIFT(49),
-  [669] = {.entry = {.count = 1, .reusable = true}}, SHIFT(131),
-  [671] = {.entry = {.count = 1, .reusable = true}}, SHIFT(134),
-  [673] = {.entry = {.count = 1, .reusable = true}}, SHIFT(136),
-  [675] = {.entry = {.count = 1, .reusable = true}}, SHIFT(58),
-  [677] = {.entry = {.count = 1, .reusable = true}}, SHIFT(143),
-  [679] = {.entry = {.count = 1, .reusable = true}}, SHIFT(145),
-  [681] = {.entry = {.count = 1, .reusable = true}}, SHIFT(147),
-  [683] = {.entry = {.count = 1, .reusable = true}}, SHIFT(148),
-  [685] = {.entry = {.count = 1, .reusable = true}}, SHIFT(315),
-  [687] = {.entry = {.count = 1, .reusable = true}}, SHIFT(206),
-  [689] = {.entry = {.count = 1, .reusable = true}}, SHIFT(236),
-  [691] = {.entry = {.count = 1, .reusable = true}}, SHIFT(182),
-  [693] = {.entry = {.count = 1, .reusable = true}}, SHIFT(242),
-  [695] = {.entry = {.count = 1, .reusable = true}}, SHIFT(22),
-  [697] = {.entry = {.count = 1, .reusable = true}}, SHIFT(212),
-  [699] = {.entry = {.count = 1, .reusable = true}}, SHIFT(185),
-  [701] = {.entry = {.count = 1, .reusable = true}}, SHIFT(245),
-  [703] = {.entry = {.count = 1, .reusable = true}}, SHIFT(283),
-  [705] = {.entry = {.count = 1, .reusable = true}}, SHIFT(186),
-  [707] = {.entry = {.count = 1, .reusable = true}}, SHIFT(247),
-  [709] = {.entry = {.count = 1, .reusable = true}}, SHIFT(209),
-  [711] = {.entry = {.count = 1, .reusable = true}}, SHIFT(154),
-  [713] = {.entry = {.count = 1, .reusable = true}}, SHIFT(60),
-  [715] = {.entry = {.count = 1, .reusable = true}}, SHIFT(156),
-  [717] = {.entry = {.count = 1, .reusable = true}}, SHIFT(191),
-  [719] = {.entry = {.count = 1, .reusable = true}}, SHIFT(23),
-  [721] = {.entry = {.count = 1, .reusable = true}}, SHIFT(175),
-  [723] = {.entry = {.count = 1, .reusable = true}}, SHIFT(178),
-  [725] = {.entry = {.count = 1, .reusable = true}}, SHIFT(194),
-  [727] = {.entry = {.count = 1, .reusable = true}}, SHIFT(204),
-  [729] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_binding, 2, 0, 5),
-  [731] = {.entry = {.count = 1, .reusable = false}}, SHIFT(285),
-  [733] = {.entry = {.count = 1, .reusable = true}}, SHIFT(196),
-  [735] = {.entry = {.count = 1, .reusable = true}}, SHIFT(127),
-  [737] = {.entry = {.count = 1, .reusable = true}}, SHIFT(277),
-  [739] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_free_var, 5, 0, 5),
-  [741] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_operation, 4, 0, 0),
-  [743] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_project_var, 8, 0, 13),
-  [745] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__catch_handler_repeat1, 1, 0, 5),
-  [747] = {.entry = {.count = 1, .reusable = true}}, SHIFT(281),
-  [749] = {.entry = {.count = 1, .reusable = true}}, SHIFT(290),
-  [751] = {.entry = {.count = 1, .reusable = true}}, SHIFT(291),
-  [753] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_symbol_field, 4, 0, 0),
-  [755] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_surrogates, 4, 0, 0),
-  [757] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_set_of_closures, 11, 0, 0),
-  [759] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 8, 0, 7),
-  [761] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_specialised_arg, 5, 0, 15),
-  [763] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_set_of_closures, 12, 0, 0),
-  [765] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 9, 0, 7),
-  [767] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_surrogate, 4, 0, 16),
-  [769] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_set_of_closures, 13, 0, 0),
-  [771] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_set_of_closures, 14, 0, 0),
-  [773] = {.entry = {.count = 1, .reusable = true}}, SHIFT(434),
-  [775] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_binding, 3, 0, 5),
-  [777] = {.entry = {.count = 1, .reusable = true}}, SHIFT(298),
-  [779] = {.entry = {.count = 1, .reusable = true}}, SHIFT(181),
-  [781] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_surrogates, 3, 0, 0),
-  [783] = {.entry = {.count = 1, .reusable = true}}, SHIFT(373),
-  [785] = {.entry = {.count = 1, .reusable = true}}, SHIFT(170),
-  [787] = {.entry = {.count = 1, .reusable = true}}, SHIFT(282),
-  [789] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_move_within_set_of_closures, 11, 0, 13),
-  [791] = {.entry = {.count = 1, .reusable = true}}, SHIFT(184),
-  [793] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_operation, 5, 0, 0),
-  [795] = {.entry = {.count = 1, .reusable = true}}, SHIFT(429),
-  [797] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 7, 0, 7),
-  [799] = {.entry = {.count = 1, .reusable = true}}, SHIFT(187),
-  [801] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_parameter, 3, 0, 14),
-  [803] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_parameter, 3, 0, 14),
-  [805] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_constant, 3, 0, 0),
-  [807] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__aconst, 3, 0, 0),
-  [809] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_read_mutable, 3, 0, 0),
-  [811] = {.entry = {.count = 1, .reusable = true}}, SHIFT(403),
-  [813] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_project_closure, 6, 0, 12),
-  [815] = {.entry = {.count = 1, .reusable = true}}, SHIFT(440),
-  [817] = {.entry = {.count = 1, .reusable = true}}, SHIFT(441),
-  [819] = {.entry = {.count = 1, .reusable = true}}, SHIFT(179),
-  [821] = {.entry = {.count = 1, .reusable = true}}, SHIFT(433),
-  [823] = {.entry = {.count = 1, .reusable = true}}, SHIFT(446),
-  [825] = {.entry = {.count = 1, .reusable = true}}, SHIFT(372),
-  [827] = {.entry = {.count = 1, .reusable = true}}, SHIFT(371),
-  [829] = {.entry = {.count = 1, .reusable = true}}, SHIFT(309),
-  [831] = {.entry = {.count = 1, .reusable = true}}, SHIFT(310),
-  [833] = {.entry = {.count = 1, .reusable = true}}, SHIFT(183),
-  [835] = {.entry = {.count = 1, .reusable = true}}, SHIFT(35),
-  [837] = {.entry = {.count = 1, .reusable = true}}, SHIFT(323),
-  [839] = {.entry = {.count = 1, .reusable = true}}, SHIFT(233),
-  [841] = {.entry = {.count = 1, .reusable = true}}, SHIFT(324),
-  [843] = {.entry = {.count = 1, .reusable = true}}, SHIFT(280),
-  [845] = {.entry = {.count = 1, .reusable = true}}, SHIFT(197),
-  [847] = {.entry = {.count = 1, .reusable = true}}, SHIFT(115),
-  [849] = {.entry = {.count = 1, .reusable = true}}, SHIFT(95),
-  [851] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_free_vars, 4, 0, 0),
-  [853] = {.entry = {.count = 1, .reusable = true}}, SHIFT(329),
-  [855] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_specialised_args, 3, 0, 0),
-  [857] = {.entry = {.count = 1, .reusable = true}}, SHIFT(286),
-  [859] = {.entry = {.count = 1, .reusable = true}}, SHIFT(332),
-  [861] = {.entry = {.count = 1, .reusable = true}}, SHIFT(117),
-  [863] = {.entry = {.count = 1, .reusable = true}}, SHIFT(333),
-  [865] = {.entry = {.count = 1, .reusable = true}}, SHIFT(337),
-  [867] = {.entry = {.count = 1, .reusable = true}}, SHIFT(293),
-  [869] = {.entry = {.count = 1, .reusable = true}}, SHIFT(414),
-  [871] = {.entry = {.count = 1, .reusable = true}}, SHIFT(250),
-  [873] = {.entry = {.count = 1, .reusable = true}}, SHIFT(251),
-  [875] = {.entry = {.count = 1, .reusable = true}}, SHIFT(252),
-  [877] = {.entry = {.count = 1, .reusable = true}}, SHIFT(344),
-  [879] = {.entry = {.count = 1, .reusable = true}}, SHIFT(96),
-  [881] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_specialised_args, 4, 0, 0),
-  [883] = {.entry = {.count = 1, .reusable = true}}, SHIFT(55),
-  [885] = {.entry = {.count = 1, .reusable = true}}, SHIFT(56),
-  [887] = {.entry = {.count = 1, .reusable = true}}, SHIFT(307),
-  [889] = {.entry = {.count = 1, .reusable = true}}, SHIFT(308),
-  [891] = {.entry = {.count = 1, .reusable = true}}, SHIFT(57),
-  [893] = {.entry = {.count = 1, .reusable = true}}, SHIFT(241),
-  [895] = {.entry = {.count = 1, .reusable = true}}, SHIFT(246),
-  [897] = {.entry = {.count = 1, .reusable = true}}, SHIFT(46),
-  [899] = {.entry = {.count = 1, .reusable = true}}, SHIFT(76),
-  [901] = {.entry = {.count = 1, .reusable = true}}, SHIFT(198),
-  [903] = {.entry = {.count = 1, .reusable = true}}, SHIFT(17),
-  [905] = {.entry = {.count = 1, .reusable = true}}, SHIFT(47),
-  [907] = {.entry = {.count = 1, .reusable = true}}, SHIFT(352),
-  [909] = {.entry = {.count = 1, .reusable = true}}, SHIFT(48),
-  [911] = {.entry = {.count = 1, .reusable = true}}, SHIFT(427),
-  [913] = {.entry = {.count = 1, .reusable = true}}, SHIFT(21),
-  [915] = {.entry = {.count = 1, .reusable = true}}, SHIFT(322),
-  [917] = {.entry = {.count = 1, .reusable = true}}, SHIFT(149),
-  [919] = {.entry = {.count = 1, .reusable = true}}, SHIFT(59),
-  [921] = {.entry = {.count = 1, .reusable = true}}, SHIFT(325),
-  [923] = {.entry = {.count = 1, .reusable = true}}, SHIFT(218),
-  [925] = {.entry = {.count = 1, .reusable = true}}, SHIFT(327),
-  [927] = {.entry = {.count = 1, .reusable = true}}, SHIFT(328),
-  [929] = {.entry = {.count = 1, .reusable = true}}, SHIFT(79),
-  [931] = {.entry = {.count = 1, .reusable = true}}, SHIFT(302),
-  [933] = {.entry = {.count = 1, .reusable = true}}, SHIFT(62),
-  [935] = {.entry = {.count = 1, .reusable = true}}, SHIFT(219),
-  [937] = {.entry = {.count = 1, .reusable = true}}, SHIFT(445),
-  [939] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_handler, 3, 0, 7),
-  [941] = {.entry = {.count = 1, .reusable = true}}, SHIFT(331),
-  [943] = {.entry = {.count = 1, .reusable = true}}, SHIFT(162),
-  [945] = {.entry = {.count = 1, .reusable = true}}, SHIFT(364),
-  [947] = {.entry = {.count = 1, .reusable = true}}, SHIFT(361),
-  [949] = {.entry = {.count = 1, .reusable = true}}, SHIFT(362),
-  [951] = {.entry = {.count = 1, .reusable = true}}, SHIFT(334),
-  [953] = {.entry = {.count = 1, .reusable = true}}, SHIFT(83),
-  [955] = {.entry = {.count = 1, .reusable = true}}, SHIFT(454),
-  [957] = {.entry = {.count = 1, .reusable = true}}, SHIFT(335),
-  [959] = {.entry = {.count = 1, .reusable = true}}, SHIFT(265),
-  [961] = {.entry = {.count = 1, .reusable = true}}, SHIFT(336),
-  [963] = {.entry = {.count = 1, .reusable = true}}, SHIFT(222),
-  [965] = {.entry = {.count = 1, .reusable = true}}, SHIFT(367),
-  [967] = {.entry = {.count = 1, .reusable = true}}, SHIFT(223),
-  [969] = {.entry = {.count = 1, .reusable = true}}, SHIFT(339),
-  [971] = {.entry = {.count = 1, .reusable = true}}, SHIFT(368),
-  [973] = {.entry = {.count = 1, .reusable = true}}, SHIFT(369),
-  [975] = {.entry = {.count = 1, .reusable = true}}, SHIFT(224),
-  [977] = {.entry = {.count = 1, .reusable = true}}, SHIFT(225),
-  [979] = {.entry = {.count = 1, .reusable = true}}, SHIFT(342),
-  [981] = {.entry = {.count = 1, .reusable = true}}, SHIFT(98),
-  [983] = {.entry = {.count = 1, .reusable = true}}, SHIFT(267),
-  [985] = {.entry = {.count = 1, .reusable = true}}, SHIFT(343),
-  [987] = {.entry = {.count = 1, .reusable = true}}, SHIFT(66),
-  [989] = {.entry = {.count = 1, .reusable = true}}, SHIFT(312),
-  [991] = {.entry = {.count = 1, .reusable = true}}, SHIFT(226),
-  [993] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_field_of, 4, 0, 0),
-  [995] = {.entry = {.count = 1, .reusable = true}}, SHIFT(215),
-  [997] = {.entry = {.count = 1, .reusable = true}}, SHIFT(228),
-  [999] = {.entry = {.count = 1, .reusable = true}}, SHIFT(351),
-  [1001] = {.entry = {.count = 1, .reusable = true}}, SHIFT(319),
-  [1003] = {.entry = {.count = 1, .reusable = true}}, SHIFT(326),
-  [1005] = {.entry = {.count = 1, .reusable = true}}, SHIFT(284),
-  [1007] = {.entry = {.count = 1, .reusable = true}}, SHIFT(338),
-  [1009] = {.entry = {.count = 1, .reusable = true}}, SHIFT(2),
-  [1011] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_then, 4, 0, 0),
-  [1013] = {.entry = {.count = 1, .reusable = true}}, SHIFT(378),
-  [1015] = {.entry = {.count = 1, .reusable = true}}, SHIFT(257),
-  [1017] = {.entry = {.count = 1, .reusable = true}}, SHIFT(190),
-  [1019] = {.entry = {.count = 1, .reusable = true}}, SHIFT(74),
-  [1021] = {.entry = {.count = 1, .reusable = true}}, SHIFT(192),
-  [1023] = {.entry = {.count = 1, .reusable = true}}, SHIFT(50),
-  [1025] = {.entry = {.count = 1, .reusable = true}},  ACCEPT_INPUT(),
-  [1027] = {.entry = {.count = 1, .reusable = true}}, SHIFT(63),
-  [1029] = {.entry = {.count = 1, .reusable = true}}, SHIFT(75),
-  [1031] = {.entry = {.count = 1, .reusable = true}}, SHIFT(397),
-  [1033] = {.entry = {.count = 1, .reusable = true}}, SHIFT(15),
-  [1035] = {.entry = {.count = 1, .reusable = true}}, SHIFT(321),
-  [1037] = {.entry = {.count = 1, .reusable = true}}, SHIFT(380),
-  [1039] = {.entry = {.count = 1, .reusable = true}}, SHIFT(67),
-  [1041] = {.entry = {.count = 1, .reusable = true}}, SHIFT(408),
-  [1043] = {.entry = {.count = 1, .reusable = true}}, SHIFT(409),
-  [1045] = {.entry = {.count = 1, .reusable = true}}, SHIFT(410),
-  [1047] = {.entry = {.count = 1, .reusable = true}}, SHIFT(201),
-  [1049] = {.entry = {.count = 1, .reusable = true}}, SHIFT(363),
-  [1051] = {.entry = {.count = 1, .reusable = true}}, SHIFT(9),
-  [1053] = {.entry = {.count = 1, .reusable = true}}, SHIFT(18),
-  [1055] = {.entry = {.count = 1, .reusable = true}}, SHIFT(124),
-  [1057] = {.entry = {.count = 1, .reusable = true}}, SHIFT(125),
-  [1059] = {.entry = {.count = 1, .reusable = true}}, SHIFT(126),
-  [1061] = {.entry = {.count = 1, .reusable = true}}, SHIFT(51),
-  [1063] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 4, 0, 0),
-  [1065] = {.entry = {.count = 1, .reusable = true}}, SHIFT(366),
-  [1067] = {.entry = {.count = 1, .reusable = true}}, SHIFT(130),
-  [1069] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__catch_handler, 5, 0, 10),
-  [1071] = {.entry = {.count = 1, .reusable = true}}, SHIFT(132),
-  [1073] = {.entry = {.count = 1, .reusable = true}}, SHIFT(133),
-  [1075] = {.entry = {.count = 1, .reusable = true}}, SHIFT(303),
-  [1077] = {.entry = {.count = 1, .reusable = true}}, SHIFT(135),
-  [1079] = {.entry = {.count = 1, .reusable = true}}, SHIFT(137),
-  [1081] = {.entry = {.count = 1, .reusable = true}}, SHIFT(370),
-  [1083] = {.entry = {.count = 1, .reusable = true}}, SHIFT(139),
-  [1085] = {.entry = {.count = 1, .reusable = true}}, SHIFT(140),
-  [1087] = {.entry = {.count = 1, .reusable = true}}, SHIFT(141),
-  [1089] = {.entry = {.count = 1, .reusable = true}}, SHIFT(142),
-  [1091] = {.entry = {.count = 1, .reusable = true}}, SHIFT(19),
-  [1093] = {.entry = {.count = 1, .reusable = true}}, SHIFT(144),
-  [1095] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 7, 0, 0),
-  [1097] = {.entry = {.count = 1, .reusable = true}}, SHIFT(146),
-  [1099] = {.entry = {.count = 1, .reusable = true}}, SHIFT(418),
-  [1101] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_default, 2, 0, 0),
-  [1103] = {.entry = {.count = 1, .reusable = true}}, SHIFT(85),
-  [1105] = {.entry = {.count = 1, .reusable = true}}, SHIFT(176),
-  [1107] = {.entry = {.count = 1, .reusable = true}}, SHIFT(5),
-  [1109] = {.entry = {.count = 1, .reusable = true}}, SHIFT(421),
-  [1111] = {.entry = {.count = 1, .reusable = true}}, SHIFT(376),
-  [1113] = {.entry = {.count = 1, .reusable = true}}, SHIFT(54),
-  [1115] = {.entry = {.count = 1, .reusable = true}}, SHIFT(87),
-  [1117] = {.entry = {.count = 1, .reusable = true}}, SHIFT(255),
-  [1119] = {.entry = {.count = 1, .reusable = true}}, SHIFT(423),
-  [1121] = {.entry = {.count = 1, .reusable = true}}, SHIFT(424),
-  [1123] = {.entry = {.count = 1, .reusable = true}}, SHIFT(256),
-  [1125] = {.entry = {.count = 1, .reusable = true}}, SHIFT(107),
-  [1127] = {.entry = {.count = 1, .reusable = true}}, SHIFT(346),
-  [1129] = {.entry = {.count = 1, .reusable = true}}, SHIFT(193),
-  [1131] = {.entry = {.count = 1, .reusable = true}}, SHIFT(253),
-  [1133] = {.entry = {.count = 1, .reusable = true}}, SHIFT(422),
-  [1135] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__catch_handler, 6, 0, 10),
-  [1137] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 8, 0, 0),
-  [1139] = {.entry = {.count = 1, .reusable = true}}, SHIFT(436),
-  [1141] = {.entry = {.count = 1, .reusable = true}}, SHIFT(395),
-  [1143] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_constant_closure, 8, 0, 11),
-  [1145] = {.entry = {.count = 1, .reusable = true}}, SHIFT(90),
-  [1147] = {.entry = {.count = 1, .reusable = true}}, SHIFT(437),
-  [1149] = {.entry = {.count = 1, .reusable = true}}, SHIFT(439),
-  [1151] = {.entry = {.count = 1, .reusable = true}}, SHIFT(405),
-  [1153] = {.entry = {.count = 1, .reusable = true}}, SHIFT(20),
-  [1155] = {.entry = {.count = 1, .reusable = true}}, SHIFT(407),
-  [1157] = {.entry = {.count = 1, .reusable = true}}, SHIFT(110),
-  [1159] = {.entry = {.count = 1, .reusable = true}}, SHIFT(207),
-  [1161] = {.entry = {.count = 1, .reusable = true}}, SHIFT(86),
-  [1163] = {.entry = {.count = 1, .reusable = true}}, SHIFT(234),
-  [1165] = {.entry = {.count = 1, .reusable = true}}, SHIFT(31),
-  [1167] = {.entry = {.count = 1, .reusable = true}}, SHIFT(320),
-  [1169] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 9, 0, 0),
-  [1171] = {.entry = {.count = 1, .reusable = true}}, SHIFT(210),
-  [1173] = {.entry = {.count = 1, .reusable = true}}, SHIFT(34),
-  [1175] = {.entry = {.count = 1, .reusable = true}}, SHIFT(268),
-  [1177] = {.entry = {.count = 1, .reusable = true}}, SHIFT(111),
-  [1179] = {.entry = {.count = 1, .reusable = true}}, SHIFT(270),
-  [1181] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_free_vars, 3, 0, 0),
-  [1183] = {.entry = {.count = 1, .reusable = true}}, SHIFT(254),
-  [1185] = {.entry = {.count = 1, .reusable = true}}, SHIFT(271),
-  [1187] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_allocated_constant, 4, 0, 0),
-  [1189] = {.entry = {.count = 1, .reusable = true}}, SHIFT(438),
-  [1191] = {.entry = {.count = 1, .reusable = true}}, SHIFT(202),
-  [1193] = {.entry = {.count = 1, .reusable = true}}, SHIFT(264),
-  [1195] = {.entry = {.count = 1, .reusable = true}}, SHIFT(205),
-  [1197] = {.entry = {.count = 1, .reusable = true}}, SHIFT(177),
-  [1199] = {.entry = {.count = 1, .reusable = true}}, SHIFT(447),
-  [1201] = {.entry = {.count = 1, .reusable = true}}, SHIFT(448),
-  [1203] = {.entry = {.count = 1, .reusable = true}}, SHIFT(452),
-  [1205] = {.entry = {.count = 1, .reusable = true}}, SHIFT(404),
+  [513] = {.entry = {.count = 1, .reusable = true}}, SHIFT(258),
+  [515] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_surrogates_repeat1, 2, 0, 0), SHIFT_REPEAT(303),
+  [518] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_surrogates_repeat1, 2, 0, 0),
+  [520] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_stringswitch, 4, 0, 0),
+  [522] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_exit, 4, 0, 4),
+  [524] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_region, 4, 0, 0),
+  [526] = {.entry = {.count = 1, .reusable = true}}, SHIFT(33),
+  [528] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_assign, 5, 0, 0),
+  [530] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_apply, 5, 0, 0),
+  [532] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_switch, 5, 0, 0),
+  [534] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_stringswitch, 5, 0, 0),
+  [536] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_catch, 5, 0, 0),
+  [538] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_exit, 5, 0, 4),
+  [540] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_try, 5, 0, 0),
+  [542] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_while, 5, 0, 0),
+  [544] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_send, 5, 0, 0),
+  [546] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_let_mutable, 6, 0, 6),
+  [548] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_apply, 6, 0, 0),
+  [550] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_if, 6, 0, 0),
+  [552] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_switch, 6, 0, 0),
+  [554] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_stringswitch, 6, 0, 0),
+  [556] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_let, 7, 0, 0),
+  [558] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_letrec, 7, 0, 0),
+  [560] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_let_mutable, 7, 0, 8),
+  [562] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_apply, 7, 0, 0),
+  [564] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_switch, 7, 0, 0),
+  [566] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_apply, 8, 0, 9),
+  [568] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_for, 8, 0, 6),
+  [570] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_apply, 9, 0, 9),
+  [572] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_apply, 10, 0, 9),
+  [574] = {.entry = {.count = 1, .reusable = true}}, SHIFT(32),
+  [576] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_exclave, 4, 0, 0),
+  [578] = {.entry = {.count = 1, .reusable = true}}, SHIFT(148),
+  [580] = {.entry = {.count = 1, .reusable = true}}, SHIFT(164),
+  [582] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_recorded, 3, 0, 0),
+  [584] = {.entry = {.count = 1, .reusable = true}}, SHIFT(206),
+  [586] = {.entry = {.count = 1, .reusable = true}}, SHIFT(64),
+  [588] = {.entry = {.count = 1, .reusable = true}}, SHIFT(291),
+  [590] = {.entry = {.count = 1, .reusable = true}}, SHIFT(165),
+  [592] = {.entry = {.count = 1, .reusable = true}}, SHIFT(343),
+  [594] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_case, 4, 0, 0),
+  [596] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__catch_handler_repeat1, 2, 0, 0),
+  [598] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__catch_handler_repeat1, 2, 0, 0), SHIFT_REPEAT(228),
+  [601] = {.entry = {.count = 1, .reusable = true}}, SHIFT(45),
+  [603] = {.entry = {.count = 1, .reusable = true}}, SHIFT(68),
+  [605] = {.entry = {.count = 1, .reusable = true}}, SHIFT(159),
+  [607] = {.entry = {.count = 1, .reusable = true}}, SHIFT(240),
+  [609] = {.entry = {.count = 1, .reusable = true}}, SHIFT(65),
+  [611] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_apply_repeat1, 2, 0, 0),
+  [613] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_apply_repeat1, 2, 0, 0), SHIFT_REPEAT(164),
+  [616] = {.entry = {.count = 1, .reusable = true}}, SHIFT(160),
+  [618] = {.entry = {.count = 1, .reusable = true}}, SHIFT(204),
+  [620] = {.entry = {.count = 1, .reusable = true}}, SHIFT(60),
+  [622] = {.entry = {.count = 1, .reusable = true}}, SHIFT(182),
+  [624] = {.entry = {.count = 1, .reusable = true}}, SHIFT(173),
+  [626] = {.entry = {.count = 1, .reusable = true}}, SHIFT(244),
+  [628] = {.entry = {.count = 1, .reusable = true}}, SHIFT(58),
+  [630] = {.entry = {.count = 1, .reusable = true}}, SHIFT(417),
+  [632] = {.entry = {.count = 1, .reusable = true}}, SHIFT(22),
+  [634] = {.entry = {.count = 1, .reusable = true}}, SHIFT(228),
+  [636] = {.entry = {.count = 1, .reusable = true}}, SHIFT(201),
+  [638] = {.entry = {.count = 1, .reusable = true}}, SHIFT(154),
+  [640] = {.entry = {.count = 1, .reusable = true}}, SHIFT(61),
+  [642] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_parameter, 2, 0, 14),
+  [644] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_parameter, 2, 0, 14),
+  [646] = {.entry = {.count = 1, .reusable = true}}, SHIFT(224),
+  [648] = {.entry = {.count = 1, .reusable = true}}, SHIFT(323),
+  [650] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__string_case, 4, 0, 0),
+  [652] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_free_var, 4, 0, 5),
+  [654] = {.entry = {.count = 1, .reusable = true}}, SHIFT(226),
+  [656] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_binding, 2, 0, 5),
+  [658] = {.entry = {.count = 1, .reusable = false}}, SHIFT(344),
+  [660] = {.entry = {.count = 1, .reusable = true}}, SHIFT(123),
+  [662] = {.entry = {.count = 1, .reusable = true}}, SHIFT(183),
+  [664] = {.entry = {.count = 1, .reusable = true}}, SHIFT(127),
+  [666] = {.entry = {.count = 1, .reusable = true}}, SHIFT(71),
+  [668] = {.entry = {.count = 1, .reusable = true}}, SHIFT(131),
+  [670] = {.entry = {.count = 1, .reusable = true}}, SHIFT(134),
+  [672] = {.entry = {.count = 1, .reusable = true}}, SHIFT(136),
+  [674] = {.entry = {.count = 1, .reusable = true}}, SHIFT(143),
+  [676] = {.entry = {.count = 1, .reusable = true}}, SHIFT(145),
+  [678] = {.entry = {.count = 1, .reusable = true}}, SHIFT(147),
+  [680] = {.entry = {.count = 1, .reusable = true}}, SHIFT(181),
+  [682] = {.entry = {.count = 1, .reusable = true}}, SHIFT(248),
+  [684] = {.entry = {.count = 1, .reusable = true}}, SHIFT(185),
+  [686] = {.entry = {.count = 1, .reusable = true}}, SHIFT(251),
+  [688] = {.entry = {.count = 1, .reusable = true}}, SHIFT(49),
+  [690] = {.entry = {.count = 1, .reusable = true}}, SHIFT(187),
+  [692] = {.entry = {.count = 1, .reusable = true}}, SHIFT(252),
+  [694] = {.entry = {.count = 1, .reusable = true}}, SHIFT(188),
+  [696] = {.entry = {.count = 1, .reusable = true}}, SHIFT(253),
+  [698] = {.entry = {.count = 1, .reusable = true}}, SHIFT(450),
+  [700] = {.entry = {.count = 1, .reusable = true}}, SHIFT(190),
+  [702] = {.entry = {.count = 1, .reusable = true}}, SHIFT(433),
+  [704] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_specialised_arg, 4, 0, 15),
+  [706] = {.entry = {.count = 1, .reusable = true}}, SHIFT(231),
+  [708] = {.entry = {.count = 1, .reusable = true}}, SHIFT(23),
+  [710] = {.entry = {.count = 1, .reusable = true}}, SHIFT(155),
+  [712] = {.entry = {.count = 1, .reusable = true}}, SHIFT(203),
+  [714] = {.entry = {.count = 1, .reusable = true}}, SHIFT(302),
+  [716] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_operation, 4, 0, 0),
+  [718] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_symbol_field, 4, 0, 0),
+  [720] = {.entry = {.count = 1, .reusable = true}}, SHIFT(162),
+  [722] = {.entry = {.count = 1, .reusable = true}}, SHIFT(320),
+  [724] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_operation, 5, 0, 0),
+  [726] = {.entry = {.count = 1, .reusable = true}}, SHIFT(414),
+  [728] = {.entry = {.count = 1, .reusable = true}}, SHIFT(348),
+  [730] = {.entry = {.count = 1, .reusable = true}}, SHIFT(415),
+  [732] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_project_closure, 6, 0, 12),
+  [734] = {.entry = {.count = 1, .reusable = true}}, SHIFT(441),
+  [736] = {.entry = {.count = 1, .reusable = true}}, SHIFT(367),
+  [738] = {.entry = {.count = 1, .reusable = true}}, SHIFT(276),
+  [740] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_project_var, 8, 0, 13),
+  [742] = {.entry = {.count = 1, .reusable = true}}, SHIFT(289),
+  [744] = {.entry = {.count = 1, .reusable = true}}, SHIFT(290),
+  [746] = {.entry = {.count = 1, .reusable = true}}, SHIFT(308),
+  [748] = {.entry = {.count = 1, .reusable = true}}, SHIFT(309),
+  [750] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_surrogates, 3, 0, 0),
+  [752] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_move_within_set_of_closures, 11, 0, 13),
+  [754] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 7, 0, 7),
+  [756] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_parameter, 3, 0, 14),
+  [758] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_parameter, 3, 0, 14),
+  [760] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_binding, 3, 0, 5),
+  [762] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_free_var, 5, 0, 5),
+  [764] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__catch_handler_repeat1, 1, 0, 5),
+  [766] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_set_of_closures, 11, 0, 0),
+  [768] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 8, 0, 7),
+  [770] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_specialised_arg, 5, 0, 15),
+  [772] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_set_of_closures, 12, 0, 0),
+  [774] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 9, 0, 7),
+  [776] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_surrogate, 4, 0, 16),
+  [778] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_set_of_closures, 13, 0, 0),
+  [780] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_set_of_closures, 14, 0, 0),
+  [782] = {.entry = {.count = 1, .reusable = true}}, SHIFT(379),
+  [784] = {.entry = {.count = 1, .reusable = true}}, SHIFT(168),
+  [786] = {.entry = {.count = 1, .reusable = true}}, SHIFT(350),
+  [788] = {.entry = {.count = 1, .reusable = true}}, SHIFT(192),
+  [790] = {.entry = {.count = 1, .reusable = true}}, SHIFT(169),
+  [792] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_constant, 3, 0, 0),
+  [794] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__aconst, 3, 0, 0),
+  [796] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_read_mutable, 3, 0, 0),
+  [798] = {.entry = {.count = 1, .reusable = true}}, SHIFT(184),
+  [800] = {.entry = {.count = 1, .reusable = true}}, SHIFT(275),
+  [802] = {.entry = {.count = 1, .reusable = true}}, SHIFT(186),
+  [804] = {.entry = {.count = 1, .reusable = true}}, SHIFT(151),
+  [806] = {.entry = {.count = 1, .reusable = true}}, SHIFT(444),
+  [808] = {.entry = {.count = 1, .reusable = true}}, SHIFT(413),
+  [810] = {.entry = {.count = 1, .reusable = true}}, SHIFT(193),
+  [812] = {.entry = {.count = 1, .reusable = true}}, SHIFT(440),
+  [814] = {.entry = {.count = 1, .reusable = true}}, SHIFT(432),
+  [816] = {.entry = {.count = 1, .reusable = true}}, SHIFT(445),
+  [818] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_surrogates, 4, 0, 0),
+  [820] = {.entry = {.count = 1, .reusable = true}}, SHIFT(55),
+  [822] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_free_vars, 3, 0, 0),
+  [824] = {.entry = {.count = 1, .reusable = true}}, SHIFT(270),
+  [826] = {.entry = {.count = 1, .reusable = true}}, SHIFT(50),
+  [828] = {.entry = {.count = 1, .reusable = true}}, SHIFT(20),
+  [830] = {.entry = {.count = 1, .reusable = true}}, SHIFT(63),
+  [832] = {.entry = {.count = 1, .reusable = true}}, SHIFT(217),
+  [834] = {.entry = {.count = 1, .reusable = true}}, SHIFT(19),
+  [836] = {.entry = {.count = 1, .reusable = true}}, SHIFT(279),
+  [838] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_default, 2, 0, 0),
+  [840] = {.entry = {.count = 1, .reusable = true}}, SHIFT(115),
+  [842] = {.entry = {.count = 1, .reusable = true}}, SHIFT(95),
+  [844] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_free_vars, 4, 0, 0),
+  [846] = {.entry = {.count = 1, .reusable = true}}, SHIFT(412),
+  [848] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_specialised_args, 3, 0, 0),
+  [850] = {.entry = {.count = 1, .reusable = true}}, SHIFT(285),
+  [852] = {.entry = {.count = 1, .reusable = true}}, SHIFT(117),
+  [854] = {.entry = {.count = 1, .reusable = true}}, SHIFT(75),
+  [856] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_else, 4, 0, 0),
+  [858] = {.entry = {.count = 1, .reusable = true}}, SHIFT(292),
+  [860] = {.entry = {.count = 1, .reusable = true}}, SHIFT(266),
+  [862] = {.entry = {.count = 1, .reusable = true}}, SHIFT(365),
+  [864] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_allocated_constant, 4, 0, 0),
+  [866] = {.entry = {.count = 1, .reusable = true}}, SHIFT(366),
+  [868] = {.entry = {.count = 1, .reusable = true}}, SHIFT(86),
+  [870] = {.entry = {.count = 1, .reusable = true}}, SHIFT(96),
+  [872] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_specialised_args, 4, 0, 0),
+  [874] = {.entry = {.count = 1, .reusable = true}}, SHIFT(453),
+  [876] = {.entry = {.count = 1, .reusable = true}}, SHIFT(368),
+  [878] = {.entry = {.count = 1, .reusable = true}}, SHIFT(306),
+  [880] = {.entry = {.count = 1, .reusable = true}}, SHIFT(307),
+  [882] = {.entry = {.count = 1, .reusable = true}}, SHIFT(310),
+  [884] = {.entry = {.count = 1, .reusable = true}}, SHIFT(222),
+  [886] = {.entry = {.count = 1, .reusable = true}}, SHIFT(223),
+  [888] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__catch_handler, 5, 0, 10),
+  [890] = {.entry = {.count = 1, .reusable = true}}, SHIFT(172),
+  [892] = {.entry = {.count = 1, .reusable = true}}, SHIFT(370),
+  [894] = {.entry = {.count = 1, .reusable = true}}, SHIFT(372),
+  [896] = {.entry = {.count = 1, .reusable = true}}, SHIFT(67),
+  [898] = {.entry = {.count = 1, .reusable = true}}, SHIFT(76),
+  [900] = {.entry = {.count = 1, .reusable = true}}, SHIFT(376),
+  [902] = {.entry = {.count = 1, .reusable = true}}, SHIFT(319),
+  [904] = {.entry = {.count = 1, .reusable = true}}, SHIFT(321),
+  [906] = {.entry = {.count = 1, .reusable = true}}, SHIFT(54),
+  [908] = {.entry = {.count = 1, .reusable = true}}, SHIFT(377),
+  [910] = {.entry = {.count = 1, .reusable = true}}, SHIFT(324),
+  [912] = {.entry = {.count = 1, .reusable = true}}, SHIFT(229),
+  [914] = {.entry = {.count = 1, .reusable = true}}, SHIFT(326),
+  [916] = {.entry = {.count = 1, .reusable = true}}, SHIFT(327),
+  [918] = {.entry = {.count = 1, .reusable = true}}, SHIFT(238),
+  [920] = {.entry = {.count = 1, .reusable = true}}, SHIFT(312),
+  [922] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 7, 0, 0),
+  [924] = {.entry = {.count = 1, .reusable = true}}, SHIFT(230),
+  [926] = {.entry = {.count = 1, .reusable = true}}, SHIFT(46),
+  [928] = {.entry = {.count = 1, .reusable = true}}, SHIFT(369),
+  [930] = {.entry = {.count = 1, .reusable = true}}, SHIFT(330),
+  [932] = {.entry = {.count = 1, .reusable = true}}, SHIFT(152),
+  [934] = {.entry = {.count = 1, .reusable = true}}, SHIFT(171),
+  [936] = {.entry = {.count = 1, .reusable = true}}, SHIFT(241),
+  [938] = {.entry = {.count = 1, .reusable = true}}, SHIFT(333),
+  [940] = {.entry = {.count = 1, .reusable = true}}, SHIFT(386),
+  [942] = {.entry = {.count = 1, .reusable = true}}, SHIFT(242),
+  [944] = {.entry = {.count = 1, .reusable = true}}, SHIFT(334),
+  [946] = {.entry = {.count = 1, .reusable = true}}, SHIFT(322),
+  [948] = {.entry = {.count = 1, .reusable = true}}, SHIFT(335),
+  [950] = {.entry = {.count = 1, .reusable = true}}, SHIFT(232),
+  [952] = {.entry = {.count = 1, .reusable = true}}, SHIFT(210),
+  [954] = {.entry = {.count = 1, .reusable = true}}, SHIFT(233),
+  [956] = {.entry = {.count = 1, .reusable = true}}, SHIFT(338),
+  [958] = {.entry = {.count = 1, .reusable = true}}, SHIFT(243),
+  [960] = {.entry = {.count = 1, .reusable = true}}, SHIFT(407),
+  [962] = {.entry = {.count = 1, .reusable = true}}, SHIFT(234),
+  [964] = {.entry = {.count = 1, .reusable = true}}, SHIFT(235),
+  [966] = {.entry = {.count = 1, .reusable = true}}, SHIFT(341),
+  [968] = {.entry = {.count = 1, .reusable = true}}, SHIFT(408),
+  [970] = {.entry = {.count = 1, .reusable = true}}, SHIFT(211),
+  [972] = {.entry = {.count = 1, .reusable = true}}, SHIFT(342),
+  [974] = {.entry = {.count = 1, .reusable = true}}, SHIFT(107),
+  [976] = {.entry = {.count = 1, .reusable = true}}, SHIFT(356),
+  [978] = {.entry = {.count = 1, .reusable = true}}, SHIFT(236),
+  [980] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_field_of, 4, 0, 0),
+  [982] = {.entry = {.count = 1, .reusable = true}}, SHIFT(161),
+  [984] = {.entry = {.count = 1, .reusable = true}}, SHIFT(394),
+  [986] = {.entry = {.count = 1, .reusable = true}}, SHIFT(239),
+  [988] = {.entry = {.count = 1, .reusable = true}}, SHIFT(56),
+  [990] = {.entry = {.count = 1, .reusable = true}}, SHIFT(57),
+  [992] = {.entry = {.count = 1, .reusable = true}}, SHIFT(5),
+  [994] = {.entry = {.count = 1, .reusable = true}}, SHIFT(299),
+  [996] = {.entry = {.count = 1, .reusable = true}}, SHIFT(199),
+  [998] = {.entry = {.count = 1, .reusable = true}}, SHIFT(2),
+  [1000] = {.entry = {.count = 1, .reusable = true}}, SHIFT(409),
+  [1002] = {.entry = {.count = 1, .reusable = true}}, SHIFT(422),
+  [1004] = {.entry = {.count = 1, .reusable = true}}, SHIFT(403),
+  [1006] = {.entry = {.count = 1, .reusable = true}}, SHIFT(62),
+  [1008] = {.entry = {.count = 1, .reusable = true}}, SHIFT(21),
+  [1010] = {.entry = {.count = 1, .reusable = true}}, SHIFT(66),
+  [1012] = {.entry = {.count = 1, .reusable = true}}, SHIFT(59),
+  [1014] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__catch_handler, 6, 0, 10),
+  [1016] = {.entry = {.count = 1, .reusable = true}}, SHIFT(250),
+  [1018] = {.entry = {.count = 1, .reusable = true}}, SHIFT(331),
+  [1020] = {.entry = {.count = 1, .reusable = true}}, SHIFT(74),
+  [1022] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_handler, 3, 0, 7),
+  [1024] = {.entry = {.count = 1, .reusable = true}}, SHIFT(420),
+  [1026] = {.entry = {.count = 1, .reusable = true}}, SHIFT(277),
+  [1028] = {.entry = {.count = 1, .reusable = true}}, SHIFT(311),
+  [1030] = {.entry = {.count = 1, .reusable = true}}, SHIFT(269),
+  [1032] = {.entry = {.count = 1, .reusable = true}}, SHIFT(325),
+  [1034] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 8, 0, 0),
+  [1036] = {.entry = {.count = 1, .reusable = true}}, SHIFT(384),
+  [1038] = {.entry = {.count = 1, .reusable = true}}, SHIFT(167),
+  [1040] = {.entry = {.count = 1, .reusable = true}}, SHIFT(405),
+  [1042] = {.entry = {.count = 1, .reusable = true}}, SHIFT(124),
+  [1044] = {.entry = {.count = 1, .reusable = true}}, SHIFT(150),
+  [1046] = {.entry = {.count = 1, .reusable = true}}, SHIFT(126),
+  [1048] = {.entry = {.count = 1, .reusable = true}}, SHIFT(410),
+  [1050] = {.entry = {.count = 1, .reusable = true}}, SHIFT(98),
+  [1052] = {.entry = {.count = 1, .reusable = true}}, SHIFT(17),
+  [1054] = {.entry = {.count = 1, .reusable = true}}, SHIFT(130),
+  [1056] = {.entry = {.count = 1, .reusable = true}}, SHIFT(434),
+  [1058] = {.entry = {.count = 1, .reusable = true}}, SHIFT(132),
+  [1060] = {.entry = {.count = 1, .reusable = true}}, SHIFT(133),
+  [1062] = {.entry = {.count = 1, .reusable = true}}, SHIFT(328),
+  [1064] = {.entry = {.count = 1, .reusable = true}}, SHIFT(135),
+  [1066] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_constant_closure, 8, 0, 11),
+  [1068] = {.entry = {.count = 1, .reusable = true}}, SHIFT(137),
+  [1070] = {.entry = {.count = 1, .reusable = true}}, SHIFT(47),
+  [1072] = {.entry = {.count = 1, .reusable = true}}, SHIFT(139),
+  [1074] = {.entry = {.count = 1, .reusable = true}}, SHIFT(140),
+  [1076] = {.entry = {.count = 1, .reusable = true}}, SHIFT(141),
+  [1078] = {.entry = {.count = 1, .reusable = true}}, SHIFT(142),
+  [1080] = {.entry = {.count = 1, .reusable = true}}, SHIFT(202),
+  [1082] = {.entry = {.count = 1, .reusable = true}}, SHIFT(144),
+  [1084] = {.entry = {.count = 1, .reusable = true}}, SHIFT(424),
+  [1086] = {.entry = {.count = 1, .reusable = true}}, SHIFT(146),
+  [1088] = {.entry = {.count = 1, .reusable = true}}, SHIFT(428),
+  [1090] = {.entry = {.count = 1, .reusable = true}}, SHIFT(153),
+  [1092] = {.entry = {.count = 1, .reusable = true}}, SHIFT(85),
+  [1094] = {.entry = {.count = 1, .reusable = true}}, SHIFT(180),
+  [1096] = {.entry = {.count = 1, .reusable = true}}, SHIFT(48),
+  [1098] = {.entry = {.count = 1, .reusable = true}}, SHIFT(263),
+  [1100] = {.entry = {.count = 1, .reusable = true}}, SHIFT(375),
+  [1102] = {.entry = {.count = 1, .reusable = true}}, SHIFT(332),
+  [1104] = {.entry = {.count = 1, .reusable = true}}, SHIFT(87),
+  [1106] = {.entry = {.count = 1, .reusable = true}}, SHIFT(435),
+  [1108] = {.entry = {.count = 1, .reusable = true}}, SHIFT(438),
+  [1110] = {.entry = {.count = 1, .reusable = true}}, SHIFT(351),
+  [1112] = {.entry = {.count = 1, .reusable = true}}, SHIFT(336),
+  [1114] = {.entry = {.count = 1, .reusable = true}}, SHIFT(79),
+  [1116] = {.entry = {.count = 1, .reusable = true}}, SHIFT(90),
+  [1118] = {.entry = {.count = 1, .reusable = true}}, SHIFT(418),
+  [1120] = {.entry = {.count = 1, .reusable = true}}, SHIFT(110),
+  [1122] = {.entry = {.count = 1, .reusable = true}}, SHIFT(18),
+  [1124] = {.entry = {.count = 1, .reusable = true}}, SHIFT(213),
+  [1126] = {.entry = {.count = 1, .reusable = true}}, SHIFT(282),
+  [1128] = {.entry = {.count = 1, .reusable = true}}, SHIFT(15),
+  [1130] = {.entry = {.count = 1, .reusable = true}}, SHIFT(163),
+  [1132] = {.entry = {.count = 1, .reusable = true}}, SHIFT(283),
+  [1134] = {.entry = {.count = 1, .reusable = true}}, SHIFT(103),
+  [1136] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_then, 4, 0, 0),
+  [1138] = {.entry = {.count = 1, .reusable = true}}, SHIFT(208),
+  [1140] = {.entry = {.count = 1, .reusable = true}}, SHIFT(287),
+  [1142] = {.entry = {.count = 1, .reusable = true}}, SHIFT(404),
+  [1144] = {.entry = {.count = 1, .reusable = true}}, SHIFT(278),
+  [1146] = {.entry = {.count = 1, .reusable = true}}, SHIFT(406),
+  [1148] = {.entry = {.count = 1, .reusable = true}}, SHIFT(288),
+  [1150] = {.entry = {.count = 1, .reusable = true}}, SHIFT(354),
+  [1152] = {.entry = {.count = 1, .reusable = true}},  ACCEPT_INPUT(),
+  [1154] = {.entry = {.count = 1, .reusable = true}}, SHIFT(247),
+  [1156] = {.entry = {.count = 1, .reusable = true}}, SHIFT(31),
+  [1158] = {.entry = {.count = 1, .reusable = true}}, SHIFT(191),
+  [1160] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 9, 0, 0),
+  [1162] = {.entry = {.count = 1, .reusable = true}}, SHIFT(214),
+  [1164] = {.entry = {.count = 1, .reusable = true}}, SHIFT(349),
+  [1166] = {.entry = {.count = 1, .reusable = true}}, SHIFT(34),
+  [1168] = {.entry = {.count = 1, .reusable = true}}, SHIFT(267),
+  [1170] = {.entry = {.count = 1, .reusable = true}}, SHIFT(35),
+  [1172] = {.entry = {.count = 1, .reusable = true}}, SHIFT(194),
+  [1174] = {.entry = {.count = 1, .reusable = true}}, SHIFT(111),
+  [1176] = {.entry = {.count = 1, .reusable = true}}, SHIFT(254),
+  [1178] = {.entry = {.count = 1, .reusable = true}}, SHIFT(51),
+  [1180] = {.entry = {.count = 1, .reusable = true}}, SHIFT(9),
+  [1182] = {.entry = {.count = 1, .reusable = true}}, SHIFT(437),
+  [1184] = {.entry = {.count = 1, .reusable = true}}, SHIFT(256),
+  [1186] = {.entry = {.count = 1, .reusable = true}}, SHIFT(439),
+  [1188] = {.entry = {.count = 1, .reusable = true}}, SHIFT(198),
+  [1190] = {.entry = {.count = 1, .reusable = true}}, SHIFT(189),
+  [1192] = {.entry = {.count = 1, .reusable = true}}, SHIFT(446),
+  [1194] = {.entry = {.count = 1, .reusable = true}}, SHIFT(447),
+  [1196] = {.entry = {.count = 1, .reusable = true}}, SHIFT(451),
+  [1198] = {.entry = {.count = 1, .reusable = true}}, SHIFT(83),
 };
 
 enum ts_external_scanner_symbol_identifiers {

@@ -203,6 +203,13 @@ impl Part {
     }
 }
 
+/// One of a node's three strings.
+enum Cell {
+    Text,
+    Extra,
+    Note,
+}
+
 struct Lowering<'a> {
     source: &'a Unindented,
     ir: Builder,
@@ -233,7 +240,7 @@ impl<'a> Lowering<'a> {
                 let made = self.add(kind, Sym::EMPTY, node, holder);
                 if kind == Kind::Effect {
                     self.effects += 1;
-                    self.append(made, Store::note, Builder::set_note, &format!("effect#{}", self.effects));
+                    self.append(made, Cell::Note, &format!("effect#{}", self.effects));
                 }
                 return Some(made);
             }
@@ -245,29 +252,28 @@ impl<'a> Lowering<'a> {
                 self.resolve(kind, made);
             }
             Part::ParameterName => {
-                self.append(holder, Store::text, Builder::set_text, token());
+                self.append(holder, Cell::Text, token());
                 self.resolve(Kind::Binder, holder);
             }
-            Part::Text if token().ends_with(['"', '\'']) => {
-                self.append(holder, Store::text, Builder::set_text, token())
-            }
-            Part::Text => self.append(holder, Store::text, Builder::set_text, &unwrapped(token())),
+            Part::Text if token().ends_with(['"', '\'']) => self.append(holder, Cell::Text, token()),
+            Part::Text => self.append(holder, Cell::Text, &unwrapped(token())),
             Part::Layout if Kind::of(&self.ir, holder) == Kind::Apply => return self.lower(Part::Text, node, holder),
-            Part::Extra | Part::Layout => self.append(holder, Store::extra, Builder::set_extra, &unwrapped(token())),
-            Part::Closing => self.append(holder, Store::extra, Builder::set_extra, CLOSING),
+            Part::Extra | Part::Layout => self.append(holder, Cell::Extra, &unwrapped(token())),
+            Part::Closing => self.append(holder, Cell::Extra, CLOSING),
             Part::Note if self.ir.note(holder) == Sym::EMPTY => {
-                self.append(holder, Store::note, Builder::set_note, token().strip_prefix("<>").unwrap_or(token()));
+                self.append(holder, Cell::Note, token().strip_prefix("<>").unwrap_or(token()));
             }
-            Part::Note => self.append(holder, Store::note, Builder::set_note, &format!(" {}", token())),
+            Part::Note => self.append(holder, Cell::Note, &format!(" {}", token())),
             Part::Primitive => {
                 let token = unwrapped(token());
-                self.set_both(
-                    holder,
-                    token.split_once(" (").map_or((&token, ""), |(name, _)| token.split_at(name.len())),
-                );
+                let (name, shape) = token.split_at(token.find(" (").unwrap_or(token.len()));
+                self.append(holder, Cell::Text, name);
+                self.append(holder, Cell::Extra, shape);
             }
             Part::SendKind => {
-                self.set_both(holder, token().strip_suffix(CLOSING).map_or((token(), ""), |it| (it, CLOSING)))
+                let (keyword, mark) = token().split_at(token().trim_end_matches(CLOSING).len());
+                self.append(holder, Cell::Text, keyword);
+                self.append(holder, Cell::Extra, mark);
             }
         }
         None
@@ -279,17 +285,17 @@ impl<'a> Lowering<'a> {
         made
     }
 
-    fn append(&mut self, node: NodeId, get: fn(&Store, NodeId) -> Sym, set: fn(&mut Builder, NodeId, Sym), more: &str) {
-        let sym = match get(&self.ir, node) {
+    fn append(&mut self, node: NodeId, cell: Cell, more: &str) {
+        let (old, set): (Sym, fn(&mut Builder, NodeId, Sym)) = match cell {
+            Cell::Text => (self.ir.text(node), Builder::set_text),
+            Cell::Extra => (self.ir.extra(node), Builder::set_extra),
+            Cell::Note => (self.ir.note(node), Builder::set_note),
+        };
+        let sym = match old {
             Sym::EMPTY => self.ir.intern(more),
             old => self.ir.intern(&[self.ir.str(old), more].concat()),
         };
         set(&mut self.ir, node, sym);
-    }
-
-    fn set_both(&mut self, node: NodeId, (text, extra): (&str, &str)) {
-        self.append(node, Store::text, Builder::set_text, text);
-        self.append(node, Store::extra, Builder::set_extra, extra);
     }
 
     /// Names are unique in a valid program, so they resolve without scopes. The verifier checks those.
@@ -330,7 +336,7 @@ impl<'a> Lowering<'a> {
                 self.highest_stamp = self.highest_stamp.max(stamp(self.ir.str(self.ir.text(node))));
             }
         }
-        self.append(root, Store::note, Builder::set_note, &self.highest_stamp.to_string());
+        self.append(root, Cell::Note, &self.highest_stamp.to_string());
         Ok(self.ir.finish())
     }
 }

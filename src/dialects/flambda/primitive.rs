@@ -65,14 +65,4 @@ impl<'a> Primitive<'a> {
     pub fn raises(self) -> bool {
         matches!(self.stem, "raise" | "reraise" | "raise_notrace")
     }
-
-    /// Whether it can be left out when nothing uses its result: it writes nothing and raises nothing.
-    pub fn is_pure(self) -> bool {
-        const PURE: &str = "+ - * /u mod_unsafe ~ n+ and or xor lsl lsr asr not && || == != < <= > >= isint isout \
-                            compare_ints compare_floats compare_bints int_of_float float_of_int +. -. *. /. ~. abs. \
-                            ==. !=. <. <=. >. >=. !<. !<=. !>. !>=. floatfield floatfieldlocal field_computed \
-                            string.length bytes.length array.length string.unsafe_get bytes.unsafe_get \
-                            array.unsafe_get bytes_to_string bytes_of_string";
-        self.allocates() || self.field().is_some() || PURE.split(' ').any(|pure| pure == self.stem)
-    }
 }

@@ -304,7 +304,17 @@ impl Heap<'_> {
         }
     }
 
-    pub fn text(&self, value: Value) -> Run<String> {
+    /// A copy of a string's bytes, which is paid for.
+    pub fn read_bytes(&mut self, value: Value) -> Run<Vec<u8>> {
+        let span = self.string(value)?;
+        self.burn(span.len() / 8).map(|()| self.bytes[span].to_vec())
+    }
+
+    pub fn read_text(&mut self, value: Value) -> Run<String> {
+        self.read_bytes(value).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    fn text(&self, value: Value) -> Run<String> {
         Ok(String::from_utf8_lossy(&self.bytes[self.string(value)?]).into_owned())
     }
 

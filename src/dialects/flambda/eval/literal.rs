@@ -6,7 +6,7 @@ use crate::dialects::parsing::recurse;
 const FLOAT_ARRAY_TAG: u8 = 254;
 
 /// The bytes of a quoted string or character, with OCaml's escapes.
-pub(super) fn unquote(quoted: &str) -> Option<Vec<u8>> {
+fn unquote(quoted: &str) -> Option<Vec<u8>> {
     let [b'"' | b'\'', inner @ .., b'"' | b'\''] = quoted.as_bytes() else { return None };
     let (mut rest, mut bytes) = (inner, Vec::new());
     loop {
@@ -22,6 +22,27 @@ pub(super) fn unquote(quoted: &str) -> Option<Vec<u8>> {
         };
         bytes.push(byte);
         rest = &rest[length..];
+    }
+}
+
+/// What an arm of a switch matches.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum Pattern {
+    Int(i64),
+    Tag(u8),
+    String(Vec<u8>),
+    Default,
+}
+
+impl Pattern {
+    /// Reads an arm's text. One that is out of range matches nothing.
+    pub fn read(text: &str) -> Option<Pattern> {
+        match text.split_once(' ') {
+            Some(("int", number)) => number.parse().ok().map(Pattern::Int),
+            Some(("tag", tag)) => tag.parse().ok().map(Pattern::Tag),
+            _ if text.is_empty() => Some(Pattern::Default),
+            _ => unquote(text).map(Pattern::String),
+        }
     }
 }
 

@@ -2,12 +2,12 @@
 
 use super::environment::{Environment, Frame};
 use super::heap::{Abort, Address, Heap, PARTIAL_TAG, Region, Run, UNIT, Value, fault, unsupported};
-use super::literal::unquote;
+use super::literal::Pattern;
 use crate::dialects::flambda::primitive::Primitive;
 use crate::dialects::flambda::term::{
     Binding, Function, Kind, Nodes, Set, Term, first, is_closing_call, last, next, number, parent,
 };
-use crate::ir::{End, NodeId, Store, Sym};
+use crate::ir::{End, NodeId, NodeMap, Store, Sym};
 use crate::limits::STACK_ENTRIES;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -43,12 +43,14 @@ pub(super) struct Machine<'a> {
     pub env: Environment<'a>,
     pending: Vec<Pending>,
     primitives: FxHashMap<Sym, Primitive<'a>>,
+    /// The body of each arm, for every switch that has been reached.
+    switches: NodeMap<FxHashMap<Pattern, NodeId>>,
 }
 
 impl<'a> Machine<'a> {
     pub fn new(ir: &'a Store, fuel: u64) -> Machine<'a> {
         let (heap, env) = (Heap::new(ir, fuel), Environment::new(ir));
-        Machine { ir, heap, env, pending: Vec::new(), primitives: FxHashMap::default() }
+        Machine { ir, heap, env, pending: Vec::new(), primitives: FxHashMap::default(), switches: NodeMap::default() }
     }
 
     pub fn run_items(&mut self) -> Run<()> {
@@ -116,7 +118,8 @@ impl<'a> Machine<'a> {
     }
 
     fn values(&mut self, variables: Nodes) -> Run<Args> {
-        variables.iter(self.ir).map(|variable| self.get(variable)).collect()
+        let values = variables.iter(self.ir).map(|variable| self.get(variable)).collect::<Run<Args>>()?;
+        self.heap.burn(values.len() / 8).map(|()| values)
     }
 
     fn then(&mut self, pending: Pending, node: NodeId) -> Run<Next> {
@@ -157,22 +160,20 @@ impl<'a> Machine<'a> {
                 return self.apply(callee, args);
             }
             Term::Send { .. } => unsupported("it calls a method")?,
-            Term::If { condition, arms } => {
+            Term::If { condition, .. } => {
                 let is_zero = self.get(condition).and_then(|value| self.heap.identity(value))? == UNIT;
-                return self.enter(arms.iter(ir).nth(is_zero.into()));
+                return Ok(Next::Evaluate(last(ir, if is_zero { last(ir, node) } else { next(ir, condition) })));
             }
             Term::Switch { scrutinee, arms } => {
-                let (class, key) = match self.get(scrutinee).and_then(|value| self.heap.identity(value))? {
-                    Value::Int(number) => ("int ", number),
-                    block => ("tag ", self.heap.tag(block)?.into()),
+                let key = match self.get(scrutinee).and_then(|value| self.heap.identity(value))? {
+                    Value::Int(number) => Pattern::Int(number),
+                    block => Pattern::Tag(self.heap.tag(block)?),
                 };
-                return self.choose(arms, |pattern| pattern.strip_prefix(class).is_some_and(|n| n.parse() == Ok(key)));
+                return self.choose(node, arms, &key);
             }
             Term::StringSwitch { scrutinee, arms } => {
-                let span = self.get(scrutinee).and_then(|value| self.heap.string(value))?;
-                self.heap.burn(span.len() / 8)?;
-                let key = Some(self.heap.bytes[span].to_vec());
-                return self.choose(arms, |pattern| unquote(pattern) == key);
+                let key = self.get(scrutinee).and_then(|value| self.heap.read_bytes(value))?;
+                return self.choose(node, arms, &Pattern::String(key));
             }
             Term::Catch { body, .. } | Term::Try { body, .. } => {
                 return self.then(Pending::Handle(node, self.heap.regions.len()), body);
@@ -271,13 +272,15 @@ impl<'a> Machine<'a> {
         self.then(Pending::Count(node, at, end), last(self.ir, node))
     }
 
-    fn choose(&mut self, arms: Nodes, fits: impl Fn(&str) -> bool) -> Run<Next> {
+    fn choose(&mut self, switch: NodeId, arms: Nodes, key: &Pattern) -> Run<Next> {
         let ir = self.ir;
-        self.enter(arms.iter(ir).find(|&arm| Kind::of(ir, arm) == Kind::Default || fits(ir.str(ir.text(arm)))))
-    }
-
-    fn enter(&self, arm: Option<NodeId>) -> Run<Next> {
-        arm.map_or_else(|| fault("no case of a switch fits"), |arm| Ok(Next::Evaluate(last(self.ir, arm))))
+        let bodies = self.switches.entry(switch).or_insert_with(|| {
+            // Backwards, so that the first of two equal cases wins.
+            let arms = arms.to_vec(ir).into_iter().rev();
+            arms.filter_map(|arm| Some((Pattern::read(ir.str(ir.text(arm)))?, last(ir, arm)))).collect()
+        });
+        let body = bodies.get(key).or(bodies.get(&Pattern::Default));
+        body.map_or_else(|| fault("no case of a switch fits"), |&body| Ok(Next::Evaluate(body)))
     }
 
     fn close_region(&mut self) -> Run<()> {
@@ -303,6 +306,7 @@ impl<'a> Machine<'a> {
         };
         let Function { name, params, body } = Function::of(ir, function);
         let arity = params.iter(ir).count();
+        self.heap.burn(arity / 8)?;
         if args.len() < arity {
             args.insert(0, Value::Closure(closures, function));
             return self.heap.allocate(PARTIAL_TAG, &args, false).map(Next::Deliver);

@@ -42,11 +42,11 @@ impl Heap<'_> {
             (_, &[format, number]) if let Some(width) = name.strip_suffix("_format").and_then(boxed_width) => {
                 self.format(format, Number::Int(self.boxed(number)?, width))?
             }
-            ("int_of_string", &[text]) => match parse_int(&self.text(text)?) {
+            ("int_of_string", &[text]) => match parse_int(&self.read_text(text)?) {
                 Some(number) => Value::int(number),
                 None => self.raise("Failure", name)?,
             },
-            ("float_of_string", &[text]) => match self.text(text)?.replace('_', "").parse() {
+            ("float_of_string", &[text]) => match self.read_text(text)?.replace('_', "").parse() {
                 Ok(number) => Value::Float(number, 0),
                 Err(_) => self.raise("Failure", name)?,
             },
@@ -104,8 +104,8 @@ impl Heap<'_> {
 
             ("obj_tag", &[value]) if matches!(self.identity(value)?, Value::Int(_)) => Value::Int(INT_TAG),
             ("obj_tag", &[value]) => Value::Int(self.tag(value)?.into()),
-            ("obj_dup", &[string]) if let Ok(span) = self.string(string) => {
-                let bytes = self.bytes[span].to_vec();
+            ("obj_dup", &[string]) if self.string(string).is_ok() => {
+                let bytes = self.read_bytes(string)?;
                 self.new_string(&bytes)?
             }
             ("obj_dup", &[block]) => self.duplicate(block)?,
@@ -154,7 +154,7 @@ impl Heap<'_> {
     }
 
     fn format(&mut self, format: Value, number: Number) -> Run {
-        let format = self.text(format)?;
+        let format = self.read_text(format)?;
         match printf(&format, number) {
             Some(text) => self.new_string(text.as_bytes()),
             None => unsupported(format!("it formats a number with {format:?}")),

@@ -4,11 +4,13 @@ use crate::dialects::flambda::passes::projection::Part;
 use crate::dialects::flambda::primitive::Primitive;
 use crate::dialects::flambda::term::{Binding, Function, Kind, Set, Term, first, last, number, parent};
 use crate::dialects::parsing::recurse;
-use crate::ir::{NodeId, NodeMap, NodeSet, Store};
+use crate::ir::{NodeId, NodeMap, NodeSet, Store, Sym};
 use rustc_hash::FxHashMap;
 
 /// The fields of two blocks are joined this deep. Below, nothing is known.
 const JOIN_DEPTH: usize = 8;
+/// How many of their fields are joined. Nothing is known of the others.
+const JOIN_WIDTH: usize = 128;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 enum Form {
@@ -21,7 +23,7 @@ enum Form {
     /// An index into the table of blocks.
     Block(u32),
     Set(NodeId),
-    /// The closure of this function.
+    /// The closure of the function that has this binder as its name.
     Closure(NodeId),
 }
 
@@ -40,6 +42,8 @@ impl From<Form> for Approximation {
 
 struct Block {
     tag: usize,
+    size: usize,
+    /// What is known of its first fields.
     fields: Vec<Approximation>,
 }
 
@@ -48,6 +52,8 @@ pub(super) struct Approximations {
     /// By binder. A variable that is missing is unknown.
     known: NodeMap<Approximation>,
     blocks: Vec<Block>,
+    /// By name, the set that defines each function, and the table that defines each slot.
+    homes: FxHashMap<Sym, NodeId>,
 }
 
 impl Approximations {
@@ -69,17 +75,13 @@ impl Approximations {
 
     /// Whether it is safe to read this part of the variable, wherever the variable is in scope.
     pub fn proves(&self, ir: &Store, binder: NodeId, part: Part) -> bool {
-        let defines =
-            |holder, name| ir.children(holder).any(|child| ir.first(child).is_some_and(|it| ir.text(it) == name));
+        let defines = |home, name| self.homes.get(&name) == Some(&home);
+        let set_of = |name| parent(ir, parent(ir, name));
         match (part, self.get(binder).form) {
-            (Part::Field(index), Form::Block(block)) => index < self.blocks[block as usize].fields.len(),
+            (Part::Field(index), Form::Block(block)) => index < self.blocks[block as usize].size,
             (Part::Closure { function }, Form::Set(set)) => defines(set, function),
-            (Part::Var { slot, .. }, Form::Closure(function)) => {
-                defines(Set::of(ir, parent(ir, function)).free_vars, slot)
-            }
-            (Part::Sibling { from, to }, Form::Closure(function)) => {
-                ir.text(first(ir, function)) == from && defines(parent(ir, function), to)
-            }
+            (Part::Var { slot, .. }, Form::Closure(name)) => defines(Set::of(ir, set_of(name)).free_vars, slot),
+            (Part::Sibling { from, to }, Form::Closure(name)) => ir.text(name) == from && defines(set_of(name), to),
             _ => false,
         }
     }
@@ -90,11 +92,11 @@ impl Approximations {
             Form::Unknown | Form::Never => "unknown".into(),
             Form::Freed => "freed with its region".into(),
             Form::Block(block) => {
-                let Block { tag, fields } = &self.blocks[block as usize];
-                format!("block tag {tag} size {}", fields.len())
+                let Block { tag, size, .. } = &self.blocks[block as usize];
+                format!("block tag {tag} size {size}")
             }
             Form::Set(_) => "set of closures".into(),
-            Form::Closure(function) => format!("closure {}", ir.str(ir.text(first(ir, function)))),
+            Form::Closure(name) => format!("closure {}", ir.str(ir.text(name))),
         }
     }
 }
@@ -140,8 +142,8 @@ impl Walk<'_> {
     }
 
     fn block(&mut self, tag: usize, fields: impl Iterator<Item = NodeId>) -> Form {
-        let fields = fields.map(|field| self.term(field)).collect();
-        self.add(Block { tag, fields })
+        let fields: Vec<_> = fields.map(|field| self.term(field)).collect();
+        self.add(Block { tag, size: fields.len(), fields })
     }
 
     fn add(&mut self, block: Block) -> Form {
@@ -235,13 +237,12 @@ impl Walk<'_> {
             Term::Block { fields } => self.block(number(ir, node), fields.iter(ir)).into(),
             Term::Set(set) => self.set(set),
             Term::ProjectClosure { function, set: source } | Term::MoveWithin { to: function, closure: source, .. } => {
-                let function = ir.target(function).map(|name| parent(ir, name));
-                let function = function.filter(|&function| Kind::of(ir, function) == Kind::Function);
-                match (function, self.used(source)) {
-                    (_, source) if source.form == Form::Freed => source,
-                    (function, source) => {
-                        Approximation { form: function.map_or(Form::Unknown, Form::Closure), ..source }
-                    }
+                let is_name =
+                    |&name: &NodeId| Kind::of(ir, parent(ir, name)) == Kind::Function && ir.prev(name).is_none();
+                let form = ir.target(function).filter(is_name).map_or(Form::Unknown, Form::Closure);
+                match self.used(source) {
+                    source if source.form == Form::Freed => source,
+                    source => Approximation { form, ..source },
                 }
             }
             Term::ProjectVar { slot, closure, .. } if matches!(self.used(closure).form, Form::Closure(_)) => {
@@ -269,9 +270,14 @@ impl Walk<'_> {
     fn set(&mut self, set: Set) -> Approximation {
         let ir = self.ir;
         set.entries(ir).for_each(|entry| self.learn(entry.inner, self.used(entry.outer)));
-        let functions = set.functions.iter(ir).map(|node| (node, Function::of(ir, node)));
-        functions.clone().for_each(|(node, function)| self.learn(function.name, Form::Closure(node).into()));
-        functions.for_each(|(_, function)| _ = self.term(function.body));
+        let slots = ir.children(set.free_vars).map(|entry| (ir.text(first(ir, entry)), set.free_vars));
+        self.table.homes.extend(slots);
+        let functions = set.functions.iter(ir).map(|function| Function::of(ir, function));
+        for Function { name, .. } in functions.clone() {
+            self.table.homes.insert(ir.text(name), set.node);
+            self.learn(name, Form::Closure(name).into());
+        }
+        functions.for_each(|function| _ = self.term(function.body));
         self.allocated(Form::Set(set.node), set.is_local(ir))
     }
 
@@ -292,12 +298,13 @@ impl Walk<'_> {
             return known;
         }
         let [one, other] = [left, right].map(|block| &self.table.blocks[block as usize]);
-        if (one.tag, one.fields.len()) != (other.tag, other.fields.len()) {
+        let (tag, size) = (one.tag, one.size);
+        if (tag, size) != (other.tag, other.size) {
             return Form::Unknown;
         }
-        let (tag, pairs) = (one.tag, Vec::from_iter(one.fields.iter().copied().zip(other.fields.iter().copied())));
+        let pairs: Vec<_> = one.fields.iter().copied().zip(other.fields.iter().copied()).take(JOIN_WIDTH).collect();
         let fields = pairs.into_iter().map(|(one, other)| self.join(one, other, depth - 1)).collect();
-        let joined = self.add(Block { tag, fields });
+        let joined = self.add(Block { tag, size, fields });
         self.joins.insert((left, right), joined);
         joined
     }

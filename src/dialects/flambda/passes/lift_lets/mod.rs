@@ -3,6 +3,7 @@
 //! A chain starts at a `let` or `let_mutable`. Its spine follows bodies, exclaves and handled regions down to its tip.
 //! The whole spine is flattened before anything that hangs off it is visited, as the compiler does it.
 
+mod cycles;
 mod regions;
 mod rules;
 mod split_letrec;
@@ -19,7 +20,7 @@ use rules::{INSIDE_CLOSURE, LET_OF_LET, LET_OF_MUTABLE, NOT_IN_FUNCTION, REGIONS
 use tails::Tails;
 
 fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
-    split_letrec::run(rw)?;
+    split_letrec::run(rw, options)?;
     let root = rw.root();
     let (regions, all_closures) = (options.is("regions", "on"), options.is("closures", "all"));
     Lifter { rw, regions, all_closures, in_function: false, tails: NodeMap::default() }.visit_children(root)

@@ -1,6 +1,5 @@
 //! How `lift-lets` describes itself.
 
-use super::split_letrec::SPLIT_LETREC;
 use crate::ir::{Pass, PassOption, Rule, RuleKind};
 
 pub(in super::super) static PASS: Pass = Pass {
@@ -21,6 +20,13 @@ pub(in super::super) static PASS: Pass = Pass {
                 ("constant", "skip let-bound closures, as the pull request does"),
             ],
         },
+        PassOption {
+            name: "letrec",
+            values: &[
+                ("ordered", "keep the effects of a letrec's bindings in order"),
+                ("free", "reorder them as the compiler does, since OCaml leaves that order open"),
+            ],
+        },
     ],
     rules: &[
         &SPLIT_LETREC,
@@ -35,8 +41,18 @@ pub(in super::super) static PASS: Pass = Pass {
         &NOT_IN_FUNCTION,
         &INSIDE_CLOSURE,
         &REGIONS_OFF,
+        &EFFECT_ORDER,
     ],
     run: super::run,
+};
+
+pub(super) static SPLIT_LETREC: Rule = Rule {
+    name: "split-letrec",
+    kind: RuleKind::Optional,
+    summary: "Splits a letrec into one letrec for each cycle of bindings and one let for each other binding, with \
+              dependencies outermost. It runs first, over the whole program, and may reorder the bindings.",
+    before: "(letrec (a/1 (makeblock 0<> b/2) b/2 (makeblock 0<> b/2)) a/1)",
+    after: "(letrec (b/2 (makeblock 0<> b/2)) (let (a/1 (makeblock 0<> b/2)) a/1))",
 };
 
 pub(super) static LET_OF_LET: Rule = Rule {
@@ -131,5 +147,14 @@ pub(super) static REGIONS_OFF: Rule = Rule {
     kind: RuleKind::Decline,
     summary: "The option regions=off leaves every region where it is.",
     before: "(let (x/2 *(region (let (y/1 Const(1)) y/1))) x/2)",
+    after: "",
+};
+
+pub(super) static EFFECT_ORDER: Rule = Rule {
+    name: "effect-order",
+    kind: RuleKind::Decline,
+    summary: "The compiler's split would swap two bindings of a letrec, of which one calls, writes or raises, and the \
+              other does so too or reads memory. The letrec is split only as far as keeps such bindings in order.",
+    before: "(letrec (b/3 *(apply<> f/1 f/1) a/2 *(apply<> f/1 f/1)) a/2)",
     after: "",
 };

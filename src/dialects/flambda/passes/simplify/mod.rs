@@ -5,13 +5,14 @@ mod rules;
 
 pub(super) use rules::PASS;
 
+use super::effects::Effects;
 use super::projection::{Part, Projection};
 use crate::args;
 use crate::dialects::flambda::build::{Construct, Slot, prune, sole_definition};
 use crate::dialects::flambda::primitive::Primitive;
 use crate::dialects::flambda::term::{Binding, Entry, Kind, Set, Term, first, last, parent};
 use crate::dialects::parsing::recurse;
-use crate::ir::{Build, NodeId, Options, Rewriter, Role, Spot, Stop, Store};
+use crate::ir::{Build, NodeId, NodeMap, Options, Rewriter, Role, Spot, Stop, Store};
 use rules::{DROP_BINDING, HIDDEN_BLOCK, INLINE_ALIAS, KNOWN_FIELD, UNWRAP_LET, USE_HOISTED};
 use rustc_hash::FxHashMap;
 use std::iter::successors;
@@ -25,7 +26,8 @@ const NESTING: usize = 32;
 fn run(rw: &mut Rewriter, _: &Options) -> Result<(), Stop> {
     let items: Vec<NodeId> = rw.children(rw.root()).collect();
     for round in 0..ROUNDS {
-        let mut simplifier = Simplifier { rw, hoisted: FxHashMap::default(), explains: round == 0, has_news: false };
+        let (hoisted, fields) = Default::default();
+        let mut simplifier = Simplifier { rw, hoisted, fields, explains: round == 0, has_news: false };
         items.iter().try_for_each(|&item| simplifier.item(item))?;
         if !simplifier.has_news {
             break;
@@ -38,6 +40,8 @@ struct Simplifier<'a, 'b> {
     rw: &'a mut Rewriter<'b>,
     /// The inner variable that records each projection.
     hoisted: FxHashMap<Projection, NodeId>,
+    /// The operands of each block that is read, so that a read of a wide one need not count them off.
+    fields: NodeMap<Vec<NodeId>>,
     /// Whether to record declined rewrites, which later rounds would only repeat.
     explains: bool,
     /// Whether a mention of a function or a slot has gone, so that another round may find more.
@@ -52,21 +56,6 @@ fn definition(ir: &Store, binder: NodeId) -> Option<NodeId> {
 
 fn immutable_block(ir: &Store, binder: NodeId) -> Option<NodeId> {
     definition(ir, binder).filter(|&value| Primitive::of(ir, value).is_some_and(Primitive::makes_immutable_block))
-}
-
-/// The use of the variable that was stored where a projection reads, if the code that stored it is in scope.
-fn stored(ir: &Store, read: NodeId, Projection { part, source }: Projection) -> Option<NodeId> {
-    match part {
-        Part::Field(index) => ir.children(immutable_block(ir, source)?).nth(index),
-        Part::Var { .. } => {
-            let Term::ProjectClosure { set, .. } = Term::of(ir, definition(ir, source)?) else { return None };
-            let entry = parent(ir, ir.target(first(ir, read))?);
-            let is_ours =
-                Kind::of(ir, entry) == Kind::FreeVar && ir.ancestors(entry).nth(2)? == definition(ir, ir.target(set)?)?;
-            is_ours.then(|| Entry::of(ir, entry).outer)
-        }
-        Part::Closure { .. } | Part::Sibling { .. } => None,
-    }
 }
 
 impl Simplifier<'_, '_> {
@@ -91,14 +80,11 @@ impl Simplifier<'_, '_> {
 
     /// Returns whether the code could be left out if nothing used its value.
     fn simplify(&mut self, node: NodeId) -> Result<bool, Stop> {
-        use Kind::*;
         Ok(match Kind::of(self.rw, node) {
-            Let => recurse(|| self.chain(node))?,
-            Set => recurse(|| self.set(self::Set::of(self.rw, node))).map(|()| true)?,
-            Primitive => self::Primitive::of(self.rw, node).is_some_and(self::Primitive::is_pure),
-            Apply | Send | Assign | Exit | Unreachable => false,
-            While | For => recurse(|| self.parts(node)).map(|_| false)?,
-            _ => recurse(|| self.parts(node))?,
+            Kind::Let => recurse(|| self.chain(node))?,
+            Kind::Set => recurse(|| self.set(Set::of(self.rw, node))).map(|()| true)?,
+            Kind::Var | Kind::Primitive | Kind::Apply => Effects::of(self.rw, node) != Effects::Any,
+            _ => recurse(|| self.parts(node))? && Effects::of(self.rw, node) != Effects::Any,
         })
     }
 
@@ -141,7 +127,7 @@ impl Simplifier<'_, '_> {
         let Some(projection) = Projection::of(self.rw, value) else { return Ok(()) };
         let (rule, known, why) = if let Some(&inner) = self.hoisted.get(&projection) {
             (&USE_HOISTED, inner, "{0} reads {1}, which was hoisted and comes in as {2}. It now uses that.")
-        } else if let Some(known) = stored(self.rw, value, projection).and_then(|stored| self.rw.target(stored)) {
+        } else if let Some(known) = self.stored(value, projection) {
             (&KNOWN_FIELD, known, "{0} reads {1}, and the code that builds {3} stores {2} there, so {0} is just {2}.")
         } else {
             self.explain_hidden(binder, projection);
@@ -155,6 +141,25 @@ impl Simplifier<'_, '_> {
         self.rw.replace(value, alias).role(Role::Projection);
         self.rw.point(Role::Definition, if std::ptr::eq(rule, &KNOWN_FIELD) { projection.source } else { known });
         self.rw.step(rule, binder, why, args![binder, text, known, projection.source])
+    }
+
+    /// The variable that was stored where a projection reads, if the code that stored it is in scope.
+    fn stored(&mut self, read: NodeId, Projection { part, source }: Projection) -> Option<NodeId> {
+        let ir = &**self.rw;
+        let stored = match part {
+            Part::Field(index) => {
+                let block = immutable_block(ir, source)?;
+                *self.fields.entry(block).or_insert_with(|| ir.children(block).collect()).get(index)?
+            }
+            Part::Var { .. } => {
+                let Term::ProjectClosure { set, .. } = Term::of(ir, definition(ir, source)?) else { return None };
+                let (set, entry) = (definition(ir, ir.target(set)?)?, parent(ir, ir.target(first(ir, read))?));
+                let is_ours = Kind::of(ir, entry) == Kind::FreeVar && ir.ancestors(entry).nth(2) == Some(set);
+                is_ours.then(|| Entry::of(ir, entry).outer)?
+            }
+            Part::Closure { .. } | Part::Sibling { .. } => return None,
+        };
+        ir.target(stored)
     }
 
     fn explain_hidden(&mut self, binder: NodeId, Projection { part, source }: Projection) {
