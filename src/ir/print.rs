@@ -1,6 +1,6 @@
 //! Printing. A dialect prints one node's own tokens at a time, so text can start anywhere and run either way.
 
-use super::{NodeId, Store};
+use super::{NodeId, NodeMap, Store};
 use std::ops::Range;
 
 /// Printed text is never indented further than this, so its size stays in proportion to the program's.
@@ -61,6 +61,7 @@ pub struct Printer {
     tokens: Vec<Token>,
     details: bool,
     only_breaks: bool,
+    bookmarks: NodeMap<usize>,
 }
 
 impl Printer {
@@ -84,6 +85,12 @@ impl Printer {
     /// Says whether only line breaks matter from now on.
     pub(crate) fn set_only_breaks(&mut self, only_breaks: bool) {
         self.only_breaks = only_breaks;
+    }
+
+    /// Where a dialect may note, for the children of a wide node, how far its own text has got. A printer serves one
+    /// state of one store, so a note stays true.
+    pub fn bookmarks(&mut self) -> &mut NodeMap<usize> {
+        &mut self.bookmarks
     }
 
     /// Prints text that the grammar calls `kind`. It holds no line break.
