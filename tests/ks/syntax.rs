@@ -101,6 +101,14 @@ fn an_ill_formed_file_prints_with_a_warning() {
 }
 
 #[test]
+fn only_in_2019_a_function_is_a_value() {
+    let text = "(def f Float () (let (h g) (tuple h h rev$g))) (def g Float (i : Integer) 1.0)";
+    crate::common::assert_sound(&mut crate::trace(OLD, text, "opt-lets"));
+    assert!(error(NEW, text).starts_with("in:1:25: `g` is not bound"));
+    assert!(error(OLD, &text.replace("def g", "def k")).starts_with("in:1:25: `g` is not bound"));
+}
+
+#[test]
 fn the_verifier_sees_a_capture() {
     let mut trace = crate::trace(NEW, "(def f Float (x : Float) (let (y 1.0) (add x y)))", "none");
     let rule = trace.dialect().passes()[0].rules[0];

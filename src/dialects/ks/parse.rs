@@ -17,6 +17,9 @@ pub(super) fn parse(era: Era, text: &str) -> Result<Store> {
     let mut ir = Builder::new(if era == Era::Ks2019 { Kind::File2019 } else { Kind::File2021 });
     declarations(text, |form| Lowering { ir: &mut ir, era, text, depth: 0, signature: None }.declaration(form))?;
     name_overloads(&mut ir);
+    if era == Era::Ks2019 {
+        note_functions(&mut ir);
+    }
     Ok(ir.finish())
 }
 
@@ -33,6 +36,15 @@ fn name_overloads(ir: &mut Builder) {
             ir.set_note(def, name);
         }
     }
+}
+
+/// Notes which variables name a function, so that one def can be verified without a look at the others.
+fn note_functions(ir: &mut Builder) {
+    let functions: FxHashSet<Sym> = ir.children(ir.root()).map(|declaration| ir.text(declaration)).collect();
+    let is_free = |&node: &NodeId| Kind::of(ir, node) == Kind::Var && ir.target(node).is_none();
+    let mentions: Vec<NodeId> =
+        ir.subtree(ir.root()).filter(is_free).filter(|&var| functions.contains(&ir.text(var))).collect();
+    mentions.into_iter().for_each(|var| ir.set_note(var, ir.text(var)));
 }
 
 struct Lowering<'a, 't> {

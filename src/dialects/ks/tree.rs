@@ -30,6 +30,7 @@ crate::kinds! {
         Let,
         /// The binders of a tuple pattern, value.
         Unpack,
+        /// Name. In 2019 it may be that of a function of the file, and is then also its note.
         Var,
         Integer,
         Float,

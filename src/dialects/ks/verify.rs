@@ -9,23 +9,17 @@
 use super::era::Era;
 use super::scopes::resolve;
 use super::tree::{Binding, Kind};
-use crate::ir::{Fault, NodeId, Store};
+use crate::ir::{Fault, NodeId, Store, Sym};
 use crate::words::count;
-use rustc_hash::FxHashSet;
-use std::cell::LazyCell;
 
 pub(super) fn verify(ir: &Store, scope: NodeId) -> Vec<Fault> {
-    let functions =
-        LazyCell::new(|| ir.children(ir.root()).map(|node| ir.str(ir.text(node))).collect::<FxHashSet<_>>());
-    // `rev$f` and its like exist without being declared.
-    let is_function = |name: &str| Era::of(ir) == Era::Ks2019 && (name.contains('$') || functions.contains(name));
     let declarations = if scope == ir.root() { ir.children(scope).collect() } else { vec![scope] };
     let mut faults = Vec::new();
     for declaration in declarations {
         resolve(ir, declaration, |node, visible| {
             let (target, name) = (ir.target(node), ir.str(ir.name(node)));
             let message = match (target, visible) {
-                (None, None) if is_function(name) || is_in_type(ir, node) => return,
+                (None, None) if is_function(ir, node) || is_in_type(ir, node) => return,
                 (None, None) => format!("`{name}` is not bound"),
                 _ if target == visible => return,
                 (Some(_), None) => format!("`{name}` is used outside the scope of its binding"),
@@ -36,6 +30,11 @@ pub(super) fn verify(ir: &Store, scope: NodeId) -> Vec<Fault> {
         faults.extend(ir.subtree(declaration).filter_map(|node| misfit(ir, Binding::of(ir, node)?)));
     }
     faults
+}
+
+/// `rev$f` and its like exist without being declared.
+fn is_function(ir: &Store, var: NodeId) -> bool {
+    Era::of(ir) == Era::Ks2019 && (ir.note(var) != Sym::EMPTY || ir.str(ir.text(var)).contains('$'))
 }
 
 /// A size that nothing binds is never evaluated, and ksc lets it pass.
