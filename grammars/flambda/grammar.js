@@ -4,10 +4,15 @@
 
 const list = (...parts) => seq('(', ...parts, ')');
 
+// An anonymous function is named after its file, which may have any name.
+const ANONYMOUS = /anon_fn\[[^\]\n]*\]/;
 // The shortest text without blanks that ends in a slash and digits.
-const VARIABLE = /[^\s()\[\]{}][^\s/]*(\/+[^\s/0-9][^\s/]*)*\/+[0-9]+/;
-// Only the names of indexing operators put parentheses in a symbol.
-const SYMBOL = /[A-Za-z_](([^\s()]|\((;\.\.)?\))*[^\s(),.])?/;
+const VARIABLE = choice(
+  /[^\s()\[\]{}][^\s/]*(\/+[^\s/0-9][^\s/]*)*\/+[0-9]+/,
+  seq(/[A-Za-z0-9_.']*/, ANONYMOUS, /[A-Za-z0-9_]*\/[0-9]+/),
+);
+// Of the other names, only those of indexing operators put parentheses in a symbol.
+const SYMBOL = seq(/[A-Za-z_]/, optional(seq(repeat(choice(/[^\s()]/, /\((;\.\.)?\)/, ANONYMOUS)), /[^\s(),.]/)));
 
 module.exports = grammar({
   name: 'flambda',
@@ -110,14 +115,14 @@ module.exports = grammar({
 
     _binder: $ => alias($.variable, $.binder),
     _label: $ => alias($.variable, $.label),
-    variable: _ => VARIABLE,
-    symbol: _ => SYMBOL,
+    variable: _ => token(VARIABLE),
+    symbol: _ => token(SYMBOL),
     integer: _ => /-?[0-9]+/,
     character: _ => /'([^\\\n]|\\[^\n]|\\[0-9]{3})'/,
     string: _ => /#?"([^"\\\n]|\\[^\n])*"/,
     boxed_number: _ => /-?([0-9]+([lLn]|\.[0-9]*)|inf|nan)/,
     float_array: _ => /\[\|#?[-0-9.infa\s]*\|\]/,
-    location: _ => /<(\{[^}\n]*\})?>/,
+    location: _ => /<(\{([^}\n]|\}+[^}>\n])*\}+)?>/,
     attribute: _ => /<[a-z][^>]*>(\s*<[a-z][^>]*>)*/,
     flags: _ => /[*a-z][^=()]*[^=()\s]/,
     local_mode: _ => '[->L]',

@@ -43,6 +43,8 @@ fn primitives_give_what_ocaml_gives() {
         ("Int32.add", 2, "2147483647l, 1l", "-2147483648l"),
         ("Int32.lsr", 2, "-1l, 28", "15l"),
         ("int64_of_int32", 1, "-1l", "-1L"),
+        ("caml_int64_float_of_bits", 1, "9218868437227405312L", "inf"),
+        ("caml_int64_bits_of_float", 1, "-2.", "-4611686018427387904L"),
         ("Int64.<", 2, "1L, 2L", "1"),
         ("make_immarraylocal[float]", 1, "1.", "[0: 1.0]"),
         ("makeblock_unique 248", 1, "1", "[248: 1]"),
@@ -89,6 +91,27 @@ fn mutation_and_loops() {
                loop/14 *(while (let (n/15 (field 0<> r/6) c/16 (<<> n/15 a/2)) c/16) (let (u/17 (+:=5<> r/6)) u/17)) \
                total/18 Read_mut(m/7) both/19 (makeblock 0<> total/18 r/6)) both/19)))";
     assert_eq!(end(sum), "returns [0: 7 [0: 6]]");
+}
+
+#[test]
+fn a_recursive_value_is_patched_into_its_dummy() {
+    let cycle = |size| {
+        end(&format!(
+            "(let (n/5 Const({size}) l/6 (caml_alloc_dummy<> n/5) c/7 (makeblock 1<> a/2 l/6) \
+             u/8 (caml_update_dummy<> l/6 c/7) t/9 (field_imm 1<> l/6) h/10 (field_imm 0<> t/9) \
+             g/11 (caml_obj_tag<> t/9) r/12 (makeblock 0<> h/10 g/11)) r/12)"
+        ))
+    };
+    assert_eq!(cycle(2), "returns [0: 3 1]");
+    assert_eq!(cycle(1), "goes wrong: in u/8, it uses [1: 3 [0: 0]] as a block of size 1");
+}
+
+#[test]
+fn atomics() {
+    let body = "(let (n/5 Const(10) r/6 (makemutable 0<> a/2) b/7 (atomic_cas<> r/6 n/5 n/5) \
+                c/8 (atomic_cas<> r/6 a/2 n/5) d/9 (atomic_fetch_add<> r/6 a/2) e/10 (atomic_exchange<> r/6 a/2) \
+                g/11 (atomic_load_imm<> r/6) all/12 (makeblock 0<> b/7 c/8 d/9 e/10 g/11)) all/12)";
+    assert_eq!(end(body), "returns [0: 0 1 10 13 3]");
 }
 
 #[test]

@@ -41,6 +41,19 @@ fn names_and_primitives_are_told_apart_by_context() {
 }
 
 #[test]
+fn a_source_file_may_have_any_name() {
+    let name = "anon_fn[my {file}, (2).ml:1,21--49]";
+    let set = set(&format!("({name}/1 = fun x/2 -> (apply*[{name}/1]<{{a {{b}}/c.ml:1,2-3}}> {name}/1 x/2))"), "", "");
+    let text = format!(
+        "let_symbol (camlT__s (Set_of_closures ({set}))) (camlT.{name}_1_closure (Project_closure (camlT__s, {name}/1)))
+         effect (let (f/3 camlT.{name}_1_closure g/4 (project_closure Other.{name}/9 from f/3)) g/4)\nEnd camlT\n"
+    );
+    let tokens = |text: &str| text.split_whitespace().collect::<String>();
+    let printed = result(&mut trace(&text, "none"));
+    assert_eq!((tokens(&printed), printed.matches(name).count()), (tokens(&text), 7));
+}
+
+#[test]
 fn what_surrounds_a_dump_is_passed_over() {
     let plain = example("classic.flambda");
     let expected = result(&mut trace(plain, "none"));

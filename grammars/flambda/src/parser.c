@@ -1725,2336 +1725,2852 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
   eof = lexer->eof(lexer);
   switch (state) {
     case 0:
-      if (eof) ADVANCE(494);
+      if (eof) ADVANCE(514);
       ADVANCE_MAP(
         '"', 2,
         '#', 1,
-        '\'', 62,
-        '(', 499,
-        ')', 500,
-        '*', 540,
-        ',', 508,
-        '-', 54,
+        '\'', 79,
+        '(', 519,
+        ')', 520,
+        '*', 560,
+        ',', 528,
+        '-', 71,
         '.', 8,
-        ':', 529,
-        '<', 21,
-        '=', 552,
-        'A', 144,
-        'B', 279,
-        'C', 338,
-        'E', 314,
-        'F', 251,
-        'P', 375,
-        'R', 163,
-        'S', 164,
-        '[', 23,
-        ']', 520,
-        'a', 294,
-        'b', 165,
-        'c', 92,
-        'd', 178,
-        'e', 219,
-        'f', 340,
-        'i', 153,
-        'l', 180,
-        'm', 333,
-        'o', 214,
-        'p', 394,
-        'r', 205,
-        's', 166,
-        't', 93,
-        'u', 326,
-        'w', 241,
-        '{', 565,
-        '}', 566,
+        ':', 549,
+        '<', 24,
+        '=', 572,
+        'A', 163,
+        'B', 298,
+        'C', 357,
+        'E', 333,
+        'F', 270,
+        'P', 394,
+        'R', 182,
+        'S', 183,
+        '[', 26,
+        ']', 540,
+        'a', 313,
+        'b', 184,
+        'c', 111,
+        'd', 197,
+        'e', 238,
+        'f', 359,
+        'i', 172,
+        'l', 199,
+        'm', 352,
+        'o', 233,
+        'p', 413,
+        'r', 224,
+        's', 185,
+        't', 112,
+        'u', 345,
+        'w', 260,
+        '{', 585,
+        '}', 586,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(0);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(595);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(631);
       END_STATE();
     case 1:
       if (lookahead == '"') ADVANCE(2);
       END_STATE();
     case 2:
-      if (lookahead == '"') ADVANCE(597);
-      if (lookahead == '\\') ADVANCE(492);
+      if (lookahead == '"') ADVANCE(633);
+      if (lookahead == '\\') ADVANCE(512);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(2);
       END_STATE();
     case 3:
-      if (lookahead == '#') ADVANCE(480);
-      if (lookahead == '|') ADVANCE(63);
-      if (set_contains(sym_float_array_character_set_2, 9, lookahead)) ADVANCE(480);
+      if (lookahead == '#') ADVANCE(499);
+      if (lookahead == '|') ADVANCE(80);
+      if (set_contains(sym_float_array_character_set_2, 9, lookahead)) ADVANCE(499);
       END_STATE();
     case 4:
       ADVANCE_MAP(
-        '\'', 62,
-        '(', 499,
-        ')', 500,
-        '*', 539,
-        '-', 485,
-        'A', 577,
-        'C', 583,
-        'R', 579,
+        '\'', 79,
+        '(', 519,
+        ')', 520,
+        '*', 559,
+        '-', 504,
+        'A', 599,
+        'C', 609,
+        'R', 601,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(4);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(595);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(631);
       if (('B' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(591);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(618);
       END_STATE();
     case 5:
-      if (lookahead == '\'') ADVANCE(596);
+      if (lookahead == '\'') ADVANCE(632);
       END_STATE();
     case 6:
-      if (lookahead == '\'') ADVANCE(596);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(486);
+      if (lookahead == '\'') ADVANCE(632);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(505);
       END_STATE();
     case 7:
-      if (lookahead == '(') ADVANCE(499);
-      if (lookahead == ')') ADVANCE(500);
-      if (lookahead == '-') ADVANCE(30);
-      if (lookahead == '.') ADVANCE(12);
-      if (lookahead == '[') ADVANCE(22);
-      if (lookahead == 'u') ADVANCE(39);
-      if (lookahead == '}') ADVANCE(566);
+      ADVANCE_MAP(
+        '(', 519,
+        ')', 520,
+        '-', 35,
+        '.', 12,
+        '[', 25,
+        'a', 45,
+        'u', 46,
+        '}', 586,
+      );
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(7);
+      if (lookahead == '\'' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
       if (lookahead != 0 &&
           lookahead != ']' &&
-          lookahead != '{') ADVANCE(42);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(56);
       END_STATE();
     case 8:
-      if (lookahead == '(') ADVANCE(541);
+      if (lookahead == '(') ADVANCE(561);
       END_STATE();
     case 9:
-      if (lookahead == '(') ADVANCE(543);
+      if (lookahead == '(') ADVANCE(563);
       END_STATE();
     case 10:
-      if (lookahead == '(') ADVANCE(545);
+      if (lookahead == '(') ADVANCE(565);
       END_STATE();
     case 11:
-      if (lookahead == '(') ADVANCE(547);
+      if (lookahead == '(') ADVANCE(567);
       END_STATE();
     case 12:
-      if (lookahead == '(') ADVANCE(542);
-      if (lookahead == '/') ADVANCE(41);
+      if (lookahead == '(') ADVANCE(562);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 13:
-      if (lookahead == '(') ADVANCE(19);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
       if (lookahead == ',' ||
           lookahead == '.') ADVANCE(13);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+          lookahead != ')') ADVANCE(618);
       END_STATE();
     case 14:
-      if (lookahead == '(') ADVANCE(489);
+      if (lookahead == '(') ADVANCE(21);
+      if (lookahead == ']') ADVANCE(618);
+      if (lookahead == 'a') ADVANCE(626);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(14);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ' ||
+          lookahead == ')') ADVANCE(83);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(630);
       END_STATE();
     case 15:
-      ADVANCE_MAP(
-        '(', 489,
-        '*', 14,
-        'a', 294,
-        'c', 109,
-        'e', 471,
-        'f', 339,
-        'i', 213,
-        'l', 204,
-        'r', 205,
-        's', 211,
-        't', 372,
-        'w', 240,
-      );
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') SKIP(15);
+      if (lookahead == '(') ADVANCE(509);
       END_STATE();
     case 16:
-      if (lookahead == '(') ADVANCE(53);
-      if (lookahead == '}') ADVANCE(566);
+      ADVANCE_MAP(
+        '(', 509,
+        '*', 15,
+        'a', 313,
+        'c', 128,
+        'e', 490,
+        'f', 358,
+        'i', 232,
+        'l', 223,
+        'r', 224,
+        's', 230,
+        't', 391,
+        'w', 259,
+      );
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(16);
-      if (lookahead != 0 &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != '[' &&
-          lookahead != ']' &&
-          lookahead != '{') ADVANCE(42);
       END_STATE();
     case 17:
-      if (lookahead == ')') ADVANCE(609);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(17);
+      if (lookahead == '(') ADVANCE(70);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == '}') ADVANCE(586);
+      if (('\t' <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') SKIP(17);
+      if (lookahead == '\'' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
+      if (lookahead != 0 &&
+          (lookahead < '\'' || ')' < lookahead) &&
+          (lookahead < 'A' || '[' < lookahead) &&
+          lookahead != ']' &&
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(56);
       END_STATE();
     case 18:
-      if (lookahead == ')') ADVANCE(13);
+      if (lookahead == ')') ADVANCE(645);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(18);
       END_STATE();
     case 19:
       if (lookahead == ')') ADVANCE(13);
-      if (lookahead == ';') ADVANCE(29);
       END_STATE();
     case 20:
-      if (lookahead == ',') ADVANCE(490);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(20);
+      if (lookahead == ')') ADVANCE(13);
+      if (lookahead == ';') ADVANCE(33);
       END_STATE();
     case 21:
-      if (lookahead == '-') ADVANCE(24);
-      if (lookahead == '>') ADVANCE(601);
-      if (lookahead == '{') ADVANCE(481);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(57);
+      if (lookahead == ')') ADVANCE(14);
+      if (lookahead == ';') ADVANCE(34);
+      if (lookahead == ']') ADVANCE(13);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(83);
       END_STATE();
     case 22:
-      if (lookahead == '-') ADVANCE(58);
+      if (lookahead == ')') ADVANCE(14);
+      if (lookahead == ']') ADVANCE(13);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(83);
       END_STATE();
     case 23:
-      if (lookahead == '-') ADVANCE(58);
-      if (lookahead == '|') ADVANCE(3);
+      if (lookahead == ',') ADVANCE(510);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(23);
       END_STATE();
     case 24:
-      if (lookahead == '-') ADVANCE(554);
+      if (lookahead == '-') ADVANCE(27);
+      if (lookahead == '>') ADVANCE(637);
+      if (lookahead == '{') ADVANCE(500);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(74);
       END_STATE();
     case 25:
-      if (lookahead == '-') ADVANCE(488);
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(25);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(610);
+      if (lookahead == '-') ADVANCE(75);
       END_STATE();
     case 26:
-      if (lookahead == '-') ADVANCE(59);
+      if (lookahead == '-') ADVANCE(75);
+      if (lookahead == '|') ADVANCE(3);
       END_STATE();
     case 27:
-      if (lookahead == '.') ADVANCE(599);
-      if (lookahead == 'L' ||
-          lookahead == 'l' ||
-          lookahead == 'n') ADVANCE(598);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(27);
+      if (lookahead == '-') ADVANCE(574);
       END_STATE();
     case 28:
-      if (lookahead == '.') ADVANCE(18);
+      if (lookahead == '-') ADVANCE(76);
       END_STATE();
     case 29:
-      if (lookahead == '.') ADVANCE(28);
+      if (lookahead == '-') ADVANCE(507);
+      if (('\t' <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(29);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(646);
       END_STATE();
     case 30:
-      if (lookahead == '/') ADVANCE(41);
-      if (lookahead == '>') ADVANCE(563);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
+      if (lookahead == '.') ADVANCE(635);
+      if (lookahead == 'L' ||
+          lookahead == 'l' ||
+          lookahead == 'n') ADVANCE(634);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(30);
       END_STATE();
     case 31:
-      if (lookahead == '/') ADVANCE(41);
-      if (lookahead == 'a') ADVANCE(34);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
+      if (lookahead == '.') ADVANCE(19);
       END_STATE();
     case 32:
-      if (lookahead == '/') ADVANCE(41);
-      if (lookahead == 'a') ADVANCE(33);
+      if (lookahead == '.') ADVANCE(22);
+      if (lookahead == ']') ADVANCE(13);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
+          lookahead != '\n') ADVANCE(83);
       END_STATE();
     case 33:
-      if (lookahead == '/') ADVANCE(41);
-      if (lookahead == 'b') ADVANCE(38);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
+      if (lookahead == '.') ADVANCE(31);
       END_STATE();
     case 34:
-      if (lookahead == '/') ADVANCE(41);
-      if (lookahead == 'c') ADVANCE(37);
+      if (lookahead == '.') ADVANCE(32);
+      if (lookahead == ']') ADVANCE(13);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
+          lookahead != '\n') ADVANCE(83);
       END_STATE();
     case 35:
-      if (lookahead == '/') ADVANCE(41);
-      if (lookahead == 'e') ADVANCE(31);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == '>') ADVANCE(583);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 36:
-      if (lookahead == '/') ADVANCE(41);
-      if (lookahead == 'e') ADVANCE(511);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == '[') ADVANCE(58);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 37:
-      if (lookahead == '/') ADVANCE(41);
-      if (lookahead == 'h') ADVANCE(32);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == '_') ADVANCE(42);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 38:
-      if (lookahead == '/') ADVANCE(41);
-      if (lookahead == 'l') ADVANCE(36);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == 'b') ADVANCE(44);
+      if (lookahead == 'n') ADVANCE(49);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('c' <= lookahead && lookahead <= 'z')) ADVANCE(51);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 39:
-      if (lookahead == '/') ADVANCE(41);
-      if (lookahead == 'n') ADVANCE(40);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == 'c') ADVANCE(43);
+      if (lookahead == 'n') ADVANCE(49);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 40:
-      if (lookahead == '/') ADVANCE(41);
-      if (lookahead == 'r') ADVANCE(35);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == 'e') ADVANCE(531);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 41:
-      if (lookahead == '/') ADVANCE(41);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(574);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == 'e') ADVANCE(52);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 42:
-      if (lookahead == '/') ADVANCE(41);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == 'f') ADVANCE(48);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 43:
-      if (lookahead == ':') ADVANCE(530);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == 'h') ADVANCE(53);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 44:
-      if (lookahead == '<') ADVANCE(491);
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(44);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == 'l') ADVANCE(40);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 45:
-      if (lookahead == '=') ADVANCE(552);
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') SKIP(45);
-      if (lookahead == '*' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(483);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == 'n') ADVANCE(49);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 46:
-      if (lookahead == '=') ADVANCE(558);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == 'n') ADVANCE(50);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 47:
-      if (lookahead == '=') ADVANCE(564);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == 'n') ADVANCE(37);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 48:
-      if (lookahead == '=') ADVANCE(559);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == 'n') ADVANCE(36);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 49:
-      if (lookahead == '=') ADVANCE(568);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == 'o') ADVANCE(47);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 50:
-      if (lookahead == '=') ADVANCE(573);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == 'r') ADVANCE(41);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 51:
-      if (lookahead == '=') ADVANCE(560);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 52:
-      if (lookahead == '=') ADVANCE(569);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(39);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 53:
-      if (lookahead == '=') ADVANCE(570);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(38);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 54:
-      if (lookahead == '>') ADVANCE(562);
-      if (lookahead == 'r') ADVANCE(185);
+      if (lookahead == '/') ADVANCE(54);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(595);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 55:
-      if (lookahead == '>') ADVANCE(601);
+      if (lookahead == '/') ADVANCE(54);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(55);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 56:
-      if (lookahead == '>') ADVANCE(601);
-      if (lookahead == '{') ADVANCE(481);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(57);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 57:
-      if (lookahead == '>') ADVANCE(602);
-      if (lookahead != 0) ADVANCE(57);
+      if (lookahead == '/') ADVANCE(57);
+      if (lookahead == ']') ADVANCE(55);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(82);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(594);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(58);
       END_STATE();
     case 58:
-      if (lookahead == '>') ADVANCE(60);
+      if (lookahead == '/') ADVANCE(57);
+      if (lookahead == ']') ADVANCE(55);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(82);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(58);
       END_STATE();
     case 59:
-      if (lookahead == '>') ADVANCE(567);
+      if (lookahead == '/') ADVANCE(508);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(59);
       END_STATE();
     case 60:
-      if (lookahead == 'L') ADVANCE(64);
+      if (lookahead == ':') ADVANCE(550);
       END_STATE();
     case 61:
-      if (lookahead == '[') ADVANCE(519);
+      if (lookahead == '<') ADVANCE(511);
+      if (('\t' <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(61);
       END_STATE();
     case 62:
-      if (lookahead == '\\') ADVANCE(487);
+      if (lookahead == '=') ADVANCE(572);
+      if (('\t' <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') SKIP(62);
+      if (lookahead == '*' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(502);
+      END_STATE();
+    case 63:
+      if (lookahead == '=') ADVANCE(578);
+      END_STATE();
+    case 64:
+      if (lookahead == '=') ADVANCE(584);
+      END_STATE();
+    case 65:
+      if (lookahead == '=') ADVANCE(579);
+      END_STATE();
+    case 66:
+      if (lookahead == '=') ADVANCE(588);
+      END_STATE();
+    case 67:
+      if (lookahead == '=') ADVANCE(593);
+      END_STATE();
+    case 68:
+      if (lookahead == '=') ADVANCE(580);
+      END_STATE();
+    case 69:
+      if (lookahead == '=') ADVANCE(589);
+      END_STATE();
+    case 70:
+      if (lookahead == '=') ADVANCE(590);
+      END_STATE();
+    case 71:
+      if (lookahead == '>') ADVANCE(582);
+      if (lookahead == 'r') ADVANCE(204);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(631);
+      END_STATE();
+    case 72:
+      if (lookahead == '>') ADVANCE(637);
+      if (lookahead == '{') ADVANCE(500);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(74);
+      END_STATE();
+    case 73:
+      if (lookahead == '>') ADVANCE(637);
+      if (lookahead == '}') ADVANCE(73);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(500);
+      END_STATE();
+    case 74:
+      if (lookahead == '>') ADVANCE(638);
+      if (lookahead != 0) ADVANCE(74);
+      END_STATE();
+    case 75:
+      if (lookahead == '>') ADVANCE(77);
+      END_STATE();
+    case 76:
+      if (lookahead == '>') ADVANCE(587);
+      END_STATE();
+    case 77:
+      if (lookahead == 'L') ADVANCE(81);
+      END_STATE();
+    case 78:
+      if (lookahead == '[') ADVANCE(539);
+      END_STATE();
+    case 79:
+      if (lookahead == '\\') ADVANCE(506);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(5);
       END_STATE();
-    case 63:
-      if (lookahead == ']') ADVANCE(600);
-      END_STATE();
-    case 64:
-      if (lookahead == ']') ADVANCE(604);
-      END_STATE();
-    case 65:
-      if (lookahead == '_') ADVANCE(243);
-      if (lookahead == 'a') ADVANCE(444);
-      END_STATE();
-    case 66:
-      if (lookahead == '_') ADVANCE(149);
-      END_STATE();
-    case 67:
-      if (lookahead == '_') ADVANCE(379);
-      END_STATE();
-    case 68:
-      if (lookahead == '_') ADVANCE(469);
-      END_STATE();
-    case 69:
-      if (lookahead == '_') ADVANCE(465);
-      END_STATE();
-    case 70:
-      if (lookahead == '_') ADVANCE(311);
-      END_STATE();
-    case 71:
-      if (lookahead == '_') ADVANCE(308);
-      END_STATE();
-    case 72:
-      if (lookahead == '_') ADVANCE(415);
-      END_STATE();
-    case 73:
-      if (lookahead == '_') ADVANCE(424);
-      END_STATE();
-    case 74:
-      if (lookahead == '_') ADVANCE(341);
-      END_STATE();
-    case 75:
-      if (lookahead == '_') ADVANCE(139);
-      END_STATE();
-    case 76:
-      if (lookahead == '_') ADVANCE(137);
-      END_STATE();
-    case 77:
-      if (lookahead == '_') ADVANCE(102);
-      END_STATE();
-    case 78:
-      if (lookahead == '_') ADVANCE(147);
-      END_STATE();
-    case 79:
-      if (lookahead == '_') ADVANCE(353);
-      END_STATE();
     case 80:
-      if (lookahead == '_') ADVANCE(412);
+      if (lookahead == ']') ADVANCE(636);
       END_STATE();
     case 81:
-      if (lookahead == '_') ADVANCE(417);
+      if (lookahead == ']') ADVANCE(640);
       END_STATE();
     case 82:
-      if (lookahead == '_') ADVANCE(419);
+      if (lookahead == ']') ADVANCE(59);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(82);
       END_STATE();
     case 83:
-      if (lookahead == '_') ADVANCE(146);
+      if (lookahead == ']') ADVANCE(13);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(83);
       END_STATE();
     case 84:
-      if (lookahead == '_') ADVANCE(148);
+      if (lookahead == '_') ADVANCE(262);
+      if (lookahead == 'a') ADVANCE(463);
       END_STATE();
     case 85:
-      if (lookahead == '_') ADVANCE(150);
+      if (lookahead == '_') ADVANCE(168);
       END_STATE();
     case 86:
-      if (lookahead == '_') ADVANCE(151);
+      if (lookahead == '_') ADVANCE(398);
       END_STATE();
     case 87:
-      if (lookahead == '_') ADVANCE(152);
+      if (lookahead == '_') ADVANCE(488);
       END_STATE();
     case 88:
-      if (lookahead == '_') ADVANCE(365);
+      if (lookahead == '_') ADVANCE(484);
       END_STATE();
     case 89:
-      if (lookahead == '_') ADVANCE(366);
+      if (lookahead == '_') ADVANCE(330);
       END_STATE();
     case 90:
-      if (lookahead == '_') ADVANCE(367);
+      if (lookahead == '_') ADVANCE(327);
       END_STATE();
     case 91:
-      if (lookahead == '_') ADVANCE(368);
+      if (lookahead == '_') ADVANCE(434);
       END_STATE();
     case 92:
-      if (lookahead == 'a') ADVANCE(406);
-      if (lookahead == 'l') ADVANCE(342);
+      if (lookahead == '_') ADVANCE(443);
       END_STATE();
     case 93:
-      if (lookahead == 'a') ADVANCE(227);
-      if (lookahead == 'h') ADVANCE(189);
-      if (lookahead == 'o') ADVANCE(611);
-      if (lookahead == 'r') ADVANCE(472);
+      if (lookahead == '_') ADVANCE(360);
       END_STATE();
     case 94:
-      if (lookahead == 'a') ADVANCE(453);
+      if (lookahead == '_') ADVANCE(158);
       END_STATE();
     case 95:
-      if (lookahead == 'a') ADVANCE(159);
+      if (lookahead == '_') ADVANCE(156);
       END_STATE();
     case 96:
-      if (lookahead == 'a') ADVANCE(369);
+      if (lookahead == '_') ADVANCE(121);
       END_STATE();
     case 97:
-      if (lookahead == 'a') ADVANCE(309);
+      if (lookahead == '_') ADVANCE(166);
       END_STATE();
     case 98:
-      if (lookahead == 'a') ADVANCE(228);
+      if (lookahead == '_') ADVANCE(372);
       END_STATE();
     case 99:
-      if (lookahead == 'a') ADVANCE(285);
+      if (lookahead == '_') ADVANCE(431);
       END_STATE();
     case 100:
-      if (lookahead == 'a') ADVANCE(376);
+      if (lookahead == '_') ADVANCE(436);
       END_STATE();
     case 101:
-      if (lookahead == 'a') ADVANCE(374);
+      if (lookahead == '_') ADVANCE(438);
       END_STATE();
     case 102:
-      if (lookahead == 'a') ADVANCE(391);
+      if (lookahead == '_') ADVANCE(165);
       END_STATE();
     case 103:
-      if (lookahead == 'a') ADVANCE(290);
+      if (lookahead == '_') ADVANCE(167);
       END_STATE();
     case 104:
-      if (lookahead == 'a') ADVANCE(272);
+      if (lookahead == '_') ADVANCE(169);
       END_STATE();
     case 105:
-      if (lookahead == 'a') ADVANCE(320);
+      if (lookahead == '_') ADVANCE(170);
       END_STATE();
     case 106:
-      if (lookahead == 'a') ADVANCE(467);
+      if (lookahead == '_') ADVANCE(171);
       END_STATE();
     case 107:
-      if (lookahead == 'a') ADVANCE(121);
+      if (lookahead == '_') ADVANCE(384);
       END_STATE();
     case 108:
-      if (lookahead == 'a') ADVANCE(255);
+      if (lookahead == '_') ADVANCE(385);
       END_STATE();
     case 109:
-      if (lookahead == 'a') ADVANCE(433);
+      if (lookahead == '_') ADVANCE(386);
       END_STATE();
     case 110:
-      if (lookahead == 'a') ADVANCE(287);
+      if (lookahead == '_') ADVANCE(387);
       END_STATE();
     case 111:
-      if (lookahead == 'a') ADVANCE(445);
-      END_STATE();
-    case 112:
-      if (lookahead == 'a') ADVANCE(405);
-      END_STATE();
-    case 113:
-      if (lookahead == 'a') ADVANCE(131);
-      END_STATE();
-    case 114:
-      if (lookahead == 'a') ADVANCE(260);
-      END_STATE();
-    case 115:
-      if (lookahead == 'a') ADVANCE(132);
-      END_STATE();
-    case 116:
-      if (lookahead == 'a') ADVANCE(122);
-      END_STATE();
-    case 117:
-      if (lookahead == 'b') ADVANCE(348);
-      END_STATE();
-    case 118:
-      if (lookahead == 'b') ADVANCE(350);
-      END_STATE();
-    case 119:
-      if (lookahead == 'b') ADVANCE(351);
-      END_STATE();
-    case 120:
-      if (lookahead == 'b') ADVANCE(352);
-      END_STATE();
-    case 121:
-      if (lookahead == 'b') ADVANCE(292);
-      END_STATE();
-    case 122:
-      if (lookahead == 'b') ADVANCE(293);
-      END_STATE();
-    case 123:
-      if (lookahead == 'b') ADVANCE(288);
-      END_STATE();
-    case 124:
-      if (lookahead == 'c') ADVANCE(270);
-      END_STATE();
-    case 125:
-      if (lookahead == 'c') ADVANCE(65);
-      END_STATE();
-    case 126:
-      if (lookahead == 'c') ADVANCE(514);
-      END_STATE();
-    case 127:
-      if (lookahead == 'c') ADVANCE(608);
-      END_STATE();
-    case 128:
-      if (lookahead == 'c') ADVANCE(237);
-      END_STATE();
-    case 129:
-      if (lookahead == 'c') ADVANCE(238);
-      END_STATE();
-    case 130:
-      if (lookahead == 'c') ADVANCE(280);
-      if (lookahead == 'i') ADVANCE(428);
-      END_STATE();
-    case 131:
-      if (lookahead == 'c') ADVANCE(245);
-      END_STATE();
-    case 132:
-      if (lookahead == 'c') ADVANCE(242);
-      END_STATE();
-    case 133:
-      if (lookahead == 'c') ADVANCE(239);
-      END_STATE();
-    case 134:
-      if (lookahead == 'c') ADVANCE(429);
-      END_STATE();
-    case 135:
-      if (lookahead == 'c') ADVANCE(447);
-      END_STATE();
-    case 136:
-      if (lookahead == 'c') ADVANCE(71);
-      END_STATE();
-    case 137:
-      if (lookahead == 'c') ADVANCE(103);
-      END_STATE();
-    case 138:
-      if (lookahead == 'c') ADVANCE(104);
-      END_STATE();
-    case 139:
-      if (lookahead == 'c') ADVANCE(295);
-      END_STATE();
-    case 140:
-      if (lookahead == 'c') ADVANCE(449);
-      END_STATE();
-    case 141:
-      if (lookahead == 'c') ADVANCE(440);
-      END_STATE();
-    case 142:
-      if (lookahead == 'c') ADVANCE(115);
-      if (lookahead == 'p') ADVANCE(452);
-      if (lookahead == 's') ADVANCE(191);
-      END_STATE();
-    case 143:
-      if (lookahead == 'c') ADVANCE(266);
-      END_STATE();
-    case 144:
-      if (lookahead == 'c') ADVANCE(354);
-      if (lookahead == 'l') ADVANCE(283);
-      if (lookahead == 't') ADVANCE(335);
-      END_STATE();
-    case 145:
-      if (lookahead == 'c') ADVANCE(81);
-      END_STATE();
-    case 146:
-      if (lookahead == 'c') ADVANCE(296);
-      END_STATE();
-    case 147:
-      if (lookahead == 'c') ADVANCE(357);
-      END_STATE();
-    case 148:
-      if (lookahead == 'c') ADVANCE(297);
-      END_STATE();
-    case 149:
-      if (lookahead == 'c') ADVANCE(298);
-      if (lookahead == 'v') ADVANCE(101);
-      END_STATE();
-    case 150:
-      if (lookahead == 'c') ADVANCE(299);
-      END_STATE();
-    case 151:
-      if (lookahead == 'c') ADVANCE(300);
-      END_STATE();
-    case 152:
-      if (lookahead == 'c') ADVANCE(301);
-      END_STATE();
-    case 153:
-      if (lookahead == 'd') ADVANCE(46);
-      if (lookahead == 'f') ADVANCE(521);
-      if (lookahead == 'm') ADVANCE(371);
-      if (lookahead == 'n') ADVANCE(250);
-      END_STATE();
-    case 154:
-      if (lookahead == 'd') ADVANCE(502);
-      END_STATE();
-    case 155:
-      if (lookahead == 'd') ADVANCE(524);
-      END_STATE();
-    case 156:
-      if (lookahead == 'd') ADVANCE(142);
-      END_STATE();
-    case 157:
-      if (lookahead == 'd') ADVANCE(571);
-      END_STATE();
-    case 158:
-      if (lookahead == 'd') ADVANCE(608);
-      END_STATE();
-    case 159:
-      if (lookahead == 'd') ADVANCE(70);
-      END_STATE();
-    case 160:
-      if (lookahead == 'd') ADVANCE(77);
-      END_STATE();
-    case 161:
-      if (lookahead == 'd') ADVANCE(181);
-      END_STATE();
-    case 162:
-      if (lookahead == 'd') ADVANCE(78);
-      END_STATE();
-    case 163:
-      if (lookahead == 'e') ADVANCE(95);
-      END_STATE();
-    case 164:
-      if (lookahead == 'e') ADVANCE(425);
-      END_STATE();
-    case 165:
-      if (lookahead == 'e') ADVANCE(229);
-      END_STATE();
-    case 166:
-      if (lookahead == 'e') ADVANCE(323);
-      if (lookahead == 'p') ADVANCE(182);
-      if (lookahead == 't') ADVANCE(392);
-      if (lookahead == 'w') ADVANCE(253);
-      END_STATE();
-    case 167:
-      if (lookahead == 'e') ADVANCE(528);
-      END_STATE();
-    case 168:
-      if (lookahead == 'e') ADVANCE(525);
-      END_STATE();
-    case 169:
-      if (lookahead == 'e') ADVANCE(535);
-      END_STATE();
-    case 170:
-      if (lookahead == 'e') ADVANCE(555);
-      END_STATE();
-    case 171:
-      if (lookahead == 'e') ADVANCE(538);
-      END_STATE();
-    case 172:
-      if (lookahead == 'e') ADVANCE(515);
-      END_STATE();
-    case 173:
-      if (lookahead == 'e') ADVANCE(510);
-      END_STATE();
-    case 174:
-      if (lookahead == 'e') ADVANCE(509);
-      END_STATE();
-    case 175:
-      if (lookahead == 'e') ADVANCE(549);
-      END_STATE();
-    case 176:
-      if (lookahead == 'e') ADVANCE(282);
-      END_STATE();
-    case 177:
-      if (lookahead == 'e') ADVANCE(218);
-      END_STATE();
-    case 178:
-      if (lookahead == 'e') ADVANCE(218);
-      if (lookahead == 'i') ADVANCE(377);
-      if (lookahead == 'o') ADVANCE(468);
-      END_STATE();
-    case 179:
-      if (lookahead == 'e') ADVANCE(26);
-      END_STATE();
-    case 180:
-      if (lookahead == 'e') ADVANCE(426);
-      END_STATE();
-    case 181:
-      if (lookahead == 'e') ADVANCE(48);
-      END_STATE();
-    case 182:
-      if (lookahead == 'e') ADVANCE(143);
-      END_STATE();
-    case 183:
-      if (lookahead == 'e') ADVANCE(69);
-      END_STATE();
-    case 184:
-      if (lookahead == 'e') ADVANCE(68);
-      END_STATE();
-    case 185:
-      if (lookahead == 'e') ADVANCE(321);
-      END_STATE();
-    case 186:
-      if (lookahead == 'e') ADVANCE(113);
-      END_STATE();
-    case 187:
-      if (lookahead == 'e') ADVANCE(162);
-      END_STATE();
-    case 188:
-      if (lookahead == 'e') ADVANCE(135);
-      END_STATE();
-    case 189:
-      if (lookahead == 'e') ADVANCE(316);
-      END_STATE();
-    case 190:
-      if (lookahead == 'e') ADVANCE(134);
-      END_STATE();
-    case 191:
-      if (lookahead == 'e') ADVANCE(281);
-      END_STATE();
-    case 192:
-      if (lookahead == 'e') ADVANCE(158);
-      END_STATE();
-    case 193:
-      if (lookahead == 'e') ADVANCE(126);
-      END_STATE();
-    case 194:
-      if (lookahead == 'e') ADVANCE(160);
-      END_STATE();
-    case 195:
-      if (lookahead == 'e') ADVANCE(396);
-      END_STATE();
-    case 196:
-      if (lookahead == 'e') ADVANCE(145);
-      END_STATE();
-    case 197:
-      if (lookahead == 'e') ADVANCE(96);
-      END_STATE();
-    case 198:
-      if (lookahead == 'e') ADVANCE(397);
-      END_STATE();
-    case 199:
-      if (lookahead == 'e') ADVANCE(403);
-      END_STATE();
-    case 200:
-      if (lookahead == 'e') ADVANCE(183);
-      if (lookahead == 'o') ADVANCE(303);
-      END_STATE();
-    case 201:
-      if (lookahead == 'e') ADVANCE(398);
-      END_STATE();
-    case 202:
-      if (lookahead == 'e') ADVANCE(399);
-      END_STATE();
-    case 203:
-      if (lookahead == 'e') ADVANCE(411);
-      END_STATE();
-    case 204:
-      if (lookahead == 'e') ADVANCE(434);
-      END_STATE();
-    case 205:
-      if (lookahead == 'e') ADVANCE(231);
-      END_STATE();
-    case 206:
-      if (lookahead == 'e') ADVANCE(443);
-      END_STATE();
-    case 207:
-      if (lookahead == 'e') ADVANCE(140);
-      END_STATE();
-    case 208:
-      if (lookahead == 'e') ADVANCE(141);
-      END_STATE();
-    case 209:
-      if (lookahead == 'e') ADVANCE(82);
-      END_STATE();
-    case 210:
-      if (lookahead == 'e') ADVANCE(450);
-      END_STATE();
-    case 211:
-      if (lookahead == 'e') ADVANCE(324);
-      if (lookahead == 't') ADVANCE(392);
-      if (lookahead == 'w') ADVANCE(253);
-      END_STATE();
-    case 212:
-      if (lookahead == 'e') ADVANCE(451);
-      END_STATE();
-    case 213:
-      if (lookahead == 'f') ADVANCE(521);
-      END_STATE();
-    case 214:
-      if (lookahead == 'f') ADVANCE(572);
-      END_STATE();
-    case 215:
-      if (lookahead == 'f') ADVANCE(608);
-      END_STATE();
-    case 216:
-      if (lookahead == 'f') ADVANCE(598);
-      END_STATE();
-    case 217:
-      if (lookahead == 'f') ADVANCE(598);
-      if (lookahead == 'i') ADVANCE(439);
-      if (lookahead == 't') ADVANCE(482);
-      END_STATE();
-    case 218:
-      if (lookahead == 'f') ADVANCE(94);
-      END_STATE();
-    case 219:
-      if (lookahead == 'f') ADVANCE(222);
-      if (lookahead == 'l') ADVANCE(408);
-      if (lookahead == 'n') ADVANCE(155);
-      if (lookahead == 'x') ADVANCE(130);
-      END_STATE();
-    case 220:
-      if (lookahead == 'f') ADVANCE(222);
-      if (lookahead == 'n') ADVANCE(155);
-      END_STATE();
-    case 221:
-      if (lookahead == 'f') ADVANCE(75);
-      END_STATE();
-    case 222:
-      if (lookahead == 'f') ADVANCE(190);
-      END_STATE();
-    case 223:
-      if (lookahead == 'f') ADVANCE(83);
-      END_STATE();
-    case 224:
-      if (lookahead == 'f') ADVANCE(85);
-      END_STATE();
-    case 225:
-      if (lookahead == 'f') ADVANCE(86);
-      END_STATE();
-    case 226:
-      if (lookahead == 'f') ADVANCE(87);
-      END_STATE();
-    case 227:
-      if (lookahead == 'g') ADVANCE(506);
-      END_STATE();
-    case 228:
-      if (lookahead == 'g') ADVANCE(482);
-      END_STATE();
-    case 229:
-      if (lookahead == 'g') ADVANCE(254);
-      END_STATE();
-    case 230:
-      if (lookahead == 'g') ADVANCE(414);
-      END_STATE();
-    case 231:
-      if (lookahead == 'g') ADVANCE(263);
-      END_STATE();
-    case 232:
-      if (lookahead == 'g') ADVANCE(318);
-      END_STATE();
-    case 233:
-      if (lookahead == 'g') ADVANCE(402);
-      END_STATE();
-    case 234:
-      if (lookahead == 'g') ADVANCE(111);
-      END_STATE();
-    case 235:
-      if (lookahead == 'g') ADVANCE(259);
-      END_STATE();
-    case 236:
-      if (lookahead == 'h') ADVANCE(532);
-      END_STATE();
-    case 237:
-      if (lookahead == 'h') ADVANCE(531);
-      END_STATE();
-    case 238:
-      if (lookahead == 'h') ADVANCE(526);
-      END_STATE();
-    case 239:
-      if (lookahead == 'h') ADVANCE(527);
-      END_STATE();
-    case 240:
-      if (lookahead == 'h') ADVANCE(249);
-      END_STATE();
-    case 241:
-      if (lookahead == 'h') ADVANCE(249);
-      if (lookahead == 'i') ADVANCE(427);
-      END_STATE();
-    case 242:
-      if (lookahead == 'h') ADVANCE(192);
-      END_STATE();
-    case 243:
-      if (lookahead == 'h') ADVANCE(197);
-      if (lookahead == 'l') ADVANCE(356);
-      END_STATE();
-    case 244:
-      if (lookahead == 'h') ADVANCE(257);
-      END_STATE();
-    case 245:
-      if (lookahead == 'h') ADVANCE(116);
-      END_STATE();
-    case 246:
-      if (lookahead == 'i') ADVANCE(478);
-      END_STATE();
-    case 247:
-      if (lookahead == 'i') ADVANCE(427);
-      END_STATE();
-    case 248:
-      if (lookahead == 'i') ADVANCE(232);
-      END_STATE();
-    case 249:
-      if (lookahead == 'i') ADVANCE(291);
-      END_STATE();
-    case 250:
-      if (lookahead == 'i') ADVANCE(439);
-      END_STATE();
-    case 251:
-      if (lookahead == 'i') ADVANCE(176);
-      END_STATE();
-    case 252:
-      if (lookahead == 'i') ADVANCE(99);
-      END_STATE();
-    case 253:
-      if (lookahead == 'i') ADVANCE(446);
-      END_STATE();
-    case 254:
-      if (lookahead == 'i') ADVANCE(317);
-      END_STATE();
-    case 255:
-      if (lookahead == 'i') ADVANCE(271);
-      END_STATE();
-    case 256:
-      if (lookahead == 'i') ADVANCE(325);
-      END_STATE();
-    case 257:
-      if (lookahead == 'i') ADVANCE(330);
-      END_STATE();
-    case 258:
-      if (lookahead == 'i') ADVANCE(127);
-      END_STATE();
-    case 259:
-      if (lookahead == 'i') ADVANCE(328);
-      END_STATE();
-    case 260:
-      if (lookahead == 'i') ADVANCE(274);
-      END_STATE();
-    case 261:
-      if (lookahead == 'i') ADVANCE(327);
-      if (lookahead == 'n') ADVANCE(105);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(27);
-      END_STATE();
-    case 262:
-      if (lookahead == 'i') ADVANCE(438);
-      END_STATE();
-    case 263:
-      if (lookahead == 'i') ADVANCE(349);
-      END_STATE();
-    case 264:
-      if (lookahead == 'i') ADVANCE(410);
-      END_STATE();
-    case 265:
-      if (lookahead == 'i') ADVANCE(235);
-      END_STATE();
-    case 266:
-      if (lookahead == 'i') ADVANCE(110);
-      END_STATE();
-    case 267:
-      if (lookahead == 'i') ADVANCE(448);
-      END_STATE();
-    case 268:
-      if (lookahead == 'j') ADVANCE(207);
-      END_STATE();
-    case 269:
-      if (lookahead == 'j') ADVANCE(208);
-      END_STATE();
-    case 270:
-      if (lookahead == 'k') ADVANCE(507);
-      END_STATE();
-    case 271:
-      if (lookahead == 'l') ADVANCE(518);
-      END_STATE();
-    case 272:
-      if (lookahead == 'l') ADVANCE(605);
-      END_STATE();
-    case 273:
-      if (lookahead == 'l') ADVANCE(496);
-      END_STATE();
-    case 274:
-      if (lookahead == 'l') ADVANCE(607);
-      END_STATE();
-    case 275:
-      if (lookahead == 'l') ADVANCE(495);
-      END_STATE();
-    case 276:
-      if (lookahead == 'l') ADVANCE(497);
-      END_STATE();
-    case 277:
-      if (lookahead == 'l') ADVANCE(498);
-      END_STATE();
-    case 278:
-      if (lookahead == 'l') ADVANCE(473);
-      END_STATE();
-    case 279:
-      if (lookahead == 'l') ADVANCE(336);
-      END_STATE();
-    case 280:
-      if (lookahead == 'l') ADVANCE(106);
-      END_STATE();
-    case 281:
-      if (lookahead == 'l') ADVANCE(215);
-      END_STATE();
-    case 282:
-      if (lookahead == 'l') ADVANCE(157);
-      END_STATE();
-    case 283:
-      if (lookahead == 'l') ADVANCE(343);
-      END_STATE();
-    case 284:
-      if (lookahead == 'l') ADVANCE(345);
-      END_STATE();
-    case 285:
-      if (lookahead == 'l') ADVANCE(246);
-      END_STATE();
-    case 286:
-      if (lookahead == 'l') ADVANCE(80);
-      END_STATE();
-    case 287:
-      if (lookahead == 'l') ADVANCE(264);
-      END_STATE();
-    case 288:
-      if (lookahead == 'l') ADVANCE(258);
-      END_STATE();
-    case 289:
-      if (lookahead == 'l') ADVANCE(430);
-      END_STATE();
-    case 290:
-      if (lookahead == 'l') ADVANCE(286);
-      END_STATE();
-    case 291:
-      if (lookahead == 'l') ADVANCE(169);
-      END_STATE();
-    case 292:
-      if (lookahead == 'l') ADVANCE(172);
-      END_STATE();
-    case 293:
-      if (lookahead == 'l') ADVANCE(173);
-      END_STATE();
-    case 294:
-      if (lookahead == 'l') ADVANCE(284);
-      if (lookahead == 'p') ADVANCE(370);
-      if (lookahead == 's') ADVANCE(401);
-      END_STATE();
-    case 295:
-      if (lookahead == 'l') ADVANCE(355);
-      END_STATE();
-    case 296:
-      if (lookahead == 'l') ADVANCE(358);
-      END_STATE();
-    case 297:
-      if (lookahead == 'l') ADVANCE(359);
-      END_STATE();
-    case 298:
-      if (lookahead == 'l') ADVANCE(360);
-      END_STATE();
-    case 299:
+      if (lookahead == 'a') ADVANCE(425);
       if (lookahead == 'l') ADVANCE(361);
       END_STATE();
-    case 300:
-      if (lookahead == 'l') ADVANCE(362);
+    case 112:
+      if (lookahead == 'a') ADVANCE(246);
+      if (lookahead == 'h') ADVANCE(208);
+      if (lookahead == 'o') ADVANCE(647);
+      if (lookahead == 'r') ADVANCE(491);
       END_STATE();
-    case 301:
-      if (lookahead == 'l') ADVANCE(363);
+    case 113:
+      if (lookahead == 'a') ADVANCE(472);
       END_STATE();
-    case 302:
-      if (lookahead == 'm') ADVANCE(505);
+    case 114:
+      if (lookahead == 'a') ADVANCE(178);
       END_STATE();
-    case 303:
-      if (lookahead == 'm') ADVANCE(550);
+    case 115:
+      if (lookahead == 'a') ADVANCE(388);
       END_STATE();
-    case 304:
-      if (lookahead == 'm') ADVANCE(371);
-      if (lookahead == 'n') ADVANCE(217);
+    case 116:
+      if (lookahead == 'a') ADVANCE(328);
       END_STATE();
-    case 305:
-      if (lookahead == 'm') ADVANCE(117);
+    case 117:
+      if (lookahead == 'a') ADVANCE(247);
       END_STATE();
-    case 306:
-      if (lookahead == 'm') ADVANCE(455);
+    case 118:
+      if (lookahead == 'a') ADVANCE(304);
       END_STATE();
-    case 307:
-      if (lookahead == 'm') ADVANCE(455);
-      if (lookahead == 'r') ADVANCE(196);
-      if (lookahead == 's') ADVANCE(474);
+    case 119:
+      if (lookahead == 'a') ADVANCE(395);
       END_STATE();
-    case 308:
-      if (lookahead == 'm') ADVANCE(347);
+    case 120:
+      if (lookahead == 'a') ADVANCE(393);
       END_STATE();
-    case 309:
-      if (lookahead == 'm') ADVANCE(179);
+    case 121:
+      if (lookahead == 'a') ADVANCE(410);
       END_STATE();
-    case 310:
-      if (lookahead == 'm') ADVANCE(118);
+    case 122:
+      if (lookahead == 'a') ADVANCE(309);
       END_STATE();
-    case 311:
-      if (lookahead == 'm') ADVANCE(456);
+    case 123:
+      if (lookahead == 'a') ADVANCE(291);
       END_STATE();
-    case 312:
-      if (lookahead == 'm') ADVANCE(119);
+    case 124:
+      if (lookahead == 'a') ADVANCE(339);
       END_STATE();
-    case 313:
-      if (lookahead == 'm') ADVANCE(120);
+    case 125:
+      if (lookahead == 'a') ADVANCE(486);
       END_STATE();
-    case 314:
-      if (lookahead == 'n') ADVANCE(154);
+    case 126:
+      if (lookahead == 'a') ADVANCE(140);
       END_STATE();
-    case 315:
-      if (lookahead == 'n') ADVANCE(561);
+    case 127:
+      if (lookahead == 'a') ADVANCE(274);
       END_STATE();
-    case 316:
-      if (lookahead == 'n') ADVANCE(522);
+    case 128:
+      if (lookahead == 'a') ADVANCE(452);
       END_STATE();
-    case 317:
-      if (lookahead == 'n') ADVANCE(523);
+    case 129:
+      if (lookahead == 'a') ADVANCE(306);
       END_STATE();
-    case 318:
-      if (lookahead == 'n') ADVANCE(516);
+    case 130:
+      if (lookahead == 'a') ADVANCE(464);
       END_STATE();
-    case 319:
-      if (lookahead == 'n') ADVANCE(537);
+    case 131:
+      if (lookahead == 'a') ADVANCE(424);
       END_STATE();
-    case 320:
-      if (lookahead == 'n') ADVANCE(598);
+    case 132:
+      if (lookahead == 'a') ADVANCE(150);
       END_STATE();
-    case 321:
-      if (lookahead == 'n') ADVANCE(97);
+    case 133:
+      if (lookahead == 'a') ADVANCE(279);
       END_STATE();
-    case 322:
-      if (lookahead == 'n') ADVANCE(404);
+    case 134:
+      if (lookahead == 'a') ADVANCE(151);
       END_STATE();
-    case 323:
-      if (lookahead == 'n') ADVANCE(156);
-      if (lookahead == 't') ADVANCE(88);
+    case 135:
+      if (lookahead == 'a') ADVANCE(141);
       END_STATE();
-    case 324:
-      if (lookahead == 'n') ADVANCE(156);
-      if (lookahead == 't') ADVANCE(91);
+    case 136:
+      if (lookahead == 'b') ADVANCE(367);
       END_STATE();
-    case 325:
-      if (lookahead == 'n') ADVANCE(230);
+    case 137:
+      if (lookahead == 'b') ADVANCE(369);
       END_STATE();
-    case 326:
-      if (lookahead == 'n') ADVANCE(390);
+    case 138:
+      if (lookahead == 'b') ADVANCE(370);
       END_STATE();
-    case 327:
-      if (lookahead == 'n') ADVANCE(216);
+    case 139:
+      if (lookahead == 'b') ADVANCE(371);
       END_STATE();
-    case 328:
-      if (lookahead == 'n') ADVANCE(51);
+    case 140:
+      if (lookahead == 'b') ADVANCE(311);
       END_STATE();
-    case 329:
-      if (lookahead == 'n') ADVANCE(442);
+    case 141:
+      if (lookahead == 'b') ADVANCE(312);
       END_STATE();
-    case 330:
-      if (lookahead == 'n') ADVANCE(73);
+    case 142:
+      if (lookahead == 'b') ADVANCE(307);
       END_STATE();
-    case 331:
-      if (lookahead == 'n') ADVANCE(407);
+    case 143:
+      if (lookahead == 'c') ADVANCE(289);
       END_STATE();
-    case 332:
-      if (lookahead == 'n') ADVANCE(409);
+    case 144:
+      if (lookahead == 'c') ADVANCE(84);
       END_STATE();
-    case 333:
-      if (lookahead == 'o') ADVANCE(466);
+    case 145:
+      if (lookahead == 'c') ADVANCE(534);
       END_STATE();
-    case 334:
-      if (lookahead == 'o') ADVANCE(611);
+    case 146:
+      if (lookahead == 'c') ADVANCE(644);
       END_STATE();
-    case 335:
-      if (lookahead == 'o') ADVANCE(302);
+    case 147:
+      if (lookahead == 'c') ADVANCE(256);
       END_STATE();
-    case 336:
-      if (lookahead == 'o') ADVANCE(124);
+    case 148:
+      if (lookahead == 'c') ADVANCE(257);
       END_STATE();
-    case 337:
-      if (lookahead == 'o') ADVANCE(268);
+    case 149:
+      if (lookahead == 'c') ADVANCE(299);
+      if (lookahead == 'i') ADVANCE(447);
       END_STATE();
-    case 338:
-      if (lookahead == 'o') ADVANCE(322);
+    case 150:
+      if (lookahead == 'c') ADVANCE(264);
       END_STATE();
-    case 339:
-      if (lookahead == 'o') ADVANCE(373);
+    case 151:
+      if (lookahead == 'c') ADVANCE(261);
       END_STATE();
-    case 340:
-      if (lookahead == 'o') ADVANCE(373);
-      if (lookahead == 'r') ADVANCE(200);
-      if (lookahead == 'u') ADVANCE(315);
+    case 152:
+      if (lookahead == 'c') ADVANCE(258);
       END_STATE();
-    case 341:
-      if (lookahead == 'o') ADVANCE(221);
+    case 153:
+      if (lookahead == 'c') ADVANCE(448);
       END_STATE();
-    case 342:
-      if (lookahead == 'o') ADVANCE(395);
+    case 154:
+      if (lookahead == 'c') ADVANCE(466);
       END_STATE();
-    case 343:
-      if (lookahead == 'o') ADVANCE(125);
+    case 155:
+      if (lookahead == 'c') ADVANCE(90);
       END_STATE();
-    case 344:
-      if (lookahead == 'o') ADVANCE(234);
+    case 156:
+      if (lookahead == 'c') ADVANCE(122);
       END_STATE();
-    case 345:
-      if (lookahead == 'o') ADVANCE(136);
+    case 157:
+      if (lookahead == 'c') ADVANCE(123);
       END_STATE();
-    case 346:
-      if (lookahead == 'o') ADVANCE(393);
+    case 158:
+      if (lookahead == 'c') ADVANCE(314);
       END_STATE();
-    case 347:
-      if (lookahead == 'o') ADVANCE(161);
+    case 159:
+      if (lookahead == 'c') ADVANCE(468);
       END_STATE();
-    case 348:
-      if (lookahead == 'o') ADVANCE(273);
+    case 160:
+      if (lookahead == 'c') ADVANCE(459);
       END_STATE();
-    case 349:
-      if (lookahead == 'o') ADVANCE(319);
-      END_STATE();
-    case 350:
-      if (lookahead == 'o') ADVANCE(275);
-      END_STATE();
-    case 351:
-      if (lookahead == 'o') ADVANCE(276);
-      END_STATE();
-    case 352:
-      if (lookahead == 'o') ADVANCE(277);
-      END_STATE();
-    case 353:
-      if (lookahead == 'o') ADVANCE(378);
-      END_STATE();
-    case 354:
-      if (lookahead == 'o') ADVANCE(331);
-      END_STATE();
-    case 355:
-      if (lookahead == 'o') ADVANCE(413);
-      END_STATE();
-    case 356:
-      if (lookahead == 'o') ADVANCE(138);
-      END_STATE();
-    case 357:
-      if (lookahead == 'o') ADVANCE(332);
-      END_STATE();
-    case 358:
-      if (lookahead == 'o') ADVANCE(416);
-      END_STATE();
-    case 359:
-      if (lookahead == 'o') ADVANCE(418);
-      END_STATE();
-    case 360:
-      if (lookahead == 'o') ADVANCE(420);
-      END_STATE();
-    case 361:
-      if (lookahead == 'o') ADVANCE(421);
-      END_STATE();
-    case 362:
-      if (lookahead == 'o') ADVANCE(422);
-      END_STATE();
-    case 363:
-      if (lookahead == 'o') ADVANCE(423);
-      END_STATE();
-    case 364:
-      if (lookahead == 'o') ADVANCE(269);
-      END_STATE();
-    case 365:
-      if (lookahead == 'o') ADVANCE(223);
-      END_STATE();
-    case 366:
-      if (lookahead == 'o') ADVANCE(224);
-      END_STATE();
-    case 367:
-      if (lookahead == 'o') ADVANCE(225);
-      END_STATE();
-    case 368:
-      if (lookahead == 'o') ADVANCE(226);
-      END_STATE();
-    case 369:
-      if (lookahead == 'p') ADVANCE(605);
-      END_STATE();
-    case 370:
-      if (lookahead == 'p') ADVANCE(278);
-      END_STATE();
-    case 371:
-      if (lookahead == 'p') ADVANCE(346);
-      END_STATE();
-    case 372:
-      if (lookahead == 'r') ADVANCE(472);
-      END_STATE();
-    case 373:
-      if (lookahead == 'r') ADVANCE(536);
-      END_STATE();
-    case 374:
-      if (lookahead == 'r') ADVANCE(551);
-      END_STATE();
-    case 375:
-      if (lookahead == 'r') ADVANCE(337);
-      END_STATE();
-    case 376:
-      if (lookahead == 'r') ADVANCE(400);
-      END_STATE();
-    case 377:
-      if (lookahead == 'r') ADVANCE(188);
-      END_STATE();
-    case 378:
-      if (lookahead == 'r') ADVANCE(265);
-      END_STATE();
-    case 379:
-      if (lookahead == 'r') ADVANCE(196);
-      if (lookahead == 's') ADVANCE(474);
-      END_STATE();
-    case 380:
-      if (lookahead == 'r') ADVANCE(344);
-      END_STATE();
-    case 381:
-      if (lookahead == 'r') ADVANCE(170);
-      END_STATE();
-    case 382:
-      if (lookahead == 'r') ADVANCE(195);
-      END_STATE();
-    case 383:
-      if (lookahead == 'r') ADVANCE(198);
-      END_STATE();
-    case 384:
-      if (lookahead == 'r') ADVANCE(174);
-      END_STATE();
-    case 385:
-      if (lookahead == 'r') ADVANCE(175);
-      END_STATE();
-    case 386:
-      if (lookahead == 'r') ADVANCE(201);
-      END_STATE();
-    case 387:
-      if (lookahead == 'r') ADVANCE(202);
-      END_STATE();
-    case 388:
-      if (lookahead == 'r') ADVANCE(203);
-      END_STATE();
-    case 389:
-      if (lookahead == 'r') ADVANCE(380);
-      END_STATE();
-    case 390:
-      if (lookahead == 'r') ADVANCE(186);
-      END_STATE();
-    case 391:
-      if (lookahead == 'r') ADVANCE(233);
-      END_STATE();
-    case 392:
-      if (lookahead == 'r') ADVANCE(256);
-      END_STATE();
-    case 393:
-      if (lookahead == 'r') ADVANCE(437);
-      END_STATE();
-    case 394:
-      if (lookahead == 'r') ADVANCE(364);
-      END_STATE();
-    case 395:
-      if (lookahead == 's') ADVANCE(457);
-      END_STATE();
-    case 396:
-      if (lookahead == 's') ADVANCE(503);
-      END_STATE();
-    case 397:
-      if (lookahead == 's') ADVANCE(557);
-      END_STATE();
-    case 398:
-      if (lookahead == 's') ADVANCE(553);
-      END_STATE();
-    case 399:
-      if (lookahead == 's') ADVANCE(556);
-      END_STATE();
-    case 400:
-      if (lookahead == 's') ADVANCE(47);
-      END_STATE();
-    case 401:
-      if (lookahead == 's') ADVANCE(248);
-      END_STATE();
-    case 402:
-      if (lookahead == 's') ADVANCE(49);
-      END_STATE();
-    case 403:
-      if (lookahead == 's') ADVANCE(50);
-      END_STATE();
-    case 404:
-      if (lookahead == 's') ADVANCE(432);
-      END_STATE();
-    case 405:
-      if (lookahead == 's') ADVANCE(167);
-      END_STATE();
-    case 406:
-      if (lookahead == 's') ADVANCE(167);
-      if (lookahead == 't') ADVANCE(128);
-      END_STATE();
-    case 407:
-      if (lookahead == 's') ADVANCE(435);
-      END_STATE();
-    case 408:
-      if (lookahead == 's') ADVANCE(168);
-      END_STATE();
-    case 409:
-      if (lookahead == 's') ADVANCE(431);
-      END_STATE();
-    case 410:
-      if (lookahead == 's') ADVANCE(194);
-      END_STATE();
-    case 411:
-      if (lookahead == 's') ADVANCE(79);
-      END_STATE();
-    case 412:
-      if (lookahead == 's') ADVANCE(454);
-      END_STATE();
-    case 413:
-      if (lookahead == 's') ADVANCE(458);
-      END_STATE();
-    case 414:
-      if (lookahead == 's') ADVANCE(470);
-      END_STATE();
-    case 415:
-      if (lookahead == 's') ADVANCE(475);
-      END_STATE();
-    case 416:
-      if (lookahead == 's') ADVANCE(459);
-      END_STATE();
-    case 417:
-      if (lookahead == 's') ADVANCE(476);
-      END_STATE();
-    case 418:
-      if (lookahead == 's') ADVANCE(460);
-      END_STATE();
-    case 419:
-      if (lookahead == 's') ADVANCE(477);
-      END_STATE();
-    case 420:
-      if (lookahead == 's') ADVANCE(461);
-      END_STATE();
-    case 421:
-      if (lookahead == 's') ADVANCE(462);
-      END_STATE();
-    case 422:
-      if (lookahead == 's') ADVANCE(463);
-      END_STATE();
-    case 423:
-      if (lookahead == 's') ADVANCE(464);
-      END_STATE();
-    case 424:
+    case 161:
+      if (lookahead == 'c') ADVANCE(134);
+      if (lookahead == 'p') ADVANCE(471);
       if (lookahead == 's') ADVANCE(210);
       END_STATE();
-    case 425:
-      if (lookahead == 't') ADVANCE(74);
+    case 162:
+      if (lookahead == 'c') ADVANCE(285);
       END_STATE();
-    case 426:
-      if (lookahead == 't') ADVANCE(512);
+    case 163:
+      if (lookahead == 'c') ADVANCE(373);
+      if (lookahead == 'l') ADVANCE(302);
+      if (lookahead == 't') ADVANCE(354);
       END_STATE();
-    case 427:
-      if (lookahead == 't') ADVANCE(236);
+    case 164:
+      if (lookahead == 'c') ADVANCE(100);
       END_STATE();
-    case 428:
-      if (lookahead == 't') ADVANCE(533);
+    case 165:
+      if (lookahead == 'c') ADVANCE(315);
       END_STATE();
-    case 429:
+    case 166:
+      if (lookahead == 'c') ADVANCE(376);
+      END_STATE();
+    case 167:
+      if (lookahead == 'c') ADVANCE(316);
+      END_STATE();
+    case 168:
+      if (lookahead == 'c') ADVANCE(317);
+      if (lookahead == 'v') ADVANCE(120);
+      END_STATE();
+    case 169:
+      if (lookahead == 'c') ADVANCE(318);
+      END_STATE();
+    case 170:
+      if (lookahead == 'c') ADVANCE(319);
+      END_STATE();
+    case 171:
+      if (lookahead == 'c') ADVANCE(320);
+      END_STATE();
+    case 172:
+      if (lookahead == 'd') ADVANCE(63);
+      if (lookahead == 'f') ADVANCE(541);
+      if (lookahead == 'm') ADVANCE(390);
+      if (lookahead == 'n') ADVANCE(269);
+      END_STATE();
+    case 173:
+      if (lookahead == 'd') ADVANCE(522);
+      END_STATE();
+    case 174:
+      if (lookahead == 'd') ADVANCE(544);
+      END_STATE();
+    case 175:
+      if (lookahead == 'd') ADVANCE(161);
+      END_STATE();
+    case 176:
+      if (lookahead == 'd') ADVANCE(591);
+      END_STATE();
+    case 177:
+      if (lookahead == 'd') ADVANCE(644);
+      END_STATE();
+    case 178:
+      if (lookahead == 'd') ADVANCE(89);
+      END_STATE();
+    case 179:
+      if (lookahead == 'd') ADVANCE(96);
+      END_STATE();
+    case 180:
+      if (lookahead == 'd') ADVANCE(200);
+      END_STATE();
+    case 181:
+      if (lookahead == 'd') ADVANCE(97);
+      END_STATE();
+    case 182:
+      if (lookahead == 'e') ADVANCE(114);
+      END_STATE();
+    case 183:
+      if (lookahead == 'e') ADVANCE(444);
+      END_STATE();
+    case 184:
+      if (lookahead == 'e') ADVANCE(248);
+      END_STATE();
+    case 185:
+      if (lookahead == 'e') ADVANCE(342);
+      if (lookahead == 'p') ADVANCE(201);
+      if (lookahead == 't') ADVANCE(411);
+      if (lookahead == 'w') ADVANCE(272);
+      END_STATE();
+    case 186:
+      if (lookahead == 'e') ADVANCE(548);
+      END_STATE();
+    case 187:
+      if (lookahead == 'e') ADVANCE(545);
+      END_STATE();
+    case 188:
+      if (lookahead == 'e') ADVANCE(555);
+      END_STATE();
+    case 189:
+      if (lookahead == 'e') ADVANCE(575);
+      END_STATE();
+    case 190:
+      if (lookahead == 'e') ADVANCE(558);
+      END_STATE();
+    case 191:
+      if (lookahead == 'e') ADVANCE(535);
+      END_STATE();
+    case 192:
+      if (lookahead == 'e') ADVANCE(530);
+      END_STATE();
+    case 193:
+      if (lookahead == 'e') ADVANCE(529);
+      END_STATE();
+    case 194:
+      if (lookahead == 'e') ADVANCE(569);
+      END_STATE();
+    case 195:
+      if (lookahead == 'e') ADVANCE(301);
+      END_STATE();
+    case 196:
+      if (lookahead == 'e') ADVANCE(237);
+      END_STATE();
+    case 197:
+      if (lookahead == 'e') ADVANCE(237);
+      if (lookahead == 'i') ADVANCE(396);
+      if (lookahead == 'o') ADVANCE(487);
+      END_STATE();
+    case 198:
+      if (lookahead == 'e') ADVANCE(28);
+      END_STATE();
+    case 199:
+      if (lookahead == 'e') ADVANCE(445);
+      END_STATE();
+    case 200:
+      if (lookahead == 'e') ADVANCE(65);
+      END_STATE();
+    case 201:
+      if (lookahead == 'e') ADVANCE(162);
+      END_STATE();
+    case 202:
+      if (lookahead == 'e') ADVANCE(88);
+      END_STATE();
+    case 203:
+      if (lookahead == 'e') ADVANCE(87);
+      END_STATE();
+    case 204:
+      if (lookahead == 'e') ADVANCE(340);
+      END_STATE();
+    case 205:
+      if (lookahead == 'e') ADVANCE(132);
+      END_STATE();
+    case 206:
+      if (lookahead == 'e') ADVANCE(181);
+      END_STATE();
+    case 207:
+      if (lookahead == 'e') ADVANCE(154);
+      END_STATE();
+    case 208:
+      if (lookahead == 'e') ADVANCE(335);
+      END_STATE();
+    case 209:
+      if (lookahead == 'e') ADVANCE(153);
+      END_STATE();
+    case 210:
+      if (lookahead == 'e') ADVANCE(300);
+      END_STATE();
+    case 211:
+      if (lookahead == 'e') ADVANCE(177);
+      END_STATE();
+    case 212:
+      if (lookahead == 'e') ADVANCE(145);
+      END_STATE();
+    case 213:
+      if (lookahead == 'e') ADVANCE(179);
+      END_STATE();
+    case 214:
+      if (lookahead == 'e') ADVANCE(415);
+      END_STATE();
+    case 215:
+      if (lookahead == 'e') ADVANCE(164);
+      END_STATE();
+    case 216:
+      if (lookahead == 'e') ADVANCE(115);
+      END_STATE();
+    case 217:
+      if (lookahead == 'e') ADVANCE(416);
+      END_STATE();
+    case 218:
+      if (lookahead == 'e') ADVANCE(422);
+      END_STATE();
+    case 219:
+      if (lookahead == 'e') ADVANCE(202);
+      if (lookahead == 'o') ADVANCE(322);
+      END_STATE();
+    case 220:
+      if (lookahead == 'e') ADVANCE(417);
+      END_STATE();
+    case 221:
+      if (lookahead == 'e') ADVANCE(418);
+      END_STATE();
+    case 222:
+      if (lookahead == 'e') ADVANCE(430);
+      END_STATE();
+    case 223:
+      if (lookahead == 'e') ADVANCE(453);
+      END_STATE();
+    case 224:
+      if (lookahead == 'e') ADVANCE(250);
+      END_STATE();
+    case 225:
+      if (lookahead == 'e') ADVANCE(462);
+      END_STATE();
+    case 226:
+      if (lookahead == 'e') ADVANCE(159);
+      END_STATE();
+    case 227:
+      if (lookahead == 'e') ADVANCE(160);
+      END_STATE();
+    case 228:
+      if (lookahead == 'e') ADVANCE(101);
+      END_STATE();
+    case 229:
+      if (lookahead == 'e') ADVANCE(469);
+      END_STATE();
+    case 230:
+      if (lookahead == 'e') ADVANCE(343);
+      if (lookahead == 't') ADVANCE(411);
+      if (lookahead == 'w') ADVANCE(272);
+      END_STATE();
+    case 231:
+      if (lookahead == 'e') ADVANCE(470);
+      END_STATE();
+    case 232:
+      if (lookahead == 'f') ADVANCE(541);
+      END_STATE();
+    case 233:
+      if (lookahead == 'f') ADVANCE(592);
+      END_STATE();
+    case 234:
+      if (lookahead == 'f') ADVANCE(644);
+      END_STATE();
+    case 235:
+      if (lookahead == 'f') ADVANCE(634);
+      END_STATE();
+    case 236:
+      if (lookahead == 'f') ADVANCE(634);
+      if (lookahead == 'i') ADVANCE(458);
       if (lookahead == 't') ADVANCE(501);
       END_STATE();
-    case 430:
-      if (lookahead == 't') ADVANCE(43);
+    case 237:
+      if (lookahead == 'f') ADVANCE(113);
       END_STATE();
-    case 431:
-      if (lookahead == 't') ADVANCE(504);
+    case 238:
+      if (lookahead == 'f') ADVANCE(241);
+      if (lookahead == 'l') ADVANCE(427);
+      if (lookahead == 'n') ADVANCE(174);
+      if (lookahead == 'x') ADVANCE(149);
       END_STATE();
-    case 432:
-      if (lookahead == 't') ADVANCE(9);
+    case 239:
+      if (lookahead == 'f') ADVANCE(241);
+      if (lookahead == 'n') ADVANCE(174);
       END_STATE();
-    case 433:
-      if (lookahead == 't') ADVANCE(128);
+    case 240:
+      if (lookahead == 'f') ADVANCE(94);
       END_STATE();
-    case 434:
-      if (lookahead == 't') ADVANCE(513);
+    case 241:
+      if (lookahead == 'f') ADVANCE(209);
       END_STATE();
-    case 435:
-      if (lookahead == 't') ADVANCE(10);
+    case 242:
+      if (lookahead == 'f') ADVANCE(102);
       END_STATE();
-    case 436:
-      if (lookahead == 't') ADVANCE(11);
+    case 243:
+      if (lookahead == 'f') ADVANCE(104);
       END_STATE();
-    case 437:
-      if (lookahead == 't') ADVANCE(72);
+    case 244:
+      if (lookahead == 'f') ADVANCE(105);
       END_STATE();
-    case 438:
-      if (lookahead == 't') ADVANCE(244);
+    case 245:
+      if (lookahead == 'f') ADVANCE(106);
       END_STATE();
-    case 439:
-      if (lookahead == 't') ADVANCE(252);
+    case 246:
+      if (lookahead == 'g') ADVANCE(526);
       END_STATE();
-    case 440:
-      if (lookahead == 't') ADVANCE(66);
+    case 247:
+      if (lookahead == 'g') ADVANCE(501);
       END_STATE();
-    case 441:
+    case 248:
+      if (lookahead == 'g') ADVANCE(273);
+      END_STATE();
+    case 249:
+      if (lookahead == 'g') ADVANCE(433);
+      END_STATE();
+    case 250:
+      if (lookahead == 'g') ADVANCE(282);
+      END_STATE();
+    case 251:
+      if (lookahead == 'g') ADVANCE(337);
+      END_STATE();
+    case 252:
+      if (lookahead == 'g') ADVANCE(421);
+      END_STATE();
+    case 253:
+      if (lookahead == 'g') ADVANCE(130);
+      END_STATE();
+    case 254:
+      if (lookahead == 'g') ADVANCE(278);
+      END_STATE();
+    case 255:
+      if (lookahead == 'h') ADVANCE(552);
+      END_STATE();
+    case 256:
+      if (lookahead == 'h') ADVANCE(551);
+      END_STATE();
+    case 257:
+      if (lookahead == 'h') ADVANCE(546);
+      END_STATE();
+    case 258:
+      if (lookahead == 'h') ADVANCE(547);
+      END_STATE();
+    case 259:
+      if (lookahead == 'h') ADVANCE(268);
+      END_STATE();
+    case 260:
+      if (lookahead == 'h') ADVANCE(268);
+      if (lookahead == 'i') ADVANCE(446);
+      END_STATE();
+    case 261:
+      if (lookahead == 'h') ADVANCE(211);
+      END_STATE();
+    case 262:
+      if (lookahead == 'h') ADVANCE(216);
+      if (lookahead == 'l') ADVANCE(375);
+      END_STATE();
+    case 263:
+      if (lookahead == 'h') ADVANCE(276);
+      END_STATE();
+    case 264:
+      if (lookahead == 'h') ADVANCE(135);
+      END_STATE();
+    case 265:
+      if (lookahead == 'i') ADVANCE(497);
+      END_STATE();
+    case 266:
+      if (lookahead == 'i') ADVANCE(446);
+      END_STATE();
+    case 267:
+      if (lookahead == 'i') ADVANCE(251);
+      END_STATE();
+    case 268:
+      if (lookahead == 'i') ADVANCE(310);
+      END_STATE();
+    case 269:
+      if (lookahead == 'i') ADVANCE(458);
+      END_STATE();
+    case 270:
+      if (lookahead == 'i') ADVANCE(195);
+      END_STATE();
+    case 271:
+      if (lookahead == 'i') ADVANCE(118);
+      END_STATE();
+    case 272:
+      if (lookahead == 'i') ADVANCE(465);
+      END_STATE();
+    case 273:
+      if (lookahead == 'i') ADVANCE(336);
+      END_STATE();
+    case 274:
+      if (lookahead == 'i') ADVANCE(290);
+      END_STATE();
+    case 275:
+      if (lookahead == 'i') ADVANCE(344);
+      END_STATE();
+    case 276:
+      if (lookahead == 'i') ADVANCE(349);
+      END_STATE();
+    case 277:
+      if (lookahead == 'i') ADVANCE(146);
+      END_STATE();
+    case 278:
+      if (lookahead == 'i') ADVANCE(347);
+      END_STATE();
+    case 279:
+      if (lookahead == 'i') ADVANCE(293);
+      END_STATE();
+    case 280:
+      if (lookahead == 'i') ADVANCE(346);
+      if (lookahead == 'n') ADVANCE(124);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(30);
+      END_STATE();
+    case 281:
+      if (lookahead == 'i') ADVANCE(457);
+      END_STATE();
+    case 282:
+      if (lookahead == 'i') ADVANCE(368);
+      END_STATE();
+    case 283:
+      if (lookahead == 'i') ADVANCE(429);
+      END_STATE();
+    case 284:
+      if (lookahead == 'i') ADVANCE(254);
+      END_STATE();
+    case 285:
+      if (lookahead == 'i') ADVANCE(129);
+      END_STATE();
+    case 286:
+      if (lookahead == 'i') ADVANCE(467);
+      END_STATE();
+    case 287:
+      if (lookahead == 'j') ADVANCE(226);
+      END_STATE();
+    case 288:
+      if (lookahead == 'j') ADVANCE(227);
+      END_STATE();
+    case 289:
+      if (lookahead == 'k') ADVANCE(527);
+      END_STATE();
+    case 290:
+      if (lookahead == 'l') ADVANCE(538);
+      END_STATE();
+    case 291:
+      if (lookahead == 'l') ADVANCE(641);
+      END_STATE();
+    case 292:
+      if (lookahead == 'l') ADVANCE(516);
+      END_STATE();
+    case 293:
+      if (lookahead == 'l') ADVANCE(643);
+      END_STATE();
+    case 294:
+      if (lookahead == 'l') ADVANCE(515);
+      END_STATE();
+    case 295:
+      if (lookahead == 'l') ADVANCE(517);
+      END_STATE();
+    case 296:
+      if (lookahead == 'l') ADVANCE(518);
+      END_STATE();
+    case 297:
+      if (lookahead == 'l') ADVANCE(492);
+      END_STATE();
+    case 298:
+      if (lookahead == 'l') ADVANCE(355);
+      END_STATE();
+    case 299:
+      if (lookahead == 'l') ADVANCE(125);
+      END_STATE();
+    case 300:
+      if (lookahead == 'l') ADVANCE(234);
+      END_STATE();
+    case 301:
+      if (lookahead == 'l') ADVANCE(176);
+      END_STATE();
+    case 302:
+      if (lookahead == 'l') ADVANCE(362);
+      END_STATE();
+    case 303:
+      if (lookahead == 'l') ADVANCE(364);
+      END_STATE();
+    case 304:
+      if (lookahead == 'l') ADVANCE(265);
+      END_STATE();
+    case 305:
+      if (lookahead == 'l') ADVANCE(99);
+      END_STATE();
+    case 306:
+      if (lookahead == 'l') ADVANCE(283);
+      END_STATE();
+    case 307:
+      if (lookahead == 'l') ADVANCE(277);
+      END_STATE();
+    case 308:
+      if (lookahead == 'l') ADVANCE(449);
+      END_STATE();
+    case 309:
+      if (lookahead == 'l') ADVANCE(305);
+      END_STATE();
+    case 310:
+      if (lookahead == 'l') ADVANCE(188);
+      END_STATE();
+    case 311:
+      if (lookahead == 'l') ADVANCE(191);
+      END_STATE();
+    case 312:
+      if (lookahead == 'l') ADVANCE(192);
+      END_STATE();
+    case 313:
+      if (lookahead == 'l') ADVANCE(303);
+      if (lookahead == 'p') ADVANCE(389);
+      if (lookahead == 's') ADVANCE(420);
+      END_STATE();
+    case 314:
+      if (lookahead == 'l') ADVANCE(374);
+      END_STATE();
+    case 315:
+      if (lookahead == 'l') ADVANCE(377);
+      END_STATE();
+    case 316:
+      if (lookahead == 'l') ADVANCE(378);
+      END_STATE();
+    case 317:
+      if (lookahead == 'l') ADVANCE(379);
+      END_STATE();
+    case 318:
+      if (lookahead == 'l') ADVANCE(380);
+      END_STATE();
+    case 319:
+      if (lookahead == 'l') ADVANCE(381);
+      END_STATE();
+    case 320:
+      if (lookahead == 'l') ADVANCE(382);
+      END_STATE();
+    case 321:
+      if (lookahead == 'm') ADVANCE(525);
+      END_STATE();
+    case 322:
+      if (lookahead == 'm') ADVANCE(570);
+      END_STATE();
+    case 323:
+      if (lookahead == 'm') ADVANCE(390);
+      if (lookahead == 'n') ADVANCE(236);
+      END_STATE();
+    case 324:
+      if (lookahead == 'm') ADVANCE(136);
+      END_STATE();
+    case 325:
+      if (lookahead == 'm') ADVANCE(474);
+      END_STATE();
+    case 326:
+      if (lookahead == 'm') ADVANCE(474);
+      if (lookahead == 'r') ADVANCE(215);
+      if (lookahead == 's') ADVANCE(493);
+      END_STATE();
+    case 327:
+      if (lookahead == 'm') ADVANCE(366);
+      END_STATE();
+    case 328:
+      if (lookahead == 'm') ADVANCE(198);
+      END_STATE();
+    case 329:
+      if (lookahead == 'm') ADVANCE(137);
+      END_STATE();
+    case 330:
+      if (lookahead == 'm') ADVANCE(475);
+      END_STATE();
+    case 331:
+      if (lookahead == 'm') ADVANCE(138);
+      END_STATE();
+    case 332:
+      if (lookahead == 'm') ADVANCE(139);
+      END_STATE();
+    case 333:
+      if (lookahead == 'n') ADVANCE(173);
+      END_STATE();
+    case 334:
+      if (lookahead == 'n') ADVANCE(581);
+      END_STATE();
+    case 335:
+      if (lookahead == 'n') ADVANCE(542);
+      END_STATE();
+    case 336:
+      if (lookahead == 'n') ADVANCE(543);
+      END_STATE();
+    case 337:
+      if (lookahead == 'n') ADVANCE(536);
+      END_STATE();
+    case 338:
+      if (lookahead == 'n') ADVANCE(557);
+      END_STATE();
+    case 339:
+      if (lookahead == 'n') ADVANCE(634);
+      END_STATE();
+    case 340:
+      if (lookahead == 'n') ADVANCE(116);
+      END_STATE();
+    case 341:
+      if (lookahead == 'n') ADVANCE(423);
+      END_STATE();
+    case 342:
+      if (lookahead == 'n') ADVANCE(175);
       if (lookahead == 't') ADVANCE(107);
       END_STATE();
+    case 343:
+      if (lookahead == 'n') ADVANCE(175);
+      if (lookahead == 't') ADVANCE(110);
+      END_STATE();
+    case 344:
+      if (lookahead == 'n') ADVANCE(249);
+      END_STATE();
+    case 345:
+      if (lookahead == 'n') ADVANCE(409);
+      END_STATE();
+    case 346:
+      if (lookahead == 'n') ADVANCE(235);
+      END_STATE();
+    case 347:
+      if (lookahead == 'n') ADVANCE(68);
+      END_STATE();
+    case 348:
+      if (lookahead == 'n') ADVANCE(461);
+      END_STATE();
+    case 349:
+      if (lookahead == 'n') ADVANCE(92);
+      END_STATE();
+    case 350:
+      if (lookahead == 'n') ADVANCE(426);
+      END_STATE();
+    case 351:
+      if (lookahead == 'n') ADVANCE(428);
+      END_STATE();
+    case 352:
+      if (lookahead == 'o') ADVANCE(485);
+      END_STATE();
+    case 353:
+      if (lookahead == 'o') ADVANCE(647);
+      END_STATE();
+    case 354:
+      if (lookahead == 'o') ADVANCE(321);
+      END_STATE();
+    case 355:
+      if (lookahead == 'o') ADVANCE(143);
+      END_STATE();
+    case 356:
+      if (lookahead == 'o') ADVANCE(287);
+      END_STATE();
+    case 357:
+      if (lookahead == 'o') ADVANCE(341);
+      END_STATE();
+    case 358:
+      if (lookahead == 'o') ADVANCE(392);
+      END_STATE();
+    case 359:
+      if (lookahead == 'o') ADVANCE(392);
+      if (lookahead == 'r') ADVANCE(219);
+      if (lookahead == 'u') ADVANCE(334);
+      END_STATE();
+    case 360:
+      if (lookahead == 'o') ADVANCE(240);
+      END_STATE();
+    case 361:
+      if (lookahead == 'o') ADVANCE(414);
+      END_STATE();
+    case 362:
+      if (lookahead == 'o') ADVANCE(144);
+      END_STATE();
+    case 363:
+      if (lookahead == 'o') ADVANCE(253);
+      END_STATE();
+    case 364:
+      if (lookahead == 'o') ADVANCE(155);
+      END_STATE();
+    case 365:
+      if (lookahead == 'o') ADVANCE(412);
+      END_STATE();
+    case 366:
+      if (lookahead == 'o') ADVANCE(180);
+      END_STATE();
+    case 367:
+      if (lookahead == 'o') ADVANCE(292);
+      END_STATE();
+    case 368:
+      if (lookahead == 'o') ADVANCE(338);
+      END_STATE();
+    case 369:
+      if (lookahead == 'o') ADVANCE(294);
+      END_STATE();
+    case 370:
+      if (lookahead == 'o') ADVANCE(295);
+      END_STATE();
+    case 371:
+      if (lookahead == 'o') ADVANCE(296);
+      END_STATE();
+    case 372:
+      if (lookahead == 'o') ADVANCE(397);
+      END_STATE();
+    case 373:
+      if (lookahead == 'o') ADVANCE(350);
+      END_STATE();
+    case 374:
+      if (lookahead == 'o') ADVANCE(432);
+      END_STATE();
+    case 375:
+      if (lookahead == 'o') ADVANCE(157);
+      END_STATE();
+    case 376:
+      if (lookahead == 'o') ADVANCE(351);
+      END_STATE();
+    case 377:
+      if (lookahead == 'o') ADVANCE(435);
+      END_STATE();
+    case 378:
+      if (lookahead == 'o') ADVANCE(437);
+      END_STATE();
+    case 379:
+      if (lookahead == 'o') ADVANCE(439);
+      END_STATE();
+    case 380:
+      if (lookahead == 'o') ADVANCE(440);
+      END_STATE();
+    case 381:
+      if (lookahead == 'o') ADVANCE(441);
+      END_STATE();
+    case 382:
+      if (lookahead == 'o') ADVANCE(442);
+      END_STATE();
+    case 383:
+      if (lookahead == 'o') ADVANCE(288);
+      END_STATE();
+    case 384:
+      if (lookahead == 'o') ADVANCE(242);
+      END_STATE();
+    case 385:
+      if (lookahead == 'o') ADVANCE(243);
+      END_STATE();
+    case 386:
+      if (lookahead == 'o') ADVANCE(244);
+      END_STATE();
+    case 387:
+      if (lookahead == 'o') ADVANCE(245);
+      END_STATE();
+    case 388:
+      if (lookahead == 'p') ADVANCE(641);
+      END_STATE();
+    case 389:
+      if (lookahead == 'p') ADVANCE(297);
+      END_STATE();
+    case 390:
+      if (lookahead == 'p') ADVANCE(365);
+      END_STATE();
+    case 391:
+      if (lookahead == 'r') ADVANCE(491);
+      END_STATE();
+    case 392:
+      if (lookahead == 'r') ADVANCE(556);
+      END_STATE();
+    case 393:
+      if (lookahead == 'r') ADVANCE(571);
+      END_STATE();
+    case 394:
+      if (lookahead == 'r') ADVANCE(356);
+      END_STATE();
+    case 395:
+      if (lookahead == 'r') ADVANCE(419);
+      END_STATE();
+    case 396:
+      if (lookahead == 'r') ADVANCE(207);
+      END_STATE();
+    case 397:
+      if (lookahead == 'r') ADVANCE(284);
+      END_STATE();
+    case 398:
+      if (lookahead == 'r') ADVANCE(215);
+      if (lookahead == 's') ADVANCE(493);
+      END_STATE();
+    case 399:
+      if (lookahead == 'r') ADVANCE(363);
+      END_STATE();
+    case 400:
+      if (lookahead == 'r') ADVANCE(189);
+      END_STATE();
+    case 401:
+      if (lookahead == 'r') ADVANCE(214);
+      END_STATE();
+    case 402:
+      if (lookahead == 'r') ADVANCE(217);
+      END_STATE();
+    case 403:
+      if (lookahead == 'r') ADVANCE(193);
+      END_STATE();
+    case 404:
+      if (lookahead == 'r') ADVANCE(194);
+      END_STATE();
+    case 405:
+      if (lookahead == 'r') ADVANCE(220);
+      END_STATE();
+    case 406:
+      if (lookahead == 'r') ADVANCE(221);
+      END_STATE();
+    case 407:
+      if (lookahead == 'r') ADVANCE(222);
+      END_STATE();
+    case 408:
+      if (lookahead == 'r') ADVANCE(399);
+      END_STATE();
+    case 409:
+      if (lookahead == 'r') ADVANCE(205);
+      END_STATE();
+    case 410:
+      if (lookahead == 'r') ADVANCE(252);
+      END_STATE();
+    case 411:
+      if (lookahead == 'r') ADVANCE(275);
+      END_STATE();
+    case 412:
+      if (lookahead == 'r') ADVANCE(456);
+      END_STATE();
+    case 413:
+      if (lookahead == 'r') ADVANCE(383);
+      END_STATE();
+    case 414:
+      if (lookahead == 's') ADVANCE(476);
+      END_STATE();
+    case 415:
+      if (lookahead == 's') ADVANCE(523);
+      END_STATE();
+    case 416:
+      if (lookahead == 's') ADVANCE(577);
+      END_STATE();
+    case 417:
+      if (lookahead == 's') ADVANCE(573);
+      END_STATE();
+    case 418:
+      if (lookahead == 's') ADVANCE(576);
+      END_STATE();
+    case 419:
+      if (lookahead == 's') ADVANCE(64);
+      END_STATE();
+    case 420:
+      if (lookahead == 's') ADVANCE(267);
+      END_STATE();
+    case 421:
+      if (lookahead == 's') ADVANCE(66);
+      END_STATE();
+    case 422:
+      if (lookahead == 's') ADVANCE(67);
+      END_STATE();
+    case 423:
+      if (lookahead == 's') ADVANCE(451);
+      END_STATE();
+    case 424:
+      if (lookahead == 's') ADVANCE(186);
+      END_STATE();
+    case 425:
+      if (lookahead == 's') ADVANCE(186);
+      if (lookahead == 't') ADVANCE(147);
+      END_STATE();
+    case 426:
+      if (lookahead == 's') ADVANCE(454);
+      END_STATE();
+    case 427:
+      if (lookahead == 's') ADVANCE(187);
+      END_STATE();
+    case 428:
+      if (lookahead == 's') ADVANCE(450);
+      END_STATE();
+    case 429:
+      if (lookahead == 's') ADVANCE(213);
+      END_STATE();
+    case 430:
+      if (lookahead == 's') ADVANCE(98);
+      END_STATE();
+    case 431:
+      if (lookahead == 's') ADVANCE(473);
+      END_STATE();
+    case 432:
+      if (lookahead == 's') ADVANCE(477);
+      END_STATE();
+    case 433:
+      if (lookahead == 's') ADVANCE(489);
+      END_STATE();
+    case 434:
+      if (lookahead == 's') ADVANCE(494);
+      END_STATE();
+    case 435:
+      if (lookahead == 's') ADVANCE(478);
+      END_STATE();
+    case 436:
+      if (lookahead == 's') ADVANCE(495);
+      END_STATE();
+    case 437:
+      if (lookahead == 's') ADVANCE(479);
+      END_STATE();
+    case 438:
+      if (lookahead == 's') ADVANCE(496);
+      END_STATE();
+    case 439:
+      if (lookahead == 's') ADVANCE(480);
+      END_STATE();
+    case 440:
+      if (lookahead == 's') ADVANCE(481);
+      END_STATE();
+    case 441:
+      if (lookahead == 's') ADVANCE(482);
+      END_STATE();
     case 442:
-      if (lookahead == 't') ADVANCE(334);
+      if (lookahead == 's') ADVANCE(483);
       END_STATE();
     case 443:
-      if (lookahead == 't') ADVANCE(67);
+      if (lookahead == 's') ADVANCE(229);
       END_STATE();
     case 444:
-      if (lookahead == 't') ADVANCE(187);
+      if (lookahead == 't') ADVANCE(93);
       END_STATE();
     case 445:
-      if (lookahead == 't') ADVANCE(199);
+      if (lookahead == 't') ADVANCE(532);
       END_STATE();
     case 446:
-      if (lookahead == 't') ADVANCE(129);
+      if (lookahead == 't') ADVANCE(255);
       END_STATE();
     case 447:
-      if (lookahead == 't') ADVANCE(76);
+      if (lookahead == 't') ADVANCE(553);
       END_STATE();
     case 448:
-      if (lookahead == 't') ADVANCE(133);
+      if (lookahead == 't') ADVANCE(521);
       END_STATE();
     case 449:
-      if (lookahead == 't') ADVANCE(84);
+      if (lookahead == 't') ADVANCE(60);
       END_STATE();
     case 450:
-      if (lookahead == 't') ADVANCE(89);
+      if (lookahead == 't') ADVANCE(524);
       END_STATE();
     case 451:
-      if (lookahead == 't') ADVANCE(90);
+      if (lookahead == 't') ADVANCE(9);
       END_STATE();
     case 452:
-      if (lookahead == 'u') ADVANCE(123);
+      if (lookahead == 't') ADVANCE(147);
       END_STATE();
     case 453:
-      if (lookahead == 'u') ADVANCE(289);
+      if (lookahead == 't') ADVANCE(533);
       END_STATE();
     case 454:
-      if (lookahead == 'u') ADVANCE(389);
+      if (lookahead == 't') ADVANCE(10);
       END_STATE();
     case 455:
-      if (lookahead == 'u') ADVANCE(441);
+      if (lookahead == 't') ADVANCE(11);
       END_STATE();
     case 456:
-      if (lookahead == 'u') ADVANCE(436);
+      if (lookahead == 't') ADVANCE(91);
       END_STATE();
     case 457:
-      if (lookahead == 'u') ADVANCE(381);
+      if (lookahead == 't') ADVANCE(263);
       END_STATE();
     case 458:
-      if (lookahead == 'u') ADVANCE(382);
+      if (lookahead == 't') ADVANCE(271);
       END_STATE();
     case 459:
-      if (lookahead == 'u') ADVANCE(383);
+      if (lookahead == 't') ADVANCE(85);
       END_STATE();
     case 460:
-      if (lookahead == 'u') ADVANCE(384);
+      if (lookahead == 't') ADVANCE(126);
       END_STATE();
     case 461:
-      if (lookahead == 'u') ADVANCE(385);
+      if (lookahead == 't') ADVANCE(353);
       END_STATE();
     case 462:
-      if (lookahead == 'u') ADVANCE(386);
+      if (lookahead == 't') ADVANCE(86);
       END_STATE();
     case 463:
-      if (lookahead == 'u') ADVANCE(387);
+      if (lookahead == 't') ADVANCE(206);
       END_STATE();
     case 464:
-      if (lookahead == 'u') ADVANCE(388);
+      if (lookahead == 't') ADVANCE(218);
       END_STATE();
     case 465:
-      if (lookahead == 'v') ADVANCE(100);
+      if (lookahead == 't') ADVANCE(148);
       END_STATE();
     case 466:
-      if (lookahead == 'v') ADVANCE(184);
+      if (lookahead == 't') ADVANCE(95);
       END_STATE();
     case 467:
-      if (lookahead == 'v') ADVANCE(171);
+      if (lookahead == 't') ADVANCE(152);
       END_STATE();
     case 468:
-      if (lookahead == 'w') ADVANCE(329);
+      if (lookahead == 't') ADVANCE(103);
       END_STATE();
     case 469:
-      if (lookahead == 'w') ADVANCE(262);
+      if (lookahead == 't') ADVANCE(108);
       END_STATE();
     case 470:
-      if (lookahead == 'w') ADVANCE(267);
+      if (lookahead == 't') ADVANCE(109);
       END_STATE();
     case 471:
-      if (lookahead == 'x') ADVANCE(130);
+      if (lookahead == 'u') ADVANCE(142);
       END_STATE();
     case 472:
-      if (lookahead == 'y') ADVANCE(534);
+      if (lookahead == 'u') ADVANCE(308);
       END_STATE();
     case 473:
-      if (lookahead == 'y') ADVANCE(517);
+      if (lookahead == 'u') ADVANCE(408);
       END_STATE();
     case 474:
-      if (lookahead == 'y') ADVANCE(305);
+      if (lookahead == 'u') ADVANCE(460);
       END_STATE();
     case 475:
-      if (lookahead == 'y') ADVANCE(310);
+      if (lookahead == 'u') ADVANCE(455);
       END_STATE();
     case 476:
-      if (lookahead == 'y') ADVANCE(312);
+      if (lookahead == 'u') ADVANCE(400);
       END_STATE();
     case 477:
-      if (lookahead == 'y') ADVANCE(313);
+      if (lookahead == 'u') ADVANCE(401);
       END_STATE();
     case 478:
-      if (lookahead == 'z') ADVANCE(209);
+      if (lookahead == 'u') ADVANCE(402);
       END_STATE();
     case 479:
-      if (lookahead == '|') ADVANCE(3);
+      if (lookahead == 'u') ADVANCE(403);
       END_STATE();
     case 480:
-      if (lookahead == '|') ADVANCE(63);
-      if (set_contains(sym_float_array_character_set_2, 9, lookahead)) ADVANCE(480);
+      if (lookahead == 'u') ADVANCE(404);
       END_STATE();
     case 481:
-      if (lookahead == '}') ADVANCE(55);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(481);
+      if (lookahead == 'u') ADVANCE(405);
       END_STATE();
     case 482:
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(25);
+      if (lookahead == 'u') ADVANCE(406);
       END_STATE();
     case 483:
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(483);
-      if (lookahead != 0 &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != '=') ADVANCE(603);
+      if (lookahead == 'u') ADVANCE(407);
       END_STATE();
     case 484:
+      if (lookahead == 'v') ADVANCE(119);
+      END_STATE();
+    case 485:
+      if (lookahead == 'v') ADVANCE(203);
+      END_STATE();
+    case 486:
+      if (lookahead == 'v') ADVANCE(190);
+      END_STATE();
+    case 487:
+      if (lookahead == 'w') ADVANCE(348);
+      END_STATE();
+    case 488:
+      if (lookahead == 'w') ADVANCE(281);
+      END_STATE();
+    case 489:
+      if (lookahead == 'w') ADVANCE(286);
+      END_STATE();
+    case 490:
+      if (lookahead == 'x') ADVANCE(149);
+      END_STATE();
+    case 491:
+      if (lookahead == 'y') ADVANCE(554);
+      END_STATE();
+    case 492:
+      if (lookahead == 'y') ADVANCE(537);
+      END_STATE();
+    case 493:
+      if (lookahead == 'y') ADVANCE(324);
+      END_STATE();
+    case 494:
+      if (lookahead == 'y') ADVANCE(329);
+      END_STATE();
+    case 495:
+      if (lookahead == 'y') ADVANCE(331);
+      END_STATE();
+    case 496:
+      if (lookahead == 'y') ADVANCE(332);
+      END_STATE();
+    case 497:
+      if (lookahead == 'z') ADVANCE(228);
+      END_STATE();
+    case 498:
+      if (lookahead == '|') ADVANCE(3);
+      END_STATE();
+    case 499:
+      if (lookahead == '|') ADVANCE(80);
+      if (set_contains(sym_float_array_character_set_2, 9, lookahead)) ADVANCE(499);
+      END_STATE();
+    case 500:
+      if (lookahead == '}') ADVANCE(73);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(500);
+      END_STATE();
+    case 501:
       if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') SKIP(484);
+          lookahead == ' ') ADVANCE(29);
+      END_STATE();
+    case 502:
+      if (('\t' <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(502);
       if (lookahead != 0 &&
           lookahead != '(' &&
           lookahead != ')' &&
-          lookahead != ']') ADVANCE(606);
+          lookahead != '=') ADVANCE(639);
       END_STATE();
-    case 485:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(595);
+    case 503:
+      if (('\t' <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') SKIP(503);
+      if (lookahead != 0 &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ']') ADVANCE(642);
       END_STATE();
-    case 486:
+    case 504:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(631);
+      END_STATE();
+    case 505:
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(5);
       END_STATE();
-    case 487:
+    case 506:
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(6);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(5);
       END_STATE();
-    case 488:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(610);
+    case 507:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(646);
       END_STATE();
-    case 489:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(20);
+    case 508:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(595);
       END_STATE();
-    case 490:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(17);
+    case 509:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(23);
       END_STATE();
-    case 491:
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(57);
+    case 510:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(18);
       END_STATE();
-    case 492:
+    case 511:
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(74);
+      END_STATE();
+    case 512:
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(2);
       END_STATE();
-    case 493:
-      if (eof) ADVANCE(494);
+    case 513:
+      if (eof) ADVANCE(514);
       ADVANCE_MAP(
         '"', 2,
         '#', 1,
-        '(', 499,
-        ')', 500,
-        '*', 61,
-        '-', 261,
-        ':', 52,
-        '<', 56,
-        'E', 314,
-        '[', 479,
-        'c', 112,
-        'd', 177,
-        'e', 220,
-        'i', 304,
-        'l', 206,
-        'm', 333,
-        'n', 105,
-        'p', 394,
-        's', 212,
-        't', 98,
-        'w', 247,
+        '(', 519,
+        ')', 520,
+        '*', 78,
+        '-', 280,
+        ':', 69,
+        '<', 72,
+        'E', 333,
+        '[', 498,
+        'c', 131,
+        'd', 196,
+        'e', 239,
+        'i', 323,
+        'l', 225,
+        'm', 352,
+        'n', 124,
+        'p', 413,
+        's', 231,
+        't', 117,
+        'w', 266,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') SKIP(493);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(27);
-      END_STATE();
-    case 494:
-      ACCEPT_TOKEN(ts_builtin_sym_end);
-      END_STATE();
-    case 495:
-      ACCEPT_TOKEN(anon_sym_import_symbol);
-      END_STATE();
-    case 496:
-      ACCEPT_TOKEN(anon_sym_let_symbol);
-      END_STATE();
-    case 497:
-      ACCEPT_TOKEN(anon_sym_let_rec_symbol);
-      END_STATE();
-    case 498:
-      ACCEPT_TOKEN(anon_sym_initialize_symbol);
-      END_STATE();
-    case 499:
-      ACCEPT_TOKEN(anon_sym_LPAREN);
-      END_STATE();
-    case 500:
-      ACCEPT_TOKEN(anon_sym_RPAREN);
-      END_STATE();
-    case 501:
-      ACCEPT_TOKEN(anon_sym_effect);
-      END_STATE();
-    case 502:
-      ACCEPT_TOKEN(anon_sym_End);
-      END_STATE();
-    case 503:
-      ACCEPT_TOKEN(anon_sym_Set_of_closures);
-      END_STATE();
-    case 504:
-      ACCEPT_TOKEN(anon_sym_Allocated_const);
-      END_STATE();
-    case 505:
-      ACCEPT_TOKEN(anon_sym_Atom);
-      END_STATE();
-    case 506:
-      ACCEPT_TOKEN(anon_sym_tag);
-      END_STATE();
-    case 507:
-      ACCEPT_TOKEN(anon_sym_Block);
-      END_STATE();
-    case 508:
-      ACCEPT_TOKEN(anon_sym_COMMA);
-      END_STATE();
-    case 509:
-      ACCEPT_TOKEN(anon_sym_Project_closure);
-      END_STATE();
-    case 510:
-      ACCEPT_TOKEN(sym_unreachable);
-      END_STATE();
-    case 511:
-      ACCEPT_TOKEN(sym_unreachable);
-      if (lookahead == '/') ADVANCE(41);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
-      END_STATE();
-    case 512:
-      ACCEPT_TOKEN(anon_sym_let);
-      if (lookahead == '_') ADVANCE(307);
-      if (lookahead == 'r') ADVANCE(193);
-      END_STATE();
-    case 513:
-      ACCEPT_TOKEN(anon_sym_let);
-      if (lookahead == '_') ADVANCE(306);
-      if (lookahead == 'r') ADVANCE(193);
+          lookahead == ' ') SKIP(513);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(30);
       END_STATE();
     case 514:
-      ACCEPT_TOKEN(anon_sym_letrec);
+      ACCEPT_TOKEN(ts_builtin_sym_end);
       END_STATE();
     case 515:
-      ACCEPT_TOKEN(anon_sym_let_mutable);
+      ACCEPT_TOKEN(anon_sym_import_symbol);
       END_STATE();
     case 516:
-      ACCEPT_TOKEN(anon_sym_assign);
+      ACCEPT_TOKEN(anon_sym_let_symbol);
       END_STATE();
     case 517:
-      ACCEPT_TOKEN(anon_sym_apply);
-      if (lookahead == 't') ADVANCE(108);
+      ACCEPT_TOKEN(anon_sym_let_rec_symbol);
       END_STATE();
     case 518:
-      ACCEPT_TOKEN(anon_sym_applytail);
+      ACCEPT_TOKEN(anon_sym_initialize_symbol);
       END_STATE();
     case 519:
-      ACCEPT_TOKEN(anon_sym_STAR_LBRACK);
+      ACCEPT_TOKEN(anon_sym_LPAREN);
       END_STATE();
     case 520:
-      ACCEPT_TOKEN(anon_sym_RBRACK);
+      ACCEPT_TOKEN(anon_sym_RPAREN);
       END_STATE();
     case 521:
-      ACCEPT_TOKEN(anon_sym_if);
+      ACCEPT_TOKEN(anon_sym_effect);
       END_STATE();
     case 522:
-      ACCEPT_TOKEN(anon_sym_then);
+      ACCEPT_TOKEN(anon_sym_End);
       END_STATE();
     case 523:
-      ACCEPT_TOKEN(anon_sym_begin);
+      ACCEPT_TOKEN(anon_sym_Set_of_closures);
       END_STATE();
     case 524:
-      ACCEPT_TOKEN(anon_sym_end);
+      ACCEPT_TOKEN(anon_sym_Allocated_const);
       END_STATE();
     case 525:
-      ACCEPT_TOKEN(anon_sym_else);
+      ACCEPT_TOKEN(anon_sym_Atom);
       END_STATE();
     case 526:
-      ACCEPT_TOKEN(anon_sym_switch);
+      ACCEPT_TOKEN(anon_sym_tag);
       END_STATE();
     case 527:
-      ACCEPT_TOKEN(anon_sym_stringswitch);
+      ACCEPT_TOKEN(anon_sym_Block);
       END_STATE();
     case 528:
-      ACCEPT_TOKEN(anon_sym_case);
+      ACCEPT_TOKEN(anon_sym_COMMA);
       END_STATE();
     case 529:
-      ACCEPT_TOKEN(anon_sym_COLON);
+      ACCEPT_TOKEN(anon_sym_Project_closure);
       END_STATE();
     case 530:
-      ACCEPT_TOKEN(anon_sym_default_COLON);
+      ACCEPT_TOKEN(sym_unreachable);
       END_STATE();
     case 531:
-      ACCEPT_TOKEN(anon_sym_catch);
+      ACCEPT_TOKEN(sym_unreachable);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == '\'' ||
+          ('.' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(51);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 532:
-      ACCEPT_TOKEN(anon_sym_with);
+      ACCEPT_TOKEN(anon_sym_let);
+      if (lookahead == '_') ADVANCE(326);
+      if (lookahead == 'r') ADVANCE(212);
       END_STATE();
     case 533:
-      ACCEPT_TOKEN(anon_sym_exit);
+      ACCEPT_TOKEN(anon_sym_let);
+      if (lookahead == '_') ADVANCE(325);
+      if (lookahead == 'r') ADVANCE(212);
       END_STATE();
     case 534:
-      ACCEPT_TOKEN(anon_sym_try);
+      ACCEPT_TOKEN(anon_sym_letrec);
       END_STATE();
     case 535:
-      ACCEPT_TOKEN(anon_sym_while);
+      ACCEPT_TOKEN(anon_sym_let_mutable);
       END_STATE();
     case 536:
-      ACCEPT_TOKEN(anon_sym_for);
+      ACCEPT_TOKEN(anon_sym_assign);
       END_STATE();
     case 537:
-      ACCEPT_TOKEN(anon_sym_region);
+      ACCEPT_TOKEN(anon_sym_apply);
+      if (lookahead == 't') ADVANCE(127);
       END_STATE();
     case 538:
-      ACCEPT_TOKEN(anon_sym_exclave);
+      ACCEPT_TOKEN(anon_sym_applytail);
       END_STATE();
     case 539:
-      ACCEPT_TOKEN(anon_sym_STAR);
+      ACCEPT_TOKEN(anon_sym_STAR_LBRACK);
       END_STATE();
     case 540:
-      ACCEPT_TOKEN(anon_sym_STAR);
-      if (lookahead == '[') ADVANCE(519);
+      ACCEPT_TOKEN(anon_sym_RBRACK);
       END_STATE();
     case 541:
-      ACCEPT_TOKEN(anon_sym_DOT_LPAREN);
+      ACCEPT_TOKEN(anon_sym_if);
       END_STATE();
     case 542:
-      ACCEPT_TOKEN(anon_sym_DOT_LPAREN);
-      if (lookahead == '/') ADVANCE(41);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
+      ACCEPT_TOKEN(anon_sym_then);
       END_STATE();
     case 543:
-      ACCEPT_TOKEN(anon_sym_Const_LPAREN);
+      ACCEPT_TOKEN(anon_sym_begin);
       END_STATE();
     case 544:
-      ACCEPT_TOKEN(anon_sym_Const_LPAREN);
-      if (lookahead == ')') ADVANCE(13);
-      if (lookahead == ';') ADVANCE(29);
+      ACCEPT_TOKEN(anon_sym_end);
       END_STATE();
     case 545:
-      ACCEPT_TOKEN(anon_sym_Aconst_LPAREN);
+      ACCEPT_TOKEN(anon_sym_else);
       END_STATE();
     case 546:
-      ACCEPT_TOKEN(anon_sym_Aconst_LPAREN);
-      if (lookahead == ')') ADVANCE(13);
-      if (lookahead == ';') ADVANCE(29);
+      ACCEPT_TOKEN(anon_sym_switch);
       END_STATE();
     case 547:
-      ACCEPT_TOKEN(anon_sym_Read_mut_LPAREN);
+      ACCEPT_TOKEN(anon_sym_stringswitch);
       END_STATE();
     case 548:
-      ACCEPT_TOKEN(anon_sym_Read_mut_LPAREN);
-      if (lookahead == ')') ADVANCE(13);
-      if (lookahead == ';') ADVANCE(29);
+      ACCEPT_TOKEN(anon_sym_case);
       END_STATE();
     case 549:
-      ACCEPT_TOKEN(anon_sym_project_closure);
+      ACCEPT_TOKEN(anon_sym_COLON);
       END_STATE();
     case 550:
-      ACCEPT_TOKEN(anon_sym_from);
+      ACCEPT_TOKEN(anon_sym_default_COLON);
       END_STATE();
     case 551:
-      ACCEPT_TOKEN(anon_sym_project_var);
+      ACCEPT_TOKEN(anon_sym_catch);
       END_STATE();
     case 552:
-      ACCEPT_TOKEN(anon_sym_EQ);
+      ACCEPT_TOKEN(anon_sym_with);
       END_STATE();
     case 553:
-      ACCEPT_TOKEN(anon_sym_move_within_set_of_closures);
+      ACCEPT_TOKEN(anon_sym_exit);
       END_STATE();
     case 554:
-      ACCEPT_TOKEN(anon_sym_LT_DASH_DASH);
+      ACCEPT_TOKEN(anon_sym_try);
       END_STATE();
     case 555:
-      ACCEPT_TOKEN(anon_sym_closure);
+      ACCEPT_TOKEN(anon_sym_while);
       END_STATE();
     case 556:
-      ACCEPT_TOKEN(anon_sym_set_of_closures);
+      ACCEPT_TOKEN(anon_sym_for);
       END_STATE();
     case 557:
-      ACCEPT_TOKEN(anon_sym_set_of_closures);
-      if (lookahead == '_') ADVANCE(353);
+      ACCEPT_TOKEN(anon_sym_region);
       END_STATE();
     case 558:
-      ACCEPT_TOKEN(anon_sym_id_EQ);
+      ACCEPT_TOKEN(anon_sym_exclave);
       END_STATE();
     case 559:
-      ACCEPT_TOKEN(anon_sym_alloc_mode_EQ);
+      ACCEPT_TOKEN(anon_sym_STAR);
       END_STATE();
     case 560:
-      ACCEPT_TOKEN(anon_sym_set_of_closures_origin_EQ);
+      ACCEPT_TOKEN(anon_sym_STAR);
+      if (lookahead == '[') ADVANCE(539);
       END_STATE();
     case 561:
-      ACCEPT_TOKEN(anon_sym_fun);
+      ACCEPT_TOKEN(anon_sym_DOT_LPAREN);
       END_STATE();
     case 562:
-      ACCEPT_TOKEN(anon_sym_DASH_GT);
+      ACCEPT_TOKEN(anon_sym_DOT_LPAREN);
+      if (lookahead == '/') ADVANCE(54);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 563:
-      ACCEPT_TOKEN(anon_sym_DASH_GT);
-      if (lookahead == '/') ADVANCE(41);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(42);
+      ACCEPT_TOKEN(anon_sym_Const_LPAREN);
       END_STATE();
     case 564:
-      ACCEPT_TOKEN(anon_sym_free_vars_EQ);
+      ACCEPT_TOKEN(anon_sym_Const_LPAREN);
+      if (lookahead == ')') ADVANCE(13);
+      if (lookahead == ';') ADVANCE(33);
       END_STATE();
     case 565:
-      ACCEPT_TOKEN(anon_sym_LBRACE);
+      ACCEPT_TOKEN(anon_sym_Aconst_LPAREN);
       END_STATE();
     case 566:
-      ACCEPT_TOKEN(anon_sym_RBRACE);
+      ACCEPT_TOKEN(anon_sym_Aconst_LPAREN);
+      if (lookahead == ')') ADVANCE(13);
+      if (lookahead == ';') ADVANCE(33);
       END_STATE();
     case 567:
-      ACCEPT_TOKEN(anon_sym_DASHrename_DASH_GT);
+      ACCEPT_TOKEN(anon_sym_Read_mut_LPAREN);
       END_STATE();
     case 568:
-      ACCEPT_TOKEN(anon_sym_specialised_args_EQ);
+      ACCEPT_TOKEN(anon_sym_Read_mut_LPAREN);
+      if (lookahead == ')') ADVANCE(13);
+      if (lookahead == ';') ADVANCE(33);
       END_STATE();
     case 569:
-      ACCEPT_TOKEN(anon_sym_COLON_EQ);
+      ACCEPT_TOKEN(anon_sym_project_closure);
       END_STATE();
     case 570:
-      ACCEPT_TOKEN(anon_sym_LPAREN_EQ);
+      ACCEPT_TOKEN(anon_sym_from);
       END_STATE();
     case 571:
-      ACCEPT_TOKEN(anon_sym_Field);
+      ACCEPT_TOKEN(anon_sym_project_var);
       END_STATE();
     case 572:
-      ACCEPT_TOKEN(anon_sym_of);
+      ACCEPT_TOKEN(anon_sym_EQ);
       END_STATE();
     case 573:
-      ACCEPT_TOKEN(anon_sym_direct_call_surrogates_EQ);
+      ACCEPT_TOKEN(anon_sym_move_within_set_of_closures);
       END_STATE();
     case 574:
-      ACCEPT_TOKEN(sym_variable);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(574);
+      ACCEPT_TOKEN(anon_sym_LT_DASH_DASH);
       END_STATE();
     case 575:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == '_') ADVANCE(580);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_closure);
       END_STATE();
     case 576:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'a') ADVANCE(578);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_set_of_closures);
       END_STATE();
     case 577:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'c') ADVANCE(584);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_set_of_closures);
+      if (lookahead == '_') ADVANCE(372);
       END_STATE();
     case 578:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'd') ADVANCE(575);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_id_EQ);
       END_STATE();
     case 579:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'e') ADVANCE(576);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_alloc_mode_EQ);
       END_STATE();
     case 580:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'm') ADVANCE(590);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_set_of_closures_origin_EQ);
       END_STATE();
     case 581:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'n') ADVANCE(585);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_fun);
       END_STATE();
     case 582:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'n') ADVANCE(586);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_DASH_GT);
       END_STATE();
     case 583:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'o') ADVANCE(581);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
+      ACCEPT_TOKEN(anon_sym_DASH_GT);
+      if (lookahead == '/') ADVANCE(54);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+          lookahead != ' ') ADVANCE(56);
       END_STATE();
     case 584:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'o') ADVANCE(582);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_free_vars_EQ);
       END_STATE();
     case 585:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 's') ADVANCE(587);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_LBRACE);
       END_STATE();
     case 586:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 's') ADVANCE(588);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_RBRACE);
       END_STATE();
     case 587:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 't') ADVANCE(592);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_DASHrename_DASH_GT);
       END_STATE();
     case 588:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 't') ADVANCE(593);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_specialised_args_EQ);
       END_STATE();
     case 589:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 't') ADVANCE(594);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_COLON_EQ);
       END_STATE();
     case 590:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == 'u') ADVANCE(589);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_LPAREN_EQ);
       END_STATE();
     case 591:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(19);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_Field);
       END_STATE();
     case 592:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(544);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_of);
       END_STATE();
     case 593:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(546);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+      ACCEPT_TOKEN(anon_sym_direct_call_surrogates_EQ);
       END_STATE();
     case 594:
-      ACCEPT_TOKEN(sym_symbol);
-      if (lookahead == '(') ADVANCE(548);
-      if (lookahead == ',' ||
-          lookahead == '.') ADVANCE(13);
+      ACCEPT_TOKEN(sym_variable);
+      if (lookahead == ']') ADVANCE(59);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(594);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(591);
+          lookahead != '\n') ADVANCE(82);
       END_STATE();
     case 595:
-      ACCEPT_TOKEN(sym_integer);
+      ACCEPT_TOKEN(sym_variable);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(595);
       END_STATE();
     case 596:
-      ACCEPT_TOKEN(sym_character);
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == '[') ADVANCE(630);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
       END_STATE();
     case 597:
-      ACCEPT_TOKEN(sym_string);
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == '_') ADVANCE(603);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
       END_STATE();
     case 598:
-      ACCEPT_TOKEN(sym_boxed_number);
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == '_') ADVANCE(602);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
       END_STATE();
     case 599:
-      ACCEPT_TOKEN(sym_boxed_number);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(599);
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 'c') ADVANCE(611);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
       END_STATE();
     case 600:
-      ACCEPT_TOKEN(sym_float_array);
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 'd') ADVANCE(597);
+      if (lookahead == 'n') ADVANCE(610);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
       END_STATE();
     case 601:
-      ACCEPT_TOKEN(sym_location);
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 'e') ADVANCE(619);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
       END_STATE();
     case 602:
-      ACCEPT_TOKEN(sym_attribute);
-      if (lookahead == '<') ADVANCE(491);
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(44);
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 'f') ADVANCE(605);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
       END_STATE();
     case 603:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 'm') ADVANCE(617);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 604:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 'n') ADVANCE(612);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 605:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 'n') ADVANCE(596);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 606:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 'n') ADVANCE(598);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 607:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 'n') ADVANCE(610);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 608:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 'n') ADVANCE(613);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 609:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 'o') ADVANCE(604);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 610:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 'o') ADVANCE(606);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 611:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 'o') ADVANCE(608);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 612:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 's') ADVANCE(614);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 613:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 's') ADVANCE(615);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 614:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 't') ADVANCE(620);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 615:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 't') ADVANCE(621);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 616:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 't') ADVANCE(622);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 617:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == 'u') ADVANCE(616);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 618:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 619:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(20);
+      if (lookahead == 'a') ADVANCE(600);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 620:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(564);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 621:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(566);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 622:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(568);
+      if (lookahead == 'a') ADVANCE(607);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(13);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(618);
+      END_STATE();
+    case 623:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(21);
+      if (lookahead == '[') ADVANCE(630);
+      if (lookahead == ']') ADVANCE(618);
+      if (lookahead == 'a') ADVANCE(626);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(14);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ' ||
+          lookahead == ')') ADVANCE(83);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(630);
+      END_STATE();
+    case 624:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(21);
+      if (lookahead == ']') ADVANCE(618);
+      if (lookahead == '_') ADVANCE(625);
+      if (lookahead == 'a') ADVANCE(626);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(14);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ' ||
+          lookahead == ')') ADVANCE(83);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(630);
+      END_STATE();
+    case 625:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(21);
+      if (lookahead == ']') ADVANCE(618);
+      if (lookahead == 'a') ADVANCE(626);
+      if (lookahead == 'f') ADVANCE(628);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(14);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ' ||
+          lookahead == ')') ADVANCE(83);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(630);
+      END_STATE();
+    case 626:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(21);
+      if (lookahead == ']') ADVANCE(618);
+      if (lookahead == 'a') ADVANCE(626);
+      if (lookahead == 'n') ADVANCE(629);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(14);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ' ||
+          lookahead == ')') ADVANCE(83);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(630);
+      END_STATE();
+    case 627:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(21);
+      if (lookahead == ']') ADVANCE(618);
+      if (lookahead == 'a') ADVANCE(626);
+      if (lookahead == 'n') ADVANCE(624);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(14);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ' ||
+          lookahead == ')') ADVANCE(83);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(630);
+      END_STATE();
+    case 628:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(21);
+      if (lookahead == ']') ADVANCE(618);
+      if (lookahead == 'a') ADVANCE(626);
+      if (lookahead == 'n') ADVANCE(623);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(14);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ' ||
+          lookahead == ')') ADVANCE(83);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(630);
+      END_STATE();
+    case 629:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(21);
+      if (lookahead == ']') ADVANCE(618);
+      if (lookahead == 'a') ADVANCE(626);
+      if (lookahead == 'o') ADVANCE(627);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(14);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ' ||
+          lookahead == ')') ADVANCE(83);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(630);
+      END_STATE();
+    case 630:
+      ACCEPT_TOKEN(sym_symbol);
+      if (lookahead == '(') ADVANCE(21);
+      if (lookahead == ']') ADVANCE(618);
+      if (lookahead == 'a') ADVANCE(626);
+      if (lookahead == ',' ||
+          lookahead == '.') ADVANCE(14);
+      if (lookahead == '\t' ||
+          (0x0b <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ' ||
+          lookahead == ')') ADVANCE(83);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(630);
+      END_STATE();
+    case 631:
+      ACCEPT_TOKEN(sym_integer);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(631);
+      END_STATE();
+    case 632:
+      ACCEPT_TOKEN(sym_character);
+      END_STATE();
+    case 633:
+      ACCEPT_TOKEN(sym_string);
+      END_STATE();
+    case 634:
+      ACCEPT_TOKEN(sym_boxed_number);
+      END_STATE();
+    case 635:
+      ACCEPT_TOKEN(sym_boxed_number);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(635);
+      END_STATE();
+    case 636:
+      ACCEPT_TOKEN(sym_float_array);
+      END_STATE();
+    case 637:
+      ACCEPT_TOKEN(sym_location);
+      END_STATE();
+    case 638:
+      ACCEPT_TOKEN(sym_attribute);
+      if (lookahead == '<') ADVANCE(511);
+      if (('\t' <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') ADVANCE(61);
+      END_STATE();
+    case 639:
       ACCEPT_TOKEN(sym_flags);
       if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') ADVANCE(483);
+          lookahead == ' ') ADVANCE(502);
       if (lookahead != 0 &&
           lookahead != '(' &&
           lookahead != ')' &&
-          lookahead != '=') ADVANCE(603);
+          lookahead != '=') ADVANCE(639);
       END_STATE();
-    case 604:
+    case 640:
       ACCEPT_TOKEN(sym_local_mode);
       END_STATE();
-    case 605:
+    case 641:
       ACCEPT_TOKEN(sym_alloc_mode);
       END_STATE();
-    case 606:
+    case 642:
       ACCEPT_TOKEN(sym_set_id);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
           lookahead != '(' &&
           lookahead != ')' &&
-          lookahead != ']') ADVANCE(606);
+          lookahead != ']') ADVANCE(642);
       END_STATE();
-    case 607:
+    case 643:
       ACCEPT_TOKEN(sym_send_kind);
       END_STATE();
-    case 608:
+    case 644:
       ACCEPT_TOKEN(sym_send_kind);
-      if (lookahead == 't') ADVANCE(114);
+      if (lookahead == 't') ADVANCE(133);
       END_STATE();
-    case 609:
+    case 645:
       ACCEPT_TOKEN(sym_switch_shape);
       END_STATE();
-    case 610:
+    case 646:
       ACCEPT_TOKEN(sym_pattern);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(610);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(646);
       END_STATE();
-    case 611:
+    case 647:
       ACCEPT_TOKEN(sym_direction);
       END_STATE();
     default:
@@ -4064,7 +4580,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
 
 static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [0] = {.lex_state = 0, .external_lex_state = 1},
-  [1] = {.lex_state = 493},
+  [1] = {.lex_state = 513},
   [2] = {.lex_state = 7},
   [3] = {.lex_state = 7},
   [4] = {.lex_state = 7},
@@ -4103,47 +4619,47 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [37] = {.lex_state = 7},
   [38] = {.lex_state = 7},
   [39] = {.lex_state = 7},
-  [40] = {.lex_state = 15},
-  [41] = {.lex_state = 15},
+  [40] = {.lex_state = 16},
+  [41] = {.lex_state = 16},
   [42] = {.lex_state = 4},
-  [43] = {.lex_state = 493},
-  [44] = {.lex_state = 493},
-  [45] = {.lex_state = 493},
-  [46] = {.lex_state = 493},
-  [47] = {.lex_state = 493},
-  [48] = {.lex_state = 493},
-  [49] = {.lex_state = 493},
-  [50] = {.lex_state = 493},
-  [51] = {.lex_state = 493},
-  [52] = {.lex_state = 493},
-  [53] = {.lex_state = 493},
-  [54] = {.lex_state = 493},
-  [55] = {.lex_state = 493},
-  [56] = {.lex_state = 493},
-  [57] = {.lex_state = 493},
-  [58] = {.lex_state = 493},
-  [59] = {.lex_state = 493},
-  [60] = {.lex_state = 493},
-  [61] = {.lex_state = 493},
-  [62] = {.lex_state = 493},
-  [63] = {.lex_state = 493},
-  [64] = {.lex_state = 493},
-  [65] = {.lex_state = 493},
-  [66] = {.lex_state = 493},
-  [67] = {.lex_state = 493},
-  [68] = {.lex_state = 493},
-  [69] = {.lex_state = 493},
-  [70] = {.lex_state = 493},
-  [71] = {.lex_state = 493},
-  [72] = {.lex_state = 493},
-  [73] = {.lex_state = 493},
-  [74] = {.lex_state = 493},
-  [75] = {.lex_state = 493},
-  [76] = {.lex_state = 493},
-  [77] = {.lex_state = 493},
-  [78] = {.lex_state = 493},
-  [79] = {.lex_state = 493},
-  [80] = {.lex_state = 493},
+  [43] = {.lex_state = 513},
+  [44] = {.lex_state = 513},
+  [45] = {.lex_state = 513},
+  [46] = {.lex_state = 513},
+  [47] = {.lex_state = 513},
+  [48] = {.lex_state = 513},
+  [49] = {.lex_state = 513},
+  [50] = {.lex_state = 513},
+  [51] = {.lex_state = 513},
+  [52] = {.lex_state = 513},
+  [53] = {.lex_state = 513},
+  [54] = {.lex_state = 513},
+  [55] = {.lex_state = 513},
+  [56] = {.lex_state = 513},
+  [57] = {.lex_state = 513},
+  [58] = {.lex_state = 513},
+  [59] = {.lex_state = 513},
+  [60] = {.lex_state = 513},
+  [61] = {.lex_state = 513},
+  [62] = {.lex_state = 513},
+  [63] = {.lex_state = 513},
+  [64] = {.lex_state = 513},
+  [65] = {.lex_state = 513},
+  [66] = {.lex_state = 513},
+  [67] = {.lex_state = 513},
+  [68] = {.lex_state = 513},
+  [69] = {.lex_state = 513},
+  [70] = {.lex_state = 513},
+  [71] = {.lex_state = 513},
+  [72] = {.lex_state = 513},
+  [73] = {.lex_state = 513},
+  [74] = {.lex_state = 513},
+  [75] = {.lex_state = 513},
+  [76] = {.lex_state = 513},
+  [77] = {.lex_state = 513},
+  [78] = {.lex_state = 513},
+  [79] = {.lex_state = 513},
+  [80] = {.lex_state = 513},
   [81] = {.lex_state = 4},
   [82] = {.lex_state = 4},
   [83] = {.lex_state = 4},
@@ -4158,9 +4674,9 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [92] = {.lex_state = 0},
   [93] = {.lex_state = 0},
   [94] = {.lex_state = 0},
-  [95] = {.lex_state = 16, .external_lex_state = 2},
-  [96] = {.lex_state = 16, .external_lex_state = 2},
-  [97] = {.lex_state = 493, .external_lex_state = 3},
+  [95] = {.lex_state = 17, .external_lex_state = 2},
+  [96] = {.lex_state = 17, .external_lex_state = 2},
+  [97] = {.lex_state = 513, .external_lex_state = 3},
   [98] = {.lex_state = 0},
   [99] = {.lex_state = 0},
   [100] = {.lex_state = 0},
@@ -4219,7 +4735,7 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [153] = {.lex_state = 7},
   [154] = {.lex_state = 7},
   [155] = {.lex_state = 7},
-  [156] = {.lex_state = 493},
+  [156] = {.lex_state = 513},
   [157] = {.lex_state = 0},
   [158] = {.lex_state = 7},
   [159] = {.lex_state = 7},
@@ -4233,12 +4749,12 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [167] = {.lex_state = 7},
   [168] = {.lex_state = 7, .external_lex_state = 2},
   [169] = {.lex_state = 7},
-  [170] = {.lex_state = 493},
+  [170] = {.lex_state = 513},
   [171] = {.lex_state = 7},
   [172] = {.lex_state = 7},
   [173] = {.lex_state = 7},
   [174] = {.lex_state = 7, .external_lex_state = 2},
-  [175] = {.lex_state = 493},
+  [175] = {.lex_state = 513},
   [176] = {.lex_state = 0},
   [177] = {.lex_state = 7, .external_lex_state = 2},
   [178] = {.lex_state = 7},
@@ -4258,7 +4774,7 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [192] = {.lex_state = 7},
   [193] = {.lex_state = 7, .external_lex_state = 2},
   [194] = {.lex_state = 7, .external_lex_state = 2},
-  [195] = {.lex_state = 493},
+  [195] = {.lex_state = 513},
   [196] = {.lex_state = 7, .external_lex_state = 2},
   [197] = {.lex_state = 7},
   [198] = {.lex_state = 7},
@@ -4274,17 +4790,17 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [208] = {.lex_state = 0},
   [209] = {.lex_state = 0},
   [210] = {.lex_state = 7},
-  [211] = {.lex_state = 45},
+  [211] = {.lex_state = 62},
   [212] = {.lex_state = 0},
   [213] = {.lex_state = 0},
   [214] = {.lex_state = 7},
   [215] = {.lex_state = 7},
-  [216] = {.lex_state = 15},
+  [216] = {.lex_state = 16},
   [217] = {.lex_state = 0},
-  [218] = {.lex_state = 15},
+  [218] = {.lex_state = 16},
   [219] = {.lex_state = 7},
   [220] = {.lex_state = 7},
-  [221] = {.lex_state = 15},
+  [221] = {.lex_state = 16},
   [222] = {.lex_state = 7},
   [223] = {.lex_state = 0},
   [224] = {.lex_state = 7},
@@ -4321,7 +4837,7 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [255] = {.lex_state = 7, .external_lex_state = 2},
   [256] = {.lex_state = 0},
   [257] = {.lex_state = 7, .external_lex_state = 2},
-  [258] = {.lex_state = 15},
+  [258] = {.lex_state = 16},
   [259] = {.lex_state = 0},
   [260] = {.lex_state = 0},
   [261] = {.lex_state = 0},
@@ -4335,10 +4851,10 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [269] = {.lex_state = 0},
   [270] = {.lex_state = 7},
   [271] = {.lex_state = 0},
-  [272] = {.lex_state = 15},
+  [272] = {.lex_state = 16},
   [273] = {.lex_state = 0},
-  [274] = {.lex_state = 493},
-  [275] = {.lex_state = 493},
+  [274] = {.lex_state = 513},
+  [275] = {.lex_state = 513},
   [276] = {.lex_state = 0},
   [277] = {.lex_state = 0},
   [278] = {.lex_state = 0},
@@ -4353,7 +4869,7 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [287] = {.lex_state = 0},
   [288] = {.lex_state = 0},
   [289] = {.lex_state = 0},
-  [290] = {.lex_state = 484},
+  [290] = {.lex_state = 503},
   [291] = {.lex_state = 7},
   [292] = {.lex_state = 0},
   [293] = {.lex_state = 0},
@@ -4369,10 +4885,10 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [303] = {.lex_state = 7},
   [304] = {.lex_state = 0},
   [305] = {.lex_state = 0},
-  [306] = {.lex_state = 15},
+  [306] = {.lex_state = 16},
   [307] = {.lex_state = 0},
   [308] = {.lex_state = 0},
-  [309] = {.lex_state = 484},
+  [309] = {.lex_state = 503},
   [310] = {.lex_state = 0},
   [311] = {.lex_state = 0},
   [312] = {.lex_state = 0},
@@ -4387,9 +4903,9 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [321] = {.lex_state = 7},
   [322] = {.lex_state = 0},
   [323] = {.lex_state = 0},
-  [324] = {.lex_state = 484},
+  [324] = {.lex_state = 503},
   [325] = {.lex_state = 0},
-  [326] = {.lex_state = 15},
+  [326] = {.lex_state = 16},
   [327] = {.lex_state = 0},
   [328] = {.lex_state = 0},
   [329] = {.lex_state = 0},
@@ -4398,12 +4914,12 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [332] = {.lex_state = 0},
   [333] = {.lex_state = 0},
   [334] = {.lex_state = 0},
-  [335] = {.lex_state = 484},
+  [335] = {.lex_state = 503},
   [336] = {.lex_state = 0},
   [337] = {.lex_state = 7},
   [338] = {.lex_state = 7},
   [339] = {.lex_state = 0},
-  [340] = {.lex_state = 493},
+  [340] = {.lex_state = 513},
   [341] = {.lex_state = 0},
   [342] = {.lex_state = 0},
   [343] = {.lex_state = 0},
@@ -4440,7 +4956,7 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [374] = {.lex_state = 0},
   [375] = {.lex_state = 0},
   [376] = {.lex_state = 0},
-  [377] = {.lex_state = 484},
+  [377] = {.lex_state = 503},
   [378] = {.lex_state = 0},
   [379] = {.lex_state = 7},
   [380] = {.lex_state = 0},
@@ -4490,7 +5006,7 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [424] = {.lex_state = 0},
   [425] = {.lex_state = 7},
   [426] = {.lex_state = 0},
-  [427] = {.lex_state = 15},
+  [427] = {.lex_state = 16},
   [428] = {.lex_state = 4},
   [429] = {.lex_state = 7},
   [430] = {.lex_state = 0},

@@ -173,6 +173,17 @@ impl<'a> Heap<'a> {
         self.object(tag, fields, region).map(Value::Object)
     }
 
+    /// Gives a block that stood in for a recursive value the tag and the fields of that value.
+    pub fn backpatch(&mut self, dummy: Value, value: Value) -> Run<()> {
+        let (to, from, tag) = (self.block(dummy)?, self.block(value)?, self.tag(value)?);
+        let (Value::Object(address), true) = (self.identity(dummy)?, to.len() == from.len()) else {
+            return self.mismatch(value, &format!("a block of size {}", to.len()));
+        };
+        self.objects[address as usize].tag = tag;
+        self.fields.copy_within(from, to.start);
+        self.burn(to.len())
+    }
+
     pub fn constant_string(&mut self, bytes: &[u8]) -> Run {
         self.reserve(bytes.len() / 8)?;
         self.objects.push(Object {

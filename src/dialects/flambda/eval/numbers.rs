@@ -161,6 +161,10 @@ impl Heap<'_> {
         let number = match (name, args) {
             ("to_int", &[a]) => return Ok(Some(Value::int(self.boxed(a)?))),
             ("to_float", &[a]) => return Ok(Some(Value::Float(self.boxed(a)? as f64, 0))),
+            ("float_of_bits", &[a]) if width == 64 => {
+                return Ok(Some(Value::Float(f64::from_bits(self.boxed(a)? as u64), 0)));
+            }
+            ("bits_of_float", &[a]) if width == 64 => self.float(a)?.to_bits() as i64,
             ("of_int", &[a]) => self.integer(a)?,
             ("of_float", &[a]) => self.float(a)? as i64,
             ("of_int32" | "of_int64" | "of_nativeint", &[a]) => self.boxed(a)?,

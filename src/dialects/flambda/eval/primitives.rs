@@ -2,6 +2,7 @@
 
 use super::heap::{Abort, Heap, Run, UNIT, Value, fault, unsupported};
 use crate::dialects::flambda::primitive::Primitive;
+use std::mem::replace;
 use std::ops::Range;
 
 impl Heap<'_> {
@@ -44,11 +45,16 @@ impl Heap<'_> {
                 *self.field(block, self.integer(index)?)? = value;
                 UNIT
             }
-            ("+:=", &[reference]) => {
-                let old = *self.field(reference, 0)?;
-                *self.field(reference, 0)? = Value::int(self.integer(old)?.wrapping_add(op.number));
-                UNIT
+            ("+:=", &[reference]) => self.fetch_add(reference, op.number).map(|_| UNIT)?,
+            ("atomic_load_imm" | "atomic_load_ptr", &[atomic]) => *self.field(atomic, 0)?,
+            ("atomic_exchange", &[atomic, value]) => replace(self.field(atomic, 0)?, value),
+            ("atomic_cas", &[atomic, seen, value]) => {
+                let old = *self.field(atomic, 0)?;
+                let is_seen = self.identity(old)? == self.identity(seen)?;
+                *self.field(atomic, 0)? = if is_seen { value } else { old };
+                is_seen.into()
             }
+            ("atomic_fetch_add", &[atomic, amount]) => self.fetch_add(atomic, self.integer(amount)?)?,
             ("array.length", &[array]) => Value::Int(self.block(array)?.len() as i64),
             ("array.get" | "array.unsafe_get", &[array, index]) => {
                 let at = self.element(op, self.block(array)?, index)?;
@@ -71,6 +77,12 @@ impl Heap<'_> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    fn fetch_add(&mut self, reference: Value, amount: i64) -> Run {
+        let old = *self.field(reference, 0)?;
+        *self.field(reference, 0)? = Value::int(self.integer(old)?.wrapping_add(amount));
+        Ok(old)
     }
 
     /// Arrays and float records hold a copy of a float, which outlives the box that it came in.

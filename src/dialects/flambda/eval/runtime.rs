@@ -102,6 +102,11 @@ impl Heap<'_> {
                 UNIT
             }
 
+            ("alloc_dummy" | "alloc_dummy_float", &[length]) => {
+                let fields = vec![UNIT; self.size(length, "Obj.new_block", 1)?];
+                self.allocate(0, &fields, false)?
+            }
+            ("update_dummy", &[dummy, value]) => self.backpatch(dummy, value).map(|()| UNIT)?,
             ("obj_tag", &[value]) if matches!(self.identity(value)?, Value::Int(_)) => Value::Int(INT_TAG),
             ("obj_tag", &[value]) => Value::Int(self.tag(value)?.into()),
             ("obj_dup", &[string]) if self.string(string).is_ok() => {
