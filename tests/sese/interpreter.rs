@@ -111,6 +111,17 @@ fn calls_may_recurse_deeply_but_not_for_ever() {
 }
 
 #[test]
+fn a_wide_instruction_costs_fuel_by_its_width() {
+    let end = |width: usize| {
+        let elements = vec!["%a"; width].join(", ");
+        let text = format!("sil @f : $(Int) -> Int {{\nbb0(%a : $Int):\n  %t = tuple ({elements})\n  return %a\n}}");
+        let program = trace(&text, "none");
+        program.dialect().eval(program.ir(), &Call { function: None, args: vec!["1".into()] }, 50).unwrap().end
+    };
+    assert_eq!([end(8), end(100)], [value("1"), End::OutOfFuel]);
+}
+
+#[test]
 fn a_wrong_call_is_an_error_and_an_unknown_instruction_is_not() {
     let program = trace(TRIANGLE, "none");
     let error = |args: &[&str]| {

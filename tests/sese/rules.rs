@@ -202,6 +202,24 @@ fn many_loops_with_early_returns_end_up_inside_each_other() {
 }
 
 #[test]
+fn each_of_many_variables_starts_its_own_slot() {
+    let each = |item: fn(usize) -> String| (0..40).map(item).collect::<Vec<_>>();
+    let text = function(&format!(
+        "{}  br loop({})\nloop({}):\n{}  cond_fail %c\n  cond_br %c, loop({}), exit\nexit:\n{}  return %n",
+        each(|at| format!("  %first{at} = integer_literal $I, {at}\n")).concat(),
+        each(|at| format!("%first{at}")).join(", "),
+        each(|at| format!("%old{at} : $I")).join(", "),
+        each(|at| format!("  %new{at} = builtin \"add_Int64\"(%old{at}, %n) : $I\n")).concat(),
+        each(|at| format!("%new{at}")).join(", "),
+        each(|at| format!("  fix_lifetime %new{at}\n")).concat(),
+    ));
+    let mut trace = rewrite(&text, "peel");
+    let steps = steps_of(&trace, "choose-member").into_iter();
+    let chosen: Vec<String> = steps.flat_map(|step| pointed_at(&mut trace, step, Role::Definition)).collect();
+    assert_eq!(chosen, each(|at| format!("%first{at}")));
+}
+
+#[test]
 fn the_commands_run_and_check_the_examples() {
     let eval = |args: &[&str]| irstep(&[&["eval"], args].concat(), "");
     assert_eq!(eval(&["examples/while-break.sil", "--", "5", "3"]).out, "3\n");

@@ -8,6 +8,7 @@ mod lowering;
 mod reading;
 mod simulator;
 mod verifier;
+mod wide;
 
 use irstep::dialects;
 use irstep::ir::{Dialect, Stage, Store, print};

@@ -41,6 +41,25 @@ fn definitions_dominate_uses() {
 }
 
 #[test]
+fn operands_are_of_the_sort_that_their_instructions_need() {
+    let used = |code: &str, expected: &[&str]| {
+        check("(Int, @inout Int) -> ()", &format!("a(%n : $Int, %p : $*Int):; {code}; unreachable"), expected)
+    };
+    used("store %n to [trivial] %p; %x = load [trivial] %p : $*Swift.Int", &[]);
+    used("%x = load [trivial] %n", &["%n is a $Int, but %x = load in a needs an address"]);
+    used("%x = struct_extract %p, #Int._value", &["%p is a $*Int, but %x = struct_extract in a needs an object"]);
+    used("debug_value %p : $Int", &["%p is a $*Int, but the debug_value in a uses it as a $Int"]);
+    let wide = "%w = integer_literal $Builtin.Int8, 0";
+    used(&format!("{wide}; cond_fail %w"), &["%w is a $Builtin.Int8, but the cond_fail in a needs a $Builtin.Int1"]);
+    used(
+        &format!("{wide}; %s = struct $Int (%w : $Builtin.Int64)"),
+        &["%w is a $Builtin.Int8, but %s = struct in a uses it as a $Builtin.Int64"],
+    );
+    // A convention that irstep does not know may give an address.
+    used("%q = apply undef() : $() -> @guaranteed_address Int; %x = load [trivial] %q", &[]);
+}
+
+#[test]
 fn the_stack_is_nested() {
     let slots = "a:; %s = alloc_stack $Int; %t = alloc_stack $Int";
     let freed = |rest: &str, expected: &[&str]| check("() -> ()", &format!("{slots}; {rest}"), expected);

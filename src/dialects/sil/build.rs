@@ -2,9 +2,7 @@
 
 use super::node::{Kind, Value, View};
 use super::op::Op;
-use crate::ir::{Build, NodeId, Spot, Store, Sym};
-use compact_str::{CompactStringExt, format_compact};
-use rustc_hash::FxHashSet;
+use crate::ir::{Build, NodeId, Spot, Sym};
 
 /// Makes SIL.
 pub(super) trait Make: Build + Sized {
@@ -108,64 +106,3 @@ pub(super) trait Make: Build + Sized {
 }
 
 impl<B: Build> Make for B {}
-
-/// Makes names that one function does not have yet, in the style of those that it has.
-pub(super) struct Names {
-    taken: FxHashSet<Sym>,
-    next_value: u64,
-    next_block: u64,
-    /// Whether a person named the values, and the blocks.
-    spells: (bool, bool),
-}
-
-impl Names {
-    pub(super) fn of(ir: &Store, function: NodeId) -> Names {
-        let mut names = Names { taken: FxHashSet::default(), next_value: 0, next_block: 0, spells: (false, false) };
-        let mut taken = Vec::new();
-        for block in ir.children(function) {
-            let binders = ir.parameters(block).chain(ir.instructions(block).flat_map(|inst| ir.results(inst)));
-            for (node, stem) in binders.map(|binder| (binder, "%")).chain([(block, "bb")]) {
-                let (next, spells) = match stem {
-                    "%" => (&mut names.next_value, &mut names.spells.0),
-                    _ => (&mut names.next_block, &mut names.spells.1),
-                };
-                match ir.str(ir.text(node)).strip_prefix(stem).map(str::parse::<u32>) {
-                    Some(Ok(number)) => *next = (u64::from(number) + 1).max(*next),
-                    _ => *spells |= ir.text(node) != Sym::EMPTY,
-                }
-                taken.push(ir.text(node));
-            }
-        }
-        // A pass may add as many again.
-        names.taken.reserve(2 * taken.len());
-        names.taken.extend(taken);
-        names
-    }
-
-    /// A value's name: `%` and the hint if the function spells its values, else the next number.
-    pub(super) fn value(&mut self, build: &mut impl Build, hint: &str) -> Sym {
-        let is_whole = self.spells.0 && !hint.is_empty();
-        match hint.starts_with('%') {
-            _ if !is_whole => fresh(build, &mut self.taken, &mut self.next_value, "%", false),
-            true => fresh(build, &mut self.taken, &mut self.next_value, hint, true),
-            false => fresh(build, &mut self.taken, &mut self.next_value, &["%", hint].concat_compact(), true),
-        }
-    }
-
-    /// A block's label: the hint if the function spells its labels, else `bb` and the next number.
-    pub(super) fn label(&mut self, build: &mut impl Build, hint: &str) -> Sym {
-        let spells = self.spells.1 && !hint.is_empty();
-        fresh(build, &mut self.taken, &mut self.next_block, if spells { hint } else { "bb" }, spells)
-    }
-}
-
-fn fresh(build: &mut impl Build, taken: &mut FxHashSet<Sym>, next: &mut u64, stem: &str, is_whole: bool) -> Sym {
-    let mut name = is_whole.then(|| build.intern(stem));
-    loop {
-        if let Some(name) = name.filter(|&name| taken.insert(name)) {
-            return name;
-        }
-        name = Some(build.intern(&format_compact!("{stem}{next}")));
-        *next += 1;
-    }
-}

@@ -75,25 +75,49 @@ pub(super) fn squeeze(text: &str) -> String {
     line
 }
 
-/// The offset and the depth in brackets of each byte outside strings. A bracket has the depth of what is around it.
-pub(super) fn depths(text: &str) -> impl Iterator<Item = (usize, u8, isize)> + Clone {
+/// The offset and the depth in brackets of each wanted byte outside strings. A bracket has the depth of what is around
+/// it.
+pub(super) fn depths(
+    text: &str,
+    is_wanted: impl Fn(u8) -> bool + Clone,
+) -> impl Iterator<Item = (usize, u8, isize)> + Clone {
     let (bytes, mut next, mut depth) = (text.as_bytes(), 0, 0);
     from_fn(move || {
-        let (at, byte) = (next, *bytes.get(next)?);
-        next = if byte == b'"' { string_end(bytes, at) } else { at + 1 };
-        let is_arrow = byte == b'>' && at > 0 && bytes[at - 1] == b'-';
-        depth -= isize::from(matches!(byte, b')' | b']' | b'}' | b'>') && !is_arrow);
-        let around = depth;
-        depth += isize::from(matches!(byte, b'(' | b'[' | b'{' | b'<'));
-        Some((at, byte, around))
+        loop {
+            let at = next + bytes[next..].iter().position(|&byte| NESTS[usize::from(byte)] || is_wanted(byte))?;
+            let (byte, mut around) = (bytes[at], depth);
+            next = at + 1;
+            match byte {
+                b'"' => next = string_end(bytes, at),
+                b'(' | b'[' | b'{' | b'<' => depth += 1,
+                b'>' if bytes[..at].ends_with(b"-") => {}
+                b')' | b']' | b'}' | b'>' => (depth, around) = (depth - 1, depth - 1),
+                _ => {}
+            }
+            if is_wanted(byte) {
+                return Some((at, byte, around));
+            }
+        }
     })
+}
+
+/// By byte, whether it is a bracket or a quote. Most bytes of a type are skipped after one look at this.
+static NESTS: [bool; 256] = {
+    let (mut nests, mut marks) = ([false; 256], b"()[]{}<>\"".as_slice());
+    while let [mark, rest @ ..] = marks {
+        (nests[*mark as usize], marks) = (true, rest);
+    }
+    nests
+};
+
+/// The offsets of a byte outside brackets and strings.
+pub(super) fn outermost(text: &str, wanted: u8) -> impl Iterator<Item = usize> + Clone {
+    depths(text, move |byte| byte == wanted).filter(|&(.., depth)| depth <= 0).map(|(at, ..)| at)
 }
 
 /// Where a pattern first occurs outside brackets and strings.
 pub(super) fn find(text: &str, pattern: &str) -> Option<usize> {
-    let first = pattern.as_bytes()[0];
-    let fits = |&(at, byte, depth): &(usize, u8, isize)| depth <= 0 && byte == first && text[at..].starts_with(pattern);
-    depths(text).find(fits).map(|(at, ..)| at)
+    outermost(text, pattern.as_bytes()[0]).find(|&at| text[at..].starts_with(pattern))
 }
 
 /// The text before and after that place, trimmed.
@@ -103,15 +127,16 @@ pub(super) fn split_once<'a>(text: &'a str, pattern: &str) -> Option<(&'a str, &
 
 /// The trimmed parts between separators that are outside brackets and strings. An empty text has none.
 pub(super) fn split(text: &str, separator: u8) -> impl Iterator<Item = &str> + Clone {
-    let cuts = depths(text).filter(move |&(_, byte, depth)| depth <= 0 && byte == separator).map(|(at, ..)| at);
-    let parts =
-        cuts.chain([text.len()]).scan(0, |start, end| Some(text[std::mem::replace(start, end + 1)..end].trim()));
+    let ends = outermost(text, separator).chain([text.len()]);
+    let parts = ends.scan(0, |start, end| Some(text[std::mem::replace(start, end + 1)..end].trim()));
     parts.filter(|part| !part.is_empty())
 }
 
 /// What is inside the brackets with which a text starts, and the trimmed text after them.
 pub(super) fn group(text: &str, opener: char) -> Option<(&str, &str)> {
-    let (end, ..) = depths(text.starts_with(opener).then_some(text)?).skip(1).find(|&(.., depth)| depth == 0)?;
+    let mut closers =
+        depths(text.starts_with(opener).then_some(text)?, |byte| matches!(byte, b')' | b']' | b'}' | b'>'));
+    let (end, ..) = closers.find(|&(.., depth)| depth == 0)?;
     Some((&text[1..end], text[end + 1..].trim_start()))
 }
 
@@ -139,14 +164,19 @@ pub(super) fn segments(template: &str) -> impl Iterator<Item = &str> {
 /// The types that a template spells with a `$`, outside brackets.
 pub(super) fn types(template: &str) -> impl Iterator<Item = &str> {
     let is_sigil = |at: usize| at == 0 || matches!(template.as_bytes()[at - 1], b' ' | b':' | b',');
-    depths(template).filter(move |&(at, byte, depth)| byte == b'$' && depth == 0 && is_sigil(at)).map(|(at, ..)| {
+    outermost(template, b'$').filter(move |&at| is_sigil(at)).map(|at| {
         let rest = &template[at + 1..];
         let ends = |&(at, byte, depth): &(usize, u8, isize)| {
-            let joins = || [" in ", " to "].iter().any(|word| rest[at..].starts_with(word));
-            depth <= 0 && (matches!(byte, b',' | b'%' | b':') || byte == b' ' && joins())
+            depth <= 0 && (byte != b' ' || [" in ", " to "].iter().any(|word| rest[at..].starts_with(word)))
         };
-        rest[..depths(rest).find(ends).map_or(rest.len(), |(at, ..)| at)].trim()
+        let end = depths(rest, |byte| matches!(byte, b',' | b'%' | b':' | b' ')).find(ends);
+        rest[..end.map_or(rest.len(), |(at, ..)| at)].trim()
     })
+}
+
+/// The fields and cases that a template names, such as `#E.c!enumelt`.
+pub(super) fn members(template: &str) -> impl Iterator<Item = &str> + Clone {
+    tokens(template).filter(|token| token.0 == Lexeme::Member).map(|token| token.1)
 }
 
 /// The identifiers of the opened archetypes that a text names.

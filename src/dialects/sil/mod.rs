@@ -3,11 +3,13 @@
 mod build;
 mod eval;
 mod lex;
+mod names;
 mod node;
 mod op;
 mod parse;
 mod passes;
 mod print;
+mod rows;
 mod types;
 mod verify;
 
@@ -20,24 +22,16 @@ use op::Op;
 use passes::{address_lowering, sese_loops};
 
 /// What this folder offers.
-pub static FAMILY: Family = Family { dialects: &[&Sil], examples: &EXAMPLES };
+pub static FAMILY: Family = Family { dialects: &[&Sil], examples: EXAMPLES };
 
-const OWN_EXAMPLES: &[Example] = &[
+const EXAMPLES: &[Example] = &[
     example!("shared-projection.sil", "address-lowering", "Two values, A and B, share a projection"),
     example!("opened-archetype.sil", "address-lowering", "An opened archetype obstructs a projection"),
     example!("sink-to-ancestor.sil", "address-lowering", "Projections sink to the common ancestor of their users"),
+    example!("while-break.sil", "sese-loops", "A while with a break: a member of the value's class replaces the undef"),
+    example!("repeat-sum.sil", "sese-loops", "A repeat-while sum: no member will do, so one iteration is peeled"),
+    example!("labelled-break.sil", "sese-loops", "A break out of two loops: an exit index picks the way on"),
 ];
-
-static EXAMPLES: [Example; OWN_EXAMPLES.len() + sese_loops::EXAMPLES.len()] = {
-    let mut all = [const { Example { name: "", about: "", pipeline: "", text: "" } }; _];
-    let mut at = 0;
-    while at < all.len() {
-        let own = OWN_EXAMPLES.len();
-        all[at] = Example { ..*if at < own { &OWN_EXAMPLES[at] } else { &sese_loops::EXAMPLES[at - own] } };
-        at += 1;
-    }
-    all
-};
 
 static PASSES: [&Pass; 2] = [&address_lowering::PASS, &sese_loops::PASS];
 
@@ -93,11 +87,11 @@ impl Dialect for Sil {
     }
 
     fn functions(&self, ir: &Store) -> Vec<NodeId> {
-        ir.children(ir.root()).filter(|&item| ir.is(item, Kind::Function)).collect()
+        ir.functions().collect()
     }
 
     fn successors(&self, ir: &Store, block: NodeId) -> Vec<NodeId> {
-        ir.edges(block).filter_map(|edge| ir.target(edge)).collect()
+        ir.successors(block).collect()
     }
 
     fn passes(&self) -> &'static [&'static Pass] {
@@ -135,7 +129,7 @@ impl Dialect for Sil {
 
 /// A function's control-flow graph, with its blocks numbered in text order.
 fn cfg(ir: &Store, function: NodeId) -> Cfg {
-    Cfg::new(ir.children(function).collect(), |block| ir.edges(block).filter_map(|edge| ir.target(edge)))
+    Cfg::new(ir.children(function).collect(), |block| ir.successors(block))
 }
 
 /// By block, whether the function can still return, throw or unwind from there.

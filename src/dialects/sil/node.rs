@@ -96,7 +96,7 @@ impl From<NodeId> for Value {
 /// The two halves of a node's note. The first is empty if there is only one.
 pub(super) fn halves(ir: &Store, node: NodeId) -> (&str, &str) {
     let note = ir.str(ir.note(node));
-    if note.is_empty() { ("", "") } else { note.rsplit_once(SEPARATOR).unwrap_or(("", note)) }
+    note.rsplit_once([SEPARATOR]).unwrap_or(("", note))
 }
 
 /// Reads a store as SIL.
@@ -112,6 +112,11 @@ pub(super) trait View {
     /// Whether the module writes the types of operands.
     fn writes_types(&self) -> bool {
         !self.ir().str(self.ir().note(self.ir().root())).ends_with(UNTYPED)
+    }
+
+    /// The functions that have a body.
+    fn functions(&self) -> impl Iterator<Item = NodeId> {
+        self.ir().children(self.ir().root()).filter(|&item| self.is(item, Kind::Function))
     }
 
     /// A function's type.
@@ -136,6 +141,12 @@ pub(super) trait View {
         self.ir().children(block).skip_while(|&child| self.is(child, Kind::Parameter))
     }
 
+    /// What a block defines: its arguments, and then its instructions' results.
+    #[inline]
+    fn values(&self, block: NodeId) -> impl Iterator<Item = NodeId> {
+        self.parameters(block).chain(self.instructions(block).flat_map(|instruction| self.results(instruction)))
+    }
+
     /// A block's last instruction.
     #[inline]
     fn terminator(&self, block: NodeId) -> Option<NodeId> {
@@ -148,6 +159,12 @@ pub(super) trait View {
     fn edges(&self, block: NodeId) -> impl Iterator<Item = NodeId> + Clone {
         let first = self.terminator(block).and_then(|terminator| self.ir().first(terminator));
         successors(first, |&child| self.ir().next(child)).filter(|&child| self.is(child, Kind::Edge))
+    }
+
+    /// The blocks to which those edges go.
+    #[inline]
+    fn successors(&self, block: NodeId) -> impl Iterator<Item = NodeId> + Clone {
+        self.edges(block).filter_map(|edge| self.ir().target(edge))
     }
 
     /// The block that holds a node, or is it.
@@ -192,8 +209,11 @@ pub(super) trait View {
     fn operands(&self, instruction: NodeId) -> impl Iterator<Item = NodeId> + Clone {
         let ir = self.ir();
         let outer = move |node| ir.parent(node).filter(|&parent| parent != instruction).and_then(|list| ir.next(list));
-        let nodes =
-            successors(ir.first(instruction), move |&node| ir.first(node).or(ir.next(node)).or_else(|| outer(node)));
+        // A destructure may have thousands of results before its one operand.
+        let only = ir.last(instruction).filter(|&last| ir.prev(last).is_some_and(|prev| self.is(prev, Kind::Result)));
+        let nodes = successors(only.or(ir.first(instruction)), move |&node| {
+            ir.first(node).or(ir.next(node)).or_else(|| outer(node))
+        });
         nodes.filter(|&node| matches!(Kind::of(ir, node), Kind::Operand | Kind::Undef))
     }
 
@@ -283,8 +303,19 @@ pub(super) trait View {
         lex::tokens(self.template(instruction)).any(|token| token == (Lexeme::Attribute, flag))
     }
 
-    /// An instruction's first token of some sort. Its `Symbol` is a function's name with the `@`, its `String` a
-    /// builtin's name in quotes, and its `Member` a field or a case such as `#S.f`.
+    /// Whether an instruction makes a closure that lives on the stack, and so only borrows what it captures.
+    fn is_stack_closure(&self, instruction: NodeId) -> bool {
+        let flags = || lex::segments(self.template(instruction)).next().unwrap_or_default();
+        self.op(instruction) == Op::PartialApply && flags().contains("[on_stack]")
+    }
+
+    /// The name of a `builtin` or a `graph_op`, or the message of a `cond_fail`.
+    fn quoted(&self, instruction: NodeId) -> Option<&str> {
+        self.token(instruction, Lexeme::String).map(|text| text.trim_matches('"'))
+    }
+
+    /// An instruction's first token of some sort. Its `Symbol` is a function's name with the `@`, and its `Member` a
+    /// field or a case such as `#S.f`.
     fn token(&self, instruction: NodeId, sort: Lexeme) -> Option<&str> {
         lex::tokens(self.template(instruction)).find(|token| token.0 == sort).map(|token| token.1)
     }

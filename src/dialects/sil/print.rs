@@ -6,6 +6,9 @@ use super::node::{Kind, View, halves};
 use super::op::Op;
 use crate::ir::{Layout, NodeId, Printer, Store, Sym, Syntax};
 
+/// Up to this many holes, an instruction's template is searched anew for each.
+const FEW_HOLES: usize = 16;
+
 impl Syntax for Sil {
     fn layout(&self, ir: &Store, node: NodeId) -> Layout {
         match Kind::of(ir, node) {
@@ -135,7 +138,7 @@ fn written_type(ty: &str, out: &mut Printer) {
 /// An instruction's own tokens after the child `previous`.
 fn segment(ir: &Store, instruction: NodeId, previous: Option<NodeId>, out: &mut Printer) {
     let before = std::iter::successors(previous, |&child| ir.prev(child));
-    let holes = before.take_while(|&child| !ir.is(child, Kind::Result)).count();
+    let holes = before.take_while(|&child| !ir.is(child, Kind::Result)).take(FEW_HOLES).count();
     let template = Some(halves(ir, instruction).0).filter(|own| !own.is_empty()).unwrap_or(ir.template(instruction));
     if holes == 0 {
         match previous {
@@ -148,8 +151,28 @@ fn segment(ir: &Store, instruction: NodeId, previous: Option<NodeId>, out: &mut 
             out.word(" ");
         }
     }
-    let text = lex::segments(template).nth(holes).unwrap_or_default();
-    let op = ir.op(instruction);
+    let text = match previous.filter(|_| holes == FEW_HOLES) {
+        Some(hole) => lex::segments(&template[bookmark(ir, instruction, template, hole, out)..]).next(),
+        None => lex::segments(template).nth(holes),
+    };
+    own_tokens(ir.op(instruction), text.unwrap_or_default(), out);
+}
+
+/// Where a template goes on after a hole. A switch may have thousands, so all are found at once.
+fn bookmark(ir: &Store, instruction: NodeId, template: &str, hole: NodeId, out: &mut Printer) -> usize {
+    let bookmarks = out.bookmarks();
+    if !bookmarks.contains_key(&hole) {
+        let (mut segments, mut offset) = (lex::segments(template), 0);
+        for hole in ir.children(instruction).filter(|&child| !ir.is(child, Kind::Result)) {
+            offset += segments.next().map_or(0, |segment| segment.len() + "%".len());
+            bookmarks.insert(hole, offset.min(template.len()));
+        }
+    }
+    bookmarks[&hole]
+}
+
+/// A stretch of a template. Without details, the type of a callee is left out.
+fn own_tokens(op: Op, text: &str, out: &mut Printer) {
     let symbols = if matches!(op, Op::FunctionRef | Op::GlobalAddr) { "symbol" } else { "attribute" };
     let has_signature =
         op.is_call() || matches!(op, Op::FunctionRef | Op::ClassMethod | Op::WitnessMethod | Op::Builtin);

@@ -6,8 +6,8 @@ use super::machine::Machine;
 use crate::dialects::sil::lex::{self, Lexeme};
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::{Op, Yields};
-use crate::dialects::sil::types::{Types, member_name};
-use crate::ir::{Build, Builder, End, NodeId, Store};
+use crate::dialects::sil::types::{Declarations, member_name};
+use crate::ir::{End, NodeId, Store};
 use crate::limits::RUN_DEPTH;
 use std::rc::Rc;
 
@@ -20,8 +20,7 @@ impl<'a> Machine<'a> {
             | ReleaseValue => {}
             CondFail if self.operand(at, 0)?.integer()?.bits == 0 => {}
             CondFail => {
-                let message = ir.token(at, Lexeme::String).map_or("cond_fail", |text| text.trim_matches('"'));
-                return Err(End::Trap(message.to_owned()));
+                return Err(End::Trap(ir.quoted(at).unwrap_or("cond_fail").to_owned()));
             }
             Store => self.store(at, self.operand(at, 0)?)?,
             CopyAddr => self.store(at, self.load(at)?)?,
@@ -48,7 +47,7 @@ impl<'a> Machine<'a> {
             IntegerLiteral => self.known.literals.entry(template).or_insert_with(|| literal(ir, at)).clone(),
             FunctionRef => Datum::Function(at),
             Builtin => {
-                let name = || ir.token(at, Lexeme::String).unwrap_or_default().trim_matches('"');
+                let name = || ir.quoted(at).unwrap_or_default();
                 let builtin = *self.known.builtins.entry(template).or_insert_with(|| builtins::Builtin::named(name()));
                 builtin.apply(&self.read_all(ir.arguments(at))?)?
             }
@@ -115,11 +114,8 @@ impl<'a> Machine<'a> {
             None => selector.parse().ok(),
             Some((ty, "_value")) if Scalar::of(ty).is_some() => Some(0),
             Some((ty, _)) => {
-                // The program is only being read, so the names of types are interned elsewhere.
-                let mut names = Builder::new(0_u16);
-                let ty = names.intern(ty);
-                let parts = Types::of(ir).parts(&mut names, ty).unwrap_or_default();
-                parts.iter().position(|part| member_name(names.str(part.selector)) == member_name(selector))
+                let declarations = self.known.declarations.get_or_insert_with(|| Declarations::of(ir));
+                declarations.field_index(ty, member_name(selector))
             }
         };
         let index = index.filter(|&index| index < PARTS);

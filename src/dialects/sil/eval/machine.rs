@@ -2,15 +2,18 @@
 
 use super::builtins::Builtin;
 use super::data::Datum;
-use super::{defined, is_direct};
+use super::is_direct;
 use crate::dialects::sil::lex::{self, Lexeme};
 use crate::dialects::sil::node::{Kind, View};
 use crate::dialects::sil::op::Op;
-use crate::dialects::sil::types::member_name;
+use crate::dialects::sil::types::{Declarations, member_name};
 use crate::ir::{End, NodeId, NodeMap, Store, Sym};
 use crate::limits::RUN_DEPTH;
 use rustc_hash::FxHashMap;
 use std::mem::take;
+
+/// An instruction with more operands or cases than this costs fuel for each further one.
+const FREE_WIDTH: usize = 8;
 
 pub struct Machine<'a> {
     pub ir: &'a Store,
@@ -31,7 +34,9 @@ pub struct Known<'a> {
     pub builtins: FxHashMap<Sym, Builtin<'a>>,
     pub names: FxHashMap<Sym, &'a str>,
     pub indices: FxHashMap<Sym, usize>,
+    pub declarations: Option<Declarations>,
     callees: FxHashMap<Sym, NodeId>,
+    functions: Option<FxHashMap<&'a str, NodeId>>,
 }
 
 impl<'a> Machine<'a> {
@@ -80,8 +85,14 @@ impl<'a> Machine<'a> {
         value.cloned().ok_or_else(|| End::Fault("a value is used before it is defined".into()))
     }
 
-    pub fn read_all(&self, operands: impl Iterator<Item = NodeId>) -> Result<Vec<Datum<'a>>, End> {
-        operands.map(|operand| self.read(operand)).collect()
+    pub fn read_all(&mut self, operands: impl Iterator<Item = NodeId>) -> Result<Vec<Datum<'a>>, End> {
+        let data: Vec<Datum> = operands.map(|operand| self.read(operand)).collect::<Result<_, _>>()?;
+        self.pay_for(data.len());
+        Ok(data)
+    }
+
+    fn pay_for(&mut self, width: usize) {
+        self.fuel = self.fuel.saturating_sub(width.saturating_sub(FREE_WIDTH) as u64);
     }
 
     pub fn operand(&self, instruction: NodeId, index: usize) -> Result<Datum<'a>, End> {
@@ -97,8 +108,9 @@ impl<'a> Machine<'a> {
     }
 
     fn follow(&mut self, edge: Option<NodeId>) -> Result<NodeId, End> {
-        let arguments = self.read_all(edge.into_iter().flat_map(|edge| self.ir.children(edge)))?;
-        self.enter(edge.and_then(|edge| self.ir.target(edge)), arguments)
+        let ir = self.ir;
+        let arguments = self.read_all(edge.into_iter().flat_map(|edge| ir.children(edge)))?;
+        self.enter(edge.and_then(|edge| ir.target(edge)), arguments)
     }
 
     /// Assigns a block's arguments all at once, and gives its first instruction.
@@ -116,9 +128,11 @@ impl<'a> Machine<'a> {
         let ir = self.ir;
         let value = self.operand(at, 0)?;
         let Datum::Aggregate(case) = &value else { return Err(value.unfit("an enum")) };
-        let cases = lex::tokens(ir.template(at)).filter(|token| token.0 == Lexeme::Member);
-        let found = cases.clone().position(|token| member_name(token.1) == case.name.trim_start_matches('.'));
-        let block = self.edge(at, found.unwrap_or_else(|| cases.count())).and_then(|edge| ir.target(edge));
+        let cases = lex::members(ir.template(at));
+        let found = cases.clone().position(|known| member_name(known) == member_name(case.name));
+        let index = found.unwrap_or_else(|| cases.count());
+        self.pay_for(index);
+        let block = self.edge(at, index).and_then(|edge| ir.target(edge));
         let passed = if found.is_some() { value.part(0) } else { value.clone() };
         let takes_it = block.is_some_and(|block| ir.parameters(block).next().is_some());
         self.enter(block, Vec::from_iter(takes_it.then_some(passed)))
@@ -151,7 +165,9 @@ impl<'a> Machine<'a> {
             return Ok(callee);
         }
         let name = ir.token(reference, Lexeme::Symbol).unwrap_or_default().trim_start_matches('@');
-        let callee = match defined(ir, name) {
+        let named = |function| (ir.str(ir.text(function)), function);
+        let functions = self.known.functions.get_or_insert_with(|| ir.functions().map(named).collect());
+        let callee = match functions.get(name).copied() {
             Some(callee) if is_direct(ir.function_type(callee)) => callee,
             Some(_) => return Err(End::Unsupported(format!("{name} takes or gives a value indirectly"))),
             None if ir.template(reference).ends_with("-> Never") => return Err(End::Trap(format!("it calls {name}"))),

@@ -7,7 +7,7 @@ mod data;
 mod instructions;
 mod machine;
 
-use super::node::{Kind, View};
+use super::node::View;
 use crate::ir::{Call, End, NodeId, Outcome, Store};
 use crate::words::count;
 use data::{Datum, Scalar};
@@ -40,7 +40,7 @@ pub(super) fn eval(ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String
 
 pub(super) fn trials(ir: &Store) -> Vec<Call> {
     let mut calls = Vec::new();
-    for function in functions(ir) {
+    for function in ir.functions() {
         let Some(wanted) = parameters(ir, function) else { continue };
         let (mut random, first) = (fastrand::Rng::with_seed(0), calls.len());
         for trial in 0..TRIALS {
@@ -57,20 +57,16 @@ pub(super) fn trials(ir: &Store) -> Vec<Call> {
     calls
 }
 
-fn functions(ir: &Store) -> impl Iterator<Item = NodeId> + '_ {
-    ir.children(ir.root()).filter(|&item| ir.is(item, Kind::Function))
-}
-
 fn defined(ir: &Store, name: &str) -> Option<NodeId> {
     let name = ir.find(name)?;
-    functions(ir).find(|&function| ir.text(function) == name)
+    ir.functions().find(|&function| ir.text(function) == name)
 }
 
 /// The function to run if none is named. The compiler prints some of the standard library's beside the user's.
 fn only_entry(ir: &Store) -> Result<NodeId, String> {
     let is_borrowed =
         |function| ir.str(ir.extra(function)).split(' ').any(|word| matches!(word, "shared" | "public_external"));
-    let all: Vec<NodeId> = functions(ir).collect();
+    let all: Vec<NodeId> = ir.functions().collect();
     let own: Vec<NodeId> = all.iter().copied().filter(|&it| !is_borrowed(it) && parameters(ir, it).is_some()).collect();
     match (&all[..], &own[..]) {
         ([], _) => Err("the module has no function with a body".into()),

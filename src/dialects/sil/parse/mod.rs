@@ -3,6 +3,7 @@
 mod body;
 mod instruction;
 mod order;
+mod pieces;
 mod spelling;
 mod start;
 
@@ -11,7 +12,6 @@ pub(super) use start::start;
 use super::lex;
 use super::node::{Kind, SEPARATOR, TYPE_MARK, UNTYPED};
 use super::types::{Declarations, infer_result_types};
-use crate::dialects::parsing::parse_tree;
 use crate::ir::{Build, Builder, NodeId, ParseError, Spot, Store};
 use std::ops::Range;
 use tree_sitter::{Language, Node};
@@ -68,9 +68,6 @@ impl Sort {
     }
 }
 
-/// A tree is many times as large as its text, so a long module is parsed in pieces of about this size.
-const PIECE: usize = 32 << 10;
-
 struct Reader<'a> {
     source: &'a str,
     /// Where the piece that is being read starts.
@@ -92,18 +89,10 @@ pub(super) fn parse(source: &str) -> Result<Store, ParseError> {
     let kinds = (0..language.node_kind_count() as u16).map(|id| language.node_kind_for_id(id).unwrap_or_default());
     let (sorts, out) = (kinds.map(Sort::named).collect(), Builder::new(Kind::Module));
     let mut reader = Reader { source, base: 0, done: 0, sorts, out, writes_types: None };
-    while reader.base < source.len() {
-        let rest = &source[reader.base..];
-        let cut = rest.as_bytes().get(PIECE..).and_then(|far| memchr::memmem::find(far, b"\nsil "));
-        // A cut inside a comment makes a piece fail. So does a mistake, which only the whole text shows rightly.
-        let piece =
-            cut.map(|cut| &rest[..=PIECE + cut]).and_then(|piece| Some((parse_tree(&language, piece).ok()?, piece)));
-        let whole = || parse_tree(&language, rest).map(|tree| (tree, rest));
-        let located = |error: ParseError| reword(source, ParseError { offset: reader.base + error.offset, ..error });
-        let (tree, piece) = piece.map_or_else(whole, Ok).map_err(located)?;
-        tree.root_node().children(&mut tree.walk()).try_for_each(|item| reader.item(item))?;
-        reader.base += piece.len();
-    }
+    pieces::for_each(source, |base, tree| {
+        reader.base = base;
+        tree.root_node().children(&mut tree.walk()).try_for_each(|item| reader.item(item))
+    })?;
     let style = if reader.writes_types == Some(false) { UNTYPED } else { "" };
     reader.annotate(reader.out.root(), source.trim_end().len().max(reader.done), style);
 
@@ -113,15 +102,6 @@ pub(super) fn parse(source: &str) -> Result<Store, ParseError> {
     order::follow_comments(&mut out, source);
     infer_result_types(&mut out, declarations);
     Ok(out.finish())
-}
-
-/// The rest of a declaration is one token, so a parse can only fail right after its keyword.
-fn reword(source: &str, error: ParseError) -> ParseError {
-    let keyword = source[..error.offset].rsplit('\n').next().unwrap_or_default().trim();
-    if !start::opens_declaration(keyword) {
-        return error;
-    }
-    ParseError { message: "the brackets of this declaration do not match".into(), ..error }
 }
 
 impl<'a> Reader<'a> {

@@ -26,8 +26,7 @@ pub(super) fn follow_comments(out: &mut Builder, source: &str) {
         // Each argument has a line of its own above the label: `// %0 "x"   // users: %2, %1`.
         let above = source[..offset(ir, block)].lines().rev().take_while(|line| line.starts_with("// %"));
         let above: FxHashMap<&str, &str> = above.filter_map(|line| Some((line.split(' ').nth(1)?, line))).collect();
-        for value in ir.parameters(block).chain(ir.instructions(block).flat_map(|instruction| ir.results(instruction)))
-        {
+        for value in ir.values(block) {
             if ir.uses(value).nth(1).is_some() {
                 let line = if ir.is(value, Kind::Parameter) {
                     above.get(name(value)).copied()

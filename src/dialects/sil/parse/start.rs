@@ -21,7 +21,7 @@ pub(in super::super) fn start(text: &str) -> Option<usize> {
         let is_diagnostic = [": warning: ", ": error: ", ": note: "].iter().any(|mark| line.contains(mark));
         let is_swift = line.starts_with([' ', '\t', '/', '*', '{', '}', '@'])
             || line.contains(" : $")
-            || SWIFT.iter().any(|known| resembles(lex::word(line).0, known));
+            || swift_words().any(|known| resembles(lex::word(line).0, known));
         let is_banner = ["***", "Run ", "|", "^"].iter().any(|start| line.trim_start().starts_with(start));
         !line.starts_with("//") && (is_diagnostic || is_banner || !is_swift && !line.trim().is_empty())
     };
@@ -33,42 +33,13 @@ pub(in super::super) fn start(text: &str) -> Option<usize> {
 }
 
 pub(super) fn opens_declaration(word: &str) -> bool {
-    SWIFT.contains(&word) || word.starts_with("sil_")
+    swift_words().any(|known| known == word) || word.starts_with("sil_")
 }
 
 /// The words with which a line above the first function may start.
-const SWIFT: &[&str] = &[
-    "import",
-    "typealias",
-    "struct",
-    "enum",
-    "class",
-    "actor",
-    "protocol",
-    "extension",
-    "func",
-    "var",
-    "let",
-    "case",
-    "public",
-    "package",
-    "open",
-    "internal",
-    "fileprivate",
-    "private",
-    "final",
-    "indirect",
-    "init",
-    "deinit",
-    "associatedtype",
-    "precedencegroup",
-    "prefix",
-    "infix",
-    "postfix",
-    "nonisolated",
-    "distributed",
-    "macro",
-    "sil_stage",
-    "sil_scope",
-    "sil_property",
-];
+fn swift_words() -> impl Iterator<Item = &'static str> {
+    "import typealias struct enum class actor protocol extension func var let case public package open internal \
+     fileprivate private final indirect init deinit associatedtype precedencegroup prefix infix postfix nonisolated \
+     distributed macro sil_stage sil_scope sil_property"
+        .split(' ')
+}

@@ -3,7 +3,7 @@
 use super::super::lex;
 use super::declarations::{DEPTH, Declarations, Nominal, Sort, Source};
 use super::text::{self, FunctionType, substitute};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How a value of some type is handled. An aggregate has the highest class of its parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,16 +16,20 @@ pub(in super::super) enum Class {
     AddressOnly,
 }
 
+/// How long the type of a part may be, and how many there may be. Substitution can make both grow without end.
+const LONGEST_PART: usize = 1 << 16;
+const MOST_PARTS: usize = 1 << 18;
+
 /// A class, or the name of the type that the text does not describe.
 pub(super) type Found = Result<Class, String>;
 
 /// The generic parameters of one function.
 #[derive(Default)]
 pub(super) struct Generics {
-    names: Vec<String>,
+    names: FxHashSet<String>,
     bounds: Vec<(String, String)>,
     /// The types that the function takes or returns in registers. They show a bound that an imported type hides.
-    direct: Vec<String>,
+    direct: FxHashSet<String>,
     classes: FxHashMap<String, Found>,
 }
 
@@ -48,7 +52,7 @@ impl Generics {
         }
         // A type that holds itself, or ever larger instances of itself, has no class.
         self.classes.insert(ty.to_owned(), Err(ty.to_owned()));
-        if depth > DEPTH || ty.len() > 1 << 16 || self.classes.len() > 1 << 18 {
+        if depth > DEPTH || depth > 0 && (ty.len() > LONGEST_PART || self.classes.len() > MOST_PARTS) {
             return Err(lex::word(ty).0.to_owned());
         }
         let found =
@@ -90,11 +94,10 @@ impl Generics {
                     || declarations.is_class_bound(bare),
             );
         }
-        if self.names.iter().any(|name| name == lex::word(bare).0) {
+        if self.names.contains(lex::word(bare).0) {
             let mut bounds = self.bounds.iter().filter(|(subject, _)| subject == bare);
             return reference_if(
-                self.direct.iter().any(|direct| direct == bare)
-                    || bounds.any(|(_, bound)| declarations.is_class_bound(bound)),
+                self.direct.contains(bare) || bounds.any(|(_, bound)| declarations.is_class_bound(bound)),
             );
         }
         let (name, arguments) = text::path(bare);
@@ -132,33 +135,22 @@ impl Generics {
 
 /// The class of a type of the standard library whose fields no code names.
 fn imported(name: &str) -> Option<Class> {
+    const LOADABLE: &str = "Builtin.NativeObject Builtin.BridgeObject Builtin.AnyObject Builtin.UnknownObject String \
+                            Substring Character Array ContiguousArray ArraySlice Dictionary Set Task KeyPath \
+                            WritableKeyPath ReferenceWritableKeyPath AnyKeyPath PartialKeyPath DefaultStringInterpolation";
+    const ADDRESS_ONLY: &str = "AnyHashable Mirror Hasher Builtin.UnsafeValueBuffer";
+    const TRIVIAL: &str =
+        "StaticString OpaquePointer ObjectIdentifier Unmanaged Float16 Float80 Int128 UInt128 Unicode.Scalar Void";
     let name = name.trim_start_matches("Swift.");
-    Some(match name {
-        "Builtin.NativeObject"
-        | "Builtin.BridgeObject"
-        | "Builtin.AnyObject"
-        | "Builtin.UnknownObject"
-        | "String"
-        | "Substring"
-        | "Character"
-        | "Array"
-        | "ContiguousArray"
-        | "ArraySlice"
-        | "Dictionary"
-        | "Set"
-        | "Task"
-        | "KeyPath"
-        | "WritableKeyPath"
-        | "ReferenceWritableKeyPath"
-        | "AnyKeyPath"
-        | "PartialKeyPath"
-        | "DefaultStringInterpolation" => Class::Loadable,
-        "AnyHashable" | "Mirror" | "Hasher" | "Builtin.UnsafeValueBuffer" => Class::AddressOnly,
-        "StaticString" | "OpaquePointer" | "ObjectIdentifier" | "Unmanaged" | "Float16" | "Float80" | "Int128"
-        | "UInt128" | "Unicode.Scalar" | "Void" => Class::Trivial,
-        _ if name.starts_with("Builtin.") || name.starts_with("Unsafe") && name.ends_with("Pointer") => Class::Trivial,
-        _ => return None,
-    })
+    let is_among = |names: &str| names.split(' ').any(|known| known == name);
+    let is_plain = name.starts_with("Builtin.") || name.starts_with("Unsafe") && name.ends_with("Pointer");
+    if is_among(LOADABLE) {
+        Some(Class::Loadable)
+    } else if is_among(ADDRESS_ONLY) {
+        Some(Class::AddressOnly)
+    } else {
+        (is_plain || is_among(TRIVIAL)).then_some(Class::Trivial)
+    }
 }
 
 impl Nominal {

@@ -75,7 +75,7 @@ impl Declarations {
             ir.children(ir.root()).filter(|&item| ir.is(item, Kind::Declaration)).map(|item| halves(ir, item).1);
         let mut declarations = Declarations::default();
         for text in [LIBRARY].into_iter().chain(texts).filter(|text| !text.starts_with("sil_")) {
-            declarations.read_members(&without_comments(text), "", false, 0);
+            declarations.read_members(&without_comments(text), Owner::default());
         }
         declarations
     }
@@ -83,7 +83,7 @@ impl Declarations {
     /// The name of the type that a declaration introduces, and all of it that code can depend on.
     pub fn meaning(text: &str) -> Option<(String, String)> {
         let mut own = Declarations::default();
-        own.read_members(&without_comments(text), "", false, 0);
+        own.read_members(&without_comments(text), Owner::default());
         let mut nominals: Vec<_> = own.nominals.into_iter().collect();
         nominals.sort_by(|a, b| a.0.cmp(&b.0));
         let describe = |(name, nominal): &(String, Nominal)| {
@@ -136,62 +136,113 @@ impl Declarations {
         }
     }
 
-    fn read_members(&mut self, body: &str, owner: &str, is_indirect: bool, depth: usize) {
-        for statement in statements(body).into_iter().filter(|_| depth < DEPTH) {
-            let (modifiers, keyword, rest) = keyword(statement);
-            let has = |word: &str| lex::tokens(modifiers).any(|token| token.1 == word);
-            let sort = match keyword {
-                "struct" => Sort::Struct,
-                "enum" => Sort::Enum,
-                "class" | "actor" => Sort::Class,
-                "protocol" => Sort::Protocol,
-                "typealias" => Sort::Alias,
-                "extension" => {
-                    let (head, body) = head_and_body(rest);
-                    self.read_members(body, head.split([' ', ':']).next().unwrap_or(""), false, depth + 1);
-                    continue;
-                }
-                "case" | "var" | "let" => {
-                    let is_stored = !has("static") && !has("class") && (has("@_hasStorage") || !rest.contains('{'));
-                    let Some(nominal) = self.nominals.get_mut(owner).filter(|_| is_stored) else { continue };
-                    let parts = lex::split(head_and_body(rest).0, b',');
-                    nominal.members.extend(parts.filter_map(|part| match keyword {
-                        "case" => Some(case(part, is_indirect || has("indirect"))),
-                        _ => field(part, ["weak", "unowned"].into_iter().find(|word| has(word))),
-                    }));
-                    continue;
-                }
-                _ => continue,
-            };
-            let (head, body) = head_and_body(rest);
-            let (name, head) = lex::word(head);
-            let (signature, head) = lex::group(head, '<').unwrap_or(("", head));
-            let mut parameters = self.nominals.get(owner).map(|outer| outer.parameters.clone()).unwrap_or_default();
-            parameters.extend(FunctionType::names(signature).filter(|_| sort != Sort::Protocol).map(str::to_owned));
-            let inherited =
-                lex::split_once(head, " where ").map_or(head, |(head, _)| head).trim_start_matches([' ', ':', '=']);
-            let mut inherits: Vec<String> = lex::split(inherited, b',').map(|ty| desugar(ty, 0)).collect();
-            if sort == Sort::Protocol && (has("@objc") || head.contains("Self : AnyObject")) {
-                inherits.push("AnyObject".to_owned());
-            }
-            let name = if owner.is_empty() { name.to_owned() } else { format!("{owner}.{name}") };
-            self.nominals.insert(
-                name.clone(),
-                Nominal { sort, parameters, inherits, members: Vec::new(), source: Source::Declaration },
-            );
-            self.read_members(body, &name, has("indirect"), depth + 1);
+    fn read_members(&mut self, body: &str, owner: Owner) {
+        if owner.depth >= DEPTH {
+            return;
         }
+        for statement in statements(body).into_iter().map(Statement::parse) {
+            match statement.keyword {
+                "struct" => self.read_type(Sort::Struct, statement, owner),
+                "enum" => self.read_type(Sort::Enum, statement, owner),
+                "class" | "actor" => self.read_type(Sort::Class, statement, owner),
+                "protocol" => self.read_type(Sort::Protocol, statement, owner),
+                "typealias" => self.read_type(Sort::Alias, statement, owner),
+                "extension" => {
+                    let name = statement.head.split([' ', ':']).next().unwrap_or("");
+                    let inner = Owner { name, is_indirect: false, depth: owner.depth + 1 };
+                    self.read_members(statement.body.unwrap_or(""), inner);
+                }
+                "case" | "var" | "let" if statement.is_stored() => self.read_stored(statement, owner),
+                _ => {}
+            }
+        }
+    }
+
+    fn read_stored(&mut self, statement: Statement, owner: Owner) {
+        let Some(nominal) = self.nominals.get_mut(owner.name) else { return };
+        let is_boxed = owner.is_indirect || statement.has("indirect");
+        let reference = ["weak", "unowned"].into_iter().find(|word| statement.has(word));
+        nominal.members.extend(lex::split(statement.head, b',').filter_map(|part| match statement.keyword {
+            "case" => Some(case(part, is_boxed)),
+            _ => field(part, reference),
+        }));
+    }
+
+    fn read_type(&mut self, sort: Sort, statement: Statement, owner: Owner) {
+        let (name, head) = lex::word(statement.head);
+        let (signature, head) = lex::group(head, '<').unwrap_or(("", head));
+        let mut parameters = self.nominals.get(owner.name).map(|outer| outer.parameters.clone()).unwrap_or_default();
+        parameters.extend(FunctionType::names(signature).filter(|_| sort != Sort::Protocol).map(str::to_owned));
+        let inherited =
+            lex::split_once(head, " where ").map_or(head, |(head, _)| head).trim_start_matches([' ', ':', '=']);
+        let mut inherits: Vec<String> = lex::split(inherited, b',').map(|ty| desugar(ty, 0)).collect();
+        if sort == Sort::Protocol && (statement.has("@objc") || head.contains("Self : AnyObject")) {
+            inherits.push("AnyObject".to_owned());
+        }
+        let name = if owner.name.is_empty() { name.to_owned() } else { format!("{}.{name}", owner.name) };
+        let nominal = Nominal { sort, parameters, inherits, members: Vec::new(), source: Source::Declaration };
+        self.nominals.insert(name.clone(), nominal);
+        let inner = Owner { name: &name, is_indirect: statement.has("indirect"), depth: owner.depth + 1 };
+        self.read_members(statement.body.unwrap_or(""), inner);
     }
 }
 
+/// The type whose body is being read. At the top level its name is empty.
+#[derive(Clone, Copy, Default)]
+struct Owner<'a> {
+    name: &'a str,
+    is_indirect: bool,
+    depth: usize,
+}
+
+/// One declaration of Swift.
+#[derive(Clone, Copy)]
+struct Statement<'a> {
+    /// Its attributes and modifiers.
+    modifiers: &'a str,
+    keyword: &'a str,
+    head: &'a str,
+    /// What it has in braces.
+    body: Option<&'a str>,
+}
+
+impl<'a> Statement<'a> {
+    fn parse(text: &'a str) -> Statement<'a> {
+        let (modifiers, keyword, rest) = keyword(text);
+        let (head, body) = match rest.split_once('{') {
+            Some((head, body)) => (head.trim_end(), Some(body.strip_suffix('}').unwrap_or(body))),
+            None => (rest, None),
+        };
+        Statement { modifiers, keyword, head, body }
+    }
+
+    fn has(self, modifier: &str) -> bool {
+        lex::tokens(self.modifiers).any(|token| token.1 == modifier)
+    }
+
+    fn is_stored(self) -> bool {
+        !self.has("static") && !self.has("class") && (self.has("@_hasStorage") || self.body.is_none())
+    }
+}
+
+/// Lines that are then empty go too.
 fn without_comments(text: &str) -> String {
-    lex::tokens(text).map(|(lexeme, token)| if lexeme == Lexeme::Comment { " " } else { token }).collect()
+    let mut code = String::with_capacity(text.len());
+    for (lexeme, token) in lex::tokens(text) {
+        code.push_str(match lexeme {
+            Lexeme::Blank | Lexeme::Comment if code.ends_with('\n') => "",
+            Lexeme::Blank if token.contains('\n') => "\n",
+            Lexeme::Comment => " ",
+            _ => token,
+        });
+    }
+    code
 }
 
 /// The statements of a body. Angle brackets do not count here, since they may be operators.
 fn statements(body: &str) -> Vec<&str> {
     let (mut found, mut start, mut depth) = (Vec::new(), 0, 0);
-    for (at, byte, _) in lex::depths(body) {
+    for (at, byte, _) in lex::depths(body, |byte| b"([{}]);\n".contains(&byte)) {
         depth += i32::from(b"([{".contains(&byte)) - i32::from(b")]}".contains(&byte));
         let goes_on = || body[..at].trim_end().ends_with(',') || body[at..].trim_start().starts_with('{');
         if depth == 0 && (byte == b';' || byte == b'\n' && start < at && !goes_on()) {
@@ -205,35 +256,19 @@ fn statements(body: &str) -> Vec<&str> {
 
 /// A statement's attributes and modifiers, its keyword, and the rest.
 fn keyword(statement: &str) -> (&str, &str, &str) {
-    const KEYWORDS: [&str; 14] = [
-        "struct",
-        "enum",
-        "class",
-        "actor",
-        "protocol",
-        "typealias",
-        "extension",
-        "case",
-        "var",
-        "let",
-        "func",
-        "init",
-        "subscript",
-        "import",
-    ];
+    let is_keyword = |word| {
+        let keywords = "struct enum class actor protocol typealias extension case var let func init subscript import";
+        keywords.split(' ').any(|keyword| keyword == word)
+    };
     let mut rest = statement;
     loop {
         let (word, after) = lex::word(text::attributes(rest).1);
-        let is_modifier = word == "class" && KEYWORDS.contains(&lex::word(after.trim_start()).0);
-        if word.is_empty() || KEYWORDS.contains(&word) && !is_modifier {
+        let is_modifier = word == "class" && is_keyword(lex::word(after.trim_start()).0);
+        if word.is_empty() || is_keyword(word) && !is_modifier {
             return (&statement[..statement.len() - after.len() - word.len()], word, after.trim_start());
         }
         rest = lex::group(after, '(').map_or(after, |(_, after)| after);
     }
-}
-
-fn head_and_body(text: &str) -> (&str, &str) {
-    text.split_once('{').map_or((text, ""), |(head, body)| (head.trim_end(), body.strip_suffix('}').unwrap_or(body)))
 }
 
 fn case(text: &str, is_boxed: bool) -> Member {

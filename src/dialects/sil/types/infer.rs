@@ -2,20 +2,19 @@
 
 use super::super::cfg;
 use super::super::lex;
-use super::super::node::{Kind, View};
+use super::super::node::View;
 use super::super::op::Op;
-use super::{Convention, Declarations, Slot, Types, conventions};
+use super::{Convention, Declarations, Slot, Types, lowered_conventions};
 use crate::ir::{Build, Builder, NodeId, Sym};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 pub(in super::super) fn infer_result_types(out: &mut Builder, declarations: Declarations) {
-    let functions: Vec<NodeId> = out.children(out.root()).filter(|&item| out.is(item, Kind::Function)).collect();
+    let functions: Vec<NodeId> = out.functions().collect();
     let is_lowered = functions.iter().any(|&function| {
-        let Some((entry, [parameters, leading, _])) = out.first(function).zip(conventions(out.function_type(function)))
-        else {
-            return false;
-        };
-        leading.contains(&Convention::Out) && out.parameters(entry).count() == leading.len() + parameters.len()
+        let conventions = lowered_conventions(out.function_type(function)).unwrap_or_default();
+        let takes_them = |entry| out.parameters(entry).count() == conventions.len();
+        conventions.contains(&Convention::Out) && out.first(function).is_some_and(takes_them)
     });
     let mut inference = Inference { types: Types::new(declarations), out, is_lowered, written: FxHashMap::default() };
     functions.into_iter().for_each(|function| inference.function(function));
@@ -40,20 +39,19 @@ impl Inference<'_> {
             let mut next = self.out.instructions(cfg.block(block)).next();
             while let Some(instruction) = next {
                 next = self.out.next(instruction);
-                let mut result = self.out.result(instruction).map(|result| (0, result));
-                while let Some((index, binder)) = result.filter(|&(_, node)| self.out.is(node, Kind::Result)) {
-                    if self.out.type_of(binder).is_none()
-                        && let Some(ty) = self.result(instruction, index)
+                let results: SmallVec<[NodeId; 2]> = self.out.results(instruction).collect();
+                for (index, result) in results.into_iter().enumerate() {
+                    if self.out.type_of(result).is_none()
+                        && let Some(ty) = self.result(instruction, result, index)
                     {
-                        self.out.set_note(binder, ty);
+                        self.out.set_note(result, ty);
                     }
-                    result = self.out.next(binder).map(|next| (index + 1, next));
                 }
             }
         }
     }
 
-    fn result(&mut self, instruction: NodeId, index: usize) -> Option<Sym> {
+    fn result(&mut self, instruction: NodeId, result: NodeId, index: usize) -> Option<Sym> {
         use Op::*;
         let (out, types) = (&mut *self.out, &mut self.types);
         let first = out.operands(instruction).next().and_then(|operand| out.type_of(operand));
@@ -90,8 +88,7 @@ impl Inference<'_> {
                 Some(&Slot { convention, ty }) => {
                     let user = |operand| out.instruction_of(operand).map_or(Unknown, |user| out.op(user));
                     let reads_memory = |op| matches!(op, Load | LoadBorrow) || Op::name(op).ends_with("_addr");
-                    let is_lowered =
-                        self.is_lowered || out.uses(out.results(instruction).nth(index)?).map(user).any(reads_memory);
+                    let is_lowered = self.is_lowered || out.uses(result).map(user).any(reads_memory);
                     let is_address = convention == Convention::Inout || convention.is_indirect() && is_lowered;
                     Some(if is_address { types.flip(out, ty) } else { ty })
                 }

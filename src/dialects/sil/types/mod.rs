@@ -104,6 +104,7 @@ pub(super) struct Part {
 }
 
 /// The types of one module.
+#[derive(Default)]
 pub(super) struct Types {
     declarations: Declarations,
     /// The generic parameters of each signature met, with the classes found under them.
@@ -112,6 +113,8 @@ pub(super) struct Types {
     current: usize,
     addresses: FxHashMap<Sym, Sym>,
     parts: FxHashMap<Sym, Option<Rc<[Part]>>>,
+    /// By type, the type of each part that has a name.
+    part_types: FxHashMap<Sym, FxHashMap<String, Sym>>,
     calls: FxHashMap<Sym, Option<Rc<Signature>>>,
 }
 
@@ -121,15 +124,7 @@ impl Types {
     }
 
     fn new(declarations: Declarations) -> Types {
-        Types {
-            declarations,
-            generics: vec![Default::default()],
-            by_signature: FxHashMap::default(),
-            current: 0,
-            addresses: FxHashMap::default(),
-            parts: FxHashMap::default(),
-            calls: FxHashMap::default(),
-        }
+        Types { declarations, generics: vec![Default::default()], ..Types::default() }
     }
 
     /// Says whose generic parameters the next questions are about.
@@ -163,6 +158,9 @@ impl Types {
 
     /// Whether a value of this type must be marked as one case or as one concrete type before it is filled.
     pub fn is_enum_or_existential(&self, ty: &str) -> bool {
+        if ty.starts_with('(') {
+            return false;
+        }
         let ty = self.declarations.normal(ty.trim_start_matches('*'));
         let is_enum =
             || self.declarations.nominal(&text::path(&ty).0).is_some_and(|nominal| nominal.sort == Sort::Enum);
@@ -181,12 +179,9 @@ impl Types {
     pub fn parts(&mut self, build: &mut impl Build, ty: Sym) -> Option<Rc<[Part]>> {
         let find = || {
             let parts = self.declarations.parts(build.str(ty))?;
-            Some(
-                parts
-                    .iter()
-                    .map(|(selector, ty)| Part { selector: build.intern(selector), ty: build.intern(ty) })
-                    .collect(),
-            )
+            let part =
+                |(selector, ty): (String, String)| Part { selector: build.intern(&selector), ty: build.intern(&ty) };
+            Some(parts.into_iter().map(part).collect())
         };
         self.parts.entry(ty).or_insert_with(find).clone()
     }
@@ -194,8 +189,9 @@ impl Types {
     /// The type of the part that an instruction's selector names.
     pub fn part(&mut self, build: &mut impl Build, ty: Sym, instruction: NodeId) -> Option<Sym> {
         let parts = self.parts(build, ty)?;
-        let wanted = member_name(build.selector(instruction));
-        parts.iter().find(|part| member_name(build.str(part.selector)) == wanted).map(|part| part.ty)
+        let named = |part: &Part| (member_name(build.str(part.selector)).to_owned(), part.ty);
+        let types = self.part_types.entry(ty).or_insert_with(|| parts.iter().rev().map(named).collect());
+        types.get(member_name(build.selector(instruction))).copied()
     }
 
     /// The signature of what a call calls.
@@ -212,11 +208,12 @@ impl Types {
 
 /// The last name of a selector: `c` of `#E.c!enumelt`.
 pub(super) fn member_name(selector: &str) -> &str {
-    selector.split('!').next().and_then(|path| path.rsplit('.').next()).unwrap_or(selector).trim_matches('`')
+    let path = &selector[..selector.bytes().position(|byte| byte == b'!').unwrap_or(selector.len())];
+    path[path.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1)..].trim_matches('`')
 }
 
 /// The type that a call's template gives its callee, and the generic arguments.
-pub(super) fn callee_type(template: &str) -> Option<(&str, Vec<&str>)> {
+fn callee_type(template: &str) -> Option<(&str, Vec<&str>)> {
     let arguments = lex::group(lex::segments(template).nth(1)?.trim_start(), '<').map_or("", |(inside, _)| inside);
     Some((lex::types(template).last()?, lex::split(arguments, b',').collect()))
 }
@@ -249,26 +246,27 @@ pub(super) fn signature(build: &mut impl Build, ty: &str, arguments: &[&str]) ->
     Some(Rc::new(signature))
 }
 
-/// The conventions of a function type's parameters, of the addresses that come before them, and of its yields.
-pub(super) fn conventions(ty: &str) -> Option<[Vec<Convention>; 3]> {
+/// The convention of each argument of a lowered function: the addresses for its results, and then its parameters.
+/// `Unowned` stands for all that promise nothing about their memory.
+pub(super) fn lowered_conventions(ty: &str) -> Option<Vec<Convention>> {
     let function = FunctionType::parse(ty)?;
     let convention =
         |entry| if str::contains(entry, "@inout_aliasable") { Convention::Unowned } else { Convention::split(entry).0 };
-    let (yields, results): (Vec<&str>, Vec<&str>) =
-        lex::split(function.results, b',').partition(|entry| entry.starts_with("@yields"));
-    let leading = results.into_iter().filter_map(|entry| match convention(entry) {
+    let results = lex::split(function.results, b',').filter(|entry| !entry.starts_with("@yields"));
+    let addresses = results.filter_map(|entry| match convention(entry) {
         Convention::Out if !entry.starts_with("@error") => Some(Convention::Out),
         Convention::Out | Convention::Inout => Some(Convention::Unowned),
         _ => None,
     });
-    Some([
-        lex::split(function.parameters, b',').map(convention).collect(),
-        leading.collect(),
-        yields.into_iter().map(convention).collect(),
-    ])
+    Some(addresses.chain(lex::split(function.parameters, b',').map(convention)).collect())
 }
 
 impl Declarations {
+    /// The position of a field in a struct.
+    pub fn field_index(&self, ty: &str, field: &str) -> Option<usize> {
+        self.nominal(&text::path(&self.normal(ty)).0)?.members.iter().position(|member| member.name == field)
+    }
+
     fn parts(&self, ty: &str) -> Option<Vec<(String, String)>> {
         let ty = self.normal(text::attributes(ty.trim_start_matches('*')).1);
         if let Some(elements) = text::elements(&ty) {

@@ -61,9 +61,7 @@ impl<'a> FunctionType<'a> {
         let mut arguments = "";
         if substituted.is_some() {
             // A result that is itself a substituted function has its own list first.
-            let is_list =
-                |&(at, byte, depth): &(usize, u8, isize)| byte == b'<' && depth == 0 && results[..at].ends_with("for ");
-            let (at, ..) = lex::depths(results).filter(is_list).last()?;
+            let at = lex::outermost(results, b'<').filter(|&at| results[..at].ends_with("for ")).last()?;
             (arguments, results) = (lex::group(&results[at..], '<')?.0, results[..at - "for ".len()].trim_end());
         }
         let results = lex::group(results, '(').filter(|(_, after)| after.is_empty()).map_or(results, |(list, _)| list);

@@ -3,10 +3,10 @@
 use super::super::lex;
 use super::super::node::View;
 use super::super::op::Op;
-use super::super::types::{Convention, conventions, member_name};
+use super::super::rows::Rows;
+use super::super::types::{Convention, lowered_conventions, member_name};
 use crate::ir::{NodeId, Store, Sym};
 use rustc_hash::FxHashMap;
-use std::rc::Rc;
 
 /// What an instruction does to memory. Those of one instruction happen in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,8 +48,22 @@ pub(super) struct Location<'a> {
     pub accesses: Vec<Access<'a>>,
 }
 
-/// The conventions of the parameters, the leading addresses and the yields of each callee's type.
-pub(super) type Callees = FxHashMap<Sym, Option<Rc<[Vec<Convention>; 3]>>>;
+/// How calls pass their arguments.
+#[derive(Default)]
+pub(super) struct Callees {
+    /// By a call's template.
+    conventions: FxHashMap<Sym, Option<Vec<Convention>>>,
+    rows: Rows,
+}
+
+impl Callees {
+    /// A closure captures the last parameters, so arguments are counted from the end.
+    fn convention(&mut self, ir: &Store, call: NodeId, operand: NodeId) -> Option<Convention> {
+        let find = || lowered_conventions(lex::types(ir.template(call)).last()?);
+        let conventions = self.conventions.entry(ir.extra(call)).or_insert_with(find).as_ref()?;
+        conventions.iter().rev().nth(self.rows.arguments_after(ir, operand)?).copied()
+    }
+}
 
 /// The parts of the memory at `root`, the whole first. There are none if it has a use whose effect is not known.
 pub(super) fn locations<'a>(ir: &'a Store, root: NodeId, callees: &mut Callees) -> Option<Vec<Location<'a>>> {
@@ -107,9 +121,8 @@ fn effects<'a>(
     note: &mut impl FnMut(Effect<'a>, Option<NodeId>),
 ) -> Option<()> {
     use Effect::*;
-    let (op, is_last) = (ir.op(by), ir.operands(by).last() == Some(operand));
-    let on_success =
-        || ir.edges(ir.block_of(by)).next().and_then(|edge| ir.target(edge)).filter(|&next| ir.uses(next).count() == 1);
+    let (op, is_last) = (ir.op(by), ir.last(by) == Some(operand));
+    let on_success = || ir.successors(ir.block_of(by)).next().filter(|&next| ir.uses(next).nth(1).is_none());
     let at_once: &[Effect] = match op {
         Op::DebugValue
         | Op::EndAccess
@@ -133,37 +146,26 @@ fn effects<'a>(
         }
         Op::InjectEnumAddr => &[Select(ir.selector(by))],
         Op::SwitchEnumAddr | Op::SelectEnumAddr => &[Read, Blur],
-        Op::UnconditionalCheckedCastAddr => {
-            if is_last {
-                &[Fill]
-            } else {
-                &[Read, Empty]
-            }
-        }
+        Op::UnconditionalCheckedCastAddr if is_last => &[Fill],
+        Op::UnconditionalCheckedCastAddr => &[Read, Empty],
         Op::CheckedCastAddrBr if ir.template(by).starts_with("take_on_success") => {
-            note(if is_last { Fill } else { Empty }, Some(on_success()?));
-            if is_last { &[] } else { &[Read] }
+            let is_source = ir.first(by) == Some(operand);
+            note(if is_source { Empty } else { Fill }, Some(on_success()?));
+            if is_source { &[Read] } else { &[] }
         }
-        _ if op.is_call() => {
-            let find = || Some(Rc::new(conventions(lex::types(ir.template(by)).last()?)?));
-            let [parameters, leading, _] = &**callees.entry(ir.extra(by)).or_insert_with(find).as_ref()?;
-            let after = std::iter::successors(ir.next(operand), |&next| ir.next(next)).count();
-            let convention =
-                leading.iter().chain(parameters).rev().nth(after).filter(|_| ir.list(by) == ir.parent(operand))?;
-            match convention {
-                Convention::Out if op == Op::TryApply => {
-                    note(Fill, Some(on_success()?));
-                    &[]
-                }
-                Convention::Out => &[Fill],
-                _ if op == Op::PartialApply && ir.has_flag(by, "[on_stack]") => &[Read, Blur],
-                Convention::In => &[Read, Empty],
-                Convention::InGuaranteed if op == Op::PartialApply => &[Read, Empty],
-                Convention::InGuaranteed => &[Read],
-                Convention::Inout if op != Op::PartialApply => &[Read, Blur],
-                _ => return None,
+        _ if op.is_call() => match callees.convention(ir, by, operand)? {
+            Convention::Out if op == Op::TryApply => {
+                note(Fill, Some(on_success()?));
+                &[]
             }
-        }
+            Convention::Out => &[Fill],
+            _ if ir.is_stack_closure(by) => &[Read, Blur],
+            Convention::In => &[Read, Empty],
+            Convention::InGuaranteed if op == Op::PartialApply => &[Read, Empty],
+            Convention::InGuaranteed => &[Read],
+            Convention::Inout if op != Op::PartialApply => &[Read, Blur],
+            _ => return None,
+        },
         _ => return None,
     };
     at_once.iter().for_each(|&effect| note(effect, None));

@@ -5,7 +5,7 @@
 
 use super::super::node::View;
 use super::super::op::Op;
-use super::super::types::{Class, Convention, Types, conventions};
+use super::super::types::{Class, Convention, Types, lowered_conventions};
 use super::accesses::{Access, Callees, Effect, Location, locations};
 use crate::graph::{Cfg, Dominators, Loops};
 use crate::ir::{Fault, NodeId, NodeMap, Store};
@@ -28,6 +28,12 @@ struct Event<'a> {
     is_chosen: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Way {
+    Back,
+    Ahead,
+}
+
 struct Function<'a> {
     ir: &'a Store,
     cfg: &'a Cfg,
@@ -43,19 +49,7 @@ impl<'a> Checker<'a> {
     pub fn faults(&mut self, function: NodeId, cfg: &Cfg) -> Vec<Fault> {
         let ir = self.ir;
         let instructions = || cfg.blocks().iter().flat_map(|&block| ir.instructions(block));
-        let slots =
-            instructions().filter(|&slot| ir.op(slot) == Op::AllocStack && !ir.has_flag(slot, "[dynamic_lifetime]"));
-        let mut roots: Vec<(NodeId, Option<Convention>)> =
-            slots.filter_map(|slot| Some((ir.result(slot)?, None))).collect();
-        let arguments: Vec<NodeId> = ir.parameters(cfg.block(0)).collect();
-        if arguments.iter().any(|&argument| ir.is_address(argument))
-            && let Some([parameters, leading, _]) = conventions(ir.function_type(function))
-        {
-            let passed = arguments.iter().rev().zip(leading.iter().chain(&parameters).rev());
-            let passed =
-                passed.filter(|&(&argument, &convention)| ir.is_address(argument) && convention != Convention::Unowned);
-            roots.extend(passed.map(|(&argument, &convention)| (argument, Some(convention))));
-        }
+        let roots = roots(ir, function);
         if roots.is_empty() {
             return Vec::new();
         }
@@ -83,10 +77,29 @@ impl<'a> Checker<'a> {
                         .is_some_and(|ty| types.class(ir, ty).is_ok_and(|class| class != Class::Trivial))
             };
             let mut leaves = (0..parts.len()).filter(|&part| needs_care(&parts[part]));
-            faults.extend(leaves.find_map(|leaf| function.fault(&function.events(&parts, leaf))));
+            faults.extend(leaves.find_map(|leaf| {
+                let events = function.events(&parts, leaf);
+                function.overlap(&events).or_else(|| function.misuse(&events))
+            }));
         }
         faults
     }
+}
+
+/// The slots and indirect arguments of a function, each argument with its convention.
+fn roots(ir: &Store, function: NodeId) -> Vec<(NodeId, Option<Convention>)> {
+    let instructions = ir.children(function).flat_map(|block| ir.instructions(block));
+    let slots = instructions.filter(|&slot| ir.op(slot) == Op::AllocStack && !ir.has_flag(slot, "[dynamic_lifetime]"));
+    let mut roots: Vec<_> = slots.filter_map(|slot| Some((ir.result(slot)?, None))).collect();
+    let arguments: Vec<NodeId> = ir.first(function).into_iter().flat_map(|entry| ir.parameters(entry)).collect();
+    if arguments.iter().any(|&argument| ir.is_address(argument)) {
+        let conventions = lowered_conventions(ir.function_type(function)).unwrap_or_default();
+        let passed = arguments.into_iter().rev().zip(conventions.into_iter().rev());
+        let passed =
+            passed.filter(|&(argument, convention)| ir.is_address(argument) && convention != Convention::Unowned);
+        roots.extend(passed.map(|(argument, convention)| (argument, Some(convention))));
+    }
+    roots
 }
 
 impl<'a> Function<'a> {
@@ -107,62 +120,53 @@ impl<'a> Function<'a> {
         events
     }
 
-    fn fault(&self, events: &[Event]) -> Option<Fault> {
-        let (ir, mut searched) = (self.ir, [FxHashSet::default(), FxHashSet::default()]);
-        let name = |node| ir.str(ir.name(node));
-        let place = |by| format!("the {} in {}", name(by), name(ir.block_of(by)));
-        let fault = |access: Access, related, message| Some(Fault { node: access.by, related: Some(related), message });
-        let is_call = |access: &Access| ir.op(access.by).is_call();
-        let results: NodeMap<NodeId> = events
-            .iter()
-            .map(|event| event.access)
-            .filter(|access| is_call(access) && access.effect == Effect::Fill)
-            .map(|access| (access.by, access.address))
-            .collect();
-        if let Some(argument) = events
-            .iter()
-            .map(|event| event.access)
-            .find(|access| access.effect == Effect::Read && results.contains_key(&access.by))
-        {
-            let result = results[&argument.by];
-            let as_well = if result == argument.address {
-                "is".to_owned()
-            } else {
-                format!("overlaps {}, which is", name(argument.address))
-            };
-            return fault(
-                argument,
-                result,
-                format!("{} is a result of {}, and {as_well} also its argument", name(result), place(argument.by)),
-            );
-        }
-        for (index, &Event { access, .. }) in events.iter().enumerate() {
-            let (address, by) = (name(access.address), access.by);
-            match access.effect {
-                Effect::Read => {
-                    let Some(cause) = self.search(events, index, false, &mut searched[0]) else { continue };
-                    let is_start = ir.op(cause.by) == Op::AllocStack || ir.instruction_of(cause.by).is_none();
-                    let when = if is_start {
-                        "before it is initialised".to_owned()
-                    } else {
-                        format!("after {} has emptied it", place(cause.by))
-                    };
-                    let verb = if ir.op(by) == Op::Return { "handed back" } else { "read" };
-                    return fault(access, cause.by, format!("{address} is {verb} by {} {when}", place(by)));
-                }
-                Effect::Fill => {
-                    let Some(again) = self.search(events, index, true, &mut searched[1]) else { continue };
-                    let message = format!(
-                        "{} is initialised by {} while it still holds a value",
-                        name(again.address),
-                        place(again.by)
-                    );
-                    return fault(again, by, message);
-                }
-                _ => {}
+    fn name(&self, node: NodeId) -> &str {
+        self.ir.str(self.ir.name(node))
+    }
+
+    fn place(&self, by: NodeId) -> String {
+        format!("the {} in {}", self.name(by), self.name(self.ir.block_of(by)))
+    }
+
+    /// A call that has some memory as both its result and its argument.
+    fn overlap(&self, events: &[Event]) -> Option<Fault> {
+        let mut calls = events.iter().map(|event| event.access).filter(|access| self.ir.op(access.by).is_call());
+        let fills = calls.clone().filter(|access| access.effect == Effect::Fill);
+        let results: NodeMap<NodeId> = fills.map(|access| (access.by, access.address)).collect();
+        let Access { by, address, .. } =
+            calls.find(|access| access.effect == Effect::Read && results.contains_key(&access.by))?;
+        let result = results[&by];
+        let overlaps =
+            if result == address { String::new() } else { format!("overlaps {}, which ", self.name(address)) };
+        let message =
+            format!("{} is a result of {}, and {overlaps}is also its argument", self.name(result), self.place(by));
+        Some(Fault { node: by, related: Some(result), message })
+    }
+
+    /// The first read of memory that may be empty, or the first fill of memory that may be full.
+    fn misuse(&self, events: &[Event]) -> Option<Fault> {
+        let (mut behind, mut ahead) = Default::default();
+        events.iter().enumerate().find_map(|(index, &Event { access, .. })| match access.effect {
+            Effect::Read => Some(self.empty_read(access, self.search(events, index, Way::Back, &mut behind)?.by)),
+            Effect::Fill => {
+                let again = self.search(events, index, Way::Ahead, &mut ahead)?;
+                let (address, place) = (self.name(again.address), self.place(again.by));
+                let message = format!("{address} is initialised by {place} while it still holds a value");
+                Some(Fault { node: again.by, related: Some(access.by), message })
             }
-        }
-        None
+            _ => None,
+        })
+    }
+
+    fn empty_read(&self, Access { by, address, .. }: Access, cause: NodeId) -> Fault {
+        let when = if self.ir.op(cause) == Op::AllocStack || self.ir.instruction_of(cause).is_none() {
+            "before it is initialised".to_owned()
+        } else {
+            format!("after {} has emptied it", self.place(cause))
+        };
+        let verb = if self.ir.op(by) == Op::Return { "handed back" } else { "read" };
+        let message = format!("{} is {verb} by {} {when}", self.name(address), self.place(by));
+        Fault { node: by, related: Some(cause), message }
     }
 
     /// From a read, looks back for a path on which the memory is empty. From a fill, looks ahead for another one.
@@ -171,9 +175,10 @@ impl<'a> Function<'a> {
         &self,
         events: &[Event<'e>],
         from: usize,
-        ahead: bool,
+        way: Way,
         searched: &mut FxHashSet<usize>,
     ) -> Option<Access<'e>> {
+        let ahead = way == Way::Ahead;
         let range = |block| events.partition_point(|e| e.block < block)..events.partition_point(|e| e.block <= block);
         let (block, own) = (events[from].block, range(events[from].block));
         let mut waiting = vec![(block, if ahead { from + 1..own.end } else { own.start..from })];

@@ -2,13 +2,14 @@
 
 mod accesses;
 mod memory;
+mod operands;
 mod stack;
 mod structure;
 
 use super::cfg;
 use super::node::{Kind, View};
 use super::passes::sese_loops;
-use crate::ir::{Fault, NodeId, Stage, Store};
+use crate::ir::{Fault, NodeId, Stage, Store, Sym};
 
 pub(super) fn verify(ir: &Store, scope: NodeId, stage: Stage) -> Vec<Fault> {
     let items: Vec<NodeId> = if scope == ir.root() { ir.children(scope).collect() } else { vec![scope] };
@@ -20,15 +21,25 @@ pub(super) fn verify(ir: &Store, scope: NodeId, stage: Stage) -> Vec<Fault> {
             faults.extend(found);
             continue;
         }
+        faults.extend(operands::faults(ir, function));
         faults.extend(stack::fault(ir, &cfg));
         if ir.is_ossa(function) {
             faults.extend(memory.faults(function, &cfg));
         }
-        if let Stage::After(pass, options) = stage
+        if let Stage::After(pass, _) = stage
             && pass == sese_loops::PASS.name
         {
-            faults.extend(sese_loops::postconditions(ir, function, options));
+            faults.extend(sese_loops::postconditions(ir, function));
         }
     }
     faults
+}
+
+/// An instruction in a message: `%x = load in bb1`, or `the store in bb1`.
+fn describe(ir: &Store, instruction: NodeId) -> String {
+    let [opcode, block] = [instruction, ir.block_of(instruction)].map(|node| ir.str(ir.text(node)));
+    match ir.result(instruction).filter(|&result| ir.text(result) != Sym::EMPTY) {
+        Some(result) => format!("{} = {opcode} in {block}", ir.str(ir.text(result))),
+        None => format!("the {opcode} in {block}"),
+    }
 }

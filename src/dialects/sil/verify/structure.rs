@@ -3,6 +3,8 @@
 use super::super::node::{Kind, View};
 use super::super::op::Op;
 use super::super::{lex, opened_by};
+use super::describe;
+use super::operands::surely_differ;
 use crate::graph::{Cfg, Dominators};
 use crate::ir::{Fault, NodeId, NodeMap, Store, Sym};
 use crate::words::count;
@@ -89,11 +91,8 @@ impl<'a> Check<'a> {
         }
         for (operand, parameter) in ir.children(edge).zip(ir.parameters(target)) {
             let (Some(given), Some(wanted)) = (ir.type_of(operand), ir.type_of(parameter)) else { continue };
-            // Types that are inferred, or spelt in another way, may be equal all the same.
-            let is_certain = |ty| ir.str(ty).starts_with("Builtin.");
-            let differ = ir.is_address(operand) != ir.is_address(parameter) || is_certain(given) && is_certain(wanted);
-            if given != wanted && differ {
-                let (given, wanted, name) = (ir.str(given), ir.str(wanted), self.name(parameter));
+            let (given, wanted, name) = (ir.str(given), ir.str(wanted), self.name(parameter));
+            if surely_differ(given, wanted) {
                 let message = format!("the branch passes a ${given} to {name} of {label}, which is a ${wanted}");
                 self.fault(operand, Some(parameter), message);
             }
@@ -109,26 +108,16 @@ impl<'a> Check<'a> {
 
     fn uses(&mut self, instruction: NodeId, place: Place) {
         let ir = self.ir;
-        let user = || {
-            let block = ir.str(ir.text(self.cfg.block(place.0)));
-            match ir.result(instruction).filter(|&result| ir.text(result) != Sym::EMPTY) {
-                Some(result) => format!("{} = {} in {block}", ir.str(ir.text(result)), ir.str(ir.text(instruction))),
-                None => format!("the {} in {block}", ir.str(ir.text(instruction))),
-            }
-        };
-        let mut faults = Vec::new();
+        let user = || describe(ir, instruction);
         for operand in ir.operands(instruction).filter(|&operand| ir.is(operand, Kind::Operand)) {
             let name = self.name(operand);
             match ir.target(operand).filter(|definition| self.places.contains_key(definition)) {
-                None => faults.push((operand, None, format!("{name} is used by {}, but is not defined", user()))),
+                None => self.fault(operand, None, format!("{name} is used by {}, but is not defined", user())),
                 Some(definition) if !self.dominates(definition, place) => {
                     let by = ir.instruction_of(definition).map_or(String::new(), |by| format!(" = {}", self.name(by)));
                     let home = self.name(ir.block_of(definition));
-                    faults.push((
-                        operand,
-                        Some(definition),
-                        format!("{name}{by} in {home} does not dominate its use by {}", user()),
-                    ));
+                    let message = format!("{name}{by} in {home} does not dominate its use by {}", user());
+                    self.fault(operand, Some(definition), message);
                 }
                 Some(_) => {}
             }
@@ -136,16 +125,13 @@ impl<'a> Check<'a> {
         let own = opened_by(ir, instruction);
         for archetype in lex::archetypes(ir.template(instruction)).filter(|&archetype| Some(archetype) != own) {
             let openings = self.openings.get(archetype).map_or(&[][..], Vec::as_slice);
-            if !openings.is_empty() && !openings.iter().any(|&opening| self.dominates(opening, place)) {
-                let message = format!(
-                    "{} opens an archetype, but does not dominate its use by {}",
-                    self.name(openings[0]),
-                    user()
-                );
-                faults.push((instruction, Some(openings[0]), message));
-                break;
+            if let Some(&first) = openings.first()
+                && !openings.iter().any(|&opening| self.dominates(opening, place))
+            {
+                let name = self.name(first);
+                let message = format!("{name} opens an archetype, but does not dominate its use by {}", user());
+                return self.fault(instruction, Some(first), message);
             }
         }
-        faults.into_iter().for_each(|(node, related, message)| self.fault(node, related, message));
     }
 }

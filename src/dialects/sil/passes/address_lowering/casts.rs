@@ -64,10 +64,10 @@ impl Lowering<'_, '_> {
                 .unwrap_or_default();
             let template = format!("take_on_success {from} in % to {} in %, %, %", to.trim_start_matches('$'));
             let edges: Vec<NodeId> = self.rw.edges(self.rw.block_of(cast)).collect();
-            self.emit(before, Op::CheckedCastAddrBr, &template, operands.into_iter().chain(edges))
+            self.emit(before, Op::CheckedCastAddrBr, template, operands.into_iter().chain(edges))
         } else {
             let template = format!("{} in % to {} in %", self.rw.str(source_type), self.rw.str(target_type));
-            self.emit(before, Op::UnconditionalCheckedCastAddr, &template, operands)
+            self.emit(before, Op::UnconditionalCheckedCastAddr, template, operands)
         };
 
         let stays = !is_branch && place.is_some();

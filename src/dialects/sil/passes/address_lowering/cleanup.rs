@@ -5,29 +5,32 @@ use super::{Done, Lowering, rules};
 use crate::args;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::{Op, Yields};
+use crate::dialects::sil::rows::Rows;
 use crate::ir::NodeId;
 use smallvec::{SmallVec, smallvec};
 
 impl Lowering<'_, '_> {
     pub(super) fn clean_up(&mut self) -> Done {
         (0..self.values.len()).rev().try_for_each(|place| self.delete_old(place))?;
-        for place in 0..self.values.len() {
-            let phi = self.values[place].value;
-            if self.rw.is_live(phi) && is_phi(self.rw, phi) {
-                self.incoming(phi).into_iter().chain([phi]).for_each(|node| _ = self.rw.remove(node));
-                let template = "The value of the phi {0} now travels in memory, so the phi and its operands go.";
-                self.rw.step(&rules::REMOVE_PHI, phi, template, args![phi])?;
-            }
-        }
+        self.remove_phis()?;
         while let Some(instruction) = self.made.orphans.pop() {
             if let Some(result) = self.delete_if_dead(instruction) {
-                self.rw.step(
-                    &rules::DELETE_DEAD,
-                    result,
-                    "{0} has lost its last user, and has no effect.",
-                    args![result],
-                )?;
+                let template = "{0} has lost its last user, and has no effect.";
+                self.rw.step(&rules::DELETE_DEAD, result, template, args![result])?;
             }
+        }
+        Ok(())
+    }
+
+    fn remove_phis(&mut self) -> Done {
+        // All operands are found first, since each removal shifts the others.
+        let (ir, rows) = (&**self.rw, Rows::default());
+        let phis = (0..self.values.len()).map(|place| self.values[place].value);
+        let phis = phis.filter(|&value| ir.is_live(value) && is_phi(ir, value));
+        for (phi, operands) in phis.map(|phi| (phi, Vec::from_iter(rows.incoming(ir, phi)))).collect::<Vec<_>>() {
+            operands.into_iter().chain([phi]).for_each(|node| _ = self.rw.remove(node));
+            let template = "The value of the phi {0} now travels in memory, so the phi and its operands go.";
+            self.rw.step(&rules::REMOVE_PHI, phi, template, args![phi])?;
         }
         Ok(())
     }
@@ -65,8 +68,8 @@ impl Lowering<'_, '_> {
             Op::Load => self.rw.has_flag(instruction, "[trivial]"),
             op => op.yields() == Yields::Pure,
         };
-        let is_unused = self.rw.uses(result).all(|operand| self.rw.op(self.holder(operand)) == Op::DeallocStack);
-        if !is_harmless || !is_unused || !self.dependents(instruction).is_empty() {
+        let is_unused = || self.rw.uses(result).all(|operand| self.rw.op(self.holder(operand)) == Op::DeallocStack);
+        if !is_harmless || !is_unused() || !self.dependents(instruction).is_empty() {
             return None;
         }
         self.users(result).into_iter().for_each(|free| _ = self.rw.remove(free));

@@ -1,13 +1,13 @@
 //! The instructions that the pass makes.
 
+use super::phrases::{Phrase, Text};
 use super::{Done, Lowering};
 use crate::dialects::sil::build::Make;
-use crate::dialects::sil::lex;
 use crate::dialects::sil::node::{Kind, Value, View, halves};
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::{Class, tuple_type};
 use crate::ir::{Arg, Build, ChangeKind, NodeId, Spot, Sym};
-use compact_str::{CompactString, CompactStringExt};
+use compact_str::CompactString;
 use smallvec::SmallVec;
 
 /// What `copy_addr` does to its source and its destination.
@@ -31,7 +31,7 @@ impl Lowering<'_, '_> {
 
     /// Before a block's first instruction.
     pub(super) fn top(&self, block: NodeId) -> Spot {
-        Spot::Before(self.rw.instructions(block).next().expect("a block has a terminator"))
+        Spot::Before(self.flow.first_instruction(self.rw, block))
     }
 
     /// Right after a value's definition.
@@ -41,9 +41,8 @@ impl Lowering<'_, '_> {
 
     /// A name that tells what a value is to another.
     pub(super) fn name_after(&mut self, value: NodeId, suffix: &str) -> Sym {
-        let stem = if self.rw.is(value, Kind::Undef) { "undef" } else { self.rw.str(self.rw.name(value)) };
-        let hint = [stem, suffix].concat_compact();
-        self.names.value(self.rw, hint.trim_start_matches('_'))
+        let model = if self.rw.is(value, Kind::Undef) { self.rw.intern("%undef") } else { self.rw.name(value) };
+        self.names.value_after(self.rw, model, suffix)
     }
 
     /// A result that is the address of a value of this type, named after a value.
@@ -61,10 +60,12 @@ impl Lowering<'_, '_> {
         &mut self,
         spot: Spot,
         op: Op,
-        template: &str,
+        template: impl Text,
         children: impl IntoIterator<Item = NodeId>,
     ) -> NodeId {
-        let instruction = self.rw.instruction(op, template, children);
+        let (opcode, template) = (self.phrases.opcode(self.rw, op), template.sym(self.rw, self.phrases));
+        let instruction = self.rw.make_with(op, opcode, children);
+        self.rw.set_extra(instruction, template);
         if self.made.location != Sym::EMPTY {
             self.rw.set_note(instruction, self.made.location);
         }
@@ -77,7 +78,7 @@ impl Lowering<'_, '_> {
         &mut self,
         spot: Spot,
         op: Op,
-        template: &str,
+        template: impl Text,
         result: Option<NodeId>,
         value: impl Into<Value>,
     ) -> NodeId {
@@ -88,7 +89,7 @@ impl Lowering<'_, '_> {
     /// An `alloc_stack` for a value of this type, and its address.
     pub(super) fn emit_slot(&mut self, spot: Spot, value: NodeId, suffix: &str, ty: Sym) -> NodeId {
         let address = self.new_address(value, suffix, ty);
-        self.emit(spot, Op::AllocStack, &["$", self.rw.str(ty)].concat_compact(), [address]);
+        self.emit(spot, Op::AllocStack, Phrase::Allocation(ty), [address]);
         address
     }
 
@@ -153,20 +154,18 @@ impl Lowering<'_, '_> {
             Value::Undef(ty) => ty,
         };
         let types: Vec<Sym> = values.iter().map(type_of).collect();
-        let (name, ty) = (
-            self.names.value(self.rw, if values.is_empty() { "void" } else { "results" }),
-            tuple_type(self.rw, &types),
-        );
+        let name = self.names.value(self.rw, if values.is_empty() { "void" } else { "results" });
+        let ty = tuple_type(self.rw, &types);
         let operands: Vec<NodeId> = values.iter().map(|&value| self.rw.typed(value)).collect();
         let (result, list) = (self.rw.new_result(name, ty), self.rw.new_list(operands));
         self.emit(spot, Op::Tuple, "%", [result, list]);
         result
     }
 
-    /// The text between two commas of an instruction.
-    pub(super) fn clause(&mut self, instruction: NodeId, index: usize) -> Sym {
-        let clause = lex::split(self.rw.template(instruction), b',').nth(index).unwrap_or_default();
-        self.rw.intern(&CompactString::from(clause))
+    /// The field, element, case or concrete type that an instruction names.
+    pub(super) fn selector(&mut self, instruction: NodeId) -> Sym {
+        let template = self.rw.extra(instruction);
+        self.phrases.get(self.rw, Phrase::Selector(template))
     }
 
     /// Takes a value from its definition, to be the result of a new one.
@@ -212,9 +211,9 @@ impl Lowering<'_, '_> {
     }
 
     /// Changes an instruction's opcode and template where it stands.
-    pub(super) fn reword(&mut self, instruction: NodeId, op: Op, template: &str) {
+    pub(super) fn reword(&mut self, instruction: NodeId, op: Op, template: impl Text) {
         self.locate(instruction);
-        let (opcode, template) = (self.rw.intern(op.name()), self.rw.intern(template));
+        let (opcode, template) = (self.phrases.opcode(self.rw, op), template.sym(self.rw, self.phrases));
         self.rw.set_kind(instruction, op);
         self.rw.set_text(instruction, opcode);
         self.rw.set_extra(instruction, template);

@@ -1,11 +1,13 @@
 //! Where things are in a function: dominance between instructions, and where values are live.
 
+use crate::dialects::sil::can_return;
 use crate::dialects::sil::node::{Kind, View};
 use crate::graph::{Cfg, Dominators, Loops};
 use crate::ir::{NodeId, Store};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::cell::OnceCell;
+use std::iter::successors;
 
 /// The room between two positions of a freshly numbered block.
 const GAP: u64 = 1 << 32;
@@ -13,7 +15,7 @@ const GAP: u64 = 1 << 32;
 /// A block's number and a position in it.
 pub(super) type Point = (usize, u64);
 
-/// By node, a block's number or an instruction's position. One table serves all functions.
+/// By node, a block's number or an instruction's position. A new instruction's is 0.
 #[derive(Default)]
 pub(super) struct Order(Vec<u64>);
 
@@ -21,39 +23,65 @@ pub(super) struct Order(Vec<u64>);
 pub(super) struct Flow<'a> {
     pub cfg: Cfg,
     pub dominators: Dominators,
+    pub reverse_post_order: Vec<usize>,
+    /// By block, whether the function can still return from there.
+    pub returns: Vec<bool>,
+    /// By block, its last parameter when it was numbered.
+    last_parameters: Vec<Option<NodeId>>,
     loops: OnceCell<Loops>,
     order: &'a mut Order,
 }
 
 impl<'a> Flow<'a> {
-    pub fn of(ir: &Store, cfg: Cfg, order: &'a mut Order) -> Flow<'a> {
+    pub fn of(ir: &Store, cfg: Cfg, dominators: Dominators, order: &'a mut Order) -> Flow<'a> {
         order.0.resize(ir.id_bound(), 0);
         for (number, block) in cfg.blocks().iter().enumerate() {
             order.0[block.index()] = number as u64;
         }
-        Flow { dominators: Dominators::new(&cfg), cfg, loops: OnceCell::new(), order }
+        let (reverse_post_order, returns) = (cfg.reverse_post_order(), can_return(ir, &cfg));
+        let last_parameters = vec![None; cfg.len()];
+        Flow { cfg, dominators, reverse_post_order, returns, last_parameters, loops: OnceCell::new(), order }
+    }
+
+    /// A block's first instruction, without a walk past all its parameters.
+    pub fn first_instruction(&self, ir: &Store, block: NodeId) -> NodeId {
+        let first = ir.first(block);
+        let last_parameter = first
+            .filter(|&first| ir.is(first, Kind::Parameter))
+            .and_then(|_| self.last_parameters[self.block(ir, block)])
+            .filter(|&last| ir.parent(last) == Some(block));
+        let mut rest = successors(last_parameter.or(first), |&node| ir.next(node));
+        rest.find(|&node| ir.is(node, Kind::Instruction)).expect("a block has a terminator")
     }
 
     /// Gives positions to all instructions. Those that are inserted or moved later have none until the next time.
     pub fn number(&mut self, ir: &Store) {
-        (0..self.cfg.len()).for_each(|block| self.number_block(ir, block));
-    }
-
-    pub fn number_block(&mut self, ir: &Store, block: usize) {
         self.order.0.resize(ir.id_bound(), 0);
-        for (instruction, index) in ir.instructions(self.cfg.block(block)).zip(1..) {
-            self.order.0[instruction.index()] = index * GAP;
+        for (&block, last_parameter) in self.cfg.blocks().iter().zip(&mut self.last_parameters) {
+            *last_parameter = ir.parameters(block).last();
+            for (instruction, index) in ir.instructions(block).zip(1..) {
+                self.order.0[instruction.index()] = index * GAP;
+            }
         }
     }
 
-    /// Gives a position to an instruction that has just been put before a numbered one.
+    /// Gives a position to an instruction that is new or has moved. Where there is no room, a run of its neighbours is
+    /// spread out, and the longer the run is, the more room it must get. That keeps such runs rare.
     pub fn renumber(&mut self, ir: &Store, instruction: NodeId) {
-        let position = |node: Option<NodeId>| node.map_or(1, |node| self.position(ir, node));
-        let (before, after) = (position(ir.prev(instruction)), position(ir.next(instruction)));
-        if before + 1 < after {
-            self.order.0[instruction.index()] = before.midpoint(after);
-        } else {
-            self.number_block(ir, self.block(ir, instruction));
+        self.order.0.resize(ir.id_bound(), 0);
+        let (mut first, mut last, mut gaps) = (instruction, instruction, 2);
+        let (start, room) = loop {
+            let (before, after) = (ir.prev(first).filter(|&node| ir.is(node, Kind::Instruction)), ir.next(last));
+            let start = before.map_or(1, |node| self.position(ir, node));
+            let room = after.map_or(Live::OUT, |node| self.position(ir, node)).saturating_sub(start);
+            if start != 0 && room > gaps * gaps {
+                break (start, room);
+            }
+            (first, last) = (before.unwrap_or(first), after.unwrap_or(last));
+            gaps += u64::from(before.is_some()) + u64::from(after.is_some());
+        };
+        for (instruction, index) in successors(Some(first), |&node| ir.next(node)).zip(1..gaps) {
+            self.order.0[instruction.index()] = start + room / gaps * index;
         }
     }
 
@@ -101,8 +129,12 @@ pub(super) fn is_phi(ir: &Store, value: NodeId) -> bool {
     ir.is(value, Kind::Parameter) && terminator_before(ir, value).is_some_and(|last| ir.op(last).passes_arguments())
 }
 
-/// A terminator that leads to a parameter's block.
-pub(super) fn terminator_before(ir: &Store, parameter: NodeId) -> Option<NodeId> {
+/// The instruction that gives a value. For a parameter, that is a terminator that leads to its block.
+pub(super) fn definition(ir: &Store, value: NodeId) -> Option<NodeId> {
+    ir.instruction_of(value).or_else(|| terminator_before(ir, value))
+}
+
+fn terminator_before(ir: &Store, parameter: NodeId) -> Option<NodeId> {
     ir.parent(ir.uses(ir.parent(parameter)?).next()?)
 }
 
@@ -132,6 +164,13 @@ impl Live {
                 let before = flow.cfg.predecessors(block).iter().filter(|&&before| left.insert(before));
                 waiting.extend(before.map(|&before| (before, Live::OUT)));
             }
+        }
+    }
+
+    /// Adds the stretches of other values.
+    pub fn merge(&mut self, other: Live) {
+        for (block, stretches) in other.stretches {
+            self.stretches.entry(block).or_default().extend(stretches);
         }
     }
 

@@ -1,8 +1,9 @@
 //! `address-lowering` gives each opaque value a place in memory, and rewrites its instructions to address forms.
 //!
-//! The phases, in order: `prepare`, `storage`, `phis`, `rewrite` (with `uses`, `calls`, `casts` and `moves`, which get
-//! their addresses from `projections`), `placement`, `cleanup` and `nesting`.
+//! The phases, in order: `prepare`, `storage`, `phis`, `rewrite` (with `uses`, `calls`, `results`, `casts` and `moves`,
+//! which get their addresses from `projections`), `placement`, `cleanup` and `nesting`.
 
+mod borrows;
 mod calls;
 mod casts;
 mod cleanup;
@@ -11,20 +12,25 @@ mod flow;
 mod moves;
 mod nesting;
 mod phis;
+mod phrases;
 mod placement;
 mod prepare;
 mod projections;
+mod results;
 mod rewrite;
 mod rules;
 mod storage;
 mod uses;
 mod values;
 
-use crate::dialects::sil::build::Names;
-use crate::dialects::sil::node::{Kind, View};
+use crate::dialects::sil::names::Names;
+use crate::dialects::sil::node::View;
+use crate::dialects::sil::rows::Rows;
 use crate::dialects::sil::types::{Signature, Types, signature};
 use crate::ir::{Arg, NodeId, NodeMap, NodeSet, Options, Pass, PassOption, Rewriter, Rule, Stop, Sym};
+use borrows::Borrows;
 use flow::{Flow, Order};
+use phrases::Phrases;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 use values::Values;
@@ -52,15 +58,16 @@ pub(in crate::dialects::sil) static PASS: Pass = Pass {
 };
 
 fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
-    let mut types = Types::of(rw);
-    types.learn(rw);
-    let (mut order, mut values) = (Order::default(), Values::default());
-    let functions = rw.children(rw.root()).filter(|&item| rw.is(item, Kind::Function) && rw.is_ossa(item));
-    for function in functions.filter(|&function| rw.first(function).is_some()).collect::<Vec<_>>() {
+    let functions: Vec<NodeId> = rw.functions().filter(|&it| rw.is_ossa(it) && rw.first(it).is_some()).collect();
+    if functions.is_empty() {
+        return Ok(());
+    }
+    let mut tables = Tables { types: Types::of(rw), ..Tables::default() };
+    tables.types.learn(rw);
+    for function in functions {
         rw.enter(function);
-        types.enter(rw, function);
         let start = rw.checkpoint();
-        match lower(rw, &mut types, &mut order, &mut values, function, options.is("project", "at-use")) {
+        match lower(rw, &mut tables, function, options.is("project", "at-use")) {
             Ok(()) => {}
             Err(Halt::Stopped(stop)) => return Err(stop),
             Err(Halt::Declined(Refusal { rule, blocker, template, args })) => {
@@ -72,23 +79,29 @@ fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
     Ok(())
 }
 
-fn lower(
-    rw: &mut Rewriter,
-    types: &mut Types,
-    order: &mut Order,
-    values: &mut Values,
-    function: NodeId,
-    at_use: bool,
-) -> Done {
+/// The tables that are as large as the module, and so serve one function after another.
+#[derive(Default)]
+struct Tables {
+    types: Types,
+    names: Names,
+    phrases: Phrases,
+    order: Order,
+    values: Values,
+}
+
+fn lower(rw: &mut Rewriter, tables: &mut Tables, function: NodeId, at_use: bool) -> Done {
+    let Tables { types, names, phrases, order, values } = tables;
     let ty = rw.function_type(function).to_owned();
     let Some(signature) = signature(rw, &ty, &[]) else {
         return refuse(&rules::UNKNOWN_TYPE, function, "The type of {0} is not a function type.", &[rw.text(function)]);
     };
+    types.enter(rw, function);
+    names.enter(rw, function);
     values.clear();
-    let names = Names::of(rw, function);
-    let cfg = prepare::drop_unreachable(rw, function)?;
-    let flow = Flow::of(rw, cfg, order);
-    let mut lowering = Lowering { rw, types, flow, names, signature, function, at_use, made: Made::default(), values };
+    let (cfg, dominators) = prepare::drop_unreachable(rw, function)?;
+    let (flow, (rows, borrows, made)) = (Flow::of(rw, cfg, dominators, order), Default::default());
+    let mut lowering =
+        Lowering { rw, types, flow, rows, names, phrases, signature, function, at_use, values, borrows, made };
     lowering.prepare()?;
     if lowering.values.is_empty() && lowering.made.is_empty() {
         return Ok(());
@@ -107,20 +120,23 @@ struct Lowering<'a, 'r> {
     rw: &'a mut Rewriter<'r>,
     types: &'a mut Types,
     flow: Flow<'a>,
-    names: Names,
+    rows: Rows,
+    names: &'a mut Names,
+    phrases: &'a mut Phrases,
     signature: Rc<Signature>,
     function: NodeId,
     /// Whether projections are made where they are first needed.
     at_use: bool,
     values: &'a mut Values,
+    borrows: Borrows,
     made: Made,
 }
 
 /// What one phase leaves for a later one.
 #[derive(Default)]
 struct Made {
-    /// The arguments through which results are returned.
-    results: Vec<NodeId>,
+    /// The arguments through which results are returned, each with the index of its result.
+    results: Vec<(usize, NodeId)>,
     /// The instructions that leave the function.
     exits: Vec<NodeId>,
     /// The calls, casts and yields that need rewriting even if no opaque value takes part.
@@ -137,7 +153,7 @@ struct Made {
     /// The opening right after which an address was made.
     anchors: NodeMap<NodeId>,
     /// The moves before each branch, in their order.
-    moves: NodeMap<Vec<moves::Move>>,
+    moves: NodeMap<moves::Moves>,
     /// The instructions that have lost a user.
     orphans: Vec<NodeId>,
     /// The source location for new instructions.
@@ -145,6 +161,11 @@ struct Made {
 }
 
 impl Made {
+    /// The argument through which the result of some index is returned.
+    fn result_argument(&self, index: usize) -> Option<NodeId> {
+        self.results.binary_search_by_key(&index, |result| result.0).ok().map(|at| self.results[at].1)
+    }
+
     fn is_empty(&self) -> bool {
         self.results.is_empty() && self.pending.is_empty()
     }

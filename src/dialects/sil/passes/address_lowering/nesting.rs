@@ -6,7 +6,6 @@
 use super::{Done, Lowering, rules};
 use crate::args;
 use crate::dialects::sil::build::Make;
-use crate::dialects::sil::can_return;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
 use crate::graph::Graph;
@@ -29,6 +28,15 @@ struct Event {
 enum Place {
     After(NodeId),
     OnEdge(NodeId),
+}
+
+/// What must change about the freeing of one slot.
+#[derive(Clone, Default)]
+struct Repair {
+    /// The deallocations that come too early, and the slot that outlives the first of them.
+    early: SmallVec<[NodeId; 2]>,
+    outlived_by: Top,
+    missing: SmallVec<[Place; 2]>,
 }
 
 struct Stacks {
@@ -60,6 +68,17 @@ impl Stacks {
         highest
     }
 
+    /// The stack at the start of a block, from that at its end.
+    fn before(&mut self, events: &[Event], end: Top) -> Top {
+        events.chunk_by(|a, b| a.frees && b.frees).rev().fold(end, |top, run| {
+            let top = match run {
+                [only] => self.merge(top, only.slot),
+                _ => self.merge_all(top, run.iter().map(|event| event.slot).collect()),
+            };
+            if run[0].frees { top } else { self.beneath[run[0].slot] }
+        })
+    }
+
     /// The slots of one stack that a lower one lacks.
     fn above(&self, top: Top, floor: Top) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(Some(top), |&slot| Some(self.beneath[slot])).take_while(move |&slot| slot > floor)
@@ -70,10 +89,14 @@ impl Stacks {
 /// way to a block that does not have them, or at the end of code that never returns.
 fn abandoned(graph: &Graph, order: &[usize], events: &[Vec<Event>], is_final: &[bool]) -> Vec<Vec<usize>> {
     // Each slot that outlives its block: its number, that block's place in the order, and the blocks that free it.
-    let mut slots: Vec<(usize, usize, Vec<usize>)> = Vec::new();
+    let mut slots: Vec<(usize, usize, SmallVec<[usize; 2]>)> = Vec::new();
     for (rank, &block) in order.iter().enumerate() {
         for event in &events[block] {
-            if event.frees { slots[event.slot - 1].2.push(block) } else { slots.push((event.slot, rank, Vec::new())) }
+            if event.frees {
+                slots[event.slot - 1].2.push(block)
+            } else {
+                slots.push((event.slot, rank, SmallVec::new()))
+            }
         }
     }
     slots.retain(|(_, rank, frees)| !frees.contains(&order[*rank]));
@@ -110,50 +133,51 @@ fn abandoned(graph: &Graph, order: &[usize], events: &[Vec<Event>], is_final: &[
 
 impl Lowering<'_, '_> {
     pub(super) fn fix_nesting(&mut self) -> Done {
-        let order = self.flow.cfg.reverse_post_order();
-        let (addresses, events) = self.stack_events(&order);
+        let order = &self.flow.reverse_post_order;
+        let (addresses, events) = self.stack_events(order);
         let mut stacks = Stacks { beneath: vec![0; addresses.len() + 1], has_grown: true };
-        let (mut starts, mut ends) = (vec![0; events.len()], self.seeds(&order, &events, &mut stacks));
-        stacks.has_grown = true;
+        let (mut starts, mut ends) = (vec![0; events.len()], self.seeds(order, &events, &mut stacks));
         while std::mem::take(&mut stacks.has_grown) {
             for &block in order.iter().rev() {
                 let successors = self.flow.cfg.successors(block).iter();
                 ends[block] = successors.fold(ends[block], |top, &next| stacks.merge(top, starts[next]));
-                let start = events[block].chunk_by(|a, b| a.frees && b.frees).rev().fold(ends[block], |top, run| {
-                    let top = stacks.merge_all(top, run.iter().map(|event| event.slot).collect());
-                    if run[0].frees { top } else { stacks.beneath[run[0].slot] }
-                });
+                let start = stacks.before(&events[block], ends[block]);
                 stacks.has_grown |= std::mem::replace(&mut starts[block], start) != start;
             }
         }
+        for (repair, &slot) in self.repairs(&events, &stacks, &starts, &ends).into_iter().skip(1).zip(&addresses) {
+            let inner = repair.outlived_by.checked_sub(1).map(|index| addresses[index]).filter(|&inner| inner != slot);
+            self.free_later(slot, repair, inner)?;
+        }
+        Ok(())
+    }
 
-        // By slot: the deallocations that come too early with a slot that outlives each, and those that are missing.
-        let mut early = vec![SmallVec::<[_; 2]>::new(); addresses.len() + 1];
-        let mut missing = vec![SmallVec::<[_; 2]>::new(); addresses.len() + 1];
-        for &block in &order {
+    /// By slot, what it takes for each block to start and end with these stacks.
+    fn repairs(&self, events: &[Vec<Event>], stacks: &Stacks, starts: &[Top], ends: &[Top]) -> Vec<Repair> {
+        let mut repairs = vec![Repair::default(); stacks.beneath.len()];
+        for &block in &self.flow.reverse_post_order {
             let mut top = ends[block];
             for &Event { slot, instruction, frees } in events[block].iter().rev() {
                 if !frees {
                     top = stacks.beneath[slot];
                 } else if slot <= top {
-                    early[slot].push((instruction, top));
+                    if repairs[slot].early.is_empty() {
+                        repairs[slot].outlived_by = top;
+                    }
+                    repairs[slot].early.push(instruction);
                 } else {
-                    stacks
-                        .above(stacks.beneath[slot], top)
-                        .for_each(|below| missing[below].push(Place::After(instruction)));
+                    for below in stacks.above(stacks.beneath[slot], top) {
+                        repairs[below].missing.push(Place::After(instruction));
+                    }
                     top = slot;
                 }
             }
             for edge in self.rw.edges(self.flow.cfg.block(block)) {
                 let floor = self.rw.target(edge).map_or(0, |next| starts[self.flow.block(self.rw, next)]);
-                stacks.above(ends[block], floor).for_each(|slot| missing[slot].push(Place::OnEdge(edge)));
+                stacks.above(ends[block], floor).for_each(|slot| repairs[slot].missing.push(Place::OnEdge(edge)));
             }
         }
-        for (slot, &address) in (1..).zip(&addresses) {
-            let inner = early[slot].first().map(|&(_, top)| addresses[top - 1]).filter(|&inner| inner != address);
-            self.free_later(address, early[slot].iter().map(|&(free, _)| free).collect(), &missing[slot], inner)?;
-        }
-        Ok(())
+        repairs
     }
 
     /// The slots' addresses from number 1 on, and the events in each block.
@@ -162,8 +186,7 @@ impl Lowering<'_, '_> {
         let mut events = vec![Vec::new(); self.flow.cfg.len()];
         for &block in order {
             for instruction in self.rw.instructions(self.flow.cfg.block(block)) {
-                if let Some(address) = self.rw.result(instruction).filter(|_| self.rw.freeing_op(instruction).is_some())
-                {
+                if let Some(address) = self.rw.freeing_op(instruction).and_then(|_| self.rw.result(instruction)) {
                     addresses.push(address);
                     numbers.insert(address, addresses.len());
                     events[block].push(Event { slot: addresses.len(), instruction, frees: false });
@@ -177,7 +200,7 @@ impl Lowering<'_, '_> {
 
     /// By block, the slots that are live at its end although no deallocation need follow.
     fn seeds(&self, order: &[usize], events: &[Vec<Event>], stacks: &mut Stacks) -> Vec<Top> {
-        let (cfg, returns) = (&self.flow.cfg, can_return(self.rw, &self.flow.cfg));
+        let (cfg, returns) = (&self.flow.cfg, &self.flow.returns);
         let mut rank = vec![0; cfg.len()];
         order.iter().enumerate().for_each(|(index, &block)| rank[block] = index);
         let goes_on = |block: usize| {
@@ -187,13 +210,13 @@ impl Lowering<'_, '_> {
         abandoned(cfg, order, events, &is_final).into_iter().map(|slots| stacks.merge_all(0, slots.into())).collect()
     }
 
-    fn free_later(&mut self, slot: NodeId, mut early: Vec<NodeId>, missing: &[Place], inner: Option<NodeId>) -> Done {
+    fn free_later(&mut self, slot: NodeId, Repair { mut early, missing, .. }: Repair, inner: Option<NodeId>) -> Done {
         if early.is_empty() && missing.is_empty() {
             return Ok(());
         }
         self.locate(slot);
         let op = self.rw.freeing_op(self.holder(slot)).expect("it is a slot");
-        for &place in missing {
+        for place in missing {
             let spot = match place {
                 Place::After(free) => Spot::After(free),
                 Place::OnEdge(edge) => self.start_of_edge(edge),

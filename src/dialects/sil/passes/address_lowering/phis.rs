@@ -1,27 +1,38 @@
 //! Chooses storage for the phis, and lets their operands be built in it.
 
-use super::flow::{Live, Point, is_phi, terminator_before};
-use super::values::Storage;
+use super::flow::{Live, Point, definition, is_phi};
+use super::values::{Entry, Storage};
 use super::{Done, Lowering, rules};
 use crate::args;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
-use crate::ir::{NodeId, Role};
+use crate::ir::{NodeId, Role, Rule};
 use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
 
 /// Some values that share storage: where any of them is live, and where each is written.
 #[derive(Default)]
 struct Occupancy {
     live: Live,
     writes: Vec<(Point, NodeId)>,
+    written_blocks: FxHashSet<usize>,
 }
 
 impl Occupancy {
-    /// A value of either that is written while one of the other is live.
+    /// A value of either that is written while one of the other is live. The other may be much the larger.
     fn clash(&self, other: &Occupancy) -> Option<NodeId> {
-        let overwrites =
-            |a: &Occupancy, b: &Occupancy| a.writes.iter().find(|write| b.live.covers(write.0)).map(|w| w.1);
-        overwrites(self, other).or_else(|| overwrites(other, self))
+        let is_near = || self.live.ends().any(|(block, _)| other.written_blocks.contains(&block));
+        self.overwriter(other).or_else(|| is_near().then(|| other.overwriter(self))?)
+    }
+
+    fn overwriter(&self, other: &Occupancy) -> Option<NodeId> {
+        self.writes.iter().find(|write| other.live.covers(write.0)).map(|write| write.1)
+    }
+
+    fn merge(&mut self, other: Occupancy) {
+        self.live.merge(other.live);
+        self.writes.extend(other.writes);
+        self.written_blocks.extend(other.written_blocks);
     }
 }
 
@@ -35,24 +46,15 @@ impl Lowering<'_, '_> {
         Ok(())
     }
 
-    /// The operands that branches pass to a phi, in the order of its block's predecessors.
-    pub(super) fn incoming(&self, phi: NodeId) -> Vec<NodeId> {
-        let block = self.rw.block_of(phi);
-        let index = self.rw.parameters(block).take_while(|&parameter| parameter != phi).count();
-        self.rw.uses(block).filter_map(|edge| self.rw.children(edge).nth(index)).collect()
-    }
-
     fn coalesce(&mut self, place: usize) -> Done {
         let phi = self.values[place].value;
         self.require_owned(phi)?;
         let mut shared = Occupancy::default();
-        self.occupy(&mut shared, place, false);
-        let (mut occupied, mut coalesced) = (FxHashSet::default(), Vec::new());
-        for operand in self.incoming(phi) {
-            let Some(source) = self.used(operand).filter(|source| !coalesced.contains(source)) else { continue };
-            if let Some(blocks) = self.admits(phi, source, &occupied, &shared) {
-                occupied.extend(blocks);
-                self.occupy(&mut shared, source, true);
+        self.occupy(&mut shared, place);
+        let (mut occupied, mut admitted, mut coalesced) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
+        for source in self.rows.incoming(self.rw, phi).filter_map(|operand| self.used(operand)).collect::<Vec<_>>() {
+            if !admitted.contains(&source) && self.admit(phi, source, &mut occupied, &mut shared) {
+                admitted.insert(source);
                 coalesced.push(source);
             }
         }
@@ -76,53 +78,55 @@ impl Lowering<'_, '_> {
         Ok(())
     }
 
-    /// The blocks that an incoming value would occupy, if it may be built in the phi's storage.
-    fn admits(
-        &mut self,
-        phi: NodeId,
-        source: usize,
-        occupied: &FxHashSet<usize>,
-        shared: &Occupancy,
-    ) -> Option<Vec<usize>> {
+    /// Lets an incoming value occupy the phi's storage, and the blocks in which it is live, unless there is a reason
+    /// not to. That reason is recorded.
+    fn admit(&mut self, phi: NodeId, source: usize, occupied: &mut FxHashSet<usize>, shared: &mut Occupancy) -> bool {
         let value = self.values[source].value;
-        let refusal = match self.values[source].storage {
-            _ if is_phi(self.rw, value) => {
-                Some((&rules::IS_PHI, "{0} is itself a phi, so it is moved into the phi {1}."))
-            }
-            Storage::Slot => None,
-            Storage::Argument => {
-                Some((&rules::IS_ARGUMENT, "{0} lives in the caller's memory, so it is moved into the phi {1}."))
-            }
-            Storage::Reused | Storage::Unchosen => Some((
-                &rules::REUSES_STORAGE,
-                "{0} stays in the memory that it was found in, so it is moved into the phi {1}.",
-            )),
-            _ => Some((
-                &rules::IS_PROJECTION,
-                "{0} already shares another value's storage, so it is moved into the phi {1}.",
-            )),
-        };
-        if let Some((rule, template)) = refusal {
+        if let Some((rule, template)) = self.why_it_must_move(source) {
             self.rw.decline(rule, value, Some(phi), template, args![value, phi]);
-            return None;
+            return false;
         }
         let blocks = self.live_blocks(source);
         if let Some(&block) = blocks.iter().find(|block| occupied.contains(block)) {
-            let (block, template) = (
-                self.flow.cfg.block(block),
-                "{0} and another operand of the phi {1} are both live in {2}, so they cannot share its storage.",
-            );
+            let block = self.flow.cfg.block(block);
+            let template =
+                "{0} and another operand of the phi {1} are both live in {2}, so they cannot share its storage.";
             self.rw.decline(&rules::INTERFERES, value, Some(block), template, args![value, phi, block]);
-            return None;
+            return false;
         }
         let mut own = Occupancy::default();
-        self.occupy(&mut own, source, true);
+        self.occupy_whole(&mut own, source);
         if let Some(writer) = own.clash(shared) {
-            let template = "{0} cannot be built in the storage of the phi {1}: {2} would overwrite a value that is still live there.";
+            let template = "{0} cannot be built in the storage of the phi {1}: {2} would overwrite a value that is still \
+                            live there.";
             self.rw.decline(&rules::OVERWRITES, value, Some(writer), template, args![value, phi, writer]);
-            return None;
+            return false;
         }
-        self.rw.allows(&rules::COALESCE_OPERAND, value).then_some(blocks)
+        let is_allowed = self.rw.allows(&rules::COALESCE_OPERAND, value);
+        if is_allowed {
+            occupied.extend(blocks);
+            shared.merge(own);
+        }
+        is_allowed
+    }
+
+    /// Only a value that is no phi, and has a slot of its own, can give that up.
+    fn why_it_must_move(&self, source: usize) -> Option<(&'static Rule, &'static str)> {
+        let Entry { value, storage, .. } = self.values[source];
+        Some(match storage {
+            _ if is_phi(self.rw, value) => (&rules::IS_PHI, "{0} is itself a phi, so it is moved into the phi {1}."),
+            Storage::Slot => return None,
+            Storage::Argument => {
+                (&rules::IS_ARGUMENT, "{0} lives in the caller's memory, so it is moved into the phi {1}.")
+            }
+            Storage::Reused | Storage::Unchosen => (
+                &rules::REUSES_STORAGE,
+                "{0} stays in the memory that it was found in, so it is moved into the phi {1}.",
+            ),
+            _ => {
+                (&rules::IS_PROJECTION, "{0} already shares another value's storage, so it is moved into the phi {1}.")
+            }
+        })
     }
 
     /// The blocks in which a value or a member of its group is live.
@@ -148,21 +152,31 @@ impl Lowering<'_, '_> {
         blocks
     }
 
-    /// Adds a value and all that go on using its storage, and also all that are built in it if `with_tenants`.
-    fn occupy(&self, occupancy: &mut Occupancy, top: usize, with_tenants: bool) {
-        let mut waiting = vec![top];
+    /// Adds a value and all that go on using its storage.
+    fn occupy(&self, occupancy: &mut Occupancy, place: usize) {
+        self.occupy_with(occupancy, place, |_| &[]);
+    }
+
+    /// Adds all that are built in its storage as well.
+    fn occupy_whole(&self, occupancy: &mut Occupancy, place: usize) {
+        self.occupy_with(occupancy, place, |entry| &entry.tenants);
+    }
+
+    fn occupy_with(&self, occupancy: &mut Occupancy, top: usize, tenants: fn(&Entry) -> &[usize]) {
+        let mut waiting: SmallVec<[usize; 8]> = smallvec![top];
         while let Some(place) = waiting.pop() {
-            let entry = &self.values[place];
-            occupancy.live.add(self.rw, &self.flow, entry.value, self.rw.uses(entry.value));
-            if !matches!(entry.storage, Storage::Def(_) | Storage::Reused) {
+            let entry @ &Entry { value, storage, .. } = &self.values[place];
+            occupancy.live.add(self.rw, &self.flow, value, self.rw.uses(value));
+            if !matches!(storage, Storage::Def(_) | Storage::Reused) {
                 // A terminator writes its result before it leaves its own block.
-                let is_result = self.rw.instruction_of(entry.value).is_none() && !is_phi(self.rw, entry.value);
-                let writer = terminator_before(self.rw, entry.value).filter(|_| is_result).unwrap_or(entry.value);
+                let writer = definition(self.rw, value).filter(|_| !is_phi(self.rw, value)).unwrap_or(value);
                 // A phi is written while the other arguments of its block are already live.
                 let (block, position) = self.flow.point(self.rw, writer);
-                occupancy.writes.push(((block, position.max(2)), entry.value));
+                occupancy.writes.push(((block, position.max(2)), value));
+                occupancy.written_blocks.insert(block);
             }
-            waiting.extend(entry.heirs.iter().chain(entry.tenants.iter().filter(|_| with_tenants)));
+            waiting.extend_from_slice(&entry.heirs);
+            waiting.extend_from_slice(tenants(entry));
         }
     }
 
@@ -170,42 +184,52 @@ impl Lowering<'_, '_> {
     fn objects(&mut self, phi: NodeId, host: usize, operand: NodeId, shared: &Occupancy) -> bool {
         let user = self.values[host].value;
         let chain: Vec<usize> = self.values.chain(host).collect();
-        let is_prepared =
-            |&member: &usize| self.types.is_enum_or_existential(self.rw.str(self.rw.note(self.values[member].value)));
-        let links = chain.windows(2).filter(|link| !matches!(self.values[link[0]].storage, Storage::Phi(_)));
-        if let Some(outer) = links.map(|link| link[1]).find(is_prepared) {
-            let outer = self.values[outer].value;
+        let (rule, blocker, template) = if let Some(outer) = self.prepared_on(&chain) {
             let template = "The phi {0} cannot be built inside {1}: each predecessor would prepare {2} anew.";
-            self.rw.decline(&rules::INITIALIZING_CHAIN, phi, Some(outer), template, args![phi, user, outer]);
-            return true;
-        }
-        // The phi's other uses need its address, which prepares the user again. Outside loops an enum bears that.
-        let is_repeated = |this: &Self| match this.rw.op(this.holder(operand)) {
-            Op::Enum => shared.live.ends().any(|(block, _)| this.flow.is_in_loop(block)),
-            op => op == Op::InitExistentialValue,
-        };
-        let other = self.rw.uses(phi).find(|&other| other != operand);
-        if let Some(other) = other.filter(|_| is_repeated(self)) {
+            (&rules::INITIALIZING_CHAIN, outer, template)
+        } else if let Some(other) = self.preparing_use(phi, operand, shared) {
             let template =
                 "The phi {0} cannot be built inside {1}: its other use would prepare {1} again while it holds {0}.";
-            self.rw.decline(&rules::INITIALIZING_CHAIN, phi, Some(other), template, args![phi, user]);
-            return true;
-        }
-        // A move into the phi prepares such a user as well, which would spoil a source that lies inside it.
-        let around = self.around(operand, &chain);
-        let is_prepared = matches!(self.rw.op(self.holder(operand)), Op::Enum | Op::InitExistentialValue);
-        let is_spoilt = |&incoming: &NodeId| is_prepared && around.live.covers(self.flow.point(self.rw, incoming));
-        let Some(writer) = shared.clash(&around).or_else(|| self.incoming(phi).iter().any(is_spoilt).then_some(phi))
-        else {
+            (&rules::INITIALIZING_CHAIN, other, template)
+        } else if let Some(writer) = self.spoiler(phi, operand, &chain, shared) {
+            let template =
+                "The phi {0} cannot be built inside {1}: {2} would overwrite a value that is still live there.";
+            (&rules::OVERWRITES, writer, template)
+        } else {
             // The chain may have grown by a phi since its openings were noted.
             let openings = chain.iter().map(|&member| self.values[member].opening);
             self.values[host].chain_opening =
                 openings.fold(None, |latest, opening| self.flow.later(self.rw, latest, opening));
             return false;
         };
-        let template = "The phi {0} cannot be built inside {1}: {2} would overwrite a value that is still live there.";
-        self.rw.decline(&rules::OVERWRITES, phi, Some(writer), template, args![phi, user, writer]);
+        self.rw.decline(rule, phi, Some(blocker), template, args![phi, user, blocker]);
         true
+    }
+
+    /// An enum or an existential in which the first member of a chain lies.
+    fn prepared_on(&self, chain: &[usize]) -> Option<NodeId> {
+        let links = chain.windows(2).filter(|link| !matches!(self.values[link[0]].storage, Storage::Phi(_)));
+        let mut outer = links.map(|link| self.values[link[1]].value);
+        outer.find(|&value| self.types.is_enum_or_existential(self.rw.str(self.rw.note(value))))
+    }
+
+    /// The phi's other uses need its address, which prepares the user again. Outside loops an enum bears that.
+    fn preparing_use(&self, phi: NodeId, operand: NodeId, shared: &Occupancy) -> Option<NodeId> {
+        self.rw.uses(phi).find(|&other| other != operand).filter(|_| match self.rw.op(self.holder(operand)) {
+            Op::Enum => shared.live.ends().any(|(block, _)| self.flow.is_in_loop(block)),
+            op => op == Op::InitExistentialValue,
+        })
+    }
+
+    /// A value that would be written over a live one, if the phi were built where this operand wants it.
+    fn spoiler(&self, phi: NodeId, operand: NodeId, chain: &[usize], shared: &Occupancy) -> Option<NodeId> {
+        let around = self.around(operand, chain);
+        // A move into the phi prepares an enum or an existential as well, which would spoil a source inside it.
+        let is_prepared = matches!(self.rw.op(self.holder(operand)), Op::Enum | Op::InitExistentialValue);
+        let is_spoilt = |incoming| around.live.covers(self.flow.point(self.rw, incoming));
+        shared
+            .clash(&around)
+            .or_else(|| (is_prepared && self.rows.incoming(self.rw, phi).any(is_spoilt)).then_some(phi))
     }
 
     /// All else that uses the memory which an operand fills in the first member of a chain.
@@ -214,7 +238,7 @@ impl Lowering<'_, '_> {
         for (index, &member) in chain.iter().enumerate() {
             let entry = &self.values[member];
             if is_phi(self.rw, entry.value) {
-                self.occupy(&mut around, member, false);
+                self.occupy(&mut around, member);
                 let others = entry.tenants.iter().filter(|&tenant| !chain[..index].ends_with(&[*tenant]));
                 others.for_each(|&other| self.occupy_along(&mut around, other, &path));
             } else if entry.storage != Storage::Argument {
@@ -230,7 +254,7 @@ impl Lowering<'_, '_> {
     /// Adds an aggregate whose definition writes nothing to the part in question.
     fn occupy_unwritten(&self, occupancy: &mut Occupancy, place: usize) {
         let written = occupancy.writes.len();
-        self.occupy(occupancy, place, false);
+        self.occupy(occupancy, place);
         occupancy.writes.truncate(written);
     }
 
@@ -240,9 +264,9 @@ impl Lowering<'_, '_> {
             let (like, own) = (self.holder(wanted), self.rw.instruction_of(self.values[place].value));
             let own =
                 own.filter(|&own| self.rw.op(own) == self.rw.op(like) && self.rw.extra(own) == self.rw.extra(like));
-            let twin =
-                own.and_then(|own| self.rw.operands(own).zip(self.rw.operands(like)).find(|pair| pair.1 == wanted));
-            let Some((twin, part)) = twin.and_then(|(twin, _)| Some((twin, self.used(twin)?))) else { break };
+            let position = self.rows.position(self.rw, wanted);
+            let twin = own.and_then(|own| self.rows.nth(self.rw, self.rw.list(own).unwrap_or(own), position));
+            let Some((twin, part)) = twin.and_then(|twin| Some((twin, self.used(twin)?))) else { break };
             if self.rw.target(twin) == self.rw.target(wanted) {
                 return self.occupy_unwritten(occupancy, place);
             }
@@ -252,6 +276,6 @@ impl Lowering<'_, '_> {
             self.occupy_unwritten(occupancy, place);
             place = part;
         }
-        self.occupy(occupancy, place, true);
+        self.occupy_whole(occupancy, place);
     }
 }

@@ -4,8 +4,9 @@ use super::{Done, Lowering, rules};
 use crate::args;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
-use crate::dialects::sil::{can_return, lex, opened_by};
+use crate::dialects::sil::{lex, opened_by};
 use crate::ir::{Arg, NodeId, Role, Spot};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// A step points at no more users than this, so that its record stays small.
@@ -27,7 +28,7 @@ impl Lowering<'_, '_> {
         for (slot, there, here) in homes {
             let (allocation, block) = (self.holder(slot), self.flow.cfg.block(there.unwrap_or(here)));
             self.locate(allocation);
-            if there.is_some() && self.rw.instructions(block).next() != Some(allocation) {
+            if there.is_some() && self.flow.first_instruction(self.rw, block) != allocation {
                 self.rw.move_to(allocation, self.top(block));
                 self.point_at_users(&self.users(slot), block);
                 let template =
@@ -58,7 +59,7 @@ impl Lowering<'_, '_> {
         for &block in tree.preorder() {
             nearest[block] = nearest[block].or_else(|| nearest[tree.parent(block)?]);
         }
-        let (mut boundaries, returns) = (vec![SmallVec::new(); cfg.len()], can_return(self.rw, cfg));
+        let (mut boundaries, returns) = (vec![SmallVec::new(); cfg.len()], &self.flow.returns);
         for leaf in (0..cfg.len()).filter(|&block| returns[block] && tree.children(block).is_empty()) {
             let stays_in = |home, &next: &usize| home != next && tree.dominates(home, next);
             let leaves = |&home: &usize| {
@@ -71,14 +72,15 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn sink_projections(&mut self) -> Done {
-        self.flow.number(self.rw);
         if self.at_use {
             return Ok(());
         }
+        self.flow.number(self.rw);
         let entries = (0..self.values.len()).map(|place| &self.values[place]);
         let mut addresses: Vec<NodeId> =
             entries.filter(|entry| entry.storage.is_projection()).filter_map(|entry| entry.address).collect();
         addresses.append(&mut self.made.projections);
+        addresses.dedup();
         // From the back: the projections into users, and then the list. Both put the leaves first.
         addresses.into_iter().rev().try_for_each(|address| self.sink(address))
     }
@@ -91,12 +93,8 @@ impl Lowering<'_, '_> {
         let Some(ancestor) = self.flow.ancestor(self.rw, users.iter().copied()) else {
             self.delete(instruction);
             self.rw.role(Role::Projection);
-            return Ok(self.rw.step(
-                &rules::DROP_PROJECTION,
-                address,
-                "Nothing uses the address {0}.",
-                args![address],
-            )?);
+            let template = "Nothing uses the address {0}.";
+            return Ok(self.rw.step(&rules::DROP_PROJECTION, address, template, args![address])?);
         };
         let block = self.flow.cfg.block(ancestor);
         let inside = users.iter().copied().filter(|&user| self.rw.parent(user) == Some(block));
@@ -115,12 +113,8 @@ impl Lowering<'_, '_> {
             }
             (None, _) => "{0} sinks to the end of {1}, the least common ancestor of its {3} users.",
         };
-        Ok(self.rw.step(
-            &rules::SINK_PROJECTION,
-            address,
-            template,
-            args![address, block, self.rw.text(next), users.len()],
-        )?)
+        let words = args![address, block, self.rw.text(next), users.len()];
+        Ok(self.rw.step(&rules::SINK_PROJECTION, address, template, words)?)
     }
 
     pub(super) fn users(&self, value: NodeId) -> SmallVec<[NodeId; 8]> {
@@ -137,7 +131,7 @@ impl Lowering<'_, '_> {
         let ir = &**self.rw;
         let Some(archetype) = opened_by(ir, opening) else { return Vec::new() };
         let dependents = self.made.dependents.get_or_insert_with(|| {
-            let mut all = rustc_hash::FxHashMap::<String, Vec<NodeId>>::default();
+            let mut all = FxHashMap::<String, Vec<NodeId>>::default();
             for instruction in ir.children(self.function).flat_map(|block| ir.instructions(block)) {
                 for named in
                     lex::archetypes(ir.template(instruction)).filter(|&named| Some(named) != opened_by(ir, instruction))

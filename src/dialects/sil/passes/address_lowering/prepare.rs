@@ -1,42 +1,51 @@
 //! Lowers the function's own arguments, and lists what there is to do.
 
-use super::flow::terminator_before;
+use super::flow::definition;
 use super::values::Storage;
 use super::{Done, Lowering, refuse, rules};
 use crate::args;
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::{Kind, Value, View};
 use crate::dialects::sil::op::Op;
-use crate::dialects::sil::types::{Class, Convention, Slot};
+use crate::dialects::sil::passes::remove_unreachable;
+use crate::dialects::sil::types::{Class, Convention, Signature, Slot};
 use crate::dialects::sil::{self, opened_by};
-use crate::graph::Cfg;
+use crate::graph::{Cfg, Dominators};
 use crate::ir::{Arg, ChangeKind, NodeId, Rewriter, Spot};
 
-/// Returns the graph of what is left.
-pub(super) fn drop_unreachable(rw: &mut Rewriter, function: NodeId) -> Done<Cfg> {
+/// Returns the graph of what is left, and its dominators.
+pub(super) fn drop_unreachable(rw: &mut Rewriter, function: NodeId) -> Done<(Cfg, Dominators)> {
     let cfg = sil::cfg(rw, function);
-    let mut is_reached = vec![false; cfg.len()];
-    cfg.post_order().into_iter().for_each(|block| is_reached[block] = true);
-    let dead: Vec<NodeId> = (0..cfg.len()).filter(|&block| !is_reached[block]).map(|block| cfg.block(block)).collect();
-    let Some(&first) = dead.first() else { return Ok(cfg) };
-    dead.iter().for_each(|&block| _ = rw.remove(block));
+    let dominators = Dominators::new(&cfg);
+    let dead = remove_unreachable(rw, &cfg, &dominators);
+    let Some(&first) = dead.first() else { return Ok((cfg, dominators)) };
     let labels: Vec<Arg> = dead.into_iter().map(Arg::Name).collect();
     rw.step(&rules::DROP_UNREACHABLE, first, "No path from the entry reaches {0..}.", &labels)?;
-    Ok(sil::cfg(rw, function))
+    drop_unreachable(rw, function)
 }
 
 impl Lowering<'_, '_> {
     pub(super) fn prepare(&mut self) -> Done {
-        let order = self.flow.cfg.reverse_post_order();
-        let blocks: Vec<NodeId> = order.into_iter().map(|block| self.flow.cfg.block(block)).collect();
+        let blocks: Vec<NodeId> =
+            self.flow.reverse_post_order.iter().map(|&block| self.flow.cfg.block(block)).collect();
         let ends = blocks.iter().filter_map(|&block| self.rw.terminator(block));
         self.made.exits = ends.filter(|&last| self.rw.op(last).leaves_function()).collect();
+        self.lower_arguments(blocks[0])?;
+        self.list_values(&blocks)?;
+        self.made.exits.clone().into_iter().try_for_each(|exit| self.split_return(exit))?;
 
+        self.flow.number(self.rw);
+        for place in 0..self.values.len() {
+            self.values[place].opening = self.latest_opening(self.rw.note(self.values[place].value));
+        }
+        Ok(())
+    }
+
+    fn lower_arguments(&mut self, entry: NodeId) -> Done {
         // A function that has been lowered has more arguments than its type has parameters.
-        let (entry, signature) = (blocks[0], self.signature.clone());
+        let (signature, first) = (self.signature.clone(), self.top(entry));
         let parameters: Vec<NodeId> = self.rw.parameters(entry).collect();
         let leading = parameters.len().saturating_sub(signature.parameters.len());
-        let first = self.top(entry);
         for (&parameter, slot) in parameters[leading..].iter().zip(&signature.parameters) {
             if slot.convention.is_indirect() && !self.rw.is_address(parameter) {
                 self.lower_argument(parameter, slot.convention, first)?;
@@ -45,30 +54,25 @@ impl Lowering<'_, '_> {
         if self.lacks_result_addresses(&signature, leading, self.function)? {
             self.add_result_arguments(entry)?;
         }
+        Ok(())
+    }
 
+    fn list_values(&mut self, blocks: &[NodeId]) -> Done {
         let listed = self.values.len();
-        for &block in &blocks {
-            let mut next = if block == entry { self.rw.instructions(block).next() } else { self.rw.first(block) };
+        for &block in blocks {
+            let mut next = if block == blocks[0] { self.rw.instructions(block).next() } else { self.rw.first(block) };
             while let Some(node) = next {
                 next = self.rw.next(node);
                 if self.rw.is(node, Kind::Parameter) { self.visit_value(node)? } else { self.visit(node)? }
             }
         }
-        if self.values.len() > listed {
-            let names: Vec<Arg> = (listed..self.values.len()).map(|place| self.values[place].value.into()).collect();
-            let template = match names.len() {
-                1 => "{0} has an address-only type, so it needs storage.",
-                _ => "{0..} have address-only types, so each needs storage.",
-            };
-            self.rw.step(&rules::LIST_VALUES, self.values[listed].value, template, &names)?;
-        }
-        self.made.exits.clone().into_iter().try_for_each(|exit| self.split_return(exit))?;
-
-        self.flow.number(self.rw);
-        for place in 0..self.values.len() {
-            self.values[place].opening = self.latest_opening(self.rw.note(self.values[place].value));
-        }
-        Ok(())
+        let names: Vec<Arg> = (listed..self.values.len()).map(|place| self.values[place].value.into()).collect();
+        let template = match names.len() {
+            0 => return Ok(()),
+            1 => "{0} has an address-only type, so it needs storage.",
+            _ => "{0..} have address-only types, so each needs storage.",
+        };
+        Ok(self.rw.step(&rules::LIST_VALUES, self.values[listed].value, template, &names)?)
     }
 
     fn lower_argument(&mut self, parameter: NodeId, convention: Convention, first: Spot) -> Done {
@@ -87,12 +91,8 @@ impl Lowering<'_, '_> {
         }
         let template = if is_opaque {
             let place = self.list(value);
-            self.assign(
-                place,
-                Storage::Argument,
-                None,
-                &format!("the argument {}", self.rw.str(self.rw.text(parameter))),
-            );
+            let label = ["the argument ", self.rw.str(self.rw.text(parameter))].concat();
+            self.assign(place, Storage::Argument, None, label);
             self.settle(place, parameter);
             "{0} is passed in memory, so it becomes an address. {1} stands in for its value until the uses are rewritten."
         } else {
@@ -102,12 +102,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Whether a function or a call with this many arguments before its parameters needs those for `@out` results.
-    pub(super) fn lacks_result_addresses(
-        &mut self,
-        signature: &super::Signature,
-        leading: usize,
-        node: NodeId,
-    ) -> Done<bool> {
+    pub(super) fn lacks_result_addresses(&mut self, signature: &Signature, leading: usize, node: NodeId) -> Done<bool> {
         let is = |slot: &Slot, convention| slot.convention == convention;
         let packs = signature.results.iter().filter(|slot| is(slot, Convention::Inout)).count();
         let throws_indirectly = signature.error.is_some_and(|error| is(&error, Convention::Out));
@@ -124,7 +119,8 @@ impl Lowering<'_, '_> {
         let returned = self.made.exits.iter().find(|&&exit| self.rw.op(exit) == Op::Return);
         let returned = returned.and_then(|&exit| self.rw.type_of(self.operand(exit)));
         let mut spot = Spot::First(entry);
-        for slot in signature.results.iter().filter(|slot| slot.convention == Convention::Out) {
+        for (index, slot) in signature.results.iter().enumerate().filter(|(_, slot)| slot.convention == Convention::Out)
+        {
             // Only the body tells what an opaque result type stands for.
             let is_hidden = signature.results.len() == 1 && self.rw.str(slot.ty).contains("@_opaqueReturnTypeOf");
             let ty = returned.filter(|_| is_hidden).unwrap_or(slot.ty);
@@ -132,7 +128,7 @@ impl Lowering<'_, '_> {
             let argument = self.rw.parameter(name, "", address_type);
             self.rw.insert(argument, spot);
             spot = Spot::After(argument);
-            self.made.results.push(argument);
+            self.made.results.push((index, argument));
             if self.class(ty, self.function)? == Class::AddressOnly {
                 let place = self.list(argument);
                 self.assign(place, Storage::Argument, None, "the caller's memory for a result");
@@ -184,13 +180,10 @@ impl Lowering<'_, '_> {
 
     /// Whether a value is only the bundle of a call's results.
     pub(super) fn is_several_results(&mut self, value: NodeId) -> Done<bool> {
-        let call = match self.rw.instruction_of(value) {
-            Some(call) => Some(call).filter(|&call| self.rw.op(call) == Op::Apply),
-            None => terminator_before(self.rw, value).filter(|&call| {
-                let normal = || self.rw.edges(self.rw.block_of(call)).next().and_then(|edge| self.rw.target(edge));
-                self.rw.op(call) == Op::TryApply && normal() == self.rw.parent(value)
-            }),
-        };
+        let call = definition(self.rw, value).filter(|&call| match self.rw.op(call) {
+            Op::TryApply => self.rw.successors(self.rw.block_of(call)).next() == self.rw.parent(value),
+            op => op == Op::Apply,
+        });
         call.map_or(Ok(false), |call| Ok(self.callee(call)?.results.len() > 1))
     }
 

@@ -1,12 +1,12 @@
 //! Makes addresses, on demand and outermost first.
 
+use super::phrases::Phrase;
 use super::values::Storage;
 use super::{Done, Lowering, rules};
 use crate::args;
-use crate::dialects::sil::node::{Value, View};
+use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
 use crate::ir::{NodeId, Role, Spot, Sym};
-use compact_str::CompactStringExt;
 use smallvec::SmallVec;
 
 /// Where the next projections go.
@@ -102,17 +102,13 @@ impl Lowering<'_, '_> {
         if self.at_use {
             self.rw.point(Role::Use, site.user);
             let template = "{1}, the address of {0} inside {2}, is made right before the {3} that first needs it.";
-            self.rw.step(
-                &rules::PROJECT_AT_USE,
-                value,
-                template,
-                args![value, address, whole, self.rw.text(site.user)],
-            )?;
+            let opcode = self.rw.text(site.user);
+            self.rw.step(&rules::PROJECT_AT_USE, value, template, args![value, address, whole, opcode])?;
             return Ok(address);
         }
-        site.opening
-            .or(self.made.anchors.get(&whole).copied())
-            .inspect(|&anchor| _ = self.made.anchors.insert(address, anchor));
+        if let Some(anchor) = site.opening.or_else(|| self.made.anchors.get(&whole).copied()) {
+            self.made.anchors.insert(address, anchor);
+        }
         self.rw.point(Role::Definition, whole);
         self.rw.point(Role::Use, site.user);
         match site.opening {
@@ -124,7 +120,8 @@ impl Lowering<'_, '_> {
                 self.rw.step(&rules::PROJECT_AFTER_OPENING, value, template, args![value, address, whole, opened])?;
             }
             None => {
-                let template = "{1}, the address of {0} inside {2}, is made right after {2}, where it dominates every use that it may get.";
+                let template = "{1}, the address of {0} inside {2}, is made right after {2}, where it dominates every \
+                                use that it may get.";
                 self.rw.step(&rules::PROJECT_EARLY, value, template, args![value, address, whole])?;
             }
         }
@@ -141,7 +138,7 @@ impl Lowering<'_, '_> {
         value: NodeId,
     ) -> Done<NodeId> {
         let address = self.new_address(value, "_addr", self.type_of(value)?);
-        self.emit_on(spot, op, &["%, ", self.rw.str(selector)].concat_compact(), Some(address), whole);
+        self.emit_on(spot, op, Phrase::Selection(selector), Some(address), whole);
         self.rw.role(Role::Projection);
         Ok(address)
     }
@@ -164,21 +161,22 @@ impl Lowering<'_, '_> {
             let above = self.made.anchors.get(&whole).copied();
             let anchor = self.flow.later(self.rw, above, self.latest_opening(self.rw.note(address)));
             let spot = anchor.filter(|_| anchor != above).map_or_else(|| self.after(whole), Spot::After);
-            self.rw.move_to(self.holder(address), spot).role(Role::Projection);
+            let projection = self.holder(address);
+            self.rw.move_to(projection, spot).role(Role::Projection);
+            self.flow.renumber(self.rw, projection);
             self.made.anchors.remove(&address);
             self.made.anchors.extend(anchor.map(|anchor| (address, anchor)));
             self.rw.point(Role::Use, value);
-            let template = "{0} is also needed for {1}, which is defined before the opening that held it back. It rises as far as it can.";
+            let template = "{0} is also needed for {1}, which is defined before the opening that held it back. It \
+                            rises as far as it can.";
             self.rw.step(&rules::PROJECT_EARLY, address, template, args![address, value])?;
         }
         Ok(())
     }
 
     /// The slot or argument that an address points into.
-    pub(super) fn root_of(&self, address: impl Into<Value>) -> Option<NodeId> {
-        let Value::Defined(address) = address.into() else { return None };
-        let base = |&address: &NodeId| self.rw.base_address(address);
-        std::iter::successors(Some(address), base).last()
+    pub(super) fn root_of(&self, address: NodeId) -> NodeId {
+        std::iter::successors(Some(address), |&address| self.rw.base_address(address)).last().unwrap_or(address)
     }
 }
 

@@ -1,7 +1,8 @@
 //! Rewrites each opaque value in turn: its definition, and then its uses.
 
 use super::emit::Transfer;
-use super::flow::{is_phi, terminator_before};
+use super::flow::{definition, is_phi};
+use super::phrases::Phrase;
 use super::values::Storage;
 use super::{Done, Lowering, rules};
 use crate::args;
@@ -9,35 +10,43 @@ use crate::dialects::sil::node::{Value, View};
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::Convention;
 use crate::ir::{NodeId, Role, Spot, Sym};
-use compact_str::CompactStringExt;
 use smallvec::SmallVec;
 
 impl Lowering<'_, '_> {
     pub(super) fn rewrite(&mut self) -> Done {
         for place in 0..self.values.len() {
-            let value = self.values[place].value;
             if !self.values[place].is_rewritten {
                 self.rewrite_definition(place)?;
                 self.values[place].is_rewritten = true;
             }
-            if self.rw.is_address(value) {
-                continue;
-            }
-            let mut uses: SmallVec<[(bool, NodeId); 8]> = self.rw.uses(value).map(|operand| (false, operand)).collect();
-            if uses.len() > 1 {
-                for (consumes, operand) in &mut uses {
-                    *consumes = self.consumes(*operand, value)?;
-                }
-                uses.sort_by_key(|&(consumes, _)| consumes);
-            }
-            for (_, operand) in uses {
-                // Rewriting one use of an instruction may have dealt with another.
-                if self.rw.is_live(operand) && self.rw.target(operand) == Some(value) {
-                    self.rewrite_use(place, operand)?;
-                }
+            if !self.rw.is_address(self.values[place].value) {
+                self.rewrite_uses(place)?;
             }
         }
+        self.rewrite_the_rest()
+    }
 
+    /// Those that end the value's life come last.
+    fn rewrite_uses(&mut self, place: usize) -> Done {
+        let value = self.values[place].value;
+        let mut uses: SmallVec<[(bool, NodeId); 8]> = self.rw.uses(value).map(|operand| (false, operand)).collect();
+        if uses.len() > 1 {
+            for (consumes, operand) in &mut uses {
+                *consumes = self.consumes(*operand, value)?;
+            }
+            uses.sort_by_key(|&(consumes, _)| consumes);
+        }
+        for (_, operand) in uses {
+            // Rewriting one use of an instruction may have dealt with another.
+            if self.rw.is_live(operand) && self.rw.target(operand) == Some(value) {
+                self.rewrite_use(place, operand)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The calls and casts that no opaque value has led to, then the returns, and then the yields.
+    fn rewrite_the_rest(&mut self) -> Done {
         let pending = std::mem::take(&mut self.made.pending);
         let (yields, others): (Vec<NodeId>, Vec<NodeId>) =
             pending.iter().partition(|&&node| self.rw.op(node) == Op::Yield);
@@ -61,7 +70,7 @@ impl Lowering<'_, '_> {
             BeginBorrow | CopyValue | DebugValue | ExistentialMetatype | FixLifetime | SelectEnum | StoreBorrow
             | UncheckedBitwiseCast | ValueMetatype | WitnessMethod => false,
             op if op.is_call() || op == Yield => {
-                self.passed(user)?.iter().any(|&(passed, slot)| passed == operand && slot.convention == Convention::In)
+                self.slot_for(operand)?.is_some_and(|slot| slot.convention == Convention::In)
             }
             _ => !self.is_guaranteed(value),
         })
@@ -70,15 +79,14 @@ impl Lowering<'_, '_> {
     fn rewrite_definition(&mut self, place: usize) -> Done {
         let value = self.values[place].value;
         if is_phi(self.rw, value) {
-            let first = self.rw.instructions(self.rw.block_of(value)).next().expect("a block has a terminator");
+            let first = self.flow.first_instruction(self.rw, self.rw.block_of(value));
             self.locate(first);
             let address = self.materialise(place, first)?;
             self.rw.point(Role::Definition, value);
             let template = "Each predecessor leaves the value of the phi {0} at {1}.";
             return Ok(self.rw.step(&rules::DEF_PHI, value, template, args![value, address])?);
         }
-        let definition = self.rw.instruction_of(value).or_else(|| terminator_before(self.rw, value));
-        let Some(definition) = definition else { return self.unsupported(self.function, value) };
+        let Some(definition) = definition(self.rw, value) else { return self.unsupported(self.function, value) };
         self.locate(definition);
         match self.rw.op(definition) {
             Op::Apply | Op::TryApply | Op::BeginApply => self.rewrite_call(definition)?,
@@ -100,8 +108,7 @@ impl Lowering<'_, '_> {
     /// The call whose several results an instruction takes apart.
     fn call_behind(&mut self, destructure: NodeId) -> Done<Option<NodeId>> {
         let Some(results) = self.rw.target(self.operand(destructure)) else { return Ok(None) };
-        let call = self.rw.instruction_of(results).or_else(|| terminator_before(self.rw, results));
-        Ok(if self.is_several_results(results)? { call } else { None })
+        Ok(if self.is_several_results(results)? { definition(self.rw, results) } else { None })
     }
 
     fn rewrite_load(&mut self, place: usize, load: NodeId) -> Done {
@@ -136,15 +143,9 @@ impl Lowering<'_, '_> {
             self.emit_fill(Spot::Before(aggregate), operand, part)?;
         }
         let is_enum = self.rw.op(aggregate) == Op::Enum;
-        let case = if is_enum { self.clause(aggregate, 1) } else { Sym::EMPTY };
+        let case = if is_enum { self.selector(aggregate) } else { Sym::EMPTY };
         if is_enum {
-            self.emit_on(
-                Spot::Before(aggregate),
-                Op::InjectEnumAddr,
-                &["%, ", self.rw.str(case)].concat_compact(),
-                None,
-                address,
-            );
+            self.emit_on(Spot::Before(aggregate), Op::InjectEnumAddr, Phrase::Selection(case), None, address);
         } else if missing.is_empty() {
             self.rw.point(Role::Definition, aggregate);
         }
@@ -165,7 +166,7 @@ impl Lowering<'_, '_> {
         let (value, ty) = (self.values[place].value, self.rw.note(self.values[place].value));
         let address = self.new_address(value, "_addr", ty);
         let access = if op == Op::OpenExistentialAddr { "immutable_access " } else { "" };
-        self.emit_on(Spot::Before(old), op, &format!("{access}% to $*{}", self.rw.str(ty)), Some(address), source);
+        self.emit_on(Spot::Before(old), op, format!("{access}% to $*{}", self.rw.str(ty)), Some(address), source);
         self.settle(place, address);
         let template = "{2} is opened in memory, which gives {1} as the address of {0}.";
         Ok(self.rw.step(&rules::USE_OPEN, value, template, args![value, address, self.operand(old)])?)

@@ -3,13 +3,6 @@
 use crate::ir::Rule;
 use crate::ir::RuleKind::{Analysis, Decline, Optional, Required};
 
-macro_rules! rules {
-    ($($id:ident $name:literal $kind:expr, $summary:literal, $before:literal => $after:literal;)*) => {
-        $(pub(super) static $id: Rule = Rule { name: $name, kind: $kind, summary: $summary, before: $before, after: $after };)*
-        pub(super) static ALL: &[&Rule] = &[$(&$id),*];
-    };
-}
-
 const CONVENTION: &str = "The calling convention demands it.";
 const NO_VALUE: &str = "An address-only value cannot stay in a register.";
 const NEEDS_ADDRESS: &str = "The instruction that is being rewritten needs this address.";

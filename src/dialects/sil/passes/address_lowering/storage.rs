@@ -1,15 +1,24 @@
 //! Chooses storage for each value that is not a phi, users first.
 
-use super::flow::{Live, is_phi, terminator_before};
+use super::flow::{Live, definition, is_phi};
+use super::phrases::Phrase;
 use super::values::Storage;
 use super::{Done, Lowering, refuse, rules};
 use crate::args;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
-use crate::dialects::sil::types::{Convention, member_name};
+use crate::dialects::sil::types::member_name;
 use crate::ir::{NodeId, NodeMap, Role, Spot, Sym};
-use compact_str::{CompactString, CompactStringExt};
+use compact_str::CompactStringExt;
 use smallvec::SmallVec;
+
+/// How the result of an instruction lives in its operand's storage.
+enum Sharing {
+    Whole,
+    Part,
+    /// Wherever the instruction's address form finds it.
+    InPlace,
+}
 
 impl Lowering<'_, '_> {
     pub(super) fn choose_storage(&mut self) -> Done {
@@ -41,60 +50,46 @@ impl Lowering<'_, '_> {
     fn take_from_definition(&mut self, place: usize) -> Done<bool> {
         use Op::*;
         let value = self.values[place].value;
-        let definition = self.rw.instruction_of(value).or_else(|| terminator_before(self.rw, value));
-        let Some(definition) = definition else { return Ok(false) };
-        let op = self.rw.op(definition);
-        let source = self.rw.operands(definition).last().and_then(|operand| self.used(operand));
-        let is_failure = || {
-            self.rw.edges(self.rw.block_of(definition)).last().and_then(|edge| self.rw.target(edge))
-                == self.rw.parent(value)
-        };
-        let is_projection = match op {
-            BeginBorrow | MoveValue | StructExtract | TupleExtract | TuplePackExtract => true,
-            DestructureStruct | DestructureTuple if source.is_some() => true,
-            CopyableToMoveOnlyWrapper
-            | MarkUnresolvedNonCopyableValue
-            | MoveOnlyWrapperToCopyable
-            | OpenExistentialValue
-            | SwitchEnum
-            | UncheckedBitwiseCast
-            | UncheckedEnumData => false,
-            CheckedCastBr if is_failure() => false,
-            LoadBorrow | OpenExistentialBoxValue | BeginApply => {
-                if !self.is_guaranteed(value) {
-                    return Ok(false);
-                }
+        let Some(definition) = definition(self.rw, value) else { return Ok(false) };
+        let (op, opcode) = (self.rw.op(definition), self.rw.text(definition));
+        let is_failure = || self.rw.successors(self.rw.block_of(definition)).last() == self.rw.parent(value);
+        let sharing = match op {
+            BeginBorrow | MoveValue => Sharing::Whole,
+            StructExtract | TupleExtract | TuplePackExtract => Sharing::Part,
+            DestructureStruct | DestructureTuple if self.used(self.operand(definition)).is_some() => Sharing::Part,
+            CopyableToMoveOnlyWrapper | MarkUnresolvedNonCopyableValue | MoveOnlyWrapperToCopyable => Sharing::InPlace,
+            OpenExistentialValue | SwitchEnum | UncheckedBitwiseCast | UncheckedEnumData => Sharing::InPlace,
+            CheckedCastBr if is_failure() => Sharing::InPlace,
+            LoadBorrow | OpenExistentialBoxValue | BeginApply if self.is_guaranteed(value) => {
                 self.assign(place, Storage::Reused, None, "borrowed memory");
                 let template = "{0} needs no storage: it stays in the memory that its {1} borrows.";
-                self.rw.step(&rules::REUSE_STORAGE, value, template, args![value, self.rw.text(definition)])?;
+                self.rw.step(&rules::REUSE_STORAGE, value, template, args![value, opcode])?;
                 return Ok(true);
             }
             _ => return Ok(false),
         };
-        let Some(source) = source else { return self.unsupported(definition, value) };
-        let words = args![value, self.values[source].value, self.rw.text(definition)];
-        self.rw.point(Role::Definition, self.values[source].value);
-        if !is_projection {
-            self.assign(place, Storage::Reused, Some(source), "in place");
-            self.rw.step(&rules::REUSE_STORAGE, value, "{0} needs no storage: {2} finds it inside {1}.", words)?;
-        } else if matches!(op, BeginBorrow | MoveValue) {
-            self.assign(place, Storage::Def(source), Some(source), if op == MoveValue { "moved" } else { "borrowed" });
-            self.rw.step(
-                &rules::DEF_PROJECTION,
-                value,
-                "{0} is {1} after a {2}, so the two share their storage.",
-                words,
-            )?;
-        } else {
-            let selector = self.selected(definition, value)?;
-            self.assign(place, Storage::Def(source), Some(source), &describe(self.rw.str(selector)));
-            self.rw.step(
-                &rules::DEF_PROJECTION,
-                value,
-                "{0} is a part of {1}, so it stays where it is in the storage of {1}.",
-                words,
-            )?;
-        }
+        // The index into a pack comes first.
+        let operand = self.rw.operands(definition).nth(usize::from(op == TuplePackExtract));
+        let Some(source) = operand.and_then(|it| self.used(it)) else { return self.unsupported(definition, value) };
+        let (rule, template) = match sharing {
+            Sharing::InPlace => {
+                self.assign(place, Storage::Reused, Some(source), "in place");
+                (&rules::REUSE_STORAGE, "{0} needs no storage: {2} finds it inside {1}.")
+            }
+            Sharing::Whole => {
+                let label = if op == MoveValue { "moved" } else { "borrowed" };
+                self.assign(place, Storage::Def(source), Some(source), label);
+                (&rules::DEF_PROJECTION, "{0} is {1} after a {2}, so the two share their storage.")
+            }
+            Sharing::Part => {
+                let label = Phrase::Part(self.selected(definition, value)?);
+                self.assign(place, Storage::Def(source), Some(source), label);
+                (&rules::DEF_PROJECTION, "{0} is a part of {1}, so it stays where it is in the storage of {1}.")
+            }
+        };
+        let source = self.values[source].value;
+        self.rw.point(Role::Definition, source);
+        self.rw.step(rule, value, template, args![value, source, opcode])?;
         Ok(true)
     }
 
@@ -103,7 +98,7 @@ impl Lowering<'_, '_> {
         let store = self.only_user(copy).filter(|&user| self.rw.op(user) == Op::Store);
         let Some(store) = store.filter(|_| self.defining_op(copy) == Op::CopyValue) else { return Ok(false) };
         let Some(source) = self.used(self.operand(self.holder(copy))) else { return Ok(false) };
-        let (original, lender) = (self.values[source].value, self.lender(self.values[source].value, true));
+        let (original, lender) = (self.values[source].value, self.lender(self.values[source].value));
         let live = lives.entry(lender).or_insert_with(|| {
             // A borrow keeps its lender alive until it ends.
             let users = self.rw.uses(lender).filter_map(|operand| self.rw.instruction_of(operand));
@@ -135,18 +130,13 @@ impl Lowering<'_, '_> {
         let user = self.holder(operand);
         let index = match self.rw.op(user) {
             Op::Return if self.signature.results.len() == 1 => 0,
-            Op::Tuple if self.is_returned_tuple(self.rw.result(user)?) => {
-                self.rw.arguments(user).position(|o| o == operand)?
-            }
+            Op::Tuple if self.is_returned_tuple(self.rw.result(user)?) => self.rows.position(self.rw, operand),
             Op::Tuple | Op::Struct | Op::Enum | Op::InitExistentialValue => {
                 return Some(Storage::Part(self.values.find(self.rw.result(user)?)?, operand));
             }
             _ => return None,
         };
-        let is_indirect =
-            |index: &usize| self.signature.results.get(*index).is_some_and(|r| r.convention == Convention::Out);
-        let argument = self.made.results.get((0..index).filter(is_indirect).count()).filter(|_| is_indirect(&index))?;
-        Some(Storage::Result(self.values.find(*argument)?))
+        Some(Storage::Result(self.values.find(self.made.result_argument(index)?)?))
     }
 
     /// Builds a value inside its first user that allows it. That user's address must be at hand for all `writers`.
@@ -178,17 +168,14 @@ impl Lowering<'_, '_> {
             if !self.rw.allows(&rules::USE_PROJECTION, value) {
                 return Ok(false);
             }
-            let (label, template) = match storage {
-                Storage::Part(..) => {
-                    let selector = self.filled(operand)?;
-                    (
-                        describe(self.rw.str(selector)),
-                        "{0} becomes part of {1}, so it is built in place, inside the storage of {1}.",
-                    )
-                }
-                _ => ("returned".into(), "{0} is returned, so it is built in place, in the caller's memory {1}."),
+            let template = if let Storage::Part(..) = storage {
+                let label = Phrase::Part(self.filled(operand)?);
+                self.assign(place, storage, None, label);
+                "{0} becomes part of {1}, so it is built in place, inside the storage of {1}."
+            } else {
+                self.assign(place, storage, None, "returned");
+                "{0} is returned, so it is built in place, in the caller's memory {1}."
             };
-            self.assign(place, storage, None, &label);
             self.rw.point(Role::Definition, value);
             self.rw.point(Role::Use, operand);
             self.rw.step(&rules::USE_PROJECTION, value, template, args![value, user])?;
@@ -204,7 +191,12 @@ impl Lowering<'_, '_> {
         let slot = self.emit_slot(spot, value, "_slot", self.rw.note(value));
         self.made.slots.push(slot);
         self.values[place].address = Some(slot);
-        self.assign(place, Storage::Slot, None, &["the slot ", self.rw.str(self.rw.text(slot))].concat_compact());
+        self.assign(
+            place,
+            Storage::Slot,
+            None,
+            ["the slot ", self.rw.str(self.rw.text(slot))].concat_compact().as_str(),
+        );
         self.rw.point(Role::Definition, value);
         let Some(opening) = opening else {
             let template = "{0} can share no other storage, so it gets the stack slot {1}.";
@@ -221,9 +213,9 @@ impl Lowering<'_, '_> {
     pub(super) fn filled(&mut self, operand: NodeId) -> Done<Sym> {
         let aggregate = self.holder(operand);
         match self.rw.op(aggregate) {
-            Op::Enum | Op::InitExistentialValue => Ok(self.clause(aggregate, 1)),
+            Op::Enum | Op::InitExistentialValue => Ok(self.selector(aggregate)),
             _ => {
-                let index = std::iter::successors(self.rw.prev(operand), |&before| self.rw.prev(before)).count();
+                let index = self.rows.position(self.rw, operand);
                 self.selector_at(self.rw.result(aggregate).expect("an aggregate has a result"), index)
             }
         }
@@ -233,10 +225,9 @@ impl Lowering<'_, '_> {
     pub(super) fn selected(&mut self, instruction: NodeId, result: NodeId) -> Done<Sym> {
         match self.rw.op(instruction) {
             Op::DestructureStruct | Op::DestructureTuple => {
-                let index = self.rw.results(instruction).take_while(|&other| other != result).count();
-                self.selector_at(self.operand(instruction), index)
+                self.selector_at(self.operand(instruction), self.rows.position(self.rw, result))
             }
-            _ => Ok(self.clause(instruction, 1)),
+            _ => Ok(self.selector(instruction)),
         }
     }
 
@@ -246,15 +237,5 @@ impl Lowering<'_, '_> {
         let unknown =
             || refuse(&rules::UNKNOWN_TYPE, whole, "The text does not tell the names of the fields of {0}.", &[ty]);
         part.filter(|&selector| !member_name(self.rw.str(selector)).is_empty()).map_or_else(unknown, Ok)
-    }
-}
-
-/// A part in a few words, for the side pane.
-fn describe(selector: &str) -> CompactString {
-    match selector.as_bytes().first() {
-        Some(b'#') if selector.contains('!') => ["payload of .", member_name(selector)].concat_compact(),
-        Some(b'#') => ["field ", member_name(selector)].concat_compact(),
-        Some(b'$') => "value in the existential".into(),
-        _ => ["element ", selector].concat_compact(),
     }
 }

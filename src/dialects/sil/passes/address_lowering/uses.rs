@@ -1,17 +1,18 @@
 //! Rewrites one use of an opaque value.
 
 use super::emit::Transfer;
-use super::flow::Live;
+use super::phrases::{Phrase, Text};
 use super::projections::element_op;
 use super::values::Storage;
 use super::{Done, Lowering, refuse, rules};
 use crate::args;
 use crate::dialects::sil::build::Make;
-use crate::dialects::sil::lex::{self, Lexeme};
+use crate::dialects::sil::lex;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::{Class, member_name};
 use crate::ir::{ChangeKind, NodeId, Role, Rule, Spot};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 /// A use that is being rewritten.
@@ -48,15 +49,15 @@ impl Lowering<'_, '_> {
             (CopyValue, Some(copy)) => self.use_copy(it, copy),
             (Store, _) => self.use_store(it, place),
             (DebugValue, _) => {
-                self.reword(user, DebugValue, &self.debug_template(self.rw.template(user), it.address));
+                self.reword(user, DebugValue, self.debug_template(self.rw.template(user), it.address));
                 self.redirect(operand, it.address);
                 self.close(&rules::USE_DEBUG, it, "The debugger is told that {0} is found at {1}.")
             }
             (BeginBorrow | MoveValue, Some(result)) => self.use_borrow(it, result),
             (StructExtract | TupleExtract | DestructureStruct | DestructureTuple, _) => self.use_parts(it),
             (UncheckedEnumData, Some(payload)) => {
-                let case = self.clause(user, 1);
-                self.derive(it, payload, UncheckedTakeEnumDataAddr, &["%, ", self.rw.str(case)].concat());
+                let case = self.selector(user);
+                self.derive(it, payload, UncheckedTakeEnumDataAddr, Phrase::Selection(case));
                 self.close(&rules::USE_ENUM_DATA, it, "The payload is taken out of {0} where it lies, inside {1}.")
             }
             (SwitchEnum, _) if !self.is_guaranteed(value) => self.use_switch(it),
@@ -74,7 +75,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Gives the user's result its address, by one instruction on the operand's address.
-    fn derive(&mut self, it: Use, result: usize, op: Op, template: &str) {
+    fn derive(&mut self, it: Use, result: usize, op: Op, template: impl Text) {
         let value = self.values[result].value;
         let address = self.new_address(value, "_addr", self.rw.note(value));
         let index = self.rw.operands(it.user).next().filter(|&first| first != it.operand);
@@ -112,7 +113,7 @@ impl Lowering<'_, '_> {
         let variable = slot.and_then(|slot| lex::split_once(self.rw.template(self.holder(slot)), ","));
         if let Some(template) = variable.map(|(_, variable)| self.debug_template(&format!("%, {variable}"), it.address))
         {
-            self.emit_on(Spot::Before(it.user), Op::DebugValue, &template, None, it.address);
+            self.emit_on(Spot::Before(it.user), Op::DebugValue, template, None, it.address);
         }
         let is_folded =
             matches!(self.values[place].storage, Storage::Def(_)) && self.defining_op(it.value) == Op::CopyValue;
@@ -135,25 +136,16 @@ impl Lowering<'_, '_> {
     fn use_borrow(&mut self, it: Use, result: usize) -> Done {
         self.settle(result, it.address);
         self.rw.point(Role::Use, it.user);
-        let slot = self
-            .root_of(it.address)
-            .filter(|&root| self.defining_op(root) == Op::AllocStack)
-            .map(|root| self.holder(root));
-        let template = match slot
-            .filter(|&slot| self.rw.has_flag(it.user, "[lexical]") && !self.rw.has_flag(slot, "[lexical]"))
-        {
-            Some(slot) => {
-                let old = self.rw.template(slot);
-                let (before, after) = old.split_at(if old.starts_with("[dynamic_lifetime] ") {
-                    old.find(' ').map_or(0, |at| at + 1)
-                } else {
-                    0
-                });
-                self.reword(slot, Op::AllocStack, &format!("{before}[lexical] {after}"));
-                "The {2} of {0} needs no code: its result is at {1} too. It is lexical, so the slot becomes lexical."
-            }
-            None => "The {2} of {0} needs no code: its result is at {1} too.",
+        let slot = self.rw.instruction_of(self.root_of(it.address)).filter(|&slot| self.rw.op(slot) == Op::AllocStack);
+        let is_lexical = |instruction| self.rw.has_flag(instruction, "[lexical]");
+        let Some(slot) = slot.filter(|&slot| is_lexical(it.user) && !is_lexical(slot)) else {
+            return self.close(&rules::USE_BORROW, it, "The {2} of {0} needs no code: its result is at {1} too.");
         };
+        let old = self.rw.template(slot);
+        let rest = old.trim_start_matches("[dynamic_lifetime] ");
+        self.reword(slot, Op::AllocStack, format!("{}[lexical] {rest}", &old[..old.len() - rest.len()]));
+        let template =
+            "The {2} of {0} needs no code: its result is at {1} too. It is lexical, so the slot becomes lexical.";
         self.close(&rules::USE_BORROW, it, template)
     }
 
@@ -173,13 +165,12 @@ impl Lowering<'_, '_> {
                 None => loadable.push((result, self.selected(it.user, result)?)),
             }
         }
-        let is_borrowed = is_extract || self.is_guaranteed(it.value);
         for &(result, selector) in &loadable {
             let address = self.emit_projection(Spot::Before(it.user), element_op(op), it.address, selector, result)?;
             if stays {
                 self.leave_placeholder(result);
             }
-            self.load_part(it, result, address, is_borrowed, is_extract)?;
+            self.load_part(it, result, address)?;
         }
         if !stays {
             self.delete(it.user);
@@ -198,10 +189,12 @@ impl Lowering<'_, '_> {
         self.close(rule, it, template)
     }
 
-    /// Loads what used to be a result of the user. If `may_copy`, a copy that is its only use becomes the load.
-    fn load_part(&mut self, it: Use, result: NodeId, address: NodeId, is_borrowed: bool, may_copy: bool) -> Done {
-        let spot = Spot::Before(it.user);
-        let copy = self.only_user(result).filter(|&user| may_copy && self.rw.op(user) == Op::CopyValue);
+    /// Loads what used to be a result of the user. Only a destructure takes its operand apart. Any other user just
+    /// reads it, and a copy that is the only use of its result becomes the load.
+    fn load_part(&mut self, it: Use, result: NodeId, address: NodeId) -> Done {
+        let only_reads = !matches!(self.rw.op(it.user), Op::DestructureStruct | Op::DestructureTuple);
+        let (spot, is_borrowed) = (Spot::Before(it.user), only_reads || self.is_guaranteed(it.value));
+        let copy = self.only_user(result).filter(|&user| only_reads && self.rw.op(user) == Op::CopyValue);
         let is_trivial = self.class(self.rw.note(address), result)? == Class::Trivial;
         if let Some((copy, copied)) = copy.filter(|_| !is_trivial).and_then(|copy| Some((copy, self.rw.result(copy)?)))
         {
@@ -209,100 +202,44 @@ impl Lowering<'_, '_> {
             self.emit_on(spot, Op::Load, "[copy] %", Some(copied), address);
             self.rw.remove(copy);
         } else if self.emit_load(spot, result, address, is_borrowed)? {
-            let lender = self.lender(it.value, false);
-            self.end_borrow_with(result, lender);
+            let scope = self.scope_of(it.value);
+            self.end_borrow_with(result, scope);
         }
         Ok(())
     }
 
-    /// Ends the borrow of a loaded value where the scope of its lender ends, or else after its last uses.
-    pub(super) fn end_borrow_with(&mut self, value: NodeId, lender: NodeId) {
-        let ends = |value| self.rw.uses(value).map(|operand| self.holder(operand));
-        let spots: Vec<Spot> = match self.defining_op(lender) {
-            Op::BeginBorrow | Op::LoadBorrow => {
-                ends(lender).filter(|&end| self.rw.op(end) == Op::EndBorrow).map(Spot::Before).collect()
-            }
-            Op::BeginApply => self.coroutine_ends(self.holder(lender)).into_iter().map(Spot::Before).collect(),
-            _ => self.after_last_uses(value),
-        };
-        spots.into_iter().for_each(|spot| _ = self.emit_on(spot, Op::EndBorrow, "%", None, value));
-    }
-
-    /// The places at which a borrowed value, and all that is derived from it, has just died.
-    fn after_last_uses(&mut self, value: NodeId) -> Vec<Spot> {
-        let (mut users, mut waiting) = (vec![self.holder(value)], vec![value]);
-        while let Some(borrowed) = waiting.pop() {
-            for user in self.rw.uses(borrowed).map(|operand| self.holder(operand)).collect::<Vec<_>>() {
-                users.push(user);
-                let results: Vec<NodeId> = self.rw.results(user).collect();
-                waiting.extend(
-                    results.into_iter().filter(|&result| self.rw.is_address(result) || self.is_guaranteed(result)),
-                );
-            }
-        }
-        users.iter().for_each(|&user| self.flow.number_block(self.rw, self.flow.block(self.rw, user)));
-        let mut live = Live::default();
-        live.add(self.rw, &self.flow, value, users.iter().copied());
-        let mut ends: Vec<_> = live.ends().collect();
-        ends.sort_unstable();
-        let mut spots = Vec::new();
-        for (block, end) in ends {
-            match users
-                .iter()
-                .find(|&&user| self.flow.point(self.rw, user) == (block, end) && self.rw.next(user).is_some())
-            {
-                Some(&last) => spots.push(Spot::After(last)),
-                None => {
-                    let dead = self.flow.cfg.successors(block).iter().filter(|&&next| !live.covers((next, 1)));
-                    spots.extend(dead.map(|&next| self.top(self.flow.cfg.block(next))));
-                }
-            }
-        }
-        spots
-    }
-
     fn use_switch(&mut self, it: Use) -> Done {
         let template = self.rw.template(it.user).to_owned();
-        let cases: Vec<Option<&str>> = lex::segments(&template)
-            .skip(1)
-            .map(|text| lex::tokens(text).find(|t| t.0 == Lexeme::Member).map(|t| t.1))
-            .collect();
-        let blocks: Vec<NodeId> =
-            self.rw.edges(self.rw.block_of(it.user)).filter_map(|edge| self.rw.target(edge)).collect();
+        let cases: Vec<Option<&str>> = lex::segments(&template).skip(1).map(|text| lex::members(text).next()).collect();
+        let blocks: Vec<NodeId> = self.rw.successors(self.rw.block_of(it.user)).collect();
         for (block, &case) in blocks.into_iter().zip(&cases) {
             let Some(argument) = self.rw.parameters(block).next() else { continue };
             let (spot, mut address) = (self.top(block), it.address);
             if case.is_some() || self.rw.note(argument) != self.rw.note(it.value) {
                 let case = case.map_or_else(|| self.remaining_case(it, &cases), |case| Ok(case.to_owned()))?;
                 address = self.new_address(argument, "_addr", self.rw.note(argument));
-                self.emit_on(spot, Op::UncheckedTakeEnumDataAddr, &format!("%, {case}"), Some(address), it.address);
+                self.emit_on(spot, Op::UncheckedTakeEnumDataAddr, format!("%, {case}"), Some(address), it.address);
             }
             self.emit_load(spot, argument, address, false)?;
             self.rw.state(ChangeKind::Moved, argument);
             self.values.find(argument).inspect(|&place| self.settle(place, address));
         }
-        self.reword(it.user, Op::SwitchEnumAddr, &template);
+        self.reword(it.user, Op::SwitchEnumAddr, &*template);
         self.redirect(it.operand, it.address);
-        self.close(
-            &rules::USE_SWITCH,
-            it,
-            "The switch looks at {0} in memory, and each case takes its payload out of {1}.",
-        )
+        let template = "The switch looks at {0} in memory, and each case takes its payload out of {1}.";
+        self.close(&rules::USE_SWITCH, it, template)
     }
 
     /// The one case that a switch leaves to its default.
     fn remaining_case(&mut self, it: Use, named: &[Option<&str>]) -> Done<String> {
         let ty = self.rw.note(it.value);
         let parts = self.types.parts(self.rw, ty).unwrap_or_default();
-        let is_left = |case: &&str| !named.iter().flatten().any(|named| member_name(named) == member_name(case));
+        let named: FxHashSet<&str> = named.iter().flatten().map(|case| member_name(case)).collect();
+        let is_left = |case: &&str| !named.contains(member_name(case));
+        let unknown = "The text does not tell which case of {0} the default takes.";
         match parts.iter().map(|part| self.rw.str(part.selector)).filter(is_left).collect::<Vec<_>>()[..] {
             [only] => Ok(only.to_owned()),
-            _ => refuse(
-                &rules::UNKNOWN_TYPE,
-                it.user,
-                "The text does not tell which case of {0} the default takes.",
-                &[ty],
-            ),
+            _ => refuse(&rules::UNKNOWN_TYPE, it.user, unknown, &[ty]),
         }
     }
 
@@ -327,29 +264,24 @@ impl Lowering<'_, '_> {
                 self.redirect(it.operand, it.address)
             }
             (SelectEnum, None) if self.operand(it.user) == it.operand => {
-                self.reword(it.user, SelectEnumAddr, &template);
+                self.reword(it.user, SelectEnumAddr, template);
                 self.redirect(it.operand, it.address);
             }
-            (MarkUnresolvedNonCopyableValue, Some(result)) => self.derive(it, result, op, &template),
+            (MarkUnresolvedNonCopyableValue, Some(result)) => self.derive(it, result, op, template),
             (CopyableToMoveOnlyWrapper, Some(result)) => self.derive(it, result, CopyableToMoveOnlyWrapperAddr, "%"),
             (MoveOnlyWrapperToCopyable, Some(result)) => self.derive(it, result, MoveOnlyWrapperToCopyableAddr, "%"),
             (TuplePackExtract, Some(result)) => {
-                self.derive(it, result, TuplePackElementAddr, &template.replacen("as $", "as $*", 1))
+                self.derive(it, result, TuplePackElementAddr, template.replacen("as $", "as $*", 1))
             }
             (UncheckedBitwiseCast, Some(result)) => {
-                self.derive(it, result, UncheckedAddrCast, &template.replacen("to $", "to $*", 1))
+                self.derive(it, result, UncheckedAddrCast, template.replacen("to $", "to $*", 1))
             }
             (UncheckedBitwiseCast, None) => {
                 let result = self.rw.result(it.user).expect("it has a result");
                 let address = self.new_address(result, "_addr", self.type_of(result)?);
-                self.emit_on(
-                    Spot::Before(it.user),
-                    UncheckedAddrCast,
-                    &template.replacen("to $", "to $*", 1),
-                    Some(address),
-                    it.address,
-                );
-                self.load_part(it, result, address, true, true)?;
+                let template = template.replacen("to $", "to $*", 1);
+                self.emit_on(Spot::Before(it.user), UncheckedAddrCast, template, Some(address), it.address);
+                self.load_part(it, result, address)?;
                 self.delete(it.user);
             }
             _ => return self.unsupported(it.user, it.value),

@@ -1,12 +1,12 @@
 //! The opaque values of a function with their storage, and what the text says about any value.
 
+use super::phrases::Text;
 use super::{Done, Lowering, refuse, rules};
-use crate::dialects::parsing::recurse;
 use crate::dialects::sil::lex;
-use crate::dialects::sil::node::{Kind, Value, View};
+use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::{Class, Convention, Signature, Slot};
-use crate::ir::{Build, NodeId, NodeMap, Sym, Topic};
+use crate::ir::{Build, NodeId, Sym, Topic};
 use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
@@ -67,7 +67,6 @@ pub(super) struct Values {
     entries: Vec<Entry>,
     /// By node, its place in the list plus one.
     places: Vec<u32>,
-    guaranteed: NodeMap<bool>,
 }
 
 impl Values {
@@ -89,7 +88,6 @@ impl Values {
     /// Makes ready for another function.
     pub fn clear(&mut self) {
         self.entries.drain(..).for_each(|entry| self.places[entry.value.index()] = 0);
-        self.guaranteed.clear();
     }
 
     /// A value, the user that it is built in, and so on to the root.
@@ -134,13 +132,14 @@ impl Lowering<'_, '_> {
     }
 
     /// Records where a value lives, for the pass and for the side pane.
-    pub(super) fn assign(&mut self, place: usize, storage: Storage, source: Option<usize>, label: &str) {
+    pub(super) fn assign(&mut self, place: usize, storage: Storage, source: Option<usize>, label: impl Text) {
         self.values[place].storage = storage;
         let inherited = storage.host().and_then(|host| self.values[host].chain_opening);
         self.values[place].chain_opening = self.flow.later(self.rw, self.values[place].opening, inherited);
         storage.host().inspect(|&host| self.values[host].tenants.push(place));
         source.inspect(|&source| self.values[source].heirs.push(place));
-        let (label, under) = (self.rw.intern(label), storage.host().or(source).map(|above| self.values[above].value));
+        let (label, under) =
+            (label.sym(self.rw, self.phrases), storage.host().or(source).map(|above| self.values[above].value));
         self.rw.fact(&STORAGE, self.values[place].value, under, label);
     }
 
@@ -211,92 +210,19 @@ impl Lowering<'_, '_> {
             .map_or_else(|| refuse(&rules::UNKNOWN_TYPE, call, unknown, &[self.rw.text(call)]), Ok)
     }
 
-    /// The operands of a call or a `yield`, each with the parameter that it meets.
-    pub(super) fn passed(&mut self, instruction: NodeId) -> Done<SmallVec<[(NodeId, Slot); 4]>> {
+    /// The parameter that an operand of a call meets, or the yield that an operand of a `yield` does.
+    pub(super) fn slot_for(&mut self, operand: NodeId) -> Done<Option<Slot>> {
+        let instruction = self.holder(operand);
         if self.rw.op(instruction) == Op::Yield {
-            return Ok(self.rw.operands(instruction).zip(self.signature.yields.iter().copied()).collect());
+            return Ok(self.signature.yields.get(self.rows.position(self.rw, operand)).copied());
         }
         // Result addresses come first, and a closure captures the last parameters.
-        let callee = self.callee(instruction)?;
-        let (given, taken) = (self.rw.arguments(instruction).count(), callee.parameters.len());
-        let operands = self.rw.arguments(instruction).skip(given.saturating_sub(taken));
-        let is_closure = self.rw.op(instruction) == Op::PartialApply;
-        let captures = is_closure && !self.rw.has_flag(instruction, "[on_stack]");
-        let slot = |slot: &Slot| match slot.convention {
-            Convention::InGuaranteed if captures => Slot { convention: Convention::In, ..*slot },
-            _ => *slot,
-        };
-        Ok(operands.zip(callee.parameters[taken.saturating_sub(given)..].iter().map(slot)).collect())
-    }
-
-    /// Whether a value is only borrowed.
-    pub(super) fn is_guaranteed(&mut self, value: impl Into<Value>) -> bool {
-        use Op::*;
-        let Value::Defined(value) = value.into() else { return false };
-        if self.rw.is(value, Kind::Parameter) {
-            return self.rw.ownership(value).contains("@guaranteed") || self.rw.ownership(value).contains("@reborrow");
-        }
-        let instruction = self.holder(value);
-        match self.rw.op(instruction) {
-            BeginBorrow
-            | LoadBorrow
-            | OpenExistentialBoxValue
-            | OpenExistentialValue
-            | StructExtract
-            | TupleExtract
-            | TuplePackExtract => true,
-            BeginApply => {
-                let index = self.rw.results(instruction).take_while(|&result| result != value).count();
-                let yielded =
-                    self.types.callee(self.rw, instruction).and_then(|callee| callee.yields.get(index).copied());
-                yielded.is_some_and(|slot| matches!(slot.convention, Convention::Guaranteed | Convention::InGuaranteed))
-            }
-            CopyableToMoveOnlyWrapper | MoveOnlyWrapperToCopyable => self.rw.has_flag(instruction, "[guaranteed]"),
-            ConvertFunction
-            | DestructureStruct
-            | DestructureTuple
-            | Enum
-            | InitExistentialRef
-            | OpenExistentialRef
-            | Struct
-            | Tuple
-            | UncheckedEnumData
-            | UncheckedRefCast
-            | UnconditionalCheckedCast
-            | Upcast => {
-                if let Some(&known) = self.values.guaranteed.get(&value) {
-                    return known;
-                }
-                let operands: SmallVec<[NodeId; 4]> = self.rw.operands(instruction).collect();
-                let forwards = recurse(|| {
-                    operands
-                        .into_iter()
-                        .any(|operand| !self.is_trivial(operand) && self.is_guaranteed(self.rw.value(operand)))
-                });
-                self.values.guaranteed.insert(value, forwards);
-                forwards
-            }
-            _ => false,
-        }
-    }
-
-    fn is_trivial(&mut self, node: NodeId) -> bool {
-        self.rw.type_of(node).is_some_and(|ty| self.types.class(self.rw, ty) == Ok(Class::Trivial))
-    }
-
-    /// The value that a guaranteed value is extracted from, and also borrowed from if `through_borrows`.
-    pub(super) fn lender(&mut self, mut value: NodeId, through_borrows: bool) -> NodeId {
-        while self.is_guaranteed(value) {
-            let goes_on = match self.defining_op(value) {
-                Op::Unknown | Op::LoadBorrow | Op::BeginApply => false,
-                Op::BeginBorrow => through_borrows,
-                _ => true,
-            };
-            let source = goes_on.then(|| self.rw.operands(self.holder(value)).last()).flatten();
-            let Some(source) = source.and_then(|operand| self.rw.target(operand)) else { break };
-            value = source;
-        }
-        value
+        let Some(after) = self.rows.arguments_after(self.rw, operand) else { return Ok(None) };
+        let captures = self.rw.op(instruction) == Op::PartialApply && !self.rw.is_stack_closure(instruction);
+        Ok(self.callee(instruction)?.parameters.iter().rev().nth(after).map(|&slot| match slot.convention {
+            Convention::InGuaranteed if captures => Slot { convention: Convention::In, ..slot },
+            _ => slot,
+        }))
     }
 
     /// Declines the function for an instruction that has no address form.

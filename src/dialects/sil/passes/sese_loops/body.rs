@@ -102,7 +102,7 @@ impl Body {
     /// Each value that the loop defines and code outside it uses, with one such use. The header's arguments do not
     /// count, since the new header takes them over.
     pub fn escaping(&self, ir: &Store, folds: &Folds) -> Vec<(NodeId, NodeId)> {
-        let values = self.blocks.iter().flat_map(|&block| values(ir, block));
+        let values = self.blocks.iter().flat_map(|&block| ir.values(block));
         let inner = values.filter(|&value| ir.parent(value) != Some(self.header));
         inner.filter_map(|value| Some((value, self.uses_outside(ir, folds, value).next()?))).collect()
     }
@@ -120,11 +120,6 @@ impl Body {
 /// The block to which an edge goes.
 pub(super) fn target(ir: &Store, edge: NodeId) -> NodeId {
     ir.target(edge).expect("an edge of a valid function has a block")
-}
-
-/// What a block defines: its arguments, and then its instructions' results.
-pub(super) fn values(ir: &Store, block: NodeId) -> impl Iterator<Item = NodeId> + '_ {
-    ir.parameters(block).chain(ir.instructions(block).flat_map(|instruction| ir.results(instruction)))
 }
 
 /// Whether an edge's source has another way out.

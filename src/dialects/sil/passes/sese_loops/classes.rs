@@ -5,6 +5,7 @@ use super::body::Body;
 use super::rules::CLASSES;
 use crate::args;
 use crate::dialects::sil::node::{Kind, View};
+use crate::dialects::sil::rows::Rows;
 use crate::ir::{NodeId, NodeMap, NodeSet, Role, Stop, Store, Topic};
 use crate::words::count;
 use std::iter::successors;
@@ -20,65 +21,66 @@ pub(super) const SEARCHED: usize = 512;
 /// The members of one value's class, nearest first.
 pub(super) struct Class {
     pub members: Vec<NodeId>,
-    /// The member through which each other one was found.
-    found_from: NodeMap<NodeId>,
+    /// By member, the index of the one through which it was found.
+    sources: Vec<usize>,
 }
 
-impl Class {
-    /// Follows at least `effort` links, and goes on until it has a wanted member. A node and its twin count as one,
-    /// so the class is what it was before the loop's tail was cloned.
-    pub fn of(
+/// Searches a function that does not change meanwhile.
+#[derive(Default)]
+pub(super) struct Search {
+    rows: Rows,
+    seen: NodeSet,
+}
+
+impl Search {
+    /// Follows at least `effort` links, and goes on until it has a wanted member. It asks about each member in turn.
+    /// A node and its twin count as one, so the class is what it was before the loop's tail was cloned.
+    pub fn class(
+        &mut self,
         ir: &Store,
         value: NodeId,
         twins: &NodeMap<NodeId>,
         effort: usize,
-        is_wanted: impl Fn(NodeId) -> bool,
+        mut is_wanted: impl FnMut(NodeId) -> bool,
     ) -> Class {
-        let mut class = Class { members: vec![value], found_from: NodeMap::default() };
-        let (mut done, mut spent, mut has_wanted) = (0, 0, is_wanted(value));
-        while let Some(&member) = class.members.get(done) {
-            done += 1;
-            for linked in links(ir, member).chain([twins.get(&member).copied()]) {
+        self.seen.clear();
+        self.seen.shrink_to(effort);
+        self.seen.reserve(effort);
+        self.seen.insert(value);
+        let mut class = Class { members: vec![value], sources: vec![0] };
+        let (mut source, mut spent, mut has_wanted) = (0, 0, is_wanted(value));
+        while let Some(&member) = class.members.get(source) {
+            for linked in links(ir, &self.rows, member).chain([twins.get(&member).copied()]) {
                 spent += 1;
                 if spent > effort && has_wanted {
                     return class;
                 }
-                if let Some(linked) = linked.filter(|linked| *linked != value && !class.found_from.contains_key(linked))
-                {
+                if let Some(linked) = linked.filter(|&linked| self.seen.insert(linked)) {
                     has_wanted |= is_wanted(linked);
-                    class.found_from.insert(linked, member);
                     class.members.push(linked);
+                    class.sources.push(source);
                 }
             }
+            source += 1;
         }
         class
     }
+}
 
-    pub fn contains(&self, value: NodeId) -> bool {
-        value == self.members[0] || self.found_from.contains_key(&value)
-    }
-
-    /// The shortest chain from the class's own value to a member, with both ends.
-    pub fn chain(&self, member: NodeId) -> Vec<NodeId> {
-        let mut chain: Vec<_> = successors(Some(member), |member| self.found_from.get(member).copied()).collect();
+impl Class {
+    /// The shortest chain from the class's own value to the member of some index, with both ends.
+    pub fn chain(&self, index: usize) -> Vec<NodeId> {
+        let indices = successors(Some(index), |&index| (index > 0).then(|| self.sources[index]));
+        let mut chain: Vec<NodeId> = indices.map(|index| self.members[index]).collect();
         chain.reverse();
         chain
     }
 }
 
 /// What is passed to a value, and the arguments to which it is passed. An `undef` or another use gives none.
-fn links(ir: &Store, value: NodeId) -> impl Iterator<Item = Option<NodeId>> + '_ {
-    let position = |node| successors(ir.prev(node), |&node| ir.prev(node)).count();
-    let block = ir.parent(value).filter(|_| ir.is(value, Kind::Parameter));
-    let incoming = block.into_iter().flat_map(move |block| {
-        let index = position(value);
-        ir.uses(block).map(move |edge| ir.target(ir.children(edge).nth(index)?))
-    });
-    let outgoing = ir.uses(value).map(move |operand| {
-        let edge = ir.parent(operand).filter(|&parent| ir.is(parent, Kind::Edge))?;
-        ir.parameters(ir.target(edge)?).nth(position(operand))
-    });
-    incoming.chain(outgoing)
+fn links<'a>(ir: &'a Store, rows: &'a Rows, value: NodeId) -> impl Iterator<Item = Option<NodeId>> + 'a {
+    let incoming = ir.is(value, Kind::Parameter).then(|| rows.incoming(ir, value)).into_iter().flatten();
+    incoming.map(|operand| ir.target(operand)).chain(ir.uses(value).map(|operand| rows.receiver(ir, operand)))
 }
 
 impl Job<'_, '_> {
@@ -90,10 +92,10 @@ impl Job<'_, '_> {
         let edges = body.back_edges.iter().chain(&body.exit_edges).copied();
         let edges = edges.chain(exits.iter().flat_map(|&exit| ir.edges(exit)));
         let passed = edges.flat_map(|edge| ir.children(edge)).filter_map(|operand| ir.target(operand));
-        let (mut classes, mut seen) = (Vec::new(), NodeSet::default());
+        let (mut classes, mut seen, mut search) = (Vec::new(), NodeSet::default(), Search::default());
         for value in ir.parameters(body.header).chain(passed) {
             if !seen.contains(&value) {
-                let mut members = Class::of(ir, value, &NodeMap::default(), SHOWN, |_| true).members;
+                let mut members = search.class(ir, value, &NodeMap::default(), SHOWN, |_| true).members;
                 members.retain(|&member| seen.insert(member));
                 members.sort_unstable();
                 classes.push(members);

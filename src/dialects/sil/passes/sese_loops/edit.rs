@@ -1,7 +1,6 @@
 //! The edits to blocks and edges of which the rules are made.
 
 use super::Job;
-use super::body::values;
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::{Kind, Value, View};
 use crate::ir::{Build, ChangeKind, NodeId, NodeMap, Rewriter, Spot, Stop, Store, Sym};
@@ -13,8 +12,13 @@ impl Job<'_, '_> {
         self.rw.block(label)
     }
 
-    pub(super) fn add_parameter(&mut self, block: NodeId, hint: &str, ty: Sym) -> NodeId {
-        let name = self.names.value(self.rw, hint);
+    /// A free name for a value that is like another.
+    pub(super) fn name_after(&mut self, model: NodeId, suffix: &str) -> Sym {
+        let model = self.rw.text(model);
+        self.names.value_after(self.rw, model, suffix)
+    }
+
+    pub(super) fn add_parameter(&mut self, block: NodeId, name: Sym, ty: Sym) -> NodeId {
         let parameter = self.rw.parameter(name, "", ty);
         self.rw.put(parameter, Spot::Last(block));
         parameter
@@ -33,8 +37,8 @@ impl Job<'_, '_> {
         let block = self.new_block(hint);
         let mut values = Vec::new();
         for model in self.rw.parameters(target).collect::<Vec<_>>() {
-            let hint = self.name(model).to_owned();
-            values.push(self.add_parameter(block, &hint, self.rw.note(model)).into());
+            let name = self.name_after(model, "");
+            values.push(self.add_parameter(block, name, self.rw.note(model)).into());
         }
         let edge = self.add_br(block, target, values);
         self.rw.insert(block, spot);
@@ -64,12 +68,12 @@ impl Job<'_, '_> {
         let clones = self.rw.copy_all(&blocks, copies)?;
         self.nest.folds.fold_copies(&blocks, copies);
         for block in clones {
-            let named = values(self.rw, block).filter(|&value| self.rw.text(value) != Sym::EMPTY);
-            for node in [block].into_iter().chain(named).collect::<Vec<_>>() {
-                let hint = self.name(node).to_owned();
-                let name =
-                    if node == block { self.names.label(self.rw, &hint) } else { self.names.value(self.rw, &hint) };
-                self.rw.set_text(node, name);
+            let hint = self.name(block).to_owned();
+            let label = self.names.label(self.rw, &hint);
+            self.rw.set_text(block, label);
+            for value in self.rw.values(block).filter(|&value| self.rw.text(value) != Sym::EMPTY).collect::<Vec<_>>() {
+                let name = self.name_after(value, "");
+                self.rw.set_text(value, name);
             }
             self.rw.insert(block, spot);
             spot = Spot::After(block);

@@ -5,19 +5,20 @@
 
 use crate::dialects::sil::node::View;
 use crate::ir::{NodeId, NodeMap, Store};
+use std::cell::Cell;
 use std::iter::successors;
 
 #[derive(Default)]
 pub(super) struct Folds {
     /// By header, the other blocks of its loop, without those that inner loops hide.
     insides: NodeMap<Vec<NodeId>>,
-    /// The header that hides each of those.
-    headers: NodeMap<NodeId>,
+    /// A header that hides each of those: at first the nearest, and later the outermost that a search has reached.
+    headers: NodeMap<Cell<NodeId>>,
 }
 
 impl Folds {
     pub fn fold(&mut self, header: NodeId, inside: Vec<NodeId>) {
-        self.headers.extend(inside.iter().map(|&block| (block, header)));
+        self.headers.extend(inside.iter().map(|&block| (block, Cell::new(header))));
         self.insides.insert(header, inside);
     }
 
@@ -36,7 +37,12 @@ impl Folds {
 
     /// The block itself, or the header into which it has been folded.
     pub fn visible(&self, block: NodeId) -> NodeId {
-        successors(Some(block), |block| self.headers.get(block).copied()).last().unwrap_or(block)
+        let top = successors(Some(block), |block| self.headers.get(block).map(Cell::get)).last().unwrap_or(block);
+        let mut at = block;
+        while let Some(header) = self.headers.get(&at) {
+            at = header.replace(top);
+        }
+        top
     }
 
     /// Some blocks, each followed by all that it hides.
@@ -50,7 +56,7 @@ impl Folds {
     }
 
     pub fn successors<'a>(&'a self, ir: &'a Store, block: NodeId) -> impl Iterator<Item = NodeId> + 'a {
-        ir.edges(block).filter_map(|edge| ir.target(edge)).filter(|&next| !self.hides(next))
+        ir.successors(block).filter(|&next| !self.hides(next))
     }
 
     pub fn predecessors<'a>(&'a self, ir: &'a Store, block: NodeId) -> impl Iterator<Item = NodeId> + 'a {

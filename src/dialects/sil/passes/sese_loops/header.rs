@@ -66,8 +66,8 @@ impl Job<'_, '_> {
         variables.iter().for_each(|&variable| _ = self.rw.move_to(variable, Spot::Last(header)));
         let mut carriers = Vec::new();
         for slot in slots {
-            let hint = format!("{}_slot", self.name(slot.value));
-            let carrier = self.add_parameter(header, &hint, slot.ty);
+            let name = self.name_after(slot.value, "_slot");
+            let carrier = self.add_parameter(header, name, slot.ty);
             if slot.argument_of.is_none() {
                 let outside: Vec<NodeId> = body.uses_outside(self.rw, &self.nest.folds, slot.value).collect();
                 outside.into_iter().for_each(|operand| _ = self.rw.retarget(operand, carrier));
@@ -75,8 +75,8 @@ impl Job<'_, '_> {
             carriers.push(carrier);
         }
         let [exit_index, stay_in_loop] = [("exitIndex", INDEX), ("stayInLoop", FLAG)].map(|(hint, ty)| {
-            let ty = self.rw.intern(ty);
-            self.add_parameter(header, hint, ty)
+            let (name, ty) = (self.names.value(self.rw, hint), self.rw.intern(ty));
+            self.add_parameter(header, name, ty)
         });
         self.show_slots(slots, &carriers, slots.iter().map(|slot| slot.first));
         // Until the header is wired, this keeps the body reachable, so that its dominators can be watched.

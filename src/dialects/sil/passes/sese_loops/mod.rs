@@ -19,19 +19,12 @@ pub(in crate::dialects::sil) use postconditions::postconditions;
 pub(in crate::dialects::sil) use regions::outlines;
 pub(in crate::dialects::sil) use rules::PASS;
 
-use crate::dialects::Example;
-use crate::dialects::sil::build::Names;
-use crate::dialects::sil::node::{Kind, View};
+use crate::args;
+use crate::dialects::sil::names::Names;
+use crate::dialects::sil::node::View;
 use crate::ir::{Build, NodeId, NodeMap, Options, Rewriter, Stop, Sym, Topic};
-use crate::{args, example};
 use body::Body;
 use nest::Nest;
-
-pub(in crate::dialects::sil) const EXAMPLES: &[Example] = &[
-    example!("while-break.sil", "sese-loops", "A while with a break: a member of the value's class replaces the undef"),
-    example!("repeat-sum.sil", "sese-loops", "A repeat-while sum: no member will do, so one iteration is peeled"),
-    example!("labelled-break.sil", "sese-loops", "A break out of two loops: an exit index picks the way on"),
-];
 
 /// How hard the pass tries to avoid an `undef` as a slot's first value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,20 +48,22 @@ enum Attempt {
 struct Job<'r, 'a> {
     rw: &'r mut Rewriter<'a>,
     undefs: Undefs,
-    names: Names,
+    names: &'r mut Names,
     nest: Nest,
     /// The facts on show, which are about the current loop.
     filed: Vec<(&'static Topic, NodeId)>,
+    /// The place of each value in its block, for the blocks in which members of a class have had to be compared.
+    places: NodeMap<usize>,
 }
 
 fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
     let modes = [("keep", Undefs::Keep), ("classes", Undefs::Classes)];
     let undefs = modes.into_iter().find(|mode| options.is("undefs", mode.0)).map_or(Undefs::Peel, |mode| mode.1);
-    let functions: Vec<NodeId> = rw.children(rw.root()).filter(|&item| rw.is(item, Kind::Function)).collect();
-    functions.into_iter().try_for_each(|function| canonicalise(rw, function, undefs))
+    let (functions, mut names) = (Vec::from_iter(rw.functions()), Names::default());
+    functions.into_iter().try_for_each(|function| canonicalise(rw, &mut names, function, undefs))
 }
 
-fn canonicalise(rw: &mut Rewriter, function: NodeId, undefs: Undefs) -> Result<(), Stop> {
+fn canonicalise(rw: &mut Rewriter, names: &mut Names, function: NodeId, undefs: Undefs) -> Result<(), Stop> {
     rw.enter(function);
     let nest = match obstacles::admit(rw, function) {
         Ok(nest) => nest,
@@ -83,10 +78,10 @@ fn canonicalise(rw: &mut Rewriter, function: NodeId, undefs: Undefs) -> Result<(
         rw.decline(&rules::SEVERAL_ENDS, function, Some(second), template, args![first, second]);
     }
     if !nest.schedule().is_empty() {
-        let names = Names::of(rw, function);
-        Job { rw, undefs, names, nest, filed: Vec::new() }.function(function)
+        names.enter(rw, function);
+        Job { rw, undefs, names, nest, filed: Vec::new(), places: NodeMap::default() }.function(function)
     } else if undefs == Undefs::Peel {
-        simplify::contract(rw, &nest.reachable())
+        simplify::contract(rw, &nest.cfg)
     } else {
         Ok(())
     }
@@ -96,7 +91,7 @@ impl Job<'_, '_> {
     fn function(&mut self, function: NodeId) -> Result<(), Stop> {
         self.prune(function)?;
         if self.undefs == Undefs::Peel {
-            simplify::contract(self.rw, &self.nest.reachable())?;
+            simplify::contract(self.rw, &self.nest.cfg)?;
         }
         self.nest = Nest::new(self.rw, function);
         let loops = self.nest.schedule().iter().map(|&header| (header, self.nest.outer_exit_edges(self.rw, header)));

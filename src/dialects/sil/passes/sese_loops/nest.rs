@@ -9,7 +9,6 @@ use crate::dialects::sil::{cfg, node::View};
 use crate::graph::{Cfg, Dominators, Loops};
 use crate::ir::{NodeId, NodeMap, NodeSet, Store};
 use std::cell::OnceCell;
-
 use std::collections::BinaryHeap;
 
 /// How many loops may be waited for in program order.
@@ -51,11 +50,6 @@ impl Nest {
 
     pub fn post_dominators(&self) -> &Dominators {
         self.post_dominators.get_or_init(|| Dominators::post(&self.cfg))
-    }
-
-    /// The reachable blocks, in program order.
-    pub fn reachable(&self) -> Vec<NodeId> {
-        self.cfg.program_order().into_iter().map(|block| self.cfg.block(block)).collect()
     }
 
     /// The reachable blocks without successors.
@@ -133,12 +127,21 @@ impl Nest {
         self.cfg.number(header).is_some_and(leaves)
     }
 
-    /// If a block strictly dominates an unfinished header, a key that sorts such blocks from the entry down.
-    pub fn rank_above(&self, block: NodeId, header: NodeId) -> Option<(usize, usize)> {
-        let own = || Some((self.cfg.number(block)?, 0));
-        let (block, place) = self.stand_ins.get(&block).copied().unwrap_or_else(own)?;
-        let header = self.cfg.number(header)?;
-        (block != header && self.dominators.dominates(block, header)).then(|| (self.dominators.depth(block), place))
+    /// Whether there are other loops inside an unfinished one.
+    pub fn has_inner_loops(&self, header: NodeId) -> bool {
+        let has_them = |header| self.loops.outer_blocks(header).skip(1).any(|block| self.loops.is_header(block));
+        self.cfg.number(header).is_some_and(has_them)
+    }
+
+    /// For each block that strictly dominates an unfinished header, a key that sorts such blocks from the entry down.
+    pub fn ranks_above(&self, header: NodeId) -> impl Fn(NodeId) -> Option<(usize, usize)> {
+        let header = self.cfg.number(header);
+        move |block| {
+            let own = || Some((self.cfg.number(block)?, 0));
+            let (block, place) = self.stand_ins.get(&block).copied().unwrap_or_else(own)?;
+            (block != header? && self.dominators.dominates(block, header?))
+                .then(|| (self.dominators.depth(block), place))
+        }
     }
 
     /// Notes that a loop has been rewritten, and that every path now runs through these new blocks before its body.

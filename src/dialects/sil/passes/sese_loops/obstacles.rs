@@ -3,7 +3,6 @@
 use super::body::Body;
 use super::nest::Nest;
 use super::rules::{ADDRESS_ESCAPES, IRREDUCIBLE, NO_EXIT, OWNERSHIP, PINNED, TERMINATOR, UNTYPED_ESCAPES};
-use crate::dialects::sil::lex::Lexeme;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::{Op, Yields};
 use crate::dialects::sil::opened_by;
@@ -99,15 +98,18 @@ pub(super) fn pinned_in(
     is_inside: impl Fn(NodeId) -> bool,
 ) -> Option<(NodeId, &'static str)> {
     let is_outside = |node| !is_inside(ir.block_of(node));
-    let needs_no_slot = |value| ir.type_of(value).is_some() && !ir.is_address(value) || !ir.uses(value).any(is_outside);
+    let can_leave = |value| ir.type_of(value).is_some() && !ir.is_address(value) || !ir.uses(value).any(is_outside);
     tail.iter().flat_map(|&block| ir.instructions(block)).find_map(|instruction| {
         let mut operands = ir.operands(instruction).filter_map(|operand| ir.target(operand));
         let frees = matches!(ir.op(instruction), Op::DeallocStack | Op::DeallocStackRef | Op::DeallocPack);
-        let why = match () {
-            () if opened_by(ir, instruction).is_some() => "opens an archetype",
-            () if frees && operands.any(is_outside) => "frees stack memory from before the loop",
-            () if !ir.results(instruction).all(needs_no_slot) => "gives a value that no slot can carry",
-            () => return None,
+        let why = if opened_by(ir, instruction).is_some() {
+            "opens an archetype"
+        } else if frees && operands.any(is_outside) {
+            "frees stack memory from before the loop"
+        } else if !ir.results(instruction).all(can_leave) {
+            "gives a value that no slot can carry"
+        } else {
+            return None;
         };
         Some((instruction, why))
     })
@@ -116,12 +118,15 @@ pub(super) fn pinned_in(
 /// The first instruction of a block that may do more than compute.
 pub(super) fn effect_in(ir: &Store, block: NodeId) -> Option<NodeId> {
     ir.instructions(block).find(|&instruction| {
-        let name = || ir.token(instruction, Lexeme::String).unwrap_or_default().trim_matches('"');
+        let name = || ir.quoted(instruction).unwrap_or_default();
         match ir.op(instruction) {
             Op::Br | Op::CondBr | Op::DebugValue | Op::Load => false,
             Op::AllocStack | Op::DeallocStack | Op::BeginAccess | Op::EndAccess => false,
             Op::Builtin if name().starts_with("int_expect") => false,
-            Op::Builtin => !PURE_BUILTINS.split(' ').any(|pure| name().split('_').next() == Some(pure)),
+            Op::Builtin => {
+                let stem = name().split('_').next();
+                !PURE_BUILTINS.split(' ').any(|pure| Some(pure) == stem)
+            }
             Op::Unknown if ir.str(ir.text(instruction)) == "graph_op" => STATEFUL_OPS.contains(&name()),
             op => op.yields() != Yields::Pure,
         }

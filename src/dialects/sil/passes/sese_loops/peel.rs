@@ -9,7 +9,7 @@ use super::slots::Slot;
 use crate::args;
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::{Value, View};
-use crate::ir::{Arg, NodeId, NodeMap, Role, Spot, Stop};
+use crate::ir::{Arg, NodeId, NodeMap, NodeSet, Role, Spot, Stop};
 
 impl Job<'_, '_> {
     /// Peels if a slot starts as `undef`. Gives the copies through which every path runs, in order.
@@ -65,8 +65,7 @@ impl Job<'_, '_> {
         let rows: Vec<Vec<NodeId>> = new.edges.iter().map(|&edge| self.rw.children(edge).collect()).collect();
         let entry_values = passed(self.rw, new.entry);
         let starts = new.variables.iter().zip(&entry_values);
-        let unset: Vec<NodeId> =
-            starts.filter(|start| matches!(start.1, Value::Undef(_))).map(|start| *start.0).collect();
+        let unset: NodeSet = starts.filter(|start| matches!(start.1, Value::Undef(_))).map(|start| *start.0).collect();
         let mut fillers = Vec::new();
         for (position, (slot, &carrier)) in (new.variables.len()..).zip(slots.iter().zip(&new.carriers)) {
             let column = rows.iter().map(|row| row[position]);
@@ -80,13 +79,8 @@ impl Job<'_, '_> {
                     Value::Undef(_) => {
                         let template = "In a peeled iteration, {1} would have nothing but undef to pass for {2}: no \
                                         value for that slot dominates it. The loop at {0} keeps its undef.";
-                        self.rw.decline(
-                            &NO_FILLER,
-                            new.header,
-                            Some(operand),
-                            template,
-                            args![new.header, source, slot.value],
-                        );
+                        let names = args![new.header, source, slot.value];
+                        self.rw.decline(&NO_FILLER, new.header, Some(operand), template, names);
                         return None;
                     }
                     filler => fillers.push((operand, filler)),

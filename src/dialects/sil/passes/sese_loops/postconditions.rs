@@ -5,11 +5,11 @@ use super::nest::Nest;
 use super::obstacles::{admit, effect_in, obstacle};
 use crate::dialects::sil::node::{Kind, View};
 use crate::dialects::sil::op::Op;
-use crate::ir::{Fault, NodeId, Options, Origin, Store};
+use crate::ir::{Fault, NodeId, Origin, Store};
 use crate::words::count;
 
 /// The faults of a well-formed function. One that the pass must decline, wholly or from some loop on, has none.
-pub(in crate::dialects::sil) fn postconditions(ir: &Store, function: NodeId, _options: &Options) -> Vec<Fault> {
+pub(in crate::dialects::sil) fn postconditions(ir: &Store, function: NodeId) -> Vec<Fault> {
     let Ok(nest) = admit(ir, function) else { return Vec::new() };
     let mut faults = Vec::new();
     for &header in nest.schedule() {

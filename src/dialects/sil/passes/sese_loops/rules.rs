@@ -18,16 +18,9 @@ pub(in crate::dialects::sil) static PASS: Pass = Pass {
             ("keep", "Start each slot with undef, as before the pull request."),
         ],
     }],
-    rules: RULES,
+    rules: ALL,
     run: super::run,
 };
-
-macro_rules! rules {
-    ($($id:ident $name:literal $kind:expr, $summary:literal, $before:literal => $after:literal;)*) => {
-        $(pub(super) static $id: Rule = Rule { name: $name, kind: $kind, summary: $summary, before: $before, after: $after };)*
-        static RULES: &[&Rule] = &[$(&$id),*];
-    };
-}
 
 const SHAPES: RuleKind = Required("The later rules need the loop in this shape.");
 const TRANSACTION: RuleKind = Required("It is part of one transaction, and the function is not valid without it.");

@@ -2,23 +2,23 @@
 
 use super::body::{Body, is_conditional, is_critical, target};
 use super::edit::{passed, substitute};
-use super::nest::Nest;
 use super::rules::{CONTRACT, PREHEADER, PRUNE, SINGLE_LATCH, SPLIT_EDGE, SPLIT_EXIT, TIDY};
 use super::{Job, Undefs};
 use crate::args;
+use crate::dialects::sil::cfg;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
+use crate::dialects::sil::passes::remove_unreachable;
+use crate::graph::Cfg;
 use crate::ir::{Arg, Build, ChangeKind, NodeId, Rewriter, Role, Rule, Spot, Stop};
 
 impl Job<'_, '_> {
     /// Removes the blocks that nothing reaches, whose edges and uses no rule could keep valid.
     pub(super) fn prune(&mut self, function: NodeId) -> Result<(), Stop> {
-        let Nest { cfg, dominators, .. } = &self.nest;
-        let dead: Vec<NodeId> = (0..cfg.len()).filter(|&at| !dominators.contains(at)).map(|at| cfg.block(at)).collect();
+        let dead = remove_unreachable(self.rw, &self.nest.cfg, &self.nest.dominators);
         if dead.is_empty() {
             return Ok(());
         }
-        dead.iter().for_each(|&block| _ = self.rw.remove(block));
         let names: Vec<Arg> = dead.into_iter().map(Arg::from).collect();
         self.rw.step(&PRUNE, function, "No path from the entry reaches {0..}.", &names)
     }
@@ -76,7 +76,7 @@ impl Job<'_, '_> {
                             block of its own, {2}.";
             self.split_step(&TIDY, edge, None, template)?;
         }
-        if self.undefs == Undefs::Peel { contract(self.rw, &Nest::new(self.rw, function).reachable()) } else { Ok(()) }
+        if self.undefs == Undefs::Peel { contract(self.rw, &cfg(self.rw, function)) } else { Ok(()) }
     }
 
     /// Sends edges to a header through one new block. Gives the block and its edge.
@@ -104,22 +104,15 @@ impl Job<'_, '_> {
 }
 
 /// Merges each block with the one that only it branches to. In program order, no instruction moves twice.
-pub(super) fn contract(rw: &mut Rewriter, blocks: &[NodeId]) -> Result<(), Stop> {
-    for &block in blocks {
+pub(super) fn contract(rw: &mut Rewriter, cfg: &Cfg) -> Result<(), Stop> {
+    for block in cfg.program_order().into_iter().map(|block| cfg.block(block)) {
         while let Some(br) = rw.terminator(block).filter(|&last| rw.is_live(block) && rw.op(last) == Op::Br) {
             let Some(edge) = rw.edges(block).next() else { break };
             let next = target(rw, edge);
-            if next == blocks[0] || rw.uses(next).nth(1).is_some() || !rw.allows(&CONTRACT, next) {
+            if next == cfg.block(0) || rw.uses(next).nth(1).is_some() || !rw.allows(&CONTRACT, next) {
                 break;
             }
-            for (parameter, value) in rw.parameters(next).zip(passed(rw, edge)).collect::<Vec<_>>() {
-                for operand in rw.uses(parameter).collect::<Vec<_>>() {
-                    match substitute(rw, operand, value) {
-                        same if same == operand => rw.state(ChangeKind::Replaced, operand),
-                        undef => rw.state_replaced(operand, undef),
-                    };
-                }
-            }
+            replace_parameters(rw, edge);
             rw.remove(br);
             let is_adjacent = rw.next(block) == Some(next);
             for instruction in rw.instructions(next).collect::<Vec<_>>() {
@@ -129,13 +122,21 @@ pub(super) fn contract(rw: &mut Rewriter, blocks: &[NodeId]) -> Result<(), Stop>
                 }
             }
             rw.remove(next);
-            rw.step(
-                &CONTRACT,
-                next,
-                "Only the br in {0} reaches {1}, so the two become one block.",
-                args![block, next],
-            )?;
+            let template = "Only the br in {0} reaches {1}, so the two become one block.";
+            rw.step(&CONTRACT, next, template, args![block, next])?;
         }
     }
     Ok(())
+}
+
+/// Lets the users of a block's parameters read what the one edge into it passes.
+fn replace_parameters(rw: &mut Rewriter, edge: NodeId) {
+    for (parameter, value) in rw.parameters(target(rw, edge)).zip(passed(rw, edge)).collect::<Vec<_>>() {
+        for operand in rw.uses(parameter).collect::<Vec<_>>() {
+            match substitute(rw, operand, value) {
+                same if same == operand => rw.state(ChangeKind::Replaced, operand),
+                undef => rw.state_replaced(operand, undef),
+            };
+        }
+    }
 }

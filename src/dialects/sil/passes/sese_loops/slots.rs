@@ -1,7 +1,7 @@
 //! The new header's arguments for what must leave the loop, and their first values.
 
-use super::body::{Body, Exit, values};
-use super::classes::{Class, SEARCHED};
+use super::body::{Body, Exit};
+use super::classes::{Class, SEARCHED, Search};
 use super::obstacles::{effect_in, obstacle};
 use super::rules::{CHOOSE_MEMBER, ESCAPING, LEAVE_UNDEF};
 use super::{Job, Undefs};
@@ -51,8 +51,9 @@ impl Job<'_, '_> {
             refusal.record(self.rw, body.header);
             return Ok(None);
         }
+        let mut search = Search::default();
         for slot in &mut slots {
-            if let Some(member) = self.first_value(body, slot.value, twins)? {
+            if let Some(member) = self.first_value(body, slot.value, twins, &mut search)? {
                 slot.first = member.into();
             }
         }
@@ -102,26 +103,33 @@ impl Job<'_, '_> {
     }
 
     /// The first member of a value's class that dominates the preheader's branch.
-    fn first_value(&mut self, body: &Body, value: NodeId, twins: &NodeMap<NodeId>) -> Result<Option<NodeId>, Stop> {
+    fn first_value(
+        &mut self,
+        body: &Body,
+        value: NodeId,
+        twins: &NodeMap<NodeId>,
+        search: &mut Search,
+    ) -> Result<Option<NodeId>, Stop> {
         if self.undefs == Undefs::Keep {
             return self.leave_undef(body, value, "With undefs=keep, no other value is sought.");
         }
-        let rank = |member| self.nest.rank_above(self.rw.block_of(member), body.header);
-        let class = Class::of(self.rw, value, twins, SEARCHED, |member| rank(member).is_some());
-        let Some(highest) = class.members.iter().filter_map(|&member| rank(member)).min() else {
+        let mut ranks = Vec::new();
+        let class = {
+            let rank = self.nest.ranks_above(body.header);
+            search.class(self.rw, value, twins, SEARCHED, |it| ranks.push_mut(rank(self.rw.block_of(it))).is_some())
+        };
+        let Some(&highest) = ranks.iter().flatten().min() else {
             let why = self.reject_all(body, &class);
             return self.leave_undef(body, value, &why);
         };
-        let mut rivals = class.members.iter().copied().filter(|&member| rank(member) == Some(highest));
-        let mut member = rivals.next().expect("a member has that rank");
-        if rivals.next().is_some() {
-            member = values(self.rw, self.rw.block_of(member)).find(|&value| class.contains(value)).unwrap_or(member);
-        }
+        let rivals: Vec<usize> = (0..ranks.len()).filter(|&index| ranks[index] == Some(highest)).collect();
+        let chosen = self.first_in_block(&class, &rivals);
+        let member = class.members[chosen];
         if !self.rw.allows(&CHOOSE_MEMBER, value) {
             return self.leave_undef(body, value, "The choice of a member of its class is vetoed.");
         }
 
-        let (chain, preheader) = (class.chain(member), self.preheader(body));
+        let (chain, preheader) = (class.chain(chosen), self.preheader(body));
         self.rw.point(Role::Definition, member);
         chain[..chain.len() - 1].iter().for_each(|&link| self.rw.point(Role::Link, link));
         self.rw.terminator(preheader).inspect(|&br| self.rw.point(Role::Use, br));
@@ -138,6 +146,16 @@ impl Job<'_, '_> {
         let names: Vec<Arg> = [value, member, preheader].iter().chain(between).map(|&node| node.into()).collect();
         self.rw.step(&CHOOSE_MEMBER, value, template, &names)?;
         Ok(Some(member))
+    }
+
+    /// Of some members that one block defines, the index of the first there.
+    fn first_in_block(&mut self, class: &Class, rivals: &[usize]) -> usize {
+        let members = rivals.iter().map(|&index| class.members[index]);
+        if rivals.len() > 1 && !members.clone().all(|member| self.places.contains_key(&member)) {
+            self.places.extend(self.rw.values(self.rw.block_of(class.members[rivals[0]])).zip(0..));
+        }
+        let places = members.map(|member| self.places.get(&member));
+        *places.zip(rivals).min().expect("there is a member").1
     }
 
     /// Points at the members of a class, and says of each why it is not there before the loop.

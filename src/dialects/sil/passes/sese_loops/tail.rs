@@ -30,6 +30,10 @@ impl Job<'_, '_> {
     /// Looks at ever more of the code after the exits. Where all paths meet in a part of the graph, they meet in the
     /// whole, so a loop pays for its own surroundings and not for the rest of the function.
     fn join(&self, body: &Body, exits: &[NodeId]) -> Option<NodeId> {
+        // Only the tests that an inner loop leaves behind can bring together paths that did not meet before.
+        if exits.len() > 1 && !self.nest.has_inner_loops(body.header) && !self.nest.had_join(body.header) {
+            return None;
+        }
         let mut size = 4 * exits.len();
         loop {
             let blocks = self.spread(exits, size, |_| true);
