@@ -25,6 +25,9 @@ use std::{env, fs, io};
 const SCREEN: Rect = Rect::new(0, 0, 200, 60);
 /// The passes are run this often, and the median counts.
 const RUNS: usize = 5;
+/// The keys that neither step nor scroll, and do not search the timeline.
+const OTHER_KEYS: [&str; 11] =
+    ["help", "break", "function", "why", "explain", "find", "next-use", "next-change", "open", "copy", "next-function"];
 
 fn main() -> Result<()> {
     let words: Vec<String> = env::args().skip(1).filter(|word| word != "--bench").collect();
@@ -47,8 +50,10 @@ fn main() -> Result<()> {
         "| Input | Load, ms | Pass | Steps | Pass, ms | Journal, bytes a step |\n| --- | --- | --- | --- | --- | --- |"
     );
     inputs.iter().try_for_each(|(name, path)| passes(name, path))?;
-    println!("\n| Input | Open | Key, median | Key, 99% | Slowest mode | Jump | Continue | History | Combined diff |");
-    println!("| --- | --- | --- | --- | --- | --- | --- | --- | --- |");
+    println!(
+        "\n| Input | Open | Key, median | Key, 99% | Slowest mode | Slowest other key | Jump | Continue | Search | History | Combined diff |"
+    );
+    println!("|{}", " --- |".repeat(11));
     inputs.iter().try_for_each(|(name, path)| debugger(name, path))
 }
 
@@ -151,16 +156,26 @@ fn debugger(name: &str, path: &Path) -> Result<()> {
         all.extend(times);
     }
     session.keys(&["dominance", "details", "close", "first", "step 2000", "down", "down"])?;
+    let mut other = (0.0, "");
+    for key in OTHER_KEYS {
+        // The first use of a key may fill a cache, which a jump's target covers.
+        session.keys(&[key, "close", "goto 2000", "down", "down"])?;
+        let time = session.key(key)?;
+        other = if time > other.0 { (time, key) } else { other };
+        session.keys(&["close", "goto 2000", "down", "down"])?;
+    }
     let history = session.slowest(&["history", "close"])?;
     // The breakpoint lies at the far end, and nothing meets it on the way there.
     session.keys(&["last", "close", "break selection", "first"])?;
     let resume = session.slowest(&["continue", "reverse"])?;
+    session.keys(&["delete", "first", "break appears \"nowhere\""])?;
+    let search = session.slowest(&["continue"])?;
     session.keys(&["first", "mark"])?;
     let combined = session.slowest(&["last"])?;
     let [median, slow] = [50, 99].map(|percent| percentile(&mut all, percent));
     println!(
-        "| {name} | {open:.0} | {median:.1} | {slow:.1} | {:.1} ({}) | {jump:.0} | {resume:.0} | {history:.0} | {combined:.0} |",
-        worst.0, worst.1
+        "| {name} | {open:.0} | {median:.1} | {slow:.1} | {:.1} ({}) | {:.1} ({}) | {jump:.0} | {resume:.0} | {search:.0} | {history:.0} | {combined:.0} |",
+        worst.0, worst.1, other.0, other.1
     );
     Ok(())
 }

@@ -6,13 +6,17 @@ use crate::input::{Input, Source};
 use crate::inquiry::{Checker, Failure};
 use crate::ir::{Change, Role};
 use crate::report::Report;
-use crate::timeline::{Span, Timeline, Trace, require_valid};
+use crate::timeline::{Span, Timeline, Trace, fault_error, require_valid};
 use crate::transcript::Transcript;
 use crate::view::{Class, Line};
 use crate::words::count;
 use anyhow::{Context as _, Result, bail};
+use std::io;
 use std::process::ExitCode;
 use std::sync::atomic::AtomicBool;
+
+/// How many faults of the input are shown in its text.
+const PLACED_FAULTS: usize = 10;
 
 /// Verify and run the IR after every step, and show the first step that breaks it
 ///
@@ -57,34 +61,20 @@ impl Args {
             None if verdict.checked.is_empty() => {
                 bail!("nothing can be checked: irstep neither verifies nor runs {}", trace.dialect().name())
             }
-            None => report.paragraph(
-                &Line::of(Class::Strong, "ok")
-                    .and(Class::Plain, &format!(": no fault in the input or its {}", count(trace.len(), "step"))),
-            )?,
+            None => conclude(report, true, &format!("no fault in the input or its {}", count(trace.len(), "step")))?,
         }
-        report.code(
-            &verdict
-                .coverage()
-                .iter()
-                .flat_map(|line| line.hang(context.console.width().unwrap_or(usize::MAX).saturating_sub(2), 4))
-                .collect::<Vec<_>>(),
-        )?;
+        let width = context.console.width().map_or(usize::MAX, |width| width - 2);
+        report.code(&verdict.coverage().iter().flat_map(|line| line.hang(width, 4)).collect::<Vec<_>>())?;
         Ok(verdict.failures.is_empty())
     }
 }
 
 fn show_failure(failure: &Failure, source: &Source, trace: &mut Trace, report: &mut Report) -> Result<()> {
     let function = failure.functions.first().map(|name| format!(", in {name}")).unwrap_or_default();
-    report.paragraph(
-        &Line::of(Class::Error, "failed").and(Class::Plain, &format!(": {}{function}", failure.headline())),
-    )?;
+    conclude(report, false, &format!("{}{function}", failure.headline()))?;
     if failure.step == 0 && !failure.faults().is_empty() {
-        let placed = failure
-            .faults()
-            .iter()
-            .take(10)
-            .map(|fault| source.error(Source::offset(trace.ir(), fault.node).unwrap_or(0), &fault.message));
-        return Ok(placed.into_iter().try_for_each(|error| report.remarks(&error.to_string()))?);
+        let placed = |fault| fault_error(source, trace.ir(), fault).to_string();
+        return Ok(failure.faults().iter().take(PLACED_FAULTS).try_for_each(|fault| report.remarks(&placed(fault)))?);
     }
     report.code(&failure.details())?;
     if let Some(fault) = failure.faults().first() {
@@ -104,11 +94,15 @@ fn show_failure(failure: &Failure, source: &Source, trace: &mut Trace, report: &
 fn check_transcript(context: &Context, transcript: &Transcript, report: &mut Report) -> Result<bool> {
     let agreement = transcript.check(context.extra_passes)?;
     let recorded = count(agreement.steps, "recorded step");
-    let (class, word, rest) = match agreement.differences.len() {
-        0 => (Class::Strong, "ok", format!(": today's passes still give the {recorded}")),
-        differences => (Class::Error, "failed", format!(": {} from the {recorded}", count(differences, "difference"))),
-    };
-    report.paragraph(&Line::of(class, word).and(Class::Plain, &rest))?;
+    match agreement.differences.len() {
+        0 => conclude(report, true, &format!("today's passes still give the {recorded}"))?,
+        differences => conclude(report, false, &format!("{} from the {recorded}", count(differences, "difference")))?,
+    }
     agreement.differences.iter().try_for_each(|sentence| report.paragraph(&Line::of(Class::Plain, sentence)))?;
     Ok(agreement.differences.is_empty())
+}
+
+fn conclude(report: &mut Report, has_passed: bool, sentence: &str) -> io::Result<()> {
+    let word = if has_passed { Line::of(Class::Strong, "ok") } else { Line::of(Class::Error, "failed") };
+    report.paragraph(&word.and(Class::Plain, &format!(": {sentence}")))
 }

@@ -47,7 +47,7 @@ pub struct Session {
 
 fn size(text: &str) -> Result<Size> {
     let (width, height) = text.split_once('x').context("write it as 120x32")?;
-    Ok(Size::new(width.parse::<u16>()?.min(1000), height.parse::<u16>()?.min(500)))
+    Ok(tui::drawable(width.parse()?, height.parse()?))
 }
 
 impl Args {

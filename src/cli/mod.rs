@@ -11,6 +11,7 @@ mod eval;
 mod explain;
 mod export;
 mod log;
+mod output;
 mod review;
 mod run;
 mod shared;
@@ -87,7 +88,9 @@ impl Cli {
 /// Runs irstep on the process's arguments. Pipelines may name `extra_passes` as well as the built-in ones.
 pub fn main(extra_passes: &'static [&'static Pass]) -> ExitCode {
     let cli = Cli::read();
-    let context = Context { console: cli.console, extra_passes };
+    let is_judging =
+        matches!(cli.command, Some(Command::Check(_) | Command::Eval(_) | Command::Diff(_) | Command::Review(_)));
+    let context = Context { console: cli.console, extra_passes, is_judging };
     let result = match cli.command {
         None => cli.debug.run(&context),
         Some(Command::Run(args)) => args.run(&context),
@@ -105,8 +108,7 @@ pub fn main(extra_passes: &'static [&'static Pass]) -> ExitCode {
         Some(Command::Man(args)) => args.run(&context),
     };
     result.unwrap_or_else(|error| {
-        let is_closed_pipe = |cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe;
-        if error.chain().filter_map(|cause| cause.downcast_ref()).any(is_closed_pipe) {
+        if error.chain().filter_map(|cause| cause.downcast_ref()).any(output::is_closed_pipe) {
             return ExitCode::SUCCESS;
         }
         // If standard error is closed too, the exit code is all that is left to say.

@@ -1,6 +1,7 @@
 //! The options and habits that commands share.
 
 use super::console::Console;
+use super::output::Output;
 use crate::dialects;
 use crate::input::{Input, Source};
 use crate::ir::{Dialect, NodeId, Pass, Store};
@@ -16,12 +17,14 @@ use std::process::ExitCode;
 pub struct Context {
     pub console: Console,
     pub extra_passes: &'static [&'static Pass],
+    /// Whether the exit code is a finding. The command then goes on to it even if nobody reads the rest.
+    pub is_judging: bool,
 }
 
 impl Context {
     /// Standard output. Flush it, so that a full disk or a closed pipe is noticed.
     pub fn out(&self) -> impl Write + use<> {
-        BufWriter::with_capacity(64 << 10, io::stdout().lock())
+        BufWriter::with_capacity(64 << 10, Output { outlives_reader: self.is_judging })
     }
 
     /// Says on standard error what users must know about a result.

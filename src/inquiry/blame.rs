@@ -5,6 +5,7 @@ use crate::ir::{ChangeKind, NodeId, NodeMap, Origin};
 use crate::timeline::{At, Timeline, Trace};
 use rustc_hash::FxHashSet;
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::successors;
 
 /// The most pieces of code in one program whose histories are followed.
 const MOST_FOLLOWED: usize = 2000;
@@ -43,9 +44,8 @@ pub fn blame(timeline: &mut dyn Timeline, text: &Pattern, function: Option<&str>
         for (step, node) in holders {
             let history = history(trace, step, node);
             moments.extend(history.moments);
-            if let Some(Origin::Input(offset)) =
-                history.source.map(|source| trace.ir().origin(source)).filter(|_| !is_log)
-            {
+            let source = history.source.filter(|_| !is_log);
+            if let Some(Origin::Input(offset)) = source.map(|source| trace.ir().origin(source)) {
                 blame.sources.insert(offset as usize);
             }
         }
@@ -58,39 +58,17 @@ pub fn blame(timeline: &mut dyn Timeline, text: &Pattern, function: Option<&str>
 
 /// Each piece of code that holds the text, with the first step at which it does.
 fn holders(trace: &mut Trace, text: &Pattern, function: Option<&str>) -> Vec<(usize, NodeId)> {
-    let (dialect, is_inferred) = (trace.dialect(), trace.runs().is_empty());
+    let dialect = trace.dialect();
     let mut found = NodeMap::default();
     for step in 0..=trace.len() {
         trace.seek(step);
-        let (ir, journal) = (trace.ir(), trace.journal());
-        // Each dump of a log renames values without saying so, and so is read whole.
-        let ends_dump = is_inferred && journal.sections()[journal.section_of(step)].steps.end == step;
-        let mut scopes = Vec::new();
-        if step == 0 || ends_dump {
-            scopes.push((ir.root(), usize::MAX));
-        } else if !is_inferred {
-            for change in journal
-                .changes(step - 1, step)
-                .iter()
-                .filter(|change| change.kind != ChangeKind::Noted && ir.is_live(change.node))
-            {
-                let is_new = journal.birth(change.node) == step;
-                scopes.push((
-                    statement_of(dialect, ir, change.node),
-                    if is_new && ir.first(change.node).is_some() { usize::MAX } else { NEARBY_TOKENS },
-                ));
-            }
-            scopes.dedup();
-        }
-        let mut hits = Hits::default();
-        for (scope, details) in scopes.into_iter().flat_map(|scope| [(scope, false), (scope, true)]) {
-            text.find_text(dialect, ir, scope, details, None, &mut hits);
+        let (ir, mut hits) = (trace.ir(), Hits::default());
+        for scope in fresh_code(trace, step) {
+            [false, true].into_iter().for_each(|details| text.find_text(dialect, ir, scope, details, None, &mut hits));
         }
         let is_in = |node, name: &str| {
-            let mut functions = std::iter::successors(dialect.function_of(ir, node), |&inner| {
-                dialect.function_of(ir, ir.parent(inner)?)
-            });
-            functions.any(|function| dialect.function_name(ir, function) == name)
+            let outer = |&inner: &NodeId| dialect.function_of(ir, ir.parent(inner)?);
+            successors(dialect.function_of(ir, node), outer).any(|function| dialect.function_name(ir, function) == name)
         };
         for node in hits.nodes.into_iter().filter(|&node| function.is_none_or(|name| is_in(node, name))) {
             found.entry(statement_of(dialect, ir, node)).or_insert(step);
@@ -99,4 +77,26 @@ fn holders(trace: &mut Trace, text: &Pattern, function: Option<&str>) -> Vec<(us
     let mut holders: Vec<(usize, NodeId)> = found.into_iter().map(|(node, step)| (step, node)).collect();
     holders.sort_unstable();
     holders
+}
+
+/// The code that may read otherwise than before the current step: each node, and how many of its tokens.
+fn fresh_code(trace: &Trace, step: usize) -> Vec<(NodeId, usize)> {
+    let (ir, journal) = (trace.ir(), trace.journal());
+    let whole = vec![(ir.root(), usize::MAX)];
+    if step == 0 {
+        return whole;
+    }
+    if trace.is_inferred() {
+        // Each dump of a log renames values without saying so, and so is read whole.
+        let ends_dump = journal.sections()[journal.section_of(step)].steps.end == step;
+        return if ends_dump { whole } else { Vec::new() };
+    }
+    let changes = journal.changes(step - 1, step).iter().filter(|change| change.kind != ChangeKind::Noted);
+    let scope = |node: NodeId| {
+        let is_new_code = journal.birth(node) == step && ir.first(node).is_some();
+        (statement_of(trace.dialect(), ir, node), if is_new_code { usize::MAX } else { NEARBY_TOKENS })
+    };
+    let mut scopes: Vec<_> = changes.map(|change| change.node).filter(|&node| ir.is_live(node)).map(scope).collect();
+    scopes.dedup();
+    scopes
 }

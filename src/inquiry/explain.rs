@@ -5,6 +5,7 @@ use crate::ir::{Pass, Rule, RuleKind};
 use crate::view::{Class, Line};
 use crate::words::unknown;
 use anyhow::{Result, bail};
+use std::iter::{once, repeat};
 
 /// Each built-in pass once, with the dialects that have it.
 fn built_in() -> Vec<(&'static Pass, String)> {
@@ -66,25 +67,16 @@ pub fn explain_rule(rule: &Rule, pass: &str) -> Vec<Line> {
     if let RuleKind::Required(why) = rule.kind {
         lines.push(indented(2, Class::Faint, &format!("It cannot be vetoed. {why}")));
     }
-    for (label, code) in examples(rule) {
-        let label = |index| if index == 0 { label } else { "" };
-        let line = |(index, code)| indented(4, Class::Faint, &format!("{:8}", label(index))).and(Class::Function, code);
-        lines.extend(code.lines().enumerate().map(line));
-    }
+    let line = |(label, code)| indented(4, Class::Faint, &format!("{label:8}")).and(Class::Function, code);
+    lines.extend(example(rule).map(line));
     lines
 }
 
 fn options(pass: &Pass, only: &str) -> Vec<Line> {
-    let options = pass.options.iter().filter(|option| only.is_empty() || option.name == only);
-    let values = options
-        .flat_map(|option| option.values.iter().enumerate().map(move |(index, value)| (option.name, index, value)));
-    let line = |(name, index, &(value, meaning)): (&str, usize, &(&str, &str))| {
-        let default = if index == 0 { " (default)" } else { "" };
-        indented(2, Class::Function, &format!("{name}={value}"))
-            .and(Class::Faint, default)
-            .and(Class::Plain, &format!(": {meaning}"))
+    let line = |(setting, default, meaning): (String, &str, &str)| {
+        indented(2, Class::Function, &setting).and(Class::Faint, default).and(Class::Plain, &format!(": {meaning}"))
     };
-    values.map(line).collect()
+    settings(pass, only).map(line).collect()
 }
 
 fn indented(columns: usize, class: Class, text: &str) -> Line {
@@ -100,9 +92,20 @@ fn sort(rule: &Rule) -> &'static str {
     }
 }
 
-fn examples(rule: &Rule) -> impl Iterator<Item = (&'static str, &'static str)> {
+/// The lines of a rule's example, each with the label that stands before it.
+fn example(rule: &Rule) -> impl Iterator<Item = (&'static str, &'static str)> {
     let first = if rule.after.is_empty() { "example" } else { "before" };
-    [(first, rule.before), ("after", rule.after)].into_iter().filter(|(_, code)| !code.is_empty())
+    let labelled = |(label, code): (&'static str, &'static str)| once(label).chain(repeat("")).zip(code.lines());
+    [(first, rule.before), ("after", rule.after)].into_iter().flat_map(labelled)
+}
+
+/// Each `option=value` of a pass, or of one option, with whether it is the default and what it means.
+fn settings(pass: &Pass, only: &str) -> impl Iterator<Item = (String, &'static str, &'static str)> {
+    let options = pass.options.iter().filter(move |option| only.is_empty() || option.name == only);
+    options.flat_map(|option| {
+        let values = option.values.iter().zip(once(" (default)").chain(repeat("")));
+        values.map(|(&(value, meaning), default)| (format!("{}={value}", option.name), default, meaning))
+    })
 }
 
 /// Every pass, option and rule, in Markdown.
@@ -115,26 +118,15 @@ pub fn rule_reference() -> String {
         if !pass.options.is_empty() {
             page += "\n| Option | Meaning |\n| --- | --- |\n";
         }
-        for option in pass.options {
-            for (index, (value, meaning)) in option.values.iter().enumerate() {
-                page += &format!(
-                    "| `{}={value}`{} | {meaning} |\n",
-                    option.name,
-                    if index == 0 { " (default)" } else { "" }
-                );
-            }
+        for (setting, default, meaning) in settings(pass, "") {
+            page += &format!("| `{setting}`{default} | {meaning} |\n");
         }
         for rule in pass.rules {
             page += &format!("\n### {}\n\nThis is {}. {}\n", rule.name, sort(rule), rule.summary);
             if let RuleKind::Required(why) = rule.kind {
                 page += &format!("It cannot be vetoed. {why}\n");
             }
-            let lines = |(label, code): (&'static str, &'static str)| {
-                code.lines()
-                    .enumerate()
-                    .map(move |(index, line)| format!("{:8}{line}\n", if index == 0 { label } else { "" }))
-            };
-            let code: String = examples(rule).flat_map(lines).collect();
+            let code: String = example(rule).map(|(label, line)| format!("{label:8}{line}\n")).collect();
             if !code.is_empty() {
                 page += &format!("\n```\n{code}```\n");
             }

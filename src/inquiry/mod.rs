@@ -11,19 +11,17 @@ mod profile;
 mod refusals;
 mod search;
 mod validity;
-mod verdict;
 
 pub use behaviour::{Comparison, Departure, compare_programs, run};
 pub use blame::{Blame, blame};
-pub use check::Checker;
+pub use check::{Cause, Checker, Failure, Verdict};
 pub use condition::{Condition, rules_of};
 pub use explain::{explain, explain_rule, explain_topics, rule_reference};
 pub use history::{Fate, History, Moment, history};
-pub use profile::{Counts, Profile, Size, profile};
+pub use profile::{Counts, Profile, Size, Tally, frequencies, profile, tally_passes, total};
 pub use refusals::why_not;
 pub use search::{Hits, Pattern};
 pub use validity::{Validity, validity};
-pub use verdict::{Cause, Failure, Verdict};
 
 use crate::ir::{Dialect, NodeId, Shape, Store};
 use crate::timeline::Trace;

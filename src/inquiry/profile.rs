@@ -2,9 +2,11 @@
 
 use super::pass_ranges;
 use crate::ir::{Dialect, NodeId, Search, Shape, Store};
-use crate::timeline::Trace;
+use crate::timeline::{Timeline, Trace};
 use rustc_hash::FxHashMap;
+use serde::Serialize;
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 /// Numbers by what they count, in the plural.
@@ -58,6 +60,7 @@ pub fn profile(trace: &mut Trace, function: Option<NodeId>) -> Vec<Profile> {
     let dialect = trace.dialect();
     let top = function.unwrap_or(trace.ir().root());
     let mut profiles = Vec::new();
+    // The trace mostly stands at its end, so going backwards is the short way.
     for (run, end) in pass_ends(trace).into_iter().enumerate().rev() {
         let ir = trace.seek(end);
         let size = if ir.is_live(top) { Size::of(dialect, ir, top) } else { Size::default() };
@@ -69,8 +72,8 @@ pub fn profile(trace: &mut Trace, function: Option<NodeId>) -> Vec<Profile> {
         let pass = run.checked_sub(1).map(|index| &trace.runs()[index]);
         profiles.push(Profile {
             pass: pass.map_or("input".into(), |pass| pass.planned.to_string()),
-            rules: tally(steps.map(|step| step.rule.name)),
-            declined: tally(declined.map(|declined| declined.rule.name)),
+            rules: frequencies(steps.map(|step| step.rule.name)),
+            declined: frequencies(declined.map(|declined| declined.rule.name)),
             size,
             time: pass.map(|pass| pass.time).unwrap_or_default(),
         });
@@ -79,16 +82,57 @@ pub fn profile(trace: &mut Trace, function: Option<NodeId>) -> Vec<Profile> {
     profiles
 }
 
+/// All runs of a log's pass.
+#[derive(Default, Serialize)]
+pub struct Tally {
+    /// The pass.
+    pub pass: String,
+    /// How often it ran.
+    pub runs: u64,
+    /// On how many functions the text then differs.
+    pub changed: u64,
+}
+
+/// What each pass of a log did to all functions or to one, the busiest first. This infers no steps.
+pub fn tally_passes(timeline: &dyn Timeline, function: Option<&str>) -> Vec<Tally> {
+    let mut tallies: BTreeMap<&str, (usize, Tally)> = BTreeMap::new();
+    let chapters = (0..timeline.chapter_count()).map(|chapter| timeline.chapter(chapter));
+    for chapter in chapters.filter(|chapter| chapter.pass != "input") {
+        if function.is_none_or(|function| function == chapter.function) {
+            let (latest_run, tally) = tallies.entry(chapter.pass).or_default();
+            tally.runs += u64::from(std::mem::replace(latest_run, chapter.run) != chapter.run);
+            tally.changed += u64::from(chapter.steps != Some(0));
+        }
+    }
+    let named = |(pass, (_, tally)): (&str, (usize, Tally))| Tally { pass: pass.to_owned(), ..tally };
+    let mut tallies: Vec<Tally> = tallies.into_iter().map(named).collect();
+    tallies.sort_by_key(|tally| Reverse(tally.changed));
+    tallies
+}
+
 /// Step 0, then the last step of each of irstep's own passes.
 fn pass_ends(trace: &Trace) -> Vec<usize> {
     let ends = pass_ranges(trace).into_iter().take(trace.runs().len()).map(|pass| pass.end);
     std::iter::once(0).chain(ends).collect()
 }
 
-fn tally(names: impl Iterator<Item = &'static str>) -> Counts {
+/// How often each name comes, the most frequent first.
+pub fn frequencies(names: impl Iterator<Item = &'static str>) -> Counts {
     let mut tally = FxHashMap::default();
     names.for_each(|name| *tally.entry(name).or_insert(0) += 1);
     let mut counts: Counts = tally.into_iter().collect();
     counts.sort_unstable_by_key(|&(name, number)| (Reverse(number), name));
     counts
+}
+
+/// Adds up numbers by what they count.
+pub fn total<'a>(runs: impl IntoIterator<Item = &'a Counts>) -> Counts {
+    let mut total = Counts::new();
+    for &(name, number) in runs.into_iter().flatten() {
+        match total.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, sum)) => *sum += number,
+            None => total.push((name, number)),
+        }
+    }
+    total
 }

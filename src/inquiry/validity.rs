@@ -1,6 +1,6 @@
 //! Whether one step leaves the program well-formed.
 
-use crate::ir::{ChangeKind, Fault, NodeId, Stage, Store};
+use crate::ir::{ChangeKind, Fault, NodeId, NodeSet, Shape, Stage, Store};
 use crate::timeline::Trace;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -66,13 +66,13 @@ pub(super) fn changed_scopes(trace: &Trace, step: usize, limit: usize) -> Option
     if !fits(ir, own, limit) {
         return None;
     }
-    let mut scopes = vec![own];
-    for change in journal.changes(step.saturating_sub(1), step) {
-        if change.kind != ChangeKind::Noted && ir.is_live(change.node) {
-            let scope = scope_of(trace, change.node);
-            if !scopes.contains(&scope) {
-                scopes.push(Some(scope).filter(|&scope| fits(ir, scope, limit))?);
-            }
+    // A walk up ends where another has been, so that many changes deep in one function cost it only once.
+    let (mut scopes, mut seen) = (vec![own], NodeSet::from_iter([own]));
+    let changes = journal.changes(step.saturating_sub(1), step).iter();
+    for change in changes.filter(|change| change.kind != ChangeKind::Noted && ir.is_live(change.node)) {
+        let is_scope = |&node: &NodeId| node == ir.root() || trace.dialect().shape(ir, node) == Shape::Function;
+        if let Some(scope) = ir.ancestors(change.node).take_while(|&node| seen.insert(node)).find(is_scope) {
+            scopes.push(fits(ir, scope, limit).then_some(scope)?);
         }
     }
     Some(scopes)

@@ -253,7 +253,7 @@ impl Journal {
 
     /// The nodes that a step put elsewhere or took out, whether or not it said so.
     pub fn placed(&self, step: usize) -> impl Iterator<Item = NodeId> + '_ {
-        self.edits_of(step).iter().filter_map(|edit| match *edit {
+        self.edits(step - 1, step).iter().filter_map(|edit| match *edit {
             Edit::Place { node, .. } | Edit::Erase { node, .. } => Some(node),
             _ => None,
         })
@@ -263,7 +263,7 @@ impl Journal {
     /// differently afterwards.
     pub fn disturbed(&self, step: usize, before: &Store, after: &Store) -> NodeSet {
         let mut nodes = NodeSet::default();
-        for &edit in self.edits_of(step) {
+        for &edit in self.edits(step - 1, step) {
             let node = edit.node();
             nodes.insert(node);
             for ir in [before, after].into_iter().filter(|ir| ir.is_live(node)) {
@@ -280,7 +280,7 @@ impl Journal {
 
     /// The nodes that the steps after `from`, up to and including `to`, did anything to, whether or not they said so.
     pub fn edited(&self, from: usize, to: usize) -> impl Iterator<Item = NodeId> + '_ {
-        self.edits[self.ends(from).edits as usize..self.ends(to).edits as usize].iter().map(|edit| edit.node())
+        self.edits(from, to).iter().map(|edit| edit.node())
     }
 
     /// The step that made a node: 0 for a node of the input.
@@ -312,11 +312,10 @@ impl Journal {
 
     /// Takes a store that stands at step `from` to step `to`.
     pub(crate) fn replay(&self, store: &mut Store, from: usize, to: usize) {
-        let (start, end) = (self.ends(from).edits as usize, self.ends(to).edits as usize);
-        if start <= end {
-            self.edits[start..end].iter().for_each(|&edit| store.apply(edit));
+        if from <= to {
+            self.edits(from, to).iter().for_each(|&edit| store.apply(edit));
         } else {
-            self.edits[end..start].iter().rev().for_each(|&edit| store.apply(edit));
+            self.edits(to, from).iter().rev().for_each(|&edit| store.apply(edit));
         }
         store.set_born(self.ends(to).nodes as usize);
     }
@@ -326,8 +325,8 @@ impl Journal {
         step.checked_sub(1).map_or(input, |index| self.steps[index].ends)
     }
 
-    fn edits_of(&self, step: usize) -> &[Edit] {
-        &self.edits[self.ends(step - 1).edits as usize..self.ends(step).edits as usize]
+    fn edits(&self, from: usize, to: usize) -> &[Edit] {
+        &self.edits[self.ends(from).edits as usize..self.ends(to).edits as usize]
     }
 
     fn explain(&self, ir: &Store, why: &Why) -> Reason {

@@ -82,15 +82,15 @@ impl Build for Rewriter<'_> {
     }
 
     fn set_text(&mut self, node: NodeId, text: Sym) {
-        self.edit(self.writing(node, Cell::Text, text));
+        self.write(node, Cell::Text, text);
     }
 
     fn set_extra(&mut self, node: NodeId, extra: Sym) {
-        self.edit(self.writing(node, Cell::Extra, extra));
+        self.write(node, Cell::Extra, extra);
     }
 
     fn set_note(&mut self, node: NodeId, note: Sym) {
-        self.edit(self.writing(node, Cell::Note, note));
+        self.write(node, Cell::Note, note);
     }
 }
 
@@ -244,6 +244,14 @@ impl Rewriter<'_> {
             self.link(twin, copies.get(&target).copied().unwrap_or(target));
         }
         Ok(tops.iter().map(|top| copies[top]).collect())
+    }
+
+    /// A node that the open step has made does not exist before it, so what is written there needs no undoing.
+    #[inline]
+    fn write(&mut self, node: NodeId, cell: Cell, sym: Sym) {
+        let edit = self.writing(node, cell, sym);
+        let is_new = node.index() >= self.journal.ends(self.journal.steps.len()).nodes as usize;
+        if is_new { self.store.apply(edit) } else { self.edit(edit) }
     }
 
     #[inline]

@@ -63,6 +63,14 @@ pub trait Timeline: Send {
     /// A chapter's heading. This is cheap.
     fn chapter(&self, index: usize) -> Chapter<'_>;
 
+    /// The chapters of the pass that a chapter belongs to.
+    fn run_of(&self, chapter: usize) -> Range<usize> {
+        let run = self.chapter(chapter).run;
+        let is_other = |&other: &usize| self.chapter(other).run != run;
+        let start = (0..chapter).rfind(is_other).map_or(0, |other| other + 1);
+        start..(chapter..self.chapter_count()).find(is_other).unwrap_or(self.chapter_count())
+    }
+
     /// The trace that holds a chapter, and the index of the chapter's section in its journal.
     fn open(&mut self, chapter: usize) -> (&mut Trace, usize);
 
@@ -198,20 +206,6 @@ impl dyn Timeline + '_ {
     pub fn label(&self, at: At) -> String {
         self.number(at)
             .map_or_else(|| format!("dump {}", self.chapter(at.chapter).run), |number| format!("step {number}"))
-    }
-
-    /// The chapters of the pass that a chapter belongs to.
-    pub fn run_of(&self, chapter: usize) -> Range<usize> {
-        let first_from = |run: usize| {
-            let (mut low, mut high) = (0, self.chapter_count());
-            while low < high {
-                let middle = low.midpoint(high);
-                if self.chapter(middle).run < run { low = middle + 1 } else { high = middle }
-            }
-            low
-        };
-        let run = self.chapter(chapter).run;
-        first_from(run)..first_from(run + 1)
     }
 
     /// The place of a step by its number.

@@ -7,5 +7,5 @@ mod trace;
 
 pub use chapters::{At, Census, Chapter, Progress, Timeline};
 pub use pipeline::{Pipeline, Planned};
-pub use program::{Request, require_valid, veto_rule, veto_step};
+pub use program::{Request, fault_error, require_valid, veto_rule, veto_step};
 pub use trace::{Run, Span, Trace};

@@ -2,9 +2,9 @@
 
 use super::{Pipeline, Trace};
 use crate::input::Source;
-use crate::ir::{Dialect, Pass, RuleKind, Stage, Veto};
+use crate::ir::{Dialect, Fault, Pass, RuleKind, Stage, Store, Veto};
 use crate::words::unknown;
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Error, Result, anyhow, bail};
 use std::sync::atomic::AtomicBool;
 
 /// How to read a program, and what to run on it.
@@ -64,9 +64,12 @@ impl Request {
 pub fn require_valid(source: &Source, trace: &Trace) -> Result<()> {
     let ir = trace.ir();
     let faults = trace.dialect().verify(ir, ir.root(), Stage::Input).unwrap_or_default();
-    faults
-        .first()
-        .map_or(Ok(()), |fault| Err(source.error(Source::offset(ir, fault.node).unwrap_or(0), &fault.message)))
+    faults.first().map_or(Ok(()), |fault| Err(fault_error(source, ir, fault)))
+}
+
+/// A fault as an error that points into the program's file.
+pub fn fault_error(source: &Source, ir: &Store, fault: &Fault) -> Error {
+    source.error(Source::offset(ir, fault.node).unwrap_or(0), &fault.message)
 }
 
 /// The veto of one step, or why there can be none.

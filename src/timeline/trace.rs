@@ -2,6 +2,7 @@
 
 use super::{At, Chapter, Pipeline, Planned, Timeline};
 use crate::ir::{Change, Dialect, Journal, NodeId, Rewriter, Stop, Store, Veto};
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -205,6 +206,13 @@ impl Timeline for Trace {
         let section = &self.journal().sections()[index];
         let (pass, function) = (self.ir().str(section.pass), self.ir().str(section.name));
         Chapter { run: section.run, pass, function, steps: Some(section.steps.len()), remarks: "" }
+    }
+
+    /// Here runs are in order, and one may have very many chapters.
+    fn run_of(&self, chapter: usize) -> Range<usize> {
+        let sections = self.journal().sections();
+        let run = sections[chapter].run;
+        sections.partition_point(|other| other.run < run)..sections.partition_point(|other| other.run <= run)
     }
 
     fn open(&mut self, chapter: usize) -> (&mut Trace, usize) {

@@ -5,9 +5,11 @@ use crate::ir::Stop;
 use crate::timeline::Timeline;
 use crate::view::{Class, Line};
 use crate::words::count;
+use anyhow::{Result, ensure};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 /// What the check found.
 pub struct Findings {
@@ -70,18 +72,18 @@ impl Audit {
 
     /// Takes in the result if it is ready, and says whether it just did.
     pub fn poll(&mut self) -> bool {
-        let is_ready = self.worker.as_ref().is_some_and(JoinHandle::is_finished);
-        if is_ready {
-            self.wait();
-        }
-        is_ready
+        let Some(worker) = self.worker.take_if(|worker| worker.is_finished()) else { return false };
+        self.findings = worker.join().ok().flatten();
+        true
     }
 
-    pub fn wait(&mut self) -> Option<&Findings> {
-        if let Some(worker) = self.worker.take() {
-            self.findings = worker.join().ok().flatten();
+    /// Waits for the result, unless the user loses patience. The check then goes on.
+    pub fn wait(&mut self, impatient: &AtomicBool) -> Result<()> {
+        while self.is_running() && !self.poll() {
+            ensure!(!impatient.load(Ordering::Relaxed), "the check is still under way");
+            thread::sleep(Duration::from_millis(1));
         }
-        self.findings()
+        Ok(())
     }
 
     pub fn findings(&self) -> Option<&Findings> {

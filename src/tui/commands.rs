@@ -1,16 +1,13 @@
 //! The table of commands. It is the keymap, the help, the completions and the reference in the docs.
 
-use super::debugger::{Debugger, Effect};
-use super::travel::Unit;
+use super::actions::travel::Unit;
+use super::debugger::{Debugger, Effect, drawable};
 use crate::timeline::At;
 use crate::words::unknown;
 use Action::{Do, Repeat, Try, TryRepeat, With};
 use anyhow::{Context, Result, anyhow, ensure};
-use ratatui::layout::{Position, Size};
+use ratatui::layout::Position;
 use std::str::FromStr;
-
-/// The largest screen that is drawn, in cells.
-const LARGEST: Size = Size::new(1000, 500);
 
 /// What a command does, which also says what may follow its name.
 #[derive(Clone, Copy)]
@@ -77,42 +74,56 @@ pub static GROUPS: &[(&str, &[Command])] = &[
         command("step", &["Right", "l"], "Go to the next step", Repeat(Debugger::step)),
         command("back", &["Left", "h"], "Go to the step before", Repeat(|d, n| d.step(-n))),
         command("next-pass", &["]"], "Go to the start of the next pass", Repeat(|d, n| d.jump(Unit::Pass, n))),
-        command("previous-pass", &["["], "Go to the start of this pass, or of the one before", Repeat(|d, n| d.jump(Unit::Pass, -n))),
-        command("next-function", &["}"], "Go to the next function's first step", Repeat(|d, n| d.jump(Unit::Function, n))),
-        command("previous-function", &["{"], "Go to this function's first step, or the one before's", Repeat(|d, n| d.jump(Unit::Function, -n))),
+        command("previous-pass", &["["], "Go to the start of this pass, or of the one before",
+            Repeat(|d, n| d.jump(Unit::Pass, -n))),
+        command("next-function", &["}"], "Go to the next function's first step",
+            Repeat(|d, n| d.jump(Unit::Function, n))),
+        command("previous-function", &["{"], "Go to this function's first step, or the one before's",
+            Repeat(|d, n| d.jump(Unit::Function, -n))),
         command("first", &["Home", "g"], "Go to the input", Try(|d| d.goto(0))),
         command("last", &["End", "G"], "Go to the last step", Do(Debugger::go_to_last)),
-        command("goto", &[], "Go to a step; or type its number and Enter", With("N", |d, n| d.goto(n.parse().context("a step's number is needed")?))),
-        command("function", &["f"], "Go to a function, by any part of its name", With("[NAME]", Debugger::go_to_function)),
+        command("goto", &[], "Go to a step; or type its number and Enter", With("N", goto)),
+        command("function", &["f"], "Go to a function, by any part of its name",
+            With("[NAME]", Debugger::go_to_function)),
         command("play", &["Space"], "Play, or pause", Do(|d| d.play("step"))),
         command("play-back", &["Backspace"], "Play backwards, or pause", Do(|d| d.play("back"))),
     ]),
     ("Asking", &[
-        command("break", &["b"], "Set a breakpoint: on a rule, a function, the selection, a failed check, a search", With("[CONDITION]", Debugger::add_breakpoint)),
+        command("break", &["b"], "Set a breakpoint: on a rule, a function, the selection, a failed check, a search",
+            With("[CONDITION]", Debugger::add_breakpoint)),
         command("continue", &["c"], "Go on to the next breakpoint", TryRepeat(Debugger::resume)),
         command("reverse", &["C"], "Go back to the breakpoint before", TryRepeat(|d, n| d.resume(-n))),
         command("breakpoints", &["B"], "List the breakpoints", Try(Debugger::list_breakpoints)),
         command("delete", &[], "Delete a breakpoint, or all", With("[N]", Debugger::delete_breakpoint)),
-        command("filter", &["F"], "List and step through only the steps that meet a condition", With("[CONDITION|none]", Debugger::filter)),
-        command("history", &["H"], "Where did the selected code come from, and where does it go?", Try(Debugger::show_history)),
+        command("filter", &["F"], "List and step through only the steps that meet a condition",
+            With("[CONDITION|none]", Debugger::filter)),
+        command("history", &["H"], "Where did the selected code come from, and where does it go?",
+            Try(Debugger::show_history)),
         command("why", &["w"], "Why was the selected code not optimised?", Try(Debugger::show_why_not)),
         command("explain", &["i"], "What does this rule mean?", With("[PASS|RULE]", Debugger::show_explanation)),
-        command("check", &["!"], "Go to the first step that fails the check, or say what was checked", Try(Debugger::show_check)),
+        command("check", &["!"], "Go to the first step that fails the check, or say what was checked",
+            Try(Debugger::show_check)),
         command("search", &["/"], "Find text, and select it", With("[TEXT]", Debugger::search_text)),
-        command("find", &["s"], "Find by structure: allocations, projections, undefs, or your own query", With("[SEARCH|FILE.scm]", Debugger::search_structure)),
+        command("find", &["s"], "Find by structure: allocations, projections, undefs, or your own query",
+            With("[SEARCH|FILE.scm]", Debugger::search_structure)),
         command("next-match", &["n"], "Go to the next match", TryRepeat(Debugger::next_hit)),
         command("previous-match", &["N"], "Go to the match before", TryRepeat(|d, n| d.next_hit(-n))),
-        command("mark", &["m"], "Mark this step, to see the combined diff from it; again to unmark", Do(Debugger::toggle_mark)),
-        command("zoom", &["Z"], "In a Swift or OCaml log, run irstep's own pass on this dump", Try(Debugger::zoom)).live_only(),
+        command("mark", &["m"], "Mark this step, to see the combined diff from it; again to unmark",
+            Do(Debugger::toggle_mark)),
+        command("zoom", &["Z"], "In a log, run irstep's own version of this pass, if it has one",
+            Try(Debugger::zoom)).live_only(),
     ]),
     ("What if", &[
-        command("skip", &["x"], "Veto this rewrite, or the one named, and run the passes again", With("[STEP|RULE]", Debugger::skip)).live_only(),
+        command("skip", &["x"], "Veto this rewrite, or the one named, and run the passes again",
+            With("[STEP|RULE]", Debugger::skip)).live_only(),
         command("skip-rule", &["X"], "Veto every use of this step's rule", Try(Debugger::skip_rule)).live_only(),
         command("unskip", &[], "Lift all vetoes", Try(Debugger::unskip)).live_only(),
         command("set", &["o"], "Change an option of a pass", With("[OPTION=VALUE]", Debugger::set)).live_only(),
         command("pipeline", &[], "Run other passes", With("[PASSES]", Debugger::set_pipeline)).live_only(),
-        command("toggle", &["T"], "Flip whether the selected call closes its region", Try(Debugger::toggle)).live_only(),
-        command("edit", &["e"], "Open the input in $EDITOR; it is read again when saved", Try(Debugger::edit)).live_only(),
+        command("toggle", &["T"], "Flip whether the selected call closes its region",
+            Try(Debugger::toggle)).live_only(),
+        command("edit", &["e"], "Open the input in $EDITOR; it is read again when saved",
+            Try(Debugger::edit)).live_only(),
         command("reload", &["r"], "Read the input again", Try(Debugger::reload)).live_only(),
         command("example", &["E"], "Open a built-in example", With("[NAME]", Debugger::example)).live_only(),
     ]),
@@ -131,38 +142,47 @@ pub static GROUPS: &[(&str, &[Command])] = &[
         command("previous-use", &["U"], "Go to its use before", TryRepeat(|d, n| d.next_use(-n))),
         command("next-change", &["J"], "Go to the next place that this step marks", TryRepeat(Debugger::next_change)),
         command("previous-change", &["K"], "Go to the place before", TryRepeat(|d, n| d.next_change(-n))),
-        command("open", &["Enter"], "Go to the definition; in a list, choose or unfold", Try(Debugger::open)).in_menus(),
+        command("open", &["Enter"], "Go to the definition; in a list, choose or unfold",
+            Try(Debugger::open)).in_menus(),
         command("next-pane", &["Tab"], "Go to the next pane or view", Do(|d| d.next_pane(1))),
         command("previous-pane", &["Shift-Tab"], "Go to the pane or view before", Do(|d| d.next_pane(-1))),
     ]),
     ("Looking", &[
-        command("layout", &["v"], "Show the diff inline, side by side, or the IR alone", With("[inline|split|plain]", Debugger::set_layout)),
+        command("layout", &["v"], "Show the diff inline, side by side, or the IR alone",
+            With("[inline|split|plain]", Debugger::set_layout)),
         command("dominance", &["d"], "Show the dominance views at full size", Do(Debugger::toggle_dominance)),
         command("details", &["t"], "Show or fold types, layouts and locations", Do(Debugger::toggle_details)),
-        command("declined", &["D"], "List declined rewrites among the steps, or hide them", Do(Debugger::toggle_declined)),
+        command("declined", &["D"], "List declined rewrites among the steps, or hide them",
+            Do(Debugger::toggle_declined)),
         command("panes", &["z"], "Hide or show the side panes", Do(Debugger::toggle_panes)),
-        command("mouse", &["M"], "Leave the mouse to the terminal, or take it back", Do(Debugger::toggle_mouse)).live_only(),
+        command("mouse", &["M"], "Leave the mouse to the terminal, or take it back",
+            Do(Debugger::toggle_mouse)).live_only(),
     ]),
     ("Notes and recordings", &[
         command("note", &["a"], "Write a note on this step", With("[TEXT]", Debugger::note)),
         command("unnote", &[], "Remove this step's notes", Do(Debugger::unnote)),
         command("notes", &["A"], "List the notes", Try(Debugger::list_notes)),
         command("copy", &["y"], "Copy this step to the clipboard, as text", Try(Debugger::copy)).live_only(),
-        command("record", &[], "Start to record, or end the recording", With("[[--force] FILE]", Debugger::toggle_recording)).live_only(),
-        command("replay", &["R"], "Play a recorded session, or pause", Try(Debugger::toggle_replay)).in_menus().live_only(),
+        command("record", &[], "Start to record, or end the recording",
+            With("[[--force] FILE]", Debugger::toggle_recording)).live_only(),
+        command("replay", &["R"], "Play a recorded session, or pause",
+            Try(Debugger::toggle_replay)).in_menus().live_only(),
         command("replay-action", &[], "", Do(Debugger::replay_action)).in_menus().live_only(),
     ]),
     ("The session", &[
         command("help", &["?", "F(1)"], "List the keys and commands", Do(Debugger::help)).in_menus(),
-        command("close", &["Esc"], "Close the top layer: a list, the selection, the mark, the filter", Do(Debugger::close)).in_menus(),
-        command("redraw", &["Ctrl-L"], "Draw the screen afresh", Do(|d| d.effect = Some(Effect::Redraw))).in_menus().live_only(),
-        command("suspend", &["Ctrl-Z"], "Go to the shell; fg comes back", Do(|d| d.effect = Some(Effect::Suspend))).in_menus().live_only(),
+        command("close", &["Esc"], "Close the top layer: a list, the selection, the mark, the filter",
+            Do(Debugger::close)).in_menus(),
+        command("redraw", &["Ctrl-L"], "Draw the screen afresh",
+            Do(|d| d.effect = Some(Effect::Redraw))).in_menus().live_only(),
+        command("suspend", &["Ctrl-Z"], "Go to the shell; fg comes back",
+            Do(|d| d.effect = Some(Effect::Suspend))).in_menus().live_only(),
         command("quit", &["q", "Ctrl-C"], "Quit", Do(|d| d.effect = Some(Effect::Quit))).in_menus().live_only(),
         command("resize", &[], "", With("COLUMNS ROWS", resize)).in_menus(),
-        command("place", &[], "", With("CHAPTER STEP", |d, at| numbers(at).and_then(|[chapter, step]| d.go_to_place(At { chapter, step })))),
+        command("place", &[], "", With("CHAPTER STEP", place)),
         command("narrow", &[], "", With("[TEXT]", narrow)).in_menus(),
-        command("click", &[], "", With("COLUMN ROW", |d, at| numbers(at).and_then(|[x, y]| d.click(Position::new(x, y))))).in_menus(),
-        command("wheel", &[], "", With("COLUMN ROW LINES", |d, at| numbers::<i16, 3>(at).map(|[x, y, by]| d.wheel(Position::new(x as u16, y as u16), by.into())))).in_menus(),
+        command("click", &[], "", With("COLUMN ROW", click)).in_menus(),
+        command("wheel", &[], "", With("COLUMN ROW LINES", wheel)).in_menus(),
     ]),
 ];
 
@@ -218,6 +238,26 @@ fn numbers<T: FromStr, const N: usize>(argument: &str) -> Result<[T; N]> {
     numbers.and_then(|numbers| numbers.try_into().ok()).with_context(|| format!("{N} numbers are needed"))
 }
 
+fn goto(debugger: &mut Debugger, number: &str) -> Result<()> {
+    debugger.goto(number.parse().context("a step's number is needed")?)
+}
+
+fn place(debugger: &mut Debugger, at: &str) -> Result<()> {
+    let [chapter, step] = numbers(at)?;
+    debugger.go_to_place(At { chapter, step })
+}
+
+fn click(debugger: &mut Debugger, at: &str) -> Result<()> {
+    let [x, y] = numbers(at)?;
+    debugger.click(Position::new(x, y))
+}
+
+fn wheel(debugger: &mut Debugger, turn: &str) -> Result<()> {
+    let [x, y, lines]: [i16; 3] = numbers(turn)?;
+    debugger.wheel(Position::new(x as u16, y as u16), lines.into());
+    Ok(())
+}
+
 fn narrow(debugger: &mut Debugger, text: &str) -> Result<()> {
     debugger.menu.as_mut().context("there is no list to narrow")?.narrow(text);
     Ok(())
@@ -225,7 +265,7 @@ fn narrow(debugger: &mut Debugger, text: &str) -> Result<()> {
 
 fn resize(debugger: &mut Debugger, size: &str) -> Result<()> {
     let [width, height]: [u16; 2] = numbers(size)?;
-    debugger.look.size = Size::new(width.min(LARGEST.width), height.min(LARGEST.height));
+    debugger.look.size = drawable(width, height);
     debugger.refit();
     Ok(())
 }

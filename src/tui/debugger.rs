@@ -1,15 +1,15 @@
 //! The debugger's state, and the one way in which a command is run.
 
+use super::actions::finding::Search;
+use super::actions::recording::Recording;
+use super::actions::replay::Playback;
 use super::audit::Audit;
 use super::commands::{self, Command};
-use super::finding::Search;
-use super::menu::Menu;
+use super::panes::menu::Menu;
+use super::panes::steps::Item;
 use super::program::Program;
 use super::prompt::Prompt;
-use super::recording::Recording;
-use super::replay::Playback;
 use super::stage::{CodeStyle, Shown, Stage};
-use super::steps::Item;
 use crate::input::Source;
 use crate::inquiry::Condition;
 use crate::ir::NodeId;
@@ -44,6 +44,11 @@ impl Default for Look {
     fn default() -> Look {
         Look { palette: Palette { dark: true, colours: Colours::True }, ascii: false, size: Size::new(120, 32) }
     }
+}
+
+/// A screen's size, or as much of it as is drawn.
+pub fn drawable(columns: u16, rows: u16) -> Size {
+    Size::new(columns.min(1000), rows.min(500))
 }
 
 /// The pane that the vertical keys act on.
@@ -89,6 +94,8 @@ pub struct Debugger {
     /// The input, if irstep's own passes made the timeline.
     pub(super) program: Option<Program>,
     pub(super) progress: Option<Progress>,
+    /// The timeline's warning, as the user was last told it.
+    warning: Option<String>,
     /// The chapters of a log whose steps are still to be counted.
     uncounted: Option<Vec<usize>>,
 
@@ -135,6 +142,7 @@ impl Debugger {
     /// A debugger on a timeline that is already made. Setting `cancelled` stops the command under way.
     pub fn new(title: &str, timeline: Box<dyn Timeline>, look: Look, cancelled: Arc<AtomicBool>) -> Debugger {
         Debugger {
+            warning: timeline.warning(),
             stages: vec![Stage::new(title, timeline)],
             active: 0,
             review: None,
@@ -223,7 +231,10 @@ impl Debugger {
     pub fn settle(&mut self) -> Result<()> {
         self.is_scripted = true;
         self.stages.iter_mut().try_for_each(|stage| stage.timeline.finish())?;
-        self.stages.iter_mut().filter_map(|stage| stage.audit.as_mut()).for_each(|audit| _ = audit.wait());
+        self.stages
+            .iter_mut()
+            .filter_map(|stage| stage.audit.as_mut())
+            .try_for_each(|audit| audit.wait(&self.cancelled))?;
         self.take_in();
         while self.count_steps() {}
         Ok(())
@@ -247,7 +258,7 @@ impl Debugger {
                 self.now += 2 * BEAT;
                 self.command(line.trim()).map_err(|error| script.error(offset, &format!("{error:#}")))?;
             }
-            if matches!(self.take_effect(), Some(Effect::Quit)) {
+            if matches!(self.effect.take(), Some(Effect::Quit)) {
                 break;
             }
             offset += line.len();
@@ -263,7 +274,7 @@ impl Debugger {
     /// Does what is due at this time since the start, and says whether the frame has changed.
     pub(super) fn tick(&mut self, now: Duration, is_idle: bool) -> bool {
         self.now = now;
-        let mut is_stale = self.take_in();
+        let mut is_stale = self.take_in() | self.heed_warning();
         for audit in self.stages.iter_mut().filter_map(|stage| stage.audit.as_mut()) {
             is_stale |= audit.poll();
         }
@@ -319,6 +330,17 @@ impl Debugger {
         is_reading || has_grown
     }
 
+    /// Shows a warning that has come up since the timeline was opened, such as that its file has changed.
+    fn heed_warning(&mut self) -> bool {
+        let warning = self.stages[0].timeline.warning();
+        let is_news = warning.is_some() && warning != self.warning;
+        if is_news {
+            self.message = warning.as_deref().map(|warning| Line::of(Class::Error, warning));
+        }
+        self.warning = warning;
+        is_news
+    }
+
     /// Counts the steps of one more chapter, if one is left.
     fn count_steps(&mut self) -> bool {
         let stage = self.outer.as_mut().unwrap_or(&mut self.stages[0]);
@@ -327,6 +349,7 @@ impl Debugger {
 
     /// Shows another timeline in place of the present one.
     pub(super) fn replace_stage(&mut self, stage: Stage) {
+        self.warning = stage.timeline.warning();
         (self.stages, self.active, self.review, self.outer, self.uncounted) = (vec![stage], 0, None, None, None);
         self.recording.iter_mut().for_each(|recording| recording.is_behind = true);
         self.search.iter_mut().for_each(Search::forget);
@@ -358,9 +381,5 @@ impl Debugger {
         let text = format!("{error:#}");
         self.playing = None;
         self.message = Some(Line::of(Class::Error, text.lines().next().unwrap_or_default()));
-    }
-
-    pub(super) fn take_effect(&mut self) -> Option<Effect> {
-        self.effect.take()
     }
 }

@@ -2,8 +2,10 @@
 
 use super::commands::{self, Action, Command, GROUPS, key_label};
 use super::debugger::Debugger;
-use super::menu::{Entry, Menu};
+use super::panes::menu::{Entry, Menu};
+use super::panes::viewport::CodeLayout;
 use crate::dialects;
+use crate::inquiry::explain_topics;
 use crate::ir::{ChangeKind, Role, RuleKind};
 use crate::view::{Class, Gutter, Line, Mark, Side};
 
@@ -89,8 +91,8 @@ impl Debugger {
             "function" => self.function_names(),
             "break" | "filter" => self.condition_words(),
             "find" => owned(&mut dialect.searches().iter().map(|search| search.name)),
-            "explain" => owned(&mut crate::inquiry::explain_topics().into_iter()),
-            "layout" => owned(&mut ["inline", "split", "plain"].into_iter()),
+            "explain" => owned(&mut explain_topics().into_iter()),
+            "layout" => owned(&mut CodeLayout::ALL.into_iter().map(|(_, name, _)| name)),
             "example" => owned(&mut dialects::examples().map(|example| example.name)),
             "set" => self.settings().into_iter().map(|(setting, _)| setting).collect(),
             "skip" => owned(&mut rules().filter(|rule| rule.kind == RuleKind::Optional).map(|rule| rule.name)),

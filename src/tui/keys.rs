@@ -2,7 +2,7 @@
 
 use super::commands::{self, Action};
 use super::debugger::Debugger;
-use super::menu::Menu;
+use super::panes::menu::Menu;
 use super::prompt::{Prompt, Typed};
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 

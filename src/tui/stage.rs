@@ -1,8 +1,8 @@
 //! One timeline as the debugger shows it: the place in it, the selection, and what is worked out for that place.
 
 use super::audit::{Audit, Findings};
-use super::steps::StepList;
-use super::viewport::{Aim, CodeLayout, Viewport, Window};
+use super::panes::steps::StepList;
+use super::panes::viewport::{Aim, CodeLayout, Viewport, Window};
 use crate::dominance::{Dominance, Memo};
 use crate::inquiry::{Validity, validity};
 use crate::ir::{Change, Journal, NodeId, Role, Shape};
@@ -10,6 +10,7 @@ use crate::timeline::{At, Span, Timeline};
 use crate::view::{Facts, Line, Marks, Side, StepView, ViewOptions};
 use anyhow::{Context, Result};
 use ratatui::layout::Size;
+use std::sync::atomic::AtomicBool;
 
 /// What the panes are about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,8 +133,9 @@ impl Stage {
     }
 
     /// Waits for the check.
-    pub fn checked(&mut self) -> Result<&Findings> {
-        self.audit.as_mut().and_then(Audit::wait).context("only a whole run of irstep's own passes is checked")
+    pub fn checked(&mut self, cancelled: &AtomicBool) -> Result<&Findings> {
+        self.audit.iter_mut().try_for_each(|audit| audit.wait(cancelled))?;
+        self.findings().context("only a whole run of irstep's own passes is checked")
     }
 
     pub fn shown(&self) -> Shown {

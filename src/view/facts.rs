@@ -2,10 +2,15 @@
 
 use super::{Class, Line};
 use crate::ir::{Dialect, Fact, Journal, NodeId, NodeMap, Shape, Store, Sym, Topic, summary};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
 /// How far up a tree of facts is followed.
 const DEPTH: usize = 32;
+/// How far back a function's first section in a pass is looked for.
+const SECTIONS: usize = 4096;
+/// How many nodes under one are looked at for facts that still hold.
+const SIBLINGS: usize = 5000;
 
 /// The facts of one topic.
 struct Table {
@@ -13,13 +18,15 @@ struct Table {
     /// Each node's latest fact.
     facts: NodeMap<Fact>,
     /// The nodes that have hung under each node, or under none, oldest first.
-    below: rustc_hash::FxHashMap<Option<NodeId>, Vec<NodeId>>,
+    below: FxHashMap<Option<NodeId>, Vec<NodeId>>,
+    /// The same pairs, to be looked up.
+    listed: FxHashSet<(Option<NodeId>, NodeId)>,
 }
 
 impl Table {
-    fn children(&self, node: Option<NodeId>) -> impl DoubleEndedIterator<Item = NodeId> {
+    fn children(&self, node: Option<NodeId>) -> impl Iterator<Item = NodeId> {
         let holds = move |child: &NodeId| self.fact(*child).is_some_and(|fact| fact.under == node);
-        self.below.get(&node).into_iter().flatten().copied().filter(holds)
+        self.below.get(&node).into_iter().flatten().take(SIBLINGS).copied().filter(holds)
     }
 
     fn fact(&self, node: NodeId) -> Option<&Fact> {
@@ -27,50 +34,77 @@ impl Table {
     }
 
     fn root(&self, node: NodeId) -> Option<NodeId> {
-        let known = self.fact(node).is_some() || self.below.contains_key(&Some(node));
+        let known = self.fact(node).is_some() || self.below.get(&Some(node)).is_some_and(|below| !below.is_empty());
         let up = std::iter::successors(Some(node), |&node| self.fact(node)?.under);
         up.take(DEPTH).last().filter(|_| known)
     }
 }
 
-/// The facts that hold at one step. Keep it from step to step: it takes in only what is new.
+/// What it takes to forget a fact again.
+struct Undo {
+    table: usize,
+    node: NodeId,
+    /// The fact that it replaced.
+    earlier: Option<Fact>,
+    /// Whether it added the node to a list in [`Table::below`].
+    has_listed: bool,
+}
+
+/// The facts that hold at one step. Keep it from step to step: it costs only the facts on the way.
 #[derive(Default)]
 pub struct Facts {
     tables: Vec<Table>,
     /// The steps whose facts it holds, counted from 0.
     covered: Range<usize>,
+    undo: Vec<Undo>,
 }
 
 impl Facts {
     /// Brings the facts to a step: those since its pass came to its function.
     pub fn seek(&mut self, journal: &Journal, step: usize) {
-        let sections = journal.sections();
-        let section = &sections[journal.section_of(step)];
+        let so_far = &journal.sections()[..=journal.section_of(step)];
+        let section = &so_far[so_far.len() - 1];
         // A pass over nested functions leaves a function and comes back to it.
-        let near =
-            sections[..=journal.section_of(step)].iter().rev().take(4096).take_while(|other| other.run == section.run);
-        let first = near.filter(|other| other.function == section.function).last().unwrap_or(section);
-        let start = first.steps.start;
-        if self.covered.start != start || journal.facts(step.min(self.covered.end), self.covered.end).len() > 0 {
-            *self = Facts { tables: Vec::new(), covered: start..start };
+        let near = so_far.iter().rev().take(SECTIONS).take_while(|other| other.run == section.run);
+        let start = near.filter(|other| other.function == section.function).last().unwrap_or(section).steps.start;
+        if self.covered.start != start {
+            *self = Facts { covered: start..start, ..Facts::default() };
         }
-        journal.facts(self.covered.end.min(step), step).for_each(|fact| self.add(&fact));
+        let shared = self.covered.end.min(step);
+        journal.facts(shared, self.covered.end).for_each(|_| self.forget_latest());
+        journal.facts(shared, step).for_each(|fact| self.add(fact));
         self.covered.end = step;
     }
 
-    fn add(&mut self, fact: &Fact) {
-        let table = match self.tables.iter().position(|table| std::ptr::eq(table.topic, fact.topic)) {
-            Some(index) => &mut self.tables[index],
-            None => {
-                self.tables.push_mut(Table { topic: fact.topic, facts: NodeMap::default(), below: Default::default() })
-            }
+    fn add(&mut self, fact: Fact) {
+        let index = self.tables.iter().position(|table| std::ptr::eq(table.topic, fact.topic)).unwrap_or_else(|| {
+            self.tables.push(Table {
+                topic: fact.topic,
+                facts: NodeMap::default(),
+                below: FxHashMap::default(),
+                listed: FxHashSet::default(),
+            });
+            self.tables.len() - 1
+        });
+        let table = &mut self.tables[index];
+        let earlier = table.facts.insert(fact.node, fact);
+        let has_listed = table.listed.insert((fact.under, fact.node));
+        if has_listed {
+            table.below.entry(fact.under).or_default().push(fact.node);
+        }
+        self.undo.push(Undo { table: index, node: fact.node, earlier, has_listed });
+    }
+
+    fn forget_latest(&mut self) {
+        let Some(Undo { table, node, earlier, has_listed }) = self.undo.pop() else { return };
+        let table = &mut self.tables[table];
+        let fact = match earlier {
+            Some(earlier) => table.facts.insert(node, earlier),
+            None => table.facts.remove(&node),
         };
-        let old = table.facts.insert(fact.node, *fact);
-        if old.is_none_or(|old| old.under != fact.under) {
-            let siblings = table.below.entry(fact.under).or_default();
-            if old.is_none() || !siblings.contains(&fact.node) {
-                siblings.push(fact.node);
-            }
+        if let Some(Fact { under, .. }) = fact.filter(|_| has_listed) {
+            table.listed.remove(&(under, node));
+            table.below.get_mut(&under).and_then(Vec::pop);
         }
     }
 
@@ -93,9 +127,8 @@ impl Facts {
             let mut tree = Tree { table, dialect, ir, focus, height, ascii, lines: Vec::new() };
             let mut roots: Vec<NodeId> = Vec::new();
             let focused = focus.iter().filter_map(|&node| table.root(node));
-            for root in focused
-                .chain(table.children(None).take(height * 8).filter(|&node| ir.is_live(node) || !table.topic.inline))
-            {
+            let others = table.children(None).take(height * 8).filter(|&node| ir.is_live(node) || !table.topic.inline);
+            for root in focused.chain(others) {
                 if tree.lines.len() < height && !roots.contains(&root) {
                     roots.push(root);
                     tree.draw(root, "", None);

@@ -1,8 +1,10 @@
 //! A step as lines with marks. It knows no terminal and no dialect.
 
+mod code;
 mod facts;
 mod highlight;
 mod hunks;
+mod marker;
 mod marks;
 mod order;
 mod palette;
@@ -11,11 +13,11 @@ mod rows;
 mod table;
 mod text;
 
+pub use code::{Code, Gutter};
 pub use facts::Facts;
 pub use hunks::{Hunk, Hunks, change_text, hunks};
 pub use marks::{Marks, Side};
 pub use order::precedes;
 pub use palette::{Colours, Palette};
-pub use reader::{Code, Gutter};
 pub use rows::{Place, Row, StepView, ViewOptions};
 pub use text::{Class, Line, Mark, Piece};

@@ -1,17 +1,21 @@
 //! Reads the lines of one side of a step, from any place and in either direction.
 
 use super::highlight::Highlights;
-use super::{Class, Line, Mark, Marks, Side, ViewOptions, precedes};
-use crate::ir::{ChangeKind, Event, NodeId, NodeMap, Printer, Role, Shape, Store, Token, summary};
+use super::marker::{ANCESTORS, Marker};
+use super::{Class, Code, Facts, Gutter, Line, Mark, Marks, Side, ViewOptions};
+use crate::ir::{ChangeKind, Dialect, Event, NodeId, Printer, Role, Shape, Store, Token, summary};
 use crate::timeline::Span;
+use std::iter::successors;
 use std::sync::Arc;
 
-/// How many ancestors decide a node's indentation and marks. Beyond that, depth costs nothing more.
-const ANCESTORS: usize = 192;
 /// The bytes of a line that are shown.
 const LONGEST_LINE: usize = 4000;
 /// The pieces that most lines stay within.
-const USUAL_PIECES: usize = 20;
+const USUAL_PIECES: usize = 24;
+/// A form with more parts than this is spread over lines, even where its dialect prints it on one.
+const WIDEST_FORM: usize = 48;
+/// About how many nodes each of those lines gets.
+const SPREAD_NODES: usize = 8;
 /// The bytes that stand for moved code at the place that it left.
 const ORIGIN_WIDTH: usize = 72;
 
@@ -29,104 +33,27 @@ pub(super) struct Cursor {
     pub level: i32,
 }
 
-/// The margin of a line: what happened on it, in a form that needs no colour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Gutter {
-    /// The line's weightiest mark.
-    pub mark: Mark,
-    /// Whether the line is of the earlier program.
-    pub side: Side,
-    /// Whether moved code went up.
-    pub rose: bool,
-}
-
-impl Gutter {
-    /// Two characters: what happened, and to what.
-    pub fn glyphs(self, ascii: bool) -> [char; 2] {
-        let pick = |fancy, plain| if ascii { plain } else { fancy };
-        let what = match (self.mark.kind, self.side) {
-            (ChangeKind::Noted, _) => ' ',
-            (ChangeKind::Moved, Side::Before) => pick('○', 'o'),
-            (_, Side::Before) => '-',
-            (ChangeKind::Moved, _) if self.rose => pick('↑', '^'),
-            (ChangeKind::Moved, _) => pick('↓', 'v'),
-            (ChangeKind::Replaced, _) => '~',
-            (ChangeKind::Inserted | ChangeKind::Removed, _) => '+',
-        };
-        let to_what = match (self.mark.role, self.mark.kind) {
-            (Role::Boundary, _) => pick('◇', '#'),
-            (Role::Projection, _) => pick('π', 'p'),
-            (Role::Obstruction, _) => pick('✗', '!'),
-            (_, ChangeKind::Noted) => pick('•', '*'),
-            _ => ' ',
-        };
-        [what, to_what]
-    }
-}
-
-/// A line of a program.
-#[derive(Clone, Debug)]
-pub struct Code {
-    /// Its margin, if anything happened on it.
-    pub gutter: Option<Gutter>,
-    /// Its indentation. Only differences between lines count.
-    pub indent: i32,
-    /// Its text.
-    pub line: Line,
-    pub(super) head: Head,
-}
-
-impl Code {
-    /// Whether code changed on this line, and is not only pointed at.
-    pub fn is_changed(&self) -> bool {
-        self.gutter.is_some_and(|gutter| gutter.mark.kind != ChangeKind::Noted)
-    }
-
-    /// The margin, as the first three columns of a line.
-    pub fn margin(&self, ascii: bool) -> Line {
-        let [what, to_what] = self.gutter.map_or([' '; 2], |gutter| gutter.glyphs(ascii));
-        let mut line = Line::default();
-        line.push(Class::Accent, &String::from_iter([what, to_what, ' '])).mark = self.gutter.map(|gutter| gutter.mark);
-        line
-    }
-
-    /// The line with its margin, indented as if `left` were column 0.
-    pub fn flatten(&self, left: i32, ascii: bool) -> Line {
-        let mut line = self.margin(ascii);
-        line.pieces.reserve_exact(self.line.pieces.len() + 1);
-        line.push(Class::Plain, &" ".repeat((self.indent - left).clamp(0, 120) as usize));
-        line.pieces.extend_from_slice(&self.line.pieces);
-        line
-    }
-}
-
-/// What a node inherits from above.
-#[derive(Clone, Copy, Default)]
-struct Context {
-    /// The mark that covers it, and the node for which that was stated.
-    cover: Option<(Mark, NodeId)>,
-    /// The folded node that hides it.
-    fold: Option<NodeId>,
-}
-
 pub(super) struct Reader<'a> {
-    span: Span<'a>,
-    side: Side,
+    pub marker: Marker<'a>,
+    dialect: &'a dyn Dialect,
     ir: &'a Store,
-    marks: &'a Marks,
-    options: ViewOptions<'a>,
+    side: Side,
+    facts: Option<&'a Facts>,
     highlights: Arc<Highlights>,
     out: Printer,
-    contexts: NodeMap<Context>,
-    rose: NodeMap<bool>,
 }
 
-/// Walking.
 impl<'a> Reader<'a> {
     pub fn new(span: Span<'a>, side: Side, marks: &'a Marks, options: ViewOptions<'a>) -> Reader<'a> {
-        let (highlights, out) = (Highlights::of(span.dialect), Printer::new(options.details));
-        let (contexts, rose) = Default::default();
-        Reader { span, side, ir: side.of(&span), marks, options, highlights, out, contexts, rose }
+        Reader {
+            marker: Marker::new(span, side, marks, options.side_by_side),
+            dialect: span.dialect,
+            ir: side.of(&span),
+            side,
+            facts: options.facts,
+            highlights: Highlights::of(span.dialect),
+            out: Printer::new(options.details),
+        }
     }
 
     /// The place after the last line.
@@ -136,7 +63,7 @@ impl<'a> Reader<'a> {
 
     /// The line on which a node starts.
     pub fn line_of(&mut self, node: NodeId) -> Cursor {
-        let node = self.context(node).fold.unwrap_or(node);
+        let node = self.marker.in_sight(node);
         // A wrapper prints nothing before its first child's line, so the first token decides.
         let mut at = self.cursor(Head { event: Event::Open(node), nth: 0 });
         let mut line = None;
@@ -180,7 +107,7 @@ impl<'a> Reader<'a> {
     pub fn skip_unmarked(&mut self, at: &mut Cursor) -> Option<Code> {
         let (start, mut end) = (*at, *at);
         loop {
-            if self.mark(end.head.event.owner(self.ir)).is_some() {
+            if self.marker.mark(end.head.event.owner(self.ir)).is_some() {
                 return None;
             }
             if self.breaks(end.head.event) > end.head.nth {
@@ -203,43 +130,14 @@ impl<'a> Reader<'a> {
         if head == self.end().head {
             return None;
         }
-        let mut code = Code { gutter: None, indent: at.level, line: Line { pieces: Vec::with_capacity(24) }, head };
-        code.line.pieces.reserve(USUAL_PIECES);
-        let mut length = 0;
+        let line = Line { pieces: Vec::with_capacity(USUAL_PIECES) };
+        let (mut code, mut length) = (Code { gutter: None, indent: at.level, line, head }, 0);
         loop {
-            let event = at.head.event;
-            self.print(event);
-            let out = std::mem::take(&mut self.out);
-            let mut nth = 0;
-            let mut ended = false;
-            let mut marked = None;
-            for token in out.tokens() {
-                match token {
-                    Token::Break(deeper) => {
-                        nth += 1;
-                        if nth == at.head.nth {
-                            code.indent += deeper;
-                        } else if nth > at.head.nth {
-                            ended = true;
-                            break;
-                        }
-                    }
-                    Token::Text(kind, range) if nth >= at.head.nth && length <= LONGEST_LINE => {
-                        let text = &out.text()[range.clone()];
-                        let text = &text[..text.ceil_char_boundary(LONGEST_LINE + 1 - length)];
-                        let marked = *marked.get_or_insert_with(|| self.mark(event.owner(self.ir)));
-                        self.add(&mut code, event, marked, kind, text);
-                        length += text.len();
-                    }
-                    Token::Text(..) => {}
-                }
-            }
-            self.out = out;
-            if ended {
-                at.head.nth = nth;
+            if self.read_event(at.head, &mut code, &mut length) {
+                at.head.nth += 1;
                 break;
             }
-            self.annotate(&mut code, event);
+            self.annotate(&mut code, at.head.event);
             at.head.nth = 0;
             if !self.forward(at) {
                 *at = self.end();
@@ -252,6 +150,33 @@ impl<'a> Reader<'a> {
         Some(code)
     }
 
+    /// Adds an event's tokens from one of its line breaks on, and says whether the line ends among them.
+    fn read_event(&mut self, from: Head, code: &mut Code, length: &mut usize) -> bool {
+        self.print(from.event);
+        let out = std::mem::take(&mut self.out);
+        let mut nth = 0;
+        for token in out.tokens() {
+            match token {
+                Token::Break(deeper) => {
+                    nth += 1;
+                    if nth > from.nth {
+                        break;
+                    }
+                    code.indent += if nth == from.nth { *deeper } else { 0 };
+                }
+                Token::Text(kind, range) if nth == from.nth && *length <= LONGEST_LINE => {
+                    let text = &out.text()[range.clone()];
+                    let text = &text[..text.ceil_char_boundary(LONGEST_LINE + 1 - *length)];
+                    self.add(code, from.event, kind, text);
+                    *length += text.len();
+                }
+                Token::Text(..) => {}
+            }
+        }
+        self.out = out;
+        nth > from.nth
+    }
+
     /// How many line breaks an event prints.
     pub fn breaks(&mut self, event: Event) -> u32 {
         self.out.set_only_breaks(true);
@@ -262,7 +187,7 @@ impl<'a> Reader<'a> {
 
     fn forward(&self, at: &mut Cursor) -> bool {
         let next = match at.head.event {
-            Event::Open(node) if self.is_folded(node) => Some(Event::Close(node)),
+            Event::Open(node) if self.marker.is_folded(node) => Some(Event::Close(node)),
             event => event.next(self.ir),
         };
         let Some(next) = next else { return false };
@@ -273,7 +198,7 @@ impl<'a> Reader<'a> {
 
     fn backward(&self, at: &mut Cursor) -> bool {
         let prev = match at.head.event {
-            Event::Close(node) if self.is_folded(node) => Some(Event::Open(node)),
+            Event::Close(node) if self.marker.is_folded(node) => Some(Event::Open(node)),
             event => event.prev(self.ir),
         };
         let Some(prev) = prev else { return false };
@@ -292,100 +217,51 @@ impl<'a> Reader<'a> {
     }
 
     fn indent(&self, node: NodeId) -> i32 {
-        if node == self.ir.root() { 0 } else { self.span.dialect.layout(self.ir, node).indent }
+        if node == self.ir.root() { 0 } else { self.dialect.layout(self.ir, node).indent }
     }
 
     fn print(&mut self, event: Event) {
         match event {
-            Event::Open(node) | Event::Close(node) if self.is_folded(node) => {
+            Event::Close(node) if self.marker.is_folded(node) => self.out.clear(),
+            Event::Open(node) if self.marker.is_folded(node) => {
+                event.print(self.dialect, self.ir, &mut self.out);
+                let starts_line = matches!(self.out.tokens().first(), Some(Token::Break(_)));
                 self.out.clear();
-                if event == Event::Open(node) {
-                    if starts_line(&self.span, node) {
-                        self.out.line(0);
-                    }
-                    self.out.token("", &summary(self.span.dialect, self.ir, node, ORIGIN_WIDTH));
+                if starts_line {
+                    self.out.line(0);
                 }
+                self.out.token("", &summary(self.dialect, self.ir, node, ORIGIN_WIDTH));
             }
-            _ => event.print(self.span.dialect, self.ir, &mut self.out),
+            _ => event.print(self.dialect, self.ir, &mut self.out),
+        }
+        if let Event::Gap(node) = event
+            && self.is_spread_at(node)
+            && !self.out.tokens().iter().any(|token| matches!(token, Token::Break(_)))
+        {
+            self.out.line(4);
         }
     }
 
-    /// Moved code is read where it landed. At the place that it left, one line stands for it.
-    fn is_folded(&self, node: NodeId) -> bool {
-        let is_moved =
-            || self.marks.stated(&self.span, self.side, node).is_some_and(|mark| mark.kind == ChangeKind::Moved);
-        self.side == Side::Before && !self.options.side_by_side && is_moved()
-    }
-}
-
-fn starts_line(span: &Span, node: NodeId) -> bool {
-    let mut out = Printer::new(false);
-    Event::Open(node).print(span.dialect, span.before, &mut out);
-    matches!(out.tokens().first(), Some(Token::Break(_)))
-}
-
-/// Marking.
-impl Reader<'_> {
-    /// Whether a node stands where it stood: it is not new, gone, moved or hidden.
-    pub fn is_still(&mut self, node: NodeId) -> bool {
-        let Context { cover, fold } = self.context(node);
-        // A pass wraps the end of a sequence by giving the wrapper the sequence itself, which then starts elsewhere.
-        let is_rehung = || {
-            let other = self.side.other().of(&self.span);
-            other.is_live(node)
-                && other.parent(node) != self.ir.parent(node)
-                && self.span.dialect.shape(self.ir, node) == Shape::Sequence
+    /// Whether a very wide form goes on with a new line at this part. On one line, a change to it could be out of
+    /// sight, and would cost the whole form. Counting parts would too, so their ids decide.
+    fn is_spread_at(&self, part: NodeId) -> bool {
+        let ir = self.ir;
+        let is_wide = || {
+            let (earlier, later) =
+                (successors(Some(part), |&node| ir.prev(node)), successors(ir.next(part), |&node| ir.next(node)));
+            earlier.chain(later).nth(WIDEST_FORM).is_some()
         };
-        self.ir.is_live(node)
-            && fold.is_none()
-            && !is_rehung()
-            && cover.is_none_or(|(mark, _)| mark.kind == ChangeKind::Replaced)
+        ir.prev(part).is_some_and(|prev| prev.index() / SPREAD_NODES != part.index() / SPREAD_NODES)
+            && ir
+                .parent(part)
+                .is_some_and(|form| !matches!(self.dialect.shape(ir, form), Shape::Sequence | Shape::Block))
+            && is_wide()
+            && !self.dialect.layout(ir, part).own_line
     }
 
-    fn context(&mut self, node: NodeId) -> Context {
-        if let Some(&context) = self.contexts.get(&node) {
-            return context;
-        }
-        let unknown = self.ir.ancestors(node).take(ANCESTORS).take_while(|node| !self.contexts.contains_key(node));
-        let path: smallvec::SmallVec<[NodeId; 16]> = unknown.collect();
-        let above = path.last().and_then(|&top| self.contexts.get(&self.ir.parent(top)?));
-        let mut context = above.copied().unwrap_or_default();
-        let other = self.side.other().of(&self.span);
-        for &node in path.iter().rev() {
-            let stated = self.marks.stated(&self.span, self.side, node);
-            let is_in_both = other.is_live(node);
-            if is_in_both && other.parent(node) != self.ir.parent(node) {
-                context.cover = None;
-            }
-            if let Some(mark) = stated.filter(|mark| !(is_in_both && mark.kind == ChangeKind::Replaced)) {
-                context.cover = Some((mark, node));
-            }
-            context.fold = context.fold.or_else(|| self.is_folded(node).then_some(node));
-            self.contexts.insert(node, context);
-        }
-        context
-    }
-
-    /// The mark on a node's own tokens, and the node that it was stated for.
-    fn mark(&mut self, node: NodeId) -> Option<(Mark, NodeId)> {
-        let cover = self.context(node).cover;
-        let stated = self.marks.stated(&self.span, self.side, node);
-        let renamed = || {
-            let target =
-                self.ir.target(node).filter(|&target| self.span.before.text(target) != self.span.after.text(target))?;
-            self.marks.stated(&self.span, self.side, target).filter(|mark| mark.kind == ChangeKind::Replaced)
-        };
-        let noted = || {
-            let is_binder = || self.span.dialect.shape(self.ir, node) == Shape::Binder;
-            let of_parent = || self.marks.noted(self.ir.parent(node)?).filter(|_| is_binder());
-            self.marks.noted(node).or_else(of_parent).map(Mark::noted).filter(|_| self.side == Side::After)
-        };
-        let own = |mark| (mark, node);
-        stated.map(own).or(cover).or_else(|| renamed().or_else(noted).map(own))
-    }
-
-    fn add(&mut self, code: &mut Code, event: Event, marked: Option<(Mark, NodeId)>, kind: &str, text: &str) {
+    fn add(&mut self, code: &mut Code, event: Event, kind: &str, text: &str) {
         let node = event.owner(self.ir);
+        let marked = self.marker.mark(node);
         let class = if kind.is_empty() { Class::Ghost } else { self.highlights.class(kind) };
         // A bracket that closes marked code does not make its line a changed one, nor does what parts two children.
         let is_blank = || text.trim_start().is_empty();
@@ -394,7 +270,7 @@ impl Reader<'_> {
             && code.gutter.is_none_or(|gutter| weight(mark) > weight(gutter.mark))
         {
             code.gutter =
-                Some(Gutter { mark, side: self.side, rose: mark.kind == ChangeKind::Moved && self.rose(top) });
+                Some(Gutter { mark, side: self.side, rose: mark.kind == ChangeKind::Moved && self.marker.rose(top) });
         }
         let piece = code.line.push(class, text);
         // Pointing at a construct tints its name, and leaves its brackets and types alone.
@@ -405,27 +281,11 @@ impl Reader<'_> {
     }
 
     fn annotate(&self, code: &mut Code, event: Event) {
-        if let (Event::Close(node), Some(facts)) = (event, self.options.facts)
+        if let (Event::Close(node), Some(facts)) = (event, self.facts)
             && let Some(label) = facts.badge(node)
         {
             code.line.push(Class::Fact, &format!("[{}]", self.ir.str(label))).node = Some(node);
         }
-    }
-
-    /// Whether moved code now starts before what used to follow it.
-    fn rose(&mut self, node: NodeId) -> bool {
-        let Span { before, after, .. } = self.span;
-        *self.rose.entry(node).or_insert_with(|| {
-            let old = match after.origin(node) {
-                _ if before.is_live(node) => Some(node),
-                crate::ir::Origin::Cloned(original) => Some(original),
-                _ => self.marks.twin(node),
-            };
-            let followers = std::iter::successors(old, |&node| before.skipping(node, before.root())).skip(1);
-            let is_still = |&follower: &NodeId| self.marks.stated(&self.span, Side::After, follower).is_none();
-            let follower = followers.take(ANCESTORS).filter(|&follower| after.is_live(follower)).find(is_still);
-            follower.is_none_or(|follower| !after.is_live(node) || precedes(after, node, follower))
-        })
     }
 }
 

@@ -120,8 +120,9 @@ impl<'a> StepView<'a> {
         // Deep in a long change, the other side waits at the next line that both have above it.
         let ir = side.of(&self.span);
         let earlier = std::iter::successors(Some(node), |&node| ir.prev(node).or(ir.parent(node)));
-        let shared =
-            earlier.take(LOOKAHEAD * 1000).find(|&node| self.readers.iter_mut().all(|reader| reader.is_still(node)));
+        let shared = earlier
+            .take(LOOKAHEAD * 1000)
+            .find(|&node| self.readers.iter_mut().all(|reader| reader.marker.is_still(node)));
         *place.side(side.other()) = shared.map(|node| self.reader(side.other()).line_of(node));
         place
     }
@@ -249,7 +250,7 @@ impl<'a> StepView<'a> {
             Event::Open(_) => Event::Open(twin),
             Event::Close(_) => Event::Close(twin),
         };
-        let is_still = self.reader(side).is_still(node) && self.reader(side.other()).is_still(twin);
+        let is_still = self.reader(side).marker.is_still(node) && self.reader(side.other()).marker.is_still(twin);
         (is_still && self.reader(side.other()).breaks(event) >= head.nth).then_some(Head { event, nth: head.nth })
     }
 }

@@ -119,10 +119,36 @@ fn without_a_terminal_the_debugger_prints_the_log() {
 
 #[test]
 fn passes_cannot_be_chosen_for_what_has_already_run() {
-    for file in ["examples/llvm-licm.log", "tests/reports/version-1.irstep"] {
+    for file in ["examples/llvm-licm.log", "tests/reports/version-1/run.irstep"] {
         for option in [["-p", "simplify"], ["--skip", "1"]] {
             let output = irstep(&[&["log", file], &option[..]].concat(), "");
             assert!(output.code == 2 && output.err.contains("-p and --skip do not apply"), "{}", output.err);
         }
     }
+}
+
+#[test]
+fn a_closed_pipe_is_quiet_and_does_not_hide_a_failure() {
+    let failing = ["examples/shared-projection.sil", "-p", "address-lowering:project=at-use"];
+    let differing = ["diff", "examples/classic.flambda", "examples/inserted.flambda"];
+    for (args, code) in
+        [([&["check"], &failing[..]].concat(), 1), (differing.to_vec(), 1), ([&["log"], &failing[..]].concat(), 0)]
+    {
+        let (_, writer) = std::io::pipe().unwrap();
+        let output =
+            std::process::Command::new(env!("CARGO_BIN_EXE_irstep")).args(&args).stdout(writer).output().unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(code), vec![]), "{args:?}");
+    }
+}
+
+#[test]
+fn a_change_far_along_a_very_wide_form_is_in_sight() {
+    let (before, after) = ("i32 %x, ".repeat(3000), ", i32 %x".repeat(3000));
+    let dump = |pass, middle| {
+        format!(
+            "; *** IR Dump After {pass} on f ***\ndefine void @f(i32 %x) {{\n  call void @g({before}i32 {middle}{after})\n  ret void\n}}\n"
+        )
+    };
+    let output = irstep(&["log", "-"], dump("A", "%x") + &dump("B", "12345"));
+    assert!(output.out.contains("i32 12345"), "{}", output.out);
 }

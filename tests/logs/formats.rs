@@ -145,7 +145,7 @@ fn reading_ahead_gives_the_same_steps() {
 #[test]
 fn names_are_demangled_and_found_in_either_form() {
     let names = ["_ZN5GuardC1Ei", "_ZN5GuardC2Ei", "_ZN5total6weight17h5c35adde63ddd4c5E"];
-    let log = log(&names.map(|name| dump(&format!("After A on {name}"), &function(name, 1))).concat());
+    let mut log = log(&names.map(|name| dump(&format!("After A on {name}"), &function(name, 1))).concat());
     let titles: Vec<&str> = (1..4).map(|chapter| log.chapter(chapter).function).collect();
     assert_eq!(titles, ["Guard::Guard(int)", "Guard::Guard(int) #2", "total::weight"]);
     for part in ["total::w", "5total6w"] {

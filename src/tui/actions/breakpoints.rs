@@ -1,11 +1,11 @@
 //! Breakpoints and the filter: the same conditions, to stop at or to list.
 
-use super::debugger::{Debugger, Pane};
-use super::menu::{Entry, Menu};
-use super::stage::Shown;
 use crate::inquiry::{Condition, rules_of};
 use crate::ir::RuleKind;
 use crate::timeline::At;
+use crate::tui::debugger::{Debugger, Pane};
+use crate::tui::panes::menu::{Entry, Menu};
+use crate::tui::stage::Shown;
 use crate::view::{Class, Line};
 use crate::words::count;
 use anyhow::{Context, Result, ensure};
@@ -15,19 +15,15 @@ impl Debugger {
         let chapter = self.stage().scene().extent.chapter;
         match text {
             "failure" => {
-                let findings = self.stage().checked()?;
+                let findings = self.stages[self.active].checked(&self.cancelled)?;
                 let steps: Vec<usize> = findings.verdict.failures.iter().map(|failure| failure.step).collect();
                 Ok(Condition::at(text, steps.into_iter().map(|step| self.stage().timeline.place(0, step)).collect()))
             }
             "selection" => {
                 let node = self.stage().topic();
                 let (step, name) = (self.stage().step_with(node), self.stage().name_of(node));
-                Ok(Condition::touching(
-                    &format!("selection {name}"),
-                    &mut *self.stage().timeline,
-                    chapter,
-                    &[(step, node)],
-                ))
+                let timeline = &mut *self.stage().timeline;
+                Ok(Condition::touching(&format!("selection {name}"), timeline, chapter, &[(step, node)]))
             }
             _ => {
                 ensure!(!self.is_replaying || !text.ends_with(".scm"), "a replay does not read query files");
@@ -37,7 +33,7 @@ impl Debugger {
     }
 
     /// The conditions that make sense here, the nearest first, each with what it means.
-    pub(super) fn conditions(&mut self) -> Vec<(String, String)> {
+    pub(crate) fn conditions(&mut self) -> Vec<(String, String)> {
         let mut offered: Vec<(String, String)> = Vec::new();
         let mut offer = |condition: String, about: &str| {
             if !offered.iter().any(|(known, _)| *known == condition) {
@@ -77,22 +73,17 @@ impl Debugger {
     }
 
     fn offer_conditions(&mut self, title: &str, command: &str) {
-        let conditions = self.conditions();
-        let width = conditions.iter().map(|(condition, _)| condition.len()).max().unwrap_or(0).min(40);
-        let entries = conditions
-            .iter()
-            .map(|(condition, about)| Entry::explained(condition, width, about, format!("{command} {condition}")));
-        self.menu = Some(Menu::picker(title, entries.collect()));
+        self.menu = Some(Menu::picker(title, Entry::table(command, self.conditions())));
     }
 
     /// The words that may follow `break` or `filter`.
-    pub(super) fn condition_words(&mut self) -> Vec<String> {
+    pub(crate) fn condition_words(&mut self) -> Vec<String> {
         let functions = self.function_names().into_iter().map(|name| format!("function {name}"));
         let conditions = self.conditions().into_iter().map(|(condition, _)| condition);
         conditions.chain(functions).chain(["name ".to_owned()]).collect()
     }
 
-    pub(super) fn add_breakpoint(&mut self, text: &str) -> Result<()> {
+    pub(crate) fn add_breakpoint(&mut self, text: &str) -> Result<()> {
         if text.is_empty() {
             self.offer_conditions("Break when", "break");
             return Ok(());
@@ -107,7 +98,7 @@ impl Debugger {
         Ok(())
     }
 
-    pub(super) fn list_breakpoints(&mut self) -> Result<()> {
+    pub(crate) fn list_breakpoints(&mut self) -> Result<()> {
         ensure!(!self.breakpoints.is_empty(), "there are no breakpoints; b sets one");
         let entry = |(index, condition): (usize, &Condition)| {
             Entry::command(
@@ -120,22 +111,19 @@ impl Debugger {
         Ok(())
     }
 
-    pub(super) fn delete_breakpoint(&mut self, number: &str) -> Result<()> {
-        let index = number
-            .parse::<usize>()
-            .ok()
-            .and_then(|number| number.checked_sub(1))
-            .filter(|&index| index < self.breakpoints.len());
-        match number {
-            "" => self.breakpoints.clear(),
-            _ => drop(self.breakpoints.remove(index.with_context(|| format!("there is no breakpoint {number}"))?)),
+    pub(crate) fn delete_breakpoint(&mut self, number: &str) -> Result<()> {
+        if number.is_empty() {
+            self.breakpoints.clear();
+        } else {
+            let listed = number.parse::<usize>().ok().filter(|number| (1..=self.breakpoints.len()).contains(number));
+            self.breakpoints.remove(listed.with_context(|| format!("there is no breakpoint {number}"))? - 1);
         }
         self.say(&format!("{} left.", count(self.breakpoints.len(), "breakpoint")));
         Ok(())
     }
 
     /// Reads the breakpoints again for another timeline. Those that mean nothing there go.
-    pub(super) fn renew_breakpoints(&mut self) {
+    pub(crate) fn renew_breakpoints(&mut self) {
         let texts: Vec<String> = self.breakpoints.drain(..).map(|condition| condition.text).collect();
         self.breakpoints = texts
             .iter()
@@ -145,7 +133,7 @@ impl Debugger {
     }
 
     /// Goes on, or back, to the nearest breakpoint, so many times. With none on the way it goes to the end.
-    pub(super) fn resume(&mut self, times: isize) -> Result<()> {
+    pub(crate) fn resume(&mut self, times: isize) -> Result<()> {
         let forwards = times > 0;
         for _ in 0..times.unsigned_abs() {
             let stage = &mut self.stages[self.active];
@@ -173,7 +161,7 @@ impl Debugger {
         Ok(())
     }
 
-    pub(super) fn filter(&mut self, text: &str) -> Result<()> {
+    pub(crate) fn filter(&mut self, text: &str) -> Result<()> {
         match text {
             "" => self.offer_conditions("List only the steps where", "filter"),
             "none" => self.stage().list.filter = None,

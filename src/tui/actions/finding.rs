@@ -1,11 +1,11 @@
 //! Searching the code on the screen.
 
-use super::debugger::{Debugger, Pane};
-use super::menu::{Entry, Menu};
-use super::prompt::Prompt;
-use super::stage::Shown;
 use crate::inquiry::Pattern;
 use crate::ir::NodeId;
+use crate::tui::debugger::{Debugger, Pane};
+use crate::tui::panes::menu::{Entry, Menu};
+use crate::tui::prompt::Prompt;
+use crate::tui::stage::Shown;
 use crate::view::{Class, Line};
 use anyhow::{Context, Result, ensure};
 
@@ -25,7 +25,7 @@ impl Search {
 }
 
 impl Debugger {
-    pub(super) fn search_text(&mut self, text: &str) -> Result<()> {
+    pub(crate) fn search_text(&mut self, text: &str) -> Result<()> {
         if text.is_empty() {
             self.prompt = Some(Prompt::new("/", "search ", ""));
             return Ok(());
@@ -35,19 +35,15 @@ impl Debugger {
     }
 
     /// Runs a named search or a query file, or lists the named ones.
-    pub(super) fn search_structure(&mut self, name: &str) -> Result<()> {
+    pub(crate) fn search_structure(&mut self, name: &str) -> Result<()> {
         let dialect = self.stage().span().dialect;
         if name.is_empty() && !dialect.searches().is_empty() {
-            let width = dialect.searches().iter().map(|search| search.name.len()).max().unwrap_or(0);
-            let about = |query: &'static str| {
-                query.lines().next().and_then(|line| line.strip_prefix(';')).unwrap_or_default().trim()
-            };
-            let searches = dialect.searches().iter().map(|search| {
-                Entry::explained(search.name, width, about(search.query), format!("find {}", search.name))
-            });
-            let hint = Entry::text(Line::of(Class::Faint, ":find FILE.scm runs a tree-sitter query of your own."));
-            self.menu =
-                Some(Menu::picker("Find by structure", searches.chain([Entry::text(Line::default()), hint]).collect()));
+            let about = |query: &'static str| query.lines().next()?.strip_prefix(';').map(str::trim);
+            let searches = dialect.searches().iter().map(|search| (search.name, about(search.query).unwrap_or("")));
+            let hint = Line::of(Class::Faint, ":find FILE.scm runs a tree-sitter query of your own.");
+            let mut entries = Entry::table("find", searches);
+            entries.extend([Line::default(), hint].map(Entry::text));
+            self.menu = Some(Menu::picker("Find by structure", entries));
             return Ok(());
         }
         ensure!(!self.is_replaying || !name.ends_with(".scm"), "a replay does not read {name}");
@@ -57,7 +53,7 @@ impl Debugger {
     }
 
     /// Goes to a later or earlier hit, round the end. For 0, it goes to the first one from here on.
-    pub(super) fn next_hit(&mut self, by: isize) -> Result<()> {
+    pub(crate) fn next_hit(&mut self, by: isize) -> Result<()> {
         let search =
             self.search.as_mut().context("nothing has been searched for: / finds text, and s finds by structure")?;
         let stage = &mut self.stages[self.active];
@@ -72,16 +68,8 @@ impl Debugger {
                     .or(stage.viewport.top_node())
                     .unwrap_or(stage.scene().function);
                 let span = stage.span();
-                let find = |details| {
-                    search.pattern.find(
-                        span.dialect,
-                        span.after,
-                        span.after.root(),
-                        details,
-                        Some(from),
-                        &self.cancelled,
-                    )
-                };
+                let (dialect, ir) = (span.dialect, span.after);
+                let find = |details| search.pattern.find(dialect, ir, ir.root(), details, Some(from), &self.cancelled);
                 let mut hits = find(self.style.details)?;
                 if hits.nodes.is_empty() && matches!(search.pattern, Pattern::Text(_)) {
                     hits = find(!self.style.details)?;

@@ -1,19 +1,30 @@
 //! How the screen is divided, and one frame of it.
 
-use super::canvas::Canvas;
-use super::debugger::{Debugger, Hits, Pane};
-use super::viewport::CodeLayout;
+pub mod canvas;
+mod code;
+mod footer;
+mod list;
+pub mod menu;
+mod side;
+mod status;
+pub mod steps;
+pub mod viewport;
+pub mod why;
+
 use crate::inquiry::Validity;
+use crate::tui::debugger::{Debugger, Hits, Pane};
 use crate::view::{Class, Line};
+use canvas::Canvas;
 use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::{Margin, Rect, Size};
 use unicode_width::UnicodeWidthStr;
+use viewport::CodeLayout;
 
 /// The columns that one side of the code needs before the side panes get any.
 const CODE_WIDTH: u16 = 62;
 
 /// The panes' areas. Each starts with its title row.
-pub(super) struct Areas {
+pub(crate) struct Areas {
     pub steps: Option<Rect>,
     /// One for each stage.
     pub code: Vec<Rect>,
@@ -22,13 +33,18 @@ pub(super) struct Areas {
     why: Rect,
 }
 
+/// A pane's title.
+pub(crate) fn title(text: &str, has_focus: bool) -> Line {
+    Line::of(if has_focus { Class::Accent } else { Class::Faint }, text)
+}
+
 /// An area without its title row.
-pub(super) fn inside(area: Rect) -> Rect {
+pub(crate) fn inside(area: Rect) -> Rect {
     Rect { y: area.y + area.height.min(1), height: area.height.saturating_sub(1), ..area }
 }
 
 /// Equal columns with a divider between them.
-pub(super) fn columns(area: Rect, number: u16) -> Vec<Rect> {
+pub(crate) fn columns(area: Rect, number: u16) -> Vec<Rect> {
     let width = (area.width + 1) / number;
     let column = |index: u16| {
         let x = area.x + index * width;
@@ -84,7 +100,7 @@ impl Debugger {
         self.frame().content.chunks(usize::from(self.look.size.width).max(1)).map(line).collect()
     }
 
-    pub(super) fn areas(&mut self) -> Areas {
+    pub(crate) fn areas(&mut self) -> Areas {
         let Size { width, height } = self.look.size;
         // The reason pane keeps one height for most steps, so that the code does not jump.
         let needed = (0..self.stages.len()).map(|index| self.why_lines(index).len()).max().unwrap_or(0) as u16;
@@ -116,12 +132,12 @@ impl Debugger {
     }
 
     /// The size of one side of the active stage's code.
-    pub(super) fn code_size(&mut self) -> Size {
+    pub(crate) fn code_size(&mut self) -> Size {
         let area = self.areas().code[self.active];
         self.code_columns(area)[0].as_size()
     }
 
-    pub(super) fn code_columns(&self, area: Rect) -> Vec<Rect> {
+    pub(crate) fn code_columns(&self, area: Rect) -> Vec<Rect> {
         columns(inside(area), if self.style.layout == CodeLayout::Split { 2 } else { 1 })
     }
 

@@ -1,7 +1,7 @@
 //! The step list: a window on the timeline, as passes, functions and steps.
 
-use super::stage::Shown;
 use crate::timeline::{At, Timeline};
+use crate::tui::stage::Shown;
 use crate::view::{Class, Line};
 use crate::words::count;
 use std::ops::Range;

@@ -1,15 +1,40 @@
 //! Commands that switch something on the screen on and off.
 
-use super::debugger::{Debugger, Effect, Pane};
-use super::stage::Shown;
+use crate::tui::debugger::{Debugger, Effect, Pane};
+use crate::tui::panes::viewport::{Aim, CodeLayout};
+use crate::tui::stage::Shown;
 use crate::words::count;
+use anyhow::{Context, Result};
 
 impl Debugger {
-    pub(super) fn toggle_dominance(&mut self) {
+    /// Goes to the layout of this name, or to the next.
+    pub(crate) fn set_layout(&mut self, name: &str) -> Result<()> {
+        let next = CodeLayout::ALL[(self.style.layout as usize + 1) % CodeLayout::ALL.len()];
+        let named = CodeLayout::ALL.into_iter().find(|&(_, known, _)| known == name);
+        let (layout, _, words) =
+            if name.is_empty() { next } else { named.context("the layouts are inline, split and plain")? };
+        self.style.layout = layout;
+        self.refit();
+        self.say(&format!("Layout: {words}."));
+        Ok(())
+    }
+
+    /// Finds the window's place anew after the lines have changed, and keeps the selection in view if it was.
+    pub(crate) fn refit(&mut self) {
+        for stage in &mut self.stages {
+            match stage.selected().filter(|_| stage.viewport.cursor.is_some()) {
+                Some(node) => stage.go_to(node),
+                None if stage.viewport.aim == Aim::Stay => stage.viewport.aim = Aim::Change,
+                None => {}
+            }
+        }
+    }
+
+    pub(crate) fn toggle_dominance(&mut self) {
         (self.dominance, self.side_scroll) = (self.dominance.xor(Some(0)), 0);
     }
 
-    pub(super) fn toggle_details(&mut self) {
+    pub(crate) fn toggle_details(&mut self) {
         self.style.details ^= true;
         self.refit();
         self.say(if self.style.details {
@@ -19,7 +44,7 @@ impl Debugger {
         });
     }
 
-    pub(super) fn toggle_declined(&mut self) {
+    pub(crate) fn toggle_declined(&mut self) {
         let stage = self.stage();
         let declined = stage.span().journal.declined().len();
         if let Shown::Declined(at, _) = stage.shown() {
@@ -43,11 +68,11 @@ impl Debugger {
         }
     }
 
-    pub(super) fn toggle_panes(&mut self) {
+    pub(crate) fn toggle_panes(&mut self) {
         (self.with_panes, self.focus) = (!self.with_panes, Pane::Code);
     }
 
-    pub(super) fn toggle_mouse(&mut self) {
+    pub(crate) fn toggle_mouse(&mut self) {
         self.with_mouse ^= true;
         self.effect = Some(Effect::Mouse(self.with_mouse));
         self.say(if self.with_mouse {
@@ -57,7 +82,7 @@ impl Debugger {
         });
     }
 
-    pub(super) fn toggle_mark(&mut self) {
+    pub(crate) fn toggle_mark(&mut self) {
         let stage = self.stage();
         let extent = stage.scene().extent;
         let here = stage.timeline.place(extent.chapter, extent.to);

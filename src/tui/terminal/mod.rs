@@ -1,23 +1,26 @@
 //! The debugger on a real terminal. Its work runs on a second thread, so the screen can show progress and take Esc.
 
-use super::canvas::Canvas;
-use super::debugger::{Debugger, Effect, Look};
-use super::terminal::Screen;
+mod editor;
+mod screen;
+
+use crate::tui::debugger::{Debugger, Effect, Look, drawable};
+use crate::tui::panes::canvas::Canvas;
 use crate::view::{Class, Line};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{self, Event, KeyCode, KeyModifiers};
+use editor::edit;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
+use screen::Screen;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP};
 use signal_hook::iterator::Signals;
 use std::collections::VecDeque;
-use std::path::Path;
-use std::process::{self, Command, ExitCode};
+use std::process::{self, ExitCode};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
-use std::{env, fs, io, panic, thread};
+use std::{io, panic, thread};
 
 /// How long work may take before the screen says so, and how often it is then redrawn.
 const PATIENCE: Duration = Duration::from_millis(60);
@@ -46,7 +49,7 @@ pub fn interact(
     open: impl FnOnce(Look, Arc<AtomicBool>) -> Result<Debugger> + Send,
 ) -> Result<ExitCode> {
     let (width, height) = crossterm::terminal::size().context("cannot use this terminal")?;
-    let look = Look { size: (width, height).into(), ..look };
+    let look = Look { size: drawable(width, height), ..look };
     let signals = Signals::new([SIGTERM, SIGHUP, SIGINT, SIGQUIT, SIGTSTP])?;
     let (picture, waiting, cancelled): (_, _, Arc<AtomicBool>) = Default::default();
     let mut session =
@@ -71,7 +74,7 @@ impl Session {
                 is_stale |= debugger.tick(start.elapsed(), events.is_empty()) | !events.is_empty();
                 while let Some(event) = events.pop_front_if(|_| effect.is_none()) {
                     debugger.handle(event);
-                    effect = debugger.take_effect();
+                    effect = debugger.effect.take();
                 }
                 std::mem::take(&mut is_stale).then(|| (debugger.film(), debugger.caret()))
             })?;
@@ -199,28 +202,11 @@ impl Session {
     fn aside<T>(&mut self, work: impl FnOnce() -> T) -> Result<T> {
         let result = self.screen()?.aside(work)?;
         // A Ctrl-C meanwhile was meant for the other program.
-        self.signals
-            .pending()
-            .collect::<Vec<_>>()
-            .into_iter()
-            .filter(|signal| [SIGTERM, SIGHUP].contains(signal))
-            .for_each(|signal| self.leave(128 + signal as u8));
+        if let Some(signal) = self.signals.pending().filter(|signal| [SIGTERM, SIGHUP].contains(signal)).last() {
+            self.leave(128 + signal as u8);
+        }
         let size = self.screen()?.size()?;
         self.waiting.push_front(Event::Resize(size.width, size.height));
         Ok(result)
     }
-}
-
-fn edit(path: &Path, line: usize) -> Result<()> {
-    let editor =
-        ["VISUAL", "EDITOR"].into_iter().find_map(|name| env::var(name).ok().filter(|value| !value.is_empty()));
-    let editor = editor.unwrap_or_else(|| "vi".to_owned());
-    let name = editor.split_whitespace().next().and_then(|program| program.rsplit('/').next()).unwrap_or_default();
-    let takes_line = ["vi", "vim", "nvim", "nano", "emacs", "emacsclient", "hx", "kak", "micro"].contains(&name);
-    // The variable may hold arguments, so a shell reads it. The path stays an argument, and is never read as code.
-    let mut command = Command::new("sh");
-    command.arg("-c").arg(format!("{editor} \"$@\"")).arg("sh").args(takes_line.then(|| format!("+{line}")));
-    let status = command.arg(std::path::absolute(path)?).stdin(fs::File::open("/dev/tty")?).status()?;
-    ensure!(status.success(), "the editor `{editor}` failed: {status}");
-    Ok(())
 }

@@ -1,9 +1,9 @@
 //! Commands that move through time.
 
-use super::debugger::Debugger;
-use super::menu::{Entry, Menu};
-use super::stage::Shown;
 use crate::timeline::{At, Timeline};
+use crate::tui::debugger::Debugger;
+use crate::tui::panes::menu::{Entry, Menu};
+use crate::tui::stage::Shown;
 use crate::view::{Class, Line};
 use crate::words::count;
 use anyhow::{Result, bail, ensure};
@@ -19,7 +19,7 @@ pub enum Unit {
 
 impl Debugger {
     /// Goes forwards, or back, by steps.
-    pub(super) fn step(&mut self, by: isize) {
+    pub(crate) fn step(&mut self, by: isize) {
         if let Some(review) = &self.review {
             let (index, last) = (review.index.saturating_add_signed(by), review.pairs.len().saturating_sub(1));
             if index.min(last) == review.index {
@@ -61,7 +61,7 @@ impl Debugger {
         }
     }
 
-    pub(super) fn show_pair(&mut self, index: usize) {
+    pub(crate) fn show_pair(&mut self, index: usize) {
         let Some(review) = &mut self.review else { return };
         review.index = index.min(review.pairs.len().saturating_sub(1));
         let Some(&pair) = review.pairs.get(review.index) else { return };
@@ -77,7 +77,7 @@ impl Debugger {
     }
 
     /// Shows a step. In a review, the other side follows.
-    pub(super) fn show_step(&mut self, at: At) {
+    pub(crate) fn show_step(&mut self, at: At) {
         let pair = self.review.as_ref().and_then(|review| review.pairs.iter().position(|pair| pair[self.active] == at));
         pair.inspect(|&index| self.show_pair(index));
         self.show(Shown::Step(at));
@@ -93,7 +93,7 @@ impl Debugger {
         Ok(())
     }
 
-    pub(super) fn go_to_place(&mut self, at: At) -> Result<()> {
+    pub(crate) fn go_to_place(&mut self, at: At) -> Result<()> {
         let timeline = &mut self.stage().timeline;
         ensure!(
             at.chapter < timeline.chapter_count() && at.step <= timeline.steps_in(at.chapter),
@@ -103,7 +103,7 @@ impl Debugger {
         Ok(())
     }
 
-    pub(super) fn go_to_last(&mut self) {
+    pub(crate) fn go_to_last(&mut self) {
         let stage = self.stage();
         let filtered = stage.list.filter.as_ref().and_then(|(_, matches)| matches.last().copied());
         let at = filtered.unwrap_or_else(|| stage.timeline.last());
@@ -112,7 +112,7 @@ impl Debugger {
     }
 
     /// Goes to the first step of a later pass or function, or of this one and then earlier ones.
-    pub(super) fn jump(&mut self, unit: Unit, by: isize) {
+    pub(crate) fn jump(&mut self, unit: Unit, by: isize) {
         let mut at = self.stage().shown().at();
         for _ in 0..by.unsigned_abs() {
             let timeline = &mut *self.stages[self.active].timeline;
@@ -127,7 +127,7 @@ impl Debugger {
         self.show_step(at);
     }
 
-    pub(super) fn play(&mut self, command: &'static str) {
+    pub(crate) fn play(&mut self, command: &'static str) {
         self.playing = if self.playing.is_some() { None } else { Some((command, self.now)) };
     }
 
@@ -160,7 +160,7 @@ impl Debugger {
     }
 
     /// Each function's name once, in order of appearance.
-    pub(super) fn function_names(&mut self) -> Vec<String> {
+    pub(crate) fn function_names(&mut self) -> Vec<String> {
         let mut seen = FxHashSet::default();
         let names = self.stage().timeline.function_names().into_iter();
         names.filter(|name| !name.is_empty() && seen.insert(*name)).map(str::to_owned).collect()

@@ -1,11 +1,11 @@
 //! Opening a recorded session, and playing it again.
 
-use super::debugger::{Debugger, Look};
-use super::program::Program;
-use super::stage::Stage;
 use crate::ir::Pass;
 use crate::timeline::At;
 use crate::transcript::{Action, Origin, Replay, Transcript};
+use crate::tui::debugger::{Debugger, Look};
+use crate::tui::program::Program;
+use crate::tui::stage::Stage;
 use crate::view::{Colours, Palette};
 use crate::words::count;
 use anyhow::{Context, Result};
@@ -70,7 +70,7 @@ impl Debugger {
     }
 
     /// Plays the recorded session from its start, or pauses, or goes on.
-    pub(super) fn toggle_replay(&mut self) -> Result<()> {
+    pub(crate) fn toggle_replay(&mut self) -> Result<()> {
         let playback = self.playback.as_ref().context("open an .irstep file to replay it")?;
         if playback.under_way.is_none() {
             self.begin_part(0);
@@ -83,7 +83,7 @@ impl Debugger {
         Ok(())
     }
 
-    pub(super) fn replay_action(&mut self) {
+    pub(crate) fn replay_action(&mut self) {
         let playing = self.playing;
         match self.next_action() {
             // The screen is now the viewer's own.

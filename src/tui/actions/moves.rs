@@ -1,26 +1,26 @@
 //! Commands that move within the screen, and change what it shows.
 
-use super::debugger::{Debugger, Pane};
-use super::menu::Choice;
-use super::stage::Shown;
-use super::steps::Item;
-use super::viewport::{Aim, CodeLayout, Window};
 use crate::ir::{NodeId, Shape};
-use crate::view::{Side, precedes};
+use crate::tui::commands;
+use crate::tui::debugger::{Debugger, Pane};
+use crate::tui::panes::menu::Choice;
+use crate::tui::panes::steps::Item;
+use crate::tui::panes::viewport::{Aim, CodeLayout, Window};
+use crate::tui::stage::Shown;
+use crate::view::Side;
 use anyhow::{Context, Result, bail};
-use ratatui::layout::Position;
 
 /// The columns that one sideways scroll moves.
 const STRIDE: isize = 12;
 
 impl Debugger {
-    fn window(&mut self) -> Window<'_> {
+    pub(crate) fn window(&mut self) -> Window<'_> {
         let (style, size) = (self.style, self.code_size());
         self.stage().window(style, size)
     }
 
     /// Moves down, or up, in the top layer or the pane that has the focus.
-    pub(super) fn go_down(&mut self, by: isize) {
+    pub(crate) fn go_down(&mut self, by: isize) {
         match (&mut self.menu, self.focus) {
             (Some(menu), _) => menu.go(by),
             _ if self.dominance.is_some() => self.side_scroll = self.side_scroll.saturating_add(by),
@@ -37,7 +37,7 @@ impl Debugger {
     }
 
     /// Moves by half pages. Code scrolls at once, and the cursor keeps its place on the screen.
-    pub(super) fn page(&mut self, halves: isize) {
+    pub(crate) fn page(&mut self, halves: isize) {
         let by = halves * (self.code_size().height as isize / 2).max(1);
         let is_code = self.menu.is_none() && self.dominance.is_none() && self.focus == Pane::Code;
         if !is_code || self.window().scroll(by) == 0 {
@@ -47,7 +47,7 @@ impl Debugger {
         }
     }
 
-    fn walk_list(&mut self, by: isize) {
+    pub(crate) fn walk_list(&mut self, by: isize) {
         let stage = self.stage();
         let shown = stage.shown();
         let (items, here) = stage.list.items(&mut *stage.timeline, shown);
@@ -57,12 +57,12 @@ impl Debugger {
         above.chain(below).last().inspect(|&entry| self.show_entry(entry));
     }
 
-    fn show_entry(&mut self, entry: Shown) {
+    pub(crate) fn show_entry(&mut self, entry: Shown) {
         if let Shown::Step(at) = entry { self.show_step(at) } else { self.show(entry) }
     }
 
     /// Selects a later or earlier name on the cursor's line, and then on the next lines.
-    pub(super) fn move_along(&mut self, by: isize) {
+    pub(crate) fn move_along(&mut self, by: isize) {
         self.focus = Pane::Code;
         for _ in 0..by.unsigned_abs().min(1000) {
             let selected = self.stage().selected();
@@ -80,13 +80,13 @@ impl Debugger {
         }
     }
 
-    pub(super) fn scroll_sideways(&mut self, by: isize) {
+    pub(crate) fn scroll_sideways(&mut self, by: isize) {
         let viewport = &mut self.stage().viewport;
         viewport.shift = viewport.shift.saturating_add_signed(by.saturating_mul(STRIDE)).min(4000);
     }
 
     /// Goes round the places that the step changed.
-    pub(super) fn next_change(&mut self, by: isize) -> Result<()> {
+    pub(crate) fn next_change(&mut self, by: isize) -> Result<()> {
         let is_plain = self.style.layout == CodeLayout::Plain;
         let stage = self.stage();
         let sites: Vec<(Side, NodeId)> =
@@ -102,14 +102,12 @@ impl Debugger {
     }
 
     /// Goes round the definition and the uses of the selected name.
-    pub(super) fn next_use(&mut self, by: isize) -> Result<()> {
+    pub(crate) fn next_use(&mut self, by: isize) -> Result<()> {
         let node = self.stage().topic();
         let ir = self.stage().span().after;
         let definition = ir.target(node).unwrap_or(node);
-        let mut places: Vec<NodeId> = Vec::new();
-        for user in ir.uses(definition).take(2000) {
-            places.insert(places.partition_point(|&other| precedes(ir, other, user)), user);
-        }
+        let in_text_order = ir.subtree(ir.root()).filter(|&user| ir.target(user) == Some(definition));
+        let mut places: Vec<NodeId> = in_text_order.take(ir.uses(definition).count()).collect();
         let name = ir.str(ir.name(definition)).to_owned();
         if places.is_empty() {
             bail!("nothing here uses {}", if name.is_empty() { "this" } else { &name });
@@ -128,7 +126,7 @@ impl Debugger {
     }
 
     /// Enter: takes a menu's choice, folds or unfolds a row of the list, or goes to a definition.
-    pub(super) fn open(&mut self) -> Result<()> {
+    pub(crate) fn open(&mut self) -> Result<()> {
         if let Some(menu) = self.menu.take() {
             return menu.choice().map_or(Ok(()), |choice| self.choose(choice));
         }
@@ -156,7 +154,7 @@ impl Debugger {
     fn choose(&mut self, choice: Choice) -> Result<()> {
         match choice {
             Choice::Command(line) => {
-                let (command, argument) = super::commands::parse(&line)?;
+                let (command, argument) = commands::parse(&line)?;
                 self.perform(command, argument)?;
             }
             Choice::Show(shown, node) => {
@@ -168,7 +166,7 @@ impl Debugger {
     }
 
     /// Esc: closes the top layer.
-    pub(super) fn close(&mut self) {
+    pub(crate) fn close(&mut self) {
         if self.menu.take().is_some() || self.dominance.take().is_some() {
             return;
         }
@@ -187,7 +185,7 @@ impl Debugger {
     }
 
     /// Tab: the next dominance view, the other side of a review, or the next pane.
-    pub(super) fn next_pane(&mut self, by: isize) {
+    pub(crate) fn next_pane(&mut self, by: isize) {
         let turn = |index: usize, length: usize| (index as isize + by).rem_euclid(length as isize) as usize;
         self.side_scroll = 0;
         if let Some(index) = self.dominance {
@@ -198,83 +196,6 @@ impl Debugger {
         } else {
             let panes = [Pane::Code, Pane::Steps, Pane::Side];
             self.focus = panes[turn(panes.iter().position(|&pane| pane == self.focus).unwrap_or(0), panes.len())];
-        }
-    }
-
-    pub(super) fn set_layout(&mut self, name: &str) -> Result<()> {
-        let layouts = [(CodeLayout::Inline, "inline"), (CodeLayout::Split, "split"), (CodeLayout::Plain, "plain")];
-        let next =
-            layouts.iter().position(|&(layout, _)| layout == self.style.layout).map_or(0, |index| (index + 1) % 3);
-        let named = layouts.iter().position(|&(_, known)| known == name);
-        let index = if name.is_empty() { next } else { named.context("the layouts are inline, split and plain")? };
-        self.style.layout = layouts[index].0;
-        self.refit();
-        self.say(["Layout: inline.", "Layout: side by side.", "Layout: the IR alone."][index]);
-        Ok(())
-    }
-
-    /// Finds the window's place anew after the lines have changed, and keeps the selection in view if it was.
-    pub(super) fn refit(&mut self) {
-        for stage in &mut self.stages {
-            match stage.selected().filter(|_| stage.viewport.cursor.is_some()) {
-                Some(node) => stage.go_to(node),
-                None if stage.viewport.aim == Aim::Stay => stage.viewport.aim = Aim::Change,
-                None => {}
-            }
-        }
-    }
-
-    pub(super) fn click(&mut self, at: Position) -> Result<()> {
-        if self.hits.is_none() {
-            self.frame();
-        }
-        if let Some(menu) = &mut self.menu {
-            if menu.point(at) {
-                return self.open();
-            }
-            self.close();
-            return Ok(());
-        }
-        let hits = self.hits.take().unwrap_or_default();
-        let areas = self.areas();
-        if let Some(&(_, Item::Entry(entry))) = hits.items.iter().find(|(area, _)| area.contains(at)) {
-            let is_again = self.stage().shown() == entry;
-            self.focus = Pane::Steps;
-            if is_again {
-                return self.open();
-            }
-            self.show_entry(entry);
-            return Ok(());
-        }
-        let node = hits.nodes.iter().find(|(area, _)| area.contains(at)).map(|&(_, node)| node);
-        match areas.code.iter().position(|area| area.contains(at)).filter(|_| self.dominance.is_none()) {
-            Some(index) => {
-                (self.active, self.focus) = (index, Pane::Code);
-                let mut window = self.window();
-                let rows = window.rows();
-                let line = usize::from(at.y - areas.code[index].y).checked_sub(1);
-                window.viewport.cursor = line.and_then(|line| Some(window.lines(&rows).get(line)?.row));
-                self.stage().select(node);
-            }
-            None => drop(node.inspect(|&node| self.stage().go_to(node))),
-        }
-        Ok(())
-    }
-
-    /// Scrolls the pane under the mouse.
-    pub(super) fn wheel(&mut self, at: Position, by: isize) {
-        let areas = self.areas();
-        let is_in = |area: Option<ratatui::layout::Rect>| area.is_some_and(|area| area.contains(at));
-        if self.menu.is_some() || self.dominance.is_some() {
-            self.go_down(by);
-        } else if is_in(areas.steps) {
-            self.walk_list(by.signum());
-        } else if is_in(areas.side) {
-            self.side_scroll = self.side_scroll.saturating_add(by);
-        } else {
-            self.active = areas.code.iter().position(|area| area.contains(at)).unwrap_or(self.active);
-            self.window().scroll(by);
-            self.stage().viewport.cursor = None;
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What a check found, and what it did not look at.
 
-use super::{Counts, Departure};
+use crate::inquiry::{Counts, Departure};
 use crate::ir::{Fault, Outcome};
 use crate::view::{Class, Line};
 use crate::words::count;

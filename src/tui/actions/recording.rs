@@ -1,13 +1,13 @@
 //! Notes, and writing a session down as it goes.
 
-use super::debugger::{Debugger, Effect};
-use super::menu::{Choice, Entry, Menu};
-use super::prompt::Prompt;
-use super::stage::Shown;
-use super::viewport::CodeLayout;
 use crate::report::{Format, Look, Report};
 use crate::timeline::At;
 use crate::transcript::{Header, Origin, Recorder, Screen, Target};
+use crate::tui::debugger::{Debugger, Effect};
+use crate::tui::panes::menu::{Choice, Entry, Menu};
+use crate::tui::panes::viewport::CodeLayout;
+use crate::tui::prompt::Prompt;
+use crate::tui::stage::Shown;
 use crate::view::{Class, Line};
 use anyhow::{Result, ensure};
 use std::io::Write;
@@ -49,7 +49,7 @@ impl Debugger {
     }
 
     /// `:record FILE` starts a recording, and `:record` alone ends one.
-    pub(super) fn toggle_recording(&mut self, path: &str) -> Result<()> {
+    pub(crate) fn toggle_recording(&mut self, path: &str) -> Result<()> {
         let (overwrite, path) = path.strip_prefix("--force ").map_or((false, path), |path| (true, path.trim()));
         if !path.is_empty() {
             self.record(Path::new(path), overwrite)?;
@@ -64,7 +64,7 @@ impl Debugger {
         Ok(())
     }
 
-    pub(super) fn stop_recording(&mut self) -> Result<()> {
+    pub(crate) fn stop_recording(&mut self) -> Result<()> {
         self.recording.take().map_or(Ok(()), |recording| recording.recorder.finish())
     }
 
@@ -86,12 +86,12 @@ impl Debugger {
         self.mishap = told.err().or(self.mishap.take());
     }
 
-    pub(super) fn record_action(&mut self, command: &str) {
+    pub(crate) fn record_action(&mut self, command: &str) {
         self.tell(|recorder, _, time| recorder.action(command, time));
     }
 
     /// Records what a command has led to.
-    pub(super) fn record_outcome(&mut self) {
+    pub(crate) fn record_outcome(&mut self) {
         if self.recording.as_mut().is_some_and(|recording| std::mem::take(&mut recording.is_behind)) {
             self.tell(|recorder, debugger, _| recorder.restart(debugger.header()));
             self.record_notes();
@@ -120,7 +120,7 @@ impl Debugger {
     }
 
     /// Draws the screen, and records the frame.
-    pub(super) fn film(&mut self) -> ratatui::buffer::Buffer {
+    pub(crate) fn film(&mut self) -> ratatui::buffer::Buffer {
         let frame = self.frame();
         self.tell(|recorder, _, time| recorder.frame(&frame, time));
         frame
@@ -175,7 +175,7 @@ impl Debugger {
     }
 
     /// The step that a note is written on: the last of those shown.
-    pub(super) fn noted_place(&mut self) -> At {
+    pub(crate) fn noted_place(&mut self) -> At {
         let stage = &mut self.stages[0];
         let extent = stage.scene().extent;
         match stage.shown() {
@@ -184,7 +184,7 @@ impl Debugger {
         }
     }
 
-    pub(super) fn note(&mut self, text: &str) -> Result<()> {
+    pub(crate) fn note(&mut self, text: &str) -> Result<()> {
         if text.is_empty() {
             self.prompt = Some(Prompt::new("note: ", "note ", ""));
             return Ok(());
@@ -198,13 +198,13 @@ impl Debugger {
         Ok(())
     }
 
-    pub(super) fn unnote(&mut self) {
+    pub(crate) fn unnote(&mut self) {
         let at = self.noted_place();
         self.notes.remove(&at);
         self.tell(|recorder, debugger, _| recorder.note(&mut *debugger.stages[0].timeline, at, ""));
     }
 
-    pub(super) fn list_notes(&mut self) -> Result<()> {
+    pub(crate) fn list_notes(&mut self) -> Result<()> {
         ensure!(!self.notes.is_empty(), "there are no notes; a writes one on this step");
         let timeline = &self.stages[0].timeline;
         let entry = |(&at, note): (&At, &String)| {
@@ -217,7 +217,7 @@ impl Debugger {
     }
 
     /// Copies what is shown, as `irstep log` prints it.
-    pub(super) fn copy(&mut self) -> Result<()> {
+    pub(crate) fn copy(&mut self) -> Result<()> {
         let mut text = Vec::new();
         let look = Look { ascii: self.look.ascii, details: self.style.details, ..Look::default() };
         let stage = self.stage();

@@ -1,12 +1,15 @@
 //! A list above the panes: help, pickers, and the answers to questions.
 
 use super::canvas::Canvas;
-use super::stage::Shown;
 use crate::ir::NodeId;
+use crate::tui::stage::Shown;
 use crate::view::{Class, Line};
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 use ratatui::layout::{Margin, Position, Rect};
+
+/// A longer name in a table does not widen its column.
+const WIDEST_NAME: usize = 40;
 
 /// What choosing an entry does.
 #[derive(Clone)]
@@ -33,10 +36,15 @@ impl Entry {
         Entry { line, choice: Some(Choice::Command(command)), hang: 2 }
     }
 
-    /// A name in a column of its own, and what it means.
-    pub fn explained(name: &str, width: usize, about: &str, command: String) -> Entry {
-        let line = Line::of(Class::Function, &format!("{name:width$}  ")).and(Class::Plain, about);
-        Entry { hang: width + 2, ..Entry::command(line, command) }
+    /// Names in a column of their own, each with what it means. Choosing one gives it to the command.
+    pub fn table(command: &str, rows: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Vec<Entry> {
+        let rows: Vec<_> = rows.into_iter().collect();
+        let width = rows.iter().map(|(name, _)| name.as_ref().len()).max().unwrap_or(0).min(WIDEST_NAME);
+        let entry = |name: &str, about: &str| {
+            let line = Line::of(Class::Function, &format!("{name:width$}  ")).and(Class::Plain, about);
+            Entry { hang: width + 2, ..Entry::command(line, format!("{command} {name}")) }
+        };
+        rows.iter().map(|(name, about)| entry(name.as_ref(), about.as_ref())).collect()
     }
 }
 
@@ -123,16 +131,8 @@ impl Menu {
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas, screen: Rect) {
-        let widest = self.entries.iter().take(500).map(|entry| entry.line.width()).max().unwrap_or(0);
-        let width = (widest.max(self.title.len() + 4).clamp(44, 112) as u16 + 4).min(screen.width);
-        let inner_width = usize::from(width.saturating_sub(4)).max(1);
-        let most = usize::from(screen.height.saturating_sub(2));
-        // A picker keeps its size as it narrows.
-        let all = self.entries.iter().take(most).map(|entry| entry.line.hang(inner_width, entry.hang).len());
-        let height = (all.sum::<usize>() + usize::from(self.query.is_some())).min(most) as u16 + 2;
-        let height = height.min(screen.height);
-        let area =
-            Rect::new(screen.x + (screen.width - width) / 2, screen.y + (screen.height - height) / 3, width, height);
+        let area = self.area(screen);
+        let inner_width = usize::from(area.width.saturating_sub(4)).max(1);
         canvas.frame(area, &Line::of(Class::Strong, &self.title));
         let mut inner = area.inner(Margin::new(2, 1));
         if let Some(query) = &self.query {
@@ -161,10 +161,22 @@ impl Menu {
             let extent = format!(" {}-{last} of {} ", self.top + 1, self.listed.len());
             canvas.line_right(
                 area.inner(Margin::new(2, 0)),
-                usize::from(height).saturating_sub(1),
+                usize::from(area.height).saturating_sub(1),
                 &Line::of(Class::Faint, &extent),
             );
         }
+    }
+
+    /// A picker keeps its size as it narrows.
+    fn area(&self, screen: Rect) -> Rect {
+        let widest = self.entries.iter().take(500).map(|entry| entry.line.width()).max().unwrap_or(0);
+        let width = (widest.max(self.title.len() + 4).clamp(44, 112) as u16 + 4).min(screen.width);
+        let inner_width = usize::from(width.saturating_sub(4)).max(1);
+        let most = usize::from(screen.height.saturating_sub(2));
+        let all = self.entries.iter().take(most).map(|entry| entry.line.hang(inner_width, entry.hang).len());
+        let height = (all.sum::<usize>() + usize::from(self.query.is_some())).min(most) as u16 + 2;
+        let height = height.min(screen.height);
+        Rect::new(screen.x + (screen.width - width) / 2, screen.y + (screen.height - height) / 3, width, height)
     }
 
     fn scroll_into_view(&mut self, width: usize, height: usize) {

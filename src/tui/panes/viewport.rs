@@ -9,6 +9,8 @@ use ratatui::layout::Size;
 const MARGIN: usize = 2;
 /// The screen lines that one marked line of code may take.
 const WRAPPED: usize = 4;
+/// How many of a step's sites are looked for on the screen. The others count as unseen.
+const SITES: usize = 64;
 
 /// How the two sides of a step are shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,6 +19,15 @@ pub enum CodeLayout {
     Inline,
     Split,
     Plain,
+}
+
+impl CodeLayout {
+    /// Each layout with its name in commands, and in a sentence.
+    pub const ALL: [(CodeLayout, &str, &str); 3] = [
+        (CodeLayout::Inline, "inline", "inline"),
+        (CodeLayout::Split, "split", "side by side"),
+        (CodeLayout::Plain, "plain", "the IR alone"),
+    ];
 }
 
 /// What the window should show when it is next used.
@@ -177,10 +188,9 @@ impl Window<'_> {
         let rows = self.rows();
         let Some(row) = self.viewport.cursor.and_then(|row| rows.get(row)) else { return Vec::new() };
         let pieces = row.after.as_ref().or(row.before.as_ref()).into_iter().flat_map(|code| &code.line.pieces);
+        let words = pieces.filter(|piece| piece.text.contains(|c| !" ()[]{},:=*".contains(c)));
         let mut names = Vec::new();
-        for node in
-            pieces.filter(|piece| piece.text.contains(|c| !" ()[]{},:=*".contains(c))).filter_map(|piece| piece.node)
-        {
+        for node in words.filter_map(|piece| piece.node) {
             if !names.contains(&node) && self.span.dialect.shape(self.span.after, node) != Shape::Sequence {
                 names.push(node);
             }
@@ -188,17 +198,11 @@ impl Window<'_> {
         names
     }
 
-    /// The sites of the step's changes that are not among these rows, if there are few enough to tell.
+    /// The sites of the step's changes that are not among these rows.
     pub fn unseen(&mut self, rows: &[Row]) -> usize {
-        let sites = self
-            .marks
-            .sites()
-            .iter()
-            .take(64)
-            .filter(|(side, _)| self.layout != CodeLayout::Plain || *side == Side::After);
-        let sites: Vec<(Side, NodeId)> = sites.copied().collect();
-        let unseen = sites.into_iter().filter(|&(side, node)| !self.view.shows(rows, side, node)).count();
-        unseen + self.marks.sites().len().saturating_sub(64)
+        let (looked_at, rest) = self.marks.sites().split_at(self.marks.sites().len().min(SITES));
+        let sites = looked_at.iter().filter(|(side, _)| self.layout != CodeLayout::Plain || *side == Side::After);
+        sites.filter(|&&(side, node)| !self.view.shows(rows, side, node)).count() + rest.len()
     }
 
     fn height(&self) -> usize {

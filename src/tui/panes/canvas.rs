@@ -66,8 +66,7 @@ impl Canvas<'_> {
         let stroke = self.glyph("─", "-");
         Rect { height: area.height.min(1), ..area }.positions().for_each(|position| self.put(position, stroke));
         if !title.pieces.is_empty() {
-            let mut spaced = Line::of(Class::Plain, " ");
-            spaced.pieces.extend_from_slice(&title.pieces);
+            let spaced = Line::of(Class::Plain, " ").then(title.clone());
             let area = Rect { x: area.x + 1, width: area.width.saturating_sub(1), ..area };
             self.clear(Rect { width: area.width.min(spaced.width() as u16 + 1), height: area.height.min(1), ..area });
             self.line(area, 0, &spaced);

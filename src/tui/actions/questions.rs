@@ -1,12 +1,13 @@
 //! Questions whose answer is a list: where from, why not, what does it mean, is it right.
 
-use super::debugger::Debugger;
-use super::menu::{Choice, Entry, Menu};
-use super::stage::{Shown, Stage};
 use crate::input::Source;
 use crate::inquiry::{explain, explain_rule, history, why_not};
 use crate::ir::{NodeId, Shape, summary};
 use crate::timeline::At;
+use crate::tui::debugger::Debugger;
+use crate::tui::panes::menu::{Choice, Entry, Menu};
+use crate::tui::panes::why::titled;
+use crate::tui::stage::{Shown, Stage};
 use crate::view::{Class, Line};
 use crate::words::count;
 use anyhow::{Context, Result, ensure};
@@ -37,8 +38,13 @@ fn paragraphs(lines: Vec<Line>) -> Vec<Entry> {
     lines.into_iter().map(|line| Entry { hang: line.indent(), ..Entry::text(line) }).collect()
 }
 
+fn history_entry(place: &str, fate: &str, what: Line, at: At, node: NodeId) -> Entry {
+    let columns = Line::of(Class::Faint, &format!("{place:10} ")).and(Class::Strong, &format!("{fate:13}"));
+    Entry { hang: columns.width(), line: columns.then(what), choice: Some(Choice::Show(Shown::Step(at), Some(node))) }
+}
+
 impl Debugger {
-    pub(super) fn show_history(&mut self) -> Result<()> {
+    pub(crate) fn show_history(&mut self) -> Result<()> {
         let stage = &mut self.stages[self.active];
         let topic = stage.topic();
         // A name's history is that of the code that defines it.
@@ -55,33 +61,22 @@ impl Debugger {
         if let Some(source) = history.source {
             let (dialect, ir) = (trace.dialect(), trace.seek(0));
             let code = summary(dialect, ir, source, 60);
-            let line = self
-                .program
-                .as_ref()
-                .zip(Source::offset(ir, source))
-                .map(|(program, offset)| program.source.position(offset).0);
-            let place = line.map_or("input".to_owned(), |line| format!("line {line}"));
-            let line = Line::of(Class::Faint, &format!("{place:11}")).and(Class::Strong, &format!("{:13}", "read"));
+            let place = match self.program.as_ref().zip(Source::offset(ir, source)) {
+                Some((program, offset)) => format!("line {}", program.source.position(offset).0),
+                None => "input".to_owned(),
+            };
             let at = At { chapter: stage.timeline.sibling(last, 0), step: 0 };
-            entries.push(Entry {
-                line: line.and(Class::Plain, &code),
-                choice: Some(Choice::Show(Shown::Step(at), Some(source))),
-                hang: 24,
-            });
+            entries.push(history_entry(&place, "read", Line::of(Class::Plain, &code), at, source));
         }
         for moment in history.moments.iter().take(LISTED) {
             let at = stage.timeline.place(last, moment.step);
-            let (heading, place) = (stage.timeline.chapter(at.chapter), stage.timeline.label(at));
-            let line = Line::of(Class::Faint, &format!("{place:11}"))
-                .and(Class::Strong, &format!("{:13}", moment.fate.name()));
-            let line = line.and(Class::Plain, heading.pass).and(Class::Faint, ": ");
+            let pass = Line::of(Class::Plain, stage.timeline.chapter(at.chapter).pass).and(Class::Faint, ": ");
             let trace = stage.timeline.open(last).0;
             let step = &trace.journal().steps()[moment.step - 1];
-            let line = line
+            let what = pass
                 .and(Class::Function, step.rule.name)
-                .and(Class::Plain, " ")
-                .and(Class::Plain, trace.ir().str(step.label));
-            entries.push(Entry { line, choice: Some(Choice::Show(Shown::Step(at), Some(moment.node))), hang: 24 });
+                .and(Class::Plain, &format!(" {}", trace.ir().str(step.label)));
+            entries.push(history_entry(&stage.timeline.label(at), moment.fate.name(), what, at, moment.node));
         }
         let rest = match history.moments.len() {
             0 => Some("No step touches it.".to_owned()),
@@ -92,7 +87,7 @@ impl Debugger {
         Ok(())
     }
 
-    pub(super) fn show_why_not(&mut self) -> Result<()> {
+    pub(crate) fn show_why_not(&mut self) -> Result<()> {
         let stage = self.stage();
         ensure!(
             !stage.timeline.is_inferred(),
@@ -117,8 +112,7 @@ impl Debugger {
         };
         let entry = |&index: &usize| {
             let declined = &all[index];
-            let mut line = Line::of(Class::Strong, declined.rule.name).and(Class::Plain, ": ");
-            line.pieces.extend(Line::from(&span.journal.refusal(span.after, declined)).pieces);
+            let line = titled(declined.rule.name, Line::from(&span.journal.refusal(span.after, declined)));
             let choice =
                 Choice::Show(Shown::declined(span.journal, index), declined.blocker.or(Some(declined.subject)));
             Entry { line, choice: Some(choice), hang: 2 }
@@ -128,7 +122,7 @@ impl Debugger {
     }
 
     /// Explains what is named, or else the rule or the pass that is shown.
-    pub(super) fn show_explanation(&mut self, name: &str) -> Result<()> {
+    pub(crate) fn show_explanation(&mut self, name: &str) -> Result<()> {
         let extra_passes = self.program.as_ref().map_or(&[][..], |program| program.request.extra_passes);
         let stage = self.stage();
         let (shown, chapter) = (stage.shown(), stage.scene().extent.chapter);
@@ -154,13 +148,14 @@ impl Debugger {
     }
 
     /// Goes to the first step that fails the check, and says what was checked.
-    pub(super) fn show_check(&mut self) -> Result<()> {
+    pub(crate) fn show_check(&mut self) -> Result<()> {
         // In a review, it is the side that fails that matters.
-        let fails = |stage: &mut Stage| stage.checked().is_ok_and(|findings| !findings.verdict.failures.is_empty());
-        if !fails(self.stage()) {
+        let fails =
+            |stage: &mut Stage| stage.checked(&self.cancelled).is_ok_and(|found| !found.verdict.failures.is_empty());
+        if !fails(&mut self.stages[self.active]) {
             self.active = self.stages.iter_mut().position(fails).unwrap_or(self.active);
         }
-        let findings = self.stage().checked()?;
+        let findings = self.stages[self.active].checked(&self.cancelled)?;
         let (failure, mut lines) = (findings.verdict.failures.first().cloned(), findings.verdict.coverage());
         let Some(failure) = failure else {
             lines.splice(0..0, [Line::of(Class::Plain, "No step fails the check."), Line::default()]);

@@ -1,0 +1,76 @@
+//! A line of a program, with its margin.
+
+use super::reader::Head;
+use super::{Class, Line, Mark, Side};
+use crate::ir::{ChangeKind, Role};
+
+/// The margin of a line: what happened on it, in a form that needs no colour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Gutter {
+    /// The line's weightiest mark.
+    pub mark: Mark,
+    /// Whether the line is of the earlier program.
+    pub side: Side,
+    /// Whether moved code went up.
+    pub rose: bool,
+}
+
+impl Gutter {
+    /// Two characters: what happened, and to what.
+    pub fn glyphs(self, ascii: bool) -> [char; 2] {
+        let pick = |fancy, plain| if ascii { plain } else { fancy };
+        let what = match (self.mark.kind, self.side) {
+            (ChangeKind::Noted, _) => ' ',
+            (ChangeKind::Moved, Side::Before) => pick('○', 'o'),
+            (_, Side::Before) => '-',
+            (ChangeKind::Moved, _) if self.rose => pick('↑', '^'),
+            (ChangeKind::Moved, _) => pick('↓', 'v'),
+            (ChangeKind::Replaced, _) => '~',
+            (ChangeKind::Inserted | ChangeKind::Removed, _) => '+',
+        };
+        let to_what = match (self.mark.role, self.mark.kind) {
+            (Role::Boundary, _) => pick('◇', '#'),
+            (Role::Projection, _) => pick('π', 'p'),
+            (Role::Obstruction, _) => pick('✗', '!'),
+            (_, ChangeKind::Noted) => pick('•', '*'),
+            _ => ' ',
+        };
+        [what, to_what]
+    }
+}
+
+/// A line of a program.
+#[derive(Clone, Debug)]
+pub struct Code {
+    /// Its margin, if anything happened on it.
+    pub gutter: Option<Gutter>,
+    /// Its indentation. Only differences between lines count.
+    pub indent: i32,
+    /// Its text.
+    pub line: Line,
+    pub(super) head: Head,
+}
+
+impl Code {
+    /// Whether code changed on this line, and is not only pointed at.
+    pub fn is_changed(&self) -> bool {
+        self.gutter.is_some_and(|gutter| gutter.mark.kind != ChangeKind::Noted)
+    }
+
+    /// The margin, as the first three columns of a line.
+    pub fn margin(&self, ascii: bool) -> Line {
+        let [what, to_what] = self.gutter.map_or([' '; 2], |gutter| gutter.glyphs(ascii));
+        let mut line = Line::default();
+        line.push(Class::Accent, &String::from_iter([what, to_what, ' '])).mark = self.gutter.map(|gutter| gutter.mark);
+        line
+    }
+
+    /// The line with its margin, indented as if `left` were column 0.
+    pub fn flatten(&self, left: i32, ascii: bool) -> Line {
+        let mut line = self.margin(ascii);
+        line.pieces.reserve_exact(self.line.pieces.len() + 1);
+        line.push(Class::Plain, &" ".repeat((self.indent - left).clamp(0, 120) as usize));
+        line.pieces.extend_from_slice(&self.line.pieces);
+        line
+    }
+}

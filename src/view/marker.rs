@@ -1,0 +1,145 @@
+//! Spreads the marks that were stated for a few nodes over the nodes below them, on one side of a step.
+
+use super::{Mark, Marks, Side, precedes};
+use crate::ir::{ChangeKind, NodeId, NodeMap, Origin, Shape, Store};
+use crate::timeline::Span;
+use smallvec::SmallVec;
+
+/// How many ancestors decide a node's indentation and marks. Beyond that, depth costs nothing more.
+pub(super) const ANCESTORS: usize = 192;
+/// The nodes with children that the lines around a step mostly stay within.
+const USUAL_NODES: usize = 100;
+
+/// What a node inherits from above.
+#[derive(Clone, Copy, Default)]
+struct Context {
+    /// The mark that covers it, and the node for which that was stated.
+    cover: Option<(Mark, NodeId)>,
+    /// The folded node that hides it.
+    fold: Option<NodeId>,
+}
+
+pub(super) struct Marker<'a> {
+    span: Span<'a>,
+    side: Side,
+    ir: &'a Store,
+    other: &'a Store,
+    marks: &'a Marks,
+    folds_moves: bool,
+    contexts: NodeMap<Context>,
+    /// The node that was last asked for, and its mark. A walk asks for most nodes several times in a row.
+    latest: Option<(NodeId, Option<(Mark, NodeId)>)>,
+    rose: NodeMap<bool>,
+}
+
+impl<'a> Marker<'a> {
+    pub fn new(span: Span<'a>, side: Side, marks: &'a Marks, side_by_side: bool) -> Marker<'a> {
+        let (ir, other) = (side.of(&span), side.other().of(&span));
+        let folds_moves = side == Side::Before && !side_by_side;
+        let contexts = NodeMap::with_capacity_and_hasher(USUAL_NODES, Default::default());
+        Marker { span, side, ir, other, marks, folds_moves, contexts, latest: None, rose: NodeMap::default() }
+    }
+
+    /// Moved code is read where it landed. At the place that it left, one line stands for it.
+    pub fn is_folded(&self, node: NodeId) -> bool {
+        self.folds_moves && self.stated(node).is_some_and(|mark| mark.kind == ChangeKind::Moved)
+    }
+
+    /// The node itself, or the folded one that hides it.
+    pub fn in_sight(&mut self, node: NodeId) -> NodeId {
+        self.context(node).fold.unwrap_or(node)
+    }
+
+    /// Whether a node stands where it stood: it is not new, gone, moved or hidden.
+    pub fn is_still(&mut self, node: NodeId) -> bool {
+        let Context { cover, fold } = self.context(node);
+        // A pass wraps the end of a sequence by giving the wrapper the sequence itself, which then starts elsewhere.
+        let is_rehung = || self.has_new_parent(node) && self.span.dialect.shape(self.ir, node) == Shape::Sequence;
+        self.ir.is_live(node)
+            && fold.is_none()
+            && !is_rehung()
+            && cover.is_none_or(|(mark, _)| mark.kind == ChangeKind::Replaced)
+    }
+
+    /// The mark on a node's own tokens, and the node that it was stated for.
+    pub fn mark(&mut self, node: NodeId) -> Option<(Mark, NodeId)> {
+        if let Some((_, mark)) = self.latest.filter(|&(latest, _)| latest == node) {
+            return mark;
+        }
+        let own = |mark| (mark, node);
+        let mark = self.stated(node).map(own).or_else(|| self.context(node).cover);
+        let mark = mark.or_else(|| self.renamed(node).or_else(|| self.noted(node)).map(own));
+        self.latest = Some((node, mark));
+        mark
+    }
+
+    /// Whether moved code now starts before what used to follow it.
+    pub fn rose(&mut self, node: NodeId) -> bool {
+        let Span { before, after, .. } = self.span;
+        *self.rose.entry(node).or_insert_with(|| {
+            let old = match after.origin(node) {
+                _ if before.is_live(node) => Some(node),
+                Origin::Cloned(original) => Some(original),
+                _ => self.marks.twin(node),
+            };
+            let followers = std::iter::successors(old, |&node| before.skipping(node, before.root())).skip(1);
+            let is_still = |&follower: &NodeId| self.marks.stated(&self.span, Side::After, follower).is_none();
+            let follower = followers.take(ANCESTORS).filter(|&follower| after.is_live(follower)).find(is_still);
+            follower.is_none_or(|follower| !after.is_live(node) || precedes(after, node, follower))
+        })
+    }
+
+    fn stated(&self, node: NodeId) -> Option<Mark> {
+        self.marks.stated(&self.span, self.side, node)
+    }
+
+    /// A use shares the mark of a definition that got another name.
+    fn renamed(&self, node: NodeId) -> Option<Mark> {
+        let target = self.ir.target(node).filter(|&target| self.ir.text(target) != self.other.text(target))?;
+        self.stated(target).filter(|mark| mark.kind == ChangeKind::Replaced)
+    }
+
+    /// Pointing at a statement also points at the names that it defines.
+    fn noted(&self, node: NodeId) -> Option<Mark> {
+        if self.side == Side::Before {
+            return None;
+        }
+        let is_binder = || self.span.dialect.shape(self.ir, node) == Shape::Binder;
+        let of_parent = || self.marks.noted(self.ir.parent(node)?).filter(|_| is_binder());
+        self.marks.noted(node).or_else(of_parent).map(Mark::noted)
+    }
+
+    fn has_new_parent(&self, node: NodeId) -> bool {
+        self.other.is_live(node) && self.other.parent(node) != self.ir.parent(node)
+    }
+
+    fn context(&mut self, node: NodeId) -> Context {
+        let mut path = SmallVec::<[NodeId; 16]>::new();
+        let mut context = Context::default();
+        for ancestor in self.ir.ancestors(node).take(ANCESTORS) {
+            // Most nodes are leaves, which are quicker to work out again than to look up.
+            if let Some(&known) = self.ir.first(ancestor).and_then(|_| self.contexts.get(&ancestor)) {
+                context = known;
+                break;
+            }
+            path.push(ancestor);
+        }
+        for &node in path.iter().rev() {
+            context = self.below(context, node);
+            if self.ir.first(node).is_some() {
+                self.contexts.insert(node, context);
+            }
+        }
+        context
+    }
+
+    /// A node's context, given its parent's.
+    fn below(&self, above: Context, node: NodeId) -> Context {
+        let stated = self.stated(node);
+        let is_edit_in_place = |mark: &Mark| mark.kind == ChangeKind::Replaced && self.other.is_live(node);
+        let own = stated.filter(|mark| !is_edit_in_place(mark)).map(|mark| (mark, node));
+        let inherited = above.cover.filter(|_| !self.has_new_parent(node));
+        let is_folded = stated.is_some() && self.is_folded(node);
+        Context { cover: own.or(inherited), fold: above.fold.or(is_folded.then_some(node)) }
+    }
+}
