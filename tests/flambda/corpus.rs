@@ -2,7 +2,7 @@
 
 use crate::common::{assert_same_ir, assert_sound, corpus, corpus_files, read, result, trace};
 use crate::hoisting::hoistings;
-use crate::support::{DEFAULT, assert_behaviour_is_kept};
+use crate::support::{DEFAULT, assert_behaviour_is_kept, tokens};
 use irstep::dialects::flambda::Flambda;
 use irstep::ir::{Dialect, End};
 use irstep::timeline::Trace;
@@ -41,7 +41,6 @@ fn every_file_verifies_and_round_trips() {
         let text = read(&path);
         let printed = result(&mut trace(&text, "none"));
         let program = text.trim_start_matches("After closure conversion:").trim_start_matches("End of middle end:");
-        let tokens = |text: &str| text.split_whitespace().collect::<String>();
         assert!(tokens(&printed) == tokens(program), "{} prints differently", path.display());
         assert!(result(&mut trace(&printed, "none")) == printed, "{} reads back differently", path.display());
     }

@@ -64,6 +64,11 @@ pub fn reason(trace: &Trace, step: usize) -> String {
     trace.journal().reason(trace.ir(), &trace.journal().steps()[step - 1]).to_string()
 }
 
+/// A text without its layout.
+pub fn tokens(text: &str) -> String {
+    text.split_whitespace().collect()
+}
+
 pub fn example(name: &str) -> &'static str {
     irstep::dialects::examples().find(|example| example.name == name).unwrap().text
 }

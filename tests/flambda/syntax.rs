@@ -1,7 +1,7 @@
 //! Reading, printing, verifying and searching.
 
 use crate::common::{assert_sound, irstep, result, trace};
-use crate::support::{assert_behaviour_is_kept, example, program, set};
+use crate::support::{assert_behaviour_is_kept, example, program, set, tokens};
 use irstep::dialects::flambda::{FAMILY, Flambda};
 use irstep::ir::{Dialect, End, Stage, print};
 use tree_sitter::{Parser, Query, QueryCursor, StreamingIterator};
@@ -32,7 +32,6 @@ fn names_and_primitives_are_told_apart_by_context() {
              (applytail*[*//7]<unroll 2><>[int] <->/11 x'/14))"#,
     );
     let ir = Flambda.parse(&text).unwrap();
-    let tokens = |text: &str| text.split_whitespace().collect::<String>();
     assert_eq!(tokens(&print(&Flambda, &ir, ir.root())), tokens(&text));
     let unresolved = ir.subtree(ir.root()).filter(|&node| Flambda.shape(&ir, node) == irstep::ir::Shape::Use);
     let unresolved: Vec<&str> =
@@ -48,7 +47,6 @@ fn a_source_file_may_have_any_name() {
         "let_symbol (camlT__s (Set_of_closures ({set}))) (camlT.{name}_1_closure (Project_closure (camlT__s, {name}/1)))
          effect (let (f/3 camlT.{name}_1_closure g/4 (project_closure Other.{name}/9 from f/3)) g/4)\nEnd camlT\n"
     );
-    let tokens = |text: &str| text.split_whitespace().collect::<String>();
     let printed = result(&mut trace(&text, "none"));
     assert_eq!((tokens(&printed), printed.matches(name).count()), (tokens(&text), 7));
 }

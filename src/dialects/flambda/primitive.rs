@@ -22,19 +22,18 @@ impl<'a> Primitive<'a> {
 
     /// Takes a name apart.
     pub fn named(name: &'a str) -> Primitive<'a> {
-        let numbered =
-            |stem, digits: Option<&str>| Some(Primitive { stem, number: digits?.parse().ok()?, is_local: false });
-        numbered("n+", name.strip_suffix('+')).or_else(|| numbered("+:=", name.strip_prefix("+:="))).unwrap_or_else(
-            || {
-                let stem = match name.split([' ', '[', '(']).next().unwrap_or(name) {
-                    _ if name.starts_with("setfield") && name.ends_with("_computed") => "setfield_computed",
-                    stem => stem,
-                };
-                let number = name.rsplit_once(' ').and_then(|(_, digits)| digits.parse().ok()).unwrap_or(0);
-                let is_local = name.ends_with("[L]") || (name.contains("local") && !name.starts_with("caml_"));
-                Primitive { stem, number, is_local }
-            },
-        )
+        let numbered = |stem, digits: Option<&str>| Some((stem, digits?.parse().ok()?));
+        let offset = numbered("n+", name.strip_suffix('+')).or_else(|| numbered("+:=", name.strip_prefix("+:=")));
+        if let Some((stem, number)) = offset {
+            return Primitive { stem, number, is_local: false };
+        }
+        let stem = match name.split([' ', '[', '(']).next().unwrap_or(name) {
+            _ if name.starts_with("setfield") && name.ends_with("_computed") => "setfield_computed",
+            stem => stem,
+        };
+        let number = name.rsplit_once(' ').and_then(|(_, digits)| digits.parse().ok()).unwrap_or(0);
+        let is_local = name.ends_with("[L]") || (name.contains("local") && !name.starts_with("caml_"));
+        Primitive { stem, number, is_local }
     }
 
     /// The index that it reads, if it is a plain field read.

@@ -1,7 +1,7 @@
 //! The compiler's syntax and, line wrapping aside, its layout.
 
 use super::Flambda;
-use super::term::{Kind, is_closing_call};
+use super::term::{Kind, function_named, is_closing_call};
 use crate::ir::{Layout, NodeId, Printer, Store, Sym, Syntax};
 
 /// With details, a definition goes under its variable when the variable and the location are longer than this.
@@ -109,8 +109,7 @@ impl Syntax for Flambda {
             Block => words(out, "(|Block (|tag ").token("integer", text).word(","),
             ConstantClosure => words(out, "(|Project_closure ("),
             Binder => {
-                let is_function = holder(ir, node) == Function && ir.prev(node).is_none();
-                out.token(if is_function { "label" } else { "binder" }, text);
+                out.token(if function_named(ir, node).is_some() { "label" } else { "binder" }, text);
                 let layout = extra.strip_prefix("[->L]").inspect(|_| _ = out.token("local_mode", "[->L]"));
                 detail(out, "layout", layout.unwrap_or(extra))
             }

@@ -138,6 +138,9 @@ impl Kind {
 /// The `extra` of a call that closes its region first.
 pub const CLOSING: &str = "tail";
 
+/// How the symbols of the predefined exceptions start. No unit defines them.
+pub(super) const PREDEFINED: &str = "caml_exn_";
+
 /// A run of siblings. It does not borrow the store, so a pass can hold it while it rewrites other code.
 #[derive(Clone, Copy, Debug)]
 pub struct Nodes {
@@ -395,6 +398,12 @@ impl Entry {
         let recorded = ir.next(outer).map(|recorded| first(ir, recorded));
         Entry { node, inner: ir.target(inner).unwrap_or(inner), outer, recorded }
     }
+}
+
+/// The function that a binder names, if it names one.
+#[inline]
+pub(super) fn function_named(ir: &Store, binder: NodeId) -> Option<NodeId> {
+    ir.parent(binder).filter(|&holder| Kind::of(ir, holder) == Kind::Function && ir.prev(binder).is_none())
 }
 
 /// Whether the node is a call that closes its region first.

@@ -8,7 +8,7 @@
 //! - an exclave or a closing call is in tail position of an open region;
 //! - no `exit` follows an exclave of a region that was open at its `catch`.
 
-use super::term::{Binding, Entry, Function, Kind, Nodes, Set, Term, first, is_closing_call, last, parent};
+use super::term::{Binding, Entry, Function, Kind, Nodes, PREDEFINED, Set, Term, first, is_closing_call, last, parent};
 use crate::dialects::parsing::recurse;
 use crate::ir::{Fault, NodeId, NodeMap, NodeSet, Store, Sym};
 use crate::words::count;
@@ -44,8 +44,15 @@ struct Frame {
     set: Option<NodeId>,
     variables: NodeSet,
     regions: Vec<NodeId>,
-    /// For each handler's number: how many values it takes, how many regions were open, and the top one.
-    handlers: NodeMap<(usize, usize, Option<NodeId>)>,
+    /// By their numbers.
+    handlers: NodeMap<Handler>,
+}
+
+#[derive(Clone, Copy)]
+struct Handler {
+    arity: usize,
+    /// The innermost region that was open at its `catch`, with its index among the open ones.
+    region: Option<(usize, NodeId)>,
 }
 
 /// The set in all of whose functions a binder is in scope, if there is one.
@@ -111,6 +118,10 @@ impl Verifier<'_> {
         self.frame.variables.insert(binder);
     }
 
+    fn unbind(&mut self, bindings: Nodes) {
+        bindings.iter(self.ir).for_each(|binding| _ = self.frame.variables.remove(&first(self.ir, binding)));
+    }
+
     /// Checks a body with more variables in scope.
     fn under(&mut self, binders: impl Iterator<Item = NodeId> + Clone, body: NodeId, depth: usize) {
         binders.clone().for_each(|binder| self.bind(binder));
@@ -160,6 +171,14 @@ impl Verifier<'_> {
         }
     }
 
+    fn symbol(&mut self, node: NodeId) {
+        let name = self.ir.name(node);
+        let is_unknown = self.symbols.as_ref().is_some_and(|symbols| !symbols.contains(&name));
+        if is_unknown && !self.ir.str(name).starts_with(PREDEFINED) {
+            self.fault(node, self.ir.target(node), |name| format!("{name} is neither imported nor defined above"));
+        }
+    }
+
     fn variables(&mut self, nodes: Nodes) {
         nodes.iter(self.ir).for_each(|node| self.variable(node, false));
     }
@@ -177,27 +196,20 @@ impl Verifier<'_> {
         match Term::of(ir, node) {
             Term::Unreachable | Term::Immediate | Term::Allocated => {}
             Term::Var => self.variable(node, false),
-            Term::Symbol => {
-                let name = ir.name(node);
-                let is_unknown = self.symbols.as_ref().is_some_and(|symbols| !symbols.contains(&name));
-                if is_unknown && !ir.str(name).starts_with("caml_exn_") {
-                    self.fault(node, ir.target(node), |name| format!("{name} is neither imported nor defined above"));
-                }
-            }
-            term @ (Term::Let { bindings, body } | Term::LetRec { bindings, body }) => {
-                let bindings = bindings.iter(ir).map(|binding| Binding::of(ir, binding));
-                let is_recursive = matches!(term, Term::LetRec { .. });
-                if is_recursive {
-                    bindings.clone().for_each(|binding| self.bind(binding.binder));
-                }
-                for Binding { binder, value } in bindings.clone() {
+            Term::Symbol => self.symbol(node),
+            Term::Let { bindings, body } => {
+                for Binding { binder, value } in bindings.iter(ir).map(|binding| Binding::of(ir, binding)) {
                     self.term(value, 0);
-                    if !is_recursive {
-                        self.bind(binder);
-                    }
+                    self.bind(binder);
                 }
                 self.term(body, depth);
-                bindings.for_each(|binding| _ = self.frame.variables.remove(&binding.binder));
+                self.unbind(bindings);
+            }
+            Term::LetRec { bindings, body } => {
+                bindings.iter(ir).for_each(|binding| self.bind(first(ir, binding)));
+                bindings.iter(ir).for_each(|binding| self.term(last(ir, binding), 0));
+                self.term(body, depth);
+                self.unbind(bindings);
             }
             Term::LetMutable { binder, initial, body } => {
                 self.variable(initial, false);
@@ -220,8 +232,8 @@ impl Verifier<'_> {
                 term.tails(ir, |arm| self.term(arm, depth));
             }
             Term::Catch { body, number, params, handler } => {
-                let Frame { handlers, regions, .. } = &mut self.frame;
-                handlers.insert(number, (params.iter(ir).count(), regions.len(), regions.last().copied()));
+                let region = self.frame.regions.iter().copied().enumerate().next_back();
+                self.frame.handlers.insert(number, Handler { arity: params.iter(ir).count(), region });
                 self.term(body, depth);
                 self.frame.handlers.remove(&number);
                 self.under(params.iter(ir), handler, depth);
@@ -266,7 +278,7 @@ impl Verifier<'_> {
     fn exit(&mut self, number: NodeId, args: Nodes) {
         self.variables(args);
         let handler = self.ir.target(number);
-        let Some(&(arity, height, region)) = handler.and_then(|handler| self.frame.handlers.get(&handler)) else {
+        let Some(&Handler { arity, region }) = handler.and_then(|handler| self.frame.handlers.get(&handler)) else {
             return self.fault(number, handler, |number| format!("exit {number} is inside no catch of that number"));
         };
         let given = args.iter(self.ir).count();
@@ -276,9 +288,11 @@ impl Verifier<'_> {
                 format!("exit {number} passes {given}, but its handler takes {arity}")
             });
         }
-        if region.is_some() && self.frame.regions.get(height - 1).copied() != region {
+        if let Some((index, region)) = region
+            && self.frame.regions.get(index) != Some(&region)
+        {
             let cause = "follows an exclave of a region that was open at its catch";
-            self.fault(number, region, |number| format!("exit {number} {cause}"));
+            self.fault(number, Some(region), |number| format!("exit {number} {cause}"));
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::heap::{Address, CLOSURE_TAG, Heap, Region, Run, Value, fault};
 use super::lifetimes::Sighting;
 use super::literal;
-use crate::dialects::flambda::term::{Binding, Entry, Kind, Set, Term, first, number, parent};
+use crate::dialects::flambda::term::{Binding, Entry, Kind, PREDEFINED, Set, Term, function_named, number, parent};
 use crate::dialects::parsing::recurse;
 use crate::ir::{NodeId, NodeMap, Store};
 
@@ -142,7 +142,7 @@ impl<'a> Environment<'a> {
         let text = ir.str(ir.text(key));
         let value = match Kind::of(ir, key) {
             Kind::Immediate | Kind::Allocated => literal::constant(heap, text)?,
-            Kind::Symbol if let Some(name) = text.strip_prefix("caml_exn_") => heap.exception(name)?,
+            Kind::Symbol if let Some(name) = text.strip_prefix(PREDEFINED) => heap.exception(name)?,
             Kind::SymbolBinder if Kind::of(ir, parent(ir, key)) == Kind::Definition => {
                 // Stands in while the definition is built, in case that leads back here.
                 self.constants.insert(key, Value::Undefined);
@@ -187,11 +187,9 @@ impl Heap<'_> {
     /// The closure of a function, from its set or from a sibling's closure.
     pub fn project_closure(&self, source: Value, label: NodeId) -> Run {
         let ir = self.ir;
-        let function =
-            ir.target(label).and_then(|name| ir.parent(name).filter(|&function| first(ir, function) == name));
-        match (self.look(source)?, function) {
+        match (self.look(source)?, ir.target(label).and_then(|name| function_named(ir, name))) {
             (Value::Object(closures) | Value::Closure(closures, _), Some(function))
-                if Kind::of(ir, function) == Kind::Function && self.set_of(closures) == ir.parent(function) =>
+                if self.set_of(closures) == ir.parent(function) =>
             {
                 Ok(Value::Closure(closures, function))
             }

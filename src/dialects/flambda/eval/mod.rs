@@ -9,7 +9,7 @@ mod numbers;
 mod primitives;
 mod runtime;
 
-use super::term::{Function, Kind, Set, parent};
+use super::term::{Function, Kind, PREDEFINED, Set, parent};
 use crate::ir::{Call, End, NodeId, Outcome, Store};
 use crate::words::count;
 use heap::{Abort, Heap, Value};
@@ -77,7 +77,7 @@ fn argument(heap: &mut Heap, text: &str) -> Result<Value, String> {
 /// The whole program. One that imports symbols may not get far, so its closed functions of integers are called too.
 pub(super) fn trials(ir: &Store) -> Vec<Call> {
     let mut trials = vec![Call::default()];
-    let is_foreign = |item| Kind::of(ir, item) == Kind::Import && !ir.str(ir.text(item)).starts_with("caml_exn_");
+    let is_foreign = |item| Kind::of(ir, item) == Kind::Import && !ir.str(ir.text(item)).starts_with(PREDEFINED);
     if ir.children(ir.root()).any(is_foreign) {
         let calls = functions(ir).filter_map(|(node, Function { name, params, .. })| {
             let is_constant = Kind::of(ir, parent(ir, parent(ir, node))) == Kind::Definition;

@@ -1,10 +1,10 @@
 //! The primitives on tuples, tensors and linear maps, and those with an effect.
 
-use super::super::callees::selector;
-use super::super::era::Era;
 use super::Machine;
 use super::arithmetic::{Operator, float, integer, misfit};
 use super::value::{Form, Heap, Run, Value};
+use crate::dialects::ks::callees::selector;
+use crate::dialects::ks::era::Era;
 use crate::dialects::parsing::recurse;
 use crate::ir::End;
 

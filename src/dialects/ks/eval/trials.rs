@@ -1,8 +1,8 @@
 //! Arguments made up from parameter types, the same ones every time.
 
-use super::super::function_name;
-use super::super::tree::{Constructor, Kind, declared_type, defs, params, tensor_parts};
 use super::value::tensor_head;
+use crate::dialects::ks::function_name;
+use crate::dialects::ks::tree::{Constructor, Kind, declared_type, defs, params, tensor_parts};
 use crate::dialects::parsing::recurse;
 use crate::ir::{Call, NodeId, NodeMap, Store};
 use fastrand::Rng;

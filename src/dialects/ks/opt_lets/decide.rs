@@ -1,11 +1,11 @@
 //! The fate of one binding of a variable: dropped, inlined, or kept for a reason.
 
-use super::super::tree::{Binding, Kind};
 use super::occurrences::{Count, Why};
 use super::rules::{DROP_DEAD, HAS_EFFECT, HOLDS_ASSERT, INLINE_ONCE, PINNED, UNDER_LAMBDA, USED_IN_SIZE, USED_MANY};
 use super::survey::Traits;
 use super::{OptLets, cheap, label};
 use crate::args;
+use crate::dialects::ks::tree::{Binding, Kind};
 use crate::ir::{Build, ChangeKind, NodeId, Origin, Rule, Spot, Stop};
 use smallvec::SmallVec;
 

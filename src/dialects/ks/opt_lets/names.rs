@@ -1,10 +1,10 @@
 //! The names in scope, and renaming. Uses are linked to their binders, so the store itself cannot suffer a capture,
 //! but its text must mean the same after every step.
 
-use super::super::tree::{Kind, signature_binders};
 use super::rules::RENAME;
 use super::survey::{Site, Survey, Traits};
 use crate::args;
+use crate::dialects::ks::tree::{Kind, signature_binders};
 use crate::ir::{Build, NodeId, Rewriter, Role, Stop, Store, Sym};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

@@ -3,13 +3,13 @@
 //! No table of counts is passed up the tree. A binder is used once if each use is in another branch than the one
 //! before it, so it is enough to know which construct parts two neighbouring uses.
 
-use super::super::era::Era;
-use super::super::tree::{Binding, Kind, body};
-use super::super::types::{Head, Type, Types};
 use super::label;
 use super::rules::{COUNT_USES, DROP_DEAD, USES};
 use super::survey::{Survey, Traits};
 use crate::args;
+use crate::dialects::ks::era::Era;
+use crate::dialects::ks::tree::{Binding, Kind, body};
+use crate::dialects::ks::types::{Head, Type, Types};
 use crate::dialects::parsing::recurse;
 use crate::ir::{Build, NodeId, NodeSet, Rewriter, Stop, Store, Sym};
 use rustc_hash::FxHashSet;

@@ -2,7 +2,7 @@
 
 use crate::dialects::flambda::passes::projection::Part;
 use crate::dialects::flambda::primitive::Primitive;
-use crate::dialects::flambda::term::{Binding, Function, Kind, Set, Term, first, last, number, parent};
+use crate::dialects::flambda::term::{Binding, Function, Kind, Set, Term, first, function_named, last, number, parent};
 use crate::dialects::parsing::recurse;
 use crate::ir::{NodeId, NodeMap, NodeSet, Store, Sym};
 use rustc_hash::FxHashMap;
@@ -237,9 +237,8 @@ impl Walk<'_> {
             Term::Block { fields } => self.block(number(ir, node), fields.iter(ir)).into(),
             Term::Set(set) => self.set(set),
             Term::ProjectClosure { function, set: source } | Term::MoveWithin { to: function, closure: source, .. } => {
-                let is_name =
-                    |&name: &NodeId| Kind::of(ir, parent(ir, name)) == Kind::Function && ir.prev(name).is_none();
-                let form = ir.target(function).filter(is_name).map_or(Form::Unknown, Form::Closure);
+                let name = ir.target(function).filter(|&name| function_named(ir, name).is_some());
+                let form = name.map_or(Form::Unknown, Form::Closure);
                 match self.used(source) {
                     source if source.form == Form::Freed => source,
                     source => Approximation { form, ..source },

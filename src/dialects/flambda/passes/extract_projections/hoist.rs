@@ -2,7 +2,7 @@
 
 use super::rules::{HAS_SURROGATE, HOIST_FREE_VAR, HOIST_SPECIALISED_ARG, TOO_MANY_ARGS, TOO_MANY_VARS};
 use super::scan::Candidate;
-use super::{Extractor, Subject};
+use super::{Extractor, Scanned};
 use crate::args;
 use crate::dialects::flambda::build::Construct;
 use crate::dialects::flambda::passes::projection::{Part, Projection};
@@ -21,24 +21,24 @@ struct Outside {
 
 impl Extractor<'_, '_> {
     /// Returns whether anything was hoisted.
-    pub(super) fn hoist_free_vars(&mut self, subject: &Subject, extracted: Vec<Candidate>) -> Result<bool, Stop> {
+    pub(super) fn hoist_free_vars(&mut self, scanned: &Scanned, extracted: Vec<Candidate>) -> Result<bool, Stop> {
         let mut seen = FxHashSet::default();
         let distinct: Vec<&Candidate> = extracted.iter().filter(|it| seen.insert(it.projection)).collect();
-        let (binder, before) = (self.enter_maker(subject), self.rw.children(subject.set.free_vars).count());
+        let (binder, before) = (self.enter_maker(scanned), self.rw.children(scanned.set.free_vars).count());
         if distinct.len() > before {
             let why =
                 "Nothing is hoisted from {0}: its free variables would go from {1} to {2}, which is more than double.";
             let counts = args![binder, before, before + distinct.len()];
-            self.rw.decline(&TOO_MANY_VARS, binder, Some(subject.set.free_vars), why, counts);
+            self.rw.decline(&TOO_MANY_VARS, binder, Some(scanned.set.free_vars), why, counts);
             return Ok(false);
         }
         if distinct.is_empty() || !self.rw.allows(&HOIST_FREE_VAR, binder) {
             return Ok(false);
         }
-        let mut outside = self.open(subject, "unbox_free_vars_of_closures");
+        let mut outside = self.open(scanned, "unbox_free_vars_of_closures");
         for candidate in &distinct {
             let inner = self.rw.fresh_like(candidate.projection.source);
-            self.record(subject, &mut outside, candidate, inner)?;
+            self.record(scanned, &mut outside, candidate, inner)?;
         }
         extracted.iter().for_each(|candidate| self.point_at(candidate));
         let why = match distinct.len() {
@@ -55,13 +55,13 @@ impl Extractor<'_, '_> {
         self.rw.step(&HOIST_FREE_VAR, binder, why, &words).map(|()| true)
     }
 
-    pub(super) fn hoist_specialised_args(&mut self, subject: &Subject, extracted: Vec<Candidate>) -> Result<(), Stop> {
-        let binder = self.enter_maker(subject);
-        let plans = self.plan(subject, self.spread(subject, extracted));
+    pub(super) fn hoist_specialised_args(&mut self, scanned: &Scanned, extracted: Vec<Candidate>) -> Result<(), Stop> {
+        let binder = self.enter_maker(scanned);
+        let plans = self.plan(scanned, self.spread(scanned, extracted));
         if plans.is_empty() || !self.rw.allows(&HOIST_SPECIALISED_ARG, binder) {
             return Ok(());
         }
-        let mut outside = self.open(subject, "set_of_closures");
+        let mut outside = self.open(scanned, "set_of_closures");
         for (function, candidates) in &plans {
             let Function { params, body, .. } = Function::of(self.rw, *function);
             let params = params.to_vec(self.rw);
@@ -69,10 +69,10 @@ impl Extractor<'_, '_> {
                 let param = self.parameter_like(candidate.projection.source);
                 self.rw.insert(param, Spot::Before(body));
                 let label = self.rw.label(param);
-                self.record(subject, &mut outside, candidate, label)?;
+                self.record(scanned, &mut outside, candidate, label)?;
                 self.point_at(candidate);
             }
-            let stub = self.stub(subject, *function, &params, candidates)?;
+            let stub = self.stub(scanned, *function, &params, candidates)?;
             self.rw.insert(stub, Spot::Before(plans[0].0));
         }
         let why = "The functions of {0} now take {1..} as specialised arguments of their own. A stub under each old name \
@@ -82,9 +82,9 @@ impl Extractor<'_, '_> {
     }
 
     /// Returns the variable that the set is bound to.
-    fn enter_maker(&mut self, subject: &Subject) -> NodeId {
-        self.rw.enter(subject.maker);
-        first(self.rw, parent(self.rw, subject.set.node))
+    fn enter_maker(&mut self, scanned: &Scanned) -> NodeId {
+        self.rw.enter(scanned.maker);
+        first(self.rw, parent(self.rw, scanned.set.node))
     }
 
     fn words<'c>(&mut self, binder: NodeId, hoisted: impl IntoIterator<Item = &'c Candidate>) -> Vec<Arg<'static>> {
@@ -93,15 +93,15 @@ impl Extractor<'_, '_> {
     }
 
     /// Gives each projection also to the specialised parameters whose values flow into its variable.
-    fn spread(&self, subject: &Subject, mut wanted: Vec<Candidate>) -> Vec<Candidate> {
+    fn spread(&self, scanned: &Scanned, mut wanted: Vec<Candidate>) -> Vec<Candidate> {
         let mut sources: NodeMap<Vec<NodeId>> = NodeMap::default();
-        for scan in subject.scans.iter().filter(|scan| !self.is_stub(scan.function)) {
-            let is_specialised = |arg| subject.entries.contains_key(&arg) && parent(self.rw, arg) == scan.function;
+        for scan in scanned.scans.iter().filter(|scan| !self.is_stub(scan.function)) {
+            let is_specialised = |arg| scanned.entries.contains_key(&arg) && parent(self.rw, arg) == scan.function;
             for &(arg, param) in scan.flows.iter().filter(|&&(arg, _)| is_specialised(arg)) {
                 sources.entry(param).or_default().push(arg);
             }
         }
-        let mut seen = subject.recorded.clone();
+        let mut seen = scanned.recorded.clone();
         seen.extend(wanted.iter().map(|candidate| candidate.projection));
         let mut done = 0;
         while let Some(Candidate { projection, sites }) = wanted.get(done).cloned() {
@@ -117,22 +117,22 @@ impl Extractor<'_, '_> {
     }
 
     /// The projections that each function can take as parameters, if there are any.
-    fn plan(&mut self, subject: &Subject, wanted: Vec<Candidate>) -> Vec<(NodeId, Vec<Candidate>)> {
+    fn plan(&mut self, scanned: &Scanned, wanted: Vec<Candidate>) -> Vec<(NodeId, Vec<Candidate>)> {
         let mut by_source: NodeMap<Vec<Candidate>> = NodeMap::default();
         wanted
             .into_iter()
             .for_each(|candidate| by_source.entry(candidate.projection.source).or_default().push(candidate));
-        let surrogates = self.rw.children(subject.set.surrogates);
+        let surrogates = self.rw.children(scanned.set.surrogates);
         let replaced: NodeSet = surrogates.filter_map(|pair| self.rw.target(first(self.rw, pair))).collect();
         let mut plans = Vec::new();
-        for function in subject.scans.iter().map(|scan| scan.function) {
+        for function in scanned.scans.iter().map(|scan| scan.function) {
             let Function { name, params, .. } = Function::of(self.rw, function);
             let (params, mut plan) = (params.to_vec(self.rw), Vec::new());
             for (param, candidates) in params.iter().filter_map(|&param| Some((param, by_source.remove(&param)?))) {
                 let arity = params.len() + plan.len() + candidates.len() + 1;
                 if replaced.contains(&name) {
                     let why = "The parts of {0} are not hoisted: direct calls of {1} go to a surrogate.";
-                    self.rw.decline(&HAS_SURROGATE, param, Some(subject.set.surrogates), why, args![param, name]);
+                    self.rw.decline(&HAS_SURROGATE, param, Some(scanned.set.surrogates), why, args![param, name]);
                 } else if arity > MAX_ARGS {
                     let why = "The parts of {0} are not hoisted: {1} would take {2} arguments with its closure, and the \
                                limit for a tail call is {3}.";
@@ -147,10 +147,10 @@ impl Extractor<'_, '_> {
     }
 
     /// Turns `x set` into `x *(let (name set) name)`.
-    fn open(&mut self, subject: &Subject, name: &str) -> Outside {
-        let holder = parent(self.rw, subject.set.node);
+    fn open(&mut self, scanned: &Scanned, name: &str) -> Outside {
+        let holder = parent(self.rw, scanned.set.node);
         let binder = self.rw.fresh(name);
-        let (set_binding, result) = (self.rw.binding(binder, subject.set.node), self.rw.var(binder));
+        let (set_binding, result) = (self.rw.binding(binder, scanned.set.node), self.rw.var(binder));
         let chain = self.rw.let_in([set_binding], result);
         self.rw.insert(chain, Spot::Last(holder));
         Outside { set_binding, bound: FxHashMap::default() }
@@ -170,13 +170,13 @@ impl Extractor<'_, '_> {
     /// Binds a projection outside the set, and adds the entry that gives it to the functions as `inner`.
     fn record(
         &mut self,
-        subject: &Subject,
+        scanned: &Scanned,
         outside: &mut Outside,
         candidate: &Candidate,
         inner: NodeId,
     ) -> Result<(), Stop> {
         let Projection { part, source } = candidate.projection;
-        let Entry { node: model, outer, .. } = subject.entries[&source];
+        let Entry { node: model, outer, .. } = scanned.entries[&source];
         let outer = self.rw.target(outer).expect("a variable with an approximation is bound");
         let hoisted = match outside.bound.get(&Projection { part, source: outer }) {
             Some(&shared) => shared,
@@ -224,7 +224,7 @@ impl Extractor<'_, '_> {
     /// Gives a function a new name, and returns the stub that takes its old one.
     fn stub(
         &mut self,
-        subject: &Subject,
+        scanned: &Scanned,
         function: NodeId,
         params: &[NodeId],
         hoisted: &[Candidate],
@@ -236,7 +236,7 @@ impl Extractor<'_, '_> {
         let mut args: Vec<NodeId> = params.iter().map(|&param| self.parameter_like(param)).collect();
         let stub = self.rw.make_with(Kind::Function, Sym::EMPTY, [name].into_iter().chain(args.iter().copied()));
         let renamed: NodeMap<NodeId> = params.iter().copied().zip(args.iter().copied()).collect();
-        for entry in params.iter().filter_map(|param| subject.entries.get(param)) {
+        for entry in params.iter().filter_map(|param| scanned.entries.get(param)) {
             let (label, outer) = (self.rw.label(renamed[&entry.inner]), self.rw.target(entry.outer));
             outer.into_iter().for_each(|outer| self.add_entry(entry.node, label, outer, None));
         }

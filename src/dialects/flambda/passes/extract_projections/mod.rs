@@ -35,8 +35,8 @@ struct Extractor<'a, 'b> {
     first_new: usize,
 }
 
-/// One set under analysis.
-struct Subject {
+/// A set whose functions have been scanned.
+struct Scanned {
     set: Set,
     /// The function or item that builds it.
     maker: NodeId,
@@ -64,29 +64,29 @@ impl Extractor<'_, '_> {
         let scans: Vec<Scan> = functions.iter().map(|&function| scanner.scan(function)).collect();
         self.boxed.extend(scans.iter().flat_map(|scan| &scan.boxed));
         let recorded = entries.values().filter_map(|entry| Projection::of(self.rw, entry.recorded?)).collect();
-        let subject = Subject { set, maker, entries, recorded, scans };
+        let scanned = Scanned { set, maker, entries, recorded, scans };
 
-        let extracted = self.analyse(&subject, Kind::FreeVar)?;
-        if !self.hoist_free_vars(&subject, extracted)? {
-            let extracted = self.analyse(&subject, Kind::SpecialisedArg)?;
-            self.hoist_specialised_args(&subject, extracted)?;
+        let extracted = self.analyse(&scanned, Kind::FreeVar)?;
+        if !self.hoist_free_vars(&scanned, extracted)? {
+            let extracted = self.analyse(&scanned, Kind::SpecialisedArg)?;
+            self.hoist_specialised_args(&scanned, extracted)?;
         }
         Ok(())
     }
 
     /// The new projections to hoist from one of the set's tables, for all its functions.
-    fn analyse(&mut self, subject: &Subject, table: Kind) -> Result<Vec<Candidate>, Stop> {
+    fn analyse(&mut self, scanned: &Scanned, table: Kind) -> Result<Vec<Candidate>, Stop> {
         let mut extracted = Vec::new();
-        for scan in &subject.scans {
-            let is_ours = |it: &&Candidate| Kind::of(self.rw, subject.entries[&it.projection.source].node) == table;
+        for scan in &scanned.scans {
+            let is_ours = |it: &&Candidate| Kind::of(self.rw, scanned.entries[&it.projection.source].node) == table;
             let candidates: Vec<&Candidate> = scan.candidates.iter().filter(is_ours).collect();
             if candidates.is_empty() || self.is_stub(scan.function) {
                 continue;
             }
             self.rw.enter(scan.function);
-            self.collect(subject, scan, &candidates, table)?;
+            self.collect(scanned, scan, &candidates, table)?;
             for candidate in candidates {
-                if self.judge(subject, scan, candidate)? {
+                if self.judge(scanned, scan, candidate)? {
                     extracted.push(candidate.clone());
                 }
             }
@@ -98,7 +98,7 @@ impl Extractor<'_, '_> {
         self.rw.str(self.rw.extra(function)).contains("*stub*")
     }
 
-    fn collect(&mut self, subject: &Subject, scan: &Scan, candidates: &[&Candidate], table: Kind) -> Result<(), Stop> {
+    fn collect(&mut self, scanned: &Scanned, scan: &Scan, candidates: &[&Candidate], table: Kind) -> Result<(), Stop> {
         let name = first(self.rw, scan.function);
         let (mut seen, mut sources) = (NodeSet::default(), Vec::new());
         for candidate in candidates {
@@ -112,7 +112,7 @@ impl Extractor<'_, '_> {
                 self.rw.fact(&BOXED, source, None, label);
                 self.rw.point(Role::Obstruction, whole);
             }
-            self.rw.point(Role::Definition, first(self.rw, subject.entries[&source].node));
+            self.rw.point(Role::Definition, first(self.rw, scanned.entries[&source].node));
         }
         let noun = if table == Kind::FreeVar { "free variable" } else { "specialised argument" };
         let mut words = vec![Arg::Name(name), Arg::Text(noun), Arg::Text(if sources.len() == 1 { "" } else { "s" })];
@@ -140,10 +140,10 @@ impl Extractor<'_, '_> {
     }
 
     /// Gives the verdict on one candidate, and returns whether it is to be hoisted.
-    fn judge(&mut self, subject: &Subject, scan: &Scan, candidate: &Candidate) -> Result<bool, Stop> {
+    fn judge(&mut self, scanned: &Scanned, scan: &Scan, candidate: &Candidate) -> Result<bool, Stop> {
         let (projection @ Projection { part, source }, sites) = (candidate.projection, &candidate.sites);
         let (text, name, outer) =
-            (self.text(projection), first(self.rw, scan.function), subject.entries[&source].outer);
+            (self.text(projection), first(self.rw, scan.function), scanned.entries[&source].outer);
         let (about, known) = ((sites[0], text), self.approximations.describe(self.rw, source));
         if !self.approximations.proves(self.rw, source, part) {
             let why = match known.as_str() {
@@ -169,7 +169,7 @@ impl Extractor<'_, '_> {
         let why =
             "{0} can be read outside {1}: {2} stands for {3}, which is known as \"{4}\", and {1} never uses it whole.";
         self.rw.step(&EXTRACT, about, why, args![text, name, source, outer, &*known])?;
-        let is_new = !subject.recorded.contains(&projection);
+        let is_new = !scanned.recorded.contains(&projection);
         if !is_new {
             let why = "{0} is not hoisted again: the set already has a variable for it.";
             self.rw.decline(&ALREADY_HOISTED, about, None, why, args![text]);

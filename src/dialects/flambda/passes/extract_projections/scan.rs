@@ -1,7 +1,7 @@
 //! How one function uses the variables that its set gives it.
 
 use crate::dialects::flambda::passes::projection::Projection;
-use crate::dialects::flambda::term::{Entry, Function, Kind, Set, Term, parent};
+use crate::dialects::flambda::term::{Entry, Function, Kind, Set, Term, function_named, parent};
 use crate::ir::{NodeId, NodeMap, Store};
 use rustc_hash::FxHashMap;
 
@@ -67,9 +67,8 @@ impl Scanner<'_> {
     fn note_flows(&self, call: NodeId, set: NodeId, flows: &mut Vec<(NodeId, NodeId)>) {
         let ir = self.ir;
         let Term::Apply { direct, callee, args } = Term::of(ir, call) else { return };
-        let Some(name) = ir.target(direct.unwrap_or(callee)) else { return };
-        let function = parent(ir, name);
-        if Kind::of(ir, function) == Kind::Function && ir.prev(name).is_none() && parent(ir, function) == set {
+        let function = ir.target(direct.unwrap_or(callee)).and_then(|name| function_named(ir, name));
+        if let Some(function) = function.filter(|&function| parent(ir, function) == set) {
             let pairs = args.iter(ir).zip(Function::of(ir, function).params.iter(ir));
             flows.extend(pairs.filter_map(|(arg, param)| Some((ir.target(arg)?, param))));
         }

@@ -61,20 +61,7 @@ impl Lifter<'_, '_> {
             return Ok(next(self.rw, binding));
         }
         let (visible, are_all) = binders_of(self.rw, region, spine.tip);
-
-        let rest = cut(self.rw, binding);
-        self.rw.move_to(region, Spot::Before(rest));
-        let host = self.rw.let_around(spine.tip);
-        self.rw.move_to(binding, Spot::Before(spine.tip));
-        self.rw.move_to(spine.tip, Spot::Last(binding));
-        let rest = prune(self.rw, rest);
-        if reuses {
-            self.rw.put(rest, Spot::Last(host));
-            join(self.rw, rest).into_iter().for_each(|lowered| _ = self.rw.state(ChangeKind::Moved, lowered));
-        } else {
-            let exclave = self.rw.exclave(rest);
-            self.rw.insert(exclave, Spot::Last(host)).role(Role::Boundary);
-        }
+        let after = self.lift(binding, spine);
         visible.iter().for_each(|&binder| self.rw.point(Role::Visible, binder));
 
         let call = self.point_at_assumption(tails.assumed_plain(isize::from(!reuses)));
@@ -98,8 +85,26 @@ impl Lifter<'_, '_> {
                 "visible there. {3}"
             ),
         };
-        self.rw.step(rule, binder, why, &words)?;
-        Ok(if reuses { next(self.rw, binding) } else { rest })
+        self.rw.step(rule, binder, why, &words).map(|()| after)
+    }
+
+    /// Puts a binding's region around it and the code after it, which is returned.
+    fn lift(&mut self, binding: NodeId, Spine { tip, closed }: Spine) -> NodeId {
+        let rw = &mut *self.rw;
+        let (region, rest) = (Binding::of(rw, binding).value, cut(rw, binding));
+        rw.move_to(region, Spot::Before(rest));
+        let host = rw.let_around(tip);
+        rw.move_to(binding, Spot::Before(tip));
+        rw.move_to(tip, Spot::Last(binding));
+        let rest = prune(rw, rest);
+        if closed == 0 {
+            let exclave = rw.exclave(rest);
+            rw.insert(exclave, Spot::Last(host)).role(Role::Boundary);
+            return rest;
+        }
+        rw.put(rest, Spot::Last(host));
+        join(rw, rest).into_iter().for_each(|lowered| _ = rw.state(ChangeKind::Moved, lowered));
+        next(rw, binding)
     }
 
     /// Flattens a region at the tip of a chain, and returns the spine from the region on.
