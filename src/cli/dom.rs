@@ -5,9 +5,8 @@ use crate::dominance::{Dominance, Focus};
 use crate::input::Input;
 use crate::ir::{NodeId, Shape};
 use crate::timeline::{At, Span, Timeline};
-use crate::view::{Class, Line, Palette};
-use crate::words::unknown;
-use anyhow::{Result, anyhow, bail, ensure};
+use crate::view::Palette;
+use anyhow::{Result, bail};
 use clap::ValueEnum;
 use rustc_hash::FxHashSet;
 use std::io::Write;
@@ -52,17 +51,16 @@ fn parse_step(text: &str) -> Result<Step, &'static str> {
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let request = self.subject.passes.request(context);
-        let (mut timeline, is_log): (Box<dyn Timeline>, bool) = match self.subject.input()? {
+        let mut timeline: Box<dyn Timeline> = match self.subject.input()? {
             // The input is only read, so that an ill-formed one shows its faults.
             Input::Ir(source) if self.at.is_none() => {
                 let trace = request.read(&source)?;
                 request.plan(trace.dialect())?;
-                (Box::new(trace), false)
+                Box::new(trace)
             }
-            Input::Ir(source) => (Box::new(request.load(&source)?), false),
-            Input::Transcript(transcript) => (transcript.timeline(context.extra_passes), false),
-            Input::Log(mut log) => (log.finish().map(|()| log)?, true),
+            input => self.subject.timeline_of(input, context)?,
         };
+        let is_log = !timeline.is_one_trace();
         let at = match self.at {
             Some(Step::Number(number)) => timeline.nth(number)?,
             Some(Step::Last) => timeline.last(),
@@ -70,7 +68,7 @@ impl Args {
         };
         let palette = if self.format == Format::Text { context.console.palette() } else { Palette::PLAIN };
         let ascii = context.console.ascii;
-        let mut printer = Printer { args: &self, out: &mut context.out(), palette, ascii, printed: 0 };
+        let mut printer = Printer { args: &self, out: &mut context.out(), palette, ascii, has_printed: false };
         let places = if is_log { self.places_in_log(&mut *timeline, at)? } else { vec![at] };
         for place in places {
             let (trace, step) = timeline.locate(place);
@@ -80,7 +78,7 @@ impl Args {
             functions.into_iter().try_for_each(|function| printer.function(span, function))?;
         }
         printer.out.flush()?;
-        if let (Some(name), 0, Format::Text) = (&self.select, printer.printed, self.format) {
+        if let (Some(name), false, Format::Text) = (&self.select, printer.has_printed, self.format) {
             bail!("no function here defines `{name}`");
         }
         context.verdict(&*timeline)
@@ -114,8 +112,8 @@ struct Printer<'a> {
     out: &'a mut dyn Write,
     palette: Palette,
     ascii: bool,
-    /// How many functions have been printed as text.
-    printed: usize,
+    /// Whether a function has been printed as text.
+    has_printed: bool,
 }
 
 impl Printer<'_> {
@@ -133,26 +131,12 @@ impl Printer<'_> {
         if selected == Some(None) {
             return Ok(());
         }
-        let titles: Vec<String> = dominance.titles(span).iter().map(|title| title.to_lowercase()).collect();
-        let wanted: Vec<String> = self.args.view.iter().map(|start| start.to_lowercase()).collect();
-        for start in &wanted {
-            let error = || anyhow!(unknown("view of this function", start, titles.iter().map(String::as_str)));
-            ensure!(titles.iter().any(|title| title.starts_with(start)), error());
+        let views = dominance.views_called(span, &self.args.view)?;
+        if std::mem::replace(&mut self.has_printed, true) {
+            writeln!(self.out)?;
         }
-
-        let mut lines = Vec::from_iter((self.printed > 0).then(Line::default));
-        lines.extend(dominance.has_blocks().then(|| Line::of(Class::Function, name)));
-        lines.iter().try_for_each(|line| self.palette.write(self.out, line))?;
-        self.printed += 1;
-        for (index, title) in titles.iter().enumerate() {
-            if wanted.is_empty() || wanted.iter().any(|start| title.starts_with(start)) {
-                let view = dominance.view(span, Focus { selected: selected.flatten(), ascii: self.ascii }, index);
-                let heading = [Line::default(), Line::of(Class::Strong, view.title)];
-                let mut lines = heading.into_iter().filter(|_| dominance.has_blocks()).chain(view.lines(0..view.len()));
-                lines.try_for_each(|line| self.palette.write(self.out, &line))?;
-            }
-        }
-        Ok(())
+        let focus = Focus { selected: selected.flatten(), ascii: self.ascii };
+        Ok(dominance.write_text(span, name, (&views, focus), self.palette, self.out)?)
     }
 }
 

@@ -1,9 +1,9 @@
 //! Deciding which old node is which new node.
 //!
 //! The strongest evidence goes first: a function's name, code that occurs once on each side, a place between nodes
-//! that are paired already, and being used by the same code. No name of a value or a block is read, since
-//! those may be mere numbers; the name of a let binding is the last resort. The pairs
-//! only decide how well the edits read: any pairing gives edits that lead to the new program.
+//! that are paired already, and being used by the same code. No name of a value or a block is read, since those may
+//! be mere numbers; the name of a let binding is the last resort. The pairs only decide how well the edits read: any
+//! pairing gives edits that lead to the new program.
 
 use super::align;
 use super::tree::{Class, Entry, Ix, NONE, Tree, mix};

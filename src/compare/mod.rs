@@ -11,7 +11,7 @@ mod tree;
 
 pub use story::RULES;
 
-use crate::ir::{Dialect, NodeId, Rewriter, Stop, Store};
+use crate::ir::{Build, Builder, Dialect, NodeId, NodeSet, Rewriter, Stop, Store};
 use crate::timeline::Trace;
 use edits::Editor;
 use matching::Matching;
@@ -28,6 +28,34 @@ pub fn infer(rw: &mut Rewriter, dialect: &dyn Dialect, old: NodeId, new_ir: &Sto
 pub fn diff(dialect: &'static dyn Dialect, old: Store, new: &Store) -> Result<Trace, Stop> {
     let mut trace = Trace::new(dialect, old);
     trace.record("diff", |rw| rewrite(rw, dialect, rw.root(), (new, new.root()), true))?;
+    Ok(trace)
+}
+
+/// The steps within some pairs of functions, old and new, each filed under its pair. [`diff`] files those of a function
+/// that moves as a part of other code under that code. `whole` is the last step of that diff, which must have one.
+pub fn diff_within(
+    dialect: &'static dyn Dialect,
+    [old, new]: [&Store; 2],
+    whole: &Store,
+    functions: &[[NodeId; 2]],
+) -> Result<Trace, Stop> {
+    // Seen from inside, what a function captures is known by name alone, so it gets the name that it has in `new`.
+    let mut input = Builder::from(old.clone());
+    for &[function, _] in functions {
+        let inside: NodeSet = old.subtree(function).collect();
+        let captured = old.subtree(function).filter_map(|node| old.target(node)).filter(|node| !inside.contains(node));
+        for definition in captured.filter(|&definition| whole.is_live(definition)) {
+            let name = input.intern(whole.str(whole.text(definition)));
+            input.set_text(definition, name);
+        }
+    }
+    let mut trace = Trace::new(dialect, input.finish());
+    trace.record("diff", |rw| {
+        functions.iter().try_for_each(|&[before, after]| {
+            rw.enter(before);
+            infer(rw, dialect, before, new, after)
+        })
+    })?;
     Ok(trace)
 }
 

@@ -153,8 +153,8 @@ impl Story {
         let arrived = Run::of(rw, dialect, &self.arrived);
         let mut words = Words { rw, dialect, functions };
         match (self.plot, arrived) {
-            (Plot::Edit { line, before, after, .. }, _) => words.edit(dialect, line, &before, after.as_deref()),
-            (Plot::Movement(parent, from), Some(run)) => words.movement(dialect, &run, parent, &from),
+            (Plot::Edit { line, before, after, .. }, _) => words.edit(line, &before, after.as_deref()),
+            (Plot::Movement(parent, from), Some(run)) => words.movement(&run, parent, &from),
             (Plot::Exchange(None), Some(run)) => {
                 words.step(&INSERTED, &run, "{0} is new in {1}{2}.", &[&run.code, &run.place], &run.more())
             }
@@ -189,8 +189,8 @@ struct Words<'a, 'r> {
 }
 
 impl Words<'_, '_> {
-    fn edit(&mut self, dialect: &dyn Dialect, line: NodeId, before: &str, after: Option<&str>) -> Result<(), Stop> {
-        let run = Run::new(self.rw, dialect, line, 0);
+    fn edit(&mut self, line: NodeId, before: &str, after: Option<&str>) -> Result<(), Stop> {
+        let run = Run::new(self.rw, self.dialect, line, 0);
         let opcode = self.rw.str(self.rw.text(line)).to_owned();
         let name =
             if run.label == run.code && !opcode.is_empty() && run.code.contains(' ') { &opcode } else { &run.label };
@@ -205,8 +205,8 @@ impl Words<'_, '_> {
         }
     }
 
-    fn movement(&mut self, dialect: &dyn Dialect, run: &Run, parent: Option<NodeId>, from: &str) -> Result<(), Stop> {
-        let (ir, code, more) = (&**self.rw, &run.code, &run.more());
+    fn movement(&mut self, run: &Run, parent: Option<NodeId>, from: &str) -> Result<(), Stop> {
+        let (ir, dialect, code, more) = (&**self.rw, self.dialect, &run.code, &run.more());
         if parent != ir.parent(run.first) && from != run.place {
             return self.step(&MOVED, run, "{0} moves from {1} to {2}{3}.", &[code, from, &run.place], more);
         }

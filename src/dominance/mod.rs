@@ -4,9 +4,9 @@
 //! its dialect's outlines. Any other function has a scope tree.
 
 mod blocks;
-mod data;
 mod flow;
 mod gutter;
+mod print;
 mod scopes;
 mod structure;
 mod tags;
@@ -103,7 +103,7 @@ impl Dominance {
     }
 
     /// Whether the function is made of blocks.
-    pub fn has_blocks(&self) -> bool {
+    fn has_blocks(&self) -> bool {
         matches!(self.0, Body::Blocks(_))
     }
 

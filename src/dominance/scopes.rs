@@ -254,7 +254,7 @@ fn item_of(span: Span, node: NodeId) -> Option<NodeId> {
 }
 
 /// The names that an item binds.
-pub fn binders(span: Span<'_>, item: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+fn binders(span: Span<'_>, item: NodeId) -> impl Iterator<Item = NodeId> + '_ {
     span.after.children(item).take(BINDERS).filter(move |&node| span.dialect.shape(span.after, node) == Shape::Binder)
 }
 

@@ -24,11 +24,10 @@ pub fn write_log(report: &mut Report, timeline: &mut dyn Timeline, selection: Se
     };
     let end = (0..timeline.chapter_count()).rfind(|&chapter| is_listed(timeline, chapter)).map_or(0, |last| last + 1);
     let (mut idle, mut narrator) = (Idle::default(), Narrator::default());
-    let (mut number, mut has_listed) = (0, false);
+    let mut has_listed = false;
     for chapter in 0..end {
+        // A log that reads ahead counts the steps of the chapters that are not listed as it passes them.
         let steps = timeline.steps_in(chapter);
-        let first = number;
-        number += steps;
         if !is_listed(timeline, chapter) {
             continue;
         }
@@ -53,7 +52,7 @@ pub fn write_log(report: &mut Report, timeline: &mut dyn Timeline, selection: Se
         for step in 0..=steps {
             if step > 0 {
                 let at = At { chapter, step };
-                let number = timeline.number(at).unwrap_or(first + step);
+                let number = timeline.count_to(at);
                 report.entry(&narrator.step(timeline, at, Some(number), report.wants()))?;
             }
             while !declined.is_empty() {

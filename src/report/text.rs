@@ -39,8 +39,7 @@ impl Text {
             Block::Heading(_, text) => self.line(out, 0, &strong(text)),
             Block::Paragraph(text) | Block::Aside(text) => self.prose(out, 0, text),
             Block::List(items) => items.iter().try_for_each(|item| {
-                let mut line = Line::of(Class::Faint, "- ");
-                line.pieces.extend_from_slice(&item.pieces);
+                let line = Line::of(Class::Faint, "- ").then(item.clone());
                 line.hang(self.look.width.unwrap_or(usize::MAX), 2).iter().try_for_each(|line| self.line(out, 0, line))
             }),
             Block::Code(lines) => lines.iter().try_for_each(|line| self.line(out, INDENT, line)),
@@ -70,8 +69,7 @@ impl Text {
     }
 
     fn heading(&self, out: &mut Vec<u8>, text: &Line, rule: &str) -> io::Result<()> {
-        let mut line = Line::of(Class::Faint, rule).and(Class::Plain, " ");
-        line.pieces.extend(strong(text).pieces);
+        let line = Line::of(Class::Faint, rule).and(Class::Plain, " ").then(strong(text));
         self.line(out, 0, &line.and(Class::Plain, " ").and(Class::Faint, rule))
     }
 
@@ -108,7 +106,7 @@ impl Text {
     fn entry(&self, out: &mut Vec<u8>, entry: &Entry, is_placed: bool) -> io::Result<()> {
         let mut title = Line::of(label_class(entry), &entry.label()).and(Class::Plain, "  ");
         if !is_placed && entry.kind != EntryKind::Start {
-            title.pieces.extend(place(&entry.pass, &entry.function, self.look.ascii).and(Class::Plain, "  ").pieces);
+            title = title.then(place(&entry.pass, &entry.function, self.look.ascii)).and(Class::Plain, "  ");
         }
         self.line(out, 0, &headline(title, entry))?;
         self.prose(out, INDENT, &entry.reason)?;
@@ -136,9 +134,7 @@ impl Writer for Oneline {
                 if entry.kind == EntryKind::Declined {
                     line.push(Class::Fact, "declined ");
                 }
-                let mut line = headline(line, entry).and(Class::Faint, ": ");
-                line.pieces.extend_from_slice(&entry.reason.pieces);
-                self.0.line(out, 0, &line)
+                self.0.line(out, 0, &headline(line, entry).and(Class::Faint, ": ").then(entry.reason.clone()))
             }
             Block::Chapter(_) | Block::Aside(_) | Block::Code(_) | Block::Diff(_) => Ok(()),
             block => self.0.block(out, block),

@@ -1,5 +1,6 @@
 //! Lining up two sequences of steps.
 
+use crate::ir::NodeId;
 use crate::timeline::At;
 use rustc_hash::FxHashMap;
 use similar::{Algorithm, capture_diff_slices};
@@ -9,6 +10,8 @@ use std::hash::{BuildHasher, Hash};
 #[derive(Clone, Copy)]
 pub struct Move {
     pub at: At,
+    /// The node of the input that it is about, if the two sides share their input.
+    pub subject: Option<NodeId>,
     /// Its rule and its subject.
     pub what: u64,
     /// That, and what it did.
@@ -19,6 +22,8 @@ pub struct Move {
 
 /// Two timelines in step.
 pub struct Alignment {
+    /// What to call the two sides.
+    pub names: [String; 2],
     /// The places to show together, in order, starting with the two inputs.
     pub pairs: Vec<[At; 2]>,
     /// The index of the pair at which they part.
@@ -36,6 +41,14 @@ pub fn unnumbered(text: &str) -> String {
     text.replace(|c: char| c.is_ascii_digit(), "")
 }
 
+/// Code without the numbers in its names and labels, but with its constants.
+pub fn unnamed(code: &str) -> String {
+    let words = code.split_inclusive([' ', '(', ')', '[', ']', ',']);
+    let is_constant =
+        |word: &str| word.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()) && !word.contains(':');
+    words.map(|word| if is_constant(word) { word.to_owned() } else { unnumbered(word) }).collect()
+}
+
 /// Each side's first step that the other does not take at that point. Both are none if all steps agree.
 pub fn parting([old, new]: [&[Move]; 2]) -> [Option<At>; 2] {
     let agreed = old.iter().zip(new).take_while(|(old, new)| old.how == new.how).count();
@@ -43,12 +56,12 @@ pub fn parting([old, new]: [&[Move]; 2]) -> [Option<At>; 2] {
 }
 
 /// The rewrites of one side that the other does not make, in whatever order.
-pub fn one_sided(own: &[Move], other: &[Move]) -> Vec<At> {
+pub fn one_sided(own: &[Move], other: &[Move]) -> Vec<Move> {
     let mut unmatched: FxHashMap<u64, usize> = FxHashMap::default();
     other.iter().for_each(|step| *unmatched.entry(step.what).or_default() += 1);
     let is_alone =
         |step: &&Move| unmatched.get_mut(&step.what).filter(|left| **left > 0).map(|left| *left -= 1).is_none();
-    own.iter().filter(|step| step.is_rewrite).filter(is_alone).map(|step| step.at).collect()
+    own.iter().filter(|step| step.is_rewrite).filter(is_alone).copied().collect()
 }
 
 /// The indices of two sequences, with equal items side by side, and unequal ones too where both sides have some.
@@ -62,8 +75,8 @@ pub fn line_up([old, new]: [&[u64]; 2]) -> Vec<[Option<usize>; 2]> {
 }
 
 impl Alignment {
-    pub(super) fn new() -> Alignment {
-        Alignment { pairs: vec![[At::default(); 2]], start: 0, differs: false }
+    pub(super) fn new(names: [String; 2], differs: bool) -> Alignment {
+        Alignment { names, pairs: vec![[At::default(); 2]], start: 0, differs }
     }
 
     /// Adds steps. A side that has none to match waits: at `resting` until its first step, and then where it is.

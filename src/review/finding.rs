@@ -3,21 +3,46 @@
 use super::course::{self, Move};
 use crate::inquiry::Size;
 use crate::ir::ChangeKind;
-use crate::report::{Diff, Entry, Wants};
-use crate::timeline::{At, Timeline, Trace};
+use crate::report::{Diff, Entry, Format, Wants};
+use crate::timeline::{Timeline, Trace};
 use crate::view::Line;
-use rustc_hash::FxHashMap;
+use std::ops::Range;
 
 /// The rows of the diff of one function's results.
 const RESULT_ROWS: usize = 120;
 /// How many functions have the views beside their steps, each of which costs the function's size.
 const PANED_FUNCTIONS: usize = 200;
+/// More functions than a comment has room for, even if each takes only its heading and one line of code.
+const COMMENT_FUNCTIONS: usize = 400;
+
+/// How much of its findings a review will show, so that no more is worked out.
+#[derive(Clone, Copy, Default)]
+pub struct Depth {
+    wants: Wants,
+    is_comment: bool,
+}
+
+impl Depth {
+    /// What a report of this format shows.
+    pub fn of(format: Format, wants: Wants) -> Depth {
+        Depth { wants, is_comment: format == Format::Markdown }
+    }
+
+    /// What to show of the function at this position among the findings.
+    pub(super) fn at(self, position: usize) -> Wants {
+        let Depth { wants, is_comment } = self;
+        let diff = wants.diff && !(is_comment && position >= COMMENT_FUNCTIONS);
+        Wants { diff, panes: wants.panes && position < PANED_FUNCTIONS, ..wants }
+    }
+}
 
 /// The review of one input.
 #[derive(Default)]
 pub struct Review {
     /// What to call the input.
     pub(super) name: String,
+    /// What to call its two sides.
+    pub(super) sides: [String; 2],
     /// How many functions were compared.
     pub(super) functions: usize,
     /// Those that differ.
@@ -36,6 +61,16 @@ impl Review {
     /// Whether the two sides differ.
     pub fn differs(&self) -> bool {
         !self.findings.is_empty()
+    }
+
+    /// What to call the comparison.
+    pub fn title(&self) -> String {
+        format!("{} against {}", self.sides[1], self.sides[0])
+    }
+
+    /// Why a side ends early.
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.warnings.iter().flatten().map(String::as_str)
     }
 }
 
@@ -79,50 +114,39 @@ pub(super) struct Edits {
     pub diff: Diff,
 }
 
-/// The steps of a trace of inferred edits, by the name of the innermost function, in order.
-pub(super) fn edits(mut trace: Trace, wants: Wants) -> Vec<(String, Edits)> {
-    let sections = trace.journal().sections().iter();
-    let functions: Vec<String> =
-        sections.flat_map(|section| section.steps.clone().map(|_| trace.ir().str(section.name).to_owned())).collect();
-    let (mut all, mut places) = (Vec::<(String, Edits)>::new(), FxHashMap::default());
-    let mut done = 0;
-    for run in functions.chunk_by(|a, b| a == b) {
-        let place = *places.entry(&run[0]).or_insert_with(|| {
-            all.push((run[0].clone(), Edits::default()));
-            all.len() - 1
-        });
-        let Edits { changes, diff } = &mut all[place].1;
-        let (from, to) = (done, done + run.len());
-        done = to;
+impl Edits {
+    /// Adds the steps of a trace after `from`, up to and including `to`.
+    pub fn add(&mut self, trace: &mut Trace, Range { start: from, end: to }: Range<usize>, wants: Wants) {
         if wants.changes {
-            (from..to).for_each(|step| changes.extend(Entry::changes_of(&trace.span(step, step + 1))));
+            (from..to).for_each(|step| self.changes.extend(Entry::changes_of(&trace.span(step, step + 1))));
         }
-        let rows = RESULT_ROWS.saturating_sub(diff.hunks.iter().map(Vec::len).sum());
-        let more = Diff::of(trace.span(from, to), None, wants, rows);
-        diff.hunks.extend(more.hunks);
-        diff.is_cut |= more.is_cut;
+        if wants.diff {
+            let rows = RESULT_ROWS.saturating_sub(self.diff.hunks.iter().map(Vec::len).sum());
+            let more = Diff::of(trace.span(from, to), None, wants, rows);
+            self.diff.hunks.extend(more.hunks);
+            self.diff.is_cut |= more.is_cut;
+        }
     }
-    all
 }
 
-impl Finding {
-    /// Fills in the steps that set one side apart. `answer` gives the other side's word on a rewrite of this side's.
+/// The name of the innermost function for each stretch of a trace of inferred edits, in order.
+pub(super) fn stretches(trace: &Trace) -> Vec<(String, Range<usize>)> {
+    let sections = trace.journal().sections().iter().filter(|section| !section.steps.is_empty());
+    sections.map(|section| (trace.ir().str(section.name).to_owned(), section.steps.clone())).collect()
+}
+
+impl Side {
+    /// Fills in the steps that set this side apart. `answer` gives the other side's word on one of them.
     pub fn tell_steps(
         &mut self,
-        side: usize,
         timeline: &mut dyn Timeline,
-        moves: [&[Move]; 2],
-        mut answer: impl FnMut(&mut dyn Timeline, At) -> Option<Entry>,
+        [own, other]: [&[Move]; 2],
+        mut answer: impl FnMut(Move) -> Option<Entry>,
     ) {
-        let told = course::one_sided(moves[side], moves[1 - side]).into_iter();
-        let only = told.map(|at| (Entry::step(timeline, at, None, Wants::default()), answer(timeline, at))).collect();
-        self.sides[side] = Side { steps: moves[side].len(), only, ..std::mem::take(&mut self.sides[side]) };
+        let alone = course::one_sided(own, other).into_iter();
+        self.only = alone.map(|step| (Entry::step(timeline, step.at, None, Wants::default()), answer(step))).collect();
+        self.steps = own.len();
     }
-}
-
-/// What to show of the first steps of the function at this position among the findings.
-pub(super) fn wants_at(wants: Wants, position: usize) -> Wants {
-    Wants { panes: wants.panes && position < PANED_FUNCTIONS, ..wants }
 }
 
 /// The size of several pieces of code together.

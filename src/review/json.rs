@@ -5,12 +5,12 @@ use crate::ir::ChangeKind;
 use crate::report::{Entry, EntryKind};
 use serde_json::{Map, Value, json};
 
-pub(super) fn finding(review: &Review, finding: &Finding, names: [&str; 2]) -> Value {
+pub(super) fn finding(review: &Review, finding: &Finding) -> Value {
     json!({
         "file": review.name,
         "function": finding.function,
-        "old": side(&finding.sides[0], names[0]),
-        "new": side(&finding.sides[1], names[1]),
+        "old": side(&finding.sides[0], &review.sides[0]),
+        "new": side(&finding.sides[1], &review.sides[1]),
         "converges": finding.converges,
         "changes": changes(&finding.edits.changes),
     })

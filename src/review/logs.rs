@@ -1,17 +1,20 @@
 //! Two compilers' logs, aligned by function and by pass.
 
-use super::course::{self, Alignment, Move, key, line_up, unnumbered};
-use super::finding::{self, Edits, Finding, Review, wants_at};
+use super::course::{self, Alignment, Move, key, line_up, unnamed, unnumbered};
+use super::finding::{Depth, Finding, Review, stretches};
 use crate::compare::{self, fingerprint};
+use crate::input::Input;
 use crate::inquiry::Size;
 use crate::ir::Store;
 use crate::report::{Entry, Wants};
 use crate::timeline::{At, Timeline};
-use anyhow::Result;
+use anyhow::{Result, bail};
 use rustc_hash::FxHashMap;
+use std::path::Path;
 
 /// Two logs that have been read to their ends.
 pub struct Logs {
+    names: [String; 2],
     timelines: [Box<dyn Timeline>; 2],
     tracks: Vec<Track>,
 }
@@ -32,8 +35,19 @@ struct Divergence {
 }
 
 impl Logs {
-    /// Aligns the logs, and narrows them to a function if any part of its name is given.
-    pub fn new(mut timelines: [Box<dyn Timeline>; 2], part: Option<&str>) -> Result<Logs> {
+    /// Reads and aligns the logs, and narrows them to a function if any part of its name is given.
+    pub fn open([old, new]: [&Path; 2], part: Option<&str>) -> Result<Logs> {
+        let open = |path: &Path| match Input::open(path)? {
+            Input::Log(log) => Ok(log),
+            _ => bail!("{} is no compiler's log; `irstep diff` compares two programs", path.display()),
+        };
+        // Both are opened before either is waited for, so they are indexed at the same time.
+        let mut logs = [open(old)?, open(new)?];
+        logs.iter_mut().try_for_each(|log| log.finish())?;
+        Logs::align(logs.each_ref().map(|log| log.name().to_owned()), logs.map(|log| log as _), part)
+    }
+
+    fn align(names: [String; 2], mut timelines: [Box<dyn Timeline>; 2], part: Option<&str>) -> Result<Logs> {
         let pick = |part| timelines[0].pick_function(part).or_else(|_| timelines[1].pick_function(part));
         let wanted = part.map(pick).transpose()?;
         let mut tracks: Vec<(String, [Vec<usize>; 2])> = Vec::new();
@@ -64,21 +78,22 @@ impl Logs {
             Track { function, rows: rows.map(|row| [0, 1].map(|side| Some(chapters[side][row[side]?]))).collect() }
         };
         let tracks = tracks.into_iter().map(track).collect();
-        Ok(Logs { timelines, tracks })
+        Ok(Logs { names, timelines, tracks })
     }
 
     /// Explains each function's first divergence, the earliest first.
-    pub fn review(&mut self, name: &str, wants: Wants) -> Result<Review> {
-        let mut findings = Vec::new();
-        for track in 0..self.tracks.len() {
-            let Some(divergence) = self.divergence(track) else { continue };
-            findings.push((self.position(&divergence), self.explain(&divergence, wants_at(wants, findings.len()))?));
-        }
-        findings.sort_by_key(|&(position, _)| position);
+    pub fn review(&mut self, depth: Depth) -> Result<Review> {
+        let mut divergences: Vec<Divergence> =
+            (0..self.tracks.len()).filter_map(|track| self.divergence(track)).collect();
+        divergences.sort_by_key(|divergence| self.position(divergence));
+        let findings =
+            divergences.iter().enumerate().map(|(index, divergence)| self.explain(divergence, depth.at(index)));
+        let findings = findings.collect::<Result<_>>()?;
         Ok(Review {
-            name: name.to_owned(),
+            name: self.names[1].clone(),
+            sides: self.names.clone(),
             functions: self.tracks.iter().filter(|track| !track.function.is_empty()).count(),
-            findings: findings.into_iter().map(|(_, finding)| finding).collect(),
+            findings,
             warnings: self.timelines.each_ref().map(|timeline| timeline.warning()),
             ..Review::default()
         })
@@ -107,7 +122,7 @@ impl Logs {
         }
         rows.sort_by_key(|&(position, ..)| position);
         let first = divergences.iter().min_by_key(|divergence| self.position(divergence)).map(|first| first.chapters);
-        let mut alignment = Alignment { differs: first.is_some(), ..Alignment::new() };
+        let mut alignment = Alignment::new(self.names, first.is_some());
         for (_, row, [old, new], resting) in rows {
             let from = alignment.pairs.len();
             alignment.extend([&old, &new], resting);
@@ -122,6 +137,7 @@ impl Logs {
         let mut latest = [None; 2];
         let mut meanings = [None; 2];
         let rows = self.tracks[track].rows.clone();
+        let is_in_log = [0, 1].map(|side| rows.iter().any(|row| row[side].is_some()));
         for &chapters in &rows {
             for side in [0, 1].into_iter().filter(|&side| chapters[side].is_some()) {
                 let is_first = std::mem::replace(&mut latest[side], chapters[side]).is_none();
@@ -130,7 +146,7 @@ impl Logs {
                 }
             }
             // A log that dumps only changes may come to a function later than the other.
-            let is_awaited = |side: usize| latest[side].is_none() && rows.iter().any(|row| row[side].is_some());
+            let is_awaited = |side: usize| latest[side].is_none() && is_in_log[side];
             if meanings[0] != meanings[1] && !is_awaited(0) && !is_awaited(1) {
                 return Some(Divergence { track, chapters, latest });
             }
@@ -147,12 +163,12 @@ impl Logs {
         let Track { function, rows } = &self.tracks[divergence.track];
         let mut finding = Finding { function: function.clone(), ..Finding::default() };
         let lasts = [0, 1].map(|side| rows.iter().rev().find_map(|row| row[side]));
-        let [old, new] = [0, 1].map(|side| self.moves(side, divergence.chapters[side]));
-        let parting = course::parting([&old, &new]);
+        let moves = [0, 1].map(|side| self.moves(side, divergence.chapters[side]));
+        let parting = course::parting([&moves[0], &moves[1]]);
         let mut results = Vec::new();
         for side in [0, 1] {
             let timeline = &mut *self.timelines[side];
-            finding.tell_steps(side, timeline, [&old, &new], |_, _| None);
+            finding.sides[side].tell_steps(timeline, [&moves[side], &moves[1 - side]], |_| None);
             let heading = divergence.chapters[side].map(|chapter| timeline.chapter(chapter));
             finding.sides[side].pass = heading.map(|heading| (heading.pass.to_owned(), heading.run));
             finding.sides[side].first = parting[side].map(|at| Entry::step(timeline, at, None, wants));
@@ -163,15 +179,11 @@ impl Logs {
                 (dialect, ir.clone())
             }));
         }
-        if let [Some((dialect, old)), Some((other, new))] = &mut results[..]
+        if let [Some((dialect, old)), Some((other, new))] = &results[..]
             && dialect.name() == other.name()
         {
-            for (_, Edits { changes, diff }) in finding::edits(compare::diff(*dialect, Store::clone(old), new)?, wants)
-            {
-                finding.edits.changes.extend(changes);
-                finding.edits.diff.hunks.extend(diff.hunks);
-                finding.edits.diff.is_cut |= diff.is_cut;
-            }
+            let mut edits = compare::diff(*dialect, Store::clone(old), new)?;
+            stretches(&edits).into_iter().for_each(|(_, steps)| finding.edits.add(&mut edits, steps, wants));
         }
         finding.converges = Some(self.meaning(0, lasts[0]) == self.meaning(1, lasts[1]));
         Ok(finding)
@@ -194,9 +206,9 @@ impl Logs {
         let step = |step| {
             let at = At { chapter, step };
             let entry = Entry::step(&mut *self.timelines[side], at, None, Wants { changes: true, ..Wants::default() });
-            let changes: Vec<String> = entry.changes.iter().map(|(_, text)| unnumbered(text)).collect();
+            let changes: Vec<String> = entry.changes.iter().map(|(_, text)| unnamed(text)).collect();
             let what = key((entry.rule, changes));
-            Move { at, what, how: key((what, unnumbered(&entry.reason.to_string()))), is_rewrite: true }
+            Move { at, subject: None, what, how: key((what, unnumbered(&entry.reason.to_string()))), is_rewrite: true }
         };
         (1..=steps).map(step).collect()
     }

@@ -3,8 +3,10 @@
 //! Both kinds of review (`runs`, `logs`) line their steps up (`course`) and give a [`Review`], which no longer needs
 //! its timelines and is then written as a report (`write`, `json`). Of two things, the old one always comes first.
 
+mod answers;
 mod course;
 mod finding;
+mod folder;
 mod json;
 mod logs;
 mod programs;
@@ -12,8 +14,9 @@ mod runs;
 mod write;
 
 pub use course::Alignment;
-pub use finding::Review;
+pub use finding::{Depth, Review};
+pub use folder::Folder;
 pub use logs::Logs;
 pub use programs::Programs;
 pub use runs::Runs;
-pub use write::{COMMENT_BYTES, write_review};
+pub use write::write_review;

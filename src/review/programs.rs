@@ -2,8 +2,8 @@
 
 use crate::compare;
 use crate::input::Source;
-use crate::inquiry::compare_programs;
-use crate::ir::{Builder, Dialect, Stage, Store};
+use crate::inquiry::{Comparison, Departure, compare_programs};
+use crate::ir::{Builder, Dialect, Outcome, Stage, Store};
 use crate::report::Report;
 use crate::timeline::Trace;
 use crate::view::{Class, Line};
@@ -49,70 +49,50 @@ impl<'a> Programs<'a> {
     }
 
     /// Edits among which are those of one function. [`Programs::edits`] may have filed them all under another.
-    pub fn narrow(&self, edits: Trace, name: &str) -> Result<Trace> {
+    pub fn narrow(&self, mut edits: Trace, name: &str) -> Result<Trace> {
         let mut sections = edits.journal().sections().iter();
-        if sections.any(|section| edits.ir().str(section.name) == name && !section.steps.is_empty()) {
+        if edits.is_empty() || sections.any(|section| edits.ir().str(section.name) == name && !section.steps.is_empty())
+        {
             return Ok(edits);
         }
-        let (dialect, [old, new]) = (self.dialect, &self.stores);
-        let find = |ir| dialect.functions(ir).into_iter().find(|&function| dialect.function_name(ir, function) == name);
-        let mut trace = Trace::new(dialect, old.clone());
-        if let Some((before, after)) = find(old).zip(find(new)) {
-            trace.record("diff", |rw| {
-                rw.enter(before);
-                compare::infer(rw, dialect, before, new, after)
-            })?;
-        }
-        Ok(trace)
+        let (dialect, stores) = (self.dialect, self.stores.each_ref());
+        let find = |ir| dialect.named_functions(ir).into_iter().find(|(_, known)| known == name);
+        let pair = find(stores[0]).zip(find(stores[1])).map(|((old, _), (new, _))| [old, new]);
+        Ok(compare::diff_within(dialect, stores, edits.seek(edits.len()), pair.as_slice())?)
     }
 
     /// Verifies both and runs them on the same arguments, writes what that showed, and says whether all was well.
     pub fn check(&self, report: &mut Report, function: Option<&str>) -> io::Result<bool> {
         report.heading(2, &Line::of(Class::Plain, "Check"))?;
         let faults = [0, 1].map(|side| self.faults(side));
-        for (source, faults) in
-            self.sources.iter().zip(&faults).filter_map(|(source, faults)| Some((source, faults.as_ref()?)))
-        {
-            if !faults.is_empty() {
-                let cause = format!(" is ill-formed, with {}:", count(faults.len(), "fault"));
-                report.paragraph(&Line::of(Class::Function, &source.name).and(Class::Error, &cause))?;
-                report.code(
-                    &faults.iter().take(SHOWN_FAULTS).map(|fault| Line::of(Class::Plain, fault)).collect::<Vec<_>>(),
-                )?;
-                report.json(&json!({ "check": "ill-formed", "file": source.name, "faults": faults }))?;
-            }
-        }
         if faults.iter().flatten().any(|faults| !faults.is_empty()) {
+            for (source, faults) in self.sources.iter().zip(faults) {
+                write_faults(report, &source.name, &faults.unwrap_or_default())?;
+            }
             report.aside("Behaviour is not compared, since that needs two well-formed programs.")?;
             return Ok(false);
         }
         let [old, new] = [0, 1].map(|side| (self.dialect, &self.stores[side]));
-        let comparison = compare_programs(old, new, function, &AtomicBool::new(false));
-        for departure in &comparison.departures {
-            report.paragraph(&Line::of(Class::Error, &format!("The two behave differently: {}.", departure.how)))?;
-            report.code(&departure.lines("first", "second"))?;
-            let [before, after] = [&departure.before, &departure.after]
-                .map(|outcome| json!({ "end": outcome.end.to_string(), "output": outcome.output }));
-            let (function, arguments) = (&departure.call.function, &departure.call.args);
-            report.json(&json!({ "check": "differs", "function": function, "arguments": arguments, "before": before, "after": after }))?;
-        }
-        if comparison.departures.is_empty() {
-            let form = match faults[0] {
-                Some(_) => "Both are well-formed.".to_owned(),
-                None => format!("irstep has no verifier for {}.", self.dialect.name()),
+        let Comparison { departures, compared, unchecked, .. } =
+            compare_programs(old, new, function, &AtomicBool::new(false));
+        departures.iter().try_for_each(|departure| write_departure(report, departure))?;
+        if departures.is_empty() {
+            let is_verified = faults[0].is_some();
+            let form = match is_verified {
+                true => "Both are well-formed.".to_owned(),
+                false => format!("irstep has no verifier for {}.", self.dialect.name()),
             };
-            let behaviour = match comparison.compared {
+            let behaviour = match compared {
                 0 => "No run could be compared.".to_owned(),
                 runs => format!("They behave alike in {}.", count(runs, "run")),
             };
             report.paragraph(&Line::of(Class::Plain, &format!("{form} {behaviour}")))?;
-            let (verified, runs) = (faults[0].is_some(), comparison.compared);
             report.json(
-                &json!({ "check": "passed", "verified": verified, "runs": runs, "unchecked": comparison.unchecked }),
+                &json!({ "check": "passed", "verified": is_verified, "runs": compared, "unchecked": unchecked }),
             )?;
         }
-        comparison.unchecked.iter().try_for_each(|sentence| report.aside(&format!("Not checked. {sentence}")))?;
-        Ok(comparison.departures.is_empty())
+        unchecked.iter().try_for_each(|sentence| report.aside(&format!("Not checked. {sentence}")))?;
+        Ok(departures.is_empty())
     }
 
     /// A side's faults with their places, if the dialect has a verifier.
@@ -129,6 +109,30 @@ impl<'a> Programs<'a> {
         });
         Some(faults.collect())
     }
+}
+
+fn write_faults(report: &mut Report, file: &str, faults: &[String]) -> io::Result<()> {
+    if faults.is_empty() {
+        return Ok(());
+    }
+    let cause = format!(" is ill-formed, with {}:", count(faults.len(), "fault"));
+    report.paragraph(&Line::of(Class::Function, file).and(Class::Error, &cause))?;
+    let lines: Vec<Line> = faults.iter().take(SHOWN_FAULTS).map(|fault| Line::of(Class::Plain, fault)).collect();
+    report.code(&lines)?;
+    report.json(&json!({ "check": "ill-formed", "file": file, "faults": faults }))
+}
+
+fn write_departure(report: &mut Report, departure: &Departure) -> io::Result<()> {
+    report.paragraph(&Line::of(Class::Error, &format!("The two behave differently: {}.", departure.how)))?;
+    report.code(&departure.lines("first", "second"))?;
+    let outcome = |outcome: &Outcome| json!({ "end": outcome.end.to_string(), "output": outcome.output });
+    report.json(&json!({
+        "check": "differs",
+        "function": departure.call.function,
+        "arguments": departure.call.args,
+        "before": outcome(&departure.before),
+        "after": outcome(&departure.after),
+    }))
 }
 
 /// Reads both in one dialect. A short text may fit several, and then the other text decides.

@@ -1,33 +1,32 @@
 //! Two pipelines on one program.
 
+use super::answers::{Answers, original};
 use super::course::{self, Alignment, Move, key, unnumbered};
-use super::finding::{self, Check, Finding, Review, wants_at};
+use super::finding::{self, Check, Depth, Finding, Review, stretches};
 use crate::compare;
-use crate::inquiry::{Checker, Failure, Size};
-use crate::ir::{ChangeKind, NodeId, NodeMap, Origin, RuleKind, Shape, Store};
-use crate::report::{Entry, Wants};
-use crate::timeline::{At, Timeline, Trace};
+use crate::input::Source;
+use crate::inquiry::{Checker, Failure, Size, Verdict};
+use crate::ir::{ChangeKind, NodeId, RuleKind};
+use crate::report::Entry;
+use crate::timeline::{At, Request, Timeline, Trace, require_valid};
 use crate::words::pick_function;
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::panic::resume_unwind;
 use std::sync::atomic::AtomicBool;
+use std::{io, thread};
 
-/// How far above a rewrite's subject the other side's reason for declining is looked for.
-const ANCESTORS: usize = 64;
+/// The stack of the thread that checks the old side: as much as a main thread has.
+const CHECK_STACK: usize = 8 << 20;
 
 /// Two runs that start from the same store, so that a node of the input has one id in both.
 pub struct Runs {
+    names: [String; 2],
     traces: [Trace; 2],
-    input: Store,
+    /// The functions of each side's result, by name. Overloads and copies may share one.
+    results: [FxHashMap<String, Vec<NodeId>>; 2],
     /// The one function to look at.
     function: Option<String>,
-}
-
-/// What a side has to say about a piece of the input.
-#[derive(Clone, Copy)]
-enum Word {
-    Declined { chapter: usize, index: usize },
-    Stepped(At),
 }
 
 /// Each side's steps, by function.
@@ -40,75 +39,67 @@ impl Moves {
 }
 
 impl Runs {
-    /// Narrows the runs to a function, if any part of its name is given.
-    pub fn new(traces: [Trace; 2], part: Option<&str>) -> Result<Runs> {
-        let input = traces[0].restart().ir().clone();
-        let mut runs = Runs { traces, input, function: None };
-        if let Some(part) = part {
-            let results = [0, 1].map(|side| runs.results(side));
-            runs.function =
-                Some(pick_function(part, results.iter().flat_map(|names| names.keys()).map(String::as_str))?.into());
+    /// Runs both requests, and narrows them to a function if any part of its name is given.
+    pub fn new(source: &Source, [old, new]: &[Request; 2], part: Option<&str>, cancelled: &AtomicBool) -> Result<Runs> {
+        let input = new.read(source)?;
+        let mut names = [old.plan(input.dialect())?.to_string(), new.plan(input.dialect())?.to_string()];
+        if !new.skips.is_empty() {
+            names[1] += &format!(" --skip {}", new.skips.join(","));
         }
-        Ok(runs)
+        require_valid(source, &input)?;
+        let traces = [old.run(input.restart(), cancelled)?, new.run(input, cancelled)?];
+        let results = traces.each_ref().map(|trace| {
+            let mut results: FxHashMap<String, Vec<NodeId>> = FxHashMap::default();
+            for (function, name) in trace.dialect().named_functions(trace.ir()) {
+                results.entry(name).or_default().push(function);
+            }
+            results
+        });
+        let known = results.iter().flat_map(|names| names.keys()).map(String::as_str);
+        let function = part.map(|part| pick_function(part, known)).transpose()?.map(str::to_owned);
+        Ok(Runs { names, traces, results, function })
     }
 
     /// Compares the results, and explains each function whose results differ.
-    pub fn review(&mut self, name: &str, wants: Wants) -> Result<Review> {
-        let results = [0, 1].map(|side| self.results(side));
+    pub fn review(&mut self, name: &str, depth: Depth) -> Result<Review> {
         let moves = self.moves();
-        let mut findings = self.differences(&moves, wants)?;
-        let partings: Vec<_> = findings.iter().map(|finding| course::parting(moves.of(&finding.function))).collect();
-        let mut review = Review { name: name.to_owned(), ..Review::default() };
-        let mut sizes = <[Size; 2]>::default();
+        let mut findings = self.differences(&moves, depth)?;
+        let sizes = [0, 1].map(|side| self.measure(side, &mut findings));
         for side in [0, 1] {
-            let alone = findings.iter().flat_map(|finding| {
-                let moves = moves.of(&finding.function);
-                course::one_sided(moves[1 - side], moves[side])
-            });
-            let words = self.words(1 - side, alone);
-            let [old, new] = &mut self.traces;
-            let (own, other) = if side == 0 { (old, new) } else { (new, old) };
-            let (dialect, ir) = (own.dialect(), own.seek(own.len()));
-            sizes[side] = Size::of(dialect, ir, ir.root());
-            for finding in &mut findings {
-                let functions = results[side].get(&finding.function).into_iter().flatten().copied();
-                let tops = functions.chain(finding.function.is_empty().then(|| ir.root()));
-                finding.sides[side].size = finding::total(tops.map(|top| Size::of(dialect, ir, top)));
-            }
-            for finding in &mut findings {
-                finding.tell_steps(side, own, moves.of(&finding.function), |own, at| {
-                    let (trace, step) = own.locate(at);
-                    let subject = original(trace.ir(), trace.journal().steps()[step - 1].subject)?;
-                    Some(match answer(&words, &self.input, trace, subject)? {
-                        Word::Declined { chapter, index } => Entry::declined(other, chapter, index, Wants::default()),
-                        Word::Stepped(at) => Entry::step(other, at, None, Wants::default()),
-                    })
-                });
-            }
-            // Going to a step costs the way there, so they are visited in their own order.
-            let mut firsts: Vec<(At, usize)> =
-                partings.iter().enumerate().filter_map(|(index, at)| Some((at[side]?, index))).collect();
-            firsts.sort_unstable();
-            for (at, index) in firsts {
-                findings[index].sides[side].first = Some(Entry::step(own, at, None, wants_at(wants, index)));
-            }
-            review.warnings[side] = own.stopped();
-            review.checks[side] = check(own, side, &mut findings);
+            self.tell_steps(side, &moves, &mut findings, depth);
         }
-        let mut others: FxHashSet<&str> = results.iter().flat_map(|names| names.keys()).map(String::as_str).collect();
+        // Checking is most of the work, and neither side needs the other for it.
+        let [old, new] = &mut self.traces;
+        let verdicts = thread::scope(|scope| {
+            let old = thread::Builder::new().stack_size(CHECK_STACK).spawn_scoped(scope, || verdict(old))?;
+            let new = verdict(new);
+            io::Result::Ok([old.join().unwrap_or_else(|panic| resume_unwind(panic)), new])
+        })?;
+        let checks = [0, 1].map(|side| Some(apportion(verdicts[side].as_ref()?, side, &mut findings)));
+
+        let mut others: FxHashSet<&str> =
+            self.results.iter().flat_map(|names| names.keys()).map(String::as_str).collect();
         others.retain(|name| self.is_wanted(name));
-        review.functions = others.len();
+        let functions = others.len();
         for finding in &findings {
             others.remove(&*finding.function);
         }
-        review.detours = others.iter().filter(|name| course::parting(moves.of(name)) != [None, None]).count();
-        Ok(Review { findings, sizes: Some(sizes), ..review })
+        Ok(Review {
+            name: name.to_owned(),
+            sides: self.names.clone(),
+            functions,
+            detours: others.iter().filter(|name| course::parting(moves.of(name)) != [None, None]).count(),
+            findings,
+            sizes: Some(sizes),
+            checks,
+            warnings: self.traces.each_ref().map(Trace::stopped),
+        })
     }
 
     /// The two timelines with their steps lined up, starting where they part in a function whose results differ.
     pub fn side_by_side(mut self) -> Result<([Box<dyn Timeline>; 2], Alignment)> {
         let moves = self.moves();
-        let findings = self.differences(&moves, Wants::default())?;
+        let findings = self.differences(&moves, Depth::default())?;
         let partings = findings.iter().map(|finding| course::parting(moves.of(&finding.function)));
         let first = [0, 1].map(|side| partings.clone().filter_map(|at| at[side]).min());
         let [old, new] = moves.0.each_ref().map(|moves| {
@@ -116,10 +107,9 @@ impl Runs {
             moves.sort_unstable_by_key(|step| step.at);
             moves
         });
-        let mut alignment = Alignment::new();
+        let mut alignment = Alignment::new(self.names, !findings.is_empty());
         alignment.extend([&old, &new], [None; 2]);
         alignment.start_at(0, first);
-        alignment.differs = !findings.is_empty();
         Ok((self.traces.map(|trace| Box::new(trace) as _), alignment))
     }
 
@@ -127,38 +117,65 @@ impl Runs {
         self.function.as_ref().is_none_or(|wanted| wanted == function)
     }
 
-    /// The functions of a side's result, by name. Overloads and copies may share one.
-    fn results(&mut self, side: usize) -> FxHashMap<String, Vec<NodeId>> {
-        let trace = &mut self.traces[side];
-        let (dialect, ir) = (trace.dialect(), trace.seek(trace.len()));
-        let mut results: FxHashMap<String, Vec<NodeId>> = FxHashMap::default();
-        for function in dialect.functions(ir) {
-            results.entry(dialect.function_name(ir, function)).or_default().push(function);
-        }
-        results
-    }
-
     /// The functions whose results differ, with the edits from the old result to the new.
-    fn differences(&mut self, moves: &Moves, wants: Wants) -> Result<Vec<Finding>> {
+    fn differences(&mut self, moves: &Moves, depth: Depth) -> Result<Vec<Finding>> {
         let dialect = self.traces[0].dialect();
         let [old, new] = self.traces.each_mut().map(|trace| trace.seek(trace.len()));
-        let mut edits = finding::edits(compare::diff(dialect, old.clone(), new)?, wants);
+        let mut edits = vec![compare::diff(dialect, old.clone(), new)?];
         // A function that moves as a part of another takes its own edits along, so it is compared again on its own.
-        let mut found: FxHashSet<String> = edits.iter().map(|(name, _)| name.clone()).collect();
-        let is_suspect = |&function: &NodeId| {
-            let name = dialect.function_name(old, function);
+        let found: FxHashSet<String> = stretches(&edits[0]).into_iter().map(|(name, _)| name).collect();
+        let suspect = |(function, name): (NodeId, String)| {
             let is_in_both = original(old, function) == Some(function) && new.is_live(function);
-            is_in_both && !found.contains(&name) && course::parting(moves.of(&name)) != [None, None]
+            let has_parted = || course::parting(moves.of(&name)) != [None, None];
+            (is_in_both && !found.contains(&name) && has_parted()).then_some([function; 2])
         };
-        let suspects: Vec<NodeId> = dialect.functions(old).into_iter().rev().filter(is_suspect).collect();
-        if !edits.is_empty() && !suspects.is_empty() {
-            let mut trace = Trace::new(dialect, old.clone());
-            trace
-                .record("diff", |rw| suspects.iter().try_for_each(|&top| compare::infer(rw, dialect, top, new, top)))?;
-            edits.extend(finding::edits(trace, wants).into_iter().rev().filter(|(name, _)| found.insert(name.clone())));
+        let suspects: Vec<_> = dialect.named_functions(old).into_iter().rev().filter_map(suspect).collect();
+        if !found.is_empty() && !suspects.is_empty() {
+            edits.push(compare::diff_within(dialect, [old, new], edits[0].ir(), &suspects)?);
         }
-        let edits = edits.into_iter().filter(|(name, _)| self.is_wanted(name));
-        Ok(edits.map(|(function, edits)| Finding { function, edits, ..Finding::default() }).collect())
+        let (mut findings, mut positions) = (Vec::new(), FxHashMap::default());
+        for trace in &mut edits {
+            for (function, steps) in stretches(trace).into_iter().filter(|(name, _)| self.is_wanted(name)) {
+                let position = *positions.entry(function.clone()).or_insert_with(|| {
+                    findings.push(Finding { function, ..Finding::default() });
+                    findings.len() - 1
+                });
+                findings[position].edits.add(trace, steps, depth.at(position));
+            }
+        }
+        Ok(findings)
+    }
+
+    /// Gives each finding the size of its function on one side, and returns that of the side's whole result.
+    fn measure(&mut self, side: usize, findings: &mut [Finding]) -> Size {
+        let trace = &mut self.traces[side];
+        let (dialect, ir) = (trace.dialect(), trace.seek(trace.len()));
+        for finding in findings {
+            let functions = self.results[side].get(&finding.function).into_iter().flatten().copied();
+            let tops = functions.chain(finding.function.is_empty().then(|| ir.root()));
+            finding.sides[side].size = finding::total(tops.map(|top| Size::of(dialect, ir, top)));
+        }
+        Size::of(dialect, ir, ir.root())
+    }
+
+    /// Gives each finding the steps that set one side apart, and what the other side says to them.
+    fn tell_steps(&mut self, side: usize, moves: &Moves, findings: &mut [Finding], depth: Depth) {
+        let [old, new] = &mut self.traces;
+        let (own, other) = if side == 0 { (old, new) } else { (new, old) };
+        let moves_of = |finding: &Finding| [side, 1 - side].map(|side| moves.of(&finding.function)[side]);
+        let alone = findings.iter().map(moves_of).flat_map(|[own, other]| course::one_sided(other, own));
+        let mut answers = Answers::new(other, alone);
+        let mut firsts = Vec::new();
+        for (position, finding) in findings.iter_mut().enumerate() {
+            let moves = moves_of(finding);
+            finding.sides[side].tell_steps(own, moves, |step| answers.to(step.subject?));
+            firsts.extend(course::parting(moves)[0].map(|at| (at, position)));
+        }
+        // Going to a step costs the way there, so they are visited in their own order.
+        firsts.sort_unstable();
+        for (at, position) in firsts {
+            findings[position].sides[side].first = Some(Entry::step(own, at, None, depth.at(position)));
+        }
     }
 
     fn moves(&self) -> Moves {
@@ -174,76 +191,36 @@ impl Runs {
             let moves = moves.entry(ir.str(section.name).to_owned()).or_default();
             for (done, index) in section.steps.clone().enumerate() {
                 let step = &journal.steps()[index];
-                let subject = original(ir, step.subject).ok_or_else(|| unnumbered(ir.str(step.label)));
-                let what = key((unnumbered(ir.str(section.name)), ir.str(section.pass), step.rule.name, subject));
+                let subject = original(ir, step.subject);
+                let identity = subject.ok_or_else(|| unnumbered(ir.str(step.label)));
+                let what = key((unnumbered(ir.str(section.name)), ir.str(section.pass), step.rule.name, identity));
                 let changes =
                     journal.changes(index, index + 1).iter().filter(|change| change.kind != ChangeKind::Noted);
                 let changes: Vec<_> = changes.map(|change| (change.kind.name(), original(ir, change.node))).collect();
                 let how = key((what, changes, unnumbered(&journal.reason(ir, step).to_string())));
                 let (at, is_rewrite) = (At { chapter, step: done + 1 }, step.rule.kind != RuleKind::Analysis);
-                moves.push(Move { at, what, how, is_rewrite });
+                moves.push(Move { at, subject, what, how, is_rewrite });
             }
         }
         moves
     }
-
-    /// For each piece of the input, the side's first reason for declining a rewrite of it, or else the first of the
-    /// steps that it takes `alone`.
-    fn words(&self, side: usize, alone: impl Iterator<Item = At>) -> NodeMap<Word> {
-        let trace = &self.traces[side];
-        let (ir, journal) = (trace.ir(), trace.journal());
-        let declined = journal.sections().iter().enumerate().flat_map(|(chapter, section)| {
-            section
-                .declined
-                .clone()
-                .map(move |index| (journal.declined()[index].subject, Word::Declined { chapter, index }))
-        });
-        let subject = |at: At| journal.steps()[journal.sections()[at.chapter].steps.start + at.step - 1].subject;
-        let steps = alone.map(|at| (subject(at), Word::Stepped(at)));
-        let mut words = NodeMap::default();
-        for (node, word) in declined.chain(steps).filter_map(|(node, word)| Some((original(ir, node)?, word))) {
-            words.entry(piece(&self.input, trace, node)).or_insert(word);
-        }
-        words
-    }
 }
 
-/// The node of the input that a node is, or is a copy of.
-fn original(ir: &Store, mut node: NodeId) -> Option<NodeId> {
-    loop {
-        match ir.origin(node) {
-            Origin::Input(_) => return Some(node),
-            Origin::Cloned(original) => node = original,
-            Origin::Made => return None,
-        }
-    }
+fn verdict(trace: &mut Trace) -> Option<Verdict> {
+    Checker { every_function: true, ..Checker::default() }.check(trace, &AtomicBool::new(false))
 }
 
-/// A name stands for the statement that defines it.
-fn piece(input: &Store, trace: &Trace, node: NodeId) -> NodeId {
-    let is = |node, shape| trace.dialect().shape(input, node) == shape;
-    input.parent(node).filter(|&parent| is(node, Shape::Binder) && is(parent, Shape::Statement)).unwrap_or(node)
-}
-
-/// What the other side says of a subject, or why it declined a rewrite of code around it in the same function.
-fn answer(words: &NodeMap<Word>, input: &Store, trace: &Trace, subject: NodeId) -> Option<Word> {
-    let subject = piece(input, trace, subject);
-    let above = input
-        .ancestors(subject)
-        .take(ANCESTORS)
-        .take_while(|&node| trace.dialect().shape(input, node) != Shape::Function);
-    let refusal = above.filter_map(|node| words.get(&node)).find(|word| matches!(word, Word::Declined { .. }));
-    words.get(&subject).or(refusal).copied()
-}
-
-/// Checks one side, and gives each finding its function's part of the verdict.
-fn check(trace: &mut Trace, side: usize, findings: &mut [Finding]) -> Option<Check> {
-    let verdict = Checker { every_function: true, ..Checker::default() }.check(trace, &AtomicBool::new(false))?;
+/// Gives each finding its function's part of one side's verdict, and returns the whole.
+fn apportion(verdict: &Verdict, side: usize, findings: &mut [Finding]) -> Check {
     let failed = |failure: &Failure| Check::Failed(failure.headline(), failure.details());
+    let mut firsts: FxHashMap<&str, &Failure> = FxHashMap::default();
+    for failure in verdict.failures.iter().rev() {
+        firsts.extend(failure.functions.iter().map(|function| (function.as_str(), failure)));
+    }
+    let outside = verdict.failures.iter().find(|failure| failure.functions.is_empty());
     for finding in findings {
-        let outside = || verdict.failures.iter().find(|failure| failure.functions.is_empty());
-        let failure = verdict.failure_in(&finding.function).or_else(outside);
+        let failure = firsts.get(&*finding.function).copied().or(outside);
         finding.sides[side].check = Some(failure.map_or(Check::Passed(Vec::new()), failed));
     }
-    Some(verdict.failures.first().map_or_else(|| Check::Passed(verdict.unchecked.clone()), failed))
+    verdict.failures.first().map_or_else(|| Check::Passed(verdict.unchecked.clone()), failed)
 }

@@ -9,15 +9,15 @@ use crate::words::count;
 use std::io;
 
 /// The most that a comment on a pull request may hold.
-pub const COMMENT_BYTES: usize = 65_536;
+const COMMENT_BYTES: usize = 65_536;
 /// The rows of the summary in a comment, so that some details fit too.
 const COMMENT_ROWS: usize = 60;
 /// The one-sided rewrites that are listed for one side of one function.
 const LISTED: usize = 12;
 const SIDES: [&str; 2] = ["old", "new"];
 
-/// Writes the reviews of some inputs, whose two sides have these names.
-pub fn write_review(report: &mut Report, names: [&str; 2], subject: &str, reviews: &[Review]) -> io::Result<()> {
+/// Writes the reviews of one input or more, which together are called `subject`.
+pub fn write_review(report: &mut Report, subject: &str, reviews: &[Review]) -> io::Result<()> {
     let findings = || reviews.iter().flat_map(|review| review.findings.iter().map(move |finding| (review, finding)));
     let title = |review: &Review, finding: &Finding| {
         let function = if finding.function.is_empty() { say("top level") } else { code(&finding.function) };
@@ -25,16 +25,18 @@ pub fn write_review(report: &mut Report, names: [&str; 2], subject: &str, review
     };
     match report.format() {
         Format::Json => {
-            return findings().try_for_each(|(review, finding)| report.json(&json::finding(review, finding, names)));
+            return findings().try_for_each(|(review, finding)| report.json(&json::finding(review, finding)));
         }
         Format::Oneline => {
             return findings().try_for_each(|(review, finding)| {
                 report.paragraph(&join(title(review, finding), ": ", gist(finding)))
             });
         }
-        Format::Text | Format::Markdown | Format::Html => {}
+        Format::Markdown => report.limit(COMMENT_BYTES),
+        Format::Text | Format::Html => {}
     }
-    let heading = code(names[1]).and(Class::Plain, " against ").and(Class::Function, names[0]);
+    let [old, new] = &reviews[0].sides;
+    let heading = code(new).and(Class::Plain, " against ").and(Class::Function, old);
     report.heading(
         1,
         &if subject.is_empty() { heading } else { heading.and(Class::Plain, " on ").and(Class::Function, subject) },
@@ -236,7 +238,5 @@ fn code(text: &str) -> Line {
 }
 
 fn join(first: Line, between: &str, second: Line) -> Line {
-    let mut line = first.and(Class::Plain, between);
-    line.pieces.extend(second.pieces);
-    line
+    first.and(Class::Plain, between).then(second)
 }

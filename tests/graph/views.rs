@@ -150,3 +150,17 @@ fn frontiers_of_quadratic_size_are_shown_by_their_starts() {
     let json = irstep(&["dom", "-", "--format", "json"], &program);
     assert!(json.code == 2 && json.err.contains("the limit of 10000000"), "{}", json.err);
 }
+
+#[test]
+fn json_lists_every_name_that_a_scope_binds() {
+    let parameters: String = (0..40).map(|at| format!("(x{at} : Float) ")).collect();
+    assert!(dom(&["-", "--format", "json"], &format!("(def f Float ({parameters}) x0)")).contains(r#""x39"]"#));
+}
+
+#[test]
+fn the_transcript_of_a_log_shows_what_the_log_does() {
+    let folder = tempfile::tempdir().unwrap();
+    let session = folder.path().join("s.irstep");
+    irstep(&["examples/llvm-licm.log", "--script", "-", "--record", session.to_str().unwrap()], "step\n");
+    assert_eq!(dom(&[session.to_str().unwrap()], ""), dom(&["examples/llvm-licm.log"], ""));
+}

@@ -81,3 +81,15 @@ fn a_function_is_compared_even_if_it_moves_as_a_part_of_another() {
     let (code, text) = run(&["diff", &before, &after, "-f", "straight/73"], "");
     assert!(code == 1 && text.contains("apply_arg/82"), "{text}");
 }
+
+#[test]
+fn renaming_what_a_function_captures_is_no_difference_in_it() {
+    let (files, before) = (Files::new(), "tests/review/nested-closures.flambda");
+    let renamed = crate::common::read(before).replace("k/77", "k/7700").replace("cell/75", "cell/7500");
+    let edited = renamed.replacen("Const(1)", "Const(11)", 1);
+    assert_ne!(renamed, edited);
+    for after in [renamed, edited] {
+        let (code, text) = run(&["diff", before, &files.add("after", &after), "-f", "straight/73"], "");
+        assert_eq!((code, &*text), (0, "No difference, up to naming.\n"));
+    }
+}

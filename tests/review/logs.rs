@@ -48,3 +48,14 @@ fn a_function_that_one_log_lacks_differs() {
     assert_eq!(json!([found.len(), found[0]["function"], found[0]["converges"]]), json!([1, "g", false]));
     assert_eq!(run(&["review", &old, &new, "--script", "-"], "").0, 1);
 }
+
+#[test]
+fn edits_that_differ_only_in_a_constant_are_one_sided() {
+    let files = Files::new();
+    let old = files.add("old.log", &log(&[("A", ADD), ("B", SHIFT)]));
+    let new = files.add("new.log", &log(&[("A", ADD), ("B", &SHIFT.replace(", 1", ", 2"))]));
+    let found = objects(&["review", &old, &new]);
+    for side in ["old", "new"] {
+        assert!(found[0][side]["only"].as_array().unwrap().len() == 1 && found[0][side]["first"].is_object(), "{side}");
+    }
+}

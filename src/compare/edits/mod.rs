@@ -157,9 +157,8 @@ impl<'a, 'r> Editor<'a, 'r> {
     }
 
     fn is_redirected(&self, at: Ix) -> bool {
-        let target = self.new[at].target;
-        target != NONE && self.new[target].partner != self.old[self.new[at].partner].target && !self.is_orphan(at)
-            || target != NONE && self.old[self.new[at].partner].target == NONE
+        let (target, was) = (self.new[at].target, self.old[self.new[at].partner].target);
+        target != NONE && (was == NONE || (self.new[target].partner != was && !self.is_orphan(at)))
     }
 
     /// A new node's id in the rewriter's store, if it exists yet.

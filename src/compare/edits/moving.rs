@@ -77,8 +77,10 @@ impl Editor<'_, '_> {
     }
 
     fn leave_hole(&mut self, at: Ix) {
-        self.debts += usize::from(!std::mem::replace(&mut self.fates[at as usize].has_hole, true));
-        self.holes.push(at);
+        if !std::mem::replace(&mut self.fates[at as usize].has_hole, true) {
+            self.debts += 1;
+            self.holes.push(at);
+        }
     }
 
     /// Edits the nodes that have lost a part at once, so that the step can close before the walk enters what moved.

@@ -88,11 +88,6 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// The first failure in the function with this full name, or in one inside it.
-    pub fn failure_in(&self, function: &str) -> Option<&Failure> {
-        self.failures.iter().find(|failure| failure.functions.iter().any(|name| name == function))
-    }
-
     /// What was and was not checked, under two headings.
     pub fn coverage(&self) -> Vec<Line> {
         let mut lines = Vec::new();

@@ -86,6 +86,9 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   keys[event.key]();
 });
+// With only one fold, there is nothing to choose from.
+const folds = document.querySelectorAll("details");
+if (folds.length === 1) folds[0].open = true;
 // A step in a closed fold is not on screen, so the first key goes to it and not past it.
 if (steps.length && !steps[0].closest("details")) select(0, false);
 followAddress();

@@ -1,15 +1,15 @@
-//! Dominance for other programs to read: JSON, and Graphviz's language.
+//! Dominance in print: as text, as JSON, and in Graphviz's language.
 
 use super::flow::Flow;
-use super::scopes::{Items, Scopes, binders, push_label};
+use super::scopes::{Items, Scopes, push_label};
 use super::structure::name;
-use super::{Body, Dominance};
+use super::{Body, Dominance, Focus};
 use crate::graph::Dominators;
 use crate::ir::Shape;
 use crate::limits::DOMINANCE_ENTRIES;
 use crate::timeline::Span;
-use crate::view::Line;
-use crate::words::{visible, write_json};
+use crate::view::{Class, Line, Palette};
+use crate::words::{unknown, visible, write_json};
 use anyhow::{Result, ensure};
 use serde::{Serialize, Serializer};
 use std::io::{self, Write};
@@ -53,6 +53,40 @@ struct Scope<'a> {
 }
 
 impl Dominance {
+    /// The indices of the views whose titles start in one of these ways, or of all if none is given.
+    pub fn views_called(&self, span: Span, starts: &[String]) -> Result<Vec<usize>> {
+        let titles: Vec<String> = self.titles(span).iter().map(|title| title.to_lowercase()).collect();
+        let fits = |title: &String, start: &String| title.starts_with(&start.to_lowercase());
+        for start in starts {
+            let known = titles.iter().map(String::as_str);
+            ensure!(titles.iter().any(|title| fits(title, start)), unknown("view of this function", start, known));
+        }
+        let is_wanted = |&index: &usize| starts.is_empty() || starts.iter().any(|start| fits(&titles[index], start));
+        Ok((0..titles.len()).filter(is_wanted).collect())
+    }
+
+    /// Writes some views as text. A scope tree is the only view of its function and names it, so it has no headings.
+    pub fn write_text(
+        &self,
+        span: Span,
+        function: &str,
+        (views, focus): (&[usize], Focus),
+        palette: Palette,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        if self.has_blocks() {
+            palette.write(out, &Line::of(Class::Function, function))?;
+        }
+        for view in views.iter().map(|&index| self.view(span, focus, index)) {
+            if self.has_blocks() {
+                writeln!(out)?;
+                palette.write(out, &Line::of(Class::Strong, view.title))?;
+            }
+            view.lines(0..view.len()).try_for_each(|line| palette.write(out, &line))?;
+        }
+        Ok(())
+    }
+
     /// Writes one JSON object, on one line.
     pub fn write_json(&self, span: Span, function: &str, out: &mut dyn Write) -> Result<()> {
         let record = match &self.0 {
@@ -120,7 +154,8 @@ fn scope_records<'a>(span: Span<'a>, scopes: &Scopes) -> Vec<Scope<'a>> {
             Shape::Statement => "binding",
             _ => "function",
         };
-        Scope { kind, binds: binders(span, node).map(|binder| name(span.after, binder)).collect(), parent }
+        let binders = span.after.children(node).filter(|&child| span.dialect.shape(span.after, child) == Shape::Binder);
+        Scope { kind, binds: binders.map(|binder| name(span.after, binder)).collect(), parent }
     };
     items.map(record).collect()
 }
@@ -160,5 +195,5 @@ fn scopes_dot(span: Span, items: &Items, out: &mut dyn Write) -> io::Result<()> 
 }
 
 fn quoted(text: &str) -> String {
-    format!("\"{}\"", visible(text).replace('\\', "\\\\").replace('"', "\\\""))
+    format!("\"{}\"", visible(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"))
 }
