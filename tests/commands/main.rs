@@ -146,9 +146,9 @@ fn a_change_far_along_a_very_wide_form_is_in_sight() {
     let (before, after) = ("i32 %x, ".repeat(3000), ", i32 %x".repeat(3000));
     let dump = |pass, middle| {
         format!(
-            "; *** IR Dump After {pass} on f ***\ndefine void @f(i32 %x) {{\n  call void @g({before}i32 {middle}{after})\n  ret void\n}}\n"
+            "; *** IR Dump After {pass} on f ***\ndefine void @f(i32 %x, i32 %y) {{\n  call void @g({before}i32 {middle}{after})\n  ret void\n}}\n"
         )
     };
-    let output = irstep(&["log", "-"], dump("A", "%x") + &dump("B", "12345"));
-    assert!(output.out.contains("i32 12345"), "{}", output.out);
+    let output = irstep(&["log", "-"], dump("A", "%x") + &dump("B", "%y"));
+    assert!(output.out.lines().any(|line| line.starts_with("  ~") && line.contains("%y")), "{}", output.out);
 }
