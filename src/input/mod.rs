@@ -3,16 +3,17 @@
 mod paste;
 mod source;
 
-pub(crate) use paste::clean;
+pub(crate) use paste::{clean, single_spaced};
 pub use source::Source;
 
-use crate::logs::{Folder, Log, Window};
+use crate::logs::{Log, LogFile, Window};
 use crate::transcript::Transcript;
 use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 /// What a file holds, going by its content.
 pub enum Input {
@@ -44,19 +45,19 @@ impl Input {
                 return Input::read(&name, Box::new(io::stdin()), None, banners);
             }
             if path.is_dir() {
-                return match Folder::open(path)?.into_log(&name)? {
-                    Ok(log) => Ok(Input::Log(Box::new(log))),
-                    Err(text) => Input::read(&name, Box::new(text), None, banners),
-                };
+                return Ok(Input::Log(Box::new(Log::of_folder(&name, path)?)));
             }
             let file = File::open(path)?;
-            let seekable = file.metadata()?.is_file().then(|| file.try_clone()).transpose()?;
-            Input::read(&name, Box::new(file), seekable, banners)
+            if !file.metadata()?.is_file() {
+                return Input::read(&name, Box::new(file), None, banners);
+            }
+            let file = LogFile::new(file)?;
+            Input::read(&name, Box::new(file.reader()), Some(file), banners)
         };
         open().with_context(|| format!("cannot read {name}"))
     }
 
-    fn read(name: &str, mut reader: Box<dyn Read + Send>, file: Option<File>, banners: usize) -> Result<Input> {
+    fn read(name: &str, mut reader: Box<dyn Read + Send>, file: Option<Arc<LogFile>>, banners: usize) -> Result<Input> {
         let mut magic = Vec::new();
         reader.by_ref().take(4).read_to_end(&mut magic)?;
         let reader = Cursor::new(magic.clone()).chain(reader);
@@ -70,14 +71,16 @@ impl Input {
             }
             _ => (Box::new(reader), file),
         };
-        let text = match Log::detect(name, Window::new(reader), file, banners)? {
-            Ok(log) => return Ok(Input::Log(Box::new(log))),
-            Err(window) => clean(window.bytes()).into_owned(),
-        };
-        if let Some(log) = paste::log_in(&text)
-            && let Ok(log) = Log::detect(name, Window::new(Box::new(Cursor::new(log))), None, banners)?
-        {
-            return Ok(Input::Log(Box::new(log)));
+        let mut window = Window::new(reader);
+        if let Some(format) = window.detect(banners)? {
+            return Ok(Input::Log(Box::new(Log::start(name, format, window, file)?)));
+        }
+        let text = clean(&window.into_bytes()).into_owned();
+        if let Some(log) = paste::log_in(&text) {
+            let mut window = Window::new(Box::new(Cursor::new(log)));
+            if let Some(format) = window.detect(banners)? {
+                return Ok(Input::Log(Box::new(Log::start(name, format, window, None)?)));
+            }
         }
         ensure!(text.contains('\n') || !text.trim().contains('\r'), "its lines end in carriage returns alone");
         let text = paste::unquoted(text);

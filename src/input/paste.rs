@@ -25,6 +25,16 @@ pub(crate) fn clean(bytes: &[u8]) -> Cow<'_, str> {
     text
 }
 
+/// The text without every other line, if all of those are blank.
+pub(crate) fn single_spaced(text: Cow<'_, str>) -> Cow<'_, str> {
+    let lines = || text.split_inclusive('\n');
+    let mut gaps = lines().skip(1).step_by(2);
+    let is_blank = |line: &str| line.trim_ascii().is_empty();
+    // Many a banner has a blank line below it, and nothing else.
+    let is_double = gaps.all(is_blank) && lines().nth(3).is_some();
+    if is_double { Cow::Owned(lines().step_by(2).collect()) } else { text }
+}
+
 /// A no-break space in a string is meant.
 fn with_plain_spaces(text: &str) -> String {
     let (mut is_quoted, mut is_escaped) = (false, false);

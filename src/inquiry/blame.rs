@@ -30,7 +30,7 @@ pub fn blame(timeline: &mut dyn Timeline, text: &Pattern, function: Option<&str>
     let (mut blame, mut seen) = (Blame::default(), FxHashSet::default());
     let is_log = !timeline.is_one_trace();
     for chapter in 0..timeline.chapter_count() {
-        let is_wanted = !is_log || function.is_none_or(|function| timeline.chapter(chapter).function == function);
+        let is_wanted = !is_log || function.is_none_or(|function| timeline.is_about(At { chapter, step: 0 }, function));
         let last = timeline.last_sibling(chapter);
         if !is_wanted || !seen.insert(last) {
             continue;
@@ -53,6 +53,7 @@ pub fn blame(timeline: &mut dyn Timeline, text: &Pattern, function: Option<&str>
             blame.steps.entry(timeline.place(last, moment.step)).or_default().insert(moment.fate);
         }
     }
+    blame.steps.retain(|&at, _| !is_log || function.is_none_or(|function| timeline.is_about(at, function)));
     blame
 }
 

@@ -280,6 +280,11 @@ impl Rewriter<'_> {
         !vetoed
     }
 
+    /// How many steps have been closed, those of earlier passes included.
+    pub(crate) fn step_count(&self) -> usize {
+        self.journal.steps.len()
+    }
+
     /// Closes a step. In `template`, `{0}` is the first argument and `{1..}` lists the rest.
     pub fn step(
         &mut self,

@@ -1,42 +1,69 @@
-//! Where the text of a dump is found again: in the log's own file, or in a temporary one.
+//! Where the text of a dump is found again: in memory, in the log's own file, or in a temporary one.
 
+use super::LogFile;
 use crate::limits::SPOOL_BYTES;
 use anyhow::{Context, Result, ensure};
 use std::fs::File;
 use std::os::unix::fs::FileExt;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use xxhash_rust::xxh3::xxh3_64;
+
+/// The largest file whose distinct dumps are copied, so that the next run of the compiler cannot take them away.
+const COPIED_BYTES: u64 = 32 << 20;
 
 /// A piece of text in the archive.
 #[derive(Clone, Copy)]
 pub(super) struct Text {
+    home: Home,
     offset: u64,
     hash: u64,
     pub length: u32,
-    is_spooled: bool,
 }
 
-/// It reads by position and maps nothing, so a log that is cut or overwritten meanwhile only gives an error.
+#[derive(Clone, Copy)]
+enum Home {
+    Memory,
+    Log,
+    Spool,
+}
+
+#[derive(Default)]
 pub(super) struct Archive {
-    log: Option<File>,
+    pub log: Option<Arc<LogFile>>,
+    copies: RwLock<String>,
     spool: OnceLock<File>,
     spooled: AtomicU64,
 }
 
 impl Archive {
-    pub fn new(log: Option<File>) -> Archive {
-        Archive { log, spool: OnceLock::new(), spooled: AtomicU64::new(0) }
+    pub fn new(log: Option<Arc<LogFile>>) -> Archive {
+        Archive { log, ..Archive::default() }
     }
 
     /// Keeps a text, which may stand word for word at an offset of the log.
     pub fn keep(&self, text: &str, offset: Option<u64>) -> Result<Text> {
-        let (hash, length) = (xxh3_64(text.as_bytes()), text.len() as u32);
-        if let Some(offset) = offset.filter(|_| self.log.is_some()) {
-            return Ok(Text { offset, hash, length, is_spooled: false });
-        }
-        let offset = self.spooled.fetch_add(u64::from(length), Ordering::Relaxed);
-        ensure!(offset < SPOOL_BYTES, "its distinct dumps are over the limit of {} GiB", SPOOL_BYTES >> 30);
+        let (home, offset) = match (self.copy(text), offset.filter(|_| self.log.is_some())) {
+            (Some(offset), _) => (Home::Memory, offset),
+            (None, Some(offset)) => (Home::Log, offset),
+            (None, None) => (Home::Spool, self.spool(text)?),
+        };
+        Ok(Text { home, offset, hash: xxh3_64(text.as_bytes()), length: text.len() as u32 })
+    }
+
+    fn copy(&self, text: &str) -> Option<u64> {
+        self.log.as_ref().filter(|log| log.length <= COPIED_BYTES)?;
+        let mut copies = self.copies.write().unwrap_or_else(PoisonError::into_inner);
+        // The file may have grown since it was measured.
+        let offset = Some(copies.len() as u64).filter(|&offset| offset <= COPIED_BYTES)?;
+        copies.push_str(text);
+        Some(offset)
+    }
+
+    fn spool(&self, text: &str) -> Result<u64> {
+        let offset = self.spooled.fetch_add(text.len() as u64, Ordering::Relaxed);
+        let (fits, limit) = (offset + text.len() as u64 <= SPOOL_BYTES, SPOOL_BYTES >> 30);
+        ensure!(fits, "its distinct dumps are over the limit of {limit} GiB; save it as a plain file first");
         let spool = match self.spool.get() {
             Some(spool) => spool,
             None => {
@@ -45,14 +72,20 @@ impl Archive {
             }
         };
         spool.write_all_at(text.as_bytes(), offset).context("cannot write a temporary file; set TMPDIR")?;
-        Ok(Text { offset, hash, length, is_spooled: true })
+        Ok(offset)
     }
 
-    pub fn read(&self, text: Text) -> Result<String> {
-        let file = if text.is_spooled { self.spool.get() } else { self.log.as_ref() };
-        let mut bytes = vec![0; text.length as usize];
-        let is_read = file.is_some_and(|file| file.read_exact_at(&mut bytes, text.offset).is_ok());
-        ensure!(is_read && xxh3_64(&bytes) == text.hash, "the file has changed since it was opened");
+    pub fn read(&self, Text { home, offset, hash, length }: Text) -> Result<String> {
+        if let Home::Memory = home {
+            let copies = self.copies.read().unwrap_or_else(PoisonError::into_inner);
+            return Ok(copies[offset as usize..][..length as usize].to_owned());
+        }
+        let mut bytes = vec![0; length as usize];
+        let result = match home {
+            Home::Log => self.log.as_ref().map(|log| log.read_at(&mut bytes, offset)),
+            _ => self.spool.get().map(|spool| spool.read_exact_at(&mut bytes, offset)),
+        };
+        ensure!(matches!(result, Some(Ok(()))) && xxh3_64(&bytes) == hash, "the file no longer holds it");
         Ok(String::from_utf8(bytes)?)
     }
 }

@@ -1,70 +1,103 @@
 //! A folder with a file for each dump, read as one log.
 
+use super::formats::{Format, LLVM, MLIR, RUSTC};
 use super::{Log, Window};
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use std::fs::{self, File};
 use std::io::{self, Chain, Read};
 use std::path::{Path, PathBuf};
 
-/// The dumps of a folder, in the order in which they were made.
-pub(crate) struct Folder {
-    /// Whether they are rustc's, and not those of LLVM's `-ir-dump-directory`.
-    is_mir: bool,
+/// A file's place among the dumps, as a list of names that each have a number. None if it is no dump.
+type Order = Option<Vec<(String, u64)>>;
+
+impl Log {
+    /// Opens a folder of `-Zdump-mir`, `-ir-dump-directory` or `-mlir-print-ir-tree-dir`.
+    pub(crate) fn of_folder(name: &str, path: &Path) -> Result<Log> {
+        let paths = files_below(path)?;
+        let kinds: [(&Format, fn(&Path) -> Order); 3] = [(&RUSTC, mir_order), (&LLVM, llvm_order), (&MLIR, mlir_order)];
+        for (format, order) in kinds {
+            let mut dumps: Vec<_> = paths.iter().filter_map(|path| Some((order(path)?, path))).collect();
+            dumps.sort_unstable();
+            if !dumps.is_empty() {
+                let files: Vec<PathBuf> = dumps.into_iter().map(|(_, path)| path.clone()).collect();
+                let reader = Joined { files: files.into_iter(), current: None };
+                return Log::start(name, format, Window::new(Box::new(reader)), None);
+            }
+        }
+        ensure!(
+            !paths.iter().any(|path| path.extension().is_some_and(|extension| extension == "mir")),
+            "its files do not say in which order the passes ran; leave out -Zdump-mir-exclude-pass-number"
+        );
+        bail!("it is a folder, but not one of -Zdump-mir, -ir-dump-directory or -mlir-print-ir-tree-dir")
+    }
+}
+
+/// The files of a folder, and those of MLIR's inner folders, which are called `DIALECT_OPERATION_SYMBOL`.
+fn files_below(top: &Path) -> io::Result<Vec<PathBuf>> {
+    let (mut files, mut folders) = (Vec::new(), vec![top.to_owned()]);
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(&folder)? {
+            let (entry, is_inner) = (entry?, folder != top);
+            let path = entry.path();
+            if entry.file_type()?.is_dir() {
+                folders.extend(file_name(&path).is_some_and(|name| name.matches('_').count() > 1).then_some(path));
+            } else if !is_inner || mlir_order(&path).is_some() {
+                files.push(path);
+            }
+        }
+    }
+    Ok(files)
+}
+
+fn file_name(path: &Path) -> Option<&str> {
+    path.file_name()?.to_str()
+}
+
+/// Splits `CRATE.ITEM.D-P-NNN.PASS.before.mir` at its number. Older releases write `PPP-NNN`.
+fn mir_order(path: &Path) -> Order {
+    let name = file_name(path)?;
+    let (rest, moment) =
+        name.strip_suffix(".before.mir").zip(Some(0)).or(name.strip_suffix(".after.mir").zip(Some(1)))?;
+    let (item, number) = rest.rsplit_once('.')?.0.rsplit_once('.')?;
+    let numbers = number.split('-').map(|part| part.parse().ok()).chain([Some(moment)]);
+    numbers.map(|number| Some((item.to_owned(), number?))).collect()
+}
+
+/// `N-HASH-KIND-PASS-before.ll`
+fn llvm_order(path: &Path) -> Order {
+    let name = file_name(path)?;
+    let moment = ["-before.ll", "-after.ll", "-invalidated.ll"].iter().position(|ending| name.ends_with(ending))?;
+    Some([name.split('-').next()?.parse().ok()?, moment as u64].map(|number| (String::new(), number)).into())
+}
+
+/// `MODULE/FUNCTION/M_N_PASS.mlir` is the function's dump N, made after the module's dump M.
+fn mlir_order(path: &Path) -> Order {
+    let (counters, _pass) = file_name(path)?.strip_suffix(".mlir")?.rsplit_once('_')?;
+    let folders = path.ancestors().skip(1).map(file_name).chain(std::iter::repeat(None));
+    let levels = counters.rsplit('_').zip(folders);
+    let levels = levels.map(|(counter, folder)| Some((folder.unwrap_or_default().to_owned(), counter.parse().ok()?)));
+    let mut order: Vec<_> = levels.collect::<Option<_>>()?;
+    order.reverse();
+    Some(order)
+}
+
+/// Files, one after the other.
+struct Joined {
     files: std::vec::IntoIter<PathBuf>,
     current: Option<Chain<File, &'static [u8]>>,
 }
 
-/// Splits `CRATE.ITEM.D-P-NNN.PASS.before.mir` at its number. Older releases write `PPP-NNN`.
-fn mir_order(name: &str) -> Option<(String, Vec<u64>)> {
-    let (rest, is_after) =
-        name.strip_suffix(".after.mir").map(|rest| (rest, 1)).or(name.strip_suffix(".before.mir").zip(Some(0)))?;
-    let (item, number) = rest.rsplit_once('.')?.0.rsplit_once('.')?;
-    let numbers = number.split('-').map(|part| part.parse().ok()).chain([Some(is_after)]);
-    Some((item.to_owned(), numbers.collect::<Option<_>>()?))
-}
-
-/// `N-HASH-KIND-PASS-before.ll`
-fn llvm_order(name: &str) -> Option<(String, Vec<u64>)> {
-    let moment = ["-before.ll", "-after.ll", "-invalidated.ll"].iter().position(|ending| name.ends_with(ending))?;
-    Some((String::new(), vec![name.split('-').next()?.parse().ok()?, moment as u64]))
-}
-
-impl Folder {
-    pub fn open(path: &Path) -> Result<Folder> {
-        let paths: Vec<PathBuf> = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
-        let is_mir = paths.iter().any(|path| path.extension().is_some_and(|extension| extension == "mir"));
-        let order = if is_mir { mir_order } else { llvm_order };
-        let mut files: Vec<_> =
-            paths.into_iter().filter_map(|path| Some((order(path.file_name()?.to_str()?)?, path))).collect();
-        match (files.is_empty(), is_mir) {
-            (true, true) => {
-                bail!("its files do not say in which order the passes ran; leave out -Zdump-mir-exclude-pass-number")
-            }
-            (true, false) => bail!("it is a folder, but not one of -Zdump-mir or -ir-dump-directory"),
-            (false, _) => files.sort(),
-        }
-        let files: Vec<PathBuf> = files.into_iter().map(|(_, path)| path).collect();
-        Ok(Folder { is_mir, files: files.into_iter(), current: None })
-    }
-
-    /// The log, if the files' names tell its format. Otherwise the folder itself, whose text must tell.
-    pub fn into_log(self, name: &str) -> Result<Result<Log, Folder>> {
-        if self.is_mir { Log::of_mir(name, Window::new(Box::new(self))).map(Ok) } else { Ok(Err(self)) }
-    }
-}
-
-impl Read for Folder {
+impl Read for Joined {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             let count = self.current.as_mut().map_or(Ok(0), |file| file.read(buffer))?;
-            match (count, buffer.is_empty()) {
-                (0, false) => match self.files.next() {
-                    // The next banner must start a line, even after a file whose last line has no end.
-                    Some(path) => self.current = Some(File::open(path)?.chain(b"\n")),
-                    None => return Ok(0),
-                },
-                _ => return Ok(count),
+            if count > 0 || buffer.is_empty() {
+                return Ok(count);
             }
+            let Some(path) = self.files.next() else { return Ok(0) };
+            let file = File::open(&path).map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
+            // The next banner must start a line, even after a file whose last line has no end.
+            self.current = Some(file.chain(b"\n"));
         }
     }
 }

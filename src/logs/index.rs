@@ -6,11 +6,15 @@ use super::ledger::Ledger;
 use super::scan::{Scanner, Window};
 use crate::ir::Dialect;
 use anyhow::Result;
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 
 /// The pass of changes for which the log implicates none.
 pub(super) const UNATTRIBUTED: &str = "(unattributed)";
+
+/// The pass of a chapter that only shows how a function starts.
+pub(super) const INPUT: &str = "input";
 
 /// The largest log whose text is kept, so that a transcript can hold it.
 const KEPT_BYTES: usize = 8 << 20;
@@ -22,6 +26,16 @@ pub(super) struct Unit {
     pub name: Arc<str>,
     /// The name as users read it.
     pub title: Arc<str>,
+    /// Its chapters so far.
+    pub chapters: Vec<u32>,
+}
+
+impl Unit {
+    /// Its chapters before this one, the latest first.
+    pub fn chapters_before(&self, chapter: usize) -> impl Iterator<Item = usize> {
+        let earlier = &self.chapters[..self.chapters.partition_point(|&other| (other as usize) < chapter)];
+        earlier.iter().rev().map(|&other| other as usize)
+    }
 }
 
 /// What a chapter does to its unit.
@@ -48,7 +62,16 @@ pub(super) struct Entry {
     pub unit: u32,
     pub pass: Arc<str>,
     pub effect: Effect,
-    pub remarks: Box<str>,
+    pub remarks: Cow<'static, str>,
+}
+
+impl Entry {
+    /// Adds a sentence to its remarks, once.
+    pub fn remark(&mut self, sentence: &str) {
+        if !self.remarks.contains(sentence) {
+            self.remarks = format!("{sentence}\n{}", self.remarks).trim_end().to_owned().into();
+        }
+    }
 }
 
 /// What the thread has found since it last spoke.
@@ -56,6 +79,8 @@ pub(super) struct Entry {
 pub(super) struct News {
     pub units: Vec<Unit>,
     pub entries: Vec<Entry>,
+    /// The names of further functions that nest in the units.
+    pub nested: Vec<String>,
     pub warnings: Vec<String>,
     pub dumps: usize,
     pub notices: usize,
@@ -70,12 +95,11 @@ pub(super) fn start(
     format: &'static Format,
     dialect: &'static dyn Dialect,
     archive: Arc<Archive>,
-    length: Option<u64>,
 ) -> Receiver<Result<News>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
+        let is_small = archive.log.as_ref().is_none_or(|log| log.length <= KEPT_BYTES as u64);
         let (mut scanner, mut ledger) = (Scanner::new(window, format), Ledger::new(format, dialect, archive));
-        let is_small = length.is_none_or(|length| length <= KEPT_BYTES as u64);
         let mut text = (is_small && format.is_told_from_content()).then(String::new);
         loop {
             let result = scanner.drain(|section| {
@@ -94,7 +118,7 @@ pub(super) fn start(
                 Ok(()) => {}
             }
             match scanner.window.advance() {
-                // An archive that is cut short still gives the dumps up to the cut.
+                // An archive that is cut short, or a file that is overwritten, still gives the dumps up to the cut.
                 Err(error) if scanner.window.is_at_end => ledger.warn(format!("the log ends early: {error}")),
                 Err(error) => return drop(sender.send(Err(error))),
                 Ok(()) => {}

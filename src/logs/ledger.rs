@@ -2,19 +2,25 @@
 
 use super::archive::Archive;
 use super::formats::{Banner, Dump, Format, Moment, Piece, Scope, Splitter};
-use super::index::{Effect, Entry, News, UNATTRIBUTED, Unit};
+use super::index::{Effect, Entry, INPUT, News, UNATTRIBUTED, Unit};
 use super::scan::Section;
+use super::suspects::{is_loop_pass, joint_name, remember};
 use super::track::Track;
 use super::{crash, fragment, names};
 use crate::ir::Dialect;
 use crate::limits::BANNERS;
 use anyhow::{Result, bail, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::borrow::Cow;
 use std::mem::take;
 use std::sync::Arc;
 
 /// The most that is kept of what the compiler says about one pass.
 const REMARK_BYTES: usize = 16 << 10;
+
+type Remark = Cow<'static, str>;
+
+const ONLY_THE_LOOP: &str = "Only the loop was dumped: the rest of the function is as it was last seen.";
 
 pub(super) struct Ledger {
     format: &'static Format,
@@ -22,13 +28,14 @@ pub(super) struct Ledger {
     splitter: Box<dyn Splitter>,
     archive: Arc<Archive>,
     news: News,
-    /// One for each unit, with its dialect's name. Unit 0 is the first module itself.
-    tracks: Vec<(&'static str, Track)>,
+    /// One for each unit. Unit 0 is the first module itself.
+    tracks: Vec<Track>,
     /// The units of the current module by name, the one that was dumped last at the end.
     named: FxHashMap<Arc<str>, Vec<usize>>,
     /// How many names share each title.
     titles: FxHashMap<String, Vec<Arc<str>>>,
     passes: FxHashSet<Arc<str>>,
+    nested: FxHashSet<String>,
     module: Option<String>,
     /// The position of the current banner, and of the last one that got a chapter.
     run: u32,
@@ -40,7 +47,9 @@ pub(super) struct Ledger {
     crash: Option<String>,
     /// Whether functions may have been erased in silence since the last dump of the whole module.
     may_have_erased: bool,
+    /// Whether the log has dumps after passes.
     has_after: bool,
+    /// Whether a pass has been blamed for a change without a dump on each side of it.
     blamed_blindly: bool,
 }
 
@@ -52,10 +61,11 @@ impl Ledger {
             splitter: (format.splitter)(),
             archive,
             news: News::default(),
-            tracks: vec![(dialect.name(), Track::default())],
+            tracks: vec![Track::new(dialect.name())],
             named: FxHashMap::from_iter([("".into(), vec![0])]),
             titles: FxHashMap::default(),
             passes: FxHashSet::default(),
+            nested: FxHashSet::default(),
             module: None,
             run: 0,
             charted: 0,
@@ -112,7 +122,15 @@ impl Ledger {
             self.warn(format!("the log is cut short in dump {}", self.run));
             dump.said = crash.unwrap_or_default().to_owned();
         }
-        dump.doubt.inspect(|doubt| self.warn(doubt.to_string()));
+        if let Some(doubt) = dump.doubt {
+            self.warn(doubt.to_owned());
+        }
+        for &name in &dump.nested {
+            if !self.nested.contains(name) {
+                self.nested.insert(name.to_owned());
+                self.news.nested.push(name.to_owned());
+            }
+        }
         let pass = self.pass(banner.pass);
         if banner.moment.has_dump() {
             self.news.dumps += 1;
@@ -126,28 +144,25 @@ impl Ledger {
     }
 
     fn notice(&mut self, banner: &Banner, pass: &Arc<str>) {
-        let named = match banner.scope {
-            Scope::Function(name) => self.named.get(name).and_then(|units| units.last().copied()),
-            Scope::Dump | Scope::Group => None,
-        };
+        let named = banner.scope.function().and_then(|name| self.named.get(name)?.last().copied());
         self.current = named.unwrap_or(self.current);
         self.may_have_erased |= banner.scope == Scope::Group;
+        match (named, banner.scope) {
+            (Some(unit), Scope::Loop(_)) => self.tracks[unit].suspects.visit_loop(pass),
+            (Some(unit), _) => self.tracks[unit].suspects.leave_loops(),
+            (None, _) => {}
+        }
         // The notice that a pass destroyed its loop names nothing.
-        let hidden_in =
-            named.or(Some(self.current).filter(|_| fragment::is_loop_pass(pass) && banner.scope == Scope::Dump));
+        let hidden_in = named.or(Some(self.current).filter(|_| is_loop_pass(pass) && banner.scope == Scope::Dump));
         match (banner.moment, named, hidden_in) {
             (Moment::Hidden, _, Some(unit)) => {
-                remember(&mut self.tracks[unit].1.hidden, pass);
+                self.tracks[unit].suspects.hide(pass);
                 self.chart(unit, pass, Effect::Nothing, "The log does not show what this pass changed.");
             }
             (Moment::Deleted, Some(unit), _) => self.vanish(unit, pass, ""),
             (Moment::Deleted, None, _) => {
-                self.chart(
-                    0,
-                    pass,
-                    Effect::Nothing,
-                    "This pass deleted all functions that the log's filter lets through.",
-                );
+                let remark = "This pass deleted all functions that the log's filter lets through.";
+                self.chart(0, pass, Effect::Nothing, remark);
             }
             (Moment::Unchanged, ..) => self.chart(named.unwrap_or(0), pass, Effect::Nothing, ""),
             _ => {}
@@ -158,38 +173,28 @@ impl Ledger {
         let is_after = banner.moment == Moment::After;
         self.has_after |= is_after;
         self.may_have_erased |= banner.scope == Scope::Group;
-        let follows_module = dump.module.is_some() && self.module.as_deref() == dump.module;
-        if dump.module.is_some() && !follows_module && self.module.replace(dump.module.unwrap_or("").into()).is_some() {
-            // The next file's functions have nothing to do with those of the same name so far.
-            self.named.clear();
-        }
+        let follows_module = dump.module.is_some_and(|module| self.enter(module));
 
         let mut subject = None;
         for piece in &dump.pieces {
             let unit = self.unit(piece);
-            let is_bystander =
-                dump.module.is_some() && matches!(banner.scope, Scope::Function(name) if name != piece.name);
-            if !is_bystander && (dump.pieces.len() == 1 || matches!(banner.scope, Scope::Function(_))) {
+            let is_bystander = dump.module.is_some() && banner.scope.function().is_some_and(|name| name != piece.name);
+            if !is_bystander && (dump.pieces.len() == 1 || banner.scope.function().is_some()) {
                 (subject, self.current) = (Some(unit), unit);
             }
-            if let Some(earlier) = piece.earlier.as_deref().filter(|_| !self.tracks[unit].1.is_seen) {
+            if let Some(earlier) = piece.earlier.as_deref().filter(|_| !self.tracks[unit].is_seen) {
                 let earlier = Piece { text: earlier.into(), ..Piece::default() };
                 self.piece(unit, &earlier, None, section)?;
             }
             // A function is known to be new only if the pass says so, or if the module was seen without it.
-            self.tracks[unit].1.is_seen |= dump.is_new || (is_after && follows_module && !is_bystander);
+            self.tracks[unit].is_seen |= dump.is_new || (is_after && follows_module && !is_bystander);
+            // Where there is a dump before the pass, that one is the first to show the loop.
+            if piece.is_loop && (!is_after || self.tracks[unit].open.is_empty()) {
+                self.tracks[unit].suspects.visit_loop(pass);
+            }
             self.piece(unit, piece, Some(pass).filter(|_| is_after && !is_bystander), section)?;
-
-            let open = &mut self.tracks[unit].1.open;
-            match banner.moment {
-                _ if is_bystander => {}
-                Moment::After if self.format.nests => drop(open.pop_if(|(begun, _)| begun == pass)),
-                Moment::Before if self.format.nests && self.has_after => open.push((pass.clone(), self.run)),
-                Moment::Before => {
-                    open.drain(..open.len().saturating_sub(usize::from(self.format.nests)));
-                    open.push((pass.clone(), self.run));
-                }
-                _ => open.clear(),
+            if !is_bystander {
+                self.note_open(unit, banner.moment, pass);
             }
         }
         if dump.module.is_some() && !dump.is_cut {
@@ -201,13 +206,43 @@ impl Ledger {
         Ok(())
     }
 
+    /// Says whether a dump of a whole module follows one of the same module.
+    fn enter(&mut self, module: &str) -> bool {
+        let is_same = self.module.as_deref() == Some(module);
+        if !is_same && self.module.replace(module.to_owned()).is_some() {
+            // The next file's functions have nothing to do with those of the same name so far.
+            self.named.clear();
+        }
+        is_same
+    }
+
+    /// Keeps the list of the passes that have begun on a unit and not ended.
+    fn note_open(&mut self, unit: usize, moment: Moment, pass: &Arc<str>) {
+        let (open, nests) = (&mut self.tracks[unit].open, self.format.nests);
+        match moment {
+            Moment::After if nests => drop(open.pop_if(|(begun, _)| begun == pass)),
+            Moment::Before => {
+                // Until a dump after a pass is seen, only the last pass may be one that runs this one.
+                if !(nests && self.has_after) {
+                    open.drain(..open.len().saturating_sub(usize::from(nests)));
+                }
+                open.push((pass.clone(), self.run));
+            }
+            _ => open.clear(),
+        }
+    }
+
+    /// The pass that is under way on a unit, with its position. With no dump after it, its result is the next dump.
+    fn begun(&self, unit: usize) -> Option<(Arc<str>, u32)> {
+        self.tracks[unit].open.last().filter(|_| self.format.nests || !self.has_after).cloned()
+    }
+
     /// Makes a chapter of a piece, if it is news. `ended` is the pass whose result it is said to be.
     fn piece(&mut self, unit: usize, piece: &Piece, ended: Option<&Arc<str>>, section: &Section) -> Result<()> {
-        let track = &mut self.tracks[unit].1;
+        let begun = self.begun(unit);
+        let track = &mut self.tracks[unit];
         let effect = track.observe(piece, section, self.format, &self.archive)?;
         track.last_run = self.run;
-        // With no dump after a pass, its result is the next dump.
-        let begun = track.open.last().filter(|_| self.format.nests || !self.has_after).cloned();
         let is_blind = track.open.is_empty();
         let culprit = match ended {
             // The loop may just be one that the log has not shown before.
@@ -215,40 +250,26 @@ impl Ledger {
             Some(pass) => Some((pass.clone(), self.run)),
             None => begun,
         };
-        let (hidden, loop_passes) = match (piece.is_loop, effect, &culprit) {
-            (true, Effect::Loop(_), Some((pass, _))) => {
-                let inner =
-                    track.loop_passes.iter().filter(|inner| track.has_widened && fragment::edits_outside(inner));
-                let hidden = track.hidden.iter().chain(inner).cloned().collect();
-                remember(&mut track.loop_passes, pass);
-                (hidden, Vec::new())
-            }
-            (true, ..) => Default::default(),
-            (false, ..) => (take(&mut track.hidden), take(&mut track.loop_passes)),
-        };
-        let remark = match (piece.is_loop, loop_passes.is_empty()) {
-            (true, _) => "Only the loop was dumped: the rest of the function is as it was last seen.".to_owned(),
-            (false, true) => String::new(),
-            (false, false) => format!("What {} changed outside a loop shows here first.", loop_passes.join(" or ")),
+        let changer = culprit.as_ref().map(|(pass, _)| pass).filter(|_| effect.may_change());
+        let (suspects, remark) = if piece.is_loop {
+            (track.suspects.of_loop(changer, track.has_widened), ONLY_THE_LOOP.into())
+        } else {
+            let (suspects, remark) = track.suspects.of_function(changer);
+            (suspects, Cow::Owned(remark))
         };
         match (effect, culprit) {
             (Effect::Nothing, Some((pass, run))) if !self.has_after && run + 1 == self.run && self.charted != run => {
                 self.chart_at(run, unit, &pass, effect, "");
             }
             (Effect::Nothing, _) => {}
-            (Effect::First(_), _) if ended.is_some() && piece.name.is_empty() => {
-                self.chart(unit, &"input".into(), effect, "")
+            (Effect::First(_), _) => {
+                self.chart(unit, ended.filter(|_| !piece.name.is_empty()).unwrap_or(&INPUT.into()), effect, "");
             }
-            (Effect::First(_), _) => self.chart(unit, ended.unwrap_or(&"input".into()), effect, ""),
             (_, Some((pass, run))) => {
                 self.blamed_blindly |= is_blind || ended.is_none();
-                let mut suspects = hidden;
-                suspects.extend(loop_passes.into_iter().filter(|pass| fragment::builds_outside(pass)));
-                remember(&mut suspects, &pass);
-                let pass = if suspects.len() == 1 { pass } else { suspects.join(" or ").into() };
-                self.chart_at(run, unit, &pass, effect, &remark);
+                self.chart_at(run, unit, &joint_name(&suspects, pass), effect, remark);
             }
-            (_, None) => self.chart(unit, &UNATTRIBUTED.into(), effect, &remark),
+            (_, None) => self.chart(unit, &UNATTRIBUTED.into(), effect, remark),
         }
         Ok(())
     }
@@ -256,16 +277,15 @@ impl Ledger {
     /// Makes a chapter for each function that a dump of the whole module lacks.
     fn bury(&mut self, banner: &Banner, pass: &Arc<str>) {
         let is_missing = |&unit: &usize| {
-            let (dialect, track) = &self.tracks[unit];
-            *dialect == self.dialect.name() && track.is_present && track.last_run != self.run
+            let track = &self.tracks[unit];
+            track.dialect == self.dialect.name() && track.is_present && track.last_run != self.run
         };
         let mut missing: Vec<usize> = self.named.values().flatten().copied().filter(is_missing).collect();
         missing.sort_unstable();
         let is_certain = !take(&mut self.may_have_erased);
         for unit in missing {
-            let begun = self.tracks[unit].1.open.last().filter(|_| self.format.nests || !self.has_after);
             let ended = (banner.moment == Moment::After && banner.scope == Scope::Dump).then_some(pass);
-            match ended.or(begun.map(|(pass, _)| pass)).filter(|_| is_certain).cloned() {
+            match ended.cloned().or(self.begun(unit).map(|(pass, _)| pass)).filter(|_| is_certain) {
                 Some(pass) => self.vanish(unit, &pass, ""),
                 None => {
                     let remark =
@@ -276,27 +296,29 @@ impl Ledger {
         }
     }
 
-    fn vanish(&mut self, unit: usize, pass: &Arc<str>, remark: &str) {
-        self.tracks[unit].1.is_present = false;
+    fn vanish(&mut self, unit: usize, pass: &Arc<str>, remark: &'static str) {
+        self.tracks[unit].is_present = false;
         self.chart(unit, pass, Effect::Vanishes, remark);
     }
 
-    fn chart(&mut self, unit: usize, pass: &Arc<str>, effect: Effect, remark: &str) {
+    fn chart(&mut self, unit: usize, pass: &Arc<str>, effect: Effect, remark: impl Into<Remark>) {
         self.chart_at(self.run, unit, pass, effect, remark);
     }
 
-    fn chart_at(&mut self, run: u32, unit: usize, pass: &Arc<str>, effect: Effect, remark: &str) {
-        let is_pass = !matches!(&**pass, UNATTRIBUTED | "input");
+    fn chart_at(&mut self, run: u32, unit: usize, pass: &Arc<str>, effect: Effect, remark: impl Into<Remark>) {
+        let is_pass = !matches!(&**pass, UNATTRIBUTED | INPUT);
         let said = if is_pass { take(&mut self.said) } else { String::new() };
         self.charted = if is_pass { run } else { self.charted };
-        let remarks = (said + remark).trim_end().into();
+        let remarks =
+            if said.is_empty() { remark.into() } else { (said + &remark.into()).trim_end().to_owned().into() };
         self.news.entries.push(Entry { run, unit: unit as u32, pass: pass.clone(), effect, remarks });
     }
 
     /// The unit of a piece. Nested modules may each have a function of the same name.
     fn unit(&mut self, piece: &Piece) -> usize {
         let dialect = piece.dialect.unwrap_or(self.dialect);
-        let is_free = |&unit: &usize| self.tracks[unit].0 == dialect.name() && self.tracks[unit].1.last_run != self.run;
+        let is_free =
+            |&unit: &usize| self.tracks[unit].dialect == dialect.name() && self.tracks[unit].last_run != self.run;
         if let Some(unit) = self.named.get(&*piece.name).and_then(|units| units.iter().copied().find(is_free)) {
             return unit;
         }
@@ -308,8 +330,8 @@ impl Ledger {
             earlier => format!("{title} #{}", earlier + 1).into(),
         };
         self.named.entry(name.clone()).or_default().push(unit);
-        self.tracks.push((dialect.name(), Track::default()));
-        self.news.units.push(Unit { dialect, name, title });
+        self.tracks.push(Track::new(dialect.name()));
+        self.news.units.push(Unit { dialect, name, title, chapters: Vec::new() });
         unit
     }
 
@@ -337,12 +359,14 @@ impl Ledger {
 
     fn end(&mut self) {
         let crash = self.crash.take();
-        let begun = self.tracks[self.current].1.open.last().filter(|_| crash.is_some()).cloned();
+        let begun = self.tracks[self.current].open.last().filter(|_| crash.is_some()).cloned();
         if !self.said.is_empty() || begun.is_some() {
             let (pass, run) = begun.unwrap_or_else(|| ("(end of log)".into(), self.run));
             self.chart_at(run, self.current, &pass, Effect::Nothing, "");
         }
-        crash.inspect(|headline| self.warn(format!("the compiler stopped: {headline}")));
+        if let Some(headline) = crash {
+            self.warn(format!("the compiler stopped: {headline}"));
+        }
         if let [pass] = Vec::from_iter(&self.passes)[..]
             && self.blamed_blindly
         {
@@ -351,12 +375,4 @@ impl Ledger {
             ));
         }
     }
-}
-
-/// Adds a name to a list unless it is there, and gives its place.
-fn remember(names: &mut Vec<Arc<str>>, name: &Arc<str>) -> usize {
-    names.iter().position(|known| known == name).unwrap_or_else(|| {
-        names.push(name.clone());
-        names.len() - 1
-    })
 }

@@ -1,20 +1,23 @@
 //! A log as a timeline. Its chapters come from the index, and their steps are inferred when someone asks.
 
 use super::archive::Archive;
-use super::formats::{Format, RUSTC};
-use super::index::{self, Effect, Entry, News, Unit};
-use super::lines;
-use super::replay::Replay;
-use super::scan::{self, Window};
+use super::formats::{Format, closure_stem};
+use super::index::{self, Effect, Entry, INPUT, News, UNATTRIBUTED, Unit};
+use super::replay::{Outcome, Replay};
 use super::sweep::{Stretch, Sweep};
+use super::{LogFile, Window, lines};
 use crate::dialects;
+use crate::ir::{ChangeKind, Shape};
 use crate::timeline::{At, Census, Chapter, Progress, Timeline, Trace};
 use crate::words::pick_function;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Error, Result, bail};
 use rustc_hash::FxHashMap;
-use std::fs::File;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, TryRecvError};
+
+/// How many of the index's warnings are kept.
+const WARNINGS: usize = 4;
 
 /// How much memory the traces may hold, beside the one in use.
 const CACHE_BYTES: usize = 96 << 20;
@@ -26,16 +29,20 @@ pub struct Log {
     pub(super) archive: Arc<Archive>,
     news: Option<Receiver<Result<News>>>,
     progress: Progress,
-    /// Each unit with its chapters.
-    pub(super) units: Vec<(Unit, Vec<u32>)>,
+    pub(super) units: Vec<Unit>,
+    /// The functions that are no units, since they nest in one.
+    nested: Vec<String>,
     /// Entry 0 stands for the input, and shows the first function.
     pub(super) entries: Vec<Entry>,
+    /// How many steps each chapter has, where that is known.
     steps: Vec<Option<u32>>,
     /// How many steps come before each chapter, as far as that is known.
     numbers: Vec<usize>,
     dumps: usize,
     notices: usize,
     warnings: Vec<String>,
+    /// Why each dump that is left out could not be read, by position.
+    left_out: BTreeMap<u32, String>,
     failure: Option<String>,
     text: Option<String>,
     /// The traces by unit, each with the time of its last use.
@@ -46,42 +53,32 @@ pub struct Log {
 }
 
 impl Log {
-    /// Reads until the stream shows at least this many banners. If it ends first, the window holds all of it.
-    pub(crate) fn detect(
+    /// Starts to index a stream, which may be the plain text of a file.
+    pub(crate) fn start(
         name: &str,
-        mut window: Window,
-        file: Option<File>,
-        least: usize,
-    ) -> Result<Result<Log, Window>> {
-        match scan::detect(&mut window, least)? {
-            Some(format) => Log::start(name, format, window, file).map(Ok),
-            None => Ok(Err(window)),
-        }
-    }
-
-    /// The log that the files of `-Zdump-mir` make, one after the other.
-    pub(crate) fn of_mir(name: &str, window: Window) -> Result<Log> {
-        Log::start(name, &RUSTC, window, None)
-    }
-
-    fn start(name: &str, format: &'static Format, window: Window, file: Option<File>) -> Result<Log> {
+        format: &'static Format,
+        window: Window,
+        file: Option<Arc<LogFile>>,
+    ) -> Result<Log> {
         let dialect = lines::for_dumps(dialects::named(format.dialect)?);
-        let total = file.as_ref().and_then(|file| Some(file.metadata().ok()?.len()));
+        let total = file.as_ref().map(|file| file.length);
         let archive = Arc::new(Archive::new(file));
-        let input = Entry { run: 0, unit: 0, pass: "input".into(), effect: Effect::Nothing, remarks: "".into() };
+        let input = Entry { run: 0, unit: 0, pass: INPUT.into(), effect: Effect::Nothing, remarks: "".into() };
         Ok(Log {
             name: name.to_owned(),
             format,
-            news: Some(index::start(window, format, dialect, archive.clone(), total)),
+            news: Some(index::start(window, format, dialect, archive.clone())),
             archive,
             progress: Progress { done: 0, total },
-            units: vec![(Unit { dialect, name: "".into(), title: "".into() }, Vec::new())],
+            units: vec![Unit { dialect, name: "".into(), title: "".into(), chapters: Vec::new() }],
+            nested: Vec::new(),
             entries: vec![input],
             steps: vec![Some(0)],
             numbers: vec![0],
             dumps: 0,
             notices: 0,
             warnings: Vec::new(),
+            left_out: BTreeMap::new(),
             failure: None,
             text: None,
             cache: FxHashMap::default(),
@@ -101,7 +98,8 @@ impl Log {
             Ok(news) => news,
             Err(error) => return self.failure = Some(format!("cannot read {}: {error:#}", self.name)),
         };
-        self.units.extend(news.units.into_iter().map(|unit| (unit, Vec::new())));
+        self.units.extend(news.units);
+        self.nested.extend(news.nested);
         for entry in news.entries {
             if matches!(entry.effect, Effect::First(_)) {
                 self.forget(entry.unit);
@@ -109,7 +107,7 @@ impl Log {
                     self.entries[0].unit = entry.unit;
                 }
             }
-            self.units[entry.unit as usize].1.push(self.entries.len() as u32);
+            self.units[entry.unit as usize].chapters.push(self.entries.len() as u32);
             self.steps.push((!entry.effect.may_change()).then_some(0));
             self.entries.push(entry);
         }
@@ -121,7 +119,7 @@ impl Log {
     }
 
     fn warn(&mut self, warning: String) {
-        if self.warnings.len() < 3 && !self.warnings.contains(&warning) {
+        if self.warnings.len() < WARNINGS && !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }
     }
@@ -133,8 +131,8 @@ impl Log {
     }
 
     /// The chapters of the unit that a chapter is about.
-    pub(super) fn siblings(&self, chapter: usize) -> &[u32] {
-        &self.units[self.entries[chapter].unit as usize].1
+    fn siblings(&self, chapter: usize) -> &[u32] {
+        &self.units[self.entries[chapter].unit as usize].chapters
     }
 
     fn forget(&mut self, unit: u32) -> Option<Replay> {
@@ -157,22 +155,24 @@ impl Log {
     /// Extends a unit's trace to this many chapters.
     fn replay(&mut self, unit: u32, chapters: usize) {
         let mut replay = self.forget(unit).unwrap_or_else(|| {
-            let (Unit { dialect, .. }, chapters) = &self.units[unit as usize];
+            let Unit { dialect, chapters, .. } = &self.units[unit as usize];
             let first = chapters.iter().find_map(|&chapter| match self.entries[chapter as usize].effect {
                 Effect::First(text) => Some((chapter as usize, text)),
                 _ => None,
             });
             let text = first.map_or(Ok(String::new()), |(_, text)| self.archive.read(text));
-            let (replay, result) = Replay::new(*dialect, text);
-            self.note(first.map_or(0, |(chapter, _)| chapter), result);
+            let (replay, error) = Replay::new(*dialect, text);
+            if let Some(((chapter, _), error)) = first.zip(error) {
+                self.leave_out(chapter, &error);
+            }
             replay
         });
         while replay.len() < chapters {
-            let chapter = self.units[unit as usize].1[replay.len()] as usize;
+            let chapter = self.units[unit as usize].chapters[replay.len()] as usize;
             let (entry, before) = (&self.entries[chapter], replay.trace.len());
-            let result = replay.extend(&entry.pass, entry.effect, &self.archive);
-            self.steps[chapter] = Some((replay.trace.len() - before) as u32);
-            self.note(chapter, result);
+            let counted = self.steps[chapter].unwrap_or(0) as usize;
+            let outcome = replay.extend(&entry.pass, entry.effect, &self.archive, counted);
+            self.settle(chapter, replay.trace.len() - before, outcome);
         }
         self.count_steps();
         self.make_room();
@@ -188,23 +188,53 @@ impl Log {
     fn sweep_to(&mut self, chapter: usize) {
         let sweep = self.sweep.as_mut().filter(|_| self.entries[chapter].effect.may_change());
         let Some(stretch) = sweep.and_then(|sweep| sweep.reach(chapter, &self.entries, &self.units)) else { return };
-        for (chapter, section) in stretch.chapters.clone().zip(&stretch.replay.trace.journal().sections()[1..]) {
-            self.steps[chapter] = Some(section.steps.len() as u32);
+        let sections = stretch.replay.trace.journal().sections()[1..].iter().map(|section| section.steps.len());
+        let results: Vec<_> = stretch.chapters.clone().zip(sections).zip(stretch.outcomes.drain(..)).collect();
+        if let Some((chapter, error)) = stretch.failure.take() {
+            self.leave_out(chapter, &error);
         }
-        for (chapter, result) in stretch.chapters.clone().zip(std::mem::take(&mut stretch.results)) {
-            self.note(chapter, result);
+        for ((chapter, steps), outcome) in results {
+            self.settle(chapter, steps, outcome);
         }
         self.count_steps();
     }
 
-    /// Tells users of a chapter that could not be read.
-    fn note(&mut self, chapter: usize, result: Result<()>) {
-        if let Err(error) = result {
-            let entry = &mut self.entries[chapter];
-            let warning = format!("dump {} is left out: {error:#}", entry.run);
-            entry.remarks = format!("This dump is left out: {error:#}.").into();
-            self.warn(warning);
+    /// Notes how many steps a chapter has, and tells users if they are not all its own.
+    fn settle(&mut self, chapter: usize, steps: usize, outcome: Outcome) {
+        if self.steps[chapter].replace(steps as u32) != Some(steps as u32) {
+            self.numbers.truncate(chapter + 1);
         }
+        let entry = &mut self.entries[chapter];
+        match outcome {
+            Outcome::Read => {}
+            Outcome::LeftOut(error) => self.leave_out(chapter, &error),
+            Outcome::AfterGap if matches!(entry.effect, Effect::First(_)) || &*entry.pass == UNATTRIBUTED => {}
+            Outcome::AfterGap if steps == 0 => {
+                entry.remark("An earlier dump is left out, so this code is out of date.")
+            }
+            Outcome::AfterGap => {
+                let pass = std::mem::replace(&mut entry.pass, UNATTRIBUTED.into());
+                entry.remark(&format!("An earlier dump is left out, so these changes need not be those of {pass}."));
+            }
+        }
+    }
+
+    fn leave_out(&mut self, chapter: usize, error: &Error) {
+        let entry = &mut self.entries[chapter];
+        entry.remark(&format!("This dump is left out, so any code shown is out of date: {error:#}."));
+        self.left_out.entry(entry.run).or_insert_with(|| format!("{error:#}"));
+    }
+
+    /// Whether a step changes code in or around a nested function.
+    fn touches(&mut self, at: At, function: &str) -> bool {
+        let (trace, step) = (self as &mut dyn Timeline).locate(at);
+        let span = trace.span(step - 1, step);
+        span.changes.iter().filter(|change| change.kind != ChangeKind::Noted).any(|change| {
+            let ir = span.holding(change.node);
+            let near = ir.ancestors(change.node).chain(ir.subtree(change.node));
+            let mut functions = near.filter(|&node| span.dialect.shape(ir, node) == Shape::Function);
+            functions.any(|node| closure_stem(&span.dialect.function_name(ir, node)) == function)
+        })
     }
 }
 
@@ -215,7 +245,7 @@ impl Timeline for Log {
 
     fn chapter(&self, index: usize) -> Chapter<'_> {
         let Entry { run, unit, pass, remarks, .. } = &self.entries[index];
-        let function = if index == 0 { "" } else { &self.units[*unit as usize].0.title };
+        let function = if index == 0 { "" } else { &self.units[*unit as usize].title };
         Chapter { run: *run as usize, pass, function, steps: self.steps[index].map(|steps| steps as usize), remarks }
     }
 
@@ -277,7 +307,13 @@ impl Timeline for Log {
     }
 
     fn warning(&self) -> Option<String> {
-        let all: Vec<&str> = self.failure.iter().chain(&self.warnings).map(String::as_str).collect();
+        let change = self.archive.log.as_ref().and_then(|log| log.change());
+        let left_out = self.left_out.first_key_value().map(|(run, why)| match self.left_out.len() - 1 {
+            0 => format!("dump {run} is left out: {why}"),
+            more => format!("dump {run} is left out, like {more} more: {why}"),
+        });
+        let of_index = self.failure.iter().chain(&self.warnings).map(String::as_str);
+        let all: Vec<&str> = change.into_iter().chain(of_index).chain(left_out.as_deref()).collect();
         (!all.is_empty()).then(|| all.join("; "))
     }
 
@@ -285,12 +321,21 @@ impl Timeline for Log {
         self.numbers.get(at.chapter).map(|before| before + at.step)
     }
 
+    fn function_names(&mut self) -> Vec<&str> {
+        self.units.iter().map(|unit| &*unit.title).chain(self.nested.iter().map(String::as_str)).collect()
+    }
+
     fn pick_function(&mut self, part: &str) -> Result<String> {
-        let units = || self.units.iter().map(|(unit, _)| unit);
-        pick_function(part, units().map(|unit| &*unit.title)).map(str::to_owned).or_else(|error| {
-            let name = pick_function(part, units().map(|unit| &*unit.name)).ok();
-            units().find(|unit| Some(&*unit.name) == name).map(|unit| unit.title.to_string()).ok_or(error)
+        let part = if self.nested.is_empty() { part } else { closure_stem(part) };
+        pick_function(part, self.function_names()).map(str::to_owned).or_else(|error| {
+            let name = pick_function(part, self.units.iter().map(|unit| &*unit.name)).ok();
+            self.units.iter().find(|unit| Some(&*unit.name) == name).map(|unit| unit.title.to_string()).ok_or(error)
         })
+    }
+
+    fn is_about(&mut self, at: At, function: &str) -> bool {
+        let is_nested = self.nested.iter().any(|name| name == function);
+        self.chapter(at.chapter).function == function || (is_nested && (at.step == 0 || self.touches(at, function)))
     }
 
     fn text(&self) -> Option<&str> {
@@ -298,7 +343,7 @@ impl Timeline for Log {
     }
 
     fn census(&self) -> Option<Census> {
-        let names = self.units.iter().map(|(unit, _)| unit.name.to_string());
+        let names = self.units.iter().map(|unit| unit.name.to_string()).chain(self.nested.iter().cloned());
         let mut functions: Vec<String> = names.filter(|name| !name.is_empty()).collect();
         functions.sort_unstable();
         functions.dedup();

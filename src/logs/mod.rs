@@ -1,11 +1,12 @@
 //! Compilers' per-pass logs.
 //!
 //! A thread cuts the stream at its banners (`scan`, `formats`) and indexes the dumps by offset and hash (`ledger`,
-//! `track`). A [`Log`] reads a function's dumps back when they are asked for, and infers the steps between them
+//! `track`, `suspects`). A [`Log`] reads a function's dumps back when they are asked for, and infers the steps between them
 //! (`replay`).
 
 mod archive;
 mod crash;
+mod file;
 mod folder;
 mod formats;
 mod fragment;
@@ -16,11 +17,12 @@ mod log;
 mod names;
 mod replay;
 mod scan;
+mod suspects;
 mod sweep;
 mod track;
 mod zoom;
 
-pub(crate) use folder::Folder;
+pub(crate) use file::LogFile;
 pub(crate) use formats::{advice, is_banner};
 pub use log::Log;
 pub(crate) use scan::Window;

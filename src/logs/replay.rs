@@ -4,26 +4,42 @@ use super::archive::Archive;
 use super::fragment;
 use super::index::{Effect, UNATTRIBUTED};
 use crate::compare;
-use crate::ir::{Builder, Dialect, Store};
+use crate::ir::{Builder, Dialect, Rule, RuleKind, Store};
 use crate::timeline::Trace;
-use anyhow::{Result, anyhow};
+use anyhow::{Error, Result, anyhow};
+
+static LOST: Rule = Rule {
+    name: "lost",
+    kind: RuleKind::Analysis,
+    summary: "It stands for a step whose dump the log's file no longer holds.",
+    before: "",
+    after: "",
+};
+
+/// How the recording of a chapter went.
+pub(super) enum Outcome {
+    Read,
+    LeftOut(Error),
+    /// It starts from a text that is out of date, since an earlier dump is left out.
+    AfterGap,
+}
 
 /// A unit's trace, with a section for each of its chapters so far.
 pub(super) struct Replay {
     pub trace: Trace,
-    /// The unit's text after those chapters.
+    /// The unit's text after those chapters, or the last that could be read.
     text: String,
+    has_gap: bool,
 }
 
 impl Replay {
     /// Starts from a text. One that cannot be read leaves the unit empty, and gives the reason.
-    pub fn new(dialect: &'static dyn Dialect, text: Result<String>) -> (Replay, Result<()>) {
-        let read = text.and_then(|text| Ok((parse(dialect, &text)?, text)));
-        let (input, text, result) = match read {
-            Ok((input, text)) => (input, text, Ok(())),
-            Err(error) => (empty(dialect), String::new(), Err(error)),
+    pub fn new(dialect: &'static dyn Dialect, text: Result<String>) -> (Replay, Option<Error>) {
+        let (input, text, error) = match text.and_then(|text| Ok((parse(dialect, &text)?, text))) {
+            Ok((input, text)) => (input, text, None),
+            Err(error) => (empty(dialect), String::new(), Some(error)),
         };
-        (Replay { trace: Trace::new(dialect, input), text }, result)
+        (Replay { trace: Trace::new(dialect, input), text, has_gap: error.is_some() }, error)
     }
 
     /// How many chapters have been recorded.
@@ -36,21 +52,38 @@ impl Replay {
         self.trace.journal().bytes() + self.trace.ir().id_bound() * 160 + self.text.len()
     }
 
-    /// Records one more chapter. It has its section even if this fails.
-    pub fn extend(&mut self, pass: &str, effect: Effect, archive: &Archive) -> Result<()> {
+    /// Records one more chapter, which has its section even if it is left out.
+    ///
+    /// Others may hold places in a chapter that has been `counted` before, so it never gets fewer steps than it had.
+    pub fn extend(&mut self, pass: &str, effect: Effect, archive: &Archive, counted: usize) -> Outcome {
         let dialect = self.trace.dialect();
         let new = next_text(&self.text, pass, effect, archive).and_then(|text| {
             let text = text.filter(|text| *text != self.text);
             text.map(|text| Ok((parse(dialect, &text)?, text))).transpose()
         });
-        self.trace.record(pass, |rewriter| match &new {
-            Ok(Some((new, _))) => compare::infer(rewriter, dialect, rewriter.root(), new, new.root()),
-            _ => Ok(()),
-        })?;
-        if let Some((_, text)) = new? {
-            self.text = text;
+        let end = self.trace.len() + counted;
+        let recorded = self.trace.record(pass, |rewriter| {
+            let root = rewriter.root();
+            if let Ok(Some((new, _))) = &new {
+                compare::infer(rewriter, dialect, root, new, new.root())?;
+            }
+            let why = "The file has changed, so this step can no longer be shown.";
+            (rewriter.step_count()..end).try_for_each(|_| rewriter.step(&LOST, root, why, &[]))
+        });
+        let had_gap = self.has_gap;
+        match recorded.map_err(Error::from).and(new) {
+            Ok(new) => {
+                self.has_gap &= !matches!(effect, Effect::Becomes(_) | Effect::Vanishes);
+                if let Some((_, text)) = new {
+                    self.text = text;
+                }
+                if had_gap { Outcome::AfterGap } else { Outcome::Read }
+            }
+            Err(error) => {
+                self.has_gap = true;
+                Outcome::LeftOut(error)
+            }
         }
-        Ok(())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Cutting a stream into sections, each a banner and what follows it. Only one section is held at a time.
 
 use super::formats::{FORMATS, Format};
-use crate::input::clean;
+use crate::input::{clean, single_spaced};
 use crate::limits::FILE_BYTES;
 use anyhow::{Result, ensure};
 use memchr::memmem::Finder;
@@ -30,8 +30,9 @@ impl Window {
         Window { reader, buffer: Vec::new(), filled: 0, lines_end: 0, offset: 0, is_at_end: false }
     }
 
-    pub fn bytes(&self) -> &[u8] {
-        &self.buffer[..self.filled]
+    pub fn into_bytes(mut self) -> Vec<u8> {
+        self.buffer.truncate(self.filled);
+        self.buffer
     }
 
     pub fn position(&self) -> u64 {
@@ -53,8 +54,26 @@ impl Window {
         let last_line = memrchr(b'\n', &self.buffer[start..self.filled]).map(|at| start + at + 1);
         self.lines_end = if self.is_at_end { start } else { last_line.unwrap_or(self.lines_end) };
         result?;
-        ensure!(self.filled as u64 <= FILE_BYTES, "a program is over the size limit of {} MiB", FILE_BYTES >> 20);
+        let limit = FILE_BYTES >> 20;
+        ensure!(self.filled as u64 <= FILE_BYTES, "a program or a dump is over the size limit of {limit} MiB");
         Ok(())
+    }
+
+    /// Reads on until the stream shows itself to be a log with at least this many banners, or ends.
+    pub fn detect(&mut self, least: usize) -> Result<Option<&'static Format>> {
+        let mut searches = FORMATS.map(|format| (Banners::new(format), format.least_banners.max(least)));
+        while !self.is_at_end {
+            self.advance()?;
+            for (banners, missing) in &mut searches {
+                while banners.next(self).is_some() {
+                    *missing -= 1;
+                    if *missing == 0 {
+                        return Ok(Some(banners.format));
+                    }
+                }
+            }
+        }
+        Ok(None)
     }
 
     fn discard(&mut self, count: usize) {
@@ -97,23 +116,6 @@ impl Banners {
     }
 }
 
-/// Reads on until the stream shows itself to be a log with at least this many banners, or ends.
-pub(super) fn detect(window: &mut Window, least: usize) -> Result<Option<&'static Format>> {
-    let mut searches = FORMATS.map(|format| (Banners::new(format), format.least_banners.max(least)));
-    while !window.is_at_end {
-        window.advance()?;
-        for (banners, missing) in &mut searches {
-            while banners.next(window).is_some() {
-                *missing -= 1;
-                if *missing == 0 {
-                    return Ok(Some(banners.format));
-                }
-            }
-        }
-    }
-    Ok(None)
-}
-
 /// A banner and its body, or the text above the first banner.
 pub(super) struct Section<'t> {
     pub text: &'t str,
@@ -136,7 +138,7 @@ impl Scanner {
     pub fn drain(&mut self, mut take: impl FnMut(Section) -> Result<()>) -> Result<()> {
         let window = &self.window;
         let mut hand_over = |start: usize, end: usize, is_last| {
-            let text = clean(&window.buffer[start..end]);
+            let text = single_spaced(clean(&window.buffer[start..end]));
             let offset = matches!(text, Cow::Borrowed(_)).then_some(window.offset + start as u64);
             take(Section { text: &text, offset, is_last })
         };

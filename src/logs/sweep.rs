@@ -4,9 +4,9 @@
 
 use super::archive::Archive;
 use super::index::{Effect, Entry, Unit};
-use super::replay::{Replay, next_text};
+use super::replay::{Outcome, Replay, next_text};
 use crate::ir::Dialect;
-use anyhow::Result;
+use anyhow::Error;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -21,14 +21,17 @@ const MOST_THREADS: usize = 4;
 pub(super) struct Stretch {
     pub chapters: Range<usize>,
     pub replay: Replay,
-    /// How each chapter went.
-    pub results: Vec<Result<()>>,
+    /// The chapter whose text it starts from and why that cannot be read, if it cannot.
+    pub failure: Option<(usize, Error)>,
+    pub outcomes: Vec<Outcome>,
 }
 
 struct Job {
     dialect: &'static dyn Dialect,
     chapters: Range<usize>,
-    /// What leads from the unit's last whole dump to the first chapter, and what the chapters do.
+    /// The chapter of the unit's last whole dump.
+    base: usize,
+    /// What leads from there to the first chapter, and what the chapters do.
     past: Vec<(Arc<str>, Effect)>,
     effects: Vec<(Arc<str>, Effect)>,
     done: Sender<Stretch>,
@@ -40,14 +43,11 @@ impl Job {
             Effect::First(first) => archive.read(first),
             effect => Ok(next_text(&text, pass, effect, archive)?.unwrap_or(text)),
         });
-        let (mut replay, start) = Replay::new(self.dialect, text);
-        let mut results: Vec<_> =
-            self.effects.iter().map(|(pass, effect)| replay.extend(pass, *effect, archive)).collect();
-        if start.is_err() {
-            results[0] = start;
-        }
+        let (mut replay, error) = Replay::new(self.dialect, text);
+        let outcomes = self.effects.iter().map(|(pass, effect)| replay.extend(pass, *effect, archive, 0)).collect();
+        let failure = error.map(|error| (self.base, error));
         // The reader may have stopped listening.
-        self.done.send(Stretch { chapters: self.chapters, replay, results }).ok();
+        self.done.send(Stretch { chapters: self.chapters, replay, failure, outcomes }).ok();
     }
 }
 
@@ -73,7 +73,7 @@ impl Sweep {
     }
 
     /// Waits for the stretch that holds a chapter, if that is still to come.
-    pub fn reach(&mut self, chapter: usize, entries: &[Entry], units: &[(Unit, Vec<u32>)]) -> Option<&mut Stretch> {
+    pub fn reach(&mut self, chapter: usize, entries: &[Entry], units: &[Unit]) -> Option<&mut Stretch> {
         while self.ahead.pop_front_if(|(chapters, ..)| chapters.end <= chapter).is_some() {}
         self.planned = self.planned.max(chapter);
         let mut bytes: usize = self.ahead.iter().map(|&(_, bytes, _)| bytes).sum();
@@ -87,20 +87,21 @@ impl Sweep {
     }
 
     /// Starts work on the next stretch, and gives its size.
-    fn plan(&mut self, entries: &[Entry], units: &[(Unit, Vec<u32>)]) -> Option<usize> {
+    fn plan(&mut self, entries: &[Entry], units: &[Unit]) -> Option<usize> {
         let start = (self.planned..entries.len()).find(|&chapter| entries[chapter].effect.may_change())?;
-        let (unit, siblings) = &units[entries[start].unit as usize];
-        let earlier = siblings[..siblings.partition_point(|&sibling| (sibling as usize) < start)].iter().rev();
+        let unit = &units[entries[start].unit as usize];
         let mut past = Vec::new();
-        let mut size = 0;
-        for entry in earlier.map(|&sibling| &entries[sibling as usize]) {
-            match entry.effect {
+        let (mut base, mut size) = (start, 0);
+        for chapter in unit.chapters_before(start) {
+            let Entry { pass, effect, .. } = &entries[chapter];
+            match effect {
                 Effect::Nothing => continue,
                 Effect::First(text) | Effect::Becomes(text) => size = text.length as usize,
                 Effect::Loop(_) | Effect::Vanishes => {}
             }
-            past.push((entry.pass.clone(), entry.effect));
-            if !matches!(entry.effect, Effect::Loop(_)) {
+            past.push((pass.clone(), *effect));
+            base = chapter;
+            if !matches!(effect, Effect::Loop(_)) {
                 break;
             }
         }
@@ -121,7 +122,7 @@ impl Sweep {
         self.planned = start + effects.len();
         let (done, receiver) = mpsc::channel();
         self.ahead.push_back((start..self.planned, bytes, receiver));
-        self.jobs.send(Job { dialect: unit.dialect, chapters: start..self.planned, past, effects, done }).ok()?;
+        self.jobs.send(Job { dialect: unit.dialect, chapters: start..self.planned, base, past, effects, done }).ok()?;
         Some(bytes)
     }
 }

@@ -6,6 +6,7 @@ use super::fragment;
 use super::index::Effect;
 use super::lines::{llvm, offset_in};
 use super::scan::Section;
+use super::suspects::Suspects;
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
@@ -13,6 +14,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 #[derive(Default)]
 pub(super) struct Track {
+    /// The name of the unit's dialect.
+    pub dialect: &'static str,
     /// The last whole text that was news.
     whole: Option<Text>,
     /// The hash of the last piece, and the fingerprint of the whole while no loop has changed since.
@@ -28,13 +31,14 @@ pub(super) struct Track {
     pub last_run: u32,
     /// The passes that have begun on it and not ended, with their positions.
     pub open: Vec<(Arc<str>, u32)>,
-    /// The passes whose changes the log has not shown, since the last whole text.
-    pub hidden: Vec<Arc<str>>,
-    /// The passes that have changed a loop since then, and perhaps more than their dumps show.
-    pub loop_passes: Vec<Arc<str>>,
+    pub suspects: Suspects,
 }
 
 impl Track {
+    pub fn new(dialect: &'static str) -> Track {
+        Track { dialect, ..Track::default() }
+    }
+
     pub fn is_known_whole(&self) -> bool {
         self.whole.is_some()
     }

@@ -1,7 +1,7 @@
 //! Running irstep's own pass on a compiler's dump, and comparing the result with the compiler's next dump.
 
 use super::Log;
-use super::index::Effect;
+use super::index::{Effect, INPUT};
 use super::replay::parse;
 use crate::compare;
 use crate::timeline::{Pipeline, Planned, Trace};
@@ -12,9 +12,9 @@ use std::sync::atomic::AtomicBool;
 impl Log {
     pub(super) fn zoom_in(&self, chapter: usize) -> Result<(Trace, String)> {
         let entry = &self.entries[chapter];
-        let dialect = self.units[entry.unit as usize].0.dialect;
+        let dialect = self.units[entry.unit as usize].dialect;
         let name = (self.format.counterpart)(&entry.pass);
-        ensure!(&*entry.pass != "input", "this is the input; step to a pass first");
+        ensure!(&*entry.pass != INPUT, "this is the input; step to a pass first");
         let Some(pass) = dialect.passes().iter().find(|pass| Some(pass.name) == name) else {
             bail!(
                 "irstep does not implement {}; it zooms into swiftc's AddressLowering and ocamlopt's lift_lets",
@@ -51,7 +51,7 @@ impl Log {
 
     /// The sets of units to run a pass on: a function with its module's declarations, and then the whole module.
     fn scopes(&self, unit: usize) -> Vec<Vec<usize>> {
-        let is_module = |&other: &usize| self.units[other].0.name.is_empty();
+        let is_module = |&other: &usize| self.units[other].name.is_empty();
         let module = (0..=unit).rfind(is_module).unwrap_or(0);
         let functions = (module + 1..self.units.len()).take_while(|other| !is_module(other));
         let whole = std::iter::once(module).chain(functions).collect();
@@ -73,8 +73,7 @@ impl Log {
     }
 
     fn text_before(&self, unit: usize, chapter: usize) -> Result<String> {
-        let earlier = self.units[unit].1.iter().rev().filter(|&&other| (other as usize) < chapter);
-        let mut effects = earlier.map(|&other| self.entries[other as usize].effect);
+        let mut effects = self.units[unit].chapters_before(chapter).map(|other| self.entries[other].effect);
         match effects.find(|effect| !matches!(effect, Effect::Nothing)) {
             Some(Effect::First(text) | Effect::Becomes(text)) => self.archive.read(text),
             _ => Ok(String::new()),

@@ -19,16 +19,17 @@ pub struct Selection<'a> {
 
 /// Lists a timeline's steps under their passes and functions. Passes that changed nothing take one line together.
 pub fn write_log(report: &mut Report, timeline: &mut dyn Timeline, selection: Selection) -> io::Result<()> {
-    let is_listed = |timeline: &dyn Timeline, chapter| {
-        selection.function.is_none_or(|function| timeline.chapter(chapter).function == function)
+    let is_listed = |timeline: &mut dyn Timeline, chapter, step| {
+        selection.function.is_none_or(|function| timeline.is_about(At { chapter, step }, function))
     };
-    let end = (0..timeline.chapter_count()).rfind(|&chapter| is_listed(timeline, chapter)).map_or(0, |last| last + 1);
+    let end =
+        (0..timeline.chapter_count()).rfind(|&chapter| is_listed(timeline, chapter, 0)).map_or(0, |last| last + 1);
     let (mut idle, mut narrator) = (Idle::default(), Narrator::default());
     let mut has_listed = false;
     for chapter in 0..end {
         // A log that reads ahead counts the steps of the chapters that are not listed as it passes them.
         let steps = timeline.steps_in(chapter);
-        if !is_listed(timeline, chapter) {
+        if !is_listed(timeline, chapter, 0) {
             continue;
         }
         // A log declines nothing, and opening its unchanged chapters would be all of the work.
@@ -37,8 +38,9 @@ pub fn write_log(report: &mut Report, timeline: &mut dyn Timeline, selection: Se
             let (trace, section) = timeline.open(chapter);
             declined = trace.journal().sections()[section].declined.clone();
         }
+        let has_steps = (1..=steps).any(|step| is_listed(timeline, chapter, step));
         let heading = timeline.chapter(chapter);
-        if steps == 0 && declined.is_empty() && heading.remarks.is_empty() {
+        if !has_steps && declined.is_empty() && heading.remarks.is_empty() {
             // A log has such a chapter wherever it first shows a function before a pass.
             if heading.pass != "input" {
                 idle.add(heading.run, heading.pass);
@@ -50,7 +52,7 @@ pub fn write_log(report: &mut Report, timeline: &mut dyn Timeline, selection: Se
         report.chapter(heading.pass, heading.function)?;
         report.remarks(heading.remarks)?;
         for step in 0..=steps {
-            if step > 0 {
+            if step > 0 && is_listed(timeline, chapter, step) {
                 let at = At { chapter, step };
                 let number = timeline.count_to(at);
                 report.entry(&narrator.step(timeline, at, Some(number), report.wants()))?;

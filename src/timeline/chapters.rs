@@ -120,6 +120,11 @@ pub trait Timeline: Send {
         pick_function(part, self.function_names()).map(str::to_owned)
     }
 
+    /// Whether a step concerns the function of this name. At step 0, whether any step of the chapter may.
+    fn is_about(&mut self, at: At, function: &str) -> bool {
+        self.chapter(at.chapter).function == function
+    }
+
     /// The text of a log that has been read to its end, and is small enough to go into a transcript.
     fn text(&self) -> Option<&str> {
         None

@@ -32,6 +32,7 @@ const TIMELINES: &[(&str, &str)] = &[
     ("mlir log", include_str!("samples/mlir.log")),
     ("swift log", include_str!("samples/swift.log")),
     ("ocaml log", include_str!("samples/ocaml.log")),
+    ("ocaml pass log", include_str!("samples/ocaml-pass.log")),
     ("session", include_str!("../reports/version-1/run.irstep")),
 ];
 

@@ -70,6 +70,15 @@ fn logs_and_sessions_give_the_same_steps() {
 }
 
 #[test]
+fn logs_may_lose_their_indentation() {
+    for (sample, text) in TIMELINES.iter().filter(|(sample, _)| *sample != "llvm diff log") {
+        let flush: String = text.lines().flat_map(|line| [line.trim(), "\n"]).collect();
+        let [clean, flush] = [text, &*flush].map(|text| irstep(&["log", "-", "--format", "json"], text));
+        assert_eq!((flush.err, flush.out), (clean.err, clean.out), "{sample}");
+    }
+}
+
+#[test]
 fn the_name_of_a_file_does_not_matter() {
     let folder = tempfile::tempdir().unwrap();
     for (sample, text) in PROGRAMS.iter().chain(TIMELINES) {

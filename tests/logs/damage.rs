@@ -12,6 +12,9 @@ fn the_marks_of_saving_and_pasting_change_nothing() {
     let variants = [
         EXAMPLE.replace('\n', "\r\n"),
         EXAMPLE.replace('\n', "  \n"),
+        EXAMPLE.replace('\n', "\n\n"),
+        EXAMPLE.replace("\n  ", "\n\t"),
+        EXAMPLE.replace("\n  ", "\n"),
         format!("\u{feff}{EXAMPLE}"),
         format!("$ opt -print-after-all dot.ll\nwarning: something\n{EXAMPLE}$ \n"),
         EXAMPLE.replace("; ***", "\x1b[0m; ***").replace("mul nsw", "\x1b[1;32mmul\x1b[0m nsw"),
@@ -98,13 +101,16 @@ fn what_cannot_be_read_names_the_flag_to_use() {
 }
 
 #[test]
-fn a_file_that_is_overwritten_while_open_gives_a_warning() {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, EXAMPLE).unwrap();
-    let mut log = open(&file);
-    std::fs::write(&file, EXAMPLE.replace("i32", "i64")).unwrap();
-    assert_eq!(changed(&mut *log), [""; 0]);
-    assert!(log.warning().unwrap().contains("the file has changed since it was opened"));
+fn the_changes_of_a_dump_that_is_left_out_are_not_laid_to_the_next_pass() {
+    let texts = [("A", function("f", 1)), ("B", function("f", 2).replace("add", "\u{1}")), ("C", function("f", 2))];
+    for reads_ahead in [false, true] {
+        let mut log = log(&texts.each_ref().map(|(pass, text)| dump(&format!("After {pass} on f"), text)).concat());
+        if reads_ahead {
+            log.read_ahead();
+        }
+        assert_eq!(changed(&mut *log), ["3 (unattributed) f"]);
+        assert!(log.warning().unwrap().starts_with("dump 2 is left out: a control character"));
+    }
 }
 
 #[test]

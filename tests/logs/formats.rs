@@ -1,5 +1,6 @@
 //! Which pass each change is laid to.
 
+use crate::common::irstep;
 use crate::{EXAMPLE, changed, edits, log, open, text_after};
 use irstep::ir::ChangeKind;
 use irstep::timeline::At;
@@ -78,64 +79,6 @@ fn a_changed_global_is_a_step() {
 }
 
 #[test]
-fn a_loop_is_placed_into_its_function() {
-    let mut log = log(EXAMPLE);
-    let licm = (0..log.chapter_count()).find(|&chapter| log.chapter(chapter).pass == "LICMPass").unwrap();
-    let text = text_after(&mut *log, licm);
-    assert!(text.contains("@dot(") && text.contains("  ret i32"), "{text}");
-    let edits = edits(&mut *log);
-    let by_licm: Vec<_> = edits.iter().filter(|edit| edit.pass == "LICMPass").collect();
-    assert!(
-        matches!(by_licm[..], [edit] if edit.kind == ChangeKind::Moved && edit.text.contains("%mul")),
-        "{by_licm:?}"
-    );
-}
-
-#[test]
-fn stale_code_takes_a_rotated_loops_value_from_its_new_exit() {
-    let mut log = log(EXAMPLE);
-    let rotation = (0..log.chapter_count()).find(|&chapter| log.chapter(chapter).pass == "LoopRotatePass").unwrap();
-    let text = text_after(&mut *log, rotation);
-    assert!(text.contains("%sum.0.lcssa = phi i32 [ %split, %for.cond.for.end_crit_edge ]"), "{text}");
-}
-
-#[test]
-fn phis_whose_operands_are_reordered_stay_in_their_blocks() {
-    let edits = edits(&mut *log(EXAMPLE));
-    let last: Vec<_> = edits.iter().filter(|edit| edit.run == 20).collect();
-    let is_phi_move = |edit: &&&crate::Edit| edit.kind == ChangeKind::Moved && edit.text.contains("phi");
-    assert_eq!(last.iter().find(is_phi_move), None);
-    let removed = last.iter().filter(|edit| edit.kind == ChangeKind::Removed);
-    let blocks: Vec<&str> = removed.filter_map(|edit| Some(edit.text.split_once(':')?.0)).collect();
-    assert_eq!(blocks.len(), 2);
-    assert!(blocks.contains(&"for.body.lr.ph") && blocks.contains(&"for.cond.for.end_crit_edge"), "{blocks:?}");
-}
-
-#[test]
-fn an_outer_loop_shares_the_blame_for_what_it_shows_around_an_inner_one() {
-    let block = |name: &str, call: &str, targets: &str| format!("{name}:\n  call void @{call}()\n  br {targets}\n\n");
-    let outer = |call| block("outer", call, "label %inner");
-    let inner = |call| block("inner", call, "i1 %c, label %inner, label %latch");
-    let (entry, latch) = (block("entry", "e", "label %outer"), block("latch", "l", "i1 %c, label %outer, label %exit"));
-    let exit = "exit:\n  ret void\n";
-    let text = [
-        dump(
-            "After A on f",
-            &format!("define void @f(i1 %c) {{\n{entry}{}{}{latch}{exit}}}\n", outer("o"), inner("i")),
-        ),
-        dump(
-            "After LoopRotatePass on loop %inner in function f",
-            &format!("; Preheader:\n{}; Loop:\n{}; Exit blocks\n{latch}", outer("o"), inner("j")),
-        ),
-        dump(
-            "After B on loop %outer in function f",
-            &format!("; Preheader:\n{entry}; Loop:\n{}{}{latch}; Exit blocks\n{exit}", outer("p"), inner("j")),
-        ),
-    ];
-    assert_eq!(changed(&mut *log(&text.concat())), ["2 LoopRotatePass f", "3 LoopRotatePass or B f"]);
-}
-
-#[test]
 fn reading_ahead_gives_the_same_steps() {
     let mut ahead = log(EXAMPLE);
     ahead.read_ahead();
@@ -208,4 +151,61 @@ fn a_mir_folder_is_read_in_the_order_of_its_passes() {
     let mut log = open(folder.path());
     assert_eq!(changed(&mut *log), ["2 GVN f"]);
     assert!(text_after(&mut *log, 2).contains("const 2_u8"));
+}
+
+fn mlir_module(pass: &str, operations: &str) -> String {
+    format!("// -----// IR Dump After {pass} (a) //----- //\nmodule {{\n{operations}}}\n\n")
+}
+
+#[test]
+fn mlir_globals_and_other_named_operations_have_steps_too() {
+    let global = |value| format!("  memref.global @g : memref<i8> = dense<{value}>\n");
+    let circuit = |port| format!("  hw.module @top(in %a : i1, in %b : i1) {{\n    hw.output %{port} : i1\n  }}\n");
+    let text = [("A", global(1), 'a'), ("B", global(2), 'a'), ("C", global(2), 'b'), ("D", String::new(), 'b')];
+    let text = text.map(|(pass, global, port)| mlir_module(pass, &(global + &circuit(port))));
+    assert_eq!(changed(&mut *log(&text.concat())), ["2 B ", "3 C top", "4 D "]);
+}
+
+#[test]
+fn an_mlir_tree_is_read_in_the_order_of_its_counters() {
+    let folder = tempfile::tempdir().unwrap();
+    let module = folder.path().join("builtin_module_no-symbol-name");
+    std::fs::create_dir_all(module.join("func_func_f")).unwrap();
+    let files = ["func_func_f/0_9_cse", "func_func_f/0_10_cse", "1_inline", "func_func_f/1_11_cse", "2_symbol-dce"];
+    for (index, file) in files.into_iter().enumerate() {
+        let function = format!("func.func @f() -> i8 {{\n  %0 = arith.constant {index} : i8\n  return %0 : i8\n}}\n");
+        let text = match file.contains('/') {
+            true => format!("// -----// IR Dump After P{index} (a) //----- //\n{function}"),
+            false => mlir_module(&format!("P{index}"), &function),
+        };
+        std::fs::write(module.join(format!("{file}.mlir")), text).unwrap();
+    }
+    for path in [folder.path(), &module] {
+        assert_eq!(changed(&mut *open(path)), ["2 P1 f", "3 P2 f", "4 P3 f", "5 P4 f"]);
+    }
+}
+
+#[test]
+fn a_flambda_log_is_narrowed_to_a_closure_whatever_its_stamp() {
+    let program = |banner: &str, stamp: u32, constant: u32| {
+        let closure = |name: &str, first: u32| {
+            let (own, parameter, value) = (first + stamp, first + stamp + 1, first + stamp + 2);
+            format!(
+                "let_symbol (camlA__{name} (Set_of_closures ((set_of_closures id=A.{own} ({name}/{own} *inline* =\n  \
+                 fun x/{parameter} -> (let ({name}_value/{value} Const({constant})) {name}_value/{value})) \
+                 free_vars={{ }} specialised_args={{}}) direct_call_surrogates={{ }} set_of_closures_origin=A.1])))\n"
+            )
+        };
+        format!("{banner}\n{}{}End camlA\n\n", closure("first", 10), closure("second", 20))
+    };
+    let text = program("PASS: one", 0, 1) + &program("End of middle end:", 100, 2);
+    assert_eq!(log(&text).census().unwrap().functions, ["first", "second"]);
+    let steps = |args: &[&str]| irstep(&[args, &["--format", "json"]].concat(), &text).out;
+    assert_eq!(steps(&["log", "-"]).lines().count(), 2);
+    for args in
+        [&["log", "-", "-f", "sec"][..], &["log", "-", "-f", "second/20"], &["blame", "-", "Const(", "-f", "sec"]]
+    {
+        let narrowed = steps(args);
+        assert!(narrowed.lines().count() == 1 && narrowed.contains("second_value"), "{args:?}: {narrowed}");
+    }
 }

@@ -1,11 +1,13 @@
 //! Compilers' logs, from their text to their steps.
 
+mod changing;
 #[path = "../common/mod.rs"]
 mod common;
 mod corpus;
 mod damage;
 mod formats;
 mod lines;
+mod loops;
 
 use irstep::input::Input;
 use irstep::ir::{ChangeKind, print};

@@ -3,9 +3,10 @@
 use super::llvm_diff::{self, Diffs};
 use super::{Banner, Dump, Format, Moment, Scope, Splitter, line_end};
 use crate::logs::lines::{self, is_number, llvm, machine, offset_in};
+use crate::logs::suspects::is_loop_pass;
 use memchr::memmem::{self, Finder};
 
-pub(super) static LLVM: Format = Format {
+pub(in crate::logs) static LLVM: Format = Format {
     marker: "*** ",
     banner,
     least_banners: 1,
@@ -21,7 +22,6 @@ pub(super) static LLVM: Format = Format {
 fn banner(line: &str) -> Option<Banner<'_>> {
     let text = ["; *** ", "*** ", "# *** "].iter().find_map(|start| line.strip_prefix(start))?;
     let (words, rest) = text.split_once(" ***")?;
-    let ends = |words: &'_ str, ending: &str| words.strip_suffix(ending).map(str::len);
     let (moment, words) = if words == "IR Dump At Start" {
         (Moment::State, "")
     } else if let Some(words) = words.strip_prefix("IR Dump Before ") {
@@ -33,7 +33,7 @@ fn banner(line: &str) -> Option<Banner<'_>> {
             (" (invalidated)", Moment::After),
             ("", Moment::After),
         ];
-        endings.iter().find_map(|&(ending, moment)| Some((moment, &words[..ends(words, ending)?])))?
+        endings.iter().find_map(|&(ending, moment)| Some((moment, words.strip_suffix(ending)?)))?
     } else if let Some(words) = words.strip_prefix("IR Deleted After ") {
         (Moment::Deleted, words)
     } else if let Some(words) = words.strip_prefix("IR Pass ") {
@@ -55,14 +55,14 @@ fn banner(line: &str) -> Option<Banner<'_>> {
 }
 
 fn destroys_loops(pass: &str) -> bool {
-    pass.contains("Loop") && !pass.contains("PassManager") && !pass.contains("Adaptor")
+    is_loop_pass(pass) && !pass.contains("PassManager") && !pass.contains("Adaptor")
 }
 
 fn pass_and_scope(words: &str) -> (&str, Scope<'_>) {
     let words = words.split_once('-').filter(|(ordinal, _)| is_number(ordinal)).map_or(words, |(_, words)| words);
     let Some((pass, unit)) = words.split_once(" on ") else { return (words, Scope::Dump) };
     let scope = match unit.split_once(" in function ") {
-        Some((_, function)) => Scope::Function(function),
+        Some((_, function)) => Scope::Loop(function),
         None if unit == "[module]" || unit.contains("Loop at depth") => Scope::Dump,
         None if unit.starts_with('(') => Scope::Group,
         // The prose name of a legacy pass.
@@ -103,8 +103,8 @@ impl Splitter for Bodies {
         if banner.moment == Moment::State {
             dump.pieces.iter().for_each(|piece| self.diffs.learn(&piece.name, &piece.text));
         }
-        match (dump.pieces.as_slice(), banner.scope) {
-            (_, Scope::Function(name)) => name.clone_into(&mut self.last_function),
+        match (dump.pieces.as_slice(), banner.scope.function()) {
+            (_, Some(name)) => name.clone_into(&mut self.last_function),
             ([only], _) => only.name.as_ref().clone_into(&mut self.last_function),
             _ => {}
         }
@@ -135,16 +135,10 @@ impl Bodies {
     }
 
     fn fragment<'t>(&self, banner: &Banner<'t>, text: &'t str, dump: &mut Dump<'t>) -> &'t str {
-        let belongs = |line: &&str| {
-            line.starts_with("  ")
-                || line.starts_with("; ")
-                || line.trim_ascii().is_empty()
-                || llvm::label(line).is_some()
-        };
-        let end = text.lines().find(|line| !belongs(line)).map_or(text.len(), |line| offset_in(text, line));
-        let piece = match banner.scope {
-            Scope::Function(name) => dump.add(name, &text[..end]),
-            _ => dump.add(self.last_function.clone(), &text[..end]),
+        let end = text.lines().find(|line| !is_in_loop(line)).map_or(text.len(), |line| offset_in(text, line));
+        let piece = match banner.scope.function() {
+            Some(name) => dump.add(name, &text[..end]),
+            None => dump.add(self.last_function.clone(), &text[..end]),
         };
         piece.is_loop = true;
         &text[end..]
@@ -174,10 +168,18 @@ impl Bodies {
     }
 }
 
+/// A loop has no closing line, and what the compiler says next follows at once.
+fn is_in_loop(line: &str) -> bool {
+    ["  ", "\t", "; "].iter().any(|start| line.starts_with(start))
+        || line.trim_ascii().is_empty()
+        || llvm::label(line).is_some()
+        || llvm::is_instruction(line)
+}
+
 /// A module's global variables, which stand together above its functions.
 fn globals(module: &str) -> &str {
     let start = memmem::find(module.as_bytes(), b"\n@").map_or(module.len(), |at| at + 1);
-    let after = module[start..].lines().find(|line| !line.is_empty() && !line.starts_with('@'));
+    let after = module[start..].lines().find(|line| !line.trim_ascii().is_empty() && !line.starts_with('@'));
     &module[start..after.map_or(module.len(), |line| offset_in(module, line))]
 }
 

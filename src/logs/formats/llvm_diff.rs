@@ -1,6 +1,6 @@
 //! The bodies of `-print-changed=diff`. They hold every line of a function but its first and last.
 
-use super::{Banner, Dump, Scope};
+use super::{Banner, Dump};
 use crate::logs::lines::{self, llvm, machine, offset_in};
 use rustc_hash::FxHashMap;
 
@@ -52,7 +52,7 @@ impl Diffs {
     /// Adds each function that the diffs change to the dump, and returns the text after them.
     pub fn read<'t>(&mut self, banner: &Banner<'t>, body: &'t str, dump: &mut Dump<'t>) -> &'t str {
         let mut lines = body.lines().peekable();
-        let mut name = if let Scope::Function(name) = banner.scope { Some(name) } else { None };
+        let mut name = banner.scope.function();
         loop {
             let diff: Vec<&str> = std::iter::from_fn(|| lines.next_if(|line| is_in_diff(line))).collect();
             if diff.iter().any(|line| line.starts_with(['+', '-'])) {

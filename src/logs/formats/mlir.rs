@@ -5,7 +5,7 @@ use crate::logs::lines::{mlir, offset_in};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
-pub(super) static MLIR: Format = Format {
+pub(in crate::logs) static MLIR: Format = Format {
     marker: " IR Dump ",
     banner,
     least_banners: 1,
@@ -43,27 +43,16 @@ fn split<'t>(_: &Banner<'t>, body: &'t str) -> Dump<'t> {
         lines.next();
     }
 
-    // The dump is one operation, which ends where its lines come back to the margin.
     let is_top = lines.peek().is_some_and(|line| mlir::is_top_module(line));
-    let mut function = None;
-    dump.is_cut = true;
-    for line in lines.by_ref() {
-        let code = line.trim_ascii_start();
-        let (start, depth) = (offset_in(body, line), offset_in(line, code));
-        match function {
-            None => function = mlir::function_name(code).map(|name| (name, start, depth)),
-            Some((name, from, margin)) if depth == margin && code.starts_with('}') => {
-                dump.add(name, expand(&body[from..line_end(body, start)], &aliases));
-                function = None;
-            }
-            Some(_) => {}
-        }
-        if depth == 0 && !code.starts_with('^') && !code.ends_with('{') {
-            dump.is_cut = function.is_some();
-            break;
-        }
+    let Some(outside) = operation(body, &mut lines, |name, text| _ = dump.add(name, expand(text, &aliases))) else {
+        dump.is_cut = true;
+        return dump;
+    };
+    dump.module = is_top.then_some("");
+    if is_top && !outside.is_empty() {
+        dump.add("", expand(&outside, &aliases).into_owned());
+        dump.pieces.rotate_right(1);
     }
-    dump.module = (is_top && !dump.is_cut).then_some("");
     // A diagnostic may go on to print a whole operation.
     for line in lines.filter(|line| mlir::alias(line).is_none()) {
         if line.contains("note: see current operation:") {
@@ -72,6 +61,43 @@ fn split<'t>(_: &Banner<'t>, body: &'t str) -> Dump<'t> {
         dump.hear(line);
     }
     dump
+}
+
+/// An operation whose region is open.
+struct Opened<'t> {
+    name: &'t str,
+    start: usize,
+    depth: usize,
+    is_function: bool,
+}
+
+/// Reads one operation by its braces, since pasting may lose the indentation. It hands over each function, and each
+/// other named operation that holds none. It gives the globals and declarations, or none if the operation has no end.
+fn operation<'t>(
+    body: &'t str,
+    lines: impl Iterator<Item = &'t str>,
+    mut take: impl FnMut(&'t str, &'t str),
+) -> Option<String> {
+    let (mut outside, mut depth, mut open) = (String::new(), 0_usize, None::<Opened>);
+    for line in lines {
+        let (code, start) = (line.trim_ascii_start(), offset_in(body, line));
+        let (closes, opens) = (code.starts_with('}'), mlir::opens(code));
+        if opens && !closes && !mlir::is_module(code) && open.as_ref().is_none_or(|open| !open.is_function) {
+            let is_function = mlir::function_name(code).is_some();
+            let name = mlir::symbol_name(code).filter(|_| is_function || (open.is_none() && !code.starts_with('%')));
+            open = name.map(|name| Opened { name, start, depth, is_function }).or(open);
+        } else if depth == 1 && open.is_none() && !opens && !closes && !code.starts_with('^') {
+            outside.extend([code, "\n"]);
+        }
+        depth = (depth + usize::from(opens)).saturating_sub(usize::from(closes));
+        if let Some(done) = open.take_if(|open| open.depth == depth) {
+            take(done.name, &body[done.start..line_end(body, start)]);
+        }
+        if depth == 0 {
+            return Some(outside);
+        }
+    }
+    None
 }
 
 /// A function that is dumped alone has its aliases expanded, so it must look the same within a module.

@@ -7,14 +7,15 @@ mod ocaml;
 mod rustc;
 mod swift;
 
-pub(super) use rustc::RUSTC;
+pub(super) use ocaml::closure_stem;
+pub(super) use {llvm::LLVM, mlir::MLIR, rustc::RUSTC};
 
 use crate::ir::Dialect;
 use std::borrow::Cow;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// The formats that are told from a file's content.
-pub(super) static FORMATS: [&Format; 4] = [&llvm::LLVM, &mlir::MLIR, &swift::SWIFT, &ocaml::OCAML];
+pub(super) static FORMATS: [&Format; 4] = [&LLVM, &MLIR, &swift::SWIFT, &ocaml::OCAML];
 
 /// What to do instead, if the text is a compiler's account of its passes that holds no dumps.
 pub(crate) fn advice(text: &str) -> Option<&'static str> {
@@ -31,7 +32,7 @@ pub(crate) fn is_banner(line: &str) -> bool {
 }
 
 /// The description of a log format.
-pub(super) struct Format {
+pub(crate) struct Format {
     /// Text that every banner holds, and that few other lines do.
     pub marker: &'static str,
     /// Reads a line as a banner, if it is one.
@@ -60,7 +61,7 @@ impl Format {
 }
 
 /// Finds the pieces of each dump. It sees all dumps, in order.
-pub(super) trait Splitter: Send {
+pub(crate) trait Splitter: Send {
     fn split<'t>(&mut self, banner: &Banner<'t>, body: &'t str) -> Dump<'t>;
 }
 
@@ -71,7 +72,7 @@ impl<F: for<'t> Fn(&Banner<'t>, &'t str) -> Dump<'t> + Send> Splitter for F {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Banner<'t> {
+pub(crate) struct Banner<'t> {
     pub moment: Moment,
     pub pass: &'t str,
     pub scope: Scope<'t>,
@@ -81,7 +82,7 @@ pub(super) struct Banner<'t> {
 
 /// What a banner announces.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Moment {
+pub(crate) enum Moment {
     /// A dump that belongs to no pass.
     State,
     Before,
@@ -104,20 +105,34 @@ impl Moment {
 
 /// What a pass ran on.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Scope<'t> {
+pub(crate) enum Scope<'t> {
     /// All that the dump holds.
     Dump,
     Function(&'t str),
+    /// A loop of this function.
+    Loop(&'t str),
     /// Some functions, under a pass manager that erases dead functions without a word.
     Group,
 }
 
+impl<'t> Scope<'t> {
+    /// The one function that it names.
+    pub fn function(self) -> Option<&'t str> {
+        match self {
+            Scope::Function(name) | Scope::Loop(name) => Some(name),
+            Scope::Dump | Scope::Group => None,
+        }
+    }
+}
+
 /// What stands between one banner and the next.
 #[derive(Default)]
-pub(super) struct Dump<'t> {
+pub(crate) struct Dump<'t> {
     pub pieces: Vec<Piece<'t>>,
     /// The module's name, if the dump holds all of it. What it lacks is then gone.
     pub module: Option<&'t str>,
+    /// The names of functions that nest in the pieces, and are no pieces of their own.
+    pub nested: Vec<&'t str>,
     /// Whether the pass made the functions in it.
     pub is_new: bool,
     /// Whether it stops in the middle of a function, which is then not among the pieces.
@@ -130,7 +145,7 @@ pub(super) struct Dump<'t> {
 
 /// The text of one function, or of what a module has outside its functions.
 #[derive(Default)]
-pub(super) struct Piece<'t> {
+pub(crate) struct Piece<'t> {
     /// The function's name, or nothing.
     pub name: Cow<'t, str>,
     /// The name as the compiler demangled it.

@@ -1,7 +1,7 @@
 //! ocamlopt's `-dflambda-verbose`, which prints the program before each pass, and `-dump-pass`.
 
 use super::{Banner, Dump, Format, Moment, Scope, Splitter, line_end, trimmed_hash};
-use crate::logs::lines::offset_in;
+use crate::logs::lines::{is_number, offset_in};
 
 pub(super) static OCAML: Format = Format {
     marker: ":",
@@ -52,9 +52,27 @@ impl Splitter for Programs {
             (_, Scope::Group) => self.closures(banner, text, &mut dump),
             _ => program(text, &mut dump),
         };
+        dump.nested = closure_names(&text[..text.len() - rest.len()]).collect();
         rest.lines().for_each(|line| dump.hear(line));
         dump
     }
+}
+
+/// A closure's name without its stamp, which most passes change.
+pub(in crate::logs) fn closure_stem(name: &str) -> &str {
+    name.rsplit_once('/').filter(|(_, stamp)| is_number(stamp)).map_or(name, |(stem, _)| stem)
+}
+
+/// The stem of each `f` in `(f FLAGS = fun`, wherever the lines break.
+fn closure_names(code: &str) -> impl Iterator<Item = &str> {
+    const LONGEST_HEAD: usize = 1024;
+    memchr::memmem::find_iter(code.as_bytes(), " fun").filter_map(|at| {
+        let is_word = code[at + " fun".len()..].starts_with(char::is_whitespace);
+        let above = &code[code.floor_char_boundary(at.saturating_sub(LONGEST_HEAD))..at];
+        let head = above.trim_end().strip_suffix('=').filter(|_| is_word)?;
+        let name = head.split_whitespace().rev().find_map(|word| word.strip_prefix('('))?;
+        Some(closure_stem(name)).filter(|&stem| stem != name)
+    })
 }
 
 fn program<'t>(text: &'t str, dump: &mut Dump<'t>) -> &'t str {
@@ -71,8 +89,9 @@ fn program<'t>(text: &'t str, dump: &mut Dump<'t>) -> &'t str {
 impl Programs {
     /// Makes a program of the bare set of closures before a pass, or of the bare expression after it.
     fn closures<'t>(&mut self, banner: &Banner<'t>, text: &'t str, dump: &mut Dump<'t>) -> &'t str {
-        let (code, rest) = text.split_once("\n\n").unwrap_or((text, ""));
-        let mut code = code.to_owned();
+        let blank = text.lines().find(|line| line.trim_ascii().is_empty());
+        let (code, rest) = text.split_at(blank.map_or(text.len(), |line| offset_in(text, line)));
+        let mut code = code.trim_end().to_owned();
         if banner.moment == Moment::Before {
             self.set = code.split_once("id=").and_then(|(_, id)| id.split_whitespace().next()).unwrap_or("").to_owned();
             code = format!("(let (set_of_closures/0 {code}) set_of_closures/0)");

@@ -132,6 +132,10 @@ impl<'t> Block<'t> {
         names(comment).map(|name| &comment[name]).collect()
     }
 
+    pub fn phis(&self) -> impl Iterator<Item = &'t str> {
+        self.lines.iter().copied().take_while(|line| line.contains(" = phi "))
+    }
+
     /// Whether it holds nothing but phis and a jump.
     pub fn is_edge(&self) -> bool {
         self.lines.iter().all(|line| line.contains(" = phi ") || line.starts_with("br label "))

@@ -91,14 +91,18 @@ impl Cover {
             cover.pair_lines(old, &old_loop, new, &new_loop);
             cover.match_loop_blocks(new, &old_loop, &new_loop);
         }
-        for (block, twin) in cover.twins.clone().into_iter().enumerate() {
-            let Some(twin) = twin else { continue };
+        for (twin, block) in Vec::from_iter(cover.twin_pairs()) {
             cover.is_covered[twin] = true;
             if new.blocks[block].part != Part::Loop {
                 cover.pair_lines(old, &[twin], new, &[block]);
             }
         }
         Some(cover)
+    }
+
+    /// Each old block that has a twin, with that.
+    pub fn twin_pairs(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.twins.iter().enumerate().filter_map(|(block, twin)| Some(((*twin)?, block)))
     }
 
     /// The loop that shares most labels with the fragment, or else most lines and most of its range of numbers.

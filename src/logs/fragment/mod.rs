@@ -55,17 +55,3 @@ pub(super) fn is_complete(fragment: &str) -> bool {
     };
     fragment.ends_with('\n') && !body.blocks.is_empty() && body.blocks.iter().all(is_complete)
 }
-
-pub(super) fn is_loop_pass(pass: &str) -> bool {
-    pass.contains("Loop")
-}
-
-/// Whether a loop pass may change code beyond its loop's preheader and exits.
-pub(super) fn edits_outside(pass: &str) -> bool {
-    builds_outside(pass) || pass.contains("IndVar")
-}
-
-/// Whether a loop pass builds blocks in front of the preheader, where its dump does not show them.
-pub(super) fn builds_outside(pass: &str) -> bool {
-    ["Rotate", "nswitch", "Unroll"].iter().any(|word| pass.contains(word))
-}

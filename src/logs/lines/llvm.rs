@@ -2,7 +2,7 @@
 
 pub(in crate::logs) use super::cut::name_end;
 use super::cut::{Cut, digits_end};
-use super::{Line, Lines, assigned, first_word, is_number, is_sized, offset_in};
+use super::{Line, Lines, assigned, first_word, is_sized, offset_in};
 use crate::dialects::parsing::resembles;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -15,10 +15,7 @@ pub(in crate::logs) static LLVM: Lines = Lines {
     classify,
     cut,
     opcode,
-    is_type: |word| {
-        word.strip_prefix('i').is_some_and(is_number)
-            || matches!(word, "ptr" | "void" | "float" | "double" | "half" | "label")
-    },
+    is_type: |word| is_sized(word, &["i"]) || matches!(word, "ptr" | "void" | "float" | "double" | "half" | "label"),
     comment: ";",
     sigils: ("", "%"),
     reference: |name| name,
@@ -86,6 +83,17 @@ pub(in crate::logs) fn label(line: &str) -> Option<&str> {
 /// Whether a trimmed line only tracks a source variable.
 pub(in crate::logs) fn is_debug_record(line: &str) -> bool {
     line.starts_with("#dbg_") || line.trim_start_matches("tail ").starts_with("call void @llvm.dbg.")
+}
+
+/// Whether a line that has lost its indentation is code, and not something that the compiler says.
+pub(in crate::logs) fn is_instruction(line: &str) -> bool {
+    const WITHOUT_RESULT: &str = "br call callbr catch catchret cleanup cleanupret fence filter indirectbr invoke \
+                                  musttail notail resume ret store switch tail to unreachable";
+    let word = line.split([' ', ',']).next().unwrap_or_default();
+    line.starts_with(['%', ']'])
+        || is_debug_record(line)
+        || is_sized(word, &["i"])
+        || WITHOUT_RESULT.split(' ').any(|opcode| opcode == word)
 }
 
 fn classify(line: &str, inside: bool) -> Line<'_> {

@@ -1,9 +1,9 @@
 //! LLVM's machine IR, as its passes dump it.
 
 use super::cut::{Cut, digits_end, name_end};
-use super::{Line, Lines, first_word, is_number};
+use super::{Line, Lines, first_word};
 
-pub(in crate::logs) const OPENING: &str = "# Machine code for function ";
+const OPENING: &str = "# Machine code for function ";
 pub(in crate::logs) const CLOSING: &str = "# End machine code for function ";
 
 pub(in crate::logs) static MACHINE: Lines = Lines {
@@ -31,7 +31,7 @@ pub(in crate::logs) fn opened_name(line: &str) -> Option<&str> {
 }
 
 /// A slot index, as in `16B`, may stand in the margin.
-pub(in crate::logs) fn trim(line: &str) -> &str {
+fn trim(line: &str) -> &str {
     let digits = digits_end(line, 0);
     line[digits..].strip_prefix('B').filter(|_| digits > 0).unwrap_or(line).trim_ascii_start()
 }
@@ -88,7 +88,7 @@ fn cut(cut: &mut Cut, is_header: bool) {
         let (before, after) = (&line[..at], &line[at + 1..]);
         from = match byte {
             b'%' if after.starts_with("bb.") => cut.name(at..digits_end(line, at + "%bb.".len()), false),
-            b'%' if is_number(&after[..digits_end(after, 0)]) => {
+            b'%' if digits_end(after, 0) > 0 => {
                 cut.name(at..digits_end(line, at + 1), at < assigned || before.ends_with("implicit-def "))
             }
             b';' => cut.comment(at),

@@ -31,7 +31,7 @@ fn starts(line: &str) -> bool {
         || (opcode(line).ends_with(".func") && line.contains('@'))
 }
 
-fn is_module(line: &str) -> bool {
+pub(in crate::logs) fn is_module(line: &str) -> bool {
     matches!(opcode(line), "module" | "builtin.module") && line.ends_with('{')
 }
 
@@ -54,6 +54,9 @@ pub(in crate::logs) fn alias(line: &str) -> Option<(&str, &str)> {
 
 /// A line without its comment.
 fn code(line: &str) -> &str {
+    if !line.contains('/') {
+        return line;
+    }
     let mut cut = Cut::default();
     cut.start(line);
     let mut from = 0;
@@ -66,18 +69,26 @@ fn code(line: &str) -> &str {
     line
 }
 
+/// Whether a trimmed line opens a region.
+pub(in crate::logs) fn opens(line: &str) -> bool {
+    code(line).ends_with('{')
+}
+
 /// The name of the function whose body a trimmed line opens.
 pub(in crate::logs) fn function_name(line: &str) -> Option<&str> {
     let operation = opcode(line);
-    if !(operation == "func" || operation.ends_with(".func")) || !code(line).ends_with('{') {
-        return None;
-    }
+    (operation == "func" || operation.ends_with(".func")).then(|| symbol_name(line)).flatten()
+}
+
+/// The name of the operation whose region a trimmed line opens.
+pub(in crate::logs) fn symbol_name(line: &str) -> Option<&str> {
+    let line = Some(line).filter(|line| opens(line))?;
     let start = line.find("sym_name = ").map(|at| at + "sym_name = ".len()).or_else(|| Some(line.find('@')? + 1))?;
     Some(line[start..name_end(line, start)].trim_matches('"'))
 }
 
 fn classify(line: &str, inside: bool) -> Line<'_> {
-    let opens = code(line).ends_with('{');
+    let opens = opens(line);
     match line.as_bytes()[0] {
         b'/' => Line::Aside,
         b'}' => Line::Close { reopens: opens },
@@ -105,7 +116,7 @@ fn opcode(line: &str) -> &str {
 
 fn cut(cut: &mut Cut, is_header: bool) {
     let line = cut.line;
-    let (results, opens, mut from) = (line.len() - assigned(line, '%').len(), code(line).ends_with('{'), 0);
+    let (results, opens, mut from) = (line.len() - assigned(line, '%').len(), opens(line), 0);
     while let Some((at, byte)) = cut.find(from, |byte| matches!(byte, b'%' | b'^' | b'/' | b'(')) {
         from = match byte {
             b'%' => {

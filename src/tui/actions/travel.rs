@@ -141,10 +141,13 @@ impl Debugger {
         let (here, timeline) = (stage.shown().at().chapter, &mut *stage.timeline);
         let name = timeline.pick_function(part)?;
         let mut own: Vec<usize> = (0..timeline.chapter_count()).collect();
-        own.retain(|&chapter| timeline.chapter(chapter).function == name);
+        own.retain(|&chapter| timeline.is_about(At { chapter, step: 0 }, &name));
         let (so_far, later) = own.split_at(own.partition_point(|&chapter| chapter <= here));
-        if let Some(&chapter) = later.iter().chain(so_far).find(|&&chapter| timeline.steps_in(chapter) > 0) {
-            self.show_step(At { chapter, step: 1 });
+        let first_step = |&chapter: &usize| {
+            (1..=timeline.steps_in(chapter)).map(|step| At { chapter, step }).find(|&at| timeline.is_about(at, &name))
+        };
+        if let Some(at) = later.iter().chain(so_far).find_map(first_step) {
+            self.show_step(at);
             return Ok(());
         }
         let is_one_trace = timeline.is_one_trace();
