@@ -254,7 +254,7 @@ impl Ledger {
         let (suspects, remark) = if piece.is_loop {
             (track.suspects.of_loop(changer, track.has_widened), ONLY_THE_LOOP.into())
         } else {
-            let (suspects, remark) = track.suspects.of_function(changer);
+            let (suspects, remark) = track.suspects.of_function(ended);
             (suspects, Cow::Owned(remark))
         };
         match (effect, culprit) {

@@ -40,14 +40,14 @@ impl Suspects {
     }
 
     /// Those that share the blame for what a dump of the whole function shows, and a remark. None is left after it.
-    pub fn of_function(&mut self, pass: Option<&Arc<str>>) -> (Vec<Arc<str>>, String) {
+    pub fn of_function(&mut self, ended: Option<&Arc<str>>) -> (Vec<Arc<str>>, String) {
         let Suspects { hidden: mut suspects, loop_passes, opener, .. } = std::mem::take(self);
         if loop_passes.is_empty() {
             return (suspects, String::new());
         }
         let remark = format!("What {} changed outside a loop shows here first.", loop_passes.join(" or "));
         // A pass that destroys its loop dumps the function. Beside that, a few changed operands do not count.
-        let destroys = opener.is_some() && pass.is_some_and(|pass| is_loop_pass(pass));
+        let destroys = opener.is_some() && ended.is_some_and(|pass| is_loop_pass(pass));
         let counts = if destroys { builds_outside } else { edits_outside };
         suspects.extend(loop_passes.into_iter().filter(|pass| counts(pass)));
         (suspects, remark)
@@ -75,7 +75,7 @@ pub(super) fn is_loop_pass(pass: &str) -> bool {
 
 /// Whether a loop pass may change code beyond its loop's preheader and exits.
 fn edits_outside(pass: &str) -> bool {
-    builds_outside(pass) || pass.contains("IndVar") || pass.contains("(indvars)")
+    builds_outside(pass) || ["IndVar", "(indvars)", "(loop-reduce)"].iter().any(|word| pass.contains(word))
 }
 
 /// Whether a loop pass builds blocks in front of the preheader, where its dump does not show them.

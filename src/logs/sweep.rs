@@ -45,6 +45,8 @@ impl Job {
         });
         let (mut replay, error) = Replay::new(self.dialect, text);
         let outcomes = self.effects.iter().map(|(pass, effect)| replay.extend(pass, *effect, archive, 0)).collect();
+        // Going back to the start and making the second cursor would otherwise be the reader's work.
+        replay.trace.span(0, 0);
         let failure = error.map(|error| (self.base, error));
         // The reader may have stopped listening.
         self.done.send(Stretch { chapters: self.chapters, replay, failure, outcomes }).ok();

@@ -97,7 +97,10 @@ fn each_ir_is_recognised_and_prints_as_it_was_read() {
 fn names_numbers_and_locations_mean_nothing() {
     let named = [("%2", "%entry"), ("!4 {", "!9 {\nentry:"), ("%3", "%sum"), ("%4", "%load"), ("\n4:", "\nload:")];
     assert_eq!(steps(LLVM, &named), 0);
-    assert_eq!(steps(LLVM, &[("#0", "#3"), ("!5", "!8"), (", !dbg !7", ""), ("; preds = %4, %2", "")]), 0);
+    assert_eq!(
+        steps(LLVM, &[("#0", "#3"), ("!5", "!8"), (", !dbg !7", ", !DIAssignID !9"), ("; preds = %4, %2", "")]),
+        0
+    );
     assert_eq!(steps(LLVM, &[("  br label", "    #dbg_value(i32 %5, !9, !DIExpression(), !7)\n  br label")]), 0);
     assert_eq!(steps(MLIR, &[("%1", "%sum"), ("^bb1", "^exit"), (" loc(\"a.mlir\":3:4)", "")]), 0);
     assert_eq!(steps(MIR, &[("_2", "_7"), ("scope 1", "scope 2"), ("bb1:", "bb4:"), ("bb1,", "bb4,")]), 0);

@@ -119,3 +119,15 @@ fn the_users_of_an_exits_phi_follow_it_to_what_takes_its_place() {
         assert_eq!(changed(&mut *log(&text)), ["2 LoopPass f"], "{between}");
     }
 }
+
+#[test]
+fn a_rotated_loops_old_preheader_stays_though_its_number_shifts() {
+    let function = "define void @f(i1 %0) {\n  br label %3\n\n2:\n  ret void\n\n3: ; preds = %1\n  %4 = call i32 @work()\n  \
+                    br label %5\n\n5: ; preds = %5, %3\n  call void @use(i32 %4)\n  br i1 %0, label %5, label %2\n}\n";
+    let rotated = "; Preheader:\n6: ; preds = %4\n  br label %7\n\n; Loop:\n7: ; preds = %6, %7\n  call void @use(i32 %5)\n  \
+                   br i1 %0, label %7, label %2\n\n; Exit blocks\n2: ; preds = %7\n  br label %3\n";
+    let mut log =
+        log(&(dump("After A on f", function) + &dump("After LoopRotatePass on loop %5 in function f", rotated)));
+    let text = text_after(&mut *log, 2);
+    assert!(text.contains("%5 = call i32 @work()"), "{text}");
+}

@@ -50,6 +50,18 @@ fn is_numbered(block: &Block) -> bool {
     number(block.label).is_some()
 }
 
+/// Whether a numbered preheader is the old one, and not a new block behind that.
+fn is_same_preheader(old: &Block, new: &Block) -> bool {
+    let [old_work, new_work] = [old, new].map(|block| block.keys.split_last().map_or(&[][..], |(_jump, work)| work));
+    let shares_work = !old_work.is_empty() && resemblance(old_work.iter(), new_work.iter()) > 0.5;
+    let &[above] = &new.predecessors()[..] else { return true };
+    // The old one's number may have shifted a little too.
+    let distance = |label: &str| number(label).zip(number(above)).map_or(u64::MAX, |(a, b)| a.abs_diff(b));
+    let is_nearest = old.predecessors().iter().all(|other| distance(old.label) < distance(other));
+    let follows = above == old.label || (new_work.is_empty() && !old_work.is_empty() && is_nearest);
+    shares_work || !follows || old.predecessors() == [old.label]
+}
+
 impl Cover {
     pub fn find(old: &Body, new: &Body) -> Option<Cover> {
         let part = |part| (0..new.blocks.len()).filter(move |&block| new.blocks[block].part == part);
@@ -127,12 +139,9 @@ impl Cover {
 
     fn match_preheader(&mut self, old: &Body, was: usize, new: &Body, is: usize) {
         let (before, after) = (&old.blocks[was], &new.blocks[is]);
-        let is_same = if is_numbered(after) && is_numbered(before) {
-            let work = |block: &'_ Block| block.keys.split_last().map_or(Vec::new(), |(_jump, work)| work.to_vec());
-            let shares_work = !work(before).is_empty() && resemblance(work(before).iter(), work(after).iter()) > 0.5;
-            shares_work || after.predecessors() != [before.label] || before.predecessors() == [before.label]
-        } else {
-            before.label == after.label
+        let is_same = match is_numbered(after) && is_numbered(before) {
+            true => is_same_preheader(before, after),
+            false => before.label == after.label,
         };
         if is_same {
             self.twins[is] = Some(was);

@@ -161,8 +161,8 @@ fn cut(cut: &mut Cut, is_header: bool) {
                 }
             }
             b';' => cut.comment(at),
-            b'!' if after.starts_with("dbg !") => {
-                cut.aside(before.trim_end_matches([' ', ',']).len()..digits_end(line, at + "!dbg !".len()))
+            b'!' if let Some(number) = ["dbg !", "DIAssignID !"].iter().find_map(|kind| after.strip_prefix(kind)) => {
+                cut.aside(before.trim_end_matches([' ', ',']).len()..digits_end(line, offset_in(line, number)))
             }
             _ if line.starts_with('!') => cut.aside(at + 1..number_end),
             _ if number_end > at + 1 => cut.aside(before.trim_ascii_end().len()..number_end),
