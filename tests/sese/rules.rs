@@ -220,6 +220,28 @@ fn each_of_many_variables_starts_its_own_slot() {
 }
 
 #[test]
+fn a_large_class_that_fails_some_loops_still_serves_a_later_one() {
+    let one = |at: usize, exit: String| {
+        format!(
+            "  br loop{at}\nloop{at}:\n  cond_fail %c\n  %v{at} = builtin \"add_Int64\"(%n, %n) : $I\n  \
+             cond_br %c, loop{at}, exit{at}\nexit{at}:\n  {exit}\n"
+        )
+    };
+    let arm = |at: usize, code: String| format!("  cond_br %c, arm{at}, next{at}\narm{at}:\n{code}next{at}:\n");
+    let lone = |at: usize| arm(at, one(at, format!("br end(%v{at})")));
+    let twice = arm(2, one(2, "cond_br %c, end(%v2), more\nmore:".into()) + &one(3, "br end(%v3)".into()));
+    let plain = (10..600).map(|at| arm(at, format!("  %v{at} = integer_literal $I, 0\n  br end(%v{at})\n")));
+    let arms: String = [lone(0), lone(1), twice, lone(4)].into_iter().chain(plain).collect();
+    let trace = rewrite(&function(&format!("{arms}  unreachable\nend(%r : $I):\n  return %r")), "classes");
+    let choices: Vec<String> = steps(&trace).into_iter().filter(|step| step.contains(" %v")).collect();
+    assert_eq!(
+        choices.join(", "),
+        "leave-undef %v0, leave-undef %v1, leave-undef %v2, choose-member %v3, leave-undef %v4"
+    );
+    assert!(reason(&trace, steps_of(&trace, "leave-undef")[1]).contains("and so on for at least"));
+}
+
+#[test]
 fn the_commands_run_and_check_the_examples() {
     let eval = |args: &[&str]| irstep(&[&["eval"], args].concat(), "");
     assert_eq!(eval(&["examples/while-break.sil", "--", "5", "3"]).out, "3\n");

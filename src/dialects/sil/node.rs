@@ -272,7 +272,7 @@ pub(super) trait View {
                 | UncheckedAddrCast
                 | UncheckedTakeEnumDataAddr
         );
-        self.ir().target(self.operands(instruction).filter(|_| is_derived).last()?)
+        self.ir().target(self.ir().last(instruction).filter(|_| is_derived)?)
     }
 
     /// The opcode that frees what an instruction allocates on the stack, if it does.

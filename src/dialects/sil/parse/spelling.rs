@@ -4,7 +4,7 @@
 use super::super::lex::{self, Lexeme};
 use super::super::node::{Kind, SEPARATOR, TYPE_MARK, View};
 use super::super::op::Op;
-use super::super::types::{Declarations, FunctionType, substitute};
+use super::super::types::{Declarations, FunctionType, Substitution};
 use crate::ir::{Build, Builder, NodeId};
 use rustc_hash::FxHashMap;
 
@@ -101,17 +101,16 @@ fn without_result_brackets(ty: &str) -> String {
 fn anonymous(ty: &str) -> String {
     let ty = &without_result_brackets(ty);
     let Some(function) = FunctionType::parse(ty) else { return ty.to_owned() };
-    let mut renamed = Vec::new();
-    for (depth, signature) in function.signatures.iter().enumerate() {
-        let names = FunctionType::names(signature).enumerate();
-        renamed.extend(names.map(|(index, name)| (name, format!("τ_{depth}_{index}"))));
-    }
-    let (names, positions): (Vec<&str>, Vec<&str>) = renamed.iter().map(|(name, new)| (*name, new.as_str())).unzip();
-    if names == positions || names.iter().any(|name| name.starts_with("τ_")) {
+    let names: Vec<&str> = function.generics().collect();
+    if names.is_empty() || names.iter().any(|name| name.starts_with("τ_")) {
         return ty.to_owned();
     }
-    let signatures =
-        function.signatures.iter().map(|signature| format!("<{}>", substitute(signature, &names, &positions)));
-    let rest = substitute(function.rest, &names, &positions);
+    let mut positions = Vec::new();
+    for (depth, signature) in function.signatures.iter().enumerate() {
+        positions.extend((0..FunctionType::names(signature).count()).map(|index| format!("τ_{depth}_{index}")));
+    }
+    let renaming = Substitution::new(names, positions.iter().map(String::as_str));
+    let signatures = function.signatures.iter().map(|signature| format!("<{}>", renaming.apply(signature)));
+    let rest = renaming.apply(function.rest);
     format!("{} {} {rest}", function.attributes, signatures.collect::<String>()).trim_start().to_owned()
 }

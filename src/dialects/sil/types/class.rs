@@ -2,7 +2,7 @@
 
 use super::super::lex;
 use super::declarations::{DEPTH, Declarations, Nominal, Sort, Source};
-use super::text::{self, FunctionType, substitute};
+use super::text::{self, FunctionType, Substitution};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How a value of some type is handled. An aggregate has the highest class of its parts.
@@ -106,11 +106,12 @@ impl Generics {
             Sort::Class => return Ok(Class::Loadable),
             Sort::Protocol => return reference_if(declarations.is_class_bound(&name)),
             Sort::Alias => {
-                self.class(declarations, &nominal.instance(&nominal.inherits.join(" & "), &arguments), depth)
+                self.class(declarations, &nominal.instance(&arguments).apply(&nominal.inherits.join(" & ")), depth)
             }
             Sort::Struct | Sort::Enum => {
                 let parts = nominal.members.iter().filter_map(|member| member.ty.as_ref());
-                let class = self.highest(declarations, parts.map(|part| nominal.instance(part, &arguments)), depth);
+                let instance = nominal.instance(&arguments);
+                let class = self.highest(declarations, parts.map(|part| instance.apply(part)), depth);
                 class.and_then(|class| {
                     if nominal.source == Source::SomeCode && class < Class::AddressOnly { Err(name) } else { Ok(class) }
                 })
@@ -154,9 +155,9 @@ fn imported(name: &str) -> Option<Class> {
 }
 
 impl Nominal {
-    /// A type from this declaration, in the instance that has these generic arguments.
-    pub(super) fn instance(&self, ty: &str, arguments: &[&str]) -> String {
-        substitute(ty, &self.parameters.iter().map(String::as_str).collect::<Vec<_>>(), arguments)
+    /// What makes the types in this declaration those of the instance that has some generic arguments.
+    pub(super) fn instance<'a>(&'a self, arguments: &[&'a str]) -> Substitution<'a> {
+        Substitution::new(self.parameters.iter().map(String::as_str), arguments.iter().copied())
     }
 }
 

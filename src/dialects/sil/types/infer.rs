@@ -4,7 +4,7 @@ use super::super::cfg;
 use super::super::lex;
 use super::super::node::View;
 use super::super::op::Op;
-use super::{Convention, Declarations, Slot, Types, lowered_conventions};
+use super::{Convention, Declarations, FunctionType, Slot, Substitution, Types, lowered_conventions};
 use crate::ir::{Build, Builder, NodeId, Sym};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -121,9 +121,9 @@ pub(in super::super) fn tuple_type(build: &mut impl Build, elements: &[Sym]) -> 
 fn boxed(ty: &str) -> Option<String> {
     let (signature, layout) = lex::group(ty, '<').unwrap_or(("", ty));
     let (field, rest) = lex::group(layout, '{')?;
-    let arguments: Vec<&str> = lex::split(lex::group(rest, '<').map_or("", |(list, _)| list), b',').collect();
-    let names: Vec<&str> = super::FunctionType::names(signature).collect();
-    Some(format!("*{}", super::substitute(lex::word(field.trim()).1.trim(), &names, &arguments)))
+    let arguments = lex::split(lex::group(rest, '<').map_or("", |(list, _)| list), b',');
+    let instance = Substitution::new(FunctionType::names(signature), arguments);
+    Some(format!("*{}", instance.apply(lex::word(field.trim()).1.trim())))
 }
 
 /// The result type of an instruction that spells it.

@@ -4,7 +4,7 @@ use super::super::lex;
 use super::super::node::{Kind, View};
 use super::super::op::Op;
 use super::declarations::{Declarations, Member, Nominal, Sort, Source};
-use super::text::{self, FunctionType, substitute};
+use super::text::{self, FunctionType, Substitution};
 use super::{Class, Convention, Types, member_name};
 use crate::ir::{NodeId, Store, Sym};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -32,7 +32,7 @@ impl Learner<'_> {
     fn function(&mut self, function: NodeId) {
         let ir = self.ir;
         let Some(ty) = FunctionType::parse(ir.function_type(function)) else { return };
-        let generics: Vec<&str> = ty.signatures.iter().flat_map(|signature| FunctionType::names(signature)).collect();
+        let generics: Vec<&str> = ty.generics().collect();
         self.signature(&ty);
         for block in ir.children(function) {
             ir.instructions(block).for_each(|instruction| self.instruction(instruction, &generics));
@@ -90,10 +90,10 @@ impl Learner<'_> {
             return;
         }
         let parameters: Vec<String> = (0..arguments.len()).map(|index| format!("_τ{index}")).collect();
-        let general: Vec<&str> = parameters.iter().map(String::as_str).collect();
+        let general = Substitution::new(arguments, parameters.iter().map(String::as_str));
         let member = |name: &str, value: Option<NodeId>| {
             let ty = value.and_then(|value| ir.type_of(value)).map(|ty| ir.str(ty).trim_start_matches('*'));
-            Member { name: member_name(name).to_owned(), ty: ty.map(|ty| substitute(ty, &arguments, &general)) }
+            Member { name: member_name(name).to_owned(), ty: ty.map(|ty| general.apply(ty)) }
         };
         let mut selectors = lex::members(ir.template(instruction));
         let (sort, members): (Sort, Vec<Member>) = match op {

@@ -9,7 +9,7 @@ mod text;
 pub(super) use class::Class;
 pub(super) use declarations::Declarations;
 pub(super) use infer::{infer_result_types, tuple_type};
-pub(super) use text::{FunctionType, substitute};
+pub(super) use text::{FunctionType, Substitution};
 
 use super::lex;
 use super::node::View;
@@ -221,16 +221,15 @@ fn callee_type(template: &str) -> Option<(&str, Vec<&str>)> {
 /// The signature of a function type. Without generic arguments, it is the one that the function's own body sees.
 pub(super) fn signature(build: &mut impl Build, ty: &str, arguments: &[&str]) -> Option<Rc<Signature>> {
     let function = FunctionType::parse(ty)?;
-    let names: Vec<&str> = function.signatures.iter().flat_map(|signature| FunctionType::names(signature)).collect();
-    let pattern: Vec<&str> = FunctionType::names(function.pattern.0).collect();
-    let fillers: Vec<String> =
-        lex::split(function.pattern.1, b',').map(|ty| substitute(ty, &names, arguments)).collect();
-    let fillers: Vec<&str> = fillers.iter().map(String::as_str).collect();
+    let own = Substitution::new(function.generics(), arguments.iter().copied());
+    let fillers: Vec<String> = lex::split(function.pattern.1, b',').map(|ty| own.apply(ty)).collect();
+    let substitution = match function.pattern.0 {
+        "" => own,
+        pattern => Substitution::new(FunctionType::names(pattern), fillers.iter().map(String::as_str)),
+    };
     let mut slot = |entry| {
         let (convention, ty) = Convention::split(entry);
-        let ty =
-            if pattern.is_empty() { substitute(ty, &names, arguments) } else { substitute(ty, &pattern, &fillers) };
-        Slot { convention, ty: build.intern(&ty) }
+        Slot { convention, ty: build.intern(&substitution.apply(ty)) }
     };
     let mut signature = Signature {
         parameters: lex::split(function.parameters, b',').map(&mut slot).collect(),
@@ -275,8 +274,9 @@ impl Declarations {
         let (name, arguments) = text::path(&ty);
         let nominal = self.nominal(&name).filter(|nominal| nominal.source != Source::SomeCode)?;
         let suffix = if nominal.sort == Sort::Enum { "!enumelt" } else { "" };
+        let instance = nominal.instance(&arguments);
         let part = |member: &declarations::Member| {
-            let ty = member.ty.as_ref().map(|ty| nominal.instance(&self.normal(ty), &arguments));
+            let ty = member.ty.as_ref().map(|ty| instance.apply(&self.normal(ty)));
             (format!("#{name}.{}{suffix}", member.name), ty.unwrap_or_default())
         };
         Some(nominal.members.iter().map(part).collect())

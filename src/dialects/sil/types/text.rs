@@ -2,6 +2,7 @@
 
 use super::super::lex::{self, Lexeme};
 use super::Convention;
+use rustc_hash::FxHashMap;
 
 /// A type's leading `@attributes`, and the rest. `@opened(..)` and its like name a type, and so belong to the rest.
 pub(super) fn attributes(ty: &str) -> (&str, &str) {
@@ -74,6 +75,11 @@ impl<'a> FunctionType<'a> {
         entries.filter(|entry| matches!(entry.0, Convention::Unowned | Convention::Owned | Convention::Guaranteed))
     }
 
+    /// Its generic parameters, of all depths.
+    pub fn generics(&self) -> impl Iterator<Item = &'a str> {
+        self.signatures.iter().flat_map(|signature| FunctionType::names(signature))
+    }
+
     /// The parameters that a generic signature declares.
     pub fn names(signature: &str) -> impl Iterator<Item = &str> {
         let declared = lex::split_once(signature, " where ").map_or(signature, |(declared, _)| declared);
@@ -87,24 +93,36 @@ impl<'a> FunctionType<'a> {
     }
 }
 
-/// A type with each of the generic parameters `names` replaced. The pattern of a substituted function and the layout
-/// of a box have parameters of their own, and stay as they are.
-pub(in super::super) fn substitute(ty: &str, names: &[&str], arguments: &[&str]) -> String {
-    let (mut result, mut rest) = (String::with_capacity(ty.len()), ty);
-    let has_box = ty.contains('{');
-    while let Some((lexeme, token)) = lex::tokens(rest).next() {
-        let closed = match token {
-            "@substituted" => lex::find(rest, " for <"),
-            "<" if has_box => lex::group(rest, '<')
-                .and_then(|(_, after)| lex::group(after, '{'))
-                .map(|(_, after)| rest.len() - after.len()),
-            _ => None,
-        };
-        let (piece, after) = rest.split_at(closed.unwrap_or(token.len()));
-        let is_parameter = lexeme == Lexeme::Word && !result.ends_with('.') && !after.starts_with(':');
-        let argument = names.iter().position(|&name| is_parameter && name == token).and_then(|at| arguments.get(at));
-        result.push_str(argument.unwrap_or(&piece));
-        rest = after;
+/// Types for generic parameters.
+pub(in super::super) struct Substitution<'a>(FxHashMap<&'a str, &'a str>);
+
+impl<'a> Substitution<'a> {
+    /// A parameter that has no argument stays.
+    pub fn new(names: impl IntoIterator<Item = &'a str>, arguments: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut types = FxHashMap::default();
+        for (name, argument) in names.into_iter().zip(arguments) {
+            types.entry(name).or_insert(argument);
+        }
+        Substitution(types)
     }
-    result
+
+    /// The pattern of a substituted function and the layout of a box have parameters of their own, and stay as they are.
+    pub fn apply(&self, ty: &str) -> String {
+        let (mut result, mut rest) = (String::with_capacity(ty.len()), ty);
+        let has_box = ty.contains('{');
+        while let Some((lexeme, token)) = lex::tokens(rest).next() {
+            let closed = match token {
+                "@substituted" => lex::find(rest, " for <"),
+                "<" if has_box => lex::group(rest, '<')
+                    .and_then(|(_, after)| lex::group(after, '{'))
+                    .map(|(_, after)| rest.len() - after.len()),
+                _ => None,
+            };
+            let (piece, after) = rest.split_at(closed.unwrap_or(token.len()));
+            let is_parameter = lexeme == Lexeme::Word && !result.ends_with('.') && !after.starts_with(':');
+            result.push_str(is_parameter.then(|| self.0.get(token)).flatten().unwrap_or(&piece));
+            rest = after;
+        }
+        result
+    }
 }

@@ -9,6 +9,7 @@ use crate::dialects::sil::rows::Rows;
 use crate::ir::{NodeId, NodeMap, NodeSet, Role, Stop, Store, Topic};
 use crate::words::count;
 use std::iter::successors;
+use std::mem::replace;
 
 static MEMBERS: Topic = Topic { title: "Classes", inline: false };
 
@@ -23,47 +24,50 @@ pub(super) struct Class {
     pub members: Vec<NodeId>,
     /// By member, the index of the one through which it was found.
     sources: Vec<usize>,
+    /// Whether the search went to the end.
+    pub is_whole: bool,
 }
 
-/// Searches a function that does not change meanwhile.
 #[derive(Default)]
 pub(super) struct Search {
-    rows: Rows,
-    seen: NodeSet,
+    /// By node, the number of the last search that found it.
+    found_in: Vec<u32>,
+    number: u32,
 }
 
 impl Search {
-    /// Follows at least `effort` links, and goes on until it has a wanted member. It asks about each member in turn.
+    /// Follows at least `effort` links, and goes on until a member settles the matter. It asks each in turn.
     /// A node and its twin count as one, so the class is what it was before the loop's tail was cloned.
     pub fn class(
         &mut self,
         ir: &Store,
+        rows: &Rows,
         value: NodeId,
         twins: &NodeMap<NodeId>,
         effort: usize,
-        mut is_wanted: impl FnMut(NodeId) -> bool,
+        mut settles: impl FnMut(NodeId) -> bool,
     ) -> Class {
-        self.seen.clear();
-        self.seen.shrink_to(effort);
-        self.seen.reserve(effort);
-        self.seen.insert(value);
-        let mut class = Class { members: vec![value], sources: vec![0] };
-        let (mut source, mut spent, mut has_wanted) = (0, 0, is_wanted(value));
+        self.number += 1;
+        self.found_in.resize(ir.id_bound(), 0);
+        let mut is_new = |node: &NodeId| replace(&mut self.found_in[node.index()], self.number) != self.number;
+        is_new(&value);
+        let mut class = Class { members: vec![value], sources: vec![0], is_whole: false };
+        let (mut source, mut spent, mut is_settled) = (0, 0, settles(value));
         while let Some(&member) = class.members.get(source) {
-            for linked in links(ir, &self.rows, member).chain([twins.get(&member).copied()]) {
+            for linked in links(ir, rows, member).chain([twins.get(&member).copied()]) {
                 spent += 1;
-                if spent > effort && has_wanted {
+                if spent > effort && is_settled {
                     return class;
                 }
-                if let Some(linked) = linked.filter(|&linked| self.seen.insert(linked)) {
-                    has_wanted |= is_wanted(linked);
+                if let Some(linked) = linked.filter(&mut is_new) {
+                    is_settled |= settles(linked);
                     class.members.push(linked);
                     class.sources.push(source);
                 }
             }
             source += 1;
         }
-        class
+        Class { is_whole: true, ..class }
     }
 }
 
@@ -92,10 +96,10 @@ impl Job<'_, '_> {
         let edges = body.back_edges.iter().chain(&body.exit_edges).copied();
         let edges = edges.chain(exits.iter().flat_map(|&exit| ir.edges(exit)));
         let passed = edges.flat_map(|edge| ir.children(edge)).filter_map(|operand| ir.target(operand));
-        let (mut classes, mut seen, mut search) = (Vec::new(), NodeSet::default(), Search::default());
+        let (mut classes, mut seen, rows) = (Vec::new(), NodeSet::default(), Rows::default());
         for value in ir.parameters(body.header).chain(passed) {
             if !seen.contains(&value) {
-                let mut members = search.class(ir, value, &NodeMap::default(), SHOWN, |_| true).members;
+                let mut members = self.search.class(ir, &rows, value, &NodeMap::default(), SHOWN, |_| true).members;
                 members.retain(|&member| seen.insert(member));
                 members.sort_unstable();
                 classes.push(members);

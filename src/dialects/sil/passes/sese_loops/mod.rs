@@ -13,6 +13,7 @@ mod regions;
 mod rules;
 mod simplify;
 mod slots;
+mod standings;
 mod tail;
 
 pub(in crate::dialects::sil) use postconditions::postconditions;
@@ -24,7 +25,9 @@ use crate::dialects::sil::names::Names;
 use crate::dialects::sil::node::View;
 use crate::ir::{Build, NodeId, NodeMap, Options, Rewriter, Stop, Sym, Topic};
 use body::Body;
+use classes::Search;
 use nest::Nest;
+use standings::Standings;
 
 /// How hard the pass tries to avoid an `undef` as a slot's first value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,11 +47,21 @@ enum Attempt {
     Stuck,
 }
 
+/// The tables that are as large as the module, and so serve one function after another.
+#[derive(Default)]
+struct Tables {
+    names: Names,
+    standings: Standings,
+    search: Search,
+}
+
 /// The work on one function that has loops.
 struct Job<'r, 'a> {
     rw: &'r mut Rewriter<'a>,
     undefs: Undefs,
     names: &'r mut Names,
+    standings: &'r mut Standings,
+    search: &'r mut Search,
     nest: Nest,
     /// The facts on show, which are about the current loop.
     filed: Vec<(&'static Topic, NodeId)>,
@@ -59,11 +72,11 @@ struct Job<'r, 'a> {
 fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
     let modes = [("keep", Undefs::Keep), ("classes", Undefs::Classes)];
     let undefs = modes.into_iter().find(|mode| options.is("undefs", mode.0)).map_or(Undefs::Peel, |mode| mode.1);
-    let (functions, mut names) = (Vec::from_iter(rw.functions()), Names::default());
-    functions.into_iter().try_for_each(|function| canonicalise(rw, &mut names, function, undefs))
+    let (functions, mut tables) = (Vec::from_iter(rw.functions()), Tables::default());
+    functions.into_iter().try_for_each(|function| canonicalise(rw, &mut tables, function, undefs))
 }
 
-fn canonicalise(rw: &mut Rewriter, names: &mut Names, function: NodeId, undefs: Undefs) -> Result<(), Stop> {
+fn canonicalise(rw: &mut Rewriter, tables: &mut Tables, function: NodeId, undefs: Undefs) -> Result<(), Stop> {
     rw.enter(function);
     let nest = match obstacles::admit(rw, function) {
         Ok(nest) => nest,
@@ -78,8 +91,10 @@ fn canonicalise(rw: &mut Rewriter, names: &mut Names, function: NodeId, undefs: 
         rw.decline(&rules::SEVERAL_ENDS, function, Some(second), template, args![first, second]);
     }
     if !nest.schedule().is_empty() {
+        let Tables { names, standings, search } = tables;
         names.enter(rw, function);
-        Job { rw, undefs, names, nest, filed: Vec::new(), places: NodeMap::default() }.function(function)
+        Job { rw, undefs, names, standings, search, nest, filed: Vec::new(), places: NodeMap::default() }
+            .function(function)
     } else if undefs == Undefs::Peel {
         simplify::contract(rw, &nest.cfg)
     } else {
@@ -100,6 +115,7 @@ impl Job<'_, '_> {
         }
 
         self.nest = Nest::new(self.rw, function);
+        self.standings.enter(&self.nest.cfg);
         let mut pending: Vec<NodeId> = self.nest.schedule().iter().rev().copied().collect();
         let mut has_new_header = false;
         while let Some(&header) = pending.last() {
@@ -154,9 +170,15 @@ impl Job<'_, '_> {
         let Some(slots) = self.slots(&body, &exits, &twins)? else { return Ok(Attempt::Stuck) };
         let rewritten = self.rewrite(&body, &exits, &slots)?;
         let peeled = if self.undefs == Undefs::Peel { self.peel(&body, &rewritten, &slots)? } else { Vec::new() };
-        self.nest.enclose(&body, peeled.into_iter().chain([rewritten.header]));
+        let number = self.number(&body);
+        self.standings.enclose(number, &body, peeled.into_iter().chain([rewritten.header]));
         self.nest.folds.fold(rewritten.header, [&body.blocks[..], &[rewritten.latch]].concat());
         Ok(Attempt::Finished(true))
+    }
+
+    /// The number of an unfinished loop's header in the graph.
+    fn number(&self, body: &Body) -> usize {
+        self.nest.cfg.number(body.header).expect("an unfinished loop is as old as the graph")
     }
 
     /// The block that branches into a loop, once there is only one.

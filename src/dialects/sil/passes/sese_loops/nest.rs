@@ -1,7 +1,4 @@
-//! A function's loops, and what dominates those that are unfinished.
-//!
-//! The graph is analysed once, and not after each loop. Rewriting a loop changes no path outside it, so the only news
-//! for a later loop is that the old body dominates it no longer, and that the new header does wherever the old one did.
+//! A function's loops as they were analysed, and the order in which to take them.
 
 use super::body::{Body, target};
 use super::folds::Folds;
@@ -26,9 +23,6 @@ pub(super) struct Nest {
     unfinished: NodeMap<[usize; 2]>,
     /// The edges that enter a loop. Splitting an edge keeps its node on the half that arrives.
     entering: NodeSet,
-    /// For the blocks in or before a rewritten loop: the block of `cfg` for which one stands, if any, and its place
-    /// among those that stand for that block.
-    stand_ins: NodeMap<Option<(usize, usize)>>,
 }
 
 impl Nest {
@@ -44,8 +38,8 @@ impl Nest {
         }
         let backward: NodeMap<usize> = backward.into_iter().zip(0..).collect();
         let unfinished = schedule.iter().zip(0..).map(|(header, place)| (*header, [place, backward[header]])).collect();
-        let (folds, post_dominators, stand_ins) = Default::default();
-        Nest { cfg, dominators, loops, folds, post_dominators, schedule, unfinished, entering, stand_ins }
+        let (folds, post_dominators) = Default::default();
+        Nest { cfg, dominators, loops, folds, post_dominators, schedule, unfinished, entering }
     }
 
     pub fn post_dominators(&self) -> &Dominators {
@@ -131,24 +125,6 @@ impl Nest {
     pub fn has_inner_loops(&self, header: NodeId) -> bool {
         let has_them = |header| self.loops.outer_blocks(header).skip(1).any(|block| self.loops.is_header(block));
         self.cfg.number(header).is_some_and(has_them)
-    }
-
-    /// For each block that strictly dominates an unfinished header, a key that sorts such blocks from the entry down.
-    pub fn ranks_above(&self, header: NodeId) -> impl Fn(NodeId) -> Option<(usize, usize)> {
-        let header = self.cfg.number(header);
-        move |block| {
-            let own = || Some((self.cfg.number(block)?, 0));
-            let (block, place) = self.stand_ins.get(&block).copied().unwrap_or_else(own)?;
-            (block != header? && self.dominators.dominates(block, header?))
-                .then(|| (self.dominators.depth(block), place))
-        }
-    }
-
-    /// Notes that a loop has been rewritten, and that every path now runs through these new blocks before its body.
-    pub fn enclose(&mut self, body: &Body, gates: impl Iterator<Item = NodeId>) {
-        let header = self.cfg.number(body.header);
-        self.stand_ins.extend(body.blocks.iter().map(|&block| (block, None)));
-        self.stand_ins.extend(gates.enumerate().map(|(place, gate)| (gate, header.map(|header| (header, place)))));
     }
 }
 

@@ -1,12 +1,15 @@
 //! The new header's arguments for what must leave the loop, and their first values.
 
 use super::body::{Body, Exit};
-use super::classes::{Class, SEARCHED, Search};
+use super::classes::{Class, SEARCHED};
+use super::nest::Nest;
 use super::obstacles::{effect_in, obstacle};
 use super::rules::{CHOOSE_MEMBER, ESCAPING, LEAVE_UNDEF};
+use super::standings::Rank;
 use super::{Job, Undefs};
 use crate::args;
 use crate::dialects::sil::node::{Value, View};
+use crate::dialects::sil::rows::Rows;
 use crate::ir::{Arg, NodeId, NodeMap, Role, Stop, Sym, Topic};
 
 static SLOTS: Topic = Topic { title: "Escaping values", inline: false };
@@ -51,9 +54,9 @@ impl Job<'_, '_> {
             refusal.record(self.rw, body.header);
             return Ok(None);
         }
-        let mut search = Search::default();
+        let rows = Rows::default();
         for slot in &mut slots {
-            if let Some(member) = self.first_value(body, slot.value, twins, &mut search)? {
+            if let Some(member) = self.first_value(body, slot.value, twins, &rows)? {
                 slot.first = member.into();
             }
         }
@@ -108,16 +111,12 @@ impl Job<'_, '_> {
         body: &Body,
         value: NodeId,
         twins: &NodeMap<NodeId>,
-        search: &mut Search,
+        rows: &Rows,
     ) -> Result<Option<NodeId>, Stop> {
         if self.undefs == Undefs::Keep {
             return self.leave_undef(body, value, "With undefs=keep, no other value is sought.");
         }
-        let mut ranks = Vec::new();
-        let class = {
-            let rank = self.nest.ranks_above(body.header);
-            search.class(self.rw, value, twins, SEARCHED, |it| ranks.push_mut(rank(self.rw.block_of(it))).is_some())
-        };
+        let (class, ranks) = self.ranked_class(body, value, twins, rows);
         let Some(&highest) = ranks.iter().flatten().min() else {
             let why = self.reject_all(body, &class);
             return self.leave_undef(body, value, &why);
@@ -148,6 +147,26 @@ impl Job<'_, '_> {
         Ok(Some(member))
     }
 
+    /// As much of a value's class as the choice of a member takes, with the rank of each that dominates the loop.
+    fn ranked_class(
+        &mut self,
+        body: &Body,
+        value: NodeId,
+        twins: &NodeMap<NodeId>,
+        rows: &Rows,
+    ) -> (Class, Vec<Option<Rank>>) {
+        let (header, Nest { cfg, dominators, .. }) = (self.number(body), &self.nest);
+        let mut ranks = Vec::new();
+        let class = self.search.class(self.rw, rows, value, twins, SEARCHED, |member| {
+            let rank = ranks.push_mut(self.standings.rank(self.rw, dominators, member, header));
+            rank.is_some() || self.standings.is_barren(dominators, member, header)
+        });
+        if class.is_whole && class.members.len() > SEARCHED && ranks.iter().all(Option::is_none) {
+            self.standings.add_barren(self.rw, cfg, dominators, &class.members);
+        }
+        (class, ranks)
+    }
+
     /// Of some members that one block defines, the index of the first there.
     fn first_in_block(&mut self, class: &Class, rivals: &[usize]) -> usize {
         let members = rivals.iter().map(|&index| class.members[index]);
@@ -174,7 +193,8 @@ impl Job<'_, '_> {
         }
         clauses.truncate(NAMED);
         if class.members.len() > NAMED {
-            clauses.push(format!("and so on for {} more", class.members.len() - NAMED));
+            let at_least = if class.is_whole { "" } else { "at least " };
+            clauses.push(format!("and so on for {at_least}{} more", class.members.len() - NAMED));
         }
         format!("No member of its class dominates the preheader: {}.", clauses.join("; "))
     }
