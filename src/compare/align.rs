@@ -3,8 +3,11 @@
 use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
+/// Lists with more items than this in all are long enough for the choice of algorithm to matter.
+const LONG: usize = 8192;
+
 /// The positions of a long common subsequence, in order.
-pub(super) fn in_order(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
+pub(crate) fn in_order(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
     if old == new {
         return (0..old.len()).map(|at| (at, at)).collect();
     }
@@ -12,13 +15,22 @@ pub(super) fn in_order(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
         let place = |(at, key)| Some((at, new.iter().position(|other| other == key)?));
         return old.iter().enumerate().find_map(place).into_iter().collect();
     }
+    // Myers pays for each item that is out of place, and Hunt for each pair of equal ones.
+    let items = old.len() + new.len();
+    let algorithm = if items > LONG && equal_pairs(old, new) <= 4 * items { Algorithm::Hunt } else { Algorithm::Myers };
     let mut pairs = Vec::new();
-    for op in capture_diff_slices(Algorithm::Myers, old, new) {
+    for op in capture_diff_slices(algorithm, old, new) {
         if let DiffOp::Equal { old_index, new_index, len } = op {
             pairs.extend((old_index..old_index + len).zip(new_index..));
         }
     }
     pairs
+}
+
+fn equal_pairs(old: &[u64], new: &[u64]) -> usize {
+    let mut counts: FxHashMap<u64, usize> = FxHashMap::default();
+    old.iter().for_each(|&key| *counts.entry(key).or_default() += 1);
+    new.iter().filter_map(|key| counts.get(key)).sum()
 }
 
 /// The items whose key occurs once on each side, in the order of `old`.

@@ -27,12 +27,13 @@ enum Clue {
     Head,
     Operands,
     Outline,
+    Bulk,
 }
 
 const SURE: &[Clue] = &[Clue::Paired, Clue::Users, Clue::Flow, Clue::Form, Clue::PartLabel];
 const ALL: &[Clue] = {
     use Clue::*;
-    &[Paired, Users, Flow, Form, PartLabel, Heir, Head, Operands, Outline]
+    &[Paired, Users, Flow, Form, PartLabel, Heir, Head, Operands, Outline, Bulk]
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -330,6 +331,8 @@ impl Matching {
                 Class::Other if entry.is_item => Some(entry.opcode.into()),
                 Class::Sequence | Class::Other => Some(entry.label),
             },
+            // A large part of an instruction is edited where it stands, so that what is in it need not go with it.
+            Clue::Bulk => (entry.class == Class::Other && entry.in_block && tree.size(at) > SMALL).then_some(0),
         }
     }
 

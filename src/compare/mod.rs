@@ -9,6 +9,7 @@ mod matching;
 mod story;
 mod tree;
 
+pub(crate) use align::in_order;
 pub use story::RULES;
 
 use crate::ir::{Build, Builder, Dialect, NodeId, NodeSet, Rewriter, Stop, Store};

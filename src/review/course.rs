@@ -1,9 +1,9 @@
 //! Lining up two sequences of steps.
 
+use crate::compare::in_order;
 use crate::ir::NodeId;
 use crate::timeline::At;
 use rustc_hash::FxHashMap;
-use similar::{Algorithm, capture_diff_slices};
 use std::hash::{BuildHasher, Hash};
 
 /// A step, with what it must share with one of the other side to count as the same.
@@ -67,9 +67,12 @@ pub fn one_sided(own: &[Move], other: &[Move]) -> Vec<Move> {
 /// The indices of two sequences, with equal items side by side, and unequal ones too where both sides have some.
 pub fn line_up([old, new]: [&[u64]; 2]) -> Vec<[Option<usize>; 2]> {
     let mut rows = Vec::new();
-    for operation in capture_diff_slices(Algorithm::Myers, old, new) {
-        let (mut old, mut new) = (operation.old_range(), operation.new_range());
-        rows.extend(std::iter::from_fn(|| Some([old.next(), new.next()])).take_while(|row| *row != [None, None]));
+    let mut done = [0, 0];
+    for (old_at, new_at) in in_order(old, new).into_iter().chain([(old.len(), new.len())]) {
+        let (mut olds, mut news) = (done[0]..old_at, done[1]..new_at);
+        rows.extend(std::iter::from_fn(|| Some([olds.next(), news.next()])).take_while(|row| *row != [None, None]));
+        rows.extend((old_at < old.len()).then_some([Some(old_at), Some(new_at)]));
+        done = [old_at + 1, new_at + 1];
     }
     rows
 }

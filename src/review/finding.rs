@@ -1,7 +1,7 @@
 //! What a review found.
 
 use super::course::{self, Move};
-use crate::inquiry::Size;
+use crate::inquiry::{self, Size};
 use crate::ir::ChangeKind;
 use crate::report::{Diff, Entry, Format, Wants};
 use crate::timeline::{Timeline, Trace};
@@ -150,17 +150,10 @@ impl Side {
 }
 
 /// The size of several pieces of code together.
-pub(super) fn total(sizes: impl IntoIterator<Item = Size>) -> Size {
-    let mut total = Size::default();
-    for size in sizes {
-        total.nodes += size.nodes;
-        total.statements += size.statements;
-        for (name, number) in size.measures {
-            match total.measures.iter_mut().find(|(known, _)| *known == name) {
-                Some((_, sum)) => *sum += number,
-                None => total.measures.push((name, number)),
-            }
-        }
+pub(super) fn total<'a>(sizes: impl Iterator<Item = &'a Size> + Clone) -> Size {
+    Size {
+        nodes: sizes.clone().map(|size| size.nodes).sum(),
+        statements: sizes.clone().map(|size| size.statements).sum(),
+        measures: inquiry::total(sizes.map(|size| &size.measures)),
     }
-    total
 }

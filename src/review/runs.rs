@@ -153,7 +153,8 @@ impl Runs {
         for finding in findings {
             let functions = self.results[side].get(&finding.function).into_iter().flatten().copied();
             let tops = functions.chain(finding.function.is_empty().then(|| ir.root()));
-            finding.sides[side].size = finding::total(tops.map(|top| Size::of(dialect, ir, top)));
+            let sizes: Vec<Size> = tops.map(|top| Size::of(dialect, ir, top)).collect();
+            finding.sides[side].size = finding::total(sizes.iter());
         }
         Size::of(dialect, ir, ir.root())
     }

@@ -105,7 +105,7 @@ fn tabulate(report: &mut Report, rows: Vec<(Line, &Finding)>) -> io::Result<()> 
     header.extend(counted.iter().map(|&(name, _)| name));
     header.push(if first.converges.is_some() { "in the end" } else { "check" });
     let row = |(title, finding): (Line, &Finding)| {
-        let [old, new] = finding.sides.each_ref().map(|side| totals([&side.size]));
+        let [old, new] = finding.sides.each_ref().map(|side| totals(std::iter::once(&side.size)));
         let cells = counted.iter().map(|(name, _)| {
             let [old, new] =
                 [&old, &new].map(|counts| counts.iter().find(|known| known.0 == *name).map_or(0, |known| known.1));
@@ -116,8 +116,8 @@ fn tabulate(report: &mut Report, rows: Vec<(Line, &Finding)>) -> io::Result<()> 
     report.table(&header, &rows.into_iter().map(row).collect::<Vec<_>>())
 }
 
-fn totals<'a>(sizes: impl IntoIterator<Item = &'a Size>) -> Vec<(&'static str, u64)> {
-    let size = finding::total(sizes.into_iter().cloned());
+fn totals<'a>(sizes: impl Iterator<Item = &'a Size> + Clone) -> Vec<(&'static str, u64)> {
+    let size = finding::total(sizes);
     [("statements", size.statements as u64)].into_iter().chain(size.measures).collect()
 }
 

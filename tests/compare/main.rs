@@ -195,3 +195,27 @@ fn any_two_real_programs_are_joined_by_steps() {
         compare_among(&programs, 300);
     }
 }
+
+#[test]
+fn a_constant_among_many_operands_changes_only_its_neighbours() {
+    let call = |changed: usize| {
+        let operands: Vec<String> = (0..1000).map(|at| format!("i32 %a, i32 {}", usize::from(at == changed))).collect();
+        parse(&LOOP.replace("entry:\n", &format!("entry:\n  call void @g({})\n", operands.join(", ")))).unwrap()
+    };
+    let (old, new) = (call(usize::MAX), call(500));
+    let trace = diff("test", &old, &new);
+    assert_eq!((trace.len(), trace.ir().id_bound()), (1, old.1.id_bound()));
+}
+
+#[test]
+fn a_long_shuffle_takes_the_fewest_moves() {
+    let program = |order: &mut dyn Iterator<Item = usize>| {
+        let body: String = order.map(|at| format!("  %v{at} = add i32 %a, {at}\n")).collect();
+        parse(&LOOP.replace("entry:\n", &format!("entry:\n{body}"))).unwrap()
+    };
+    let (dialect, old) = program(&mut (0..6000));
+    let (_, new) = program(&mut (0..6000).step_by(2).chain((1..6000).step_by(2)));
+    let trace = compare::diff(dialect, old, &new).unwrap();
+    assert!(compare::same(dialect, (trace.ir(), trace.ir().root()), (&new, new.root())));
+    assert_eq!(trace.journal().changes(0, trace.len()).len(), 2999);
+}

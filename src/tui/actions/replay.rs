@@ -56,8 +56,8 @@ impl Debugger {
         let palette = Palette { dark: screen.dark, colours: Colours::True };
         let look = Look { palette, ascii: screen.ascii, size: Size::default() };
         let mut debugger = Debugger::open_transcript(transcript, extra_passes, look, Arc::default());
-        debugger.settle()?;
         debugger.command(&format!("resize {} {}", screen.columns, screen.rows))?;
+        debugger.is_scripted = true;
         debugger.begin_part(0);
         debugger.settle()?;
         debugger.record(path, overwrite)?;
