@@ -4,7 +4,7 @@ use crate::common::irstep;
 use irstep::compare;
 use irstep::input::Source;
 use irstep::ir::print;
-use irstep::timeline::Trace;
+use irstep::timeline::{At, Trace};
 
 const LLVM: &str = "\
 define i32 @f(i32 %0, ptr %1) #0 !dbg !4 {
@@ -128,6 +128,25 @@ fn a_line_with_very_many_names_prints_whole() {
     let arguments = vec!["i32 %x"; 1000].join(", ");
     let text = format!("define void @f(i32 %x) {{\n  call void @g({arguments}), !dbg !3\n  ret void\n}}\n");
     assert_eq!(irstep(&["run", "-"], &text).out, text);
+
+    let parameters: Vec<String> = (0..200).map(|index| format!("%a{index}: i8")).collect();
+    let label = format!("^bb1({}):", parameters.join(", "));
+    let text = format!("func.func @f() {{\n  return\n{label}\n  return\n}}\n");
+    assert_eq!(irstep(&["run", "-"], &text).out, text);
+}
+
+#[test]
+fn a_change_in_a_line_with_very_many_names_stays_small() {
+    let call = |pass, constant| {
+        let half = "i32 %x, ".repeat(1000);
+        let text = format!("define void @f(i32 %x) {{\n  call void @g({half}i8 {constant}, {half}i8 0)\n}}\n");
+        crate::formats::dump(&format!("After {pass} on f"), &text)
+    };
+    let mut log = crate::log(&(call("A", 1) + &call("B", 2)));
+    let (trace, step) = log.locate(At { chapter: 2, step: 1 });
+    let span = trace.span(step - 1, step);
+    let sizes = span.changes.iter().map(|change| span.holding(change.node).subtree(change.node).count());
+    assert!((1..200).contains(&sizes.sum::<usize>()));
 }
 
 #[test]

@@ -29,7 +29,7 @@ crate::kinds! {
         Statement,
         /// A further line of a statement, such as a case of a switch or `} else {`.
         Continuation,
-        /// The rest of a line that has very many holes.
+        /// A further part of a line that has very many holes. The parts are siblings, so that one can change alone.
         Overflow,
         Region,
         Binder,

@@ -7,7 +7,15 @@ use compact_str::CompactString;
 
 /// Whether a node fills a hole of its parent's template.
 fn fills_hole(ir: &Store, node: NodeId) -> bool {
-    matches!(Kind::of(ir, node), Kind::Binder | Kind::Use | Kind::Overflow)
+    matches!(Kind::of(ir, node), Kind::Binder | Kind::Use)
+}
+
+/// The texts between a template's holes. They are too short for a vectorised search to pay.
+fn parts(template: &str) -> impl Iterator<Item = &str> {
+    template.as_bytes().split(|&byte| byte == HOLE as u8).scan(0, |start, part| {
+        let from = std::mem::replace(start, *start + part.len() + 1);
+        Some(&template[from..from + part.len()])
+    })
 }
 
 fn is_first_block(ir: &Store, block: NodeId) -> bool {
@@ -20,28 +28,33 @@ impl Lines {
         ir.note(block) != Sym::EMPTY || !is_first_block(ir, block)
     }
 
-    /// Prints the text of a node's template that follows `child`, or that it starts with.
-    fn text_after(&self, ir: &Store, node: NodeId, child: Option<NodeId>, is_last: bool, out: &mut Printer) {
+    /// Prints the text of a node's line that stands between two of its children, or at either end of them.
+    fn text_between(&self, ir: &Store, node: NodeId, [prev, next]: [Option<NodeId>; 2], out: &mut Printer) {
         let kind = Kind::of(ir, node);
-        if matches!(kind, Kind::Module | Kind::Function | Kind::Region) || child.is_some_and(|c| !fills_hole(ir, c)) {
+        if matches!(kind, Kind::Module | Kind::Function | Kind::Region) {
             return;
         }
         let shown = Some(ir.note(node)).filter(|&note| out.details() && note != Sym::EMPTY);
-        let holes_before = std::iter::successors(child, |&child| ir.prev(child)).count();
-        let template = ir.str(shown.unwrap_or(ir.extra(node)));
-        let ends = memchr::memchr_iter(HOLE as u8, template.as_bytes()).chain([template.len()]);
-        let parts = ends.scan(0, |start, end| Some(std::mem::replace(start, end + 1)..end)).skip(holes_before);
-        for part in parts.take(if is_last { usize::MAX } else { 1 }) {
-            self.tokens(&template[part], if kind == Kind::Block { "" } else { ir.str(ir.text(node)) }, out);
+        if prev.is_none_or(|prev| fills_hole(ir, prev)) {
+            let holes_before = std::iter::successors(prev, |&child| ir.prev(child)).count();
+            let opcode = if kind == Kind::Block { "" } else { ir.str(ir.text(node)) };
+            // In the middle of a rewrite, there may be more holes than children.
+            let count = if next.is_some_and(|next| fills_hole(ir, next)) { 1 } else { usize::MAX };
+            for part in parts(ir.str(shown.unwrap_or(ir.extra(node)))).skip(holes_before).take(count) {
+                self.tokens(part, opcode, out);
+            }
         }
-        if is_last && kind == Kind::Block && shown.is_none() && self.has_label(ir, node) {
-            out.token("punctuation", if self.braced_blocks { ": {" } else { ":" });
+        if kind == Kind::Block && shown.is_none() {
+            let is_in_label = |child| fills_hole(ir, child) || Kind::of(ir, child) == Kind::Overflow;
+            if prev.is_none_or(is_in_label) && !next.is_some_and(is_in_label) && self.has_label(ir, node) {
+                out.token("punctuation", if self.braced_blocks { ": {" } else { ":" });
+            }
         }
     }
 
     fn tokens(&self, mut text: &str, opcode: &str, out: &mut Printer) {
         if out.only_breaks() {
-            return memchr::memchr_iter(b'\n', text.as_bytes()).for_each(|_| _ = out.line(0));
+            return text.bytes().filter(|&byte| byte == b'\n').for_each(|_| _ = out.line(0));
         }
         while let Some(&first) = text.as_bytes().first() {
             let (kind, end) = match first {
@@ -94,22 +107,22 @@ impl Syntax for Lines {
     }
 
     fn open(&self, ir: &Store, node: NodeId, out: &mut Printer) {
-        let name = ir.str(ir.name(node));
+        let name = || ir.str(ir.name(node));
         let mut label = |sigil: &str, name: &str| {
             out.token("label", &CompactString::from_iter([sigil, name]));
         };
         match Kind::of(ir, node) {
-            Kind::Block if self.has_label(ir, node) => label(self.sigils.0, name),
+            Kind::Block if self.has_label(ir, node) => label(self.sigils.0, name()),
             Kind::Use if ir.target(node).is_some_and(|target| Kind::of(ir, target) == Kind::Block) => {
-                label(self.sigils.1, (self.reference)(name));
+                label(self.sigils.1, (self.reference)(name()));
             }
-            Kind::Binder | Kind::Use => drop(out.token("value", name)),
+            Kind::Binder | Kind::Use => drop(out.token("value", name())),
             _ => {}
         }
     }
 
     fn gap(&self, ir: &Store, parent: NodeId, child: NodeId, out: &mut Printer) {
-        self.text_after(ir, parent, ir.prev(child), !fills_hole(ir, child), out);
+        self.text_between(ir, parent, [ir.prev(child), Some(child)], out);
         let stands_apart = match Kind::of(ir, child) {
             Kind::Block => !self.scoped && (self.braced_blocks || !is_first_block(ir, child)),
             Kind::Function => Kind::of(ir, parent) == Kind::Module && ir.prev(child).is_some(),
@@ -121,13 +134,13 @@ impl Syntax for Lines {
     }
 
     fn close(&self, ir: &Store, node: NodeId, out: &mut Printer) {
-        let note = ir.str(ir.note(node));
+        let note = || ir.str(ir.note(node));
         match Kind::of(ir, node) {
             Kind::Binder | Kind::Use => {}
-            Kind::Module if out.details() && !note.is_empty() => self.tokens(note, "", out.line(0).line(0)),
-            Kind::Function => self.tokens(note, "", out.line(0)),
+            Kind::Module if out.details() && !note().is_empty() => self.tokens(note(), "", out.line(0).line(0)),
+            Kind::Function => self.tokens(note(), "", out.line(0)),
             kind => {
-                self.text_after(ir, node, ir.last(node), true, out);
+                self.text_between(ir, node, [ir.last(node), None], out);
                 if kind == Kind::Block && self.braced_blocks {
                     out.line(0).token("punctuation", "}");
                 }

@@ -124,24 +124,25 @@ impl<'t> Reader<'t> {
             // Without its colon, a plain label means the same as none.
             cut.meant.truncate(cut.meant.trim_end_matches([':', ' ', '{']).len());
         }
+        let has_note = cut.shown != cut.meant;
         let (mut node, mut meant, mut shown, mut names) = (top, &*cut.meant, &*cut.shown, &*cut.names);
         while names.len() > HOLES {
-            let split = |template: &str| template.match_indices(HOLE).nth(HOLES - 1).map_or(0, |(at, _)| at);
+            let split = |template: &str| template.match_indices(HOLE).nth(HOLES).map_or(0, |(at, _)| at);
             let (meant_end, shown_end) = (split(meant), split(shown));
-            self.fill(node, &meant[..=meant_end], &shown[..=shown_end], &names[..HOLES - 1]);
-            (meant, shown, names) = (&meant[meant_end..], &shown[shown_end..], &names[HOLES - 1..]);
-            node = self.child(Kind::Overflow, Sym::EMPTY, node);
+            self.fill(node, &meant[..meant_end], has_note.then(|| &shown[..shown_end]), &names[..HOLES]);
+            (meant, shown, names) = (&meant[meant_end..], &shown[shown_end..], &names[HOLES..]);
+            node = self.child(Kind::Overflow, Sym::EMPTY, top);
         }
-        self.fill(node, meant, shown, names);
+        self.fill(node, meant, has_note.then_some(shown), names);
         cut.clear();
         self.cut = cut;
         top
     }
 
-    fn fill(&mut self, node: NodeId, meant: &str, shown: &str, names: &[Name<'t>]) {
+    fn fill(&mut self, node: NodeId, meant: &str, shown: Option<&str>, names: &[Name<'t>]) {
         let extra = self.ir.intern(meant);
         self.ir.set_extra(node, extra);
-        if shown != meant {
+        if let Some(shown) = shown {
             let note = self.ir.intern(shown);
             self.ir.set_note(node, note);
         }
