@@ -64,6 +64,7 @@ fn primitives_of_2021() {
                 "(let (gs (build 2 (lam (i : Integer) (lam (j : Integer) (add i j))))) (build 2 (index 0 gs)))",
                 "returns (Vec_init 0 1)",
             ),
+            ("(ts_dot (Vec_init 1.0 2.0) (Vec_init 3.0))", "traps: the sizes of two operands differ"),
             ("(sum (constVec 0 1.0))", "traps: a sum has no elements"),
             ("(index 2 (Vec_init 1 2))", "traps: the index 2 is outside a vector of size 2"),
             ("(assert (gt 1 2) 0.0)", "traps: the assert (gt 1 2) fails"),

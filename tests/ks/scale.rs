@@ -31,6 +31,15 @@ fn a_chain_of_100_000_lets_loads_runs_and_steps() {
 }
 
 #[test]
+fn a_step_with_its_facts_and_a_declined_binding_stays_small() {
+    let binding = |at: usize| format!("a{at} (mul a{} a{})", at - 1, if at % 2 == 1 { at - 1 } else { 0 });
+    let steps = trace(NEW, &chain(2000, binding, "a2000"), "opt-lets");
+    assert_eq!((steps.len(), steps.journal().declined().len()), (1002, 999));
+    let bytes = steps.journal().bytes() / steps.len();
+    assert!(bytes <= 300, "the journal takes {bytes} bytes a step");
+}
+
+#[test]
 fn one_name_that_is_bound_again_and_again() {
     let inlined = trace(OLD, &chain(20_000, |_| "a0 (+ a0 1)".into(), "a0"), "opt-lets");
     assert_eq!(value(&inlined), "returns 20000");

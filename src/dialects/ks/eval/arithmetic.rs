@@ -23,6 +23,10 @@ pub(super) fn misfit() -> End {
     End::Fault("an operand has the wrong type".into())
 }
 
+pub(super) fn sizes_differ() -> End {
+    End::Trap("the sizes of two operands differ".into())
+}
+
 /// A sum of nothing takes the type of the scalar that it meets.
 fn beside<'a>(value: &'a Value, other: &Value) -> &'a Value {
     match (value, other) {
@@ -162,7 +166,7 @@ impl Heap {
         match (left.compound(), right.compound()) {
             (Some((form, lefts)), Some((other, rights))) => {
                 if form != other || lefts.len() != rights.len() {
-                    return Err(End::Trap("the sizes of two operands differ".into()));
+                    return Err(sizes_differ());
                 }
                 if operator == Operator::Multiply || !matches!(form, Form::Tuple | Form::Tensor(_)) {
                     return Err(misfit());
@@ -199,9 +203,12 @@ impl Heap {
 
     fn dot(&mut self, left: &Value, right: &Value) -> Run<Value> {
         self.spend(1)?;
-        let Some(((_, lefts), (_, rights))) = left.compound().zip(right.compound()) else {
+        let Some(((form, lefts), (other, rights))) = left.compound().zip(right.compound()) else {
             return self.scalars(Operator::Multiply, left, right);
         };
+        if form != other || lefts.len() != rights.len() {
+            return Err(sizes_differ());
+        }
         lefts.iter().zip(rights).try_fold(Value::Float(0.0), |sum, (left, right)| {
             let product = recurse(|| self.dot(left, right))?;
             self.scalars(Operator::Add, &sum, &product)

@@ -1,7 +1,7 @@
 //! The primitives on tuples, tensors and linear maps, and those with an effect.
 
 use super::Machine;
-use super::arithmetic::{Operator, float, integer, misfit};
+use super::arithmetic::{Operator, float, integer, misfit, sizes_differ};
 use super::value::{Form, Heap, Run, Value};
 use crate::dialects::ks::callees::selector;
 use crate::dialects::ks::era::Era;
@@ -206,7 +206,7 @@ impl Machine<'_> {
             ("map2", [function, left, right]) => {
                 let ((sizes, lefts), (other_sizes, rights)) = (tensor(left)?, tensor(right)?);
                 if sizes != other_sizes {
-                    return Err(End::Trap("the sizes of two operands differ".into()));
+                    return Err(sizes_differ());
                 }
                 self.build(sizes, |this, at| this.apply_to_pair(function, lefts[at].clone(), &rights[at]))
             }
