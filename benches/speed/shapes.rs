@@ -9,7 +9,7 @@ pub struct Shape {
     pub generate: fn(usize) -> String,
 }
 
-pub const SHAPES: [Shape; 9] = [
+pub const SHAPES: [Shape; 12] = [
     Shape { name: "flambda, one huge function", size: 30_000, generate: |n| flambda(1, n) },
     Shape { name: "flambda, many tiny functions", size: 20_000, generate: |n| flambda(n, 1) },
     Shape { name: "flambda, deep nesting", size: 100_000, generate: flambda_nest },
@@ -18,6 +18,9 @@ pub const SHAPES: [Shape; 9] = [
     Shape { name: "ks, deep nesting", size: 100_000, generate: |n| ks(1, n, "(mul t{0} x)") },
     Shape { name: "sil, one huge function", size: 5_000, generate: |n| sil(1, n) },
     Shape { name: "sil, many tiny functions", size: 5_000, generate: |n| sil(n, 1) },
+    Shape { name: "sil, deep nesting", size: 20_000, generate: sil_nest },
+    Shape { name: "sil, loops with early exits", size: 2_000, generate: sil_loops },
+    Shape { name: "sil, one wide tuple", size: 10_000, generate: sil_tuple },
     Shape { name: "llvm log, many passes", size: 5_000, generate: llvm_log },
 ];
 
@@ -92,6 +95,57 @@ fn sil(functions: usize, diamonds: usize) -> String {
         writeln!(text, "{blocks}  %unit = tuple ()\n  return %unit : $()\n}}")
     });
     format!("sil_stage raw\nimport Builtin\nsil @get : {get}\nsil @take : {take}\n{bodies}")
+}
+
+/// A function with this body, which takes a flag and an opaque value and must return the value.
+fn sil_function(body: &str) -> String {
+    let header = "sil [ossa] @f : $@convention(thin) <T> (Builtin.Int1, @in T) -> @out T";
+    let entry = "entry(%flag : $Builtin.Int1, %v0 : @owned $T):";
+    format!("sil_stage raw\nimport Builtin\n{header} {{\n{entry}\n{body}}}\n")
+}
+
+/// Branches that each stand in one arm of the one before, and copy the value there.
+fn sil_nest(depth: usize) -> String {
+    let opening = repeat(depth, |text, i| {
+        writeln!(text, "  cond_br %flag, then{i}, else{i}\nelse{i}:\n  br join{i}\nthen{i}:")?;
+        writeln!(text, "  %v{i} = copy_value %v0 : $T")
+    });
+    let closing = repeat(depth, |text, i| {
+        let i = depth + 1 - i;
+        writeln!(text, "  destroy_value %v{i} : $T\n  br join{i}\njoin{i}:")
+    });
+    sil_function(&format!("{opening}{closing}  return %v0 : $T\n"))
+}
+
+/// Counting loops in a row, which may each break, and trap or return early.
+fn sil_loops(loops: usize) -> String {
+    let int = "$Builtin.Int64";
+    let body = repeat(loops, |text, l| {
+        writeln!(text, "  br head{l}(%n{} : {int})\nhead{l}(%i{l} : {int}):", l - 1)?;
+        writeln!(text, "  %small{l} = builtin \"cmp_slt_Int64\"(%i{l} : {int}, %n0 : {int}) : $Builtin.Int1")?;
+        writeln!(text, "  cond_br %small{l}, body{l}, done{l}\nbody{l}:\n  cond_br %flag, early{l}, latch{l}")?;
+        match l % 2 {
+            0 => writeln!(text, "early{l}:\n  unreachable")?,
+            _ => writeln!(text, "early{l}:\n  br exit(%i{l} : {int})")?,
+        }
+        writeln!(text, "latch{l}:\n  %next{l} = builtin \"add_Int64\"(%i{l} : {int}, %n0 : {int}) : {int}")?;
+        writeln!(
+            text,
+            "  br head{l}(%next{l} : {int})\ndone{l}:\n  br after{l}(%i{l} : {int})\nafter{l}(%n{l} : {int}):"
+        )
+    });
+    let header = "sil @f : $@convention(thin) (Builtin.Int1, Builtin.Int64) -> Builtin.Int64";
+    let entry = format!("entry(%flag : $Builtin.Int1, %n0 : {int}):");
+    let exit = format!("  br exit(%n{loops} : {int})\nexit(%result : {int}):\n  return %result : {int}");
+    format!("sil_stage canonical\nimport Builtin\n{header} {{\n{entry}\n{body}{exit}\n}}\n")
+}
+
+/// One tuple of so many copies of the value.
+fn sil_tuple(width: usize) -> String {
+    let copies = repeat(width, |text, i| writeln!(text, "  %v{i} = copy_value %v0 : $T"));
+    let elements: Vec<String> = (1..=width).map(|i| format!("%v{i} : $T")).collect();
+    let tuple = format!("  %all = tuple ({})\n  destroy_value %all\n", elements.join(", "));
+    sil_function(&format!("{copies}{tuple}  return %v0 : $T\n"))
 }
 
 /// Dumps of functions of 100 instructions, 20 passes each, where every pass changes one constant.

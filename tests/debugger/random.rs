@@ -19,18 +19,31 @@ fn event(random: &mut fastrand::Rng) -> Event {
     }
 }
 
+/// `ROUNDS` asks for more than one round.
+fn press_random_keys(name: &str, open: impl Fn() -> Debugger) {
+    let rounds: u64 = std::env::var("ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
+    for round in 0..rounds {
+        let mut random = fastrand::Rng::with_seed(round * 10_000 + name.bytes().map(u64::from).sum::<u64>());
+        let mut debugger = open();
+        for _ in 0..150 {
+            debugger.handle(event(&mut random));
+            let screen = debugger.screen();
+            assert!(!screen.contains(|c: char| c.is_control() && c != '\n'), "{name}, round {round}: {screen:?}");
+        }
+    }
+}
+
 #[test]
 fn random_keys_at_random_sizes_draw_only_text() {
-    let rounds: u64 = std::env::var("ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
-    for (index, example) in irstep::dialects::examples().enumerate() {
-        for round in 0..rounds {
-            let mut random = fastrand::Rng::with_seed(round * 1000 + index as u64);
-            let mut debugger = Debugger::open_example(example.name, Look::default(), Default::default()).unwrap();
-            for _ in 0..150 {
-                debugger.handle(event(&mut random));
-                let screen = debugger.screen();
-                assert!(!screen.contains(|c: char| c.is_control() && c != '\n'), "{}: {screen:?}", example.name);
-            }
-        }
+    for example in irstep::dialects::examples() {
+        let open = || Debugger::open_example(example.name, Look::default(), Default::default()).unwrap();
+        press_random_keys(example.name, open);
+    }
+}
+
+#[test]
+fn so_do_they_in_each_kind_of_recording() {
+    for path in std::fs::read_dir("tests/reports/version-1").unwrap().map(|entry| entry.unwrap().path()) {
+        press_random_keys(&path.display().to_string(), || crate::open_path(&path, "", (120, 32)));
     }
 }
