@@ -82,7 +82,8 @@ impl<'a> Marker<'a> {
                 Origin::Cloned(original) => Some(original),
                 _ => self.marks.twin(node),
             };
-            let followers = std::iter::successors(old, |&node| before.skipping(node, before.root())).skip(1);
+            let following = |&node: &NodeId| before.ancestors(node).take(ANCESTORS).find_map(|node| before.next(node));
+            let followers = std::iter::successors(old, following).skip(1);
             let is_still = |&follower: &NodeId| self.marks.stated(&self.span, Side::After, follower).is_none();
             let follower = followers.take(ANCESTORS).filter(|&follower| after.is_live(follower)).find(is_still);
             follower.is_none_or(|follower| !after.is_live(node) || precedes(after, node, follower))

@@ -80,12 +80,11 @@ impl Marks {
     }
 
     fn state(&mut self, span: &Span, node: NodeId, mark: Mark) {
-        let sides = [Side::After, Side::Before].into_iter().filter(|side| side.of(span).is_live(node));
-        let mut sides = sides.peekable();
-        if sides.peek().is_none() {
+        if !span.holding(node).is_live(node) {
             return;
         }
         let mut known = self.stated.get(node).unwrap_or_else(|| {
+            let sides = [Side::After, Side::Before].into_iter().filter(|side| side.of(span).is_live(node));
             self.sites.extend(sides.map(|side| (side, node)));
             mark
         });

@@ -103,25 +103,30 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Moves a cursor past its line, unless something is marked on that. This costs less than reading it.
+    /// The start of the line after a cursor's. This costs less than reading it.
+    pub fn next(&mut self, at: Cursor) -> Cursor {
+        self.pass_line(at, |_, _| true).unwrap_or(at)
+    }
+
+    /// Moves a cursor past its line, and gives that without its text, unless something is marked on it.
     pub fn skip_unmarked(&mut self, at: &mut Cursor) -> Option<Code> {
-        let (start, mut end) = (*at, *at);
-        loop {
-            if self.marker.mark(end.head.event.owner(self.ir)).is_some() {
-                return None;
+        let end = self.pass_line(*at, |marker, node| marker.mark(node).is_none())?;
+        let Cursor { head, level } = std::mem::replace(at, end);
+        Some(Code { gutter: None, indent: level, line: Line::default(), head })
+    }
+
+    fn pass_line(&mut self, mut at: Cursor, may_pass: impl Fn(&mut Marker, NodeId) -> bool) -> Option<Cursor> {
+        while may_pass(&mut self.marker, at.head.event.owner(self.ir)) {
+            if self.breaks(at.head.event) > at.head.nth {
+                at.head.nth += 1;
+                return Some(at);
             }
-            if self.breaks(end.head.event) > end.head.nth {
-                end.head.nth += 1;
-                break;
-            }
-            end.head.nth = 0;
-            if !self.forward(&mut end) {
-                end = self.end();
-                break;
+            at.head.nth = 0;
+            if !self.forward(&mut at) {
+                return Some(self.end());
             }
         }
-        *at = end;
-        Some(Code { gutter: None, indent: start.level, line: Line::default(), head: start.head })
+        None
     }
 
     /// The line at a cursor, which moves on to the next.
@@ -230,7 +235,8 @@ impl<'a> Reader<'a> {
                 if starts_line {
                     self.out.line(0);
                 }
-                self.out.token("", &summary(self.dialect, self.ir, node, ORIGIN_WIDTH));
+                let width = if self.out.only_breaks() { 0 } else { ORIGIN_WIDTH };
+                self.out.token("", &summary(self.dialect, self.ir, node, width));
             }
             _ => event.print(self.dialect, self.ir, &mut self.out),
         }

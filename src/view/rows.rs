@@ -103,15 +103,12 @@ impl<'a> StepView<'a> {
         let mut place = Place { before: None, after: None };
         *place.side(side) = Some(own);
         let mut at = own;
-        for distance in 0..LOOKAHEAD {
+        for _ in 0..LOOKAHEAD {
             if let Some(head) = self.counterpart(side, at.head) {
                 *place.side(side) = Some(at);
                 *place.side(side.other()) = Some(self.reader(side.other()).cursor(head));
-                while distance > 0 && place.side(side).is_some_and(|at| at.head != own.head) {
-                    if self.next(&mut place).is_none() {
-                        break;
-                    }
-                }
+                // Any number of lines that only the other side has may lie on the way.
+                while place.side(side).is_some_and(|at| at.head != own.head) && self.pass_row(&mut place) {}
                 return place;
             }
             let Some(prev) = self.reader(side).prev(at) else { break };
@@ -156,17 +153,30 @@ impl<'a> StepView<'a> {
         &mut self.readers[side as usize]
     }
 
-    fn advance(&mut self, place: &mut Place, direction: Direction) -> Option<Row> {
+    /// Moves a place past the row below it, without reading that, and says whether there was one.
+    fn pass_row(&mut self, place: &mut Place) -> bool {
+        let Some(starts) = self.row_starts(*place, Direction::Down) else { return false };
+        for (side, start) in [Side::Before, Side::After].into_iter().zip(starts) {
+            *place.side(side) = start.map(|start| self.reader(side).next(start)).or(*place.side(side));
+        }
+        true
+    }
+
+    /// Where the lines of the next row in a direction start, before the step and after it.
+    fn row_starts(&mut self, place: Place, direction: Direction) -> Option<[Option<Cursor>; 2]> {
         let before = place.before.and_then(|at| self.peek(Side::Before, at, direction));
         let after = place.after.and_then(|at| self.peek(Side::After, at, direction));
-        let only = match (before, after) {
-            (None, None) => return None,
-            (Some(_), None) => Some(Side::Before),
-            (None, Some(_)) => Some(Side::After),
-            (Some(before), Some(after)) => self.odd_one(before, after, direction),
-        };
+        match before.zip(after).and_then(|(before, after)| self.odd_one(before, after, direction)) {
+            Some(Side::Before) => Some([before, None]),
+            Some(Side::After) => Some([None, after]),
+            None => before.or(after).map(|_| [before, after]),
+        }
+    }
+
+    fn advance(&mut self, place: &mut Place, direction: Direction) -> Option<Row> {
+        let [before, after] = self.row_starts(*place, direction)?;
         let mut take = |side: Side, line: Option<Cursor>| {
-            let start = line.filter(|_| only != Some(side.other()))?;
+            let start = line?;
             let mut end = start;
             // An inline diff shows an earlier line only if something left it.
             let is_hidden = side == Side::Before && !self.side_by_side;
@@ -178,15 +188,7 @@ impl<'a> StepView<'a> {
         let mut row = Row { before: take(Side::Before, before), after: take(Side::After, after) };
         if let (Some(before), Some(after)) = (&mut row.before, &mut row.after) {
             narrow(before, after);
-            // A line that only loses something has changed too.
-            let is_cut = |gutter: &Gutter| matches!(gutter.mark.kind, ChangeKind::Removed | ChangeKind::Replaced);
-            let replaced = |gutter: Gutter| Gutter {
-                mark: Mark { kind: ChangeKind::Replaced, ..gutter.mark },
-                side: Side::After,
-                ..gutter
-            };
-            let is_one_line = before.head == after.head;
-            after.gutter = after.gutter.or(before.gutter.filter(|gutter| is_one_line && is_cut(gutter)).map(replaced));
+            mark_loss(before, after);
         }
         row.before.iter_mut().for_each(strike);
         // A program that starts with a line break has nothing above that.
@@ -232,10 +234,10 @@ impl<'a> StepView<'a> {
     fn distance(&mut self, side: Side, mut at: Cursor, to: Head, direction: Direction) -> usize {
         let reader = self.reader(side);
         let arrives = |_: &usize| {
-            match direction {
-                Direction::Down => drop(reader.read(&mut at)),
-                Direction::Up => at = reader.prev(at).unwrap_or(at),
-            }
+            at = match direction {
+                Direction::Down => reader.next(at),
+                Direction::Up => reader.prev(at).unwrap_or(at),
+            };
             at.head == to
         };
         (1..LOOKAHEAD).find(arrives).unwrap_or(LOOKAHEAD)
@@ -273,6 +275,18 @@ fn narrow(before: &mut Code, after: &mut Code) {
             same.filter(|piece| is_replaced(piece)).for_each(|piece| piece.mark = None);
         }
     }
+}
+
+/// A line that only loses something has changed too.
+fn mark_loss(before: &Code, after: &mut Code) {
+    let is_cut = |gutter: &Gutter| matches!(gutter.mark.kind, ChangeKind::Removed | ChangeKind::Replaced);
+    let replaced = |gutter: Gutter| Gutter {
+        mark: Mark { kind: ChangeKind::Replaced, ..gutter.mark },
+        side: Side::After,
+        ..gutter
+    };
+    let is_one_line = before.head == after.head;
+    after.gutter = after.gutter.or(before.gutter.filter(|gutter| is_one_line && is_cut(gutter)).map(replaced));
 }
 
 /// Makes replaced code read as removed in the earlier program.
