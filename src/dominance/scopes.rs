@@ -182,7 +182,8 @@ impl Scopes {
 
     pub fn side<'a>(&'a self, span: Span<'a>, focus: Focus, height: usize) -> View<'a> {
         let cursor = self.cursor(span, focus);
-        self.draw(span, focus, cursor, Cow::Owned(self.spine(span, cursor, height)), NARROW)
+        let items = Some(self.spine(span, cursor, height)).filter(|items| items.nodes != [span.after.root()]);
+        self.draw(span, focus, cursor, Cow::Owned(items.unwrap_or_default()), NARROW)
     }
 
     pub fn view<'a>(&'a self, span: Span<'a>, focus: Focus) -> View<'a> {

@@ -85,7 +85,8 @@ impl Output {
             None => self.publish(),
         };
         let was_failing = std::mem::replace(&mut self.is_failing, result.is_err());
-        if was_failing { Ok(()) } else { result.with_context(|| failure(&self.path)) }
+        // Only in words, since a closed pipe here is not the quiet end that one on standard output is.
+        result.or_else(|error| if was_failing { Ok(()) } else { bail!("{}: {error}", failure(&self.path)) })
     }
 
     /// Puts other content in the place of all that was written.

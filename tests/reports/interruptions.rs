@@ -83,3 +83,19 @@ fn a_file_that_is_replaced_keeps_its_links_and_permissions() {
     assert!(common::read(&file).contains("lift-region"));
     assert_eq!(std::fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+#[test]
+fn a_recording_into_a_pipe_that_closes_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let pipe = path(&folder, "s.cast");
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let reader = std::thread::spawn({
+        let pipe = pipe.clone();
+        move || std::fs::File::open(pipe).unwrap().read_exact(&mut [0]).unwrap()
+    });
+    // More than a pipe holds, so that some of it comes after the reader has gone.
+    let script = "step\n".repeat(30);
+    let output = irstep(&["examples/inserted.flambda", "--script", "-", "--record", &pipe, "--force"], script);
+    reader.join().unwrap();
+    assert!(output.code == 2 && output.err.contains("cannot write"), "{}", output.err);
+}
