@@ -117,3 +117,35 @@ fn memory_is_followed_part_by_part() {
     let unfilled = cases.replace("apply %get<T>(%p); ", "");
     check("() -> @out Optional<T>", &unfilled, &["%out is handed back by the return in d before it is initialised"]);
 }
+
+/// The verifier takes shortcuts through the dominator tree. This follows every edge.
+#[test]
+fn memory_is_followed_along_every_path_of_any_graph() {
+    const CODE: [&str; 3] = ["apply %get<T>(%s)", "apply %peek<T>(%s)", "destroy_addr %s"];
+    let (mut random, mut verdicts) = (fastrand::Rng::with_seed(0), [0; 2]);
+    for _ in 0..1500 {
+        let len = random.usize(2..14);
+        let mut block = |at: usize| {
+            let code = if at == 0 { Some(0) } else { Some(random.usize(..12)).filter(|&code| code < CODE.len()) };
+            let mut next = || if random.u8(..5) == 0 { random.usize(1..len) } else { random.usize(at + 1..at + 4) };
+            (code, [next(), next()].map(|next| next.min(len)))
+        };
+        let blocks: Vec<(Option<usize>, [usize; 2])> = (0..len).map(&mut block).collect();
+
+        let (mut waiting, mut seen, mut is_wrong) = (vec![(0, false)], std::collections::HashSet::new(), false);
+        while let Some((at, is_full)) = waiting.pop() {
+            if let Some(&(code, next)) = blocks.get(at).filter(|_| seen.insert((at, is_full))) {
+                is_wrong |= code.is_some_and(|code| (code == 0) == is_full);
+                waiting.extend(next.map(|next| (next, code.map_or(is_full, |code| code != 2))));
+            }
+        }
+        let text = blocks.iter().enumerate().map(|(at, (code, [yes, no]))| {
+            let slot = if at == 0 { "%s = alloc_stack $T" } else { "" };
+            format!("b{at}:\n{slot}\n{}\ncond_br undef, b{yes}, b{no}\n", code.map_or("", |code| CODE[code]))
+        });
+        let text = module("() -> ()", &format!("{}b{len}:\nunreachable", text.collect::<String>()));
+        assert_eq!(!faults(&parse(&text), Stage::Input).is_empty(), is_wrong, "{text}");
+        verdicts[usize::from(is_wrong)] += 1;
+    }
+    assert!(verdicts.iter().all(|&count| count > 200), "{verdicts:?}");
+}

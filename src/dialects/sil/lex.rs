@@ -174,6 +174,13 @@ pub(super) fn types(template: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// The type that a call or a `function_ref` gives its callee.
+pub(super) fn callee_type(template: &str) -> Option<&str> {
+    // Long generic arguments may come before it.
+    let start = memchr::memchr_iter(b'$', template.as_bytes()).rev().find(|&at| template[..at].ends_with(": "));
+    types(&template[start.unwrap_or(0)..]).last()
+}
+
 /// The fields and cases that a template names, such as `#E.c!enumelt`.
 pub(super) fn members(template: &str) -> impl Iterator<Item = &str> + Clone {
     tokens(template).filter(|token| token.0 == Lexeme::Member).map(|token| token.1)

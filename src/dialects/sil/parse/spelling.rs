@@ -68,7 +68,7 @@ fn template(declarations: &Declarations, op: Op, written: &str) -> String {
             parts.retain(|&part| part != "forwarding: @owned");
             parts.join(", ").replace(" %", "%").replace('%', " %").trim_start().to_owned()
         }
-        _ if op.is_call() || op == Op::FunctionRef => match lex::types(&template).last() {
+        _ if op.is_call() || op == Op::FunctionRef => match lex::callee_type(&template) {
             Some(ty) if op == Op::FunctionRef => template.replacen(ty, &anonymous(&with_convention(ty)), 1),
             Some(ty) => template.replacen(ty, &anonymous(ty), 1),
             None => template,

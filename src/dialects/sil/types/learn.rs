@@ -12,8 +12,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 impl Types {
     /// Reads all functions for evidence. This comes before any question about a class.
     pub fn learn(&mut self, ir: &Store) {
-        let (met, fields) = Default::default();
-        let mut learner = Learner { ir, declarations: &mut self.declarations, met, fields };
+        let (met, callees, fields) = Default::default();
+        let mut learner = Learner { ir, declarations: &mut self.declarations, met, callees, fields };
         ir.children(ir.root()).filter(|&item| !ir.is(item, Kind::Declaration)).for_each(|item| learner.function(item));
         learner.name_fields();
     }
@@ -24,6 +24,8 @@ struct Learner<'a> {
     declarations: &'a mut Declarations,
     /// The opcode, the type at stake and the template of each instruction that has been read.
     met: FxHashSet<(Op, Sym, Sym)>,
+    /// The types of the callees that have been read.
+    callees: FxHashSet<&'a str>,
     /// By struct, the fields that instructions select by name.
     fields: FxHashMap<String, Vec<Member>>,
 }
@@ -72,9 +74,8 @@ impl Learner<'_> {
             Load => {}
             OpenExistentialRef => _ = seen.insert(whole.to_owned(), Class::Loadable),
             _ if op.is_call() => {
-                if let Some(callee) = lex::types(ir.template(instruction)).last().and_then(FunctionType::parse) {
-                    self.signature(&callee);
-                }
+                let callee = lex::callee_type(ir.template(instruction)).filter(|callee| self.callees.insert(callee));
+                callee.and_then(FunctionType::parse).inspect(|callee| self.signature(callee));
             }
             _ => self.members(instruction, whole, generics),
         }

@@ -199,8 +199,8 @@ impl Types {
         let template = build.extra(call);
         let find = || {
             let text = build.str(template).to_owned();
-            let (ty, arguments) = callee_type(&text)?;
-            signature(build, ty, &arguments)
+            let generics = lex::group(lex::segments(&text).nth(1)?.trim_start(), '<').map_or("", |(inside, _)| inside);
+            signature(build, lex::callee_type(&text)?, generics)
         };
         self.calls.entry(template).or_insert_with(find).clone()
     }
@@ -212,16 +212,10 @@ pub(super) fn member_name(selector: &str) -> &str {
     path[path.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1)..].trim_matches('`')
 }
 
-/// The type that a call's template gives its callee, and the generic arguments.
-fn callee_type(template: &str) -> Option<(&str, Vec<&str>)> {
-    let arguments = lex::group(lex::segments(template).nth(1)?.trim_start(), '<').map_or("", |(inside, _)| inside);
-    Some((lex::types(template).last()?, lex::split(arguments, b',').collect()))
-}
-
 /// The signature of a function type. Without generic arguments, it is the one that the function's own body sees.
-pub(super) fn signature(build: &mut impl Build, ty: &str, arguments: &[&str]) -> Option<Rc<Signature>> {
+pub(super) fn signature(build: &mut impl Build, ty: &str, arguments: &str) -> Option<Rc<Signature>> {
     let function = FunctionType::parse(ty)?;
-    let own = Substitution::new(function.generics(), arguments.iter().copied());
+    let own = Substitution::new(function.generics(), lex::split(arguments, b','));
     let fillers: Vec<String> = lex::split(function.pattern.1, b',').map(|ty| own.apply(ty)).collect();
     let substitution = match function.pattern.0 {
         "" => own,

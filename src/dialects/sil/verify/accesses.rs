@@ -59,7 +59,7 @@ pub(super) struct Callees {
 impl Callees {
     /// A closure captures the last parameters, so arguments are counted from the end.
     fn convention(&mut self, ir: &Store, call: NodeId, operand: NodeId) -> Option<Convention> {
-        let find = || lowered_conventions(lex::types(ir.template(call)).last()?);
+        let find = || lowered_conventions(lex::callee_type(ir.template(call))?);
         let conventions = self.conventions.entry(ir.extra(call)).or_insert_with(find).as_ref()?;
         conventions.iter().rev().nth(self.rows.arguments_after(ir, operand)?).copied()
     }

@@ -1,6 +1,7 @@
 //! What well-formed SIL is. Only `structure` holds in the middle of a pass.
 
 mod accesses;
+mod history;
 mod memory;
 mod operands;
 mod stack;
@@ -9,6 +10,7 @@ mod structure;
 use super::cfg;
 use super::node::{Kind, View};
 use super::passes::sese_loops;
+use crate::graph::Dominators;
 use crate::ir::{Fault, NodeId, Stage, Store, Sym};
 
 pub(super) fn verify(ir: &Store, scope: NodeId, stage: Stage) -> Vec<Fault> {
@@ -16,7 +18,8 @@ pub(super) fn verify(ir: &Store, scope: NodeId, stage: Stage) -> Vec<Fault> {
     let (mut faults, mut memory) = (Vec::new(), memory::Checker::new(ir));
     for function in items.into_iter().filter(|&item| ir.is(item, Kind::Function) && ir.first(item).is_some()) {
         let cfg = cfg(ir, function);
-        let found = structure::faults(ir, &cfg);
+        let dominators = Dominators::new(&cfg);
+        let found = structure::faults(ir, &cfg, &dominators);
         if !found.is_empty() || matches!(stage, Stage::During(_)) {
             faults.extend(found);
             continue;
@@ -24,7 +27,7 @@ pub(super) fn verify(ir: &Store, scope: NodeId, stage: Stage) -> Vec<Fault> {
         faults.extend(operands::faults(ir, function));
         faults.extend(stack::fault(ir, &cfg));
         if ir.is_ossa(function) {
-            faults.extend(memory.faults(function, &cfg));
+            faults.extend(memory.faults(function, &cfg, &dominators));
         }
         if let Stage::After(pass, _) = stage
             && pass == sese_loops::PASS.name

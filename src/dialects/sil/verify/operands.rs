@@ -47,10 +47,10 @@ fn fault(ir: &Store, instruction: NodeId, operand: NodeId, need: Option<Need>) -
     Some(format!("{name} is a ${ty}, but {} needs {needed}", user()))
 }
 
-/// Two types may be spelt differently and be equal all the same. Only builtin numbers have one spelling.
+/// Two types may be spelt differently and be equal all the same. Only plain builtin types have one spelling.
 pub(super) fn surely_differ(a: &str, b: &str) -> bool {
-    let is_number = |ty: &str| ["Builtin.Int", "Builtin.FP", "Builtin.Word"].iter().any(|start| ty.starts_with(start));
-    a.starts_with('*') != b.starts_with('*') || is_number(a) && is_number(b) && a != b
+    let is_plain = |ty: &str| ty.starts_with("Builtin.") && !ty.contains('<');
+    a != b && (a.starts_with('*') != b.starts_with('*') || is_plain(a) && is_plain(b))
 }
 
 /// The type that a value's own definition spells.

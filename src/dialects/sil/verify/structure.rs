@@ -10,8 +10,7 @@ use crate::ir::{Fault, NodeId, NodeMap, Store, Sym};
 use crate::words::count;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-pub(super) fn faults(ir: &Store, cfg: &Cfg) -> Vec<Fault> {
-    let dominators = Dominators::new(cfg);
+pub(super) fn faults(ir: &Store, cfg: &Cfg, dominators: &Dominators) -> Vec<Fault> {
     let size = cfg.blocks().iter().map(|&block| 1 + ir.children(block).count()).sum();
     let places = NodeMap::with_capacity_and_hasher(size, FxBuildHasher);
     let mut check = Check { ir, cfg, dominators, places, openings: FxHashMap::default(), faults: Vec::new() };
@@ -31,7 +30,7 @@ type Place = (usize, usize);
 struct Check<'a> {
     ir: &'a Store,
     cfg: &'a Cfg,
-    dominators: Dominators,
+    dominators: &'a Dominators,
     places: NodeMap<Place>,
     /// The results that open each archetype. While one replaces another, there are two.
     openings: FxHashMap<&'a str, Vec<NodeId>>,

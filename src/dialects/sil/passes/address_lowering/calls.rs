@@ -4,7 +4,7 @@ use super::emit::Transfer;
 use super::{Done, Lowering, rules};
 use crate::args;
 use crate::dialects::sil::build::Make;
-use crate::dialects::sil::node::{Kind, Value, View};
+use crate::dialects::sil::node::{Value, View};
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::{Class, Convention, Signature, Slot};
 use crate::ir::{Arg, NodeId, Spot, Sym};
@@ -18,12 +18,8 @@ impl Lowering<'_, '_> {
 
     /// The operands of a call or a `yield` that are passed in memory, and are not yet addresses.
     fn objects_in_memory(&mut self, instruction: NodeId) -> Done<SmallVec<[(NodeId, Slot); 4]>> {
-        if self.rw.op(instruction) != Op::Yield {
-            self.callee(instruction)?;
-        }
-        let (mut next, mut found) = (self.rw.first(self.rw.list(instruction).unwrap_or(instruction)), SmallVec::new());
-        while let Some(operand) = next.filter(|&operand| !self.rw.is(operand, Kind::Edge)) {
-            next = self.rw.next(operand);
+        let mut found = SmallVec::new();
+        for operand in self.rw.operands(instruction).collect::<SmallVec<[_; 4]>>() {
             let slot = self.slot_for(operand)?.filter(|it| it.convention.is_indirect() && !self.rw.is_address(operand));
             found.extend(slot.map(|slot| (operand, slot)));
         }

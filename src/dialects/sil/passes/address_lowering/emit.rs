@@ -23,10 +23,13 @@ impl Lowering<'_, '_> {
     /// Gives the next new instructions the source location of a value's definition or of an instruction.
     pub(super) fn locate(&mut self, node: NodeId) {
         let Some(instruction) = self.rw.instruction_of(node) else { return };
-        self.made.location = match halves(self.rw, instruction) {
-            ("", _) => self.rw.note(instruction),
-            (_, location) => self.rw.intern(&CompactString::from(location)),
-        };
+        self.made.location = self.rw.note(instruction);
+        if self.made.location != Sym::EMPTY
+            && let (spelling, location) = halves(self.rw, instruction)
+            && !spelling.is_empty()
+        {
+            self.made.location = self.rw.intern(&CompactString::from(location));
+        }
     }
 
     /// Before a block's first instruction.

@@ -114,8 +114,12 @@ impl<'a> Flow<'a> {
         a.zip(b).map_or(a.or(b), |(a, b)| Some(if self.precedes(ir, a, b) { b } else { a }))
     }
 
+    pub fn loops(&self) -> &Loops {
+        self.loops.get_or_init(|| Loops::new(&self.cfg, &self.dominators))
+    }
+
     pub fn is_in_loop(&self, block: usize) -> bool {
-        self.loops.get_or_init(|| Loops::new(&self.cfg, &self.dominators)).innermost(block).is_some()
+        self.loops().innermost(block).is_some()
     }
 
     /// The least common ancestor of the blocks that hold these nodes.

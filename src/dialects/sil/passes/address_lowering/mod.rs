@@ -92,7 +92,7 @@ struct Tables {
 fn lower(rw: &mut Rewriter, tables: &mut Tables, function: NodeId, at_use: bool) -> Done {
     let Tables { types, names, phrases, order, values } = tables;
     let ty = rw.function_type(function).to_owned();
-    let Some(signature) = signature(rw, &ty, &[]) else {
+    let Some(signature) = signature(rw, &ty, "") else {
         return refuse(&rules::UNKNOWN_TYPE, function, "The type of {0} is not a function type.", &[rw.text(function)]);
     };
     types.enter(rw, function);

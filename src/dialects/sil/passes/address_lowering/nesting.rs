@@ -3,12 +3,13 @@
 //! A slot must outlive each one that is allocated during its life. So the slots that are live at some point form a
 //! stack, and the topmost one stands for them all: each knows the one beneath it.
 
+use super::flow::Flow;
 use super::{Done, Lowering, rules};
 use crate::args;
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
-use crate::graph::Graph;
+use crate::graph::Dominators;
 use crate::ir::{Build, NodeId, NodeMap, Role, Spot};
 use smallvec::SmallVec;
 
@@ -87,7 +88,8 @@ impl Stacks {
 
 /// By block, the slots that every path to its end has allocated and not freed, where they are about to be lost: on the
 /// way to a block that does not have them, or at the end of code that never returns.
-fn abandoned(graph: &Graph, order: &[usize], events: &[Vec<Event>], is_final: &[bool]) -> Vec<Vec<usize>> {
+fn abandoned(flow: &Flow, events: &[Vec<Event>], is_final: &[bool]) -> Vec<Vec<usize>> {
+    let (graph, order) = (&flow.cfg, &flow.reverse_post_order);
     // Each slot that outlives its block: its number, that block's place in the order, and the blocks that free it.
     let mut slots: Vec<(usize, usize, SmallVec<[usize; 2]>)> = Vec::new();
     for (rank, &block) in order.iter().enumerate() {
@@ -100,6 +102,13 @@ fn abandoned(graph: &Graph, order: &[usize], events: &[Vec<Event>], is_final: &[
         }
     }
     slots.retain(|(_, rank, frees)| !frees.contains(&order[*rank]));
+    // Each 64 slots cost a walk over the function. One is safe if its two ends run once or not at all, and together.
+    if slots.len() > u64::BITS as usize && flow.loops().irreducible().is_empty() {
+        let post_dominators = Dominators::post(graph);
+        let is_paired = |home, free| flow.dominators.dominates(home, free) && post_dominators.dominates(free, home);
+        let is_safe = |home, free| is_paired(home, free) && !flow.is_in_loop(home) && !flow.is_in_loop(free);
+        slots.retain(|(_, rank, frees)| !matches!(frees[..], [free] if is_safe(order[*rank], free)));
+    }
 
     let mut found = vec![Vec::new(); graph.len()];
     for chunk in slots.chunks(u64::BITS as usize) {
@@ -207,7 +216,7 @@ impl Lowering<'_, '_> {
             !cfg.successors(block).is_empty() && cfg.successors(block).iter().all(|&next| rank[next] > rank[block])
         };
         let is_final: Vec<bool> = (0..cfg.len()).map(|block| !returns[block] && !goes_on(block)).collect();
-        abandoned(cfg, order, events, &is_final).into_iter().map(|slots| stacks.merge_all(0, slots.into())).collect()
+        abandoned(&self.flow, events, &is_final).into_iter().map(|slots| stacks.merge_all(0, slots.into())).collect()
     }
 
     fn free_later(&mut self, slot: NodeId, Repair { mut early, missing, .. }: Repair, inner: Option<NodeId>) -> Done {

@@ -14,6 +14,8 @@ pub(super) enum Phrase {
     Selection(Sym),
     /// The selector of an instruction, from its template. An existential's is its concrete type.
     Selector(Sym),
+    /// The selector of a tuple's element.
+    Element(usize),
     /// A part in a few words for the side pane, from its selector.
     Part(Sym),
 }
@@ -31,6 +33,7 @@ impl Phrases {
                 Phrase::Allocation(ty) => ["$", build.str(ty)].concat(),
                 Phrase::Selection(selector) => ["%, ", build.str(selector)].concat(),
                 Phrase::Selector(template) => lex::split(build.str(template), b',').nth(1).unwrap_or("").to_owned(),
+                Phrase::Element(index) => index.to_string(),
                 Phrase::Part(selector) => describe(build.str(selector)),
             };
             build.intern(&text)

@@ -214,6 +214,10 @@ impl Lowering<'_, '_> {
         let aggregate = self.holder(operand);
         match self.rw.op(aggregate) {
             Op::Enum | Op::InitExistentialValue => Ok(self.selector(aggregate)),
+            Op::Tuple => {
+                let index = self.rows.position(self.rw, operand);
+                Ok(self.phrases.get(self.rw, Phrase::Element(index)))
+            }
             _ => {
                 let index = self.rows.position(self.rw, operand);
                 self.selector_at(self.rw.result(aggregate).expect("an aggregate has a result"), index)

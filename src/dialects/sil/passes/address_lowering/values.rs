@@ -214,7 +214,9 @@ impl Lowering<'_, '_> {
     pub(super) fn slot_for(&mut self, operand: NodeId) -> Done<Option<Slot>> {
         let instruction = self.holder(operand);
         if self.rw.op(instruction) == Op::Yield {
-            return Ok(self.signature.yields.get(self.rows.position(self.rw, operand)).copied());
+            let is_only = self.rw.parent(operand) == Some(instruction);
+            let index = if is_only { 0 } else { self.rows.position(self.rw, operand) };
+            return Ok(self.signature.yields.get(index).copied());
         }
         // Result addresses come first, and a closure captures the last parameters.
         let Some(after) = self.rows.arguments_after(self.rw, operand) else { return Ok(None) };

@@ -13,8 +13,9 @@ use std::mem::replace;
 
 static MEMBERS: Topic = Topic { title: "Classes", inline: false };
 
-/// How many links are followed to show a class.
-const SHOWN: usize = 64;
+/// How many links are followed to tell classes apart, and how many members of each are shown.
+const FOLLOWED: usize = 64;
+const SHOWN: usize = 16;
 /// After this many links, a search is content with the members that it has, if one of them will do. Otherwise one
 /// counter that runs through a thousand loops would be followed to its end for each of them.
 pub(super) const SEARCHED: usize = 512;
@@ -91,20 +92,7 @@ impl Job<'_, '_> {
     /// Puts on show the classes of what the loop and its exit blocks pass on.
     pub(super) fn show_classes(&mut self, body: &Body) -> Result<(), Stop> {
         self.retract_facts();
-        let ir: &Store = self.rw;
-        let exits = body.exit_blocks(ir);
-        let edges = body.back_edges.iter().chain(&body.exit_edges).copied();
-        let edges = edges.chain(exits.iter().flat_map(|&exit| ir.edges(exit)));
-        let passed = edges.flat_map(|edge| ir.children(edge)).filter_map(|operand| ir.target(operand));
-        let (mut classes, mut seen, rows) = (Vec::new(), NodeSet::default(), Rows::default());
-        for value in ir.parameters(body.header).chain(passed) {
-            if !seen.contains(&value) {
-                let mut members = self.search.class(ir, &rows, value, &NodeMap::default(), SHOWN, |_| true).members;
-                members.retain(|&member| seen.insert(member));
-                members.sort_unstable();
-                classes.push(members);
-            }
-        }
+        let classes = self.classes_passed_on(body);
         for members in &classes {
             for &member in members {
                 let label = format!("in {}", self.name(self.rw.block_of(member)));
@@ -121,5 +109,27 @@ impl Job<'_, '_> {
              falls into {1}."
         };
         self.rw.step(&CLASSES, body.header, template, args![body.header, &*count(classes.len(), "class")])
+    }
+
+    /// The nearest members of each, in the order in which they were made.
+    fn classes_passed_on(&mut self, body: &Body) -> Vec<Vec<NodeId>> {
+        let ir: &Store = self.rw;
+        let exits = body.exit_blocks(ir);
+        let edges = body.back_edges.iter().chain(&body.exit_edges).copied();
+        let edges = edges.chain(exits.iter().flat_map(|&exit| ir.edges(exit)));
+        let passed = edges.flat_map(|edge| ir.children(edge)).filter_map(|operand| ir.target(operand));
+        let (mut classes, mut seen, rows) = (Vec::new(), NodeSet::default(), Rows::default());
+        for value in ir.parameters(body.header).chain(passed) {
+            if !seen.contains(&value) {
+                let mut members = self.search.class(ir, &rows, value, &NodeMap::default(), FOLLOWED, |_| true).members;
+                // A search that stopped short of this value may have met the same class.
+                let is_new = !members.iter().any(|member| seen.contains(member));
+                seen.extend(&members);
+                members.truncate(SHOWN);
+                members.sort_unstable();
+                classes.extend(is_new.then_some(members));
+            }
+        }
+        classes
     }
 }
