@@ -1,10 +1,10 @@
 //! A folder with a file for each dump, read as one log.
 
-use super::formats::{Format, LLVM, MLIR, RUSTC};
+use super::formats::{ITEM_MARK, LLVM, MLIR, RUSTC};
 use super::{Log, Window};
 use anyhow::{Result, bail, ensure};
 use std::fs::{self, File};
-use std::io::{self, Chain, Read};
+use std::io::{self, Chain, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 /// A file's place among the dumps, as a list of names that each have a number. None if it is no dump.
@@ -14,8 +14,7 @@ impl Log {
     /// Opens a folder of `-Zdump-mir`, `-ir-dump-directory` or `-mlir-print-ir-tree-dir`.
     pub(crate) fn of_folder(name: &str, path: &Path) -> Result<Log> {
         let paths = files_below(path)?;
-        let kinds: [(&Format, fn(&Path) -> Order); 3] = [(&RUSTC, mir_order), (&LLVM, llvm_order), (&MLIR, mlir_order)];
-        for (format, order) in kinds {
+        for (format, order) in [(&RUSTC, mir_order as fn(&Path) -> Order), (&LLVM, llvm_order), (&MLIR, mlir_order)] {
             let mut dumps: Vec<_> = paths.iter().filter_map(|path| Some((order(path)?, path))).collect();
             dumps.sort_unstable();
             if !dumps.is_empty() {
@@ -84,7 +83,7 @@ fn mlir_order(path: &Path) -> Order {
 /// Files, one after the other.
 struct Joined {
     files: std::vec::IntoIter<PathBuf>,
-    current: Option<Chain<File, &'static [u8]>>,
+    current: Option<Chain<File, Cursor<String>>>,
 }
 
 impl Read for Joined {
@@ -97,7 +96,8 @@ impl Read for Joined {
             let Some(path) = self.files.next() else { return Ok(0) };
             let file = File::open(&path).map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
             // The next banner must start a line, even after a file whose last line has no end.
-            self.current = Some(file.chain(b"\n"));
+            let trailer = mir_order(&path).map_or("\n".to_owned(), |order| format!("{ITEM_MARK}{}\n", order[0].0));
+            self.current = Some(file.chain(Cursor::new(trailer)));
         }
     }
 }

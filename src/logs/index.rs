@@ -5,10 +5,11 @@ use super::formats::Format;
 use super::ledger::Ledger;
 use super::scan::{Scanner, Window};
 use crate::ir::Dialect;
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use std::borrow::Cow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, Sender};
 
 /// The pass of changes for which the log implicates none.
 pub(super) const UNATTRIBUTED: &str = "(unattributed)";
@@ -56,13 +57,16 @@ impl Effect {
     }
 }
 
+/// Most chapters have none, or one of a few fixed sentences.
+pub(super) type Remark = Cow<'static, str>;
+
 /// A chapter, as the index knows it.
 pub(super) struct Entry {
     pub run: u32,
     pub unit: u32,
     pub pass: Arc<str>,
     pub effect: Effect,
-    pub remarks: Cow<'static, str>,
+    pub remarks: Remark,
 }
 
 impl Entry {
@@ -98,32 +102,40 @@ pub(super) fn start(
 ) -> Receiver<Result<News>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
-        let is_small = archive.log.as_ref().is_none_or(|log| log.length <= KEPT_BYTES as u64);
-        let (mut scanner, mut ledger) = (Scanner::new(window, format), Ledger::new(format, dialect, archive));
-        let mut text = (is_small && format.is_told_from_content()).then(String::new);
-        loop {
-            let result = scanner.drain(|section| {
-                text.take_if(|text| text.len() + section.text.len() > KEPT_BYTES);
-                text.iter_mut().for_each(|text| text.push_str(section.text));
-                ledger.read(&section)
-            });
-            let text = text.take_if(|_| scanner.window.is_at_end);
-            let news = News { bytes: scanner.window.position(), text, ..ledger.news() };
-            if sender.send(Ok(news)).is_err() {
-                return;
-            }
-            match result {
-                Err(error) => return drop(sender.send(Err(error))),
-                Ok(()) if scanner.window.is_at_end => return,
-                Ok(()) => {}
-            }
-            match scanner.window.advance() {
-                // An archive that is cut short, or a file that is overwritten, still gives the dumps up to the cut.
-                Err(error) if scanner.window.is_at_end => ledger.warn(format!("the log ends early: {error}")),
-                Err(error) => return drop(sender.send(Err(error))),
-                Ok(()) => {}
-            }
+        let work = AssertUnwindSafe(|| index(Scanner::new(window, format), format, dialect, archive, &sender));
+        // A reader that dies must not pass for one that has reached the end.
+        if let Err(error) = catch_unwind(work).unwrap_or_else(|_| Err(anyhow!("its reader panicked"))) {
+            sender.send(Err(error)).ok();
         }
     });
     receiver
+}
+
+fn index(
+    mut scanner: Scanner,
+    format: &'static Format,
+    dialect: &'static dyn Dialect,
+    archive: Arc<Archive>,
+    sender: &Sender<Result<News>>,
+) -> Result<()> {
+    let is_small = archive.log.as_ref().is_none_or(|log| log.length <= KEPT_BYTES as u64);
+    let mut text = (is_small && format.is_told_from_content()).then(String::new);
+    let mut ledger = Ledger::new(format, dialect, archive);
+    loop {
+        let result = scanner.drain(|section| {
+            text.take_if(|text| text.len() + section.text.len() > KEPT_BYTES);
+            text.iter_mut().for_each(|text| text.push_str(section.text));
+            ledger.read(&section)
+        });
+        let is_at_end = scanner.window.is_at_end;
+        let news = News { bytes: scanner.window.position(), text: text.take_if(|_| is_at_end), ..ledger.news() };
+        if sender.send(Ok(news)).is_err() || result.is_err() || is_at_end {
+            return result;
+        }
+        match scanner.window.advance() {
+            // An archive that is cut short, or a file that is overwritten, still gives the dumps up to the cut.
+            Err(error) if scanner.window.is_at_end => ledger.warn(format!("the log ends early: {error}")),
+            result => result?,
+        }
+    }
 }

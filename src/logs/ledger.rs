@@ -2,7 +2,7 @@
 
 use super::archive::Archive;
 use super::formats::{Banner, Dump, Format, Moment, Piece, Scope, Splitter};
-use super::index::{Effect, Entry, INPUT, News, UNATTRIBUTED, Unit};
+use super::index::{Effect, Entry, INPUT, News, Remark, UNATTRIBUTED, Unit};
 use super::scan::Section;
 use super::suspects::{is_loop_pass, joint_name, remember};
 use super::track::Track;
@@ -11,16 +11,11 @@ use crate::ir::Dialect;
 use crate::limits::BANNERS;
 use anyhow::{Result, bail, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::borrow::Cow;
 use std::mem::take;
 use std::sync::Arc;
 
 /// The most that is kept of what the compiler says about one pass.
 const REMARK_BYTES: usize = 16 << 10;
-
-type Remark = Cow<'static, str>;
-
-const ONLY_THE_LOOP: &str = "Only the loop was dumped: the rest of the function is as it was last seen.";
 
 pub(super) struct Ledger {
     format: &'static Format,
@@ -251,11 +246,9 @@ impl Ledger {
             None => begun,
         };
         let changer = culprit.as_ref().map(|(pass, _)| pass).filter(|_| effect.may_change());
-        let (suspects, remark) = if piece.is_loop {
-            (track.suspects.of_loop(changer, track.has_widened), ONLY_THE_LOOP.into())
-        } else {
-            let (suspects, remark) = track.suspects.of_function(ended);
-            (suspects, Cow::Owned(remark))
+        let (suspects, remark) = match piece.is_loop {
+            true => track.suspects.of_loop(changer, track.has_widened),
+            false => track.suspects.of_function(ended),
         };
         match (effect, culprit) {
             (Effect::Nothing, Some((pass, run))) if !self.has_after && run + 1 == self.run && self.charted != run => {

@@ -308,9 +308,9 @@ impl Timeline for Log {
 
     fn warning(&self) -> Option<String> {
         let change = self.archive.log.as_ref().and_then(|log| log.change());
-        let left_out = self.left_out.first_key_value().map(|(run, why)| match self.left_out.len() - 1 {
-            0 => format!("dump {run} is left out: {why}"),
-            more => format!("dump {run} is left out, like {more} more: {why}"),
+        let left_out = self.left_out.first_key_value().map(|(run, why)| match self.left_out.len() {
+            1 => format!("dump {run} is left out: {why}"),
+            _ => format!("dump {run} and others are left out: {why}"),
         });
         let of_index = self.failure.iter().chain(&self.warnings).map(String::as_str);
         let all: Vec<&str> = change.into_iter().chain(of_index).chain(left_out.as_deref()).collect();

@@ -1,6 +1,9 @@
 //! The passes whose changes to a function the log has not shown yet, and so may show under a later pass.
 
+use super::index::Remark;
 use std::sync::Arc;
+
+const ONLY_THE_LOOP: &str = "Only the loop was dumped: the rest of the function is as it was last seen.";
 
 #[derive(Default)]
 pub(super) struct Suspects {
@@ -29,29 +32,39 @@ impl Suspects {
         self.opener = None;
     }
 
-    /// Those that share the blame for what a dump of a loop shows. `changer` is the pass of a dump that is news.
-    pub fn of_loop(&mut self, changer: Option<&Arc<str>>, has_widened: bool) -> Vec<Arc<str>> {
+    /// Those that share the blame for what a dump of a loop shows, and a remark. `changer` is the pass of a dump that
+    /// is news.
+    pub fn of_loop(&mut self, changer: Option<&Arc<str>>, has_widened: bool) -> (Vec<Arc<str>>, Remark) {
         let shows_more = std::mem::take(&mut self.is_at_other_loop) || has_widened;
-        let Some(changer) = changer else { return Vec::new() };
-        let earlier = self.loop_passes.iter().filter(|pass| shows_more && edits_outside(pass));
-        let suspects = self.hidden.iter().chain(earlier).cloned().collect();
-        remember(&mut self.loop_passes, changer);
-        suspects
+        let earlier: Vec<_> =
+            self.loop_passes.iter().filter(|pass| shows_more && edits_outside(pass)).cloned().collect();
+        let remark = match earlier.is_empty() {
+            true => ONLY_THE_LOOP.into(),
+            false => format!("{ONLY_THE_LOOP}\n{}", shows_first(&earlier)).into(),
+        };
+        if let Some(changer) = changer {
+            remember(&mut self.loop_passes, changer);
+        }
+        ([&self.hidden[..], &earlier].concat(), remark)
     }
 
     /// Those that share the blame for what a dump of the whole function shows, and a remark. None is left after it.
-    pub fn of_function(&mut self, ended: Option<&Arc<str>>) -> (Vec<Arc<str>>, String) {
+    pub fn of_function(&mut self, ended: Option<&Arc<str>>) -> (Vec<Arc<str>>, Remark) {
         let Suspects { hidden: mut suspects, loop_passes, opener, .. } = std::mem::take(self);
         if loop_passes.is_empty() {
-            return (suspects, String::new());
+            return (suspects, Remark::default());
         }
-        let remark = format!("What {} changed outside a loop shows here first.", loop_passes.join(" or "));
+        let remark = shows_first(&loop_passes).into();
         // A pass that destroys its loop dumps the function. Beside that, a few changed operands do not count.
         let destroys = opener.is_some() && ended.is_some_and(|pass| is_loop_pass(pass));
         let counts = if destroys { builds_outside } else { edits_outside };
         suspects.extend(loop_passes.into_iter().filter(|pass| counts(pass)));
         (suspects, remark)
     }
+}
+
+fn shows_first(passes: &[Arc<str>]) -> String {
+    format!("What {} changed outside a loop shows here first.", passes.join(" or "))
 }
 
 /// `A or B or C`, for a change that is first seen after C.

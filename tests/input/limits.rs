@@ -76,6 +76,26 @@ fn runs_that_never_end_are_stopped() {
 }
 
 #[test]
+#[ignore = "slow without optimisation"]
+fn a_log_is_refused_past_its_limits() {
+    let packed = |text: &str, times: usize| zstd::encode_all(text.repeat(times).as_bytes(), 1).unwrap();
+    let notices = packed("*** IR Pass A on f ignored ***\n", 10_000).repeat(limits::BANNERS as usize / 10_000 + 1);
+    assert_refused(capped("stats", notices), 2, "limit of 10000000 banners");
+    let dump = [packed("*** IR Dump At Start ***\n", 1), packed("; a comment\n", 100_000).repeat(300)].concat();
+    assert_refused(capped("stats", dump), 2, "size limit of 256 MiB");
+}
+
+#[test]
+fn a_query_on_very_deep_code_is_refused() {
+    let (mut program, depth) = (tempfile::NamedTempFile::new().unwrap(), limits::QUERY_DEPTH);
+    write!(program, "(def f Float ((x : Float)) {}x{})", "(neg ".repeat(depth), ")".repeat(depth)).unwrap();
+    let mut query = tempfile::Builder::new().suffix(".scm").tempfile().unwrap();
+    write!(query, "(assert) @match").unwrap();
+    let args = [program.path().to_str().unwrap(), "-p", "none", "--script", "-"];
+    assert_refused(irstep(&args, format!("find {}\n", query.path().display())), 2, "20000, the limit for queries");
+}
+
+#[test]
 fn the_manual_has_the_limits() {
     let manual = include_str!("../../docs/limits.md").replace(',', "");
     let sizes = [format!("{} MiB", limits::FILE_BYTES >> 20), format!("{} GiB", limits::SPOOL_BYTES >> 30)];

@@ -153,6 +153,18 @@ fn a_mir_folder_is_read_in_the_order_of_its_passes() {
     assert!(text_after(&mut *log, 2).contains("const 2_u8"));
 }
 
+#[test]
+fn mir_items_with_one_path_are_kept_apart() {
+    let folder = tempfile::tempdir().unwrap();
+    for (item, moment) in [("A", "before"), ("A", "after"), ("B", "before"), ("B", "after")] {
+        let text = format!("// MIR for `drop` {moment} GVN\n\nfn drop(_1: {item}) -> () {{\n}}\n");
+        std::fs::write(folder.path().join(format!("core.drop.{item}.3-2-009.GVN.{moment}.mir")), text).unwrap();
+    }
+    let mut log = open(folder.path());
+    assert_eq!(log.census().unwrap().functions, ["drop", "drop #2"]);
+    assert_eq!(changed(&mut *log), [""; 0]);
+}
+
 fn mlir_module(pass: &str, operations: &str) -> String {
     format!("// -----// IR Dump After {pass} (a) //----- //\nmodule {{\n{operations}}}\n\n")
 }

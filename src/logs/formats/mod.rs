@@ -8,7 +8,8 @@ mod rustc;
 mod swift;
 
 pub(super) use ocaml::closure_stem;
-pub(super) use {llvm::LLVM, mlir::MLIR, rustc::RUSTC};
+pub(super) use rustc::{ITEM_MARK, RUSTC};
+pub(super) use {llvm::LLVM, mlir::MLIR};
 
 use crate::ir::Dialect;
 use std::borrow::Cow;

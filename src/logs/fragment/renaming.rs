@@ -145,11 +145,19 @@ impl<'b> Evidence<'b, '_> {
 
     /// A loop's values leave it only through its exits. Of lines that look alike, one cannot tell which has gone.
     fn lines(&self) -> Vec<Claim<'b>> {
+        let [old_alike, new_alike] = [self.old, self.new].map(|body| {
+            let mut counts = FxHashMap::<(usize, u64), usize>::default();
+            for (index, block) in body.blocks.iter().enumerate() {
+                block.keys.iter().for_each(|&key| *counts.entry((index, key)).or_default() += 1);
+            }
+            counts
+        });
         let claims = self.cover.pairs.iter().filter_map(|&((old_block, old_line), (new_block, new_line))| {
             let (old, new) = (&self.old.blocks[old_block], &self.new.blocks[new_block]);
             let (was, is) = defined(old.lines[old_line]).zip(defined(new.lines[new_line]))?;
-            let alike = |block: &Block| block.keys.iter().filter(|&&key| key == old.keys[old_line]).count();
-            (new.part != Part::Loop && number(was).is_some() && alike(old) == alike(new)).then_some((was, is))
+            let key = old.keys[old_line];
+            let is_sure = || old_alike[&(old_block, key)] == new_alike[&(new_block, key)];
+            (new.part != Part::Loop && number(was).is_some() && is_sure()).then_some((was, is))
         });
         claims.collect()
     }

@@ -4,18 +4,17 @@ use super::cut::{HOLE, is_word_byte, name_end, run_end, string_end, word_end};
 use super::{Kind, Lines};
 use crate::ir::{Layout, NodeId, Printer, Store, Sym, Syntax};
 use compact_str::CompactString;
+use std::ops::Range;
 
 /// Whether a node fills a hole of its parent's template.
 fn fills_hole(ir: &Store, node: NodeId) -> bool {
     matches!(Kind::of(ir, node), Kind::Binder | Kind::Use)
 }
 
-/// The texts between a template's holes. They are too short for a vectorised search to pay.
-fn parts(template: &str) -> impl Iterator<Item = &str> {
-    template.as_bytes().split(|&byte| byte == HOLE as u8).scan(0, |start, part| {
-        let from = std::mem::replace(start, *start + part.len() + 1);
-        Some(&template[from..from + part.len()])
-    })
+/// Where the texts between a template's holes stand.
+fn parts(template: &str) -> impl Iterator<Item = Range<usize>> {
+    let ends = memchr::memchr_iter(HOLE as u8, template.as_bytes()).chain([template.len()]);
+    ends.scan(0, |start, end| Some(std::mem::replace(start, end + 1)..end))
 }
 
 fn is_first_block(ir: &Store, block: NodeId) -> bool {
@@ -31,7 +30,8 @@ impl Lines {
     /// Prints the text of a node's line that stands between two of its children, or at either end of them.
     fn text_between(&self, ir: &Store, node: NodeId, [prev, next]: [Option<NodeId>; 2], out: &mut Printer) {
         let kind = Kind::of(ir, node);
-        if matches!(kind, Kind::Module | Kind::Function | Kind::Region) {
+        // Only the comments above a line break it, and they come before its first hole.
+        if matches!(kind, Kind::Module | Kind::Function | Kind::Region) || (out.only_breaks() && prev.is_some()) {
             return;
         }
         let shown = Some(ir.note(node)).filter(|&note| out.details() && note != Sym::EMPTY);
@@ -40,8 +40,9 @@ impl Lines {
             let opcode = if kind == Kind::Block { "" } else { ir.str(ir.text(node)) };
             // In the middle of a rewrite, there may be more holes than children.
             let count = if next.is_some_and(|next| fills_hole(ir, next)) { 1 } else { usize::MAX };
-            for part in parts(ir.str(shown.unwrap_or(ir.extra(node)))).skip(holes_before).take(count) {
-                self.tokens(part, opcode, out);
+            let template = ir.str(shown.unwrap_or(ir.extra(node)));
+            for part in parts(template).skip(holes_before).take(count) {
+                self.tokens(&template[part], opcode, out);
             }
         }
         if kind == Kind::Block && shown.is_none() {
@@ -107,6 +108,9 @@ impl Syntax for Lines {
     }
 
     fn open(&self, ir: &Store, node: NodeId, out: &mut Printer) {
+        if out.only_breaks() {
+            return;
+        }
         let name = || ir.str(ir.name(node));
         let mut label = |sigil: &str, name: &str| {
             out.token("label", &CompactString::from_iter([sigil, name]));
