@@ -1,6 +1,6 @@
 //! The steps that touched the code that holds some text.
 
-use super::{Fate, Hits, Pattern, history, statement_of};
+use super::{Fate, Hits, Pattern, histories, statement_of};
 use crate::ir::{ChangeKind, NodeId, NodeMap, Origin};
 use crate::timeline::{At, Timeline, Trace};
 use rustc_hash::FxHashSet;
@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
 
 /// The most pieces of code in one program whose histories are followed.
-const MOST_FOLLOWED: usize = 2000;
+const MOST_FOLLOWED: usize = 20_000;
 /// How many tokens around an edit are read again for the text.
 const NEARBY_TOKENS: usize = 400;
 
@@ -41,8 +41,7 @@ pub fn blame(timeline: &mut dyn Timeline, text: &Pattern, function: Option<&str>
         blame.left_out += holders.len().saturating_sub(MOST_FOLLOWED);
         holders.truncate(MOST_FOLLOWED);
         let mut moments = Vec::new();
-        for (step, node) in holders {
-            let history = history(trace, step, node);
+        for history in histories(trace, &holders) {
             moments.extend(history.moments);
             let source = history.source.filter(|_| !is_log);
             if let Some(Origin::Input(offset)) = source.map(|source| trace.ir().origin(source)) {

@@ -1,6 +1,6 @@
 //! Conditions on steps, which serve as breakpoints and as filters.
 
-use super::{Pattern, history};
+use super::{Pattern, histories};
 use crate::compare;
 use crate::ir::{NodeId, Rule, Shape};
 use crate::timeline::{At, Timeline, Trace};
@@ -46,11 +46,8 @@ impl Condition {
     pub fn touching(text: &str, timeline: &mut dyn Timeline, chapter: usize, nodes: &[(usize, NodeId)]) -> Condition {
         let last = timeline.last_sibling(chapter);
         let trace = timeline.open(last).0;
-        let mut steps: Vec<usize> = nodes
-            .iter()
-            .flat_map(|&(step, node)| history(trace, step, node).moments)
-            .map(|moment| moment.step)
-            .collect();
+        let moments = histories(trace, nodes).into_iter().flat_map(|history| history.moments);
+        let mut steps: Vec<usize> = moments.map(|moment| moment.step).collect();
         let is_about = |&step: &usize| nodes.iter().any(|&(_, node)| trace.journal().steps()[step - 1].subject == node);
         steps.extend((1..=trace.len()).filter(is_about));
         Condition::at(text, steps.into_iter().map(|step| timeline.place(last, step)).collect())
@@ -218,5 +215,6 @@ fn namesakes(trace: &mut Trace, name: &str) -> Vec<(usize, NodeId)> {
     nodes.extend(subjects.map(|step| (journal.birth(step.subject), step.subject)));
     nodes.sort_unstable_by_key(|&(_, node)| node);
     nodes.dedup_by_key(|&mut (_, node)| node);
+    nodes.sort_unstable();
     nodes
 }

@@ -1,14 +1,15 @@
 //! Where a node came from, and where it went.
 
 use super::statement_of;
-use crate::ir::{Change, ChangeKind, NodeId, NodeSet, Origin, Shape};
+use crate::ir::{Change, ChangeKind, NodeId, NodeMap, NodeSet, Origin, Shape};
 use crate::timeline::Trace;
-use std::ops::RangeInclusive;
 
 /// How many of a node's parts are watched for changes.
 const PARTS: usize = 200;
 /// How many ancestors are watched in all, before only the nearest are. It keeps a deep node's history quick.
 const ANCESTOR_BUDGET: usize = 500_000;
+/// How many more each node that is asked about brings.
+const ANCESTORS_EACH: usize = 2000;
 
 /// What a step did to a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,45 +64,61 @@ pub struct History {
     pub moments: Vec<Moment>,
 }
 
-/// The history of a node that is live at `step`. That of a name's definition is that of its binding. It moves the trace.
-pub fn history(trace: &mut Trace, step: usize, node: NodeId) -> History {
-    let dialect = trace.dialect();
-    let ir = trace.seek(step);
-    let node = if dialect.shape(ir, node) == Shape::Binder { statement_of(dialect, ir, node) } else { node };
-    let mut moments = Vec::new();
-
-    // Backwards, each node is followed until the step at which the next one took over.
-    let mut lives = vec![(node, trace.len())];
-    let source = loop {
-        let (node, _) = lives[lives.len() - 1];
-        let birth = trace.journal().birth(node);
-        if birth == 0 {
-            break Some(node);
-        }
-        let replaced =
-            trace.journal().changes(birth - 1, birth).iter().find(|change| change.node == node && change.old.is_some());
-        let (fate, forerunner) = match (trace.ir().origin(node), replaced) {
-            (Origin::Cloned(original), _) => (Fate::Cloned, Some(original)),
-            (_, Some(change)) => (Fate::Replaced, change.old.filter(|&old| old < node)),
-            _ => (Fate::Made, None),
-        };
-        moments.push(Moment { step: birth, fate, node });
-        let Some(forerunner) = forerunner else { break None };
-        lives.push((forerunner, birth - 1));
-    };
-    let copies =
-        trace.ir().copies_of(node).map(|copy| Moment { step: trace.journal().birth(copy), fate: Fate::Cloned, node });
-    moments.extend(copies);
-    let mut budget = ANCESTOR_BUDGET;
-    while let Some((node, until)) = lives.pop() {
-        let mut life = Some((node, trace.journal().birth(node)));
-        while let Some((node, since)) = life {
-            life = follow(trace, node, since..=until, &mut budget, &mut moments);
+/// The history of each node, which is live at the step given with it. That of a name's definition is that of its
+/// binding. It moves the trace, which it passes through once for all of them.
+pub fn histories(trace: &mut Trace, nodes: &[(usize, NodeId)]) -> Vec<History> {
+    let (mut histories, mut lives) = (Vec::new(), Vec::new());
+    let mut asked: NodeMap<Vec<usize>> = NodeMap::default();
+    for (index, &(step, node)) in nodes.iter().enumerate() {
+        let (dialect, ir) = (trace.dialect(), trace.seek(step));
+        let node = if dialect.shape(ir, node) == Shape::Binder { statement_of(dialect, ir, node) } else { node };
+        asked.entry(node).or_default().push(index);
+        histories.push(trace_back(trace, node, index, &mut lives));
+    }
+    for (node, copy) in trace.ir().copies() {
+        for &index in asked.get(&node).into_iter().flatten() {
+            histories[index].moments.push(Moment { step: trace.journal().birth(copy), fate: Fate::Cloned, node });
         }
     }
-    moments.sort_unstable();
-    moments.dedup_by_key(|moment| moment.step);
-    History { source, moments }
+    let budget = ANCESTOR_BUDGET + nodes.len() * ANCESTORS_EACH;
+    Sweep { lives, watchers: NodeMap::default(), budget }.run(trace, &mut histories);
+    for history in &mut histories {
+        history.moments.sort_unstable();
+        history.moments.dedup_by_key(|moment| moment.step);
+    }
+    histories
+}
+
+/// Goes from a node to its forerunners. Each is to be followed until the step at which the next one took over.
+fn trace_back(trace: &Trace, mut node: NodeId, history: usize, lives: &mut Vec<Life>) -> History {
+    let (journal, mut until, mut moments) = (trace.journal(), trace.len(), Vec::new());
+    loop {
+        let birth = journal.birth(node);
+        lives.push(Life { node, since: birth, until, history, around: Surroundings::default() });
+        if birth == 0 {
+            return History { source: Some(node), moments };
+        }
+        let replaced =
+            || journal.changes(birth - 1, birth).iter().find_map(|change| change.old.filter(|_| change.node == node));
+        let (fate, forerunner) = match trace.ir().origin(node) {
+            Origin::Cloned(original) => (Fate::Cloned, Some(original)),
+            _ => replaced().map_or((Fate::Made, None), |old| (Fate::Replaced, (old < node).then_some(old))),
+        };
+        moments.push(Moment { step: birth, fate, node });
+        let Some(forerunner) = forerunner else { return History { source: None, moments } };
+        (node, until) = (forerunner, birth - 1);
+    }
+}
+
+/// A node that is followed from one step up to another, and then its successors.
+struct Life {
+    node: NodeId,
+    since: usize,
+    until: usize,
+    /// The index of the history that it is part of.
+    history: usize,
+    /// It is empty while the node is not being followed.
+    around: Surroundings,
 }
 
 /// A node's ancestors and parts at one step. Only a step that touches one of them can matter to it.
@@ -126,47 +143,85 @@ impl Surroundings {
     }
 }
 
-/// Adds what the steps after the first of a range do to a node, and gives the node that replaces it, and when.
-fn follow(
-    trace: &mut Trace,
-    node: NodeId,
-    steps: RangeInclusive<usize>,
-    budget: &mut usize,
-    moments: &mut Vec<Moment>,
-) -> Option<(NodeId, usize)> {
-    let (mut step, last) = steps.into_inner();
-    if step >= last || !trace.seek(step).is_live(node) {
-        return None;
-    }
-    let mut before = Surroundings::of(trace, node, budget);
-    loop {
-        let journal = trace.journal();
-        let matters = |&step: &usize| {
-            journal.changes(step - 1, step).iter().any(|change| before.is_touched_by(change))
-                || journal.placed(step).any(|placed| before.all.contains(&placed))
-        };
-        step = (step + 1..=last).find(matters)?;
-        let is_live = trace.seek(step).is_live(node);
-        let after = Surroundings::of(trace, node, budget);
-        let changes = trace.journal().changes(step - 1, step);
-        if !is_live {
-            let successor = changes.iter().find(|change| change.old == Some(node)).map(|change| (change.node, step));
-            moments.push(Moment { step, fate: if successor.is_some() { Fate::Replaced } else { Fate::Removed }, node });
-            return successor;
+/// What a step's changes did to a node that outlives it.
+fn fate(changes: &[Change], node: NodeId, before: &Surroundings, after: &Surroundings) -> Option<Fate> {
+    // The ancestors that it has not left are those that can have carried it.
+    let kept = before.ancestors.iter().zip(&after.ancestors).take_while(|(old, new)| old == new).count();
+    let fate = |change: &Change| match change.kind {
+        ChangeKind::Moved if change.node == node => Some(Fate::Moved),
+        _ if change.node == node => Some(Fate::Changed),
+        ChangeKind::Moved if after.ancestors[..kept].contains(&change.node) => Some(Fate::Carried),
+        _ if [before, after].iter().any(|around| around.ancestors.contains(&change.node)) => None,
+        _ if change.old.is_some_and(|old| before.ancestors.contains(&old)) => None,
+        _ => Some(Fate::Changed),
+    };
+    changes.iter().filter(|change| before.is_touched_by(change) || after.is_touched_by(change)).filter_map(fate).min()
+}
+
+/// Follows many nodes through the steps at once.
+struct Sweep {
+    lives: Vec<Life>,
+    /// For a node, the lives in whose surroundings it is, or once was.
+    watchers: NodeMap<Vec<usize>>,
+    budget: usize,
+}
+
+impl Sweep {
+    fn run(mut self, trace: &mut Trace, histories: &mut [History]) {
+        self.lives.sort_by_key(|life| life.since);
+        let mut started = 0;
+        for step in self.lives.first().map_or(usize::MAX, |life| life.since)..=trace.len() {
+            let touched = if started > 0 { self.touched_by(trace, step) } else { Vec::new() };
+            for index in touched {
+                trace.seek(step);
+                histories[self.lives[index].history].moments.extend(self.update(trace, index));
+            }
+            while self.lives.get(started).is_some_and(|life| life.since == step) {
+                trace.seek(step);
+                self.watch(trace, started);
+                started += 1;
+            }
         }
-        // The ancestors that it has not left are those that can have carried it.
-        let kept = before.ancestors.iter().zip(&after.ancestors).take_while(|(old, new)| old == new).count();
-        let fate = |change: &Change| match change.kind {
-            ChangeKind::Noted => None,
-            ChangeKind::Moved if change.node == node => Some(Fate::Moved),
-            _ if change.node == node => Some(Fate::Changed),
-            ChangeKind::Moved if after.ancestors[..kept].contains(&change.node) => Some(Fate::Carried),
-            _ if [&before, &after].iter().any(|around| around.ancestors.contains(&change.node)) => None,
-            _ if change.old.is_some_and(|old| before.ancestors.contains(&old)) => None,
-            _ => (before.is_touched_by(change) || after.is_touched_by(change)).then_some(Fate::Changed),
-        };
-        let relevant = changes.iter().filter(|change| before.is_touched_by(change) || after.is_touched_by(change));
-        moments.extend(relevant.filter_map(fate).min().map(|fate| Moment { step, fate, node }));
-        before = after;
+    }
+
+    fn touched_by(&mut self, trace: &Trace, step: usize) -> Vec<usize> {
+        let changes = trace.journal().changes(step - 1, step).iter().filter(|change| change.kind != ChangeKind::Noted);
+        let stated = changes.flat_map(|change| change.old.into_iter().chain([change.node]));
+        let mut touched = Vec::new();
+        for node in stated.chain(trace.journal().placed(step)) {
+            if let Some(watchers) = self.watchers.get_mut(&node) {
+                watchers
+                    .retain(|&index| step <= self.lives[index].until && self.lives[index].around.all.contains(&node));
+                touched.extend_from_slice(watchers);
+            }
+        }
+        touched.sort_unstable();
+        touched.dedup();
+        touched
+    }
+
+    /// Looks around a life's node at the current step, and gives the surroundings that it had.
+    fn watch(&mut self, trace: &Trace, index: usize) -> Surroundings {
+        let life = &mut self.lives[index];
+        let is_live = trace.ir().is_live(life.node);
+        let around = is_live.then(|| Surroundings::of(trace, life.node, &mut self.budget)).unwrap_or_default();
+        for &node in around.all.difference(&life.around.all) {
+            self.watchers.entry(node).or_default().push(index);
+        }
+        std::mem::replace(&mut life.around, around)
+    }
+
+    /// What the current step did to a life's node. If another took its place, the life goes on with that.
+    fn update(&mut self, trace: &Trace, index: usize) -> Option<Moment> {
+        let (step, node) = (trace.step(), self.lives[index].node);
+        let changes = trace.journal().changes(step - 1, step);
+        if trace.ir().is_live(node) {
+            let before = self.watch(trace, index);
+            return fate(changes, node, &before, &self.lives[index].around).map(|fate| Moment { step, fate, node });
+        }
+        let successor = changes.iter().find(|change| change.old == Some(node)).map(|change| change.node);
+        self.lives[index].node = successor.unwrap_or(node);
+        self.watch(trace, index);
+        Some(Moment { step, fate: if successor.is_some() { Fate::Replaced } else { Fate::Removed }, node })
     }
 }

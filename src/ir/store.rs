@@ -192,12 +192,10 @@ impl Store {
         }
     }
 
-    /// The copies that passes make of a node, at any step.
-    pub fn copies_of(&self, original: NodeId) -> impl Iterator<Item = NodeId> + '_ {
-        let later = self.nodes.iter().zip(0..).skip(original.index());
-        later
-            .filter(move |(node, _)| node.cloned && node.origin == original.0.get())
-            .filter_map(|(_, id)| flip(None, id))
+    /// Each copy that a pass makes at any step, after its original.
+    pub fn copies(&self) -> impl Iterator<Item = (NodeId, NodeId)> + '_ {
+        let copies = self.nodes.iter().zip(0..).filter(|(node, _)| node.cloned);
+        copies.filter_map(|(node, id)| flip(None, node.origin).zip(flip(None, id)))
     }
 
     /// The node that holds this one.

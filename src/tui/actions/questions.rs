@@ -1,7 +1,7 @@
 //! Questions whose answer is a list: where from, why not, what does it mean, is it right.
 
 use crate::input::Source;
-use crate::inquiry::{explain, explain_rule, history, why_not};
+use crate::inquiry::{explain, explain_rule, histories, why_not};
 use crate::ir::{NodeId, Shape, summary};
 use crate::timeline::At;
 use crate::tui::debugger::Debugger;
@@ -55,7 +55,7 @@ impl Debugger {
         let chapter = stage.scene().extent.chapter;
         let last = stage.timeline.last_sibling(chapter);
         let trace = stage.timeline.open(last).0;
-        let history = history(trace, step, node);
+        let history = histories(trace, &[(step, node)]).remove(0);
 
         let mut entries = Vec::new();
         if let Some(source) = history.source {
