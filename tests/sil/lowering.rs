@@ -170,6 +170,43 @@ fn a_function_that_cannot_be_lowered_is_declined_whole() {
             "unsupported f",
             "not_invented",
         ),
+        (
+            "(@owned T) -> ()",
+            "a(%x : @owned $T):\napply %take<T>(%x)\nunreachable",
+            "unsupported f",
+            "%x has an address",
+        ),
+        (
+            "(@in T) -> ()",
+            "a(%x : @owned $T):\napply undef(%x) : $(@owned T) -> ()\nunreachable",
+            "unsupported f",
+            "registers",
+        ),
+        (
+            "(@in T) -> (@out Int, @owned T)",
+            "a(%x : @owned $T):\n%t = tuple (undef : $Int, %x)\nreturn %t",
+            "unsupported f",
+            "registers",
+        ),
+        (
+            "() -> ()",
+            "a:\ntry_apply undef() : $() -> (T, Int, @out T, @error Far), normal b, error c\nb(%r : @owned $(T, Int, T)):\n\
+             (%x, %n, %y) = destructure_tuple %r\nunreachable\nc(%e : $Far):\nunreachable",
+            "unsupported f",
+            "registers",
+        ),
+        (
+            "() -> @yields @in Int",
+            "a:\nyield undef : $Int, resume b, unwind b\nb:\nunreachable",
+            "unsupported f",
+            "other edges",
+        ),
+        (
+            "() -> ()",
+            "a:\nbr b(undef : $T)\nb(%p : @owned $T):\nend_borrow %p\nunreachable",
+            "unsupported f",
+            "end_borrow",
+        ),
         ("(@in T, @in Far) -> ()", "a(%x : @owned $T, %y : @owned $Far):\nunreachable", "unknown-type f", "Far"),
         ("(@in (T, T)) -> (@out T, @out T)", "a(%x : @owned $(T, T)):\nreturn %x", "unsupported f", "several results"),
         (
@@ -185,6 +222,15 @@ fn a_function_that_cannot_be_lowered_is_declined_whole() {
         let reason = trace.journal().refusal(trace.ir(), &trace.journal().declined()[0]).to_string();
         assert!(reason.contains(cause), "{reason}");
         assert_eq!(common::result(&mut trace), crate::reprint(&text));
+    }
+}
+
+#[test]
+fn an_address_of_unknown_type_is_passed_as_it_is() {
+    for address in ["struct_element_addr %a, #Far.count", "index_addr %a, undef : $Builtin.Word"] {
+        let trace =
+            lower("(@inout Far) -> ()", &format!("a(%a : $*Far):; %p = {address}; apply %peek<Int>(%p); unreachable"));
+        assert_eq!((trace.len(), declined(&trace)), (0, vec![]), "{address}");
     }
 }
 

@@ -248,7 +248,17 @@ pub(super) trait View {
     /// Whether a value or an operand is known to be an address.
     #[inline]
     fn is_address(&self, node: NodeId) -> bool {
-        self.type_of(node).is_some_and(|ty| self.ir().str(ty).starts_with('*'))
+        let ir = self.ir();
+        if let Some(ty) = self.type_of(node) {
+            return ir.str(ty).starts_with('*');
+        }
+        // A field of a type that is not declared has no known type, but the opcode still tells this much.
+        let definition = ir.parent(ir.target(node).unwrap_or(node)).filter(|_| !self.is(node, Kind::Undef));
+        definition.is_some_and(|definition| match ir.str(ir.text(definition)) {
+            "begin_access" | "pack_element_get" | "store_borrow" => true,
+            "select_enum_addr" => false,
+            opcode => opcode.ends_with("_addr") || opcode.starts_with("project_"),
+        })
     }
 
     /// The address that another is a part of, or another name for.

@@ -1,7 +1,7 @@
 //! Calls, yields and returns, whose indirect parameters and results become addresses.
 
 use super::emit::Transfer;
-use super::{Done, Lowering, rules};
+use super::{Done, Lowering, refuse, rules};
 use crate::args;
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::{Value, View};
@@ -63,15 +63,24 @@ impl Lowering<'_, '_> {
     }
 
     /// The places at which an instruction has just finished. For a terminator they are in the order of its edges.
-    pub(super) fn sequels(&self, instruction: NodeId) -> SmallVec<[Spot; 2]> {
+    pub(super) fn sequels(&self, instruction: NodeId) -> Done<SmallVec<[Spot; 2]>> {
         let after = |instruction| self.rw.next(instruction).map(Spot::Before);
         match self.rw.op(instruction) {
-            Op::BeginApply => self.coroutine_ends(instruction).into_iter().filter_map(after).collect(),
+            Op::BeginApply => Ok(self.coroutine_ends(instruction).into_iter().filter_map(after).collect()),
             op if op.is_terminator() => {
-                self.rw.successors(self.rw.block_of(instruction)).map(|block| self.top(block)).collect()
+                self.rw.successors(self.rw.block_of(instruction)).map(|block| self.sequel(instruction, block)).collect()
             }
-            _ => after(instruction).into_iter().collect(),
+            _ => Ok(after(instruction).into_iter().collect()),
         }
+    }
+
+    /// The top of a terminator's successor, for code that must run only on the way from there.
+    pub(super) fn sequel(&self, terminator: NodeId, block: NodeId) -> Done<Spot> {
+        if self.rw.uses(block).nth(1).is_some() {
+            let template = "The {0} needs code at the start of {1}, but other edges lead there too.";
+            return refuse(&rules::UNSUPPORTED, terminator, template, &[self.rw.text(terminator), self.rw.text(block)]);
+        }
+        Ok(self.top(block))
     }
 
     /// Puts each loadable operand that is passed in memory into a slot, for as long as the instruction runs.
@@ -80,11 +89,18 @@ impl Lowering<'_, '_> {
         for (operand, slot) in self.objects_in_memory(instruction)? {
             let ty = self.rw.type_of(operand).unwrap_or(slot.ty);
             let class = self.class(ty, operand)?;
-            if class == Class::AddressOnly {
-                continue;
+            match class {
+                Class::AddressOnly
+                    if self.rw.target(operand).and_then(|value| self.rw.type_of(value)).is_none()
+                        || self.used(operand).is_some() =>
+                {
+                    continue;
+                }
+                Class::AddressOnly => return self.passed_directly(operand),
+                Class::Loadable | Class::Trivial => {}
             }
             let (word, before) = (self.word_for(operand), Spot::Before(instruction));
-            let (subject, sequels) = (self.rw.target(operand).unwrap_or(instruction), self.sequels(instruction));
+            let (subject, sequels) = (self.rw.target(operand).unwrap_or(instruction), self.sequels(instruction)?);
             let temporary = self.emit_slot(before, operand, "_slot", ty);
             let borrows = if slot.convention == Convention::In || class == Class::Trivial {
                 self.emit_fill(before, operand, temporary)?;
@@ -165,6 +181,7 @@ impl Lowering<'_, '_> {
             match self.made.result_argument(index) {
                 Some(argument) if self.used(operand).is_some_and(|place| self.address(place) == argument) => {}
                 Some(argument) => self.emit_fill(spot, operand, argument)?,
+                None if self.used(operand).is_some() => return self.passed_directly(operand),
                 None => direct.push(self.rw.value(operand)),
             }
         }

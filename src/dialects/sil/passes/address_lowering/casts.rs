@@ -40,7 +40,7 @@ impl Lowering<'_, '_> {
         let (source_type, target_type) = (self.type_of(operand)?, self.type_of(result)?);
         let (word, place) = (self.word_for(operand), self.values.find(result));
         let home = place.map(|place| self.materialise(place, cast)).transpose()?;
-        let sequels = self.sequels(cast);
+        let sequels = self.sequels(cast)?;
 
         let mut temporaries = Vec::new();
         let source = match self.used(operand) {

@@ -56,6 +56,9 @@ impl Lowering<'_, '_> {
             }
         };
         let each: SmallVec<[Outcome; 2]> = callee.results.iter().enumerate().map(outcome).collect();
+        if let Some(value) = each.iter().filter(|it| it.place.is_some() && !it.is_indirect).find_map(|it| it.value) {
+            return self.passed_directly(value);
+        }
         Ok(Results { whole, destructure, stays: each.iter().any(|outcome| outcome.place.is_some()), each })
     }
 
@@ -65,7 +68,8 @@ impl Lowering<'_, '_> {
             let address = self.materialise(place, old)?;
             self.settle(place, address);
         }
-        let (rest, normal) = (self.sequels(old)[0], self.rw.block_of(results.whole));
+        let normal = self.rw.block_of(results.whole);
+        let rest = self.rw.next(old).map_or_else(|| self.sequel(old, normal), |next| Ok(Spot::Before(next)))?;
         let addresses = self.result_addresses(old, &results)?;
         let returned = self.direct_results(old, &results, rest);
         if self.rw.op(old) == Op::TryApply {
@@ -99,7 +103,7 @@ impl Lowering<'_, '_> {
                 _ if !is_indirect => {}
                 Some(place) => addresses.push(self.address(place)),
                 None => {
-                    let sequels = self.sequels(call);
+                    let sequels = self.sequels(call)?;
                     let temporary = self.emit_slot(Spot::Before(call), value.unwrap_or(results.whole), "_slot", ty);
                     if let Some(value) = used {
                         self.emit_load(sequels[0], value, temporary, false)?;

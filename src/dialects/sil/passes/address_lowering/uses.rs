@@ -1,6 +1,7 @@
 //! Rewrites one use of an opaque value.
 
 use super::emit::Transfer;
+use super::flow::is_phi;
 use super::phrases::{Phrase, Text};
 use super::projections::element_op;
 use super::values::Storage;
@@ -34,10 +35,14 @@ impl Lowering<'_, '_> {
         let it = Use { value, address: self.address(place), operand, user, result };
         self.locate(user);
         match (self.rw.op(user), result) {
-            (Tuple | Struct | Enum | InitExistentialValue, Some(_)) | (EndBorrow, _) => Ok(()),
+            (Tuple | Struct | Enum | InitExistentialValue, Some(_)) => Ok(()),
+            (EndBorrow, _) if !is_phi(self.rw, value) => Ok(()),
             (Tuple, None) if self.rw.result(user).is_some_and(|tuple| self.is_returned_tuple(tuple)) => Ok(()),
             (Return, _) if !self.made.results.is_empty() => Ok(()),
             (Apply | TryApply | BeginApply | PartialApply | Yield, _) => {
+                if !self.slot_for(operand)?.is_some_and(|slot| slot.convention.is_indirect()) {
+                    return self.passed_directly(value);
+                }
                 self.redirect(operand, it.address);
                 self.close(&rules::USE_CALL_ARGUMENT, it, "The {2} passes {0} by its address {1}.")
             }
@@ -214,7 +219,7 @@ impl Lowering<'_, '_> {
         let blocks: Vec<NodeId> = self.rw.successors(self.rw.block_of(it.user)).collect();
         for (block, &case) in blocks.into_iter().zip(&cases) {
             let Some(argument) = self.rw.parameters(block).next() else { continue };
-            let (spot, mut address) = (self.top(block), it.address);
+            let (spot, mut address) = (self.sequel(it.user, block)?, it.address);
             if case.is_some() || self.rw.note(argument) != self.rw.note(it.value) {
                 let case = case.map_or_else(|| self.remaining_case(it, &cases), |case| Ok(case.to_owned()))?;
                 address = self.new_address(argument, "_addr", self.rw.note(argument));

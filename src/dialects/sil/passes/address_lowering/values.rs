@@ -227,6 +227,12 @@ impl Lowering<'_, '_> {
         }))
     }
 
+    /// Declines the function for a value that seems address-only, but that a function type passes in registers.
+    pub(super) fn passed_directly<T>(&self, value: NodeId) -> Done<T> {
+        let template = "{0} has an address-only type, but a function type passes it in registers.";
+        refuse(&rules::UNSUPPORTED, value, template, &[self.rw.name(value)])
+    }
+
     /// Declines the function for an instruction that has no address form.
     pub(super) fn unsupported<T>(&self, instruction: NodeId, value: NodeId) -> Done<T> {
         let template = "{0} has no address form, and it is applied to or gives the opaque value {1}.";
