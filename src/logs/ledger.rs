@@ -32,6 +32,8 @@ pub(super) struct Ledger {
     passes: FxHashSet<Arc<str>>,
     nested: FxHashSet<String>,
     module: Option<String>,
+    /// How many pieces the last dump of a module had, if it also had a trailer.
+    module_size: Option<usize>,
     /// The position of the current banner, and of the last one that got a chapter.
     run: u32,
     charted: u32,
@@ -62,6 +64,7 @@ impl Ledger {
             passes: FxHashSet::default(),
             nested: FxHashSet::default(),
             module: None,
+            module_size: None,
             run: 0,
             charted: 0,
             current: 0,
@@ -102,12 +105,10 @@ impl Ledger {
         let body = &section.text[banner.length..];
         let mut dump = self.splitter.split(banner, body);
         if section.is_last {
-            // Loops and diffs have no closing line to miss.
-            let is_cut = |piece: &mut Piece| match piece.earlier {
-                Some(_) => !body.ends_with('\n'),
-                None => piece.is_loop && !fragment::is_complete(&piece.text),
-            };
-            dump.is_cut |= dump.pieces.pop_if(is_cut).is_some();
+            self.mind_the_end(&mut dump, body);
+        }
+        if dump.module.is_some() {
+            self.module_size = dump.has_trailer.then_some(dump.pieces.len());
         }
         if dump.is_cut {
             let crash = crash::report(body);
@@ -136,6 +137,19 @@ impl Ledger {
         }
         self.hear(&dump.said);
         Ok(())
+    }
+
+    /// Loops, diffs and some modules have no closing line, so other signs must show that the log ends within one.
+    fn mind_the_end(&self, dump: &mut Dump, body: &str) {
+        let is_cut = |piece: &mut Piece| match piece.earlier {
+            Some(_) => !body.ends_with('\n'),
+            None => piece.is_loop && !fragment::is_complete(&piece.text),
+        };
+        dump.is_cut |= dump.pieces.pop_if(is_cut).is_some();
+        if dump.module.is_some() && !dump.has_trailer && self.module_size.is_some_and(|size| dump.pieces.len() < size) {
+            dump.is_cut = true;
+            dump.pieces.retain(|piece| !piece.name.is_empty());
+        }
     }
 
     fn notice(&mut self, banner: &Banner, pass: &Arc<str>) {

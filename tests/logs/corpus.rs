@@ -1,7 +1,7 @@
 //! The logs of real compilers.
 
 use crate::common::{corpus, corpus_files, irstep, read};
-use crate::{Edit, edits, open};
+use crate::{Edit, edits, log, open};
 use irstep::ir::ChangeKind::{self, Moved, Removed, Replaced};
 
 fn edits_of(log: &str) -> Vec<Edit> {
@@ -23,6 +23,28 @@ fn every_log_gives_its_counts_and_is_read_whole() {
             _ => None,
         };
         assert_eq!(log.warning(), expected, "{path}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_log_that_ends_at_any_line_gives_the_steps_before_that() {
+    let logs = [
+        "logs/llvm/after-all-named.log",
+        "logs/llvm/changed.log",
+        "logs/mlir/after-all.log",
+        "sil/dumps/wrap.print-around.log",
+    ];
+    let mut random = fastrand::Rng::with_seed(11);
+    for path in logs {
+        let text = read(corpus(path));
+        let expected = edits(&mut *log(&text));
+        for _ in 0..40 {
+            let length =
+                text[..text.floor_char_boundary(random.usize(text.len() / 2..text.len()))].rfind('\n').unwrap() + 1;
+            let found = edits(&mut *log(&text[..length]));
+            assert!(expected.starts_with(&found), "{path} cut at {length}: {:?}", found.last());
+        }
     }
 }
 

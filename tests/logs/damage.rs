@@ -53,6 +53,18 @@ fn a_log_that_is_cut_anywhere_gives_the_steps_before_the_cut() {
 }
 
 #[test]
+fn what_a_cut_module_lacks_is_not_taken_for_removed() {
+    let (f, g) = (function("f", 1), function("g", 1));
+    let module =
+        format!("; ModuleID = 'a.c'\n\n@a = global i8 0\n@b = global i8 1\n\n{f}\n{g}\nattributes #0 = {{ cold }}\n");
+    let [first, second] = ["A", "B"].map(|pass| dump(&format!("After {pass} on [module]"), &module));
+    for length in 0..second.len() {
+        assert_eq!(changed(&mut *log(&(first.clone() + &second[..length]))), [""; 0], "{}", &second[..length]);
+    }
+    assert_eq!(changed(&mut *log(&(first + &second.replace(&g, "")))), ["2 B g"]);
+}
+
+#[test]
 fn damaged_lines_give_no_panic() {
     let mut random = fastrand::Rng::with_seed(10);
     for _ in 0..40 {

@@ -145,8 +145,8 @@ impl Bodies {
     }
 
     fn functions<'t>(&self, text: &'t str, dump: &mut Dump<'t>) -> &'t str {
-        if let Some(rest) = text.strip_prefix("; ModuleID = ") {
-            dump.module = rest.lines().next();
+        dump.module = text.strip_prefix("; ModuleID = ").and_then(|rest| rest.lines().next());
+        if dump.module.is_some() {
             dump.add("", globals(text));
         }
         let starts_line = |&at: &usize| at == 0 || text.as_bytes()[at - 1] == b'\n';
@@ -164,7 +164,9 @@ impl Bodies {
             done = line_end(text, start + end + 1);
             dump.add(name, &text[attributes.map_or(start, |line| offset_in(text, line))..done]);
         }
-        &text[done..]
+        let rest = &text[done..];
+        dump.has_trailer = dump.module.is_some() && (rest.contains("\nattributes #") || rest.contains("\n!"));
+        rest
     }
 }
 

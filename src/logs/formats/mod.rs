@@ -132,6 +132,8 @@ pub(crate) struct Dump<'t> {
     pub pieces: Vec<Piece<'t>>,
     /// The module's name, if the dump holds all of it. What it lacks is then gone.
     pub module: Option<&'t str>,
+    /// Whether it holds what a compiler prints last of a module that has no closing line.
+    pub has_trailer: bool,
     /// The names of functions that nest in the pieces, and are no pieces of their own.
     pub nested: Vec<&'t str>,
     /// Whether the pass made the functions in it.

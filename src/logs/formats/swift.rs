@@ -61,6 +61,7 @@ fn split<'t>(banner: &Banner<'t>, body: &'t str) -> Dump<'t> {
     dump.is_cut = function.is_some();
     if outside.trim_start().starts_with("sil_stage") && !dump.is_cut {
         dump.module = Some("");
+        dump.has_trailer = is_over || body.trim_end_matches(' ').ends_with("\n\n\n");
         dump.add("", outside);
         dump.pieces.rotate_right(1);
     }
