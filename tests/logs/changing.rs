@@ -27,7 +27,8 @@ fn padding() -> String {
 
 #[test]
 fn a_small_log_stays_whole_and_says_what_became_of_its_file() {
-    let changes: [(fn(&NamedTempFile), &str); 4] = [
+    type Change = fn(&NamedTempFile);
+    let changes: [(Change, &str); 4] = [
         (|file| file.as_file().set_len(100).unwrap(), "has been overwritten"),
         (|file| fs::write(file, EXAMPLE.replace("i32", "i128")).unwrap(), "has been overwritten"),
         (|file| fs::write(file, EXAMPLE.repeat(2)).unwrap(), "has grown"),
