@@ -207,6 +207,8 @@ fn a_function_that_cannot_be_lowered_is_declined_whole() {
             "unsupported f",
             "end_borrow",
         ),
+        ("(@in T) -> ()", "a(%x : @owned $T):\nbr a(%x)", "unsupported f", "entry block a"),
+        ("(@in T) -> (T, T)", "a(%x : @owned $T):\n%t = tuple (%x, %x)\nreturn %t", "unsupported f", "return"),
         ("(@in T, @in Far) -> ()", "a(%x : @owned $T, %y : @owned $Far):\nunreachable", "unknown-type f", "Far"),
         ("(@in (T, T)) -> (@out T, @out T)", "a(%x : @owned $(T, T)):\nreturn %x", "unsupported f", "several results"),
         (

@@ -138,7 +138,8 @@ impl Generics {
 fn imported(name: &str) -> Option<Class> {
     const LOADABLE: &str = "Builtin.NativeObject Builtin.BridgeObject Builtin.AnyObject Builtin.UnknownObject String \
                             Substring Character Array ContiguousArray ArraySlice Dictionary Set Task KeyPath \
-                            WritableKeyPath ReferenceWritableKeyPath AnyKeyPath PartialKeyPath DefaultStringInterpolation";
+                            WritableKeyPath ReferenceWritableKeyPath AnyKeyPath PartialKeyPath \
+                            DefaultStringInterpolation";
     const ADDRESS_ONLY: &str = "AnyHashable Mirror Hasher Builtin.UnsafeValueBuffer";
     const TRIVIAL: &str =
         "StaticString OpaquePointer ObjectIdentifier Unmanaged Float16 Float80 Int128 UInt128 Unicode.Scalar Void";

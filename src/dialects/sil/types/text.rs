@@ -106,7 +106,8 @@ impl<'a> Substitution<'a> {
         Substitution(types)
     }
 
-    /// The pattern of a substituted function and the layout of a box have parameters of their own, and stay as they are.
+    /// The pattern of a substituted function and the layout of a box have parameters of their own, and stay as
+    /// they are.
     pub fn apply(&self, ty: &str) -> String {
         let (mut result, mut rest) = (String::with_capacity(ty.len()), ty);
         let has_box = ty.contains('{');

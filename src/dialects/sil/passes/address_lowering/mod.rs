@@ -106,6 +106,10 @@ fn lower(rw: &mut Rewriter, tables: &mut Tables, function: NodeId, at_use: bool)
     if lowering.values.is_empty() && lowering.made.is_empty() {
         return Ok(());
     }
+    if let Some(edge) = lowering.rw.first(function).and_then(|entry| lowering.rw.uses(entry).next()) {
+        let template = "A branch leads to the entry block {0}, so the function's arguments and slots have no place.";
+        return refuse(&rules::UNSUPPORTED, edge, template, &[lowering.rw.name(edge)]);
+    }
     lowering.choose_storage()?;
     lowering.coalesce_phis()?;
     lowering.rewrite()?;

@@ -97,8 +97,8 @@ impl Lowering<'_, '_> {
         let mut own = Occupancy::default();
         self.occupy_whole(&mut own, source);
         if let Some(writer) = own.clash(shared) {
-            let template = "{0} cannot be built in the storage of the phi {1}: {2} would overwrite a value that is still \
-                            live there.";
+            let template = "{0} cannot be built in the storage of the phi {1}: {2} would overwrite a value that \
+                            is still live there.";
             self.rw.decline(&rules::OVERWRITES, value, Some(writer), template, args![value, phi, writer]);
             return false;
         }

@@ -94,7 +94,8 @@ impl Lowering<'_, '_> {
             let label = ["the argument ", self.rw.str(self.rw.text(parameter))].concat();
             self.assign(place, Storage::Argument, None, label);
             self.settle(place, parameter);
-            "{0} is passed in memory, so it becomes an address. {1} stands in for its value until the uses are rewritten."
+            "{0} is passed in memory, so it becomes an address. {1} stands in for its value until the uses are \
+             rewritten."
         } else {
             "{0} is passed in memory, so it becomes an address, and its value {1} is loaded."
         };
@@ -190,6 +191,7 @@ impl Lowering<'_, '_> {
     /// Whether a value is only the bundle of this function's results.
     pub(super) fn is_returned_tuple(&self, value: NodeId) -> bool {
         self.signature.results.len() > 1
+            && !self.made.results.is_empty()
             && self.defining_op(value) == Op::Tuple
             && self.only_user(value).is_some_and(|user| self.rw.op(user) == Op::Return)
     }

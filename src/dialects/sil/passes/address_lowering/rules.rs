@@ -215,7 +215,8 @@ rules! {
          field is called.",
         "%v = load [copy] %p : $*Imported" => "";
     UNSUPPORTED "unsupported" Decline,
-        "A function is left as it is if an opaque value meets an instruction that has no address form. The original \
-         pass aborts on it.",
+        "A function is left as it is if an opaque value meets an instruction that has no address form, on which \
+         the original pass aborts. So it is if such a value is passed in registers, or an edge that needs code has no \
+         block of its own.",
         "%m = mark_dependence %opaque on %base" => "";
 }

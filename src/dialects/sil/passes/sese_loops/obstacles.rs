@@ -9,9 +9,10 @@ use crate::dialects::sil::opened_by;
 use crate::ir::{Arg, NodeId, Rewriter, Rule, Store};
 
 /// How the builtins start that only compute.
-const PURE_BUILTINS: &str = "add sub mul sdiv udiv srem urem and or xor shl ashr lshr cmp sadd ssub smul uadd usub umul \
-                             sext zext trunc sextOrBitCast zextOrBitCast truncOrBitCast bitcast s u fadd fsub fmul fdiv \
-                             frem fneg fcmp sitofp uitofp fptosi fptoui fpext fptrunc select assumeNonNegative";
+const PURE_BUILTINS: &str = "add sub mul sdiv udiv srem urem and or xor shl ashr lshr cmp sadd ssub smul uadd \
+                             usub umul sext zext trunc sextOrBitCast zextOrBitCast truncOrBitCast bitcast s u \
+                             fadd fsub fmul fdiv frem fneg fcmp sitofp uitofp fptosi fptoui fpext fptrunc select \
+                             assumeNonNegative";
 /// The operations of a TensorFlow graph that have state.
 const STATEFUL_OPS: [&str; 3] = ["tfc.SendToHost", "tfc.RecvFromHost", "AssignVariableOp"];
 

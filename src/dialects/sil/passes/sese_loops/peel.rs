@@ -53,8 +53,8 @@ impl Job<'_, '_> {
         self.show_slots(slots, &new.carriers, firsts.into_iter().map(Value::from));
         self.rw.point(Role::Header, new.header);
         let names = [new.header, copies[&body.header], copies[&new.latch]].into_iter().chain(unset);
-        let template = "Nothing before the loop at {0} can stand for {3..}, so its first iteration is copied out, from {1} \
-                        to {2}. That copy computes a real first value, and the undef is gone.";
+        let template = "Nothing before the loop at {0} can stand for {3..}, so its first iteration is copied \
+                        out, from {1} to {2}. That copy computes a real first value, and the undef is gone.";
         self.rw.step(&PEEL, new.header, template, &names.map(Arg::from).collect::<Vec<_>>())?;
         let gates = body.dominating(new.edges.iter().map(|&edge| self.rw.block_of(edge)));
         Ok(gates.into_iter().chain([new.latch]).map(|block| copies[&block]).collect())

@@ -39,8 +39,8 @@ impl Job<'_, '_> {
 
         for &edge in exit_edges {
             if is_critical(self.rw, edge) {
-                let template = "{0} leaves the loop for {1}, which has other predecessors too. The edge gets a block of \
-                                its own, {2}.";
+                let template = "{0} leaves the loop for {1}, which has other predecessors too. The edge gets a \
+                                block of its own, {2}.";
                 self.split_step(&SPLIT_EXIT, edge, Some(header), template)?;
             }
         }

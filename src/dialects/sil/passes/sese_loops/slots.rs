@@ -97,7 +97,8 @@ impl Job<'_, '_> {
         let template = match slots {
             [] => "{0} cannot stay the header, since {1}. No value has to leave the loop through the new one.",
             _ => {
-                "{0} cannot stay the header, since {1}. The new one needs a slot for {2..}, which code after the loop reads."
+                "{0} cannot stay the header, since {1}. The new one needs a slot for {2..}, which code after the \
+                 loop reads."
             }
         };
         let names = slots.iter().map(|slot| slot.value.into());
