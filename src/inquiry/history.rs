@@ -204,7 +204,7 @@ impl Sweep {
     fn watch(&mut self, trace: &Trace, index: usize) -> Surroundings {
         let life = &mut self.lives[index];
         let is_live = trace.ir().is_live(life.node);
-        let around = is_live.then(|| Surroundings::of(trace, life.node, &mut self.budget)).unwrap_or_default();
+        let around = if is_live { Surroundings::of(trace, life.node, &mut self.budget) } else { Default::default() };
         for &node in around.all.difference(&life.around.all) {
             self.watchers.entry(node).or_default().push(index);
         }

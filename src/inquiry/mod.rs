@@ -18,7 +18,7 @@ pub use check::{Cause, Checker, Failure, Verdict};
 pub use condition::{Condition, rules_of};
 pub use explain::{explain, explain_rule, explain_topics, rule_reference};
 pub use history::{Fate, History, Moment, histories};
-pub use profile::{Counts, Profile, Size, Tally, frequencies, profile, tally_passes, total};
+pub use profile::{Counts, Profile, Size, Tally, frequencies, profile, tally_passes};
 pub use refusals::why_not;
 pub use search::{Hits, Pattern};
 pub use validity::{Validity, validity};

@@ -1,12 +1,13 @@
 //! What each pass did, in numbers.
 
 use super::pass_ranges;
-use crate::ir::{Dialect, NodeId, Search, Shape, Store};
+use crate::ir::{Dialect, Event, NodeId, NodeMap, NodeSet, Search, Shape, Store};
 use crate::timeline::{Timeline, Trace};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::iter::Sum;
 use std::time::Duration;
 
 /// Numbers by what they count, in the plural.
@@ -26,17 +27,46 @@ pub struct Size {
 impl Size {
     /// The size of a function, or of the program if `top` is the root.
     pub fn of(dialect: &dyn Dialect, ir: &Store, top: NodeId) -> Size {
+        Size::of_parts(dialect, ir, top, &NodeSet::default()).remove(&top).unwrap_or_default()
+    }
+
+    /// The sizes of `top` and of some nodes below it, which may nest, in one walk.
+    pub fn of_parts(dialect: &dyn Dialect, ir: &Store, top: NodeId, parts: &NodeSet) -> NodeMap<Size> {
         let search = |name| dialect.searches().iter().find(|search| search.name == name);
         let searches: Vec<&Search> = dialect.measures().iter().filter_map(|&name| search(name)).collect();
-        let mut size = Size { measures: searches.iter().map(|search| (search.name, 0)).collect(), ..Size::default() };
-        for node in ir.subtree(top) {
-            size.nodes += 1;
-            size.statements += usize::from(dialect.shape(ir, node) == Shape::Statement);
-            for (search, (_, hits)) in searches.iter().zip(&mut size.measures) {
-                *hits += u64::from((search.is_hit)(ir, node));
+        let empty = Size { measures: searches.iter().map(|search| (search.name, 0)).collect(), ..Size::default() };
+        let (mut sizes, mut around, mut size) = (NodeMap::default(), Vec::new(), empty.clone());
+        for event in Event::all(ir, top) {
+            let is_part = |node| node == top || parts.contains(&node);
+            match event {
+                Event::Open(node) => {
+                    if is_part(node) {
+                        around.push(std::mem::replace(&mut size, empty.clone()));
+                    }
+                    size.nodes += 1;
+                    size.statements += usize::from(dialect.shape(ir, node) == Shape::Statement);
+                    for (search, (_, hits)) in searches.iter().zip(&mut size.measures) {
+                        *hits += u64::from((search.is_hit)(ir, node));
+                    }
+                }
+                Event::Close(node) if is_part(node) => {
+                    let outer = around.pop().iter().chain([&size]).sum();
+                    sizes.insert(node, std::mem::replace(&mut size, outer));
+                }
+                Event::Gap(_) | Event::Close(_) => {}
             }
         }
-        size
+        sizes
+    }
+}
+
+impl<'a> Sum<&'a Size> for Size {
+    fn sum<I: Iterator<Item = &'a Size>>(sizes: I) -> Size {
+        sizes.fold(Size::default(), |sum, size| Size {
+            nodes: sum.nodes + size.nodes,
+            statements: sum.statements + size.statements,
+            measures: total([&sum.measures, &size.measures]),
+        })
     }
 }
 

@@ -147,6 +147,12 @@ pub enum Event {
 }
 
 impl Event {
+    /// The walk over a node and all below it.
+    pub fn all(ir: &Store, top: NodeId) -> impl Iterator<Item = Event> + '_ {
+        let next = move |&event: &Event| if event == Event::Close(top) { None } else { event.next(ir) };
+        std::iter::successors(Some(Event::Open(top)), next)
+    }
+
     /// The node at which the walk stands.
     #[inline]
     pub fn node(self) -> NodeId {
@@ -200,11 +206,6 @@ impl Event {
     }
 }
 
-fn events(ir: &Store, top: NodeId) -> impl Iterator<Item = Event> + '_ {
-    let next = move |&event: &Event| if event == Event::Close(top) { None } else { event.next(ir) };
-    std::iter::successors(Some(Event::Open(top)), next)
-}
-
 /// A node in the compiler's own syntax, with every detail.
 pub fn print(syntax: &dyn Syntax, ir: &Store, top: NodeId) -> String {
     print_with_owners(syntax, ir, top, |_, _| ())
@@ -217,7 +218,7 @@ pub fn print_with_owners(syntax: &dyn Syntax, ir: &Store, top: NodeId, mut owned
     // Indentation waits for a token, so that no line ends in blanks.
     let mut indent = 0;
     let mut levels = Vec::new();
-    for event in events(ir, top) {
+    for event in Event::all(ir, top) {
         if matches!(event, Event::Open(node) if node != top) {
             levels.push(level);
             level += syntax.layout(ir, event.node()).indent;
@@ -251,7 +252,7 @@ pub fn print_with_owners(syntax: &dyn Syntax, ir: &Store, top: NodeId, mut owned
 /// Gives each token of a node and its owner to `take`, for as long as that says to go on.
 pub fn tokens(syntax: &dyn Syntax, ir: &Store, top: NodeId, details: bool, mut take: impl FnMut(NodeId, &str) -> bool) {
     let mut out = Printer::new(details);
-    for event in events(ir, top) {
+    for event in Event::all(ir, top) {
         event.print(syntax, ir, &mut out);
         for token in &out.tokens {
             let text = if let Token::Text(_, range) = token { &out.text[range.clone()] } else { "\n" };

@@ -1,7 +1,7 @@
 //! What a review found.
 
 use super::course::{self, Move};
-use crate::inquiry::{self, Size};
+use crate::inquiry::Size;
 use crate::ir::ChangeKind;
 use crate::report::{Diff, Entry, Format, Wants};
 use crate::timeline::{Timeline, Trace};
@@ -146,14 +146,5 @@ impl Side {
         let alone = course::one_sided(own, other).into_iter();
         self.only = alone.map(|step| (Entry::step(timeline, step.at, None, Wants::default()), answer(step))).collect();
         self.steps = own.len();
-    }
-}
-
-/// The size of several pieces of code together.
-pub(super) fn total<'a>(sizes: impl Iterator<Item = &'a Size> + Clone) -> Size {
-    Size {
-        nodes: sizes.clone().map(|size| size.nodes).sum(),
-        statements: sizes.clone().map(|size| size.statements).sum(),
-        measures: inquiry::total(sizes.map(|size| &size.measures)),
     }
 }

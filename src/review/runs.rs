@@ -2,7 +2,7 @@
 
 use super::answers::{Answers, original};
 use super::course::{self, Alignment, Move, key, unnumbered};
-use super::finding::{self, Check, Depth, Finding, Review, stretches};
+use super::finding::{Check, Depth, Finding, Review, stretches};
 use crate::compare;
 use crate::input::Source;
 use crate::inquiry::{Checker, Failure, Size, Verdict};
@@ -150,13 +150,14 @@ impl Runs {
     fn measure(&mut self, side: usize, findings: &mut [Finding]) -> Size {
         let trace = &mut self.traces[side];
         let (dialect, ir) = (trace.dialect(), trace.seek(trace.len()));
+        let functions = self.results[side].values().flatten().copied().collect();
+        let sizes = Size::of_parts(dialect, ir, ir.root(), &functions);
         for finding in findings {
             let functions = self.results[side].get(&finding.function).into_iter().flatten().copied();
             let tops = functions.chain(finding.function.is_empty().then(|| ir.root()));
-            let sizes: Vec<Size> = tops.map(|top| Size::of(dialect, ir, top)).collect();
-            finding.sides[side].size = finding::total(sizes.iter());
+            finding.sides[side].size = tops.map(|top| &sizes[&top]).sum();
         }
-        Size::of(dialect, ir, ir.root())
+        sizes[&ir.root()].clone()
     }
 
     /// Gives each finding the steps that set one side apart, and what the other side says to them.

@@ -1,6 +1,6 @@
 //! A review as a document: the summary first, then a folded section for each function.
 
-use super::finding::{self, Check, Finding, Review, Side};
+use super::finding::{Check, Finding, Review, Side};
 use super::json;
 use crate::inquiry::Size;
 use crate::report::{Entry, EntryKind, Format, Report};
@@ -117,7 +117,7 @@ fn tabulate(report: &mut Report, rows: Vec<(Line, &Finding)>) -> io::Result<()> 
 }
 
 fn totals<'a>(sizes: impl Iterator<Item = &'a Size> + Clone) -> Vec<(&'static str, u64)> {
-    let size = finding::total(sizes);
+    let size: Size = sizes.sum();
     [("statements", size.statements as u64)].into_iter().chain(size.measures).collect()
 }
 
