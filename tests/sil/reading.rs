@@ -69,6 +69,8 @@ fn mistakes_are_named_with_their_place() {
         ("%a = copy_value", ":3:6", "`copy_value` needs one operand"),
         ("%a = apply %f : $() -> ()", ":3:6", "`apply` needs a callee and its arguments"),
         ("cond_br %c, bb0", ":3:1", "`cond_br` needs two labels"),
+        ("br bb0(%a) stray", ":3:1", "`br` needs one label"),
+        ("cond_br %c, bb0(%a)(%b), bb0", ":3:1", "`cond_br` needs two labels"),
         ("%a = = load %b", ":3:4", "expected opcode"),
         ("%a = alloc_stack $Box<T", ":3:18", "`$Box<T`"),
     ] {

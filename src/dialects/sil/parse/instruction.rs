@@ -38,10 +38,10 @@ fn list_length(tokens: &[Token]) -> Option<usize> {
     (at > 0).then_some(at + 1)
 }
 
-/// Whether a word of a known terminator stands where a label does.
+/// Whether a word of a known terminator, with any operands in parentheses, stands where a label does.
 fn is_label_place(before: Option<&Token>, after: Option<&Token>) -> bool {
     before.is_none_or(|before| [",", ":", "default", "normal", "error", "resume", "unwind"].contains(&before.text))
-        && after.is_none_or(|after| after.text.starts_with([',', '(', '[', '!']))
+        && after.is_none_or(|after| after.text.starts_with([',', '[', '!']))
 }
 
 impl<'a> Reader<'a> {
@@ -122,11 +122,12 @@ impl<'a> Reader<'a> {
                 template.push(' ');
             }
             let rest = &tokens[at..];
+            let edge_length = || 1 + list_length(&rest[1..]).unwrap_or(0);
             let is_label = token.sort == Sort::Word
                 && depth == 0
                 && match op {
                     Op::Unknown => is_last && self.out.find(token.text).is_some_and(|l| scope.blocks.contains_key(&l)),
-                    _ => op.yields() == Yields::Branch && is_label_place(before, rest.get(1)),
+                    _ => op.yields() == Yields::Branch && is_label_place(before, rest.get(edge_length())),
                 };
             let hole = if let Some(length) = operand_length(rest) {
                 Some((self.operand(rest, scope), length))
@@ -134,7 +135,7 @@ impl<'a> Reader<'a> {
                 let label = self.out.intern(token.text);
                 let edge = self.out.at(token.start).make(Kind::Edge, label);
                 scope.blocks.get(&label).inspect(|&&block| self.out.link(edge, block));
-                let length = 1 + list_length(&rest[1..]).unwrap_or(0);
+                let length = edge_length();
                 Some((self.fill(edge, &rest[1..length], scope), length))
             } else if let Some(length) = list_length(rest).filter(|&length| length > 2 || wants_list) {
                 wants_list = false;
