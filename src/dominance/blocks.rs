@@ -1,12 +1,12 @@
 //! The views of a function that is made of blocks.
 
 use super::flow::Flow;
-use super::structure::{Frontiers, Rim};
+use super::structure::{Frontiers, Rim, Structure};
 use super::tags::{Tag, Tags, push_tags};
 use super::tree::{BlockTree, NARROW, WIDE};
 use super::values::Selection;
 use super::{Focus, View, pad};
-use crate::graph::{Dominators, Graph};
+use crate::graph::Dominators;
 use crate::ir::{Outline, Role, summary};
 use crate::timeline::Span;
 use crate::view::{Class, Line, Mark};
@@ -55,6 +55,12 @@ enum Direction {
     Backward,
 }
 
+impl Direction {
+    fn tree(self, structure: &Structure) -> &Dominators {
+        if self == Direction::Forward { &structure.dominators } else { structure.post_dominators() }
+    }
+}
+
 /// What every view draws from.
 struct Page<'a> {
     flow: &'a Flow,
@@ -87,11 +93,12 @@ impl<'a> Page<'a> {
 
     fn tree(self, title: &'static str, direction: Direction, levels: usize) -> View<'a> {
         let (flow, ir) = (self.flow, self.span.after);
-        let (tree, analyse, layout): (_, fn(&Graph) -> Dominators, _) = match direction {
-            Direction::Forward if levels == NARROW => (&flow.dominators, Dominators::new, &flow.layouts.side),
-            Direction::Forward => (&flow.dominators, Dominators::new, &flow.layouts.dominators),
-            Direction::Backward => (flow.post_dominators(), Dominators::post, &flow.layouts.post_dominators),
+        let layout = match direction {
+            Direction::Forward if levels == NARROW => &flow.layouts.side,
+            Direction::Forward => &flow.layouts.dominators,
+            Direction::Backward => &flow.layouts.post_dominators,
         };
+        let tree = direction.tree(flow);
         let layout = layout.get_or_init(|| {
             BlockTree::new(
                 flow.cfg.len(),
@@ -102,9 +109,8 @@ impl<'a> Page<'a> {
             )
         });
         let moved = flow.new_parents[direction as usize].get_or_init(|| {
-            let moved =
-                flow.before.as_ref().map(|old| Tags::of_new_parents(ir, (&flow.cfg, tree), (old, &analyse(old))));
-            moved.unwrap_or_default()
+            let old = flow.before.as_ref().map(|old| (&old.cfg, direction.tree(old)));
+            old.map(|old| Tags::of_new_parents(ir, (&flow.cfg, tree), old)).unwrap_or_default()
         });
         let focus = self.first().into_iter().chain(moved.first).find_map(|block| layout.rows[block]);
         let column = layout.tree.column(COLUMN);

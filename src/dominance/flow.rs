@@ -5,7 +5,6 @@ use super::gutter::Gutter;
 use super::structure::{LISTED, Structure};
 use super::tags::Tags;
 use super::values::{self, Selection};
-use crate::graph::Cfg;
 use crate::ir::{NodeId, Outline, Store};
 use crate::timeline::Span;
 use crate::view::{Class, Line, Piece};
@@ -17,7 +16,7 @@ pub struct Flow {
     structure: Arc<Structure>,
     function: NodeId,
     /// The graph before the step, if the step may have changed it.
-    pub before: Option<Cfg>,
+    pub before: Option<Arc<Structure>>,
     /// What the step did, and the function's faults.
     pub tags: Tags,
     /// The blocks whose dominator the step changed, and those whose post-dominator it did.
@@ -37,8 +36,14 @@ impl Deref for Flow {
 }
 
 impl Flow {
-    pub fn new(span: Span, function: NodeId, structure: Arc<Structure>, before: Option<Cfg>, budget: usize) -> Flow {
-        let mut tags = Tags::of_step(span, &structure.cfg, before.as_ref());
+    pub fn new(
+        span: Span,
+        function: NodeId,
+        structure: Arc<Structure>,
+        before: Option<Arc<Structure>>,
+        budget: usize,
+    ) -> Flow {
+        let mut tags = Tags::of_step(span, &structure.cfg, before.as_ref().map(|before| &before.cfg));
         values::tag_faults(span, &structure, budget, &mut tags);
         let (new_parents, gutter, outlines, selection) = Default::default();
         Flow { structure, function, before, tags, new_parents, gutter, outlines, selection }
@@ -51,7 +56,7 @@ impl Flow {
     /// The edges, with those that the step made in a colour of their own.
     pub fn gutter(&self) -> &Gutter {
         match &self.before {
-            Some(before) => self.gutter.get_or_init(|| Gutter::new(self, Some(before))),
+            Some(before) => self.gutter.get_or_init(|| Gutter::new(self, Some(&before.cfg))),
             None => self.layouts.gutter.get_or_init(|| Gutter::new(self, None)),
         }
     }

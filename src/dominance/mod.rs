@@ -55,9 +55,10 @@ pub struct View<'a> {
     notes: Vec<Line>,
 }
 
-/// The graph that was analysed last. Steps that touch no edge share it, and so cost only their own size.
+/// The graphs at the ends of the last span. A neighbouring step shares one of them. One that touches no edge needs no
+/// other, and so costs only its own size.
 #[derive(Default)]
-pub struct Memo(Option<Known>);
+pub struct Memo(Vec<Known>);
 
 struct Known {
     chapter: usize,
@@ -79,20 +80,20 @@ impl Memo {
         if Cfg::entry_of(span.dialect, span.after, function).is_none() {
             return Dominance(Body::Scopes(Scopes::new(span, function, budget)));
         }
+        self.0.retain(|known| (known.chapter, known.function) == (chapter, function));
         let ([from, to], is_touched) = (span.steps, touches_an_edge(span));
-        let steps = if is_touched { to..=to } else { from..=to };
-        let holds = |known: &Known| {
-            (known.chapter, known.function) == (chapter, function)
-                && (known.steps.contains(steps.start()) || known.steps.contains(&to))
+        let analyse = |ir, steps: RangeInclusive<usize>| {
+            let holds = |known: &&Known| known.steps.contains(steps.start()) || known.steps.contains(steps.end());
+            let known = self.0.iter().find(holds).map(|known| known.structure.clone());
+            let structure = known.unwrap_or_else(|| Arc::new(Structure::new(Cfg::of(span.dialect, ir, function))));
+            Known { chapter, function, steps, structure }
         };
-        let structure = match self.0.take().filter(holds) {
-            Some(known) => known.structure,
-            None => Arc::new(Structure::new(Cfg::of(span.dialect, span.after, function))),
-        };
-        self.0 = Some(Known { chapter, function, steps, structure: structure.clone() });
-        let before =
-            (is_touched && span.before.is_live(function)).then(|| Cfg::of(span.dialect, span.before, function));
-        Dominance(Body::Blocks(Box::new(Flow::new(span, function, structure, before, budget))))
+        let after = analyse(span.after, if is_touched { to..=to } else { from..=to });
+        let before = (is_touched && span.before.is_live(function)).then(|| analyse(span.before, from..=from));
+        let old = before.as_ref().map(|before| before.structure.clone());
+        let flow = Flow::new(span, function, after.structure.clone(), old, budget);
+        self.0 = before.into_iter().chain([after]).collect();
+        Dominance(Body::Blocks(Box::new(flow)))
     }
 }
 

@@ -61,6 +61,9 @@ pub struct Printer {
     tokens: Vec<Token>,
     details: bool,
     only_breaks: bool,
+    /// The bytes of a line that will be read, if not all, and where the current line starts.
+    widest: Option<usize>,
+    line_start: usize,
     bookmarks: NodeMap<usize>,
 }
 
@@ -68,6 +71,17 @@ impl Printer {
     /// A printer that wants details or does not.
     pub fn new(details: bool) -> Printer {
         Printer { details, ..Printer::default() }
+    }
+
+    /// As [`Printer::new`], for a reader that cuts lines off after so many bytes.
+    pub(crate) fn cutting(details: bool, widest: usize) -> Printer {
+        Printer { widest: Some(widest), ..Printer::new(details) }
+    }
+
+    /// Whether more text on this line would go unread. A dialect may then leave out the rest of a long type.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.only_breaks || self.widest.is_some_and(|widest| self.text.len() - self.line_start > widest)
     }
 
     /// Whether to print locations, layouts, types and whatever else drowns the code. With them, text reads back.
@@ -112,6 +126,7 @@ impl Printer {
     #[inline]
     pub fn line(&mut self, indent: i32) -> &mut Printer {
         self.tokens.push(Token::Break(indent));
+        self.line_start = self.text.len();
         self
     }
 
@@ -120,6 +135,7 @@ impl Printer {
     pub fn clear(&mut self) {
         self.text.clear();
         self.tokens.clear();
+        self.line_start = 0;
     }
 
     /// The tokens of the last event.

@@ -334,8 +334,11 @@ impl Debugger {
     fn heed_warning(&mut self) -> bool {
         let warning = self.stages[0].timeline.warning();
         let is_news = warning.is_some() && warning != self.warning;
-        if is_news {
-            self.message = warning.as_deref().map(|warning| Line::of(Class::Error, warning));
+        if let Some(warning) = warning.as_deref().filter(|_| is_news) {
+            // The first and the last step say it in their reason.
+            let (stage, line) = (&mut self.stages[0], Line::of(Class::Error, warning));
+            stage.scene().why = None;
+            self.message = (!stage.why().contains(&line)).then_some(line);
         }
         self.warning = warning;
         is_news

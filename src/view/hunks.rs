@@ -1,9 +1,11 @@
 //! A step as a report shows it: only the rows near its changes.
 
+use super::reader::Head;
 use super::{Line, Marks, Row, Side, StepView, ViewOptions, precedes};
 use crate::ir::{Change, ChangeKind, NodeId, Shape, summary};
 use crate::timeline::Span;
 use rustc_hash::FxHashSet;
+use std::iter::from_fn;
 
 /// The bytes of code that stand for a change.
 const CHANGE_WIDTH: usize = 200;
@@ -55,17 +57,14 @@ pub fn hunks(span: Span, subject: Option<NodeId>, options: ViewOptions, context:
             break;
         }
         let place = view.place_of(side, node);
-        let is_new = |row: &Row| heads(row).all(|head| !shown.contains(&head));
         let (mut up, mut down) = (place, place);
-        let (mut rows, _) =
-            gather(std::iter::from_fn(|| view.prev(&mut up).filter(is_new)), context, reach, budget / 2);
+        let reading = Reading { shown: &shown, context, reach };
+        let (mut rows, top) = reading.gather(from_fn(|| view.prev(&mut up)), budget / 2);
         rows.reverse();
         rows.extend(view.next(&mut down));
-        let room = budget.saturating_sub(rows.len());
-        let (below, is_short) =
-            gather(std::iter::from_fn(|| view.next(&mut down).filter(is_new)), context, reach, room);
+        let (below, bottom) = reading.gather(from_fn(|| view.next(&mut down)), budget.saturating_sub(rows.len()));
         rows.extend(below);
-        is_cut |= is_short;
+        is_cut |= bottom == Edge::Cut;
         budget = budget.saturating_sub(rows.len());
         shown.extend(rows.iter().flat_map(heads));
         let node = place.node();
@@ -73,6 +72,17 @@ pub fn hunks(span: Span, subject: Option<NodeId>, options: ViewOptions, context:
             |other: &Option<NodeId>| other.zip(node).is_none_or(|(other, node)| precedes(span.after, other, node));
         let index = found.partition_point(|(other, _)| is_earlier(other));
         found.insert(index, (node, Hunk { rows }));
+        for (edge, later) in [(bottom, index + 1), (top, index)] {
+            if let Edge::Meets(head) = edge
+                && (1..found.len()).contains(&later)
+                && found[later - 1..=later]
+                    .iter()
+                    .any(|(_, hunk)| hunk.rows.iter().flat_map(heads).any(|own| own == head))
+            {
+                let (_, hunk) = found.remove(later);
+                found[later - 1].1.rows.extend(hunk.rows);
+            }
+        }
     }
     Hunks { hunks: found.into_iter().map(|(_, hunk)| hunk).collect(), is_cut }
 }
@@ -98,27 +108,49 @@ fn stand_together(span: &Span, marks: &Marks) -> bool {
         && marks.sites().first().is_some_and(is_flat)
 }
 
-fn heads(row: &Row) -> impl Iterator<Item = (Side, super::reader::Head)> {
+fn heads(row: &Row) -> impl Iterator<Item = (Side, Head)> {
     [Side::Before, Side::After].into_iter().filter_map(|side| Some((side, row.side(side)?.head)))
 }
 
-/// Takes rows until the marked ones end, and says whether the budget ended first.
-fn gather(source: impl Iterator<Item = Row>, context: usize, reach: usize, budget: usize) -> (Vec<Row>, bool) {
-    let (mut rows, mut quiet) = (Vec::new(), 0);
-    let mut is_short = false;
-    for row in source {
-        if row.is_marked() && rows.len() >= budget {
-            is_short = true;
-            break;
+/// Why a hunk ends at its top or its bottom.
+#[derive(Clone, Copy, PartialEq)]
+enum Edge {
+    /// No more is marked there.
+    Quiet,
+    /// The budget is spent.
+    Cut,
+    /// It has come to this line of another hunk.
+    Meets((Side, Head)),
+}
+
+/// How far to read from a change.
+struct Reading<'a> {
+    shown: &'a FxHashSet<(Side, Head)>,
+    context: usize,
+    reach: usize,
+}
+
+impl Reading<'_> {
+    /// Takes rows until the marked ones end.
+    fn gather(&self, source: impl Iterator<Item = Row>, budget: usize) -> (Vec<Row>, Edge) {
+        let (mut rows, mut quiet, mut edge) = (Vec::new(), 0, Edge::Quiet);
+        for row in source {
+            if let Some(head) = heads(&row).find(|head| self.shown.contains(head)) {
+                return (rows, Edge::Meets(head));
+            }
+            if row.is_marked() && rows.len() >= budget {
+                edge = Edge::Cut;
+                break;
+            }
+            quiet = if row.is_marked() { 0 } else { quiet + 1 };
+            rows.push(row);
+            if quiet >= self.reach.max(1) {
+                break;
+            }
         }
-        quiet = if row.is_marked() { 0 } else { quiet + 1 };
-        rows.push(row);
-        if quiet >= reach.max(1) {
-            break;
-        }
+        rows.truncate(rows.len() - quiet.saturating_sub(self.context));
+        (rows, edge)
     }
-    rows.truncate(rows.len() - quiet.saturating_sub(context));
-    (rows, is_short)
 }
 
 /// The code that a change is about, on one line. A replacement gives both the old and the new.

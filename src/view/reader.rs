@@ -52,7 +52,7 @@ impl<'a> Reader<'a> {
             side,
             facts: options.facts,
             highlights: Highlights::of(span.dialect),
-            out: Printer::new(options.details),
+            out: Printer::cutting(options.details, LONGEST_LINE),
         }
     }
 

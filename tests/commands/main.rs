@@ -152,3 +152,15 @@ fn a_change_far_along_a_very_wide_form_is_in_sight() {
     let output = irstep(&["log", "-"], dump("A", "%x") + &dump("B", "%y"));
     assert!(output.out.lines().any(|line| line.starts_with("  ~") && line.contains("%y")), "{}", output.out);
 }
+
+#[test]
+fn a_long_change_has_no_gap_between_neighbouring_lines() {
+    let copies: String =
+        (1..=100).map(|i| format!("%v{i} = copy_value %v0 : $T\ndestroy_value %v{i} : $T\n")).collect();
+    let text = format!(
+        "sil [ossa] @f : $@convention(thin) <T> (@in T) -> @out T {{\nbb0(%v0 : @owned $T):\n{copies}return %v0 : $T\n}}\n"
+    );
+    let log = irstep(&["log", "-"], text).out;
+    let first = &log[..log.find("step 2 ").unwrap()];
+    assert!(first.contains("%v99 = copy_value %v0_value") && !first.contains("⋮\n"), "{first}");
+}

@@ -8,6 +8,8 @@ use crate::ir::{Layout, NodeId, Printer, Store, Sym, Syntax};
 
 /// Up to this many holes, an instruction's template is searched anew for each.
 const FEW_HOLES: usize = 16;
+/// Without details, a type shows no more bytes than this.
+const LONGEST_TYPE: usize = 1000;
 
 impl Syntax for Sil {
     fn layout(&self, ir: &Store, node: NodeId) -> Layout {
@@ -196,7 +198,11 @@ fn own_tokens(op: Op, text: &str, out: &mut Printer) {
 
 /// Prints text token by token. `symbols` is the kind of its first `@name`; later ones are a type's attributes.
 fn code(text: &str, mut symbols: &'static str, out: &mut Printer) {
-    for (lexeme, token) in lex::tokens(text) {
+    let shown = if out.details() { text } else { &text[..text.floor_char_boundary(LONGEST_TYPE)] };
+    for (lexeme, token) in lex::tokens(shown) {
+        if out.is_full() {
+            return;
+        }
         let is_uuid = lexeme == Lexeme::String && token.len() == 38 && token.is_ascii() && &token[9..10] == "-";
         if is_uuid && !out.details() {
             out.token("string", &[&token[..9], "…", &token[33..]].concat());
@@ -206,6 +212,9 @@ fn code(text: &str, mut symbols: &'static str, out: &mut Printer) {
         if lexeme == Lexeme::Symbol && symbols == "symbol" {
             symbols = "attribute";
         }
+    }
+    if shown.len() < text.len() {
+        out.token("comment", "…");
     }
 }
 
