@@ -1,6 +1,7 @@
 //! Wording that many messages share.
 
 use anyhow::{Result, bail};
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 use std::borrow::{Borrow, Cow};
 use std::io::{self, Write};
@@ -13,13 +14,19 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// The message for a name that is not among the known ones, with a suggestion or the whole list.
 pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let known: Vec<&str> = known.into_iter().collect();
-    let likeness = known.iter().map(|candidate| (strsim::jaro_winkler(name, candidate), candidate));
-    match likeness.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((score, best)) if score > 0.8 => format!("`{name}` is no {what}; did you mean `{best}`?"),
-        Some(_) => format!("`{name}` is no {what}; there are {}", some_of(&known)),
-        None => format!("`{name}` is no {what}; there are none"),
+    let mut seen = FxHashSet::default();
+    let known: Vec<&str> = known.into_iter().filter(|&known| seen.insert(known)).collect();
+    match nearest(name, known.iter().copied()) {
+        Some(meant) => format!("`{name}` is no {what}; did you mean `{meant}`?"),
+        None if known.is_empty() => format!("`{name}` is no {what}; there are none"),
+        None => format!("`{name}` is no {what}; there are {}", some_of(&known)),
     }
+}
+
+/// The known name that a name is most likely a slip for.
+pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let likeness = known.map(|candidate| (strsim::jaro_winkler(name, candidate), candidate));
+    likeness.filter(|&(score, _)| score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, best)| best)
 }
 
 /// A list of names, cut short if it is long.

@@ -88,5 +88,6 @@ fn read_back(trace: &Trace, request: &Request) {
 
 fn list_steps(timeline: &mut dyn Timeline) {
     let mut report = Report::new(io::sink(), Format::Text, Look::default(), "input").expect("a sink takes anything");
-    write_log(&mut report, timeline, Selection { function: None, declined: true }).expect("a sink takes anything");
+    write_log(&mut report, timeline, Selection { declined: true, ..Selection::default() })
+        .expect("a sink takes anything");
 }

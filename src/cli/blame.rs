@@ -8,7 +8,6 @@ use crate::report::Entry;
 use crate::words::{count, some_of};
 use anyhow::Result;
 use memchr::memchr_iter;
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 /// List the steps that made, moved, changed and removed the code that contains TEXT
@@ -28,10 +27,10 @@ impl Args {
         let (pattern, input) = (Pattern::text(&self.text)?, self.subject.input()?);
         let source = if let Input::Ir(source) = &input { Some(source.clone()) } else { None };
         let mut timeline = self.subject.timeline_of(input, context)?;
-        let function = self.subject.passes.function.as_ref().map(|part| timeline.pick_function(part)).transpose()?;
+        let function = self.subject.passes.function_of(&mut *timeline)?;
         let blame = blame(&mut *timeline, &pattern, function.as_deref());
         if blame.found == 0 {
-            writeln!(io::stderr(), "no code contains {:?} at any step", self.text)?;
+            context.tell(&format!("no code contains {:?} at any step", self.text));
             return Ok(ExitCode::FAILURE);
         }
 
@@ -49,7 +48,7 @@ impl Args {
         report.finish()?;
         if blame.left_out > 0 {
             let pieces = count(blame.left_out, "more piece");
-            context.warn(&format!("{pieces} that contain the text were not followed; narrow it, or use -f"))?;
+            context.warn(&format!("{pieces} that contain the text were not followed; narrow it, or use -f"));
         }
         context.verdict(&*timeline)
     }

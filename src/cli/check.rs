@@ -10,7 +10,7 @@ use crate::timeline::{Span, Timeline, Trace, fault_error, require_valid};
 use crate::transcript::Transcript;
 use crate::view::{Class, Line};
 use crate::words::count;
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 use std::io;
 use std::process::ExitCode;
 use std::sync::atomic::AtomicBool;
@@ -93,6 +93,7 @@ fn show_failure(failure: &Failure, source: &Source, trace: &mut Trace, report: &
 
 fn check_transcript(context: &Context, transcript: &Transcript, report: &mut Report) -> Result<bool> {
     let agreement = transcript.check(context.extra_passes)?;
+    ensure!(agreement.steps > 0 || !agreement.differences.is_empty(), "the recording holds no step to check");
     let recorded = count(agreement.steps, "recorded step");
     match agreement.differences.len() {
         0 => conclude(report, true, &format!("today's passes still give the {recorded}"))?,

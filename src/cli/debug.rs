@@ -1,11 +1,11 @@
 //! `irstep [FILE]`: the debugger.
 
 use super::log::{self, Rendering};
-use super::shared::{Context, Passes, Subject};
+use super::shared::{Context, Passes, Step, Subject};
 use crate::dialects;
 use crate::input::Source;
 use crate::report::Selection;
-use crate::transcript::Recorder;
+use crate::transcript::{Recorder, is_same_file};
 use crate::tui::{self, Debugger, Look};
 use anyhow::{Context as _, Result, ensure};
 use ratatui::layout::Size;
@@ -21,9 +21,9 @@ pub struct Args {
     file: Option<PathBuf>,
     #[command(flatten)]
     passes: Passes,
-    /// Start at this step
+    /// Start at this step, or at the `last`
     #[arg(long, value_name = "STEP")]
-    at: Option<usize>,
+    at: Option<Step>,
     #[command(flatten)]
     session: Session,
 }
@@ -59,15 +59,21 @@ impl Args {
         let title = subject.as_ref().map_or("the examples".into(), |subject| subject.file.display().to_string());
         if !self.session.is_wanted(context, subject.iter().map(|subject| &*subject.file))? {
             let Some(subject) = subject else { return list_examples(context) };
-            let selection = Selection { function: function.as_deref(), declined: false };
-            return log::print(context, &mut *subject.timeline(context)?, selection, &Rendering::default(), &title);
+            let mut timeline = subject.timeline(context)?;
+            let from = self.at.map(|step| step.find(&mut *timeline)).transpose()?.unwrap_or_default();
+            let selection = Selection { function: function.as_deref(), from, declined: false };
+            return log::print(context, &mut *timeline, selection, &Rendering::default(), &title);
         }
         self.session.run(context, &title, move |look, cancelled| {
             let mut debugger = match subject {
                 Some(subject) => Debugger::open_input(subject.input()?, Some(&subject.file), request, look, cancelled)?,
                 None => Debugger::open_example("", look, cancelled)?,
             };
-            debugger.start_at(self.at, function.as_deref())?;
+            match self.at {
+                Some(Step::Number(number)) => debugger.goto(number)?,
+                Some(Step::Last) => debugger.start_at_end()?,
+                None => function.iter().try_for_each(|function| debugger.start_in(function))?,
+            }
             Ok(debugger)
         })
     }
@@ -100,10 +106,9 @@ impl Session {
         let is_wanted = self.script.is_some() || context.console.is_interactive();
         if let Some(path) = &self.record {
             ensure!(is_wanted, "--record needs a terminal or --script");
-            let existing = path.canonicalize().ok();
             let mut inputs = inputs.into_iter().chain(self.script.as_deref());
             ensure!(
-                existing.is_none() || inputs.all(|input| input.canonicalize().ok() != existing),
+                !inputs.any(|input| is_same_file(input, path)),
                 "{} is an input, so it is not recorded over",
                 path.display()
             );

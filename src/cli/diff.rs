@@ -60,14 +60,14 @@ impl Args {
                 Origin::Diff { before: before.into(), after: after.into(), dialect, function: function.clone() };
             let code = self.session.run(context, &title, |look, cancelled| {
                 let mut debugger = Debugger::new(&title, Box::new(trace), look, cancelled).with_origin(origin);
-                debugger.start_at(None, function.as_deref())?;
+                function.iter().try_for_each(|function| debugger.start_in(function))?;
                 Ok(debugger)
             })?;
             return Ok(if code == ExitCode::SUCCESS { ExitCode::from(u8::from(differs)) } else { code });
         }
         let mut report = self.rendering.report(context, &title)?;
         if differs {
-            write_log(&mut report, &mut trace, Selection { function: function.as_deref(), declined: false })?;
+            write_log(&mut report, &mut trace, Selection { function: function.as_deref(), ..Selection::default() })?;
         } else {
             report.paragraph(&Line::of(Class::Plain, "No difference, up to naming."))?;
         }

@@ -1,6 +1,6 @@
 //! `irstep dom`
 
-use super::shared::{Context, Subject};
+use super::shared::{Context, Step, Subject};
 use crate::dominance::{Dominance, Focus};
 use crate::input::Input;
 use crate::ir::{NodeId, Shape};
@@ -18,7 +18,7 @@ pub struct Args {
     #[command(flatten)]
     subject: Subject,
     /// Show the IR after this step, or after the `last`, with the step's marks [default: the input]
-    #[arg(long, value_name = "STEP", value_parser = parse_step)]
+    #[arg(long, value_name = "STEP")]
     at: Option<Step>,
     /// How to print
     #[arg(long, default_value = "text")]
@@ -38,16 +38,6 @@ enum Format {
     Dot,
 }
 
-#[derive(Clone, Copy)]
-enum Step {
-    Number(usize),
-    Last,
-}
-
-fn parse_step(text: &str) -> Result<Step, &'static str> {
-    if text == "last" { Ok(Step::Last) } else { text.parse().map(Step::Number).or(Err("expected a number or `last`")) }
-}
-
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let request = self.subject.passes.request(context);
@@ -61,11 +51,7 @@ impl Args {
             input => self.subject.timeline_of(input, context)?,
         };
         let is_log = !timeline.is_one_trace();
-        let at = match self.at {
-            Some(Step::Number(number)) => timeline.nth(number)?,
-            Some(Step::Last) => timeline.last(),
-            None => At::default(),
-        };
+        let at = self.at.map(|step| step.find(&mut *timeline)).transpose()?.unwrap_or_default();
         let palette = if self.format == Format::Text { context.console.palette() } else { Palette::PLAIN };
         let ascii = context.console.ascii;
         let mut printer = Printer { args: &self, out: &mut context.out(), palette, ascii, has_printed: false };
@@ -86,7 +72,7 @@ impl Args {
 
     /// A log keeps each function apart. These are the places at which the wanted ones stand as they do at `at`.
     fn places_in_log(&self, log: &mut dyn Timeline, at: At) -> Result<Vec<At>> {
-        let wanted = self.subject.passes.function.as_deref().map(|part| log.pick_function(part)).transpose()?;
+        let wanted = self.subject.passes.function_of(log)?;
         let mut chapters: Vec<usize> = (1..log.chapter_count()).collect();
         chapters.retain(|&chapter| wanted.as_ref().is_none_or(|name| log.chapter(chapter).function == name));
         if at.step > 0 {
@@ -143,7 +129,8 @@ impl Printer<'_> {
 /// The first value or block of a name, which may lack its sigil.
 fn definition(span: Span, function: NodeId, name: &str) -> Option<NodeId> {
     let ir = span.after;
-    let is_called = |node| ir.str(ir.text(node)).trim_start_matches(['%', '^']) == name.trim_start_matches(['%', '^']);
+    let is_sigil = |c: char| c.is_ascii_punctuation() && !matches!(c, '_' | '.');
+    let is_called = |node| ir.str(ir.text(node)).trim_start_matches(is_sigil) == name.trim_start_matches(is_sigil);
     ir.subtree(function)
         .find(|&node| matches!(span.dialect.shape(ir, node), Shape::Binder | Shape::Block) && is_called(node))
 }

@@ -5,9 +5,8 @@ use crate::inquiry::run;
 use crate::ir::{Call, End};
 use crate::limits;
 use crate::timeline::Request;
-use crate::words::visible;
 use anyhow::{Error, Result, bail};
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 /// Run the program, as it stands unless -p is given, and print its output and its result or `trap`
@@ -52,12 +51,12 @@ impl Args {
         out.write_all(context.console.safe(&printed).as_bytes())?;
         out.flush()?;
         for (name, number) in outcome.counts.iter().filter(|_| self.counts) {
-            writeln!(io::stderr(), "{name}: {number}")?;
+            context.tell(&format!("{name}: {number}"));
         }
         match outcome.end {
             End::Value(_) => Ok(ExitCode::SUCCESS),
             End::Trap(_) | End::Fault(_) => {
-                writeln!(io::stderr(), "the program {}", visible(&outcome.end.to_string()))?;
+                context.tell(&format!("the program {}", outcome.end));
                 Ok(ExitCode::FAILURE)
             }
             End::OutOfFuel => {

@@ -2,7 +2,7 @@
 
 use super::shared::Context;
 use crate::input::Input;
-use crate::transcript::{Kind, Recorder};
+use crate::transcript::{Kind, Recorder, is_same_file};
 use crate::tui::Debugger;
 use anyhow::{Result, bail, ensure};
 use std::path::PathBuf;
@@ -26,8 +26,7 @@ impl Args {
         let (path, name) = (&self.output, self.output.display());
         let kind = Kind::of(path).ok().filter(|&kind| kind != Kind::Session);
         let Some(kind) = kind else { bail!("cannot export to {name}: the name must end in .md, .html, .cast or .svg") };
-        let existing = path.canonicalize().ok();
-        ensure!(existing.is_none() || existing != self.session.canonicalize().ok(), "{name} is the session itself");
+        ensure!(!is_same_file(path, &self.session), "{name} is the session itself");
         Recorder::check(path, self.force)?;
         let Input::Transcript(transcript) = Input::open(&self.session)? else {
             bail!("{} is no recorded session; `irstep FILE --record NAME.irstep` makes one", self.session.display())
@@ -36,7 +35,7 @@ impl Args {
             return transcript.export(format, path, self.force).map(|()| ExitCode::SUCCESS);
         }
         for warning in Debugger::rerecord(*transcript, context.extra_passes, path, self.force)? {
-            context.warn(&warning)?;
+            context.warn(&warning);
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -54,7 +54,11 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let mut timeline = self.subject.timeline(context)?;
-        let selection = Selection { function: self.subject.passes.function.as_deref(), declined: self.declined };
+        let selection = Selection {
+            function: self.subject.passes.function.as_deref(),
+            declined: self.declined,
+            ..Selection::default()
+        };
         print(context, &mut *timeline, selection, &self.rendering, &self.subject.file.display().to_string())
     }
 }

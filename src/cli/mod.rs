@@ -18,13 +18,13 @@ mod shared;
 mod stats;
 
 use crate::ir::Pass;
-use crate::words::visible;
+use crate::words::nearest;
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 use console::Console;
 use shared::Context;
-use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
@@ -71,6 +71,17 @@ impl Cli {
     /// The process's arguments. An option of the debugger that stands before a command would have no effect on it.
     fn read() -> Cli {
         let mut command = Cli::command();
+        // The debugger would take a mistyped command for its file.
+        let first =
+            std::env::args_os().nth(1).filter(|word| !Path::new(word).exists() && std::env::args_os().len() > 2);
+        if let Some(word) =
+            first.and_then(|word| word.into_string().ok()).filter(|word| word.chars().all(char::is_alphabetic))
+            && let Some(meant) =
+                nearest(&word, command.get_subcommands().map(clap::Command::get_name)).filter(|&meant| meant != word)
+        {
+            let message = format!("`{word}` is no command or file; did you mean `{meant}`?");
+            command.error(ErrorKind::InvalidSubcommand, message).exit();
+        }
         let matches = command.get_matches_mut();
         let is_given = |argument: &&Arg| {
             !argument.is_global_set()
@@ -111,8 +122,7 @@ pub fn main(extra_passes: &'static [&'static Pass]) -> ExitCode {
         if error.chain().filter_map(|cause| cause.downcast_ref()).any(output::is_closed_pipe) {
             return ExitCode::SUCCESS;
         }
-        // If standard error is closed too, the exit code is all that is left to say.
-        let _ = writeln!(io::stderr(), "error: {}", visible(&format!("{error:#}")));
+        context.tell(&format!("error: {error:#}"));
         ExitCode::from(2)
     })
 }

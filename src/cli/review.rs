@@ -8,9 +8,8 @@ use crate::report::Format;
 use crate::review::{Depth, Folder, Logs, Review, Runs, write_review};
 use crate::timeline::Request;
 use crate::tui::Debugger;
-use crate::words::{count, visible};
+use crate::words::count;
 use anyhow::{Result, ensure};
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -81,7 +80,7 @@ impl Args {
         let name = self.file.display().to_string();
         let folder = Folder::review(&self.file, &self.requests(context), self.depth(context))?;
         for error in &folder.failures {
-            writeln!(io::stderr(), "error: {}", visible(&format!("{error:#}")))?;
+            context.tell(&format!("error: {error:#}"));
         }
         if folder.reviews.is_empty() {
             return Err(folder.why_empty(&name));
@@ -110,7 +109,7 @@ impl Args {
         // The other formats say this in their summary.
         let is_bare = matches!(report.format(), Format::Json | Format::Oneline);
         report.finish()?;
-        reviews.iter().filter(|_| is_bare).flat_map(Review::warnings).try_for_each(|warning| context.warn(warning))?;
+        reviews.iter().filter(|_| is_bare).flat_map(Review::warnings).for_each(|warning| context.warn(warning));
         Ok(ExitCode::from(u8::from(reviews.iter().any(Review::differs))))
     }
 }

@@ -5,13 +5,14 @@ use super::output::Output;
 use crate::dialects;
 use crate::input::{Input, Source};
 use crate::ir::{Dialect, NodeId, Pass, Store};
-use crate::timeline::{Request, Timeline};
+use crate::timeline::{At, Request, Timeline};
 use crate::words::{pick_function, visible};
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::str::FromStr;
 
 /// What every command is given.
 pub struct Context {
@@ -28,14 +29,19 @@ impl Context {
     }
 
     /// Says on standard error what users must know about a result.
-    pub fn warn(&self, warning: &str) -> io::Result<()> {
-        writeln!(io::stderr(), "warning: {}", visible(warning))
+    pub fn warn(&self, warning: &str) {
+        self.tell(&format!("warning: {warning}"));
+    }
+
+    /// Writes a line to standard error. If that is closed, the exit code is all that is left to say.
+    pub fn tell(&self, text: &str) {
+        let _ = writeln!(io::stderr(), "{}", visible(text));
     }
 
     /// Says why a timeline ends early, if it does, and gives the exit code for that.
     pub fn verdict(&self, timeline: &dyn Timeline) -> Result<ExitCode> {
         let Some(warning) = timeline.warning() else { return Ok(ExitCode::SUCCESS) };
-        self.warn(&warning)?;
+        self.warn(&warning);
         Ok(if timeline.is_inferred() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }
@@ -67,12 +73,46 @@ impl Passes {
         Request { dialect: self.dialect, pipeline, skips, extra_passes: context.extra_passes }
     }
 
+    /// The whole name of the function that `-f` names in a timeline, if it was given.
+    pub fn function_of(&self, timeline: &mut dyn Timeline) -> Result<Option<String>> {
+        self.function.as_ref().map(|part| timeline.pick_function(part)).transpose()
+    }
+
     /// The function that `-f` names in a program, if it was given.
     pub fn function_in(&self, dialect: &dyn Dialect, ir: &Store) -> Result<Option<NodeId>> {
         let Some(part) = &self.function else { return Ok(None) };
         let functions = dialect.named_functions(ir);
         let picked = pick_function(part, functions.iter().map(|(_, name)| name.as_str()))?;
         Ok(functions.iter().find(|(_, name)| name == picked).map(|&(function, _)| function))
+    }
+}
+
+/// A step, as `--at` takes it.
+#[derive(Clone, Copy)]
+pub enum Step {
+    Number(usize),
+    Last,
+}
+
+impl FromStr for Step {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Step, &'static str> {
+        if text == "last" {
+            Ok(Step::Last)
+        } else {
+            text.parse().map(Step::Number).or(Err("expected a number or `last`"))
+        }
+    }
+}
+
+impl Step {
+    pub fn find(self, timeline: &mut dyn Timeline) -> Result<At> {
+        timeline.finish()?;
+        match self {
+            Step::Number(number) => timeline.nth(number),
+            Step::Last => Ok(timeline.last()),
+        }
     }
 }
 

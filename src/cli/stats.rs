@@ -123,7 +123,7 @@ impl Args {
 
     /// Counts what a log or a transcript holds, without inferring any step.
     fn of_log(&self, timeline: &mut dyn Timeline, start: Instant, report: &mut Report) -> Result<()> {
-        let function = self.subject.passes.function.as_ref().map(|part| timeline.pick_function(part)).transpose()?;
+        let function = self.subject.passes.function_of(&mut *timeline)?;
         let mut stats = Stats { passes: tally_passes(timeline, function.as_deref()), ..Stats::default() };
         if let Some(census) = timeline.census() {
             (stats.dialect, stats.functions) = (census.dialect, census.functions);
@@ -136,6 +136,7 @@ impl Args {
             stats.dialect = dialect.name();
             stats.functions = dialect.named_functions(ir).into_iter().map(|(_, name)| name).collect();
         }
+        stats.functions = function.map_or(stats.functions, |function| vec![function]);
         stats.seconds.load = start.elapsed().as_secs_f64();
         stats.write(report)?;
         Ok(write_tallies(report, &stats.passes)?)

@@ -5,9 +5,10 @@ pub mod ks;
 pub mod parsing;
 pub mod sil;
 
-use crate::ir::Dialect;
+use crate::ir::{Dialect, Fault, NodeId, Store};
 use crate::words::unknown;
 use anyhow::{Result, anyhow};
+use rustc_hash::FxHashMap;
 
 /// A short program that is built into the binary.
 pub struct Example {
@@ -81,4 +82,15 @@ pub fn recognise(text: &str) -> Option<(&'static dyn Dialect, usize)> {
         let start = dialect.recognise(text).filter(|&start| best.is_none() || start < text.len());
         start.map(|start| (dialect, start)).or(best)
     })
+}
+
+/// A fault for each function that has the name of an earlier one, if `scope` is the whole program.
+fn redefinitions(dialect: &dyn Dialect, ir: &Store, scope: NodeId) -> Vec<Fault> {
+    let functions = if scope == ir.root() { dialect.named_functions(ir) } else { Vec::new() };
+    let mut firsts = FxHashMap::default();
+    let fault = |(node, name): (NodeId, String)| {
+        let first = *firsts.entry(name.clone()).or_insert(node);
+        (first != node).then(|| Fault { node, related: Some(first), message: format!("`{name}` is defined twice") })
+    };
+    functions.into_iter().filter_map(fault).collect()
 }

@@ -84,6 +84,8 @@ impl Tags {
             let verb = match kind {
                 ChangeKind::Moved if from != to => "moved here",
                 ChangeKind::Replaced => "changed",
+                // A bare "removed" would read as if the block had gone.
+                ChangeKind::Removed => "code removed",
                 _ => kind.name(),
             };
             tags.add(block, Tag::marked(verb, kind, role));

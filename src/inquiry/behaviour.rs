@@ -99,7 +99,7 @@ impl Trial {
             End::OutOfFuel if fuel == self.fuel * ENDLESS && dialect.departure(&self.outcome, &after).is_some() => {
                 Some(format!("it does not end within {fuel} operations, where {} were enough", self.fuel))
             }
-            End::OutOfFuel | End::Unsupported(_) => return Rerun::Inconclusive(after.end.to_string()),
+            _ if !after.end.is_conclusive() => return Rerun::Inconclusive(after.end.to_string()),
             _ => dialect.departure(&self.outcome, &after),
         };
         let Some(how) = how else { return Rerun::Same(after.counts) };

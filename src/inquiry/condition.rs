@@ -30,6 +30,7 @@ enum Test {
     /// The step's gain in matches has this sign.
     Matches {
         pattern: Pattern,
+        details: bool,
         sign: isize,
     },
 }
@@ -54,10 +55,12 @@ impl Condition {
     }
 
     /// Reads `rule R`, `pass P`, `function F`, `name N`, `appears S` or `vanishes S`. The first word may be left out
-    /// before a rule, a pass or a function. A name is looked up in the program of `chapter`.
-    pub fn parse(text: &str, timeline: &mut dyn Timeline, chapter: usize) -> Result<Condition> {
+    /// before a rule, a pass or a function. A name is looked up in the program of `chapter`, and text as it is
+    /// shown with `details` or without.
+    pub fn parse(text: &str, timeline: &mut dyn Timeline, chapter: usize, details: bool) -> Result<Condition> {
         let (word, rest) = text.split_once(' ').map_or((text, ""), |(word, rest)| (word, rest.trim()));
         let (word, name) = if CONDITION_WORDS.contains(&word) { (word, rest) } else { ("", text) };
+        ensure!(!matches!(word, "selection" | "failure"), "{word} takes nothing after it");
         ensure!(!name.is_empty(), "say which {word}");
         let rules: Vec<&str> = rules_of(timeline, chapter).into_iter().map(|(rule, _)| rule.name).collect();
         let is_pass = passes_of(timeline).any(|pass| is_pass_called(pass, name, timeline.is_inferred()));
@@ -77,10 +80,11 @@ impl Condition {
                 let dialect = timeline.open(chapter).0.dialect();
                 let quoted = name.strip_prefix('"').and_then(|name| name.strip_suffix('"'));
                 let pattern = match quoted {
-                    None if dialect.grammar().is_some() => Pattern::structural(dialect, name)?,
-                    _ => Pattern::text(quoted.unwrap_or(name))?,
+                    Some(text) => Pattern::text(text)?,
+                    None if dialect.grammar().is_none() => bail!("only text can be looked for here: {word} \"{name}\""),
+                    None => Pattern::structural(dialect, name)?,
                 };
-                (word, Test::Matches { pattern, sign: if word == "appears" { 1 } else { -1 } })
+                (word, Test::Matches { pattern, details, sign: if word == "appears" { 1 } else { -1 } })
             }
             _ => match timeline.pick_function(name) {
                 Ok(function) => ("function", Test::Function(function)),
@@ -92,6 +96,11 @@ impl Condition {
         };
         let name = if let Test::Function(function) = &test { function } else { name };
         Ok(Condition { text: format!("{word} {name}"), test })
+    }
+
+    /// Whether it is a list of places, which mean nothing in another timeline.
+    pub fn is_of_places(&self) -> bool {
+        matches!(self.test, Test::Places(_))
     }
 
     /// The first step after a place that meets the condition, or the last before it. The search ends at `bound`.
@@ -135,7 +144,9 @@ impl Condition {
                 ensure!(!cancelled.load(Ordering::Relaxed), "the search was cancelled");
                 let is_met = match &self.test {
                     Test::Rule(name) => trace.journal().steps()[step - 1].rule.name == name,
-                    Test::Matches { pattern, sign } => pattern.gain(trace, step, cancelled)?.signum() == *sign,
+                    Test::Matches { pattern, details, sign } => {
+                        pattern.gain(trace, step, *details, cancelled)?.signum() == *sign
+                    }
                     _ => true,
                 };
                 if is_met {
@@ -170,7 +181,8 @@ impl Condition {
             from.step = timeline.steps_in(from.chapter);
         }
         let at = self.next(timeline, from, bound, forwards, cancelled)?;
-        Ok(at.map(|at| if is_stretch { At { step: 1, ..at } } else { at }))
+        let at = at.map(|at| if is_stretch { At { step: 1, ..at } } else { at });
+        Ok(at.filter(|&at| forwards || bound.is_none_or(|bound| at >= bound)))
     }
 }
 
@@ -187,9 +199,9 @@ fn passes_of(timeline: &dyn Timeline) -> impl Iterator<Item = &str> {
     (0..timeline.chapter_count()).map(|chapter| timeline.chapter(chapter).pass)
 }
 
-/// A log's pass names are long, so any part will do for them.
+/// A log's pass names are long, so any part will do for them, in either case.
 fn is_pass_called(pass: &str, name: &str, is_inferred: bool) -> bool {
-    pass == name || (is_inferred && pass.contains(name))
+    pass == name || (is_inferred && pass.to_lowercase().contains(&name.to_lowercase()))
 }
 
 fn directed(range: Range<usize>, forwards: bool) -> impl Iterator<Item = usize> {

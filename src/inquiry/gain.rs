@@ -11,12 +11,12 @@ use std::sync::atomic::AtomicBool;
 
 impl Pattern {
     /// The number of matches after a step, less the number before it. It moves the trace.
-    pub fn gain(&self, trace: &mut Trace, step: usize, cancelled: &AtomicBool) -> Result<isize> {
+    pub fn gain(&self, trace: &mut Trace, step: usize, details: bool, cancelled: &AtomicBool) -> Result<isize> {
         let span = trace.span(step - 1, step);
         let nodes = span.journal.disturbed(step, span.before, span.after);
         let [before, after] = match self {
             Pattern::Text(text) => {
-                let mut reader = Reader { dialect: span.dialect, text, out: Printer::new(false) };
+                let mut reader = Reader { dialect: span.dialect, text, out: Printer::new(details) };
                 let events = reader.leading_to(&span, &nodes);
                 [span.before, span.after].map(|ir| events.iter().map(|&event| reader.matches_from(ir, event)).sum())
             }

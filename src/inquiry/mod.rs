@@ -29,7 +29,7 @@ use std::ops::Range;
 
 /// The steps of each pass that ran, counted from 0: a pass starts at step `start` and ends at step `end`.
 fn pass_ranges(trace: &Trace) -> Vec<Range<usize>> {
-    let runs = trace.journal().sections()[1..].chunk_by(|a, b| a.run == b.run);
+    let runs = trace.journal().sections()[1..].chunk_by(|a, b| a.run == b.run).take(trace.runs().len());
     runs.map(|sections| sections[0].steps.start..sections[sections.len() - 1].steps.end).collect()
 }
 

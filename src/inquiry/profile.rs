@@ -127,7 +127,7 @@ pub struct Tally {
 pub fn tally_passes(timeline: &dyn Timeline, function: Option<&str>) -> Vec<Tally> {
     let mut tallies: BTreeMap<&str, (usize, Tally)> = BTreeMap::new();
     let chapters = (0..timeline.chapter_count()).map(|chapter| timeline.chapter(chapter));
-    for chapter in chapters.filter(|chapter| chapter.pass != "input") {
+    for chapter in chapters.filter(|chapter| !chapter.is_input()) {
         if function.is_none_or(|function| function == chapter.function) {
             let (latest_run, tally) = tallies.entry(chapter.pass).or_default();
             tally.runs += u64::from(std::mem::replace(latest_run, chapter.run) != chapter.run);
@@ -142,7 +142,7 @@ pub fn tally_passes(timeline: &dyn Timeline, function: Option<&str>) -> Vec<Tall
 
 /// Step 0, then the last step of each of irstep's own passes.
 fn pass_ends(trace: &Trace) -> Vec<usize> {
-    let ends = pass_ranges(trace).into_iter().take(trace.runs().len()).map(|pass| pass.end);
+    let ends = pass_ranges(trace).into_iter().map(|pass| pass.end);
     std::iter::once(0).chain(ends).collect()
 }
 

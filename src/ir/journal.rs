@@ -1,6 +1,7 @@
 //! The record of a run: steps, their edits, and the facts and refusals that explain them.
 
 use super::reason::{Reason, Word};
+use super::rewriter::VETOED;
 use super::store::Edit;
 use super::{NodeId, NodeSet, Rule, Store, Sym};
 use std::ops::Range;
@@ -151,6 +152,11 @@ pub struct Declined {
 }
 
 impl Declined {
+    /// Whether only the user's veto stood in the way.
+    pub fn is_veto(&self) -> bool {
+        std::ptr::eq(self.rule, &VETOED)
+    }
+
     /// What a view of it points at: the code that stayed, and what stood in the way.
     pub fn pointers(&self) -> Vec<Change> {
         let blocker = self.blocker.map(|blocker| Change::noted(blocker, Role::Obstruction));

@@ -90,7 +90,7 @@ impl Printer {
         self.details
     }
 
-    /// Whether only line breaks matter just now. A dialect may then leave out text that is costly to make.
+    /// Whether only line breaks matter just now, on every line. A dialect may then leave out text that is costly to make.
     #[inline]
     pub fn only_breaks(&self) -> bool {
         self.only_breaks

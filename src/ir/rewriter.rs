@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-static VETOED: Rule = Rule {
+pub(super) static VETOED: Rule = Rule {
     name: "vetoed",
     kind: RuleKind::Decline,
     summary: "The user asked to skip this rewrite.",
@@ -25,7 +25,7 @@ static VETOED: Rule = Rule {
 pub struct Veto {
     /// The rule's name.
     pub rule: &'static str,
-    /// The pass's run and the subject of the one application to skip, or none to skip all.
+    /// The pass's run and the one subject to which it must not apply, or none for all.
     pub only: Option<(usize, NodeId)>,
 }
 

@@ -13,6 +13,8 @@ const NAMED_PASSES: usize = 4;
 pub struct Selection<'a> {
     /// The one function to list, by its whole name.
     pub function: Option<&'a str>,
+    /// The first step to list.
+    pub from: At,
     /// Whether to list declined rewrites among the steps.
     pub declined: bool,
 }
@@ -29,7 +31,7 @@ pub fn write_log(report: &mut Report, timeline: &mut dyn Timeline, selection: Se
     for chapter in 0..end {
         // A log that reads ahead counts the steps of the chapters that are not listed as it passes them.
         let steps = timeline.steps_in(chapter);
-        if !is_listed(timeline, chapter, 0) {
+        if chapter < selection.from.chapter || !is_listed(timeline, chapter, 0) {
             continue;
         }
         // A log declines nothing, and opening its unchanged chapters would be all of the work.
@@ -42,7 +44,7 @@ pub fn write_log(report: &mut Report, timeline: &mut dyn Timeline, selection: Se
         let heading = timeline.chapter(chapter);
         if !has_steps && declined.is_empty() && heading.remarks.is_empty() {
             // A log has such a chapter wherever it first shows a function before a pass.
-            if heading.pass != "input" {
+            if !heading.is_input() {
                 idle.add(heading.run, heading.pass);
             }
             continue;
@@ -52,7 +54,7 @@ pub fn write_log(report: &mut Report, timeline: &mut dyn Timeline, selection: Se
         report.chapter(heading.pass, heading.function)?;
         report.remarks(heading.remarks)?;
         for step in 0..=steps {
-            if step > 0 && is_listed(timeline, chapter, step) {
+            if step > 0 && (At { chapter, step }) >= selection.from && is_listed(timeline, chapter, step) {
                 let at = At { chapter, step };
                 let number = timeline.count_to(at);
                 report.entry(&narrator.step(timeline, at, Some(number), report.wants()))?;

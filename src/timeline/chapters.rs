@@ -30,6 +30,13 @@ pub struct Chapter<'a> {
     pub remarks: &'a str,
 }
 
+impl Chapter<'_> {
+    /// Whether it only shows code as it was before any pass.
+    pub fn is_input(&self) -> bool {
+        self.pass == "input"
+    }
+}
+
 /// How far the reading of a log has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Progress {

@@ -1,4 +1,4 @@
-//! All steps, nested as pass, function, step, and the questions that can be asked of them.
+//! All steps, nested as pass, function, step.
 
 mod chapters;
 mod pipeline;

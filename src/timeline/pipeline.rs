@@ -1,8 +1,9 @@
 //! The passes to run, as users write them: `pass[:option=value]...`, joined by commas.
 
+use crate::dialects;
 use crate::ir::{Dialect, Options, Pass};
 use crate::words::unknown;
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Error, Result, anyhow};
 use std::fmt;
 
 /// A pass with a value for each of its options.
@@ -62,13 +63,19 @@ impl Pipeline {
             let mut parts = item.split(':').map(str::trim);
             let name = parts.next().unwrap_or_default();
             let pass = passes.iter().find(|pass| pass.name == name);
-            let pass =
-                pass.ok_or_else(|| anyhow!(unknown("pass of this dialect", name, passes.iter().map(|p| p.name))))?;
+            let pass = pass.ok_or_else(|| unknown_pass(name, passes))?;
             let mut planned = Planned::new(pass);
             parts.try_for_each(|setting| planned.set(setting))?;
             Ok(planned)
         };
         text.split(',').filter(|item| item.trim() != "none").map(planned).collect::<Result<_>>().map(Pipeline)
+    }
+}
+
+fn unknown_pass(name: &str, passes: &[&Pass]) -> Error {
+    match dialects::all().find(|dialect| dialect.passes().iter().any(|pass| pass.name == name)) {
+        Some(other) => anyhow!("`{name}` is a pass for {}, and not for this dialect", other.name()),
+        None => anyhow!(unknown("pass of this dialect", name, passes.iter().map(|pass| pass.name))),
     }
 }
 

@@ -17,6 +17,7 @@ mod wire;
 
 pub use header::{Header, Origin, Screen};
 pub use output::Kind;
+pub use output::is_same_file;
 pub use recorder::{Recorder, Target};
 pub use replay::{Agreement, Replay};
 pub use session::{Action, Transcript};

@@ -146,3 +146,8 @@ fn drain(pending: &mut Vec<u8>, file: &mut File) -> io::Result<()> {
 fn failure(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
+
+/// Whether writing to one path would replace the file at the other.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}

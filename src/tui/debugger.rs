@@ -1,5 +1,6 @@
 //! The debugger's state, and the one way in which a command is run.
 
+use super::actions::breakpoints::Breakpoint;
 use super::actions::finding::Search;
 use super::actions::recording::Recording;
 use super::actions::replay::Playback;
@@ -11,14 +12,12 @@ use super::program::Program;
 use super::prompt::Prompt;
 use super::stage::{CodeStyle, Shown, Stage};
 use crate::input::Source;
-use crate::inquiry::Condition;
 use crate::ir::NodeId;
 use crate::timeline::{At, Progress, Timeline};
 use crate::transcript::Origin;
 use crate::view::{Class, Colours, Line, Palette};
 use anyhow::{Error, Result};
 use ratatui::layout::{Rect, Size};
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -111,7 +110,7 @@ pub struct Debugger {
     pub(super) hits: Option<Hits>,
 
     pub(super) search: Option<Search>,
-    pub(super) breakpoints: Vec<Condition>,
+    pub(super) breakpoints: Vec<Breakpoint>,
     pub(super) menu: Option<Menu>,
     pub(super) prompt: Option<Prompt>,
     pub(super) history: Vec<String>,
@@ -121,7 +120,6 @@ pub struct Debugger {
     /// The command that a play repeats, and when it is next due.
     pub(super) playing: Option<(&'static str, Duration)>,
 
-    pub(super) notes: BTreeMap<At, Vec<String>>,
     /// Where a timeline that no program made comes from.
     pub(super) origin: Option<Origin>,
     pub(super) recording: Option<Recording>,
@@ -166,7 +164,6 @@ impl Debugger {
             count: None,
             message: None,
             playing: None,
-            notes: BTreeMap::new(),
             is_scripted: false,
             is_replaying: false,
             origin: None,
@@ -240,13 +237,15 @@ impl Debugger {
         Ok(())
     }
 
-    /// Goes to a step or else to a function, if one is given.
-    pub fn start_at(&mut self, step: Option<usize>, function: Option<&str>) -> Result<()> {
-        match (step, function) {
-            (Some(step), _) => self.goto(step),
-            (None, Some(function)) => self.stage().timeline.finish().and_then(|()| self.go_to_function(function)),
-            (None, None) => Ok(()),
-        }
+    /// Goes to a function, once all is read.
+    pub fn start_in(&mut self, function: &str) -> Result<()> {
+        self.stage().timeline.finish()?;
+        self.go_to_function(function)
+    }
+
+    /// Goes to the last step, once all is read.
+    pub fn start_at_end(&mut self) -> Result<()> {
+        self.stage().timeline.finish().map(|()| self.go_to_last())
     }
 
     /// Runs a script: one command a line, where `#` starts a comment. Each takes the same time.

@@ -8,6 +8,7 @@ mod commands;
 mod debugger;
 mod help;
 mod keys;
+mod notes;
 mod panes;
 mod program;
 mod prompt;

@@ -45,11 +45,6 @@ impl Program {
         self.file.as_ref().map(|(path, _)| path.as_path())
     }
 
-    pub fn is_read_from(&self, path: &Path) -> bool {
-        let own = self.path().and_then(|own| own.canonicalize().ok());
-        own.is_some() && own == path.canonicalize().ok()
-    }
-
     /// Whether the file was saved since this was last asked. One that is missing is still being saved.
     pub fn has_changed(&mut self) -> bool {
         let Some((path, known)) = &mut self.file else { return false };

@@ -1,6 +1,7 @@
 //! One timeline as the debugger shows it: the place in it, the selection, and what is worked out for that place.
 
 use super::audit::{Audit, Findings};
+use super::notes::Notes;
 use super::panes::steps::StepList;
 use super::panes::viewport::{Aim, CodeLayout, Viewport, Window};
 use crate::dominance::{Dominance, Memo};
@@ -78,6 +79,7 @@ pub struct Stage {
     pub audit: Option<Audit>,
     pub list: StepList,
     pub viewport: Viewport,
+    pub notes: Notes,
     shown: Shown,
     /// In a review, whether only the other side makes a step here.
     is_waiting: bool,
@@ -103,6 +105,7 @@ impl Stage {
             audit,
             list,
             viewport,
+            notes: Notes::default(),
             shown,
             is_waiting: false,
             mark: None,
@@ -125,6 +128,11 @@ impl Stage {
             self.show(self.shown);
         }
         self.scene.iter_mut().for_each(|scene| scene.why = None);
+    }
+
+    /// The title without its folder.
+    pub fn short_title(&self) -> &str {
+        self.title.rsplit('/').next().unwrap_or_default()
     }
 
     /// What the check has found, if it is over.
@@ -233,6 +241,11 @@ impl Stage {
     /// Where the changes are.
     pub fn sites(&mut self) -> &[(Side, NodeId)] {
         self.scene().marks.sites()
+    }
+
+    /// The one of them to which the window goes.
+    pub fn main_site(&mut self) -> Option<(Side, NodeId)> {
+        self.scene().marks.main_site()
     }
 
     /// The code window, for one side's area of this size.

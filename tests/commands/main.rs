@@ -130,6 +130,10 @@ fn passes_cannot_be_chosen_for_what_has_already_run() {
 #[test]
 fn a_closed_pipe_is_quiet_and_does_not_hide_a_failure() {
     let failing = ["examples/shared-projection.sil", "-p", "address-lowering:project=at-use"];
+    let (_, both) = std::io::pipe().unwrap();
+    let mut blame = std::process::Command::new(env!("CARGO_BIN_EXE_irstep"));
+    blame.args(["blame", failing[0], "nowhere"]).stdout(both.try_clone().unwrap()).stderr(both);
+    assert_eq!(blame.status().unwrap().code(), Some(1));
     let differing = ["diff", "examples/classic.flambda", "examples/inserted.flambda"];
     for (args, code) in
         [([&["check"], &failing[..]].concat(), 1), (differing.to_vec(), 1), ([&["log"], &failing[..]].concat(), 0)]
@@ -163,4 +167,54 @@ fn a_long_change_has_no_gap_between_neighbouring_lines() {
     let log = irstep(&["log", "-"], text).out;
     let first = &log[..log.find("step 2 ").unwrap()];
     assert!(first.contains("%v99 = copy_value %v0_value") && !first.contains("⋮\n"), "{first}");
+}
+
+#[test]
+fn a_function_that_is_defined_twice_is_a_fault() {
+    let def = "(def f Float ((x : Float)) x)\n";
+    let function = "sil @f : $@convention(thin) () -> () {\nbb0:\n  unreachable\n}\n";
+    for text in [def, function] {
+        assert_eq!(irstep(&["check", "-"], text).code, 0);
+        let output = irstep(&["check", "-"], text.repeat(2));
+        assert!(output.code == 1 && output.out.contains("is defined twice"), "{}", output.out);
+    }
+}
+
+#[test]
+fn at_holds_without_a_terminal_and_takes_last() {
+    let out = irstep(&["examples/classic.flambda", "--at", "4"], "").out;
+    assert!(out.contains("step 4 ") && !out.contains("step 3 "), "{out}");
+    assert_eq!(irstep(&["examples/classic.flambda", "--at", "999"], "").code, 2);
+    let run = |args: &[&str]| irstep(&[&["run", "examples/classic.flambda"], args].concat(), "").out;
+    assert_eq!(run(&["--at", "last"]), run(&[]));
+}
+
+#[test]
+fn any_function_of_a_log_can_be_printed_and_counted() {
+    let dump =
+        |name, value| format!("; *** IR Dump After P on {name} ***\ndefine i32 @{name}() {{\n  ret i32 {value}\n}}\n");
+    let log = [dump("f", 1), dump("f", 2), dump("g", 3), dump("g", 4)].concat();
+    assert!(irstep(&["run", "-", "-f", "f"], &log).out.contains("ret i32 2"));
+    assert!(irstep(&["stats", "-", "-f", "f"], &log).out.contains("1 function,"));
+}
+
+#[test]
+fn a_slip_is_told_from_a_missing_file_and_from_another_dialects_pass() {
+    assert!(irstep(&["chek", "examples/classic.flambda"], "").err.contains("did you mean `check`?"));
+    assert!(irstep(&["run", "examples/classic.flambda", "-p", "opt-lets"], "").err.contains("is a pass for ks-2019"));
+}
+
+#[test]
+fn in_a_review_places_and_filters_keep_to_their_side() {
+    let review = |file, pass, against, script| {
+        let output = irstep(&["review", file, "-p", pass, "--against", against, "--script", "-"], script);
+        assert_eq!(output.err, "");
+        output.out
+    };
+    let screen =
+        review("examples/while-break.sil", "sese-loops", "none", "next-pane\nbreak selection\nnext-pane\ncontinue");
+    assert!(screen.contains("No breakpoint was met"), "{screen}");
+    let script = "next-pane\nfilter lift-region\nstep\nstep";
+    let screen = review("examples/inserted.flambda", "lift-lets", "lift-lets:regions=off", script);
+    assert!(screen.contains("lift-region: "), "{screen}");
 }

@@ -27,7 +27,7 @@ fn assert_gains_add_up(
     trace.seek(0);
     let mut expected = count(trace) as isize;
     for step in 1..=trace.len() {
-        expected += pattern.gain(trace, step, &Default::default()).unwrap();
+        expected += pattern.gain(trace, step, false, &Default::default()).unwrap();
         if steps.contains(&step) {
             assert_eq!(count(trace) as isize, expected, "{what} at step {step}");
         }
@@ -92,7 +92,7 @@ fn a_query_file_is_counted_like_the_named_search() {
         let [named, own] = ["projections", "queries/flambda/projections.scm"].map(|search| {
             let pattern = Pattern::structural(trace.dialect(), search).unwrap();
             (1..=trace.len())
-                .map(|step| pattern.gain(&mut trace, step, &Default::default()).unwrap())
+                .map(|step| pattern.gain(&mut trace, step, false, &Default::default()).unwrap())
                 .collect::<Vec<_>>()
         });
         assert_eq!(named, own, "{name}");

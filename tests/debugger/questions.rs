@@ -119,3 +119,21 @@ fn a_rule_is_explained_with_an_example() {
     }
     assert_shows(&after(&mut open("classic.flambda", ""), "explain inline-once"), "before");
 }
+
+#[test]
+fn going_back_stops_at_the_nearest_breakpoint_whichever_was_set_first() {
+    for breakpoints in ["break known-field; break pass simplify", "break pass simplify; break known-field"] {
+        let screen = after(&mut open("inserted.flambda", ""), &format!("{breakpoints}; goto 30; reverse"));
+        assert_shows(&screen, "breakpoint on rule known-field");
+    }
+}
+
+#[test]
+fn conditions_read_what_users_see_and_refuse_what_cannot_be_meant() {
+    let screen = after(&mut open("inserted.flambda", ""), "details; break vanishes \"inserted.ml:13\"; continue");
+    assert_shows(&screen, "Stopped at");
+    let mut log = open("llvm-licm.log", "");
+    assert_shows(&after(&mut log, "break pass licm; continue"), "LICMPass");
+    assert_shows(&refusal(&mut log, "break appears allocations"), "only text");
+    assert_shows(&refusal(&mut log, "break selection scale"), "takes nothing after it");
+}

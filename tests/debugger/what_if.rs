@@ -78,3 +78,28 @@ fn marking_a_call_as_closing_changes_the_steps() {
     assert_shows(&after(&mut debugger, "filter none; first; search applytail; toggle"), "It is now");
     assert_eq!(count(&mut debugger), 1);
 }
+
+#[test]
+fn a_note_keeps_to_its_step_and_a_breakpoint_outlives_other_passes() {
+    let mut debugger = open("inserted.flambda", "");
+    let screen = after(&mut debugger, "goto 5; note mine; break lift-region; pipeline simplify; notes");
+    assert_shows(&screen, "(on lift-region *match*/91, which is no step here) mine");
+    assert_shows(&after(&mut debugger, "breakpoints"), "rule lift-region  means nothing here");
+    let screen = after(&mut debugger, "pipeline lift-lets; first; continue");
+    assert_eq!(position(&screen).0, 5);
+    assert_shows(&screen, "note: mine");
+}
+
+#[test]
+fn a_new_run_starts_from_the_step_shown_and_not_from_the_mark() {
+    let screen = after(&mut open("inserted.flambda", ""), "goto 10; mark; goto 3; pipeline lift-lets");
+    assert_eq!(position(&screen).0, 3);
+}
+
+#[test]
+fn a_slot_that_moves_within_its_block_can_be_vetoed() {
+    let mut debugger = open("shared-projection.sil", "");
+    let screen = after(&mut debugger, "skip place-slot; check");
+    assert_shows(&screen, "No step fails the check.");
+    assert_shows(&crate::refusal(&mut debugger, "filter place-slot"), "no step meets");
+}

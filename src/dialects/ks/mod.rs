@@ -104,7 +104,7 @@ impl Dialect for Ks {
     }
 
     fn verify(&self, ir: &Store, scope: NodeId, _stage: Stage) -> Option<Vec<Fault>> {
-        Some(verify::verify(ir, scope))
+        Some([super::redefinitions(self, ir, scope), verify::verify(ir, scope)].concat())
     }
 
     fn eval(&self, ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String> {

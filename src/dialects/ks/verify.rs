@@ -1,5 +1,6 @@
 //! A program is well formed if:
 //!
+//! - no two defs have the same name and parameter types;
 //! - every variable of a def's body or of a rule is bound, or in 2019 names a function;
 //! - every variable, when printed, still means its own binder: it is in that binder's scope, and nothing captures it;
 //! - a tuple pattern that meets a literal tuple has as many names as that has fields.

@@ -99,7 +99,7 @@ impl Dialect for Sil {
     }
 
     fn verify(&self, ir: &Store, scope: NodeId, stage: Stage) -> Option<Vec<Fault>> {
-        Some(verify::verify(ir, scope, stage))
+        Some([super::redefinitions(self, ir, scope), verify::verify(ir, scope, stage)].concat())
     }
 
     fn eval(&self, ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String> {

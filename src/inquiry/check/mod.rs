@@ -39,7 +39,7 @@ impl Default for Checker {
 impl Checker {
     /// Checks the input and the steps of irstep's own passes. It gives none if it is cancelled, and moves the trace.
     pub fn check(self, trace: &mut Trace, cancelled: &AtomicBool) -> Option<Verdict> {
-        let passes = pass_ranges(trace).into_iter().take(trace.runs().len()).collect();
+        let passes = pass_ranges(trace);
         let (steps, broken, verdict) = Default::default();
         let mut check = Check { checker: self, trace, cancelled, passes, steps, broken, verdict };
         check.run();

@@ -10,6 +10,26 @@ use crate::view::{Class, Line};
 use crate::words::count;
 use anyhow::{Context, Result, ensure};
 
+/// A condition to stop at. It outlives the timeline that it was set in.
+pub struct Breakpoint {
+    text: String,
+    /// None while it means nothing in the timeline that is shown.
+    condition: Option<Condition>,
+    /// The side of a review on which it was set.
+    side: usize,
+}
+
+impl Breakpoint {
+    /// The command that sets it again. A selection cannot be put into words.
+    pub fn command(&self) -> Option<String> {
+        (!self.text.starts_with("selection")).then(|| format!("break {}", self.text))
+    }
+
+    fn on(&self, side: usize) -> Option<&Condition> {
+        self.condition.as_ref().filter(|condition| side == self.side || !condition.is_of_places())
+    }
+}
+
 impl Debugger {
     fn condition(&mut self, text: &str) -> Result<Condition> {
         let chapter = self.stage().scene().extent.chapter;
@@ -27,7 +47,7 @@ impl Debugger {
             }
             _ => {
                 ensure!(!self.is_replaying || !text.ends_with(".scm"), "a replay does not read query files");
-                Condition::parse(text, &mut *self.stage().timeline, chapter)
+                Condition::parse(text, &mut *self.stages[self.active].timeline, chapter, self.style.details)
             }
         }
     }
@@ -94,17 +114,20 @@ impl Debugger {
             condition.text
         ));
         self.breakpoints.retain(|known| known.text != condition.text);
-        self.breakpoints.push(condition);
+        self.breakpoints.push(Breakpoint {
+            text: condition.text.clone(),
+            condition: Some(condition),
+            side: self.active,
+        });
         Ok(())
     }
 
     pub(crate) fn list_breakpoints(&mut self) -> Result<()> {
         ensure!(!self.breakpoints.is_empty(), "there are no breakpoints; b sets one");
-        let entry = |(index, condition): (usize, &Condition)| {
-            Entry::command(
-                Line::of(Class::Faint, &format!("{} ", index + 1)).and(Class::Function, &condition.text),
-                format!("delete {}", index + 1),
-            )
+        let entry = |(index, breakpoint): (usize, &Breakpoint)| {
+            let idle = if breakpoint.on(self.active).is_none() { "  means nothing here" } else { "" };
+            let line = Line::of(Class::Faint, &format!("{} ", index + 1)).and(Class::Function, &breakpoint.text);
+            Entry::command(line.and(Class::Faint, idle), format!("delete {}", index + 1))
         };
         self.menu =
             Some(Menu::new("Breakpoints: Enter deletes one", self.breakpoints.iter().enumerate().map(entry).collect()));
@@ -122,14 +145,11 @@ impl Debugger {
         Ok(())
     }
 
-    /// Reads the breakpoints again for another timeline. Those that mean nothing there go.
+    /// Reads the breakpoints again for another timeline.
     pub(crate) fn renew_breakpoints(&mut self) {
-        let texts: Vec<String> = self.breakpoints.drain(..).map(|condition| condition.text).collect();
-        self.breakpoints = texts
-            .iter()
-            .filter(|text| !text.starts_with("selection"))
-            .filter_map(|text| self.condition(text).ok())
-            .collect();
+        let earlier = std::mem::take(&mut self.breakpoints);
+        let renew = |Breakpoint { text, .. }| Breakpoint { condition: self.condition(&text).ok(), text, side: 0 };
+        self.breakpoints = earlier.into_iter().map(renew).collect();
     }
 
     /// Goes on, or back, to the nearest breakpoint, so many times. With none on the way it goes to the end.
@@ -139,7 +159,7 @@ impl Debugger {
             let stage = &mut self.stages[self.active];
             let (from, timeline) = (stage.shown().at(), &mut *stage.timeline);
             let mut nearest: Option<(At, &str)> = None;
-            for condition in &self.breakpoints {
+            for condition in self.breakpoints.iter().filter_map(|breakpoint| breakpoint.on(self.active)) {
                 let found = condition.stop(timeline, from, nearest.map(|(at, _)| at), forwards, &self.cancelled)?;
                 nearest = found.map(|at| (at, condition.text.as_str())).or(nearest);
             }

@@ -1,6 +1,6 @@
 //! What the commands of the table do, by topic.
 
-mod breakpoints;
+pub mod breakpoints;
 pub mod finding;
 mod mouse;
 mod moves;

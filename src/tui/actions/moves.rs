@@ -91,7 +91,9 @@ impl Debugger {
         let stage = self.stage();
         let sites: Vec<(Side, NodeId)> =
             stage.sites().iter().copied().filter(|site| !is_plain || site.0 == Side::After).collect();
-        let here = stage.viewport.site.map_or(if by > 0 { 0 } else { sites.len() as isize }, |site| site as isize);
+        let main = stage.main_site();
+        let here =
+            stage.viewport.site.or_else(|| sites.iter().position(|&site| Some(site) == main)).unwrap_or(0) as isize;
         let index = (here + by).checked_rem_euclid(sites.len() as isize).context("this step changes no code")? as usize;
         let (side, node) = sites[index];
         stage.select(Some(node));
@@ -177,10 +179,8 @@ impl Debugger {
             self.stage().viewport.cursor = None;
         } else if self.stage().mark().is_some() {
             self.stage().set_mark(None);
-        } else if self.stage().list.filter.take().is_none()
-            && let Some(outer) = self.outer.take()
-        {
-            self.replace_stage(outer);
+        } else if self.stage().list.filter.take().is_none() {
+            self.zoom_out();
         }
     }
 

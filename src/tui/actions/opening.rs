@@ -65,15 +65,23 @@ impl Debugger {
         }
         let mut opened = Debugger::open_example(name, self.look, self.cancelled.clone())?;
         (self.program, self.message) = (opened.program.take(), opened.message.take());
-        self.notes.clear();
+        (self.origin, self.playback) = (None, None);
         self.replace_stage(opened.stages.remove(0));
         Ok(())
     }
 
+    /// Goes back to the log that was zoomed into, if there is one.
+    pub(crate) fn zoom_out(&mut self) {
+        let Some(mut outer) = self.outer.take() else { return };
+        let Stage { notes, timeline, .. } = &mut self.stages[0];
+        outer.notes.adopt(outer.shown().at(), notes, timeline.open(0).0);
+        self.replace_stage(outer);
+    }
+
     /// Runs irstep's own pass on a log's dump.
     pub(crate) fn zoom(&mut self) -> Result<()> {
-        if let Some(outer) = self.outer.take() {
-            self.replace_stage(outer);
+        if self.outer.is_some() {
+            self.zoom_out();
             return Ok(());
         }
         ensure!(self.review.is_none(), "open one log on its own to zoom into it");

@@ -1,13 +1,15 @@
 //! Notes, and writing a session down as it goes.
 
+use super::breakpoints::Breakpoint;
 use crate::report::{Format, Look, Report};
 use crate::timeline::At;
-use crate::transcript::{Header, Origin, Recorder, Screen, Target};
+use crate::transcript::{Header, Origin, Recorder, Screen, Target, is_same_file};
 use crate::tui::debugger::{Debugger, Effect};
+use crate::tui::notes::Note;
 use crate::tui::panes::menu::{Choice, Entry, Menu};
 use crate::tui::panes::viewport::CodeLayout;
 use crate::tui::prompt::Prompt;
-use crate::tui::stage::Shown;
+use crate::tui::stage::{Shown, Stage};
 use crate::view::{Class, Line};
 use anyhow::{Result, ensure};
 use std::io::Write;
@@ -35,7 +37,7 @@ impl Debugger {
     /// Starts to record, in the format that the file's extension picks.
     pub fn record(&mut self, path: &Path, overwrite: bool) -> Result<()> {
         ensure!(
-            !self.program.as_ref().is_some_and(|program| program.is_read_from(path)),
+            !self.program.as_ref().is_some_and(|program| program.path().is_some_and(|input| is_same_file(input, path))),
             "{} is the input",
             path.display()
         );
@@ -127,10 +129,9 @@ impl Debugger {
     }
 
     fn record_notes(&mut self) {
-        for (at, notes) in self.notes.clone().into_iter().filter(|_| self.outer.is_none()).collect::<Vec<_>>() {
-            for note in notes {
-                self.tell(|recorder, debugger, _| recorder.note(&mut *debugger.stages[0].timeline, at, &note));
-            }
+        let notes: Vec<(At, String)> = self.stages[0].notes.all().map(|(at, note)| (at, note.to_string())).collect();
+        for (at, note) in notes {
+            self.tell(|recorder, debugger, _| recorder.note(&mut *debugger.stages[0].timeline, at, &note));
         }
     }
 
@@ -167,7 +168,7 @@ impl Debugger {
         let mut setup: Vec<String> =
             switches.into_iter().filter(|&(is_on, _)| is_on).map(|(_, command)| command.to_owned()).collect();
         let place = |at: At| format!("place {} {}", at.chapter, at.step);
-        setup.extend(self.breakpoints.iter().map(|condition| format!("break {}", condition.text)));
+        setup.extend(self.breakpoints.iter().filter_map(Breakpoint::command));
         setup.extend(stage.list.filter.iter().map(|(condition, _)| format!("filter {condition}")));
         setup.extend(stage.mark().into_iter().flat_map(|mark| [place(mark), "mark".to_owned()]));
         setup.extend(Some(self.noted_place()).filter(|&at| at != At::default()).map(place));
@@ -190,7 +191,7 @@ impl Debugger {
             return Ok(());
         }
         let at = self.noted_place();
-        self.notes.entry(at).or_default().push(text.to_owned());
+        self.stages[0].notes.add(at, text);
         self.tell(|recorder, debugger, _| recorder.note(&mut *debugger.stages[0].timeline, at, text));
         if self.recording.is_none() && !self.is_replaying {
             self.say("Noted. Only a recording keeps notes: :record FILE starts one, with the notes so far.");
@@ -200,19 +201,20 @@ impl Debugger {
 
     pub(crate) fn unnote(&mut self) {
         let at = self.noted_place();
-        self.notes.remove(&at);
+        self.stages[0].notes.remove(at);
         self.tell(|recorder, debugger, _| recorder.note(&mut *debugger.stages[0].timeline, at, ""));
     }
 
     pub(crate) fn list_notes(&mut self) -> Result<()> {
-        ensure!(!self.notes.is_empty(), "there are no notes; a writes one on this step");
-        let timeline = &self.stages[0].timeline;
-        let entry = |(&at, note): (&At, &String)| {
-            let line = Line::of(Class::Faint, &format!("{:10} ", timeline.label(at))).and(Class::Plain, note);
+        let Stage { timeline, notes, .. } = &self.stages[0];
+        ensure!(notes.all().next().is_some(), "there are no notes; a writes one on this step");
+        let entry = |(at, note): (At, &Note)| {
+            let line =
+                Line::of(Class::Faint, &format!("{:10} ", timeline.label(at))).and(Class::Plain, &note.to_string());
             Entry { line, choice: Some(Choice::Show(Shown::Step(at), None)), hang: 11 }
         };
-        let notes = self.notes.iter().flat_map(|(at, notes)| notes.iter().map(move |note| (at, note)));
-        self.menu = Some(Menu::new("Notes", notes.map(entry).collect()));
+        self.menu = Some(Menu::new("Notes", notes.all().map(entry).collect()));
+        self.active = 0;
         Ok(())
     }
 

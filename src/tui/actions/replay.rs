@@ -123,7 +123,6 @@ impl Debugger {
         self.adopt(header.origin, playback.extra_passes);
         // The notes that were written in this part appear as they were written.
         let is_written = |text: &str| actions.iter().any(|action| action.command.strip_prefix("note ") == Some(text));
-        self.notes.clear();
         self.add_notes(notes.into_iter().filter(|(_, text)| !is_written(text)).collect());
         header.setup.iter().for_each(|command| self.act(command));
         self.keep_to(start);
@@ -162,6 +161,6 @@ impl Debugger {
     }
 
     fn add_notes(&mut self, notes: Vec<(At, String)>) {
-        notes.into_iter().for_each(|(at, text)| self.notes.entry(at).or_default().push(text));
+        notes.into_iter().for_each(|(at, text)| self.stages[0].notes.add(at, &text));
     }
 }

@@ -20,7 +20,7 @@ pub enum Unit {
 impl Debugger {
     /// Goes forwards, or back, by steps.
     pub(crate) fn step(&mut self, by: isize) {
-        if let Some(review) = &self.review {
+        if let Some(review) = self.review.as_ref().filter(|_| self.stages[self.active].list.filter.is_none()) {
             let (index, last) = (review.index.saturating_add_signed(by), review.pairs.len().saturating_sub(1));
             if index.min(last) == review.index {
                 self.arrive(by);
@@ -36,7 +36,7 @@ impl Debugger {
             shown = Shown::Step(at);
         }
         if shown != self.stage().shown() {
-            self.show(shown);
+            self.show_step(shown.at());
         }
     }
 

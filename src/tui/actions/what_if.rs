@@ -2,8 +2,9 @@
 
 use crate::input::Source;
 use crate::ir::{Build, Builder, Declined, print};
-use crate::timeline::{Pipeline, Timeline, Trace, require_valid, veto_step};
+use crate::timeline::{Pipeline, Trace, require_valid, veto_step};
 use crate::tui::debugger::{Debugger, Effect};
+use crate::tui::notes::Landmark;
 use crate::tui::panes::menu::{Entry, Menu};
 use crate::tui::program::Program;
 use crate::tui::stage::{Shown, Stage};
@@ -32,19 +33,14 @@ impl Debugger {
     fn rerun(&mut self, program: Program, input: Option<Trace>) -> Result<()> {
         let input = input.unwrap_or_else(|| self.trace().restart());
         let mut trace = program.run(input, &self.cancelled)?;
-        let step = self.stage().scene().extent.to;
-        let old = self.stages[0].timeline.open(0).0;
-        let (notes, new) = (std::mem::take(&mut self.notes), &mut trace as &mut dyn Timeline);
-        let mut carry = |step: usize| {
-            let step = likeness(old, step, new.open(0).0);
-            new.place(0, step)
-        };
-        for (at, texts) in notes {
-            let step = old.number(at).unwrap_or(0);
-            self.notes.entry(carry(step)).or_default().extend(texts);
-        }
-        let at = carry(step);
+        let at = self.noted_place();
+        let Stage { timeline, notes, .. } = &mut self.stages[0];
+        let (old, step) = timeline.locate(at);
+        let step = Landmark::of(old, step).map_or(0, |landmark| landmark.find(&trace).0);
+        let notes = notes.carried(old, &mut trace);
         let mut stage = Stage::new(&program.source.name, Box::new(trace));
+        let at = stage.timeline.place(0, step);
+        stage.notes = notes;
         stage.list.with_declined = self.stage().list.with_declined;
         stage.show(Shown::Step(at));
         self.program = Some(program);
@@ -66,7 +62,7 @@ impl Debugger {
         // The veto stands where the step stood.
         let journal = self.trace().journal();
         let is_veto = |declined: &Declined| {
-            declined.rule.name == "vetoed" && number.is_none_or(|number| declined.after as usize + 1 == number)
+            declined.is_veto() && number.is_none_or(|number| declined.after as usize + 1 == number)
         };
         if let Some(index) = journal.declined().iter().position(is_veto) {
             self.stage().show_declined(index);
@@ -202,19 +198,4 @@ impl Debugger {
         }
         Ok(())
     }
-}
-
-/// The step of another trace that is most like a step: the nearest one of the same rule on the same subject.
-fn likeness(old: &Trace, step: usize, new: &Trace) -> usize {
-    fn key(trace: &Trace, step: usize) -> [&str; 4] {
-        let (journal, ir) = (trace.journal(), trace.ir());
-        let (section, step) = (&journal.sections()[journal.section_of(step)], &journal.steps()[step - 1]);
-        [ir.str(section.pass), ir.str(section.name), step.rule.name, ir.str(step.label)]
-    }
-    if step == 0 {
-        return 0;
-    }
-    let wanted = key(old, step);
-    let shared = |other: usize| key(new, other).iter().zip(wanted).take_while(|(a, b)| **a == *b).count();
-    (1..=new.len()).max_by_key(|&other| (shared(other), std::cmp::Reverse(other.abs_diff(step)))).unwrap_or(0)
 }

@@ -73,7 +73,7 @@ impl Debugger {
         let failure = stage.findings().and_then(|findings| findings.verdict.failures.first());
         let failure =
             failure.map(|failure| Line::of(Class::Error, &format!("  fails the check at step {}", failure.step)));
-        (Some(format!("{}: {}  {position}", ["old", "new"][index], stage.title)), failure.unwrap_or_default())
+        (Some(format!("{}: {}  {position}", ["old", "new"][index], stage.short_title())), failure.unwrap_or_default())
     }
 }
 

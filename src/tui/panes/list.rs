@@ -63,7 +63,7 @@ impl Debugger {
             let flag = match item {
                 _ if is_current => Line::of(Class::Accent, canvas.glyph("●", ">")),
                 Item::Entry(Shown::Step(at)) if Some(at) == mark => Line::of(Class::Fact, "m"),
-                Item::Entry(Shown::Step(at)) if self.notes.contains_key(&at) => Line::of(Class::Fact, "a"),
+                Item::Entry(Shown::Step(at)) if !stage.notes.on(at).is_empty() => Line::of(Class::Fact, "a"),
                 _ => continue,
             };
             canvas.line(area, row, &flag);

@@ -156,9 +156,8 @@ impl Debugger {
             paragraphs.push(Line::of(Class::Error, &format!("fault: {}", failure.headline())));
             paragraphs.extend(failure.details());
         }
-        let notes = self.notes.get(&self.stages[index].shown().at()).filter(|_| index == 0 && self.outer.is_none());
-        paragraphs
-            .extend(notes.into_iter().flatten().map(|note| Line::of(Class::Fact, "note: ").and(Class::Plain, note)));
+        let notes = self.stages[index].notes.on(self.stages[index].shown().at()).iter();
+        paragraphs.extend(notes.map(|note| Line::of(Class::Fact, "note: ").and(Class::Plain, &note.to_string())));
         paragraphs.iter().flat_map(|paragraph| paragraph.wrap(width)).collect()
     }
 

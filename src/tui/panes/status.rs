@@ -58,7 +58,7 @@ impl Debugger {
             place = place.and(Class::Faint, " > ").and(Class::Plain, chapter.function);
         }
         // What is least needed gives way first: the product's name, the folder, and then the file.
-        let file = stage.title.rsplit('/').next().unwrap_or_default();
+        let file = stage.short_title();
         let room = usize::from(area.width).saturating_sub(right.width() + 1);
         let lead = |name: &str, title: &str| {
             Line::of(Class::Accent, name).and(Class::Plain, title).and(Class::Faint, &format!(" {dialect}  "))

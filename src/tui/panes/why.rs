@@ -46,9 +46,10 @@ impl Stage {
         let (shown, Extent { chapter, from, to }) = (self.shown(), self.scene().extent);
         let heading = self.timeline.chapter(chapter);
         let (pass, function) = (heading.pass.to_owned(), heading.function.to_owned());
-        let is_marked =
-            self.mark().is_some_and(|mark| Shown::Step(mark) != shown && self.shares_trace(mark.chapter, chapter));
+        let mark = self.mark().filter(|&mark| Shown::Step(mark) != shown && self.shares_trace(mark.chapter, chapter));
         let (is_inferred, is_waiting, subject) = (self.timeline.is_inferred(), self.is_waiting(), self.scene().subject);
+        let marked = mark.map(|mark| [mark.min(shown.at()), mark.max(shown.at())].map(|at| self.timeline.label(at)));
+        let is_faulty = matches!(self.scene().validity, Validity::Faulty(_));
         let Span { journal, after: ir, .. } = self.span();
         let refusal = |declined: &Declined| {
             titled(&format!("declined, {}", declined.rule.name), Line::from(&journal.refusal(ir, declined)))
@@ -59,10 +60,15 @@ impl Stage {
                 None => Line::of(Class::Faint, "This side makes no step here."),
             },
             Shown::Declined(_, index) => refusal(&journal.declined()[index]),
-            Shown::Step(_) if is_marked => titled("from the mark", sum_up(journal, from, to)),
+            Shown::Step(_) if let Some([first, last]) = marked => {
+                titled(&format!("from {first} to {last}"), sum_up(journal, from, to))
+            }
             Shown::Step(at) if at.step > 0 => {
                 let step = &journal.steps()[to - 1];
                 titled(step.rule.name, Line::from(&journal.reason(ir, step)))
+            }
+            Shown::Step(_) if is_faulty && journal.steps().is_empty() => {
+                titled("input", Line::of(Class::Plain, "It is ill-formed, so no pass runs on it."))
             }
             Shown::Step(_) => titled("input", Line::of(Class::Plain, &introduce(journal, is_inferred))),
             Shown::Pass(_) if !is_inferred || function.is_empty() => titled(&pass, sum_up(journal, from, to)),

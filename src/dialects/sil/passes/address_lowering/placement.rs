@@ -28,7 +28,9 @@ impl Lowering<'_, '_> {
         for (slot, there, here) in homes {
             let (allocation, block) = (self.holder(slot), self.flow.cfg.block(there.unwrap_or(here)));
             self.locate(allocation);
-            if there.is_some() && self.flow.first_instruction(self.rw, block) != allocation {
+            let would_move = there.is_some() && self.flow.first_instruction(self.rw, block) != allocation;
+            // A move to another block was allowed above, since the frees depend on it.
+            if would_move && (there != Some(here) || self.rw.allows(&rules::PLACE_SLOT, slot)) {
                 self.rw.move_to(allocation, self.top(block));
                 self.point_at_users(&self.users(slot), block);
                 let template =
