@@ -254,7 +254,8 @@ impl Stage {
         let scene = self.scene.as_ref().expect("it was just worked out");
         let span = span_of(&mut *self.timeline, scene.extent, &scene.pointers);
         let CodeStyle { layout, details, ascii } = style;
-        let options = ViewOptions { details, side_by_side: layout == CodeLayout::Split, facts: Some(&self.facts) };
+        let (side_by_side, widest) = (layout == CodeLayout::Split, Some(self.viewport.widest(size)));
+        let options = ViewOptions { details, side_by_side, widest, facts: Some(&self.facts) };
         let view = StepView::new(span, &scene.marks, options);
         Window {
             span,

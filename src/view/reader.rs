@@ -8,7 +8,7 @@ use crate::timeline::Span;
 use std::iter::successors;
 use std::sync::Arc;
 
-/// The bytes of a line that are shown.
+/// The most bytes of a line that are shown.
 const LONGEST_LINE: usize = 4000;
 /// The pieces that most lines stay within.
 const USUAL_PIECES: usize = 24;
@@ -38,6 +38,7 @@ pub(super) struct Reader<'a> {
     dialect: &'a dyn Dialect,
     ir: &'a Store,
     side: Side,
+    widest: usize,
     facts: Option<&'a Facts>,
     highlights: Arc<Highlights>,
     out: Printer,
@@ -45,14 +46,16 @@ pub(super) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(span: Span<'a>, side: Side, marks: &'a Marks, options: ViewOptions<'a>) -> Reader<'a> {
+        let widest = options.widest.unwrap_or(LONGEST_LINE).min(LONGEST_LINE);
         Reader {
             marker: Marker::new(span, side, marks, options.side_by_side),
             dialect: span.dialect,
             ir: side.of(&span),
             side,
+            widest,
             facts: options.facts,
             highlights: Highlights::of(span.dialect),
-            out: Printer::cutting(options.details, LONGEST_LINE),
+            out: Printer::cutting(options.details, widest),
         }
     }
 
@@ -149,7 +152,7 @@ impl<'a> Reader<'a> {
                 break;
             }
         }
-        if length > LONGEST_LINE {
+        if length > self.widest {
             code.line.push(Class::Faint, " ...");
         }
         Some(code)
@@ -169,9 +172,9 @@ impl<'a> Reader<'a> {
                     }
                     code.indent += if nth == from.nth { *deeper } else { 0 };
                 }
-                Token::Text(kind, range) if nth == from.nth && *length <= LONGEST_LINE => {
+                Token::Text(kind, range) if nth == from.nth && *length <= self.widest => {
                     let text = &out.text()[range.clone()];
-                    let text = &text[..text.ceil_char_boundary(LONGEST_LINE + 1 - *length)];
+                    let text = &text[..text.ceil_char_boundary(self.widest + 1 - *length)];
                     self.add(code, from.event, kind, text);
                     *length += text.len();
                 }

@@ -17,6 +17,8 @@ pub struct ViewOptions<'a> {
     /// Whether the two programs stand side by side. Then old and new lines share rows, and moved code shows whole at
     /// the place that it left, where otherwise one line stands for it.
     pub side_by_side: bool,
+    /// The bytes of a line that there is room for, if that is less than a report shows.
+    pub widest: Option<usize>,
     /// Facts to show beside their nodes.
     pub facts: Option<&'a Facts>,
 }

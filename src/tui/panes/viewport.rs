@@ -64,6 +64,11 @@ impl Viewport {
         self.top?.node()
     }
 
+    /// How much of a line a window of this size can show, wrapped or scrolled.
+    pub fn widest(&self, size: Size) -> usize {
+        (WRAPPED + 1) * (usize::from(size.width) + self.shift)
+    }
+
     /// Forgets nodes, which mean nothing in another program.
     pub fn reset(&mut self) {
         *self = Viewport::default();
