@@ -69,6 +69,7 @@ struct Run {
     code: String,
     others: usize,
     noun: &'static str,
+    parent: Option<NodeId>,
     place: String,
     /// Their function or, if that is far above, a node on the way to it.
     holder: NodeId,
@@ -89,15 +90,15 @@ pub(super) struct Story {
     arrived: Vec<NodeId>,
     /// Uses of what goes that now refer to something else.
     redirected: Vec<NodeId>,
-    /// What they refer to, if they agree.
-    heir: Option<String>,
+    /// How an edited node reads under the new names, which the last step brings.
+    renamed: Option<String>,
     /// Whether the step has had to go on with other edits, since the tree had a gap.
     has_sequel: bool,
 }
 
 impl Story {
     fn new(plot: Plot) -> Story {
-        Story { plot, arrived: Vec::new(), redirected: Vec::new(), heir: None, has_sequel: false }
+        Story { plot, arrived: Vec::new(), redirected: Vec::new(), renamed: None, has_sequel: false }
     }
 
     pub fn edit(ir: &Store, dialect: &dyn Dialect, line: NodeId, node: NodeId) -> Story {
@@ -108,7 +109,7 @@ impl Story {
     }
 
     pub fn movement(ir: &Store, dialect: &dyn Dialect, first: NodeId) -> Story {
-        Story::new(Plot::Movement(ir.parent(first), place(ir, dialect, first)))
+        Story::new(Plot::Movement(ir.parent(first), place(ir, dialect, ir.parent(first))))
     }
 
     pub fn exchange(ir: &Store, dialect: &dyn Dialect, gone: &[NodeId]) -> Story {
@@ -138,9 +139,25 @@ impl Story {
         if let Plot::Edit { node, after, .. } = &mut self.plot {
             *after = ir.is_live(*node).then(|| own_text(ir, dialect, *node));
         }
-        let heir = self.redirected.first().and_then(|&user| ir.target(user));
-        let heir = heir.filter(|&heir| self.redirected.iter().all(|&user| ir.target(user) == Some(heir)));
-        self.heir = heir.and_then(|heir| name(ir, dialect, heir));
+    }
+
+    /// Reads again what the screen shows under the new names. Only lines that are gone keep the old ones.
+    pub fn take_new_names(&mut self, ir: &Store, dialect: &dyn Dialect) {
+        match &mut self.plot {
+            Plot::Edit { node, .. } => self.renamed = ir.is_live(*node).then(|| own_text(ir, dialect, *node)),
+            Plot::Movement(parent, from) | Plot::Exchange(Some(Run { parent, place: from, .. })) => {
+                if parent.is_some_and(|parent| ir.is_live(parent)) {
+                    *from = place(ir, dialect, *parent);
+                }
+            }
+            Plot::Exchange(None) => {}
+        }
+    }
+
+    /// What the redirected uses refer to, if they agree.
+    fn heir(&self, ir: &Store, dialect: &dyn Dialect) -> Option<String> {
+        let heir = ir.target(*self.redirected.first()?)?;
+        self.redirected.iter().all(|&user| ir.target(user) == Some(heir)).then(|| name(ir, dialect, heir))?
     }
 
     /// Closes the step.
@@ -151,9 +168,12 @@ impl Story {
         functions: Option<&mut Functions>,
     ) -> Result<(), Stop> {
         let arrived = Run::of(rw, dialect, &self.arrived);
+        let heir = self.heir(rw, dialect);
         let mut words = Words { rw, dialect, functions };
         match (self.plot, arrived) {
-            (Plot::Edit { line, before, after, .. }, _) => words.edit(line, &before, after.as_deref()),
+            (Plot::Edit { line, before, after, .. }, _) => {
+                words.edit(line, &before, after.as_deref(), self.renamed.as_deref())
+            }
             (Plot::Movement(parent, from), Some(run)) => words.movement(&run, parent, &from),
             (Plot::Exchange(None), Some(run)) => {
                 words.step(&INSERTED, &run, "{0} is new in {1}{2}.", &[&run.code, &run.place], &run.more())
@@ -166,7 +186,7 @@ impl Story {
                 let template = "The code from {0} on gives way to that from {1} on: {2}.";
                 words.step(&REPLACED, &run, template, &[&gone.code, &run.code], &sizes)
             }
-            (Plot::Exchange(Some(gone)), None) => match self.heir.filter(|_| gone.others == 0) {
+            (Plot::Exchange(Some(gone)), None) => match heir.filter(|_| gone.others == 0) {
                 Some(heir) => {
                     let template = "{0} is gone from {1}, and {2} is used instead.";
                     words.step(&REMOVED, &gone, template, &[&gone.code, &gone.place, &heir], "")
@@ -189,18 +209,29 @@ struct Words<'a, 'r> {
 }
 
 impl Words<'_, '_> {
-    fn edit(&mut self, line: NodeId, before: &str, after: Option<&str>) -> Result<(), Stop> {
+    fn edit(&mut self, line: NodeId, before: &str, after: Option<&str>, renamed: Option<&str>) -> Result<(), Stop> {
         let run = Run::new(self.rw, self.dialect, line, 0);
         let opcode = self.rw.str(self.rw.text(line)).to_owned();
         let name =
             if run.label == run.code && !opcode.is_empty() && run.code.contains(' ') { &opcode } else { &run.label };
-        match after.map_or(("", ""), |after| difference(before, after)) {
+        let (lost, gained) = after.map_or(("", ""), |after| difference(before, after));
+        let gained =
+            after.zip(renamed).and_then(|(after, renamed)| same_words(gained, after, renamed)).unwrap_or(gained);
+        let after = renamed.or(after);
+        match (lost, gained) {
             ("", "") => self.step(&REPLACED, &run, "{0} is rewritten.", &[name], ""),
             (lost, gained) if !reads_well(lost, gained) && !before.is_empty() && after != Some("") => {
                 self.step(&REPLACED, &run, "{0} becomes {1}.", &[before, after.unwrap_or_default()], "")
             }
             (lost, "") => self.step(&REPLACED, &run, "{0} loses {1}.", &[name, lost], ""),
             ("", gained) => self.step(&REPLACED, &run, "{0} gains {1}.", &[name, gained], ""),
+            (lost, gained) if lost == gained => self.step(
+                &REPLACED,
+                &run,
+                "In {0}, what was called {1} gives way to what is now {2}.",
+                &[name, lost, gained],
+                "",
+            ),
             (lost, gained) => self.step(&REPLACED, &run, "In {0}, {1} becomes {2}.", &[name, lost, gained], ""),
         }
     }
@@ -256,7 +287,8 @@ impl Run {
             code,
             others,
             noun: if shape == Shape::Block { "block" } else { "statement" },
-            place: place(ir, dialect, first),
+            parent: ir.parent(first),
+            place: place(ir, dialect, ir.parent(first)),
             holder: ir
                 .ancestors(first)
                 .take(NEAR)
@@ -300,8 +332,8 @@ fn name(ir: &Store, dialect: &dyn Dialect, node: NodeId) -> Option<String> {
     (name != Sym::EMPTY).then(|| [if is_number { "block " } else { "" }, ir.str(name)].concat())
 }
 
-/// The name of what holds an item, or nothing at the top.
-fn place(ir: &Store, dialect: &dyn Dialect, item: NodeId) -> String {
+/// The name of what holds the items of this parent, or nothing at the top.
+fn place(ir: &Store, dialect: &dyn Dialect, parent: Option<NodeId>) -> String {
     let holder = |node: NodeId| match dialect.shape(ir, node) {
         // A region's only block has no name worth telling.
         Shape::Block
@@ -314,7 +346,7 @@ fn place(ir: &Store, dialect: &dyn Dialect, item: NodeId) -> String {
         Shape::Statement if ir.text(node) != Sym::EMPTY => Some(ir.str(ir.text(node)).to_owned()),
         _ => name(ir, dialect, node),
     };
-    ir.ancestors(item).skip(1).take(NEAR).find_map(holder).unwrap_or_default()
+    parent.and_then(|parent| ir.ancestors(parent).take(NEAR).find_map(holder)).unwrap_or_default()
 }
 
 /// Whether what an edit changed makes sense out of its line: it splits no brackets, and trades one operand at most.
@@ -329,6 +361,16 @@ fn reads_well(lost: &str, gained: &str) -> bool {
     };
     let is_trade = !lost.is_empty() && !gained.is_empty();
     [lost, gained].iter().all(|text| is_balanced(text) && !(is_trade && text.contains(", ")))
+}
+
+/// The words of `renamed` that stand where a slice of `text` does.
+fn same_words<'t>(part: &str, text: &str, renamed: &'t str) -> Option<&'t str> {
+    const GAPS: [char; 6] = [' ', ',', '(', ')', '[', ']'];
+    let before = text.get(..part.as_ptr().addr().checked_sub(text.as_ptr().addr())?).filter(|_| !part.is_empty())?;
+    let words = |text: &'t str| text.split(GAPS).map(|word| word.len() + 1);
+    let start: usize = words(renamed).take(before.matches(GAPS).count()).sum();
+    let length: usize = words(renamed.get(start..)?).take(part.split(GAPS).count()).sum();
+    renamed.get(start..start + length - 1)
 }
 
 /// What is left of two texts without the whole words that they share at either end.

@@ -155,3 +155,19 @@ fn a_function_without_an_end_is_an_error_with_its_place() {
     assert_eq!(output.code, 2);
     assert!(output.err.contains("<stdin>:13:13: the input ends inside a function"), "{}", output.err);
 }
+
+#[test]
+fn reasons_spell_blocks_as_the_screen_does() {
+    let reasons = |before: &str, after: &str| {
+        let dumps =
+            [before, after].map(|body| format!("*** IR Dump After P on f ***\ndefine void @f(i1 %0) {{\n{body}}}\n"));
+        crate::common::irstep(&["log", "-", "--format", "oneline"], dumps.concat()).out
+    };
+    let rest = |n: u8| format!("{n}:\n  call void @g()\n  br i1 %0, label %{n}, label %{}\n{0}:\n  ret void\n", n + 1);
+    let before = format!("  br label %2\n{}", rest(2).replace("  call", "  %x = call i8 @h()\n  call"));
+    let hoisted = reasons(&before, &format!("  %x = call i8 @h()\n  br label %3\n{}", rest(3)));
+    assert!(hoisted.contains("moves from block 3 to"), "{hoisted}");
+    let guarded = format!("  br i1 %0, label %3, label %2\n2:\n  unreachable\n{}", rest(3));
+    let guarded = reasons(&format!("  br label %2\n{}", rest(2)), &guarded);
+    assert!(guarded.contains("label %2'") && !guarded.contains("label 2"), "{guarded}");
+}

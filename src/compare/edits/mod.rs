@@ -347,6 +347,7 @@ impl<'a, 'r> Editor<'a, 'r> {
         story.conclude(self.rw, self.dialect);
         if is_last {
             self.take_new_names();
+            story.take_new_names(self.rw, self.dialect);
         }
         self.rw.set_mid_rewrite(!is_last);
         story.record(self.rw, self.dialect, self.functions.as_mut())

@@ -27,6 +27,12 @@ impl Lines {
         ir.note(block) != Sym::EMPTY || !is_first_block(ir, block)
     }
 
+    /// In the middle of a pass, a use may hold the bare name of a block that is not there.
+    fn names_block(&self, ir: &Store, user: NodeId) -> bool {
+        let is_bare = || !self.sigils.1.is_empty() && !ir.str(ir.name(user)).starts_with(['%', '^']);
+        ir.target(user).map_or_else(is_bare, |target| Kind::of(ir, target) == Kind::Block)
+    }
+
     /// Prints the text of a node's line that stands between two of its children, or at either end of them.
     fn text_between(&self, ir: &Store, node: NodeId, [prev, next]: [Option<NodeId>; 2], out: &mut Printer) {
         let kind = Kind::of(ir, node);
@@ -117,7 +123,7 @@ impl Syntax for Lines {
         };
         match Kind::of(ir, node) {
             Kind::Block if self.has_label(ir, node) => label(self.sigils.0, name()),
-            Kind::Use if ir.target(node).is_some_and(|target| Kind::of(ir, target) == Kind::Block) => {
+            Kind::Use if self.names_block(ir, node) => {
                 label(self.sigils.1, (self.reference)(name()));
             }
             Kind::Binder | Kind::Use => drop(out.token("value", name())),
