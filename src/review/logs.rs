@@ -8,8 +8,8 @@ use crate::inquiry::Size;
 use crate::ir::Store;
 use crate::report::{Entry, Wants};
 use crate::timeline::{At, Timeline};
-use anyhow::{Result, bail};
-use rustc_hash::FxHashMap;
+use anyhow::{Result, bail, ensure};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::Path;
 
 /// Two logs that have been read to their ends.
@@ -44,6 +44,8 @@ impl Logs {
         // Both are opened before either is waited for, so they are indexed at the same time.
         let mut logs = [open(old)?, open(new)?];
         logs.iter_mut().try_for_each(|log| log.finish())?;
+        let [old_ir, new_ir] = logs.each_ref().map(|log| log.census().map_or("", |census| census.dialect));
+        ensure!(old_ir == new_ir, "{} is a log of {old_ir}, but {} is one of {new_ir}", old.display(), new.display());
         Logs::align(logs.each_ref().map(|log| log.name().to_owned()), logs.map(|log| log as _), part)
     }
 
@@ -86,13 +88,23 @@ impl Logs {
         let mut divergences: Vec<Divergence> =
             (0..self.tracks.len()).filter_map(|track| self.divergence(track)).collect();
         divergences.sort_by_key(|divergence| self.position(divergence));
+        // What differs before machine code is made differs after it too.
+        let later_forms = self.later_forms();
+        let mut differing = FxHashSet::default();
+        divergences
+            .retain(|&Divergence { track, .. }| differing.insert(&self.tracks[track].function) || !later_forms[track]);
         let findings =
             divergences.iter().enumerate().map(|(index, divergence)| self.explain(divergence, depth.at(index)));
         let findings = findings.collect::<Result<_>>()?;
         Ok(Review {
             name: self.names[1].clone(),
             sides: self.names.clone(),
-            functions: self.tracks.iter().filter(|track| !track.function.is_empty()).count(),
+            functions: self
+                .tracks
+                .iter()
+                .zip(later_forms)
+                .filter(|(track, is_later)| !track.function.is_empty() && !is_later)
+                .count(),
             findings,
             warnings: self.timelines.each_ref().map(|timeline| timeline.warning()),
             ..Review::default()
@@ -131,6 +143,17 @@ impl Logs {
             }
         }
         (self.timelines, alignment)
+    }
+
+    /// For each track, whether it continues an earlier one's function in another IR.
+    fn later_forms(&mut self) -> Vec<bool> {
+        let mut first_forms = FxHashMap::default();
+        let is_later = |track: &Track| {
+            let first = (0..2).find_map(|side| Some((side, track.rows.first()?[side]?)));
+            let form = first.map(|(side, chapter)| self.timelines[side].open(chapter).0.dialect().name());
+            *first_forms.entry(track.function.clone()).or_insert(form) != form
+        };
+        self.tracks.iter().map(is_later).collect()
     }
 
     fn divergence(&mut self, track: usize) -> Option<Divergence> {
@@ -185,7 +208,7 @@ impl Logs {
             let mut edits = compare::diff(*dialect, Store::clone(old), new)?;
             stretches(&edits).into_iter().for_each(|(_, steps)| finding.edits.add(&mut edits, steps, wants));
         }
-        finding.converges = Some(self.meaning(0, lasts[0]) == self.meaning(1, lasts[1]));
+        finding.converges = Some(!lasts.contains(&None) && self.meaning(0, lasts[0]) == self.meaning(1, lasts[1]));
         Ok(finding)
     }
 

@@ -221,3 +221,20 @@ fn a_flambda_log_is_narrowed_to_a_closure_whatever_its_stamp() {
         assert!(narrowed.lines().count() == 1 && narrowed.contains("second_value"), "{args:?}: {narrowed}");
     }
 }
+
+#[test]
+fn a_review_counts_each_function_once_and_needs_one_ir() {
+    let (ir, machine) = (include_str!("../input/samples/llvm.log"), include_str!("../input/samples/twice.machine"));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let gone = dump("After A on g", &function("g", 1)) + "*** IR Deleted After B on g ***\n";
+    std::fs::write(
+        &file,
+        format!("{}# *** IR Dump After ISel ***:\n{machine}{gone}", dump("After A on twice", &function("twice", 1))),
+    )
+    .unwrap();
+    let review = |old: &str| crate::common::irstep(&["review", "-", file.path().to_str().unwrap()], old);
+    let table = review(&dump("After A on twice", &function("twice", 2))).out;
+    assert!(table.contains("differ in 2 of 2 functions") && !table.contains("the same"), "{table}");
+    assert_ne!(review(ir).code, 2);
+    assert!(review(include_str!("../input/samples/mlir.log")).err.contains("is a log of mlir"));
+}
