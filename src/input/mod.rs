@@ -1,5 +1,6 @@
 //! From a path to what is in it.
 
+mod failure;
 mod paste;
 mod source;
 
@@ -75,8 +76,13 @@ impl Input {
         if let Some(format) = window.detect(banners)? {
             return Ok(Input::Log(Box::new(Log::start(name, format, window, file)?)));
         }
-        let text = clean(&window.into_bytes()).into_owned();
-        if let Some(log) = paste::log_in(&text) {
+        let bytes = window.into_bytes();
+        let text = clean(&bytes).into_owned();
+        // No-break spaces hide banners too.
+        let is_cleaned = text.len() != bytes.len();
+        drop(bytes);
+        if let Some(margin) = paste::banner_margin(&text).filter(|margin| !margin.is_empty() || is_cleaned) {
+            let log = paste::without_margin(&text, margin);
             let mut window = Window::new(Box::new(Cursor::new(log)));
             if let Some(format) = window.detect(banners)? {
                 return Ok(Input::Log(Box::new(Log::start(name, format, window, None)?)));
@@ -88,6 +94,7 @@ impl Input {
         Ok(match signature {
             Some((start, _)) => {
                 let end = paste::trailer(&text, start).unwrap_or(text.len());
+                let end = paste::events_end(&text[..end]).max(start);
                 Input::Transcript(Box::new(Transcript::read(name, &paste::blanked(&text, start..end))?))
             }
             None => Input::Ir(Source { name: name.to_owned(), text }),

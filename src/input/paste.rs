@@ -58,23 +58,48 @@ fn lines_from(text: &str, start: usize) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// How much of a line is a build server's time stamp, quote marks and indentation.
+/// How much of a line is a build server's time stamp, Docker's step and time, or the number that `cat -n` gives it.
+fn stamp(line: &str) -> usize {
+    let is_number = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    let mut words = line.split([' ', '\n']);
+    let (first, second) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+    let length = match first.trim_matches(['[', ']']).as_bytes() {
+        [b'2', _, _, _, b'-', _, _, b'-', _, _, b'T', .., b'Z'] => first.len(),
+        [b'0'..=b'2', _, b':', _, _, b':', _, b'0'..=b'9'] => first.len(),
+        [b'#', ..] if first.strip_prefix('#').is_some_and(is_number) && is_number(second) => {
+            first.len() + 1 + second.len()
+        }
+        _ => {
+            return line
+                .split_once('\t')
+                .filter(|(number, _)| is_number(number.trim_start()))
+                .map_or(0, |(number, _)| number.len() + 1);
+        }
+    };
+    length + usize::from(line[length..].starts_with(' '))
+}
+
+/// How much of a line is a stamp, quote marks and indentation.
 fn margin(line: &str) -> usize {
-    let is_stamp = |word: &&str| matches!(word.as_bytes(), [b'2', _, _, _, b'-', _, _, b'-', _, _, b'T', .., b'Z']);
-    let stamp = line.split([' ', '\n']).next().filter(is_stamp).map_or(0, str::len);
-    line.len() - line[stamp..].trim_start_matches([' ', '\t', '>']).len()
+    line.len() - line[stamp(line)..].trim_start_matches([' ', '\t', '>']).len()
 }
 
-/// The text without its margin, if that hides a log's banners.
-pub(super) fn log_in(text: &str) -> Option<String> {
-    let (_, banner) = first_lines(text).find(|(_, line)| is_banner(line[margin(line)..].trim_end()))?;
-    let width = Some(margin(banner)).filter(|&width| width > 0)?;
-    Some(text.split_inclusive('\n').map(|line| &line[margin(line).min(width)..]).collect())
+/// What stands before the first banner of a log.
+pub(super) fn banner_margin(text: &str) -> Option<&str> {
+    let mut lines = first_lines(text).map(|(_, line)| line.split_at(margin(line)));
+    lines.find(|(_, rest)| is_banner(rest.trim_end())).map(|(margin, _)| margin)
 }
 
-/// The text with blanks for time stamps and quote marks, if it starts with one. Columns stay as they are.
+/// The text without margins like this one. Stamps differ in length.
+pub(super) fn without_margin(text: &str, model: &str) -> String {
+    let width = model.len() - stamp(model);
+    text.split_inclusive('\n').map(|line| &line[margin(line).min(stamp(line) + width)..]).collect()
+}
+
+/// The text with blanks for stamps and quote marks, if it starts with one or most lines have one. Columns stay as they are.
 pub(super) fn unquoted(text: String) -> String {
-    if margin(text.trim_start()) == 0 {
+    let stamped = first_lines(&text).filter(|(_, line)| stamp(line) > 0).count();
+    if margin(text.trim_start()) == 0 && 2 * stamped <= first_lines(&text).count() {
         return text;
     }
     text.split_inclusive('\n').map(|line| blanked(line, margin(line)..line.len())).collect()
@@ -86,12 +111,34 @@ pub(super) fn blanked(text: &str, part: Range<usize>) -> String {
     blanks.collect::<String>() + &text[part]
 }
 
-/// Where something else seems to follow what starts at `start`: a closing fence, a prompt or a diagnostic.
+/// Where something else seems to follow what starts at `start`: a closing fence, a prompt, a status or a diagnostic.
 pub(super) fn trailer(text: &str, start: usize) -> Option<usize> {
     let is_fenced = text[..start].lines().any(|line| line.trim_start().starts_with(FENCE));
     let far = if is_fenced { start } else { text.ceil_char_boundary(text.len().saturating_sub(REACH)).max(start) };
-    let is_foreign = |line: &str| line.starts_with(FENCE) || is_prompt(line) || is_diagnostic(line);
+    let is_docker = |line: &str| line.starts_with('#') && matches!(line.split(' ').nth(1), Some("DONE" | "ERROR:"));
+    let is_foreign = |line: &str| line.starts_with(FENCE) || is_docker(line) || is_prompt(line) || is_diagnostic(line);
     lines_from(text, far).skip(1).find(|(_, line)| is_foreign(line.trim())).map(|(offset, _)| offset)
+}
+
+/// The start of the line that holds `offset`, if nothing from there on looks like code.
+pub(super) fn prose_from(text: &str, offset: usize) -> Option<usize> {
+    let start = text[..text.floor_char_boundary(offset)].rfind('\n')? + 1;
+    let is_code = |line: &str| {
+        line.starts_with(['(', '%'])
+            || line.ends_with([')', '}'])
+            || line.matches(['(', '{', '[']).count() != line.matches([')', '}', ']']).count()
+            || [" @", " : ", " = "].iter().any(|sign| line.contains(sign))
+    };
+    // An item that is cut short may have only its keyword left.
+    let keyword = text[start..].split_whitespace().next();
+    let is_item = text[..start].lines().any(|line| line.split_whitespace().next() == keyword);
+    (!is_item && !text[start..].lines().any(|line| is_code(line.trim()))).then_some(start)
+}
+
+/// The end of the last line that holds JSON, or a part of it.
+pub(super) fn events_end(text: &str) -> usize {
+    let is_json = |line: &str| line.trim_start().starts_with(['{', '[', '"']) || line.trim_end().ends_with('}');
+    lines_from(text, 0).filter(|(_, line)| is_json(line)).last().map_or(text.len(), |(start, line)| start + line.len())
 }
 
 /// `$`, `me@host:~$`, `[me@host src]#` and `(venv) me@host src %`, with or without a command.

@@ -1,11 +1,12 @@
 //! An IR file's text, and errors that point into it.
 
+use super::failure;
 use super::paste::{self, clean};
 use crate::dialects;
 use crate::ir::{Dialect, NodeId, Origin, ParseError, Store};
 use crate::words::visible;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use anyhow::{Error, Result, anyhow, ensure};
+use anyhow::{Error, Result, anyhow, bail, ensure};
 
 /// The text of an IR file, without the marks that saving or pasting leave.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,17 +26,40 @@ impl Source {
     /// Reads the program, in the given dialect or the one that the text is in.
     pub fn parse(&self, dialect: Option<&'static dyn Dialect>) -> Result<(&'static dyn Dialect, Store)> {
         ensure!(!self.text.trim().is_empty(), "{} is empty", self.name);
-        let (dialect, start) = match dialect {
-            Some(dialect) => (dialect, dialect.recognise(&self.text).unwrap_or(0)),
-            None => dialects::recognise(&self.text).ok_or_else(|| self.unknown())?,
+        let found = match dialect {
+            Some(dialect) => dialect.recognise(&self.text).map(|start| (dialect, start)),
+            None => dialects::recognise(&self.text),
         };
+        if let Some(lines) = failure::complaint(&self.text, found.map(|(_, start)| start)) {
+            let quote: String = lines.map(|line| format!("\n  {}", visible_line(Some(line)))).collect();
+            bail!("{} holds no dumps, only the compiler's error:{quote}", self.name);
+        }
+        let is_named = dialect.is_some();
+        let (dialect, start) = found.or(dialect.map(|dialect| (dialect, 0))).ok_or_else(|| self.unknown())?;
+        let ir = read(dialect, &self.text, start);
+        if is_named && crate::logs::is_line_based(dialect) {
+            self.ensure_holds(dialect, ir.as_ref().ok())?;
+        }
         if let Some(line) = paste::end_of_code(&self.text[..start]) {
             return Err(self.error(line, "this ends code whose first line is missing or mistyped"));
         }
-        let ir = read(dialect, &self.text, start).map_err(|error| self.error(error.offset, &error.message))?;
+        let ir = ir.map_err(|error| self.error(error.offset, &error.message))?;
         match lost_character(dialect, &self.text, start, &ir) {
             Some(offset) => Err(self.error(offset, "this is not UTF-8; convert the file")),
             None => Ok((dialect, ir)),
+        }
+    }
+
+    /// A line-based IR skips the lines that it does not know, and so reads almost any text.
+    fn ensure_holds(&self, dialect: &dyn Dialect, ir: Option<&Store>) -> Result<()> {
+        if ir.is_some_and(|ir| !dialect.functions(ir).is_empty()) {
+            return Ok(());
+        }
+        let (file, name) = (&self.name, dialect.name());
+        match dialects::recognise(&self.text).map(|(other, _)| other.name()) {
+            Some(other) if other != name => bail!("{file} holds no {name}; it looks like {other}"),
+            None if ir.is_some_and(|ir| ir.first(ir.root()).is_none()) => bail!("{file} holds no {name}"),
+            _ => Ok(()),
         }
     }
 
@@ -82,7 +106,13 @@ impl Source {
 
 /// Parses the program that starts at `start`, without what was pasted below it.
 fn read(dialect: &dyn Dialect, text: &str, start: usize) -> Result<Store, ParseError> {
-    let parse = |end| dialect.parse(&paste::blanked(text, start..end));
+    let parse_exactly = |end| dialect.parse(&paste::blanked(text, start..end));
+    let parse = |end| {
+        parse_exactly(end).or_else(|error| {
+            let prose = paste::prose_from(&text[..end], error.offset).filter(|&prose| prose > start);
+            prose.and_then(|prose| parse_exactly(prose).ok()).ok_or(error)
+        })
+    };
     let Some(end) = paste::trailer(text, start) else { return parse(text.len()) };
     match (parse(end), dialect.recognise(&text[end..])) {
         (Ok(_), Some(second)) => Err(ParseError::second_program(end + second)),

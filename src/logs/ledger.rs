@@ -6,7 +6,7 @@ use super::index::{Effect, Entry, INPUT, News, Remark, UNATTRIBUTED, Unit};
 use super::scan::Section;
 use super::suspects::{is_loop_pass, joint_name, remember};
 use super::track::Track;
-use super::{crash, fragment, names};
+use super::{crash, damage, fragment, names};
 use crate::ir::Dialect;
 use crate::limits::BANNERS;
 use anyhow::{Result, bail, ensure};
@@ -16,6 +16,9 @@ use std::sync::Arc;
 
 /// The most that is kept of what the compiler says about one pass.
 const REMARK_BYTES: usize = 16 << 10;
+
+/// How much code is searched for broken lines. A terminal breaks them from the start.
+const SEARCHED_BYTES: usize = 1 << 20;
 
 pub(super) struct Ledger {
     format: &'static Format,
@@ -48,6 +51,8 @@ pub(super) struct Ledger {
     has_after: bool,
     /// Whether a pass has been blamed for a change without a dump on each side of it.
     blamed_blindly: bool,
+    /// How much more code to search for broken lines.
+    unsearched: usize,
 }
 
 impl Ledger {
@@ -73,6 +78,7 @@ impl Ledger {
             may_have_erased: false,
             has_after: false,
             blamed_blindly: false,
+            unsearched: if super::is_line_based(dialect) && format.is_told_from_content() { SEARCHED_BYTES } else { 0 },
         }
     }
 
@@ -89,6 +95,9 @@ impl Ledger {
         match (self.format.banner)(line) {
             Some(banner) => self.section(&banner, section)?,
             None => {
+                if damage::is_rest_of_dump(section.text) {
+                    self.warn("the log seems to start in the middle of a dump, so earlier passes are missing".into());
+                }
                 let lines = section.text.split_inclusive('\n').filter(|line| !(self.format.is_routine)(line));
                 self.hear(&lines.collect::<String>());
             }
@@ -121,6 +130,7 @@ impl Ledger {
         if let Some(doubt) = dump.doubt {
             self.warn(doubt.to_owned());
         }
+        self.mind_the_width(&dump);
         for &name in &dump.nested {
             if !self.nested.contains(name) {
                 self.nested.insert(name.to_owned());
@@ -149,6 +159,21 @@ impl Ledger {
         if dump.module.is_some() && !dump.has_trailer && self.module_size.is_some_and(|size| dump.pieces.len() < size) {
             dump.is_cut = true;
             dump.pieces.retain(|piece| !piece.name.is_empty());
+        }
+    }
+
+    fn mind_the_width(&mut self, dump: &Dump) {
+        for piece in dump.pieces.iter().filter(|piece| !piece.name.is_empty()) {
+            if self.unsearched == 0 {
+                return;
+            }
+            self.unsearched = self.unsearched.saturating_sub(piece.text.len());
+            if let Some(width) = damage::broken_width(&piece.text) {
+                self.unsearched = 0;
+                self.warn(format!(
+                    "the lines seem to be wrapped or cut at {width} columns, so steps may be wrong; send the log straight to a file"
+                ));
+            }
         }
     }
 

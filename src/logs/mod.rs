@@ -6,6 +6,7 @@
 
 mod archive;
 mod crash;
+mod damage;
 mod file;
 mod folder;
 mod formats;
@@ -24,6 +25,7 @@ mod zoom;
 
 pub(crate) use file::LogFile;
 pub(crate) use formats::{advice, is_banner};
+pub(crate) use lines::is_line_based;
 pub use log::Log;
 pub(crate) use scan::Window;
 

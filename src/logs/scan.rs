@@ -5,7 +5,7 @@ use crate::input::{clean, single_spaced};
 use crate::limits::FILE_BYTES;
 use anyhow::{Result, ensure};
 use memchr::memmem::Finder;
-use memchr::{memchr, memrchr};
+use memchr::{memchr, memchr_iter, memrchr};
 use std::borrow::Cow;
 use std::io::{self, Read};
 
@@ -61,7 +61,8 @@ impl Window {
 
     /// Reads on until the stream shows itself to be a log with at least this many banners, or ends.
     pub fn detect(&mut self, least: usize) -> Result<Option<&'static Format>> {
-        let mut searches = FORMATS.map(|format| (Banners::new(format), format.least_banners.max(least)));
+        // A banner after other text proves nothing: that may be a margin, or a comment in a program.
+        let mut searches = FORMATS.map(|format| (Banners::new(format, &[]), format.least_banners.max(least)));
         while !self.is_at_end {
             self.advance()?;
             for (banners, missing) in &mut searches {
@@ -89,30 +90,48 @@ impl Window {
 struct Banners {
     format: &'static Format,
     marker: Finder<'static>,
+    openers: &'static [&'static str],
     /// The start of the first line that has not been searched.
     searched: usize,
 }
 
 impl Banners {
-    fn new(format: &'static Format) -> Banners {
-        Banners { format, marker: Finder::new(format.marker), searched: 0 }
+    fn new(format: &'static Format, openers: &'static [&'static str]) -> Banners {
+        Banners { format, openers, marker: Finder::new(format.marker), searched: 0 }
     }
 
-    /// The start of the next banner's line.
+    /// The start of the next banner.
     fn next(&mut self, window: &Window) -> Option<usize> {
         let bytes = &window.buffer[..window.lines_end];
         while let Some(at) = self.marker.find(&bytes[self.searched..]).map(|at| self.searched + at) {
             let start = memrchr(b'\n', &bytes[..at]).map_or(0, |at| at + 1);
             self.searched = memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length + 1);
             let line = &bytes[start..self.searched.min(start + LONGEST_BANNER)];
-            let line = clean(line);
-            // With carriage returns for line ends, the whole log would pass for its first banner.
-            if (self.format.banner)(line.trim_ascii_end()).is_some() && !line.trim_ascii_end().contains('\r') {
+            if self.is_banner(line) {
                 return Some(start);
+            }
+            if let Some(stray) = self.stray_text(line) {
+                return Some(start + stray);
             }
         }
         self.searched = bytes.len();
         None
+    }
+
+    fn is_banner(&self, line: &[u8]) -> bool {
+        let line = clean(line);
+        // With carriage returns for line ends, the whole log would pass for its first banner.
+        (self.format.banner)(line.trim_ascii_end()).is_some() && !line.trim_ascii_end().contains('\r')
+    }
+
+    /// How much stands before a banner on its line, such as a progress message. A banner in quotes is none.
+    fn stray_text(&self, line: &[u8]) -> Option<usize> {
+        let start = self.openers.iter().find_map(|opener| {
+            let mut ends = self.marker.find_iter(line).map(|at| at + self.format.marker.len());
+            ends.find_map(|end| Some(line[..end].strip_suffix(opener.as_bytes())?.len()))
+        })?;
+        let is_quoted = memchr_iter(b'"', &line[..start]).count() % 2 == 1 || line[..start].ends_with(b"'");
+        (!is_quoted && self.is_banner(&line[start..])).then_some(start)
     }
 }
 
@@ -131,7 +150,7 @@ pub(super) struct Scanner {
 
 impl Scanner {
     pub fn new(window: Window, format: &'static Format) -> Scanner {
-        Scanner { window, banners: Banners::new(format) }
+        Scanner { window, banners: Banners::new(format, format.openers) }
     }
 
     /// Hands over each section that the window holds whole, and drops it.

@@ -143,3 +143,33 @@ fn control_characters_never_reach_a_terminal() {
     }
     assert_none(failures);
 }
+
+#[test]
+fn a_wrong_dialect_is_refused() {
+    for dialect in ["llvm", "llvm-machine", "mlir", "mir"] {
+        let others = crate::PROGRAMS.iter().filter(|(sample, _)| *sample != dialect);
+        for (sample, text) in others.chain(&[("prose", "Dear diary\n")]) {
+            let output = irstep(&["run", "-", "--dialect", dialect], text);
+            assert!(
+                output.code == 2 && output.err.contains(&format!("holds no {dialect}")),
+                "{sample}: {}",
+                output.err
+            );
+        }
+    }
+}
+
+#[test]
+fn the_error_of_a_compiler_that_made_no_dumps_is_quoted() {
+    let complaints = [
+        "opt: b.ll:1:15: error: expected type\ndefine i32 @f(foo) {\n              ^\n",
+        "llc: error: llc: b.ll:1:16: error: expected type\ndeclare i32 @f(foo)\n               ^\n",
+        "File \"a.ml\", line 1, characters 8-9:\n1 | let x = y\n            ^\nError: Unbound value y\n",
+        "opt: unknown pass name 'foo'\n",
+    ];
+    for text in complaints {
+        let output = irstep(&["log", "-"], text);
+        assert!(output.code == 2 && output.err.contains("holds no dumps"), "{}", output.err);
+        assert!(text.lines().all(|line| output.err.contains(line)), "{}", output.err);
+    }
+}

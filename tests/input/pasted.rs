@@ -13,6 +13,15 @@ fn around_lines(before: &str, text: &str, after: &str) -> String {
     text.lines().map(|line| format!("{before}{line}{after}\n")).collect()
 }
 
+fn numbered(text: &str, margin: fn(usize) -> String) -> String {
+    text.lines().zip(1..).map(|(line, number)| format!("{}{line}\n", margin(number))).collect()
+}
+
+/// In a string, a no-break space would be meant.
+fn no_break(line: &str) -> String {
+    if line.contains('"') { line.to_owned() } else { line.replace(' ', "\u{a0}") }
+}
+
 fn variants(text: &str) -> Vec<(&'static str, Vec<u8>)> {
     let texts = [
         ("CRLF", around_lines("", text, "\r")),
@@ -27,6 +36,14 @@ fn variants(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("no-break spaces", text.replace("\n  ", "\n\u{a0}\u{a0}")),
         ("quote marks", around_lines("> ", text, "")),
         ("time stamps", around_lines("2024-01-02T03:04:05.1234567Z ", text, "")),
+        ("only no-break spaces", text.lines().map(|line| no_break(line) + "\n").collect()),
+        ("Jenkins' stamps", around_lines("[2027-01-02T13:50:01.123Z] ", text, "")),
+        ("Docker's stamps", format!("#8 [2/2] RUN make\n{}#8 DONE 9.1s\n", numbered(text, |n| format!("#8 {n}.234 ")))),
+        ("line numbers", numbered(text, |n| format!("{n:6}\t"))),
+        ("a PowerShell prompt below", format!("{text}PS C:\\Users\\me> ")),
+        ("make's words below", format!("{text}make[1]: Leaving directory '/x'\n")),
+        ("times below", format!("{text}\nreal\t0m0.1s\nuser\t0m0.1s\n$ ")),
+        ("the end of a typescript", format!("{text}\nScript done on 2027-01-02 [COMMAND_EXIT_CODE=\"0\"]\n")),
         ("a prompt above", format!("(venv) me@box:~/src$ cc -O2 x.c\n{text}")),
         ("a prompt below", format!("{text}me@box:~/src$ \n")),
         ("a bare prompt below", format!("$ make\n{text}$ ")),
@@ -158,4 +175,22 @@ fn what_looks_like_wrapping_may_be_part_of_the_program() {
     assert_eq!(irstep(&["eval", "-", "-f", "f"], comment).out, "1.0\n");
     assert!(irstep(&["run", "-"], "@s = constant [4 x i8] c\"a\u{a0}b\"").out.contains("a\u{a0}b"));
     assert_eq!(irstep(&["run", "-"], b"; caf\xe9\n(def f Float () 1.0)").code, 0);
+}
+
+#[test]
+fn stray_text_before_a_banner_drops_no_dump() {
+    for (sample, text) in TIMELINES.iter().filter(|(sample, _)| ["llvm log", "mlir log"].contains(sample)) {
+        let steps = |text: &str| irstep(&["log", "-", "--format", "oneline"], text).out;
+        for stray in ["\r", "Building...", "\x1b[?2004l\r", "*** 50% "] {
+            assert_eq!(steps(&format!("{stray}{text}")), steps(text), "{sample} after {stray:?}");
+        }
+    }
+}
+
+#[test]
+fn code_below_ordinary_text_is_not_dropped() {
+    for (sample, text) in PROGRAMS.iter().filter(|(sample, _)| sample.starts_with("ks") || sample.starts_with("sil")) {
+        assert_eq!(irstep(&["run", "-"], format!("{text}make: done\n{text}")).code, 2, "{sample}");
+    }
+    assert_eq!(irstep(&["run", "-"], "sil @f : $() -> ()\nsil hidden").code, 2);
 }

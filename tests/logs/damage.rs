@@ -140,3 +140,22 @@ fn a_pipe_opens_while_it_is_still_being_written() {
     log.finish().unwrap();
     assert_eq!((log.poll(), changed(&mut *log)), (None, vec!["2 P2 f".to_owned()]));
 }
+
+#[test]
+fn what_a_terminal_did_to_a_log_is_named() {
+    let rows = |count| -> String {
+        let rows = EXAMPLE.lines().flat_map(|line| line.as_bytes().chunks(80).take(count));
+        rows.flat_map(|row| [str::from_utf8(row).unwrap(), "\n"]).collect()
+    };
+    for text in [rows(1), rows(usize::MAX)] {
+        assert!(log(&text).warning().unwrap().contains("wrapped or cut at 80 columns"));
+    }
+    assert!(log(&EXAMPLE[EXAMPLE.len() / 2..]).warning().unwrap().contains("start in the middle of a dump"));
+    assert_eq!(log(&format!("x.c:3:1: warning: no return\n}}\n^\n{EXAMPLE}")).warning(), None);
+}
+
+#[test]
+fn a_banner_in_a_string_is_none() {
+    let module = format!("; ModuleID = 'a'\n@s = constant [9 x i8] c\"*** IR Dump After B ***\"\n{}", function("f", 1));
+    assert_eq!(log(&dump("After A on [module]", &module)).census().unwrap().dumps, 1);
+}

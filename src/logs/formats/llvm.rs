@@ -8,6 +8,7 @@ use memchr::memmem::{self, Finder};
 
 pub(in crate::logs) static LLVM: Format = Format {
     marker: "*** ",
+    openers: &["; *** ", "# *** ", "*** "],
     banner,
     least_banners: 1,
     dialect: "llvm",

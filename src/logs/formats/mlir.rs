@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 pub(in crate::logs) static MLIR: Format = Format {
     marker: " IR Dump ",
+    openers: &["// -----// IR Dump ", "// *** IR Dump "],
     banner,
     least_banners: 1,
     dialect: "mlir",

@@ -36,6 +36,8 @@ pub(crate) fn is_banner(line: &str) -> bool {
 pub(crate) struct Format {
     /// Text that every banner holds, and that few other lines do.
     pub marker: &'static str,
+    /// How banners start, up to the end of the marker. It finds those that have stray text before them.
+    pub openers: &'static [&'static str],
     /// Reads a line as a banner, if it is one.
     pub banner: fn(&str) -> Option<Banner<'_>>,
     /// How many banners make a log. Fewer are only the header of a program.

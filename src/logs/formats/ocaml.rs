@@ -5,6 +5,7 @@ use crate::logs::lines::{is_number, offset_in};
 
 pub(super) static OCAML: Format = Format {
     marker: ":",
+    openers: &["PASS:", "After closure conversion:", "End of middle end:"],
     banner,
     least_banners: 2,
     dialect: "flambda",

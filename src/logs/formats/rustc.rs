@@ -9,6 +9,7 @@ pub(in crate::logs) const ITEM_MARK: &str = "\n// From the files of ";
 
 pub(in crate::logs) static RUSTC: Format = Format {
     marker: "// MIR for `",
+    openers: &[],
     banner,
     least_banners: 1,
     dialect: "mir",

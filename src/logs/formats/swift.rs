@@ -5,6 +5,7 @@ use crate::logs::lines::offset_in;
 
 pub(super) static SWIFT: Format = Format {
     marker: "*** ",
+    openers: &["*** "],
     banner,
     least_banners: 2,
     dialect: "sil",

@@ -135,6 +135,11 @@ impl Dialect for Lines {
     }
 }
 
+/// Whether a dialect is one of these.
+pub(crate) fn is_line_based(dialect: &dyn Dialect) -> bool {
+    super::FAMILY.dialects.iter().any(|other| other.name() == dialect.name())
+}
+
 /// The dialect in which to read a log's dumps of an IR.
 pub(super) fn for_dumps(dialect: &'static dyn Dialect) -> &'static dyn Dialect {
     if dialect.name() == LLVM.name { &llvm::DUMPED } else { dialect }

@@ -28,7 +28,8 @@ pub(in super::super) fn start(text: &str) -> Option<usize> {
     let mut above = text[..first].split_inclusive('\n').rev().take_while(|line| !is_foreign(line)).collect::<Vec<_>>();
     // What is indented under a foreign line belongs to it.
     let has_foreign = above.iter().map(|line| line.len()).sum::<usize>() < first;
-    while has_foreign && above.pop_if(|line| line.starts_with([' ', '\t'])).is_some() {}
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    while has_foreign && above.pop_if(|line| indent(line) > indent(&text[first..])).is_some() {}
     Some(first - above.iter().map(|line| line.len()).sum::<usize>())
 }
 
