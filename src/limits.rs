@@ -34,3 +34,12 @@ pub const STACK_ENTRIES: usize = 1 << 23;
 pub fn grown_nodes(input_nodes: usize) -> usize {
     2_000_000 + 8 * input_nodes
 }
+
+/// How many pieces of code in one program `blame` follows.
+pub const BLAMED: usize = 20_000;
+
+/// How many ancestors the histories of so many nodes may look at in all. Otherwise each step that moves a long sequence
+/// would cost all the nodes that are followed in it.
+pub fn watched_ancestors(nodes: usize) -> usize {
+    500_000 + 2000 * nodes
+}

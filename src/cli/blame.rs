@@ -50,6 +50,9 @@ impl Args {
             let pieces = count(blame.left_out, "more piece");
             context.warn(&format!("{pieces} that contain the text were not followed; narrow it, or use -f"));
         }
+        if blame.is_abridged {
+            context.warn("some steps that only moved the code around it may be missing; narrow the text, or use -f");
+        }
         context.verdict(&*timeline)
     }
 }

@@ -2,13 +2,12 @@
 
 use super::{Fate, Hits, Pattern, histories, statement_of};
 use crate::ir::{ChangeKind, NodeId, NodeMap, Origin};
+use crate::limits;
 use crate::timeline::{At, Timeline, Trace};
 use rustc_hash::FxHashSet;
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
 
-/// The most pieces of code in one program whose histories are followed.
-const MOST_FOLLOWED: usize = 20_000;
 /// How many tokens around an edit are read again for the text.
 const NEARBY_TOKENS: usize = 400;
 
@@ -19,6 +18,8 @@ pub struct Blame {
     pub found: usize,
     /// How many of them were not followed, as there are too many.
     pub left_out: usize,
+    /// Whether steps that only moved the code around them may be missing, as there are too many.
+    pub is_abridged: bool,
     /// The bytes of the input from which they come.
     pub sources: BTreeSet<usize>,
     /// Each step that touched one, with what it did.
@@ -38,10 +39,11 @@ pub fn blame(timeline: &mut dyn Timeline, text: &Pattern, function: Option<&str>
         let trace = timeline.open(last).0;
         let mut holders = holders(trace, text, function.filter(|_| !is_log));
         blame.found += holders.len();
-        blame.left_out += holders.len().saturating_sub(MOST_FOLLOWED);
-        holders.truncate(MOST_FOLLOWED);
+        blame.left_out += holders.len().saturating_sub(limits::BLAMED);
+        holders.truncate(limits::BLAMED);
         let mut moments = Vec::new();
         for history in histories(trace, &holders) {
+            blame.is_abridged |= history.is_abridged;
             moments.extend(history.moments);
             let source = history.source.filter(|_| !is_log);
             if let Some(Origin::Input(offset)) = source.map(|source| trace.ir().origin(source)) {

@@ -1,15 +1,12 @@
 //! Where a node came from, and where it went.
 
-use super::statement_of;
+use super::{holds_many, statement_of};
 use crate::ir::{Change, ChangeKind, NodeId, NodeMap, NodeSet, Origin, Shape};
+use crate::limits;
 use crate::timeline::Trace;
 
 /// How many of a node's parts are watched for changes.
 const PARTS: usize = 200;
-/// How many ancestors are watched in all, before only the nearest are. It keeps a deep node's history quick.
-const ANCESTOR_BUDGET: usize = 500_000;
-/// How many more each node that is asked about brings.
-const ANCESTORS_EACH: usize = 2000;
 
 /// What a step did to a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,6 +59,8 @@ pub struct History {
     pub source: Option<NodeId>,
     /// One moment for each step that touched it, in order.
     pub moments: Vec<Moment>,
+    /// Whether it may lack steps that moved the code around the node.
+    pub is_abridged: bool,
 }
 
 /// The history of each node, which is live at the step given with it. That of a name's definition is that of its
@@ -80,9 +79,11 @@ pub fn histories(trace: &mut Trace, nodes: &[(usize, NodeId)]) -> Vec<History> {
             histories[index].moments.push(Moment { step: trace.journal().birth(copy), fate: Fate::Cloned, node });
         }
     }
-    let budget = ANCESTOR_BUDGET + nodes.len() * ANCESTORS_EACH;
-    Sweep { lives, watchers: NodeMap::default(), budget }.run(trace, &mut histories);
+    let budget = limits::watched_ancestors(nodes.len());
+    let mut sweep = Sweep { lives, watchers: NodeMap::default(), budget };
+    sweep.run(trace, &mut histories);
     for history in &mut histories {
+        history.is_abridged = sweep.budget == 0;
         history.moments.sort_unstable();
         history.moments.dedup_by_key(|moment| moment.step);
     }
@@ -96,7 +97,7 @@ fn trace_back(trace: &Trace, mut node: NodeId, history: usize, lives: &mut Vec<L
         let birth = journal.birth(node);
         lives.push(Life { node, since: birth, until, history, around: Surroundings::default() });
         if birth == 0 {
-            return History { source: Some(node), moments };
+            return History { source: Some(node), moments, is_abridged: false };
         }
         let replaced =
             || journal.changes(birth - 1, birth).iter().find_map(|change| change.old.filter(|_| change.node == node));
@@ -105,7 +106,7 @@ fn trace_back(trace: &Trace, mut node: NodeId, history: usize, lives: &mut Vec<L
             _ => replaced().map_or((Fate::Made, None), |old| (Fate::Replaced, (old < node).then_some(old))),
         };
         moments.push(Moment { step: birth, fate, node });
-        let Some(forerunner) = forerunner else { return History { source: None, moments } };
+        let Some(forerunner) = forerunner else { return History { source: None, moments, is_abridged: false } };
         (node, until) = (forerunner, birth - 1);
     }
 }
@@ -131,7 +132,9 @@ struct Surroundings {
 impl Surroundings {
     fn of(trace: &Trace, node: NodeId, budget: &mut usize) -> Surroundings {
         let ir = trace.ir();
-        let ancestors: Vec<NodeId> = ir.ancestors(node).take((*budget).max(8)).collect();
+        let has_budget = *budget > 0;
+        let is_near = |&above: &NodeId| has_budget || above == node || !holds_many(trace.dialect(), ir, above);
+        let ancestors: Vec<NodeId> = ir.ancestors(node).take((*budget).max(8)).take_while(is_near).collect();
         *budget = budget.saturating_sub(ancestors.len() + PARTS / 4);
         let parts = ir.subtree(node).take(if *budget > 0 { PARTS } else { 8 });
         Surroundings { all: ancestors.iter().copied().chain(parts).collect(), ancestors }
@@ -163,11 +166,12 @@ struct Sweep {
     lives: Vec<Life>,
     /// For a node, the lives in whose surroundings it is, or once was.
     watchers: NodeMap<Vec<usize>>,
+    /// How many more ancestors may be looked at, before only those within a node's own statement are.
     budget: usize,
 }
 
 impl Sweep {
-    fn run(mut self, trace: &mut Trace, histories: &mut [History]) {
+    fn run(&mut self, trace: &mut Trace, histories: &mut [History]) {
         self.lives.sort_by_key(|life| life.since);
         let mut started = 0;
         for step in self.lives.first().map_or(usize::MAX, |life| life.since)..=trace.len() {
@@ -184,11 +188,18 @@ impl Sweep {
         }
     }
 
-    fn touched_by(&mut self, trace: &Trace, step: usize) -> Vec<usize> {
+    fn touched_by(&mut self, trace: &mut Trace, step: usize) -> Vec<usize> {
+        let mut placed: Vec<NodeId> = trace.journal().placed(step).collect();
+        if self.budget == 0 {
+            // A node that goes with an ancestor that is no longer watched must still be seen to go.
+            let ir = trace.seek(step);
+            let gone = placed.iter().filter(|&&top| !ir.is_live(top) && ir.parent(top).is_none());
+            placed.extend(gone.flat_map(|&top| ir.subtree(top)).collect::<Vec<_>>());
+        }
         let changes = trace.journal().changes(step - 1, step).iter().filter(|change| change.kind != ChangeKind::Noted);
         let stated = changes.flat_map(|change| change.old.into_iter().chain([change.node]));
         let mut touched = Vec::new();
-        for node in stated.chain(trace.journal().placed(step)) {
+        for node in stated.chain(placed) {
             if let Some(watchers) = self.watchers.get_mut(&node) {
                 watchers
                     .retain(|&index| step <= self.lives[index].until && self.lives[index].around.all.contains(&node));

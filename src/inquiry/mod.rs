@@ -35,8 +35,10 @@ fn pass_ranges(trace: &Trace) -> Vec<Range<usize>> {
 
 /// The binding or instruction that a node is a near part of, or else the node.
 fn statement_of(dialect: &dyn Dialect, ir: &Store, node: NodeId) -> NodeId {
-    let holds_many =
-        |&node: &NodeId| matches!(dialect.shape(ir, node), Shape::Sequence | Shape::Block | Shape::Function);
-    let mut near = ir.ancestors(node).take(6).take_while(|node| !holds_many(node));
+    let mut near = ir.ancestors(node).take(6).take_while(|&node| !holds_many(dialect, ir, node));
     near.find(|&node| dialect.shape(ir, node) == Shape::Statement).unwrap_or(node)
+}
+
+fn holds_many(dialect: &dyn Dialect, ir: &Store, node: NodeId) -> bool {
+    matches!(dialect.shape(ir, node), Shape::Sequence | Shape::Block | Shape::Function)
 }

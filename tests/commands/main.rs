@@ -218,3 +218,15 @@ fn in_a_review_places_and_filters_keep_to_their_side() {
     let screen = review("examples/inserted.flambda", "lift-lets", "lift-lets:regions=off", script);
     assert!(screen.contains("lift-region: "), "{screen}");
 }
+
+#[test]
+fn blame_sees_code_go_even_where_it_cannot_watch_all_that_is_around_it() {
+    let depth = 1500;
+    let opening: String = (1..=depth).map(|i| format!("(let (x/{i} *")).collect();
+    let closing: String = (1..=depth).rev().map(|i| format!(") x/{i})")).collect();
+    let text = format!(
+        "initialize_symbol (camlM 0 {opening}(let (dead/9999 Const(77) c/0 Const(1)) c/0){closing})\nEnd camlM\n"
+    );
+    let output = irstep(&["blame", "-", "Const(77)", "--format", "oneline"], text);
+    assert!(output.err.contains("may be missing") && output.out.contains("(removed)"), "{}", output.err);
+}

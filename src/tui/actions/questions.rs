@@ -83,6 +83,8 @@ impl Debugger {
             moments => moments.checked_sub(LISTED + 1).map(|more| format!("and {}", count(more + 1, "more step"))),
         };
         entries.extend(rest.map(|text| Entry::text(Line::of(Class::Faint, &text))));
+        let abridged = Line::of(Class::Faint, "Later steps that only moved the code around it may be missing.");
+        entries.extend(history.is_abridged.then(|| Entry::text(abridged)));
         self.menu = Some(Menu::new(&format!("History of {name}"), entries));
         Ok(())
     }
