@@ -10,6 +10,8 @@ use std::iter::successors;
 
 /// How many tokens around an edit are read again for the text.
 const NEARBY_TOKENS: usize = 400;
+/// How many tokens a node prints, at a generous guess.
+const NODE_TOKENS: usize = 20;
 
 /// What became of the code that holds some text.
 #[derive(Default)]
@@ -94,9 +96,11 @@ fn fresh_code(trace: &Trace, step: usize) -> Vec<(NodeId, usize)> {
         return if ends_dump { whole } else { Vec::new() };
     }
     let changes = journal.changes(step - 1, step).iter().filter(|change| change.kind != ChangeKind::Noted);
+    // New code may wrap any amount of old code, so no more is read than the step can have made.
+    let made = journal.placed(step).count() * NODE_TOKENS;
     let scope = |node: NodeId| {
         let is_new_code = journal.birth(node) == step && ir.first(node).is_some();
-        (statement_of(trace.dialect(), ir, node), if is_new_code { usize::MAX } else { NEARBY_TOKENS })
+        (statement_of(trace.dialect(), ir, node), NEARBY_TOKENS + if is_new_code { made } else { 0 })
     };
     let mut scopes: Vec<_> = changes.map(|change| change.node).filter(|&node| ir.is_live(node)).map(scope).collect();
     scopes.dedup();
