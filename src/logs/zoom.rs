@@ -4,6 +4,7 @@ use super::Log;
 use super::index::{Effect, INPUT};
 use super::replay::parse;
 use crate::compare;
+use crate::ir::Stage;
 use crate::timeline::{Pipeline, Planned, Trace};
 use crate::words::count;
 use anyhow::{Context, Result, bail, ensure};
@@ -28,6 +29,11 @@ impl Log {
         for units in self.scopes(entry.unit as usize) {
             let [before, after] = self.programs(chapter, &units)?;
             let (input, expected) = (parse(dialect, &before)?, parse(dialect, &after)?);
+            if let Some(fault) =
+                dialect.verify(&input, input.root(), Stage::During(pass.name)).unwrap_or_default().first()
+            {
+                bail!("the dump before this pass is ill-formed: {}", fault.message);
+            }
             for planned in variants(Planned::new(pass)) {
                 let mut trace = Trace::new(dialect, input.clone());
                 trace.run(&Pipeline(vec![planned.clone()]), &[], &AtomicBool::new(false));

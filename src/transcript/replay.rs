@@ -12,7 +12,6 @@ use crate::timeline::{At, Request, Timeline};
 use crate::words::count;
 use anyhow::{Context, Error, Result, bail};
 use std::collections::BTreeMap;
-use std::sync::atomic::AtomicBool;
 
 /// One part of a transcript, ready for the debugger.
 pub struct Replay {
@@ -73,7 +72,9 @@ impl Part {
             Origin::Program { source, dialect, pipeline, skips } => {
                 let (dialect, pipeline) = (Some(dialects::named(dialect)?), Some(pipeline.clone()));
                 let request = Request { dialect, pipeline, skips: skips.clone(), extra_passes };
-                Ok(Box::new(request.run(request.read(source)?, &AtomicBool::new(false))?))
+                // A session may be about an ill-formed program, but then no pass has run.
+                let is_bare = request.pipeline.as_deref() == Some("none");
+                Ok(Box::new(if is_bare { request.read(source)? } else { request.load(source)? }))
             }
             Origin::Diff { before, after, dialect, function } => {
                 let programs = Programs::read([before, after], Some(dialects::named(dialect)?))?;

@@ -50,3 +50,15 @@ fn a_zero_byte_in_a_declaration_is_refused() {
     exercise(text);
     assert!(irstep(&["run", "-"], text).err.contains(":3:7: the character U+0000"));
 }
+
+#[test]
+fn no_pass_runs_on_the_ill_formed_program_of_a_damaged_recording() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("session.irstep");
+    let args = ["examples/while-break.sil", "--script", "-", "--record", path.to_str().unwrap()];
+    assert_eq!(irstep(&args, "step").code, 0);
+    let damaged = std::fs::read_to_string(path).unwrap().replacen("br bb1", "br bb99", 1);
+    let output = irstep(&["log", "-"], damaged);
+    assert!(output.err.contains("bb99") && !output.err.contains("panicked"), "{}", output.err);
+    assert!(output.out.contains("step 1 "), "{}", output.out);
+}
