@@ -6,6 +6,16 @@ use ratatui::buffer::{Buffer, Cell};
 use ratatui::style::{Color, Modifier};
 use unicode_width::UnicodeWidthStr;
 
+/// Each effect of the palette, and what it is in a frame's cell.
+pub const EFFECTS: [(Effects, Modifier); 6] = [
+    (Effects::BOLD, Modifier::BOLD),
+    (Effects::DIMMED, Modifier::DIM),
+    (Effects::ITALIC, Modifier::ITALIC),
+    (Effects::UNDERLINE, Modifier::UNDERLINED),
+    (Effects::STRIKETHROUGH, Modifier::CROSSED_OUT),
+    (Effects::INVERT, Modifier::REVERSED),
+];
+
 /// One character, which may be wide, at its column.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Glyph<'a> {
@@ -31,15 +41,9 @@ pub fn rows(frame: &Buffer) -> impl Iterator<Item = Vec<Glyph<'_>>> {
 }
 
 fn style(cell: &Cell) -> Style {
-    let pairs = [
-        (Modifier::BOLD, Effects::BOLD),
-        (Modifier::DIM, Effects::DIMMED),
-        (Modifier::ITALIC, Effects::ITALIC),
-        (Modifier::UNDERLINED, Effects::UNDERLINE),
-        (Modifier::CROSSED_OUT, Effects::STRIKETHROUGH),
-        (Modifier::REVERSED, Effects::INVERT),
-    ];
-    let effects = pairs.iter().fold(Effects::new(), |all, &(from, to)| all.set(to, cell.modifier.contains(from)));
+    let effects = EFFECTS
+        .iter()
+        .fold(Effects::new(), |all, &(effect, modifier)| all.set(effect, cell.modifier.contains(modifier)));
     Style::new().fg_color(colour(cell.fg)).bg_color(colour(cell.bg)).effects(effects)
 }
 

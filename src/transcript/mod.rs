@@ -15,6 +15,7 @@ mod session;
 mod svg;
 mod wire;
 
+pub(crate) use frame::EFFECTS;
 pub use header::{Header, Origin, Screen};
 pub use output::Kind;
 pub use output::is_same_file;

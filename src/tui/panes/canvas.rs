@@ -1,8 +1,8 @@
 //! Draws the view's lines into a grid of cells.
 
 use crate::ir::NodeId;
+use crate::transcript::EFFECTS;
 use crate::view::{Class, Line, Palette, Piece};
-use anstyle::Effects;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 use ratatui::style::{Color, Modifier, Style};
@@ -117,15 +117,7 @@ fn convert(style: anstyle::Style) -> Style {
         anstyle::Color::Ansi256(indexed) => Color::Indexed(indexed.0),
         anstyle::Color::Rgb(anstyle::RgbColor(red, green, blue)) => Color::Rgb(red, green, blue),
     };
-    let effects = [
-        (Effects::BOLD, Modifier::BOLD),
-        (Effects::DIMMED, Modifier::DIM),
-        (Effects::ITALIC, Modifier::ITALIC),
-        (Effects::UNDERLINE, Modifier::UNDERLINED),
-        (Effects::STRIKETHROUGH, Modifier::CROSSED_OUT),
-        (Effects::INVERT, Modifier::REVERSED),
-    ];
-    let modifiers = effects.into_iter().filter(|&(effect, _)| style.get_effects().contains(effect));
+    let modifiers = EFFECTS.into_iter().filter(|&(effect, _)| style.get_effects().contains(effect));
     let plain = Style { fg: style.get_fg_color().map(colour), bg: style.get_bg_color().map(colour), ..Style::new() };
     plain.add_modifier(modifiers.map(|(_, modifier)| modifier).collect())
 }
