@@ -53,7 +53,7 @@ impl Args {
         if blame.is_abridged {
             context.warn("some steps that only moved the code around it may be missing; narrow the text, or use -f");
         }
-        context.verdict(&*timeline)
+        Ok(context.verdict(&*timeline))
     }
 }
 

@@ -67,7 +67,7 @@ impl Args {
         if let (Some(name), false, Format::Text) = (&self.select, printer.has_printed, self.format) {
             bail!("no function here defines `{name}`");
         }
-        context.verdict(&*timeline)
+        Ok(context.verdict(&*timeline))
     }
 
     /// A log keeps each function apart. These are the places at which the wanted ones stand as they do at `at`.

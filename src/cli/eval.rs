@@ -31,7 +31,7 @@ impl Args {
         let request = Request { pipeline: request.pipeline.or(Some("none".into())), ..request };
         let trace = request.load(&self.subject.source()?)?;
         if trace.stopped().is_some() {
-            return context.verdict(&trace);
+            return Ok(context.verdict(&trace));
         }
         let (dialect, ir) = (trace.dialect(), trace.ir());
         let function =

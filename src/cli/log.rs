@@ -77,5 +77,5 @@ pub fn print(
     let mut report = rendering.report(context, title)?;
     write_log(&mut report, timeline, Selection { function: function.as_deref(), ..selection })?;
     report.finish()?;
-    context.verdict(timeline)
+    Ok(context.verdict(timeline))
 }

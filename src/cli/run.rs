@@ -32,10 +32,9 @@ impl Args {
             input => self.subject.timeline_of(input, context)?,
         };
         let mut at = self.at.unwrap_or(Step::Last).find(&mut *timeline)?;
+        let is_log = !timeline.is_one_trace();
         // A log keeps each function apart, so the wanted one stands as its latest dump left it.
-        if !timeline.is_one_trace()
-            && let Some(function) = self.subject.passes.function_of(&mut *timeline)?
-        {
+        if is_log && let Some(function) = self.subject.passes.function_of(&mut *timeline)? {
             let end = if self.at.is_some() { at.chapter + 1 } else { timeline.chapter_count() };
             let mut nearest = (0..end).rev().chain(end..timeline.chapter_count());
             if let Some(chapter) = nearest.find(|&chapter| timeline.is_about(At { chapter, step: 0 }, &function))
@@ -44,7 +43,6 @@ impl Args {
                 at = At { chapter, step: if chapter < end { timeline.steps_in(chapter) } else { 0 } };
             }
         }
-        let is_log = !timeline.is_one_trace();
         let (trace, step) = timeline.locate(at);
         let dialect = trace.dialect();
         let ir = trace.seek(step);
@@ -57,6 +55,6 @@ impl Args {
         let mut out = context.out();
         out.write_all(context.console.safe(&text).as_bytes())?;
         out.flush()?;
-        context.verdict(&*timeline)
+        Ok(context.verdict(&*timeline))
     }
 }

@@ -39,10 +39,10 @@ impl Context {
     }
 
     /// Says why a timeline ends early, if it does, and gives the exit code for that.
-    pub fn verdict(&self, timeline: &dyn Timeline) -> Result<ExitCode> {
-        let Some(warning) = timeline.warning() else { return Ok(ExitCode::SUCCESS) };
+    pub fn verdict(&self, timeline: &dyn Timeline) -> ExitCode {
+        let Some(warning) = timeline.warning() else { return ExitCode::SUCCESS };
         self.warn(&warning);
-        Ok(if timeline.is_inferred() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        if timeline.is_inferred() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
     }
 }
 

@@ -93,7 +93,7 @@ impl Args {
             }
         };
         report.finish()?;
-        context.verdict(&*timeline)
+        Ok(context.verdict(&*timeline))
     }
 
     fn of_program(&self, context: &Context, source: &Source, start: Instant, report: &mut Report) -> Result<Trace> {
