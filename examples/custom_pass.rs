@@ -36,14 +36,20 @@ static NOT_CONSTANT: Rule = Rule {
 };
 
 fn run(rw: &mut Rewriter, _: &Options) -> Result<(), Stop> {
-    let terms: Vec<NodeId> = rw.subtree(rw.root()).filter(|&node| Kind::of(rw, node) == Kind::Primitive).collect();
+    let terms: Vec<NodeId> = rw
+        .subtree(rw.root())
+        .filter(|&node| Kind::of(rw, node) == Kind::Primitive)
+        .collect();
     for term in terms {
-        let Term::Primitive { args } = Term::of(rw, term) else { continue };
-        let (operation, [left, right]): (fn(i64, i64) -> i64, _) = match (rw.str(rw.text(term)), &args.to_vec(rw)[..]) {
-            ("+", &[left, right]) => (i64::wrapping_add, [left, right]),
-            ("*", &[left, right]) => (i64::wrapping_mul, [left, right]),
-            _ => continue,
+        let Term::Primitive { args } = Term::of(rw, term) else {
+            continue;
         };
+        let (operation, [left, right]): (fn(i64, i64) -> i64, _) =
+            match (rw.str(rw.text(term)), &args.to_vec(rw)[..]) {
+                ("+", &[left, right]) => (i64::wrapping_add, [left, right]),
+                ("*", &[left, right]) => (i64::wrapping_mul, [left, right]),
+                _ => continue,
+            };
         let Some(name) = rw.prev(term) else { continue };
         rw.enter(Flambda.function_of(rw, term).unwrap_or(rw.root()));
         match (constant(rw, left), constant(rw, right)) {
@@ -52,12 +58,23 @@ fn run(rw: &mut Rewriter, _: &Options) -> Result<(), Stop> {
                 let value = rw.intern(&(operation(a, b) << 1 >> 1).to_string());
                 let folded = rw.make(Kind::Immediate, value);
                 rw.replace(term, folded);
-                rw.step(&FOLD, name, "{0} and {1} are constants, so {2} is {3}.", args![left, right, name, value])?;
+                rw.step(
+                    &FOLD,
+                    name,
+                    "{0} and {1} are constants, so {2} is {3}.",
+                    args![left, right, name, value],
+                )?;
             }
             (Some(_), Some(_)) => {}
             (a, _) => {
                 let blocker = if a.is_none() { left } else { right };
-                rw.decline(&NOT_CONSTANT, name, Some(blocker), "{0} stays: {1} is no constant.", args![name, blocker]);
+                rw.decline(
+                    &NOT_CONSTANT,
+                    name,
+                    Some(blocker),
+                    "{0} stays: {1} is no constant.",
+                    args![name, blocker],
+                );
             }
         }
     }
@@ -66,10 +83,13 @@ fn run(rw: &mut Rewriter, _: &Options) -> Result<(), Stop> {
 
 /// The integer that a variable is bound to.
 fn constant(ir: &Store, variable: NodeId) -> Option<i64> {
-    let binder = ir
-        .target(variable)
-        .filter(|&binder| ir.parent(binder).is_some_and(|parent| Kind::of(ir, parent) == Kind::Binding))?;
-    let definition = ir.next(binder).filter(|&term| Kind::of(ir, term) == Kind::Immediate)?;
+    let binder = ir.target(variable).filter(|&binder| {
+        ir.parent(binder)
+            .is_some_and(|parent| Kind::of(ir, parent) == Kind::Binding)
+    })?;
+    let definition = ir
+        .next(binder)
+        .filter(|&term| Kind::of(ir, term) == Kind::Immediate)?;
     ir.str(ir.text(definition)).parse().ok()
 }
 

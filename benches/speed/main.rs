@@ -12,7 +12,7 @@ mod scaling;
 mod shapes;
 
 use anyhow::Result;
-use irstep::input::Input;
+use irstep::session::Input;
 use irstep::timeline::Request;
 use irstep::tui::{Debugger, Look};
 use ratatui::backend::CrosstermBackend;
@@ -26,21 +26,45 @@ const SCREEN: Rect = Rect::new(0, 0, 200, 60);
 /// The passes are run this often, and the median counts.
 const RUNS: usize = 5;
 /// The keys that neither step nor scroll, and do not search the timeline.
-const OTHER_KEYS: [&str; 11] =
-    ["help", "break", "function", "why", "explain", "find", "next-use", "next-change", "open", "copy", "next-function"];
+const OTHER_KEYS: [&str; 11] = [
+    "help",
+    "break",
+    "function",
+    "why",
+    "explain",
+    "find",
+    "next-use",
+    "next-change",
+    "open",
+    "copy",
+    "next-function",
+];
 
 fn main() -> Result<()> {
-    let words: Vec<String> = env::args().skip(1).filter(|word| word != "--bench").collect();
-    let (files, mut words): (Vec<String>, Vec<String>) = words.into_iter().partition(|word| Path::new(word).is_file());
+    let words: Vec<String> = env::args()
+        .skip(1)
+        .filter(|word| word != "--bench")
+        .collect();
+    let (files, mut words): (Vec<String>, Vec<String>) = words
+        .into_iter()
+        .partition(|word| Path::new(word).is_file());
     let is_scaling = words.extract_if(.., |word| word == "scaling").count() > 0;
-    let shapes =
-        shapes::SHAPES.iter().filter(|shape| files.is_empty() && words.iter().all(|word| shape.name.contains(word)));
+    let shapes = shapes::SHAPES
+        .iter()
+        .filter(|shape| files.is_empty() && words.iter().all(|word| shape.name.contains(word)));
     let folder = tempfile::tempdir()?;
     if is_scaling {
         return scaling::measure(shapes, folder.path());
     }
-    let mut inputs: Vec<(String, PathBuf)> =
-        files.iter().map(|file| (file.rsplit('/').next().unwrap_or(file).to_owned(), file.into())).collect();
+    let mut inputs: Vec<(String, PathBuf)> = files
+        .iter()
+        .map(|file| {
+            (
+                file.rsplit('/').next().unwrap_or(file).to_owned(),
+                file.into(),
+            )
+        })
+        .collect();
     for shape in shapes {
         let path = folder.path().join(inputs.len().to_string());
         fs::write(&path, (shape.generate)(shape.size))?;
@@ -49,12 +73,16 @@ fn main() -> Result<()> {
     println!(
         "| Input | Load, ms | Pass | Steps | Pass, ms | Journal, bytes a step |\n| --- | --- | --- | --- | --- | --- |"
     );
-    inputs.iter().try_for_each(|(name, path)| passes(name, path))?;
+    inputs
+        .iter()
+        .try_for_each(|(name, path)| passes(name, path))?;
     println!(
         "\n| Input | Open | Key, median | Key, 99% | Slowest mode | Slowest other key | Jump | Continue | Search | History | Combined diff |"
     );
     println!("|{}", " --- |".repeat(11));
-    inputs.iter().try_for_each(|(name, path)| debugger(name, path))
+    inputs
+        .iter()
+        .try_for_each(|(name, path)| debugger(name, path))
 }
 
 /// The result of some work, and its milliseconds.
@@ -69,15 +97,24 @@ fn percentile(samples: &mut [f64], percent: usize) -> f64 {
 }
 
 fn passes(name: &str, path: &Path) -> Result<()> {
-    let Input::Ir(source) = Input::open(path)? else { return Ok(()) };
+    let Input::Ir(source) = Input::open(path)? else {
+        return Ok(());
+    };
     let request = Request::default();
     let (input, load) = timed(|| request.read(&source))?;
     let run = |_| request.run(input.restart(), &Default::default());
     let traces = (0..RUNS).map(run).collect::<Result<Vec<_>>>()?;
     let bytes = traces[0].journal().bytes() / traces[0].len().max(1);
     for (index, run) in traces[0].runs().iter().enumerate() {
-        let mut times: Vec<f64> = traces.iter().map(|trace| trace.runs()[index].time.as_secs_f64() * 1e3).collect();
-        let sections = traces[0].journal().sections().iter().filter(|section| section.run == index + 1);
+        let mut times: Vec<f64> = traces
+            .iter()
+            .map(|trace| trace.runs()[index].time.as_secs_f64() * 1e3)
+            .collect();
+        let sections = traces[0]
+            .journal()
+            .sections()
+            .iter()
+            .filter(|section| section.run == index + 1);
         let steps: usize = sections.map(|section| section.steps.len()).sum();
         let [name, load, bytes] = [name.to_owned(), format!("{load:.0}"), bytes.to_string()]
             .map(|cell| if index == 0 { cell } else { String::new() });
@@ -101,7 +138,9 @@ impl Session {
     /// The milliseconds from a command to its finished frame. One that has nothing to do here counts all the same.
     fn key(&mut self, command: &str) -> Result<f64> {
         let work = || {
-            self.debugger.command(command).unwrap_or_else(|error| self.debugger.complain(&error));
+            self.debugger
+                .command(command)
+                .unwrap_or_else(|error| self.debugger.complain(&error));
             let picture = self.debugger.frame();
             self.terminal.draw(|frame| *frame.buffer_mut() = picture)?;
             Ok(())
@@ -119,22 +158,44 @@ impl Session {
 }
 
 fn debugger(name: &str, path: &Path) -> Result<()> {
-    let look = Look { size: SCREEN.as_size(), ..Look::default() };
+    let look = Look {
+        size: SCREEN.as_size(),
+        ..Look::default()
+    };
     let (debugger, open) = timed(|| {
-        let mut debugger =
-            Debugger::open_input(Input::open(path)?, None, Request::default(), look, Default::default())?;
+        let mut debugger = Debugger::open_input(
+            Input::open(path)?,
+            None,
+            Request::default(),
+            look,
+            Default::default(),
+        )?;
         debugger.frame();
         Ok(debugger)
     })?;
     let terminal = Terminal::with_options(
         CrosstermBackend::new(io::sink()),
-        TerminalOptions { viewport: Viewport::Fixed(SCREEN) },
+        TerminalOptions {
+            viewport: Viewport::Fixed(SCREEN),
+        },
     )?;
     let mut session = Session { debugger, terminal };
     session.debugger.settle()?;
     let jump = session.slowest(&["last", "first", "last", "first"])?;
 
-    let walk = ["step", "step", "down", "step", "back", "page-down", "step", "next-name", "page-up", "step"].repeat(6);
+    let walk = [
+        "step",
+        "step",
+        "down",
+        "step",
+        "back",
+        "page-down",
+        "step",
+        "next-name",
+        "page-up",
+        "step",
+    ]
+    .repeat(6);
     let modes = [
         ("inline", "layout inline"),
         ("split", "layout split"),
@@ -155,7 +216,15 @@ fn debugger(name: &str, path: &Path) -> Result<()> {
         worst = if slow > worst.0 { (slow, mode) } else { worst };
         all.extend(times);
     }
-    session.keys(&["dominance", "details", "close", "first", "step 2000", "down", "down"])?;
+    session.keys(&[
+        "dominance",
+        "details",
+        "close",
+        "first",
+        "step 2000",
+        "down",
+        "down",
+    ])?;
     let mut other = (0.0, "");
     for key in OTHER_KEYS {
         // The first use of a key may fill a cache, which a jump's target covers.

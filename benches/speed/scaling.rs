@@ -43,41 +43,70 @@ struct Cost {
 fn run(command: &str, input: &Path, folder: &Path) -> Result<Option<Cost>> {
     let peak = folder.join("peak");
     let path = |word: &str| {
-        if word == "IN" { input.display().to_string() } else { word.replace("DIR", &folder.display().to_string()) }
+        if word == "IN" {
+            input.display().to_string()
+        } else {
+            word.replace("DIR", &folder.display().to_string())
+        }
     };
     let mut time = Command::new("time");
-    time.args(["--quiet", "--format", "%M", "--output"]).arg(&peak);
-    time.args(["timeout", PATIENCE, env!("CARGO_BIN_EXE_irstep")]).args(command.split(' ').map(path));
+    time.args(["--quiet", "--format", "%M", "--output"])
+        .arg(&peak);
+    time.args(["timeout", PATIENCE, env!("CARGO_BIN_EXE_irstep")])
+        .args(command.split(' ').map(path));
     time.stdout(Stdio::null()).stderr(Stdio::null());
     let mut seconds = f64::INFINITY;
     for _ in 0..RUNS {
         let start = Instant::now();
         let code = time.status().context("cannot run GNU time")?.code();
         seconds = seconds.min(start.elapsed().as_secs_f64());
-        ensure!(code != Some(TIMED_OUT), "`{command}` takes over {PATIENCE} s");
+        ensure!(
+            code != Some(TIMED_OUT),
+            "`{command}` takes over {PATIENCE} s"
+        );
         if code == Some(2) {
             return Ok(None);
         }
     }
-    Ok(Some(Cost { seconds, megabytes: fs::read_to_string(peak)?.trim().parse::<f64>()? / 1024.0 }))
+    Ok(Some(Cost {
+        seconds,
+        megabytes: fs::read_to_string(peak)?.trim().parse::<f64>()? / 1024.0,
+    }))
 }
 
 pub fn measure<'a>(shapes: impl Iterator<Item = &'a Shape>, folder: &Path) -> Result<()> {
     fs::write(folder.join("script"), "step 5\nnote here\nlast\n")?;
-    println!("| Input | Command | Seconds | At ten times | Ratio | Peak MB | At ten times | Ratio |");
+    println!(
+        "| Input | Command | Seconds | At ten times | Ratio | Peak MB | At ten times | Ratio |"
+    );
     println!("|{}", " --- |".repeat(8));
     for shape in shapes {
         let costs = |size: usize| -> Result<Vec<Option<Cost>>> {
             let input = folder.join("input");
             fs::write(&input, (shape.generate)(size))?;
-            COMMANDS.iter().map(|command| run(command, &input, folder).context(shape.name)).collect()
+            COMMANDS
+                .iter()
+                .map(|command| run(command, &input, folder).context(shape.name))
+                .collect()
         };
         let (small, large) = (costs(shape.size / 40)?, costs(shape.size / 4)?);
         for (command, (small, large)) in COMMANDS.iter().zip(small.into_iter().zip(large)) {
-            let Some((small, large)) = small.zip(large) else { continue };
+            let Some((small, large)) = small.zip(large) else {
+                continue;
+            };
             print!("| {} | `{}` ", shape.name, command.replace("DIR/", ""));
-            print!("| {:.3} | {:.3} | {:.1} ", small.seconds, large.seconds, large.seconds / small.seconds);
-            println!("| {:.0} | {:.0} | {:.1} |", small.megabytes, large.megabytes, large.megabytes / small.megabytes);
+            print!(
+                "| {:.3} | {:.3} | {:.1} ",
+                small.seconds,
+                large.seconds,
+                large.seconds / small.seconds
+            );
+            println!(
+                "| {:.0} | {:.0} | {:.1} |",
+                small.megabytes,
+                large.megabytes,
+                large.megabytes / small.megabytes
+            );
         }
     }
     Ok(())

@@ -1,11 +1,12 @@
 //! What each fuzz target does with its text. Any panic is a finding. `tests/input` runs past findings through this too.
 
-use irstep::dominance::{Dominance, Focus};
-use irstep::input::{Input, Source};
-use irstep::ir::{Fault, Stage, print};
+use irstep::ir::{Stage, VerifierError, print};
 use irstep::report::{Format, Look, Report, Selection, write_log};
+use irstep::session::Input;
+use irstep::text::Source;
 use irstep::timeline::{Request, Timeline, Trace};
-use irstep::{compare, dialects};
+use irstep::view::dominance::{Dominance, Focus};
+use irstep::{dialects, diff};
 use std::io;
 use std::sync::atomic::AtomicBool;
 
@@ -15,15 +16,24 @@ const FUEL: u64 = 2000;
 pub fn program(names: &[&str], text: &str) {
     let source = Source::new("input", text);
     let recognised = dialects::recognise(&source.text).map(|(dialect, _)| dialect.name());
-    let name = recognised.filter(|name| names.contains(name)).unwrap_or(names[0]);
-    let request = Request { dialect: dialects::named(name).ok(), ..Request::default() };
-    let Ok(mut trace) = request.read(&source) else { return };
+    let name = recognised
+        .filter(|name| names.contains(name))
+        .unwrap_or(names[0]);
+    let request = Request {
+        dialect: dialects::named(name).ok(),
+        ..Request::default()
+    };
+    let Ok(mut trace) = request.read(&source) else {
+        return;
+    };
     look_at(&mut trace);
     if !faults(&trace).is_empty() {
         return;
     }
     read_back(&trace, &request);
-    let mut trace = request.run(trace, &AtomicBool::new(false)).expect("the default pipeline exists");
+    let mut trace = request
+        .run(trace, &AtomicBool::new(false))
+        .expect("the default pipeline exists");
     assert_eq!(trace.stopped(), None);
     if !trace.is_empty() {
         // SIL's verifier checks neither types nor ownership, so an input that passes it may still be nonsense.
@@ -41,20 +51,26 @@ pub fn timeline(text: &str) {
     match Input::of_text("input", text) {
         Ok(Input::Log(mut log)) => {
             if log.finish().is_ok() {
-                log.census();
+                log.summary();
                 list_steps(&mut *log);
             }
         }
         Ok(Input::Transcript(transcript)) => {
-            transcript.page(Format::Markdown).expect("memory takes any page");
-            (0..transcript.parts()).for_each(|part| list_steps(&mut *transcript.replay(part, &[]).timeline));
+            transcript
+                .page(Format::Markdown)
+                .expect("memory takes any page");
+            (0..transcript.parts())
+                .for_each(|part| list_steps(&mut *transcript.replay(part, &[]).timeline));
         }
         Ok(Input::Ir(_)) | Err(_) => {}
     }
 }
 
-fn faults(trace: &Trace) -> Vec<Fault> {
-    trace.dialect().verify(trace.ir(), trace.ir().root(), Stage::Input).unwrap_or_default()
+fn faults(trace: &Trace) -> Vec<VerifierError> {
+    trace
+        .dialect()
+        .faults(trace.ir(), trace.ir().root(), Stage::Input)
+        .unwrap_or_default()
 }
 
 /// What works on an ill-formed program too: printing and the dominance views. A valid one is run as well.
@@ -66,11 +82,20 @@ fn look_at(trace: &mut Trace) {
     for function in dialect.functions(ir) {
         let dominance = Dominance::whole(span, function);
         for index in 0..dominance.titles(span).len() {
-            dominance.view(span, Focus::default(), index).window(20).for_each(drop);
+            dominance
+                .view(span, Focus::default(), index)
+                .window(20)
+                .for_each(drop);
         }
     }
     if is_valid {
-        dialect.trials(ir).iter().take(3).for_each(|call| drop(dialect.eval(ir, call, FUEL)));
+        if let Some(interpreter) = dialect.interpreter() {
+            interpreter
+                .test_inputs(ir)
+                .iter()
+                .take(3)
+                .for_each(|call| drop(interpreter.eval(ir, call, FUEL)));
+        }
     }
 }
 
@@ -78,16 +103,28 @@ fn look_at(trace: &mut Trace) {
 fn read_back(trace: &Trace, request: &Request) {
     let (dialect, ir) = (trace.dialect(), trace.ir());
     let text = print(dialect, ir, ir.root());
-    let is_doubtful =
-        dialect.grammar().is_none() || text.trim().is_empty() || text.contains(char::REPLACEMENT_CHARACTER);
+    let is_doubtful = dialect.grammar().is_none()
+        || text.trim().is_empty()
+        || text.contains(char::REPLACEMENT_CHARACTER);
     match request.read(&Source::new("printed", &text)) {
-        Ok(again) => drop(compare::diff(dialect, again.ir().clone(), trace.restart().ir()).expect("any pair compares")),
+        Ok(again) => drop(
+            diff::diff(dialect, again.ir().clone(), trace.restart().ir())
+                .expect("any pair compares"),
+        ),
         Err(error) => assert!(is_doubtful, "{error:#}"),
     }
 }
 
 fn list_steps(timeline: &mut dyn Timeline) {
-    let mut report = Report::new(io::sink(), Format::Text, Look::default(), "input").expect("a sink takes anything");
-    write_log(&mut report, timeline, Selection { declined: true, ..Selection::default() })
+    let mut report = Report::new(io::sink(), Format::Text, Look::default(), "input")
         .expect("a sink takes anything");
+    write_log(
+        &mut report,
+        timeline,
+        Selection {
+            declined: true,
+            ..Selection::default()
+        },
+    )
+    .expect("a sink takes anything");
 }

@@ -26,9 +26,19 @@ pub fn mutate(data: &mut [u8], size: usize, room: usize, seed: u32) -> usize {
         5..7 => forms(text),
         _ => Vec::new(),
     };
-    let Some(old) = random.choice(&parts) else { return libfuzzer_sys::fuzzer_mutate(data, size, room) };
-    let class = |part: &Range<usize>| (text[part.start].is_ascii_alphabetic(), text[part.start].is_ascii_digit());
-    let alike: Vec<_> = parts.iter().filter(|part| class(part) == class(old)).collect();
+    let Some(old) = random.choice(&parts) else {
+        return libfuzzer_sys::fuzzer_mutate(data, size, room);
+    };
+    let class = |part: &Range<usize>| {
+        (
+            text[part.start].is_ascii_alphabetic(),
+            text[part.start].is_ascii_digit(),
+        )
+    };
+    let alike: Vec<_> = parts
+        .iter()
+        .filter(|part| class(part) == class(old))
+        .collect();
     let new = &text[alike[random.usize(..alike.len())].clone()];
     let middle = match random.u8(..6) {
         0 => Vec::new(),
@@ -42,11 +52,15 @@ pub fn mutate(data: &mut [u8], size: usize, room: usize, seed: u32) -> usize {
 }
 
 fn words(text: &[u8]) -> Vec<Range<usize>> {
-    runs(text, |byte| byte.is_ascii_alphanumeric() || b"_/%$*".contains(&byte))
+    runs(text, |byte| {
+        byte.is_ascii_alphanumeric() || b"_/%$*".contains(&byte)
+    })
 }
 
 fn runs(text: &[u8], belongs: impl Fn(u8) -> bool) -> Vec<Range<usize>> {
-    let runs = text.split(|&byte| !belongs(byte)).filter(|run| !run.is_empty());
+    let runs = text
+        .split(|&byte| !belongs(byte))
+        .filter(|run| !run.is_empty());
     let start = |run: &[u8]| run.as_ptr() as usize - text.as_ptr() as usize;
     runs.map(|run| start(run)..start(run) + run.len()).collect()
 }

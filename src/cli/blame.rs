@@ -2,10 +2,11 @@
 
 use super::log::Rendering;
 use super::shared::{Context, Subject};
-use crate::input::{Input, Source};
-use crate::inquiry::{Blame, Pattern, blame};
+use crate::analysis::{Blame, Pattern, blame};
 use crate::report::Entry;
-use crate::words::{count, some_of};
+use crate::session::Input;
+use crate::text::Source;
+use crate::text::words::{count, some_of};
 use anyhow::Result;
 use memchr::memchr_iter;
 use std::process::ExitCode;
@@ -25,7 +26,11 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let (pattern, input) = (Pattern::text(&self.text)?, self.subject.input()?);
-        let source = if let Input::Ir(source) = &input { Some(source.clone()) } else { None };
+        let source = if let Input::Ir(source) = &input {
+            Some(source.clone())
+        } else {
+            None
+        };
         let mut timeline = self.subject.timeline_of(input, context)?;
         let function = self.subject.passes.function_of(&mut *timeline)?;
         let blame = blame(&mut *timeline, &pattern, function.as_deref());
@@ -34,21 +39,34 @@ impl Args {
             return Ok(ExitCode::FAILURE);
         }
 
-        let mut report = self.rendering.report(context, &format!("blame {}", self.text))?;
-        let from = source.map(|source| from_lines(&blame, &source)).unwrap_or_default();
-        let (pieces, steps) = (count(blame.found, "piece"), count(blame.steps.len(), "step"));
+        let mut report = self
+            .rendering
+            .report(context, &format!("blame {}", self.text))?;
+        let from = source
+            .map(|source| from_lines(&blame, &source))
+            .unwrap_or_default();
+        let (pieces, steps) = (
+            count(blame.found, "piece"),
+            count(blame.steps.len(), "step"),
+        );
         report.aside(&format!("{pieces} of code{from}; touched by {steps}."))?;
         for (&at, fates) in &blame.steps {
             let number = timeline.count_to(at);
             let mut entry = Entry::step(&mut *timeline, at, Some(number), report.wants());
-            entry.tag = fates.iter().map(|fate| fate.name()).collect::<Vec<_>>().join(", ");
-            report.chapter(&entry.pass, &entry.function)?;
+            entry.tag = fates
+                .iter()
+                .map(|fate| fate.name())
+                .collect::<Vec<_>>()
+                .join(", ");
+            report.pass_run(&entry.pass, &entry.function)?;
             report.entry(&entry)?;
         }
         report.finish()?;
         if blame.left_out > 0 {
             let pieces = count(blame.left_out, "more piece");
-            context.warn(&format!("{pieces} that contain the text were not followed; narrow it, or use -f"));
+            context.warn(&format!(
+                "{pieces} that contain the text were not followed; narrow it, or use -f"
+            ));
         }
         if blame.is_abridged {
             context.warn("some steps that only moved the code around it may be missing; narrow the text, or use -f");

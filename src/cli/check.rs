@@ -2,14 +2,15 @@
 
 use super::log::Rendering;
 use super::shared::{Context, Subject};
-use crate::input::{Input, Source};
-use crate::inquiry::{Checker, Failure};
+use crate::analysis::{Checker, Failure};
 use crate::ir::{Change, Role};
 use crate::report::Report;
+use crate::report::transcript::Transcript;
+use crate::session::Input;
+use crate::text::Source;
+use crate::text::words::count;
 use crate::timeline::{Span, Timeline, Trace, fault_error, require_valid};
-use crate::transcript::Transcript;
 use crate::view::{Class, Line};
-use crate::words::count;
 use anyhow::{Context as _, Result, bail, ensure};
 use std::io;
 use std::process::ExitCode;
@@ -38,50 +39,109 @@ impl Args {
             Input::Ir(source) => self.check_program(context, &source, &mut report)?,
             Input::Transcript(transcript) => check_transcript(context, &transcript, &mut report)?,
             Input::Log(log) => {
-                bail!("{} is a compiler's log, and check runs irstep's own passes on one program", log.name())
+                bail!(
+                    "{} is a compiler's log, and check runs irstep's own passes on one program",
+                    log.name()
+                )
             }
         };
         report.finish()?;
-        Ok(if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        Ok(if has_passed {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::FAILURE
+        })
     }
 
-    fn check_program(&self, context: &Context, source: &Source, report: &mut Report) -> Result<bool> {
+    fn check_program(
+        &self,
+        context: &Context,
+        source: &Source,
+        report: &mut Report,
+    ) -> Result<bool> {
         let (request, never) = (self.subject.passes.request(context), AtomicBool::new(false));
         let mut trace = request.read(source)?;
         request.plan(trace.dialect())?;
-        let function = self.subject.passes.function_in(trace.dialect(), trace.ir())?;
+        let function = self
+            .subject
+            .passes
+            .function_in(trace.dialect(), trace.ir())?;
         if require_valid(source, &trace).is_ok() {
             trace = request.run(trace, &never)?;
         }
-        let checker =
-            Checker { function, budget: Checker::default().budget.filter(|_| !self.thorough), ..Checker::default() };
-        let verdict = checker.check(&mut trace, &never).context("the check was cancelled")?;
+        let checker = Checker {
+            function,
+            budget: Checker::default().budget.filter(|_| !self.thorough),
+            ..Checker::default()
+        };
+        let verdict = checker
+            .check(&mut trace, &never)
+            .context("the check was cancelled")?;
         match verdict.failures.first() {
             Some(failure) => show_failure(failure, source, &mut trace, report)?,
             None if verdict.checked.is_empty() => {
-                bail!("nothing can be checked: irstep neither verifies nor runs {}", trace.dialect().name())
+                bail!(
+                    "nothing can be checked: irstep neither verifies nor runs {}",
+                    trace.dialect().name()
+                )
             }
-            None => conclude(report, true, &format!("no fault in the input or its {}", count(trace.len(), "step")))?,
+            None => conclude(
+                report,
+                true,
+                &format!(
+                    "no fault in the input or its {}",
+                    count(trace.len(), "step")
+                ),
+            )?,
         }
-        let width = context.console.width().map_or(usize::MAX, |width| width - 2);
-        report.code(&verdict.coverage().iter().flat_map(|line| line.hang(width, 4)).collect::<Vec<_>>())?;
+        let width = context
+            .console
+            .width()
+            .map_or(usize::MAX, |width| width - 2);
+        report.code(
+            &verdict
+                .coverage()
+                .iter()
+                .flat_map(|line| line.hang(width, 4))
+                .collect::<Vec<_>>(),
+        )?;
         Ok(verdict.failures.is_empty())
     }
 }
 
-fn show_failure(failure: &Failure, source: &Source, trace: &mut Trace, report: &mut Report) -> Result<()> {
-    let function = failure.functions.first().map(|name| format!(", in {name}")).unwrap_or_default();
+fn show_failure(
+    failure: &Failure,
+    source: &Source,
+    trace: &mut Trace,
+    report: &mut Report,
+) -> Result<()> {
+    let function = failure
+        .functions
+        .first()
+        .map(|name| format!(", in {name}"))
+        .unwrap_or_default();
     conclude(report, false, &format!("{}{function}", failure.headline()))?;
     if failure.step == 0 && !failure.faults().is_empty() {
         let placed = |fault| fault_error(source, trace.ir(), fault).to_string();
-        return Ok(failure.faults().iter().take(PLACED_FAULTS).try_for_each(|fault| report.remarks(&placed(fault)))?);
+        return Ok(failure
+            .faults()
+            .iter()
+            .take(PLACED_FAULTS)
+            .try_for_each(|fault| report.remarks(&placed(fault)))?);
     }
     report.code(&failure.details())?;
     if let Some(fault) = failure.faults().first() {
         let points: Vec<Change> = std::iter::once(Change::noted(fault.node, Role::Obstruction))
-            .chain(fault.related.map(|node| Change::noted(node, Role::Definition)))
+            .chain(
+                fault
+                    .related
+                    .map(|node| Change::noted(node, Role::Definition)),
+            )
             .collect();
-        report.diff(Span { changes: &points, ..trace.span(failure.step, failure.step) })?;
+        report.diff(Span {
+            changes: &points,
+            ..trace.span(failure.step, failure.step)
+        })?;
     }
     if failure.step > 0 {
         let timeline: &mut dyn Timeline = trace;
@@ -91,19 +151,41 @@ fn show_failure(failure: &Failure, source: &Source, trace: &mut Trace, report: &
     Ok(())
 }
 
-fn check_transcript(context: &Context, transcript: &Transcript, report: &mut Report) -> Result<bool> {
+fn check_transcript(
+    context: &Context,
+    transcript: &Transcript,
+    report: &mut Report,
+) -> Result<bool> {
     let agreement = transcript.check(context.extra_passes)?;
-    ensure!(agreement.steps > 0 || !agreement.differences.is_empty(), "the recording holds no step to check");
+    ensure!(
+        agreement.steps > 0 || !agreement.differences.is_empty(),
+        "the recording holds no step to check"
+    );
     let recorded = count(agreement.steps, "recorded step");
     match agreement.differences.len() {
-        0 => conclude(report, true, &format!("today's passes still give the {recorded}"))?,
-        differences => conclude(report, false, &format!("{} from the {recorded}", count(differences, "difference")))?,
+        0 => conclude(
+            report,
+            true,
+            &format!("today's passes still give the {recorded}"),
+        )?,
+        differences => conclude(
+            report,
+            false,
+            &format!("{} from the {recorded}", count(differences, "difference")),
+        )?,
     }
-    agreement.differences.iter().try_for_each(|sentence| report.paragraph(&Line::of(Class::Plain, sentence)))?;
+    agreement
+        .differences
+        .iter()
+        .try_for_each(|sentence| report.paragraph(&Line::of(Class::Plain, sentence)))?;
     Ok(agreement.differences.is_empty())
 }
 
 fn conclude(report: &mut Report, has_passed: bool, sentence: &str) -> io::Result<()> {
-    let word = if has_passed { Line::of(Class::Strong, "ok") } else { Line::of(Class::Error, "failed") };
+    let word = if has_passed {
+        Line::of(Class::Strong, "ok")
+    } else {
+        Line::of(Class::Error, "failed")
+    };
     report.paragraph(&word.and(Class::Plain, &format!(": {sentence}")))
 }

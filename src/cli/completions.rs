@@ -25,7 +25,12 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         // The generator panics if it cannot write, so it writes to memory.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut with_names(Cli::command()), "irstep", &mut script);
+        clap_complete::generate(
+            self.shell,
+            &mut with_names(Cli::command()),
+            "irstep",
+            &mut script,
+        );
         print(context, &script)
     }
 }
@@ -41,7 +46,11 @@ impl Manual {
             manual.render_synopsis_section(&mut section)?;
             manual.render_description_section(&mut section)?;
             manual.render_options_section(&mut section)?;
-            writeln!(page, ".SH \"IRSTEP {}\"", subcommand.get_name().to_uppercase())?;
+            writeln!(
+                page,
+                ".SH \"IRSTEP {}\"",
+                subcommand.get_name().to_uppercase()
+            )?;
             page.extend(String::from_utf8(section)?.replace(".SH ", ".SS ").bytes());
         }
         print(context, &page)
@@ -61,13 +70,16 @@ fn with_names(command: Command) -> Command {
     let names = || passes().map(|pass| pass.name);
     let rules = || passes().flat_map(|pass| pass.rules).map(|rule| rule.name);
     let command = command.mut_args(|argument| {
-        let offered: BTreeSet<&str> =
-            match argument.get_value_names().and_then(|names| names.first()).map(|name| name.as_str()) {
-                Some("PIPELINE") => names().chain(["none"]).collect(),
-                Some("STEP|RULE") => rules().collect(),
-                Some("PASS|RULE") => names().chain(rules()).collect(),
-                _ => return argument,
-            };
+        let offered: BTreeSet<&str> = match argument
+            .get_value_names()
+            .and_then(|names| names.first())
+            .map(|name| name.as_str())
+        {
+            Some("PIPELINE") => names().chain(["none"]).collect(),
+            Some("STEP|RULE") => rules().collect(),
+            Some("PASS|RULE") => names().chain(rules()).collect(),
+            _ => return argument,
+        };
         argument.value_parser(PossibleValuesParser::new(offered))
     });
     command.mut_subcommands(with_names)

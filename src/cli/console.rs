@@ -1,7 +1,7 @@
 //! How output looks: colours, background and characters.
 
+use crate::text::words::visible;
 use crate::view::{Colours, Palette};
-use crate::words::visible;
 use clap::{ColorChoice, ValueEnum};
 use std::borrow::Cow;
 use std::env;
@@ -40,19 +40,29 @@ impl Console {
 
     /// The width to wrap prose to, on a terminal.
     pub fn width(&self) -> Option<usize> {
-        let (columns, _) = self.is_interactive().then(crossterm::terminal::size)?.ok()?;
+        let (columns, _) = self
+            .is_interactive()
+            .then(crossterm::terminal::size)?
+            .ok()?;
         Some(usize::from(columns).clamp(20, 120))
     }
 
     /// A program's own text: as it is for a file or a pipe, and without control characters for a terminal.
     pub fn safe<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        if io::stdout().is_terminal() { visible(text) } else { text.into() }
+        if io::stdout().is_terminal() {
+            visible(text)
+        } else {
+            text.into()
+        }
     }
 
     /// The palette for standard output. It may ask the terminal, so call it once.
     pub fn palette(&self) -> Palette {
         let is_coloured = match self.color {
-            ColorChoice::Auto => self.is_interactive() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
+            ColorChoice::Auto => {
+                self.is_interactive()
+                    && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+            }
             choice => choice == ColorChoice::Always,
         };
         if !is_coloured {
@@ -67,12 +77,26 @@ impl Console {
             }
             theme => theme != Background::Light,
         };
-        Palette { dark, colours: if is_true { Colours::True } else { Colours::Indexed } }
+        Palette {
+            dark,
+            colours: if is_true {
+                Colours::True
+            } else {
+                Colours::Indexed
+            },
+        }
     }
 
     /// The palette for recorded frames, which must not depend on the terminal at hand.
     pub fn recorded_palette(&self) -> Palette {
-        let colours = if self.color == ColorChoice::Never { Colours::None } else { Colours::True };
-        Palette { dark: self.theme != Background::Light, colours }
+        let colours = if self.color == ColorChoice::Never {
+            Colours::None
+        } else {
+            Colours::True
+        };
+        Palette {
+            dark: self.theme != Background::Light,
+            colours,
+        }
     }
 }

@@ -3,9 +3,9 @@
 use super::log::{self, Rendering};
 use super::shared::{Context, Passes, Step, Subject};
 use crate::dialects;
-use crate::input::Source;
 use crate::report::Selection;
-use crate::transcript::{Recorder, is_same_file};
+use crate::report::transcript::{Recorder, is_same_file};
+use crate::text::Source;
 use crate::tui::{self, Debugger, Look};
 use anyhow::{Context as _, Result, ensure};
 use ratatui::layout::Size;
@@ -52,27 +52,62 @@ fn size(text: &str) -> Result<Size> {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let is_piped = !io::stdin().is_terminal() && self.session.script.as_deref() != Some(Path::new("-"));
-        let file = self.file.or_else(|| (is_piped && has_input()).then(|| "-".into()));
+        let is_piped =
+            !io::stdin().is_terminal() && self.session.script.as_deref() != Some(Path::new("-"));
+        let file = self
+            .file
+            .or_else(|| (is_piped && has_input()).then(|| "-".into()));
         let (request, function) = (self.passes.request(context), self.passes.function.clone());
-        let subject = file.map(|file| Subject { file, passes: self.passes });
-        let title = subject.as_ref().map_or("the examples".into(), |subject| subject.file.display().to_string());
-        if !self.session.is_wanted(context, subject.iter().map(|subject| &*subject.file))? {
-            let Some(subject) = subject else { return list_examples(context) };
+        let subject = file.map(|file| Subject {
+            file,
+            passes: self.passes,
+        });
+        let title = subject.as_ref().map_or("the examples".into(), |subject| {
+            subject.file.display().to_string()
+        });
+        if !self
+            .session
+            .is_wanted(context, subject.iter().map(|subject| &*subject.file))?
+        {
+            let Some(subject) = subject else {
+                return list_examples(context);
+            };
             let mut timeline = subject.timeline(context)?;
-            let from = self.at.map(|step| step.find(&mut *timeline)).transpose()?.unwrap_or_default();
-            let selection = Selection { function: function.as_deref(), from, declined: false };
-            return log::print(context, &mut *timeline, selection, &Rendering::default(), &title);
+            let from = self
+                .at
+                .map(|step| step.find(&mut *timeline))
+                .transpose()?
+                .unwrap_or_default();
+            let selection = Selection {
+                function: function.as_deref(),
+                from,
+                declined: false,
+            };
+            return log::print(
+                context,
+                &mut *timeline,
+                selection,
+                &Rendering::default(),
+                &title,
+            );
         }
         self.session.run(context, &title, move |look, cancelled| {
             let mut debugger = match subject {
-                Some(subject) => Debugger::open_input(subject.input()?, Some(&subject.file), request, look, cancelled)?,
+                Some(subject) => Debugger::open_input(
+                    subject.input()?,
+                    Some(&subject.file),
+                    request,
+                    look,
+                    cancelled,
+                )?,
                 None => Debugger::open_example("", look, cancelled)?,
             };
             match self.at {
                 Some(Step::Number(number)) => debugger.goto(number)?,
                 Some(Step::Last) => debugger.start_at_end()?,
-                None => function.iter().try_for_each(|function| debugger.start_in(function))?,
+                None => function
+                    .iter()
+                    .try_for_each(|function| debugger.start_in(function))?,
             }
             Ok(debugger)
         })
@@ -82,15 +117,22 @@ impl Args {
 /// Whether standard input is a pipe or a file, and not the null device that stands for no input.
 fn has_input() -> bool {
     use std::os::{fd::AsFd, unix::fs::FileTypeExt};
-    let metadata = io::stdin().as_fd().try_clone_to_owned().and_then(|input| std::fs::File::from(input).metadata());
+    let metadata = io::stdin()
+        .as_fd()
+        .try_clone_to_owned()
+        .and_then(|input| std::fs::File::from(input).metadata());
     metadata.is_ok_and(|metadata| !metadata.file_type().is_char_device())
 }
 
 fn list_examples(context: &Context) -> Result<ExitCode> {
     let mut out = context.out();
     writeln!(out, "On a terminal, irstep offers these examples:")?;
-    let width = dialects::examples().map(|example| example.name.len()).max().unwrap_or(0);
-    dialects::examples().try_for_each(|example| writeln!(out, "  {:width$}  {}", example.name, example.about))?;
+    let width = dialects::examples()
+        .map(|example| example.name.len())
+        .max()
+        .unwrap_or(0);
+    dialects::examples()
+        .try_for_each(|example| writeln!(out, "  {:width$}  {}", example.name, example.about))?;
     out.flush()?;
     Ok(ExitCode::SUCCESS)
 }
@@ -102,7 +144,11 @@ impl Session {
     }
 
     /// Whether there is a terminal or a script to run a session with. It fails if that could not be recorded as asked.
-    pub fn is_wanted<'a>(&'a self, context: &Context, inputs: impl IntoIterator<Item = &'a Path>) -> Result<bool> {
+    pub fn is_wanted<'a>(
+        &'a self,
+        context: &Context,
+        inputs: impl IntoIterator<Item = &'a Path>,
+    ) -> Result<bool> {
         let is_wanted = self.script.is_some() || context.console.is_interactive();
         if let Some(path) = &self.record {
             ensure!(is_wanted, "--record needs a terminal or --script");
@@ -130,24 +176,44 @@ impl Session {
             if self.script.is_some() {
                 debugger.settle()?;
             }
-            self.record.iter().try_for_each(|path| debugger.record(path, self.force)).map(|()| debugger)
+            self.record
+                .iter()
+                .try_for_each(|path| debugger.record(path, self.force))
+                .map(|()| debugger)
         };
         let Some(script) = &self.script else {
             return tui::interact(
-                Look { palette: console.palette(), ascii: console.ascii, ..Look::default() },
+                Look {
+                    palette: console.palette(),
+                    ascii: console.ascii,
+                    ..Look::default()
+                },
                 title,
                 open,
             );
         };
-        let text =
-            if script == Path::new("-") { io::read_to_string(io::stdin()) } else { std::fs::read_to_string(script) };
+        let text = if script == Path::new("-") {
+            io::read_to_string(io::stdin())
+        } else {
+            std::fs::read_to_string(script)
+        };
         let name = script.display().to_string();
         let script = Source::new(&name, &text.with_context(|| format!("cannot read {name}"))?);
-        let mut debugger =
-            open(Look { palette: console.recorded_palette(), ascii: console.ascii, size: self.size }, Arc::default())?;
+        let mut debugger = open(
+            Look {
+                palette: console.recorded_palette(),
+                ascii: console.ascii,
+                size: self.size,
+            },
+            Arc::default(),
+        )?;
         let followed = debugger.follow(&script);
         let screen = debugger.screen();
-        let ended = if followed.is_ok() { debugger.finish() } else { debugger.abandon() };
+        let ended = if followed.is_ok() {
+            debugger.finish()
+        } else {
+            debugger.abandon()
+        };
         ended.and(followed)?;
         let mut out = context.out();
         out.write_all(screen.as_bytes())?;

@@ -3,12 +3,12 @@
 use super::debug::Session;
 use super::log::Rendering;
 use super::shared::{Context, dialect_parser};
-use crate::input::Source;
 use crate::ir::Dialect;
+use crate::report::review::Programs;
+use crate::report::transcript::Origin;
 use crate::report::{Selection, write_log};
-use crate::review::Programs;
+use crate::text::Source;
 use crate::timeline::Timeline;
-use crate::transcript::Origin;
 use crate::tui::Debugger;
 use crate::view::{Class, Line};
 use anyhow::{Result, ensure};
@@ -42,32 +42,61 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        ensure!(self.before.as_os_str() != "-" || self.after.as_os_str() != "-", "only one file can be standard input");
-        let is_session = self.session.is_wanted(context, [&*self.before, &*self.after])?;
+        ensure!(
+            self.before.as_os_str() != "-" || self.after.as_os_str() != "-",
+            "only one file can be standard input"
+        );
+        let is_session = self
+            .session
+            .is_wanted(context, [&*self.before, &*self.after])?;
         let (before, after) = (Source::open(&self.before)?, Source::open(&self.after)?);
         let title = format!("{} and {}", before.name, after.name);
         let programs = Programs::read([&before, &after], self.dialect)?;
         let mut trace = programs.edits()?;
-        let function = self.function.as_deref().map(|part| trace.pick_function(part)).transpose()?;
+        let function = self
+            .function
+            .as_deref()
+            .map(|part| trace.pick_function(part))
+            .transpose()?;
         if let Some(name) = &function {
             trace = programs.narrow(trace, name)?;
         }
         let differs = !trace.is_empty();
 
-        if self.session.is_asked_for() || is_session && differs && !self.check && self.rendering.format.is_none() {
+        if self.session.is_asked_for()
+            || is_session && differs && !self.check && self.rendering.format.is_none()
+        {
             let dialect = trace.dialect().name().to_owned();
-            let origin =
-                Origin::Diff { before: before.into(), after: after.into(), dialect, function: function.clone() };
+            let origin = Origin::Diff {
+                before: before.into(),
+                after: after.into(),
+                dialect,
+                function: function.clone(),
+            };
             let code = self.session.run(context, &title, |look, cancelled| {
-                let mut debugger = Debugger::new(&title, Box::new(trace), look, cancelled).with_origin(origin);
-                function.iter().try_for_each(|function| debugger.start_in(function))?;
+                let mut debugger =
+                    Debugger::new(&title, Box::new(trace), look, cancelled).with_origin(origin);
+                function
+                    .iter()
+                    .try_for_each(|function| debugger.start_in(function))?;
                 Ok(debugger)
             })?;
-            return Ok(if code == ExitCode::SUCCESS { ExitCode::from(u8::from(differs)) } else { code });
+            return Ok(if code == ExitCode::SUCCESS {
+                ExitCode::from(u8::from(differs))
+            } else {
+                code
+            });
         }
         let mut report = self.rendering.report(context, &title)?;
         if differs {
-            write_log(&mut report, &mut trace, Selection { function: function.as_deref(), ..Selection::default() })?;
+            write_log(
+                &mut report,
+                &mut trace,
+                Selection {
+                    function: function.as_deref(),
+                    ..Selection::default()
+                },
+            )?;
         } else {
             report.paragraph(&Line::of(Class::Plain, "No difference, up to naming."))?;
         }

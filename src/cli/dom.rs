@@ -1,11 +1,11 @@
 //! `irstep dom`
 
 use super::shared::{Context, Step, Subject};
-use crate::dominance::{Dominance, Focus};
-use crate::input::Input;
 use crate::ir::{NodeId, Shape};
+use crate::session::Input;
 use crate::timeline::{At, Span, Timeline};
 use crate::view::Palette;
+use crate::view::dominance::{Dominance, Focus};
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 use rustc_hash::FxHashSet;
@@ -51,20 +51,48 @@ impl Args {
             input => self.subject.timeline_of(input, context)?,
         };
         let is_log = !timeline.is_one_trace();
-        let at = self.at.map(|step| step.find(&mut *timeline)).transpose()?.unwrap_or_default();
-        let palette = if self.format == Format::Text { context.console.palette() } else { Palette::PLAIN };
+        let at = self
+            .at
+            .map(|step| step.find(&mut *timeline))
+            .transpose()?
+            .unwrap_or_default();
+        let palette = if self.format == Format::Text {
+            context.console.palette()
+        } else {
+            Palette::PLAIN
+        };
         let ascii = context.console.ascii;
-        let mut printer = Printer { args: &self, out: &mut context.out(), palette, ascii, has_printed: false };
-        let places = if is_log { self.places_in_log(&mut *timeline, at)? } else { vec![at] };
+        let mut printer = Printer {
+            args: &self,
+            out: &mut context.out(),
+            palette,
+            ascii,
+            has_printed: false,
+        };
+        let places = if is_log {
+            self.places_in_log(&mut *timeline, at)?
+        } else {
+            vec![at]
+        };
         for place in places {
             let (trace, step) = timeline.locate(place);
             let span = trace.span(step - usize::from(place == at && at.step > 0), step);
-            let only = if is_log { None } else { self.subject.passes.function_in(span.dialect, span.after)? };
-            let functions = only.map_or_else(|| span.dialect.functions(span.after), |function| vec![function]);
-            functions.into_iter().try_for_each(|function| printer.function(span, function))?;
+            let only = if is_log {
+                None
+            } else {
+                self.subject.passes.function_in(span.dialect, span.after)?
+            };
+            let functions = only.map_or_else(
+                || span.dialect.functions(span.after),
+                |function| vec![function],
+            );
+            functions
+                .into_iter()
+                .try_for_each(|function| printer.function(span, function))?;
         }
         printer.out.flush()?;
-        if let (Some(name), false, Format::Text) = (&self.select, printer.has_printed, self.format) {
+        if let (Some(name), false, Format::Text) = (&self.select, printer.has_printed, self.format)
+        {
             bail!("no function here defines `{name}`");
         }
         Ok(context.verdict(&*timeline))
@@ -73,23 +101,35 @@ impl Args {
     /// A log keeps each function apart. These are the places at which the wanted ones stand as they do at `at`.
     fn places_in_log(&self, log: &mut dyn Timeline, at: At) -> Result<Vec<At>> {
         let wanted = self.subject.passes.function_of(log)?;
-        let mut chapters: Vec<usize> = (1..log.chapter_count()).collect();
-        chapters.retain(|&chapter| wanted.as_ref().is_none_or(|name| log.chapter(chapter).function == name));
+        let mut pass_runs: Vec<usize> = (1..log.pass_run_count()).collect();
+        pass_runs.retain(|&pass_run| {
+            wanted
+                .as_ref()
+                .is_none_or(|name| log.pass_run(pass_run).function == name)
+        });
         if at.step > 0 {
-            match chapters.iter().rfind(|&&chapter| chapter <= at.chapter) {
-                Some(&chapter) if chapter == at.chapter => return Ok(vec![at]),
-                Some(&chapter) => return Ok(vec![At { chapter, step: log.steps_in(chapter) }]),
+            match pass_runs.iter().rfind(|&&pass_run| pass_run <= at.pass_run) {
+                Some(&pass_run) if pass_run == at.pass_run => return Ok(vec![at]),
+                Some(&pass_run) => {
+                    return Ok(vec![At {
+                        pass_run,
+                        step: log.steps_in(pass_run),
+                    }]);
+                }
                 None => {}
             }
         }
         let mut traces = FxHashSet::default();
-        chapters.retain(|&chapter| traces.insert(log.last_sibling(chapter)));
-        let first_dump = |chapter| {
-            let (trace, step) = log.locate(At { chapter, step: 0 });
+        pass_runs.retain(|&pass_run| traces.insert(log.last_sibling(pass_run)));
+        let first_dump = |pass_run| {
+            let (trace, step) = log.locate(At { pass_run, step: 0 });
             let is_there = !trace.dialect().functions(trace.seek(step)).is_empty();
-            At { chapter, step: if is_there { 0 } else { log.steps_in(chapter) } }
+            At {
+                pass_run,
+                step: if is_there { 0 } else { log.steps_in(pass_run) },
+            }
         };
-        Ok(chapters.into_iter().map(first_dump).collect())
+        Ok(pass_runs.into_iter().map(first_dump).collect())
     }
 }
 
@@ -104,7 +144,10 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     fn function(&mut self, span: Span, function: NodeId) -> Result<()> {
-        let (dominance, name) = (Dominance::whole(span, function), span.dialect.function_name(span.after, function));
+        let (dominance, name) = (
+            Dominance::whole(span, function),
+            span.dialect.function_name(span.after, function),
+        );
         match self.args.format {
             Format::Json => dominance.write_json(span, &name, self.out),
             Format::Dot => Ok(dominance.write_dot(span, &name, self.out)?),
@@ -112,8 +155,18 @@ impl Printer<'_> {
         }
     }
 
-    fn text(&mut self, span: Span, function: NodeId, dominance: &Dominance, name: &str) -> Result<()> {
-        let selected = self.args.select.as_deref().map(|name| definition(span, function, name));
+    fn text(
+        &mut self,
+        span: Span,
+        function: NodeId,
+        dominance: &Dominance,
+        name: &str,
+    ) -> Result<()> {
+        let selected = self
+            .args
+            .select
+            .as_deref()
+            .map(|name| definition(span, function, name));
         if selected == Some(None) {
             return Ok(());
         }
@@ -121,7 +174,10 @@ impl Printer<'_> {
         if std::mem::replace(&mut self.has_printed, true) {
             writeln!(self.out)?;
         }
-        let focus = Focus { selected: selected.flatten(), ascii: self.ascii };
+        let focus = Focus {
+            selected: selected.flatten(),
+            ascii: self.ascii,
+        };
         Ok(dominance.write_text(span, name, (&views, focus), self.palette, self.out)?)
     }
 }
@@ -130,7 +186,10 @@ impl Printer<'_> {
 fn definition(span: Span, function: NodeId, name: &str) -> Option<NodeId> {
     let ir = span.after;
     let is_sigil = |c: char| c.is_ascii_punctuation() && !matches!(c, '_' | '.');
-    let is_called = |node| ir.str(ir.text(node)).trim_start_matches(is_sigil) == name.trim_start_matches(is_sigil);
-    ir.subtree(function)
-        .find(|&node| matches!(span.dialect.shape(ir, node), Shape::Binder | Shape::Block) && is_called(node))
+    let is_called = |node| {
+        ir.str(ir.text(node)).trim_start_matches(is_sigil) == name.trim_start_matches(is_sigil)
+    };
+    ir.subtree(function).find(|&node| {
+        matches!(span.dialect.shape(ir, node), Shape::Binder | Shape::Block) && is_called(node)
+    })
 }

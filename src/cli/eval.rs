@@ -1,9 +1,9 @@
 //! `irstep eval`
 
 use super::shared::{Context, Subject};
-use crate::inquiry::run;
+use crate::analysis::run;
 use crate::ir::{Call, End};
-use crate::limits;
+use crate::text::limits;
 use crate::timeline::Request;
 use anyhow::{Error, Result, bail};
 use std::io::Write;
@@ -28,15 +28,30 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let request = self.subject.passes.request(context);
-        let request = Request { pipeline: request.pipeline.or(Some("none".into())), ..request };
+        let request = Request {
+            pipeline: request.pipeline.or(Some("none".into())),
+            ..request
+        };
         let trace = request.load(&self.subject.source()?)?;
         if trace.stopped().is_some() {
             return Ok(context.verdict(&trace));
         }
         let (dialect, ir) = (trace.dialect(), trace.ir());
-        let function =
-            self.subject.passes.function_in(dialect, ir)?.map(|function| dialect.function_name(ir, function));
-        let outcome = run(dialect, ir, &Call { function, args: self.args }, self.fuel).map_err(Error::msg)?;
+        let function = self
+            .subject
+            .passes
+            .function_in(dialect, ir)?
+            .map(|function| dialect.function_name(ir, function));
+        let outcome = run(
+            dialect,
+            ir,
+            &Call {
+                function,
+                args: self.args,
+            },
+            self.fuel,
+        )
+        .map_err(Error::msg)?;
 
         let mut out = context.out();
         let mut printed = outcome.output;
@@ -46,7 +61,14 @@ impl Args {
             End::OutOfFuel | End::Unsupported(_) => "",
         };
         if !result.is_empty() {
-            printed += &format!("{}{result}\n", if printed.is_empty() || printed.ends_with('\n') { "" } else { "\n" });
+            printed += &format!(
+                "{}{result}\n",
+                if printed.is_empty() || printed.ends_with('\n') {
+                    ""
+                } else {
+                    "\n"
+                }
+            );
         }
         out.write_all(context.console.safe(&printed).as_bytes())?;
         out.flush()?;
@@ -60,7 +82,10 @@ impl Args {
                 Ok(ExitCode::FAILURE)
             }
             End::OutOfFuel => {
-                bail!("the program has not ended within the fuel limit of {} operations; --fuel raises it", self.fuel)
+                bail!(
+                    "the program has not ended within the fuel limit of {} operations; --fuel raises it",
+                    self.fuel
+                )
             }
             End::Unsupported(_) => bail!("the program {}", outcome.end),
         }

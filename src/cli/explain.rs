@@ -1,7 +1,7 @@
 //! `irstep explain`
 
 use super::shared::Context;
-use crate::inquiry::explain;
+use crate::analysis::explain;
 use anyhow::Result;
 use std::io::Write;
 use std::process::ExitCode;
@@ -16,10 +16,16 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let paragraphs = explain(self.name.as_deref().unwrap_or_default(), context.extra_passes)?;
+        let paragraphs = explain(
+            self.name.as_deref().unwrap_or_default(),
+            context.extra_passes,
+        )?;
         let (palette, mut out) = (context.console.palette(), context.out());
         let width = context.console.width().unwrap_or(100);
-        for line in paragraphs.iter().flat_map(|paragraph| paragraph.hang(width, paragraph.indent())) {
+        for line in paragraphs
+            .iter()
+            .flat_map(|paragraph| paragraph.hang(width, paragraph.indent()))
+        {
             palette.write(&mut out, &line)?;
         }
         out.flush()?;

@@ -1,8 +1,8 @@
 //! `irstep export`
 
 use super::shared::Context;
-use crate::input::Input;
-use crate::transcript::{Kind, Recorder, is_same_file};
+use crate::report::transcript::{Kind, Recorder, is_same_file};
+use crate::session::Input;
 use crate::tui::Debugger;
 use anyhow::{Result, bail, ensure};
 use std::path::PathBuf;
@@ -25,14 +25,24 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let (path, name) = (&self.output, self.output.display());
         let kind = Kind::of(path).ok().filter(|&kind| kind != Kind::Session);
-        let Some(kind) = kind else { bail!("cannot export to {name}: the name must end in .md, .html, .cast or .svg") };
-        ensure!(!is_same_file(path, &self.session), "{name} is the session itself");
+        let Some(kind) = kind else {
+            bail!("cannot export to {name}: the name must end in .md, .html, .cast or .svg")
+        };
+        ensure!(
+            !is_same_file(path, &self.session),
+            "{name} is the session itself"
+        );
         Recorder::check(path, self.force)?;
         let Input::Transcript(transcript) = Input::open(&self.session)? else {
-            bail!("{} is no recorded session; `irstep FILE --record NAME.irstep` makes one", self.session.display())
+            bail!(
+                "{} is no recorded session; `irstep FILE --record NAME.irstep` makes one",
+                self.session.display()
+            )
         };
         if let Kind::Page(format) = kind {
-            return transcript.export(format, path, self.force).map(|()| ExitCode::SUCCESS);
+            return transcript
+                .export(format, path, self.force)
+                .map(|()| ExitCode::SUCCESS);
         }
         for warning in Debugger::rerecord(*transcript, context.extra_passes, path, self.force)? {
             context.warn(&warning);

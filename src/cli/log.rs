@@ -35,7 +35,11 @@ impl Rendering {
     }
 
     fn look(&self, context: &Context) -> Look {
-        Look { ascii: context.console.ascii, details: self.details, ..Look::default() }
+        Look {
+            ascii: context.console.ascii,
+            details: self.details,
+            ..Look::default()
+        }
     }
 }
 
@@ -59,7 +63,13 @@ impl Args {
             declined: self.declined,
             ..Selection::default()
         };
-        print(context, &mut *timeline, selection, &self.rendering, &self.subject.file.display().to_string())
+        print(
+            context,
+            &mut *timeline,
+            selection,
+            &self.rendering,
+            &self.subject.file.display().to_string(),
+        )
     }
 }
 
@@ -72,10 +82,20 @@ pub fn print(
     title: &str,
 ) -> Result<ExitCode> {
     timeline.finish()?;
-    let function = selection.function.map(|part| timeline.pick_function(part)).transpose()?;
+    let function = selection
+        .function
+        .map(|part| timeline.pick_function(part))
+        .transpose()?;
     timeline.read_ahead();
     let mut report = rendering.report(context, title)?;
-    write_log(&mut report, timeline, Selection { function: function.as_deref(), ..selection })?;
+    write_log(
+        &mut report,
+        timeline,
+        Selection {
+            function: function.as_deref(),
+            ..selection
+        },
+    )?;
     report.finish()?;
     Ok(context.verdict(timeline))
 }

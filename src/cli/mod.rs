@@ -18,7 +18,7 @@ mod shared;
 mod stats;
 
 use crate::ir::Pass;
-use crate::words::nearest;
+use crate::text::words::nearest;
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -72,12 +72,17 @@ impl Cli {
     fn read() -> Cli {
         let mut command = Cli::command();
         // The debugger would take a mistyped command for its file.
-        let first =
-            std::env::args_os().nth(1).filter(|word| !Path::new(word).exists() && std::env::args_os().len() > 2);
-        if let Some(word) =
-            first.and_then(|word| word.into_string().ok()).filter(|word| word.chars().all(char::is_alphabetic))
-            && let Some(meant) =
-                nearest(&word, command.get_subcommands().map(clap::Command::get_name)).filter(|&meant| meant != word)
+        let first = std::env::args_os()
+            .nth(1)
+            .filter(|word| !Path::new(word).exists() && std::env::args_os().len() > 2);
+        if let Some(word) = first
+            .and_then(|word| word.into_string().ok())
+            .filter(|word| word.chars().all(char::is_alphabetic))
+            && let Some(meant) = nearest(
+                &word,
+                command.get_subcommands().map(clap::Command::get_name),
+            )
+            .filter(|&meant| meant != word)
         {
             let message = format!("`{word}` is no command or file; did you mean `{meant}`?");
             command.error(ErrorKind::InvalidSubcommand, message).exit();
@@ -85,12 +90,22 @@ impl Cli {
         let matches = command.get_matches_mut();
         let is_given = |argument: &&Arg| {
             !argument.is_global_set()
-                && matches.value_source(argument.get_id().as_str()) == Some(ValueSource::CommandLine)
+                && matches.value_source(argument.get_id().as_str())
+                    == Some(ValueSource::CommandLine)
         };
         let is_set = |argument: &&Arg| matches.ids().any(|id| id == argument.get_id());
-        let stray = command.get_arguments().filter(is_set).find(is_given).map(Arg::to_string);
+        let stray = command
+            .get_arguments()
+            .filter(is_set)
+            .find(is_given)
+            .map(Arg::to_string);
         if let Some((name, stray)) = matches.subcommand_name().zip(stray) {
-            command.error(ErrorKind::ArgumentConflict, format!("`{stray}` must come after `{name}`")).exit();
+            command
+                .error(
+                    ErrorKind::ArgumentConflict,
+                    format!("`{stray}` must come after `{name}`"),
+                )
+                .exit();
         }
         Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
@@ -99,9 +114,15 @@ impl Cli {
 /// Runs irstep on the process's arguments. Pipelines may name `extra_passes` as well as the built-in ones.
 pub fn main(extra_passes: &'static [&'static Pass]) -> ExitCode {
     let cli = Cli::read();
-    let is_judging =
-        matches!(cli.command, Some(Command::Check(_) | Command::Eval(_) | Command::Diff(_) | Command::Review(_)));
-    let context = Context { console: cli.console, extra_passes, is_judging };
+    let is_judging = matches!(
+        cli.command,
+        Some(Command::Check(_) | Command::Eval(_) | Command::Diff(_) | Command::Review(_))
+    );
+    let context = Context {
+        console: cli.console,
+        extra_passes,
+        is_judging,
+    };
     let result = match cli.command {
         None => cli.debug.run(&context),
         Some(Command::Run(args)) => args.run(&context),
@@ -119,7 +140,11 @@ pub fn main(extra_passes: &'static [&'static Pass]) -> ExitCode {
         Some(Command::Man(args)) => args.run(&context),
     };
     result.unwrap_or_else(|error| {
-        if error.chain().filter_map(|cause| cause.downcast_ref()).any(output::is_closed_pipe) {
+        if error
+            .chain()
+            .filter_map(|cause| cause.downcast_ref())
+            .any(output::is_closed_pipe)
+        {
             return ExitCode::SUCCESS;
         }
         context.tell(&format!("error: {error:#}"));

@@ -9,7 +9,13 @@ pub struct Output {
 
 impl Output {
     fn excuse<T>(&self, result: io::Result<T>, as_if: T) -> io::Result<T> {
-        result.or_else(|error| if self.outlives_reader && is_closed_pipe(&error) { Ok(as_if) } else { Err(error) })
+        result.or_else(|error| {
+            if self.outlives_reader && is_closed_pipe(&error) {
+                Ok(as_if)
+            } else {
+                Err(error)
+            }
+        })
     }
 }
 

@@ -3,12 +3,12 @@
 use super::debug::Session;
 use super::log::Rendering;
 use super::shared::{Context, Passes};
-use crate::input::Source;
 use crate::report::Format;
-use crate::review::{Depth, Folder, Logs, Review, Runs, write_review};
+use crate::report::review::{Depth, Folder, Logs, Review, Runs, write_review};
+use crate::text::Source;
+use crate::text::words::count;
 use crate::timeline::Request;
 use crate::tui::Debugger;
-use crate::words::count;
 use anyhow::{Result, ensure};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -42,10 +42,18 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let is_session =
-            self.session.is_wanted(context, self.new_log.iter().chain([&self.file]).map(PathBuf::as_path))?;
+        let is_session = self.session.is_wanted(
+            context,
+            self.new_log
+                .iter()
+                .chain([&self.file])
+                .map(PathBuf::as_path),
+        )?;
         if self.new_log.is_none() && self.file.is_dir() {
-            ensure!(!self.session.is_asked_for(), "--script and --record need one file, not a folder");
+            ensure!(
+                !self.session.is_asked_for(),
+                "--script and --record need one file, not a folder"
+            );
             return self.review_folder(context);
         }
         if self.session.is_asked_for() || is_session && self.rendering.format.is_none() {
@@ -54,29 +62,59 @@ impl Args {
         let (depth, function) = (self.depth(context), self.passes.function.as_deref());
         let Some(new_log) = &self.new_log else {
             let source = Source::open(&self.file)?;
-            let mut runs = Runs::new(&source, &self.requests(context), function, &AtomicBool::new(false))?;
+            let mut runs = Runs::new(
+                &source,
+                &self.requests(context),
+                function,
+                &AtomicBool::new(false),
+            )?;
             return self.write(context, &source.name, &[runs.review(&source.name, depth)?]);
         };
-        self.write(context, "", &[Logs::open([&self.file, new_log], function)?.review(depth)?])
+        self.write(
+            context,
+            "",
+            &[Logs::open([&self.file, new_log], function)?.review(depth)?],
+        )
     }
 
     fn interact(&self, context: &Context) -> Result<ExitCode> {
         let (differs, function) = (AtomicBool::new(false), self.passes.function.as_deref());
-        let code = self.session.run(context, &self.file.display().to_string(), |look, cancelled| {
-            let ([old, new], alignment) = match &self.new_log {
-                Some(new_log) => Logs::open([&self.file, new_log], function)?.side_by_side(),
-                None => Runs::new(&Source::open(&self.file)?, &self.requests(context), function, &cancelled)?
+        let code = self.session.run(
+            context,
+            &self.file.display().to_string(),
+            |look, cancelled| {
+                let ([old, new], alignment) = match &self.new_log {
+                    Some(new_log) => Logs::open([&self.file, new_log], function)?.side_by_side(),
+                    None => Runs::new(
+                        &Source::open(&self.file)?,
+                        &self.requests(context),
+                        function,
+                        &cancelled,
+                    )?
                     .side_by_side()?,
-            };
-            differs.store(alignment.differs, Ordering::Relaxed);
-            let [old_name, new_name] = &alignment.names;
-            Ok(Debugger::new(old_name, old, look, cancelled).beside(new_name, new, alignment.pairs, alignment.start))
-        })?;
-        Ok(if code == ExitCode::SUCCESS { ExitCode::from(u8::from(differs.into_inner())) } else { code })
+                };
+                differs.store(alignment.differs, Ordering::Relaxed);
+                let [old_name, new_name] = &alignment.names;
+                Ok(Debugger::new(old_name, old, look, cancelled).beside(
+                    new_name,
+                    new,
+                    alignment.pairs,
+                    alignment.start,
+                ))
+            },
+        )?;
+        Ok(if code == ExitCode::SUCCESS {
+            ExitCode::from(u8::from(differs.into_inner()))
+        } else {
+            code
+        })
     }
 
     fn review_folder(&self, context: &Context) -> Result<ExitCode> {
-        ensure!(self.passes.function.is_none(), "-f needs one file, not a folder");
+        ensure!(
+            self.passes.function.is_none(),
+            "-f needs one file, not a folder"
+        );
         let name = self.file.display().to_string();
         let folder = Folder::review(&self.file, &self.requests(context), self.depth(context))?;
         for error in &folder.failures {
@@ -90,17 +128,31 @@ impl Args {
             subject += &format!(", without {} that could not be read", folder.failures.len());
         }
         let code = self.write(context, &subject, &folder.reviews)?;
-        Ok(if folder.failures.is_empty() { code } else { ExitCode::from(2) })
+        Ok(if folder.failures.is_empty() {
+            code
+        } else {
+            ExitCode::from(2)
+        })
     }
 
     /// The old request and the new one.
     fn requests(&self, context: &Context) -> [Request; 2] {
         let new = self.passes.request(context);
-        [Request { pipeline: self.against.clone(), skips: Vec::new(), ..new.clone() }, new]
+        [
+            Request {
+                pipeline: self.against.clone(),
+                skips: Vec::new(),
+                ..new.clone()
+            },
+            new,
+        ]
     }
 
     fn depth(&self, context: &Context) -> Depth {
-        Depth::of(self.rendering.format.unwrap_or_default(), self.rendering.wants(context))
+        Depth::of(
+            self.rendering.format.unwrap_or_default(),
+            self.rendering.wants(context),
+        )
     }
 
     fn write(&self, context: &Context, subject: &str, reviews: &[Review]) -> Result<ExitCode> {
@@ -109,7 +161,13 @@ impl Args {
         // The other formats say this in their summary.
         let is_bare = matches!(report.format(), Format::Json | Format::Oneline);
         report.finish()?;
-        reviews.iter().filter(|_| is_bare).flat_map(Review::warnings).for_each(|warning| context.warn(warning));
-        Ok(ExitCode::from(u8::from(reviews.iter().any(Review::differs))))
+        reviews
+            .iter()
+            .filter(|_| is_bare)
+            .flat_map(Review::warnings)
+            .for_each(|warning| context.warn(warning));
+        Ok(ExitCode::from(u8::from(
+            reviews.iter().any(Review::differs),
+        )))
     }
 }

@@ -1,8 +1,8 @@
 //! `irstep run`
 
 use super::shared::{Context, Step, Subject};
-use crate::input::Input;
 use crate::ir::print;
+use crate::session::Input;
 use crate::timeline::{At, require_valid};
 use anyhow::Result;
 use std::io::Write;
@@ -24,7 +24,14 @@ impl Args {
             Input::Ir(source) if self.subject.passes.pipeline.as_deref() == Some("none") => {
                 let trace = self.subject.passes.request(context).read(&source)?;
                 match require_valid(&source, &trace) {
-                    Err(fault) if trace.dialect().reads_ill_formed() => context.warn(&fault.to_string()),
+                    Err(fault)
+                        if trace
+                            .dialect()
+                            .verifier()
+                            .is_some_and(|verifier| verifier.reads_ill_formed()) =>
+                    {
+                        context.warn(&fault.to_string())
+                    }
                     verdict => verdict?,
                 }
                 Box::new(trace)
@@ -35,12 +42,24 @@ impl Args {
         let is_log = !timeline.is_one_trace();
         // A log keeps each function apart, so the wanted one stands as its latest dump left it.
         if is_log && let Some(function) = self.subject.passes.function_of(&mut *timeline)? {
-            let end = if self.at.is_some() { at.chapter + 1 } else { timeline.chapter_count() };
-            let mut nearest = (0..end).rev().chain(end..timeline.chapter_count());
-            if let Some(chapter) = nearest.find(|&chapter| timeline.is_about(At { chapter, step: 0 }, &function))
-                && chapter != at.chapter
+            let end = if self.at.is_some() {
+                at.pass_run + 1
+            } else {
+                timeline.pass_run_count()
+            };
+            let mut nearest = (0..end).rev().chain(end..timeline.pass_run_count());
+            if let Some(pass_run) =
+                nearest.find(|&pass_run| timeline.is_about(At { pass_run, step: 0 }, &function))
+                && pass_run != at.pass_run
             {
-                at = At { chapter, step: if chapter < end { timeline.steps_in(chapter) } else { 0 } };
+                at = At {
+                    pass_run,
+                    step: if pass_run < end {
+                        timeline.steps_in(pass_run)
+                    } else {
+                        0
+                    },
+                };
             }
         }
         let (trace, step) = timeline.locate(at);

@@ -3,10 +3,11 @@
 use super::console::Console;
 use super::output::Output;
 use crate::dialects;
-use crate::input::{Input, Source};
 use crate::ir::{Dialect, NodeId, Pass, Store};
+use crate::session::Input;
+use crate::text::Source;
+use crate::text::words::{pick_function, visible};
 use crate::timeline::{At, Request, Timeline};
-use crate::words::{pick_function, visible};
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::io::{self, BufWriter, Write};
@@ -25,7 +26,12 @@ pub struct Context {
 impl Context {
     /// Standard output. Flush it, so that a full disk or a closed pipe is noticed.
     pub fn out(&self) -> impl Write + use<> {
-        BufWriter::with_capacity(64 << 10, Output { outlives_reader: self.is_judging })
+        BufWriter::with_capacity(
+            64 << 10,
+            Output {
+                outlives_reader: self.is_judging,
+            },
+        )
     }
 
     /// Says on standard error what users must know about a result.
@@ -40,9 +46,15 @@ impl Context {
 
     /// Says why a timeline ends early, if it does, and gives the exit code for that.
     pub fn verdict(&self, timeline: &dyn Timeline) -> ExitCode {
-        let Some(warning) = timeline.warning() else { return ExitCode::SUCCESS };
+        let Some(warning) = timeline.warning() else {
+            return ExitCode::SUCCESS;
+        };
         self.warn(&warning);
-        if timeline.is_inferred() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        if timeline.is_inferred() {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::FAILURE
+        }
     }
 }
 
@@ -64,26 +76,40 @@ pub struct Passes {
 }
 
 pub fn dialect_parser() -> impl TypedValueParser<Value = &'static dyn Dialect> {
-    PossibleValuesParser::new(dialects::all().map(Dialect::name)).try_map(|name| dialects::named(&name))
+    PossibleValuesParser::new(dialects::all().map(Dialect::name))
+        .try_map(|name| dialects::named(&name))
 }
 
 impl Passes {
     pub fn request(&self, context: &Context) -> Request {
         let (pipeline, skips) = (self.pipeline.clone(), self.skip.clone());
-        Request { dialect: self.dialect, pipeline, skips, extra_passes: context.extra_passes }
+        Request {
+            dialect: self.dialect,
+            pipeline,
+            skips,
+            extra_passes: context.extra_passes,
+        }
     }
 
     /// The whole name of the function that `-f` names in a timeline, if it was given.
     pub fn function_of(&self, timeline: &mut dyn Timeline) -> Result<Option<String>> {
-        self.function.as_ref().map(|part| timeline.pick_function(part)).transpose()
+        self.function
+            .as_ref()
+            .map(|part| timeline.pick_function(part))
+            .transpose()
     }
 
     /// The function that `-f` names in a program, if it was given.
     pub fn function_in(&self, dialect: &dyn Dialect, ir: &Store) -> Result<Option<NodeId>> {
-        let Some(part) = &self.function else { return Ok(None) };
+        let Some(part) = &self.function else {
+            return Ok(None);
+        };
         let functions = dialect.named_functions(ir);
         let picked = pick_function(part, functions.iter().map(|(_, name)| name.as_str()))?;
-        Ok(functions.iter().find(|(_, name)| name == picked).map(|&(function, _)| function))
+        Ok(functions
+            .iter()
+            .find(|(_, name)| name == picked)
+            .map(|&(function, _)| function))
     }
 }
 
@@ -101,7 +127,9 @@ impl FromStr for Step {
         if text == "last" {
             Ok(Step::Last)
         } else {
-            text.parse().map(Step::Number).or(Err("expected a number or `last`"))
+            text.parse()
+                .map(Step::Number)
+                .or(Err("expected a number or `last`"))
         }
     }
 }
@@ -133,8 +161,16 @@ impl Subject {
 
     /// The file as a program, or as a log that is still being indexed. `--dialect` says that it is a program.
     pub fn input(&self) -> Result<Input> {
-        let input = if self.passes.dialect.is_some() { Input::Ir(self.source()?) } else { Input::open(&self.file)? };
-        let runs_nothing = self.passes.pipeline.as_deref().is_none_or(|pipeline| pipeline == "none");
+        let input = if self.passes.dialect.is_some() {
+            Input::Ir(self.source()?)
+        } else {
+            Input::open(&self.file)?
+        };
+        let runs_nothing = self
+            .passes
+            .pipeline
+            .as_deref()
+            .is_none_or(|pipeline| pipeline == "none");
         let (name, what) = match &input {
             Input::Ir(_) => return Ok(input),
             Input::Log(log) => (log.name().to_owned(), "log"),

@@ -2,12 +2,13 @@
 
 use super::log::Rendering;
 use super::shared::{Context, Subject};
-use crate::input::{Input, Source};
-use crate::inquiry::{Counts, Profile, Tally, profile, tally_passes};
+use crate::analysis::{Counts, Profile, Tally, profile, tally_passes};
 use crate::report::{Format, Report};
+use crate::session::Input;
+use crate::text::Source;
+use crate::text::words::count;
 use crate::timeline::{Timeline, Trace, require_valid};
 use crate::view::{Class, Line};
-use crate::words::count;
 use anyhow::Result;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -82,8 +83,16 @@ impl<'a> From<&'a Profile> for OwnPass<'a> {
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let (start, input) = (Instant::now(), self.subject.input()?);
-        let format = if self.format == "json" { Format::Json } else { Format::Text };
-        let mut report = Rendering { format: Some(format), details: false }.report(context, "stats")?;
+        let format = if self.format == "json" {
+            Format::Json
+        } else {
+            Format::Text
+        };
+        let mut report = Rendering {
+            format: Some(format),
+            details: false,
+        }
+        .report(context, "stats")?;
         let timeline = match input {
             Input::Ir(source) => Box::new(self.of_program(context, &source, start, &mut report)?),
             input => {
@@ -96,14 +105,21 @@ impl Args {
         Ok(context.verdict(&*timeline))
     }
 
-    fn of_program(&self, context: &Context, source: &Source, start: Instant, report: &mut Report) -> Result<Trace> {
+    fn of_program(
+        &self,
+        context: &Context,
+        source: &Source,
+        start: Instant,
+        report: &mut Report,
+    ) -> Result<Trace> {
         let request = self.subject.passes.request(context);
         let input = request.read(source)?;
         require_valid(source, &input)?;
         let (load, dialect) = (start.elapsed().as_secs_f64(), input.dialect());
         let function = self.subject.passes.function_in(dialect, input.ir())?;
         let functions = dialect.named_functions(input.ir()).into_iter();
-        let functions = functions.filter(|&(node, _)| function.is_none_or(|function| function == node));
+        let functions =
+            functions.filter(|&(node, _)| function.is_none_or(|function| function == node));
 
         let mut trace = request.run(input, &AtomicBool::new(false))?;
         let profiles = profile(&mut trace, function);
@@ -112,7 +128,10 @@ impl Args {
             dialect: dialect.name(),
             functions: functions.map(|(_, name)| name).collect(),
             steps: Some(passes.iter().map(|pass| pass.steps as usize).sum()),
-            seconds: Seconds { load, passes: passes.iter().map(|pass| pass.seconds).sum() },
+            seconds: Seconds {
+                load,
+                passes: passes.iter().map(|pass| pass.seconds).sum(),
+            },
             passes,
             ..Stats::default()
         };
@@ -122,19 +141,31 @@ impl Args {
     }
 
     /// Counts what a log or a transcript holds, without inferring any step.
-    fn of_log(&self, timeline: &mut dyn Timeline, start: Instant, report: &mut Report) -> Result<()> {
+    fn of_log(
+        &self,
+        timeline: &mut dyn Timeline,
+        start: Instant,
+        report: &mut Report,
+    ) -> Result<()> {
         let function = self.subject.passes.function_of(&mut *timeline)?;
-        let mut stats = Stats { passes: tally_passes(timeline, function.as_deref()), ..Stats::default() };
-        if let Some(census) = timeline.census() {
-            (stats.dialect, stats.functions) = (census.dialect, census.functions);
-            (stats.dumps, stats.notices) = (Some(census.dumps), Some(census.notices));
+        let mut stats = Stats {
+            passes: tally_passes(timeline, function.as_deref()),
+            ..Stats::default()
+        };
+        if let Some(summary) = timeline.summary() {
+            (stats.dialect, stats.functions) = (summary.dialect, summary.functions);
+            (stats.dumps, stats.notices) = (Some(summary.dumps), Some(summary.notices));
         } else {
             let last = timeline.last();
             stats.steps = timeline.number(last);
             let trace = timeline.open(0).0;
             let (dialect, ir) = (trace.dialect(), trace.seek(0));
             stats.dialect = dialect.name();
-            stats.functions = dialect.named_functions(ir).into_iter().map(|(_, name)| name).collect();
+            stats.functions = dialect
+                .named_functions(ir)
+                .into_iter()
+                .map(|(_, name)| name)
+                .collect();
         }
         stats.functions = function.map_or(stats.functions, |function| vec![function]);
         stats.seconds.load = start.elapsed().as_secs_f64();
@@ -147,8 +178,14 @@ impl<Pass: Serialize> Stats<Pass> {
     /// All of it as JSON, or its first line as text.
     fn write(&self, report: &mut Report) -> io::Result<()> {
         let functions = count(self.functions.len(), "function");
-        let size = self.dumps.map_or_else(|| count(self.steps.unwrap_or(0), "step"), |dumps| count(dumps, "dump"));
-        let summary = format!(", {functions}, {size}; read in {:.1} ms", self.seconds.load * 1e3);
+        let size = self.dumps.map_or_else(
+            || count(self.steps.unwrap_or(0), "step"),
+            |dumps| count(dumps, "dump"),
+        );
+        let summary = format!(
+            ", {functions}, {size}; read in {:.1} ms",
+            self.seconds.load * 1e3
+        );
         report.paragraph(&Line::of(Class::Strong, self.dialect).and(Class::Plain, &summary))?;
         report.json(self)
     }
@@ -156,36 +193,72 @@ impl<Pass: Serialize> Stats<Pass> {
 
 fn write_profiles(report: &mut Report, measures: &[&str], profiles: &[Profile]) -> io::Result<()> {
     let overview = |profile: &Profile| {
-        let numbers = [sum(&profile.rules), sum(&profile.declined), profile.size.statements as u64];
-        let numbers = numbers.into_iter().chain(profile.size.measures.iter().map(|&(_, number)| number));
+        let numbers = [
+            sum(&profile.rules),
+            sum(&profile.declined),
+            profile.size.statements as u64,
+        ];
+        let numbers = numbers
+            .into_iter()
+            .chain(profile.size.measures.iter().map(|&(_, number)| number));
         let mut cells = row(Class::Strong, &profile.pass, numbers);
-        cells.push(Line::of(Class::Plain, &format!("{:.1}", profile.time.as_secs_f64() * 1e3)));
+        cells.push(Line::of(
+            Class::Plain,
+            &format!("{:.1}", profile.time.as_secs_f64() * 1e3),
+        ));
         cells
     };
-    let header = [&["pass", "steps", "declined", "statements"], measures, &["ms"]].concat();
+    let header = [
+        &["pass", "steps", "declined", "statements"],
+        measures,
+        &["ms"],
+    ]
+    .concat();
     report.table(&header, &profiles.iter().map(overview).collect::<Vec<_>>())?;
-    for profile in profiles.iter().filter(|profile| !profile.rules.is_empty() || !profile.declined.is_empty()) {
-        let applied = profile.rules.iter().map(|&(rule, times)| row(Class::Function, rule, [times]));
+    for profile in profiles
+        .iter()
+        .filter(|profile| !profile.rules.is_empty() || !profile.declined.is_empty())
+    {
+        let applied = profile
+            .rules
+            .iter()
+            .map(|&(rule, times)| row(Class::Function, rule, [times]));
         let declined = profile.declined.iter();
-        let declined = declined.map(|&(rule, times)| row(Class::Faint, &format!("declined: {rule}"), [times]));
-        report.table(&[&profile.pass, "times"], &applied.chain(declined).collect::<Vec<_>>())?;
+        let declined =
+            declined.map(|&(rule, times)| row(Class::Faint, &format!("declined: {rule}"), [times]));
+        report.table(
+            &[&profile.pass, "times"],
+            &applied.chain(declined).collect::<Vec<_>>(),
+        )?;
     }
     Ok(())
 }
 
 fn write_tallies(report: &mut Report, tallies: &[Tally]) -> io::Result<()> {
     let (listed, rest) = tallies.split_at(tallies.len().min(LISTED_PASSES));
-    let rows = listed.iter().map(|tally| row(Class::Strong, &tally.pass, [tally.runs, tally.changed]));
-    report.table(&["pass", "runs", "functions whose text changed"], &rows.collect::<Vec<_>>())?;
+    let rows = listed
+        .iter()
+        .map(|tally| row(Class::Strong, &tally.pass, [tally.runs, tally.changed]));
+    report.table(
+        &["pass", "runs", "functions whose text changed"],
+        &rows.collect::<Vec<_>>(),
+    )?;
     if !rest.is_empty() {
-        report.aside(&format!("--format json lists {}.", count(rest.len(), "more pass")))?;
+        report.aside(&format!(
+            "--format json lists {}.",
+            count(rest.len(), "more pass")
+        ))?;
     }
     Ok(())
 }
 
 fn row(class: Class, name: &str, numbers: impl IntoIterator<Item = u64>) -> Vec<Line> {
-    let numbers = numbers.into_iter().map(|number| Line::of(Class::Plain, &number.to_string()));
-    std::iter::once(Line::of(class, name)).chain(numbers).collect()
+    let numbers = numbers
+        .into_iter()
+        .map(|number| Line::of(Class::Plain, &number.to_string()));
+    std::iter::once(Line::of(class, name))
+        .chain(numbers)
+        .collect()
 }
 
 fn sum(counts: &Counts) -> u64 {

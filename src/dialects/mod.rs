@@ -1,12 +1,15 @@
 //! The IRs that irstep rewrites, one folder each. Nothing outside this module and `logs` names one.
 
+mod failure;
 pub mod flambda;
 pub mod ks;
+pub(crate) mod lines;
 pub mod parsing;
+mod reading;
 pub mod sil;
 
-use crate::ir::{Dialect, Fault, NodeId, Store};
-use crate::words::unknown;
+use crate::ir::{Dialect, NodeId, Store, VerifierError};
+use crate::text::words::unknown;
 use anyhow::{Result, anyhow};
 use rustc_hash::FxHashMap;
 
@@ -55,7 +58,7 @@ pub struct Family {
     pub examples: &'static [Example],
 }
 
-static FAMILIES: [&Family; 4] = [&flambda::FAMILY, &ks::FAMILY, &sil::FAMILY, &crate::logs::FAMILY];
+static FAMILIES: [&Family; 4] = [&flambda::FAMILY, &ks::FAMILY, &sil::FAMILY, &lines::FAMILY];
 
 /// Every dialect.
 pub fn all() -> impl Iterator<Item = &'static dyn Dialect> {
@@ -79,18 +82,28 @@ pub fn recognise(text: &str) -> Option<(&'static dyn Dialect, usize)> {
     // Each dialect need only look above the best start so far.
     all().fold(None, |best, dialect| {
         let text = best.map_or(text, |(_, start)| &text[..start]);
-        let start = dialect.recognise(text).filter(|&start| best.is_none() || start < text.len());
+        let start = dialect
+            .recognise(text)
+            .filter(|&start| best.is_none() || start < text.len());
         start.map(|start| (dialect, start)).or(best)
     })
 }
 
 /// A fault for each function that has the name of an earlier one, if `scope` is the whole program.
-fn redefinitions(dialect: &dyn Dialect, ir: &Store, scope: NodeId) -> Vec<Fault> {
-    let functions = if scope == ir.root() { dialect.named_functions(ir) } else { Vec::new() };
+fn redefinitions(dialect: &dyn Dialect, ir: &Store, scope: NodeId) -> Vec<VerifierError> {
+    let functions = if scope == ir.root() {
+        dialect.named_functions(ir)
+    } else {
+        Vec::new()
+    };
     let mut firsts = FxHashMap::default();
     let fault = |(node, name): (NodeId, String)| {
         let first = *firsts.entry(name.clone()).or_insert(node);
-        (first != node).then(|| Fault { node, related: Some(first), message: format!("`{name}` is defined twice") })
+        (first != node).then(|| VerifierError {
+            node,
+            related: Some(first),
+            message: format!("`{name}` is defined twice"),
+        })
     };
     functions.into_iter().filter_map(fault).collect()
 }

@@ -1,7 +1,7 @@
 //! What every tree-sitter dialect needs: a tree or a precise error, and room to recurse.
 
 use crate::ir::ParseError;
-use crate::limits::NESTING;
+use crate::text::limits::NESTING;
 use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::sync::mpsc;
@@ -24,11 +24,17 @@ pub(crate) fn resembles(word: &str, keyword: &str) -> bool {
 
 impl ParseError {
     pub(crate) fn second_program(offset: usize) -> ParseError {
-        ParseError { offset, message: "a second program starts here; put each in a file of its own".into() }
+        ParseError {
+            offset,
+            message: "a second program starts here; put each in a file of its own".into(),
+        }
     }
 
     pub(crate) fn too_deep(offset: usize) -> ParseError {
-        ParseError { offset, message: format!("this is over the nesting limit of {NESTING} levels") }
+        ParseError {
+            offset,
+            message: format!("this is over the nesting limit of {NESTING} levels"),
+        }
     }
 }
 
@@ -58,23 +64,39 @@ fn too_deep(text: &str) -> Option<usize> {
     }
     let mut depth = 0_usize;
     text.bytes().position(|byte| {
-        depth = (depth + usize::from(matches!(byte, b'(' | b'{'))).saturating_sub(matches!(byte, b')' | b'}').into());
+        depth = (depth + usize::from(matches!(byte, b'(' | b'{')))
+            .saturating_sub(matches!(byte, b')' | b'}').into());
         depth > NESTING
     })
 }
 
 fn parser(language: &Language) -> Parser {
     let mut parser = Parser::new();
-    parser.set_language(language).expect("the committed parsers suit this tree-sitter");
+    parser
+        .set_language(language)
+        .expect("the committed parsers suit this tree-sitter");
     parser
 }
 
 /// Starts or resumes a parse.
-fn parse_until(parser: &mut Parser, text: &str, stop: impl Fn(&ParseState) -> bool) -> Option<Tree> {
-    let mut progress =
-        |state: &ParseState| if stop(state) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+fn parse_until(
+    parser: &mut Parser,
+    text: &str,
+    stop: impl Fn(&ParseState) -> bool,
+) -> Option<Tree> {
+    let mut progress = |state: &ParseState| {
+        if stop(state) {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    };
     let options = ParseOptions::new().progress_callback(&mut progress);
-    parser.parse_with_options(&mut |at, _| text.as_bytes().get(at..).unwrap_or_default(), None, Some(options))
+    parser.parse_with_options(
+        &mut |at, _| text.as_bytes().get(at..).unwrap_or_default(),
+        None,
+        Some(options),
+    )
 }
 
 fn first_error_node(tree: &Tree) -> usize {
@@ -89,35 +111,58 @@ fn first_error_node(tree: &Tree) -> usize {
 fn first_mistake(language: &Language, text: &str, near: usize) -> ParseError {
     let mut parser = parser(language);
     if near > LEAD {
-        parse_until(&mut parser, text, |state| state.current_byte_offset() + LEAD >= near);
+        parse_until(&mut parser, text, |state| {
+            state.current_byte_offset() + LEAD >= near
+        });
     }
     let (sender, receiver) = mpsc::channel();
     let (mut current, mut stuck) = (String::new(), String::new());
-    parser.set_logger(Some(Box::new(move |_, line| match line.split([' ', ':']).next() {
-        Some("process") => line.clone_into(&mut current),
-        Some("detect_error") => stuck.clone_from(&current),
-        Some("resume") => drop(sender.send(stuck.clone())),
-        _ => {}
+    parser.set_logger(Some(Box::new(move |_, line| {
+        match line.split([' ', ':']).next() {
+            Some("process") => line.clone_into(&mut current),
+            Some("detect_error") => stuck.clone_from(&current),
+            Some("resume") => drop(sender.send(stuck.clone())),
+            _ => {}
+        }
     })));
     parse_until(&mut parser, text, ParseState::has_error);
     let stuck = receiver.try_recv().unwrap_or_default();
-    let field = |name: &str| stuck.split(", ").find_map(|field| field.strip_prefix(name)?.parse::<usize>().ok());
+    let field = |name: &str| {
+        stuck
+            .split(", ")
+            .find_map(|field| field.strip_prefix(name)?.parse::<usize>().ok())
+    };
 
-    let line_start = |row| text.split_inclusive('\n').take(row).map(str::len).sum::<usize>();
-    let offset = field("row:").zip(field("col:")).map_or(near, |(row, column)| line_start(row) + column);
+    let line_start = |row| {
+        text.split_inclusive('\n')
+            .take(row)
+            .map(str::len)
+            .sum::<usize>()
+    };
+    let offset = field("row:")
+        .zip(field("col:"))
+        .map_or(near, |(row, column)| line_start(row) + column);
     let rest = text[text.floor_char_boundary(offset)..].trim_ascii_start();
     let (offset, found) = match rest.split_ascii_whitespace().next() {
         // It may be invisible, or look like another.
-        _ if let Some(odd) = rest.chars().next().filter(|c| !c.is_ascii_graphic()) => {
-            (text.len() - rest.len(), format!("the character U+{:04X}", u32::from(odd)))
-        }
-        Some(word) => (text.len() - rest.len(), format!("`{}`", &word[..word.floor_char_boundary(24)])),
+        _ if let Some(odd) = rest.chars().next().filter(|c| !c.is_ascii_graphic()) => (
+            text.len() - rest.len(),
+            format!("the character U+{:04X}", u32::from(odd)),
+        ),
+        Some(word) => (
+            text.len() - rest.len(),
+            format!("`{}`", &word[..word.floor_char_boundary(24)]),
+        ),
         None => (text.trim_end().len(), "the end of the input".to_owned()),
     };
-    let expected = field("state:").map(|state| expected(language, state as u16)).unwrap_or_default();
+    let expected = field("state:")
+        .map(|state| expected(language, state as u16))
+        .unwrap_or_default();
     let message = match expected.as_slice() {
         [only] => format!("expected {only}, found {found}"),
-        [some @ .., last] if some.len() < 5 => format!("expected {} or {last}, found {found}", some.join(", ")),
+        [some @ .., last] if some.len() < 5 => {
+            format!("expected {} or {last}, found {found}", some.join(", "))
+        }
         _ if rest.is_empty() => "the input ends too early".to_owned(),
         _ => format!("{found} does not belong here"),
     };
@@ -131,8 +176,14 @@ fn expected(language: &Language, state: u16) -> Vec<String> {
     let mut names: Vec<String> = symbols
         .filter(|&symbol| language.node_kind_is_visible(symbol))
         .filter_map(|symbol| {
-            let name = language.node_kind_for_id(symbol).filter(|name| !is_comment(name))?;
-            Some(if language.node_kind_is_named(symbol) { name.replace('_', " ") } else { format!("`{name}`") })
+            let name = language
+                .node_kind_for_id(symbol)
+                .filter(|name| !is_comment(name))?;
+            Some(if language.node_kind_is_named(symbol) {
+                name.replace('_', " ")
+            } else {
+                format!("`{name}`")
+            })
         })
         .collect();
     names.sort();

@@ -16,25 +16,41 @@ impl Cfg {
     /// The graph of a function, with its blocks numbered in text order. It is empty if the function has no blocks.
     pub fn of(dialect: &dyn Dialect, ir: &Store, function: NodeId) -> Cfg {
         let siblings = successors(Cfg::entry_of(dialect, ir, function), |&node| ir.next(node));
-        let blocks = siblings.filter(|&node| dialect.shape(ir, node) == Shape::Block).collect();
+        let blocks = siblings
+            .filter(|&node| dialect.shape(ir, node) == Shape::Block)
+            .collect();
         Cfg::new(blocks, |block| dialect.successors(ir, block))
     }
 
     /// The first block of a function. There is none if its code is not in blocks.
     pub fn entry_of(dialect: &dyn Dialect, ir: &Store, function: NodeId) -> Option<NodeId> {
         // A header line may stand before it.
-        let code = ir.children(function).skip_while(|&node| dialect.shape(ir, node) == Shape::Binder);
-        code.take(2).find(|&node| dialect.shape(ir, node) == Shape::Block)
+        let code = ir
+            .children(function)
+            .skip_while(|&node| dialect.shape(ir, node) == Shape::Binder);
+        code.take(2)
+            .find(|&node| dialect.shape(ir, node) == Shape::Block)
     }
 
     /// The graph of these blocks, of which the first is the entry. Edges to other blocks are left out.
-    pub fn new<I: IntoIterator<Item = NodeId>>(blocks: Vec<NodeId>, mut targets: impl FnMut(NodeId) -> I) -> Cfg {
+    pub fn new<I: IntoIterator<Item = NodeId>>(
+        blocks: Vec<NodeId>,
+        mut targets: impl FnMut(NodeId) -> I,
+    ) -> Cfg {
         let numbers: NodeMap<usize> = blocks.iter().copied().zip(0..).collect();
         let mut edges = Vec::with_capacity(2 * blocks.len());
         for (source, &block) in blocks.iter().enumerate() {
-            edges.extend(targets(block).into_iter().filter_map(|target| Some((source, *numbers.get(&target)?))));
+            edges.extend(
+                targets(block)
+                    .into_iter()
+                    .filter_map(|target| Some((source, *numbers.get(&target)?))),
+            );
         }
-        Cfg { graph: Graph::new(blocks.len(), &edges), blocks, numbers }
+        Cfg {
+            graph: Graph::new(blocks.len(), &edges),
+            blocks,
+            numbers,
+        }
     }
 
     /// The node of each block, by number.

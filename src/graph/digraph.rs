@@ -44,7 +44,11 @@ impl Graph {
 
     /// Every edge, by source.
     pub fn edges(&self) -> impl Iterator<Item = (usize, usize)> + Clone + '_ {
-        (0..self.len()).flat_map(|source| self.successors(source).iter().map(move |&target| (source, target)))
+        (0..self.len()).flat_map(|source| {
+            self.successors(source)
+                .iter()
+                .map(move |&target| (source, target))
+        })
     }
 
     /// The reachable blocks in post order, from a search that takes a block's first successor first.
@@ -100,7 +104,8 @@ impl Graph {
         let mut queue = VecDeque::from([0]);
         while let Some(block) = queue.pop_front() {
             if block == goal {
-                let mut path: Vec<_> = successors(Some(goal), |&block| some(came_from[block])).collect();
+                let mut path: Vec<_> =
+                    successors(Some(goal), |&block| some(came_from[block])).collect();
                 path.reverse();
                 return Some(path);
             }

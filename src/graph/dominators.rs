@@ -26,37 +26,73 @@ struct Place {
 impl Dominators {
     /// The dominators of a graph.
     pub fn new(graph: &Graph) -> Dominators {
-        Dominators::from_roots(&graph.forward, &graph.backward, if graph.is_empty() { &[] } else { &[0] })
+        Dominators::from_roots(
+            &graph.forward,
+            &graph.backward,
+            if graph.is_empty() { &[] } else { &[0] },
+        )
     }
 
     pub(super) fn from_roots(forward: &Lists, backward: &Lists, roots: &[usize]) -> Dominators {
         let top = forward.len();
         let search = Search::new(forward, roots);
         let semi = search.semidominators(backward, roots);
-        let mut places = vec![Place { parent: NONE, jump: top, depth: 0, start: NONE, size: 0 }; top + 1];
+        let mut places = vec![
+            Place {
+                parent: NONE,
+                jump: top,
+                depth: 0,
+                start: NONE,
+                size: 0
+            };
+            top + 1
+        ];
 
         // A block's dominator is the nearest ancestor of its search parent that is not after its semidominator.
         for (number, &block) in search.blocks.iter().enumerate().skip(1) {
-            let parent = climb(&places, search.blocks[search.parents[number]], |at| search.numbers[at] <= semi[number]);
+            let parent = climb(&places, search.blocks[search.parents[number]], |at| {
+                search.numbers[at] <= semi[number]
+            });
             let (near, far) = (places[parent], places[places[parent].jump]);
-            let jump = if near.depth - far.depth == far.depth - places[far.jump].depth { far.jump } else { parent };
-            places[block] = Place { parent, jump, depth: near.depth + 1, start: NONE, size: 1 };
+            let jump = if near.depth - far.depth == far.depth - places[far.jump].depth {
+                far.jump
+            } else {
+                parent
+            };
+            places[block] = Place {
+                parent,
+                jump,
+                depth: near.depth + 1,
+                start: NONE,
+                size: 1,
+            };
         }
         for &block in search.blocks[1..].iter().rev() {
             let Place { parent, size, .. } = places[block];
             places[parent].size += size;
         }
 
-        let children = Lists::group(top + 1, (0..top).filter_map(|block| Some((some(places[block].parent)?, block))));
+        let children = Lists::group(
+            top + 1,
+            (0..top).filter_map(|block| Some((some(places[block].parent)?, block))),
+        );
         let mut preorder = vec![0; search.blocks.len() - 1];
         for &block in &search.blocks {
-            let mut start = if block == top { 0 } else { places[block].start + 1 };
+            let mut start = if block == top {
+                0
+            } else {
+                places[block].start + 1
+            };
             for &child in &children[block] {
                 (places[child].start, preorder[start]) = (start, child);
                 start += places[child].size;
             }
         }
-        Dominators { places, children, preorder }
+        Dominators {
+            places,
+            children,
+            preorder,
+        }
     }
 
     pub(super) fn top(&self) -> usize {
@@ -114,19 +150,28 @@ impl Dominators {
     /// The block, followed by all others that it dominates.
     pub fn subtree(&self, block: usize) -> &[usize] {
         let Place { start, size, .. } = self.places[block];
-        if size == 0 { &[] } else { &self.preorder[start..start + size] }
+        if size == 0 {
+            &[]
+        } else {
+            &self.preorder[start..start + size]
+        }
     }
 
     /// Whether `above` is `below` or one of its ancestors, in constant time. False if either is outside the tree.
     #[inline]
     pub fn dominates(&self, above: usize, below: usize) -> bool {
         let Place { start, size, .. } = self.places[above];
-        self.places[below].start.checked_sub(start).is_some_and(|offset| offset < size)
+        self.places[below]
+            .start
+            .checked_sub(start)
+            .is_some_and(|offset| offset < size)
     }
 
     /// The deepest block that dominates both.
     pub fn common_ancestor(&self, a: usize, b: usize) -> Option<usize> {
-        let found = climb(&self.places, a, |at| at == self.top() || self.dominates(at, b));
+        let found = climb(&self.places, a, |at| {
+            at == self.top() || self.dominates(at, b)
+        });
         (self.contains(a) && found != self.top()).then_some(found)
     }
 
@@ -142,7 +187,11 @@ impl Dominators {
 fn climb(places: &[Place], mut block: usize, is_high_enough: impl Fn(usize) -> bool) -> usize {
     while !is_high_enough(block) {
         let Place { parent, jump, .. } = places[block];
-        block = if parent != NONE && is_high_enough(jump) { parent } else { jump };
+        block = if parent != NONE && is_high_enough(jump) {
+            parent
+        } else {
+            jump
+        };
     }
     block
 }
@@ -160,7 +209,11 @@ struct Search {
 impl Search {
     fn new(forward: &Lists, roots: &[usize]) -> Search {
         let top = forward.len();
-        let mut search = Search { numbers: vec![NONE; top + 1], blocks: vec![top], parents: vec![0] };
+        let mut search = Search {
+            numbers: vec![NONE; top + 1],
+            blocks: vec![top],
+            parents: vec![0],
+        };
         search.numbers[top] = 0;
         let mut stack: Vec<_> = roots.iter().map(|&root| (root, 0)).collect();
         while let Some((block, parent)) = stack.pop() {
@@ -180,10 +233,16 @@ impl Search {
         let mut semi = self.parents.clone();
         roots.iter().for_each(|&root| semi[self.numbers[root]] = 0);
         // `least[n]` is the least semidominator on the path from `n` up to, but without, `ancestors[n]`.
-        let (mut ancestors, mut least) = (self.parents.clone(), (0..self.blocks.len()).collect::<Vec<_>>());
+        let (mut ancestors, mut least) = (
+            self.parents.clone(),
+            (0..self.blocks.len()).collect::<Vec<_>>(),
+        );
         let mut path = Vec::new();
         for number in (1..self.blocks.len()).rev() {
-            for source in backward[self.blocks[number]].iter().filter_map(|&source| some(self.numbers[source])) {
+            for source in backward[self.blocks[number]]
+                .iter()
+                .filter_map(|&source| some(self.numbers[source]))
+            {
                 let mut at = source;
                 while ancestors[at] > number {
                     path.push(at);

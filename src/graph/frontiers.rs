@@ -17,7 +17,10 @@ impl Dominators {
         for join in 0..graph.len() {
             for source in self.sources(graph, join) {
                 let mut block = representative(&mut merged, source);
-                while block != self.top() && self.depth(block) >= self.depth(join) && latest[block] != join {
+                while block != self.top()
+                    && self.depth(block) >= self.depth(join)
+                    && latest[block] != join
+                {
                     pairs.push((block, join));
                     (latest[block], lengths[block]) = (join, lengths[block] + 1);
                     if lengths[block] == most {
@@ -39,7 +42,9 @@ impl Dominators {
             let mut sources: Vec<usize> = self.sources(graph, join).collect();
             sources.sort_unstable_by_key(|&source| self.position(source));
             for (index, &source) in sources.iter().enumerate() {
-                let meeting = sources.get(index + 1).and_then(|&next| self.common_ancestor(source, next));
+                let meeting = sources
+                    .get(index + 1)
+                    .and_then(|&next| self.common_ancestor(source, next));
                 sizes[source] += 1;
                 sizes[meeting.unwrap_or(self.above(join))] -= 1;
             }
@@ -47,11 +52,18 @@ impl Dominators {
         for &block in self.preorder().iter().rev() {
             sizes[self.above(block)] += sizes[block];
         }
-        sizes[..graph.len()].iter().map(|&size| size as usize).collect()
+        sizes[..graph.len()]
+            .iter()
+            .map(|&size| size as usize)
+            .collect()
     }
 
     /// The reachable predecessors of a block.
     fn sources(&self, graph: &Graph, block: usize) -> impl Iterator<Item = usize> {
-        graph.predecessors(block).iter().copied().filter(|&source| self.contains(source))
+        graph
+            .predecessors(block)
+            .iter()
+            .copied()
+            .filter(|&source| self.contains(source))
     }
 }

@@ -35,7 +35,12 @@ impl Loops {
         let mut collapsed: Vec<usize> = (0..len).collect();
         let mut stack = Vec::new();
         for &header in dominators.preorder().iter().rev() {
-            stack.extend(graph.predecessors(header).iter().filter(|&&latch| dominators.dominates(header, latch)));
+            stack.extend(
+                graph
+                    .predecessors(header)
+                    .iter()
+                    .filter(|&&latch| dominators.dominates(header, latch)),
+            );
             sizes[header] = usize::from(!stack.is_empty());
             while let Some(block) = stack.pop() {
                 let block = representative(&mut collapsed, block);
@@ -47,20 +52,45 @@ impl Loops {
             }
         }
 
-        let nested = dominators.preorder().iter().filter(|&&block| around[block] != NONE || sizes[block] > 0);
+        let nested = dominators
+            .preorder()
+            .iter()
+            .filter(|&&block| around[block] != NONE || sizes[block] > 0);
         let mut nested: Vec<usize> = nested.copied().collect();
         nested.sort_unstable();
-        let inside = Lists::group(len + 1, nested.iter().map(|&block| (some(around[block]).unwrap_or(len), block)));
-        let (mut starts, mut depths, mut members) = (vec![NONE; len], vec![0; len], Vec::with_capacity(nested.len()));
+        let inside = Lists::group(
+            len + 1,
+            nested
+                .iter()
+                .map(|&block| (some(around[block]).unwrap_or(len), block)),
+        );
+        let (mut starts, mut depths, mut members) = (
+            vec![NONE; len],
+            vec![0; len],
+            Vec::with_capacity(nested.len()),
+        );
         stack.extend(inside[len].iter().rev());
         while let Some(block) = stack.pop() {
             starts[block] = members.len();
-            depths[block] = some(around[block]).map_or(0, |header| depths[header]) + usize::from(sizes[block] > 0);
+            depths[block] = some(around[block]).map_or(0, |header| depths[header])
+                + usize::from(sizes[block] > 0);
             members.push(block);
             stack.extend(inside[block].iter().rev());
         }
-        let headers = members.iter().copied().filter(|&block| sizes[block] > 0).collect();
-        Loops { around, starts, sizes, members, depths, headers, irreducible: cycles(graph, dominators) }
+        let headers = members
+            .iter()
+            .copied()
+            .filter(|&block| sizes[block] > 0)
+            .collect();
+        Loops {
+            around,
+            starts,
+            sizes,
+            members,
+            depths,
+            headers,
+            irreducible: cycles(graph, dominators),
+        }
     }
 
     /// The header of every loop, each followed by those of the loops inside it.
@@ -76,7 +106,11 @@ impl Loops {
 
     /// The header of the innermost loop that holds a block. For a header, that is the block itself.
     pub fn innermost(&self, block: usize) -> Option<usize> {
-        if self.is_header(block) { Some(block) } else { some(self.around[block]) }
+        if self.is_header(block) {
+            Some(block)
+        } else {
+            some(self.around[block])
+        }
     }
 
     /// The header of the loop around this header's loop.
@@ -96,13 +130,23 @@ impl Loops {
 
     /// The blocks of a header's loop, with those of inner loops. The header is first.
     pub fn blocks(&self, header: usize) -> &[usize] {
-        if self.is_header(header) { &self.members[self.starts[header]..][..self.sizes[header]] } else { &[] }
+        if self.is_header(header) {
+            &self.members[self.starts[header]..][..self.sizes[header]]
+        } else {
+            &[]
+        }
     }
 
     /// The blocks of a header's loop with each inner loop reduced to its header. The header is first.
     pub fn outer_blocks(&self, header: usize) -> impl Iterator<Item = usize> + '_ {
         let blocks = self.blocks(header);
-        let skipped = move |at: usize| if at == 0 { 1 } else { self.sizes[blocks[at]].max(1) };
+        let skipped = move |at: usize| {
+            if at == 0 {
+                1
+            } else {
+                self.sizes[blocks[at]].max(1)
+            }
+        };
         let places = successors(blocks.first().map(|_| 0), move |&at| {
             Some(at + skipped(at)).filter(|&next| next < blocks.len())
         });
@@ -112,7 +156,9 @@ impl Loops {
     /// Whether a header's loop holds a block, in constant time.
     #[inline]
     pub fn contains(&self, header: usize, block: usize) -> bool {
-        self.starts[block].checked_sub(self.starts[header]).is_some_and(|offset| offset < self.sizes[header])
+        self.starts[block]
+            .checked_sub(self.starts[header])
+            .is_some_and(|offset| offset < self.sizes[header])
     }
 
     /// The irreducible cycles. The graph is reducible if there are none.
@@ -125,7 +171,9 @@ impl Loops {
 fn cycles(graph: &Graph, dominators: &Dominators) -> Vec<Cycle> {
     let sources = |block: usize| {
         let all = graph.predecessors(block).iter().copied();
-        all.filter(move |&source| dominators.contains(source) && !dominators.dominates(block, source))
+        all.filter(move |&source| {
+            dominators.contains(source) && !dominators.dominates(block, source)
+        })
     };
     let mut component = vec![NONE; graph.len()];
     let (mut cycles, mut blocks) = (Vec::new(), Vec::new());
@@ -149,7 +197,10 @@ fn cycles(graph: &Graph, dominators: &Dominators) -> Vec<Cycle> {
         if blocks.len() > 1 {
             blocks.sort_unstable();
             let is_entry = |&block: &usize| sources(block).any(|source| component[source] != first);
-            cycles.push(Cycle { entries: blocks.iter().copied().filter(is_entry).collect(), blocks: blocks.clone() });
+            cycles.push(Cycle {
+                entries: blocks.iter().copied().filter(is_entry).collect(),
+                blocks: blocks.clone(),
+            });
         }
     }
     cycles

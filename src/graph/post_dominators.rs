@@ -16,7 +16,8 @@ impl Graph {
     /// For each block, whether it reaches one that has no successor.
     pub fn reaches_an_exit(&self) -> Vec<bool> {
         let mut reaches = vec![false; self.len()];
-        self.exits().for_each(|exit| self.flood_backward(exit, &mut reaches));
+        self.exits()
+            .for_each(|exit| self.flood_backward(exit, &mut reaches));
         reaches
     }
 
@@ -31,7 +32,11 @@ impl Graph {
         let mut candidates = Vec::new();
         for block in 0..self.len() {
             if !covered[block] {
-                let end = if budget > 0 { self.furthest(block, &mut covered, &mut budget) } else { block };
+                let end = if budget > 0 {
+                    self.furthest(block, &mut covered, &mut budget)
+                } else {
+                    block
+                };
                 self.flood_backward(end, &mut covered);
                 candidates.push(end);
             }

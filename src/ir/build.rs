@@ -1,6 +1,6 @@
 //! Making nodes, for parsers and for passes.
 
-use super::store::{Cell, NodeId, Origin, Spot, Store};
+use super::store::{Cell, InsertPoint, NodeId, Provenance, Store};
 use super::symbols::Sym;
 use std::ops::Deref;
 
@@ -40,7 +40,7 @@ pub trait Build: Deref<Target = Store> {
     fn make(&mut self, kind: impl Into<u16>, text: Sym) -> NodeId;
 
     /// Puts a node, new or old, at a spot. Use it to assemble new code, and for old code that is only re-indented.
-    fn put(&mut self, node: NodeId, spot: Spot);
+    fn put(&mut self, node: NodeId, spot: InsertPoint);
 
     /// Makes `node` the newest use of `target`.
     fn link(&mut self, node: NodeId, target: NodeId);
@@ -55,10 +55,15 @@ pub trait Build: Deref<Target = Store> {
     fn set_note(&mut self, node: NodeId, note: Sym);
 
     /// Makes a node that holds these children.
-    fn make_with(&mut self, kind: impl Into<u16>, text: Sym, children: impl IntoIterator<Item = NodeId>) -> NodeId {
+    fn make_with(
+        &mut self,
+        kind: impl Into<u16>,
+        text: Sym,
+        children: impl IntoIterator<Item = NodeId>,
+    ) -> NodeId {
         let node = self.make(kind, text);
         for child in children {
-            self.put(child, Spot::Last(node));
+            self.put(child, InsertPoint::Last(node));
         }
         node
     }
@@ -80,7 +85,10 @@ pub struct Builder {
 impl Builder {
     /// Starts a store that holds only its root.
     pub fn new(root_kind: impl Into<u16>) -> Builder {
-        Builder { store: Store::new(root_kind.into()), offset: 0 }
+        Builder {
+            store: Store::new(root_kind.into()),
+            offset: 0,
+        }
     }
 
     /// Says at which byte of the input the next nodes start.
@@ -119,10 +127,11 @@ impl Build for Builder {
     }
 
     fn make(&mut self, kind: impl Into<u16>, text: Sym) -> NodeId {
-        self.store.push(kind.into(), text, Origin::Input(self.offset))
+        self.store
+            .push(kind.into(), text, Provenance::Input(self.offset))
     }
 
-    fn put(&mut self, node: NodeId, spot: Spot) {
+    fn put(&mut self, node: NodeId, spot: InsertPoint) {
         self.store.apply(self.placing(node, Some(spot)));
     }
 

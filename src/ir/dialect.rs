@@ -1,6 +1,7 @@
 //! What the rest of irstep knows about an IR.
 
-use super::{Call, End, NodeId, Options, Outcome, Pass, Store, Syntax};
+use super::{Call, NodeId, Options, Outcome, Pass, Store, Syntax};
+use serde::{Deserialize, Serialize};
 
 /// What a node is, in the terms that views, searches and the matcher share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +35,7 @@ pub struct ParseError {
 
 /// A broken rule of well-formedness.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
+pub struct VerifierError {
     /// Where it shows.
     pub node: NodeId,
     /// The other party, such as the definition that does not dominate this use.
@@ -73,7 +74,7 @@ pub struct Outline {
     pub lines: Vec<(String, Option<NodeId>)>,
 }
 
-/// An IR that irstep parses, prints, verifies, runs and rewrites.
+/// An IR: its syntax, and the optional parts that verify it, run it and lead back to its source.
 pub trait Dialect: Syntax + Sync {
     /// The name for `--dialect`.
     fn name(&self) -> &'static str;
@@ -82,13 +83,8 @@ pub trait Dialect: Syntax + Sync {
     /// prompt, a warning or a dump header, is not given to the parser.
     fn recognise(&self, text: &str) -> Option<usize>;
 
-    /// Reads a program. One that is only ill-formed is accepted, and left to [`Dialect::verify`].
+    /// Reads a program. One that is only ill-formed is accepted, and left to [`Verifier::verify`].
     fn parse(&self, text: &str) -> Result<Store, ParseError>;
-
-    /// Whether the compiler's own reader accepts ill-formed programs. Then irstep too prints one back, with a warning.
-    fn reads_ill_formed(&self) -> bool {
-        false
-    }
 
     /// What a node is, in shared terms.
     fn shape(&self, ir: &Store, node: NodeId) -> Shape;
@@ -100,23 +96,35 @@ pub trait Dialect: Syntax + Sync {
 
     /// Every function that has a body, in text order.
     fn functions(&self, ir: &Store) -> Vec<NodeId> {
-        ir.subtree(ir.root()).filter(|&node| self.shape(ir, node) == Shape::Function).collect()
+        ir.subtree(ir.root())
+            .filter(|&node| self.shape(ir, node) == Shape::Function)
+            .collect()
     }
 
     /// Every function that has a body, with its name.
     fn named_functions(&self, ir: &Store) -> Vec<(NodeId, String)> {
-        self.functions(ir).into_iter().map(|function| (function, self.function_name(ir, function))).collect()
+        self.functions(ir)
+            .into_iter()
+            .map(|function| (function, self.function_name(ir, function)))
+            .collect()
     }
 
     /// The innermost function that holds a node.
     fn function_of(&self, ir: &Store, node: NodeId) -> Option<NodeId> {
-        ir.ancestors(node).find(|&node| self.shape(ir, node) == Shape::Function)
+        ir.ancestors(node)
+            .find(|&node| self.shape(ir, node) == Shape::Function)
     }
 
     /// The blocks that a block may branch to, in printed order.
     fn successors(&self, ir: &Store, block: NodeId) -> Vec<NodeId> {
-        let targets = ir.last(block).into_iter().flat_map(|last| ir.subtree(last)).filter_map(|node| ir.target(node));
-        targets.filter(|&target| self.shape(ir, target) == Shape::Block).collect()
+        let targets = ir
+            .last(block)
+            .into_iter()
+            .flat_map(|last| ir.subtree(last))
+            .filter_map(|node| ir.target(node));
+        targets
+            .filter(|&target| self.shape(ir, target) == Shape::Block)
+            .collect()
     }
 
     /// The default pipeline.
@@ -124,25 +132,19 @@ pub trait Dialect: Syntax + Sync {
         &[]
     }
 
-    /// The faults in one function, or in the whole program if `scope` is the root. None if there is no verifier.
-    fn verify(&self, _ir: &Store, _scope: NodeId, _stage: Stage) -> Option<Vec<Fault>> {
+    /// What checks that a program is well-formed.
+    fn verifier(&self) -> Option<&dyn Verifier> {
         None
     }
 
-    /// Runs the program. An error means that the call itself is wrong, such as a missing argument.
-    fn eval(&self, _ir: &Store, _call: &Call, _fuel: u64) -> Result<Outcome, String> {
-        let end = End::Unsupported(format!("irstep has no interpreter for {}", self.name()));
-        Ok(Outcome { output: String::new(), end, counts: Vec::new(), witness: Vec::new() })
+    /// What runs a program.
+    fn interpreter(&self) -> Option<&dyn Interpreter> {
+        None
     }
 
-    /// The runs by which to compare two versions of the program. The same program always gives the same ones.
-    fn trials(&self, _ir: &Store) -> Vec<Call> {
-        Vec::new()
-    }
-
-    /// How a run after a rewrite breaks what the passes promise, given the conclusive run before it.
-    fn departure(&self, before: &Outcome, after: &Outcome) -> Option<String> {
-        before.difference(after)
+    /// What leads from code back to its source.
+    fn locations(&self) -> Option<&dyn Locations> {
+        None
     }
 
     /// The names of the searches whose hits are counted after each pass.
@@ -170,4 +172,53 @@ pub trait Dialect: Syntax + Sync {
     fn outlines(&self, _ir: &Store, _function: NodeId) -> Vec<Outline> {
         Vec::new()
     }
+}
+
+impl dyn Dialect + '_ {
+    /// What the verifier finds, if there is one.
+    pub fn faults(&self, ir: &Store, scope: NodeId, stage: Stage) -> Option<Vec<VerifierError>> {
+        Some(self.verifier()?.verify(ir, scope, stage))
+    }
+}
+
+/// Checks that programs are well-formed.
+pub trait Verifier {
+    /// The faults in one function, or in the whole program if `scope` is the root.
+    fn verify(&self, ir: &Store, scope: NodeId, stage: Stage) -> Vec<VerifierError>;
+
+    /// Whether the compiler's own reader accepts ill-formed programs. Then irstep too prints one back, with a warning.
+    fn reads_ill_formed(&self) -> bool {
+        false
+    }
+}
+
+/// Runs programs.
+pub trait Interpreter {
+    /// Runs the program. An error means that the call itself is wrong, such as a missing argument.
+    fn eval(&self, ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String>;
+
+    /// The runs by which to compare two versions of the program. The same program always gives the same ones.
+    fn test_inputs(&self, ir: &Store) -> Vec<Call>;
+
+    /// How a run after a rewrite breaks what the passes promise, given the conclusive run before it.
+    fn mismatch(&self, before: &Outcome, after: &Outcome) -> Option<String> {
+        before.difference(after)
+    }
+}
+
+/// A position in a source file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Frame {
+    /// The file, as the compiler spelled it.
+    pub file: String,
+    /// The line, from 1.
+    pub line: u32,
+    /// The column, from 1, or 0 if the compiler gave none.
+    pub column: u32,
+}
+
+/// Leads from code back to its source.
+pub trait Locations {
+    /// The inlining stack that the compiler gave this very node, innermost frame first. Most nodes have none.
+    fn stack(&self, ir: &Store, node: NodeId) -> Vec<Frame>;
 }

@@ -3,7 +3,8 @@
 use super::reason::{Reason, Word};
 use super::rewriter::VETOED;
 use super::store::Edit;
-use super::{NodeId, NodeSet, Rule, Store, Sym};
+use super::{NodeId, NodeSet, Rule, RuleKind, Store, Sym};
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// What happened to a node.
@@ -75,7 +76,12 @@ pub struct Change {
 impl Change {
     /// A pointer at a node, for a view of something that is no step, such as a refusal or a fault.
     pub fn noted(node: NodeId, role: Role) -> Change {
-        Change { node, old: None, kind: ChangeKind::Noted, role }
+        Change {
+            node,
+            old: None,
+            kind: ChangeKind::Noted,
+            role,
+        }
     }
 }
 
@@ -120,11 +126,37 @@ pub(super) struct Ends {
     pub nodes: u32,
 }
 
+/// How a step is known.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    /// One of irstep's passes stated it.
+    #[default]
+    Pass,
+    /// The real compiler, stopped before and after this one rewrite, printed both states.
+    Compiler,
+    /// It is irstep's share of the difference between two states.
+    Inferred,
+}
+
+impl Origin {
+    /// The word for it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Origin::Pass => "pass",
+            Origin::Compiler => "compiler",
+            Origin::Inferred => "inferred",
+        }
+    }
+}
+
 /// One rule applied once, or one fact established.
 #[derive(Clone)]
 pub struct Step {
-    /// The rule.
-    pub rule: &'static Rule,
+    /// The rule's name. [`Journal::rule`] has its description.
+    pub rule: Sym,
+    /// How it is known.
+    pub origin: Origin,
     /// The node that it is about.
     pub subject: NodeId,
     /// What to call that node.
@@ -159,8 +191,12 @@ impl Declined {
 
     /// What a view of it points at: the code that stayed, and what stood in the way.
     pub fn pointers(&self) -> Vec<Change> {
-        let blocker = self.blocker.map(|blocker| Change::noted(blocker, Role::Obstruction));
-        std::iter::once(Change::noted(self.subject, Role::Plain)).chain(blocker).collect()
+        let blocker = self
+            .blocker
+            .map(|blocker| Change::noted(blocker, Role::Obstruction));
+        std::iter::once(Change::noted(self.subject, Role::Plain))
+            .chain(blocker)
+            .collect()
     }
 }
 
@@ -194,6 +230,7 @@ pub struct Journal {
     pub(super) changes: Vec<Change>,
     pub(super) facts: Vec<Known>,
     pub(super) topics: Vec<&'static Topic>,
+    pub(super) rules: Vec<(Sym, &'static Rule)>,
     pub(super) words: Vec<Word>,
     pub(super) steps: Vec<Step>,
     pub(super) declined: Vec<Declined>,
@@ -213,10 +250,18 @@ impl Journal {
             changes: Vec::with_capacity(2 * size),
             facts: Vec::new(),
             topics: Vec::new(),
+            rules: Vec::new(),
             words: Vec::with_capacity(2 * size),
             steps: Vec::with_capacity(size / 2),
             declined: Vec::new(),
-            sections: vec![Section { run: 0, pass, function, name: Sym::EMPTY, steps: 0..0, declined: 0..0 }],
+            sections: vec![Section {
+                run: 0,
+                pass,
+                function,
+                name: Sym::EMPTY,
+                steps: 0..0,
+                declined: 0..0,
+            }],
             input_nodes: size,
         }
     }
@@ -224,6 +269,20 @@ impl Journal {
     /// Every step. Step `n` is at index `n - 1`.
     pub fn steps(&self) -> &[Step] {
         &self.steps
+    }
+
+    /// The description of a step's rule. One that a compiler or a recording names has none.
+    pub fn rule(&self, step: &Step) -> Option<&'static Rule> {
+        self.rules
+            .iter()
+            .find(|(name, _)| *name == step.rule)
+            .map(|&(_, rule)| rule)
+    }
+
+    /// Whether a step only establishes facts.
+    pub fn is_analysis(&self, step: &Step) -> bool {
+        self.rule(step)
+            .is_some_and(|rule| rule.kind == RuleKind::Analysis)
     }
 
     /// Every declined rewrite, in order.
@@ -238,7 +297,8 @@ impl Journal {
 
     /// The index of the section that holds a step.
     pub fn section_of(&self, step: usize) -> usize {
-        self.sections.partition_point(|section| section.steps.end < step)
+        self.sections
+            .partition_point(|section| section.steps.end < step)
     }
 
     /// What the steps after `from`, up to and including `to`, changed or pointed at.
@@ -248,21 +308,30 @@ impl Journal {
 
     /// The facts that the steps after `from`, up to and including `to`, established.
     pub fn facts(&self, from: usize, to: usize) -> impl ExactSizeIterator<Item = Fact> + '_ {
-        let fact = |&Known { topic, node, under, label }: &Known| Fact {
+        let fact = |&Known {
+                        topic,
+                        node,
+                        under,
+                        label,
+                    }: &Known| Fact {
             topic: self.topics[topic as usize],
             node,
             under,
             label,
         };
-        self.facts[self.ends(from).facts as usize..self.ends(to).facts as usize].iter().map(fact)
+        self.facts[self.ends(from).facts as usize..self.ends(to).facts as usize]
+            .iter()
+            .map(fact)
     }
 
     /// The nodes that a step put elsewhere or took out, whether or not it said so.
     pub fn placed(&self, step: usize) -> impl Iterator<Item = NodeId> + '_ {
-        self.edits(step - 1, step).iter().filter_map(|edit| match *edit {
-            Edit::Place { node, .. } | Edit::Erase { node, .. } => Some(node),
-            _ => None,
-        })
+        self.edits(step - 1, step)
+            .iter()
+            .filter_map(|edit| match *edit {
+                Edit::Place { node, .. } | Edit::Erase { node, .. } => Some(node),
+                _ => None,
+            })
     }
 
     /// The nodes that a step edited, and their neighbours on both sides of it. No other node can print or count
@@ -273,11 +342,17 @@ impl Journal {
             let node = edit.node();
             nodes.insert(node);
             for ir in [before, after].into_iter().filter(|ir| ir.is_live(node)) {
-                nodes.extend([ir.parent(node), ir.prev(node), ir.next(node)].into_iter().flatten());
+                nodes.extend(
+                    [ir.parent(node), ir.prev(node), ir.next(node)]
+                        .into_iter()
+                        .flatten(),
+                );
             }
             match edit {
                 Edit::Erase { .. } => nodes.extend(after.subtree(node)),
-                Edit::Write { .. } | Edit::Kind { .. } => nodes.extend(after.uses(node).chain(after.children(node))),
+                Edit::Write { .. } | Edit::Kind { .. } => {
+                    nodes.extend(after.uses(node).chain(after.children(node)))
+                }
                 Edit::Place { .. } | Edit::Link { .. } => {}
             }
         }
@@ -291,8 +366,14 @@ impl Journal {
 
     /// The step that made a node: 0 for a node of the input.
     pub fn birth(&self, node: NodeId) -> usize {
-        let earlier = self.steps.partition_point(|step| step.ends.nodes as usize <= node.index());
-        if node.index() < self.input_nodes { 0 } else { earlier + 1 }
+        let earlier = self
+            .steps
+            .partition_point(|step| step.ends.nodes as usize <= node.index());
+        if node.index() < self.input_nodes {
+            0
+        } else {
+            earlier + 1
+        }
     }
 
     /// Why a step happened.
@@ -319,16 +400,25 @@ impl Journal {
     /// Takes a store that stands at step `from` to step `to`.
     pub(crate) fn replay(&self, store: &mut Store, from: usize, to: usize) {
         if from <= to {
-            self.edits(from, to).iter().for_each(|&edit| store.apply(edit));
+            self.edits(from, to)
+                .iter()
+                .for_each(|&edit| store.apply(edit));
         } else {
-            self.edits(to, from).iter().rev().for_each(|&edit| store.apply(edit));
+            self.edits(to, from)
+                .iter()
+                .rev()
+                .for_each(|&edit| store.apply(edit));
         }
         store.set_born(self.ends(to).nodes as usize);
     }
 
     pub(super) fn ends(&self, step: usize) -> Ends {
-        let input = Ends { nodes: self.input_nodes as u32, ..Ends::default() };
-        step.checked_sub(1).map_or(input, |index| self.steps[index].ends)
+        let input = Ends {
+            nodes: self.input_nodes as u32,
+            ..Ends::default()
+        };
+        step.checked_sub(1)
+            .map_or(input, |index| self.steps[index].ends)
     }
 
     fn edits(&self, from: usize, to: usize) -> &[Edit] {
@@ -336,6 +426,10 @@ impl Journal {
     }
 
     fn explain(&self, ir: &Store, why: &Why) -> Reason {
-        Reason::fill(ir, ir.str(why.template), &self.words[why.words.start as usize..why.words.end as usize])
+        Reason::fill(
+            ir,
+            ir.str(why.template),
+            &self.words[why.words.start as usize..why.words.end as usize],
+        )
     }
 }

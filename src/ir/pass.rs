@@ -81,7 +81,9 @@ impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Stop::Cancelled => write!(f, "it was cancelled"),
-            Stop::Grown(limit) => write!(f, "the program reached the growth limit of {limit} nodes"),
+            Stop::Grown(limit) => {
+                write!(f, "the program reached the growth limit of {limit} nodes")
+            }
             Stop::Failed(reason) => write!(f, "{reason}"),
         }
     }

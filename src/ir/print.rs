@@ -17,11 +17,17 @@ pub struct Layout {
 
 impl Layout {
     /// It goes on with the current line.
-    pub const INLINE: Layout = Layout { own_line: false, indent: 0 };
+    pub const INLINE: Layout = Layout {
+        own_line: false,
+        indent: 0,
+    };
 
     /// It starts a line, this much deeper.
     pub const fn line(indent: i32) -> Layout {
-        Layout { own_line: true, indent }
+        Layout {
+            own_line: true,
+            indent,
+        }
     }
 }
 
@@ -70,18 +76,27 @@ pub struct Printer {
 impl Printer {
     /// A printer that wants details or does not.
     pub fn new(details: bool) -> Printer {
-        Printer { details, ..Printer::default() }
+        Printer {
+            details,
+            ..Printer::default()
+        }
     }
 
     /// As [`Printer::new`], for a reader that cuts lines off after so many bytes.
     pub(crate) fn cutting(details: bool, widest: usize) -> Printer {
-        Printer { widest: Some(widest), ..Printer::new(details) }
+        Printer {
+            widest: Some(widest),
+            ..Printer::new(details)
+        }
     }
 
     /// Whether more text on this line would go unread. A dialect may then leave out the rest of a long type.
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.only_breaks || self.widest.is_some_and(|widest| self.text.len() - self.line_start > widest)
+        self.only_breaks
+            || self
+                .widest
+                .is_some_and(|widest| self.text.len() - self.line_start > widest)
     }
 
     /// Whether to print locations, layouts, types and whatever else drowns the code. With them, text reads back.
@@ -165,7 +180,13 @@ pub enum Event {
 impl Event {
     /// The walk over a node and all below it.
     pub fn all(ir: &Store, top: NodeId) -> impl Iterator<Item = Event> + '_ {
-        let next = move |&event: &Event| if event == Event::Close(top) { None } else { event.next(ir) };
+        let next = move |&event: &Event| {
+            if event == Event::Close(top) {
+                None
+            } else {
+                event.next(ir)
+            }
+        };
         std::iter::successors(Some(Event::Open(top)), next)
     }
 
@@ -191,7 +212,10 @@ impl Event {
         match self {
             Event::Gap(node) => Some(Event::Open(node)),
             Event::Open(node) => Some(ir.first(node).map_or(Event::Close(node), Event::Gap)),
-            Event::Close(node) => ir.next(node).map(Event::Gap).or_else(|| ir.parent(node).map(Event::Close)),
+            Event::Close(node) => ir
+                .next(node)
+                .map(Event::Gap)
+                .or_else(|| ir.parent(node).map(Event::Close)),
         }
     }
 
@@ -199,7 +223,10 @@ impl Event {
     #[inline]
     pub fn prev(self, ir: &Store) -> Option<Event> {
         match self {
-            Event::Gap(node) => ir.prev(node).map(Event::Close).or_else(|| ir.parent(node).map(Event::Open)),
+            Event::Gap(node) => ir
+                .prev(node)
+                .map(Event::Close)
+                .or_else(|| ir.parent(node).map(Event::Open)),
             Event::Open(node) => ir.parent(node).map(|_| Event::Gap(node)),
             Event::Close(node) => Some(ir.last(node).map_or(Event::Open(node), Event::Close)),
         }
@@ -228,7 +255,12 @@ pub fn print(syntax: &dyn Syntax, ir: &Store, top: NodeId) -> String {
 }
 
 /// As [`print()`], and tells `owned` at which offset each node's tokens start.
-pub fn print_with_owners(syntax: &dyn Syntax, ir: &Store, top: NodeId, mut owned: impl FnMut(usize, Event)) -> String {
+pub fn print_with_owners(
+    syntax: &dyn Syntax,
+    ir: &Store,
+    top: NodeId,
+    mut owned: impl FnMut(usize, Event),
+) -> String {
     let (mut text, mut out) = (String::new(), Printer::new(true));
     let mut level = 0;
     // Indentation waits for a token, so that no line ends in blanks.
@@ -240,7 +272,10 @@ pub fn print_with_owners(syntax: &dyn Syntax, ir: &Store, top: NodeId, mut owned
             level += syntax.layout(ir, event.node()).indent;
         }
         event.print(syntax, ir, &mut out);
-        for run in out.tokens.chunk_by(|a, b| matches!((a, b), (Token::Text(..), Token::Text(..)))) {
+        for run in out
+            .tokens
+            .chunk_by(|a, b| matches!((a, b), (Token::Text(..), Token::Text(..))))
+        {
             match (&run[0], &run[run.len() - 1]) {
                 (Token::Text(_, first), Token::Text(_, last)) if first.start < last.end => {
                     (0..std::mem::take(&mut indent)).for_each(|_| text.push(' '));
@@ -266,12 +301,22 @@ pub fn print_with_owners(syntax: &dyn Syntax, ir: &Store, top: NodeId, mut owned
 }
 
 /// Gives each token of a node and its owner to `take`, for as long as that says to go on.
-pub fn tokens(syntax: &dyn Syntax, ir: &Store, top: NodeId, details: bool, mut take: impl FnMut(NodeId, &str) -> bool) {
+pub fn tokens(
+    syntax: &dyn Syntax,
+    ir: &Store,
+    top: NodeId,
+    details: bool,
+    mut take: impl FnMut(NodeId, &str) -> bool,
+) {
     let mut out = Printer::new(details);
     for event in Event::all(ir, top) {
         event.print(syntax, ir, &mut out);
         for token in &out.tokens {
-            let text = if let Token::Text(_, range) = token { &out.text[range.clone()] } else { "\n" };
+            let text = if let Token::Text(_, range) = token {
+                &out.text[range.clone()]
+            } else {
+                "\n"
+            };
             if !take(event.owner(ir), text) {
                 return;
             }

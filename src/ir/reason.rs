@@ -64,7 +64,10 @@ impl From<NodeId> for Subject {
 
 impl From<(NodeId, Sym)> for Subject {
     fn from((node, label): (NodeId, Sym)) -> Self {
-        Subject { node, label: Some(label) }
+        Subject {
+            node,
+            label: Some(label),
+        }
     }
 }
 
@@ -99,7 +102,11 @@ impl Reason {
             rest = &rest[open + 1..];
             let hole = rest.split_once('}').and_then(|(hole, after)| {
                 let index: usize = hole.trim_end_matches("..").parse().ok()?;
-                let end = if hole.ends_with("..") { words.len() } else { index + 1 };
+                let end = if hole.ends_with("..") {
+                    words.len()
+                } else {
+                    index + 1
+                };
                 Some((words.get(index..end)?, after))
             });
             match hole {
@@ -115,13 +122,24 @@ impl Reason {
     }
 
     fn list(&mut self, ir: &Store, words: &[Word]) {
-        let shown = if words.len() > LISTED { LISTED - 1 } else { words.len() };
+        let shown = if words.len() > LISTED {
+            LISTED - 1
+        } else {
+            words.len()
+        };
         for (index, word) in words[..shown].iter().enumerate() {
             if index > 0 {
-                self.say(if index + 1 == words.len() { " and " } else { ", " });
+                self.say(if index + 1 == words.len() {
+                    " and "
+                } else {
+                    ", "
+                });
             }
             match *word {
-                Word::Code(sym) => self.0.push(Phrase { text: ir.str(sym).to_owned(), is_code: true }),
+                Word::Code(sym) => self.0.push(Phrase {
+                    text: ir.str(sym).to_owned(),
+                    is_code: true,
+                }),
                 Word::Text(sym) => self.say(ir.str(sym)),
                 Word::Number(number) => self.say(&number.to_string()),
             }
@@ -134,13 +152,18 @@ impl Reason {
     fn say(&mut self, text: &str) {
         match self.0.last_mut() {
             Some(last) if !last.is_code => last.text.push_str(text),
-            _ => self.0.push(Phrase { text: text.to_owned(), is_code: false }),
+            _ => self.0.push(Phrase {
+                text: text.to_owned(),
+                is_code: false,
+            }),
         }
     }
 }
 
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.iter().try_for_each(|phrase| f.write_str(&phrase.text))
+        self.0
+            .iter()
+            .try_for_each(|phrase| f.write_str(&phrase.text))
     }
 }

@@ -4,10 +4,10 @@ use super::journal::{Ends, Known, Why};
 use super::reason::Word;
 use super::store::{Cell, Edit};
 use super::{
-    Arg, Build, Change, ChangeKind, Declined, Dialect, Journal, NodeId, NodeMap, Origin, Role, Rule, RuleKind, Section,
-    Spot, Step, Stop, Store, Subject, Sym, Topic,
+    Arg, Build, Change, ChangeKind, Declined, Dialect, InsertPoint, Journal, NodeId, NodeMap,
+    Origin, Provenance, Role, Rule, RuleKind, Section, Step, Stop, Store, Subject, Sym, Topic,
 };
-use crate::limits;
+use crate::text::limits;
 use rustc_hash::FxHashMap;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -50,6 +50,7 @@ pub struct Rewriter<'a> {
     run: usize,
     pass: Sym,
     function: NodeId,
+    origin: Origin,
     mid_rewrite: bool,
     /// The templates by their address, so that a step need not hash a whole sentence.
     templates: FxHashMap<*const str, Sym>,
@@ -70,10 +71,10 @@ impl Build for Rewriter<'_> {
     }
 
     fn make(&mut self, kind: impl Into<u16>, text: Sym) -> NodeId {
-        self.store.push(kind.into(), text, Origin::Made)
+        self.store.push(kind.into(), text, Provenance::Made)
     }
 
-    fn put(&mut self, node: NodeId, spot: Spot) {
+    fn put(&mut self, node: NodeId, spot: InsertPoint) {
         self.edit(self.placing(node, Some(spot)));
     }
 
@@ -97,13 +98,13 @@ impl Build for Rewriter<'_> {
 /// Changes that are stated.
 impl Rewriter<'_> {
     /// Adds new code.
-    pub fn insert(&mut self, node: NodeId, spot: Spot) -> &mut Self {
+    pub fn insert(&mut self, node: NodeId, spot: InsertPoint) -> &mut Self {
         self.put(node, spot);
         self.state(ChangeKind::Inserted, node)
     }
 
     /// Moves code.
-    pub fn move_to(&mut self, node: NodeId, spot: Spot) -> &mut Self {
+    pub fn move_to(&mut self, node: NodeId, spot: InsertPoint) -> &mut Self {
         self.put(node, spot);
         self.state(ChangeKind::Moved, node)
     }
@@ -116,7 +117,7 @@ impl Rewriter<'_> {
 
     /// Puts new code in the place of old code, and deletes that.
     pub fn replace(&mut self, old: NodeId, new: NodeId) -> &mut Self {
-        self.put(new, Spot::Before(old));
+        self.put(new, InsertPoint::Before(old));
         self.discard(old);
         self.state_replaced(old, new)
     }
@@ -143,14 +144,24 @@ impl Rewriter<'_> {
     /// States a change that was made by quiet means. `Replaced` here means edited in place.
     #[inline]
     pub fn state(&mut self, kind: ChangeKind, node: NodeId) -> &mut Self {
-        self.journal.changes.push(Change { node, old: None, kind, role: Role::Plain });
+        self.journal.changes.push(Change {
+            node,
+            old: None,
+            kind,
+            role: Role::Plain,
+        });
         self
     }
 
     /// States that `new` stands for `old`, where both were handled by quiet means. If `new` also has moved, the two
     /// show as one movement: state [`ChangeKind::Moved`] for it next.
     pub fn state_replaced(&mut self, old: NodeId, new: NodeId) -> &mut Self {
-        self.journal.changes.push(Change { node: new, old: Some(old), kind: ChangeKind::Replaced, role: Role::Plain });
+        self.journal.changes.push(Change {
+            node: new,
+            old: Some(old),
+            kind: ChangeKind::Replaced,
+            role: Role::Plain,
+        });
         self
     }
 
@@ -171,11 +182,19 @@ impl Rewriter<'_> {
     #[inline]
     pub fn fact(&mut self, topic: &'static Topic, node: NodeId, under: Option<NodeId>, label: Sym) {
         let topics = &mut self.journal.topics;
-        let topic = topics.iter().position(|&known| std::ptr::eq(known, topic)).unwrap_or_else(|| {
-            topics.push(topic);
-            topics.len() - 1
+        let topic = topics
+            .iter()
+            .position(|&known| std::ptr::eq(known, topic))
+            .unwrap_or_else(|| {
+                topics.push(topic);
+                topics.len() - 1
+            });
+        self.journal.facts.push(Known {
+            topic: topic as u32,
+            node,
+            under,
+            label,
         });
-        self.journal.facts.push(Known { topic: topic as u32, node, under, label });
     }
 }
 
@@ -210,7 +229,10 @@ impl Rewriter<'_> {
 
     /// Changes a node's kind.
     pub fn set_kind(&mut self, node: NodeId, kind: impl Into<u16>) {
-        self.edit(Edit::Kind { node, kind: self.kind(node) ^ kind.into() });
+        self.edit(Edit::Kind {
+            node,
+            kind: self.kind(node) ^ kind.into(),
+        });
     }
 
     /// Copies a subtree. References within it follow the copy, and each new node knows its original.
@@ -225,7 +247,11 @@ impl Rewriter<'_> {
 
     /// Copies several subtrees that may refer to each other. A reference to a key of `copies` is pointed at its
     /// value, and every copied node is added to it.
-    pub fn copy_all(&mut self, tops: &[NodeId], copies: &mut NodeMap<NodeId>) -> Result<Vec<NodeId>, Stop> {
+    pub fn copy_all(
+        &mut self,
+        tops: &[NodeId],
+        copies: &mut NodeMap<NodeId>,
+    ) -> Result<Vec<NodeId>, Stop> {
         let mut references = Vec::new();
         for &top in tops {
             let mut at = Some(top);
@@ -233,7 +259,7 @@ impl Rewriter<'_> {
                 let twin = self.store.push_twin(node);
                 copies.insert(node, twin);
                 if let Some(parent) = self.parent(node).filter(|_| node != top) {
-                    self.put(twin, Spot::Last(copies[&parent]));
+                    self.put(twin, InsertPoint::Last(copies[&parent]));
                 }
                 references.extend(self.target(node).map(|target| (twin, target)));
                 at = self.following(node, top);
@@ -251,7 +277,11 @@ impl Rewriter<'_> {
     fn write(&mut self, node: NodeId, cell: Cell, sym: Sym) {
         let edit = self.writing(node, cell, sym);
         let is_new = node.index() >= self.journal.ends(self.journal.steps.len()).nodes as usize;
-        if is_new { self.store.apply(edit) } else { self.edit(edit) }
+        if is_new {
+            self.store.apply(edit)
+        } else {
+            self.edit(edit)
+        }
     }
 
     #[inline]
@@ -272,10 +302,18 @@ impl Rewriter<'_> {
     #[inline]
     pub fn allows(&mut self, rule: &'static Rule, subject: impl Into<Subject>) -> bool {
         let subject = subject.into();
-        let forbids = |veto: &Veto| veto.rule == rule.name && veto.only.is_none_or(|at| at == (self.run, subject.node));
+        let forbids = |veto: &Veto| {
+            veto.rule == rule.name && veto.only.is_none_or(|at| at == (self.run, subject.node))
+        };
         let vetoed = self.vetoes.iter().any(forbids);
         if vetoed {
-            self.decline(&VETOED, subject, None, "{0} would apply here, but it is vetoed.", &[Arg::Text(rule.name)]);
+            self.decline(
+                &VETOED,
+                subject,
+                None,
+                "{0} would apply here, but it is vetoed.",
+                &[Arg::Text(rule.name)],
+            );
         }
         !vetoed
     }
@@ -293,12 +331,69 @@ impl Rewriter<'_> {
         template: &'static str,
         args: &[Arg],
     ) -> Result<(), Stop> {
-        let (subject, label) = self.labelled(subject.into());
+        let (rule, template) = (self.rule_name(rule), self.template(template));
+        self.close(rule, subject.into(), template, args)
+    }
+
+    /// Closes a step whose rule and words are known only now, such as a compiler's pattern.
+    pub fn step_named(
+        &mut self,
+        rule: &str,
+        subject: impl Into<Subject>,
+        template: &str,
+        args: &[Arg],
+    ) -> Result<(), Stop> {
+        let (rule, template) = (self.intern(rule), self.intern(template));
+        self.close(rule, subject.into(), template, args)
+    }
+
+    /// Says how the steps closed from now on are known.
+    pub fn set_origin(&mut self, origin: Origin) {
+        self.origin = origin;
+    }
+
+    fn close(
+        &mut self,
+        rule: Sym,
+        subject: Subject,
+        template: Sym,
+        args: &[Arg],
+    ) -> Result<(), Stop> {
+        let (subject, label) = self.labelled(subject);
         let why = self.why(template, args);
         self.section().steps.end += 1;
-        let ends = self.ends();
-        self.journal.steps.push(Step { rule, subject, label, mid_rewrite: self.mid_rewrite, why, ends });
+        let (origin, mid_rewrite, ends) = (self.origin, self.mid_rewrite, self.ends());
+        self.journal.steps.push(Step {
+            rule,
+            origin,
+            subject,
+            label,
+            mid_rewrite,
+            why,
+            ends,
+        });
         self.may_go_on()
+    }
+
+    fn rule_name(&mut self, rule: &'static Rule) -> Sym {
+        if let Some(&(name, _)) = self
+            .journal
+            .rules
+            .iter()
+            .find(|(_, known)| std::ptr::eq(*known, rule))
+        {
+            return name;
+        }
+        let name = self.intern(rule.name);
+        self.journal.rules.push((name, rule));
+        name
+    }
+
+    fn template(&mut self, template: &'static str) -> Sym {
+        *self
+            .templates
+            .entry(template)
+            .or_insert_with(|| self.store.intern(template))
     }
 
     /// Records that a rewrite did not apply, for the reason that `rule` names.
@@ -311,10 +406,18 @@ impl Rewriter<'_> {
         args: &[Arg],
     ) {
         let (subject, label) = self.labelled(subject.into());
+        let template = self.template(template);
         let why = self.why(template, args);
         self.section().declined.end += 1;
         let after = self.journal.steps.len() as u32;
-        self.journal.declined.push(Declined { rule, subject, label, blocker, after, why });
+        self.journal.declined.push(Declined {
+            rule,
+            subject,
+            label,
+            blocker,
+            after,
+            why,
+        });
     }
 
     /// Says whether the steps closed from now on leave the program in the middle of a transaction.
@@ -324,14 +427,21 @@ impl Rewriter<'_> {
 
     /// The moment at which the last step closed.
     pub fn checkpoint(&self) -> Checkpoint {
-        Checkpoint { steps: self.journal.steps.len(), declined: self.journal.declined.len() }
+        Checkpoint {
+            steps: self.journal.steps.len(),
+            declined: self.journal.declined.len(),
+        }
     }
 
     /// Undoes all since a checkpoint, and leaves no trace of it.
     pub fn rollback(&mut self, to: Checkpoint) {
         let journal = &mut *self.journal;
         let ends = journal.ends(to.steps);
-        journal.edits.drain(ends.edits as usize..).rev().for_each(|edit| self.store.apply(edit));
+        journal
+            .edits
+            .drain(ends.edits as usize..)
+            .rev()
+            .for_each(|edit| self.store.apply(edit));
         self.store.set_born(ends.nodes as usize);
         self.store.truncate();
         journal.changes.truncate(ends.changes as usize);
@@ -339,7 +449,9 @@ impl Rewriter<'_> {
         journal.steps.truncate(to.steps);
         journal.declined.truncate(to.declined);
         let emptied = |section: &mut Section| {
-            section.run == self.run && section.steps.start >= to.steps && section.declined.start >= to.declined
+            section.run == self.run
+                && section.steps.start >= to.steps
+                && section.declined.start >= to.declined
         };
         while journal.sections.pop_if(emptied).is_some() {}
         if let Some(section) = journal.sections.last_mut() {
@@ -352,15 +464,22 @@ impl Rewriter<'_> {
         if self.id_bound() > self.node_limit {
             return Err(Stop::Grown(self.node_limit));
         }
-        if self.cancelled.load(Ordering::Relaxed) { Err(Stop::Cancelled) } else { Ok(()) }
+        if self.cancelled.load(Ordering::Relaxed) {
+            Err(Stop::Cancelled)
+        } else {
+            Ok(())
+        }
     }
 
     #[inline]
     fn labelled(&self, subject: Subject) -> (NodeId, Sym) {
-        (subject.node, subject.label.unwrap_or_else(|| self.name(subject.node)))
+        (
+            subject.node,
+            subject.label.unwrap_or_else(|| self.name(subject.node)),
+        )
     }
 
-    fn why(&mut self, template: &'static str, args: &[Arg]) -> Why {
+    fn why(&mut self, template: Sym, args: &[Arg]) -> Why {
         let start = self.journal.words.len() as u32;
         for &arg in args {
             let word = match arg {
@@ -371,8 +490,10 @@ impl Rewriter<'_> {
             };
             self.journal.words.push(word);
         }
-        let template = *self.templates.entry(template).or_insert_with(|| self.store.intern(template));
-        Why { template, words: start..self.journal.words.len() as u32 }
+        Why {
+            template,
+            words: start..self.journal.words.len() as u32,
+        }
     }
 
     #[inline]
@@ -388,12 +509,28 @@ impl Rewriter<'_> {
     /// The section of the current pass and function, which is opened by its first entry.
     fn section(&mut self) -> &mut Section {
         let (run, function) = (self.run, self.function);
-        if !self.journal.sections.last().is_some_and(|last| last.run == run && last.function == function) {
+        if !self
+            .journal
+            .sections
+            .last()
+            .is_some_and(|last| last.run == run && last.function == function)
+        {
             let is_root = function == self.root();
-            let name = if is_root { Sym::EMPTY } else { self.intern(&self.dialect.function_name(self, function)) };
+            let name = if is_root {
+                Sym::EMPTY
+            } else {
+                self.intern(&self.dialect.function_name(self, function))
+            };
             let (steps, declined) = (self.journal.steps.len(), self.journal.declined.len());
             let (steps, declined) = (steps..steps, declined..declined);
-            self.journal.sections.push(Section { run, pass: self.pass, function, name, steps, declined });
+            self.journal.sections.push(Section {
+                run,
+                pass: self.pass,
+                function,
+                name,
+                steps,
+                declined,
+            });
         }
         self.journal.sections.last_mut().expect("a section is open")
     }
@@ -413,14 +550,32 @@ impl<'a> Rewriter<'a> {
         let run = journal.sections.last().map_or(0, |section| section.run) + 1;
         let node_limit = limits::grown_nodes(journal.input_nodes);
         let (pass, function) = (store.intern(pass), store.root());
-        let (mid_rewrite, templates) = Default::default();
-        Rewriter { store, journal, dialect, vetoes, cancelled, node_limit, run, pass, function, mid_rewrite, templates }
+        let (origin, mid_rewrite, templates) = Default::default();
+        Rewriter {
+            store,
+            journal,
+            dialect,
+            vetoes,
+            cancelled,
+            node_limit,
+            run,
+            pass,
+            function,
+            origin,
+            mid_rewrite,
+            templates,
+        }
     }
 
     /// Undoes a step that was left open, and gives a pass that did nothing its empty section.
     pub(crate) fn end(mut self) {
         self.rollback(self.checkpoint());
-        if self.journal.sections.last().is_none_or(|section| section.run != self.run) {
+        if self
+            .journal
+            .sections
+            .last()
+            .is_none_or(|section| section.run != self.run)
+        {
             self.function = self.root();
             self.section();
         }

@@ -20,7 +20,7 @@ pub struct Outcome {
     pub end: End,
     /// What it cost, such as `("heap allocations", 3)`. A pass may change these.
     pub counts: Vec<(&'static str, u64)>,
-    /// Observations that only [`Dialect::departure`](super::Dialect::departure) reads, such as region lifetimes.
+    /// Observations that only [`Interpreter::mismatch`](super::Interpreter::mismatch) reads, such as region lifetimes.
     pub witness: Vec<u64>,
 }
 

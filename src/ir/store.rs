@@ -23,7 +23,7 @@ impl NodeId {
 
 /// Where a node came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum Provenance {
     /// It was read at this byte offset of the input.
     Input(u32),
     /// A pass copied it from another node.
@@ -34,7 +34,7 @@ pub enum Origin {
 
 /// A position in the tree.
 #[derive(Clone, Copy, Debug)]
-pub enum Spot {
+pub enum InsertPoint {
     /// Just before this sibling.
     Before(NodeId),
     /// Just after this sibling.
@@ -79,11 +79,30 @@ pub(super) enum Cell {
 /// undoes it, and any number of stores can follow one journal.
 #[derive(Clone, Copy)]
 pub(super) enum Edit {
-    Place { node: NodeId, parent: u32, prev: u32 },
-    Link { node: NodeId, target: u32, prev_use: u32 },
-    Write { node: NodeId, cell: Cell, sym: u32 },
-    Kind { node: NodeId, kind: u16 },
-    Erase { node: NodeId, parent: u32, prev: u32 },
+    Place {
+        node: NodeId,
+        parent: u32,
+        prev: u32,
+    },
+    Link {
+        node: NodeId,
+        target: u32,
+        prev_use: u32,
+    },
+    Write {
+        node: NodeId,
+        cell: Cell,
+        sym: u32,
+    },
+    Kind {
+        node: NodeId,
+        kind: u16,
+    },
+    Erase {
+        node: NodeId,
+        parent: u32,
+        prev: u32,
+    },
 }
 
 impl Edit {
@@ -118,8 +137,12 @@ pub struct Store {
 
 impl Store {
     pub(super) fn new(root_kind: u16) -> Store {
-        let mut store = Store { nodes: vec![Node::default()], symbols: Symbols::default(), born: 1 };
-        store.push(root_kind, Sym::EMPTY, Origin::Input(0));
+        let mut store = Store {
+            nodes: vec![Node::default()],
+            symbols: Symbols::default(),
+            born: 1,
+        };
+        store.push(root_kind, Sym::EMPTY, Provenance::Input(0));
         store
     }
 
@@ -183,12 +206,12 @@ impl Store {
     }
 
     /// Where the node came from.
-    pub fn origin(&self, node: NodeId) -> Origin {
+    pub fn origin(&self, node: NodeId) -> Provenance {
         let node = self.node(node);
         match NonZeroU32::new(node.origin) {
-            Some(original) if node.cloned => Origin::Cloned(NodeId(original)),
-            Some(offset) => Origin::Input(offset.get() - 1),
-            None => Origin::Made,
+            Some(original) if node.cloned => Provenance::Cloned(NodeId(original)),
+            Some(offset) => Provenance::Input(offset.get() - 1),
+            None => Provenance::Made,
         }
     }
 
@@ -261,7 +284,9 @@ impl Store {
     /// The next node under `top` in text order that is not below `node`.
     #[inline]
     pub fn skipping(&self, node: NodeId, top: NodeId) -> Option<NodeId> {
-        self.ancestors(node).take_while(|&node| node != top).find_map(|node| self.next(node))
+        self.ancestors(node)
+            .take_while(|&node| node != top)
+            .find_map(|node| self.next(node))
     }
 
     /// The nodes that refer to this one, newest first.
@@ -288,14 +313,20 @@ impl Store {
     }
 
     #[inline]
-    pub(super) fn push(&mut self, kind: u16, text: Sym, origin: Origin) -> NodeId {
+    pub(super) fn push(&mut self, kind: u16, text: Sym, origin: Provenance) -> NodeId {
         let id = NonZeroU32::new(self.nodes.len() as u32).expect("index 0 is reserved");
         let (cloned, origin) = match origin {
-            Origin::Input(offset) => (false, offset + 1),
-            Origin::Cloned(original) => (true, original.0.get()),
-            Origin::Made => (false, 0),
+            Provenance::Input(offset) => (false, offset + 1),
+            Provenance::Cloned(original) => (true, original.0.get()),
+            Provenance::Made => (false, 0),
         };
-        self.nodes.push(Node { kind, cloned, origin, texts: [text, Sym::EMPTY, Sym::EMPTY], ..Node::default() });
+        self.nodes.push(Node {
+            kind,
+            cloned,
+            origin,
+            texts: [text, Sym::EMPTY, Sym::EMPTY],
+            ..Node::default()
+        });
         self.born = self.nodes.len();
         NodeId(id)
     }
@@ -304,7 +335,7 @@ impl Store {
     #[inline]
     pub(super) fn push_twin(&mut self, original: NodeId) -> NodeId {
         let Node { kind, texts, .. } = *self.node(original);
-        let twin = self.push(kind, Sym::EMPTY, Origin::Cloned(original));
+        let twin = self.push(kind, Sym::EMPTY, Provenance::Cloned(original));
         self.node_mut(twin).texts = texts;
         twin
     }
@@ -319,45 +350,72 @@ impl Store {
     }
 
     #[inline]
-    pub(super) fn placing(&self, node: NodeId, spot: Option<Spot>) -> Edit {
+    pub(super) fn placing(&self, node: NodeId, spot: Option<InsertPoint>) -> Edit {
         let (parent, prev) = match spot {
-            Some(Spot::Before(sibling)) => (self.parent(sibling), self.prev(sibling)),
-            Some(Spot::After(sibling)) => (self.parent(sibling), Some(sibling)),
-            Some(Spot::First(parent)) => (Some(parent), None),
-            Some(Spot::Last(parent)) => (Some(parent), self.last(parent)),
+            Some(InsertPoint::Before(sibling)) => (self.parent(sibling), self.prev(sibling)),
+            Some(InsertPoint::After(sibling)) => (self.parent(sibling), Some(sibling)),
+            Some(InsertPoint::First(parent)) => (Some(parent), None),
+            Some(InsertPoint::Last(parent)) => (Some(parent), self.last(parent)),
             None => (None, None),
         };
-        assert!(spot.is_none() || parent.is_some(), "a node was placed beside one that has no parent");
+        assert!(
+            spot.is_none() || parent.is_some(),
+            "a node was placed beside one that has no parent"
+        );
         let old = self.node(node);
         let prev = if prev == Some(node) { old.prev } else { prev };
-        Edit::Place { node, parent: bits(old.parent) ^ bits(parent), prev: bits(old.prev) ^ bits(prev) }
+        Edit::Place {
+            node,
+            parent: bits(old.parent) ^ bits(parent),
+            prev: bits(old.prev) ^ bits(prev),
+        }
     }
 
     /// Takes a node out of the tree, and marks all below it as removed.
     #[inline]
     pub(super) fn erasing(&self, node: NodeId) -> Edit {
-        Edit::Erase { node, parent: bits(self.parent(node)), prev: bits(self.prev(node)) }
+        Edit::Erase {
+            node,
+            parent: bits(self.parent(node)),
+            prev: bits(self.prev(node)),
+        }
     }
 
     #[inline]
     pub(super) fn linking(&self, node: NodeId, target: Option<NodeId>) -> Edit {
         let old = self.node(node);
-        Edit::Link { node, target: bits(old.target) ^ bits(target), prev_use: bits(old.prev_use) }
+        Edit::Link {
+            node,
+            target: bits(old.target) ^ bits(target),
+            prev_use: bits(old.prev_use),
+        }
     }
 
     #[inline]
     pub(super) fn writing(&self, node: NodeId, cell: Cell, sym: Sym) -> Edit {
-        Edit::Write { node, cell, sym: self.node(node).texts[cell as usize].0 ^ sym.0 }
+        Edit::Write {
+            node,
+            cell,
+            sym: self.node(node).texts[cell as usize].0 ^ sym.0,
+        }
     }
 
     #[inline]
     pub(super) fn apply(&mut self, edit: Edit) {
         match edit {
             Edit::Place { node, parent, prev } => self.place(node, parent, prev),
-            Edit::Link { node, target, prev_use } => self.link(node, target, prev_use),
+            Edit::Link {
+                node,
+                target,
+                prev_use,
+            } => self.link(node, target, prev_use),
             Edit::Write { node, cell, sym } => self.node_mut(node).texts[cell as usize].0 ^= sym,
             Edit::Kind { node, kind } => self.node_mut(node).kind ^= kind,
-            Edit::Erase { node: top, parent, prev } => {
+            Edit::Erase {
+                node: top,
+                parent,
+                prev,
+            } => {
                 self.place(top, parent, prev);
                 let mut at = Some(top);
                 while let Some(node) = at {
@@ -370,7 +428,9 @@ impl Store {
 
     #[inline]
     fn place(&mut self, node: NodeId, parent_delta: u32, prev_delta: u32) {
-        let Node { parent, prev, next, .. } = *self.node(node);
+        let Node {
+            parent, prev, next, ..
+        } = *self.node(node);
         if let Some(parent) = parent {
             self.join_siblings(parent, prev, next);
         }
@@ -398,7 +458,12 @@ impl Store {
 
     #[inline]
     fn link(&mut self, node: NodeId, target_delta: u32, prev_delta: u32) {
-        let Node { target, prev_use, next_use, .. } = *self.node(node);
+        let Node {
+            target,
+            prev_use,
+            next_use,
+            ..
+        } = *self.node(node);
         if let Some(target) = target {
             self.join_uses(target, prev_use, next_use);
         }
@@ -406,7 +471,8 @@ impl Store {
         let own = self.node_mut(node);
         (own.target, own.prev_use, own.next_use) = (target, None, None);
         if let Some(target) = target {
-            let next_use = prev_use.map_or(self.node(target).first_use, |prev| self.node(prev).next_use);
+            let next_use =
+                prev_use.map_or(self.node(target).first_use, |prev| self.node(prev).next_use);
             self.join_uses(target, prev_use, Some(node));
             self.join_uses(target, Some(node), next_use);
         }

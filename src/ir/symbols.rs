@@ -31,7 +31,11 @@ pub(super) struct Symbols {
 
 impl Default for Symbols {
     fn default() -> Self {
-        let mut symbols = Symbols { text: String::new(), bounds: vec![0], table: HashTable::new() };
+        let mut symbols = Symbols {
+            text: String::new(),
+            bounds: vec![0],
+            table: HashTable::new(),
+        };
         symbols.intern("");
         symbols
     }
@@ -53,7 +57,8 @@ impl Symbols {
             let sym = Sym(self.bounds.len() as u32 - 1);
             self.text.push_str(text);
             self.bounds.push(self.text.len() as u32);
-            self.table.insert_unique(widen(hash), (hash, sym), |entry| widen(entry.0));
+            self.table
+                .insert_unique(widen(hash), (hash, sym), |entry| widen(entry.0));
             sym
         })
     }

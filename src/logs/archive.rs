@@ -1,7 +1,7 @@
 //! Where the text of a dump is found again: in memory, in the log's own file, or in a temporary one.
 
 use super::LogFile;
-use crate::limits::SPOOL_BYTES;
+use crate::text::limits::SPOOL_BYTES;
 use anyhow::{Context, Result, ensure};
 use std::fs::File;
 use std::os::unix::fs::FileExt;
@@ -38,7 +38,10 @@ pub(super) struct Archive {
 
 impl Archive {
     pub fn new(log: Option<Arc<LogFile>>) -> Archive {
-        Archive { log, ..Archive::default() }
+        Archive {
+            log,
+            ..Archive::default()
+        }
     }
 
     /// Keeps a text, which may stand word for word at an offset of the log.
@@ -48,7 +51,12 @@ impl Archive {
             (None, Some(offset)) => (Home::Log, offset),
             (None, None) => (Home::Spool, self.spool(text)?),
         };
-        Ok(Text { home, offset, hash: xxh3_64(text.as_bytes()), length: text.len() as u32 })
+        Ok(Text {
+            home,
+            offset,
+            hash: xxh3_64(text.as_bytes()),
+            length: text.len() as u32,
+        })
     }
 
     fn copy(&self, text: &str) -> Option<u64> {
@@ -63,19 +71,33 @@ impl Archive {
     fn spool(&self, text: &str) -> Result<u64> {
         let offset = self.spooled.fetch_add(text.len() as u64, Ordering::Relaxed);
         let (fits, limit) = (offset + text.len() as u64 <= SPOOL_BYTES, SPOOL_BYTES >> 30);
-        ensure!(fits, "its distinct dumps are over the limit of {limit} GiB; save it as a plain file first");
+        ensure!(
+            fits,
+            "its distinct dumps are over the limit of {limit} GiB; save it as a plain file first"
+        );
         let spool = match self.spool.get() {
             Some(spool) => spool,
             None => {
-                let file = tempfile::tempfile().context("cannot make a temporary file; set TMPDIR")?;
+                let file =
+                    tempfile::tempfile().context("cannot make a temporary file; set TMPDIR")?;
                 self.spool.get_or_init(|| file)
             }
         };
-        spool.write_all_at(text.as_bytes(), offset).context("cannot write a temporary file; set TMPDIR")?;
+        spool
+            .write_all_at(text.as_bytes(), offset)
+            .context("cannot write a temporary file; set TMPDIR")?;
         Ok(offset)
     }
 
-    pub fn read(&self, Text { home, offset, hash, length }: Text) -> Result<String> {
+    pub fn read(
+        &self,
+        Text {
+            home,
+            offset,
+            hash,
+            length,
+        }: Text,
+    ) -> Result<String> {
         if let Home::Memory = home {
             let copies = self.copies.read().unwrap_or_else(PoisonError::into_inner);
             return Ok(copies[offset as usize..][..length as usize].to_owned());
@@ -83,9 +105,15 @@ impl Archive {
         let mut bytes = vec![0; length as usize];
         let result = match home {
             Home::Log => self.log.as_ref().map(|log| log.read_at(&mut bytes, offset)),
-            _ => self.spool.get().map(|spool| spool.read_exact_at(&mut bytes, offset)),
+            _ => self
+                .spool
+                .get()
+                .map(|spool| spool.read_exact_at(&mut bytes, offset)),
         };
-        ensure!(matches!(result, Some(Ok(()))) && xxh3_64(&bytes) == hash, "the file no longer holds it");
+        ensure!(
+            matches!(result, Some(Ok(()))) && xxh3_64(&bytes) == hash,
+            "the file no longer holds it"
+        );
         Ok(String::from_utf8(bytes)?)
     }
 }

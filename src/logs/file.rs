@@ -26,12 +26,19 @@ struct Tail {
 
 impl LogFile {
     pub fn new(file: File) -> io::Result<Arc<LogFile>> {
-        Ok(Arc::new(LogFile { length: file.metadata()?.len(), file, ending: OnceLock::new() }))
+        Ok(Arc::new(LogFile {
+            length: file.metadata()?.len(),
+            file,
+            ending: OnceLock::new(),
+        }))
     }
 
     /// Reads from the start. It fails where it would otherwise go on in other content.
     pub fn reader(self: &Arc<LogFile>) -> impl Read + use<> {
-        Reader { log: self.clone(), tail: Tail::default() }
+        Reader {
+            log: self.clone(),
+            tail: Tail::default(),
+        }
     }
 
     pub(super) fn read_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
@@ -42,7 +49,9 @@ impl LogFile {
     pub(super) fn change(&self) -> Option<&'static str> {
         let ((tail, written), now) = (self.ending.get()?, self.file.metadata().ok()?);
         if now.nlink() == 0 {
-            Some("the file has been replaced or removed since it was opened; this is the earlier log")
+            Some(
+                "the file has been replaced or removed since it was opened; this is the earlier log",
+            )
         } else if now.len() > tail.end && self.holds(tail) {
             Some("the file has grown since it was read; open it again to see the rest")
         } else if now.len() != tail.end || now.modified().ok()? != *written {
@@ -54,7 +63,9 @@ impl LogFile {
 
     fn holds(&self, tail: &Tail) -> bool {
         let mut bytes = vec![0; tail.bytes.len()];
-        self.read_at(&mut bytes, tail.end - tail.bytes.len() as u64).is_ok() && bytes == tail.bytes
+        self.read_at(&mut bytes, tail.end - tail.bytes.len() as u64)
+            .is_ok()
+            && bytes == tail.bytes
     }
 }
 
@@ -68,11 +79,15 @@ impl Read for Reader {
         let Reader { log, tail } = self;
         let count = log.file.read_at(buffer, tail.end)?;
         if !log.holds(tail) {
-            return Err(io::Error::other("the file was overwritten while it was being read"));
+            return Err(io::Error::other(
+                "the file was overwritten while it was being read",
+            ));
         }
         if count > 0 {
-            *tail =
-                Tail { end: tail.end + count as u64, bytes: buffer[count.saturating_sub(TAIL_BYTES)..count].into() };
+            *tail = Tail {
+                end: tail.end + count as u64,
+                bytes: buffer[count.saturating_sub(TAIL_BYTES)..count].into(),
+            };
         } else if !buffer.is_empty() {
             let written = log.file.metadata()?.modified()?;
             log.ending.get_or_init(|| (tail.clone(), written));

@@ -1,4 +1,4 @@
-//! The index of a log: its functions, and a chapter for each pass on each of them. A thread makes it.
+//! The index of a log: its functions, and a pass run for each pass on each of them. A thread makes it.
 
 use super::archive::{Archive, Text};
 use super::formats::Format;
@@ -14,7 +14,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 /// The pass of changes for which the log implicates none.
 pub(super) const UNATTRIBUTED: &str = "(unattributed)";
 
-/// The pass of a chapter that only shows how a function starts.
+/// The pass of a pass run that only shows how a function starts.
 pub(super) const INPUT: &str = "input";
 
 /// The largest log whose text is kept, so that a transcript can hold it.
@@ -27,19 +27,21 @@ pub(super) struct Unit {
     pub name: Arc<str>,
     /// The name as users read it.
     pub title: Arc<str>,
-    /// Its chapters so far.
-    pub chapters: Vec<u32>,
+    /// Its pass runs so far.
+    pub pass_runs: Vec<u32>,
 }
 
 impl Unit {
-    /// Its chapters before this one, the latest first.
-    pub fn chapters_before(&self, chapter: usize) -> impl Iterator<Item = usize> {
-        let earlier = &self.chapters[..self.chapters.partition_point(|&other| (other as usize) < chapter)];
+    /// Its pass runs before this one, the latest first.
+    pub fn pass_runs_before(&self, pass_run: usize) -> impl Iterator<Item = usize> {
+        let earlier = &self.pass_runs[..self
+            .pass_runs
+            .partition_point(|&other| (other as usize) < pass_run)];
         earlier.iter().rev().map(|&other| other as usize)
     }
 }
 
-/// What a chapter does to its unit.
+/// What a pass run does to its unit.
 #[derive(Clone, Copy)]
 pub(super) enum Effect {
     Nothing,
@@ -57,10 +59,10 @@ impl Effect {
     }
 }
 
-/// Most chapters have none, or one of a few fixed sentences.
+/// Most pass runs have none, or one of a few fixed sentences.
 pub(super) type Remark = Cow<'static, str>;
 
-/// A chapter, as the index knows it.
+/// A pass run, as the index knows it.
 pub(super) struct Entry {
     pub run: u32,
     pub unit: u32,
@@ -73,7 +75,10 @@ impl Entry {
     /// Adds a sentence to its remarks, once.
     pub fn remark(&mut self, sentence: &str) {
         if !self.remarks.contains(sentence) {
-            self.remarks = format!("{sentence}\n{}", self.remarks).trim_end().to_owned().into();
+            self.remarks = format!("{sentence}\n{}", self.remarks)
+                .trim_end()
+                .to_owned()
+                .into();
         }
     }
 }
@@ -102,9 +107,19 @@ pub(super) fn start(
 ) -> Receiver<Result<News>> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
-        let work = AssertUnwindSafe(|| index(Scanner::new(window, format), format, dialect, archive, &sender));
+        let work = AssertUnwindSafe(|| {
+            index(
+                Scanner::new(window, format),
+                format,
+                dialect,
+                archive,
+                &sender,
+            )
+        });
         // A reader that dies must not pass for one that has reached the end.
-        if let Err(error) = catch_unwind(work).unwrap_or_else(|_| Err(anyhow!("its reader panicked"))) {
+        if let Err(error) =
+            catch_unwind(work).unwrap_or_else(|_| Err(anyhow!("its reader panicked")))
+        {
             sender.send(Err(error)).ok();
         }
     });
@@ -118,7 +133,10 @@ fn index(
     archive: Arc<Archive>,
     sender: &Sender<Result<News>>,
 ) -> Result<()> {
-    let is_small = archive.log.as_ref().is_none_or(|log| log.length <= KEPT_BYTES as u64);
+    let is_small = archive
+        .log
+        .as_ref()
+        .is_none_or(|log| log.length <= KEPT_BYTES as u64);
     let mut text = (is_small && format.is_told_from_content()).then(String::new);
     let mut ledger = Ledger::new(format, dialect, archive);
     loop {
@@ -128,13 +146,19 @@ fn index(
             ledger.read(&section)
         });
         let is_at_end = scanner.window.is_at_end;
-        let news = News { bytes: scanner.window.position(), text: text.take_if(|_| is_at_end), ..ledger.news() };
+        let news = News {
+            bytes: scanner.window.position(),
+            text: text.take_if(|_| is_at_end),
+            ..ledger.news()
+        };
         if sender.send(Ok(news)).is_err() || result.is_err() || is_at_end {
             return result;
         }
         match scanner.window.advance() {
             // An archive that is cut short, or a file that is overwritten, still gives the dumps up to the cut.
-            Err(error) if scanner.window.is_at_end => ledger.warn(format!("the log ends early: {error}")),
+            Err(error) if scanner.window.is_at_end => {
+                ledger.warn(format!("the log ends early: {error}"))
+            }
             result => result?,
         }
     }

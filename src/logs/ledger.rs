@@ -1,4 +1,4 @@
-//! From sections to chapters: which function each dump changes, and which pass the log implicates.
+//! From sections to pass runs: which function each dump changes, and which pass the log implicates.
 
 use super::archive::Archive;
 use super::formats::{Banner, Dump, Format, Moment, Piece, Scope, Splitter};
@@ -8,7 +8,7 @@ use super::suspects::{is_loop_pass, joint_name, remember};
 use super::track::Track;
 use super::{crash, damage, fragment, names};
 use crate::ir::Dialect;
-use crate::limits::BANNERS;
+use crate::text::limits::BANNERS;
 use anyhow::{Result, bail, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::mem::take;
@@ -37,12 +37,12 @@ pub(super) struct Ledger {
     module: Option<String>,
     /// How many pieces the last dump of a module had, if it also had a trailer.
     module_size: Option<usize>,
-    /// The position of the current banner, and of the last one that got a chapter.
+    /// The position of the current banner, and of the last one that got a pass run.
     run: u32,
     charted: u32,
     /// The unit that was last dumped alone or named.
     current: usize,
-    /// What the compiler has said since the last chapter.
+    /// What the compiler has said since the last pass run.
     said: String,
     crash: Option<String>,
     /// Whether functions may have been erased in silence since the last dump of the whole module.
@@ -56,7 +56,11 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    pub fn new(format: &'static Format, dialect: &'static dyn Dialect, archive: Arc<Archive>) -> Ledger {
+    pub fn new(
+        format: &'static Format,
+        dialect: &'static dyn Dialect,
+        archive: Arc<Archive>,
+    ) -> Ledger {
         Ledger {
             format,
             dialect,
@@ -78,7 +82,13 @@ impl Ledger {
             may_have_erased: false,
             has_after: false,
             blamed_blindly: false,
-            unsearched: if super::is_line_based(dialect) && format.is_told_from_content() { SEARCHED_BYTES } else { 0 },
+            unsearched: if crate::dialects::lines::is_line_based(dialect)
+                && format.is_told_from_content()
+            {
+                SEARCHED_BYTES
+            } else {
+                0
+            },
         }
     }
 
@@ -91,14 +101,22 @@ impl Ledger {
     }
 
     pub fn read(&mut self, section: &Section) -> Result<()> {
-        let line = section.text.lines().next().unwrap_or_default().trim_ascii_end();
+        let line = section
+            .text
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim_ascii_end();
         match (self.format.banner)(line) {
             Some(banner) => self.section(&banner, section)?,
             None => {
                 if damage::is_rest_of_dump(section.text) {
                     self.warn("the log seems to start in the middle of a dump, so earlier passes are missing".into());
                 }
-                let lines = section.text.split_inclusive('\n').filter(|line| !(self.format.is_routine)(line));
+                let lines = section
+                    .text
+                    .split_inclusive('\n')
+                    .filter(|line| !(self.format.is_routine)(line));
                 self.hear(&lines.collect::<String>());
             }
         }
@@ -110,7 +128,10 @@ impl Ledger {
 
     fn section(&mut self, banner: &Banner, section: &Section) -> Result<()> {
         self.run += 1;
-        ensure!(self.run <= BANNERS, "it is over the limit of {BANNERS} banners");
+        ensure!(
+            self.run <= BANNERS,
+            "it is over the limit of {BANNERS} banners"
+        );
         let body = &section.text[banner.length..];
         let mut dump = self.splitter.split(banner, body);
         if section.is_last {
@@ -122,7 +143,11 @@ impl Ledger {
         if dump.is_cut {
             let crash = crash::report(body);
             if crash.is_none() && !section.is_last {
-                bail!("dump {} is mixed with other output; {}", self.run, self.format.unmixed);
+                bail!(
+                    "dump {} is mixed with other output; {}",
+                    self.run,
+                    self.format.unmixed
+                );
             }
             self.warn(format!("the log is cut short in dump {}", self.run));
             dump.said = crash.unwrap_or_default().to_owned();
@@ -156,7 +181,12 @@ impl Ledger {
             None => piece.is_loop && !fragment::is_complete(&piece.text),
         };
         dump.is_cut |= dump.pieces.pop_if(is_cut).is_some();
-        if dump.module.is_some() && !dump.has_trailer && self.module_size.is_some_and(|size| dump.pieces.len() < size) {
+        if dump.module.is_some()
+            && !dump.has_trailer
+            && self
+                .module_size
+                .is_some_and(|size| dump.pieces.len() < size)
+        {
             dump.is_cut = true;
             dump.pieces.retain(|piece| !piece.name.is_empty());
         }
@@ -178,7 +208,10 @@ impl Ledger {
     }
 
     fn notice(&mut self, banner: &Banner, pass: &Arc<str>) {
-        let named = banner.scope.function().and_then(|name| self.named.get(name)?.last().copied());
+        let named = banner
+            .scope
+            .function()
+            .and_then(|name| self.named.get(name)?.last().copied());
         self.current = named.unwrap_or(self.current);
         self.may_have_erased |= banner.scope == Scope::Group;
         match (named, banner.scope) {
@@ -187,11 +220,17 @@ impl Ledger {
             (None, _) => {}
         }
         // The notice that a pass destroyed its loop names nothing.
-        let hidden_in = named.or(Some(self.current).filter(|_| is_loop_pass(pass) && banner.scope == Scope::Dump));
+        let hidden_in = named
+            .or(Some(self.current).filter(|_| is_loop_pass(pass) && banner.scope == Scope::Dump));
         match (banner.moment, named, hidden_in) {
             (Moment::Hidden, _, Some(unit)) => {
                 self.tracks[unit].suspects.hide(pass);
-                self.chart(unit, pass, Effect::Nothing, "The log does not show what this pass changed.");
+                self.chart(
+                    unit,
+                    pass,
+                    Effect::Nothing,
+                    "The log does not show what this pass changed.",
+                );
             }
             (Moment::Deleted, Some(unit), _) => self.vanish(unit, pass, ""),
             (Moment::Deleted, None, _) => {
@@ -203,7 +242,13 @@ impl Ledger {
         }
     }
 
-    fn dump(&mut self, banner: &Banner, pass: &Arc<str>, dump: &Dump, section: &Section) -> Result<()> {
+    fn dump(
+        &mut self,
+        banner: &Banner,
+        pass: &Arc<str>,
+        dump: &Dump,
+        section: &Section,
+    ) -> Result<()> {
         let is_after = banner.moment == Moment::After;
         self.has_after |= is_after;
         self.may_have_erased |= banner.scope == Scope::Group;
@@ -212,21 +257,38 @@ impl Ledger {
         let mut subject = None;
         for piece in &dump.pieces {
             let unit = self.unit(piece);
-            let is_bystander = dump.module.is_some() && banner.scope.function().is_some_and(|name| name != piece.name);
+            let is_bystander = dump.module.is_some()
+                && banner
+                    .scope
+                    .function()
+                    .is_some_and(|name| name != piece.name);
             if !is_bystander && (dump.pieces.len() == 1 || banner.scope.function().is_some()) {
                 (subject, self.current) = (Some(unit), unit);
             }
-            if let Some(earlier) = piece.earlier.as_deref().filter(|_| !self.tracks[unit].is_seen) {
-                let earlier = Piece { text: earlier.into(), ..Piece::default() };
+            if let Some(earlier) = piece
+                .earlier
+                .as_deref()
+                .filter(|_| !self.tracks[unit].is_seen)
+            {
+                let earlier = Piece {
+                    text: earlier.into(),
+                    ..Piece::default()
+                };
                 self.piece(unit, &earlier, None, section)?;
             }
             // A function is known to be new only if the pass says so, or if the module was seen without it.
-            self.tracks[unit].is_seen |= dump.is_new || (is_after && follows_module && !is_bystander);
+            self.tracks[unit].is_seen |=
+                dump.is_new || (is_after && follows_module && !is_bystander);
             // Where there is a dump before the pass, that one is the first to show the loop.
             if piece.is_loop && (!is_after || self.tracks[unit].open.is_empty()) {
                 self.tracks[unit].suspects.visit_loop(pass);
             }
-            self.piece(unit, piece, Some(pass).filter(|_| is_after && !is_bystander), section)?;
+            self.piece(
+                unit,
+                piece,
+                Some(pass).filter(|_| is_after && !is_bystander),
+                section,
+            )?;
             if !is_bystander {
                 self.note_open(unit, banner.moment, pass);
             }
@@ -268,11 +330,21 @@ impl Ledger {
 
     /// The pass that is under way on a unit, with its position. With no dump after it, its result is the next dump.
     fn begun(&self, unit: usize) -> Option<(Arc<str>, u32)> {
-        self.tracks[unit].open.last().filter(|_| self.format.nests || !self.has_after).cloned()
+        self.tracks[unit]
+            .open
+            .last()
+            .filter(|_| self.format.nests || !self.has_after)
+            .cloned()
     }
 
-    /// Makes a chapter of a piece, if it is news. `ended` is the pass whose result it is said to be.
-    fn piece(&mut self, unit: usize, piece: &Piece, ended: Option<&Arc<str>>, section: &Section) -> Result<()> {
+    /// Makes a pass run of a piece, if it is news. `ended` is the pass whose result it is said to be.
+    fn piece(
+        &mut self,
+        unit: usize,
+        piece: &Piece,
+        ended: Option<&Arc<str>>,
+        section: &Section,
+    ) -> Result<()> {
         let begun = self.begun(unit);
         let track = &mut self.tracks[unit];
         let effect = track.observe(piece, section, self.format, &self.archive)?;
@@ -284,18 +356,30 @@ impl Ledger {
             Some(pass) => Some((pass.clone(), self.run)),
             None => begun,
         };
-        let changer = culprit.as_ref().map(|(pass, _)| pass).filter(|_| effect.may_change());
+        let changer = culprit
+            .as_ref()
+            .map(|(pass, _)| pass)
+            .filter(|_| effect.may_change());
         let (suspects, remark) = match piece.is_loop {
             true => track.suspects.of_loop(changer, track.has_widened),
             false => track.suspects.of_function(ended),
         };
         match (effect, culprit) {
-            (Effect::Nothing, Some((pass, run))) if !self.has_after && run + 1 == self.run && self.charted != run => {
+            (Effect::Nothing, Some((pass, run)))
+                if !self.has_after && run + 1 == self.run && self.charted != run =>
+            {
                 self.chart_at(run, unit, &pass, effect, "");
             }
             (Effect::Nothing, _) => {}
             (Effect::First(_), _) => {
-                self.chart(unit, ended.filter(|_| !piece.name.is_empty()).unwrap_or(&INPUT.into()), effect, "");
+                self.chart(
+                    unit,
+                    ended
+                        .filter(|_| !piece.name.is_empty())
+                        .unwrap_or(&INPUT.into()),
+                    effect,
+                    "",
+                );
             }
             (_, Some((pass, run))) => {
                 self.blamed_blindly |= is_blind || ended.is_none();
@@ -306,22 +390,32 @@ impl Ledger {
         Ok(())
     }
 
-    /// Makes a chapter for each function that a dump of the whole module lacks.
+    /// Makes a pass run for each function that a dump of the whole module lacks.
     fn bury(&mut self, banner: &Banner, pass: &Arc<str>) {
         let is_missing = |&unit: &usize| {
             let track = &self.tracks[unit];
             track.dialect == self.dialect.name() && track.is_present && track.last_run != self.run
         };
-        let mut missing: Vec<usize> = self.named.values().flatten().copied().filter(is_missing).collect();
+        let mut missing: Vec<usize> = self
+            .named
+            .values()
+            .flatten()
+            .copied()
+            .filter(is_missing)
+            .collect();
         missing.sort_unstable();
         let is_certain = !take(&mut self.may_have_erased);
         for unit in missing {
-            let ended = (banner.moment == Moment::After && banner.scope == Scope::Dump).then_some(pass);
-            match ended.cloned().or(self.begun(unit).map(|(pass, _)| pass)).filter(|_| is_certain) {
+            let ended =
+                (banner.moment == Moment::After && banner.scope == Scope::Dump).then_some(pass);
+            match ended
+                .cloned()
+                .or(self.begun(unit).map(|(pass, _)| pass))
+                .filter(|_| is_certain)
+            {
                 Some(pass) => self.vanish(unit, &pass, ""),
                 None => {
-                    let remark =
-                        "The function is first missing from this dump. The log does not show which pass erased it.";
+                    let remark = "The function is first missing from this dump. The log does not show which pass erased it.";
                     self.vanish(unit, &UNATTRIBUTED.into(), remark);
                 }
             }
@@ -337,25 +431,52 @@ impl Ledger {
         self.chart_at(self.run, unit, pass, effect, remark);
     }
 
-    fn chart_at(&mut self, run: u32, unit: usize, pass: &Arc<str>, effect: Effect, remark: impl Into<Remark>) {
+    fn chart_at(
+        &mut self,
+        run: u32,
+        unit: usize,
+        pass: &Arc<str>,
+        effect: Effect,
+        remark: impl Into<Remark>,
+    ) {
         let is_pass = !matches!(&**pass, UNATTRIBUTED | INPUT);
-        let said = if is_pass { take(&mut self.said) } else { String::new() };
+        let said = if is_pass {
+            take(&mut self.said)
+        } else {
+            String::new()
+        };
         self.charted = if is_pass { run } else { self.charted };
-        let remarks =
-            if said.is_empty() { remark.into() } else { (said + &remark.into()).trim_end().to_owned().into() };
-        self.news.entries.push(Entry { run, unit: unit as u32, pass: pass.clone(), effect, remarks });
+        let remarks = if said.is_empty() {
+            remark.into()
+        } else {
+            (said + &remark.into()).trim_end().to_owned().into()
+        };
+        self.news.entries.push(Entry {
+            run,
+            unit: unit as u32,
+            pass: pass.clone(),
+            effect,
+            remarks,
+        });
     }
 
     /// The unit of a piece. Nested modules may each have a function of the same name.
     fn unit(&mut self, piece: &Piece) -> usize {
         let dialect = piece.dialect.unwrap_or(self.dialect);
-        let is_free =
-            |&unit: &usize| self.tracks[unit].dialect == dialect.name() && self.tracks[unit].last_run != self.run;
-        if let Some(unit) = self.named.get(&*piece.name).and_then(|units| units.iter().copied().find(is_free)) {
+        let is_free = |&unit: &usize| {
+            self.tracks[unit].dialect == dialect.name() && self.tracks[unit].last_run != self.run
+        };
+        if let Some(unit) = self
+            .named
+            .get(&*piece.name)
+            .and_then(|units| units.iter().copied().find(is_free))
+        {
             return unit;
         }
         let (name, unit): (Arc<str>, _) = (piece.name.as_ref().into(), self.tracks.len());
-        let title = piece.title.map_or_else(|| names::demangle(&name), str::to_owned);
+        let title = piece
+            .title
+            .map_or_else(|| names::demangle(&name), str::to_owned);
         let namesakes = self.titles.entry(title.clone()).or_default();
         let title = match remember(namesakes, &name) {
             0 => title.into(),
@@ -363,7 +484,12 @@ impl Ledger {
         };
         self.named.entry(name.clone()).or_default().push(unit);
         self.tracks.push(Track::new(dialect.name()));
-        self.news.units.push(Unit { dialect, name, title, chapters: Vec::new() });
+        self.news.units.push(Unit {
+            dialect,
+            name,
+            title,
+            pass_runs: Vec::new(),
+        });
         unit
     }
 
@@ -391,7 +517,11 @@ impl Ledger {
 
     fn end(&mut self) {
         let crash = self.crash.take();
-        let begun = self.tracks[self.current].open.last().filter(|_| crash.is_some()).cloned();
+        let begun = self.tracks[self.current]
+            .open
+            .last()
+            .filter(|_| crash.is_some())
+            .cloned();
         if !self.said.is_empty() || begun.is_some() {
             let (pass, run) = begun.unwrap_or_else(|| ("(end of log)".into(), self.run));
             self.chart_at(run, self.current, &pass, Effect::Nothing, "");

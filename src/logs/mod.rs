@@ -13,7 +13,6 @@ mod formats;
 mod fragment;
 mod index;
 mod ledger;
-mod lines;
 mod log;
 mod names;
 mod replay;
@@ -25,18 +24,5 @@ mod zoom;
 
 pub(crate) use file::LogFile;
 pub(crate) use formats::{advice, is_banner};
-pub(crate) use lines::is_line_based;
 pub use log::Log;
 pub(crate) use scan::Window;
-
-use crate::dialects::Family;
-
-/// The IRs that irstep reads but does not rewrite.
-pub static FAMILY: Family = Family {
-    dialects: &[&lines::LLVM, &lines::MACHINE, &lines::MLIR, &lines::MIR],
-    examples: &[crate::example!(
-        "llvm-licm.log",
-        "none",
-        "A real LLVM log, in which LICM hoists a multiplication out of a loop"
-    )],
-};

@@ -6,6 +6,8 @@ pub(super) fn demangle(name: &str) -> String {
         // C++ variables and Rust's older symbols share a form, in which they also read the same.
         return format!("{symbol:#}");
     }
-    let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()?.demangle().ok());
+    let symbol = name
+        .starts_with("_Z")
+        .then(|| cpp_demangle::Symbol::new(name).ok()?.demangle().ok());
     symbol.flatten().unwrap_or_else(|| name.to_owned())
 }

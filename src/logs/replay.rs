@@ -3,8 +3,8 @@
 use super::archive::Archive;
 use super::fragment;
 use super::index::{Effect, UNATTRIBUTED};
-use crate::compare;
-use crate::ir::{Builder, Dialect, Rule, RuleKind, Store};
+use crate::diff;
+use crate::ir::{Builder, Dialect, Origin, Rule, RuleKind, Store};
 use crate::timeline::Trace;
 use anyhow::{Error, Result, anyhow};
 
@@ -16,7 +16,7 @@ static LOST: Rule = Rule {
     after: "",
 };
 
-/// How the recording of a chapter went.
+/// How the recording of a pass run went.
 pub(super) enum Outcome {
     Read,
     LeftOut(Error),
@@ -24,10 +24,10 @@ pub(super) enum Outcome {
     AfterGap,
 }
 
-/// A unit's trace, with a section for each of its chapters so far.
+/// A unit's trace, with a section for each of its pass runs so far.
 pub(super) struct Replay {
     pub trace: Trace,
-    /// The unit's text after those chapters, or the last that could be read.
+    /// The unit's text after those pass runs, or the last that could be read.
     text: String,
     has_gap: bool,
 }
@@ -39,10 +39,17 @@ impl Replay {
             Ok((input, text)) => (input, text, None),
             Err(error) => (empty(dialect), String::new(), Some(error)),
         };
-        (Replay { trace: Trace::new(dialect, input), text, has_gap: error.is_some() }, error)
+        (
+            Replay {
+                trace: Trace::new(dialect, input),
+                text,
+                has_gap: error.is_some(),
+            },
+            error,
+        )
     }
 
-    /// How many chapters have been recorded.
+    /// How many pass runs have been recorded.
     pub fn len(&self) -> usize {
         self.trace.journal().sections().len() - 1
     }
@@ -52,20 +59,28 @@ impl Replay {
         self.trace.journal().bytes() + self.trace.ir().id_bound() * 160 + self.text.len()
     }
 
-    /// Records one more chapter, which has its section even if it is left out.
+    /// Records one more pass run, which has its section even if it is left out.
     ///
-    /// Others may hold places in a chapter that has been `counted` before, so it never gets fewer steps than it had.
-    pub fn extend(&mut self, pass: &str, effect: Effect, archive: &Archive, counted: usize) -> Outcome {
+    /// Others may hold places in a pass run that has been `counted` before, so it never gets fewer steps than it had.
+    pub fn extend(
+        &mut self,
+        pass: &str,
+        effect: Effect,
+        archive: &Archive,
+        counted: usize,
+    ) -> Outcome {
         let dialect = self.trace.dialect();
         let new = next_text(&self.text, pass, effect, archive).and_then(|text| {
             let text = text.filter(|text| *text != self.text);
-            text.map(|text| Ok((parse(dialect, &text)?, text))).transpose()
+            text.map(|text| Ok((parse(dialect, &text)?, text)))
+                .transpose()
         });
         let end = self.trace.len() + counted;
         let recorded = self.trace.record(pass, |rewriter| {
             let root = rewriter.root();
+            rewriter.set_origin(Origin::Inferred);
             if let Ok(Some((new, _))) = &new {
-                compare::infer(rewriter, dialect, root, new, new.root())?;
+                diff::infer(rewriter, dialect, root, new, new.root())?;
             }
             let why = "The file has changed, so this step can no longer be shown.";
             (rewriter.step_count()..end).try_for_each(|_| rewriter.step(&LOST, root, why, &[]))
@@ -77,7 +92,11 @@ impl Replay {
                 if let Some((_, text)) = new {
                     self.text = text;
                 }
-                if had_gap { Outcome::AfterGap } else { Outcome::Read }
+                if had_gap {
+                    Outcome::AfterGap
+                } else {
+                    Outcome::Read
+                }
             }
             Err(error) => {
                 self.has_gap = true;
@@ -87,12 +106,21 @@ impl Replay {
     }
 }
 
-/// A unit's text after a chapter, if the chapter touches it.
-pub(super) fn next_text(text: &str, pass: &str, effect: Effect, archive: &Archive) -> Result<Option<String>> {
+/// A unit's text after a pass run, if the pass run touches it.
+pub(super) fn next_text(
+    text: &str,
+    pass: &str,
+    effect: Effect,
+    archive: &Archive,
+) -> Result<Option<String>> {
     Ok(match effect {
         Effect::Nothing | Effect::First(_) => None,
         Effect::Becomes(new) => Some(archive.read(new)?),
-        Effect::Loop(new) => Some(fragment::place(text, &archive.read(new)?, pass == UNATTRIBUTED)),
+        Effect::Loop(new) => Some(fragment::place(
+            text,
+            &archive.read(new)?,
+            pass == UNATTRIBUTED,
+        )),
         Effect::Vanishes => Some(String::new()),
     })
 }
@@ -102,12 +130,17 @@ pub(super) fn parse(dialect: &dyn Dialect, text: &str) -> Result<Store> {
         return Ok(empty(dialect));
     }
     dialect.parse(text).map_err(|error| {
-        let line = text[..text.floor_char_boundary(error.offset)].matches('\n').count() + 1;
+        let line = text[..text.floor_char_boundary(error.offset)]
+            .matches('\n')
+            .count()
+            + 1;
         anyhow!("{}, on line {line} of the function", error.message)
     })
 }
 
 /// A program with nothing in it. Not every dialect has a text for that.
 fn empty(dialect: &dyn Dialect) -> Store {
-    dialect.parse("").unwrap_or_else(|_| Builder::new(0u16).finish())
+    dialect
+        .parse("")
+        .unwrap_or_else(|_| Builder::new(0u16).finish())
 }

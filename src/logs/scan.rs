@@ -1,8 +1,8 @@
 //! Cutting a stream into sections, each a banner and what follows it. Only one section is held at a time.
 
 use super::formats::{FORMATS, Format};
-use crate::input::{clean, single_spaced};
-use crate::limits::FILE_BYTES;
+use crate::text::limits::FILE_BYTES;
+use crate::text::paste::{clean, single_spaced};
 use anyhow::{Result, ensure};
 use memchr::memmem::Finder;
 use memchr::{memchr, memchr_iter, memrchr};
@@ -27,7 +27,14 @@ pub(crate) struct Window {
 
 impl Window {
     pub fn new(reader: Box<dyn Read + Send>) -> Window {
-        Window { reader, buffer: Vec::new(), filled: 0, lines_end: 0, offset: 0, is_at_end: false }
+        Window {
+            reader,
+            buffer: Vec::new(),
+            filled: 0,
+            lines_end: 0,
+            offset: 0,
+            is_at_end: false,
+        }
     }
 
     pub fn into_bytes(mut self) -> Vec<u8> {
@@ -52,17 +59,25 @@ impl Window {
         self.filled += result.as_ref().map_or(0, |&count| count);
         self.is_at_end = self.filled == start;
         let last_line = memrchr(b'\n', &self.buffer[start..self.filled]).map(|at| start + at + 1);
-        self.lines_end = if self.is_at_end { start } else { last_line.unwrap_or(self.lines_end) };
+        self.lines_end = if self.is_at_end {
+            start
+        } else {
+            last_line.unwrap_or(self.lines_end)
+        };
         result?;
         let limit = FILE_BYTES >> 20;
-        ensure!(self.filled as u64 <= FILE_BYTES, "a program or a dump is over the size limit of {limit} MiB");
+        ensure!(
+            self.filled as u64 <= FILE_BYTES,
+            "a program or a dump is over the size limit of {limit} MiB"
+        );
         Ok(())
     }
 
     /// Reads on until the stream shows itself to be a log with at least this many banners, or ends.
     pub fn detect(&mut self, least: usize) -> Result<Option<&'static Format>> {
         // A banner after other text proves nothing: that may be a margin, or a comment in a program.
-        let mut searches = FORMATS.map(|format| (Banners::new(format, &[]), format.least_banners.max(least)));
+        let mut searches =
+            FORMATS.map(|format| (Banners::new(format, &[]), format.least_banners.max(least)));
         while !self.is_at_end {
             self.advance()?;
             for (banners, missing) in &mut searches {
@@ -97,15 +112,25 @@ struct Banners {
 
 impl Banners {
     fn new(format: &'static Format, openers: &'static [&'static str]) -> Banners {
-        Banners { format, openers, marker: Finder::new(format.marker), searched: 0 }
+        Banners {
+            format,
+            openers,
+            marker: Finder::new(format.marker),
+            searched: 0,
+        }
     }
 
     /// The start of the next banner.
     fn next(&mut self, window: &Window) -> Option<usize> {
         let bytes = &window.buffer[..window.lines_end];
-        while let Some(at) = self.marker.find(&bytes[self.searched..]).map(|at| self.searched + at) {
+        while let Some(at) = self
+            .marker
+            .find(&bytes[self.searched..])
+            .map(|at| self.searched + at)
+        {
             let start = memrchr(b'\n', &bytes[..at]).map_or(0, |at| at + 1);
-            self.searched = memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length + 1);
+            self.searched =
+                memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length + 1);
             let line = &bytes[start..self.searched.min(start + LONGEST_BANNER)];
             if self.is_banner(line) {
                 return Some(start);
@@ -121,16 +146,21 @@ impl Banners {
     fn is_banner(&self, line: &[u8]) -> bool {
         let line = clean(line);
         // With carriage returns for line ends, the whole log would pass for its first banner.
-        (self.format.banner)(line.trim_ascii_end()).is_some() && !line.trim_ascii_end().contains('\r')
+        (self.format.banner)(line.trim_ascii_end()).is_some()
+            && !line.trim_ascii_end().contains('\r')
     }
 
     /// How much stands before a banner on its line, such as a progress message. A banner in quotes is none.
     fn stray_text(&self, line: &[u8]) -> Option<usize> {
         let start = self.openers.iter().find_map(|opener| {
-            let mut ends = self.marker.find_iter(line).map(|at| at + self.format.marker.len());
+            let mut ends = self
+                .marker
+                .find_iter(line)
+                .map(|at| at + self.format.marker.len());
             ends.find_map(|end| Some(line[..end].strip_suffix(opener.as_bytes())?.len()))
         })?;
-        let is_quoted = memchr_iter(b'"', &line[..start]).count() % 2 == 1 || line[..start].ends_with(b"'");
+        let is_quoted =
+            memchr_iter(b'"', &line[..start]).count() % 2 == 1 || line[..start].ends_with(b"'");
         (!is_quoted && self.is_banner(&line[start..])).then_some(start)
     }
 }
@@ -150,7 +180,10 @@ pub(super) struct Scanner {
 
 impl Scanner {
     pub fn new(window: Window, format: &'static Format) -> Scanner {
-        Scanner { window, banners: Banners::new(format, format.openers) }
+        Scanner {
+            window,
+            banners: Banners::new(format, format.openers),
+        }
     }
 
     /// Hands over each section that the window holds whole, and drops it.
@@ -159,7 +192,11 @@ impl Scanner {
         let mut hand_over = |start: usize, end: usize, is_last| {
             let text = single_spaced(clean(&window.buffer[start..end]));
             let offset = matches!(text, Cow::Borrowed(_)).then_some(window.offset + start as u64);
-            take(Section { text: &text, offset, is_last })
+            take(Section {
+                text: &text,
+                offset,
+                is_last,
+            })
         };
         let mut start = 0;
         while let Some(end) = self.banners.next(window) {

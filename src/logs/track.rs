@@ -4,9 +4,9 @@ use super::archive::{Archive, Text};
 use super::formats::{Format, Piece};
 use super::fragment;
 use super::index::Effect;
-use super::lines::{llvm, offset_in};
 use super::scan::Section;
 use super::suspects::Suspects;
+use crate::dialects::lines::{llvm, offset_in};
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
@@ -36,7 +36,10 @@ pub(super) struct Track {
 
 impl Track {
     pub fn new(dialect: &'static str) -> Track {
-        Track { dialect, ..Track::default() }
+        Track {
+            dialect,
+            ..Track::default()
+        }
     }
 
     pub fn is_known_whole(&self) -> bool {
@@ -44,15 +47,28 @@ impl Track {
     }
 
     /// Takes in a piece, and says what it does to the unit.
-    pub fn observe(&mut self, piece: &Piece, section: &Section, format: &Format, archive: &Archive) -> Result<Effect> {
+    pub fn observe(
+        &mut self,
+        piece: &Piece,
+        section: &Section,
+        format: &Format,
+        archive: &Archive,
+    ) -> Result<Effect> {
         let hash = xxh3_64(piece.text.as_bytes());
         if std::mem::replace(&mut self.hash, hash) == hash && self.is_present {
             return Ok(Effect::Nothing);
         }
         let keep = || {
-            let is_within = section.text.as_bytes().as_ptr_range().contains(&piece.text.as_ptr());
+            let is_within = section
+                .text
+                .as_bytes()
+                .as_ptr_range()
+                .contains(&piece.text.as_ptr());
             let offset = section.offset.filter(|_| is_within);
-            archive.keep(&piece.text, offset.map(|offset| offset + offset_in(section.text, &piece.text) as u64))
+            archive.keep(
+                &piece.text,
+                offset.map(|offset| offset + offset_in(section.text, &piece.text) as u64),
+            )
         };
         let was_present = std::mem::replace(&mut self.is_present, true);
         let was_seen = std::mem::replace(&mut self.is_seen, true);
@@ -66,11 +82,22 @@ impl Track {
                 self.blocks = Some(known);
                 return Ok(Effect::Nothing);
             }
-            let holds_known = blocks.len() > known.len() && 2 * known.intersection(&blocks).count() > known.len();
+            let holds_known =
+                blocks.len() > known.len() && 2 * known.intersection(&blocks).count() > known.len();
             self.has_widened = holds_known && self.fingerprint.is_none();
             (self.blocks, self.fingerprint) = (Some(blocks), None);
-            let bare = || fragment::place(&format!("{}}}\n", llvm::bare_header(&piece.name)), &piece.text, true);
-            return Ok(if was_seen { Effect::Loop(keep()?) } else { Effect::First(archive.keep(&bare(), None)?) });
+            let bare = || {
+                fragment::place(
+                    &format!("{}}}\n", llvm::bare_header(&piece.name)),
+                    &piece.text,
+                    true,
+                )
+            };
+            return Ok(if was_seen {
+                Effect::Loop(keep()?)
+            } else {
+                Effect::First(archive.keep(&bare(), None)?)
+            });
         }
         let fingerprint = Some((format.fingerprint)(&piece.text));
         if std::mem::replace(&mut self.fingerprint, fingerprint) == fingerprint && was_present {
@@ -78,6 +105,10 @@ impl Track {
         }
         let text = keep()?;
         (self.whole, self.blocks) = (Some(text), None);
-        Ok(if was_seen { Effect::Becomes(text) } else { Effect::First(text) })
+        Ok(if was_seen {
+            Effect::Becomes(text)
+        } else {
+            Effect::First(text)
+        })
     }
 }

@@ -17,7 +17,11 @@ const NAMED: [[u32; 2]; 8] = [
 
 /// The colours of plain text and of the background, as `#rrggbb`.
 pub(crate) fn plain(dark: bool) -> (&'static str, &'static str) {
-    if dark { ("#dde3ea", "#12151b") } else { ("#1f2328", "#fafbfc") }
+    if dark {
+        ("#dde3ea", "#12151b")
+    } else {
+        ("#1f2328", "#fafbfc")
+    }
 }
 
 /// A colour as `#rrggbb`.
@@ -26,7 +30,8 @@ pub(crate) fn hex(colour: Color, dark: bool) -> String {
     let indexed = |index: u8| match index {
         ..16 => NAMED[usize::from(index % 8)][usize::from(!dark)],
         16..232 => {
-            let level = |place: u8| [0, 95, 135, 175, 215, 255][usize::from((index - 16) / place % 6)];
+            let level =
+                |place: u8| [0, 95, 135, 175, 215, 255][usize::from((index - 16) / place % 6)];
             rgb(level(36), level(6), level(1))
         }
         232.. => 0x010101 * (8 + 10 * u32::from(index - 232)),
@@ -41,5 +46,13 @@ pub(crate) fn hex(colour: Color, dark: bool) -> String {
 
 /// Whether text of this class, in prose, comes from a program.
 pub(super) fn is_code(class: Class) -> bool {
-    matches!(class, Class::Keyword | Class::Function | Class::Constant | Class::String | Class::Type | Class::Label)
+    matches!(
+        class,
+        Class::Keyword
+            | Class::Function
+            | Class::Constant
+            | Class::String
+            | Class::Type
+            | Class::Label
+    )
 }

@@ -1,9 +1,9 @@
 //! The blocks of a document, and the stream that they are written to.
 
 use super::{Diff, Entry, Wants, html, json, markdown, text};
+use crate::text::words::{count, write_json};
 use crate::timeline::{At, Span, Timeline};
 use crate::view::{Class, Line, Palette};
-use crate::words::{count, write_json};
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -58,7 +58,12 @@ pub struct Look {
 
 impl Default for Look {
     fn default() -> Look {
-        Look { palette: Palette::PLAIN, ascii: false, details: false, width: None }
+        Look {
+            palette: Palette::PLAIN,
+            ascii: false,
+            details: false,
+            width: None,
+        }
     }
 }
 
@@ -68,7 +73,7 @@ pub(super) enum Block<'a> {
     Start(&'a str),
     Heading(usize, &'a Line),
     /// The heading over one pass's steps in one function.
-    Chapter(&'a Line),
+    Part(&'a Line),
     Paragraph(&'a Line),
     /// A remark by irstep on the report itself, which a list of steps does without.
     Aside(&'a Line),
@@ -109,12 +114,17 @@ pub struct Report<'a> {
     written: usize,
     entries: usize,
     room: Option<Room>,
-    chapter: Option<(String, String)>,
+    pass_run: Option<(String, String)>,
 }
 
 impl<'a> Report<'a> {
     /// Starts a document. Only a page shows the title.
-    pub fn new(out: impl Write + 'a, format: Format, look: Look, title: &str) -> io::Result<Report<'a>> {
+    pub fn new(
+        out: impl Write + 'a,
+        format: Format,
+        look: Look,
+        title: &str,
+    ) -> io::Result<Report<'a>> {
         let writer: Box<dyn Writer> = match format {
             Format::Text => Box::new(text::Text::new(look)),
             Format::Oneline => Box::new(text::Oneline(text::Text::new(look))),
@@ -123,15 +133,27 @@ impl<'a> Report<'a> {
             Format::Html => Box::new(html::Html::default()),
         };
         let out = Box::new(out);
-        let mut report =
-            Report { out, format, look, writer, buffer: Vec::new(), written: 0, entries: 0, room: None, chapter: None };
+        let mut report = Report {
+            out,
+            format,
+            look,
+            writer,
+            buffer: Vec::new(),
+            written: 0,
+            entries: 0,
+            room: None,
+            pass_run: None,
+        };
         report.put(Block::Start(title))?;
         Ok(report)
     }
 
     /// Keeps the document within so many bytes. From the first block that does not fit, all are dropped and counted.
     pub fn limit(&mut self, bytes: usize) {
-        self.room = Some(Room { bytes: bytes.saturating_sub(RESERVE), ..Room::default() });
+        self.room = Some(Room {
+            bytes: bytes.saturating_sub(RESERVE),
+            ..Room::default()
+        });
     }
 
     /// The format.
@@ -142,22 +164,29 @@ impl<'a> Report<'a> {
     /// The parts of a step that this format shows.
     pub fn wants(&self) -> Wants {
         let wants = self.format.wants(self.look);
-        Wants { panes: wants.panes && self.entries < PANED_STEPS, ..wants }
+        Wants {
+            panes: wants.panes && self.entries < PANED_STEPS,
+            ..wants
+        }
     }
 
     /// A heading. Level 1 is the document's own.
     pub fn heading(&mut self, level: usize, text: &Line) -> io::Result<()> {
-        self.chapter = None;
+        self.pass_run = None;
         self.put(Block::Heading(level, text))
     }
 
     /// The heading over one pass's steps in one function, unless it is the last heading already.
-    pub fn chapter(&mut self, pass: &str, function: &str) -> io::Result<()> {
+    pub fn pass_run(&mut self, pass: &str, function: &str) -> io::Result<()> {
         if self.is_under(pass, function) {
             return Ok(());
         }
-        self.chapter = Some((pass.to_owned(), function.to_owned()));
-        self.put(Block::Chapter(&super::entry::place(pass, function, self.look.ascii)))
+        self.pass_run = Some((pass.to_owned(), function.to_owned()));
+        self.put(Block::Part(&super::entry::place(
+            pass,
+            function,
+            self.look.ascii,
+        )))
     }
 
     /// Prose. Pieces with a class of code are set as code.
@@ -177,12 +206,19 @@ impl<'a> Report<'a> {
 
     /// Lines that keep their layout.
     pub fn code(&mut self, lines: &[Line]) -> io::Result<()> {
-        if lines.is_empty() { Ok(()) } else { self.put(Block::Code(lines)) }
+        if lines.is_empty() {
+            Ok(())
+        } else {
+            self.put(Block::Code(lines))
+        }
     }
 
     /// What a compiler or a program printed.
     pub fn remarks(&mut self, text: &str) -> io::Result<()> {
-        let lines: Vec<Line> = text.lines().map(|line| Line::of(Class::Fact, &line.replace('\t', "    "))).collect();
+        let lines: Vec<Line> = text
+            .lines()
+            .map(|line| Line::of(Class::Fact, &line.replace('\t', "    ")))
+            .collect();
         self.code(&lines)
     }
 
@@ -193,13 +229,13 @@ impl<'a> Report<'a> {
 
     /// Starts a section that readers open if they want to.
     pub fn fold(&mut self, summary: &Line) -> io::Result<()> {
-        self.chapter = None;
+        self.pass_run = None;
         self.put(Block::Fold(summary))
     }
 
     /// Ends the innermost such section.
     pub fn unfold(&mut self) -> io::Result<()> {
-        self.chapter = None;
+        self.pass_run = None;
         self.put(Block::Unfold)
     }
 
@@ -214,13 +250,23 @@ impl<'a> Report<'a> {
     }
 
     /// A step of a timeline, under this number.
-    pub fn step(&mut self, timeline: &mut dyn Timeline, at: At, number: Option<usize>) -> io::Result<()> {
+    pub fn step(
+        &mut self,
+        timeline: &mut dyn Timeline,
+        at: At,
+        number: Option<usize>,
+    ) -> io::Result<()> {
         self.entry(&Entry::step(timeline, at, number, self.wants()))
     }
 
-    /// A declined rewrite, by its index in the journal that holds the chapter.
-    pub fn declined(&mut self, timeline: &mut dyn Timeline, chapter: usize, index: usize) -> io::Result<()> {
-        self.entry(&Entry::declined(timeline, chapter, index, self.wants()))
+    /// A declined rewrite, by its index in the journal that holds the pass run.
+    pub fn declined(
+        &mut self,
+        timeline: &mut dyn Timeline,
+        pass_run: usize,
+        index: usize,
+    ) -> io::Result<()> {
+        self.entry(&Entry::declined(timeline, pass_run, index, self.wants()))
     }
 
     /// A step or a declined rewrite that is already in words.
@@ -229,34 +275,57 @@ impl<'a> Report<'a> {
             self.aside("From here on, steps are shown without the dominance view.")?;
         }
         self.entries += 1;
-        self.put(Block::Entry(entry, self.is_under(&entry.pass, &entry.function)))
+        self.put(Block::Entry(
+            entry,
+            self.is_under(&entry.pass, &entry.function),
+        ))
     }
 
     /// An object of the JSON format, which shows only these and steps. The other formats leave it out.
     pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
-        if self.format == Format::Json { write_json(&mut self.out, value) } else { Ok(()) }
+        if self.format == Format::Json {
+            write_json(&mut self.out, value)
+        } else {
+            Ok(())
+        }
     }
 
     /// Ends the document, and flushes it.
     pub fn finish(mut self) -> io::Result<()> {
         if let Some(room) = self.room.take().filter(|room| room.is_full) {
             let lost = [(room.lost_sections, "section"), (room.lost_steps, "step")];
-            let lost: Vec<String> = lost.iter().filter(|lost| lost.0 > 0).map(|lost| count(lost.0, lost.1)).collect();
-            let lost = if lost.is_empty() { "the rest of this section".into() } else { lost.join(" and ") };
-            self.aside(&format!("Left out for length: {lost}. The text and html formats have no limit."))?;
+            let lost: Vec<String> = lost
+                .iter()
+                .filter(|lost| lost.0 > 0)
+                .map(|lost| count(lost.0, lost.1))
+                .collect();
+            let lost = if lost.is_empty() {
+                "the rest of this section".into()
+            } else {
+                lost.join(" and ")
+            };
+            self.aside(&format!(
+                "Left out for length: {lost}. The text and html formats have no limit."
+            ))?;
         }
         self.put(Block::End)?;
         self.out.flush()
     }
 
     fn is_under(&self, pass: &str, function: &str) -> bool {
-        self.chapter.as_ref().is_some_and(|chapter| chapter.0 == pass && chapter.1 == function)
+        self.pass_run
+            .as_ref()
+            .is_some_and(|pass_run| pass_run.0 == pass && pass_run.1 == function)
     }
 
     fn put(&mut self, block: Block) -> io::Result<()> {
         self.buffer.clear();
         self.writer.write(&mut self.buffer, block)?;
-        if self.room.as_mut().is_some_and(|room| !room.admits(block, self.written + self.buffer.len())) {
+        if self
+            .room
+            .as_mut()
+            .is_some_and(|room| !room.admits(block, self.written + self.buffer.len()))
+        {
             return Ok(());
         }
         self.written += self.buffer.len();

@@ -34,7 +34,8 @@ pub struct Diff {
 
 impl Diff {
     /// What stands below a diff that is cut.
-    pub(super) const CUT: &str = "more lines changed than are shown here; the debugger has them all";
+    pub(super) const CUT: &str =
+        "more lines changed than are shown here; the debugger has them all";
 
     pub(crate) fn of(span: Span, subject: Option<NodeId>, wants: Wants, rows: usize) -> Diff {
         Diff::with_context(span, subject, None, wants, CONTEXT, rows)
@@ -51,15 +52,26 @@ impl Diff {
         if !wants.diff {
             return Diff::default();
         }
-        let options = ViewOptions { details: wants.details, facts, ..ViewOptions::default() };
+        let options = ViewOptions {
+            details: wants.details,
+            facts,
+            ..ViewOptions::default()
+        };
         let found = view::hunks(span, subject, options, context, rows);
         let lines = |hunk: &Hunk| {
-            let is_blank = |line: &Line| line.pieces.iter().all(|piece| piece.text.trim_start().is_empty());
+            let is_blank = |line: &Line| {
+                line.pieces
+                    .iter()
+                    .all(|piece| piece.text.trim_start().is_empty())
+            };
             let mut lines: Vec<Line> = hunk.lines(wants.ascii).skip_while(is_blank).collect();
             while lines.pop_if(|line| is_blank(line)).is_some() {}
             lines
         };
-        Diff { hunks: found.hunks.iter().map(lines).collect(), is_cut: found.is_cut }
+        Diff {
+            hunks: found.hunks.iter().map(lines).collect(),
+            is_cut: found.is_cut,
+        }
     }
 }
 
@@ -82,7 +94,7 @@ pub enum EntryKind {
     Inferred,
     /// A rewrite that was considered and did not apply.
     Declined,
-    /// The program before any step, or before a chapter's first.
+    /// The program before any step, or before a pass run's first.
     Start,
 }
 
@@ -124,13 +136,23 @@ impl Entry {
     }
 
     /// As [`Narrator::declined`], for a rewrite on its own.
-    pub fn declined(timeline: &mut dyn Timeline, chapter: usize, index: usize, wants: Wants) -> Entry {
-        Narrator::default().declined(timeline, chapter, index, wants)
+    pub fn declined(
+        timeline: &mut dyn Timeline,
+        pass_run: usize,
+        index: usize,
+        wants: Wants,
+    ) -> Entry {
+        Narrator::default().declined(timeline, pass_run, index, wants)
     }
 
     pub(crate) fn changes_of(span: &Span) -> Vec<(ChangeKind, String)> {
-        let changes = span.changes.iter().filter(|change| change.kind != ChangeKind::Noted);
-        changes.map(|change| (change.kind, change_text(span, change))).collect()
+        let changes = span
+            .changes
+            .iter()
+            .filter(|change| change.kind != ChangeKind::Noted);
+        changes
+            .map(|change| (change.kind, change_text(span, change)))
+            .collect()
     }
 
     /// "step 7", or what stands for a number where there is none.
@@ -145,7 +167,9 @@ impl Entry {
     /// The words that qualify the step: that it is inferred, and the report's tag.
     pub(super) fn badges(&self) -> impl Iterator<Item = &str> {
         let inferred = (self.kind == EntryKind::Inferred).then_some("inferred");
-        inferred.into_iter().chain(Some(self.tag.as_str()).filter(|tag| !tag.is_empty()))
+        inferred
+            .into_iter()
+            .chain(Some(self.tag.as_str()).filter(|tag| !tag.is_empty()))
     }
 }
 
@@ -153,5 +177,9 @@ impl Entry {
 pub(super) fn place(pass: &str, function: &str, ascii: bool) -> Line {
     let line = Line::of(Class::Strong, pass);
     let arrow = if ascii { " > " } else { " › " };
-    if function.is_empty() { line } else { line.and(Class::Faint, arrow).and(Class::Function, function) }
+    if function.is_empty() {
+        line
+    } else {
+        line.and(Class::Faint, arrow).and(Class::Function, function)
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::document::{Block, Writer};
 use super::{Entry, EntryKind};
-use crate::words::write_json;
+use crate::text::words::write_json;
 use serde::Serialize;
 use std::io;
 
@@ -38,7 +38,14 @@ impl<'a> From<&'a Entry> for Step<'a> {
             rule: &entry.rule,
             subject: &entry.subject,
             reason: entry.reason.to_string(),
-            changes: entry.changes.iter().map(|(kind, text)| Change { kind: kind.name(), text }).collect(),
+            changes: entry
+                .changes
+                .iter()
+                .map(|(kind, text)| Change {
+                    kind: kind.name(),
+                    text,
+                })
+                .collect(),
             declined: entry.kind == EntryKind::Declined,
             inferred: entry.kind == EntryKind::Inferred,
             blocker: entry.blocker.as_deref(),

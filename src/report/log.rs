@@ -1,8 +1,8 @@
 //! A whole timeline as a document.
 
 use super::{Narrator, Report};
+use crate::text::words::count;
 use crate::timeline::{At, Timeline};
-use crate::words::count;
 use std::io;
 
 /// How many of the passes that changed nothing are named in one line.
@@ -20,30 +20,37 @@ pub struct Selection<'a> {
 }
 
 /// Lists a timeline's steps under their passes and functions. Passes that changed nothing take one line together.
-pub fn write_log(report: &mut Report, timeline: &mut dyn Timeline, selection: Selection) -> io::Result<()> {
-    let is_listed = |timeline: &mut dyn Timeline, chapter, step| {
-        selection.function.is_none_or(|function| timeline.is_about(At { chapter, step }, function))
+pub fn write_log(
+    report: &mut Report,
+    timeline: &mut dyn Timeline,
+    selection: Selection,
+) -> io::Result<()> {
+    let is_listed = |timeline: &mut dyn Timeline, pass_run, step| {
+        selection
+            .function
+            .is_none_or(|function| timeline.is_about(At { pass_run, step }, function))
     };
-    let end =
-        (0..timeline.chapter_count()).rfind(|&chapter| is_listed(timeline, chapter, 0)).map_or(0, |last| last + 1);
+    let end = (0..timeline.pass_run_count())
+        .rfind(|&pass_run| is_listed(timeline, pass_run, 0))
+        .map_or(0, |last| last + 1);
     let (mut idle, mut narrator) = (Idle::default(), Narrator::default());
     let mut has_listed = false;
-    for chapter in 0..end {
-        // A log that reads ahead counts the steps of the chapters that are not listed as it passes them.
-        let steps = timeline.steps_in(chapter);
-        if chapter < selection.from.chapter || !is_listed(timeline, chapter, 0) {
+    for pass_run in 0..end {
+        // A log that reads ahead counts the steps of the pass runs that are not listed as it passes them.
+        let steps = timeline.steps_in(pass_run);
+        if pass_run < selection.from.pass_run || !is_listed(timeline, pass_run, 0) {
             continue;
         }
-        // A log declines nothing, and opening its unchanged chapters would be all of the work.
+        // A log declines nothing, and opening its unchanged pass runs would be all of the work.
         let mut declined = 0..0;
         if selection.declined && !timeline.is_inferred() {
-            let (trace, section) = timeline.open(chapter);
+            let (trace, section) = timeline.open(pass_run);
             declined = trace.journal().sections()[section].declined.clone();
         }
-        let has_steps = (1..=steps).any(|step| is_listed(timeline, chapter, step));
-        let heading = timeline.chapter(chapter);
+        let has_steps = (1..=steps).any(|step| is_listed(timeline, pass_run, step));
+        let heading = timeline.pass_run(pass_run);
         if !has_steps && declined.is_empty() && heading.remarks.is_empty() {
-            // A log has such a chapter wherever it first shows a function before a pass.
+            // A log has such a pass run wherever it first shows a function before a pass.
             if !heading.is_input() {
                 idle.add(heading.run, heading.pass);
             }
@@ -51,20 +58,28 @@ pub fn write_log(report: &mut Report, timeline: &mut dyn Timeline, selection: Se
         }
         idle.end(report, Some(heading.run))?;
         has_listed = true;
-        report.chapter(heading.pass, heading.function)?;
+        report.pass_run(heading.pass, heading.function)?;
         report.remarks(heading.remarks)?;
         for step in 0..=steps {
-            if step > 0 && (At { chapter, step }) >= selection.from && is_listed(timeline, chapter, step) {
-                let at = At { chapter, step };
+            if step > 0
+                && (At { pass_run, step }) >= selection.from
+                && is_listed(timeline, pass_run, step)
+            {
+                let at = At { pass_run, step };
                 let number = timeline.count_to(at);
                 report.entry(&narrator.step(timeline, at, Some(number), report.wants()))?;
             }
             while !declined.is_empty() {
-                let (trace, done) = timeline.locate(At { chapter, step });
+                let (trace, done) = timeline.locate(At { pass_run, step });
                 if trace.journal().declined()[declined.start].after as usize > done {
                     break;
                 }
-                report.entry(&narrator.declined(timeline, chapter, declined.start, report.wants()))?;
+                report.entry(&narrator.declined(
+                    timeline,
+                    pass_run,
+                    declined.start,
+                    report.wants(),
+                ))?;
                 declined.start += 1;
             }
         }
@@ -94,16 +109,29 @@ impl Idle {
         }
     }
 
-    /// Says what was idle, before a chapter of the run `next`.
+    /// Says what was idle, before a pass run of the run `next`.
     fn end(&mut self, report: &mut Report, next: Option<usize>) -> io::Result<()> {
         // A run that has only been idle so far is not an idle run.
-        let runs = self.runs.saturating_sub(usize::from(next == Some(self.latest)));
-        let mut names = std::mem::replace(self, Idle { latest: next.unwrap_or(0), ..Idle::default() }).names;
+        let runs = self
+            .runs
+            .saturating_sub(usize::from(next == Some(self.latest)));
+        let mut names = std::mem::replace(
+            self,
+            Idle {
+                latest: next.unwrap_or(0),
+                ..Idle::default()
+            },
+        )
+        .names;
         names.truncate(runs);
         match runs - names.len() {
             _ if runs == 0 => Ok(()),
             0 => report.aside(&format!("No change by {}.", names.join(", "))),
-            more => report.aside(&format!("No change by {} and {}.", names.join(", "), count(more, "more pass"))),
+            more => report.aside(&format!(
+                "No change by {} and {}.",
+                names.join(", "),
+                count(more, "more pass")
+            )),
         }
     }
 }

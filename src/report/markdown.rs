@@ -16,18 +16,22 @@ impl Writer for Markdown {
     fn write(&mut self, out: &mut Vec<u8>, block: Block) -> io::Result<()> {
         match block {
             Block::Heading(level, text) => heading(out, level + 1, text),
-            Block::Chapter(text) => heading(out, 3, text),
+            Block::Part(text) => heading(out, 3, text),
             Block::Paragraph(text) => writeln!(out, "{}\n", prose(text, true)),
             Block::Aside(text) => writeln!(out, "*{}*\n", prose(text, false)),
             Block::List(items) => {
-                items.iter().try_for_each(|item| writeln!(out, "- {}", prose(item, true)))?;
+                items
+                    .iter()
+                    .try_for_each(|item| writeln!(out, "- {}", prose(item, true)))?;
                 writeln!(out)
             }
             Block::Code(lines) => fence(out, "text", lines.iter().map(Line::to_string).collect()),
             Block::Table(header, rows) => table(out, header, rows),
             Block::Diff(shown) => diff(out, shown),
             Block::Entry(entry, is_placed) => self.entry(out, entry, is_placed),
-            Block::Fold(summary) => writeln!(out, "<details><summary>{}</summary>\n", tagged(summary)),
+            Block::Fold(summary) => {
+                writeln!(out, "<details><summary>{}</summary>\n", tagged(summary))
+            }
             Block::Unfold => writeln!(out, "</details>\n"),
             Block::Start(_) | Block::End => Ok(()),
         }
@@ -38,17 +42,29 @@ impl Markdown {
     fn entry(&self, out: &mut Vec<u8>, entry: &Entry, is_placed: bool) -> io::Result<()> {
         let mut title = Line::of(Class::Strong, &format!("{}: {}", entry.label(), entry.rule));
         if !entry.subject.is_empty() {
-            title = title.and(Class::Plain, " ").and(Class::Function, &entry.subject);
+            title = title
+                .and(Class::Plain, " ")
+                .and(Class::Function, &entry.subject);
         }
         write!(out, "{}", prose(&title, true))?;
         if !is_placed && entry.kind != EntryKind::Start {
-            write!(out, " in {}", prose(&place(&entry.pass, &entry.function, self.ascii), false))?;
+            write!(
+                out,
+                " in {}",
+                prose(&place(&entry.pass, &entry.function, self.ascii), false)
+            )?;
         }
-        entry.badges().try_for_each(|badge| write!(out, " ({})", plain(badge)))?;
+        entry
+            .badges()
+            .try_for_each(|badge| write!(out, " ({})", plain(badge)))?;
         writeln!(out, "\n\n{}\n", prose(&entry.reason, true))?;
         diff(out, &entry.diff)?;
         for note in &entry.notes {
-            writeln!(out, "> **Note:** {}\n", note.lines().map(plain).collect::<Vec<_>>().join("\\\n> "))?;
+            writeln!(
+                out,
+                "> **Note:** {}\n",
+                note.lines().map(plain).collect::<Vec<_>>().join("\\\n> ")
+            )?;
         }
         Ok(())
     }
@@ -63,7 +79,13 @@ fn table(out: &mut Vec<u8>, header: &[&str], rows: &[Vec<Line>]) -> io::Result<(
     write(header.iter().map(|title| plain(title)).collect())?;
     write(vec!["---".to_owned(); header.len()])?;
     // A bar ends a cell even inside a code span.
-    rows.iter().try_for_each(|row| write(row.iter().map(|cell| prose(cell, true).replace('|', "\\|")).collect()))?;
+    rows.iter().try_for_each(|row| {
+        write(
+            row.iter()
+                .map(|cell| prose(cell, true).replace('|', "\\|"))
+                .collect(),
+        )
+    })?;
     writeln!(out)
 }
 
@@ -71,7 +93,11 @@ fn diff(out: &mut Vec<u8>, diff: &Diff) -> io::Result<()> {
     if diff.hunks.is_empty() {
         return Ok(());
     }
-    let hunks: Vec<Vec<String>> = diff.hunks.iter().map(|hunk| hunk.iter().map(diff_line).collect()).collect();
+    let hunks: Vec<Vec<String>> = diff
+        .hunks
+        .iter()
+        .map(|hunk| hunk.iter().map(diff_line).collect())
+        .collect();
     let mut lines = hunks.join(&"@@".to_owned());
     lines.extend(diff.is_cut.then(|| format!("@@ {} @@", Diff::CUT)));
     fence(out, "diff", lines)
@@ -83,7 +109,12 @@ fn diff_line(line: &Line) -> String {
     if let Some(rest) = text.strip_prefix(['+', '-']) {
         return format!("{} {rest}", &text[..1]);
     }
-    let sign = match line.pieces.first().and_then(|gutter| gutter.mark).map(|mark| mark.kind) {
+    let sign = match line
+        .pieces
+        .first()
+        .and_then(|gutter| gutter.mark)
+        .map(|mark| mark.kind)
+    {
         Some(ChangeKind::Moved) if text.starts_with(['○', 'o']) => '-',
         Some(ChangeKind::Moved) => '!',
         Some(ChangeKind::Replaced) => '+',
@@ -93,9 +124,16 @@ fn diff_line(line: &Line) -> String {
 }
 
 fn fence(out: &mut Vec<u8>, language: &str, lines: Vec<String>) -> io::Result<()> {
-    let fence = "`".repeat(lines.iter().map(|line| longest_ticks(line) + 1).fold(3, usize::max));
+    let fence = "`".repeat(
+        lines
+            .iter()
+            .map(|line| longest_ticks(line) + 1)
+            .fold(3, usize::max),
+    );
     writeln!(out, "{fence}{language}")?;
-    lines.iter().try_for_each(|line| writeln!(out, "{}", line.trim_end()))?;
+    lines
+        .iter()
+        .try_for_each(|line| writeln!(out, "{}", line.trim_end()))?;
     writeln!(out, "{fence}\n")
 }
 
@@ -117,8 +155,15 @@ fn runs(line: &Line) -> impl Iterator<Item = (Face, String)> {
         class if super::colour::is_code(class) => Face::Code,
         _ => Face::Plain,
     };
-    let runs = line.pieces.chunk_by(move |a, b| face(a.class) == face(b.class));
-    runs.map(move |run| (face(run[0].class), run.iter().map(|piece| &*piece.text).collect()))
+    let runs = line
+        .pieces
+        .chunk_by(move |a, b| face(a.class) == face(b.class));
+    runs.map(move |run| {
+        (
+            face(run[0].class),
+            run.iter().map(|piece| &*piece.text).collect(),
+        )
+    })
 }
 
 fn prose(line: &Line, has_bold: bool) -> String {
@@ -129,7 +174,10 @@ fn prose(line: &Line, has_bold: bool) -> String {
         text += &match face {
             _ if core.is_empty() => run.clone(),
             Face::Code => {
-                let (ticks, pad) = ("`".repeat(longest_ticks(core) + 1), if core.contains('`') { " " } else { "" });
+                let (ticks, pad) = (
+                    "`".repeat(longest_ticks(core) + 1),
+                    if core.contains('`') { " " } else { "" },
+                );
                 format!("{before}{ticks}{pad}{core}{pad}{ticks}{after}")
             }
             Face::Bold if has_bold => format!("{before}**{}**{after}", escape(core)),
@@ -138,10 +186,19 @@ fn prose(line: &Line, has_bold: bool) -> String {
     }
     // What would start a list or underline a heading is escaped only where it could.
     let text = text.trim();
-    let (digits, rest) = text.split_at(text.len() - text.trim_start_matches(|c: char| c.is_ascii_digit()).len());
+    let (digits, rest) =
+        text.split_at(text.len() - text.trim_start_matches(|c: char| c.is_ascii_digit()).len());
     let is_item = rest.starts_with(['.', ')']) && rest[1..].chars().next().is_none_or(|c| c == ' ');
-    let is_markup = if digits.is_empty() { rest.starts_with(['-', '+', '=']) } else { is_item };
-    if is_markup { format!("{digits}\\{rest}") } else { text.to_owned() }
+    let is_markup = if digits.is_empty() {
+        rest.starts_with(['-', '+', '='])
+    } else {
+        is_item
+    };
+    if is_markup {
+        format!("{digits}\\{rest}")
+    } else {
+        text.to_owned()
+    }
 }
 
 fn plain(text: &str) -> String {

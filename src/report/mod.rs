@@ -10,7 +10,9 @@ mod json;
 mod log;
 mod markdown;
 mod narrator;
+pub mod review;
 mod text;
+pub mod transcript;
 
 pub use document::{Format, Look, Report};
 pub use entry::{Diff, Entry, EntryKind, Pane, Wants};

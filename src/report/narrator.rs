@@ -1,9 +1,9 @@
 //! From a place in a timeline to its [`Entry`].
 
 use super::{Diff, Entry, EntryKind, Pane, Wants};
-use crate::dominance::{Focus, Memo};
 use crate::ir::{NodeId, summary};
 use crate::timeline::{At, Span, Timeline};
+use crate::view::dominance::{Focus, Memo};
 use crate::view::{Class, Facts, Line};
 
 /// The rows of one step's diff. A step that moves a whole function would otherwise make a report quadratic.
@@ -17,33 +17,55 @@ const FACT_ROWS: usize = 8;
 /// The bytes of code that stand for what blocked a rewrite.
 const BLOCKER_WIDTH: usize = 200;
 
-/// Puts the steps of one timeline into words. It keeps what the steps of a chapter share.
+/// Puts the steps of one timeline into words. It keeps what the steps of a pass run share.
 #[derive(Default)]
 pub struct Narrator {
-    chapter: usize,
+    pass_run: usize,
     facts: Facts,
     memo: Memo,
 }
 
 impl Narrator {
-    /// The step that ends at a place or, at the start of a chapter, the program there. Without a `number`, it has
+    /// The step that ends at a place or, at the start of a pass run, the program there. Without a `number`, it has
     /// the one that the timeline knows.
-    pub fn step(&mut self, timeline: &mut dyn Timeline, at: At, number: Option<usize>, wants: Wants) -> Entry {
-        let mut entry = Entry { number: number.or(timeline.number(at)), ..self.enter(timeline, at.chapter) };
-        let recorded = timeline.recorded_changes(at).filter(|_| wants.changes).map(<[_]>::to_vec);
+    pub fn step(
+        &mut self,
+        timeline: &mut dyn Timeline,
+        at: At,
+        number: Option<usize>,
+        wants: Wants,
+    ) -> Entry {
+        let mut entry = Entry {
+            number: number.or(timeline.number(at)),
+            ..self.enter(timeline, at.pass_run)
+        };
+        let recorded = timeline
+            .recorded_changes(at)
+            .filter(|_| wants.changes)
+            .map(<[_]>::to_vec);
         let (trace, index) = timeline.locate(at);
         if at.step == 0 {
             let span = trace.span(index, index);
             let top = span.after.first(span.after.root());
             let diff = Diff::with_context(span, top, None, wants, OPENING_ROWS, STEP_ROWS);
-            let reason = if at.chapter == 0 { "the program before any pass" } else { "the program before this pass" };
+            let reason = if at.pass_run == 0 {
+                "the program before any pass"
+            } else {
+                "the program before this pass"
+            };
             let (rule, reason) = ("input".to_owned(), Line::of(Class::Plain, reason));
-            return Entry { kind: EntryKind::Start, rule, reason, diff, ..entry };
+            return Entry {
+                kind: EntryKind::Start,
+                rule,
+                reason,
+                diff,
+                ..entry
+            };
         }
         let (ir, journal) = (trace.ir(), trace.journal());
         let step = &journal.steps()[index - 1];
         let subject = step.subject;
-        entry.rule = step.rule.name.to_owned();
+        entry.rule = trace.ir().str(step.rule).to_owned();
         entry.subject = ir.str(step.label).to_owned();
         entry.reason = Line::from(&journal.reason(ir, step));
         if !wants.diff && !wants.changes {
@@ -54,27 +76,55 @@ impl Narrator {
             entry.changes = recorded.unwrap_or_else(|| Entry::changes_of(&span));
         }
         // A step that only puts facts beside the code shows them there.
-        let is_annotation =
-            span.changes.is_empty() && span.journal.facts(index - 1, index).any(|fact| fact.topic.inline);
+        let is_annotation = span.changes.is_empty()
+            && span
+                .journal
+                .facts(index - 1, index)
+                .any(|fact| fact.topic.inline);
         entry.diff = if is_annotation && wants.diff {
             self.facts.seek(span.journal, index);
-            Diff::with_context(span, Some(subject), Some(&self.facts), wants, OPENING_ROWS / 2, STEP_ROWS)
+            Diff::with_context(
+                span,
+                Some(subject),
+                Some(&self.facts),
+                wants,
+                OPENING_ROWS / 2,
+                STEP_ROWS,
+            )
         } else {
             Diff::of(span, Some(subject), wants, STEP_ROWS)
         };
         if wants.panes {
-            entry.panes.extend(self.side_pane(span, subject, &entry.diff, wants.ascii));
+            entry
+                .panes
+                .extend(self.side_pane(span, subject, &entry.diff, wants.ascii));
             self.facts.seek(span.journal, index);
-            let topics = self.facts.panes(span.dialect, span.after, &[subject], FACT_ROWS, wants.ascii);
-            entry.panes.extend(topics.into_iter().map(|(title, lines)| Pane { title: title.to_owned(), lines }));
+            let topics =
+                self.facts
+                    .panes(span.dialect, span.after, &[subject], FACT_ROWS, wants.ascii);
+            entry
+                .panes
+                .extend(topics.into_iter().map(|(title, lines)| Pane {
+                    title: title.to_owned(),
+                    lines,
+                }));
         }
         entry
     }
 
-    /// A declined rewrite, by its index in the journal that holds the chapter.
-    pub fn declined(&mut self, timeline: &mut dyn Timeline, chapter: usize, index: usize, wants: Wants) -> Entry {
-        let mut entry = Entry { kind: EntryKind::Declined, ..self.enter(timeline, chapter) };
-        let trace = timeline.open(chapter).0;
+    /// A declined rewrite, by its index in the journal that holds the pass run.
+    pub fn declined(
+        &mut self,
+        timeline: &mut dyn Timeline,
+        pass_run: usize,
+        index: usize,
+        wants: Wants,
+    ) -> Entry {
+        let mut entry = Entry {
+            kind: EntryKind::Declined,
+            ..self.enter(timeline, pass_run)
+        };
+        let trace = timeline.open(pass_run).0;
         let declined = &trace.journal().declined()[index];
         entry.rule = declined.rule.name.to_owned();
         entry.subject = trace.ir().str(declined.label).to_owned();
@@ -88,37 +138,82 @@ impl Narrator {
         let blocker = declined.blocker.filter(|&node| ir.is_live(node));
         entry.blocker = blocker.map(|node| summary(span.dialect, ir, node, BLOCKER_WIDTH));
         let points = declined.pointers();
-        let span = Span { changes: &points, ..span };
+        let span = Span {
+            changes: &points,
+            ..span
+        };
         entry.diff = Diff::of(span, Some(declined.subject), wants, STEP_ROWS);
         if wants.panes {
-            entry.panes.extend(self.side_pane(span, declined.subject, &entry.diff, wants.ascii));
+            entry
+                .panes
+                .extend(self.side_pane(span, declined.subject, &entry.diff, wants.ascii));
         }
         entry
     }
 
     /// An entry that says only where it is.
-    fn enter(&mut self, timeline: &dyn Timeline, chapter: usize) -> Entry {
-        if self.chapter != chapter {
-            *self = Narrator { chapter, ..Narrator::default() };
+    fn enter(&mut self, timeline: &dyn Timeline, pass_run: usize) -> Entry {
+        if self.pass_run != pass_run {
+            *self = Narrator {
+                pass_run,
+                ..Narrator::default()
+            };
         }
-        let kind = if timeline.is_inferred() { EntryKind::Inferred } else { EntryKind::Stated };
-        let chapter = timeline.chapter(chapter);
-        Entry { kind, pass: chapter.pass.to_owned(), function: chapter.function.to_owned(), ..Entry::default() }
+        let kind = if timeline.is_inferred() {
+            EntryKind::Inferred
+        } else {
+            EntryKind::Stated
+        };
+        let pass_run = timeline.pass_run(pass_run);
+        Entry {
+            kind,
+            pass: pass_run.pass.to_owned(),
+            function: pass_run.function.to_owned(),
+            ..Entry::default()
+        }
     }
 
     /// The dominator tree or the scope tree, as tall as the diff that it stands beside.
     fn side_pane(&mut self, span: Span, subject: NodeId, diff: &Diff, ascii: bool) -> Option<Pane> {
-        let height = diff.hunks.iter().map(Vec::len).sum::<usize>().max(PANE_ROWS);
-        let dominance = self.memo.dominance(self.chapter, span, function_about(&span, subject)?);
-        let view = dominance.side(span, Focus { selected: None, ascii }, height);
-        (!view.is_empty()).then(|| Pane { title: view.title.to_owned(), lines: view.window(height).collect() })
+        let height = diff
+            .hunks
+            .iter()
+            .map(Vec::len)
+            .sum::<usize>()
+            .max(PANE_ROWS);
+        let dominance = self
+            .memo
+            .dominance(self.pass_run, span, function_about(&span, subject)?);
+        let view = dominance.side(
+            span,
+            Focus {
+                selected: None,
+                ascii,
+            },
+            height,
+        );
+        (!view.is_empty()).then(|| Pane {
+            title: view.title.to_owned(),
+            lines: view.window(height).collect(),
+        })
     }
 }
 
 /// The function in which a step happens, if it is still there afterwards.
 fn function_about(span: &Span, subject: NodeId) -> Option<NodeId> {
-    let Span { dialect, before, after, .. } = *span;
+    let Span {
+        dialect,
+        before,
+        after,
+        ..
+    } = *span;
     let nodes = std::iter::once(subject).chain(span.changes.first().map(|change| change.node));
-    let mut live = nodes.filter_map(|node| Some((node, [after, before].into_iter().find(|ir| ir.is_live(node))?)));
-    live.find_map(|(node, ir)| dialect.function_of(ir, node)).filter(|&function| after.is_live(function))
+    let mut live = nodes.filter_map(|node| {
+        Some((
+            node,
+            [after, before].into_iter().find(|ir| ir.is_live(node))?,
+        ))
+    });
+    live.find_map(|(node, ir)| dialect.function_of(ir, node))
+        .filter(|&function| after.is_live(function))
 }

@@ -27,22 +27,29 @@ impl Writer for Text {
 
 impl Text {
     pub fn new(look: Look) -> Text {
-        Text { look, has_begun: false }
+        Text {
+            look,
+            has_begun: false,
+        }
     }
 
     fn block(&self, out: &mut Vec<u8>, block: Block) -> io::Result<()> {
         match block {
             Block::Heading(..=1, text) => self.heading(out, text, self.pick("══", "==")),
-            Block::Heading(2, text) | Block::Chapter(text) | Block::Fold(text) => {
+            Block::Heading(2, text) | Block::Part(text) | Block::Fold(text) => {
                 self.heading(out, text, self.pick("──", "--"))
             }
             Block::Heading(_, text) => self.line(out, 0, &strong(text)),
             Block::Paragraph(text) | Block::Aside(text) => self.prose(out, 0, text),
             Block::List(items) => items.iter().try_for_each(|item| {
                 let line = Line::of(Class::Faint, "- ").then(item.clone());
-                line.hang(self.look.width.unwrap_or(usize::MAX), 2).iter().try_for_each(|line| self.line(out, 0, line))
+                line.hang(self.look.width.unwrap_or(usize::MAX), 2)
+                    .iter()
+                    .try_for_each(|line| self.line(out, 0, line))
             }),
-            Block::Code(lines) => lines.iter().try_for_each(|line| self.line(out, INDENT, line)),
+            Block::Code(lines) => lines
+                .iter()
+                .try_for_each(|line| self.line(out, INDENT, line)),
             Block::Table(header, rows) => self.table(out, header, rows),
             Block::Diff(diff) => self.diff(out, diff),
             Block::Entry(entry, is_placed) => self.entry(out, entry, is_placed),
@@ -55,7 +62,11 @@ impl Text {
     }
 
     fn line(&self, out: &mut Vec<u8>, indent: usize, line: &Line) -> io::Result<()> {
-        if line.pieces.iter().any(|piece| !piece.text.trim_start().is_empty()) {
+        if line
+            .pieces
+            .iter()
+            .any(|piece| !piece.text.trim_start().is_empty())
+        {
             out.resize(out.len() + indent, b' ');
         }
         self.look.palette.write(out, line)
@@ -63,20 +74,34 @@ impl Text {
 
     fn prose(&self, out: &mut Vec<u8>, indent: usize, text: &Line) -> io::Result<()> {
         match self.look.width {
-            Some(width) => text.wrap(width - indent).iter().try_for_each(|line| self.line(out, indent, line)),
+            Some(width) => text
+                .wrap(width - indent)
+                .iter()
+                .try_for_each(|line| self.line(out, indent, line)),
             None => self.line(out, indent, text),
         }
     }
 
     fn heading(&self, out: &mut Vec<u8>, text: &Line, rule: &str) -> io::Result<()> {
-        let line = Line::of(Class::Faint, rule).and(Class::Plain, " ").then(strong(text));
+        let line = Line::of(Class::Faint, rule)
+            .and(Class::Plain, " ")
+            .then(strong(text));
         self.line(out, 0, &line.and(Class::Plain, " ").and(Class::Faint, rule))
     }
 
     fn table(&self, out: &mut Vec<u8>, header: &[&str], rows: &[Vec<Line>]) -> io::Result<()> {
-        let header: Vec<Line> = header.iter().map(|title| Line::of(Class::Strong, title)).collect();
+        let header: Vec<Line> = header
+            .iter()
+            .map(|title| Line::of(Class::Strong, title))
+            .collect();
         let rows = std::iter::once(&header).chain(rows);
-        let widest = |column| rows.clone().filter_map(|row| row.get(column)).map(Line::width).max().unwrap_or(0);
+        let widest = |column| {
+            rows.clone()
+                .filter_map(|row| row.get(column))
+                .map(Line::width)
+                .max()
+                .unwrap_or(0)
+        };
         let widths: Vec<usize> = (0..header.len()).map(widest).collect();
         for row in rows {
             let mut line = Line::default();
@@ -95,10 +120,15 @@ impl Text {
             if index > 0 {
                 self.line(out, INDENT, &gap())?;
             }
-            hunk.iter().try_for_each(|line| self.line(out, INDENT, line))?;
+            hunk.iter()
+                .try_for_each(|line| self.line(out, INDENT, line))?;
         }
         if diff.is_cut {
-            self.line(out, INDENT, &gap().and(Class::Plain, "  ").and(Class::Faint, Diff::CUT))?;
+            self.line(
+                out,
+                INDENT,
+                &gap().and(Class::Plain, "  ").and(Class::Faint, Diff::CUT),
+            )?;
         }
         Ok(())
     }
@@ -106,7 +136,9 @@ impl Text {
     fn entry(&self, out: &mut Vec<u8>, entry: &Entry, is_placed: bool) -> io::Result<()> {
         let mut title = Line::of(label_class(entry), &entry.label()).and(Class::Plain, "  ");
         if !is_placed && entry.kind != EntryKind::Start {
-            title = title.then(place(&entry.pass, &entry.function, self.look.ascii)).and(Class::Plain, "  ");
+            title = title
+                .then(place(&entry.pass, &entry.function, self.look.ascii))
+                .and(Class::Plain, "  ");
         }
         self.line(out, 0, &headline(title, entry))?;
         self.prose(out, INDENT, &entry.reason)?;
@@ -115,7 +147,13 @@ impl Text {
         }
         self.diff(out, &entry.diff)?;
         let mut notes = entry.notes.iter().flat_map(|note| note.lines());
-        notes.try_for_each(|note| self.prose(out, INDENT, &Line::of(Class::Fact, "note: ").and(Class::Plain, note)))
+        notes.try_for_each(|note| {
+            self.prose(
+                out,
+                INDENT,
+                &Line::of(Class::Fact, "note: ").and(Class::Plain, note),
+            )
+        })
     }
 }
 
@@ -126,39 +164,61 @@ impl Writer for Oneline {
     fn write(&mut self, out: &mut Vec<u8>, block: Block) -> io::Result<()> {
         match block {
             Block::Entry(entry, _) => {
-                let number = entry.number.map_or("-".to_owned(), |number| number.to_string());
+                let number = entry
+                    .number
+                    .map_or("-".to_owned(), |number| number.to_string());
                 let mut line = Line::of(label_class(entry), &number).and(Class::Plain, " ");
-                for word in [&entry.pass, &entry.function].into_iter().filter(|word| !word.is_empty()) {
+                for word in [&entry.pass, &entry.function]
+                    .into_iter()
+                    .filter(|word| !word.is_empty())
+                {
                     line = line.and(Class::Faint, word).and(Class::Plain, " ");
                 }
                 if entry.kind == EntryKind::Declined {
                     line.push(Class::Fact, "declined ");
                 }
-                self.0.line(out, 0, &headline(line, entry).and(Class::Faint, ": ").then(entry.reason.clone()))
+                self.0.line(
+                    out,
+                    0,
+                    &headline(line, entry)
+                        .and(Class::Faint, ": ")
+                        .then(entry.reason.clone()),
+                )
             }
-            Block::Chapter(_) | Block::Aside(_) | Block::Code(_) | Block::Diff(_) => Ok(()),
+            Block::Part(_) | Block::Aside(_) | Block::Code(_) | Block::Diff(_) => Ok(()),
             block => self.0.block(out, block),
         }
     }
 }
 
 fn label_class(entry: &Entry) -> Class {
-    if entry.kind == EntryKind::Declined { Class::Fact } else { Class::Accent }
+    if entry.kind == EntryKind::Declined {
+        Class::Fact
+    } else {
+        Class::Accent
+    }
 }
 
 /// Adds the rule, the subject and the badges to a line.
 fn headline(mut line: Line, entry: &Entry) -> Line {
     line.push(Class::Strong, &entry.rule);
     if !entry.subject.is_empty() {
-        line = line.and(Class::Plain, " ").and(Class::Function, &entry.subject);
+        line = line
+            .and(Class::Plain, " ")
+            .and(Class::Function, &entry.subject);
     }
-    entry
-        .badges()
-        .fold(line, |line, badge| line.and(Class::Faint, " (").and(Class::Faint, badge).and(Class::Faint, ")"))
+    entry.badges().fold(line, |line, badge| {
+        line.and(Class::Faint, " (")
+            .and(Class::Faint, badge)
+            .and(Class::Faint, ")")
+    })
 }
 
 fn strong(text: &Line) -> Line {
     let mut line = text.clone();
-    line.pieces.iter_mut().filter(|piece| piece.class == Class::Plain).for_each(|piece| piece.class = Class::Strong);
+    line.pieces
+        .iter_mut()
+        .filter(|piece| piece.class == Class::Plain)
+        .for_each(|piece| piece.class = Class::Strong);
     line
 }

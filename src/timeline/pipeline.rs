@@ -2,7 +2,7 @@
 
 use crate::dialects;
 use crate::ir::{Dialect, Options, Pass};
-use crate::words::unknown;
+use crate::text::words::unknown;
 use anyhow::{Context, Error, Result, anyhow};
 use std::fmt;
 
@@ -20,20 +20,33 @@ impl Planned {
     pub fn new(pass: &'static Pass) -> Planned {
         Planned {
             pass,
-            options: Options(pass.options.iter().map(|option| (option.name, option.values[0].0)).collect()),
+            options: Options(
+                pass.options
+                    .iter()
+                    .map(|option| (option.name, option.values[0].0))
+                    .collect(),
+            ),
         }
     }
 
     /// Applies a setting of the form `option=value`.
     pub fn set(&mut self, setting: &str) -> Result<()> {
         let (pass, options) = (self.pass.name, self.pass.options);
-        let (name, value) = setting.split_once('=').with_context(|| format!("write `{setting}` as option=value"))?;
+        let (name, value) = setting
+            .split_once('=')
+            .with_context(|| format!("write `{setting}` as option=value"))?;
         let index = options.iter().position(|option| option.name == name);
-        let index = index
-            .ok_or_else(|| anyhow!(unknown(&format!("option of {pass}"), name, options.iter().map(|o| o.name))))?;
+        let index = index.ok_or_else(|| {
+            anyhow!(unknown(
+                &format!("option of {pass}"),
+                name,
+                options.iter().map(|o| o.name)
+            ))
+        })?;
         let values = options[index].values.iter().map(|&(value, _)| value);
         let known = values.clone().find(|&known| known == value);
-        self.options.0[index].1 = known.ok_or_else(|| anyhow!(unknown(&format!("value of {name}"), value, values)))?;
+        self.options.0[index].1 =
+            known.ok_or_else(|| anyhow!(unknown(&format!("value of {name}"), value, values)))?;
         Ok(())
     }
 }
@@ -54,7 +67,13 @@ pub struct Pipeline(pub Vec<Planned>);
 impl Pipeline {
     /// A dialect's default pipeline.
     pub fn of(dialect: &dyn Dialect) -> Pipeline {
-        Pipeline(dialect.passes().iter().map(|pass| Planned::new(pass)).collect())
+        Pipeline(
+            dialect
+                .passes()
+                .iter()
+                .map(|pass| Planned::new(pass))
+                .collect(),
+        )
     }
 
     /// Reads a pipeline of these passes.
@@ -68,20 +87,35 @@ impl Pipeline {
             parts.try_for_each(|setting| planned.set(setting))?;
             Ok(planned)
         };
-        text.split(',').filter(|item| item.trim() != "none").map(planned).collect::<Result<_>>().map(Pipeline)
+        text.split(',')
+            .filter(|item| item.trim() != "none")
+            .map(planned)
+            .collect::<Result<_>>()
+            .map(Pipeline)
     }
 }
 
 fn unknown_pass(name: &str, passes: &[&Pass]) -> Error {
     match dialects::all().find(|dialect| dialect.passes().iter().any(|pass| pass.name == name)) {
-        Some(other) => anyhow!("`{name}` is a pass for {}, and not for this dialect", other.name()),
-        None => anyhow!(unknown("pass of this dialect", name, passes.iter().map(|pass| pass.name))),
+        Some(other) => anyhow!(
+            "`{name}` is a pass for {}, and not for this dialect",
+            other.name()
+        ),
+        None => anyhow!(unknown(
+            "pass of this dialect",
+            name,
+            passes.iter().map(|pass| pass.name)
+        )),
     }
 }
 
 impl fmt::Display for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let passes: Vec<String> = self.0.iter().map(Planned::to_string).collect();
-        if passes.is_empty() { f.write_str("none") } else { f.write_str(&passes.join(",")) }
+        if passes.is_empty() {
+            f.write_str("none")
+        } else {
+            f.write_str(&passes.join(","))
+        }
     }
 }

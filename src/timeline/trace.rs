@@ -1,6 +1,6 @@
 //! One store with its journal: a program that can be put at any step.
 
-use super::{At, Chapter, Pipeline, Planned, Timeline};
+use super::{At, PassRun, Pipeline, Planned, Timeline};
 use crate::ir::{Change, Dialect, Journal, NodeId, Rewriter, Stop, Store, Veto};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -43,7 +43,11 @@ pub struct Span<'a> {
 impl<'a> Span<'a> {
     /// The later program if the node is live there, or else the earlier one.
     pub fn holding(&self, node: NodeId) -> &'a Store {
-        if self.after.is_live(node) { self.after } else { self.before }
+        if self.after.is_live(node) {
+            self.after
+        } else {
+            self.before
+        }
     }
 }
 
@@ -77,8 +81,18 @@ impl Trace {
     /// A trace with no steps yet.
     pub fn new(dialect: &'static dyn Dialect, mut input: Store) -> Trace {
         let journal = Arc::new(Journal::new(&mut input));
-        let now = Cursor { store: input, step: 0 };
-        Trace { dialect, journal, runs: Vec::new(), now, then: None, input_functions: None }
+        let now = Cursor {
+            store: input,
+            step: 0,
+        };
+        Trace {
+            dialect,
+            journal,
+            runs: Vec::new(),
+            now,
+            then: None,
+            input_functions: None,
+        }
     }
 
     /// Runs passes after the last step, until one stops early.
@@ -86,8 +100,14 @@ impl Trace {
         for planned in &pipeline.0 {
             let start = Instant::now();
             let work = |rewriter: &mut Rewriter| (planned.pass.run)(rewriter, &planned.options);
-            let stop = self.rewrite(planned.pass.name, vetoes, cancelled, work).err();
-            self.runs.push(Run { planned: planned.clone(), time: start.elapsed(), stop });
+            let stop = self
+                .rewrite(planned.pass.name, vetoes, cancelled, work)
+                .err();
+            self.runs.push(Run {
+                planned: planned.clone(),
+                time: start.elapsed(),
+                stop,
+            });
             if self.stopped().is_some() {
                 break;
             }
@@ -95,7 +115,11 @@ impl Trace {
     }
 
     /// Records further steps under a pass's name, for changes that no [`Pass`](crate::ir::Pass) makes.
-    pub fn record(&mut self, pass: &str, work: impl FnOnce(&mut Rewriter) -> Result<(), Stop>) -> Result<(), Stop> {
+    pub fn record(
+        &mut self,
+        pass: &str,
+        work: impl FnOnce(&mut Rewriter) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
         self.rewrite(pass, &[], &AtomicBool::new(false), work)
     }
 
@@ -109,12 +133,26 @@ impl Trace {
         self.seek(self.len());
         self.then = None;
         let journal = Arc::make_mut(&mut self.journal);
-        let mut rewriter = Rewriter::begin(&mut self.now.store, journal, self.dialect, pass, vetoes, cancelled);
+        let mut rewriter = Rewriter::begin(
+            &mut self.now.store,
+            journal,
+            self.dialect,
+            pass,
+            vetoes,
+            cancelled,
+        );
         // A pass under development may panic, and the steps up to there are what its author needs to see.
-        let result = catch_unwind(AssertUnwindSafe(|| work(&mut rewriter))).unwrap_or_else(|panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-            Err(Stop::Failed(format!("it panicked: {}", message.unwrap_or("no message"))))
-        });
+        let result =
+            catch_unwind(AssertUnwindSafe(|| work(&mut rewriter))).unwrap_or_else(|panic| {
+                let message = panic
+                    .downcast_ref::<String>()
+                    .map(String::as_str)
+                    .or(panic.downcast_ref().copied());
+                Err(Stop::Failed(format!(
+                    "it panicked: {}",
+                    message.unwrap_or("no message")
+                )))
+            });
         rewriter.end();
         self.now.step = self.len();
         result
@@ -138,7 +176,17 @@ impl Trace {
     /// A sentence on the pass that ended early, if one did.
     pub fn stopped(&self) -> Option<String> {
         let run = self.runs.last()?;
-        Some(format!("{} stopped after step {}: {}", run.planned.pass.name, self.len(), run.stop.as_ref()?))
+        Some(format!(
+            "{} stopped after step {}: {}",
+            run.planned.pass.name,
+            self.len(),
+            run.stop.as_ref()?
+        ))
+    }
+
+    /// The name of a step's rule.
+    pub fn rule_name(&self, step: usize) -> &str {
+        self.ir().str(self.journal.steps()[step - 1].rule)
     }
 
     /// The number of steps.
@@ -180,13 +228,27 @@ impl Trace {
         then.seek(journal, from);
         now.seek(journal, to);
         let (before, after) = (&then.store, &now.store);
-        Span { dialect: self.dialect, steps: [from, to], before, after, changes: journal.changes(from, to), journal }
+        Span {
+            dialect: self.dialect,
+            steps: [from, to],
+            before,
+            after,
+            changes: journal.changes(from, to),
+            journal,
+        }
     }
 
     /// The same steps, to be moved through on their own, as on another thread.
     pub fn fork(&self) -> Trace {
         let (journal, runs, now) = (self.journal.clone(), self.runs.clone(), self.now.clone());
-        Trace { dialect: self.dialect, journal, runs, now, then: None, input_functions: None }
+        Trace {
+            dialect: self.dialect,
+            journal,
+            runs,
+            now,
+            then: None,
+            input_functions: None,
+        }
     }
 
     /// A new trace of the same input. Nodes of the input keep their ids.
@@ -198,33 +260,40 @@ impl Trace {
 }
 
 impl Timeline for Trace {
-    fn chapter_count(&self) -> usize {
+    fn pass_run_count(&self) -> usize {
         self.journal().sections().len()
     }
 
-    fn chapter(&self, index: usize) -> Chapter<'_> {
+    fn pass_run(&self, index: usize) -> PassRun<'_> {
         let section = &self.journal().sections()[index];
         let (pass, function) = (self.ir().str(section.pass), self.ir().str(section.name));
-        Chapter { run: section.run, pass, function, steps: Some(section.steps.len()), remarks: "" }
+        PassRun {
+            run: section.run,
+            pass,
+            function,
+            steps: Some(section.steps.len()),
+            remarks: "",
+        }
     }
 
-    /// Here runs are in order, and one may have very many chapters.
-    fn run_of(&self, chapter: usize) -> Range<usize> {
+    /// Here runs are in order, and one may have very many pass runs.
+    fn run_of(&self, pass_run: usize) -> Range<usize> {
         let sections = self.journal().sections();
-        let run = sections[chapter].run;
-        sections.partition_point(|other| other.run < run)..sections.partition_point(|other| other.run <= run)
+        let run = sections[pass_run].run;
+        sections.partition_point(|other| other.run < run)
+            ..sections.partition_point(|other| other.run <= run)
     }
 
-    fn open(&mut self, chapter: usize) -> (&mut Trace, usize) {
-        (self, chapter)
+    fn open(&mut self, pass_run: usize) -> (&mut Trace, usize) {
+        (self, pass_run)
     }
 
-    fn sibling(&self, _chapter: usize, section: usize) -> usize {
+    fn sibling(&self, _pass_run: usize, section: usize) -> usize {
         section
     }
 
-    fn last_sibling(&self, _chapter: usize) -> usize {
-        self.chapter_count() - 1
+    fn last_sibling(&self, _pass_run: usize) -> usize {
+        self.pass_run_count() - 1
     }
 
     fn is_one_trace(&self) -> bool {
@@ -236,8 +305,16 @@ impl Timeline for Trace {
             self.now.seek(&self.journal, 0);
             self.dialect.named_functions(&self.now.store)
         });
-        let of_steps = self.journal.sections().iter().map(|section| self.now.store.str(section.name));
-        of_input.iter().map(|(_, name)| name.as_str()).chain(of_steps).collect()
+        let of_steps = self
+            .journal
+            .sections()
+            .iter()
+            .map(|section| self.now.store.str(section.name));
+        of_input
+            .iter()
+            .map(|(_, name)| name.as_str())
+            .chain(of_steps)
+            .collect()
     }
 
     /// Steps that no pass of irstep's made come from the matcher.
@@ -250,6 +327,6 @@ impl Timeline for Trace {
     }
 
     fn number(&self, at: At) -> Option<usize> {
-        Some(self.journal().sections()[at.chapter].steps.start + at.step)
+        Some(self.journal().sections()[at.pass_run].steps.start + at.step)
     }
 }

@@ -2,8 +2,8 @@
 
 use super::actions::travel::Unit;
 use super::debugger::{Debugger, Effect, drawable};
+use crate::text::words::unknown;
 use crate::timeline::At;
-use crate::words::unknown;
 use Action::{Do, Repeat, Try, TryRepeat, With};
 use anyhow::{Context, Result, anyhow, ensure};
 use ratatui::layout::Position;
@@ -33,17 +33,35 @@ pub struct Command {
     pub is_live_only: bool,
 }
 
-const fn command(name: &'static str, keys: &'static [&'static str], help: &'static str, action: Action) -> Command {
-    Command { name, keys, help, action, keeps_menu: false, is_live_only: false }
+const fn command(
+    name: &'static str,
+    keys: &'static [&'static str],
+    help: &'static str,
+    action: Action,
+) -> Command {
+    Command {
+        name,
+        keys,
+        help,
+        action,
+        keeps_menu: false,
+        is_live_only: false,
+    }
 }
 
 impl Command {
     const fn in_menus(self) -> Command {
-        Command { keeps_menu: true, ..self }
+        Command {
+            keeps_menu: true,
+            ..self
+        }
     }
 
     const fn live_only(self) -> Command {
-        Command { is_live_only: true, ..self }
+        Command {
+            is_live_only: true,
+            ..self
+        }
     }
 
     /// Its name with its argument.
@@ -201,8 +219,12 @@ pub fn parse(line: &str) -> Result<(&'static Command, &str)> {
         _ => (name, argument.trim()),
     };
     let command = all().find(|command| command.name == name);
-    let command = command.ok_or_else(|| anyhow!(unknown("command", name, all().map(|command| command.name))))?;
-    ensure!(argument.is_empty() || !matches!(command.action, Do(_) | Try(_)), "{name} takes nothing after it");
+    let command = command
+        .ok_or_else(|| anyhow!(unknown("command", name, all().map(|command| command.name))))?;
+    ensure!(
+        argument.is_empty() || !matches!(command.action, Do(_) | Try(_)),
+        "{name} takes nothing after it"
+    );
     Ok((command, argument))
 }
 
@@ -221,8 +243,14 @@ pub fn key_label(key: &'static str, ascii: bool) -> &'static str {
 
 /// The key that a hint shows for a command: its first, or in ASCII its shortest.
 pub fn main_key(name: &str, ascii: bool) -> &'static str {
-    let keys = all().find(|command| command.name == name).map_or(&[][..], |command| command.keys);
-    let key = if ascii { keys.iter().min_by_key(|key| key.len()) } else { keys.first() };
+    let keys = all()
+        .find(|command| command.name == name)
+        .map_or(&[][..], |command| command.keys);
+    let key = if ascii {
+        keys.iter().min_by_key(|key| key.len())
+    } else {
+        keys.first()
+    };
     key.map_or("", |key| key_label(key, ascii))
 }
 
@@ -230,12 +258,20 @@ fn times(argument: &str) -> Result<isize> {
     if argument.is_empty() {
         return Ok(1);
     }
-    Ok(argument.parse::<u32>().ok().with_context(|| format!("`{argument}` is not a count"))? as isize)
+    Ok(argument
+        .parse::<u32>()
+        .ok()
+        .with_context(|| format!("`{argument}` is not a count"))? as isize)
 }
 
 fn numbers<T: FromStr, const N: usize>(argument: &str) -> Result<[T; N]> {
-    let numbers: Option<Vec<T>> = argument.split_whitespace().map(|number| number.parse().ok()).collect();
-    numbers.and_then(|numbers| numbers.try_into().ok()).with_context(|| format!("{N} numbers are needed"))
+    let numbers: Option<Vec<T>> = argument
+        .split_whitespace()
+        .map(|number| number.parse().ok())
+        .collect();
+    numbers
+        .and_then(|numbers| numbers.try_into().ok())
+        .with_context(|| format!("{N} numbers are needed"))
 }
 
 fn goto(debugger: &mut Debugger, number: &str) -> Result<()> {
@@ -243,8 +279,8 @@ fn goto(debugger: &mut Debugger, number: &str) -> Result<()> {
 }
 
 fn place(debugger: &mut Debugger, at: &str) -> Result<()> {
-    let [chapter, step] = numbers(at)?;
-    debugger.go_to_place(At { chapter, step })
+    let [pass_run, step] = numbers(at)?;
+    debugger.go_to_place(At { pass_run, step })
 }
 
 fn click(debugger: &mut Debugger, at: &str) -> Result<()> {
@@ -259,7 +295,11 @@ fn wheel(debugger: &mut Debugger, turn: &str) -> Result<()> {
 }
 
 fn narrow(debugger: &mut Debugger, text: &str) -> Result<()> {
-    debugger.menu.as_mut().context("there is no list to narrow")?.narrow(text);
+    debugger
+        .menu
+        .as_mut()
+        .context("there is no list to narrow")?
+        .narrow(text);
     Ok(())
 }
 

@@ -11,10 +11,10 @@ use super::panes::steps::Item;
 use super::program::Program;
 use super::prompt::Prompt;
 use super::stage::{CodeStyle, Shown, Stage};
-use crate::input::Source;
 use crate::ir::NodeId;
+use crate::report::transcript::Origin;
+use crate::text::Source;
 use crate::timeline::{At, Progress, Timeline};
-use crate::transcript::Origin;
 use crate::view::{Class, Colours, Line, Palette};
 use anyhow::{Error, Result};
 use ratatui::layout::{Rect, Size};
@@ -25,7 +25,7 @@ use std::time::{Duration, Instant};
 
 /// The time between two steps of a play.
 const BEAT: Duration = Duration::from_millis(600);
-/// A log with no more changed chapters than this has its steps counted while the user is idle.
+/// A log with no more changed pass runs than this has its steps counted while the user is idle.
 const COUNTED_CHAPTERS: usize = 1500;
 
 /// How frames look.
@@ -41,7 +41,14 @@ pub struct Look {
 
 impl Default for Look {
     fn default() -> Look {
-        Look { palette: Palette { dark: true, colours: Colours::True }, ascii: false, size: Size::new(120, 32) }
+        Look {
+            palette: Palette {
+                dark: true,
+                colours: Colours::True,
+            },
+            ascii: false,
+            size: Size::new(120, 32),
+        }
     }
 }
 
@@ -95,7 +102,7 @@ pub struct Debugger {
     pub(super) progress: Option<Progress>,
     /// The timeline's warning, as the user was last told it.
     warning: Option<String>,
-    /// The chapters of a log whose steps are still to be counted.
+    /// The pass runs of a log whose steps are still to be counted.
     uncounted: Option<Vec<usize>>,
 
     pub(super) look: Look,
@@ -138,7 +145,12 @@ pub struct Debugger {
 
 impl Debugger {
     /// A debugger on a timeline that is already made. Setting `cancelled` stops the command under way.
-    pub fn new(title: &str, timeline: Box<dyn Timeline>, look: Look, cancelled: Arc<AtomicBool>) -> Debugger {
+    pub fn new(
+        title: &str,
+        timeline: Box<dyn Timeline>,
+        look: Look,
+        cancelled: Arc<AtomicBool>,
+    ) -> Debugger {
         Debugger {
             warning: timeline.warning(),
             stages: vec![Stage::new(title, timeline)],
@@ -149,7 +161,10 @@ impl Debugger {
             progress: None,
             uncounted: None,
             look,
-            style: CodeStyle { ascii: look.ascii, ..CodeStyle::default() },
+            style: CodeStyle {
+                ascii: look.ascii,
+                ..CodeStyle::default()
+            },
             focus: Pane::Code,
             with_panes: true,
             with_mouse: true,
@@ -177,7 +192,13 @@ impl Debugger {
     }
 
     /// Puts a second timeline beside the first. The two step through `pairs` of places, from the one at `index`.
-    pub fn beside(mut self, title: &str, timeline: Box<dyn Timeline>, pairs: Vec<[At; 2]>, index: usize) -> Debugger {
+    pub fn beside(
+        mut self,
+        title: &str,
+        timeline: Box<dyn Timeline>,
+        pairs: Vec<[At; 2]>,
+        index: usize,
+    ) -> Debugger {
         self.stages.push(Stage::new(title, timeline));
         self.review = Some(Review { pairs, index: 0 });
         self.show_pair(index);
@@ -188,8 +209,9 @@ impl Debugger {
     pub fn command(&mut self, line: &str) -> Result<()> {
         let (command, argument) = commands::parse(line)?;
         // A replay does not open the menu of a command that it skips, so it must not be told to move in that menu.
-        let is_in_live_menu =
-            command.keeps_menu && command.name != "resize" && self.menu.as_ref().is_some_and(|menu| menu.is_live_only);
+        let is_in_live_menu = command.keeps_menu
+            && command.name != "resize"
+            && self.menu.as_ref().is_some_and(|menu| menu.is_live_only);
         if !command.is_live_only && !is_in_live_menu {
             self.record_action(line.trim_start());
         }
@@ -211,11 +233,17 @@ impl Debugger {
         }
         if command.name != "resize" {
             (self.message, self.prompt) = (None, None);
-            let is_about_playing = command.name.starts_with("play") || command.name.starts_with("replay");
-            self.playing.take_if(|(repeated, _)| *repeated != command.name && !is_about_playing);
+            let is_about_playing =
+                command.name.starts_with("play") || command.name.starts_with("replay");
+            self.playing
+                .take_if(|(repeated, _)| *repeated != command.name && !is_about_playing);
             self.menu.take_if(|_| !command.keeps_menu);
             // A replay cannot go on from where the user has wandered.
-            if let Some(playback) = self.playback.as_mut().filter(|_| !self.is_replaying && !is_about_playing) {
+            if let Some(playback) = self
+                .playback
+                .as_mut()
+                .filter(|_| !self.is_replaying && !is_about_playing)
+            {
                 playback.under_way = None;
             }
         }
@@ -227,7 +255,9 @@ impl Debugger {
     /// Waits for the work in the background, now and after each command, so that frames do not depend on time.
     pub fn settle(&mut self) -> Result<()> {
         self.is_scripted = true;
-        self.stages.iter_mut().try_for_each(|stage| stage.timeline.finish())?;
+        self.stages
+            .iter_mut()
+            .try_for_each(|stage| stage.timeline.finish())?;
         self.stages
             .iter_mut()
             .filter_map(|stage| stage.audit.as_mut())
@@ -255,7 +285,8 @@ impl Debugger {
         for line in script.text.split_inclusive('\n') {
             if !line.trim().is_empty() && !line.trim_start().starts_with('#') {
                 self.now += 2 * BEAT;
-                self.command(line.trim()).map_err(|error| script.error(offset, &format!("{error:#}")))?;
+                self.command(line.trim())
+                    .map_err(|error| script.error(offset, &format!("{error:#}")))?;
             }
             if matches!(self.effect.take(), Some(Effect::Quit)) {
                 break;
@@ -274,17 +305,25 @@ impl Debugger {
     pub(super) fn tick(&mut self, now: Duration, is_idle: bool) -> bool {
         self.now = now;
         let mut is_stale = self.take_in() | self.heed_warning();
-        for audit in self.stages.iter_mut().filter_map(|stage| stage.audit.as_mut()) {
+        for audit in self
+            .stages
+            .iter_mut()
+            .filter_map(|stage| stage.audit.as_mut())
+        {
             is_stale |= audit.poll();
         }
         if !is_idle {
             return is_stale;
         }
         let is_edited = self.program.as_mut().is_some_and(Program::has_changed);
-        let due = self.playing.as_mut().filter(|(_, due)| *due <= now).map(|(command, due)| {
-            *due = now + BEAT;
-            *command
-        });
+        let due = self
+            .playing
+            .as_mut()
+            .filter(|(_, due)| *due <= now)
+            .map(|(command, due)| {
+                *due = now + BEAT;
+                *command
+            });
         if let Some(command) = due.or(is_edited.then_some("reload")) {
             if let Err(error) = self.command(command) {
                 self.complain(&error);
@@ -301,9 +340,19 @@ impl Debugger {
     /// How long the next tick can wait.
     pub(super) fn pause(&self) -> Duration {
         let is_busy = self.progress.is_some()
-            || self.stages.iter().filter_map(|stage| stage.audit.as_ref()).any(Audit::is_running);
+            || self
+                .stages
+                .iter()
+                .filter_map(|stage| stage.audit.as_ref())
+                .any(Audit::is_running);
         match self.playing {
-            _ if self.uncounted.as_ref().is_some_and(|chapters| !chapters.is_empty()) => Duration::ZERO,
+            _ if self
+                .uncounted
+                .as_ref()
+                .is_some_and(|pass_runs| !pass_runs.is_empty()) =>
+            {
+                Duration::ZERO
+            }
             Some((_, due)) => due.saturating_sub(self.now),
             None => Duration::from_millis(if is_busy { 50 } else { 250 }),
         }
@@ -312,19 +361,25 @@ impl Debugger {
     /// Takes in what has been read of a log, and says whether there was or still is reading to do.
     pub(super) fn take_in(&mut self) -> bool {
         let stage = self.outer.as_mut().unwrap_or(&mut self.stages[0]);
-        let known = stage.timeline.chapter_count();
+        let known = stage.timeline.pass_run_count();
         let progress = stage.timeline.poll();
-        let is_reading = progress.is_some() | std::mem::replace(&mut self.progress, progress).is_some();
-        let has_grown = known != stage.timeline.chapter_count();
+        let is_reading =
+            progress.is_some() | std::mem::replace(&mut self.progress, progress).is_some();
+        let has_grown = known != stage.timeline.pass_run_count();
         if (is_reading || has_grown) && stage.shown() == Shown::Step(At::default()) {
             stage.refresh();
         }
         if self.uncounted.is_none() && progress.is_none() {
             let timeline = &stage.timeline;
-            let unknown =
-                (0..timeline.chapter_count()).rev().filter(|&chapter| timeline.chapter(chapter).steps.is_none());
+            let unknown = (0..timeline.pass_run_count())
+                .rev()
+                .filter(|&pass_run| timeline.pass_run(pass_run).steps.is_none());
             let unknown: Vec<usize> = unknown.take(COUNTED_CHAPTERS + 1).collect();
-            self.uncounted = Some(if unknown.len() > COUNTED_CHAPTERS { Vec::new() } else { unknown });
+            self.uncounted = Some(if unknown.len() > COUNTED_CHAPTERS {
+                Vec::new()
+            } else {
+                unknown
+            });
         }
         is_reading || has_grown
     }
@@ -343,24 +398,39 @@ impl Debugger {
         is_news
     }
 
-    /// Counts the steps of one more chapter, if one is left.
+    /// Counts the steps of one more pass run, if one is left.
     fn count_steps(&mut self) -> bool {
         let stage = self.outer.as_mut().unwrap_or(&mut self.stages[0]);
-        self.uncounted.as_mut().and_then(Vec::pop).map(|chapter| stage.timeline.steps_in(chapter)).is_some()
+        self.uncounted
+            .as_mut()
+            .and_then(Vec::pop)
+            .map(|pass_run| stage.timeline.steps_in(pass_run))
+            .is_some()
     }
 
     /// Shows another timeline in place of the present one.
     pub(super) fn replace_stage(&mut self, stage: Stage) {
         self.warning = stage.timeline.warning();
-        (self.stages, self.active, self.review, self.outer, self.uncounted) = (vec![stage], 0, None, None, None);
-        self.recording.iter_mut().for_each(|recording| recording.is_behind = true);
+        (
+            self.stages,
+            self.active,
+            self.review,
+            self.outer,
+            self.uncounted,
+        ) = (vec![stage], 0, None, None, None);
+        self.recording
+            .iter_mut()
+            .for_each(|recording| recording.is_behind = true);
         self.search.iter_mut().for_each(Search::forget);
         self.renew_breakpoints();
     }
 
     /// Puts all that the user has switched on back to how a session starts.
     pub(super) fn forget_habits(&mut self) {
-        self.style = CodeStyle { ascii: self.look.ascii, ..CodeStyle::default() };
+        self.style = CodeStyle {
+            ascii: self.look.ascii,
+            ..CodeStyle::default()
+        };
         (self.focus, self.with_panes, self.dominance, self.menu) = (Pane::Code, true, None, None);
         (self.search, self.breakpoints) = (None, Vec::new());
     }
@@ -382,6 +452,9 @@ impl Debugger {
     pub fn complain(&mut self, error: &Error) {
         let text = format!("{error:#}");
         self.playing = None;
-        self.message = Some(Line::of(Class::Error, text.lines().next().unwrap_or_default()));
+        self.message = Some(Line::of(
+            Class::Error,
+            text.lines().next().unwrap_or_default(),
+        ));
     }
 }

@@ -4,22 +4,57 @@ use super::commands::{self, Action, Command, GROUPS, key_label};
 use super::debugger::Debugger;
 use super::panes::menu::{Entry, Menu};
 use super::panes::viewport::CodeLayout;
+use crate::analysis::explain_topics;
 use crate::dialects;
-use crate::inquiry::explain_topics;
 use crate::ir::{ChangeKind, Role, RuleKind};
 use crate::view::{Class, Gutter, Line, Mark, Side};
 
 /// The marks in the margin, and what each means.
 const LEGEND: [(ChangeKind, Role, Side, &str); 9] = [
-    (ChangeKind::Moved, Role::Plain, Side::After, "moved here, up or down"),
-    (ChangeKind::Moved, Role::Plain, Side::Before, "where it came from"),
+    (
+        ChangeKind::Moved,
+        Role::Plain,
+        Side::After,
+        "moved here, up or down",
+    ),
+    (
+        ChangeKind::Moved,
+        Role::Plain,
+        Side::Before,
+        "where it came from",
+    ),
     (ChangeKind::Inserted, Role::Plain, Side::After, "inserted"),
-    (ChangeKind::Removed, Role::Plain, Side::Before, "removed, or as it was before"),
+    (
+        ChangeKind::Removed,
+        Role::Plain,
+        Side::Before,
+        "removed, or as it was before",
+    ),
     (ChangeKind::Replaced, Role::Plain, Side::After, "replaced"),
-    (ChangeKind::Inserted, Role::Boundary, Side::After, "an exclave, inserted"),
-    (ChangeKind::Moved, Role::Projection, Side::After, "a projection, hoisted or sunk"),
-    (ChangeKind::Noted, Role::Plain, Side::After, "unchanged, but the reason is about it"),
-    (ChangeKind::Noted, Role::Obstruction, Side::After, "what stands in the way, or a fault"),
+    (
+        ChangeKind::Inserted,
+        Role::Boundary,
+        Side::After,
+        "an exclave, inserted",
+    ),
+    (
+        ChangeKind::Moved,
+        Role::Projection,
+        Side::After,
+        "a projection, hoisted or sunk",
+    ),
+    (
+        ChangeKind::Noted,
+        Role::Plain,
+        Side::After,
+        "unchanged, but the reason is about it",
+    ),
+    (
+        ChangeKind::Noted,
+        Role::Obstruction,
+        Side::After,
+        "what stands in the way, or a fault",
+    ),
 ];
 
 fn documented(commands: &[Command]) -> impl Iterator<Item = &Command> {
@@ -27,21 +62,35 @@ fn documented(commands: &[Command]) -> impl Iterator<Item = &Command> {
 }
 
 fn gutter(kind: ChangeKind, role: Role, side: Side) -> Gutter {
-    Gutter { mark: Mark { kind, role }, side, rose: true }
+    Gutter {
+        mark: Mark { kind, role },
+        side,
+        rose: true,
+    }
 }
 
 /// The tables of marks, keys and commands, in Markdown.
 pub fn reference() -> String {
     let mut text = "## Marks\n\n| Margin | In ASCII | Meaning |\n| --- | --- | --- |\n".to_owned();
     for (kind, role, side, meaning) in LEGEND {
-        let [fancy, plain] = [false, true].map(|ascii| String::from_iter(gutter(kind, role, side).glyphs(ascii)));
+        let [fancy, plain] =
+            [false, true].map(|ascii| String::from_iter(gutter(kind, role, side).glyphs(ascii)));
         text += &format!("| `{}` | `{}` | {meaning} |\n", fancy.trim(), plain.trim());
     }
     for (heading, commands) in GROUPS {
         text += &format!("\n## {heading}\n\n| Keys | Command | Does |\n| --- | --- | --- |\n");
         for command in documented(commands) {
-            let keys: Vec<String> = command.keys.iter().map(|key| format!("`{}`", key_label(key, false))).collect();
-            text += &format!("| {} | `{}` | {} |\n", keys.join(" "), command.usage().replace('|', "\\|"), command.help);
+            let keys: Vec<String> = command
+                .keys
+                .iter()
+                .map(|key| format!("`{}`", key_label(key, false)))
+                .collect();
+            text += &format!(
+                "| {} | `{}` | {} |\n",
+                keys.join(" "),
+                command.usage().replace('|', "\\|"),
+                command.help
+            );
         }
     }
     text
@@ -60,16 +109,27 @@ impl Debugger {
         for (heading, commands) in GROUPS {
             entries.extend([Line::default(), Line::of(Class::Strong, heading)].map(Entry::text));
             entries.extend(documented(commands).map(|command| {
-                let keys: Vec<&str> = command.keys.iter().map(|key| key_label(key, ascii)).collect();
-                let line = Line::of(Class::Accent, &format!("{:16}", keys.join(" "))).and(Class::Plain, command.help);
-                Entry { hang: 16, ..Entry::text(line.and(Class::Faint, &format!("  :{}", command.usage()))) }
+                let keys: Vec<&str> = command
+                    .keys
+                    .iter()
+                    .map(|key| key_label(key, ascii))
+                    .collect();
+                let line = Line::of(Class::Accent, &format!("{:16}", keys.join(" ")))
+                    .and(Class::Plain, command.help);
+                Entry {
+                    hang: 16,
+                    ..Entry::text(line.and(Class::Faint, &format!("  :{}", command.usage())))
+                }
             }));
         }
         entries.extend([Line::default(), Line::of(Class::Strong, "Marks")].map(Entry::text));
         for (kind, role, side, meaning) in LEGEND {
             let (mut line, gutter) = (Line::default(), gutter(kind, role, side));
-            line.push(Class::Accent, &format!("{:16}", String::from_iter(gutter.glyphs(ascii)))).mark =
-                Some(gutter.mark);
+            line.push(
+                Class::Accent,
+                &format!("{:16}", String::from_iter(gutter.glyphs(ascii))),
+            )
+            .mark = Some(gutter.mark);
             line.push(Class::Plain, meaning).mark = Some(gutter.mark);
             entries.push(Entry::text(line));
         }
@@ -78,13 +138,26 @@ impl Debugger {
 
     /// The whole commands that the prompt's text may become.
     pub(super) fn completions(&mut self) -> Vec<String> {
-        let Some(typed) = self.prompt.as_ref().map(|prompt| prompt.command()) else { return Vec::new() };
-        let Some((name, part)) = typed.split_once(' ') else {
-            let named = commands::all().filter(|command| !command.help.is_empty() && command.name.starts_with(&typed));
-            let blank = |command: &Command| if matches!(command.action, Action::With(..)) { " " } else { "" };
-            return named.map(|command| format!("{}{}", command.name, blank(command))).collect();
+        let Some(typed) = self.prompt.as_ref().map(|prompt| prompt.command()) else {
+            return Vec::new();
         };
-        let owned = |words: &mut dyn Iterator<Item = &str>| words.map(str::to_owned).collect::<Vec<String>>();
+        let Some((name, part)) = typed.split_once(' ') else {
+            let named = commands::all()
+                .filter(|command| !command.help.is_empty() && command.name.starts_with(&typed));
+            let blank = |command: &Command| {
+                if matches!(command.action, Action::With(..)) {
+                    " "
+                } else {
+                    ""
+                }
+            };
+            return named
+                .map(|command| format!("{}{}", command.name, blank(command)))
+                .collect();
+        };
+        let owned = |words: &mut dyn Iterator<Item = &str>| {
+            words.map(str::to_owned).collect::<Vec<String>>()
+        };
         let dialect = self.stage().span().dialect;
         let rules = || dialect.passes().iter().flat_map(|pass| pass.rules);
         let words = match name {
@@ -94,16 +167,34 @@ impl Debugger {
             "explain" => owned(&mut explain_topics().into_iter()),
             "layout" => owned(&mut CodeLayout::ALL.into_iter().map(|(_, name, _)| name)),
             "example" => owned(&mut dialects::examples().map(|example| example.name)),
-            "set" => self.settings().into_iter().map(|(setting, _)| setting).collect(),
-            "skip" => owned(&mut rules().filter(|rule| rule.kind == RuleKind::Optional).map(|rule| rule.name)),
+            "set" => self
+                .settings()
+                .into_iter()
+                .map(|(setting, _)| setting)
+                .collect(),
+            "skip" => owned(
+                &mut rules()
+                    .filter(|rule| rule.kind == RuleKind::Optional)
+                    .map(|rule| rule.name),
+            ),
             "pipeline" => {
                 let earlier = &part[..part.rfind(',').map_or(0, |comma| comma + 1)];
-                dialect.passes().iter().map(|pass| format!("{earlier}{}", pass.name)).collect()
+                dialect
+                    .passes()
+                    .iter()
+                    .map(|pass| format!("{earlier}{}", pass.name))
+                    .collect()
             }
             _ => Vec::new(),
         };
-        let (starting, holding): (Vec<_>, Vec<_>) =
-            words.iter().filter(|word| word.contains(part)).partition(|word| word.starts_with(part));
-        starting.into_iter().chain(holding).map(|word| format!("{name} {word}")).collect()
+        let (starting, holding): (Vec<_>, Vec<_>) = words
+            .iter()
+            .filter(|word| word.contains(part))
+            .partition(|word| word.starts_with(part));
+        starting
+            .into_iter()
+            .chain(holding)
+            .map(|word| format!("{name} {word}"))
+            .collect()
     }
 }

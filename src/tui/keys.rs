@@ -4,7 +4,9 @@ use super::commands::{self, Action};
 use super::debugger::Debugger;
 use super::panes::menu::Menu;
 use super::prompt::{Prompt, Typed};
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
 
 /// A key as the table of commands spells it.
 fn spell(key: KeyEvent) -> String {
@@ -18,7 +20,9 @@ fn spell(key: KeyEvent) -> String {
         code => format!("{code:?}"),
     };
     match key.modifiers {
-        modifiers if modifiers.contains(KeyModifiers::CONTROL) => format!("Ctrl-{}", name.to_uppercase()),
+        modifiers if modifiers.contains(KeyModifiers::CONTROL) => {
+            format!("Ctrl-{}", name.to_uppercase())
+        }
         modifiers if modifiers.contains(KeyModifiers::ALT) => format!("Alt-{name}"),
         _ => name,
     }
@@ -36,9 +40,9 @@ impl Debugger {
                     prompt.paste(&text);
                     None
                 }
-                (query, None) => {
-                    query.map(|query| format!("narrow {query}{}", text.lines().next().unwrap_or_default()))
-                }
+                (query, None) => query.map(|query| {
+                    format!("narrow {query}{}", text.lines().next().unwrap_or_default())
+                }),
             },
             _ => None,
         };
@@ -69,7 +73,13 @@ impl Debugger {
             }
         }
         if let Ok(digit) = name.parse::<usize>() {
-            self.count = Some(self.count.unwrap_or(0).saturating_mul(10).saturating_add(digit).min(999_999_999));
+            self.count = Some(
+                self.count
+                    .unwrap_or(0)
+                    .saturating_mul(10)
+                    .saturating_add(digit)
+                    .min(999_999_999),
+            );
             return None;
         }
         let count = self.count.take();
@@ -85,7 +95,9 @@ impl Debugger {
         Some(match (count, command.name) {
             (Some(_), "close") => return None,
             (Some(number), "first" | "last" | "open") => format!("goto {number}"),
-            (Some(number), name) if matches!(command.action, Action::Repeat(_) | Action::TryRepeat(_)) => {
+            (Some(number), name)
+                if matches!(command.action, Action::Repeat(_) | Action::TryRepeat(_)) =>
+            {
                 format!("{name} {number}")
             }
             (_, "quit") if name == "q" && self.menu.is_some() => "close".to_owned(),
@@ -95,9 +107,14 @@ impl Debugger {
 
     fn type_into_prompt(&mut self, key: KeyEvent) -> Option<String> {
         let completions = self.completions();
-        let typed = self.prompt.as_mut()?.key(key, &self.history, &completions)?;
+        let typed = self
+            .prompt
+            .as_mut()?
+            .key(key, &self.history, &completions)?;
         self.prompt = None;
-        let Typed::Command(command) = typed else { return None };
+        let Typed::Command(command) = typed else {
+            return None;
+        };
         self.history.retain(|earlier| *earlier != command);
         self.history.push(command.clone());
         Some(command)

@@ -1,10 +1,10 @@
 //! An IR file under the debugger: what is run on it, and whether it has been saved since.
 
 use crate::dialects;
-use crate::input::Source;
 use crate::ir::Pass;
+use crate::report::transcript::Origin;
+use crate::text::Source;
 use crate::timeline::{Request, Trace, require_valid};
-use crate::transcript::Origin;
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
@@ -28,15 +28,34 @@ fn stamp(path: &Path) -> Option<(u64, SystemTime)> {
 
 impl Program {
     pub fn new(source: Source, path: Option<&Path>, request: Request) -> Program {
-        let file = path.filter(|path| path.is_file()).map(|path| (path.to_owned(), stamp(path)));
-        Program { source, request, file, error: None }
+        let file = path
+            .filter(|path| path.is_file())
+            .map(|path| (path.to_owned(), stamp(path)));
+        Program {
+            source,
+            request,
+            file,
+            error: None,
+        }
     }
 
     /// The program of a recorded run.
     pub fn recorded(origin: &Origin, extra_passes: &'static [&'static Pass]) -> Option<Program> {
-        let Origin::Program { source, dialect, pipeline, skips } = origin.clone() else { return None };
-        let request =
-            Request { dialect: dialects::named(&dialect).ok(), pipeline: Some(pipeline), skips, extra_passes };
+        let Origin::Program {
+            source,
+            dialect,
+            pipeline,
+            skips,
+        } = origin.clone()
+        else {
+            return None;
+        };
+        let request = Request {
+            dialect: dialects::named(&dialect).ok(),
+            pipeline: Some(pipeline),
+            skips,
+            extra_passes,
+        };
         Some(Program::new(Source::clone(&source), None, request))
     }
 
@@ -47,20 +66,31 @@ impl Program {
 
     /// Whether the file was saved since this was last asked. One that is missing is still being saved.
     pub fn has_changed(&mut self) -> bool {
-        let Some((path, known)) = &mut self.file else { return false };
+        let Some((path, known)) = &mut self.file else {
+            return false;
+        };
         stamp(path).is_some_and(|stamp| known.replace(stamp) != Some(stamp))
     }
 
     /// A step's number means nothing in another program.
     pub fn lift_numbered_vetoes(&mut self) {
-        self.request.skips.retain(|skip| skip.parse::<usize>().is_err());
+        self.request
+            .skips
+            .retain(|skip| skip.parse::<usize>().is_err());
     }
 
     /// Runs the passes. An ill-formed input is shown as it is, with its faults.
     pub fn run(&self, input: Trace, cancelled: &AtomicBool) -> Result<Trace> {
         self.request.plan(input.dialect())?;
-        let as_it_is = Request { pipeline: Some("none".into()), ..Request::default() };
-        let request = if require_valid(&self.source, &input).is_ok() { &self.request } else { &as_it_is };
+        let as_it_is = Request {
+            pipeline: Some("none".into()),
+            ..Request::default()
+        };
+        let request = if require_valid(&self.source, &input).is_ok() {
+            &self.request
+        } else {
+            &as_it_is
+        };
         let mut trace = request.run(input, cancelled)?;
         // The second cursor is made now, so that the first frame does not wait for it.
         trace.span(0, 0);

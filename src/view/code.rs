@@ -54,14 +54,16 @@ pub struct Code {
 impl Code {
     /// Whether code changed on this line, and is not only pointed at.
     pub fn is_changed(&self) -> bool {
-        self.gutter.is_some_and(|gutter| gutter.mark.kind != ChangeKind::Noted)
+        self.gutter
+            .is_some_and(|gutter| gutter.mark.kind != ChangeKind::Noted)
     }
 
     /// The margin, as the first three columns of a line.
     pub fn margin(&self, ascii: bool) -> Line {
         let [what, to_what] = self.gutter.map_or([' '; 2], |gutter| gutter.glyphs(ascii));
         let mut line = Line::default();
-        line.push(Class::Accent, &String::from_iter([what, to_what, ' '])).mark = self.gutter.map(|gutter| gutter.mark);
+        line.push(Class::Accent, &String::from_iter([what, to_what, ' ']))
+            .mark = self.gutter.map(|gutter| gutter.mark);
         line
     }
 
@@ -69,7 +71,10 @@ impl Code {
     pub fn flatten(&self, left: i32, ascii: bool) -> Line {
         let mut line = self.margin(ascii);
         line.pieces.reserve_exact(self.line.pieces.len() + 1);
-        line.push(Class::Plain, &" ".repeat((self.indent - left).clamp(0, 120) as usize));
+        line.push(
+            Class::Plain,
+            &" ".repeat((self.indent - left).clamp(0, 120) as usize),
+        );
         line.pieces.extend_from_slice(&self.line.pieces);
         line
     }

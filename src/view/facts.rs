@@ -26,15 +26,27 @@ struct Table {
 impl Table {
     fn children(&self, node: Option<NodeId>) -> impl Iterator<Item = NodeId> {
         let holds = move |child: &NodeId| self.fact(*child).is_some_and(|fact| fact.under == node);
-        self.below.get(&node).into_iter().flatten().take(SIBLINGS).copied().filter(holds)
+        self.below
+            .get(&node)
+            .into_iter()
+            .flatten()
+            .take(SIBLINGS)
+            .copied()
+            .filter(holds)
     }
 
     fn fact(&self, node: NodeId) -> Option<&Fact> {
-        self.facts.get(&node).filter(|fact| fact.label != Sym::EMPTY)
+        self.facts
+            .get(&node)
+            .filter(|fact| fact.label != Sym::EMPTY)
     }
 
     fn root(&self, node: NodeId) -> Option<NodeId> {
-        let known = self.fact(node).is_some() || self.below.get(&Some(node)).is_some_and(|below| !below.is_empty());
+        let known = self.fact(node).is_some()
+            || self
+                .below
+                .get(&Some(node))
+                .is_some_and(|below| !below.is_empty());
         let up = std::iter::successors(Some(node), |&node| self.fact(node)?.under);
         up.take(DEPTH).last().filter(|_| known)
     }
@@ -65,38 +77,69 @@ impl Facts {
         let so_far = &journal.sections()[..=journal.section_of(step)];
         let section = &so_far[so_far.len() - 1];
         // A pass over nested functions leaves a function and comes back to it.
-        let near = so_far.iter().rev().take(SECTIONS).take_while(|other| other.run == section.run);
-        let start = near.filter(|other| other.function == section.function).last().unwrap_or(section).steps.start;
+        let near = so_far
+            .iter()
+            .rev()
+            .take(SECTIONS)
+            .take_while(|other| other.run == section.run);
+        let start = near
+            .filter(|other| other.function == section.function)
+            .last()
+            .unwrap_or(section)
+            .steps
+            .start;
         if self.covered.start != start {
-            *self = Facts { covered: start..start, ..Facts::default() };
+            *self = Facts {
+                covered: start..start,
+                ..Facts::default()
+            };
         }
         let shared = self.covered.end.min(step);
-        journal.facts(shared, self.covered.end).for_each(|_| self.forget_latest());
+        journal
+            .facts(shared, self.covered.end)
+            .for_each(|_| self.forget_latest());
         journal.facts(shared, step).for_each(|fact| self.add(fact));
         self.covered.end = step;
     }
 
     fn add(&mut self, fact: Fact) {
-        let index = self.tables.iter().position(|table| std::ptr::eq(table.topic, fact.topic)).unwrap_or_else(|| {
-            self.tables.push(Table {
-                topic: fact.topic,
-                facts: NodeMap::default(),
-                below: FxHashMap::default(),
-                listed: FxHashSet::default(),
+        let index = self
+            .tables
+            .iter()
+            .position(|table| std::ptr::eq(table.topic, fact.topic))
+            .unwrap_or_else(|| {
+                self.tables.push(Table {
+                    topic: fact.topic,
+                    facts: NodeMap::default(),
+                    below: FxHashMap::default(),
+                    listed: FxHashSet::default(),
+                });
+                self.tables.len() - 1
             });
-            self.tables.len() - 1
-        });
         let table = &mut self.tables[index];
         let earlier = table.facts.insert(fact.node, fact);
         let has_listed = table.listed.insert((fact.under, fact.node));
         if has_listed {
             table.below.entry(fact.under).or_default().push(fact.node);
         }
-        self.undo.push(Undo { table: index, node: fact.node, earlier, has_listed });
+        self.undo.push(Undo {
+            table: index,
+            node: fact.node,
+            earlier,
+            has_listed,
+        });
     }
 
     fn forget_latest(&mut self) {
-        let Some(Undo { table, node, earlier, has_listed }) = self.undo.pop() else { return };
+        let Some(Undo {
+            table,
+            node,
+            earlier,
+            has_listed,
+        }) = self.undo.pop()
+        else {
+            return;
+        };
         let table = &mut self.tables[table];
         let fact = match earlier {
             Some(earlier) => table.facts.insert(node, earlier),
@@ -111,7 +154,10 @@ impl Facts {
     /// The label to show beside a node in the code.
     pub fn badge(&self, node: NodeId) -> Option<Sym> {
         let inline = self.tables.iter().filter(|table| table.topic.inline);
-        inline.filter_map(|table| table.fact(node)).find(|fact| fact.under.is_none()).map(|fact| fact.label)
+        inline
+            .filter_map(|table| table.fact(node))
+            .find(|fact| fact.under.is_none())
+            .map(|fact| fact.label)
     }
 
     /// Each topic's heading and at most `height` of its lines. The trees that hold the `focus` nodes come first.
@@ -124,10 +170,21 @@ impl Facts {
         ascii: bool,
     ) -> Vec<(&'static str, Vec<Line>)> {
         let pane = |table: &Table| {
-            let mut tree = Tree { table, dialect, ir, focus, height, ascii, lines: Vec::new() };
+            let mut tree = Tree {
+                table,
+                dialect,
+                ir,
+                focus,
+                height,
+                ascii,
+                lines: Vec::new(),
+            };
             let mut roots: Vec<NodeId> = Vec::new();
             let focused = focus.iter().filter_map(|&node| table.root(node));
-            let others = table.children(None).take(height * 8).filter(|&node| ir.is_live(node) || !table.topic.inline);
+            let others = table
+                .children(None)
+                .take(height * 8)
+                .filter(|&node| ir.is_live(node) || !table.topic.inline);
             for root in focused.chain(others) {
                 if tree.lines.len() < height && !roots.contains(&root) {
                     roots.push(root);
@@ -136,7 +193,11 @@ impl Facts {
             }
             (table.topic.title, tree.lines)
         };
-        self.tables.iter().map(pane).filter(|(_, lines)| !lines.is_empty()).collect()
+        self.tables
+            .iter()
+            .map(pane)
+            .filter(|(_, lines)| !lines.is_empty())
+            .collect()
     }
 }
 
@@ -160,7 +221,11 @@ impl Tree<'_> {
             (Some(true), true) => ("`-", "  "),
         };
         let mut line = Line::of(Class::Faint, &format!("{stem}{branch}"));
-        let class = if self.focus.contains(&node) { Class::Strong } else { Class::Plain };
+        let class = if self.focus.contains(&node) {
+            Class::Strong
+        } else {
+            Class::Plain
+        };
         line.push(class, &self.name(node)).node = Some(node);
         if let Some(fact) = self.table.fact(node) {
             line.push(Class::Fact, &format!(" {}", self.ir.str(fact.label)));
@@ -169,7 +234,11 @@ impl Tree<'_> {
         let table = self.table;
         let mut children = table.children(Some(node)).peekable();
         while let Some(child) = children.next().filter(|_| self.lines.len() < self.height) {
-            self.draw(child, &format!("{stem}{below}"), Some(children.peek().is_none()));
+            self.draw(
+                child,
+                &format!("{stem}{below}"),
+                Some(children.peek().is_none()),
+            );
         }
     }
 
@@ -180,7 +249,9 @@ impl Tree<'_> {
             Shape::Statement => self.ir.children(node).find(is_binder),
             _ => None,
         };
-        named
-            .map_or_else(|| summary(self.dialect, self.ir, node, 20), |node| self.ir.str(self.ir.name(node)).to_owned())
+        named.map_or_else(
+            || summary(self.dialect, self.ir, node, 20),
+            |node| self.ir.str(self.ir.name(node)).to_owned(),
+        )
     }
 }

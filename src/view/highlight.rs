@@ -17,7 +17,10 @@ impl Highlights {
         let mut read = READ.lock().expect("reading a query does not panic");
         match read.iter().find(|(known, _)| std::ptr::eq(*known, query)) {
             Some((_, highlights)) => highlights.clone(),
-            None => read.push_mut((query, Arc::new(Highlights::read(query)))).1.clone(),
+            None => read
+                .push_mut((query, Arc::new(Highlights::read(query))))
+                .1
+                .clone(),
         }
     }
 
@@ -30,7 +33,9 @@ impl Highlights {
         let mut kinds: Vec<String> = Vec::new();
         let mut chars = query.chars();
         while let Some(c) = chars.next() {
-            let mut until = |ends: fn(char) -> bool| chars.by_ref().take_while(|&c| !ends(c)).collect::<String>();
+            let mut until = |ends: fn(char) -> bool| {
+                chars.by_ref().take_while(|&c| !ends(c)).collect::<String>()
+            };
             match c {
                 ';' => drop(until(|c| c == '\n')),
                 '(' => kinds.push(until(|c| c == ')')),

@@ -19,14 +19,21 @@ pub struct Hunk {
 impl Hunk {
     /// The least indentation of its lines.
     pub fn left(&self) -> i32 {
-        let lines = self.rows.iter().flat_map(Row::inline).filter(|code| !code.line.pieces.is_empty());
+        let lines = self
+            .rows
+            .iter()
+            .flat_map(Row::inline)
+            .filter(|code| !code.line.pieces.is_empty());
         lines.map(|code| code.indent).min().unwrap_or(0)
     }
 
     /// The hunk as an inline diff.
     pub fn lines(&self, ascii: bool) -> impl Iterator<Item = Line> {
         let left = self.left();
-        self.rows.iter().flat_map(Row::inline).map(move |code| code.flatten(left, ascii))
+        self.rows
+            .iter()
+            .flat_map(Row::inline)
+            .map(move |code| code.flatten(left, ascii))
     }
 }
 
@@ -39,16 +46,31 @@ pub struct Hunks {
 }
 
 /// The rows around a span's changes, at most about `budget` of them. Where nothing is marked, `subject` is shown.
-pub fn hunks(span: Span, subject: Option<NodeId>, options: ViewOptions, context: usize, mut budget: usize) -> Hunks {
+pub fn hunks(
+    span: Span,
+    subject: Option<NodeId>,
+    options: ViewOptions,
+    context: usize,
+    mut budget: usize,
+) -> Hunks {
     let marks = Marks::new(&span);
     let mut view = StepView::new(span, &marks, options);
     let fallback = subject.filter(|&node| marks.sites().is_empty() && span.after.is_live(node));
     // Nearby marks join a hunk, so it looks further than it shows, unless all marks stand together.
-    let reach = if stand_together(&span, &marks) { context } else { 2 * context + 1 };
+    let reach = if stand_together(&span, &marks) {
+        context
+    } else {
+        2 * context + 1
+    };
     let mut shown = FxHashSet::default();
     let mut found: Vec<(Option<NodeId>, Hunk)> = Vec::new();
     let mut is_cut = false;
-    for (side, node) in marks.sites().iter().copied().chain(fallback.map(|node| (Side::After, node))) {
+    for (side, node) in marks
+        .sites()
+        .iter()
+        .copied()
+        .chain(fallback.map(|node| (Side::After, node)))
+    {
         if shown.contains(&(side, view.head_of(side, node))) {
             continue;
         }
@@ -58,18 +80,28 @@ pub fn hunks(span: Span, subject: Option<NodeId>, options: ViewOptions, context:
         }
         let place = view.place_of(side, node);
         let (mut up, mut down) = (place, place);
-        let reading = Reading { shown: &shown, context, reach };
+        let reading = Reading {
+            shown: &shown,
+            context,
+            reach,
+        };
         let (mut rows, top) = reading.gather(from_fn(|| view.prev(&mut up)), budget / 2);
         rows.reverse();
         rows.extend(view.next(&mut down));
-        let (below, bottom) = reading.gather(from_fn(|| view.next(&mut down)), budget.saturating_sub(rows.len()));
+        let (below, bottom) = reading.gather(
+            from_fn(|| view.next(&mut down)),
+            budget.saturating_sub(rows.len()),
+        );
         rows.extend(below);
         is_cut |= bottom == Edge::Cut;
         budget = budget.saturating_sub(rows.len());
         shown.extend(rows.iter().flat_map(heads));
         let node = place.node();
-        let is_earlier =
-            |other: &Option<NodeId>| other.zip(node).is_none_or(|(other, node)| precedes(span.after, other, node));
+        let is_earlier = |other: &Option<NodeId>| {
+            other
+                .zip(node)
+                .is_none_or(|(other, node)| precedes(span.after, other, node))
+        };
         let index = found.partition_point(|(other, _)| is_earlier(other));
         found.insert(index, (node, Hunk { rows }));
         for (edge, later) in [(bottom, index + 1), (top, index)] {
@@ -84,7 +116,10 @@ pub fn hunks(span: Span, subject: Option<NodeId>, options: ViewOptions, context:
             }
         }
     }
-    Hunks { hunks: found.into_iter().map(|(_, hunk)| hunk).collect(), is_cut }
+    Hunks {
+        hunks: found.into_iter().map(|(_, hunk)| hunk).collect(),
+        is_cut,
+    }
 }
 
 /// Whether a span only changes one line, or only adds or removes neighbouring lines.
@@ -92,7 +127,9 @@ fn stand_together(span: &Span, marks: &Marks) -> bool {
     let is_plain = |change: &Change| !matches!(change.kind, ChangeKind::Moved | ChangeKind::Noted);
     let line = |&(side, node): &(Side, NodeId)| {
         let ir = side.of(span);
-        ir.ancestors(node).take(4).find(|&node| span.dialect.layout(ir, node).own_line)
+        ir.ancestors(node)
+            .take(4)
+            .find(|&node| span.dialect.layout(ir, node).own_line)
     };
     let follows = |pair: &[(Side, NodeId)]| {
         let ((side, first), (other_side, second)) = (pair[0], pair[1]);
@@ -101,7 +138,9 @@ fn stand_together(span: &Span, marks: &Marks) -> bool {
     };
     let is_flat = |&(side, node): &(Side, NodeId)| {
         let ir = side.of(span);
-        ir.ancestors(node).take(4).any(|node| span.dialect.shape(ir, node) == Shape::Block)
+        ir.ancestors(node)
+            .take(4)
+            .any(|node| span.dialect.shape(ir, node) == Shape::Block)
     };
     span.changes.iter().all(is_plain)
         && marks.sites().windows(2).all(follows)
@@ -109,7 +148,9 @@ fn stand_together(span: &Span, marks: &Marks) -> bool {
 }
 
 fn heads(row: &Row) -> impl Iterator<Item = (Side, Head)> {
-    [Side::Before, Side::After].into_iter().filter_map(|side| Some((side, row.side(side)?.head)))
+    [Side::Before, Side::After]
+        .into_iter()
+        .filter_map(|side| Some((side, row.side(side)?.head)))
 }
 
 /// Why a hunk ends at its top or its bottom.
@@ -159,7 +200,11 @@ pub fn change_text(span: &Span, change: &Change) -> String {
     match change.kind {
         ChangeKind::Replaced => {
             let old = change.old.unwrap_or(change.node);
-            let side = if span.before.is_live(old) { Side::Before } else { Side::After };
+            let side = if span.before.is_live(old) {
+                Side::Before
+            } else {
+                Side::After
+            };
             format!("{} => {}", text(side, old), text(Side::After, change.node))
         }
         ChangeKind::Removed if span.before.is_live(change.node) => text(Side::Before, change.node),

@@ -1,7 +1,7 @@
 //! Spreads the marks that were stated for a few nodes over the nodes below them, on one side of a step.
 
 use super::{Mark, Marks, Side, precedes};
-use crate::ir::{ChangeKind, NodeId, NodeMap, Origin, Shape, Store};
+use crate::ir::{ChangeKind, NodeId, NodeMap, Provenance, Shape, Store};
 use crate::timeline::Span;
 use smallvec::SmallVec;
 
@@ -37,12 +37,25 @@ impl<'a> Marker<'a> {
         let (ir, other) = (side.of(&span), side.other().of(&span));
         let folds_moves = side == Side::Before && !side_by_side;
         let contexts = NodeMap::with_capacity_and_hasher(USUAL_NODES, Default::default());
-        Marker { span, side, ir, other, marks, folds_moves, contexts, latest: None, rose: NodeMap::default() }
+        Marker {
+            span,
+            side,
+            ir,
+            other,
+            marks,
+            folds_moves,
+            contexts,
+            latest: None,
+            rose: NodeMap::default(),
+        }
     }
 
     /// Moved code is read where it landed. At the place that it left, one line stands for it.
     pub fn is_folded(&self, node: NodeId) -> bool {
-        self.folds_moves && self.stated(node).is_some_and(|mark| mark.kind == ChangeKind::Moved)
+        self.folds_moves
+            && self
+                .stated(node)
+                .is_some_and(|mark| mark.kind == ChangeKind::Moved)
     }
 
     /// The node itself, or the folded one that hides it.
@@ -54,7 +67,9 @@ impl<'a> Marker<'a> {
     pub fn is_still(&mut self, node: NodeId) -> bool {
         let Context { cover, fold } = self.context(node);
         // A pass wraps the end of a sequence by giving the wrapper the sequence itself, which then starts elsewhere.
-        let is_rehung = || self.has_new_parent(node) && self.span.dialect.shape(self.ir, node) == Shape::Sequence;
+        let is_rehung = || {
+            self.has_new_parent(node) && self.span.dialect.shape(self.ir, node) == Shape::Sequence
+        };
         self.ir.is_live(node)
             && fold.is_none()
             && !is_rehung()
@@ -67,7 +82,10 @@ impl<'a> Marker<'a> {
             return mark;
         }
         let own = |mark| (mark, node);
-        let mark = self.stated(node).map(own).or_else(|| self.context(node).cover);
+        let mark = self
+            .stated(node)
+            .map(own)
+            .or_else(|| self.context(node).cover);
         let mark = mark.or_else(|| self.renamed(node).or_else(|| self.noted(node)).map(own));
         self.latest = Some((node, mark));
         mark
@@ -79,13 +97,25 @@ impl<'a> Marker<'a> {
         *self.rose.entry(node).or_insert_with(|| {
             let old = match after.origin(node) {
                 _ if before.is_live(node) => Some(node),
-                Origin::Cloned(original) => Some(original),
+                Provenance::Cloned(original) => Some(original),
                 _ => self.marks.twin(node),
             };
-            let following = |&node: &NodeId| before.ancestors(node).take(ANCESTORS).find_map(|node| before.next(node));
+            let following = |&node: &NodeId| {
+                before
+                    .ancestors(node)
+                    .take(ANCESTORS)
+                    .find_map(|node| before.next(node))
+            };
             let followers = std::iter::successors(old, following).skip(1);
-            let is_still = |&follower: &NodeId| self.marks.stated(&self.span, Side::After, follower).is_none();
-            let follower = followers.take(ANCESTORS).filter(|&follower| after.is_live(follower)).find(is_still);
+            let is_still = |&follower: &NodeId| {
+                self.marks
+                    .stated(&self.span, Side::After, follower)
+                    .is_none()
+            };
+            let follower = followers
+                .take(ANCESTORS)
+                .filter(|&follower| after.is_live(follower))
+                .find(is_still);
             follower.is_none_or(|follower| !after.is_live(node) || precedes(after, node, follower))
         })
     }
@@ -96,8 +126,12 @@ impl<'a> Marker<'a> {
 
     /// A use shares the mark of a definition that got another name.
     fn renamed(&self, node: NodeId) -> Option<Mark> {
-        let target = self.ir.target(node).filter(|&target| self.ir.text(target) != self.other.text(target))?;
-        self.stated(target).filter(|mark| mark.kind == ChangeKind::Replaced)
+        let target = self
+            .ir
+            .target(node)
+            .filter(|&target| self.ir.text(target) != self.other.text(target))?;
+        self.stated(target)
+            .filter(|mark| mark.kind == ChangeKind::Replaced)
     }
 
     /// Pointing at a statement also points at the names that it defines.
@@ -106,7 +140,11 @@ impl<'a> Marker<'a> {
             return None;
         }
         let is_binder = || self.span.dialect.shape(self.ir, node) == Shape::Binder;
-        let of_parent = || self.marks.noted(self.ir.parent(node)?).filter(|_| is_binder());
+        let of_parent = || {
+            self.marks
+                .noted(self.ir.parent(node)?)
+                .filter(|_| is_binder())
+        };
         self.marks.noted(node).or_else(of_parent).map(Mark::noted)
     }
 
@@ -119,7 +157,11 @@ impl<'a> Marker<'a> {
         let mut context = Context::default();
         for ancestor in self.ir.ancestors(node).take(ANCESTORS) {
             // Most nodes are leaves, which are quicker to work out again than to look up.
-            if let Some(&known) = self.ir.first(ancestor).and_then(|_| self.contexts.get(&ancestor)) {
+            if let Some(&known) = self
+                .ir
+                .first(ancestor)
+                .and_then(|_| self.contexts.get(&ancestor))
+            {
                 context = known;
                 break;
             }
@@ -137,10 +179,16 @@ impl<'a> Marker<'a> {
     /// A node's context, given its parent's.
     fn below(&self, above: Context, node: NodeId) -> Context {
         let stated = self.stated(node);
-        let is_edit_in_place = |mark: &Mark| mark.kind == ChangeKind::Replaced && self.other.is_live(node);
-        let own = stated.filter(|mark| !is_edit_in_place(mark)).map(|mark| (mark, node));
+        let is_edit_in_place =
+            |mark: &Mark| mark.kind == ChangeKind::Replaced && self.other.is_live(node);
+        let own = stated
+            .filter(|mark| !is_edit_in_place(mark))
+            .map(|mark| (mark, node));
         let inherited = above.cover.filter(|_| !self.has_new_parent(node));
         let is_folded = stated.is_some() && self.is_folded(node);
-        Context { cover: own.or(inherited), fold: above.fold.or(is_folded.then_some(node)) }
+        Context {
+            cover: own.or(inherited),
+            fold: above.fold.or(is_folded.then_some(node)),
+        }
     }
 }

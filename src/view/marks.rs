@@ -2,7 +2,7 @@
 
 use super::Mark;
 use super::table::Table;
-use crate::ir::{ChangeKind, NodeId, Origin, Role, Store};
+use crate::ir::{ChangeKind, NodeId, Provenance, Role, Store};
 use crate::timeline::Span;
 
 /// One of the two programs of a [`Span`].
@@ -44,14 +44,35 @@ impl Marks {
     /// Folds the span's changes. What came and went within it leaves no mark.
     pub fn new(span: &Span) -> Marks {
         let (entries, bound) = (span.changes.len(), span.after.id_bound());
-        let (stated, noted, twins) =
-            (Table::new(entries, bound), Table::new(entries, bound), Table::new(entries, bound));
-        let mut marks = Marks { stated, noted, twins, sites: Vec::new() };
-        let (was, is) = (|node| span.before.is_live(node), |node| span.after.is_live(node));
+        let (stated, noted, twins) = (
+            Table::new(entries, bound),
+            Table::new(entries, bound),
+            Table::new(entries, bound),
+        );
+        let mut marks = Marks {
+            stated,
+            noted,
+            twins,
+            sites: Vec::new(),
+        };
+        let (was, is) = (
+            |node| span.before.is_live(node),
+            |node| span.after.is_live(node),
+        );
         for change in span.changes {
-            let (node, mark) = (change.node, Mark { kind: change.kind, role: change.role });
+            let (node, mark) = (
+                change.node,
+                Mark {
+                    kind: change.kind,
+                    role: change.role,
+                },
+            );
             if let Some(old) = change.old {
-                let old = if was(old) { old } else { marks.twin(old).unwrap_or(old) };
+                let old = if was(old) {
+                    old
+                } else {
+                    marks.twin(old).unwrap_or(old)
+                };
                 if !was(node) {
                     marks.twins.set(node, old);
                     marks.twins.set(old, node);
@@ -67,13 +88,20 @@ impl Marks {
             }
             marks.state(span, node, mark);
             // A rewritten copy that lands elsewhere is one movement with the code that it replaces.
-            let is_fresh = || !was(node) && span.after.origin(node) == Origin::Made;
-            if let Some(old) = marks.twin(node).filter(|_| change.kind == ChangeKind::Moved && is_fresh()) {
+            let is_fresh = || !was(node) && span.after.origin(node) == Provenance::Made;
+            if let Some(old) = marks
+                .twin(node)
+                .filter(|_| change.kind == ChangeKind::Moved && is_fresh())
+            {
                 marks.state(span, old, mark);
             }
         }
         if marks.sites.is_empty() {
-            let noted = span.changes.iter().map(|change| change.node).filter(|&node| is(node));
+            let noted = span
+                .changes
+                .iter()
+                .map(|change| change.node)
+                .filter(|&node| is(node));
             marks.sites.extend(noted.map(|node| (Side::After, node)));
         }
         marks
@@ -84,7 +112,9 @@ impl Marks {
             return;
         }
         let mut known = self.stated.get(node).unwrap_or_else(|| {
-            let sides = [Side::After, Side::Before].into_iter().filter(|side| side.of(span).is_live(node));
+            let sides = [Side::After, Side::Before]
+                .into_iter()
+                .filter(|side| side.of(span).is_live(node));
             self.sites.extend(sides.map(|side| (side, node)));
             mark
         });
@@ -106,16 +136,26 @@ impl Marks {
     /// Where the eye should land: on a node with a role rather than a plain one, and on what arrived rather than on
     /// what left.
     pub fn main_site(&self) -> Option<(Side, NodeId)> {
-        let is_plain = |node| self.stated.get(node).is_none_or(|mark| mark.role == Role::Plain);
-        self.sites.iter().take(256).min_by_key(|(side, node)| (*side == Side::Before, is_plain(*node))).copied()
+        let is_plain = |node| {
+            self.stated
+                .get(node)
+                .is_none_or(|mark| mark.role == Role::Plain)
+        };
+        self.sites
+            .iter()
+            .take(256)
+            .min_by_key(|(side, node)| (*side == Side::Before, is_plain(*node)))
+            .copied()
     }
 
     /// The mark that was stated for this very node.
     pub(super) fn stated(&self, span: &Span, side: Side, node: NodeId) -> Option<Mark> {
         let mark = self.stated.get(node)?;
         let other = side.other().of(span);
-        let is_copy = mark.kind == ChangeKind::Moved && matches!(span.after.origin(node), Origin::Cloned(_));
-        let lives_on = other.is_live(node) || self.twin(node).is_some_and(|twin| other.is_live(twin));
+        let is_copy = mark.kind == ChangeKind::Moved
+            && matches!(span.after.origin(node), Provenance::Cloned(_));
+        let lives_on =
+            other.is_live(node) || self.twin(node).is_some_and(|twin| other.is_live(twin));
         let kind = match side {
             _ if lives_on => mark.kind,
             Side::After if is_copy => mark.kind,

@@ -1,6 +1,7 @@
 //! A step as lines with marks. It knows no terminal and no dialect.
 
 mod code;
+pub mod dominance;
 mod facts;
 mod highlight;
 mod hunks;

@@ -13,7 +13,9 @@ pub fn precedes(ir: &Store, a: NodeId, b: NodeId) -> bool {
         for (path, start) in [(&mut up_a, a), (&mut up_b, b)] {
             *path = ir.ancestors(start).take(reach).collect();
         }
-        let Some((i, j)) = meeting(&up_a, &up_b) else { continue };
+        let Some((i, j)) = meeting(&up_a, &up_b) else {
+            continue;
+        };
         return match (i, j) {
             (0, _) | (_, 0) => i < j,
             _ => precedes_sibling(ir, up_a[i - 1], up_b[j - 1]),
@@ -24,7 +26,8 @@ pub fn precedes(ir: &Store, a: NodeId, b: NodeId) -> bool {
 
 /// Where two paths towards the root join.
 fn meeting(up_a: &[NodeId], up_b: &[NodeId]) -> Option<(usize, usize)> {
-    let top_of = |path: &[NodeId], other: &[NodeId]| other.iter().position(|node| Some(node) == path.last());
+    let top_of =
+        |path: &[NodeId], other: &[NodeId]| other.iter().position(|node| Some(node) == path.last());
     let (mut i, mut j) = match top_of(up_a, up_b) {
         Some(j) => (up_a.len() - 1, j),
         None => (top_of(up_b, up_a)?, up_b.len() - 1),

@@ -31,15 +31,42 @@ struct Hue {
     tint: [(u32, u8); 2],
 }
 
-const MOVED: Hue = Hue { ink: [(0x6cb6ff, 75), (0x0757ba, 25)], tint: [(0x17324f, 17), (0xd3e8ff, 153)] };
-const INSERTED: Hue = Hue { ink: [(0x57d364, 77), (0x116329, 28)], tint: [(0x173f24, 22), (0xccf2d3, 194)] };
-const REMOVED: Hue = Hue { ink: [(0xff7b72, 210), (0xb4202a, 124)], tint: [(0x522125, 52), (0xffd9d7, 224)] };
-const REPLACED: Hue = Hue { ink: [(0x56d4c8, 80), (0x0b6b63, 30)], tint: [(0x134441, 23), (0xc5f0ea, 159)] };
-const BOUNDARY: Hue = Hue { ink: [(0xffb454, 215), (0x9a5200, 130)], tint: [(0x5a3a0c, 94), (0xffe2b0, 223)] };
-const PROJECTION: Hue = Hue { ink: [(0xd9a8ff, 183), (0x7b35c9, 91)], tint: [(0x3d2a5c, 54), (0xeadbff, 189)] };
-const NOTED: Hue = Hue { ink: [(0xd8cc72, 186), (0x756300, 100)], tint: [(0x3a3820, 237), (0xf6f1c2, 230)] };
-const TYPE: Hue = Hue { ink: [(0x9db8a0, 108), (0x3f6b4a, 65)], ..QUIET };
-const QUIET: Hue = Hue { ink: [(0x8b9199, 246), (0x6a717a, 243)], tint: [(0x33373d, 237), (0xe4e7eb, 254)] };
+const MOVED: Hue = Hue {
+    ink: [(0x6cb6ff, 75), (0x0757ba, 25)],
+    tint: [(0x17324f, 17), (0xd3e8ff, 153)],
+};
+const INSERTED: Hue = Hue {
+    ink: [(0x57d364, 77), (0x116329, 28)],
+    tint: [(0x173f24, 22), (0xccf2d3, 194)],
+};
+const REMOVED: Hue = Hue {
+    ink: [(0xff7b72, 210), (0xb4202a, 124)],
+    tint: [(0x522125, 52), (0xffd9d7, 224)],
+};
+const REPLACED: Hue = Hue {
+    ink: [(0x56d4c8, 80), (0x0b6b63, 30)],
+    tint: [(0x134441, 23), (0xc5f0ea, 159)],
+};
+const BOUNDARY: Hue = Hue {
+    ink: [(0xffb454, 215), (0x9a5200, 130)],
+    tint: [(0x5a3a0c, 94), (0xffe2b0, 223)],
+};
+const PROJECTION: Hue = Hue {
+    ink: [(0xd9a8ff, 183), (0x7b35c9, 91)],
+    tint: [(0x3d2a5c, 54), (0xeadbff, 189)],
+};
+const NOTED: Hue = Hue {
+    ink: [(0xd8cc72, 186), (0x756300, 100)],
+    tint: [(0x3a3820, 237), (0xf6f1c2, 230)],
+};
+const TYPE: Hue = Hue {
+    ink: [(0x9db8a0, 108), (0x3f6b4a, 65)],
+    ..QUIET
+};
+const QUIET: Hue = Hue {
+    ink: [(0x8b9199, 246), (0x6a717a, 243)],
+    tint: [(0x33373d, 237), (0xe4e7eb, 254)],
+};
 
 fn hue(mark: Mark) -> &'static Hue {
     match (mark.kind, mark.role) {
@@ -55,7 +82,10 @@ fn hue(mark: Mark) -> &'static Hue {
 
 impl Palette {
     /// No colour at all.
-    pub const PLAIN: Palette = Palette { dark: true, colours: Colours::None };
+    pub const PLAIN: Palette = Palette {
+        dark: true,
+        colours: Colours::None,
+    };
 
     /// The style of a piece of text.
     pub fn style(self, class: Class, mark: Option<Mark>) -> Style {
@@ -94,15 +124,30 @@ impl Palette {
 
     /// Writes a line and its line break, with escapes only if there are colours.
     pub fn write(self, out: &mut dyn io::Write, line: &Line) -> io::Result<()> {
-        let length = line.pieces.iter().rposition(|piece| !piece.text.trim_end().is_empty()).map_or(0, |last| last + 1);
+        let length = line
+            .pieces
+            .iter()
+            .rposition(|piece| !piece.text.trim_end().is_empty())
+            .map_or(0, |last| last + 1);
         let mut current = Style::new();
         for (index, piece) in line.pieces[..length].iter().enumerate() {
-            let style = if self.colours == Colours::None { current } else { self.style(piece.class, piece.mark) };
+            let style = if self.colours == Colours::None {
+                current
+            } else {
+                self.style(piece.class, piece.mark)
+            };
             if style != current {
                 write!(out, "{current:#}{style}")?;
                 current = style;
             }
-            out.write_all(if index + 1 == length { piece.text.trim_end() } else { &piece.text }.as_bytes())?;
+            out.write_all(
+                if index + 1 == length {
+                    piece.text.trim_end()
+                } else {
+                    &piece.text
+                }
+                .as_bytes(),
+            )?;
         }
         writeln!(out, "{current:#}")
     }
@@ -110,7 +155,11 @@ impl Palette {
     fn pick(self, variants: [(u32, u8); 2]) -> Color {
         let (rgb, index) = variants[usize::from(!self.dark)];
         let [_, red, green, blue] = rgb.to_be_bytes();
-        if self.colours == Colours::True { RgbColor(red, green, blue).into() } else { Ansi256Color(index).into() }
+        if self.colours == Colours::True {
+            RgbColor(red, green, blue).into()
+        } else {
+            Ansi256Color(index).into()
+        }
     }
 }
 
@@ -122,6 +171,8 @@ fn colourless(class: Class, mark: Option<Mark>) -> Style {
         Class::Fact => Effects::ITALIC,
         _ => Effects::new(),
     };
-    Style::new()
-        .effects(effects.set(Effects::UNDERLINE, mark.is_some() && !matches!(class, Class::Accent | Class::Ghost)))
+    Style::new().effects(effects.set(
+        Effects::UNDERLINE,
+        mark.is_some() && !matches!(class, Class::Accent | Class::Ghost),
+    ))
 }

@@ -45,7 +45,12 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(span: Span<'a>, side: Side, marks: &'a Marks, options: ViewOptions<'a>) -> Reader<'a> {
+    pub fn new(
+        span: Span<'a>,
+        side: Side,
+        marks: &'a Marks,
+        options: ViewOptions<'a>,
+    ) -> Reader<'a> {
         let widest = options.widest.unwrap_or(LONGEST_LINE).min(LONGEST_LINE);
         Reader {
             marker: Marker::new(span, side, marks, options.side_by_side),
@@ -61,23 +66,41 @@ impl<'a> Reader<'a> {
 
     /// The place after the last line.
     pub fn end(&self) -> Cursor {
-        Cursor { head: Head { event: Event::Close(self.ir.root()), nth: u32::MAX }, level: 0 }
+        Cursor {
+            head: Head {
+                event: Event::Close(self.ir.root()),
+                nth: u32::MAX,
+            },
+            level: 0,
+        }
     }
 
     /// The line on which a node starts.
     pub fn line_of(&mut self, node: NodeId) -> Cursor {
         let node = self.marker.in_sight(node);
         // A wrapper prints nothing before its first child's line, so the first token decides.
-        let mut at = self.cursor(Head { event: Event::Open(node), nth: 0 });
+        let mut at = self.cursor(Head {
+            event: Event::Open(node),
+            nth: 0,
+        });
         let mut line = None;
         for _ in 0..ANCESTORS {
             self.print(at.head.event);
             let is_break = |token: &&Token| matches!(token, Token::Break(_));
             let breaks = self.out.tokens().iter().take_while(is_break).count();
             if breaks > 0 {
-                line = Some(Cursor { head: Head { nth: breaks as u32, ..at.head }, ..at });
+                line = Some(Cursor {
+                    head: Head {
+                        nth: breaks as u32,
+                        ..at.head
+                    },
+                    ..at
+                });
             }
-            if breaks < self.out.tokens().len() || at.head.event == Event::Close(node) || !self.forward(&mut at) {
+            if breaks < self.out.tokens().len()
+                || at.head.event == Event::Close(node)
+                || !self.forward(&mut at)
+            {
                 break;
             }
         }
@@ -87,18 +110,28 @@ impl<'a> Reader<'a> {
     /// A cursor at a head, with its indentation.
     pub fn cursor(&self, head: Head) -> Cursor {
         let ancestors = self.ir.ancestors(head.event.owner(self.ir)).take(ANCESTORS);
-        Cursor { head, level: ancestors.map(|node| self.indent(node)).sum() }
+        Cursor {
+            head,
+            level: ancestors.map(|node| self.indent(node)).sum(),
+        }
     }
 
     /// The line before a place.
     pub fn prev(&mut self, mut at: Cursor) -> Option<Cursor> {
-        let start = Head { event: Event::Open(self.ir.root()), nth: 0 };
+        let start = Head {
+            event: Event::Open(self.ir.root()),
+            nth: 0,
+        };
         if at.head == start {
             return None;
         }
         let mut below = at.head.nth;
         loop {
-            at.head.nth = if below > 1 { self.breaks(at.head.event).min(below - 1) } else { 0 };
+            at.head.nth = if below > 1 {
+                self.breaks(at.head.event).min(below - 1)
+            } else {
+                0
+            };
             if at.head.nth > 0 || at.head == start || !self.backward(&mut at) {
                 return Some(at);
             }
@@ -115,10 +148,19 @@ impl<'a> Reader<'a> {
     pub fn skip_unmarked(&mut self, at: &mut Cursor) -> Option<Code> {
         let end = self.pass_line(*at, |marker, node| marker.mark(node).is_none())?;
         let Cursor { head, level } = std::mem::replace(at, end);
-        Some(Code { gutter: None, indent: level, line: Line::default(), head })
+        Some(Code {
+            gutter: None,
+            indent: level,
+            line: Line::default(),
+            head,
+        })
     }
 
-    fn pass_line(&mut self, mut at: Cursor, may_pass: impl Fn(&mut Marker, NodeId) -> bool) -> Option<Cursor> {
+    fn pass_line(
+        &mut self,
+        mut at: Cursor,
+        may_pass: impl Fn(&mut Marker, NodeId) -> bool,
+    ) -> Option<Cursor> {
         while may_pass(&mut self.marker, at.head.event.owner(self.ir)) {
             if self.breaks(at.head.event) > at.head.nth {
                 at.head.nth += 1;
@@ -138,8 +180,18 @@ impl<'a> Reader<'a> {
         if head == self.end().head {
             return None;
         }
-        let line = Line { pieces: Vec::with_capacity(USUAL_PIECES) };
-        let (mut code, mut length) = (Code { gutter: None, indent: at.level, line, head }, 0);
+        let line = Line {
+            pieces: Vec::with_capacity(USUAL_PIECES),
+        };
+        let (mut code, mut length) = (
+            Code {
+                gutter: None,
+                indent: at.level,
+                line,
+                head,
+            },
+            0,
+        );
         loop {
             if self.read_event(at.head, &mut code, &mut length) {
                 at.head.nth += 1;
@@ -190,7 +242,11 @@ impl<'a> Reader<'a> {
         self.out.set_only_breaks(true);
         self.print(event);
         self.out.set_only_breaks(false);
-        self.out.tokens().iter().filter(|token| matches!(token, Token::Break(_))).count() as u32
+        self.out
+            .tokens()
+            .iter()
+            .filter(|token| matches!(token, Token::Break(_)))
+            .count() as u32
     }
 
     fn forward(&self, at: &mut Cursor) -> bool {
@@ -225,7 +281,11 @@ impl<'a> Reader<'a> {
     }
 
     fn indent(&self, node: NodeId) -> i32 {
-        if node == self.ir.root() { 0 } else { self.dialect.layout(self.ir, node).indent }
+        if node == self.ir.root() {
+            0
+        } else {
+            self.dialect.layout(self.ir, node).indent
+        }
     }
 
     fn print(&mut self, event: Event) {
@@ -238,14 +298,23 @@ impl<'a> Reader<'a> {
                 if starts_line {
                     self.out.line(0);
                 }
-                let width = if self.out.only_breaks() { 0 } else { ORIGIN_WIDTH };
-                self.out.token("", &summary(self.dialect, self.ir, node, width));
+                let width = if self.out.only_breaks() {
+                    0
+                } else {
+                    ORIGIN_WIDTH
+                };
+                self.out
+                    .token("", &summary(self.dialect, self.ir, node, width));
             }
             _ => event.print(self.dialect, self.ir, &mut self.out),
         }
         if let Event::Gap(node) = event
             && self.is_spread_at(node)
-            && !self.out.tokens().iter().any(|token| matches!(token, Token::Break(_)))
+            && !self
+                .out
+                .tokens()
+                .iter()
+                .any(|token| matches!(token, Token::Break(_)))
         {
             self.out.line(4);
         }
@@ -256,14 +325,17 @@ impl<'a> Reader<'a> {
     fn is_spread_at(&self, part: NodeId) -> bool {
         let ir = self.ir;
         let is_wide = || {
-            let (earlier, later) =
-                (successors(Some(part), |&node| ir.prev(node)), successors(ir.next(part), |&node| ir.next(node)));
+            let (earlier, later) = (
+                successors(Some(part), |&node| ir.prev(node)),
+                successors(ir.next(part), |&node| ir.next(node)),
+            );
             earlier.chain(later).nth(WIDEST_FORM).is_some()
         };
-        ir.prev(part).is_some_and(|prev| prev.index() / SPREAD_NODES != part.index() / SPREAD_NODES)
-            && ir
-                .parent(part)
-                .is_some_and(|form| !matches!(self.dialect.shape(ir, form), Shape::Sequence | Shape::Block))
+        ir.prev(part)
+            .is_some_and(|prev| prev.index() / SPREAD_NODES != part.index() / SPREAD_NODES)
+            && ir.parent(part).is_some_and(|form| {
+                !matches!(self.dialect.shape(ir, form), Shape::Sequence | Shape::Block)
+            })
             && is_wide()
             && !self.dialect.layout(ir, part).own_line
     }
@@ -271,20 +343,33 @@ impl<'a> Reader<'a> {
     fn add(&mut self, code: &mut Code, event: Event, kind: &str, text: &str) {
         let node = event.owner(self.ir);
         let marked = self.marker.mark(node);
-        let class = if kind.is_empty() { Class::Ghost } else { self.highlights.class(kind) };
+        let class = if kind.is_empty() {
+            Class::Ghost
+        } else {
+            self.highlights.class(kind)
+        };
         // A bracket that closes marked code does not make its line a changed one, nor does what parts two children.
         let is_blank = || text.trim_start().is_empty();
-        let counts = || !is_blank() && (matches!(event, Event::Open(_)) || code.head.event == event || has_word(text));
+        let counts = || {
+            !is_blank()
+                && (matches!(event, Event::Open(_)) || code.head.event == event || has_word(text))
+        };
         if let Some((mark, top)) = marked.filter(|_| counts())
-            && code.gutter.is_none_or(|gutter| weight(mark) > weight(gutter.mark))
+            && code
+                .gutter
+                .is_none_or(|gutter| weight(mark) > weight(gutter.mark))
         {
-            code.gutter =
-                Some(Gutter { mark, side: self.side, rose: mark.kind == ChangeKind::Moved && self.marker.rose(top) });
+            code.gutter = Some(Gutter {
+                mark,
+                side: self.side,
+                rose: mark.kind == ChangeKind::Moved && self.marker.rose(top),
+            });
         }
         let piece = code.line.push(class, text);
         // Pointing at a construct tints its name, and leaves its brackets and types alone.
         let is_tinted = |mark: &Mark| {
-            mark.kind != ChangeKind::Noted || !(is_blank() || matches!(class, Class::Faint | Class::Type))
+            mark.kind != ChangeKind::Noted
+                || !(is_blank() || matches!(class, Class::Faint | Class::Type))
         };
         (piece.mark, piece.node) = (marked.map(|(mark, _)| mark).filter(is_tinted), Some(node));
     }
@@ -293,7 +378,9 @@ impl<'a> Reader<'a> {
         if let (Event::Close(node), Some(facts)) = (event, self.facts)
             && let Some(label) = facts.badge(node)
         {
-            code.line.push(Class::Fact, &format!("[{}]", self.ir.str(label))).node = Some(node);
+            code.line
+                .push(Class::Fact, &format!("[{}]", self.ir.str(label)))
+                .node = Some(node);
         }
     }
 }

@@ -35,7 +35,10 @@ pub struct Row {
 impl Row {
     /// The lines of an inline diff: the earlier one only if something left it.
     pub fn inline(&self) -> impl Iterator<Item = &Code> {
-        self.before.iter().filter(|code| code.is_changed()).chain(&self.after)
+        self.before
+            .iter()
+            .filter(|code| code.is_changed())
+            .chain(&self.after)
     }
 
     /// One side's line.
@@ -48,7 +51,10 @@ impl Row {
 
     /// Whether anything is marked on it.
     pub fn is_marked(&self) -> bool {
-        self.before.iter().chain(&self.after).any(|code| code.gutter.is_some())
+        self.before
+            .iter()
+            .chain(&self.after)
+            .any(|code| code.gutter.is_some())
     }
 }
 
@@ -62,7 +68,10 @@ pub struct Place {
 impl Place {
     /// The same place in a view of the later program alone.
     pub fn after_only(self) -> Place {
-        Place { before: self.before.filter(|_| self.after.is_none()), after: self.after }
+        Place {
+            before: self.before.filter(|_| self.after.is_none()),
+            after: self.after,
+        }
     }
 
     /// The node at which the later program's next line starts.
@@ -95,14 +104,23 @@ pub struct StepView<'a> {
 impl<'a> StepView<'a> {
     /// A view of a span.
     pub fn new(span: Span<'a>, marks: &'a Marks, options: ViewOptions<'a>) -> StepView<'a> {
-        let readers = [Side::Before, Side::After].map(|side| Reader::new(span, side, marks, options));
-        StepView { span, marks, readers, side_by_side: options.side_by_side }
+        let readers =
+            [Side::Before, Side::After].map(|side| Reader::new(span, side, marks, options));
+        StepView {
+            span,
+            marks,
+            readers,
+            side_by_side: options.side_by_side,
+        }
     }
 
     /// The place just above the line on which a live node starts.
     pub fn place_of(&mut self, side: Side, node: NodeId) -> Place {
         let own = self.reader(side).line_of(node);
-        let mut place = Place { before: None, after: None };
+        let mut place = Place {
+            before: None,
+            after: None,
+        };
         *place.side(side) = Some(own);
         let mut at = own;
         for _ in 0..LOOKAHEAD {
@@ -110,25 +128,34 @@ impl<'a> StepView<'a> {
                 *place.side(side) = Some(at);
                 *place.side(side.other()) = Some(self.reader(side.other()).cursor(head));
                 // Any number of lines that only the other side has may lie on the way.
-                while place.side(side).is_some_and(|at| at.head != own.head) && self.pass_row(&mut place) {}
+                while place.side(side).is_some_and(|at| at.head != own.head)
+                    && self.pass_row(&mut place)
+                {}
                 return place;
             }
-            let Some(prev) = self.reader(side).prev(at) else { break };
+            let Some(prev) = self.reader(side).prev(at) else {
+                break;
+            };
             at = prev;
         }
         // Deep in a long change, the other side waits at the next line that both have above it.
         let ir = side.of(&self.span);
         let earlier = std::iter::successors(Some(node), |&node| ir.prev(node).or(ir.parent(node)));
-        let shared = earlier
-            .take(LOOKAHEAD * 1000)
-            .find(|&node| self.readers.iter_mut().all(|reader| reader.marker.is_still(node)));
+        let shared = earlier.take(LOOKAHEAD * 1000).find(|&node| {
+            self.readers
+                .iter_mut()
+                .all(|reader| reader.marker.is_still(node))
+        });
         *place.side(side.other()) = shared.map(|node| self.reader(side.other()).line_of(node));
         place
     }
 
     /// The place after the last line.
     pub fn end(&self) -> Place {
-        Place { before: Some(self.readers[0].end()), after: Some(self.readers[1].end()) }
+        Place {
+            before: Some(self.readers[0].end()),
+            after: Some(self.readers[1].end()),
+        }
     }
 
     /// The row below a place, which moves past it.
@@ -144,7 +171,8 @@ impl<'a> StepView<'a> {
     /// Whether the line on which a node starts is among these rows.
     pub fn shows(&mut self, rows: &[Row], side: Side, node: NodeId) -> bool {
         let head = self.head_of(side, node);
-        rows.iter().any(|row| row.side(side).is_some_and(|code| code.head == head))
+        rows.iter()
+            .any(|row| row.side(side).is_some_and(|code| code.head == head))
     }
 
     pub(super) fn head_of(&mut self, side: Side, node: NodeId) -> Head {
@@ -157,18 +185,29 @@ impl<'a> StepView<'a> {
 
     /// Moves a place past the row below it, without reading that, and says whether there was one.
     fn pass_row(&mut self, place: &mut Place) -> bool {
-        let Some(starts) = self.row_starts(*place, Direction::Down) else { return false };
+        let Some(starts) = self.row_starts(*place, Direction::Down) else {
+            return false;
+        };
         for (side, start) in [Side::Before, Side::After].into_iter().zip(starts) {
-            *place.side(side) = start.map(|start| self.reader(side).next(start)).or(*place.side(side));
+            *place.side(side) = start
+                .map(|start| self.reader(side).next(start))
+                .or(*place.side(side));
         }
         true
     }
 
     /// Where the lines of the next row in a direction start, before the step and after it.
     fn row_starts(&mut self, place: Place, direction: Direction) -> Option<[Option<Cursor>; 2]> {
-        let before = place.before.and_then(|at| self.peek(Side::Before, at, direction));
-        let after = place.after.and_then(|at| self.peek(Side::After, at, direction));
-        match before.zip(after).and_then(|(before, after)| self.odd_one(before, after, direction)) {
+        let before = place
+            .before
+            .and_then(|at| self.peek(Side::Before, at, direction));
+        let after = place
+            .after
+            .and_then(|at| self.peek(Side::After, at, direction));
+        match before
+            .zip(after)
+            .and_then(|(before, after)| self.odd_one(before, after, direction))
+        {
             Some(Side::Before) => Some([before, None]),
             Some(Side::After) => Some([None, after]),
             None => before.or(after).map(|_| [before, after]),
@@ -183,11 +222,21 @@ impl<'a> StepView<'a> {
             // An inline diff shows an earlier line only if something left it.
             let is_hidden = side == Side::Before && !self.side_by_side;
             let reader = self.reader(side);
-            let code = is_hidden.then(|| reader.skip_unmarked(&mut end)).flatten().or_else(|| reader.read(&mut end));
-            *place.side(side) = Some(if direction == Direction::Down { end } else { start });
+            let code = is_hidden
+                .then(|| reader.skip_unmarked(&mut end))
+                .flatten()
+                .or_else(|| reader.read(&mut end));
+            *place.side(side) = Some(if direction == Direction::Down {
+                end
+            } else {
+                start
+            });
             code
         };
-        let mut row = Row { before: take(Side::Before, before), after: take(Side::After, after) };
+        let mut row = Row {
+            before: take(Side::Before, before),
+            after: take(Side::After, after),
+        };
         if let (Some(before), Some(after)) = (&mut row.before, &mut row.after) {
             narrow(before, after);
             mark_loss(before, after);
@@ -195,7 +244,12 @@ impl<'a> StepView<'a> {
         row.before.iter_mut().for_each(strike);
         // A program that starts with a line break has nothing above that.
         let is_void = |code: &Code| code.head.nth == 0 && code.line.pieces.is_empty();
-        if row.after.as_ref().or(row.before.as_ref()).is_some_and(is_void) {
+        if row
+            .after
+            .as_ref()
+            .or(row.before.as_ref())
+            .is_some_and(is_void)
+        {
             self.advance(place, direction)
         } else {
             Some(row)
@@ -222,7 +276,9 @@ impl<'a> StepView<'a> {
         if in_after == after.head {
             return None;
         }
-        let Some(in_before) = self.counterpart(Side::After, after.head) else { return Some(Side::After) };
+        let Some(in_before) = self.counterpart(Side::After, after.head) else {
+            return Some(Side::After);
+        };
         // The pass reordered lines without saying so, as it may with wrappers. Give up the fewest lines.
         let to_before = self.distance(Side::Before, before, in_before, direction);
         let to_after = self.distance(Side::After, after, in_after, direction);
@@ -248,52 +304,95 @@ impl<'a> StepView<'a> {
     /// The start of the same line on the other side, if it is there and has not moved.
     fn counterpart(&mut self, side: Side, head: Head) -> Option<Head> {
         let node = head.event.node();
-        let twin = if side.other().of(&self.span).is_live(node) { node } else { self.marks.twin(node)? };
+        let twin = if side.other().of(&self.span).is_live(node) {
+            node
+        } else {
+            self.marks.twin(node)?
+        };
         let event = match head.event {
             Event::Gap(_) => Event::Gap(twin),
             Event::Open(_) => Event::Open(twin),
             Event::Close(_) => Event::Close(twin),
         };
-        let is_still = self.reader(side).marker.is_still(node) && self.reader(side.other()).marker.is_still(twin);
-        (is_still && self.reader(side.other()).breaks(event) >= head.nth).then_some(Head { event, nth: head.nth })
+        let is_still = self.reader(side).marker.is_still(node)
+            && self.reader(side.other()).marker.is_still(twin);
+        (is_still && self.reader(side.other()).breaks(event) >= head.nth).then_some(Head {
+            event,
+            nth: head.nth,
+        })
     }
 }
 
 /// Within replaced code, leaves marks only on the tokens that differ.
 fn narrow(before: &mut Code, after: &mut Code) {
-    let is_replaced = |piece: &super::Piece| piece.mark.is_some_and(|mark| mark.kind == ChangeKind::Replaced);
-    if !before.line.pieces.iter().chain(&after.line.pieces).any(is_replaced) {
+    let is_replaced = |piece: &super::Piece| {
+        piece
+            .mark
+            .is_some_and(|mark| mark.kind == ChangeKind::Replaced)
+    };
+    if !before
+        .line
+        .pieces
+        .iter()
+        .chain(&after.line.pieces)
+        .any(is_replaced)
+    {
         return;
     }
-    let [old, new] =
-        [&*before, &*after].map(|code| code.line.pieces.iter().map(|piece| &*piece.text).collect::<Vec<_>>());
+    let [old, new] = [&*before, &*after].map(|code| {
+        code.line
+            .pieces
+            .iter()
+            .map(|piece| &*piece.text)
+            .collect::<Vec<_>>()
+    });
     if old == new || old.is_empty() {
         return;
     }
     for op in capture_diff_slices(Algorithm::Myers, &old, &new) {
-        if let DiffOp::Equal { old_index, new_index, len } = op {
-            let same =
-                before.line.pieces[old_index..][..len].iter_mut().chain(&mut after.line.pieces[new_index..][..len]);
-            same.filter(|piece| is_replaced(piece)).for_each(|piece| piece.mark = None);
+        if let DiffOp::Equal {
+            old_index,
+            new_index,
+            len,
+        } = op
+        {
+            let same = before.line.pieces[old_index..][..len]
+                .iter_mut()
+                .chain(&mut after.line.pieces[new_index..][..len]);
+            same.filter(|piece| is_replaced(piece))
+                .for_each(|piece| piece.mark = None);
         }
     }
 }
 
 /// A line that only loses something has changed too.
 fn mark_loss(before: &Code, after: &mut Code) {
-    let is_cut = |gutter: &Gutter| matches!(gutter.mark.kind, ChangeKind::Removed | ChangeKind::Replaced);
+    let is_cut =
+        |gutter: &Gutter| matches!(gutter.mark.kind, ChangeKind::Removed | ChangeKind::Replaced);
     let replaced = |gutter: Gutter| Gutter {
-        mark: Mark { kind: ChangeKind::Replaced, ..gutter.mark },
+        mark: Mark {
+            kind: ChangeKind::Replaced,
+            ..gutter.mark
+        },
         side: Side::After,
         ..gutter
     };
     let is_one_line = before.head == after.head;
-    after.gutter = after.gutter.or(before.gutter.filter(|gutter| is_one_line && is_cut(gutter)).map(replaced));
+    after.gutter = after.gutter.or(before
+        .gutter
+        .filter(|gutter| is_one_line && is_cut(gutter))
+        .map(replaced));
 }
 
 /// Makes replaced code read as removed in the earlier program.
 fn strike(before: &mut Code) {
-    let marks = before.line.pieces.iter_mut().filter_map(|piece| piece.mark.as_mut());
+    let marks = before
+        .line
+        .pieces
+        .iter_mut()
+        .filter_map(|piece| piece.mark.as_mut());
     let marks = marks.chain(before.gutter.as_mut().map(|gutter| &mut gutter.mark));
-    marks.filter(|mark| mark.kind == ChangeKind::Replaced).for_each(|mark| mark.kind = ChangeKind::Removed);
+    marks
+        .filter(|mark| mark.kind == ChangeKind::Replaced)
+        .for_each(|mark| mark.kind = ChangeKind::Removed);
 }

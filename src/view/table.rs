@@ -10,7 +10,11 @@ pub(super) enum Table<T> {
 impl<T: Copy> Table<T> {
     /// A table for about so many entries, among nodes whose indices are below `bound`.
     pub fn new(entries: usize, bound: usize) -> Table<T> {
-        if entries > bound / 32 { Table::Dense(vec![None; bound]) } else { Table::Sparse(NodeMap::default()) }
+        if entries > bound / 32 {
+            Table::Dense(vec![None; bound])
+        } else {
+            Table::Sparse(NodeMap::default())
+        }
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! Styled text that says what it is, and leaves colours to each renderer.
 
 use crate::ir::{ChangeKind, NodeId, Reason, Role};
-use crate::words::visible;
+use crate::text::words::visible;
 use compact_str::CompactString;
 use std::fmt;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
@@ -50,7 +50,10 @@ pub struct Mark {
 impl Mark {
     /// A mark that only points at something.
     pub fn noted(role: Role) -> Mark {
-        Mark { kind: ChangeKind::Noted, role }
+        Mark {
+            kind: ChangeKind::Noted,
+            role,
+        }
     }
 }
 
@@ -85,8 +88,17 @@ impl Line {
     /// Adds a piece, and returns it so that it can get a mark or a node.
     pub fn push(&mut self, class: Class, text: &str) -> &mut Piece {
         let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
-        let text = if is_plain { text.into() } else { visible(text).replace('\n', "\\n").into() };
-        self.pieces.push_mut(Piece { text, class, mark: None, node: None })
+        let text = if is_plain {
+            text.into()
+        } else {
+            visible(text).replace('\n', "\\n").into()
+        };
+        self.pieces.push_mut(Piece {
+            text,
+            class,
+            mark: None,
+            node: None,
+        })
     }
 
     /// Adds a piece, for building a line in one expression.
@@ -109,7 +121,13 @@ impl Line {
     /// As [`Line::wrap`], with all lines but the first indented.
     pub fn hang(&self, width: usize, indent: usize) -> Vec<Line> {
         let indent = indent.min(width / 2);
-        let fresh = || if indent == 0 { Line::default() } else { Line::of(Class::Plain, &" ".repeat(indent)) };
+        let fresh = || {
+            if indent == 0 {
+                Line::default()
+            } else {
+                Line::of(Class::Plain, &" ".repeat(indent))
+            }
+        };
         let (mut lines, mut line, mut used) = (Vec::new(), Line::default(), 0);
         // Punctuation stays with the name before it, though the two are different pieces.
         let mut word: Vec<Piece> = Vec::new();
@@ -118,13 +136,18 @@ impl Line {
             let is_label = piece.class == Class::Accent;
             move |c: char| c == ' ' && !is_label
         };
-        let parts = self
-            .pieces
-            .iter()
-            .flat_map(|piece| piece.text.split_inclusive(words(piece)).map(move |part| (piece, part)));
+        let parts = self.pieces.iter().flat_map(|piece| {
+            piece
+                .text
+                .split_inclusive(words(piece))
+                .map(move |part| (piece, part))
+        });
         let mut parts = parts.peekable();
         while let Some((piece, part)) = parts.next() {
-            word.push(Piece { text: part.into(), ..*piece });
+            word.push(Piece {
+                text: part.into(),
+                ..*piece
+            });
             if !part.ends_with(' ') && parts.peek().is_some() {
                 continue;
             }
@@ -138,7 +161,10 @@ impl Line {
                 for c in piece.text.chars() {
                     let columns = c.width().unwrap_or(0);
                     if used > indent && used + columns > width && c != ' ' {
-                        line.pieces.push(Piece { text: std::mem::take(&mut text), ..piece });
+                        line.pieces.push(Piece {
+                            text: std::mem::take(&mut text),
+                            ..piece
+                        });
                         lines.push(std::mem::replace(&mut line, fresh()));
                         used = indent;
                     }
@@ -154,7 +180,11 @@ impl Line {
 
     /// The blanks with which it starts.
     pub fn indent(&self) -> usize {
-        self.pieces.iter().flat_map(|piece| piece.text.bytes()).take_while(|&byte| byte == b' ').count()
+        self.pieces
+            .iter()
+            .flat_map(|piece| piece.text.bytes())
+            .take_while(|&byte| byte == b' ')
+            .count()
     }
 
     /// Its width in columns.
@@ -165,13 +195,23 @@ impl Line {
 
 impl fmt::Display for Line {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.pieces.iter().try_for_each(|piece| f.write_str(&piece.text))
+        self.pieces
+            .iter()
+            .try_for_each(|piece| f.write_str(&piece.text))
     }
 }
 
 impl From<&Reason> for Line {
     fn from(reason: &Reason) -> Line {
-        let class = |is_code| if is_code { Class::Function } else { Class::Plain };
-        reason.0.iter().fold(Line::default(), |line, phrase| line.and(class(phrase.is_code), &phrase.text))
+        let class = |is_code| {
+            if is_code {
+                Class::Function
+            } else {
+                Class::Plain
+            }
+        };
+        reason.0.iter().fold(Line::default(), |line, phrase| {
+            line.and(class(phrase.is_code), &phrase.text)
+        })
     }
 }

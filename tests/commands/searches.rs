@@ -1,19 +1,26 @@
 //! Searches that are counted step by step agree with searches of the whole text.
 
 use crate::common;
-use irstep::input::Source;
-use irstep::inquiry::Pattern;
+use irstep::analysis::Pattern;
 use irstep::ir::tokens;
+use irstep::text::Source;
 use irstep::timeline::{Request, Trace};
 
 fn examples() -> impl Iterator<Item = (String, Trace)> {
     let programs = irstep::dialects::examples().filter(|example| !example.name.ends_with(".log"));
-    programs.map(|example| (example.name.to_owned(), common::trace(example.text, example.pipeline)))
+    programs.map(|example| {
+        (
+            example.name.to_owned(),
+            common::trace(example.text, example.pipeline),
+        )
+    })
 }
 
 /// The steps after which the program is whole, and so reads back.
 fn stable_steps(trace: &Trace) -> Vec<usize> {
-    (0..=trace.len()).filter(|&step| step == 0 || !trace.journal().steps()[step - 1].mid_rewrite).collect()
+    (0..=trace.len())
+        .filter(|&step| step == 0 || !trace.journal().steps()[step - 1].mid_rewrite)
+        .collect()
 }
 
 /// The gains of the steps add up to the change in `count`, at each of the given steps.
@@ -27,7 +34,9 @@ fn assert_gains_add_up(
     trace.seek(0);
     let mut expected = count(trace) as isize;
     for step in 1..=trace.len() {
-        expected += pattern.gain(trace, step, false, &Default::default()).unwrap();
+        expected += pattern
+            .gain(trace, step, false, &Default::default())
+            .unwrap();
         if steps.contains(&step) {
             assert_eq!(count(trace) as isize, expected, "{what} at step {step}");
         }
@@ -40,21 +49,46 @@ fn assert_named_searches_agree(name: &str, trace: &mut Trace, steps: &[usize]) {
         let pattern = Pattern::structural(dialect, search.name).unwrap();
         let by_query = |trace: &Trace| {
             let ir = trace.ir();
-            let found = pattern.find(dialect, ir, ir.root(), false, None, &Default::default()).unwrap().nodes.len();
-            let hits = ir.subtree(ir.root()).filter(|&node| (search.is_hit)(ir, node)).count();
-            assert_eq!(hits, found, "{} in {name} at step {}", search.name, trace.step());
+            let found = pattern
+                .find(dialect, ir, ir.root(), false, None, &Default::default())
+                .unwrap()
+                .nodes
+                .len();
+            let hits = ir
+                .subtree(ir.root())
+                .filter(|&node| (search.is_hit)(ir, node))
+                .count();
+            assert_eq!(
+                hits,
+                found,
+                "{} in {name} at step {}",
+                search.name,
+                trace.step()
+            );
             found
         };
-        assert_gains_add_up(&format!("{} in {name}", search.name), trace, &pattern, steps, &by_query);
+        assert_gains_add_up(
+            &format!("{} in {name}", search.name),
+            trace,
+            &pattern,
+            steps,
+            &by_query,
+        );
     }
 }
 
 fn squeezed(trace: &Trace) -> Vec<u8> {
     let mut text = String::new();
-    tokens(trace.dialect(), trace.ir(), trace.ir().root(), false, |_, token| {
-        text.extend(token.split_whitespace());
-        true
-    });
+    tokens(
+        trace.dialect(),
+        trace.ir(),
+        trace.ir().root(),
+        false,
+        |_, token| {
+            text.extend(token.split_whitespace());
+            true
+        },
+    );
     text.into_bytes()
 }
 
@@ -67,9 +101,22 @@ fn assert_text_searches_agree(name: &str, trace: &mut Trace, searches: usize) {
         let text = squeezed(trace);
         let start = random.usize(..text.len());
         let wanted = &text[start..text.len().min(start + random.usize(1..24))];
-        let Ok(shown) = str::from_utf8(wanted) else { continue };
-        let count = |trace: &Trace| squeezed(trace).windows(wanted.len()).filter(|part| *part == wanted).count();
-        assert_gains_add_up(&format!("`{shown}` in {name}"), trace, &Pattern::text(shown).unwrap(), &steps, &count);
+        let Ok(shown) = str::from_utf8(wanted) else {
+            continue;
+        };
+        let count = |trace: &Trace| {
+            squeezed(trace)
+                .windows(wanted.len())
+                .filter(|part| *part == wanted)
+                .count()
+        };
+        assert_gains_add_up(
+            &format!("`{shown}` in {name}"),
+            trace,
+            &Pattern::text(shown).unwrap(),
+            &steps,
+            &count,
+        );
     }
 }
 
@@ -92,7 +139,11 @@ fn a_query_file_is_counted_like_the_named_search() {
         let [named, own] = ["projections", "queries/flambda/projections.scm"].map(|search| {
             let pattern = Pattern::structural(trace.dialect(), search).unwrap();
             (1..=trace.len())
-                .map(|step| pattern.gain(&mut trace, step, false, &Default::default()).unwrap())
+                .map(|step| {
+                    pattern
+                        .gain(&mut trace, step, false, &Default::default())
+                        .unwrap()
+                })
                 .collect::<Vec<_>>()
         });
         assert_eq!(named, own, "{name}");
@@ -112,7 +163,10 @@ fn searches_agree_on_real_compiler_output() {
     for (folder, ending) in folders {
         for path in common::corpus_files(folder, ending) {
             let name = path.display().to_string();
-            let Ok(mut trace) = Request::default().load(&Source::new(&name, &common::read(&path))) else { continue };
+            let Ok(mut trace) = Request::default().load(&Source::new(&name, &common::read(&path)))
+            else {
+                continue;
+            };
             let last = trace.len();
             assert_named_searches_agree(&name, &mut trace, &[last]);
             assert_text_searches_agree(&name, &mut trace, 2);
@@ -123,10 +177,23 @@ fn searches_agree_on_real_compiler_output() {
 #[test]
 fn each_query_suits_its_grammar_and_each_measure_is_a_search() {
     for dialect in irstep::dialects::all() {
-        let Some(language) = dialect.grammar() else { continue };
-        for query in dialect.searches().iter().map(|search| search.query).chain([dialect.highlights()]) {
-            tree_sitter::Query::new(&language, query).unwrap_or_else(|error| panic!("{}: {error}", dialect.name()));
+        let Some(language) = dialect.grammar() else {
+            continue;
+        };
+        for query in dialect
+            .searches()
+            .iter()
+            .map(|search| search.query)
+            .chain([dialect.highlights()])
+        {
+            tree_sitter::Query::new(&language, query)
+                .unwrap_or_else(|error| panic!("{}: {error}", dialect.name()));
         }
-        assert!(dialect.measures().iter().all(|&name| dialect.searches().iter().any(|search| search.name == name)));
+        assert!(
+            dialect
+                .measures()
+                .iter()
+                .all(|&name| dialect.searches().iter().any(|search| search.name == name))
+        );
     }
 }

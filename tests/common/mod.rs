@@ -1,52 +1,12 @@
-//! What the test crates share.
-#![allow(dead_code)]
+//! What the integration tests share.
 
-use irstep::input::Source;
-use irstep::ir::{Stage, print};
-use irstep::timeline::{Request, Trace};
+#[path = "../../src/testing.rs"]
+mod testing;
+
+pub use testing::*;
+
 use std::io::Write;
-use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-
-/// Runs a pipeline on a valid program.
-pub fn trace(text: &str, pipeline: &str) -> Trace {
-    let request = Request { pipeline: Some(pipeline.into()), ..Request::default() };
-    request.load(&Source::new("test", text)).unwrap_or_else(|error| panic!("{error:#}"))
-}
-
-pub fn text_at(trace: &mut Trace, step: usize) -> String {
-    let dialect = trace.dialect();
-    let ir = trace.seek(step);
-    print(dialect, ir, ir.root())
-}
-
-pub fn result(trace: &mut Trace) -> String {
-    assert_eq!(trace.stopped(), None);
-    text_at(trace, trace.len())
-}
-
-/// Each step as `rule subject`.
-pub fn steps(trace: &Trace) -> Vec<String> {
-    trace.journal().steps().iter().map(|step| format!("{} {}", step.rule.name, trace.ir().str(step.label))).collect()
-}
-
-/// Each step verifies, and is the same whether it is reached by walking forwards, walking back or jumping.
-pub fn assert_sound(trace: &mut Trace) {
-    assert_eq!(trace.stopped(), None);
-    let texts: Vec<String> = (0..=trace.len()).map(|step| text_at(trace, step)).collect();
-    for step in (1..=trace.len()).rev() {
-        assert_eq!(text_at(trace, step), texts[step], "walking back to step {step}");
-        let (ir, journal) = (trace.ir(), trace.journal());
-        if !journal.steps()[step - 1].mid_rewrite {
-            let pass = ir.str(journal.sections()[journal.section_of(step)].pass);
-            let faults = trace.dialect().verify(ir, ir.root(), Stage::During(pass));
-            assert_eq!(faults, Some(vec![]), "step {step}:\n{}", texts[step]);
-        }
-    }
-    for step in [0, trace.len(), trace.len() / 3, trace.len() * 2 / 3, 0] {
-        assert_eq!(text_at(trace, step), texts[step], "jumping to step {step}");
-    }
-}
 
 pub struct Output {
     pub code: i32,
@@ -58,54 +18,19 @@ pub struct Output {
 pub fn irstep(args: &[&str], stdin: impl AsRef<[u8]>) -> Output {
     let mut command = Command::new(env!("CARGO_BIN_EXE_irstep"));
     command.args(args).current_dir(env!("CARGO_MANIFEST_DIR"));
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let (mut pipe, bytes) = (child.stdin.take().unwrap(), stdin.as_ref().to_vec());
     std::thread::spawn(move || pipe.write_all(&bytes));
     let output = child.wait_with_output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Output { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
-}
-
-/// A path in the corpus of real compiler output. Tests that use it are ignored by default.
-pub fn corpus(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus").join(path)
-}
-
-/// The files of a corpus folder whose names end so, in order. There is at least one.
-pub fn corpus_files(folder: &str, ending: &str) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(corpus(folder)).unwrap().map(|entry| entry.unwrap().path());
-    let mut files: Vec<PathBuf> = entries.filter(|path| path.to_str().unwrap().ends_with(ending)).collect();
-    files.sort();
-    assert!(!files.is_empty(), "no {ending} in {folder}");
-    files
-}
-
-/// A file's text, unpacked if it is a `.zst`.
-pub fn read(path: impl AsRef<Path>) -> String {
-    let path = path.as_ref();
-    let bytes = std::fs::read(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-    let packed = path.extension().is_some_and(|extension| extension == "zst");
-    String::from_utf8_lossy(&if packed { zstd::decode_all(&*bytes).unwrap() } else { bytes }).into_owned()
-}
-
-/// Asks the corpus's independent judge about each `[input, actual, expected]`, in one run of it.
-pub fn assert_same_ir(dialect: &str, cases: &[(String, [String; 3])]) {
-    let script = "import json, sys, same_ir\n\
-                  sys.setrecursionlimit(100000)\n\
-                  for name, (source, actual, expected) in json.load(sys.stdin):\n \
-                  if found := same_ir.difference(sys.argv[1], actual, expected, source): print(name, found)";
-    let mut python = Command::new("python3");
-    python.args(["-B", "-c", script, dialect]).env("PYTHONPATH", corpus("../tools"));
-    let mut child = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(&serde_json::to_vec(cases).unwrap()).unwrap();
-    let output = child.wait_with_output().unwrap();
-    assert!(output.status.success() && output.stdout.is_empty(), "{}", String::from_utf8_lossy(&output.stdout));
-}
-
-/// A generated page is as it would be generated now. With `UPDATE_DOCS` set, it is rewritten.
-pub fn assert_current(path: &str, fresh: &str) {
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        std::fs::write(path, fresh).unwrap();
+    Output {
+        code: output.status.code().unwrap(),
+        out: text(output.stdout),
+        err: text(output.stderr),
     }
-    assert!(read(path) == fresh, "{path} is out of date: run the tests with UPDATE_DOCS=1");
 }

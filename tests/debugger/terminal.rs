@@ -21,7 +21,13 @@ fn cells(number: u16) -> std::num::NonZeroU16 {
 
 impl Terminal {
     fn run(script: &str) -> Terminal {
-        let pair = native_pty_system().openpty(PtySize { rows: 30, cols: 130, ..PtySize::default() }).unwrap();
+        let pair = native_pty_system()
+            .openpty(PtySize {
+                rows: 30,
+                cols: 130,
+                ..PtySize::default()
+            })
+            .unwrap();
         let modes = format!("{:?}", pair.master.get_termios());
         let mut command = CommandBuilder::new("sh");
         command.args(["-c", script]);
@@ -52,8 +58,14 @@ impl Terminal {
     fn wait_until(&mut self, holds: impl Fn(&vt100::Screen) -> bool) {
         let deadline = Instant::now() + Duration::from_secs(60);
         while !holds(self.parser.screen()) {
-            let chunk = self.output.recv_timeout(deadline.saturating_duration_since(Instant::now()));
-            self.parser.process(&chunk.unwrap_or_else(|_| panic!("it stayed at\n{}", self.parser.screen().contents())));
+            let chunk = self
+                .output
+                .recv_timeout(deadline.saturating_duration_since(Instant::now()));
+            self.parser.process(
+                &chunk.unwrap_or_else(|_| {
+                    panic!("it stayed at\n{}", self.parser.screen().contents())
+                }),
+            );
         }
     }
 
@@ -65,14 +77,22 @@ impl Terminal {
 
     fn signal(&self, name: &str) {
         let command = format!("kill -{name} {}", self.child.process_id().unwrap());
-        assert!(std::process::Command::new("sh").args(["-c", &command]).status().unwrap().success());
+        assert!(
+            std::process::Command::new("sh")
+                .args(["-c", &command])
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     #[track_caller]
     fn assert_restored(&mut self) {
         self.wait_until(|screen| !screen.alternate_screen() && !screen.hide_cursor());
         let screen = self.parser.screen();
-        assert!(!screen.bracketed_paste() && screen.mouse_protocol_mode() == MouseProtocolMode::None);
+        assert!(
+            !screen.bracketed_paste() && screen.mouse_protocol_mode() == MouseProtocolMode::None
+        );
     }
 
     #[track_caller]
@@ -92,9 +112,18 @@ fn it_steps_resizes_and_quits() {
     assert!(terminal.parser.screen().alternate_screen());
     terminal.expect("\x1b[C\x1b[C\x1b[C\x1b[D", "step 2/20");
     terminal.expect("", "Scope");
-    terminal.master.resize(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap();
+    terminal
+        .master
+        .resize(PtySize {
+            rows: 24,
+            cols: 80,
+            ..PtySize::default()
+        })
+        .unwrap();
     terminal.parser.screen_mut().set_size(cells(24), cells(80));
-    terminal.wait_until(|screen| !screen.contents().contains("Steps") && screen.contents().contains("q quit"));
+    terminal.wait_until(|screen| {
+        !screen.contents().contains("Steps") && screen.contents().contains("q quit")
+    });
     terminal.expect(" ", "step 4/20");
     terminal.expect("q", "");
     terminal.assert_ends(0);
@@ -111,7 +140,8 @@ fn with_no_file_it_offers_the_examples() {
 
 #[test]
 fn a_piped_input_leaves_the_keys_to_the_terminal() {
-    let mut terminal = Terminal::run("cat examples/inserted.flambda | $IRSTEP --theme dark -p lift-lets");
+    let mut terminal =
+        Terminal::run("cat examples/inserted.flambda | $IRSTEP --theme dark -p lift-lets");
     terminal.expect("", "<stdin>");
     terminal.expect("lll", "step 3/20");
     terminal.expect("q", "");
@@ -150,7 +180,11 @@ fn a_killed_recording_opens_with_its_notes() {
     terminal.signal("KILL");
     terminal.child.wait().unwrap();
     let output = common::irstep(&[&session, "--script", "-"], "notes\nopen\n");
-    assert!(output.out.contains("step 5/20") && output.out.contains("note: look at the exclave"), "{}", output.out);
+    assert!(
+        output.out.contains("step 5/20") && output.out.contains("note: look at the exclave"),
+        "{}",
+        output.out
+    );
 }
 
 #[test]
@@ -180,8 +214,10 @@ fn the_editor_changes_the_input_and_the_place_is_kept() {
     let file = folder.path().join("a b.flambda");
     std::fs::copy("examples/inserted.flambda", &file).unwrap();
     let editor = "sed -i.bak s/denominator/divisor/g";
-    let mut terminal =
-        Terminal::run(&format!("EDITOR='{editor}' exec $IRSTEP --theme dark '{}' -p lift-lets", file.display()));
+    let mut terminal = Terminal::run(&format!(
+        "EDITOR='{editor}' exec $IRSTEP --theme dark '{}' -p lift-lets",
+        file.display()
+    ));
     terminal.expect("", "step 0/20");
     terminal.expect("5\r", "denominator/157");
     terminal.expect("e", "divisor/157");

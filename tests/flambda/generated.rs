@@ -1,7 +1,7 @@
 //! Random programs that are valid and never go wrong, through every pass.
 
+use super::support::{DEFAULT, assert_behaviour_is_kept, program_with, set};
 use crate::common::{assert_sound, result, trace};
-use crate::support::{DEFAULT, assert_behaviour_is_kept, program_with, set};
 use fastrand::Rng;
 use irstep::dialects::flambda::Flambda;
 use irstep::ir::{Call, Dialect, End, RuleKind, Stage, Veto, print};
@@ -39,15 +39,26 @@ impl Scope {
     }
 
     fn non_tail(&self) -> Scope {
-        Scope { closable: 0, ..self.clone() }
+        Scope {
+            closable: 0,
+            ..self.clone()
+        }
     }
 
     fn opened(&self) -> Scope {
-        Scope { height: self.height + 1, closable: self.closable + 1, ..self.clone() }
+        Scope {
+            height: self.height + 1,
+            closable: self.closable + 1,
+            ..self.clone()
+        }
     }
 
     fn closed(&self) -> Scope {
-        let mut scope = Scope { height: self.height - 1, closable: self.closable - 1, ..self.clone() };
+        let mut scope = Scope {
+            height: self.height - 1,
+            closable: self.closable - 1,
+            ..self.clone()
+        };
         scope.variables.retain(|variable| variable.2 < self.height);
         scope.handlers.retain(|handler| handler.1 < self.height);
         scope
@@ -67,8 +78,15 @@ impl Generator {
 
     /// A variable of a type, and of no region above `region`. Recent ones are likelier.
     fn pick(&mut self, scope: &Scope, of: Type, region: usize) -> Option<String> {
-        let fitting = scope.variables.iter().rev().filter(|it| it.1 == of && it.2 <= region).take(3);
-        self.rng.choice(fitting.collect::<Vec<_>>()).map(|variable| variable.0.clone())
+        let fitting = scope
+            .variables
+            .iter()
+            .rev()
+            .filter(|it| it.1 == of && it.2 <= region)
+            .take(3);
+        self.rng
+            .choice(fitting.collect::<Vec<_>>())
+            .map(|variable| variable.0.clone())
     }
 
     fn int(&mut self, scope: &Scope) -> String {
@@ -83,7 +101,14 @@ impl Generator {
             0 if of == Type::Int
                 && let Some(callee) = self.pick(scope, Type::Function, 0) =>
             {
-                format!("(apply{}<> {callee} {int})", if scope.closable > 0 && self.rng.bool() { "tail" } else { "" })
+                format!(
+                    "(apply{}<> {callee} {int})",
+                    if scope.closable > 0 && self.rng.bool() {
+                        "tail"
+                    } else {
+                        ""
+                    }
+                )
             }
             1 if self.rng.usize(..4) == 0
                 && let Some(handler) = scope.handlers.last() =>
@@ -96,7 +121,9 @@ impl Generator {
                 None => format!("(let ({x} (makeblock 0<> {int} {})) {x})", self.int(scope)),
             },
             4 | 5 => format!("(region {})", self.expression(&scope.opened(), of, rest)),
-            6 | 7 if scope.closable > 0 => format!("(exclave {})", self.expression(&scope.closed(), of, rest)),
+            6 | 7 if scope.closable > 0 => {
+                format!("(exclave {})", self.expression(&scope.closed(), of, rest))
+            }
             8 => {
                 let arms = [(); 2].map(|()| self.expression(scope, of, half));
                 format!(
@@ -107,8 +134,14 @@ impl Generator {
                 )
             }
             9 => {
-                let (body, handler) = (self.expression(&scope.non_tail(), of, half), scope.with(&x, Type::Int, 0));
-                format!("(try {body} with {x} {})", self.expression(&handler, of, half))
+                let (body, handler) = (
+                    self.expression(&scope.non_tail(), of, half),
+                    scope.with(&x, Type::Int, 0),
+                );
+                format!(
+                    "(try {body} with {x} {})",
+                    self.expression(&handler, of, half)
+                )
             }
             10 => {
                 let (number, mut inner) = (self.stamp, scope.clone());
@@ -120,40 +153,79 @@ impl Generator {
                 )
             }
             11 | 13 => {
-                format!("(let_mutable {x} {int} {})", self.expression(&scope.with(&x, Type::Mutable, 0), of, rest))
+                format!(
+                    "(let_mutable {x} {int} {})",
+                    self.expression(&scope.with(&x, Type::Mutable, 0), of, rest)
+                )
             }
             12 if self.rng.bool() => {
                 let body = self.expression(&scope.with(&y, Type::Pair, 0), of, rest);
-                format!("(letrec ({y} (makeblock 0<> {int} {int}) {x} (makeblock 0<> {y} {x})) {body})")
+                format!(
+                    "(letrec ({y} (makeblock 0<> {int} {int}) {x} (makeblock 0<> {y} {x})) {body})"
+                )
             }
             12 => {
-                let values = [(); 2].map(|()| self.expression(&scope.non_tail(), Type::Int, half / 2));
-                let body = self.expression(&scope.with(&x, Type::Int, 0).with(&y, Type::Int, 0), of, half);
+                let values =
+                    [(); 2].map(|()| self.expression(&scope.non_tail(), Type::Int, half / 2));
+                let body = self.expression(
+                    &scope.with(&x, Type::Int, 0).with(&y, Type::Int, 0),
+                    of,
+                    half,
+                );
                 format!("(letrec ({y} *{} {x} *{}) {body})", values[0], values[1])
             }
             _ => {
                 let (bindings, bound, region) = self.definition(scope, &x, half);
-                format!("(let ({bindings}) {})", self.expression(&scope.with(&x, bound, region), of, rest * 3 / 4))
+                format!(
+                    "(let ({bindings}) {})",
+                    self.expression(&scope.with(&x, bound, region), of, rest * 3 / 4)
+                )
             }
         }
     }
 
     /// Bindings that end with that of `x`, with its type and region.
     fn definition(&mut self, scope: &Scope, x: &str, size: usize) -> (String, Type, usize) {
-        let (a, b, t, u) = (self.int(scope), self.int(scope), self.name("t"), self.name("u"));
+        let (a, b, t, u) = (
+            self.int(scope),
+            self.int(scope),
+            self.name("t"),
+            self.name("u"),
+        );
         let (inner, height) = (scope.non_tail(), scope.height);
         let int = |bindings| (bindings, Type::Int, 0);
         match self.rng.usize(..17) {
             0 => (format!("{x} (makeblock 0<> {a} {b})"), Type::Pair, 0),
-            1 if height > 0 => (format!("{x} (makelocalblock 0<> {a} {b})"), Type::Pair, height),
+            1 if height > 0 => (
+                format!("{x} (makelocalblock 0<> {a} {b})"),
+                Type::Pair,
+                height,
+            ),
             2 => {
                 let pair = format!("(let ({u} (makeblock 0<> {a} {b})) {u})");
-                (format!("{t} (<<> {a} {b}) {x} *(if {t} then begin {pair} end else begin {a} end)"), Type::Option, 0)
+                (
+                    format!(
+                        "{t} (<<> {a} {b}) {x} *(if {t} then begin {pair} end else begin {a} end)"
+                    ),
+                    Type::Option,
+                    0,
+                )
             }
             3..=5 => {
-                let of = if self.rng.bool() { Type::Int } else { Type::Pair };
+                let of = if self.rng.bool() {
+                    Type::Int
+                } else {
+                    Type::Pair
+                };
                 match self.rng.bool() {
-                    true => (format!("{x} *(region {})", self.expression(&inner.opened(), of, size)), of, 0),
+                    true => (
+                        format!(
+                            "{x} *(region {})",
+                            self.expression(&inner.opened(), of, size)
+                        ),
+                        of,
+                        0,
+                    ),
                     false => (format!("{x} *{}", self.expression(&inner, of, size)), of, 0),
                 }
             }
@@ -164,34 +236,51 @@ impl Generator {
             9 | 10 if let Some(pair) = self.pick(scope, Type::Pair, height) => {
                 int(format!("{x} (field {}<> {pair})", self.rng.usize(..2)))
             }
-            11 if let Some(option) = self.pick(scope, Type::Option, 0) => int(guarded_read(x, &option, &t, &u, &a)),
+            11 if let Some(option) = self.pick(scope, Type::Option, 0) => {
+                int(guarded_read(x, &option, &t, &u, &a))
+            }
             12 if let Some(cell) = self.pick(scope, Type::Mutable, 0) => {
                 int(format!("{x} Read_mut({cell}) {t} *(assign {cell} {a})"))
             }
             13 => {
                 let body = self.expression(&inner.with(&u, Type::Int, 0), Type::Int, size / 2);
                 let last = self.name("last");
-                int(format!("{t} Const(0) {last} Const(1) {x} *(for {u} {t} to {last} {body})"))
+                int(format!(
+                    "{t} Const(0) {last} Const(1) {x} *(for {u} {t} to {last} {body})"
+                ))
             }
-            14 => {
-                int(format!("{t} Const(1) {u} (caml_ml_open_descriptor_out<> {t}) {x} (caml_ml_output_char<> {u} {a})"))
-            }
-            _ => int(format!("{t} Const({}) {x} (-<> {t} {a})", self.rng.usize(..100))),
+            14 => int(format!(
+                "{t} Const(1) {u} (caml_ml_open_descriptor_out<> {t}) {x} (caml_ml_output_char<> {u} {a})"
+            )),
+            _ => int(format!(
+                "{t} Const({}) {x} (-<> {t} {a})",
+                self.rng.usize(..100)
+            )),
         }
     }
 
     /// A closure, or the result of calling one whose second parameter is specialised.
     fn closure(&mut self, scope: &Scope, x: &str, size: usize) -> (String, Type, usize) {
-        let (name, param, closures, region) =
-            (self.name("g"), self.name("n"), self.name("s"), scope.height * self.rng.usize(..2));
-        let (mut inner, mut free_vars, mut reads) =
-            (Scope::default().with(&param, Type::Int, 0), String::new(), String::new());
+        let (name, param, closures, region) = (
+            self.name("g"),
+            self.name("n"),
+            self.name("s"),
+            scope.height * self.rng.usize(..2),
+        );
+        let (mut inner, mut free_vars, mut reads) = (
+            Scope::default().with(&param, Type::Int, 0),
+            String::new(),
+            String::new(),
+        );
         let specialised = self
             .pick(scope, Type::Pair, region)
             .filter(|_| self.rng.usize(..3) == 0)
             .map(|outer| (self.name("p"), outer));
         for of in [Type::Int, Type::Pair, Type::Option, Type::Function] {
-            let Some(outer) = self.pick(scope, of, region).filter(|_| specialised.is_none() || of != Type::Pair) else {
+            let Some(outer) = self
+                .pick(scope, of, region)
+                .filter(|_| specialised.is_none() || of != Type::Pair)
+            else {
                 continue;
             };
             let variable = self.name("v");
@@ -205,24 +294,44 @@ impl Generator {
         }
         let (second, table) = specialised
             .as_ref()
-            .map_or_else(Default::default, |(param, outer)| (param.clone(), format!("{param} := {outer}")));
-        specialised.iter().for_each(|(param, _)| reads += &self.read(&mut inner, param));
-        let body = format!("(let ({} Const(0) {reads}) {})", self.name("z"), self.expression(&inner, Type::Int, size));
-        let set = set(&format!("({name} = fun {param} {second} -> {body})"), &free_vars, &table);
+            .map_or_else(Default::default, |(param, outer)| {
+                (param.clone(), format!("{param} := {outer}"))
+            });
+        specialised
+            .iter()
+            .for_each(|(param, _)| reads += &self.read(&mut inner, param));
+        let body = format!(
+            "(let ({} Const(0) {reads}) {})",
+            self.name("z"),
+            self.expression(&inner, Type::Int, size)
+        );
+        let set = set(
+            &format!("({name} = fun {param} {second} -> {body})"),
+            &free_vars,
+            &table,
+        );
         let (before, origin) = set.rsplit_once("set_of_closures_origin").unwrap();
         let mode = if region > 0 { "local" } else { "heap" };
-        let bindings = format!("{closures} {before}alloc_mode=Alloc_{mode} set_of_closures_origin{origin}");
+        let bindings =
+            format!("{closures} {before}alloc_mode=Alloc_{mode} set_of_closures_origin{origin}");
         let projection = format!("(project_closure {name} from {closures})");
         match specialised {
             Some((_, outer)) => {
                 let callee = self.name("g");
                 (
-                    format!("{bindings} {callee} {projection} {x} *(apply<> {callee} {} {outer})", self.int(scope)),
+                    format!(
+                        "{bindings} {callee} {projection} {x} *(apply<> {callee} {} {outer})",
+                        self.int(scope)
+                    ),
                     Type::Int,
                     0,
                 )
             }
-            None => (format!("{bindings} {x} {projection}"), Type::Function, region),
+            None => (
+                format!("{bindings} {x} {projection}"),
+                Type::Function,
+                region,
+            ),
         }
     }
 
@@ -235,14 +344,24 @@ impl Generator {
 
 fn guarded_read(x: &str, option: &str, test: &str, field: &str, default: &str) -> String {
     let read = format!("(let ({field} (field 0<> {option})) {field})");
-    format!("{test} (isint<> {option}) {x} *(if {test} then begin {default} end else begin {read} end)")
+    format!(
+        "{test} (isint<> {option}) {x} *(if {test} then begin {default} end else begin {read} end)"
+    )
 }
 
 /// A program that prints what a random function returns or raises for two arguments.
 fn generate(seed: u64) -> String {
-    let mut generator = Generator { rng: Rng::with_seed(seed), stamp: 100 };
-    let scope = Scope::default().with("a/2", Type::Int, 0).with("p/3", Type::Pair, 0);
-    let body = format!("(let (p/3 (makeblock 0<> a/2 a/2)) {})", generator.expression(&scope, Type::Int, 40));
+    let mut generator = Generator {
+        rng: Rng::with_seed(seed),
+        stamp: 100,
+    };
+    let scope = Scope::default()
+        .with("a/2", Type::Int, 0)
+        .with("p/3", Type::Pair, 0);
+    let body = format!(
+        "(let (p/3 (makeblock 0<> a/2 a/2)) {})",
+        generator.expression(&scope, Type::Int, 40)
+    );
     let call = |n: usize| {
         format!(
             "effect (let (f/{n}0 camlT__f a/{n}1 Const({n}7) r/{n}2 *(try (apply<> f/{n}0 a/{n}1) with e/{n}3 e/{n}3) \
@@ -265,14 +384,35 @@ fn every_step_verifies_undoes_and_keeps_the_behaviour() {
         let text = generate(seed);
         let mut trace = trace(&text, &format!("{DEFAULT},{DEFAULT}"));
         assert_sound(&mut trace);
-        assert_eq!(assert_behaviour_is_kept(&mut trace).end, End::Value(String::new()), "seed {seed}:\n{text}");
+        assert_eq!(
+            assert_behaviour_is_kept(&mut trace).end,
+            End::Value(String::new()),
+            "seed {seed}:\n{text}"
+        );
         let printed = result(&mut trace);
-        assert_eq!(result(&mut crate::common::trace(&printed, "none")), printed, "seed {seed}");
-        used.extend(trace.journal().steps().iter().map(|step| step.rule.name));
+        assert_eq!(
+            result(&mut crate::common::trace(&printed, "none")),
+            printed,
+            "seed {seed}"
+        );
+        used.extend(
+            trace
+                .journal()
+                .steps()
+                .iter()
+                .map(|step| trace.journal().rule(step).unwrap().name),
+        );
     }
     let passes = Flambda.passes();
-    let rules = passes.iter().flat_map(|pass| pass.rules).filter(|rule| rule.kind != RuleKind::Decline);
-    assert_eq!(used, rules.map(|rule| rule.name).collect(), "the programs must exercise every rule");
+    let rules = passes
+        .iter()
+        .flat_map(|pass| pass.rules)
+        .filter(|rule| rule.kind != RuleKind::Decline);
+    assert_eq!(
+        used,
+        rules.map(|rule| rule.name).collect(),
+        "the programs must exercise every rule"
+    );
 }
 
 #[test]
@@ -280,12 +420,22 @@ fn any_vetoes_leave_a_correct_program() {
     for seed in seeds() {
         let (full, mut rng) = (trace(&generate(seed), DEFAULT), Rng::with_seed(seed));
         let chosen = (1..=full.len()).filter(|_| rng.usize(..4) == 0);
-        let vetoes: Vec<Veto> = chosen.filter_map(|step| veto_step(&full, step).ok()).collect();
+        let vetoes: Vec<Veto> = chosen
+            .filter_map(|step| veto_step(&full, step).ok())
+            .collect();
         let mut trace = full.restart();
-        trace.run(&Pipeline::of(full.dialect()), &vetoes, &AtomicBool::new(false));
+        trace.run(
+            &Pipeline::of(full.dialect()),
+            &vetoes,
+            &AtomicBool::new(false),
+        );
         assert_eq!(
             vetoes.is_empty(),
-            !trace.journal().declined().iter().any(|it| it.rule.name == "vetoed"),
+            !trace
+                .journal()
+                .declined()
+                .iter()
+                .any(|it| it.rule.name == "vetoed"),
             "seed {seed}"
         );
         assert_sound(&mut trace);
@@ -299,16 +449,32 @@ fn mutate(text: &str, rng: &mut Rng) -> String {
     let alike = [
         &["region ", "exclave "][..],
         &["apply<> ", "applytail<> "],
-        &["makeblock ", "makelocalblock ", "makemutable ", "field ", "setfield_imm "],
+        &[
+            "makeblock ",
+            "makelocalblock ",
+            "makemutable ",
+            "field ",
+            "setfield_imm ",
+        ],
         &["0<> ", "1<> ", "2<> ", "252<> "],
-        &["-<> ", "==<> ", "/<> ", "caml_compare<> ", "array.get[int]<> "],
+        &[
+            "-<> ",
+            "==<> ",
+            "/<> ",
+            "caml_compare<> ",
+            "array.get[int]<> ",
+        ],
     ];
     for _ in 0..rng.usize(1..120) {
         let at = rng.usize(..words.len());
         let near = words[at.saturating_sub(rng.usize(..30))];
         if let Some(class) = alike.iter().find(|class| class.contains(&words[at])) {
             words[at] = class[rng.usize(..class.len())];
-        } else if words[at].contains('/') && near.contains('/') && words[at].ends_with(')') && near.ends_with(')') {
+        } else if words[at].contains('/')
+            && near.contains('/')
+            && words[at].ends_with(')')
+            && near.ends_with(')')
+        {
             words[at] = near;
         }
     }
@@ -320,14 +486,22 @@ fn damaged_programs_still_print_and_run_and_valid_ones_are_not_miscompiled() {
     let (mut valid, mut invalid) = (0, 0);
     for seed in seeds() {
         let text = mutate(&generate(seed), &mut Rng::with_seed(seed));
-        let Ok(ir) = Flambda.parse(&text) else { continue };
+        let Ok(ir) = Flambda.parse(&text) else {
+            continue;
+        };
         let printed = print(&Flambda, &ir, ir.root());
         assert!(
-            Flambda.parse(&printed).is_ok_and(|again| print(&Flambda, &again, again.root()) == printed),
+            Flambda
+                .parse(&printed)
+                .is_ok_and(|again| print(&Flambda, &again, again.root()) == printed),
             "seed {seed}"
         );
-        let outcome = Flambda.eval(&ir, &Call::default(), 20_000).unwrap();
-        if Flambda.verify(&ir, ir.root(), Stage::Input) != Some(vec![]) {
+        let outcome = Flambda
+            .interpreter()
+            .unwrap()
+            .eval(&ir, &Call::default(), 20_000)
+            .unwrap();
+        if (&Flambda as &dyn Dialect).faults(&ir, ir.root(), Stage::Input) != Some(vec![]) {
             invalid += 1;
             continue;
         }
@@ -338,5 +512,8 @@ fn damaged_programs_still_print_and_run_and_valid_ones_are_not_miscompiled() {
             assert_behaviour_is_kept(&mut trace);
         }
     }
-    assert!(valid > 10 && invalid > 10, "{valid} valid, {invalid} invalid");
+    assert!(
+        valid > 10 && invalid > 10,
+        "{valid} valid, {invalid} invalid"
+    );
 }

@@ -1,16 +1,23 @@
 //! `lift-lets`.
 
-use crate::common::{result, steps, trace};
-use crate::support::{
-    DEFAULT, assert_behaviour_is_kept, body, declined, example, program, program_with, reason, run_at, set,
+use super::support::{
+    DEFAULT, assert_behaviour_is_kept, body, declined, example, program, program_with, reason,
+    run_at, set,
 };
+use crate::common::{result, steps, trace};
 use irstep::ir::{ChangeKind, End, Role, summary};
 use irstep::view::{ViewOptions, hunks};
 
 #[track_caller]
 fn assert_lifts(before: &str, rules: &[&str], after: &str) {
     let mut trace = trace(&program(before), "lift-lets");
-    assert_eq!((steps(&trace), body(&mut trace)), (rules.iter().map(|&rule| rule.into()).collect(), after.into()));
+    assert_eq!(
+        (steps(&trace), body(&mut trace)),
+        (
+            rules.iter().map(|&rule| rule.into()).collect(),
+            after.into()
+        )
+    );
 }
 
 #[test]
@@ -45,25 +52,44 @@ fn a_split_keeps_effects_in_order() {
         )
     };
     // Apart, the first on the second, the second on the first, and each on the other.
-    for (first, second) in [("a/2", "a/2"), ("x/7", "a/2"), ("a/2", "x/8"), ("x/7", "x/8")] {
+    for (first, second) in [
+        ("a/2", "a/2"),
+        ("x/7", "a/2"),
+        ("a/2", "x/8"),
+        ("x/7", "x/8"),
+    ] {
         for [one, two] in [[8, 7], [7, 8]] {
-            let bindings = [print(one, 'a').replace("USED", first), print(two, 'b').replace("USED", second)].join(" ");
-            let text = program(&format!("(let (out/5 (caml_ml_open_descriptor_out<> a/2)) (letrec ({bindings}) a/2))"));
-            let (mut ordered, mut free) = (trace(&text, DEFAULT), trace(&text, "lift-lets:letrec=free"));
+            let bindings = [
+                print(one, 'a').replace("USED", first),
+                print(two, 'b').replace("USED", second),
+            ]
+            .join(" ");
+            let text = program(&format!(
+                "(let (out/5 (caml_ml_open_descriptor_out<> a/2)) (letrec ({bindings}) a/2))"
+            ));
+            let (mut ordered, mut free) =
+                (trace(&text, DEFAULT), trace(&text, "lift-lets:letrec=free"));
             assert_eq!(assert_behaviour_is_kept(&mut ordered).output, "ab");
             let steps = free.len();
             let is_swapped = run_at(&mut free, steps).output == "ba";
-            assert_eq!(declined(&ordered), Vec::from_iter(is_swapped.then(|| format!("effect-order x/{one}"))));
+            assert_eq!(
+                declined(&ordered),
+                Vec::from_iter(is_swapped.then(|| format!("effect-order x/{one}")))
+            );
         }
     }
 }
 
 #[test]
 fn a_split_moves_no_read_past_a_write() {
-    let text =
-        program("(let (r/5 (makemutable 0<> a/2)) (letrec (x/8 (field 0<> r/5) y/7 (+:=1<> r/5) z/6 *a/2) x/8))");
+    let text = program(
+        "(let (r/5 (makemutable 0<> a/2)) (letrec (x/8 (field 0<> r/5) y/7 (+:=1<> r/5) z/6 *a/2) x/8))",
+    );
     let split = |pipeline| body(&mut trace(&text, pipeline));
-    assert_eq!(split("lift-lets"), "(let (r/5 (makemutable 0 a/2) z/6 *a/2 x/8 (field 0 r/5) y/7 (+:=1 r/5)) x/8)");
+    assert_eq!(
+        split("lift-lets"),
+        "(let (r/5 (makemutable 0 a/2) z/6 *a/2 x/8 (field 0 r/5) y/7 (+:=1 r/5)) x/8)"
+    );
     let free = "(let (r/5 (makemutable 0 a/2) z/6 *a/2 y/7 (+:=1 r/5) x/8 (field 0 r/5)) x/8)";
     assert_eq!(split("lift-lets:letrec=free"), free);
 }
@@ -89,54 +115,121 @@ fn regions_are_lifted_around_the_code_after_them() {
 
 #[test]
 fn a_step_says_when_it_reads_a_call_as_plain() {
-    let lifted = |call| trace(&program_with(&format!("(let (x/5 *(region ({call}<> a/2 a/2))) x/5)"), ""), "lift-lets");
+    let lifted = |call| {
+        trace(
+            &program_with(&format!("(let (x/5 *(region ({call}<> a/2 a/2))) x/5)"), ""),
+            "lift-lets",
+        )
+    };
     let (plain, closing) = (lifted("apply"), lifted("applytail"));
     assert!(reason(&plain, 1).contains("rests on reading the call of a/2 as plain"));
-    assert_eq!(steps(&closing), ["open-tail-call a/2", "lift-region-reuse x/5"]);
+    assert_eq!(
+        steps(&closing),
+        ["open-tail-call a/2", "lift-region-reuse x/5"]
+    );
     assert!(!reason(&closing, 2).contains("rests on"));
-    let guarded = program_with("(let (x/5 *(region (try (apply<> a/2 a/2) with e/6 e/6))) x/5)", "");
-    assert!(!reason(&trace(&guarded, "lift-lets"), 1).contains("rests on"), "no call closes a region across a try");
+    let guarded = program_with(
+        "(let (x/5 *(region (try (apply<> a/2 a/2) with e/6 e/6))) x/5)",
+        "",
+    );
+    assert!(
+        !reason(&trace(&guarded, "lift-lets"), 1).contains("rests on"),
+        "no call closes a region across a try"
+    );
 }
 
 #[test]
 fn each_refusal_names_its_reason() {
     let refusals = |text: &str, pipeline| {
         let trace = trace(text, pipeline);
-        assert!(trace.is_empty() && trace.journal().declined().iter().all(|it| it.blocker.is_some()));
+        assert!(
+            trace.is_empty()
+                && trace
+                    .journal()
+                    .declined()
+                    .iter()
+                    .all(|it| it.blocker.is_some())
+        );
         declined(&trace)
     };
-    let bound = |arm| format!("(let (x/5 *(region (if a/2 then begin {arm} end else begin a/2 end))) x/5)");
-    assert_eq!(refusals(&program(&bound("(exclave a/2)")), "lift-lets"), ["buried-exclave x/5"]);
-    assert_eq!(refusals(&program(&bound("(region (applytail<> f/1 a/2))")), "lift-lets"), ["buried-tail-call x/5"]);
-    assert_eq!(refusals(&program(&bound("a/2")), "lift-lets:regions=off"), ["regions-off x/5"]);
+    let bound =
+        |arm| format!("(let (x/5 *(region (if a/2 then begin {arm} end else begin a/2 end))) x/5)");
+    assert_eq!(
+        refusals(&program(&bound("(exclave a/2)")), "lift-lets"),
+        ["buried-exclave x/5"]
+    );
+    assert_eq!(
+        refusals(
+            &program(&bound("(region (applytail<> f/1 a/2))")),
+            "lift-lets"
+        ),
+        ["buried-tail-call x/5"]
+    );
+    assert_eq!(
+        refusals(&program(&bound("a/2")), "lift-lets:regions=off"),
+        ["regions-off x/5"]
+    );
     let top_level = program_with("a/2", "effect (let (y/6 Const(1) x/5 *(region y/6)) x/5)");
     assert_eq!(refusals(&top_level, "lift-lets"), ["not-in-function x/5"]);
     let closure = set("(g/7 = fun y/8 -> (let (x/5 *(region y/8)) x/5))", "", "");
     let closure = program(&format!("(let (s/6 {closure}) s/6)"));
-    assert_eq!(refusals(&closure, "lift-lets:closures=constant"), ["inside-closure x/5"]);
+    assert_eq!(
+        refusals(&closure, "lift-lets:closures=constant"),
+        ["inside-closure x/5"]
+    );
     assert_eq!(steps(&trace(&closure, "lift-lets")), ["lift-region x/5"]);
 }
 
 #[test]
 fn lift_region_leaves_the_code_after_it_unmarked() {
     let mut trace = trace(example("inserted.flambda"), "lift-lets");
-    let step = 1 + steps(&trace).iter().position(|step| step == "lift-region *match*/91").unwrap();
+    let step = 1 + steps(&trace)
+        .iter()
+        .position(|step| step == "lift-region *match*/91")
+        .unwrap();
     let span = trace.span(step - 1, step);
-    let inserted = span.changes.iter().filter(|change| change.kind == ChangeKind::Inserted);
-    let inserted: Vec<_> = inserted.map(|it| (summary(span.dialect, span.after, it.node, 8), it.role)).collect();
+    let inserted = span
+        .changes
+        .iter()
+        .filter(|change| change.kind == ChangeKind::Inserted);
+    let inserted: Vec<_> = inserted
+        .map(|it| (summary(span.dialect, span.after, it.node, 8), it.role))
+        .collect();
     assert_eq!(inserted, [("(exclave...".to_owned(), Role::Boundary)]);
 
     let view = hunks(span, None, ViewOptions::default(), 20, 1000);
-    let lines: Vec<String> = view.hunks.iter().flat_map(|hunk| hunk.lines(true)).map(|line| line.to_string()).collect();
+    let lines: Vec<String> = view
+        .hunks
+        .iter()
+        .flat_map(|hunk| hunk.lines(true))
+        .map(|line| line.to_string())
+        .collect();
     let is_marked = |code: &str| {
-        let line = lines.iter().find(|line| line.contains(code) && !line.contains("...")).unwrap();
+        let line = lines
+            .iter()
+            .find(|line| line.contains(code) && !line.contains("..."))
+            .unwrap();
         !line[..4].trim().is_empty()
     };
     assert!(
-        ["r/155 *(apply", "Pmakeblock/163 (makeblock", "*match*/91 *Pmakeblock/163", "(exclave"].map(is_marked)
+        [
+            "r/155 *(apply",
+            "Pmakeblock/163 (makeblock",
+            "*match*/91 *Pmakeblock/163",
+            "(exclave"
+        ]
+        .map(is_marked)
             == [true; 4]
     );
-    assert!(["Paddint_arg/95 (field", "Paddint_arg/96 (field", "Paddint/97 (+"].map(is_marked) == [false; 3]);
+    assert!(
+        [
+            "Paddint_arg/95 (field",
+            "Paddint_arg/96 (field",
+            "Paddint/97 (+"
+        ]
+        .map(is_marked)
+            == [false; 3]
+    );
 }
 
 #[test]
@@ -151,8 +244,14 @@ fn the_classic_pair_goes_only_if_its_region_is_lifted() {
     };
     // The other allocation is the printed string.
     assert_eq!(heap_allocations("lift-lets,simplify"), (false, 1, vec![]));
-    let refusals = vec!["regions-off x/3".to_owned(), "hidden-block fst/8".to_owned()];
-    assert_eq!(heap_allocations("lift-lets:regions=off,simplify"), (true, 2, refusals));
+    let refusals = vec![
+        "regions-off x/3".to_owned(),
+        "hidden-block fst/8".to_owned(),
+    ];
+    assert_eq!(
+        heap_allocations("lift-lets:regions=off,simplify"),
+        (true, 2, refusals)
+    );
 }
 
 /// A program of `depth` levels, each with `@` for its own stamp.
@@ -166,24 +265,41 @@ fn nested(depth: usize, open: &str, middle: &str, close: &str) -> String {
 
 #[test]
 fn deep_programs_load_and_run_in_linear_space() {
-    let depth = if cfg!(debug_assertions) { 5_000 } else { 100_000 };
+    let depth = if cfg!(debug_assertions) {
+        5_000
+    } else {
+        100_000
+    };
     for (open, close) in [
         ("(let (x/@ (1+<> a/2)) ", ")"),
         ("(let (x/@ *", ") x/@)"),
         ("(let (x/@ *(region a/2)) ", ")"),
         ("(let (x/@ *(region (exclave ", "))) x/@)"),
-        ("(let (x/@ *a/2) (region (if a/2 then begin ", " end else begin a/2 end)))"),
+        (
+            "(let (x/@ *a/2) (region (if a/2 then begin ",
+            " end else begin a/2 end)))",
+        ),
         ("(letrec (x/@ (makeblock 0<> a/2)) ", ")"),
         ("(letrec (x/@ *", ") x/@)"),
-        ("(if a/2 then begin (letrec (x/@ (makeblock 0<> a/2)) x/@) end else begin ", " end)"),
+        (
+            "(if a/2 then begin (letrec (x/@ (makeblock 0<> a/2)) x/@) end else begin ",
+            " end)",
+        ),
         ("(let (x/@ *(let_mutable m/@ a/2 a/2)) ", ")"),
-        ("(let (x/@ *(if a/2 then begin ", " end else begin a/2 end)) x/@)"),
+        (
+            "(let (x/@ *(if a/2 then begin ",
+            " end else begin a/2 end)) x/@)",
+        ),
     ] {
         let mut trace = trace(&nested(depth, open, "a/2", close), DEFAULT);
         assert!(result(&mut trace).len() < 1000 * depth, "{open}");
         assert!(trace.journal().bytes() < 10_000 * depth, "{open}");
         for step in [0, trace.len()] {
-            assert_eq!(run_at(&mut trace, step).end, End::Value(String::new()), "{open}");
+            assert_eq!(
+                run_at(&mut trace, step).end,
+                End::Value(String::new()),
+                "{open}"
+            );
         }
     }
 }

@@ -8,7 +8,11 @@ pub const DEFAULT: &str = "lift-lets,extract-projections,simplify";
 
 pub fn run_at(trace: &mut Trace, step: usize) -> Outcome {
     let dialect = trace.dialect();
-    dialect.eval(trace.seek(step), &Call::default(), 5_000_000).unwrap()
+    dialect
+        .interpreter()
+        .unwrap()
+        .eval(trace.seek(step), &Call::default(), 5_000_000)
+        .unwrap()
 }
 
 /// Runs the program after every step, and returns the run of the input.
@@ -17,7 +21,12 @@ pub fn assert_behaviour_is_kept(trace: &mut Trace) -> Outcome {
     let before = run_at(trace, 0);
     for step in 1..=trace.len() {
         let after = run_at(trace, step);
-        if let Some(departure) = trace.dialect().departure(&before, &after) {
+        if let Some(departure) = trace
+            .dialect()
+            .interpreter()
+            .unwrap()
+            .mismatch(&before, &after)
+        {
             let (old, new) = (text_at(trace, step - 1), text_at(trace, step));
             panic!("step {step}: {departure}; it {}\n{old}\n{new}", after.end);
         }
@@ -43,7 +52,10 @@ pub fn program_with(body: &str, items: &str) -> String {
 
 /// A program that calls such a function on 3.
 pub fn program(body: &str) -> String {
-    program_with(body, "effect (let (g/3 camlT__f three/4 Const(3)) (apply<> g/3 three/4))")
+    program_with(
+        body,
+        "effect (let (g/3 camlT__f three/4 Const(3)) (apply<> g/3 three/4))",
+    )
 }
 
 /// The body of `f/1` after the last step, on one line and without details.
@@ -52,16 +64,29 @@ pub fn body(trace: &mut Trace) -> String {
     assert_behaviour_is_kept(trace);
     let (dialect, steps) = (trace.dialect(), trace.len());
     let ir = trace.seek(steps);
-    summary(dialect, ir, ir.last(dialect.functions(ir)[0]).unwrap(), 10_000)
+    summary(
+        dialect,
+        ir,
+        ir.last(dialect.functions(ir)[0]).unwrap(),
+        10_000,
+    )
 }
 
 /// Each declined rewrite as `reason subject`.
 pub fn declined(trace: &Trace) -> Vec<String> {
-    trace.journal().declined().iter().map(|it| format!("{} {}", it.rule.name, trace.ir().str(it.label))).collect()
+    trace
+        .journal()
+        .declined()
+        .iter()
+        .map(|it| format!("{} {}", it.rule.name, trace.ir().str(it.label)))
+        .collect()
 }
 
 pub fn reason(trace: &Trace, step: usize) -> String {
-    trace.journal().reason(trace.ir(), &trace.journal().steps()[step - 1]).to_string()
+    trace
+        .journal()
+        .reason(trace.ir(), &trace.journal().steps()[step - 1])
+        .to_string()
 }
 
 /// A text without its layout.
@@ -70,5 +95,8 @@ pub fn tokens(text: &str) -> String {
 }
 
 pub fn example(name: &str) -> &'static str {
-    irstep::dialects::examples().find(|example| example.name == name).unwrap().text
+    irstep::dialects::examples()
+        .find(|example| example.name == name)
+        .unwrap()
+        .text
 }

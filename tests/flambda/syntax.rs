@@ -1,24 +1,37 @@
 //! Reading, printing, verifying and searching.
 
+use super::support::{assert_behaviour_is_kept, example, program, set, tokens};
 use crate::common::{assert_sound, irstep, result, trace};
-use crate::support::{assert_behaviour_is_kept, example, program, set, tokens};
 use irstep::dialects::flambda::{FAMILY, Flambda};
 use irstep::ir::{Dialect, End, Stage, print};
 use tree_sitter::{Parser, Query, QueryCursor, StreamingIterator};
 
 fn faults(body: &str) -> Vec<String> {
     let ir = Flambda.parse(&program(body)).unwrap();
-    Flambda.verify(&ir, ir.root(), Stage::Input).unwrap().into_iter().map(|fault| fault.message).collect()
+    (&Flambda as &dyn Dialect)
+        .faults(&ir, ir.root(), Stage::Input)
+        .unwrap()
+        .into_iter()
+        .map(|fault| fault.message)
+        .collect()
 }
 
 #[test]
 fn examples_run_and_show_something() {
     for example in FAMILY.examples {
         let mut trace = trace(example.text, example.pipeline);
-        assert!(!trace.is_empty() || !trace.journal().declined().is_empty(), "{}", example.name);
+        assert!(
+            !trace.is_empty() || !trace.journal().declined().is_empty(),
+            "{}",
+            example.name
+        );
         assert_sound(&mut trace);
         let outcome = assert_behaviour_is_kept(&mut trace);
-        assert!(outcome.end == End::Value(String::new()) && !outcome.output.is_empty(), "{}", example.name);
+        assert!(
+            outcome.end == End::Value(String::new()) && !outcome.output.is_empty(),
+            "{}",
+            example.name
+        );
     }
 }
 
@@ -33,22 +46,33 @@ fn names_and_primitives_are_told_apart_by_context() {
     );
     let ir = Flambda.parse(&text).unwrap();
     assert_eq!(tokens(&print(&Flambda, &ir, ir.root())), tokens(&text));
-    let unresolved = ir.subtree(ir.root()).filter(|&node| Flambda.shape(&ir, node) == irstep::ir::Shape::Use);
-    let unresolved: Vec<&str> =
-        unresolved.filter(|&it| ir.target(it).is_none()).map(|it| ir.str(ir.text(it))).collect();
+    let unresolved = ir
+        .subtree(ir.root())
+        .filter(|&node| Flambda.shape(&ir, node) == irstep::ir::Shape::Use);
+    let unresolved: Vec<&str> = unresolved
+        .filter(|&it| ir.target(it).is_none())
+        .map(|it| ir.str(ir.text(it)))
+        .collect();
     assert_eq!(unresolved, ["camlT"]);
 }
 
 #[test]
 fn a_source_file_may_have_any_name() {
     let name = "anon_fn[my {file}, (2).ml:1,21--49]";
-    let set = set(&format!("({name}/1 = fun x/2 -> (apply*[{name}/1]<{{a {{b}}/c.ml:1,2-3}}> {name}/1 x/2))"), "", "");
+    let set = set(
+        &format!("({name}/1 = fun x/2 -> (apply*[{name}/1]<{{a {{b}}/c.ml:1,2-3}}> {name}/1 x/2))"),
+        "",
+        "",
+    );
     let text = format!(
         "let_symbol (camlT__s (Set_of_closures ({set}))) (camlT.{name}_1_closure (Project_closure (camlT__s, {name}/1)))
          effect (let (f/3 camlT.{name}_1_closure g/4 (project_closure Other.{name}/9 from f/3)) g/4)\nEnd camlT\n"
     );
     let printed = result(&mut trace(&text, "none"));
-    assert_eq!((tokens(&printed), printed.matches(name).count()), (tokens(&text), 7));
+    assert_eq!(
+        (tokens(&printed), printed.matches(name).count()),
+        (tokens(&text), 7)
+    );
 }
 
 #[test]
@@ -69,14 +93,33 @@ fn what_surrounds_a_dump_is_passed_over() {
 #[test]
 fn bad_input_is_refused_with_its_place_and_cause() {
     for (text, message) in [
-        ("effect\n  (let (x/1 Const(1))\n    y/2)\nEnd camlT\n", ":3:5: unbound variable y/2"),
-        ("effect\n  (let (x/1 Const(one)) x/1)\nEnd camlT\n", ":2:19: expected character or integer"),
-        ("effect\n  unreachable\nEnd camlT\neffect\n  unreachable\nEnd camlU\n", ":4:1: a second program starts here"),
-        ("effect\n  (let (x/1 Const(1)) x/1)\n", ":2:27: expected `End`"),
-        ("effect\n  (let (x/1 camlU) x/1)\nEnd camlT\n", ":2:13: camlU is neither imported nor defined above"),
+        (
+            "effect\n  (let (x/1 Const(1))\n    y/2)\nEnd camlT\n",
+            ":3:5: unbound variable y/2",
+        ),
+        (
+            "effect\n  (let (x/1 Const(one)) x/1)\nEnd camlT\n",
+            ":2:19: expected character or integer",
+        ),
+        (
+            "effect\n  unreachable\nEnd camlT\neffect\n  unreachable\nEnd camlU\n",
+            ":4:1: a second program starts here",
+        ),
+        (
+            "effect\n  (let (x/1 Const(1)) x/1)\n",
+            ":2:27: expected `End`",
+        ),
+        (
+            "effect\n  (let (x/1 camlU) x/1)\nEnd camlT\n",
+            ":2:13: camlU is neither imported nor defined above",
+        ),
     ] {
         let output = irstep(&["run", "-"], text);
-        assert!(output.code == 2 && output.err.contains(message), "{}", output.err);
+        assert!(
+            output.code == 2 && output.err.contains(message),
+            "{}",
+            output.err
+        );
     }
 }
 
@@ -84,23 +127,60 @@ fn bad_input_is_refused_with_its_place_and_cause() {
 fn every_truncation_is_an_error() {
     let text = example("classic.flambda");
     for end in (0..text.rfind("End").unwrap()).step_by(7) {
-        assert!(Flambda.parse(&text[..end]).is_err_and(|error| error.offset <= end), "{end}");
+        assert!(
+            Flambda
+                .parse(&text[..end])
+                .is_err_and(|error| error.offset <= end),
+            "{end}"
+        );
     }
 }
 
 #[test]
 fn the_verifier_checks_scopes() {
-    assert_eq!(faults("(let (x/5 *(let (y/6 *a/2) y/6)) y/6)"), ["y/6 is used outside its scope"]);
-    assert_eq!(faults("(let (x/5 *x/5) a/2)"), ["x/5 is used outside its scope"]);
-    assert_eq!(faults("(let (x/5 *a/2 x/5 *a/2) a/2)"), ["x/5 is bound twice"]);
-    assert_eq!(faults("(let_mutable m/5 a/2 m/5)"), ["m/5 is mutable, so only Read_mut may read it"]);
+    assert_eq!(
+        faults("(let (x/5 *(let (y/6 *a/2) y/6)) y/6)"),
+        ["y/6 is used outside its scope"]
+    );
+    assert_eq!(
+        faults("(let (x/5 *x/5) a/2)"),
+        ["x/5 is used outside its scope"]
+    );
+    assert_eq!(
+        faults("(let (x/5 *a/2 x/5 *a/2) a/2)"),
+        ["x/5 is bound twice"]
+    );
+    assert_eq!(
+        faults("(let_mutable m/5 a/2 m/5)"),
+        ["m/5 is mutable, so only Read_mut may read it"]
+    );
     assert_eq!(faults("(assign a/2 a/2)"), ["a/2 is not mutable"]);
-    let closure = |body, args| format!("(let (s/5 {}) s/5)", set(&format!("(g/6 = fun x/7 -> {body})"), "", args));
-    assert_eq!(faults(&closure("a/2", "")), ["a/2 is used outside its scope"]);
-    assert_eq!(faults(&closure("f/1", "")), ["f/1 is used outside its scope"]);
-    assert_eq!(faults(&closure("g/6", "a/2 := a/2")), ["a/2 is no parameter of a function of this set"]);
-    assert_eq!(faults("(catch a/2 with (1) (exit 1))"), ["exit 1 is inside no catch of that number"]);
-    assert_eq!(faults("(catch (exit 1) with (1 x/5) x/5)"), ["exit 1 passes 0 values, but its handler takes 1"]);
+    let closure = |body, args| {
+        format!(
+            "(let (s/5 {}) s/5)",
+            set(&format!("(g/6 = fun x/7 -> {body})"), "", args)
+        )
+    };
+    assert_eq!(
+        faults(&closure("a/2", "")),
+        ["a/2 is used outside its scope"]
+    );
+    assert_eq!(
+        faults(&closure("f/1", "")),
+        ["f/1 is used outside its scope"]
+    );
+    assert_eq!(
+        faults(&closure("g/6", "a/2 := a/2")),
+        ["a/2 is no parameter of a function of this set"]
+    );
+    assert_eq!(
+        faults("(catch a/2 with (1) (exit 1))"),
+        ["exit 1 is inside no catch of that number"]
+    );
+    assert_eq!(
+        faults("(catch (exit 1) with (1 x/5) x/5)"),
+        ["exit 1 passes 0 values, but its handler takes 1"]
+    );
 }
 
 #[test]
@@ -108,12 +188,18 @@ fn the_verifier_checks_regions() {
     let stray = ["this exclave is in tail position of no open region"];
     assert_eq!(faults("(region (region (exclave (exclave a/2))))"), [""; 0]);
     assert_eq!(faults("(region (try a/2 with e/5 (exclave a/2)))"), [""; 0]);
-    assert_eq!(faults("(catch (region (exclave (exit 1))) with (1) a/2)"), [""; 0]);
+    assert_eq!(
+        faults("(catch (region (exclave (exit 1))) with (1) a/2)"),
+        [""; 0]
+    );
     assert_eq!(faults("(region (exclave (exclave a/2)))"), stray);
     assert_eq!(faults("(region (let (x/5 *(exclave a/2)) x/5))"), stray);
     assert_eq!(faults("(region (try (exclave a/2) with e/5 a/2))"), stray);
     assert_eq!(faults("(region (while a/2 (exclave a/2)))"), stray);
-    assert_eq!(faults("(applytail<> f/1 a/2)"), ["this call closes a region, but is in tail position of none"]);
+    assert_eq!(
+        faults("(applytail<> f/1 a/2)"),
+        ["this call closes a region, but is in tail position of none"]
+    );
     assert_eq!(
         faults("(region (catch (exclave (region (exit 1))) with (1) a/2))"),
         ["exit 1 follows an exclave of a region that was open at its catch"]
@@ -124,13 +210,21 @@ fn the_verifier_checks_regions() {
 fn only_a_call_in_tail_position_of_a_region_can_be_marked() {
     let marks = |body: &str| {
         let ir = Flambda.parse(&program(body)).unwrap();
-        ir.subtree(ir.root()).filter_map(|node| Flambda.toggle(&ir, node)).map(|(extra, _)| extra).collect::<Vec<_>>()
+        ir.subtree(ir.root())
+            .filter_map(|node| Flambda.toggle(&ir, node))
+            .map(|(extra, _)| extra)
+            .collect::<Vec<_>>()
     };
     assert_eq!(
-        marks("(region (if a/2 then begin (apply<> f/1 a/2) end else begin (sendselftail a/2 a/2) end))"),
+        marks(
+            "(region (if a/2 then begin (apply<> f/1 a/2) end else begin (sendselftail a/2 a/2) end))"
+        ),
         ["tail", ""]
     );
-    assert_eq!(marks("(region (let (x/5 *(apply<> f/1 a/2)) (exclave (apply<> f/1 a/2))))"), [""; 0]);
+    assert_eq!(
+        marks("(region (let (x/5 *(apply<> f/1 a/2)) (exclave (apply<> f/1 a/2))))"),
+        [""; 0]
+    );
 }
 
 #[test]
@@ -142,12 +236,25 @@ fn each_search_finds_its_construct() {
     let tree = parser.parse(&text, None).unwrap();
     let hits = |query| {
         let query = Query::new(&language, query).unwrap();
-        QueryCursor::new().matches(&query, tree.root_node(), text.as_bytes()).count()
+        QueryCursor::new()
+            .matches(&query, tree.root_node(), text.as_bytes())
+            .count()
     };
-    let found: Vec<(&str, usize)> = Flambda.searches().iter().map(|search| (search.name, hits(search.query))).collect();
+    let found: Vec<(&str, usize)> = Flambda
+        .searches()
+        .iter()
+        .map(|search| (search.name, hits(search.query)))
+        .collect();
     assert_eq!(
         found,
-        [("allocations", 2), ("projections", 2), ("regions", 1), ("exclaves", 1), ("calls", 1), ("closures", 1)]
+        [
+            ("allocations", 2),
+            ("projections", 2),
+            ("regions", 1),
+            ("exclaves", 1),
+            ("calls", 1),
+            ("closures", 1)
+        ]
     );
     assert!(hits(irstep::ir::Syntax::highlights(&Flambda)) > 100);
 }

@@ -13,7 +13,14 @@ fn random_graphs() -> impl Iterator<Item = Graph> {
         for source in 0..len {
             for _ in 0..[0, 1, 1, 2, 2, 2, 3][random.usize(..7)] {
                 let onward = (source + random.usize(1..4)).min(len - 1);
-                edges.push((source, if random.u8(..4) == 0 { random.usize(..len) } else { onward }));
+                edges.push((
+                    source,
+                    if random.u8(..4) == 0 {
+                        random.usize(..len)
+                    } else {
+                        onward
+                    },
+                ));
             }
         }
         Graph::new(len, &edges)
@@ -30,8 +37,17 @@ fn oracle(len: usize, edges: impl Iterator<Item = (usize, usize)>) -> DiGraph<()
 #[test]
 fn dominators_agree_with_petgraph() {
     for graph in random_graphs() {
-        let (tree, expected) = (Dominators::new(&graph), simple_fast(&oracle(graph.len(), graph.edges()), 0.into()));
-        let chain = |block| expected.dominators(NodeIndex::new(block)).into_iter().flatten().map(NodeIndex::index);
+        let (tree, expected) = (
+            Dominators::new(&graph),
+            simple_fast(&oracle(graph.len(), graph.edges()), 0.into()),
+        );
+        let chain = |block| {
+            expected
+                .dominators(NodeIndex::new(block))
+                .into_iter()
+                .flatten()
+                .map(NodeIndex::index)
+        };
         for a in 0..graph.len() {
             assert_eq!(tree.parent(a), chain(a).nth(1), "{graph:?}");
             assert_eq!(tree.depth(a), chain(a).skip(1).count());
@@ -39,7 +55,10 @@ fn dominators_agree_with_petgraph() {
                 let dominates = chain(b).any(|above| above == a);
                 assert_eq!(tree.dominates(a, b), dominates);
                 assert_eq!(tree.subtree(a).contains(&b), dominates);
-                assert_eq!(tree.common_ancestor(a, b), chain(a).find(|&x| chain(b).any(|y| x == y)));
+                assert_eq!(
+                    tree.common_ancestor(a, b),
+                    chain(a).find(|&x| chain(b).any(|y| x == y))
+                );
             }
         }
     }
@@ -50,19 +69,34 @@ fn post_dominators_agree_with_petgraph() {
     for graph in random_graphs() {
         let (tree, exit) = (Dominators::post(&graph), graph.len());
         let reaches_an_exit = graph.reaches_an_exit();
-        let endless_ends = tree.roots().iter().copied().filter(|&root| !reaches_an_exit[root]);
+        let endless_ends = tree
+            .roots()
+            .iter()
+            .copied()
+            .filter(|&root| !reaches_an_exit[root]);
         // With several ends, the forest's roots also hold the blocks that choose between them.
-        if endless_ends.count() > 1 || reaches_an_exit.contains(&false) && reaches_an_exit.contains(&true) {
+        if endless_ends.count() > 1
+            || reaches_an_exit.contains(&false) && reaches_an_exit.contains(&true)
+        {
             assert!((0..exit).all(|block| tree.contains(block)));
             continue;
         }
         let is_end = |&block: &usize| tree.parent(block).is_none() && !reaches_an_exit[block];
         let ends = (0..exit).filter(|block| graph.successors(*block).is_empty() || is_end(block));
-        let reversed = graph.edges().map(|(source, target)| (target, source)).chain(ends.map(|end| (exit, end)));
+        let reversed = graph
+            .edges()
+            .map(|(source, target)| (target, source))
+            .chain(ends.map(|end| (exit, end)));
         let expected = simple_fast(&oracle(exit + 1, reversed), NodeIndex::new(exit));
         for block in 0..exit {
-            let parent = expected.immediate_dominator(NodeIndex::new(block)).map(NodeIndex::index);
-            assert_eq!(Some(tree.parent(block).unwrap_or(exit)), parent, "{graph:?}");
+            let parent = expected
+                .immediate_dominator(NodeIndex::new(block))
+                .map(NodeIndex::index);
+            assert_eq!(
+                Some(tree.parent(block).unwrap_or(exit)),
+                parent,
+                "{graph:?}"
+            );
         }
     }
 }
@@ -75,7 +109,9 @@ fn frontiers_and_paths_follow_their_definitions() {
         let starts = [1, 2].map(|most| (most, tree.frontiers_up_to(&graph, most)));
         for block in 0..graph.len() {
             let strictly = |below| below != block && tree.dominates(block, below);
-            let leaving = graph.edges().filter(|&(source, target)| tree.dominates(block, source) && !strictly(target));
+            let leaving = graph
+                .edges()
+                .filter(|&(source, target)| tree.dominates(block, source) && !strictly(target));
             let expected: BTreeSet<_> = leaving.map(|(_, target)| target).collect();
             assert_eq!(frontiers[block], Vec::from_iter(expected));
             assert_eq!(sizes[block], frontiers[block].len());
@@ -87,9 +123,9 @@ fn frontiers_and_paths_follow_their_definitions() {
                 assert_eq!(path.is_some(), tree.contains(goal) && !strictly(goal));
                 if let Some(path) = path {
                     assert_eq!((path[0], path[path.len() - 1]), (0, goal));
-                    assert!(
-                        path.windows(2).all(|pair| pair[0] != block && graph.successors(pair[0]).contains(&pair[1]))
-                    );
+                    assert!(path.windows(2).all(
+                        |pair| pair[0] != block && graph.successors(pair[0]).contains(&pair[1])
+                    ));
                 }
             }
         }
@@ -111,15 +147,31 @@ fn loops_follow_their_definition() {
                     stack.extend(graph.predecessors(block));
                 }
             }
-            assert_eq!(BTreeSet::from_iter(loops.blocks(header).iter().copied()), expected, "{graph:?}");
-            assert!((0..graph.len()).all(|block| loops.contains(header, block) == expected.contains(&block)));
+            assert_eq!(
+                BTreeSet::from_iter(loops.blocks(header).iter().copied()),
+                expected,
+                "{graph:?}"
+            );
+            assert!(
+                (0..graph.len())
+                    .all(|block| loops.contains(header, block) == expected.contains(&block))
+            );
             expected.iter().for_each(|&block| depths[block] += 1);
         }
         assert!((0..graph.len()).all(|block| loops.depth(block) == depths[block]));
-        let forward =
-            graph.edges().filter(|&(source, target)| tree.contains(source) && !tree.dominates(target, source));
-        assert_eq!(is_cyclic_directed(&oracle(graph.len(), forward)), !loops.irreducible().is_empty());
-        assert!(loops.irreducible().iter().all(|cycle| cycle.entries.len() >= 2));
+        let forward = graph
+            .edges()
+            .filter(|&(source, target)| tree.contains(source) && !tree.dominates(target, source));
+        assert_eq!(
+            is_cyclic_directed(&oracle(graph.len(), forward)),
+            !loops.irreducible().is_empty()
+        );
+        assert!(
+            loops
+                .irreducible()
+                .iter()
+                .all(|cycle| cycle.entries.len() >= 2)
+        );
     }
 }
 
@@ -133,10 +185,15 @@ fn orders_differ_in_which_arm_comes_first() {
 #[test]
 fn a_long_chain_whose_blocks_all_branch_to_the_exit_and_the_entry() {
     let last = 50_000;
-    let edges: Vec<_> = (0..last).flat_map(|block| [(block, last), (block, block + 1), (block, 0)]).collect();
+    let edges: Vec<_> = (0..last)
+        .flat_map(|block| [(block, last), (block, block + 1), (block, 0)])
+        .collect();
     let graph = Graph::new(last + 1, &edges);
     let tree = Dominators::new(&graph);
-    assert_eq!((tree.parent(last), tree.depth(last - 1)), (Some(0), last - 1));
+    assert_eq!(
+        (tree.parent(last), tree.depth(last - 1)),
+        (Some(0), last - 1)
+    );
     assert_eq!(Dominators::post(&graph).children(last).len(), last);
     assert_eq!(Loops::new(&graph, &tree).blocks(0).len(), last);
 }

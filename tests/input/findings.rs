@@ -1,11 +1,16 @@
 //! The fuzz targets' own checks, on the samples and on the smallest input for each fault that fuzzing found.
 
+use super::{PROGRAMS, TIMELINES, exercise};
 use crate::common::irstep;
-use crate::{PROGRAMS, TIMELINES, exercise};
 use irstep::dialects;
 
 fn exercise(text: &str) {
-    exercise::program(&dialects::all().map(|dialect| dialect.name()).collect::<Vec<_>>(), text);
+    exercise::program(
+        &dialects::all()
+            .map(|dialect| dialect.name())
+            .collect::<Vec<_>>(),
+        text,
+    );
     exercise::timeline(text);
 }
 
@@ -13,7 +18,8 @@ fn exercise(text: &str) {
 fn any_line_of_a_sample_may_be_missing() {
     for (_, text) in PROGRAMS.iter().chain(TIMELINES) {
         let lines: Vec<&str> = text.split_inclusive('\n').collect();
-        (0..lines.len()).for_each(|gone| exercise(&[&lines[..gone], &lines[gone + 1..]].concat().concat()));
+        (0..lines.len())
+            .for_each(|gone| exercise(&[&lines[..gone], &lines[gone + 1..]].concat().concat()));
     }
 }
 
@@ -23,7 +29,11 @@ fn an_unclosed_declaration_does_not_swallow_the_functions_below() {
     for end in [" // f", "\n}\n"] {
         let text = format!("struct S {{\n{function}{end}");
         exercise(&text);
-        assert!(irstep(&["run", "-"], text).err.contains(":1:8: the brackets of this declaration do not match"));
+        assert!(
+            irstep(&["run", "-"], text)
+                .err
+                .contains(":1:8: the brackets of this declaration do not match")
+        );
     }
 }
 
@@ -32,13 +42,19 @@ fn a_loop_that_leaves_for_no_block_has_its_views() {
     let text = "sil @f : $(Builtin.Int1) -> () {\nbb0(%0 : $Builtin.Int1):\n  br bb1\nbb1:\n  cond_br %0, bb2, bb9\n\
                 bb2:\n  cond_br %0, bb4, bb3\nbb4:\n  br bb1\nbb3:\n  unreachable\n}\n";
     exercise(text);
-    assert!(irstep(&["dom", "-"], text).out.contains("no region tree: there is no block bb9"));
+    assert!(
+        irstep(&["dom", "-"], text)
+            .out
+            .contains("no region tree: there is no block bb9")
+    );
 }
 
 #[test]
 fn a_constant_without_a_keyword_is_a_function_of_its_own() {
     for name in ["f::{constant#0}", "promoted[0] in f"] {
-        let text = format!("{name}: u8 = {{\n    let mut _0: u8;\n\n    bb0: {{\n        return;\n    }}\n}}\n");
+        let text = format!(
+            "{name}: u8 = {{\n    let mut _0: u8;\n\n    bb0: {{\n        return;\n    }}\n}}\n"
+        );
         assert_eq!(irstep(&["run", "-", "-f", name], &text).out, text);
     }
 }
@@ -48,17 +64,33 @@ fn a_constant_without_a_keyword_is_a_function_of_its_own() {
 fn a_zero_byte_in_a_declaration_is_refused() {
     let text = "sil_stage raw\nstruct S {\n  // a\0b\n}\n";
     exercise(text);
-    assert!(irstep(&["run", "-"], text).err.contains(":3:7: the character U+0000"));
+    assert!(
+        irstep(&["run", "-"], text)
+            .err
+            .contains(":3:7: the character U+0000")
+    );
 }
 
 #[test]
 fn no_pass_runs_on_the_ill_formed_program_of_a_damaged_recording() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("session.irstep");
-    let args = ["examples/while-break.sil", "--script", "-", "--record", path.to_str().unwrap()];
+    let args = [
+        "examples/while-break.sil",
+        "--script",
+        "-",
+        "--record",
+        path.to_str().unwrap(),
+    ];
     assert_eq!(irstep(&args, "step").code, 0);
-    let damaged = std::fs::read_to_string(path).unwrap().replacen("br bb1", "br bb99", 1);
+    let damaged = std::fs::read_to_string(path)
+        .unwrap()
+        .replacen("br bb1", "br bb99", 1);
     let output = irstep(&["log", "-"], damaged);
-    assert!(output.err.contains("bb99") && !output.err.contains("panicked"), "{}", output.err);
+    assert!(
+        output.err.contains("bb99") && !output.err.contains("panicked"),
+        "{}",
+        output.err
+    );
     assert!(output.out.contains("step 1 "), "{}", output.out);
 }

@@ -1,25 +1,32 @@
 //! A file gives the same result however it was saved or pasted.
 
+use super::{PROGRAMS, TIMELINES, assert_none};
 use crate::common::irstep;
-use crate::{PROGRAMS, TIMELINES, assert_none};
 
-const CLANG: &str =
-    "x.c:3:7: warning: unused variable 'y'\n    3 |   int y; }\n      |       ^\n1 warning generated.\n";
-const OCAMLOPT: &str =
-    "File \"a.ml\", line 3, characters 6-7:\n3 |   let y = 1 in\n          ^\nWarning 26: unused y.\n\n";
+const CLANG: &str = "x.c:3:7: warning: unused variable 'y'\n    3 |   int y; }\n      |       ^\n1 warning generated.\n";
+const OCAMLOPT: &str = "File \"a.ml\", line 3, characters 6-7:\n3 |   let y = 1 in\n          ^\nWarning 26: unused y.\n\n";
 const SWIFTC: &str = "a.swift:2:7: warning: variable 'y' was never used\n  var y = 1\n      ^\n";
 
 fn around_lines(before: &str, text: &str, after: &str) -> String {
-    text.lines().map(|line| format!("{before}{line}{after}\n")).collect()
+    text.lines()
+        .map(|line| format!("{before}{line}{after}\n"))
+        .collect()
 }
 
 fn numbered(text: &str, margin: fn(usize) -> String) -> String {
-    text.lines().zip(1..).map(|(line, number)| format!("{}{line}\n", margin(number))).collect()
+    text.lines()
+        .zip(1..)
+        .map(|(line, number)| format!("{}{line}\n", margin(number)))
+        .collect()
 }
 
 /// In a string, a no-break space would be meant.
 fn no_break(line: &str) -> String {
-    if line.contains('"') { line.to_owned() } else { line.replace(' ', "\u{a0}") }
+    if line.contains('"') {
+        line.to_owned()
+    } else {
+        line.replace(' ', "\u{a0}")
+    }
 }
 
 fn variants(text: &str) -> Vec<(&'static str, Vec<u8>)> {
@@ -35,29 +42,72 @@ fn variants(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("indentation", around_lines("    ", text, "")),
         ("no-break spaces", text.replace("\n  ", "\n\u{a0}\u{a0}")),
         ("quote marks", around_lines("> ", text, "")),
-        ("time stamps", around_lines("2024-01-02T03:04:05.1234567Z ", text, "")),
-        ("only no-break spaces", text.lines().map(|line| no_break(line) + "\n").collect()),
-        ("Jenkins' stamps", around_lines("[2027-01-02T13:50:01.123Z] ", text, "")),
-        ("Docker's stamps", format!("#8 [2/2] RUN make\n{}#8 DONE 9.1s\n", numbered(text, |n| format!("#8 {n}.234 ")))),
+        (
+            "time stamps",
+            around_lines("2024-01-02T03:04:05.1234567Z ", text, ""),
+        ),
+        (
+            "only no-break spaces",
+            text.lines().map(|line| no_break(line) + "\n").collect(),
+        ),
+        (
+            "Jenkins' stamps",
+            around_lines("[2027-01-02T13:50:01.123Z] ", text, ""),
+        ),
+        (
+            "Docker's stamps",
+            format!(
+                "#8 [2/2] RUN make\n{}#8 DONE 9.1s\n",
+                numbered(text, |n| format!("#8 {n}.234 "))
+            ),
+        ),
         ("line numbers", numbered(text, |n| format!("{n:6}\t"))),
-        ("a PowerShell prompt below", format!("{text}PS C:\\Users\\me> ")),
-        ("make's words below", format!("{text}make[1]: Leaving directory '/x'\n")),
-        ("times below", format!("{text}\nreal\t0m0.1s\nuser\t0m0.1s\n$ ")),
-        ("the end of a typescript", format!("{text}\nScript done on 2027-01-02 [COMMAND_EXIT_CODE=\"0\"]\n")),
-        ("a prompt above", format!("(venv) me@box:~/src$ cc -O2 x.c\n{text}")),
+        (
+            "a PowerShell prompt below",
+            format!("{text}PS C:\\Users\\me> "),
+        ),
+        (
+            "make's words below",
+            format!("{text}make[1]: Leaving directory '/x'\n"),
+        ),
+        (
+            "times below",
+            format!("{text}\nreal\t0m0.1s\nuser\t0m0.1s\n$ "),
+        ),
+        (
+            "the end of a typescript",
+            format!("{text}\nScript done on 2027-01-02 [COMMAND_EXIT_CODE=\"0\"]\n"),
+        ),
+        (
+            "a prompt above",
+            format!("(venv) me@box:~/src$ cc -O2 x.c\n{text}"),
+        ),
         ("a prompt below", format!("{text}me@box:~/src$ \n")),
         ("a bare prompt below", format!("$ make\n{text}$ ")),
-        ("a zsh prompt below", format!("{text}(venv) me@box src % exit\n")),
+        (
+            "a zsh prompt below",
+            format!("{text}(venv) me@box src % exit\n"),
+        ),
         ("clang's warning above", format!("{CLANG}{text}")),
         ("ocamlopt's warning above", format!("{OCAMLOPT}{text}")),
         ("swiftc's warning above", format!("{SWIFTC}{text}")),
         ("a warning below", format!("{text}{CLANG}")),
         ("fences", format!("```text\n{text}```\n")),
-        ("a bug report", format!("This (see below) fails:\n\n```\n{text}```\n\nAny idea why?\n")),
+        (
+            "a bug report",
+            format!("This (see below) fails:\n\n```\n{text}```\n\nAny idea why?\n"),
+        ),
     ];
-    let latin = ("Latin-1 above", [b"$ cat caf\xe9\n", text.as_bytes()].concat());
+    let latin = (
+        "Latin-1 above",
+        [b"$ cat caf\xe9\n", text.as_bytes()].concat(),
+    );
     let packed = ("zstd", zstd::encode_all(text.as_bytes(), 1).unwrap());
-    texts.into_iter().map(|(name, text)| (name, text.into_bytes())).chain([latin, packed]).collect()
+    texts
+        .into_iter()
+        .map(|(name, text)| (name, text.into_bytes()))
+        .chain([latin, packed])
+        .collect()
 }
 
 /// SIL is printed with the layout of its comments and declarations, so only the words count.
@@ -65,11 +115,23 @@ fn assert_all_agree(samples: &[(&str, &str)], args: &[&str]) {
     let mut failures = Vec::new();
     for (sample, text) in samples {
         let clean = irstep(args, text);
-        assert!(clean.code == 0 && clean.err.is_empty() && !clean.out.is_empty(), "{sample}: {}", clean.err);
+        assert!(
+            clean.code == 0 && clean.err.is_empty() && !clean.out.is_empty(),
+            "{sample}: {}",
+            clean.err
+        );
         for (variant, bytes) in variants(text) {
             let pasted = irstep(args, bytes);
-            if pasted.code != 0 || !pasted.out.split_whitespace().eq(clean.out.split_whitespace()) {
-                failures.push(format!("{sample} with {variant}: {}{:.200}", pasted.err, pasted.out));
+            if pasted.code != 0
+                || !pasted
+                    .out
+                    .split_whitespace()
+                    .eq(clean.out.split_whitespace())
+            {
+                failures.push(format!(
+                    "{sample} with {variant}: {}{:.200}",
+                    pasted.err, pasted.out
+                ));
             }
         }
     }
@@ -88,9 +150,13 @@ fn logs_and_sessions_give_the_same_steps() {
 
 #[test]
 fn logs_may_lose_their_indentation() {
-    for (sample, text) in TIMELINES.iter().filter(|(sample, _)| *sample != "llvm diff log") {
+    for (sample, text) in TIMELINES
+        .iter()
+        .filter(|(sample, _)| *sample != "llvm diff log")
+    {
         let flush: String = text.lines().flat_map(|line| [line.trim(), "\n"]).collect();
-        let [clean, flush] = [text, &*flush].map(|text| irstep(&["log", "-", "--format", "json"], text));
+        let [clean, flush] =
+            [text, &*flush].map(|text| irstep(&["log", "-", "--format", "json"], text));
         assert_eq!((flush.err, flush.out), (clean.err, clean.out), "{sample}");
     }
 }
@@ -103,14 +169,21 @@ fn the_name_of_a_file_does_not_matter() {
             let path = folder.path().join(name);
             std::fs::write(&path, text).unwrap();
             let output = irstep(&["run", path.to_str().unwrap()], "");
-            assert_eq!((output.code, output.out), (0, irstep(&["run", "-"], text).out), "{sample} as {name}");
+            assert_eq!(
+                (output.code, output.out),
+                (0, irstep(&["run", "-"], text).out),
+                "{sample} as {name}"
+            );
         }
     }
 }
 
 #[test]
 fn a_diff_without_its_first_column_is_not_passed_over_in_silence() {
-    let flush: String = include_str!("samples/llvm-diff.log").lines().flat_map(|line| [line.trim(), "\n"]).collect();
+    let flush: String = include_str!("samples/llvm-diff.log")
+        .lines()
+        .flat_map(|line| [line.trim(), "\n"])
+        .collect();
     assert!(irstep(&["log", "-"], flush).err.contains("lost the blanks"));
 }
 
@@ -118,16 +191,32 @@ fn a_diff_without_its_first_column_is_not_passed_over_in_silence() {
 fn the_files_of_a_folder_may_be_saved_again() {
     let steps = |save: fn(&str) -> String| {
         let folder = tempfile::tempdir().unwrap();
-        let twice = include_str!("samples/two.mir").split_inclusive("\n}\n").next().unwrap();
+        let twice = include_str!("samples/two.mir")
+            .split_inclusive("\n}\n")
+            .next()
+            .unwrap();
         for (moment, code) in [("before", twice), ("after", &twice.replace("Add", "Shl"))] {
             let text = save(&format!("// MIR for `twice` {moment} GVN\n\n{code}"));
-            std::fs::write(folder.path().join(format!("a.twice.3-2-001.GVN.{moment}.mir")), text).unwrap();
+            std::fs::write(
+                folder
+                    .path()
+                    .join(format!("a.twice.3-2-001.GVN.{moment}.mir")),
+                text,
+            )
+            .unwrap();
         }
-        irstep(&["log", folder.path().to_str().unwrap(), "--format", "json"], "").out
+        irstep(
+            &["log", folder.path().to_str().unwrap(), "--format", "json"],
+            "",
+        )
+        .out
     };
     let clean = steps(str::to_owned);
     assert!(clean.contains("Shl"));
-    assert_eq!(steps(|text| format!("\u{feff}{}", around_lines("", text, "\r").trim_end())), clean);
+    assert_eq!(
+        steps(|text| format!("\u{feff}{}", around_lines("", text, "\r").trim_end())),
+        clean
+    );
 }
 
 /// What stands above a program is skipped, which must never happen to a part of the program.
@@ -140,8 +229,10 @@ fn a_mistyped_item_is_refused_or_kept() {
             let word = text[start..].split([' ', '\n']).next().unwrap();
             if word.starts_with(char::is_alphabetic) && !word.contains([':', '(']) {
                 let typo = format!("{}q{}", &word[..1], &word[1..]);
-                let output =
-                    irstep(&["run", "-", "-p", "none"], [&text[..start], &typo, &text[start + word.len()..]].concat());
+                let output = irstep(
+                    &["run", "-", "-p", "none"],
+                    [&text[..start], &typo, &text[start + word.len()..]].concat(),
+                );
                 if !output.err.starts_with("error: <stdin>:") && !output.out.contains(&typo) {
                     failures.push(format!("{sample} drops `{typo}`"));
                 }
@@ -153,44 +244,93 @@ fn a_mistyped_item_is_refused_or_kept() {
 
 #[test]
 fn a_program_that_lacks_its_top_is_refused() {
-    for (sample, cut) in [("flambda", "(let"), ("ks-2021", "(map"), ("llvm", "%sum"), ("mlir", "%0"), ("mir", "bb0")] {
-        let text = PROGRAMS.iter().find(|program| program.0 == sample).unwrap().1;
+    for (sample, cut) in [
+        ("flambda", "(let"),
+        ("ks-2021", "(map"),
+        ("llvm", "%sum"),
+        ("mlir", "%0"),
+        ("mir", "bb0"),
+    ] {
+        let text = PROGRAMS
+            .iter()
+            .find(|program| program.0 == sample)
+            .unwrap()
+            .1;
         let output = irstep(&["run", "-"], &text[text.find(cut).unwrap()..]);
-        assert!(output.code == 2 && output.err.starts_with("error: <stdin>:"), "{sample}: {}", output.out);
+        assert!(
+            output.code == 2 && output.err.starts_with("error: <stdin>:"),
+            "{sample}: {}",
+            output.out
+        );
     }
 }
 
 #[test]
 fn a_second_program_is_not_dropped() {
     for (sample, text) in PROGRAMS {
-        let output = irstep(&["run", "-"], format!("Before:\n```\n{text}```\nAfter:\n```\n{text}```\n"));
-        assert!(output.code == 2 && output.err.contains("a second program"), "{sample}: {}", output.err);
+        let output = irstep(
+            &["run", "-"],
+            format!("Before:\n```\n{text}```\nAfter:\n```\n{text}```\n"),
+        );
+        assert!(
+            output.code == 2 && output.err.contains("a second program"),
+            "{sample}: {}",
+            output.err
+        );
     }
-    assert!(irstep(&["run", "-"], PROGRAMS[0].1.repeat(2)).err.contains(":37:1: a second program"));
+    assert!(
+        irstep(&["run", "-"], PROGRAMS[0].1.repeat(2))
+            .err
+            .contains(":37:1: a second program")
+    );
 }
 
 #[test]
 fn what_looks_like_wrapping_may_be_part_of_the_program() {
     let comment = "(def f Float () 1.0)\n#|\n$ ksc f.ks\n```\n|#\n";
     assert_eq!(irstep(&["eval", "-", "-f", "f"], comment).out, "1.0\n");
-    assert!(irstep(&["run", "-"], "@s = constant [4 x i8] c\"a\u{a0}b\"").out.contains("a\u{a0}b"));
-    assert_eq!(irstep(&["run", "-"], b"; caf\xe9\n(def f Float () 1.0)").code, 0);
+    assert!(
+        irstep(&["run", "-"], "@s = constant [4 x i8] c\"a\u{a0}b\"")
+            .out
+            .contains("a\u{a0}b")
+    );
+    assert_eq!(
+        irstep(&["run", "-"], b"; caf\xe9\n(def f Float () 1.0)").code,
+        0
+    );
 }
 
 #[test]
 fn stray_text_before_a_banner_drops_no_dump() {
-    for (sample, text) in TIMELINES.iter().filter(|(sample, _)| ["llvm log", "mlir log"].contains(sample)) {
+    for (sample, text) in TIMELINES
+        .iter()
+        .filter(|(sample, _)| ["llvm log", "mlir log"].contains(sample))
+    {
         let steps = |text: &str| irstep(&["log", "-", "--format", "oneline"], text).out;
         for stray in ["\r", "Building...", "\x1b[?2004l\r", "*** 50% "] {
-            assert_eq!(steps(&format!("{stray}{text}")), steps(text), "{sample} after {stray:?}");
+            assert_eq!(
+                steps(&format!("{stray}{text}")),
+                steps(text),
+                "{sample} after {stray:?}"
+            );
         }
     }
 }
 
 #[test]
 fn code_below_ordinary_text_is_not_dropped() {
-    for (sample, text) in PROGRAMS.iter().filter(|(sample, _)| sample.starts_with("ks") || sample.starts_with("sil")) {
-        assert_eq!(irstep(&["run", "-"], format!("{text}make: done\n{text}")).code, 2, "{sample}");
+    for (sample, text) in PROGRAMS
+        .iter()
+        .filter(|(sample, _)| sample.starts_with("ks") || sample.starts_with("sil"))
+    {
+        assert_eq!(
+            irstep(&["run", "-"], format!("{text}make: done\n{text}")).code,
+            2,
+            "{sample}"
+        );
     }
-    assert_eq!(irstep(&["run", "-"], "sil @f : $() -> ()\nsil hidden").code, 2);
+    assert_eq!(
+        irstep(&["run", "-"], "sil @f : $() -> ()\nsil hidden").code,
+        2
+    );
 }

@@ -1,10 +1,10 @@
 //! Generated programs with few names and much shadowing.
 
+use super::{NEW, OLD, call, request, trace};
 use crate::common::text_at;
-use crate::{NEW, OLD, call, request, trace};
 use fastrand::Rng;
-use irstep::input::Source;
 use irstep::ir::{End, RuleKind, Stage};
+use irstep::text::Source;
 use irstep::timeline::Trace;
 use std::collections::BTreeSet;
 
@@ -36,33 +36,77 @@ impl Generator {
     }
 
     fn leaf(&mut self, ty: Type) -> String {
-        let is_visible =
-            |name: &&str| self.scope.iter().rfind(|binder| binder.0 == *name).is_some_and(|binder| binder.1 == ty);
+        let is_visible = |name: &&str| {
+            self.scope
+                .iter()
+                .rfind(|binder| binder.0 == *name)
+                .is_some_and(|binder| binder.1 == ty)
+        };
         let visible: Vec<&str> = NAMES.into_iter().filter(is_visible).collect();
-        match self.random.choice(visible).filter(|_| self.random.u8(..8) > 0) {
+        match self
+            .random
+            .choice(visible)
+            .filter(|_| self.random.u8(..8) > 0)
+        {
             Some(name) => name.to_owned(),
             None if ty == Type::Float => format!("{}.0", self.random.u8(..4)),
-            None => format!("(tuple {} {})", self.leaf(Type::Float), self.leaf(Type::Float)),
+            None => format!(
+                "(tuple {} {})",
+                self.leaf(Type::Float),
+                self.leaf(Type::Float)
+            ),
         }
     }
 
     fn expr(&mut self, ty: Type, depth: u32) -> String {
-        let Some(depth) = depth.checked_sub(1) else { return self.leaf(ty) };
-        let [add, sub, less] = if self.is_old { ["+", "-", "<"] } else { ["add", "sub", "lt"] };
+        let Some(depth) = depth.checked_sub(1) else {
+            return self.leaf(ty);
+        };
+        let [add, sub, less] = if self.is_old {
+            ["+", "-", "<"]
+        } else {
+            ["add", "sub", "lt"]
+        };
         let small = depth.saturating_sub(self.random.u32(..3));
         let float = |this: &mut Self| this.expr(Type::Float, small);
         match (self.random.u8(..16), ty) {
             (0..=2, _) if !self.is_old => {
                 let binders = [(self.name(), Type::Float), (self.name(), Type::Float)];
                 let value = self.expr(Type::Pair, small);
-                format!("(let (({} {}) {value}) {})", binders[0].0, binders[1].0, self.under(&binders, ty, depth))
+                format!(
+                    "(let (({} {}) {value}) {})",
+                    binders[0].0,
+                    binders[1].0,
+                    self.under(&binders, ty, depth)
+                )
             }
             (0..=7, _) => {
-                let binder = (self.name(), if self.random.u8(..4) == 0 { Type::Pair } else { Type::Float });
-                format!("(let ({} {}) {})", binder.0, self.expr(binder.1, small), self.under(&[binder], ty, depth))
+                let binder = (
+                    self.name(),
+                    if self.random.u8(..4) == 0 {
+                        Type::Pair
+                    } else {
+                        Type::Float
+                    },
+                );
+                format!(
+                    "(let ({} {}) {})",
+                    binder.0,
+                    self.expr(binder.1, small),
+                    self.under(&[binder], ty, depth)
+                )
             }
-            (8, _) => format!("(if ({less} {} 2.5) {} {})", float(self), self.expr(ty, small), self.expr(ty, small)),
-            (9, _) if self.has_effects => format!("(assert ({less} {} 1e30) {})", float(self), self.expr(ty, depth)),
+            (8, _) => format!(
+                "(if ({less} {} 2.5) {} {})",
+                float(self),
+                self.expr(ty, small),
+                self.expr(ty, small)
+            ),
+            (9, _) if self.has_effects => format!(
+                "(assert ({less} {} 1e30) {})",
+                float(self),
+                self.expr(ty, depth)
+            ),
             (_, Type::Pair) => format!("(tuple {} {})", float(self), float(self)),
             (10, _) => {
                 let (name, body) = (self.name(), if self.is_old { "sumbuild 2" } else { "fold" });
@@ -78,10 +122,19 @@ impl Generator {
                     ),
                 }
             }
-            (11, _) => format!("(get${}$2 {})", self.random.u8(1..=2), self.expr(Type::Pair, depth)),
+            (11, _) => format!(
+                "(get${}$2 {})",
+                self.random.u8(1..=2),
+                self.expr(Type::Pair, depth)
+            ),
             (12 | 13, _) if self.has_effects => format!("(noisy {})", float(self)),
             (choice, _) => {
-                format!("({} {} {})", if choice % 2 == 0 { add } else { sub }, float(self), self.expr(ty, depth))
+                format!(
+                    "({} {} {})",
+                    if choice % 2 == 0 { add } else { sub },
+                    float(self),
+                    self.expr(ty, depth)
+                )
             }
         }
     }
@@ -90,27 +143,50 @@ impl Generator {
 fn program(seed: u64) -> (&'static str, String) {
     let (is_old, has_effects) = (seed.is_multiple_of(3), seed % 4 == 1);
     let scope = vec![("x", Type::Float), ("y", Type::Float)];
-    let body = Generator { random: Rng::with_seed(seed), is_old, has_effects, scope }.expr(Type::Float, 6);
+    let body = Generator {
+        random: Rng::with_seed(seed),
+        is_old,
+        has_effects,
+        scope,
+    }
+    .expr(Type::Float, 6);
     let noisy = "(def noisy Float ((x : Float)) (get$2$2 (tuple (print x \" \") x)))";
-    (if is_old { OLD } else { NEW }, format!("{noisy}\n(def f Float ((x : Float) (y : Float)) {body})"))
+    (
+        if is_old { OLD } else { NEW },
+        format!("{noisy}\n(def f Float ((x : Float) (y : Float)) {body})"),
+    )
 }
 
 /// After every step, the printed program reads back as itself and does what the input does.
 fn assert_faithful(era: &str, input: &str, steps: &mut Trace) {
     assert_eq!(steps.stopped(), None, "{input}");
     let behaviour = |trace: &Trace| {
-        [["1.25", "7.0"], ["19.5", "-0.375"]]
-            .map(|args| call(trace, "f", &args).map(|run| (run.end, run.output)).unwrap())
+        [["1.25", "7.0"], ["19.5", "-0.375"]].map(|args| {
+            call(trace, "f", &args)
+                .map(|run| (run.end, run.output))
+                .unwrap()
+        })
     };
     let expected = behaviour(&trace(era, input, "none"));
-    assert!(matches!(expected[0].0, End::Value(_)), "{input} {}", expected[0].0);
+    assert!(
+        matches!(expected[0].0, End::Value(_)),
+        "{input} {}",
+        expected[0].0
+    );
     for step in 1..=steps.len() {
         let text = text_at(steps, step);
-        let faults = steps.dialect().verify(steps.ir(), steps.ir().root(), Stage::During("opt-lets"));
+        let faults =
+            steps
+                .dialect()
+                .faults(steps.ir(), steps.ir().root(), Stage::During("opt-lets"));
         assert_eq!(faults, Some(vec![]), "step {step} of {input}\n{text}");
         let mut reread = trace(era, &text, "none");
         assert_eq!(text_at(&mut reread, 0), text, "step {step} of {input}");
-        assert_eq!(behaviour(&reread), expected, "step {step} of {input}\n{text}");
+        assert_eq!(
+            behaviour(&reread),
+            expected,
+            "step {step} of {input}\n{text}"
+        );
     }
 }
 
@@ -124,11 +200,23 @@ fn every_step_keeps_the_value_when_printed_and_read_back() {
     for (era, input) in seeds().map(program) {
         let mut steps = trace(era, &input, "opt-lets,opt-lets");
         assert_faithful(era, &input, &mut steps);
-        rules.extend(steps.journal().steps().iter().map(|step| step.rule.name));
+        rules.extend(
+            steps
+                .journal()
+                .steps()
+                .iter()
+                .map(|step| steps.journal().rule(step).unwrap().name),
+        );
     }
-    for rule in
-        ["drop-dead", "float-let", "inline-once", "inline-trivial", "inline-cheap-tuple", "split-tuple", "rename"]
-    {
+    for rule in [
+        "drop-dead",
+        "float-let",
+        "inline-once",
+        "inline-trivial",
+        "inline-cheap-tuple",
+        "split-tuple",
+        "rename",
+    ] {
         assert!(rules.contains(rule), "no program needs {rule}");
     }
 }
@@ -140,10 +228,26 @@ fn any_vetoes_leave_a_correct_result() {
         let (mut random, mut request) = (Rng::with_seed(seed), request(era, "opt-lets"));
         let source = Source::new("test", &input);
         let steps = request.load(&source).unwrap();
-        let optional = steps.journal().steps().iter().zip(1..).filter(|(step, _)| step.rule.kind == RuleKind::Optional);
-        let optional: Vec<(&str, usize)> = optional.map(|(step, number)| (step.rule.name, number)).collect();
-        request.skips.extend(random.choice(&optional).map(|(_, number)| number.to_string()));
-        request.skips.extend(random.choice(&optional).filter(|_| random.bool()).map(|(rule, _)| rule.to_string()));
+        let optional = steps
+            .journal()
+            .steps()
+            .iter()
+            .zip(1..)
+            .filter(|(step, _)| steps.journal().rule(step).unwrap().kind == RuleKind::Optional);
+        let optional: Vec<(&str, usize)> = optional
+            .map(|(step, number)| (steps.journal().rule(step).unwrap().name, number))
+            .collect();
+        request.skips.extend(
+            random
+                .choice(&optional)
+                .map(|(_, number)| number.to_string()),
+        );
+        request.skips.extend(
+            random
+                .choice(&optional)
+                .filter(|_| random.bool())
+                .map(|(rule, _)| rule.to_string()),
+        );
         assert_faithful(era, &input, &mut request.load(&source).unwrap());
     }
 }

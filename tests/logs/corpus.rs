@@ -1,7 +1,7 @@
 //! The logs of real compilers.
 
+use super::{Edit, edits, log, open};
 use crate::common::{corpus, corpus_files, irstep, read};
-use crate::{Edit, edits, log, open};
 use irstep::ir::ChangeKind::{self, Moved, Removed, Replaced};
 
 fn edits_of(log: &str) -> Vec<Edit> {
@@ -14,9 +14,15 @@ fn every_log_gives_its_counts_and_is_read_whole() {
     for row in read(corpus("logs/expected.tsv")).lines().skip(1) {
         let path = row.split('\t').next().unwrap();
         let mut log = open(corpus("logs").join(path));
-        let census = log.census().unwrap();
-        let (count, names) = (census.functions.len(), census.functions.join(","));
-        assert_eq!(format!("{path}\t{}\t{count}\t{}\t{names}", census.dumps, census.notices), row);
+        let summary = log.summary().unwrap();
+        let (count, names) = (summary.functions.len(), summary.functions.join(","));
+        assert_eq!(
+            format!(
+                "{path}\t{}\t{count}\t{}\t{names}",
+                summary.dumps, summary.notices
+            ),
+            row
+        );
         edits(&mut *log);
         let expected = match path {
             "llvm/truncated.log" => Some("the log is cut short in dump 26".to_owned()),
@@ -40,10 +46,16 @@ fn a_log_that_ends_at_any_line_gives_the_steps_before_that() {
         let text = read(corpus(path));
         let expected = edits(&mut *log(&text));
         for _ in 0..40 {
-            let length =
-                text[..text.floor_char_boundary(random.usize(text.len() / 2..text.len()))].rfind('\n').unwrap() + 1;
+            let length = text[..text.floor_char_boundary(random.usize(text.len() / 2..text.len()))]
+                .rfind('\n')
+                .unwrap()
+                + 1;
             let found = edits(&mut *log(&text[..length]));
-            assert!(expected.starts_with(&found), "{path} cut at {length}: {:?}", found.last());
+            assert!(
+                expected.starts_with(&found),
+                "{path} cut at {length}: {:?}",
+                found.last()
+            );
         }
     }
 }
@@ -55,11 +67,17 @@ fn named_and_numbered_values_give_the_same_edits() {
         let is_word = |word: &&str| !word.contains('%') && !word.ends_with(':');
         let shape = |edit: &Edit| {
             let words: Vec<&str> = edit.text.split(' ').filter(is_word).take(3).collect();
-            format!("{} {} {} {:?} {words:?}", edit.run, edit.pass, edit.function, edit.kind)
+            format!(
+                "{} {} {} {:?} {words:?}",
+                edit.run, edit.pass, edit.function, edit.kind
+            )
         };
         edits_of(log).iter().map(shape).collect()
     };
-    let (named, numbered) = (shapes("llvm/after-all-named.log"), shapes("llvm/after-all-numbered.log"));
+    let (named, numbered) = (
+        shapes("llvm/after-all-named.log"),
+        shapes("llvm/after-all-numbered.log"),
+    );
     for (named, numbered) in named.iter().zip(&numbered) {
         assert_eq!(named, numbered);
     }
@@ -70,16 +88,29 @@ fn named_and_numbered_values_give_the_same_edits() {
 #[ignore = "needs the corpus"]
 fn the_known_edits_are_found() {
     let has = |edits: &[Edit], run: usize, pass: &str, kind: ChangeKind, text: &str| {
-        edits.iter().any(|edit| (edit.run, &*edit.pass, edit.kind) == (run, pass, kind) && edit.text.contains(text))
+        edits.iter().any(|edit| {
+            (edit.run, &*edit.pass, edit.kind) == (run, pass, kind) && edit.text.contains(text)
+        })
     };
     for log in ["llvm/after-all-named.log", "llvm/after-all-numbered.log"] {
         let edits = edits_of(log);
         assert!(has(&edits, 67, "InlinerPass", Replaced, "mul nsw"), "{log}");
         assert!(has(&edits, 70, "EarlyCSEPass", Removed, "mul nsw"), "{log}");
         assert!(has(&edits, 82, "LICMPass", Moved, "mul nsw"), "{log}");
-        assert!(has(&edits, 127, "LoopDeletionPass", Removed, "br i1 false"), "{log}");
-        assert!(has(&edits, 142, "(unattributed)", Removed, "@square"), "{log}");
-        assert!(edits.iter().all(|edit| edit.pass != "DeadArgumentEliminationPass"), "{log}");
+        assert!(
+            has(&edits, 127, "LoopDeletionPass", Removed, "br i1 false"),
+            "{log}"
+        );
+        assert!(
+            has(&edits, 142, "(unattributed)", Removed, "@square"),
+            "{log}"
+        );
+        assert!(
+            edits
+                .iter()
+                .all(|edit| edit.pass != "DeadArgumentEliminationPass"),
+            "{log}"
+        );
     }
 }
 
@@ -87,22 +118,82 @@ fn the_known_edits_are_found() {
 #[ignore = "needs the corpus"]
 fn blame_gives_the_known_answers() {
     let questions = [
-        ("llvm/after-all-named.log", "scale", "mul nsw i32 %a, %a", "InlinerPass", ""),
-        ("llvm/after-all-named.log", "scale", "mul nsw i32 %a, %a", "EarlyCSEPass", "removed"),
-        ("llvm/after-all-named.log", "scale", "mul nsw i32 %a, %a", "LICMPass", "moved"),
-        ("llvm/after-all-numbered.log", "scale", "mul nsw i32 %3, %3", "LICMPass", "moved"),
-        ("llvm/after-all-named.log", "spin", "br i1 false", "LoopDeletionPass", "removed"),
-        ("llvm/changed.log", "scale", "store i32 0, ptr %arrayidx", "DSEPass", "removed"),
-        ("mlir/after-all.log", "scale", "arith.muli %arg1, %arg2", "LoopInvariantCodeMotion", "moved"),
+        (
+            "llvm/after-all-named.log",
+            "scale",
+            "mul nsw i32 %a, %a",
+            "InlinerPass",
+            "",
+        ),
+        (
+            "llvm/after-all-named.log",
+            "scale",
+            "mul nsw i32 %a, %a",
+            "EarlyCSEPass",
+            "removed",
+        ),
+        (
+            "llvm/after-all-named.log",
+            "scale",
+            "mul nsw i32 %a, %a",
+            "LICMPass",
+            "moved",
+        ),
+        (
+            "llvm/after-all-numbered.log",
+            "scale",
+            "mul nsw i32 %3, %3",
+            "LICMPass",
+            "moved",
+        ),
+        (
+            "llvm/after-all-named.log",
+            "spin",
+            "br i1 false",
+            "LoopDeletionPass",
+            "removed",
+        ),
+        (
+            "llvm/changed.log",
+            "scale",
+            "store i32 0, ptr %arrayidx",
+            "DSEPass",
+            "removed",
+        ),
+        (
+            "mlir/after-all.log",
+            "scale",
+            "arith.muli %arg1, %arg2",
+            "LoopInvariantCodeMotion",
+            "moved",
+        ),
         ("mir/total", "total", "weight(", "Inline", ""),
         ("mir/total", "total", "PtrMetadata", "GVN", ""),
     ];
     for (log, function, text, pass, kind) in questions {
         let path = corpus("logs").join(log);
-        let output = irstep(&["blame", path.to_str().unwrap(), text, "-f", function, "--format", "json"], "");
-        let answers =
-            |line: &str| line.contains(&format!("\"pass\":\"{pass}\"")) && line.contains(&format!("\"kind\":\"{kind}"));
-        assert!(output.out.lines().any(answers), "{log}: {text}\n{}{}", output.out, output.err);
+        let output = irstep(
+            &[
+                "blame",
+                path.to_str().unwrap(),
+                text,
+                "-f",
+                function,
+                "--format",
+                "json",
+            ],
+            "",
+        );
+        let answers = |line: &str| {
+            line.contains(&format!("\"pass\":\"{pass}\""))
+                && line.contains(&format!("\"kind\":\"{kind}"))
+        };
+        assert!(
+            output.out.lines().any(answers),
+            "{log}: {text}\n{}{}",
+            output.out,
+            output.err
+        );
     }
 }
 
@@ -110,18 +201,27 @@ fn blame_gives_the_known_answers() {
 #[ignore = "needs the corpus"]
 fn swift_and_ocaml_logs_are_read_whole_and_zoom_agrees() {
     let mut zoomed = 0;
-    for path in [corpus_files("sil/dumps", ".log"), corpus_files("flambda/dumps", ".log")].concat() {
+    for path in [
+        corpus_files("sil/dumps", ".log"),
+        corpus_files("flambda/dumps", ".log"),
+    ]
+    .concat()
+    {
         let mut log = open(&path);
         assert!(!edits(&mut *log).is_empty(), "{}", path.display());
         assert_eq!(log.warning(), None, "{}", path.display());
-        for chapter in 0..log.chapter_count() {
-            let pass = log.chapter(chapter).pass.to_owned();
+        for pass_run in 0..log.pass_run_count() {
+            let pass = log.pass_run(pass_run).pass.to_owned();
             if pass == "AddressLowering" || pass.starts_with("lift_lets") {
-                let (_, verdict) = log.zoom(chapter).unwrap();
-                assert!(verdict.contains("agrees"), "{} at {pass}: {verdict}", path.display());
+                let (_, verdict) = log.zoom(pass_run).unwrap();
+                assert!(
+                    verdict.contains("agrees"),
+                    "{} at {pass}: {verdict}",
+                    path.display()
+                );
                 zoomed += 1;
             } else {
-                assert!(log.zoom(chapter).is_err());
+                assert!(log.zoom(pass_run).is_err());
             }
         }
     }

@@ -1,9 +1,9 @@
 //! Logs as people really save them, and as crashes leave them.
 
+use super::formats::{dump, function};
+use super::{EXAMPLE, changed, edits, log, open};
 use crate::common::irstep;
-use crate::formats::{dump, function};
-use crate::{EXAMPLE, changed, edits, log, open};
-use irstep::input::Input;
+use irstep::session::Input;
 use std::io::Write;
 
 #[test]
@@ -17,7 +17,9 @@ fn the_marks_of_saving_and_pasting_change_nothing() {
         EXAMPLE.replace("\n  ", "\n"),
         format!("\u{feff}{EXAMPLE}"),
         format!("$ opt -print-after-all dot.ll\nwarning: something\n{EXAMPLE}$ \n"),
-        EXAMPLE.replace("; ***", "\x1b[0m; ***").replace("mul nsw", "\x1b[1;32mmul\x1b[0m nsw"),
+        EXAMPLE
+            .replace("; ***", "\x1b[0m; ***")
+            .replace("mul nsw", "\x1b[1;32mmul\x1b[0m nsw"),
     ];
     for (index, variant) in variants.iter().enumerate() {
         assert_eq!(edits(&mut *log(variant)), expected, "variant {index}");
@@ -28,7 +30,11 @@ fn the_marks_of_saving_and_pasting_change_nothing() {
 fn files_pipes_and_archives_read_alike() {
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(EXAMPLE.as_bytes()).unwrap();
-    let forms = [EXAMPLE.as_bytes().to_vec(), gzip.finish().unwrap(), zstd::encode_all(EXAMPLE.as_bytes(), 1).unwrap()];
+    let forms = [
+        EXAMPLE.as_bytes().to_vec(),
+        gzip.finish().unwrap(),
+        zstd::encode_all(EXAMPLE.as_bytes(), 1).unwrap(),
+    ];
     let expected = edits(&mut *log(EXAMPLE));
     for bytes in forms {
         let file = tempfile::NamedTempFile::new().unwrap();
@@ -48,20 +54,34 @@ fn a_log_that_is_cut_anywhere_gives_the_steps_before_the_cut() {
     for _ in 0..60 {
         let length = random.usize(100..EXAMPLE.len());
         let found = edits(&mut *log(&EXAMPLE[..length]));
-        assert!(expected.starts_with(&found), "cut at {length}: {:?}", found.last());
+        assert!(
+            expected.starts_with(&found),
+            "cut at {length}: {:?}",
+            found.last()
+        );
     }
 }
 
 #[test]
 fn what_a_cut_module_lacks_is_not_taken_for_removed() {
     let (f, g) = (function("f", 1), function("g", 1));
-    let module =
-        format!("; ModuleID = 'a.c'\n\n@a = global i8 0\n@b = global i8 1\n\n{f}\n{g}\nattributes #0 = {{ cold }}\n");
-    let [first, second] = ["A", "B"].map(|pass| dump(&format!("After {pass} on [module]"), &module));
+    let module = format!(
+        "; ModuleID = 'a.c'\n\n@a = global i8 0\n@b = global i8 1\n\n{f}\n{g}\nattributes #0 = {{ cold }}\n"
+    );
+    let [first, second] =
+        ["A", "B"].map(|pass| dump(&format!("After {pass} on [module]"), &module));
     for length in 0..second.len() {
-        assert_eq!(changed(&mut *log(&(first.clone() + &second[..length]))), [""; 0], "{}", &second[..length]);
+        assert_eq!(
+            changed(&mut *log(&(first.clone() + &second[..length]))),
+            [""; 0],
+            "{}",
+            &second[..length]
+        );
     }
-    assert_eq!(changed(&mut *log(&(first + &second.replace(&g, "")))), ["2 B g"]);
+    assert_eq!(
+        changed(&mut *log(&(first + &second.replace(&g, "")))),
+        ["2 B g"]
+    );
 }
 
 #[test]
@@ -75,20 +95,33 @@ fn damaged_lines_give_no_panic() {
             match random.u8(..3) {
                 0 => lines[at] = lines[other].clone(),
                 1 => lines[at].truncate(column),
-                _ => lines[at].insert(column, random.choice("\"%!#;:{}é".chars().collect::<Vec<_>>()).unwrap()),
+                _ => lines[at].insert(
+                    column,
+                    random
+                        .choice("\"%!#;:{}é".chars().collect::<Vec<_>>())
+                        .unwrap(),
+                ),
             }
         }
         let output = irstep(&["log", "-"], lines.join("\n"));
-        assert!(output.code != 101 && !output.err.contains("panicked"), "{}", output.err);
+        assert!(
+            output.code != 101 && !output.err.contains("panicked"),
+            "{}",
+            output.err
+        );
     }
 }
 
 #[test]
 fn a_crash_is_laid_to_the_pass_that_had_begun() {
-    let report = "PLEASE submit a bug report\nStack dump:\n1.\tRunning pass \"gvn<>\" on function \"f\"\n";
+    let report =
+        "PLEASE submit a bug report\nStack dump:\n1.\tRunning pass \"gvn<>\" on function \"f\"\n";
     let log = log(&(dump("Before GVNPass on f", &function("f", 1)) + report));
-    let last = log.chapter(log.chapter_count() - 1);
-    assert_eq!((last.pass, last.function, last.remarks), ("GVNPass", "f", report.trim_end()));
+    let last = log.pass_run(log.pass_run_count() - 1);
+    assert_eq!(
+        (last.pass, last.function, last.remarks),
+        ("GVNPass", "f", report.trim_end())
+    );
     assert_eq!(
         log.warning().unwrap(),
         "the compiler stopped: it crashed while running pass \"gvn<>\" on function \"f\""
@@ -98,30 +131,55 @@ fn a_crash_is_laid_to_the_pass_that_had_begun() {
 #[test]
 fn a_crash_inside_a_dump_keeps_its_message() {
     let text = dump("After A on f", &function("f", 1))
-        + &dump("After B on f", "define i32 @f() {\nLLVM ERROR: out of memory\n");
+        + &dump(
+            "After B on f",
+            "define i32 @f() {\nLLVM ERROR: out of memory\n",
+        );
     let warning = log(&text).warning().unwrap();
-    assert_eq!(warning, "the log is cut short in dump 2; the compiler stopped: LLVM ERROR: out of memory");
+    assert_eq!(
+        warning,
+        "the log is cut short in dump 2; the compiler stopped: LLVM ERROR: out of memory"
+    );
 }
 
 #[test]
 fn what_cannot_be_read_names_the_flag_to_use() {
-    let mixed = dump("After A on f", "define i32 @f() {\n") + &dump("After A on g", &function("g", 1));
-    for (text, flag) in [(mixed.as_str(), "-Ccodegen-units=1"), ("Running pass: SROAPass on f\n", "-print-after-all")] {
+    let mixed =
+        dump("After A on f", "define i32 @f() {\n") + &dump("After A on g", &function("g", 1));
+    for (text, flag) in [
+        (mixed.as_str(), "-Ccodegen-units=1"),
+        ("Running pass: SROAPass on f\n", "-print-after-all"),
+    ] {
         let output = irstep(&["log", "-"], text);
-        assert!(output.code == 2 && output.err.contains(flag), "{}", output.err);
+        assert!(
+            output.code == 2 && output.err.contains(flag),
+            "{}",
+            output.err
+        );
     }
 }
 
 #[test]
 fn the_changes_of_a_dump_that_is_left_out_are_not_laid_to_the_next_pass() {
-    let texts = [("A", function("f", 1)), ("B", function("f", 2).replace("add", "\u{1}")), ("C", function("f", 2))];
+    let texts = [
+        ("A", function("f", 1)),
+        ("B", function("f", 2).replace("add", "\u{1}")),
+        ("C", function("f", 2)),
+    ];
     for reads_ahead in [false, true] {
-        let mut log = log(&texts.each_ref().map(|(pass, text)| dump(&format!("After {pass} on f"), text)).concat());
+        let mut log = log(&texts
+            .each_ref()
+            .map(|(pass, text)| dump(&format!("After {pass} on f"), text))
+            .concat());
         if reads_ahead {
             log.read_ahead();
         }
         assert_eq!(changed(&mut *log), ["3 (unattributed) f"]);
-        assert!(log.warning().unwrap().starts_with("dump 2 is left out: a control character"));
+        assert!(
+            log.warning()
+                .unwrap()
+                .starts_with("dump 2 is left out: a control character")
+        );
     }
 }
 
@@ -130,32 +188,64 @@ fn a_pipe_opens_while_it_is_still_being_written() {
     use irstep::timeline::Timeline;
     use std::os::fd::AsRawFd;
     let (reader, mut writer) = std::io::pipe().unwrap();
-    let dumps = [1, 2].map(|constant| dump(&format!("After P{constant} on f"), &function("f", constant)));
+    let dumps =
+        [1, 2].map(|constant| dump(&format!("After P{constant} on f"), &function("f", constant)));
     writer.write_all(dumps[0].as_bytes()).unwrap();
-    let Ok(Input::Log(mut log)) = Input::open(format!("/dev/fd/{}", reader.as_raw_fd()).as_ref()) else { panic!() };
+    let Ok(Input::Log(mut log)) = Input::open(format!("/dev/fd/{}", reader.as_raw_fd()).as_ref())
+    else {
+        panic!()
+    };
     assert!(log.poll().is_some());
     assert_eq!(log.open(0).1, 0);
     writer.write_all(dumps[1].as_bytes()).unwrap();
     drop(writer);
     log.finish().unwrap();
-    assert_eq!((log.poll(), changed(&mut *log)), (None, vec!["2 P2 f".to_owned()]));
+    assert_eq!(
+        (log.poll(), changed(&mut *log)),
+        (None, vec!["2 P2 f".to_owned()])
+    );
 }
 
 #[test]
 fn what_a_terminal_did_to_a_log_is_named() {
     let rows = |count| -> String {
-        let rows = EXAMPLE.lines().flat_map(|line| line.as_bytes().chunks(80).take(count));
-        rows.flat_map(|row| [str::from_utf8(row).unwrap(), "\n"]).collect()
+        let rows = EXAMPLE
+            .lines()
+            .flat_map(|line| line.as_bytes().chunks(80).take(count));
+        rows.flat_map(|row| [str::from_utf8(row).unwrap(), "\n"])
+            .collect()
     };
     for text in [rows(1), rows(usize::MAX)] {
-        assert!(log(&text).warning().unwrap().contains("wrapped or cut at 80 columns"));
+        assert!(
+            log(&text)
+                .warning()
+                .unwrap()
+                .contains("wrapped or cut at 80 columns")
+        );
     }
-    assert!(log(&EXAMPLE[EXAMPLE.len() / 2..]).warning().unwrap().contains("start in the middle of a dump"));
-    assert_eq!(log(&format!("x.c:3:1: warning: no return\n}}\n^\n{EXAMPLE}")).warning(), None);
+    assert!(
+        log(&EXAMPLE[EXAMPLE.len() / 2..])
+            .warning()
+            .unwrap()
+            .contains("start in the middle of a dump")
+    );
+    assert_eq!(
+        log(&format!("x.c:3:1: warning: no return\n}}\n^\n{EXAMPLE}")).warning(),
+        None
+    );
 }
 
 #[test]
 fn a_banner_in_a_string_is_none() {
-    let module = format!("; ModuleID = 'a'\n@s = constant [9 x i8] c\"*** IR Dump After B ***\"\n{}", function("f", 1));
-    assert_eq!(log(&dump("After A on [module]", &module)).census().unwrap().dumps, 1);
+    let module = format!(
+        "; ModuleID = 'a'\n@s = constant [9 x i8] c\"*** IR Dump After B ***\"\n{}",
+        function("f", 1)
+    );
+    assert_eq!(
+        log(&dump("After A on [module]", &module))
+            .summary()
+            .unwrap()
+            .dumps,
+        1
+    );
 }

@@ -1,9 +1,9 @@
 //! What counts as meaning in the line-based IRs.
 
 use crate::common::irstep;
-use irstep::compare;
-use irstep::input::Source;
+use irstep::diff;
 use irstep::ir::print;
+use irstep::text::Source;
 use irstep::timeline::{At, Trace};
 
 const LLVM: &str = "\
@@ -74,48 +74,129 @@ bb.1 (%ir-block.3):
 
 /// How many steps lead from a program to itself with some words replaced.
 fn steps(text: &str, replacements: &[(&str, &str)]) -> usize {
-    let other = replacements.iter().fold(text.to_owned(), |text, (old, new)| {
-        assert!(text.contains(old), "{old}");
-        text.replace(old, new)
-    });
+    let other = replacements
+        .iter()
+        .fold(text.to_owned(), |text, (old, new)| {
+            assert!(text.contains(old), "{old}");
+            text.replace(old, new)
+        });
     let (dialect, old) = Source::new("old", text).parse(None).unwrap();
     let (_, new) = Source::new("new", &other).parse(None).unwrap();
     let mut trace = Trace::new(dialect, old);
-    trace.record("", |rewriter| compare::infer(rewriter, dialect, rewriter.root(), &new, new.root())).unwrap();
+    trace
+        .record("", |rewriter| {
+            diff::infer(rewriter, dialect, rewriter.root(), &new, new.root())
+        })
+        .unwrap();
     trace.len()
 }
 
 #[test]
 fn each_ir_is_recognised_and_prints_as_it_was_read() {
-    for (name, text) in [("llvm", LLVM), ("mlir", MLIR), ("mir", MIR), ("llvm-machine", MACHINE)] {
-        let (dialect, ir) = Source::new("test", &format!("$ cat file\n{text}")).parse(None).unwrap();
-        assert_eq!((dialect.name(), print(dialect, &ir, ir.root()).as_str()), (name, text));
+    for (name, text) in [
+        ("llvm", LLVM),
+        ("mlir", MLIR),
+        ("mir", MIR),
+        ("llvm-machine", MACHINE),
+    ] {
+        let (dialect, ir) = Source::new("test", &format!("$ cat file\n{text}"))
+            .parse(None)
+            .unwrap();
+        assert_eq!(
+            (dialect.name(), print(dialect, &ir, ir.root()).as_str()),
+            (name, text)
+        );
     }
 }
 
 #[test]
 fn names_numbers_and_locations_mean_nothing() {
-    let named = [("%2", "%entry"), ("!4 {", "!9 {\nentry:"), ("%3", "%sum"), ("%4", "%load"), ("\n4:", "\nload:")];
+    let named = [
+        ("%2", "%entry"),
+        ("!4 {", "!9 {\nentry:"),
+        ("%3", "%sum"),
+        ("%4", "%load"),
+        ("\n4:", "\nload:"),
+    ];
     assert_eq!(steps(LLVM, &named), 0);
     assert_eq!(
-        steps(LLVM, &[("#0", "#3"), ("!5", "!8"), (", !dbg !7", ", !DIAssignID !9"), ("; preds = %4, %2", "")]),
+        steps(
+            LLVM,
+            &[
+                ("#0", "#3"),
+                ("!5", "!8"),
+                (", !dbg !7", ", !DIAssignID !9"),
+                ("; preds = %4, %2", "")
+            ]
+        ),
         0
     );
-    assert_eq!(steps(LLVM, &[("  br label", "    #dbg_value(i32 %5, !9, !DIExpression(), !7)\n  br label")]), 0);
-    assert_eq!(steps(MLIR, &[("%1", "%sum"), ("^bb1", "^exit"), (" loc(\"a.mlir\":3:4)", "")]), 0);
-    assert_eq!(steps(MIR, &[("_2", "_7"), ("scope 1", "scope 2"), ("bb1:", "bb4:"), ("bb1,", "bb4,")]), 0);
-    assert_eq!(steps(MACHINE, &[("%1:", "%9:"), ("  RET", "32B\t  RET"), ("block.3", "block.4")]), 0);
+    assert_eq!(
+        steps(
+            LLVM,
+            &[(
+                "  br label",
+                "    #dbg_value(i32 %5, !9, !DIExpression(), !7)\n  br label"
+            )]
+        ),
+        0
+    );
+    assert_eq!(
+        steps(
+            MLIR,
+            &[
+                ("%1", "%sum"),
+                ("^bb1", "^exit"),
+                (" loc(\"a.mlir\":3:4)", "")
+            ]
+        ),
+        0
+    );
+    assert_eq!(
+        steps(
+            MIR,
+            &[
+                ("_2", "_7"),
+                ("scope 1", "scope 2"),
+                ("bb1:", "bb4:"),
+                ("bb1,", "bb4,")
+            ]
+        ),
+        0
+    );
+    assert_eq!(
+        steps(
+            MACHINE,
+            &[
+                ("%1:", "%9:"),
+                ("  RET", "32B\t  RET"),
+                ("block.3", "block.4")
+            ]
+        ),
+        0
+    );
 }
 
 #[test]
 fn flags_operands_and_metadata_kinds_mean_something() {
-    for change in
-        [("add nsw", "add"), ("ret i32 %7", "ret i32 %3"), (", !tbaa !5", ""), ("i32 1, label", "i32 2, label")]
-    {
+    for change in [
+        ("add nsw", "add"),
+        ("ret i32 %7", "ret i32 %3"),
+        (", !tbaa !5", ""),
+        ("i32 1, label", "i32 2, label"),
+    ] {
         assert_eq!(steps(LLVM, &[change]), 1, "{change:?}");
     }
-    let module = format!("{LLVM}attributes #0 = {{ nounwind }}\n!5 = !{{i32 0, i32 9}}\n!7 = !DILocation(line: 3)\n");
-    assert_eq!(steps(&module, &[("#0", "#1"), ("!5", "!6"), ("line: 3", "line: 4")]), 0);
+    let module = format!(
+        "{LLVM}attributes #0 = {{ nounwind }}\n!5 = !{{i32 0, i32 9}}\n!7 = !DILocation(line: 3)\n"
+    );
+    assert_eq!(
+        steps(
+            &module,
+            &[("#0", "#1"), ("!5", "!6"), ("line: 3", "line: 4")]
+        ),
+        0
+    );
     assert_eq!(steps(&module, &[("nounwind", "cold")]), 1);
     assert_eq!(steps(&module, &[("i32 9", "i32 8")]), 1);
     assert_eq!(steps(MLIR, &[("return %2", "return %0")]), 1);
@@ -126,7 +207,9 @@ fn flags_operands_and_metadata_kinds_mean_something() {
 #[test]
 fn a_line_with_very_many_names_prints_whole() {
     let arguments = vec!["i32 %x"; 1000].join(", ");
-    let text = format!("define void @f(i32 %x) {{\n  call void @g({arguments}), !dbg !3\n  ret void\n}}\n");
+    let text = format!(
+        "define void @f(i32 %x) {{\n  call void @g({arguments}), !dbg !3\n  ret void\n}}\n"
+    );
     assert_eq!(irstep(&["run", "-"], &text).out, text);
 
     let parameters: Vec<String> = (0..200).map(|index| format!("%a{index}: i8")).collect();
@@ -139,13 +222,21 @@ fn a_line_with_very_many_names_prints_whole() {
 fn a_change_in_a_line_with_very_many_names_stays_small() {
     let call = |pass, constant| {
         let half = "i32 %x, ".repeat(1000);
-        let text = format!("define void @f(i32 %x) {{\n  call void @g({half}i8 {constant}, {half}i8 0)\n}}\n");
-        crate::formats::dump(&format!("After {pass} on f"), &text)
+        let text = format!(
+            "define void @f(i32 %x) {{\n  call void @g({half}i8 {constant}, {half}i8 0)\n}}\n"
+        );
+        super::formats::dump(&format!("After {pass} on f"), &text)
     };
-    let mut log = crate::log(&(call("A", 1) + &call("B", 2)));
-    let (trace, step) = log.locate(At { chapter: 2, step: 1 });
+    let mut log = super::log(&(call("A", 1) + &call("B", 2)));
+    let (trace, step) = log.locate(At {
+        pass_run: 2,
+        step: 1,
+    });
     let span = trace.span(step - 1, step);
-    let sizes = span.changes.iter().map(|change| span.holding(change.node).subtree(change.node).count());
+    let sizes = span
+        .changes
+        .iter()
+        .map(|change| span.holding(change.node).subtree(change.node).count());
     assert!((1..200).contains(&sizes.sum::<usize>()));
 }
 
@@ -153,21 +244,45 @@ fn a_change_in_a_line_with_very_many_names_stays_small() {
 fn a_function_without_an_end_is_an_error_with_its_place() {
     let output = irstep(&["run", "-"], LLVM.trim_end_matches("}\n"));
     assert_eq!(output.code, 2);
-    assert!(output.err.contains("<stdin>:13:13: the input ends inside a function"), "{}", output.err);
+    assert!(
+        output
+            .err
+            .contains("<stdin>:13:13: the input ends inside a function"),
+        "{}",
+        output.err
+    );
 }
 
 #[test]
 fn reasons_spell_blocks_as_the_screen_does() {
     let reasons = |before: &str, after: &str| {
-        let dumps =
-            [before, after].map(|body| format!("*** IR Dump After P on f ***\ndefine void @f(i1 %0) {{\n{body}}}\n"));
+        let dumps = [before, after].map(|body| {
+            format!("*** IR Dump After P on f ***\ndefine void @f(i1 %0) {{\n{body}}}\n")
+        });
         crate::common::irstep(&["log", "-", "--format", "oneline"], dumps.concat()).out
     };
-    let rest = |n: u8| format!("{n}:\n  call void @g()\n  br i1 %0, label %{n}, label %{}\n{0}:\n  ret void\n", n + 1);
-    let before = format!("  br label %2\n{}", rest(2).replace("  call", "  %x = call i8 @h()\n  call"));
-    let hoisted = reasons(&before, &format!("  %x = call i8 @h()\n  br label %3\n{}", rest(3)));
+    let rest = |n: u8| {
+        format!(
+            "{n}:\n  call void @g()\n  br i1 %0, label %{n}, label %{}\n{0}:\n  ret void\n",
+            n + 1
+        )
+    };
+    let before = format!(
+        "  br label %2\n{}",
+        rest(2).replace("  call", "  %x = call i8 @h()\n  call")
+    );
+    let hoisted = reasons(
+        &before,
+        &format!("  %x = call i8 @h()\n  br label %3\n{}", rest(3)),
+    );
     assert!(hoisted.contains("moves from block 3 to"), "{hoisted}");
-    let guarded = format!("  br i1 %0, label %3, label %2\n2:\n  unreachable\n{}", rest(3));
+    let guarded = format!(
+        "  br i1 %0, label %3, label %2\n2:\n  unreachable\n{}",
+        rest(3)
+    );
     let guarded = reasons(&format!("  br label %2\n{}", rest(2)), &guarded);
-    assert!(guarded.contains("label %2'") && !guarded.contains("label 2"), "{guarded}");
+    assert!(
+        guarded.contains("label %2'") && !guarded.contains("label 2"),
+        "{guarded}"
+    );
 }

@@ -1,17 +1,25 @@
 //! The dumps of loop passes, which show only a part of their function.
 
-use crate::formats::dump;
-use crate::{EXAMPLE, changed, edits, log, text_after};
+use super::formats::dump;
+use super::{EXAMPLE, changed, edits, log, text_after};
 use irstep::ir::ChangeKind;
 
 #[test]
 fn a_loop_is_placed_into_its_function() {
     let mut log = log(EXAMPLE);
-    let licm = (0..log.chapter_count()).find(|&chapter| log.chapter(chapter).pass == "LICMPass").unwrap();
+    let licm = (0..log.pass_run_count())
+        .find(|&pass_run| log.pass_run(pass_run).pass == "LICMPass")
+        .unwrap();
     let text = text_after(&mut *log, licm);
-    assert!(text.contains("@dot(") && text.contains("  ret i32"), "{text}");
+    assert!(
+        text.contains("@dot(") && text.contains("  ret i32"),
+        "{text}"
+    );
     let edits = edits(&mut *log);
-    let by_licm: Vec<_> = edits.iter().filter(|edit| edit.pass == "LICMPass").collect();
+    let by_licm: Vec<_> = edits
+        .iter()
+        .filter(|edit| edit.pass == "LICMPass")
+        .collect();
     assert!(
         matches!(by_licm[..], [edit] if edit.kind == ChangeKind::Moved && edit.text.contains("%mul")),
         "{by_licm:?}"
@@ -21,45 +29,76 @@ fn a_loop_is_placed_into_its_function() {
 #[test]
 fn stale_code_takes_a_rotated_loops_value_from_its_new_exit() {
     let mut log = log(EXAMPLE);
-    let rotation = (0..log.chapter_count()).find(|&chapter| log.chapter(chapter).pass == "LoopRotatePass").unwrap();
+    let rotation = (0..log.pass_run_count())
+        .find(|&pass_run| log.pass_run(pass_run).pass == "LoopRotatePass")
+        .unwrap();
     let text = text_after(&mut *log, rotation);
-    assert!(text.contains("%sum.0.lcssa = phi i32 [ %split, %for.cond.for.end_crit_edge ]"), "{text}");
+    assert!(
+        text.contains("%sum.0.lcssa = phi i32 [ %split, %for.cond.for.end_crit_edge ]"),
+        "{text}"
+    );
 }
 
 #[test]
 fn phis_whose_operands_are_reordered_stay_in_their_blocks() {
     let edits = edits(&mut *log(EXAMPLE));
     let last: Vec<_> = edits.iter().filter(|edit| edit.run == 20).collect();
-    let is_phi_move = |edit: &&&crate::Edit| edit.kind == ChangeKind::Moved && edit.text.contains("phi");
+    let is_phi_move =
+        |edit: &&&super::Edit| edit.kind == ChangeKind::Moved && edit.text.contains("phi");
     assert_eq!(last.iter().find(is_phi_move), None);
     let removed = last.iter().filter(|edit| edit.kind == ChangeKind::Removed);
-    let blocks: Vec<&str> = removed.filter_map(|edit| Some(edit.text.split_once(':')?.0)).collect();
+    let blocks: Vec<&str> = removed
+        .filter_map(|edit| Some(edit.text.split_once(':')?.0))
+        .collect();
     assert_eq!(blocks.len(), 2);
-    assert!(blocks.contains(&"for.body.lr.ph") && blocks.contains(&"for.cond.for.end_crit_edge"), "{blocks:?}");
+    assert!(
+        blocks.contains(&"for.body.lr.ph") && blocks.contains(&"for.cond.for.end_crit_edge"),
+        "{blocks:?}"
+    );
 }
 
 #[test]
 fn an_outer_loop_shares_the_blame_for_what_it_shows_around_an_inner_one() {
-    let block = |name: &str, call: &str, targets: &str| format!("{name}:\n  call void @{call}()\n  br {targets}\n\n");
+    let block = |name: &str, call: &str, targets: &str| {
+        format!("{name}:\n  call void @{call}()\n  br {targets}\n\n")
+    };
     let outer = |call| block("outer", call, "label %inner");
     let inner = |call| block("inner", call, "i1 %c, label %inner, label %latch");
-    let (entry, latch) = (block("entry", "e", "label %outer"), block("latch", "l", "i1 %c, label %outer, label %exit"));
+    let (entry, latch) = (
+        block("entry", "e", "label %outer"),
+        block("latch", "l", "i1 %c, label %outer, label %exit"),
+    );
     let exit = "exit:\n  ret void\n";
     let text = [
         dump(
             "After A on f",
-            &format!("define void @f(i1 %c) {{\n{entry}{}{}{latch}{exit}}}\n", outer("o"), inner("i")),
+            &format!(
+                "define void @f(i1 %c) {{\n{entry}{}{}{latch}{exit}}}\n",
+                outer("o"),
+                inner("i")
+            ),
         ),
         dump(
             "After LoopRotatePass on loop %inner in function f",
-            &format!("; Preheader:\n{}; Loop:\n{}; Exit blocks\n{latch}", outer("o"), inner("j")),
+            &format!(
+                "; Preheader:\n{}; Loop:\n{}; Exit blocks\n{latch}",
+                outer("o"),
+                inner("j")
+            ),
         ),
         dump(
             "After B on loop %outer in function f",
-            &format!("; Preheader:\n{entry}; Loop:\n{}{}{latch}; Exit blocks\n{exit}", outer("p"), inner("j")),
+            &format!(
+                "; Preheader:\n{entry}; Loop:\n{}{}{latch}; Exit blocks\n{exit}",
+                outer("p"),
+                inner("j")
+            ),
         ),
     ];
-    assert_eq!(changed(&mut *log(&text.concat())), ["2 LoopRotatePass f", "3 LoopRotatePass or B f"]);
+    assert_eq!(
+        changed(&mut *log(&text.concat())),
+        ["2 LoopRotatePass f", "3 LoopRotatePass or B f"]
+    );
 }
 
 /// Two loops, one after the other. The block between them has a phi, which the last block returns.
@@ -71,10 +110,20 @@ struct Siblings {
 }
 
 impl Siblings {
-    const INPUT: Siblings = Siblings { first: "a", between: "%5 = phi i32 [ %4, %3 ]", second: "b", result: "%5" };
+    const INPUT: Siblings = Siblings {
+        first: "a",
+        between: "%5 = phi i32 [ %4, %3 ]",
+        second: "b",
+        result: "%5",
+    };
 
     fn blocks(&self) -> [String; 5] {
-        let Siblings { first, between, second, result } = self;
+        let Siblings {
+            first,
+            between,
+            second,
+            result,
+        } = self;
         [
             "2:\n  br label %3\n".to_owned(),
             format!("3:\n  %4 = call i32 @{first}(i32 %0)\n  br i1 %1, label %3, label %6\n"),
@@ -86,21 +135,39 @@ impl Siblings {
 
     fn function(&self, pass: &str) -> String {
         let (blocks, result) = (self.blocks().join("\n"), self.result);
-        let text = format!("define i32 @f(i32 %0, i1 %1) {{\n{blocks}\n9:\n  ret i32 {result}\n}}\n");
+        let text =
+            format!("define i32 @f(i32 %0, i1 %1) {{\n{blocks}\n9:\n  ret i32 {result}\n}}\n");
         dump(&format!("After {pass} on f"), &text)
     }
 
     fn nth_loop(&self, index: usize, pass: &str) -> String {
-        let [above, body, exit] = &self.blocks()[2 * index..][..3] else { unreachable!() };
+        let [above, body, exit] = &self.blocks()[2 * index..][..3] else {
+            unreachable!()
+        };
         let text = format!("; Preheader:\n{above}\n; Loop:\n{body}\n; Exit blocks\n{exit}");
-        dump(&format!("After {pass} on loop %<unnamed loop> in function f"), &text)
+        dump(
+            &format!("After {pass} on loop %<unnamed loop> in function f"),
+            &text,
+        )
     }
 }
 
 #[test]
 fn the_first_dump_of_a_sibling_loop_shares_the_blame_and_later_ones_do_not() {
-    let rotated = Siblings { first: "c", ..Siblings::INPUT };
-    let (seen, hoisted) = (Siblings { second: "d", ..rotated }, Siblings { second: "e", ..rotated });
+    let rotated = Siblings {
+        first: "c",
+        ..Siblings::INPUT
+    };
+    let (seen, hoisted) = (
+        Siblings {
+            second: "d",
+            ..rotated
+        },
+        Siblings {
+            second: "e",
+            ..rotated
+        },
+    );
     let text = [
         Siblings::INPUT.function("LCSSAPass"),
         Siblings::INPUT.nth_loop(0, "A"),
@@ -108,14 +175,22 @@ fn the_first_dump_of_a_sibling_loop_shares_the_blame_and_later_ones_do_not() {
         seen.nth_loop(1, "A"),
         hoisted.nth_loop(1, "B"),
     ];
-    assert_eq!(changed(&mut *log(&text.concat())), ["3 LoopRotatePass f", "4 LoopRotatePass or A f", "5 B f"]);
+    assert_eq!(
+        changed(&mut *log(&text.concat())),
+        ["3 LoopRotatePass f", "4 LoopRotatePass or A f", "5 B f"]
+    );
 }
 
 #[test]
 fn the_users_of_an_exits_phi_follow_it_to_what_takes_its_place() {
     for between in ["%10 = phi i32 [ %4, %3 ], [ 0, %2 ]", "%10 = mul i32 %0, 3"] {
-        let after = Siblings { between, result: "%10", ..Siblings::INPUT };
-        let text = Siblings::INPUT.function("A") + &after.nth_loop(0, "LoopPass") + &after.function("B");
+        let after = Siblings {
+            between,
+            result: "%10",
+            ..Siblings::INPUT
+        };
+        let text =
+            Siblings::INPUT.function("A") + &after.nth_loop(0, "LoopPass") + &after.function("B");
         assert_eq!(changed(&mut *log(&text)), ["2 LoopPass f"], "{between}");
     }
 }
@@ -126,8 +201,8 @@ fn a_rotated_loops_old_preheader_stays_though_its_number_shifts() {
                     br label %5\n\n5: ; preds = %5, %3\n  call void @use(i32 %4)\n  br i1 %0, label %5, label %2\n}\n";
     let rotated = "; Preheader:\n6: ; preds = %4\n  br label %7\n\n; Loop:\n7: ; preds = %6, %7\n  call void @use(i32 %5)\n  \
                    br i1 %0, label %7, label %2\n\n; Exit blocks\n2: ; preds = %7\n  br label %3\n";
-    let mut log =
-        log(&(dump("After A on f", function) + &dump("After LoopRotatePass on loop %5 in function f", rotated)));
+    let mut log = log(&(dump("After A on f", function)
+        + &dump("After LoopRotatePass on loop %5 in function f", rotated)));
     let text = text_after(&mut *log, 2);
     assert!(text.contains("%5 = call i32 @work()"), "{text}");
 }

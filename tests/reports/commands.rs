@@ -12,25 +12,52 @@ pub fn path(folder: &tempfile::TempDir, name: &str) -> String {
 
 pub fn succeed(args: &[&str], stdin: &str) -> String {
     let output = irstep(args, stdin);
-    assert_eq!((output.code, &*output.err), (i32::from(args[0] == "diff"), ""), "{args:?}");
+    assert_eq!(
+        (output.code, &*output.err),
+        (i32::from(args[0] == "diff"), ""),
+        "{args:?}"
+    );
     output.out
 }
 
 /// Records the script in each format, and finds that exporting its session gives the same files.
 fn assert_exports(command: &[&str]) {
     let folder = tempfile::tempdir().unwrap();
-    let record =
-        |name: &str| succeed(&[command, &["--script", "-", "--record", &path(&folder, name)]].concat(), SCRIPT);
+    let record = |name: &str| {
+        succeed(
+            &[
+                command,
+                &["--script", "-", "--record", &path(&folder, name)],
+            ]
+            .concat(),
+            SCRIPT,
+        )
+    };
     record("s.irstep");
     for extension in ["md", "html", "cast", "svg"] {
         let [direct, exported] = ["direct", "exported"].map(|name| format!("{name}.{extension}"));
         record(&direct);
-        succeed(&["export", &path(&folder, "s.irstep"), "-o", &path(&folder, &exported)], "");
+        succeed(
+            &[
+                "export",
+                &path(&folder, "s.irstep"),
+                "-o",
+                &path(&folder, &exported),
+            ],
+            "",
+        );
         let [direct, exported] = [direct, exported].map(|name| common::read(path(&folder, &name)));
         // A replay has already counted a log's steps, so its list of steps may start out more open.
         let is_exact = extension != "cast" || !command[0].ends_with(".log");
-        let kept = |text: &str| text.lines().filter(|line| is_exact || !line.contains(r#","o","#)).collect::<String>();
-        assert!(direct.contains("look here") && kept(&direct) == kept(&exported), "{extension}");
+        let kept = |text: &str| {
+            text.lines()
+                .filter(|line| is_exact || !line.contains(r#","o","#))
+                .collect::<String>()
+        };
+        assert!(
+            direct.contains("look here") && kept(&direct) == kept(&exported),
+            "{extension}"
+        );
     }
     succeed(&["check", &path(&folder, "s.irstep")], "");
 }
@@ -49,7 +76,11 @@ fn a_log_exports_as_it_records() {
 fn a_comparison_exports_as_it_records() {
     let folder = tempfile::tempdir().unwrap();
     let after = path(&folder, "after.flambda");
-    std::fs::write(&after, succeed(&["run", "examples/inserted.flambda", "-p", "lift-lets"], "")).unwrap();
+    std::fs::write(
+        &after,
+        succeed(&["run", "examples/inserted.flambda", "-p", "lift-lets"], ""),
+    )
+    .unwrap();
     assert_exports(&["diff", "examples/inserted.flambda", &after]);
 }
 
@@ -60,12 +91,25 @@ fn export_refuses_what_it_cannot_do() {
     std::fs::write(&page, "precious").unwrap();
     for (args, cause) in [
         ([VERSION_1, "-o", &page], "exists already"),
-        ([VERSION_1, "-o", &path(&folder, "s.irstep")], "must end in .md"),
-        ([VERSION_1, "-o", &path(&folder, "no/s.svg")], "cannot write"),
-        (["examples/classic.flambda", "-o", &other], "is no recorded session"),
+        (
+            [VERSION_1, "-o", &path(&folder, "s.irstep")],
+            "must end in .md",
+        ),
+        (
+            [VERSION_1, "-o", &path(&folder, "no/s.svg")],
+            "cannot write",
+        ),
+        (
+            ["examples/classic.flambda", "-o", &other],
+            "is no recorded session",
+        ),
     ] {
         let output = irstep(&[&["export"], &args[..]].concat(), "");
-        assert!(output.code == 2 && output.err.contains(cause), "{}", output.err);
+        assert!(
+            output.code == 2 && output.err.contains(cause),
+            "{}",
+            output.err
+        );
     }
     assert!(common::read(&page) == "precious" && !Path::new(&other).exists());
     succeed(&["export", VERSION_1, "-o", &page, "--force"], "");
@@ -76,12 +120,33 @@ fn export_refuses_what_it_cannot_do() {
 fn a_comparison_of_one_function_is_made_again_as_it_was() {
     let folder = tempfile::tempdir().unwrap();
     let [before, after] = ["lift-lets:closures=constant", "lift-lets"].map(|pipeline| {
-        let program = succeed(&["run", "tests/review/nested-closures.flambda", "-p", pipeline], "");
+        let program = succeed(
+            &[
+                "run",
+                "tests/review/nested-closures.flambda",
+                "-p",
+                pipeline,
+            ],
+            "",
+        );
         std::fs::write(path(&folder, pipeline), program).unwrap();
         path(&folder, pipeline)
     });
     let session = path(&folder, "s.irstep");
-    succeed(&["diff", &before, &after, "-f", "straight/73", "--script", "-", "--record", &session], "step\n");
+    succeed(
+        &[
+            "diff",
+            &before,
+            &after,
+            "-f",
+            "straight/73",
+            "--script",
+            "-",
+            "--record",
+            &session,
+        ],
+        "step\n",
+    );
     assert!(succeed(&["check", &session], "").starts_with("ok"));
 }
 
@@ -89,11 +154,32 @@ fn a_comparison_of_one_function_is_made_again_as_it_was() {
 fn the_recording_of_a_review_says_that_it_holds_only_the_steps_visited() {
     let folder = tempfile::tempdir().unwrap();
     let record = |name: &str| {
-        let review = ["review", "examples/classic.flambda", "--against", "none", "--script", "-", "--record"];
-        irstep(&[&review[..], &[&path(&folder, name)]].concat(), "step\nstep\n").err
+        let review = [
+            "review",
+            "examples/classic.flambda",
+            "--against",
+            "none",
+            "--script",
+            "-",
+            "--record",
+        ];
+        irstep(
+            &[&review[..], &[&path(&folder, name)]].concat(),
+            "step\nstep\n",
+        )
+        .err
     };
-    assert_eq!(record("s.irstep").matches("holds only the steps that you visit").count(), 1);
+    assert_eq!(
+        record("s.irstep")
+            .matches("holds only the steps that you visit")
+            .count(),
+        1
+    );
     assert_eq!(record("s.md"), "");
     let check = irstep(&["check", &path(&folder, "s.irstep")], "");
-    assert!(check.code == 2 && check.err.contains("lacks the input"), "{}", check.err);
+    assert!(
+        check.code == 2 && check.err.contains("lacks the input"),
+        "{}",
+        check.err
+    );
 }

@@ -18,7 +18,10 @@ fn say(text: &str) -> Line {
 
 fn sample(report: &mut Report) -> io::Result<()> {
     report.heading(1, &say("Review of ").and(Class::Function, "a|b"))?;
-    report.table(&["Function", "Size"], &[vec![Line::of(Class::Function, "漢|`"), say("3 <b>")]])?;
+    report.table(
+        &["Function", "Size"],
+        &[vec![Line::of(Class::Function, "漢|`"), say("3 <b>")]],
+    )?;
     report.fold(&say("More on ").and(Class::Function, "<f>"))?;
     report.paragraph(&say("1. *not* a list"))?;
     report.remarks("```\nfenced")?;
@@ -53,14 +56,25 @@ fn a_limited_report_fits_closes_its_folds_and_counts_what_it_left_out() {
             report.limit(limit);
             for _ in 0..40 {
                 report.fold(&say("function"))?;
-                report.entry(&Entry { rule: "some-rule".into(), reason: say("Because."), ..Entry::default() })?;
+                report.entry(&Entry {
+                    rule: "some-rule".into(),
+                    reason: say("Because."),
+                    ..Entry::default()
+                })?;
                 report.unfold()?;
             }
             Ok(())
         });
-        let (folds, steps) = (page.matches("<details>").count(), page.matches("some-rule").count());
+        let (folds, steps) = (
+            page.matches("<details>").count(),
+            page.matches("some-rule").count(),
+        );
         assert!(page.len() <= limit && folds == page.matches("</details>").count());
-        let lost = format!("Left out for length: {} sections and {} steps.", 40 - folds, 40 - steps);
+        let lost = format!(
+            "Left out for length: {} sections and {} steps.",
+            40 - folds,
+            40 - steps
+        );
         assert!(page.contains(&lost), "{page}");
     }
 }

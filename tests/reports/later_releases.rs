@@ -1,17 +1,22 @@
 //! Files of version 1 open, whole, whatever the passes come to do. Those in `version-1/` are never made again.
 
-use crate::commands::{VERSION_1, path, succeed};
+use super::commands::{VERSION_1, path, succeed};
 use crate::common::{self, irstep};
 use serde_json::{Value, json};
 
 fn objects(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 /// The transcript as a release would meet it whose passes make none of its steps.
 fn outdated(transcript: &str) -> String {
     let mut lines = objects(transcript);
-    lines.iter_mut().filter(|line| line["type"] == "file").for_each(|file| file["text"] = json!(""));
+    lines
+        .iter_mut()
+        .filter(|line| line["type"] == "file")
+        .for_each(|file| file["text"] = json!(""));
     lines.iter().map(|line| format!("{line}\n")).collect()
 }
 
@@ -21,22 +26,40 @@ fn every_kind_of_transcript_keeps_its_steps_and_notes() {
         let stored = common::read(format!("tests/reports/version-1/{name}.irstep"));
         let lines = objects(&stored);
         let last_part = lines.rsplit(|line| line["type"] == "start").next().unwrap();
-        let notes = lines.iter().filter(|line| line["type"] == "note").map(|note| note["text"].as_str().unwrap());
+        let notes = lines
+            .iter()
+            .filter(|line| line["type"] == "note")
+            .map(|note| note["text"].as_str().unwrap());
         let notes: Vec<&str> = notes.collect();
         for transcript in [outdated(&stored), stored.clone()] {
             let folder = tempfile::tempdir().unwrap();
             let file = path(&folder, "s.irstep");
             std::fs::write(&file, transcript).unwrap();
             let screen = succeed(&[&file, "--script", "-", "--size", "160x40"], "replay\n");
-            assert!(screen.contains(&format!("note: {}", notes[notes.len() - 1])), "{name}: {screen}");
+            assert!(
+                screen.contains(&format!("note: {}", notes[notes.len() - 1])),
+                "{name}: {screen}"
+            );
             for page in ["s.md", "s.html", "s.cast"].map(|page| path(&folder, page)) {
                 assert_eq!(irstep(&["export", &file, "-o", &page], "").code, 0);
-                assert!(notes.iter().all(|note| common::read(&page).contains(note)), "{name}: {page}");
+                assert!(
+                    notes.iter().all(|note| common::read(&page).contains(note)),
+                    "{name}: {page}"
+                );
             }
             let listed = objects(&irstep(&["log", &file, "--format", "json"], "").out);
-            let gist = |step: &Value| json!(["step", "pass", "rule", "subject", "changes"].map(|field| &step[field]));
-            for step in last_part.iter().filter(|line| line["type"] == "step" && line["at"][1] != 0) {
-                assert!(listed.iter().any(|other| gist(other) == gist(step)), "{name}: {}", gist(step));
+            let gist = |step: &Value| {
+                json!(["step", "pass", "rule", "subject", "changes"].map(|field| &step[field]))
+            };
+            for step in last_part
+                .iter()
+                .filter(|line| line["type"] == "step" && line["at"][1] != 0)
+            {
+                assert!(
+                    listed.iter().any(|other| gist(other) == gist(step)),
+                    "{name}: {}",
+                    gist(step)
+                );
             }
         }
     }
@@ -44,25 +67,62 @@ fn every_kind_of_transcript_keeps_its_steps_and_notes() {
 
 #[test]
 fn a_transcript_whose_steps_have_changed_fails_its_check_and_still_shows_them() {
-    let stale = common::read(VERSION_1).replace(r#""pipeline":"lift-lets""#, r#""pipeline":"none""#);
+    let stale =
+        common::read(VERSION_1).replace(r#""pipeline":"lift-lets""#, r#""pipeline":"none""#);
     let check = irstep(&["check", "-"], &stale);
-    assert!(check.code == 1 && check.out.contains("no longer happens"), "{}{}", check.out, check.err);
+    assert!(
+        check.code == 1 && check.out.contains("no longer happens"),
+        "{}{}",
+        check.out,
+        check.err
+    );
     let log = irstep(&["log", "-", "--format", "html"], &stale);
-    assert!(["lift-region", "exclave", "now visible"].iter().all(|text| log.out.contains(text)), "{}", log.out);
-    assert!(log.err.starts_with("warning: only the recorded steps are shown"), "{}", log.err);
+    assert!(
+        ["lift-region", "exclave", "now visible"]
+            .iter()
+            .all(|text| log.out.contains(text)),
+        "{}",
+        log.out
+    );
+    assert!(
+        log.err
+            .starts_with("warning: only the recorded steps are shown"),
+        "{}",
+        log.err
+    );
 }
 
 #[test]
 fn a_replay_keeps_to_the_recorded_steps_where_its_commands_now_lead_elsewhere() {
     let folder = tempfile::tempdir().unwrap();
     let file = path(&folder, "s.irstep");
-    let record = ["examples/inserted.flambda", "-p", "lift-lets", "--script", "-", "--record", &file];
+    let record = [
+        "examples/inserted.flambda",
+        "-p",
+        "lift-lets",
+        "--script",
+        "-",
+        "--record",
+        &file,
+    ];
     succeed(&record, "last\nnote the end\n");
-    let (recorded, last) = (common::read(&file), common::trace(crate::session::PROGRAM, "lift-lets").len());
-    let more_steps = (r#""pipeline":"lift-lets""#, r#""pipeline":"lift-lets,simplify""#);
-    for (old, new) in [more_steps, (r#""command":"last""#, r#""command":"retired""#)] {
+    let (recorded, last) = (
+        common::read(&file),
+        common::trace(super::session::PROGRAM, "lift-lets").len(),
+    );
+    let more_steps = (
+        r#""pipeline":"lift-lets""#,
+        r#""pipeline":"lift-lets,simplify""#,
+    );
+    for (old, new) in [
+        more_steps,
+        (r#""command":"last""#, r#""command":"retired""#),
+    ] {
         std::fs::write(&file, recorded.replace(old, new)).unwrap();
         let screen = succeed(&[&file, "--script", "-"], "replay\n");
-        assert!(screen.contains(&format!("step {last}/")) && screen.contains("note: the end"), "{screen}");
+        assert!(
+            screen.contains(&format!("step {last}/")) && screen.contains("note: the end"),
+            "{screen}"
+        );
     }
 }

@@ -1,10 +1,10 @@
 //! Writing each format.
 
+use super::session::{HOSTILE, PROGRAM, Session, header, live, recorded, terminal};
 use crate::common;
-use crate::session::{HOSTILE, PROGRAM, Session, header, live, recorded, terminal};
 use irstep::report::Format;
+use irstep::report::transcript::{Header, Origin, Recorder, Transcript};
 use irstep::timeline::At;
-use irstep::transcript::{Header, Origin, Recorder, Transcript};
 use serde_json::Value;
 use std::time::Duration;
 
@@ -15,24 +15,41 @@ fn the_same_session_gives_the_same_bytes() {
     for extension in EXTENSIONS {
         let first = recorded(extension, "f.flambda", "look here");
         assert!(first.contains("look here"), "{extension}");
-        assert_eq!(first, recorded(extension, "f.flambda", "look here"), "{extension}");
+        assert_eq!(
+            first,
+            recorded(extension, "f.flambda", "look here"),
+            "{extension}"
+        );
     }
 }
 
 #[test]
 fn markdown_has_each_visited_step_once_with_its_notes() {
     let page = recorded("md", "f.flambda", "one\ntwo");
-    let titles: Vec<&str> = page.lines().filter(|line| line.starts_with("**step")).collect();
+    let titles: Vec<&str> = page
+        .lines()
+        .filter(|line| line.starts_with("**step"))
+        .collect();
     assert_eq!(
         titles,
-        ["**step 0: input**", "**step 5: lift-region** `*match*/91`", "**step 2: let-of-let** `result/71`"]
+        [
+            "**step 0: input**",
+            "**step 5: lift-region** `*match*/91`",
+            "**step 2: let-of-let** `result/71`"
+        ]
     );
     assert!(
-        page.starts_with("## `lift-lets` on `f.flambda`\n\n*A session in irstep: 2 steps visited, 1 note.*"),
+        page.starts_with(
+            "## `lift-lets` on `f.flambda`\n\n*A session in irstep: 2 steps visited, 1 note.*"
+        ),
         "{page}"
     );
     assert!(page.contains("```\n\n> **Note:** one\\\n> two\n"), "{page}");
-    assert!(page.lines().any(|line| line.starts_with("+ ◇") && line.ends_with("(exclave")), "{page}");
+    assert!(
+        page.lines()
+            .any(|line| line.starts_with("+ ◇") && line.ends_with("(exclave")),
+        "{page}"
+    );
 }
 
 #[test]
@@ -48,7 +65,10 @@ fn a_page_from_a_session_file_is_the_page_that_was_recorded_directly() {
 fn names_and_notes_stay_text() {
     for extension in ["md", "html", "svg"] {
         let page = recorded(extension, HOSTILE, HOSTILE);
-        assert!(!page.contains(|c: char| c.is_control() && c != '\n'), "{extension}");
+        assert!(
+            !page.contains(|c: char| c.is_control() && c != '\n'),
+            "{extension}"
+        );
         assert!(page.contains("&lt;img src=x"), "{extension}");
         // In Markdown the name is in a code span, whose fence is longer than any in it.
         let outside = page.split("````").step_by(2).collect::<String>();
@@ -61,16 +81,46 @@ fn names_and_notes_stay_text() {
 #[test]
 fn a_cast_plays_the_frames_and_marks_steps_and_notes() {
     let cast = recorded("cast", "f.flambda", "look here");
-    let lines: Vec<Value> = cast.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_eq!([&lines[0]["version"], &lines[0]["width"], &lines[0]["height"]], [2, 120, 3]);
-    let events = |code| lines[1..].iter().filter(move |event| event[1] == code).map(|event| event[2].as_str().unwrap());
+    let lines: Vec<Value> = cast
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    assert_eq!(
+        [
+            &lines[0]["version"],
+            &lines[0]["width"],
+            &lines[0]["height"]
+        ],
+        [2, 120, 3]
+    );
+    let events = |code| {
+        lines[1..]
+            .iter()
+            .filter(move |event| event[1] == code)
+            .map(|event| event[2].as_str().unwrap())
+    };
     let region = "step 5: lift-region *match*/91";
-    let markers = ["step 0: input", region, "step 2: let-of-let result/71", region, "note: look here"];
+    let markers = [
+        "step 0: input",
+        region,
+        "step 2: let-of-let result/71",
+        region,
+        "note: look here",
+    ];
     assert_eq!(events("m").collect::<Vec<_>>(), markers);
-    assert!(lines[1..].iter().map(|event| event[0].as_f64().unwrap()).is_sorted());
+    assert!(
+        lines[1..]
+            .iter()
+            .map(|event| event[0].as_f64().unwrap())
+            .is_sorted()
+    );
     let mut terminal = terminal();
     events("o").for_each(|output| terminal.process(output.as_bytes()));
-    let rows: Vec<String> = terminal.screen().rows(0, 120).map(|row| row.trim_end().to_owned()).collect();
+    let rows: Vec<String> = terminal
+        .screen()
+        .rows(0, 120)
+        .map(|row| row.trim_end().to_owned())
+        .collect();
     assert_eq!([&rows[0], &rows[2]], ["step 5 │ 漢字 end", "look here"]);
 }
 
@@ -78,8 +128,14 @@ fn a_cast_plays_the_frames_and_marks_steps_and_notes() {
 fn a_picture_pins_text_to_cells_and_draws_its_lines() {
     let picture = recorded("svg", "f.flambda", "note");
     // "end" starts in column 14, after two wide characters.
-    assert!(picture.contains(r##"<text x="126" textLength="27" y="14" fill="#dde3ea">end</text>"##), "{picture}");
-    assert!(picture.contains("M67.5 0.5V18.5") && picture.contains("M67.5 0.5V9.5"), "{picture}");
+    assert!(
+        picture.contains(r##"<text x="126" textLength="27" y="14" fill="#dde3ea">end</text>"##),
+        "{picture}"
+    );
+    assert!(
+        picture.contains("M67.5 0.5V18.5") && picture.contains("M67.5 0.5V9.5"),
+        "{picture}"
+    );
     assert!(!picture.contains(['│', '─', '┴']));
 }
 
@@ -91,11 +147,16 @@ fn nothing_is_overwritten_unasked() {
         Recorder::check(&path, false).unwrap();
         assert!(!path.exists());
         std::fs::write(&path, "precious").unwrap();
-        let error = Recorder::create(live(&path, false), header("f", "none")).err().unwrap();
+        let error = Recorder::create(live(&path, false), header("f", "none"))
+            .err()
+            .unwrap();
         assert!(error.to_string().contains("exists already"), "{error}");
         assert!(Recorder::check(&path, false).is_err() && Recorder::check(&path, true).is_ok());
         assert_eq!(common::read(&path), "precious");
-        Recorder::create(live(&path, true), header("f", "none")).unwrap().finish().unwrap();
+        Recorder::create(live(&path, true), header("f", "none"))
+            .unwrap()
+            .finish()
+            .unwrap();
         assert!(!common::read(&path).contains("precious"));
     }
 }
@@ -103,10 +164,24 @@ fn nothing_is_overwritten_unasked() {
 #[test]
 fn a_bad_path_fails_at_once() {
     let folder = tempfile::tempdir().unwrap();
-    for (name, cause) in [("no/such/folder.md", "cannot write"), ("s.txt", "must end in .irstep")] {
+    for (name, cause) in [
+        ("no/such/folder.md", "cannot write"),
+        ("s.txt", "must end in .irstep"),
+    ] {
         let path = folder.path().join(name);
-        assert!(Recorder::check(&path, false).unwrap_err().to_string().contains(cause));
-        assert!(Recorder::create(live(&path, false), header("f", "none")).err().unwrap().to_string().contains(cause));
+        assert!(
+            Recorder::check(&path, false)
+                .unwrap_err()
+                .to_string()
+                .contains(cause)
+        );
+        assert!(
+            Recorder::create(live(&path, false), header("f", "none"))
+                .err()
+                .unwrap()
+                .to_string()
+                .contains(cause)
+        );
         assert!(!path.exists());
     }
 }
@@ -126,7 +201,10 @@ fn a_full_disk_is_reported_once_and_again_at_the_end() {
             failures += usize::from(recorder.note(&mut trace, At::default(), "n").is_err());
         }
         assert_eq!(failures, usize::from(extension != "svg"), "{extension}");
-        assert!(format!("{:#}", recorder.finish().unwrap_err()).contains("No space left"), "{extension}");
+        assert!(
+            format!("{:#}", recorder.finish().unwrap_err()).contains("No space left"),
+            "{extension}"
+        );
     }
 }
 
@@ -146,16 +224,32 @@ fn notes_are_in_the_file_before_the_recording_ends() {
 fn a_review_records_the_steps_of_both_sides() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("s.irstep");
-    let header = Header { origin: Origin::Log { name: "a review".into() }, ..header("f", "none") };
+    let header = Header {
+        origin: Origin::Log {
+            name: "a review".into(),
+        },
+        ..header("f", "none")
+    };
     let mut recorder = Recorder::create(live(&path, false), header).unwrap();
-    let [mut old, mut new] = ["lift-lets:regions=off", "lift-lets"].map(|pipeline| common::trace(PROGRAM, pipeline));
-    let at = |step| At { chapter: 2, step };
-    recorder.visit_pair([(&mut old, at(2)), (&mut new, at(2))]).unwrap();
-    recorder.visit_pair([(&mut old, at(2)), (&mut new, at(3))]).unwrap();
+    let [mut old, mut new] =
+        ["lift-lets:regions=off", "lift-lets"].map(|pipeline| common::trace(PROGRAM, pipeline));
+    let at = |step| At { pass_run: 2, step };
+    recorder
+        .visit_pair([(&mut old, at(2)), (&mut new, at(2))])
+        .unwrap();
+    recorder
+        .visit_pair([(&mut old, at(2)), (&mut new, at(3))])
+        .unwrap();
     recorder.note(&mut old, at(2), "only here").unwrap();
-    let replay = Transcript::read("s", &common::read(&path)).unwrap().replay(0, &[]);
-    let passes: Vec<&str> =
-        (1..replay.timeline.chapter_count()).map(|index| replay.timeline.chapter(index).pass).collect();
-    assert_eq!(passes, ["old: lift-lets", "new: lift-lets", "new: lift-lets"]);
+    let replay = Transcript::read("s", &common::read(&path))
+        .unwrap()
+        .replay(0, &[]);
+    let passes: Vec<&str> = (1..replay.timeline.pass_run_count())
+        .map(|index| replay.timeline.pass_run(index).pass)
+        .collect();
+    assert_eq!(
+        passes,
+        ["old: lift-lets", "new: lift-lets", "new: lift-lets"]
+    );
     assert_eq!(replay.timeline.number(replay.notes[0].0), Some(5));
 }

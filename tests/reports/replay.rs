@@ -1,10 +1,10 @@
 //! Reading `.irstep` files.
 
+use super::session::{PROGRAM, Session, header, recorded};
 use crate::common;
-use crate::session::{PROGRAM, Session, header, recorded};
+use irstep::report::transcript::{Replay, Transcript};
 use irstep::report::{Entry, Wants};
 use irstep::timeline::{At, Timeline};
-use irstep::transcript::{Replay, Transcript};
 
 fn read(text: &str) -> Transcript {
     Transcript::read("s.irstep", text).unwrap_or_else(|error| panic!("{error:#}"))
@@ -15,11 +15,19 @@ fn error(text: &str) -> String {
 }
 
 fn commands(replay: &Replay) -> Vec<&str> {
-    replay.actions.iter().map(|action| &*action.command).collect()
+    replay
+        .actions
+        .iter()
+        .map(|action| &*action.command)
+        .collect()
 }
 
 fn notes(replay: &Replay) -> Vec<(Option<usize>, &str)> {
-    replay.notes.iter().map(|(at, note)| (replay.timeline.number(*at), &**note)).collect()
+    replay
+        .notes
+        .iter()
+        .map(|(at, note)| (replay.timeline.number(*at), &**note))
+        .collect()
 }
 
 #[test]
@@ -28,10 +36,16 @@ fn a_transcript_gives_the_whole_timeline_without_the_input_file() {
     let mut replay = transcript.replay(0, &[]);
     assert_eq!(replay.timeline.warning(), None);
     assert_eq!(replay.header, header("gone.flambda", "lift-lets"));
-    assert_eq!(commands(&replay), ["goto 0", "goto 5", "goto 2", "goto 5", "note look here"]);
+    assert_eq!(
+        commands(&replay),
+        ["goto 0", "goto 5", "goto 2", "goto 5", "note look here"]
+    );
     assert_eq!(notes(&replay), [(Some(5), "look here")]);
     let last = replay.timeline.last();
-    assert_eq!(replay.timeline.number(last), Some(common::trace(PROGRAM, "lift-lets").len()));
+    assert_eq!(
+        replay.timeline.number(last),
+        Some(common::trace(PROGRAM, "lift-lets").len())
+    );
     let agreement = transcript.check(&[]).unwrap();
     assert_eq!((agreement.steps, agreement.differences), (2, vec![]));
 }
@@ -40,16 +54,25 @@ fn a_transcript_gives_the_whole_timeline_without_the_input_file() {
 fn steps_that_no_longer_happen_are_named_and_still_show() {
     let text = recorded("irstep", "f", "look here");
     for (pipeline, cause) in [
-        ("lift-lets:regions=off", "step 5 (lift-region *match*/91) differs: it was `lift-lets f/86 lift-region"),
+        (
+            "lift-lets:regions=off",
+            "step 5 (lift-region *match*/91) differs: it was `lift-lets f/86 lift-region",
+        ),
         ("none", "step 2 (let-of-let result/71) no longer happens"),
         ("gone", "`gone` is no pass"),
     ] {
-        let transcript = read(&text.replace(r#""pipeline":"lift-lets""#, &format!(r#""pipeline":"{pipeline}""#)));
+        let transcript = read(&text.replace(
+            r#""pipeline":"lift-lets""#,
+            &format!(r#""pipeline":"{pipeline}""#),
+        ));
         let differences = transcript.check(&[]).unwrap().differences;
         assert!(differences[0].contains(cause), "{differences:?}");
         let replay = transcript.replay(0, &[]);
         assert!(replay.timeline.warning().unwrap().contains(cause));
-        assert_eq!(commands(&replay), ["step 2", "back 1", "step 1", "note look here"]);
+        assert_eq!(
+            commands(&replay),
+            ["step 2", "back 1", "step 1", "note look here"]
+        );
         assert_eq!(notes(&replay), [(Some(5), "look here")]);
     }
 }
@@ -61,18 +84,46 @@ fn recorded_steps_show_as_they_were_shown() {
     let mut session = Session::start(&path, "f");
     (0..=session.trace.len()).for_each(|step| session.goto(step));
     let mut stale =
-        read(&common::read(&path).replace(r#""pipeline":"lift-lets""#, r#""pipeline":"none""#)).timeline(&[]);
+        read(&common::read(&path).replace(r#""pipeline":"lift-lets""#, r#""pipeline":"none""#))
+            .timeline(&[]);
     let shown = |timeline: &mut dyn Timeline, number| {
         let at = timeline.nth(number).unwrap();
-        let entry = Entry::step(timeline, at, None, Wants { diff: true, ..Wants::default() });
-        let lines = entry.diff.hunks.iter().flatten().map(|line| line.to_string());
+        let entry = Entry::step(
+            timeline,
+            at,
+            None,
+            Wants {
+                diff: true,
+                ..Wants::default()
+            },
+        );
+        let lines = entry
+            .diff
+            .hunks
+            .iter()
+            .flatten()
+            .map(|line| line.to_string());
         // The line that stands for moved code at its old place is cut off, and need not be at the same character.
-        let start = |line: String| line.chars().filter(|&c| c != ' ').take(50).collect::<String>();
+        let start = |line: String| {
+            line.chars()
+                .filter(|&c| c != ' ')
+                .take(50)
+                .collect::<String>()
+        };
         let marked = lines.filter(|line| !line.starts_with("   ")).map(start);
-        (entry.number, entry.rule, entry.subject, entry.reason.to_string(), marked.collect::<Vec<_>>())
+        (
+            entry.number,
+            entry.rule,
+            entry.subject,
+            entry.reason.to_string(),
+            marked.collect::<Vec<_>>(),
+        )
     };
     for number in 1..=session.trace.len() {
-        assert_eq!(shown(&mut *stale, number), shown(&mut session.trace, number));
+        assert_eq!(
+            shown(&mut *stale, number),
+            shown(&mut session.trace, number)
+        );
     }
 }
 
@@ -80,13 +131,23 @@ fn recorded_steps_show_as_they_were_shown() {
 fn a_recording_that_is_cut_anywhere_opens_with_its_whole_lines() {
     let text = recorded("irstep", "f", "look here");
     let start = text.find("{\"type\":\"action\"").unwrap();
-    let cuts = (start..text.len()).step_by(211).chain(text.len() - 90..=text.len());
+    let cuts = (start..text.len())
+        .step_by(211)
+        .chain(text.len() - 90..=text.len());
     for cut in cuts {
         let torn = String::from_utf8_lossy(&text.as_bytes()[..cut]);
-        let page = String::from_utf8(read(&torn).page(irstep::report::Format::Markdown).unwrap()).unwrap();
-        assert_eq!(page.contains("look here"), cut + 1 >= text.len(), "cut at {cut}");
+        let page =
+            String::from_utf8(read(&torn).page(irstep::report::Format::Markdown).unwrap()).unwrap();
+        assert_eq!(
+            page.contains("look here"),
+            cut + 1 >= text.len(),
+            "cut at {cut}"
+        );
     }
-    assert_eq!(error(&text[..60]), "s.irstep was cut short before its input was recorded");
+    assert_eq!(
+        error(&text[..60]),
+        "s.irstep was cut short before its input was recorded"
+    );
 }
 
 #[test]
@@ -97,14 +158,23 @@ fn a_new_pipeline_starts_a_part_and_stores_the_input_once() {
     session.goto(5);
     session.note("withdrawn");
     session.note("");
-    session.recorder.restart(header("f", "lift-lets:regions=off")).unwrap();
+    session
+        .recorder
+        .restart(header("f", "lift-lets:regions=off"))
+        .unwrap();
     session.trace = common::trace(PROGRAM, "lift-lets:regions=off");
     session.goto(5);
     session.note("kept");
     let text = common::read(&path);
     assert_eq!(text.matches(r#"{"type":"file""#).count(), 1);
     let transcript = read(&text);
-    assert_eq!((transcript.parts(), transcript.check(&[]).unwrap().differences), (2, vec![]));
+    assert_eq!(
+        (
+            transcript.parts(),
+            transcript.check(&[]).unwrap().differences
+        ),
+        (2, vec![])
+    );
     assert_eq!(notes(&transcript.replay(0, &[])), []);
     assert_eq!(notes(&transcript.replay(1, &[])), [(Some(5), "kept")]);
 }
@@ -117,36 +187,71 @@ fn bad_files_are_refused_with_the_line_and_the_cause() {
         error("{\"irstep_transcript\":7}\n"),
         "s.irstep is a transcript of version 7, and this irstep reads up to version 1"
     );
-    assert_eq!(signed("nonsense"), "s.irstep:2: bad transcript: expected ident at column 2");
-    assert!(signed(r#"{"type":"action"}"#).starts_with("s.irstep:2: bad transcript: missing field `ms`"));
+    assert_eq!(
+        signed("nonsense"),
+        "s.irstep:2: bad transcript: expected ident at column 2"
+    );
+    assert!(
+        signed(r#"{"type":"action"}"#)
+            .starts_with("s.irstep:2: bad transcript: missing field `ms`")
+    );
     assert!(signed(r#"{"type":"visit","at":[0,0]}"#).ends_with("before any `start` line"));
     let text = recorded("irstep", "f", "n");
-    assert!(error(&text.replace(r#""file":0"#, r#""file":9"#)).starts_with("s.irstep:3: bad transcript: no line"));
-    assert!(error(&(text + "{\"type\":\"visit\",\"at\":[9,9]}\n")).ends_with("describes that step"));
+    assert!(
+        error(&text.replace(r#""file":0"#, r#""file":9"#))
+            .starts_with("s.irstep:3: bad transcript: no line")
+    );
+    assert!(
+        error(&(text + "{\"type\":\"visit\",\"at\":[9,9]}\n")).ends_with("describes that step")
+    );
 }
 
 #[test]
 fn a_damaged_transcript_never_panics() {
-    let text = recorded("irstep", "f", "n").replace(r#""pipeline":"lift-lets""#, r#""pipeline":"none""#);
+    let text =
+        recorded("irstep", "f", "n").replace(r#""pipeline":"lift-lets""#, r#""pipeline":"none""#);
     let words: Vec<&str> = text.split_inclusive([',', '[', ']', ':']).collect();
-    let others =
-        ["0,", "1]", "7,", "18446744073709551615,", r#""moved","#, r#""removed","#, r#""replaced","#, r#""○","#];
+    let others = [
+        "0,",
+        "1]",
+        "7,",
+        "18446744073709551615,",
+        r#""moved","#,
+        r#""removed","#,
+        r#""replaced","#,
+        r#""○","#,
+    ];
     let (mut random, mut opened) = (fastrand::Rng::with_seed(8), 0);
     for _ in 0..150 {
         let mut damaged = words.clone();
-        let (index, other) = (random.usize(..words.len()), others[random.usize(..others.len())]);
+        let (index, other) = (
+            random.usize(..words.len()),
+            others[random.usize(..others.len())],
+        );
         let like = |word: &&mut &str| {
-            word.ends_with(&other[other.len() - 1..]) && word.starts_with('"') == other.starts_with('"')
+            word.ends_with(&other[other.len() - 1..])
+                && word.starts_with('"') == other.starts_with('"')
         };
-        damaged[index..].iter_mut().filter(like).take(random.usize(1..3)).for_each(|word| *word = other);
-        let Ok(transcript) = Transcript::read("s", &damaged.concat()) else { continue };
+        damaged[index..]
+            .iter_mut()
+            .filter(like)
+            .take(random.usize(1..3))
+            .for_each(|word| *word = other);
+        let Ok(transcript) = Transcript::read("s", &damaged.concat()) else {
+            continue;
+        };
         let (mut timeline, mut at) = (transcript.timeline(&[]), Some(At::default()));
         while let Some(place) = at {
             Entry::step(
                 &mut *timeline,
                 place,
                 None,
-                Wants { diff: true, changes: true, panes: true, ..Wants::default() },
+                Wants {
+                    diff: true,
+                    changes: true,
+                    panes: true,
+                    ..Wants::default()
+                },
             );
             at = timeline.after(place);
         }

@@ -1,9 +1,9 @@
 //! A small stand-in for the debugger, which drives a recorder.
 
 use crate::common;
-use irstep::input::Source;
+use irstep::report::transcript::{Header, Origin, Recorder, Screen, Target};
+use irstep::text::Source;
 use irstep::timeline::{Timeline, Trace};
-use irstep::transcript::{Header, Origin, Recorder, Screen, Target};
 use ratatui::buffer::Buffer;
 use std::path::Path;
 use std::time::Duration;
@@ -11,17 +11,34 @@ use std::time::Duration;
 pub const PROGRAM: &str = include_str!("../../examples/inserted.flambda");
 
 /// Text that would be markup or a command in some format, if it did not stay text.
-pub const HOSTILE: &str =
-    "</pre></script><img src=x onerror=document.title=1337> ``` *a* [b](c) &amp; | \x1b]0;t\x07\u{9b}";
+pub const HOSTILE: &str = "</pre></script><img src=x onerror=document.title=1337> ``` *a* [b](c) &amp; | \x1b]0;t\x07\u{9b}";
 
 pub fn header(name: &str, pipeline: &str) -> Header {
     let source = Source::new(name, PROGRAM).into();
-    let origin = Origin::Program { source, dialect: "flambda".into(), pipeline: pipeline.into(), skips: Vec::new() };
-    Header { origin, screen: Screen { columns: 120, rows: 3, dark: true, ascii: false }, setup: Vec::new() }
+    let origin = Origin::Program {
+        source,
+        dialect: "flambda".into(),
+        pipeline: pipeline.into(),
+        skips: Vec::new(),
+    };
+    Header {
+        origin,
+        screen: Screen {
+            columns: 120,
+            rows: 3,
+            dark: true,
+            ascii: false,
+        },
+        setup: Vec::new(),
+    }
 }
 
 pub fn live(path: &Path, overwrite: bool) -> Target<'_> {
-    Target { path, overwrite, is_scripted: false }
+    Target {
+        path,
+        overwrite,
+        is_scripted: false,
+    }
 }
 
 pub struct Session {
@@ -34,7 +51,12 @@ pub struct Session {
 impl Session {
     pub fn start(path: &Path, name: &str) -> Session {
         let recorder = Recorder::create(live(path, false), header(name, "lift-lets")).unwrap();
-        Session { recorder, trace: common::trace(PROGRAM, "lift-lets"), step: 0, time: Duration::ZERO }
+        Session {
+            recorder,
+            trace: common::trace(PROGRAM, "lift-lets"),
+            step: 0,
+            time: Duration::ZERO,
+        }
     }
 
     pub fn goto(&mut self, step: usize) {
@@ -51,7 +73,7 @@ impl Session {
         let timeline: &mut dyn Timeline = &mut self.trace;
         let at = timeline.nth(self.step).unwrap();
         self.recorder.note(timeline, at, text).unwrap();
-        self.draw(&irstep::words::visible(text));
+        self.draw(&irstep::text::words::visible(text));
     }
 
     fn act(&mut self, command: &str) {
@@ -60,8 +82,14 @@ impl Session {
     }
 
     fn draw(&mut self, note: &str) {
-        let lines = [format!("step {} │ 漢字 end", self.step), format!("{:─<120}", "───────┴"), note.to_owned()];
-        self.recorder.frame(&Buffer::with_lines(lines), self.time).unwrap();
+        let lines = [
+            format!("step {} │ 漢字 end", self.step),
+            format!("{:─<120}", "───────┴"),
+            note.to_owned(),
+        ];
+        self.recorder
+            .frame(&Buffer::with_lines(lines), self.time)
+            .unwrap();
     }
 }
 
@@ -76,7 +104,15 @@ pub fn record(path: &Path, name: &str, note: &str) -> String {
 
 /// The same, in a file that is gone afterwards.
 pub fn recorded(extension: &str, name: &str, note: &str) -> String {
-    record(&tempfile::tempdir().unwrap().path().join("s").with_extension(extension), name, note)
+    record(
+        &tempfile::tempdir()
+            .unwrap()
+            .path()
+            .join("s")
+            .with_extension(extension),
+        name,
+        note,
+    )
 }
 
 /// A terminal of the recorded size.

@@ -1,6 +1,6 @@
 //! Transcripts in the programs that people open them with.
 
-use crate::session::{HOSTILE, record, terminal};
+use super::session::{HOSTILE, record, terminal};
 use std::path::Path;
 use std::process::Command;
 
@@ -19,13 +19,25 @@ document.title = seen.join(";");
 fn chromium(page: &Path) -> String {
     let profile = tempfile::tempdir().unwrap();
     let mut command = Command::new("chromium");
-    command.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync", "--dump-dom"]);
-    command.args(["--disable-background-networking", "--disable-component-update"]);
+    command.args([
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-sync",
+        "--dump-dom",
+    ]);
+    command.args([
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]);
     // Chromium does not start as root with its sandbox on.
     if std::os::unix::fs::MetadataExt::uid(&profile.path().metadata().unwrap()) == 0 {
         command.arg("--no-sandbox");
     }
-    command.arg(format!("--user-data-dir={}", profile.path().display())).arg(format!("file://{}", page.display()));
+    command
+        .arg(format!("--user-data-dir={}", profile.path().display()))
+        .arg(format!("file://{}", page.display()));
     String::from_utf8(command.output().unwrap().stdout).unwrap()
 }
 
@@ -34,11 +46,22 @@ fn chromium(page: &Path) -> String {
 fn the_page_steps_with_the_arrow_keys_in_light_and_dark() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("s.html");
-    std::fs::write(&path, record(&path, HOSTILE, HOSTILE).replace("</body>", PROBE)).unwrap();
+    std::fs::write(
+        &path,
+        record(&path, HOSTILE, HOSTILE).replace("</body>", PROBE),
+    )
+    .unwrap();
     let page = chromium(&path);
-    let title = page.split_once("<title>").and_then(|(_, rest)| rest.split_once("</title>")).unwrap().0;
+    let title = page
+        .split_once("<title>")
+        .and_then(|(_, rest)| rest.split_once("</title>"))
+        .unwrap()
+        .0;
     let steps = "step 0;step 5;step 2;step 2;step 5";
-    assert_eq!(title, format!("0;0;{steps};|/pre||/script|;rgb(255, 226, 176);rgb(90, 58, 12)"));
+    assert_eq!(
+        title,
+        format!("0;0;{steps};|/pre||/script|;rgb(255, 226, 176);rgb(90, 58, 12)")
+    );
 }
 
 #[test]
@@ -47,7 +70,9 @@ fn asciinema_plays_a_cast() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("s.cast");
     record(&path, "f.flambda", "look here");
-    let pty = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
+    let pty = portable_pty::native_pty_system()
+        .openpty(Default::default())
+        .unwrap();
     let mut command = portable_pty::CommandBuilder::new("asciinema");
     command.args(["play", "--speed", "100", path.to_str().unwrap()]);
     command.env("ASCIINEMA_CONFIG_HOME", folder.path());
@@ -58,5 +83,8 @@ fn asciinema_plays_a_cast() {
     std::io::copy(&mut pty.master.try_clone_reader().unwrap(), &mut terminal).unwrap();
     assert!(player.wait().unwrap().success());
     let screen = terminal.screen().contents();
-    assert!(screen.starts_with("step 5 │ 漢字 end") && screen.trim_end().ends_with("look here"), "{screen}");
+    assert!(
+        screen.starts_with("step 5 │ 漢字 end") && screen.trim_end().ends_with("look here"),
+        "{screen}"
+    );
 }

@@ -1,27 +1,60 @@
 //! Two pipelines.
 
+use super::{Files, objects, run};
 use crate::common::{self, irstep};
-use crate::{Files, objects, run};
 use serde_json::{Value, json};
 
-const REGIONS: [&str; 6] =
-    ["review", "examples/inserted.flambda", "-p", "lift-lets", "--against", "lift-lets:regions=off"];
+const REGIONS: [&str; 6] = [
+    "review",
+    "examples/inserted.flambda",
+    "-p",
+    "lift-lets",
+    "--against",
+    "lift-lets:regions=off",
+];
 
 fn review(file: &str, pass: &str, option: &str) -> Vec<Value> {
-    objects(&["review", file, "-p", pass, "--against", &format!("{pass}:{option}")])
+    objects(&[
+        "review",
+        file,
+        "-p",
+        pass,
+        "--against",
+        &format!("{pass}:{option}"),
+    ])
 }
 
 #[test]
 fn a_rewrite_of_one_side_comes_with_the_others_reason_for_declining() {
-    let [found] = &objects(&REGIONS)[..] else { panic!("one function differs") };
+    let [found] = &objects(&REGIONS)[..] else {
+        panic!("one function differs")
+    };
     let (old, new) = (&found["old"], &found["new"]);
-    assert_eq!(json!([found["function"], old["first"], old["only"]]), json!(["f/86", null, []]));
-    assert_eq!(json!([new["first"]["step"], new["first"]["rule"]]), json!([5, "lift-region"]));
-    let [only] = &new["only"].as_array().unwrap()[..] else { panic!("one rewrite is one-sided") };
-    assert_eq!(json!([only["other"]["rule"], only["other"]["declined"]]), json!(["regions-off", true]));
-    assert_eq!([&old["check"]["passed"], &new["check"]["passed"]], [true, true]);
+    assert_eq!(
+        json!([found["function"], old["first"], old["only"]]),
+        json!(["f/86", null, []])
+    );
+    assert_eq!(
+        json!([new["first"]["step"], new["first"]["rule"]]),
+        json!([5, "lift-region"])
+    );
+    let [only] = &new["only"].as_array().unwrap()[..] else {
+        panic!("one rewrite is one-sided")
+    };
+    assert_eq!(
+        json!([only["other"]["rule"], only["other"]["declined"]]),
+        json!(["regions-off", true])
+    );
+    assert_eq!(
+        [&old["check"]["passed"], &new["check"]["passed"]],
+        [true, true]
+    );
     assert!(
-        found["changes"].as_array().unwrap().iter().any(|change| change["text"].as_str().unwrap().contains("exclave"))
+        found["changes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|change| change["text"].as_str().unwrap().contains("exclave"))
     );
 }
 
@@ -33,7 +66,10 @@ fn the_exit_code_says_whether_the_results_differ() {
     }
     assert_eq!(run(&[&REGIONS[..], &["-f", "split/56"]].concat(), "").0, 0);
     let (code, text) = run(&[&REGIONS[..5], &["lift-lets,lift-lets"]].concat(), "");
-    assert!(code == 0 && text.contains("No difference in 11 functions"), "{text}");
+    assert!(
+        code == 0 && text.contains("No difference in 11 functions"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -44,25 +80,55 @@ fn a_veto_can_be_reviewed() {
 
 #[test]
 fn skipped_closures_are_listed_even_inside_code_that_moves() {
-    let found = review("tests/review/nested-closures.flambda", "lift-lets", "closures=constant");
-    let mut functions: Vec<&str> = found.iter().map(|found| found["function"].as_str().unwrap()).collect();
+    let found = review(
+        "tests/review/nested-closures.flambda",
+        "lift-lets",
+        "closures=constant",
+    );
+    let mut functions: Vec<&str> = found
+        .iter()
+        .map(|found| found["function"].as_str().unwrap())
+        .collect();
     functions.sort_unstable();
     assert_eq!(functions, ["f/65", "forked/89", "show/21", "straight/73"]);
-    assert!(found.iter().all(|found| found["new"]["only"][0]["other"]["rule"] == "inside-closure"));
+    assert!(
+        found
+            .iter()
+            .all(|found| found["new"]["only"][0]["other"]["rule"] == "inside-closure")
+    );
 }
 
 #[test]
 fn undefs_are_counted() {
     let found = review("examples/while-break.sil", "sese-loops", "undefs=keep");
-    assert_eq!([&found[0]["old"]["size"]["undefs"], &found[0]["new"]["size"]["undefs"]], [1, 0]);
+    assert_eq!(
+        [
+            &found[0]["old"]["size"]["undefs"],
+            &found[0]["new"]["size"]["undefs"]
+        ],
+        [1, 0]
+    );
 }
 
 #[test]
 fn a_side_that_miscompiles_is_named() {
-    let found = review("examples/shared-projection.sil", "address-lowering", "project=at-use");
-    assert_eq!([&found[0]["old"]["check"]["passed"], &found[0]["new"]["check"]["passed"]], [false, true]);
+    let found = review(
+        "examples/shared-projection.sil",
+        "address-lowering",
+        "project=at-use",
+    );
+    assert_eq!(
+        [
+            &found[0]["old"]["check"]["passed"],
+            &found[0]["new"]["check"]["passed"]
+        ],
+        [false, true]
+    );
     let first = &found[0]["new"]["only"][0];
-    assert_eq!([&first["rule"], &first["other"]["rule"]], ["project-early", "project-at-use"]);
+    assert_eq!(
+        [&first["rule"], &first["other"]["rule"]],
+        ["project-early", "project-at-use"]
+    );
 }
 
 #[test]
@@ -72,17 +138,34 @@ fn a_folder_is_reviewed_file_by_file_within_the_size_of_a_comment() {
     (0..30).for_each(|index| drop(files.add(&format!("{index:02}.flambda"), &program)));
     files.add("notes.txt", "no program");
     files.add("other.ks", &common::read("examples/capture.ks"));
-    let args = ["review", files.folder(), "-p", "lift-lets", "--against", "none", "--format", "markdown"];
+    let args = [
+        "review",
+        files.folder(),
+        "-p",
+        "lift-lets",
+        "--against",
+        "none",
+        "--format",
+        "markdown",
+    ];
     let (code, page) = run(&args, "");
-    assert!(code == 1 && page.len() <= 65_536 && page.len() > 55_000, "{}", page.len());
     assert!(
-        page.contains("on `30 files in") && page.contains("**The two differ in 90 of 330 functions."),
+        code == 1 && page.len() <= 65_536 && page.len() > 55_000,
+        "{}",
+        page.len()
+    );
+    assert!(
+        page.contains("on `30 files in")
+            && page.contains("**The two differ in 90 of 330 functions."),
         "{}",
         &page[..400]
     );
     assert!(page.contains("The table leaves out") && page.contains("Left out for length: "));
     assert!(page.find("| Function |") < page.find("<details>"));
-    assert_eq!(page.matches("<details>").count(), page.matches("</details>").count());
+    assert_eq!(
+        page.matches("<details>").count(),
+        page.matches("</details>").count()
+    );
 }
 
 #[test]
@@ -91,17 +174,56 @@ fn a_broken_file_in_a_folder_is_an_error_and_the_rest_is_reviewed() {
     let program = common::read("examples/classic.flambda");
     files.add("good.flambda", &program);
     files.add("bad.flambda", &program[..program.len() / 2]);
-    let output = irstep(&["review", files.folder(), "-p", "lift-lets", "--against", "none"], "");
-    assert!(output.code == 2 && output.err.contains("bad.flambda") && output.out.contains("lift-region"));
-    let output = irstep(&["review", files.folder(), "-p", "lift-let", "--against", "none"], "");
-    assert!(output.code == 2 && output.err.contains("did you mean `lift-lets`"), "{}", output.err);
+    let output = irstep(
+        &[
+            "review",
+            files.folder(),
+            "-p",
+            "lift-lets",
+            "--against",
+            "none",
+        ],
+        "",
+    );
+    assert!(
+        output.code == 2
+            && output.err.contains("bad.flambda")
+            && output.out.contains("lift-region")
+    );
+    let output = irstep(
+        &[
+            "review",
+            files.folder(),
+            "-p",
+            "lift-let",
+            "--against",
+            "none",
+        ],
+        "",
+    );
+    assert!(
+        output.code == 2 && output.err.contains("did you mean `lift-lets`"),
+        "{}",
+        output.err
+    );
 }
 
 #[test]
 fn the_debugger_opens_where_the_runs_part_and_keeps_them_in_step() {
-    let screen = |script| run(&[&REGIONS[..], &["--script", "-", "--size", "160x40"]].concat(), script);
+    let screen = |script| {
+        run(
+            &[&REGIONS[..], &["--script", "-", "--size", "160x40"]].concat(),
+            script,
+        )
+    };
     let (code, first) = screen("");
-    assert!(code == 1 && first.contains("(exclave") && first.contains("lift-region"), "{first}");
+    assert!(
+        code == 1 && first.contains("(exclave") && first.contains("lift-region"),
+        "{first}"
+    );
     let (_, next) = screen("step\n");
-    assert!(next.contains("step 5") && next.contains("step 6") && !next.contains("(exclave"), "{next}");
+    assert!(
+        next.contains("step 5") && next.contains("step 6") && !next.contains("(exclave"),
+        "{next}"
+    );
 }

@@ -1,10 +1,10 @@
 //! Random control-flow graphs.
 
-use super::common::{result, text_at, trace};
 use super::{MODES, declined, faults_at_end, region_tree, rewrite, run, steps_of, undefs_passed};
+use crate::common::{result, text_at, trace};
 use irstep::graph::{Dominators, Graph, Loops};
-use irstep::input::Source;
 use irstep::ir::{End, Stage};
+use irstep::text::Source;
 use irstep::timeline::{Request, Trace};
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -20,7 +20,14 @@ fn shape(random: &mut fastrand::Rng, is_reducible: bool) -> Graph {
         if block > 1 && random.u8(..40) == 0 {
             continue;
         }
-        edges.push((block, if random.u8(..4) == 0 { random.usize(block + 1..len) } else { block + 1 }));
+        edges.push((
+            block,
+            if random.u8(..4) == 0 {
+                random.usize(block + 1..len)
+            } else {
+                block + 1
+            },
+        ));
         match random.u8(..5) {
             0 | 1 => edges.push((block, random.usize(block + 1..len))),
             2 | 3 if block > 0 => spare.push(block),
@@ -29,8 +36,18 @@ fn shape(random: &mut fastrand::Rng, is_reducible: bool) -> Graph {
     }
     let dominators = Dominators::new(&Graph::new(len, &edges));
     for block in spare {
-        let headers = dominators.ancestors(block).filter(|&header| header > 0).collect::<Vec<_>>();
-        edges.push((block, if is_reducible { *random.choice(&headers).unwrap() } else { random.usize(1..=block) }));
+        let headers = dominators
+            .ancestors(block)
+            .filter(|&header| header > 0)
+            .collect::<Vec<_>>();
+        edges.push((
+            block,
+            if is_reducible {
+                *random.choice(&headers).unwrap()
+            } else {
+                random.usize(1..=block)
+            },
+        ));
     }
     Graph::new(len, &edges)
 }
@@ -38,9 +55,17 @@ fn shape(random: &mut fastrand::Rng, is_reducible: bool) -> Graph {
 /// A function over a graph. It takes a back edge only while it has fuel, so it always ends.
 fn program(random: &mut fastrand::Rng, graph: &Graph) -> String {
     let dominators = Dominators::new(graph);
-    let arity: Vec<usize> = (0..graph.len()).map(|block| if block == 0 { 2 } else { random.usize(1..4) }).collect();
-    let own = |block: usize| (0..arity[block]).map(move |at| format!("%p{block}_{at}")).chain([format!("%v{block}")]);
-    let mut text = String::from("sil @f : $@convention(thin) (Builtin.Int64, Builtin.Int64) -> Builtin.Int64 {\n");
+    let arity: Vec<usize> = (0..graph.len())
+        .map(|block| if block == 0 { 2 } else { random.usize(1..4) })
+        .collect();
+    let own = |block: usize| {
+        (0..arity[block])
+            .map(move |at| format!("%p{block}_{at}"))
+            .chain([format!("%v{block}")])
+    };
+    let mut text = String::from(
+        "sil @f : $@convention(thin) (Builtin.Int64, Builtin.Int64) -> Builtin.Int64 {\n",
+    );
     for block in 0..graph.len() {
         let visible: Vec<String> = dominators.ancestors(block).flat_map(own).collect();
         let mut pick = |before: bool| loop {
@@ -49,11 +74,20 @@ fn program(random: &mut fastrand::Rng, graph: &Graph) -> String {
                 break value.clone();
             }
         };
-        let parameters: Vec<String> = own(block).take(arity[block]).map(|name| format!("{name} : {INT}")).collect();
+        let parameters: Vec<String> = own(block)
+            .take(arity[block])
+            .map(|name| format!("{name} : {INT}"))
+            .collect();
         writeln!(text, "bb{block}({}):", parameters.join(", ")).unwrap();
         let builtin = |name: &str, builtin: &str, a: &str, b: &str| {
-            let ty = if builtin.starts_with("cmp") { "$Builtin.Int1" } else { INT };
-            format!("  %{name}{block} = builtin \"{builtin}_Int64\"({a} : {INT}, {b} : {INT}) : {ty}\n")
+            let ty = if builtin.starts_with("cmp") {
+                "$Builtin.Int1"
+            } else {
+                INT
+            };
+            format!(
+                "  %{name}{block} = builtin \"{builtin}_Int64\"({a} : {INT}, {b} : {INT}) : {ty}\n"
+            )
         };
         // The first argument of each block counts down the fuel.
         let (one, fuel) = (format!("%one{block}"), format!("%fuel{block}"));
@@ -62,8 +96,12 @@ fn program(random: &mut fastrand::Rng, graph: &Graph) -> String {
         text += &builtin("m", "mul", &pick(true), &pick(true));
         text += &builtin("v", "add", &format!("%m{block}"), &fuel);
         let mut edge = |target: usize| {
-            let values =
-                (0..arity[target]).map(|at| format!("{} : {INT}", if at == 0 { fuel.clone() } else { pick(false) }));
+            let values = (0..arity[target]).map(|at| {
+                format!(
+                    "{} : {INT}",
+                    if at == 0 { fuel.clone() } else { pick(false) }
+                )
+            });
             format!("bb{target}({})", values.collect::<Vec<_>>().join(", "))
         };
         match *graph.successors(block) {
@@ -77,8 +115,11 @@ fn program(random: &mut fastrand::Rng, graph: &Graph) -> String {
             [next, other, ..] => {
                 text += &builtin("l", "lshr", &format!("%v{block}"), &one);
                 text += &builtin("b", "and", &format!("%l{block}"), &one);
-                let (limit, predicate) =
-                    if other <= block { (fuel.clone(), "cmp_slt") } else { (one.clone(), "cmp_eq") };
+                let (limit, predicate) = if other <= block {
+                    (fuel.clone(), "cmp_slt")
+                } else {
+                    (one.clone(), "cmp_eq")
+                };
                 text += &builtin("c", predicate, &format!("%b{block}"), &limit);
                 text += &format!("  cond_br %c{block}, {}, {}\n", edge(other), edge(next));
             }
@@ -88,7 +129,16 @@ fn program(random: &mut fastrand::Rng, graph: &Graph) -> String {
 }
 
 fn results(trace: &Trace) -> Vec<End> {
-    [["0", "5"], ["7", "2"], ["12", "-3"], ["21", "9"], ["30", "14"]].iter().map(|args| run(trace, args)).collect()
+    [
+        ["0", "5"],
+        ["7", "2"],
+        ["12", "-3"],
+        ["21", "9"],
+        ["30", "14"],
+    ]
+    .iter()
+    .map(|args| run(trace, args))
+    .collect()
 }
 
 /// The number of programs to try. A longer hunt can ask for more.
@@ -101,7 +151,10 @@ fn assert_valid_throughout(trace: &mut Trace, about: &str) {
     for step in 1..=trace.len() {
         trace.seek(step);
         if !trace.journal().steps()[step - 1].mid_rewrite {
-            let faults = trace.dialect().verify(trace.ir(), trace.ir().root(), Stage::During("sese-loops"));
+            let faults =
+                trace
+                    .dialect()
+                    .faults(trace.ir(), trace.ir().root(), Stage::During("sese-loops"));
             assert_eq!(faults, Some(vec![]), "step {step} of {about}");
         }
     }
@@ -116,19 +169,53 @@ fn reducible_graphs_keep_their_results_and_meet_the_postconditions() {
         let graph = shape(&mut random, true);
         let text = program(&mut random, &graph);
         let expected = results(&trace(&text, "none"));
-        assert!(expected.iter().all(|end| matches!(end, End::Value(_) | End::Trap(_))), "{expected:?} {text}");
+        assert!(
+            expected
+                .iter()
+                .all(|end| matches!(end, End::Value(_) | End::Trap(_))),
+            "{expected:?} {text}"
+        );
         for mode in MODES {
-            let (mut trace, about) = (rewrite(&text, mode), format!("seed {seed} with {mode}:\n{text}"));
+            let (mut trace, about) = (
+                rewrite(&text, mode),
+                format!("seed {seed} with {mode}:\n{text}"),
+            );
             assert_valid_throughout(&mut trace, &about);
             assert_eq!(results(&trace), expected, "{about}");
             let (output, declined) = (result(&mut trace), declined(&trace));
-            assert!(mode != "peel" || undefs_passed(&output) == 0 || declined.contains(&"no-filler"), "{about}");
-            assert_eq!(region_tree(&trace)[0].starts_with("no region"), declined.contains(&"several-ends"), "{about}");
-            assert_eq!(text_at(&mut trace, 0), text_at(&mut super::common::trace(&text, "none"), 0));
-            rules.extend(trace.journal().steps().iter().map(|step| step.rule.name).chain(declined));
+            assert!(
+                mode != "peel" || undefs_passed(&output) == 0 || declined.contains(&"no-filler"),
+                "{about}"
+            );
+            assert_eq!(
+                region_tree(&trace)[0].starts_with("no region"),
+                declined.contains(&"several-ends"),
+                "{about}"
+            );
+            assert_eq!(
+                text_at(&mut trace, 0),
+                text_at(&mut super::common::trace(&text, "none"), 0)
+            );
+            rules.extend(
+                trace
+                    .journal()
+                    .steps()
+                    .iter()
+                    .map(|step| trace.journal().rule(step).unwrap().name)
+                    .chain(declined),
+            );
         }
     }
-    let wanted = ["absorb", "choose-member", "clone-shared", "no-filler", "no-join", "peel", "prune", "single-latch"];
+    let wanted = [
+        "absorb",
+        "choose-member",
+        "clone-shared",
+        "no-filler",
+        "no-join",
+        "peel",
+        "prune",
+        "single-latch",
+    ];
     assert!(wanted.iter().all(|rule| rules.contains(rule)), "{rules:?}");
 }
 
@@ -138,11 +225,28 @@ fn any_set_of_vetoes_leaves_a_correct_result() {
         let mut random = fastrand::Rng::with_seed(seed);
         let graph = shape(&mut random, true);
         let text = program(&mut random, &graph);
-        let optional = ["contract", "clone-shared", "absorb", "choose-member", "peel"];
-        let skips = optional.into_iter().filter(|_| random.bool()).map(str::to_owned).collect();
-        let request = Request { pipeline: Some("sese-loops".into()), skips, ..Request::default() };
+        let optional = [
+            "contract",
+            "clone-shared",
+            "absorb",
+            "choose-member",
+            "peel",
+        ];
+        let skips = optional
+            .into_iter()
+            .filter(|_| random.bool())
+            .map(str::to_owned)
+            .collect();
+        let request = Request {
+            pipeline: Some("sese-loops".into()),
+            skips,
+            ..Request::default()
+        };
         let mut vetoed = request.load(&Source::new("test", &text)).unwrap();
-        assert_valid_throughout(&mut vetoed, &format!("seed {seed} without {:?}:\n{text}", request.skips));
+        assert_valid_throughout(
+            &mut vetoed,
+            &format!("seed {seed} without {:?}:\n{text}", request.skips),
+        );
         assert_eq!(results(&vetoed), results(&trace(&text, "none")), "{text}");
     }
 }
@@ -157,12 +261,22 @@ fn a_slot_is_left_undef_only_if_no_member_dominates_the_preheader() {
         let mut trace = rewrite(&program(&mut random, &graph), "peel");
         for step in steps_of(&trace, "leave-undef") {
             let span = trace.span(step - 1, step);
-            let cfg = irstep::graph::Cfg::of(span.dialect, span.after, span.dialect.functions(span.after)[0]);
+            let cfg = irstep::graph::Cfg::of(
+                span.dialect,
+                span.after,
+                span.dialect.functions(span.after)[0],
+            );
             let dominators = Dominators::new(&cfg);
-            let blocks: Vec<usize> = span.changes.iter().map(|it| cfg.holding(span.after, it.node).unwrap()).collect();
+            let blocks: Vec<usize> = span
+                .changes
+                .iter()
+                .map(|it| cfg.holding(span.after, it.node).unwrap())
+                .collect();
             let (&header, members) = blocks.split_last().unwrap();
             assert!(
-                members.iter().all(|&block| block == header || !dominators.dominates(block, header)),
+                members
+                    .iter()
+                    .all(|&block| block == header || !dominators.dominates(block, header)),
                 "seed {seed}"
             );
             checked += 1;
@@ -177,11 +291,18 @@ fn irreducible_graphs_are_declined_unchanged() {
     for seed in seeds() {
         let mut random = fastrand::Rng::with_seed(seed);
         let graph = shape(&mut random, false);
-        if !Loops::new(&graph, &Dominators::new(&graph)).irreducible().is_empty() {
+        if !Loops::new(&graph, &Dominators::new(&graph))
+            .irreducible()
+            .is_empty()
+        {
             found += 1;
             let text = program(&mut random, &graph);
             for trace in MODES.map(|mode| rewrite(&text, mode)) {
-                assert_eq!((trace.len(), declined(&trace)), (0, vec!["irreducible"]), "{text}");
+                assert_eq!(
+                    (trace.len(), declined(&trace)),
+                    (0, vec!["irreducible"]),
+                    "{text}"
+                );
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The interpreter.
 
-use super::common::trace;
 use super::run;
+use crate::common::trace;
 use irstep::ir::{Call, End};
 
 fn value(text: &str) -> End {
@@ -15,7 +15,10 @@ fn compute(body: &str, a: &str, b: &str) -> End {
          sil @f : $@convention(thin) (Builtin.Int8, Builtin.Int8) -> Builtin.Int8 {{\n\
          bb0(%a : $I, %b : $I):\n  %flag = integer_literal $Builtin.Int1, 0\n  {body}\n  return %r\n}}"
     );
-    run(&trace(&text.replace("$I", "$Builtin.Int8"), "none"), &[a, b])
+    run(
+        &trace(&text.replace("$I", "$Builtin.Int8"), "none"),
+        &[a, b],
+    )
 }
 
 #[test]
@@ -38,18 +41,47 @@ fn builtins_wrap_at_their_width() {
         ("sadd_with_overflow", "127", "1", "-128"),
     ];
     for (name, a, b, expected) in cases {
-        assert_eq!(compute(&format!("%r = builtin \"{name}_Int8\"(%a, %b) : $I"), a, b), value(expected), "{name}");
+        assert_eq!(
+            compute(&format!("%r = builtin \"{name}_Int8\"(%a, %b) : $I"), a, b),
+            value(expected),
+            "{name}"
+        );
     }
-    let checked =
-        |name, a, b| compute(&format!("%r = builtin \"{name}_with_overflow_Int8\"(%a, %b, %flag) : $()"), a, b);
+    let checked = |name, a, b| {
+        compute(
+            &format!("%r = builtin \"{name}_with_overflow_Int8\"(%a, %b, %flag) : $()"),
+            a,
+            b,
+        )
+    };
     assert_eq!(checked("smul", "-128", "-1"), value("(-128, 1)"));
     assert_eq!(checked("sadd", "-1", "1"), value("(0, 0)"));
     assert_eq!(checked("uadd", "-1", "1"), value("(0, 1)"));
     assert_eq!(checked("usub", "0", "1"), value("(-1, 1)"));
-    assert_eq!(compute("%r = builtin \"sextOrBitCast_Int8_Int64\"(%a) : $Builtin.Int64", "-2", "0"), value("-2"));
-    assert_eq!(compute("%r = builtin \"zext_Int8_Int64\"(%a) : $Builtin.Int64", "-2", "0"), value("254"));
-    assert!(matches!(compute("%r = builtin \"sdiv_Int8\"(%a, %b) : $I", "1", "0"), End::Fault(_)));
-    assert!(matches!(compute("%r = builtin \"sdiv_Int8\"(%a, %b) : $I", "-128", "-1"), End::Fault(_)));
+    assert_eq!(
+        compute(
+            "%r = builtin \"sextOrBitCast_Int8_Int64\"(%a) : $Builtin.Int64",
+            "-2",
+            "0"
+        ),
+        value("-2")
+    );
+    assert_eq!(
+        compute(
+            "%r = builtin \"zext_Int8_Int64\"(%a) : $Builtin.Int64",
+            "-2",
+            "0"
+        ),
+        value("254")
+    );
+    assert!(matches!(
+        compute("%r = builtin \"sdiv_Int8\"(%a, %b) : $I", "1", "0"),
+        End::Fault(_)
+    ));
+    assert!(matches!(
+        compute("%r = builtin \"sdiv_Int8\"(%a, %b) : $I", "-128", "-1"),
+        End::Fault(_)
+    ));
 }
 
 #[test]
@@ -66,12 +98,18 @@ fn fields_are_found_by_their_declaration_in_values_and_in_memory() {
 #[test]
 fn undef_is_poison() {
     let passed = "br bb1(undef : $I, %a)\nbb1(%u : $I, %x : $I):\n  debug_value %u\n  %r = builtin \"add_Int8\"";
-    assert_eq!(compute(&format!("{passed}(%x, %b) : $I"), "1", "2"), value("3"));
+    assert_eq!(
+        compute(&format!("{passed}(%x, %b) : $I"), "1", "2"),
+        value("3")
+    );
     assert_eq!(
         compute(&format!("{passed}(%u, %b) : $I"), "1", "2"),
         End::Fault("it needs an integer, and has undef".into())
     );
-    assert!(matches!(compute("br bb1(undef : $I)\nbb1(%r : $I):", "1", "2"), End::Fault(_)));
+    assert!(matches!(
+        compute("br bb1(undef : $I)\nbb1(%r : $I):", "1", "2"),
+        End::Fault(_)
+    ));
 }
 
 #[test]
@@ -105,18 +143,52 @@ bb2:
 fn calls_may_recurse_deeply_but_not_for_ever() {
     let program = trace(TRIANGLE, "none");
     assert_eq!(run(&program, &["10000"]), value("50005000"));
-    let call = Call { function: Some("triangle".into()), args: vec!["0".into()] };
-    assert_eq!(program.dialect().eval(program.ir(), &call, 1000).unwrap().end, End::OutOfFuel);
-    assert!(program.dialect().trials(program.ir()).contains(&call));
+    let call = Call {
+        function: Some("triangle".into()),
+        args: vec!["0".into()],
+    };
+    assert_eq!(
+        program
+            .dialect()
+            .interpreter()
+            .unwrap()
+            .eval(program.ir(), &call, 1000)
+            .unwrap()
+            .end,
+        End::OutOfFuel
+    );
+    assert!(
+        program
+            .dialect()
+            .interpreter()
+            .unwrap()
+            .test_inputs(program.ir())
+            .contains(&call)
+    );
 }
 
 #[test]
 fn a_wide_instruction_costs_fuel_by_its_width() {
     let end = |width: usize| {
         let elements = vec!["%a"; width].join(", ");
-        let text = format!("sil @f : $(Int) -> Int {{\nbb0(%a : $Int):\n  %t = tuple ({elements})\n  return %a\n}}");
+        let text = format!(
+            "sil @f : $(Int) -> Int {{\nbb0(%a : $Int):\n  %t = tuple ({elements})\n  return %a\n}}"
+        );
         let program = trace(&text, "none");
-        program.dialect().eval(program.ir(), &Call { function: None, args: vec!["1".into()] }, 50).unwrap().end
+        program
+            .dialect()
+            .interpreter()
+            .unwrap()
+            .eval(
+                program.ir(),
+                &Call {
+                    function: None,
+                    args: vec!["1".into()],
+                },
+                50,
+            )
+            .unwrap()
+            .end
     };
     assert_eq!([end(8), end(100)], [value("1"), End::OutOfFuel]);
 }
@@ -125,11 +197,21 @@ fn a_wide_instruction_costs_fuel_by_its_width() {
 fn a_wrong_call_is_an_error_and_an_unknown_instruction_is_not() {
     let program = trace(TRIANGLE, "none");
     let error = |args: &[&str]| {
-        let call = Call { function: None, args: args.iter().map(|&arg| arg.into()).collect() };
-        program.dialect().eval(program.ir(), &call, 1000).unwrap_err()
+        let call = Call {
+            function: None,
+            args: args.iter().map(|&arg| arg.into()).collect(),
+        };
+        program
+            .dialect()
+            .interpreter()
+            .unwrap()
+            .eval(program.ir(), &call, 1000)
+            .unwrap_err()
     };
     assert_eq!(error(&[]), "triangle takes 1 argument, and not 0");
-    assert!(error(&["x"]).starts_with("`x` is no Int; write an integer from -9223372036854775808 to"));
+    assert!(
+        error(&["x"]).starts_with("`x` is no Int; write an integer from -9223372036854775808 to")
+    );
     assert_eq!(
         compute("%r = frobnicate %a", "1", "2"),
         End::Unsupported("the interpreter cannot run this frobnicate".into())

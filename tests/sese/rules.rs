@@ -1,28 +1,37 @@
 //! Each rule and each reason for declining, on small functions.
 
-use super::common::{assert_sound, irstep, read, result, steps, trace};
 use super::{MODES, declined, faults_at_end, region_tree, rewrite, run, steps_of, undefs_passed};
-use irstep::ir::{End, Origin, Role, Stop};
+use crate::common::{assert_sound, irstep, read, result, steps, trace};
+use irstep::ir::{End, Provenance, Role, Stop};
 use irstep::timeline::Trace;
 
 fn example(name: &str) -> String {
-    read(format!("{}/examples/{name}.sil", env!("CARGO_MANIFEST_DIR")))
+    read(format!(
+        "{}/examples/{name}.sil",
+        env!("CARGO_MANIFEST_DIR")
+    ))
 }
 
 /// A function of `%n` and `%c`, in the spelling without operand types. `$I` is a 64-bit integer.
 fn function(body: &str) -> String {
     let head = "sil @f : $@convention(thin) (Builtin.Int64, Builtin.Int1) -> Builtin.Int64";
-    format!("{head} {{\nbb0(%n : $I, %c : $Builtin.Int1):\n{body}\n}}\n").replace("$I", "$Builtin.Int64")
+    format!("{head} {{\nbb0(%n : $I, %c : $Builtin.Int1):\n{body}\n}}\n")
+        .replace("$I", "$Builtin.Int64")
 }
 
 fn reason(trace: &Trace, step: usize) -> String {
-    trace.journal().reason(trace.ir(), &trace.journal().steps()[step - 1]).to_string()
+    trace
+        .journal()
+        .reason(trace.ir(), &trace.journal().steps()[step - 1])
+        .to_string()
 }
 
 fn pointed_at(trace: &mut Trace, step: usize, role: Role) -> Vec<String> {
     let span = trace.span(step - 1, step);
     let nodes = span.changes.iter().filter(|change| change.role == role);
-    nodes.map(|change| span.after.str(span.after.name(change.node)).to_owned()).collect()
+    nodes
+        .map(|change| span.after.str(span.after.name(change.node)).to_owned())
+        .collect()
 }
 
 #[test]
@@ -35,24 +44,40 @@ fn a_class_member_replaces_the_undef_of_a_while_with_a_break() {
     assert_eq!(steps(&trace).join(", "), expected);
     assert_eq!(pointed_at(&mut trace, 4, Role::Link), ["%27", "%9"]);
     assert_eq!(pointed_at(&mut trace, 4, Role::Definition), ["%4"]);
-    let mid_rewrite = (1..=trace.len()).filter(|step| trace.journal().steps()[step - 1].mid_rewrite);
+    let mid_rewrite =
+        (1..=trace.len()).filter(|step| trace.journal().steps()[step - 1].mid_rewrite);
     assert!(mid_rewrite.eq(5..=11));
-    assert_eq!(MODES.map(|mode| undefs_passed(&result(&mut rewrite(&example("while-break"), mode)))), [0, 0, 1]);
-    assert_eq!(run(&rewrite(&example("while-break"), "keep"), &["5", "3"]), End::Value("3".into()));
+    assert_eq!(
+        MODES.map(|mode| undefs_passed(&result(&mut rewrite(&example("while-break"), mode)))),
+        [0, 0, 1]
+    );
+    assert_eq!(
+        run(&rewrite(&example("while-break"), "keep"), &["5", "3"]),
+        End::Value("3".into())
+    );
 }
 
 #[test]
 fn the_repeat_while_sum_is_peeled() {
-    assert_eq!(MODES.map(|mode| undefs_passed(&result(&mut rewrite(&example("repeat-sum"), mode)))), [0, 1, 1]);
+    assert_eq!(
+        MODES.map(|mode| undefs_passed(&result(&mut rewrite(&example("repeat-sum"), mode)))),
+        [0, 1, 1]
+    );
     let mut trace = rewrite(&example("repeat-sum"), "peel");
-    assert!(reason(&trace, steps_of(&trace, "leave-undef")[0]).ends_with("%15 is defined inside the loop, in bb1."));
+    assert!(
+        reason(&trace, steps_of(&trace, "leave-undef")[0])
+            .ends_with("%15 is defined inside the loop, in bb1.")
+    );
     let step = steps_of(&trace, "peel")[0];
     let span = trace.span(step - 1, step);
     let original = |change: &irstep::ir::Change| match span.after.origin(change.node) {
-        Origin::Cloned(original) => Some(span.after.str(span.after.text(original))),
+        Provenance::Cloned(original) => Some(span.after.str(span.after.text(original))),
         _ => None,
     };
-    assert_eq!(span.changes.iter().filter_map(original).collect::<Vec<_>>(), ["bb1", "bb2", "bb4", "bb6"]);
+    assert_eq!(
+        span.changes.iter().filter_map(original).collect::<Vec<_>>(),
+        ["bb1", "bb2", "bb4", "bb6"]
+    );
 }
 
 #[test]
@@ -71,34 +96,63 @@ fn the_region_tree_appears_once_the_loops_are_whiles() {
   block bb9]";
     assert_eq!(region_tree(&trace).join("\n"), expected);
     trace.seek(0);
-    assert_eq!(region_tree(&trace), ["no region tree: the loop at bb1 is left from bb2, which is not its header"]);
+    assert_eq!(
+        region_tree(&trace),
+        ["no region tree: the loop at bb1 is left from bb2, which is not its header"]
+    );
 }
 
 #[test]
 fn the_verifier_holds_loops_to_the_postconditions() {
     let faults = |text: &str| faults_at_end(&trace(text, "none"));
-    assert_eq!(faults(&example("while-break")), ["the loop at bb1 is left from bb2, which is not its header"]);
-    assert_eq!(faults(&example("repeat-sum")), ["the loop at bb1 has a cond_fail in its header"]);
+    assert_eq!(
+        faults(&example("while-break")),
+        ["the loop at bb1 is left from bb2, which is not its header"]
+    );
+    assert_eq!(
+        faults(&example("repeat-sum")),
+        ["the loop at bb1 has a cond_fail in its header"]
+    );
     let critical = function("  br bb1\nbb1:\n  cond_br %c, bb1, bb2\nbb2:\n  return %n");
-    assert_eq!(faults(&critical), ["the loop at bb1 is reached from bb1 by a cond_br"]);
+    assert_eq!(
+        faults(&critical),
+        ["the loop at bb1 is reached from bb1 by a cond_br"]
+    );
     let twice = function("  cond_br %c, bb1, bb1\nbb1:\n  cond_br %c, bb1, bb2\nbb2:\n  return %n");
-    assert_eq!(faults(&twice), ["the loop at bb1 is entered by 2 edges and has 1 back edge"]);
+    assert_eq!(
+        faults(&twice),
+        ["the loop at bb1 is entered by 2 edges and has 1 back edge"]
+    );
 }
 
 #[test]
 fn some_functions_are_declined_unchanged() {
     let cases = [
-        ("no-exit", function("  cond_br %c, bb1, bb2\nbb1:\n  br bb1\nbb2:\n  return %n")),
-        ("terminator", function("  switch_value %n, default bb1\nbb1:\n  br bb2\nbb2:\n  return %n")),
-        ("ownership", function("  br bb1\nbb1:\n  return %n").replace("sil @", "sil [ossa] @")),
+        (
+            "no-exit",
+            function("  cond_br %c, bb1, bb2\nbb1:\n  br bb1\nbb2:\n  return %n"),
+        ),
+        (
+            "terminator",
+            function("  switch_value %n, default bb1\nbb1:\n  br bb2\nbb2:\n  return %n"),
+        ),
+        (
+            "ownership",
+            function("  br bb1\nbb1:\n  return %n").replace("sil @", "sil [ossa] @"),
+        ),
         (
             "irreducible",
-            function("  cond_br %c, bb1, bb2\nbb1:\n  br bb2\nbb2:\n  cond_br %c, bb1, bb3\nbb3:\n  return %n"),
+            function(
+                "  cond_br %c, bb1, bb2\nbb1:\n  br bb2\nbb2:\n  cond_br %c, bb1, bb3\nbb3:\n  return %n",
+            ),
         ),
     ];
     for (rule, text) in cases {
         let trace = rewrite(&text, "peel");
-        assert_eq!((trace.len(), declined(&trace), faults_at_end(&trace)), (0, vec![rule], vec![]));
+        assert_eq!(
+            (trace.len(), declined(&trace), faults_at_end(&trace)),
+            (0, vec![rule], vec![])
+        );
     }
 }
 
@@ -110,12 +164,21 @@ fn what_no_slot_can_carry_stops_the_rewrite() {
         ))
     };
     let cases = [
-        ("address-escapes", escaping("global_addr @g : $*Builtin.Int64", "store %n to %x")),
-        ("untyped-escapes", escaping("some_instruction %n", "fix_lifetime %x")),
+        (
+            "address-escapes",
+            escaping("global_addr @g : $*Builtin.Int64", "store %n to %x"),
+        ),
+        (
+            "untyped-escapes",
+            escaping("some_instruction %n", "fix_lifetime %x"),
+        ),
     ];
     for (rule, text) in cases {
         let trace = rewrite(&text, "peel");
-        assert_eq!((declined(&trace), faults_at_end(&trace)), (vec![rule], vec![]));
+        assert_eq!(
+            (declined(&trace), faults_at_end(&trace)),
+            (vec![rule], vec![])
+        );
         assert!(steps_of(&trace, "new-header").is_empty());
     }
 }
@@ -129,7 +192,10 @@ fn a_tail_that_frees_older_stack_memory_stays_outside() {
     let mut trace = rewrite(&text, "peel");
     assert_sound(&mut trace);
     result(&mut trace);
-    assert_eq!((declined(&trace), faults_at_end(&trace)), (vec!["pinned"], vec![]));
+    assert_eq!(
+        (declined(&trace), faults_at_end(&trace)),
+        (vec!["pinned"], vec![])
+    );
 }
 
 #[test]
@@ -146,7 +212,10 @@ fn an_entry_block_may_be_a_header_and_undef_may_be_passed() {
         assert_sound(&mut rewritten);
         let again = trace(&result(&mut rewritten), "none");
         assert_eq!(faults_at_end(&rewritten), [""; 0]);
-        assert_eq!(run(&again, &["4", "false"]), run(&trace(text, "none"), &["4", "false"]));
+        assert_eq!(
+            run(&again, &["4", "false"]),
+            run(&trace(text, "none"), &["4", "false"])
+        );
     }
 }
 
@@ -158,7 +227,10 @@ fn nested_repeats(depth: usize) -> String {
     }
     body += &format!("enter{depth}:\n  %v{depth} = builtin \"add_Int64\"(%n, %n) : $I\n");
     for level in (0..depth).rev() {
-        body += &format!("  %v{level} = builtin \"add_Int64\"(%v{}, %n) : $I\n  cond_fail %c\n", level + 1);
+        body += &format!(
+            "  %v{level} = builtin \"add_Int64\"(%v{}, %n) : $I\n  cond_fail %c\n",
+            level + 1
+        );
         body += &format!("  cond_br %c, enter{level}, leave{level}\nleave{level}:\n");
     }
     function(&(body + "  return %v0"))
@@ -174,10 +246,20 @@ fn nested_peeling_doubles_the_inner_body() {
 #[test]
 fn nested_peeling_stops_at_the_growth_limit() {
     // One wide instruction reaches the limit in few steps.
-    let wide = format!("enter40:\n  %wide = builtin \"wide\"({}) : $()\n", ["undef"; 4000].join(", "));
+    let wide = format!(
+        "enter40:\n  %wide = builtin \"wide\"({}) : $()\n",
+        ["undef"; 4000].join(", ")
+    );
     let trace = rewrite(&nested_repeats(40).replace("enter40:\n", &wide), "peel");
-    assert!(matches!(trace.runs()[0].stop, Some(Stop::Grown(_))), "{:?}", trace.stopped());
-    assert_eq!(trace.journal().steps().last().map(|step| step.mid_rewrite), Some(false));
+    assert!(
+        matches!(trace.runs()[0].stop, Some(Stop::Grown(_))),
+        "{:?}",
+        trace.stopped()
+    );
+    assert_eq!(
+        trace.journal().steps().last().map(|step| step.mid_rewrite),
+        Some(false)
+    );
 }
 
 #[test]
@@ -187,18 +269,28 @@ fn many_loops_with_early_returns_end_up_inside_each_other() {
             "cond_br %c, end(%v{at}), again{at}\nagain{at}:\n  cond_br %c, loop{at}(%v{at}), loop{}(%v{at})",
             at + 1
         );
-        format!("loop{at}(%a{at} : $I):\n  %v{at} = builtin \"add_Int64\"(%a{at}, %n) : $I\n  {exits}\n")
+        format!(
+            "loop{at}(%a{at} : $I):\n  %v{at} = builtin \"add_Int64\"(%a{at}, %n) : $I\n  {exits}\n"
+        )
     };
     let loops: String = (0..20).map(one).collect();
-    let text = function(&format!("  br loop0(%n)\n{loops}loop20(%a : $I):\n  br end(%a)\nend(%r : $I):\n  return %r"));
+    let text = function(&format!(
+        "  br loop0(%n)\n{loops}loop20(%a : $I):\n  br end(%a)\nend(%r : $I):\n  return %r"
+    ));
     let trace = rewrite(&text, "peel");
     assert_eq!((trace.stopped(), faults_at_end(&trace)), (None, vec![]));
     assert_eq!(
         [run(&trace, &["2", "false"]), run(&trace, &["2", "true"])],
         ["42", "4"].map(|it| End::Value(it.into()))
     );
-    let depths = region_tree(&trace).into_iter().filter_map(|line| line.find("<while")).collect::<Vec<_>>();
-    assert!(depths.len() == 20 && depths.is_sorted_by(|outer, inner| outer < inner), "{depths:?}");
+    let depths = region_tree(&trace)
+        .into_iter()
+        .filter_map(|line| line.find("<while"))
+        .collect::<Vec<_>>();
+    assert!(
+        depths.len() == 20 && depths.is_sorted_by(|outer, inner| outer < inner),
+        "{depths:?}"
+    );
 }
 
 #[test]
@@ -215,7 +307,9 @@ fn each_of_many_variables_starts_its_own_slot() {
     ));
     let mut trace = rewrite(&text, "peel");
     let steps = steps_of(&trace, "choose-member").into_iter();
-    let chosen: Vec<String> = steps.flat_map(|step| pointed_at(&mut trace, step, Role::Definition)).collect();
+    let chosen: Vec<String> = steps
+        .flat_map(|step| pointed_at(&mut trace, step, Role::Definition))
+        .collect();
     assert_eq!(chosen, each(|at| format!("%first{at}")));
 }
 
@@ -227,13 +321,32 @@ fn a_large_class_that_fails_some_loops_still_serves_a_later_one() {
              cond_br %c, loop{at}, exit{at}\nexit{at}:\n  {exit}\n"
         )
     };
-    let arm = |at: usize, code: String| format!("  cond_br %c, arm{at}, next{at}\narm{at}:\n{code}next{at}:\n");
+    let arm = |at: usize, code: String| {
+        format!("  cond_br %c, arm{at}, next{at}\narm{at}:\n{code}next{at}:\n")
+    };
     let lone = |at: usize| arm(at, one(at, format!("br end(%v{at})")));
-    let twice = arm(2, one(2, "cond_br %c, end(%v2), more\nmore:".into()) + &one(3, "br end(%v3)".into()));
-    let plain = (10..600).map(|at| arm(at, format!("  %v{at} = integer_literal $I, 0\n  br end(%v{at})\n")));
-    let arms: String = [lone(0), lone(1), twice, lone(4)].into_iter().chain(plain).collect();
-    let trace = rewrite(&function(&format!("{arms}  unreachable\nend(%r : $I):\n  return %r")), "classes");
-    let choices: Vec<String> = steps(&trace).into_iter().filter(|step| step.contains(" %v")).collect();
+    let twice = arm(
+        2,
+        one(2, "cond_br %c, end(%v2), more\nmore:".into()) + &one(3, "br end(%v3)".into()),
+    );
+    let plain = (10..600).map(|at| {
+        arm(
+            at,
+            format!("  %v{at} = integer_literal $I, 0\n  br end(%v{at})\n"),
+        )
+    });
+    let arms: String = [lone(0), lone(1), twice, lone(4)]
+        .into_iter()
+        .chain(plain)
+        .collect();
+    let trace = rewrite(
+        &function(&format!("{arms}  unreachable\nend(%r : $I):\n  return %r")),
+        "classes",
+    );
+    let choices: Vec<String> = steps(&trace)
+        .into_iter()
+        .filter(|step| step.contains(" %v"))
+        .collect();
     assert_eq!(
         choices.join(", "),
         "leave-undef %v0, leave-undef %v1, leave-undef %v2, choose-member %v3, leave-undef %v4"
@@ -244,10 +357,19 @@ fn a_large_class_that_fails_some_loops_still_serves_a_later_one() {
 #[test]
 fn the_commands_run_and_check_the_examples() {
     let eval = |args: &[&str]| irstep(&[&["eval"], args].concat(), "");
-    assert_eq!(eval(&["examples/while-break.sil", "--", "5", "3"]).out, "3\n");
-    assert_eq!(eval(&["examples/repeat-sum.sil", "-p", "sese-loops", "--", "5"]).out, "10\n");
+    assert_eq!(
+        eval(&["examples/while-break.sil", "--", "5", "3"]).out,
+        "3\n"
+    );
+    assert_eq!(
+        eval(&["examples/repeat-sum.sil", "-p", "sese-loops", "--", "5"]).out,
+        "10\n"
+    );
     for name in ["while-break", "repeat-sum", "labelled-break"] {
-        let output = irstep(&["check", &format!("examples/{name}.sil"), "-p", "sese-loops"], "");
+        let output = irstep(
+            &["check", &format!("examples/{name}.sil"), "-p", "sese-loops"],
+            "",
+        );
         assert_eq!(output.code, 0, "{}{}", output.out, output.err);
     }
 }

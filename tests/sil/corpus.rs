@@ -1,16 +1,24 @@
 //! The real compiler's input and output.
 
+use super::{AT_USE, LOWER, faults, first_broken_step, parse, reprint};
 use crate::common::{self, assert_same_ir, corpus_files, irstep, read};
-use crate::{AT_USE, LOWER, faults, first_broken_step, parse, reprint};
 use irstep::ir::{Stage, Store};
 use std::path::Path;
 
 fn name(path: &Path) -> &str {
-    path.file_name().unwrap().to_str().unwrap().split('.').next().unwrap()
+    path.file_name()
+        .unwrap()
+        .to_str()
+        .unwrap()
+        .split('.')
+        .next()
+        .unwrap()
 }
 
 fn expected(name: &str) -> String {
-    read(common::corpus(&format!("sil/address-lowering/{name}.out.sil")))
+    read(common::corpus(&format!(
+        "sil/address-lowering/{name}.out.sil"
+    )))
 }
 
 fn case(name: &str, actual: String, expected: String) -> (String, [String; 3]) {
@@ -21,8 +29,15 @@ fn case(name: &str, actual: String, expected: String) -> (String, [String; 3]) {
 fn meaning(ir: &Store) -> Vec<String> {
     let numbers: std::collections::HashMap<_, _> = ir.subtree(ir.root()).zip(0..).collect();
     let describe = |node| {
-        let is_named = matches!(crate::sil().shape(ir, node), irstep::ir::Shape::Binder | irstep::ir::Shape::Block);
-        let text = if is_named || ir.target(node).is_some() { "" } else { ir.str(ir.text(node)) };
+        let is_named = matches!(
+            super::sil().shape(ir, node),
+            irstep::ir::Shape::Binder | irstep::ir::Shape::Block
+        );
+        let text = if is_named || ir.target(node).is_some() {
+            ""
+        } else {
+            ir.str(ir.text(node))
+        };
         format!(
             "{} {text} {} {:?}",
             ir.kind(node),
@@ -35,7 +50,11 @@ fn meaning(ir: &Store) -> Vec<String> {
 
 fn assert_same_meaning(name: &str, actual: &str, expected: &str) {
     let (actual, expected) = (meaning(&parse(actual)), meaning(&parse(expected)));
-    assert_eq!(actual.iter().zip(&expected).find(|(a, b)| a != b), None, "{name}");
+    assert_eq!(
+        actual.iter().zip(&expected).find(|(a, b)| a != b),
+        None,
+        "{name}"
+    );
     assert_eq!(actual.len(), expected.len(), "{name}");
 }
 
@@ -62,7 +81,9 @@ fn input_without_operand_types_gives_the_same_output_without_them() {
     for path in files {
         let actual = common::result(&mut common::trace(&read(&path), LOWER));
         assert_same_meaning(name(&path), &actual, &expected(name(&path)));
-        let mut returns = actual.lines().filter(|line| line.contains("copy_addr") || line.contains("return "));
+        let mut returns = actual
+            .lines()
+            .filter(|line| line.contains("copy_addr") || line.contains("return "));
         assert!(returns.all(|line| !line.contains(" : $")), "{actual}");
     }
 }
@@ -70,23 +91,45 @@ fn input_without_operand_types_gives_the_same_output_without_them() {
 #[test]
 #[ignore = "needs the corpus"]
 fn the_large_file_gives_the_compilers_output() {
-    let large = |side| read(common::corpus(&format!("large/own-50k-instructions.{side}.sil.zst")));
+    let large = |side| {
+        read(common::corpus(&format!(
+            "large/own-50k-instructions.{side}.sil.zst"
+        )))
+    };
     let mut trace = common::trace(&large("in"), LOWER);
     assert_eq!(faults(trace.ir(), Stage::Input), [""; 0]);
-    assert_same_ir("sil", &[case("large", common::result(&mut trace), large("out"))]);
+    assert_same_ir(
+        "sil",
+        &[case("large", common::result(&mut trace), large("out"))],
+    );
 }
 
 #[test]
 #[ignore = "needs the corpus"]
 fn projecting_at_the_use_breaks_exactly_the_marked_cases() {
     let index = read(common::corpus("sil/address-lowering/index.tsv"));
-    let rows = index.lines().skip(1).map(|row| row.split('\t').collect::<Vec<_>>()).filter(|row| row[1] == "1");
+    let rows = index
+        .lines()
+        .skip(1)
+        .map(|row| row.split('\t').collect::<Vec<_>>())
+        .filter(|row| row[1] == "1");
     for row in rows {
         let path = common::corpus(&format!("sil/address-lowering/{}.in.sil", row[0]));
         let check = irstep(&["check", path.to_str().unwrap(), "-p", AT_USE], "");
-        assert_eq!(check.code, i32::from(row[3] == "breaks"), "{}: {}{}", row[0], check.out, check.err);
+        assert_eq!(
+            check.code,
+            i32::from(row[3] == "breaks"),
+            "{}: {}{}",
+            row[0],
+            check.out,
+            check.err
+        );
         if let Some((_, faults)) = first_broken_step(&mut common::trace(&read(&path), AT_USE)) {
-            assert!(faults[0].contains("_addr in") && faults[0].contains("does not dominate its use by"), "{faults:?}");
+            assert!(
+                faults[0].contains("_addr in")
+                    && faults[0].contains("does not dominate its use by"),
+                "{faults:?}"
+            );
         }
     }
 }
@@ -96,8 +139,16 @@ fn projecting_at_the_use_breaks_exactly_the_marked_cases() {
 fn the_compilers_wrong_outputs_are_rejected_and_ours_are_valid() {
     for path in corpus_files("sil/known-bad", ".in.sil") {
         let path = path.to_str().unwrap();
-        assert_eq!(irstep(&["check", &path.replace(".in.", ".out."), "-p", "none"], "").code, 1, "{path}");
-        assert_eq!(first_broken_step(&mut common::trace(&read(path), LOWER)), None, "{path}");
+        assert_eq!(
+            irstep(&["check", &path.replace(".in.", ".out."), "-p", "none"], "").code,
+            1,
+            "{path}"
+        );
+        assert_eq!(
+            first_broken_step(&mut common::trace(&read(path), LOWER)),
+            None,
+            "{path}"
+        );
     }
 }
 
@@ -130,11 +181,20 @@ fn every_module_verifies_and_round_trips() {
 #[test]
 #[ignore = "needs the corpus"]
 fn code_that_is_lowered_already_is_left_alone() {
-    for path in [corpus_files("sil/parse", ".sil"), corpus_files("sil/address-lowering", ".out.sil")].concat() {
+    for path in [
+        corpus_files("sil/parse", ".sil"),
+        corpus_files("sil/address-lowering", ".out.sil"),
+    ]
+    .concat()
+    {
         // An unused yield has the same text before and after.
         if !["loose", "public-testBeginApply1DeadYield"].contains(&name(&path)) {
             let trace = common::trace(&read(&path), LOWER);
-            assert_eq!((common::steps(&trace), crate::declined(&trace)), (vec![], vec![]), "{path:?}");
+            assert_eq!(
+                (common::steps(&trace), super::declined(&trace)),
+                (vec![], vec![]),
+                "{path:?}"
+            );
         }
     }
 }
@@ -151,5 +211,12 @@ fn a_dump_without_declarations_gives_the_compilers_next_dump() {
             .join("\n")
     };
     let dumps: Vec<String> = log.split("*** SIL module").skip(1).map(dump).collect();
-    assert_same_ir("sil", &[case("wrap", common::result(&mut common::trace(&dumps[0], LOWER)), dumps[1].clone())]);
+    assert_same_ir(
+        "sil",
+        &[case(
+            "wrap",
+            common::result(&mut common::trace(&dumps[0], LOWER)),
+            dumps[1].clone(),
+        )],
+    );
 }

@@ -1,9 +1,9 @@
 //! Random functions over opaque values must pass the same values to their callees before and after lowering.
 
-use crate::simulator::simulate;
-use crate::{LOWER, common, first_broken_step, module};
+use super::simulator::simulate;
+use super::{LOWER, common, first_broken_step, module};
 use fastrand::Rng;
-use irstep::input::Source;
+use irstep::text::Source;
 use irstep::timeline::Request;
 
 /// An owned value's name and type.
@@ -35,36 +35,72 @@ impl Writer {
             (Some(at), 3) => format!("copy_value {}", live[at].0),
             (_, 4) => format!("apply %pass<{ty}>({})", self.obtain(ty, live)),
             _ if ty == "T" || self.random.u8(..4) == 0 => format!("apply %get<{ty}>()"),
-            _ => match ty.split_once('<').map(|(name, rest)| (name, &rest[..rest.len() - 1])) {
+            _ => match ty
+                .split_once('<')
+                .map(|(name, rest)| (name, &rest[..rest.len() - 1]))
+            {
                 Some(("Box", inner)) => format!("struct ${ty} ({})", self.obtain(inner, live)),
                 Some(("Optional", inner)) => {
-                    format!("enum ${ty}, #Optional.some!enumelt, {}", self.obtain(inner, live))
+                    format!(
+                        "enum ${ty}, #Optional.some!enumelt, {}",
+                        self.obtain(inner, live)
+                    )
                 }
                 _ if ty == "Any" => {
                     let inner = self.ty();
-                    format!("init_existential_value {}, ${inner}, $Any", self.obtain(inner, live))
+                    format!(
+                        "init_existential_value {}, ${inner}, $Any",
+                        self.obtain(inner, live)
+                    )
                 }
-                _ => format!("tuple ({}, {})", self.obtain("T", live), self.obtain("T", live)),
+                _ => format!(
+                    "tuple ({}, {})",
+                    self.obtain("T", live),
+                    self.obtain("T", live)
+                ),
             },
         };
         self.define(ty, code).0
     }
 
     fn ty(&mut self) -> &'static str {
-        self.random.choice(["T", "T", "T", "Box<T>", "(T, T)", "(T, T)", "Box<(T, T)>", "Optional<T>", "Any"]).unwrap()
+        self.random
+            .choice([
+                "T",
+                "T",
+                "T",
+                "Box<T>",
+                "(T, T)",
+                "(T, T)",
+                "Box<(T, T)>",
+                "Optional<T>",
+                "Any",
+            ])
+            .unwrap()
     }
 
     /// Branches to a block that takes these types, and ends the lives of all other values.
     fn branch(&mut self, label: &str, types: &[&str], mut live: Vec<Owned>) {
         let passed: Vec<String> = types.iter().map(|ty| self.obtain(ty, &mut live)).collect();
-        self.lines.extend(live.iter().map(|(name, ty)| format!("apply %take<{ty}>({name})")));
-        self.lines.push(format!("br {label}({})", passed.join(", ")));
+        self.lines.extend(
+            live.iter()
+                .map(|(name, ty)| format!("apply %take<{ty}>({name})")),
+        );
+        self.lines
+            .push(format!("br {label}({})", passed.join(", ")));
     }
 
     fn block(&mut self, label: &str, types: &[&str]) -> Vec<Owned> {
-        let values: Vec<Owned> = types.iter().map(|&ty| (self.fresh("%p"), ty.to_owned())).collect();
-        let parameters: Vec<String> = values.iter().map(|(name, ty)| format!("{name} : @owned ${ty}")).collect();
-        self.lines.push(format!("{label}({}):", parameters.join(", ")));
+        let values: Vec<Owned> = types
+            .iter()
+            .map(|&ty| (self.fresh("%p"), ty.to_owned()))
+            .collect();
+        let parameters: Vec<String> = values
+            .iter()
+            .map(|(name, ty)| format!("{name} : @owned ${ty}"))
+            .collect();
+        self.lines
+            .push(format!("{label}({}):", parameters.join(", ")));
         values
     }
 
@@ -89,21 +125,26 @@ impl Writer {
         match (self.random.u8(..5), ty) {
             (0, _) => {
                 let borrow = self.define(ty, format!("begin_borrow {name}")).0;
-                self.lines.extend([format!("apply %peek<{ty}>({borrow})"), format!("end_borrow {borrow}")]);
+                self.lines.extend([
+                    format!("apply %peek<{ty}>({borrow})"),
+                    format!("end_borrow {borrow}"),
+                ]);
                 live.push((name, ty.to_owned()));
             }
             (1, _) => live.push(self.define(ty, format!("move_value {name}"))),
             (2 | 3, "(T, T)") => {
                 let parts = [self.fresh("%v"), self.fresh("%v")];
-                self.lines.push(format!("({}) = destructure_tuple {name}", parts.join(", ")));
+                self.lines
+                    .push(format!("({}) = destructure_tuple {name}", parts.join(", ")));
                 live.extend(parts.map(|part| (part, "T".to_owned())));
             }
             (2 | 3, _) if ty.starts_with("Box") => {
                 live.push(self.define(&ty[4..ty.len() - 1], format!("destructure_struct {name}")))
             }
-            (2 | 3, "Optional<T>") => {
-                live.push(self.define("T", format!("unchecked_enum_data {name}, #Optional.some!enumelt")))
-            }
+            (2 | 3, "Optional<T>") => live.push(self.define(
+                "T",
+                format!("unchecked_enum_data {name}, #Optional.some!enumelt"),
+            )),
             _ => self.lines.push(format!("apply %take<{ty}>({name})")),
         }
     }
@@ -120,7 +161,10 @@ impl Writer {
             self.code(&mut inner, 0);
         }
         self.lines.push(format!("cond_br undef, {left}, {right}"));
-        for arm in [&left, &right].into_iter().take(if is_loop { 1 } else { 2 }) {
+        for arm in [&left, &right]
+            .into_iter()
+            .take(if is_loop { 1 } else { 2 })
+        {
             let mut own = inner.clone();
             self.block(arm, &[]);
             self.code(&mut own, depth);
@@ -129,17 +173,26 @@ impl Writer {
                 false => self.branch(&join, &types, own),
             }
         }
-        live.extend(self.block(if is_loop { &right } else { &join }, if is_loop { &[] } else { &types }));
+        live.extend(self.block(
+            if is_loop { &right } else { &join },
+            if is_loop { &[] } else { &types },
+        ));
         live.extend(inner.into_iter().filter(|_| is_loop));
     }
 }
 
 fn function(seed: u64) -> String {
-    let mut writer = Writer { random: Rng::with_seed(seed), lines: Vec::new(), count: 0 };
+    let mut writer = Writer {
+        random: Rng::with_seed(seed),
+        lines: Vec::new(),
+        count: 0,
+    };
     let (mut live, ty) = (writer.block("entry", &["T"]), writer.ty());
     (0..2).for_each(|_| writer.code(&mut live, 2));
     let result = writer.obtain(ty, &mut live);
-    writer.lines.extend(live.iter().map(|(name, _)| format!("destroy_value {name}")));
+    writer
+        .lines
+        .extend(live.iter().map(|(name, _)| format!("destroy_value {name}")));
     writer.lines.push(format!("return {result}"));
     module(&format!("(@in T) -> @out {ty}"), &writer.lines.join("\n"))
 }
@@ -153,13 +206,24 @@ fn assert_faithful(seed: u64, skips: &[&str], every_step: bool) {
     };
     let mut trace = request.load(&Source::new("generated", &text)).unwrap();
     let lowered = common::result(&mut trace);
-    assert!(lowered.contains("entry(%result"), "seed {seed} is not lowered:\n{text}");
-    assert_eq!(crate::faults(trace.ir(), irstep::ir::Stage::Input), [""; 0], "seed {seed}:\n{text}\n{lowered}");
+    assert!(
+        lowered.contains("entry(%result"),
+        "seed {seed} is not lowered:\n{text}"
+    );
+    assert_eq!(
+        super::faults(trace.ir(), irstep::ir::Stage::Input),
+        [""; 0],
+        "seed {seed}:\n{text}\n{lowered}"
+    );
     if every_step {
         assert_eq!(first_broken_step(&mut trace), None, "seed {seed}:\n{text}");
     }
     for path in 0..4 {
-        assert_eq!(simulate(&lowered, path), simulate(&text, path), "seed {seed}, path {path}:\n{text}\n{lowered}");
+        assert_eq!(
+            simulate(&lowered, path),
+            simulate(&text, path),
+            "seed {seed}, path {path}:\n{text}\n{lowered}"
+        );
     }
 }
 

@@ -1,24 +1,38 @@
 //! Address lowering, case by case.
 
+use super::{AT_USE, LOWER, declined, first_broken_step, module};
 use crate::common::{self, assert_sound, irstep, steps};
-use crate::{AT_USE, LOWER, declined, first_broken_step, module};
 use irstep::ir::Role;
 use irstep::timeline::Trace;
 
 fn example(name: &str, pipeline: &str) -> Trace {
-    common::trace(irstep::dialects::examples().find(|example| example.name == name).unwrap().text, pipeline)
+    common::trace(
+        irstep::dialects::examples()
+            .find(|example| example.name == name)
+            .unwrap()
+            .text,
+        pipeline,
+    )
 }
 
 fn lower(ty: &str, body: &str) -> Trace {
     let mut trace = common::trace(&module(ty, &body.replace("; ", "\n")), LOWER);
-    assert_eq!(first_broken_step(&mut trace), None, "{}", common::result(&mut trace));
+    assert_eq!(
+        first_broken_step(&mut trace),
+        None,
+        "{}",
+        common::result(&mut trace)
+    );
     trace
 }
 
 /// The function's last form on one line, without the types of callees.
 fn code(trace: &mut Trace) -> String {
     let text = common::result(trace);
-    let lines = text.lines().skip_while(|line| !line.starts_with("sil [ossa]")).skip(1);
+    let lines = text
+        .lines()
+        .skip_while(|line| !line.starts_with("sil [ossa]"))
+        .skip(1);
     let lines = lines
         .filter(|line| !matches!(*line, "" | "}"))
         .map(|line| line.trim().split(" : $@convention").next().unwrap());
@@ -28,15 +42,24 @@ fn code(trace: &mut Trace) -> String {
 /// The nodes that a step gives a role.
 fn playing(trace: &Trace, step: &str, role: Role) -> Vec<String> {
     let number = steps(trace).iter().position(|other| other == step).unwrap() + 1;
-    let changes = trace.journal().changes(number - 1, number).iter().filter(|change| change.role == role);
-    changes.map(|change| trace.ir().str(trace.ir().name(change.node)).to_owned()).collect()
+    let changes = trace
+        .journal()
+        .changes(number - 1, number)
+        .iter()
+        .filter(|change| change.role == role);
+    changes
+        .map(|change| trace.ir().str(trace.ir().name(change.node)).to_owned())
+        .collect()
 }
 
 #[test]
 fn two_values_share_a_projection() {
     let mut trace = example("shared-projection.sil", LOWER);
     assert_sound(&mut trace);
-    let projections: Vec<String> = steps(&trace).into_iter().filter(|step| step.contains("project")).collect();
+    let projections: Vec<String> = steps(&trace)
+        .into_iter()
+        .filter(|step| step.contains("project"))
+        .collect();
     let expected = "use-projection %pair, use-projection %both, use-projection %copy, use-projection %b, \
                     project-early %both, project-early %copy, project-early %b, \
                     sink-projection %b_addr, sink-projection %copy_addr, sink-projection %both_addr";
@@ -53,7 +76,11 @@ fn two_values_share_a_projection() {
     let storage: Vec<String> = storage.collect();
     assert_eq!(
         storage[1..4],
-        ["%pair < %result: returned", "%both < %pair: payload of .some", "%copy < %both: element 0"]
+        [
+            "%pair < %result: returned",
+            "%both < %pair: payload of .some",
+            "%copy < %both: element 0"
+        ]
     );
 }
 
@@ -68,8 +95,15 @@ fn made_at_the_use_the_shared_projection_breaks_dominance() {
             "%both_addr = init_enum_data_addr in entry does not dominate its use by %b_addr = tuple_element_addr in entry"
         ]
     );
-    let check = irstep(&["check", "examples/shared-projection.sil", "-p", AT_USE], "");
-    assert!(check.code == 1 && check.out.contains("%both_addr") && check.out.contains("%b_addr"), "{}", check.out);
+    let check = irstep(
+        &["check", "examples/shared-projection.sil", "-p", AT_USE],
+        "",
+    );
+    assert!(
+        check.code == 1 && check.out.contains("%both_addr") && check.out.contains("%b_addr"),
+        "{}",
+        check.out
+    );
 }
 
 #[test]
@@ -77,20 +111,31 @@ fn an_opened_archetype_obstructs_and_holds_back() {
     let mut trace = example("opened-archetype.sil", LOWER);
     assert_sound(&mut trace);
     assert_eq!(declined(&trace), ["obstructed %early"]);
-    assert_eq!(playing(&trace, "project-after-opening %all", Role::Obstruction), ["open_existential_value"]);
+    assert_eq!(
+        playing(&trace, "project-after-opening %all", Role::Obstruction),
+        ["open_existential_value"]
+    );
 }
 
 #[test]
 fn projections_sink_to_the_common_ancestor() {
     let mut trace = example("sink-to-ancestor.sil", LOWER);
     assert_sound(&mut trace);
-    assert_eq!(playing(&trace, "sink-projection %item_addr", Role::Ancestor), ["choose"]);
-    assert_eq!(playing(&trace, "sink-projection %item_addr", Role::Use), ["apply"; 3]);
-    assert_eq!(playing(&trace, "sink-projection %item_addr", Role::Projection), ["struct_element_addr"]);
-    assert!(
-        code(&mut trace)
-            .contains("choose:; %box_addr = struct_element_addr %outer : $*Box<Box<T>>, #Box.value; %item_addr")
+    assert_eq!(
+        playing(&trace, "sink-projection %item_addr", Role::Ancestor),
+        ["choose"]
     );
+    assert_eq!(
+        playing(&trace, "sink-projection %item_addr", Role::Use),
+        ["apply"; 3]
+    );
+    assert_eq!(
+        playing(&trace, "sink-projection %item_addr", Role::Projection),
+        ["struct_element_addr"]
+    );
+    assert!(code(&mut trace).contains(
+        "choose:; %box_addr = struct_element_addr %outer : $*Box<Box<T>>, #Box.value; %item_addr"
+    ));
 }
 
 #[test]
@@ -117,9 +162,9 @@ fn a_loop_does_not_compute_its_next_value_over_the_last() {
          body:; %next = apply %pass<T>(%v); br head(%next); exit:; return %v",
     );
     assert_eq!(declined(&trace), ["overwrites %next"]);
-    assert!(
-        code(&mut trace).contains("apply undef<T>(%next_slot, %result); copy_addr [take] %next_slot to [init] %result")
-    );
+    assert!(code(&mut trace).contains(
+        "apply undef<T>(%next_slot, %result); copy_addr [take] %next_slot to [init] %result"
+    ));
 }
 
 #[test]
@@ -145,8 +190,10 @@ fn a_lone_slot_is_freed_on_the_back_edge() {
 
 #[test]
 fn loadable_values_pass_through_temporary_slots() {
-    let mut trace =
-        lower("(@owned Klass) -> @owned Klass", "a(%k : @owned $Klass):; %r = apply %pass<Klass>(%k); return %r");
+    let mut trace = lower(
+        "(@owned Klass) -> @owned Klass",
+        "a(%k : @owned $Klass):; %r = apply %pass<Klass>(%k); return %r",
+    );
     let expected = "a(%k : @owned $Klass):; %k_slot = alloc_stack $Klass; store %k to [init] %k_slot; %r_slot = alloc_stack $Klass; \
                     apply undef<Klass>(%r_slot, %k_slot); %r = load [take] %r_slot; dealloc_stack %r_slot; dealloc_stack %k_slot; return %r";
     assert_eq!(code(&mut trace), expected);
@@ -154,7 +201,10 @@ fn loadable_values_pass_through_temporary_slots() {
 
 #[test]
 fn new_values_are_numbered_after_the_old_and_keep_their_location() {
-    let mut trace = lower("(@in T) -> ()", "bb0(%0 : @owned $T):; %7 = copy_value %0 : $T, scope 2; unreachable");
+    let mut trace = lower(
+        "(@in T) -> ()",
+        "bb0(%0 : @owned $T):; %7 = copy_value %0 : $T, scope 2; unreachable",
+    );
     assert_eq!(
         code(&mut trace),
         "bb0(%0 : $*T):; %9 = alloc_stack $T, scope 2; copy_addr %0 to [init] %9 : $*T, scope 2; unreachable"
@@ -207,10 +257,30 @@ fn a_function_that_cannot_be_lowered_is_declined_whole() {
             "unsupported f",
             "end_borrow",
         ),
-        ("(@in T) -> ()", "a(%x : @owned $T):\nbr a(%x)", "unsupported f", "entry block a"),
-        ("(@in T) -> (T, T)", "a(%x : @owned $T):\n%t = tuple (%x, %x)\nreturn %t", "unsupported f", "return"),
-        ("(@in T, @in Far) -> ()", "a(%x : @owned $T, %y : @owned $Far):\nunreachable", "unknown-type f", "Far"),
-        ("(@in (T, T)) -> (@out T, @out T)", "a(%x : @owned $(T, T)):\nreturn %x", "unsupported f", "several results"),
+        (
+            "(@in T) -> ()",
+            "a(%x : @owned $T):\nbr a(%x)",
+            "unsupported f",
+            "entry block a",
+        ),
+        (
+            "(@in T) -> (T, T)",
+            "a(%x : @owned $T):\n%t = tuple (%x, %x)\nreturn %t",
+            "unsupported f",
+            "return",
+        ),
+        (
+            "(@in T, @in Far) -> ()",
+            "a(%x : @owned $T, %y : @owned $Far):\nunreachable",
+            "unknown-type f",
+            "Far",
+        ),
+        (
+            "(@in (T, T)) -> (@out T, @out T)",
+            "a(%x : @owned $(T, T)):\nreturn %x",
+            "unsupported f",
+            "several results",
+        ),
         (
             "(@in T) -> ()",
             "a(%x : @owned $T):\n%s = struct $Far<T> (%x)\nunreachable",
@@ -220,18 +290,30 @@ fn a_function_that_cannot_be_lowered_is_declined_whole() {
     ] {
         let text = module(ty, body);
         let mut trace = common::trace(&text, LOWER);
-        assert_eq!((trace.len(), declined(&trace)), (0, vec![rule.to_owned()]), "{body}");
-        let reason = trace.journal().refusal(trace.ir(), &trace.journal().declined()[0]).to_string();
+        assert_eq!(
+            (trace.len(), declined(&trace)),
+            (0, vec![rule.to_owned()]),
+            "{body}"
+        );
+        let reason = trace
+            .journal()
+            .refusal(trace.ir(), &trace.journal().declined()[0])
+            .to_string();
         assert!(reason.contains(cause), "{reason}");
-        assert_eq!(common::result(&mut trace), crate::reprint(&text));
+        assert_eq!(common::result(&mut trace), super::reprint(&text));
     }
 }
 
 #[test]
 fn an_address_of_unknown_type_is_passed_as_it_is() {
-    for address in ["struct_element_addr %a, #Far.count", "index_addr %a, undef : $Builtin.Word"] {
-        let trace =
-            lower("(@inout Far) -> ()", &format!("a(%a : $*Far):; %p = {address}; apply %peek<Int>(%p); unreachable"));
+    for address in [
+        "struct_element_addr %a, #Far.count",
+        "index_addr %a, undef : $Builtin.Word",
+    ] {
+        let trace = lower(
+            "(@inout Far) -> ()",
+            &format!("a(%a : $*Far):; %p = {address}; apply %peek<Int>(%p); unreachable"),
+        );
         assert_eq!((trace.len(), declined(&trace)), (0, vec![]), "{address}");
     }
 }
@@ -252,10 +334,21 @@ fn the_compilers_comments_give_the_order_of_users_and_predecessors() {
              bb3(%8 : @owned $T): // {predecessors}\nunreachable"
         );
         let trace = common::trace(&module("() -> ()", &body), LOWER);
-        let storage = trace.journal().facts(0, trace.len()).filter_map(|fact| Some([fact.node, fact.under?]));
-        storage.map(|pair| pair.map(|node| trace.ir().str(trace.ir().text(node))).join(" in ")).collect::<Vec<_>>()
+        let storage = trace
+            .journal()
+            .facts(0, trace.len())
+            .filter_map(|fact| Some([fact.node, fact.under?]));
+        storage
+            .map(|pair| {
+                pair.map(|node| trace.ir().str(trace.ir().text(node)))
+                    .join(" in ")
+            })
+            .collect::<Vec<_>>()
     };
     assert_eq!(chosen("", ""), ["%0 in %6", "%2 in %8"]);
-    assert_eq!(chosen("users: %4, %6", "Preds: bb1 bb2"), ["%0 in %4", "%1 in %8"]);
+    assert_eq!(
+        chosen("users: %4, %6", "Preds: bb1 bb2"),
+        ["%0 in %4", "%1 in %8"]
+    );
     assert_eq!(chosen("users: %4, %9", "Preds: bb1"), chosen("", ""));
 }

@@ -21,21 +21,33 @@ struct Machine {
 }
 
 fn is_whole(tree: &Tree) -> bool {
-    if let Tree::Parts(parts) = tree { parts.iter().all(is_whole) } else { *tree != Tree::Empty }
+    if let Tree::Parts(parts) = tree {
+        parts.iter().all(is_whole)
+    } else {
+        *tree != Tree::Empty
+    }
 }
 
 fn is_blank(tree: &Tree) -> bool {
-    if let Tree::Parts(parts) = tree { parts.iter().all(is_blank) } else { *tree == Tree::Empty }
+    if let Tree::Parts(parts) = tree {
+        parts.iter().all(is_blank)
+    } else {
+        *tree == Tree::Empty
+    }
 }
 
 impl Machine {
     fn at(&mut self, address: &Tree) -> &mut Tree {
-        let Tree::Address(root, path) = address else { panic!("{address:?} is no address") };
+        let Tree::Address(root, path) = address else {
+            panic!("{address:?} is no address")
+        };
         path.iter().fold(&mut self.memory[*root], |tree, &index| {
             if *tree == Tree::Empty {
                 *tree = Tree::Parts(Vec::new());
             }
-            let Tree::Parts(parts) = tree else { panic!("{tree:?} has no parts") };
+            let Tree::Parts(parts) = tree else {
+                panic!("{tree:?} has no parts")
+            };
             parts.resize(parts.len().max(index + 1), Tree::Empty);
             &mut parts[index]
         })
@@ -43,10 +55,16 @@ impl Machine {
 
     /// A value itself, or what is at an address.
     fn read(&mut self, operand: &Tree, takes: bool) -> Tree {
-        let Tree::Address(..) = operand else { return operand.clone() };
+        let Tree::Address(..) = operand else {
+            return operand.clone();
+        };
         let place = self.at(operand);
         assert!(is_whole(place), "read {place:?}");
-        if takes { std::mem::replace(place, Tree::Empty) } else { place.clone() }
+        if takes {
+            std::mem::replace(place, Tree::Empty)
+        } else {
+            place.clone()
+        }
     }
 
     fn write(&mut self, address: &Tree, value: Tree) {
@@ -71,7 +89,10 @@ impl Machine {
     fn call(&mut self, code: &str, operands: &[Tree]) -> Vec<Tree> {
         let (has_result, has_argument) = (code.contains("@out"), code.contains("@in"));
         let value = if let Some(argument) = operands.last().filter(|_| has_argument) {
-            assert!(operands.len() == 1 || is_blank(self.at(&operands[0])), "the result's memory is in use");
+            assert!(
+                operands.len() == 1 || is_blank(self.at(&operands[0])),
+                "the result's memory is in use"
+            );
             let value = self.read(argument, !code.contains("@in_guaranteed"));
             self.seen.push_mut(value).clone()
         } else {
@@ -88,9 +109,14 @@ impl Machine {
         match (code.split(' ').next().unwrap(), &operands[..]) {
             ("apply", _) => return self.call(code, &operands),
             ("alloc_stack", _) => return vec![self.allocate(Tree::Empty)],
-            ("tuple" | "struct" | "enum" | "init_existential_value", _) => return vec![Tree::Parts(operands)],
+            ("tuple" | "struct" | "enum" | "init_existential_value", _) => {
+                return vec![Tree::Parts(operands)];
+            }
             ("copy_value" | "move_value" | "begin_borrow", _) => return operands,
-            ("destructure_tuple" | "destructure_struct" | "unchecked_enum_data", [Tree::Parts(parts)]) => {
+            (
+                "destructure_tuple" | "destructure_struct" | "unchecked_enum_data",
+                [Tree::Parts(parts)],
+            ) => {
                 return parts.clone();
             }
             ("copy_addr", [from, to]) => {
@@ -99,7 +125,10 @@ impl Machine {
             }
             ("destroy_addr", [address]) => _ = self.read(address, true),
             ("dealloc_stack", [address]) => {
-                assert!(is_blank(&std::mem::replace(self.at(address), Tree::Leaf(0))), "leaked")
+                assert!(
+                    is_blank(&std::mem::replace(self.at(address), Tree::Leaf(0))),
+                    "leaked"
+                )
             }
             ("destroy_value" | "end_borrow" | "inject_enum_addr", _) => {}
             (opcode, [address @ Tree::Address(root, path)]) if opcode.ends_with("_addr") => {
@@ -107,7 +136,10 @@ impl Machine {
                 if opcode == "init_existential_addr" {
                     self.write(address, Tree::Empty);
                 }
-                return vec![Tree::Address(*root, [path, &[usize::from(code.ends_with(", 1"))][..]].concat())];
+                return vec![Tree::Address(
+                    *root,
+                    [path, &[usize::from(code.ends_with(", 1"))][..]].concat(),
+                )];
             }
             _ => panic!("cannot run {code} on {operands:?}"),
         }
@@ -116,7 +148,8 @@ impl Machine {
 }
 
 fn names(text: &str) -> impl Iterator<Item = &str> {
-    text.split([' ', ',', '(', ')']).filter(|word| word.starts_with('%'))
+    text.split([' ', ',', '(', ')'])
+        .filter(|word| word.starts_with('%'))
 }
 
 /// The values that callees see, and then the result, when `path` seeds the branches.
@@ -131,33 +164,51 @@ pub fn simulate(text: &str, path: u64) -> Vec<Tree> {
     let is_lowered = lines[0].contains("$*");
     let mut passed = vec![Tree::Leaf(0)];
     if is_lowered {
-        passed = vec![machine.allocate(Tree::Empty), machine.allocate(Tree::Leaf(0))];
+        passed = vec![
+            machine.allocate(Tree::Empty),
+            machine.allocate(Tree::Leaf(0)),
+        ];
     }
     let mut at = 0;
     loop {
         let (defined, code) = lines[at].split_once(" = ").unwrap_or(("", lines[at]));
         at += 1;
         if code.ends_with(':') {
-            machine.values.extend(names(code).map(str::to_owned).zip(passed.drain(..)));
+            machine
+                .values
+                .extend(names(code).map(str::to_owned).zip(passed.drain(..)));
             continue;
         }
-        let operands: Vec<Tree> = names(code).map(|name| machine.values[name].clone()).collect();
+        let operands: Vec<Tree> = names(code)
+            .map(|name| machine.values[name].clone())
+            .collect();
         let label = match code.split([' ', ',', '(']).collect::<Vec<_>>()[..] {
             ["br", label, ..] => label,
             ["cond_br", _, _, left, _, right] => [left, right][random.usize(..2)],
             ["unreachable"] => return machine.seen,
             ["return", ..] => {
-                let result =
-                    machine.read(&if is_lowered { Tree::Address(0, Vec::new()) } else { operands[0].clone() }, true);
+                let result = machine.read(
+                    &if is_lowered {
+                        Tree::Address(0, Vec::new())
+                    } else {
+                        operands[0].clone()
+                    },
+                    true,
+                );
                 return [machine.seen, vec![result]].concat();
             }
             _ => {
                 let results = machine.execute(code, operands);
-                machine.values.extend(names(defined).map(str::to_owned).zip(results));
+                machine
+                    .values
+                    .extend(names(defined).map(str::to_owned).zip(results));
                 continue;
             }
         };
-        at = lines.iter().position(|line| line.ends_with(':') && line.split(['(', ':']).next() == Some(label)).unwrap();
+        at = lines
+            .iter()
+            .position(|line| line.ends_with(':') && line.split(['(', ':']).next() == Some(label))
+            .unwrap();
         passed = operands;
     }
 }

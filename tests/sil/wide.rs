@@ -1,7 +1,7 @@
 //! Wide tuples, switches, calls and branches, in which positions are looked up and not counted.
 
-use crate::simulator::simulate;
-use crate::{LOWER, common, declined, faults, module, reprint};
+use super::simulator::simulate;
+use super::{LOWER, common, declined, faults, module, reprint};
 use irstep::ir::Stage;
 
 const WIDTH: usize = 40;
@@ -39,8 +39,10 @@ fn each_element_gets_its_own_projection() {
     );
     let result = lowered(&module("() -> ()", &body));
     for (stem, at) in (0..WIDTH).flat_map(|at| [("v", at), ("w", at)]) {
-        let line =
-            result.lines().find(|line| line.contains(&format!("%{stem}{at}_addr = tuple_element_addr"))).unwrap();
+        let line = result
+            .lines()
+            .find(|line| line.contains(&format!("%{stem}{at}_addr = tuple_element_addr")))
+            .unwrap();
         assert!(line.ends_with(&format!(", {at}")), "{line}");
     }
 }
@@ -56,36 +58,66 @@ fn phis_that_rotate_keep_their_values() {
         each("\n", |at| format!("apply %take<T>(%p{at})")),
     );
     let text = module("(@in T) -> @out T", &body);
-    let (result, seen) = (lowered(&text), |text| (0..8).map(|path| simulate(text, path)).collect::<Vec<_>>());
-    assert!(seen(&text).windows(2).any(|pair| pair[0] != pair[1]), "some paths go round the loop");
+    let (result, seen) = (lowered(&text), |text| {
+        (0..8).map(|path| simulate(text, path)).collect::<Vec<_>>()
+    });
+    assert!(
+        seen(&text).windows(2).any(|pair| pair[0] != pair[1]),
+        "some paths go round the loop"
+    );
     assert_eq!(seen(&result), seen(&text));
 }
 
 #[test]
 fn a_call_consumes_only_what_its_own_parameter_does() {
     let call = |taken: usize| {
-        let ty = each(", ", |at| if at == taken { "@in X" } else { "@in_guaranteed X" }.to_owned());
-        let slots = each("\n", |at| format!("%s{at} = alloc_stack $T\napply %get<T>(%s{at})"));
+        let ty = each(", ", |at| {
+            if at == taken {
+                "@in X"
+            } else {
+                "@in_guaranteed X"
+            }
+            .to_owned()
+        });
+        let slots = each("\n", |at| {
+            format!("%s{at} = alloc_stack $T\napply %get<T>(%s{at})")
+        });
         let arguments = each(", ", |at| format!("%s{at}"));
-        let body =
-            format!("a:\n{slots}\napply undef<T>({arguments}) : $<X> ({ty}) -> ()\ndestroy_addr %s30\nunreachable");
-        faults(&crate::parse(&module("() -> ()", &body)), Stage::Input)
+        let body = format!(
+            "a:\n{slots}\napply undef<T>({arguments}) : $<X> ({ty}) -> ()\ndestroy_addr %s30\nunreachable"
+        );
+        faults(&super::parse(&module("() -> ()", &body)), Stage::Input)
     };
     assert_eq!(call(29), [""; 0]);
-    assert_eq!(call(30), ["%s30 is read by the destroy_addr in a after the apply in a has emptied it"]);
+    assert_eq!(
+        call(30),
+        ["%s30 is read by the destroy_addr in a after the apply in a has emptied it"]
+    );
 }
 
 #[test]
 fn each_part_that_is_loaded_from_an_owned_value_is_borrowed_until_its_last_use() {
-    let reads = each("\n", |at| format!("%k{at} = unchecked_bitwise_cast %x to $Klass\nfix_lifetime %k{at}"));
-    let result = lowered(&module("(@in T) -> ()", &format!("a(%x : @owned $T):\n{reads}\nunreachable")));
-    assert!((0..WIDTH).all(|at| result.contains(&format!("fix_lifetime %k{at}\n  end_borrow %k{at} "))), "{result}");
+    let reads = each("\n", |at| {
+        format!("%k{at} = unchecked_bitwise_cast %x to $Klass\nfix_lifetime %k{at}")
+    });
+    let result = lowered(&module(
+        "(@in T) -> ()",
+        &format!("a(%x : @owned $T):\n{reads}\nunreachable"),
+    ));
+    assert!(
+        (0..WIDTH).all(|at| result.contains(&format!("fix_lifetime %k{at}\n  end_borrow %k{at} "))),
+        "{result}"
+    );
 }
 
 #[test]
 fn a_type_may_be_longer_than_any_part_of_one() {
     let ty = format!("({})", ["Box<T>"; 9000].join(", "));
     assert!(
-        lowered(&module(&format!("(@in {ty}) -> ()"), &format!("a(%t : @owned ${ty}):\nunreachable"))).contains("$*(")
+        lowered(&module(
+            &format!("(@in {ty}) -> ()"),
+            &format!("a(%t : @owned ${ty}):\nunreachable")
+        ))
+        .contains("$*(")
     );
 }

@@ -2,7 +2,9 @@
 
 use anyhow::{Context, Result, ensure};
 use std::{env, fs, path::Path};
-use tree_sitter_generate::{OptLevel, PARSER_HEADER, generate_parser_for_grammar, load_grammar_file};
+use tree_sitter_generate::{
+    OptLevel, PARSER_HEADER, generate_parser_for_grammar, load_grammar_file,
+};
 
 fn main() -> Result<()> {
     let check = env::args().any(|argument| argument == "--check");
@@ -13,9 +15,18 @@ fn main() -> Result<()> {
             continue;
         }
         let json = load_grammar_file(&grammar.canonicalize()?, Some("native"))?;
-        let (_, parser) = generate_parser_for_grammar(&json, Some((0, 1, 0)), OptLevel::default(), &mut Vec::new())?;
+        let (_, parser) = generate_parser_for_grammar(
+            &json,
+            Some((0, 1, 0)),
+            OptLevel::default(),
+            &mut Vec::new(),
+        )?;
         update(&folder.join("src/parser.c"), &parser, check)?;
-        update(&folder.join("src/tree_sitter/parser.h"), PARSER_HEADER, check)?;
+        update(
+            &folder.join("src/tree_sitter/parser.h"),
+            PARSER_HEADER,
+            check,
+        )?;
     }
     Ok(())
 }
@@ -24,7 +35,11 @@ fn update(path: &Path, text: &str, check: bool) -> Result<()> {
     if fs::read_to_string(path).is_ok_and(|old| old == text) {
         return Ok(());
     }
-    ensure!(!check, "{} is out of date: run `cargo xtask`", path.display());
+    ensure!(
+        !check,
+        "{} is out of date: run `cargo xtask`",
+        path.display()
+    );
     fs::create_dir_all(path.parent().context("a generated file has a folder")?)?;
     Ok(fs::write(path, text)?)
 }

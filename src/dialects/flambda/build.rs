@@ -1,7 +1,7 @@
 //! Typed constructors, and the surgery that keeps let chains flat.
 
 use super::term::{Binding, Kind, first, last, next, parent};
-use crate::ir::{Build, NodeId, Rewriter, Spot, Store, Sym};
+use crate::ir::{Build, InsertPoint, NodeId, Rewriter, Store, Sym};
 use std::iter::successors;
 
 /// Builds Flambda. Nothing here is marked as a change.
@@ -12,7 +12,10 @@ pub trait Construct: Build {
         let stamp = (self.str(self.note(root)).parse::<u128>().unwrap_or(0) + 1).to_string();
         let highest = self.intern(&stamp);
         self.set_note(root, highest);
-        self.intern(&format!("{}/{stamp}", model.rsplit_once('/').map_or(model, |(stem, _)| stem)))
+        self.intern(&format!(
+            "{}/{stamp}",
+            model.rsplit_once('/').map_or(model, |(stem, _)| stem)
+        ))
     }
 
     /// The name of a binder, with a new stamp.
@@ -61,15 +64,19 @@ pub trait Construct: Build {
     /// Puts a new node of one child in the place of `node`, and `node` in it.
     fn wrap(&mut self, kind: Kind, node: NodeId) -> NodeId {
         let wrapper = self.make(kind, Sym::EMPTY);
-        self.put(wrapper, Spot::Before(node));
-        self.put(node, Spot::Last(wrapper));
+        self.put(wrapper, InsertPoint::Before(node));
+        self.put(node, InsertPoint::Last(wrapper));
         wrapper
     }
 
     /// The `let` of which an expression is the body. A new one must get a binding before the step closes.
     fn let_around(&mut self, body: NodeId) -> NodeId {
         let holder = parent(self, body);
-        if Kind::of(self, holder) == Kind::Let { holder } else { self.wrap(Kind::Let, body) }
+        if Kind::of(self, holder) == Kind::Let {
+            holder
+        } else {
+            self.wrap(Kind::Let, body)
+        }
     }
 }
 
@@ -78,19 +85,25 @@ impl<T: Build> Construct for T {}
 /// Puts the last child of a node in its place, and discards the rest.
 pub(super) fn unwrap(rw: &mut Rewriter, node: NodeId) -> NodeId {
     let body = last(rw, node);
-    rw.put(body, Spot::Before(node));
+    rw.put(body, InsertPoint::Before(node));
     rw.discard(node);
     body
 }
 
 /// Replaces a `let` that has no binding left by its body. Returns whichever remains.
 pub(super) fn prune(rw: &mut Rewriter, chain: NodeId) -> NodeId {
-    if rw.first(chain) == rw.last(chain) { unwrap(rw, chain) } else { chain }
+    if rw.first(chain) == rw.last(chain) {
+        unwrap(rw, chain)
+    } else {
+        chain
+    }
 }
 
 /// The binding of `(let (y N) y)`.
 pub(super) fn sole_definition(ir: &Store, term: NodeId) -> Option<Binding> {
-    let body = ir.last(term).filter(|&body| Kind::of(ir, term) == Kind::Let && Kind::of(ir, body) == Kind::Var)?;
+    let body = ir
+        .last(term)
+        .filter(|&body| Kind::of(ir, term) == Kind::Let && Kind::of(ir, body) == Kind::Var)?;
     let only = Binding::of(ir, first(ir, term));
     (ir.prev(body) == ir.first(term) && ir.target(body) == Some(only.binder)).then_some(only)
 }
@@ -105,19 +118,21 @@ fn upper_is_short(ir: &Store, upper: NodeId, lower: NodeId) -> bool {
 /// Splits a chain so that `binding` starts a `let`, which is returned. The caller puts something between the two.
 pub(super) fn cut(rw: &mut Rewriter, binding: NodeId) -> NodeId {
     let chain = parent(rw, binding);
-    let Some(before) = rw.prev(binding) else { return chain };
+    let Some(before) = rw.prev(binding) else {
+        return chain;
+    };
     if upper_is_short(rw, before, binding) {
         let upper = rw.wrap(Kind::Let, chain);
         while let Some(before) = rw.prev(binding) {
-            rw.put(before, Spot::First(upper));
+            rw.put(before, InsertPoint::First(upper));
         }
         chain
     } else {
         let lower = rw.make(Kind::Let, Sym::EMPTY);
         while let Some(after) = rw.next(before) {
-            rw.put(after, Spot::Last(lower));
+            rw.put(after, InsertPoint::Last(lower));
         }
-        rw.put(lower, Spot::Last(chain));
+        rw.put(lower, InsertPoint::Last(chain));
         lower
     }
 }
@@ -130,13 +145,13 @@ pub(super) fn join(rw: &mut Rewriter, lower: NodeId) -> Vec<NodeId> {
     }
     if upper_is_short(rw, lower, first(rw, lower)) {
         while let Some(before) = rw.prev(lower) {
-            rw.put(before, Spot::First(lower));
+            rw.put(before, InsertPoint::First(lower));
             lowered.push(before);
         }
         unwrap(rw, upper);
     } else {
         while rw.first(lower) != rw.last(lower) {
-            rw.put(first(rw, lower), Spot::Before(lower));
+            rw.put(first(rw, lower), InsertPoint::Before(lower));
         }
         unwrap(rw, lower);
     }
@@ -152,10 +167,14 @@ pub(super) struct Slot {
 
 impl Slot {
     pub fn of(ir: &Store, node: NodeId) -> Slot {
-        Slot { holder: parent(ir, node), before: ir.prev(node) }
+        Slot {
+            holder: parent(ir, node),
+            before: ir.prev(node),
+        }
     }
 
     pub fn node(self, ir: &Store) -> NodeId {
-        self.before.map_or_else(|| first(ir, self.holder), |before| next(ir, before))
+        self.before
+            .map_or_else(|| first(ir, self.holder), |before| next(ir, before))
     }
 }

@@ -11,7 +11,10 @@ mod verify;
 
 use super::{Family, searches};
 use crate::example;
-use crate::ir::{Call, Dialect, Fault, NodeId, Outcome, ParseError, Pass, Search, Shape, Stage, Store};
+use crate::ir::{
+    Call, Dialect, Interpreter, NodeId, Outcome, ParseError, Pass, Search, Shape, Stage, Store,
+    Verifier, VerifierError,
+};
 use primitive::Primitive;
 use term::{CLOSING, Kind};
 
@@ -19,12 +22,36 @@ use term::{CLOSING, Kind};
 pub static FAMILY: Family = Family {
     dialects: &[&Flambda],
     examples: &[
-        example!("inserted.flambda", "lift-lets", "A region is lifted, and an exclave keeps its lifetime"),
-        example!("classic.flambda", "lift-lets,simplify", "Lifting a region lets a pair's allocation disappear"),
-        example!("nested-lets.flambda", "lift-lets", "Nested lets become one flat chain"),
-        example!("reused-exclave.flambda", "lift-lets", "A region that ends in an exclave needs no new one"),
-        example!("buried-exclave.flambda", "lift-lets", "An exclave in one branch keeps a region from being lifted"),
-        example!("closing-call.flambda", "lift-lets", "A tail call that closes its region becomes an exclave"),
+        example!(
+            "inserted.flambda",
+            "lift-lets",
+            "A region is lifted, and an exclave keeps its lifetime"
+        ),
+        example!(
+            "classic.flambda",
+            "lift-lets,simplify",
+            "Lifting a region lets a pair's allocation disappear"
+        ),
+        example!(
+            "nested-lets.flambda",
+            "lift-lets",
+            "Nested lets become one flat chain"
+        ),
+        example!(
+            "reused-exclave.flambda",
+            "lift-lets",
+            "A region that ends in an exclave needs no new one"
+        ),
+        example!(
+            "buried-exclave.flambda",
+            "lift-lets",
+            "An exclave in one branch keeps a region from being lifted"
+        ),
+        example!(
+            "closing-call.flambda",
+            "lift-lets",
+            "A tail call that closes its region becomes an exclave"
+        ),
         example!(
             "hoisted-field.flambda",
             "extract-projections,simplify",
@@ -60,7 +87,8 @@ fn is_closure(ir: &Store, node: NodeId) -> bool {
 }
 
 fn is_bound(ir: &Store, node: NodeId) -> bool {
-    ir.parent(node).is_some_and(|parent| Kind::of(ir, parent) == Kind::Binding)
+    ir.parent(node)
+        .is_some_and(|parent| Kind::of(ir, parent) == Kind::Binding)
 }
 
 /// The dialect.
@@ -114,20 +142,12 @@ impl Dialect for Flambda {
         passes::PASSES
     }
 
-    fn verify(&self, ir: &Store, scope: NodeId, _stage: Stage) -> Option<Vec<Fault>> {
-        Some(verify::verify(ir, scope))
+    fn verifier(&self) -> Option<&dyn Verifier> {
+        Some(self)
     }
 
-    fn eval(&self, ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String> {
-        eval::eval(ir, call, fuel)
-    }
-
-    fn trials(&self, ir: &Store) -> Vec<Call> {
-        eval::trials(ir)
-    }
-
-    fn departure(&self, before: &Outcome, after: &Outcome) -> Option<String> {
-        eval::departure(before, after)
+    fn interpreter(&self) -> Option<&dyn Interpreter> {
+        Some(self)
     }
 
     fn measures(&self) -> &'static [&'static str] {
@@ -146,7 +166,28 @@ impl Dialect for Flambda {
         if term::is_closing_call(ir, node) {
             return Some((String::new(), "a plain call"));
         }
-        let may_close = matches!(Kind::of(ir, node), Kind::Apply | Kind::Send) && term::may_close_region(ir, node);
+        let may_close = matches!(Kind::of(ir, node), Kind::Apply | Kind::Send)
+            && term::may_close_region(ir, node);
         may_close.then(|| (CLOSING.to_owned(), "a call that closes its region first"))
+    }
+}
+
+impl Verifier for Flambda {
+    fn verify(&self, ir: &Store, scope: NodeId, _stage: Stage) -> Vec<VerifierError> {
+        verify::verify(ir, scope)
+    }
+}
+
+impl Interpreter for Flambda {
+    fn eval(&self, ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String> {
+        eval::eval(ir, call, fuel)
+    }
+
+    fn test_inputs(&self, ir: &Store) -> Vec<Call> {
+        eval::trials(ir)
+    }
+
+    fn mismatch(&self, before: &Outcome, after: &Outcome) -> Option<String> {
+        eval::departure(before, after)
     }
 }

@@ -2,8 +2,8 @@
 
 use super::term::{CLOSING, Kind, stamp};
 use crate::dialects::parsing::{parse_tree, resembles};
-use crate::ir::{Build, Builder, NodeId, ParseError, Spot, Store, Sym};
-use crate::limits;
+use crate::ir::{Build, Builder, InsertPoint, NodeId, ParseError, Store, Sym};
+use crate::text::limits;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 use tree_sitter::{Language, Node};
@@ -24,14 +24,19 @@ pub(super) fn start(text: &str) -> Option<usize> {
         let headers = ["After closure conversion:", "End of middle end:"];
         let code = headers
             .iter()
-            .fold(line.trim_start(), |code, header| code.strip_prefix(header).unwrap_or(code))
+            .fold(line.trim_start(), |code, header| {
+                code.strip_prefix(header).unwrap_or(code)
+            })
             .trim_start();
         let (keyword, rest) = code.split_once(char::is_whitespace).unwrap_or((code, ""));
         let rest = rest.trim();
         let keywords: &[&str] = match rest.bytes().next() {
-            None | Some(b'(') if !keyword.starts_with('(') => {
-                &["let_symbol", "let_rec_symbol", "initialize_symbol", "effect"]
-            }
+            None | Some(b'(') if !keyword.starts_with('(') => &[
+                "let_symbol",
+                "let_rec_symbol",
+                "initialize_symbol",
+                "effect",
+            ],
             _ if rest.starts_with("caml") => &["import_symbol", "End"],
             _ => &[],
         };
@@ -81,11 +86,20 @@ pub(super) fn parse(text: &str) -> Result<Store, ParseError> {
         return Err(ParseError::second_program(first.len() + second));
     }
     let (language, source) = (language(), Unindented::new(first));
-    let placed = |error: ParseError| ParseError { offset: source.original(error.offset), ..error };
+    let placed = |error: ParseError| ParseError {
+        offset: source.original(error.offset),
+        ..error
+    };
     let tree = parse_tree(&language, &source.text).map_err(placed)?;
     let kinds = 0..language.node_kind_count() as u16;
-    let parts: Vec<Part> =
-        kinds.map(|id| Part::of(language.node_kind_for_id(id), language.node_kind_is_named(id))).collect();
+    let parts: Vec<Part> = kinds
+        .map(|id| {
+            Part::of(
+                language.node_kind_for_id(id),
+                language.node_kind_is_named(id),
+            )
+        })
+        .collect();
     let mut lowering = Lowering::new(&source);
     let mut holders = vec![lowering.ir.root()];
     let mut cursor = tree.walk();
@@ -226,7 +240,15 @@ struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     fn new(source: &'a Unindented) -> Lowering<'a> {
         let (ir, exits) = (Builder::new(Kind::Program), FxHashMap::default());
-        Lowering { source, ir, binders: Vec::new(), early: Vec::new(), exits, highest_stamp: 0, effects: 0 }
+        Lowering {
+            source,
+            ir,
+            binders: Vec::new(),
+            early: Vec::new(),
+            exits,
+            highest_stamp: 0,
+            effects: 0,
+        }
     }
 
     /// Lowers one node of the grammar, and returns the node that holds its children.
@@ -235,7 +257,9 @@ impl<'a> Lowering<'a> {
         let token = || &text[node.byte_range()];
         match part {
             Part::Nothing => {}
-            Part::Inner(Kind::Let) if Kind::of(&self.ir, holder) == Kind::Let => return Some(holder),
+            Part::Inner(Kind::Let) if Kind::of(&self.ir, holder) == Kind::Let => {
+                return Some(holder);
+            }
             Part::Inner(kind) => {
                 let made = self.add(kind, Sym::EMPTY, node, holder);
                 if kind == Kind::Effect {
@@ -245,8 +269,16 @@ impl<'a> Lowering<'a> {
                 return Some(made);
             }
             Part::Leaf(kind) => {
-                let is_recorded = || self.ir.parent(holder).is_some_and(|up| Kind::of(&self.ir, up) == Kind::Recorded);
-                let kind = if kind == Kind::Var && is_recorded() { Kind::Label } else { kind };
+                let is_recorded = || {
+                    self.ir
+                        .parent(holder)
+                        .is_some_and(|up| Kind::of(&self.ir, up) == Kind::Recorded)
+                };
+                let kind = if kind == Kind::Var && is_recorded() {
+                    Kind::Label
+                } else {
+                    kind
+                };
                 let name = self.ir.intern(token());
                 let made = self.add(kind, name, node, holder);
                 self.resolve(kind, made);
@@ -255,13 +287,21 @@ impl<'a> Lowering<'a> {
                 self.append(holder, Cell::Text, token());
                 self.resolve(Kind::Binder, holder);
             }
-            Part::Text if token().ends_with(['"', '\'']) => self.append(holder, Cell::Text, token()),
+            Part::Text if token().ends_with(['"', '\'']) => {
+                self.append(holder, Cell::Text, token())
+            }
             Part::Text => self.append(holder, Cell::Text, &unwrapped(token())),
-            Part::Layout if Kind::of(&self.ir, holder) == Kind::Apply => return self.lower(Part::Text, node, holder),
+            Part::Layout if Kind::of(&self.ir, holder) == Kind::Apply => {
+                return self.lower(Part::Text, node, holder);
+            }
             Part::Extra | Part::Layout => self.append(holder, Cell::Extra, &unwrapped(token())),
             Part::Closing => self.append(holder, Cell::Extra, CLOSING),
             Part::Note if self.ir.note(holder) == Sym::EMPTY => {
-                self.append(holder, Cell::Note, token().strip_prefix("<>").unwrap_or(token()));
+                self.append(
+                    holder,
+                    Cell::Note,
+                    token().strip_prefix("<>").unwrap_or(token()),
+                );
             }
             Part::Note => self.append(holder, Cell::Note, &format!(" {}", token())),
             Part::Primitive => {
@@ -280,8 +320,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn add(&mut self, kind: Kind, text: Sym, node: Node, holder: NodeId) -> NodeId {
-        let made = self.ir.at(self.source.original(node.start_byte())).make(kind, text);
-        self.ir.put(made, Spot::Last(holder));
+        let made = self
+            .ir
+            .at(self.source.original(node.start_byte()))
+            .make(kind, text);
+        self.ir.put(made, InsertPoint::Last(holder));
         made
     }
 
@@ -303,13 +346,18 @@ impl<'a> Lowering<'a> {
         let name = self.ir.text(node);
         match kind {
             Kind::Binder | Kind::SymbolBinder => {
-                self.binders.resize(self.binders.len().max(name.index() + 1), None);
+                self.binders
+                    .resize(self.binders.len().max(name.index() + 1), None);
                 self.binders[name.index()] = Some(node);
                 self.highest_stamp = self.highest_stamp.max(stamp(self.ir.str(name)));
             }
             Kind::ExitNumber => self.exits.entry(name).or_default().push(node),
             Kind::HandlerNumber => {
-                let catch = self.ir.ancestors(node).nth(2).expect("a handler is in a catch");
+                let catch = self
+                    .ir
+                    .ancestors(node)
+                    .nth(2)
+                    .expect("a handler is in a catch");
                 let exits = self.exits.entry(name).or_default();
                 while let Some(exit) = exits.pop_if(|exit| *exit > catch) {
                     self.ir.link(exit, node);
@@ -321,19 +369,35 @@ impl<'a> Lowering<'a> {
     }
 
     fn link(&mut self, node: NodeId) -> bool {
-        let binder = self.binders.get(self.ir.text(node).index()).copied().flatten();
-        binder.inspect(|&binder| self.ir.link(node, binder)).is_some()
+        let binder = self
+            .binders
+            .get(self.ir.text(node).index())
+            .copied()
+            .flatten();
+        binder
+            .inspect(|&binder| self.ir.link(node, binder))
+            .is_some()
     }
 
     fn finish(mut self) -> Result<Store, ParseError> {
         let root = self.ir.root();
-        if self.ir.last(root).is_none_or(|item| Kind::of(&self.ir, item) != Kind::End) {
-            let message = "expected `End` and the unit's symbol, found the end of the input".to_owned();
-            return Err(ParseError { offset: self.source.text.trim_end().len(), message });
+        if self
+            .ir
+            .last(root)
+            .is_none_or(|item| Kind::of(&self.ir, item) != Kind::End)
+        {
+            let message =
+                "expected `End` and the unit's symbol, found the end of the input".to_owned();
+            return Err(ParseError {
+                offset: self.source.text.trim_end().len(),
+                message,
+            });
         }
         for node in std::mem::take(&mut self.early) {
             if !self.link(node) {
-                self.highest_stamp = self.highest_stamp.max(stamp(self.ir.str(self.ir.text(node))));
+                self.highest_stamp = self
+                    .highest_stamp
+                    .max(stamp(self.ir.str(self.ir.text(node))));
             }
         }
         self.append(root, Cell::Note, &self.highest_stamp.to_string());

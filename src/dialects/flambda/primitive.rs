@@ -23,17 +23,30 @@ impl<'a> Primitive<'a> {
     /// Takes a name apart.
     pub fn named(name: &'a str) -> Primitive<'a> {
         let numbered = |stem, digits: Option<&str>| Some((stem, digits?.parse().ok()?));
-        let offset = numbered("n+", name.strip_suffix('+')).or_else(|| numbered("+:=", name.strip_prefix("+:=")));
+        let offset = numbered("n+", name.strip_suffix('+'))
+            .or_else(|| numbered("+:=", name.strip_prefix("+:=")));
         if let Some((stem, number)) = offset {
-            return Primitive { stem, number, is_local: false };
+            return Primitive {
+                stem,
+                number,
+                is_local: false,
+            };
         }
         let stem = match name.split([' ', '[', '(']).next().unwrap_or(name) {
             _ if name.starts_with("setfield") && name.ends_with("_computed") => "setfield_computed",
             stem => stem,
         };
-        let number = name.rsplit_once(' ').and_then(|(_, digits)| digits.parse().ok()).unwrap_or(0);
-        let is_local = name.ends_with("[L]") || (name.contains("local") && !name.starts_with("caml_"));
-        Primitive { stem, number, is_local }
+        let number = name
+            .rsplit_once(' ')
+            .and_then(|(_, digits)| digits.parse().ok())
+            .unwrap_or(0);
+        let is_local =
+            name.ends_with("[L]") || (name.contains("local") && !name.starts_with("caml_"));
+        Primitive {
+            stem,
+            number,
+            is_local,
+        }
     }
 
     /// The index that it reads, if it is a plain field read.
@@ -49,15 +62,24 @@ impl<'a> Primitive<'a> {
 
     /// Whether it builds a block or an array from its operands.
     pub fn makes(self) -> bool {
-        let made =
-            self.stem.strip_prefix("make").map(|rest| rest.trim_start_matches("local").trim_end_matches("local"));
+        let made = self
+            .stem
+            .strip_prefix("make")
+            .map(|rest| rest.trim_start_matches("local").trim_end_matches("local"));
         let made = made.map(|made| made.trim_end_matches("_unique").trim_end_matches("_imm"));
-        matches!(made, Some("block" | "mutable" | "floatblock" | "array" | "_immarray" | "_uniquearray"))
+        matches!(
+            made,
+            Some("block" | "mutable" | "floatblock" | "array" | "_immarray" | "_uniquearray")
+        )
     }
 
     /// Whether it builds or copies a block or an array.
     pub fn allocates(self) -> bool {
-        self.makes() || matches!(self.stem, "duparray" | "duparray_imm" | "duparray_unique" | "duprecord")
+        self.makes()
+            || matches!(
+                self.stem,
+                "duparray" | "duparray_imm" | "duparray_unique" | "duprecord"
+            )
     }
 
     /// Whether it always raises its operand.

@@ -8,7 +8,8 @@ use crate::ir::{Layout, NodeId, Printer, Store, Sym, Syntax};
 const ROOM: usize = 44;
 
 fn holder(ir: &Store, node: NodeId) -> Kind {
-    ir.parent(node).map_or(Kind::Program, |parent| Kind::of(ir, parent))
+    ir.parent(node)
+        .map_or(Kind::Program, |parent| Kind::of(ir, parent))
 }
 
 /// Whether the node takes several lines.
@@ -16,7 +17,18 @@ fn is_tall(kind: Kind) -> bool {
     use Kind::*;
     matches!(
         kind,
-        Let | LetRec | LetMutable | If | Switch | StringSwitch | Catch | Try | While | For | Region | Exclave | Set
+        Let | LetRec
+            | LetMutable
+            | If
+            | Switch
+            | StringSwitch
+            | Catch
+            | Try
+            | While
+            | For
+            | Region
+            | Exclave
+            | Set
     )
 }
 
@@ -26,17 +38,29 @@ fn words<'a>(out: &'a mut Printer, words: &'static str) -> &'a mut Printer {
         if index > 0 {
             out.word(" ");
         }
-        run.split('|').filter(|word| !word.is_empty()).for_each(|word| _ = out.word(word));
+        run.split('|')
+            .filter(|word| !word.is_empty())
+            .for_each(|word| _ = out.word(word));
     }
     out
 }
 
 fn detail<'a>(out: &'a mut Printer, kind: &'static str, text: &str) -> &'a mut Printer {
-    if out.details() && !text.is_empty() { out.token(kind, text) } else { out }
+    if out.details() && !text.is_empty() {
+        out.token(kind, text)
+    } else {
+        out
+    }
 }
 
 fn location<'a>(ir: &Store, node: NodeId, out: &'a mut Printer) -> &'a mut Printer {
-    detail(out, "location", Some(ir.str(ir.note(node))).filter(|note| !note.is_empty()).unwrap_or("<>"))
+    detail(
+        out,
+        "location",
+        Some(ir.str(ir.note(node)))
+            .filter(|note| !note.is_empty())
+            .unwrap_or("<>"),
+    )
 }
 
 fn literal<'a>(out: &'a mut Printer, text: &str) -> &'a mut Printer {
@@ -54,7 +78,12 @@ fn set_ids(ir: &Store, set: NodeId) -> (&str, &str) {
 }
 
 /// A table of a set. An empty one is a detail.
-fn open_table<'a>(ir: &Store, table: NodeId, name: &'static str, out: &'a mut Printer) -> &'a mut Printer {
+fn open_table<'a>(
+    ir: &Store,
+    table: NodeId,
+    name: &'static str,
+    out: &'a mut Printer,
+) -> &'a mut Printer {
     let out = match Kind::of(ir, table) {
         _ if ir.first(table).is_some() => out,
         _ if !out.details() => return out,
@@ -68,25 +97,35 @@ impl Syntax for Flambda {
     fn layout(&self, ir: &Store, node: NodeId) -> Layout {
         use Kind::*;
         let (kind, is_first) = (Kind::of(ir, node), ir.prev(node).is_none());
-        let inline = |indent| Layout { own_line: false, indent };
+        let inline = |indent| Layout {
+            own_line: false,
+            indent,
+        };
         match (holder(ir, node), kind) {
             (_, Program | Binder | SymbolBinder | HandlerNumber) => Layout::INLINE,
             (Program, _) => Layout::line(0),
-            (_, Binding) => Layout { own_line: !is_first, indent: 3 },
+            (_, Binding) => Layout {
+                own_line: !is_first,
+                indent: 3,
+            },
             // The gap breaks the line, since a `*` or a constructor comes first.
             (Binding, _) => inline(if kind == Set { 2 } else { 3 }),
             (Definition, Set) => Layout::line(4),
-            (_, FreeVars | SpecialisedArgs | Surrogates) if ir.first(node).is_none() => Layout::INLINE,
-            (_, Definition | Function | FreeVars | SpecialisedArgs | Surrogates | FreeVar | SpecialisedArg) => {
-                Layout::line(2)
+            (_, FreeVars | SpecialisedArgs | Surrogates) if ir.first(node).is_none() => {
+                Layout::INLINE
             }
+            (
+                _,
+                Definition | Function | FreeVars | SpecialisedArgs | Surrogates | FreeVar
+                | SpecialisedArg,
+            ) => Layout::line(2),
             (_, Case | Default | Handler) => Layout::line(1),
             (InitializeSymbol, _) => Layout::line(5),
             (Case | Default | Handler, _) if is_tall(kind) => Layout::line(1),
             (LetMutable | For, _) if ir.next(node).is_some() => Layout::INLINE,
             (
-                Effect | Let | LetRec | LetMutable | Then | Else | Catch | Try | While | For | Region | Exclave
-                | Function,
+                Effect | Let | LetRec | LetMutable | Then | Else | Catch | Try | While | For
+                | Region | Exclave | Function,
                 _,
             ) => Layout::line(2),
             _ => Layout::INLINE,
@@ -106,11 +145,22 @@ impl Syntax for Flambda {
             Effect => out.word("effect"),
             End => words(out, "End "),
             Block if ir.first(node).is_none() => words(out, "(|Atom (|tag ").token("integer", text),
-            Block => words(out, "(|Block (|tag ").token("integer", text).word(","),
+            Block => words(out, "(|Block (|tag ")
+                .token("integer", text)
+                .word(","),
             ConstantClosure => words(out, "(|Project_closure ("),
             Binder => {
-                out.token(if function_named(ir, node).is_some() { "label" } else { "binder" }, text);
-                let layout = extra.strip_prefix("[->L]").inspect(|_| _ = out.token("local_mode", "[->L]"));
+                out.token(
+                    if function_named(ir, node).is_some() {
+                        "label"
+                    } else {
+                        "binder"
+                    },
+                    text,
+                );
+                let layout = extra
+                    .strip_prefix("[->L]")
+                    .inspect(|_| _ = out.token("local_mode", "[->L]"));
                 detail(out, "layout", layout.unwrap_or(extra))
             }
             SymbolBinder => out.token("symbol_binder", text),
@@ -122,17 +172,35 @@ impl Syntax for Flambda {
             Unreachable => out.word("unreachable"),
             Let => words(out, "(|let"),
             LetRec => words(out, "(|letrec"),
-            LetMutable if out.details() && !extra.is_empty() => words(out, "(|let_mutable ").token("layout", extra),
+            LetMutable if out.details() && !extra.is_empty() => {
+                words(out, "(|let_mutable ").token("layout", extra)
+            }
             LetMutable => words(out, "(|let_mutable"),
             Assign => words(out, "(|assign"),
-            Apply => words(out, if is_closing_call(ir, node) { "(|applytail" } else { "(|apply" }),
+            Apply => words(
+                out,
+                if is_closing_call(ir, node) {
+                    "(|applytail"
+                } else {
+                    "(|apply"
+                },
+            ),
             Send => out.word("(").token("send_kind", &[text, extra].concat()),
             If => words(out, "(|if"),
             Then => words(out, "then begin"),
             Else => words(out, "else begin"),
             Switch => detail(words(out, "(|switch"), "switch_shape", text),
             StringSwitch => words(out, "(|stringswitch"),
-            Case => words(out, "case ").token(if text.ends_with('"') { "string" } else { "pattern" }, text).word(":"),
+            Case => words(out, "case ")
+                .token(
+                    if text.ends_with('"') {
+                        "string"
+                    } else {
+                        "pattern"
+                    },
+                    text,
+                )
+                .word(":"),
             Default => out.word("default:"),
             Catch => words(out, "(|catch"),
             Try => words(out, "(|try"),
@@ -144,7 +212,17 @@ impl Syntax for Flambda {
             Exclave => words(out, "(|exclave"),
             Immediate if is_constant() => literal(out, text),
             Immediate => literal(out.word("Const("), text),
-            Allocated => literal(words(out, if is_constant() { "(|Allocated_const " } else { "Aconst(" }), text),
+            Allocated => literal(
+                words(
+                    out,
+                    if is_constant() {
+                        "(|Allocated_const "
+                    } else {
+                        "Aconst("
+                    },
+                ),
+                text,
+            ),
             ReadMutable => out.word("Read_mut("),
             Primitive => {
                 detail(out.word("(").token("primitive", text), "layout", extra);
@@ -153,7 +231,9 @@ impl Syntax for Flambda {
             ProjectClosure => words(out, "(|project_closure"),
             ProjectVar => words(out, "(|project_var"),
             MoveWithin => words(out, "(|move_within_set_of_closures"),
-            Set if out.details() => words(out, "(|set_of_closures id=").token("set_id", set_ids(ir, node).0),
+            Set if out.details() => {
+                words(out, "(|set_of_closures id=").token("set_id", set_ids(ir, node).0)
+            }
             Set => words(out, "(|set_of_closures"),
             FreeVars => open_table(ir, node, "free_vars=", out),
             SpecialisedArgs => open_table(ir, node, "specialised_args=", out),
@@ -172,10 +252,19 @@ impl Syntax for Flambda {
             Let | LetRec if before.is_none() => out.line(2).word("("),
             Let | LetRec if is_last => out.word(")"),
             Binding if is_last => {
-                let length = before.map_or(0, |binder| ir.str(ir.text(binder)).len()) + ir.str(ir.note(child)).len();
+                let length = before.map_or(0, |binder| ir.str(ir.text(binder)).len())
+                    + ir.str(ir.note(child)).len();
                 let is_long = out.details() && ir.note(child) != Sym::EMPTY && length > ROOM;
-                let out = if is_tall(kind) || is_long { out.line(2) } else { out.word(" ") };
-                if kind.is_expression() { out.word("*") } else { out }
+                let out = if is_tall(kind) || is_long {
+                    out.line(2)
+                } else {
+                    out.word(" ")
+                };
+                if kind.is_expression() {
+                    out.word("*")
+                } else {
+                    out
+                }
             }
             Definition if kind == Set => words(out.line(2), "(|Set_of_closures ("),
             InitializeSymbol if is_second => out.word(" ").token("integer", text),
@@ -190,12 +279,20 @@ impl Syntax for Flambda {
             Apply if before.is_none_or(|before| Kind::of(ir, before) == Label) => {
                 let (attributes, layout) = text.split_at(text.rfind('>').map_or(0, |end| end + 1));
                 let out = if before.is_some() { out.word("]") } else { out };
-                let out = if attributes.is_empty() { out } else { out.token("attribute", attributes) };
+                let out = if attributes.is_empty() {
+                    out
+                } else {
+                    out.token("attribute", attributes)
+                };
                 detail(location(ir, parent, out), "layout", layout).word(" ")
             }
             Handler if kind == HandlerNumber => words(out, " ("),
-            Handler if is_last && holder(ir, parent) == Catch => words(out, if is_tall(kind) { ")" } else { ") " }),
-            For if before.is_some() && !is_second && !is_last => out.word(" ").token("direction", text).word(" "),
+            Handler if is_last && holder(ir, parent) == Catch => {
+                words(out, if is_tall(kind) { ")" } else { ") " })
+            }
+            For if before.is_some() && !is_second && !is_last => {
+                out.word(" ").token("direction", text).word(" ")
+            }
             ConstantClosure if is_last => words(out, ", "),
             ProjectClosure | ProjectVar if is_second => words(out, " from "),
             ProjectVar if is_last => out.word("="),
@@ -204,8 +301,12 @@ impl Syntax for Flambda {
             FreeVar if is_second => words(out, " -rename-> "),
             SpecialisedArg if is_second => words(out, " := "),
             Set if kind == Surrogates && out.details() => out.word(")"),
-            Set | FreeVar | SpecialisedArg | InitializeSymbol | End | SymbolField | ReadMutable => out,
-            Binding | Definition | Function | ConstantClosure | Surrogate if before.is_none() => out,
+            Set | FreeVar | SpecialisedArg | InitializeSymbol | End | SymbolField | ReadMutable => {
+                out
+            }
+            Binding | Definition | Function | ConstantClosure | Surrogate if before.is_none() => {
+                out
+            }
             _ if self.layout(ir, child).own_line => out,
             _ => out.word(" "),
         };
@@ -215,16 +316,29 @@ impl Syntax for Flambda {
         use Kind::*;
         let (text, extra) = (ir.str(ir.text(node)), ir.str(ir.extra(node)));
         match Kind::of(ir, node) {
-            Program | Import | LetSymbol | Effect | End | Binder | SymbolBinder | HandlerNumber | Var | Label
-            | Symbol | ExitNumber | Unreachable | Binding | Case | Default | Handler | FieldOf => out,
+            Program | Import | LetSymbol | Effect | End | Binder | SymbolBinder | HandlerNumber
+            | Var | Label | Symbol | ExitNumber | Unreachable | Binding | Case | Default
+            | Handler | FieldOf => out,
             Immediate if holder(ir, node) == Block => out,
-            InitializeSymbol if ir.first(node) == ir.last(node) => out.word(" ").token("integer", text).word(")"),
-            Definition if ir.last(node).is_some_and(|value| Kind::of(ir, value) == Set) => words(out, ")|)|)"),
+            InitializeSymbol if ir.first(node) == ir.last(node) => {
+                out.word(" ").token("integer", text).word(")")
+            }
+            Definition
+                if ir
+                    .last(node)
+                    .is_some_and(|value| Kind::of(ir, value) == Set) =>
+            {
+                words(out, ")|)|)")
+            }
             Block | ConstantClosure | MoveWithin => words(out, ")|)"),
             Then | Else => out.line(2).word("end"),
             SymbolField => out.word(".(").token("integer", text).word(")"),
             FreeVar | SpecialisedArg => detail(out, "layout", extra),
-            FreeVars | SpecialisedArgs | Surrogates if ir.first(node).is_none() && !out.details() => out,
+            FreeVars | SpecialisedArgs | Surrogates
+                if ir.first(node).is_none() && !out.details() =>
+            {
+                out
+            }
             SpecialisedArgs => out.word("}"),
             FreeVars | Surrogates => words(out, " }"),
             Set if out.details() => {
@@ -232,9 +346,13 @@ impl Syntax for Flambda {
                 if !extra.is_empty() {
                     out.word("alloc_mode=").token("alloc_mode", extra).word(" ");
                 }
-                out.word("set_of_closures_origin=").token("set_id", set_ids(ir, node).1).word("]")
+                out.word("set_of_closures_origin=")
+                    .token("set_id", set_ids(ir, node).1)
+                    .word("]")
             }
-            Set if extra == "Alloc_local" => words(out, " alloc_mode=").token("alloc_mode", extra).word(")"),
+            Set if extra == "Alloc_local" => words(out, " alloc_mode=")
+                .token("alloc_mode", extra)
+                .word(")"),
             _ => out.word(")"),
         };
     }

@@ -131,7 +131,8 @@ crate::kinds! {
 impl Kind {
     /// Whether it may stand as a body. Only a binding can hold the other terms.
     pub fn is_expression(self) -> bool {
-        self == Kind::Var || (Kind::Unreachable as u16..=Kind::Exclave as u16).contains(&(self as u16))
+        self == Kind::Var
+            || (Kind::Unreachable as u16..=Kind::Exclave as u16).contains(&(self as u16))
     }
 }
 
@@ -154,12 +155,16 @@ impl Nodes {
     }
 
     fn between(first: NodeId, end: NodeId) -> Nodes {
-        Nodes { first: Some(first), end: Some(end) }
+        Nodes {
+            first: Some(first),
+            end: Some(end),
+        }
     }
 
     /// The nodes, in order.
     pub fn iter(self, ir: &Store) -> impl Iterator<Item = NodeId> + Clone + '_ {
-        successors(self.first, |&node| ir.next(node)).take_while(move |&node| Some(node) != self.end)
+        successors(self.first, |&node| ir.next(node))
+            .take_while(move |&node| Some(node) != self.end)
     }
 
     /// The nodes as they are now.
@@ -174,33 +179,105 @@ impl Nodes {
 pub enum Term {
     Var,
     Unreachable,
-    Let { bindings: Nodes, body: NodeId },
-    LetRec { bindings: Nodes, body: NodeId },
-    LetMutable { binder: NodeId, initial: NodeId, body: NodeId },
-    Assign { variable: NodeId, value: NodeId },
-    Apply { direct: Option<NodeId>, callee: NodeId, args: Nodes },
-    Send { operands: Nodes },
-    If { condition: NodeId, arms: Nodes },
-    Switch { scrutinee: NodeId, arms: Nodes },
-    StringSwitch { scrutinee: NodeId, arms: Nodes },
-    Catch { body: NodeId, number: NodeId, params: Nodes, handler: NodeId },
-    Try { body: NodeId, exception: NodeId, handler: NodeId },
-    Exit { number: NodeId, args: Nodes },
-    While { condition: NodeId, body: NodeId },
-    For { counter: NodeId, from: NodeId, to: NodeId, body: NodeId },
-    Region { body: NodeId },
-    Exclave { body: NodeId },
+    Let {
+        bindings: Nodes,
+        body: NodeId,
+    },
+    LetRec {
+        bindings: Nodes,
+        body: NodeId,
+    },
+    LetMutable {
+        binder: NodeId,
+        initial: NodeId,
+        body: NodeId,
+    },
+    Assign {
+        variable: NodeId,
+        value: NodeId,
+    },
+    Apply {
+        direct: Option<NodeId>,
+        callee: NodeId,
+        args: Nodes,
+    },
+    Send {
+        operands: Nodes,
+    },
+    If {
+        condition: NodeId,
+        arms: Nodes,
+    },
+    Switch {
+        scrutinee: NodeId,
+        arms: Nodes,
+    },
+    StringSwitch {
+        scrutinee: NodeId,
+        arms: Nodes,
+    },
+    Catch {
+        body: NodeId,
+        number: NodeId,
+        params: Nodes,
+        handler: NodeId,
+    },
+    Try {
+        body: NodeId,
+        exception: NodeId,
+        handler: NodeId,
+    },
+    Exit {
+        number: NodeId,
+        args: Nodes,
+    },
+    While {
+        condition: NodeId,
+        body: NodeId,
+    },
+    For {
+        counter: NodeId,
+        from: NodeId,
+        to: NodeId,
+        body: NodeId,
+    },
+    Region {
+        body: NodeId,
+    },
+    Exclave {
+        body: NodeId,
+    },
     Symbol,
-    SymbolField { symbol: NodeId, index: usize },
+    SymbolField {
+        symbol: NodeId,
+        index: usize,
+    },
     Immediate,
     Allocated,
-    ReadMutable { variable: NodeId },
-    Primitive { args: Nodes },
-    ProjectClosure { function: NodeId, set: NodeId },
-    ProjectVar { slot: NodeId, function: NodeId, closure: NodeId },
-    MoveWithin { to: NodeId, from: NodeId, closure: NodeId },
+    ReadMutable {
+        variable: NodeId,
+    },
+    Primitive {
+        args: Nodes,
+    },
+    ProjectClosure {
+        function: NodeId,
+        set: NodeId,
+    },
+    ProjectVar {
+        slot: NodeId,
+        function: NodeId,
+        closure: NodeId,
+    },
+    MoveWithin {
+        to: NodeId,
+        from: NodeId,
+        closure: NodeId,
+    },
     Set(Set),
-    Block { fields: Nodes },
+    Block {
+        fields: Nodes,
+    },
 }
 
 /// The first child of a node whose kind always has one.
@@ -234,7 +311,9 @@ pub fn number(ir: &Store, node: NodeId) -> usize {
 
 /// The digits that end a variable's name.
 pub fn stamp(name: &str) -> u64 {
-    name.rsplit_once('/').and_then(|(_, digits)| digits.parse().ok()).unwrap_or(0)
+    name.rsplit_once('/')
+        .and_then(|(_, digits)| digits.parse().ok())
+        .unwrap_or(0)
 }
 
 impl Term {
@@ -246,41 +325,110 @@ impl Term {
         match Kind::of(ir, node) {
             Kind::Var => Term::Var,
             Kind::Unreachable => Term::Unreachable,
-            Kind::Let => Term::Let { bindings: Nodes::between(head(), tail()), body: tail() },
-            Kind::LetRec => Term::LetRec { bindings: Nodes::between(head(), tail()), body: tail() },
-            Kind::LetMutable => Term::LetMutable { binder: head(), initial: second(), body: tail() },
-            Kind::Assign => Term::Assign { variable: head(), value: tail() },
+            Kind::Let => Term::Let {
+                bindings: Nodes::between(head(), tail()),
+                body: tail(),
+            },
+            Kind::LetRec => Term::LetRec {
+                bindings: Nodes::between(head(), tail()),
+                body: tail(),
+            },
+            Kind::LetMutable => Term::LetMutable {
+                binder: head(),
+                initial: second(),
+                body: tail(),
+            },
+            Kind::Assign => Term::Assign {
+                variable: head(),
+                value: tail(),
+            },
             Kind::Apply => {
                 let direct = Some(head()).filter(|&label| Kind::of(ir, label) == Kind::Label);
                 let callee = if direct.is_some() { second() } else { head() };
-                Term::Apply { direct, callee, args: Nodes::from(ir.next(callee)) }
+                Term::Apply {
+                    direct,
+                    callee,
+                    args: Nodes::from(ir.next(callee)),
+                }
             }
-            Kind::Send => Term::Send { operands: Nodes::from(ir.first(node)) },
-            Kind::If => Term::If { condition: head(), arms: rest() },
-            Kind::Switch => Term::Switch { scrutinee: head(), arms: rest() },
-            Kind::StringSwitch => Term::StringSwitch { scrutinee: head(), arms: rest() },
+            Kind::Send => Term::Send {
+                operands: Nodes::from(ir.first(node)),
+            },
+            Kind::If => Term::If {
+                condition: head(),
+                arms: rest(),
+            },
+            Kind::Switch => Term::Switch {
+                scrutinee: head(),
+                arms: rest(),
+            },
+            Kind::StringSwitch => Term::StringSwitch {
+                scrutinee: head(),
+                arms: rest(),
+            },
             Kind::Catch => {
                 let (number, handler) = (first(ir, tail()), last(ir, tail()));
-                Term::Catch { body: head(), number, params: Nodes::between(next(ir, number), handler), handler }
+                Term::Catch {
+                    body: head(),
+                    number,
+                    params: Nodes::between(next(ir, number), handler),
+                    handler,
+                }
             }
-            Kind::Try => Term::Try { body: head(), exception: first(ir, tail()), handler: last(ir, tail()) },
-            Kind::Exit => Term::Exit { number: head(), args: rest() },
-            Kind::While => Term::While { condition: head(), body: tail() },
-            Kind::For => Term::For { counter: head(), from: second(), to: next(ir, second()), body: tail() },
+            Kind::Try => Term::Try {
+                body: head(),
+                exception: first(ir, tail()),
+                handler: last(ir, tail()),
+            },
+            Kind::Exit => Term::Exit {
+                number: head(),
+                args: rest(),
+            },
+            Kind::While => Term::While {
+                condition: head(),
+                body: tail(),
+            },
+            Kind::For => Term::For {
+                counter: head(),
+                from: second(),
+                to: next(ir, second()),
+                body: tail(),
+            },
             Kind::Region => Term::Region { body: tail() },
             Kind::Exclave => Term::Exclave { body: tail() },
             Kind::Symbol => Term::Symbol,
-            Kind::SymbolField => Term::SymbolField { symbol: head(), index: number(ir, node) },
+            Kind::SymbolField => Term::SymbolField {
+                symbol: head(),
+                index: number(ir, node),
+            },
             Kind::Immediate => Term::Immediate,
             Kind::Allocated => Term::Allocated,
             Kind::ReadMutable => Term::ReadMutable { variable: head() },
-            Kind::Primitive => Term::Primitive { args: Nodes::from(ir.first(node)) },
-            Kind::ProjectClosure => Term::ProjectClosure { function: head(), set: tail() },
-            Kind::ConstantClosure => Term::ProjectClosure { function: tail(), set: head() },
-            Kind::ProjectVar => Term::ProjectVar { slot: head(), function: second(), closure: tail() },
-            Kind::MoveWithin => Term::MoveWithin { to: head(), from: second(), closure: tail() },
+            Kind::Primitive => Term::Primitive {
+                args: Nodes::from(ir.first(node)),
+            },
+            Kind::ProjectClosure => Term::ProjectClosure {
+                function: head(),
+                set: tail(),
+            },
+            Kind::ConstantClosure => Term::ProjectClosure {
+                function: tail(),
+                set: head(),
+            },
+            Kind::ProjectVar => Term::ProjectVar {
+                slot: head(),
+                function: second(),
+                closure: tail(),
+            },
+            Kind::MoveWithin => Term::MoveWithin {
+                to: head(),
+                from: second(),
+                closure: tail(),
+            },
             Kind::Set => Term::Set(Set::of(ir, node)),
-            Kind::Block => Term::Block { fields: Nodes::from(ir.first(node)) },
+            Kind::Block => Term::Block {
+                fields: Nodes::from(ir.first(node)),
+            },
             kind => panic!("{kind:?} is no term"),
         }
     }
@@ -318,7 +466,10 @@ impl Binding {
     /// Reads a `Binding` or a `Definition`.
     #[inline]
     pub fn of(ir: &Store, node: NodeId) -> Binding {
-        Binding { binder: first(ir, node), value: last(ir, node) }
+        Binding {
+            binder: first(ir, node),
+            value: last(ir, node),
+        }
     }
 }
 
@@ -344,12 +495,20 @@ impl Set {
         let surrogates = last(ir, node);
         let specialised_args = before(surrogates);
         let free_vars = before(specialised_args);
-        Set { node, functions: Nodes::between(first(ir, node), free_vars), free_vars, specialised_args, surrogates }
+        Set {
+            node,
+            functions: Nodes::between(first(ir, node), free_vars),
+            free_vars,
+            specialised_args,
+            surrogates,
+        }
     }
 
     /// Its free variables, then its specialised arguments.
     pub fn entries(self, ir: &Store) -> impl Iterator<Item = Entry> + '_ {
-        ir.children(self.free_vars).chain(ir.children(self.specialised_args)).map(|entry| Entry::of(ir, entry))
+        ir.children(self.free_vars)
+            .chain(ir.children(self.specialised_args))
+            .map(|entry| Entry::of(ir, entry))
     }
 
     /// Whether it is allocated in a region.
@@ -373,7 +532,11 @@ impl Function {
     /// Reads a `Function`.
     pub fn of(ir: &Store, node: NodeId) -> Function {
         let (name, body) = (first(ir, node), last(ir, node));
-        Function { name, params: Nodes::between(next(ir, name), body), body }
+        Function {
+            name,
+            params: Nodes::between(next(ir, name), body),
+            body,
+        }
     }
 }
 
@@ -396,14 +559,20 @@ impl Entry {
         let inner = first(ir, node);
         let outer = next(ir, inner);
         let recorded = ir.next(outer).map(|recorded| first(ir, recorded));
-        Entry { node, inner: ir.target(inner).unwrap_or(inner), outer, recorded }
+        Entry {
+            node,
+            inner: ir.target(inner).unwrap_or(inner),
+            outer,
+            recorded,
+        }
     }
 }
 
 /// The function that a binder names, if it names one.
 #[inline]
 pub(super) fn function_named(ir: &Store, binder: NodeId) -> Option<NodeId> {
-    ir.parent(binder).filter(|&holder| Kind::of(ir, holder) == Kind::Function && ir.prev(binder).is_none())
+    ir.parent(binder)
+        .filter(|&holder| Kind::of(ir, holder) == Kind::Function && ir.prev(binder).is_none())
 }
 
 /// Whether the node is a call that closes its region first.

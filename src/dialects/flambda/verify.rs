@@ -8,16 +8,24 @@
 //! - an exclave or a closing call is in tail position of an open region;
 //! - no `exit` follows an exclave of a region that was open at its `catch`.
 
-use super::term::{Binding, Entry, Function, Kind, Nodes, PREDEFINED, Set, Term, first, is_closing_call, last, parent};
+use super::term::{
+    Binding, Entry, Function, Kind, Nodes, PREDEFINED, Set, Term, first, is_closing_call, last,
+    parent,
+};
 use crate::dialects::parsing::recurse;
-use crate::ir::{Fault, NodeId, NodeMap, NodeSet, Store, Sym};
-use crate::words::count;
+use crate::ir::{NodeId, NodeMap, NodeSet, Store, Sym, VerifierError};
+use crate::text::words::count;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The faults of one function or item, or of the whole program.
-pub(super) fn verify(ir: &Store, scope: NodeId) -> Vec<Fault> {
-    let mut verifier =
-        Verifier { ir, faults: Vec::new(), names: FxHashMap::default(), symbols: None, frame: Frame::default() };
+pub(super) fn verify(ir: &Store, scope: NodeId) -> Vec<VerifierError> {
+    let mut verifier = Verifier {
+        ir,
+        faults: Vec::new(),
+        names: FxHashMap::default(),
+        symbols: None,
+        frame: Frame::default(),
+    };
     match Kind::of(ir, scope) {
         Kind::Program => {
             verifier.symbols = Some(FxHashSet::default());
@@ -31,7 +39,7 @@ pub(super) fn verify(ir: &Store, scope: NodeId) -> Vec<Fault> {
 
 struct Verifier<'a> {
     ir: &'a Store,
-    faults: Vec<Fault>,
+    faults: Vec<VerifierError>,
     names: FxHashMap<Sym, NodeId>,
     /// The symbols so far. Only a walk of the whole program knows them.
     symbols: Option<FxHashSet<Sym>>,
@@ -71,19 +79,35 @@ fn is_parameter_of(ir: &Store, binder: NodeId, set: NodeId) -> bool {
 }
 
 impl Verifier<'_> {
-    fn fault(&mut self, node: NodeId, related: Option<NodeId>, message: impl FnOnce(&str) -> String) {
-        self.faults.push(Fault { node, related, message: message(self.ir.str(self.ir.name(node))) });
+    fn fault(
+        &mut self,
+        node: NodeId,
+        related: Option<NodeId>,
+        message: impl FnOnce(&str) -> String,
+    ) {
+        self.faults.push(VerifierError {
+            node,
+            related,
+            message: message(self.ir.str(self.ir.name(node))),
+        });
     }
 
     fn item(&mut self, item: NodeId) {
         let ir = self.ir;
         match Kind::of(ir, item) {
-            Kind::Import => self.symbols.iter_mut().for_each(|symbols| _ = symbols.insert(ir.text(item))),
+            Kind::Import => self
+                .symbols
+                .iter_mut()
+                .for_each(|symbols| _ = symbols.insert(ir.text(item))),
             Kind::LetSymbol => {
-                let definitions = ir.children(item).map(|definition| Binding::of(ir, definition));
+                let definitions = ir
+                    .children(item)
+                    .map(|definition| Binding::of(ir, definition));
                 let is_recursive = ir.str(ir.text(item)) == "let_rec_symbol";
                 if is_recursive {
-                    definitions.clone().for_each(|definition| self.define(definition.binder));
+                    definitions
+                        .clone()
+                        .for_each(|definition| self.define(definition.binder));
                 }
                 for Binding { binder, value } in definitions {
                     self.term(value, 0);
@@ -93,10 +117,14 @@ impl Verifier<'_> {
                 }
             }
             Kind::InitializeSymbol => {
-                ir.children(item).skip(1).for_each(|field| self.term(field, 0));
+                ir.children(item)
+                    .skip(1)
+                    .for_each(|field| self.term(field, 0));
                 self.define(first(ir, item));
             }
-            Kind::End if ir.next(item).is_some() => self.fault(item, None, |_| "items follow this `End`".into()),
+            Kind::End if ir.next(item).is_some() => {
+                self.fault(item, None, |_| "items follow this `End`".into())
+            }
             Kind::End => {}
             _ => self.term(last(ir, item), 0),
         }
@@ -104,7 +132,9 @@ impl Verifier<'_> {
 
     fn define(&mut self, symbol: NodeId) {
         self.declare(symbol);
-        self.symbols.iter_mut().for_each(|symbols| _ = symbols.insert(self.ir.text(symbol)));
+        self.symbols
+            .iter_mut()
+            .for_each(|symbols| _ = symbols.insert(self.ir.text(symbol)));
     }
 
     fn declare(&mut self, binder: NodeId) {
@@ -119,7 +149,9 @@ impl Verifier<'_> {
     }
 
     fn unbind(&mut self, bindings: Nodes) {
-        bindings.iter(self.ir).for_each(|binding| _ = self.frame.variables.remove(&first(self.ir, binding)));
+        bindings
+            .iter(self.ir)
+            .for_each(|binding| _ = self.frame.variables.remove(&first(self.ir, binding)));
     }
 
     /// Checks a body with more variables in scope.
@@ -132,26 +164,46 @@ impl Verifier<'_> {
     fn function(&mut self, function: NodeId) {
         let Function { name, params, body } = Function::of(self.ir, function);
         self.declare(name);
-        let outer = std::mem::replace(&mut self.frame, Frame { set: self.ir.parent(function), ..Frame::default() });
+        let outer = std::mem::replace(
+            &mut self.frame,
+            Frame {
+                set: self.ir.parent(function),
+                ..Frame::default()
+            },
+        );
         self.under(params.iter(self.ir), body, 0);
         self.frame = outer;
     }
 
     fn set(&mut self, set: Set) {
         let ir = self.ir;
-        set.functions.iter(ir).for_each(|function| self.function(function));
-        for Entry { node, inner, outer, recorded } in set.entries(ir) {
+        set.functions
+            .iter(ir)
+            .for_each(|function| self.function(function));
+        for Entry {
+            node,
+            inner,
+            outer,
+            recorded,
+        } in set.entries(ir)
+        {
             if Kind::of(ir, node) == Kind::FreeVar {
                 self.declare(inner);
             } else if !is_parameter_of(ir, inner, set.node) {
-                self.fault(first(ir, node), None, |name| format!("{name} is no parameter of a function of this set"));
+                self.fault(first(ir, node), None, |name| {
+                    format!("{name} is no parameter of a function of this set")
+                });
             }
             self.variable(outer, false);
-            let is_inner = |binder| set_of(ir, binder) == Some(set.node) || is_parameter_of(ir, binder, set.node);
+            let is_inner = |binder| {
+                set_of(ir, binder) == Some(set.node) || is_parameter_of(ir, binder, set.node)
+            };
             if let Some(source) = recorded.map(|projection| last(ir, projection))
                 && !ir.target(source).is_some_and(is_inner)
             {
-                self.fault(source, None, |name| format!("{name} is no inner variable of this set"));
+                self.fault(source, None, |name| {
+                    format!("{name} is no inner variable of this set")
+                });
             }
         }
     }
@@ -163,24 +215,37 @@ impl Verifier<'_> {
         };
         let Frame { set, variables, .. } = &self.frame;
         if !(variables.contains(&binder) || set.is_some() && set_of(ir, binder) == *set) {
-            return self.fault(node, Some(binder), |name| format!("{name} is used outside its scope"));
+            return self.fault(node, Some(binder), |name| {
+                format!("{name} is used outside its scope")
+            });
         }
         if (Kind::of(ir, parent(ir, binder)) == Kind::LetMutable) != wants_mutable {
-            let cause = if wants_mutable { "is not mutable" } else { "is mutable, so only Read_mut may read it" };
+            let cause = if wants_mutable {
+                "is not mutable"
+            } else {
+                "is mutable, so only Read_mut may read it"
+            };
             self.fault(node, Some(binder), |name| format!("{name} {cause}"));
         }
     }
 
     fn symbol(&mut self, node: NodeId) {
         let name = self.ir.name(node);
-        let is_unknown = self.symbols.as_ref().is_some_and(|symbols| !symbols.contains(&name));
+        let is_unknown = self
+            .symbols
+            .as_ref()
+            .is_some_and(|symbols| !symbols.contains(&name));
         if is_unknown && !self.ir.str(name).starts_with(PREDEFINED) {
-            self.fault(node, self.ir.target(node), |name| format!("{name} is neither imported nor defined above"));
+            self.fault(node, self.ir.target(node), |name| {
+                format!("{name} is neither imported nor defined above")
+            });
         }
     }
 
     fn variables(&mut self, nodes: Nodes) {
-        nodes.iter(self.ir).for_each(|node| self.variable(node, false));
+        nodes
+            .iter(self.ir)
+            .for_each(|node| self.variable(node, false));
     }
 
     /// `depth` counts the open regions of which the term is in tail position.
@@ -191,14 +256,18 @@ impl Verifier<'_> {
     fn check(&mut self, node: NodeId, depth: usize) {
         let ir = self.ir;
         if depth == 0 && is_closing_call(ir, node) {
-            self.fault(node, None, |_| "this call closes a region, but is in tail position of none".into());
+            self.fault(node, None, |_| {
+                "this call closes a region, but is in tail position of none".into()
+            });
         }
         match Term::of(ir, node) {
             Term::Unreachable | Term::Immediate | Term::Allocated => {}
             Term::Var => self.variable(node, false),
             Term::Symbol => self.symbol(node),
             Term::Let { bindings, body } => {
-                for Binding { binder, value } in bindings.iter(ir).map(|binding| Binding::of(ir, binding)) {
+                for Binding { binder, value } in
+                    bindings.iter(ir).map(|binding| Binding::of(ir, binding))
+                {
                     self.term(value, 0);
                     self.bind(binder);
                 }
@@ -206,12 +275,20 @@ impl Verifier<'_> {
                 self.unbind(bindings);
             }
             Term::LetRec { bindings, body } => {
-                bindings.iter(ir).for_each(|binding| self.bind(first(ir, binding)));
-                bindings.iter(ir).for_each(|binding| self.term(last(ir, binding), 0));
+                bindings
+                    .iter(ir)
+                    .for_each(|binding| self.bind(first(ir, binding)));
+                bindings
+                    .iter(ir)
+                    .for_each(|binding| self.term(last(ir, binding), 0));
                 self.term(body, depth);
                 self.unbind(bindings);
             }
-            Term::LetMutable { binder, initial, body } => {
+            Term::LetMutable {
+                binder,
+                initial,
+                body,
+            } => {
                 self.variable(initial, false);
                 self.under([binder].into_iter(), body, depth);
             }
@@ -225,21 +302,42 @@ impl Verifier<'_> {
                 self.variables(args);
             }
             Term::Send { operands: args } | Term::Primitive { args } => self.variables(args),
-            term @ (Term::If { condition: tested, .. }
-            | Term::Switch { scrutinee: tested, .. }
-            | Term::StringSwitch { scrutinee: tested, .. }) => {
+            term @ (Term::If {
+                condition: tested, ..
+            }
+            | Term::Switch {
+                scrutinee: tested, ..
+            }
+            | Term::StringSwitch {
+                scrutinee: tested, ..
+            }) => {
                 self.variable(tested, false);
                 term.tails(ir, |arm| self.term(arm, depth));
             }
-            Term::Catch { body, number, params, handler } => {
+            Term::Catch {
+                body,
+                number,
+                params,
+                handler,
+            } => {
                 let region = self.frame.regions.iter().copied().enumerate().next_back();
-                self.frame.handlers.insert(number, Handler { arity: params.iter(ir).count(), region });
+                self.frame.handlers.insert(
+                    number,
+                    Handler {
+                        arity: params.iter(ir).count(),
+                        region,
+                    },
+                );
                 self.term(body, depth);
                 self.frame.handlers.remove(&number);
                 self.under(params.iter(ir), handler, depth);
             }
             Term::Exit { number, args } => self.exit(number, args),
-            Term::Try { body, exception, handler } => {
+            Term::Try {
+                body,
+                exception,
+                handler,
+            } => {
                 self.term(body, 0);
                 self.under([exception].into_iter(), handler, depth);
             }
@@ -247,7 +345,12 @@ impl Verifier<'_> {
                 self.term(condition, 0);
                 self.term(body, 0);
             }
-            Term::For { counter, from, to, body } => {
+            Term::For {
+                counter,
+                from,
+                to,
+                body,
+            } => {
                 self.variable(from, false);
                 self.variable(to, false);
                 self.under([counter].into_iter(), body, 0);
@@ -258,7 +361,9 @@ impl Verifier<'_> {
                 self.frame.regions.pop();
             }
             Term::Exclave { body } if depth == 0 => {
-                self.fault(node, None, |_| "this exclave is in tail position of no open region".into());
+                self.fault(node, None, |_| {
+                    "this exclave is in tail position of no open region".into()
+                });
                 self.term(body, 0);
             }
             Term::Exclave { body } => {
@@ -268,8 +373,12 @@ impl Verifier<'_> {
             }
             Term::SymbolField { symbol: source, .. }
             | Term::ProjectClosure { set: source, .. }
-            | Term::ProjectVar { closure: source, .. }
-            | Term::MoveWithin { closure: source, .. } => self.check(source, 0),
+            | Term::ProjectVar {
+                closure: source, ..
+            }
+            | Term::MoveWithin {
+                closure: source, ..
+            } => self.check(source, 0),
             Term::Block { fields } => fields.iter(ir).for_each(|field| self.check(field, 0)),
             Term::Set(set) => self.set(set),
         }
@@ -278,8 +387,12 @@ impl Verifier<'_> {
     fn exit(&mut self, number: NodeId, args: Nodes) {
         self.variables(args);
         let handler = self.ir.target(number);
-        let Some(&Handler { arity, region }) = handler.and_then(|handler| self.frame.handlers.get(&handler)) else {
-            return self.fault(number, handler, |number| format!("exit {number} is inside no catch of that number"));
+        let Some(&Handler { arity, region }) =
+            handler.and_then(|handler| self.frame.handlers.get(&handler))
+        else {
+            return self.fault(number, handler, |number| {
+                format!("exit {number} is inside no catch of that number")
+            });
         };
         let given = args.iter(self.ir).count();
         if given != arity {
@@ -292,7 +405,9 @@ impl Verifier<'_> {
             && self.frame.regions.get(index) != Some(&region)
         {
             let cause = "follows an exclave of a region that was open at its catch";
-            self.fault(number, Some(region), |number| format!("exit {number} {cause}"));
+            self.fault(number, Some(region), |number| {
+                format!("exit {number} {cause}")
+            });
         }
     }
 }

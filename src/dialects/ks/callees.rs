@@ -6,12 +6,23 @@ use std::borrow::Cow;
 
 /// A function's name without the type that picks an overload: `[rev f]` for `[rev [f Float]]`.
 pub(super) fn untyped(name: &str) -> Cow<'_, str> {
-    let Some(innermost) = name.rfind('[') else { return name.into() };
+    let Some(innermost) = name.rfind('[') else {
+        return name.into();
+    };
     let (base, rest) = name[innermost + 1..].split_once(' ').unwrap_or_default();
-    let is_type =
-        rest.starts_with('(') || matches!(rest.trim_end_matches(']'), "Integer" | "Float" | "String" | "Bool");
+    let is_type = rest.starts_with('(')
+        || matches!(
+            rest.trim_end_matches(']'),
+            "Integer" | "Float" | "String" | "Bool"
+        );
     let closers = name.len() - name.trim_end_matches(']').len();
-    if is_type { [&name[..innermost], base, &"]".repeat(closers - 1)].concat().into() } else { name.into() }
+    if is_type {
+        [&name[..innermost], base, &"]".repeat(closers - 1)]
+            .concat()
+            .into()
+    } else {
+        name.into()
+    }
 }
 
 /// Gives one symbol to all the spellings of an overloaded name.
@@ -25,14 +36,18 @@ impl Families {
             return name;
         }
         let untyped = untyped(text).into_owned();
-        ir.find(&untyped).unwrap_or_else(|| *self.0.entry(untyped).or_insert(name))
+        ir.find(&untyped)
+            .unwrap_or_else(|| *self.0.entry(untyped).or_insert(name))
     }
 }
 
 /// The field, from 0, and the number of fields that a `get$i$n` selects from.
 pub(super) fn selector(name: &str) -> Option<(usize, usize)> {
     let (field, arity) = name.strip_prefix("get$")?.split_once('$')?;
-    Some((field.parse::<usize>().ok()?.checked_sub(1)?, arity.parse().ok()?))
+    Some((
+        field.parse::<usize>().ok()?.checked_sub(1)?,
+        arity.parse().ok()?,
+    ))
 }
 
 pub(super) fn has_effect(name: &str) -> bool {
@@ -49,11 +64,22 @@ pub(super) fn allocates(name: &str) -> bool {
 pub(super) fn is_loop(name: &str) -> bool {
     matches!(
         name,
-        "build" | "sumbuild" | "buildFromSparse" | "buildFromSparseTupled" | "diag" | "map" | "map2" | "fold"
+        "build"
+            | "sumbuild"
+            | "buildFromSparse"
+            | "buildFromSparseTupled"
+            | "diag"
+            | "map"
+            | "map2"
+            | "fold"
     )
 }
 
 pub(super) fn makes_linear_map(name: &str) -> bool {
-    let is_primitive = name.strip_prefix("lm").is_some_and(|rest| rest.starts_with(char::is_uppercase));
-    (is_primitive && !name.starts_with("lmApply")) || name.starts_with("[D ") || name.starts_with("D$")
+    let is_primitive = name
+        .strip_prefix("lm")
+        .is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    (is_primitive && !name.starts_with("lmApply"))
+        || name.starts_with("[D ")
+        || name.starts_with("D$")
 }

@@ -15,7 +15,11 @@ pub(super) enum Era {
 impl Era {
     #[inline]
     pub fn of(ir: &Store) -> Era {
-        if Kind::of(ir, ir.root()) == Kind::File2019 { Era::Ks2019 } else { Era::Ks2021 }
+        if Kind::of(ir, ir.root()) == Kind::File2019 {
+            Era::Ks2019
+        } else {
+            Era::Ks2021
+        }
     }
 
     pub fn dialect_name(self) -> &'static str {
@@ -31,10 +35,18 @@ impl Era {
         while let Some(token) = next_token(&mut rest) {
             match (previous, token) {
                 (_, "[") | ("(", "gdef" | "$dummy") | ("(" | ":", "Tensor") => return Era::Ks2021,
-                (_, "Vec") => return if starts_type(rest) { Era::Ks2021 } else { Era::Ks2019 },
+                (_, "Vec") => {
+                    return if starts_type(rest) {
+                        Era::Ks2021
+                    } else {
+                        Era::Ks2019
+                    };
+                }
                 ("(", "edef") if let Some(era) = era_of_edef(rest) => return era,
                 ("(", _) if is_constant(token) => return Era::Ks2019,
-                ("(", "+" | "-" | "*" | "/" | "==" | "!=" | "<" | ">" | "pr" | "$rand") => guess = Era::Ks2019,
+                ("(", "+" | "-" | "*" | "/" | "==" | "!=" | "<" | ">" | "pr" | "$rand") => {
+                    guess = Era::Ks2019
+                }
                 _ => {}
             }
             previous = token;
@@ -55,7 +67,10 @@ pub(super) fn start(text: &str) -> Option<usize> {
     while !rest.is_empty() {
         let offset = text.len() - rest.len();
         if let Some(mut form) = rest.strip_prefix('(') {
-            if matches!(next_token(&mut form), Some("def" | "edef" | "gdef" | "rule")) {
+            if matches!(
+                next_token(&mut form),
+                Some("def" | "edef" | "gdef" | "rule")
+            ) {
                 let start = first_form.unwrap_or(offset);
                 return Some(if start == top { 0 } else { start });
             }
@@ -96,12 +111,16 @@ fn next_form<'a>(text: &mut &'a str) -> Option<&'a str> {
 }
 
 fn is_constant(token: &str) -> bool {
-    token.starts_with(|first: char| first.is_ascii_digit() || first == '"') || matches!(token, "true" | "false")
+    token.starts_with(|first: char| first.is_ascii_digit() || first == '"')
+        || matches!(token, "true" | "false")
 }
 
 fn starts_type(mut text: &str) -> bool {
     let head = from_fn(|| next_token(&mut text)).find(|&token| token != "(");
-    matches!(head, Some("Integer" | "Float" | "String" | "Bool" | "Tuple" | "Vec" | "Tensor" | "Lam" | "LM"))
+    matches!(
+        head,
+        Some("Integer" | "Float" | "String" | "Bool" | "Tuple" | "Vec" | "Tensor" | "Lam" | "LM")
+    )
 }
 
 /// Takes a bracket, a string or a word. It is rough, since it must also read text with mistakes.
@@ -116,11 +135,14 @@ fn next_token<'a>(text: &mut &'a str) -> Option<&'a str> {
                 escaped = plain && byte == b'\\';
                 plain && byte == b'"'
             };
-            rest.bytes().position(closes).map_or(rest.len(), |end| end + 1)
+            rest.bytes()
+                .position(closes)
+                .map_or(rest.len(), |end| end + 1)
         }
-        _ => {
-            rest.bytes().position(|byte| byte.is_ascii_whitespace() || b"()[];\"".contains(&byte)).unwrap_or(rest.len())
-        }
+        _ => rest
+            .bytes()
+            .position(|byte| byte.is_ascii_whitespace() || b"()[];\"".contains(&byte))
+            .unwrap_or(rest.len()),
     };
     *text = &rest[length..];
     Some(&rest[..length])

@@ -51,10 +51,16 @@ impl<'t> Form<'t> {
 }
 
 /// Gives `take` each declaration, in order.
-pub(super) fn declarations(text: &str, mut take: impl FnMut(Form) -> Result<(), ParseError>) -> Result<(), ParseError> {
+pub(super) fn declarations(
+    text: &str,
+    mut take: impl FnMut(Form) -> Result<(), ParseError>,
+) -> Result<(), ParseError> {
     let language = language();
-    let kind =
-        |id| language.node_kind_for_id(id).filter(|name| language.node_kind_is_named(id) && !name.ends_with("comment"));
+    let kind = |id| {
+        language
+            .node_kind_for_id(id)
+            .filter(|name| language.node_kind_is_named(id) && !name.ends_with("comment"))
+    };
     let kinds: Vec<Option<&str>> = (0..language.node_kind_count() as u16).map(kind).collect();
     let read = |start: usize, end: usize| flatten(&language, &kinds, &text[start..end], start);
     let mut take_all = |entries: Vec<Entry>| Form(&entries).parts().try_for_each(&mut take);
@@ -68,17 +74,23 @@ pub(super) fn declarations(text: &str, mut take: impl FnMut(Form) -> Result<(), 
     let mut done = 0;
     if cuts.len() > 1 {
         cuts.push(text.len());
-        let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
+        let threads = thread::available_parallelism()
+            .map_or(1, NonZero::get)
+            .min(MAX_THREADS);
         thread::scope(|scope| {
             let start_worker = |first| {
                 let (sender, receiver) = sync_channel(2);
                 let mut pieces = cuts.windows(2).skip(first).step_by(threads);
-                scope.spawn(move || pieces.all(|piece| sender.send(read(piece[0], piece[1])).is_ok()));
+                scope.spawn(move || {
+                    pieces.all(|piece| sender.send(read(piece[0], piece[1])).is_ok())
+                });
                 receiver
             };
             let workers: Vec<_> = (0..threads).map(start_worker).collect();
             for (&end, worker) in cuts[1..].iter().zip(workers.iter().cycle()) {
-                let Ok(Ok(entries)) = worker.recv() else { break };
+                let Ok(Ok(entries)) = worker.recv() else {
+                    break;
+                };
                 take_all(entries)?;
                 done = end;
             }
@@ -94,22 +106,35 @@ fn flatten<'t>(
     piece: &str,
     base: usize,
 ) -> Result<Vec<Entry<'t>>, ParseError> {
-    let tree = parse_tree(language, piece).map_err(|error| ParseError { offset: base + error.offset, ..error })?;
+    let tree = parse_tree(language, piece).map_err(|error| ParseError {
+        offset: base + error.offset,
+        ..error
+    })?;
     let mut cursor = tree.walk();
     let mut entries: Vec<Entry> = Vec::new();
     let mut open = Vec::new();
     loop {
         let node = cursor.node();
         if let Some(kind) = kinds[usize::from(node.kind_id())] {
-            let (start, end) = ((base + node.start_byte()) as u32, (base + node.end_byte()) as u32);
-            entries.push(Entry { kind, start, end, size: 1 });
+            let (start, end) = (
+                (base + node.start_byte()) as u32,
+                (base + node.end_byte()) as u32,
+            );
+            entries.push(Entry {
+                kind,
+                start,
+                end,
+                size: 1,
+            });
             if cursor.goto_first_child() {
                 open.push(entries.len() - 1);
                 continue;
             }
         }
         while !cursor.goto_next_sibling() {
-            let Some(parent) = open.pop() else { return Ok(entries) };
+            let Some(parent) = open.pop() else {
+                return Ok(entries);
+            };
             entries[parent].size = (entries.len() - parent) as u32;
             cursor.goto_parent();
         }

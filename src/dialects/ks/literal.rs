@@ -8,15 +8,19 @@ const MAX_RADIX_DIGITS: usize = 1000;
 
 /// Haskell's names for the control characters, in order.
 const CONTROLS: [&str; 32] = [
-    "NUL", "SOH", "STX", "ETX", "EOT", "ENQ", "ACK", "BEL", "BS", "HT", "LF", "VT", "FF", "CR", "SO", "SI", "DLE",
-    "DC1", "DC2", "DC3", "DC4", "NAK", "SYN", "ETB", "CAN", "EM", "SUB", "ESC", "FS", "GS", "RS", "US",
+    "NUL", "SOH", "STX", "ETX", "EOT", "ENQ", "ACK", "BEL", "BS", "HT", "LF", "VT", "FF", "CR",
+    "SO", "SI", "DLE", "DC1", "DC2", "DC3", "DC4", "NAK", "SYN", "ETB", "CAN", "EM", "SUB", "ESC",
+    "FS", "GS", "RS", "US",
 ];
 
 /// The letters that stand for the characters 7 to 13.
 const LETTERS: &str = "abtnvfr";
 
 fn split_sign(text: &str) -> (&str, &str) {
-    (if text.starts_with('-') { "-" } else { "" }, text.trim_start_matches(['-', '+']).trim_start())
+    (
+        if text.starts_with('-') { "-" } else { "" },
+        text.trim_start_matches(['-', '+']).trim_start(),
+    )
 }
 
 /// An integer of any length, in decimal.
@@ -35,7 +39,9 @@ pub(super) fn integer(text: &str) -> Result<String, String> {
 
 fn to_decimal(digits: &str, radix: u32) -> Result<String, String> {
     if digits.len() > MAX_RADIX_DIGITS {
-        return Err(format!("this number is over the limit of {MAX_RADIX_DIGITS} hexadecimal or octal digits"));
+        return Err(format!(
+            "this number is over the limit of {MAX_RADIX_DIGITS} hexadecimal or octal digits"
+        ));
     }
     let mut lowest_first: Vec<u32> = Vec::new();
     for mut carry in digits.chars().filter_map(|digit| digit.to_digit(radix)) {
@@ -48,7 +54,11 @@ fn to_decimal(digits: &str, radix: u32) -> Result<String, String> {
             carry /= 10;
         }
     }
-    Ok(lowest_first.iter().rev().filter_map(|&digit| char::from_digit(digit, 10)).collect())
+    Ok(lowest_first
+        .iter()
+        .rev()
+        .filter_map(|&digit| char::from_digit(digit, 10))
+        .collect())
 }
 
 /// The shortest spelling that gives the same double.
@@ -78,7 +88,9 @@ pub(super) fn unquote(literal: &str) -> Result<String, String> {
 fn escape(text: &str) -> Option<(Option<char>, usize)> {
     let code = |code: usize, length| Some((Some(char::from_u32(code.try_into().ok()?)?), length));
     let number = |skip: usize, radix| {
-        let end = text[skip..].find(|c: char| !c.is_digit(radix)).map_or(text.len(), |length| skip + length);
+        let end = text[skip..]
+            .find(|c: char| !c.is_digit(radix))
+            .map_or(text.len(), |length| skip + length);
         code(usize::from_str_radix(&text[skip..end], radix).ok()?, end)
     };
     match text.chars().next()? {
@@ -87,13 +99,24 @@ fn escape(text: &str) -> Option<(Option<char>, usize)> {
         '0'..='9' => number(0, 10),
         'x' => number(1, 16),
         'o' => number(1, 8),
-        '^' => code(usize::from(text.as_bytes().get(1).filter(|byte| matches!(byte, b'@'..=b'_'))? - b'@'), 2),
+        '^' => code(
+            usize::from(
+                text.as_bytes()
+                    .get(1)
+                    .filter(|byte| matches!(byte, b'@'..=b'_'))?
+                    - b'@',
+            ),
+            2,
+        ),
         gap if gap.is_whitespace() => Some((None, text.find('\\')? + 1)),
         letter if letter.is_lowercase() => code(7 + LETTERS.find(letter)?, 1),
         // `SOH` comes before `SO`, so the longer name wins.
-        _ => (CONTROLS.into_iter().enumerate().chain([(32, "SP"), (127, "DEL")]))
-            .find(|(_, name)| text.starts_with(name))
-            .and_then(|(value, name)| code(value, name.len())),
+        _ => (CONTROLS
+            .into_iter()
+            .enumerate()
+            .chain([(32, "SP"), (127, "DEL")]))
+        .find(|(_, name)| text.starts_with(name))
+        .and_then(|(value, name)| code(value, name.len())),
     }
 }
 

@@ -15,7 +15,10 @@ mod verify;
 
 use super::{Family, searches};
 use crate::example;
-use crate::ir::{Call, Dialect, Fault, NodeId, Outcome, ParseError, Pass, Search, Shape, Stage, Store, Sym};
+use crate::ir::{
+    Call, Dialect, Interpreter, NodeId, Outcome, ParseError, Pass, Search, Shape, Stage, Store,
+    Sym, Verifier, VerifierError,
+};
 use era::Era;
 use tree::Kind;
 
@@ -28,13 +31,21 @@ pub static FAMILY: Family = Family {
             "opt-lets",
             "Capture-avoiding substitution: a binder is renamed before code moves under it"
         ),
-        example!("pinned-tuple.ks", "opt-lets", "A tuple pins its fields, so that it can move to its selectors"),
+        example!(
+            "pinned-tuple.ks",
+            "opt-lets",
+            "A tuple pins its fields, so that it can move to its selectors"
+        ),
         example!(
             "tidy-lets.ks",
             "opt-lets",
             "Lets are dropped, floated, split and inlined, and the rest say why they stay"
         ),
-        example!("undercount.ks", "opt-lets:counting=first", "The under-count of 2019 moves work into a loop"),
+        example!(
+            "undercount.ks",
+            "opt-lets:counting=first",
+            "The under-count of 2019 moves work into a loop"
+        ),
     ],
 };
 
@@ -65,16 +76,12 @@ impl Dialect for Ks {
     }
 
     fn recognise(&self, text: &str) -> Option<usize> {
-        era::start(text).filter(|&start| self.0 == Era::Ks2021 || Era::of_text(&text[start..]) == self.0)
+        era::start(text)
+            .filter(|&start| self.0 == Era::Ks2021 || Era::of_text(&text[start..]) == self.0)
     }
 
     fn parse(&self, text: &str) -> Result<Store, ParseError> {
         parse::parse(self.0, text)
-    }
-
-    /// ksc's own printer writes files with unbound variables.
-    fn reads_ill_formed(&self) -> bool {
-        true
     }
 
     fn shape(&self, ir: &Store, node: NodeId) -> Shape {
@@ -103,20 +110,12 @@ impl Dialect for Ks {
         &PASSES
     }
 
-    fn verify(&self, ir: &Store, scope: NodeId, _stage: Stage) -> Option<Vec<Fault>> {
-        Some([super::redefinitions(self, ir, scope), verify::verify(ir, scope)].concat())
+    fn verifier(&self) -> Option<&dyn Verifier> {
+        Some(self)
     }
 
-    fn eval(&self, ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String> {
-        eval::eval(ir, call, fuel)
-    }
-
-    fn trials(&self, ir: &Store) -> Vec<Call> {
-        eval::trials(ir)
-    }
-
-    fn departure(&self, before: &Outcome, after: &Outcome) -> Option<String> {
-        eval::departure(before, after)
+    fn interpreter(&self) -> Option<&dyn Interpreter> {
+        Some(self)
     }
 
     fn measures(&self) -> &'static [&'static str] {
@@ -132,7 +131,40 @@ impl Dialect for Ks {
     }
 }
 
+impl Verifier for Ks {
+    fn verify(&self, ir: &Store, scope: NodeId, _stage: Stage) -> Vec<VerifierError> {
+        [
+            super::redefinitions(self, ir, scope),
+            verify::verify(ir, scope),
+        ]
+        .concat()
+    }
+
+    /// ksc's own printer writes files with unbound variables.
+    fn reads_ill_formed(&self) -> bool {
+        true
+    }
+}
+
+impl Interpreter for Ks {
+    fn eval(&self, ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String> {
+        eval::eval(ir, call, fuel)
+    }
+
+    fn test_inputs(&self, ir: &Store) -> Vec<Call> {
+        eval::trials(ir)
+    }
+
+    fn mismatch(&self, before: &Outcome, after: &Outcome) -> Option<String> {
+        eval::departure(before, after)
+    }
+}
+
 /// A def's name, with its parameter types if it is overloaded.
 fn function_name(ir: &Store, def: NodeId) -> &str {
-    ir.str(if ir.note(def) == Sym::EMPTY { ir.text(def) } else { ir.note(def) })
+    ir.str(if ir.note(def) == Sym::EMPTY {
+        ir.text(def)
+    } else {
+        ir.note(def)
+    })
 }

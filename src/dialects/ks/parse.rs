@@ -5,8 +5,8 @@ use super::forms::{Form, declarations};
 use super::tree::{Binding, Kind, Make, defs, param_types};
 use super::{literal, print, scopes};
 use crate::dialects::parsing::recurse;
-use crate::ir::{Build, Builder, NodeId, ParseError, Spot, Store, Sym};
-use crate::limits;
+use crate::ir::{Build, Builder, InsertPoint, NodeId, ParseError, Store, Sym};
+use crate::text::limits;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -14,8 +14,21 @@ type Result<T> = std::result::Result<T, ParseError>;
 type Parts<'t> = SmallVec<[Form<'t>; 4]>;
 
 pub(super) fn parse(era: Era, text: &str) -> Result<Store> {
-    let mut ir = Builder::new(if era == Era::Ks2019 { Kind::File2019 } else { Kind::File2021 });
-    declarations(text, |form| Lowering { ir: &mut ir, era, text, depth: 0, signature: None }.declaration(form))?;
+    let mut ir = Builder::new(if era == Era::Ks2019 {
+        Kind::File2019
+    } else {
+        Kind::File2021
+    });
+    declarations(text, |form| {
+        Lowering {
+            ir: &mut ir,
+            era,
+            text,
+            depth: 0,
+            signature: None,
+        }
+        .declaration(form)
+    })?;
     name_overloads(&mut ir);
     if era == Era::Ks2019 {
         note_functions(&mut ir);
@@ -27,10 +40,13 @@ pub(super) fn parse(era: Era, text: &str) -> Result<Store> {
 fn name_overloads(ir: &mut Builder) {
     let defs: Vec<NodeId> = defs(ir).collect();
     let mut bearers = FxHashMap::<Sym, usize>::default();
-    defs.iter().for_each(|&def| *bearers.entry(ir.text(def)).or_default() += 1);
+    defs.iter()
+        .for_each(|&def| *bearers.entry(ir.text(def)).or_default() += 1);
     for def in defs {
         if bearers[&ir.text(def)] > 1 {
-            let types: Vec<String> = param_types(ir, def).map(|ty| print::type_text(ir, ty)).collect();
+            let types: Vec<String> = param_types(ir, def)
+                .map(|ty| print::type_text(ir, ty))
+                .collect();
             let name = format!("{}({})", ir.str(ir.text(def)), types.join(" "));
             let name = ir.intern(&name);
             ir.set_note(def, name);
@@ -40,11 +56,19 @@ fn name_overloads(ir: &mut Builder) {
 
 /// Notes which variables name a function, so that one def can be verified without a look at the others.
 fn note_functions(ir: &mut Builder) {
-    let functions: FxHashSet<Sym> = ir.children(ir.root()).map(|declaration| ir.text(declaration)).collect();
+    let functions: FxHashSet<Sym> = ir
+        .children(ir.root())
+        .map(|declaration| ir.text(declaration))
+        .collect();
     let is_free = |&node: &NodeId| Kind::of(ir, node) == Kind::Var && ir.target(node).is_none();
-    let mentions: Vec<NodeId> =
-        ir.subtree(ir.root()).filter(is_free).filter(|&var| functions.contains(&ir.text(var))).collect();
-    mentions.into_iter().for_each(|var| ir.set_note(var, ir.text(var)));
+    let mentions: Vec<NodeId> = ir
+        .subtree(ir.root())
+        .filter(is_free)
+        .filter(|&var| functions.contains(&ir.text(var)))
+        .collect();
+    mentions
+        .into_iter()
+        .for_each(|var| ir.set_note(var, ir.text(var)));
 }
 
 struct Lowering<'a, 't> {
@@ -61,7 +85,10 @@ fn parts_of(node: Form) -> Parts {
 }
 
 fn error<T>(node: Form, message: impl Into<String>) -> Result<T> {
-    Err(ParseError { offset: node.range().start, message: message.into() })
+    Err(ParseError {
+        offset: node.range().start,
+        message: message.into(),
+    })
 }
 
 impl<'t> Lowering<'_, 't> {
@@ -76,7 +103,8 @@ impl<'t> Lowering<'_, 't> {
 
     fn make(&mut self, node: Form, kind: Kind, text: &str, children: &[NodeId]) -> NodeId {
         let text = self.ir.intern(text);
-        self.at(node).make_with(kind, text, children.iter().copied())
+        self.at(node)
+            .make_with(kind, text, children.iter().copied())
     }
 
     fn only_in(&self, era: Era, node: Form, what: &str) -> Result<()> {
@@ -84,7 +112,10 @@ impl<'t> Lowering<'_, 't> {
         if era == self.era {
             Ok(())
         } else {
-            error(node, format!("{what} belongs to {other}, but this is read as {this}"))
+            error(
+                node,
+                format!("{what} belongs to {other}, but this is read as {this}"),
+            )
         }
     }
 
@@ -103,12 +134,19 @@ impl<'t> Lowering<'_, 't> {
         let declaration = match (node.kind(), parts.as_slice()) {
             ("def", &[name, result, params, body]) => {
                 let name = self.function(name)?;
-                let children = [vec![self.ty(result)?], self.params(params)?, vec![self.expr(body)?]];
+                let children = [
+                    vec![self.ty(result)?],
+                    self.params(params)?,
+                    vec![self.expr(body)?],
+                ];
                 self.make(node, Kind::Def, &name, &children.concat())
             }
             ("rule", &[title, params, left, right]) => {
                 let title = self.string(title)?;
-                let children = [self.params(params)?, vec![self.expr(left)?, self.expr(right)?]];
+                let children = [
+                    self.params(params)?,
+                    vec![self.expr(left)?, self.expr(right)?],
+                ];
                 self.make(node, Kind::Rule, &title, &children.concat())
             }
             ("edef", &[name, result, params]) => {
@@ -118,16 +156,23 @@ impl<'t> Lowering<'_, 't> {
             }
             (_, parts) => {
                 self.only_in(Era::Ks2021, node, "`gdef`")?;
-                let (derivation, name) = (self.ir.intern(self.text(parts[0])), self.function(parts[1])?);
+                let (derivation, name) = (
+                    self.ir.intern(self.text(parts[0])),
+                    self.function(parts[1])?,
+                );
                 let gdef = self.make(node, Kind::Gdef, &name, &[]);
                 self.ir.set_extra(gdef, derivation);
                 gdef
             }
         };
-        self.ir.put(declaration, Spot::Last(self.ir.root()));
+        self.ir.put(declaration, InsertPoint::Last(self.ir.root()));
         let mut links = Vec::new();
-        scopes::resolve(self.ir, declaration, |var, binder| links.extend(binder.map(|binder| (var, binder))));
-        links.into_iter().for_each(|(var, binder)| self.ir.link(var, binder));
+        scopes::resolve(self.ir, declaration, |var, binder| {
+            links.extend(binder.map(|binder| (var, binder)))
+        });
+        links
+            .into_iter()
+            .for_each(|(var, binder)| self.ir.link(var, binder));
         Ok(())
     }
 
@@ -145,7 +190,12 @@ impl<'t> Lowering<'_, 't> {
         } else {
             // The type is only part of a name, so it is built apart from the program.
             let mut ir = Builder::new(Kind::File2021);
-            let ty = Lowering { ir: &mut ir, signature: None, ..*self }.ty(inner)?;
+            let ty = Lowering {
+                ir: &mut ir,
+                signature: None,
+                ..*self
+            }
+            .ty(inner)?;
             name.push_str(&print::type_text(&ir, ty));
         }
         Ok(name + &"]".repeat(brackets))
@@ -168,7 +218,8 @@ impl<'t> Lowering<'_, 't> {
 
     fn edef_params(&mut self, node: Form<'t>) -> Result<Vec<NodeId>> {
         let parts = parts_of(node);
-        let is_list = node.kind() == "type_list" && parts.iter().all(|&part| part.kind() != "compound_type");
+        let is_list =
+            node.kind() == "type_list" && parts.iter().all(|&part| part.kind() != "compound_type");
         if self.era == Era::Ks2021 || !is_list {
             self.only_in(Era::Ks2021, node, "an edef without a list of types")?;
             return Ok(vec![self.ty(node)?]);
@@ -190,7 +241,11 @@ impl<'t> Lowering<'_, 't> {
     }
 
     fn compound_type(&mut self, node: Form<'t>, parts: &[Form<'t>]) -> Result<NodeId> {
-        let constructor = self.text(node).split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
+        let constructor = self
+            .text(node)
+            .split(|c: char| !c.is_ascii_alphabetic())
+            .next()
+            .unwrap_or_default();
         match (constructor, parts) {
             ("Vec", &[size, element]) => {
                 self.only_in(Era::Ks2019, node, "a `Vec` with a size")?;
@@ -200,7 +255,12 @@ impl<'t> Lowering<'_, 't> {
             ("Tensor", &[rank, element]) => {
                 self.only_in(Era::Ks2021, node, "`Tensor`")?;
                 let (rank, element) = (self.integer(rank)?, self.ty(element)?);
-                let ty = self.make(node, Kind::Type, if rank == "1" { "Vec" } else { "Tensor" }, &[element]);
+                let ty = self.make(
+                    node,
+                    Kind::Type,
+                    if rank == "1" { "Vec" } else { "Tensor" },
+                    &[element],
+                );
                 let rank = self.ir.intern(if rank == "1" { "" } else { &rank });
                 self.ir.set_extra(ty, rank);
                 Ok(ty)
@@ -209,7 +269,10 @@ impl<'t> Lowering<'_, 't> {
                 if constructor == "Vec" {
                     self.only_in(Era::Ks2021, node, "a `Vec` without a size")?;
                 }
-                let children: Vec<NodeId> = parts.iter().map(|&part| self.ty(part)).collect::<Result<_>>()?;
+                let children: Vec<NodeId> = parts
+                    .iter()
+                    .map(|&part| self.ty(part))
+                    .collect::<Result<_>>()?;
                 Ok(self.make(node, Kind::Type, constructor, &children))
             }
         }
@@ -218,8 +281,13 @@ impl<'t> Lowering<'_, 't> {
     /// In a signature, the first mention of a name as a whole size binds it.
     fn size(&mut self, node: Form<'t>) -> Result<NodeId> {
         let (name, mut signature) = (self.text(node), self.signature.take());
-        let binds = node.kind() == "identifier" && signature.as_mut().is_some_and(|bound| bound.insert(name));
-        let size = if binds { self.binder(node) } else { self.expr(node) };
+        let binds = node.kind() == "identifier"
+            && signature.as_mut().is_some_and(|bound| bound.insert(name));
+        let size = if binds {
+            self.binder(node)
+        } else {
+            self.expr(node)
+        };
         self.signature = signature;
         size
     }
@@ -229,7 +297,9 @@ impl<'t> Lowering<'_, 't> {
     }
 
     fn string(&self, node: Form) -> Result<String> {
-        literal::unquote(self.text(node)).map(|value| literal::quote(&value)).or_else(|message| error(node, message))
+        literal::unquote(self.text(node))
+            .map(|value| literal::quote(&value))
+            .or_else(|message| error(node, message))
     }
 
     fn exprs(&mut self, nodes: &[Form<'t>]) -> Result<SmallVec<[NodeId; 4]>> {
@@ -257,7 +327,11 @@ impl<'t> Lowering<'_, 't> {
                 self.at(node).tuple(&fields)
             }
             ("if", &[condition, then, otherwise]) => {
-                let (condition, then, otherwise) = (self.expr(condition)?, self.expr(then)?, self.expr(otherwise)?);
+                let (condition, then, otherwise) = (
+                    self.expr(condition)?,
+                    self.expr(then)?,
+                    self.expr(otherwise)?,
+                );
                 self.at(node).conditional(condition, then, otherwise)
             }
             ("assert", &[condition, body]) => {
@@ -284,12 +358,16 @@ impl<'t> Lowering<'_, 't> {
     fn call(&mut self, function: Form<'t>, operands: &[Form<'t>]) -> Result<NodeId> {
         let name = match (function.kind(), self.era, operands) {
             ("identifier", Era::Ks2019, []) => return self.expr(function),
-            ("operator", Era::Ks2019, []) => return error(function, "expected operands after this"),
+            ("operator", Era::Ks2019, []) => {
+                return error(function, "expected operands after this");
+            }
             ("structured_name", ..) => &self.function(function)?,
             _ => self.text(function),
         };
         let operands = match operands {
-            [traced, rest @ ..] if self.era == Era::Ks2019 && name == "$trace" && traced.kind() == "identifier" => {
+            [traced, rest @ ..]
+                if self.era == Era::Ks2019 && name == "$trace" && traced.kind() == "identifier" =>
+            {
                 SmallVec::from_slice(&[self.nested(function, |this| this.call(*traced, rest))?])
             }
             _ => self.exprs(operands)?,
@@ -329,7 +407,12 @@ impl<'t> Lowering<'_, 't> {
                 ("pattern" | "call" | "pattern_binding", &[pattern, value]) => {
                     chain.push(self.binding(pattern, value)?.0)
                 }
-                _ => return error(item, "expected a binding: a name and a value, in parentheses"),
+                _ => {
+                    return error(
+                        item,
+                        "expected a binding: a name and a value, in parentheses",
+                    );
+                }
             }
         }
         Ok(())
@@ -338,7 +421,9 @@ impl<'t> Lowering<'_, 't> {
     fn is_tuple_binding(&self, pattern: Form<'t>, value: Form) -> bool {
         (self.era == Era::Ks2021 || value.kind() != "call")
             && value.kind() != "pattern_binding"
-            && parts_of(pattern).iter().all(|&name| name.kind() == "identifier")
+            && parts_of(pattern)
+                .iter()
+                .all(|&name| name.kind() == "identifier")
     }
 
     fn binding(&mut self, pattern: Form<'t>, value: Form<'t>) -> Result<Binding> {
@@ -347,8 +432,10 @@ impl<'t> Lowering<'_, 't> {
             return Ok(self.at(pattern).binding(variable, value));
         }
         self.only_in(Era::Ks2021, pattern, "a tuple pattern")?;
-        let binders: Vec<NodeId> =
-            parts_of(pattern).into_iter().map(|name| self.binder(name)).collect::<Result<_>>()?;
+        let binders: Vec<NodeId> = parts_of(pattern)
+            .into_iter()
+            .map(|name| self.binder(name))
+            .collect::<Result<_>>()?;
         let value = self.expr(value)?;
         Ok(self.at(pattern).unpacking(binders, value))
     }

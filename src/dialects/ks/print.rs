@@ -18,19 +18,33 @@ pub(super) fn type_text(ir: &Store, ty: NodeId) -> String {
 
 impl Syntax for Ks {
     fn layout(&self, ir: &Store, node: NodeId) -> Layout {
-        let Some(parent) = ir.parent(node) else { return Layout::INLINE };
+        let Some(parent) = ir.parent(node) else {
+            return Layout::INLINE;
+        };
         match (Kind::of(ir, parent), Kind::of(ir, node)) {
             (Kind::File2019 | Kind::File2021, _) => Layout::line(0),
             // The chain has started the line of its first binding.
-            (Kind::Chain, Kind::Let | Kind::Unpack) => Layout { own_line: ir.prev(node).is_some(), indent: 0 },
+            (Kind::Chain, Kind::Let | Kind::Unpack) => Layout {
+                own_line: ir.prev(node).is_some(),
+                indent: 0,
+            },
             (Kind::Chain, _) => Layout::line(2),
-            (Kind::Def | Kind::Rule, Kind::Param) if has_long_signature(ir, parent) => Layout::line(4),
-            (_, Kind::Param | Kind::Type | Kind::Binder) | (Kind::Then | Kind::Else, _) => Layout::INLINE,
+            (Kind::Def | Kind::Rule, Kind::Param) if has_long_signature(ir, parent) => {
+                Layout::line(4)
+            }
+            (_, Kind::Param | Kind::Type | Kind::Binder) | (Kind::Then | Kind::Else, _) => {
+                Layout::INLINE
+            }
             (Kind::Let | Kind::Unpack, Kind::Chain) => Layout::line(4),
-            (Kind::Let | Kind::Unpack, _) => Layout { own_line: false, indent: 4 },
+            (Kind::Let | Kind::Unpack, _) => Layout {
+                own_line: false,
+                indent: 4,
+            },
             (Kind::Def | Kind::Rule, _) | (_, Kind::Chain) => Layout::line(2),
             (Kind::Type, _) => Layout::INLINE,
-            _ if is_spread(ir, node) || hangs(ir, parent, node) || fits(ir, parent) => Layout::INLINE,
+            _ if is_spread(ir, node) || hangs(ir, parent, node) || fits(ir, parent) => {
+                Layout::INLINE
+            }
             _ => Layout::line(2),
         }
     }
@@ -38,19 +52,26 @@ impl Syntax for Ks {
     fn open(&self, ir: &Store, node: NodeId, out: &mut Printer) {
         let text = ir.str(ir.name(node));
         match Kind::of(ir, node) {
-            Kind::File2019 | Kind::File2021 if ir.first(node).is_none() => out.token("comment", "; no declarations"),
+            Kind::File2019 | Kind::File2021 if ir.first(node).is_none() => {
+                out.token("comment", "; no declarations")
+            }
             Kind::File2019 | Kind::File2021 | Kind::Chain | Kind::Then | Kind::Else => out,
             Kind::Def => out.word("(").word("def").word(" ").token("call", text),
             Kind::Edef => out.word("(").word("edef").word(" ").token("call", text),
             Kind::Gdef => {
-                out.word("(").word("gdef").word(" ").token("identifier", ir.str(ir.extra(node)));
+                out.word("(")
+                    .word("gdef")
+                    .word(" ")
+                    .token("identifier", ir.str(ir.extra(node)));
                 out.word(" ").token("call", text)
             }
             Kind::Rule => out.word("(").word("rule").word(" ").token("string", text),
             Kind::Type if is_scalar(ir, node) => out.token("scalar_type", text),
-            Kind::Type if text == "Tensor" => {
-                out.word("(").word("Tensor").word(" ").token("integer", ir.str(ir.extra(node)))
-            }
+            Kind::Type if text == "Tensor" => out
+                .word("(")
+                .word("Tensor")
+                .word(" ")
+                .token("integer", ir.str(ir.extra(node))),
             Kind::Type => out.word("(").token("scalar_type", text),
             Kind::Param => out.word("(").token("identifier", text).word(" ").word(":"),
             Kind::Binder | Kind::Var => out.token("identifier", text),
@@ -71,7 +92,10 @@ impl Syntax for Ks {
     }
 
     fn gap(&self, ir: &Store, parent: NodeId, child: NodeId, out: &mut Printer) {
-        let (kind, before) = (Kind::of(ir, child), ir.prev(child).map(|prev| Kind::of(ir, prev)));
+        let (kind, before) = (
+            Kind::of(ir, child),
+            ir.prev(child).map(|prev| Kind::of(ir, prev)),
+        );
         match Kind::of(ir, parent) {
             Kind::File2019 | Kind::File2021 => match before {
                 Some(before) if before != kind || kind == Kind::Def => out.line(0),
@@ -85,7 +109,9 @@ impl Syntax for Ks {
                 (None | Some(Kind::Type), _) => out.word(" ").word("(").word(")"),
                 _ => out,
             },
-            Kind::Edef if self.0 == Era::Ks2019 && ir.prev(child) == ir.first(parent) => out.word(" ").word("("),
+            Kind::Edef if self.0 == Era::Ks2019 && ir.prev(child) == ir.first(parent) => {
+                out.word(" ").word("(")
+            }
             Kind::Unpack if kind != Kind::Binder => out.word(")").word(" "),
             Kind::Let | Kind::Unpack if before.is_none() => out,
             _ if is_spread(ir, child) => out,
@@ -96,11 +122,17 @@ impl Syntax for Ks {
     fn close(&self, ir: &Store, node: NodeId, out: &mut Printer) {
         match Kind::of(ir, node) {
             Kind::File2019 | Kind::File2021 | Kind::Then | Kind::Else => out,
-            Kind::Binder | Kind::Var | Kind::Integer | Kind::Float | Kind::String | Kind::Bool => out,
+            Kind::Binder | Kind::Var | Kind::Integer | Kind::Float | Kind::String | Kind::Bool => {
+                out
+            }
             Kind::Type if is_scalar(ir, node) => out,
             Kind::Tuple if is_spread(ir, node) => out,
             Kind::Chain => {
-                let limit = if out.details() { usize::MAX } else { FOLDED_CLOSERS + 1 };
+                let limit = if out.details() {
+                    usize::MAX
+                } else {
+                    FOLDED_CLOSERS + 1
+                };
                 match bindings(ir, node).take(limit).count() {
                     open if open == limit => out.token(")", ")))…)))"),
                     open => out.token(")", &")".repeat(open)),
@@ -132,7 +164,9 @@ fn hangs(ir: &Store, form: NodeId, part: NodeId) -> bool {
         (Kind::If | Kind::Assert, before) => before.is_none(),
         (_, None) => is_leading_atom(part),
         (Kind::Lam, _) => false,
-        (_, Some(before)) => Kind::of(ir, part) == Kind::Lam && ir.next(part).is_none() && is_leading_atom(before),
+        (_, Some(before)) => {
+            Kind::of(ir, part) == Kind::Lam && ir.next(part).is_none() && is_leading_atom(before)
+        }
     }
 }
 
@@ -141,9 +175,12 @@ fn fits(ir: &Store, form: NodeId) -> bool {
 }
 
 fn has_long_signature(ir: &Store, declaration: NodeId) -> bool {
-    let mut signature =
-        ir.children(declaration).take_while(|&part| matches!(Kind::of(ir, part), Kind::Param | Kind::Type));
-    signature.try_fold(WIDTH + 16, |room, part| room_after(ir, part, room)).is_none()
+    let mut signature = ir
+        .children(declaration)
+        .take_while(|&part| matches!(Kind::of(ir, part), Kind::Param | Kind::Type));
+    signature
+        .try_fold(WIDTH + 16, |room, part| room_after(ir, part, room))
+        .is_none()
 }
 
 /// About how much of a line is left after a node, if it fits. It looks at no more nodes than could.

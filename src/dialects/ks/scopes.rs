@@ -7,7 +7,12 @@ use rustc_hash::FxHashMap;
 
 /// Tells `found` of each variable in a declaration, with the innermost binder of its name.
 pub(super) fn resolve(ir: &Store, declaration: NodeId, found: impl FnMut(NodeId, Option<NodeId>)) {
-    let mut scopes = Scopes { ir, visible: FxHashMap::default(), hidden: Vec::new(), found };
+    let mut scopes = Scopes {
+        ir,
+        visible: FxHashMap::default(),
+        hidden: Vec::new(),
+        found,
+    };
     signature_binders(ir, declaration).for_each(|binder| scopes.bind(binder));
     scopes.walk(declaration);
 }
@@ -23,7 +28,8 @@ struct Scopes<'a, F> {
 impl<F: FnMut(NodeId, Option<NodeId>)> Scopes<'_, F> {
     fn bind(&mut self, binder: NodeId) {
         let name = self.ir.text(binder);
-        self.hidden.push((name, self.visible.insert(name, Some(binder)).flatten()));
+        self.hidden
+            .push((name, self.visible.insert(name, Some(binder)).flatten()));
     }
 
     fn walk(&mut self, node: NodeId) {
@@ -36,7 +42,9 @@ impl<F: FnMut(NodeId, Option<NodeId>)> Scopes<'_, F> {
             }
             match Binding::of(ir, child) {
                 Some(binding) => binding.binders(ir).for_each(|binder| self.bind(binder)),
-                None if Kind::of(ir, node) == Kind::Lam && Kind::of(ir, child) == Kind::Param => self.bind(child),
+                None if Kind::of(ir, node) == Kind::Lam && Kind::of(ir, child) == Kind::Param => {
+                    self.bind(child)
+                }
                 None => {}
             }
         }

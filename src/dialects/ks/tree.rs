@@ -103,17 +103,33 @@ impl Expr {
             Kind::String => Expr::String(ir.text(node)),
             Kind::Bool => Expr::Bool(ir.text(node)),
             Kind::Var => Expr::Var(ir.target(node)),
-            Kind::Dummy => Expr::Dummy { ty: first(ir, node) },
-            Kind::Chain => Expr::Chain { body: last(ir, node) },
+            Kind::Dummy => Expr::Dummy {
+                ty: first(ir, node),
+            },
+            Kind::Chain => Expr::Chain {
+                body: last(ir, node),
+            },
             Kind::If => {
                 let otherwise = last(ir, node);
                 let then = ir.prev(otherwise).expect("an if has two branches");
-                Expr::If { condition: first(ir, node), then: first(ir, then), otherwise: first(ir, otherwise) }
+                Expr::If {
+                    condition: first(ir, node),
+                    then: first(ir, then),
+                    otherwise: first(ir, otherwise),
+                }
             }
-            Kind::Assert => Expr::Assert { condition: first(ir, node), body: last(ir, node) },
-            Kind::Lam => Expr::Lam { param: first(ir, node), body: last(ir, node) },
+            Kind::Assert => Expr::Assert {
+                condition: first(ir, node),
+                body: last(ir, node),
+            },
+            Kind::Lam => Expr::Lam {
+                param: first(ir, node),
+                body: last(ir, node),
+            },
             Kind::Tuple => Expr::Tuple,
-            Kind::Call | Kind::Apply => Expr::Call { function: ir.text(node) },
+            Kind::Call | Kind::Apply => Expr::Call {
+                function: ir.text(node),
+            },
             other => unreachable!("a {other:?} is no expression"),
         }
     }
@@ -132,12 +148,14 @@ impl Binding {
     /// Its variable, unless it has a tuple pattern.
     #[inline]
     pub fn variable(self, ir: &Store) -> Option<NodeId> {
-        ir.first(self.0).filter(|_| Kind::of(ir, self.0) == Kind::Let)
+        ir.first(self.0)
+            .filter(|_| Kind::of(ir, self.0) == Kind::Let)
     }
 
     #[inline]
     pub fn binders(self, ir: &Store) -> impl Iterator<Item = NodeId> + Clone + '_ {
-        ir.children(self.0).take_while(|&child| ir.next(child).is_some())
+        ir.children(self.0)
+            .take_while(|&child| ir.next(child).is_some())
     }
 
     #[inline]
@@ -167,19 +185,26 @@ pub(super) fn bindings(ir: &Store, chain: NodeId) -> impl Iterator<Item = Bindin
 #[inline]
 pub(super) fn is_spread(ir: &Store, node: NodeId) -> bool {
     Kind::of(ir, node) == Kind::Tuple
-        && ir.parent(node).is_some_and(|parent| Kind::of(ir, parent) == Kind::Apply)
+        && ir
+            .parent(node)
+            .is_some_and(|parent| Kind::of(ir, parent) == Kind::Apply)
         && (ir.first(node).is_none() || ir.first(node) != ir.last(node))
 }
 
 /// The operands of a call, as they are written.
 #[inline]
 pub(super) fn operands(ir: &Store, call: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
-    ir.children(ir.first(call).filter(|&argument| is_spread(ir, argument)).unwrap_or(call))
+    ir.children(
+        ir.first(call)
+            .filter(|&argument| is_spread(ir, argument))
+            .unwrap_or(call),
+    )
 }
 
 /// The parameters of a def, a rule or a lambda.
 pub(super) fn params(ir: &Store, owner: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
-    ir.children(owner).filter(|&child| Kind::of(ir, child) == Kind::Param)
+    ir.children(owner)
+        .filter(|&child| Kind::of(ir, child) == Kind::Param)
 }
 
 /// The declared type of a parameter, or the result type of a def or an edef.
@@ -188,7 +213,10 @@ pub(super) fn declared_type(ir: &Store, node: NodeId) -> NodeId {
 }
 
 /// The types of the parameters of a def or an edef.
-pub(super) fn param_types(ir: &Store, function: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
+pub(super) fn param_types(
+    ir: &Store,
+    function: NodeId,
+) -> impl Iterator<Item = NodeId> + Clone + '_ {
     let after_result = ir.children(function).skip(1);
     after_result.filter_map(|child| match Kind::of(ir, child) {
         Kind::Param => Some(declared_type(ir, child)),
@@ -198,13 +226,22 @@ pub(super) fn param_types(ir: &Store, function: NodeId) -> impl Iterator<Item = 
 }
 
 /// The binders of a declaration's signature: its parameters, and the sizes that their types introduce.
-pub(super) fn signature_binders(ir: &Store, declaration: NodeId) -> impl Iterator<Item = NodeId> + '_ {
-    let signature = ir.children(declaration).filter(|&part| matches!(Kind::of(ir, part), Kind::Param | Kind::Type));
-    signature.flat_map(|part| ir.subtree(part)).filter(move |&node| match Kind::of(ir, node) {
-        Kind::Param => ir.parent(node) == Some(declaration),
-        Kind::Binder => ir.parent(node).is_some_and(|parent| Kind::of(ir, parent) == Kind::Type),
-        _ => false,
-    })
+pub(super) fn signature_binders(
+    ir: &Store,
+    declaration: NodeId,
+) -> impl Iterator<Item = NodeId> + '_ {
+    let signature = ir
+        .children(declaration)
+        .filter(|&part| matches!(Kind::of(ir, part), Kind::Param | Kind::Type));
+    signature
+        .flat_map(|part| ir.subtree(part))
+        .filter(move |&node| match Kind::of(ir, node) {
+            Kind::Param => ir.parent(node) == Some(declaration),
+            Kind::Binder => ir
+                .parent(node)
+                .is_some_and(|parent| Kind::of(ir, parent) == Kind::Type),
+            _ => false,
+        })
 }
 
 /// The body of a def.
@@ -214,7 +251,8 @@ pub(super) fn body(ir: &Store, def: NodeId) -> NodeId {
 
 /// Every def, in order.
 pub(super) fn defs(ir: &Store) -> impl Iterator<Item = NodeId> + '_ {
-    ir.children(ir.root()).filter(|&declaration| Kind::of(ir, declaration) == Kind::Def)
+    ir.children(ir.root())
+        .filter(|&declaration| Kind::of(ir, declaration) == Kind::Def)
 }
 
 /// The head of a type.

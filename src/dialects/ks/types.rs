@@ -4,7 +4,8 @@
 use super::callees::{Families, makes_linear_map, selector};
 use super::era::Era;
 use super::tree::{
-    Constructor, Expr, Kind, bindings, body, declared_type, is_spread, operands, param_types, params, tensor_parts,
+    Constructor, Expr, Kind, bindings, body, declared_type, is_spread, operands, param_types,
+    params, tensor_parts,
 };
 use crate::dialects::parsing::recurse;
 use crate::ir::{NodeId, NodeMap, Store, Sym};
@@ -53,12 +54,17 @@ impl Types {
             overloads: FxHashMap::default(),
             tangents: FxHashMap::default(),
         };
-        for function in ir.children(ir.root()).filter(|&node| matches!(Kind::of(ir, node), Kind::Def | Kind::Edef)) {
+        for function in ir
+            .children(ir.root())
+            .filter(|&node| matches!(Kind::of(ir, node), Kind::Def | Kind::Edef))
+        {
             let name = types.families.of(ir, ir.text(function));
             types.functions.entry(name).or_insert(function);
             if Era::of(ir) == Era::Ks2021 {
                 let result = types.written(ir, declared_type(ir, function), None);
-                let params: Parts = param_types(ir, function).map(|ty| types.written(ir, ty, None)).collect();
+                let params: Parts = param_types(ir, function)
+                    .map(|ty| types.written(ir, ty, None))
+                    .collect();
                 let argument = types.one(&params);
                 types.overloads.insert((name, argument), result);
                 let agreed = types.overloads.entry((name, UNKNOWN)).or_insert(result);
@@ -95,7 +101,11 @@ impl Types {
     }
 
     fn part(&self, ty: Type, constructor: Constructor, index: usize) -> Type {
-        let parts = if self.head(ty) == Head::Of(constructor) { self.parts(ty) } else { &[] };
+        let parts = if self.head(ty) == Head::Of(constructor) {
+            self.parts(ty)
+        } else {
+            &[]
+        };
         parts.get(index).copied().unwrap_or_default()
     }
 
@@ -108,10 +118,13 @@ impl Types {
     }
 
     fn intern(&mut self, head: Head, parts: &[Type]) -> Type {
-        *self.numbers.entry((head, Parts::from_slice(parts))).or_insert_with_key(|entry| {
-            self.table.push(entry.clone());
-            Type(self.table.len() as u32 - 1)
-        })
+        *self
+            .numbers
+            .entry((head, Parts::from_slice(parts)))
+            .or_insert_with_key(|entry| {
+                self.table.push(entry.clone());
+                Type(self.table.len() as u32 - 1)
+            })
     }
 
     fn make(&mut self, constructor: Constructor, parts: &[Type]) -> Type {
@@ -120,11 +133,19 @@ impl Types {
 
     /// Several types as the one that a call passes.
     fn one(&mut self, types: &[Type]) -> Type {
-        if let [only] = types { *only } else { self.make(Constructor::Tuple, types) }
+        if let [only] = types {
+            *only
+        } else {
+            self.make(Constructor::Tuple, types)
+        }
     }
 
     fn size(&mut self, ir: &Store, expr: NodeId) -> Type {
-        if Era::of(ir) == Era::Ks2019 { self.intern(Head::Size(expr), &[]) } else { UNKNOWN }
+        if Era::of(ir) == Era::Ks2019 {
+            self.intern(Head::Size(expr), &[])
+        } else {
+            UNKNOWN
+        }
     }
 
     /// A type of the text. In a callee's signature, `sizes` says what its variables stand for.
@@ -137,14 +158,19 @@ impl Types {
                     (None, _) => UNKNOWN,
                     (Some(size), None) => self.size(ir, size),
                     (Some(size), Some(sizes)) => {
-                        let known: Parts =
-                            ir.subtree(size).filter_map(|node| sizes.get(&ir.target(node)?).copied()).collect();
+                        let known: Parts = ir
+                            .subtree(size)
+                            .filter_map(|node| sizes.get(&ir.target(node)?).copied())
+                            .collect();
                         self.intern(Head::Formula, &known)
                     }
                 };
                 Parts::from_slice(&[size, self.written(ir, element, sizes)])
             }
-            _ => ir.children(ty).map(|part| self.written(ir, part, sizes)).collect(),
+            _ => ir
+                .children(ty)
+                .map(|part| self.written(ir, part, sizes))
+                .collect(),
         });
         self.make(constructor, &parts)
     }
@@ -163,17 +189,29 @@ impl Types {
             Expr::Dummy { ty } => self.written(ir, ty, None),
             Expr::Chain { body } => {
                 for binding in bindings(ir, node) {
-                    let (ty, is_whole) = (self.infer(ir, binding.value(ir)), binding.variable(ir).is_some());
+                    let (ty, is_whole) = (
+                        self.infer(ir, binding.value(ir)),
+                        binding.variable(ir).is_some(),
+                    );
                     for (index, binder) in binding.binders(ir).enumerate() {
-                        self.binders[binder.index()] = if is_whole { ty } else { self.field(ty, index) };
+                        self.binders[binder.index()] =
+                            if is_whole { ty } else { self.field(ty, index) };
                     }
                 }
                 self.infer(ir, body)
             }
-            Expr::If { condition, then, otherwise } => {
+            Expr::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 self.infer(ir, condition);
                 let (then, otherwise) = (self.infer(ir, then), self.infer(ir, otherwise));
-                if then == UNKNOWN && Era::of(ir) == Era::Ks2021 { otherwise } else { then }
+                if then == UNKNOWN && Era::of(ir) == Era::Ks2021 {
+                    otherwise
+                } else {
+                    then
+                }
             }
             Expr::Assert { condition, body } => {
                 self.infer(ir, condition);
@@ -185,14 +223,19 @@ impl Types {
                 self.make(Constructor::Lam, &parts)
             }
             Expr::Tuple => {
-                let fields: Parts = ir.children(node).map(|field| self.infer(ir, field)).collect();
+                let fields: Parts = ir
+                    .children(node)
+                    .map(|field| self.infer(ir, field))
+                    .collect();
                 self.make(Constructor::Tuple, &fields)
             }
             Expr::Call { function } => {
-                let mut types: Parts = operands(ir, node).map(|operand| self.infer(ir, operand)).collect();
+                let mut types: Parts = operands(ir, node)
+                    .map(|operand| self.infer(ir, operand))
+                    .collect();
                 let argument = self.one(&types);
-                let is_packed =
-                    Kind::of(ir, node) == Kind::Apply && !ir.first(node).is_some_and(|only| is_spread(ir, only));
+                let is_packed = Kind::of(ir, node) == Kind::Apply
+                    && !ir.first(node).is_some_and(|only| is_spread(ir, only));
                 if is_packed && self.head(argument) == Head::Of(Constructor::Tuple) {
                     // No primitive's type depends on a later operand, and a tuple may be very wide.
                     types = self.parts(argument).iter().copied().take(3).collect();
@@ -204,7 +247,14 @@ impl Types {
     }
 
     /// The result of a call of one of the file's functions.
-    fn declared(&mut self, ir: &Store, call: NodeId, name: Sym, argument: Type, types: &[Type]) -> Option<Type> {
+    fn declared(
+        &mut self,
+        ir: &Store,
+        call: NodeId,
+        name: Sym,
+        argument: Type,
+        types: &[Type],
+    ) -> Option<Type> {
         let family = self.families.of(ir, name);
         if Era::of(ir) == Era::Ks2021 {
             let overload = |argument| self.overloads.get(&(family, argument)).copied();
@@ -215,12 +265,18 @@ impl Types {
             _ => ("", None),
         };
         let own = self.functions.get(&family).map(|&function| ("", function));
-        let (derivation, function) = own.or_else(|| Some((derivation, *self.functions.get(&base?)?)))?;
+        let (derivation, function) =
+            own.or_else(|| Some((derivation, *self.functions.get(&base?)?)))?;
         let mut sizes = NodeMap::default();
-        for ((declared, operand), &ty) in param_types(ir, function).zip(operands(ir, call)).zip(types) {
+        for ((declared, operand), &ty) in
+            param_types(ir, function).zip(operands(ir, call)).zip(types)
+        {
             self.match_sizes(ir, declared, ty, &mut sizes);
             if Constructor::of(ir, declared) == Constructor::Integer {
-                sizes.extend(ir.parent(declared).map(|param| (param, self.size(ir, operand))));
+                sizes.extend(
+                    ir.parent(declared)
+                        .map(|param| (param, self.size(ir, operand))),
+                );
             }
         }
         let result = self.written(ir, declared_type(ir, function), Some(&sizes));
@@ -259,9 +315,14 @@ impl Types {
         let result = |this: &Types, index| this.part(of(index), Constructor::Lam, 1);
         let side = |this: &Types, index, side| this.part(of(index), Constructor::LinearMap, side);
         let vector = |this: &mut Types, index, element| {
-            let size = operands(ir, call).nth(index).map_or(UNKNOWN, |size| this.size(ir, size));
-            let rank =
-                if this.head(of(index)) == Head::Of(Constructor::Tuple) { this.parts(of(index)).len() } else { 1 };
+            let size = operands(ir, call)
+                .nth(index)
+                .map_or(UNKNOWN, |size| this.size(ir, size));
+            let rank = if this.head(of(index)) == Head::Of(Constructor::Tuple) {
+                this.parts(of(index)).len()
+            } else {
+                1
+            };
             this.make(Constructor::Tensor(rank as u32), &[size, element])
         };
         match name {
@@ -282,8 +343,10 @@ impl Types {
             "unzip" => {
                 let (size, element) = self.tensor(argument);
                 let fields = Parts::from_slice(self.parts(element));
-                let columns: Parts =
-                    fields.iter().map(|&field| self.make(Constructor::Tensor(1), &[size, field])).collect();
+                let columns: Parts = fields
+                    .iter()
+                    .map(|&field| self.make(Constructor::Tensor(1), &[size, field]))
+                    .collect();
                 self.make(Constructor::Tuple, &columns)
             }
             "$inline" | "$trace" | "$copydown" | "neg" | "ts_neg" => argument,
@@ -294,13 +357,21 @@ impl Types {
                 Head::Of(Constructor::Tensor(1)) => self.make(Constructor::Integer, &[]),
                 _ => UNKNOWN,
             },
-            "to_float" | "exp" | "log" | "sin" | "cos" | "tanh" | "sqrt" | "abs" => self.make(Constructor::Float, &[]),
+            "to_float" | "exp" | "log" | "sin" | "cos" | "tanh" | "sqrt" | "abs" => {
+                self.make(Constructor::Float, &[])
+            }
             "lmApply" => self.tangent(side(self, 0, 1)),
             "lmApplyR" => self.tangent(side(self, 1, 0)),
             "lmScale" | "lmOne" => self.make(Constructor::LinearMap, &[of(0), of(0)]),
             "lmZero" => self.make(Constructor::LinearMap, &[of(0), of(1)]),
-            "lmAdd" => self.make(Constructor::LinearMap, &[side(self, 0, 0), side(self, 0, 1)]),
-            "lmCompose" => self.make(Constructor::LinearMap, &[side(self, 1, 0), side(self, 0, 1)]),
+            "lmAdd" => self.make(
+                Constructor::LinearMap,
+                &[side(self, 0, 0), side(self, 0, 1)],
+            ),
+            "lmCompose" => self.make(
+                Constructor::LinearMap,
+                &[side(self, 1, 0), side(self, 0, 1)],
+            ),
             _ if makes_linear_map(name) => self.make(Constructor::LinearMap, &[UNKNOWN, UNKNOWN]),
             _ => UNKNOWN,
         }
@@ -316,7 +387,8 @@ impl Types {
             }
             head @ Head::Of(Constructor::Tuple | Constructor::Tensor(_)) => {
                 let parts = Parts::from_slice(self.parts(ty));
-                let parts: Parts = recurse(|| parts.into_iter().map(|part| self.tangent(part)).collect());
+                let parts: Parts =
+                    recurse(|| parts.into_iter().map(|part| self.tangent(part)).collect());
                 self.intern(head, &parts)
             }
             _ => ty,

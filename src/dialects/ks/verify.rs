@@ -10,11 +10,15 @@
 use super::era::Era;
 use super::scopes::resolve;
 use super::tree::{Binding, Kind};
-use crate::ir::{Fault, NodeId, Store, Sym};
-use crate::words::count;
+use crate::ir::{NodeId, Store, Sym, VerifierError};
+use crate::text::words::count;
 
-pub(super) fn verify(ir: &Store, scope: NodeId) -> Vec<Fault> {
-    let declarations = if scope == ir.root() { ir.children(scope).collect() } else { vec![scope] };
+pub(super) fn verify(ir: &Store, scope: NodeId) -> Vec<VerifierError> {
+    let declarations = if scope == ir.root() {
+        ir.children(scope).collect()
+    } else {
+        vec![scope]
+    };
     let mut faults = Vec::new();
     for declaration in declarations {
         resolve(ir, declaration, |node, visible| {
@@ -26,9 +30,16 @@ pub(super) fn verify(ir: &Store, scope: NodeId) -> Vec<Fault> {
                 (Some(_), None) => format!("`{name}` is used outside the scope of its binding"),
                 (_, Some(_)) => format!("`{name}` is captured by another binding of that name"),
             };
-            faults.push(Fault { node, related: visible.or(target), message });
+            faults.push(VerifierError {
+                node,
+                related: visible.or(target),
+                message,
+            });
         });
-        faults.extend(ir.subtree(declaration).filter_map(|node| misfit(ir, Binding::of(ir, node)?)));
+        faults.extend(
+            ir.subtree(declaration)
+                .filter_map(|node| misfit(ir, Binding::of(ir, node)?)),
+        );
     }
     faults
 }
@@ -40,19 +51,27 @@ fn is_function(ir: &Store, var: NodeId) -> bool {
 
 /// A size that nothing binds is never evaluated, and ksc lets it pass.
 fn is_in_type(ir: &Store, node: NodeId) -> bool {
-    let mut around = ir.ancestors(node).skip(1).take(8).map(|outer| Kind::of(ir, outer));
+    let mut around = ir
+        .ancestors(node)
+        .skip(1)
+        .take(8)
+        .map(|outer| Kind::of(ir, outer));
     around.find(|&kind| kind != Kind::Call) == Some(Kind::Type)
 }
 
-fn misfit(ir: &Store, binding: Binding) -> Option<Fault> {
+fn misfit(ir: &Store, binding: Binding) -> Option<VerifierError> {
     let value = binding.value(ir);
     if binding.variable(ir).is_some() || Kind::of(ir, value) != Kind::Tuple {
         return None;
     }
     let (names, fields) = (binding.binders(ir).count(), ir.children(value).count());
-    (names != fields).then(|| Fault {
+    (names != fields).then(|| VerifierError {
         node: binding.0,
         related: Some(value),
-        message: format!("a pattern of {} is bound to a tuple of {}", count(names, "name"), count(fields, "field")),
+        message: format!(
+            "a pattern of {} is bound to a tuple of {}",
+            count(names, "name"),
+            count(fields, "field")
+        ),
     })
 }

@@ -2,7 +2,7 @@
 
 use super::node::{Kind, Value, View};
 use super::op::Op;
-use crate::ir::{Build, NodeId, Spot, Sym};
+use crate::ir::{Build, InsertPoint, NodeId, Sym};
 
 /// Makes SIL.
 pub(super) trait Make: Build + Sized {
@@ -64,13 +64,18 @@ pub(super) trait Make: Build + Sized {
         let edge = self.make_use(Kind::Edge, block);
         for value in values {
             let operand = self.typed(value);
-            self.put(operand, Spot::Last(edge));
+            self.put(operand, InsertPoint::Last(edge));
         }
         edge
     }
 
     /// Any instruction. Its children are its results, and then an operand, edge or list for each `%` of the template.
-    fn instruction(&mut self, op: Op, template: &str, children: impl IntoIterator<Item = NodeId>) -> NodeId {
+    fn instruction(
+        &mut self,
+        op: Op,
+        template: &str,
+        children: impl IntoIterator<Item = NodeId>,
+    ) -> NodeId {
         let (opcode, template) = (self.intern(op.name()), self.intern(template));
         let instruction = self.make_with(op, opcode, children);
         self.set_extra(instruction, template);
@@ -83,7 +88,12 @@ pub(super) trait Make: Build + Sized {
     }
 
     /// `cond_br`
-    fn cond_br(&mut self, condition: impl Into<Value>, if_true: NodeId, if_false: NodeId) -> NodeId {
+    fn cond_br(
+        &mut self,
+        condition: impl Into<Value>,
+        if_true: NodeId,
+        if_false: NodeId,
+    ) -> NodeId {
         let condition = self.bare(condition);
         self.instruction(Op::CondBr, "%, %, %", [condition, if_true, if_false])
     }
@@ -101,7 +111,11 @@ pub(super) trait Make: Build + Sized {
         let result = self.new_result(name, result_type);
         let operands: Vec<NodeId> = values.iter().map(|&value| self.typed(value)).collect();
         let list = self.new_list(operands);
-        self.instruction(Op::Builtin, &format!("\"{builtin}\"% : ${ty}"), [result, list])
+        self.instruction(
+            Op::Builtin,
+            &format!("\"{builtin}\"% : ${ty}"),
+            [result, list],
+        )
     }
 }
 

@@ -16,21 +16,51 @@ mod verify;
 use super::{Example, Family, searches};
 use crate::example;
 use crate::graph::Cfg;
-use crate::ir::{Call, Dialect, Fault, NodeId, Outcome, Outline, ParseError, Pass, Search, Shape, Stage, Store};
+use crate::ir::{
+    Call, Dialect, Interpreter, NodeId, Outcome, Outline, ParseError, Pass, Search, Shape, Stage,
+    Store, Verifier, VerifierError,
+};
 use node::{Kind, View};
 use op::Op;
 use passes::{address_lowering, sese_loops};
 
 /// What this folder offers.
-pub static FAMILY: Family = Family { dialects: &[&Sil], examples: EXAMPLES };
+pub static FAMILY: Family = Family {
+    dialects: &[&Sil],
+    examples: EXAMPLES,
+};
 
 const EXAMPLES: &[Example] = &[
-    example!("shared-projection.sil", "address-lowering", "Two values, A and B, share a projection"),
-    example!("opened-archetype.sil", "address-lowering", "An opened archetype obstructs a projection"),
-    example!("sink-to-ancestor.sil", "address-lowering", "Projections sink to the common ancestor of their users"),
-    example!("while-break.sil", "sese-loops", "A while with a break: a member of the value's class replaces the undef"),
-    example!("repeat-sum.sil", "sese-loops", "A repeat-while sum: no member will do, so one iteration is peeled"),
-    example!("labelled-break.sil", "sese-loops", "A break out of two loops: an exit index picks the way on"),
+    example!(
+        "shared-projection.sil",
+        "address-lowering",
+        "Two values, A and B, share a projection"
+    ),
+    example!(
+        "opened-archetype.sil",
+        "address-lowering",
+        "An opened archetype obstructs a projection"
+    ),
+    example!(
+        "sink-to-ancestor.sil",
+        "address-lowering",
+        "Projections sink to the common ancestor of their users"
+    ),
+    example!(
+        "while-break.sil",
+        "sese-loops",
+        "A while with a break: a member of the value's class replaces the undef"
+    ),
+    example!(
+        "repeat-sum.sil",
+        "sese-loops",
+        "A repeat-while sum: no member will do, so one iteration is peeled"
+    ),
+    example!(
+        "labelled-break.sil",
+        "sese-loops",
+        "A break out of two loops: an exit index picks the way on"
+    ),
 ];
 
 static PASSES: [&Pass; 2] = [&address_lowering::PASS, &sese_loops::PASS];
@@ -57,7 +87,11 @@ static SEARCHES: &[Search] = searches! { "sil":
 
 /// An instruction's opcode, known or not. Other nodes have none.
 fn opcode(ir: &Store, node: NodeId) -> &str {
-    if ir.is(node, Kind::Instruction) { ir.str(ir.text(node)) } else { "" }
+    if ir.is(node, Kind::Instruction) {
+        ir.str(ir.text(node))
+    } else {
+        ""
+    }
 }
 
 struct Sil;
@@ -82,7 +116,9 @@ impl Dialect for Sil {
             Kind::Instruction => Shape::Statement,
             Kind::Parameter | Kind::Result => Shape::Binder,
             Kind::Operand | Kind::Edge => Shape::Use,
-            Kind::Module | Kind::Declaration | Kind::Prototype | Kind::Undef | Kind::List => Shape::Other,
+            Kind::Module | Kind::Declaration | Kind::Prototype | Kind::Undef | Kind::List => {
+                Shape::Other
+            }
         }
     }
 
@@ -98,16 +134,12 @@ impl Dialect for Sil {
         &PASSES
     }
 
-    fn verify(&self, ir: &Store, scope: NodeId, stage: Stage) -> Option<Vec<Fault>> {
-        Some([super::redefinitions(self, ir, scope), verify::verify(ir, scope, stage)].concat())
+    fn verifier(&self) -> Option<&dyn Verifier> {
+        Some(self)
     }
 
-    fn eval(&self, ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String> {
-        eval::eval(ir, call, fuel)
-    }
-
-    fn trials(&self, ir: &Store) -> Vec<Call> {
-        eval::trials(ir)
+    fn interpreter(&self) -> Option<&dyn Interpreter> {
+        Some(self)
     }
 
     fn measures(&self) -> &'static [&'static str] {
@@ -127,15 +159,43 @@ impl Dialect for Sil {
     }
 }
 
+impl Verifier for Sil {
+    fn verify(&self, ir: &Store, scope: NodeId, stage: Stage) -> Vec<VerifierError> {
+        [
+            super::redefinitions(self, ir, scope),
+            verify::verify(ir, scope, stage),
+        ]
+        .concat()
+    }
+}
+
+impl Interpreter for Sil {
+    fn eval(&self, ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String> {
+        eval::eval(ir, call, fuel)
+    }
+
+    fn test_inputs(&self, ir: &Store) -> Vec<Call> {
+        eval::trials(ir)
+    }
+}
+
 /// A function's control-flow graph, with its blocks numbered in text order.
 fn cfg(ir: &Store, function: NodeId) -> Cfg {
-    Cfg::new(ir.children(function).collect(), |block| ir.successors(block))
+    Cfg::new(ir.children(function).collect(), |block| {
+        ir.successors(block)
+    })
 }
 
 /// By block, whether the function can still return, throw or unwind from there.
 fn can_return(ir: &Store, cfg: &Cfg) -> Vec<bool> {
-    let leaves = |&block: &usize| ir.terminator(cfg.block(block)).is_some_and(|last| ir.op(last).leaves_function());
-    let (mut reaches, mut waiting) = (vec![false; cfg.len()], (0..cfg.len()).filter(leaves).collect::<Vec<_>>());
+    let leaves = |&block: &usize| {
+        ir.terminator(cfg.block(block))
+            .is_some_and(|last| ir.op(last).leaves_function())
+    };
+    let (mut reaches, mut waiting) = (
+        vec![false; cfg.len()],
+        (0..cfg.len()).filter(leaves).collect::<Vec<_>>(),
+    );
     while let Some(block) = waiting.pop() {
         if !std::mem::replace(&mut reaches[block], true) {
             waiting.extend(cfg.predecessors(block));

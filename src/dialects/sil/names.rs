@@ -34,7 +34,8 @@ impl Style {
 
 impl Names {
     pub fn enter(&mut self, ir: &Store, function: NodeId) {
-        (self.function, self.values, self.labels) = (Some(function), Style::default(), Style::default());
+        (self.function, self.values, self.labels) =
+            (Some(function), Style::default(), Style::default());
         for block in ir.children(function) {
             self.labels.notice(ir.str(ir.text(block)), "bb");
             self.claim(ir.text(block));
@@ -65,13 +66,22 @@ impl Names {
     /// A block's label: the hint if the function spells its labels, else `bb` and the next number.
     pub fn label(&mut self, build: &mut impl Build, hint: &str) -> Sym {
         self.draft.clear();
-        self.draft.push_str(if self.labels.is_spelt { hint } else { "bb" });
+        self.draft
+            .push_str(if self.labels.is_spelt { hint } else { "bb" });
         self.fresh(build, self.labels.is_spelt, |names| &mut names.labels)
     }
 
     /// The draft, with a number unless it is a whole name and is free.
-    fn fresh(&mut self, build: &mut impl Build, is_whole: bool, style: impl Fn(&mut Names) -> &mut Style) -> Sym {
-        let (stem, mut name) = (self.draft.len(), is_whole.then(|| build.intern(&self.draft)));
+    fn fresh(
+        &mut self,
+        build: &mut impl Build,
+        is_whole: bool,
+        style: impl Fn(&mut Names) -> &mut Style,
+    ) -> Sym {
+        let (stem, mut name) = (
+            self.draft.len(),
+            is_whole.then(|| build.intern(&self.draft)),
+        );
         loop {
             if let Some(name) = name.filter(|&name| self.claim(name)) {
                 return name;

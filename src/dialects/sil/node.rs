@@ -54,7 +54,20 @@ impl Kind {
     /// The store's kinds go on with one for each opcode.
     const ALL: [Kind; 12] = {
         use Kind::*;
-        [Module, Declaration, Prototype, Function, Block, Parameter, Result, Operand, Undef, Edge, List, Instruction]
+        [
+            Module,
+            Declaration,
+            Prototype,
+            Function,
+            Block,
+            Parameter,
+            Result,
+            Operand,
+            Undef,
+            Edge,
+            List,
+            Instruction,
+        ]
     };
 
     #[inline]
@@ -111,54 +124,78 @@ pub(super) trait View {
 
     /// Whether the module writes the types of operands.
     fn writes_types(&self) -> bool {
-        !self.ir().str(self.ir().note(self.ir().root())).ends_with(UNTYPED)
+        !self
+            .ir()
+            .str(self.ir().note(self.ir().root()))
+            .ends_with(UNTYPED)
     }
 
     /// The functions that have a body.
     fn functions(&self) -> impl Iterator<Item = NodeId> {
-        self.ir().children(self.ir().root()).filter(|&item| self.is(item, Kind::Function))
+        self.ir()
+            .children(self.ir().root())
+            .filter(|&item| self.is(item, Kind::Function))
     }
 
     /// A function's type.
     fn function_type(&self, function: NodeId) -> &str {
-        self.ir().str(self.ir().extra(function)).split_once(TYPE_MARK).map_or("", |(_, ty)| ty)
+        self.ir()
+            .str(self.ir().extra(function))
+            .split_once(TYPE_MARK)
+            .map_or("", |(_, ty)| ty)
     }
 
     /// Whether a function is in ownership form.
     fn is_ossa(&self, function: NodeId) -> bool {
-        self.ir().str(self.ir().extra(function)).split(TYPE_MARK).next().is_some_and(|head| head.contains("[ossa]"))
+        self.ir()
+            .str(self.ir().extra(function))
+            .split(TYPE_MARK)
+            .next()
+            .is_some_and(|head| head.contains("[ossa]"))
     }
 
     /// A block's arguments.
     #[inline]
     fn parameters(&self, block: NodeId) -> impl Iterator<Item = NodeId> + Clone {
-        self.ir().children(block).take_while(|&child| self.is(child, Kind::Parameter))
+        self.ir()
+            .children(block)
+            .take_while(|&child| self.is(child, Kind::Parameter))
     }
 
     /// A block's instructions, the terminator included.
     #[inline]
     fn instructions(&self, block: NodeId) -> impl Iterator<Item = NodeId> + Clone {
-        self.ir().children(block).skip_while(|&child| self.is(child, Kind::Parameter))
+        self.ir()
+            .children(block)
+            .skip_while(|&child| self.is(child, Kind::Parameter))
     }
 
     /// What a block defines: its arguments, and then its instructions' results.
     #[inline]
     fn values(&self, block: NodeId) -> impl Iterator<Item = NodeId> {
-        self.parameters(block).chain(self.instructions(block).flat_map(|instruction| self.results(instruction)))
+        self.parameters(block).chain(
+            self.instructions(block)
+                .flat_map(|instruction| self.results(instruction)),
+        )
     }
 
     /// A block's last instruction.
     #[inline]
     fn terminator(&self, block: NodeId) -> Option<NodeId> {
-        self.ir().last(block).filter(|&last| self.is(last, Kind::Instruction))
+        self.ir()
+            .last(block)
+            .filter(|&last| self.is(last, Kind::Instruction))
     }
 
     /// The edges that leave a block, in printed order. An edge's `target` is a block, and its children are the
     /// operands that it passes. The `uses` of a block are the edges into it, newest first.
     #[inline]
     fn edges(&self, block: NodeId) -> impl Iterator<Item = NodeId> + Clone {
-        let first = self.terminator(block).and_then(|terminator| self.ir().first(terminator));
-        successors(first, |&child| self.ir().next(child)).filter(|&child| self.is(child, Kind::Edge))
+        let first = self
+            .terminator(block)
+            .and_then(|terminator| self.ir().first(terminator));
+        successors(first, |&child| self.ir().next(child))
+            .filter(|&child| self.is(child, Kind::Edge))
     }
 
     /// The blocks to which those edges go.
@@ -170,20 +207,33 @@ pub(super) trait View {
     /// The block that holds a node, or is it.
     #[inline]
     fn block_of(&self, node: NodeId) -> NodeId {
-        self.ir().ancestors(node).find(|&node| self.is(node, Kind::Block)).expect("the node is in a block")
+        self.ir()
+            .ancestors(node)
+            .find(|&node| self.is(node, Kind::Block))
+            .expect("the node is in a block")
     }
 
     /// The instruction that holds a result, an operand or an edge, or is the node. A parameter has none.
     #[inline]
     fn instruction_of(&self, node: NodeId) -> Option<NodeId> {
-        let above = |node| if self.is(node, Kind::Instruction) { Some(node) } else { self.ir().parent(node) };
+        let above = |node| {
+            if self.is(node, Kind::Instruction) {
+                Some(node)
+            } else {
+                self.ir().parent(node)
+            }
+        };
         above(above(node)?).filter(|&node| self.is(node, Kind::Instruction))
     }
 
     /// An instruction's opcode. Any other node's is unknown.
     #[inline]
     fn op(&self, instruction: NodeId) -> Op {
-        Op::ALL[usize::from(self.ir().kind(instruction).saturating_sub(Kind::Instruction as u16))]
+        Op::ALL[usize::from(
+            self.ir()
+                .kind(instruction)
+                .saturating_sub(Kind::Instruction as u16),
+        )]
     }
 
     /// An instruction's text after its opcode, with `%` for each operand, edge and list.
@@ -195,7 +245,9 @@ pub(super) trait View {
     /// The values that an instruction defines. One that the text does not name has an empty name.
     #[inline]
     fn results(&self, instruction: NodeId) -> impl Iterator<Item = NodeId> + Clone {
-        self.ir().children(instruction).take_while(|&child| self.is(child, Kind::Result))
+        self.ir()
+            .children(instruction)
+            .take_while(|&child| self.is(child, Kind::Result))
     }
 
     /// An instruction's first result.
@@ -208,9 +260,16 @@ pub(super) trait View {
     #[inline]
     fn operands(&self, instruction: NodeId) -> impl Iterator<Item = NodeId> + Clone {
         let ir = self.ir();
-        let outer = move |node| ir.parent(node).filter(|&parent| parent != instruction).and_then(|list| ir.next(list));
+        let outer = move |node| {
+            ir.parent(node)
+                .filter(|&parent| parent != instruction)
+                .and_then(|list| ir.next(list))
+        };
         // A destructure may have thousands of results before its one operand.
-        let only = ir.last(instruction).filter(|&last| ir.prev(last).is_some_and(|prev| self.is(prev, Kind::Result)));
+        let only = ir.last(instruction).filter(|&last| {
+            ir.prev(last)
+                .is_some_and(|prev| self.is(prev, Kind::Result))
+        });
         let nodes = successors(only.or(ir.first(instruction)), move |&node| {
             ir.first(node).or(ir.next(node)).or_else(|| outer(node))
         });
@@ -220,13 +279,19 @@ pub(super) trait View {
     /// The list of a call's arguments, an aggregate's elements, or the operands of a `builtin`.
     #[inline]
     fn list(&self, instruction: NodeId) -> Option<NodeId> {
-        self.ir().children(instruction).find(|&child| self.is(child, Kind::List))
+        self.ir()
+            .children(instruction)
+            .find(|&child| self.is(child, Kind::List))
     }
 
     /// The operands in an instruction's list.
     #[inline]
     fn arguments(&self, instruction: NodeId) -> impl Iterator<Item = NodeId> + Clone {
-        successors(self.list(instruction).and_then(|list| self.ir().first(list)), |&operand| self.ir().next(operand))
+        successors(
+            self.list(instruction)
+                .and_then(|list| self.ir().first(list)),
+            |&operand| self.ir().next(operand),
+        )
     }
 
     /// What an operand stands for. A name that nothing defines counts as `undef`.
@@ -240,8 +305,16 @@ pub(super) trait View {
     #[inline]
     fn type_of(&self, node: NodeId) -> Option<Sym> {
         let ir = self.ir();
-        let own = if self.is(node, Kind::Undef) { ir.text(node) } else { ir.note(node) };
-        let ty = if own == Sym::EMPTY { ir.note(ir.target(node)?) } else { own };
+        let own = if self.is(node, Kind::Undef) {
+            ir.text(node)
+        } else {
+            ir.note(node)
+        };
+        let ty = if own == Sym::EMPTY {
+            ir.note(ir.target(node)?)
+        } else {
+            own
+        };
         (ty != Sym::EMPTY).then_some(ty)
     }
 
@@ -253,7 +326,9 @@ pub(super) trait View {
             return ir.str(ty).starts_with('*');
         }
         // A field of a type that is not declared has no known type, but the opcode still tells this much.
-        let definition = ir.parent(ir.target(node).unwrap_or(node)).filter(|_| !self.is(node, Kind::Undef));
+        let definition = ir
+            .parent(ir.target(node).unwrap_or(node))
+            .filter(|_| !self.is(node, Kind::Undef));
         definition.is_some_and(|definition| match ir.str(ir.text(definition)) {
             "begin_access" | "pack_element_get" | "store_borrow" => true,
             "select_enum_addr" => false,
@@ -282,7 +357,8 @@ pub(super) trait View {
                 | UncheckedAddrCast
                 | UncheckedTakeEnumDataAddr
         );
-        self.ir().target(self.ir().last(instruction).filter(|_| is_derived)?)
+        self.ir()
+            .target(self.ir().last(instruction).filter(|_| is_derived)?)
     }
 
     /// The opcode that frees what an instruction allocates on the stack, if it does.
@@ -291,7 +367,9 @@ pub(super) trait View {
         match self.op(instruction) {
             Op::AllocStack => Some(Op::DeallocStack),
             Op::AllocPack => Some(Op::DeallocPack),
-            Op::AllocRef | Op::AllocRefDynamic if self.has_flag(instruction, "[stack]") => Some(Op::DeallocStackRef),
+            Op::AllocRef | Op::AllocRefDynamic if self.has_flag(instruction, "[stack]") => {
+                Some(Op::DeallocStackRef)
+            }
             _ => None,
         }
     }
@@ -299,13 +377,21 @@ pub(super) trait View {
     /// What an instruction frees on the stack.
     #[inline]
     fn freed(&self, instruction: NodeId) -> Option<NodeId> {
-        let frees = matches!(self.op(instruction), Op::DeallocStack | Op::DeallocPack | Op::DeallocStackRef);
-        self.ir().target(self.ir().last(instruction).filter(|_| frees)?)
+        let frees = matches!(
+            self.op(instruction),
+            Op::DeallocStack | Op::DeallocPack | Op::DeallocStackRef
+        );
+        self.ir()
+            .target(self.ir().last(instruction).filter(|_| frees)?)
     }
 
     /// What stands before a parameter's type, such as `@owned `.
     fn ownership(&self, parameter: NodeId) -> &str {
-        self.ir().str(self.ir().extra(parameter)).split('$').next().unwrap_or_default()
+        self.ir()
+            .str(self.ir().extra(parameter))
+            .split('$')
+            .next()
+            .unwrap_or_default()
     }
 
     /// Whether an instruction has a flag, written with its brackets.
@@ -315,24 +401,34 @@ pub(super) trait View {
 
     /// Whether an instruction makes a closure that lives on the stack, and so only borrows what it captures.
     fn is_stack_closure(&self, instruction: NodeId) -> bool {
-        let flags = || lex::segments(self.template(instruction)).next().unwrap_or_default();
+        let flags = || {
+            lex::segments(self.template(instruction))
+                .next()
+                .unwrap_or_default()
+        };
         self.op(instruction) == Op::PartialApply && flags().contains("[on_stack]")
     }
 
     /// The name of a `builtin` or a `graph_op`, or the message of a `cond_fail`.
     fn quoted(&self, instruction: NodeId) -> Option<&str> {
-        self.token(instruction, Lexeme::String).map(|text| text.trim_matches('"'))
+        self.token(instruction, Lexeme::String)
+            .map(|text| text.trim_matches('"'))
     }
 
     /// An instruction's first token of some sort. Its `Symbol` is a function's name with the `@`, and its `Member` a
     /// field or a case such as `#S.f`.
     fn token(&self, instruction: NodeId, sort: Lexeme) -> Option<&str> {
-        lex::tokens(self.template(instruction)).find(|token| token.0 == sort).map(|token| token.1)
+        lex::tokens(self.template(instruction))
+            .find(|token| token.0 == sort)
+            .map(|token| token.1)
     }
 
     /// What follows an instruction's last comma: a literal's digits, an element's index, or a field's name.
     fn selector(&self, instruction: NodeId) -> &str {
-        lex::split(self.template(instruction), b',').filter(|part| !part.starts_with("forwarding")).last().unwrap_or("")
+        lex::split(self.template(instruction), b',')
+            .filter(|part| !part.starts_with("forwarding"))
+            .last()
+            .unwrap_or("")
     }
 }
 

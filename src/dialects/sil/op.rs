@@ -113,7 +113,10 @@ impl Op {
 
     /// Whether it has a callee and a list of arguments.
     pub(super) fn is_call(self) -> bool {
-        matches!(self, Op::Apply | Op::TryApply | Op::BeginApply | Op::PartialApply)
+        matches!(
+            self,
+            Op::Apply | Op::TryApply | Op::BeginApply | Op::PartialApply
+        )
     }
 
     /// How many operands it has outside lists and edges, where readers rely on that.

@@ -50,7 +50,9 @@ impl Syntax for Sil {
                 out.word(if has_several { "(" } else { "" });
             }
             (Kind::Block | Kind::Edge, _) if previous.is_none() => _ = out.word("("),
-            (Kind::Block | Kind::Edge | Kind::List, _) | (_, Kind::Result) if previous.is_some() => {
+            (Kind::Block | Kind::Edge | Kind::List, _) | (_, Kind::Result)
+                if previous.is_some() =>
+            {
                 out.word(",").word(" ");
             }
             (Kind::Instruction, _) => segment(ir, parent, previous, out),
@@ -83,7 +85,10 @@ impl Syntax for Sil {
 /// The comments, blank lines, imports and scopes above an item. Each line ends in a line break.
 fn lead(text: &str, out: &mut Printer) {
     let details = out.details();
-    for line in text.lines().filter(|line| details || !line.starts_with("sil_scope")) {
+    for line in text
+        .lines()
+        .filter(|line| details || !line.starts_with("sil_scope"))
+    {
         lines(line, out.line(0));
     }
 }
@@ -97,13 +102,19 @@ fn lines(text: &str, out: &mut Printer) {
             if index > 0 {
                 out.line(0);
             }
-            out.token(kind(lexeme, token, "attribute"), line.trim_end_matches('\r'));
+            out.token(
+                kind(lexeme, token, "attribute"),
+                line.trim_end_matches('\r'),
+            );
         }
     }
 }
 
 fn header(ir: &Store, function: NodeId, out: &mut Printer) {
-    let (header, effects) = halves(ir, function).1.split_once('\n').unwrap_or((halves(ir, function).1, ""));
+    let (header, effects) = halves(ir, function)
+        .1
+        .split_once('\n')
+        .unwrap_or((halves(ir, function).1, ""));
     let (attributes, rest) = header.split_at(lex::find(header, "@").unwrap_or(0));
     let (name, ty) = rest.split_at(lex::find(rest, ":").unwrap_or(0));
     let (keyword, attributes) = lex::word(attributes);
@@ -114,7 +125,9 @@ fn header(ir: &Store, function: NodeId, out: &mut Printer) {
         out.word(" ").word("{");
     }
     if out.details() {
-        effects.lines().for_each(|effect| _ = out.line(0).token("effect", effect));
+        effects
+            .lines()
+            .for_each(|effect| _ = out.line(0).token("effect", effect));
     }
 }
 
@@ -140,11 +153,18 @@ fn written_type(ty: &str, out: &mut Printer) {
 /// An instruction's own tokens after the child `previous`.
 fn segment(ir: &Store, instruction: NodeId, previous: Option<NodeId>, out: &mut Printer) {
     let before = std::iter::successors(previous, |&child| ir.prev(child));
-    let holes = before.take_while(|&child| !ir.is(child, Kind::Result)).take(FEW_HOLES).count();
-    let template = Some(halves(ir, instruction).0).filter(|own| !own.is_empty()).unwrap_or(ir.template(instruction));
+    let holes = before
+        .take_while(|&child| !ir.is(child, Kind::Result))
+        .take(FEW_HOLES)
+        .count();
+    let template = Some(halves(ir, instruction).0)
+        .filter(|own| !own.is_empty())
+        .unwrap_or(ir.template(instruction));
     if holes == 0 {
         match previous {
-            Some(result) if ir.prev(result).is_some() => _ = out.word(")").word(" ").word("=").word(" "),
+            Some(result) if ir.prev(result).is_some() => {
+                _ = out.word(")").word(" ").word("=").word(" ")
+            }
             Some(result) if ir.text(result) != Sym::EMPTY => _ = out.word(" ").word("=").word(" "),
             _ => {}
         }
@@ -154,19 +174,32 @@ fn segment(ir: &Store, instruction: NodeId, previous: Option<NodeId>, out: &mut 
         }
     }
     let text = match previous.filter(|_| holes == FEW_HOLES) {
-        Some(hole) => lex::segments(&template[bookmark(ir, instruction, template, hole, out)..]).next(),
+        Some(hole) => {
+            lex::segments(&template[bookmark(ir, instruction, template, hole, out)..]).next()
+        }
         None => lex::segments(template).nth(holes),
     };
     own_tokens(ir.op(instruction), text.unwrap_or_default(), out);
 }
 
 /// Where a template goes on after a hole. A switch may have thousands, so all are found at once.
-fn bookmark(ir: &Store, instruction: NodeId, template: &str, hole: NodeId, out: &mut Printer) -> usize {
+fn bookmark(
+    ir: &Store,
+    instruction: NodeId,
+    template: &str,
+    hole: NodeId,
+    out: &mut Printer,
+) -> usize {
     let bookmarks = out.bookmarks();
     if !bookmarks.contains_key(&hole) {
         let (mut segments, mut offset) = (lex::segments(template), 0);
-        for hole in ir.children(instruction).filter(|&child| !ir.is(child, Kind::Result)) {
-            offset += segments.next().map_or(0, |segment| segment.len() + "%".len());
+        for hole in ir
+            .children(instruction)
+            .filter(|&child| !ir.is(child, Kind::Result))
+        {
+            offset += segments
+                .next()
+                .map_or(0, |segment| segment.len() + "%".len());
             bookmarks.insert(hole, offset.min(template.len()));
         }
     }
@@ -175,14 +208,28 @@ fn bookmark(ir: &Store, instruction: NodeId, template: &str, hole: NodeId, out: 
 
 /// A stretch of a template. Without details, the type of a callee is left out.
 fn own_tokens(op: Op, text: &str, out: &mut Printer) {
-    let symbols = if matches!(op, Op::FunctionRef | Op::GlobalAddr) { "symbol" } else { "attribute" };
-    let has_signature =
-        op.is_call() || matches!(op, Op::FunctionRef | Op::ClassMethod | Op::WitnessMethod | Op::Builtin);
-    match (has_signature && !out.details()).then(|| lex::find(text, " : ")).flatten() {
+    let symbols = if matches!(op, Op::FunctionRef | Op::GlobalAddr) {
+        "symbol"
+    } else {
+        "attribute"
+    };
+    let has_signature = op.is_call()
+        || matches!(
+            op,
+            Op::FunctionRef | Op::ClassMethod | Op::WitnessMethod | Op::Builtin
+        );
+    match (has_signature && !out.details())
+        .then(|| lex::find(text, " : "))
+        .flatten()
+    {
         Some(start) => {
             code(&text[..start], symbols, out);
             let rest = lex::find(&text[start..], ", ").map_or("", |end| &text[start + end..]);
-            code(if rest.starts_with(", $") { "" } else { rest }, symbols, out);
+            code(
+                if rest.starts_with(", $") { "" } else { rest },
+                symbols,
+                out,
+            );
         }
         // A callee's type is most of a module's text and seldom changes, so it is not taken apart.
         None if has_signature
@@ -198,12 +245,19 @@ fn own_tokens(op: Op, text: &str, out: &mut Printer) {
 
 /// Prints text token by token. `symbols` is the kind of its first `@name`; later ones are a type's attributes.
 fn code(text: &str, mut symbols: &'static str, out: &mut Printer) {
-    let shown = if out.details() { text } else { &text[..text.floor_char_boundary(LONGEST_TYPE)] };
+    let shown = if out.details() {
+        text
+    } else {
+        &text[..text.floor_char_boundary(LONGEST_TYPE)]
+    };
     for (lexeme, token) in lex::tokens(shown) {
         if out.is_full() {
             return;
         }
-        let is_uuid = lexeme == Lexeme::String && token.len() == 38 && token.is_ascii() && &token[9..10] == "-";
+        let is_uuid = lexeme == Lexeme::String
+            && token.len() == 38
+            && token.is_ascii()
+            && &token[9..10] == "-";
         if is_uuid && !out.details() {
             out.token("string", &[&token[..9], "…", &token[33..]].concat());
         } else {

@@ -18,8 +18,12 @@ pub(super) struct Rows {
 impl Rows {
     /// How many siblings stand before a node.
     pub fn position(&self, ir: &Store, node: NodeId) -> usize {
-        let walked = successors(ir.prev(node), |&before| ir.prev(before)).take(NEAR).count();
-        let Some(parent) = ir.parent(node).filter(|_| walked == NEAR) else { return walked };
+        let walked = successors(ir.prev(node), |&before| ir.prev(before))
+            .take(NEAR)
+            .count();
+        let Some(parent) = ir.parent(node).filter(|_| walked == NEAR) else {
+            return walked;
+        };
         let mut positions = self.positions.borrow_mut();
         if !positions.contains_key(&node) {
             positions.extend(row(ir, parent).zip(0..));
@@ -29,19 +33,28 @@ impl Rows {
 
     /// How many arguments of a call follow this one. The callee is none of them.
     pub fn arguments_after(&self, ir: &Store, operand: NodeId) -> Option<usize> {
-        let list = ir.parent(operand).filter(|&parent| ir.is(parent, Kind::List))?;
+        let list = ir
+            .parent(operand)
+            .filter(|&parent| ir.is(parent, Kind::List))?;
         Some(self.position(ir, ir.last(list)?) - self.position(ir, operand))
     }
 
     /// The operands that branches pass to a block's parameter, in the order of the block's predecessors.
-    pub fn incoming<'a>(&'a self, ir: &'a Store, parameter: NodeId) -> impl Iterator<Item = NodeId> + 'a {
+    pub fn incoming<'a>(
+        &'a self,
+        ir: &'a Store,
+        parameter: NodeId,
+    ) -> impl Iterator<Item = NodeId> + 'a {
         let index = self.position(ir, parameter);
-        ir.uses(ir.block_of(parameter)).filter_map(move |edge| self.nth(ir, edge, index))
+        ir.uses(ir.block_of(parameter))
+            .filter_map(move |edge| self.nth(ir, edge, index))
     }
 
     /// The parameter to which an operand is passed, if it is on an edge.
     pub fn receiver(&self, ir: &Store, operand: NodeId) -> Option<NodeId> {
-        let edge = ir.parent(operand).filter(|&parent| ir.is(parent, Kind::Edge))?;
+        let edge = ir
+            .parent(operand)
+            .filter(|&parent| ir.is(parent, Kind::Edge))?;
         self.nth(ir, ir.target(edge)?, self.position(ir, operand))
     }
 
@@ -50,10 +63,16 @@ impl Rows {
         if index < NEAR {
             return row(ir, parent).nth(index);
         }
-        self.members.borrow_mut().entry(parent).or_insert_with(|| row(ir, parent).collect()).get(index).copied()
+        self.members
+            .borrow_mut()
+            .entry(parent)
+            .or_insert_with(|| row(ir, parent).collect())
+            .get(index)
+            .copied()
     }
 }
 
 fn row(ir: &Store, parent: NodeId) -> impl Iterator<Item = NodeId> + '_ {
-    ir.children(parent).take_while(|&child| !ir.is(child, Kind::Instruction))
+    ir.children(parent)
+        .take_while(|&child| !ir.is(child, Kind::Instruction))
 }

@@ -1,7 +1,7 @@
 //! MLIR's `-mlir-print-ir-before-all` and `-mlir-print-ir-after-all`.
 
 use super::{Banner, Dump, Format, Moment, Scope, line_end, trimmed_hash};
-use crate::logs::lines::{mlir, offset_in};
+use crate::dialects::lines::{mlir, offset_in};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
@@ -20,22 +20,42 @@ pub(in crate::logs) static MLIR: Format = Format {
 };
 
 fn banner(line: &str) -> Option<Banner<'_>> {
-    let words = ["// -----// IR Dump ", "// *** IR Dump "].iter().find_map(|start| line.strip_prefix(start))?;
-    let words = [" //----- //", " ***"].iter().find_map(|end| words.strip_suffix(end))?;
+    let words = ["// -----// IR Dump ", "// *** IR Dump "]
+        .iter()
+        .find_map(|start| line.strip_prefix(start))?;
+    let words = [" //----- //", " ***"]
+        .iter()
+        .find_map(|end| words.strip_suffix(end))?;
     let (moment, words) = match words.split_once(' ')? {
         ("Before", words) => (Moment::Before, words),
         ("After", words) => (Moment::After, words),
         _ => return None,
     };
-    let function = words.split_once("func' operation: @").map(|(_, name)| name.trim_matches([')', '"']));
-    let pass = [" (", ": "].iter().fold(words, |words, end| words.split(end).next().unwrap_or(words));
-    let (pass, scope) = (pass.trim_end_matches(" Failed"), function.map_or(Scope::Dump, Scope::Function));
-    Some(Banner { moment, pass, scope, length: line.len() })
+    let function = words
+        .split_once("func' operation: @")
+        .map(|(_, name)| name.trim_matches([')', '"']));
+    let pass = [" (", ": "]
+        .iter()
+        .fold(words, |words, end| words.split(end).next().unwrap_or(words));
+    let (pass, scope) = (
+        pass.trim_end_matches(" Failed"),
+        function.map_or(Scope::Dump, Scope::Function),
+    );
+    Some(Banner {
+        moment,
+        pass,
+        scope,
+        length: line.len(),
+    })
 }
 
 fn split<'t>(_: &Banner<'t>, body: &'t str) -> Dump<'t> {
     let mut dump = Dump::default();
-    let mut lines = body.lines().map(str::trim_ascii_end).filter(|line| !line.is_empty()).peekable();
+    let mut lines = body
+        .lines()
+        .map(str::trim_ascii_end)
+        .filter(|line| !line.is_empty())
+        .peekable();
     let mut aliases = FxHashMap::default();
     while let Some((name, value)) = lines.peek().copied().and_then(mlir::alias) {
         if !value.starts_with("loc(") {
@@ -45,7 +65,9 @@ fn split<'t>(_: &Banner<'t>, body: &'t str) -> Dump<'t> {
     }
 
     let is_top = lines.peek().is_some_and(|line| mlir::is_top_module(line));
-    let Some(outside) = operation(body, &mut lines, |name, text| _ = dump.add(name, expand(text, &aliases))) else {
+    let Some(outside) = operation(body, &mut lines, |name, text| {
+        _ = dump.add(name, expand(text, &aliases))
+    }) else {
         dump.is_cut = true;
         return dump;
     };
@@ -83,10 +105,22 @@ fn operation<'t>(
     for line in lines {
         let (code, start) = (line.trim_ascii_start(), offset_in(body, line));
         let (closes, opens) = (code.starts_with('}'), mlir::opens(code));
-        if opens && !closes && !mlir::is_module(code) && open.as_ref().is_none_or(|open| !open.is_function) {
+        if opens
+            && !closes
+            && !mlir::is_module(code)
+            && open.as_ref().is_none_or(|open| !open.is_function)
+        {
             let is_function = mlir::function_name(code).is_some();
-            let name = mlir::symbol_name(code).filter(|_| is_function || (open.is_none() && !code.starts_with('%')));
-            open = name.map(|name| Opened { name, start, depth, is_function }).or(open);
+            let name = mlir::symbol_name(code)
+                .filter(|_| is_function || (open.is_none() && !code.starts_with('%')));
+            open = name
+                .map(|name| Opened {
+                    name,
+                    start,
+                    depth,
+                    is_function,
+                })
+                .or(open);
         } else if depth == 1 && open.is_none() && !opens && !closes && !code.starts_with('^') {
             outside.extend([code, "\n"]);
         }
@@ -113,5 +147,9 @@ fn expand<'t>(text: &'t str, aliases: &FxHashMap<&str, String>) -> Cow<'t, str> 
             done = at + name.len();
         }
     }
-    if done == 0 { Cow::Borrowed(text) } else { Cow::Owned(expanded + &text[done..]) }
+    if done == 0 {
+        Cow::Borrowed(text)
+    } else {
+        Cow::Owned(expanded + &text[done..])
+    }
 }

@@ -20,11 +20,22 @@ pub(super) static FORMATS: [&Format; 4] = [&LLVM, &MLIR, &swift::SWIFT, &ocaml::
 
 /// What to do instead, if the text is a compiler's account of its passes that holds no dumps.
 pub(crate) fn advice(text: &str) -> Option<&'static str> {
-    let llvm =
-        "this log lists passes but holds no dumps; add -print-after-all or -print-changed (for clang, after -mllvm)";
+    let llvm = "this log lists passes but holds no dumps; add -print-after-all or -print-changed (for clang, after -mllvm)";
     let swift = "this log lists passes but holds no dumps; add -Xllvm -sil-print-all";
-    let signs = [("Running pass", llvm), ("BISECT: ", llvm), ("Pass Arguments: ", llvm), ("Run #", swift)];
-    text.lines().find_map(|line| Some(signs.iter().find(|(start, _)| line.trim_start().starts_with(start))?.1))
+    let signs = [
+        ("Running pass", llvm),
+        ("BISECT: ", llvm),
+        ("Pass Arguments: ", llvm),
+        ("Run #", swift),
+    ];
+    text.lines().find_map(|line| {
+        Some(
+            signs
+                .iter()
+                .find(|(start, _)| line.trim_start().starts_with(start))?
+                .1,
+        )
+    })
 }
 
 /// Whether a line is a banner of any format that is told from its content.
@@ -164,8 +175,16 @@ pub(crate) struct Piece<'t> {
 }
 
 impl<'t> Dump<'t> {
-    fn add(&mut self, name: impl Into<Cow<'t, str>>, text: impl Into<Cow<'t, str>>) -> &mut Piece<'t> {
-        self.pieces.push_mut(Piece { name: name.into(), text: text.into(), ..Piece::default() })
+    fn add(
+        &mut self,
+        name: impl Into<Cow<'t, str>>,
+        text: impl Into<Cow<'t, str>>,
+    ) -> &mut Piece<'t> {
+        self.pieces.push_mut(Piece {
+            name: name.into(),
+            text: text.into(),
+            ..Piece::default()
+        })
     }
 
     fn hear(&mut self, line: &str) {
@@ -182,6 +201,9 @@ fn line_end(text: &str, at: usize) -> usize {
 
 /// A hash of the lines that are not blank, without the blanks around them.
 fn trimmed_hash(text: &str) -> u64 {
-    let lines = text.lines().map(str::trim_ascii).filter(|line| !line.is_empty());
+    let lines = text
+        .lines()
+        .map(str::trim_ascii)
+        .filter(|line| !line.is_empty());
     lines.fold(0, |hash, line| xxh3_64_with_seed(line.as_bytes(), hash))
 }

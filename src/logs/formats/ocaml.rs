@@ -1,7 +1,7 @@
 //! ocamlopt's `-dflambda-verbose`, which prints the program before each pass, and `-dump-pass`.
 
 use super::{Banner, Dump, Format, Moment, Scope, Splitter, line_end, trimmed_hash};
-use crate::logs::lines::{is_number, offset_in};
+use crate::dialects::lines::{is_number, offset_in};
 
 pub(super) static OCAML: Format = Format {
     marker: ":",
@@ -18,8 +18,12 @@ pub(super) static OCAML: Format = Format {
 };
 
 fn banner(line: &str) -> Option<Banner<'_>> {
-    let is_flag =
-        |pass: &&str| pass.contains('-') && pass.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
+    let is_flag = |pass: &&str| {
+        pass.contains('-')
+            && pass
+                .bytes()
+                .all(|byte| byte.is_ascii_lowercase() || byte == b'-')
+    };
     let around = |start: &str| line.strip_prefix(start)?.strip_suffix(':').filter(is_flag);
     let (moment, pass, scope) = if let Some(pass) = line.strip_prefix("PASS: ") {
         (Moment::Before, pass, Scope::Dump)
@@ -30,9 +34,18 @@ fn banner(line: &str) -> Option<Banner<'_>> {
     } else if let Some(pass) = around("After ") {
         (Moment::After, pass, Scope::Group)
     } else {
-        (Moment::Unchanged, line.strip_suffix(": no-op.").filter(is_flag)?, Scope::Group)
+        (
+            Moment::Unchanged,
+            line.strip_suffix(": no-op.").filter(is_flag)?,
+            Scope::Group,
+        )
     };
-    Some(Banner { moment, pass, scope, length: line.len() })
+    Some(Banner {
+        moment,
+        pass,
+        scope,
+        length: line.len(),
+    })
 }
 
 #[derive(Default)]
@@ -61,7 +74,9 @@ impl Splitter for Programs {
 
 /// A closure's name without its stamp, which most passes change.
 pub(in crate::logs) fn closure_stem(name: &str) -> &str {
-    name.rsplit_once('/').filter(|(_, stamp)| is_number(stamp)).map_or(name, |(stem, _)| stem)
+    name.rsplit_once('/')
+        .filter(|(_, stamp)| is_number(stamp))
+        .map_or(name, |(stem, _)| stem)
 }
 
 /// The stem of each `f` in `(f FLAGS = fun`, wherever the lines break.
@@ -71,7 +86,10 @@ fn closure_names(code: &str) -> impl Iterator<Item = &str> {
         let is_word = code[at + " fun".len()..].starts_with(char::is_whitespace);
         let above = &code[code.floor_char_boundary(at.saturating_sub(LONGEST_HEAD))..at];
         let head = above.trim_end().strip_suffix('=').filter(|_| is_word)?;
-        let name = head.split_whitespace().rev().find_map(|word| word.strip_prefix('('))?;
+        let name = head
+            .split_whitespace()
+            .rev()
+            .find_map(|word| word.strip_prefix('('))?;
         Some(closure_stem(name)).filter(|&stem| stem != name)
     })
 }
@@ -94,10 +112,17 @@ impl Programs {
         let (code, rest) = text.split_at(blank.map_or(text.len(), |line| offset_in(text, line)));
         let mut code = code.trim_end().to_owned();
         if banner.moment == Moment::Before {
-            self.set = code.split_once("id=").and_then(|(_, id)| id.split_whitespace().next()).unwrap_or("").to_owned();
+            self.set = code
+                .split_once("id=")
+                .and_then(|(_, id)| id.split_whitespace().next())
+                .unwrap_or("")
+                .to_owned();
             code = format!("(let (set_of_closures/0 {code}) set_of_closures/0)");
         }
-        dump.add(self.set.clone(), format!("effect {code}\nEnd camlClosures\n"));
+        dump.add(
+            self.set.clone(),
+            format!("effect {code}\nEnd camlClosures\n"),
+        );
         rest
     }
 }

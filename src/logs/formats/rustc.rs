@@ -1,7 +1,7 @@
 //! The files of rustc's `-Zdump-mir`, one after the other.
 
 use super::{Banner, Dump, Format, Moment, Scope, Splitter, trimmed_hash};
-use crate::logs::lines::{mir, offset_in};
+use crate::dialects::lines::{mir, offset_in};
 use rustc_hash::FxHashMap;
 
 /// What the reader of a folder writes after each file, before the part of its name that stands for the item.
@@ -30,7 +30,12 @@ fn banner(line: &str) -> Option<Banner<'_>> {
         ("after", pass) => (Moment::After, pass),
         _ => return None,
     };
-    Some(Banner { moment, pass, scope: Scope::Function(item), length: line.len() })
+    Some(Banner {
+        moment,
+        pass,
+        scope: Scope::Function(item),
+        length: line.len(),
+    })
 }
 
 /// Only their files' names tell apart the shims of different types, or the impls that one macro makes.
@@ -45,7 +50,10 @@ impl Splitter for Items {
     fn split<'t>(&mut self, banner: &Banner<'t>, body: &'t str) -> Dump<'t> {
         let mut dump = Dump::default();
         let (body, item) = body.rsplit_once(ITEM_MARK).unwrap_or((body, ""));
-        let mut lines = body.lines().map(str::trim_ascii_end).skip_while(|line| mir::item_name(line).is_none());
+        let mut lines = body
+            .lines()
+            .map(str::trim_ascii_end)
+            .skip_while(|line| mir::item_name(line).is_none());
         match (lines.next(), lines.find(|&line| line == "}"), banner.scope) {
             (Some(first), Some(last), Scope::Function(path)) => {
                 let name = self.name(path, item.lines().next().unwrap_or_default());
@@ -62,6 +70,10 @@ impl Items {
         let count = self.namesakes.entry(path.to_owned()).or_default();
         *count += usize::from(self.last != item);
         item.clone_into(&mut self.last);
-        if *count > 1 { format!("{path} #{count}") } else { path.to_owned() }
+        if *count > 1 {
+            format!("{path} #{count}")
+        } else {
+            path.to_owned()
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! swiftc's `-Xllvm -sil-print-all`, `-sil-print-function`, `-sil-print-around` and their like.
 
 use super::{Banner, Dump, Format, Moment, Scope, line_end, trimmed_hash};
-use crate::logs::lines::offset_in;
+use crate::dialects::lines::offset_in;
 
 pub(super) static SWIFT: Format = Format {
     marker: "*** ",
@@ -19,7 +19,9 @@ pub(super) static SWIFT: Format = Format {
 
 fn banner(line: &str) -> Option<Banner<'_>> {
     let words = line.trim_ascii_start().strip_prefix("*** ")?;
-    let name = words.rsplit_once(", pass").and_then(|(_, rest)| rest.split_once(": ")?.1.split(" (").next());
+    let name = words
+        .rsplit_once(", pass")
+        .and_then(|(_, rest)| rest.split_once(": ")?.1.split(" (").next());
     let (moment, scope) = match words.split_ascii_whitespace().take(3).collect::<Vec<_>>()[..] {
         ["SIL", "module", "before"] if name.is_none() => (Moment::State, Scope::Dump),
         ["SIL", "module", "before"] => (Moment::Before, Scope::Dump),
@@ -29,11 +31,19 @@ fn banner(line: &str) -> Option<Banner<'_>> {
         ["New", "SIL", "function"] => (Moment::After, Scope::Function("")),
         _ => return None,
     };
-    Some(Banner { moment, pass: name.unwrap_or_default(), scope, length: line.len() })
+    Some(Banner {
+        moment,
+        pass: name.unwrap_or_default(),
+        scope,
+        length: line.len(),
+    })
 }
 
 fn split<'t>(banner: &Banner<'t>, body: &'t str) -> Dump<'t> {
-    let mut dump = Dump { is_new: banner.scope == Scope::Function(""), ..Dump::default() };
+    let mut dump = Dump {
+        is_new: banner.scope == Scope::Function(""),
+        ..Dump::default()
+    };
     let (mut outside, mut function, mut title) = (String::new(), None, None);
     let mut is_over = false;
     for line in body.lines().map(str::trim_ascii_end) {
@@ -70,17 +80,34 @@ fn split<'t>(banner: &Banner<'t>, body: &'t str) -> Dump<'t> {
 }
 
 fn function_name(line: &str) -> Option<&str> {
-    line.split_once(" : ")?.0.rsplit_once(" @").map(|(_, name)| name)
+    line.split_once(" : ")?
+        .0
+        .rsplit_once(" @")
+        .map(|(_, name)| name)
 }
 
 fn is_trace(line: &str) -> bool {
-    ["Start function passes", "  Run #", "  Run module pass", "  (Skip) ", "  (Disabled) "]
-        .iter()
-        .any(|start| line.starts_with(start))
+    [
+        "Start function passes",
+        "  Run #",
+        "  Run module pass",
+        "  (Skip) ",
+        "  (Disabled) ",
+    ]
+    .iter()
+    .any(|start| line.starts_with(start))
 }
 
 fn is_diagnostic(line: &str) -> bool {
-    let starts = ["Stack dump:", "Please submit a bug report", "SIL verification failed", "Assertion failed"];
+    let starts = [
+        "Stack dump:",
+        "Please submit a bug report",
+        "SIL verification failed",
+        "Assertion failed",
+    ];
     starts.iter().any(|start| line.starts_with(start))
-        || (!line.starts_with(' ') && [": error: ", ": warning: ", ": remark: "].iter().any(|kind| line.contains(kind)))
+        || (!line.starts_with(' ')
+            && [": error: ", ": warning: ", ": remark: "]
+                .iter()
+                .any(|kind| line.contains(kind)))
 }

@@ -7,7 +7,7 @@ mod blocks;
 mod cover;
 mod renaming;
 
-use super::lines::llvm;
+use crate::dialects::lines::llvm;
 use blocks::{Body, Part};
 use cover::Cover;
 use renaming::Renaming;
@@ -17,7 +17,8 @@ use rustc_hash::FxHashSet;
 pub(super) fn place(function: &str, fragment: &str, may_add: bool) -> String {
     let old = Body::read(function, None);
     let new = Body::read(fragment, Some(&old.entry));
-    let Some(cover) = Cover::find(&old, &new).filter(|cover| may_add || cover.header.is_some()) else {
+    let Some(cover) = Cover::find(&old, &new).filter(|cover| may_add || cover.header.is_some())
+    else {
         return function.to_owned();
     };
     let renaming = Renaming::new(&old, &new, &cover);
@@ -36,14 +37,18 @@ pub(super) fn place(function: &str, fragment: &str, may_add: bool) -> String {
 
 /// A fingerprint for each block of a function or a fragment.
 pub(super) fn block_fingerprints(text: &str) -> FxHashSet<u64> {
-    let blocks = text.split("\n\n").map(|block| block.trim_ascii_end().trim_end_matches("\n}"));
+    let blocks = text
+        .split("\n\n")
+        .map(|block| block.trim_ascii_end().trim_end_matches("\n}"));
     let code = blocks.map(|mut block| {
         while block.starts_with(['\n', ';']) || block.starts_with("define ") {
             block = block.split_once('\n').map_or("", |(_, rest)| rest);
         }
         block
     });
-    code.filter(|block| !block.is_empty()).map(llvm::fingerprint).collect()
+    code.filter(|block| !block.is_empty())
+        .map(llvm::fingerprint)
+        .collect()
 }
 
 /// Whether a fragment has all its lines: each block ends in a terminator, and each exit of the loop is there.
@@ -51,7 +56,8 @@ pub(super) fn is_complete(fragment: &str) -> bool {
     let body = Body::read(fragment, Some(""));
     let is_complete = |block: &blocks::Block| {
         block.is_terminated()
-            && (block.part == Part::Exit || block.targets().all(|label| body.labels.contains_key(label)))
+            && (block.part == Part::Exit
+                || block.targets().all(|label| body.labels.contains_key(label)))
     };
     fragment.ends_with('\n') && !body.blocks.is_empty() && body.blocks.iter().all(is_complete)
 }

@@ -5,8 +5,8 @@ use super::document::{Block, Writer};
 use super::entry::place;
 use super::{Diff, Entry, EntryKind};
 use crate::ir::ChangeKind;
+use crate::text::words::visible;
 use crate::view::{Class, Colours, Line, Mark, Palette, Piece};
-use crate::words::visible;
 use anstyle::{Color, Effects, Style};
 use html_escape::encode_text;
 use std::io::{self, Write};
@@ -28,7 +28,9 @@ impl Writer for Html {
         self.block(out, block)?;
         // The page is a stream, so each rule comes after the first block that needs it.
         let mut new = self.styles.iter().enumerate().skip(known);
-        new.try_for_each(|(index, &styles)| writeln!(out, "<style>.s{index}{{{}}}</style>", css(styles)))
+        new.try_for_each(|(index, &styles)| {
+            writeln!(out, "<style>.s{index}{{{}}}</style>", css(styles))
+        })
     }
 }
 
@@ -36,15 +38,25 @@ impl Html {
     fn block(&mut self, out: &mut Vec<u8>, block: Block) -> io::Result<()> {
         match block {
             Block::Start(title) => {
-                write!(out, include_str!("page.html"), title = text(title), policy = POLICY, style = STYLE)
+                write!(
+                    out,
+                    include_str!("page.html"),
+                    title = text(title),
+                    policy = POLICY,
+                    style = STYLE
+                )
             }
-            Block::Heading(level, text) => self.element(out, &format!("h{}", level.clamp(1, 6)), "", text),
-            Block::Chapter(text) => self.element(out, "h2", " class=chapter", text),
+            Block::Heading(level, text) => {
+                self.element(out, &format!("h{}", level.clamp(1, 6)), "", text)
+            }
+            Block::Part(text) => self.element(out, "h2", " class=chapter", text),
             Block::Paragraph(text) => self.element(out, "p", "", text),
             Block::Aside(text) => self.element(out, "p", " class=aside", text),
             Block::List(items) => {
                 write!(out, "<ul>")?;
-                items.iter().try_for_each(|item| self.element(out, "li", "", item))?;
+                items
+                    .iter()
+                    .try_for_each(|item| self.element(out, "li", "", item))?;
                 writeln!(out, "</ul>")
             }
             Block::Code(lines) => self.code(out, lines),
@@ -56,17 +68,40 @@ impl Html {
                 self.element(out, "summary", "", summary)
             }
             Block::Unfold => writeln!(out, "</details>"),
-            Block::End => writeln!(out, "</main>\n<script>\n{SCRIPT}</script>\n</body>\n</html>"),
+            Block::End => writeln!(
+                out,
+                "</main>\n<script>\n{SCRIPT}</script>\n</body>\n</html>"
+            ),
         }
     }
 
     fn entry(&mut self, out: &mut Vec<u8>, entry: &Entry, is_placed: bool) -> io::Result<()> {
-        let class = if entry.kind == EntryKind::Declined { "step declined" } else { "step" };
-        write!(out, "<article class=\"{class}\"><header><span class=label>{}</span> ", entry.label())?;
-        write!(out, "<b class=rule>{}</b> <code class=subject>{}</code> ", text(&entry.rule), text(&entry.subject))?;
-        entry.badges().try_for_each(|badge| write!(out, "<span class=badge>{}</span> ", text(badge)))?;
+        let class = if entry.kind == EntryKind::Declined {
+            "step declined"
+        } else {
+            "step"
+        };
+        write!(
+            out,
+            "<article class=\"{class}\"><header><span class=label>{}</span> ",
+            entry.label()
+        )?;
+        write!(
+            out,
+            "<b class=rule>{}</b> <code class=subject>{}</code> ",
+            text(&entry.rule),
+            text(&entry.subject)
+        )?;
+        entry
+            .badges()
+            .try_for_each(|badge| write!(out, "<span class=badge>{}</span> ", text(badge)))?;
         if !is_placed && entry.kind != EntryKind::Start {
-            self.element(out, "span", " class=place", &place(&entry.pass, &entry.function, false))?;
+            self.element(
+                out,
+                "span",
+                " class=place",
+                &place(&entry.pass, &entry.function, false),
+            )?;
         }
         write!(out, "</header>")?;
         self.element(out, "p", " class=reason", &entry.reason)?;
@@ -81,16 +116,22 @@ impl Html {
             write!(out, "</aside>")?;
         }
         write!(out, "</div>")?;
-        entry.notes.iter().try_for_each(|note| write!(out, "<p class=note>{}</p>", text(note)))?;
+        entry
+            .notes
+            .iter()
+            .try_for_each(|note| write!(out, "<p class=note>{}</p>", text(note)))?;
         writeln!(out, "</article>")
     }
 
     fn table(&mut self, out: &mut Vec<u8>, header: &[&str], rows: &[Vec<Line>]) -> io::Result<()> {
         write!(out, "<table><tr>")?;
-        header.iter().try_for_each(|title| write!(out, "<th>{}</th>", text(title)))?;
+        header
+            .iter()
+            .try_for_each(|title| write!(out, "<th>{}</th>", text(title)))?;
         for row in rows {
             write!(out, "</tr>\n<tr>")?;
-            row.iter().try_for_each(|cell| self.element(out, "td", "", cell))?;
+            row.iter()
+                .try_for_each(|cell| self.element(out, "td", "", cell))?;
         }
         writeln!(out, "</tr></table>")
     }
@@ -100,7 +141,9 @@ impl Html {
             return Ok(());
         }
         write!(out, "<div class=diff>")?;
-        diff.hunks.iter().try_for_each(|hunk| self.code(out, hunk))?;
+        diff.hunks
+            .iter()
+            .try_for_each(|hunk| self.code(out, hunk))?;
         if diff.is_cut {
             write!(out, "<p class=cut>{}</p>", Diff::CUT)?;
         }
@@ -116,14 +159,23 @@ impl Html {
         write!(out, "</pre>")
     }
 
-    fn element(&mut self, out: &mut Vec<u8>, tag: &str, attributes: &str, text: &Line) -> io::Result<()> {
+    fn element(
+        &mut self,
+        out: &mut Vec<u8>,
+        tag: &str,
+        attributes: &str,
+        text: &Line,
+    ) -> io::Result<()> {
         write!(out, "<{tag}{attributes}>")?;
         self.pieces(out, text, true)?;
         writeln!(out, "</{tag}>")
     }
 
     fn pieces(&mut self, out: &mut Vec<u8>, line: &Line, is_prose: bool) -> io::Result<()> {
-        for run in line.pieces.chunk_by(|a, b| (a.class, a.mark) == (b.class, b.mark)) {
+        for run in line
+            .pieces
+            .chunk_by(|a, b| (a.class, a.mark) == (b.class, b.mark))
+        {
             let Piece { class, mark, .. } = run[0];
             let tag = match mark.map(|mark| mark.kind) {
                 _ if class == Class::Accent && !is_prose => Some("i"),
@@ -134,19 +186,30 @@ impl Html {
                 None if is_prose && is_code(class) => Some("code"),
                 None => (class != Class::Plain).then_some("span"),
             };
-            tag.iter().try_for_each(|tag| write!(out, "<{tag} class=s{}>", self.style(class, mark)))?;
-            run.iter().try_for_each(|piece| out.write_all(encode_text(&piece.text).as_bytes()))?;
+            tag.iter()
+                .try_for_each(|tag| write!(out, "<{tag} class=s{}>", self.style(class, mark)))?;
+            run.iter()
+                .try_for_each(|piece| out.write_all(encode_text(&piece.text).as_bytes()))?;
             tag.iter().try_for_each(|tag| write!(out, "</{tag}>"))?;
         }
         Ok(())
     }
 
     fn style(&mut self, class: Class, mark: Option<Mark>) -> usize {
-        let styles = [true, false].map(|dark| Palette { dark, colours: Colours::True }.style(class, mark));
-        self.styles.iter().position(|known| *known == styles).unwrap_or_else(|| {
-            self.styles.push(styles);
-            self.styles.len() - 1
-        })
+        let styles = [true, false].map(|dark| {
+            Palette {
+                dark,
+                colours: Colours::True,
+            }
+            .style(class, mark)
+        });
+        self.styles
+            .iter()
+            .position(|known| *known == styles)
+            .unwrap_or_else(|| {
+                self.styles.push(styles);
+                self.styles.len() - 1
+            })
     }
 }
 
@@ -156,7 +219,11 @@ fn text(raw: &str) -> String {
 
 fn css([dark, light]: [Style; 2]) -> String {
     let colour = |property: &str, of: fn(Style) -> Option<Color>| {
-        Some(format!("{property}:light-dark({},{})", hex(of(light)?, false), hex(of(dark)?, true)))
+        Some(format!(
+            "{property}:light-dark({},{})",
+            hex(of(light)?, false),
+            hex(of(dark)?, true)
+        ))
     };
     let effect = |effect, rule: &str| dark.get_effects().contains(effect).then(|| rule.to_owned());
     let rules = [

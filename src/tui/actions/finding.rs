@@ -1,6 +1,6 @@
 //! Searching the code on the screen.
 
-use crate::inquiry::Pattern;
+use crate::analysis::Pattern;
 use crate::ir::NodeId;
 use crate::tui::debugger::{Debugger, Pane};
 use crate::tui::panes::menu::{Entry, Menu};
@@ -30,7 +30,11 @@ impl Debugger {
             self.prompt = Some(Prompt::new("/", "search ", ""));
             return Ok(());
         }
-        self.search = Some(Search { label: format!("`{text}`"), pattern: Pattern::text(text)?, found: None });
+        self.search = Some(Search {
+            label: format!("`{text}`"),
+            pattern: Pattern::text(text)?,
+            found: None,
+        });
         self.next_hit(0)
     }
 
@@ -38,28 +42,44 @@ impl Debugger {
     pub(crate) fn search_structure(&mut self, name: &str) -> Result<()> {
         let dialect = self.stage().span().dialect;
         if name.is_empty() && !dialect.searches().is_empty() {
-            let about = |query: &'static str| query.lines().next()?.strip_prefix(';').map(str::trim);
-            let searches = dialect.searches().iter().map(|search| (search.name, about(search.query).unwrap_or("")));
-            let hint = Line::of(Class::Faint, ":find FILE.scm runs a tree-sitter query of your own.");
+            let about =
+                |query: &'static str| query.lines().next()?.strip_prefix(';').map(str::trim);
+            let searches = dialect
+                .searches()
+                .iter()
+                .map(|search| (search.name, about(search.query).unwrap_or("")));
+            let hint = Line::of(
+                Class::Faint,
+                ":find FILE.scm runs a tree-sitter query of your own.",
+            );
             let mut entries = Entry::table("find", searches);
             entries.extend([Line::default(), hint].map(Entry::text));
             self.menu = Some(Menu::picker("Find by structure", entries));
             return Ok(());
         }
-        ensure!(!self.is_replaying || !name.ends_with(".scm"), "a replay does not read {name}");
-        self.search =
-            Some(Search { label: name.to_owned(), pattern: Pattern::structural(dialect, name)?, found: None });
+        ensure!(
+            !self.is_replaying || !name.ends_with(".scm"),
+            "a replay does not read {name}"
+        );
+        self.search = Some(Search {
+            label: name.to_owned(),
+            pattern: Pattern::structural(dialect, name)?,
+            found: None,
+        });
         self.next_hit(0)
     }
 
     /// Goes to a later or earlier hit, round the end. For 0, it goes to the first one from here on.
     pub(crate) fn next_hit(&mut self, by: isize) -> Result<()> {
-        let search =
-            self.search.as_mut().context("nothing has been searched for: / finds text, and s finds by structure")?;
+        let search = self
+            .search
+            .as_mut()
+            .context("nothing has been searched for: / finds text, and s finds by structure")?;
         let stage = &mut self.stages[self.active];
         let (shown, selected) = (stage.shown(), stage.selected());
-        let is_current =
-            |(known, nodes, index): &(Shown, Vec<NodeId>, usize)| *known == shown && Some(nodes[*index]) == selected;
+        let is_current = |(known, nodes, index): &(Shown, Vec<NodeId>, usize)| {
+            *known == shown && Some(nodes[*index]) == selected
+        };
         let (nodes, index) = match search.found.take().filter(is_current) {
             Some((_, nodes, index)) => (nodes, index as isize + by),
             None => {
@@ -69,19 +89,37 @@ impl Debugger {
                     .unwrap_or(stage.scene().function);
                 let span = stage.span();
                 let (dialect, ir) = (span.dialect, span.after);
-                let find = |details| search.pattern.find(dialect, ir, ir.root(), details, Some(from), &self.cancelled);
+                let find = |details| {
+                    search.pattern.find(
+                        dialect,
+                        ir,
+                        ir.root(),
+                        details,
+                        Some(from),
+                        &self.cancelled,
+                    )
+                };
                 let mut hits = find(self.style.details)?;
                 if hits.nodes.is_empty() && matches!(search.pattern, Pattern::Text(_)) {
                     hits = find(!self.style.details)?;
                 }
                 let is_on_hit = hits.nodes.get(hits.earlier).copied() == selected;
-                (hits.nodes, hits.earlier as isize + if by > 0 && !is_on_hit { by - 1 } else { by })
+                (
+                    hits.nodes,
+                    hits.earlier as isize + if by > 0 && !is_on_hit { by - 1 } else { by },
+                )
             }
         };
         let index = index
             .checked_rem_euclid(nodes.len() as isize)
-            .with_context(|| format!("the code at this step has no {}", search.label))? as usize;
-        let text = format!("{}: {} of {}. n and N go to the others.", search.label, index + 1, nodes.len());
+            .with_context(|| format!("the code at this step has no {}", search.label))?
+            as usize;
+        let text = format!(
+            "{}: {} of {}. n and N go to the others.",
+            search.label,
+            index + 1,
+            nodes.len()
+        );
         stage.go_to(nodes[index]);
         search.found = Some((shown, nodes, index));
         self.focus = Pane::Code;

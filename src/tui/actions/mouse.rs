@@ -19,7 +19,9 @@ impl Debugger {
         }
         let hits = self.hits.take().unwrap_or_default();
         let areas = self.areas();
-        if let Some(&(_, Item::Entry(entry))) = hits.items.iter().find(|(area, _)| area.contains(at)) {
+        if let Some(&(_, Item::Entry(entry))) =
+            hits.items.iter().find(|(area, _)| area.contains(at))
+        {
             let is_again = self.stage().shown() == entry;
             self.focus = Pane::Steps;
             if is_again {
@@ -28,14 +30,24 @@ impl Debugger {
             self.show_entry(entry);
             return Ok(());
         }
-        let node = hits.nodes.iter().find(|(area, _)| area.contains(at)).map(|&(_, node)| node);
-        match areas.code.iter().position(|area| area.contains(at)).filter(|_| self.dominance.is_none()) {
+        let node = hits
+            .nodes
+            .iter()
+            .find(|(area, _)| area.contains(at))
+            .map(|&(_, node)| node);
+        match areas
+            .code
+            .iter()
+            .position(|area| area.contains(at))
+            .filter(|_| self.dominance.is_none())
+        {
             Some(index) => {
                 (self.active, self.focus) = (index, Pane::Code);
                 let mut window = self.window();
                 let rows = window.rows();
                 let line = usize::from(at.y - areas.code[index].y).checked_sub(1);
-                window.viewport.cursor = line.and_then(|line| Some(window.lines(&rows).get(line)?.row));
+                window.viewport.cursor =
+                    line.and_then(|line| Some(window.lines(&rows).get(line)?.row));
                 self.stage().select(node);
             }
             None => drop(node.inspect(|&node| self.stage().go_to(node))),
@@ -54,7 +66,11 @@ impl Debugger {
         } else if is_in(areas.side) {
             self.side_scroll = self.side_scroll.saturating_add(by);
         } else {
-            self.active = areas.code.iter().position(|area| area.contains(at)).unwrap_or(self.active);
+            self.active = areas
+                .code
+                .iter()
+                .position(|area| area.contains(at))
+                .unwrap_or(self.active);
             self.window().scroll(by);
             self.stage().viewport.cursor = None;
         }

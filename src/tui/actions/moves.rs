@@ -29,7 +29,9 @@ impl Debugger {
             (_, Pane::Code) => {
                 let names = self.window().move_cursor(by);
                 let span = self.stage().span();
-                let binder = names.iter().find(|&&node| span.dialect.shape(span.after, node) == Shape::Binder);
+                let binder = names
+                    .iter()
+                    .find(|&&node| span.dialect.shape(span.after, node) == Shape::Binder);
                 let node = binder.or(names.first()).copied();
                 self.stage().select(node);
             }
@@ -51,14 +53,36 @@ impl Debugger {
         let stage = self.stage();
         let shown = stage.shown();
         let (items, here) = stage.list.items(&mut *stage.timeline, shown);
-        let entry = |item: &Item| if let Item::Entry(entry) = item { Some(*entry) } else { None };
-        let above = items.iter().take(here).rev().filter_map(entry).take(by.min(0).unsigned_abs());
-        let below = items.iter().skip(here + 1).filter_map(entry).take(by.max(0).unsigned_abs());
-        above.chain(below).last().inspect(|&entry| self.show_entry(entry));
+        let entry = |item: &Item| {
+            if let Item::Entry(entry) = item {
+                Some(*entry)
+            } else {
+                None
+            }
+        };
+        let above = items
+            .iter()
+            .take(here)
+            .rev()
+            .filter_map(entry)
+            .take(by.min(0).unsigned_abs());
+        let below = items
+            .iter()
+            .skip(here + 1)
+            .filter_map(entry)
+            .take(by.max(0).unsigned_abs());
+        above
+            .chain(below)
+            .last()
+            .inspect(|&entry| self.show_entry(entry));
     }
 
     pub(crate) fn show_entry(&mut self, entry: Shown) {
-        if let Shown::Step(at) = entry { self.show_step(at) } else { self.show(entry) }
+        if let Shown::Step(at) = entry {
+            self.show_step(at)
+        } else {
+            self.show(entry)
+        }
     }
 
     /// Selects a later or earlier name on the cursor's line, and then on the next lines.
@@ -69,12 +93,18 @@ impl Debugger {
             let mut window = self.window();
             let names = window.move_cursor(0);
             let next = match names.iter().position(|&name| Some(name) == selected) {
-                Some(index) => index.checked_add_signed(by.signum()).and_then(|index| names.get(index)),
+                Some(index) => index
+                    .checked_add_signed(by.signum())
+                    .and_then(|index| names.get(index)),
                 None => names.first(),
             };
             let next = next.copied().or_else(|| {
                 let names = window.move_cursor(by.signum());
-                if by > 0 { names.first().copied() } else { names.last().copied() }
+                if by > 0 {
+                    names.first().copied()
+                } else {
+                    names.last().copied()
+                }
             });
             self.stage().select(next.or(selected));
         }
@@ -82,24 +112,44 @@ impl Debugger {
 
     pub(crate) fn scroll_sideways(&mut self, by: isize) {
         let viewport = &mut self.stage().viewport;
-        viewport.shift = viewport.shift.saturating_add_signed(by.saturating_mul(STRIDE)).min(4000);
+        viewport.shift = viewport
+            .shift
+            .saturating_add_signed(by.saturating_mul(STRIDE))
+            .min(4000);
     }
 
     /// Goes round the places that the step changed.
     pub(crate) fn next_change(&mut self, by: isize) -> Result<()> {
         let is_plain = self.style.layout == CodeLayout::Plain;
         let stage = self.stage();
-        let sites: Vec<(Side, NodeId)> =
-            stage.sites().iter().copied().filter(|site| !is_plain || site.0 == Side::After).collect();
+        let sites: Vec<(Side, NodeId)> = stage
+            .sites()
+            .iter()
+            .copied()
+            .filter(|site| !is_plain || site.0 == Side::After)
+            .collect();
         let main = stage.main_site();
-        let here =
-            stage.viewport.site.or_else(|| sites.iter().position(|&site| Some(site) == main)).unwrap_or(0) as isize;
-        let index = (here + by).checked_rem_euclid(sites.len() as isize).context("this step changes no code")? as usize;
+        let here = stage
+            .viewport
+            .site
+            .or_else(|| sites.iter().position(|&site| Some(site) == main))
+            .unwrap_or(0) as isize;
+        let index = (here + by)
+            .checked_rem_euclid(sites.len() as isize)
+            .context("this step changes no code")? as usize;
         let (side, node) = sites[index];
         stage.select(Some(node));
         (stage.viewport.aim, stage.viewport.site) = (Aim::Node(side, node), Some(index));
-        let when = if side == Side::Before { "before" } else { "after" };
-        self.say(&format!("Place {} of {}, as it is {when} the step.", index + 1, sites.len()));
+        let when = if side == Side::Before {
+            "before"
+        } else {
+            "after"
+        };
+        self.say(&format!(
+            "Place {} of {}, as it is {when} the step.",
+            index + 1,
+            sites.len()
+        ));
         Ok(())
     }
 
@@ -108,11 +158,16 @@ impl Debugger {
         let node = self.stage().topic();
         let ir = self.stage().span().after;
         let definition = ir.target(node).unwrap_or(node);
-        let in_text_order = ir.subtree(ir.root()).filter(|&user| ir.target(user) == Some(definition));
+        let in_text_order = ir
+            .subtree(ir.root())
+            .filter(|&user| ir.target(user) == Some(definition));
         let mut places: Vec<NodeId> = in_text_order.take(ir.uses(definition).count()).collect();
         let name = ir.str(ir.name(definition)).to_owned();
         if places.is_empty() {
-            bail!("nothing here uses {}", if name.is_empty() { "this" } else { &name });
+            bail!(
+                "nothing here uses {}",
+                if name.is_empty() { "this" } else { &name }
+            );
         }
         places.insert(0, definition);
         let here = places.iter().position(|&place| place == node).unwrap_or(0);
@@ -135,13 +190,14 @@ impl Debugger {
         let is_list = self.focus == Pane::Steps;
         let stage = self.stage();
         match stage.shown() {
-            Shown::Pass(chapter) if is_list => {
-                let run = Some(stage.timeline.chapter(chapter).run);
+            Shown::Pass(pass_run) if is_list => {
+                let run = Some(stage.timeline.pass_run(pass_run).run);
                 stage.list.open_run = run.filter(|_| stage.list.open_run != run);
-                stage.list.open_chapter = Some(chapter);
+                stage.list.open_pass_run = Some(pass_run);
             }
-            Shown::Function(chapter) if is_list => {
-                stage.list.open_chapter = Some(chapter).filter(|_| stage.list.open_chapter != Some(chapter));
+            Shown::Function(pass_run) if is_list => {
+                stage.list.open_pass_run =
+                    Some(pass_run).filter(|_| stage.list.open_pass_run != Some(pass_run));
             }
             _ if is_list => self.focus = Pane::Code,
             _ => {
@@ -186,7 +242,9 @@ impl Debugger {
 
     /// Tab: the next dominance view, the other side of a review, or the next pane.
     pub(crate) fn next_pane(&mut self, by: isize) {
-        let turn = |index: usize, length: usize| (index as isize + by).rem_euclid(length as isize) as usize;
+        let turn = |index: usize, length: usize| {
+            (index as isize + by).rem_euclid(length as isize) as usize
+        };
         self.side_scroll = 0;
         if let Some(index) = self.dominance {
             let (span, dominance, _) = self.stage().analyses();
@@ -195,7 +253,13 @@ impl Debugger {
             self.active = turn(self.active, self.stages.len());
         } else {
             let panes = [Pane::Code, Pane::Steps, Pane::Side];
-            self.focus = panes[turn(panes.iter().position(|&pane| pane == self.focus).unwrap_or(0), panes.len())];
+            self.focus = panes[turn(
+                panes
+                    .iter()
+                    .position(|&pane| pane == self.focus)
+                    .unwrap_or(0),
+                panes.len(),
+            )];
         }
     }
 }

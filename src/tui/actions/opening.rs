@@ -1,13 +1,13 @@
 //! Opening an input or an example, and zooming into a log.
 
 use crate::dialects;
-use crate::input::Input;
+use crate::session::Input;
+use crate::text::words::unknown;
 use crate::timeline::Request;
 use crate::tui::debugger::{Debugger, Look};
 use crate::tui::panes::menu::{Entry, Menu};
 use crate::tui::program::Program;
 use crate::tui::stage::Stage;
-use crate::words::unknown;
 use anyhow::{Result, anyhow, ensure};
 use std::path::Path;
 use std::sync::Arc;
@@ -27,13 +27,17 @@ impl Debugger {
                 let title = log.name().to_owned();
                 Ok(Debugger::new(&title, log, look, cancelled))
             }
-            Input::Transcript(transcript) => {
-                Ok(Debugger::open_transcript(*transcript, request.extra_passes, look, cancelled))
-            }
+            Input::Transcript(transcript) => Ok(Debugger::open_transcript(
+                *transcript,
+                request.extra_passes,
+                look,
+                cancelled,
+            )),
             Input::Ir(source) => {
                 let program = Program::new(source, path, request);
                 let trace = program.run(program.request.read(&program.source)?, &cancelled)?;
-                let mut debugger = Debugger::new(&program.source.name, Box::new(trace), look, cancelled);
+                let mut debugger =
+                    Debugger::new(&program.source.name, Box::new(trace), look, cancelled);
                 debugger.program = Some(program);
                 Ok(debugger)
             }
@@ -43,11 +47,24 @@ impl Debugger {
     /// A debugger on a built-in example, or on the first one with the list of all in front of it.
     pub fn open_example(name: &str, look: Look, cancelled: Arc<AtomicBool>) -> Result<Debugger> {
         let example = dialects::examples().find(|example| name.is_empty() || example.name == name);
-        let example = example
-            .ok_or_else(|| anyhow!(unknown("example", name, dialects::examples().map(|example| example.name))))?;
-        let request = Request { pipeline: Some(example.pipeline.to_owned()), ..Request::default() };
-        let mut debugger =
-            Debugger::open_input(Input::of_text(example.name, example.text)?, None, request, look, cancelled)?;
+        let example = example.ok_or_else(|| {
+            anyhow!(unknown(
+                "example",
+                name,
+                dialects::examples().map(|example| example.name)
+            ))
+        })?;
+        let request = Request {
+            pipeline: Some(example.pipeline.to_owned()),
+            ..Request::default()
+        };
+        let mut debugger = Debugger::open_input(
+            Input::of_text(example.name, example.text)?,
+            None,
+            request,
+            look,
+            cancelled,
+        )?;
         debugger.stage().timeline.finish()?;
         if name.is_empty() {
             debugger.command("example")?
@@ -72,9 +89,15 @@ impl Debugger {
 
     /// Goes back to the log that was zoomed into, if there is one.
     pub(crate) fn zoom_out(&mut self) {
-        let Some(mut outer) = self.outer.take() else { return };
-        let Stage { notes, timeline, .. } = &mut self.stages[0];
-        outer.notes.adopt(outer.shown().at(), notes, timeline.open(0).0);
+        let Some(mut outer) = self.outer.take() else {
+            return;
+        };
+        let Stage {
+            notes, timeline, ..
+        } = &mut self.stages[0];
+        outer
+            .notes
+            .adopt(outer.shown().at(), notes, timeline.open(0).0);
         self.replace_stage(outer);
     }
 
@@ -84,18 +107,30 @@ impl Debugger {
             self.zoom_out();
             return Ok(());
         }
-        ensure!(self.review.is_none(), "open one log on its own to zoom into it");
+        ensure!(
+            self.review.is_none(),
+            "open one log on its own to zoom into it"
+        );
         let stage = self.stage();
-        let chapter = stage.scene().extent.chapter;
+        let pass_run = stage.scene().extent.pass_run;
         // At the input, the user means the first pass.
-        let chapter =
-            if chapter == 0 { stage.timeline.after(Default::default()).map_or(0, |at| at.chapter) } else { chapter };
-        let (trace, verdict) = stage.timeline.zoom(chapter)?;
+        let pass_run = if pass_run == 0 {
+            stage
+                .timeline
+                .after(Default::default())
+                .map_or(0, |at| at.pass_run)
+        } else {
+            pass_run
+        };
+        let (trace, verdict) = stage.timeline.zoom(pass_run)?;
         let zoomed = Stage::new(&stage.title, Box::new(trace));
         let outer = self.stages.remove(0);
         self.replace_stage(zoomed);
         self.outer = Some(outer);
-        self.say(&format!("{}. Esc goes back to the log.", verdict.trim_end_matches('.')));
+        self.say(&format!(
+            "{}. Esc goes back to the log.",
+            verdict.trim_end_matches('.')
+        ));
         Ok(())
     }
 }

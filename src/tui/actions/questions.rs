@@ -1,15 +1,15 @@
 //! Questions whose answer is a list: where from, why not, what does it mean, is it right.
 
-use crate::input::Source;
-use crate::inquiry::{explain, explain_rule, histories, why_not};
-use crate::ir::{NodeId, Shape, summary};
+use crate::analysis::{explain, explain_rule, histories, why_not};
+use crate::ir::{NodeId, Origin, Shape, summary};
+use crate::text::Source;
+use crate::text::words::count;
 use crate::timeline::At;
 use crate::tui::debugger::Debugger;
 use crate::tui::panes::menu::{Choice, Entry, Menu};
 use crate::tui::panes::why::titled;
 use crate::tui::stage::{Shown, Stage};
 use crate::view::{Class, Line};
-use crate::words::count;
 use anyhow::{Context, Result, ensure};
 
 /// The most entries of an answer.
@@ -19,7 +19,11 @@ impl Stage {
     /// A step among those shown at which a node is live.
     pub fn step_with(&mut self, node: NodeId) -> usize {
         let extent = self.scene().extent;
-        if self.span().after.is_live(node) { extent.to } else { extent.from }
+        if self.span().after.is_live(node) {
+            extent.to
+        } else {
+            extent.from
+        }
     }
 
     /// What to call a node in a sentence.
@@ -35,12 +39,23 @@ impl Stage {
 }
 
 fn paragraphs(lines: Vec<Line>) -> Vec<Entry> {
-    lines.into_iter().map(|line| Entry { hang: line.indent(), ..Entry::text(line) }).collect()
+    lines
+        .into_iter()
+        .map(|line| Entry {
+            hang: line.indent(),
+            ..Entry::text(line)
+        })
+        .collect()
 }
 
 fn history_entry(place: &str, fate: &str, what: Line, at: At, node: NodeId) -> Entry {
-    let columns = Line::of(Class::Faint, &format!("{place:10} ")).and(Class::Strong, &format!("{fate:13}"));
-    Entry { hang: columns.width(), line: columns.then(what), choice: Some(Choice::Show(Shown::Step(at), Some(node))) }
+    let columns =
+        Line::of(Class::Faint, &format!("{place:10} ")).and(Class::Strong, &format!("{fate:13}"));
+    Entry {
+        hang: columns.width(),
+        line: columns.then(what),
+        choice: Some(Choice::Show(Shown::Step(at), Some(node))),
+    }
 }
 
 impl Debugger {
@@ -49,11 +64,18 @@ impl Debugger {
         let topic = stage.topic();
         // A name's history is that of the code that defines it.
         let span = stage.span();
-        ensure!(topic != span.after.root(), "select some code first: the up and down arrows do");
-        let node = span.after.target(topic).or(span.before.target(topic)).unwrap_or(topic);
+        ensure!(
+            topic != span.after.root(),
+            "select some code first: the up and down arrows do"
+        );
+        let node = span
+            .after
+            .target(topic)
+            .or(span.before.target(topic))
+            .unwrap_or(topic);
         let (step, name) = (stage.step_with(node), stage.name_of(node));
-        let chapter = stage.scene().extent.chapter;
-        let last = stage.timeline.last_sibling(chapter);
+        let pass_run = stage.scene().extent.pass_run;
+        let last = stage.timeline.last_sibling(pass_run);
         let trace = stage.timeline.open(last).0;
         let history = histories(trace, &[(step, node)]).remove(0);
 
@@ -65,25 +87,46 @@ impl Debugger {
                 Some((program, offset)) => format!("line {}", program.source.position(offset).0),
                 None => "input".to_owned(),
             };
-            let at = At { chapter: stage.timeline.sibling(last, 0), step: 0 };
-            entries.push(history_entry(&place, "read", Line::of(Class::Plain, &code), at, source));
+            let at = At {
+                pass_run: stage.timeline.sibling(last, 0),
+                step: 0,
+            };
+            entries.push(history_entry(
+                &place,
+                "read",
+                Line::of(Class::Plain, &code),
+                at,
+                source,
+            ));
         }
         for moment in history.moments.iter().take(LISTED) {
             let at = stage.timeline.place(last, moment.step);
-            let pass = Line::of(Class::Plain, stage.timeline.chapter(at.chapter).pass).and(Class::Faint, ": ");
+            let pass = Line::of(Class::Plain, stage.timeline.pass_run(at.pass_run).pass)
+                .and(Class::Faint, ": ");
             let trace = stage.timeline.open(last).0;
             let step = &trace.journal().steps()[moment.step - 1];
             let what = pass
-                .and(Class::Function, step.rule.name)
+                .and(Class::Function, trace.ir().str(step.rule))
                 .and(Class::Plain, &format!(" {}", trace.ir().str(step.label)));
-            entries.push(history_entry(&stage.timeline.label(at), moment.fate.name(), what, at, moment.node));
+            entries.push(history_entry(
+                &stage.timeline.label(at),
+                moment.fate.name(),
+                what,
+                at,
+                moment.node,
+            ));
         }
         let rest = match history.moments.len() {
             0 => Some("No step touches it.".to_owned()),
-            moments => moments.checked_sub(LISTED + 1).map(|more| format!("and {}", count(more + 1, "more step"))),
+            moments => moments
+                .checked_sub(LISTED + 1)
+                .map(|more| format!("and {}", count(more + 1, "more step"))),
         };
         entries.extend(rest.map(|text| Entry::text(Line::of(Class::Faint, &text))));
-        let abridged = Line::of(Class::Faint, "Later steps that only moved the code around it may be missing.");
+        let abridged = Line::of(
+            Class::Faint,
+            "Later steps that only moved the code around it may be missing.",
+        );
         entries.extend(history.is_abridged.then(|| Entry::text(abridged)));
         self.menu = Some(Menu::new(&format!("History of {name}"), entries));
         Ok(())
@@ -109,41 +152,72 @@ impl Debugger {
                 (format!("Nothing was declined for {name}; near it"), indices)
             }
             (indices, _) if !indices.is_empty() => ("Declined near here".to_owned(), indices),
-            _ if has_selection => (format!("Nothing was declined for {name}; elsewhere"), (0..all.len()).collect()),
-            _ => ("Declined in this program".to_owned(), (0..all.len()).collect()),
+            _ if has_selection => (
+                format!("Nothing was declined for {name}; elsewhere"),
+                (0..all.len()).collect(),
+            ),
+            _ => (
+                "Declined in this program".to_owned(),
+                (0..all.len()).collect(),
+            ),
         };
         let entry = |&index: &usize| {
             let declined = &all[index];
-            let line = titled(declined.rule.name, Line::from(&span.journal.refusal(span.after, declined)));
-            let choice =
-                Choice::Show(Shown::declined(span.journal, index), declined.blocker.or(Some(declined.subject)));
-            Entry { line, choice: Some(choice), hang: 2 }
+            let line = titled(
+                declined.rule.name,
+                Line::from(&span.journal.refusal(span.after, declined)),
+            );
+            let choice = Choice::Show(
+                Shown::declined(span.journal, index),
+                declined.blocker.or(Some(declined.subject)),
+            );
+            Entry {
+                line,
+                choice: Some(choice),
+                hang: 2,
+            }
         };
-        self.menu = Some(Menu::new(&title, indices.iter().take(LISTED).map(entry).collect()));
+        self.menu = Some(Menu::new(
+            &title,
+            indices.iter().take(LISTED).map(entry).collect(),
+        ));
         Ok(())
     }
 
     /// Explains what is named, or else the rule or the pass that is shown.
     pub(crate) fn show_explanation(&mut self, name: &str) -> Result<()> {
-        let extra_passes = self.program.as_ref().map_or(&[][..], |program| program.request.extra_passes);
+        let extra_passes = self
+            .program
+            .as_ref()
+            .map_or(&[][..], |program| program.request.extra_passes);
         let stage = self.stage();
-        let (shown, chapter) = (stage.shown(), stage.scene().extent.chapter);
-        let pass = stage.timeline.chapter(chapter).pass.to_owned();
-        let is_inferred = stage.timeline.is_inferred();
+        let (shown, pass_run) = (stage.shown(), stage.scene().extent.pass_run);
+        let pass = stage.timeline.pass_run(pass_run).pass.to_owned();
         let (trace, step) = stage.timeline.locate(shown.at());
         let lines = match shown {
             _ if !name.is_empty() => explain(name, extra_passes)?,
-            Shown::Step(at) if at.step > 0 && is_inferred => {
-                let rule = trace.journal().steps()[step - 1].rule;
-                vec![
-                    Line::of(Class::Strong, rule.name).and(Class::Faint, "  inferred from two texts"),
-                    Line::of(Class::Plain, "  ").and(Class::Plain, rule.summary),
-                ]
+            Shown::Step(at) if at.step > 0 => {
+                let step = &trace.journal().steps()[step - 1];
+                let rule = trace
+                    .journal()
+                    .rule(step)
+                    .context("irstep has no description of this rule")?;
+                match step.origin {
+                    Origin::Pass => explain_rule(rule, &pass),
+                    Origin::Compiler | Origin::Inferred => vec![
+                        Line::of(Class::Strong, rule.name)
+                            .and(Class::Faint, "  inferred from two texts"),
+                        Line::of(Class::Plain, "  ").and(Class::Plain, rule.summary),
+                    ],
+                }
             }
-            Shown::Step(at) if at.step > 0 => explain_rule(trace.journal().steps()[step - 1].rule, &pass),
-            Shown::Declined(_, index) => explain_rule(trace.journal().declined()[index].rule, &pass),
+            Shown::Declined(_, index) => {
+                explain_rule(trace.journal().declined()[index].rule, &pass)
+            }
             Shown::Step(_) => explain("", extra_passes)?,
-            _ => explain(&pass, extra_passes).ok().with_context(|| format!("{pass} is not one of irstep's passes"))?,
+            _ => explain(&pass, extra_passes)
+                .ok()
+                .with_context(|| format!("{pass} is not one of irstep's passes"))?,
         };
         self.menu = Some(Menu::new("Explanation", paragraphs(lines)));
         Ok(())
@@ -152,22 +226,44 @@ impl Debugger {
     /// Goes to the first step that fails the check, and says what was checked.
     pub(crate) fn show_check(&mut self) -> Result<()> {
         // In a review, it is the side that fails that matters.
-        let fails =
-            |stage: &mut Stage| stage.checked(&self.cancelled).is_ok_and(|found| !found.verdict.failures.is_empty());
+        let fails = |stage: &mut Stage| {
+            stage
+                .checked(&self.cancelled)
+                .is_ok_and(|found| !found.verdict.failures.is_empty())
+        };
         if !fails(&mut self.stages[self.active]) {
-            self.active = self.stages.iter_mut().position(fails).unwrap_or(self.active);
+            self.active = self
+                .stages
+                .iter_mut()
+                .position(fails)
+                .unwrap_or(self.active);
         }
         let findings = self.stages[self.active].checked(&self.cancelled)?;
-        let (failure, mut lines) = (findings.verdict.failures.first().cloned(), findings.verdict.coverage());
+        let (failure, mut lines) = (
+            findings.verdict.failures.first().cloned(),
+            findings.verdict.coverage(),
+        );
         let Some(failure) = failure else {
-            lines.splice(0..0, [Line::of(Class::Plain, "No step fails the check."), Line::default()]);
+            lines.splice(
+                0..0,
+                [
+                    Line::of(Class::Plain, "No step fails the check."),
+                    Line::default(),
+                ],
+            );
             self.menu = Some(Menu::new("Check", paragraphs(lines)));
             return Ok(());
         };
         let at = self.stage().timeline.place(0, failure.step);
         self.show_step(at);
-        failure.faults().first().inspect(|fault| self.stage().go_to(fault.node));
-        self.message = Some(Line::of(Class::Error, &format!("The check fails: {}.", failure.headline())));
+        failure
+            .faults()
+            .first()
+            .inspect(|fault| self.stage().go_to(fault.node));
+        self.message = Some(Line::of(
+            Class::Error,
+            &format!("The check fails: {}.", failure.headline()),
+        ));
         Ok(())
     }
 }

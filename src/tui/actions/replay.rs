@@ -1,13 +1,13 @@
 //! Opening a recorded session, and playing it again.
 
 use crate::ir::Pass;
+use crate::report::transcript::{Action, Origin, Replay, Transcript};
+use crate::text::words::count;
 use crate::timeline::At;
-use crate::transcript::{Action, Origin, Replay, Transcript};
 use crate::tui::debugger::{Debugger, Look};
 use crate::tui::program::Program;
 use crate::tui::stage::Stage;
 use crate::view::{Colours, Palette};
-use crate::words::count;
 use anyhow::{Context, Result};
 use ratatui::layout::Size;
 use std::collections::VecDeque;
@@ -33,7 +33,12 @@ impl Debugger {
         look: Look,
         cancelled: Arc<AtomicBool>,
     ) -> Debugger {
-        let Replay { timeline, header, notes, .. } = transcript.replay(transcript.parts() - 1, extra_passes);
+        let Replay {
+            timeline,
+            header,
+            notes,
+            ..
+        } = transcript.replay(transcript.parts() - 1, extra_passes);
         let mut debugger = Debugger::new(&transcript.title(), timeline, look, cancelled);
         debugger.say(&format!(
             "A recorded session with {}. R replays it, and A lists the notes.",
@@ -41,7 +46,12 @@ impl Debugger {
         ));
         debugger.adopt(header.origin, extra_passes);
         debugger.add_notes(notes);
-        debugger.playback = Some(Playback { transcript, extra_passes, under_way: None, warnings: Vec::new() });
+        debugger.playback = Some(Playback {
+            transcript,
+            extra_passes,
+            under_way: None,
+            warnings: Vec::new(),
+        });
         debugger
     }
 
@@ -53,9 +63,17 @@ impl Debugger {
         overwrite: bool,
     ) -> Result<Vec<String>> {
         let screen = transcript.screen();
-        let palette = Palette { dark: screen.dark, colours: Colours::True };
-        let look = Look { palette, ascii: screen.ascii, size: Size::default() };
-        let mut debugger = Debugger::open_transcript(transcript, extra_passes, look, Arc::default());
+        let palette = Palette {
+            dark: screen.dark,
+            colours: Colours::True,
+        };
+        let look = Look {
+            palette,
+            ascii: screen.ascii,
+            size: Size::default(),
+        };
+        let mut debugger =
+            Debugger::open_transcript(transcript, extra_passes, look, Arc::default());
         debugger.command(&format!("resize {} {}", screen.columns, screen.rows))?;
         debugger.is_scripted = true;
         debugger.begin_part(0);
@@ -71,7 +89,10 @@ impl Debugger {
 
     /// Plays the recorded session from its start, or pauses, or goes on.
     pub(crate) fn toggle_replay(&mut self) -> Result<()> {
-        let playback = self.playback.as_ref().context("open an .irstep file to replay it")?;
+        let playback = self
+            .playback
+            .as_ref()
+            .context("open an .irstep file to replay it")?;
         if playback.under_way.is_none() {
             self.begin_part(0);
         }
@@ -114,16 +135,32 @@ impl Debugger {
     }
 
     fn begin_part(&mut self, part: usize) {
-        let Some(mut playback) = self.playback.take() else { return };
-        let Replay { timeline, header, start, actions, notes } =
-            playback.transcript.replay(part, playback.extra_passes);
+        let Some(mut playback) = self.playback.take() else {
+            return;
+        };
+        let Replay {
+            timeline,
+            header,
+            start,
+            actions,
+            notes,
+        } = playback.transcript.replay(part, playback.extra_passes);
         playback.warnings.extend(timeline.warning());
         self.forget_habits();
         self.replace_stage(Stage::new(&playback.transcript.title(), timeline));
         self.adopt(header.origin, playback.extra_passes);
         // The notes that were written in this part appear as they were written.
-        let is_written = |text: &str| actions.iter().any(|action| action.command.strip_prefix("note ") == Some(text));
-        self.add_notes(notes.into_iter().filter(|(_, text)| !is_written(text)).collect());
+        let is_written = |text: &str| {
+            actions
+                .iter()
+                .any(|action| action.command.strip_prefix("note ") == Some(text))
+        };
+        self.add_notes(
+            notes
+                .into_iter()
+                .filter(|(_, text)| !is_written(text))
+                .collect(),
+        );
         header.setup.iter().for_each(|command| self.act(command));
         self.keep_to(start);
         self.message = None;
@@ -140,7 +177,7 @@ impl Debugger {
     /// Goes to the step that the recording showed, where today's commands have led elsewhere.
     fn keep_to(&mut self, recorded: Option<At>) {
         if let Some(at) = recorded.filter(|&at| at != self.noted_place()) {
-            self.act(&format!("place {} {}", at.chapter, at.step));
+            self.act(&format!("place {} {}", at.pass_run, at.step));
         }
     }
 
@@ -161,6 +198,8 @@ impl Debugger {
     }
 
     fn add_notes(&mut self, notes: Vec<(At, String)>) {
-        notes.into_iter().for_each(|(at, text)| self.stages[0].notes.add(at, &text));
+        notes
+            .into_iter()
+            .for_each(|(at, text)| self.stages[0].notes.add(at, &text));
     }
 }

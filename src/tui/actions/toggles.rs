@@ -1,18 +1,23 @@
 //! Commands that switch something on the screen on and off.
 
+use crate::text::words::count;
 use crate::tui::debugger::{Debugger, Effect, Pane};
 use crate::tui::panes::viewport::{Aim, CodeLayout};
 use crate::tui::stage::Shown;
-use crate::words::count;
 use anyhow::{Context, Result};
 
 impl Debugger {
     /// Goes to the layout of this name, or to the next.
     pub(crate) fn set_layout(&mut self, name: &str) -> Result<()> {
         let next = CodeLayout::ALL[(self.style.layout as usize + 1) % CodeLayout::ALL.len()];
-        let named = CodeLayout::ALL.into_iter().find(|&(_, known, _)| known == name);
-        let (layout, _, words) =
-            if name.is_empty() { next } else { named.context("the layouts are inline, split and plain")? };
+        let named = CodeLayout::ALL
+            .into_iter()
+            .find(|&(_, known, _)| known == name);
+        let (layout, _, words) = if name.is_empty() {
+            next
+        } else {
+            named.context("the layouts are inline, split and plain")?
+        };
         self.style.layout = layout;
         self.refit();
         self.say(&format!("Layout: {words}."));
@@ -48,23 +53,30 @@ impl Debugger {
         let stage = self.stage();
         let declined = stage.span().journal.declined().len();
         if let Shown::Declined(at, _) = stage.shown() {
-            let at = if at.step > 0 { Some(at) } else { stage.timeline.before(at) };
+            let at = if at.step > 0 {
+                Some(at)
+            } else {
+                stage.timeline.before(at)
+            };
             stage.show(Shown::Step(at.unwrap_or_default()));
         }
         stage.list.with_declined ^= true;
         if stage.list.with_declined {
-            let (chapter, timeline) = (stage.shown().at().chapter, &mut *stage.timeline);
+            let (pass_run, timeline) = (stage.shown().at().pass_run, &mut *stage.timeline);
             // The nearest function that has any is unfolded, so that there is something to see.
-            let sections = timeline.open(chapter).0.journal().sections();
+            let sections = timeline.open(pass_run).0.journal().sections();
             let nearest = (0..sections.len())
                 .filter(|&index| !sections[index].declined.is_empty())
-                .min_by_key(|index| index.abs_diff(chapter));
+                .min_by_key(|index| index.abs_diff(pass_run));
             if let Some(nearest) = nearest {
                 let first = sections[nearest].declined.start;
                 stage.show_declined(first);
                 self.focus = Pane::Steps;
             }
-            self.say(&format!("{} among the steps, each under its function.", count(declined, "declined rewrite")));
+            self.say(&format!(
+                "{} among the steps, each under its function.",
+                count(declined, "declined rewrite")
+            ));
         }
     }
 
@@ -85,7 +97,7 @@ impl Debugger {
     pub(crate) fn toggle_mark(&mut self) {
         let stage = self.stage();
         let extent = stage.scene().extent;
-        let here = stage.timeline.place(extent.chapter, extent.to);
+        let here = stage.timeline.place(extent.pass_run, extent.to);
         let mark = stage.mark().is_none().then_some(here);
         stage.set_mark(mark);
         self.say(if mark.is_some() {

@@ -1,7 +1,7 @@
 //! Draws the view's lines into a grid of cells.
 
 use crate::ir::NodeId;
-use crate::transcript::EFFECTS;
+use crate::report::transcript::EFFECTS;
 use crate::view::{Class, Line, Palette, Piece};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
@@ -28,16 +28,32 @@ impl Canvas<'_> {
     }
 
     /// As [`Canvas::line`], with further emphasis on some pieces.
-    pub fn styled_line(&mut self, area: Rect, row: usize, line: &Line, emphasis: impl Fn(&Piece) -> Modifier) {
-        let Some(area) = self.row(area, row) else { return };
+    pub fn styled_line(
+        &mut self,
+        area: Rect,
+        row: usize,
+        line: &Line,
+        emphasis: impl Fn(&Piece) -> Modifier,
+    ) {
+        let Some(area) = self.row(area, row) else {
+            return;
+        };
         let mut x = area.x;
         for piece in &line.pieces {
-            let style = convert(self.palette.style(piece.class, piece.mark)).add_modifier(emphasis(piece));
+            let style =
+                convert(self.palette.style(piece.class, piece.mark)).add_modifier(emphasis(piece));
             let room = usize::from(area.right() - x);
             let (end, _) = self.buffer.set_stringn(x, area.y, &piece.text, room, style);
-            self.targets.extend(piece.node.map(|node| (Rect::new(x, area.y, end - x, 1), node)));
+            self.targets.extend(
+                piece
+                    .node
+                    .map(|node| (Rect::new(x, area.y, end - x, 1), node)),
+            );
             if piece.text.len() > room && piece.text.trim_end().width() > room {
-                return self.put(Position::new(area.right() - 1, area.y), self.glyph("…", ">"));
+                return self.put(
+                    Position::new(area.right() - 1, area.y),
+                    self.glyph("…", ">"),
+                );
             }
             x = end;
         }
@@ -46,7 +62,15 @@ impl Canvas<'_> {
     /// Draws a line against the right edge.
     pub fn line_right(&mut self, area: Rect, row: usize, line: &Line) {
         let width = line.width().min(area.width.into()) as u16;
-        self.line(Rect { x: area.right() - width, width, ..area }, row, line);
+        self.line(
+            Rect {
+                x: area.right() - width,
+                width,
+                ..area
+            },
+            row,
+            line,
+        );
     }
 
     /// Sets off a row. Draw its text afterwards.
@@ -58,17 +82,32 @@ impl Canvas<'_> {
 
     /// Blanks an area.
     pub fn clear(&mut self, area: Rect) {
-        area.intersection(self.buffer.area).positions().for_each(|position| self.buffer[position].reset());
+        area.intersection(self.buffer.area)
+            .positions()
+            .for_each(|position| self.buffer[position].reset());
     }
 
     /// A horizontal rule across the top row of an area, with a title.
     pub fn rule(&mut self, area: Rect, title: &Line) {
         let stroke = self.glyph("─", "-");
-        Rect { height: area.height.min(1), ..area }.positions().for_each(|position| self.put(position, stroke));
+        Rect {
+            height: area.height.min(1),
+            ..area
+        }
+        .positions()
+        .for_each(|position| self.put(position, stroke));
         if !title.pieces.is_empty() {
             let spaced = Line::of(Class::Plain, " ").then(title.clone());
-            let area = Rect { x: area.x + 1, width: area.width.saturating_sub(1), ..area };
-            self.clear(Rect { width: area.width.min(spaced.width() as u16 + 1), height: area.height.min(1), ..area });
+            let area = Rect {
+                x: area.x + 1,
+                width: area.width.saturating_sub(1),
+                ..area
+            };
+            self.clear(Rect {
+                width: area.width.min(spaced.width() as u16 + 1),
+                height: area.height.min(1),
+                ..area
+            });
             self.line(area, 0, &spaced);
         }
     }
@@ -87,12 +126,26 @@ impl Canvas<'_> {
         }
         self.clear(area);
         let (left, right, top, bottom) = (area.x, area.right() - 1, area.y, area.bottom() - 1);
-        self.rule(Rect { x: left + 1, width: area.width - 2, ..area }, title);
+        self.rule(
+            Rect {
+                x: left + 1,
+                width: area.width - 2,
+                ..area
+            },
+            title,
+        );
         self.rule(Rect { y: bottom, ..area }, &Line::default());
         for y in top..bottom {
-            [left, right].into_iter().for_each(|x| self.put(Position::new(x, y), self.glyph("│", "|")));
+            [left, right]
+                .into_iter()
+                .for_each(|x| self.put(Position::new(x, y), self.glyph("│", "|")));
         }
-        for (x, y, corner) in [(left, top, "╭"), (right, top, "╮"), (left, bottom, "╰"), (right, bottom, "╯")] {
+        for (x, y, corner) in [
+            (left, top, "╭"),
+            (right, top, "╮"),
+            (left, bottom, "╰"),
+            (right, bottom, "╯"),
+        ] {
             self.put(Position::new(x, y), self.glyph(corner, "+"));
         }
     }
@@ -107,7 +160,15 @@ impl Canvas<'_> {
 
     fn row(&self, area: Rect, row: usize) -> Option<Rect> {
         let row = u16::try_from(row).ok().filter(|&row| row < area.height)?;
-        Some(Rect { y: area.y + row, height: 1, ..area }.intersection(self.buffer.area)).filter(|area| !area.is_empty())
+        Some(
+            Rect {
+                y: area.y + row,
+                height: 1,
+                ..area
+            }
+            .intersection(self.buffer.area),
+        )
+        .filter(|area| !area.is_empty())
     }
 }
 
@@ -117,7 +178,13 @@ fn convert(style: anstyle::Style) -> Style {
         anstyle::Color::Ansi256(indexed) => Color::Indexed(indexed.0),
         anstyle::Color::Rgb(anstyle::RgbColor(red, green, blue)) => Color::Rgb(red, green, blue),
     };
-    let modifiers = EFFECTS.into_iter().filter(|&(effect, _)| style.get_effects().contains(effect));
-    let plain = Style { fg: style.get_fg_color().map(colour), bg: style.get_bg_color().map(colour), ..Style::new() };
+    let modifiers = EFFECTS
+        .into_iter()
+        .filter(|&(effect, _)| style.get_effects().contains(effect));
+    let plain = Style {
+        fg: style.get_fg_color().map(colour),
+        bg: style.get_bg_color().map(colour),
+        ..Style::new()
+    };
     plain.add_modifier(modifiers.map(|(_, modifier)| modifier).collect())
 }

@@ -4,12 +4,12 @@ use super::canvas::Canvas;
 use super::status::position;
 use super::title;
 use super::viewport::{CodeLayout, Window};
-use crate::inquiry::Validity;
+use crate::analysis::Validity;
 use crate::ir::{NodeId, Shape};
+use crate::text::words::count;
 use crate::timeline::Span;
 use crate::tui::debugger::{Debugger, Pane};
 use crate::view::{Class, Line, Piece, Row, Side};
-use crate::words::count;
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Modifier;
 
@@ -29,33 +29,58 @@ impl Debugger {
         let (lines, span, cursor) = (window.lines(&rows), window.span, window.viewport.cursor);
 
         let name = name.or_else(|| function_in_sight(&mut window, &rows, function));
-        let mut heading = title(name.as_deref().filter(|name| !name.is_empty()).unwrap_or("Code"), has_focus);
+        let mut heading = title(
+            name.as_deref()
+                .filter(|name| !name.is_empty())
+                .unwrap_or("Code"),
+            has_focus,
+        );
         if style.layout == CodeLayout::Split {
             heading.push(Class::Faint, "  before");
         }
         let heading = heading.then(failure);
         canvas.rule(area, &heading);
-        let visible = lines.get(usize::from(columns[0].height)).map_or(rows.len(), |line| line.row);
+        let visible = lines
+            .get(usize::from(columns[0].height))
+            .map_or(rows.len(), |line| line.row);
         let unseen = window.unseen(&rows[..visible]);
         if unseen > 0 && usize::from(area.width) > heading.width() + 30 {
             let hint = format!(" {} off screen: J K ", count(unseen, "mark"));
-            canvas.line_right(area.inner(Margin::new(1, 0)), 0, &Line::of(Class::Fact, &hint));
+            canvas.line_right(
+                area.inner(Margin::new(1, 0)),
+                0,
+                &Line::of(Class::Fact, &hint),
+            );
         }
 
         for (row, mut line) in lines.into_iter().enumerate() {
             for (&column, side) in columns.iter().rev().zip(line.sides.iter_mut().rev()) {
                 let Some(side) = side else { continue };
-                let is_faulty = |piece: &&mut Piece| piece.node.is_some_and(|node| faulty.contains(&node));
-                side.pieces.iter_mut().filter(is_faulty).for_each(|piece| piece.class = Class::Error);
+                let is_faulty =
+                    |piece: &&mut Piece| piece.node.is_some_and(|node| faulty.contains(&node));
+                side.pieces
+                    .iter_mut()
+                    .filter(is_faulty)
+                    .for_each(|piece| piece.class = Class::Error);
                 if cursor == Some(line.row) && has_focus {
-                    canvas.shade(Rect { width: column.width.min(2), ..column }, row);
+                    canvas.shade(
+                        Rect {
+                            width: column.width.min(2),
+                            ..column
+                        },
+                        row,
+                    );
                 }
                 canvas.styled_line(column, row, side, |piece| emphasis(&span, selected, piece));
             }
         }
         if style.layout == CodeLayout::Split && columns[1].x > 0 && area.height > 0 {
             canvas.divider(columns[1].x - 1, area.y, area.bottom());
-            let after = Rect { x: columns[1].x, width: columns[1].width.min(9), ..area };
+            let after = Rect {
+                x: columns[1].x,
+                width: columns[1].width.min(9),
+                ..area
+            };
             canvas.rule(after, &title("after", false));
         }
     }
@@ -65,31 +90,59 @@ impl Debugger {
         let is_review = self.stages.len() > 1;
         let stage = &mut self.stages[index];
         if !is_review {
-            let chapter = stage.scene().extent.chapter;
-            let function = stage.timeline.chapter(chapter).function;
-            return ((stage.timeline.is_inferred() && !function.is_empty()).then(|| function.into()), Line::default());
+            let pass_run = stage.scene().extent.pass_run;
+            let function = stage.timeline.pass_run(pass_run).function;
+            return (
+                (stage.timeline.is_inferred() && !function.is_empty()).then(|| function.into()),
+                Line::default(),
+            );
         }
         let position = position(stage);
-        let failure = stage.findings().and_then(|findings| findings.verdict.failures.first());
-        let failure =
-            failure.map(|failure| Line::of(Class::Error, &format!("  fails the check at step {}", failure.step)));
-        (Some(format!("{}: {}  {position}", ["old", "new"][index], stage.short_title())), failure.unwrap_or_default())
+        let failure = stage
+            .findings()
+            .and_then(|findings| findings.verdict.failures.first());
+        let failure = failure.map(|failure| {
+            Line::of(
+                Class::Error,
+                &format!("  fails the check at step {}", failure.step),
+            )
+        });
+        (
+            Some(format!(
+                "{}: {}  {position}",
+                ["old", "new"][index],
+                stage.short_title()
+            )),
+            failure.unwrap_or_default(),
+        )
     }
 }
 
 /// The name of the step's function or, once the window has left the step behind, of the one that it shows.
 fn function_in_sight(window: &mut Window, rows: &[Row], of_step: NodeId) -> Option<String> {
-    let Span { dialect, after: ir, .. } = window.span;
+    let Span {
+        dialect, after: ir, ..
+    } = window.span;
     let is_at_step = rows.iter().any(Row::is_marked)
         || (ir.is_live(window.subject) && window.view.shows(rows, Side::After, window.subject));
-    let middle = rows.iter().skip(rows.len() / 3).find_map(|row| row.after.as_ref()?.line.pieces.first()?.node);
-    let function = middle.filter(|_| !is_at_step).map_or(Some(of_step), |node| dialect.function_of(ir, node))?;
+    let middle = rows
+        .iter()
+        .skip(rows.len() / 3)
+        .find_map(|row| row.after.as_ref()?.line.pieces.first()?.node);
+    let function = middle
+        .filter(|_| !is_at_step)
+        .map_or(Some(of_step), |node| dialect.function_of(ir, node))?;
     (dialect.shape(ir, function) == Shape::Function).then(|| dialect.function_name(ir, function))
 }
 
 /// The selected name stands out, and its definition and other uses are underlined.
 fn emphasis(span: &Span, selected: Option<NodeId>, piece: &Piece) -> Modifier {
-    let definition = |node: NodeId| span.after.target(node).or(span.before.target(node)).unwrap_or(node);
+    let definition = |node: NodeId| {
+        span.after
+            .target(node)
+            .or(span.before.target(node))
+            .unwrap_or(node)
+    };
     match selected.zip(piece.node) {
         Some((selected, node)) if selected == node => {
             if piece.text.contains(char::is_alphanumeric) {
@@ -98,7 +151,9 @@ fn emphasis(span: &Span, selected: Option<NodeId>, piece: &Piece) -> Modifier {
                 Modifier::empty()
             }
         }
-        Some((selected, node)) if definition(selected) == definition(node) && !piece.text.trim().is_empty() => {
+        Some((selected, node))
+            if definition(selected) == definition(node) && !piece.text.trim().is_empty() =>
+        {
             Modifier::BOLD | Modifier::UNDERLINED
         }
         _ => Modifier::empty(),

@@ -1,10 +1,10 @@
 //! The bottom line: the main keys, a message, or what is being typed.
 
 use super::canvas::Canvas;
+use crate::text::words::visible;
 use crate::tui::commands;
 use crate::tui::debugger::{Debugger, Pane};
 use crate::view::{Class, Line};
-use crate::words::visible;
 use ratatui::layout::{Margin, Position, Rect};
 use unicode_width::UnicodeWidthStr;
 
@@ -92,32 +92,47 @@ const IN_RUN: Hints = &[
 impl Debugger {
     /// Draws the bottom line. A message that fits on the rule above the reason goes there, and leaves the keys in sight.
     pub(crate) fn draw_footer(&mut self, canvas: &mut Canvas, screen: Rect, why: Rect) {
-        let fits =
-            |message: &&Line| self.menu.is_none() && why.height > 0 && message.width() + 12 <= usize::from(why.width);
+        let fits = |message: &&Line| {
+            self.menu.is_none() && why.height > 0 && message.width() + 12 <= usize::from(why.width)
+        };
         let on_rule = self.message.as_ref().filter(fits).map(|message| {
-            let mut line = Line::of(Class::Plain, " ").then(message.clone()).and(Class::Plain, " ");
+            let mut line = Line::of(Class::Plain, " ")
+                .then(message.clone())
+                .and(Class::Plain, " ");
             line.pieces
                 .iter_mut()
                 .filter(|piece| piece.class == Class::Plain)
                 .for_each(|piece| piece.class = Class::Fact);
             canvas.line_right(why.inner(Margin::new(1, 0)), 0, &line);
         });
-        let footer = Rect { y: screen.height.saturating_sub(1), height: screen.height.min(1), ..screen };
+        let footer = Rect {
+            y: screen.height.saturating_sub(1),
+            height: screen.height.min(1),
+            ..screen
+        };
         let width = usize::from(screen.width);
         let lines = if self.prompt.is_some() {
             self.prompt_lines(width)
         } else if let Some(count) = self.count {
-            vec![
-                Line::of(Class::Strong, &format!(" {count}"))
-                    .and(Class::Faint, "  Enter goes to that step; another key is repeated"),
-            ]
+            vec![Line::of(Class::Strong, &format!(" {count}")).and(
+                Class::Faint,
+                "  Enter goes to that step; another key is repeated",
+            )]
         } else if let Some(message) = self.message.as_ref().filter(|_| on_rule.is_none()) {
-            Line::of(Class::Plain, " ").then(message.clone()).hang(width, 1).into_iter().take(4).collect()
+            Line::of(Class::Plain, " ")
+                .then(message.clone())
+                .hang(width, 1)
+                .into_iter()
+                .take(4)
+                .collect()
         } else {
             vec![self.hints(width)]
         };
         for (above, line) in lines.iter().rev().enumerate() {
-            let area = Rect { y: footer.y.saturating_sub(above as u16), ..footer };
+            let area = Rect {
+                y: footer.y.saturating_sub(above as u16),
+                ..footer
+            };
             canvas.clear(area);
             canvas.line(area, 0, line);
         }
@@ -126,26 +141,50 @@ impl Debugger {
     /// The prompt, under its completions.
     fn prompt_lines(&mut self, width: usize) -> Vec<Line> {
         let completions = self.completions();
-        let Some(prompt) = &self.prompt else { return Vec::new() };
+        let Some(prompt) = &self.prompt else {
+            return Vec::new();
+        };
         let (choices, chosen) = prompt.choices(&completions);
         let mut offered = Line::of(Class::Faint, " Tab: ");
         let first = chosen.map_or(0, |chosen| chosen.saturating_sub(2));
         for (index, choice) in choices.iter().enumerate().skip(first).take(width / 3) {
-            let last_word = choice.trim_end().split_once(' ').map_or(choice.trim_end(), |(_, argument)| argument);
-            offered.push(if Some(index) == chosen { Class::Accent } else { Class::Faint }, &format!("{last_word}  "));
+            let last_word = choice
+                .trim_end()
+                .split_once(' ')
+                .map_or(choice.trim_end(), |(_, argument)| argument);
+            offered.push(
+                if Some(index) == chosen {
+                    Class::Accent
+                } else {
+                    Class::Faint
+                },
+                &format!("{last_word}  "),
+            );
         }
         let room = width.saturating_sub(prompt.label.width() + 1);
-        let typed: String = prompt.input.value().chars().skip(prompt.input.visual_scroll(room)).collect();
+        let typed: String = prompt
+            .input
+            .value()
+            .chars()
+            .skip(prompt.input.visual_scroll(room))
+            .collect();
         let line = Line::of(Class::Accent, prompt.label).and(Class::Plain, &visible(&typed));
-        (!choices.is_empty()).then_some(offered).into_iter().chain([line]).collect()
+        (!choices.is_empty())
+            .then_some(offered)
+            .into_iter()
+            .chain([line])
+            .collect()
     }
 
     /// Where the terminal's cursor is, while something is being typed.
     pub(crate) fn caret(&self) -> Option<Position> {
         let (prompt, size) = (self.prompt.as_ref()?, self.look.size);
         let room = usize::from(size.width).saturating_sub(prompt.label.width() + 1);
-        let column =
-            prompt.label.width() + prompt.input.visual_cursor().saturating_sub(prompt.input.visual_scroll(room));
+        let column = prompt.label.width()
+            + prompt
+                .input
+                .visual_cursor()
+                .saturating_sub(prompt.input.visual_scroll(room));
         Some(Position::new(column as u16, size.height.saturating_sub(1)))
     }
 
@@ -164,7 +203,10 @@ impl Debugger {
             None => IN_RUN,
         };
         let hint = |&(names, label): &(&str, &str)| {
-            let keys: String = names.split(' ').map(|name| commands::main_key(name, self.look.ascii)).collect();
+            let keys: String = names
+                .split(' ')
+                .map(|name| commands::main_key(name, self.look.ascii))
+                .collect();
             Line::of(Class::Accent, &format!(" {keys}")).and(Class::Faint, &format!(" {label} "))
         };
         let mut hints: Vec<Line> = hints.iter().map(hint).collect();

@@ -16,7 +16,9 @@ impl Debugger {
             .list
             .filter
             .as_ref()
-            .map_or("Steps".to_owned(), |(text, matches)| format!("{}: {text}", matches.len()));
+            .map_or("Steps".to_owned(), |(text, matches)| {
+                format!("{}: {text}", matches.len())
+            });
         canvas.rule(area, &title(&heading, self.focus == Pane::Steps));
         let area = inside(area);
         let (shown, mark) = (stage.shown(), stage.mark());
@@ -27,11 +29,16 @@ impl Debugger {
         for &item in &items {
             rows.push((item, None));
             let run = match item {
-                Item::Entry(Shown::Pass(chapter)) => stage.timeline.chapter(chapter).run,
-                Item::Entry(Shown::Step(at)) if at.chapter == 0 => 0,
+                Item::Entry(Shown::Pass(pass_run)) => stage.timeline.pass_run(pass_run).run,
+                Item::Entry(Shown::Step(at)) if at.pass_run == 0 => 0,
                 _ => continue,
             };
-            rows.extend(findings.into_iter().flat_map(|findings| findings.costs(run)).map(|line| (item, Some(line))));
+            rows.extend(
+                findings
+                    .into_iter()
+                    .flat_map(|findings| findings.costs(run))
+                    .map(|line| (item, Some(line))),
+            );
         }
         let height = usize::from(area.height);
         let row_of = |wanted: Option<&Item>| rows.iter().position(|(item, _)| Some(item) == wanted);
@@ -40,13 +47,22 @@ impl Debugger {
         let top = row_of(stage.list.top.as_ref())
             .filter(|&top| (top..top + height + 2).contains(&(current + 1)))
             .unwrap_or(current.saturating_sub(height / 2));
-        let top = top.min(current.saturating_sub(margin)).max((current + margin + 1).saturating_sub(height));
+        let top = top
+            .min(current.saturating_sub(margin))
+            .max((current + margin + 1).saturating_sub(height));
         let top = top.min(rows.len().saturating_sub(height));
         stage.list.top = rows.get(top).map(|&(item, _)| item);
 
         let mut hits = Vec::new();
         for (row, (item, costs)) in rows.into_iter().skip(top).take(height).enumerate() {
-            hits.push((Rect { y: area.y + row as u16, height: 1, ..area }, item));
+            hits.push((
+                Rect {
+                    y: area.y + row as u16,
+                    height: 1,
+                    ..area
+                },
+                item,
+            ));
             if let Some(costs) = costs {
                 canvas.line(area, row, &costs);
                 continue;
@@ -56,14 +72,27 @@ impl Debugger {
             if is_current {
                 canvas.shade(area, row);
             }
-            let tail = Line::of(Class::Faint, &if tail.is_empty() { tail } else { format!(" {tail} ") });
-            let text = Rect { x: area.x + 1, width: area.width.saturating_sub(1 + tail.width() as u16), ..area };
+            let tail = Line::of(
+                Class::Faint,
+                &if tail.is_empty() {
+                    tail
+                } else {
+                    format!(" {tail} ")
+                },
+            );
+            let text = Rect {
+                x: area.x + 1,
+                width: area.width.saturating_sub(1 + tail.width() as u16),
+                ..area
+            };
             canvas.line(text, row, &line);
             canvas.line_right(area, row, &tail);
             let flag = match item {
                 _ if is_current => Line::of(Class::Accent, canvas.glyph("●", ">")),
                 Item::Entry(Shown::Step(at)) if Some(at) == mark => Line::of(Class::Fact, "m"),
-                Item::Entry(Shown::Step(at)) if !stage.notes.on(at).is_empty() => Line::of(Class::Fact, "a"),
+                Item::Entry(Shown::Step(at)) if !stage.notes.on(at).is_empty() => {
+                    Line::of(Class::Fact, "a")
+                }
                 _ => continue,
             };
             canvas.line(area, row, &flag);

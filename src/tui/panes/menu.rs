@@ -29,22 +29,44 @@ pub struct Entry {
 
 impl Entry {
     pub fn text(line: Line) -> Entry {
-        Entry { line, choice: None, hang: 0 }
+        Entry {
+            line,
+            choice: None,
+            hang: 0,
+        }
     }
 
     pub fn command(line: Line, command: String) -> Entry {
-        Entry { line, choice: Some(Choice::Command(command)), hang: 2 }
+        Entry {
+            line,
+            choice: Some(Choice::Command(command)),
+            hang: 2,
+        }
     }
 
     /// Names in a column of their own, each with what it means. Choosing one gives it to the command.
-    pub fn table(command: &str, rows: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Vec<Entry> {
+    pub fn table(
+        command: &str,
+        rows: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Vec<Entry> {
         let rows: Vec<_> = rows.into_iter().collect();
-        let width = rows.iter().map(|(name, _)| name.as_ref().len()).max().unwrap_or(0).min(WIDEST_NAME);
+        let width = rows
+            .iter()
+            .map(|(name, _)| name.as_ref().len())
+            .max()
+            .unwrap_or(0)
+            .min(WIDEST_NAME);
         let entry = |name: &str, about: &str| {
-            let line = Line::of(Class::Function, &format!("{name:width$}  ")).and(Class::Plain, about);
-            Entry { hang: width + 2, ..Entry::command(line, format!("{command} {name}")) }
+            let line =
+                Line::of(Class::Function, &format!("{name:width$}  ")).and(Class::Plain, about);
+            Entry {
+                hang: width + 2,
+                ..Entry::command(line, format!("{command} {name}"))
+            }
         };
-        rows.iter().map(|(name, about)| entry(name.as_ref(), about.as_ref())).collect()
+        rows.iter()
+            .map(|(name, about)| entry(name.as_ref(), about.as_ref()))
+            .collect()
     }
 }
 
@@ -67,7 +89,10 @@ pub struct Menu {
 impl Menu {
     pub fn new(title: &str, entries: Vec<Entry>) -> Menu {
         let listed = (0..entries.len()).collect();
-        let position = entries.iter().position(|entry| entry.choice.is_some()).unwrap_or(0);
+        let position = entries
+            .iter()
+            .position(|entry| entry.choice.is_some())
+            .unwrap_or(0);
         Menu {
             title: title.to_owned(),
             is_live_only: false,
@@ -82,15 +107,27 @@ impl Menu {
 
     /// A menu that typing narrows.
     pub fn picker(title: &str, entries: Vec<Entry>) -> Menu {
-        Menu { query: Some(String::new()), ..Menu::new(title, entries) }
+        Menu {
+            query: Some(String::new()),
+            ..Menu::new(title, entries)
+        }
     }
 
     pub fn narrow(&mut self, query: &str) {
         let pattern = Pattern::parse(query, CaseMatching::Smart, Normalization::Smart);
         let (mut matcher, mut chars) = (Matcher::new(Config::DEFAULT), Vec::new());
-        let mut score = |entry: &Entry| pattern.score(Utf32Str::new(&entry.line.to_string(), &mut chars), &mut matcher);
-        let mut scored: Vec<(usize, u32)> =
-            self.entries.iter().enumerate().filter_map(|(index, entry)| Some((index, score(entry)?))).collect();
+        let mut score = |entry: &Entry| {
+            pattern.score(
+                Utf32Str::new(&entry.line.to_string(), &mut chars),
+                &mut matcher,
+            )
+        };
+        let mut scored: Vec<(usize, u32)> = self
+            .entries
+            .iter()
+            .enumerate()
+            .filter_map(|(index, entry)| Some((index, score(entry)?)))
+            .collect();
         scored.sort_by_key(|&(_, score)| std::cmp::Reverse(score));
         self.listed = scored.into_iter().map(|(index, _)| index).collect();
         (self.query, self.position, self.top) = (Some(query.to_owned()), 0, 0);
@@ -101,15 +138,23 @@ impl Menu {
     }
 
     pub fn choice(&self) -> Option<Choice> {
-        self.entries[*self.listed.get(self.position)?].choice.clone()
+        self.entries[*self.listed.get(self.position)?]
+            .choice
+            .clone()
     }
 
     /// Moves to another choice or, if there are none, scrolls.
     pub fn go(&mut self, by: isize) {
         let is_text = !self.has_choices();
-        let is_stop = |&position: &usize| is_text || self.entries[self.listed[position]].choice.is_some();
-        let above = (0..self.position).rev().filter(is_stop).take(by.min(0).unsigned_abs());
-        let below = (self.position + 1..self.listed.len()).filter(is_stop).take(by.max(0).unsigned_abs());
+        let is_stop =
+            |&position: &usize| is_text || self.entries[self.listed[position]].choice.is_some();
+        let above = (0..self.position)
+            .rev()
+            .filter(is_stop)
+            .take(by.min(0).unsigned_abs());
+        let below = (self.position + 1..self.listed.len())
+            .filter(is_stop)
+            .take(by.max(0).unsigned_abs());
         match above.chain(below).last() {
             Some(position) => self.position = position,
             None if by < 0 => self.top = 0,
@@ -119,9 +164,16 @@ impl Menu {
 
     /// Chooses the entry under the mouse, if there is one.
     pub fn point(&mut self, at: Position) -> bool {
-        let hit = self.drawn.iter().find(|(area, _)| area.contains(at)).map(|&(_, position)| position);
-        let hit = hit
-            .filter(|&position| self.listed.get(position).is_some_and(|&entry| self.entries[entry].choice.is_some()));
+        let hit = self
+            .drawn
+            .iter()
+            .find(|(area, _)| area.contains(at))
+            .map(|&(_, position)| position);
+        let hit = hit.filter(|&position| {
+            self.listed
+                .get(position)
+                .is_some_and(|&entry| self.entries[entry].choice.is_some())
+        });
         hit.inspect(|&position| self.position = position).is_some()
     }
 
@@ -136,10 +188,17 @@ impl Menu {
         canvas.frame(area, &Line::of(Class::Strong, &self.title));
         let mut inner = area.inner(Margin::new(2, 1));
         if let Some(query) = &self.query {
-            let (class, text) =
-                if query.is_empty() { (Class::Faint, "type to narrow") } else { (Class::Strong, query.as_str()) };
+            let (class, text) = if query.is_empty() {
+                (Class::Faint, "type to narrow")
+            } else {
+                (Class::Strong, query.as_str())
+            };
             canvas.line(inner, 0, &Line::of(Class::Accent, "> ").and(class, text));
-            inner = Rect { y: inner.y + 1, height: inner.height.saturating_sub(1), ..inner };
+            inner = Rect {
+                y: inner.y + 1,
+                height: inner.height.saturating_sub(1),
+                ..inner
+            };
         }
         self.scroll_into_view(inner_width, inner.height.into());
         self.drawn.clear();
@@ -150,10 +209,24 @@ impl Menu {
                     break;
                 }
                 if position == self.position && self.choice().is_some() {
-                    canvas.shade(Rect { x: inner.x - 1, width: inner.width + 2, ..inner }, row);
+                    canvas.shade(
+                        Rect {
+                            x: inner.x - 1,
+                            width: inner.width + 2,
+                            ..inner
+                        },
+                        row,
+                    );
                 }
                 canvas.line(inner, row, &line);
-                self.drawn.push((Rect { y: inner.y + row as u16, height: 1, ..inner }, position));
+                self.drawn.push((
+                    Rect {
+                        y: inner.y + row as u16,
+                        height: 1,
+                        ..inner
+                    },
+                    position,
+                ));
                 (row, last) = (row + 1, position + 1);
             }
         }
@@ -169,14 +242,29 @@ impl Menu {
 
     /// A picker keeps its size as it narrows.
     fn area(&self, screen: Rect) -> Rect {
-        let widest = self.entries.iter().take(500).map(|entry| entry.line.width()).max().unwrap_or(0);
+        let widest = self
+            .entries
+            .iter()
+            .take(500)
+            .map(|entry| entry.line.width())
+            .max()
+            .unwrap_or(0);
         let width = (widest.max(self.title.len() + 4).clamp(44, 112) as u16 + 4).min(screen.width);
         let inner_width = usize::from(width.saturating_sub(4)).max(1);
         let most = usize::from(screen.height.saturating_sub(2));
-        let all = self.entries.iter().take(most).map(|entry| entry.line.hang(inner_width, entry.hang).len());
+        let all = self
+            .entries
+            .iter()
+            .take(most)
+            .map(|entry| entry.line.hang(inner_width, entry.hang).len());
         let height = (all.sum::<usize>() + usize::from(self.query.is_some())).min(most) as u16 + 2;
         let height = height.min(screen.height);
-        Rect::new(screen.x + (screen.width - width) / 2, screen.y + (screen.height - height) / 3, width, height)
+        Rect::new(
+            screen.x + (screen.width - width) / 2,
+            screen.y + (screen.height - height) / 3,
+            width,
+            height,
+        )
     }
 
     fn scroll_into_view(&mut self, width: usize, height: usize) {
@@ -187,12 +275,18 @@ impl Menu {
                 used += self.lines(position, width).len();
                 used <= height
             };
-            (0..self.listed.len().min(last + 1)).rev().take_while(fits).last().unwrap_or(last)
+            (0..self.listed.len().min(last + 1))
+                .rev()
+                .take_while(fits)
+                .last()
+                .unwrap_or(last)
         };
         if self.has_choices() {
             self.top = self.top.clamp(top_for(self.position), self.position);
         } else {
-            self.position = self.position.min(top_for(self.listed.len().saturating_sub(1)));
+            self.position = self
+                .position
+                .min(top_for(self.listed.len().saturating_sub(1)));
             self.top = self.position;
         }
     }

@@ -11,7 +11,7 @@ pub mod steps;
 pub mod viewport;
 pub mod why;
 
-use crate::inquiry::Validity;
+use crate::analysis::Validity;
 use crate::tui::debugger::{Debugger, Hits, Pane};
 use crate::view::{Class, Line};
 use canvas::Canvas;
@@ -35,12 +35,23 @@ pub(crate) struct Areas {
 
 /// A pane's title.
 pub(crate) fn title(text: &str, has_focus: bool) -> Line {
-    Line::of(if has_focus { Class::Accent } else { Class::Faint }, text)
+    Line::of(
+        if has_focus {
+            Class::Accent
+        } else {
+            Class::Faint
+        },
+        text,
+    )
 }
 
 /// An area without its title row.
 pub(crate) fn inside(area: Rect) -> Rect {
-    Rect { y: area.y + area.height.min(1), height: area.height.saturating_sub(1), ..area }
+    Rect {
+        y: area.y + area.height.min(1),
+        height: area.height.saturating_sub(1),
+        ..area
+    }
 }
 
 /// Equal columns with a divider between them.
@@ -48,7 +59,15 @@ pub(crate) fn columns(area: Rect, number: u16) -> Vec<Rect> {
     let width = (area.width + 1) / number;
     let column = |index: u16| {
         let x = area.x + index * width;
-        Rect { x, width: if index + 1 == number { area.right() - x } else { width.saturating_sub(1) }, ..area }
+        Rect {
+            x,
+            width: if index + 1 == number {
+                area.right() - x
+            } else {
+                width.saturating_sub(1)
+            },
+            ..area
+        }
     };
     (0..number).map(column).collect()
 }
@@ -58,8 +77,12 @@ impl Debugger {
     pub fn frame(&mut self) -> Buffer {
         let screen = Rect::from(self.look.size);
         let mut buffer = Buffer::empty(screen);
-        let mut canvas =
-            Canvas { buffer: &mut buffer, palette: self.look.palette, ascii: self.look.ascii, targets: Vec::new() };
+        let mut canvas = Canvas {
+            buffer: &mut buffer,
+            palette: self.look.palette,
+            ascii: self.look.ascii,
+            targets: Vec::new(),
+        };
         let mut hits = Hits::default();
         let areas = self.areas();
         self.draw_status(&mut canvas, screen);
@@ -73,8 +96,15 @@ impl Debugger {
             if let Some(area) = areas.steps {
                 hits.items = self.draw_steps(&mut canvas, area);
             }
-            areas.side.inspect(|&area| self.draw_side(&mut canvas, area));
-            for area in areas.code.iter().chain(&areas.side).filter(|area| area.x > 0 && area.height > 0) {
+            areas
+                .side
+                .inspect(|&area| self.draw_side(&mut canvas, area));
+            for area in areas
+                .code
+                .iter()
+                .chain(&areas.side)
+                .filter(|area| area.x > 0 && area.height > 0)
+            {
                 canvas.divider(area.x - 1, area.y, area.bottom());
             }
         }
@@ -97,13 +127,20 @@ impl Debugger {
             }
             format!("{}\n", line.trim_end())
         };
-        self.frame().content.chunks(usize::from(self.look.size.width).max(1)).map(line).collect()
+        self.frame()
+            .content
+            .chunks(usize::from(self.look.size.width).max(1))
+            .map(line)
+            .collect()
     }
 
     pub(crate) fn areas(&mut self) -> Areas {
         let Size { width, height } = self.look.size;
         // The reason pane keeps one height for most steps, so that the code does not jump.
-        let needed = (0..self.stages.len()).map(|index| self.why_lines(index).len()).max().unwrap_or(0) as u16;
+        let needed = (0..self.stages.len())
+            .map(|index| self.why_lines(index).len())
+            .max()
+            .unwrap_or(0) as u16;
         let usual = if height < 16 {
             1
         } else if width >= 140 && self.stages.len() == 1 {
@@ -111,24 +148,62 @@ impl Debugger {
         } else {
             3
         };
-        let why_height = (needed.clamp(usual, usual.max(height / 3)) + 1).min(height.saturating_sub(4));
-        let body = Rect::new(0, height.min(1), width, height.saturating_sub(2 + why_height));
+        let why_height =
+            (needed.clamp(usual, usual.max(height / 3)) + 1).min(height.saturating_sub(4));
+        let body = Rect::new(
+            0,
+            height.min(1),
+            width,
+            height.saturating_sub(2 + why_height),
+        );
         let why = Rect::new(0, body.bottom(), width, why_height);
 
-        let sides = if self.style.layout == CodeLayout::Split { 2 } else { 1 };
-        let spare =
-            if self.with_panes && self.stages.len() == 1 { width.saturating_sub(CODE_WIDTH * sides) } else { 0 };
-        let (steps_width, side_width) = ((width / 5 + 4).clamp(28, 44), (width / 4).saturating_sub(2).clamp(26, 48));
+        let sides = if self.style.layout == CodeLayout::Split {
+            2
+        } else {
+            1
+        };
+        let spare = if self.with_panes && self.stages.len() == 1 {
+            width.saturating_sub(CODE_WIDTH * sides)
+        } else {
+            0
+        };
+        let (steps_width, side_width) = (
+            (width / 5 + 4).clamp(28, 44),
+            (width / 4).saturating_sub(2).clamp(26, 48),
+        );
         let has_both = spare >= steps_width + side_width + 2;
         // A pane that has given way comes back while it has the focus.
         let has_side = has_both || self.focus == Pane::Side;
         let has_steps = has_both || self.focus == Pane::Steps || (spare > steps_width && !has_side);
-        let steps = has_steps.then(|| Rect { width: steps_width.min(width / 2), ..body });
-        let side = has_side.then(|| side_width.min(width / 2)).map(|own| Rect { x: width - own, width: own, ..body });
+        let steps = has_steps.then(|| Rect {
+            width: steps_width.min(width / 2),
+            ..body
+        });
+        let side = has_side.then(|| side_width.min(width / 2)).map(|own| Rect {
+            x: width - own,
+            width: own,
+            ..body
+        });
         let left = steps.map_or(0, |area| area.right() + 1).min(width);
-        let right = side.map_or(width, |area| area.x.saturating_sub(1)).max(left);
-        let code = columns(Rect { x: left, width: right - left, ..body }, self.stages.len() as u16);
-        Areas { steps, code, side, body, why }
+        let right = side
+            .map_or(width, |area| area.x.saturating_sub(1))
+            .max(left);
+        let code = columns(
+            Rect {
+                x: left,
+                width: right - left,
+                ..body
+            },
+            self.stages.len() as u16,
+        );
+        Areas {
+            steps,
+            code,
+            side,
+            body,
+            why,
+        }
     }
 
     /// The size of one side of the active stage's code.
@@ -138,34 +213,80 @@ impl Debugger {
     }
 
     pub(crate) fn code_columns(&self, area: Rect) -> Vec<Rect> {
-        columns(inside(area), if self.style.layout == CodeLayout::Split { 2 } else { 1 })
+        columns(
+            inside(area),
+            if self.style.layout == CodeLayout::Split {
+                2
+            } else {
+                1
+            },
+        )
     }
 
     /// The reason and the notes, wrapped to their pane.
     fn why_lines(&mut self, index: usize) -> Vec<Line> {
-        let width = (usize::from(self.look.size.width) / self.stages.len()).saturating_sub(2).max(8);
+        let width = (usize::from(self.look.size.width) / self.stages.len())
+            .saturating_sub(2)
+            .max(8);
         let mut paragraphs = self.stages[index].why();
-        if let Some(error) = self.program.as_ref().and_then(|program| program.error.as_ref()) {
-            paragraphs.insert(0, Line::of(Class::Error, &format!("The last good version is shown. {error}")));
+        if let Some(error) = self
+            .program
+            .as_ref()
+            .and_then(|program| program.error.as_ref())
+        {
+            paragraphs.insert(
+                0,
+                Line::of(
+                    Class::Error,
+                    &format!("The last good version is shown. {error}"),
+                ),
+            );
         }
         let shown = self.stages[index].scene().extent.to;
-        let failures = self.stages[index].findings().map(|findings| findings.verdict.failures.clone());
+        let failures = self.stages[index]
+            .findings()
+            .map(|findings| findings.verdict.failures.clone());
         // The verifier's own faults are in the reason already, unless the function is too large to verify each step.
         let is_told = matches!(self.stages[index].scene().validity, Validity::Faulty(_));
-        for failure in failures.into_iter().flatten().filter(|failure| failure.step == shown && !is_told) {
-            paragraphs.push(Line::of(Class::Error, &format!("fault: {}", failure.headline())));
+        for failure in failures
+            .into_iter()
+            .flatten()
+            .filter(|failure| failure.step == shown && !is_told)
+        {
+            paragraphs.push(Line::of(
+                Class::Error,
+                &format!("fault: {}", failure.headline()),
+            ));
             paragraphs.extend(failure.details());
         }
-        let notes = self.stages[index].notes.on(self.stages[index].shown().at()).iter();
-        paragraphs.extend(notes.map(|note| Line::of(Class::Fact, "note: ").and(Class::Plain, &note.to_string())));
-        paragraphs.iter().flat_map(|paragraph| paragraph.wrap(width)).collect()
+        let notes = self.stages[index]
+            .notes
+            .on(self.stages[index].shown().at())
+            .iter();
+        paragraphs.extend(
+            notes.map(|note| Line::of(Class::Fact, "note: ").and(Class::Plain, &note.to_string())),
+        );
+        paragraphs
+            .iter()
+            .flat_map(|paragraph| paragraph.wrap(width))
+            .collect()
     }
 
     fn draw_why(&mut self, canvas: &mut Canvas, area: Rect) {
         canvas.rule(area, &Line::of(Class::Faint, "Why"));
-        for (index, area) in columns(inside(area), self.stages.len() as u16).into_iter().enumerate() {
-            let area = Rect { x: area.x + 1, width: area.width.saturating_sub(1), ..area };
-            self.why_lines(index).iter().enumerate().for_each(|(row, line)| canvas.line(area, row, line));
+        for (index, area) in columns(inside(area), self.stages.len() as u16)
+            .into_iter()
+            .enumerate()
+        {
+            let area = Rect {
+                x: area.x + 1,
+                width: area.width.saturating_sub(1),
+                ..area
+            };
+            self.why_lines(index)
+                .iter()
+                .enumerate()
+                .for_each(|(row, line)| canvas.line(area, row, line));
         }
     }
 }

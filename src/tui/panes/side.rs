@@ -2,38 +2,62 @@
 
 use super::canvas::Canvas;
 use super::{columns, inside, title};
-use crate::dominance::{Focus, View};
 use crate::ir::{NodeId, Shape};
 use crate::tui::debugger::{Debugger, Pane};
+use crate::view::dominance::{Focus, View};
 use crate::view::{Class, Line};
 use ratatui::layout::Rect;
 
 impl Debugger {
     fn dominance_focus(&mut self) -> Focus {
-        Focus { selected: self.stage().selected(), ascii: self.look.ascii }
+        Focus {
+            selected: self.stage().selected(),
+            ascii: self.look.ascii,
+        }
     }
 
     pub(crate) fn draw_side(&mut self, canvas: &mut Canvas, area: Rect) {
         let (focus, has_focus) = (self.dominance_focus(), self.focus == Pane::Side);
         let stage = &mut self.stages[self.active];
-        let mut nodes: Vec<NodeId> = focus.selected.into_iter().chain([stage.scene().subject]).collect();
+        let mut nodes: Vec<NodeId> = focus
+            .selected
+            .into_iter()
+            .chain([stage.scene().subject])
+            .collect();
         nodes.extend(stage.sites().iter().take(8).map(|&(_, node)| node));
         let (span, dominance, facts) = stage.analyses();
         let (dialect, ir) = (span.dialect, span.after);
-        let binder = |node| ir.children(node).take(4).find(|&child| dialect.shape(ir, child) == Shape::Binder);
-        let nodes: Vec<NodeId> =
-            nodes.into_iter().flat_map(|node| [Some(node), ir.target(node), binder(node)]).flatten().collect();
+        let binder = |node| {
+            ir.children(node)
+                .take(4)
+                .find(|&child| dialect.shape(ir, child) == Shape::Binder)
+        };
+        let nodes: Vec<NodeId> = nodes
+            .into_iter()
+            .flat_map(|node| [Some(node), ir.target(node), binder(node)])
+            .flatten()
+            .collect();
 
         let (height, width) = (usize::from(area.height), usize::from(padded(area).width));
         let mut topics = facts.panes(dialect, ir, &nodes, height, focus.ascii);
-        topics
-            .iter_mut()
-            .for_each(|(_, lines)| *lines = lines.iter().flat_map(|line| wrap_branch(line, width)).collect());
+        topics.iter_mut().for_each(|(_, lines)| {
+            *lines = lines
+                .iter()
+                .flat_map(|line| wrap_branch(line, width))
+                .collect()
+        });
         let wanted: usize = topics.iter().map(|(_, lines)| lines.len() + 1).sum();
         let whole = dominance.side(span, focus, height.saturating_sub(1));
-        let own = whole.lines(0..height).map(|line| wrap_branch(&line, width).len()).sum::<usize>() + 2;
+        let own = whole
+            .lines(0..height)
+            .map(|line| wrap_branch(&line, width).len())
+            .sum::<usize>()
+            + 2;
         let mut room = wanted.min((height / 2).max(height.saturating_sub(own)));
-        let upper = Rect { height: (height - room).min(own) as u16, ..area };
+        let upper = Rect {
+            height: (height - room).min(own) as u16,
+            ..area
+        };
         let view = dominance.side(span, focus, usize::from(inside(upper).height));
         canvas.rule(upper, &title(view.title, has_focus));
         draw_view(canvas, inside(upper), &view, &mut self.side_scroll);
@@ -48,46 +72,79 @@ impl Debugger {
         }
         let mut y = upper.bottom();
         for (heading, lines) in topics.iter().filter(|(_, lines)| !lines.is_empty()) {
-            let area = Rect { y, height: lines.len() as u16 + 1, ..area };
+            let area = Rect {
+                y,
+                height: lines.len() as u16 + 1,
+                ..area
+            };
             canvas.rule(area, &title(heading, false));
-            lines.iter().enumerate().for_each(|(row, line)| canvas.line(padded(inside(area)), row, line));
+            lines
+                .iter()
+                .enumerate()
+                .for_each(|(row, line)| canvas.line(padded(inside(area)), row, line));
             y = area.bottom();
         }
     }
 
     pub(crate) fn draw_dominance(&mut self, canvas: &mut Canvas, area: Rect, index: usize) {
         let focus = self.dominance_focus();
-        let selected = focus.selected.map(|node| format!(" {} is selected ", self.stage().name_of(node)));
+        let selected = focus
+            .selected
+            .map(|node| format!(" {} is selected ", self.stage().name_of(node)));
         let (span, dominance, _) = self.stages[self.active].analyses();
         let titles = dominance.titles(span);
         let index = if index < titles.len() { index } else { 0 };
         let mut tabs = Line::default();
-        let fits = titles.iter().map(|title| title.len() + 3).sum::<usize>() < usize::from(area.width);
+        let fits =
+            titles.iter().map(|title| title.len() + 3).sum::<usize>() < usize::from(area.width);
         for (tab, title) in titles.iter().enumerate().skip(if fits { 0 } else { index }) {
             if !tabs.pieces.is_empty() {
                 tabs.push(Class::Faint, canvas.glyph(" · ", " | "));
             }
-            tabs.push(if tab == index { Class::Accent } else { Class::Faint }, title);
+            tabs.push(
+                if tab == index {
+                    Class::Accent
+                } else {
+                    Class::Faint
+                },
+                title,
+            );
         }
         canvas.rule(area, &tabs);
         let view = dominance.view(span, focus, index);
         let (halves, height) = (columns(inside(area), 2), usize::from(inside(area).height));
         // A short, narrow view leaves room for the graph that it is a view of.
-        let is_small =
-            view.len() <= height && view.lines(0..height).all(|line| line.width() < usize::from(halves[0].width));
-        match dominance.graph().filter(|&graph| graph != index && is_small && area.width >= 110) {
+        let is_small = view.len() <= height
+            && view
+                .lines(0..height)
+                .all(|line| line.width() < usize::from(halves[0].width));
+        match dominance
+            .graph()
+            .filter(|&graph| graph != index && is_small && area.width >= 110)
+        {
             Some(graph) => {
                 draw_view(canvas, halves[0], &view, &mut 0);
-                draw_view(canvas, halves[1], &dominance.view(span, focus, graph), &mut self.side_scroll);
+                draw_view(
+                    canvas,
+                    halves[1],
+                    &dominance.view(span, focus, graph),
+                    &mut self.side_scroll,
+                );
             }
             None => draw_view(canvas, inside(area), &view, &mut self.side_scroll),
         }
-        selected.inspect(|selected| canvas.line_right(inside(area), 0, &Line::of(Class::Fact, selected)));
+        selected.inspect(|selected| {
+            canvas.line_right(inside(area), 0, &Line::of(Class::Fact, selected))
+        });
     }
 }
 
 fn padded(area: Rect) -> Rect {
-    Rect { x: area.x + area.width.min(1), width: area.width.saturating_sub(1), ..area }
+    Rect {
+        x: area.x + area.width.min(1),
+        width: area.width.saturating_sub(1),
+        ..area
+    }
 }
 
 /// Draws the lines around a view's focus, `scroll` lines further on, and takes back what scrolls past an end.
@@ -99,9 +156,19 @@ fn draw_view(canvas: &mut Canvas, area: Rect, view: &View, scroll: &mut isize) {
     *scroll = top as isize - home as isize;
     let area = padded(area);
     let lines: Vec<Line> = view.lines(top..top + height).collect();
-    let wrapped: Vec<Line> = lines.iter().flat_map(|line| wrap_branch(line, area.width.into())).collect();
-    let shown = if wrapped.len() <= height { wrapped } else { lines };
-    shown.iter().enumerate().for_each(|(row, line)| canvas.line(area, row, line));
+    let wrapped: Vec<Line> = lines
+        .iter()
+        .flat_map(|line| wrap_branch(line, area.width.into()))
+        .collect();
+    let shown = if wrapped.len() <= height {
+        wrapped
+    } else {
+        lines
+    };
+    shown
+        .iter()
+        .enumerate()
+        .for_each(|(row, line)| canvas.line(area, row, line));
 }
 
 /// Wraps a line of a tree. The lines after the first carry its stems on.
@@ -112,12 +179,20 @@ fn wrap_branch(line: &Line, width: usize) -> Vec<Line> {
         '└' | '─' | '`' | '-' | ' ' => Some(' '),
         _ => None,
     };
-    let stems: String = line.to_string().chars().map_while(stem).chain([' '; 2]).collect();
+    let stems: String = line
+        .to_string()
+        .chars()
+        .map_while(stem)
+        .chain([' '; 2])
+        .collect();
     let indent = stems.chars().count();
     if line.width() <= width || indent > width / 2 {
         return vec![line.clone()];
     }
     let mut lines = line.hang(width, indent);
-    lines.iter_mut().skip(1).for_each(|line| line.pieces[0] = Line::of(Class::Faint, &stems).pieces.remove(0));
+    lines
+        .iter_mut()
+        .skip(1)
+        .for_each(|line| line.pieces[0] = Line::of(Class::Faint, &stems).pieces.remove(0));
     lines
 }

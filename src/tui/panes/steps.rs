@@ -1,9 +1,9 @@
 //! The step list: a window on the timeline, as passes, functions and steps.
 
+use crate::text::words::count;
 use crate::timeline::{At, Timeline};
 use crate::tui::stage::Shown;
 use crate::view::{Class, Line};
-use crate::words::count;
 use std::ops::Range;
 
 /// How many rows are made on each side of the current one.
@@ -23,8 +23,8 @@ pub enum Item {
 pub struct StepList {
     /// The run whose functions are listed.
     pub open_run: Option<usize>,
-    /// The chapter whose steps are listed.
-    pub open_chapter: Option<usize>,
+    /// The pass run whose steps are listed.
+    pub open_pass_run: Option<usize>,
     pub with_declined: bool,
     /// A condition, and the steps that meet it.
     pub filter: Option<(String, Vec<At>)>,
@@ -33,9 +33,10 @@ pub struct StepList {
 }
 
 impl StepList {
-    /// Unfolds the way to a chapter's steps.
-    pub fn open(&mut self, timeline: &dyn Timeline, chapter: usize) {
-        (self.open_run, self.open_chapter) = (Some(timeline.chapter(chapter).run), Some(chapter));
+    /// Unfolds the way to a pass run's steps.
+    pub fn open(&mut self, timeline: &dyn Timeline, pass_run: usize) {
+        (self.open_run, self.open_pass_run) =
+            (Some(timeline.pass_run(pass_run).run), Some(pass_run));
     }
 
     /// The rows around the one shown, and its index among them.
@@ -45,25 +46,34 @@ impl StepList {
             None => self.outline(timeline, shown),
         };
         let index = items.iter().position(|&item| item == Item::Entry(shown));
-        let nearest = || items.iter().rposition(|item| matches!(item, Item::Entry(entry) if entry.at() <= shown.at()));
+        let nearest = || {
+            items
+                .iter()
+                .rposition(|item| matches!(item, Item::Entry(entry) if entry.at() <= shown.at()))
+        };
         let index = index.or_else(nearest).unwrap_or(0);
         (items, index)
     }
 
     fn outline(&self, timeline: &mut dyn Timeline, shown: Shown) -> Vec<Item> {
-        let here = shown.at().chapter;
+        let here = shown.at().pass_run;
         let own = timeline.run_of(here);
         let (mut runs, mut listed) = (vec![own.clone()], 0);
         // Passes that changed nothing take no row of their own, so they do not count towards the reach.
-        while let Some(before) =
-            runs[runs.len() - 1].start.checked_sub(1).filter(|_| listed < REACH / 2 && runs.len() < 50 * REACH)
+        while let Some(before) = runs[runs.len() - 1]
+            .start
+            .checked_sub(1)
+            .filter(|_| listed < REACH / 2 && runs.len() < 50 * REACH)
         {
             let run = runs.push_mut(timeline.run_of(before));
             listed += usize::from(!is_unchanged(timeline, run));
         }
         runs.reverse();
         let most = runs.len() + 50 * REACH;
-        while runs[runs.len() - 1].end < timeline.chapter_count() && listed < REACH && runs.len() < most {
+        while runs[runs.len() - 1].end < timeline.pass_run_count()
+            && listed < REACH
+            && runs.len() < most
+        {
             let run = runs.push_mut(timeline.run_of(runs[runs.len() - 1].end));
             listed += usize::from(!is_unchanged(timeline, run));
         }
@@ -82,55 +92,86 @@ impl StepList {
         items
     }
 
-    fn add_run(&self, items: &mut Vec<Item>, timeline: &mut dyn Timeline, run: Range<usize>, shown: Shown) {
+    fn add_run(
+        &self,
+        items: &mut Vec<Item>,
+        timeline: &mut dyn Timeline,
+        run: Range<usize>,
+        shown: Shown,
+    ) {
         items.push(Item::Entry(Shown::Pass(run.start)));
-        if self.open_run != Some(timeline.chapter(run.start).run) {
+        if self.open_run != Some(timeline.pass_run(run.start).run) {
             return;
         }
         if is_brief(timeline, &run) {
             return self.add_steps(items, timeline, run.start, shown);
         }
-        let centre = shown.at().chapter.clamp(run.start, run.end - 1);
-        let is_listed = |&chapter: &usize| {
-            let heading = timeline.chapter(chapter);
-            let has_declined = self.with_declined && !timeline.is_inferred() && !heading.function.is_empty();
-            heading.steps != Some(0) || has_declined || (chapter == centre && shown != Shown::Pass(chapter))
+        let centre = shown.at().pass_run.clamp(run.start, run.end - 1);
+        let is_listed = |&pass_run: &usize| {
+            let heading = timeline.pass_run(pass_run);
+            let has_declined =
+                self.with_declined && !timeline.is_inferred() && !heading.function.is_empty();
+            heading.steps != Some(0)
+                || has_declined
+                || (pass_run == centre && shown != Shown::Pass(pass_run))
         };
-        let mut chapters: Vec<usize> = (run.start..centre).rev().filter(is_listed).take(REACH).collect();
-        chapters.reverse();
-        chapters.extend((centre..run.end).filter(is_listed).take(REACH));
-        for chapter in chapters {
-            items.push(Item::Entry(Shown::Function(chapter)));
-            if self.open_chapter == Some(chapter) {
-                self.add_steps(items, timeline, chapter, shown);
+        let mut pass_runs: Vec<usize> = (run.start..centre)
+            .rev()
+            .filter(is_listed)
+            .take(REACH)
+            .collect();
+        pass_runs.reverse();
+        pass_runs.extend((centre..run.end).filter(is_listed).take(REACH));
+        for pass_run in pass_runs {
+            items.push(Item::Entry(Shown::Function(pass_run)));
+            if self.open_pass_run == Some(pass_run) {
+                self.add_steps(items, timeline, pass_run, shown);
             }
         }
     }
 
-    fn add_steps(&self, items: &mut Vec<Item>, timeline: &mut dyn Timeline, chapter: usize, shown: Shown) {
-        let (trace, section) = timeline.open(chapter);
+    fn add_steps(
+        &self,
+        items: &mut Vec<Item>,
+        timeline: &mut dyn Timeline,
+        pass_run: usize,
+        shown: Shown,
+    ) {
+        let (trace, section) = timeline.open(pass_run);
         let journal = trace.journal();
         let section = &journal.sections()[section];
         let done = |index: usize| journal.declined()[index].after as usize - section.steps.start;
         let centre = match shown {
-            _ if shown.at().chapter > chapter => section.steps.len(),
-            Shown::Step(at) | Shown::Declined(at, _) if at.chapter == chapter => at.step,
+            _ if shown.at().pass_run > pass_run => section.steps.len(),
+            Shown::Step(at) | Shown::Declined(at, _) if at.pass_run == pass_run => at.step,
             _ => 0,
         };
         let steps = centre.saturating_sub(REACH).max(1)..=section.steps.len().min(centre + REACH);
-        let mut entries: Vec<Shown> = steps.map(|step| Shown::Step(At { chapter, step })).collect();
+        let mut entries: Vec<Shown> = steps
+            .map(|step| Shown::Step(At { pass_run, step }))
+            .collect();
         if self.with_declined {
             let all = &journal.declined()[section.declined.clone()];
             let middle = match shown {
-                Shown::Declined(at, index) if at.chapter == chapter => index,
+                Shown::Declined(at, index) if at.pass_run == pass_run => index,
                 _ => {
                     section.declined.start
-                        + all.partition_point(|one| (one.after as usize) < section.steps.start + centre)
+                        + all.partition_point(|one| {
+                            (one.after as usize) < section.steps.start + centre
+                        })
                 }
             };
-            let near =
-                middle.saturating_sub(REACH).max(section.declined.start)..section.declined.end.min(middle + REACH);
-            entries.extend(near.map(|index| Shown::Declined(At { chapter, step: done(index) }, index)));
+            let near = middle.saturating_sub(REACH).max(section.declined.start)
+                ..section.declined.end.min(middle + REACH);
+            entries.extend(near.map(|index| {
+                Shown::Declined(
+                    At {
+                        pass_run,
+                        step: done(index),
+                    },
+                    index,
+                )
+            }));
             entries.sort_by_key(|entry| entry.at());
         }
         items.extend(entries.into_iter().map(Item::Entry));
@@ -139,49 +180,87 @@ impl StepList {
     /// A row's text, and what stands at its right edge.
     pub fn label(&self, timeline: &mut dyn Timeline, item: Item, ascii: bool) -> (Line, String) {
         let glyph = |fancy, plain| if ascii { plain } else { fancy };
-        let fold = |is_open| if is_open { glyph("▾ ", "v ") } else { glyph("▸ ", "> ") };
+        let fold = |is_open| {
+            if is_open {
+                glyph("▾ ", "v ")
+            } else {
+                glyph("▸ ", "> ")
+            }
+        };
         let steps = |steps: Option<usize>| steps.map(|steps| steps.to_string()).unwrap_or_default();
         let entry = match item {
             Item::Entry(entry) => entry,
             Item::Unchanged(passes) => {
-                return (Line::of(Class::Faint, &format!("  {} unchanged", count(passes, "pass"))), String::new());
+                return (
+                    Line::of(
+                        Class::Faint,
+                        &format!("  {} unchanged", count(passes, "pass")),
+                    ),
+                    String::new(),
+                );
             }
         };
-        let chapter = timeline.chapter(entry.at().chapter);
+        let pass_run = timeline.pass_run(entry.at().pass_run);
         match entry {
-            Shown::Step(at) if at == At::default() => (Line::of(Class::Plain, "  input"), String::new()),
+            Shown::Step(at) if at == At::default() => {
+                (Line::of(Class::Plain, "  input"), String::new())
+            }
             Shown::Pass(first) => {
                 let run = timeline.run_of(first);
-                let line =
-                    Line::of(Class::Faint, fold(self.open_run == Some(chapter.run))).and(Class::Strong, chapter.pass);
+                let line = Line::of(Class::Faint, fold(self.open_run == Some(pass_run.run)))
+                    .and(Class::Strong, pass_run.pass);
                 let line = if is_brief(timeline, &run) {
-                    line.and(Class::Plain, " ").and(Class::Plain, chapter.function)
+                    line.and(Class::Plain, " ")
+                        .and(Class::Plain, pass_run.function)
                 } else {
                     line
                 };
-                let ends = [run.start, run.end - 1].map(|chapter| At { chapter, step: 0 });
+                let ends = [run.start, run.end - 1].map(|pass_run| At { pass_run, step: 0 });
                 let total = match timeline.number(ends[0]).zip(timeline.number(ends[1])) {
-                    Some((start, end)) => timeline.chapter(run.end - 1).steps.map(|last| end + last - start),
-                    None => run.take(REACH).map(|chapter| timeline.chapter(chapter).steps).sum(),
+                    Some((start, end)) => timeline
+                        .pass_run(run.end - 1)
+                        .steps
+                        .map(|last| end + last - start),
+                    None => run
+                        .take(REACH)
+                        .map(|pass_run| timeline.pass_run(pass_run).steps)
+                        .sum(),
                 };
                 (line, steps(total))
             }
             Shown::Function(index) => {
-                let is_open = self.open_chapter == Some(index) || self.filter.is_some();
-                let name = if chapter.function.is_empty() { "(program)" } else { chapter.function };
-                (Line::of(Class::Faint, &format!("  {}", fold(is_open))).and(Class::Plain, name), steps(chapter.steps))
+                let is_open = self.open_pass_run == Some(index) || self.filter.is_some();
+                let name = if pass_run.function.is_empty() {
+                    "(program)"
+                } else {
+                    pass_run.function
+                };
+                (
+                    Line::of(Class::Faint, &format!("  {}", fold(is_open))).and(Class::Plain, name),
+                    steps(pass_run.steps),
+                )
             }
             Shown::Step(at) => {
                 let number = timeline.number(at).unwrap_or(at.step);
                 let (trace, step) = timeline.locate(at);
                 let step = &trace.journal().steps()[step - 1];
-                let line = Line::of(Class::Faint, &format!("{number:>5} ")).and(Class::Function, step.rule.name);
-                (line.and(Class::Plain, " ").and(Class::Plain, trace.ir().str(step.label)), String::new())
+                let line = Line::of(Class::Faint, &format!("{number:>5} "))
+                    .and(Class::Function, trace.ir().str(step.rule));
+                (
+                    line.and(Class::Plain, " ")
+                        .and(Class::Plain, trace.ir().str(step.label)),
+                    String::new(),
+                )
             }
             Shown::Declined(at, index) => {
-                let trace = timeline.open(at.chapter).0;
+                let trace = timeline.open(at.pass_run).0;
                 let declined = &trace.journal().declined()[index];
-                let text = format!("    {} {} {}", glyph("·", "."), declined.rule.name, trace.ir().str(declined.label));
+                let text = format!(
+                    "    {} {} {}",
+                    glyph("·", "."),
+                    declined.rule.name,
+                    trace.ir().str(declined.label)
+                );
                 (Line::of(Class::Faint, &text), String::new())
             }
         }
@@ -189,7 +268,10 @@ impl StepList {
 }
 
 fn is_unchanged(timeline: &dyn Timeline, run: &Range<usize>) -> bool {
-    let is_quiet = |chapter| timeline.chapter(chapter).steps == Some(0) && timeline.chapter(chapter).remarks.is_empty();
+    let is_quiet = |pass_run| {
+        timeline.pass_run(pass_run).steps == Some(0)
+            && timeline.pass_run(pass_run).remarks.is_empty()
+    };
     timeline.is_inferred() && run.start > 0 && run.clone().all(is_quiet)
 }
 
@@ -203,7 +285,12 @@ fn filtered(matches: &[At], shown: Shown) -> Vec<Item> {
     let near = &matches[centre.saturating_sub(REACH)..matches.len().min(centre + REACH)];
     let group = |steps: &[At]| {
         let entries = steps.iter().map(|&at| Shown::Step(at));
-        std::iter::once(Shown::Function(steps[0].chapter)).chain(entries).map(Item::Entry).collect::<Vec<_>>()
+        std::iter::once(Shown::Function(steps[0].pass_run))
+            .chain(entries)
+            .map(Item::Entry)
+            .collect::<Vec<_>>()
     };
-    near.chunk_by(|a, b| a.chapter == b.chapter).flat_map(group).collect()
+    near.chunk_by(|a, b| a.pass_run == b.pass_run)
+        .flat_map(group)
+        .collect()
 }

@@ -106,7 +106,11 @@ impl Window<'_> {
             _ => self.main_site(),
         };
         let place = self.view.place_of(side, node);
-        let place = if self.layout == CodeLayout::Plain { place.after_only() } else { place };
+        let place = if self.layout == CodeLayout::Plain {
+            place.after_only()
+        } else {
+            place
+        };
         let height = self.height();
         let (mut rows, mut up) = (Vec::new(), place);
         while let Some(row) = self.prev(&mut up).filter(|_| rows.len() < height) {
@@ -124,7 +128,11 @@ impl Window<'_> {
     }
 
     fn main_site(&self) -> (Side, NodeId) {
-        let subject = if self.span.after.is_live(self.subject) { self.subject } else { self.span.after.root() };
+        let subject = if self.span.after.is_live(self.subject) {
+            self.subject
+        } else {
+            self.span.after.root()
+        };
         self.marks.main_site().unwrap_or((Side::After, subject))
     }
 
@@ -134,15 +142,38 @@ impl Window<'_> {
         let margin = MARGIN.min(height.saturating_sub(1) / 2);
         let room = height.saturating_sub(2 * margin).max(1);
         let marked = || (0..rows.len()).filter(|&index| with_marks && rows[index].1.is_marked());
-        let first = marked().find(|&index| index + room / 2 >= target).unwrap_or(target).min(target);
-        let last = marked().rfind(|&index| index < first + room).unwrap_or(target).max(target);
-        let first = marked().find(|&index| index + room > last).unwrap_or(first).min(first);
-        let needed: usize = rows.iter().take(last + 1).skip(first).map(|(_, row)| self.codes(row).count()).sum();
-        let slack = height.saturating_sub(if self.layout == CodeLayout::Inline { needed } else { last + 1 - first });
+        let first = marked()
+            .find(|&index| index + room / 2 >= target)
+            .unwrap_or(target)
+            .min(target);
+        let last = marked()
+            .rfind(|&index| index < first + room)
+            .unwrap_or(target)
+            .max(target);
+        let first = marked()
+            .find(|&index| index + room > last)
+            .unwrap_or(first)
+            .min(first);
+        let needed: usize = rows
+            .iter()
+            .take(last + 1)
+            .skip(first)
+            .map(|(_, row)| self.codes(row).count())
+            .sum();
+        let slack = height.saturating_sub(if self.layout == CodeLayout::Inline {
+            needed
+        } else {
+            last + 1 - first
+        });
         let old_top = self.viewport.top_node();
-        let old = rows.iter().position(|(place, _)| old_top.is_some() && place.node() == old_top);
-        let fits = |&old: &usize| old <= first && (old == 0 || first - old >= margin) && first - old + margin <= slack;
-        old.filter(fits).unwrap_or(first.saturating_sub((slack / 3).max(margin.min(slack / 2))))
+        let old = rows
+            .iter()
+            .position(|(place, _)| old_top.is_some() && place.node() == old_top);
+        let fits = |&old: &usize| {
+            old <= first && (old == 0 || first - old >= margin) && first - old + margin <= slack
+        };
+        old.filter(fits)
+            .unwrap_or(first.saturating_sub((slack / 3).max(margin.min(slack / 2))))
     }
 
     /// Scrolls down until a row is on the screen whole, and gives its new index.
@@ -150,7 +181,12 @@ impl Window<'_> {
         let height = self.height();
         while row > 0 {
             let rows = self.rows();
-            if self.lines(&rows).iter().rposition(|line| line.row == row).is_none_or(|last| last < height) {
+            if self
+                .lines(&rows)
+                .iter()
+                .rposition(|line| line.row == row)
+                .is_none_or(|last| last < height)
+            {
                 break;
             }
             self.scroll(1);
@@ -165,7 +201,11 @@ impl Window<'_> {
         let mut moved = 0;
         while moved < rows.unsigned_abs() {
             let mut place = top;
-            let row = if rows < 0 { self.prev(&mut place) } else { self.next(&mut place) };
+            let row = if rows < 0 {
+                self.prev(&mut place)
+            } else {
+                self.next(&mut place)
+            };
             // The last row stays on the screen.
             if row.is_none() || (rows > 0 && self.next(&mut place.clone()).is_none()) {
                 break;
@@ -179,11 +219,19 @@ impl Window<'_> {
     /// Moves the cursor by rows, and gives the names on its new row.
     pub fn move_cursor(&mut self, by: isize) -> Vec<NodeId> {
         self.settle();
-        let wanted = self.viewport.cursor.map_or(self.viewport.home as isize, |row| row as isize + by);
+        let wanted = self
+            .viewport
+            .cursor
+            .map_or(self.viewport.home as isize, |row| row as isize + by);
         let bottom = self.height() as isize - 1;
-        let scrolled = self.scroll(if wanted < 0 { wanted } else { (wanted - bottom).max(0) });
-        let row =
-            (wanted - scrolled as isize).clamp(0, self.rows().len().saturating_sub(1) as isize).min(bottom.max(0));
+        let scrolled = self.scroll(if wanted < 0 {
+            wanted
+        } else {
+            (wanted - bottom).max(0)
+        });
+        let row = (wanted - scrolled as isize)
+            .clamp(0, self.rows().len().saturating_sub(1) as isize)
+            .min(bottom.max(0));
         self.viewport.cursor = Some(self.reveal(row as usize));
         self.names()
     }
@@ -191,12 +239,21 @@ impl Window<'_> {
     /// The nodes that can be selected on the cursor's row, from the left.
     pub fn names(&mut self) -> Vec<NodeId> {
         let rows = self.rows();
-        let Some(row) = self.viewport.cursor.and_then(|row| rows.get(row)) else { return Vec::new() };
-        let pieces = row.after.as_ref().or(row.before.as_ref()).into_iter().flat_map(|code| &code.line.pieces);
+        let Some(row) = self.viewport.cursor.and_then(|row| rows.get(row)) else {
+            return Vec::new();
+        };
+        let pieces = row
+            .after
+            .as_ref()
+            .or(row.before.as_ref())
+            .into_iter()
+            .flat_map(|code| &code.line.pieces);
         let words = pieces.filter(|piece| piece.text.contains(|c| !" ()[]{},:=*".contains(c)));
         let mut names = Vec::new();
         for node in words.filter_map(|piece| piece.node) {
-            if !names.contains(&node) && self.span.dialect.shape(self.span.after, node) != Shape::Sequence {
+            if !names.contains(&node)
+                && self.span.dialect.shape(self.span.after, node) != Shape::Sequence
+            {
                 names.push(node);
             }
         }
@@ -205,9 +262,17 @@ impl Window<'_> {
 
     /// The sites of the step's changes that are not among these rows.
     pub fn unseen(&mut self, rows: &[Row]) -> usize {
-        let (looked_at, rest) = self.marks.sites().split_at(self.marks.sites().len().min(SITES));
-        let sites = looked_at.iter().filter(|(side, _)| self.layout != CodeLayout::Plain || *side == Side::After);
-        sites.filter(|&&(side, node)| !self.view.shows(rows, side, node)).count() + rest.len()
+        let (looked_at, rest) = self
+            .marks
+            .sites()
+            .split_at(self.marks.sites().len().min(SITES));
+        let sites = looked_at
+            .iter()
+            .filter(|(side, _)| self.layout != CodeLayout::Plain || *side == Side::After);
+        sites
+            .filter(|&&(side, node)| !self.view.shows(rows, side, node))
+            .count()
+            + rest.len()
     }
 
     fn height(&self) -> usize {
@@ -220,11 +285,16 @@ impl Window<'_> {
     /// The rows from the top of the window, at least as many as fill it.
     pub fn rows(&mut self) -> Vec<Row> {
         let top = self.settle();
-        self.rows_from(top, self.height()).into_iter().map(|(_, row)| row).collect()
+        self.rows_from(top, self.height())
+            .into_iter()
+            .map(|(_, row)| row)
+            .collect()
     }
 
     fn rows_from(&mut self, mut place: Place, count: usize) -> Vec<(Place, Row)> {
-        std::iter::from_fn(|| Some((place, self.next(&mut place)?))).take(count).collect()
+        std::iter::from_fn(|| Some((place, self.next(&mut place)?)))
+            .take(count)
+            .collect()
     }
 
     fn next(&mut self, place: &mut Place) -> Option<Row> {
@@ -239,7 +309,10 @@ impl Window<'_> {
 
     fn codes<'r>(&self, row: &'r Row) -> impl Iterator<Item = &'r Code> + use<'r> {
         let is_split = self.layout == CodeLayout::Split;
-        row.before.iter().filter(move |code| is_split || code.is_changed()).chain(&row.after)
+        row.before
+            .iter()
+            .filter(move |code| is_split || code.is_changed())
+            .chain(&row.after)
     }
 
     /// The screen lines of rows.
@@ -249,18 +322,32 @@ impl Window<'_> {
             let left = self.left_edge(rows.iter().flat_map(Row::inline).collect());
             for (index, row) in rows.iter().enumerate() {
                 let fitted = row.inline().flat_map(|code| self.fit(code, left));
-                lines.extend(fitted.map(|line| ScreenLine { row: index, sides: [None, Some(line)] }));
+                lines.extend(fitted.map(|line| ScreenLine {
+                    row: index,
+                    sides: [None, Some(line)],
+                }));
             }
             return lines;
         }
         let sides = [Side::Before, Side::After];
-        let edges = sides.map(|side| (side, self.left_edge(rows.iter().filter_map(|row| row.side(side)).collect())));
+        let edges = sides.map(|side| {
+            (
+                side,
+                self.left_edge(rows.iter().filter_map(|row| row.side(side)).collect()),
+            )
+        });
         for (index, row) in rows.iter().enumerate() {
-            let [mut before, mut after] =
-                edges.map(|(side, left)| row.side(side).into_iter().flat_map(move |code| self.fit(code, left)));
+            let [mut before, mut after] = edges.map(|(side, left)| {
+                row.side(side)
+                    .into_iter()
+                    .flat_map(move |code| self.fit(code, left))
+            });
             let pairs = std::iter::from_fn(|| Some([before.next(), after.next()]));
-            lines
-                .extend(pairs.take_while(|sides| sides != &[None, None]).map(|sides| ScreenLine { row: index, sides }));
+            lines.extend(
+                pairs
+                    .take_while(|sides| sides != &[None, None])
+                    .map(|sides| ScreenLine { row: index, sides }),
+            );
         }
         lines
     }
@@ -274,7 +361,14 @@ impl Window<'_> {
             .filter(|code| code.is_changed())
             .map(|code| code.indent - i32::from(self.size.width) / 6)
             .min();
-        codes.iter().map(|code| code.indent).min().max(of_changes).unwrap_or(0).div_euclid(4) * 4
+        codes
+            .iter()
+            .map(|code| code.indent)
+            .min()
+            .max(of_changes)
+            .unwrap_or(0)
+            .div_euclid(4)
+            * 4
     }
 
     /// A changed line is wrapped, so that no change hides beyond the edge. Others are cut.
@@ -286,13 +380,21 @@ impl Window<'_> {
             let mut hidden = self.viewport.shift;
             let blank = Line::of(Class::Plain, &" ".repeat(columns));
             for mut piece in blank.pieces.into_iter().chain(body.pieces) {
-                let cut = piece.text.char_indices().nth(hidden).map_or(piece.text.len(), |(at, _)| at);
+                let cut = piece
+                    .text
+                    .char_indices()
+                    .nth(hidden)
+                    .map_or(piece.text.len(), |(at, _)| at);
                 hidden -= piece.text.drain(..cut).count();
                 line.pieces.push(piece);
             }
             line
         };
-        let is_ghost = code.line.pieces.iter().any(|piece| piece.class == Class::Ghost);
+        let is_ghost = code
+            .line
+            .pieces
+            .iter()
+            .any(|piece| piece.class == Class::Ghost);
         if !code.is_changed()
             || is_ghost
             || self.viewport.shift > 0
@@ -304,9 +406,14 @@ impl Window<'_> {
         let mut parts = code.line.wrap(width - indent - 2);
         let rest = parts.split_off(parts.len().min(WRAPPED));
         if let Some(last) = parts.last_mut() {
-            last.pieces.extend(rest.into_iter().take(1).flat_map(|line| line.pieces));
+            last.pieces
+                .extend(rest.into_iter().take(1).flat_map(|line| line.pieces));
         }
-        parts.into_iter().enumerate().map(|(index, part)| indented(indent + 2 * index.min(1), part)).collect()
+        parts
+            .into_iter()
+            .enumerate()
+            .map(|(index, part)| indented(indent + 2 * index.min(1), part))
+            .collect()
     }
 }
 

@@ -1,11 +1,11 @@
 //! The words under the code: why the step happened, or what the steps shown add up to.
 
-use crate::inquiry::{Validity, frequencies};
-use crate::ir::{Declined, Fault, Journal};
+use crate::analysis::{Validity, frequencies};
+use crate::ir::{Declined, Journal, Store, VerifierError};
+use crate::text::words::count;
 use crate::timeline::{At, Span};
 use crate::tui::stage::{Extent, Shown, Stage};
 use crate::view::{Class, Line};
-use crate::words::count;
 
 /// The most faults and lines of remarks that are spelled out.
 const SPELLED: usize = 3;
@@ -20,87 +20,152 @@ impl Stage {
     }
 
     fn explain(&mut self) -> Vec<Line> {
-        let (shown, Extent { chapter, to, .. }) = (self.shown(), self.scene().extent);
+        let (shown, Extent { pass_run, to, .. }) = (self.shown(), self.scene().extent);
         let mut lines = vec![self.reason()];
         match &self.scene().validity {
-            Validity::MidRewrite => {
-                lines.push(Line::of(Class::Fact, "The IR is mid-rewrite. It is verified when the rewrite closes."))
-            }
+            Validity::MidRewrite => lines.push(Line::of(
+                Class::Fact,
+                "The IR is mid-rewrite. It is verified when the rewrite closes.",
+            )),
             Validity::Faulty(faults) => {
-                let line = |fault: &Fault| Line::of(Class::Error, &format!("fault: {}", fault.message));
+                let line = |fault: &VerifierError| {
+                    Line::of(Class::Error, &format!("fault: {}", fault.message))
+                };
                 lines.extend(faults.iter().take(SPELLED).map(line));
             }
             _ => {}
         }
         let ends_trace = to == self.span().journal.steps().len();
-        let is_last = ends_trace && (!self.timeline.is_inferred() || self.timeline.after(shown.at()).is_none());
+        let is_last = ends_trace
+            && (!self.timeline.is_inferred() || self.timeline.after(shown.at()).is_none());
         if is_last || shown == Shown::Step(At::default()) {
-            lines.extend(self.timeline.warning().map(|warning| Line::of(Class::Error, &warning)));
+            lines.extend(
+                self.timeline
+                    .warning()
+                    .map(|warning| Line::of(Class::Error, &warning)),
+            );
         }
-        let remarks = self.timeline.chapter(chapter).remarks.lines().filter(|line| !line.trim().is_empty());
-        lines.extend(remarks.take(SPELLED).map(|line| Line::of(Class::Faint, line)));
+        let remarks = self
+            .timeline
+            .pass_run(pass_run)
+            .remarks
+            .lines()
+            .filter(|line| !line.trim().is_empty());
+        lines.extend(
+            remarks
+                .take(SPELLED)
+                .map(|line| Line::of(Class::Faint, line)),
+        );
         lines
     }
 
     fn reason(&mut self) -> Line {
-        let (shown, Extent { chapter, from, to }) = (self.shown(), self.scene().extent);
-        let heading = self.timeline.chapter(chapter);
+        let (shown, Extent { pass_run, from, to }) = (self.shown(), self.scene().extent);
+        let heading = self.timeline.pass_run(pass_run);
         let (pass, function) = (heading.pass.to_owned(), heading.function.to_owned());
-        let mark = self.mark().filter(|&mark| Shown::Step(mark) != shown && self.shares_trace(mark.chapter, chapter));
-        let (is_inferred, is_waiting, subject) = (self.timeline.is_inferred(), self.is_waiting(), self.scene().subject);
-        let marked = mark.map(|mark| [mark.min(shown.at()), mark.max(shown.at())].map(|at| self.timeline.label(at)));
+        let mark = self.mark().filter(|&mark| {
+            Shown::Step(mark) != shown && self.shares_trace(mark.pass_run, pass_run)
+        });
+        let (is_inferred, is_waiting, subject) = (
+            self.timeline.is_inferred(),
+            self.is_waiting(),
+            self.scene().subject,
+        );
+        let marked = mark.map(|mark| {
+            [mark.min(shown.at()), mark.max(shown.at())].map(|at| self.timeline.label(at))
+        });
         let is_faulty = matches!(self.scene().validity, Validity::Faulty(_));
-        let Span { journal, after: ir, .. } = self.span();
+        let Span {
+            journal, after: ir, ..
+        } = self.span();
         let refusal = |declined: &Declined| {
-            titled(&format!("declined, {}", declined.rule.name), Line::from(&journal.refusal(ir, declined)))
+            titled(
+                &format!("declined, {}", declined.rule.name),
+                Line::from(&journal.refusal(ir, declined)),
+            )
         };
         match shown {
-            _ if is_waiting => match journal.declined().iter().find(|declined| declined.subject == subject) {
+            _ if is_waiting => match journal
+                .declined()
+                .iter()
+                .find(|declined| declined.subject == subject)
+            {
                 Some(declined) => refusal(declined),
                 None => Line::of(Class::Faint, "This side makes no step here."),
             },
             Shown::Declined(_, index) => refusal(&journal.declined()[index]),
-            Shown::Step(_) if let Some([first, last]) = marked => {
-                titled(&format!("from {first} to {last}"), sum_up(journal, from, to))
-            }
+            Shown::Step(_) if let Some([first, last]) = marked => titled(
+                &format!("from {first} to {last}"),
+                sum_up(ir, journal, from, to),
+            ),
             Shown::Step(at) if at.step > 0 => {
                 let step = &journal.steps()[to - 1];
-                titled(step.rule.name, Line::from(&journal.reason(ir, step)))
+                titled(ir.str(step.rule), Line::from(&journal.reason(ir, step)))
             }
-            Shown::Step(_) if is_faulty && journal.steps().is_empty() => {
-                titled("input", Line::of(Class::Plain, "It is ill-formed, so no pass runs on it."))
+            Shown::Step(_) if is_faulty && journal.steps().is_empty() => titled(
+                "input",
+                Line::of(Class::Plain, "It is ill-formed, so no pass runs on it."),
+            ),
+            Shown::Step(_) => titled(
+                "input",
+                Line::of(Class::Plain, &introduce(journal, is_inferred)),
+            ),
+            Shown::Pass(_) if !is_inferred || function.is_empty() => {
+                titled(&pass, sum_up(ir, journal, from, to))
             }
-            Shown::Step(_) => titled("input", Line::of(Class::Plain, &introduce(journal, is_inferred))),
-            Shown::Pass(_) if !is_inferred || function.is_empty() => titled(&pass, sum_up(journal, from, to)),
-            Shown::Pass(_) | Shown::Function(_) => titled(&format!("{pass} on {function}"), sum_up(journal, from, to)),
+            Shown::Pass(_) | Shown::Function(_) => titled(
+                &format!("{pass} on {function}"),
+                sum_up(ir, journal, from, to),
+            ),
         }
     }
 }
 
 /// A sentence after the name of what it is about.
 pub fn titled(title: &str, text: Line) -> Line {
-    Line::of(Class::Strong, title).and(Class::Plain, ": ").then(text)
+    Line::of(Class::Strong, title)
+        .and(Class::Plain, ": ")
+        .then(text)
 }
 
 fn introduce(journal: &Journal, is_inferred: bool) -> String {
     match (journal.steps().len(), journal.declined().len()) {
-        _ if is_inferred => "The first text of the program. What each step changes is inferred from the text.".into(),
+        _ if is_inferred => {
+            "The first text of the program. What each step changes is inferred from the text."
+                .into()
+        }
         (0, 0) => "There are no steps: no pass changes it.".into(),
-        (0, declined) => format!("No pass changes it. Press D to list {}.", count(declined, "declined rewrite")),
-        (steps, _) => format!("Press the right arrow to walk through {}.", count(steps, "step")),
+        (0, declined) => format!(
+            "No pass changes it. Press D to list {}.",
+            count(declined, "declined rewrite")
+        ),
+        (steps, _) => format!(
+            "Press the right arrow to walk through {}.",
+            count(steps, "step")
+        ),
     }
 }
 
 /// How many steps there are of each rule.
-fn sum_up(journal: &Journal, from: usize, to: usize) -> Line {
-    let rules = frequencies(journal.steps()[from..to].iter().map(|step| step.rule.name));
+fn sum_up(ir: &Store, journal: &Journal, from: usize, to: usize) -> Line {
+    let rules = frequencies(
+        journal.steps()[from..to]
+            .iter()
+            .map(|step| ir.str(step.rule)),
+    );
     if rules.is_empty() {
         return Line::of(Class::Plain, "Nothing changes.");
     }
-    let mut line = Line::of(Class::Plain, &format!("The combined effect of {}: ", count(to - from, "step")));
+    let mut line = Line::of(
+        Class::Plain,
+        &format!("The combined effect of {}: ", count(to - from, "step")),
+    );
     for (index, (name, number)) in rules.into_iter().enumerate() {
         line = line
-            .and(Class::Plain, &format!("{}{number} ", if index == 0 { "" } else { ", " }))
+            .and(
+                Class::Plain,
+                &format!("{}{number} ", if index == 0 { "" } else { ", " }),
+            )
             .and(Class::Function, name);
     }
     line.and(Class::Plain, ".")

@@ -49,12 +49,23 @@ pub fn interact(
     open: impl FnOnce(Look, Arc<AtomicBool>) -> Result<Debugger> + Send,
 ) -> Result<ExitCode> {
     let (width, height) = crossterm::terminal::size().context("cannot use this terminal")?;
-    let look = Look { size: drawable(width, height), ..look };
+    let look = Look {
+        size: drawable(width, height),
+        ..look
+    };
     let signals = Signals::new([SIGTERM, SIGHUP, SIGINT, SIGQUIT, SIGTSTP])?;
     let (picture, waiting, cancelled): (_, _, Arc<AtomicBool>) = Default::default();
-    let mut session =
-        Session { screen: None, look, picture, signals, waiting, cancelled: cancelled.clone(), leaving: None };
-    let mut debugger = session.wait_for(&format!("Reading {title}"), || open(look, cancelled))??;
+    let mut session = Session {
+        screen: None,
+        look,
+        picture,
+        signals,
+        waiting,
+        cancelled: cancelled.clone(),
+        leaving: None,
+    };
+    let mut debugger =
+        session.wait_for(&format!("Reading {title}"), || open(look, cancelled))??;
     let result = session.run(&mut debugger);
     let code = session.leaving.map_or(0, |(code, _)| code);
     drop(session);
@@ -109,7 +120,11 @@ impl Session {
             }
         }
         for signal in self.signals.pending().collect::<Vec<_>>() {
-            if signal == SIGTSTP { self.suspend()? } else { self.leave(128 + signal as u8) }
+            if signal == SIGTSTP {
+                self.suspend()?
+            } else {
+                self.leave(128 + signal as u8)
+            }
         }
         Ok(())
     }
@@ -120,14 +135,18 @@ impl Session {
     }
 
     fn wait_for<T: Send>(&mut self, activity: &str, work: impl FnOnce() -> T + Send) -> Result<T> {
-        self.cancelled.store(self.leaving.is_some(), Ordering::Relaxed);
+        self.cancelled
+            .store(self.leaving.is_some(), Ordering::Relaxed);
         let start = Instant::now();
         thread::scope(|scope| {
             let (running, ended) = mpsc::channel::<()>();
-            let worker = thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, move || {
-                let _running = running;
-                work()
-            })?;
+            let worker =
+                thread::Builder::new()
+                    .stack_size(16 << 20)
+                    .spawn_scoped(scope, move || {
+                        let _running = running;
+                        work()
+                    })?;
             let mut watched = Ok(());
             while ended.recv_timeout(PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout) {
                 if watched.is_ok() {
@@ -142,21 +161,41 @@ impl Session {
                     process::exit(code.into());
                 }
             }
-            let result = worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic));
+            let result = worker
+                .join()
+                .unwrap_or_else(|panic| panic::resume_unwind(panic));
             watched.map(|()| result)
         })
     }
 
     fn show_progress(&mut self, activity: &str, elapsed: Duration) -> Result<()> {
         let area: Rect = self.screen()?.size()?.into();
-        let mut picture = if self.picture.area == area { self.picture.clone() } else { Buffer::empty(area) };
-        let mut canvas =
-            Canvas { buffer: &mut picture, palette: self.look.palette, ascii: self.look.ascii, targets: Vec::new() };
+        let mut picture = if self.picture.area == area {
+            self.picture.clone()
+        } else {
+            Buffer::empty(area)
+        };
+        let mut canvas = Canvas {
+            buffer: &mut picture,
+            palette: self.look.palette,
+            ascii: self.look.ascii,
+            targets: Vec::new(),
+        };
         let spinner: Vec<char> = canvas.glyph("◐◓◑◒", "|/-\\").chars().collect();
         let spoke = spinner[elapsed.as_millis() as usize / 120 % spinner.len()];
         let line = Line::of(Class::Accent, &format!(" {spoke} ")).and(Class::Plain, activity);
-        let line = line.and(Class::Faint, &format!("  {:.1} s   Esc stops the work, q quits", elapsed.as_secs_f32()));
-        let footer = Rect { y: area.height.saturating_sub(1), height: area.height.min(1), ..area };
+        let line = line.and(
+            Class::Faint,
+            &format!(
+                "  {:.1} s   Esc stops the work, q quits",
+                elapsed.as_secs_f32()
+            ),
+        );
+        let footer = Rect {
+            y: area.height.saturating_sub(1),
+            height: area.height.min(1),
+            ..area
+        };
         canvas.clear(footer);
         canvas.line(footer, 0, &line);
         self.screen()?.show(&picture, None)?;
@@ -164,14 +203,28 @@ impl Session {
         let is_first = self.waiting.is_empty();
         self.listen(Duration::ZERO)?;
         let is = |event: &Event, code, modifiers| {
-            event.as_key_press_event().is_some_and(|key| key.code == code && key.modifiers == modifiers)
+            event
+                .as_key_press_event()
+                .is_some_and(|key| key.code == code && key.modifiers == modifiers)
         };
         // Behind other keys, q may be part of a command that is being typed ahead.
-        let is_quit =
-            is_first && self.waiting.front().is_some_and(|event| is(event, KeyCode::Char('q'), KeyModifiers::NONE));
-        if is_quit || self.waiting.iter().any(|event| is(event, KeyCode::Char('c'), KeyModifiers::CONTROL)) {
+        let is_quit = is_first
+            && self
+                .waiting
+                .front()
+                .is_some_and(|event| is(event, KeyCode::Char('q'), KeyModifiers::NONE));
+        if is_quit
+            || self
+                .waiting
+                .iter()
+                .any(|event| is(event, KeyCode::Char('c'), KeyModifiers::CONTROL))
+        {
             self.leave(0);
-        } else if self.waiting.iter().any(|event| is(event, KeyCode::Esc, KeyModifiers::NONE)) {
+        } else if self
+            .waiting
+            .iter()
+            .any(|event| is(event, KeyCode::Esc, KeyModifiers::NONE))
+        {
             self.cancelled.store(true, Ordering::Relaxed);
             self.waiting.retain(Event::is_resize);
         }
@@ -184,7 +237,9 @@ impl Session {
             Effect::Suspend => self.suspend()?,
             Effect::Redraw => self.aside(|| ())?,
             Effect::Mouse(wanted) => self.screen()?.capture_mouse(wanted)?,
-            Effect::Copy(text) => crossterm::execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?,
+            Effect::Copy(text) => {
+                crossterm::execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?
+            }
             Effect::Edit(path, line) => {
                 if let Err(error) = self.aside(|| edit(&path, line))? {
                     debugger.complain(&error);
@@ -202,11 +257,17 @@ impl Session {
     fn aside<T>(&mut self, work: impl FnOnce() -> T) -> Result<T> {
         let result = self.screen()?.aside(work)?;
         // A Ctrl-C meanwhile was meant for the other program.
-        if let Some(signal) = self.signals.pending().filter(|signal| [SIGTERM, SIGHUP].contains(signal)).last() {
+        if let Some(signal) = self
+            .signals
+            .pending()
+            .filter(|signal| [SIGTERM, SIGHUP].contains(signal))
+            .last()
+        {
             self.leave(128 + signal as u8);
         }
         let size = self.screen()?.size()?;
-        self.waiting.push_front(Event::Resize(size.width, size.height));
+        self.waiting
+            .push_front(Event::Resize(size.width, size.height));
         Ok(result)
     }
 }

@@ -1,6 +1,8 @@
 //! Taking over the terminal, and giving it back on every way out.
 
-use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture};
+use crossterm::event::{
+    DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+};
 use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
 use ratatui::Terminal;
@@ -24,11 +26,15 @@ pub struct Screen {
 impl Screen {
     pub fn enter() -> io::Result<Screen> {
         let out = BufWriter::with_capacity(1 << 16, io::stdout());
-        let mut screen =
-            Screen { terminal: ManuallyDrop::new(Terminal::new(CrosstermBackend::new(out))?), has_mouse: true };
+        let mut screen = Screen {
+            terminal: ManuallyDrop::new(Terminal::new(CrosstermBackend::new(out))?),
+            has_mouse: true,
+        };
         std::panic::set_hook(Box::new(|panic| {
             let report = format!("{panic}\n{}", std::backtrace::Backtrace::capture());
-            *PANIC.lock().unwrap_or_else(|poisoned| poisoned.into_inner()) = Some(report);
+            *PANIC
+                .lock()
+                .unwrap_or_else(|poisoned| poisoned.into_inner()) = Some(report);
         }));
         screen.take_over()?;
         Ok(screen)
@@ -45,8 +51,13 @@ impl Screen {
 
     /// Restores the terminal. Each part is tried, whether or not the one before worked.
     pub fn give_back() -> io::Result<()> {
-        let modes =
-            execute!(io::stdout(), DisableMouseCapture, DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
+        let modes = execute!(
+            io::stdout(),
+            DisableMouseCapture,
+            DisableBracketedPaste,
+            LeaveAlternateScreen,
+            cursor::Show
+        );
         terminal::disable_raw_mode().and(modes)
     }
 
@@ -60,7 +71,11 @@ impl Screen {
 
     pub fn capture_mouse(&mut self, wanted: bool) -> io::Result<()> {
         self.has_mouse = wanted;
-        if wanted { execute!(io::stdout(), EnableMouseCapture) } else { execute!(io::stdout(), DisableMouseCapture) }
+        if wanted {
+            execute!(io::stdout(), EnableMouseCapture)
+        } else {
+            execute!(io::stdout(), DisableMouseCapture)
+        }
     }
 
     pub fn size(&self) -> io::Result<Size> {

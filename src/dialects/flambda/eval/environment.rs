@@ -3,7 +3,9 @@
 use super::heap::{Address, CLOSURE_TAG, Heap, Region, Run, Value, fault};
 use super::lifetimes::Sighting;
 use super::literal;
-use crate::dialects::flambda::term::{Binding, Entry, Kind, PREDEFINED, Set, Term, function_named, number, parent};
+use crate::dialects::flambda::term::{
+    Binding, Entry, Kind, PREDEFINED, Set, Term, function_named, number, parent,
+};
 use crate::dialects::parsing::recurse;
 use crate::ir::{NodeId, NodeMap, Store};
 
@@ -40,7 +42,11 @@ impl<'a> Environment<'a> {
     pub fn new(ir: &'a Store) -> Environment<'a> {
         Environment {
             ir,
-            frame: Frame { base: 0, function: ir.root(), closures: None },
+            frame: Frame {
+                base: 0,
+                function: ir.root(),
+                closures: None,
+            },
             stack: Vec::new(),
             indices: vec![0; ir.id_bound()],
             records: Vec::new(),
@@ -52,7 +58,11 @@ impl<'a> Environment<'a> {
     fn record(&mut self, node: NodeId) -> &mut Record {
         let index = &mut self.indices[node.index()];
         if *index == 0 {
-            self.records.push(Record { node, place: None, sighting: Sighting::default() });
+            self.records.push(Record {
+                node,
+                place: None,
+                sighting: Sighting::default(),
+            });
             *index = self.records.len() as u32;
         }
         &mut self.records[*index as usize - 1]
@@ -67,11 +77,15 @@ impl<'a> Environment<'a> {
     }
 
     pub fn sightings(&self) -> impl Iterator<Item = (NodeId, Sighting)> + '_ {
-        self.records.iter().map(|record| (record.node, record.sighting))
+        self.records
+            .iter()
+            .map(|record| (record.node, record.sighting))
     }
 
     pub fn forget_sightings(&mut self) {
-        self.records.iter_mut().for_each(|record| record.sighting = Sighting::default());
+        self.records
+            .iter_mut()
+            .for_each(|record| record.sighting = Sighting::default());
     }
 
     /// Where the frame of a call from the current one starts.
@@ -100,11 +114,16 @@ impl<'a> Environment<'a> {
             let holder = ir.parent(binder)?;
             match Kind::of(ir, holder) {
                 Kind::FreeVar => self.captured(heap, self.frame.closures?, binder),
-                Kind::Function if ir.prev(binder).is_none() => Some(Value::Closure(self.frame.closures?, holder)),
+                Kind::Function if ir.prev(binder).is_none() => {
+                    Some(Value::Closure(self.frame.closures?, holder))
+                }
                 _ => self.local(binder),
             }
         });
-        value.map_or_else(|| fault(format!("{} has no value", ir.str(ir.name(variable)))), Ok)
+        value.map_or_else(
+            || fault(format!("{} has no value", ir.str(ir.name(variable)))),
+            Ok,
+        )
     }
 
     /// The value of a variable of the current frame.
@@ -125,7 +144,11 @@ impl<'a> Environment<'a> {
     pub fn capture(&mut self, heap: &mut Heap, set: Set, region: Region) -> Run<Address> {
         let ir = self.ir;
         let mut fields = vec![Value::Code(set.node)];
-        for (place, entry) in ir.children(set.free_vars).map(|entry| Entry::of(ir, entry)).enumerate() {
+        for (place, entry) in ir
+            .children(set.free_vars)
+            .map(|entry| Entry::of(ir, entry))
+            .enumerate()
+        {
             self.record(entry.inner).place = Some(place);
             fields.push(self.get(heap, entry.outer)?);
         }
@@ -142,7 +165,9 @@ impl<'a> Environment<'a> {
         let text = ir.str(ir.text(key));
         let value = match Kind::of(ir, key) {
             Kind::Immediate | Kind::Allocated => literal::constant(heap, text)?,
-            Kind::Symbol if let Some(name) = text.strip_prefix(PREDEFINED) => heap.exception(name)?,
+            Kind::Symbol if let Some(name) = text.strip_prefix(PREDEFINED) => {
+                heap.exception(name)?
+            }
             Kind::SymbolBinder if Kind::of(ir, parent(ir, key)) == Kind::Definition => {
                 // Stands in while the definition is built, in case that leads back here.
                 self.constants.insert(key, Value::Undefined);
@@ -163,8 +188,11 @@ impl<'a> Environment<'a> {
                 heap.project_closure(set, function)
             }
             Term::Block { fields } => {
-                let block =
-                    heap.object(number(ir, value) as u8, &vec![Value::Undefined; fields.iter(ir).count()], 0)?;
+                let block = heap.object(
+                    number(ir, value) as u8,
+                    &vec![Value::Undefined; fields.iter(ir).count()],
+                    0,
+                )?;
                 self.constants.insert(binder, Value::Object(block));
                 for (at, field) in heap.span(block).zip(fields.iter(ir)) {
                     heap.fields[at] = self.constant(heap, field)?;
@@ -187,7 +215,10 @@ impl Heap<'_> {
     /// The closure of a function, from its set or from a sibling's closure.
     pub fn project_closure(&self, source: Value, label: NodeId) -> Run {
         let ir = self.ir;
-        match (self.look(source)?, ir.target(label).and_then(|name| function_named(ir, name))) {
+        match (
+            self.look(source)?,
+            ir.target(label).and_then(|name| function_named(ir, name)),
+        ) {
             (Value::Object(closures) | Value::Closure(closures, _), Some(function))
                 if self.set_of(closures) == ir.parent(function) =>
             {

@@ -2,7 +2,7 @@
 
 use crate::dialects::parsing::recurse;
 use crate::ir::{End, NodeId, Store, Sym};
-use crate::limits::HEAP_WORDS;
+use crate::text::limits::HEAP_WORDS;
 use rustc_hash::FxHashMap;
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -121,7 +121,10 @@ impl<'a> Heap<'a> {
 
     #[inline]
     pub fn burn(&mut self, fuel: usize) -> Run<()> {
-        self.fuel = self.fuel.checked_sub(fuel as u64).ok_or_else(|| Abort::from(End::OutOfFuel))?;
+        self.fuel = self
+            .fuel
+            .checked_sub(fuel as u64)
+            .ok_or_else(|| Abort::from(End::OutOfFuel))?;
         Ok(())
     }
 
@@ -133,14 +136,21 @@ impl<'a> Heap<'a> {
 
     /// Where a new value goes.
     pub fn place(&self, is_local: bool) -> Region {
-        self.regions.last().copied().filter(|_| is_local).unwrap_or(0)
+        self.regions
+            .last()
+            .copied()
+            .filter(|_| is_local)
+            .unwrap_or(0)
     }
 
     /// Refuses an allocation that would pass the limit.
     fn require_room(&self, words: usize) -> Run<()> {
-        let used = self.objects.len() + self.fields.len() + (self.bytes.len() + self.output.len()) / 8;
+        let used =
+            self.objects.len() + self.fields.len() + (self.bytes.len() + self.output.len()) / 8;
         if words > HEAP_WORDS.saturating_sub(used + 1) {
-            return unsupported(format!("it allocates more than the interpreter's limit of {HEAP_WORDS} words"));
+            return unsupported(format!(
+                "it allocates more than the interpreter's limit of {HEAP_WORDS} words"
+            ));
         }
         Ok(())
     }
@@ -153,7 +163,11 @@ impl<'a> Heap<'a> {
 
     /// Counts an allocation that the program makes at run time.
     pub fn count(&mut self, is_local: bool) -> Region {
-        *if is_local { &mut self.local_allocations } else { &mut self.heap_allocations } += 1;
+        *if is_local {
+            &mut self.local_allocations
+        } else {
+            &mut self.heap_allocations
+        } += 1;
         self.place(is_local)
     }
 
@@ -162,14 +176,23 @@ impl<'a> Heap<'a> {
             return fault("it builds a block with the tag of a string");
         }
         self.reserve(fields.len())?;
-        self.objects.push(Object { tag, region, start: self.fields.len() as u32, length: fields.len() as u32 });
+        self.objects.push(Object {
+            tag,
+            region,
+            start: self.fields.len() as u32,
+            length: fields.len() as u32,
+        });
         self.fields.extend(fields);
         Ok(self.objects.len() as Address - 1)
     }
 
     /// A block that is counted.
     pub fn allocate(&mut self, tag: u8, fields: &[Value], is_local: bool) -> Run {
-        let region = if fields.is_empty() { 0 } else { self.count(is_local) };
+        let region = if fields.is_empty() {
+            0
+        } else {
+            self.count(is_local)
+        };
         self.object(tag, fields, region).map(Value::Object)
     }
 
@@ -207,7 +230,10 @@ impl<'a> Heap<'a> {
         if let Some(&known) = self.exceptions.get(name) {
             return Ok(known);
         }
-        let fields = [self.constant_string(name.as_bytes())?, Value::Int(-1 - self.exceptions.len() as i64)];
+        let fields = [
+            self.constant_string(name.as_bytes())?,
+            Value::Int(-1 - self.exceptions.len() as i64),
+        ];
         let constructor = Value::Object(self.object(OBJECT_TAG, &fields, 0)?);
         self.exceptions.insert(name.to_owned(), constructor);
         Ok(constructor)
@@ -215,7 +241,10 @@ impl<'a> Heap<'a> {
 
     /// Raises a predefined exception that carries a message.
     pub fn raise<T>(&mut self, name: &str, message: &str) -> Run<T> {
-        let fields = [self.exception(name)?, self.constant_string(message.as_bytes())?];
+        let fields = [
+            self.exception(name)?,
+            self.constant_string(message.as_bytes())?,
+        ];
         Err(Abort::Raise(Value::Object(self.object(0, &fields, 0)?)))
     }
 }
@@ -228,11 +257,16 @@ impl Heap<'_> {
         loop {
             value = match value {
                 Value::Recursive(cell) => match self.fields[self.span(cell).start] {
-                    Value::Undefined => return unsupported("it reads a letrec variable before that is defined"),
+                    Value::Undefined => {
+                        return unsupported("it reads a letrec variable before that is defined");
+                    }
                     defined => defined,
                 },
                 Value::Foreign(name) => {
-                    return unsupported(format!("it needs the value of the symbol {}", self.ir.str(name)));
+                    return unsupported(format!(
+                        "it needs the value of the symbol {}",
+                        self.ir.str(name)
+                    ));
                 }
                 Value::Undefined => return fault("it reads a variable that has no value"),
                 _ => return Ok(value),
@@ -246,7 +280,9 @@ impl Heap<'_> {
         let value = self.identity(value)?;
         let region = match value {
             Value::Float(_, region) | Value::Boxed(_, _, region) => region,
-            Value::Object(address) | Value::Closure(address, _) => self.objects[address as usize].region,
+            Value::Object(address) | Value::Closure(address, _) => {
+                self.objects[address as usize].region
+            }
             _ => 0,
         };
         if region != 0 && self.regions.binary_search(&region).is_err() {
@@ -302,7 +338,9 @@ impl Heap<'_> {
     #[inline]
     pub fn block(&self, value: Value) -> Run<Range<usize>> {
         match self.look(value)? {
-            Value::Object(address) if self.objects[address as usize].tag != STRING_TAG => Ok(self.span(address)),
+            Value::Object(address) if self.objects[address as usize].tag != STRING_TAG => {
+                Ok(self.span(address))
+            }
             _ => self.mismatch(value, "a block"),
         }
     }
@@ -310,7 +348,9 @@ impl Heap<'_> {
     /// Where the bytes of a string are.
     pub fn string(&self, value: Value) -> Run<Range<usize>> {
         match self.look(value)? {
-            Value::Object(address) if self.objects[address as usize].tag == STRING_TAG => Ok(self.span(address)),
+            Value::Object(address) if self.objects[address as usize].tag == STRING_TAG => {
+                Ok(self.span(address))
+            }
             _ => self.mismatch(value, "a string"),
         }
     }
@@ -318,11 +358,13 @@ impl Heap<'_> {
     /// A copy of a string's bytes, which is paid for.
     pub fn read_bytes(&mut self, value: Value) -> Run<Vec<u8>> {
         let span = self.string(value)?;
-        self.burn(span.len() / 8).map(|()| self.bytes[span].to_vec())
+        self.burn(span.len() / 8)
+            .map(|()| self.bytes[span].to_vec())
     }
 
     pub fn read_text(&mut self, value: Value) -> Run<String> {
-        self.read_bytes(value).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        self.read_bytes(value)
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
     }
 
     fn text(&self, value: Value) -> Run<String> {
@@ -332,9 +374,15 @@ impl Heap<'_> {
     #[inline]
     pub fn field(&mut self, block: Value, index: i64) -> Run<&mut Value> {
         let span = self.block(block)?;
-        match usize::try_from(index).ok().and_then(|index| span.clone().nth(index)) {
+        match usize::try_from(index)
+            .ok()
+            .and_then(|index| span.clone().nth(index))
+        {
             Some(at) => Ok(&mut self.fields[at]),
-            None => fault(format!("it uses field {index} of a block of size {}", span.len())),
+            None => fault(format!(
+                "it uses field {index} of a block of size {}",
+                span.len()
+            )),
         }
     }
 
@@ -345,9 +393,8 @@ impl Heap<'_> {
             self.burn(1)?;
             self.require_room(pending.len())?;
             let order = match (self.look(left)?, self.look(right)?) {
-                (Value::Int(left), Value::Int(right)) | (Value::Boxed(left, ..), Value::Boxed(right, ..)) => {
-                    left.cmp(&right)
-                }
+                (Value::Int(left), Value::Int(right))
+                | (Value::Boxed(left, ..), Value::Boxed(right, ..)) => left.cmp(&right),
                 (Value::Int(_), _) => Ordering::Less,
                 (_, Value::Int(_)) => Ordering::Greater,
                 (left, right) if total && left == right => Ordering::Equal,
@@ -371,7 +418,10 @@ impl Heap<'_> {
                         Ordering::Equal
                     }
                     _ => {
-                        let (left, right) = (&self.fields[self.block(left)?], &self.fields[self.block(right)?]);
+                        let (left, right) = (
+                            &self.fields[self.block(left)?],
+                            &self.fields[self.block(right)?],
+                        );
                         pending.extend(left.iter().copied().zip(right.iter().copied()).rev());
                         left.len().cmp(&right.len())
                     }
@@ -393,7 +443,9 @@ impl Heap<'_> {
         Ok(match self.look(value)? {
             Value::Int(number) => number.to_string(),
             Value::Float(number, _) => format!("{number:?}"),
-            Value::Boxed(number, width, _) => format!("{number}{}", if width == 32 { 'l' } else { 'L' }),
+            Value::Boxed(number, width, _) => {
+                format!("{number}{}", if width == 32 { 'l' } else { 'L' })
+            }
             Value::Channel | Value::Code(_) => "<abstract>".into(),
             value => match self.tag(value)? {
                 CLOSURE_TAG | PARTIAL_TAG => "<closure>".into(),
@@ -401,7 +453,9 @@ impl Heap<'_> {
                 tag => {
                     let mut text = format!("[{tag}:");
                     for &field in &self.fields[self.block(value)?] {
-                        let Some(left) = budget.checked_sub(1) else { return Ok(text + " ...]") };
+                        let Some(left) = budget.checked_sub(1) else {
+                            return Ok(text + " ...]");
+                        };
                         *budget = left;
                         text = text + " " + &recurse(|| self.show_within(field, budget))?;
                     }
@@ -415,11 +469,26 @@ impl Heap<'_> {
         let named = || {
             let fields = &self.fields[self.block(exception).ok()?];
             let is_constant = self.tag(exception).ok()? == OBJECT_TAG;
-            let (constructor, args) = if is_constant { (&exception, &[][..]) } else { fields.split_first()? };
-            let name = self.text(*self.fields[self.block(*constructor).ok()?].first()?).ok()?;
-            let args: Vec<String> = args.iter().map(|&arg| self.show(arg).unwrap_or_else(|_| "_".into())).collect();
-            Some(if args.is_empty() { name } else { format!("{name}({})", args.join(", ")) })
+            let (constructor, args) = if is_constant {
+                (&exception, &[][..])
+            } else {
+                fields.split_first()?
+            };
+            let name = self
+                .text(*self.fields[self.block(*constructor).ok()?].first()?)
+                .ok()?;
+            let args: Vec<String> = args
+                .iter()
+                .map(|&arg| self.show(arg).unwrap_or_else(|_| "_".into()))
+                .collect();
+            Some(if args.is_empty() {
+                name
+            } else {
+                format!("{name}({})", args.join(", "))
+            })
         };
-        named().or_else(|| self.show(exception).ok()).unwrap_or_else(|| "_".into())
+        named()
+            .or_else(|| self.show(exception).ok())
+            .unwrap_or_else(|| "_".into())
     }
 }

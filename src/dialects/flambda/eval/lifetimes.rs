@@ -14,9 +14,20 @@ pub(super) struct Sighting {
 }
 
 /// The number of regions, then for each name: its two counts, its length and its bytes.
-pub(super) fn encode(ir: &Store, regions: u64, sightings: impl Iterator<Item = (NodeId, Sighting)>) -> Vec<u64> {
+pub(super) fn encode(
+    ir: &Store,
+    regions: u64,
+    sightings: impl Iterator<Item = (NodeId, Sighting)>,
+) -> Vec<u64> {
     let mut witness = vec![regions];
-    for (binder, Sighting { times, open_regions }) in sightings.filter(|(_, seen)| regions > 0 && seen.times > 0) {
+    for (
+        binder,
+        Sighting {
+            times,
+            open_regions,
+        },
+    ) in sightings.filter(|(_, seen)| regions > 0 && seen.times > 0)
+    {
         let name = ir.str(ir.text(binder));
         witness.extend([times, open_regions, name.len() as u64]);
         witness.extend(name.bytes().map(u64::from));
@@ -29,19 +40,32 @@ fn decode(mut rest: &[u64]) -> impl Iterator<Item = (&[u64], Sighting)> {
         let (&[times, open_regions, length], after) = rest.split_first_chunk()?;
         let name;
         (name, rest) = after.split_at_checked(length as usize)?;
-        Some((name, Sighting { times, open_regions }))
+        Some((
+            name,
+            Sighting {
+                times,
+                open_regions,
+            },
+        ))
     })
 }
 
 /// The first place at which a region lives longer, or, if none was removed, not as long.
 pub(super) fn difference(before: &[u64], after: &[u64]) -> Option<String> {
-    let ((regions_before, before), (regions_after, after)) = (before.split_first()?, after.split_first()?);
+    let ((regions_before, before), (regions_after, after)) =
+        (before.split_first()?, after.split_first()?);
     let before: FxHashMap<&[u64], Sighting> = decode(before).collect();
     decode(after).find_map(|(name, new)| {
         let old = before.get(name).filter(|old| old.times == new.times)?;
-        let name = || String::from_utf8_lossy(&name.iter().map(|&byte| byte as u8).collect::<Vec<_>>()).into_owned();
+        let name = || {
+            String::from_utf8_lossy(&name.iter().map(|&byte| byte as u8).collect::<Vec<_>>())
+                .into_owned()
+        };
         if new.open_regions > old.open_regions {
-            return Some(format!("a region lives longer: it is still open at {}", name()));
+            return Some(format!(
+                "a region lives longer: it is still open at {}",
+                name()
+            ));
         }
         let is_shorter = new.open_regions < old.open_regions && regions_before == regions_after;
         is_shorter.then(|| format!("a region ends sooner: it is no longer open at {}", name()))

@@ -7,7 +7,9 @@ const FLOAT_ARRAY_TAG: u8 = 254;
 
 /// The bytes of a quoted string or character, with OCaml's escapes.
 fn unquote(quoted: &str) -> Option<Vec<u8>> {
-    let [b'"' | b'\'', inner @ .., b'"' | b'\''] = quoted.as_bytes() else { return None };
+    let [b'"' | b'\'', inner @ .., b'"' | b'\''] = quoted.as_bytes() else {
+        return None;
+    };
     let (mut rest, mut bytes) = (inner, Vec::new());
     loop {
         let (byte, length) = match rest {
@@ -47,18 +49,31 @@ impl Pattern {
 }
 
 fn scalar(text: &str) -> Option<Value> {
-    let boxed = |suffix, width| Some(Value::Boxed(text.strip_suffix(suffix)?.parse().ok()?, width, 0));
+    let boxed = |suffix, width| {
+        Some(Value::Boxed(
+            text.strip_suffix(suffix)?.parse().ok()?,
+            width,
+            0,
+        ))
+    };
     if text.starts_with('\'') {
         return Some(Value::Int(i64::from(*unquote(text)?.first()?)));
     }
     let integer = text.parse().ok().map(Value::int).or_else(|| boxed('l', 32));
-    integer.or_else(|| boxed('L', 64)).or_else(|| boxed('n', 64)).or_else(|| Some(Value::Float(text.parse().ok()?, 0)))
+    integer
+        .or_else(|| boxed('L', 64))
+        .or_else(|| boxed('n', 64))
+        .or_else(|| Some(Value::Float(text.parse().ok()?, 0)))
 }
 
 pub(super) fn constant(heap: &mut Heap, text: &str) -> Run {
     let body = text.trim_start_matches('#');
     let value = if let Some(floats) = body.strip_prefix("[|") {
-        let floats = floats.trim_matches(['#', '|', ']']).split_whitespace().map(scalar).collect::<Option<Vec<_>>>();
+        let floats = floats
+            .trim_matches(['#', '|', ']'])
+            .split_whitespace()
+            .map(scalar)
+            .collect::<Option<Vec<_>>>();
         floats.map(|floats| heap.object(FLOAT_ARRAY_TAG, &floats, 0).map(Value::Object))
     } else if body.starts_with('"') {
         unquote(body).map(|bytes| heap.constant_string(&bytes))
@@ -71,7 +86,10 @@ pub(super) fn constant(heap: &mut Heap, text: &str) -> Run {
 /// A constant, or a tuple of arguments such as `(1, (2, 3))`.
 pub(super) fn argument(heap: &mut Heap, text: &str) -> Option<Value> {
     let text = text.trim();
-    let Some(inner) = text.strip_prefix('(').and_then(|text| text.strip_suffix(')')) else {
+    let Some(inner) = text
+        .strip_prefix('(')
+        .and_then(|text| text.strip_suffix(')'))
+    else {
         return constant(heap, text).ok();
     };
     let (mut depth, mut quoted, mut escaped) = (0, false, false);
@@ -88,7 +106,11 @@ pub(super) fn argument(heap: &mut Heap, text: &str) -> Option<Value> {
     if inner.is_empty() {
         return Some(Value::Int(0));
     }
-    match parts.map(|part| recurse(|| argument(heap, part))).collect::<Option<Vec<_>>>()?.as_slice() {
+    match parts
+        .map(|part| recurse(|| argument(heap, part)))
+        .collect::<Option<Vec<_>>>()?
+        .as_slice()
+    {
         &[only] => Some(only),
         fields => heap.object(0, fields, 0).ok().map(Value::Object),
     }

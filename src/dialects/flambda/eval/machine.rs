@@ -1,14 +1,16 @@
 //! Control. What remains to be done is an explicit stack, so the program's depth costs no native stack.
 
 use super::environment::{Environment, Frame};
-use super::heap::{Abort, Address, Heap, PARTIAL_TAG, Region, Run, UNIT, Value, fault, unsupported};
+use super::heap::{
+    Abort, Address, Heap, PARTIAL_TAG, Region, Run, UNIT, Value, fault, unsupported,
+};
 use super::literal::Pattern;
 use crate::dialects::flambda::primitive::Primitive;
 use crate::dialects::flambda::term::{
     Binding, Function, Kind, Nodes, Set, Term, first, is_closing_call, last, next, number, parent,
 };
 use crate::ir::{End, NodeId, NodeMap, Store, Sym};
-use crate::limits::STACK_ENTRIES;
+use crate::text::limits::STACK_ENTRIES;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -50,20 +52,36 @@ pub(super) struct Machine<'a> {
 impl<'a> Machine<'a> {
     pub fn new(ir: &'a Store, fuel: u64) -> Machine<'a> {
         let (heap, env) = (Heap::new(ir, fuel), Environment::new(ir));
-        Machine { ir, heap, env, pending: Vec::new(), primitives: FxHashMap::default(), switches: NodeMap::default() }
+        Machine {
+            ir,
+            heap,
+            env,
+            pending: Vec::new(),
+            primitives: FxHashMap::default(),
+            switches: NodeMap::default(),
+        }
     }
 
     pub fn run_items(&mut self) -> Run<()> {
         let ir = self.ir;
         for item in ir.children(ir.root()) {
-            self.env.frame = Frame { base: 0, function: item, closures: None };
+            self.env.frame = Frame {
+                base: 0,
+                function: item,
+                closures: None,
+            };
             match Kind::of(ir, item) {
                 Kind::Effect => _ = self.run(Next::Evaluate(first(ir, item)))?,
                 Kind::InitializeSymbol => {
-                    let fields = ir.children(item).skip(1).map(|field| self.run(Next::Evaluate(field)));
+                    let fields = ir
+                        .children(item)
+                        .skip(1)
+                        .map(|field| self.run(Next::Evaluate(field)));
                     let fields = fields.collect::<Run<Vec<_>>>()?;
                     let block = self.heap.object(number(ir, item) as u8, &fields, 0)?;
-                    self.env.constants.insert(first(ir, item), Value::Object(block));
+                    self.env
+                        .constants
+                        .insert(first(ir, item), Value::Object(block));
                 }
                 _ => {}
             }
@@ -76,8 +94,15 @@ impl<'a> Machine<'a> {
         self.pending.clear();
         self.env.forget_sightings();
         let heap = &mut self.heap;
-        (heap.output, heap.regions, heap.heap_allocations, heap.local_allocations) = Default::default();
-        let closures = self.env.capture(heap, Set::of(self.ir, parent(self.ir, function)), 0)?;
+        (
+            heap.output,
+            heap.regions,
+            heap.heap_allocations,
+            heap.local_allocations,
+        ) = Default::default();
+        let closures = self
+            .env
+            .capture(heap, Set::of(self.ir, parent(self.ir, function)), 0)?;
         let start = self.apply(Value::Closure(closures, function), args)?;
         self.run(start)
     }
@@ -102,10 +127,14 @@ impl<'a> Machine<'a> {
 
     /// Says where a program went wrong.
     fn located(&self, end: End, at: Option<NodeId>) -> End {
-        let (ir, End::Fault(cause)) = (self.ir, &end) else { return end };
+        let (ir, End::Fault(cause)) = (self.ir, &end) else {
+            return end;
+        };
         let named = |&node: &NodeId| matches!(Kind::of(ir, node), Kind::Binding | Kind::Function);
         let place = at.and_then(|at| ir.ancestors(at).find(named));
-        place.map_or(end.clone(), |place| End::Fault(format!("in {}, {cause}", ir.str(ir.text(first(ir, place))))))
+        place.map_or(end.clone(), |place| {
+            End::Fault(format!("in {}, {cause}", ir.str(ir.text(first(ir, place)))))
+        })
     }
 
     #[inline]
@@ -114,11 +143,15 @@ impl<'a> Machine<'a> {
     }
 
     fn integer(&mut self, variable: NodeId) -> Run<i64> {
-        self.get(variable).and_then(|value| self.heap.integer(value))
+        self.get(variable)
+            .and_then(|value| self.heap.integer(value))
     }
 
     fn values(&mut self, variables: Nodes) -> Run<Args> {
-        let values = variables.iter(self.ir).map(|variable| self.get(variable)).collect::<Run<Args>>()?;
+        let values = variables
+            .iter(self.ir)
+            .map(|variable| self.get(variable))
+            .collect::<Run<Args>>()?;
         self.heap.burn(values.len() / 8).map(|()| values)
     }
 
@@ -143,12 +176,20 @@ impl<'a> Machine<'a> {
                 }
                 return Ok(Next::Evaluate(first(ir, node)));
             }
-            Term::LetMutable { binder, initial, body } => {
-                self.get(initial).map(|value| self.env.bind(binder, value))?;
+            Term::LetMutable {
+                binder,
+                initial,
+                body,
+            } => {
+                self.get(initial)
+                    .map(|value| self.env.bind(binder, value))?;
                 return Ok(Next::Evaluate(body));
             }
             Term::Assign { variable, value } => {
-                self.get(value).map(|value| self.env.bind(ir.target(variable).unwrap_or(variable), value))?;
+                self.get(value).map(|value| {
+                    self.env
+                        .bind(ir.target(variable).unwrap_or(variable), value)
+                })?;
                 UNIT
             }
             Term::ReadMutable { variable } => self.get(variable)?,
@@ -161,18 +202,33 @@ impl<'a> Machine<'a> {
             }
             Term::Send { .. } => unsupported("it calls a method")?,
             Term::If { condition, .. } => {
-                let is_zero = self.get(condition).and_then(|value| self.heap.identity(value))? == UNIT;
-                return Ok(Next::Evaluate(last(ir, if is_zero { last(ir, node) } else { next(ir, condition) })));
+                let is_zero = self
+                    .get(condition)
+                    .and_then(|value| self.heap.identity(value))?
+                    == UNIT;
+                return Ok(Next::Evaluate(last(
+                    ir,
+                    if is_zero {
+                        last(ir, node)
+                    } else {
+                        next(ir, condition)
+                    },
+                )));
             }
             Term::Switch { scrutinee, arms } => {
-                let key = match self.get(scrutinee).and_then(|value| self.heap.identity(value))? {
+                let key = match self
+                    .get(scrutinee)
+                    .and_then(|value| self.heap.identity(value))?
+                {
                     Value::Int(number) => Pattern::Int(number),
                     block => Pattern::Tag(self.heap.tag(block)?),
                 };
                 return self.choose(node, arms, &key);
             }
             Term::StringSwitch { scrutinee, arms } => {
-                let key = self.get(scrutinee).and_then(|value| self.heap.read_bytes(value))?;
+                let key = self
+                    .get(scrutinee)
+                    .and_then(|value| self.heap.read_bytes(value))?;
                 return self.choose(node, arms, &Pattern::String(key));
             }
             Term::Catch { body, .. } | Term::Try { body, .. } => {
@@ -192,23 +248,38 @@ impl<'a> Machine<'a> {
             Term::Symbol | Term::Immediate | Term::Allocated | Term::Block { .. } => {
                 self.env.constant(&mut self.heap, node)?
             }
-            Term::SymbolField { symbol, index } => match self.env.constant(&mut self.heap, symbol)? {
-                foreign @ Value::Foreign(_) => foreign,
-                block => *self.heap.field(block, index as i64)?,
-            },
+            Term::SymbolField { symbol, index } => {
+                match self.env.constant(&mut self.heap, symbol)? {
+                    foreign @ Value::Foreign(_) => foreign,
+                    block => *self.heap.field(block, index as i64)?,
+                }
+            }
             Term::Primitive { args } => {
                 let args = self.values(args)?;
                 let name = ir.text(node);
-                let op = *self.primitives.entry(name).or_insert_with(|| Primitive::named(ir.str(name)));
+                let op = *self
+                    .primitives
+                    .entry(name)
+                    .or_insert_with(|| Primitive::named(ir.str(name)));
                 self.heap.primitive(op, &args)?
             }
-            Term::ProjectClosure { function, set: source } | Term::MoveWithin { to: function, closure: source, .. } => {
-                self.get(source).and_then(|source| self.heap.project_closure(source, function))?
+            Term::ProjectClosure {
+                function,
+                set: source,
             }
+            | Term::MoveWithin {
+                to: function,
+                closure: source,
+                ..
+            } => self
+                .get(source)
+                .and_then(|source| self.heap.project_closure(source, function))?,
             Term::ProjectVar { slot, closure, .. } => {
                 let closure = self.get(closure)?;
                 let captured = match (self.heap.look(closure)?, ir.target(slot)) {
-                    (Value::Closure(closures, _), Some(inner)) => self.env.captured(&self.heap, closures, inner),
+                    (Value::Closure(closures, _), Some(inner)) => {
+                        self.env.captured(&self.heap, closures, inner)
+                    }
                     _ => None,
                 };
                 let wanted = || format!("a closure that captures {}", ir.str(ir.name(slot)));
@@ -226,7 +297,10 @@ impl<'a> Machine<'a> {
         let ir = self.ir;
         let Binding { binder, value } = Binding::of(ir, binding);
         // A lift changes where a compound definition starts, but not where any operation runs.
-        if !matches!(Kind::of(ir, value), Kind::Let | Kind::LetMutable | Kind::LetRec | Kind::Region) {
+        if !matches!(
+            Kind::of(ir, value),
+            Kind::Let | Kind::LetMutable | Kind::LetRec | Kind::Region
+        ) {
             self.env.sight(binder, self.heap.regions.len());
         }
         match self.env.local(binder) {
@@ -261,7 +335,11 @@ impl<'a> Machine<'a> {
     }
 
     fn stride(&self, node: NodeId) -> i64 {
-        if self.ir.str(self.ir.text(node)) == "to" { 1 } else { -1 }
+        if self.ir.str(self.ir.text(node)) == "to" {
+            1
+        } else {
+            -1
+        }
     }
 
     fn count(&mut self, node: NodeId, at: i64, end: i64) -> Run<Next> {
@@ -277,16 +355,23 @@ impl<'a> Machine<'a> {
         let bodies = self.switches.entry(switch).or_insert_with(|| {
             // Backwards, so that the first of two equal cases wins.
             let arms = arms.to_vec(ir).into_iter().rev();
-            arms.filter_map(|arm| Some((Pattern::read(ir.str(ir.text(arm)))?, last(ir, arm)))).collect()
+            arms.filter_map(|arm| Some((Pattern::read(ir.str(ir.text(arm)))?, last(ir, arm))))
+                .collect()
         });
         let body = bodies.get(key).or(bodies.get(&Pattern::Default));
-        body.map_or_else(|| fault("no case of a switch fits"), |&body| Ok(Next::Evaluate(body)))
+        body.map_or_else(
+            || fault("no case of a switch fits"),
+            |&body| Ok(Next::Evaluate(body)),
+        )
     }
 
     fn close_region(&mut self) -> Run<()> {
-        let Some(closed) = self.heap.regions.pop() else { return fault("it closes a region, but none is open") };
+        let Some(closed) = self.heap.regions.pop() else {
+            return fault("it closes a region, but none is open");
+        };
         // So that a call which follows is a tail call.
-        self.pending.pop_if(|pending| matches!(pending, Pending::CloseRegion(region) if *region == closed));
+        self.pending
+            .pop_if(|pending| matches!(pending, Pending::CloseRegion(region) if *region == closed));
         Ok(())
     }
 
@@ -309,10 +394,14 @@ impl<'a> Machine<'a> {
         self.heap.burn(arity / 8)?;
         if args.len() < arity {
             args.insert(0, Value::Closure(closures, function));
-            return self.heap.allocate(PARTIAL_TAG, &args, false).map(Next::Deliver);
+            return self
+                .heap
+                .allocate(PARTIAL_TAG, &args, false)
+                .map(Next::Deliver);
         }
         if args.len() > arity {
-            self.pending.push(Pending::Apply(args.drain(arity..).collect()));
+            self.pending
+                .push(Pending::Apply(args.drain(arity..).collect()));
         }
         let base = if matches!(self.pending.last(), Some(Pending::Return(_))) {
             self.env.frame.base
@@ -321,11 +410,20 @@ impl<'a> Machine<'a> {
             self.env.top()
         };
         if self.pending.len() + base > STACK_ENTRIES {
-            return unsupported(format!("its stack passes the interpreter's limit of {STACK_ENTRIES} entries"));
+            return unsupported(format!(
+                "its stack passes the interpreter's limit of {STACK_ENTRIES} entries"
+            ));
         }
-        self.env.frame = Frame { base, function, closures: Some(closures) };
+        self.env.frame = Frame {
+            base,
+            function,
+            closures: Some(closures),
+        };
         self.env.sight(name, self.heap.regions.len());
-        params.iter(ir).zip(args).for_each(|(param, arg)| self.env.bind(param, arg));
+        params
+            .iter(ir)
+            .zip(args)
+            .for_each(|(param, arg)| self.env.bind(param, arg));
         Ok(Next::Evaluate(body))
     }
 
@@ -334,7 +432,9 @@ impl<'a> Machine<'a> {
         loop {
             match self.pending.pop()? {
                 Pending::Return(frame) => self.env.frame = frame,
-                Pending::Handle(node, regions) if let Some(found) = select(Term::of(self.ir, node)) => {
+                Pending::Handle(node, regions)
+                    if let Some(found) = select(Term::of(self.ir, node)) =>
+                {
                     self.heap.regions.truncate(regions);
                     return Some(found);
                 }
@@ -345,7 +445,9 @@ impl<'a> Machine<'a> {
 
     fn raise(&mut self, value: Value) -> Run<Next> {
         let found = self.unwind(|term| match term {
-            Term::Try { exception, handler, .. } => Some((exception, handler)),
+            Term::Try {
+                exception, handler, ..
+            } => Some((exception, handler)),
             _ => None,
         });
         let (exception, handler) = found.ok_or(Abort::Raise(value))?;
@@ -356,11 +458,21 @@ impl<'a> Machine<'a> {
     fn exit(&mut self, wanted: NodeId, args: Nodes) -> Run<Next> {
         let (ir, args) = (self.ir, self.values(args)?);
         let found = self.unwind(|term| match term {
-            Term::Catch { number, params, handler, .. } if ir.target(wanted) == Some(number) => Some((params, handler)),
+            Term::Catch {
+                number,
+                params,
+                handler,
+                ..
+            } if ir.target(wanted) == Some(number) => Some((params, handler)),
             _ => None,
         });
-        let Some((params, handler)) = found else { return fault("an exit finds no catch") };
-        params.iter(ir).zip(args).for_each(|(param, arg)| self.env.bind(param, arg));
+        let Some((params, handler)) = found else {
+            return fault("an exit finds no catch");
+        };
+        params
+            .iter(ir)
+            .zip(args)
+            .for_each(|(param, arg)| self.env.bind(param, arg));
         Ok(Next::Evaluate(handler))
     }
 }

@@ -112,8 +112,12 @@ impl Heap<'_> {
             ("not", &[a]) => (self.integer(a)? == 0).into(),
             ("bswap16", &[a]) => Value::Int((self.integer(a)? as u16).swap_bytes().into()),
             ("isint", &[a]) => matches!(self.identity(a)?, Value::Int(_)).into(),
-            ("isout", &[high, a]) => ((self.integer(high)? as u64) < self.integer(a)? as u64).into(),
-            ("==" | "!=", &[a, b]) => ((self.identity(a)? == self.identity(b)?) == (op.stem == "==")).into(),
+            ("isout", &[high, a]) => {
+                ((self.integer(high)? as u64) < self.integer(a)? as u64).into()
+            }
+            ("==" | "!=", &[a, b]) => {
+                ((self.identity(a)? == self.identity(b)?) == (op.stem == "==")).into()
+            }
             (name, &[a, b]) if let Some(apply) = binary(name) => {
                 let result = apply(self.integer(a)?, self.integer(b)?, 63);
                 Value::int(self.divided(name, result)?)
@@ -128,14 +132,19 @@ impl Heap<'_> {
     fn divided(&mut self, name: &str, result: Option<i64>) -> Run<i64> {
         match result {
             Some(result) => Ok(result),
-            None if name == "/u" || name.ends_with("unsafe") => fault("it divides by zero without a check"),
+            None if name == "/u" || name.ends_with("unsafe") => {
+                fault("it divides by zero without a check")
+            }
             None => Err(Abort::Raise(self.exception("Division_by_zero")?)),
         }
     }
 
     pub fn float_operation(&mut self, op: Primitive, args: &[Value]) -> Run<Option<Value>> {
         let float = |number| Value::Float(number, self.place(op.is_local));
-        let c_name = op.stem.strip_prefix("caml_").and_then(|name| name.strip_suffix("_float"));
+        let c_name = op
+            .stem
+            .strip_prefix("caml_")
+            .and_then(|name| name.strip_suffix("_float"));
         let operator = op.stem.strip_suffix('.').unwrap_or_default();
         Ok(Some(match (op.stem, args) {
             ("float_of_int", &[a]) => float(self.integer(a)? as f64),
@@ -155,7 +164,8 @@ impl Heap<'_> {
 
     pub fn boxed_operation(&mut self, op: Primitive, args: &[Value]) -> Run<Option<Value>> {
         let parts = op.stem.trim_start_matches("caml_").split_once(['.', '_']);
-        let Some((width, name)) = parts.and_then(|(kind, name)| Some((boxed_width(kind)?, name))) else {
+        let Some((width, name)) = parts.and_then(|(kind, name)| Some((boxed_width(kind)?, name)))
+        else {
             return Ok(None);
         };
         let number = match (name, args) {
@@ -171,14 +181,24 @@ impl Heap<'_> {
             ("neg", &[a]) => self.boxed(a)?.wrapping_neg(),
             ("bswap", &[a]) => self.boxed(a)?.swap_bytes() >> (64 - width),
             (_, &[a, b]) if let Some(apply) = binary(operator(name)) => {
-                let b = if matches!(name, "lsl" | "lsr" | "asr") { self.integer(b)? } else { self.boxed(b)? };
+                let b = if matches!(name, "lsl" | "lsr" | "asr") {
+                    self.integer(b)?
+                } else {
+                    self.boxed(b)?
+                };
                 self.divided(name, apply(self.boxed(a)?, b, width))?
             }
             (_, &[a, b]) if let Some(holds) = comparison(name) => {
-                return Ok(Some(holds(Some(self.boxed(a)?.cmp(&self.boxed(b)?))).into()));
+                return Ok(Some(
+                    holds(Some(self.boxed(a)?.cmp(&self.boxed(b)?))).into(),
+                ));
             }
             _ => return Ok(None),
         };
-        Ok(Some(Value::Boxed(number << (64 - width) >> (64 - width), width as u8, self.place(op.is_local))))
+        Ok(Some(Value::Boxed(
+            number << (64 - width) >> (64 - width),
+            width as u8,
+            self.place(op.is_local),
+        )))
     }
 }

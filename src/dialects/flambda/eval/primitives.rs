@@ -19,15 +19,24 @@ impl Heap<'_> {
                 return Ok(value);
             }
         }
-        unsupported(format!("it calls {}, which the interpreter does not know", op.stem))
+        unsupported(format!(
+            "it calls {}, which the interpreter does not know",
+            op.stem
+        ))
     }
 
     fn block_operation(&mut self, op: Primitive, args: &[Value]) -> Run<Option<Value>> {
         Ok(Some(match (op.stem, args) {
             (_, &[block]) if op.field().is_some() => *self.field(block, op.number)?,
             _ if op.makes() => {
-                let fields = args.iter().map(|&arg| self.unboxed(op.stem.contains("array"), arg));
-                self.allocate(op.number as u8, &fields.collect::<Run<Vec<_>>>()?, op.is_local)?
+                let fields = args
+                    .iter()
+                    .map(|&arg| self.unboxed(op.stem.contains("array"), arg));
+                self.allocate(
+                    op.number as u8,
+                    &fields.collect::<Run<Vec<_>>>()?,
+                    op.is_local,
+                )?
             }
             (_, &[block]) if op.allocates() => self.duplicate(block)?,
             (_, &[exception]) if op.raises() => return Err(Abort::Raise(exception)),
@@ -54,7 +63,9 @@ impl Heap<'_> {
                 *self.field(atomic, 0)? = if is_seen { value } else { old };
                 is_seen.into()
             }
-            ("atomic_fetch_add", &[atomic, amount]) => self.fetch_add(atomic, self.integer(amount)?)?,
+            ("atomic_fetch_add", &[atomic, amount]) => {
+                self.fetch_add(atomic, self.integer(amount)?)?
+            }
             ("array.length", &[array]) => Value::Int(self.block(array)?.len() as i64),
             ("array.get" | "array.unsafe_get", &[array, index]) => {
                 let at = self.element(op, self.block(array)?, index)?;
@@ -65,8 +76,13 @@ impl Heap<'_> {
                 self.fields[at] = self.unboxed(true, value)?;
                 UNIT
             }
-            ("string.length" | "bytes.length", &[string]) => Value::Int(self.string(string)?.len() as i64),
-            ("string.get" | "string.unsafe_get" | "bytes.get" | "bytes.unsafe_get", &[string, index]) => {
+            ("string.length" | "bytes.length", &[string]) => {
+                Value::Int(self.string(string)?.len() as i64)
+            }
+            (
+                "string.get" | "string.unsafe_get" | "bytes.get" | "bytes.unsafe_get",
+                &[string, index],
+            ) => {
                 let at = self.element(op, self.string(string)?, index)?;
                 Value::Int(self.bytes[at].into())
             }
@@ -87,7 +103,11 @@ impl Heap<'_> {
 
     /// Arrays and float records hold a copy of a float, which outlives the box that it came in.
     pub fn unboxed(&self, is_flat: bool, value: Value) -> Run {
-        if is_flat && matches!(value, Value::Float(..)) { Ok(Value::Float(self.float(value)?, 0)) } else { Ok(value) }
+        if is_flat && matches!(value, Value::Float(..)) {
+            Ok(Value::Float(self.float(value)?, 0))
+        } else {
+            Ok(value)
+        }
     }
 
     pub fn duplicate(&mut self, block: Value) -> Run {
@@ -96,7 +116,10 @@ impl Heap<'_> {
     }
 
     fn element(&mut self, op: Primitive, mut span: Range<usize>, index: Value) -> Run<usize> {
-        match usize::try_from(self.integer(index)?).ok().and_then(|index| span.nth(index)) {
+        match usize::try_from(self.integer(index)?)
+            .ok()
+            .and_then(|index| span.nth(index))
+        {
             Some(at) => Ok(at),
             None if op.stem.contains("unsafe") => fault(format!("{} is out of bounds", op.stem)),
             None => self.raise("Invalid_argument", "index out of bounds"),

@@ -17,8 +17,19 @@ impl Heap<'_> {
             stem if let Some(name) = stem.strip_prefix("caml_") => name,
             _ => return Ok(None),
         };
-        let types = ["string_", "bytes_", "int_", "float_", "int32_", "int64_", "nativeint_"];
-        let relation = types.iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
+        let types = [
+            "string_",
+            "bytes_",
+            "int_",
+            "float_",
+            "int32_",
+            "int64_",
+            "nativeint_",
+        ];
+        let relation = types
+            .iter()
+            .find_map(|prefix| name.strip_prefix(prefix))
+            .unwrap_or(name);
         Ok(Some(match (name, args) {
             (_, &[a, b]) if relation == "compare" => {
                 Value::Int(self.compare(a, b, true)?.map_or(0, |order| order as i64))
@@ -35,11 +46,19 @@ impl Heap<'_> {
                 let bytes = self.bytes[part].to_vec();
                 self.write(&bytes)?
             }
-            ("sys_exit", &[code]) => return Err(End::Value(format!("exit code {}", self.integer(code)?)).into()),
+            ("sys_exit", &[code]) => {
+                return Err(End::Value(format!("exit code {}", self.integer(code)?)).into());
+            }
 
-            ("format_int", &[format, number]) => self.format(format, Number::Int(self.integer(number)?, 63))?,
-            ("format_float", &[format, number]) => self.format(format, Number::Float(self.float(number)?))?,
-            (_, &[format, number]) if let Some(width) = name.strip_suffix("_format").and_then(boxed_width) => {
+            ("format_int", &[format, number]) => {
+                self.format(format, Number::Int(self.integer(number)?, 63))?
+            }
+            ("format_float", &[format, number]) => {
+                self.format(format, Number::Float(self.float(number)?))?
+            }
+            (_, &[format, number])
+                if let Some(width) = name.strip_suffix("_format").and_then(boxed_width) =>
+            {
                 self.format(format, Number::Int(self.boxed(number)?, width))?
             }
             ("int_of_string", &[text]) => match parse_int(&self.read_text(text)?) {
@@ -56,13 +75,18 @@ impl Heap<'_> {
                 self.new_string(&vec![0; length])?
             }
             ("blit_string" | "blit_bytes", &[from, start, to, at, length]) => {
-                let (from, to) =
-                    (self.part(self.string(from)?, start, length)?, self.part(self.string(to)?, at, length)?);
+                let (from, to) = (
+                    self.part(self.string(from)?, start, length)?,
+                    self.part(self.string(to)?, at, length)?,
+                );
                 self.bytes.copy_within(from, to.start);
                 UNIT
             }
             ("fill_bytes", &[string, start, length, byte]) => {
-                let (part, byte) = (self.part(self.string(string)?, start, length)?, self.integer(byte)?);
+                let (part, byte) = (
+                    self.part(self.string(string)?, start, length)?,
+                    self.integer(byte)?,
+                );
                 self.bytes[part].fill(byte as u8);
                 UNIT
             }
@@ -72,7 +96,8 @@ impl Heap<'_> {
                 self.allocate(0, &fields, name.contains("local"))?
             }
             ("make_float_vect" | "floatarray_create", &[length]) => {
-                let fields = vec![Value::Float(0.0, 0); self.size(length, "Array.create_float", 1)?];
+                let fields =
+                    vec![Value::Float(0.0, 0); self.size(length, "Array.create_float", 1)?];
                 self.allocate(0, &fields, false)?
             }
             ("array_sub", &[array, start, length]) => {
@@ -91,13 +116,18 @@ impl Heap<'_> {
                 self.concatenate(&arrays)?
             }
             ("array_blit", &[from, start, to, at, length]) => {
-                let (from, to) =
-                    (self.part(self.block(from)?, start, length)?, self.part(self.block(to)?, at, length)?);
+                let (from, to) = (
+                    self.part(self.block(from)?, start, length)?,
+                    self.part(self.block(to)?, at, length)?,
+                );
                 self.fields.copy_within(from, to.start);
                 UNIT
             }
             ("array_fill", &[array, start, length, value]) => {
-                let (part, value) = (self.part(self.block(array)?, start, length)?, self.unboxed(true, value)?);
+                let (part, value) = (
+                    self.part(self.block(array)?, start, length)?,
+                    self.unboxed(true, value)?,
+                );
                 self.fields[part].fill(value);
                 UNIT
             }
@@ -107,7 +137,9 @@ impl Heap<'_> {
                 self.allocate(0, &fields, false)?
             }
             ("update_dummy", &[dummy, value]) => self.backpatch(dummy, value).map(|()| UNIT)?,
-            ("obj_tag", &[value]) if matches!(self.identity(value)?, Value::Int(_)) => Value::Int(INT_TAG),
+            ("obj_tag", &[value]) if matches!(self.identity(value)?, Value::Int(_)) => {
+                Value::Int(INT_TAG)
+            }
             ("obj_tag", &[value]) => Value::Int(self.tag(value)?.into()),
             ("obj_dup", &[string]) if self.string(string).is_ok() => {
                 let bytes = self.read_bytes(string)?;
@@ -152,9 +184,16 @@ impl Heap<'_> {
     }
 
     fn concatenate(&mut self, arrays: &[Value]) -> Run {
-        let spans = arrays.iter().map(|&array| self.block(array)).collect::<Run<Vec<_>>>()?;
+        let spans = arrays
+            .iter()
+            .map(|&array| self.block(array))
+            .collect::<Run<Vec<_>>>()?;
         self.reserve(spans.iter().map(Range::len).sum())?;
-        let fields: Vec<Value> = spans.into_iter().flatten().map(|at| self.fields[at]).collect();
+        let fields: Vec<Value> = spans
+            .into_iter()
+            .flatten()
+            .map(|at| self.fields[at])
+            .collect();
         self.allocate(0, &fields, false)
     }
 
@@ -168,12 +207,27 @@ impl Heap<'_> {
 }
 
 fn parse_int(text: &str) -> Option<i64> {
-    let (sign, digits) = text.strip_prefix('-').map_or((1, text.strip_prefix('+').unwrap_or(text)), |rest| (-1, rest));
-    let prefixes = [("0x", 16), ("0X", 16), ("0o", 8), ("0O", 8), ("0b", 2), ("0B", 2), ("0u", 10)];
-    let prefixed = prefixes.iter().find_map(|&(prefix, radix)| Some((digits.strip_prefix(prefix)?, radix)));
+    let (sign, digits) = text
+        .strip_prefix('-')
+        .map_or((1, text.strip_prefix('+').unwrap_or(text)), |rest| {
+            (-1, rest)
+        });
+    let prefixes = [
+        ("0x", 16),
+        ("0X", 16),
+        ("0o", 8),
+        ("0O", 8),
+        ("0b", 2),
+        ("0B", 2),
+        ("0u", 10),
+    ];
+    let prefixed = prefixes
+        .iter()
+        .find_map(|&(prefix, radix)| Some((digits.strip_prefix(prefix)?, radix)));
     let (digits, radix) = prefixed.unwrap_or((digits, 10));
     let magnitude = i64::from_str_radix(&digits.replace('_', ""), radix).ok();
-    let number = sign * magnitude.filter(|_| digits.starts_with(|c: char| c.is_ascii_alphanumeric()))?;
+    let number =
+        sign * magnitude.filter(|_| digits.starts_with(|c: char| c.is_ascii_alphanumeric()))?;
     (prefixed.is_some() || Value::int(number) == Value::Int(number)).then_some(number)
 }
 
@@ -192,24 +246,48 @@ fn printf(format: &str, number: Number) -> Option<String> {
     let spec = spec[..end].trim_end_matches(['l', 'L', 'n']);
     let sizes = spec.trim_start_matches(['-', '+', ' ', '0', '#']);
     let flags = Some(&spec[..spec.len() - sizes.len()]).filter(|flags| !flags.contains('#'))?;
-    let size = |digits: &str| if digits.is_empty() { Some(0) } else { digits.parse::<u8>().ok().map(usize::from) };
+    let size = |digits: &str| {
+        if digits.is_empty() {
+            Some(0)
+        } else {
+            digits.parse::<u8>().ok().map(usize::from)
+        }
+    };
     let (width, precision) = match sizes.split_once('.') {
         Some((width, precision)) => (size(width)?, Some(size(precision)?)),
         None => (size(sizes)?, None),
     };
     let least = precision.unwrap_or(1);
     let (is_negative, digits) = match (number, conversion.to_ascii_lowercase()) {
-        (Number::Int(number, _), b'd' | b'i') => (number < 0, format!("{:0least$}", number.unsigned_abs())),
-        (Number::Int(number, bits), b'u') => (false, format!("{:0least$}", unsigned(number, bits))),
-        (Number::Int(number, bits), b'x') => (false, format!("{:0least$x}", unsigned(number, bits))),
-        (Number::Int(number, bits), b'o') => (false, format!("{:0least$o}", unsigned(number, bits))),
-        (Number::Float(number), style @ b'e'..=b'g') => {
-            (number.is_sign_negative() && !number.is_nan(), decimal(number.abs(), style, precision.unwrap_or(6)))
+        (Number::Int(number, _), b'd' | b'i') => {
+            (number < 0, format!("{:0least$}", number.unsigned_abs()))
         }
+        (Number::Int(number, bits), b'u') => (false, format!("{:0least$}", unsigned(number, bits))),
+        (Number::Int(number, bits), b'x') => {
+            (false, format!("{:0least$x}", unsigned(number, bits)))
+        }
+        (Number::Int(number, bits), b'o') => {
+            (false, format!("{:0least$o}", unsigned(number, bits)))
+        }
+        (Number::Float(number), style @ b'e'..=b'g') => (
+            number.is_sign_negative() && !number.is_nan(),
+            decimal(number.abs(), style, precision.unwrap_or(6)),
+        ),
         _ => return None,
     };
-    let digits = if conversion.is_ascii_uppercase() { digits.to_uppercase() } else { digits };
-    let sign = if is_negative { "-" } else { ["+", " "].into_iter().find(|sign| flags.contains(sign)).unwrap_or("") };
+    let digits = if conversion.is_ascii_uppercase() {
+        digits.to_uppercase()
+    } else {
+        digits
+    };
+    let sign = if is_negative {
+        "-"
+    } else {
+        ["+", " "]
+            .into_iter()
+            .find(|sign| flags.contains(sign))
+            .unwrap_or("")
+    };
     let room = width.saturating_sub(sign.len());
     Some(match (flags.contains('-'), flags.contains('0')) {
         (true, _) => format!("{before}{sign}{digits:<room$}{after}"),
@@ -220,17 +298,33 @@ fn printf(format: &str, number: Number) -> Option<String> {
 
 /// The conversions `e`, `f` and `g` of a number without a sign.
 fn decimal(number: f64, style: u8, precision: usize) -> String {
-    let precision = if style == b'g' { precision.saturating_sub(1) } else { precision };
+    let precision = if style == b'g' {
+        precision.saturating_sub(1)
+    } else {
+        precision
+    };
     let scientific = format!("{number:.precision$e}");
-    let Some((mantissa, exponent)) = scientific.split_once('e') else { return scientific.to_lowercase() };
+    let Some((mantissa, exponent)) = scientific.split_once('e') else {
+        return scientific.to_lowercase();
+    };
     let exponent: isize = exponent.parse().unwrap_or(0);
     let trimmed = |digits: &str| {
-        if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }.to_owned()
+        if digits.contains('.') {
+            digits.trim_end_matches('0').trim_end_matches('.')
+        } else {
+            digits
+        }
+        .to_owned()
     };
     match style {
         b'f' => format!("{number:.precision$}"),
         b'e' => format!("{mantissa}e{exponent:+03}"),
-        _ if exponent < -4 || exponent > precision as isize => format!("{}e{exponent:+03}", trimmed(mantissa)),
-        _ => trimmed(&format!("{number:.*}", (precision as isize - exponent) as usize)),
+        _ if exponent < -4 || exponent > precision as isize => {
+            format!("{}e{exponent:+03}", trimmed(mantissa))
+        }
+        _ => trimmed(&format!(
+            "{number:.*}",
+            (precision as isize - exponent) as usize
+        )),
     }
 }

@@ -8,4 +8,8 @@ mod simplify;
 
 use crate::ir::Pass;
 
-pub(super) static PASSES: &[&Pass] = &[&lift_lets::PASS, &extract_projections::PASS, &simplify::PASS];
+pub(super) static PASSES: &[&Pass] = &[
+    &lift_lets::PASS,
+    &extract_projections::PASS,
+    &simplify::PASS,
+];

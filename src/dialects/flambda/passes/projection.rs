@@ -29,12 +29,23 @@ impl Projection {
                 Part::Field(Primitive::of(ir, node)?.field()?)
             }
             Kind::FieldOf => Part::Field(number(ir, node)),
-            Kind::ProjectClosure => Part::Closure { function: labels().0 },
-            Kind::ProjectVar => Part::Var { slot: labels().0, function: labels().1 },
-            Kind::MoveWithin => Part::Sibling { to: labels().0, from: labels().1 },
+            Kind::ProjectClosure => Part::Closure {
+                function: labels().0,
+            },
+            Kind::ProjectVar => Part::Var {
+                slot: labels().0,
+                function: labels().1,
+            },
+            Kind::MoveWithin => Part::Sibling {
+                to: labels().0,
+                from: labels().1,
+            },
             _ => return None,
         };
-        Some(Projection { part, source: ir.target(last(ir, node))? })
+        Some(Projection {
+            part,
+            source: ir.target(last(ir, node))?,
+        })
     }
 
     /// As the compiler prints it.
@@ -42,12 +53,22 @@ impl Projection {
         let source = ir.str(ir.text(self.source));
         match self.part {
             Part::Field(index) => format!("Field {index} of {source}"),
-            Part::Closure { function } => format!("(project_closure {} from {source})", ir.str(function)),
+            Part::Closure { function } => {
+                format!("(project_closure {} from {source})", ir.str(function))
+            }
             Part::Var { slot, function } => {
-                format!("(project_var {} from {}={source})", ir.str(slot), ir.str(function))
+                format!(
+                    "(project_var {} from {}={source})",
+                    ir.str(slot),
+                    ir.str(function)
+                )
             }
             Part::Sibling { to, from } => {
-                format!("(move_within_set_of_closures {} <-- {} (closure = {source}))", ir.str(to), ir.str(from))
+                format!(
+                    "(move_within_set_of_closures {} <-- {} (closure = {source}))",
+                    ir.str(to),
+                    ir.str(from)
+                )
             }
         }
     }

@@ -37,15 +37,27 @@ fn beside<'a>(value: &'a Value, other: &Value) -> &'a Value {
 }
 
 pub(super) fn integer(value: &Value) -> Run<i32> {
-    if let Value::Integer(integer) = beside(value, &Value::Integer(0)) { Ok(*integer) } else { Err(misfit()) }
+    if let Value::Integer(integer) = beside(value, &Value::Integer(0)) {
+        Ok(*integer)
+    } else {
+        Err(misfit())
+    }
 }
 
 pub(super) fn float(value: &Value) -> Run<f64> {
-    if let Value::Float(float) = beside(value, &Value::Zero) { Ok(*float) } else { Err(misfit()) }
+    if let Value::Float(float) = beside(value, &Value::Zero) {
+        Ok(*float)
+    } else {
+        Err(misfit())
+    }
 }
 
 pub(super) fn truth(value: &Value) -> Run<bool> {
-    if let Value::Bool(truth) = value { Ok(*truth) } else { Err(misfit()) }
+    if let Value::Bool(truth) = value {
+        Ok(*truth)
+    } else {
+        Err(misfit())
+    }
 }
 
 fn order(left: &Value, right: &Value) -> Run<Option<Ordering>> {
@@ -68,7 +80,9 @@ fn digamma(x: f64) -> f64 {
         return digamma(x + 1.0) - 1.0 / x;
     }
     let r = (x * x).recip();
-    x.ln() - 0.5 / x - r * (1.0 / 12.0 - r * (1.0 / 120.0 - r * (1.0 / 252.0 - r * (1.0 / 240.0 - r / 132.0))))
+    x.ln()
+        - 0.5 / x
+        - r * (1.0 / 12.0 - r * (1.0 / 120.0 - r * (1.0 / 252.0 - r * (1.0 / 240.0 - r / 132.0))))
 }
 
 fn unary(name: &str) -> Option<fn(f64) -> f64> {
@@ -91,11 +105,17 @@ fn unary(name: &str) -> Option<fn(f64) -> f64> {
 impl Heap {
     /// The result of a primitive of this module, if `name` is one.
     pub fn calculate(&mut self, name: &str, operands: &[Value]) -> Run<Option<Value>> {
-        let ordered = |test: fn(Ordering) -> bool, left, right| order(left, right).map(|order| order.is_some_and(test));
+        let ordered = |test: fn(Ordering) -> bool, left, right| {
+            order(left, right).map(|order| order.is_some_and(test))
+        };
         Ok(Some(match (name, operands) {
-            ("+" | "add" | "ts_add" | "tangent_add", [left, right]) => self.combine(Operator::Add, left, right)?,
+            ("+" | "add" | "ts_add" | "tangent_add", [left, right]) => {
+                self.combine(Operator::Add, left, right)?
+            }
             ("-" | "sub", [left, right]) => self.combine(Operator::Subtract, left, right)?,
-            ("*" | "mul" | "ts_scale", [left, right]) => self.combine(Operator::Multiply, left, right)?,
+            ("*" | "mul" | "ts_scale", [left, right]) => {
+                self.combine(Operator::Multiply, left, right)?
+            }
             ("/" | "div", [left, right]) => self.combine(Operator::Divide, left, right)?,
             ("neg" | "ts_neg", _) => {
                 let whole = self.pack(operands)?;
@@ -106,7 +126,9 @@ impl Heap {
                 })?
             }
             ("ts_dot" | "dot", [left, right]) => self.dot(left, right)?,
-            ("pow", [base, Value::Integer(exponent)]) => self.float(float(base)?.powf(f64::from(*exponent))),
+            ("pow", [base, Value::Integer(exponent)]) => {
+                self.float(float(base)?.powf(f64::from(*exponent)))
+            }
             ("pow", [base, exponent]) => self.float(float(base)?.powf(float(exponent)?)),
             ("==" | "eq", [left, right]) => Value::Bool(self.equal(left, right)?),
             ("!=" | "ne", [left, right]) => Value::Bool(!self.equal(left, right)?),
@@ -121,14 +143,28 @@ impl Heap {
             ("bool_to_float", [only]) => Value::Float(f64::from(truth(only)?)),
             ("abs", [Value::Integer(integer)]) => Value::Integer(integer.wrapping_abs()),
             ("max", _) => {
-                let values = if let [only] = operands { only.tensor().ok_or_else(misfit)?.1 } else { operands };
+                let values = if let [only] = operands {
+                    only.tensor().ok_or_else(misfit)?.1
+                } else {
+                    operands
+                };
                 self.spend(values.len() as u64)?;
-                let (first, rest) = values.split_first().ok_or_else(|| End::Trap("max of nothing".into()))?;
-                let larger = |best, next| Ok::<_, End>(if ordered(Ordering::is_gt, best, next)? { best } else { next });
+                let (first, rest) = values
+                    .split_first()
+                    .ok_or_else(|| End::Trap("max of nothing".into()))?;
+                let larger = |best, next| {
+                    Ok::<_, End>(if ordered(Ordering::is_gt, best, next)? {
+                        best
+                    } else {
+                        next
+                    })
+                };
                 rest.iter().try_fold(first, larger)?.clone()
             }
             (_, [only]) => match unary(name) {
-                Some(function) => self.each(only, &|heap, scalar| Ok(heap.float(function(float(scalar)?))))?,
+                Some(function) => self.each(only, &|heap, scalar| {
+                    Ok(heap.float(function(float(scalar)?)))
+                })?,
                 None => return Ok(None),
             },
             _ => return Ok(None),
@@ -136,10 +172,16 @@ impl Heap {
     }
 
     /// Applies a function to each scalar within a value.
-    fn each(&mut self, value: &Value, function: &dyn Fn(&mut Heap, &Value) -> Run<Value>) -> Run<Value> {
+    fn each(
+        &mut self,
+        value: &Value,
+        function: &dyn Fn(&mut Heap, &Value) -> Run<Value>,
+    ) -> Run<Value> {
         match value.compound() {
             Some((form @ (Form::Tuple | Form::Tensor(_)), items)) => {
-                self.generate(form.clone(), items.len(), |heap, index| heap.each(&items[index], function))
+                self.generate(form.clone(), items.len(), |heap, index| {
+                    heap.each(&items[index], function)
+                })
             }
             _ => function(self, value),
         }
@@ -159,7 +201,9 @@ impl Heap {
     /// Equal shapes combine element by element, and a scalar combines with every element.
     pub fn combine(&mut self, operator: Operator, left: &Value, right: &Value) -> Run<Value> {
         match (left, right) {
-            (Value::Zero, other) | (other, Value::Zero) if operator == Operator::Add => return Ok(other.clone()),
+            (Value::Zero, other) | (other, Value::Zero) if operator == Operator::Add => {
+                return Ok(other.clone());
+            }
             (_, Value::Zero) if operator == Operator::Multiply => return Ok(Value::Zero),
             _ => {}
         }
@@ -168,10 +212,13 @@ impl Heap {
                 if form != other || lefts.len() != rights.len() {
                     return Err(sizes_differ());
                 }
-                if operator == Operator::Multiply || !matches!(form, Form::Tuple | Form::Tensor(_)) {
+                if operator == Operator::Multiply || !matches!(form, Form::Tuple | Form::Tensor(_))
+                {
                     return Err(misfit());
                 }
-                self.generate(form.clone(), lefts.len(), |heap, at| heap.combine(operator, &lefts[at], &rights[at]))
+                self.generate(form.clone(), lefts.len(), |heap, at| {
+                    heap.combine(operator, &lefts[at], &rights[at])
+                })
             }
             (None, Some(_)) => self.each(right, &|heap, right| heap.scalars(operator, left, right)),
             (Some(_), None) => self.each(left, &|heap, left| heap.scalars(operator, left, right)),
@@ -186,11 +233,15 @@ impl Heap {
                     Operator::Add => left.wrapping_add(right),
                     Operator::Subtract => left.wrapping_sub(right),
                     Operator::Multiply => left.wrapping_mul(right),
-                    Operator::Divide if right == 0 => return Err(End::Trap("division by zero".into())),
+                    Operator::Divide if right == 0 => {
+                        return Err(End::Trap("division by zero".into()));
+                    }
                     Operator::Divide => left.wrapping_div(right),
                 }));
             }
-            (&Value::Float(left), &Value::Integer(right)) if operator == Operator::Multiply => (left, f64::from(right)),
+            (&Value::Float(left), &Value::Integer(right)) if operator == Operator::Multiply => {
+                (left, f64::from(right))
+            }
             (left, right) => (float(left)?, float(right)?),
         };
         Ok(self.float(match operator {
@@ -209,10 +260,13 @@ impl Heap {
         if form != other || lefts.len() != rights.len() {
             return Err(sizes_differ());
         }
-        lefts.iter().zip(rights).try_fold(Value::Float(0.0), |sum, (left, right)| {
-            let product = recurse(|| self.dot(left, right))?;
-            self.scalars(Operator::Add, &sum, &product)
-        })
+        lefts
+            .iter()
+            .zip(rights)
+            .try_fold(Value::Float(0.0), |sum, (left, right)| {
+                let product = recurse(|| self.dot(left, right))?;
+                self.scalars(Operator::Add, &sum, &product)
+            })
     }
 
     pub fn equal(&mut self, left: &Value, right: &Value) -> Run<bool> {
@@ -224,6 +278,8 @@ impl Heap {
         lefts
             .iter()
             .zip(rights)
-            .try_fold(same_shape, |equal, (left, right)| Ok(equal && recurse(|| self.equal(left, right))?))
+            .try_fold(same_shape, |equal, (left, right)| {
+                Ok(equal && recurse(|| self.equal(left, right))?)
+            })
     }
 }

@@ -12,13 +12,22 @@ const LINEAR_MAPS: [&str; 6] = ["lmScale", "lmOne", "lmZero", "lmAdd", "lmCompos
 
 /// A size or an index: an Integer, or a tuple of them.
 fn coordinates(value: &Value) -> Run<Box<[usize]>> {
-    let natural =
-        |value| usize::try_from(integer(value)?).map_err(|_| End::Trap("a size or an index is negative".into()));
-    value.fields().unwrap_or(std::slice::from_ref(value)).iter().map(natural).collect()
+    let natural = |value| {
+        usize::try_from(integer(value)?)
+            .map_err(|_| End::Trap("a size or an index is negative".into()))
+    };
+    value
+        .fields()
+        .unwrap_or(std::slice::from_ref(value))
+        .iter()
+        .map(natural)
+        .collect()
 }
 
 fn volume(sizes: &[usize]) -> usize {
-    sizes.iter().fold(1, |volume, &size| volume.saturating_mul(size))
+    sizes
+        .iter()
+        .fold(1, |volume, &size| volume.saturating_mul(size))
 }
 
 /// Where an index is among a tensor's elements.
@@ -27,10 +36,15 @@ fn offset(sizes: &[usize], index: &Value) -> Run<usize> {
     if index.len() != sizes.len() {
         return Err(misfit());
     }
-    index.iter().zip(sizes).try_fold(0_usize, |offset, (&at, &size)| match at < size {
-        true => Ok(offset.saturating_mul(size).saturating_add(at)),
-        false => Err(End::Trap(format!("the index {at} is outside a vector of size {size}"))),
-    })
+    index
+        .iter()
+        .zip(sizes)
+        .try_fold(0_usize, |offset, (&at, &size)| match at < size {
+            true => Ok(offset.saturating_mul(size).saturating_add(at)),
+            false => Err(End::Trap(format!(
+                "the index {at} is outside a vector of size {size}"
+            ))),
+        })
 }
 
 fn tensor(value: &Value) -> Run<(&[usize], &[Value])> {
@@ -56,30 +70,36 @@ impl Heap {
     /// A tensor that is zero except at one offset.
     fn one_hot(&mut self, sizes: Box<[usize]>, at: Option<usize>, element: &Value) -> Run<Value> {
         let (zero, count) = (self.zero_like(element)?, volume(&sizes));
-        self.generate(
-            Form::Tensor(sizes),
-            count,
-            |_, index| Ok(if Some(index) == at { element } else { &zero }.clone()),
-        )
+        self.generate(Form::Tensor(sizes), count, |_, index| {
+            Ok(if Some(index) == at { element } else { &zero }.clone())
+        })
     }
 
     /// The zero of a shape, in which `(tuple)` stands for a scalar.
     fn blank(&mut self, shape: &Value) -> Run<Value> {
         match shape.compound() {
             Some((Form::Tuple, [])) | None => Ok(Value::Zero),
-            Some((form, items)) => self.generate(form.clone(), items.len(), |heap, index| heap.blank(&items[index])),
+            Some((form, items)) => self.generate(form.clone(), items.len(), |heap, index| {
+                heap.blank(&items[index])
+            }),
         }
     }
 
     /// Adds up pairs of an index and a value, in a tensor of the given shape.
-    fn scatter<'a>(&mut self, shape: &Value, pairs: impl Iterator<Item = Option<&'a Value>>) -> Run<Value> {
+    fn scatter<'a>(
+        &mut self,
+        shape: &Value,
+        pairs: impl Iterator<Item = Option<&'a Value>>,
+    ) -> Run<Value> {
         let (sizes, shapes) = tensor(shape)?;
         let mut elements = self.reserve(shapes.len())?;
         for shape in shapes {
             elements.push(self.blank(shape)?);
         }
         for pair in pairs {
-            let Some([index, value]) = pair.and_then(Value::fields) else { return Err(misfit()) };
+            let Some([index, value]) = pair.and_then(Value::fields) else {
+                return Err(misfit());
+            };
             let element = &mut elements[offset(sizes, index)?];
             *element = self.combine(Operator::Add, element, value)?;
         }
@@ -88,7 +108,9 @@ impl Heap {
 
     fn apply_linear(&mut self, map: &Value, to: &Value) -> Run<Value> {
         self.spend(1)?;
-        let Some((&Form::LinearMap(name), parts)) = map.compound() else { return Err(misfit()) };
+        let Some((&Form::LinearMap(name), parts)) = map.compound() else {
+            return Err(misfit());
+        };
         recurse(|| match (name, parts) {
             ("lmScale", [_, factor]) => self.combine(Operator::Multiply, factor, to),
             ("lmOne", _) => Ok(to.clone()),
@@ -101,7 +123,9 @@ impl Heap {
                 let between = self.apply_linear(first, to)?;
                 self.apply_linear(second, &between)
             }
-            ("lmVCat", rows) => self.generate(Form::Tuple, rows.len(), |heap, row| heap.apply_linear(&rows[row], to)),
+            ("lmVCat", rows) => self.generate(Form::Tuple, rows.len(), |heap, row| {
+                heap.apply_linear(&rows[row], to)
+            }),
             _ => Err(misfit()),
         })
     }
@@ -111,15 +135,19 @@ impl Machine<'_> {
     pub(super) fn primitive(&mut self, name: &str, operands: &[Value]) -> Run<Value> {
         let result = match self.heap.calculate(name, operands) {
             // The prelude overloads arithmetic on tensors in more ways than are built in here.
-            Err(End::Fault(_)) if operands.iter().any(|operand| operand.tensor().is_some()) => {
-                Err(End::Unsupported(format!("`{name}` has no body for these operands")))
-            }
+            Err(End::Fault(_)) if operands.iter().any(|operand| operand.tensor().is_some()) => Err(
+                End::Unsupported(format!("`{name}` has no body for these operands")),
+            ),
             Ok(None) => self.structural(name, operands),
             Ok(Some(value)) => Ok(value),
             Err(end) => Err(end),
         };
         result.map_err(|end| {
-            if end == misfit() { End::Fault(format!("an operand of `{name}` has the wrong type")) } else { end }
+            if end == misfit() {
+                End::Fault(format!("an operand of `{name}` has the wrong type"))
+            } else {
+                end
+            }
         })
     }
 
@@ -131,7 +159,11 @@ impl Machine<'_> {
                 [only] => only.fields().ok_or_else(misfit)?,
                 fields => fields,
             };
-            return fields.get(field).filter(|_| fields.len() == arity).cloned().ok_or_else(misfit);
+            return fields
+                .get(field)
+                .filter(|_| fields.len() == arity)
+                .cloned()
+                .ok_or_else(misfit);
         }
         match (name, operands) {
             ("$inline" | "$copydown", _) => heap.pack(operands),
@@ -139,14 +171,22 @@ impl Machine<'_> {
             ("index", [index, of]) => {
                 tensor(of).and_then(|(sizes, elements)| Ok(elements[offset(sizes, index)?].clone()))
             }
-            ("size", [of]) => {
-                heap.pack(&tensor(of)?.0.iter().map(|&size| Value::Integer(size as i32)).collect::<Vec<_>>())
-            }
+            ("size", [of]) => heap.pack(
+                &tensor(of)?
+                    .0
+                    .iter()
+                    .map(|&size| Value::Integer(size as i32))
+                    .collect::<Vec<_>>(),
+            ),
             ("Vec_init", _) => heap.make(Form::Tensor([operands.len()].into()), operands),
-            ("$tensor", [sizes, elements @ ..]) if volume(&coordinates(sizes)?) == elements.len() => {
+            ("$tensor", [sizes, elements @ ..])
+                if volume(&coordinates(sizes)?) == elements.len() =>
+            {
                 heap.make(Form::Tensor(coordinates(sizes)?), elements)
             }
-            ("constVec", [sizes, element]) => self.build(&coordinates(sizes)?, |_, _| Ok(element.clone())),
+            ("constVec", [sizes, element]) => {
+                self.build(&coordinates(sizes)?, |_, _| Ok(element.clone()))
+            }
             ("delta", [i, j, value]) => {
                 if heap.equal(i, j)? {
                     Ok(value.clone())
@@ -161,11 +201,19 @@ impl Machine<'_> {
             }
             ("unzip", [of]) => {
                 let (sizes, rows) = tensor(of)?;
-                let first = rows.first().ok_or_else(|| End::Unsupported("`unzip` of an empty vector".into()))?;
-                heap.generate(Form::Tuple, first.fields().ok_or_else(misfit)?.len(), |heap, column| {
-                    let field = |row: &Value| row.fields()?.get(column).cloned();
-                    heap.generate(Form::Tensor(sizes.into()), rows.len(), |_, row| field(&rows[row]).ok_or_else(misfit))
-                })
+                let first = rows
+                    .first()
+                    .ok_or_else(|| End::Unsupported("`unzip` of an empty vector".into()))?;
+                heap.generate(
+                    Form::Tuple,
+                    first.fields().ok_or_else(misfit)?.len(),
+                    |heap, column| {
+                        let field = |row: &Value| row.fields()?.get(column).cloned();
+                        heap.generate(Form::Tensor(sizes.into()), rows.len(), |_, row| {
+                            field(&rows[row]).ok_or_else(misfit)
+                        })
+                    },
+                )
             }
             ("sum", [of]) => {
                 let elements = tensor(of)?.1;
@@ -193,11 +241,14 @@ impl Machine<'_> {
             }
             ("sumbuild", [sizes, function]) => {
                 let sizes = coordinates(sizes)?;
-                self.sum(volume(&sizes), |this, at| at_index(this, function, &sizes, at))
+                self.sum(volume(&sizes), |this, at| {
+                    at_index(this, function, &sizes, at)
+                })
             }
             ("diag", [rows, columns, function]) => self.build(&coordinates(rows)?, |this, row| {
                 let element = this.apply(function, Value::Integer(row as i32))?;
-                this.heap.one_hot(coordinates(columns)?, Some(row), &element)
+                this.heap
+                    .one_hot(coordinates(columns)?, Some(row), &element)
             }),
             ("map", [function, over]) => {
                 let (sizes, elements) = tensor(over)?;
@@ -208,20 +259,31 @@ impl Machine<'_> {
                 if sizes != other_sizes {
                     return Err(sizes_differ());
                 }
-                self.build(sizes, |this, at| this.apply_to_pair(function, lefts[at].clone(), &rights[at]))
+                self.build(sizes, |this, at| {
+                    this.apply_to_pair(function, lefts[at].clone(), &rights[at])
+                })
             }
             ("fold", [function, start, over]) => tensor(over)?
                 .1
                 .iter()
-                .try_fold(start.clone(), |so_far, next| self.apply_to_pair(function, so_far, next)),
+                .try_fold(start.clone(), |so_far, next| {
+                    self.apply_to_pair(function, so_far, next)
+                }),
             ("buildFromSparse" | "buildFromSparseTupled", [shape, sizes, function]) => {
                 let sizes = coordinates(sizes)?;
-                let entries = self.build(&sizes, |this, at| at_index(this, function, &sizes, at))?;
+                let entries =
+                    self.build(&sizes, |this, at| at_index(this, function, &sizes, at))?;
                 let entries = tensor(&entries)?.1;
-                let Some(shapes) = shape.fields() else { return self.heap.scatter(shape, entries.iter().map(Some)) };
-                self.heap.generate(Form::Tuple, shapes.len(), |heap, column| {
-                    heap.scatter(&shapes[column], entries.iter().map(|entry| entry.fields()?.get(column)))
-                })
+                let Some(shapes) = shape.fields() else {
+                    return self.heap.scatter(shape, entries.iter().map(Some));
+                };
+                self.heap
+                    .generate(Form::Tuple, shapes.len(), |heap, column| {
+                        heap.scatter(
+                            &shapes[column],
+                            entries.iter().map(|entry| entry.fields()?.get(column)),
+                        )
+                    })
             }
             _ => Err(End::Unsupported(format!("`{name}` has no body to run"))),
         }
@@ -232,7 +294,11 @@ impl Machine<'_> {
         self.apply(function, pair)
     }
 
-    fn build(&mut self, sizes: &[usize], mut element: impl FnMut(&mut Self, usize) -> Run<Value>) -> Run<Value> {
+    fn build(
+        &mut self,
+        sizes: &[usize],
+        mut element: impl FnMut(&mut Self, usize) -> Run<Value>,
+    ) -> Run<Value> {
         let mut elements = self.heap.reserve(volume(sizes))?;
         for at in 0..volume(sizes) {
             elements.push(element(self, at)?);
@@ -240,7 +306,11 @@ impl Machine<'_> {
         Ok(self.heap.finish(Form::Tensor(sizes.into()), elements))
     }
 
-    fn sum(&mut self, count: usize, mut term: impl FnMut(&mut Self, usize) -> Run<Value>) -> Run<Value> {
+    fn sum(
+        &mut self,
+        count: usize,
+        mut term: impl FnMut(&mut Self, usize) -> Run<Value>,
+    ) -> Run<Value> {
         if count == 0 && Era::of(self.ir) == Era::Ks2021 {
             return Err(End::Trap("a sum has no elements".into()));
         }
@@ -257,7 +327,11 @@ impl Machine<'_> {
             let draw = self.random.f64() * float(&whole)?;
             return Ok(self.heap.float(draw));
         }
-        for operand in if name == "$trace" { std::slice::from_ref(&whole) } else { operands } {
+        for operand in if name == "$trace" {
+            std::slice::from_ref(&whole)
+        } else {
+            operands
+        } {
             if let Value::String(text) = operand {
                 self.heap.spend(text.len() as u64)?;
                 self.output.push_str(text);
@@ -266,6 +340,10 @@ impl Machine<'_> {
             }
             self.output.extend((name != "print").then_some('\n'));
         }
-        Ok(if name == "$trace" { whole } else { Value::Integer(operands.len() as i32 - 1) })
+        Ok(if name == "$trace" {
+            whole
+        } else {
+            Value::Integer(operands.len() as i32 - 1)
+        })
     }
 }

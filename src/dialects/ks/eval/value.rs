@@ -50,15 +50,27 @@ impl Drop for Compound {
 
 impl Value {
     pub fn compound(&self) -> Option<(&Form, &[Value])> {
-        if let Value::Compound(compound) = self { Some((&compound.form, &compound.items)) } else { None }
+        if let Value::Compound(compound) = self {
+            Some((&compound.form, &compound.items))
+        } else {
+            None
+        }
     }
 
     pub fn fields(&self) -> Option<&[Value]> {
-        if let Some((Form::Tuple, fields)) = self.compound() { Some(fields) } else { None }
+        if let Some((Form::Tuple, fields)) = self.compound() {
+            Some(fields)
+        } else {
+            None
+        }
     }
 
     pub fn tensor(&self) -> Option<(&[usize], &[Value])> {
-        if let Some((Form::Tensor(sizes), elements)) = self.compound() { Some((sizes, elements)) } else { None }
+        if let Some((Form::Tensor(sizes), elements)) = self.compound() {
+            Some((sizes, elements))
+        } else {
+            None
+        }
     }
 
     /// Whether the value can have this type. One element speaks for a whole tensor.
@@ -72,18 +84,31 @@ impl Value {
             | (Constructor::Lam, Value::Function(_), _)
             | (Constructor::Lam, _, Some((Form::Closure(_), _)))
             | (Constructor::LinearMap, _, Some((Form::LinearMap(_), _))) => true,
-            (Constructor::Tuple, _, Some((Form::Tuple, fields))) => all_conform(ir, fields, ir.children(ty)),
+            (Constructor::Tuple, _, Some((Form::Tuple, fields))) => {
+                all_conform(ir, fields, ir.children(ty))
+            }
             (Constructor::Tensor(rank), _, Some((Form::Tensor(sizes), elements))) => {
                 let element = tensor_parts(ir, ty).1;
-                sizes.len() == rank as usize && elements.first().is_none_or(|first| first.conforms(ir, element))
+                sizes.len() == rank as usize
+                    && elements
+                        .first()
+                        .is_none_or(|first| first.conforms(ir, element))
             }
             _ => false,
         })
     }
 }
 
-pub(super) fn all_conform(ir: &Store, values: &[Value], types: impl Iterator<Item = NodeId> + Clone) -> bool {
-    types.clone().count() == values.len() && values.iter().zip(types).all(|(value, ty)| value.conforms(ir, ty))
+pub(super) fn all_conform(
+    ir: &Store,
+    values: &[Value],
+    types: impl Iterator<Item = NodeId> + Clone,
+) -> bool {
+    types.clone().count() == values.len()
+        && values
+            .iter()
+            .zip(types)
+            .all(|(value, ty)| value.conforms(ir, ty))
 }
 
 /// Makes and shows values, and pays for that.
@@ -132,11 +157,19 @@ impl Heap {
 
     /// Several operands as the one value that they stand for.
     pub fn pack(&mut self, operands: &[Value]) -> Run<Value> {
-        if let [only] = operands { Ok(only.clone()) } else { self.make(Form::Tuple, operands) }
+        if let [only] = operands {
+            Ok(only.clone())
+        } else {
+            self.make(Form::Tuple, operands)
+        }
     }
 
     pub fn float(&self, value: f64) -> Value {
-        Value::Float(if self.is_single { f64::from(value as f32) } else { value })
+        Value::Float(if self.is_single {
+            f64::from(value as f32)
+        } else {
+            value
+        })
     }
 
     /// Some value of a type, for a `$dummy` or a sum of nothing.
@@ -148,7 +181,9 @@ impl Heap {
             Constructor::String => Value::String(Rc::default()),
             Constructor::Tuple => {
                 let types: Vec<NodeId> = ir.children(ty).collect();
-                self.generate(Form::Tuple, types.len(), |heap, index| heap.zero_of(ir, types[index]))?
+                self.generate(Form::Tuple, types.len(), |heap, index| {
+                    heap.zero_of(ir, types[index])
+                })?
             }
             Constructor::Tensor(_) | Constructor::Lam | Constructor::LinearMap => Value::Zero,
         })
@@ -158,9 +193,9 @@ impl Heap {
         self.spend(1)?;
         match value.compound() {
             Some((Form::Closure(_), _)) => Ok(true),
-            Some((_, items)) => {
-                items.iter().try_fold(false, |found, item| Ok(found || recurse(|| self.holds_code(item))?))
-            }
+            Some((_, items)) => items.iter().try_fold(false, |found, item| {
+                Ok(found || recurse(|| self.holds_code(item))?)
+            }),
             None => Ok(matches!(value, Value::Function(_))),
         }
     }
@@ -189,7 +224,8 @@ impl Heap {
         };
         self.spend(head.len() as u64)?;
         out.push_str(&head);
-        if let Some((Form::Tuple | Form::Tensor(_) | Form::LinearMap(_), items)) = value.compound() {
+        if let Some((Form::Tuple | Form::Tensor(_) | Form::LinearMap(_), items)) = value.compound()
+        {
             for item in items {
                 out.push(' ');
                 recurse(|| self.show(ir, item, out))?;
@@ -204,6 +240,13 @@ impl Heap {
 pub(super) fn tensor_head(sizes: &[usize]) -> String {
     match sizes {
         [_] => "(Vec_init".to_owned(),
-        _ => format!("($tensor (tuple {})", sizes.iter().map(usize::to_string).collect::<Vec<_>>().join(" ")),
+        _ => format!(
+            "($tensor (tuple {})",
+            sizes
+                .iter()
+                .map(usize::to_string)
+                .collect::<Vec<_>>()
+                .join(" ")
+        ),
     }
 }

@@ -1,12 +1,14 @@
 //! The fate of one binding of a variable: dropped, inlined, or kept for a reason.
 
 use super::occurrences::{Count, Why};
-use super::rules::{DROP_DEAD, HAS_EFFECT, HOLDS_ASSERT, INLINE_ONCE, PINNED, UNDER_LAMBDA, USED_IN_SIZE, USED_MANY};
+use super::rules::{
+    DROP_DEAD, HAS_EFFECT, HOLDS_ASSERT, INLINE_ONCE, PINNED, UNDER_LAMBDA, USED_IN_SIZE, USED_MANY,
+};
 use super::survey::Traits;
 use super::{OptLets, cheap, label};
 use crate::args;
 use crate::dialects::ks::tree::{Binding, Kind};
-use crate::ir::{Build, ChangeKind, NodeId, Origin, Rule, Spot, Stop};
+use crate::ir::{Build, ChangeKind, InsertPoint, NodeId, Provenance, Rule, Stop};
 use smallvec::SmallVec;
 
 impl OptLets<'_, '_> {
@@ -16,13 +18,22 @@ impl OptLets<'_, '_> {
 
     /// Applies the first rule that fits a binding whose value is finished, and gives what comes after it. For a field
     /// of a split tuple, `later_field` is a later one with an effect or an assert.
-    pub(super) fn decide(&mut self, binding: Binding, later_field: Option<NodeId>) -> Result<NodeId, Stop> {
+    pub(super) fn decide(
+        &mut self,
+        binding: Binding,
+        later_field: Option<NodeId>,
+    ) -> Result<NodeId, Stop> {
         let variable = binding.variable(self.rw).expect("a pattern is split first");
         let value = binding.value(self.rw);
-        let (count, behaviour) = (self.counts.count(variable), self.survey.of(value).behaviour());
+        let (count, behaviour) = (
+            self.counts.count(variable),
+            self.survey.of(value).behaviour(),
+        );
         let choice = match count {
             // Any other dead binding that is still here has had its veto.
-            Count::Dead if behaviour == Traits::NONE && self.rw.origin(binding.0) == Origin::Made => {
+            Count::Dead
+                if behaviour == Traits::NONE && self.rw.origin(binding.0) == Provenance::Made =>
+            {
                 if self.rw.allows(&DROP_DEAD, variable) {
                     return self.drop_dead(binding);
                 }
@@ -32,13 +43,17 @@ impl OptLets<'_, '_> {
                 self.decline_drop(binding);
                 None
             }
-            _ if behaviour.has(Traits::EFFECT) => self.choose_for_effect(variable, count, later_field),
-            Count::Once { .. } if self.rw.uses(variable).nth(1).is_none() => {
-                Some((&INLINE_ONCE, "{0} is used once, so its value moves to that use."))
+            _ if behaviour.has(Traits::EFFECT) => {
+                self.choose_for_effect(variable, count, later_field)
             }
+            Count::Once { .. } if self.rw.uses(variable).nth(1).is_none() => Some((
+                &INLINE_ONCE,
+                "{0} is used once, so its value moves to that use.",
+            )),
             Count::Once { .. } => Some((&INLINE_ONCE, self.counts.why_several_are_once())),
             Count::Many { at, why } => {
-                let cheap = cheap::rule(self.rw, &self.types, value, self.types.of_binder(variable));
+                let cheap =
+                    cheap::rule(self.rw, &self.types, value, self.types.of_binder(variable));
                 if cheap.is_none() {
                     self.decline_inline(variable, at, why);
                 }
@@ -64,29 +79,34 @@ impl OptLets<'_, '_> {
         later_field: Option<NodeId>,
     ) -> Option<(&'static Rule, &'static str)> {
         let (blocker, template) = match count {
-            Count::Once { sure: Some(only) } => match later_field.or(self.survey.barrier_between(variable, only)) {
-                Some(barrier) => (
-                    Some(barrier),
-                    "{0} stays: its value has an effect, which would move past another effect or an assert.",
-                ),
-                None if self.rw.uses(variable).nth(1).is_some() => {
-                    return Some((&INLINE_ONCE, self.counts.why_several_are_once()));
+            Count::Once { sure: Some(only) } => {
+                match later_field.or(self.survey.barrier_between(variable, only)) {
+                    Some(barrier) => (
+                        Some(barrier),
+                        "{0} stays: its value has an effect, which would move past another effect or an assert.",
+                    ),
+                    None if self.rw.uses(variable).nth(1).is_some() => {
+                        return Some((&INLINE_ONCE, self.counts.why_several_are_once()));
+                    }
+                    None => {
+                        return Some((
+                            &INLINE_ONCE,
+                            "{0} is used once, and its effect still runs in the same order there.",
+                        ));
+                    }
                 }
-                None => {
-                    return Some((
-                        &INLINE_ONCE,
-                        "{0} is used once, and its effect still runs in the same order there.",
-                    ));
-                }
-            },
-            Count::Many { at, .. } => {
-                (Some(at), "{0} stays: its value has an effect, and it counts as used many times.")
             }
-            _ => {
-                (self.rw.uses(variable).next(), "{0} stays: its value has an effect, and its use does not always run.")
-            }
+            Count::Many { at, .. } => (
+                Some(at),
+                "{0} stays: its value has an effect, and it counts as used many times.",
+            ),
+            _ => (
+                self.rw.uses(variable).next(),
+                "{0} stays: its value has an effect, and its use does not always run.",
+            ),
         };
-        self.rw.decline(&HAS_EFFECT, variable, blocker, template, args![variable]);
+        self.rw
+            .decline(&HAS_EFFECT, variable, blocker, template, args![variable]);
         None
     }
 
@@ -102,16 +122,25 @@ impl OptLets<'_, '_> {
                 "{0} stays: the tuple {1} pins it, so that {1} can become cheap and move to its selectors.",
                 Some(tuple),
             ),
-            Why::Size(owner) => {
-                (&USED_IN_SIZE, "{0} stays: a Vec size in the type of {1} is a second use.", Some(owner))
-            }
-            Why::Again | Why::First | Why::OtherBranch | Why::Overlooked => {
-                (&USED_MANY, "{0} stays: it is used more than once, and its value is not cheap.", None)
-            }
+            Why::Size(owner) => (
+                &USED_IN_SIZE,
+                "{0} stays: a Vec size in the type of {1} is a second use.",
+                Some(owner),
+            ),
+            Why::Again | Why::First | Why::OtherBranch | Why::Overlooked => (
+                &USED_MANY,
+                "{0} stays: it is used more than once, and its value is not cheap.",
+                None,
+            ),
         };
         match other {
-            Some(other) => self.rw.decline(rule, variable, Some(at), template, args![variable, other]),
-            None => self.rw.decline(rule, variable, Some(at), template, args![variable]),
+            Some(other) => {
+                self.rw
+                    .decline(rule, variable, Some(at), template, args![variable, other])
+            }
+            None => self
+                .rw
+                .decline(rule, variable, Some(at), template, args![variable]),
         }
     }
 
@@ -119,19 +148,29 @@ impl OptLets<'_, '_> {
     pub(super) fn decline_drop(&mut self, binding: Binding) {
         let (subject, value) = (label(self.rw, binding), binding.value(self.rw));
         let (rule, template) = match self.survey.of(value) {
-            traits if traits.has(Traits::EFFECT) => (&HAS_EFFECT, "{0} is dead, but stays: its value has an effect."),
-            traits if traits.has(Traits::ASSERT) => {
-                (&HOLDS_ASSERT, "{0} is dead, but stays: its value runs an assert.")
-            }
+            traits if traits.has(Traits::EFFECT) => (
+                &HAS_EFFECT,
+                "{0} is dead, but stays: its value has an effect.",
+            ),
+            traits if traits.has(Traits::ASSERT) => (
+                &HOLDS_ASSERT,
+                "{0} is dead, but stays: its value runs an assert.",
+            ),
             _ => return,
         };
-        self.rw.decline(rule, subject, Some(value), template, args![subject.1]);
+        self.rw
+            .decline(rule, subject, Some(value), template, args![subject.1]);
     }
 
     pub(super) fn drop_dead(&mut self, binding: Binding) -> Result<NodeId, Stop> {
         let subject = label(self.rw, binding);
         let rest = self.remove(binding);
-        self.rw.step(&DROP_DEAD, subject, "No live code uses {0}, so its binding is dropped.", args![subject.1])?;
+        self.rw.step(
+            &DROP_DEAD,
+            subject,
+            "No live code uses {0}, so its binding is dropped.",
+            args![subject.1],
+        )?;
         Ok(rest)
     }
 
@@ -141,8 +180,11 @@ impl OptLets<'_, '_> {
         uses.sort_unstable_by_key(|&node| self.survey.end(node));
         self.survey.add(variable, Traits::FINISHED);
         self.survey.add(value, Traits::FINISHED);
-        self.names.clear_way(self.rw, &mut self.survey, (variable, value), &uses)?;
-        let Some((&first, others)) = uses.split_first() else { return Ok(()) };
+        self.names
+            .clear_way(self.rw, &mut self.survey, (variable, value), &uses)?;
+        let Some((&first, others)) = uses.split_first() else {
+            return Ok(());
+        };
         for &other in others {
             let copy = self.rw.copy(value)?;
             self.survey.traits.resize(self.rw.id_bound(), Traits::NONE);
@@ -162,14 +204,15 @@ impl OptLets<'_, '_> {
         if is_chain(value) && rw.parent(var).is_some_and(is_chain) {
             // A chain in the body of another becomes part of it.
             while let Some(part) = rw.first(value) {
-                rw.move_to(part, Spot::Before(var));
+                rw.move_to(part, InsertPoint::Before(var));
             }
             rw.discard(value);
             rw.remove(var);
         } else {
-            rw.put(value, Spot::Before(var));
-            rw.put(var, Spot::Last(binding.0));
-            rw.state_replaced(var, value).state(ChangeKind::Moved, value);
+            rw.put(value, InsertPoint::Before(var));
+            rw.put(var, InsertPoint::Last(binding.0));
+            rw.state_replaced(var, value)
+                .state(ChangeKind::Moved, value);
         }
     }
 }

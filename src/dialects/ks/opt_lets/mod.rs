@@ -14,7 +14,7 @@ use super::tree::{Binding, Kind, Make, bindings, body, defs, is_spread};
 use super::types::Types;
 use crate::args;
 use crate::dialects::parsing::recurse;
-use crate::ir::{Arg, Build, ChangeKind, NodeId, Options, Rewriter, Role, Spot, Stop, Sym};
+use crate::ir::{Arg, Build, ChangeKind, InsertPoint, NodeId, Options, Rewriter, Role, Stop, Sym};
 use names::Names;
 use occurrences::Occurrences;
 use rules::{FLOAT_LET, NO_FLOAT, NOT_A_TUPLE, SPLIT_TUPLE};
@@ -31,7 +31,13 @@ fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
     let (types, survey) = (Types::new(rw), Survey::new(rw));
     let counts = Occurrences::new(rw, options.is("counting", "first"));
     let defs: Vec<NodeId> = defs(rw).collect();
-    let mut pass = OptLets { rw, types, survey, counts, names: Names::default() };
+    let mut pass = OptLets {
+        rw,
+        types,
+        survey,
+        counts,
+        names: Names::default(),
+    };
     defs.into_iter().try_for_each(|def| pass.def(def))
 }
 
@@ -50,7 +56,11 @@ fn label(rw: &mut Rewriter, binding: Binding) -> (NodeId, Sym) {
     }
     let mut names = binding.binders(rw).map(|binder| rw.str(rw.text(binder)));
     let shown: Vec<&str> = names.by_ref().take(PATTERN_NAMES).collect();
-    let text = format!("({}{})", shown.join(" "), if names.next().is_some() { " ..." } else { "" });
+    let text = format!(
+        "({}{})",
+        shown.join(" "),
+        if names.next().is_some() { " ..." } else { "" }
+    );
     drop(names);
     (binding.0, rw.intern(&text))
 }
@@ -60,10 +70,14 @@ impl OptLets<'_, '_> {
         self.rw.enter(def);
         self.survey.walk_def(self.rw, def);
         // Types matter only for sizes and linear maps.
-        if Era::of(self.rw) == Era::Ks2019 || self.survey.calls_linear_map || self.rw.find("LM").is_some() {
+        if Era::of(self.rw) == Era::Ks2019
+            || self.survey.calls_linear_map
+            || self.rw.find("LM").is_some()
+        {
             self.types.infer_def(self.rw, def);
         }
-        self.counts.analyse(self.rw, def, &self.survey, &self.types)?;
+        self.counts
+            .analyse(self.rw, def, &self.survey, &self.types)?;
         self.names.enter(self.rw, &mut self.survey, def);
         for binding in std::mem::take(&mut self.counts.dead) {
             self.drop_dead(binding)?;
@@ -108,7 +122,11 @@ impl OptLets<'_, '_> {
     }
 
     /// Rewrites a chain and leaves its binders in scope. It also gives the first binding that is left.
-    fn chain(&mut self, chain: NodeId, within: Option<Binding>) -> Result<(Traits, Option<Binding>), Stop> {
+    fn chain(
+        &mut self,
+        chain: NodeId,
+        within: Option<Binding>,
+    ) -> Result<(Traits, Option<Binding>), Stop> {
         let mut traits = Traits::NONE;
         let mut at = self.rw.first(chain).expect("a chain is not empty");
         while let Some(binding) = Binding::of(self.rw, at) {
@@ -117,13 +135,23 @@ impl OptLets<'_, '_> {
                 self.keep(binding)?
             } else {
                 traits |= self.value(binding)?;
-                if binding.variable(self.rw).is_some() { self.decide(binding, None)? } else { self.pattern(binding)? }
+                if binding.variable(self.rw).is_some() {
+                    self.decide(binding, None)?
+                } else {
+                    self.pattern(binding)?
+                }
             };
         }
         traits |= self.visit(at, within)?;
-        let chain = self.rw.parent(at).filter(|&parent| Kind::of(self.rw, parent) == Kind::Chain);
+        let chain = self
+            .rw
+            .parent(at)
+            .filter(|&parent| Kind::of(self.rw, parent) == Kind::Chain);
         chain.inspect(|&chain| self.survey.add(chain, traits | Traits::FINISHED));
-        Ok((traits, chain.and_then(|chain| bindings(self.rw, chain).next())))
+        Ok((
+            traits,
+            chain.and_then(|chain| bindings(self.rw, chain).next()),
+        ))
     }
 
     /// Finishes a binding's value, and floats the lets at its top.
@@ -138,21 +166,25 @@ impl OptLets<'_, '_> {
             let (subject, outer) = (label(self.rw, inner), label(self.rw, binding).1);
             let chain = inner.chain(self.rw);
             if !self.rw.allows(&FLOAT_LET, subject) {
-                let unfloated: usize = bindings(self.rw, chain).map(|inner| inner.binders(self.rw).count()).sum();
-                self.names.leave(self.rw, &mut self.survey, self.names.depth() - unfloated);
+                let unfloated: usize = bindings(self.rw, chain)
+                    .map(|inner| inner.binders(self.rw).count())
+                    .sum();
+                self.names
+                    .leave(self.rw, &mut self.survey, self.names.depth() - unfloated);
                 break;
             }
             if std::mem::take(&mut is_first) && self.is_long(chain, binding.chain(self.rw)) {
                 self.float_all(chain, binding);
-                let template =
-                    "The long chain of lets from {0} on was the value of {1}, and now stands in front of it.";
-                self.rw.step(&FLOAT_LET, subject, template, args![subject.1, outer])?;
+                let template = "The long chain of lets from {0} on was the value of {1}, and now stands in front of it.";
+                self.rw
+                    .step(&FLOAT_LET, subject, template, args![subject.1, outer])?;
             } else {
-                self.rw.move_to(inner.0, Spot::Before(binding.0));
+                self.rw.move_to(inner.0, InsertPoint::Before(binding.0));
                 self.dissolve(chain);
                 let template = "{0} was bound inside the value of {1}. It floats out in front, which lays bare the \
                                 rest of that value.";
-                self.rw.step(&FLOAT_LET, subject, template, args![subject.1, outer])?;
+                self.rw
+                    .step(&FLOAT_LET, subject, template, args![subject.1, outer])?;
             }
         }
         Ok(traits)
@@ -161,7 +193,9 @@ impl OptLets<'_, '_> {
     /// Whether a chain is long, and no shorter than the one that it floats into.
     fn is_long(&self, inner: NodeId, outer: NodeId) -> bool {
         let mut inner_parts = self.rw.children(inner);
-        self.rw.children(outer).all(|_| inner_parts.next().is_some())
+        self.rw
+            .children(outer)
+            .all(|_| inner_parts.next().is_some())
             && bindings(self.rw, inner).nth(LONG_CHAIN).is_some()
     }
 
@@ -170,13 +204,15 @@ impl OptLets<'_, '_> {
         let rw = &mut *self.rw;
         let outer = binding.chain(rw);
         let (start, result) = (rw.first(inner), rw.last(inner));
-        let (Some(start), Some(result)) = (start, result) else { return };
-        rw.put(inner, Spot::Before(outer));
-        rw.put(result, Spot::Last(binding.0));
-        let mut spot = Spot::Before(start);
+        let (Some(start), Some(result)) = (start, result) else {
+            return;
+        };
+        rw.put(inner, InsertPoint::Before(outer));
+        rw.put(result, InsertPoint::Last(binding.0));
+        let mut spot = InsertPoint::Before(start);
         while let Some(part) = rw.first(outer) {
             if part == binding.0 {
-                spot = Spot::Last(inner);
+                spot = InsertPoint::Last(inner);
             }
             rw.put(part, spot);
         }
@@ -185,8 +221,14 @@ impl OptLets<'_, '_> {
     }
 
     fn decline_float(&mut self, inner: Binding, outer: Binding) {
-        let Some(holder) = self.rw.parent(inner.chain(self.rw)) else { return };
-        let holder = self.rw.parent(holder).filter(|_| is_spread(self.rw, holder)).unwrap_or(holder);
+        let Some(holder) = self.rw.parent(inner.chain(self.rw)) else {
+            return;
+        };
+        let holder = self
+            .rw
+            .parent(holder)
+            .filter(|_| is_spread(self.rw, holder))
+            .unwrap_or(holder);
         let place = match Kind::of(self.rw, holder) {
             Kind::Call | Kind::Apply => "a call",
             Kind::Then | Kind::Else => "a branch",
@@ -198,7 +240,13 @@ impl OptLets<'_, '_> {
         };
         let (subject, outer) = (label(self.rw, inner), label(self.rw, outer).1);
         let template = "{0} does not float out of the value of {1}, because it is inside {2}.";
-        self.rw.decline(&NO_FLOAT, subject, Some(holder), template, args![subject.1, outer, place]);
+        self.rw.decline(
+            &NO_FLOAT,
+            subject,
+            Some(holder),
+            template,
+            args![subject.1, outer, place],
+        );
     }
 
     /// Splits or keeps a tuple pattern, and gives what comes after it.
@@ -210,8 +258,15 @@ impl OptLets<'_, '_> {
             if binders.iter().all(|&binder| self.is_dead(binder)) {
                 self.decline_drop(binding);
             } else {
-                let template = "The pattern {0} stays whole, because its value is not a literal tuple.";
-                self.rw.decline(&NOT_A_TUPLE, subject, Some(value), template, args![subject.1]);
+                let template =
+                    "The pattern {0} stays whole, because its value is not a literal tuple.";
+                self.rw.decline(
+                    &NOT_A_TUPLE,
+                    subject,
+                    Some(value),
+                    template,
+                    args![subject.1],
+                );
             }
             return self.keep(binding);
         }
@@ -219,11 +274,17 @@ impl OptLets<'_, '_> {
             return self.keep(binding);
         }
         // The fields were bound at once, so a later one may mean an outer variable of an earlier binder's name.
-        binders.iter().rev().try_for_each(|&binder| self.names.avoid_clash(self.rw, binder))?;
+        binders
+            .iter()
+            .rev()
+            .try_for_each(|&binder| self.names.avoid_clash(self.rw, binder))?;
         let mut parts = Vec::new();
         for (&binder, &field) in binders.iter().zip(&fields) {
             let part = self.rw.binding(binder, field);
-            self.rw.insert(part.0, Spot::Before(binding.0)).state(ChangeKind::Moved, field).role(Role::Projection);
+            self.rw
+                .insert(part.0, InsertPoint::Before(binding.0))
+                .state(ChangeKind::Moved, field)
+                .role(Role::Projection);
             parts.push(part);
         }
         self.survey.traits.resize(self.rw.id_bound(), Traits::NONE);
@@ -231,13 +292,22 @@ impl OptLets<'_, '_> {
         let names: Vec<Arg> = binders.iter().map(|&binder| binder.into()).collect();
         let template = match names.len() {
             0 => "The empty pattern meets an empty tuple, and binds nothing.",
-            _ => "The pattern meets a literal tuple, so each field gets a binding of its own: {0..}.",
+            _ => {
+                "The pattern meets a literal tuple, so each field gets a binding of its own: {0..}."
+            }
         };
         self.rw.step(&SPLIT_TUPLE, subject, template, &names)?;
 
-        let last_barrier = fields.iter().rposition(|&field| self.survey.of(field).behaviour() != Traits::NONE);
+        let last_barrier = fields
+            .iter()
+            .rposition(|&field| self.survey.of(field).behaviour() != Traits::NONE);
         for (index, part) in parts.into_iter().enumerate() {
-            rest = self.decide(part, last_barrier.filter(|&last| last > index).map(|last| fields[last]))?;
+            rest = self.decide(
+                part,
+                last_barrier
+                    .filter(|&last| last > index)
+                    .map(|last| fields[last]),
+            )?;
         }
         Ok(rest)
     }
@@ -245,7 +315,9 @@ impl OptLets<'_, '_> {
     /// Leaves a binding where it is, and gives what comes after it.
     fn keep(&mut self, binding: Binding) -> Result<NodeId, Stop> {
         let binders: SmallVec<[NodeId; 4]> = binding.binders(self.rw).collect();
-        binders.into_iter().try_for_each(|binder| self.names.keep(self.rw, &mut self.survey, binder))?;
+        binders
+            .into_iter()
+            .try_for_each(|binder| self.names.keep(self.rw, &mut self.survey, binder))?;
         self.survey.add(binding.0, Traits::FINISHED);
         Ok(binding.rest(self.rw))
     }
@@ -260,8 +332,12 @@ impl OptLets<'_, '_> {
 
     /// Puts the body of a chain that has no binding left in its place.
     fn dissolve(&mut self, chain: NodeId) {
-        if let Some(body) = self.rw.first(chain).filter(|&first| self.rw.next(first).is_none()) {
-            self.rw.put(body, Spot::Before(chain));
+        if let Some(body) = self
+            .rw
+            .first(chain)
+            .filter(|&first| self.rw.next(first).is_none())
+        {
+            self.rw.put(body, InsertPoint::Before(chain));
             self.rw.discard(chain);
         }
     }

@@ -57,7 +57,10 @@ impl Names {
         }
         let entry = &mut self.names[name.index()];
         if entry.def != self.def {
-            *entry = Name { def: self.def, ..Name::default() };
+            *entry = Name {
+                def: self.def,
+                ..Name::default()
+            };
         }
         entry
     }
@@ -83,17 +86,27 @@ impl Names {
     }
 
     /// Brings a binder that stays into scope, under a name of its own.
-    pub fn keep(&mut self, rw: &mut Rewriter, survey: &mut Survey, binder: NodeId) -> Result<(), Stop> {
+    pub fn keep(
+        &mut self,
+        rw: &mut Rewriter,
+        survey: &mut Survey,
+        binder: NodeId,
+    ) -> Result<(), Stop> {
         let name = rw.text(binder);
         let mut reach = u32::MAX;
         if survey.of(binder).has(Traits::FINISHED) {
             // It came here in an inlined value, and may now float over code that was made safe without it.
-            if let Some(later) = self.ahead(rw, survey, name).filter(|_| self.name(name).holder.is_none()) {
+            if let Some(later) = self
+                .ahead(rw, survey, name)
+                .filter(|_| self.name(name).holder.is_none())
+            {
                 let template = "{0} came here with inlined code and a later binder has its name, so it becomes {1}.";
                 self.rename(rw, binder, later.binder, template, None)?;
             }
         } else {
-            let index = survey.sites.partition_point(|site| survey.end(site.binder) < survey.end(binder));
+            let index = survey
+                .sites
+                .partition_point(|site| survey.end(site.binder) < survey.end(binder));
             reach = survey.end(survey.sites[index].reach);
         }
         self.avoid_clash(rw, binder)?;
@@ -104,8 +117,16 @@ impl Names {
 
     /// Renames a binder if its name is in scope.
     pub fn avoid_clash(&mut self, rw: &mut Rewriter, binder: NodeId) -> Result<(), Stop> {
-        let Some((holder, _)) = self.name(rw.text(binder)).holder else { return Ok(()) };
-        self.rename(rw, binder, holder, "Another {0} is already in scope, so this one becomes {1}.", None)
+        let Some((holder, _)) = self.name(rw.text(binder)).holder else {
+            return Ok(());
+        };
+        self.rename(
+            rw,
+            binder,
+            holder,
+            "Another {0} is already in scope, so this one becomes {1}.",
+            None,
+        )
     }
 
     /// Renames the binders that `value` would have to pass on its way to `uses`, if it mentions their names.
@@ -120,21 +141,45 @@ impl Names {
         let mut at = Some(value);
         while let Some(node) = at {
             let is_safe = survey.of(node).has(Traits::SAFE);
-            let is_free = || rw.target(node).is_none_or(|binder| survey.of(binder).has(Traits::IN_SCOPE));
-            if !is_safe && Kind::of(rw, node) == Kind::Var && is_free() && self.name(rw.name(node)).ahead.is_some() {
+            let is_free = || {
+                rw.target(node)
+                    .is_none_or(|binder| survey.of(binder).has(Traits::IN_SCOPE))
+            };
+            if !is_safe
+                && Kind::of(rw, node) == Kind::Var
+                && is_free()
+                && self.name(rw.name(node)).ahead.is_some()
+            {
                 threatened.push(node);
             }
             size += 1;
-            at = if is_safe { rw.skipping(node, value) } else { rw.following(node, value) };
+            at = if is_safe {
+                rw.skipping(node, value)
+            } else {
+                rw.following(node, value)
+            };
         }
         let last_use = uses.last().map_or(0, |&last| survey.end(last));
         for mention in threatened {
             let name = rw.name(mention);
-            let Some((_, reach)) = self.name(name).holder else { continue };
-            let limit = if size > SMALL { reach.max(last_use) } else { last_use };
-            while let Some(site) = self.ahead(rw, survey, name).filter(|site| survey.end(site.binder) < limit) {
-                let first_inside = uses.partition_point(|&node| survey.end(node) < survey.end(site.binder));
-                if uses.get(first_inside).is_some_and(|&node| survey.end(node) < survey.end(site.scope)) {
+            let Some((_, reach)) = self.name(name).holder else {
+                continue;
+            };
+            let limit = if size > SMALL {
+                reach.max(last_use)
+            } else {
+                last_use
+            };
+            while let Some(site) = self
+                .ahead(rw, survey, name)
+                .filter(|site| survey.end(site.binder) < limit)
+            {
+                let first_inside =
+                    uses.partition_point(|&node| survey.end(node) < survey.end(site.binder));
+                if uses
+                    .get(first_inside)
+                    .is_some_and(|&node| survey.end(node) < survey.end(site.scope))
+                {
                     let template = "The value of {2} mentions the outer {0} and is about to be inlined under this \
                                     binder, which would capture it. So this {0} becomes {1}.";
                     self.rename(rw, site.binder, mention, template, Some(variable))?;
@@ -154,7 +199,10 @@ impl Names {
         loop {
             let index = self.name(name).ahead? as usize;
             let site @ Site { binder, .. } = survey.sites[index];
-            if ir.is_live(binder) && ir.text(binder) == name && !survey.of(binder).has(Traits::FINISHED) {
+            if ir.is_live(binder)
+                && ir.text(binder) == name
+                && !survey.of(binder).has(Traits::FINISHED)
+            {
                 return Some(site);
             }
             self.name(name).ahead = self.namesakes[index];
@@ -175,20 +223,38 @@ impl Names {
         if rw.is_live(cause) {
             rw.point(Role::Obstruction, cause);
         }
-        rw.step(&RENAME, (binder, old), template, args![old, fresh, inlined.unwrap_or(binder)])
+        rw.step(
+            &RENAME,
+            (binder, old),
+            template,
+            args![old, fresh, inlined.unwrap_or(binder)],
+        )
     }
 
     /// ksc's scheme: the stem, numbered from the size of the scope. It also avoids every other name of the def.
     fn fresh(&mut self, rw: &mut Rewriter, old: Sym) -> Sym {
         let old = rw.str(old);
-        let is_number = |suffix: &str| !suffix.is_empty() && suffix.bytes().all(|byte| byte.is_ascii_digit());
-        let stem =
-            old.rsplit_once('_').filter(|(_, suffix)| is_number(suffix)).map_or(old, |(stem, _)| stem).to_owned();
-        let mut suffix = self.suffixes.get(&stem).copied().unwrap_or(0).max(self.scope.len());
+        let is_number =
+            |suffix: &str| !suffix.is_empty() && suffix.bytes().all(|byte| byte.is_ascii_digit());
+        let stem = old
+            .rsplit_once('_')
+            .filter(|(_, suffix)| is_number(suffix))
+            .map_or(old, |(stem, _)| stem)
+            .to_owned();
+        let mut suffix = self
+            .suffixes
+            .get(&stem)
+            .copied()
+            .unwrap_or(0)
+            .max(self.scope.len());
         loop {
             let name = rw.intern(&format!("{stem}_{suffix}"));
             suffix += 1;
-            if self.names.get(name.index()).is_none_or(|entry| entry.def != self.def) {
+            if self
+                .names
+                .get(name.index())
+                .is_none_or(|entry| entry.def != self.def)
+            {
                 self.name(name);
                 self.suffixes.insert(stem, suffix);
                 return name;

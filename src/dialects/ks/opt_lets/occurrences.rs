@@ -90,7 +90,14 @@ pub(super) struct Occurrences {
 impl Occurrences {
     pub fn new(ir: &Store, first_only: bool) -> Occurrences {
         let slots = vec![0; ir.id_bound()];
-        Occurrences { first_only, slots, entries: vec![], uses: vec![], choices: vec![], dead: vec![] }
+        Occurrences {
+            first_only,
+            slots,
+            entries: vec![],
+            uses: vec![],
+            choices: vec![],
+            dead: vec![],
+        }
     }
 
     pub fn count(&self, binder: NodeId) -> Count {
@@ -111,20 +118,35 @@ impl Occurrences {
     }
 
     /// Counts the uses in a def, as one step.
-    pub fn analyse(&mut self, rw: &mut Rewriter, def: NodeId, survey: &Survey, types: &Types) -> Result<(), Stop> {
+    pub fn analyse(
+        &mut self,
+        rw: &mut Rewriter,
+        def: NodeId,
+        survey: &Survey,
+        types: &Types,
+    ) -> Result<(), Stop> {
         self.uses.clear();
         self.dead.clear();
         self.entries.clear();
-        self.entries.resize(survey.sites.len() + 1, Entry::default());
-        let lets = survey.sites.iter().filter(|site| Kind::of(rw, site.binder) == Kind::Binder);
-        lets.zip(1..).for_each(|(site, slot)| self.slots[site.binder.index()] = slot);
+        self.entries
+            .resize(survey.sites.len() + 1, Entry::default());
+        let lets = survey
+            .sites
+            .iter()
+            .filter(|site| Kind::of(rw, site.binder) == Kind::Binder);
+        lets.zip(1..)
+            .for_each(|(site, slot)| self.slots[site.binder.index()] = slot);
         self.walk(rw, survey, body(rw, def), Around::default());
 
         let binders = self.reached(rw, survey);
         if Era::of(rw) == Era::Ks2019 {
             self.count_sizes(rw, survey, types, &binders);
         }
-        if binders.is_empty() { Ok(()) } else { self.report(rw, def, &binders) }
+        if binders.is_empty() {
+            Ok(())
+        } else {
+            self.report(rw, def, &binders)
+        }
     }
 
     /// The let binders in text order, without those within the value of a dead binding.
@@ -132,7 +154,12 @@ impl Occurrences {
         for node in self.dead.iter().flat_map(|dead| ir.subtree(dead.value(ir))) {
             self.slots[node.index()] = 0;
         }
-        survey.sites.iter().map(|site| site.binder).filter(|binder| self.slots[binder.index()] != 0).collect()
+        survey
+            .sites
+            .iter()
+            .map(|site| site.binder)
+            .filter(|binder| self.slots[binder.index()] != 0)
+            .collect()
     }
 
     fn walk(&mut self, rw: &mut Rewriter, survey: &Survey, node: NodeId, around: Around) {
@@ -153,7 +180,11 @@ impl Occurrences {
             }
             if is_choice {
                 let part_end = survey.end(child);
-                self.choices.push(Choice { node, part_end, is_then: Kind::of(rw, child) == Kind::Then });
+                self.choices.push(Choice {
+                    node,
+                    part_end,
+                    is_then: Kind::of(rw, child) == Kind::Then,
+                });
             }
             match Binding::of(rw, child) {
                 Some(binding) => recurse(|| self.binding(rw, survey, binding, around)),
@@ -166,10 +197,20 @@ impl Occurrences {
         }
     }
 
-    fn binding(&mut self, rw: &mut Rewriter, survey: &Survey, binding: Binding, mut around: Around) {
-        binding.binders(rw).for_each(|binder| self.settle(survey, binder));
+    fn binding(
+        &mut self,
+        rw: &mut Rewriter,
+        survey: &Survey,
+        binding: Binding,
+        mut around: Around,
+    ) {
+        binding
+            .binders(rw)
+            .for_each(|binder| self.settle(survey, binder));
         let value = binding.value(rw);
-        let is_dead = binding.binders(rw).all(|binder| matches!(self.count(binder), Count::Dead));
+        let is_dead = binding
+            .binders(rw)
+            .all(|binder| matches!(self.count(binder), Count::Dead));
         // The veto is asked for here, since a dead binding that stays keeps its uses alive.
         if is_dead && survey.of(value).behaviour() == Traits::NONE {
             let subject = label(rw, binding);
@@ -177,7 +218,10 @@ impl Occurrences {
                 return self.dead.push(binding);
             }
         }
-        if let Some(variable) = binding.variable(rw).filter(|_| Kind::of(rw, value) == Kind::Tuple) {
+        if let Some(variable) = binding
+            .variable(rw)
+            .filter(|_| Kind::of(rw, value) == Kind::Tuple)
+        {
             let pins = match self.count(variable) {
                 Count::Dead => false,
                 Count::Once { .. } => Era::of(rw) == Era::Ks2019,
@@ -191,24 +235,45 @@ impl Occurrences {
     }
 
     fn record(&mut self, ir: &Store, survey: &Survey, node: NodeId, around: Around) {
-        let Some(binder) = ir.target(node).filter(|binder| self.slots[binder.index()] != 0) else { return };
+        let Some(binder) = ir
+            .target(node)
+            .filter(|binder| self.slots[binder.index()] != 0)
+        else {
+            return;
+        };
         let is_in_scope = |construct| survey.end(construct) < scope_end(ir, survey, binder);
         let index = self.uses.len() as u32;
         let next = self.entry(binder).first_use.replace(index);
         let parting = next.and_then(|next| {
             let later = survey.end(self.uses[next as usize].node);
-            let holding_both = self.choices.partition_point(|choice| survey.end(choice.node) > later);
-            let choice = self.choices[..holding_both].last().filter(|choice| choice.part_end < later)?;
+            let holding_both = self
+                .choices
+                .partition_point(|choice| survey.end(choice.node) > later);
+            let choice = self.choices[..holding_both]
+                .last()
+                .filter(|choice| choice.part_end < later)?;
             Some((choice.node, choice.is_then))
         });
-        let why = around.multiplier.filter(|&(construct, _)| is_in_scope(construct)).map_or(Why::First, |(_, why)| why);
-        self.uses.push(Use { node, next, parting, why, is_conditional: around.guard.is_some_and(is_in_scope) });
+        let why = around
+            .multiplier
+            .filter(|&(construct, _)| is_in_scope(construct))
+            .map_or(Why::First, |(_, why)| why);
+        self.uses.push(Use {
+            node,
+            next,
+            parting,
+            why,
+            is_conditional: around.guard.is_some_and(is_in_scope),
+        });
         self.slots[node.index()] = index + 1;
     }
 
     /// Goes through a binder's uses, which have all been seen, in text order.
     fn settle(&mut self, survey: &Survey, binder: NodeId) {
-        let Entry { first_use: mut at, mut count } = *self.entry(binder);
+        let Entry {
+            first_use: mut at,
+            mut count,
+        } = *self.entry(binder);
         let (mut overlooked_until, mut relation) = (0, Why::First);
         while let Some(index) = at {
             let this = &mut self.uses[index as usize];
@@ -219,11 +284,17 @@ impl Occurrences {
             }
             count = match (count, this.why) {
                 (Count::Many { .. }, _) | (_, Why::Overlooked) => count,
-                (_, Why::First) => Count::Once { sure: Some(this.node).filter(|_| !this.is_conditional) },
+                (_, Why::First) => Count::Once {
+                    sure: Some(this.node).filter(|_| !this.is_conditional),
+                },
                 (_, Why::OtherBranch) => Count::Once { sure: None },
                 (_, why) => Count::Many { at: this.node, why },
             };
-            relation = if matches!(this.parting, Some((_, true))) { Why::OtherBranch } else { Why::Again };
+            relation = if matches!(this.parting, Some((_, true))) {
+                Why::OtherBranch
+            } else {
+                Why::Again
+            };
             if let Some((choice, _)) = this.parting.filter(|_| self.first_only) {
                 overlooked_until = overlooked_until.max(survey.end(choice));
             }
@@ -244,10 +315,16 @@ impl Occurrences {
                     continue;
                 }
                 work.extend(types.parts(ty));
-                let Head::Size(size) = types.head(ty) else { continue };
+                let Head::Size(size) = types.head(ty) else {
+                    continue;
+                };
                 let mut at = Some(size);
                 while let Some(node) = at {
-                    at = if seen_nodes.insert(node) { ir.following(node, size) } else { ir.skipping(node, size) };
+                    at = if seen_nodes.insert(node) {
+                        ir.following(node, size)
+                    } else {
+                        ir.skipping(node, size)
+                    };
                     self.use_in_size(ir, survey, node, owner);
                 }
             }
@@ -255,13 +332,22 @@ impl Occurrences {
     }
 
     fn use_in_size(&mut self, ir: &Store, survey: &Survey, node: NodeId, owner: NodeId) {
-        let (Some(binder), Some(index)) = (ir.target(node), self.slots[node.index()].checked_sub(1)) else { return };
+        let (Some(binder), Some(index)) =
+            (ir.target(node), self.slots[node.index()].checked_sub(1))
+        else {
+            return;
+        };
         let this = &mut self.uses[index as usize];
-        if matches!(this.why, Why::First | Why::OtherBranch) && survey.end(owner) < scope_end(ir, survey, binder) {
+        if matches!(this.why, Why::First | Why::OtherBranch)
+            && survey.end(owner) < scope_end(ir, survey, binder)
+        {
             this.why = Why::Size(owner);
             let count = &mut self.entry(binder).count;
             if !matches!(count, Count::Many { .. }) {
-                *count = Count::Many { at: node, why: Why::Size(owner) };
+                *count = Count::Many {
+                    at: node,
+                    why: Why::Size(owner),
+                };
             }
         }
     }
@@ -305,17 +391,34 @@ impl Occurrences {
                 rw.fact(&USES, this.node, Some(binder), label);
             }
         }
-        let in_dead = self.dead.iter().rev().flat_map(|binding| rw.subtree(binding.value(rw)));
-        let uncounted: Vec<_> = in_dead.filter_map(|node| Some((node, rw.target(node)?))).collect();
-        for (node, binder) in uncounted.into_iter().filter(|(_, binder)| self.slots[binder.index()] != 0) {
+        let in_dead = self
+            .dead
+            .iter()
+            .rev()
+            .flat_map(|binding| rw.subtree(binding.value(rw)));
+        let uncounted: Vec<_> = in_dead
+            .filter_map(|node| Some((node, rw.target(node)?)))
+            .collect();
+        for (node, binder) in uncounted
+            .into_iter()
+            .filter(|(_, binder)| self.slots[binder.index()] != 0)
+        {
             rw.fact(&USES, node, Some(binder), dead);
         }
-        let template = "Each let binder of {0} gets its count: {1} dead, {2} used once, {3} used many times.";
-        rw.step(&COUNT_USES, def, template, args![def, totals[0], totals[1], totals[2]])
+        let template =
+            "Each let binder of {0} gets its count: {1} dead, {2} used once, {3} used many times.";
+        rw.step(
+            &COUNT_USES,
+            def,
+            template,
+            args![def, totals[0], totals[1], totals[2]],
+        )
     }
 }
 
 /// When the scope of a let binder ends.
 fn scope_end(ir: &Store, survey: &Survey, binder: NodeId) -> u32 {
-    ir.ancestors(binder).nth(2).map_or(0, |chain| survey.end(chain))
+    ir.ancestors(binder)
+        .nth(2)
+        .map_or(0, |chain| survey.end(chain))
 }

@@ -46,7 +46,10 @@ pub(in super::super) static OPT_LETS: Pass = Pass {
     run: super::run,
 };
 
-pub(super) static USES: Topic = Topic { title: "Uses", inline: true };
+pub(super) static USES: Topic = Topic {
+    title: "Uses",
+    inline: true,
+};
 
 pub(super) static COUNT_USES: Rule = Rule {
     name: "count-uses",
@@ -137,7 +140,13 @@ pub(super) static RENAME: Rule = Rule {
 };
 
 const fn decline(name: &'static str, summary: &'static str, before: &'static str) -> Rule {
-    Rule { name, kind: RuleKind::Decline, summary, before, after: "" }
+    Rule {
+        name,
+        kind: RuleKind::Decline,
+        summary,
+        before,
+        after: "",
+    }
 }
 
 pub(super) static USED_MANY: Rule = decline(

@@ -113,13 +113,20 @@ impl Survey {
 
     /// The first effect or assert that runs after one node of the input and before another.
     pub fn barrier_between(&self, from: NodeId, to: NodeId) -> Option<NodeId> {
-        let first = self.barriers.partition_point(|&(time, _)| time <= self.end(from));
-        self.barriers.get(first).filter(|&&(time, _)| time < self.end(to)).map(|&(_, node)| node)
+        let first = self
+            .barriers
+            .partition_point(|&(time, _)| time <= self.end(from));
+        self.barriers
+            .get(first)
+            .filter(|&&(time, _)| time < self.end(to))
+            .map(|&(_, node)| node)
     }
 
     /// Spreads effects and asserts from functions to their callers. Overloads count as one function.
     fn follow_calls(&mut self, ir: &Store) {
-        self.functions = defs(ir).map(|def| (self.families.of(ir, ir.text(def)), Traits::NONE)).collect();
+        self.functions = defs(ir)
+            .map(|def| (self.families.of(ir, ir.text(def)), Traits::NONE))
+            .collect();
         let mut callers = FxHashMap::<Sym, Vec<Sym>>::default();
         let mut news = Vec::new();
         for def in defs(ir) {
@@ -144,7 +151,13 @@ impl Survey {
             let known = self.functions.entry(function).or_default();
             if !known.has(learnt) {
                 *known |= learnt;
-                news.extend(callers.get(&function).into_iter().flatten().map(|&caller| (caller, learnt)));
+                news.extend(
+                    callers
+                        .get(&function)
+                        .into_iter()
+                        .flatten()
+                        .map(|&caller| (caller, learnt)),
+                );
             }
         }
     }
@@ -171,7 +184,9 @@ impl Survey {
         };
         match kind {
             Kind::Lam if traits.has(Traits::EFFECT) => traits |= Traits::LATENT,
-            Kind::Call | Kind::Apply if traits.has(Traits::LATENT) && is_loop(ir.str(ir.text(node))) => {
+            Kind::Call | Kind::Apply
+                if traits.has(Traits::LATENT) && is_loop(ir.str(ir.text(node))) =>
+            {
                 traits = traits.without(Traits::LATENT);
             }
             _ => {}
@@ -184,22 +199,43 @@ impl Survey {
         traits | own
     }
 
-    fn walk_children(&mut self, ir: &Store, node: NodeId, kind: Kind, reach: Option<NodeId>) -> Traits {
+    fn walk_children(
+        &mut self,
+        ir: &Store,
+        node: NodeId,
+        kind: Kind,
+        reach: Option<NodeId>,
+    ) -> Traits {
         let mut traits = Traits::NONE;
         for child in ir.children(node) {
             if let Some(binding) = Binding::of(ir, child) {
                 let reach = reach.unwrap_or(node);
                 let value = self.walk(ir, binding.value(ir), Some(reach));
                 for binder in binding.binders(ir) {
-                    self.bind(Site { binder, scope: node, reach });
-                    self.add(binder, if value.has(Traits::LATENT) { Traits::LATENT } else { Traits::NONE });
+                    self.bind(Site {
+                        binder,
+                        scope: node,
+                        reach,
+                    });
+                    self.add(
+                        binder,
+                        if value.has(Traits::LATENT) {
+                            Traits::LATENT
+                        } else {
+                            Traits::NONE
+                        },
+                    );
                 }
                 traits |= value.behaviour();
                 continue;
             }
             traits |= self.walk(ir, child, None);
             match kind {
-                Kind::Lam if ir.prev(child).is_none() => self.bind(Site { binder: child, scope: node, reach: node }),
+                Kind::Lam if ir.prev(child).is_none() => self.bind(Site {
+                    binder: child,
+                    scope: node,
+                    reach: node,
+                }),
                 Kind::Assert if ir.prev(child).is_none() => {
                     self.barriers.push((self.clock, node));
                     traits |= Traits::ASSERT;
@@ -228,13 +264,26 @@ impl Survey {
                 self.call(ir, var).has(Traits::EFFECT)
             }
         };
-        if is_latent { Traits::EFFECT | Traits::LATENT } else { Traits::NONE }
+        if is_latent {
+            Traits::EFFECT | Traits::LATENT
+        } else {
+            Traits::NONE
+        }
     }
 
     fn call(&mut self, ir: &Store, call: NodeId) -> Traits {
         let callee = self.families.of(ir, ir.text(call));
         self.calls_linear_map |= makes_linear_map(ir.str(callee));
-        let primitive = || if has_effect(ir.str(callee)) { Traits::EFFECT } else { Traits::NONE };
-        self.functions.get(&callee).copied().unwrap_or_else(primitive)
+        let primitive = || {
+            if has_effect(ir.str(callee)) {
+                Traits::EFFECT
+            } else {
+                Traits::NONE
+            }
+        };
+        self.functions
+            .get(&callee)
+            .copied()
+            .unwrap_or_else(primitive)
     }
 }

@@ -14,22 +14,48 @@ pub struct Builtin<'a> {
 
 impl<'a> Builtin<'a> {
     pub fn named(name: &'a str) -> Builtin<'a> {
-        let width_in =
-            |name: &'a str| name.rsplit_once('_').and_then(|(rest, ty)| Some((rest, Integer::width_of(ty)?)));
-        let Some((rest, width)) = width_in(name) else { return Builtin { name, operation: name, width: None } };
-        let operation = width_in(rest).map_or(rest.trim_end_matches("_IntLiteral"), |(operation, _)| operation);
-        Builtin { name, operation, width: Some(width) }
+        let width_in = |name: &'a str| {
+            name.rsplit_once('_')
+                .and_then(|(rest, ty)| Some((rest, Integer::width_of(ty)?)))
+        };
+        let Some((rest, width)) = width_in(name) else {
+            return Builtin {
+                name,
+                operation: name,
+                width: None,
+            };
+        };
+        let operation = width_in(rest)
+            .map_or(rest.trim_end_matches("_IntLiteral"), |(operation, _)| {
+                operation
+            });
+        Builtin {
+            name,
+            operation,
+            width: Some(width),
+        }
     }
 
     pub fn apply(self, operands: &[Datum<'a>]) -> Result<Datum<'a>, End> {
-        let unknown = || End::Unsupported(format!("the interpreter does not know builtin \"{}\"", self.name));
+        let unknown = || {
+            End::Unsupported(format!(
+                "the interpreter does not know builtin \"{}\"",
+                self.name
+            ))
+        };
         match (self.operation, self.width, operands) {
             ("int_trap", ..) => Err(End::Trap("int_trap".into())),
             ("int_expect" | "assumeNonNegative", _, [first, ..]) => Ok(first.clone()),
-            (_, Some(width), [only]) => convert(self.operation, only.integer()?, width).ok_or_else(unknown)?,
-            (_, Some(_), [left, right, flag @ ..]) => {
-                binary(self.operation, left.integer()?, right.integer()?, !flag.is_empty()).ok_or_else(unknown)?
+            (_, Some(width), [only]) => {
+                convert(self.operation, only.integer()?, width).ok_or_else(unknown)?
             }
+            (_, Some(_), [left, right, flag @ ..]) => binary(
+                self.operation,
+                left.integer()?,
+                right.integer()?,
+                !flag.is_empty(),
+            )
+            .ok_or_else(unknown)?,
             _ => Err(unknown()),
         }
     }
@@ -54,9 +80,13 @@ fn convert<'a>(operation: &str, value: Integer, width: u32) -> Answer<'a> {
 fn binary<'a>(operation: &str, left: Integer, right: Integer, has_flag: bool) -> Answer<'a> {
     let width = left.width;
     let predicate = operation.strip_prefix("cmp_");
-    let is_signed =
-        operation == "ashr" || predicate.unwrap_or(operation).starts_with('s') && !matches!(operation, "sub" | "shl");
-    let read = if is_signed { Integer::signed } else { Integer::unsigned };
+    let is_signed = operation == "ashr"
+        || predicate.unwrap_or(operation).starts_with('s') && !matches!(operation, "sub" | "shl");
+    let read = if is_signed {
+        Integer::signed
+    } else {
+        Integer::unsigned
+    };
     let (a, b) = (read(left), read(right));
 
     if let Some(predicate) = predicate {
@@ -78,12 +108,16 @@ fn binary<'a>(operation: &str, left: Integer, right: Integer, has_flag: bool) ->
         "and" => a & b,
         "or" => a | b,
         "xor" => a ^ b,
-        "sdiv" | "udiv" | "srem" | "urem" if b == 0 || read(Integer::new(a / b, width)) != a / b => {
+        "sdiv" | "udiv" | "srem" | "urem"
+            if b == 0 || read(Integer::new(a / b, width)) != a / b =>
+        {
             return Some(Err(End::Fault(format!("{operation} divides {a} by {b}"))));
         }
         "sdiv" | "udiv" => a / b,
         "srem" | "urem" => a % b,
-        "shl" | "lshr" | "ashr" if right.unsigned() >= width.into() => return Some(Ok(Datum::Undef)),
+        "shl" | "lshr" | "ashr" if right.unsigned() >= width.into() => {
+            return Some(Ok(Datum::Undef));
+        }
         "shl" => a << right.bits,
         "lshr" | "ashr" => a >> right.bits,
         _ => return None,
@@ -98,5 +132,8 @@ fn binary<'a>(operation: &str, left: Integer, right: Integer, has_flag: bool) ->
 /// A wrapped number, and whether it differs from the exact one.
 fn with_overflow<'a>(exact: i128, width: u32, read: fn(Integer) -> i128) -> Result<Datum<'a>, End> {
     let wrapped = Integer::new(exact, width);
-    Datum::aggregate("", vec![Datum::Integer(wrapped), Datum::flag(read(wrapped) != exact)])
+    Datum::aggregate(
+        "",
+        vec![Datum::Integer(wrapped), Datum::flag(read(wrapped) != exact)],
+    )
 }

@@ -41,12 +41,19 @@ pub struct Aggregate<'a> {
 impl Integer {
     /// A number, wrapped to a width.
     pub fn new(number: i128, width: u32) -> Integer {
-        Integer { bits: number as u64 & (u64::MAX >> (64 - width)), width }
+        Integer {
+            bits: number as u64 & (u64::MAX >> (64 - width)),
+            width,
+        }
     }
 
     /// The width of a builtin type such as `Int32`.
     pub fn width_of(name: &str) -> Option<u32> {
-        let width = if name == "Word" { 64 } else { name.strip_prefix("Int")?.parse().ok()? };
+        let width = if name == "Word" {
+            64
+        } else {
+            name.strip_prefix("Int")?.parse().ok()?
+        };
         (1..=64).contains(&width).then_some(width)
     }
 
@@ -65,8 +72,16 @@ impl<'a> Datum<'a> {
     }
 
     pub fn aggregate(name: &'a str, parts: Vec<Datum<'a>>) -> Result<Datum<'a>, End> {
-        let size =
-            1 + parts.iter().map(|part| if let Datum::Aggregate(it) = part { it.size } else { 1 }).sum::<usize>();
+        let size = 1 + parts
+            .iter()
+            .map(|part| {
+                if let Datum::Aggregate(it) = part {
+                    it.size
+                } else {
+                    1
+                }
+            })
+            .sum::<usize>();
         if size > PARTS {
             return Err(too_many_parts());
         }
@@ -77,20 +92,34 @@ impl<'a> Datum<'a> {
     pub fn unfit(&self, wanted: &str) -> End {
         match self {
             Datum::Undef => End::Fault(format!("it needs {wanted}, and has undef")),
-            Datum::Uninitialised => End::Fault(format!("it needs {wanted}, and has uninitialised memory")),
-            Datum::Opaque(opcode) => End::Unsupported(format!("the interpreter does not model this {opcode}")),
-            _ => End::Unsupported(format!("the interpreter needs {wanted}, and has another kind of value")),
+            Datum::Uninitialised => {
+                End::Fault(format!("it needs {wanted}, and has uninitialised memory"))
+            }
+            Datum::Opaque(opcode) => {
+                End::Unsupported(format!("the interpreter does not model this {opcode}"))
+            }
+            _ => End::Unsupported(format!(
+                "the interpreter needs {wanted}, and has another kind of value"
+            )),
         }
     }
 
     pub fn integer(&self) -> Result<Integer, End> {
-        if let Datum::Integer(integer) = self { Ok(*integer) } else { Err(self.unfit("an integer")) }
+        if let Datum::Integer(integer) = self {
+            Ok(*integer)
+        } else {
+            Err(self.unfit("an integer"))
+        }
     }
 
     /// A field, an element or a payload.
     pub fn part(&self, index: usize) -> Datum<'a> {
         match self {
-            Datum::Aggregate(whole) => whole.parts.get(index).cloned().unwrap_or(Datum::Uninitialised),
+            Datum::Aggregate(whole) => whole
+                .parts
+                .get(index)
+                .cloned()
+                .unwrap_or(Datum::Uninitialised),
             Datum::Undef | Datum::Uninitialised | Datum::Opaque(_) => self.clone(),
             _ => Datum::Opaque("projection"),
         }
@@ -98,7 +127,9 @@ impl<'a> Datum<'a> {
 
     /// This datum with another in the place at the end of a path.
     pub fn with(&self, path: &[usize], new: Datum<'a>) -> Result<Datum<'a>, End> {
-        let Some((&index, rest)) = path.split_first() else { return Ok(new) };
+        let Some((&index, rest)) = path.split_first() else {
+            return Ok(new);
+        };
         let (name, mut parts) = match self {
             Datum::Aggregate(whole) => (whole.name, whole.parts.clone()),
             Datum::Undef | Datum::Uninitialised => ("", Vec::new()),
@@ -153,17 +184,29 @@ impl<'a> Scalar<'a> {
             "Int" => 64,
             builtin => Integer::width_of(builtin)?,
         };
-        Some(Scalar { name, width, is_signed: !name.starts_with('U') && width > 1 })
+        Some(Scalar {
+            name,
+            width,
+            is_signed: !name.starts_with('U') && width > 1,
+        })
     }
 
     fn bounds(self) -> (i128, i128) {
         let size = 1 << self.width;
-        if self.is_signed { (-size / 2, size / 2 - 1) } else { (0, size - 1) }
+        if self.is_signed {
+            (-size / 2, size / 2 - 1)
+        } else {
+            (0, size - 1)
+        }
     }
 
     /// A value of the type that is like a number.
     pub fn nearest(self, number: i128) -> i128 {
-        if self.width == 1 { number & 1 } else { number.clamp(self.bounds().0, self.bounds().1) }
+        if self.width == 1 {
+            number & 1
+        } else {
+            number.clamp(self.bounds().0, self.bounds().1)
+        }
     }
 
     pub fn parse(self, text: &str) -> Result<Datum<'a>, String> {
@@ -171,16 +214,26 @@ impl<'a> Scalar<'a> {
         let number = match text {
             "true" | "-1" if self.width == 1 => Some(1),
             "false" if self.width == 1 => Some(0),
-            _ => text.parse().ok().filter(|number| (least..=most).contains(number)),
+            _ => text
+                .parse()
+                .ok()
+                .filter(|number| (least..=most).contains(number)),
         };
         let number = number.ok_or_else(|| match self.width {
             1 => format!("`{text}` is no {}; write true or false", self.name),
-            _ => format!("`{text}` is no {}; write an integer from {least} to {most}", self.name),
+            _ => format!(
+                "`{text}` is no {}; write an integer from {least} to {most}",
+                self.name
+            ),
         })?;
         let integer = Datum::Integer(Integer::new(number, self.width));
         if self.name.starts_with("Builtin.") {
             return Ok(integer);
         }
-        Ok(Datum::Aggregate(Rc::new(Aggregate { name: self.name, parts: vec![integer], size: 2 })))
+        Ok(Datum::Aggregate(Rc::new(Aggregate {
+            name: self.name,
+            parts: vec![integer],
+            size: 2,
+        })))
     }
 }

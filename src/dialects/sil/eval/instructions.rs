@@ -8,7 +8,7 @@ use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::{Op, Yields};
 use crate::dialects::sil::types::{Declarations, member_name};
 use crate::ir::{End, NodeId, Store};
-use crate::limits::RUN_DEPTH;
+use crate::text::limits::RUN_DEPTH;
 use std::rc::Rc;
 
 impl<'a> Machine<'a> {
@@ -16,8 +16,8 @@ impl<'a> Machine<'a> {
         use Op::*;
         let ir = self.ir;
         match ir.op(at) {
-            DebugValue | EndAccess | EndBorrow | DestroyValue | DestroyAddr | FixLifetime | RetainValue
-            | ReleaseValue => {}
+            DebugValue | EndAccess | EndBorrow | DestroyValue | DestroyAddr | FixLifetime
+            | RetainValue | ReleaseValue => {}
             CondFail if self.operand(at, 0)?.integer()?.bits == 0 => {}
             CondFail => {
                 return Err(End::Trap(ir.quoted(at).unwrap_or("cond_fail").to_owned()));
@@ -44,16 +44,29 @@ impl<'a> Machine<'a> {
         use Op::*;
         let (ir, template) = (self.ir, self.ir.extra(at));
         Ok(match ir.op(at) {
-            IntegerLiteral => self.known.literals.entry(template).or_insert_with(|| literal(ir, at)).clone(),
+            IntegerLiteral => self
+                .known
+                .literals
+                .entry(template)
+                .or_insert_with(|| literal(ir, at))
+                .clone(),
             FunctionRef => Datum::Function(at),
             Builtin => {
                 let name = || ir.quoted(at).unwrap_or_default();
-                let builtin = *self.known.builtins.entry(template).or_insert_with(|| builtins::Builtin::named(name()));
+                let builtin = *self
+                    .known
+                    .builtins
+                    .entry(template)
+                    .or_insert_with(|| builtins::Builtin::named(name()));
                 builtin.apply(&self.read_all(ir.arguments(at))?)?
             }
             Tuple => Datum::aggregate("", self.read_all(ir.operands(at))?)?,
             Struct | Enum => {
-                let name = *self.known.names.entry(template).or_insert_with(|| aggregate_name(ir, at));
+                let name = *self
+                    .known
+                    .names
+                    .entry(template)
+                    .or_insert_with(|| aggregate_name(ir, at));
                 Datum::aggregate(name, self.read_all(ir.operands(at))?)?
             }
             StructExtract | TupleExtract => self.operand(at, 0)?.part(self.index(at)?),
@@ -63,7 +76,10 @@ impl<'a> Machine<'a> {
                 if path.len() == PARTS {
                     return Err(too_many_parts());
                 }
-                Datum::Address(cell, path.iter().copied().chain([self.index(at)?]).collect())
+                Datum::Address(
+                    cell,
+                    path.iter().copied().chain([self.index(at)?]).collect(),
+                )
             }
             AllocStack if self.cells.len() == RUN_DEPTH => {
                 return Err(End::Unsupported(format!(
@@ -76,7 +92,9 @@ impl<'a> Machine<'a> {
                 Datum::Address(self.cells_made, Rc::new([]))
             }
             Load | LoadBorrow => self.load(at)?,
-            BeginAccess | BeginBorrow | CopyValue | MoveValue | ThinToThickFunction => self.operand(at, 0)?,
+            BeginAccess | BeginBorrow | CopyValue | MoveValue | ThinToThickFunction => {
+                self.operand(at, 0)?
+            }
             op if op.yields() == Yields::Pure => Datum::Opaque(op.name()),
             _ => return Err(self.unsupported(at)),
         })
@@ -92,7 +110,10 @@ impl<'a> Machine<'a> {
     /// Reads at an instruction's first operand.
     fn load(&self, at: NodeId) -> Result<Datum<'a>, End> {
         let (cell, path) = self.address(at, 0)?;
-        Ok(path.iter().fold(self.cells.get(&cell).ok_or_else(freed)?.clone(), |whole, &index| whole.part(index)))
+        Ok(path.iter().fold(
+            self.cells.get(&cell).ok_or_else(freed)?.clone(),
+            |whole, &index| whole.part(index),
+        ))
     }
 
     /// Writes at an instruction's second operand.
@@ -114,12 +135,16 @@ impl<'a> Machine<'a> {
             None => selector.parse().ok(),
             Some((ty, "_value")) if Scalar::of(ty).is_some() => Some(0),
             Some((ty, _)) => {
-                let declarations = self.known.declarations.get_or_insert_with(|| Declarations::of(ir));
+                let declarations = self
+                    .known
+                    .declarations
+                    .get_or_insert_with(|| Declarations::of(ir));
                 declarations.field_index(ty, member_name(selector))
             }
         };
         let index = index.filter(|&index| index < PARTS);
-        let index = index.ok_or_else(|| End::Unsupported(format!("the module does not declare {selector}")))?;
+        let index = index
+            .ok_or_else(|| End::Unsupported(format!("the module does not declare {selector}")))?;
         self.known.indices.insert(ir.extra(at), index);
         Ok(index)
     }
@@ -131,20 +156,30 @@ fn freed() -> End {
 
 /// A literal wider than 64 bits is not modelled.
 fn literal<'a>(ir: &Store, at: NodeId) -> Datum<'a> {
-    let width = match lex::types(ir.template(at)).next().and_then(|ty| ty.strip_prefix("Builtin.")) {
+    let width = match lex::types(ir.template(at))
+        .next()
+        .and_then(|ty| ty.strip_prefix("Builtin."))
+    {
         Some("IntLiteral") => ir.selector(at).parse::<i64>().ok().map(|_| 64),
         ty => ty.and_then(Integer::width_of),
     };
     let digits = ir.selector(at);
-    let number = digits.strip_prefix("0x").map_or_else(|| digits.parse(), |hex| i128::from_str_radix(hex, 16));
+    let number = digits
+        .strip_prefix("0x")
+        .map_or_else(|| digits.parse(), |hex| i128::from_str_radix(hex, 16));
     width
         .zip(number.ok())
-        .map_or(Datum::Opaque("integer_literal"), |(width, it)| Datum::Integer(Integer::new(it, width)))
+        .map_or(Datum::Opaque("integer_literal"), |(width, it)| {
+            Datum::Integer(Integer::new(it, width))
+        })
 }
 
 /// A struct's type, or an enum's case with the dot before it.
 fn aggregate_name(ir: &Store, at: NodeId) -> &str {
-    match ir.token(at, Lexeme::Member).and_then(|case| case.split('!').next()) {
+    match ir
+        .token(at, Lexeme::Member)
+        .and_then(|case| case.split('!').next())
+    {
         Some(case) => &case[case.rfind('.').unwrap_or(0)..],
         None => lex::types(ir.template(at)).next().unwrap_or_default(),
     }

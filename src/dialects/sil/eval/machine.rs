@@ -8,7 +8,7 @@ use crate::dialects::sil::node::{Kind, View};
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::{Declarations, member_name};
 use crate::ir::{End, NodeId, NodeMap, Store, Sym};
-use crate::limits::RUN_DEPTH;
+use crate::text::limits::RUN_DEPTH;
 use rustc_hash::FxHashMap;
 use std::mem::take;
 
@@ -42,7 +42,15 @@ pub struct Known<'a> {
 impl<'a> Machine<'a> {
     pub fn new(ir: &'a Store, fuel: u64) -> Machine<'a> {
         let (values, callers, cells, known) = Default::default();
-        Machine { ir, fuel, values, callers, cells, cells_made: 0, known }
+        Machine {
+            ir,
+            fuel,
+            values,
+            callers,
+            cells,
+            cells_made: 0,
+            known,
+        }
     }
 
     pub fn run(&mut self, function: NodeId, arguments: Vec<Datum<'a>>) -> Result<Datum<'a>, End> {
@@ -50,16 +58,23 @@ impl<'a> Machine<'a> {
         let mut at = self.enter(ir.first(function), arguments)?;
         loop {
             self.fuel = self.fuel.checked_sub(1).ok_or(End::OutOfFuel)?;
-            let goes_on = |after| ir.next(after).ok_or_else(|| End::Fault("a block has no terminator".into()));
+            let goes_on = |after| {
+                ir.next(after)
+                    .ok_or_else(|| End::Fault("a block has no terminator".into()))
+            };
             at = match ir.op(at) {
                 Op::Br => self.follow(self.edge(at, 0))?,
-                Op::CondBr => self.follow(self.edge(at, usize::from(self.operand(at, 0)?.integer()?.bits == 0)))?,
+                Op::CondBr => self.follow(
+                    self.edge(at, usize::from(self.operand(at, 0)?.integer()?.bits == 0)),
+                )?,
                 Op::SwitchEnum => self.switch_enum(at)?,
                 Op::SwitchValue => self.switch_value(at)?,
                 Op::Apply => self.call(at)?,
                 Op::Return => {
                     let result = self.operand(at, 0)?;
-                    let Some((call, values)) = self.callers.pop() else { return Ok(result) };
+                    let Some((call, values)) = self.callers.pop() else {
+                        return Ok(result);
+                    };
                     self.values = values;
                     self.define(call, [result]);
                     goes_on(call)?
@@ -74,33 +89,54 @@ impl<'a> Machine<'a> {
     }
 
     pub fn define(&mut self, instruction: NodeId, results: impl IntoIterator<Item = Datum<'a>>) {
-        self.values.extend(self.ir.results(instruction).zip(results));
+        self.values
+            .extend(self.ir.results(instruction).zip(results));
     }
 
     fn read(&self, operand: NodeId) -> Result<Datum<'a>, End> {
         if self.ir.is(operand, Kind::Undef) {
             return Ok(Datum::Undef);
         }
-        let value = self.ir.target(operand).and_then(|value| self.values.get(&value));
-        value.cloned().ok_or_else(|| End::Fault("a value is used before it is defined".into()))
+        let value = self
+            .ir
+            .target(operand)
+            .and_then(|value| self.values.get(&value));
+        value
+            .cloned()
+            .ok_or_else(|| End::Fault("a value is used before it is defined".into()))
     }
 
-    pub fn read_all(&mut self, operands: impl Iterator<Item = NodeId>) -> Result<Vec<Datum<'a>>, End> {
-        let data: Vec<Datum> = operands.map(|operand| self.read(operand)).collect::<Result<_, _>>()?;
+    pub fn read_all(
+        &mut self,
+        operands: impl Iterator<Item = NodeId>,
+    ) -> Result<Vec<Datum<'a>>, End> {
+        let data: Vec<Datum> = operands
+            .map(|operand| self.read(operand))
+            .collect::<Result<_, _>>()?;
         self.pay_for(data.len());
         Ok(data)
     }
 
     fn pay_for(&mut self, width: usize) {
-        self.fuel = self.fuel.saturating_sub(width.saturating_sub(FREE_WIDTH) as u64);
+        self.fuel = self
+            .fuel
+            .saturating_sub(width.saturating_sub(FREE_WIDTH) as u64);
     }
 
     pub fn operand(&self, instruction: NodeId, index: usize) -> Result<Datum<'a>, End> {
-        self.read(self.ir.operands(instruction).nth(index).ok_or_else(|| self.unsupported(instruction))?)
+        self.read(
+            self.ir
+                .operands(instruction)
+                .nth(index)
+                .ok_or_else(|| self.unsupported(instruction))?,
+        )
     }
 
     pub fn unsupported(&self, instruction: NodeId) -> End {
-        End::Unsupported(format!("the interpreter cannot run this {}", self.ir.str(self.ir.text(instruction))))
+        End::Unsupported(format!(
+            "the interpreter cannot run this {}",
+            self.ir.str(self.ir.text(instruction))
+        ))
     }
 
     fn edge(&self, terminator: NodeId, index: usize) -> Option<NodeId> {
@@ -121,28 +157,49 @@ impl<'a> Machine<'a> {
             self.values.extend(ir.parameters(block).zip(arguments));
             ir.instructions(block).next()
         });
-        first.ok_or_else(|| End::Fault("a branch or a call has no block that takes its arguments".into()))
+        first.ok_or_else(|| {
+            End::Fault("a branch or a call has no block that takes its arguments".into())
+        })
     }
 
     fn switch_enum(&mut self, at: NodeId) -> Result<NodeId, End> {
         let ir = self.ir;
         let value = self.operand(at, 0)?;
-        let Datum::Aggregate(case) = &value else { return Err(value.unfit("an enum")) };
+        let Datum::Aggregate(case) = &value else {
+            return Err(value.unfit("an enum"));
+        };
         let cases = lex::members(ir.template(at));
-        let found = cases.clone().position(|known| member_name(known) == member_name(case.name));
+        let found = cases
+            .clone()
+            .position(|known| member_name(known) == member_name(case.name));
         let index = found.unwrap_or_else(|| cases.count());
         self.pay_for(index);
         let block = self.edge(at, index).and_then(|edge| ir.target(edge));
-        let passed = if found.is_some() { value.part(0) } else { value.clone() };
+        let passed = if found.is_some() {
+            value.part(0)
+        } else {
+            value.clone()
+        };
         let takes_it = block.is_some_and(|block| ir.parameters(block).next().is_some());
         self.enter(block, Vec::from_iter(takes_it.then_some(passed)))
     }
 
     fn switch_value(&mut self, at: NodeId) -> Result<NodeId, End> {
         let operands = self.read_all(self.ir.operands(at))?;
-        let numbers: Vec<u64> = operands.iter().map(|it| Ok(it.integer()?.bits)).collect::<Result<_, End>>()?;
+        let numbers: Vec<u64> = operands
+            .iter()
+            .map(|it| Ok(it.integer()?.bits))
+            .collect::<Result<_, End>>()?;
         let (wanted, cases) = numbers.split_first().ok_or_else(|| self.unsupported(at))?;
-        self.follow(self.edge(at, cases.iter().position(|case| case == wanted).unwrap_or(cases.len())))
+        self.follow(
+            self.edge(
+                at,
+                cases
+                    .iter()
+                    .position(|case| case == wanted)
+                    .unwrap_or(cases.len()),
+            ),
+        )
     }
 
     fn call(&mut self, at: NodeId) -> Result<NodeId, End> {
@@ -151,7 +208,9 @@ impl<'a> Machine<'a> {
             other => return Err(other.unfit("a function")),
         };
         if self.callers.len() == RUN_DEPTH {
-            return Err(End::Unsupported(format!("calls nest deeper than the interpreter's limit of {RUN_DEPTH}")));
+            return Err(End::Unsupported(format!(
+                "calls nest deeper than the interpreter's limit of {RUN_DEPTH}"
+            )));
         }
         let arguments = self.read_all(self.ir.arguments(at))?;
         self.callers.push((at, take(&mut self.values)));
@@ -164,13 +223,25 @@ impl<'a> Machine<'a> {
         if let Some(&callee) = self.known.callees.get(&ir.extra(reference)) {
             return Ok(callee);
         }
-        let name = ir.token(reference, Lexeme::Symbol).unwrap_or_default().trim_start_matches('@');
+        let name = ir
+            .token(reference, Lexeme::Symbol)
+            .unwrap_or_default()
+            .trim_start_matches('@');
         let named = |function| (ir.str(ir.text(function)), function);
-        let functions = self.known.functions.get_or_insert_with(|| ir.functions().map(named).collect());
+        let functions = self
+            .known
+            .functions
+            .get_or_insert_with(|| ir.functions().map(named).collect());
         let callee = match functions.get(name).copied() {
             Some(callee) if is_direct(ir.function_type(callee)) => callee,
-            Some(_) => return Err(End::Unsupported(format!("{name} takes or gives a value indirectly"))),
-            None if ir.template(reference).ends_with("-> Never") => return Err(End::Trap(format!("it calls {name}"))),
+            Some(_) => {
+                return Err(End::Unsupported(format!(
+                    "{name} takes or gives a value indirectly"
+                )));
+            }
+            None if ir.template(reference).ends_with("-> Never") => {
+                return Err(End::Trap(format!("it calls {name}")));
+            }
             None => return Err(End::Unsupported(format!("{name} has no body here"))),
         };
         self.known.callees.insert(ir.extra(reference), callee);

@@ -3,7 +3,7 @@
 use super::super::build::Make;
 use super::super::lex;
 use super::{Reader, Sort};
-use crate::ir::{Build, Builder, NodeId, ParseError, Spot, Sym};
+use crate::ir::{Build, Builder, InsertPoint, NodeId, ParseError, Sym};
 use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
@@ -22,14 +22,23 @@ impl Scope {
         let name = out.text(binder);
         self.values.entry(name).or_insert(binder);
         if !self.waiting.is_empty() {
-            self.waiting.remove(&name).into_iter().flatten().rev().for_each(|operand| link(out, operand, binder));
+            self.waiting
+                .remove(&name)
+                .into_iter()
+                .flatten()
+                .rev()
+                .for_each(|operand| link(out, operand, binder));
         }
     }
 
     pub(super) fn resolve(&mut self, out: &mut Builder, operand: NodeId) {
         match self.values.get(&out.text(operand)) {
             Some(&binder) => link(out, operand, binder),
-            None => self.waiting.entry(out.text(operand)).or_default().push(operand),
+            None => self
+                .waiting
+                .entry(out.text(operand))
+                .or_default()
+                .push(operand),
         }
     }
 }
@@ -48,7 +57,7 @@ impl Reader<'_> {
         for block in blocks {
             let label = self.out.intern(lex::word(self.text(*block)).0);
             let node = self.at(*block).block(label);
-            self.out.put(node, Spot::Last(function));
+            self.out.put(node, InsertPoint::Last(function));
             scope.blocks.entry(label).or_insert(node);
         }
         let (mut next, mut tokens) = (self.out.first(function), Vec::new());
@@ -67,7 +76,7 @@ impl Reader<'_> {
                     }
                     _ => continue,
                 };
-                self.out.put(made, Spot::Last(node));
+                self.out.put(made, InsertPoint::Last(node));
             }
         }
         Ok(())
@@ -76,7 +85,10 @@ impl Reader<'_> {
     fn parameter(&mut self, argument: Node, scope: &mut Scope) -> NodeId {
         let text = lex::squeeze(self.text(argument));
         let (name, rest) = text.split_once(':').expect("the grammar requires a colon");
-        let (ownership, ty) = rest.trim_start().split_once('$').expect("the grammar requires a type");
+        let (ownership, ty) = rest
+            .trim_start()
+            .split_once('$')
+            .expect("the grammar requires a type");
         let (name, ty) = (self.out.intern(name.trim_end()), self.out.intern(ty));
         let parameter = self.at(argument).parameter(name, ownership, ty);
         scope.define(&mut self.out, parameter);

@@ -5,7 +5,7 @@ use super::super::node::{Kind, View};
 use super::super::op::{Op, Yields};
 use super::body::Scope;
 use super::{Reader, Sort};
-use crate::ir::{Build, NodeId, ParseError, Spot, Sym};
+use crate::ir::{Build, InsertPoint, NodeId, ParseError, Sym};
 use tree_sitter::TreeCursor;
 
 #[derive(Clone, Copy)]
@@ -23,9 +23,16 @@ impl Token<'_> {
 
 /// How many tokens the operand at the start takes, if there is one.
 fn operand_length(tokens: &[Token]) -> Option<usize> {
-    let first = tokens.first().filter(|first| first.sort == Sort::Value || first.text == "undef");
-    first
-        .map(|_| if matches!(tokens, [_, colon, ty, ..] if colon.text == ":" && ty.sort == Sort::Type) { 3 } else { 1 })
+    let first = tokens
+        .first()
+        .filter(|first| first.sort == Sort::Value || first.text == "undef");
+    first.map(|_| {
+        if matches!(tokens, [_, colon, ty, ..] if colon.text == ":" && ty.sort == Sort::Type) {
+            3
+        } else {
+            1
+        }
+    })
 }
 
 /// How many tokens the operands in parentheses at the start take, if it is such a list.
@@ -40,8 +47,9 @@ fn list_length(tokens: &[Token]) -> Option<usize> {
 
 /// Whether a word of a known terminator, with any operands in parentheses, stands where a label does.
 fn is_label_place(before: Option<&Token>, after: Option<&Token>) -> bool {
-    before.is_none_or(|before| [",", ":", "default", "normal", "error", "resume", "unwind"].contains(&before.text))
-        && after.is_none_or(|after| after.text.starts_with([',', '[', '!']))
+    before.is_none_or(|before| {
+        [",", ":", "default", "normal", "error", "resume", "unwind"].contains(&before.text)
+    }) && after.is_none_or(|after| after.text.starts_with([',', '[', '!']))
 }
 
 impl<'a> Reader<'a> {
@@ -58,10 +66,18 @@ impl<'a> Reader<'a> {
                 .filter(|_| sort == Sort::Type)
                 .map_or(0..0, |last| last.start + last.text.len()..range.start);
             if let Some(colon) = self.source[gap.clone()].trim_end().strip_suffix(':') {
-                tokens.push(Token { sort: Sort::Other, start: gap.start + colon.len(), text: ":" });
+                tokens.push(Token {
+                    sort: Sort::Other,
+                    start: gap.start + colon.len(),
+                    text: ":",
+                });
             }
             if sort != Sort::Comment {
-                tokens.push(Token { sort, start: range.start, text: &self.source[range] });
+                tokens.push(Token {
+                    sort,
+                    start: range.start,
+                    text: &self.source[range],
+                });
             }
             more = cursor.goto_next_sibling();
         }
@@ -74,24 +90,33 @@ impl<'a> Reader<'a> {
         is_last: bool,
         scope: &mut Scope,
     ) -> Result<NodeId, ParseError> {
-        let at = tokens.iter().position(|token| token.sort == Sort::Opcode).expect("the grammar requires an opcode");
+        let at = tokens
+            .iter()
+            .position(|token| token.sort == Sort::Opcode)
+            .expect("the grammar requires an opcode");
         let (op, opcode) = (Op::named(tokens[at].text), self.out.intern(tokens[at].text));
         let instruction = self.out.at(tokens[0].start).make(op, opcode);
-        for token in tokens[..at].iter().filter(|token| token.sort == Sort::Result) {
+        for token in tokens[..at]
+            .iter()
+            .filter(|token| token.sort == Sort::Result)
+        {
             let name = self.out.intern(token.text);
             let result = self.out.at(token.start).make(Kind::Result, name);
-            self.out.put(result, Spot::Last(instruction));
+            self.out.put(result, InsertPoint::Last(instruction));
         }
         if at == 0 && matches!(op.yields(), Yields::Pure | Yields::One) {
             let result = self.out.make(Kind::Result, Sym::EMPTY);
-            self.out.put(result, Spot::Last(instruction));
+            self.out.put(result, InsertPoint::Last(instruction));
         }
 
         let (body, location) = match &tokens[at + 1..] {
             [body @ .., last] if last.sort == Sort::Location => (body, last.text),
             body => (body, ""),
         };
-        let (template, note) = (self.holes(instruction, body, is_last, scope), self.out.intern(location));
+        let (template, note) = (
+            self.holes(instruction, body, is_last, scope),
+            self.out.intern(location),
+        );
         self.out.set_extra(instruction, template);
         self.out.set_note(instruction, note);
 
@@ -104,17 +129,25 @@ impl<'a> Reader<'a> {
             self.writes_types = self.style(instruction);
         }
         match self.lacks(instruction) {
-            Some(what) => {
-                Err(ParseError { offset: tokens[at].start, message: format!("`{}` needs {what}", op.name()) })
-            }
+            Some(what) => Err(ParseError {
+                offset: tokens[at].start,
+                message: format!("`{}` needs {what}", op.name()),
+            }),
             None => Ok(instruction),
         }
     }
 
     /// Adds the operands, edges and lists to an instruction, and returns the template that is left.
-    fn holes(&mut self, instruction: NodeId, tokens: &[Token], is_last: bool, scope: &mut Scope) -> Sym {
+    fn holes(
+        &mut self,
+        instruction: NodeId,
+        tokens: &[Token],
+        is_last: bool,
+        scope: &mut Scope,
+    ) -> Sym {
         let op = self.out.op(instruction);
-        let mut wants_list = op.is_call() || matches!(op, Op::Tuple | Op::Struct | Op::Builtin | Op::Yield);
+        let mut wants_list =
+            op.is_call() || matches!(op, Op::Tuple | Op::Struct | Op::Builtin | Op::Yield);
         let (mut template, mut at, mut depth) = (String::with_capacity(128), 0, 0);
         while let Some(token) = tokens.get(at) {
             let before = at.checked_sub(1).map(|before| &tokens[before]);
@@ -126,18 +159,32 @@ impl<'a> Reader<'a> {
             let is_label = token.sort == Sort::Word
                 && depth == 0
                 && match op {
-                    Op::Unknown => is_last && self.out.find(token.text).is_some_and(|l| scope.blocks.contains_key(&l)),
-                    _ => op.yields() == Yields::Branch && is_label_place(before, rest.get(edge_length())),
+                    Op::Unknown => {
+                        is_last
+                            && self
+                                .out
+                                .find(token.text)
+                                .is_some_and(|l| scope.blocks.contains_key(&l))
+                    }
+                    _ => {
+                        op.yields() == Yields::Branch
+                            && is_label_place(before, rest.get(edge_length()))
+                    }
                 };
             let hole = if let Some(length) = operand_length(rest) {
                 Some((self.operand(rest, scope), length))
             } else if is_label {
                 let label = self.out.intern(token.text);
                 let edge = self.out.at(token.start).make(Kind::Edge, label);
-                scope.blocks.get(&label).inspect(|&&block| self.out.link(edge, block));
+                scope
+                    .blocks
+                    .get(&label)
+                    .inspect(|&&block| self.out.link(edge, block));
                 let length = edge_length();
                 Some((self.fill(edge, &rest[1..length], scope), length))
-            } else if let Some(length) = list_length(rest).filter(|&length| length > 2 || wants_list) {
+            } else if let Some(length) =
+                list_length(rest).filter(|&length| length > 2 || wants_list)
+            {
                 wants_list = false;
                 let list = self.out.at(token.start).make(Kind::List, Sym::EMPTY);
                 Some((self.fill(list, &rest[..length], scope), length))
@@ -146,12 +193,13 @@ impl<'a> Reader<'a> {
             };
             match hole {
                 Some((node, _)) => {
-                    self.out.put(node, Spot::Last(instruction));
+                    self.out.put(node, InsertPoint::Last(instruction));
                     template.push('%');
                 }
                 None if token.spans_lines() => template.push_str(&lex::squeeze(token.text)),
                 None => {
-                    depth += i32::from(matches!(token.text, "(" | "{")) - i32::from(matches!(token.text, ")" | "}"));
+                    depth += i32::from(matches!(token.text, "(" | "{"))
+                        - i32::from(matches!(token.text, ")" | "}"));
                     template.push_str(token.text);
                 }
             }
@@ -165,7 +213,7 @@ impl<'a> Reader<'a> {
             let length = operand_length(tokens);
             if length.is_some() {
                 let operand = self.operand(tokens, scope);
-                self.out.put(operand, Spot::Last(list));
+                self.out.put(operand, InsertPoint::Last(list));
             }
             tokens = &tokens[length.unwrap_or(1)..];
         }
@@ -174,7 +222,9 @@ impl<'a> Reader<'a> {
 
     fn operand(&mut self, tokens: &[Token], scope: &mut Scope) -> NodeId {
         let ty = match operand_length(tokens) {
-            Some(3) if tokens[2].spans_lines() => self.out.intern(&lex::squeeze(&tokens[2].text[1..])),
+            Some(3) if tokens[2].spans_lines() => {
+                self.out.intern(&lex::squeeze(&tokens[2].text[1..]))
+            }
             Some(3) => self.out.intern(&tokens[2].text[1..]),
             _ => Sym::EMPTY,
         };
@@ -204,21 +254,35 @@ impl<'a> Reader<'a> {
                 | Op::Builtin
                 | Op::Struct
         );
-        let operand = ir.operands(instruction).find(|&operand| shows && ir.target(operand).is_some())?;
+        let operand = ir
+            .operands(instruction)
+            .find(|&operand| shows && ir.target(operand).is_some())?;
         Some(ir.note(operand) != Sym::EMPTY)
     }
 
     /// What an instruction lacks that all readers of its opcode rely on.
     fn lacks(&self, instruction: NodeId) -> Option<&'static str> {
         let (ir, op) = (&*self.out, self.out.op(instruction));
-        let count = |kind| ir.children(instruction).filter(|&child| ir.is(child, kind)).count();
+        let count = |kind| {
+            ir.children(instruction)
+                .filter(|&child| ir.is(child, kind))
+                .count()
+        };
         let operands = count(Kind::Operand) + count(Kind::Undef);
         match op {
-            _ if matches!(op.yields(), Yields::Pure | Yields::One) && count(Kind::Result) != 1 => Some("one result"),
-            _ if op.is_call() && (operands != 1 || count(Kind::List) != 1) => Some("a callee and its arguments"),
-            Op::Tuple | Op::Struct if operands != 0 || count(Kind::List) != 1 => Some("its elements in parentheses"),
+            _ if matches!(op.yields(), Yields::Pure | Yields::One) && count(Kind::Result) != 1 => {
+                Some("one result")
+            }
+            _ if op.is_call() && (operands != 1 || count(Kind::List) != 1) => {
+                Some("a callee and its arguments")
+            }
+            Op::Tuple | Op::Struct if operands != 0 || count(Kind::List) != 1 => {
+                Some("its elements in parentheses")
+            }
             Op::Br if count(Kind::Edge) != 1 || operands != 0 => Some("one label"),
-            Op::CondBr | Op::TryApply | Op::CheckedCastBr | Op::Yield if count(Kind::Edge) != 2 => Some("two labels"),
+            Op::CondBr | Op::TryApply | Op::CheckedCastBr | Op::Yield if count(Kind::Edge) != 2 => {
+                Some("two labels")
+            }
             _ => match op.operands() {
                 Some(1) if operands != 1 => Some("one operand"),
                 Some(2) if operands != 2 => Some("two operands"),

@@ -12,7 +12,7 @@ pub(super) use start::start;
 use super::lex;
 use super::node::{Kind, SEPARATOR, TYPE_MARK, UNTYPED};
 use super::types::{Declarations, infer_result_types};
-use crate::ir::{Build, Builder, NodeId, ParseError, Spot, Store};
+use crate::ir::{Build, Builder, InsertPoint, NodeId, ParseError, Store};
 use std::ops::Range;
 use tree_sitter::{Language, Node};
 use tree_sitter_language::LanguageFn;
@@ -83,18 +83,39 @@ struct Reader<'a> {
 
 pub(super) fn parse(source: &str) -> Result<Store, ParseError> {
     if let Some(offset) = source.find(SEPARATOR) {
-        return Err(ParseError { offset, message: "the character U+0000 does not belong here".into() });
+        return Err(ParseError {
+            offset,
+            message: "the character U+0000 does not belong here".into(),
+        });
     }
     let language = language();
-    let kinds = (0..language.node_kind_count() as u16).map(|id| language.node_kind_for_id(id).unwrap_or_default());
+    let kinds = (0..language.node_kind_count() as u16)
+        .map(|id| language.node_kind_for_id(id).unwrap_or_default());
     let (sorts, out) = (kinds.map(Sort::named).collect(), Builder::new(Kind::Module));
-    let mut reader = Reader { source, base: 0, done: 0, sorts, out, writes_types: None };
+    let mut reader = Reader {
+        source,
+        base: 0,
+        done: 0,
+        sorts,
+        out,
+        writes_types: None,
+    };
     pieces::for_each(source, |base, tree| {
         reader.base = base;
-        tree.root_node().children(&mut tree.walk()).try_for_each(|item| reader.item(item))
+        tree.root_node()
+            .children(&mut tree.walk())
+            .try_for_each(|item| reader.item(item))
     })?;
-    let style = if reader.writes_types == Some(false) { UNTYPED } else { "" };
-    reader.annotate(reader.out.root(), source.trim_end().len().max(reader.done), style);
+    let style = if reader.writes_types == Some(false) {
+        UNTYPED
+    } else {
+        ""
+    };
+    reader.annotate(
+        reader.out.root(),
+        source.trim_end().len().max(reader.done),
+        style,
+    );
 
     let mut out = reader.out;
     let declarations = Declarations::of(&out);
@@ -126,8 +147,13 @@ impl<'a> Reader<'a> {
     fn item(&mut self, item: Node) -> Result<(), ParseError> {
         let (node, own) = match self.sort(item) {
             Sort::Function => self.function(item)?,
-            Sort::Declaration if let Some((name, meaning)) = spelling::declaration(self.text(item)) => {
-                (self.make_item(item, Kind::Declaration, &name, &meaning), self.text(item).to_owned())
+            Sort::Declaration
+                if let Some((name, meaning)) = spelling::declaration(self.text(item)) =>
+            {
+                (
+                    self.make_item(item, Kind::Declaration, &name, &meaning),
+                    self.text(item).to_owned(),
+                )
             }
             _ => return Ok(()),
         };
@@ -140,7 +166,7 @@ impl<'a> Reader<'a> {
         let (name, extra) = (self.out.intern(name), self.out.intern(extra));
         let node = self.at(item).make(kind, name);
         self.out.set_extra(node, extra);
-        self.out.put(node, Spot::Last(self.out.root()));
+        self.out.put(node, InsertPoint::Last(self.out.root()));
         node
     }
 
@@ -148,29 +174,53 @@ impl<'a> Reader<'a> {
     fn annotate(&mut self, node: NodeId, start: usize, own: &str) {
         let text = &self.source[self.done..start];
         let lead = match text.split_once('\n').unwrap_or((text, "")) {
-            (first, rest) if self.done > 0 && (first.trim().is_empty() || first.trim().starts_with("//")) => rest,
+            (first, rest)
+                if self.done > 0 && (first.trim().is_empty() || first.trim().starts_with("//")) =>
+            {
+                rest
+            }
             _ => text,
         };
-        let note = self.out.intern(&format!("{}{SEPARATOR}{own}", lead.trim_end_matches([' ', '\t'])));
+        let note = self.out.intern(&format!(
+            "{}{SEPARATOR}{own}",
+            lead.trim_end_matches([' ', '\t'])
+        ));
         self.out.set_note(node, note);
     }
 
     /// A function, and its header with its lines of effects.
     fn function(&mut self, item: Node) -> Result<(NodeId, String), ParseError> {
         let parts: Vec<Node> = item.children(&mut item.walk()).collect();
-        let part = |sort| parts.iter().copied().find(|&part| self.sort(part) == sort).expect("the grammar requires it");
+        let part = |sort| {
+            parts
+                .iter()
+                .copied()
+                .find(|&part| self.sort(part) == sort)
+                .expect("the grammar requires it")
+        };
         let (symbol, ty) = (part(Sort::Symbol), part(Sort::Type));
         let has_body = ty.end_byte() < item.end_byte() && self.text(item).ends_with('}');
 
-        let attributes = lex::squeeze(&self.source[self.range(item).start..self.range(symbol).start]);
+        let attributes =
+            lex::squeeze(&self.source[self.range(item).start..self.range(symbol).start]);
         let (name, ty) = (&self.text(symbol)[1..], lex::squeeze(&self.text(ty)[1..]));
         let mut header = format!("{attributes} @{name} : ${ty}");
-        for &effect in parts.iter().filter(|&&part| self.sort(part) == Sort::Effect) {
+        for &effect in parts
+            .iter()
+            .filter(|&&part| self.sort(part) == Sort::Effect)
+        {
             header.extend(["\n", self.text(effect)]);
         }
-        let kind = if has_body { Kind::Function } else { Kind::Prototype };
+        let kind = if has_body {
+            Kind::Function
+        } else {
+            Kind::Prototype
+        };
         let function = self.make_item(item, kind, name, &format!("{attributes}{TYPE_MARK}{ty}"));
-        let blocks: Vec<Node> = parts.into_iter().filter(|&part| self.sort(part) == Sort::Block).collect();
+        let blocks: Vec<Node> = parts
+            .into_iter()
+            .filter(|&part| self.sort(part) == Sort::Block)
+            .collect();
         self.body(function, &blocks)?;
         Ok((function, header))
     }

@@ -8,7 +8,9 @@ use crate::dialects::parsing::resembles;
 pub(in super::super) fn start(text: &str) -> Option<usize> {
     let is_sil = |line: &str| match lex::word(line.trim_start()) {
         ("sil_stage", _) => true,
-        ("sil" | "sil_global" | "sil_vtable" | "sil_witness_table", rest) => rest.contains(['@', '{']),
+        ("sil" | "sil_global" | "sil_vtable" | "sil_witness_table", rest) => {
+            rest.contains(['@', '{'])
+        }
         _ => false,
     };
     let mut candidates = memchr::memmem::find_iter(text.as_bytes(), "sil").filter_map(|at| {
@@ -18,18 +20,31 @@ pub(in super::super) fn start(text: &str) -> Option<usize> {
     let first = candidates.find(|&at| text[at..].lines().next().is_some_and(is_sil))?;
     // A prompt, a banner or a diagnostic ends the search upwards.
     let is_foreign = |line: &str| {
-        let is_diagnostic = [": warning: ", ": error: ", ": note: "].iter().any(|mark| line.contains(mark));
+        let is_diagnostic = [": warning: ", ": error: ", ": note: "]
+            .iter()
+            .any(|mark| line.contains(mark));
         let is_swift = line.starts_with([' ', '\t', '/', '*', '{', '}', '@'])
             || line.contains(" : $")
             || swift_words().any(|known| resembles(lex::word(line).0, known));
-        let is_banner = ["***", "Run ", "|", "^"].iter().any(|start| line.trim_start().starts_with(start));
-        !line.starts_with("//") && (is_diagnostic || is_banner || !is_swift && !line.trim().is_empty())
+        let is_banner = ["***", "Run ", "|", "^"]
+            .iter()
+            .any(|start| line.trim_start().starts_with(start));
+        !line.starts_with("//")
+            && (is_diagnostic || is_banner || !is_swift && !line.trim().is_empty())
     };
-    let mut above = text[..first].split_inclusive('\n').rev().take_while(|line| !is_foreign(line)).collect::<Vec<_>>();
+    let mut above = text[..first]
+        .split_inclusive('\n')
+        .rev()
+        .take_while(|line| !is_foreign(line))
+        .collect::<Vec<_>>();
     // What is indented under a foreign line belongs to it.
     let has_foreign = above.iter().map(|line| line.len()).sum::<usize>() < first;
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    while has_foreign && above.pop_if(|line| indent(line) > indent(&text[first..])).is_some() {}
+    while has_foreign
+        && above
+            .pop_if(|line| indent(line) > indent(&text[first..]))
+            .is_some()
+    {}
     Some(first - above.iter().map(|line| line.len()).sum::<usize>())
 }
 

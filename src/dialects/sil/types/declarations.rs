@@ -71,10 +71,16 @@ pub(in super::super) struct Declarations {
 impl Declarations {
     /// Reads a module's declarations. They win over the standard library's.
     pub fn of(ir: &Store) -> Declarations {
-        let texts =
-            ir.children(ir.root()).filter(|&item| ir.is(item, Kind::Declaration)).map(|item| halves(ir, item).1);
+        let texts = ir
+            .children(ir.root())
+            .filter(|&item| ir.is(item, Kind::Declaration))
+            .map(|item| halves(ir, item).1);
         let mut declarations = Declarations::default();
-        for text in [LIBRARY].into_iter().chain(texts).filter(|text| !text.starts_with("sil_")) {
+        for text in [LIBRARY]
+            .into_iter()
+            .chain(texts)
+            .filter(|text| !text.starts_with("sil_"))
+        {
             declarations.read_members(&without_comments(text), Owner::default());
         }
         declarations
@@ -87,10 +93,16 @@ impl Declarations {
         let mut nominals: Vec<_> = own.nominals.into_iter().collect();
         nominals.sort_by(|a, b| a.0.cmp(&b.0));
         let describe = |(name, nominal): &(String, Nominal)| {
-            let member = |member: &Member| format!("{}: {}", member.name, member.ty.as_deref().unwrap_or(""));
+            let member = |member: &Member| {
+                format!("{}: {}", member.name, member.ty.as_deref().unwrap_or(""))
+            };
             let members: Vec<String> = nominal.members.iter().map(member).collect();
             // An alias means nothing by itself: its uses are spelt out.
-            let inherits = if nominal.sort == Sort::Alias { String::new() } else { nominal.inherits.join(", ") };
+            let inherits = if nominal.sort == Sort::Alias {
+                String::new()
+            } else {
+                nominal.inherits.join(", ")
+            };
             format!(
                 "{:?} {name}<{}>: {inherits} {{ {} }}",
                 nominal.sort,
@@ -116,21 +128,39 @@ impl Declarations {
     fn normalise(&self, mut rest: &str, out: &mut String, aliases_left: &mut usize) {
         while let Some((lexeme, token)) = lex::tokens(rest).next() {
             rest = &rest[token.len()..];
-            let is_whole = lexeme == Lexeme::Word && !out.ends_with('.') && !rest.starts_with([':', '.', '<']);
+            let is_whole =
+                lexeme == Lexeme::Word && !out.ends_with('.') && !rest.starts_with([':', '.', '<']);
             let nominal = is_whole.then(|| self.nominals.get(token)).flatten();
             match (lexeme, nominal) {
-                (Lexeme::Blank, _) if out.ends_with([' ', '(', '<']) || rest.starts_with([',', ')', '>']) => {}
+                (Lexeme::Blank, _)
+                    if out.ends_with([' ', '(', '<']) || rest.starts_with([',', ')', '>']) => {}
                 (Lexeme::Blank, _) => out.push(' '),
-                (_, Some(Nominal { sort: Sort::Alias, inherits, .. })) if token != "AnyObject" && *aliases_left > 0 => {
+                (
+                    _,
+                    Some(Nominal {
+                        sort: Sort::Alias,
+                        inherits,
+                        ..
+                    }),
+                ) if token != "AnyObject" && *aliases_left > 0 => {
                     *aliases_left -= 1;
                     self.normalise(&inherits.join(" & "), out, aliases_left);
                 }
-                (_, Some(Nominal { sort: Sort::Protocol, .. }))
-                    if !["any ", "some ", "& ", ": "].iter().any(|end| out.ends_with(end)) =>
+                (
+                    _,
+                    Some(Nominal {
+                        sort: Sort::Protocol,
+                        ..
+                    }),
+                ) if !["any ", "some ", "& ", ": "]
+                    .iter()
+                    .any(|end| out.ends_with(end)) =>
                 {
                     out.extend(["any ", token]);
                 }
-                _ if token == "," || token == ">" && rest.starts_with('(') => out.extend([token, " "]),
+                _ if token == "," || token == ">" && rest.starts_with('(') => {
+                    out.extend([token, " "])
+                }
                 _ => out.push_str(token),
             }
         }
@@ -149,40 +179,79 @@ impl Declarations {
                 "typealias" => self.read_type(Sort::Alias, statement, owner),
                 "extension" => {
                     let name = statement.head.split([' ', ':']).next().unwrap_or("");
-                    let inner = Owner { name, is_indirect: false, depth: owner.depth + 1 };
+                    let inner = Owner {
+                        name,
+                        is_indirect: false,
+                        depth: owner.depth + 1,
+                    };
                     self.read_members(statement.body.unwrap_or(""), inner);
                 }
-                "case" | "var" | "let" if statement.is_stored() => self.read_stored(statement, owner),
+                "case" | "var" | "let" if statement.is_stored() => {
+                    self.read_stored(statement, owner)
+                }
                 _ => {}
             }
         }
     }
 
     fn read_stored(&mut self, statement: Statement, owner: Owner) {
-        let Some(nominal) = self.nominals.get_mut(owner.name) else { return };
+        let Some(nominal) = self.nominals.get_mut(owner.name) else {
+            return;
+        };
         let is_boxed = owner.is_indirect || statement.has("indirect");
-        let reference = ["weak", "unowned"].into_iter().find(|word| statement.has(word));
-        nominal.members.extend(lex::split(statement.head, b',').filter_map(|part| match statement.keyword {
-            "case" => Some(case(part, is_boxed)),
-            _ => field(part, reference),
-        }));
+        let reference = ["weak", "unowned"]
+            .into_iter()
+            .find(|word| statement.has(word));
+        nominal
+            .members
+            .extend(
+                lex::split(statement.head, b',').filter_map(|part| match statement.keyword {
+                    "case" => Some(case(part, is_boxed)),
+                    _ => field(part, reference),
+                }),
+            );
     }
 
     fn read_type(&mut self, sort: Sort, statement: Statement, owner: Owner) {
         let (name, head) = lex::word(statement.head);
         let (signature, head) = lex::group(head, '<').unwrap_or(("", head));
-        let mut parameters = self.nominals.get(owner.name).map(|outer| outer.parameters.clone()).unwrap_or_default();
-        parameters.extend(FunctionType::names(signature).filter(|_| sort != Sort::Protocol).map(str::to_owned));
-        let inherited =
-            lex::split_once(head, " where ").map_or(head, |(head, _)| head).trim_start_matches([' ', ':', '=']);
-        let mut inherits: Vec<String> = lex::split(inherited, b',').map(|ty| desugar(ty, 0)).collect();
+        let mut parameters = self
+            .nominals
+            .get(owner.name)
+            .map(|outer| outer.parameters.clone())
+            .unwrap_or_default();
+        parameters.extend(
+            FunctionType::names(signature)
+                .filter(|_| sort != Sort::Protocol)
+                .map(str::to_owned),
+        );
+        let inherited = lex::split_once(head, " where ")
+            .map_or(head, |(head, _)| head)
+            .trim_start_matches([' ', ':', '=']);
+        let mut inherits: Vec<String> = lex::split(inherited, b',')
+            .map(|ty| desugar(ty, 0))
+            .collect();
         if sort == Sort::Protocol && (statement.has("@objc") || head.contains("Self : AnyObject")) {
             inherits.push("AnyObject".to_owned());
         }
-        let name = if owner.name.is_empty() { name.to_owned() } else { format!("{}.{name}", owner.name) };
-        let nominal = Nominal { sort, parameters, inherits, members: Vec::new(), source: Source::Declaration };
+        let name = if owner.name.is_empty() {
+            name.to_owned()
+        } else {
+            format!("{}.{name}", owner.name)
+        };
+        let nominal = Nominal {
+            sort,
+            parameters,
+            inherits,
+            members: Vec::new(),
+            source: Source::Declaration,
+        };
         self.nominals.insert(name.clone(), nominal);
-        let inner = Owner { name: &name, is_indirect: statement.has("indirect"), depth: owner.depth + 1 };
+        let inner = Owner {
+            name: &name,
+            is_indirect: statement.has("indirect"),
+            depth: owner.depth + 1,
+        };
         self.read_members(statement.body.unwrap_or(""), inner);
     }
 }
@@ -210,10 +279,18 @@ impl<'a> Statement<'a> {
     fn parse(text: &'a str) -> Statement<'a> {
         let (modifiers, keyword, rest) = keyword(text);
         let (head, body) = match rest.split_once('{') {
-            Some((head, body)) => (head.trim_end(), Some(body.strip_suffix('}').unwrap_or(body))),
+            Some((head, body)) => (
+                head.trim_end(),
+                Some(body.strip_suffix('}').unwrap_or(body)),
+            ),
             None => (rest, None),
         };
-        Statement { modifiers, keyword, head, body }
+        Statement {
+            modifiers,
+            keyword,
+            head,
+            body,
+        }
     }
 
     fn has(self, modifier: &str) -> bool {
@@ -221,7 +298,9 @@ impl<'a> Statement<'a> {
     }
 
     fn is_stored(self) -> bool {
-        !self.has("static") && !self.has("class") && (self.has("@_hasStorage") || self.body.is_none())
+        !self.has("static")
+            && !self.has("class")
+            && (self.has("@_hasStorage") || self.body.is_none())
     }
 }
 
@@ -244,7 +323,8 @@ fn statements(body: &str) -> Vec<&str> {
     let (mut found, mut start, mut depth) = (Vec::new(), 0, 0);
     for (at, byte, _) in lex::depths(body, |byte| b"([{}]);\n".contains(&byte)) {
         depth += i32::from(b"([{".contains(&byte)) - i32::from(b")]}".contains(&byte));
-        let goes_on = || body[..at].trim_end().ends_with(',') || body[at..].trim_start().starts_with('{');
+        let goes_on =
+            || body[..at].trim_end().ends_with(',') || body[at..].trim_start().starts_with('{');
         if depth == 0 && (byte == b';' || byte == b'\n' && start < at && !goes_on()) {
             found.push(body[start..at].trim());
             start = at + 1;
@@ -265,7 +345,11 @@ fn keyword(statement: &str) -> (&str, &str, &str) {
         let (word, after) = lex::word(text::attributes(rest).1);
         let is_modifier = word == "class" && is_keyword(lex::word(after.trim_start()).0);
         if word.is_empty() || is_keyword(word) && !is_modifier {
-            return (&statement[..statement.len() - after.len() - word.len()], word, after.trim_start());
+            return (
+                &statement[..statement.len() - after.len() - word.len()],
+                word,
+                after.trim_start(),
+            );
         }
         rest = lex::group(after, '(').map_or(after, |(_, after)| after);
     }
@@ -273,23 +357,45 @@ fn keyword(statement: &str) -> (&str, &str, &str) {
 
 fn case(text: &str, is_boxed: bool) -> Member {
     let (name, rest) = lex::word(text);
-    let payload = lex::group(rest.trim_start(), '(').map(|(inside, _)| desugar(&format!("({inside})"), 0));
-    let boxed = |payload| if is_boxed { format!("{{ var {payload} }}") } else { payload };
-    Member { name: name.trim_matches('`').to_owned(), ty: payload.map(boxed) }
+    let payload =
+        lex::group(rest.trim_start(), '(').map(|(inside, _)| desugar(&format!("({inside})"), 0));
+    let boxed = |payload| {
+        if is_boxed {
+            format!("{{ var {payload} }}")
+        } else {
+            payload
+        }
+    };
+    Member {
+        name: name.trim_matches('`').to_owned(),
+        ty: payload.map(boxed),
+    }
 }
 
 fn field(text: &str, reference: Option<&str>) -> Option<Member> {
     let (name, ty) = lex::split_once(text, ":")?;
     let ty = desugar(lex::split_once(ty, "=").map_or(ty, |(ty, _)| ty), 0);
     let ty = reference.map_or(ty.clone(), |reference| format!("@sil_{reference} {ty}"));
-    Some(Member { name: name.trim_matches('`').to_owned(), ty: Some(ty) })
+    Some(Member {
+        name: name.trim_matches('`').to_owned(),
+        ty: Some(ty),
+    })
 }
 
 /// A type of Swift source as SIL spells it.
 fn desugar(ty: &str, depth: usize) -> String {
     let inner = |ty: &str| desugar(ty.trim(), depth + 1);
-    let list = |list: &str| lex::split(list, b',').map(inner).collect::<Vec<_>>().join(", ");
-    let whole = |opener| lex::group(ty, opener).filter(|(_, after)| after.is_empty()).map(|(inside, _)| inside);
+    let list = |list: &str| {
+        lex::split(list, b',')
+            .map(inner)
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let whole = |opener| {
+        lex::group(ty, opener)
+            .filter(|(_, after)| after.is_empty())
+            .map(|(inside, _)| inside)
+    };
     if depth > DEPTH || lex::find(ty, "->").is_some() {
         ty.to_owned()
     } else if let Some((label, ty)) = lex::split_once(ty, ":") {
@@ -302,7 +408,11 @@ fn desugar(ty: &str, depth: usize) -> String {
     } else if let Some(inside) = whole('(') {
         let is_single = lex::split(inside, b',').count() == 1 && !inside.starts_with("repeat ");
         let only = || inner(lex::split_once(inside, ":").map_or(inside, |(_, ty)| ty));
-        if is_single { only() } else { format!("({})", list(inside)) }
+        if is_single {
+            only()
+        } else {
+            format!("({})", list(inside))
+        }
     } else if let (name, rest) = lex::word(ty)
         && let Some((arguments, "")) = lex::group(rest, '<')
     {

@@ -4,7 +4,9 @@ use super::super::cfg;
 use super::super::lex;
 use super::super::node::View;
 use super::super::op::Op;
-use super::{Convention, Declarations, FunctionType, Slot, Substitution, Types, lowered_conventions};
+use super::{
+    Convention, Declarations, FunctionType, Slot, Substitution, Types, lowered_conventions,
+};
 use crate::ir::{Build, Builder, NodeId, Sym};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -16,8 +18,15 @@ pub(in super::super) fn infer_result_types(out: &mut Builder, declarations: Decl
         let takes_them = |entry| out.parameters(entry).count() == conventions.len();
         conventions.contains(&Convention::Out) && out.first(function).is_some_and(takes_them)
     });
-    let mut inference = Inference { types: Types::new(declarations), out, is_lowered, written: FxHashMap::default() };
-    functions.into_iter().for_each(|function| inference.function(function));
+    let mut inference = Inference {
+        types: Types::new(declarations),
+        out,
+        is_lowered,
+        written: FxHashMap::default(),
+    };
+    functions
+        .into_iter()
+        .for_each(|function| inference.function(function));
 }
 
 struct Inference<'a> {
@@ -54,7 +63,10 @@ impl Inference<'_> {
     fn result(&mut self, instruction: NodeId, result: NodeId, index: usize) -> Option<Sym> {
         use Op::*;
         let (out, types) = (&mut *self.out, &mut self.types);
-        let first = out.operands(instruction).next().and_then(|operand| out.type_of(operand));
+        let first = out
+            .operands(instruction)
+            .next()
+            .and_then(|operand| out.type_of(operand));
         match out.op(instruction) {
             BeginAccess
             | BeginBorrow
@@ -64,46 +76,74 @@ impl Inference<'_> {
             | MarkUninitialized
             | MarkUnresolvedNonCopyableValue
             | MoveValue => first,
-            StoreBorrow | SelectEnum | SelectEnumAddr => out.type_of(out.operands(instruction).last()?),
+            StoreBorrow | SelectEnum | SelectEnumAddr => {
+                out.type_of(out.operands(instruction).last()?)
+            }
             Load | LoadBorrow => Some(types.flip(out, first?)),
-            StructExtract | TupleExtract | UncheckedEnumData => types.part(out, first?, instruction),
-            StructElementAddr | TupleElementAddr | InitEnumDataAddr | UncheckedTakeEnumDataAddr | RefElementAddr => {
+            StructExtract | TupleExtract | UncheckedEnumData => {
+                types.part(out, first?, instruction)
+            }
+            StructElementAddr
+            | TupleElementAddr
+            | InitEnumDataAddr
+            | UncheckedTakeEnumDataAddr
+            | RefElementAddr => {
                 let part = types.part(out, first?, instruction)?;
                 Some(types.flip(out, part))
             }
             DestructureStruct | DestructureTuple => Some(types.parts(out, first?)?.get(index)?.ty),
             Tuple if !out.template(instruction).starts_with('$') => {
-                let elements: Option<Vec<Sym>> =
-                    out.arguments(instruction).map(|element| out.type_of(element)).collect();
+                let elements: Option<Vec<Sym>> = out
+                    .arguments(instruction)
+                    .map(|element| out.type_of(element))
+                    .collect();
                 Some(tuple_type(out, &elements?))
             }
             Apply => {
                 let callee = types.callee(out, instruction)?;
                 let is_lowered = out.arguments(instruction).count() > callee.parameters.len();
-                let results =
-                    callee.results.iter().filter(|result| !is_lowered || result.convention != Convention::Out);
-                Some(tuple_type(out, &results.map(|result| result.ty).collect::<Vec<_>>()))
+                let results = callee
+                    .results
+                    .iter()
+                    .filter(|result| !is_lowered || result.convention != Convention::Out);
+                Some(tuple_type(
+                    out,
+                    &results.map(|result| result.ty).collect::<Vec<_>>(),
+                ))
             }
             BeginApply => match types.callee(out, instruction)?.yields.get(index) {
                 Some(&Slot { convention, ty }) => {
-                    let user = |operand| out.instruction_of(operand).map_or(Unknown, |user| out.op(user));
-                    let reads_memory = |op| matches!(op, Load | LoadBorrow) || Op::name(op).ends_with("_addr");
-                    let is_lowered = self.is_lowered || out.uses(result).map(user).any(reads_memory);
-                    let is_address = convention == Convention::Inout || convention.is_indirect() && is_lowered;
+                    let user = |operand| {
+                        out.instruction_of(operand)
+                            .map_or(Unknown, |user| out.op(user))
+                    };
+                    let reads_memory =
+                        |op| matches!(op, Load | LoadBorrow) || Op::name(op).ends_with("_addr");
+                    let is_lowered =
+                        self.is_lowered || out.uses(result).map(user).any(reads_memory);
+                    let is_address =
+                        convention == Convention::Inout || convention.is_indirect() && is_lowered;
                     Some(if is_address { types.flip(out, ty) } else { ty })
                 }
                 None => Some(out.intern("Builtin.SILToken")),
             },
-            CopyableToMoveOnlyWrapper => Some(out.intern(&format!("@moveOnly {}", out.str(first?)))),
-            MoveOnlyWrapperToCopyable => Some(out.intern(&out.str(first?).replacen("@moveOnly ", "", 1))),
+            CopyableToMoveOnlyWrapper => {
+                Some(out.intern(&format!("@moveOnly {}", out.str(first?))))
+            }
+            MoveOnlyWrapperToCopyable => {
+                Some(out.intern(&out.str(first?).replacen("@moveOnly ", "", 1)))
+            }
             ProjectBox => {
                 let boxed = boxed(out.str(first?))?;
                 Some(out.intern(&boxed))
             }
-            op => *self.written.entry((op, out.extra(instruction))).or_insert_with(|| {
-                let ty = written(op, out.template(instruction))?;
-                Some(out.intern(&ty))
-            }),
+            op => *self
+                .written
+                .entry((op, out.extra(instruction)))
+                .or_insert_with(|| {
+                    let ty = written(op, out.template(instruction))?;
+                    Some(out.intern(&ty))
+                }),
         }
     }
 }
@@ -113,7 +153,14 @@ pub(in super::super) fn tuple_type(build: &mut impl Build, elements: &[Sym]) -> 
     match elements {
         [] => build.intern("()"),
         [only] => *only,
-        _ => build.intern(&format!("({})", elements.iter().map(|&ty| build.str(ty)).collect::<Vec<_>>().join(", "))),
+        _ => build.intern(&format!(
+            "({})",
+            elements
+                .iter()
+                .map(|&ty| build.str(ty))
+                .collect::<Vec<_>>()
+                .join(", ")
+        )),
     }
 }
 
@@ -123,7 +170,10 @@ fn boxed(ty: &str) -> Option<String> {
     let (field, rest) = lex::group(layout, '{')?;
     let arguments = lex::split(lex::group(rest, '<').map_or("", |(list, _)| list), b',');
     let instance = Substitution::new(FunctionType::names(signature), arguments);
-    Some(format!("*{}", instance.apply(lex::word(field.trim()).1.trim())))
+    Some(format!(
+        "*{}",
+        instance.apply(lex::word(field.trim()).1.trim())
+    ))
 }
 
 /// The result type of an instruction that spells it.
@@ -132,21 +182,28 @@ fn written(op: Op, template: &str) -> Option<String> {
     let (first, last) = (lex::types(template).next(), lex::types(template).last());
     let ty = match op {
         AllocStack | InitExistentialAddr => return Some(format!("*{}", first?)),
-        AllocBox | AllocExistentialBox | Enum | ExistentialMetatype | FloatLiteral | IntegerLiteral | Metatype
-        | Struct | Tuple | ValueMetatype => first,
+        AllocBox | AllocExistentialBox | Enum | ExistentialMetatype | FloatLiteral
+        | IntegerLiteral | Metatype | Struct | Tuple | ValueMetatype => first,
         StringLiteral => Some("Builtin.RawPointer"),
         DynamicPackIndex => Some("Builtin.PackIndex"),
         OpenPackElement => Some("Builtin.SILToken"),
         UnconditionalCheckedCast => {
-            let formal = lex::split(lex::split_once(template, " to ")?.1, b',').next()?.trim_start_matches('$');
+            let formal = lex::split(lex::split_once(template, " to ")?.1, b',')
+                .next()?
+                .trim_start_matches('$');
             let is_metatype = formal.ends_with(".Type") && !formal.starts_with('@');
-            return Some(format!("{}{formal}", if is_metatype { "@thick " } else { "" }));
+            return Some(format!(
+                "{}{formal}",
+                if is_metatype { "@thick " } else { "" }
+            ));
         }
         PartialApply => None,
         // Casts and their like end in the type that they give.
-        Unknown => {
-            last.filter(|last| ["to $", "as $", ": $"].iter().any(|word| template.ends_with(&format!("{word}{last}"))))
-        }
+        Unknown => last.filter(|last| {
+            ["to $", "as $", ": $"]
+                .iter()
+                .any(|word| template.ends_with(&format!("{word}{last}")))
+        }),
         _ => last,
     };
     ty.map(str::to_owned)

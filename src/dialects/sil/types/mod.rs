@@ -45,9 +45,8 @@ impl Convention {
                 "guaranteed" => Convention::Guaranteed,
                 "in" | "in_constant" | "in_cxx" => Convention::In,
                 "in_guaranteed" => Convention::InGuaranteed,
-                "inout" | "inout_aliasable" | "pack_owned" | "pack_guaranteed" | "pack_inout" | "pack_out" => {
-                    Convention::Inout
-                }
+                "inout" | "inout_aliasable" | "pack_owned" | "pack_guaranteed" | "pack_inout"
+                | "pack_out" => Convention::Inout,
                 "out" | "error_indirect" => Convention::Out,
                 "yields"
                 | "unowned"
@@ -67,7 +66,10 @@ impl Convention {
 
     /// Whether lowering turns the value into an address.
     pub(super) fn is_indirect(self) -> bool {
-        matches!(self, Convention::In | Convention::InGuaranteed | Convention::Out)
+        matches!(
+            self,
+            Convention::In | Convention::InGuaranteed | Convention::Out
+        )
     }
 }
 
@@ -90,7 +92,10 @@ pub(super) struct Signature {
 impl Signature {
     /// How many results are returned in memory.
     pub fn indirect_results(&self) -> usize {
-        self.results.iter().filter(|result| result.convention == Convention::Out).count()
+        self.results
+            .iter()
+            .filter(|result| result.convention == Convention::Out)
+            .count()
     }
 }
 
@@ -124,7 +129,11 @@ impl Types {
     }
 
     fn new(declarations: Declarations) -> Types {
-        Types { declarations, generics: vec![Default::default()], ..Types::default() }
+        Types {
+            declarations,
+            generics: vec![Default::default()],
+            ..Types::default()
+        }
     }
 
     /// Says whose generic parameters the next questions are about.
@@ -132,27 +141,46 @@ impl Types {
         let ty = FunctionType::parse(ir.function_type(function));
         let signatures = ty.as_ref().map_or(&[][..], |ty| &ty.signatures);
         let is_bounded = signatures.iter().any(|signature| signature.contains(':'));
-        let direct: Vec<&str> =
-            ty.iter().filter(|_| is_bounded).flat_map(FunctionType::direct).map(|(_, ty)| ty).collect();
-        self.current = *self.by_signature.entry([signatures, &direct].concat().join(";")).or_insert_with(|| {
-            self.generics.push((Generics::of(signatures, &direct), FxHashMap::default()));
-            self.generics.len() - 1
-        });
+        let direct: Vec<&str> = ty
+            .iter()
+            .filter(|_| is_bounded)
+            .flat_map(FunctionType::direct)
+            .map(|(_, ty)| ty)
+            .collect();
+        self.current = *self
+            .by_signature
+            .entry([signatures, &direct].concat().join(";"))
+            .or_insert_with(|| {
+                self.generics
+                    .push((Generics::of(signatures, &direct), FxHashMap::default()));
+                self.generics.len() - 1
+            });
     }
 
     /// The class of a type or of what an address points at, or else the name of the type that is not known.
     pub fn class(&mut self, ir: &Store, ty: Sym) -> Result<Class, &str> {
         let (generics, classes) = &mut self.generics[self.current];
         let classify = || generics.class(&self.declarations, ir.str(ty).trim_start_matches('*'), 0);
-        classes.entry(ty).or_insert_with(classify).as_ref().copied().map_err(String::as_str)
+        classes
+            .entry(ty)
+            .or_insert_with(classify)
+            .as_ref()
+            .copied()
+            .map_err(String::as_str)
     }
 
     /// The address type of an object type, or the other way round.
     pub fn flip(&mut self, build: &mut impl Build, ty: Sym) -> Sym {
         *self.addresses.entry(ty).or_insert_with(|| {
             let text = build.str(ty);
-            let flipped = text.strip_prefix('*').map_or_else(|| format!("*{text}"), str::to_owned);
-            if ty == Sym::EMPTY { ty } else { build.intern(&flipped) }
+            let flipped = text
+                .strip_prefix('*')
+                .map_or_else(|| format!("*{text}"), str::to_owned);
+            if ty == Sym::EMPTY {
+                ty
+            } else {
+                build.intern(&flipped)
+            }
         })
     }
 
@@ -162,25 +190,34 @@ impl Types {
             return false;
         }
         let ty = self.declarations.normal(ty.trim_start_matches('*'));
-        let is_enum =
-            || self.declarations.nominal(&text::path(&ty).0).is_some_and(|nominal| nominal.sort == Sort::Enum);
+        let is_enum = || {
+            self.declarations
+                .nominal(&text::path(&ty).0)
+                .is_some_and(|nominal| nominal.sort == Sort::Enum)
+        };
         ty == "Any" || ty.starts_with("any ") || is_enum()
     }
 
     /// Whether a type is known to be a struct, an enum or a tuple.
     pub fn is_value_type(&self, ty: &str) -> bool {
         let name = text::path(ty).0;
-        let is_declared =
-            self.declarations.nominal(&name).is_some_and(|nominal| matches!(nominal.sort, Sort::Struct | Sort::Enum));
-        is_declared || ty.starts_with('(') || matches!(&*name, "String" | "Array" | "Dictionary" | "Set")
+        let is_declared = self
+            .declarations
+            .nominal(&name)
+            .is_some_and(|nominal| matches!(nominal.sort, Sort::Struct | Sort::Enum));
+        is_declared
+            || ty.starts_with('(')
+            || matches!(&*name, "String" | "Array" | "Dictionary" | "Set")
     }
 
     /// The elements, fields or cases of a type or of what an address points at.
     pub fn parts(&mut self, build: &mut impl Build, ty: Sym) -> Option<Rc<[Part]>> {
         let find = || {
             let parts = self.declarations.parts(build.str(ty))?;
-            let part =
-                |(selector, ty): (String, String)| Part { selector: build.intern(&selector), ty: build.intern(&ty) };
+            let part = |(selector, ty): (String, String)| Part {
+                selector: build.intern(&selector),
+                ty: build.intern(&ty),
+            };
             Some(parts.into_iter().map(part).collect())
         };
         self.parts.entry(ty).or_insert_with(find).clone()
@@ -190,7 +227,10 @@ impl Types {
     pub fn part(&mut self, build: &mut impl Build, ty: Sym, instruction: NodeId) -> Option<Sym> {
         let parts = self.parts(build, ty)?;
         let named = |part: &Part| (member_name(build.str(part.selector)).to_owned(), part.ty);
-        let types = self.part_types.entry(ty).or_insert_with(|| parts.iter().rev().map(named).collect());
+        let types = self
+            .part_types
+            .entry(ty)
+            .or_insert_with(|| parts.iter().rev().map(named).collect());
         types.get(member_name(build.selector(instruction))).copied()
     }
 
@@ -199,7 +239,8 @@ impl Types {
         let template = build.extra(call);
         let find = || {
             let text = build.str(template).to_owned();
-            let generics = lex::group(lex::segments(&text).nth(1)?.trim_start(), '<').map_or("", |(inside, _)| inside);
+            let generics = lex::group(lex::segments(&text).nth(1)?.trim_start(), '<')
+                .map_or("", |(inside, _)| inside);
             signature(build, lex::callee_type(&text)?, generics)
         };
         self.calls.entry(template).or_insert_with(find).clone()
@@ -208,25 +249,46 @@ impl Types {
 
 /// The last name of a selector: `c` of `#E.c!enumelt`.
 pub(super) fn member_name(selector: &str) -> &str {
-    let path = &selector[..selector.bytes().position(|byte| byte == b'!').unwrap_or(selector.len())];
-    path[path.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1)..].trim_matches('`')
+    let path = &selector[..selector
+        .bytes()
+        .position(|byte| byte == b'!')
+        .unwrap_or(selector.len())];
+    path[path
+        .bytes()
+        .rposition(|byte| byte == b'.')
+        .map_or(0, |dot| dot + 1)..]
+        .trim_matches('`')
 }
 
 /// The signature of a function type. Without generic arguments, it is the one that the function's own body sees.
-pub(super) fn signature(build: &mut impl Build, ty: &str, arguments: &str) -> Option<Rc<Signature>> {
+pub(super) fn signature(
+    build: &mut impl Build,
+    ty: &str,
+    arguments: &str,
+) -> Option<Rc<Signature>> {
     let function = FunctionType::parse(ty)?;
     let own = Substitution::new(function.generics(), lex::split(arguments, b','));
-    let fillers: Vec<String> = lex::split(function.pattern.1, b',').map(|ty| own.apply(ty)).collect();
+    let fillers: Vec<String> = lex::split(function.pattern.1, b',')
+        .map(|ty| own.apply(ty))
+        .collect();
     let substitution = match function.pattern.0 {
         "" => own,
-        pattern => Substitution::new(FunctionType::names(pattern), fillers.iter().map(String::as_str)),
+        pattern => Substitution::new(
+            FunctionType::names(pattern),
+            fillers.iter().map(String::as_str),
+        ),
     };
     let mut slot = |entry| {
         let (convention, ty) = Convention::split(entry);
-        Slot { convention, ty: build.intern(&substitution.apply(ty)) }
+        Slot {
+            convention,
+            ty: build.intern(&substitution.apply(ty)),
+        }
     };
     let mut signature = Signature {
-        parameters: lex::split(function.parameters, b',').map(&mut slot).collect(),
+        parameters: lex::split(function.parameters, b',')
+            .map(&mut slot)
+            .collect(),
         ..Signature::default()
     };
     for entry in lex::split(function.results, b',') {
@@ -243,35 +305,64 @@ pub(super) fn signature(build: &mut impl Build, ty: &str, arguments: &str) -> Op
 /// `Unowned` stands for all that promise nothing about their memory.
 pub(super) fn lowered_conventions(ty: &str) -> Option<Vec<Convention>> {
     let function = FunctionType::parse(ty)?;
-    let convention =
-        |entry| if str::contains(entry, "@inout_aliasable") { Convention::Unowned } else { Convention::split(entry).0 };
+    let convention = |entry| {
+        if str::contains(entry, "@inout_aliasable") {
+            Convention::Unowned
+        } else {
+            Convention::split(entry).0
+        }
+    };
     let results = lex::split(function.results, b',').filter(|entry| !entry.starts_with("@yields"));
     let addresses = results.filter_map(|entry| match convention(entry) {
         Convention::Out if !entry.starts_with("@error") => Some(Convention::Out),
         Convention::Out | Convention::Inout => Some(Convention::Unowned),
         _ => None,
     });
-    Some(addresses.chain(lex::split(function.parameters, b',').map(convention)).collect())
+    Some(
+        addresses
+            .chain(lex::split(function.parameters, b',').map(convention))
+            .collect(),
+    )
 }
 
 impl Declarations {
     /// The position of a field in a struct.
     pub fn field_index(&self, ty: &str, field: &str) -> Option<usize> {
-        self.nominal(&text::path(&self.normal(ty)).0)?.members.iter().position(|member| member.name == field)
+        self.nominal(&text::path(&self.normal(ty)).0)?
+            .members
+            .iter()
+            .position(|member| member.name == field)
     }
 
     fn parts(&self, ty: &str) -> Option<Vec<(String, String)>> {
         let ty = self.normal(text::attributes(ty.trim_start_matches('*')).1);
         if let Some(elements) = text::elements(&ty) {
-            return Some(elements.enumerate().map(|(index, ty)| (index.to_string(), ty.to_owned())).collect());
+            return Some(
+                elements
+                    .enumerate()
+                    .map(|(index, ty)| (index.to_string(), ty.to_owned()))
+                    .collect(),
+            );
         }
         let (name, arguments) = text::path(&ty);
-        let nominal = self.nominal(&name).filter(|nominal| nominal.source != Source::SomeCode)?;
-        let suffix = if nominal.sort == Sort::Enum { "!enumelt" } else { "" };
+        let nominal = self
+            .nominal(&name)
+            .filter(|nominal| nominal.source != Source::SomeCode)?;
+        let suffix = if nominal.sort == Sort::Enum {
+            "!enumelt"
+        } else {
+            ""
+        };
         let instance = nominal.instance(&arguments);
         let part = |member: &declarations::Member| {
-            let ty = member.ty.as_ref().map(|ty| instance.apply(&self.normal(ty)));
-            (format!("#{name}.{}{suffix}", member.name), ty.unwrap_or_default())
+            let ty = member
+                .ty
+                .as_ref()
+                .map(|ty| instance.apply(&self.normal(ty)));
+            (
+                format!("#{name}.{}{suffix}", member.name),
+                ty.unwrap_or_default(),
+            )
         };
         Some(nominal.members.iter().map(part).collect())
     }

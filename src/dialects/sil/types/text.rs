@@ -8,7 +8,10 @@ use rustc_hash::FxHashMap;
 pub(super) fn attributes(ty: &str) -> (&str, &str) {
     let mut rest = ty.trim_start();
     while let Some((name, after)) = rest.strip_prefix('@').map(lex::word) {
-        if matches!(name, "opened" | "pack_element" | "_opaqueReturnTypeOf" | "substituted") {
+        if matches!(
+            name,
+            "opened" | "pack_element" | "_opaqueReturnTypeOf" | "substituted"
+        ) {
             break;
         }
         let arguments = lex::group(after, '(').filter(|(_, after)| !after.starts_with("->"));
@@ -20,7 +23,10 @@ pub(super) fn attributes(ty: &str) -> (&str, &str) {
 /// The elements of a tuple type, without their labels.
 pub(super) fn elements(ty: &str) -> Option<impl Iterator<Item = &str>> {
     let (inside, _) = lex::group(ty, '(').filter(|(_, after)| after.is_empty())?;
-    Some(lex::split(inside, b',').map(|element| lex::split_once(element, ":").map_or(element, |(_, ty)| ty)))
+    Some(
+        lex::split(inside, b',')
+            .map(|element| lex::split_once(element, ":").map_or(element, |(_, ty)| ty)),
+    )
 }
 
 /// The dotted name of a nominal type, and the generic arguments of all its levels.
@@ -29,7 +35,11 @@ pub(super) fn path(ty: &str) -> (String, Vec<&str>) {
     for level in lex::split(ty, b'.') {
         let (name, rest) = lex::word(level);
         names.push(name);
-        arguments.extend(lex::group(rest, '<').into_iter().flat_map(|(inside, _)| lex::split(inside, b',')));
+        arguments.extend(
+            lex::group(rest, '<')
+                .into_iter()
+                .flat_map(|(inside, _)| lex::split(inside, b',')),
+        );
     }
     (names.join("."), arguments)
 }
@@ -55,41 +65,70 @@ impl<'a> FunctionType<'a> {
             signatures.push(signature);
             rest = after;
         }
-        let substituted = rest.strip_prefix("@substituted").and_then(|rest| lex::group(rest.trim_start(), '<'));
+        let substituted = rest
+            .strip_prefix("@substituted")
+            .and_then(|rest| lex::group(rest.trim_start(), '<'));
         let (pattern, core) = substituted.unwrap_or(("", rest));
         let (parameters, after) = lex::group(core, '(')?;
         let mut results = lex::split_once(after, "->")?.1;
         let mut arguments = "";
         if substituted.is_some() {
             // A result that is itself a substituted function has its own list first.
-            let at = lex::outermost(results, b'<').filter(|&at| results[..at].ends_with("for ")).last()?;
-            (arguments, results) = (lex::group(&results[at..], '<')?.0, results[..at - "for ".len()].trim_end());
+            let at = lex::outermost(results, b'<')
+                .filter(|&at| results[..at].ends_with("for "))
+                .last()?;
+            (arguments, results) = (
+                lex::group(&results[at..], '<')?.0,
+                results[..at - "for ".len()].trim_end(),
+            );
         }
-        let results = lex::group(results, '(').filter(|(_, after)| after.is_empty()).map_or(results, |(list, _)| list);
-        Some(FunctionType { attributes, signatures, rest, pattern: (pattern, arguments), parameters, results })
+        let results = lex::group(results, '(')
+            .filter(|(_, after)| after.is_empty())
+            .map_or(results, |(list, _)| list);
+        Some(FunctionType {
+            attributes,
+            signatures,
+            rest,
+            pattern: (pattern, arguments),
+            parameters,
+            results,
+        })
     }
 
     /// The parameters and results that travel in registers.
     pub(super) fn direct(&self) -> impl Iterator<Item = (Convention, &'a str)> + use<'a> {
-        let entries = lex::split(self.parameters, b',').chain(lex::split(self.results, b',')).map(Convention::split);
-        entries.filter(|entry| matches!(entry.0, Convention::Unowned | Convention::Owned | Convention::Guaranteed))
+        let entries = lex::split(self.parameters, b',')
+            .chain(lex::split(self.results, b','))
+            .map(Convention::split);
+        entries.filter(|entry| {
+            matches!(
+                entry.0,
+                Convention::Unowned | Convention::Owned | Convention::Guaranteed
+            )
+        })
     }
 
     /// Its generic parameters, of all depths.
     pub fn generics(&self) -> impl Iterator<Item = &'a str> {
-        self.signatures.iter().flat_map(|signature| FunctionType::names(signature))
+        self.signatures
+            .iter()
+            .flat_map(|signature| FunctionType::names(signature))
     }
 
     /// The parameters that a generic signature declares.
     pub fn names(signature: &str) -> impl Iterator<Item = &str> {
-        let declared = lex::split_once(signature, " where ").map_or(signature, |(declared, _)| declared);
-        lex::split(declared, b',').map(|parameter| lex::word(parameter.trim_start_matches("each ")).0)
+        let declared =
+            lex::split_once(signature, " where ").map_or(signature, |(declared, _)| declared);
+        lex::split(declared, b',')
+            .map(|parameter| lex::word(parameter.trim_start_matches("each ")).0)
     }
 
     /// Each `subject : bound` of a generic signature.
     pub(super) fn bounds(signature: &str) -> impl Iterator<Item = (&str, &str)> {
         let (declared, required) = lex::split_once(signature, " where ").unwrap_or((signature, ""));
-        lex::split(declared, b',').chain(lex::split(required, b',')).filter_map(|clause| lex::split_once(clause, ":"))
+        lex::split(declared, b',')
+            .chain(lex::split(required, b','))
+            .filter_map(|clause| lex::split_once(clause, ":"))
     }
 }
 
@@ -98,7 +137,10 @@ pub(in super::super) struct Substitution<'a>(FxHashMap<&'a str, &'a str>);
 
 impl<'a> Substitution<'a> {
     /// A parameter that has no argument stays.
-    pub fn new(names: impl IntoIterator<Item = &'a str>, arguments: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn new(
+        names: impl IntoIterator<Item = &'a str>,
+        arguments: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
         let mut types = FxHashMap::default();
         for (name, argument) in names.into_iter().zip(arguments) {
             types.entry(name).or_insert(argument);
@@ -120,8 +162,14 @@ impl<'a> Substitution<'a> {
                 _ => None,
             };
             let (piece, after) = rest.split_at(closed.unwrap_or(token.len()));
-            let is_parameter = lexeme == Lexeme::Word && !result.ends_with('.') && !after.starts_with(':');
-            result.push_str(is_parameter.then(|| self.0.get(token)).flatten().unwrap_or(&piece));
+            let is_parameter =
+                lexeme == Lexeme::Word && !result.ends_with('.') && !after.starts_with(':');
+            result.push_str(
+                is_parameter
+                    .then(|| self.0.get(token))
+                    .flatten()
+                    .unwrap_or(&piece),
+            );
             rest = after;
         }
         result

@@ -60,21 +60,45 @@ impl Callees {
     /// A closure captures the last parameters, so arguments are counted from the end.
     fn convention(&mut self, ir: &Store, call: NodeId, operand: NodeId) -> Option<Convention> {
         let find = || lowered_conventions(lex::callee_type(ir.template(call))?);
-        let conventions = self.conventions.entry(ir.extra(call)).or_insert_with(find).as_ref()?;
-        conventions.iter().rev().nth(self.rows.arguments_after(ir, operand)?).copied()
+        let conventions = self
+            .conventions
+            .entry(ir.extra(call))
+            .or_insert_with(find)
+            .as_ref()?;
+        conventions
+            .iter()
+            .rev()
+            .nth(self.rows.arguments_after(ir, operand)?)
+            .copied()
     }
 }
 
 /// The parts of the memory at `root`, the whole first. There are none if it has a use whose effect is not known.
-pub(super) fn locations<'a>(ir: &'a Store, root: NodeId, callees: &mut Callees) -> Option<Vec<Location<'a>>> {
-    let location =
-        |parent, selector, address| Location { parent, selector, address, is_leaf: true, accesses: Vec::new() };
+pub(super) fn locations<'a>(
+    ir: &'a Store,
+    root: NodeId,
+    callees: &mut Callees,
+) -> Option<Vec<Location<'a>>> {
+    let location = |parent, selector, address| Location {
+        parent,
+        selector,
+        address,
+        is_leaf: true,
+        accesses: Vec::new(),
+    };
     let (mut all, mut parts) = (vec![location(None, "", root)], FxHashMap::default());
     let mut waiting = vec![(root, 0)];
     while let Some((address, at)) = waiting.pop() {
         for operand in ir.uses(address) {
             let by = ir.instruction_of(operand)?;
-            let mut note = |effect, later| all[at].accesses.push(Access { effect, by, later, address });
+            let mut note = |effect, later| {
+                all[at].accesses.push(Access {
+                    effect,
+                    by,
+                    later,
+                    address,
+                })
+            };
             let selector = match ir.op(by) {
                 Op::BeginAccess => {
                     waiting.push((ir.result(by)?, at));
@@ -101,7 +125,14 @@ pub(super) fn locations<'a>(ir: &'a Store, root: NodeId, callees: &mut Callees) 
             let result = ir.result(by)?;
             all[at].is_leaf = false;
             let part = *parts
-                .entry((at, if selector.starts_with('#') { member_name(selector) } else { selector }))
+                .entry((
+                    at,
+                    if selector.starts_with('#') {
+                        member_name(selector)
+                    } else {
+                        selector
+                    },
+                ))
                 .or_insert_with(|| {
                     all.push(location(Some(at), selector, result));
                     all.len() - 1
@@ -122,7 +153,11 @@ fn effects<'a>(
 ) -> Option<()> {
     use Effect::*;
     let (op, is_last) = (ir.op(by), ir.last(by) == Some(operand));
-    let on_success = || ir.successors(ir.block_of(by)).next().filter(|&next| ir.uses(next).nth(1).is_none());
+    let on_success = || {
+        ir.successors(ir.block_of(by))
+            .next()
+            .filter(|&next| ir.uses(next).nth(1).is_none())
+    };
     let at_once: &[Effect] = match op {
         Op::DebugValue
         | Op::EndAccess
@@ -132,17 +167,26 @@ fn effects<'a>(
         | Op::WitnessMethod => &[],
         Op::DeallocStack => &[Empty],
         Op::DestroyAddr => &[Read, Empty],
-        Op::Load | Op::CopyAddr if (op == Op::Load || !is_last) && ir.has_flag(by, "[take]") => &[Read, Empty],
+        Op::Load | Op::CopyAddr if (op == Op::Load || !is_last) && ir.has_flag(by, "[take]") => {
+            &[Read, Empty]
+        }
         Op::Load | Op::LoadBorrow => &[Read],
         Op::CopyAddr if !is_last => &[Read],
         Op::CopyAddr if ir.has_flag(by, "[init]") || ir.has_flag(by, "[initialization]") => &[Fill],
         Op::CopyAddr => &[Read, Empty, Fill],
         Op::Store if is_last && ir.has_flag(by, "[assign]") => &[Read, Empty, FillLightly],
         Op::Store if is_last => {
-            let stored = ir.operands(by).next().and_then(|value| ir.parent(ir.target(value)?));
+            let stored = ir
+                .operands(by)
+                .next()
+                .and_then(|value| ir.parent(ir.target(value)?));
             let may_be_empty = ir.has_flag(by, "[trivial]")
                 || stored.is_none_or(|stored| matches!(ir.op(stored), Op::Enum | Op::Unknown));
-            if may_be_empty { &[FillLightly] } else { &[Fill] }
+            if may_be_empty {
+                &[FillLightly]
+            } else {
+                &[Fill]
+            }
         }
         Op::InjectEnumAddr => &[Select(ir.selector(by))],
         Op::SwitchEnumAddr | Op::SelectEnumAddr => &[Read, Blur],

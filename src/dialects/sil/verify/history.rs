@@ -30,9 +30,24 @@ pub(super) struct Event<'a> {
 impl<'a> Places<'a> {
     pub fn of(ir: &Store, cfg: &'a Cfg, dominators: &'a Dominators) -> Places<'a> {
         let mut ranks = vec![0; cfg.len()];
-        dominators.preorder().iter().zip(0..).for_each(|(&block, rank)| ranks[block] = rank);
-        let positions = cfg.blocks().iter().flat_map(|&block| ir.instructions(block)).zip(1..).collect();
-        Places { cfg, dominators, loops: Loops::new(cfg, dominators), ranks, positions }
+        dominators
+            .preorder()
+            .iter()
+            .zip(0..)
+            .for_each(|(&block, rank)| ranks[block] = rank);
+        let positions = cfg
+            .blocks()
+            .iter()
+            .flat_map(|&block| ir.instructions(block))
+            .zip(1..)
+            .collect();
+        Places {
+            cfg,
+            dominators,
+            loops: Loops::new(cfg, dominators),
+            ranks,
+            positions,
+        }
     }
 
     /// The accesses to a part and to all that holds it that can run, by rank and position.
@@ -41,10 +56,22 @@ impl<'a> Places<'a> {
         while let Some(part) = next.map(|part| &parts[part]) {
             for &access in &part.accesses {
                 let block = self.cfg.holding(ir, access.later.unwrap_or(access.by));
-                let Some(block) = block.filter(|&block| self.dominators.contains(block)) else { continue };
-                let position = self.positions.get(&access.by).filter(|_| access.later.is_none()).map_or(0, |&at| at);
+                let Some(block) = block.filter(|&block| self.dominators.contains(block)) else {
+                    continue;
+                };
+                let position = self
+                    .positions
+                    .get(&access.by)
+                    .filter(|_| access.later.is_none())
+                    .map_or(0, |&at| at);
                 let is_chosen = matches!(access.effect, Effect::Prepare(case) | Effect::Select(case) if case == inner);
-                events.push(Event { block, access, is_chosen, rank: self.ranks[block], position });
+                events.push(Event {
+                    block,
+                    access,
+                    is_chosen,
+                    rank: self.ranks[block],
+                    position,
+                });
             }
             (inner, next) = (part.selector, part.parent);
         }
@@ -68,9 +95,15 @@ impl<'a> Places<'a> {
         // What the block dominates can come before it only by way of its loop's header.
         let header = self.loops.innermost(block).unwrap_or(0);
         let below = Places::within(events, rank..rank + tree.subtree(block).len());
-        let neighbours = events[..below.start].last().into_iter().chain(events.get(below.end));
+        let neighbours = events[..below.start]
+            .last()
+            .into_iter()
+            .chain(events.get(below.end));
         let forks = neighbours.filter_map(|event| tree.common_ancestor(event.block, block));
-        let Some(fork) = forks.max_by_key(|&fork| tree.depth(fork)).filter(|&fork| tree.dominates(header, fork)) else {
+        let Some(fork) = forks
+            .max_by_key(|&fork| tree.depth(fork))
+            .filter(|&fork| tree.dominates(header, fork))
+        else {
             return header;
         };
         let arms = tree.children(fork);
@@ -92,21 +125,37 @@ pub(super) struct Search<'s, 'e, J> {
 
 impl<'s, 'e, J: Fn(&Event) -> Option<bool>> Search<'s, 'e, J> {
     pub fn new(places: &'s Places, events: &'s [Event<'e>], judge: J) -> Self {
-        Search { places, events, judge, entered: FxHashSet::default(), last: None }
+        Search {
+            places,
+            events,
+            judge,
+            entered: FxHashSet::default(),
+            last: None,
+        }
     }
 
     /// A cause that is the last event to decide anything, on some path to the event of this index.
     pub fn cause(&mut self, index: usize) -> Option<Access<'e>> {
         let (places, events) = (self.places, self.events);
-        let own = |block: usize| Places::within(events, places.ranks[block]..places.ranks[block] + 1);
+        let own =
+            |block: usize| Places::within(events, places.ranks[block]..places.ranks[block] + 1);
         let start = own(events[index].block).start;
-        let is_same_search = |last| last >= start && events[last..index].iter().all(|it| (self.judge)(it).is_none());
+        let is_same_search = |last| {
+            last >= start
+                && events[last..index]
+                    .iter()
+                    .all(|it| (self.judge)(it).is_none())
+        };
         if self.last.replace(index).is_some_and(is_same_search) {
             return None;
         }
         let mut waiting = vec![(events[index].block, start..index)];
         while let Some((block, span)) = waiting.pop() {
-            match events[span].iter().rev().find_map(|event| Some((event.access, (self.judge)(event)?))) {
+            match events[span]
+                .iter()
+                .rev()
+                .find_map(|event| Some((event.access, (self.judge)(event)?)))
+            {
                 Some((cause, true)) => return Some(cause),
                 Some((_, false)) => continue,
                 None => {}

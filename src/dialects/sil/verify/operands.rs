@@ -6,7 +6,7 @@ use super::super::lex;
 use super::super::node::{Kind, View};
 use super::super::op::Op;
 use super::describe;
-use crate::ir::{Fault, NodeId, Store, Sym};
+use crate::ir::{NodeId, Store, Sym, VerifierError};
 
 const FLAG: &str = "Builtin.Int1";
 
@@ -17,12 +17,20 @@ enum Need {
     Condition,
 }
 
-pub(super) fn faults(ir: &Store, function: NodeId) -> Vec<Fault> {
+pub(super) fn faults(ir: &Store, function: NodeId) -> Vec<VerifierError> {
     let mut faults = Vec::new();
-    for instruction in ir.children(function).flat_map(|block| ir.instructions(block)) {
+    for instruction in ir
+        .children(function)
+        .flat_map(|block| ir.instructions(block))
+    {
         for (index, operand) in ir.operands(instruction).enumerate() {
-            if let Some(message) = fault(ir, instruction, operand, need(ir.op(instruction), index)) {
-                faults.push(Fault { node: operand, related: ir.target(operand), message });
+            if let Some(message) = fault(ir, instruction, operand, need(ir.op(instruction), index))
+            {
+                faults.push(VerifierError {
+                    node: operand,
+                    related: ir.target(operand),
+                    message,
+                });
             }
         }
     }
@@ -32,10 +40,18 @@ pub(super) fn faults(ir: &Store, function: NodeId) -> Vec<Fault> {
 fn fault(ir: &Store, instruction: NodeId, operand: NodeId, need: Option<Need>) -> Option<String> {
     let value = ir.target(operand)?;
     let (name, user) = (ir.str(ir.text(value)), || describe(ir, instruction));
-    let written = Some(ir.note(operand)).filter(|&ty| ty != Sym::EMPTY).map(|ty| ir.str(ty));
+    let written = Some(ir.note(operand))
+        .filter(|&ty| ty != Sym::EMPTY)
+        .map(|ty| ir.str(ty));
     let stated = stated_type(ir, value);
-    if let Some((written, stated)) = written.zip(stated).filter(|&(written, stated)| surely_differ(written, stated)) {
-        return Some(format!("{name} is a ${stated}, but {} uses it as a ${written}", user()));
+    if let Some((written, stated)) = written
+        .zip(stated)
+        .filter(|&(written, stated)| surely_differ(written, stated))
+    {
+        return Some(format!(
+            "{name} is a ${stated}, but {} uses it as a ${written}",
+            user()
+        ));
     }
     let ty = written.or(stated)?;
     let needed = match need? {
@@ -59,7 +75,9 @@ fn stated_type(ir: &Store, value: NodeId) -> Option<&str> {
     match ir.op(definition) {
         _ if ir.is(value, Kind::Parameter) => Some(ir.str(ir.note(value))),
         Op::IntegerLiteral | Op::FloatLiteral => lex::types(ir.template(definition)).next(),
-        Op::AllocStack | Op::Builtin | Op::Enum | Op::Struct => ir.type_of(value).map(|ty| ir.str(ty)),
+        Op::AllocStack | Op::Builtin | Op::Enum | Op::Struct => {
+            ir.type_of(value).map(|ty| ir.str(ty))
+        }
         _ => None,
     }
 }
@@ -69,12 +87,20 @@ fn need(op: Op, index: usize) -> Option<Need> {
     use Op::*;
     Some(match (op, index) {
         (CondBr | CondFail, 0) => Need::Condition,
-        (Store | StoreBorrow | CopyAddr, 1) | (CopyAddr | DestroyAddr | Load | LoadBorrow, 0) => Need::Address,
-        (InitEnumDataAddr | InjectEnumAddr | SwitchEnumAddr | UncheckedTakeEnumDataAddr, 0) => Need::Address,
-        (InitExistentialAddr | OpenExistentialAddr | StructElementAddr | TupleElementAddr, 0) => Need::Address,
-        (CopyValue | DestroyValue | MoveValue | Store | StoreBorrow | SwitchEnum | UncheckedEnumData, 0) => {
-            Need::Object
+        (Store | StoreBorrow | CopyAddr, 1) | (CopyAddr | DestroyAddr | Load | LoadBorrow, 0) => {
+            Need::Address
         }
+        (InitEnumDataAddr | InjectEnumAddr | SwitchEnumAddr | UncheckedTakeEnumDataAddr, 0) => {
+            Need::Address
+        }
+        (InitExistentialAddr | OpenExistentialAddr | StructElementAddr | TupleElementAddr, 0) => {
+            Need::Address
+        }
+        (
+            CopyValue | DestroyValue | MoveValue | Store | StoreBorrow | SwitchEnum
+            | UncheckedEnumData,
+            0,
+        ) => Need::Object,
         (DestructureStruct | DestructureTuple | StructExtract | TupleExtract, 0) => Need::Object,
         (Enum | Struct | Tuple, _) => Need::Object,
         _ => return None,

@@ -3,13 +3,15 @@
 use super::super::can_return;
 use super::super::node::View;
 use crate::graph::Cfg;
-use crate::ir::{Fault, NodeId, NodeMap, Store};
+use crate::ir::{NodeId, NodeMap, Store, VerifierError};
 
 /// The first fault of a function. Later ones would mostly follow from it.
-pub(super) fn fault(ir: &Store, cfg: &Cfg) -> Option<Fault> {
+pub(super) fn fault(ir: &Store, cfg: &Cfg) -> Option<VerifierError> {
     let name = |node| ir.str(ir.name(node));
     let returns = can_return(ir, cfg);
-    let is_nested = |instruction| ir.freeing_op(instruction).is_some() && !ir.has_flag(instruction, "[non_nested]");
+    let is_nested = |instruction| {
+        ir.freeing_op(instruction).is_some() && !ir.has_flag(instruction, "[non_nested]")
+    };
     // A stack is known by its top slot, and each slot knows the one beneath it.
     let mut beneath: NodeMap<Option<NodeId>> = NodeMap::default();
     let mut starts: Vec<Option<Option<NodeId>>> = vec![None; cfg.len()];
@@ -17,35 +19,64 @@ pub(super) fn fault(ir: &Store, cfg: &Cfg) -> Option<Fault> {
     for block in cfg.reverse_post_order() {
         // Code that never returns may be entered with any stack.
         let is_loose = !returns[block] && cfg.predecessors(block).len() > 1;
-        let Some(mut top) = starts[block].filter(|_| !is_loose) else { continue };
+        let Some(mut top) = starts[block].filter(|_| !is_loose) else {
+            continue;
+        };
         for instruction in ir.instructions(cfg.block(block)) {
             if let Some(slot) = ir.result(instruction).filter(|_| is_nested(instruction)) {
                 beneath.insert(slot, top.replace(slot));
-            } else if let Some(slot) = ir.freed(instruction).filter(|slot| beneath.contains_key(slot)) {
+            } else if let Some(slot) = ir
+                .freed(instruction)
+                .filter(|slot| beneath.contains_key(slot))
+            {
                 if top != Some(slot) {
-                    let is_live = std::iter::successors(top, |slot| beneath[slot]).any(|live| live == slot);
+                    let is_live =
+                        std::iter::successors(top, |slot| beneath[slot]).any(|live| live == slot);
                     let message = match top.filter(|_| is_live) {
                         Some(top) => {
-                            format!("{} is freed before {}, which was allocated after it", name(slot), name(top))
+                            format!(
+                                "{} is freed before {}, which was allocated after it",
+                                name(slot),
+                                name(top)
+                            )
                         }
                         None => format!("{} is freed twice", name(slot)),
                     };
-                    return Some(Fault { node: instruction, related: top.filter(|_| is_live).or(Some(slot)), message });
+                    return Some(VerifierError {
+                        node: instruction,
+                        related: top.filter(|_| is_live).or(Some(slot)),
+                        message,
+                    });
                 }
                 top = beneath[&slot];
             } else if let Some(slot) = top.filter(|_| ir.op(instruction).leaves_function()) {
-                let message = format!("the slot {} is not freed before the {}", name(slot), name(instruction));
-                return Some(Fault { node: instruction, related: Some(slot), message });
+                let message = format!(
+                    "the slot {} is not freed before the {}",
+                    name(slot),
+                    name(instruction)
+                );
+                return Some(VerifierError {
+                    node: instruction,
+                    related: Some(slot),
+                    message,
+                });
             }
         }
         for &next in cfg.successors(block) {
             let other = *starts[next].get_or_insert(top);
             if other != top && returns[next] {
-                let is_shared = |slot| std::iter::successors(other, |slot| beneath[slot]).any(|live| live == slot);
+                let is_shared = |slot| {
+                    std::iter::successors(other, |slot| beneath[slot]).any(|live| live == slot)
+                };
                 let slot = top.filter(|&slot| !is_shared(slot)).or(other)?;
                 let (slot_name, label) = (name(slot), name(cfg.block(next)));
-                let message = format!("the slot {slot_name} is freed on only some of the paths into {label}");
-                return Some(Fault { node: ir.last(cfg.block(block))?, related: Some(slot), message });
+                let message =
+                    format!("the slot {slot_name} is freed on only some of the paths into {label}");
+                return Some(VerifierError {
+                    node: ir.last(cfg.block(block))?,
+                    related: Some(slot),
+                    message,
+                });
             }
         }
     }

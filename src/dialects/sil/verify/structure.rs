@@ -6,14 +6,25 @@ use super::super::{lex, opened_by};
 use super::describe;
 use super::operands::surely_differ;
 use crate::graph::{Cfg, Dominators};
-use crate::ir::{Fault, NodeId, NodeMap, Store, Sym};
-use crate::words::count;
+use crate::ir::{NodeId, NodeMap, Store, Sym, VerifierError};
+use crate::text::words::count;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-pub(super) fn faults(ir: &Store, cfg: &Cfg, dominators: &Dominators) -> Vec<Fault> {
-    let size = cfg.blocks().iter().map(|&block| 1 + ir.children(block).count()).sum();
+pub(super) fn faults(ir: &Store, cfg: &Cfg, dominators: &Dominators) -> Vec<VerifierError> {
+    let size = cfg
+        .blocks()
+        .iter()
+        .map(|&block| 1 + ir.children(block).count())
+        .sum();
     let places = NodeMap::with_capacity_and_hasher(size, FxBuildHasher);
-    let mut check = Check { ir, cfg, dominators, places, openings: FxHashMap::default(), faults: Vec::new() };
+    let mut check = Check {
+        ir,
+        cfg,
+        dominators,
+        places,
+        openings: FxHashMap::default(),
+        faults: Vec::new(),
+    };
     check.definitions();
     for (number, &block) in cfg.blocks().iter().enumerate() {
         check.ending(block);
@@ -34,12 +45,16 @@ struct Check<'a> {
     places: NodeMap<Place>,
     /// The results that open each archetype. While one replaces another, there are two.
     openings: FxHashMap<&'a str, Vec<NodeId>>,
-    faults: Vec<Fault>,
+    faults: Vec<VerifierError>,
 }
 
 impl<'a> Check<'a> {
     fn fault(&mut self, node: NodeId, related: Option<NodeId>, message: String) {
-        self.faults.push(Fault { node, related, message });
+        self.faults.push(VerifierError {
+            node,
+            related,
+            message,
+        });
     }
 
     fn name(&self, node: NodeId) -> &'a str {
@@ -47,16 +62,36 @@ impl<'a> Check<'a> {
     }
 
     fn definitions(&mut self) {
-        let (ir, mut names) = (self.ir, FxHashMap::with_capacity_and_hasher(self.places.capacity(), FxBuildHasher));
+        let (ir, mut names) = (
+            self.ir,
+            FxHashMap::with_capacity_and_hasher(self.places.capacity(), FxBuildHasher),
+        );
         for (number, &block) in self.cfg.blocks().iter().enumerate() {
-            let results =
-                ir.instructions(block).zip(1..).flat_map(|(inst, at)| ir.results(inst).map(move |result| (result, at)));
-            for (node, at) in ir.parameters(block).chain([block]).map(|node| (node, 0)).chain(results) {
+            let results = ir
+                .instructions(block)
+                .zip(1..)
+                .flat_map(|(inst, at)| ir.results(inst).map(move |result| (result, at)));
+            for (node, at) in ir
+                .parameters(block)
+                .chain([block])
+                .map(|node| (node, 0))
+                .chain(results)
+            {
                 self.places.insert(node, (number, at));
-                if let Some(first) = names.insert(ir.text(node), node).filter(|_| ir.text(node) != Sym::EMPTY) {
-                    self.fault(node, Some(first), format!("{} is defined twice", self.name(node)));
+                if let Some(first) = names
+                    .insert(ir.text(node), node)
+                    .filter(|_| ir.text(node) != Sym::EMPTY)
+                {
+                    self.fault(
+                        node,
+                        Some(first),
+                        format!("{} is defined twice", self.name(node)),
+                    );
                 }
-                if let Some(archetype) = ir.instruction_of(node).and_then(|instruction| opened_by(ir, instruction)) {
+                if let Some(archetype) = ir
+                    .instruction_of(node)
+                    .and_then(|instruction| opened_by(ir, instruction))
+                {
                     self.openings.entry(archetype).or_default().push(node);
                 }
             }
@@ -67,15 +102,35 @@ impl<'a> Check<'a> {
         let ir = self.ir;
         let last = ir.terminator(block);
         if !last.is_some_and(|last| ir.op(last).is_terminator() || ir.op(last) == Op::Unknown) {
-            self.fault(last.unwrap_or(block), None, format!("{} does not end in a terminator", self.name(block)));
+            self.fault(
+                last.unwrap_or(block),
+                None,
+                format!("{} does not end in a terminator", self.name(block)),
+            );
         }
-        for early in ir.instructions(block).filter(|&inst| Some(inst) != last && ir.op(inst).is_terminator()) {
-            self.fault(early, None, format!("{} goes on after its {}", self.name(block), self.name(early)));
+        for early in ir
+            .instructions(block)
+            .filter(|&inst| Some(inst) != last && ir.op(inst).is_terminator())
+        {
+            self.fault(
+                early,
+                None,
+                format!(
+                    "{} goes on after its {}",
+                    self.name(block),
+                    self.name(early)
+                ),
+            );
         }
         for edge in ir.edges(block) {
-            match ir.target(edge).filter(|target| self.places.contains_key(target)) {
+            match ir
+                .target(edge)
+                .filter(|target| self.places.contains_key(target))
+            {
                 None => self.fault(edge, None, format!("there is no block {}", self.name(edge))),
-                Some(target) if last.is_some_and(|last| ir.op(last).passes_arguments()) => self.arguments(edge, target),
+                Some(target) if last.is_some_and(|last| ir.op(last).passes_arguments()) => {
+                    self.arguments(edge, target)
+                }
                 Some(_) => {}
             }
         }
@@ -85,14 +140,21 @@ impl<'a> Check<'a> {
         let (ir, label) = (self.ir, self.name(edge));
         let (passed, taken) = (ir.children(edge).count(), ir.parameters(target).count());
         if passed != taken {
-            let message = format!("the branch passes {} to {label}, which takes {taken}", count(passed, "value"));
+            let message = format!(
+                "the branch passes {} to {label}, which takes {taken}",
+                count(passed, "value")
+            );
             return self.fault(edge, Some(target), message);
         }
         for (operand, parameter) in ir.children(edge).zip(ir.parameters(target)) {
-            let (Some(given), Some(wanted)) = (ir.type_of(operand), ir.type_of(parameter)) else { continue };
+            let (Some(given), Some(wanted)) = (ir.type_of(operand), ir.type_of(parameter)) else {
+                continue;
+            };
             let (given, wanted, name) = (ir.str(given), ir.str(wanted), self.name(parameter));
             if surely_differ(given, wanted) {
-                let message = format!("the branch passes a ${given} to {name} of {label}, which is a ${wanted}");
+                let message = format!(
+                    "the branch passes a ${given} to {name} of {label}, which is a ${wanted}"
+                );
                 self.fault(operand, Some(parameter), message);
             }
         }
@@ -102,33 +164,59 @@ impl<'a> Check<'a> {
     fn dominates(&self, definition: NodeId, (block, at): Place) -> bool {
         let (home, position) = self.places[&definition];
         !self.dominators.contains(block)
-            || if home == block { position < at } else { self.dominators.dominates(home, block) }
+            || if home == block {
+                position < at
+            } else {
+                self.dominators.dominates(home, block)
+            }
     }
 
     fn uses(&mut self, instruction: NodeId, place: Place) {
         let ir = self.ir;
         let user = || describe(ir, instruction);
-        for operand in ir.operands(instruction).filter(|&operand| ir.is(operand, Kind::Operand)) {
+        for operand in ir
+            .operands(instruction)
+            .filter(|&operand| ir.is(operand, Kind::Operand))
+        {
             let name = self.name(operand);
-            match ir.target(operand).filter(|definition| self.places.contains_key(definition)) {
-                None => self.fault(operand, None, format!("{name} is used by {}, but is not defined", user())),
+            match ir
+                .target(operand)
+                .filter(|definition| self.places.contains_key(definition))
+            {
+                None => self.fault(
+                    operand,
+                    None,
+                    format!("{name} is used by {}, but is not defined", user()),
+                ),
                 Some(definition) if !self.dominates(definition, place) => {
-                    let by = ir.instruction_of(definition).map_or(String::new(), |by| format!(" = {}", self.name(by)));
+                    let by = ir
+                        .instruction_of(definition)
+                        .map_or(String::new(), |by| format!(" = {}", self.name(by)));
                     let home = self.name(ir.block_of(definition));
-                    let message = format!("{name}{by} in {home} does not dominate its use by {}", user());
+                    let message = format!(
+                        "{name}{by} in {home} does not dominate its use by {}",
+                        user()
+                    );
                     self.fault(operand, Some(definition), message);
                 }
                 Some(_) => {}
             }
         }
         let own = opened_by(ir, instruction);
-        for archetype in lex::archetypes(ir.template(instruction)).filter(|&archetype| Some(archetype) != own) {
+        for archetype in
+            lex::archetypes(ir.template(instruction)).filter(|&archetype| Some(archetype) != own)
+        {
             let openings = self.openings.get(archetype).map_or(&[][..], Vec::as_slice);
             if let Some(&first) = openings.first()
-                && !openings.iter().any(|&opening| self.dominates(opening, place))
+                && !openings
+                    .iter()
+                    .any(|&opening| self.dominates(opening, place))
             {
                 let name = self.name(first);
-                let message = format!("{name} opens an archetype, but does not dominate its use by {}", user());
+                let message = format!(
+                    "{name} opens an archetype, but does not dominate its use by {}",
+                    user()
+                );
                 return self.fault(instruction, Some(first), message);
             }
         }

@@ -2,7 +2,9 @@
 
 use crate::dialects::flambda::passes::projection::Part;
 use crate::dialects::flambda::primitive::Primitive;
-use crate::dialects::flambda::term::{Binding, Function, Kind, Set, Term, first, function_named, last, number, parent};
+use crate::dialects::flambda::term::{
+    Binding, Function, Kind, Set, Term, first, function_named, last, number, parent,
+};
 use crate::dialects::parsing::recurse;
 use crate::ir::{NodeId, NodeMap, NodeSet, Store, Sym};
 use rustc_hash::FxHashMap;
@@ -80,8 +82,12 @@ impl Approximations {
         match (part, self.get(binder).form) {
             (Part::Field(index), Form::Block(block)) => index < self.blocks[block as usize].size,
             (Part::Closure { function }, Form::Set(set)) => defines(set, function),
-            (Part::Var { slot, .. }, Form::Closure(name)) => defines(Set::of(ir, set_of(name)).free_vars, slot),
-            (Part::Sibling { from, to }, Form::Closure(name)) => ir.text(name) == from && defines(set_of(name), to),
+            (Part::Var { slot, .. }, Form::Closure(name)) => {
+                defines(Set::of(ir, set_of(name)).free_vars, slot)
+            }
+            (Part::Sibling { from, to }, Form::Closure(name)) => {
+                ir.text(name) == from && defines(set_of(name), to)
+            }
             _ => false,
         }
     }
@@ -116,10 +122,17 @@ impl Walk<'_> {
         match Kind::of(ir, item) {
             Kind::LetSymbol => {
                 // Functions come last, since they may use any symbol of a recursive group.
-                let definitions = ir.children(item).map(|definition| Binding::of(ir, definition));
-                let (sets, others): (Vec<_>, Vec<_>) = definitions.partition(|it| Kind::of(ir, it.value) == Kind::Set);
-                sets.iter().for_each(|set| self.learn(set.binder, Form::Set(set.value).into()));
-                others.into_iter().chain(sets).for_each(|definition| self.bind(definition));
+                let definitions = ir
+                    .children(item)
+                    .map(|definition| Binding::of(ir, definition));
+                let (sets, others): (Vec<_>, Vec<_>) =
+                    definitions.partition(|it| Kind::of(ir, it.value) == Kind::Set);
+                sets.iter()
+                    .for_each(|set| self.learn(set.binder, Form::Set(set.value).into()));
+                others
+                    .into_iter()
+                    .chain(sets)
+                    .for_each(|definition| self.bind(definition));
             }
             Kind::InitializeSymbol => {
                 let block = self.block(number(ir, item), ir.children(item).skip(1));
@@ -143,7 +156,11 @@ impl Walk<'_> {
 
     fn block(&mut self, tag: usize, fields: impl Iterator<Item = NodeId>) -> Form {
         let fields: Vec<_> = fields.map(|field| self.term(field)).collect();
-        self.add(Block { tag, size: fields.len(), fields })
+        self.add(Block {
+            tag,
+            size: fields.len(),
+            fields,
+        })
     }
 
     fn add(&mut self, block: Block) -> Form {
@@ -152,18 +169,38 @@ impl Walk<'_> {
     }
 
     fn allocated(&self, form: Form, is_local: bool) -> Approximation {
-        Approximation { form, region: self.regions.last().copied().filter(|_| is_local) }
+        Approximation {
+            form,
+            region: self.regions.last().copied().filter(|_| is_local),
+        }
     }
 
     /// What is known at this point about the variable, symbol or slot that a use names.
     fn used(&self, node: NodeId) -> Approximation {
-        let known = self.ir.target(node).map(|binder| self.table.get(binder)).unwrap_or_default();
-        if known.region.is_some_and(|region| !self.open.contains(&region)) { Form::Freed.into() } else { known }
+        let known = self
+            .ir
+            .target(node)
+            .map(|binder| self.table.get(binder))
+            .unwrap_or_default();
+        if known
+            .region
+            .is_some_and(|region| !self.open.contains(&region))
+        {
+            Form::Freed.into()
+        } else {
+            known
+        }
     }
 
     fn field(&self, source: NodeId, index: usize) -> Approximation {
-        let Form::Block(block) = self.used(source).form else { return Form::Unknown.into() };
-        self.table.blocks[block as usize].fields.get(index).copied().unwrap_or_default()
+        let Form::Block(block) = self.used(source).form else {
+            return Form::Unknown.into();
+        };
+        self.table.blocks[block as usize]
+            .fields
+            .get(index)
+            .copied()
+            .unwrap_or_default()
     }
 
     fn term(&mut self, node: NodeId) -> Approximation {
@@ -178,17 +215,27 @@ impl Walk<'_> {
             Term::Unreachable | Term::Exit { .. } => Form::Never.into(),
             Term::Let { bindings, body } => {
                 let mut returns = true;
-                for Binding { binder, value } in bindings.iter(ir).map(|binding| Binding::of(ir, binding)) {
+                for Binding { binder, value } in
+                    bindings.iter(ir).map(|binding| Binding::of(ir, binding))
+                {
                     let approximation = self.term(value);
                     returns &= approximation.form != Form::Never;
                     self.learn(binder, approximation);
                 }
-                Some(self.term(body)).filter(|_| returns).unwrap_or(Form::Never.into())
+                Some(self.term(body))
+                    .filter(|_| returns)
+                    .unwrap_or(Form::Never.into())
             }
             Term::LetRec { bindings, body } => {
                 // Within the group a variable may not have its value yet.
-                let values: Vec<_> = bindings.iter(ir).map(|binding| self.term(last(ir, binding))).collect();
-                bindings.iter(ir).zip(values).for_each(|(binding, value)| self.learn(first(ir, binding), value));
+                let values: Vec<_> = bindings
+                    .iter(ir)
+                    .map(|binding| self.term(last(ir, binding)))
+                    .collect();
+                bindings
+                    .iter(ir)
+                    .zip(values)
+                    .for_each(|(binding, value)| self.learn(first(ir, binding), value));
                 self.term(body)
             }
             Term::LetMutable { body, .. } => self.term(body),
@@ -222,7 +269,9 @@ impl Walk<'_> {
             Term::Exclave { body } => {
                 let closed = self.pop_region();
                 let result = self.term(body);
-                closed.into_iter().for_each(|region| self.push_region(region));
+                closed
+                    .into_iter()
+                    .for_each(|region| self.push_region(region));
                 result
             }
             Term::SymbolField { symbol, index } => self.field(symbol, index),
@@ -232,19 +281,34 @@ impl Walk<'_> {
                     let block = self.block(op.number as usize, args.iter(ir));
                     self.allocated(block, op.is_local)
                 }
-                op => ir.first(node).zip(op.field()).map_or(unknown, |(source, index)| self.field(source, index)),
+                op => ir
+                    .first(node)
+                    .zip(op.field())
+                    .map_or(unknown, |(source, index)| self.field(source, index)),
             },
             Term::Block { fields } => self.block(number(ir, node), fields.iter(ir)).into(),
             Term::Set(set) => self.set(set),
-            Term::ProjectClosure { function, set: source } | Term::MoveWithin { to: function, closure: source, .. } => {
-                let name = ir.target(function).filter(|&name| function_named(ir, name).is_some());
+            Term::ProjectClosure {
+                function,
+                set: source,
+            }
+            | Term::MoveWithin {
+                to: function,
+                closure: source,
+                ..
+            } => {
+                let name = ir
+                    .target(function)
+                    .filter(|&name| function_named(ir, name).is_some());
                 let form = name.map_or(Form::Unknown, Form::Closure);
                 match self.used(source) {
                     source if source.form == Form::Freed => source,
                     source => Approximation { form, ..source },
                 }
             }
-            Term::ProjectVar { slot, closure, .. } if matches!(self.used(closure).form, Form::Closure(_)) => {
+            Term::ProjectVar { slot, closure, .. }
+                if matches!(self.used(closure).form, Form::Closure(_)) =>
+            {
                 self.used(slot)
             }
             Term::ProjectVar { .. }
@@ -263,15 +327,23 @@ impl Walk<'_> {
     }
 
     fn pop_region(&mut self) -> Option<NodeId> {
-        self.regions.pop().inspect(|region| _ = self.open.remove(region))
+        self.regions
+            .pop()
+            .inspect(|region| _ = self.open.remove(region))
     }
 
     fn set(&mut self, set: Set) -> Approximation {
         let ir = self.ir;
-        set.entries(ir).for_each(|entry| self.learn(entry.inner, self.used(entry.outer)));
-        let slots = ir.children(set.free_vars).map(|entry| (ir.text(first(ir, entry)), set.free_vars));
+        set.entries(ir)
+            .for_each(|entry| self.learn(entry.inner, self.used(entry.outer)));
+        let slots = ir
+            .children(set.free_vars)
+            .map(|entry| (ir.text(first(ir, entry)), set.free_vars));
         self.table.homes.extend(slots);
-        let functions = set.functions.iter(ir).map(|function| Function::of(ir, function));
+        let functions = set
+            .functions
+            .iter(ir)
+            .map(|function| Function::of(ir, function));
         for Function { name, .. } in functions.clone() {
             self.table.homes.insert(ir.text(name), set.node);
             self.learn(name, Form::Closure(name).into());
@@ -284,12 +356,26 @@ impl Walk<'_> {
         let form = match (left.form, right.form) {
             (Form::Never, _) => return right,
             (_, Form::Never) => return left,
-            _ if left.region.zip(right.region).is_some_and(|(left, right)| left != right) => Form::Unknown,
+            _ if left
+                .region
+                .zip(right.region)
+                .is_some_and(|(left, right)| left != right) =>
+            {
+                Form::Unknown
+            }
             (Form::Block(left), Form::Block(right)) if left == right => Form::Block(left),
-            (Form::Block(left), Form::Block(right)) if depth > 0 => self.join_blocks(left, right, depth),
+            (Form::Block(left), Form::Block(right)) if depth > 0 => {
+                self.join_blocks(left, right, depth)
+            }
             _ => Form::Unknown,
         };
-        Approximation { form, region: left.region.or(right.region).filter(|_| form != Form::Unknown) }
+        Approximation {
+            form,
+            region: left
+                .region
+                .or(right.region)
+                .filter(|_| form != Form::Unknown),
+        }
     }
 
     fn join_blocks(&mut self, left: u32, right: u32, depth: usize) -> Form {
@@ -301,8 +387,17 @@ impl Walk<'_> {
         if (tag, size) != (other.tag, other.size) {
             return Form::Unknown;
         }
-        let pairs: Vec<_> = one.fields.iter().copied().zip(other.fields.iter().copied()).take(JOIN_WIDTH).collect();
-        let fields = pairs.into_iter().map(|(one, other)| self.join(one, other, depth - 1)).collect();
+        let pairs: Vec<_> = one
+            .fields
+            .iter()
+            .copied()
+            .zip(other.fields.iter().copied())
+            .take(JOIN_WIDTH)
+            .collect();
+        let fields = pairs
+            .into_iter()
+            .map(|(one, other)| self.join(one, other, depth - 1))
+            .collect();
         let joined = self.add(Block { tag, size, fields });
         self.joins.insert((left, right), joined);
         joined

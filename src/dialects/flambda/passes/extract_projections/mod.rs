@@ -17,14 +17,27 @@ use rules::{ALREADY_HOISTED, COLLECT, DROP_BOXED, DROP_INVALID, EXTRACT};
 use rustc_hash::FxHashSet;
 use scan::{Candidate, Scan, Scanner, own_nodes};
 
-static KNOWN: Topic = Topic { title: "Approximations", inline: false };
-static BOXED: Topic = Topic { title: "Boxed", inline: false };
+static KNOWN: Topic = Topic {
+    title: "Approximations",
+    inline: false,
+};
+static BOXED: Topic = Topic {
+    title: "Boxed",
+    inline: false,
+};
 
 fn run(rw: &mut Rewriter, _: &Options) -> Result<(), Stop> {
     let (approximations, first_new) = (Approximations::of(rw), rw.id_bound());
     let items: Vec<NodeId> = rw.children(rw.root()).collect();
-    let mut extractor = Extractor { rw, approximations, boxed: NodeMap::default(), first_new };
-    items.into_iter().try_for_each(|item| extractor.sets_in(item))
+    let mut extractor = Extractor {
+        rw,
+        approximations,
+        boxed: NodeMap::default(),
+        first_new,
+    };
+    items
+        .into_iter()
+        .try_for_each(|item| extractor.sets_in(item))
 }
 
 struct Extractor<'a, 'b> {
@@ -48,23 +61,47 @@ struct Scanned {
 
 impl Extractor<'_, '_> {
     fn sets_in(&mut self, maker: NodeId) -> Result<(), Stop> {
-        let sets: Vec<NodeId> =
-            own_nodes(self.rw, maker).filter(|&node| Kind::of(self.rw, node) == Kind::Set).collect();
-        sets.into_iter().try_for_each(|set| recurse(|| self.set(Set::of(self.rw, set), maker)))
+        let sets: Vec<NodeId> = own_nodes(self.rw, maker)
+            .filter(|&node| Kind::of(self.rw, node) == Kind::Set)
+            .collect();
+        sets.into_iter()
+            .try_for_each(|set| recurse(|| self.set(Set::of(self.rw, set), maker)))
     }
 
     fn set(&mut self, set: Set, maker: NodeId) -> Result<(), Stop> {
         let functions = set.functions.to_vec(self.rw);
-        functions.iter().try_for_each(|&function| self.sets_in(function))?;
-        let entries: NodeMap<Entry> = set.entries(self.rw).map(|entry| (entry.inner, entry)).collect();
+        functions
+            .iter()
+            .try_for_each(|&function| self.sets_in(function))?;
+        let entries: NodeMap<Entry> = set
+            .entries(self.rw)
+            .map(|entry| (entry.inner, entry))
+            .collect();
         if entries.is_empty() || Kind::of(self.rw, parent(self.rw, set.node)) != Kind::Binding {
             return Ok(());
         }
-        let scanner = Scanner { ir: self.rw, entries: &entries, boxed_within: &self.boxed, first_new: self.first_new };
-        let scans: Vec<Scan> = functions.iter().map(|&function| scanner.scan(function)).collect();
+        let scanner = Scanner {
+            ir: self.rw,
+            entries: &entries,
+            boxed_within: &self.boxed,
+            first_new: self.first_new,
+        };
+        let scans: Vec<Scan> = functions
+            .iter()
+            .map(|&function| scanner.scan(function))
+            .collect();
         self.boxed.extend(scans.iter().flat_map(|scan| &scan.boxed));
-        let recorded = entries.values().filter_map(|entry| Projection::of(self.rw, entry.recorded?)).collect();
-        let scanned = Scanned { set, maker, entries, recorded, scans };
+        let recorded = entries
+            .values()
+            .filter_map(|entry| Projection::of(self.rw, entry.recorded?))
+            .collect();
+        let scanned = Scanned {
+            set,
+            maker,
+            entries,
+            recorded,
+            scans,
+        };
 
         let extracted = self.analyse(&scanned, Kind::FreeVar)?;
         if !self.hoist_free_vars(&scanned, extracted)? {
@@ -78,7 +115,9 @@ impl Extractor<'_, '_> {
     fn analyse(&mut self, scanned: &Scanned, table: Kind) -> Result<Vec<Candidate>, Stop> {
         let mut extracted = Vec::new();
         for scan in &scanned.scans {
-            let is_ours = |it: &&Candidate| Kind::of(self.rw, scanned.entries[&it.projection.source].node) == table;
+            let is_ours = |it: &&Candidate| {
+                Kind::of(self.rw, scanned.entries[&it.projection.source].node) == table
+            };
             let candidates: Vec<&Candidate> = scan.candidates.iter().filter(is_ours).collect();
             if candidates.is_empty() || self.is_stub(scan.function) {
                 continue;
@@ -98,7 +137,13 @@ impl Extractor<'_, '_> {
         self.rw.str(self.rw.extra(function)).contains("*stub*")
     }
 
-    fn collect(&mut self, scanned: &Scanned, scan: &Scan, candidates: &[&Candidate], table: Kind) -> Result<(), Stop> {
+    fn collect(
+        &mut self,
+        scanned: &Scanned,
+        scan: &Scan,
+        candidates: &[&Candidate],
+        table: Kind,
+    ) -> Result<(), Stop> {
         let name = first(self.rw, scan.function);
         let (mut seen, mut sources) = (NodeSet::default(), Vec::new());
         for candidate in candidates {
@@ -108,14 +153,27 @@ impl Extractor<'_, '_> {
         for &source in &sources {
             self.state_approximation(source);
             if let Some(&whole) = scan.boxed.get(&source) {
-                let label = self.rw.intern(how_used(Kind::of(self.rw, parent(self.rw, whole))));
+                let label = self
+                    .rw
+                    .intern(how_used(Kind::of(self.rw, parent(self.rw, whole))));
                 self.rw.fact(&BOXED, source, None, label);
                 self.rw.point(Role::Obstruction, whole);
             }
-            self.rw.point(Role::Definition, first(self.rw, scanned.entries[&source].node));
+            self.rw.point(
+                Role::Definition,
+                first(self.rw, scanned.entries[&source].node),
+            );
         }
-        let noun = if table == Kind::FreeVar { "free variable" } else { "specialised argument" };
-        let mut words = vec![Arg::Name(name), Arg::Text(noun), Arg::Text(if sources.len() == 1 { "" } else { "s" })];
+        let noun = if table == Kind::FreeVar {
+            "free variable"
+        } else {
+            "specialised argument"
+        };
+        let mut words = vec![
+            Arg::Name(name),
+            Arg::Text(noun),
+            Arg::Text(if sources.len() == 1 { "" } else { "s" }),
+        ];
         words.extend(sources.into_iter().map(Arg::Name));
         self.rw.step(
             &COLLECT,
@@ -126,12 +184,20 @@ impl Extractor<'_, '_> {
     }
 
     fn point_at(&mut self, candidate: &Candidate) {
-        let nodes: Vec<NodeId> = candidate.sites.iter().flat_map(|&site| self.rw.subtree(site)).collect();
-        nodes.into_iter().for_each(|node| self.rw.point(Role::Projection, node));
+        let nodes: Vec<NodeId> = candidate
+            .sites
+            .iter()
+            .flat_map(|&site| self.rw.subtree(site))
+            .collect();
+        nodes
+            .into_iter()
+            .for_each(|node| self.rw.point(Role::Projection, node));
     }
 
     fn state_approximation(&mut self, inner: NodeId) {
-        let label = self.rw.intern(&self.approximations.describe(self.rw, inner));
+        let label = self
+            .rw
+            .intern(&self.approximations.describe(self.rw, inner));
         self.rw.fact(&KNOWN, inner, None, label);
     }
 
@@ -140,39 +206,77 @@ impl Extractor<'_, '_> {
     }
 
     /// Gives the verdict on one candidate, and returns whether it is to be hoisted.
-    fn judge(&mut self, scanned: &Scanned, scan: &Scan, candidate: &Candidate) -> Result<bool, Stop> {
-        let (projection @ Projection { part, source }, sites) = (candidate.projection, &candidate.sites);
-        let (text, name, outer) =
-            (self.text(projection), first(self.rw, scan.function), scanned.entries[&source].outer);
-        let (about, known) = ((sites[0], text), self.approximations.describe(self.rw, source));
+    fn judge(
+        &mut self,
+        scanned: &Scanned,
+        scan: &Scan,
+        candidate: &Candidate,
+    ) -> Result<bool, Stop> {
+        let (projection @ Projection { part, source }, sites) =
+            (candidate.projection, &candidate.sites);
+        let (text, name, outer) = (
+            self.text(projection),
+            first(self.rw, scan.function),
+            scanned.entries[&source].outer,
+        );
+        let (about, known) = (
+            (sites[0], text),
+            self.approximations.describe(self.rw, source),
+        );
         if !self.approximations.proves(self.rw, source, part) {
             let why = match known.as_str() {
-                "unknown" => "{0} stays in {1}: nothing is known about {2}, so reading it early could go wrong.",
-                _ => "{0} stays in {1}: {2} is known as \"{3}\", which does not prove that the read is safe.",
+                "unknown" => {
+                    "{0} stays in {1}: nothing is known about {2}, so reading it early could go wrong."
+                }
+                _ => {
+                    "{0} stays in {1}: {2} is known as \"{3}\", which does not prove that the read is safe."
+                }
             };
-            self.rw.decline(&DROP_INVALID, about, self.rw.target(outer), why, args![text, name, outer, &*known]);
+            self.rw.decline(
+                &DROP_INVALID,
+                about,
+                self.rw.target(outer),
+                why,
+                args![text, name, outer, &*known],
+            );
             return Ok(false);
         }
         if let Some(&whole) = scan.boxed.get(&source) {
             let how = how_used(Kind::of(self.rw, parent(self.rw, whole)));
             let why = match self.rw.target(whole) == Some(source) {
-                true => "{0} stays in {1}: {2} is also used whole {3}, so the function needs all of it anyway.",
+                true => {
+                    "{0} stays in {1}: {2} is also used whole {3}, so the function needs all of it anyway."
+                }
                 false => {
                     "{0} stays in {1}: a nested closure has {2} as {4}, which is used whole {3}, so all of it is needed anyway."
                 }
             };
-            self.rw.decline(&DROP_BOXED, about, Some(whole), why, args![text, name, source, how, whole]);
+            self.rw.decline(
+                &DROP_BOXED,
+                about,
+                Some(whole),
+                why,
+                args![text, name, source, how, whole],
+            );
             return Ok(false);
         }
         self.point_at(candidate);
-        self.rw.target(outer).into_iter().for_each(|definition| self.rw.point(Role::Definition, definition));
-        let why =
-            "{0} can be read outside {1}: {2} stands for {3}, which is known as \"{4}\", and {1} never uses it whole.";
-        self.rw.step(&EXTRACT, about, why, args![text, name, source, outer, &*known])?;
+        self.rw
+            .target(outer)
+            .into_iter()
+            .for_each(|definition| self.rw.point(Role::Definition, definition));
+        let why = "{0} can be read outside {1}: {2} stands for {3}, which is known as \"{4}\", and {1} never uses it whole.";
+        self.rw.step(
+            &EXTRACT,
+            about,
+            why,
+            args![text, name, source, outer, &*known],
+        )?;
         let is_new = !scanned.recorded.contains(&projection);
         if !is_new {
             let why = "{0} is not hoisted again: the set already has a variable for it.";
-            self.rw.decline(&ALREADY_HOISTED, about, None, why, args![text]);
+            self.rw
+                .decline(&ALREADY_HOISTED, about, None, why, args![text]);
         }
         Ok(is_new)
     }

@@ -36,22 +36,33 @@ pub(super) struct Scanner<'a> {
 impl Scanner<'_> {
     pub fn scan(&self, function: NodeId) -> Scan {
         let ir = self.ir;
-        let mut scan = Scan { function, candidates: Vec::new(), boxed: NodeMap::default(), flows: Vec::new() };
+        let mut scan = Scan {
+            function,
+            candidates: Vec::new(),
+            boxed: NodeMap::default(),
+            flows: Vec::new(),
+        };
         let mut indices = FxHashMap::default();
         for node in own_nodes(ir, function).filter(|node| node.index() < self.first_new) {
             if Kind::of(ir, node) == Kind::Apply {
                 self.note_flows(node, parent(ir, function), &mut scan.flows);
             }
-            let inner =
-                ir.target(node).filter(|inner| Kind::of(ir, node) == Kind::Var && self.entries.contains_key(inner));
+            let inner = ir.target(node).filter(|inner| {
+                Kind::of(ir, node) == Kind::Var && self.entries.contains_key(inner)
+            });
             let Some(inner) = inner else { continue };
             let user = parent(ir, node);
             let whole = match Kind::of(ir, user) {
                 Kind::Apply => None,
-                Kind::FreeVar | Kind::SpecialisedArg => self.boxed_within.get(&Entry::of(ir, user).inner).copied(),
+                Kind::FreeVar | Kind::SpecialisedArg => {
+                    self.boxed_within.get(&Entry::of(ir, user).inner).copied()
+                }
                 _ if let Some(projection) = Projection::of(ir, user) => {
                     let index = *indices.entry(projection).or_insert_with(|| {
-                        scan.candidates.push(Candidate { projection, sites: Vec::new() });
+                        scan.candidates.push(Candidate {
+                            projection,
+                            sites: Vec::new(),
+                        });
                         scan.candidates.len() - 1
                     });
                     scan.candidates[index].sites.push(user);
@@ -59,17 +70,30 @@ impl Scanner<'_> {
                 }
                 _ => Some(node),
             };
-            whole.into_iter().for_each(|whole| _ = scan.boxed.entry(inner).or_insert(whole));
+            whole
+                .into_iter()
+                .for_each(|whole| _ = scan.boxed.entry(inner).or_insert(whole));
         }
         scan
     }
 
     fn note_flows(&self, call: NodeId, set: NodeId, flows: &mut Vec<(NodeId, NodeId)>) {
         let ir = self.ir;
-        let Term::Apply { direct, callee, args } = Term::of(ir, call) else { return };
-        let function = ir.target(direct.unwrap_or(callee)).and_then(|name| function_named(ir, name));
+        let Term::Apply {
+            direct,
+            callee,
+            args,
+        } = Term::of(ir, call)
+        else {
+            return;
+        };
+        let function = ir
+            .target(direct.unwrap_or(callee))
+            .and_then(|name| function_named(ir, name));
         if let Some(function) = function.filter(|&function| parent(ir, function) == set) {
-            let pairs = args.iter(ir).zip(Function::of(ir, function).params.iter(ir));
+            let pairs = args
+                .iter(ir)
+                .zip(Function::of(ir, function).params.iter(ir));
             flows.extend(pairs.filter_map(|(arg, param)| Some((ir.target(arg)?, param))));
         }
     }

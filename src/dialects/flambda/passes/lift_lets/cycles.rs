@@ -31,8 +31,16 @@ pub(super) struct Group {
 
 /// Every `letrec`, in text order. One walk serves them all, however they nest.
 pub(super) fn letrecs(ir: &Store) -> Vec<Letrec> {
-    let mut survey = Survey { ir, letrecs: Vec::new(), binders: NodeMap::default(), defining: NodeMap::default() };
-    if ir.subtree(ir.root()).any(|node| Kind::of(ir, node) == Kind::LetRec) {
+    let mut survey = Survey {
+        ir,
+        letrecs: Vec::new(),
+        binders: NodeMap::default(),
+        defining: NodeMap::default(),
+    };
+    if ir
+        .subtree(ir.root())
+        .any(|node| Kind::of(ir, node) == Kind::LetRec)
+    {
         survey.walk(ir.root(), ir.root());
     }
     survey.letrecs
@@ -58,21 +66,41 @@ impl Survey<'_> {
         recurse(|| match Kind::of(ir, node) {
             Kind::LetRec => self.letrec(node, function),
             Kind::Function | Kind::InitializeSymbol | Kind::Effect => {
-                ir.children(node).for_each(|child| _ = self.walk(child, node));
+                ir.children(node)
+                    .for_each(|child| _ = self.walk(child, node));
                 Effects::None
             }
-            _ => ir.children(node).map(|child| self.walk(child, function)).fold(Effects::of(ir, node), Effects::max),
+            _ => ir
+                .children(node)
+                .map(|child| self.walk(child, function))
+                .fold(Effects::of(ir, node), Effects::max),
         })
     }
 
     fn letrec(&mut self, node: NodeId, function: NodeId) -> Effects {
         let (ir, letrec) = (self.ir, self.letrecs.len());
-        let Term::LetRec { bindings, body } = Term::of(ir, node) else { unreachable!("the node is a letrec") };
-        let member = |(place, binding)| Member { binding, place, needs: Vec::new(), effects: Effects::None };
+        let Term::LetRec { bindings, body } = Term::of(ir, node) else {
+            unreachable!("the node is a letrec")
+        };
+        let member = |(place, binding)| Member {
+            binding,
+            place,
+            needs: Vec::new(),
+            effects: Effects::None,
+        };
         let mut members: Vec<Member> = bindings.iter(ir).enumerate().map(member).collect();
         members.sort_by_key(|member| stamp(ir.str(ir.text(first(ir, member.binding)))));
-        self.binders.extend(members.iter().enumerate().map(|(at, it)| (first(ir, it.binding), (letrec, at))));
-        self.letrecs.push(Letrec { node, function, members });
+        self.binders.extend(
+            members
+                .iter()
+                .enumerate()
+                .map(|(at, it)| (first(ir, it.binding), (letrec, at))),
+        );
+        self.letrecs.push(Letrec {
+            node,
+            function,
+            members,
+        });
 
         let mut all = Effects::None;
         for binding in bindings.iter(ir) {
@@ -100,18 +128,30 @@ impl Letrec {
         tied.retain(|&at| self.members[at].effects != Effects::None);
         tied.sort_unstable_by_key(|&at| place(at));
         let mut needs = self.needs();
-        tied.windows(2).for_each(|pair| needs[pair[1]].push(pair[0]));
+        tied.windows(2)
+            .for_each(|pair| needs[pair[1]].push(pair[0]));
         self.components(needs, place)
     }
 
     /// Two bindings, in text order, that these groups run the other way round although that can be seen.
     pub fn swapped_by(&self, groups: &[Group]) -> Option<[NodeId; 2]> {
-        let members: NodeMap<&Member> = self.members.iter().map(|member| (member.binding, member)).collect();
+        let members: NodeMap<&Member> = self
+            .members
+            .iter()
+            .map(|member| (member.binding, member))
+            .collect();
         // Of those that have run, the last in the text that reads or acts, and the last that acts.
         let (mut seeing, mut acting) = (None, None);
         for binding in groups.iter().rev().flat_map(|group| &group.bindings) {
             let Member { place, effects, .. } = *members[binding];
-            let (rival, this) = (if effects == Effects::Any { seeing } else { acting }, Some((place, *binding)));
+            let (rival, this) = (
+                if effects == Effects::Any {
+                    seeing
+                } else {
+                    acting
+                },
+                Some((place, *binding)),
+            );
             match rival {
                 _ if effects == Effects::None => continue,
                 Some((later, other)) if later > place => return Some([*binding, other]),
@@ -124,25 +164,43 @@ impl Letrec {
     }
 
     fn needs(&self) -> Vec<Vec<usize>> {
-        self.members.iter().map(|member| member.needs.clone()).collect()
+        self.members
+            .iter()
+            .map(|member| member.needs.clone())
+            .collect()
     }
 
     /// The strongly connected components, in the order in which the compiler's Kosaraju finds them, each sorted by `key`.
-    fn components<K: Ord>(&self, mut needs: Vec<Vec<usize>>, key: impl Fn(usize) -> K) -> Vec<Group> {
+    fn components<K: Ord>(
+        &self,
+        mut needs: Vec<Vec<usize>>,
+        key: impl Fn(usize) -> K,
+    ) -> Vec<Group> {
         let mut needed_by = vec![Vec::new(); needs.len()];
         for (user, needs) in needs.iter_mut().enumerate() {
             needs.iter().for_each(|&used| needed_by[used].push(user));
             needs.sort_unstable();
         }
         let mut seen = vec![false; needs.len()];
-        let finished: Vec<usize> = (0..needs.len()).flat_map(|root| search(root, &mut needs, &mut seen)).collect();
+        let finished: Vec<usize> = (0..needs.len())
+            .flat_map(|root| search(root, &mut needs, &mut seen))
+            .collect();
         seen.fill(false);
-        let components = finished.into_iter().rev().map(|root| search(root, &mut needed_by, &mut seen));
+        let components = finished
+            .into_iter()
+            .rev()
+            .map(|root| search(root, &mut needed_by, &mut seen));
         let group = |mut members: Vec<usize>| {
             members.sort_unstable_by_key(|&at| key(at));
             let &one = members.first()?;
             let is_cycle = members.len() > 1 || self.members[one].needs.contains(&one);
-            Some(Group { bindings: members.into_iter().map(|at| self.members[at].binding).collect(), is_cycle })
+            Some(Group {
+                bindings: members
+                    .into_iter()
+                    .map(|at| self.members[at].binding)
+                    .collect(),
+                is_cycle,
+            })
         };
         components.filter_map(group).collect()
     }

@@ -13,9 +13,11 @@ pub(super) use rules::PASS;
 
 use crate::args;
 use crate::dialects::flambda::build::{Slot, cut, prune};
-use crate::dialects::flambda::term::{Binding, Kind, Set, first, is_closing_call, last, next, parent};
+use crate::dialects::flambda::term::{
+    Binding, Kind, Set, first, is_closing_call, last, next, parent,
+};
 use crate::dialects::parsing::recurse;
-use crate::ir::{Build, NodeId, NodeMap, Options, Rewriter, Spot, Stop};
+use crate::ir::{Build, InsertPoint, NodeId, NodeMap, Options, Rewriter, Stop};
 use rules::{INSIDE_CLOSURE, LET_OF_LET, LET_OF_MUTABLE, NOT_IN_FUNCTION, REGIONS_OFF};
 use tails::Tails;
 
@@ -23,7 +25,14 @@ fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
     split_letrec::run(rw, options)?;
     let root = rw.root();
     let (regions, all_closures) = (options.is("regions", "on"), options.is("closures", "all"));
-    Lifter { rw, regions, all_closures, in_function: false, tails: NodeMap::default() }.visit_children(root)
+    Lifter {
+        rw,
+        regions,
+        all_closures,
+        in_function: false,
+        tails: NodeMap::default(),
+    }
+    .visit_children(root)
 }
 
 struct Lifter<'a, 'b> {
@@ -56,11 +65,17 @@ impl Lifter<'_, '_> {
                 self.visit_spine(slot.node(self.rw))?;
                 return Ok(slot.node(self.rw));
             }
-            Kind::Set if !self.all_closures && Kind::of(self.rw, parent(self.rw, node)) == Kind::Binding => {
+            Kind::Set
+                if !self.all_closures
+                    && Kind::of(self.rw, parent(self.rw, node)) == Kind::Binding =>
+            {
                 self.skip(Set::of(self.rw, node));
             }
             kind @ (Kind::Function | Kind::InitializeSymbol | Kind::Effect) => {
-                let outer = (self.rw.enter(node), std::mem::replace(&mut self.in_function, kind == Kind::Function));
+                let outer = (
+                    self.rw.enter(node),
+                    std::mem::replace(&mut self.in_function, kind == Kind::Function),
+                );
                 self.visit_children(node)?;
                 self.rw.enter(outer.0);
                 self.in_function = outer.1;
@@ -90,8 +105,14 @@ impl Lifter<'_, '_> {
                 Kind::Binding => {
                     let value = Binding::of(self.rw, at).value;
                     match Kind::of(self.rw, value) {
-                        Kind::Region if self.lifts_regions() => recurse(|| self.visit_spine(value))?,
-                        Kind::Var | Kind::Primitive | Kind::Apply | Kind::Immediate | Kind::Symbol => {}
+                        Kind::Region if self.lifts_regions() => {
+                            recurse(|| self.visit_spine(value))?
+                        }
+                        Kind::Var
+                        | Kind::Primitive
+                        | Kind::Apply
+                        | Kind::Immediate
+                        | Kind::Symbol => {}
                         _ => _ = recurse(|| self.visit(value))?,
                     }
                     next(self.rw, at)
@@ -115,11 +136,17 @@ impl Lifter<'_, '_> {
                 }
                 Kind::Region => {
                     let spine = self.tail_region(at)?;
-                    return Ok(Spine { closed: closed + spine.closed, ..spine });
+                    return Ok(Spine {
+                        closed: closed + spine.closed,
+                        ..spine
+                    });
                 }
                 _ => {
                     let opened = is_closing_call(self.rw, at) && self.open_tail_call(at)?;
-                    return Ok(Spine { tip: at, closed: closed + usize::from(opened) });
+                    return Ok(Spine {
+                        tip: at,
+                        closed: closed + usize::from(opened),
+                    });
                 }
             }
         }
@@ -133,11 +160,12 @@ impl Lifter<'_, '_> {
                 let inner = first(self.rw, value);
                 let lifted = first(self.rw, inner);
                 if self.rw.allows(&LET_OF_LET, lifted) {
-                    self.rw.move_to(inner, Spot::Before(binding));
+                    self.rw.move_to(inner, InsertPoint::Before(binding));
                     prune(self.rw, value);
                     let why = "{0} was bound inside the definition of {1}. It moves out to just before {1}, where the \
                                code after it can see it too.";
-                    self.rw.step(&LET_OF_LET, lifted, why, args![lifted, binder])?;
+                    self.rw
+                        .step(&LET_OF_LET, lifted, why, args![lifted, binder])?;
                     return Ok(inner);
                 }
             }
@@ -145,24 +173,27 @@ impl Lifter<'_, '_> {
                 let lifted = first(self.rw, value);
                 if self.rw.allows(&LET_OF_MUTABLE, lifted) {
                     let rest = cut(self.rw, binding);
-                    self.rw.move_to(value, Spot::Before(rest));
-                    self.rw.put(last(self.rw, value), Spot::Last(binding));
-                    self.rw.put(rest, Spot::Last(value));
+                    self.rw.move_to(value, InsertPoint::Before(rest));
+                    self.rw
+                        .put(last(self.rw, value), InsertPoint::Last(binding));
+                    self.rw.put(rest, InsertPoint::Last(value));
                     let why = "The mutable variable {0} was bound inside the definition of {1}. It moves out, around \
                                {1} and the code after it.";
-                    self.rw.step(&LET_OF_MUTABLE, lifted, why, args![lifted, binder])?;
+                    self.rw
+                        .step(&LET_OF_MUTABLE, lifted, why, args![lifted, binder])?;
                     return Ok(binding);
                 }
             }
             Kind::Region if self.lifts_regions() => return self.bound_region(binding),
             Kind::Region if self.regions => {
-                let why =
-                    "The region bound to {0} stays: it is top-level code, and only regions in functions are lifted.";
-                self.rw.decline(&NOT_IN_FUNCTION, binder, Some(value), why, args![binder]);
+                let why = "The region bound to {0} stays: it is top-level code, and only regions in functions are lifted.";
+                self.rw
+                    .decline(&NOT_IN_FUNCTION, binder, Some(value), why, args![binder]);
             }
             Kind::Region => {
                 let why = "The region bound to {0} stays, because the pass runs with regions=off.";
-                self.rw.decline(&REGIONS_OFF, binder, Some(value), why, args![binder]);
+                self.rw
+                    .decline(&REGIONS_OFF, binder, Some(value), why, args![binder]);
             }
             _ => {}
         }
@@ -188,12 +219,19 @@ impl Lifter<'_, '_> {
                 continue;
             }
             let holder = parent(self.rw, node);
-            if matches!(kind, Kind::Let | Kind::LetMutable | Kind::Region) && Kind::of(self.rw, holder) == Kind::Binding
+            if matches!(kind, Kind::Let | Kind::LetMutable | Kind::Region)
+                && Kind::of(self.rw, holder) == Kind::Binding
             {
                 let (binder, name) = (first(self.rw, holder), first(self.rw, function));
                 let why = "Nothing is lifted out of the definition of {0}: it is inside {1}, a let-bound closure, \
                            which closures=constant does not enter.";
-                self.rw.decline(&INSIDE_CLOSURE, binder, Some(name), why, args![binder, name]);
+                self.rw.decline(
+                    &INSIDE_CLOSURE,
+                    binder,
+                    Some(name),
+                    why,
+                    args![binder, name],
+                );
             }
             at = self.rw.following(node, function);
         }

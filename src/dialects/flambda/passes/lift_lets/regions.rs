@@ -1,7 +1,8 @@
 //! The rules for regions and closing calls.
 
 use super::rules::{
-    BURIED_EXCLAVE, BURIED_TAIL_CALL, CLOSE_TAIL_REGION, LIFT_REGION, LIFT_REGION_REUSE, OPEN_TAIL_CALL,
+    BURIED_EXCLAVE, BURIED_TAIL_CALL, CLOSE_TAIL_REGION, LIFT_REGION, LIFT_REGION_REUSE,
+    OPEN_TAIL_CALL,
 };
 use super::tails::Tails;
 use super::{Lifter, Spine};
@@ -9,7 +10,7 @@ use crate::args;
 use crate::dialects::flambda::build::{Construct, cut, join, prune};
 use crate::dialects::flambda::term::{Binding, Kind, first, last, next};
 use crate::dialects::parsing::recurse;
-use crate::ir::{Arg, Build, ChangeKind, NodeId, Role, Spot, Stop, Store, Subject, Sym};
+use crate::ir::{Arg, Build, ChangeKind, InsertPoint, NodeId, Role, Stop, Store, Subject, Sym};
 use std::iter::successors;
 
 /// How much of a region's spine a step looks at for binders to point out. Nested regions share their spines.
@@ -42,27 +43,42 @@ impl Lifter<'_, '_> {
             return Ok(false);
         }
         let exclave = self.rw.wrap(Kind::Exclave, call);
-        self.rw.state(ChangeKind::Inserted, exclave).role(Role::Boundary);
+        self.rw
+            .state(ChangeKind::Inserted, exclave)
+            .role(Role::Boundary);
         self.rw.set_extra(call, Sym::EMPTY);
         self.rw.state(ChangeKind::Replaced, call);
         let why = "The call of {0} closes its region before it starts. It becomes an exclave around a plain call, which \
                    means the same, and which the region rules can see through.";
-        self.rw.step(&OPEN_TAIL_CALL, subject, why, args![called]).map(|()| true)
+        self.rw
+            .step(&OPEN_TAIL_CALL, subject, why, args![called])
+            .map(|()| true)
     }
 
     /// Flattens a region that is bound, and lifts it if it may. Returns the code after the binding.
     pub(super) fn bound_region(&mut self, binding: NodeId) -> Result<NodeId, Stop> {
-        let Binding { binder, value: region } = Binding::of(self.rw, binding);
+        let Binding {
+            binder,
+            value: region,
+        } = Binding::of(self.rw, binding);
         let spine = recurse(|| self.flatten(last(self.rw, region)))?;
-        let Some(tails) = self.liftable(spine, binder.into(), Some(binder)) else { return Ok(next(self.rw, binding)) };
+        let Some(tails) = self.liftable(spine, binder.into(), Some(binder)) else {
+            return Ok(next(self.rw, binding));
+        };
         let reuses = spine.closed > 0;
-        let rule = if reuses { &LIFT_REGION_REUSE } else { &LIFT_REGION };
+        let rule = if reuses {
+            &LIFT_REGION_REUSE
+        } else {
+            &LIFT_REGION
+        };
         if !self.rw.allows(rule, binder) {
             return Ok(next(self.rw, binding));
         }
         let (visible, are_all) = binders_of(self.rw, region, spine.tip);
         let after = self.lift(binding, spine);
-        visible.iter().for_each(|&binder| self.rw.point(Role::Visible, binder));
+        visible
+            .iter()
+            .for_each(|&binder| self.rw.point(Role::Visible, binder));
 
         let call = self.point_at_assumption(tails.assumed_plain(isize::from(!reuses)));
         let mut words: Vec<Arg> = vec![binder.into(), call.unwrap_or(binder).into()];
@@ -74,7 +90,10 @@ impl Lifter<'_, '_> {
         }));
         words.extend(visible.iter().map(|&binder| Arg::Name(binder)));
         let why = match visible.len() {
-            0 => caveated!(call, "The region bound to {0} now encloses the code after it. {3}"),
+            0 => caveated!(
+                call,
+                "The region bound to {0} now encloses the code after it. {3}"
+            ),
             _ if are_all => caveated!(
                 call,
                 "The region bound to {0} now encloses the code after it, so {4..} {2} visible there. {3}"
@@ -92,18 +111,21 @@ impl Lifter<'_, '_> {
     fn lift(&mut self, binding: NodeId, Spine { tip, closed }: Spine) -> NodeId {
         let rw = &mut *self.rw;
         let (region, rest) = (Binding::of(rw, binding).value, cut(rw, binding));
-        rw.move_to(region, Spot::Before(rest));
+        rw.move_to(region, InsertPoint::Before(rest));
         let host = rw.let_around(tip);
-        rw.move_to(binding, Spot::Before(tip));
-        rw.move_to(tip, Spot::Last(binding));
+        rw.move_to(binding, InsertPoint::Before(tip));
+        rw.move_to(tip, InsertPoint::Last(binding));
         let rest = prune(rw, rest);
         if closed == 0 {
             let exclave = rw.exclave(rest);
-            rw.insert(exclave, Spot::Last(host)).role(Role::Boundary);
+            rw.insert(exclave, InsertPoint::Last(host))
+                .role(Role::Boundary);
             return rest;
         }
-        rw.put(rest, Spot::Last(host));
-        join(rw, rest).into_iter().for_each(|lowered| _ = rw.state(ChangeKind::Moved, lowered));
+        rw.put(rest, InsertPoint::Last(host));
+        join(rw, rest)
+            .into_iter()
+            .for_each(|lowered| _ = rw.state(ChangeKind::Moved, lowered));
         next(rw, binding)
     }
 
@@ -111,7 +133,10 @@ impl Lifter<'_, '_> {
     pub(super) fn tail_region(&mut self, region: NodeId) -> Result<Spine, Stop> {
         let spine = recurse(|| self.flatten(last(self.rw, region)))?;
         if spine.closed > 0 {
-            return Ok(Spine { closed: spine.closed - 1, ..spine });
+            return Ok(Spine {
+                closed: spine.closed - 1,
+                ..spine
+            });
         }
         let subject = (region, self.rw.intern("region"));
         let tails = self.liftable(spine, subject.into(), None);
@@ -119,22 +144,32 @@ impl Lifter<'_, '_> {
             // The region is the tip now. Its spine is flat and closes nothing, so no one need walk it again.
             let tails = Tails::of(self.rw, spine.tip, &mut self.tails).deeper(1);
             self.tails.insert(region, tails);
-            return Ok(Spine { tip: region, closed: 0 });
+            return Ok(Spine {
+                tip: region,
+                closed: 0,
+            });
         };
         let host = self.rw.let_around(spine.tip);
         let result = self.rw.fresh("lifted_let");
         let binding = self.rw.binding(result, spine.tip);
-        self.rw.insert(binding, Spot::Last(host));
+        self.rw.insert(binding, InsertPoint::Last(host));
         let tip = self.rw.var(result);
         let exclave = self.rw.exclave(tip);
-        self.rw.insert(exclave, Spot::Last(host)).role(Role::Boundary);
+        self.rw
+            .insert(exclave, InsertPoint::Last(host))
+            .role(Role::Boundary);
         let call = self.point_at_assumption(tails.assumed_plain(1));
         let why = caveated!(
             call,
             "This region ends its chain. Its result is named {0} and an exclave marks where it closes, so that code ",
             "can be put after it if an enclosing region is lifted."
         );
-        self.rw.step(&CLOSE_TAIL_REGION, (region, self.rw.text(result)), why, args![result, call.unwrap_or(result)])?;
+        self.rw.step(
+            &CLOSE_TAIL_REGION,
+            (region, self.rw.text(result)),
+            why,
+            args![result, call.unwrap_or(result)],
+        )?;
         Ok(Spine { tip, closed: 0 })
     }
 
@@ -146,9 +181,16 @@ impl Lifter<'_, '_> {
     }
 
     /// What the tip's tail positions hold, unless that rules a lift out.
-    fn liftable(&mut self, spine: Spine, subject: Subject, bound_to: Option<NodeId>) -> Option<Tails> {
+    fn liftable(
+        &mut self,
+        spine: Spine,
+        subject: Subject,
+        bound_to: Option<NodeId>,
+    ) -> Option<Tails> {
         let tails = Tails::of(self.rw, spine.tip, &mut self.tails);
-        let Some(blocker) = tails.blocker() else { return Some(tails) };
+        let Some(blocker) = tails.blocker() else {
+            return Some(tails);
+        };
         let region = bound_to.map_or(Arg::Text("that ends this chain"), Arg::Name);
         let bound = Arg::Text(if bound_to.is_some() { "bound to " } else { "" });
         let place = Arg::Text(match Kind::of(self.rw, spine.tip) {
@@ -162,12 +204,24 @@ impl Lifter<'_, '_> {
         });
         if Kind::of(self.rw, blocker) == Kind::Exclave {
             let why = "The region {0}{1} stays: an exclave {2} closes it, so there is no one place at which it ends.";
-            self.rw.decline(&BURIED_EXCLAVE, subject, Some(blocker), why, &[bound, region, place]);
+            self.rw.decline(
+                &BURIED_EXCLAVE,
+                subject,
+                Some(blocker),
+                why,
+                &[bound, region, place],
+            );
         } else {
             let why = "The region {0}{1} stays: the call of {3} {2} closes a region, and could not do so once it is \
                        no longer a tail call.";
             let call = Arg::Name(called(self.rw, blocker));
-            self.rw.decline(&BURIED_TAIL_CALL, subject, Some(blocker), why, &[bound, region, place, call]);
+            self.rw.decline(
+                &BURIED_TAIL_CALL,
+                subject,
+                Some(blocker),
+                why,
+                &[bound, region, place, call],
+            );
         }
         None
     }
@@ -182,6 +236,11 @@ fn binders_of(ir: &Store, region: NodeId, tip: NodeId) -> (Vec<NodeId>, bool) {
         _ => ir.last(node),
     });
     let binds = |&node: &NodeId| matches!(Kind::of(ir, node), Kind::Binding | Kind::LetMutable);
-    let binders = spine.by_ref().take(POINTED).filter(binds).map(|node| first(ir, node)).collect();
+    let binders = spine
+        .by_ref()
+        .take(POINTED)
+        .filter(binds)
+        .map(|node| first(ir, node))
+        .collect();
     (binders, spine.next().is_none())
 }

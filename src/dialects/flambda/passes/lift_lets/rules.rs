@@ -11,20 +11,32 @@ pub(in super::super) static PASS: Pass = Pass {
     options: &[
         PassOption {
             name: "regions",
-            values: &[("on", "lift regions too"), ("off", "only flatten lets, as before the pull request")],
+            values: &[
+                ("on", "lift regions too"),
+                ("off", "only flatten lets, as before the pull request"),
+            ],
         },
         PassOption {
             name: "closures",
             values: &[
                 ("all", "enter every function"),
-                ("constant", "skip let-bound closures, as the pull request does"),
+                (
+                    "constant",
+                    "skip let-bound closures, as the pull request does",
+                ),
             ],
         },
         PassOption {
             name: "letrec",
             values: &[
-                ("ordered", "keep the effects of a letrec's bindings in order"),
-                ("free", "reorder them as the compiler does, since OCaml leaves that order open"),
+                (
+                    "ordered",
+                    "keep the effects of a letrec's bindings in order",
+                ),
+                (
+                    "free",
+                    "reorder them as the compiler does, since OCaml leaves that order open",
+                ),
             ],
         },
     ],

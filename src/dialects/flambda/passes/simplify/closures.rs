@@ -9,13 +9,18 @@ use crate::ir::{NodeId, Stop, Store};
 
 /// The `Recorded` node in which a label stands, if it does.
 fn recording(ir: &Store, label: NodeId) -> Option<NodeId> {
-    ir.ancestors(label).nth(2).filter(|&node| Kind::of(ir, node) == Kind::Recorded)
+    ir.ancestors(label)
+        .nth(2)
+        .filter(|&node| Kind::of(ir, node) == Kind::Recorded)
 }
 
 /// Whether any code reads the variable. The tables of a set only describe it.
 fn is_read(ir: &Store, binder: NodeId) -> bool {
-    let describes = |user| Kind::of(ir, parent(ir, user)) == Kind::SpecialisedArg || recording(ir, user).is_some();
-    ir.uses(binder).any(|user| Kind::of(ir, user) == Kind::Var || !describes(user))
+    let describes = |user| {
+        Kind::of(ir, parent(ir, user)) == Kind::SpecialisedArg || recording(ir, user).is_some()
+    };
+    ir.uses(binder)
+        .any(|user| Kind::of(ir, user) == Kind::Var || !describes(user))
 }
 
 /// The arguments of each call of a function, if its name is used for nothing but calls with all its arguments.
@@ -23,7 +28,14 @@ fn all_calls(ir: &Store, name: NodeId, arity: usize) -> Option<Vec<Vec<NodeId>>>
     let mut calls = Vec::new();
     for user in ir.uses(name) {
         let call = Some(parent(ir, user)).filter(|&call| Kind::of(ir, call) == Kind::Apply)?;
-        let Term::Apply { direct, callee, args } = Term::of(ir, call) else { return None };
+        let Term::Apply {
+            direct,
+            callee,
+            args,
+        } = Term::of(ir, call)
+        else {
+            return None;
+        };
         if user == callee {
             calls.push(Some(args.to_vec(ir)).filter(|args| args.len() == arity)?);
         } else if direct != Some(user) || ir.target(callee) != Some(name) {
@@ -36,12 +48,23 @@ fn all_calls(ir: &Store, name: NodeId, arity: usize) -> Option<Vec<Vec<NodeId>>>
 impl Simplifier<'_, '_> {
     pub(super) fn set(&mut self, set: Set) -> Result<(), Stop> {
         let entries: Vec<Entry> = set.entries(self.rw).collect();
-        for &Entry { node, inner, recorded, .. } in &entries {
+        for &Entry {
+            node,
+            inner,
+            recorded,
+            ..
+        } in &entries
+        {
             let projection = recorded.and_then(|recorded| Projection::of(self.rw, recorded));
             let is_visible = |projection: &Projection| {
-                Kind::of(self.rw, node) == Kind::FreeVar || self.rw.parent(inner) == self.rw.parent(projection.source)
+                Kind::of(self.rw, node) == Kind::FreeVar
+                    || self.rw.parent(inner) == self.rw.parent(projection.source)
             };
-            self.hoisted.extend(projection.filter(is_visible).map(|projection| (projection, inner)));
+            self.hoisted.extend(
+                projection
+                    .filter(is_visible)
+                    .map(|projection| (projection, inner)),
+            );
         }
         let functions = set.functions.to_vec(self.rw);
         for &function in &functions {
@@ -49,9 +72,14 @@ impl Simplifier<'_, '_> {
             self.simplify(Function::of(self.rw, function).body)?;
             self.rw.enter(maker);
         }
-        functions.into_iter().try_for_each(|function| self.drop_parameters(function))?;
+        functions
+            .into_iter()
+            .try_for_each(|function| self.drop_parameters(function))?;
 
-        for Entry { node, inner, outer, .. } in entries {
+        for Entry {
+            node, inner, outer, ..
+        } in entries
+        {
             if Kind::of(self.rw, node) == Kind::FreeVar
                 && !is_read(self.rw, inner)
                 && self.rw.allows(&DROP_UNUSED, inner)
@@ -59,7 +87,8 @@ impl Simplifier<'_, '_> {
                 self.forget(inner);
                 self.remove(node);
                 let why = "Nothing reads the free variable {0} any more, so the closure no longer captures {1}.";
-                self.rw.step(&DROP_UNUSED, inner, why, args![inner, outer])?;
+                self.rw
+                    .step(&DROP_UNUSED, inner, why, args![inner, outer])?;
             }
         }
         Ok(())
@@ -68,7 +97,9 @@ impl Simplifier<'_, '_> {
     fn drop_parameters(&mut self, function: NodeId) -> Result<(), Stop> {
         let Function { name, params, .. } = Function::of(self.rw, function);
         let params = params.to_vec(self.rw);
-        let Some(calls) = all_calls(self.rw, name, params.len()) else { return Ok(()) };
+        let Some(calls) = all_calls(self.rw, name, params.len()) else {
+            return Ok(());
+        };
         let mut arity = params.len();
         for (index, &param) in params.iter().enumerate() {
             if arity > 1 && !is_read(self.rw, param) && self.rw.allows(&DROP_UNUSED, param) {

@@ -12,7 +12,7 @@ use crate::dialects::flambda::build::{Construct, Slot, prune, sole_definition};
 use crate::dialects::flambda::primitive::Primitive;
 use crate::dialects::flambda::term::{Binding, Entry, Kind, Set, Term, first, last, parent};
 use crate::dialects::parsing::recurse;
-use crate::ir::{Build, NodeId, NodeMap, Options, Rewriter, Role, Spot, Stop, Store};
+use crate::ir::{Build, InsertPoint, NodeId, NodeMap, Options, Rewriter, Role, Stop, Store};
 use rules::{DROP_BINDING, HIDDEN_BLOCK, INLINE_ALIAS, KNOWN_FIELD, UNWRAP_LET, USE_HOISTED};
 use rustc_hash::FxHashMap;
 use std::iter::successors;
@@ -27,7 +27,13 @@ fn run(rw: &mut Rewriter, _: &Options) -> Result<(), Stop> {
     let items: Vec<NodeId> = rw.children(rw.root()).collect();
     for round in 0..ROUNDS {
         let (hoisted, fields) = Default::default();
-        let mut simplifier = Simplifier { rw, hoisted, fields, explains: round == 0, has_news: false };
+        let mut simplifier = Simplifier {
+            rw,
+            hoisted,
+            fields,
+            explains: round == 0,
+            has_news: false,
+        };
         items.iter().try_for_each(|&item| simplifier.item(item))?;
         if !simplifier.has_news {
             break;
@@ -50,12 +56,15 @@ struct Simplifier<'a, 'b> {
 
 /// The definition of a variable that a plain `let` binds.
 fn definition(ir: &Store, binder: NodeId) -> Option<NodeId> {
-    let binding = ir.parent(binder).filter(|&binding| Kind::of(ir, binding) == Kind::Binding)?;
+    let binding = ir
+        .parent(binder)
+        .filter(|&binding| Kind::of(ir, binding) == Kind::Binding)?;
     (Kind::of(ir, parent(ir, binding)) == Kind::Let).then(|| last(ir, binding))
 }
 
 fn immutable_block(ir: &Store, binder: NodeId) -> Option<NodeId> {
-    definition(ir, binder).filter(|&value| Primitive::of(ir, value).is_some_and(Primitive::makes_immutable_block))
+    definition(ir, binder)
+        .filter(|&value| Primitive::of(ir, value).is_some_and(Primitive::makes_immutable_block))
 }
 
 impl Simplifier<'_, '_> {
@@ -89,7 +98,9 @@ impl Simplifier<'_, '_> {
     }
 
     fn chain(&mut self, chain: NodeId) -> Result<bool, Stop> {
-        let Term::Let { bindings, .. } = Term::of(self.rw, chain) else { return Ok(false) };
+        let Term::Let { bindings, .. } = Term::of(self.rw, chain) else {
+            return Ok(false);
+        };
         let (slot, mut kept) = (Slot::of(self.rw, chain), Vec::new());
         for binding in bindings.to_vec(self.rw) {
             let is_pure = self.simplify(last(self.rw, binding))?;
@@ -99,7 +110,11 @@ impl Simplifier<'_, '_> {
                 kept.push((binding, is_pure));
             }
         }
-        let body = if kept.is_empty() { slot.node(self.rw) } else { last(self.rw, chain) };
+        let body = if kept.is_empty() {
+            slot.node(self.rw)
+        } else {
+            last(self.rw, chain)
+        };
         let mut all_are_pure = self.simplify(body)?;
         for (binding, is_pure) in kept.into_iter().rev() {
             all_are_pure &= is_pure;
@@ -112,23 +127,36 @@ impl Simplifier<'_, '_> {
 
     fn unwrap_let(&mut self, binding: NodeId) -> Result<(), Stop> {
         let Binding { binder, value } = Binding::of(self.rw, binding);
-        let Some(inner) = sole_definition(self.rw, value).filter(|_| self.rw.allows(&UNWRAP_LET, binder)) else {
+        let Some(inner) =
+            sole_definition(self.rw, value).filter(|_| self.rw.allows(&UNWRAP_LET, binder))
+        else {
             return Ok(());
         };
-        self.rw.put(inner.value, Spot::Before(value));
+        self.rw.put(inner.value, InsertPoint::Before(value));
         self.rw.remove(value);
         let why = "The let that defines {0} only names {1} and returns it, so {0} takes that definition directly.";
-        self.rw.step(&UNWRAP_LET, binder, why, args![binder, inner.binder])
+        self.rw
+            .step(&UNWRAP_LET, binder, why, args![binder, inner.binder])
     }
 
     /// Turns a projection into an alias, if a variable in scope has its value.
     fn replace_read(&mut self, binding: NodeId) -> Result<(), Stop> {
         let Binding { binder, value } = Binding::of(self.rw, binding);
-        let Some(projection) = Projection::of(self.rw, value) else { return Ok(()) };
+        let Some(projection) = Projection::of(self.rw, value) else {
+            return Ok(());
+        };
         let (rule, known, why) = if let Some(&inner) = self.hoisted.get(&projection) {
-            (&USE_HOISTED, inner, "{0} reads {1}, which was hoisted and comes in as {2}. It now uses that.")
+            (
+                &USE_HOISTED,
+                inner,
+                "{0} reads {1}, which was hoisted and comes in as {2}. It now uses that.",
+            )
         } else if let Some(known) = self.stored(value, projection) {
-            (&KNOWN_FIELD, known, "{0} reads {1}, and the code that builds {3} stores {2} there, so {0} is just {2}.")
+            (
+                &KNOWN_FIELD,
+                known,
+                "{0} reads {1}, and the code that builds {3} stores {2} there, so {0} is just {2}.",
+            )
         } else {
             self.explain_hidden(binder, projection);
             return Ok(());
@@ -136,11 +164,26 @@ impl Simplifier<'_, '_> {
         if !self.rw.allows(rule, binder) {
             return Ok(());
         }
-        let (text, alias) = (self.rw.intern(&projection.text(self.rw)), self.rw.var(known));
+        let (text, alias) = (
+            self.rw.intern(&projection.text(self.rw)),
+            self.rw.var(known),
+        );
         self.has_news |= !matches!(projection.part, Part::Field(_));
         self.rw.replace(value, alias).role(Role::Projection);
-        self.rw.point(Role::Definition, if std::ptr::eq(rule, &KNOWN_FIELD) { projection.source } else { known });
-        self.rw.step(rule, binder, why, args![binder, text, known, projection.source])
+        self.rw.point(
+            Role::Definition,
+            if std::ptr::eq(rule, &KNOWN_FIELD) {
+                projection.source
+            } else {
+                known
+            },
+        );
+        self.rw.step(
+            rule,
+            binder,
+            why,
+            args![binder, text, known, projection.source],
+        )
     }
 
     /// The variable that was stored where a projection reads, if the code that stored it is in scope.
@@ -149,12 +192,22 @@ impl Simplifier<'_, '_> {
         let stored = match part {
             Part::Field(index) => {
                 let block = immutable_block(ir, source)?;
-                *self.fields.entry(block).or_insert_with(|| ir.children(block).collect()).get(index)?
+                *self
+                    .fields
+                    .entry(block)
+                    .or_insert_with(|| ir.children(block).collect())
+                    .get(index)?
             }
             Part::Var { .. } => {
-                let Term::ProjectClosure { set, .. } = Term::of(ir, definition(ir, source)?) else { return None };
-                let (set, entry) = (definition(ir, ir.target(set)?)?, parent(ir, ir.target(first(ir, read))?));
-                let is_ours = Kind::of(ir, entry) == Kind::FreeVar && ir.ancestors(entry).nth(2) == Some(set);
+                let Term::ProjectClosure { set, .. } = Term::of(ir, definition(ir, source)?) else {
+                    return None;
+                };
+                let (set, entry) = (
+                    definition(ir, ir.target(set)?)?,
+                    parent(ir, ir.target(first(ir, read))?),
+                );
+                let is_ours =
+                    Kind::of(ir, entry) == Kind::FreeVar && ir.ancestors(entry).nth(2) == Some(set);
                 is_ours.then(|| Entry::of(ir, entry).outer)?
             }
             Part::Closure { .. } | Part::Sibling { .. } => return None,
@@ -163,7 +216,8 @@ impl Simplifier<'_, '_> {
     }
 
     fn explain_hidden(&mut self, binder: NodeId, Projection { part, source }: Projection) {
-        let Some(value) = definition(self.rw, source).filter(|_| self.explains && matches!(part, Part::Field(_)))
+        let Some(value) =
+            definition(self.rw, source).filter(|_| self.explains && matches!(part, Part::Field(_)))
         else {
             return;
         };
@@ -172,27 +226,46 @@ impl Simplifier<'_, '_> {
             Kind::Let | Kind::LetMutable | Kind::Region | Kind::Exclave => ir.last(node),
             _ => None,
         };
-        let result = successors(inward(&value), inward).take(NESTING).last().and_then(|tip| ir.target(tip));
+        let result = successors(inward(&value), inward)
+            .take(NESTING)
+            .last()
+            .and_then(|tip| ir.target(tip));
         if let Some(block) = result.filter(|&result| immutable_block(ir, result).is_some()) {
-            let nest = if Kind::of(ir, value) == Kind::Region { "region" } else { "let" };
+            let nest = if Kind::of(ir, value) == Kind::Region {
+                "region"
+            } else {
+                "let"
+            };
             let why = "{0} still reads from {1}: that is the block {2}, but it is built inside a nested {3}, where the \
                        read cannot see its fields.";
-            self.rw.decline(&HIDDEN_BLOCK, binder, Some(value), why, args![binder, source, block, nest]);
+            self.rw.decline(
+                &HIDDEN_BLOCK,
+                binder,
+                Some(value),
+                why,
+                args![binder, source, block, nest],
+            );
         }
     }
 
     /// Returns whether the binding is gone.
     fn inline_alias(&mut self, binding: NodeId) -> Result<bool, Stop> {
         let Binding { binder, value } = Binding::of(self.rw, binding);
-        let original = self.rw.target(value).filter(|_| Kind::of(self.rw, value) == Kind::Var);
+        let original = self
+            .rw
+            .target(value)
+            .filter(|_| Kind::of(self.rw, value) == Kind::Var);
         let is_used = self.rw.uses(binder).next().is_some();
-        let Some(original) = original.filter(|_| is_used && self.rw.allows(&INLINE_ALIAS, binder)) else {
+        let Some(original) = original.filter(|_| is_used && self.rw.allows(&INLINE_ALIAS, binder))
+        else {
             return Ok(false);
         };
         self.rw.replace_uses(binder, original);
         self.remove_binding(binding);
         let why = "{0} is only another name for {1}, so its uses now say {1}.";
-        self.rw.step(&INLINE_ALIAS, binder, why, args![binder, original]).map(|()| true)
+        self.rw
+            .step(&INLINE_ALIAS, binder, why, args![binder, original])
+            .map(|()| true)
     }
 
     fn drop_binding(&mut self, binding: NodeId) -> Result<(), Stop> {
@@ -219,9 +292,18 @@ impl Simplifier<'_, '_> {
 
     /// Removes code. Labels elsewhere may name its functions and slots, and keep those names.
     fn remove(&mut self, top: NodeId) {
-        let mentions: Vec<NodeId> = self.rw.subtree(top).flat_map(|node| self.rw.uses(node)).collect();
-        self.has_news |= self.rw.subtree(top).any(|node| Kind::of(self.rw, node) == Kind::Label);
-        mentions.into_iter().for_each(|mention| self.rw.unlink(mention));
+        let mentions: Vec<NodeId> = self
+            .rw
+            .subtree(top)
+            .flat_map(|node| self.rw.uses(node))
+            .collect();
+        self.has_news |= self
+            .rw
+            .subtree(top)
+            .any(|node| Kind::of(self.rw, node) == Kind::Label);
+        mentions
+            .into_iter()
+            .for_each(|mention| self.rw.unlink(mention));
         self.rw.remove(top);
     }
 }

@@ -9,7 +9,15 @@ pub(in super::super) static PASS: Pass = Pass {
     origin: "A few rules of Flambda's simplifier and of its passes that remove unused closure variables and arguments. \
              It does not inline, and folds no constants.",
     options: &[],
-    rules: &[&INLINE_ALIAS, &KNOWN_FIELD, &USE_HOISTED, &UNWRAP_LET, &DROP_BINDING, &DROP_UNUSED, &HIDDEN_BLOCK],
+    rules: &[
+        &INLINE_ALIAS,
+        &KNOWN_FIELD,
+        &USE_HOISTED,
+        &UNWRAP_LET,
+        &DROP_BINDING,
+        &DROP_UNUSED,
+        &HIDDEN_BLOCK,
+    ],
     run: super::run,
 };
 

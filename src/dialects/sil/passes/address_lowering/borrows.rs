@@ -6,7 +6,7 @@ use crate::dialects::parsing::recurse;
 use crate::dialects::sil::node::{Kind, Value, View};
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::{Class, Convention};
-use crate::ir::{NodeId, NodeMap, NodeSet, Spot};
+use crate::ir::{InsertPoint, NodeId, NodeMap, NodeSet};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -25,9 +25,12 @@ impl Lowering<'_, '_> {
     /// Whether a value is only borrowed.
     pub(super) fn is_guaranteed(&mut self, value: impl Into<Value>) -> bool {
         use Op::*;
-        let Value::Defined(value) = value.into() else { return false };
+        let Value::Defined(value) = value.into() else {
+            return false;
+        };
         if self.rw.is(value, Kind::Parameter) {
-            return self.rw.ownership(value).contains("@guaranteed") || self.rw.ownership(value).contains("@reborrow");
+            return self.rw.ownership(value).contains("@guaranteed")
+                || self.rw.ownership(value).contains("@reborrow");
         }
         let instruction = self.holder(value);
         match self.rw.op(instruction) {
@@ -40,11 +43,20 @@ impl Lowering<'_, '_> {
             | TuplePackExtract => true,
             BeginApply => {
                 let index = self.rows.position(self.rw, value);
-                let yielded =
-                    self.types.callee(self.rw, instruction).and_then(|callee| callee.yields.get(index).copied());
-                yielded.is_some_and(|slot| matches!(slot.convention, Convention::Guaranteed | Convention::InGuaranteed))
+                let yielded = self
+                    .types
+                    .callee(self.rw, instruction)
+                    .and_then(|callee| callee.yields.get(index).copied());
+                yielded.is_some_and(|slot| {
+                    matches!(
+                        slot.convention,
+                        Convention::Guaranteed | Convention::InGuaranteed
+                    )
+                })
             }
-            CopyableToMoveOnlyWrapper | MoveOnlyWrapperToCopyable => self.rw.has_flag(instruction, "[guaranteed]"),
+            CopyableToMoveOnlyWrapper | MoveOnlyWrapperToCopyable => {
+                self.rw.has_flag(instruction, "[guaranteed]")
+            }
             ConvertFunction
             | DestructureStruct
             | DestructureTuple
@@ -62,9 +74,9 @@ impl Lowering<'_, '_> {
                 }
                 let operands: SmallVec<[NodeId; 4]> = self.rw.operands(instruction).collect();
                 let forwards = recurse(|| {
-                    operands
-                        .into_iter()
-                        .any(|operand| !self.is_trivial(operand) && self.is_guaranteed(self.rw.value(operand)))
+                    operands.into_iter().any(|operand| {
+                        !self.is_trivial(operand) && self.is_guaranteed(self.rw.value(operand))
+                    })
                 });
                 self.borrows.guaranteed.insert(value, forwards);
                 forwards
@@ -74,13 +86,18 @@ impl Lowering<'_, '_> {
     }
 
     fn is_trivial(&mut self, node: NodeId) -> bool {
-        self.rw.type_of(node).is_some_and(|ty| self.types.class(self.rw, ty) == Ok(Class::Trivial))
+        self.rw
+            .type_of(node)
+            .is_some_and(|ty| self.types.class(self.rw, ty) == Ok(Class::Trivial))
     }
 
     /// The value that a guaranteed value is extracted from, and so on as far as the start of a borrow scope.
     pub(super) fn scope_of(&mut self, mut value: NodeId) -> NodeId {
         while self.is_guaranteed(value)
-            && !matches!(self.defining_op(value), Op::Unknown | Op::BeginApply | Op::BeginBorrow | Op::LoadBorrow)
+            && !matches!(
+                self.defining_op(value),
+                Op::Unknown | Op::BeginApply | Op::BeginBorrow | Op::LoadBorrow
+            )
             && let Some(source) = self.source_of(value)
         {
             value = source;
@@ -92,12 +109,19 @@ impl Lowering<'_, '_> {
     pub(super) fn lender(&mut self, value: NodeId) -> NodeId {
         let (mut lender, mut borrows) = (self.scope_of(value), Vec::new());
         while self.defining_op(lender) == Op::BeginBorrow
-            && let Some(source) = self.borrows.lenders.get(&lender).copied().or_else(|| self.source_of(lender))
+            && let Some(source) = self
+                .borrows
+                .lenders
+                .get(&lender)
+                .copied()
+                .or_else(|| self.source_of(lender))
         {
             borrows.push(lender);
             lender = self.scope_of(source);
         }
-        self.borrows.lenders.extend(borrows.into_iter().map(|borrow| (borrow, lender)));
+        self.borrows
+            .lenders
+            .extend(borrows.into_iter().map(|borrow| (borrow, lender)));
         lender
     }
 
@@ -107,13 +131,31 @@ impl Lowering<'_, '_> {
 
     /// Ends the borrow of a loaded value where a scope ends, or else after the value's last uses.
     pub(super) fn end_borrow_with(&mut self, value: NodeId, scope: NodeId) {
-        let spots: Vec<Spot> = match self.defining_op(scope) {
+        let spots: Vec<InsertPoint> = match self.defining_op(scope) {
             Op::BeginBorrow | Op::LoadBorrow => {
-                let users = self.rw.uses(scope).filter_map(|operand| self.rw.instruction_of(operand));
-                let find = || users.filter(|&user| self.rw.op(user) == Op::EndBorrow).collect();
-                self.borrows.ends.entry(scope).or_insert_with(find).iter().copied().map(Spot::Before).collect()
+                let users = self
+                    .rw
+                    .uses(scope)
+                    .filter_map(|operand| self.rw.instruction_of(operand));
+                let find = || {
+                    users
+                        .filter(|&user| self.rw.op(user) == Op::EndBorrow)
+                        .collect()
+                };
+                self.borrows
+                    .ends
+                    .entry(scope)
+                    .or_insert_with(find)
+                    .iter()
+                    .copied()
+                    .map(InsertPoint::Before)
+                    .collect()
             }
-            Op::BeginApply => self.coroutine_ends(self.holder(scope)).into_iter().map(Spot::Before).collect(),
+            Op::BeginApply => self
+                .coroutine_ends(self.holder(scope))
+                .into_iter()
+                .map(InsertPoint::Before)
+                .collect(),
             _ => self.after_last_uses(value),
         };
         for spot in spots {
@@ -122,11 +164,15 @@ impl Lowering<'_, '_> {
     }
 
     /// The places at which a borrowed value, and all that is derived from it, has just died.
-    fn after_last_uses(&mut self, value: NodeId) -> Vec<Spot> {
+    fn after_last_uses(&mut self, value: NodeId) -> Vec<InsertPoint> {
         let users = self.derived_users(value);
-        users.iter().for_each(|&user| self.flow.renumber(self.rw, user));
+        users
+            .iter()
+            .for_each(|&user| self.flow.renumber(self.rw, user));
         let inner = users.iter().filter(|&&user| self.rw.next(user).is_some());
-        let by_point: FxHashMap<Point, NodeId> = inner.map(|&user| (self.flow.point(self.rw, user), user)).collect();
+        let by_point: FxHashMap<Point, NodeId> = inner
+            .map(|&user| (self.flow.point(self.rw, user), user))
+            .collect();
         let mut live = Live::default();
         live.add(self.rw, &self.flow, value, users);
         let mut ends: Vec<Point> = live.ends().collect();
@@ -134,9 +180,14 @@ impl Lowering<'_, '_> {
         let mut spots = Vec::new();
         for end @ (block, _) in ends {
             match by_point.get(&end) {
-                Some(&last) => spots.push(Spot::After(last)),
+                Some(&last) => spots.push(InsertPoint::After(last)),
                 None => {
-                    let dead = self.flow.cfg.successors(block).iter().filter(|&&next| !live.covers((next, 1)));
+                    let dead = self
+                        .flow
+                        .cfg
+                        .successors(block)
+                        .iter()
+                        .filter(|&&next| !live.covers((next, 1)));
                     spots.extend(dead.map(|&next| self.top(self.flow.cfg.block(next))));
                 }
             }
@@ -152,7 +203,11 @@ impl Lowering<'_, '_> {
             done += 1;
             for result in self.rw.results(user).collect::<Vec<_>>() {
                 if result == value || self.rw.is_address(result) || self.is_guaranteed(result) {
-                    users.extend(self.users(result).into_iter().filter(|&user| seen.insert(user)));
+                    users.extend(
+                        self.users(result)
+                            .into_iter()
+                            .filter(|&user| seen.insert(user)),
+                    );
                 }
             }
         }

@@ -7,20 +7,23 @@ use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::{Value, View};
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::{Class, Convention, Signature, Slot};
-use crate::ir::{Arg, NodeId, Spot, Sym};
+use crate::ir::{Arg, InsertPoint, NodeId, Sym};
 use smallvec::SmallVec;
 
 impl Lowering<'_, '_> {
     /// Whether a call or a `yield` has an operand or a result that must become an address.
     pub(super) fn passes_in_memory(&mut self, instruction: NodeId) -> Done<bool> {
-        Ok(!self.objects_in_memory(instruction)?.is_empty() | self.returns_in_memory(instruction)?)
+        Ok(!self.objects_in_memory(instruction)?.is_empty()
+            | self.returns_in_memory(instruction)?)
     }
 
     /// The operands of a call or a `yield` that are passed in memory, and are not yet addresses.
     fn objects_in_memory(&mut self, instruction: NodeId) -> Done<SmallVec<[(NodeId, Slot); 4]>> {
         let mut found = SmallVec::new();
         for operand in self.rw.operands(instruction).collect::<SmallVec<[_; 4]>>() {
-            let slot = self.slot_for(operand)?.filter(|it| it.convention.is_indirect() && !self.rw.is_address(operand));
+            let slot = self
+                .slot_for(operand)?
+                .filter(|it| it.convention.is_indirect() && !self.rw.is_address(operand));
             found.extend(slot.map(|slot| (operand, slot)));
         }
         Ok(found)
@@ -30,13 +33,19 @@ impl Lowering<'_, '_> {
         match self.rw.op(call) {
             Op::Apply | Op::TryApply => {
                 let callee = self.callee(call)?;
-                let leading = self.rw.arguments(call).count().saturating_sub(callee.parameters.len());
+                let leading = self
+                    .rw
+                    .arguments(call)
+                    .count()
+                    .saturating_sub(callee.parameters.len());
                 self.lacks_result_addresses(&callee, leading, call)
             }
             Op::BeginApply => {
                 let callee = self.callee(call)?;
                 let mut yields = self.rw.results(call).zip(&callee.yields);
-                Ok(yields.any(|(result, slot)| slot.convention.is_indirect() && !self.rw.is_address(result)))
+                Ok(yields.any(|(result, slot)| {
+                    slot.convention.is_indirect() && !self.rw.is_address(result)
+                }))
             }
             _ => Ok(false),
         }
@@ -58,27 +67,45 @@ impl Lowering<'_, '_> {
 
     /// The `end_apply`s and `abort_apply`s of a coroutine.
     pub(super) fn coroutine_ends(&self, call: NodeId) -> Vec<NodeId> {
-        let users = self.rw.results(call).flat_map(|result| self.rw.uses(result)).map(|operand| self.holder(operand));
-        users.filter(|&user| matches!(self.rw.op(user), Op::EndApply | Op::AbortApply)).collect()
+        let users = self
+            .rw
+            .results(call)
+            .flat_map(|result| self.rw.uses(result))
+            .map(|operand| self.holder(operand));
+        users
+            .filter(|&user| matches!(self.rw.op(user), Op::EndApply | Op::AbortApply))
+            .collect()
     }
 
     /// The places at which an instruction has just finished. For a terminator they are in the order of its edges.
-    pub(super) fn sequels(&self, instruction: NodeId) -> Done<SmallVec<[Spot; 2]>> {
-        let after = |instruction| self.rw.next(instruction).map(Spot::Before);
+    pub(super) fn sequels(&self, instruction: NodeId) -> Done<SmallVec<[InsertPoint; 2]>> {
+        let after = |instruction| self.rw.next(instruction).map(InsertPoint::Before);
         match self.rw.op(instruction) {
-            Op::BeginApply => Ok(self.coroutine_ends(instruction).into_iter().filter_map(after).collect()),
-            op if op.is_terminator() => {
-                self.rw.successors(self.rw.block_of(instruction)).map(|block| self.sequel(instruction, block)).collect()
-            }
+            Op::BeginApply => Ok(self
+                .coroutine_ends(instruction)
+                .into_iter()
+                .filter_map(after)
+                .collect()),
+            op if op.is_terminator() => self
+                .rw
+                .successors(self.rw.block_of(instruction))
+                .map(|block| self.sequel(instruction, block))
+                .collect(),
             _ => Ok(after(instruction).into_iter().collect()),
         }
     }
 
     /// The top of a terminator's successor, for code that must run only on the way from there.
-    pub(super) fn sequel(&self, terminator: NodeId, block: NodeId) -> Done<Spot> {
+    pub(super) fn sequel(&self, terminator: NodeId, block: NodeId) -> Done<InsertPoint> {
         if self.rw.uses(block).nth(1).is_some() {
-            let template = "The {0} needs code at the start of {1}, but other edges lead there too.";
-            return refuse(&rules::UNSUPPORTED, terminator, template, &[self.rw.text(terminator), self.rw.text(block)]);
+            let template =
+                "The {0} needs code at the start of {1}, but other edges lead there too.";
+            return refuse(
+                &rules::UNSUPPORTED,
+                terminator,
+                template,
+                &[self.rw.text(terminator), self.rw.text(block)],
+            );
         }
         Ok(self.top(block))
     }
@@ -91,7 +118,11 @@ impl Lowering<'_, '_> {
             let class = self.class(ty, operand)?;
             match class {
                 Class::AddressOnly
-                    if self.rw.target(operand).and_then(|value| self.rw.type_of(value)).is_none()
+                    if self
+                        .rw
+                        .target(operand)
+                        .and_then(|value| self.rw.type_of(value))
+                        .is_none()
                         || self.used(operand).is_some() =>
                 {
                     continue;
@@ -99,8 +130,11 @@ impl Lowering<'_, '_> {
                 Class::AddressOnly => return self.passed_directly(operand),
                 Class::Loadable | Class::Trivial => {}
             }
-            let (word, before) = (self.word_for(operand), Spot::Before(instruction));
-            let (subject, sequels) = (self.rw.target(operand).unwrap_or(instruction), self.sequels(instruction)?);
+            let (word, before) = (self.word_for(operand), InsertPoint::Before(instruction));
+            let (subject, sequels) = (
+                self.rw.target(operand).unwrap_or(instruction),
+                self.sequels(instruction)?,
+            );
             let temporary = self.emit_slot(before, operand, "_slot", ty);
             let borrows = if slot.convention == Convention::In || class == Class::Trivial {
                 self.emit_fill(before, operand, temporary)?;
@@ -109,20 +143,22 @@ impl Lowering<'_, '_> {
                 self.lend(before, operand, ty, temporary)
             };
             for spot in sequels {
-                borrows.iter().for_each(|&borrow| _ = self.emit_on(spot, Op::EndBorrow, "%", None, borrow));
+                borrows
+                    .iter()
+                    .for_each(|&borrow| _ = self.emit_on(spot, Op::EndBorrow, "%", None, borrow));
                 self.emit_free(spot, temporary);
             }
             self.redirect(operand, borrows.first().copied().unwrap_or(temporary));
-            let template =
-                "{0} can be loaded, but the {1} passes it in memory, so it is put in the slot {2} meanwhile.";
+            let template = "{0} can be loaded, but the {1} passes it in memory, so it is put in the slot {2} meanwhile.";
             let words = args![word, self.rw.text(instruction), temporary];
-            self.rw.step(&rules::LOADABLE_ARGUMENT, subject, template, words)?;
+            self.rw
+                .step(&rules::LOADABLE_ARGUMENT, subject, template, words)?;
         }
         Ok(())
     }
 
     /// Lends an operand's value to a slot. Gives the borrows that this begins, the innermost first.
-    fn lend(&mut self, spot: Spot, operand: NodeId, ty: Sym, slot: NodeId) -> Vec<NodeId> {
+    fn lend(&mut self, spot: InsertPoint, operand: NodeId, ty: Sym, slot: NodeId) -> Vec<NodeId> {
         let value = self.rw.value(operand);
         let borrow = (!self.is_guaranteed(value)).then(|| {
             let name = self.name_after(operand, "_borrow");
@@ -131,34 +167,54 @@ impl Lowering<'_, '_> {
             borrow
         });
         let stored = self.new_address(operand, "_addr", ty);
-        let children = [stored, self.rw.bare(borrow.map_or(value, Value::from)), self.rw.typed(slot)];
+        let children = [
+            stored,
+            self.rw.bare(borrow.map_or(value, Value::from)),
+            self.rw.typed(slot),
+        ];
         self.emit(spot, Op::StoreBorrow, "% to %", children);
         [stored].into_iter().chain(borrow).collect()
     }
 
     fn receive_yields(&mut self, call: NodeId, callee: &Signature) -> Done {
-        let results = self.rw.results(call).zip(&callee.yields).filter(|(_, slot)| slot.convention.is_indirect());
-        let yields: Vec<(NodeId, bool)> =
-            results.map(|(value, slot)| (value, slot.convention == Convention::InGuaranteed)).collect();
+        let results = self
+            .rw
+            .results(call)
+            .zip(&callee.yields)
+            .filter(|(_, slot)| slot.convention.is_indirect());
+        let yields: Vec<(NodeId, bool)> = results
+            .map(|(value, slot)| (value, slot.convention == Convention::InGuaranteed))
+            .collect();
         let mut homes = Vec::new();
         for &(value, is_borrowed) in &yields {
             let owned = self.values.find(value).filter(|_| !is_borrowed);
-            homes.push(owned.map(|place| self.materialise(place, call)).transpose()?);
+            homes.push(
+                owned
+                    .map(|place| self.materialise(place, call))
+                    .transpose()?,
+            );
         }
-        let rest = Spot::Before(self.rw.next(call).expect("a terminator follows"));
+        let rest = InsertPoint::Before(self.rw.next(call).expect("a terminator follows"));
         let mut words = vec![];
         for (&(value, is_borrowed), home) in yields.iter().zip(homes) {
             let yielded = self.new_address(value, "_addr", self.type_of(value)?);
-            self.rw.insert(yielded, Spot::Before(value));
+            self.rw.insert(yielded, InsertPoint::Before(value));
             home.inspect(|&home| _ = self.emit_transfer(rest, Transfer::Move, yielded, home));
             let address = home.unwrap_or(yielded);
             if self.emit_load(rest, value, address, is_borrowed)? {
                 self.end_borrow_with(value, yielded);
             }
-            self.values.find(value).inspect(|&place| self.settle(place, address));
+            self.values
+                .find(value)
+                .inspect(|&place| self.settle(place, address));
             words.push(Arg::Name(value));
         }
-        Ok(self.rw.step(&rules::DEF_CALL, yields[0].0, "The coroutine now yields the address of {0..}.", &words)?)
+        Ok(self.rw.step(
+            &rules::DEF_CALL,
+            yields[0].0,
+            "The coroutine now yields the address of {0..}.",
+            &words,
+        )?)
     }
 
     pub(super) fn rewrite_return(&mut self, exit: NodeId) -> Done {
@@ -167,29 +223,55 @@ impl Lowering<'_, '_> {
         }
         self.locate(exit);
         let frees = std::iter::successors(self.rw.prev(exit), |&before| self.rw.prev(before));
-        let spot =
-            Spot::Before(frees.take_while(|&before| self.rw.op(before) == Op::DeallocStack).last().unwrap_or(exit));
+        let spot = InsertPoint::Before(
+            frees
+                .take_while(|&before| self.rw.op(before) == Op::DeallocStack)
+                .last()
+                .unwrap_or(exit),
+        );
         let operand = self.operand(exit);
-        let tuple =
-            self.rw.target(operand).filter(|&value| self.is_returned_tuple(value)).map(|value| self.holder(value));
-        let operands: Vec<NodeId> = tuple.map_or(vec![operand], |tuple| self.rw.arguments(tuple).collect());
+        let tuple = self
+            .rw
+            .target(operand)
+            .filter(|&value| self.is_returned_tuple(value))
+            .map(|value| self.holder(value));
+        let operands: Vec<NodeId> =
+            tuple.map_or(vec![operand], |tuple| self.rw.arguments(tuple).collect());
         if operands.len() != self.signature.results.len() {
             return self.unsupported(exit, operand);
         }
         let mut direct = Vec::new();
         for (index, operand) in operands.into_iter().enumerate() {
             match self.made.result_argument(index) {
-                Some(argument) if self.used(operand).is_some_and(|place| self.address(place) == argument) => {}
+                Some(argument)
+                    if self
+                        .used(operand)
+                        .is_some_and(|place| self.address(place) == argument) => {}
                 Some(argument) => self.emit_fill(spot, operand, argument)?,
                 None if self.used(operand).is_some() => return self.passed_directly(operand),
                 None => direct.push(self.rw.value(operand)),
             }
         }
-        let returned = if let [only] = direct[..] { only } else { self.emit_tuple(spot, &direct).into() };
+        let returned = if let [only] = direct[..] {
+            only
+        } else {
+            self.emit_tuple(spot, &direct).into()
+        };
         self.redirect(operand, returned);
         tuple.inspect(|&tuple| self.delete(tuple));
-        let words: Vec<Arg> = self.made.results.iter().map(|&(_, argument)| argument.into()).collect();
-        let template = "What is returned in memory is left at {0..}, and the return gives only the rest.";
-        Ok(self.rw.step(&rules::REWRITE_RETURN, self.made.results[0].1, template, &words)?)
+        let words: Vec<Arg> = self
+            .made
+            .results
+            .iter()
+            .map(|&(_, argument)| argument.into())
+            .collect();
+        let template =
+            "What is returned in memory is left at {0..}, and the return gives only the rest.";
+        Ok(self.rw.step(
+            &rules::REWRITE_RETURN,
+            self.made.results[0].1,
+            template,
+            &words,
+        )?)
     }
 }

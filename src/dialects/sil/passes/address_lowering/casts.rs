@@ -6,24 +6,35 @@ use crate::dialects::sil::build::Make;
 use crate::dialects::sil::lex;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
-use crate::ir::{ChangeKind, NodeId, Spot};
+use crate::ir::{ChangeKind, InsertPoint, NodeId};
 
 impl Lowering<'_, '_> {
     /// What a cast gives if it succeeds, and what it gives back if it fails.
     fn cast_results(&self, cast: NodeId) -> (Option<NodeId>, Option<NodeId>) {
-        let blocks = self.rw.edges(self.rw.block_of(cast)).filter(|&edge| self.rw.parent(edge) == Some(cast));
+        let blocks = self
+            .rw
+            .edges(self.rw.block_of(cast))
+            .filter(|&edge| self.rw.parent(edge) == Some(cast));
         let mut arguments = blocks.map(|edge| self.rw.parameters(self.rw.target(edge)?).next());
-        (self.rw.result(cast).or(arguments.next().flatten()), arguments.next().flatten())
+        (
+            self.rw.result(cast).or(arguments.next().flatten()),
+            arguments.next().flatten(),
+        )
     }
 
     /// Whether a cast needs memory even between loadable types. Only those to a class, and those between metatypes,
     /// work in registers.
     pub(super) fn needs_memory(&self, cast: NodeId) -> bool {
         let type_of = |node: Option<NodeId>| Some(self.rw.str(self.rw.type_of(node?)?));
-        let Some((source, target)) = type_of(Some(self.operand(cast))).zip(type_of(self.cast_results(cast).0)) else {
+        let Some((source, target)) =
+            type_of(Some(self.operand(cast))).zip(type_of(self.cast_results(cast).0))
+        else {
             return false;
         };
-        let source = source.strip_prefix("Optional<").and_then(|rest| rest.strip_suffix('>')).unwrap_or(source);
+        let source = source
+            .strip_prefix("Optional<")
+            .and_then(|rest| rest.strip_suffix('>'))
+            .unwrap_or(source);
         self.types.is_value_type(source)
             || self.types.is_value_type(target)
             || target.ends_with(".Type") && !source.ends_with(".Type")
@@ -32,14 +43,18 @@ impl Lowering<'_, '_> {
     pub(super) fn rewrite_cast(&mut self, cast: NodeId) -> Done {
         self.made.settled.insert(cast);
         self.locate(cast);
-        let (operand, before) = (self.operand(cast), Spot::Before(cast));
-        let (Some(result), returned) = self.cast_results(cast) else { return self.unsupported(cast, operand) };
+        let (operand, before) = (self.operand(cast), InsertPoint::Before(cast));
+        let (Some(result), returned) = self.cast_results(cast) else {
+            return self.unsupported(cast, operand);
+        };
         if self.used(operand).is_some() && self.is_guaranteed(self.rw.value(operand)) {
             return self.unsupported(cast, operand);
         }
         let (source_type, target_type) = (self.type_of(operand)?, self.type_of(result)?);
         let (word, place) = (self.word_for(operand), self.values.find(result));
-        let home = place.map(|place| self.materialise(place, cast)).transpose()?;
+        let home = place
+            .map(|place| self.materialise(place, cast))
+            .transpose()?;
         let sequels = self.sequels(cast)?;
 
         let mut temporaries = Vec::new();
@@ -51,40 +66,68 @@ impl Lowering<'_, '_> {
                 temporaries[0]
             }
         };
-        let target =
-            home.unwrap_or_else(|| *temporaries.push_mut(self.emit_slot(before, result, "_slot", target_type)));
+        let target = home.unwrap_or_else(|| {
+            *temporaries.push_mut(self.emit_slot(before, result, "_slot", target_type))
+        });
         let is_branch = self.rw.op(cast) == Op::CheckedCastBr;
         let operands = [self.rw.typed(source), self.rw.typed(target)];
         let new = if is_branch {
             let written = self.rw.template(cast);
             let from = lex::split_once(written, " in ")
-                .map_or(self.rw.str(source_type), |(from, _)| from.trim_start_matches("[exact] "));
+                .map_or(self.rw.str(source_type), |(from, _)| {
+                    from.trim_start_matches("[exact] ")
+                });
             let to = lex::split_once(written, " to ")
                 .and_then(|(_, rest)| lex::split(rest, b',').next())
                 .unwrap_or_default();
-            let template = format!("take_on_success {from} in % to {} in %, %, %", to.trim_start_matches('$'));
+            let template = format!(
+                "take_on_success {from} in % to {} in %, %, %",
+                to.trim_start_matches('$')
+            );
             let edges: Vec<NodeId> = self.rw.edges(self.rw.block_of(cast)).collect();
-            self.emit(before, Op::CheckedCastAddrBr, template, operands.into_iter().chain(edges))
+            self.emit(
+                before,
+                Op::CheckedCastAddrBr,
+                template,
+                operands.into_iter().chain(edges),
+            )
         } else {
-            let template = format!("{} in % to {} in %", self.rw.str(source_type), self.rw.str(target_type));
+            let template = format!(
+                "{} in % to {} in %",
+                self.rw.str(source_type),
+                self.rw.str(target_type)
+            );
             self.emit(before, Op::UnconditionalCheckedCastAddr, template, operands)
         };
 
         let stays = !is_branch && place.is_some();
-        for (spot, (value, address)) in sequels.into_iter().zip([(Some(result), target), (returned, source)]) {
+        for (spot, (value, address)) in sequels
+            .into_iter()
+            .zip([(Some(result), target), (returned, source)])
+        {
             if let Some(value) = value {
                 if !stays {
                     self.emit_load(spot, value, address, false)?;
                     self.rw.state(ChangeKind::Moved, value);
                 }
-                self.values.find(value).inspect(|&place| self.settle(place, address));
+                self.values
+                    .find(value)
+                    .inspect(|&place| self.settle(place, address));
             }
-            temporaries.iter().rev().for_each(|&temporary| _ = self.emit_free(spot, temporary));
+            temporaries
+                .iter()
+                .rev()
+                .for_each(|&temporary| _ = self.emit_free(spot, temporary));
         }
         if !stays {
             self.supersede(cast, new);
         }
         let template = "The cast of {0} to {1} now works in memory, from {2} to {3}.";
-        Ok(self.rw.step(&rules::REWRITE_CAST, result, template, args![word, result, source, target])?)
+        Ok(self.rw.step(
+            &rules::REWRITE_CAST,
+            result,
+            template,
+            args![word, result, source, target],
+        )?)
     }
 }

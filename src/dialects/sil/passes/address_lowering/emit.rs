@@ -6,7 +6,7 @@ use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::{Kind, Value, View, halves};
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::{Class, tuple_type};
-use crate::ir::{Arg, Build, ChangeKind, NodeId, Spot, Sym};
+use crate::ir::{Arg, Build, ChangeKind, InsertPoint, NodeId, Sym};
 use compact_str::CompactString;
 use smallvec::SmallVec;
 
@@ -22,7 +22,9 @@ pub(super) enum Transfer {
 impl Lowering<'_, '_> {
     /// Gives the next new instructions the source location of a value's definition or of an instruction.
     pub(super) fn locate(&mut self, node: NodeId) {
-        let Some(instruction) = self.rw.instruction_of(node) else { return };
+        let Some(instruction) = self.rw.instruction_of(node) else {
+            return;
+        };
         self.made.location = self.rw.note(instruction);
         if self.made.location != Sym::EMPTY
             && let (spelling, location) = halves(self.rw, instruction)
@@ -33,18 +35,24 @@ impl Lowering<'_, '_> {
     }
 
     /// Before a block's first instruction.
-    pub(super) fn top(&self, block: NodeId) -> Spot {
-        Spot::Before(self.flow.first_instruction(self.rw, block))
+    pub(super) fn top(&self, block: NodeId) -> InsertPoint {
+        InsertPoint::Before(self.flow.first_instruction(self.rw, block))
     }
 
     /// Right after a value's definition.
-    pub(super) fn after(&self, value: NodeId) -> Spot {
-        self.rw.instruction_of(value).map_or_else(|| self.top(self.rw.block_of(value)), Spot::After)
+    pub(super) fn after(&self, value: NodeId) -> InsertPoint {
+        self.rw
+            .instruction_of(value)
+            .map_or_else(|| self.top(self.rw.block_of(value)), InsertPoint::After)
     }
 
     /// A name that tells what a value is to another.
     pub(super) fn name_after(&mut self, value: NodeId, suffix: &str) -> Sym {
-        let model = if self.rw.is(value, Kind::Undef) { self.rw.intern("%undef") } else { self.rw.name(value) };
+        let model = if self.rw.is(value, Kind::Undef) {
+            self.rw.intern("%undef")
+        } else {
+            self.rw.name(value)
+        };
         self.names.value_after(self.rw, model, suffix)
     }
 
@@ -56,17 +64,24 @@ impl Lowering<'_, '_> {
 
     /// An operand as a word of a reason.
     pub(super) fn word_for(&self, operand: NodeId) -> Arg<'static> {
-        if self.rw.is(operand, Kind::Undef) { Arg::Text("undef") } else { Arg::Code(self.rw.name(operand)) }
+        if self.rw.is(operand, Kind::Undef) {
+            Arg::Text("undef")
+        } else {
+            Arg::Code(self.rw.name(operand))
+        }
     }
 
     pub(super) fn emit(
         &mut self,
-        spot: Spot,
+        spot: InsertPoint,
         op: Op,
         template: impl Text,
         children: impl IntoIterator<Item = NodeId>,
     ) -> NodeId {
-        let (opcode, template) = (self.phrases.opcode(self.rw, op), template.sym(self.rw, self.phrases));
+        let (opcode, template) = (
+            self.phrases.opcode(self.rw, op),
+            template.sym(self.rw, self.phrases),
+        );
         let instruction = self.rw.make_with(op, opcode, children);
         self.rw.set_extra(instruction, template);
         if self.made.location != Sym::EMPTY {
@@ -79,7 +94,7 @@ impl Lowering<'_, '_> {
     /// An instruction of one operand.
     pub(super) fn emit_on(
         &mut self,
-        spot: Spot,
+        spot: InsertPoint,
         op: Op,
         template: impl Text,
         result: Option<NodeId>,
@@ -90,19 +105,25 @@ impl Lowering<'_, '_> {
     }
 
     /// An `alloc_stack` for a value of this type, and its address.
-    pub(super) fn emit_slot(&mut self, spot: Spot, value: NodeId, suffix: &str, ty: Sym) -> NodeId {
+    pub(super) fn emit_slot(
+        &mut self,
+        spot: InsertPoint,
+        value: NodeId,
+        suffix: &str,
+        ty: Sym,
+    ) -> NodeId {
         let address = self.new_address(value, suffix, ty);
         self.emit(spot, Op::AllocStack, Phrase::Allocation(ty), [address]);
         address
     }
 
-    pub(super) fn emit_free(&mut self, spot: Spot, slot: NodeId) -> NodeId {
+    pub(super) fn emit_free(&mut self, spot: InsertPoint, slot: NodeId) -> NodeId {
         self.emit_on(spot, Op::DeallocStack, "%", None, slot)
     }
 
     pub(super) fn emit_transfer(
         &mut self,
-        spot: Spot,
+        spot: InsertPoint,
         transfer: Transfer,
         from: impl Into<Value>,
         to: impl Into<Value>,
@@ -118,7 +139,12 @@ impl Lowering<'_, '_> {
     }
 
     /// Puts what an operand stands for into empty memory: by a move if it is opaque, else by a `store`.
-    pub(super) fn emit_fill(&mut self, spot: Spot, operand: NodeId, address: NodeId) -> Done {
+    pub(super) fn emit_fill(
+        &mut self,
+        spot: InsertPoint,
+        operand: NodeId,
+        address: NodeId,
+    ) -> Done {
         if let Some(place) = self.used(operand) {
             let source = self.address(place);
             self.emit_transfer(spot, Transfer::Move, source, address);
@@ -139,7 +165,13 @@ impl Lowering<'_, '_> {
 
     /// Makes an old value the result of a load, so that it keeps its name and its uses. A borrowed one that is not
     /// trivial still needs its `end_borrow`s, and this returns whether it does.
-    pub(super) fn emit_load(&mut self, spot: Spot, value: NodeId, address: NodeId, is_borrowed: bool) -> Done<bool> {
+    pub(super) fn emit_load(
+        &mut self,
+        spot: InsertPoint,
+        value: NodeId,
+        address: NodeId,
+        is_borrowed: bool,
+    ) -> Done<bool> {
         let (op, template) = match self.class(self.rw.note(address), value)? {
             Class::Trivial => (Op::Load, "[trivial] %"),
             _ if is_borrowed => (Op::LoadBorrow, "%"),
@@ -151,13 +183,15 @@ impl Lowering<'_, '_> {
     }
 
     /// A `tuple` of these values, and its result.
-    pub(super) fn emit_tuple(&mut self, spot: Spot, values: &[Value]) -> NodeId {
+    pub(super) fn emit_tuple(&mut self, spot: InsertPoint, values: &[Value]) -> NodeId {
         let type_of = |value: &Value| match *value {
             Value::Defined(value) => self.rw.note(value),
             Value::Undef(ty) => ty,
         };
         let types: Vec<Sym> = values.iter().map(type_of).collect();
-        let name = self.names.value(self.rw, if values.is_empty() { "void" } else { "results" });
+        let name = self
+            .names
+            .value(self.rw, if values.is_empty() { "void" } else { "results" });
         let ty = tuple_type(self.rw, &types);
         let operands: Vec<NodeId> = values.iter().map(|&value| self.rw.typed(value)).collect();
         let (result, list) = (self.rw.new_result(name, ty), self.rw.new_list(operands));
@@ -181,7 +215,8 @@ impl Lowering<'_, '_> {
         // The compiler makes a new value and moves the uses to it, which reverses the order that later choices follow.
         if self.values.find(value).is_some() {
             let uses: SmallVec<[NodeId; 8]> = self.rw.uses(value).collect();
-            uses.iter().for_each(|&operand| self.rw.link(operand, value));
+            uses.iter()
+                .for_each(|&operand| self.rw.link(operand, value));
         }
     }
 
@@ -189,7 +224,7 @@ impl Lowering<'_, '_> {
     pub(super) fn leave_placeholder(&mut self, result: NodeId) {
         let name = self.name_after(result, "_old");
         let placeholder = self.rw.new_result(name, self.rw.note(result));
-        self.rw.insert(placeholder, Spot::Before(result));
+        self.rw.insert(placeholder, InsertPoint::Before(result));
     }
 
     /// Points an operand at another value, whose type it then shows.
@@ -216,7 +251,10 @@ impl Lowering<'_, '_> {
     /// Changes an instruction's opcode and template where it stands.
     pub(super) fn reword(&mut self, instruction: NodeId, op: Op, template: impl Text) {
         self.locate(instruction);
-        let (opcode, template) = (self.phrases.opcode(self.rw, op), template.sym(self.rw, self.phrases));
+        let (opcode, template) = (
+            self.phrases.opcode(self.rw, op),
+            template.sym(self.rw, self.phrases),
+        );
         self.rw.set_kind(instruction, op);
         self.rw.set_text(instruction, opcode);
         self.rw.set_extra(instruction, template);
@@ -239,7 +277,11 @@ impl Lowering<'_, '_> {
 
     fn orphan_operands(&mut self, instruction: NodeId) {
         let ir = &**self.rw;
-        let used = ir.operands(instruction).filter_map(|operand| ir.parent(ir.target(operand)?));
-        self.made.orphans.extend(used.filter(|&definition| ir.is(definition, Kind::Instruction)));
+        let used = ir
+            .operands(instruction)
+            .filter_map(|operand| ir.parent(ir.target(operand)?));
+        self.made
+            .orphans
+            .extend(used.filter(|&definition| ir.is(definition, Kind::Instruction)));
     }
 }

@@ -40,7 +40,15 @@ impl<'a> Flow<'a> {
         }
         let (reverse_post_order, returns) = (cfg.reverse_post_order(), can_return(ir, &cfg));
         let last_parameters = vec![None; cfg.len()];
-        Flow { cfg, dominators, reverse_post_order, returns, last_parameters, loops: OnceCell::new(), order }
+        Flow {
+            cfg,
+            dominators,
+            reverse_post_order,
+            returns,
+            last_parameters,
+            loops: OnceCell::new(),
+            order,
+        }
     }
 
     /// A block's first instruction, without a walk past all its parameters.
@@ -51,7 +59,8 @@ impl<'a> Flow<'a> {
             .and_then(|_| self.last_parameters[self.block(ir, block)])
             .filter(|&last| ir.parent(last) == Some(block));
         let mut rest = successors(last_parameter.or(first), |&node| ir.next(node));
-        rest.find(|&node| ir.is(node, Kind::Instruction)).expect("a block has a terminator")
+        rest.find(|&node| ir.is(node, Kind::Instruction))
+            .expect("a block has a terminator")
     }
 
     /// Gives positions to all instructions. Those that are inserted or moved later have none until the next time.
@@ -71,9 +80,15 @@ impl<'a> Flow<'a> {
         self.order.0.resize(ir.id_bound(), 0);
         let (mut first, mut last, mut gaps) = (instruction, instruction, 2);
         let (start, room) = loop {
-            let (before, after) = (ir.prev(first).filter(|&node| ir.is(node, Kind::Instruction)), ir.next(last));
+            let (before, after) = (
+                ir.prev(first)
+                    .filter(|&node| ir.is(node, Kind::Instruction)),
+                ir.next(last),
+            );
             let start = before.map_or(1, |node| self.position(ir, node));
-            let room = after.map_or(Live::OUT, |node| self.position(ir, node)).saturating_sub(start);
+            let room = after
+                .map_or(Live::OUT, |node| self.position(ir, node))
+                .saturating_sub(start);
             if start != 0 && room > gaps * gaps {
                 break (start, room);
             }
@@ -94,7 +109,8 @@ impl<'a> Flow<'a> {
     /// A block's parameters stand at 1, before all its instructions.
     #[inline]
     fn position(&self, ir: &Store, node: NodeId) -> u64 {
-        ir.instruction_of(node).map_or(1, |instruction| self.order.0[instruction.index()])
+        ir.instruction_of(node)
+            .map_or(1, |instruction| self.order.0[instruction.index()])
     }
 
     #[inline]
@@ -105,17 +121,24 @@ impl<'a> Flow<'a> {
     /// Whether one node comes before another on every path.
     pub fn precedes(&self, ir: &Store, first: NodeId, second: NodeId) -> bool {
         let (first, second) = (self.point(ir, first), self.point(ir, second));
-        if first.0 == second.0 { first.1 < second.1 } else { self.dominators.dominates(first.0, second.0) }
+        if first.0 == second.0 {
+            first.1 < second.1
+        } else {
+            self.dominators.dominates(first.0, second.0)
+        }
     }
 
     /// The later of two instructions, of which one dominates the other.
     #[inline]
     pub fn later(&self, ir: &Store, a: Option<NodeId>, b: Option<NodeId>) -> Option<NodeId> {
-        a.zip(b).map_or(a.or(b), |(a, b)| Some(if self.precedes(ir, a, b) { b } else { a }))
+        a.zip(b).map_or(a.or(b), |(a, b)| {
+            Some(if self.precedes(ir, a, b) { b } else { a })
+        })
     }
 
     pub fn loops(&self) -> &Loops {
-        self.loops.get_or_init(|| Loops::new(&self.cfg, &self.dominators))
+        self.loops
+            .get_or_init(|| Loops::new(&self.cfg, &self.dominators))
     }
 
     pub fn is_in_loop(&self, block: usize) -> bool {
@@ -124,18 +147,21 @@ impl<'a> Flow<'a> {
 
     /// The least common ancestor of the blocks that hold these nodes.
     pub fn ancestor(&self, ir: &Store, nodes: impl IntoIterator<Item = NodeId>) -> Option<usize> {
-        self.dominators.common_ancestor_of(nodes.into_iter().map(|node| self.block(ir, node)))
+        self.dominators
+            .common_ancestor_of(nodes.into_iter().map(|node| self.block(ir, node)))
     }
 }
 
 /// Whether a value is a block argument to which branches pass operands.
 pub(super) fn is_phi(ir: &Store, value: NodeId) -> bool {
-    ir.is(value, Kind::Parameter) && terminator_before(ir, value).is_some_and(|last| ir.op(last).passes_arguments())
+    ir.is(value, Kind::Parameter)
+        && terminator_before(ir, value).is_some_and(|last| ir.op(last).passes_arguments())
 }
 
 /// The instruction that gives a value. For a parameter, that is a terminator that leads to its block.
 pub(super) fn definition(ir: &Store, value: NodeId) -> Option<NodeId> {
-    ir.instruction_of(value).or_else(|| terminator_before(ir, value))
+    ir.instruction_of(value)
+        .or_else(|| terminator_before(ir, value))
 }
 
 fn terminator_before(ir: &Store, parameter: NodeId) -> Option<NodeId> {
@@ -153,9 +179,16 @@ impl Live {
     pub const OUT: u64 = u64::MAX;
 
     /// Adds the code between a definition and these uses.
-    pub fn add(&mut self, ir: &Store, flow: &Flow, definition: NodeId, uses: impl IntoIterator<Item = NodeId>) {
+    pub fn add(
+        &mut self,
+        ir: &Store,
+        flow: &Flow,
+        definition: NodeId,
+        uses: impl IntoIterator<Item = NodeId>,
+    ) {
         let (home, start) = flow.point(ir, definition);
-        let mut waiting: SmallVec<[Point; 8]> = uses.into_iter().map(|user| flow.point(ir, user)).collect();
+        let mut waiting: SmallVec<[Point; 8]> =
+            uses.into_iter().map(|user| flow.point(ir, user)).collect();
         let mut left = FxHashSet::default();
         while let Some((block, end)) = waiting.pop() {
             let start = if block == home { start } else { 0 };
@@ -165,7 +198,11 @@ impl Live {
                 None => stretches.push((start, end)),
             }
             if block != home {
-                let before = flow.cfg.predecessors(block).iter().filter(|&&before| left.insert(before));
+                let before = flow
+                    .cfg
+                    .predecessors(block)
+                    .iter()
+                    .filter(|&&before| left.insert(before));
                 waiting.extend(before.map(|&before| (before, Live::OUT)));
             }
         }
@@ -180,13 +217,19 @@ impl Live {
 
     /// Whether a value is still needed when the instruction at this point starts.
     pub fn covers(&self, (block, position): Point) -> bool {
-        self.stretches
-            .get(&block)
-            .is_some_and(|all| all.iter().any(|&(start, end)| start < position && position <= end))
+        self.stretches.get(&block).is_some_and(|all| {
+            all.iter()
+                .any(|&(start, end)| start < position && position <= end)
+        })
     }
 
     /// Each block in which something is live, with the last position at which it is.
     pub fn ends(&self) -> impl Iterator<Item = Point> + '_ {
-        self.stretches.iter().map(|(&block, all)| (block, all.iter().map(|stretch| stretch.1).max().unwrap_or(0)))
+        self.stretches.iter().map(|(&block, all)| {
+            (
+                block,
+                all.iter().map(|stretch| stretch.1).max().unwrap_or(0),
+            )
+        })
     }
 }

@@ -27,7 +27,9 @@ use crate::dialects::sil::names::Names;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::rows::Rows;
 use crate::dialects::sil::types::{Signature, Types, signature};
-use crate::ir::{Arg, NodeId, NodeMap, NodeSet, Options, Pass, PassOption, Rewriter, Rule, Stop, Sym};
+use crate::ir::{
+    Arg, NodeId, NodeMap, NodeSet, Options, Pass, PassOption, Rewriter, Rule, Stop, Sym,
+};
 use borrows::Borrows;
 use flow::{Flow, Order};
 use phrases::Phrases;
@@ -46,7 +48,10 @@ pub(in crate::dialects::sil) static PASS: Pass = Pass {
     options: &[PassOption {
         name: "project",
         values: &[
-            ("at-storage", "Make each projection right after its storage, and sink it at the end."),
+            (
+                "at-storage",
+                "Make each projection right after its storage, and sink it at the end.",
+            ),
             (
                 "at-use",
                 "Make it before the instruction that first needs it, as the pass once did. This can break dominance.",
@@ -58,11 +63,17 @@ pub(in crate::dialects::sil) static PASS: Pass = Pass {
 };
 
 fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
-    let functions: Vec<NodeId> = rw.functions().filter(|&it| rw.is_ossa(it) && rw.first(it).is_some()).collect();
+    let functions: Vec<NodeId> = rw
+        .functions()
+        .filter(|&it| rw.is_ossa(it) && rw.first(it).is_some())
+        .collect();
     if functions.is_empty() {
         return Ok(());
     }
-    let mut tables = Tables { types: Types::of(rw), ..Tables::default() };
+    let mut tables = Tables {
+        types: Types::of(rw),
+        ..Tables::default()
+    };
     tables.types.learn(rw);
     for function in functions {
         rw.enter(function);
@@ -70,9 +81,20 @@ fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
         match lower(rw, &mut tables, function, options.is("project", "at-use")) {
             Ok(()) => {}
             Err(Halt::Stopped(stop)) => return Err(stop),
-            Err(Halt::Declined(Refusal { rule, blocker, template, args })) => {
+            Err(Halt::Declined(Refusal {
+                rule,
+                blocker,
+                template,
+                args,
+            })) => {
                 rw.rollback(start);
-                rw.decline(rule, function, Some(blocker).filter(|&node| rw.is_live(node)), template, &args);
+                rw.decline(
+                    rule,
+                    function,
+                    Some(blocker).filter(|&node| rw.is_live(node)),
+                    template,
+                    &args,
+                );
             }
         }
     }
@@ -90,25 +112,57 @@ struct Tables {
 }
 
 fn lower(rw: &mut Rewriter, tables: &mut Tables, function: NodeId, at_use: bool) -> Done {
-    let Tables { types, names, phrases, order, values } = tables;
+    let Tables {
+        types,
+        names,
+        phrases,
+        order,
+        values,
+    } = tables;
     let ty = rw.function_type(function).to_owned();
     let Some(signature) = signature(rw, &ty, "") else {
-        return refuse(&rules::UNKNOWN_TYPE, function, "The type of {0} is not a function type.", &[rw.text(function)]);
+        return refuse(
+            &rules::UNKNOWN_TYPE,
+            function,
+            "The type of {0} is not a function type.",
+            &[rw.text(function)],
+        );
     };
     types.enter(rw, function);
     names.enter(rw, function);
     values.clear();
     let (cfg, dominators) = prepare::drop_unreachable(rw, function)?;
     let (flow, (rows, borrows, made)) = (Flow::of(rw, cfg, dominators, order), Default::default());
-    let mut lowering =
-        Lowering { rw, types, flow, rows, names, phrases, signature, function, at_use, values, borrows, made };
+    let mut lowering = Lowering {
+        rw,
+        types,
+        flow,
+        rows,
+        names,
+        phrases,
+        signature,
+        function,
+        at_use,
+        values,
+        borrows,
+        made,
+    };
     lowering.prepare()?;
     if lowering.values.is_empty() && lowering.made.is_empty() {
         return Ok(());
     }
-    if let Some(edge) = lowering.rw.first(function).and_then(|entry| lowering.rw.uses(entry).next()) {
+    if let Some(edge) = lowering
+        .rw
+        .first(function)
+        .and_then(|entry| lowering.rw.uses(entry).next())
+    {
         let template = "A branch leads to the entry block {0}, so the function's arguments and slots have no place.";
-        return refuse(&rules::UNSUPPORTED, edge, template, &[lowering.rw.name(edge)]);
+        return refuse(
+            &rules::UNSUPPORTED,
+            edge,
+            template,
+            &[lowering.rw.name(edge)],
+        );
     }
     lowering.choose_storage()?;
     lowering.coalesce_phis()?;
@@ -167,7 +221,10 @@ struct Made {
 impl Made {
     /// The argument through which the result of some index is returned.
     fn result_argument(&self, index: usize) -> Option<NodeId> {
-        self.results.binary_search_by_key(&index, |result| result.0).ok().map(|at| self.results[at].1)
+        self.results
+            .binary_search_by_key(&index, |result| result.0)
+            .ok()
+            .map(|at| self.results[at].1)
     }
 
     fn is_empty(&self) -> bool {
@@ -197,6 +254,16 @@ impl From<Stop> for Halt {
 type Done<T = ()> = Result<T, Halt>;
 
 /// Declines the whole function. The words are symbols, since nodes may not outlive the rollback.
-fn refuse<T>(rule: &'static Rule, blocker: NodeId, template: &'static str, words: &[Sym]) -> Done<T> {
-    Err(Halt::Declined(Refusal { rule, blocker, template, args: words.iter().map(|&word| Arg::Code(word)).collect() }))
+fn refuse<T>(
+    rule: &'static Rule,
+    blocker: NodeId,
+    template: &'static str,
+    words: &[Sym],
+) -> Done<T> {
+    Err(Halt::Declined(Refusal {
+        rule,
+        blocker,
+        template,
+        args: words.iter().map(|&word| Arg::Code(word)).collect(),
+    }))
 }

@@ -6,7 +6,7 @@ use super::{Done, Lowering, rules};
 use crate::args;
 use crate::dialects::sil::node::Value;
 use crate::dialects::sil::op::Op;
-use crate::ir::{NodeId, NodeSet, Role, Rule, Spot};
+use crate::ir::{InsertPoint, NodeId, NodeSet, Role, Rule};
 
 /// A move before a branch, with the roots of the addresses that it reads and writes.
 #[derive(Clone, Copy)]
@@ -32,7 +32,10 @@ impl Lowering<'_, '_> {
             return self.unsupported(branch, value);
         };
         let (rule, template) = if self.is_stored_as(place, target) {
-            (&rules::USE_BRANCH, "{0} is already in the storage of the phi {1}, so the branch passes nothing.")
+            (
+                &rules::USE_BRANCH,
+                "{0} is already in the storage of the phi {1}, so the branch passes nothing.",
+            )
         } else {
             let destination = self.materialise_anew(target, branch)?;
             let mut moves = self.made.moves.remove(&branch).unwrap_or_default();
@@ -47,31 +50,66 @@ impl Lowering<'_, '_> {
     /// Moves a value before any other move overwrites it. Gives the rule that this took, and its reason.
     fn add_move(
         &mut self,
-        Moves { in_order: moves, written }: &mut Moves,
+        Moves {
+            in_order: moves,
+            written,
+        }: &mut Moves,
         branch: NodeId,
         place: usize,
         destination: NodeId,
     ) -> (&'static Rule, &'static str) {
-        let (value, source, end) = (self.values[place].value, self.address(place), Spot::Before(branch));
+        let (value, source, end) = (
+            self.values[place].value,
+            self.address(place),
+            InsertPoint::Before(branch),
+        );
         let (reads, writes) = (self.root_of(source), self.root_of(destination));
-        let clobber = written.contains(&reads).then(|| moves.iter().position(|other| other.writes == reads)).flatten();
+        let clobber = written
+            .contains(&reads)
+            .then(|| moves.iter().position(|other| other.writes == reads))
+            .flatten();
         written.insert(writes);
         let Some(at) = clobber else {
-            moves.push(Move { start: self.emit_transfer(end, Transfer::Move, source, destination), reads, writes });
-            return (&rules::USE_BRANCH, "{0} is moved into the storage of the phi {1}, so the branch passes nothing.");
+            moves.push(Move {
+                start: self.emit_transfer(end, Transfer::Move, source, destination),
+                reads,
+                writes,
+            });
+            return (
+                &rules::USE_BRANCH,
+                "{0} is moved into the storage of the phi {1}, so the branch passes nothing.",
+            );
         };
-        let early = Spot::Before(moves[at].start);
+        let early = InsertPoint::Before(moves[at].start);
         if !moves[at..].iter().any(|later| later.reads == writes) {
             let start = self.emit_transfer(early, Transfer::Move, source, destination);
             self.rw.point(Role::Obstruction, moves[at].start);
-            moves.insert(at, Move { start, reads, writes });
+            moves.insert(
+                at,
+                Move {
+                    start,
+                    reads,
+                    writes,
+                },
+            );
             let template = "{0} is moved into the phi {1} first, since another move on this edge overwrites it.";
             return (&rules::ORDER_PHI_MOVE, template);
         }
         let spare = self.emit_slot(early, value, "_spare", self.rw.note(value));
         self.emit_transfer(early, Transfer::Move, source, spare);
-        moves.insert(at, Move { start: self.holder(spare), reads, writes: spare });
-        moves.push(Move { start: self.emit_transfer(end, Transfer::Move, spare, destination), reads: spare, writes });
+        moves.insert(
+            at,
+            Move {
+                start: self.holder(spare),
+                reads,
+                writes: spare,
+            },
+        );
+        moves.push(Move {
+            start: self.emit_transfer(end, Transfer::Move, spare, destination),
+            reads: spare,
+            writes,
+        });
         self.emit_free(end, spare);
         let template = "The moves on this edge form a cycle, so {0} reaches the phi {1} by way of a spare slot.";
         (&rules::BREAK_PHI_CYCLE, template)

@@ -10,7 +10,7 @@ use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
 use crate::graph::Dominators;
-use crate::ir::{Build, NodeId, NodeMap, Role, Spot};
+use crate::ir::{Build, InsertPoint, NodeId, NodeMap, Role};
 use smallvec::SmallVec;
 
 /// A stack of slots, by the number of its topmost one. Numbers follow dominance, and 0 is the empty stack.
@@ -65,24 +65,34 @@ impl Stacks {
     fn merge_all(&mut self, top: Top, mut slots: SmallVec<[usize; 4]>) -> Top {
         slots.sort_unstable_by(|a, b| b.cmp(a));
         let highest = slots.first().map_or(top, |&slot| self.merge(top, slot));
-        slots.windows(2).for_each(|pair| _ = self.merge(pair[0], pair[1]));
+        slots
+            .windows(2)
+            .for_each(|pair| _ = self.merge(pair[0], pair[1]));
         highest
     }
 
     /// The stack at the start of a block, from that at its end.
     fn before(&mut self, events: &[Event], end: Top) -> Top {
-        events.chunk_by(|a, b| a.frees && b.frees).rev().fold(end, |top, run| {
-            let top = match run {
-                [only] => self.merge(top, only.slot),
-                _ => self.merge_all(top, run.iter().map(|event| event.slot).collect()),
-            };
-            if run[0].frees { top } else { self.beneath[run[0].slot] }
-        })
+        events
+            .chunk_by(|a, b| a.frees && b.frees)
+            .rev()
+            .fold(end, |top, run| {
+                let top = match run {
+                    [only] => self.merge(top, only.slot),
+                    _ => self.merge_all(top, run.iter().map(|event| event.slot).collect()),
+                };
+                if run[0].frees {
+                    top
+                } else {
+                    self.beneath[run[0].slot]
+                }
+            })
     }
 
     /// The slots of one stack that a lower one lacks.
     fn above(&self, top: Top, floor: Top) -> impl Iterator<Item = usize> + '_ {
-        std::iter::successors(Some(top), |&slot| Some(self.beneath[slot])).take_while(move |&slot| slot > floor)
+        std::iter::successors(Some(top), |&slot| Some(self.beneath[slot]))
+            .take_while(move |&slot| slot > floor)
     }
 }
 
@@ -105,22 +115,35 @@ fn abandoned(flow: &Flow, events: &[Vec<Event>], is_final: &[bool]) -> Vec<Vec<u
     // Each 64 slots cost a walk over the function. One is safe if its two ends run once or not at all, and together.
     if slots.len() > u64::BITS as usize && flow.loops().irreducible().is_empty() {
         let post_dominators = Dominators::post(graph);
-        let is_paired = |home, free| flow.dominators.dominates(home, free) && post_dominators.dominates(free, home);
-        let is_safe = |home, free| is_paired(home, free) && !flow.is_in_loop(home) && !flow.is_in_loop(free);
-        slots.retain(|(_, rank, frees)| !matches!(frees[..], [free] if is_safe(order[*rank], free)));
+        let is_paired = |home, free| {
+            flow.dominators.dominates(home, free) && post_dominators.dominates(free, home)
+        };
+        let is_safe =
+            |home, free| is_paired(home, free) && !flow.is_in_loop(home) && !flow.is_in_loop(free);
+        slots
+            .retain(|(_, rank, frees)| !matches!(frees[..], [free] if is_safe(order[*rank], free)));
     }
 
     let mut found = vec![Vec::new(); graph.len()];
     for chunk in slots.chunks(u64::BITS as usize) {
-        let (mut allocates, mut frees, mut ends) = (vec![0; graph.len()], vec![0; graph.len()], vec![0; graph.len()]);
+        let (mut allocates, mut frees, mut ends) = (
+            vec![0; graph.len()],
+            vec![0; graph.len()],
+            vec![0; graph.len()],
+        );
         for (bit, (_, rank, blocks)) in chunk.iter().enumerate() {
             allocates[order[*rank]] |= 1 << bit;
             blocks.iter().for_each(|&block| frees[block] |= 1 << bit);
         }
         let later = &order[chunk[0].1..];
         later.iter().for_each(|&block| ends[block] = u64::MAX);
-        let start =
-            |ends: &[u64], block| graph.predecessors(block).iter().map(|&before| ends[before]).reduce(|a, b| a & b);
+        let start = |ends: &[u64], block| {
+            graph
+                .predecessors(block)
+                .iter()
+                .map(|&before| ends[before])
+                .reduce(|a, b| a & b)
+        };
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
             for &block in later {
@@ -129,8 +152,12 @@ fn abandoned(flow: &Flow, events: &[Vec<Event>], is_final: &[bool]) -> Vec<Vec<u
             }
         }
         for &block in later {
-            let starts = graph.successors(block).iter().filter_map(|&next| start(&ends, next));
-            let mut lost = ends[block] & !starts.fold(if is_final[block] { 0 } else { u64::MAX }, |a, b| a & b);
+            let starts = graph
+                .successors(block)
+                .iter()
+                .filter_map(|&next| start(&ends, next));
+            let mut lost = ends[block]
+                & !starts.fold(if is_final[block] { 0 } else { u64::MAX }, |a, b| a & b);
             while let Some((slot, ..)) = chunk.get(lost.trailing_zeros() as usize) {
                 found[block].push(*slot);
                 lost &= lost - 1;
@@ -144,29 +171,56 @@ impl Lowering<'_, '_> {
     pub(super) fn fix_nesting(&mut self) -> Done {
         let order = &self.flow.reverse_post_order;
         let (addresses, events) = self.stack_events(order);
-        let mut stacks = Stacks { beneath: vec![0; addresses.len() + 1], has_grown: true };
-        let (mut starts, mut ends) = (vec![0; events.len()], self.seeds(order, &events, &mut stacks));
+        let mut stacks = Stacks {
+            beneath: vec![0; addresses.len() + 1],
+            has_grown: true,
+        };
+        let (mut starts, mut ends) = (
+            vec![0; events.len()],
+            self.seeds(order, &events, &mut stacks),
+        );
         while std::mem::take(&mut stacks.has_grown) {
             for &block in order.iter().rev() {
                 let successors = self.flow.cfg.successors(block).iter();
-                ends[block] = successors.fold(ends[block], |top, &next| stacks.merge(top, starts[next]));
+                ends[block] =
+                    successors.fold(ends[block], |top, &next| stacks.merge(top, starts[next]));
                 let start = stacks.before(&events[block], ends[block]);
                 stacks.has_grown |= std::mem::replace(&mut starts[block], start) != start;
             }
         }
-        for (repair, &slot) in self.repairs(&events, &stacks, &starts, &ends).into_iter().skip(1).zip(&addresses) {
-            let inner = repair.outlived_by.checked_sub(1).map(|index| addresses[index]).filter(|&inner| inner != slot);
+        for (repair, &slot) in self
+            .repairs(&events, &stacks, &starts, &ends)
+            .into_iter()
+            .skip(1)
+            .zip(&addresses)
+        {
+            let inner = repair
+                .outlived_by
+                .checked_sub(1)
+                .map(|index| addresses[index])
+                .filter(|&inner| inner != slot);
             self.free_later(slot, repair, inner)?;
         }
         Ok(())
     }
 
     /// By slot, what it takes for each block to start and end with these stacks.
-    fn repairs(&self, events: &[Vec<Event>], stacks: &Stacks, starts: &[Top], ends: &[Top]) -> Vec<Repair> {
+    fn repairs(
+        &self,
+        events: &[Vec<Event>],
+        stacks: &Stacks,
+        starts: &[Top],
+        ends: &[Top],
+    ) -> Vec<Repair> {
         let mut repairs = vec![Repair::default(); stacks.beneath.len()];
         for &block in &self.flow.reverse_post_order {
             let mut top = ends[block];
-            for &Event { slot, instruction, frees } in events[block].iter().rev() {
+            for &Event {
+                slot,
+                instruction,
+                frees,
+            } in events[block].iter().rev()
+            {
                 if !frees {
                     top = stacks.beneath[slot];
                 } else if slot <= top {
@@ -182,8 +236,13 @@ impl Lowering<'_, '_> {
                 }
             }
             for edge in self.rw.edges(self.flow.cfg.block(block)) {
-                let floor = self.rw.target(edge).map_or(0, |next| starts[self.flow.block(self.rw, next)]);
-                stacks.above(ends[block], floor).for_each(|slot| repairs[slot].missing.push(Place::OnEdge(edge)));
+                let floor = self
+                    .rw
+                    .target(edge)
+                    .map_or(0, |next| starts[self.flow.block(self.rw, next)]);
+                stacks
+                    .above(ends[block], floor)
+                    .for_each(|slot| repairs[slot].missing.push(Place::OnEdge(edge)));
             }
         }
         repairs
@@ -195,12 +254,28 @@ impl Lowering<'_, '_> {
         let mut events = vec![Vec::new(); self.flow.cfg.len()];
         for &block in order {
             for instruction in self.rw.instructions(self.flow.cfg.block(block)) {
-                if let Some(address) = self.rw.freeing_op(instruction).and_then(|_| self.rw.result(instruction)) {
+                if let Some(address) = self
+                    .rw
+                    .freeing_op(instruction)
+                    .and_then(|_| self.rw.result(instruction))
+                {
                     addresses.push(address);
                     numbers.insert(address, addresses.len());
-                    events[block].push(Event { slot: addresses.len(), instruction, frees: false });
-                } else if let Some(&slot) = self.rw.freed(instruction).and_then(|address| numbers.get(&address)) {
-                    events[block].push(Event { slot, instruction, frees: true });
+                    events[block].push(Event {
+                        slot: addresses.len(),
+                        instruction,
+                        frees: false,
+                    });
+                } else if let Some(&slot) = self
+                    .rw
+                    .freed(instruction)
+                    .and_then(|address| numbers.get(&address))
+                {
+                    events[block].push(Event {
+                        slot,
+                        instruction,
+                        frees: true,
+                    });
                 }
             }
         }
@@ -211,15 +286,34 @@ impl Lowering<'_, '_> {
     fn seeds(&self, order: &[usize], events: &[Vec<Event>], stacks: &mut Stacks) -> Vec<Top> {
         let (cfg, returns) = (&self.flow.cfg, &self.flow.returns);
         let mut rank = vec![0; cfg.len()];
-        order.iter().enumerate().for_each(|(index, &block)| rank[block] = index);
+        order
+            .iter()
+            .enumerate()
+            .for_each(|(index, &block)| rank[block] = index);
         let goes_on = |block: usize| {
-            !cfg.successors(block).is_empty() && cfg.successors(block).iter().all(|&next| rank[next] > rank[block])
+            !cfg.successors(block).is_empty()
+                && cfg
+                    .successors(block)
+                    .iter()
+                    .all(|&next| rank[next] > rank[block])
         };
-        let is_final: Vec<bool> = (0..cfg.len()).map(|block| !returns[block] && !goes_on(block)).collect();
-        abandoned(&self.flow, events, &is_final).into_iter().map(|slots| stacks.merge_all(0, slots.into())).collect()
+        let is_final: Vec<bool> = (0..cfg.len())
+            .map(|block| !returns[block] && !goes_on(block))
+            .collect();
+        abandoned(&self.flow, events, &is_final)
+            .into_iter()
+            .map(|slots| stacks.merge_all(0, slots.into()))
+            .collect()
     }
 
-    fn free_later(&mut self, slot: NodeId, Repair { mut early, missing, .. }: Repair, inner: Option<NodeId>) -> Done {
+    fn free_later(
+        &mut self,
+        slot: NodeId,
+        Repair {
+            mut early, missing, ..
+        }: Repair,
+        inner: Option<NodeId>,
+    ) -> Done {
         if early.is_empty() && missing.is_empty() {
             return Ok(());
         }
@@ -227,7 +321,7 @@ impl Lowering<'_, '_> {
         let op = self.rw.freeing_op(self.holder(slot)).expect("it is a slot");
         for place in missing {
             let spot = match place {
-                Place::After(free) => Spot::After(free),
+                Place::After(free) => InsertPoint::After(free),
                 Place::OnEdge(edge) => self.start_of_edge(edge),
             };
             match early.pop() {
@@ -239,27 +333,35 @@ impl Lowering<'_, '_> {
         self.rw.point(Role::Definition, self.holder(slot));
         let Some(inner) = inner else {
             let template = "The slot {0} is still allocated on a path that leaves its scope, so it is freed there.";
-            return Ok(self.rw.step(&rules::FIX_NESTING, slot, template, args![slot])?);
+            return Ok(self
+                .rw
+                .step(&rules::FIX_NESTING, slot, template, args![slot])?);
         };
         self.rw.point(Role::Obstruction, self.holder(inner));
-        let template = "The slot {0} lies beneath {1} on the stack, so it is not freed until {1} is.";
-        Ok(self.rw.step(&rules::FIX_NESTING, slot, template, args![slot, inner])?)
+        let template =
+            "The slot {0} lies beneath {1} on the stack, so it is not freed until {1} is.";
+        Ok(self
+            .rw
+            .step(&rules::FIX_NESTING, slot, template, args![slot, inner])?)
     }
 
     /// The top of the block that an edge leads to, which is first made a block of its own if others lead there too.
-    fn start_of_edge(&mut self, edge: NodeId) -> Spot {
+    fn start_of_edge(&mut self, edge: NodeId) -> InsertPoint {
         let target = self.rw.target(edge).expect("the edge leads to a block");
         if self.rw.uses(target).nth(1).is_none() {
             return self.top(target);
         }
         let source = self.rw.block_of(edge);
-        let label = self.names.label(self.rw, &format!("{}_end", self.rw.str(self.rw.text(source))));
+        let label = self.names.label(
+            self.rw,
+            &format!("{}_end", self.rw.str(self.rw.text(source))),
+        );
         let (block, onward) = (self.rw.block(label), self.rw.edge(target, []));
         while let Some(operand) = self.rw.first(edge) {
-            self.rw.put(operand, Spot::Last(onward));
+            self.rw.put(operand, InsertPoint::Last(onward));
         }
-        self.rw.insert(block, Spot::After(source));
+        self.rw.insert(block, InsertPoint::After(source));
         self.rw.retarget(edge, block);
-        Spot::Before(self.emit(Spot::Last(block), Op::Br, "%", [onward]))
+        InsertPoint::Before(self.emit(InsertPoint::Last(block), Op::Br, "%", [onward]))
     }
 }

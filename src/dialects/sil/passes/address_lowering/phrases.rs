@@ -32,7 +32,10 @@ impl Phrases {
             let text = match phrase {
                 Phrase::Allocation(ty) => ["$", build.str(ty)].concat(),
                 Phrase::Selection(selector) => ["%, ", build.str(selector)].concat(),
-                Phrase::Selector(template) => lex::split(build.str(template), b',').nth(1).unwrap_or("").to_owned(),
+                Phrase::Selector(template) => lex::split(build.str(template), b',')
+                    .nth(1)
+                    .unwrap_or("")
+                    .to_owned(),
                 Phrase::Element(index) => index.to_string(),
                 Phrase::Part(selector) => describe(build.str(selector)),
             };
@@ -41,7 +44,10 @@ impl Phrases {
     }
 
     pub fn opcode(&mut self, build: &mut impl Build, op: Op) -> Sym {
-        *self.opcodes.entry(op).or_insert_with(|| build.intern(op.name()))
+        *self
+            .opcodes
+            .entry(op)
+            .or_insert_with(|| build.intern(op.name()))
     }
 }
 

@@ -11,32 +11,50 @@ use crate::dialects::sil::passes::remove_unreachable;
 use crate::dialects::sil::types::{Class, Convention, Signature, Slot};
 use crate::dialects::sil::{self, opened_by};
 use crate::graph::{Cfg, Dominators};
-use crate::ir::{Arg, ChangeKind, NodeId, Rewriter, Spot};
+use crate::ir::{Arg, ChangeKind, InsertPoint, NodeId, Rewriter};
 
 /// Returns the graph of what is left, and its dominators.
 pub(super) fn drop_unreachable(rw: &mut Rewriter, function: NodeId) -> Done<(Cfg, Dominators)> {
     let cfg = sil::cfg(rw, function);
     let dominators = Dominators::new(&cfg);
     let dead = remove_unreachable(rw, &cfg, &dominators);
-    let Some(&first) = dead.first() else { return Ok((cfg, dominators)) };
+    let Some(&first) = dead.first() else {
+        return Ok((cfg, dominators));
+    };
     let labels: Vec<Arg> = dead.into_iter().map(Arg::Name).collect();
-    rw.step(&rules::DROP_UNREACHABLE, first, "No path from the entry reaches {0..}.", &labels)?;
+    rw.step(
+        &rules::DROP_UNREACHABLE,
+        first,
+        "No path from the entry reaches {0..}.",
+        &labels,
+    )?;
     drop_unreachable(rw, function)
 }
 
 impl Lowering<'_, '_> {
     pub(super) fn prepare(&mut self) -> Done {
-        let blocks: Vec<NodeId> =
-            self.flow.reverse_post_order.iter().map(|&block| self.flow.cfg.block(block)).collect();
+        let blocks: Vec<NodeId> = self
+            .flow
+            .reverse_post_order
+            .iter()
+            .map(|&block| self.flow.cfg.block(block))
+            .collect();
         let ends = blocks.iter().filter_map(|&block| self.rw.terminator(block));
-        self.made.exits = ends.filter(|&last| self.rw.op(last).leaves_function()).collect();
+        self.made.exits = ends
+            .filter(|&last| self.rw.op(last).leaves_function())
+            .collect();
         self.lower_arguments(blocks[0])?;
         self.list_values(&blocks)?;
-        self.made.exits.clone().into_iter().try_for_each(|exit| self.split_return(exit))?;
+        self.made
+            .exits
+            .clone()
+            .into_iter()
+            .try_for_each(|exit| self.split_return(exit))?;
 
         self.flow.number(self.rw);
         for place in 0..self.values.len() {
-            self.values[place].opening = self.latest_opening(self.rw.note(self.values[place].value));
+            self.values[place].opening =
+                self.latest_opening(self.rw.note(self.values[place].value));
         }
         Ok(())
     }
@@ -60,22 +78,42 @@ impl Lowering<'_, '_> {
     fn list_values(&mut self, blocks: &[NodeId]) -> Done {
         let listed = self.values.len();
         for &block in blocks {
-            let mut next = if block == blocks[0] { self.rw.instructions(block).next() } else { self.rw.first(block) };
+            let mut next = if block == blocks[0] {
+                self.rw.instructions(block).next()
+            } else {
+                self.rw.first(block)
+            };
             while let Some(node) = next {
                 next = self.rw.next(node);
-                if self.rw.is(node, Kind::Parameter) { self.visit_value(node)? } else { self.visit(node)? }
+                if self.rw.is(node, Kind::Parameter) {
+                    self.visit_value(node)?
+                } else {
+                    self.visit(node)?
+                }
             }
         }
-        let names: Vec<Arg> = (listed..self.values.len()).map(|place| self.values[place].value.into()).collect();
+        let names: Vec<Arg> = (listed..self.values.len())
+            .map(|place| self.values[place].value.into())
+            .collect();
         let template = match names.len() {
             0 => return Ok(()),
             1 => "{0} has an address-only type, so it needs storage.",
             _ => "{0..} have address-only types, so each needs storage.",
         };
-        Ok(self.rw.step(&rules::LIST_VALUES, self.values[listed].value, template, &names)?)
+        Ok(self.rw.step(
+            &rules::LIST_VALUES,
+            self.values[listed].value,
+            template,
+            &names,
+        )?)
     }
 
-    fn lower_argument(&mut self, parameter: NodeId, convention: Convention, first: Spot) -> Done {
+    fn lower_argument(
+        &mut self,
+        parameter: NodeId,
+        convention: Convention,
+        first: InsertPoint,
+    ) -> Done {
         let ty = self.rw.note(parameter);
         let is_opaque = self.class(ty, parameter)? == Class::AddressOnly;
         let name = self.name_after(parameter, "_value");
@@ -84,9 +122,14 @@ impl Lowering<'_, '_> {
         let address_type = self.types.flip(self.rw, ty);
         self.rw.set_parameter_type(parameter, "", address_type);
         self.rw.state(ChangeKind::Replaced, parameter);
-        if self.emit_load(first, value, parameter, convention == Convention::InGuaranteed)? {
+        if self.emit_load(
+            first,
+            value,
+            parameter,
+            convention == Convention::InGuaranteed,
+        )? {
             for exit in self.made.exits.clone() {
-                self.emit_on(Spot::Before(exit), Op::EndBorrow, "%", None, value);
+                self.emit_on(InsertPoint::Before(exit), Op::EndBorrow, "%", None, value);
             }
         }
         let template = if is_opaque {
@@ -99,14 +142,30 @@ impl Lowering<'_, '_> {
         } else {
             "{0} is passed in memory, so it becomes an address, and its value {1} is loaded."
         };
-        Ok(self.rw.step(&rules::LOWER_ARGUMENT, parameter, template, args![parameter, value])?)
+        Ok(self.rw.step(
+            &rules::LOWER_ARGUMENT,
+            parameter,
+            template,
+            args![parameter, value],
+        )?)
     }
 
     /// Whether a function or a call with this many arguments before its parameters needs those for `@out` results.
-    pub(super) fn lacks_result_addresses(&mut self, signature: &Signature, leading: usize, node: NodeId) -> Done<bool> {
+    pub(super) fn lacks_result_addresses(
+        &mut self,
+        signature: &Signature,
+        leading: usize,
+        node: NodeId,
+    ) -> Done<bool> {
         let is = |slot: &Slot, convention| slot.convention == convention;
-        let packs = signature.results.iter().filter(|slot| is(slot, Convention::Inout)).count();
-        let throws_indirectly = signature.error.is_some_and(|error| is(&error, Convention::Out));
+        let packs = signature
+            .results
+            .iter()
+            .filter(|slot| is(slot, Convention::Inout))
+            .count();
+        let throws_indirectly = signature
+            .error
+            .is_some_and(|error| is(&error, Convention::Out));
         let lacks = leading <= packs && (signature.indirect_results() > 0 || throws_indirectly);
         if lacks && (throws_indirectly || packs > 0) {
             let template = "{0} has an indirect error or a pack among its results, which the pass does not lower.";
@@ -117,26 +176,48 @@ impl Lowering<'_, '_> {
 
     fn add_result_arguments(&mut self, entry: NodeId) -> Done {
         let signature = self.signature.clone();
-        let returned = self.made.exits.iter().find(|&&exit| self.rw.op(exit) == Op::Return);
+        let returned = self
+            .made
+            .exits
+            .iter()
+            .find(|&&exit| self.rw.op(exit) == Op::Return);
         let returned = returned.and_then(|&exit| self.rw.type_of(self.operand(exit)));
-        let mut spot = Spot::First(entry);
-        for (index, slot) in signature.results.iter().enumerate().filter(|(_, slot)| slot.convention == Convention::Out)
+        let mut spot = InsertPoint::First(entry);
+        for (index, slot) in signature
+            .results
+            .iter()
+            .enumerate()
+            .filter(|(_, slot)| slot.convention == Convention::Out)
         {
             // Only the body tells what an opaque result type stands for.
-            let is_hidden = signature.results.len() == 1 && self.rw.str(slot.ty).contains("@_opaqueReturnTypeOf");
+            let is_hidden = signature.results.len() == 1
+                && self.rw.str(slot.ty).contains("@_opaqueReturnTypeOf");
             let ty = returned.filter(|_| is_hidden).unwrap_or(slot.ty);
-            let (name, address_type) = (self.names.value(self.rw, "result"), self.types.flip(self.rw, ty));
+            let (name, address_type) = (
+                self.names.value(self.rw, "result"),
+                self.types.flip(self.rw, ty),
+            );
             let argument = self.rw.parameter(name, "", address_type);
             self.rw.insert(argument, spot);
-            spot = Spot::After(argument);
+            spot = InsertPoint::After(argument);
             self.made.results.push((index, argument));
             if self.class(ty, self.function)? == Class::AddressOnly {
                 let place = self.list(argument);
-                self.assign(place, Storage::Argument, None, "the caller's memory for a result");
+                self.assign(
+                    place,
+                    Storage::Argument,
+                    None,
+                    "the caller's memory for a result",
+                );
                 self.settle(place, argument);
             }
             let template = "A result of type {1} is returned in memory, whose address the caller passes as {0}.";
-            self.rw.step(&rules::ADD_RESULT_ARGUMENT, argument, template, args![argument, ty])?;
+            self.rw.step(
+                &rules::ADD_RESULT_ARGUMENT,
+                argument,
+                template,
+                args![argument, ty],
+            )?;
         }
         Ok(())
     }
@@ -156,7 +237,10 @@ impl Lowering<'_, '_> {
         }
         let mut next = self.rw.result(instruction);
         while let Some(result) = next {
-            next = self.rw.next(result).filter(|&next| self.rw.is(next, Kind::Result));
+            next = self
+                .rw
+                .next(result)
+                .filter(|&next| self.rw.is(next, Kind::Result));
             self.visit_value(result)?;
         }
         Ok(())
@@ -164,16 +248,28 @@ impl Lowering<'_, '_> {
 
     fn visit_value(&mut self, value: NodeId) -> Done {
         use Op::*;
-        let Some(ty) = self.rw.type_of(value).filter(|_| !self.rw.is_address(value)) else { return Ok(()) };
+        let Some(ty) = self
+            .rw
+            .type_of(value)
+            .filter(|_| !self.rw.is_address(value))
+        else {
+            return Ok(());
+        };
         // Any other value of an unknown type comes from one of these, or was passed in registers.
         let op = self.defining_op(value);
         let class = match op {
             Load if self.rw.has_flag(self.holder(value), "[trivial]") => return Ok(()),
-            Enum | Load | LoadBorrow | Struct | UnconditionalCheckedCast => self.class(ty, value)?,
+            Enum | Load | LoadBorrow | Struct | UnconditionalCheckedCast => {
+                self.class(ty, value)?
+            }
             _ => self.types.class(self.rw, ty).unwrap_or(Class::Loadable),
         };
         let is_new = self.values.find(value).is_none();
-        if class == Class::AddressOnly && is_new && !self.is_several_results(value)? && !self.is_returned_tuple(value) {
+        if class == Class::AddressOnly
+            && is_new
+            && !self.is_several_results(value)?
+            && !self.is_returned_tuple(value)
+        {
             self.list(value);
         }
         Ok(())
@@ -182,7 +278,9 @@ impl Lowering<'_, '_> {
     /// Whether a value is only the bundle of a call's results.
     pub(super) fn is_several_results(&mut self, value: NodeId) -> Done<bool> {
         let call = definition(self.rw, value).filter(|&call| match self.rw.op(call) {
-            Op::TryApply => self.rw.successors(self.rw.block_of(call)).next() == self.rw.parent(value),
+            Op::TryApply => {
+                self.rw.successors(self.rw.block_of(call)).next() == self.rw.parent(value)
+            }
             op => op == Op::Apply,
         });
         call.map_or(Ok(false), |call| Ok(self.callee(call)?.results.len() > 1))
@@ -193,17 +291,31 @@ impl Lowering<'_, '_> {
         self.signature.results.len() > 1
             && !self.made.results.is_empty()
             && self.defining_op(value) == Op::Tuple
-            && self.only_user(value).is_some_and(|user| self.rw.op(user) == Op::Return)
+            && self
+                .only_user(value)
+                .is_some_and(|user| self.rw.op(user) == Op::Return)
     }
 
     fn split_return(&mut self, exit: NodeId) -> Done {
-        let operand = self.rw.operands(exit).next().filter(|_| self.rw.op(exit) == Op::Return);
-        let Some(Value::Defined(tuple)) = operand.map(|operand| self.rw.value(operand)) else { return Ok(()) };
-        if self.made.results.is_empty() || self.signature.results.len() < 2 || self.is_returned_tuple(tuple) {
+        let operand = self
+            .rw
+            .operands(exit)
+            .next()
+            .filter(|_| self.rw.op(exit) == Op::Return);
+        let Some(Value::Defined(tuple)) = operand.map(|operand| self.rw.value(operand)) else {
+            return Ok(());
+        };
+        if self.made.results.is_empty()
+            || self.signature.results.len() < 2
+            || self.is_returned_tuple(tuple)
+        {
             return Ok(());
         }
         let ty = self.type_of(tuple)?;
-        let parts = self.types.parts(self.rw, ty).filter(|_| self.only_user(tuple).is_none());
+        let parts = self
+            .types
+            .parts(self.rw, ty)
+            .filter(|_| self.only_user(tuple).is_none());
         let Some(parts) = parts else {
             let template = "{0} is returned as several results, but no tuple instruction makes it.";
             return refuse(&rules::UNSUPPORTED, exit, template, &[self.rw.text(tuple)]);
@@ -215,12 +327,21 @@ impl Lowering<'_, '_> {
             elements.push(self.rw.new_result(name, part.ty));
         }
         let whole = self.rw.typed(tuple);
-        self.emit(Spot::Before(exit), Op::DestructureTuple, "%", elements.iter().copied().chain([whole]));
+        self.emit(
+            InsertPoint::Before(exit),
+            Op::DestructureTuple,
+            "%",
+            elements.iter().copied().chain([whole]),
+        );
         let values: Vec<Value> = elements.iter().map(|&element| element.into()).collect();
-        let rebuilt = self.emit_tuple(Spot::Before(exit), &values);
+        let rebuilt = self.emit_tuple(InsertPoint::Before(exit), &values);
         self.redirect(self.operand(exit), rebuilt);
-        elements.into_iter().try_for_each(|element| self.visit_value(element))?;
+        elements
+            .into_iter()
+            .try_for_each(|element| self.visit_value(element))?;
         let template = "{0} has other uses, so it is taken apart and each of its elements is returned by itself.";
-        Ok(self.rw.step(&rules::SPLIT_RETURN, tuple, template, args![tuple])?)
+        Ok(self
+            .rw
+            .step(&rules::SPLIT_RETURN, tuple, template, args![tuple])?)
     }
 }

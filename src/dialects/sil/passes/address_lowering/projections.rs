@@ -6,7 +6,7 @@ use super::{Done, Lowering, rules};
 use crate::args;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
-use crate::ir::{NodeId, Role, Spot, Sym};
+use crate::ir::{InsertPoint, NodeId, Role, Sym};
 use smallvec::SmallVec;
 
 /// Where the next projections go.
@@ -21,7 +21,9 @@ struct Site {
 impl Lowering<'_, '_> {
     /// The address of a value that has one.
     pub(super) fn address(&self, place: usize) -> NodeId {
-        self.values[place].address.expect("a definition is rewritten before its uses")
+        self.values[place]
+            .address
+            .expect("a definition is rewritten before its uses")
     }
 
     /// The address of a value, for the instruction `user`.
@@ -39,18 +41,28 @@ impl Lowering<'_, '_> {
         self.follow_chain(place, self.holder(operand), false, Some(operand))
     }
 
-    fn follow_chain(&mut self, place: usize, user: NodeId, mut anew: bool, part: Option<NodeId>) -> Done<NodeId> {
+    fn follow_chain(
+        &mut self,
+        place: usize,
+        user: NodeId,
+        mut anew: bool,
+        part: Option<NodeId>,
+    ) -> Done<NodeId> {
         // Above a phi, each predecessor needs projections of its own, so none is remembered.
         let mut links: SmallVec<[(usize, bool); 8]> = SmallVec::new();
         let (mut member, mut opening) = (place, None);
         if let Some(operand) = part {
             opening = self.latest_opening(self.type_of(operand)?);
         }
-        while let Some(host) =
-            self.values[member].storage.host().filter(|_| anew || self.values[member].address.is_none())
+        while let Some(host) = self.values[member]
+            .storage
+            .host()
+            .filter(|_| anew || self.values[member].address.is_none())
         {
             links.push((member, anew));
-            opening = self.flow.later(self.rw, opening, self.values[member].opening);
+            opening = self
+                .flow
+                .later(self.rw, opening, self.values[member].opening);
             anew |= matches!(self.values[member].storage, Storage::Phi(_));
             member = host;
         }
@@ -59,7 +71,10 @@ impl Lowering<'_, '_> {
             self.hoist(address, self.values[place].value)?;
         }
         let anchor = self.made.anchors.get(&address).copied();
-        let mut site = Site { user, opening: opening.filter(|_| self.flow.later(self.rw, anchor, opening) != anchor) };
+        let mut site = Site {
+            user,
+            opening: opening.filter(|_| self.flow.later(self.rw, anchor, opening) != anchor),
+        };
         for (member, anew) in links.into_iter().rev() {
             if let Storage::Part(_, operand) = self.values[member].storage {
                 address = self.project_part(address, operand, &mut site)?;
@@ -68,7 +83,9 @@ impl Lowering<'_, '_> {
                 self.values[member].address = Some(address);
             }
         }
-        part.map_or(Ok(address), |operand| self.project_part(address, operand, &mut site))
+        part.map_or(Ok(address), |operand| {
+            self.project_part(address, operand, &mut site)
+        })
     }
 
     fn project_part(&mut self, whole: NodeId, operand: NodeId, site: &mut Site) -> Done<NodeId> {
@@ -79,7 +96,13 @@ impl Lowering<'_, '_> {
             _ => Op::InitExistentialAddr,
         };
         let selector = self.filled(operand)?;
-        let address = self.project(op, whole, selector, self.rw.target(operand).unwrap_or(operand), *site)?;
+        let address = self.project(
+            op,
+            whole,
+            selector,
+            self.rw.target(operand).unwrap_or(operand),
+            *site,
+        )?;
         site.opening = None;
         self.made.projections.push(address);
         Ok(address)
@@ -89,13 +112,29 @@ impl Lowering<'_, '_> {
     pub(super) fn materialise_result(&mut self, whole: NodeId, result: NodeId) -> Done<NodeId> {
         let user = self.holder(result);
         let selector = self.selected(user, result)?;
-        self.project(element_op(self.rw.op(user)), whole, selector, result, Site { user, opening: None })
+        self.project(
+            element_op(self.rw.op(user)),
+            whole,
+            selector,
+            result,
+            Site {
+                user,
+                opening: None,
+            },
+        )
     }
 
-    fn project(&mut self, op: Op, whole: NodeId, selector: Sym, value: NodeId, site: Site) -> Done<NodeId> {
+    fn project(
+        &mut self,
+        op: Op,
+        whole: NodeId,
+        selector: Sym,
+        value: NodeId,
+        site: Site,
+    ) -> Done<NodeId> {
         let spot = match site.opening {
-            _ if self.at_use => Spot::Before(site.user),
-            Some(opening) => Spot::After(opening),
+            _ if self.at_use => InsertPoint::Before(site.user),
+            Some(opening) => InsertPoint::After(opening),
             None => self.after(whole),
         };
         let address = self.emit_projection(spot, op, whole, selector, value)?;
@@ -103,10 +142,18 @@ impl Lowering<'_, '_> {
             self.rw.point(Role::Use, site.user);
             let template = "{1}, the address of {0} inside {2}, is made right before the {3} that first needs it.";
             let opcode = self.rw.text(site.user);
-            self.rw.step(&rules::PROJECT_AT_USE, value, template, args![value, address, whole, opcode])?;
+            self.rw.step(
+                &rules::PROJECT_AT_USE,
+                value,
+                template,
+                args![value, address, whole, opcode],
+            )?;
             return Ok(address);
         }
-        if let Some(anchor) = site.opening.or_else(|| self.made.anchors.get(&whole).copied()) {
+        if let Some(anchor) = site
+            .opening
+            .or_else(|| self.made.anchors.get(&whole).copied())
+        {
             self.made.anchors.insert(address, anchor);
         }
         self.rw.point(Role::Definition, whole);
@@ -117,12 +164,22 @@ impl Lowering<'_, '_> {
                 let template = "{1}, the address of {0} inside {2}, leads to a type that {3} opens. It is made right \
                                 after that opening, which is as early as it can be.";
                 let opened = self.rw.result(opening).unwrap_or(opening);
-                self.rw.step(&rules::PROJECT_AFTER_OPENING, value, template, args![value, address, whole, opened])?;
+                self.rw.step(
+                    &rules::PROJECT_AFTER_OPENING,
+                    value,
+                    template,
+                    args![value, address, whole, opened],
+                )?;
             }
             None => {
                 let template = "{1}, the address of {0} inside {2}, is made right after {2}, where it dominates every \
                                 use that it may get.";
-                self.rw.step(&rules::PROJECT_EARLY, value, template, args![value, address, whole])?;
+                self.rw.step(
+                    &rules::PROJECT_EARLY,
+                    value,
+                    template,
+                    args![value, address, whole],
+                )?;
             }
         }
         Ok(address)
@@ -131,7 +188,7 @@ impl Lowering<'_, '_> {
     /// The address of a part, named after the value that lives there.
     pub(super) fn emit_projection(
         &mut self,
-        spot: Spot,
+        spot: InsertPoint,
         op: Op,
         whole: NodeId,
         selector: Sym,
@@ -147,11 +204,18 @@ impl Lowering<'_, '_> {
     /// before that opening, the address rises to the earliest place that its own type allows.
     fn hoist(&mut self, address: NodeId, value: NodeId) -> Done {
         let base = |address: &NodeId| {
-            self.rw.operands(self.rw.instruction_of(*address)?).next().and_then(|o| self.rw.target(o))
+            self.rw
+                .operands(self.rw.instruction_of(*address)?)
+                .next()
+                .and_then(|o| self.rw.target(o))
         };
         let is_late = |address: &NodeId| {
             base(address).is_some()
-                && self.made.anchors.get(address).is_some_and(|&anchor| !self.flow.precedes(self.rw, anchor, value))
+                && self
+                    .made
+                    .anchors
+                    .get(address)
+                    .is_some_and(|&anchor| !self.flow.precedes(self.rw, anchor, value))
         };
         let late: Vec<(NodeId, NodeId)> = std::iter::successors(Some(address), base)
             .take_while(is_late)
@@ -159,28 +223,45 @@ impl Lowering<'_, '_> {
             .collect();
         for (address, whole) in late.into_iter().rev() {
             let above = self.made.anchors.get(&whole).copied();
-            let anchor = self.flow.later(self.rw, above, self.latest_opening(self.rw.note(address)));
-            let spot = anchor.filter(|_| anchor != above).map_or_else(|| self.after(whole), Spot::After);
+            let anchor =
+                self.flow
+                    .later(self.rw, above, self.latest_opening(self.rw.note(address)));
+            let spot = anchor
+                .filter(|_| anchor != above)
+                .map_or_else(|| self.after(whole), InsertPoint::After);
             let projection = self.holder(address);
             self.rw.move_to(projection, spot).role(Role::Projection);
             self.flow.renumber(self.rw, projection);
             self.made.anchors.remove(&address);
-            self.made.anchors.extend(anchor.map(|anchor| (address, anchor)));
+            self.made
+                .anchors
+                .extend(anchor.map(|anchor| (address, anchor)));
             self.rw.point(Role::Use, value);
             let template = "{0} is also needed for {1}, which is defined before the opening that held it back. It \
                             rises as far as it can.";
-            self.rw.step(&rules::PROJECT_EARLY, address, template, args![address, value])?;
+            self.rw.step(
+                &rules::PROJECT_EARLY,
+                address,
+                template,
+                args![address, value],
+            )?;
         }
         Ok(())
     }
 
     /// The slot or argument that an address points into.
     pub(super) fn root_of(&self, address: NodeId) -> NodeId {
-        std::iter::successors(Some(address), |&address| self.rw.base_address(address)).last().unwrap_or(address)
+        std::iter::successors(Some(address), |&address| self.rw.base_address(address))
+            .last()
+            .unwrap_or(address)
     }
 }
 
 /// The opcode that gives the address of what this one extracts.
 pub(super) fn element_op(op: Op) -> Op {
-    if matches!(op, Op::StructExtract | Op::DestructureStruct) { Op::StructElementAddr } else { Op::TupleElementAddr }
+    if matches!(op, Op::StructExtract | Op::DestructureStruct) {
+        Op::StructElementAddr
+    } else {
+        Op::TupleElementAddr
+    }
 }

@@ -9,7 +9,7 @@ use crate::args;
 use crate::dialects::sil::node::{Value, View};
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::Convention;
-use crate::ir::{NodeId, Role, Spot, Sym};
+use crate::ir::{InsertPoint, NodeId, Role, Sym};
 use smallvec::SmallVec;
 
 impl Lowering<'_, '_> {
@@ -29,7 +29,11 @@ impl Lowering<'_, '_> {
     /// Those that end the value's life come last.
     fn rewrite_uses(&mut self, place: usize) -> Done {
         let value = self.values[place].value;
-        let mut uses: SmallVec<[(bool, NodeId); 8]> = self.rw.uses(value).map(|operand| (false, operand)).collect();
+        let mut uses: SmallVec<[(bool, NodeId); 8]> = self
+            .rw
+            .uses(value)
+            .map(|operand| (false, operand))
+            .collect();
         if uses.len() > 1 {
             for (consumes, operand) in &mut uses {
                 *consumes = self.consumes(*operand, value)?;
@@ -48,17 +52,26 @@ impl Lowering<'_, '_> {
     /// The calls and casts that no opaque value has led to, then the returns, and then the yields.
     fn rewrite_the_rest(&mut self) -> Done {
         let pending = std::mem::take(&mut self.made.pending);
-        let (yields, others): (Vec<NodeId>, Vec<NodeId>) =
-            pending.iter().partition(|&&node| self.rw.op(node) == Op::Yield);
+        let (yields, others): (Vec<NodeId>, Vec<NodeId>) = pending
+            .iter()
+            .partition(|&&node| self.rw.op(node) == Op::Yield);
         for instruction in others {
             match self.rw.op(instruction) {
                 _ if self.made.settled.contains(&instruction) => {}
-                Op::CheckedCastBr | Op::UnconditionalCheckedCast => self.rewrite_cast(instruction)?,
+                Op::CheckedCastBr | Op::UnconditionalCheckedCast => {
+                    self.rewrite_cast(instruction)?
+                }
                 _ => self.rewrite_call(instruction)?,
             }
         }
-        self.made.exits.clone().into_iter().try_for_each(|exit| self.rewrite_return(exit))?;
-        yields.into_iter().try_for_each(|instruction| self.pass_loadables(instruction))
+        self.made
+            .exits
+            .clone()
+            .into_iter()
+            .try_for_each(|exit| self.rewrite_return(exit))?;
+        yields
+            .into_iter()
+            .try_for_each(|instruction| self.pass_loadables(instruction))
     }
 
     /// Whether a use ends the life of its value.
@@ -67,11 +80,13 @@ impl Lowering<'_, '_> {
         let user = self.holder(operand);
         Ok(match self.rw.op(user) {
             EndBorrow => true,
-            BeginBorrow | CopyValue | DebugValue | ExistentialMetatype | FixLifetime | SelectEnum | StoreBorrow
-            | UncheckedBitwiseCast | ValueMetatype | WitnessMethod => false,
-            op if op.is_call() || op == Yield => {
-                self.slot_for(operand)?.is_some_and(|slot| slot.convention == Convention::In)
+            BeginBorrow | CopyValue | DebugValue | ExistentialMetatype | FixLifetime
+            | SelectEnum | StoreBorrow | UncheckedBitwiseCast | ValueMetatype | WitnessMethod => {
+                false
             }
+            op if op.is_call() || op == Yield => self
+                .slot_for(operand)?
+                .is_some_and(|slot| slot.convention == Convention::In),
             _ => !self.is_guaranteed(value),
         })
     }
@@ -79,18 +94,26 @@ impl Lowering<'_, '_> {
     fn rewrite_definition(&mut self, place: usize) -> Done {
         let value = self.values[place].value;
         if is_phi(self.rw, value) {
-            let first = self.flow.first_instruction(self.rw, self.rw.block_of(value));
+            let first = self
+                .flow
+                .first_instruction(self.rw, self.rw.block_of(value));
             self.locate(first);
             let address = self.materialise(place, first)?;
             self.rw.point(Role::Definition, value);
             let template = "Each predecessor leaves the value of the phi {0} at {1}.";
-            return Ok(self.rw.step(&rules::DEF_PHI, value, template, args![value, address])?);
+            return Ok(self
+                .rw
+                .step(&rules::DEF_PHI, value, template, args![value, address])?);
         }
-        let Some(definition) = definition(self.rw, value) else { return self.unsupported(self.function, value) };
+        let Some(definition) = definition(self.rw, value) else {
+            return self.unsupported(self.function, value);
+        };
         self.locate(definition);
         match self.rw.op(definition) {
             Op::Apply | Op::TryApply | Op::BeginApply => self.rewrite_call(definition)?,
-            Op::DestructureTuple if let Some(call) = self.call_behind(definition)? => self.rewrite_call(call)?,
+            Op::DestructureTuple if let Some(call) = self.call_behind(definition)? => {
+                self.rewrite_call(call)?
+            }
             Op::CheckedCastBr | Op::UnconditionalCheckedCast => self.rewrite_cast(definition)?,
             Op::Load | Op::LoadBorrow => self.rewrite_load(place, definition)?,
             Op::Tuple | Op::Struct | Op::Enum | Op::InitExistentialValue => {
@@ -102,73 +125,135 @@ impl Lowering<'_, '_> {
             }
             _ => {}
         }
-        if self.values[place].is_rewritten { Ok(()) } else { self.unsupported(definition, value) }
+        if self.values[place].is_rewritten {
+            Ok(())
+        } else {
+            self.unsupported(definition, value)
+        }
     }
 
     /// The call whose several results an instruction takes apart.
     fn call_behind(&mut self, destructure: NodeId) -> Done<Option<NodeId>> {
-        let Some(results) = self.rw.target(self.operand(destructure)) else { return Ok(None) };
-        Ok(if self.is_several_results(results)? { definition(self.rw, results) } else { None })
+        let Some(results) = self.rw.target(self.operand(destructure)) else {
+            return Ok(None);
+        };
+        Ok(if self.is_several_results(results)? {
+            definition(self.rw, results)
+        } else {
+            None
+        })
     }
 
     fn rewrite_load(&mut self, place: usize, load: NodeId) -> Done {
         let (value, source) = (self.values[place].value, self.rw.value(self.operand(load)));
         if self.rw.op(load) == Op::LoadBorrow {
-            let Value::Defined(source) = source else { return self.unsupported(load, value) };
+            let Value::Defined(source) = source else {
+                return self.unsupported(load, value);
+            };
             self.settle(place, source);
             self.rw.point(Role::Definition, load);
             let template = "{0} only borrows what is at {1}, so that is its address.";
-            return Ok(self.rw.step(&rules::DEF_LOAD, value, template, args![value, source])?);
+            return Ok(self
+                .rw
+                .step(&rules::DEF_LOAD, value, template, args![value, source])?);
         }
         let address = self.materialise(place, load)?;
         let (transfer, template) = match self.rw.has_flag(load, "[take]") {
-            true => (Transfer::Move, "{0} cannot be loaded, so it is moved from {2} to {1}."),
-            false => (Transfer::Copy, "{0} cannot be loaded, so it is copied from {2} to {1}."),
+            true => (
+                Transfer::Move,
+                "{0} cannot be loaded, so it is moved from {2} to {1}.",
+            ),
+            false => (
+                Transfer::Copy,
+                "{0} cannot be loaded, so it is copied from {2} to {1}.",
+            ),
         };
-        self.emit_transfer(Spot::Before(load), transfer, source, address);
+        self.emit_transfer(InsertPoint::Before(load), transfer, source, address);
         self.settle(place, address);
-        Ok(self.rw.step(&rules::DEF_LOAD, value, template, args![value, address, self.operand(load)])?)
+        Ok(self.rw.step(
+            &rules::DEF_LOAD,
+            value,
+            template,
+            args![value, address, self.operand(load)],
+        )?)
     }
 
     fn rewrite_aggregate(&mut self, place: usize, aggregate: NodeId) -> Done {
         let value = self.values[place].value;
         let mut missing: SmallVec<[(NodeId, NodeId); 4]> = SmallVec::new();
         for operand in self.rw.operands(aggregate).collect::<SmallVec<[_; 4]>>() {
-            if self.used(operand).is_none_or(|part| self.values[part].storage != Storage::Part(place, operand)) {
+            if self
+                .used(operand)
+                .is_none_or(|part| self.values[part].storage != Storage::Part(place, operand))
+            {
                 missing.push((operand, self.materialise_part(place, operand)?));
             }
         }
         let address = self.materialise(place, aggregate)?;
         for &(operand, part) in &missing {
-            self.emit_fill(Spot::Before(aggregate), operand, part)?;
+            self.emit_fill(InsertPoint::Before(aggregate), operand, part)?;
         }
         let is_enum = self.rw.op(aggregate) == Op::Enum;
-        let case = if is_enum { self.selector(aggregate) } else { Sym::EMPTY };
+        let case = if is_enum {
+            self.selector(aggregate)
+        } else {
+            Sym::EMPTY
+        };
         if is_enum {
-            self.emit_on(Spot::Before(aggregate), Op::InjectEnumAddr, Phrase::Selection(case), None, address);
+            self.emit_on(
+                InsertPoint::Before(aggregate),
+                Op::InjectEnumAddr,
+                Phrase::Selection(case),
+                None,
+                address,
+            );
         } else if missing.is_empty() {
             self.rw.point(Role::Definition, aggregate);
         }
         self.settle(place, address);
         let template = match (missing.is_empty(), is_enum) {
-            (true, false) => "All parts of {0} were built in place, so it is already complete at {1}.",
+            (true, false) => {
+                "All parts of {0} were built in place, so it is already complete at {1}."
+            }
             (true, true) => "{0} is complete at {1} once that memory is marked as the case {2}.",
             (false, false) => "{0} is put together at {1}, which takes in {3..}.",
-            (false, true) => "{0} is put together at {1}, which takes in {3..} and is marked as the case {2}.",
+            (false, true) => {
+                "{0} is put together at {1}, which takes in {3..} and is marked as the case {2}."
+            }
         };
         let mut words = SmallVec::<[_; 8]>::from_slice(args![value, address, case]);
         words.extend(missing.iter().map(|&(operand, _)| self.word_for(operand)));
-        Ok(self.rw.step(&rules::DEF_AGGREGATE, value, template, &words)?)
+        Ok(self
+            .rw
+            .step(&rules::DEF_AGGREGATE, value, template, &words)?)
     }
 
     /// Opens an existential in memory. The archetype keeps its identity.
     pub(super) fn open(&mut self, place: usize, old: NodeId, op: Op, source: Value) -> Done {
-        let (value, ty) = (self.values[place].value, self.rw.note(self.values[place].value));
+        let (value, ty) = (
+            self.values[place].value,
+            self.rw.note(self.values[place].value),
+        );
         let address = self.new_address(value, "_addr", ty);
-        let access = if op == Op::OpenExistentialAddr { "immutable_access " } else { "" };
-        self.emit_on(Spot::Before(old), op, format!("{access}% to $*{}", self.rw.str(ty)), Some(address), source);
+        let access = if op == Op::OpenExistentialAddr {
+            "immutable_access "
+        } else {
+            ""
+        };
+        self.emit_on(
+            InsertPoint::Before(old),
+            op,
+            format!("{access}% to $*{}", self.rw.str(ty)),
+            Some(address),
+            source,
+        );
         self.settle(place, address);
         let template = "{2} is opened in memory, which gives {1} as the address of {0}.";
-        Ok(self.rw.step(&rules::USE_OPEN, value, template, args![value, address, self.operand(old)])?)
+        Ok(self.rw.step(
+            &rules::USE_OPEN,
+            value,
+            template,
+            args![value, address, self.operand(old)],
+        )?)
     }
 }

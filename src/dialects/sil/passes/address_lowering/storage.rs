@@ -8,7 +8,7 @@ use crate::args;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::member_name;
-use crate::ir::{NodeId, NodeMap, Role, Spot, Sym};
+use crate::ir::{InsertPoint, NodeId, NodeMap, Role, Sym};
 use compact_str::CompactStringExt;
 use smallvec::SmallVec;
 
@@ -50,78 +50,138 @@ impl Lowering<'_, '_> {
     fn take_from_definition(&mut self, place: usize) -> Done<bool> {
         use Op::*;
         let value = self.values[place].value;
-        let Some(definition) = definition(self.rw, value) else { return Ok(false) };
+        let Some(definition) = definition(self.rw, value) else {
+            return Ok(false);
+        };
         let (op, opcode) = (self.rw.op(definition), self.rw.text(definition));
-        let is_failure = || self.rw.successors(self.rw.block_of(definition)).last() == self.rw.parent(value);
+        let is_failure =
+            || self.rw.successors(self.rw.block_of(definition)).last() == self.rw.parent(value);
         let sharing = match op {
             BeginBorrow | MoveValue => Sharing::Whole,
             StructExtract | TupleExtract | TuplePackExtract => Sharing::Part,
-            DestructureStruct | DestructureTuple if self.used(self.operand(definition)).is_some() => Sharing::Part,
-            CopyableToMoveOnlyWrapper | MarkUnresolvedNonCopyableValue | MoveOnlyWrapperToCopyable => Sharing::InPlace,
-            OpenExistentialValue | SwitchEnum | UncheckedBitwiseCast | UncheckedEnumData => Sharing::InPlace,
+            DestructureStruct | DestructureTuple
+                if self.used(self.operand(definition)).is_some() =>
+            {
+                Sharing::Part
+            }
+            CopyableToMoveOnlyWrapper
+            | MarkUnresolvedNonCopyableValue
+            | MoveOnlyWrapperToCopyable => Sharing::InPlace,
+            OpenExistentialValue | SwitchEnum | UncheckedBitwiseCast | UncheckedEnumData => {
+                Sharing::InPlace
+            }
             CheckedCastBr if is_failure() => Sharing::InPlace,
             LoadBorrow | OpenExistentialBoxValue | BeginApply if self.is_guaranteed(value) => {
                 self.assign(place, Storage::Reused, None, "borrowed memory");
                 let template = "{0} needs no storage: it stays in the memory that its {1} borrows.";
-                self.rw.step(&rules::REUSE_STORAGE, value, template, args![value, opcode])?;
+                self.rw
+                    .step(&rules::REUSE_STORAGE, value, template, args![value, opcode])?;
                 return Ok(true);
             }
             _ => return Ok(false),
         };
         // The index into a pack comes first.
-        let operand = self.rw.operands(definition).nth(usize::from(op == TuplePackExtract));
-        let Some(source) = operand.and_then(|it| self.used(it)) else { return self.unsupported(definition, value) };
+        let operand = self
+            .rw
+            .operands(definition)
+            .nth(usize::from(op == TuplePackExtract));
+        let Some(source) = operand.and_then(|it| self.used(it)) else {
+            return self.unsupported(definition, value);
+        };
         let (rule, template) = match sharing {
             Sharing::InPlace => {
                 self.assign(place, Storage::Reused, Some(source), "in place");
-                (&rules::REUSE_STORAGE, "{0} needs no storage: {2} finds it inside {1}.")
+                (
+                    &rules::REUSE_STORAGE,
+                    "{0} needs no storage: {2} finds it inside {1}.",
+                )
             }
             Sharing::Whole => {
                 let label = if op == MoveValue { "moved" } else { "borrowed" };
                 self.assign(place, Storage::Def(source), Some(source), label);
-                (&rules::DEF_PROJECTION, "{0} is {1} after a {2}, so the two share their storage.")
+                (
+                    &rules::DEF_PROJECTION,
+                    "{0} is {1} after a {2}, so the two share their storage.",
+                )
             }
             Sharing::Part => {
                 let label = Phrase::Part(self.selected(definition, value)?);
                 self.assign(place, Storage::Def(source), Some(source), label);
-                (&rules::DEF_PROJECTION, "{0} is a part of {1}, so it stays where it is in the storage of {1}.")
+                (
+                    &rules::DEF_PROJECTION,
+                    "{0} is a part of {1}, so it stays where it is in the storage of {1}.",
+                )
             }
         };
         let source = self.values[source].value;
         self.rw.point(Role::Definition, source);
-        self.rw.step(rule, value, template, args![value, source, opcode])?;
+        self.rw
+            .step(rule, value, template, args![value, source, opcode])?;
         Ok(true)
     }
 
     fn fold_copy(&mut self, place: usize, lives: &mut NodeMap<Live>) -> Done<bool> {
         let copy = self.values[place].value;
-        let store = self.only_user(copy).filter(|&user| self.rw.op(user) == Op::Store);
-        let Some(store) = store.filter(|_| self.defining_op(copy) == Op::CopyValue) else { return Ok(false) };
-        let Some(source) = self.used(self.operand(self.holder(copy))) else { return Ok(false) };
-        let (original, lender) = (self.values[source].value, self.lender(self.values[source].value));
+        let store = self
+            .only_user(copy)
+            .filter(|&user| self.rw.op(user) == Op::Store);
+        let Some(store) = store.filter(|_| self.defining_op(copy) == Op::CopyValue) else {
+            return Ok(false);
+        };
+        let Some(source) = self.used(self.operand(self.holder(copy))) else {
+            return Ok(false);
+        };
+        let (original, lender) = (
+            self.values[source].value,
+            self.lender(self.values[source].value),
+        );
         let live = lives.entry(lender).or_insert_with(|| {
             // A borrow keeps its lender alive until it ends.
-            let users = self.rw.uses(lender).filter_map(|operand| self.rw.instruction_of(operand));
-            let borrows =
-                users.filter(|&user| self.rw.op(user) == Op::BeginBorrow).filter_map(|user| self.rw.result(user));
+            let users = self
+                .rw
+                .uses(lender)
+                .filter_map(|operand| self.rw.instruction_of(operand));
+            let borrows = users
+                .filter(|&user| self.rw.op(user) == Op::BeginBorrow)
+                .filter_map(|user| self.rw.result(user));
             let mut live = Live::default();
-            live.add(self.rw, &self.flow, lender, borrows.chain([lender]).flat_map(|value| self.rw.uses(value)));
+            live.add(
+                self.rw,
+                &self.flow,
+                lender,
+                borrows
+                    .chain([lender])
+                    .flat_map(|value| self.rw.uses(value)),
+            );
             live
         });
-        let is_callers =
-            self.rw.parent(lender) == self.rw.first(self.function) && self.rw.ownership(lender).contains("@guaranteed");
+        let is_callers = self.rw.parent(lender) == self.rw.first(self.function)
+            && self.rw.ownership(lender).contains("@guaranteed");
         if !is_callers && !live.covers(self.flow.point(self.rw, store)) {
-            let template = "{1} is no longer live when its copy {0} is stored, so the copy needs storage.";
-            self.rw.decline(&rules::SOURCE_ENDS, copy, Some(store), template, args![copy, lender]);
+            let template =
+                "{1} is no longer live when its copy {0} is stored, so the copy needs storage.";
+            self.rw.decline(
+                &rules::SOURCE_ENDS,
+                copy,
+                Some(store),
+                template,
+                args![copy, lender],
+            );
             return Ok(false);
         }
         if !self.rw.allows(&rules::FOLD_COPY, copy) {
             return Ok(false);
         }
-        self.assign(place, Storage::Def(source), Some(source), "copied when stored");
+        self.assign(
+            place,
+            Storage::Def(source),
+            Some(source),
+            "copied when stored",
+        );
         self.rw.point(Role::Use, store);
         let template = "{0} is only stored, and {1} is still live then, so the store can copy straight from {1}.";
-        self.rw.step(&rules::FOLD_COPY, copy, template, args![copy, original])?;
+        self.rw
+            .step(&rules::FOLD_COPY, copy, template, args![copy, original])?;
         Ok(true)
     }
 
@@ -130,13 +190,20 @@ impl Lowering<'_, '_> {
         let user = self.holder(operand);
         let index = match self.rw.op(user) {
             Op::Return if self.signature.results.len() == 1 => 0,
-            Op::Tuple if self.is_returned_tuple(self.rw.result(user)?) => self.rows.position(self.rw, operand),
+            Op::Tuple if self.is_returned_tuple(self.rw.result(user)?) => {
+                self.rows.position(self.rw, operand)
+            }
             Op::Tuple | Op::Struct | Op::Enum | Op::InitExistentialValue => {
-                return Some(Storage::Part(self.values.find(self.rw.result(user)?)?, operand));
+                return Some(Storage::Part(
+                    self.values.find(self.rw.result(user)?)?,
+                    operand,
+                ));
             }
             _ => return None,
         };
-        Some(Storage::Result(self.values.find(self.made.result_argument(index)?)?))
+        Some(Storage::Result(
+            self.values.find(self.made.result_argument(index)?)?,
+        ))
     }
 
     /// Builds a value inside its first user that allows it. That user's address must be at hand for all `writers`.
@@ -149,7 +216,9 @@ impl Lowering<'_, '_> {
     ) -> Done<bool> {
         let value = self.values[place].value;
         for operand in self.rw.uses(value).collect::<SmallVec<[_; 8]>>() {
-            let Some(storage) = self.wanted_by(operand) else { continue };
+            let Some(storage) = self.wanted_by(operand) else {
+                continue;
+            };
             let host = storage.host().expect("a user has storage");
             let user = self.values[host].value;
             if objects(self, host, operand) {
@@ -157,12 +226,20 @@ impl Lowering<'_, '_> {
             }
             let opening = self.values[host].chain_opening;
             if let Some(opening) = opening
-                && let Some(&early) = writers.iter().find(|&&writer| !self.flow.precedes(self.rw, opening, writer))
+                && let Some(&early) = writers
+                    .iter()
+                    .find(|&&writer| !self.flow.precedes(self.rw, opening, writer))
             {
                 let template = "{0} cannot be built inside {1}: that address depends on the archetype that {2} opens, \
                                 and {3} is defined before it.";
                 let opened = self.rw.result(opening).unwrap_or(opening);
-                self.rw.decline(&rules::OBSTRUCTED, value, Some(opening), template, args![value, user, opened, early]);
+                self.rw.decline(
+                    &rules::OBSTRUCTED,
+                    value,
+                    Some(opening),
+                    template,
+                    args![value, user, opened, early],
+                );
                 continue;
             }
             if !self.rw.allows(&rules::USE_PROJECTION, value) {
@@ -178,7 +255,8 @@ impl Lowering<'_, '_> {
             };
             self.rw.point(Role::Definition, value);
             self.rw.point(Role::Use, operand);
-            self.rw.step(&rules::USE_PROJECTION, value, template, args![value, user])?;
+            self.rw
+                .step(&rules::USE_PROJECTION, value, template, args![value, user])?;
             return Ok(true);
         }
         Ok(false)
@@ -186,7 +264,7 @@ impl Lowering<'_, '_> {
 
     pub(super) fn allocate_slot(&mut self, place: usize) -> Done {
         let (value, opening) = (self.values[place].value, self.values[place].opening);
-        let spot = opening.map_or_else(|| self.top(self.flow.cfg.block(0)), Spot::After);
+        let spot = opening.map_or_else(|| self.top(self.flow.cfg.block(0)), InsertPoint::After);
         self.locate(value);
         let slot = self.emit_slot(spot, value, "_slot", self.rw.note(value));
         self.made.slots.push(slot);
@@ -195,18 +273,27 @@ impl Lowering<'_, '_> {
             place,
             Storage::Slot,
             None,
-            ["the slot ", self.rw.str(self.rw.text(slot))].concat_compact().as_str(),
+            ["the slot ", self.rw.str(self.rw.text(slot))]
+                .concat_compact()
+                .as_str(),
         );
         self.rw.point(Role::Definition, value);
         let Some(opening) = opening else {
             let template = "{0} can share no other storage, so it gets the stack slot {1}.";
-            return Ok(self.rw.step(&rules::ALLOCATE_SLOT, value, template, args![value, slot])?);
+            return Ok(self
+                .rw
+                .step(&rules::ALLOCATE_SLOT, value, template, args![value, slot])?);
         };
         self.made.anchors.insert(slot, opening);
         self.rw.point(Role::Obstruction, opening);
         let template = "{0} can share no other storage, so it gets the stack slot {1}, right after {2} opens its type.";
         let opened = self.rw.result(opening).unwrap_or(opening);
-        Ok(self.rw.step(&rules::ALLOCATE_SLOT, value, template, args![value, slot, opened])?)
+        Ok(self.rw.step(
+            &rules::ALLOCATE_SLOT,
+            value,
+            template,
+            args![value, slot, opened],
+        )?)
     }
 
     /// The selector of the part of an aggregate that an operand fills. An existential's is its concrete type.
@@ -220,7 +307,12 @@ impl Lowering<'_, '_> {
             }
             _ => {
                 let index = self.rows.position(self.rw, operand);
-                self.selector_at(self.rw.result(aggregate).expect("an aggregate has a result"), index)
+                self.selector_at(
+                    self.rw
+                        .result(aggregate)
+                        .expect("an aggregate has a result"),
+                    index,
+                )
             }
         }
     }
@@ -228,18 +320,29 @@ impl Lowering<'_, '_> {
     /// The selector of the part that an extract or a destructure gives as one of its results.
     pub(super) fn selected(&mut self, instruction: NodeId, result: NodeId) -> Done<Sym> {
         match self.rw.op(instruction) {
-            Op::DestructureStruct | Op::DestructureTuple => {
-                self.selector_at(self.operand(instruction), self.rows.position(self.rw, result))
-            }
+            Op::DestructureStruct | Op::DestructureTuple => self.selector_at(
+                self.operand(instruction),
+                self.rows.position(self.rw, result),
+            ),
             _ => Ok(self.selector(instruction)),
         }
     }
 
     fn selector_at(&mut self, whole: NodeId, index: usize) -> Done<Sym> {
         let ty = self.type_of(whole)?;
-        let part = self.types.parts(self.rw, ty).and_then(|parts| parts.get(index).map(|part| part.selector));
-        let unknown =
-            || refuse(&rules::UNKNOWN_TYPE, whole, "The text does not tell the names of the fields of {0}.", &[ty]);
-        part.filter(|&selector| !member_name(self.rw.str(selector)).is_empty()).map_or_else(unknown, Ok)
+        let part = self
+            .types
+            .parts(self.rw, ty)
+            .and_then(|parts| parts.get(index).map(|part| part.selector));
+        let unknown = || {
+            refuse(
+                &rules::UNKNOWN_TYPE,
+                whole,
+                "The text does not tell the names of the fields of {0}.",
+                &[ty],
+            )
+        };
+        part.filter(|&selector| !member_name(self.rw.str(selector)).is_empty())
+            .map_or_else(unknown, Ok)
     }
 }

@@ -12,7 +12,7 @@ use crate::dialects::sil::lex;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::{Class, member_name};
-use crate::ir::{ChangeKind, NodeId, Role, Rule, Spot};
+use crate::ir::{ChangeKind, InsertPoint, NodeId, Role, Rule};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -31,42 +31,90 @@ impl Lowering<'_, '_> {
     pub(super) fn rewrite_use(&mut self, place: usize, operand: NodeId) -> Done {
         use Op::*;
         let (value, user) = (self.values[place].value, self.holder(operand));
-        let result = self.rw.result(user).and_then(|result| self.values.find(result));
-        let it = Use { value, address: self.address(place), operand, user, result };
+        let result = self
+            .rw
+            .result(user)
+            .and_then(|result| self.values.find(result));
+        let it = Use {
+            value,
+            address: self.address(place),
+            operand,
+            user,
+            result,
+        };
         self.locate(user);
         match (self.rw.op(user), result) {
             (Tuple | Struct | Enum | InitExistentialValue, Some(_)) => Ok(()),
             (EndBorrow, _) if !is_phi(self.rw, value) => Ok(()),
-            (Tuple, None) if self.rw.result(user).is_some_and(|tuple| self.is_returned_tuple(tuple)) => Ok(()),
+            (Tuple, None)
+                if self
+                    .rw
+                    .result(user)
+                    .is_some_and(|tuple| self.is_returned_tuple(tuple)) =>
+            {
+                Ok(())
+            }
             (Return, _) if !self.made.results.is_empty() => Ok(()),
             (Apply | TryApply | BeginApply | PartialApply | Yield, _) => {
-                if !self.slot_for(operand)?.is_some_and(|slot| slot.convention.is_indirect()) {
+                if !self
+                    .slot_for(operand)?
+                    .is_some_and(|slot| slot.convention.is_indirect())
+                {
                     return self.passed_directly(value);
                 }
                 self.redirect(operand, it.address);
-                self.close(&rules::USE_CALL_ARGUMENT, it, "The {2} passes {0} by its address {1}.")
+                self.close(
+                    &rules::USE_CALL_ARGUMENT,
+                    it,
+                    "The {2} passes {0} by its address {1}.",
+                )
             }
             (DestroyValue, _) => {
                 self.reword(user, DestroyAddr, "%");
                 self.redirect(operand, it.address);
-                self.close(&rules::USE_DESTROY, it, "{0} is destroyed where it lives, at {1}.")
+                self.close(
+                    &rules::USE_DESTROY,
+                    it,
+                    "{0} is destroyed where it lives, at {1}.",
+                )
             }
             (CopyValue, Some(copy)) => self.use_copy(it, copy),
             (Store, _) => self.use_store(it, place),
             (DebugValue, _) => {
-                self.reword(user, DebugValue, self.debug_template(self.rw.template(user), it.address));
+                self.reword(
+                    user,
+                    DebugValue,
+                    self.debug_template(self.rw.template(user), it.address),
+                );
                 self.redirect(operand, it.address);
-                self.close(&rules::USE_DEBUG, it, "The debugger is told that {0} is found at {1}.")
+                self.close(
+                    &rules::USE_DEBUG,
+                    it,
+                    "The debugger is told that {0} is found at {1}.",
+                )
             }
             (BeginBorrow | MoveValue, Some(result)) => self.use_borrow(it, result),
-            (StructExtract | TupleExtract | DestructureStruct | DestructureTuple, _) => self.use_parts(it),
+            (StructExtract | TupleExtract | DestructureStruct | DestructureTuple, _) => {
+                self.use_parts(it)
+            }
             (UncheckedEnumData, Some(payload)) => {
                 let case = self.selector(user);
-                self.derive(it, payload, UncheckedTakeEnumDataAddr, Phrase::Selection(case));
-                self.close(&rules::USE_ENUM_DATA, it, "The payload is taken out of {0} where it lies, inside {1}.")
+                self.derive(
+                    it,
+                    payload,
+                    UncheckedTakeEnumDataAddr,
+                    Phrase::Selection(case),
+                );
+                self.close(
+                    &rules::USE_ENUM_DATA,
+                    it,
+                    "The payload is taken out of {0} where it lies, inside {1}.",
+                )
             }
             (SwitchEnum, _) if !self.is_guaranteed(value) => self.use_switch(it),
-            (OpenExistentialValue, Some(opened)) => self.open(opened, user, OpenExistentialAddr, it.address.into()),
+            (OpenExistentialValue, Some(opened)) => {
+                self.open(opened, user, OpenExistentialAddr, it.address.into())
+            }
             (Br, _) => self.use_branch(place, operand),
             (CheckedCastBr | UnconditionalCheckedCast, _) => self.rewrite_cast(user),
             (StoreBorrow, _) => self.use_store_borrow(it),
@@ -76,16 +124,33 @@ impl Lowering<'_, '_> {
 
     /// Closes a step whose reason may name the value, its address and the user's opcode.
     fn close(&mut self, rule: &'static Rule, it: Use, template: &'static str) -> Done {
-        Ok(self.rw.step(rule, it.value, template, args![it.value, it.address, self.rw.text(it.user)])?)
+        Ok(self.rw.step(
+            rule,
+            it.value,
+            template,
+            args![it.value, it.address, self.rw.text(it.user)],
+        )?)
     }
 
     /// Gives the user's result its address, by one instruction on the operand's address.
     fn derive(&mut self, it: Use, result: usize, op: Op, template: impl Text) {
         let value = self.values[result].value;
         let address = self.new_address(value, "_addr", self.rw.note(value));
-        let index = self.rw.operands(it.user).next().filter(|&first| first != it.operand);
-        let operands = [index.map(|index| self.rw.bare(self.rw.value(index))), Some(self.rw.typed(it.address))];
-        self.emit(Spot::Before(it.user), op, template, [address].into_iter().chain(operands.into_iter().flatten()));
+        let index = self
+            .rw
+            .operands(it.user)
+            .next()
+            .filter(|&first| first != it.operand);
+        let operands = [
+            index.map(|index| self.rw.bare(self.rw.value(index))),
+            Some(self.rw.typed(it.address)),
+        ];
+        self.emit(
+            InsertPoint::Before(it.user),
+            op,
+            template,
+            [address].into_iter().chain(operands.into_iter().flatten()),
+        );
         self.settle(result, address);
     }
 
@@ -93,14 +158,30 @@ impl Lowering<'_, '_> {
         let copy = self.values[place].value;
         let (address, template) = if matches!(self.values[place].storage, Storage::Def(_)) {
             self.rw.point(Role::Use, it.user);
-            (it.address, "The copy {0} of {1} is left to its store, which reads {2}.")
+            (
+                it.address,
+                "The copy {0} of {1} is left to its store, which reads {2}.",
+            )
         } else {
             let address = self.materialise(place, it.user)?;
-            self.emit_transfer(Spot::Before(it.user), Transfer::Copy, it.address, address);
-            (address, "{1} is copied in memory to {2}, the address of {0}.")
+            self.emit_transfer(
+                InsertPoint::Before(it.user),
+                Transfer::Copy,
+                it.address,
+                address,
+            );
+            (
+                address,
+                "{1} is copied in memory to {2}, the address of {0}.",
+            )
         };
         self.settle(place, address);
-        Ok(self.rw.step(&rules::USE_COPY, copy, template, args![copy, it.value, address])?)
+        Ok(self.rw.step(
+            &rules::USE_COPY,
+            copy,
+            template,
+            args![copy, it.value, address],
+        )?)
     }
 
     /// A `debug_value`'s template, for a variable that is now at this address.
@@ -113,22 +194,42 @@ impl Lowering<'_, '_> {
     }
 
     fn use_store(&mut self, it: Use, place: usize) -> Done {
-        let destination = self.rw.operands(it.user).last().expect("a store has operands");
-        let slot = self.rw.target(destination).filter(|&slot| self.defining_op(slot) == Op::AllocStack);
-        let variable = slot.and_then(|slot| lex::split_once(self.rw.template(self.holder(slot)), ","));
-        if let Some(template) = variable.map(|(_, variable)| self.debug_template(&format!("%, {variable}"), it.address))
+        let destination = self
+            .rw
+            .operands(it.user)
+            .last()
+            .expect("a store has operands");
+        let slot = self
+            .rw
+            .target(destination)
+            .filter(|&slot| self.defining_op(slot) == Op::AllocStack);
+        let variable =
+            slot.and_then(|slot| lex::split_once(self.rw.template(self.holder(slot)), ","));
+        if let Some(template) =
+            variable.map(|(_, variable)| self.debug_template(&format!("%, {variable}"), it.address))
         {
-            self.emit_on(Spot::Before(it.user), Op::DebugValue, template, None, it.address);
+            self.emit_on(
+                InsertPoint::Before(it.user),
+                Op::DebugValue,
+                template,
+                None,
+                it.address,
+            );
         }
-        let is_folded =
-            matches!(self.values[place].storage, Storage::Def(_)) && self.defining_op(it.value) == Op::CopyValue;
+        let is_folded = matches!(self.values[place].storage, Storage::Def(_))
+            && self.defining_op(it.value) == Op::CopyValue;
         let transfer = match (is_folded, self.rw.has_flag(it.user, "[assign]")) {
             (false, false) => Transfer::Move,
             (false, true) => Transfer::MoveOver,
             (true, false) => Transfer::Copy,
             (true, true) => Transfer::CopyOver,
         };
-        let new = self.emit_transfer(Spot::Before(it.user), transfer, it.address, self.rw.value(destination));
+        let new = self.emit_transfer(
+            InsertPoint::Before(it.user),
+            transfer,
+            it.address,
+            self.rw.value(destination),
+        );
         self.supersede(it.user, new);
         let template = if is_folded {
             "The store makes the copy {0} itself, from {1}."
@@ -141,16 +242,26 @@ impl Lowering<'_, '_> {
     fn use_borrow(&mut self, it: Use, result: usize) -> Done {
         self.settle(result, it.address);
         self.rw.point(Role::Use, it.user);
-        let slot = self.rw.instruction_of(self.root_of(it.address)).filter(|&slot| self.rw.op(slot) == Op::AllocStack);
+        let slot = self
+            .rw
+            .instruction_of(self.root_of(it.address))
+            .filter(|&slot| self.rw.op(slot) == Op::AllocStack);
         let is_lexical = |instruction| self.rw.has_flag(instruction, "[lexical]");
         let Some(slot) = slot.filter(|&slot| is_lexical(it.user) && !is_lexical(slot)) else {
-            return self.close(&rules::USE_BORROW, it, "The {2} of {0} needs no code: its result is at {1} too.");
+            return self.close(
+                &rules::USE_BORROW,
+                it,
+                "The {2} of {0} needs no code: its result is at {1} too.",
+            );
         };
         let old = self.rw.template(slot);
         let rest = old.trim_start_matches("[dynamic_lifetime] ");
-        self.reword(slot, Op::AllocStack, format!("{}[lexical] {rest}", &old[..old.len() - rest.len()]));
-        let template =
-            "The {2} of {0} needs no code: its result is at {1} too. It is lexical, so the slot becomes lexical.";
+        self.reword(
+            slot,
+            Op::AllocStack,
+            format!("{}[lexical] {rest}", &old[..old.len() - rest.len()]),
+        );
+        let template = "The {2} of {0} needs no code: its result is at {1} too. It is lexical, so the slot becomes lexical.";
         self.close(&rules::USE_BORROW, it, template)
     }
 
@@ -171,7 +282,13 @@ impl Lowering<'_, '_> {
             }
         }
         for &(result, selector) in &loadable {
-            let address = self.emit_projection(Spot::Before(it.user), element_op(op), it.address, selector, result)?;
+            let address = self.emit_projection(
+                InsertPoint::Before(it.user),
+                element_op(op),
+                it.address,
+                selector,
+                result,
+            )?;
             if stays {
                 self.leave_placeholder(result);
             }
@@ -183,9 +300,18 @@ impl Lowering<'_, '_> {
             self.rw.point(Role::Use, it.user);
         }
         let (rule, template) = match (is_extract, loadable.is_empty()) {
-            (true, true) => (&rules::USE_EXTRACT, "The part of {0} stays where it is, inside {1}."),
-            (true, false) => (&rules::USE_EXTRACT, "The part of {0} can be loaded, so it is read from inside {1}."),
-            (false, true) => (&rules::USE_DESTRUCTURE, "The parts of {0} stay where they are, inside {1}."),
+            (true, true) => (
+                &rules::USE_EXTRACT,
+                "The part of {0} stays where it is, inside {1}.",
+            ),
+            (true, false) => (
+                &rules::USE_EXTRACT,
+                "The part of {0} can be loaded, so it is read from inside {1}.",
+            ),
+            (false, true) => (
+                &rules::USE_DESTRUCTURE,
+                "The parts of {0} stay where they are, inside {1}.",
+            ),
             (false, false) => (
                 &rules::USE_DESTRUCTURE,
                 "The parts of {0} that can be loaded are read from inside {1}, and the rest stay there.",
@@ -197,11 +323,21 @@ impl Lowering<'_, '_> {
     /// Loads what used to be a result of the user. Only a destructure takes its operand apart. Any other user just
     /// reads it, and a copy that is the only use of its result becomes the load.
     fn load_part(&mut self, it: Use, result: NodeId, address: NodeId) -> Done {
-        let only_reads = !matches!(self.rw.op(it.user), Op::DestructureStruct | Op::DestructureTuple);
-        let (spot, is_borrowed) = (Spot::Before(it.user), only_reads || self.is_guaranteed(it.value));
-        let copy = self.only_user(result).filter(|&user| only_reads && self.rw.op(user) == Op::CopyValue);
+        let only_reads = !matches!(
+            self.rw.op(it.user),
+            Op::DestructureStruct | Op::DestructureTuple
+        );
+        let (spot, is_borrowed) = (
+            InsertPoint::Before(it.user),
+            only_reads || self.is_guaranteed(it.value),
+        );
+        let copy = self
+            .only_user(result)
+            .filter(|&user| only_reads && self.rw.op(user) == Op::CopyValue);
         let is_trivial = self.class(self.rw.note(address), result)? == Class::Trivial;
-        if let Some((copy, copied)) = copy.filter(|_| !is_trivial).and_then(|copy| Some((copy, self.rw.result(copy)?)))
+        if let Some((copy, copied)) = copy
+            .filter(|_| !is_trivial)
+            .and_then(|copy| Some((copy, self.rw.result(copy)?)))
         {
             self.release(copied);
             self.emit_on(spot, Op::Load, "[copy] %", Some(copied), address);
@@ -215,23 +351,40 @@ impl Lowering<'_, '_> {
 
     fn use_switch(&mut self, it: Use) -> Done {
         let template = self.rw.template(it.user).to_owned();
-        let cases: Vec<Option<&str>> = lex::segments(&template).skip(1).map(|text| lex::members(text).next()).collect();
+        let cases: Vec<Option<&str>> = lex::segments(&template)
+            .skip(1)
+            .map(|text| lex::members(text).next())
+            .collect();
         let blocks: Vec<NodeId> = self.rw.successors(self.rw.block_of(it.user)).collect();
         for (block, &case) in blocks.into_iter().zip(&cases) {
-            let Some(argument) = self.rw.parameters(block).next() else { continue };
+            let Some(argument) = self.rw.parameters(block).next() else {
+                continue;
+            };
             let (spot, mut address) = (self.sequel(it.user, block)?, it.address);
             if case.is_some() || self.rw.note(argument) != self.rw.note(it.value) {
-                let case = case.map_or_else(|| self.remaining_case(it, &cases), |case| Ok(case.to_owned()))?;
+                let case = case.map_or_else(
+                    || self.remaining_case(it, &cases),
+                    |case| Ok(case.to_owned()),
+                )?;
                 address = self.new_address(argument, "_addr", self.rw.note(argument));
-                self.emit_on(spot, Op::UncheckedTakeEnumDataAddr, format!("%, {case}"), Some(address), it.address);
+                self.emit_on(
+                    spot,
+                    Op::UncheckedTakeEnumDataAddr,
+                    format!("%, {case}"),
+                    Some(address),
+                    it.address,
+                );
             }
             self.emit_load(spot, argument, address, false)?;
             self.rw.state(ChangeKind::Moved, argument);
-            self.values.find(argument).inspect(|&place| self.settle(place, address));
+            self.values
+                .find(argument)
+                .inspect(|&place| self.settle(place, address));
         }
         self.reword(it.user, Op::SwitchEnumAddr, &*template);
         self.redirect(it.operand, it.address);
-        let template = "The switch looks at {0} in memory, and each case takes its payload out of {1}.";
+        let template =
+            "The switch looks at {0} in memory, and each case takes its payload out of {1}.";
         self.close(&rules::USE_SWITCH, it, template)
     }
 
@@ -239,10 +392,19 @@ impl Lowering<'_, '_> {
     fn remaining_case(&mut self, it: Use, named: &[Option<&str>]) -> Done<String> {
         let ty = self.rw.note(it.value);
         let parts = self.types.parts(self.rw, ty).unwrap_or_default();
-        let named: FxHashSet<&str> = named.iter().flatten().map(|case| member_name(case)).collect();
+        let named: FxHashSet<&str> = named
+            .iter()
+            .flatten()
+            .map(|case| member_name(case))
+            .collect();
         let is_left = |case: &&str| !named.contains(member_name(case));
         let unknown = "The text does not tell which case of {0} the default takes.";
-        match parts.iter().map(|part| self.rw.str(part.selector)).filter(is_left).collect::<Vec<_>>()[..] {
+        match parts
+            .iter()
+            .map(|part| self.rw.str(part.selector))
+            .filter(is_left)
+            .collect::<Vec<_>>()[..]
+        {
             [only] => Ok(only.to_owned()),
             _ => refuse(&rules::UNKNOWN_TYPE, it.user, unknown, &[ty]),
         }
@@ -257,7 +419,11 @@ impl Lowering<'_, '_> {
             }
         }
         self.delete(it.user);
-        self.close(&rules::USE_ADDRESS, it, "{0} is already in memory, so those who read the {2} read {1} instead.")
+        self.close(
+            &rules::USE_ADDRESS,
+            it,
+            "{0} is already in memory, so those who read the {2} read {1} instead.",
+        )
     }
 
     /// The instructions that work on an address as they do on a value, or have a twin that does.
@@ -273,25 +439,46 @@ impl Lowering<'_, '_> {
                 self.redirect(it.operand, it.address);
             }
             (MarkUnresolvedNonCopyableValue, Some(result)) => self.derive(it, result, op, template),
-            (CopyableToMoveOnlyWrapper, Some(result)) => self.derive(it, result, CopyableToMoveOnlyWrapperAddr, "%"),
-            (MoveOnlyWrapperToCopyable, Some(result)) => self.derive(it, result, MoveOnlyWrapperToCopyableAddr, "%"),
-            (TuplePackExtract, Some(result)) => {
-                self.derive(it, result, TuplePackElementAddr, template.replacen("as $", "as $*", 1))
+            (CopyableToMoveOnlyWrapper, Some(result)) => {
+                self.derive(it, result, CopyableToMoveOnlyWrapperAddr, "%")
             }
-            (UncheckedBitwiseCast, Some(result)) => {
-                self.derive(it, result, UncheckedAddrCast, template.replacen("to $", "to $*", 1))
+            (MoveOnlyWrapperToCopyable, Some(result)) => {
+                self.derive(it, result, MoveOnlyWrapperToCopyableAddr, "%")
             }
+            (TuplePackExtract, Some(result)) => self.derive(
+                it,
+                result,
+                TuplePackElementAddr,
+                template.replacen("as $", "as $*", 1),
+            ),
+            (UncheckedBitwiseCast, Some(result)) => self.derive(
+                it,
+                result,
+                UncheckedAddrCast,
+                template.replacen("to $", "to $*", 1),
+            ),
             (UncheckedBitwiseCast, None) => {
                 let result = self.rw.result(it.user).expect("it has a result");
                 let address = self.new_address(result, "_addr", self.type_of(result)?);
                 let template = template.replacen("to $", "to $*", 1);
-                self.emit_on(Spot::Before(it.user), UncheckedAddrCast, template, Some(address), it.address);
+                self.emit_on(
+                    InsertPoint::Before(it.user),
+                    UncheckedAddrCast,
+                    template,
+                    Some(address),
+                    it.address,
+                );
                 self.load_part(it, result, address)?;
                 self.delete(it.user);
             }
             _ => return self.unsupported(it.user, it.value),
         }
         let words = args![it.value, it.address, op.name()];
-        Ok(self.rw.step(&rules::USE_ADDRESS, it.value, "The {2} now works on {1}, the address of {0}.", words)?)
+        Ok(self.rw.step(
+            &rules::USE_ADDRESS,
+            it.value,
+            "The {2} now works on {1}, the address of {0}.",
+            words,
+        )?)
     }
 }

@@ -11,7 +11,10 @@ use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
-static STORAGE: Topic = Topic { title: "Storage", inline: false };
+static STORAGE: Topic = Topic {
+    title: "Storage",
+    inline: false,
+};
 
 /// Where an opaque value lives. A number is another value's place in the list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,7 +90,9 @@ impl Values {
 
     /// Makes ready for another function.
     pub fn clear(&mut self) {
-        self.entries.drain(..).for_each(|entry| self.places[entry.value.index()] = 0);
+        self.entries
+            .drain(..)
+            .for_each(|entry| self.places[entry.value.index()] = 0);
     }
 
     /// A value, the user that it is built in, and so on to the root.
@@ -132,15 +137,33 @@ impl Lowering<'_, '_> {
     }
 
     /// Records where a value lives, for the pass and for the side pane.
-    pub(super) fn assign(&mut self, place: usize, storage: Storage, source: Option<usize>, label: impl Text) {
+    pub(super) fn assign(
+        &mut self,
+        place: usize,
+        storage: Storage,
+        source: Option<usize>,
+        label: impl Text,
+    ) {
         self.values[place].storage = storage;
-        let inherited = storage.host().and_then(|host| self.values[host].chain_opening);
-        self.values[place].chain_opening = self.flow.later(self.rw, self.values[place].opening, inherited);
-        storage.host().inspect(|&host| self.values[host].tenants.push(place));
+        let inherited = storage
+            .host()
+            .and_then(|host| self.values[host].chain_opening);
+        self.values[place].chain_opening =
+            self.flow
+                .later(self.rw, self.values[place].opening, inherited);
+        storage
+            .host()
+            .inspect(|&host| self.values[host].tenants.push(place));
         source.inspect(|&source| self.values[source].heirs.push(place));
-        let (label, under) =
-            (label.sym(self.rw, self.phrases), storage.host().or(source).map(|above| self.values[above].value));
-        self.rw.fact(&STORAGE, self.values[place].value, under, label);
+        let (label, under) = (
+            label.sym(self.rw, self.phrases),
+            storage
+                .host()
+                .or(source)
+                .map(|above| self.values[above].value),
+        );
+        self.rw
+            .fact(&STORAGE, self.values[place].value, under, label);
     }
 
     /// Says that a value's definition has been rewritten, and where the value is.
@@ -156,31 +179,46 @@ impl Lowering<'_, '_> {
 
     /// An instruction's first operand. The parser has made sure that there is one.
     pub(super) fn operand(&self, instruction: NodeId) -> NodeId {
-        self.rw.operands(instruction).next().expect("the instruction has an operand")
+        self.rw
+            .operands(instruction)
+            .next()
+            .expect("the instruction has an operand")
     }
 
     /// The instruction that holds an operand or a result.
     #[inline]
     pub(super) fn holder(&self, node: NodeId) -> NodeId {
-        self.rw.instruction_of(node).expect("the node is in an instruction")
+        self.rw
+            .instruction_of(node)
+            .expect("the node is in an instruction")
     }
 
     /// The opcode of a value's definition. A parameter's is unknown.
     #[inline]
     pub(super) fn defining_op(&self, value: NodeId) -> Op {
-        self.rw.parent(value).map_or(Op::Unknown, |parent| self.rw.op(parent))
+        self.rw
+            .parent(value)
+            .map_or(Op::Unknown, |parent| self.rw.op(parent))
     }
 
     /// The only instruction that uses a value.
     pub(super) fn only_user(&self, value: NodeId) -> Option<NodeId> {
         let mut uses = self.rw.uses(value);
-        uses.next().filter(|_| uses.next().is_none()).map(|operand| self.holder(operand))
+        uses.next()
+            .filter(|_| uses.next().is_none())
+            .map(|operand| self.holder(operand))
     }
 
     /// The type of a value or an operand, without which the function cannot be lowered.
     pub(super) fn type_of(&self, node: NodeId) -> Done<Sym> {
-        let unknown =
-            || refuse(&rules::UNKNOWN_TYPE, node, "The text does not tell the type of {0}.", &[self.rw.name(node)]);
+        let unknown = || {
+            refuse(
+                &rules::UNKNOWN_TYPE,
+                node,
+                "The text does not tell the type of {0}.",
+                &[self.rw.name(node)],
+            )
+        };
         self.rw.type_of(node).map_or_else(unknown, Ok)
     }
 
@@ -198,16 +236,20 @@ impl Lowering<'_, '_> {
         if self.made.openings.is_empty() {
             return None;
         }
-        let openings = lex::archetypes(self.rw.str(ty)).map(|archetype| self.made.openings.get(archetype).copied());
-        openings.fold(None, |latest, opening| self.flow.later(self.rw, latest, opening))
+        let openings = lex::archetypes(self.rw.str(ty))
+            .map(|archetype| self.made.openings.get(archetype).copied());
+        openings.fold(None, |latest, opening| {
+            self.flow.later(self.rw, latest, opening)
+        })
     }
 
     /// The signature of what a call calls.
     pub(super) fn callee(&mut self, call: NodeId) -> Done<Rc<Signature>> {
         let unknown = "The type that the {0} gives its callee is not a function type.";
-        self.types
-            .callee(self.rw, call)
-            .map_or_else(|| refuse(&rules::UNKNOWN_TYPE, call, unknown, &[self.rw.text(call)]), Ok)
+        self.types.callee(self.rw, call).map_or_else(
+            || refuse(&rules::UNKNOWN_TYPE, call, unknown, &[self.rw.text(call)]),
+            Ok,
+        )
     }
 
     /// The parameter that an operand of a call meets, or the yield that an operand of a `yield` does.
@@ -215,16 +257,32 @@ impl Lowering<'_, '_> {
         let instruction = self.holder(operand);
         if self.rw.op(instruction) == Op::Yield {
             let is_only = self.rw.parent(operand) == Some(instruction);
-            let index = if is_only { 0 } else { self.rows.position(self.rw, operand) };
+            let index = if is_only {
+                0
+            } else {
+                self.rows.position(self.rw, operand)
+            };
             return Ok(self.signature.yields.get(index).copied());
         }
         // Result addresses come first, and a closure captures the last parameters.
-        let Some(after) = self.rows.arguments_after(self.rw, operand) else { return Ok(None) };
-        let captures = self.rw.op(instruction) == Op::PartialApply && !self.rw.is_stack_closure(instruction);
-        Ok(self.callee(instruction)?.parameters.iter().rev().nth(after).map(|&slot| match slot.convention {
-            Convention::InGuaranteed if captures => Slot { convention: Convention::In, ..slot },
-            _ => slot,
-        }))
+        let Some(after) = self.rows.arguments_after(self.rw, operand) else {
+            return Ok(None);
+        };
+        let captures =
+            self.rw.op(instruction) == Op::PartialApply && !self.rw.is_stack_closure(instruction);
+        Ok(self
+            .callee(instruction)?
+            .parameters
+            .iter()
+            .rev()
+            .nth(after)
+            .map(|&slot| match slot.convention {
+                Convention::InGuaranteed if captures => Slot {
+                    convention: Convention::In,
+                    ..slot
+                },
+                _ => slot,
+            }))
     }
 
     /// Declines the function for a value that seems address-only, but that a function type passes in registers.
@@ -235,7 +293,13 @@ impl Lowering<'_, '_> {
 
     /// Declines the function for an instruction that has no address form.
     pub(super) fn unsupported<T>(&self, instruction: NodeId, value: NodeId) -> Done<T> {
-        let template = "{0} has no address form, and it is applied to or gives the opaque value {1}.";
-        refuse(&rules::UNSUPPORTED, instruction, template, &[self.rw.text(instruction), self.rw.name(value)])
+        let template =
+            "{0} has no address form, and it is applied to or gives the opaque value {1}.";
+        refuse(
+            &rules::UNSUPPORTED,
+            instruction,
+            template,
+            &[self.rw.text(instruction), self.rw.name(value)],
+        )
     }
 }

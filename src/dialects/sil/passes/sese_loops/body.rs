@@ -30,12 +30,26 @@ impl Body {
     pub fn new(ir: &Store, folds: &Folds, blocks: Vec<NodeId>) -> Body {
         let header = blocks[0];
         let cfg = Cfg::new(blocks, |block| folds.successors(ir, block));
-        let blocks: Vec<NodeId> = cfg.program_order().into_iter().map(|block| cfg.block(block)).collect();
+        let blocks: Vec<NodeId> = cfg
+            .program_order()
+            .into_iter()
+            .map(|block| cfg.block(block))
+            .collect();
         let edges = blocks.iter().flat_map(|&block| ir.edges(block));
         let is_outside = |block| cfg.number(block).is_none() && !folds.hides(block);
-        let exit_edges = edges.clone().filter(|&edge| is_outside(target(ir, edge))).collect();
+        let exit_edges = edges
+            .clone()
+            .filter(|&edge| is_outside(target(ir, edge)))
+            .collect();
         let back_edges = edges.filter(|&edge| target(ir, edge) == header).collect();
-        Body { header, exit_edges, back_edges, dominators: Dominators::new(&cfg), cfg, blocks }
+        Body {
+            header,
+            exit_edges,
+            back_edges,
+            dominators: Dominators::new(&cfg),
+            cfg,
+            blocks,
+        }
     }
 
     /// The same loop with more blocks.
@@ -53,20 +67,34 @@ impl Body {
 
     /// The block after which new blocks of the loop are written.
     pub fn last(&self, ir: &Store, folds: &Folds) -> NodeId {
-        let ends_a_stretch = |&block: &NodeId| ir.next(block).is_none_or(|next| !self.contains(folds.visible(next)));
-        self.blocks.iter().copied().rfind(ends_a_stretch).unwrap_or(self.blocks[self.blocks.len() - 1])
+        let ends_a_stretch = |&block: &NodeId| {
+            ir.next(block)
+                .is_none_or(|next| !self.contains(folds.visible(next)))
+        };
+        self.blocks
+            .iter()
+            .copied()
+            .rfind(ends_a_stretch)
+            .unwrap_or(self.blocks[self.blocks.len() - 1])
     }
 
     /// Whether a value that the loop can see is there at the end of one of its blocks.
     pub fn is_available(&self, ir: &Store, value: NodeId, block: NodeId) -> bool {
-        let numbers = self.cfg.number(ir.block_of(value)).zip(self.cfg.number(block));
+        let numbers = self
+            .cfg
+            .number(ir.block_of(value))
+            .zip(self.cfg.number(block));
         numbers.is_none_or(|(home, block)| self.dominators.dominates(home, block))
     }
 
     /// The blocks that dominate all of these, from the header down.
     pub fn dominating(&self, blocks: impl Iterator<Item = NodeId>) -> Vec<NodeId> {
-        let lowest = self.dominators.common_ancestor_of(blocks.filter_map(|block| self.cfg.number(block)));
-        let chain = lowest.into_iter().flat_map(|lowest| self.dominators.ancestors(lowest));
+        let lowest = self
+            .dominators
+            .common_ancestor_of(blocks.filter_map(|block| self.cfg.number(block)));
+        let chain = lowest
+            .into_iter()
+            .flat_map(|lowest| self.dominators.ancestors(lowest));
         let mut chain: Vec<NodeId> = chain.map(|block| self.cfg.block(block)).collect();
         chain.reverse();
         chain
@@ -75,17 +103,28 @@ impl Body {
     /// The blocks outside that the loop branches to, each once.
     pub fn exit_blocks(&self, ir: &Store) -> Vec<NodeId> {
         let mut seen = NodeSet::default();
-        self.exit_edges.iter().map(|&edge| target(ir, edge)).filter(|&block| seen.insert(block)).collect()
+        self.exit_edges
+            .iter()
+            .map(|&edge| target(ir, edge))
+            .filter(|&block| seen.insert(block))
+            .collect()
     }
 
     pub fn exit_from_header(&self, ir: &Store) -> Option<NodeId> {
-        let first = self.exit_edges.first().filter(|&&edge| ir.block_of(edge) == self.header);
+        let first = self
+            .exit_edges
+            .first()
+            .filter(|&&edge| ir.block_of(edge) == self.header);
         first.map(|&edge| target(ir, edge))
     }
 
     /// The exits by index. Only the header's own is 0.
     pub fn numbered_exits(&self, ir: &Store, from_header: Option<NodeId>) -> Vec<Exit> {
-        let others = self.exit_blocks(ir).into_iter().filter(|&block| Some(block) != from_header).zip(1..);
+        let others = self
+            .exit_blocks(ir)
+            .into_iter()
+            .filter(|&block| Some(block) != from_header)
+            .zip(1..);
         from_header
             .map(|block| (block, 0))
             .into_iter()
@@ -96,7 +135,9 @@ impl Body {
 
     /// Whether only the header leaves the loop, and does no more than compute.
     pub fn is_canonical(&self, ir: &Store) -> bool {
-        self.exit_edges.len() == 1 && self.exit_from_header(ir).is_some() && effect_in(ir, self.header).is_none()
+        self.exit_edges.len() == 1
+            && self.exit_from_header(ir).is_some()
+            && effect_in(ir, self.header).is_none()
     }
 
     /// Each value that the loop defines and code outside it uses, with one such use. The header's arguments do not
@@ -104,7 +145,9 @@ impl Body {
     pub fn escaping(&self, ir: &Store, folds: &Folds) -> Vec<(NodeId, NodeId)> {
         let values = self.blocks.iter().flat_map(|&block| ir.values(block));
         let inner = values.filter(|&value| ir.parent(value) != Some(self.header));
-        inner.filter_map(|value| Some((value, self.uses_outside(ir, folds, value).next()?))).collect()
+        inner
+            .filter_map(|value| Some((value, self.uses_outside(ir, folds, value).next()?)))
+            .collect()
     }
 
     pub fn uses_outside<'a>(
@@ -113,13 +156,15 @@ impl Body {
         folds: &'a Folds,
         value: NodeId,
     ) -> impl Iterator<Item = NodeId> + 'a {
-        ir.uses(value).filter(|&operand| !self.contains(folds.visible(ir.block_of(operand))))
+        ir.uses(value)
+            .filter(|&operand| !self.contains(folds.visible(ir.block_of(operand))))
     }
 }
 
 /// The block to which an edge goes.
 pub(super) fn target(ir: &Store, edge: NodeId) -> NodeId {
-    ir.target(edge).expect("an edge of a valid function has a block")
+    ir.target(edge)
+        .expect("an edge of a valid function has a block")
 }
 
 /// Whether an edge's source has another way out.

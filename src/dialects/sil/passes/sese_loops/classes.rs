@@ -7,11 +7,14 @@ use crate::args;
 use crate::dialects::sil::node::{Kind, View};
 use crate::dialects::sil::rows::Rows;
 use crate::ir::{NodeId, NodeMap, NodeSet, Role, Stop, Store, Topic};
-use crate::words::count;
+use crate::text::words::count;
 use std::iter::successors;
 use std::mem::replace;
 
-static MEMBERS: Topic = Topic { title: "Classes", inline: false };
+static MEMBERS: Topic = Topic {
+    title: "Classes",
+    inline: false,
+};
 
 /// How many links are followed to tell classes apart, and how many members of each are shown.
 const FOLLOWED: usize = 64;
@@ -50,9 +53,14 @@ impl Search {
     ) -> Class {
         self.number += 1;
         self.found_in.resize(ir.id_bound(), 0);
-        let mut is_new = |node: &NodeId| replace(&mut self.found_in[node.index()], self.number) != self.number;
+        let mut is_new =
+            |node: &NodeId| replace(&mut self.found_in[node.index()], self.number) != self.number;
         is_new(&value);
-        let mut class = Class { members: vec![value], sources: vec![0], is_whole: false };
+        let mut class = Class {
+            members: vec![value],
+            sources: vec![0],
+            is_whole: false,
+        };
         let (mut source, mut spent, mut is_settled) = (0, 0, settles(value));
         while let Some(&member) = class.members.get(source) {
             for linked in links(ir, rows, member).chain([twins.get(&member).copied()]) {
@@ -68,14 +76,19 @@ impl Search {
             }
             source += 1;
         }
-        Class { is_whole: true, ..class }
+        Class {
+            is_whole: true,
+            ..class
+        }
     }
 }
 
 impl Class {
     /// The shortest chain from the class's own value to the member of some index, with both ends.
     pub fn chain(&self, index: usize) -> Vec<NodeId> {
-        let indices = successors(Some(index), |&index| (index > 0).then(|| self.sources[index]));
+        let indices = successors(Some(index), |&index| {
+            (index > 0).then(|| self.sources[index])
+        });
         let mut chain: Vec<NodeId> = indices.map(|index| self.members[index]).collect();
         chain.reverse();
         chain
@@ -83,9 +96,19 @@ impl Class {
 }
 
 /// What is passed to a value, and the arguments to which it is passed. An `undef` or another use gives none.
-fn links<'a>(ir: &'a Store, rows: &'a Rows, value: NodeId) -> impl Iterator<Item = Option<NodeId>> + 'a {
-    let incoming = ir.is(value, Kind::Parameter).then(|| rows.incoming(ir, value)).into_iter().flatten();
-    incoming.map(|operand| ir.target(operand)).chain(ir.uses(value).map(|operand| rows.receiver(ir, operand)))
+fn links<'a>(
+    ir: &'a Store,
+    rows: &'a Rows,
+    value: NodeId,
+) -> impl Iterator<Item = Option<NodeId>> + 'a {
+    let incoming = ir
+        .is(value, Kind::Parameter)
+        .then(|| rows.incoming(ir, value))
+        .into_iter()
+        .flatten();
+    incoming
+        .map(|operand| ir.target(operand))
+        .chain(ir.uses(value).map(|operand| rows.receiver(ir, operand)))
 }
 
 impl Job<'_, '_> {
@@ -96,7 +119,12 @@ impl Job<'_, '_> {
         for members in &classes {
             for &member in members {
                 let label = format!("in {}", self.name(self.rw.block_of(member)));
-                self.file(&MEMBERS, member, Some(members[0]).filter(|&first| first != member), &label);
+                self.file(
+                    &MEMBERS,
+                    member,
+                    Some(members[0]).filter(|&first| first != member),
+                    &label,
+                );
             }
         }
 
@@ -108,7 +136,12 @@ impl Job<'_, '_> {
             "A block's argument is in one class with every value that is passed to it. What the loop at {0} passes on \
              falls into {1}."
         };
-        self.rw.step(&CLASSES, body.header, template, args![body.header, &*count(classes.len(), "class")])
+        self.rw.step(
+            &CLASSES,
+            body.header,
+            template,
+            args![body.header, &*count(classes.len(), "class")],
+        )
     }
 
     /// The nearest members of each, in the order in which they were made.
@@ -117,11 +150,16 @@ impl Job<'_, '_> {
         let exits = body.exit_blocks(ir);
         let edges = body.back_edges.iter().chain(&body.exit_edges).copied();
         let edges = edges.chain(exits.iter().flat_map(|&exit| ir.edges(exit)));
-        let passed = edges.flat_map(|edge| ir.children(edge)).filter_map(|operand| ir.target(operand));
+        let passed = edges
+            .flat_map(|edge| ir.children(edge))
+            .filter_map(|operand| ir.target(operand));
         let (mut classes, mut seen, rows) = (Vec::new(), NodeSet::default(), Rows::default());
         for value in ir.parameters(body.header).chain(passed) {
             if !seen.contains(&value) {
-                let mut members = self.search.class(ir, &rows, value, &NodeMap::default(), FOLLOWED, |_| true).members;
+                let mut members = self
+                    .search
+                    .class(ir, &rows, value, &NodeMap::default(), FOLLOWED, |_| true)
+                    .members;
                 // A search that stopped short of this value may have met the same class.
                 let is_new = !members.iter().any(|member| seen.contains(member));
                 seen.extend(&members);

@@ -3,7 +3,7 @@
 use super::Job;
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::{Kind, Value, View};
-use crate::ir::{Build, ChangeKind, NodeId, NodeMap, Rewriter, Spot, Stop, Store, Sym};
+use crate::ir::{Build, ChangeKind, InsertPoint, NodeId, NodeMap, Rewriter, Stop, Store, Sym};
 
 impl Job<'_, '_> {
     /// An empty block that is not yet in the function.
@@ -20,7 +20,7 @@ impl Job<'_, '_> {
 
     pub(super) fn add_parameter(&mut self, block: NodeId, name: Sym, ty: Sym) -> NodeId {
         let parameter = self.rw.parameter(name, "", ty);
-        self.rw.put(parameter, Spot::Last(block));
+        self.rw.put(parameter, InsertPoint::Last(block));
         parameter
     }
 
@@ -28,12 +28,17 @@ impl Job<'_, '_> {
     pub(super) fn add_br(&mut self, block: NodeId, target: NodeId, values: Vec<Value>) -> NodeId {
         let edge = self.rw.edge(target, values);
         let br = self.rw.br(edge);
-        self.rw.put(br, Spot::Last(block));
+        self.rw.put(br, InsertPoint::Last(block));
         edge
     }
 
     /// Inserts a block that takes what `target` takes and hands it on. Gives the block and its edge.
-    pub(super) fn forwarder(&mut self, hint: &str, target: NodeId, spot: Spot) -> (NodeId, NodeId) {
+    pub(super) fn forwarder(
+        &mut self,
+        hint: &str,
+        target: NodeId,
+        spot: InsertPoint,
+    ) -> (NodeId, NodeId) {
         let block = self.new_block(hint);
         let mut values = Vec::new();
         for model in self.rw.parameters(target).collect::<Vec<_>>() {
@@ -49,10 +54,10 @@ impl Job<'_, '_> {
     pub(super) fn split(&mut self, edge: NodeId) -> NodeId {
         let (source, block) = (self.rw.block_of(edge), self.new_block("edge"));
         let stub = self.rw.edge(block, []);
-        self.rw.insert(stub, Spot::Before(edge));
+        self.rw.insert(stub, InsertPoint::Before(edge));
         let br = self.rw.br(edge);
-        self.rw.put(br, Spot::Last(block));
-        self.rw.insert(block, Spot::After(source));
+        self.rw.put(br, InsertPoint::Last(block));
+        self.rw.insert(block, InsertPoint::After(source));
         self.rw.state(ChangeKind::Moved, edge);
         block
     }
@@ -61,7 +66,7 @@ impl Job<'_, '_> {
     pub(super) fn clone_blocks(
         &mut self,
         blocks: &[NodeId],
-        mut spot: Spot,
+        mut spot: InsertPoint,
         copies: &mut NodeMap<NodeId>,
     ) -> Result<(), Stop> {
         let blocks = self.nest.folds.unfolded(blocks);
@@ -71,12 +76,17 @@ impl Job<'_, '_> {
             let hint = self.name(block).to_owned();
             let label = self.names.label(self.rw, &hint);
             self.rw.set_text(block, label);
-            for value in self.rw.values(block).filter(|&value| self.rw.text(value) != Sym::EMPTY).collect::<Vec<_>>() {
+            for value in self
+                .rw
+                .values(block)
+                .filter(|&value| self.rw.text(value) != Sym::EMPTY)
+                .collect::<Vec<_>>()
+            {
                 let name = self.name_after(value, "");
                 self.rw.set_text(value, name);
             }
             self.rw.insert(block, spot);
-            spot = Spot::After(block);
+            spot = InsertPoint::After(block);
         }
         Ok(())
     }
@@ -95,8 +105,15 @@ pub(super) fn substitute(rw: &mut Rewriter, operand: NodeId, value: Value) -> No
             operand
         }
         Value::Undef(ty) => {
-            let undef = rw.make(Kind::Undef, if rw.writes_types() { rw.note(operand) } else { ty });
-            rw.put(undef, Spot::Before(operand));
+            let undef = rw.make(
+                Kind::Undef,
+                if rw.writes_types() {
+                    rw.note(operand)
+                } else {
+                    ty
+                },
+            );
+            rw.put(undef, InsertPoint::Before(operand));
             rw.discard(operand);
             undef
         }

@@ -18,7 +18,8 @@ pub(super) struct Folds {
 
 impl Folds {
     pub fn fold(&mut self, header: NodeId, inside: Vec<NodeId>) {
-        self.headers.extend(inside.iter().map(|&block| (block, Cell::new(header))));
+        self.headers
+            .extend(inside.iter().map(|&block| (block, Cell::new(header))));
         self.insides.insert(header, inside);
     }
 
@@ -26,7 +27,10 @@ impl Folds {
     pub fn fold_copies(&mut self, originals: &[NodeId], copies: &NodeMap<NodeId>) {
         for header in originals {
             if let Some(inside) = self.insides.get(header) {
-                self.fold(copies[header], inside.iter().map(|block| copies[block]).collect());
+                self.fold(
+                    copies[header],
+                    inside.iter().map(|block| copies[block]).collect(),
+                );
             }
         }
     }
@@ -37,7 +41,9 @@ impl Folds {
 
     /// The block itself, or the header into which it has been folded.
     pub fn visible(&self, block: NodeId) -> NodeId {
-        let top = successors(Some(block), |block| self.headers.get(block).map(Cell::get)).last().unwrap_or(block);
+        let top = successors(Some(block), |block| self.headers.get(block).map(Cell::get))
+            .last()
+            .unwrap_or(block);
         let mut at = block;
         while let Some(header) = self.headers.get(&at) {
             at = header.replace(top);
@@ -55,11 +61,21 @@ impl Folds {
         all
     }
 
-    pub fn successors<'a>(&'a self, ir: &'a Store, block: NodeId) -> impl Iterator<Item = NodeId> + 'a {
+    pub fn successors<'a>(
+        &'a self,
+        ir: &'a Store,
+        block: NodeId,
+    ) -> impl Iterator<Item = NodeId> + 'a {
         ir.successors(block).filter(|&next| !self.hides(next))
     }
 
-    pub fn predecessors<'a>(&'a self, ir: &'a Store, block: NodeId) -> impl Iterator<Item = NodeId> + 'a {
-        ir.uses(block).map(|edge| ir.block_of(edge)).filter(|&source| !self.hides(source))
+    pub fn predecessors<'a>(
+        &'a self,
+        ir: &'a Store,
+        block: NodeId,
+    ) -> impl Iterator<Item = NodeId> + 'a {
+        ir.uses(block)
+            .map(|edge| ir.block_of(edge))
+            .filter(|&source| !self.hides(source))
     }
 }

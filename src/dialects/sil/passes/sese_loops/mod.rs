@@ -71,12 +71,22 @@ struct Job<'r, 'a> {
 
 fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
     let modes = [("keep", Undefs::Keep), ("classes", Undefs::Classes)];
-    let undefs = modes.into_iter().find(|mode| options.is("undefs", mode.0)).map_or(Undefs::Peel, |mode| mode.1);
+    let undefs = modes
+        .into_iter()
+        .find(|mode| options.is("undefs", mode.0))
+        .map_or(Undefs::Peel, |mode| mode.1);
     let (functions, mut tables) = (Vec::from_iter(rw.functions()), Tables::default());
-    functions.into_iter().try_for_each(|function| canonicalise(rw, &mut tables, function, undefs))
+    functions
+        .into_iter()
+        .try_for_each(|function| canonicalise(rw, &mut tables, function, undefs))
 }
 
-fn canonicalise(rw: &mut Rewriter, tables: &mut Tables, function: NodeId, undefs: Undefs) -> Result<(), Stop> {
+fn canonicalise(
+    rw: &mut Rewriter,
+    tables: &mut Tables,
+    function: NodeId,
+    undefs: Undefs,
+) -> Result<(), Stop> {
     rw.enter(function);
     let nest = match obstacles::admit(rw, function) {
         Ok(nest) => nest,
@@ -86,15 +96,33 @@ fn canonicalise(rw: &mut Rewriter, tables: &mut Tables, function: NodeId, undefs
         }
     };
     if let [first, second, ..] = nest.ends()[..] {
-        let template =
-            "Both {0} and {1} end the function, so it has no region tree. Its loops are rewritten all the same.";
-        rw.decline(&rules::SEVERAL_ENDS, function, Some(second), template, args![first, second]);
+        let template = "Both {0} and {1} end the function, so it has no region tree. Its loops are rewritten all the same.";
+        rw.decline(
+            &rules::SEVERAL_ENDS,
+            function,
+            Some(second),
+            template,
+            args![first, second],
+        );
     }
     if !nest.schedule().is_empty() {
-        let Tables { names, standings, search } = tables;
+        let Tables {
+            names,
+            standings,
+            search,
+        } = tables;
         names.enter(rw, function);
-        Job { rw, undefs, names, standings, search, nest, filed: Vec::new(), places: NodeMap::default() }
-            .function(function)
+        Job {
+            rw,
+            undefs,
+            names,
+            standings,
+            search,
+            nest,
+            filed: Vec::new(),
+            places: NodeMap::default(),
+        }
+        .function(function)
     } else if undefs == Undefs::Peel {
         simplify::contract(rw, &nest.cfg)
     } else {
@@ -109,7 +137,11 @@ impl Job<'_, '_> {
             simplify::contract(self.rw, &self.nest.cfg)?;
         }
         self.nest = Nest::new(self.rw, function);
-        let loops = self.nest.schedule().iter().map(|&header| (header, self.nest.outer_exit_edges(self.rw, header)));
+        let loops = self
+            .nest
+            .schedule()
+            .iter()
+            .map(|&header| (header, self.nest.outer_exit_edges(self.rw, header)));
         for (header, exit_edges) in loops.collect::<Vec<_>>() {
             self.simplify(header, &exit_edges)?;
         }
@@ -133,7 +165,11 @@ impl Job<'_, '_> {
             }
         }
         self.retract_facts();
-        if has_new_header { self.tidy(function) } else { Ok(()) }
+        if has_new_header {
+            self.tidy(function)
+        } else {
+            Ok(())
+        }
     }
 
     fn attempt(&mut self, header: NodeId) -> Result<Attempt, Stop> {
@@ -167,23 +203,37 @@ impl Job<'_, '_> {
         }
 
         let exits = body.numbered_exits(self.rw, header_exit);
-        let Some(slots) = self.slots(&body, &exits, &twins)? else { return Ok(Attempt::Stuck) };
+        let Some(slots) = self.slots(&body, &exits, &twins)? else {
+            return Ok(Attempt::Stuck);
+        };
         let rewritten = self.rewrite(&body, &exits, &slots)?;
-        let peeled = if self.undefs == Undefs::Peel { self.peel(&body, &rewritten, &slots)? } else { Vec::new() };
+        let peeled = if self.undefs == Undefs::Peel {
+            self.peel(&body, &rewritten, &slots)?
+        } else {
+            Vec::new()
+        };
         let number = self.number(&body);
-        self.standings.enclose(number, &body, peeled.into_iter().chain([rewritten.header]));
-        self.nest.folds.fold(rewritten.header, [&body.blocks[..], &[rewritten.latch]].concat());
+        self.standings
+            .enclose(number, &body, peeled.into_iter().chain([rewritten.header]));
+        self.nest.folds.fold(
+            rewritten.header,
+            [&body.blocks[..], &[rewritten.latch]].concat(),
+        );
         Ok(Attempt::Finished(true))
     }
 
     /// The number of an unfinished loop's header in the graph.
     fn number(&self, body: &Body) -> usize {
-        self.nest.cfg.number(body.header).expect("an unfinished loop is as old as the graph")
+        self.nest
+            .cfg
+            .number(body.header)
+            .expect("an unfinished loop is as old as the graph")
     }
 
     /// The block that branches into a loop, once there is only one.
     fn preheader(&self, body: &Body) -> NodeId {
-        self.rw.block_of(self.nest.entering(self.rw, body.header)[0])
+        self.rw
+            .block_of(self.nest.entering(self.rw, body.header)[0])
     }
 
     fn file(&mut self, topic: &'static Topic, node: NodeId, under: Option<NodeId>, label: &str) {
@@ -193,7 +243,9 @@ impl Job<'_, '_> {
     }
 
     fn retract_facts(&mut self) {
-        self.filed.drain(..).for_each(|(topic, node)| self.rw.fact(topic, node, None, Sym::EMPTY));
+        self.filed
+            .drain(..)
+            .for_each(|(topic, node)| self.rw.fact(topic, node, None, Sym::EMPTY));
     }
 
     fn name(&self, node: NodeId) -> &str {

@@ -33,23 +33,45 @@ impl Nest {
         let [schedule, backward] = schedules(&cfg, &loops);
         let mut entering = NodeSet::default();
         for &header in loops.headers() {
-            let is_inside = |edge| cfg.holding(ir, edge).is_some_and(|source| loops.contains(header, source));
+            let is_inside = |edge| {
+                cfg.holding(ir, edge)
+                    .is_some_and(|source| loops.contains(header, source))
+            };
             entering.extend(ir.uses(cfg.block(header)).filter(|&edge| !is_inside(edge)));
         }
         let backward: NodeMap<usize> = backward.into_iter().zip(0..).collect();
-        let unfinished = schedule.iter().zip(0..).map(|(header, place)| (*header, [place, backward[header]])).collect();
+        let unfinished = schedule
+            .iter()
+            .zip(0..)
+            .map(|(header, place)| (*header, [place, backward[header]]))
+            .collect();
         let (folds, post_dominators) = Default::default();
-        Nest { cfg, dominators, loops, folds, post_dominators, schedule, unfinished, entering }
+        Nest {
+            cfg,
+            dominators,
+            loops,
+            folds,
+            post_dominators,
+            schedule,
+            unfinished,
+            entering,
+        }
     }
 
     pub fn post_dominators(&self) -> &Dominators {
-        self.post_dominators.get_or_init(|| Dominators::post(&self.cfg))
+        self.post_dominators
+            .get_or_init(|| Dominators::post(&self.cfg))
     }
 
     /// The reachable blocks without successors.
     pub fn ends(&self) -> Vec<NodeId> {
-        let is_end = |&block: &usize| self.dominators.contains(block) && self.cfg.successors(block).is_empty();
-        (0..self.cfg.len()).filter(is_end).map(|block| self.cfg.block(block)).collect()
+        let is_end = |&block: &usize| {
+            self.dominators.contains(block) && self.cfg.successors(block).is_empty()
+        };
+        (0..self.cfg.len())
+            .filter(is_end)
+            .map(|block| self.cfg.block(block))
+            .collect()
     }
 
     /// Every header: always the first, in program order, whose inner loops have had their turn.
@@ -64,7 +86,11 @@ impl Nest {
     /// The headers of unfinished loops among some blocks, in the order in which to take them. Of very many, the
     /// last goes first, or else each might search all the rest, only to wait for them in turn.
     pub fn unfinished_among(&self, blocks: &[NodeId]) -> Vec<NodeId> {
-        let mut headers: Vec<NodeId> = blocks.iter().copied().filter(|&block| self.is_unfinished(block)).collect();
+        let mut headers: Vec<NodeId> = blocks
+            .iter()
+            .copied()
+            .filter(|&block| self.is_unfinished(block))
+            .collect();
         let schedule = usize::from(headers.len() > WAITED_IN_ORDER);
         headers.sort_by_key(|header| self.unfinished[header][schedule]);
         headers
@@ -76,7 +102,9 @@ impl Nest {
 
     /// The edges into a header from outside its loop.
     pub fn entering(&self, ir: &Store, header: NodeId) -> Vec<NodeId> {
-        ir.uses(header).filter(|edge| self.entering.contains(edge)).collect()
+        ir.uses(header)
+            .filter(|edge| self.entering.contains(edge))
+            .collect()
     }
 
     pub fn add_entering(&mut self, edge: NodeId) {
@@ -84,21 +112,36 @@ impl Nest {
     }
 
     pub fn back_edges(&self, ir: &Store, header: NodeId) -> Vec<NodeId> {
-        ir.uses(header).filter(|edge| !self.entering.contains(edge)).collect()
+        ir.uses(header)
+            .filter(|edge| !self.entering.contains(edge))
+            .collect()
     }
 
     /// The edges that leave a loop, without those from inside an inner one. The graph must be as it was analysed.
     pub fn outer_exit_edges(&self, ir: &Store, header: NodeId) -> Vec<NodeId> {
-        let Some(header) = self.cfg.number(header) else { return Vec::new() };
-        let edges = self.loops.outer_blocks(header).flat_map(|block| ir.edges(self.cfg.block(block)));
+        let Some(header) = self.cfg.number(header) else {
+            return Vec::new();
+        };
+        let edges = self
+            .loops
+            .outer_blocks(header)
+            .flat_map(|block| ir.edges(self.cfg.block(block)));
         edges
-            .filter(|&edge| self.cfg.number(target(ir, edge)).is_some_and(|to| !self.loops.contains(header, to)))
+            .filter(|&edge| {
+                self.cfg
+                    .number(target(ir, edge))
+                    .is_some_and(|to| !self.loops.contains(header, to))
+            })
             .collect()
     }
 
     /// A loop as it stands now.
     pub fn body(&self, ir: &Store, header: NodeId) -> Body {
-        let mut stack: Vec<NodeId> = self.back_edges(ir, header).into_iter().map(|edge| ir.block_of(edge)).collect();
+        let mut stack: Vec<NodeId> = self
+            .back_edges(ir, header)
+            .into_iter()
+            .map(|edge| ir.block_of(edge))
+            .collect();
         let (mut blocks, mut seen) = (vec![header], NodeSet::from_iter([header]));
         while let Some(block) = stack.pop() {
             if seen.insert(block) {
@@ -117,13 +160,22 @@ impl Nest {
 
     /// Whether, before any loop was rewritten, every path from an unfinished header met in a block after its loop.
     pub fn had_join(&self, header: NodeId) -> bool {
-        let leaves = |header| self.post_dominators().ancestors(header).any(|block| !self.loops.contains(header, block));
+        let leaves = |header| {
+            self.post_dominators()
+                .ancestors(header)
+                .any(|block| !self.loops.contains(header, block))
+        };
         self.cfg.number(header).is_some_and(leaves)
     }
 
     /// Whether there are other loops inside an unfinished one.
     pub fn has_inner_loops(&self, header: NodeId) -> bool {
-        let has_them = |header| self.loops.outer_blocks(header).skip(1).any(|block| self.loops.is_header(block));
+        let has_them = |header| {
+            self.loops
+                .outer_blocks(header)
+                .skip(1)
+                .any(|block| self.loops.is_header(block))
+        };
         self.cfg.number(header).is_some_and(has_them)
     }
 }
@@ -134,13 +186,25 @@ fn schedules(cfg: &Cfg, loops: &Loops) -> [Vec<NodeId>; 2] {
         return Default::default();
     }
     let (mut ranks, mut inner) = (vec![0; cfg.len()], vec![0; cfg.len()]);
-    cfg.program_order().into_iter().zip(0_isize..).for_each(|(block, rank)| ranks[block] = rank);
-    loops.headers().iter().filter_map(|&header| loops.parent(header)).for_each(|outer| inner[outer] += 1);
+    cfg.program_order()
+        .into_iter()
+        .zip(0_isize..)
+        .for_each(|(block, rank)| ranks[block] = rank);
+    loops
+        .headers()
+        .iter()
+        .filter_map(|&header| loops.parent(header))
+        .for_each(|outer| inner[outer] += 1);
     [-1, 1].map(|direction| {
         let (mut inner, mut order) = (inner.clone(), Vec::new());
         let entry = |header: usize| (direction * ranks[header], header);
-        let mut ready: BinaryHeap<_> =
-            loops.headers().iter().copied().filter(|&at| inner[at] == 0).map(entry).collect();
+        let mut ready: BinaryHeap<_> = loops
+            .headers()
+            .iter()
+            .copied()
+            .filter(|&at| inner[at] == 0)
+            .map(entry)
+            .collect();
         while let Some((_, header)) = ready.pop() {
             order.push(cfg.block(header));
             if let Some(outer) = loops.parent(header) {

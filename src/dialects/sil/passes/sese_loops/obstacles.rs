@@ -2,7 +2,9 @@
 
 use super::body::Body;
 use super::nest::Nest;
-use super::rules::{ADDRESS_ESCAPES, IRREDUCIBLE, NO_EXIT, OWNERSHIP, PINNED, TERMINATOR, UNTYPED_ESCAPES};
+use super::rules::{
+    ADDRESS_ESCAPES, IRREDUCIBLE, NO_EXIT, OWNERSHIP, PINNED, TERMINATOR, UNTYPED_ESCAPES,
+};
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::{Op, Yields};
 use crate::dialects::sil::opened_by;
@@ -27,7 +29,12 @@ pub(super) struct Refusal {
 impl Refusal {
     /// The first name is that of the blocker.
     fn new(rule: &'static Rule, template: &'static str, names: Vec<NodeId>) -> Refusal {
-        Refusal { rule, blocker: names.first().copied(), template, names }
+        Refusal {
+            rule,
+            blocker: names.first().copied(),
+            template,
+            names,
+        }
     }
 
     pub fn record(self, rw: &mut Rewriter, subject: NodeId) {
@@ -44,21 +51,38 @@ pub(super) fn admit(ir: &Store, function: NodeId) -> Result<Nest, Refusal> {
     }
     for block in ir.children(function) {
         let last = ir.terminator(block).unwrap_or(block);
-        if !matches!(ir.op(last), Op::Br | Op::CondBr | Op::Return | Op::Unreachable) {
-            let template = "{1} ends in {0}, but the pass knows only br, cond_br, return and unreachable.";
+        if !matches!(
+            ir.op(last),
+            Op::Br | Op::CondBr | Op::Return | Op::Unreachable
+        ) {
+            let template =
+                "{1} ends in {0}, but the pass knows only br, cond_br, return and unreachable.";
             return Err(Refusal::new(&TERMINATOR, template, vec![last, block]));
         }
     }
     let nest = Nest::new(ir, function);
     if let Some(cycle) = nest.loops.irreducible().first() {
         let template = "A cycle is entered at {0..}, so no block of it dominates the rest and could be its header.";
-        return Err(Refusal::new(&IRREDUCIBLE, template, cycle.entries.iter().map(|&at| nest.cfg.block(at)).collect()));
+        return Err(Refusal::new(
+            &IRREDUCIBLE,
+            template,
+            cycle.entries.iter().map(|&at| nest.cfg.block(at)).collect(),
+        ));
     }
     if !nest.schedule().is_empty() {
         let reaches = nest.cfg.reaches_an_exit();
-        if let Some(&header) = nest.loops.headers().iter().find(|&&header| !reaches[header]) {
+        if let Some(&header) = nest
+            .loops
+            .headers()
+            .iter()
+            .find(|&&header| !reaches[header])
+        {
             let template = "From {0}, no path leads to a return or an unreachable, so its loop has no exit to keep.";
-            return Err(Refusal::new(&NO_EXIT, template, vec![nest.cfg.block(header)]));
+            return Err(Refusal::new(
+                &NO_EXIT,
+                template,
+                vec![nest.cfg.block(header)],
+            ));
         }
     }
     Ok(nest)
@@ -89,7 +113,10 @@ pub(super) fn obstacle(ir: &Store, body: &Body, escaping: &[(NodeId, NodeId)]) -
 
 /// The first instruction that opens an archetype.
 pub(super) fn opening_in(ir: &Store, blocks: &[NodeId]) -> Option<NodeId> {
-    blocks.iter().flat_map(|&block| ir.instructions(block)).find(|&instruction| opened_by(ir, instruction).is_some())
+    blocks
+        .iter()
+        .flat_map(|&block| ir.instructions(block))
+        .find(|&instruction| opened_by(ir, instruction).is_some())
 }
 
 /// An instruction of a tail that must not become part of the loop, and what it does.
@@ -99,21 +126,30 @@ pub(super) fn pinned_in(
     is_inside: impl Fn(NodeId) -> bool,
 ) -> Option<(NodeId, &'static str)> {
     let is_outside = |node| !is_inside(ir.block_of(node));
-    let can_leave = |value| ir.type_of(value).is_some() && !ir.is_address(value) || !ir.uses(value).any(is_outside);
-    tail.iter().flat_map(|&block| ir.instructions(block)).find_map(|instruction| {
-        let mut operands = ir.operands(instruction).filter_map(|operand| ir.target(operand));
-        let frees = matches!(ir.op(instruction), Op::DeallocStack | Op::DeallocStackRef | Op::DeallocPack);
-        let why = if opened_by(ir, instruction).is_some() {
-            "opens an archetype"
-        } else if frees && operands.any(is_outside) {
-            "frees stack memory from before the loop"
-        } else if !ir.results(instruction).all(can_leave) {
-            "gives a value that no slot can carry"
-        } else {
-            return None;
-        };
-        Some((instruction, why))
-    })
+    let can_leave = |value| {
+        ir.type_of(value).is_some() && !ir.is_address(value) || !ir.uses(value).any(is_outside)
+    };
+    tail.iter()
+        .flat_map(|&block| ir.instructions(block))
+        .find_map(|instruction| {
+            let mut operands = ir
+                .operands(instruction)
+                .filter_map(|operand| ir.target(operand));
+            let frees = matches!(
+                ir.op(instruction),
+                Op::DeallocStack | Op::DeallocStackRef | Op::DeallocPack
+            );
+            let why = if opened_by(ir, instruction).is_some() {
+                "opens an archetype"
+            } else if frees && operands.any(is_outside) {
+                "frees stack memory from before the loop"
+            } else if !ir.results(instruction).all(can_leave) {
+                "gives a value that no slot can carry"
+            } else {
+                return None;
+            };
+            Some((instruction, why))
+        })
 }
 
 /// The first instruction of a block that may do more than compute.
@@ -128,7 +164,9 @@ pub(super) fn effect_in(ir: &Store, block: NodeId) -> Option<NodeId> {
                 let stem = name().split('_').next();
                 !PURE_BUILTINS.split(' ').any(|pure| Some(pure) == stem)
             }
-            Op::Unknown if ir.str(ir.text(instruction)) == "graph_op" => STATEFUL_OPS.contains(&name()),
+            Op::Unknown if ir.str(ir.text(instruction)) == "graph_op" => {
+                STATEFUL_OPS.contains(&name())
+            }
             op => op.yields() != Yields::Pure,
         }
     })

@@ -12,8 +12,12 @@ const DEPTH: usize = 100;
 const REGIONS_A_BLOCK: usize = 16;
 
 pub(in crate::dialects::sil) fn outlines(ir: &Store, function: NodeId) -> Vec<Outline> {
-    let lines = region_tree(ir, function).unwrap_or_else(|(node, why)| vec![(format!("no region tree: {why}"), node)]);
-    vec![Outline { title: "Regions", lines }]
+    let lines = region_tree(ir, function)
+        .unwrap_or_else(|(node, why)| vec![(format!("no region tree: {why}"), node)]);
+    vec![Outline {
+        title: "Regions",
+        lines,
+    }]
 }
 
 type Lines = Vec<(String, Option<NodeId>)>;
@@ -23,22 +27,41 @@ type Obstacle = (Option<NodeId>, String);
 fn region_tree(ir: &Store, function: NodeId) -> Result<Lines, Obstacle> {
     let mut edges = ir.children(function).flat_map(|block| ir.edges(block));
     if let Some(edge) = edges.find(|&edge| ir.target(edge).is_none()) {
-        return Err((Some(edge), format!("there is no block {}", ir.str(ir.text(edge)))));
+        return Err((
+            Some(edge),
+            format!("there is no block {}", ir.str(ir.text(edge))),
+        ));
     }
-    let nest = admit(ir, function).or(Err((None, "sese-loops declines this function".to_owned())))?;
+    let nest =
+        admit(ir, function).or(Err((None, "sese-loops declines this function".to_owned())))?;
     let name = |block| ir.str(ir.text(block));
     for &header in nest.schedule() {
         if let Some((_, fault)) = shape_fault(ir, &nest, header) {
-            return Err((Some(header), format!("the loop at {} {fault}", name(header))));
+            return Err((
+                Some(header),
+                format!("the loop at {} {fault}", name(header)),
+            ));
         }
     }
     let end = match nest.ends()[..] {
-        [first, second, ..] => return Err((Some(second), format!("{} and {} both end it", name(first), name(second)))),
+        [first, second, ..] => {
+            return Err((
+                Some(second),
+                format!("{} and {} both end it", name(first), name(second)),
+            ));
+        }
         [end] => nest.cfg.number(end).unwrap_or(0),
         [] => return Ok(Vec::new()),
     };
-    let mut walk = Walk { ir, nest: &nest, budget: 1000 + REGIONS_A_BLOCK * nest.cfg.len() };
-    let too_large = (None, "its regions nest too deeply, or are shared too often, to be listed".to_owned());
+    let mut walk = Walk {
+        ir,
+        nest: &nest,
+        budget: 1000 + REGIONS_A_BLOCK * nest.cfg.len(),
+    };
+    let too_large = (
+        None,
+        "its regions nest too deeply, or are shared too often, to be listed".to_owned(),
+    );
     let mut regions = walk.regions(0, end, 0).ok_or(too_large)?;
     regions.push(walk.block(end));
     let mut lines = Vec::new();
@@ -55,13 +78,20 @@ struct Region {
 
 impl Region {
     fn leaf(text: String, block: Option<NodeId>) -> Region {
-        Region { opener: text, block, inside: Vec::new(), closer: "" }
+        Region {
+            opener: text,
+            block,
+            inside: Vec::new(),
+            closer: "",
+        }
     }
 
     fn print(self, depth: usize, lines: &mut Lines) {
         let (indent, is_shared) = ("  ".repeat(depth), self.opener == SHARED);
         lines.push((format!("{indent}{}", self.opener), self.block));
-        self.inside.into_iter().for_each(|region| region.print(depth + 1, lines));
+        self.inside
+            .into_iter()
+            .for_each(|region| region.print(depth + 1, lines));
         lines.extend(is_shared.then_some((indent, None)));
         if let Some((last, _)) = lines.last_mut() {
             last.push_str(self.closer);
@@ -72,8 +102,17 @@ impl Region {
 const SHARED: &str = "{shared";
 
 fn sequence(mut regions: Vec<Region>) -> Region {
-    let only = if regions.len() == 1 { regions.pop() } else { None };
-    only.unwrap_or(Region { opener: "[sequence".into(), block: None, inside: regions, closer: "]" })
+    let only = if regions.len() == 1 {
+        regions.pop()
+    } else {
+        None
+    };
+    only.unwrap_or(Region {
+        opener: "[sequence".into(),
+        block: None,
+        inside: regions,
+        closer: "]",
+    })
 }
 
 struct Walk<'a> {
@@ -88,19 +127,35 @@ impl Walk<'_> {
     }
 
     fn block(&self, block: usize) -> Region {
-        Region::leaf(format!("block {}", self.name(block)), Some(self.nest.cfg.block(block)))
+        Region::leaf(
+            format!("block {}", self.name(block)),
+            Some(self.nest.cfg.block(block)),
+        )
     }
 
     /// The regions from `start` up to, but without, `end`. There are none past a limit.
     fn regions(&mut self, start: usize, end: usize, depth: usize) -> Option<Vec<Region>> {
-        let Nest { cfg, dominators, loops, .. } = self.nest;
+        let Nest {
+            cfg,
+            dominators,
+            loops,
+            ..
+        } = self.nest;
         let (mut regions, mut at) = (Vec::new(), start);
         while at != end {
             self.budget = self.budget.checked_sub(1).filter(|_| depth < DEPTH)?;
             let (region, next) = match *cfg.successors(at) {
                 _ if !dominators.dominates(start, at) => {
                     let inside = vec![sequence(self.regions(at, end, depth + 1)?)];
-                    (Region { opener: SHARED.into(), block: None, inside, closer: "}" }, end)
+                    (
+                        Region {
+                            opener: SHARED.into(),
+                            block: None,
+                            inside,
+                            closer: "}",
+                        },
+                        end,
+                    )
                 }
                 [header] if loops.is_header(header) && !loops.contains(header, at) => {
                     self.while_loop(at, header, depth)?
@@ -108,9 +163,20 @@ impl Walk<'_> {
                 [next] => (self.block(at), next),
                 [if_true, if_false] => {
                     let join = self.nest.post_dominators().parent(at)?;
-                    let inside = vec![self.arm(if_true, join, true, depth)?, self.arm(if_false, join, false, depth)?];
+                    let inside = vec![
+                        self.arm(if_true, join, true, depth)?,
+                        self.arm(if_false, join, false, depth)?,
+                    ];
                     let opener = format!("{{condition Header: {}", self.name(at));
-                    (Region { opener, block: Some(cfg.block(at)), inside, closer: "}" }, join)
+                    (
+                        Region {
+                            opener,
+                            block: Some(cfg.block(at)),
+                            inside,
+                            closer: "}",
+                        },
+                        join,
+                    )
                 }
                 _ => return None,
             };
@@ -122,21 +188,45 @@ impl Walk<'_> {
 
     fn arm(&mut self, start: usize, join: usize, side: bool, depth: usize) -> Option<Region> {
         if start == join {
-            return Some(Region::leaf(format!("<<null {side} condition block>>"), None));
+            return Some(Region::leaf(
+                format!("<<null {side} condition block>>"),
+                None,
+            ));
         }
         self.regions(start, join, depth + 1).map(sequence)
     }
 
     /// A loop's region, and its exit.
-    fn while_loop(&mut self, preheader: usize, header: usize, depth: usize) -> Option<(Region, usize)> {
+    fn while_loop(
+        &mut self,
+        preheader: usize,
+        header: usize,
+        depth: usize,
+    ) -> Option<(Region, usize)> {
         let Nest { cfg, loops, .. } = self.nest;
-        let find = |blocks: &[usize], inside| blocks.iter().copied().find(|&at| loops.contains(header, at) == inside);
-        let (first, exit) = (find(cfg.successors(header), true)?, find(cfg.successors(header), false)?);
+        let find = |blocks: &[usize], inside| {
+            blocks
+                .iter()
+                .copied()
+                .find(|&at| loops.contains(header, at) == inside)
+        };
+        let (first, exit) = (
+            find(cfg.successors(header), true)?,
+            find(cfg.successors(header), false)?,
+        );
         let latch = find(cfg.predecessors(header), true)?;
         let mut body = self.regions(first, latch, depth + 1)?;
         body.push(self.block(latch));
         let [preheader, name, exit_name] = [preheader, header, exit].map(|block| self.name(block));
         let opener = format!("<while Preheader: {preheader}, Header: {name}, exit: {exit_name}");
-        Some((Region { opener, block: Some(cfg.block(header)), inside: vec![sequence(body)], closer: ">" }, exit))
+        Some((
+            Region {
+                opener,
+                block: Some(cfg.block(header)),
+                inside: vec![sequence(body)],
+                closer: ">",
+            },
+            exit,
+        ))
     }
 }

@@ -13,9 +13,18 @@ pub(in crate::dialects::sil) static PASS: Pass = Pass {
     options: &[PassOption {
         name: "undefs",
         values: &[
-            ("peel", "Merge a loop's exits, start each slot with a member of its class, and else peel one iteration."),
-            ("classes", "Start each slot with a member of its class, and else with undef."),
-            ("keep", "Start each slot with undef, as before the pull request."),
+            (
+                "peel",
+                "Merge a loop's exits, start each slot with a member of its class, and else peel one iteration.",
+            ),
+            (
+                "classes",
+                "Start each slot with a member of its class, and else with undef.",
+            ),
+            (
+                "keep",
+                "Start each slot with undef, as before the pull request.",
+            ),
         ],
     }],
     rules: ALL,
@@ -23,7 +32,8 @@ pub(in crate::dialects::sil) static PASS: Pass = Pass {
 };
 
 const SHAPES: RuleKind = Required("The later rules need the loop in this shape.");
-const TRANSACTION: RuleKind = Required("It is part of one transaction, and the function is not valid without it.");
+const TRANSACTION: RuleKind =
+    Required("It is part of one transaction, and the function is not valid without it.");
 
 rules! {
     PRUNE "prune" Required("An unreachable block could branch into a loop, or use its values."),

@@ -10,7 +10,7 @@ use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::passes::remove_unreachable;
 use crate::graph::Cfg;
-use crate::ir::{Arg, Build, ChangeKind, NodeId, Rewriter, Role, Rule, Spot, Stop};
+use crate::ir::{Arg, Build, ChangeKind, InsertPoint, NodeId, Rewriter, Role, Rule, Stop};
 
 impl Job<'_, '_> {
     /// Removes the blocks that nothing reaches, whose edges and uses no rule could keep valid.
@@ -20,21 +20,38 @@ impl Job<'_, '_> {
             return Ok(());
         }
         let names: Vec<Arg> = dead.into_iter().map(Arg::from).collect();
-        self.rw.step(&PRUNE, function, "No path from the entry reaches {0..}.", &names)
+        self.rw.step(
+            &PRUNE,
+            function,
+            "No path from the entry reaches {0..}.",
+            &names,
+        )
     }
 
     /// Gives a loop one preheader, exit blocks of its own and one back edge.
     pub(super) fn simplify(&mut self, header: NodeId, exit_edges: &[NodeId]) -> Result<(), Stop> {
         let entering = self.nest.entering(self.rw, header);
         if !matches!(entering[..], [edge] if !is_conditional(self.rw, edge)) {
-            let (preheader, edge) = self.funnel("preheader", header, &entering, Spot::Before(header));
+            let (preheader, edge) =
+                self.funnel("preheader", header, &entering, InsertPoint::Before(header));
             self.nest.add_entering(edge);
             let template = match entering.len() {
-                0 => "The loop at {0} starts the function. The new block {1} now comes first and branches to it.",
-                1 => "The loop at {0} is entered by a conditional branch. The new block {1} now enters it by a br.",
-                _ => "The loop at {0} is entered by {2} edges. They now meet in {1}, its only way in.",
+                0 => {
+                    "The loop at {0} starts the function. The new block {1} now comes first and branches to it."
+                }
+                1 => {
+                    "The loop at {0} is entered by a conditional branch. The new block {1} now enters it by a br."
+                }
+                _ => {
+                    "The loop at {0} is entered by {2} edges. They now meet in {1}, its only way in."
+                }
             };
-            self.rw.step(&PREHEADER, header, template, args![header, preheader, entering.len()])?;
+            self.rw.step(
+                &PREHEADER,
+                header,
+                template,
+                args![header, preheader, entering.len()],
+            )?;
         }
 
         for &edge in exit_edges {
@@ -47,9 +64,19 @@ impl Job<'_, '_> {
 
         let back_edges = self.nest.back_edges(self.rw, header);
         if let [last, _, ..] = back_edges[..] {
-            let (latch, _) = self.funnel("latch", header, &back_edges, Spot::After(self.rw.block_of(last)));
+            let (latch, _) = self.funnel(
+                "latch",
+                header,
+                &back_edges,
+                InsertPoint::After(self.rw.block_of(last)),
+            );
             let template = "{2} edges go back to {0}. They now meet in {1}, its only latch.";
-            self.rw.step(&SINGLE_LATCH, header, template, args![header, latch, back_edges.len()])?;
+            self.rw.step(
+                &SINGLE_LATCH,
+                header,
+                template,
+                args![header, latch, back_edges.len()],
+            )?;
         }
         Ok(())
     }
@@ -57,11 +84,19 @@ impl Job<'_, '_> {
     /// Gives the back edge, and each exit edge of a loop that is to be rewritten, a block that ends in `br`.
     pub(super) fn split_edges(&mut self, body: Body, is_canonical: bool) -> Result<Body, Stop> {
         let back = "{0} has another way out than its back edge to {1}. The new block {2} becomes the latch.";
-        let exit =
-            "The exit from {0} to {1} gets a block of its own, {2}, in which to record which way the loop was left.";
-        let exits = body.exit_edges.iter().filter(|_| !is_canonical).map(|&edge| (edge, exit));
+        let exit = "The exit from {0} to {1} gets a block of its own, {2}, in which to record which way the loop was left.";
+        let exits = body
+            .exit_edges
+            .iter()
+            .filter(|_| !is_canonical)
+            .map(|&edge| (edge, exit));
         let mut blocks = Vec::new();
-        for (edge, template) in body.back_edges.iter().map(|&edge| (edge, back)).chain(exits) {
+        for (edge, template) in body
+            .back_edges
+            .iter()
+            .map(|&edge| (edge, back))
+            .chain(exits)
+        {
             if is_conditional(self.rw, edge) {
                 blocks.push(self.split_step(&SPLIT_EDGE, edge, Some(body.header), template)?);
             }
@@ -70,19 +105,37 @@ impl Job<'_, '_> {
     }
 
     pub(super) fn tidy(&mut self, function: NodeId) -> Result<(), Stop> {
-        let edges = self.rw.children(function).flat_map(|block| self.rw.edges(block));
-        for edge in edges.filter(|&edge| is_critical(self.rw, edge)).collect::<Vec<_>>() {
+        let edges = self
+            .rw
+            .children(function)
+            .flat_map(|block| self.rw.edges(block));
+        for edge in edges
+            .filter(|&edge| is_critical(self.rw, edge))
+            .collect::<Vec<_>>()
+        {
             let template = "{0} has several successors and {1} several predecessors, so the edge between them gets a \
                             block of its own, {2}.";
             self.split_step(&TIDY, edge, None, template)?;
         }
-        if self.undefs == Undefs::Peel { contract(self.rw, &cfg(self.rw, function)) } else { Ok(()) }
+        if self.undefs == Undefs::Peel {
+            contract(self.rw, &cfg(self.rw, function))
+        } else {
+            Ok(())
+        }
     }
 
     /// Sends edges to a header through one new block. Gives the block and its edge.
-    fn funnel(&mut self, hint: &str, header: NodeId, edges: &[NodeId], spot: Spot) -> (NodeId, NodeId) {
+    fn funnel(
+        &mut self,
+        hint: &str,
+        header: NodeId,
+        edges: &[NodeId],
+        spot: InsertPoint,
+    ) -> (NodeId, NodeId) {
         let (block, onward) = self.forwarder(hint, header, spot);
-        edges.iter().for_each(|&edge| _ = self.rw.retarget(edge, block));
+        edges
+            .iter()
+            .for_each(|&edge| _ = self.rw.retarget(edge, block));
         self.rw.point(Role::Header, header);
         (block, onward)
     }
@@ -98,25 +151,36 @@ impl Job<'_, '_> {
         let (source, target) = (self.rw.block_of(edge), target(self.rw, edge));
         let block = self.split(edge);
         header.inspect(|&header| self.rw.point(Role::Header, header));
-        self.rw.step(rule, source, template, args![source, target, block])?;
+        self.rw
+            .step(rule, source, template, args![source, target, block])?;
         Ok(block)
     }
 }
 
 /// Merges each block with the one that only it branches to. In program order, no instruction moves twice.
 pub(super) fn contract(rw: &mut Rewriter, cfg: &Cfg) -> Result<(), Stop> {
-    for block in cfg.program_order().into_iter().map(|block| cfg.block(block)) {
-        while let Some(br) = rw.terminator(block).filter(|&last| rw.is_live(block) && rw.op(last) == Op::Br) {
-            let Some(edge) = rw.edges(block).next() else { break };
+    for block in cfg
+        .program_order()
+        .into_iter()
+        .map(|block| cfg.block(block))
+    {
+        while let Some(br) = rw
+            .terminator(block)
+            .filter(|&last| rw.is_live(block) && rw.op(last) == Op::Br)
+        {
+            let Some(edge) = rw.edges(block).next() else {
+                break;
+            };
             let next = target(rw, edge);
-            if next == cfg.block(0) || rw.uses(next).nth(1).is_some() || !rw.allows(&CONTRACT, next) {
+            if next == cfg.block(0) || rw.uses(next).nth(1).is_some() || !rw.allows(&CONTRACT, next)
+            {
                 break;
             }
             replace_parameters(rw, edge);
             rw.remove(br);
             let is_adjacent = rw.next(block) == Some(next);
             for instruction in rw.instructions(next).collect::<Vec<_>>() {
-                rw.put(instruction, Spot::Last(block));
+                rw.put(instruction, InsertPoint::Last(block));
                 if !is_adjacent {
                     rw.state(ChangeKind::Moved, instruction);
                 }
@@ -131,7 +195,11 @@ pub(super) fn contract(rw: &mut Rewriter, cfg: &Cfg) -> Result<(), Stop> {
 
 /// Lets the users of a block's parameters read what the one edge into it passes.
 fn replace_parameters(rw: &mut Rewriter, edge: NodeId) {
-    for (parameter, value) in rw.parameters(target(rw, edge)).zip(passed(rw, edge)).collect::<Vec<_>>() {
+    for (parameter, value) in rw
+        .parameters(target(rw, edge))
+        .zip(passed(rw, edge))
+        .collect::<Vec<_>>()
+    {
         for operand in rw.uses(parameter).collect::<Vec<_>>() {
             match substitute(rw, operand, value) {
                 same if same == operand => rw.state(ChangeKind::Replaced, operand),

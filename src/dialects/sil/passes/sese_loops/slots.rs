@@ -12,8 +12,14 @@ use crate::dialects::sil::node::{Value, View};
 use crate::dialects::sil::rows::Rows;
 use crate::ir::{Arg, NodeId, NodeMap, Role, Stop, Sym, Topic};
 
-static SLOTS: Topic = Topic { title: "Escaping values", inline: false };
-static REJECTED: Topic = Topic { title: "Members that do not dominate", inline: false };
+static SLOTS: Topic = Topic {
+    title: "Escaping values",
+    inline: false,
+};
+static REJECTED: Topic = Topic {
+    title: "Members that do not dominate",
+    inline: false,
+};
 
 /// How many members a reason names, and how many the side pane does.
 const NAMED: usize = 6;
@@ -42,12 +48,24 @@ impl Job<'_, '_> {
         let escaping = body.escaping(self.rw, &self.nest.folds);
         let slot = |value, argument_of| {
             let ty = self.rw.type_of(value).unwrap_or_default();
-            Slot { value, argument_of, ty, first: Value::Undef(ty) }
+            Slot {
+                value,
+                argument_of,
+                ty,
+                first: Value::Undef(ty),
+            }
         };
-        let mut slots: Vec<Slot> = escaping.iter().map(|&(value, _)| slot(value, None)).collect();
+        let mut slots: Vec<Slot> = escaping
+            .iter()
+            .map(|&(value, _)| slot(value, None))
+            .collect();
         for exit in exits {
-            slots
-                .extend(self.rw.parameters(exit.block).zip(0..).map(|(value, at)| slot(value, Some((exit.block, at)))));
+            slots.extend(
+                self.rw
+                    .parameters(exit.block)
+                    .zip(0..)
+                    .map(|(value, at)| slot(value, Some((exit.block, at)))),
+            );
         }
         self.show_escaping(body, &slots, &escaping)?;
         if let Some(refusal) = obstacle(self.rw, body, &escaping) {
@@ -64,16 +82,30 @@ impl Job<'_, '_> {
     }
 
     /// Puts on show only where each value travels, and what the preheader passes for it.
-    pub(super) fn show_slots(&mut self, slots: &[Slot], carriers: &[NodeId], firsts: impl Iterator<Item = Value>) {
+    pub(super) fn show_slots(
+        &mut self,
+        slots: &[Slot],
+        carriers: &[NodeId],
+        firsts: impl Iterator<Item = Value>,
+    ) {
         self.retract_facts();
         for ((slot, &carrier), first) in slots.iter().zip(carriers).zip(firsts) {
-            let first = if let Value::Defined(first) = first { self.name(first) } else { "undef" };
+            let first = if let Value::Defined(first) = first {
+                self.name(first)
+            } else {
+                "undef"
+            };
             let label = format!("in {}, starts as {first}", self.name(carrier));
             self.file(&SLOTS, slot.value, None, &label);
         }
     }
 
-    fn show_escaping(&mut self, body: &Body, slots: &[Slot], escaping: &[(NodeId, NodeId)]) -> Result<(), Stop> {
+    fn show_escaping(
+        &mut self,
+        body: &Body,
+        slots: &[Slot],
+        escaping: &[(NodeId, NodeId)],
+    ) -> Result<(), Stop> {
         self.rw.point(Role::Header, body.header);
         for (index, slot) in slots.iter().enumerate() {
             self.rw.point(Role::Definition, slot.value);
@@ -95,14 +127,19 @@ impl Job<'_, '_> {
             (edges, _) => format!("{edges} edges leave the loop"),
         };
         let template = match slots {
-            [] => "{0} cannot stay the header, since {1}. No value has to leave the loop through the new one.",
+            [] => {
+                "{0} cannot stay the header, since {1}. No value has to leave the loop through the new one."
+            }
             _ => {
                 "{0} cannot stay the header, since {1}. The new one needs a slot for {2..}, which code after the \
                  loop reads."
             }
         };
         let names = slots.iter().map(|slot| slot.value.into());
-        let names: Vec<Arg> = [body.header.into(), cause.as_str().into()].into_iter().chain(names).collect();
+        let names: Vec<Arg> = [body.header.into(), cause.as_str().into()]
+            .into_iter()
+            .chain(names)
+            .collect();
         self.rw.step(&ESCAPING, body.header, template, &names)
     }
 
@@ -122,28 +159,44 @@ impl Job<'_, '_> {
             let why = self.reject_all(body, &class);
             return self.leave_undef(body, value, &why);
         };
-        let rivals: Vec<usize> = (0..ranks.len()).filter(|&index| ranks[index] == Some(highest)).collect();
+        let rivals: Vec<usize> = (0..ranks.len())
+            .filter(|&index| ranks[index] == Some(highest))
+            .collect();
         let chosen = self.first_in_block(&class, &rivals);
         let member = class.members[chosen];
         if !self.rw.allows(&CHOOSE_MEMBER, value) {
-            return self.leave_undef(body, value, "The choice of a member of its class is vetoed.");
+            return self.leave_undef(
+                body,
+                value,
+                "The choice of a member of its class is vetoed.",
+            );
         }
 
         let (chain, preheader) = (class.chain(chosen), self.preheader(body));
         self.rw.point(Role::Definition, member);
-        chain[..chain.len() - 1].iter().for_each(|&link| self.rw.point(Role::Link, link));
-        self.rw.terminator(preheader).inspect(|&br| self.rw.point(Role::Use, br));
+        chain[..chain.len() - 1]
+            .iter()
+            .for_each(|&link| self.rw.point(Role::Link, link));
+        self.rw
+            .terminator(preheader)
+            .inspect(|&br| self.rw.point(Role::Use, br));
         let label = format!("starts as {}", self.name(member));
         self.file(&SLOTS, value, None, &label);
         let between = chain.get(1..chain.len() - 1).unwrap_or_default();
         let template = match between {
-            [] => "The slot for {0} starts as {1}, the first member of its class that dominates the preheader {2}.",
+            [] => {
+                "The slot for {0} starts as {1}, the first member of its class that dominates the preheader {2}."
+            }
             _ => {
                 "The slot for {0} starts as {1}, the first member of its class that dominates the preheader {2}. \
                  Argument passing links the two through {3..}."
             }
         };
-        let names: Vec<Arg> = [value, member, preheader].iter().chain(between).map(|&node| node.into()).collect();
+        let names: Vec<Arg> = [value, member, preheader]
+            .iter()
+            .chain(between)
+            .map(|&node| node.into())
+            .collect();
         self.rw.step(&CHOOSE_MEMBER, value, template, &names)?;
         Ok(Some(member))
     }
@@ -156,14 +209,22 @@ impl Job<'_, '_> {
         twins: &NodeMap<NodeId>,
         rows: &Rows,
     ) -> (Class, Vec<Option<Rank>>) {
-        let (header, Nest { cfg, dominators, .. }) = (self.number(body), &self.nest);
+        let (
+            header,
+            Nest {
+                cfg, dominators, ..
+            },
+        ) = (self.number(body), &self.nest);
         let mut ranks = Vec::new();
-        let class = self.search.class(self.rw, rows, value, twins, SEARCHED, |member| {
-            let rank = ranks.push_mut(self.standings.rank(self.rw, dominators, member, header));
-            rank.is_some() || self.standings.is_barren(dominators, member, header)
-        });
+        let class = self
+            .search
+            .class(self.rw, rows, value, twins, SEARCHED, |member| {
+                let rank = ranks.push_mut(self.standings.rank(self.rw, dominators, member, header));
+                rank.is_some() || self.standings.is_barren(dominators, member, header)
+            });
         if class.is_whole && class.members.len() > SEARCHED && ranks.iter().all(Option::is_none) {
-            self.standings.add_barren(self.rw, cfg, dominators, &class.members);
+            self.standings
+                .add_barren(self.rw, cfg, dominators, &class.members);
         }
         (class, ranks)
     }
@@ -171,8 +232,16 @@ impl Job<'_, '_> {
     /// Of some members that one block defines, the index of the first there.
     fn first_in_block(&mut self, class: &Class, rivals: &[usize]) -> usize {
         let members = rivals.iter().map(|&index| class.members[index]);
-        if rivals.len() > 1 && !members.clone().all(|member| self.places.contains_key(&member)) {
-            self.places.extend(self.rw.values(self.rw.block_of(class.members[rivals[0]])).zip(0..));
+        if rivals.len() > 1
+            && !members
+                .clone()
+                .all(|member| self.places.contains_key(&member))
+        {
+            self.places.extend(
+                self.rw
+                    .values(self.rw.block_of(class.members[rivals[0]]))
+                    .zip(0..),
+            );
         }
         let places = members.map(|member| self.places.get(&member));
         *places.zip(rivals).min().expect("there is a member").1
@@ -185,8 +254,14 @@ impl Job<'_, '_> {
             let block = self.rw.block_of(member);
             let (home, preheader) = (self.name(block), self.name(self.preheader(body)));
             let (label, clause) = match body.contains(self.nest.folds.visible(block)) {
-                true => (format!("inside the loop, in {home}"), format!("is defined inside the loop, in {home}")),
-                false => (format!("in {home}"), format!("is defined in {home}, which a path to {preheader} avoids")),
+                true => (
+                    format!("inside the loop, in {home}"),
+                    format!("is defined inside the loop, in {home}"),
+                ),
+                false => (
+                    format!("in {home}"),
+                    format!("is defined in {home}, which a path to {preheader} avoids"),
+                ),
             };
             clauses.push(format!("{} {clause}", self.name(member)));
             self.rw.point(Role::Obstruction, member);
@@ -195,15 +270,31 @@ impl Job<'_, '_> {
         clauses.truncate(NAMED);
         if class.members.len() > NAMED {
             let at_least = if class.is_whole { "" } else { "at least " };
-            clauses.push(format!("and so on for {at_least}{} more", class.members.len() - NAMED));
+            clauses.push(format!(
+                "and so on for {at_least}{} more",
+                class.members.len() - NAMED
+            ));
         }
-        format!("No member of its class dominates the preheader: {}.", clauses.join("; "))
+        format!(
+            "No member of its class dominates the preheader: {}.",
+            clauses.join("; ")
+        )
     }
 
-    fn leave_undef(&mut self, body: &Body, value: NodeId, why: &str) -> Result<Option<NodeId>, Stop> {
+    fn leave_undef(
+        &mut self,
+        body: &Body,
+        value: NodeId,
+        why: &str,
+    ) -> Result<Option<NodeId>, Stop> {
         self.rw.point(Role::Header, body.header);
         self.file(&SLOTS, value, None, "starts as undef");
-        self.rw.step(&LEAVE_UNDEF, value, "The slot for {0} starts as undef. {1}", args![value, why])?;
+        self.rw.step(
+            &LEAVE_UNDEF,
+            value,
+            "The slot for {0} starts as undef. {1}",
+            args![value, why],
+        )?;
         Ok(None)
     }
 }

@@ -53,42 +53,81 @@ impl Barren {
 
 impl Standings {
     pub fn enter(&mut self, cfg: &Cfg) {
-        *self = Standings { blocks: std::mem::take(&mut self.blocks), ..Standings::default() };
-        cfg.blocks().iter().zip(0..).for_each(|(&node, block)| self.set(node, Some(Standing { block, place: 0 })));
+        *self = Standings {
+            blocks: std::mem::take(&mut self.blocks),
+            ..Standings::default()
+        };
+        cfg.blocks()
+            .iter()
+            .zip(0..)
+            .for_each(|(&node, block)| self.set(node, Some(Standing { block, place: 0 })));
     }
 
     /// Notes that a loop has been rewritten, and that every path now runs through these new blocks before its body.
     pub fn enclose(&mut self, header: usize, body: &Body, gates: impl Iterator<Item = NodeId>) {
         body.blocks.iter().for_each(|&block| self.set(block, None));
-        gates.zip(0..).for_each(|(gate, place)| self.set(gate, Some(Standing { block: header as u32, place })));
+        gates.zip(0..).for_each(|(gate, place)| {
+            self.set(
+                gate,
+                Some(Standing {
+                    block: header as u32,
+                    place,
+                }),
+            )
+        });
         self.enclosed.push(header);
     }
 
     /// A value's rank, if it strictly dominates an unfinished header.
-    pub fn rank(&self, ir: &Store, dominators: &Dominators, value: NodeId, header: usize) -> Option<Rank> {
+    pub fn rank(
+        &self,
+        ir: &Store,
+        dominators: &Dominators,
+        value: NodeId,
+        header: usize,
+    ) -> Option<Rank> {
         let (block, place) = self.home(ir, value)?;
-        (block != header && dominators.dominates(block, header)).then(|| (dominators.depth(block), place))
+        (block != header && dominators.dominates(block, header))
+            .then(|| (dominators.depth(block), place))
     }
 
     /// Whether a value is known to be in a class of which no member dominates a header.
     pub fn is_barren(&mut self, dominators: &Dominators, value: NodeId, header: usize) -> bool {
-        let Some(&index) = self.barren_members.get(&value) else { return false };
+        let Some(&index) = self.barren_members.get(&value) else {
+            return false;
+        };
         let class = &mut self.barren[index];
         if class.may_serve.is_empty() {
             return false;
         }
         let known = std::mem::replace(&mut class.enclosed, self.enclosed.len());
-        self.enclosed[known..].iter().for_each(|&home| class.add_home(dominators, home));
+        self.enclosed[known..]
+            .iter()
+            .for_each(|&home| class.add_home(dominators, home));
         !class.may_serve[header]
     }
 
     /// Remembers a whole class, so that each of a thousand loops that feed it need not search it again.
-    pub fn add_barren(&mut self, ir: &Store, cfg: &Cfg, dominators: &Dominators, members: &[NodeId]) {
-        let mut class = Barren { may_serve: vec![false; cfg.len()], enclosed: self.enclosed.len() };
-        let mut homes: Vec<usize> = members.iter().filter_map(|&member| Some(self.home(ir, member)?.0)).collect();
+    pub fn add_barren(
+        &mut self,
+        ir: &Store,
+        cfg: &Cfg,
+        dominators: &Dominators,
+        members: &[NodeId],
+    ) {
+        let mut class = Barren {
+            may_serve: vec![false; cfg.len()],
+            enclosed: self.enclosed.len(),
+        };
+        let mut homes: Vec<usize> = members
+            .iter()
+            .filter_map(|&member| Some(self.home(ir, member)?.0))
+            .collect();
         homes.sort_unstable();
         homes.dedup();
-        homes.into_iter().for_each(|home| class.add_home(dominators, home));
+        homes
+            .into_iter()
+            .for_each(|home| class.add_home(dominators, home));
         let index = self.barren.len();
         self.barren.push(class);
         for &member in members {
@@ -104,7 +143,8 @@ impl Standings {
     }
 
     fn set(&mut self, block: NodeId, standing: Option<Standing>) {
-        self.blocks.resize(self.blocks.len().max(block.index() + 1), None);
+        self.blocks
+            .resize(self.blocks.len().max(block.index() + 1), None);
         self.blocks[block.index()] = standing;
     }
 }

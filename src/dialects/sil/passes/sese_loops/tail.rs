@@ -7,7 +7,7 @@ use super::rules::{ABSORB, CLONE_SHARED, NO_JOIN, PINNED};
 use crate::args;
 use crate::dialects::sil::node::View;
 use crate::graph::{Cfg, Dominators};
-use crate::ir::{Arg, NodeId, NodeMap, NodeSet, Role, Spot, Stop};
+use crate::ir::{Arg, InsertPoint, NodeId, NodeMap, NodeSet, Role, Stop};
 
 /// How many blocks are searched for a join that the function did not have at first.
 const HOPELESS: usize = 256;
@@ -23,7 +23,9 @@ impl Job<'_, '_> {
     pub(super) fn tail(&self, body: &Body) -> Option<Tail> {
         let exits = body.exit_blocks(self.rw);
         let join = self.join(body, &exits)?;
-        let blocks = self.spread(&exits, usize::MAX, |block| block != join && !self.nest.encloses(block, body.header));
+        let blocks = self.spread(&exits, usize::MAX, |block| {
+            block != join && !self.nest.encloses(block, body.header)
+        });
         Some(Tail { join, blocks })
     }
 
@@ -31,7 +33,10 @@ impl Job<'_, '_> {
     /// whole, so a loop pays for its own surroundings and not for the rest of the function.
     fn join(&self, body: &Body, exits: &[NodeId]) -> Option<NodeId> {
         // Only the tests that an inner loop leaves behind can bring together paths that did not meet before.
-        if exits.len() > 1 && !self.nest.has_inner_loops(body.header) && !self.nest.had_join(body.header) {
+        if exits.len() > 1
+            && !self.nest.has_inner_loops(body.header)
+            && !self.nest.had_join(body.header)
+        {
             return None;
         }
         let mut size = 4 * exits.len();
@@ -40,9 +45,18 @@ impl Job<'_, '_> {
             let is_all = blocks.len() < size;
             let inside: NodeSet = blocks.iter().copied().collect();
             // A block with a way out of this part counts as an end.
-            let is_closed = |block| self.nest.folds.successors(self.rw, block).all(|next| inside.contains(&next));
-            let cfg =
-                Cfg::new(blocks, |block| self.nest.folds.successors(self.rw, block).filter(move |_| is_closed(block)));
+            let is_closed = |block| {
+                self.nest
+                    .folds
+                    .successors(self.rw, block)
+                    .all(|next| inside.contains(&next))
+            };
+            let cfg = Cfg::new(blocks, |block| {
+                self.nest
+                    .folds
+                    .successors(self.rw, block)
+                    .filter(move |_| is_closed(block))
+            });
             let join = Dominators::post(&cfg).common_ancestor_of(0..exits.len());
             if join.is_some() || is_all || size > HOPELESS && !self.nest.had_join(body.header) {
                 return join.map(|join| cfg.block(join));
@@ -53,31 +67,51 @@ impl Job<'_, '_> {
 
     pub(super) fn decline_join(&mut self, body: &Body) {
         let exits = body.exit_blocks(self.rw);
-        let names: Vec<Arg> = [body.header].iter().chain(&exits).map(|&block| block.into()).collect();
+        let names: Vec<Arg> = [body.header]
+            .iter()
+            .chain(&exits)
+            .map(|&block| block.into())
+            .collect();
         let template = "The loop at {0} exits to {1..}, whose paths do not all meet again, so the exits stay apart.";
-        self.rw.decline(&NO_JOIN, body.header, exits.last().copied(), template, &names);
+        self.rw.decline(
+            &NO_JOIN,
+            body.header,
+            exits.last().copied(),
+            template,
+            &names,
+        );
     }
 
     /// Adds the tail to the loop. `twins` gets the original of each cloned node, and the clone of each original.
-    pub(super) fn absorb(&mut self, body: Body, tail: Tail, twins: &mut NodeMap<NodeId>) -> Result<Body, Stop> {
+    pub(super) fn absorb(
+        &mut self,
+        body: Body,
+        tail: Tail,
+        twins: &mut NodeMap<NodeId>,
+    ) -> Result<Body, Stop> {
         let (header, Tail { join, mut blocks }) = (body.header, tail);
         if blocks.is_empty() {
             return Ok(body);
         }
         let in_tail: NodeSet = blocks.iter().copied().collect();
         let folds = &self.nest.folds;
-        let is_inside = |block| body.contains(folds.visible(block)) || in_tail.contains(&folds.visible(block));
+        let is_inside =
+            |block| body.contains(folds.visible(block)) || in_tail.contains(&folds.visible(block));
         if let Some((instruction, why)) = pinned_in(self.rw, &blocks, is_inside) {
-            let template = "The {1} in {2} {3}, so the blocks after the exits stay outside the loop at {0}.";
+            let template =
+                "The {1} in {2} {3}, so the blocks after the exits stay outside the loop at {0}.";
             let names = args![header, instruction, self.rw.block_of(instruction), why];
-            self.rw.decline(&PINNED, header, Some(instruction), template, names);
+            self.rw
+                .decline(&PINNED, header, Some(instruction), template, names);
             return Ok(body);
         }
 
         let is_entered = |&block: &NodeId| !folds.predecessors(self.rw, block).all(is_inside);
         let entered: Vec<NodeId> = blocks.iter().copied().filter(is_entered).collect();
         let shared = self.spread(&entered, usize::MAX, |block| in_tail.contains(&block));
-        if !self.rw.allows(&ABSORB, header) || !shared.is_empty() && !self.rw.allows(&CLONE_SHARED, header) {
+        if !self.rw.allows(&ABSORB, header)
+            || !shared.is_empty() && !self.rw.allows(&CLONE_SHARED, header)
+        {
             return Ok(body);
         }
         if !shared.is_empty() {
@@ -86,8 +120,14 @@ impl Job<'_, '_> {
 
         self.rw.point(Role::Header, header);
         self.rw.point(Role::Ancestor, join);
-        blocks.iter().for_each(|&block| self.rw.point(Role::Plain, block));
-        let names: Vec<Arg> = [header, join].iter().chain(&blocks).map(|&block| block.into()).collect();
+        blocks
+            .iter()
+            .for_each(|&block| self.rw.point(Role::Plain, block));
+        let names: Vec<Arg> = [header, join]
+            .iter()
+            .chain(&blocks)
+            .map(|&block| block.into())
+            .collect();
         let template = "All ways out of the loop at {0} meet in {1}. The loop takes in {2..} on the way there, which \
                         leaves it fewer exits and fewer values to pass out.";
         self.rw.step(&ABSORB, header, template, &names)?;
@@ -102,31 +142,61 @@ impl Job<'_, '_> {
         twins: &mut NodeMap<NodeId>,
     ) -> Result<(), Stop> {
         let mut copies = NodeMap::default();
-        self.clone_blocks(shared, Spot::After(body.last(self.rw, &self.nest.folds)), &mut copies)?;
-        let own = body.blocks.iter().chain(tail.iter()).filter(|block| !copies.contains_key(block));
-        for edge in own.flat_map(|&block| self.rw.edges(block)).collect::<Vec<_>>() {
+        self.clone_blocks(
+            shared,
+            InsertPoint::After(body.last(self.rw, &self.nest.folds)),
+            &mut copies,
+        )?;
+        let own = body
+            .blocks
+            .iter()
+            .chain(tail.iter())
+            .filter(|block| !copies.contains_key(block));
+        for edge in own
+            .flat_map(|&block| self.rw.edges(block))
+            .collect::<Vec<_>>()
+        {
             if let Some(&copy) = copies.get(&target(self.rw, edge)) {
                 self.rw.retarget(edge, copy);
             }
         }
-        tail.iter_mut().for_each(|block| *block = copies.get(block).copied().unwrap_or(*block));
-        twins.extend(copies.into_iter().flat_map(|(original, copy)| [(original, copy), (copy, original)]));
+        tail.iter_mut()
+            .for_each(|block| *block = copies.get(block).copied().unwrap_or(*block));
+        twins.extend(
+            copies
+                .into_iter()
+                .flat_map(|(original, copy)| [(original, copy), (copy, original)]),
+        );
 
         self.rw.point(Role::Header, body.header);
-        let names: Vec<Arg> = [body.header].iter().chain(shared).map(|&block| block.into()).collect();
+        let names: Vec<Arg> = [body.header]
+            .iter()
+            .chain(shared)
+            .map(|&block| block.into())
+            .collect();
         let template = "The way out of the loop at {0} runs through {1..}, which other code reaches too. The loop gets \
                         a copy of its own.";
         self.rw.step(&CLONE_SHARED, body.header, template, &names)
     }
 
     /// At most `limit` blocks that are reached from some first ones, nearest first, through admitted blocks only.
-    fn spread(&self, first: &[NodeId], limit: usize, admits: impl Fn(NodeId) -> bool) -> Vec<NodeId> {
+    fn spread(
+        &self,
+        first: &[NodeId],
+        limit: usize,
+        admits: impl Fn(NodeId) -> bool,
+    ) -> Vec<NodeId> {
         let mut seen = NodeSet::default();
         let mut is_new = |&block: &NodeId| admits(block) && seen.insert(block);
         let mut blocks: Vec<NodeId> = first.iter().copied().filter(&mut is_new).collect();
         let mut done = 0;
         while done < blocks.len() && blocks.len() < limit {
-            blocks.extend(self.nest.folds.successors(self.rw, blocks[done]).filter(&mut is_new));
+            blocks.extend(
+                self.nest
+                    .folds
+                    .successors(self.rw, blocks[done])
+                    .filter(&mut is_new),
+            );
             done += 1;
         }
         blocks

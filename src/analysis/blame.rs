@@ -1,0 +1,135 @@
+//! The steps that touched the code that holds some text.
+
+use super::{Fate, Hits, Pattern, histories, statement_of};
+use crate::ir::{ChangeKind, NodeId, NodeMap, Provenance};
+use crate::text::limits;
+use crate::timeline::{At, Timeline, Trace};
+use rustc_hash::FxHashSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::iter::successors;
+
+/// How many tokens around an edit are read again for the text.
+const NEARBY_TOKENS: usize = 400;
+/// How many tokens a node prints, at a generous guess.
+const NODE_TOKENS: usize = 20;
+
+/// What became of the code that holds some text.
+#[derive(Default)]
+pub struct Blame {
+    /// How many pieces of code hold it at some step.
+    pub found: usize,
+    /// How many of them were not followed, as there are too many.
+    pub left_out: usize,
+    /// Whether steps that only moved the code around them may be missing, as there are too many.
+    pub is_abridged: bool,
+    /// The bytes of the input from which they come.
+    pub sources: BTreeSet<usize>,
+    /// Each step that touched one, with what it did.
+    pub steps: BTreeMap<At, BTreeSet<Fate>>,
+}
+
+/// Follows all code that holds the text at any step, in the whole timeline or in the function of this name.
+pub fn blame(timeline: &mut dyn Timeline, text: &Pattern, function: Option<&str>) -> Blame {
+    let (mut blame, mut seen) = (Blame::default(), FxHashSet::default());
+    let is_log = !timeline.is_one_trace();
+    for pass_run in 0..timeline.pass_run_count() {
+        let is_wanted = !is_log
+            || function
+                .is_none_or(|function| timeline.is_about(At { pass_run, step: 0 }, function));
+        let last = timeline.last_sibling(pass_run);
+        if !is_wanted || !seen.insert(last) {
+            continue;
+        }
+        let trace = timeline.open(last).0;
+        let mut holders = holders(trace, text, function.filter(|_| !is_log));
+        blame.found += holders.len();
+        blame.left_out += holders.len().saturating_sub(limits::BLAMED);
+        holders.truncate(limits::BLAMED);
+        let mut moments = Vec::new();
+        for history in histories(trace, &holders) {
+            blame.is_abridged |= history.is_abridged;
+            moments.extend(history.moments);
+            let source = history.source.filter(|_| !is_log);
+            if let Some(Provenance::Input(offset)) = source.map(|source| trace.ir().origin(source))
+            {
+                blame.sources.insert(offset as usize);
+            }
+        }
+        for moment in moments {
+            blame
+                .steps
+                .entry(timeline.place(last, moment.step))
+                .or_default()
+                .insert(moment.fate);
+        }
+    }
+    blame.steps.retain(|&at, _| {
+        !is_log || function.is_none_or(|function| timeline.is_about(at, function))
+    });
+    blame
+}
+
+/// Each piece of code that holds the text, with the first step at which it does.
+fn holders(trace: &mut Trace, text: &Pattern, function: Option<&str>) -> Vec<(usize, NodeId)> {
+    let dialect = trace.dialect();
+    let mut found = NodeMap::default();
+    for step in 0..=trace.len() {
+        trace.seek(step);
+        let (ir, mut hits) = (trace.ir(), Hits::default());
+        for scope in fresh_code(trace, step) {
+            [false, true]
+                .into_iter()
+                .for_each(|details| text.find_text(dialect, ir, scope, details, None, &mut hits));
+        }
+        let is_in = |node, name: &str| {
+            let outer = |&inner: &NodeId| dialect.function_of(ir, ir.parent(inner)?);
+            successors(dialect.function_of(ir, node), outer)
+                .any(|function| dialect.function_name(ir, function) == name)
+        };
+        for node in hits
+            .nodes
+            .into_iter()
+            .filter(|&node| function.is_none_or(|name| is_in(node, name)))
+        {
+            found.entry(statement_of(dialect, ir, node)).or_insert(step);
+        }
+    }
+    let mut holders: Vec<(usize, NodeId)> =
+        found.into_iter().map(|(node, step)| (step, node)).collect();
+    holders.sort_unstable();
+    holders
+}
+
+/// The code that may read otherwise than before the current step: each node, and how many of its tokens.
+fn fresh_code(trace: &Trace, step: usize) -> Vec<(NodeId, usize)> {
+    let (ir, journal) = (trace.ir(), trace.journal());
+    let whole = vec![(ir.root(), usize::MAX)];
+    if step == 0 {
+        return whole;
+    }
+    if trace.is_inferred() {
+        // Each dump of a log renames values without saying so, and so is read whole.
+        let ends_dump = journal.sections()[journal.section_of(step)].steps.end == step;
+        return if ends_dump { whole } else { Vec::new() };
+    }
+    let changes = journal
+        .changes(step - 1, step)
+        .iter()
+        .filter(|change| change.kind != ChangeKind::Noted);
+    // New code may wrap any amount of old code, so no more is read than the step can have made.
+    let made = journal.placed(step).count() * NODE_TOKENS;
+    let scope = |node: NodeId| {
+        let is_new_code = journal.birth(node) == step && ir.first(node).is_some();
+        (
+            statement_of(trace.dialect(), ir, node),
+            NEARBY_TOKENS + if is_new_code { made } else { 0 },
+        )
+    };
+    let mut scopes: Vec<_> = changes
+        .map(|change| change.node)
+        .filter(|&node| ir.is_live(node))
+        .map(scope)
+        .collect();
+    scopes.dedup();
+    scopes
+}

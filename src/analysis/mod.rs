@@ -1,0 +1,54 @@
+//! The debugger's questions, written once for every dialect and for logs. Nothing here knows a terminal.
+
+mod behaviour;
+mod blame;
+mod check;
+mod condition;
+mod explain;
+mod gain;
+mod history;
+mod profile;
+mod refusals;
+mod search;
+mod validity;
+
+pub use behaviour::{Comparison, Departure, compare_programs, run};
+pub use blame::{Blame, blame};
+pub use check::{Cause, Checker, Failure, Verdict};
+pub use condition::{Condition, rules_of};
+pub use explain::{explain, explain_rule, explain_topics, rule_reference};
+pub use history::{Fate, History, Moment, histories};
+pub use profile::{Counts, Profile, Size, Tally, frequencies, profile, tally_passes};
+pub use refusals::why_not;
+pub use search::{Hits, Pattern};
+pub use validity::{Validity, validity};
+
+use crate::ir::{Dialect, NodeId, Shape, Store};
+use crate::timeline::Trace;
+use std::ops::Range;
+
+/// The steps of each pass that ran, counted from 0: a pass starts at step `start` and ends at step `end`.
+fn pass_ranges(trace: &Trace) -> Vec<Range<usize>> {
+    let runs = trace.journal().sections()[1..]
+        .chunk_by(|a, b| a.run == b.run)
+        .take(trace.runs().len());
+    runs.map(|sections| sections[0].steps.start..sections[sections.len() - 1].steps.end)
+        .collect()
+}
+
+/// The binding or instruction that a node is a near part of, or else the node.
+fn statement_of(dialect: &dyn Dialect, ir: &Store, node: NodeId) -> NodeId {
+    let mut near = ir
+        .ancestors(node)
+        .take(6)
+        .take_while(|&node| !holds_many(dialect, ir, node));
+    near.find(|&node| dialect.shape(ir, node) == Shape::Statement)
+        .unwrap_or(node)
+}
+
+fn holds_many(dialect: &dyn Dialect, ir: &Store, node: NodeId) -> bool {
+    matches!(
+        dialect.shape(ir, node),
+        Shape::Sequence | Shape::Block | Shape::Function
+    )
+}

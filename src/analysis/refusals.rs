@@ -1,0 +1,79 @@
+//! Why code was left as it is.
+
+use super::statement_of;
+use crate::ir::{NodeId, NodeMap, Provenance, Shape};
+use crate::timeline::Span;
+
+/// The indices in the journal of the rewrites that were declined for a node, and whether they are about that very
+/// node. Where none is, they are those for the nearest code around it, or else all in its function.
+pub fn why_not(span: Span, node: NodeId) -> (Vec<usize>, bool) {
+    const AROUND: usize = 2;
+    let (dialect, ir) = (span.dialect, span.holding(node));
+    let mut distances = NodeMap::default();
+    let mut add = |node: NodeId, distance: usize| {
+        let original = |&node: &NodeId| {
+            if let Provenance::Cloned(original) = ir.origin(node) {
+                Some(original)
+            } else {
+                None
+            }
+        };
+        for node in std::iter::successors(Some(node), original) {
+            distances.entry(node).or_insert(distance);
+        }
+    };
+    // A declined rewrite may name the binder, its binding, or the construct that is bound.
+    let with_parts = |node| std::iter::once(node).chain(ir.children(node).take(4));
+    for own in [node, ir.target(node).unwrap_or(node)] {
+        add(own, 0);
+        with_parts(statement_of(dialect, ir, own))
+            .flat_map(with_parts)
+            .take(24)
+            .for_each(|part| add(part, 1));
+    }
+    let around = ir
+        .ancestors(node)
+        .take(1000)
+        .take_while(|&node| dialect.shape(ir, node) != Shape::Function);
+    for (distance, ancestor) in around.enumerate() {
+        let binders = ir
+            .children(ancestor)
+            .take(4)
+            .filter(|&child| dialect.shape(ir, child) == Shape::Binder);
+        binders
+            .chain([ancestor])
+            .for_each(|node| add(node, AROUND + distance));
+    }
+
+    let declined = span.journal.declined();
+    let distance = |index: usize| {
+        let of_blocker = declined[index]
+            .blocker
+            .and_then(|blocker| distances.get(&blocker))
+            .filter(|&&distance| distance == 0);
+        distances
+            .get(&declined[index].subject)
+            .map(|&distance| distance.max(1))
+            .or(of_blocker.map(|_| AROUND))
+    };
+    if let Some(nearest) = (0..declined.len()).filter_map(distance).min() {
+        return (
+            (0..declined.len())
+                .filter(|&index| distance(index) == Some(nearest))
+                .collect(),
+            nearest < AROUND,
+        );
+    }
+    let function = dialect.function_of(ir, node);
+    let sections = span
+        .journal
+        .sections()
+        .iter()
+        .filter(|section| Some(section.function) == function);
+    (
+        sections
+            .flat_map(|section| section.declined.clone())
+            .collect(),
+        false,
+    )
+}

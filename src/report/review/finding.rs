@@ -1,0 +1,186 @@
+//! What a review found.
+
+use super::course::{self, Move};
+use crate::analysis::Size;
+use crate::ir::ChangeKind;
+use crate::report::{Diff, Entry, Format, Wants};
+use crate::timeline::{Timeline, Trace};
+use crate::view::Line;
+use std::ops::Range;
+
+/// The rows of the diff of one function's results.
+const RESULT_ROWS: usize = 120;
+/// How many functions have the views beside their steps, each of which costs the function's size.
+const PANED_FUNCTIONS: usize = 200;
+/// More functions than a comment has room for, even if each takes only its heading and one line of code.
+const COMMENT_FUNCTIONS: usize = 400;
+
+/// How much of its findings a review will show, so that no more is worked out.
+#[derive(Clone, Copy, Default)]
+pub struct Depth {
+    wants: Wants,
+    is_comment: bool,
+}
+
+impl Depth {
+    /// What a report of this format shows.
+    pub fn of(format: Format, wants: Wants) -> Depth {
+        Depth {
+            wants,
+            is_comment: format == Format::Markdown,
+        }
+    }
+
+    /// What to show of the function at this position among the findings.
+    pub(super) fn at(self, position: usize) -> Wants {
+        let Depth { wants, is_comment } = self;
+        let diff = wants.diff && !(is_comment && position >= COMMENT_FUNCTIONS);
+        Wants {
+            diff,
+            panes: wants.panes && position < PANED_FUNCTIONS,
+            ..wants
+        }
+    }
+}
+
+/// The review of one input.
+#[derive(Default)]
+pub struct Review {
+    /// What to call the input.
+    pub(super) name: String,
+    /// What to call its two sides.
+    pub(super) sides: [String; 2],
+    /// How many functions were compared.
+    pub(super) functions: usize,
+    /// Those that differ.
+    pub(super) findings: Vec<Finding>,
+    /// How many more come to the same result by other steps.
+    pub(super) detours: usize,
+    /// The size of each side's whole result, where there is one.
+    pub(super) sizes: Option<[Size; 2]>,
+    /// What `check` says of each side as a whole.
+    pub(super) checks: [Option<Check>; 2],
+    /// Why a side ends early.
+    pub(super) warnings: [Option<String>; 2],
+}
+
+impl Review {
+    /// Whether the two sides differ.
+    pub fn differs(&self) -> bool {
+        !self.findings.is_empty()
+    }
+
+    /// What to call the comparison.
+    pub fn title(&self) -> String {
+        format!("{} against {}", self.sides[1], self.sides[0])
+    }
+
+    /// Why a side ends early.
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.warnings.iter().flatten().map(String::as_str)
+    }
+}
+
+/// A function on which the two sides differ.
+#[derive(Default)]
+pub(super) struct Finding {
+    pub function: String,
+    pub sides: [Side; 2],
+    /// In a review of logs, whether the function ends the same on both sides after all.
+    pub converges: Option<bool>,
+    pub edits: Edits,
+}
+
+/// What one side did to a function.
+#[derive(Default)]
+pub(super) struct Side {
+    pub steps: usize,
+    /// Its first step that the other side does not take.
+    pub first: Option<Entry>,
+    /// In a log, the pass after which the sides differ, and the position of its dump.
+    pub pass: Option<(String, usize)>,
+    /// The rewrites that only it made, each with what the other side did about that code.
+    pub only: Vec<(Entry, Option<Entry>)>,
+    pub size: Size,
+    pub check: Option<Check>,
+}
+
+/// The outcome of `check`.
+#[derive(Clone)]
+pub(super) enum Check {
+    /// It passed. The sentences say what was not looked at.
+    Passed(Vec<String>),
+    /// It failed, with this headline and this evidence.
+    Failed(String, Vec<Line>),
+}
+
+/// The way from the old result to the new one.
+#[derive(Default)]
+pub(super) struct Edits {
+    pub changes: Vec<(ChangeKind, String)>,
+    pub diff: Diff,
+}
+
+impl Edits {
+    /// Adds the steps of a trace after `from`, up to and including `to`.
+    pub fn add(
+        &mut self,
+        trace: &mut Trace,
+        Range {
+            start: from,
+            end: to,
+        }: Range<usize>,
+        wants: Wants,
+    ) {
+        if wants.changes {
+            (from..to).for_each(|step| {
+                self.changes
+                    .extend(Entry::changes_of(&trace.span(step, step + 1)))
+            });
+        }
+        if wants.diff {
+            let rows = RESULT_ROWS.saturating_sub(self.diff.hunks.iter().map(Vec::len).sum());
+            let more = Diff::of(trace.span(from, to), None, wants, rows);
+            self.diff.hunks.extend(more.hunks);
+            self.diff.is_cut |= more.is_cut;
+        }
+    }
+}
+
+/// The name of the innermost function for each stretch of a trace of inferred edits, in order.
+pub(super) fn stretches(trace: &Trace) -> Vec<(String, Range<usize>)> {
+    let sections = trace
+        .journal()
+        .sections()
+        .iter()
+        .filter(|section| !section.steps.is_empty());
+    sections
+        .map(|section| {
+            (
+                trace.ir().str(section.name).to_owned(),
+                section.steps.clone(),
+            )
+        })
+        .collect()
+}
+
+impl Side {
+    /// Fills in the steps that set this side apart. `answer` gives the other side's word on one of them.
+    pub fn tell_steps(
+        &mut self,
+        timeline: &mut dyn Timeline,
+        [own, other]: [&[Move]; 2],
+        mut answer: impl FnMut(Move) -> Option<Entry>,
+    ) {
+        let alone = course::one_sided(own, other).into_iter();
+        self.only = alone
+            .map(|step| {
+                (
+                    Entry::step(timeline, step.at, None, Wants::default()),
+                    answer(step),
+                )
+            })
+            .collect();
+        self.steps = own.len();
+    }
+}

@@ -1,0 +1,66 @@
+//! A finding as an object of the JSON format.
+
+use super::finding::{Check, Finding, Review, Side};
+use crate::ir::ChangeKind;
+use crate::report::{Entry, EntryKind};
+use serde_json::{Map, Value, json};
+
+pub(super) fn finding(review: &Review, finding: &Finding) -> Value {
+    json!({
+        "file": review.name,
+        "function": finding.function,
+        "old": side(&finding.sides[0], &review.sides[0]),
+        "new": side(&finding.sides[1], &review.sides[1]),
+        "converges": finding.converges,
+        "changes": changes(&finding.edits.changes),
+    })
+}
+
+fn side(side: &Side, name: &str) -> Value {
+    let only = side.only.iter().map(|(entry, answer)| {
+        let mut object = step(entry);
+        object["other"] = json!(answer.as_ref().map(step));
+        object
+    });
+    let mut size = Map::from_iter([
+        ("nodes".into(), json!(side.size.nodes)),
+        ("statements".into(), json!(side.size.statements)),
+    ]);
+    size.extend(
+        side.size
+            .measures
+            .iter()
+            .map(|&(name, number)| (name.to_owned(), json!(number))),
+    );
+    json!({
+        "name": name,
+        "steps": side.steps,
+        "pass": side.pass.as_ref().map(|(pass, _)| pass),
+        "dump": side.pass.as_ref().map(|(_, dump)| dump),
+        "first": side.first.as_ref().map(step),
+        "only": only.collect::<Vec<_>>(),
+        "size": size,
+        "check": side.check.as_ref().map(|check| match check {
+            Check::Passed(_) => json!({ "passed": true }),
+            Check::Failed(cause, _) => json!({ "passed": false, "cause": cause }),
+        }),
+    })
+}
+
+fn step(entry: &Entry) -> Value {
+    json!({
+        "step": entry.number,
+        "pass": entry.pass,
+        "rule": entry.rule,
+        "subject": entry.subject,
+        "reason": entry.reason.to_string(),
+        "declined": entry.kind == EntryKind::Declined,
+    })
+}
+
+fn changes(changes: &[(ChangeKind, String)]) -> Vec<Value> {
+    changes
+        .iter()
+        .map(|(kind, text)| json!({ "kind": kind.name(), "text": text }))
+        .collect()
+}

@@ -1,0 +1,277 @@
+//! The lines of an `.irstep` file. They are a contract, which `docs/transcripts.md` describes.
+
+use crate::ir::{ChangeKind, Role};
+use crate::report::{Diff, Entry, EntryKind, Pane};
+use crate::timeline::At;
+use crate::view::{Class, Line, Mark, Piece};
+use serde::{Deserialize, Serialize};
+
+/// The version that is written, and the newest that is read.
+pub const VERSION: u64 = 1;
+
+/// The first line.
+#[derive(Serialize, Deserialize)]
+pub struct Signature {
+    pub irstep_transcript: u64,
+}
+
+/// Every other line.
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Event {
+    /// A text, which later lines name by its position among the files.
+    File {
+        name: String,
+        text: String,
+    },
+    /// A new timeline.
+    Start {
+        input: Input,
+        screen: super::Screen,
+        setup: Vec<String>,
+    },
+    /// The text of the current part's log, which is known only when all of it has been read.
+    Log {
+        file: usize,
+    },
+    Action {
+        ms: u64,
+        command: String,
+    },
+    /// A step as it was shown, before its first visit or note.
+    Step(Box<Step>),
+    Visit {
+        at: Place,
+    },
+    Note {
+        at: Place,
+        text: String,
+    },
+    /// What a later irstep adds without a new version.
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Input {
+    Program {
+        file: usize,
+        dialect: String,
+        pipeline: String,
+        skips: Vec<String>,
+    },
+    Diff {
+        before: usize,
+        after: usize,
+        dialect: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        function: Option<String>,
+    },
+    Log {
+        name: String,
+    },
+}
+
+/// A pass run, and a step within it.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Place(usize, usize);
+
+impl From<At> for Place {
+    fn from(at: At) -> Place {
+        Place(at.pass_run, at.step)
+    }
+}
+
+impl From<Place> for At {
+    fn from(Place(pass_run, step): Place) -> At {
+        At { pass_run, step }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Step {
+    pub at: Place,
+    step: Option<usize>,
+    pass: String,
+    function: String,
+    rule: String,
+    subject: String,
+    inferred: bool,
+    reason: Text,
+    changes: Vec<Change>,
+    diff: Vec<Vec<Text>>,
+    cut: bool,
+    panes: Vec<View>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Change {
+    kind: String,
+    text: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct View {
+    title: String,
+    lines: Vec<Text>,
+}
+
+/// A line, as runs of the form `[text]`, `[text, class]` or `[text, class, change, role]`.
+#[derive(Serialize, Deserialize)]
+struct Text(Vec<Vec<String>>);
+
+impl Step {
+    pub fn new(at: At, entry: Entry) -> Step {
+        let texts = |lines: &[Line]| lines.iter().map(Text::from).collect();
+        let change = |(kind, text): (ChangeKind, String)| Change {
+            kind: kind.name().to_owned(),
+            text,
+        };
+        Step {
+            at: at.into(),
+            step: entry.number,
+            pass: entry.pass,
+            function: entry.function,
+            rule: entry.rule,
+            subject: entry.subject,
+            inferred: entry.kind == EntryKind::Inferred,
+            reason: Text::from(&entry.reason),
+            changes: entry.changes.into_iter().map(change).collect(),
+            diff: entry.diff.hunks.iter().map(|hunk| texts(hunk)).collect(),
+            cut: entry.diff.is_cut,
+            panes: entry
+                .panes
+                .into_iter()
+                .map(|pane| View {
+                    lines: texts(&pane.lines),
+                    title: pane.title,
+                })
+                .collect(),
+        }
+    }
+
+    pub fn into_entry(self) -> Entry {
+        let lines = |texts: &[Text]| texts.iter().map(Line::from).collect();
+        let change = |change: Change| Some((change_kind(&change.kind)?, change.text));
+        Entry {
+            kind: match (self.at, self.inferred) {
+                (Place(_, 0), _) => EntryKind::Start,
+                (_, true) => EntryKind::Inferred,
+                (_, false) => EntryKind::Stated,
+            },
+            number: self.step,
+            pass: self.pass,
+            function: self.function,
+            rule: self.rule,
+            subject: self.subject,
+            reason: Line::from(&self.reason),
+            changes: self.changes.into_iter().filter_map(change).collect(),
+            diff: Diff {
+                hunks: self.diff.iter().map(|hunk| lines(hunk)).collect(),
+                is_cut: self.cut,
+            },
+            panes: self
+                .panes
+                .into_iter()
+                .map(|view| Pane {
+                    lines: lines(&view.lines),
+                    title: view.title,
+                })
+                .collect(),
+            ..Entry::default()
+        }
+    }
+}
+
+impl From<&Line> for Text {
+    fn from(line: &Line) -> Text {
+        let runs = line
+            .pieces
+            .chunk_by(|a, b| (a.class, a.mark) == (b.class, b.mark))
+            .map(|pieces| {
+                let Piece { class, mark, .. } = pieces[0];
+                let mut run = vec![pieces.iter().map(|piece| &*piece.text).collect()];
+                if class != Class::Plain || mark.is_some() {
+                    run.push(class_name(class).to_owned());
+                }
+                run.extend(
+                    mark.iter()
+                        .flat_map(|mark| [mark.kind.name(), name(&ROLES, mark.role)])
+                        .map(str::to_owned),
+                );
+                run
+            });
+        Text(
+            runs.filter(|run: &Vec<String>| !run[0].is_empty())
+                .collect(),
+        )
+    }
+}
+
+impl From<&Text> for Line {
+    fn from(text: &Text) -> Line {
+        let mut line = Line::default();
+        for run in &text.0 {
+            let part = |index: usize| run.get(index).map_or("", String::as_str);
+            let role = named(&ROLES, part(3)).unwrap_or(Role::Plain);
+            line.push(named(&CLASSES, part(1)).unwrap_or_default(), part(0))
+                .mark = change_kind(part(2)).map(|kind| Mark { kind, role });
+        }
+        line
+    }
+}
+
+const CLASSES: [(Class, &str); 13] = [
+    (Class::Plain, "plain"),
+    (Class::Keyword, "keyword"),
+    (Class::Function, "function"),
+    (Class::Constant, "constant"),
+    (Class::String, "string"),
+    (Class::Type, "type"),
+    (Class::Label, "label"),
+    (Class::Faint, "faint"),
+    (Class::Strong, "strong"),
+    (Class::Fact, "fact"),
+    (Class::Accent, "accent"),
+    (Class::Ghost, "ghost"),
+    (Class::Error, "error"),
+];
+
+const ROLES: [(Role, &str); 10] = [
+    (Role::Plain, "plain"),
+    (Role::Boundary, "boundary"),
+    (Role::Projection, "projection"),
+    (Role::Definition, "definition"),
+    (Role::Use, "use"),
+    (Role::Ancestor, "ancestor"),
+    (Role::Obstruction, "obstruction"),
+    (Role::Header, "header"),
+    (Role::Link, "link"),
+    (Role::Visible, "visible"),
+];
+
+pub fn class_name(class: Class) -> &'static str {
+    name(&CLASSES, class)
+}
+
+fn name<T: PartialEq>(table: &[(T, &'static str)], value: T) -> &'static str {
+    table
+        .iter()
+        .find(|entry| entry.0 == value)
+        .map_or("plain", |entry| entry.1)
+}
+
+fn named<T: Copy>(table: &[(T, &str)], name: &str) -> Option<T> {
+    table
+        .iter()
+        .find(|entry| entry.1 == name)
+        .map(|entry| entry.0)
+}
+
+fn change_kind(name: &str) -> Option<ChangeKind> {
+    use ChangeKind::{Inserted, Moved, Noted, Removed, Replaced};
+    [Moved, Inserted, Removed, Replaced, Noted]
+        .into_iter()
+        .find(|kind| kind.name() == name)
+}

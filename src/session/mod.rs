@@ -1,0 +1,5 @@
+//! What is open, and what the user has done with it.
+
+mod input;
+
+pub use input::Input;

@@ -1,0 +1,182 @@
+//! What follows from a function's blocks and edges alone. It lasts for as long as no step touches those, and what only
+//! some views need is worked out on first use.
+
+use super::gutter::Gutter;
+use super::tree::BlockTree;
+use crate::graph::{Cfg, Dominators, Lists, Loops};
+use crate::ir::{NodeId, Shape, Store};
+use crate::timeline::Span;
+use rustc_hash::FxHashMap;
+use std::sync::OnceLock;
+use unicode_width::UnicodeWidthStr;
+
+/// The most blocks that a line lists.
+pub const LISTED: usize = 12;
+/// The largest loop whose exits are listed, since finding them takes a walk over it.
+const LOOP_BLOCKS: usize = 1000;
+
+pub struct Structure {
+    pub cfg: Cfg,
+    pub dominators: Dominators,
+    pub unreachable: Vec<usize>,
+    /// By block, whether a back edge leads to it.
+    pub is_header: Vec<bool>,
+    pub layouts: Layouts,
+    /// Whether a function that is too large to walk is in SSA form, going by its start.
+    pub is_large_ssa: OnceLock<bool>,
+    post_dominators: OnceLock<Dominators>,
+    frontiers: OnceLock<Frontiers>,
+    loops: OnceLock<Loops>,
+    /// By header.
+    rims: OnceLock<FxHashMap<usize, OnceLock<Rim>>>,
+}
+
+#[derive(Default)]
+pub struct Layouts {
+    pub titles: OnceLock<Vec<&'static str>>,
+    pub side: OnceLock<BlockTree>,
+    pub dominators: OnceLock<BlockTree>,
+    pub post_dominators: OnceLock<BlockTree>,
+    pub loops: OnceLock<BlockTree>,
+    pub gutter: OnceLock<Gutter>,
+}
+
+/// As much of the frontiers as a view shows.
+pub struct Frontiers {
+    /// The reachable blocks, by number.
+    pub blocks: Vec<usize>,
+    /// The width of their longest name.
+    pub width: usize,
+    pub starts: Lists,
+    pub sizes: Vec<usize>,
+}
+
+/// Where a loop is closed, and where it is left.
+pub struct Rim {
+    pub latches: Vec<usize>,
+    /// None for a very large loop.
+    pub exits: Option<Vec<usize>>,
+}
+
+impl Structure {
+    pub fn new(cfg: Cfg) -> Structure {
+        let (dominators, all) = (Dominators::new(&cfg), 0..cfg.len());
+        let unreachable = all
+            .clone()
+            .filter(|&block| !dominators.contains(block))
+            .collect();
+        let is_header = |block| {
+            cfg.predecessors(block)
+                .iter()
+                .any(|&source| dominators.dominates(block, source))
+        };
+        let is_header = all.map(is_header).collect();
+        let (layouts, is_large_ssa, post_dominators, frontiers, loops, rims) = Default::default();
+        Structure {
+            cfg,
+            dominators,
+            unreachable,
+            is_header,
+            layouts,
+            is_large_ssa,
+            post_dominators,
+            frontiers,
+            loops,
+            rims,
+        }
+    }
+
+    pub fn post_dominators(&self) -> &Dominators {
+        self.post_dominators
+            .get_or_init(|| Dominators::post(&self.cfg))
+    }
+
+    pub fn frontiers(&self, ir: &Store) -> &Frontiers {
+        self.frontiers.get_or_init(|| {
+            let Structure {
+                cfg, dominators, ..
+            } = self;
+            let blocks: Vec<usize> = (0..cfg.len())
+                .filter(|&block| dominators.contains(block))
+                .collect();
+            let width = blocks
+                .iter()
+                .map(|&block| self.name(ir, block).width())
+                .max()
+                .unwrap_or(0);
+            Frontiers {
+                blocks,
+                width,
+                starts: dominators.frontiers_up_to(cfg, LISTED),
+                sizes: dominators.frontier_sizes(cfg),
+            }
+        })
+    }
+
+    pub fn loops(&self) -> &Loops {
+        self.loops
+            .get_or_init(|| Loops::new(&self.cfg, &self.dominators))
+    }
+
+    pub fn rim(&self, header: usize) -> &Rim {
+        let (cfg, loops) = (&self.cfg, self.loops());
+        let rims = self.rims.get_or_init(|| {
+            loops
+                .headers()
+                .iter()
+                .map(|&header| (header, OnceLock::new()))
+                .collect()
+        });
+        rims[&header].get_or_init(|| {
+            let mut latches = cfg.predecessors(header).to_vec();
+            latches.retain(|&latch| loops.contains(header, latch));
+            latches.dedup();
+            let exits = Some(loops.blocks(header))
+                .filter(|blocks| blocks.len() <= LOOP_BLOCKS)
+                .map(|blocks| {
+                    let targets = blocks
+                        .iter()
+                        .flat_map(|&block| cfg.successors(block))
+                        .copied();
+                    let mut exits: Vec<usize> = targets
+                        .filter(|&target| !loops.contains(header, target))
+                        .collect();
+                    exits.sort_unstable();
+                    exits.dedup();
+                    exits
+                });
+            Rim { latches, exits }
+        })
+    }
+
+    pub fn is_back_edge(&self, source: usize, target: usize) -> bool {
+        self.dominators.dominates(target, source)
+    }
+
+    pub fn name<'a>(&self, ir: &'a Store, block: usize) -> &'a str {
+        name(ir, self.cfg.block(block))
+    }
+}
+
+/// The name of a block or a value.
+pub fn name(ir: &Store, node: NodeId) -> &str {
+    ir.str(ir.name(node))
+}
+
+/// Whether a span may have changed a block or an edge. Most do not, and then one graph serves for both of its ends.
+pub fn touches_an_edge(span: Span) -> bool {
+    let touches = |ir: &Store, node: NodeId| {
+        let is_block = |node| span.dialect.shape(ir, node) == Shape::Block;
+        let ends_block = ir.next(node).is_none() && ir.parent(node).is_some_and(is_block);
+        ends_block
+            || ir
+                .subtree(node)
+                .any(|below| is_block(ir.target(below).unwrap_or(below)))
+    };
+    let mut edited = span.journal.edited(span.steps[0], span.steps[1]);
+    edited.any(|node| {
+        [span.before, span.after]
+            .into_iter()
+            .any(|ir| ir.is_live(node) && touches(ir, node))
+    })
+}

@@ -1,0 +1,15 @@
+//! irstep as its users meet it: the binary, and the public API. One test binary, so that it is linked once.
+
+mod commands;
+mod common;
+mod debugger;
+mod diff;
+mod flambda;
+mod graph;
+mod input;
+mod ks;
+mod logs;
+mod reports;
+mod review;
+mod sese;
+mod sil;
