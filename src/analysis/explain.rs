@@ -109,6 +109,8 @@ fn sort(rule: &Rule) -> &'static str {
     match rule.kind {
         RuleKind::Optional => "an optional rewrite",
         RuleKind::Required(_) => "a required rewrite",
+        RuleKind::Inferred => "an inferred rewrite",
+        RuleKind::Bookkeeping => "bookkeeping",
         RuleKind::Analysis => "an analysis",
         RuleKind::Decline => "a reason for declining",
     }

@@ -31,6 +31,27 @@ pub fn infer(
     rewrite(rw, dialect, old, (new_ir, new), false)
 }
 
+/// As [`infer`], for two states between which the compiler made one rewrite: all of the difference is one step of
+/// [`Origin::Compiler`]. `rule` is the compiler's own name for that rewrite, if it has one.
+pub fn infer_one(
+    rw: &mut Rewriter,
+    dialect: &dyn Dialect,
+    old: NodeId,
+    new_ir: &Store,
+    new: NodeId,
+    rule: Option<&str>,
+) -> Result<(), Stop> {
+    let (old, new) = (Tree::new(dialect, rw, old), Tree::new(dialect, new_ir, new));
+    if old.equals(rw, &new, new_ir) {
+        return Ok(());
+    }
+    rw.set_origin(Origin::Compiler);
+    let matching = Matching::new(dialect, [rw, new_ir], old, new);
+    let mut editor = Editor::new(rw, dialect, new_ir, &matching, false);
+    (editor.is_one_step, editor.rule) = (true, rule);
+    editor.run()
+}
+
 /// The steps from one whole program to another, filed under their functions.
 pub fn diff(dialect: &'static dyn Dialect, old: Store, new: &Store) -> Result<Trace, Stop> {
     let mut trace = Trace::new(dialect, old);

@@ -13,33 +13,30 @@ const SEARCHED: usize = 400;
 /// How many levels up a step looks for where it is.
 const NEAR: usize = 64;
 
-const INFERRED: RuleKind =
-    RuleKind::Required("It is inferred from two programs, and is no rewrite of irstep's.");
-
 static MOVED: Rule = Rule {
     name: "moved",
-    kind: INFERRED,
+    kind: RuleKind::Inferred,
     summary: "Inferred from two programs: the same code stands elsewhere in the second.",
     before: "a; b",
     after: "b; a",
 };
 static INSERTED: Rule = Rule {
     name: "inserted",
-    kind: INFERRED,
+    kind: RuleKind::Inferred,
     summary: "Inferred from two programs: only the second has this code.",
     before: "a",
     after: "a; b",
 };
 static REMOVED: Rule = Rule {
     name: "removed",
-    kind: INFERRED,
+    kind: RuleKind::Inferred,
     summary: "Inferred from two programs: only the first has this code. Its uses go over to what stands for it.",
     before: "a; b",
     after: "a",
 };
 static REPLACED: Rule = Rule {
     name: "replaced",
-    kind: INFERRED,
+    kind: RuleKind::Inferred,
     summary: "Inferred from two programs: code differs in an operand, a flag or a type, or gives way to other code.",
     before: "add nsw a, b",
     after: "add a, b",
@@ -214,6 +211,7 @@ impl Story {
         rw: &mut Rewriter,
         dialect: &dyn Dialect,
         functions: Option<&mut Functions>,
+        rule: Option<&str>,
     ) -> Result<(), Stop> {
         let arrived = Run::of(rw, dialect, &self.arrived);
         let heir = self.heir(rw, dialect);
@@ -221,6 +219,7 @@ impl Story {
             rw,
             dialect,
             functions,
+            rule,
         };
         match (self.plot, arrived) {
             (
@@ -286,6 +285,7 @@ struct Words<'a, 'r> {
     rw: &'a mut Rewriter<'r>,
     dialect: &'a dyn Dialect,
     functions: Option<&'a mut Functions>,
+    rule: Option<&'a str>,
 }
 
 impl Words<'_, '_> {
@@ -391,7 +391,11 @@ impl Words<'_, '_> {
         let mut arguments: Vec<Arg> = code.iter().map(|&code| self.code(code)).collect();
         arguments.extend(args![more]);
         let label = self.rw.intern(&run.label);
-        self.rw.step(rule, (run.first, label), template, &arguments)
+        let subject = (run.first, label);
+        match self.rule {
+            Some(name) => self.rw.step_named(name, subject, template, &arguments),
+            None => self.rw.step(rule, subject, template, &arguments),
+        }
     }
 
     fn code(&mut self, text: &str) -> Arg<'static> {

@@ -285,6 +285,12 @@ impl Journal {
             .is_some_and(|rule| rule.kind == RuleKind::Analysis)
     }
 
+    /// Whether a step is of the kind that an engineer skips, such as a change of flags alone.
+    pub fn is_bookkeeping(&self, step: &Step) -> bool {
+        self.rule(step)
+            .is_some_and(|rule| rule.kind == RuleKind::Bookkeeping)
+    }
+
     /// Every declined rewrite, in order.
     pub fn declined(&self) -> &[Declined] {
         &self.declined

@@ -60,6 +60,10 @@ pub enum RuleKind {
     Optional,
     /// A rewrite that cannot be vetoed, and the sentence that says why.
     Required(&'static str),
+    /// A rewrite that is inferred from two states of a program.
+    Inferred,
+    /// An inferred change that leaves what the code computes as it was, such as a flag or a debug value.
+    Bookkeeping,
     /// It establishes facts, and changes no code.
     Analysis,
     /// A reason for declining a rewrite.

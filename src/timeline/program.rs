@@ -125,6 +125,9 @@ fn require_optional(name: &str, kind: RuleKind) -> Result<()> {
     match kind {
         RuleKind::Optional => Ok(()),
         RuleKind::Required(why) => bail!("{name} cannot be vetoed. {why}"),
+        RuleKind::Inferred | RuleKind::Bookkeeping => {
+            bail!("{name} cannot be vetoed. It is inferred from two programs.")
+        }
         RuleKind::Analysis => {
             bail!("{name} cannot be vetoed. It only establishes facts that later rules need.")
         }

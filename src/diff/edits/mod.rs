@@ -56,6 +56,8 @@ pub(super) struct Editor<'a, 'r> {
     /// The names of old definitions, by scope.
     taken: Option<FxHashSet<(Ix, Sym)>>,
     story: Option<Story>,
+    pub is_one_step: bool,
+    pub rule: Option<&'a str>,
 }
 
 impl<'a, 'r> Editor<'a, 'r> {
@@ -93,6 +95,8 @@ impl<'a, 'r> Editor<'a, 'r> {
             orphans: FxHashMap::default(),
             taken: None,
             story: None,
+            is_one_step: false,
+            rule: None,
         };
         editor.survey_the_dead();
         editor
@@ -389,7 +393,7 @@ impl<'a, 'r> Editor<'a, 'r> {
 
     /// Starts a step, unless the last one cannot close yet.
     fn begin(&mut self, story: impl FnOnce(&Store, &dyn Dialect) -> Story) -> Result<(), Stop> {
-        if self.debts > 0 {
+        if self.debts > 0 || self.is_one_step && self.story.is_some() {
             self.story().go_on();
             return Ok(());
         }
@@ -421,7 +425,7 @@ impl<'a, 'r> Editor<'a, 'r> {
             story.take_new_names(self.rw, self.dialect);
         }
         self.rw.set_mid_rewrite(!is_last);
-        story.record(self.rw, self.dialect, self.functions.as_mut())
+        story.record(self.rw, self.dialect, self.functions.as_mut(), self.rule)
     }
 }
 
