@@ -3,18 +3,18 @@
 use std::ops::Range;
 
 /// Stands in a template for a child.
-pub(super) const HOLE: char = '\u{1}';
+pub(crate) const HOLE: char = '\u{1}';
 
 /// A name in a line.
 #[derive(Clone, Copy)]
-pub(super) struct Name<'t> {
+pub(crate) struct Name<'t> {
     pub spelling: &'t str,
     pub defines: bool,
 }
 
 /// A line under the knife. Cuts go from left to right, and what lies between them is plain text.
 #[derive(Default)]
-pub(super) struct Cut<'t> {
+pub(crate) struct Cut<'t> {
     pub line: &'t str,
     done: usize,
     pub meant: String,
@@ -107,7 +107,7 @@ pub(crate) fn string_end(text: &str, start: usize) -> usize {
 
 /// The end of the run of bytes from `start` that `belongs` accepts.
 #[inline]
-pub(super) fn run_end(text: &str, start: usize, belongs: impl Fn(u8) -> bool) -> usize {
+pub(crate) fn run_end(text: &str, start: usize, belongs: impl Fn(u8) -> bool) -> usize {
     start
         + text.as_bytes()[start..]
             .iter()
@@ -116,17 +116,17 @@ pub(super) fn run_end(text: &str, start: usize, belongs: impl Fn(u8) -> bool) ->
 }
 
 #[inline]
-pub(super) fn digits_end(text: &str, start: usize) -> usize {
+pub(crate) fn digits_end(text: &str, start: usize) -> usize {
     run_end(text, start, |byte| byte.is_ascii_digit())
 }
 
 #[inline]
-pub(super) fn is_word_byte(byte: u8) -> bool {
+pub(crate) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | 0x80..)
 }
 
 #[inline]
-pub(super) fn word_end(text: &str, start: usize) -> usize {
+pub(crate) fn word_end(text: &str, start: usize) -> usize {
     run_end(text, start, is_word_byte)
 }
 

@@ -4,21 +4,16 @@
 //! uses. A node's `extra` is the template of what the line means. Its `note` is the template of the line as printed,
 //! with locations, comments and metadata numbers, and its `text` is the opcode.
 
-mod cut;
-pub(crate) mod llvm;
-pub(crate) mod machine;
-pub(crate) mod mir;
-pub(crate) mod mlir;
+pub(super) mod cut;
 mod print;
 mod read;
 
-pub(crate) use {llvm::LLVM, machine::MACHINE, mir::MIR, mlir::MLIR};
-
+use super::{llvm, llvm::LLVM, machine::MACHINE, mir::MIR, mlir::MLIR};
 use crate::ir::{Dialect, NodeId, ParseError, Shape, Store};
 use cut::Cut;
 
 crate::kinds! {
-    enum Kind {
+    pub(crate) enum Kind {
         Module,
         /// Its note is its closing line.
         Function,
@@ -66,32 +61,32 @@ pub(crate) enum Line<'t> {
 /// The description of an IR.
 #[derive(Clone, Copy)]
 pub(crate) struct Lines {
-    name: &'static str,
+    pub(super) name: &'static str,
     /// Whether a file of this IR could start with this line.
-    starts: fn(&str) -> bool,
+    pub(super) starts: fn(&str) -> bool,
     /// Takes off a line's indentation, and whatever else is in its margin.
-    trim: fn(&str) -> &str,
+    pub(super) trim: fn(&str) -> &str,
     /// What a trimmed line is, inside a function or outside.
-    classify: fn(&str, bool) -> Line<'_>,
+    pub(super) classify: fn(&str, bool) -> Line<'_>,
     /// Cuts a line into text, asides and names. The flag says that it is a function's header or a label's rest.
-    cut: for<'t> fn(&mut Cut<'t>, bool),
-    opcode: fn(&str) -> &str,
-    is_type: fn(&str) -> bool,
-    comment: &'static str,
+    pub(super) cut: for<'t> fn(&mut Cut<'t>, bool),
+    pub(super) opcode: fn(&str) -> &str,
+    pub(super) is_type: fn(&str) -> bool,
+    pub(super) comment: &'static str,
     /// What stands before a block's name where it is defined, and where it is used.
-    sigils: (&'static str, &'static str),
+    pub(super) sigils: (&'static str, &'static str),
     /// The part of a block's name that its uses spell.
-    reference: fn(&str) -> &str,
+    pub(super) reference: fn(&str) -> &str,
     /// The opcode of the line that lists a block's successors, if its last line does not.
-    successors: Option<&'static str>,
+    pub(super) successors: Option<&'static str>,
     /// How deep a function's blocks are indented, and their statements.
-    indents: (i32, i32),
+    pub(super) indents: (i32, i32),
     /// Whether a brace ends each block.
-    braced_blocks: bool,
+    pub(super) braced_blocks: bool,
     /// Whether regions hold blocks and hide their names.
-    scoped: bool,
+    pub(super) scoped: bool,
     /// Whether a name can be assigned again. Its first assignment then stands for its definition.
-    reassigns: bool,
+    pub(super) reassigns: bool,
 }
 
 impl Dialect for Lines {
@@ -170,14 +165,14 @@ pub(crate) fn is_number(text: &str) -> bool {
 }
 
 /// Whether a word is one of these letters and a width, as in `i32`.
-fn is_sized(word: &str, prefixes: &[&str]) -> bool {
+pub(super) fn is_sized(word: &str, prefixes: &[&str]) -> bool {
     prefixes
         .iter()
         .any(|prefix| word.strip_prefix(prefix).is_some_and(is_number))
 }
 
 /// What follows the names that a line assigns, if it starts with one.
-fn assigned(line: &str, sigil: char) -> &str {
+pub(super) fn assigned(line: &str, sigil: char) -> &str {
     let equals = line
         .starts_with(sigil)
         .then(|| memchr::memchr(b'=', line.as_bytes()))
@@ -186,7 +181,7 @@ fn assigned(line: &str, sigil: char) -> &str {
 }
 
 /// The word at the start of the text.
-fn first_word(text: &str) -> &str {
+pub(super) fn first_word(text: &str) -> &str {
     &text[..cut::word_end(text, 0)]
 }
 

@@ -2,7 +2,8 @@
 
 use super::llvm_diff::{self, Diffs};
 use super::{Banner, Dump, Format, Moment, Scope, Splitter, line_end};
-use crate::dialects::lines::{self, is_number, llvm, machine, offset_in};
+use crate::dialects::lines::{is_number, offset_in};
+use crate::dialects::{llvm, machine};
 use crate::logs::suspects::is_loop_pass;
 use memchr::memmem::{self, Finder};
 
@@ -168,7 +169,7 @@ impl Bodies {
             dump.is_cut = true;
             return "";
         };
-        dump.add(name, &text[..end]).dialect = Some(&lines::MACHINE);
+        dump.add(name, &text[..end]).dialect = Some(&machine::MACHINE);
         &text[end..]
     }
 

@@ -1,7 +1,8 @@
 //! The bodies of `-print-changed=diff`. They hold every line of a function but its first and last.
 
 use super::{Banner, Dump};
-use crate::dialects::lines::{self, llvm, machine, offset_in};
+use crate::dialects::lines::offset_in;
+use crate::dialects::{llvm, machine};
 use rustc_hash::FxHashMap;
 
 const HEADING: &str = "*** IR for function ";
@@ -94,7 +95,7 @@ impl Diffs {
             .map(str::to_owned)
         {
             let piece = dump.add(name, after);
-            piece.dialect = Some(&lines::MACHINE);
+            piece.dialect = Some(&machine::MACHINE);
             piece.earlier = Some(before);
             return;
         }

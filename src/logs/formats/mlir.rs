@@ -1,7 +1,8 @@
 //! MLIR's `-mlir-print-ir-before-all` and `-mlir-print-ir-after-all`.
 
 use super::{Banner, Dump, Format, Moment, Scope, line_end, trimmed_hash};
-use crate::dialects::lines::{mlir, offset_in};
+use crate::dialects::lines::offset_in;
+use crate::dialects::mlir;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 

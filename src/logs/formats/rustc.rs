@@ -1,7 +1,8 @@
 //! The files of rustc's `-Zdump-mir`, one after the other.
 
 use super::{Banner, Dump, Format, Moment, Scope, Splitter, trimmed_hash};
-use crate::dialects::lines::{mir, offset_in};
+use crate::dialects::lines::offset_in;
+use crate::dialects::mir;
 use rustc_hash::FxHashMap;
 
 /// What the reader of a folder writes after each file, before the part of its name that stands for the item.

@@ -1,6 +1,7 @@
 //! A function or a fragment as blocks of lines.
 
-use crate::dialects::lines::{is_number, llvm, offset_in};
+use crate::dialects::lines::{is_number, offset_in};
+use crate::dialects::llvm;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use xxhash_rust::xxh3::xxh3_64_with_seed;

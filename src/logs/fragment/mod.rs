@@ -7,7 +7,7 @@ mod blocks;
 mod cover;
 mod renaming;
 
-use crate::dialects::lines::llvm;
+use crate::dialects::llvm;
 use blocks::{Body, Part};
 use cover::Cover;
 use renaming::Renaming;

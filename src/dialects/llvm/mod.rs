@@ -1,8 +1,8 @@
 //! LLVM IR.
 
-pub(crate) use super::cut::name_end;
-use super::cut::{Cut, digits_end};
-use super::{Line, Lines, assigned, first_word, is_sized, offset_in};
+pub(crate) use super::lines::cut::name_end;
+use super::lines::cut::{Cut, digits_end};
+use super::lines::{Line, Lines, assigned, first_word, is_sized, offset_in};
 use crate::dialects::parsing::resembles;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 

@@ -1,7 +1,7 @@
 //! MLIR, in custom or generic form.
 
-use super::cut::{Cut, name_end, run_end, string_end, word_end};
-use super::{Line, Lines, assigned, first_word, is_sized};
+use super::lines::cut::{Cut, name_end, run_end, string_end, word_end};
+use super::lines::{Line, Lines, assigned, first_word, is_sized};
 
 pub(crate) static MLIR: Lines = Lines {
     name: "mlir",

@@ -1,7 +1,7 @@
 //! LLVM's machine IR, as its passes dump it.
 
-use super::cut::{Cut, digits_end, name_end};
-use super::{Line, Lines, first_word};
+use super::lines::cut::{Cut, digits_end, name_end};
+use super::lines::{Line, Lines, first_word};
 
 const OPENING: &str = "# Machine code for function ";
 pub(crate) const CLOSING: &str = "# End machine code for function ";

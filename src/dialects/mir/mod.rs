@@ -1,7 +1,7 @@
 //! rustc's MIR.
 
-use super::cut::{Cut, digits_end, word_end};
-use super::{Line, Lines, first_word, is_sized};
+use super::lines::cut::{Cut, digits_end, word_end};
+use super::lines::{Line, Lines, first_word, is_sized};
 
 pub(crate) static MIR: Lines = Lines {
     name: "mir",
