@@ -4,7 +4,7 @@
 //! screen or a report.
 //!
 //! To add a pass from another crate, describe it as an [`ir::Pass`], write it against the [`ir::Rewriter`] and its
-//! dialect's typed view, and hand it to [`cli::main`]. To run passes from code, give a [`timeline::Request`] an
+//! dialect's typed view, and hand it to [`cli::main`]. To run passes from code, give a [`session::Request`] an
 //! [`text::Source`].
 
 pub mod cli;
@@ -29,7 +29,6 @@ pub mod diff;
 pub mod logs;
 #[doc(hidden)]
 pub mod report;
-#[doc(hidden)]
 pub mod tui;
 #[doc(hidden)]
 pub mod view;

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    irstep::cli::main(&[])
+    irstep::cli::main(irstep::session::Registry::default())
 }

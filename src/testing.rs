@@ -2,8 +2,9 @@
 #![allow(dead_code)]
 
 use irstep::ir::{Stage, print};
+use irstep::session::Request;
 use irstep::text::Source;
-use irstep::timeline::{Request, Trace};
+use irstep::timeline::Trace;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

@@ -13,7 +13,7 @@ mod shapes;
 
 use anyhow::Result;
 use irstep::session::Input;
-use irstep::timeline::Request;
+use irstep::session::Request;
 use irstep::tui::{Debugger, Look};
 use ratatui::backend::CrosstermBackend;
 use ratatui::layout::Rect;
@@ -158,10 +158,7 @@ impl Session {
 }
 
 fn debugger(name: &str, path: &Path) -> Result<()> {
-    let look = Look {
-        size: SCREEN.as_size(),
-        ..Look::default()
-    };
+    let look = Look::sized(SCREEN.width, SCREEN.height);
     let (debugger, open) = timed(|| {
         let mut debugger = Debugger::open_input(
             Input::open(path)?,

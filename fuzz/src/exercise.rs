@@ -1,14 +1,15 @@
 //! What each fuzz target does with its text. Any panic is a finding. `tests/input` runs past findings through this too.
 
 use irstep::ir::{Stage, VerifierError, print};
-use irstep::report::{Format, Look, Report, Selection, write_log};
-use irstep::session::Input;
+use irstep::session::{Input, Request};
 use irstep::text::Source;
-use irstep::timeline::{Request, Timeline, Trace};
-use irstep::view::dominance::{Dominance, Focus};
+use irstep::timeline::Trace;
+use irstep::tui::{Debugger, Look};
 use irstep::{dialects, diff};
-use std::io;
 use std::sync::atomic::AtomicBool;
+
+/// How many steps of a timeline are drawn.
+const DRAWN: usize = 40;
 
 const FUEL: u64 = 2000;
 
@@ -23,15 +24,16 @@ pub fn program(names: &[&str], text: &str) {
         dialect: dialects::named(name).ok(),
         ..Request::default()
     };
-    let Ok(mut trace) = request.read(&source) else {
+    let Ok(trace) = request.read(&source) else {
         return;
     };
-    look_at(&mut trace);
+    walk(Input::Ir(source.clone()), request.clone());
+    look_at(&trace);
     if !faults(&trace).is_empty() {
         return;
     }
     read_back(&trace, &request);
-    let mut trace = request
+    let trace = request
         .run(trace, &AtomicBool::new(false))
         .expect("the default pipeline exists");
     assert_eq!(trace.stopped(), None);
@@ -40,29 +42,15 @@ pub fn program(names: &[&str], text: &str) {
         if name != "sil" {
             assert_eq!(faults(&trace), [], "the passes broke a valid program");
         }
-        look_at(&mut trace);
+        look_at(&trace);
         read_back(&trace, &request);
-        list_steps(&mut trace);
     }
 }
 
-/// Reads a log or a recorded session, and shows all its steps.
+/// Reads a log or a recorded session, and shows its steps.
 pub fn timeline(text: &str) {
-    match Input::of_text("input", text) {
-        Ok(Input::Log(mut log)) => {
-            if log.finish().is_ok() {
-                log.summary();
-                list_steps(&mut *log);
-            }
-        }
-        Ok(Input::Transcript(transcript)) => {
-            transcript
-                .page(Format::Markdown)
-                .expect("memory takes any page");
-            (0..transcript.parts())
-                .for_each(|part| list_steps(&mut *transcript.replay(part, &[]).timeline));
-        }
-        Ok(Input::Ir(_)) | Err(_) => {}
+    if let Ok(input @ (Input::Log(_) | Input::Transcript(_))) = Input::of_text("input", text) {
+        walk(input, Request::default());
     }
 }
 
@@ -73,28 +61,15 @@ fn faults(trace: &Trace) -> Vec<VerifierError> {
         .unwrap_or_default()
 }
 
-/// What works on an ill-formed program too: printing and the dominance views. A valid one is run as well.
-fn look_at(trace: &mut Trace) {
-    let (is_valid, step) = (faults(trace).is_empty(), trace.step());
-    let span = trace.span(step, step);
-    let (dialect, ir) = (span.dialect, span.after);
+/// Prints a program, and runs it if it is valid.
+fn look_at(trace: &Trace) {
+    let (dialect, ir) = (trace.dialect(), trace.ir());
     print(dialect, ir, ir.root());
-    for function in dialect.functions(ir) {
-        let dominance = Dominance::whole(span, function);
-        for index in 0..dominance.titles(span).len() {
-            dominance
-                .view(span, Focus::default(), index)
-                .window(20)
-                .for_each(drop);
-        }
-    }
-    if is_valid {
-        if let Some(interpreter) = dialect.interpreter() {
-            interpreter
-                .test_inputs(ir)
-                .iter()
-                .take(3)
-                .for_each(|call| drop(interpreter.eval(ir, call, FUEL)));
+    if let Some(interpreter) = dialect.interpreter()
+        && faults(trace).is_empty()
+    {
+        for call in interpreter.test_inputs(ir).iter().take(3) {
+            interpreter.eval(ir, call, FUEL).ok();
         }
     }
 }
@@ -115,16 +90,36 @@ fn read_back(trace: &Trace, request: &Request) {
     }
 }
 
-fn list_steps(timeline: &mut dyn Timeline) {
-    let mut report = Report::new(io::sink(), Format::Text, Look::default(), "input")
-        .expect("a sink takes anything");
-    write_log(
-        &mut report,
-        timeline,
-        Selection {
-            declined: true,
-            ..Selection::default()
-        },
-    )
-    .expect("a sink takes anything");
+/// Draws the first steps, the last one and the dominance views, as the debugger does.
+fn walk(input: Input, request: Request) {
+    let look = Look::sized(120, 20);
+    let Ok(mut debugger) = Debugger::open_input(input, None, request, look, Default::default())
+    else {
+        return;
+    };
+    // Going to a numbered step waits for a log, but not for the check.
+    for step in 1..=DRAWN {
+        let screen = debugger
+            .command(&format!("goto {step}"))
+            .map(|()| debugger.screen());
+        if screen.is_err() {
+            break;
+        }
+    }
+    let views = [
+        "dominance",
+        "next-pane",
+        "next-pane",
+        "next-pane",
+        "next-pane",
+        "dominance",
+    ];
+    for command in ["first"]
+        .into_iter()
+        .chain(views)
+        .chain(["last", "copy", "declined", "notes"])
+    {
+        debugger.command(command).ok();
+        debugger.frame();
+    }
 }

@@ -1,7 +1,7 @@
 //! The steps that touched the code that holds some text.
 
 use super::{Fate, Hits, Pattern, histories, statement_of};
-use crate::ir::{ChangeKind, NodeId, NodeMap, Provenance};
+use crate::ir::{ChangeKind, NodeId, NodeMap, Origin, Provenance};
 use crate::text::limits;
 use crate::timeline::{At, Timeline, Trace};
 use rustc_hash::FxHashSet;
@@ -107,7 +107,7 @@ fn fresh_code(trace: &Trace, step: usize) -> Vec<(NodeId, usize)> {
     if step == 0 {
         return whole;
     }
-    if trace.is_inferred() {
+    if journal.steps()[step - 1].origin != Origin::Pass {
         // Each dump of a log renames values without saying so, and so is read whole.
         let ends_dump = journal.sections()[journal.section_of(step)].steps.end == step;
         return if ends_dump { whole } else { Vec::new() };

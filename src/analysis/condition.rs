@@ -2,15 +2,16 @@
 
 use super::{Pattern, histories};
 use crate::diff;
-use crate::ir::{NodeId, Rule, Shape};
+use crate::ir::{NodeId, Origin, Rule, Shape};
 use crate::text::words::unknown;
-use crate::timeline::{At, Timeline, Trace};
+use crate::timeline::{At, PassRun, Timeline, Trace};
 use anyhow::{Result, bail, ensure};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The words with which a condition starts.
-const CONDITION_WORDS: [&str; 8] = [
+const CONDITION_WORDS: [&str; 9] = [
+    "declined",
     "rule",
     "pass",
     "function",
@@ -30,7 +31,20 @@ pub struct Condition {
     test: Test,
 }
 
+/// Where to look for a step that meets a condition.
+#[derive(Clone, Copy)]
+pub struct Sweep<'a> {
+    pub forwards: bool,
+    /// The place at which to give up.
+    pub bound: Option<At>,
+    /// The whole name of the one function to look in.
+    pub function: Option<&'a str>,
+    pub cancelled: &'a AtomicBool,
+}
+
 enum Test {
+    /// A rewrite is declined, and its reason holds these words, which are in lower case.
+    Declined(String),
     Rule(String),
     Pass(String),
     Function(String),
@@ -83,7 +97,7 @@ impl Condition {
         )
     }
 
-    /// Reads `rule R`, `pass P`, `function F`, `name N`, `appears S` or `vanishes S`. The first word may be left out
+    /// Reads `rule R`, `pass P`, `function F`, `name N`, `appears S`, `vanishes S` or `declined [WORDS]`. The first word may be left out
     /// before a rule, a pass or a function. A name is looked up in the program of `pass_run`, and text as it is
     /// shown with `details` or without.
     pub fn parse(
@@ -104,13 +118,20 @@ impl Condition {
             !matches!(word, "selection" | "failure"),
             "{word} takes nothing after it"
         );
+        if word == "declined" {
+            let test = Test::Declined(name.to_lowercase());
+            return Ok(Condition {
+                text: text.to_owned(),
+                test,
+            });
+        }
         ensure!(!name.is_empty(), "say which {word}");
         let rules: Vec<&str> = rules_of(timeline, pass_run)
             .into_iter()
             .map(|(rule, _)| rule.name)
             .collect();
         let is_pass =
-            passes_of(timeline).any(|pass| is_pass_called(pass, name, timeline.is_inferred()));
+            (0..timeline.pass_run_count()).any(|index| is_called(timeline.pass_run(index), name));
         let (word, test) = match word {
             "rule" | "" if rules.contains(&name) => ("rule", Test::Rule(name.to_owned())),
             "rule" => bail!(unknown("rule of these passes", name, rules)),
@@ -168,23 +189,28 @@ impl Condition {
         matches!(self.test, Test::Places(_))
     }
 
-    /// The first step after a place that meets the condition, or the last before it. The search ends at `bound`.
-    pub fn next(
-        &self,
-        timeline: &mut dyn Timeline,
-        from: At,
-        bound: Option<At>,
-        forwards: bool,
-        cancelled: &AtomicBool,
-    ) -> Result<Option<At>> {
-        let is_near =
-            |at: &At| bound.is_none_or(|bound| if forwards { *at <= bound } else { *at >= bound });
+    /// The first step after a place that meets the condition, or the last before it.
+    fn next(&self, timeline: &mut dyn Timeline, from: At, sweep: Sweep) -> Result<Option<At>> {
+        let Sweep {
+            forwards,
+            bound,
+            function,
+            cancelled,
+        } = sweep;
+        let is_beyond = |at: At, other: At| if forwards { at > other } else { at < other };
+        let is_near = |&at: &At| bound.is_none_or(|bound| !is_beyond(at, bound));
+        let is_in_scope = |timeline: &mut dyn Timeline, at| {
+            function.is_none_or(|name| timeline.is_about(at, name))
+        };
         if let Test::Places(places) = &self.test {
-            let later = places.get(places.partition_point(|&at| at <= from));
-            let earlier = places[..places.partition_point(|&at| at < from)].last();
-            return Ok(if forwards { later } else { earlier }
-                .copied()
-                .filter(is_near));
+            let indices = match forwards {
+                true => places.partition_point(|&at| at <= from)..places.len(),
+                false => 0..places.partition_point(|&at| at < from),
+            };
+            let ahead = directed(indices, forwards).map(|index| places[index]);
+            return Ok(ahead
+                .take_while(is_near)
+                .find(|&at| is_in_scope(timeline, at)));
         }
         let pass_runs = if forwards {
             from.pass_run..timeline.pass_run_count()
@@ -196,68 +222,112 @@ impl Condition {
                 !cancelled.load(Ordering::Relaxed),
                 "the search was cancelled"
             );
-            if bound.is_some_and(|bound| {
-                if forwards {
-                    pass_run > bound.pass_run
-                } else {
-                    pass_run < bound.pass_run
-                }
-            }) {
+            let start = At { pass_run, step: 0 };
+            if bound.is_some_and(|bound| is_beyond(start, At { step: 0, ..bound })) {
                 break;
             }
-            let heading = timeline.pass_run(pass_run);
-            let is_elsewhere = match &self.test {
-                Test::Pass(name) => !is_pass_called(heading.pass, name, timeline.is_inferred()),
-                Test::Function(name) => heading.function != name,
-                _ => false,
-            };
-            if is_elsewhere || heading.steps == Some(0) {
+            if !self.may_hold_in(timeline.pass_run(pass_run)) || !is_in_scope(timeline, start) {
                 continue;
             }
-            let (trace, section) = timeline.open(pass_run);
-            let Range { start, end } = trace.journal().sections()[section].steps;
+            let end = timeline.steps_in(pass_run) + 1;
             let steps = match pass_run == from.pass_run {
-                true if forwards => start + from.step + 1..end + 1,
-                true => start + 1..start + from.step,
-                false => start + 1..end + 1,
+                true if forwards => from.step + 1..end,
+                true => 0..from.step,
+                false => 0..end,
             };
-            for step in directed(steps, forwards) {
+            for at in directed(steps, forwards).map(|step| At { pass_run, step }) {
                 ensure!(
                     !cancelled.load(Ordering::Relaxed),
                     "the search was cancelled"
                 );
-                let is_met = match &self.test {
-                    Test::Rule(name) => trace.rule_name(step) == name,
-                    Test::Matches {
-                        pattern,
-                        details,
-                        sign,
-                    } => pattern.gain(trace, step, *details, cancelled)?.signum() == *sign,
-                    _ => true,
-                };
-                if is_met {
-                    return Ok(Some(At {
-                        pass_run,
-                        step: step - start,
-                    })
-                    .filter(is_near));
+                if self.holds(timeline, at, cancelled)? && is_in_scope(timeline, at) {
+                    return Ok(Some(at).filter(is_near));
                 }
             }
         }
         Ok(None)
     }
 
-    /// Every step that meets the condition.
-    pub fn all(&self, timeline: &mut dyn Timeline, cancelled: &AtomicBool) -> Result<Vec<At>> {
-        let mut places = Vec::new();
-        while let Some(at) = self.next(
-            timeline,
-            places.last().copied().unwrap_or_default(),
-            None,
-            true,
+    /// Whether a pass run is worth opening.
+    fn may_hold_in(&self, heading: PassRun) -> bool {
+        let is_eventful = heading.steps != Some(0) || heading.has_remark();
+        match &self.test {
+            Test::Pass(name) => is_eventful && is_called(heading, name),
+            Test::Function(name) => is_eventful && heading.function == name,
+            Test::Declined(_) => heading.has_declined,
+            _ => heading.steps != Some(0),
+        }
+    }
+
+    /// Whether the step that ends at a place meets the condition. A remark alone, or a declined
+    /// rewrite, can meet it at a pass run's start.
+    fn holds(&self, timeline: &mut dyn Timeline, at: At, cancelled: &AtomicBool) -> Result<bool> {
+        Ok(match &self.test {
+            Test::Declined(_) => self.declined_at(timeline, at).is_some(),
+            Test::Pass(_) | Test::Function(_) => {
+                let heading = timeline.pass_run(at.pass_run);
+                at.step > 0 || (heading.steps == Some(0) && heading.has_remark())
+            }
+            _ if at.step == 0 => false,
+            Test::Rule(name) => {
+                let (trace, step) = timeline.locate(at);
+                trace.rule_name(step) == name
+            }
+            Test::Matches {
+                pattern,
+                details,
+                sign,
+            } => {
+                let (trace, step) = timeline.locate(at);
+                pattern.gain(trace, step, *details, cancelled)?.signum() == *sign
+            }
+            Test::Places(places) => places.binary_search(&at).is_ok(),
+        })
+    }
+
+    /// The rewrite that meets the condition by being declined at a place, as an index in its journal.
+    pub fn declined_at(&self, timeline: &mut dyn Timeline, at: At) -> Option<usize> {
+        let Test::Declined(words) = &self.test else {
+            return None;
+        };
+        let (trace, section) = timeline.open(at.pass_run);
+        let (ir, journal) = (trace.ir(), trace.journal());
+        let section = &journal.sections()[section];
+        let (all, done) = (journal.declined(), section.steps.start + at.step);
+        let first = all.partition_point(|declined| (declined.after as usize) < done);
+        let mut here = (first.max(section.declined.start)..section.declined.end)
+            .take_while(|&index| all[index].after as usize == done);
+        here.find(|&index| {
+            let said = format!(
+                "{} {}",
+                all[index].rule.name,
+                journal.refusal(ir, &all[index])
+            );
+            said.to_lowercase().contains(words)
+        })
+    }
+
+    /// Every step that meets the condition, in the function of this name or in all.
+    pub fn all(
+        &self,
+        timeline: &mut dyn Timeline,
+        function: Option<&str>,
+        cancelled: &AtomicBool,
+    ) -> Result<Vec<At>> {
+        ensure!(
+            !matches!(self.test, Test::Declined(_)),
+            "a declined rewrite is no step; D lists them"
+        );
+        let sweep = Sweep {
+            forwards: true,
+            bound: None,
+            function,
             cancelled,
-        )? {
-            places.push(at);
+        };
+        let (mut places, mut from) = (Vec::new(), At::default());
+        while let Some(at) = self.next(timeline, from, sweep)? {
+            places.extend((at.step > 0).then_some(at));
+            from = at;
         }
         Ok(places)
     }
@@ -266,19 +336,20 @@ impl Condition {
     pub fn stop(
         &self,
         timeline: &mut dyn Timeline,
-        from: At,
-        bound: Option<At>,
-        forwards: bool,
-        cancelled: &AtomicBool,
+        mut from: At,
+        sweep: Sweep,
     ) -> Result<Option<At>> {
-        let is_stretch = matches!(self.test, Test::Pass(_) | Test::Function(_));
-        let mut from = from;
-        if is_stretch && forwards && from.step > 0 {
+        if !matches!(self.test, Test::Pass(_) | Test::Function(_)) {
+            return self.next(timeline, from, sweep);
+        }
+        if sweep.forwards && from.step > 0 {
             from.step = timeline.steps_in(from.pass_run);
         }
-        let at = self.next(timeline, from, bound, forwards, cancelled)?;
-        let at = at.map(|at| if is_stretch { At { step: 1, ..at } } else { at });
-        Ok(at.filter(|&at| forwards || bound.is_none_or(|bound| at >= bound)))
+        let start = self.next(timeline, from, sweep)?.map(|at| At {
+            step: at.step.min(1),
+            ..at
+        });
+        Ok(start.filter(|&at| sweep.forwards || sweep.bound.is_none_or(|bound| at >= bound)))
     }
 }
 
@@ -287,7 +358,7 @@ pub fn rules_of(
     timeline: &mut dyn Timeline,
     pass_run: usize,
 ) -> Vec<(&'static Rule, &'static str)> {
-    if timeline.is_inferred() {
+    if timeline.pass_run(pass_run).origin != Origin::Pass {
         return diff::RULES.iter().map(|&rule| (rule, "the log")).collect();
     }
     let passes = timeline
@@ -305,9 +376,11 @@ fn passes_of(timeline: &dyn Timeline) -> impl Iterator<Item = &str> {
     (0..timeline.pass_run_count()).map(|pass_run| timeline.pass_run(pass_run).pass)
 }
 
-/// A log's pass names are long, so any part will do for them, in either case.
-fn is_pass_called(pass: &str, name: &str, is_inferred: bool) -> bool {
-    pass == name || (is_inferred && pass.to_lowercase().contains(&name.to_lowercase()))
+/// A compiler's pass names are long, so any part will do for them, in either case.
+fn is_called(heading: PassRun, name: &str) -> bool {
+    heading.pass == name
+        || (heading.origin != Origin::Pass
+            && heading.pass.to_lowercase().contains(&name.to_lowercase()))
 }
 
 fn directed(range: Range<usize>, forwards: bool) -> impl Iterator<Item = usize> {

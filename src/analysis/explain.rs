@@ -1,43 +1,29 @@
 //! Passes, options and rules in words, for `irstep explain`, the debugger and the docs.
 
-use crate::dialects;
 use crate::ir::{Pass, Rule, RuleKind};
 use crate::text::words::unknown;
 use crate::view::{Class, Line};
 use anyhow::{Result, bail};
 use std::iter::{once, repeat};
 
-/// Each built-in pass once, with the dialects that have it.
-fn built_in() -> Vec<(&'static Pass, String)> {
-    let mut passes: Vec<(&'static Pass, String)> = Vec::new();
-    for dialect in dialects::all() {
-        for &pass in dialect.passes() {
-            match passes.iter_mut().find(|(known, _)| known.name == pass.name) {
-                Some((_, names)) => *names += &format!(", {}", dialect.name()),
-                None => passes.push((pass, dialect.name().to_owned())),
-            }
-        }
-    }
-    passes
-}
+/// Each pass once, with the names of the dialects that have it.
+pub type Catalogue = [(&'static Pass, String)];
 
 /// The names that [`explain`] knows.
-pub fn explain_topics() -> Vec<&'static str> {
-    let topics = |(pass, _): (&'static Pass, String)| {
+pub fn explain_topics(passes: &Catalogue) -> Vec<&'static str> {
+    let topics = |&(pass, _): &(&'static Pass, String)| {
         let options = pass.options.iter().map(|option| option.name);
         std::iter::once(pass.name)
             .chain(options)
             .chain(pass.rules.iter().map(|rule| rule.name))
     };
-    built_in().into_iter().flat_map(topics).collect()
+    passes.iter().flat_map(topics).collect()
 }
 
 /// Paragraphs on a pass, an option or a rule or, for no name, on each pass. Leading blanks are an indent.
-pub fn explain(name: &str, extra_passes: &[&'static Pass]) -> Result<Vec<Line>> {
-    let mut passes = built_in();
-    passes.extend(extra_passes.iter().map(|&pass| (pass, "custom".to_owned())));
+pub fn explain(name: &str, passes: &Catalogue) -> Result<Vec<Line>> {
     let mut parts = Vec::new();
-    for (pass, dialects) in &passes {
+    for (pass, dialects) in passes {
         let heading =
             Line::of(Class::Strong, pass.name).and(Class::Faint, &format!("  {dialects}"));
         if name.is_empty() {
@@ -69,7 +55,11 @@ pub fn explain(name: &str, extra_passes: &[&'static Pass]) -> Result<Vec<Line>> 
         }
     }
     if parts.is_empty() {
-        bail!(unknown("pass, option or rule", name, explain_topics()));
+        bail!(unknown(
+            "pass, option or rule",
+            name,
+            explain_topics(passes)
+        ));
     }
     Ok(parts.join(&Line::default()))
 }
@@ -149,11 +139,12 @@ fn settings(pass: &Pass, only: &str) -> impl Iterator<Item = (String, &'static s
 }
 
 /// Every pass, option and rule, in Markdown.
-pub fn rule_reference() -> String {
+#[cfg(test)]
+fn rule_reference(passes: &Catalogue) -> String {
     let mut page =
         "# Passes and rules\n\n`irstep explain` prints the same text, and this page is generated from its source.\n"
             .to_owned();
-    for (pass, dialects) in built_in() {
+    for (pass, dialects) in passes {
         page += &format!(
             "\n## {}\n\nFor {dialects}. {}\n\n{}\n",
             pass.name, pass.summary, pass.origin
@@ -183,4 +174,10 @@ pub fn rule_reference() -> String {
         }
     }
     page
+}
+
+#[test]
+fn the_rule_reference_is_current() {
+    let passes = crate::session::Registry::built_in().catalogue();
+    crate::testing::assert_current("docs/rules.md", &rule_reference(&passes));
 }

@@ -31,7 +31,8 @@ impl Args {
         } else {
             None
         };
-        let mut timeline = self.subject.timeline_of(input, context)?;
+        let mut session = self.subject.session_of(input, context)?;
+        let timeline = session.timeline();
         let function = self.subject.passes.function_of(&mut *timeline)?;
         let blame = blame(&mut *timeline, &pattern, function.as_deref());
         if blame.found == 0 {

@@ -5,11 +5,11 @@ use super::shared::{Context, Subject};
 use crate::analysis::{Checker, Failure};
 use crate::ir::{Change, Role};
 use crate::report::Report;
-use crate::report::transcript::Transcript;
-use crate::session::Input;
+use crate::session::recording::Transcript;
+use crate::session::{Input, fault_error, require_valid};
 use crate::text::Source;
 use crate::text::words::count;
-use crate::timeline::{Span, Timeline, Trace, fault_error, require_valid};
+use crate::timeline::{Span, Timeline, Trace};
 use crate::view::{Class, Line};
 use anyhow::{Context as _, Result, bail, ensure};
 use std::io;
@@ -59,7 +59,10 @@ impl Args {
         source: &Source,
         report: &mut Report,
     ) -> Result<bool> {
-        let (request, never) = (self.subject.passes.request(context), AtomicBool::new(false));
+        let (request, never) = (
+            self.subject.passes.request(context)?,
+            AtomicBool::new(false),
+        );
         let mut trace = request.read(source)?;
         request.plan(trace.dialect())?;
         let function = self
@@ -156,7 +159,7 @@ fn check_transcript(
     transcript: &Transcript,
     report: &mut Report,
 ) -> Result<bool> {
-    let agreement = transcript.check(context.extra_passes)?;
+    let agreement = transcript.check(context.registry)?;
     ensure!(
         agreement.steps > 0 || !agreement.differences.is_empty(),
         "the recording holds no step to check"

@@ -2,7 +2,7 @@
 
 use super::Cli;
 use super::shared::Context;
-use crate::dialects;
+use crate::session::Registry;
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use clap::{Command, CommandFactory};
@@ -27,7 +27,7 @@ impl Args {
         let mut script = Vec::new();
         clap_complete::generate(
             self.shell,
-            &mut with_names(Cli::command()),
+            &mut with_names(Cli::command(), context.registry),
             "irstep",
             &mut script,
         );
@@ -65,8 +65,9 @@ fn print(context: &Context, bytes: &[u8]) -> Result<ExitCode> {
 }
 
 /// Offers the names of passes and rules for the arguments that take them. The commands accept more than these.
-fn with_names(command: Command) -> Command {
-    let passes = || dialects::all().flat_map(|dialect| dialect.passes());
+fn with_names(command: Command, registry: &Registry) -> Command {
+    let catalogue = registry.catalogue();
+    let passes = || catalogue.iter().map(|&(pass, _)| pass);
     let names = || passes().map(|pass| pass.name);
     let rules = || passes().flat_map(|pass| pass.rules).map(|rule| rule.name);
     let command = command.mut_args(|argument| {
@@ -76,11 +77,16 @@ fn with_names(command: Command) -> Command {
             .map(|name| name.as_str())
         {
             Some("PIPELINE") => names().chain(["none"]).collect(),
+            Some("DIALECT") => registry
+                .dialects
+                .iter()
+                .map(|dialect| dialect.name())
+                .collect(),
             Some("STEP|RULE") => rules().collect(),
             Some("PASS|RULE") => names().chain(rules()).collect(),
             _ => return argument,
         };
         argument.value_parser(PossibleValuesParser::new(offered))
     });
-    command.mut_subcommands(with_names)
+    command.mut_subcommands(|command| with_names(command, registry))
 }

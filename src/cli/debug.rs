@@ -2,9 +2,9 @@
 
 use super::log::{self, Rendering};
 use super::shared::{Context, Passes, Step, Subject};
-use crate::dialects;
+
 use crate::report::Selection;
-use crate::report::transcript::{Recorder, is_same_file};
+use crate::session::recording::{Recorder, is_same_file};
 use crate::text::Source;
 use crate::tui::{self, Debugger, Look};
 use anyhow::{Context as _, Result, ensure};
@@ -25,12 +25,12 @@ pub struct Args {
     #[arg(long, value_name = "STEP")]
     at: Option<Step>,
     #[command(flatten)]
-    session: Session,
+    driver: Driver,
 }
 
 /// How a debugging session is driven and recorded.
 #[derive(clap::Args)]
-pub struct Session {
+pub struct Driver {
     /// Run the `:` commands in a file, one a line, without a terminal, and print the last screen
     #[arg(long, value_name = "FILE")]
     script: Option<PathBuf>,
@@ -53,11 +53,11 @@ fn size(text: &str) -> Result<Size> {
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let is_piped =
-            !io::stdin().is_terminal() && self.session.script.as_deref() != Some(Path::new("-"));
+            !io::stdin().is_terminal() && self.driver.script.as_deref() != Some(Path::new("-"));
         let file = self
             .file
             .or_else(|| (is_piped && has_input()).then(|| "-".into()));
-        let (request, function) = (self.passes.request(context), self.passes.function.clone());
+        let (request, function) = (self.passes.request(context)?, self.passes.function.clone());
         let subject = file.map(|file| Subject {
             file,
             passes: self.passes,
@@ -66,13 +66,14 @@ impl Args {
             subject.file.display().to_string()
         });
         if !self
-            .session
+            .driver
             .is_wanted(context, subject.iter().map(|subject| &*subject.file))?
         {
             let Some(subject) = subject else {
                 return list_examples(context);
             };
-            let mut timeline = subject.timeline(context)?;
+            let mut session = subject.session(context)?;
+            let timeline = session.timeline();
             let from = self
                 .at
                 .map(|step| step.find(&mut *timeline))
@@ -91,7 +92,7 @@ impl Args {
                 &title,
             );
         }
-        self.session.run(context, &title, move |look, cancelled| {
+        self.driver.run(context, &title, move |look, cancelled| {
             let mut debugger = match subject {
                 Some(subject) => Debugger::open_input(
                     subject.input()?,
@@ -100,14 +101,15 @@ impl Args {
                     look,
                     cancelled,
                 )?,
-                None => Debugger::open_example("", look, cancelled)?,
+                None => Debugger::open_examples(context.registry, look, cancelled)?,
             };
+            function
+                .iter()
+                .try_for_each(|function| debugger.only(function))?;
             match self.at {
                 Some(Step::Number(number)) => debugger.goto(number)?,
                 Some(Step::Last) => debugger.start_at_end()?,
-                None => function
-                    .iter()
-                    .try_for_each(|function| debugger.start_in(function))?,
+                None => {}
             }
             Ok(debugger)
         })
@@ -127,17 +129,23 @@ fn has_input() -> bool {
 fn list_examples(context: &Context) -> Result<ExitCode> {
     let mut out = context.out();
     writeln!(out, "On a terminal, irstep offers these examples:")?;
-    let width = dialects::examples()
+    let width = context
+        .registry
+        .examples
+        .iter()
         .map(|example| example.name.len())
         .max()
         .unwrap_or(0);
-    dialects::examples()
+    context
+        .registry
+        .examples
+        .iter()
         .try_for_each(|example| writeln!(out, "  {:width$}  {}", example.name, example.about))?;
     out.flush()?;
     Ok(ExitCode::SUCCESS)
 }
 
-impl Session {
+impl Driver {
     /// Whether a script or a recording asks for a session, where a command would otherwise print a report.
     pub fn is_asked_for(&self) -> bool {
         self.script.is_some() || self.record.is_some()

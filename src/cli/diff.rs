@@ -1,12 +1,12 @@
 //! `irstep diff`
 
-use super::debug::Session;
+use super::debug::Driver;
 use super::log::Rendering;
-use super::shared::{Context, dialect_parser};
-use crate::ir::Dialect;
+use super::shared::Context;
+
 use crate::report::review::Programs;
-use crate::report::transcript::Origin;
 use crate::report::{Selection, write_log};
+use crate::session::{Recipe, Session};
 use crate::text::Source;
 use crate::timeline::Timeline;
 use crate::tui::Debugger;
@@ -29,15 +29,15 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["script", "record"])]
     check: bool,
     /// The IR, if it is not to be told from the content
-    #[arg(long, value_parser = dialect_parser())]
-    dialect: Option<&'static dyn Dialect>,
+    #[arg(long, value_name = "DIALECT")]
+    dialect: Option<String>,
     /// Narrow to a function, by any unambiguous part of its name
     #[arg(short, long, value_name = "NAME")]
     function: Option<String>,
     #[command(flatten)]
     rendering: Rendering,
     #[command(flatten)]
-    session: Session,
+    driver: Driver,
 }
 
 impl Args {
@@ -47,11 +47,12 @@ impl Args {
             "only one file can be standard input"
         );
         let is_session = self
-            .session
+            .driver
             .is_wanted(context, [&*self.before, &*self.after])?;
         let (before, after) = (Source::open(&self.before)?, Source::open(&self.after)?);
         let title = format!("{} and {}", before.name, after.name);
-        let programs = Programs::read([&before, &after], self.dialect)?;
+        let dialect = context.dialect(self.dialect.as_deref())?;
+        let programs = Programs::read([&before, &after], dialect)?;
         let mut trace = programs.edits()?;
         let function = self
             .function
@@ -63,22 +64,21 @@ impl Args {
         }
         let differs = !trace.is_empty();
 
-        if self.session.is_asked_for()
+        if self.driver.is_asked_for()
             || is_session && differs && !self.check && self.rendering.format.is_none()
         {
-            let dialect = trace.dialect().name().to_owned();
-            let origin = Origin::Diff {
-                before: before.into(),
-                after: after.into(),
+            let sources = [before.into(), after.into()];
+            let recipe = Recipe::Diff {
+                sources,
                 dialect,
                 function: function.clone(),
             };
-            let code = self.session.run(context, &title, |look, cancelled| {
-                let mut debugger =
-                    Debugger::new(&title, Box::new(trace), look, cancelled).with_origin(origin);
+            let code = self.driver.run(context, &title, |look, cancelled| {
+                let session = Session::of_trace(recipe, trace, context.registry, cancelled);
+                let mut debugger = Debugger::new(session, look);
                 function
                     .iter()
-                    .try_for_each(|function| debugger.start_in(function))?;
+                    .try_for_each(|function| debugger.only(function))?;
                 Ok(debugger)
             })?;
             return Ok(if code == ExitCode::SUCCESS {

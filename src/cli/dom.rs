@@ -40,7 +40,7 @@ enum Format {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let request = self.subject.passes.request(context);
+        let request = self.subject.passes.request(context)?;
         let mut timeline: Box<dyn Timeline> = match self.subject.input()? {
             // The input is only read, so that an ill-formed one shows its faults.
             Input::Ir(source) if self.at.is_none() => {
@@ -48,7 +48,7 @@ impl Args {
                 request.plan(trace.dialect())?;
                 Box::new(trace)
             }
-            input => self.subject.timeline_of(input, context)?,
+            input => self.subject.session_of(input, context)?.timeline,
         };
         let is_log = !timeline.is_one_trace();
         let at = self

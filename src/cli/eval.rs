@@ -3,8 +3,8 @@
 use super::shared::{Context, Subject};
 use crate::analysis::run;
 use crate::ir::{Call, End};
+use crate::session::Request;
 use crate::text::limits;
-use crate::timeline::Request;
 use anyhow::{Error, Result, bail};
 use std::io::Write;
 use std::process::ExitCode;
@@ -27,7 +27,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let request = self.subject.passes.request(context);
+        let request = self.subject.passes.request(context)?;
         let request = Request {
             pipeline: request.pipeline.or(Some("none".into())),
             ..request

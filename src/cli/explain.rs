@@ -18,7 +18,7 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let paragraphs = explain(
             self.name.as_deref().unwrap_or_default(),
-            context.extra_passes,
+            &context.registry.catalogue(),
         )?;
         let (palette, mut out) = (context.console.palette(), context.out());
         let width = context.console.width().unwrap_or(100);

@@ -1,8 +1,8 @@
 //! `irstep export`
 
 use super::shared::Context;
-use crate::report::transcript::{Kind, Recorder, is_same_file};
 use crate::session::Input;
+use crate::session::recording::{Kind, Recorder, is_same_file};
 use crate::tui::Debugger;
 use anyhow::{Result, bail, ensure};
 use std::path::PathBuf;
@@ -44,7 +44,7 @@ impl Args {
                 .export(format, path, self.force)
                 .map(|()| ExitCode::SUCCESS);
         }
-        for warning in Debugger::rerecord(*transcript, context.extra_passes, path, self.force)? {
+        for warning in Debugger::rerecord(*transcript, context.registry, path, self.force)? {
             context.warn(&warning);
         }
         Ok(ExitCode::SUCCESS)

@@ -57,7 +57,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let mut timeline = self.subject.timeline(context)?;
+        let mut session = self.subject.session(context)?;
+        let timeline = session.timeline();
         let selection = Selection {
             function: self.subject.passes.function.as_deref(),
             declined: self.declined,

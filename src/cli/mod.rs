@@ -17,7 +17,7 @@ mod run;
 mod shared;
 mod stats;
 
-use crate::ir::Pass;
+use crate::session::Registry;
 use crate::text::words::nearest;
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
@@ -111,8 +111,10 @@ impl Cli {
     }
 }
 
-/// Runs irstep on the process's arguments. Pipelines may name `extra_passes` as well as the built-in ones.
-pub fn main(extra_passes: &'static [&'static Pass]) -> ExitCode {
+/// Runs irstep on the process's arguments. It takes a [`Registry`], or a list of passes that
+/// pipelines may name as well as the built-in ones.
+pub fn main(registry: impl Into<Registry>) -> ExitCode {
+    let registry: &'static Registry = Box::leak(Box::new(registry.into()));
     let cli = Cli::read();
     let is_judging = matches!(
         cli.command,
@@ -120,7 +122,7 @@ pub fn main(extra_passes: &'static [&'static Pass]) -> ExitCode {
     );
     let context = Context {
         console: cli.console,
-        extra_passes,
+        registry,
         is_judging,
     };
     let result = match cli.command {

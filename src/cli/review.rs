@@ -1,17 +1,18 @@
 //! `irstep review`
 
-use super::debug::Session;
+use super::debug::Driver;
 use super::log::Rendering;
 use super::shared::{Context, Passes};
 use crate::report::Format;
-use crate::report::review::{Depth, Folder, Logs, Review, Runs, write_review};
+use crate::report::review::{Depth, Review, write_review};
+use crate::session::{Comparison, Folder, Recipe, Request};
 use crate::text::Source;
 use crate::text::words::count;
-use crate::timeline::Request;
 use crate::tui::Debugger;
 use anyhow::{Result, ensure};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 const EXAMPLES: &str = "\
@@ -37,12 +38,12 @@ pub struct Args {
     #[command(flatten)]
     rendering: Rendering,
     #[command(flatten)]
-    session: Session,
+    driver: Driver,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let is_session = self.session.is_wanted(
+        let is_session = self.driver.is_wanted(
             context,
             self.new_log
                 .iter()
@@ -51,56 +52,42 @@ impl Args {
         )?;
         if self.new_log.is_none() && self.file.is_dir() {
             ensure!(
-                !self.session.is_asked_for(),
+                !self.driver.is_asked_for(),
                 "--script and --record need one file, not a folder"
             );
             return self.review_folder(context);
         }
-        if self.session.is_asked_for() || is_session && self.rendering.format.is_none() {
+        if self.driver.is_asked_for() || is_session && self.rendering.format.is_none() {
             return self.interact(context);
         }
-        let (depth, function) = (self.depth(context), self.passes.function.as_deref());
-        let Some(new_log) = &self.new_log else {
-            let source = Source::open(&self.file)?;
-            let mut runs = Runs::new(
-                &source,
-                &self.requests(context),
-                function,
-                &AtomicBool::new(false),
-            )?;
-            return self.write(context, &source.name, &[runs.review(&source.name, depth)?]);
+        let recipes = self.recipes(context)?;
+        let subject = if self.new_log.is_some() {
+            String::new()
+        } else {
+            recipes[1].title()
         };
+        let function = self.passes.function.as_deref();
+        let mut comparison = Comparison::of(recipes, function, &AtomicBool::new(false))?;
         self.write(
             context,
-            "",
-            &[Logs::open([&self.file, new_log], function)?.review(depth)?],
+            &subject,
+            &[comparison.review(&subject, self.depth(context))?],
         )
     }
 
     fn interact(&self, context: &Context) -> Result<ExitCode> {
         let (differs, function) = (AtomicBool::new(false), self.passes.function.as_deref());
-        let code = self.session.run(
+        let code = self.driver.run(
             context,
             &self.file.display().to_string(),
             |look, cancelled| {
-                let ([old, new], alignment) = match &self.new_log {
-                    Some(new_log) => Logs::open([&self.file, new_log], function)?.side_by_side(),
-                    None => Runs::new(
-                        &Source::open(&self.file)?,
-                        &self.requests(context),
-                        function,
-                        &cancelled,
-                    )?
-                    .side_by_side()?,
-                };
-                differs.store(alignment.differs, Ordering::Relaxed);
-                let [old_name, new_name] = &alignment.names;
-                Ok(Debugger::new(old_name, old, look, cancelled).beside(
-                    new_name,
-                    new,
-                    alignment.pairs,
-                    alignment.start,
-                ))
+                let comparison = Comparison::of(self.recipes(context)?, function, &cancelled)?;
+                let opened = comparison.open(context.registry, &cancelled)?;
+                differs.store(
+                    opened.alignment.as_ref().is_some_and(|it| it.differs),
+                    Ordering::Relaxed,
+                );
+                Ok(Debugger::on(opened, look))
             },
         )?;
         Ok(if code == ExitCode::SUCCESS {
@@ -110,13 +97,27 @@ impl Args {
         })
     }
 
+    /// The old recipe and the new one.
+    fn recipes(&self, context: &Context) -> Result<[Recipe; 2]> {
+        if let Some(new_log) = &self.new_log {
+            return Ok([&self.file, new_log].map(|path| Recipe::of_log(path)));
+        }
+        let source = Arc::new(Source::open(&self.file)?);
+        let recipe = |request| Recipe::Passes {
+            source: source.clone(),
+            path: None,
+            request,
+        };
+        Ok(self.requests(context)?.map(recipe))
+    }
+
     fn review_folder(&self, context: &Context) -> Result<ExitCode> {
         ensure!(
             self.passes.function.is_none(),
             "-f needs one file, not a folder"
         );
         let name = self.file.display().to_string();
-        let folder = Folder::review(&self.file, &self.requests(context), self.depth(context))?;
+        let folder = Folder::review(&self.file, &self.requests(context)?, self.depth(context))?;
         for error in &folder.failures {
             context.tell(&format!("error: {error:#}"));
         }
@@ -136,16 +137,16 @@ impl Args {
     }
 
     /// The old request and the new one.
-    fn requests(&self, context: &Context) -> [Request; 2] {
-        let new = self.passes.request(context);
-        [
+    fn requests(&self, context: &Context) -> Result<[Request; 2]> {
+        let new = self.passes.request(context)?;
+        Ok([
             Request {
                 pipeline: self.against.clone(),
                 skips: Vec::new(),
                 ..new.clone()
             },
             new,
-        ]
+        ])
     }
 
     fn depth(&self, context: &Context) -> Depth {

@@ -2,8 +2,8 @@
 
 use super::shared::{Context, Step, Subject};
 use crate::ir::print;
-use crate::session::Input;
-use crate::timeline::{At, require_valid};
+use crate::session::{Input, require_valid};
+use crate::timeline::At;
 use anyhow::Result;
 use std::io::Write;
 use std::process::ExitCode;
@@ -22,7 +22,7 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let mut timeline = match self.subject.input()? {
             Input::Ir(source) if self.subject.passes.pipeline.as_deref() == Some("none") => {
-                let trace = self.subject.passes.request(context).read(&source)?;
+                let trace = self.subject.passes.request(context)?.read(&source)?;
                 match require_valid(&source, &trace) {
                     Err(fault)
                         if trace
@@ -36,7 +36,7 @@ impl Args {
                 }
                 Box::new(trace)
             }
-            input => self.subject.timeline_of(input, context)?,
+            input => self.subject.session_of(input, context)?.timeline,
         };
         let mut at = self.at.unwrap_or(Step::Last).find(&mut *timeline)?;
         let is_log = !timeline.is_one_trace();

@@ -2,23 +2,23 @@
 
 use super::console::Console;
 use super::output::Output;
-use crate::dialects;
-use crate::ir::{Dialect, NodeId, Pass, Store};
-use crate::session::Input;
+
+use crate::ir::{Dialect, NodeId, Origin, Store};
+use crate::session::{Input, Registry, Request, Session, Skip};
 use crate::text::Source;
 use crate::text::words::{pick_function, visible};
-use crate::timeline::{At, Request, Timeline};
+use crate::timeline::{At, Timeline};
 use anyhow::{Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::str::FromStr;
+use std::sync::Arc;
 
 /// What every command is given.
 pub struct Context {
     pub console: Console,
-    pub extra_passes: &'static [&'static Pass],
+    pub registry: &'static Registry,
     /// Whether the exit code is a finding. The command then goes on to it even if nobody reads the rest.
     pub is_judging: bool,
 }
@@ -32,6 +32,11 @@ impl Context {
                 outlives_reader: self.is_judging,
             },
         )
+    }
+
+    /// The dialect that `--dialect` names, if it was given.
+    pub fn dialect(&self, name: Option<&str>) -> Result<Option<&'static dyn Dialect>> {
+        name.map(|name| self.registry.dialect(name)).transpose()
     }
 
     /// Says on standard error what users must know about a result.
@@ -50,7 +55,7 @@ impl Context {
             return ExitCode::SUCCESS;
         };
         self.warn(&warning);
-        if timeline.is_inferred() {
+        if timeline.pass_run(0).origin != Origin::Pass {
             ExitCode::SUCCESS
         } else {
             ExitCode::FAILURE
@@ -68,27 +73,21 @@ pub struct Passes {
     #[arg(long, value_name = "STEP|RULE", value_delimiter = ',')]
     pub skip: Vec<String>,
     /// The IR, if it is not to be told from the content
-    #[arg(long, value_parser = dialect_parser())]
-    pub dialect: Option<&'static dyn Dialect>,
+    #[arg(long, value_name = "DIALECT")]
+    pub dialect: Option<String>,
     /// Narrow to a function, by any unambiguous part of its name
     #[arg(short, long, value_name = "NAME")]
     pub function: Option<String>,
 }
 
-pub fn dialect_parser() -> impl TypedValueParser<Value = &'static dyn Dialect> {
-    PossibleValuesParser::new(dialects::all().map(Dialect::name))
-        .try_map(|name| dialects::named(&name))
-}
-
 impl Passes {
-    pub fn request(&self, context: &Context) -> Request {
-        let (pipeline, skips) = (self.pipeline.clone(), self.skip.clone());
-        Request {
-            dialect: self.dialect,
-            pipeline,
-            skips,
-            extra_passes: context.extra_passes,
-        }
+    pub fn request(&self, context: &Context) -> Result<Request> {
+        Ok(Request {
+            dialect: context.dialect(self.dialect.as_deref())?,
+            pipeline: self.pipeline.clone(),
+            skips: self.skip.iter().map(Skip::from).collect(),
+            registry: context.registry,
+        })
     }
 
     /// The whole name of the function that `-f` names in a timeline, if it was given.
@@ -183,17 +182,19 @@ impl Subject {
         Ok(input)
     }
 
-    /// The file's whole timeline.
-    pub fn timeline(&self, context: &Context) -> Result<Box<dyn Timeline>> {
-        self.timeline_of(self.input()?, context)
+    /// A session on the file's whole timeline.
+    pub fn session(&self, context: &Context) -> Result<Session> {
+        self.session_of(self.input()?, context)
     }
 
-    /// The whole timeline of what the file holds.
-    pub fn timeline_of(&self, input: Input, context: &Context) -> Result<Box<dyn Timeline>> {
-        match input {
-            Input::Ir(source) => Ok(Box::new(self.passes.request(context).load(&source)?)),
-            Input::Transcript(transcript) => Ok(transcript.timeline(context.extra_passes)),
-            Input::Log(mut log) => log.finish().map(|()| log as _),
+    /// A session on the whole timeline of what the file holds.
+    pub fn session_of(&self, input: Input, context: &Context) -> Result<Session> {
+        let (request, never) = (self.passes.request(context)?, Arc::default());
+        if let Input::Transcript(transcript) = input {
+            let replay = transcript.replay(transcript.parts() - 1, context.registry, &never);
+            replay.warning.inspect(|warning| context.warn(warning));
+            return Ok(replay.opened.into_newest());
         }
+        Session::of_input(input, Some(&self.file), request, never)?.completed()
     }
 }

@@ -4,10 +4,10 @@ use super::log::Rendering;
 use super::shared::{Context, Subject};
 use crate::analysis::{Counts, Profile, Tally, profile, tally_passes};
 use crate::report::{Format, Report};
-use crate::session::Input;
+use crate::session::{Input, require_valid};
 use crate::text::Source;
 use crate::text::words::count;
-use crate::timeline::{Timeline, Trace, require_valid};
+use crate::timeline::{Timeline, Trace};
 use crate::view::{Class, Line};
 use anyhow::Result;
 use serde::Serialize;
@@ -93,12 +93,13 @@ impl Args {
             details: false,
         }
         .report(context, "stats")?;
-        let timeline = match input {
+        let timeline: Box<dyn Timeline> = match input {
             Input::Ir(source) => Box::new(self.of_program(context, &source, start, &mut report)?),
             input => {
-                let mut timeline = self.subject.timeline_of(input, context)?;
+                let mut session = self.subject.session_of(input, context)?;
+                let timeline = session.timeline();
                 self.of_log(&mut *timeline, start, &mut report)?;
-                timeline
+                session.timeline
             }
         };
         report.finish()?;
@@ -112,7 +113,7 @@ impl Args {
         start: Instant,
         report: &mut Report,
     ) -> Result<Trace> {
-        let request = self.subject.passes.request(context);
+        let request = self.subject.passes.request(context)?;
         let input = request.read(source)?;
         require_valid(source, &input)?;
         let (load, dialect) = (start.elapsed().as_secs_f64(), input.dialect());

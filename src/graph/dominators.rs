@@ -7,13 +7,13 @@ use std::iter::successors;
 #[derive(Clone, Debug)]
 pub struct Dominators {
     /// One for each block, and a last one for the imaginary parent of the roots.
-    places: Vec<Place>,
+    places: Vec<TreeNode>,
     children: Lists,
     preorder: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Place {
+struct TreeNode {
     parent: usize,
     /// A further ancestor. The lengths are skew-binary, so any climb takes logarithmic time.
     jump: usize,
@@ -38,7 +38,7 @@ impl Dominators {
         let search = Search::new(forward, roots);
         let semi = search.semidominators(backward, roots);
         let mut places = vec![
-            Place {
+            TreeNode {
                 parent: NONE,
                 jump: top,
                 depth: 0,
@@ -59,7 +59,7 @@ impl Dominators {
             } else {
                 parent
             };
-            places[block] = Place {
+            places[block] = TreeNode {
                 parent,
                 jump,
                 depth: near.depth + 1,
@@ -68,7 +68,7 @@ impl Dominators {
             };
         }
         for &block in search.blocks[1..].iter().rev() {
-            let Place { parent, size, .. } = places[block];
+            let TreeNode { parent, size, .. } = places[block];
             places[parent].size += size;
         }
 
@@ -149,7 +149,7 @@ impl Dominators {
 
     /// The block, followed by all others that it dominates.
     pub fn subtree(&self, block: usize) -> &[usize] {
-        let Place { start, size, .. } = self.places[block];
+        let TreeNode { start, size, .. } = self.places[block];
         if size == 0 {
             &[]
         } else {
@@ -160,7 +160,7 @@ impl Dominators {
     /// Whether `above` is `below` or one of its ancestors, in constant time. False if either is outside the tree.
     #[inline]
     pub fn dominates(&self, above: usize, below: usize) -> bool {
-        let Place { start, size, .. } = self.places[above];
+        let TreeNode { start, size, .. } = self.places[above];
         self.places[below]
             .start
             .checked_sub(start)
@@ -184,9 +184,9 @@ impl Dominators {
 }
 
 /// The nearest ancestor that is high enough. All above that one must be so too.
-fn climb(places: &[Place], mut block: usize, is_high_enough: impl Fn(usize) -> bool) -> usize {
+fn climb(places: &[TreeNode], mut block: usize, is_high_enough: impl Fn(usize) -> bool) -> usize {
     while !is_high_enough(block) {
-        let Place { parent, jump, .. } = places[block];
+        let TreeNode { parent, jump, .. } = places[block];
         block = if parent != NONE && is_high_enough(jump) {
             parent
         } else {

@@ -8,7 +8,7 @@ use super::sweep::{Stretch, Sweep};
 use super::{LogFile, Window};
 use crate::dialects;
 use crate::dialects::lines;
-use crate::ir::{ChangeKind, Shape};
+use crate::ir::{ChangeKind, Origin, Shape};
 use crate::text::words::pick_function;
 use crate::timeline::{At, LogSummary, PassRun, Progress, Timeline, Trace};
 use anyhow::{Context, Error, Result, bail};
@@ -325,6 +325,8 @@ impl Timeline for Log {
             function,
             steps: self.steps[index].map(|steps| steps as usize),
             remarks,
+            origin: Origin::Inferred,
+            has_declined: false,
         }
     }
 
@@ -374,10 +376,6 @@ impl Timeline for Log {
         self.siblings(pass_run)
             .last()
             .map_or(0, |&sibling| sibling as usize)
-    }
-
-    fn is_inferred(&self) -> bool {
-        true
     }
 
     fn poll(&mut self) -> Option<Progress> {

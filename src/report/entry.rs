@@ -1,7 +1,7 @@
 //! A step or a declined rewrite, put into words and lines. It no longer needs its timeline.
 
 use super::Narrator;
-use crate::ir::{ChangeKind, NodeId};
+use crate::ir::{ChangeKind, NodeId, Origin};
 use crate::timeline::{At, Span, Timeline};
 use crate::view::{self, Class, Facts, Hunk, Line, ViewOptions, change_text};
 
@@ -87,11 +87,9 @@ pub struct Pane {
 /// What an [`Entry`] tells of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum EntryKind {
-    /// A step that a pass stated.
+    /// A step.
     #[default]
-    Stated,
-    /// A step that was inferred from two texts.
-    Inferred,
+    Step,
     /// A rewrite that was considered and did not apply.
     Declined,
     /// The program before any step, or before a pass run's first.
@@ -103,6 +101,8 @@ pub enum EntryKind {
 pub struct Entry {
     /// What it tells of.
     pub kind: EntryKind,
+    /// How it is known.
+    pub origin: Origin,
     /// The step's number, if it has one and that is known.
     pub number: Option<usize>,
     /// The pass.
@@ -164,12 +164,13 @@ impl Entry {
         }
     }
 
-    /// The words that qualify the step: that it is inferred, and the report's tag.
+    /// The words that qualify the step: that no pass of irstep's stated it, and the report's tag.
     pub(super) fn badges(&self) -> impl Iterator<Item = &str> {
-        let inferred = (self.kind == EntryKind::Inferred).then_some("inferred");
-        inferred
+        let is_told = self.kind == EntryKind::Step && self.origin != Origin::Pass;
+        let origin = if is_told { self.origin.name() } else { "" };
+        [origin, &self.tag]
             .into_iter()
-            .chain(Some(self.tag.as_str()).filter(|tag| !tag.is_empty()))
+            .filter(|badge| !badge.is_empty())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::document::{Block, Writer};
 use super::{Entry, EntryKind};
+use crate::ir::Origin;
 use crate::text::words::write_json;
 use serde::Serialize;
 use std::io;
@@ -17,6 +18,7 @@ struct Step<'a> {
     changes: Vec<Change<'a>>,
     declined: bool,
     inferred: bool,
+    origin: Origin,
     #[serde(skip_serializing_if = "Option::is_none")]
     blocker: Option<&'a str>,
     #[serde(skip_serializing_if = "str::is_empty")]
@@ -47,7 +49,8 @@ impl<'a> From<&'a Entry> for Step<'a> {
                 })
                 .collect(),
             declined: entry.kind == EntryKind::Declined,
-            inferred: entry.kind == EntryKind::Inferred,
+            inferred: entry.kind == EntryKind::Step && entry.origin == Origin::Inferred,
+            origin: entry.origin,
             blocker: entry.blocker.as_deref(),
             tag: &entry.tag,
         }

@@ -41,9 +41,9 @@ pub fn write_log(
         if pass_run < selection.from.pass_run || !is_listed(timeline, pass_run, 0) {
             continue;
         }
-        // A log declines nothing, and opening its unchanged pass runs would be all of the work.
+        // Opening the unchanged pass runs of a log would be all of the work.
         let mut declined = 0..0;
-        if selection.declined && !timeline.is_inferred() {
+        if selection.declined && timeline.pass_run(pass_run).has_declined {
             let (trace, section) = timeline.open(pass_run);
             declined = trace.journal().sections()[section].declined.clone();
         }

@@ -5,6 +5,7 @@
 pub(crate) mod colour;
 mod document;
 mod entry;
+pub mod film;
 mod html;
 mod json;
 mod log;
@@ -12,9 +13,11 @@ mod markdown;
 mod narrator;
 pub mod review;
 mod text;
-pub mod transcript;
 
 pub use document::{Format, Look, Report};
 pub use entry::{Diff, Entry, EntryKind, Pane, Wants};
 pub use log::{Selection, write_log};
 pub use narrator::Narrator;
+
+#[cfg(test)]
+mod tests;

@@ -65,6 +65,7 @@ impl Narrator {
         let (ir, journal) = (trace.ir(), trace.journal());
         let step = &journal.steps()[index - 1];
         let subject = step.subject;
+        entry.origin = step.origin;
         entry.rule = trace.ir().str(step.rule).to_owned();
         entry.subject = ir.str(step.label).to_owned();
         entry.reason = Line::from(&journal.reason(ir, step));
@@ -159,14 +160,9 @@ impl Narrator {
                 ..Narrator::default()
             };
         }
-        let kind = if timeline.is_inferred() {
-            EntryKind::Inferred
-        } else {
-            EntryKind::Stated
-        };
         let pass_run = timeline.pass_run(pass_run);
         Entry {
-            kind,
+            origin: pass_run.origin,
             pass: pass_run.pass.to_owned(),
             function: pass_run.function.to_owned(),
             ..Entry::default()

@@ -1,7 +1,7 @@
 //! From a path to what is in it.
 
+use super::recording::Transcript;
 use crate::logs::{Log, LogFile, Window};
-use crate::report::transcript::Transcript;
 use crate::text::Source;
 use crate::text::paste::{self, clean};
 use anyhow::{Context, Result, bail, ensure};

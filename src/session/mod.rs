@@ -1,5 +1,182 @@
 //! What is open, and what the user has done with it.
+//!
+//! A [`Recipe`] says what makes a timeline. A [`Session`] holds that timeline with the notes,
+//! breakpoints and checks on it, and can make it again with a change. The debugger, the commands
+//! and replays are all its clients.
 
+mod background;
+mod breakpoints;
+mod check;
+mod comparison;
+mod folder;
 mod input;
+mod navigation;
+mod notes;
+mod recipe;
+pub(crate) mod recording;
+mod registry;
+mod request;
+mod watch;
+mod what_if;
 
+pub(crate) use breakpoints::Breakpoint;
+pub(crate) use check::Findings;
+pub(crate) use comparison::{Comparison, Opened};
+pub(crate) use folder::Folder;
 pub use input::Input;
+pub(crate) use navigation::Stride;
+pub(crate) use notes::Note;
+pub use recipe::{Dumps, Recipe};
+pub use registry::Registry;
+pub(crate) use request::fault_error;
+pub use request::{Request, Skip, require_valid};
+
+use crate::logs::Log;
+use crate::timeline::{At, Timeline, Trace};
+use anyhow::{Error, Result};
+use background::Background;
+use notes::Notes;
+use recipe::Made;
+use std::any::Any;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use watch::Watch;
+
+/// A timeline, what made it, and what the user has added to it.
+pub struct Session {
+    /// Reading it changes only its caches.
+    pub(crate) timeline: Box<dyn Timeline>,
+    recipe: Recipe,
+    registry: &'static Registry,
+    /// Why the input is ill-formed, so that no pass has run.
+    fault: Option<Error>,
+    /// The one function that stepping and breakpoints keep to, by its whole name.
+    function: Option<String>,
+    notes: Notes,
+    breakpoints: Vec<Breakpoint>,
+    background: Background,
+    watch: Watch,
+    cancelled: Arc<AtomicBool>,
+}
+
+impl Session {
+    /// Follows a recipe. Setting `cancelled` stops the work under way, now or later.
+    pub fn open(
+        mut recipe: Recipe,
+        registry: &'static Registry,
+        cancelled: Arc<AtomicBool>,
+    ) -> Result<Session> {
+        let made = recipe.make(None, &cancelled)?;
+        Ok(Session::new(recipe, made, registry, cancelled))
+    }
+
+    /// A session on what has been read from `path`. A recording gives the timeline that it ended on.
+    pub fn of_input(
+        input: Input,
+        path: Option<&Path>,
+        request: Request,
+        cancelled: Arc<AtomicBool>,
+    ) -> Result<Session> {
+        let (registry, path) = (request.registry, path.map(Path::to_owned));
+        match input {
+            Input::Ir(source) => {
+                let (source, path) = (source.into(), path.filter(|path| path.is_file()));
+                Session::open(
+                    Recipe::Passes {
+                        source,
+                        path,
+                        request,
+                    },
+                    registry,
+                    cancelled,
+                )
+            }
+            Input::Log(log) => {
+                let (name, dumps) = (log.name().to_owned(), path.map_or(Dumps::Gone, Dumps::Path));
+                Ok(Session::new(
+                    Recipe::Log { name, dumps },
+                    Made::of(log),
+                    registry,
+                    cancelled,
+                ))
+            }
+            Input::Transcript(transcript) => {
+                let last = transcript.replay(transcript.parts() - 1, registry, &cancelled);
+                Ok(last.opened.into_newest())
+            }
+        }
+    }
+
+    /// A session on a trace that a recipe has already made.
+    pub(crate) fn of_trace(
+        recipe: Recipe,
+        trace: Trace,
+        registry: &'static Registry,
+        cancelled: Arc<AtomicBool>,
+    ) -> Session {
+        Session::new(recipe, Made::of(Box::new(trace)), registry, cancelled)
+    }
+
+    fn new(
+        recipe: Recipe,
+        Made { timeline, fault }: Made,
+        registry: &'static Registry,
+        cancelled: Arc<AtomicBool>,
+    ) -> Session {
+        Session {
+            timeline,
+            watch: Watch::new(recipe.watched()),
+            recipe,
+            registry,
+            fault,
+            function: None,
+            notes: Notes::default(),
+            breakpoints: Vec::new(),
+            background: Background::default(),
+            cancelled,
+        }
+    }
+
+    /// The session with all of its timeline read. An ill-formed input is an error.
+    pub fn completed(mut self) -> Result<Session> {
+        self.fault.take().map_or(Ok(()), Err)?;
+        self.timeline.finish()?;
+        Ok(self)
+    }
+
+    /// The steps.
+    pub fn timeline(&mut self) -> &mut dyn Timeline {
+        &mut *self.timeline
+    }
+
+    /// What made them.
+    pub fn recipe(&self) -> &Recipe {
+        &self.recipe
+    }
+
+    pub(crate) fn registry(&self) -> &'static Registry {
+        self.registry
+    }
+
+    pub(crate) fn cancellation(&self) -> &Arc<AtomicBool> {
+        &self.cancelled
+    }
+
+    pub(crate) fn notes(&self) -> &Notes {
+        &self.notes
+    }
+
+    pub(crate) fn add_note(&mut self, at: At, text: &str) {
+        self.notes.add(at, Note::new(text));
+    }
+
+    pub(crate) fn remove_notes(&mut self, at: At) {
+        self.notes.remove(at);
+    }
+
+    /// The compiler's dumps behind the timeline, if it has any.
+    pub(crate) fn log(&mut self) -> Option<&mut Log> {
+        (&mut *self.timeline as &mut dyn Any).downcast_mut()
+    }
+}

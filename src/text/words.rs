@@ -107,3 +107,8 @@ pub(crate) fn write_json(
 fn is_hidden(c: char) -> bool {
     (c.is_control() && c != '\n') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
+
+/// Adds a value to lines of JSON in memory.
+pub(crate) fn add_line(lines: &mut Vec<u8>, value: &impl Serialize) {
+    write_json(lines, value).expect("plain data can be written to memory");
+}

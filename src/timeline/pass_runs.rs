@@ -1,9 +1,10 @@
 //! The interface that irstep's own runs and compilers' logs share.
 
 use super::Trace;
-use crate::ir::ChangeKind;
+use crate::ir::{ChangeKind, Origin};
 use crate::text::words::pick_function;
 use anyhow::{Result, bail};
+use std::any::Any;
 use std::ops::Range;
 
 /// A place in a timeline: so many steps into a pass run. Places are ordered as time runs.
@@ -28,9 +29,18 @@ pub struct PassRun<'a> {
     pub steps: Option<usize>,
     /// What the compiler said meanwhile: remarks, warnings, a crash message.
     pub remarks: &'a str,
+    /// How its steps are known.
+    pub origin: Origin,
+    /// Whether it may hold declined rewrites. A log can tell without opening it.
+    pub has_declined: bool,
 }
 
 impl PassRun<'_> {
+    /// Whether a compiler said something in it, which is worth a stop even if nothing changes.
+    pub fn has_remark(&self) -> bool {
+        !self.remarks.is_empty() || (self.has_declined && self.origin != Origin::Pass)
+    }
+
     /// Whether it only shows code as it was before any pass.
     pub fn is_input(&self) -> bool {
         self.pass == "input"
@@ -63,7 +73,7 @@ pub struct LogSummary {
 ///
 /// A run of irstep's passes is one trace. A log has a trace for each function, built as far as it is asked for, so a
 /// node keeps its id from pass to pass there too.
-pub trait Timeline: Send {
+pub trait Timeline: Any + Send {
     /// How many pass runs are known so far: at least one.
     fn pass_run_count(&self) -> usize;
 
@@ -92,11 +102,6 @@ pub trait Timeline: Send {
 
     /// Whether one trace holds the whole program at every step. Otherwise a trace holds one function, or less.
     fn is_one_trace(&self) -> bool {
-        false
-    }
-
-    /// Whether the changes were inferred from text, and not stated by a pass.
-    fn is_inferred(&self) -> bool {
         false
     }
 
@@ -158,7 +163,7 @@ pub trait Timeline: Send {
     }
 }
 
-impl dyn Timeline + '_ {
+impl dyn Timeline {
     /// How many steps a pass run has, found out if need be.
     pub fn steps_in(&mut self, pass_run: usize) -> usize {
         self.pass_run(pass_run).steps.unwrap_or_else(|| {

@@ -1,9 +1,8 @@
 //! The passes to run, as users write them: `pass[:option=value]...`, joined by commas.
 
-use crate::dialects;
 use crate::ir::{Dialect, Options, Pass};
 use crate::text::words::unknown;
-use anyhow::{Context, Error, Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use std::fmt;
 
 /// A pass with a value for each of its options.
@@ -82,7 +81,13 @@ impl Pipeline {
             let mut parts = item.split(':').map(str::trim);
             let name = parts.next().unwrap_or_default();
             let pass = passes.iter().find(|pass| pass.name == name);
-            let pass = pass.ok_or_else(|| unknown_pass(name, passes))?;
+            let pass = pass.ok_or_else(|| {
+                anyhow!(unknown(
+                    "pass of this dialect",
+                    name,
+                    passes.iter().map(|pass| pass.name)
+                ))
+            })?;
             let mut planned = Planned::new(pass);
             parts.try_for_each(|setting| planned.set(setting))?;
             Ok(planned)
@@ -92,20 +97,6 @@ impl Pipeline {
             .map(planned)
             .collect::<Result<_>>()
             .map(Pipeline)
-    }
-}
-
-fn unknown_pass(name: &str, passes: &[&Pass]) -> Error {
-    match dialects::all().find(|dialect| dialect.passes().iter().any(|pass| pass.name == name)) {
-        Some(other) => anyhow!(
-            "`{name}` is a pass for {}, and not for this dialect",
-            other.name()
-        ),
-        None => anyhow!(unknown(
-            "pass of this dialect",
-            name,
-            passes.iter().map(|pass| pass.name)
-        )),
     }
 }
 

@@ -1,7 +1,7 @@
 //! One store with its journal: a program that can be put at any step.
 
 use super::{At, PassRun, Pipeline, Planned, Timeline};
-use crate::ir::{Change, Dialect, Journal, NodeId, Rewriter, Stop, Store, Veto};
+use crate::ir::{Change, Dialect, Journal, NodeId, Origin, Rewriter, Stop, Store, Veto};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -266,6 +266,8 @@ impl Timeline for Trace {
 
     fn pass_run(&self, index: usize) -> PassRun<'_> {
         let section = &self.journal().sections()[index];
+        // The input has no steps, and goes by the first of all.
+        let first = self.journal().steps().get(section.steps.start);
         let (pass, function) = (self.ir().str(section.pass), self.ir().str(section.name));
         PassRun {
             run: section.run,
@@ -273,6 +275,8 @@ impl Timeline for Trace {
             function,
             steps: Some(section.steps.len()),
             remarks: "",
+            origin: first.map_or(Origin::Pass, |step| step.origin),
+            has_declined: !section.declined.is_empty(),
         }
     }
 
@@ -315,11 +319,6 @@ impl Timeline for Trace {
             .map(|(_, name)| name.as_str())
             .chain(of_steps)
             .collect()
-    }
-
-    /// Steps that no pass of irstep's made come from the matcher.
-    fn is_inferred(&self) -> bool {
-        self.runs().is_empty() && !self.is_empty()
     }
 
     fn warning(&self) -> Option<String> {

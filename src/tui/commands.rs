@@ -1,7 +1,8 @@
 //! The table of commands. It is the keymap, the help, the completions and the reference in the docs.
 
-use super::actions::travel::Unit;
-use super::debugger::{Debugger, Effect, drawable};
+use super::debugger::Debugger;
+use super::state::{Effect, drawable};
+use crate::session::Stride;
 use crate::text::words::unknown;
 use crate::timeline::At;
 use Action::{Do, Repeat, Try, TryRepeat, With};
@@ -91,19 +92,21 @@ pub static GROUPS: &[(&str, &[Command])] = &[
     ("Stepping", &[
         command("step", &["Right", "l"], "Go to the next step", Repeat(Debugger::step)),
         command("back", &["Left", "h"], "Go to the step before", Repeat(|d, n| d.step(-n))),
-        command("next-pass", &["]"], "Go to the start of the next pass", Repeat(|d, n| d.jump(Unit::Pass, n))),
+        command("next-pass", &["]"], "Go to the start of the next pass", Repeat(|d, n| d.jump(Stride::Pass, n))),
         command("previous-pass", &["["], "Go to the start of this pass, or of the one before",
-            Repeat(|d, n| d.jump(Unit::Pass, -n))),
+            Repeat(|d, n| d.jump(Stride::Pass, -n))),
         command("next-function", &["}"], "Go to the next function's first step",
-            Repeat(|d, n| d.jump(Unit::Function, n))),
+            Repeat(|d, n| d.jump(Stride::Function, n))),
         command("previous-function", &["{"], "Go to this function's first step, or the one before's",
-            Repeat(|d, n| d.jump(Unit::Function, -n))),
+            Repeat(|d, n| d.jump(Stride::Function, -n))),
         command("first", &["Home", "g"], "Go to the input", Try(|d| d.goto(0))),
         command("last", &["End", "G"], "Go to the last step", Do(Debugger::go_to_last)),
         command("goto", &[], "Go to a step; or type its number and Enter", With("N", goto)),
         command("function", &["f"], "Go to a function, by any part of its name",
             With("[NAME]", Debugger::go_to_function)),
-        command("play", &["Space"], "Play, or pause", Do(|d| d.play("step"))),
+        command("only", &[], "Keep stepping and breakpoints to one function, as -f does; alone, to all again",
+            With("[NAME]", Debugger::only)),
+        command("play",  &["Space"], "Play, or pause", Do(|d| d.play("step"))),
         command("play-back", &["Backspace"], "Play backwards, or pause", Do(|d| d.play("back"))),
     ]),
     ("Asking", &[
@@ -197,7 +200,7 @@ pub static GROUPS: &[(&str, &[Command])] = &[
             Do(|d| d.effect = Some(Effect::Suspend))).in_menus().live_only(),
         command("quit", &["q", "Ctrl-C"], "Quit", Do(|d| d.effect = Some(Effect::Quit))).in_menus().live_only(),
         command("resize", &[], "", With("COLUMNS ROWS", resize)).in_menus(),
-        command("place", &[], "", With("CHAPTER STEP", place)),
+        command("place", &[], "", With("PASS-RUN STEP", place)),
         command("narrow", &[], "", With("[TEXT]", narrow)).in_menus(),
         command("click", &[], "", With("COLUMN ROW", click)).in_menus(),
         command("wheel", &[], "", With("COLUMN ROW LINES", wheel)).in_menus(),

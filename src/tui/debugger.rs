@@ -1,208 +1,79 @@
 //! The debugger's state, and the one way in which a command is run.
 
-use super::actions::breakpoints::Breakpoint;
 use super::actions::finding::Search;
 use super::actions::recording::Recording;
 use super::actions::replay::Playback;
-use super::audit::Audit;
 use super::commands::{self, Command};
+use super::cursor::{Cursor, Shown};
 use super::panes::menu::Menu;
-use super::panes::steps::Item;
-use super::program::Program;
-use super::prompt::Prompt;
-use super::stage::{CodeStyle, Shown, Stage};
-use crate::ir::NodeId;
-use crate::report::transcript::Origin;
+use super::state::{Clock, Effect, Hits, Look, Panes, Review, Typing};
+use crate::session::{Opened, Session};
 use crate::text::Source;
-use crate::timeline::{At, Progress, Timeline};
-use crate::view::{Class, Colours, Line, Palette};
+use crate::view::{Class, Line};
 use anyhow::{Error, Result};
-use ratatui::layout::{Rect, Size};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// The time between two steps of a play.
 const BEAT: Duration = Duration::from_millis(600);
-/// A log with no more changed pass runs than this has its steps counted while the user is idle.
-const COUNTED_CHAPTERS: usize = 1500;
 
-/// How frames look.
-#[derive(Clone, Copy, Debug)]
-pub struct Look {
-    /// The colours.
-    pub palette: Palette,
-    /// Whether to draw with ASCII characters only.
-    pub ascii: bool,
-    /// The screen's size in cells.
-    pub size: Size,
-}
-
-impl Default for Look {
-    fn default() -> Look {
-        Look {
-            palette: Palette {
-                dark: true,
-                colours: Colours::True,
-            },
-            ascii: false,
-            size: Size::new(120, 32),
-        }
-    }
-}
-
-/// A screen's size, or as much of it as is drawn.
-pub fn drawable(columns: u16, rows: u16) -> Size {
-    Size::new(columns.min(1000), rows.min(500))
-}
-
-/// The pane that the vertical keys act on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Pane {
-    Steps,
-    Code,
-    Side,
-}
-
-/// Work that needs the terminal.
-pub(super) enum Effect {
-    Quit,
-    Suspend,
-    Redraw,
-    Mouse(bool),
-    Copy(String),
-    /// A file and a line in it.
-    Edit(PathBuf, usize),
-}
-
-/// Two timelines that step together.
-pub(super) struct Review {
-    pub pairs: Vec<[At; 2]>,
-    pub index: usize,
-}
-
-/// What the last frame drew where, for the mouse.
-#[derive(Default)]
-pub(super) struct Hits {
-    pub nodes: Vec<(Rect, NodeId)>,
-    pub items: Vec<(Rect, Item)>,
-}
-
-/// A debugging session.
+/// A session on a screen.
 pub struct Debugger {
-    /// One stage, or the two sides of a review.
-    pub(super) stages: Vec<Stage>,
+    /// One, or the two sides of a review.
+    pub(super) cursors: Vec<Cursor>,
     pub(super) active: usize,
     pub(super) review: Option<Review>,
     /// The log from which the user zoomed in.
-    pub(super) outer: Option<Stage>,
-    /// The input, if irstep's own passes made the timeline.
-    pub(super) program: Option<Program>,
-    pub(super) progress: Option<Progress>,
-    /// The timeline's warning, as the user was last told it.
-    warning: Option<String>,
-    /// The pass runs of a log whose steps are still to be counted.
-    uncounted: Option<Vec<usize>>,
-
+    pub(super) outer: Option<Cursor>,
     pub(super) look: Look,
-    pub(super) style: CodeStyle,
-    pub(super) focus: Pane,
-    pub(super) with_panes: bool,
-    pub(super) with_mouse: bool,
-    /// The dominance view that fills the screen.
-    pub(super) dominance: Option<usize>,
+    pub(super) panes: Panes,
     /// How far the side pane or the dominance view is scrolled from where the step puts it.
     pub(super) side_scroll: isize,
     pub(super) hits: Option<Hits>,
-
     pub(super) search: Option<Search>,
-    pub(super) breakpoints: Vec<Breakpoint>,
     pub(super) menu: Option<Menu>,
-    pub(super) prompt: Option<Prompt>,
-    pub(super) history: Vec<String>,
-    /// The number typed before a key.
-    pub(super) count: Option<usize>,
+    pub(super) typing: Typing,
     pub(super) message: Option<Line>,
-    /// The command that a play repeats, and when it is next due.
-    pub(super) playing: Option<(&'static str, Duration)>,
-
-    /// Where a timeline that no program made comes from.
-    pub(super) origin: Option<Origin>,
+    pub(super) clock: Clock,
     pub(super) recording: Option<Recording>,
-    /// A failure to record, which is shown when the command is over.
-    pub(super) mishap: Option<Error>,
     pub(super) playback: Option<Playback>,
-
-    /// Whether each command waits for the work in the background.
-    pub(super) is_scripted: bool,
     /// Whether the command under way comes from a transcript.
     pub(super) is_replaying: bool,
-    pub(super) now: Duration,
     pub(super) effect: Option<Effect>,
     pub(super) cancelled: Arc<AtomicBool>,
 }
 
 impl Debugger {
-    /// A debugger on a timeline that is already made. Setting `cancelled` stops the command under way.
-    pub fn new(
-        title: &str,
-        timeline: Box<dyn Timeline>,
-        look: Look,
-        cancelled: Arc<AtomicBool>,
-    ) -> Debugger {
-        Debugger {
-            warning: timeline.warning(),
-            stages: vec![Stage::new(title, timeline)],
+    /// A debugger on a session.
+    pub fn new(session: Session, look: Look) -> Debugger {
+        Debugger::on(session.into(), look)
+    }
+
+    /// A debugger on a session, or on the two of a review.
+    pub(crate) fn on(opened: Opened, look: Look) -> Debugger {
+        let mut debugger = Debugger {
+            cursors: Vec::new(),
             active: 0,
             review: None,
             outer: None,
-            program: None,
-            progress: None,
-            uncounted: None,
             look,
-            style: CodeStyle {
-                ascii: look.ascii,
-                ..CodeStyle::default()
-            },
-            focus: Pane::Code,
-            with_panes: true,
-            with_mouse: true,
-            dominance: None,
+            panes: Panes::new(look.ascii),
             side_scroll: 0,
             hits: None,
             search: None,
-            breakpoints: Vec::new(),
             menu: None,
-            prompt: None,
-            history: Vec::new(),
-            count: None,
+            typing: Typing::default(),
             message: None,
-            playing: None,
-            is_scripted: false,
-            is_replaying: false,
-            origin: None,
+            clock: Clock::default(),
             recording: None,
-            mishap: None,
             playback: None,
-            now: Duration::ZERO,
+            is_replaying: false,
             effect: None,
-            cancelled,
-        }
-    }
-
-    /// Puts a second timeline beside the first. The two step through `pairs` of places, from the one at `index`.
-    pub fn beside(
-        mut self,
-        title: &str,
-        timeline: Box<dyn Timeline>,
-        pairs: Vec<[At; 2]>,
-        index: usize,
-    ) -> Debugger {
-        self.stages.push(Stage::new(title, timeline));
-        self.review = Some(Review { pairs, index: 0 });
-        self.show_pair(index);
-        self
+            cancelled: opened.sessions[0].cancellation().clone(),
+        };
+        debugger.replace(opened);
+        debugger
     }
 
     /// Runs one command, as typed at the `:` prompt.
@@ -219,7 +90,7 @@ impl Debugger {
         if let Some(menu) = self.menu.as_mut().filter(|_| !command.keeps_menu) {
             menu.is_live_only = command.is_live_only;
         }
-        if self.is_scripted {
+        if self.clock.is_scripted {
             self.settle()?;
         }
         self.record_outcome();
@@ -232,10 +103,11 @@ impl Debugger {
             return Ok(());
         }
         if command.name != "resize" {
-            (self.message, self.prompt) = (None, None);
+            (self.message, self.typing.prompt) = (None, None);
             let is_about_playing =
                 command.name.starts_with("play") || command.name.starts_with("replay");
-            self.playing
+            self.clock
+                .playing
                 .take_if(|(repeated, _)| *repeated != command.name && !is_about_playing);
             self.menu.take_if(|_| !command.keeps_menu);
             // A replay cannot go on from where the user has wandered.
@@ -254,37 +126,26 @@ impl Debugger {
 
     /// Waits for the work in the background, now and after each command, so that frames do not depend on time.
     pub fn settle(&mut self) -> Result<()> {
-        self.is_scripted = true;
-        self.stages
-            .iter_mut()
-            .try_for_each(|stage| stage.timeline.finish())?;
-        self.stages
-            .iter_mut()
-            .filter_map(|stage| stage.audit.as_mut())
-            .try_for_each(|audit| audit.wait(&self.cancelled))?;
-        self.take_in();
-        while self.count_steps() {}
-        Ok(())
-    }
-
-    /// Goes to a function, once all is read.
-    pub fn start_in(&mut self, function: &str) -> Result<()> {
-        self.stage().timeline.finish()?;
-        self.go_to_function(function)
+        self.clock.is_scripted = true;
+        self.cursors.iter_mut().try_for_each(Cursor::settle)
     }
 
     /// Goes to the last step, once all is read.
-    pub fn start_at_end(&mut self) -> Result<()> {
-        self.stage().timeline.finish().map(|()| self.go_to_last())
+    pub(crate) fn start_at_end(&mut self) -> Result<()> {
+        self.cursor()
+            .session
+            .timeline
+            .finish()
+            .map(|()| self.go_to_last())
     }
 
     /// Runs a script: one command a line, where `#` starts a comment. Each takes the same time.
-    pub fn follow(&mut self, script: &Source) -> Result<()> {
+    pub(crate) fn follow(&mut self, script: &Source) -> Result<()> {
         self.settle()?;
         let mut offset = 0;
         for line in script.text.split_inclusive('\n') {
             if !line.trim().is_empty() && !line.trim_start().starts_with('#') {
-                self.now += 2 * BEAT;
+                self.clock.now += 2 * BEAT;
                 self.command(line.trim())
                     .map_err(|error| script.error(offset, &format!("{error:#}")))?;
             }
@@ -303,20 +164,22 @@ impl Debugger {
 
     /// Does what is due at this time since the start, and says whether the frame has changed.
     pub(super) fn tick(&mut self, now: Duration, is_idle: bool) -> bool {
-        self.now = now;
-        let mut is_stale = self.take_in() | self.heed_warning();
-        for audit in self
-            .stages
-            .iter_mut()
-            .filter_map(|stage| stage.audit.as_mut())
-        {
-            is_stale |= audit.poll();
+        self.clock.now = now;
+        let mut is_stale = false;
+        for cursor in self.cursors.iter_mut().chain(&mut self.outer) {
+            is_stale |= cursor.poll();
+        }
+        if let Some(warning) = self.cursors[0].fresh_warning() {
+            // The first and the last step say it in their reason.
+            self.message = (!self.cursors[0].why().contains(&warning)).then_some(warning);
+            is_stale = true;
         }
         if !is_idle {
             return is_stale;
         }
-        let is_edited = self.program.as_mut().is_some_and(Program::has_changed);
+        let is_edited = self.review.is_none() && self.cursors[0].session.is_outdated();
         let due = self
+            .clock
             .playing
             .as_mut()
             .filter(|(_, due)| *due <= now)
@@ -330,118 +193,77 @@ impl Debugger {
             }
             is_stale = true;
         }
-        let start = Instant::now();
-        while start.elapsed() < Duration::from_millis(4) && self.count_steps() {
-            is_stale |= self.uncounted.as_ref().is_some_and(Vec::is_empty);
-        }
-        is_stale
+        let idle = self
+            .cursors
+            .iter_mut()
+            .find(|cursor| cursor.session.has_idle_work());
+        is_stale | idle.is_some_and(|cursor| cursor.session.use_idle_time())
     }
 
     /// How long the next tick can wait.
     pub(super) fn pause(&self) -> Duration {
-        let is_busy = self.progress.is_some()
-            || self
-                .stages
-                .iter()
-                .filter_map(|stage| stage.audit.as_ref())
-                .any(Audit::is_running);
-        match self.playing {
-            _ if self
-                .uncounted
-                .as_ref()
-                .is_some_and(|pass_runs| !pass_runs.is_empty()) =>
-            {
-                Duration::ZERO
+        let sessions = || self.cursors.iter().map(|cursor| &cursor.session);
+        match self.clock.playing {
+            _ if sessions().any(Session::has_idle_work) => Duration::ZERO,
+            Some((_, due)) => due.saturating_sub(self.clock.now),
+            None if sessions().any(Session::is_busy) => Duration::from_millis(20),
+            None => Duration::from_millis(250),
+        }
+    }
+
+    /// Shows other sessions in place of the present ones.
+    pub(super) fn replace(
+        &mut self,
+        Opened {
+            sessions,
+            alignment,
+        }: Opened,
+    ) {
+        let mut cursors: Vec<Cursor> = sessions.into_iter().map(Cursor::new).collect();
+        if let Some(old) = self.cursors.first_mut() {
+            cursors[0].session.inherit_breakpoints(&mut old.session, 0);
+        }
+        (self.cursors, self.active, self.review, self.outer) = (cursors, 0, None, None);
+        self.timeline_changed();
+        if let Some(alignment) = alignment {
+            for (cursor, name) in self.cursors.iter_mut().zip(alignment.names) {
+                cursor.title = name;
             }
-            Some((_, due)) => due.saturating_sub(self.now),
-            None => Duration::from_millis(if is_busy { 50 } else { 250 }),
-        }
-    }
-
-    /// Takes in what has been read of a log, and says whether there was or still is reading to do.
-    pub(super) fn take_in(&mut self) -> bool {
-        let stage = self.outer.as_mut().unwrap_or(&mut self.stages[0]);
-        let known = stage.timeline.pass_run_count();
-        let progress = stage.timeline.poll();
-        let is_reading =
-            progress.is_some() | std::mem::replace(&mut self.progress, progress).is_some();
-        let has_grown = known != stage.timeline.pass_run_count();
-        if (is_reading || has_grown) && stage.shown() == Shown::Step(At::default()) {
-            stage.refresh();
-        }
-        if self.uncounted.is_none() && progress.is_none() {
-            let timeline = &stage.timeline;
-            let unknown = (0..timeline.pass_run_count())
-                .rev()
-                .filter(|&pass_run| timeline.pass_run(pass_run).steps.is_none());
-            let unknown: Vec<usize> = unknown.take(COUNTED_CHAPTERS + 1).collect();
-            self.uncounted = Some(if unknown.len() > COUNTED_CHAPTERS {
-                Vec::new()
-            } else {
-                unknown
+            self.review = Some(Review {
+                pairs: alignment.pairs,
+                index: 0,
             });
+            self.show_pair(alignment.start);
         }
-        is_reading || has_grown
     }
 
-    /// Shows a warning that has come up since the timeline was opened, such as that its file has changed.
-    fn heed_warning(&mut self) -> bool {
-        let warning = self.stages[0].timeline.warning();
-        let is_news = warning.is_some() && warning != self.warning;
-        if let Some(warning) = warning.as_deref().filter(|_| is_news) {
-            // The first and the last step say it in their reason.
-            let (stage, line) = (&mut self.stages[0], Line::of(Class::Error, warning));
-            stage.scene().why = None;
-            self.message = (!stage.why().contains(&line)).then_some(line);
-        }
-        self.warning = warning;
-        is_news
-    }
-
-    /// Counts the steps of one more pass run, if one is left.
-    fn count_steps(&mut self) -> bool {
-        let stage = self.outer.as_mut().unwrap_or(&mut self.stages[0]);
-        self.uncounted
-            .as_mut()
-            .and_then(Vec::pop)
-            .map(|pass_run| stage.timeline.steps_in(pass_run))
-            .is_some()
-    }
-
-    /// Shows another timeline in place of the present one.
-    pub(super) fn replace_stage(&mut self, stage: Stage) {
-        self.warning = stage.timeline.warning();
-        (
-            self.stages,
-            self.active,
-            self.review,
-            self.outer,
-            self.uncounted,
-        ) = (vec![stage], 0, None, None, None);
+    /// Drops what was known of the steps that were shown until now.
+    pub(super) fn timeline_changed(&mut self) {
         self.recording
             .iter_mut()
             .for_each(|recording| recording.is_behind = true);
         self.search.iter_mut().for_each(Search::forget);
-        self.renew_breakpoints();
     }
 
     /// Puts all that the user has switched on back to how a session starts.
     pub(super) fn forget_habits(&mut self) {
-        self.style = CodeStyle {
-            ascii: self.look.ascii,
-            ..CodeStyle::default()
+        self.panes = Panes {
+            with_mouse: self.panes.with_mouse,
+            ..Panes::new(self.look.ascii)
         };
-        (self.focus, self.with_panes, self.dominance, self.menu) = (Pane::Code, true, None, None);
-        (self.search, self.breakpoints) = (None, Vec::new());
+        (self.search, self.menu) = (None, None);
+        self.cursors
+            .iter_mut()
+            .for_each(|cursor| cursor.session.delete_breakpoints(None));
     }
 
-    pub(super) fn stage(&mut self) -> &mut Stage {
-        &mut self.stages[self.active]
+    pub(super) fn cursor(&mut self) -> &mut Cursor {
+        &mut self.cursors[self.active]
     }
 
     pub(super) fn show(&mut self, shown: Shown) {
         self.side_scroll = 0;
-        self.stage().show(shown);
+        self.cursor().show(shown);
     }
 
     pub(super) fn say(&mut self, text: &str) {
@@ -451,7 +273,7 @@ impl Debugger {
     /// Shows why a command failed.
     pub fn complain(&mut self, error: &Error) {
         let text = format!("{error:#}");
-        self.playing = None;
+        self.clock.playing = None;
         self.message = Some(Line::of(
             Class::Error,
             text.lines().next().unwrap_or_default(),

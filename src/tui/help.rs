@@ -2,10 +2,10 @@
 
 use super::commands::{self, Action, Command, GROUPS, key_label};
 use super::debugger::Debugger;
-use super::panes::menu::{Entry, Menu};
+use super::panes::menu::{Menu, MenuItem};
 use super::panes::viewport::CodeLayout;
 use crate::analysis::explain_topics;
-use crate::dialects;
+
 use crate::ir::{ChangeKind, Role, RuleKind};
 use crate::view::{Class, Gutter, Line, Mark, Side};
 
@@ -70,7 +70,8 @@ fn gutter(kind: ChangeKind, role: Role, side: Side) -> Gutter {
 }
 
 /// The tables of marks, keys and commands, in Markdown.
-pub fn reference() -> String {
+#[cfg(test)]
+fn reference() -> String {
     let mut text = "## Marks\n\n| Margin | In ASCII | Meaning |\n| --- | --- | --- |\n".to_owned();
     for (kind, role, side, meaning) in LEGEND {
         let [fancy, plain] =
@@ -102,12 +103,12 @@ impl Debugger {
             return;
         }
         let ascii = self.look.ascii;
-        let mut entries = vec![Entry::text(Line::of(
+        let mut entries = vec![MenuItem::text(Line::of(
             Class::Faint,
             "A number before a key repeats it. Type : and a command's name to run it; Tab completes.",
         ))];
         for (heading, commands) in GROUPS {
-            entries.extend([Line::default(), Line::of(Class::Strong, heading)].map(Entry::text));
+            entries.extend([Line::default(), Line::of(Class::Strong, heading)].map(MenuItem::text));
             entries.extend(documented(commands).map(|command| {
                 let keys: Vec<&str> = command
                     .keys
@@ -116,13 +117,13 @@ impl Debugger {
                     .collect();
                 let line = Line::of(Class::Accent, &format!("{:16}", keys.join(" ")))
                     .and(Class::Plain, command.help);
-                Entry {
+                MenuItem {
                     hang: 16,
-                    ..Entry::text(line.and(Class::Faint, &format!("  :{}", command.usage())))
+                    ..MenuItem::text(line.and(Class::Faint, &format!("  :{}", command.usage())))
                 }
             }));
         }
-        entries.extend([Line::default(), Line::of(Class::Strong, "Marks")].map(Entry::text));
+        entries.extend([Line::default(), Line::of(Class::Strong, "Marks")].map(MenuItem::text));
         for (kind, role, side, meaning) in LEGEND {
             let (mut line, gutter) = (Line::default(), gutter(kind, role, side));
             line.push(
@@ -131,14 +132,14 @@ impl Debugger {
             )
             .mark = Some(gutter.mark);
             line.push(Class::Plain, meaning).mark = Some(gutter.mark);
-            entries.push(Entry::text(line));
+            entries.push(MenuItem::text(line));
         }
         self.menu = Some(Menu::new("Keys and commands", entries));
     }
 
     /// The whole commands that the prompt's text may become.
     pub(super) fn completions(&mut self) -> Vec<String> {
-        let Some(typed) = self.prompt.as_ref().map(|prompt| prompt.command()) else {
+        let Some(typed) = self.typing.prompt.as_ref().map(|prompt| prompt.command()) else {
             return Vec::new();
         };
         let Some((name, part)) = typed.split_once(' ') else {
@@ -158,15 +159,19 @@ impl Debugger {
         let owned = |words: &mut dyn Iterator<Item = &str>| {
             words.map(str::to_owned).collect::<Vec<String>>()
         };
-        let dialect = self.stage().span().dialect;
-        let rules = || dialect.passes().iter().flat_map(|pass| pass.rules);
+        let (dialect, registry) = (
+            self.cursor().span().dialect,
+            self.cursor().session.registry(),
+        );
+        let passes = registry.passes_for(dialect);
+        let rules = || passes.iter().flat_map(|pass| pass.rules);
         let words = match name {
             "function" => self.function_names(),
             "break" | "filter" => self.condition_words(),
             "find" => owned(&mut dialect.searches().iter().map(|search| search.name)),
-            "explain" => owned(&mut explain_topics().into_iter()),
+            "explain" => owned(&mut explain_topics(&registry.catalogue()).into_iter()),
             "layout" => owned(&mut CodeLayout::ALL.into_iter().map(|(_, name, _)| name)),
-            "example" => owned(&mut dialects::examples().map(|example| example.name)),
+            "example" => owned(&mut registry.examples.iter().map(|example| example.name)),
             "set" => self
                 .settings()
                 .into_iter()
@@ -179,8 +184,7 @@ impl Debugger {
             ),
             "pipeline" => {
                 let earlier = &part[..part.rfind(',').map_or(0, |comma| comma + 1)];
-                dialect
-                    .passes()
+                passes
                     .iter()
                     .map(|pass| format!("{earlier}{}", pass.name))
                     .collect()
@@ -197,4 +201,11 @@ impl Debugger {
             .map(|word| format!("{name} {word}"))
             .collect()
     }
+}
+
+#[test]
+fn the_key_reference_is_current() {
+    let page = crate::testing::read("docs/keys.md");
+    let introduction = &page[..page.find("## Marks").unwrap()];
+    crate::testing::assert_current("docs/keys.md", &format!("{introduction}{}", reference()));
 }

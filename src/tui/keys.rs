@@ -35,7 +35,7 @@ impl Debugger {
             Event::Key(key) if key.kind != KeyEventKind::Release => self.translate(key),
             Event::Mouse(mouse) => point(mouse),
             Event::Resize(width, height) => Some(format!("resize {width} {height}")),
-            Event::Paste(text) => match (self.query(), &mut self.prompt) {
+            Event::Paste(text) => match (self.query(), &mut self.typing.prompt) {
                 (_, Some(prompt)) => {
                     prompt.paste(&text);
                     None
@@ -57,7 +57,7 @@ impl Debugger {
 
     fn translate(&mut self, key: KeyEvent) -> Option<String> {
         let name = spell(key);
-        if self.prompt.is_some() && name != "Ctrl-Z" {
+        if self.typing.prompt.is_some() && name != "Ctrl-Z" {
             return self.type_into_prompt(key);
         }
         if let Some(mut query) = self.query() {
@@ -73,8 +73,9 @@ impl Debugger {
             }
         }
         if let Ok(digit) = name.parse::<usize>() {
-            self.count = Some(
-                self.count
+            self.typing.count = Some(
+                self.typing
+                    .count
                     .unwrap_or(0)
                     .saturating_mul(10)
                     .saturating_add(digit)
@@ -82,9 +83,10 @@ impl Debugger {
             );
             return None;
         }
-        let count = self.count.take();
+        let count = self.typing.count.take();
         if name == ":" {
-            (self.menu, self.playing, self.prompt) = (None, None, Some(Prompt::new(":", "", "")));
+            (self.menu, self.clock.playing, self.typing.prompt) =
+                (None, None, Some(Prompt::new(":", "", "")));
             return None;
         }
         let command = commands::all().find(|command| command.keys.contains(&name.as_str()))?;
@@ -108,15 +110,16 @@ impl Debugger {
     fn type_into_prompt(&mut self, key: KeyEvent) -> Option<String> {
         let completions = self.completions();
         let typed = self
+            .typing
             .prompt
             .as_mut()?
-            .key(key, &self.history, &completions)?;
-        self.prompt = None;
+            .key(key, &self.typing.history, &completions)?;
+        self.typing.prompt = None;
         let Typed::Command(command) = typed else {
             return None;
         };
-        self.history.retain(|earlier| *earlier != command);
-        self.history.push(command.clone());
+        self.typing.history.retain(|earlier| *earlier != command);
+        self.typing.history.push(command.clone());
         Some(command)
     }
 }

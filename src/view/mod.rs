@@ -20,5 +20,5 @@ pub use hunks::{Hunk, Hunks, change_text, hunks};
 pub use marks::{Marks, Side};
 pub use order::precedes;
 pub use palette::{Colours, Palette};
-pub use rows::{Place, Row, StepView, ViewOptions};
+pub use rows::{Row, RowPosition, StepView, ViewOptions};
 pub use text::{Class, Line, Mark, Piece};

@@ -60,15 +60,15 @@ impl Row {
 
 /// A place between two rows. It holds for one step only.
 #[derive(Clone, Copy, Debug)]
-pub struct Place {
+pub struct RowPosition {
     before: Option<Cursor>,
     after: Option<Cursor>,
 }
 
-impl Place {
+impl RowPosition {
     /// The same place in a view of the later program alone.
-    pub fn after_only(self) -> Place {
-        Place {
+    pub fn after_only(self) -> RowPosition {
+        RowPosition {
             before: self.before.filter(|_| self.after.is_none()),
             after: self.after,
         }
@@ -115,9 +115,9 @@ impl<'a> StepView<'a> {
     }
 
     /// The place just above the line on which a live node starts.
-    pub fn place_of(&mut self, side: Side, node: NodeId) -> Place {
+    pub fn place_of(&mut self, side: Side, node: NodeId) -> RowPosition {
         let own = self.reader(side).line_of(node);
-        let mut place = Place {
+        let mut place = RowPosition {
             before: None,
             after: None,
         };
@@ -151,20 +151,20 @@ impl<'a> StepView<'a> {
     }
 
     /// The place after the last line.
-    pub fn end(&self) -> Place {
-        Place {
+    pub fn end(&self) -> RowPosition {
+        RowPosition {
             before: Some(self.readers[0].end()),
             after: Some(self.readers[1].end()),
         }
     }
 
     /// The row below a place, which moves past it.
-    pub fn next(&mut self, place: &mut Place) -> Option<Row> {
+    pub fn next(&mut self, place: &mut RowPosition) -> Option<Row> {
         self.advance(place, Direction::Down)
     }
 
     /// The row above a place, which moves past it.
-    pub fn prev(&mut self, place: &mut Place) -> Option<Row> {
+    pub fn prev(&mut self, place: &mut RowPosition) -> Option<Row> {
         self.advance(place, Direction::Up)
     }
 
@@ -184,7 +184,7 @@ impl<'a> StepView<'a> {
     }
 
     /// Moves a place past the row below it, without reading that, and says whether there was one.
-    fn pass_row(&mut self, place: &mut Place) -> bool {
+    fn pass_row(&mut self, place: &mut RowPosition) -> bool {
         let Some(starts) = self.row_starts(*place, Direction::Down) else {
             return false;
         };
@@ -197,7 +197,11 @@ impl<'a> StepView<'a> {
     }
 
     /// Where the lines of the next row in a direction start, before the step and after it.
-    fn row_starts(&mut self, place: Place, direction: Direction) -> Option<[Option<Cursor>; 2]> {
+    fn row_starts(
+        &mut self,
+        place: RowPosition,
+        direction: Direction,
+    ) -> Option<[Option<Cursor>; 2]> {
         let before = place
             .before
             .and_then(|at| self.peek(Side::Before, at, direction));
@@ -214,7 +218,7 @@ impl<'a> StepView<'a> {
         }
     }
 
-    fn advance(&mut self, place: &mut Place, direction: Direction) -> Option<Row> {
+    fn advance(&mut self, place: &mut RowPosition, direction: Direction) -> Option<Row> {
         let [before, after] = self.row_starts(*place, direction)?;
         let mut take = |side: Side, line: Option<Cursor>| {
             let start = line?;

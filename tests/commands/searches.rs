@@ -3,8 +3,9 @@
 use crate::common;
 use irstep::analysis::Pattern;
 use irstep::ir::tokens;
+use irstep::session::Request;
 use irstep::text::Source;
-use irstep::timeline::{Request, Trace};
+use irstep::timeline::Trace;
 
 fn examples() -> impl Iterator<Item = (String, Trace)> {
     let programs = irstep::dialects::examples().filter(|example| !example.name.ends_with(".log"));

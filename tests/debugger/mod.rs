@@ -8,7 +8,7 @@ mod what_if;
 
 use crate::common;
 use irstep::session::Input;
-use irstep::timeline::Request;
+use irstep::session::Request;
 use irstep::tui::{Debugger, Look};
 use std::path::Path;
 
@@ -17,10 +17,7 @@ fn open_path(path: &Path, pipeline: &str, size: (u16, u16)) -> Debugger {
         pipeline: Some(pipeline.into()).filter(|text: &String| !text.is_empty()),
         ..Request::default()
     };
-    let look = Look {
-        size: size.into(),
-        ..Look::default()
-    };
+    let look = Look::sized(size.0, size.1);
     let mut debugger = Debugger::open_input(
         Input::open(path).unwrap(),
         Some(path),

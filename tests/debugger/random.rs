@@ -1,7 +1,7 @@
 use crossterm::event::{
     Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
-use irstep::tui::{Debugger, Look};
+use irstep::tui::Debugger;
 
 fn event(random: &mut fastrand::Rng) -> Event {
     use KeyCode::*;
@@ -57,8 +57,7 @@ fn press_random_keys(name: &str, open: impl Fn() -> Debugger) {
 #[test]
 fn random_keys_at_random_sizes_draw_only_text() {
     for example in irstep::dialects::examples() {
-        let open =
-            || Debugger::open_example(example.name, Look::default(), Default::default()).unwrap();
+        let open = || super::open(example.name, example.pipeline);
         press_random_keys(example.name, open);
     }
 }

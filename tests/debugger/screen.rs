@@ -201,14 +201,3 @@ fn a_mistake_in_a_script_is_placed() {
     assert_eq!(output.code, 2);
     assert_shows(&output.err, ":3:1: there is no step 9999");
 }
-
-#[test]
-fn the_key_reference_is_current() {
-    let page = common::read("docs/keys.md");
-    let fresh = format!(
-        "{}{}",
-        &page[..page.find("## Marks").unwrap()],
-        irstep::tui::reference()
-    );
-    common::assert_current("docs/keys.md", &fresh);
-}

@@ -5,8 +5,9 @@ use common::{corpus, read, steps, text_at};
 use irstep::dialects;
 use irstep::diff;
 use irstep::ir::{Dialect, Store, print};
+use irstep::session::Request;
 use irstep::text::Source;
-use irstep::timeline::{Request, Trace};
+use irstep::timeline::Trace;
 use irstep::view::{ViewOptions, hunks};
 use std::path::{Path, PathBuf};
 

@@ -240,13 +240,13 @@ fn any_vetoes_leave_a_correct_result() {
         request.skips.extend(
             random
                 .choice(&optional)
-                .map(|(_, number)| number.to_string()),
+                .map(|(_, number)| number.to_string().into()),
         );
         request.skips.extend(
             random
                 .choice(&optional)
                 .filter(|_| random.bool())
-                .map(|(rule, _)| rule.to_string()),
+                .map(|&(rule, _)| rule.into()),
         );
         assert_faithful(era, &input, &mut request.load(&source).unwrap());
     }

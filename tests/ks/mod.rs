@@ -10,9 +10,10 @@ mod syntax;
 use crate::common;
 use irstep::dialects;
 use irstep::ir::{Call, Outcome};
+use irstep::session::Request;
 use irstep::text::Source;
 use irstep::text::limits;
-use irstep::timeline::{Request, Trace};
+use irstep::timeline::Trace;
 
 const OLD: &str = "ks-2019";
 const NEW: &str = "ks-2021";

@@ -151,35 +151,22 @@ fn a_comparison_of_one_function_is_made_again_as_it_was() {
 }
 
 #[test]
-fn the_recording_of_a_review_says_that_it_holds_only_the_steps_visited() {
+fn the_recording_of_a_review_opens_with_both_sides() {
     let folder = tempfile::tempdir().unwrap();
-    let record = |name: &str| {
-        let review = [
-            "review",
-            "examples/classic.flambda",
-            "--against",
-            "none",
-            "--script",
-            "-",
-            "--record",
-        ];
-        irstep(
-            &[&review[..], &[&path(&folder, name)]].concat(),
-            "step\nstep\n",
-        )
-        .err
-    };
-    assert_eq!(
-        record("s.irstep")
-            .matches("holds only the steps that you visit")
-            .count(),
-        1
-    );
-    assert_eq!(record("s.md"), "");
-    let check = irstep(&["check", &path(&folder, "s.irstep")], "");
-    assert!(
-        check.code == 2 && check.err.contains("lacks the input"),
-        "{}",
-        check.err
-    );
+    let file = path(&folder, "s.irstep");
+    let review = [
+        "review",
+        "examples/inserted.flambda",
+        "--against",
+        "lift-lets:regions=off",
+    ];
+    let live = irstep(
+        &[&review[..], &["--script", "-", "--record", &file]].concat(),
+        "step\n",
+    )
+    .out;
+    assert!(live.contains("old: lift-lets:regions=off"), "{live}");
+    let again = succeed(&[&file, "--script", "-"], "step\n");
+    assert_eq!(again, live);
+    assert_eq!(irstep(&["check", &file], "").code, 0);
 }

@@ -66,9 +66,11 @@ fn every_kind_of_transcript_keeps_its_steps_and_notes() {
 }
 
 #[test]
-fn a_transcript_whose_steps_have_changed_fails_its_check_and_still_shows_them() {
-    let stale =
-        common::read(VERSION_1).replace(r#""pipeline":"lift-lets""#, r#""pipeline":"none""#);
+fn a_transcript_whose_steps_have_changed_fails_its_check_and_shows_its_notes_with_them() {
+    let stale = common::read(VERSION_1).replace(
+        r#""pipeline":"lift-lets""#,
+        r#""pipeline":"lift-lets:regions=off""#,
+    );
     let check = irstep(&["check", "-"], &stale);
     assert!(
         check.code == 1 && check.out.contains("no longer happens"),
@@ -76,20 +78,30 @@ fn a_transcript_whose_steps_have_changed_fails_its_check_and_still_shows_them() 
         check.out,
         check.err
     );
-    let log = irstep(&["log", "-", "--format", "html"], &stale);
+    let log = irstep(&["log", "-", "--format", "oneline"], &stale);
     assert!(
-        ["lift-region", "exclave", "now visible"]
-            .iter()
-            .all(|text| log.out.contains(text)),
-        "{}",
-        log.out
-    );
-    assert!(
-        log.err
-            .starts_with("warning: only the recorded steps are shown"),
+        log.code == 0 && log.err.starts_with("warning: the recorded step"),
         "{}",
         log.err
     );
+    let folder = tempfile::tempdir().unwrap();
+    let file = path(&folder, "s.irstep");
+    std::fs::write(&file, stale).unwrap();
+    let screen = succeed(&[&file, "--script", "-", "--size", "160x60"], "notes\n");
+    assert!(
+        screen.contains("which is no step here") && screen.contains("(exclave"),
+        "{screen}"
+    );
+}
+
+#[test]
+fn a_reworded_reason_changes_nothing() {
+    let stored = common::read(VERSION_1);
+    let reworded = stored.replace("An exclave is inserted", "There is a new exclave");
+    assert_ne!(stored, reworded);
+    assert_eq!(irstep(&["check", "-"], &reworded).code, 0);
+    let [then, now] = [stored, reworded].map(|text| irstep(&["log", "-"], text));
+    assert_eq!((then.out, ""), (now.out, &*now.err));
 }
 
 #[test]
@@ -108,7 +120,7 @@ fn a_replay_keeps_to_the_recorded_steps_where_its_commands_now_lead_elsewhere() 
     succeed(&record, "last\nnote the end\n");
     let (recorded, last) = (
         common::read(&file),
-        common::trace(super::session::PROGRAM, "lift-lets").len(),
+        common::trace(super::PROGRAM, "lift-lets").len(),
     );
     let more_steps = (
         r#""pipeline":"lift-lets""#,

@@ -1,6 +1,6 @@
 //! `irstep log`
 
-use super::session::PROGRAM;
+use super::PROGRAM;
 use crate::common::{self, irstep};
 use serde_json::{Value, json};
 

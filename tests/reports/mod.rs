@@ -1,11 +1,9 @@
 //! Reports and transcripts.
 
 mod commands;
-mod documents;
+
 mod interruptions;
 mod later_releases;
 mod log;
-mod recording;
-mod replay;
-mod session;
-mod viewers;
+
+const PROGRAM: &str = include_str!("../../examples/inserted.flambda");

@@ -3,8 +3,8 @@
 use super::{objects, run};
 use crate::common::{self, corpus, corpus_files, read};
 use irstep::report::review::Programs;
+use irstep::session::Request;
 use irstep::text::Source;
-use irstep::timeline::Request;
 use serde_json::json;
 use std::path::Path;
 

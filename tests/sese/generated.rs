@@ -4,8 +4,9 @@ use super::{MODES, declined, faults_at_end, region_tree, rewrite, run, steps_of,
 use crate::common::{result, text_at, trace};
 use irstep::graph::{Dominators, Graph, Loops};
 use irstep::ir::{End, Stage};
+use irstep::session::Request;
 use irstep::text::Source;
-use irstep::timeline::{Request, Trace};
+use irstep::timeline::Trace;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
@@ -235,7 +236,7 @@ fn any_set_of_vetoes_leaves_a_correct_result() {
         let skips = optional
             .into_iter()
             .filter(|_| random.bool())
-            .map(str::to_owned)
+            .map(Into::into)
             .collect();
         let request = Request {
             pipeline: Some("sese-loops".into()),

@@ -3,8 +3,8 @@
 use super::simulator::simulate;
 use super::{LOWER, common, first_broken_step, module};
 use fastrand::Rng;
+use irstep::session::Request;
 use irstep::text::Source;
-use irstep::timeline::Request;
 
 /// An owned value's name and type.
 type Owned = (String, String);

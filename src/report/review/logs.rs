@@ -6,11 +6,10 @@ use crate::analysis::Size;
 use crate::diff::{self, fingerprint};
 use crate::ir::Store;
 use crate::report::{Entry, Wants};
-use crate::session::Input;
+
 use crate::timeline::{At, Timeline};
-use anyhow::{Result, bail, ensure};
+use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::path::Path;
 
 /// Two logs that have been read to their ends.
 pub struct Logs {
@@ -35,35 +34,8 @@ struct Divergence {
 }
 
 impl Logs {
-    /// Reads and aligns the logs, and narrows them to a function if any part of its name is given.
-    pub fn open([old, new]: [&Path; 2], part: Option<&str>) -> Result<Logs> {
-        let open = |path: &Path| match Input::open(path)? {
-            Input::Log(log) => Ok(log),
-            _ => bail!(
-                "{} is no compiler's log; `irstep diff` compares two programs",
-                path.display()
-            ),
-        };
-        // Both are opened before either is waited for, so they are indexed at the same time.
-        let mut logs = [open(old)?, open(new)?];
-        logs.iter_mut().try_for_each(|log| log.finish())?;
-        let [old_ir, new_ir] = logs
-            .each_ref()
-            .map(|log| log.summary().map_or("", |summary| summary.dialect));
-        ensure!(
-            old_ir == new_ir,
-            "{} is a log of {old_ir}, but {} is one of {new_ir}",
-            old.display(),
-            new.display()
-        );
-        Logs::align(
-            logs.each_ref().map(|log| log.name().to_owned()),
-            logs.map(|log| log as _),
-            part,
-        )
-    }
-
-    fn align(
+    /// Aligns two timelines, and narrows them to a function if any part of its name is given.
+    pub fn align(
         names: [String; 2],
         mut timelines: [Box<dyn Timeline>; 2],
         part: Option<&str>,

@@ -6,7 +6,7 @@
 mod answers;
 mod course;
 mod finding;
-mod folder;
+
 mod json;
 mod logs;
 mod programs;
@@ -15,7 +15,7 @@ mod write;
 
 pub use course::Alignment;
 pub use finding::{Depth, Review};
-pub use folder::Folder;
+
 pub use logs::Logs;
 pub use programs::Programs;
 pub use runs::Runs;

@@ -7,9 +7,9 @@ use crate::analysis::{Checker, Failure, Size, Verdict};
 use crate::diff;
 use crate::ir::{ChangeKind, NodeId};
 use crate::report::Entry;
-use crate::text::Source;
+
 use crate::text::words::pick_function;
-use crate::timeline::{At, Request, Timeline, Trace, require_valid};
+use crate::timeline::{At, Timeline, Trace};
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::panic::resume_unwind;
@@ -41,26 +41,8 @@ impl Moves {
 }
 
 impl Runs {
-    /// Runs both requests, and narrows them to a function if any part of its name is given.
-    pub fn new(
-        source: &Source,
-        [old, new]: &[Request; 2],
-        part: Option<&str>,
-        cancelled: &AtomicBool,
-    ) -> Result<Runs> {
-        let input = new.read(source)?;
-        let mut names = [
-            old.plan(input.dialect())?.to_string(),
-            new.plan(input.dialect())?.to_string(),
-        ];
-        if !new.skips.is_empty() {
-            names[1] += &format!(" --skip {}", new.skips.join(","));
-        }
-        require_valid(source, &input)?;
-        let traces = [
-            old.run(input.restart(), cancelled)?,
-            new.run(input, cancelled)?,
-        ];
+    /// Takes two runs on one input, and narrows them to a function if any part of its name is given.
+    pub fn new(names: [String; 2], traces: [Trace; 2], part: Option<&str>) -> Result<Runs> {
         let results = traces.each_ref().map(|trace| {
             let mut results: FxHashMap<String, Vec<NodeId>> = FxHashMap::default();
             for (function, name) in trace.dialect().named_functions(trace.ir()) {

@@ -2,60 +2,24 @@
 
 use crate::analysis::{Condition, rules_of};
 use crate::ir::RuleKind;
+use crate::session::Breakpoint;
 use crate::text::words::count;
 use crate::timeline::At;
-use crate::tui::debugger::{Debugger, Pane};
-use crate::tui::panes::menu::{Entry, Menu};
-use crate::tui::stage::Shown;
+use crate::tui::cursor::Shown;
+use crate::tui::debugger::Debugger;
+use crate::tui::panes::menu::{Menu, MenuItem};
+use crate::tui::state::Pane;
 use crate::view::{Class, Line};
 use anyhow::{Context, Result, ensure};
 
-/// A condition to stop at. It outlives the timeline that it was set in.
-pub struct Breakpoint {
-    text: String,
-    /// None while it means nothing in the timeline that is shown.
-    condition: Option<Condition>,
-    /// The side of a review on which it was set.
-    side: usize,
-}
-
-impl Breakpoint {
-    /// The command that sets it again. A selection cannot be put into words.
-    pub fn command(&self) -> Option<String> {
-        (!self.text.starts_with("selection")).then(|| format!("break {}", self.text))
-    }
-
-    fn on(&self, side: usize) -> Option<&Condition> {
-        self.condition
-            .as_ref()
-            .filter(|condition| side == self.side || !condition.is_of_places())
-    }
-}
-
 impl Debugger {
     fn condition(&mut self, text: &str) -> Result<Condition> {
-        let pass_run = self.stage().scene().extent.pass_run;
+        let pass_run = self.cursor().view().extent.pass_run;
         match text {
-            "failure" => {
-                let findings = self.stages[self.active].checked(&self.cancelled)?;
-                let steps: Vec<usize> = findings
-                    .verdict
-                    .failures
-                    .iter()
-                    .map(|failure| failure.step)
-                    .collect();
-                Ok(Condition::at(
-                    text,
-                    steps
-                        .into_iter()
-                        .map(|step| self.stage().timeline.place(0, step))
-                        .collect(),
-                ))
-            }
             "selection" => {
-                let node = self.stage().topic();
-                let (step, name) = (self.stage().step_with(node), self.stage().name_of(node));
-                let timeline = &mut *self.stage().timeline;
+                let node = self.cursor().topic();
+                let (step, name) = (self.cursor().step_with(node), self.cursor().name_of(node));
+                let timeline = &mut *self.cursor().session.timeline;
                 Ok(Condition::touching(
                     &format!("selection {name}"),
                     timeline,
@@ -68,11 +32,10 @@ impl Debugger {
                     !self.is_replaying || !text.ends_with(".scm"),
                     "a replay does not read query files"
                 );
-                Condition::parse(
+                self.cursors[self.active].session.condition(
                     text,
-                    &mut *self.stages[self.active].timeline,
                     pass_run,
-                    self.style.details,
+                    self.panes.style.details,
                 )
             }
         }
@@ -86,25 +49,25 @@ impl Debugger {
                 offered.push((condition, about.to_owned()));
             }
         };
-        let (is_checked, stage) = (
-            self.stages[self.active].audit.is_some(),
-            &mut self.stages[self.active],
+        let (is_checked, cursor) = (
+            self.cursors[self.active].session.is_checked(),
+            &mut self.cursors[self.active],
         );
-        if let Some(node) = stage.selected() {
+        if let Some(node) = cursor.selected() {
             offer(
                 "selection".into(),
-                &format!("a step touches {}", stage.name_of(node)),
+                &format!("a step touches {}", cursor.name_of(node)),
             );
         }
-        let at = stage.shown().at();
-        if matches!(stage.shown(), Shown::Step(at) if at.step > 0) {
-            let (trace, step) = stage.timeline.locate(at);
+        let at = cursor.shown().at();
+        if matches!(cursor.shown(), Shown::Step(at) if at.step > 0) {
+            let (trace, step) = cursor.session.timeline.locate(at);
             offer(
                 format!("rule {}", trace.rule_name(step)),
                 "this step's rule applies",
             );
         }
-        let pass_run = stage.timeline.pass_run(at.pass_run);
+        let pass_run = cursor.session.timeline.pass_run(at.pass_run);
         if !pass_run.function.is_empty() {
             offer(
                 format!("function {}", pass_run.function),
@@ -114,17 +77,21 @@ impl Debugger {
         if is_checked {
             offer("failure".into(), "a step fails the check");
         }
-        for (rule, pass) in rules_of(&mut *stage.timeline, at.pass_run) {
+        offer(
+            "declined".into(),
+            "a rewrite is declined; words after it must be in the reason",
+        );
+        for (rule, pass) in rules_of(&mut *cursor.session.timeline, at.pass_run) {
             if rule.kind != RuleKind::Decline {
                 offer(format!("rule {}", rule.name), &format!("of {pass}"));
             }
         }
-        for search in stage.span().dialect.searches() {
+        for search in cursor.span().dialect.searches() {
             offer(format!("appears {}", search.name), "a step adds one");
             offer(format!("vanishes {}", search.name), "a step takes one away");
         }
-        let pass_runs = (1..stage.timeline.pass_run_count().min(5000))
-            .map(|pass_run| stage.timeline.pass_run(pass_run));
+        let pass_runs = (1..cursor.session.timeline.pass_run_count().min(5000))
+            .map(|pass_run| cursor.session.timeline.pass_run(pass_run));
         pass_runs
             .filter(|pass_run| pass_run.steps != Some(0))
             .for_each(|pass_run| offer(format!("pass {}", pass_run.pass), "the pass makes a step"));
@@ -134,7 +101,7 @@ impl Debugger {
     fn offer_conditions(&mut self, title: &str, command: &str) {
         self.menu = Some(Menu::picker(
             title,
-            Entry::table(command, self.conditions()),
+            MenuItem::table(command, self.conditions()),
         ));
     }
 
@@ -164,113 +131,92 @@ impl Debugger {
             "Breakpoint on {}. c continues to it, C goes backwards, and B lists the breakpoints.",
             condition.text
         ));
-        self.breakpoints
-            .retain(|known| known.text != condition.text);
-        self.breakpoints.push(Breakpoint {
-            text: condition.text.clone(),
-            condition: Some(condition),
-            side: self.active,
-        });
+        let (details, text) = (self.panes.style.details, condition.text.clone());
+        let mut own = Some(condition);
+        // In a review it holds on both sides, unless it is a list of this side's steps.
+        let is_shared = own
+            .as_ref()
+            .is_some_and(|condition| !condition.is_of_places());
+        for (side, cursor) in self.cursors.iter_mut().enumerate() {
+            let condition = match side == self.active {
+                true => own.take(),
+                false if is_shared => cursor
+                    .session
+                    .condition(&text, cursor.shown().at().pass_run, details)
+                    .ok(),
+                false => None,
+            };
+            cursor.session.add_breakpoint(&text, details, condition);
+        }
         Ok(())
     }
 
     pub(crate) fn list_breakpoints(&mut self) -> Result<()> {
+        let breakpoints = self.cursor().session.breakpoints();
         ensure!(
-            !self.breakpoints.is_empty(),
+            !breakpoints.is_empty(),
             "there are no breakpoints; b sets one"
         );
-        let entry = |(index, breakpoint): (usize, &Breakpoint)| {
-            let idle = if breakpoint.on(self.active).is_none() {
+        let item = |(number, breakpoint): (usize, &Breakpoint)| {
+            let idle = if breakpoint.is_idle() {
                 "  means nothing here"
             } else {
                 ""
             };
-            let line = Line::of(Class::Faint, &format!("{} ", index + 1))
+            let line = Line::of(Class::Faint, &format!("{number} "))
                 .and(Class::Function, &breakpoint.text);
-            Entry::command(
-                line.and(Class::Faint, idle),
-                format!("delete {}", index + 1),
-            )
+            MenuItem::command(line.and(Class::Faint, idle), format!("delete {number}"))
         };
-        self.menu = Some(Menu::new(
-            "Breakpoints: Enter deletes one",
-            self.breakpoints.iter().enumerate().map(entry).collect(),
-        ));
+        let items = (1..).zip(breakpoints).map(item).collect();
+        self.menu = Some(Menu::new("Breakpoints: Enter deletes one", items));
         Ok(())
     }
 
     pub(crate) fn delete_breakpoint(&mut self, number: &str) -> Result<()> {
-        if number.is_empty() {
-            self.breakpoints.clear();
-        } else {
-            let listed = number
-                .parse::<usize>()
-                .ok()
-                .filter(|number| (1..=self.breakpoints.len()).contains(number));
-            self.breakpoints
-                .remove(listed.with_context(|| format!("there is no breakpoint {number}"))? - 1);
-        }
-        self.say(&format!(
-            "{} left.",
-            count(self.breakpoints.len(), "breakpoint")
-        ));
+        let listed = 1..=self.cursor().session.breakpoints().len();
+        let index = number
+            .parse()
+            .ok()
+            .filter(|number| listed.contains(number))
+            .map(|number: usize| number - 1);
+        ensure!(
+            number.is_empty() || index.is_some(),
+            "there is no breakpoint {number}"
+        );
+        self.cursors
+            .iter_mut()
+            .for_each(|cursor| cursor.session.delete_breakpoints(index));
+        let left = count(self.cursor().session.breakpoints().len(), "breakpoint");
+        self.say(&format!("{left} left."));
         Ok(())
-    }
-
-    /// Reads the breakpoints again for another timeline.
-    pub(crate) fn renew_breakpoints(&mut self) {
-        let earlier = std::mem::take(&mut self.breakpoints);
-        let renew = |Breakpoint { text, .. }| Breakpoint {
-            condition: self.condition(&text).ok(),
-            text,
-            side: 0,
-        };
-        self.breakpoints = earlier.into_iter().map(renew).collect();
     }
 
     /// Goes on, or back, to the nearest breakpoint, so many times. With none on the way it goes to the end.
     pub(crate) fn resume(&mut self, times: isize) -> Result<()> {
         let forwards = times > 0;
         for _ in 0..times.unsigned_abs() {
-            let stage = &mut self.stages[self.active];
-            let (from, timeline) = (stage.shown().at(), &mut *stage.timeline);
-            let mut nearest: Option<(At, &str)> = None;
-            for condition in self
-                .breakpoints
-                .iter()
-                .filter_map(|breakpoint| breakpoint.on(self.active))
-            {
-                let found = condition.stop(
-                    timeline,
-                    from,
-                    nearest.map(|(at, _)| at),
-                    forwards,
-                    &self.cancelled,
-                )?;
-                nearest = found.map(|at| (at, condition.text.as_str())).or(nearest);
-            }
-            let Some((at, text)) =
-                nearest.map(|(at, text)| (at, format!("Stopped at the breakpoint on {text}.")))
-            else {
+            let cursor = self.cursor();
+            let Some(hit) = cursor.session.next_stop(cursor.shown().at(), forwards)? else {
                 let end = if forwards {
-                    timeline.last()
+                    cursor.session.last()
                 } else {
                     At::default()
                 };
-                self.show_step(end);
-                let why = if self.breakpoints.is_empty() {
-                    "There are no breakpoints; b sets one."
-                } else {
-                    "No breakpoint was met."
+                let why = match cursor.session.breakpoints() {
+                    [] => "There are no breakpoints; b sets one.",
+                    _ => "No breakpoint was met.",
                 };
+                self.show_step(end);
                 self.say(&format!(
                     "{why} This is the {}.",
                     if forwards { "last step" } else { "input" }
                 ));
                 break;
             };
-            self.show_step(at);
-            self.say(&text);
+            self.show_step(hit.at);
+            hit.declined
+                .inspect(|&index| self.show(Shown::Declined(hit.at, index)));
+            self.say(&format!("Stopped at the breakpoint on {}.", hit.condition));
         }
         Ok(())
     }
@@ -278,12 +224,12 @@ impl Debugger {
     pub(crate) fn filter(&mut self, text: &str) -> Result<()> {
         match text {
             "" => self.offer_conditions("List only the steps where", "filter"),
-            "none" => self.stage().list.filter = None,
+            "none" => self.cursor().list.filter = None,
             _ => {
                 let condition = self.condition(text)?;
-                let stage = &mut self.stages[self.active];
-                let matches = condition.all(&mut *stage.timeline, &self.cancelled)?;
-                let here = stage.shown().at();
+                let cursor = &mut self.cursors[self.active];
+                let matches = cursor.session.matches(&condition)?;
+                let here = cursor.shown().at();
                 let nearest = matches
                     .iter()
                     .find(|&&at| at >= here)
@@ -295,7 +241,8 @@ impl Debugger {
                     count(matches.len(), "step"),
                     condition.text
                 );
-                (stage.list.filter, self.focus) = (Some((condition.text, matches)), Pane::Code);
+                (cursor.list.filter, self.panes.focus) =
+                    (Some((condition.text, matches)), Pane::Code);
                 self.show_step(at);
                 self.say(&text);
             }

@@ -2,10 +2,11 @@
 
 use crate::analysis::Pattern;
 use crate::ir::NodeId;
-use crate::tui::debugger::{Debugger, Pane};
-use crate::tui::panes::menu::{Entry, Menu};
+use crate::tui::cursor::Shown;
+use crate::tui::debugger::Debugger;
+use crate::tui::panes::menu::{Menu, MenuItem};
 use crate::tui::prompt::Prompt;
-use crate::tui::stage::Shown;
+use crate::tui::state::Pane;
 use crate::view::{Class, Line};
 use anyhow::{Context, Result, ensure};
 
@@ -27,7 +28,7 @@ impl Search {
 impl Debugger {
     pub(crate) fn search_text(&mut self, text: &str) -> Result<()> {
         if text.is_empty() {
-            self.prompt = Some(Prompt::new("/", "search ", ""));
+            self.typing.prompt = Some(Prompt::new("/", "search ", ""));
             return Ok(());
         }
         self.search = Some(Search {
@@ -40,7 +41,7 @@ impl Debugger {
 
     /// Runs a named search or a query file, or lists the named ones.
     pub(crate) fn search_structure(&mut self, name: &str) -> Result<()> {
-        let dialect = self.stage().span().dialect;
+        let dialect = self.cursor().span().dialect;
         if name.is_empty() && !dialect.searches().is_empty() {
             let about =
                 |query: &'static str| query.lines().next()?.strip_prefix(';').map(str::trim);
@@ -52,8 +53,8 @@ impl Debugger {
                 Class::Faint,
                 ":find FILE.scm runs a tree-sitter query of your own.",
             );
-            let mut entries = Entry::table("find", searches);
-            entries.extend([Line::default(), hint].map(Entry::text));
+            let mut entries = MenuItem::table("find", searches);
+            entries.extend([Line::default(), hint].map(MenuItem::text));
             self.menu = Some(Menu::picker("Find by structure", entries));
             return Ok(());
         }
@@ -75,8 +76,8 @@ impl Debugger {
             .search
             .as_mut()
             .context("nothing has been searched for: / finds text, and s finds by structure")?;
-        let stage = &mut self.stages[self.active];
-        let (shown, selected) = (stage.shown(), stage.selected());
+        let cursor = &mut self.cursors[self.active];
+        let (shown, selected) = (cursor.shown(), cursor.selected());
         let is_current = |(known, nodes, index): &(Shown, Vec<NodeId>, usize)| {
             *known == shown && Some(nodes[*index]) == selected
         };
@@ -84,10 +85,10 @@ impl Debugger {
             Some((_, nodes, index)) => (nodes, index as isize + by),
             None => {
                 let from = selected
-                    .filter(|_| stage.viewport.cursor.is_some())
-                    .or(stage.viewport.top_node())
-                    .unwrap_or(stage.scene().function);
-                let span = stage.span();
+                    .filter(|_| cursor.viewport.row.is_some())
+                    .or(cursor.viewport.top_node())
+                    .unwrap_or(cursor.view().function);
+                let span = cursor.span();
                 let (dialect, ir) = (span.dialect, span.after);
                 let find = |details| {
                     search.pattern.find(
@@ -99,9 +100,9 @@ impl Debugger {
                         &self.cancelled,
                     )
                 };
-                let mut hits = find(self.style.details)?;
+                let mut hits = find(self.panes.style.details)?;
                 if hits.nodes.is_empty() && matches!(search.pattern, Pattern::Text(_)) {
-                    hits = find(!self.style.details)?;
+                    hits = find(!self.panes.style.details)?;
                 }
                 let is_on_hit = hits.nodes.get(hits.earlier).copied() == selected;
                 (
@@ -120,9 +121,9 @@ impl Debugger {
             index + 1,
             nodes.len()
         );
-        stage.go_to(nodes[index]);
+        cursor.go_to(nodes[index]);
         search.found = Some((shown, nodes, index));
-        self.focus = Pane::Code;
+        self.panes.focus = Pane::Code;
         self.say(&text);
         Ok(())
     }

@@ -1,7 +1,8 @@
 //! What the mouse does, going by the last frame.
 
-use crate::tui::debugger::{Debugger, Pane};
+use crate::tui::debugger::Debugger;
 use crate::tui::panes::steps::Item;
+use crate::tui::state::Pane;
 use anyhow::Result;
 use ratatui::layout::{Position, Rect};
 
@@ -18,12 +19,12 @@ impl Debugger {
             return Ok(());
         }
         let hits = self.hits.take().unwrap_or_default();
-        let areas = self.areas();
-        if let Some(&(_, Item::Entry(entry))) =
+        let areas = self.painter().areas();
+        if let Some(&(_, Item::Shown(entry))) =
             hits.items.iter().find(|(area, _)| area.contains(at))
         {
-            let is_again = self.stage().shown() == entry;
-            self.focus = Pane::Steps;
+            let is_again = self.cursor().shown() == entry;
+            self.panes.focus = Pane::Steps;
             if is_again {
                 return self.open();
             }
@@ -39,27 +40,27 @@ impl Debugger {
             .code
             .iter()
             .position(|area| area.contains(at))
-            .filter(|_| self.dominance.is_none())
+            .filter(|_| self.panes.dominance.is_none())
         {
             Some(index) => {
-                (self.active, self.focus) = (index, Pane::Code);
+                (self.active, self.panes.focus) = (index, Pane::Code);
                 let mut window = self.window();
                 let rows = window.rows();
                 let line = usize::from(at.y - areas.code[index].y).checked_sub(1);
-                window.viewport.cursor =
+                window.viewport.row =
                     line.and_then(|line| Some(window.lines(&rows).get(line)?.row));
-                self.stage().select(node);
+                self.cursor().select(node);
             }
-            None => drop(node.inspect(|&node| self.stage().go_to(node))),
+            None => drop(node.inspect(|&node| self.cursor().go_to(node))),
         }
         Ok(())
     }
 
     /// Scrolls the pane under the mouse.
     pub(crate) fn wheel(&mut self, at: Position, by: isize) {
-        let areas = self.areas();
+        let areas = self.painter().areas();
         let is_in = |area: Option<Rect>| area.is_some_and(|area| area.contains(at));
-        if self.menu.is_some() || self.dominance.is_some() {
+        if self.menu.is_some() || self.panes.dominance.is_some() {
             self.go_down(by);
         } else if is_in(areas.steps) {
             self.walk_list(by.signum());
@@ -72,7 +73,7 @@ impl Debugger {
                 .position(|area| area.contains(at))
                 .unwrap_or(self.active);
             self.window().scroll(by);
-            self.stage().viewport.cursor = None;
+            self.cursor().viewport.row = None;
         }
     }
 }

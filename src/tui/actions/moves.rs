@@ -2,11 +2,12 @@
 
 use crate::ir::{NodeId, Shape};
 use crate::tui::commands;
-use crate::tui::debugger::{Debugger, Pane};
+use crate::tui::cursor::Shown;
+use crate::tui::debugger::Debugger;
 use crate::tui::panes::menu::Choice;
 use crate::tui::panes::steps::Item;
 use crate::tui::panes::viewport::{Aim, CodeLayout, Window};
-use crate::tui::stage::Shown;
+use crate::tui::state::Pane;
 use crate::view::Side;
 use anyhow::{Context, Result, bail};
 
@@ -15,46 +16,49 @@ const STRIDE: isize = 12;
 
 impl Debugger {
     pub(crate) fn window(&mut self) -> Window<'_> {
-        let (style, size) = (self.style, self.code_size());
-        self.stage().window(style, size)
+        let (style, size) = (self.panes.style, self.painter().code_size());
+        self.cursor().window(style, size)
     }
 
     /// Moves down, or up, in the top layer or the pane that has the focus.
     pub(crate) fn go_down(&mut self, by: isize) {
-        match (&mut self.menu, self.focus) {
+        match (&mut self.menu, self.panes.focus) {
             (Some(menu), _) => menu.go(by),
-            _ if self.dominance.is_some() => self.side_scroll = self.side_scroll.saturating_add(by),
+            _ if self.panes.dominance.is_some() => {
+                self.side_scroll = self.side_scroll.saturating_add(by)
+            }
             (_, Pane::Side) => self.side_scroll = self.side_scroll.saturating_add(by),
             (_, Pane::Steps) => self.walk_list(by),
             (_, Pane::Code) => {
                 let names = self.window().move_cursor(by);
-                let span = self.stage().span();
+                let span = self.cursor().span();
                 let binder = names
                     .iter()
                     .find(|&&node| span.dialect.shape(span.after, node) == Shape::Binder);
                 let node = binder.or(names.first()).copied();
-                self.stage().select(node);
+                self.cursor().select(node);
             }
         }
     }
 
     /// Moves by half pages. Code scrolls at once, and the cursor keeps its place on the screen.
     pub(crate) fn page(&mut self, halves: isize) {
-        let by = halves * (self.code_size().height as isize / 2).max(1);
-        let is_code = self.menu.is_none() && self.dominance.is_none() && self.focus == Pane::Code;
+        let by = halves * (self.painter().code_size().height as isize / 2).max(1);
+        let is_code =
+            self.menu.is_none() && self.panes.dominance.is_none() && self.panes.focus == Pane::Code;
         if !is_code || self.window().scroll(by) == 0 {
             self.go_down(by);
-        } else if self.stage().viewport.cursor.is_some() {
+        } else if self.cursor().viewport.row.is_some() {
             self.go_down(0);
         }
     }
 
     pub(crate) fn walk_list(&mut self, by: isize) {
-        let stage = self.stage();
-        let shown = stage.shown();
-        let (items, here) = stage.list.items(&mut *stage.timeline, shown);
+        let cursor = self.cursor();
+        let shown = cursor.shown();
+        let (items, here) = cursor.list.items(&mut cursor.session, shown);
         let entry = |item: &Item| {
-            if let Item::Entry(entry) = item {
+            if let Item::Shown(entry) = item {
                 Some(*entry)
             } else {
                 None
@@ -87,9 +91,9 @@ impl Debugger {
 
     /// Selects a later or earlier name on the cursor's line, and then on the next lines.
     pub(crate) fn move_along(&mut self, by: isize) {
-        self.focus = Pane::Code;
+        self.panes.focus = Pane::Code;
         for _ in 0..by.unsigned_abs().min(1000) {
-            let selected = self.stage().selected();
+            let selected = self.cursor().selected();
             let mut window = self.window();
             let names = window.move_cursor(0);
             let next = match names.iter().position(|&name| Some(name) == selected) {
@@ -106,12 +110,12 @@ impl Debugger {
                     names.last().copied()
                 }
             });
-            self.stage().select(next.or(selected));
+            self.cursor().select(next.or(selected));
         }
     }
 
     pub(crate) fn scroll_sideways(&mut self, by: isize) {
-        let viewport = &mut self.stage().viewport;
+        let viewport = &mut self.cursor().viewport;
         viewport.shift = viewport
             .shift
             .saturating_add_signed(by.saturating_mul(STRIDE))
@@ -120,16 +124,16 @@ impl Debugger {
 
     /// Goes round the places that the step changed.
     pub(crate) fn next_change(&mut self, by: isize) -> Result<()> {
-        let is_plain = self.style.layout == CodeLayout::Plain;
-        let stage = self.stage();
-        let sites: Vec<(Side, NodeId)> = stage
+        let is_plain = self.panes.style.layout == CodeLayout::Plain;
+        let cursor = self.cursor();
+        let sites: Vec<(Side, NodeId)> = cursor
             .sites()
             .iter()
             .copied()
             .filter(|site| !is_plain || site.0 == Side::After)
             .collect();
-        let main = stage.main_site();
-        let here = stage
+        let main = cursor.main_site();
+        let here = cursor
             .viewport
             .site
             .or_else(|| sites.iter().position(|&site| Some(site) == main))
@@ -138,8 +142,8 @@ impl Debugger {
             .checked_rem_euclid(sites.len() as isize)
             .context("this step changes no code")? as usize;
         let (side, node) = sites[index];
-        stage.select(Some(node));
-        (stage.viewport.aim, stage.viewport.site) = (Aim::Node(side, node), Some(index));
+        cursor.select(Some(node));
+        (cursor.viewport.aim, cursor.viewport.site) = (Aim::Node(side, node), Some(index));
         let when = if side == Side::Before {
             "before"
         } else {
@@ -155,8 +159,8 @@ impl Debugger {
 
     /// Goes round the definition and the uses of the selected name.
     pub(crate) fn next_use(&mut self, by: isize) -> Result<()> {
-        let node = self.stage().topic();
-        let ir = self.stage().span().after;
+        let node = self.cursor().topic();
+        let ir = self.cursor().span().after;
         let definition = ir.target(node).unwrap_or(node);
         let in_text_order = ir
             .subtree(ir.root())
@@ -172,7 +176,7 @@ impl Debugger {
         places.insert(0, definition);
         let here = places.iter().position(|&place| place == node).unwrap_or(0);
         let index = (here as isize + by).rem_euclid(places.len() as isize) as usize;
-        self.stage().go_to(places[index]);
+        self.cursor().go_to(places[index]);
         let uses = places.len() - 1;
         self.say(&if index == 0 {
             format!("The definition of {name}.")
@@ -187,23 +191,23 @@ impl Debugger {
         if let Some(menu) = self.menu.take() {
             return menu.choice().map_or(Ok(()), |choice| self.choose(choice));
         }
-        let is_list = self.focus == Pane::Steps;
-        let stage = self.stage();
-        match stage.shown() {
+        let is_list = self.panes.focus == Pane::Steps;
+        let cursor = self.cursor();
+        match cursor.shown() {
             Shown::Pass(pass_run) if is_list => {
-                let run = Some(stage.timeline.pass_run(pass_run).run);
-                stage.list.open_run = run.filter(|_| stage.list.open_run != run);
-                stage.list.open_pass_run = Some(pass_run);
+                let run = Some(cursor.session.timeline.pass_run(pass_run).run);
+                cursor.list.open_run = run.filter(|_| cursor.list.open_run != run);
+                cursor.list.open_pass_run = Some(pass_run);
             }
             Shown::Function(pass_run) if is_list => {
-                stage.list.open_pass_run =
-                    Some(pass_run).filter(|_| stage.list.open_pass_run != Some(pass_run));
+                cursor.list.open_pass_run =
+                    Some(pass_run).filter(|_| cursor.list.open_pass_run != Some(pass_run));
             }
-            _ if is_list => self.focus = Pane::Code,
+            _ if is_list => self.panes.focus = Pane::Code,
             _ => {
-                let node = stage.topic();
-                let definition = stage.span().after.target(node).unwrap_or(node);
-                stage.go_to(definition);
+                let node = cursor.topic();
+                let definition = cursor.span().after.target(node).unwrap_or(node);
+                cursor.go_to(definition);
             }
         }
         Ok(())
@@ -217,7 +221,7 @@ impl Debugger {
             }
             Choice::Show(shown, node) => {
                 self.show_entry(shown);
-                node.inspect(|&node| self.stage().go_to(node));
+                node.inspect(|&node| self.cursor().go_to(node));
             }
         }
         Ok(())
@@ -225,18 +229,18 @@ impl Debugger {
 
     /// Esc: closes the top layer.
     pub(crate) fn close(&mut self) {
-        if self.menu.take().is_some() || self.dominance.take().is_some() {
+        if self.menu.take().is_some() || self.panes.dominance.take().is_some() {
             return;
         }
-        if self.focus != Pane::Code {
-            self.focus = Pane::Code;
-        } else if self.stage().selected().is_some() {
-            self.stage().select(None);
-            self.stage().viewport.cursor = None;
-        } else if self.stage().mark().is_some() {
-            self.stage().set_mark(None);
-        } else if self.stage().list.filter.take().is_none() {
-            self.zoom_out();
+        if self.panes.focus != Pane::Code {
+            self.panes.focus = Pane::Code;
+        } else if self.cursor().selected().is_some() {
+            self.cursor().select(None);
+            self.cursor().viewport.row = None;
+        } else if self.cursor().mark().is_some() {
+            self.cursor().set_mark(None);
+        } else if self.cursor().list.filter.take().is_none() && !self.zoom_out() {
+            self.widen();
         }
     }
 
@@ -246,17 +250,17 @@ impl Debugger {
             (index as isize + by).rem_euclid(length as isize) as usize
         };
         self.side_scroll = 0;
-        if let Some(index) = self.dominance {
-            let (span, dominance, _) = self.stage().analyses();
-            self.dominance = Some(turn(index, dominance.titles(span).len()));
-        } else if self.stages.len() > 1 {
-            self.active = turn(self.active, self.stages.len());
+        if let Some(index) = self.panes.dominance {
+            let (span, dominance, _) = self.cursor().analyses();
+            self.panes.dominance = Some(turn(index, dominance.titles(span).len()));
+        } else if self.cursors.len() > 1 {
+            self.active = turn(self.active, self.cursors.len());
         } else {
             let panes = [Pane::Code, Pane::Steps, Pane::Side];
-            self.focus = panes[turn(
+            self.panes.focus = panes[turn(
                 panes
                     .iter()
-                    .position(|&pane| pane == self.focus)
+                    .position(|&pane| pane == self.panes.focus)
                     .unwrap_or(0),
                 panes.len(),
             )];

@@ -1,13 +1,11 @@
 //! Opening an input or an example, and zooming into a log.
 
-use crate::dialects;
-use crate::session::Input;
+use crate::session::{Input, Registry, Request, Session};
 use crate::text::words::unknown;
-use crate::timeline::Request;
-use crate::tui::debugger::{Debugger, Look};
-use crate::tui::panes::menu::{Entry, Menu};
-use crate::tui::program::Program;
-use crate::tui::stage::Stage;
+use crate::timeline::At;
+use crate::tui::debugger::Debugger;
+use crate::tui::panes::menu::{Menu, MenuItem};
+use crate::tui::state::Look;
 use anyhow::{Result, anyhow, ensure};
 use std::path::Path;
 use std::sync::Arc;
@@ -15,6 +13,7 @@ use std::sync::atomic::AtomicBool;
 
 impl Debugger {
     /// A debugger on an input. If that was read from `path`, it is read again when it changes.
+    /// Setting `cancelled` stops the command under way.
     pub fn open_input(
         input: Input,
         path: Option<&Path>,
@@ -22,110 +21,78 @@ impl Debugger {
         look: Look,
         cancelled: Arc<AtomicBool>,
     ) -> Result<Debugger> {
-        match input {
-            Input::Log(log) => {
-                let title = log.name().to_owned();
-                Ok(Debugger::new(&title, log, look, cancelled))
+        Ok(match input {
+            Input::Transcript(transcript) => {
+                Debugger::open_transcript(*transcript, request.registry, look, cancelled)
             }
-            Input::Transcript(transcript) => Ok(Debugger::open_transcript(
-                *transcript,
-                request.extra_passes,
-                look,
-                cancelled,
-            )),
-            Input::Ir(source) => {
-                let program = Program::new(source, path, request);
-                let trace = program.run(program.request.read(&program.source)?, &cancelled)?;
-                let mut debugger =
-                    Debugger::new(&program.source.name, Box::new(trace), look, cancelled);
-                debugger.program = Some(program);
-                Ok(debugger)
-            }
-        }
+            input => Debugger::new(Session::of_input(input, path, request, cancelled)?, look),
+        })
     }
 
-    /// A debugger on a built-in example, or on the first one with the list of all in front of it.
-    pub fn open_example(name: &str, look: Look, cancelled: Arc<AtomicBool>) -> Result<Debugger> {
-        let example = dialects::examples().find(|example| name.is_empty() || example.name == name);
-        let example = example.ok_or_else(|| {
-            anyhow!(unknown(
-                "example",
-                name,
-                dialects::examples().map(|example| example.name)
-            ))
-        })?;
-        let request = Request {
-            pipeline: Some(example.pipeline.to_owned()),
-            ..Request::default()
-        };
-        let mut debugger = Debugger::open_input(
-            Input::of_text(example.name, example.text)?,
-            None,
-            request,
-            look,
-            cancelled,
-        )?;
-        debugger.stage().timeline.finish()?;
-        if name.is_empty() {
-            debugger.command("example")?
-        } else {
-            debugger.say(example.about)
-        }
+    /// A debugger on the first example, with the list of all in front of it.
+    pub(crate) fn open_examples(
+        registry: &'static Registry,
+        look: Look,
+        cancelled: Arc<AtomicBool>,
+    ) -> Result<Debugger> {
+        let first = registry.examples.first().map_or("", |example| example.name);
+        let mut debugger = Debugger::new(example_session(first, registry, cancelled)?.0, look);
+        debugger.command("example")?;
         Ok(debugger)
     }
 
     pub(crate) fn example(&mut self, name: &str) -> Result<()> {
+        let registry = self.cursor().session.registry();
         if name.is_empty() {
-            let examples = dialects::examples().map(|example| (example.name, example.about));
-            self.menu = Some(Menu::new("Examples", Entry::table("example", examples)));
+            let examples = registry
+                .examples
+                .iter()
+                .map(|example| (example.name, example.about));
+            self.menu = Some(Menu::new("Examples", MenuItem::table("example", examples)));
             return Ok(());
         }
-        let mut opened = Debugger::open_example(name, self.look, self.cancelled.clone())?;
-        (self.program, self.message) = (opened.program.take(), opened.message.take());
-        (self.origin, self.playback) = (None, None);
-        self.replace_stage(opened.stages.remove(0));
+        let (session, about) = example_session(name, registry, self.cancelled.clone())?;
+        self.playback = None;
+        self.replace(session.into());
+        self.say(about);
         Ok(())
     }
 
-    /// Goes back to the log that was zoomed into, if there is one.
-    pub(crate) fn zoom_out(&mut self) {
+    /// Goes back to the log that was zoomed into, and says whether there was one.
+    pub(crate) fn zoom_out(&mut self) -> bool {
         let Some(mut outer) = self.outer.take() else {
-            return;
+            return false;
         };
-        let Stage {
-            notes, timeline, ..
-        } = &mut self.stages[0];
-        outer
-            .notes
-            .adopt(outer.shown().at(), notes, timeline.open(0).0);
-        self.replace_stage(outer);
+        let (zoomed, at) = (&mut self.cursors[0].session, outer.shown().at());
+        outer.session.adopt_notes(zoomed, at);
+        outer.session.inherit_breakpoints(zoomed, at.pass_run);
+        self.cursors[0] = outer;
+        self.timeline_changed();
+        true
     }
 
     /// Runs irstep's own pass on a log's dump.
     pub(crate) fn zoom(&mut self) -> Result<()> {
-        if self.outer.is_some() {
-            self.zoom_out();
+        if self.zoom_out() {
             return Ok(());
         }
         ensure!(
             self.review.is_none(),
             "open one log on its own to zoom into it"
         );
-        let stage = self.stage();
-        let pass_run = stage.scene().extent.pass_run;
+        let cursor = self.cursor();
         // At the input, the user means the first pass.
-        let pass_run = if pass_run == 0 {
-            stage
-                .timeline
-                .after(Default::default())
-                .map_or(0, |at| at.pass_run)
-        } else {
-            pass_run
+        let pass_run = match cursor.view().extent.pass_run {
+            0 => cursor
+                .session
+                .after(At::default())
+                .map_or(0, |at| at.pass_run),
+            pass_run => pass_run,
         };
-        let (trace, verdict) = stage.timeline.zoom(pass_run)?;
-        let zoomed = Stage::new(&stage.title, Box::new(trace));
-        let outer = self.stages.remove(0);
-        self.replace_stage(zoomed);
+        let (mut zoomed, verdict) = cursor.session.zoom(pass_run)?;
+        let mut outer = self.cursors.remove(0);
+        zoomed.inherit_breakpoints(&mut outer.session, 0);
+        self.replace(zoomed.into());
         self.outer = Some(outer);
         self.say(&format!(
             "{}. Esc goes back to the log.",
@@ -133,4 +100,27 @@ impl Debugger {
         ));
         Ok(())
     }
+}
+
+/// A session on an example, and the one idea that it shows.
+fn example_session(
+    name: &str,
+    registry: &'static Registry,
+    cancelled: Arc<AtomicBool>,
+) -> Result<(Session, &'static str)> {
+    let names = registry.examples.iter().map(|example| example.name);
+    let example = registry
+        .examples
+        .iter()
+        .find(|example| example.name == name);
+    let example = example.ok_or_else(|| anyhow!(unknown("example", name, names)))?;
+    let request = Request {
+        pipeline: Some(example.pipeline.to_owned()),
+        registry,
+        ..Request::default()
+    };
+    let input = Input::of_text(example.name, example.text)?;
+    let mut session = Session::of_input(input, None, request, cancelled)?;
+    session.timeline.finish()?;
+    Ok((session, example.about))
 }

@@ -5,20 +5,20 @@ use crate::ir::{NodeId, Origin, Shape, summary};
 use crate::text::Source;
 use crate::text::words::count;
 use crate::timeline::At;
+use crate::tui::cursor::{Cursor, Shown};
 use crate::tui::debugger::Debugger;
-use crate::tui::panes::menu::{Choice, Entry, Menu};
+use crate::tui::panes::menu::{Choice, Menu, MenuItem};
 use crate::tui::panes::why::titled;
-use crate::tui::stage::{Shown, Stage};
 use crate::view::{Class, Line};
 use anyhow::{Context, Result, ensure};
 
 /// The most entries of an answer.
 const LISTED: usize = 2000;
 
-impl Stage {
+impl Cursor {
     /// A step among those shown at which a node is live.
     pub fn step_with(&mut self, node: NodeId) -> usize {
-        let extent = self.scene().extent;
+        let extent = self.view().extent;
         if self.span().after.is_live(node) {
             extent.to
         } else {
@@ -38,20 +38,20 @@ impl Stage {
     }
 }
 
-fn paragraphs(lines: Vec<Line>) -> Vec<Entry> {
+fn paragraphs(lines: Vec<Line>) -> Vec<MenuItem> {
     lines
         .into_iter()
-        .map(|line| Entry {
+        .map(|line| MenuItem {
             hang: line.indent(),
-            ..Entry::text(line)
+            ..MenuItem::text(line)
         })
         .collect()
 }
 
-fn history_entry(place: &str, fate: &str, what: Line, at: At, node: NodeId) -> Entry {
+fn history_entry(place: &str, fate: &str, what: Line, at: At, node: NodeId) -> MenuItem {
     let columns =
         Line::of(Class::Faint, &format!("{place:10} ")).and(Class::Strong, &format!("{fate:13}"));
-    Entry {
+    MenuItem {
         hang: columns.width(),
         line: columns.then(what),
         choice: Some(Choice::Show(Shown::Step(at), Some(node))),
@@ -60,10 +60,10 @@ fn history_entry(place: &str, fate: &str, what: Line, at: At, node: NodeId) -> E
 
 impl Debugger {
     pub(crate) fn show_history(&mut self) -> Result<()> {
-        let stage = &mut self.stages[self.active];
-        let topic = stage.topic();
+        let cursor = &mut self.cursors[self.active];
+        let topic = cursor.topic();
         // A name's history is that of the code that defines it.
-        let span = stage.span();
+        let span = cursor.span();
         ensure!(
             topic != span.after.root(),
             "select some code first: the up and down arrows do"
@@ -73,22 +73,22 @@ impl Debugger {
             .target(topic)
             .or(span.before.target(topic))
             .unwrap_or(topic);
-        let (step, name) = (stage.step_with(node), stage.name_of(node));
-        let pass_run = stage.scene().extent.pass_run;
-        let last = stage.timeline.last_sibling(pass_run);
-        let trace = stage.timeline.open(last).0;
+        let (step, name) = (cursor.step_with(node), cursor.name_of(node));
+        let pass_run = cursor.view().extent.pass_run;
+        let last = cursor.session.timeline.last_sibling(pass_run);
+        let trace = cursor.session.timeline.open(last).0;
         let history = histories(trace, &[(step, node)]).remove(0);
 
         let mut entries = Vec::new();
         if let Some(source) = history.source {
             let (dialect, ir) = (trace.dialect(), trace.seek(0));
-            let code = summary(dialect, ir, source, 60);
-            let place = match self.program.as_ref().zip(Source::offset(ir, source)) {
-                Some((program, offset)) => format!("line {}", program.source.position(offset).0),
+            let (code, offset) = (summary(dialect, ir, source, 60), Source::offset(ir, source));
+            let place = match cursor.session.program().zip(offset) {
+                Some(((source, _), offset)) => format!("line {}", source.position(offset).0),
                 None => "input".to_owned(),
             };
             let at = At {
-                pass_run: stage.timeline.sibling(last, 0),
+                pass_run: cursor.session.timeline.sibling(last, 0),
                 step: 0,
             };
             entries.push(history_entry(
@@ -100,16 +100,19 @@ impl Debugger {
             ));
         }
         for moment in history.moments.iter().take(LISTED) {
-            let at = stage.timeline.place(last, moment.step);
-            let pass = Line::of(Class::Plain, stage.timeline.pass_run(at.pass_run).pass)
-                .and(Class::Faint, ": ");
-            let trace = stage.timeline.open(last).0;
+            let at = cursor.session.timeline.place(last, moment.step);
+            let pass = Line::of(
+                Class::Plain,
+                cursor.session.timeline.pass_run(at.pass_run).pass,
+            )
+            .and(Class::Faint, ": ");
+            let trace = cursor.session.timeline.open(last).0;
             let step = &trace.journal().steps()[moment.step - 1];
             let what = pass
                 .and(Class::Function, trace.ir().str(step.rule))
                 .and(Class::Plain, &format!(" {}", trace.ir().str(step.label)));
             entries.push(history_entry(
-                &stage.timeline.label(at),
+                &cursor.session.timeline.label(at),
                 moment.fate.name(),
                 what,
                 at,
@@ -122,31 +125,37 @@ impl Debugger {
                 .checked_sub(LISTED + 1)
                 .map(|more| format!("and {}", count(more + 1, "more step"))),
         };
-        entries.extend(rest.map(|text| Entry::text(Line::of(Class::Faint, &text))));
+        entries.extend(rest.map(|text| MenuItem::text(Line::of(Class::Faint, &text))));
         let abridged = Line::of(
             Class::Faint,
             "Later steps that only moved the code around it may be missing.",
         );
-        entries.extend(history.is_abridged.then(|| Entry::text(abridged)));
+        entries.extend(history.is_abridged.then(|| MenuItem::text(abridged)));
         self.menu = Some(Menu::new(&format!("History of {name}"), entries));
         Ok(())
     }
 
     pub(crate) fn show_why_not(&mut self) -> Result<()> {
-        let stage = self.stage();
-        ensure!(
-            !stage.timeline.is_inferred(),
-            "a log does not say what its passes declined; Z runs irstep's own pass where there is one"
-        );
-        let (has_selection, node) = (stage.selected().is_some(), stage.topic());
-        let name = stage.name_of(node);
-        let span = stage.span();
+        let cursor = self.cursor();
+        let (has_selection, node) = (cursor.selected().is_some(), cursor.topic());
+        let (name, origin) = (cursor.name_of(node), cursor.origin());
+        // A later pass may be the one that declines.
+        let whole = cursor
+            .session
+            .timeline
+            .last_sibling(cursor.shown().at().pass_run);
+        cursor.session.timeline.open(whole);
+        let span = cursor.span();
         let all = span.journal.declined();
+        ensure!(
+            !all.is_empty() || origin == Origin::Pass,
+            "there is no remark on this function; `irstep -- COMPILE` asks the compiler for its remarks, and Z runs irstep's own pass where there is one"
+        );
         ensure!(
             !all.is_empty(),
             "these passes declined no rewrite here; H shows the steps that made this code, and o the options that would make other code"
         );
-        let (title, indices) = match why_not(span, node) {
+        let (title, mut indices) = match why_not(span, node) {
             (indices, true) => (format!("Why {name} was not optimised"), indices),
             (indices, _) if !indices.is_empty() && has_selection => {
                 (format!("Nothing was declined for {name}; near it"), indices)
@@ -161,41 +170,34 @@ impl Debugger {
                 (0..all.len()).collect(),
             ),
         };
-        let entry = |&index: &usize| {
-            let declined = &all[index];
+        indices.truncate(LISTED);
+        let item = |index: usize| {
+            let (shown, span) = (cursor.declined(index), cursor.span());
+            let declined = &span.journal.declined()[index];
             let line = titled(
                 declined.rule.name,
                 Line::from(&span.journal.refusal(span.after, declined)),
             );
-            let choice = Choice::Show(
-                Shown::declined(span.journal, index),
-                declined.blocker.or(Some(declined.subject)),
-            );
-            Entry {
+            let choice = Choice::Show(shown, declined.blocker.or(Some(declined.subject)));
+            MenuItem {
                 line,
                 choice: Some(choice),
                 hang: 2,
             }
         };
-        self.menu = Some(Menu::new(
-            &title,
-            indices.iter().take(LISTED).map(entry).collect(),
-        ));
+        self.menu = Some(Menu::new(&title, indices.into_iter().map(item).collect()));
         Ok(())
     }
 
     /// Explains what is named, or else the rule or the pass that is shown.
     pub(crate) fn show_explanation(&mut self, name: &str) -> Result<()> {
-        let extra_passes = self
-            .program
-            .as_ref()
-            .map_or(&[][..], |program| program.request.extra_passes);
-        let stage = self.stage();
-        let (shown, pass_run) = (stage.shown(), stage.scene().extent.pass_run);
-        let pass = stage.timeline.pass_run(pass_run).pass.to_owned();
-        let (trace, step) = stage.timeline.locate(shown.at());
+        let passes = &self.cursor().session.registry().catalogue();
+        let cursor = self.cursor();
+        let (shown, pass_run) = (cursor.shown(), cursor.view().extent.pass_run);
+        let pass = cursor.session.timeline.pass_run(pass_run).pass.to_owned();
+        let (trace, step) = cursor.session.timeline.locate(shown.at());
         let lines = match shown {
-            _ if !name.is_empty() => explain(name, extra_passes)?,
+            _ if !name.is_empty() => explain(name, passes)?,
             Shown::Step(at) if at.step > 0 => {
                 let step = &trace.journal().steps()[step - 1];
                 let rule = trace
@@ -214,8 +216,8 @@ impl Debugger {
             Shown::Declined(_, index) => {
                 explain_rule(trace.journal().declined()[index].rule, &pass)
             }
-            Shown::Step(_) => explain("", extra_passes)?,
-            _ => explain(&pass, extra_passes)
+            Shown::Step(_) => explain("", passes)?,
+            _ => explain(&pass, passes)
                 .ok()
                 .with_context(|| format!("{pass} is not one of irstep's passes"))?,
         };
@@ -226,19 +228,20 @@ impl Debugger {
     /// Goes to the first step that fails the check, and says what was checked.
     pub(crate) fn show_check(&mut self) -> Result<()> {
         // In a review, it is the side that fails that matters.
-        let fails = |stage: &mut Stage| {
-            stage
-                .checked(&self.cancelled)
+        let fails = |cursor: &mut Cursor| {
+            cursor
+                .session
+                .checked()
                 .is_ok_and(|found| !found.verdict.failures.is_empty())
         };
-        if !fails(&mut self.stages[self.active]) {
+        if !fails(&mut self.cursors[self.active]) {
             self.active = self
-                .stages
+                .cursors
                 .iter_mut()
                 .position(fails)
                 .unwrap_or(self.active);
         }
-        let findings = self.stages[self.active].checked(&self.cancelled)?;
+        let findings = self.cursors[self.active].session.checked()?;
         let (failure, mut lines) = (
             findings.verdict.failures.first().cloned(),
             findings.verdict.coverage(),
@@ -254,12 +257,12 @@ impl Debugger {
             self.menu = Some(Menu::new("Check", paragraphs(lines)));
             return Ok(());
         };
-        let at = self.stage().timeline.place(0, failure.step);
+        let at = self.cursor().session.timeline.place(0, failure.step);
         self.show_step(at);
         failure
             .faults()
             .first()
-            .inspect(|fault| self.stage().go_to(fault.node));
+            .inspect(|fault| self.cursor().go_to(fault.node));
         self.message = Some(Line::of(
             Class::Error,
             &format!("The check fails: {}.", failure.headline()),

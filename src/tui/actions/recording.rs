@@ -1,64 +1,57 @@
 //! Notes, and writing a session down as it goes.
 
-use super::breakpoints::Breakpoint;
-use crate::report::transcript::{Header, Origin, Recorder, Screen, Target, is_same_file};
+use crate::report::film::Screen;
 use crate::report::{Format, Look, Report};
+use crate::session::Note;
+use crate::session::recording::{Header, Recorder, Target, is_same_file};
 use crate::timeline::At;
-use crate::tui::debugger::{Debugger, Effect};
-use crate::tui::notes::Note;
-use crate::tui::panes::menu::{Choice, Entry, Menu};
+use crate::tui::debugger::Debugger;
+use crate::tui::state::Effect;
+
+use crate::tui::cursor::Shown;
+use crate::tui::panes::menu::{Choice, Menu, MenuItem};
 use crate::tui::panes::viewport::CodeLayout;
 use crate::tui::prompt::Prompt;
-use crate::tui::stage::{Shown, Stage};
 use crate::view::{Class, Line};
-use anyhow::{Result, ensure};
-use std::io::Write;
+use anyhow::{Context, Error, Result, ensure};
+
 use std::path::Path;
 use std::time::Duration;
-
-const PARTIAL: &str =
-    "The recording of a review, or of a log over 8 MiB, holds only the steps that you visit.";
 
 pub struct Recording {
     recorder: Recorder,
     start: Duration,
     /// Whether another timeline has come since the recorder was last told of one.
     pub is_behind: bool,
-    /// Whether the user has been told that it holds only some of the steps.
-    has_warned: bool,
+    /// A failure to record, which is shown when the command is over.
+    mishap: Option<Error>,
 }
 
 impl Debugger {
-    /// Says where the timeline came from, so that a recording can make it again.
-    pub fn with_origin(mut self, origin: Origin) -> Debugger {
-        self.origin = Some(origin);
-        self
-    }
-
     /// Starts to record, in the format that the file's extension picks.
     pub fn record(&mut self, path: &Path, overwrite: bool) -> Result<()> {
+        let input = self.cursors[0]
+            .session
+            .program()
+            .and_then(|(_, input)| input);
         ensure!(
-            !self.program.as_ref().is_some_and(|program| program
-                .path()
-                .is_some_and(|input| is_same_file(input, path))),
+            !input.is_some_and(|input| is_same_file(input, path)),
             "{} is the input",
             path.display()
         );
         self.stop_recording()?;
-        self.take_in();
-        let recorder = Recorder::create(
-            Target {
-                path,
-                overwrite,
-                is_scripted: self.is_scripted,
-            },
-            self.header(),
-        )?;
+        self.cursors[0].poll();
+        let target = Target {
+            path,
+            overwrite,
+            is_scripted: self.clock.is_scripted,
+        };
+        let recorder = Recorder::create(target, self.header())?;
         self.recording = Some(Recording {
             recorder,
-            start: self.now,
+            start: self.clock.now,
             is_behind: false,
-            has_warned: false,
+            mishap: None,
         });
         self.record_notes();
         self.record_outcome();
@@ -72,17 +65,14 @@ impl Debugger {
             .map_or((false, path), |path| (true, path.trim()));
         if !path.is_empty() {
             self.record(Path::new(path), overwrite)?;
-            let caveat = if self.recording_is_partial() {
-                PARTIAL
-            } else {
-                ""
-            };
-            self.say(&format!("Recording to {path}. a writes a note, and :record alone ends the recording. {caveat}"));
+            self.say(&format!(
+                "Recording to {path}. a writes a note, and :record alone ends the recording."
+            ));
         } else if self.recording.is_some() {
             self.stop_recording()?;
             self.say("The recording is saved.");
         } else {
-            self.prompt = Some(Prompt::new(
+            self.typing.prompt = Some(Prompt::new(
                 "record to (.irstep .md .html .cast .svg): ",
                 "record ",
                 "",
@@ -98,18 +88,9 @@ impl Debugger {
     }
 
     /// Ends a session that has failed.
-    pub fn abandon(self) -> Result<()> {
+    pub(crate) fn abandon(self) -> Result<()> {
         self.recording
             .map_or(Ok(()), |recording| recording.recorder.abandon())
-    }
-
-    /// Whether the recording will open with only the steps that were shown.
-    fn recording_is_partial(&self) -> bool {
-        self.progress.is_none()
-            && self
-                .recording
-                .as_ref()
-                .is_some_and(|recording| recording.recorder.lacks_input())
     }
 
     /// Tells the recorder something. If the file cannot take it, the user is told, and the session goes on.
@@ -120,10 +101,10 @@ impl Debugger {
         let told = what(
             &mut recording.recorder,
             self,
-            self.now.saturating_sub(recording.start),
+            self.clock.now.saturating_sub(recording.start),
         );
+        recording.mishap = told.err().or(recording.mishap);
         self.recording = Some(recording);
-        self.mishap = told.err().or(self.mishap.take());
     }
 
     pub(crate) fn record_action(&mut self, command: &str) {
@@ -140,30 +121,14 @@ impl Debugger {
             self.tell(|recorder, debugger, _| recorder.restart(debugger.header()));
             self.record_notes();
         }
-        self.tell(|recorder, debugger, _| {
-            if let [old, new] = &mut debugger.stages[..] {
-                let places = [old.shown().at(), new.shown().at()];
-                return recorder.visit_pair([
-                    (&mut *old.timeline, places[0]),
-                    (&mut *new.timeline, places[1]),
-                ]);
-            }
-            let at = debugger.noted_place();
-            recorder.visit(&mut *debugger.stages[0].timeline, at)
-        });
-        if self.recording_is_partial()
-            && self
-                .recording
-                .as_mut()
-                .is_some_and(|recording| !std::mem::replace(&mut recording.has_warned, true))
-        {
-            self.say(PARTIAL);
-            if self.is_scripted {
-                // A script shows only its last screen.
-                let _ = writeln!(std::io::stderr(), "note: {PARTIAL}");
-            }
+        for side in 0..self.cursors.len() {
+            self.tell(|recorder, debugger, _| {
+                let cursor = &mut debugger.cursors[side];
+                let at = cursor.place();
+                recorder.visit(&mut cursor.session, (side, at))
+            });
         }
-        if self.is_scripted
+        if self.clock.is_scripted
             && self
                 .recording
                 .as_ref()
@@ -171,7 +136,11 @@ impl Debugger {
         {
             self.film();
         }
-        self.mishap.take().inspect(|error| self.complain(error));
+        let mishap = self
+            .recording
+            .as_mut()
+            .and_then(|recording| recording.mishap.take());
+        mishap.inspect(|error| self.complain(error));
     }
 
     /// Draws the screen, and records the frame.
@@ -182,52 +151,26 @@ impl Debugger {
     }
 
     fn record_notes(&mut self) {
-        let notes: Vec<(At, String)> = self.stages[0]
-            .notes
-            .all()
-            .map(|(at, note)| (at, note.to_string()))
-            .collect();
-        for (at, note) in notes {
-            self.tell(|recorder, debugger, _| {
-                recorder.note(&mut *debugger.stages[0].timeline, at, &note)
-            });
+        for side in 0..self.cursors.len() {
+            let notes = self.cursors[side].session.notes().all();
+            for (at, text) in notes
+                .map(|(at, note)| (at, note.to_string()))
+                .collect::<Vec<_>>()
+            {
+                self.record_note(side, at, &text);
+            }
         }
     }
 
-    fn header(&mut self) -> Header {
-        let pipeline = self.pipeline().to_string();
-        let stage = &mut self.stages[0];
-        let trace = stage.timeline.open(0).0;
-        let origin = match (&self.program, &self.origin) {
-            _ if self.review.is_some() => Origin::Log {
-                name: stage.title.clone(),
-            },
-            (Some(program), _) => {
-                let (source, dialect) = (
-                    program.source.clone().into(),
-                    trace.dialect().name().to_owned(),
-                );
-                let pipeline = if trace.runs().is_empty() {
-                    "none".to_owned()
-                } else {
-                    pipeline
-                };
-                Origin::Program {
-                    source,
-                    dialect,
-                    pipeline,
-                    skips: program.request.skips.clone(),
-                }
-            }
-            _ if !trace.runs().is_empty() => Origin::of_trace(&stage.title, trace),
-            (_, Some(origin)) => origin.clone(),
-            _ => Origin::Log {
-                name: stage.title.clone(),
-            },
-        };
+    fn record_note(&mut self, side: usize, at: At, text: &str) {
+        self.tell(|recorder, debugger, _| {
+            recorder.note(&mut debugger.cursors[side].session, (side, at), text)
+        });
+    }
+
+    fn header(&mut self) -> Header<'_> {
         let (size, dark, ascii) = (self.look.size, self.look.palette.dark, self.look.ascii);
         Header {
-            origin,
             screen: Screen {
                 columns: size.width,
                 rows: size.height,
@@ -235,19 +178,25 @@ impl Debugger {
                 ascii,
             },
             setup: self.setup(),
+            sessions: self
+                .cursors
+                .iter_mut()
+                .map(|cursor| &mut cursor.session)
+                .collect(),
         }
     }
 
     /// The commands that bring a new session to where this one is.
     fn setup(&mut self) -> Vec<String> {
-        let stage = &self.stages[0];
+        let here = self.cursors[0].place();
+        let cursor = &self.cursors[0];
         let switches = [
-            (self.style.layout == CodeLayout::Split, "layout split"),
-            (self.style.layout == CodeLayout::Plain, "layout plain"),
-            (self.style.details, "details"),
-            (!self.with_panes, "panes"),
-            (self.dominance.is_some(), "dominance"),
-            (stage.list.with_declined, "declined"),
+            (self.panes.style.layout == CodeLayout::Split, "layout split"),
+            (self.panes.style.layout == CodeLayout::Plain, "layout plain"),
+            (self.panes.style.details, "details"),
+            (!self.panes.with_panes, "panes"),
+            (self.panes.dominance.is_some(), "dominance"),
+            (cursor.list.with_declined, "declined"),
         ];
         let mut setup: Vec<String> = switches
             .into_iter()
@@ -255,48 +204,45 @@ impl Debugger {
             .map(|(_, command)| command.to_owned())
             .collect();
         let place = |at: At| format!("place {} {}", at.pass_run, at.step);
-        setup.extend(self.breakpoints.iter().filter_map(Breakpoint::command));
+        if let (Some(function), None) = (cursor.session.function(), &self.review) {
+            setup.push(format!("only {function}"));
+        }
+        // A selection cannot be put into words.
+        let conditions = cursor
+            .session
+            .breakpoints()
+            .iter()
+            .map(|breakpoint| &breakpoint.text);
         setup.extend(
-            stage
+            conditions
+                .filter(|text| !text.starts_with("selection"))
+                .map(|text| format!("break {text}")),
+        );
+        setup.extend(
+            cursor
                 .list
                 .filter
                 .iter()
                 .map(|(condition, _)| format!("filter {condition}")),
         );
         setup.extend(
-            stage
+            cursor
                 .mark()
                 .into_iter()
                 .flat_map(|mark| [place(mark), "mark".to_owned()]),
         );
-        setup.extend(
-            Some(self.noted_place())
-                .filter(|&at| at != At::default())
-                .map(place),
-        );
+        setup.extend((here != At::default()).then(|| place(here)));
         setup
-    }
-
-    /// The step that a note is written on: the last of those shown.
-    pub(crate) fn noted_place(&mut self) -> At {
-        let stage = &mut self.stages[0];
-        let extent = stage.scene().extent;
-        match stage.shown() {
-            Shown::Step(at) => at,
-            _ => stage.timeline.place(extent.pass_run, extent.to),
-        }
     }
 
     pub(crate) fn note(&mut self, text: &str) -> Result<()> {
         if text.is_empty() {
-            self.prompt = Some(Prompt::new("note: ", "note ", ""));
+            self.typing.prompt = Some(Prompt::new("note: ", "note ", ""));
             return Ok(());
         }
-        let at = self.noted_place();
-        self.stages[0].notes.add(at, text);
-        self.tell(|recorder, debugger, _| {
-            recorder.note(&mut *debugger.stages[0].timeline, at, text)
-        });
+        let at = self.cursor().place();
+        self.cursor().session.add_note(at, text);
+        self.record_note(self.active, at, text);
         if self.recording.is_none() && !self.is_replaying {
             self.say("Noted. Only a recording keeps notes: :record FILE starts one, with the notes so far.");
         }
@@ -304,30 +250,41 @@ impl Debugger {
     }
 
     pub(crate) fn unnote(&mut self) {
-        let at = self.noted_place();
-        self.stages[0].notes.remove(at);
-        self.tell(|recorder, debugger, _| recorder.note(&mut *debugger.stages[0].timeline, at, ""));
+        let at = self.cursor().place();
+        self.cursor().session.remove_notes(at);
+        self.record_note(self.active, at, "");
     }
 
     pub(crate) fn list_notes(&mut self) -> Result<()> {
-        let Stage {
-            timeline, notes, ..
-        } = &self.stages[0];
-        ensure!(
-            notes.all().next().is_some(),
-            "there are no notes; a writes one on this step"
-        );
-        let entry = |(at, note): (At, &Note)| {
-            let line = Line::of(Class::Faint, &format!("{:10} ", timeline.label(at)))
-                .and(Class::Plain, &note.to_string());
-            Entry {
+        let has_notes = |side: &usize| self.cursors[*side].session.notes().all().next().is_some();
+        let side = std::iter::once(self.active)
+            .chain(0..self.cursors.len())
+            .find(has_notes);
+        self.active = side.context("there are no notes; a writes one on this step")?;
+        let session = &self.cursors[self.active].session;
+        let items = |(at, note): (At, &Note)| {
+            let label = Line::of(Class::Faint, &format!("{:10} ", session.timeline.label(at)));
+            let line = label.and(Class::Plain, &note.to_string());
+            let own = MenuItem {
                 line,
                 choice: Some(Choice::Show(Shown::Step(at), None)),
                 hang: 11,
-            }
+            };
+            let recorded = note.recorded.iter().flat_map(|step| {
+                std::iter::once(&step.reason).chain(step.diff.hunks.iter().flatten())
+            });
+            let indented = |line: &Line| MenuItem {
+                hang: 11,
+                ..MenuItem::text(Line::of(Class::Plain, &" ".repeat(11)).then(line.clone()))
+            };
+            std::iter::once(own)
+                .chain(recorded.map(indented))
+                .collect::<Vec<_>>()
         };
-        self.menu = Some(Menu::new("Notes", notes.all().map(entry).collect()));
-        self.active = 0;
+        self.menu = Some(Menu::new(
+            "Notes",
+            session.notes().all().flat_map(items).collect(),
+        ));
         Ok(())
     }
 
@@ -336,25 +293,25 @@ impl Debugger {
         let mut text = Vec::new();
         let look = Look {
             ascii: self.look.ascii,
-            details: self.style.details,
+            details: self.panes.style.details,
             ..Look::default()
         };
-        let stage = self.stage();
+        let cursor = self.cursor();
         let mut report = Report::new(&mut text, Format::Text, look, "")?;
-        match stage.shown() {
-            Shown::Step(at) if stage.mark().is_none() => {
-                let number = stage.timeline.number(at);
-                report.step(&mut *stage.timeline, at, number)?;
+        match cursor.shown() {
+            Shown::Step(at) if cursor.mark().is_none() => {
+                let number = cursor.session.timeline.number(at);
+                report.step(&mut *cursor.session.timeline, at, number)?;
             }
             Shown::Declined(at, index) => {
-                report.declined(&mut *stage.timeline, at.pass_run, index)?
+                report.declined(&mut *cursor.session.timeline, at.pass_run, index)?
             }
             _ => {
-                stage
+                cursor
                     .why()
                     .iter()
                     .try_for_each(|line| report.paragraph(line))?;
-                report.diff(stage.span())?;
+                report.diff(cursor.span())?;
             }
         }
         report.finish()?;

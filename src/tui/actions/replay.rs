@@ -1,12 +1,12 @@
 //! Opening a recorded session, and playing it again.
 
-use crate::ir::Pass;
-use crate::report::transcript::{Action, Origin, Replay, Transcript};
+use crate::session::Registry;
+use crate::session::recording::{Action, Replay, Transcript};
 use crate::text::words::count;
 use crate::timeline::At;
-use crate::tui::debugger::{Debugger, Look};
-use crate::tui::program::Program;
-use crate::tui::stage::Stage;
+use crate::tui::debugger::Debugger;
+use crate::tui::state::Look;
+
 use crate::view::{Colours, Palette};
 use anyhow::{Context, Result};
 use ratatui::layout::Size;
@@ -18,7 +18,6 @@ use std::sync::atomic::AtomicBool;
 /// A transcript that is open.
 pub struct Playback {
     transcript: Transcript,
-    extra_passes: &'static [&'static Pass],
     /// The part that is being replayed, and its actions still to come.
     pub under_way: Option<(usize, VecDeque<Action>)>,
     /// What there is to know about the parts that have been played.
@@ -27,28 +26,30 @@ pub struct Playback {
 
 impl Debugger {
     /// A debugger on the timeline on which a recorded session ended, with its notes.
-    pub fn open_transcript(
+    pub(crate) fn open_transcript(
         transcript: Transcript,
-        extra_passes: &'static [&'static Pass],
+        registry: &'static Registry,
         look: Look,
         cancelled: Arc<AtomicBool>,
     ) -> Debugger {
         let Replay {
-            timeline,
-            header,
-            notes,
-            ..
-        } = transcript.replay(transcript.parts() - 1, extra_passes);
-        let mut debugger = Debugger::new(&transcript.title(), timeline, look, cancelled);
+            opened, warning, ..
+        } = transcript.replay(transcript.parts() - 1, registry, &cancelled);
+        let notes = opened
+            .sessions
+            .iter()
+            .map(|session| session.notes().all().count())
+            .sum();
+        let mut debugger = Debugger::on(opened, look);
+        let changed = warning
+            .map(|warning| format!(" Today {warning}."))
+            .unwrap_or_default();
         debugger.say(&format!(
-            "A recorded session with {}. R replays it, and A lists the notes.",
-            count(notes.len(), "note")
+            "A recorded session with {}. R replays it, and A lists the notes.{changed}",
+            count(notes, "note")
         ));
-        debugger.adopt(header.origin, extra_passes);
-        debugger.add_notes(notes);
         debugger.playback = Some(Playback {
             transcript,
-            extra_passes,
             under_way: None,
             warnings: Vec::new(),
         });
@@ -56,9 +57,9 @@ impl Debugger {
     }
 
     /// Plays a transcript through on the screen that it was made on, and records that. It gives each part's warning.
-    pub fn rerecord(
+    pub(crate) fn rerecord(
         transcript: Transcript,
-        extra_passes: &'static [&'static Pass],
+        registry: &'static Registry,
         path: &Path,
         overwrite: bool,
     ) -> Result<Vec<String>> {
@@ -72,15 +73,14 @@ impl Debugger {
             ascii: screen.ascii,
             size: Size::default(),
         };
-        let mut debugger =
-            Debugger::open_transcript(transcript, extra_passes, look, Arc::default());
+        let mut debugger = Debugger::open_transcript(transcript, registry, look, Arc::default());
         debugger.command(&format!("resize {} {}", screen.columns, screen.rows))?;
-        debugger.is_scripted = true;
+        debugger.clock.is_scripted = true;
         debugger.begin_part(0);
         debugger.settle()?;
         debugger.record(path, overwrite)?;
         while let Some(action) = debugger.next_action() {
-            debugger.now = debugger.now.max(action.time);
+            debugger.clock.now = debugger.clock.now.max(action.time);
             debugger.repeat(&action);
         }
         let warnings = debugger.playback.take().map(|playback| playback.warnings);
@@ -98,24 +98,24 @@ impl Debugger {
         }
         self.play("replay-action");
         // A script has no clock to wait for.
-        while self.is_scripted && self.playing.is_some() {
+        while self.clock.is_scripted && self.clock.playing.is_some() {
             self.replay_action();
         }
         Ok(())
     }
 
     pub(crate) fn replay_action(&mut self) {
-        let playing = self.playing;
+        let playing = self.clock.playing;
         match self.next_action() {
             // The screen is now the viewer's own.
             Some(action) if action.command.starts_with("resize") => {}
             Some(action) => self.repeat(&action),
             None => {
-                self.playing = None;
+                self.clock.playing = None;
                 return self.say("That is the end of the recording.");
             }
         }
-        self.playing = playing;
+        self.clock.playing = playing;
     }
 
     fn next_action(&mut self) -> Option<Action> {
@@ -138,30 +138,22 @@ impl Debugger {
         let Some(mut playback) = self.playback.take() else {
             return;
         };
+        let registry = self.cursor().session.registry();
+        let mut replay = playback.transcript.replay(part, registry, &self.cancelled);
+        replay.rewind();
         let Replay {
-            timeline,
-            header,
+            opened,
+            setup,
             start,
             actions,
-            notes,
-        } = playback.transcript.replay(part, playback.extra_passes);
-        playback.warnings.extend(timeline.warning());
+            warning,
+        } = replay;
+        playback
+            .warnings
+            .extend(opened.sessions[0].timeline.warning().or(warning));
         self.forget_habits();
-        self.replace_stage(Stage::new(&playback.transcript.title(), timeline));
-        self.adopt(header.origin, playback.extra_passes);
-        // The notes that were written in this part appear as they were written.
-        let is_written = |text: &str| {
-            actions
-                .iter()
-                .any(|action| action.command.strip_prefix("note ") == Some(text))
-        };
-        self.add_notes(
-            notes
-                .into_iter()
-                .filter(|(_, text)| !is_written(text))
-                .collect(),
-        );
-        header.setup.iter().for_each(|command| self.act(command));
+        self.replace(opened);
+        setup.iter().for_each(|command| self.act(command));
         self.keep_to(start);
         self.message = None;
         playback.under_way = Some((part, actions.into()));
@@ -176,7 +168,7 @@ impl Debugger {
 
     /// Goes to the step that the recording showed, where today's commands have led elsewhere.
     fn keep_to(&mut self, recorded: Option<At>) {
-        if let Some(at) = recorded.filter(|&at| at != self.noted_place()) {
+        if let Some(at) = recorded.filter(|&at| at != self.cursor().place()) {
             self.act(&format!("place {} {}", at.pass_run, at.step));
         }
     }
@@ -188,18 +180,5 @@ impl Debugger {
             self.complain(&error);
         }
         self.is_replaying = false;
-    }
-
-    /// Lets the user ask "what if" of a recorded run, unless only its recorded steps are shown.
-    fn adopt(&mut self, origin: Origin, extra_passes: &'static [&'static Pass]) {
-        let trace = self.stages[0].timeline.open(0).0;
-        let program = Program::recorded(&origin, extra_passes).filter(|_| !trace.runs().is_empty());
-        (self.program, self.origin) = (program, Some(origin));
-    }
-
-    fn add_notes(&mut self, notes: Vec<(At, String)>) {
-        notes
-            .into_iter()
-            .for_each(|(at, text)| self.stages[0].notes.add(at, &text));
     }
 }

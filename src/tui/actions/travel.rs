@@ -1,21 +1,16 @@
 //! Commands that move through time.
 
+use crate::ir::Origin;
+use crate::session::Stride;
 use crate::text::words::count;
-use crate::timeline::{At, Timeline};
+use crate::timeline::At;
+use crate::tui::cursor::Shown;
 use crate::tui::debugger::Debugger;
-use crate::tui::panes::menu::{Entry, Menu};
-use crate::tui::stage::Shown;
+use crate::tui::panes::menu::{Menu, MenuItem};
 use crate::view::{Class, Line};
 use anyhow::{Result, bail, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::atomic::Ordering;
-
-/// What a jump passes over.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Unit {
-    Pass,
-    Function,
-}
 
 impl Debugger {
     /// Goes forwards, or back, by steps.
@@ -23,7 +18,7 @@ impl Debugger {
         if let Some(review) = self
             .review
             .as_ref()
-            .filter(|_| self.stages[self.active].list.filter.is_none())
+            .filter(|_| self.cursors[self.active].list.filter.is_none())
         {
             let (index, last) = (
                 review.index.saturating_add_signed(by),
@@ -34,7 +29,7 @@ impl Debugger {
             }
             return self.show_pair(index);
         }
-        let mut shown = self.stage().shown();
+        let mut shown = self.cursor().shown();
         for _ in 0..by.unsigned_abs() {
             let Some(at) = self
                 .neighbour(shown, by > 0)
@@ -45,16 +40,18 @@ impl Debugger {
             };
             shown = Shown::Step(at);
         }
-        if shown != self.stage().shown() {
+        if shown != self.cursor().shown() {
             self.show_step(shown.at());
         }
     }
 
     fn arrive(&mut self, by: isize) {
-        self.playing = None;
+        self.clock.playing = None;
         self.say(
-            match (by > 0, self.stages[self.active].list.filter.is_some()) {
-                (true, _) if self.progress.is_some() => "That is the last step read so far.",
+            match (by > 0, self.cursors[self.active].list.filter.is_some()) {
+                (true, _) if self.cursors[self.active].session.progress().is_some() => {
+                    "That is the last step read so far."
+                }
                 (_, true) => "No more steps pass the filter. Esc clears it.",
                 (true, false) => "That is the last step.",
                 (false, false) => "That is the input.",
@@ -63,17 +60,17 @@ impl Debugger {
     }
 
     fn neighbour(&mut self, shown: Shown, forwards: bool) -> Option<At> {
-        let (stage, at) = (self.stage(), shown.at());
-        match (&stage.list.filter, shown) {
+        let (cursor, at) = (self.cursor(), shown.at());
+        match (&cursor.list.filter, shown) {
             (Some((_, matches)), _) if forwards => matches
                 .get(matches.partition_point(|&other| other <= at))
                 .copied(),
             (Some((_, matches)), _) => matches[..matches.partition_point(|&other| other < at)]
                 .last()
                 .copied(),
-            _ if forwards => stage.timeline.after(at),
+            _ if forwards => cursor.session.after(at),
             (_, Shown::Declined(..)) if at.step > 0 => Some(at),
-            _ => stage.timeline.before(at),
+            _ => cursor.session.before(at),
         }
     }
 
@@ -86,19 +83,19 @@ impl Debugger {
             return;
         };
         let earlier = review.index.checked_sub(1).map(|index| review.pairs[index]);
-        self.stages
+        self.cursors
             .iter_mut()
             .zip(pair)
-            .for_each(|(stage, at)| stage.show(Shown::Step(at)));
+            .for_each(|(cursor, at)| cursor.show(Shown::Step(at)));
         if let Some(side) =
             earlier.and_then(|earlier| (0..2).find(|&side| earlier[side] == pair[side]))
         {
             // The nodes of one input have the same ids in both runs on it.
-            let other = &mut self.stages[1 - side];
-            let subject = other.scene().subject;
+            let other = &mut self.cursors[1 - side];
+            let subject = other.view().subject;
             let is_shared =
-                !other.timeline.is_inferred() && other.span().journal.birth(subject) == 0;
-            self.stages[side].wait_at(pair[side], is_shared.then_some(subject));
+                other.origin() == Origin::Pass && other.span().journal.birth(subject) == 0;
+            self.cursors[side].wait_at(pair[side], is_shared.then_some(subject));
         }
     }
 
@@ -109,21 +106,21 @@ impl Debugger {
             .as_ref()
             .and_then(|review| review.pairs.iter().position(|pair| pair[self.active] == at));
         pair.inspect(|&index| self.show_pair(index));
-        self.show(Shown::Step(at));
+        self.show(Shown::of(at));
     }
 
     /// Goes to a step by its number.
-    pub fn goto(&mut self, number: usize) -> Result<()> {
+    pub(crate) fn goto(&mut self, number: usize) -> Result<()> {
         if number > 0 {
-            self.stage().timeline.finish()?;
+            self.cursor().session.timeline.finish()?;
         }
-        let at = self.stage().timeline.nth(number)?;
+        let at = self.cursor().session.timeline.nth(number)?;
         self.show_step(at);
         Ok(())
     }
 
     pub(crate) fn go_to_place(&mut self, at: At) -> Result<()> {
-        let timeline = &mut self.stage().timeline;
+        let timeline = &mut self.cursor().session.timeline;
         ensure!(
             at.pass_run < timeline.pass_run_count() && at.step <= timeline.steps_in(at.pass_run),
             "there is no such place"
@@ -133,28 +130,23 @@ impl Debugger {
     }
 
     pub(crate) fn go_to_last(&mut self) {
-        let stage = self.stage();
-        let filtered = stage
+        let cursor = self.cursor();
+        let filtered = cursor
             .list
             .filter
             .as_ref()
             .and_then(|(_, matches)| matches.last().copied());
-        let at = filtered.unwrap_or_else(|| stage.timeline.last());
+        let at = filtered.unwrap_or_else(|| cursor.session.last());
         self.show_step(at);
         self.show_pair(usize::MAX);
     }
 
-    /// Goes to the first step of a later pass or function, or of this one and then earlier ones.
-    pub(crate) fn jump(&mut self, unit: Unit, by: isize) {
-        let mut at = self.stage().shown().at();
+    /// Goes to the start of a later pass or function, or of this one and then earlier ones.
+    pub(crate) fn jump(&mut self, stride: Stride, by: isize) {
+        let mut at = self.cursor().shown().at();
         for _ in 0..by.unsigned_abs() {
-            let timeline = &mut *self.stages[self.active].timeline;
-            let Some(next) = (if by > 0 {
-                start_after(timeline, at, unit)
-            } else {
-                start_before(timeline, at, unit)
-            }) else {
-                let unit = if unit == Unit::Pass {
+            let Some(next) = self.cursor().session.jump(at, stride, by > 0) else {
+                let unit = if stride == Stride::Pass {
                     "pass"
                 } else {
                     "function"
@@ -171,21 +163,24 @@ impl Debugger {
     }
 
     pub(crate) fn play(&mut self, command: &'static str) {
-        self.playing = if self.playing.is_some() {
+        self.clock.playing = if self.clock.playing.is_some() {
             None
         } else {
-            Some((command, self.now))
+            Some((command, self.clock.now))
         };
     }
 
     /// Goes to the next step in a function, or lists the functions.
-    pub fn go_to_function(&mut self, part: &str) -> Result<()> {
+    pub(crate) fn go_to_function(&mut self, part: &str) -> Result<()> {
         if part.is_empty() {
             self.menu = Some(Menu::picker("Go to a function", self.function_entries()));
             return Ok(());
         }
-        let stage = self.stage();
-        let (here, timeline) = (stage.shown().at().pass_run, &mut *stage.timeline);
+        let cursor = self.cursor();
+        if cursor.session.function().is_some() {
+            cursor.session.narrow(Some(part))?;
+        }
+        let (here, timeline) = (cursor.shown().at().pass_run, &mut *cursor.session.timeline);
         let name = timeline.pick_function(part)?;
         let mut own: Vec<usize> = (0..timeline.pass_run_count()).collect();
         own.retain(|&pass_run| timeline.is_about(At { pass_run, step: 0 }, &name));
@@ -200,7 +195,7 @@ impl Debugger {
             return Ok(());
         }
         let is_one_trace = timeline.is_one_trace();
-        let span = stage.span();
+        let span = cursor.span();
         let functions = if is_one_trace {
             span.dialect.named_functions(span.after)
         } else {
@@ -210,7 +205,7 @@ impl Debugger {
             functions.iter().find(|(_, other)| *other == name),
             own.first(),
         ) {
-            (Some(&(node, _)), _) => stage.go_to(node),
+            (Some(&(node, _)), _) => cursor.go_to(node),
             (None, Some(&pass_run)) => self.show(Shown::Function(pass_run)),
             (None, None) => bail!("{name} is not in the program at this step"),
         }
@@ -218,18 +213,36 @@ impl Debugger {
         Ok(())
     }
 
+    /// Keeps to one function, or to none.
+    pub(crate) fn only(&mut self, part: &str) -> Result<()> {
+        if part.is_empty() {
+            self.widen();
+            return Ok(());
+        }
+        self.cursor().session.narrow(Some(part))?;
+        self.go_to_function(part)
+    }
+
+    /// Steps through all functions again.
+    pub(crate) fn widen(&mut self) {
+        let session = &mut self.cursors[self.active].session;
+        if self.review.is_none() && session.function().is_some() && session.narrow(None).is_ok() {
+            self.say("Stepping now goes through all functions.");
+        }
+    }
+
     /// Each function's name once, in order of appearance.
     pub(crate) fn function_names(&mut self) -> Vec<String> {
         let mut seen = FxHashSet::default();
-        let names = self.stage().timeline.function_names().into_iter();
+        let names = self.cursor().session.timeline.function_names().into_iter();
         names
             .filter(|name| !name.is_empty() && seen.insert(*name))
             .map(str::to_owned)
             .collect()
     }
 
-    fn function_entries(&mut self) -> Vec<Entry> {
-        let (names, timeline) = (self.function_names(), &self.stage().timeline);
+    fn function_entries(&mut self) -> Vec<MenuItem> {
+        let (names, timeline) = (self.function_names(), &self.cursor().session.timeline);
         let mut totals: FxHashMap<&str, Option<usize>> = FxHashMap::default();
         for pass_run in (0..timeline.pass_run_count()).map(|pass_run| timeline.pass_run(pass_run)) {
             let total = totals.entry(pass_run.function).or_insert(Some(0));
@@ -242,33 +255,11 @@ impl Debugger {
             let steps = steps
                 .map(|steps| format!("  {}", count(steps, "step")))
                 .unwrap_or_default();
-            Entry::command(
+            MenuItem::command(
                 Line::of(Class::Plain, name).and(Class::Faint, &steps),
                 format!("function {name}"),
             )
         };
         names.iter().map(entry).collect()
     }
-}
-
-fn start_after(timeline: &mut dyn Timeline, at: At, unit: Unit) -> Option<At> {
-    let end = if unit == Unit::Pass {
-        timeline.run_of(at.pass_run).end
-    } else {
-        at.pass_run + 1
-    };
-    let pass_run =
-        (end..timeline.pass_run_count()).find(|&pass_run| timeline.steps_in(pass_run) > 0)?;
-    Some(At { pass_run, step: 1 })
-}
-
-fn start_before(timeline: &mut dyn Timeline, at: At, unit: Unit) -> Option<At> {
-    let last = timeline.before(at)?;
-    let first = if unit == Unit::Pass {
-        timeline.run_of(last.pass_run).start
-    } else {
-        last.pass_run
-    };
-    let pass_run = (first..=last.pass_run).find(|&pass_run| timeline.steps_in(pass_run) > 0);
-    Some(pass_run.map_or(At::default(), |pass_run| At { pass_run, step: 1 }))
 }

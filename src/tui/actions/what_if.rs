@@ -1,83 +1,56 @@
 //! Asking "what if": other passes, vetoes, or another input.
 
-use crate::ir::{Build, Builder, Declined, print};
+use crate::ir::{Declined, NodeId};
+use crate::session::{Session, Skip};
 use crate::text::Source;
 use crate::text::words::{count, unknown};
-use crate::timeline::{Pipeline, Trace, require_valid, veto_step};
-use crate::tui::debugger::{Debugger, Effect};
-use crate::tui::notes::Landmark;
-use crate::tui::panes::menu::{Entry, Menu};
-use crate::tui::program::Program;
-use crate::tui::stage::{Shown, Stage};
+use crate::timeline::{At, Trace};
+use crate::tui::cursor::Shown;
+use crate::tui::debugger::Debugger;
+use crate::tui::panes::menu::{Menu, MenuItem};
+use crate::tui::state::Effect;
 use anyhow::{Context, Result, bail, ensure};
 
 impl Debugger {
-    /// A copy of the program to change and run again.
-    fn draft(&self) -> Result<Program> {
-        self.program
-            .clone()
-            .context("this timeline was not made by running irstep's passes on one file, so it cannot be run again")
-    }
-
     fn trace(&mut self) -> &mut Trace {
-        self.stage().timeline.open(0).0
+        self.cursor().session.timeline.open(0).0
     }
 
-    /// The passes that ran.
-    pub(crate) fn pipeline(&mut self) -> Pipeline {
-        let dialect = self.trace().dialect();
-        self.program
-            .as_ref()
-            .and_then(|program| program.request.plan(dialect).ok())
-            .unwrap_or_default()
-    }
-
-    /// Shows a changed program's timeline, at the step that is most like the one shown now.
-    fn rerun(&mut self, program: Program, input: Option<Trace>) -> Result<()> {
-        let input = input.unwrap_or_else(|| self.trace().restart());
-        let mut trace = program.run(input, &self.cancelled)?;
-        let at = self.noted_place();
-        let Stage {
-            timeline, notes, ..
-        } = &mut self.stages[0];
-        let (old, step) = timeline.locate(at);
-        let step = Landmark::of(old, step).map_or(0, |landmark| landmark.find(&trace).0);
-        let notes = notes.carried(old, &mut trace);
-        let mut stage = Stage::new(&program.source.name, Box::new(trace));
-        let at = stage.timeline.place(0, step);
-        stage.notes = notes;
-        stage.list.with_declined = self.stage().list.with_declined;
-        stage.show(Shown::Step(at));
-        self.program = Some(program);
-        self.replace_stage(stage);
+    /// Has the session make its timeline again, and goes to the place that stands for the present one.
+    fn rerun(&mut self, remake: impl FnOnce(&mut Session, At) -> Result<At>) -> Result<()> {
+        ensure!(
+            self.review.is_none(),
+            "a side of a review cannot be run again; open it on its own"
+        );
+        let cursor = self.cursor();
+        let here = cursor.place();
+        let at = remake(&mut cursor.session, here)?;
+        cursor.restart(at);
+        self.timeline_changed();
         Ok(())
     }
 
     /// Vetoes a step, by default the one shown, or a rule.
     pub(crate) fn skip(&mut self, what: &str) -> Result<()> {
-        let mut program = self.draft()?;
+        self.cursor().session.pipeline()?;
         let number = if what.is_empty() {
             Some(self.shown_step()?)
         } else {
             what.parse().ok()
         };
-        let rule = match number {
-            Some(number) => veto_step(self.trace(), number)?.rule,
-            None => what,
-        };
         let before = self.trace().len();
-        program
-            .request
-            .skips
-            .push(number.map_or(what.to_owned(), |number| number.to_string()));
-        self.rerun(program, None)?;
+        let rule = match number {
+            Some(number @ 1..) if number <= before => self.trace().rule_name(number).to_owned(),
+            _ => what.to_owned(),
+        };
+        let skip = Skip::from(number.map_or(what.to_owned(), |number| number.to_string()));
+        self.rerun(|session, at| session.veto(skip, at))?;
         // The veto stands where the step stood.
-        let journal = self.trace().journal();
         let is_veto = |declined: &Declined| {
             declined.is_veto() && number.is_none_or(|number| declined.after as usize + 1 == number)
         };
-        if let Some(index) = journal.declined().iter().position(is_veto) {
-            self.stage().show_declined(index);
+        if let Some(index) = self.trace().journal().declined().iter().position(is_veto) {
+            self.cursor().show_declined(index);
         }
         let now = count(self.trace().len(), "step");
         self.say(&format!(
@@ -88,27 +61,21 @@ impl Debugger {
     }
 
     pub(crate) fn skip_rule(&mut self) -> Result<()> {
-        self.draft()?;
+        self.cursor().session.pipeline()?;
         let step = self.shown_step()?;
         let rule = self.trace().rule_name(step).to_owned();
         self.skip(&rule)
     }
 
     fn shown_step(&mut self) -> Result<usize> {
-        match self.stage().shown() {
-            Shown::Step(at) if at.step > 0 => Ok(self.stage().timeline.locate(at).1),
+        match self.cursor().shown() {
+            Shown::Step(at) if at.step > 0 => Ok(self.cursor().session.timeline.count_to(at)),
             _ => bail!("go to the step that you want to veto"),
         }
     }
 
     pub(crate) fn unskip(&mut self) -> Result<()> {
-        let mut program = self.draft()?;
-        ensure!(
-            !program.request.skips.is_empty(),
-            "nothing is vetoed; x vetoes a step"
-        );
-        program.request.skips.clear();
-        self.rerun(program, None)?;
+        self.rerun(Session::lift_vetoes)?;
         let steps = count(self.trace().len(), "step");
         self.say(&format!("With all vetoes lifted there are {steps}."));
         Ok(())
@@ -116,148 +83,104 @@ impl Debugger {
 
     /// Changes an option of whichever pass has it, or lists the options.
     pub(crate) fn set(&mut self, setting: &str) -> Result<()> {
-        self.draft()?;
-        let mut pipeline = self.pipeline();
+        let mut pipeline = self.cursor().session.pipeline()?;
         if setting.is_empty() {
             let settings = self.settings();
             ensure!(!settings.is_empty(), "these passes have no options");
-            self.menu = Some(Menu::picker(
-                &format!("Options of {pipeline}"),
-                Entry::table("set", settings),
-            ));
+            let title = format!("Options of {pipeline}");
+            self.menu = Some(Menu::picker(&title, MenuItem::table("set", settings)));
             return Ok(());
         }
         let name = setting.split('=').next().unwrap_or_default();
-        let names: Vec<&str> = pipeline
-            .0
-            .iter()
-            .flat_map(|planned| planned.pass.options)
-            .map(|option| option.name)
-            .collect();
+        let options = pipeline.0.iter().flat_map(|planned| planned.pass.options);
+        let names: Vec<&str> = options.map(|option| option.name).collect();
         ensure!(
             names.contains(&name),
             unknown("option of these passes", name, names)
         );
-        let mut having = pipeline.0.iter_mut().filter(|planned| {
-            planned
+        for planned in &mut pipeline.0 {
+            if planned
                 .pass
                 .options
                 .iter()
                 .any(|option| option.name == name)
-        });
-        having.try_for_each(|planned| planned.set(setting))?;
+            {
+                planned.set(setting)?;
+            }
+        }
         self.set_pipeline(&pipeline.to_string())
     }
 
     /// Each `option=value` that is not in force, and what it means.
     pub(crate) fn settings(&mut self) -> Vec<(String, &'static str)> {
-        let pipeline = self.pipeline();
-        let options = pipeline.0.iter().flat_map(|planned| {
-            planned
-                .pass
-                .options
-                .iter()
-                .map(move |option| (planned, option))
-        });
         let mut settings = Vec::new();
-        for (planned, option) in options {
-            let others = option
-                .values
-                .iter()
-                .filter(|(value, _)| !planned.options.is(option.name, value));
-            settings
-                .extend(others.map(|&(value, about)| (format!("{}={value}", option.name), about)));
+        for planned in self.cursor().session.pipeline().unwrap_or_default().0 {
+            for option in planned.pass.options {
+                let others = option
+                    .values
+                    .iter()
+                    .filter(|(value, _)| !planned.options.is(option.name, value));
+                settings.extend(
+                    others.map(|&(value, about)| (format!("{}={value}", option.name), about)),
+                );
+            }
         }
         settings
     }
 
     pub(crate) fn set_pipeline(&mut self, text: &str) -> Result<()> {
-        let mut program = self.draft()?;
         if !text.is_empty() {
-            program.request.pipeline = Some(text.to_owned());
-            program.request.skips.clear();
-            self.rerun(program, None)?;
+            self.rerun(|session, at| session.set_pipeline(text, at))?;
         }
-        let text = format!(
-            "{} gives {}.",
-            self.pipeline(),
-            count(self.trace().len(), "step")
-        );
-        self.say(&text);
+        let pipeline = self.cursor().session.pipeline()?;
+        let steps = count(self.trace().len(), "step");
+        self.say(&format!("{pipeline} gives {steps}."));
         Ok(())
     }
 
     /// Flips a flag that the text leaves open, in the input.
     pub(crate) fn toggle(&mut self) -> Result<()> {
-        let mut program = self.draft()?;
-        let node = self.stage().topic();
-        let mut input = self.trace().restart();
-        let (dialect, now) = (input.dialect(), self.stage().span().after);
-        // The cursor may be on the call, on one of its operands, or on the binding that holds it.
-        let near = now.ancestors(node).take(2).chain(
-            now.parent(node)
-                .into_iter()
-                .flat_map(|parent| now.subtree(parent).take(8)),
-        );
-        let ir = input.seek(0);
-        let toggled = near
-            .filter(|&node| ir.is_live(node))
-            .find_map(|node| Some((node, dialect.toggle(ir, node)?)));
-        let (node, (extra, meaning)) = toggled.context(
-            "select a call of the input whose text leaves open whether it closes its region",
-        )?;
-        let mut builder = Builder::from(ir.clone());
-        let extra = builder.intern(&extra);
-        builder.set_extra(node, extra);
-        program.source.text = print(dialect, &builder, builder.root());
-        program.lift_numbered_vetoes();
-        let input = program.request.read(&program.source)?;
-        require_valid(&program.source, &input).context("it cannot be marked so")?;
-        self.rerun(program, Some(input))?;
+        let node = self.cursor().topic();
+        let ir = self.cursor().span().after;
+        // The selection may be the call, one of its operands, or the binding that holds it.
+        let beside = ir
+            .parent(node)
+            .into_iter()
+            .flat_map(|parent| ir.subtree(parent).take(8));
+        let near: Vec<NodeId> = ir.ancestors(node).take(2).chain(beside).collect();
+        let mut meaning = "";
+        self.rerun(|session, mut at| {
+            (at, meaning) = session.toggle(&near, at)?;
+            Ok(at)
+        })?;
         self.say(&format!("It is now {meaning}. The file is unchanged."));
         Ok(())
     }
 
     pub(crate) fn edit(&mut self) -> Result<()> {
-        let node = self.stage().topic();
-        let ir = self.stages[self.active].span().after;
+        let cursor = &mut self.cursors[self.active];
+        let node = cursor.topic();
+        let ir = cursor.span().after;
         let offset = ir
             .ancestors(node)
             .find_map(|node| Source::offset(ir, node))
             .unwrap_or(0);
-        let program = self
-            .program
-            .as_ref()
+        let (source, path) = cursor
+            .session
+            .program()
             .context("only an IR file can be edited")?;
-        let path = program
-            .path()
-            .context("this input is not a file, so it cannot be edited")?;
-        self.effect = Some(Effect::Edit(
-            path.to_owned(),
-            program.source.position(offset).0,
-        ));
+        let path = path.context("this input is not a file, so it cannot be edited")?;
+        self.effect = Some(Effect::Edit(path.to_owned(), source.position(offset).0));
         Ok(())
     }
 
-    /// Reads the file again. If it cannot be read, the last good timeline stays.
+    /// Reads the input again. If it cannot be read, the last good timeline stays.
     pub(crate) fn reload(&mut self) -> Result<()> {
-        let mut program = self.draft()?;
-        let path = program
-            .path()
-            .context("this input is not a file, so it cannot be read again")?
-            .to_owned();
-        program.lift_numbered_vetoes();
-        program.error = None;
-        let reloaded = Source::open(&path).and_then(|source| {
-            let input = program.request.read(&source)?;
-            program.source = source;
-            self.rerun(program, Some(input))
-        });
-        match (reloaded, &mut self.program) {
-            (Err(error), Some(program)) => {
-                program.error = format!("{error:#}").lines().next().map(str::to_owned)
-            }
-            _ => self.say(&format!("{} was read again.", path.display())),
+        let reloaded = self.rerun(Session::reload);
+        if self.cursor().session.reload_error().is_none() {
+            reloaded?;
+            let title = self.cursor().title.clone();
+            self.say(&format!("{title} was read again."));
         }
         Ok(())
     }

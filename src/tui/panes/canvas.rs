@@ -1,7 +1,7 @@
 //! Draws the view's lines into a grid of cells.
 
 use crate::ir::NodeId;
-use crate::report::transcript::EFFECTS;
+use crate::report::film::EFFECTS;
 use crate::view::{Class, Line, Palette, Piece};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};

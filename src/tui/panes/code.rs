@@ -1,5 +1,6 @@
 //! The pane of the code.
 
+use super::Painter;
 use super::canvas::Canvas;
 use super::status::position;
 use super::title;
@@ -8,25 +9,25 @@ use crate::analysis::Validity;
 use crate::ir::{NodeId, Shape};
 use crate::text::words::count;
 use crate::timeline::Span;
-use crate::tui::debugger::{Debugger, Pane};
+use crate::tui::state::Pane;
 use crate::view::{Class, Line, Piece, Row, Side};
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Modifier;
 
-impl Debugger {
+impl Painter<'_> {
     pub(crate) fn draw_code(&mut self, canvas: &mut Canvas, area: Rect, index: usize) {
-        let (columns, style) = (self.code_columns(area), self.style);
-        let has_focus = self.focus == Pane::Code && self.active == index;
+        let (columns, style) = (self.code_columns(area), self.panes.style);
+        let has_focus = self.panes.focus == Pane::Code && self.active == index;
         let (name, failure) = self.side_heading(index);
-        let stage = &mut self.stages[index];
-        let (selected, function) = (stage.selected(), stage.scene().function);
-        let faulty: Vec<NodeId> = match &stage.scene().validity {
+        let cursor = &mut self.cursors[index];
+        let (selected, function) = (cursor.selected(), cursor.view().function);
+        let faulty: Vec<NodeId> = match &cursor.view().validity {
             Validity::Faulty(faults) => faults.iter().map(|fault| fault.node).collect(),
             _ => Vec::new(),
         };
-        let mut window = stage.window(style, columns[0].as_size());
+        let mut window = cursor.window(style, columns[0].as_size());
         let rows = window.rows();
-        let (lines, span, cursor) = (window.lines(&rows), window.span, window.viewport.cursor);
+        let (lines, span, current) = (window.lines(&rows), window.span, window.viewport.row);
 
         let name = name.or_else(|| function_in_sight(&mut window, &rows, function));
         let mut heading = title(
@@ -62,7 +63,7 @@ impl Debugger {
                     .iter_mut()
                     .filter(is_faulty)
                     .for_each(|piece| piece.class = Class::Error);
-                if cursor == Some(line.row) && has_focus {
+                if current == Some(line.row) && has_focus {
                     canvas.shade(
                         Rect {
                             width: column.width.min(2),
@@ -85,20 +86,22 @@ impl Debugger {
         }
     }
 
-    /// What a review or a log calls a stage's code, and the words on a failed check that a review adds.
+    /// What a review or a log calls a cursor's code, and the words on a failed check that a review adds.
     fn side_heading(&mut self, index: usize) -> (Option<String>, Line) {
-        let is_review = self.stages.len() > 1;
-        let stage = &mut self.stages[index];
+        let is_review = self.cursors.len() > 1;
+        let cursor = &mut self.cursors[index];
         if !is_review {
-            let pass_run = stage.scene().extent.pass_run;
-            let function = stage.timeline.pass_run(pass_run).function;
+            let pass_run = cursor.view().extent.pass_run;
+            let function = cursor.session.timeline.pass_run(pass_run).function;
             return (
-                (stage.timeline.is_inferred() && !function.is_empty()).then(|| function.into()),
+                (!cursor.session.timeline.is_one_trace() && !function.is_empty())
+                    .then(|| function.into()),
                 Line::default(),
             );
         }
-        let position = position(stage);
-        let failure = stage
+        let position = position(cursor);
+        let failure = cursor
+            .session
             .findings()
             .and_then(|findings| findings.verdict.failures.first());
         let failure = failure.map(|failure| {
@@ -111,7 +114,7 @@ impl Debugger {
             Some(format!(
                 "{}: {}  {position}",
                 ["old", "new"][index],
-                stage.short_title()
+                cursor.short_title()
             )),
             failure.unwrap_or_default(),
         )

@@ -1,9 +1,10 @@
 //! The bottom line: the main keys, a message, or what is being typed.
 
+use super::Painter;
 use super::canvas::Canvas;
 use crate::text::words::visible;
 use crate::tui::commands;
-use crate::tui::debugger::{Debugger, Pane};
+use crate::tui::state::Pane;
 use crate::view::{Class, Line};
 use ratatui::layout::{Margin, Position, Rect};
 use unicode_width::UnicodeWidthStr;
@@ -89,7 +90,7 @@ const IN_RUN: Hints = &[
     ("quit", "quit"),
 ];
 
-impl Debugger {
+impl Painter<'_> {
     /// Draws the bottom line. A message that fits on the rule above the reason goes there, and leaves the keys in sight.
     pub(crate) fn draw_footer(&mut self, canvas: &mut Canvas, screen: Rect, why: Rect) {
         let fits = |message: &&Line| {
@@ -111,9 +112,9 @@ impl Debugger {
             ..screen
         };
         let width = usize::from(screen.width);
-        let lines = if self.prompt.is_some() {
+        let lines = if self.typing.prompt.is_some() {
             self.prompt_lines(width)
-        } else if let Some(count) = self.count {
+        } else if let Some(count) = self.typing.count {
             vec![Line::of(Class::Strong, &format!(" {count}")).and(
                 Class::Faint,
                 "  Enter goes to that step; another key is repeated",
@@ -140,11 +141,11 @@ impl Debugger {
 
     /// The prompt, under its completions.
     fn prompt_lines(&mut self, width: usize) -> Vec<Line> {
-        let completions = self.completions();
-        let Some(prompt) = &self.prompt else {
+        let completions = &self.completions;
+        let Some(prompt) = &self.typing.prompt else {
             return Vec::new();
         };
-        let (choices, chosen) = prompt.choices(&completions);
+        let (choices, chosen) = prompt.choices(completions);
         let mut offered = Line::of(Class::Faint, " Tab: ");
         let first = chosen.map_or(0, |chosen| chosen.saturating_sub(2));
         for (index, choice) in choices.iter().enumerate().skip(first).take(width / 3) {
@@ -178,7 +179,7 @@ impl Debugger {
 
     /// Where the terminal's cursor is, while something is being typed.
     pub(crate) fn caret(&self) -> Option<Position> {
-        let (prompt, size) = (self.prompt.as_ref()?, self.look.size);
+        let (prompt, size) = (self.typing.prompt.as_ref()?, self.look.size);
         let room = usize::from(size.width).saturating_sub(prompt.label.width() + 1);
         let column = prompt.label.width()
             + prompt
@@ -190,14 +191,14 @@ impl Debugger {
 
     /// The main keys that work here. The last ones stay when there is no room for all.
     fn hints(&mut self, width: usize) -> Line {
-        let is_log = self.stage().timeline.is_inferred();
-        let has_selection = self.stage().selected().is_some();
-        let hints = match &self.menu {
+        let is_log = self.cursor().session.program().is_none();
+        let has_selection = self.cursor().selected().is_some();
+        let hints = match &*self.menu {
             Some(menu) if menu.has_choices() => IN_CHOICES,
             Some(_) => IN_TEXT,
-            None if self.dominance.is_some() => IN_DOMINANCE,
-            None if self.focus == Pane::Steps => IN_STEPS,
-            None if self.stages.len() > 1 => IN_REVIEW,
+            None if self.panes.dominance.is_some() => IN_DOMINANCE,
+            None if self.panes.focus == Pane::Steps => IN_STEPS,
+            None if self.cursors.len() > 1 => IN_REVIEW,
             None if has_selection => WITH_SELECTION,
             None if is_log => IN_LOG,
             None => IN_RUN,

@@ -1,42 +1,51 @@
 //! The pane of the step list.
 
+use super::Painter;
 use super::canvas::Canvas;
 use super::steps::Item;
 use super::{inside, title};
-use crate::tui::debugger::{Debugger, Pane};
-use crate::tui::stage::Shown;
+use crate::analysis::Counts;
+use crate::session::Findings;
+use crate::text::words::count;
+use crate::tui::cursor::Shown;
+use crate::tui::state::Pane;
 use crate::view::{Class, Line};
 use ratatui::layout::Rect;
 
-impl Debugger {
+impl Painter<'_> {
     /// Draws the step list, and says where each row is.
     pub(crate) fn draw_steps(&mut self, canvas: &mut Canvas, area: Rect) -> Vec<(Rect, Item)> {
-        let stage = &mut self.stages[self.active];
-        let heading = stage
+        let cursor = &mut self.cursors[self.active];
+        let heading = cursor
             .list
             .filter
             .as_ref()
             .map_or("Steps".to_owned(), |(text, matches)| {
                 format!("{}: {text}", matches.len())
             });
-        canvas.rule(area, &title(&heading, self.focus == Pane::Steps));
+        canvas.rule(area, &title(&heading, self.panes.focus == Pane::Steps));
         let area = inside(area);
-        let (shown, mark) = (stage.shown(), stage.mark());
-        let (items, here) = stage.list.items(&mut *stage.timeline, shown);
+        let (shown, mark) = (cursor.shown(), cursor.mark());
+        let (items, here) = cursor.list.items(&mut cursor.session, shown);
         // Each row is a line, and what the run costs after a pass takes lines of its own.
         let mut rows: Vec<(Item, Option<Line>)> = Vec::new();
-        let findings = stage.findings().filter(|_| stage.list.filter.is_none());
+        let findings = cursor
+            .session
+            .findings()
+            .filter(|_| cursor.list.filter.is_none());
         for &item in &items {
             rows.push((item, None));
             let run = match item {
-                Item::Entry(Shown::Pass(pass_run)) => stage.timeline.pass_run(pass_run).run,
-                Item::Entry(Shown::Step(at)) if at.pass_run == 0 => 0,
+                Item::Shown(Shown::Pass(pass_run)) => {
+                    cursor.session.timeline.pass_run(pass_run).run
+                }
+                Item::Shown(Shown::Step(at)) if at.pass_run == 0 => 0,
                 _ => continue,
             };
             rows.extend(
                 findings
                     .into_iter()
-                    .flat_map(|findings| findings.costs(run))
+                    .flat_map(|findings| costs(findings, run))
                     .map(|line| (item, Some(line))),
             );
         }
@@ -44,17 +53,17 @@ impl Debugger {
         let row_of = |wanted: Option<&Item>| rows.iter().position(|(item, _)| Some(item) == wanted);
         let current = row_of(items.get(here)).unwrap_or(0);
         let margin = 3.min(height.saturating_sub(1) / 2);
-        let top = row_of(stage.list.top.as_ref())
+        let top = row_of(cursor.list.top.as_ref())
             .filter(|&top| (top..top + height + 2).contains(&(current + 1)))
             .unwrap_or(current.saturating_sub(height / 2));
         let top = top
             .min(current.saturating_sub(margin))
             .max((current + margin + 1).saturating_sub(height));
         let top = top.min(rows.len().saturating_sub(height));
-        stage.list.top = rows.get(top).map(|&(item, _)| item);
+        cursor.list.top = rows.get(top).map(|&(item, _)| item);
 
         let mut hits = Vec::new();
-        for (row, (item, costs)) in rows.into_iter().skip(top).take(height).enumerate() {
+        for (row, (item, cost)) in rows.into_iter().skip(top).take(height).enumerate() {
             hits.push((
                 Rect {
                     y: area.y + row as u16,
@@ -63,12 +72,14 @@ impl Debugger {
                 },
                 item,
             ));
-            if let Some(costs) = costs {
+            if let Some(costs) = cost {
                 canvas.line(area, row, &costs);
                 continue;
             }
-            let (line, tail) = stage.list.label(&mut *stage.timeline, item, canvas.ascii);
-            let is_current = item == Item::Entry(shown);
+            let (line, tail) = cursor
+                .list
+                .label(&mut *cursor.session.timeline, item, canvas.ascii);
+            let is_current = item == Item::Shown(shown);
             if is_current {
                 canvas.shade(area, row);
             }
@@ -89,8 +100,8 @@ impl Debugger {
             canvas.line_right(area, row, &tail);
             let flag = match item {
                 _ if is_current => Line::of(Class::Accent, canvas.glyph("●", ">")),
-                Item::Entry(Shown::Step(at)) if Some(at) == mark => Line::of(Class::Fact, "m"),
-                Item::Entry(Shown::Step(at)) if !stage.notes.on(at).is_empty() => {
+                Item::Shown(Shown::Step(at)) if Some(at) == mark => Line::of(Class::Fact, "m"),
+                Item::Shown(Shown::Step(at)) if !cursor.session.notes().on(at).is_empty() => {
                     Line::of(Class::Fact, "a")
                 }
                 _ => continue,
@@ -99,4 +110,39 @@ impl Debugger {
         }
         hits
     }
+}
+
+/// What the program holds and what running it costs after a pass, or as input, with the pass's effect on each.
+fn costs(findings: &Findings, run: usize) -> Vec<Line> {
+    let of_text = findings
+        .profiles
+        .iter()
+        .map(|profile| &profile.size.measures)
+        .collect();
+    let of_runs: Vec<&Counts> = findings.verdict.counts.iter().collect();
+    let is_run = of_runs.first().is_some_and(|counts| !counts.is_empty());
+    let tables: Vec<&Counts> = if is_run { of_runs } else { of_text };
+    let Some(counts) = tables.get(run) else {
+        return Vec::new();
+    };
+    let number = |counts: &Counts, name| {
+        counts
+            .iter()
+            .find(|&&(other, _)| other == name)
+            .map_or(0, |&(_, number)| number)
+    };
+    let line = |&(name, now): &(&'static str, u64)| {
+        let earlier = number(tables[run.saturating_sub(1)], name);
+        let line = Line::of(
+            Class::Faint,
+            &format!("     {}", count(now as usize, name.trim_end_matches('s'))),
+        );
+        match tables.iter().any(|counts| number(counts, name) > 0) {
+            true if now != earlier => {
+                Some(line.and(Class::Fact, &format!(" {:+}", now as i64 - earlier as i64)))
+            }
+            is_ever_met => is_ever_met.then_some(line),
+        }
+    };
+    counts.iter().filter_map(line).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::canvas::Canvas;
 use crate::ir::NodeId;
-use crate::tui::stage::Shown;
+use crate::tui::cursor::Shown;
 use crate::view::{Class, Line};
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
@@ -20,24 +20,24 @@ pub enum Choice {
 }
 
 /// A line of a menu.
-pub struct Entry {
+pub struct MenuItem {
     pub line: Line,
     pub choice: Option<Choice>,
     /// The column at which the line goes on, if it is wrapped.
     pub hang: usize,
 }
 
-impl Entry {
-    pub fn text(line: Line) -> Entry {
-        Entry {
+impl MenuItem {
+    pub fn text(line: Line) -> MenuItem {
+        MenuItem {
             line,
             choice: None,
             hang: 0,
         }
     }
 
-    pub fn command(line: Line, command: String) -> Entry {
-        Entry {
+    pub fn command(line: Line, command: String) -> MenuItem {
+        MenuItem {
             line,
             choice: Some(Choice::Command(command)),
             hang: 2,
@@ -48,7 +48,7 @@ impl Entry {
     pub fn table(
         command: &str,
         rows: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
-    ) -> Vec<Entry> {
+    ) -> Vec<MenuItem> {
         let rows: Vec<_> = rows.into_iter().collect();
         let width = rows
             .iter()
@@ -59,9 +59,9 @@ impl Entry {
         let entry = |name: &str, about: &str| {
             let line =
                 Line::of(Class::Function, &format!("{name:width$}  ")).and(Class::Plain, about);
-            Entry {
+            MenuItem {
                 hang: width + 2,
-                ..Entry::command(line, format!("{command} {name}"))
+                ..MenuItem::command(line, format!("{command} {name}"))
             }
         };
         rows.iter()
@@ -74,7 +74,7 @@ pub struct Menu {
     title: String,
     /// Whether a command that replays skip has opened it.
     pub is_live_only: bool,
-    entries: Vec<Entry>,
+    entries: Vec<MenuItem>,
     /// What has been typed, if typing narrows the list.
     pub query: Option<String>,
     /// The entries that the query leaves, best first.
@@ -87,7 +87,7 @@ pub struct Menu {
 }
 
 impl Menu {
-    pub fn new(title: &str, entries: Vec<Entry>) -> Menu {
+    pub fn new(title: &str, entries: Vec<MenuItem>) -> Menu {
         let listed = (0..entries.len()).collect();
         let position = entries
             .iter()
@@ -106,7 +106,7 @@ impl Menu {
     }
 
     /// A menu that typing narrows.
-    pub fn picker(title: &str, entries: Vec<Entry>) -> Menu {
+    pub fn picker(title: &str, entries: Vec<MenuItem>) -> Menu {
         Menu {
             query: Some(String::new()),
             ..Menu::new(title, entries)
@@ -116,7 +116,7 @@ impl Menu {
     pub fn narrow(&mut self, query: &str) {
         let pattern = Pattern::parse(query, CaseMatching::Smart, Normalization::Smart);
         let (mut matcher, mut chars) = (Matcher::new(Config::DEFAULT), Vec::new());
-        let mut score = |entry: &Entry| {
+        let mut score = |entry: &MenuItem| {
             pattern.score(
                 Utf32Str::new(&entry.line.to_string(), &mut chars),
                 &mut matcher,

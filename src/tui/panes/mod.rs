@@ -12,7 +12,11 @@ pub mod viewport;
 pub mod why;
 
 use crate::analysis::Validity;
-use crate::tui::debugger::{Debugger, Hits, Pane};
+use crate::tui::cursor::Cursor;
+use crate::tui::debugger::Debugger;
+use menu::Menu;
+
+use crate::tui::state::{Hits, Look, Pane, Panes, Typing};
 use crate::view::{Class, Line};
 use canvas::Canvas;
 use ratatui::buffer::{Buffer, Cell};
@@ -26,7 +30,7 @@ const CODE_WIDTH: u16 = 62;
 /// The panes' areas. Each starts with its title row.
 pub(crate) struct Areas {
     pub steps: Option<Rect>,
-    /// One for each stage.
+    /// One for each cursor.
     pub code: Vec<Rect>,
     pub side: Option<Rect>,
     body: Rect,
@@ -72,9 +76,78 @@ pub(crate) fn columns(area: Rect, number: u16) -> Vec<Rect> {
     (0..number).map(column).collect()
 }
 
+/// What a frame is drawn from. Drawing scrolls and fills caches, and changes nothing else.
+pub(crate) struct Painter<'a> {
+    cursors: &'a mut [Cursor],
+    active: usize,
+    look: Look,
+    panes: Panes,
+    side_scroll: &'a mut isize,
+    menu: &'a mut Option<Menu>,
+    typing: &'a Typing,
+    completions: Vec<String>,
+    message: &'a Option<Line>,
+    /// The words for the modes that are on.
+    modes: Vec<&'static str>,
+}
+
 impl Debugger {
+    pub(crate) fn painter(&mut self) -> Painter<'_> {
+        let is_live = self.playback.is_none() && !self.clock.is_scripted;
+        let modes = [
+            (self.recording.is_some() && is_live, "recording"),
+            (self.clock.playing.is_some(), "playing"),
+            (self.cursor().mark().is_some(), "marked"),
+            (self.outer.is_some(), "zoomed"),
+        ];
+        Painter {
+            completions: self.completions(),
+            cursors: &mut self.cursors,
+            active: self.active,
+            look: self.look,
+            panes: self.panes,
+            side_scroll: &mut self.side_scroll,
+            menu: &mut self.menu,
+            typing: &self.typing,
+            message: &self.message,
+            modes: modes
+                .into_iter()
+                .filter_map(|(is_on, mode)| is_on.then_some(mode))
+                .collect(),
+        }
+    }
+
     /// Draws the screen.
     pub fn frame(&mut self) -> Buffer {
+        let (buffer, hits) = self.painter().paint();
+        self.hits = Some(hits);
+        buffer
+    }
+
+    /// The text of the screen.
+    pub fn screen(&mut self) -> String {
+        let line = |cells: &[Cell]| {
+            let (mut line, mut column) = (String::new(), 0);
+            while let Some(cell) = cells.get(column) {
+                line.push_str(cell.symbol());
+                column += cell.symbol().width().max(1);
+            }
+            format!("{}\n", line.trim_end())
+        };
+        self.frame()
+            .content
+            .chunks(usize::from(self.look.size.width).max(1))
+            .map(line)
+            .collect()
+    }
+}
+
+impl Painter<'_> {
+    fn cursor(&mut self) -> &mut Cursor {
+        &mut self.cursors[self.active]
+    }
+
+    fn paint(&mut self) -> (Buffer, Hits) {
         let screen = Rect::from(self.look.size);
         let mut buffer = Buffer::empty(screen);
         let mut canvas = Canvas {
@@ -87,7 +160,7 @@ impl Debugger {
         let areas = self.areas();
         self.draw_status(&mut canvas, screen);
         self.draw_why(&mut canvas, areas.why);
-        if let Some(index) = self.dominance {
+        if let Some(index) = self.panes.dominance {
             self.draw_dominance(&mut canvas, areas.body, index);
         } else {
             for (index, &area) in areas.code.iter().enumerate() {
@@ -109,41 +182,23 @@ impl Debugger {
             }
         }
         hits.nodes = std::mem::take(&mut canvas.targets);
-        self.hits = Some(hits);
-        if let Some(menu) = &mut self.menu {
+        if let Some(menu) = self.menu.as_mut() {
             menu.draw(&mut canvas, screen.inner(Margin::new(0, 1)));
         }
         self.draw_footer(&mut canvas, screen, areas.why);
-        buffer
-    }
-
-    /// The text of the screen.
-    pub fn screen(&mut self) -> String {
-        let line = |cells: &[Cell]| {
-            let (mut line, mut column) = (String::new(), 0);
-            while let Some(cell) = cells.get(column) {
-                line.push_str(cell.symbol());
-                column += cell.symbol().width().max(1);
-            }
-            format!("{}\n", line.trim_end())
-        };
-        self.frame()
-            .content
-            .chunks(usize::from(self.look.size.width).max(1))
-            .map(line)
-            .collect()
+        (buffer, hits)
     }
 
     pub(crate) fn areas(&mut self) -> Areas {
         let Size { width, height } = self.look.size;
         // The reason pane keeps one height for most steps, so that the code does not jump.
-        let needed = (0..self.stages.len())
+        let needed = (0..self.cursors.len())
             .map(|index| self.why_lines(index).len())
             .max()
             .unwrap_or(0) as u16;
         let usual = if height < 16 {
             1
-        } else if width >= 140 && self.stages.len() == 1 {
+        } else if width >= 140 && self.cursors.len() == 1 {
             2
         } else {
             3
@@ -158,12 +213,12 @@ impl Debugger {
         );
         let why = Rect::new(0, body.bottom(), width, why_height);
 
-        let sides = if self.style.layout == CodeLayout::Split {
+        let sides = if self.panes.style.layout == CodeLayout::Split {
             2
         } else {
             1
         };
-        let spare = if self.with_panes && self.stages.len() == 1 {
+        let spare = if self.panes.with_panes && self.cursors.len() == 1 {
             width.saturating_sub(CODE_WIDTH * sides)
         } else {
             0
@@ -174,8 +229,9 @@ impl Debugger {
         );
         let has_both = spare >= steps_width + side_width + 2;
         // A pane that has given way comes back while it has the focus.
-        let has_side = has_both || self.focus == Pane::Side;
-        let has_steps = has_both || self.focus == Pane::Steps || (spare > steps_width && !has_side);
+        let has_side = has_both || self.panes.focus == Pane::Side;
+        let has_steps =
+            has_both || self.panes.focus == Pane::Steps || (spare > steps_width && !has_side);
         let steps = has_steps.then(|| Rect {
             width: steps_width.min(width / 2),
             ..body
@@ -195,7 +251,7 @@ impl Debugger {
                 width: right - left,
                 ..body
             },
-            self.stages.len() as u16,
+            self.cursors.len() as u16,
         );
         Areas {
             steps,
@@ -206,7 +262,7 @@ impl Debugger {
         }
     }
 
-    /// The size of one side of the active stage's code.
+    /// The size of one side of the active cursor's code.
     pub(crate) fn code_size(&mut self) -> Size {
         let area = self.areas().code[self.active];
         self.code_columns(area)[0].as_size()
@@ -215,7 +271,7 @@ impl Debugger {
     pub(crate) fn code_columns(&self, area: Rect) -> Vec<Rect> {
         columns(
             inside(area),
-            if self.style.layout == CodeLayout::Split {
+            if self.panes.style.layout == CodeLayout::Split {
                 2
             } else {
                 1
@@ -225,15 +281,11 @@ impl Debugger {
 
     /// The reason and the notes, wrapped to their pane.
     fn why_lines(&mut self, index: usize) -> Vec<Line> {
-        let width = (usize::from(self.look.size.width) / self.stages.len())
+        let width = (usize::from(self.look.size.width) / self.cursors.len())
             .saturating_sub(2)
             .max(8);
-        let mut paragraphs = self.stages[index].why();
-        if let Some(error) = self
-            .program
-            .as_ref()
-            .and_then(|program| program.error.as_ref())
-        {
+        let mut paragraphs = self.cursors[index].why();
+        if let Some(error) = self.cursors[index].session.reload_error() {
             paragraphs.insert(
                 0,
                 Line::of(
@@ -242,12 +294,13 @@ impl Debugger {
                 ),
             );
         }
-        let shown = self.stages[index].scene().extent.to;
-        let failures = self.stages[index]
+        let shown = self.cursors[index].view().extent.to;
+        let failures = self.cursors[index]
+            .session
             .findings()
             .map(|findings| findings.verdict.failures.clone());
         // The verifier's own faults are in the reason already, unless the function is too large to verify each step.
-        let is_told = matches!(self.stages[index].scene().validity, Validity::Faulty(_));
+        let is_told = matches!(self.cursors[index].view().validity, Validity::Faulty(_));
         for failure in failures
             .into_iter()
             .flatten()
@@ -259,13 +312,14 @@ impl Debugger {
             ));
             paragraphs.extend(failure.details());
         }
-        let notes = self.stages[index]
-            .notes
-            .on(self.stages[index].shown().at())
-            .iter();
-        paragraphs.extend(
-            notes.map(|note| Line::of(Class::Fact, "note: ").and(Class::Plain, &note.to_string())),
-        );
+        let cursor = &self.cursors[index];
+        for note in cursor.session.notes().on(cursor.shown().at()) {
+            paragraphs.push(Line::of(Class::Fact, "note: ").and(Class::Plain, &note.to_string()));
+            paragraphs.extend(note.recorded.iter().map(|step| {
+                let lead = Line::of(Class::Faint, "As recorded (A shows its code): ");
+                lead.then(step.reason.clone())
+            }));
+        }
         paragraphs
             .iter()
             .flat_map(|paragraph| paragraph.wrap(width))
@@ -274,7 +328,7 @@ impl Debugger {
 
     fn draw_why(&mut self, canvas: &mut Canvas, area: Rect) {
         canvas.rule(area, &Line::of(Class::Faint, "Why"));
-        for (index, area) in columns(inside(area), self.stages.len() as u16)
+        for (index, area) in columns(inside(area), self.cursors.len() as u16)
             .into_iter()
             .enumerate()
         {

@@ -1,31 +1,32 @@
 //! The dominance views, beside the code with the pass's facts, or at full size.
 
+use super::Painter;
 use super::canvas::Canvas;
 use super::{columns, inside, title};
 use crate::ir::{NodeId, Shape};
-use crate::tui::debugger::{Debugger, Pane};
+use crate::tui::state::Pane;
 use crate::view::dominance::{Focus, View};
 use crate::view::{Class, Line};
 use ratatui::layout::Rect;
 
-impl Debugger {
+impl Painter<'_> {
     fn dominance_focus(&mut self) -> Focus {
         Focus {
-            selected: self.stage().selected(),
+            selected: self.cursor().selected(),
             ascii: self.look.ascii,
         }
     }
 
     pub(crate) fn draw_side(&mut self, canvas: &mut Canvas, area: Rect) {
-        let (focus, has_focus) = (self.dominance_focus(), self.focus == Pane::Side);
-        let stage = &mut self.stages[self.active];
+        let (focus, has_focus) = (self.dominance_focus(), self.panes.focus == Pane::Side);
+        let cursor = &mut self.cursors[self.active];
         let mut nodes: Vec<NodeId> = focus
             .selected
             .into_iter()
-            .chain([stage.scene().subject])
+            .chain([cursor.view().subject])
             .collect();
-        nodes.extend(stage.sites().iter().take(8).map(|&(_, node)| node));
-        let (span, dominance, facts) = stage.analyses();
+        nodes.extend(cursor.sites().iter().take(8).map(|&(_, node)| node));
+        let (span, dominance, facts) = cursor.analyses();
         let (dialect, ir) = (span.dialect, span.after);
         let binder = |node| {
             ir.children(node)
@@ -60,7 +61,7 @@ impl Debugger {
         };
         let view = dominance.side(span, focus, usize::from(inside(upper).height));
         canvas.rule(upper, &title(view.title, has_focus));
-        draw_view(canvas, inside(upper), &view, &mut self.side_scroll);
+        draw_view(canvas, inside(upper), &view, self.side_scroll);
 
         // The shortest topics are served first, so that what they leave goes to the others.
         let mut shares: Vec<usize> = (0..topics.len()).collect();
@@ -90,8 +91,8 @@ impl Debugger {
         let focus = self.dominance_focus();
         let selected = focus
             .selected
-            .map(|node| format!(" {} is selected ", self.stage().name_of(node)));
-        let (span, dominance, _) = self.stages[self.active].analyses();
+            .map(|node| format!(" {} is selected ", self.cursor().name_of(node)));
+        let (span, dominance, _) = self.cursors[self.active].analyses();
         let titles = dominance.titles(span);
         let index = if index < titles.len() { index } else { 0 };
         let mut tabs = Line::default();
@@ -128,10 +129,10 @@ impl Debugger {
                     canvas,
                     halves[1],
                     &dominance.view(span, focus, graph),
-                    &mut self.side_scroll,
+                    self.side_scroll,
                 );
             }
-            None => draw_view(canvas, inside(area), &view, &mut self.side_scroll),
+            None => draw_view(canvas, inside(area), &view, self.side_scroll),
         }
         selected.inspect(|selected| {
             canvas.line_right(inside(area), 0, &Line::of(Class::Fact, selected))

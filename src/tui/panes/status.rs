@@ -1,19 +1,19 @@
 //! The top line: where we are, and whether this step is sound.
 
+use super::Painter;
 use super::canvas::Canvas;
 use crate::analysis::Validity;
-use crate::ir::{ChangeKind, Role};
+use crate::ir::{ChangeKind, Origin, Role};
 use crate::text::words::count;
 use crate::timeline::{At, Progress};
-use crate::tui::debugger::Debugger;
-use crate::tui::stage::{Shown, Stage};
+use crate::tui::cursor::{Cursor, Shown};
 use crate::view::{Class, Line, Mark};
 use ratatui::layout::Rect;
 
 /// `step N/M`. In a log whose steps are not all counted, the count is within the dump.
-pub fn position(stage: &mut Stage) -> String {
-    let (shown, extent) = (stage.shown(), stage.scene().extent);
-    let timeline = &mut stage.timeline;
+pub fn position(cursor: &mut Cursor) -> String {
+    let (shown, extent) = (cursor.shown(), cursor.view().extent);
+    let timeline = &mut cursor.session.timeline;
     let at = match shown {
         Shown::Step(at) | Shown::Declined(at, _) => at,
         Shown::Function(_) | Shown::Pass(_) => timeline.place(extent.pass_run, extent.to),
@@ -41,29 +41,20 @@ pub fn position(stage: &mut Stage) -> String {
     }
 }
 
-impl Debugger {
+impl Painter<'_> {
     pub(crate) fn draw_status(&mut self, canvas: &mut Canvas, area: Rect) {
         let mut right = Line::default();
-        let flags = [
-            (
-                self.recording.is_some() && self.playback.is_none() && !self.is_scripted,
-                "recording",
-            ),
-            (self.playing.is_some(), "playing"),
-            (self.stage().mark().is_some(), "marked"),
-            (self.outer.is_some(), "zoomed"),
-        ];
-        for (_, flag) in flags.into_iter().filter(|&(is_on, _)| is_on) {
+        for flag in &self.modes {
             right = right.and(Class::Fact, flag).and(Class::Plain, "  ");
         }
-        if let Some(Progress { done, total }) = self.progress {
+        if let Some(Progress { done, total }) = self.cursor().session.progress() {
             let extent = total.map_or(format!("{} MB", done >> 20), |total| {
                 format!("{}%", done * 100 / total.max(1))
             });
             right.push(Class::Fact, &format!("reading {extent}  "));
         }
         right = right
-            .and(Class::Strong, &position(self.stage()))
+            .and(Class::Strong, &position(self.cursor()))
             .and(Class::Plain, "  ");
         let (class, soundness) = self.soundness();
         right.push(class, &format!("{soundness} ")).mark =
@@ -72,11 +63,14 @@ impl Debugger {
                 role: Role::Plain,
             });
 
-        let stage = self.stage();
-        let dialect = stage.span().dialect.name();
+        let cursor = self.cursor();
+        let dialect = cursor.span().dialect.name();
         let (shown, pass_run) = (
-            stage.shown(),
-            stage.timeline.pass_run(stage.shown().at().pass_run),
+            cursor.shown(),
+            cursor
+                .session
+                .timeline
+                .pass_run(cursor.shown().at().pass_run),
         );
         let mut place = Line::of(Class::Strong, pass_run.pass);
         if !pass_run.function.is_empty() && !matches!(shown, Shown::Pass(_)) {
@@ -85,7 +79,7 @@ impl Debugger {
                 .and(Class::Plain, pass_run.function);
         }
         // What is least needed gives way first: the product's name, the folder, and then the file.
-        let file = stage.short_title();
+        let file = cursor.short_title();
         let room = usize::from(area.width).saturating_sub(right.width() + 1);
         let lead = |name: &str, title: &str| {
             Line::of(Class::Accent, name)
@@ -93,7 +87,7 @@ impl Debugger {
                 .and(Class::Faint, &format!(" {dialect}  "))
         };
         let leads = [
-            lead(" irstep  ", &format!("{} ", stage.title)),
+            lead(" irstep  ", &format!("{} ", cursor.title)),
             lead(" irstep  ", &format!("{file} ")),
             lead(" ", &format!("{file} ")),
         ];
@@ -114,17 +108,19 @@ impl Debugger {
 
     /// Whether this step is sound, in a word or two.
     fn soundness(&mut self) -> (Class, String) {
-        let step = self.stage().scene().extent.to;
-        let verdict = self.stages[self.active]
+        let step = self.cursor().view().extent.to;
+        let verdict = self.cursors[self.active]
+            .session
             .findings()
             .map(|findings| &findings.verdict);
         let failure = verdict
             .and_then(|verdict| verdict.failures.first())
             .filter(|failure| failure.step <= step);
         let (is_checked, broken) = (verdict.is_some(), failure.map(|failure| failure.step));
-        let is_inferred = self.stage().timeline.is_inferred();
-        match (&self.stage().scene().validity, broken) {
-            _ if is_inferred => (Class::Faint, "inferred".into()),
+        let origin = self.cursor().origin();
+        match (&self.cursor().view().validity, broken) {
+            _ if origin == Origin::Inferred => (Class::Faint, origin.name().into()),
+            _ if origin == Origin::Compiler => (Class::Accent, origin.name().into()),
             (Validity::Faulty(faults), _) => (Class::Error, count(faults.len(), "fault")),
             (_, Some(broken)) => (Class::Error, format!("broken at {broken}")),
             (Validity::MidRewrite, _) => (Class::Fact, "mid-rewrite".into()),

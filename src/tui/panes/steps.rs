@@ -1,8 +1,10 @@
 //! The step list: a window on the timeline, as passes, functions and steps.
 
+use crate::ir::Origin;
+use crate::session::Session;
 use crate::text::words::count;
 use crate::timeline::{At, Timeline};
-use crate::tui::stage::Shown;
+use crate::tui::cursor::Shown;
 use crate::view::{Class, Line};
 use std::ops::Range;
 
@@ -13,7 +15,7 @@ const REACH: usize = 200;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Item {
     /// Something that can be shown.
-    Entry(Shown),
+    Shown(Shown),
     /// So many passes of a log that changed nothing.
     Unchanged(usize),
 }
@@ -40,53 +42,35 @@ impl StepList {
     }
 
     /// The rows around the one shown, and its index among them.
-    pub fn items(&self, timeline: &mut dyn Timeline, shown: Shown) -> (Vec<Item>, usize) {
+    pub fn items(&self, session: &mut Session, shown: Shown) -> (Vec<Item>, usize) {
         let items = match &self.filter {
             Some((_, matches)) => filtered(matches, shown),
-            None => self.outline(timeline, shown),
+            None => self.outline(session, shown),
         };
-        let index = items.iter().position(|&item| item == Item::Entry(shown));
+        let index = items.iter().position(|&item| item == Item::Shown(shown));
         let nearest = || {
             items
                 .iter()
-                .rposition(|item| matches!(item, Item::Entry(entry) if entry.at() <= shown.at()))
+                .rposition(|item| matches!(item, Item::Shown(entry) if entry.at() <= shown.at()))
         };
         let index = index.or_else(nearest).unwrap_or(0);
         (items, index)
     }
 
-    fn outline(&self, timeline: &mut dyn Timeline, shown: Shown) -> Vec<Item> {
-        let here = shown.at().pass_run;
-        let own = timeline.run_of(here);
-        let (mut runs, mut listed) = (vec![own.clone()], 0);
-        // Passes that changed nothing take no row of their own, so they do not count towards the reach.
-        while let Some(before) = runs[runs.len() - 1]
-            .start
-            .checked_sub(1)
-            .filter(|_| listed < REACH / 2 && runs.len() < 50 * REACH)
-        {
-            let run = runs.push_mut(timeline.run_of(before));
-            listed += usize::from(!is_unchanged(timeline, run));
-        }
+    fn outline(&self, session: &mut Session, shown: Shown) -> Vec<Item> {
+        let own = session.timeline.run_of(shown.at().pass_run);
+        let mut runs = runs_from(session, own.clone(), false);
         runs.reverse();
-        let most = runs.len() + 50 * REACH;
-        while runs[runs.len() - 1].end < timeline.pass_run_count()
-            && listed < REACH
-            && runs.len() < most
-        {
-            let run = runs.push_mut(timeline.run_of(runs[runs.len() - 1].end));
-            listed += usize::from(!is_unchanged(timeline, run));
-        }
+        runs.push((own.clone(), Listing::Row));
+        runs.extend(runs_from(session, own, true));
         let mut items = Vec::new();
-        for run in runs {
-            if run.start == 0 {
-                items.push(Item::Entry(Shown::Step(At::default())));
-            } else if !is_unchanged(timeline, &run) || run == own {
-                self.add_run(&mut items, timeline, run, shown);
-            } else if let Some(Item::Unchanged(passes)) = items.last_mut() {
-                *passes += 1;
-            } else {
-                items.push(Item::Unchanged(1));
+        for (run, listing) in runs {
+            match (listing, items.last_mut()) {
+                _ if run.start == 0 => items.push(Item::Shown(Shown::Step(At::default()))),
+                (Listing::Row, _) => self.add_run(&mut items, session, run, shown),
+                (Listing::Unchanged, Some(Item::Unchanged(passes))) => *passes += 1,
+                (Listing::Unchanged, _) => items.push(Item::Unchanged(1)),
+                (Listing::OutOfScope, _) => {}
             }
         }
         items
@@ -95,37 +79,34 @@ impl StepList {
     fn add_run(
         &self,
         items: &mut Vec<Item>,
-        timeline: &mut dyn Timeline,
+        session: &mut Session,
         run: Range<usize>,
         shown: Shown,
     ) {
-        items.push(Item::Entry(Shown::Pass(run.start)));
-        if self.open_run != Some(timeline.pass_run(run.start).run) {
+        items.push(Item::Shown(Shown::Pass(run.start)));
+        if self.open_run != Some(session.timeline.pass_run(run.start).run) {
             return;
         }
-        if is_brief(timeline, &run) {
-            return self.add_steps(items, timeline, run.start, shown);
+        if is_brief(&*session.timeline, &run) {
+            return self.add_steps(items, session, run.start, shown);
         }
         let centre = shown.at().pass_run.clamp(run.start, run.end - 1);
-        let is_listed = |&pass_run: &usize| {
-            let heading = timeline.pass_run(pass_run);
-            let has_declined =
-                self.with_declined && !timeline.is_inferred() && !heading.function.is_empty();
-            heading.steps != Some(0)
-                || has_declined
-                || (pass_run == centre && shown != Shown::Pass(pass_run))
+        let mut is_listed = |&pass_run: &usize| {
+            let heading = session.timeline.pass_run(pass_run);
+            let is_eventful = heading.steps != Some(0)
+                || heading.has_remark()
+                || (self.with_declined && heading.has_declined);
+            (pass_run == centre && shown != Shown::Pass(pass_run))
+                || (is_eventful && session.is_in_scope(At { pass_run, step: 0 }))
         };
-        let mut pass_runs: Vec<usize> = (run.start..centre)
-            .rev()
-            .filter(is_listed)
-            .take(REACH)
-            .collect();
+        let earlier = (run.start..centre).rev().filter(&mut is_listed);
+        let mut pass_runs: Vec<usize> = earlier.take(REACH).collect();
         pass_runs.reverse();
-        pass_runs.extend((centre..run.end).filter(is_listed).take(REACH));
+        pass_runs.extend((centre..run.end).filter(&mut is_listed).take(REACH));
         for pass_run in pass_runs {
-            items.push(Item::Entry(Shown::Function(pass_run)));
+            items.push(Item::Shown(Shown::Function(pass_run)));
             if self.open_pass_run == Some(pass_run) {
-                self.add_steps(items, timeline, pass_run, shown);
+                self.add_steps(items, session, pass_run, shown);
             }
         }
     }
@@ -133,11 +114,11 @@ impl StepList {
     fn add_steps(
         &self,
         items: &mut Vec<Item>,
-        timeline: &mut dyn Timeline,
+        session: &mut Session,
         pass_run: usize,
         shown: Shown,
     ) {
-        let (trace, section) = timeline.open(pass_run);
+        let (trace, section) = session.timeline.open(pass_run);
         let journal = trace.journal();
         let section = &journal.sections()[section];
         let done = |index: usize| journal.declined()[index].after as usize - section.steps.start;
@@ -174,7 +155,7 @@ impl StepList {
             }));
             entries.sort_by_key(|entry| entry.at());
         }
-        items.extend(entries.into_iter().map(Item::Entry));
+        items.extend(entries.into_iter().map(Item::Shown));
     }
 
     /// A row's text, and what stands at its right edge.
@@ -189,7 +170,7 @@ impl StepList {
         };
         let steps = |steps: Option<usize>| steps.map(|steps| steps.to_string()).unwrap_or_default();
         let entry = match item {
-            Item::Entry(entry) => entry,
+            Item::Shown(entry) => entry,
             Item::Unchanged(passes) => {
                 return (
                     Line::of(
@@ -267,17 +248,60 @@ impl StepList {
     }
 }
 
-fn is_unchanged(timeline: &dyn Timeline, run: &Range<usize>) -> bool {
-    let is_quiet = |pass_run| {
-        timeline.pass_run(pass_run).steps == Some(0)
-            && timeline.pass_run(pass_run).remarks.is_empty()
-    };
-    timeline.is_inferred() && run.start > 0 && run.clone().all(is_quiet)
+/// How a pass appears in the list.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Listing {
+    Row,
+    /// Compilers run very many passes that change nothing, so those share a row.
+    Unchanged,
+    /// It did not work on the function that the session keeps to.
+    OutOfScope,
+}
+
+fn listing(session: &mut Session, run: Range<usize>) -> Listing {
+    let mut listing = Listing::OutOfScope;
+    for pass_run in run {
+        let heading = session.timeline.pass_run(pass_run);
+        if heading.origin == Origin::Pass {
+            return Listing::Row;
+        }
+        let is_quiet = heading.steps == Some(0) && !heading.has_remark();
+        match session.is_in_scope(At { pass_run, step: 0 }) {
+            true if !is_quiet => return Listing::Row,
+            true => listing = Listing::Unchanged,
+            false => {}
+        }
+    }
+    listing
+}
+
+/// The passes after or before one, nearest first, until enough of them have a row of their own.
+fn runs_from(
+    session: &mut Session,
+    mut run: Range<usize>,
+    forwards: bool,
+) -> Vec<(Range<usize>, Listing)> {
+    let (mut runs, mut rows) = (Vec::new(), 0);
+    while rows < REACH / 2 && runs.len() < 250 * REACH {
+        let next = if forwards {
+            Some(run.end)
+        } else {
+            run.start.checked_sub(1)
+        };
+        let Some(next) = next.filter(|&next| next < session.timeline.pass_run_count()) else {
+            break;
+        };
+        run = session.timeline.run_of(next);
+        let listing = listing(session, run.clone());
+        rows += usize::from(listing == Listing::Row);
+        runs.push((run.clone(), listing));
+    }
+    runs
 }
 
 /// Whether a pass of a log is about one function, so that one row can name both.
 fn is_brief(timeline: &dyn Timeline, run: &Range<usize>) -> bool {
-    timeline.is_inferred() && run.len() == 1
+    timeline.pass_run(run.start).origin != Origin::Pass && run.len() == 1
 }
 
 fn filtered(matches: &[At], shown: Shown) -> Vec<Item> {
@@ -287,7 +311,7 @@ fn filtered(matches: &[At], shown: Shown) -> Vec<Item> {
         let entries = steps.iter().map(|&at| Shown::Step(at));
         std::iter::once(Shown::Function(steps[0].pass_run))
             .chain(entries)
-            .map(Item::Entry)
+            .map(Item::Shown)
             .collect::<Vec<_>>()
     };
     near.chunk_by(|a, b| a.pass_run == b.pass_run)

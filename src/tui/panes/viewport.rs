@@ -2,7 +2,7 @@
 
 use crate::ir::{NodeId, Shape};
 use crate::timeline::Span;
-use crate::view::{Class, Code, Line, Marks, Place, Row, Side, StepView};
+use crate::view::{Class, Code, Line, Marks, Row, RowPosition, Side, StepView};
 use ratatui::layout::Size;
 
 /// The rows kept between a change and the window's edge.
@@ -46,10 +46,10 @@ pub enum Aim {
 #[derive(Default)]
 pub struct Viewport {
     /// The place above the first row. It holds only while the aim is `Stay`.
-    top: Option<Place>,
+    top: Option<RowPosition>,
     pub aim: Aim,
     /// The row that the cursor is on.
-    pub cursor: Option<usize>,
+    pub row: Option<usize>,
     /// The row that the last aim found.
     home: usize,
     /// The place of the step's change that the user last went to.
@@ -98,7 +98,7 @@ pub struct Window<'a> {
 /// Moving.
 impl Window<'_> {
     /// Carries out the viewport's aim, and gives the place above the first row.
-    pub fn settle(&mut self) -> Place {
+    pub fn settle(&mut self) -> RowPosition {
         let aim = std::mem::replace(&mut self.viewport.aim, Aim::Stay);
         let (side, node) = match (aim, self.viewport.top) {
             (Aim::Stay, Some(top)) => return top,
@@ -123,7 +123,7 @@ impl Window<'_> {
         let top = rows.get(first).map_or(place, |&(top, _)| top);
         self.viewport.top = Some(top);
         self.viewport.home = self.reveal(target - first);
-        self.viewport.cursor = (aim != Aim::Change).then_some(self.viewport.home);
+        self.viewport.row = (aim != Aim::Change).then_some(self.viewport.home);
         self.viewport.top.unwrap_or(top)
     }
 
@@ -137,7 +137,7 @@ impl Window<'_> {
     }
 
     /// The first row of a window that shows the target and as many marks as fit. It stays put if it can.
-    fn best_start(&self, rows: &[(Place, Row)], target: usize, with_marks: bool) -> usize {
+    fn best_start(&self, rows: &[(RowPosition, Row)], target: usize, with_marks: bool) -> usize {
         let height = self.height();
         let margin = MARGIN.min(height.saturating_sub(1) / 2);
         let room = height.saturating_sub(2 * margin).max(1);
@@ -221,7 +221,7 @@ impl Window<'_> {
         self.settle();
         let wanted = self
             .viewport
-            .cursor
+            .row
             .map_or(self.viewport.home as isize, |row| row as isize + by);
         let bottom = self.height() as isize - 1;
         let scrolled = self.scroll(if wanted < 0 {
@@ -232,14 +232,14 @@ impl Window<'_> {
         let row = (wanted - scrolled as isize)
             .clamp(0, self.rows().len().saturating_sub(1) as isize)
             .min(bottom.max(0));
-        self.viewport.cursor = Some(self.reveal(row as usize));
+        self.viewport.row = Some(self.reveal(row as usize));
         self.names()
     }
 
     /// The nodes that can be selected on the cursor's row, from the left.
     pub fn names(&mut self) -> Vec<NodeId> {
         let rows = self.rows();
-        let Some(row) = self.viewport.cursor.and_then(|row| rows.get(row)) else {
+        let Some(row) = self.viewport.row.and_then(|row| rows.get(row)) else {
             return Vec::new();
         };
         let pieces = row
@@ -291,18 +291,18 @@ impl Window<'_> {
             .collect()
     }
 
-    fn rows_from(&mut self, mut place: Place, count: usize) -> Vec<(Place, Row)> {
+    fn rows_from(&mut self, mut place: RowPosition, count: usize) -> Vec<(RowPosition, Row)> {
         std::iter::from_fn(|| Some((place, self.next(&mut place)?)))
             .take(count)
             .collect()
     }
 
-    fn next(&mut self, place: &mut Place) -> Option<Row> {
+    fn next(&mut self, place: &mut RowPosition) -> Option<Row> {
         let layout = self.layout;
         std::iter::from_fn(|| self.view.next(place)).find(|row| is_shown(layout, row))
     }
 
-    fn prev(&mut self, place: &mut Place) -> Option<Row> {
+    fn prev(&mut self, place: &mut RowPosition) -> Option<Row> {
         let layout = self.layout;
         std::iter::from_fn(|| self.view.prev(place)).find(|row| is_shown(layout, row))
     }

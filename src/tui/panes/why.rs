@@ -1,28 +1,28 @@
 //! The words under the code: why the step happened, or what the steps shown add up to.
 
 use crate::analysis::{Validity, frequencies};
-use crate::ir::{Declined, Journal, Store, VerifierError};
+use crate::ir::{Declined, Journal, Origin, Store, VerifierError};
 use crate::text::words::count;
 use crate::timeline::{At, Span};
-use crate::tui::stage::{Extent, Shown, Stage};
+use crate::tui::cursor::{Cursor, Extent, Shown};
 use crate::view::{Class, Line};
 
 /// The most faults and lines of remarks that are spelled out.
 const SPELLED: usize = 3;
 
-impl Stage {
+impl Cursor {
     /// The paragraphs of the reason pane.
     pub fn why(&mut self) -> Vec<Line> {
-        if self.scene().why.is_none() {
-            self.scene().why = Some(self.explain());
+        if self.view().why.is_none() {
+            self.view().why = Some(self.explain());
         }
-        self.scene().why.clone().unwrap_or_default()
+        self.view().why.clone().unwrap_or_default()
     }
 
     fn explain(&mut self) -> Vec<Line> {
-        let (shown, Extent { pass_run, to, .. }) = (self.shown(), self.scene().extent);
+        let (shown, Extent { pass_run, to, .. }) = (self.shown(), self.view().extent);
         let mut lines = vec![self.reason()];
-        match &self.scene().validity {
+        match &self.view().validity {
             Validity::MidRewrite => lines.push(Line::of(
                 Class::Fact,
                 "The IR is mid-rewrite. It is verified when the rewrite closes.",
@@ -37,15 +37,18 @@ impl Stage {
         }
         let ends_trace = to == self.span().journal.steps().len();
         let is_last = ends_trace
-            && (!self.timeline.is_inferred() || self.timeline.after(shown.at()).is_none());
+            && (self.session.timeline.is_one_trace()
+                || self.session.timeline.after(shown.at()).is_none());
         if is_last || shown == Shown::Step(At::default()) {
             lines.extend(
-                self.timeline
+                self.session
+                    .timeline
                     .warning()
                     .map(|warning| Line::of(Class::Error, &warning)),
             );
         }
         let remarks = self
+            .session
             .timeline
             .pass_run(pass_run)
             .remarks
@@ -60,21 +63,21 @@ impl Stage {
     }
 
     fn reason(&mut self) -> Line {
-        let (shown, Extent { pass_run, from, to }) = (self.shown(), self.scene().extent);
-        let heading = self.timeline.pass_run(pass_run);
+        let (shown, Extent { pass_run, from, to }) = (self.shown(), self.view().extent);
+        let heading = self.session.timeline.pass_run(pass_run);
         let (pass, function) = (heading.pass.to_owned(), heading.function.to_owned());
         let mark = self.mark().filter(|&mark| {
             Shown::Step(mark) != shown && self.shares_trace(mark.pass_run, pass_run)
         });
         let (is_inferred, is_waiting, subject) = (
-            self.timeline.is_inferred(),
+            self.origin() != Origin::Pass,
             self.is_waiting(),
-            self.scene().subject,
+            self.view().subject,
         );
         let marked = mark.map(|mark| {
-            [mark.min(shown.at()), mark.max(shown.at())].map(|at| self.timeline.label(at))
+            [mark.min(shown.at()), mark.max(shown.at())].map(|at| self.session.timeline.label(at))
         });
-        let is_faulty = matches!(self.scene().validity, Validity::Faulty(_));
+        let is_faulty = matches!(self.view().validity, Validity::Faulty(_));
         let Span {
             journal, after: ir, ..
         } = self.span();

@@ -3,8 +3,9 @@
 mod editor;
 mod screen;
 
-use crate::tui::debugger::{Debugger, Effect, Look, drawable};
+use crate::tui::debugger::Debugger;
 use crate::tui::panes::canvas::Canvas;
+use crate::tui::state::{Effect, Look, drawable};
 use crate::view::{Class, Line};
 use anyhow::{Context, Result};
 use crossterm::clipboard::CopyToClipboard;
@@ -87,7 +88,7 @@ impl Session {
                     debugger.handle(event);
                     effect = debugger.effect.take();
                 }
-                std::mem::take(&mut is_stale).then(|| (debugger.film(), debugger.caret()))
+                std::mem::take(&mut is_stale).then(|| (debugger.film(), debugger.painter().caret()))
             })?;
             events.append(&mut self.waiting);
             self.waiting = events;

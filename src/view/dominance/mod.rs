@@ -224,3 +224,6 @@ fn pad(line: &mut Line, column: usize) {
         &" ".repeat(column.saturating_sub(line.width()).max(2)),
     );
 }
+
+#[cfg(test)]
+mod tests;

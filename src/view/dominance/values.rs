@@ -43,7 +43,7 @@ impl Selection {
         let definition = checker.definition(node)?;
         if is_binder(&node) {
             tags.add(definition.block, Tag::role(Role::Definition));
-            let uses: Vec<Place> = ir
+            let uses: Vec<UseSite> = ir
                 .uses(node)
                 .filter_map(|user| checker.use_of(user))
                 .collect();
@@ -139,7 +139,7 @@ fn suspects(span: Span, structure: &Structure, budget: usize) -> Vec<NodeId> {
 
 /// Where a definition or a use takes effect.
 #[derive(Clone, Copy)]
-struct Place {
+struct UseSite {
     block: usize,
     /// The child of the block, or none for a place whose order in the block cannot be wrong.
     item: Option<NodeId>,
@@ -152,7 +152,7 @@ struct Checker<'a> {
     /// The position of each child of the blocks that have been asked about.
     positions: NodeMap<usize>,
     /// The place of the nodes that have been climbed through, so that nested regions are climbed once.
-    places: RefCell<NodeMap<Place>>,
+    places: RefCell<NodeMap<UseSite>>,
     /// A value, the block that defines it, and one that uses it wrongly.
     faults: Vec<(NodeId, usize, usize)>,
 }
@@ -169,10 +169,10 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn place(&self, node: NodeId) -> Option<Place> {
+    fn place(&self, node: NodeId) -> Option<UseSite> {
         let (ir, mut places) = (self.span.after, self.places.borrow_mut());
         let own = |item| {
-            Some(Place {
+            Some(UseSite {
                 block: self.cfg.number(ir.parent(item)?)?,
                 item: Some(item),
             })
@@ -190,7 +190,7 @@ impl<'a> Checker<'a> {
     }
 
     /// A function's parameters count as defined at its entry.
-    fn definition(&self, node: NodeId) -> Option<Place> {
+    fn definition(&self, node: NodeId) -> Option<UseSite> {
         let Span {
             dialect, after: ir, ..
         } = self.span;
@@ -198,14 +198,14 @@ impl<'a> Checker<'a> {
             let function = dialect.function_of(ir, self.cfg.block(0));
             dialect.shape(ir, node) == Shape::Binder && dialect.function_of(ir, node) == function
         };
-        let whole = |block| Place { block, item: None };
+        let whole = |block| UseSite { block, item: None };
         self.place(node)
             .or_else(|| self.cfg.number(node).map(whole))
             .or_else(|| is_parameter().then(|| whole(0)))
     }
 
     /// A phi names a block after each of its operands, and reads the operand at the end of that block.
-    fn use_of(&self, user: NodeId) -> Option<Place> {
+    fn use_of(&self, user: NodeId) -> Option<UseSite> {
         let ir = self.span.after;
         let place = self.place(user)?;
         let is_terminator = place.item.is_some_and(|item| ir.next(item).is_none());
@@ -216,11 +216,11 @@ impl<'a> Checker<'a> {
         Some(
             source
                 .filter(|_| !is_terminator)
-                .map_or(place, |block| Place { block, item: None }),
+                .map_or(place, |block| UseSite { block, item: None }),
         )
     }
 
-    fn check(&mut self, value: NodeId, definition: Place, place: Place) {
+    fn check(&mut self, value: NodeId, definition: UseSite, place: UseSite) {
         let is_dominated = if definition.block == place.block {
             definition
                 .item

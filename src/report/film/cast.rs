@@ -1,9 +1,8 @@
 //! asciicast, version 2: the frames as a terminal would receive them.
 
-use super::recorder::add_line;
 use super::{Screen, frame};
 use crate::report::colour;
-use crate::text::words::visible;
+use crate::text::words::{add_line, visible};
 use anstyle::Ansi256Color;
 use ratatui::buffer::Buffer;
 use serde_json::json;

@@ -1,14 +1,17 @@
 //! Writes a session down as it happens.
 
-use super::cast::Cast;
 use super::output::{Kind, Output};
-use super::wire::{self, Event, Signature};
-use super::{Header, Origin, Transcript, svg};
+use super::wire::{self, Event, Input, Signature};
+use super::{Sided, Transcript};
+use crate::report::film::{Cast, Screen, picture};
 use crate::report::{Entry, Format, Narrator, Wants};
-use crate::timeline::{At, Timeline};
+use crate::session::Session;
+use crate::text::Source;
+use crate::text::words::add_line;
+use crate::timeline::{At, StepKey};
 use anyhow::Result;
 use ratatui::buffer::Buffer;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 use xxhash_rust::xxh3::xxh3_128;
@@ -22,6 +25,15 @@ pub struct Target<'a> {
     pub overwrite: bool,
     /// Whether a script drives the session, so that it could be made again.
     pub is_scripted: bool,
+}
+
+/// All that is needed to stand where a part of a recording starts.
+pub struct Header<'a> {
+    /// The session, or the old and the new side of a review.
+    pub sessions: Vec<&'a mut Session>,
+    pub screen: Screen,
+    /// The commands that restore the debugger's state.
+    pub setup: Vec<String>,
 }
 
 enum Sink {
@@ -52,19 +64,21 @@ pub struct Recorder {
     part: Part,
 }
 
-/// What the recorder knows of the current timeline.
+/// What the recorder knows of the current timeline, or of both in a review.
 #[derive(Default)]
 struct Part {
     ascii: bool,
-    /// The name of the log, until its text has been stored.
-    awaited_log: Option<String>,
-    described: BTreeSet<At>,
+    is_review: bool,
+    described: BTreeSet<Sided>,
+    sides: [Side; 2],
+}
+
+#[derive(Default)]
+struct Side {
+    /// Whether its log is still to be stored, which waits until all of it has been read.
+    awaits_log: bool,
     visited: Option<At>,
-    /// In a review, the steps that are shown, and the place in the transcript of each side's steps.
-    pair: [Option<At>; 2],
-    aliases: BTreeMap<(usize, At), At>,
-    /// One for each timeline, by what stands before the names of its passes.
-    narrators: BTreeMap<&'static str, Narrator>,
+    narrator: Narrator,
 }
 
 impl Recorder {
@@ -83,7 +97,10 @@ impl Recorder {
         }: Target,
         header: Header,
     ) -> Result<Recorder> {
-        let (mut lines, title) = (Vec::new(), header.origin.name());
+        let (mut lines, title) = (
+            Vec::new(),
+            header.sessions[header.sessions.len() - 1].recipe.title(),
+        );
         let sink = match Kind::of(path)? {
             Kind::Session => {
                 add_line(
@@ -94,7 +111,7 @@ impl Recorder {
                 );
                 Sink::Session
             }
-            Kind::Page(format) => Sink::Page(format, Transcript::blank()),
+            Kind::Page(format) => Sink::Page(format, Transcript::default()),
             Kind::Cast => Sink::Cast(Cast::new(&mut lines, header.screen, &title)),
             Kind::Picture => Sink::Picture {
                 frame: Buffer::default(),
@@ -122,49 +139,33 @@ impl Recorder {
     }
 
     /// Goes on with another timeline: the input was reloaded, or the pipeline has changed.
-    pub fn restart(&mut self, header: Header) -> Result<()> {
-        let Header {
-            origin,
+    pub fn restart(
+        &mut self,
+        Header {
+            sessions,
             screen,
             setup,
-        } = header;
+        }: Header,
+    ) -> Result<()> {
         self.part = Part {
             ascii: screen.ascii,
+            is_review: sessions.len() == 2,
             ..Part::default()
         };
-        let input = match origin {
-            Origin::Program {
-                source,
-                dialect,
-                pipeline,
-                skips,
-            } => wire::Input::Program {
-                file: self.store(&source.name, &source.text)?,
-                dialect,
-                pipeline,
-                skips,
-            },
-            Origin::Diff {
-                before,
-                after,
-                dialect,
+        let function = sessions.iter().find_map(|session| session.function.clone());
+        let mut inputs = Vec::new();
+        for (side, session) in sessions.into_iter().enumerate() {
+            let input = Input::of(session, &mut |source| self.store(source))?;
+            self.part.sides[side].awaits_log =
+                matches!((&input, &self.sink), (Input::Log { .. }, Sink::Session));
+            inputs.push(input);
+        }
+        let input = match <[Input; 2]>::try_from(inputs) {
+            Ok(sides) => Input::Review {
+                sides: sides.into(),
                 function,
-            } => {
-                let (before, after) = (
-                    self.store(&before.name, &before.text)?,
-                    self.store(&after.name, &after.text)?,
-                );
-                wire::Input::Diff {
-                    before,
-                    after,
-                    dialect,
-                    function,
-                }
-            }
-            Origin::Log { name } => {
-                self.part.awaited_log = matches!(self.sink, Sink::Session).then(|| name.clone());
-                wire::Input::Log { name }
-            }
+            },
+            Err(mut only) => only.remove(0),
         };
         self.emit(Event::Start {
             input,
@@ -186,56 +187,43 @@ impl Recorder {
         self.flush()
     }
 
-    /// This step is now shown. Nothing is recorded if it was shown already.
-    pub fn visit(&mut self, timeline: &mut dyn Timeline, at: At) -> Result<()> {
-        self.store_log(timeline.text())?;
-        if self.part.visited != Some(at) {
-            self.arrive(timeline, at, at, "")?;
-        }
-        self.flush()
-    }
-
-    /// These two steps, old and new, are now shown side by side. Notes go to the one that came last.
-    ///
-    /// They are recorded as the steps of one timeline that cannot be made again, so start with [`Origin::Log`].
-    pub fn visit_pair(&mut self, pair: [(&mut dyn Timeline, At); 2]) -> Result<()> {
-        for (side, (timeline, at)) in pair.into_iter().enumerate() {
-            let has_moved = self.part.pair[side].replace(at) != Some(at);
-            if has_moved && (at.step > 0 || self.part.visited.is_none()) {
-                let fresh = At {
-                    pass_run: self
-                        .part
-                        .described
-                        .last()
-                        .map_or(1, |last| last.pass_run + 1),
-                    step: 1,
+    /// This step is now shown on one side. Nothing is recorded if it was shown already.
+    pub fn visit(&mut self, session: &mut Session, (side, at): Sided) -> Result<()> {
+        self.store_log(session, side)?;
+        let has_moved = self.part.sides[side].visited.replace(at) != Some(at);
+        // A side of a review that only waits shows nothing that is worth a page.
+        let is_waiting = self.part.is_review && at.step == 0 && !self.part.described.is_empty();
+        if has_moved && !is_waiting {
+            if let Sink::Cast(cast) = &mut self.sink {
+                let entry = Entry::step(session.timeline(), at, None, Wants::default());
+                let name = if self.part.is_review {
+                    ["old: ", "new: "][side]
+                } else {
+                    ""
                 };
-                let place = *self
-                    .part
-                    .aliases
-                    .entry((side, at))
-                    .or_insert(if at.step > 0 { fresh } else { At::default() });
-                self.arrive(timeline, at, place, ["old: ", "new: "][side])?;
+                let mark = format!("{name}{}: {} {}", entry.label(), entry.rule, entry.subject);
+                cast.mark(&mut self.lines, mark.trim_end());
             }
+            self.describe(session, (side, at))?;
+            self.emit(Event::Visit {
+                at: at.into(),
+                side,
+            })?;
         }
         self.flush()
     }
 
     /// Adds a note to a step. An empty one withdraws the step's notes.
-    pub fn note(&mut self, timeline: &mut dyn Timeline, at: At, text: &str) -> Result<()> {
+    pub fn note(&mut self, session: &mut Session, (side, at): Sided, text: &str) -> Result<()> {
         if let Sink::Cast(cast) = &mut self.sink
             && !text.is_empty()
         {
             cast.mark(&mut self.lines, &format!("note: {text}"));
         }
-        let place = self
-            .part
-            .visited
-            .filter(|_| !self.part.aliases.is_empty())
-            .unwrap_or(at);
-        self.describe(timeline, at, place, "")?;
+        self.describe(session, (side, at))?;
         self.emit(Event::Note {
-            at: place.into(),
+            at: at.into(),
+            side,
             text: text.to_owned(),
         })?;
         // Notes are the part of a page that its author could not make again after a kill.
@@ -244,11 +232,6 @@ impl Recorder {
         } else {
             self.flush()
         }
-    }
-
-    /// Whether this is an `.irstep` file that, so far, holds the steps of its timeline but not what they come from.
-    pub fn lacks_input(&self) -> bool {
-        self.part.awaited_log.is_some()
     }
 
     /// Whether the format is made of frames.
@@ -292,40 +275,14 @@ impl Recorder {
         match &self.sink {
             Sink::Page(format, transcript) => self.output.replace(transcript.page(*format)?),
             Sink::Picture { frame, dark, title } => {
-                self.output.replace(svg::picture(frame, *dark, title)?)
+                self.output.replace(picture(frame, *dark, title)?)
             }
             Sink::Session | Sink::Cast(_) => self.flush(),
         }
     }
 
-    /// Records a visit to the step at `at`, which the transcript has at `place`, on the named side of a review.
-    fn arrive(
-        &mut self,
-        timeline: &mut dyn Timeline,
-        at: At,
-        place: At,
-        side: &'static str,
-    ) -> Result<()> {
-        self.part.visited = Some(place);
-        if let Sink::Cast(cast) = &mut self.sink {
-            let entry = Entry::step(timeline, at, None, Wants::default());
-            cast.mark(
-                &mut self.lines,
-                format!("{side}{}: {} {}", entry.label(), entry.rule, entry.subject).trim_end(),
-            );
-        }
-        self.describe(timeline, at, place, side)?;
-        self.emit(Event::Visit { at: place.into() })
-    }
-
     /// Records what a step shows, the first time that it is asked to.
-    fn describe(
-        &mut self,
-        timeline: &mut dyn Timeline,
-        at: At,
-        place: At,
-        side: &'static str,
-    ) -> Result<()> {
+    fn describe(&mut self, session: &mut Session, place @ (side, at): Sided) -> Result<()> {
         if self.wants_frames() || !self.part.described.insert(place) {
             return Ok(());
         }
@@ -336,35 +293,36 @@ impl Recorder {
             details: false,
             ascii: self.part.ascii,
         };
-        let mut entry = self
-            .part
-            .narrators
-            .entry(side)
-            .or_default()
-            .step(timeline, at, None, wants);
-        entry.pass.insert_str(0, side);
-        self.emit(Event::Step(Box::new(wire::Step::new(place, entry))))
+        let entry = self.part.sides[side]
+            .narrator
+            .step(session.timeline(), at, None, wants);
+        let key = StepKey::of(session.timeline(), at);
+        self.emit(Event::Step(Box::new(wire::Step::new(place, key, entry))))
     }
 
-    fn store_log(&mut self, text: Option<&str>) -> Result<()> {
-        let Some((name, text)) = self.part.awaited_log.take_if(|_| text.is_some()).zip(text) else {
-            return Ok(());
-        };
-        let file = self.store(&name, text)?;
-        self.emit(Event::Log { file })
+    fn store_log(&mut self, session: &mut Session, side: usize) -> Result<()> {
+        if self.part.sides[side].awaits_log
+            && let Some(text) = session.timeline.text()
+        {
+            self.part.sides[side].awaits_log = false;
+            let file = self.store(&Source {
+                name: session.recipe.title(),
+                text: text.to_owned(),
+            })?;
+            self.emit(Event::Log { file, side })?;
+        }
+        Ok(())
     }
 
     /// The index of a file, which is recorded only once however often the pipeline changes.
-    fn store(&mut self, name: &str, text: &str) -> Result<usize> {
-        let key = (name.to_owned(), xxh3_128(text.as_bytes()));
+    fn store(&mut self, source: &Source) -> Result<usize> {
+        let key = (source.name.clone(), xxh3_128(source.text.as_bytes()));
         if let Some(index) = self.files.iter().position(|known| *known == key) {
             return Ok(index);
         }
         self.files.push(key);
-        self.emit(Event::File {
-            name: name.to_owned(),
-            text: text.to_owned(),
-        })?;
+        let Source { name, text } = source.clone();
+        self.emit(Event::File { name, text })?;
         Ok(self.files.len() - 1)
     }
 
@@ -385,8 +343,4 @@ impl Recorder {
             _ => Ok(()),
         }
     }
-}
-
-pub(super) fn add_line(lines: &mut Vec<u8>, value: &impl serde::Serialize) {
-    crate::text::words::write_json(lines, value).expect("plain data can be written to memory");
 }

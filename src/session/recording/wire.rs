@@ -1,13 +1,15 @@
 //! The lines of an `.irstep` file. They are a contract, which `docs/transcripts.md` describes.
 
-use crate::ir::{ChangeKind, Role};
+use super::Sided;
+use crate::ir::{ChangeKind, Origin, Role};
+use crate::report::film::Screen;
 use crate::report::{Diff, Entry, EntryKind, Pane};
-use crate::timeline::At;
+use crate::timeline::{At, StepKey};
 use crate::view::{Class, Line, Mark, Piece};
 use serde::{Deserialize, Serialize};
 
 /// The version that is written, and the newest that is read.
-pub const VERSION: u64 = 1;
+pub const VERSION: u64 = 2;
 
 /// The first line.
 #[derive(Serialize, Deserialize)]
@@ -27,12 +29,14 @@ pub enum Event {
     /// A new timeline.
     Start {
         input: Input,
-        screen: super::Screen,
+        screen: Screen,
         setup: Vec<String>,
     },
     /// The text of the current part's log, which is known only when all of it has been read.
     Log {
         file: usize,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        side: usize,
     },
     Action {
         ms: u64,
@@ -41,10 +45,14 @@ pub enum Event {
     /// A step as it was shown, before its first visit or note.
     Step(Box<Step>),
     Visit {
-        at: Place,
+        at: Position,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        side: usize,
     },
     Note {
-        at: Place,
+        at: Position,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        side: usize,
         text: String,
     },
     /// What a later irstep adds without a new version.
@@ -52,6 +60,11 @@ pub enum Event {
     Unknown,
 }
 
+fn is_zero(number: &usize) -> bool {
+    *number == 0
+}
+
+/// What makes a timeline. It never holds a command.
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Input {
@@ -60,6 +73,9 @@ pub enum Input {
         dialect: String,
         pipeline: String,
         skips: Vec<String>,
+        /// For each of the skips, the step that it names, if it names one.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        vetoed: Vec<Option<StepKey>>,
     },
     Diff {
         before: usize,
@@ -71,33 +87,44 @@ pub enum Input {
     Log {
         name: String,
     },
+    Review {
+        sides: Box<[Input; 2]>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        function: Option<String>,
+    },
 }
 
 /// A pass run, and a step within it.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Place(usize, usize);
+pub struct Position(usize, usize);
 
-impl From<At> for Place {
-    fn from(at: At) -> Place {
-        Place(at.pass_run, at.step)
+impl From<At> for Position {
+    fn from(at: At) -> Position {
+        Position(at.pass_run, at.step)
     }
 }
 
-impl From<Place> for At {
-    fn from(Place(pass_run, step): Place) -> At {
+impl From<Position> for At {
+    fn from(Position(pass_run, step): Position) -> At {
         At { pass_run, step }
     }
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Step {
-    pub at: Place,
+    at: Position,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    side: usize,
     step: Option<usize>,
     pass: String,
     function: String,
     rule: String,
     subject: String,
+    #[serde(default)]
+    occurrence: Option<[usize; 2]>,
     inferred: bool,
+    #[serde(default)]
+    origin: Option<Origin>,
     reason: Text,
     changes: Vec<Change>,
     diff: Vec<Vec<Text>>,
@@ -122,7 +149,7 @@ struct View {
 struct Text(Vec<Vec<String>>);
 
 impl Step {
-    pub fn new(at: At, entry: Entry) -> Step {
+    pub fn new((side, at): Sided, key: Option<StepKey>, entry: Entry) -> Step {
         let texts = |lines: &[Line]| lines.iter().map(Text::from).collect();
         let change = |(kind, text): (ChangeKind, String)| Change {
             kind: kind.name().to_owned(),
@@ -135,7 +162,10 @@ impl Step {
             function: entry.function,
             rule: entry.rule,
             subject: entry.subject,
-            inferred: entry.kind == EntryKind::Inferred,
+            side,
+            occurrence: key.and_then(|key| key.occurrence),
+            inferred: entry.origin == Origin::Inferred,
+            origin: Some(entry.origin),
             reason: Text::from(&entry.reason),
             changes: entry.changes.into_iter().map(change).collect(),
             diff: entry.diff.hunks.iter().map(|hunk| texts(hunk)).collect(),
@@ -151,15 +181,35 @@ impl Step {
         }
     }
 
+    pub fn place(&self) -> Sided {
+        (self.side, self.at.into())
+    }
+
+    pub fn key(&self) -> StepKey {
+        StepKey {
+            pass: self.pass.clone(),
+            function: self.function.clone(),
+            rule: self.rule.clone(),
+            subject: self.subject.clone(),
+            occurrence: self.occurrence,
+        }
+    }
+
     pub fn into_entry(self) -> Entry {
+        let in_version_1 = if self.inferred {
+            Origin::Inferred
+        } else {
+            Origin::Pass
+        };
         let lines = |texts: &[Text]| texts.iter().map(Line::from).collect();
         let change = |change: Change| Some((change_kind(&change.kind)?, change.text));
         Entry {
-            kind: match (self.at, self.inferred) {
-                (Place(_, 0), _) => EntryKind::Start,
-                (_, true) => EntryKind::Inferred,
-                (_, false) => EntryKind::Stated,
+            kind: if self.at.1 == 0 {
+                EntryKind::Start
+            } else {
+                EntryKind::Step
             },
+            origin: self.origin.unwrap_or(in_version_1),
             number: self.step,
             pass: self.pass,
             function: self.function,

@@ -1,16 +1,15 @@
 //! A recorded session, as the sum of its events.
 
-use super::output::Output;
-use super::wire::{self, Event, Signature};
-use super::{Header, Origin, Screen};
-use crate::report::{Entry, Format, Look, Report};
+use super::Sided;
+use super::inputs::file;
+use super::wire::{self, Event, Input, Signature};
+use crate::report::Entry;
+use crate::report::film::Screen;
+use crate::session::Dumps;
 use crate::text::Source;
-use crate::text::words::count;
-use crate::timeline::At;
+use crate::timeline::{At, StepKey};
 use anyhow::{Context, Result, anyhow, ensure};
-use std::collections::{BTreeMap, BTreeSet};
-use std::io;
-use std::path::Path;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -28,42 +27,43 @@ pub struct Action {
     pub led_to: Option<At>,
 }
 
-/// What happened on one timeline.
+/// What happened on one timeline, or on the two of a review.
 pub(super) struct Part {
-    pub header: Header,
-    /// The log's text, if the transcript holds it.
-    pub log: Option<Arc<Source>>,
+    pub input: Input,
+    pub screen: Screen,
+    /// The commands that restore the debugger's state, for a recording that starts midway.
+    pub setup: Vec<String>,
+    /// Each side's log, if the transcript holds it.
+    pub dumps: [Dumps; 2],
     /// The step that was shown before the first action.
     pub start: Option<At>,
     pub actions: Vec<Action>,
-    /// The steps that were shown, with their notes.
-    pub steps: BTreeMap<At, Entry>,
+    pub steps: BTreeMap<Sided, Visited>,
     /// Each visit and each note, in order.
     pub moments: Vec<Moment>,
+}
+
+/// A step as it was shown, with its notes.
+pub(super) struct Visited {
+    pub key: StepKey,
+    pub entry: Entry,
 }
 
 /// A visit to a step, or a note on it.
 pub(super) struct Moment {
     pub time: Duration,
-    pub at: At,
+    pub place: Sided,
     pub note: Option<String>,
 }
 
 /// A recorded session. It has a part for each timeline that was looked at, and at least one.
+#[derive(Default)]
 pub struct Transcript {
-    files: Vec<Arc<Source>>,
+    pub(super) files: Vec<Arc<Source>>,
     pub(super) parts: Vec<Part>,
 }
 
 impl Transcript {
-    /// What a transcript is until its first `start` event.
-    pub(super) fn blank() -> Transcript {
-        Transcript {
-            files: Vec::new(),
-            parts: Vec::new(),
-        }
-    }
-
     /// Whether a file that starts so is a transcript.
     pub fn recognise(start: &[u8]) -> bool {
         let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start);
@@ -90,7 +90,7 @@ impl Transcript {
             "{name} is a transcript of version {version}, and this irstep reads up to version {}",
             wire::VERSION
         );
-        let mut transcript = Transcript::blank();
+        let mut transcript = Transcript::default();
         while let Some((number, line)) = lines.next() {
             let event = match serde_json::from_str(line.trim_end()) {
                 Err(error) if error.is_eof() && lines.peek().is_none() => break,
@@ -120,51 +120,12 @@ impl Transcript {
 
     /// The screen on which the session started.
     pub fn screen(&self) -> Screen {
-        self.parts[0].header.screen
+        self.parts[0].screen
     }
 
     /// What to call the session.
     pub fn title(&self) -> String {
-        self.parts[0].header.origin.name()
-    }
-
-    /// The steps that were visited, each once and in the order of first visits, with their notes.
-    pub fn page(&self, format: Format) -> io::Result<Vec<u8>> {
-        let mut page = Vec::new();
-        let ascii = self.screen().ascii;
-        let mut report = Report::new(
-            &mut page,
-            format,
-            Look {
-                ascii,
-                ..Look::default()
-            },
-            &self.title(),
-        )?;
-        for part in self.parts.iter().filter(|part| !part.moments.is_empty()) {
-            report.heading(1, &part.header.origin.describe())?;
-            let steps = count(part.steps.keys().filter(|at| at.step > 0).count(), "step");
-            let notes = count(
-                part.steps.values().map(|entry| entry.notes.len()).sum(),
-                "note",
-            );
-            report.aside(&format!("A session in irstep: {steps} visited, {notes}."))?;
-            let mut seen = BTreeSet::new();
-            for Moment { at, .. } in part.moments.iter().filter(|moment| seen.insert(moment.at)) {
-                let entry = &part.steps[at];
-                if at.pass_run > 0 {
-                    report.pass_run(&entry.pass, &entry.function)?;
-                }
-                report.entry(entry)?;
-            }
-        }
-        report.finish()?;
-        Ok(page)
-    }
-
-    /// Writes [`Transcript::page`] to a file.
-    pub fn export(&self, format: Format, path: &Path, overwrite: bool) -> Result<()> {
-        Output::create(path, overwrite)?.replace(self.page(format)?)
+        self.parts[0].input.title(&self.files)
     }
 
     pub(super) fn add(&mut self, event: Event) -> Result<()> {
@@ -175,78 +136,59 @@ impl Transcript {
                 screen,
                 setup,
             } => {
+                input
+                    .files()
+                    .into_iter()
+                    .try_for_each(|index| file(&self.files, index).map(drop))?;
                 let [columns, rows] =
                     [screen.columns, screen.rows].map(|size| size.min(LARGEST_SCREEN));
-                let header = Header {
-                    origin: self.origin(input)?,
+                self.parts.push(Part {
+                    input,
                     screen: Screen {
                         columns,
                         rows,
                         ..screen
                     },
                     setup,
-                };
-                let (actions, steps, moments) = Default::default();
-                self.parts.push(Part {
-                    header,
-                    log: None,
+                    dumps: [Dumps::Gone, Dumps::Gone],
                     start: None,
-                    actions,
-                    steps,
-                    moments,
+                    actions: Vec::new(),
+                    steps: BTreeMap::new(),
+                    moments: Vec::new(),
                 });
             }
-            Event::Log { file } => self.part()?.log = Some(self.file(file)?),
+            Event::Log { file: index, side } => {
+                let log = Dumps::Text(file(&self.files, index)?);
+                let part = self.part()?;
+                part.dumps[part.side(side)?] = log;
+            }
             Event::Action { ms, command } => {
                 let part = self.part()?;
-                let led_to = *part.shown();
+                let (time, led_to) = (Duration::from_millis(ms), *part.shown());
                 part.actions.push(Action {
-                    time: Duration::from_millis(ms),
+                    time,
                     command,
                     led_to,
                 });
             }
-            Event::Step(step) => drop(self.part()?.steps.insert(step.at.into(), step.into_entry())),
-            Event::Visit { at } => self.part()?.stop_at(at.into(), None)?,
-            Event::Note { at, text } => self.part()?.stop_at(at.into(), Some(text))?,
+            Event::Step(step) => {
+                let (part, place, key) = (self.part()?, step.place(), step.key());
+                part.side(place.0)?;
+                part.steps.insert(
+                    place,
+                    Visited {
+                        key,
+                        entry: step.into_entry(),
+                    },
+                );
+            }
+            Event::Visit { at, side } => self.part()?.stop_at((side, at.into()), None)?,
+            Event::Note { at, side, text } => {
+                self.part()?.stop_at((side, at.into()), Some(text))?
+            }
             Event::Unknown => {}
         }
         Ok(())
-    }
-
-    fn origin(&self, input: wire::Input) -> Result<Origin> {
-        Ok(match input {
-            wire::Input::Program {
-                file,
-                dialect,
-                pipeline,
-                skips,
-            } => Origin::Program {
-                source: self.file(file)?,
-                dialect,
-                pipeline,
-                skips,
-            },
-            wire::Input::Diff {
-                before,
-                after,
-                dialect,
-                function,
-            } => Origin::Diff {
-                before: self.file(before)?,
-                after: self.file(after)?,
-                dialect,
-                function,
-            },
-            wire::Input::Log { name } => Origin::Log { name },
-        })
-    }
-
-    fn file(&self, index: usize) -> Result<Arc<Source>> {
-        self.files
-            .get(index)
-            .cloned()
-            .with_context(|| format!("no line before this one holds file {index}"))
     }
 
     fn part(&mut self) -> Result<&mut Part> {
@@ -257,6 +199,27 @@ impl Transcript {
 }
 
 impl Part {
+    pub fn is_review(&self) -> bool {
+        matches!(self.input, Input::Review { .. })
+    }
+
+    /// A step that was shown, with its side before the name of its pass in a review.
+    pub fn entry(&self, place: Sided) -> Entry {
+        let mut entry = self.steps[&place].entry.clone();
+        if self.is_review() {
+            entry.pass.insert_str(0, ["old: ", "new: "][place.0]);
+        }
+        entry
+    }
+
+    fn side(&self, side: usize) -> Result<usize> {
+        ensure!(
+            side <= usize::from(self.is_review()),
+            "this part has no side {side}"
+        );
+        Ok(side)
+    }
+
     /// The step that is shown, as of the latest event.
     fn shown(&mut self) -> &mut Option<At> {
         self.actions
@@ -264,22 +227,25 @@ impl Part {
             .map_or(&mut self.start, |action| &mut action.led_to)
     }
 
-    fn stop_at(&mut self, at: At, note: Option<String>) -> Result<()> {
-        let entry = self
+    fn stop_at(&mut self, place: Sided, note: Option<String>) -> Result<()> {
+        let is_review = self.is_review();
+        let step = self
             .steps
-            .get_mut(&at)
+            .get_mut(&place)
             .context("no line before this one describes that step")?;
         match &note {
-            Some(text) if text.is_empty() => entry.notes.clear(),
-            Some(text) => entry.notes.push(text.clone()),
-            None => *self.shown() = Some(at),
+            Some(text) if text.is_empty() => step.entry.notes.clear(),
+            Some(text) => step.entry.notes.push(text.clone()),
+            // The two sides of a review move together, so one place does not say where it stands.
+            None if is_review => {}
+            None => *self.shown() = Some(place.1),
         }
         let time = self
             .actions
             .last()
             .map(|action| action.time)
             .unwrap_or_default();
-        self.moments.push(Moment { time, at, note });
+        self.moments.push(Moment { time, place, note });
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! The blocks of a document, in each format.
 
-use irstep::report::{Entry, Format, Look, Report};
-use irstep::view::{Class, Line};
+use crate::report::{Entry, Format, Look, Report};
+use crate::view::{Class, Line};
 use std::io;
 
 fn written(format: Format, describe: impl FnOnce(&mut Report) -> io::Result<()>) -> String {

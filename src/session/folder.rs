@@ -1,9 +1,11 @@
 //! Two pipelines on each program in a folder.
 
-use super::{Depth, Review, Runs};
+use super::{Comparison, Recipe, Request};
 use crate::dialects;
+use crate::report::review::{Depth, Review};
 use crate::text::Source;
-use crate::timeline::Request;
+use std::sync::Arc;
+
 use anyhow::{Context, Error, Result, anyhow};
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -63,7 +65,13 @@ impl Folder {
         {
             self.misfit.get_or_insert(why);
         } else if !dialect.passes().is_empty() && dialect.recognise(&source.text).is_some() {
-            let mut runs = Runs::new(&source, requests, None, &AtomicBool::new(false))?;
+            let source = Arc::new(source);
+            let recipes = requests.clone().map(|request| Recipe::Passes {
+                source: source.clone(),
+                path: None,
+                request,
+            });
+            let mut runs = Comparison::of(recipes, None, &AtomicBool::new(false))?;
             self.reviews.push(runs.review(
                 &file.file_name().unwrap_or_default().to_string_lossy(),
                 depth,

@@ -1,10 +1,12 @@
 //! Writing each format.
 
-use super::session::{HOSTILE, PROGRAM, Session, header, live, recorded, terminal};
-use crate::common;
-use irstep::report::Format;
-use irstep::report::transcript::{Header, Origin, Recorder, Transcript};
-use irstep::timeline::At;
+use super::super::{Recorder, Transcript};
+use super::session;
+use super::{HOSTILE, User, header, live, recipe, recorded, terminal};
+use crate::report::Format;
+use crate::session::{Comparison, Registry};
+use crate::testing as common;
+use crate::timeline::At;
 use serde_json::Value;
 use std::time::Duration;
 
@@ -147,13 +149,13 @@ fn nothing_is_overwritten_unasked() {
         Recorder::check(&path, false).unwrap();
         assert!(!path.exists());
         std::fs::write(&path, "precious").unwrap();
-        let error = Recorder::create(live(&path, false), header("f", "none"))
+        let error = Recorder::create(live(&path, false), header(&mut session("f", "none")))
             .err()
             .unwrap();
         assert!(error.to_string().contains("exists already"), "{error}");
         assert!(Recorder::check(&path, false).is_err() && Recorder::check(&path, true).is_ok());
         assert_eq!(common::read(&path), "precious");
-        Recorder::create(live(&path, true), header("f", "none"))
+        Recorder::create(live(&path, true), header(&mut session("f", "none")))
             .unwrap()
             .finish()
             .unwrap();
@@ -176,7 +178,7 @@ fn a_bad_path_fails_at_once() {
                 .contains(cause)
         );
         assert!(
-            Recorder::create(live(&path, false), header("f", "none"))
+            Recorder::create(live(&path, false), header(&mut session("f", "none")))
                 .err()
                 .unwrap()
                 .to_string()
@@ -190,15 +192,16 @@ fn a_bad_path_fails_at_once() {
 #[cfg(target_os = "linux")]
 fn a_full_disk_is_reported_once_and_again_at_the_end() {
     let folder = tempfile::tempdir().unwrap();
-    let mut trace = common::trace(PROGRAM, "none");
+    let mut open = session("f", "none");
     for extension in EXTENSIONS {
         let path = folder.path().join("s").with_extension(extension);
         std::os::unix::fs::symlink("/dev/full", &path).unwrap();
-        let mut recorder = Recorder::create(live(&path, true), header("f", "none")).unwrap();
+        let mut recorder =
+            Recorder::create(live(&path, true), header(&mut session("f", "none"))).unwrap();
         let mut failures = 0;
         for _ in 0..3 {
             failures += usize::from(recorder.action("note n", Duration::ZERO).is_err());
-            failures += usize::from(recorder.note(&mut trace, At::default(), "n").is_err());
+            failures += usize::from(recorder.note(&mut open, (0, At::default()), "n").is_err());
         }
         assert_eq!(failures, usize::from(extension != "svg"), "{extension}");
         assert!(
@@ -213,43 +216,47 @@ fn notes_are_in_the_file_before_the_recording_ends() {
     let folder = tempfile::tempdir().unwrap();
     for extension in ["irstep", "md", "html", "cast"] {
         let path = folder.path().join("s").with_extension(extension);
-        let mut session = Session::start(&path, "f");
-        session.goto(5);
-        session.note("look here");
+        let mut user = User::start(&path, "f");
+        user.goto(5);
+        user.note("look here");
         assert!(common::read(&path).contains("look here"), "{extension}");
     }
 }
 
 #[test]
-fn a_review_records_the_steps_of_both_sides() {
+fn a_review_opens_whole_with_its_notes_on_their_side() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("s.irstep");
-    let header = Header {
-        origin: Origin::Log {
-            name: "a review".into(),
-        },
-        ..header("f", "none")
+    let (registry, never) = (Registry::built_in(), Default::default());
+    let recipes = ["lift-lets:regions=off", "lift-lets"].map(|pipeline| recipe("f", pipeline));
+    let comparison = Comparison::of(recipes, None, &Default::default()).unwrap();
+    let mut opened = comparison.open(registry, &never).unwrap();
+    let [old, new] = &mut opened.sessions[..] else {
+        panic!("a review has two sides")
     };
-    let mut recorder = Recorder::create(live(&path, false), header).unwrap();
-    let [mut old, mut new] =
-        ["lift-lets:regions=off", "lift-lets"].map(|pipeline| common::trace(PROGRAM, pipeline));
+    let mut both = header(old);
+    both.sessions.push(new);
+    let mut recorder = Recorder::create(live(&path, false), both).unwrap();
     let at = |step| At { pass_run: 2, step };
-    recorder
-        .visit_pair([(&mut old, at(2)), (&mut new, at(2))])
-        .unwrap();
-    recorder
-        .visit_pair([(&mut old, at(2)), (&mut new, at(3))])
-        .unwrap();
-    recorder.note(&mut old, at(2), "only here").unwrap();
-    let replay = Transcript::read("s", &common::read(&path))
-        .unwrap()
-        .replay(0, &[]);
-    let passes: Vec<&str> = (1..replay.timeline.pass_run_count())
-        .map(|index| replay.timeline.pass_run(index).pass)
-        .collect();
-    assert_eq!(
-        passes,
-        ["old: lift-lets", "new: lift-lets", "new: lift-lets"]
+    recorder.visit(old, (0, at(2))).unwrap();
+    recorder.visit(new, (1, at(3))).unwrap();
+    recorder.note(new, (1, at(3)), "only here").unwrap();
+
+    let transcript = Transcript::read("s", &common::read(&path)).unwrap();
+    let page = String::from_utf8(transcript.page(Format::Markdown).unwrap()).unwrap();
+    assert!(
+        page.contains("old: lift-lets") && page.contains("new: lift-lets"),
+        "{page}"
     );
-    assert_eq!(replay.timeline.number(replay.notes[0].0), Some(5));
+    let mut again = transcript.replay(0, registry, &never).opened;
+    assert_eq!(
+        again.alignment.unwrap().pairs,
+        opened.alignment.unwrap().pairs
+    );
+    assert_eq!(again.sessions[0].notes().all().count(), 0);
+    assert_eq!(
+        again.sessions[1].notes().on(at(3))[0].to_string(),
+        "only here"
+    );
+    assert_eq!(again.sessions[1].last(), new.last());
 }

@@ -1,10 +1,11 @@
 //! The recorded steps alone as a timeline, for when they cannot be made again.
 
+use super::Sided;
 use super::excerpt::stage;
+use super::transcript::Part;
 use crate::ir::ChangeKind;
-use crate::report::{Entry, EntryKind};
+use crate::report::Entry;
 use crate::timeline::{At, PassRun, Timeline, Trace};
-use std::collections::BTreeMap;
 
 /// Pass run 0 is the input, and each other one holds one step.
 pub struct Recorded {
@@ -14,32 +15,37 @@ pub struct Recorded {
 
 struct Shown {
     /// Where it was in the timeline that was recorded.
-    at: At,
+    place: Sided,
     run: usize,
     entry: Entry,
     trace: Option<Trace>,
 }
 
 impl Recorded {
-    pub fn new(steps: &BTreeMap<At, Entry>, warning: String) -> Recorded {
+    pub fn new(part: &Part, warning: String) -> Recorded {
         let input = Entry {
             pass: "input".into(),
-            ..steps.get(&At::default()).cloned().unwrap_or_default()
+            ..part
+                .steps
+                .get(&Sided::default())
+                .map(|step| step.entry.clone())
+                .unwrap_or_default()
         };
         let mut pass_runs = vec![Shown {
-            at: At::default(),
+            place: Sided::default(),
             run: 0,
             entry: input,
             trace: None,
         }];
-        for (&at, entry) in steps.iter().filter(|(at, _)| at.step > 0) {
+        for &place in part.steps.keys().filter(|(_, at)| at.step > 0) {
+            let entry = part.entry(place);
             let run = pass_runs.last().map_or(0, |last| {
                 last.run + usize::from(last.run == 0 || last.entry.pass != entry.pass)
             });
             pass_runs.push(Shown {
-                at,
+                place,
                 run,
-                entry: entry.clone(),
+                entry,
                 trace: None,
             });
         }
@@ -47,8 +53,8 @@ impl Recorded {
     }
 
     /// Where a place of the timeline that was recorded is in this one.
-    pub fn place_of(&self, at: At) -> At {
-        let pass_run = self.pass_runs.partition_point(|shown| shown.at <= at) - 1;
+    pub fn place_of(&self, place: Sided) -> At {
+        let pass_run = self.pass_runs.partition_point(|shown| shown.place <= place) - 1;
         At {
             pass_run,
             step: pass_run.min(1),
@@ -69,6 +75,8 @@ impl Timeline for Recorded {
             function: &entry.function,
             steps: Some(index.min(1)),
             remarks: "",
+            origin: entry.origin,
+            has_declined: false,
         }
     }
 
@@ -86,13 +94,6 @@ impl Timeline for Recorded {
 
     fn last_sibling(&self, pass_run: usize) -> usize {
         pass_run
-    }
-
-    fn is_inferred(&self) -> bool {
-        self.pass_runs
-            .iter()
-            .take(2)
-            .any(|shown| shown.entry.kind == EntryKind::Inferred)
     }
 
     fn recorded_changes(&self, at: At) -> Option<&[(ChangeKind, String)]> {

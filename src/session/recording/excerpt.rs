@@ -208,6 +208,7 @@ fn close(rw: &mut Rewriter, entry: &Entry) -> Result<(), Stop> {
     });
     let args: Vec<Arg> = args.collect();
     let subject = (rw.root(), rw.intern(&entry.subject));
+    rw.set_origin(entry.origin);
     rw.step_named(&entry.rule, subject, &template, &args)
 }
 

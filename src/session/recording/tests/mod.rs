@@ -1,34 +1,53 @@
 //! A small stand-in for the debugger, which drives a recorder.
 
-use crate::common;
-use irstep::report::transcript::{Header, Origin, Recorder, Screen, Target};
-use irstep::text::Source;
-use irstep::timeline::{Timeline, Trace};
+mod reading;
+mod viewers;
+mod writing;
+
+use super::{Header, Recorder, Target};
+use crate::report::film::Screen;
+use crate::session::{Recipe, Registry, Request, Session};
+use crate::text::Source;
 use ratatui::buffer::Buffer;
 use std::path::Path;
 use std::time::Duration;
 
-pub const PROGRAM: &str = include_str!("../../examples/inserted.flambda");
+pub const PROGRAM: &str = include_str!("../../../../examples/inserted.flambda");
 
 /// Text that would be markup or a command in some format, if it did not stay text.
 pub const HOSTILE: &str = "</pre></script><img src=x onerror=document.title=1337> ``` *a* [b](c) &amp; | \x1b]0;t\x07\u{9b}";
 
-pub fn header(name: &str, pipeline: &str) -> Header {
-    let source = Source::new(name, PROGRAM).into();
-    let origin = Origin::Program {
-        source,
-        dialect: "flambda".into(),
-        pipeline: pipeline.into(),
-        skips: Vec::new(),
+pub fn recipe(name: &str, pipeline: &str) -> Recipe {
+    let request = Request {
+        pipeline: Some(pipeline.into()),
+        ..Request::default()
+    };
+    Recipe::Passes {
+        source: Source::new(name, PROGRAM).into(),
+        path: None,
+        request,
+    }
+}
+
+pub fn session(name: &str, pipeline: &str) -> Session {
+    Session::open(
+        recipe(name, pipeline),
+        Registry::built_in(),
+        Default::default(),
+    )
+    .unwrap()
+}
+
+pub fn header(session: &mut Session) -> Header<'_> {
+    let screen = Screen {
+        columns: 120,
+        rows: 3,
+        dark: true,
+        ascii: false,
     };
     Header {
-        origin,
-        screen: Screen {
-            columns: 120,
-            rows: 3,
-            dark: true,
-            ascii: false,
-        },
+        sessions: vec![session],
+        screen,
         setup: Vec::new(),
     }
 }
@@ -41,19 +60,20 @@ pub fn live(path: &Path, overwrite: bool) -> Target<'_> {
     }
 }
 
-pub struct Session {
+pub struct User {
     pub recorder: Recorder,
-    pub trace: Trace,
+    pub session: Session,
     step: usize,
     time: Duration,
 }
 
-impl Session {
-    pub fn start(path: &Path, name: &str) -> Session {
-        let recorder = Recorder::create(live(path, false), header(name, "lift-lets")).unwrap();
-        Session {
+impl User {
+    pub fn start(path: &Path, name: &str) -> User {
+        let mut session = session(name, "lift-lets");
+        let recorder = Recorder::create(live(path, false), header(&mut session)).unwrap();
+        User {
             recorder,
-            trace: common::trace(PROGRAM, "lift-lets"),
+            session,
             step: 0,
             time: Duration::ZERO,
         }
@@ -62,18 +82,18 @@ impl Session {
     pub fn goto(&mut self, step: usize) {
         self.act(&format!("goto {step}"));
         self.step = step;
-        let timeline: &mut dyn Timeline = &mut self.trace;
-        let at = timeline.nth(step).unwrap();
-        self.recorder.visit(timeline, at).unwrap();
+        let at = self.session.timeline().nth(step).unwrap();
+        self.recorder.visit(&mut self.session, (0, at)).unwrap();
         self.draw("");
     }
 
     pub fn note(&mut self, text: &str) {
         self.act(&format!("note {text}"));
-        let timeline: &mut dyn Timeline = &mut self.trace;
-        let at = timeline.nth(self.step).unwrap();
-        self.recorder.note(timeline, at, text).unwrap();
-        self.draw(&irstep::text::words::visible(text));
+        let at = self.session.timeline().nth(self.step).unwrap();
+        self.recorder
+            .note(&mut self.session, (0, at), text)
+            .unwrap();
+        self.draw(&crate::text::words::visible(text));
     }
 
     fn act(&mut self, command: &str) {
@@ -95,11 +115,11 @@ impl Session {
 
 /// A finished recording of steps 0, 5, 2 and 5 again, with a note on step 5.
 pub fn record(path: &Path, name: &str, note: &str) -> String {
-    let mut session = Session::start(path, name);
+    let mut session = User::start(path, name);
     [0, 5, 2, 5].into_iter().for_each(|step| session.goto(step));
     session.note(note);
     session.recorder.finish().unwrap();
-    common::read(path)
+    crate::testing::read(path)
 }
 
 /// The same, in a file that is gone afterwards.

@@ -1,17 +1,15 @@
 //! One timeline as the debugger shows it: the place in it, the selection, and what is worked out for that place.
 
-use super::audit::{Audit, Findings};
-use super::notes::Notes;
 use super::panes::steps::StepList;
 use super::panes::viewport::{Aim, CodeLayout, Viewport, Window};
 use crate::analysis::{Validity, validity};
-use crate::ir::{Change, Journal, NodeId, Role, Shape};
+use crate::ir::{Change, NodeId, Origin, Role, Shape};
+use crate::session::Session;
 use crate::timeline::{At, Span, Timeline};
 use crate::view::dominance::{Dominance, Memo};
-use crate::view::{Facts, Line, Marks, Side, StepView, ViewOptions};
-use anyhow::{Context, Result};
+use crate::view::{Class, Facts, Line, Marks, Side, StepView, ViewOptions};
+use anyhow::Result;
 use ratatui::layout::Size;
-use std::sync::atomic::AtomicBool;
 
 /// What the panes are about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,14 +25,13 @@ pub enum Shown {
 }
 
 impl Shown {
-    /// A declined rewrite of irstep's own passes, whose pass runs are the journal's sections.
-    pub fn declined(journal: &Journal, index: usize) -> Shown {
-        let pass_run = journal
-            .sections()
-            .partition_point(|section| section.declined.end <= index);
-        let step =
-            journal.declined()[index].after as usize - journal.sections()[pass_run].steps.start;
-        Shown::Declined(At { pass_run, step }, index)
+    /// The step that ends at a place or, at the start of a pass run, all of that.
+    pub fn of(at: At) -> Shown {
+        if at.step == 0 && at.pass_run > 0 {
+            Shown::Function(at.pass_run)
+        } else {
+            Shown::Step(at)
+        }
     }
 
     /// Where in the timeline it starts.
@@ -55,7 +52,7 @@ pub struct Extent {
 }
 
 /// What is worked out once for what is shown.
-pub struct Scene {
+pub struct CachedView {
     pub extent: Extent,
     pub validity: Validity,
     /// The node that it is all about.
@@ -76,13 +73,15 @@ pub struct CodeStyle {
     pub ascii: bool,
 }
 
-pub struct Stage {
+/// Where the user is in a session.
+pub struct Cursor {
     pub title: String,
-    pub timeline: Box<dyn Timeline>,
-    pub audit: Option<Audit>,
+    pub session: Session,
+    /// The timeline's warning, as the user was last told it.
+    warning: Option<String>,
     pub list: StepList,
     pub viewport: Viewport,
-    pub notes: Notes,
+
     shown: Shown,
     /// In a review, whether only the other side makes a step here.
     is_waiting: bool,
@@ -90,50 +89,95 @@ pub struct Stage {
     mark: Option<At>,
     /// A node, and a pass run of the trace that it belongs to.
     selected: Option<(usize, NodeId)>,
-    scene: Option<Scene>,
+    cached: Option<CachedView>,
     facts: Facts,
     /// The last pass run of the trace that the facts are of.
     facts_trace: usize,
     memo: Memo,
 }
 
-impl Stage {
-    pub fn new(title: &str, mut timeline: Box<dyn Timeline>) -> Stage {
-        let audit = Audit::start(&mut *timeline);
-        let (title, shown, (list, viewport, facts)) = (
-            title.to_owned(),
-            Shown::Step(At::default()),
-            Default::default(),
-        );
-        let mut stage = Stage {
-            title,
-            timeline,
-            audit,
-            list,
-            viewport,
-            notes: Notes::default(),
-            shown,
+impl Cursor {
+    pub fn new(mut session: Session) -> Cursor {
+        session.start_background();
+        let mut cursor = Cursor {
+            title: session.recipe().title(),
+            warning: session.timeline.warning(),
+            session,
+            list: StepList::default(),
+            viewport: Viewport::default(),
+            shown: Shown::Step(At::default()),
             is_waiting: false,
             mark: None,
             selected: None,
-            scene: None,
-            facts,
+            cached: None,
+            facts: Facts::default(),
             facts_trace: 0,
             memo: Memo::default(),
         };
-        stage.refresh();
-        stage
+        cursor.refresh();
+        cursor
+    }
+
+    /// Forgets all nodes and places, since the session has made its timeline again, and goes to one.
+    pub fn restart(&mut self, at: At) {
+        self.list = StepList {
+            with_declined: self.list.with_declined,
+            ..StepList::default()
+        };
+        (self.mark, self.selected, self.warning) = (None, None, self.session.timeline.warning());
+        (self.viewport, self.facts, self.memo) = Default::default();
+        self.shown = Shown::Step(At::default());
+        self.refresh();
+        self.show(Shown::of(at));
+    }
+
+    /// Takes in the work in the background, and says whether there is more to show.
+    pub fn poll(&mut self) -> bool {
+        let has_news = self.session.poll();
+        if has_news && self.shown == Shown::Step(At::default()) {
+            self.refresh();
+        }
+        has_news
+    }
+
+    /// Waits for the work in the background.
+    pub fn settle(&mut self) -> Result<()> {
+        self.session.settle()?;
+        if self.shown == Shown::Step(At::default()) {
+            self.refresh();
+        }
+        Ok(())
+    }
+
+    /// A warning that has come up since the timeline was opened, such as that its file has changed.
+    pub fn fresh_warning(&mut self) -> Option<Line> {
+        let warning = self.session.timeline.warning();
+        if std::mem::replace(&mut self.warning, warning) == self.warning {
+            return None;
+        }
+        self.cached.iter_mut().for_each(|cached| cached.why = None);
+        Some(Line::of(Class::Error, self.warning.as_ref()?))
+    }
+
+    /// The step that a note is written on: the last of those shown.
+    pub fn place(&mut self) -> At {
+        let extent = self.view().extent;
+        match self.shown {
+            Shown::Step(at) => at,
+            _ => self.session.timeline.place(extent.pass_run, extent.to),
+        }
     }
 
     /// Looks at the input again, as more of the timeline is known, and unfolds the way to the first step.
     pub fn refresh(&mut self) {
-        let mut pass_runs = 1..self.timeline.pass_run_count();
-        let first = pass_runs.find(|&pass_run| self.timeline.pass_run(pass_run).steps != Some(0));
+        let mut pass_runs = 1..self.session.timeline.pass_run_count();
+        let first =
+            pass_runs.find(|&pass_run| self.session.timeline.pass_run(pass_run).steps != Some(0));
         if let Some(first) = first.filter(|_| self.list.open_run.is_none()) {
-            self.list.open(&*self.timeline, first);
+            self.list.open(&*self.session.timeline, first);
             self.show(self.shown);
         }
-        self.scene.iter_mut().for_each(|scene| scene.why = None);
+        self.cached.iter_mut().for_each(|cached| cached.why = None);
     }
 
     /// The title without its folder.
@@ -141,18 +185,15 @@ impl Stage {
         self.title.rsplit('/').next().unwrap_or_default()
     }
 
-    /// What the check has found, if it is over.
-    pub fn findings(&self) -> Option<&Findings> {
-        self.audit.as_ref()?.findings()
-    }
-
-    /// Waits for the check.
-    pub fn checked(&mut self, cancelled: &AtomicBool) -> Result<&Findings> {
-        self.audit
-            .iter_mut()
-            .try_for_each(|audit| audit.wait(cancelled))?;
-        self.findings()
-            .context("only a whole run of irstep's own passes is checked")
+    /// How the step on the screen is known, or else the steps of its pass run.
+    pub fn origin(&mut self) -> Origin {
+        match self.shown {
+            Shown::Step(at) if at.step > 0 => {
+                let (trace, step) = self.session.timeline.locate(at);
+                trace.journal().steps()[step - 1].origin
+            }
+            shown => self.session.timeline.pass_run(shown.at().pass_run).origin,
+        }
     }
 
     pub fn shown(&self) -> Shown {
@@ -167,13 +208,15 @@ impl Stage {
         }
         match shown {
             Shown::Step(_) | Shown::Declined(..) if pass_run > 0 => {
-                self.list.open(&*self.timeline, pass_run)
+                self.list.open(&*self.session.timeline, pass_run)
             }
-            Shown::Function(_) => self.list.open_run = Some(self.timeline.pass_run(pass_run).run),
+            Shown::Function(_) => {
+                self.list.open_run = Some(self.session.timeline.pass_run(pass_run).run)
+            }
             _ => {}
         }
         self.list.with_declined |= matches!(shown, Shown::Declined(..));
-        (self.shown, self.scene, self.is_waiting) = (shown, None, false);
+        (self.shown, self.cached, self.is_waiting) = (shown, None, false);
         (self.viewport.aim, self.viewport.site, self.viewport.shift) = (Aim::Change, None, 0);
     }
 
@@ -184,8 +227,8 @@ impl Stage {
         if let Some(subject) = subject.filter(|&subject| self.span().after.is_live(subject)) {
             let span = self.span();
             let function = span.dialect.function_of(span.after, subject);
-            let scene = self.scene();
-            (scene.subject, scene.function) = (subject, function.unwrap_or(scene.function));
+            let cached = self.view();
+            (cached.subject, cached.function) = (subject, function.unwrap_or(cached.function));
         }
     }
 
@@ -193,9 +236,21 @@ impl Stage {
         self.is_waiting
     }
 
-    /// Shows the declined rewrite with this index in the journal.
+    /// The declined rewrite with this index in the journal of the code on the screen.
+    pub fn declined(&mut self, index: usize) -> Shown {
+        let here = self.view().extent.pass_run;
+        let journal = self.session.timeline.open(here).0.journal();
+        let section = journal
+            .sections()
+            .partition_point(|section| section.declined.end <= index);
+        let step =
+            journal.declined()[index].after as usize - journal.sections()[section].steps.start;
+        let pass_run = self.session.timeline.sibling(here, section);
+        Shown::Declined(At { pass_run, step }, index)
+    }
+
     pub fn show_declined(&mut self, index: usize) {
-        let shown = Shown::declined(self.span().journal, index);
+        let shown = self.declined(index);
         self.show(shown);
     }
 
@@ -209,12 +264,12 @@ impl Stage {
     }
 
     pub fn shares_trace(&self, a: usize, b: usize) -> bool {
-        a == b || self.timeline.last_sibling(a) == self.timeline.last_sibling(b)
+        a == b || self.session.timeline.last_sibling(a) == self.session.timeline.last_sibling(b)
     }
 
     /// The selected node, if it belongs to the program on the screen.
     pub fn selected(&mut self) -> Option<NodeId> {
-        let here = self.scene().extent.pass_run;
+        let here = self.view().extent.pass_run;
         let (_, node) = self
             .selected
             .filter(|&(pass_run, _)| self.shares_trace(pass_run, here))?;
@@ -223,7 +278,7 @@ impl Stage {
     }
 
     pub fn select(&mut self, node: Option<NodeId>) {
-        let pass_run = self.scene().extent.pass_run;
+        let pass_run = self.view().extent.pass_run;
         self.selected = node.map(|node| (pass_run, node));
     }
 
@@ -240,37 +295,37 @@ impl Stage {
 
     /// The node that a question is about: the selected one, or else the step's own.
     pub fn topic(&mut self) -> NodeId {
-        self.selected().unwrap_or_else(|| self.scene().subject)
+        self.selected().unwrap_or_else(|| self.view().subject)
     }
 
-    pub fn scene(&mut self) -> &mut Scene {
-        if self.scene.is_none() {
-            self.scene = Some(self.work_out());
+    pub fn view(&mut self) -> &mut CachedView {
+        if self.cached.is_none() {
+            self.cached = Some(self.work_out());
         }
-        self.scene.as_mut().expect("it was just worked out")
+        self.cached.as_mut().expect("it was just worked out")
     }
 
     pub fn span(&mut self) -> Span<'_> {
-        self.scene();
-        let scene = self.scene.as_ref().expect("it was just worked out");
-        span_of(&mut *self.timeline, scene.extent, &scene.pointers)
+        self.view();
+        let cached = self.cached.as_ref().expect("it was just worked out");
+        span_of(&mut *self.session.timeline, cached.extent, &cached.pointers)
     }
 
     /// Where the changes are.
     pub fn sites(&mut self) -> &[(Side, NodeId)] {
-        self.scene().marks.sites()
+        self.view().marks.sites()
     }
 
     /// The one of them to which the window goes.
     pub fn main_site(&mut self) -> Option<(Side, NodeId)> {
-        self.scene().marks.main_site()
+        self.view().marks.main_site()
     }
 
     /// The code window, for one side's area of this size.
     pub fn window(&mut self, style: CodeStyle, size: Size) -> Window<'_> {
-        self.scene();
-        let scene = self.scene.as_ref().expect("it was just worked out");
-        let span = span_of(&mut *self.timeline, scene.extent, &scene.pointers);
+        self.view();
+        let cached = self.cached.as_ref().expect("it was just worked out");
+        let span = span_of(&mut *self.session.timeline, cached.extent, &cached.pointers);
         let CodeStyle {
             layout,
             details,
@@ -286,12 +341,12 @@ impl Stage {
             widest,
             facts: Some(&self.facts),
         };
-        let view = StepView::new(span, &scene.marks, options);
+        let view = StepView::new(span, &cached.marks, options);
         Window {
             span,
-            marks: &scene.marks,
+            marks: &cached.marks,
             view,
-            subject: scene.subject,
+            subject: cached.subject,
             viewport: &mut self.viewport,
             layout,
             size,
@@ -302,27 +357,30 @@ impl Stage {
     /// The dominance views of the function that holds the selection or the step, and the pass's facts.
     pub fn analyses(&mut self) -> (Span<'_>, &Dominance, &Facts) {
         let selected = self.selected();
-        let scene = self.scene.as_mut().expect("selecting works the scene out");
-        let span = span_of(&mut *self.timeline, scene.extent, &scene.pointers);
+        let cached = self
+            .cached
+            .as_mut()
+            .expect("selecting works the cached out");
+        let span = span_of(&mut *self.session.timeline, cached.extent, &cached.pointers);
         let of_selected = selected.and_then(|node| span.dialect.function_of(span.after, node));
-        let function = of_selected.unwrap_or(scene.function);
-        scene.dominance.take_if(|(known, _)| *known != function);
-        let (_, dominance) = scene.dominance.get_or_insert_with(|| {
+        let function = of_selected.unwrap_or(cached.function);
+        cached.dominance.take_if(|(known, _)| *known != function);
+        let (_, dominance) = cached.dominance.get_or_insert_with(|| {
             (
                 function,
-                self.memo.dominance(scene.extent.pass_run, span, function),
+                self.memo.dominance(cached.extent.pass_run, span, function),
             )
         });
         (span, dominance, &self.facts)
     }
 
-    fn work_out(&mut self) -> Scene {
+    fn work_out(&mut self) -> CachedView {
         let extent = self.extent();
-        let last = self.timeline.last_sibling(extent.pass_run);
+        let last = self.session.timeline.last_sibling(extent.pass_run);
         if std::mem::replace(&mut self.facts_trace, last) != last {
             self.facts = Facts::default();
         }
-        let (trace, section) = self.timeline.open(extent.pass_run);
+        let (trace, section) = self.session.timeline.open(extent.pass_run);
         let validity = validity(trace, extent.to);
         let journal = trace.journal();
         self.facts.seek(journal, extent.to);
@@ -360,7 +418,7 @@ impl Stage {
             }
             _ => function,
         };
-        let span = span_of(&mut *self.timeline, extent, &pointers);
+        let span = span_of(&mut *self.session.timeline, extent, &pointers);
         let (dialect, ir) = (span.dialect, span.after);
         let marks = Marks::new(&span);
         // Several steps may lie in several functions, and the window goes to one of them.
@@ -381,7 +439,7 @@ impl Stage {
             };
             function = around.or_else(first).unwrap_or(ir.root());
         }
-        Scene {
+        CachedView {
             extent,
             validity,
             subject,
@@ -408,15 +466,15 @@ impl Stage {
                 }
             }
             Shown::Declined(..) => {}
-            Shown::Function(_) => end.step = self.timeline.steps_in(pass_run),
+            Shown::Function(_) => end.step = self.session.timeline.steps_in(pass_run),
             Shown::Pass(_) => {
-                let run = self.timeline.run_of(pass_run);
+                let run = self.session.timeline.run_of(pass_run);
                 let mut last = run.end - 1;
                 // In a log each function is a program of its own, so the first one that changed stands for the pass.
                 if !self.shares_trace(pass_run, last) {
                     pass_run = run
                         .clone()
-                        .find(|&pass_run| self.timeline.steps_in(pass_run) > 0)
+                        .find(|&pass_run| self.session.timeline.steps_in(pass_run) > 0)
                         .unwrap_or(pass_run);
                     last = pass_run;
                 }
@@ -424,15 +482,15 @@ impl Stage {
                     At { pass_run, step: 0 },
                     At {
                         pass_run: last,
-                        step: self.timeline.steps_in(last),
+                        step: self.session.timeline.steps_in(last),
                     },
                 );
             }
         }
-        let to = self.timeline.locate(end).1;
+        let to = self.session.timeline.locate(end).1;
         Extent {
             pass_run,
-            from: self.timeline.locate(start).1,
+            from: self.session.timeline.locate(start).1,
             to,
         }
     }

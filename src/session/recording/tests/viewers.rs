@@ -1,6 +1,6 @@
 //! Transcripts in the programs that people open them with.
 
-use super::session::{HOSTILE, record, terminal};
+use super::{HOSTILE, record, terminal};
 use std::path::Path;
 use std::process::Command;
 

@@ -1,10 +1,12 @@
 //! Reading `.irstep` files.
 
-use super::session::{PROGRAM, Session, header, recorded};
-use crate::common;
-use irstep::report::transcript::{Replay, Transcript};
-use irstep::report::{Entry, Wants};
-use irstep::timeline::{At, Timeline};
+use super::super::{Replay, Transcript};
+use super::session;
+use super::{PROGRAM, User, header, recorded};
+use crate::report::{Entry, Wants};
+use crate::session::Registry;
+use crate::testing as common;
+use crate::timeline::{At, Timeline};
 
 fn read(text: &str) -> Transcript {
     Transcript::read("s.irstep", text).unwrap_or_else(|error| panic!("{error:#}"))
@@ -22,70 +24,136 @@ fn commands(replay: &Replay) -> Vec<&str> {
         .collect()
 }
 
-fn notes(replay: &Replay) -> Vec<(Option<usize>, &str)> {
-    replay
-        .notes
-        .iter()
-        .map(|(at, note)| (replay.timeline.number(*at), &**note))
+fn notes(replay: &Replay) -> Vec<String> {
+    let session = &replay.opened.sessions[0];
+    let notes = session.notes().all();
+    notes
+        .map(|(at, note)| format!("{}: {note}", session.timeline.label(at)))
         .collect()
 }
 
 #[test]
 fn a_transcript_gives_the_whole_timeline_without_the_input_file() {
     let transcript = read(&recorded("irstep", "gone.flambda", "look here"));
-    let mut replay = transcript.replay(0, &[]);
-    assert_eq!(replay.timeline.warning(), None);
-    assert_eq!(replay.header, header("gone.flambda", "lift-lets"));
+    let mut replay = transcript.replay(0, Registry::built_in(), &Default::default());
+    assert_eq!(replay.opened.sessions[0].timeline.warning(), None);
+    assert_eq!(replay.warning, None);
     assert_eq!(
         commands(&replay),
         ["goto 0", "goto 5", "goto 2", "goto 5", "note look here"]
     );
-    assert_eq!(notes(&replay), [(Some(5), "look here")]);
-    let last = replay.timeline.last();
+    assert_eq!(notes(&replay), ["step 5: look here"]);
+    let last = replay.opened.sessions[0].timeline.last();
     assert_eq!(
-        replay.timeline.number(last),
+        replay.opened.sessions[0].timeline.number(last),
         Some(common::trace(PROGRAM, "lift-lets").len())
     );
-    let agreement = transcript.check(&[]).unwrap();
+    let agreement = transcript.check(Registry::built_in()).unwrap();
     assert_eq!((agreement.steps, agreement.differences), (2, vec![]));
 }
 
 #[test]
-fn steps_that_no_longer_happen_are_named_and_still_show() {
+fn a_reworded_reason_costs_nothing() {
     let text = recorded("irstep", "f", "look here");
-    for (pipeline, cause) in [
-        (
-            "lift-lets:regions=off",
-            "step 5 (lift-region *match*/91) differs: it was `lift-lets f/86 lift-region",
-        ),
-        ("none", "step 2 (let-of-let result/71) no longer happens"),
-        ("gone", "`gone` is no pass"),
-    ] {
-        let transcript = read(&text.replace(
-            r#""pipeline":"lift-lets""#,
-            &format!(r#""pipeline":"{pipeline}""#),
-        ));
-        let differences = transcript.check(&[]).unwrap().differences;
-        assert!(differences[0].contains(cause), "{differences:?}");
-        let replay = transcript.replay(0, &[]);
-        assert!(replay.timeline.warning().unwrap().contains(cause));
-        assert_eq!(
-            commands(&replay),
-            ["step 2", "back 1", "step 1", "note look here"]
-        );
-        assert_eq!(notes(&replay), [(Some(5), "look here")]);
-    }
+    assert!(text.contains("was bound"));
+    let transcript = read(&text.replace("was bound", "is bound"));
+    assert_eq!(
+        transcript.check(Registry::built_in()).unwrap().differences,
+        [""; 0]
+    );
+    let replay = transcript.replay(0, Registry::built_in(), &Default::default());
+    assert_eq!(
+        (notes(&replay), replay.warning),
+        (vec!["step 5: look here".to_owned()], None)
+    );
+}
+
+#[test]
+fn a_note_finds_its_step_under_another_number() {
+    let text = recorded("irstep", "f", "look here");
+    let transcript = read(&text.replace(r#""skips":[]"#, r#""skips":["1"]"#));
+    let replay = transcript.replay(0, Registry::built_in(), &Default::default());
+    assert_eq!(notes(&replay), ["step 4: look here"]);
+}
+
+#[test]
+fn a_note_whose_step_is_gone_keeps_that_step_beside_the_whole_timeline() {
+    let text = recorded("irstep", "f", "look here");
+    let transcript = read(&text.replace(
+        r#":"lift-lets","skips"#,
+        r#":"lift-lets:regions=off","skips"#,
+    ));
+    let differences = transcript.check(Registry::built_in()).unwrap().differences;
+    assert_eq!(
+        differences,
+        ["step 5 (lift-region *match*/91) no longer happens"]
+    );
+    let mut replay = transcript.replay(0, Registry::built_in(), &Default::default());
+    assert!(
+        replay
+            .warning
+            .as_ref()
+            .unwrap()
+            .contains("step 5 (lift-region")
+    );
+    assert_eq!(commands(&replay), ["goto 0", "goto 5", "goto 2", "goto 5"]);
+    let session = &mut replay.opened.sessions[0];
+    let (_, note) = session.notes().all().next().unwrap();
+    assert_eq!(
+        note.to_string(),
+        "(on lift-region *match*/91, which is no step here) look here"
+    );
+    assert!(
+        note.recorded
+            .as_ref()
+            .unwrap()
+            .reason
+            .to_string()
+            .contains("exclave")
+    );
+    let last = session.last();
+    assert_eq!(
+        session.timeline.number(last),
+        Some(common::trace(PROGRAM, "lift-lets:regions=off").len())
+    );
+}
+
+#[test]
+fn an_input_that_no_longer_runs_leaves_the_recorded_steps() {
+    let text = recorded("irstep", "f", "look here");
+    let transcript = read(&text.replace(r#""pipeline":"lift-lets""#, r#""pipeline":"gone""#));
+    let differences = transcript.check(Registry::built_in()).unwrap().differences;
+    assert!(
+        differences[0].contains("`gone` is no pass"),
+        "{differences:?}"
+    );
+    let replay = transcript.replay(0, Registry::built_in(), &Default::default());
+    assert!(
+        replay.opened.sessions[0]
+            .timeline
+            .warning()
+            .unwrap()
+            .contains("`gone` is no pass")
+    );
+    assert_eq!(
+        commands(&replay),
+        ["step 2", "back 1", "step 1", "note look here"]
+    );
+    assert_eq!(notes(&replay), ["step 5: look here"]);
 }
 
 #[test]
 fn recorded_steps_show_as_they_were_shown() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("s.irstep");
-    let mut session = Session::start(&path, "f");
-    (0..=session.trace.len()).for_each(|step| session.goto(step));
+    let mut user = User::start(&path, "f");
+    (0..=common::trace(PROGRAM, "lift-lets").len()).for_each(|step| user.goto(step));
     let mut stale =
-        read(&common::read(&path).replace(r#""pipeline":"lift-lets""#, r#""pipeline":"none""#))
-            .timeline(&[]);
+        read(&common::read(&path).replace(r#""pipeline":"lift-lets""#, r#""pipeline":"gone""#))
+            .replay(0, Registry::built_in(), &Default::default())
+            .opened
+            .into_newest()
+            .timeline;
     let shown = |timeline: &mut dyn Timeline, number| {
         let at = timeline.nth(number).unwrap();
         let entry = Entry::step(
@@ -119,10 +187,10 @@ fn recorded_steps_show_as_they_were_shown() {
             marked.collect::<Vec<_>>(),
         )
     };
-    for number in 1..=session.trace.len() {
+    for number in 1..=common::trace(PROGRAM, "lift-lets").len() {
         assert_eq!(
             shown(&mut *stale, number),
-            shown(&mut session.trace, number)
+            shown(user.session.timeline(), number)
         );
     }
 }
@@ -137,7 +205,7 @@ fn a_recording_that_is_cut_anywhere_opens_with_its_whole_lines() {
     for cut in cuts {
         let torn = String::from_utf8_lossy(&text.as_bytes()[..cut]);
         let page =
-            String::from_utf8(read(&torn).page(irstep::report::Format::Markdown).unwrap()).unwrap();
+            String::from_utf8(read(&torn).page(crate::report::Format::Markdown).unwrap()).unwrap();
         assert_eq!(
             page.contains("look here"),
             cut + 1 >= text.len(),
@@ -154,29 +222,34 @@ fn a_recording_that_is_cut_anywhere_opens_with_its_whole_lines() {
 fn a_new_pipeline_starts_a_part_and_stores_the_input_once() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("s.irstep");
-    let mut session = Session::start(&path, "f");
-    session.goto(5);
-    session.note("withdrawn");
-    session.note("");
-    session
-        .recorder
-        .restart(header("f", "lift-lets:regions=off"))
+    let mut user = User::start(&path, "f");
+    user.goto(5);
+    user.note("withdrawn");
+    user.note("");
+    user.recorder
+        .restart(header(&mut session("f", "lift-lets:regions=off")))
         .unwrap();
-    session.trace = common::trace(PROGRAM, "lift-lets:regions=off");
-    session.goto(5);
-    session.note("kept");
+    user.session = session("f", "lift-lets:regions=off");
+    user.goto(5);
+    user.note("kept");
     let text = common::read(&path);
     assert_eq!(text.matches(r#"{"type":"file""#).count(), 1);
     let transcript = read(&text);
     assert_eq!(
         (
             transcript.parts(),
-            transcript.check(&[]).unwrap().differences
+            transcript.check(Registry::built_in()).unwrap().differences
         ),
         (2, vec![])
     );
-    assert_eq!(notes(&transcript.replay(0, &[])), []);
-    assert_eq!(notes(&transcript.replay(1, &[])), [(Some(5), "kept")]);
+    assert_eq!(
+        notes(&transcript.replay(0, Registry::built_in(), &Default::default())),
+        [""; 0]
+    );
+    assert_eq!(
+        notes(&transcript.replay(1, Registry::built_in(), &Default::default())),
+        ["step 5: kept"]
+    );
 }
 
 #[test]
@@ -185,7 +258,7 @@ fn bad_files_are_refused_with_the_line_and_the_cause() {
     assert!(error("").starts_with("s.irstep:1: this is not a transcript"));
     assert_eq!(
         error("{\"irstep_transcript\":7}\n"),
-        "s.irstep is a transcript of version 7, and this irstep reads up to version 1"
+        "s.irstep is a transcript of version 7, and this irstep reads up to version 2"
     );
     assert_eq!(
         signed("nonsense"),
@@ -209,7 +282,7 @@ fn bad_files_are_refused_with_the_line_and_the_cause() {
 #[test]
 fn a_damaged_transcript_never_panics() {
     let text =
-        recorded("irstep", "f", "n").replace(r#""pipeline":"lift-lets""#, r#""pipeline":"none""#);
+        recorded("irstep", "f", "n").replace(r#""pipeline":"lift-lets""#, r#""pipeline":"gone""#);
     let words: Vec<&str> = text.split_inclusive([',', '[', ']', ':']).collect();
     let others = [
         "0,",
@@ -240,7 +313,14 @@ fn a_damaged_transcript_never_panics() {
         let Ok(transcript) = Transcript::read("s", &damaged.concat()) else {
             continue;
         };
-        let (mut timeline, mut at) = (transcript.timeline(&[]), Some(At::default()));
+        let (mut timeline, mut at) = (
+            transcript
+                .replay(0, Registry::built_in(), &Default::default())
+                .opened
+                .into_newest()
+                .timeline,
+            Some(At::default()),
+        );
         while let Some(place) = at {
             Entry::step(
                 &mut *timeline,

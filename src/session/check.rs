@@ -1,10 +1,10 @@
 //! The check of a whole run, which goes on beside the debugger.
 
-use crate::analysis::{Checker, Counts, Profile, Verdict, profile};
+use crate::analysis::{Checker, Profile, Verdict, profile};
 use crate::ir::Stop;
-use crate::text::words::count;
-use crate::timeline::Timeline;
-use crate::view::{Class, Line};
+
+use crate::timeline::Trace;
+
 use anyhow::{Result, ensure};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -18,57 +18,17 @@ pub struct Findings {
     pub profiles: Vec<Profile>,
 }
 
-impl Findings {
-    /// What the program holds and what running it costs after a pass, or as input, with the pass's effect on each.
-    pub fn costs(&self, run: usize) -> Vec<Line> {
-        let of_text = self
-            .profiles
-            .iter()
-            .map(|profile| &profile.size.measures)
-            .collect();
-        let of_runs: Vec<&Counts> = self.verdict.counts.iter().collect();
-        let is_run = of_runs.first().is_some_and(|counts| !counts.is_empty());
-        let tables: Vec<&Counts> = if is_run { of_runs } else { of_text };
-        let Some(counts) = tables.get(run) else {
-            return Vec::new();
-        };
-        let number = |counts: &Counts, name| {
-            counts
-                .iter()
-                .find(|&&(other, _)| other == name)
-                .map_or(0, |&(_, number)| number)
-        };
-        let line = |&(name, now): &(&'static str, u64)| {
-            let earlier = number(tables[run.saturating_sub(1)], name);
-            let line = Line::of(
-                Class::Faint,
-                &format!("     {}", count(now as usize, name.trim_end_matches('s'))),
-            );
-            match tables.iter().any(|counts| number(counts, name) > 0) {
-                true if now != earlier => {
-                    Some(line.and(Class::Fact, &format!(" {:+}", now as i64 - earlier as i64)))
-                }
-                is_ever_met => is_ever_met.then_some(line),
-            }
-        };
-        counts.iter().filter_map(line).collect()
-    }
-}
-
 /// A check that is under way or over. Dropping it cancels it.
-pub struct Audit {
+pub struct BackgroundCheck {
     worker: Option<JoinHandle<Option<Findings>>>,
     findings: Option<Findings>,
     cancelled: Arc<AtomicBool>,
 }
 
-impl Audit {
+impl BackgroundCheck {
     /// Starts to check a run of irstep's own passes, unless that was cancelled.
-    pub fn start(timeline: &mut dyn Timeline) -> Option<Audit> {
-        if timeline.is_inferred() || !timeline.is_one_trace() {
-            return None;
-        }
-        let mut trace = timeline.open(0).0.fork();
+    pub fn start(trace: &Trace) -> Option<BackgroundCheck> {
+        let mut trace = trace.fork();
         if trace
             .runs()
             .iter()
@@ -85,7 +45,7 @@ impl Audit {
                 profiles: profile(&mut trace, None),
             })
         });
-        Some(Audit {
+        Some(BackgroundCheck {
             worker: Some(worker),
             findings: None,
             cancelled,
@@ -122,7 +82,7 @@ impl Audit {
     }
 }
 
-impl Drop for Audit {
+impl Drop for BackgroundCheck {
     fn drop(&mut self) {
         self.cancelled.store(true, Ordering::Relaxed);
     }

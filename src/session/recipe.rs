@@ -1,0 +1,162 @@
+//! What makes a timeline.
+
+use super::{Input, Request, require_valid};
+use crate::ir::{Dialect, print};
+use crate::report::review::Programs;
+use crate::text::Source;
+use crate::timeline::{Pipeline, Timeline, Trace};
+use anyhow::{Error, Result, bail};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+/// What makes a timeline, and can make it again with a change.
+#[derive(Clone)]
+pub enum Recipe {
+    /// irstep's own passes on a program.
+    Passes {
+        /// The program.
+        source: Arc<Source>,
+        /// The file from which it can be read again.
+        path: Option<PathBuf>,
+        /// What to run on it.
+        request: Request,
+    },
+    /// What a compiler has printed.
+    Log {
+        /// What to call it.
+        name: String,
+        /// Where it is.
+        dumps: Dumps,
+    },
+    /// The edits between two programs.
+    Diff {
+        /// The old program and the new one.
+        sources: [Arc<Source>; 2],
+        /// Their dialect, if it is not to come from the texts.
+        dialect: Option<&'static dyn Dialect>,
+        /// Any unambiguous part of the name of the one function to compare.
+        function: Option<String>,
+    },
+}
+
+/// Where a log is.
+#[derive(Clone)]
+pub enum Dumps {
+    /// In a file or a folder, or on standard input for `-`.
+    Path(PathBuf),
+    /// In a recording, as the compiler printed it.
+    Text(Arc<Source>),
+    /// Nowhere: a recording has only the steps that were shown.
+    Gone,
+}
+
+/// What a recipe has made.
+pub(super) struct Made {
+    pub timeline: Box<dyn Timeline>,
+    /// Why the input is ill-formed. No pass has then run on it.
+    pub fault: Option<Error>,
+}
+
+impl Made {
+    pub fn of(timeline: Box<dyn Timeline>) -> Made {
+        Made {
+            timeline,
+            fault: None,
+        }
+    }
+}
+
+impl Recipe {
+    /// The recipe of a run whose input is no file of its own.
+    pub(super) fn of_trace(name: &str, trace: &Trace, request: Request) -> Recipe {
+        let input = trace.restart();
+        let text = print(trace.dialect(), input.ir(), input.ir().root());
+        let pipeline = Pipeline(trace.runs().iter().map(|run| run.planned.clone()).collect());
+        let (dialect, pipeline) = (Some(trace.dialect()), Some(pipeline.to_string()));
+        Recipe::Passes {
+            source: Source::new(name, &text).into(),
+            path: None,
+            request: Request {
+                dialect,
+                pipeline,
+                ..request
+            },
+        }
+    }
+
+    /// The recipe of the log at a path, which is not opened yet.
+    pub fn of_log(path: &Path) -> Recipe {
+        Recipe::Log {
+            name: path.display().to_string(),
+            dumps: Dumps::Path(path.to_owned()),
+        }
+    }
+
+    /// What to call it.
+    pub fn title(&self) -> String {
+        match self {
+            Recipe::Passes { source, .. } => source.name.clone(),
+            Recipe::Log { name, .. } => name.clone(),
+            Recipe::Diff {
+                sources: [old, new],
+                ..
+            } => format!("{} and {}", old.name, new.name),
+        }
+    }
+
+    /// The files that make another timeline when they are saved.
+    pub(super) fn watched(&self) -> Vec<PathBuf> {
+        match self {
+            Recipe::Passes { path, .. } => path.iter().cloned().collect(),
+            Recipe::Log { .. } | Recipe::Diff { .. } => Vec::new(),
+        }
+    }
+
+    /// Makes the timeline, which may go on growing in the background. `parsed` saves reading a
+    /// program a second time.
+    pub(super) fn make(&mut self, parsed: Option<Trace>, cancelled: &AtomicBool) -> Result<Made> {
+        match self {
+            Recipe::Passes {
+                source, request, ..
+            } => {
+                let input = parsed.map_or_else(|| request.read(source), Ok)?;
+                request.plan(input.dialect())?;
+                let fault = require_valid(source, &input).err();
+                let trace = if fault.is_some() {
+                    input
+                } else {
+                    request.run_and_pin(input, cancelled)?
+                };
+                Ok(Made {
+                    timeline: Box::new(trace),
+                    fault,
+                })
+            }
+            Recipe::Log { name, dumps } => {
+                let input = match dumps {
+                    Dumps::Path(path) => Input::open(path)?,
+                    Dumps::Text(log) => Input::of_text(name, &log.text)?,
+                    Dumps::Gone => bail!("the recording does not hold the input of {name}"),
+                };
+                let Input::Log(log) = input else {
+                    bail!("{name} is no compiler's log; `irstep diff` compares two programs")
+                };
+                Ok(Made::of(log))
+            }
+            Recipe::Diff {
+                sources: [old, new],
+                dialect,
+                function,
+            } => {
+                let programs = Programs::read([old, new], *dialect)?;
+                let mut edits = programs.edits()?;
+                if let Some(name) = function {
+                    *name = edits.pick_function(name)?;
+                    edits = programs.narrow(edits, name)?;
+                }
+                Ok(Made::of(Box::new(edits)))
+            }
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Making the timeline again with a change. Each way takes the user's place, and gives the place
+//! that stands for it afterwards.
+
+use super::background::Background;
+use super::recipe::Made;
+use super::watch::Watch;
+use super::{Dumps, Recipe, Request, Session, Skip};
+use crate::ir::{Build, Builder, NodeId, print};
+use crate::text::Source;
+use crate::timeline::{At, Pipeline, StepKey, Timeline, Trace};
+use anyhow::{Context, Result, bail, ensure};
+use std::path::Path;
+use std::sync::Arc;
+
+const NOT_OWN: &str =
+    "this timeline was not made by running irstep's passes on one file, so it cannot be run again";
+
+impl Session {
+    /// The program that irstep's own passes ran on, and its file.
+    pub(crate) fn program(&self) -> Option<(&Source, Option<&Path>)> {
+        let Recipe::Passes { source, path, .. } = &self.recipe else {
+            return None;
+        };
+        Some((source, path.as_deref()))
+    }
+
+    /// irstep's own passes that ran.
+    pub(crate) fn pipeline(&mut self) -> Result<Pipeline> {
+        let Recipe::Passes { request, .. } = &self.recipe else {
+            bail!(NOT_OWN)
+        };
+        request.plan(self.timeline.open(0).0.dialect())
+    }
+
+    pub(crate) fn set_pipeline(&mut self, text: &str, at: At) -> Result<At> {
+        self.rerun(at, |request| {
+            (request.pipeline, request.skips) = (Some(text.to_owned()), Vec::new());
+            Ok(())
+        })
+    }
+
+    pub(crate) fn veto(&mut self, skip: Skip, at: At) -> Result<At> {
+        self.rerun(at, |request| {
+            request.skips.push(skip);
+            Ok(())
+        })
+    }
+
+    pub(crate) fn lift_vetoes(&mut self, at: At) -> Result<At> {
+        self.rerun(at, |request| {
+            ensure!(
+                !request.skips.is_empty(),
+                "nothing is vetoed; x vetoes a step"
+            );
+            request.skips.clear();
+            Ok(())
+        })
+    }
+
+    /// Flips a flag that the input's text leaves open, on the first of these nodes that has one.
+    /// It also says what the node now means.
+    pub(crate) fn toggle(&mut self, nodes: &[NodeId], at: At) -> Result<(At, &'static str)> {
+        let mut recipe = self.recipe.clone();
+        let Recipe::Passes {
+            source, request, ..
+        } = &mut recipe
+        else {
+            bail!(NOT_OWN)
+        };
+        let input = self.timeline.open(0).0.restart();
+        let (dialect, ir) = (input.dialect(), input.ir());
+        let mut live = nodes.iter().copied().filter(|&node| ir.is_live(node));
+        let (node, (extra, meaning)) = live
+            .find_map(|node| Some((node, dialect.toggle(ir, node)?)))
+            .context(
+                "select a call of the input whose text leaves open whether it closes its region",
+            )?;
+        let mut builder = Builder::from(ir.clone());
+        let extra = builder.intern(&extra);
+        builder.set_extra(node, extra);
+        Arc::make_mut(source).text = print(dialect, &builder, builder.root());
+        let input = request.read(source)?;
+        super::require_valid(source, &input).context("it cannot be marked so")?;
+        Ok((self.remake(recipe, Some(input), at)?, meaning))
+    }
+
+    /// Reads the input again. If it is now at fault, the last good timeline stays,
+    /// and [`Session::reload_error`] says why.
+    pub(crate) fn reload(&mut self, at: At) -> Result<At> {
+        let mut recipe = self.recipe.clone();
+        let read = match &mut recipe {
+            Recipe::Passes {
+                source,
+                path: Some(path),
+                ..
+            } => Source::open(path).map(|saved| *source = saved.into()),
+            Recipe::Log {
+                dumps: Dumps::Path(path),
+                ..
+            } if path.is_file() || path.is_dir() => Ok(()),
+            _ => bail!("this input is not a file, so it cannot be read again"),
+        };
+        let place = read.and_then(|()| self.remake(recipe, None, at));
+        let error = place.as_ref().err().map(|error| format!("{error:#}"));
+        self.watch.error = error.and_then(|error| error.lines().next().map(str::to_owned));
+        place
+    }
+
+    /// A session on irstep's own version of a compiler's pass, and whether the two agree, in words.
+    pub(crate) fn zoom(&mut self, pass_run: usize) -> Result<(Session, String)> {
+        let (trace, verdict) = self.timeline.zoom(pass_run)?;
+        let request = Request {
+            registry: self.registry,
+            ..Request::default()
+        };
+        let recipe = Recipe::of_trace(&self.recipe.title(), &trace, request);
+        Ok((
+            Session::of_trace(recipe, trace, self.registry, self.cancelled.clone()),
+            verdict,
+        ))
+    }
+
+    /// Takes over the notes of a session that was zoomed into from this place.
+    pub(crate) fn adopt_notes(&mut self, zoomed: &mut Session, at: At) {
+        zoomed
+            .notes
+            .loosen(&mut *zoomed.timeline)
+            .gather(&mut self.notes, at);
+    }
+
+    fn rerun(&mut self, at: At, change: impl FnOnce(&mut Request) -> Result<()>) -> Result<At> {
+        let mut recipe = self.recipe.clone();
+        let Recipe::Passes { request, .. } = &mut recipe else {
+            bail!(NOT_OWN)
+        };
+        change(request)?;
+        let input = self.timeline.open(0).0.restart();
+        self.remake(recipe, Some(input), at)
+    }
+
+    /// Follows another recipe. If that fails, all stays as it was.
+    fn remake(&mut self, mut recipe: Recipe, parsed: Option<Trace>, at: At) -> Result<At> {
+        let watch = Watch::new(recipe.watched());
+        let Made {
+            mut timeline,
+            fault,
+        } = recipe.make(parsed, &self.cancelled)?;
+        timeline.finish()?;
+        (self.recipe, self.fault, self.watch) = (recipe, fault, watch);
+        Ok(self.change_steps(at, |old| *old = timeline))
+    }
+
+    /// Changes the timeline, and has the notes, the breakpoints and a place follow their steps.
+    pub(super) fn change_steps(
+        &mut self,
+        at: At,
+        change: impl FnOnce(&mut Box<dyn Timeline>),
+    ) -> At {
+        let key = StepKey::of(&mut *self.timeline, at);
+        let notes = self.notes.loosen(&mut *self.timeline);
+        change(&mut self.timeline);
+        self.notes = notes.attach(&mut *self.timeline);
+        let found = key.map(|key| key.find(&mut *self.timeline, at));
+        let (Ok(at) | Err(at)) = found.unwrap_or(Ok(At::default()));
+        if let Some(name) = self.function.take() {
+            self.function = self.timeline.pick_function(&name).ok();
+        }
+        if std::mem::take::<Background>(&mut self.background).is_on {
+            self.start_background();
+        }
+        self.renew_breakpoints(at.pass_run);
+        at
+    }
+}

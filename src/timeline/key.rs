@@ -1,0 +1,139 @@
+//! What tells a step from the others, in any run on the same input.
+
+use super::{At, Timeline};
+use serde::{Deserialize, Serialize};
+
+/// A step's identity. It holds no prose, so it outlives a reworded reason, and no step number, so
+/// it outlives a veto of an earlier step.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct StepKey {
+    /// The pass.
+    pub pass: String,
+    /// The function, or nothing.
+    pub function: String,
+    /// The rule.
+    pub rule: String,
+    /// The name of what the step is about.
+    pub subject: String,
+    /// Which run of the pass on the function it is in, and which step with this rule and subject
+    /// there, both from 0. Recordings of version 1 do not say.
+    pub occurrence: Option<[usize; 2]>,
+}
+
+impl StepKey {
+    /// The key of the step that ends at a place. The start of a pass run has none.
+    pub fn of(timeline: &mut dyn Timeline, at: At) -> Option<StepKey> {
+        let heading = timeline.pass_run(at.pass_run);
+        let (pass, function) = (heading.pass.to_owned(), heading.function.to_owned());
+        if at.step == 0 {
+            return None;
+        }
+        let (trace, number) = timeline.locate(at);
+        let label = trace.journal().steps()[number - 1].label;
+        let mut key = StepKey {
+            pass,
+            function,
+            rule: trace.rule_name(number).to_owned(),
+            subject: trace.ir().str(label).to_owned(),
+            occurrence: None,
+        };
+        let runs = key.runs(timeline);
+        let run = runs.iter().position(|run| run.contains(&at.pass_run))?;
+        let nth = key
+            .namesakes(timeline, &runs[run])
+            .binary_search(&at)
+            .ok()?;
+        key.occurrence = Some([run, nth]);
+        Some(key)
+    }
+
+    /// The step itself or, as an error, the place that is most like it. `near` is where it was
+    /// last seen, and breaks ties.
+    pub fn find(&self, timeline: &mut dyn Timeline, near: At) -> Result<At, At> {
+        let distance = |at: &At| {
+            (
+                at.pass_run.abs_diff(near.pass_run),
+                at.step.abs_diff(near.step),
+            )
+        };
+        let runs = self.runs(timeline);
+        let own = self.occurrence.and_then(|[run, _]| runs.get(run));
+        let gap = |run: &&Vec<usize>| run.iter().map(|index| index.abs_diff(near.pass_run)).min();
+        let Some(run) = own.or_else(|| runs.iter().min_by_key(gap)) else {
+            return Err(self.instead(timeline, near));
+        };
+        let namesakes = self.namesakes(timeline, run);
+        let nearest = namesakes.iter().copied().min_by_key(distance);
+        let found = match self.occurrence {
+            Some([_, nth]) => own.and(namesakes.get(nth).copied()),
+            None => nearest,
+        };
+        found.ok_or_else(|| {
+            let same_rule = steps_where(timeline, run, |rule, _| rule == self.rule);
+            let any = steps_where(timeline, run, |_, _| true);
+            let like = [namesakes, same_rule, any]
+                .into_iter()
+                .find(|steps| !steps.is_empty());
+            let like = like.and_then(|steps| steps.into_iter().min_by_key(distance));
+            like.unwrap_or_else(|| step_before(timeline, run[0]))
+        })
+    }
+
+    /// The pass runs of each run of the pass on the function. Nested functions split a run.
+    fn runs(&self, timeline: &dyn Timeline) -> Vec<Vec<usize>> {
+        let is_own = |&index: &usize| {
+            let heading = timeline.pass_run(index);
+            heading.pass == self.pass && heading.function == self.function
+        };
+        let own: Vec<usize> = (0..timeline.pass_run_count()).filter(is_own).collect();
+        own.chunk_by(|&a, &b| timeline.pass_run(a).run == timeline.pass_run(b).run)
+            .map(<[usize]>::to_vec)
+            .collect()
+    }
+
+    fn namesakes(&self, timeline: &mut dyn Timeline, run: &[usize]) -> Vec<At> {
+        steps_where(timeline, run, |rule, subject| {
+            rule == self.rule && subject == self.subject
+        })
+    }
+
+    /// Where to stand when the pass no longer works on the function: in the pass, if it still runs.
+    fn instead(&self, timeline: &mut dyn Timeline, near: At) -> At {
+        let count = timeline.pass_run_count();
+        let of_pass = (0..count).filter(|&index| timeline.pass_run(index).pass == self.pass);
+        let nearest = of_pass.min_by_key(|index| index.abs_diff(near.pass_run));
+        let pass_run = nearest.unwrap_or(near.pass_run.min(count - 1));
+        match timeline.steps_in(pass_run) {
+            0 => step_before(timeline, pass_run),
+            steps => At {
+                pass_run,
+                step: near.step.clamp(1, steps),
+            },
+        }
+    }
+}
+
+fn step_before(timeline: &mut dyn Timeline, pass_run: usize) -> At {
+    timeline
+        .before(At { pass_run, step: 0 })
+        .unwrap_or_default()
+}
+
+/// The steps of some pass runs whose rule and subject pass a test.
+fn steps_where(
+    timeline: &mut dyn Timeline,
+    pass_runs: &[usize],
+    is_wanted: impl Fn(&str, &str) -> bool,
+) -> Vec<At> {
+    let mut found = Vec::new();
+    for &pass_run in pass_runs {
+        let (trace, section) = timeline.open(pass_run);
+        let (ir, journal) = (trace.ir(), trace.journal());
+        let steps = &journal.steps()[journal.sections()[section].steps.clone()];
+        let wanted = (1..)
+            .zip(steps)
+            .filter(|(_, it)| is_wanted(ir.str(it.rule), ir.str(it.label)));
+        found.extend(wanted.map(|(step, _)| At { pass_run, step }));
+    }
+    found
+}
