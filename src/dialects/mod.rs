@@ -11,6 +11,7 @@ pub(crate) mod mlir;
 pub mod parsing;
 mod reading;
 pub mod sil;
+mod words;
 
 use crate::ir::{Dialect, NodeId, Store, VerifierError};
 use crate::text::words::unknown;

@@ -1,6 +1,6 @@
 //! What the rest of irstep knows about an IR.
 
-use super::{Call, NodeId, Options, Outcome, Pass, Store, Syntax};
+use super::{Call, NodeId, Options, Outcome, Pass, Semantics, Store, Syntax};
 use serde::{Deserialize, Serialize};
 
 /// What a node is, in the terms that views, searches and the matcher share.
@@ -144,6 +144,11 @@ pub trait Dialect: Syntax + Sync {
 
     /// What leads from code back to its source.
     fn locations(&self) -> Option<&dyn Locations> {
+        None
+    }
+
+    /// What its statements mean, which makes inferred steps smaller and better named.
+    fn semantics(&self) -> Option<&dyn Semantics> {
         None
     }
 

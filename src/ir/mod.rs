@@ -8,6 +8,7 @@ mod print;
 mod reason;
 mod rewriter;
 mod run;
+mod semantics;
 mod store;
 mod symbols;
 
@@ -24,5 +25,6 @@ pub use print::{Event, Layout, Printer, Syntax, Token, print, print_with_owners,
 pub use reason::{Arg, Phrase, Reason, Subject};
 pub use rewriter::{Checkpoint, Rewriter, Veto};
 pub use run::{Call, End, Outcome};
+pub use semantics::{Naming, Operation, Semantics};
 pub use store::{InsertPoint, NodeId, NodeMap, NodeSet, Provenance, Store};
 pub use symbols::Sym;

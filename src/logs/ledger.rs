@@ -6,7 +6,7 @@ use super::index::{Effect, Entry, INPUT, News, Remark, UNATTRIBUTED, Unit};
 use super::scan::Section;
 use super::suspects::{is_loop_pass, joint_name, remember};
 use super::track::Track;
-use super::{crash, damage, fragment, names};
+use super::{crash, damage, fragment};
 use crate::ir::Dialect;
 use crate::text::limits::BANNERS;
 use anyhow::{Result, bail, ensure};
@@ -476,7 +476,7 @@ impl Ledger {
         let (name, unit): (Arc<str>, _) = (piece.name.as_ref().into(), self.tracks.len());
         let title = piece
             .title
-            .map_or_else(|| names::demangle(&name), str::to_owned);
+            .map_or_else(|| crate::text::demangle(&name), str::to_owned);
         let namesakes = self.titles.entry(title.clone()).or_default();
         let title = match remember(namesakes, &name) {
             0 => title.into(),

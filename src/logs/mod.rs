@@ -14,7 +14,6 @@ mod fragment;
 mod index;
 mod ledger;
 mod log;
-mod names;
 mod replay;
 mod scan;
 mod suspects;

@@ -6,14 +6,15 @@ mod parse;
 mod passes;
 pub mod primitive;
 mod print;
+mod semantics;
 pub mod term;
 mod verify;
 
 use super::{Family, searches};
 use crate::example;
 use crate::ir::{
-    Call, Dialect, Interpreter, NodeId, Outcome, ParseError, Pass, Search, Shape, Stage, Store,
-    Verifier, VerifierError,
+    Call, Dialect, Interpreter, NodeId, Outcome, ParseError, Pass, Search, Semantics, Shape, Stage,
+    Store, Verifier, VerifierError,
 };
 use primitive::Primitive;
 use term::{CLOSING, Kind};
@@ -143,6 +144,10 @@ impl Dialect for Flambda {
     }
 
     fn verifier(&self) -> Option<&dyn Verifier> {
+        Some(self)
+    }
+
+    fn semantics(&self) -> Option<&dyn Semantics> {
         Some(self)
     }
 

@@ -9,7 +9,7 @@ mod print;
 mod read;
 
 use super::{llvm, llvm::LLVM, machine::MACHINE, mir::MIR, mlir::MLIR};
-use crate::ir::{Dialect, NodeId, ParseError, Shape, Store};
+use crate::ir::{Dialect, NodeId, ParseError, Semantics, Shape, Store};
 use cut::Cut;
 
 crate::kinds! {
@@ -87,6 +87,7 @@ pub(crate) struct Lines {
     pub(super) scoped: bool,
     /// Whether a name can be assigned again. Its first assignment then stands for its definition.
     pub(super) reassigns: bool,
+    pub(super) semantics: Option<&'static dyn Semantics>,
 }
 
 impl Dialect for Lines {
@@ -115,6 +116,10 @@ impl Dialect for Lines {
             Kind::Use => Shape::Use,
             Kind::Continuation | Kind::Overflow => Shape::Other,
         }
+    }
+
+    fn semantics(&self) -> Option<&dyn Semantics> {
+        self.semantics
     }
 
     fn successors(&self, ir: &Store, block: NodeId) -> Vec<NodeId> {

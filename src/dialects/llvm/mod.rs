@@ -1,5 +1,7 @@
 //! LLVM IR.
 
+pub(super) mod semantics;
+
 pub(crate) use super::lines::cut::name_end;
 use super::lines::cut::{Cut, digits_end};
 use super::lines::{Line, Lines, assigned, first_word, is_sized, offset_in};
@@ -27,6 +29,7 @@ pub(crate) static LLVM: Lines = Lines {
     braced_blocks: false,
     scoped: false,
     reassigns: false,
+    semantics: Some(&semantics::Llvm),
 };
 
 /// A dump defines no attribute groups, so the comment above a function is all that shows a change to its attributes.

@@ -1,5 +1,7 @@
 //! LLVM's machine IR, as its passes dump it.
 
+mod semantics;
+
 use super::lines::cut::{Cut, digits_end, name_end};
 use super::lines::{Line, Lines, first_word};
 
@@ -22,6 +24,7 @@ pub(crate) static MACHINE: Lines = Lines {
     braced_blocks: false,
     scoped: false,
     reassigns: true,
+    semantics: Some(&semantics::Machine),
 };
 
 /// The name of the function that a line opens.

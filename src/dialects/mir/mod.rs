@@ -1,5 +1,7 @@
 //! rustc's MIR.
 
+mod semantics;
+
 use super::lines::cut::{Cut, digits_end, word_end};
 use super::lines::{Line, Lines, first_word, is_sized};
 
@@ -22,6 +24,7 @@ pub(crate) static MIR: Lines = Lines {
     braced_blocks: true,
     scoped: false,
     reassigns: false,
+    semantics: Some(&semantics::Mir),
 };
 
 /// The path of the function, constant or static whose body a line opens.

@@ -1,5 +1,7 @@
 //! MLIR, in custom or generic form.
 
+mod semantics;
+
 use super::lines::cut::{Cut, name_end, run_end, string_end, word_end};
 use super::lines::{Line, Lines, assigned, first_word, is_sized};
 
@@ -22,6 +24,7 @@ pub(crate) static MLIR: Lines = Lines {
     braced_blocks: false,
     scoped: true,
     reassigns: false,
+    semantics: Some(&semantics::Mlir),
 };
 
 fn starts(line: &str) -> bool {

@@ -10,6 +10,7 @@ mod parse;
 mod passes;
 mod print;
 mod rows;
+mod semantics;
 mod types;
 mod verify;
 
@@ -17,8 +18,8 @@ use super::{Example, Family, searches};
 use crate::example;
 use crate::graph::Cfg;
 use crate::ir::{
-    Call, Dialect, Interpreter, NodeId, Outcome, Outline, ParseError, Pass, Search, Shape, Stage,
-    Store, Verifier, VerifierError,
+    Call, Dialect, Interpreter, NodeId, Outcome, Outline, ParseError, Pass, Search, Semantics,
+    Shape, Stage, Store, Verifier, VerifierError,
 };
 use node::{Kind, View};
 use op::Op;
@@ -135,6 +136,10 @@ impl Dialect for Sil {
     }
 
     fn verifier(&self) -> Option<&dyn Verifier> {
+        Some(self)
+    }
+
+    fn semantics(&self) -> Option<&dyn Semantics> {
         Some(self)
     }
 

@@ -6,7 +6,7 @@ use crate::ir::{NodeId, Store};
 
 /// From the least to the most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Effects {
+pub(crate) enum Effects {
     None,
     /// It can be left out, but may see what other code writes.
     Reads,

@@ -1,6 +1,6 @@
 //! The passes, in the order of the default pipeline.
 
-mod effects;
+pub(super) mod effects;
 mod extract_projections;
 mod lift_lets;
 mod projection;

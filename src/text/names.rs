@@ -1,7 +1,7 @@
 //! Function names as people read them.
 
 /// A Rust or C++ symbol demangled, or the name as it is.
-pub(super) fn demangle(name: &str) -> String {
+pub(crate) fn demangle(name: &str) -> String {
     if let Ok(symbol) = rustc_demangle::try_demangle(name) {
         // C++ variables and Rust's older symbols share a form, in which they also read the same.
         return format!("{symbol:#}");
