@@ -8,11 +8,11 @@ fn value(text: &str) -> End {
     End::Value(text.into())
 }
 
-/// Runs a body that has the 8-bit integers `%a` and `%b`, and defines `%r`.
+/// Runs a body that has the 8-bit integers `%a` and `%b`, and defines `%r`. Its type is left open.
 fn compute(body: &str, a: &str, b: &str) -> End {
     let text = format!(
         "struct Pair {{ var first: Builtin.Int8; var second: Builtin.Int8 }}\n\
-         sil @f : $@convention(thin) (Builtin.Int8, Builtin.Int8) -> Builtin.Int8 {{\n\
+         sil @f : $@convention(thin) (Builtin.Int8, Builtin.Int8) -> Imported {{\n\
          bb0(%a : $I, %b : $I):\n  %flag = integer_literal $Builtin.Int1, 0\n  {body}\n  return %r\n}}"
     );
     run(

@@ -252,12 +252,6 @@ fn a_function_that_cannot_be_lowered_is_declined_whole() {
             "other edges",
         ),
         (
-            "() -> ()",
-            "a:\nbr b(undef : $T)\nb(%p : @owned $T):\nend_borrow %p\nunreachable",
-            "unsupported f",
-            "end_borrow",
-        ),
-        (
             "(@in T) -> ()",
             "a(%x : @owned $T):\nbr a(%x)",
             "unsupported f",
@@ -320,7 +314,7 @@ fn an_address_of_unknown_type_is_passed_as_it_is() {
 
 #[test]
 fn only_functions_in_ownership_form_are_lowered() {
-    let text = module("(@in T) -> @out T", "a(%x : $T):\nreturn %x");
+    let text = module("(@in T) -> @out T", "a(%x : @owned $T):\nreturn %x");
     assert!(!common::trace(&text, LOWER).is_empty());
     assert!(common::trace(&text.replace("[ossa] ", ""), LOWER).is_empty());
 }

@@ -147,11 +147,23 @@ fn memory_is_initialised_once_before_it_is_read() {
     };
     memory("copy_addr [take] %in to [init] %out", &[]);
     memory(
+        "copy_addr %in to [init] %out",
+        &["%in is left behind by the return in a while it still holds a value"],
+    );
+    memory(
+        "%s = alloc_stack $T; copy_addr %in to [init] %s; dealloc_stack %s; copy_addr [take] %in to [init] %out",
+        &["%s is freed by the dealloc_stack in a while it still holds a value"],
+    );
+    memory(
+        "%s = alloc_stack $Int; %n = load [trivial] %s; dealloc_stack %s; copy_addr [take] %in to [init] %out",
+        &["%s is read by the load in a before it is initialised"],
+    );
+    memory(
         "destroy_addr %in",
         &["%out is handed back by the return in a before it is initialised"],
     );
     memory(
-        "copy_addr %in to %out",
+        "copy_addr [take] %in to %out",
         &["%out is read by the copy_addr in a before it is initialised"],
     );
     memory(
@@ -159,11 +171,11 @@ fn memory_is_initialised_once_before_it_is_read() {
         &["%in is read by the copy_addr in a after the destroy_addr in a has emptied it"],
     );
     memory(
-        "apply %get<T>(%out); apply %get<T>(%out)",
+        "destroy_addr %in; apply %get<T>(%out); apply %get<T>(%out)",
         &["%out is initialised by the apply in a while it still holds a value"],
     );
     memory(
-        "br b; b:; apply %get<T>(%out); cond_br undef, c, d; c:; br b; d:",
+        "destroy_addr %in; br b; b:; apply %get<T>(%out); cond_br undef, c, d; c:; br b; d:",
         &["%out is initialised by the apply in b while it still holds a value"],
     );
     memory(
@@ -194,6 +206,189 @@ fn memory_is_followed_part_by_part() {
         "() -> @out Optional<T>",
         &unfilled,
         &["%out is handed back by the return in d before it is initialised"],
+    );
+}
+
+#[test]
+fn a_callee_with_effects_need_not_read_all_of_its_argument() {
+    let errors = |effects: &str| {
+        let ty = "$@convention(thin) (@in_guaranteed (Klass, Klass)) -> ()";
+        let body = format!(
+            "a(%two : $*(Klass, Klass)):\n%f = function_ref @look : {ty}\n%l = tuple_element_addr %two, 0\n\
+             destroy_addr %l\napply %f(%two) : {ty}\nunreachable"
+        );
+        let text = module("(@in (Klass, Klass)) -> ()", &body);
+        faults(
+            &parse(&format!("{text}sil @look : {ty}{effects}\n")),
+            Stage::Input,
+        )
+        .len()
+    };
+    assert_eq!(
+        ["", " {\n[%0: read v**]\n}", " {\n[%0: read s1]\n}"].map(errors),
+        [1, 1, 0]
+    );
+}
+
+#[test]
+fn an_owned_value_is_consumed_once_on_every_path() {
+    let owned = |body: &str, expected: &[&str]| {
+        check(
+            "(@owned Klass) -> ()",
+            &format!("a(%k : @owned $Klass):; {body}"),
+            expected,
+        )
+    };
+    owned("destroy_value %k; RETURN", &[]);
+    owned("unreachable", &[]);
+    owned(
+        "%t = tuple (%k, undef : $Int); (%x, %n) = destructure_tuple %t; apply %take<Klass>(%x); RETURN",
+        &[],
+    );
+    owned(
+        "br b(%k); b(%x : @owned $Klass):; cond_br undef, c, d; c:; br b(%x); d:; destroy_value %x; RETURN",
+        &[],
+    );
+    // An instruction that irstep does not know may consume it.
+    owned("some_instruction %k; RETURN", &[]);
+    owned(
+        "RETURN",
+        &["%k is not consumed on a path to the return in a"],
+    );
+    owned(
+        "destroy_value %k; apply %take<Klass>(%k); RETURN",
+        &["%k is consumed by the destroy_value in a, and again by the apply in a"],
+    );
+    owned(
+        "destroy_value %k; br b; b:; apply %peek<Klass>(%k); RETURN",
+        &["%k is used by the apply in b after the destroy_value in a has consumed it"],
+    );
+    owned(
+        "cond_br undef, b, c; b:; destroy_value %k; br d; c:; br d; d:; RETURN",
+        &["%k is consumed on only some of the paths into d"],
+    );
+    owned(
+        "br b; b:; %x = copy_value %k; cond_br undef, c, d; c:; br b; d:; destroy_value %x; destroy_value %k; RETURN",
+        &["%x is not consumed on a path to the br in c"],
+    );
+}
+
+#[test]
+fn borrows_and_accesses_are_closed_and_enclose_their_uses() {
+    let scoped = |body: &str, expected: &[&str]| {
+        let entry = "a(%t : @owned $(Klass, Int), %p : $*Int):; %b = begin_borrow %t; %k = tuple_extract %b, 0";
+        check(
+            "(@owned (Klass, Int), @inout Int) -> ()",
+            &format!("{entry}; {body}; RETURN"),
+            expected,
+        )
+    };
+    scoped("fix_lifetime %k; end_borrow %b; destroy_value %t", &[]);
+    scoped(
+        "br b(%b); b(%c : @guaranteed $(Klass, Int)):; end_borrow %c; destroy_value %t",
+        &[],
+    );
+    scoped(
+        "%n = tuple_extract %b, 1; end_borrow %b; store %n to [trivial] %p; destroy_value %t",
+        &[],
+    );
+    scoped(
+        "destroy_value %t; end_borrow %b",
+        &["%t is consumed by the destroy_value in a during the borrow %b"],
+    );
+    scoped(
+        "end_borrow %b; fix_lifetime %k; destroy_value %t",
+        &[
+            "%k is used by the fix_lifetime in a after the end_borrow in a has ended the borrow %b, on which it depends",
+        ],
+    );
+    scoped(
+        "end_borrow %b; destroy_value %t; %a = begin_access [read] [static] %p",
+        &["the access %a is not ended on a path to the return in a"],
+    );
+    scoped(
+        "destroy_value %k",
+        &["%k is borrowed, but the destroy_value in a consumes it"],
+    );
+    scoped(
+        "end_borrow %k",
+        &["%k is borrowed, but the end_borrow in a needs the value that began a borrow"],
+    );
+    scoped(
+        "%n = tuple_extract %t, 1",
+        &["%t is owned, but %n = tuple_extract in a needs a borrowed value"],
+    );
+    scoped(
+        "%n = load [copy] %p",
+        &["a $Int is trivial, but %n = load in a treats it as non-trivial"],
+    );
+    check(
+        "(@owned Klass) -> ()",
+        "a(%k : @guaranteed $Klass):; RETURN",
+        &["%k is declared borrowed, but the caller passes it owned"],
+    );
+}
+
+#[test]
+fn the_other_party_of_a_second_consume_is_the_first() {
+    let body = "a(%k : @owned $Klass):\ndestroy_value %k\nend_lifetime %k\nunreachable";
+    let ir = parse(&module("(@owned Klass) -> ()", body));
+    let error = &super::sil().faults(&ir, ir.root(), Stage::Input).unwrap()[0];
+    let opcodes = [error.node, error.related.unwrap()]
+        .map(|operand| ir.str(ir.text(ir.parent(operand).unwrap())));
+    assert_eq!(opcodes, ["end_lifetime", "destroy_value"]);
+}
+
+#[test]
+fn calls_branches_and_returns_have_the_right_types() {
+    let typed = |body: &str, expected: &[&str]| {
+        check(
+            "(Int, Bool) -> Int",
+            &format!("a(%n : $Int, %b : $Bool):; {body}"),
+            expected,
+        )
+    };
+    typed(
+        "%r = apply undef(%n, %b) : $@convention(thin) (Swift.Int, Bool) -> Int; return %r",
+        &[],
+    );
+    // Either name may be an alias.
+    typed(
+        "%r = apply undef(%n) : $@convention(thin) (Count) -> Size; return %r",
+        &[],
+    );
+    typed(
+        "return %b",
+        &["%b is a $Bool, but the return in a needs a $Int"],
+    );
+    typed(
+        "throw %n",
+        &["the throw in a throws, but the function's type has no error"],
+    );
+    typed(
+        "br b(%b); b(%x : $Int):; return %x",
+        &["the branch passes a $Bool to %x of b, which is a $Int"],
+    );
+    typed(
+        "%r = apply undef(%n) : $@convention(thin) (Int, Int) -> Int; return %r",
+        &["%r = apply in a passes 1 argument, but its callee takes 2"],
+    );
+    typed(
+        "apply %peek<[Int]>(%n); return %n",
+        &["%n is a $Int, but the apply in a needs a $[Int]"],
+    );
+    typed(
+        "%r = apply undef() : $@convention(thin) () -> Bool; return %r : $Int",
+        &["%r is a $Bool, but the return in a uses it as a $Int"],
+    );
+    typed(
+        "%s = struct $Box<Int> (%b); return %n",
+        &["%b is a $Bool, but %s = struct in a needs a $Int"],
+    );
+    check(
+        "(Int) -> ()",
+        "a:; RETURN",
+        &["a takes 0 arguments, but the function's type has 1"],
     );
 }
 

@@ -212,6 +212,12 @@ pub(super) fn callee_type(template: &str) -> Option<&str> {
     types(&template[start.unwrap_or(0)..]).last()
 }
 
+/// What a call has between `<` and `>` after its callee.
+pub(super) fn generic_arguments(template: &str) -> &str {
+    let after_callee = segments(template).nth(1).unwrap_or_default();
+    group(after_callee.trim_start(), '<').map_or("", |(inside, _)| inside)
+}
+
 /// The fields and cases that a template names, such as `#E.c!enumelt`.
 pub(super) fn members(template: &str) -> impl Iterator<Item = &str> + Clone {
     tokens(template)

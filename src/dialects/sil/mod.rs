@@ -6,12 +6,14 @@ mod lex;
 mod names;
 mod node;
 mod op;
+mod ownership;
 mod parse;
 mod passes;
 mod print;
 mod rows;
 mod semantics;
 mod types;
+mod typing;
 mod verify;
 
 use super::{Example, Family, searches};

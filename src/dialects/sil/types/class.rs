@@ -191,13 +191,13 @@ impl Generics {
 }
 
 /// The class of a type of the standard library whose fields no code names.
-fn imported(name: &str) -> Option<Class> {
+pub(super) fn imported(name: &str) -> Option<Class> {
     const LOADABLE: &str = "Builtin.NativeObject Builtin.BridgeObject Builtin.AnyObject Builtin.UnknownObject String \
                             Substring Character Array ContiguousArray ArraySlice Dictionary Set Task KeyPath \
                             WritableKeyPath ReferenceWritableKeyPath AnyKeyPath PartialKeyPath \
                             DefaultStringInterpolation";
-    const ADDRESS_ONLY: &str = "AnyHashable Mirror Hasher Builtin.UnsafeValueBuffer";
-    const TRIVIAL: &str = "StaticString OpaquePointer ObjectIdentifier Unmanaged Float16 Float80 Int128 UInt128 Unicode.Scalar Void";
+    const ADDRESS_ONLY: &str = "AnyHashable Mirror Builtin.UnsafeValueBuffer";
+    const TRIVIAL: &str = "Hasher StaticString OpaquePointer ObjectIdentifier Unmanaged Float16 Float80 Int128 UInt128 Unicode.Scalar Void";
     let name = name.trim_start_matches("Swift.");
     let is_among = |names: &str| names.split(' ').any(|known| known == name);
     let is_plain =

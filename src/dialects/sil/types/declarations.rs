@@ -383,7 +383,7 @@ fn field(text: &str, reference: Option<&str>) -> Option<Member> {
 }
 
 /// A type of Swift source as SIL spells it.
-fn desugar(ty: &str, depth: usize) -> String {
+pub(super) fn desugar(ty: &str, depth: usize) -> String {
     let inner = |ty: &str| desugar(ty.trim(), depth + 1);
     let list = |list: &str| {
         lex::split(list, b',')

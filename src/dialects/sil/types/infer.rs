@@ -177,7 +177,7 @@ fn boxed(ty: &str) -> Option<String> {
 }
 
 /// The result type of an instruction that spells it.
-fn written(op: Op, template: &str) -> Option<String> {
+pub(in super::super) fn written(op: Op, template: &str) -> Option<String> {
     use Op::*;
     let (first, last) = (lex::types(template).next(), lex::types(template).last());
     let ty = match op {

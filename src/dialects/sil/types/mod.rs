@@ -1,6 +1,7 @@
 //! What the text of a module tells about its types. A type is its text, and every answer is remembered.
 
 mod class;
+mod compare;
 mod declarations;
 mod infer;
 mod learn;
@@ -8,7 +9,7 @@ mod text;
 
 pub(super) use class::Class;
 pub(super) use declarations::Declarations;
-pub(super) use infer::{infer_result_types, tuple_type};
+pub(super) use infer::{infer_result_types, tuple_type, written};
 pub(super) use text::{FunctionType, Substitution};
 
 use super::lex;
@@ -75,21 +76,21 @@ impl Convention {
 
 /// A parameter, result or yield of a function.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Slot {
+pub(super) struct Slot<T = Sym> {
     pub convention: Convention,
-    pub ty: Sym,
+    pub ty: T,
 }
 
 /// A function's type with its generic arguments filled in.
 #[derive(Debug, Default)]
-pub(super) struct Signature {
-    pub parameters: Vec<Slot>,
-    pub results: Vec<Slot>,
-    pub yields: Vec<Slot>,
-    pub error: Option<Slot>,
+pub(super) struct Signature<T = Sym> {
+    pub parameters: Vec<Slot<T>>,
+    pub results: Vec<Slot<T>>,
+    pub yields: Vec<Slot<T>>,
+    pub error: Option<Slot<T>>,
 }
 
-impl Signature {
+impl<T> Signature<T> {
     /// How many results are returned in memory.
     pub fn indirect_results(&self) -> usize {
         self.results
@@ -223,6 +224,11 @@ impl Types {
         self.parts.entry(ty).or_insert_with(find).clone()
     }
 
+    /// The selector and the type of each of those, as text.
+    pub fn members(&self, ty: &str) -> Option<Vec<(String, String)>> {
+        self.declarations.parts(ty)
+    }
+
     /// The type of the part that an instruction's selector names.
     pub fn part(&mut self, build: &mut impl Build, ty: Sym, instruction: NodeId) -> Option<Sym> {
         let parts = self.parts(build, ty)?;
@@ -239,9 +245,11 @@ impl Types {
         let template = build.extra(call);
         let find = || {
             let text = build.str(template).to_owned();
-            let generics = lex::group(lex::segments(&text).nth(1)?.trim_start(), '<')
-                .map_or("", |(inside, _)| inside);
-            signature(build, lex::callee_type(&text)?, generics)
+            signature(
+                build,
+                lex::callee_type(&text)?,
+                lex::generic_arguments(&text),
+            )
         };
         self.calls.entry(template).or_insert_with(find).clone()
     }
@@ -266,6 +274,15 @@ pub(super) fn signature(
     ty: &str,
     arguments: &str,
 ) -> Option<Rc<Signature>> {
+    signature_with(ty, arguments, |ty| build.intern(&ty))
+}
+
+/// The same, for a caller that keeps types in its own way.
+pub(super) fn signature_with<T: Default>(
+    ty: &str,
+    arguments: &str,
+    mut keep: impl FnMut(String) -> T,
+) -> Option<Rc<Signature<T>>> {
     let function = FunctionType::parse(ty)?;
     let own = Substitution::new(function.generics(), lex::split(arguments, b','));
     let fillers: Vec<String> = lex::split(function.pattern.1, b',')
@@ -282,7 +299,7 @@ pub(super) fn signature(
         let (convention, ty) = Convention::split(entry);
         Slot {
             convention,
-            ty: build.intern(&substitution.apply(ty)),
+            ty: keep(substitution.apply(ty)),
         }
     };
     let mut signature = Signature {

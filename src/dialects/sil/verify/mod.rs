@@ -1,17 +1,51 @@
-//! What well-formed SIL is. Only `structure` holds in the middle of a pass.
+//! What well-formed SIL is. What irstep does not know, it does not judge.
+//!
+//! | Check | What holds |
+//! | --- | --- |
+//! | `structure` | Blocks end in one terminator, edges fit their blocks, and definitions dominate uses |
+//! | `operands`, `calls` | Values have the types that their definitions, users and conventions state |
+//! | `stack` | Stack slots are freed last in, first out |
+//! | `ownership` | Each operand has an ownership that its instruction accepts |
+//! | `lifetimes` | Owned values are consumed once, and scopes are ended once, on every path |
+//! | `memory` | Memory is initialised before it is read, and emptied before it is freed |
+//!
+//! Only `structure` holds in the middle of a pass.
 
-mod accesses;
-mod history;
+mod calls;
+mod lifetimes;
 mod memory;
 mod operands;
+mod ownership;
 mod stack;
 mod structure;
 
-use super::cfg;
+use memory::Callees;
+
 use super::node::{Kind, View};
+use super::ownership::Ownerships;
 use super::passes::sese_loops;
-use crate::graph::Dominators;
+use super::{can_return, cfg};
+use crate::graph::{Cfg, Dominators};
 use crate::ir::{NodeId, Stage, Store, Sym, VerifierError};
+
+/// A function with the analyses that several checks need.
+struct Function<'a> {
+    ir: &'a Store,
+    node: NodeId,
+    cfg: Cfg,
+    dominators: Dominators,
+    /// By block, whether the function can still return. Code that cannot need not clean up.
+    returns: Vec<bool>,
+}
+
+impl Function<'_> {
+    fn instructions(&self) -> impl Iterator<Item = NodeId> {
+        self.cfg
+            .blocks()
+            .iter()
+            .flat_map(|&block| self.ir.instructions(block))
+    }
+}
 
 pub(super) fn verify(ir: &Store, scope: NodeId, stage: Stage) -> Vec<VerifierError> {
     let items: Vec<NodeId> = if scope == ir.root() {
@@ -19,40 +53,112 @@ pub(super) fn verify(ir: &Store, scope: NodeId, stage: Stage) -> Vec<VerifierErr
     } else {
         vec![scope]
     };
-    let (mut faults, mut memory) = (Vec::new(), memory::Checker::new(ir));
-    for function in items
-        .into_iter()
-        .filter(|&item| ir.is(item, Kind::Function) && ir.first(item).is_some())
-    {
-        let cfg = cfg(ir, function);
-        let dominators = Dominators::new(&cfg);
-        let found = structure::faults(ir, &cfg, &dominators);
-        if !found.is_empty() || matches!(stage, Stage::During(_)) {
-            faults.extend(found);
-            continue;
+    let has_body = |&item: &NodeId| ir.is(item, Kind::Function) && ir.first(item).is_some();
+    let (mut errors, mut module) = (Vec::new(), None);
+    for node in items.into_iter().filter(has_body) {
+        let cfg = cfg(ir, node);
+        let (dominators, returns) = (Dominators::new(&cfg), can_return(ir, &cfg));
+        let function = Function {
+            ir,
+            node,
+            cfg,
+            dominators,
+            returns,
+        };
+        let mut found = structure::errors(&function);
+        if found.is_empty() && !matches!(stage, Stage::During(_)) {
+            found = module
+                .get_or_insert_with(|| Module::of(ir))
+                .errors(&function);
+            if matches!(stage, Stage::After(pass, _) if pass == sese_loops::PASS.name) {
+                found.extend(sese_loops::postconditions(ir, node));
+            }
         }
-        faults.extend(operands::faults(ir, function));
-        faults.extend(stack::fault(ir, &cfg));
-        if ir.is_ossa(function) {
-            faults.extend(memory.faults(function, &cfg, &dominators));
-        }
-        if let Stage::After(pass, _) = stage
-            && pass == sese_loops::PASS.name
-        {
-            faults.extend(sese_loops::postconditions(ir, function));
+        errors.extend(found);
+    }
+    errors
+}
+
+/// What is read from a module once, for all its functions.
+struct Module<'a> {
+    ownerships: Ownerships,
+    callees: Callees<'a>,
+    checked: operands::Checked,
+}
+
+impl<'a> Module<'a> {
+    fn of(ir: &Store) -> Module<'a> {
+        Module {
+            ownerships: Ownerships::of(ir),
+            callees: Callees::default(),
+            checked: Default::default(),
         }
     }
-    faults
+
+    fn errors(&mut self, function: &Function<'a>) -> Vec<VerifierError> {
+        self.ownerships.enter(function.ir, function.node);
+        let typing = &mut self.ownerships.typing;
+        let ill_typed: Vec<VerifierError> = calls::entry_error(function, typing)
+            .into_iter()
+            .chain(function.instructions().filter_map(|instruction| {
+                operands::error(function.ir, typing, &mut self.checked, instruction)
+                    .or_else(|| calls::error(function, typing, &mut self.callees, instruction))
+            }))
+            .collect();
+        // The other checks match operands with conventions, which takes well-typed code.
+        if !ill_typed.is_empty() {
+            return ill_typed;
+        }
+        let mut errors = Vec::from_iter(stack::error(function));
+        errors.extend(lifetimes::error(function, &mut self.ownerships));
+        if function.ir.is_ossa(function.node) {
+            errors.extend(memory::errors(
+                function,
+                &mut self.ownerships.typing,
+                &mut self.callees,
+            ));
+        }
+        errors
+    }
+}
+
+fn error(node: NodeId, related: impl Into<Option<NodeId>>, message: String) -> VerifierError {
+    VerifierError {
+        node,
+        related: related.into(),
+        message,
+    }
+}
+
+fn name(ir: &Store, node: NodeId) -> &str {
+    match ir.name(node) {
+        _ if ir.is(node, Kind::Undef) => "undef",
+        Sym::EMPTY => "the result",
+        name => ir.str(name),
+    }
 }
 
 /// An instruction in a message: `%x = load in bb1`, or `the store in bb1`.
 fn describe(ir: &Store, instruction: NodeId) -> String {
-    let [opcode, block] = [instruction, ir.block_of(instruction)].map(|node| ir.str(ir.text(node)));
-    match ir
-        .result(instruction)
-        .filter(|&result| ir.text(result) != Sym::EMPTY)
-    {
-        Some(result) => format!("{} = {opcode} in {block}", ir.str(ir.text(result))),
-        None => format!("the {opcode} in {block}"),
+    match ir.result(instruction) {
+        Some(result) if ir.text(result) != Sym::EMPTY => {
+            let [result, opcode, block] =
+                [result, instruction, ir.block_of(instruction)].map(|node| name(ir, node));
+            format!("{result} = {opcode} in {block}")
+        }
+        _ => describe_briefly(ir, instruction),
     }
+}
+
+fn describe_briefly(ir: &Store, instruction: NodeId) -> String {
+    format!(
+        "the {} in {}",
+        name(ir, instruction),
+        name(ir, ir.block_of(instruction))
+    )
+}
+
+/// The instruction that holds an operand, in a message.
+fn user(ir: &Store, operand: NodeId) -> String {
+    describe(ir, ir.instruction_of(operand).unwrap_or(operand))
 }

@@ -1,108 +1,353 @@
-//! Operands are addresses, objects and conditions where their instructions need those, and have the types written.
-//!
-//! Only what the text states counts. A type that was worked out from a call or an unknown instruction may be wrong.
+//! Operands and results have the types that their instructions need and give. Calls are left to `calls`.
 
 use super::super::lex;
 use super::super::node::{Kind, View};
 use super::super::op::Op;
-use super::describe;
+use super::super::ownership::defining_instruction;
+use super::super::types::{member_name, written};
+use super::super::typing::{Typing, certain_type};
+use super::{describe, error as error_at, name, user};
 use crate::ir::{NodeId, Store, Sym, VerifierError};
+use crate::text::words::count;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 const FLAG: &str = "Builtin.Int1";
 
-#[derive(Clone, Copy)]
-enum Need {
-    Address,
-    Object,
-    Condition,
-}
+/// The opcode, the template and the types of each instruction that has passed. Most have been met before.
+pub(super) type Checked = FxHashSet<SmallVec<[Sym; 6]>>;
 
-pub(super) fn faults(ir: &Store, function: NodeId) -> Vec<VerifierError> {
-    let mut faults = Vec::new();
-    for instruction in ir
-        .children(function)
-        .flat_map(|block| ir.instructions(block))
-    {
-        for (index, operand) in ir.operands(instruction).enumerate() {
-            if let Some(message) = fault(ir, instruction, operand, need(ir.op(instruction), index))
-            {
-                faults.push(VerifierError {
-                    node: operand,
-                    related: ir.target(operand),
-                    message,
-                });
-            }
-        }
-    }
-    faults
-}
-
-fn fault(ir: &Store, instruction: NodeId, operand: NodeId, need: Option<Need>) -> Option<String> {
-    let value = ir.target(operand)?;
-    let (name, user) = (ir.str(ir.text(value)), || describe(ir, instruction));
-    let written = Some(ir.note(operand))
-        .filter(|&ty| ty != Sym::EMPTY)
-        .map(|ty| ir.str(ty));
-    let stated = stated_type(ir, value);
-    if let Some((written, stated)) = written
-        .zip(stated)
-        .filter(|&(written, stated)| surely_differ(written, stated))
-    {
-        return Some(format!(
-            "{name} is a ${stated}, but {} uses it as a ${written}",
-            user()
-        ));
-    }
-    let ty = written.or(stated)?;
-    let needed = match need? {
-        Need::Address if !ty.starts_with('*') => "an address",
-        Need::Object if ty.starts_with('*') => "an object",
-        Need::Condition if surely_differ(ty, FLAG) => "a $Builtin.Int1",
-        _ => return None,
+pub(super) fn error(
+    ir: &Store,
+    typing: &Typing,
+    checked: &mut Checked,
+    instruction: NodeId,
+) -> Option<VerifierError> {
+    let check = Check {
+        ir,
+        typing,
+        instruction,
     };
-    Some(format!("{name} is a ${ty}, but {} needs {needed}", user()))
+    if let Some(error) = ir
+        .operands(instruction)
+        .find_map(|operand| check.spelling(operand))
+    {
+        return Some(error);
+    }
+    match ir.op(instruction) {
+        Op::Br | Op::CondBr | Op::SwitchEnum => return check.operands().or_else(|| check.edges()),
+        op if op.is_call() => return None,
+        _ => {}
+    }
+    let types = ir.results(instruction).chain(ir.operands(instruction));
+    let types = types.map(|node| ir.type_of(node).unwrap_or_default());
+    let key = [ir.text(instruction), ir.extra(instruction)]
+        .into_iter()
+        .chain(types)
+        .collect();
+    if checked.contains(&key) {
+        return None;
+    }
+    let error = check
+        .operands()
+        .or_else(|| check.results())
+        .or_else(|| check.elements());
+    if error.is_none() {
+        checked.insert(key);
+    }
+    error
 }
 
-/// Two types may be spelt differently and be equal all the same. Only plain builtin types have one spelling.
-pub(super) fn surely_differ(a: &str, b: &str) -> bool {
-    let is_plain = |ty: &str| ty.starts_with("Builtin.") && !ty.contains('<');
-    a != b && (a.starts_with('*') != b.starts_with('*') || is_plain(a) && is_plain(b))
+/// The error for an operand that is not what its instruction needs. `wanted` has its article.
+pub(super) fn unfit(ir: &Store, operand: NodeId, ty: &str, wanted: &str) -> VerifierError {
+    let message = format!(
+        "{} is a ${ty}, but {} needs {wanted}",
+        name(ir, operand),
+        user(ir, operand)
+    );
+    error_at(operand, ir.target(operand), message)
 }
 
-/// The type that a value's own definition spells.
-fn stated_type(ir: &Store, value: NodeId) -> Option<&str> {
-    let definition = ir.parent(value)?;
-    match ir.op(definition) {
-        _ if ir.is(value, Kind::Parameter) => Some(ir.str(ir.note(value))),
-        Op::IntegerLiteral | Op::FloatLiteral => lex::types(ir.template(definition)).next(),
-        Op::AllocStack | Op::Builtin | Op::Enum | Op::Struct => {
-            ir.type_of(value).map(|ty| ir.str(ty))
+/// The error for a value whose definition gives it another type than the one that it goes by.
+pub(super) fn mistyped(ir: &Store, value: NodeId, ty: &str) -> VerifierError {
+    let known = ir.str(ir.note(value));
+    match ir
+        .uses(value)
+        .find(|&operand| ir.note(operand) == ir.note(value))
+    {
+        Some(operand) if ir.is(value, Kind::Result) => misspelt(ir, operand, ty),
+        _ => {
+            let definition = defining_instruction(ir, value);
+            let giver = definition.map_or("its caller".to_owned(), |it| describe(ir, it));
+            error_at(
+                value,
+                definition,
+                format!(
+                    "{} is a ${known}, but {giver} gives a ${ty}",
+                    name(ir, value)
+                ),
+            )
         }
-        _ => None,
     }
 }
 
-/// What an opcode needs of the operand at some index.
-fn need(op: Op, index: usize) -> Option<Need> {
+fn misspelt(ir: &Store, operand: NodeId, ty: &str) -> VerifierError {
+    let (name, written) = (name(ir, operand), ir.str(ir.note(operand)));
+    let message = format!(
+        "{name} is a ${ty}, but {} uses it as a ${written}",
+        user(ir, operand)
+    );
+    error_at(operand, ir.target(operand), message)
+}
+
+struct Check<'a> {
+    ir: &'a Store,
+    typing: &'a Typing,
+    instruction: NodeId,
+}
+
+impl Check<'_> {
+    /// The type that is written after an operand is its value's.
+    fn spelling(&self, operand: NodeId) -> Option<VerifierError> {
+        let (ir, value) = (self.ir, self.ir.target(operand)?);
+        let (written, known) = (ir.note(operand), ir.note(value));
+        // The types of a TensorFlow operation need not agree with anything.
+        let is_foreign = |node| {
+            ir.instruction_of(node)
+                .is_some_and(|it| name(ir, it) == "graph_op")
+        };
+        let differs = written != known
+            && written != Sym::EMPTY
+            && known != Sym::EMPTY
+            && !is_foreign(operand)
+            && !is_foreign(value)
+            && self.typing.differ(ir.str(written), ir.str(known));
+        differs.then(|| misspelt(ir, operand, ir.str(known)))
+    }
+
+    fn operand_type(&self, index: usize) -> Option<&str> {
+        certain_type(self.ir, self.ir.operands(self.instruction).nth(index)?)
+    }
+
+    fn require(&self, operand: NodeId, wanted: &str) -> Option<VerifierError> {
+        let ty = certain_type(self.ir, operand)?;
+        self.typing
+            .differ(ty, wanted)
+            .then(|| unfit(self.ir, operand, ty, &format!("a ${wanted}")))
+    }
+
+    /// Operands are addresses, objects and conditions where the opcode needs those, and agree with each other.
+    fn operands(&self) -> Option<VerifierError> {
+        let (ir, op) = (self.ir, self.ir.op(self.instruction));
+        let misplaced = ir
+            .operands(self.instruction)
+            .enumerate()
+            .find_map(|(index, operand)| {
+                let (needs_address, ty) = (needs_address(op, index)?, certain_type(ir, operand)?);
+                let wanted = if needs_address {
+                    "an address"
+                } else {
+                    "an object"
+                };
+                (needs_address != ty.starts_with('*')).then(|| unfit(ir, operand, ty, wanted))
+            });
+        let first = ir.operands(self.instruction).next()?;
+        misplaced.or_else(|| match op {
+            Op::CondBr | Op::CondFail => self.require(first, FLAG),
+            Op::Store | Op::StoreBorrow => {
+                self.require(first, self.operand_type(1)?.strip_prefix('*')?)
+            }
+            Op::CopyAddr => self.require(first, self.operand_type(1)?),
+            Op::Builtin => {
+                let wanted = integer_operand(ir.quoted(self.instruction)?)?;
+                ir.operands(self.instruction)
+                    .take(2)
+                    .find_map(|operand| self.require(operand, &wanted))
+            }
+            Op::StructExtract
+            | Op::StructElementAddr
+            | Op::UncheckedEnumData
+            | Op::SwitchEnum
+            | Op::SwitchEnumAddr
+            | Op::InitEnumDataAddr
+            | Op::InjectEnumAddr
+            | Op::UncheckedTakeEnumDataAddr
+            | Op::RefElementAddr => {
+                let (ty, member) = (
+                    certain_type(ir, first)?,
+                    lex::members(ir.template(self.instruction)).next()?,
+                );
+                let owner = member[1..].split('!').next()?.rsplit_once('.')?.0;
+                self.typing
+                    .objects_differ(ty, owner)
+                    .then(|| unfit(ir, first, ty, &format!("a ${owner}")))
+            }
+            _ => None,
+        })
+    }
+
+    /// The type of the field, element or payload that a selector names.
+    fn member(&self, whole: &str, selector: &str) -> Option<String> {
+        let members = self.typing.types.members(whole)?;
+        let (_, ty) = members
+            .into_iter()
+            .find(|(name, _)| member_name(name) == member_name(selector))?;
+        (!ty.is_empty()).then_some(ty)
+    }
+
+    /// Each result goes by the type that the instruction gives it.
+    fn results(&self) -> Option<VerifierError> {
+        use Op::*;
+        let (ir, op) = (self.ir, self.ir.op(self.instruction));
+        let selected = || self.member(self.operand_type(0)?, ir.selector(self.instruction));
+        let given = match op {
+            BeginAccess | BeginBorrow | CopyValue | ExplicitCopyValue | MarkUninitialized
+            | MoveValue => self.operand_type(0)?.to_owned(),
+            Load | LoadBorrow => self.operand_type(0)?.strip_prefix('*')?.to_owned(),
+            StructExtract | TupleExtract | UncheckedEnumData => selected()?,
+            StructElementAddr
+            | TupleElementAddr
+            | InitEnumDataAddr
+            | UncheckedTakeEnumDataAddr
+            | RefElementAddr => {
+                format!("*{}", selected()?)
+            }
+            Tuple if !ir.template(self.instruction).starts_with('$') => {
+                let elements = ir
+                    .arguments(self.instruction)
+                    .map(|element| certain_type(ir, element));
+                format!("({})", elements.collect::<Option<Vec<&str>>>()?.join(", "))
+            }
+            AddressToPointer | AllocBox | AllocRef | AllocStack | Builtin | ClassMethod
+            | ConvertFunction | Enum | FloatLiteral | FunctionRef | InitExistentialAddr
+            | IntegerLiteral | Metatype | PointerToAddress | StringLiteral | Struct
+            | ThinToThickFunction | Tuple | UncheckedAddrCast | UncheckedRefCast | Upcast
+            | WitnessMethod => written(op, ir.template(self.instruction))?,
+            _ => return None,
+        };
+        let result = ir.result(self.instruction)?;
+        self.typing
+            .differ(certain_type(ir, result)?, &given)
+            .then(|| mistyped(ir, result, &given))
+    }
+
+    /// An aggregate is built from, and taken apart into, values of its members' types.
+    fn elements(&self) -> Option<VerifierError> {
+        let (ir, instruction) = (self.ir, self.instruction);
+        let (whole, parts): (_, Vec<NodeId>) = match ir.op(instruction) {
+            Op::Enum => {
+                let whole = certain_type(ir, ir.result(instruction)?)?;
+                let payload = self.member(whole, lex::members(ir.template(instruction)).next()?)?;
+                return self.require(ir.operands(instruction).next()?, &payload);
+            }
+            Op::Struct | Op::Tuple => (
+                certain_type(ir, ir.result(instruction)?)?,
+                ir.arguments(instruction).collect(),
+            ),
+            Op::DestructureStruct | Op::DestructureTuple => {
+                (self.operand_type(0)?, ir.results(instruction).collect())
+            }
+            _ => return None,
+        };
+        let members = self.typing.types.members(whole)?;
+        // A declaration may hide stored fields, and a destructure need not name its results.
+        if parts.len() < members.len() && ir.list(instruction).is_some() {
+            let (has, given) = (count(members.len(), "element"), describe(ir, instruction));
+            return Some(error_at(
+                instruction,
+                None,
+                format!("a ${whole} has {has}, but {given} gives it {}", parts.len()),
+            ));
+        }
+        if parts.len() != members.len() {
+            return None;
+        }
+        parts.into_iter().zip(&members).find_map(|(part, (_, ty))| {
+            if !ir.is(part, Kind::Result) {
+                return self.require(part, ty);
+            }
+            self.typing
+                .differ(certain_type(ir, part)?, ty)
+                .then(|| mistyped(ir, part, ty))
+        })
+    }
+
+    /// Blocks take the types that a terminator passes to them.
+    fn edges(&self) -> Option<VerifierError> {
+        let ir = self.ir;
+        let mut edges = ir.edges(ir.block_of(self.instruction));
+        if ir.op(self.instruction) == Op::SwitchEnum {
+            let members = self.typing.types.members(self.operand_type(0)?)?;
+            let payloads: FxHashMap<&str, &str> = members
+                .iter()
+                .map(|(case, ty)| (member_name(case), ty.as_str()))
+                .collect();
+            return lex::members(ir.template(self.instruction))
+                .zip(edges)
+                .find_map(|(case, edge)| {
+                    let (parameter, ty) = (
+                        ir.parameters(ir.target(edge)?).next()?,
+                        payloads.get(member_name(case))?,
+                    );
+                    let differs =
+                        !ty.is_empty() && self.typing.differ(certain_type(ir, parameter)?, ty);
+                    differs.then(|| mistyped(ir, parameter, ty))
+                });
+        }
+        edges.find_map(|edge| {
+            ir.children(edge).zip(ir.parameters(ir.target(edge)?)).find_map(|(operand, parameter)| {
+                let (given, wanted) = (certain_type(ir, operand)?, certain_type(ir, parameter)?);
+                self.typing.differ(given, wanted).then(|| {
+                    let (name, label) = (name(ir, parameter), name(ir, edge));
+                    let message = format!("the branch passes a ${given} to {name} of {label}, which is a ${wanted}");
+                    error_at(operand, parameter, message)
+                })
+            })
+        })
+    }
+}
+
+/// The type of the first two operands of an integer builtin such as `cmp_eq_Int64`.
+fn integer_operand(builtin: &str) -> Option<String> {
+    let (operation, ty) = builtin.rsplit_once('_')?;
+    let is_binary = operation.starts_with("cmp_") && !operation.contains(char::is_uppercase)
+        || operation.ends_with("_with_overflow")
+        || matches!(
+            operation,
+            "add" | "sub" | "mul" | "sdiv" | "udiv" | "srem" | "urem" | "and" | "or" | "xor"
+        );
+    (is_binary && (ty.starts_with("Int") || ty == "Word")).then(|| format!("Builtin.{ty}"))
+}
+
+/// Whether an opcode needs an address or an object as the operand at some index, if it cares.
+fn needs_address(op: Op, index: usize) -> Option<bool> {
     use Op::*;
-    Some(match (op, index) {
-        (CondBr | CondFail, 0) => Need::Condition,
-        (Store | StoreBorrow | CopyAddr, 1) | (CopyAddr | DestroyAddr | Load | LoadBorrow, 0) => {
-            Need::Address
-        }
-        (InitEnumDataAddr | InjectEnumAddr | SwitchEnumAddr | UncheckedTakeEnumDataAddr, 0) => {
-            Need::Address
-        }
-        (InitExistentialAddr | OpenExistentialAddr | StructElementAddr | TupleElementAddr, 0) => {
-            Need::Address
-        }
+    match (op, index) {
+        (Store | StoreBorrow | CopyAddr, 1)
+        | (
+            BeginAccess
+            | CopyAddr
+            | DestroyAddr
+            | EndAccess
+            | InitEnumDataAddr
+            | InitExistentialAddr
+            | InjectEnumAddr
+            | Load
+            | LoadBorrow
+            | OpenExistentialAddr
+            | StructElementAddr
+            | SwitchEnumAddr
+            | TupleElementAddr
+            | UncheckedTakeEnumDataAddr,
+            0,
+        ) => Some(true),
         (
-            CopyValue | DestroyValue | MoveValue | Store | StoreBorrow | SwitchEnum
+            BeginBorrow | CopyValue | DestroyValue | DestructureStruct | DestructureTuple
+            | MoveValue | Store | StoreBorrow | StructExtract | SwitchEnum | TupleExtract
             | UncheckedEnumData,
             0,
-        ) => Need::Object,
-        (DestructureStruct | DestructureTuple | StructExtract | TupleExtract, 0) => Need::Object,
-        (Enum | Struct | Tuple, _) => Need::Object,
-        _ => return None,
-    })
+        )
+        | (Enum | Struct | Tuple, _) => Some(false),
+        _ => None,
+    }
 }

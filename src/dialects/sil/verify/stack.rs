@@ -1,14 +1,15 @@
 //! Slots are freed last in, first out, and on every path that returns.
 
-use super::super::can_return;
 use super::super::node::View;
-use crate::graph::Cfg;
-use crate::ir::{NodeId, NodeMap, Store, VerifierError};
+use super::Function;
+use crate::ir::{NodeId, NodeMap, VerifierError};
 
-/// The first fault of a function. Later ones would mostly follow from it.
-pub(super) fn fault(ir: &Store, cfg: &Cfg) -> Option<VerifierError> {
+/// The first error of a function. Later ones would mostly follow from it.
+pub(super) fn error(function: &Function) -> Option<VerifierError> {
+    let Function {
+        ir, cfg, returns, ..
+    } = function;
     let name = |node| ir.str(ir.name(node));
-    let returns = can_return(ir, cfg);
     let is_nested = |instruction| {
         ir.freeing_op(instruction).is_some() && !ir.has_flag(instruction, "[non_nested]")
     };
@@ -19,11 +20,13 @@ pub(super) fn fault(ir: &Store, cfg: &Cfg) -> Option<VerifierError> {
     for block in cfg.reverse_post_order() {
         // Code that never returns may be entered with any stack.
         let is_loose = !returns[block] && cfg.predecessors(block).len() > 1;
-        let Some(mut top) = starts[block].filter(|_| !is_loose) else {
+        let (Some(mut top), false) = (starts[block], is_loose) else {
             continue;
         };
         for instruction in ir.instructions(cfg.block(block)) {
-            if let Some(slot) = ir.result(instruction).filter(|_| is_nested(instruction)) {
+            if is_nested(instruction)
+                && let Some(slot) = ir.result(instruction)
+            {
                 beneath.insert(slot, top.replace(slot));
             } else if let Some(slot) = ir
                 .freed(instruction)
@@ -32,7 +35,8 @@ pub(super) fn fault(ir: &Store, cfg: &Cfg) -> Option<VerifierError> {
                 if top != Some(slot) {
                     let is_live =
                         std::iter::successors(top, |slot| beneath[slot]).any(|live| live == slot);
-                    let message = match top.filter(|_| is_live) {
+                    let above = if is_live { top } else { None };
+                    let message = match above {
                         Some(top) => {
                             format!(
                                 "{} is freed before {}, which was allocated after it",
@@ -44,12 +48,14 @@ pub(super) fn fault(ir: &Store, cfg: &Cfg) -> Option<VerifierError> {
                     };
                     return Some(VerifierError {
                         node: instruction,
-                        related: top.filter(|_| is_live).or(Some(slot)),
+                        related: above.or(Some(slot)),
                         message,
                     });
                 }
                 top = beneath[&slot];
-            } else if let Some(slot) = top.filter(|_| ir.op(instruction).leaves_function()) {
+            } else if ir.op(instruction).leaves_function()
+                && let Some(slot) = top
+            {
                 let message = format!(
                     "the slot {} is not freed before the {}",
                     name(slot),

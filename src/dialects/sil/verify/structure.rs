@@ -3,27 +3,32 @@
 use super::super::node::{Kind, View};
 use super::super::op::Op;
 use super::super::{lex, opened_by};
-use super::describe;
-use super::operands::surely_differ;
+use super::{Function, describe, error};
 use crate::graph::{Cfg, Dominators};
 use crate::ir::{NodeId, NodeMap, Store, Sym, VerifierError};
 use crate::text::words::count;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-pub(super) fn faults(ir: &Store, cfg: &Cfg, dominators: &Dominators) -> Vec<VerifierError> {
+pub(super) fn errors(function: &Function) -> Vec<VerifierError> {
+    let Function {
+        ir,
+        cfg,
+        dominators,
+        ..
+    } = function;
     let size = cfg
         .blocks()
         .iter()
         .map(|&block| 1 + ir.children(block).count())
         .sum();
-    let places = NodeMap::with_capacity_and_hasher(size, FxBuildHasher);
+    let positions = NodeMap::with_capacity_and_hasher(size, FxBuildHasher);
     let mut check = Check {
         ir,
         cfg,
         dominators,
-        places,
+        positions,
         openings: FxHashMap::default(),
-        faults: Vec::new(),
+        errors: Vec::new(),
     };
     check.definitions();
     for (number, &block) in cfg.blocks().iter().enumerate() {
@@ -32,29 +37,25 @@ pub(super) fn faults(ir: &Store, cfg: &Cfg, dominators: &Dominators) -> Vec<Veri
             check.uses(instruction, (number, index + 1));
         }
     }
-    check.faults
+    check.errors
 }
 
 /// A block's number, and a position in it. Its parameters stand at 0.
-type Place = (usize, usize);
+type Position = (usize, usize);
 
 struct Check<'a> {
     ir: &'a Store,
     cfg: &'a Cfg,
     dominators: &'a Dominators,
-    places: NodeMap<Place>,
+    positions: NodeMap<Position>,
     /// The results that open each archetype. While one replaces another, there are two.
     openings: FxHashMap<&'a str, Vec<NodeId>>,
-    faults: Vec<VerifierError>,
+    errors: Vec<VerifierError>,
 }
 
 impl<'a> Check<'a> {
-    fn fault(&mut self, node: NodeId, related: Option<NodeId>, message: String) {
-        self.faults.push(VerifierError {
-            node,
-            related,
-            message,
-        });
+    fn report(&mut self, node: NodeId, related: Option<NodeId>, message: String) {
+        self.errors.push(error(node, related, message));
     }
 
     fn name(&self, node: NodeId) -> &'a str {
@@ -64,7 +65,7 @@ impl<'a> Check<'a> {
     fn definitions(&mut self) {
         let (ir, mut names) = (
             self.ir,
-            FxHashMap::with_capacity_and_hasher(self.places.capacity(), FxBuildHasher),
+            FxHashMap::with_capacity_and_hasher(self.positions.capacity(), FxBuildHasher),
         );
         for (number, &block) in self.cfg.blocks().iter().enumerate() {
             let results = ir
@@ -77,12 +78,11 @@ impl<'a> Check<'a> {
                 .map(|node| (node, 0))
                 .chain(results)
             {
-                self.places.insert(node, (number, at));
-                if let Some(first) = names
-                    .insert(ir.text(node), node)
-                    .filter(|_| ir.text(node) != Sym::EMPTY)
+                self.positions.insert(node, (number, at));
+                if ir.text(node) != Sym::EMPTY
+                    && let Some(first) = names.insert(ir.text(node), node)
                 {
-                    self.fault(
+                    self.report(
                         node,
                         Some(first),
                         format!("{} is defined twice", self.name(node)),
@@ -102,7 +102,7 @@ impl<'a> Check<'a> {
         let ir = self.ir;
         let last = ir.terminator(block);
         if !last.is_some_and(|last| ir.op(last).is_terminator() || ir.op(last) == Op::Unknown) {
-            self.fault(
+            self.report(
                 last.unwrap_or(block),
                 None,
                 format!("{} does not end in a terminator", self.name(block)),
@@ -112,7 +112,7 @@ impl<'a> Check<'a> {
             .instructions(block)
             .filter(|&inst| Some(inst) != last && ir.op(inst).is_terminator())
         {
-            self.fault(
+            self.report(
                 early,
                 None,
                 format!(
@@ -125,9 +125,9 @@ impl<'a> Check<'a> {
         for edge in ir.edges(block) {
             match ir
                 .target(edge)
-                .filter(|target| self.places.contains_key(target))
+                .filter(|target| self.positions.contains_key(target))
             {
-                None => self.fault(edge, None, format!("there is no block {}", self.name(edge))),
+                None => self.report(edge, None, format!("there is no block {}", self.name(edge))),
                 Some(target) if last.is_some_and(|last| ir.op(last).passes_arguments()) => {
                     self.arguments(edge, target)
                 }
@@ -144,25 +144,13 @@ impl<'a> Check<'a> {
                 "the branch passes {} to {label}, which takes {taken}",
                 count(passed, "value")
             );
-            return self.fault(edge, Some(target), message);
-        }
-        for (operand, parameter) in ir.children(edge).zip(ir.parameters(target)) {
-            let (Some(given), Some(wanted)) = (ir.type_of(operand), ir.type_of(parameter)) else {
-                continue;
-            };
-            let (given, wanted, name) = (ir.str(given), ir.str(wanted), self.name(parameter));
-            if surely_differ(given, wanted) {
-                let message = format!(
-                    "the branch passes a ${given} to {name} of {label}, which is a ${wanted}"
-                );
-                self.fault(operand, Some(parameter), message);
-            }
+            self.report(edge, Some(target), message);
         }
     }
 
     /// Code that cannot be reached is dominated by everything.
-    fn dominates(&self, definition: NodeId, (block, at): Place) -> bool {
-        let (home, position) = self.places[&definition];
+    fn dominates(&self, definition: NodeId, (block, at): Position) -> bool {
+        let (home, position) = self.positions[&definition];
         !self.dominators.contains(block)
             || if home == block {
                 position < at
@@ -171,7 +159,7 @@ impl<'a> Check<'a> {
             }
     }
 
-    fn uses(&mut self, instruction: NodeId, place: Place) {
+    fn uses(&mut self, instruction: NodeId, point: Position) {
         let ir = self.ir;
         let user = || describe(ir, instruction);
         for operand in ir
@@ -181,14 +169,14 @@ impl<'a> Check<'a> {
             let name = self.name(operand);
             match ir
                 .target(operand)
-                .filter(|definition| self.places.contains_key(definition))
+                .filter(|definition| self.positions.contains_key(definition))
             {
-                None => self.fault(
+                None => self.report(
                     operand,
                     None,
                     format!("{name} is used by {}, but is not defined", user()),
                 ),
-                Some(definition) if !self.dominates(definition, place) => {
+                Some(definition) if !self.dominates(definition, point) => {
                     let by = ir
                         .instruction_of(definition)
                         .map_or(String::new(), |by| format!(" = {}", self.name(by)));
@@ -197,7 +185,7 @@ impl<'a> Check<'a> {
                         "{name}{by} in {home} does not dominate its use by {}",
                         user()
                     );
-                    self.fault(operand, Some(definition), message);
+                    self.report(operand, Some(definition), message);
                 }
                 Some(_) => {}
             }
@@ -210,14 +198,14 @@ impl<'a> Check<'a> {
             if let Some(&first) = openings.first()
                 && !openings
                     .iter()
-                    .any(|&opening| self.dominates(opening, place))
+                    .any(|&opening| self.dominates(opening, point))
             {
                 let name = self.name(first);
                 let message = format!(
                     "{name} opens an archetype, but does not dominate its use by {}",
                     user()
                 );
-                return self.fault(instruction, Some(first), message);
+                return self.report(instruction, Some(first), message);
             }
         }
     }

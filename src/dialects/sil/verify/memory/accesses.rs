@@ -1,18 +1,20 @@
 //! What the instructions of a function do to one slot or indirect argument, part by part.
 
-use super::super::lex;
-use super::super::node::View;
-use super::super::op::Op;
-use super::super::rows::Rows;
-use super::super::types::{Convention, lowered_conventions, member_name};
+use crate::dialects::sil::lex::{self, Lexeme};
+use crate::dialects::sil::node::{Kind, View, halves};
+use crate::dialects::sil::op::Op;
+use crate::dialects::sil::rows::Rows;
+use crate::dialects::sil::types::{Convention, lowered_conventions, member_name};
 use crate::ir::{NodeId, Store, Sym};
 use rustc_hash::FxHashMap;
 
 /// What an instruction does to memory. Those of one instruction happen in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Effect<'a> {
+pub enum Effect<'a> {
     /// It needs a value there.
     Read,
+    /// It needs there to be no value that must be destroyed.
+    Abandon,
     /// It leaves no value there.
     Empty,
     /// After it, the memory may hold a value that needs no destroying, such as an enum's empty case.
@@ -48,15 +50,51 @@ pub(super) struct Location<'a> {
     pub accesses: Vec<Access<'a>>,
 }
 
-/// How calls pass their arguments.
+/// What is known of the functions that a module calls.
 #[derive(Default)]
-pub(super) struct Callees {
+pub struct Callees<'a> {
     /// By a call's template.
     conventions: FxHashMap<Sym, Option<Vec<Convention>>>,
+    /// The module's functions by name, once one has been asked for.
+    functions: Option<FxHashMap<&'a str, NodeId>>,
     rows: Rows,
 }
 
-impl Callees {
+impl<'a> Callees<'a> {
+    /// The function that a `function_ref` names, if the module declares it.
+    pub fn referenced(&mut self, ir: &'a Store, reference: NodeId) -> Option<NodeId> {
+        let functions = self.functions.get_or_insert_with(|| {
+            let items = ir
+                .children(ir.root())
+                .filter(|&item| !ir.is(item, Kind::Declaration));
+            items.map(|item| (ir.str(ir.text(item)), item)).collect()
+        });
+        functions
+            .get(ir.token(reference, Lexeme::Symbol)?.strip_prefix('@')?)
+            .copied()
+    }
+
+    /// Whether a callee may read all of an argument. The optimiser destroys early what a callee's effects, such as
+    /// `[%0: read s1]`, show to be unread. The effects of a function that the text does not declare are not known.
+    fn reads_whole(&mut self, ir: &'a Store, call: NodeId, operand: NodeId) -> bool {
+        let callee = ir
+            .operands(call)
+            .next()
+            .and_then(|callee| ir.parent(ir.target(callee)?));
+        let Some(reference) = callee.filter(|&it| ir.op(it) == Op::FunctionRef) else {
+            return true;
+        };
+        self.referenced(ir, reference).is_some_and(|function| {
+            let own = format!("[%{}:", self.rows.position(ir, operand));
+            match halves(ir, function).1.split_once('\n') {
+                Some((_, effects)) => effects
+                    .lines()
+                    .any(|line| line.starts_with(&own) && line.contains("read v**")),
+                None => !ir.str(ir.extra(function)).contains("[readnone]"),
+            }
+        })
+    }
+
     /// A closure captures the last parameters, so arguments are counted from the end.
     fn convention(&mut self, ir: &Store, call: NodeId, operand: NodeId) -> Option<Convention> {
         let find = || lowered_conventions(lex::callee_type(ir.template(call))?);
@@ -77,7 +115,7 @@ impl Callees {
 pub(super) fn locations<'a>(
     ir: &'a Store,
     root: NodeId,
-    callees: &mut Callees,
+    callees: &mut Callees<'a>,
 ) -> Option<Vec<Location<'a>>> {
     let location = |parent, selector, address| Location {
         parent,
@@ -101,6 +139,11 @@ pub(super) fn locations<'a>(
             };
             let selector = match ir.op(by) {
                 Op::BeginAccess => {
+                    waiting.push((ir.result(by)?, at));
+                    continue;
+                }
+                Op::StoreBorrow if ir.last(by) == Some(operand) => {
+                    note(Effect::FillLightly, None);
                     waiting.push((ir.result(by)?, at));
                     continue;
                 }
@@ -144,19 +187,22 @@ pub(super) fn locations<'a>(
 }
 
 /// Reports what an instruction does to the memory at one operand, or gives none if that is not known.
-fn effects<'a>(
+pub fn effects<'a>(
     ir: &'a Store,
     by: NodeId,
     operand: NodeId,
-    callees: &mut Callees,
+    callees: &mut Callees<'a>,
     note: &mut impl FnMut(Effect<'a>, Option<NodeId>),
 ) -> Option<()> {
     use Effect::*;
     let (op, is_last) = (ir.op(by), ir.last(by) == Some(operand));
-    let on_success = || {
-        ir.successors(ir.block_of(by))
-            .next()
-            .filter(|&next| ir.uses(next).nth(1).is_none())
+    let successors = || ir.successors(ir.block_of(by));
+    // An effect on an edge can only be placed in a block that no other edge reaches.
+    let private = |block: NodeId| ir.uses(block).nth(1).is_none().then_some(block);
+    let on_success = || private(successors().next()?);
+    let is_switched = |operand| {
+        ir.parent(operand)
+            .is_some_and(|user| ir.op(user) == Op::SwitchEnum)
     };
     let at_once: &[Effect] = match op {
         Op::DebugValue
@@ -165,11 +211,14 @@ fn effects<'a>(
         | Op::FixLifetime
         | Op::ValueMetatype
         | Op::WitnessMethod => &[],
-        Op::DeallocStack => &[Empty],
+        Op::DeallocStack => &[Abandon, Empty],
+        Op::EndBorrow => &[Empty],
         Op::DestroyAddr => &[Read, Empty],
         Op::Load | Op::CopyAddr if (op == Op::Load || !is_last) && ir.has_flag(by, "[take]") => {
             &[Read, Empty]
         }
+        // A switch on what was loaded may show that the memory holds an empty case.
+        Op::Load | Op::LoadBorrow if ir.uses(ir.result(by)?).any(is_switched) => &[Read, Blur],
         Op::Load | Op::LoadBorrow => &[Read],
         Op::CopyAddr if !is_last => &[Read],
         Op::CopyAddr if ir.has_flag(by, "[init]") || ir.has_flag(by, "[initialization]") => &[Fill],
@@ -189,14 +238,26 @@ fn effects<'a>(
             }
         }
         Op::InjectEnumAddr => &[Select(ir.selector(by))],
+        Op::SwitchEnumAddr if successors().all(|block| private(block).is_some()) => {
+            let mut cases = lex::members(ir.template(by));
+            successors().for_each(|block| note(cases.next().map_or(Blur, Select), Some(block)));
+            &[Read]
+        }
         Op::SwitchEnumAddr | Op::SelectEnumAddr => &[Read, Blur],
         Op::UnconditionalCheckedCastAddr if is_last => &[Fill],
         Op::UnconditionalCheckedCastAddr => &[Read, Empty],
-        Op::CheckedCastAddrBr if ir.template(by).starts_with("take_on_success") => {
-            let is_source = ir.first(by) == Some(operand);
-            note(if is_source { Empty } else { Fill }, Some(on_success()?));
-            if is_source { &[Read] } else { &[] }
+        Op::CheckedCastAddrBr if ir.first(by) != Some(operand) => {
+            note(Fill, Some(on_success()?));
+            &[]
         }
+        Op::CheckedCastAddrBr => match lex::word(ir.template(by)).0 {
+            "take_always" => &[Read, Empty],
+            "take_on_success" => {
+                note(Empty, Some(on_success()?));
+                &[Read]
+            }
+            _ => &[Read],
+        },
         _ if op.is_call() => match callees.convention(ir, by, operand)? {
             Convention::Out if op == Op::TryApply => {
                 note(Fill, Some(on_success()?));
@@ -204,10 +265,16 @@ fn effects<'a>(
             }
             Convention::Out => &[Fill],
             _ if ir.is_stack_closure(by) => &[Read, Blur],
+            Convention::Inout if op == Op::PartialApply => return None,
             Convention::In => &[Read, Empty],
             Convention::InGuaranteed if op == Op::PartialApply => &[Read, Empty],
+            Convention::InGuaranteed | Convention::Inout
+                if !callees.reads_whole(ir, by, operand) =>
+            {
+                &[]
+            }
             Convention::InGuaranteed => &[Read],
-            Convention::Inout if op != Op::PartialApply => &[Read, Blur],
+            Convention::Inout => &[Read, Blur],
             _ => return None,
         },
         _ => return None,

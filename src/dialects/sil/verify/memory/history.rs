@@ -1,14 +1,14 @@
 //! What last happened to one part of some memory, on each path to an access.
 
-use super::super::node::View;
 use super::accesses::{Access, Effect, Location};
+use crate::dialects::sil::node::View;
 use crate::graph::{Cfg, Dominators, Loops};
 use crate::ir::{NodeMap, Store};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
 
 /// Where the instructions of a function are. Blocks are ranked in preorder of the dominator tree.
-pub(super) struct Places<'a> {
+pub(super) struct Positions<'a> {
     cfg: &'a Cfg,
     dominators: &'a Dominators,
     pub loops: Loops,
@@ -27,8 +27,8 @@ pub(super) struct Event<'a> {
     position: usize,
 }
 
-impl<'a> Places<'a> {
-    pub fn of(ir: &Store, cfg: &'a Cfg, dominators: &'a Dominators) -> Places<'a> {
+impl<'a> Positions<'a> {
+    pub fn of(ir: &Store, cfg: &'a Cfg, dominators: &'a Dominators) -> Positions<'a> {
         let mut ranks = vec![0; cfg.len()];
         dominators
             .preorder()
@@ -41,7 +41,7 @@ impl<'a> Places<'a> {
             .flat_map(|&block| ir.instructions(block))
             .zip(1..)
             .collect();
-        Places {
+        Positions {
             cfg,
             dominators,
             loops: Loops::new(cfg, dominators),
@@ -59,11 +59,10 @@ impl<'a> Places<'a> {
                 let Some(block) = block.filter(|&block| self.dominators.contains(block)) else {
                     continue;
                 };
-                let position = self
-                    .positions
-                    .get(&access.by)
-                    .filter(|_| access.later.is_none())
-                    .map_or(0, |&at| at);
+                let position = match access.later {
+                    None => self.positions.get(&access.by).map_or(0, |&at| at),
+                    Some(_) => 0,
+                };
                 let is_chosen = matches!(access.effect, Effect::Prepare(case) | Effect::Select(case) if case == inner);
                 events.push(Event {
                     block,
@@ -94,7 +93,7 @@ impl<'a> Places<'a> {
         }
         // What the block dominates can come before it only by way of its loop's header.
         let header = self.loops.innermost(block).unwrap_or(0);
-        let below = Places::within(events, rank..rank + tree.subtree(block).len());
+        let below = Positions::within(events, rank..rank + tree.subtree(block).len());
         let neighbours = events[..below.start]
             .last()
             .into_iter()
@@ -113,7 +112,7 @@ impl<'a> Places<'a> {
 
 /// Looks back from some events for the same sort of cause.
 pub(super) struct Search<'s, 'e, J> {
-    places: &'s Places<'s>,
+    positions: &'s Positions<'s>,
     events: &'s [Event<'e>],
     /// Whether an event is such a cause, unless it decides nothing.
     judge: J,
@@ -124,9 +123,9 @@ pub(super) struct Search<'s, 'e, J> {
 }
 
 impl<'s, 'e, J: Fn(&Event) -> Option<bool>> Search<'s, 'e, J> {
-    pub fn new(places: &'s Places, events: &'s [Event<'e>], judge: J) -> Self {
+    pub fn new(positions: &'s Positions, events: &'s [Event<'e>], judge: J) -> Self {
         Search {
-            places,
+            positions,
             events,
             judge,
             entered: FxHashSet::default(),
@@ -136,9 +135,10 @@ impl<'s, 'e, J: Fn(&Event) -> Option<bool>> Search<'s, 'e, J> {
 
     /// A cause that is the last event to decide anything, on some path to the event of this index.
     pub fn cause(&mut self, index: usize) -> Option<Access<'e>> {
-        let (places, events) = (self.places, self.events);
-        let own =
-            |block: usize| Places::within(events, places.ranks[block]..places.ranks[block] + 1);
+        let (positions, events) = (self.positions, self.events);
+        let own = |block: usize| {
+            Positions::within(events, positions.ranks[block]..positions.ranks[block] + 1)
+        };
         let start = own(events[index].block).start;
         let is_same_search = |last| {
             last >= start
@@ -160,10 +160,10 @@ impl<'s, 'e, J: Fn(&Event) -> Option<bool>> Search<'s, 'e, J> {
                 Some((_, false)) => continue,
                 None => {}
             }
-            let top = places.quiet_since(events, block);
+            let top = positions.quiet_since(events, block);
             if self.entered.insert(top) {
-                let before = places.cfg.predecessors(top).iter().copied();
-                let before = before.filter(|&it| places.dominators.contains(it));
+                let before = positions.cfg.predecessors(top).iter().copied();
+                let before = before.filter(|&it| positions.dominators.contains(it));
                 waiting.extend(before.map(|before| (before, own(before))));
             }
         }

@@ -1,0 +1,225 @@
+//! Memory is initialised once before it is read, is emptied before it is freed, and is not both a call's result and its
+//! argument.
+//!
+//! This follows each part of each slot and indirect argument. Memory that meets an instruction of unknown effect is not
+//! checked, so that valid code is never refused.
+
+mod accesses;
+mod history;
+
+pub use accesses::Callees;
+
+use super::{Function, describe_briefly, error, name};
+use crate::dialects::sil::node::View;
+use crate::dialects::sil::op::Op;
+use crate::dialects::sil::types::{Convention, lowered_conventions};
+use crate::dialects::sil::typing::Typing;
+use crate::ir::{NodeId, NodeMap, Store, VerifierError};
+use accesses::{Access, Effect, locations};
+use history::{Event, Positions, Search};
+
+/// The first error of each slot and indirect argument.
+pub(super) fn errors<'a>(
+    function: &Function<'a>,
+    typing: &mut Typing,
+    callees: &mut Callees<'a>,
+) -> Vec<VerifierError> {
+    let (ir, roots) = (function.ir, roots(function.ir, function.node));
+    if roots.is_empty() {
+        return Vec::new();
+    }
+    let positions = Positions::of(ir, &function.cfg, &function.dominators);
+    let ends = function
+        .cfg
+        .blocks()
+        .iter()
+        .filter_map(|&block| ir.terminator(block));
+    let exits: Vec<NodeId> = ends.filter(|&last| ir.op(last).leaves_function()).collect();
+    let first_error = |(root, convention): (NodeId, Option<Convention>)| {
+        let mut parts = locations(ir, root, callees)?;
+        let access = |effect, by| Access {
+            effect,
+            by,
+            later: None,
+            address: root,
+        };
+        let origin = ir.instruction_of(root).unwrap_or(root);
+        let starts_empty = matches!(convention, None | Some(Convention::Out));
+        parts[0].accesses.push(access(
+            if starts_empty {
+                Effect::Empty
+            } else {
+                Effect::Fill
+            },
+            origin,
+        ));
+        parts[0].accesses.extend(exits.iter().filter_map(|&exit| {
+            let effect = match convention? {
+                Convention::In => Effect::Abandon,
+                Convention::Out if ir.op(exit) != Op::Return => Effect::Abandon,
+                _ => Effect::Read,
+            };
+            Some(access(effect, exit))
+        }));
+        (0..parts.len())
+            .filter(|&part| parts[part].is_leaf)
+            .find_map(|leaf| {
+                let address = parts[leaf].address;
+                if !typing.is_trivial(ir, address)? {
+                    let events = positions.events(ir, &parts, leaf);
+                    return overlap(ir, &events).or_else(|| misuse(function, &positions, &events));
+                }
+                if !starts_empty {
+                    return None;
+                }
+                // Trivial memory stays initialised once it is, and may be overwritten or abandoned at will.
+                let mut events = positions.events(ir, &parts, leaf);
+                events.retain(|event| {
+                    event.access.effect != Effect::Empty || event.access.by == origin
+                });
+                let error = uninitialised_read(ir, &positions, &events)?;
+                typing
+                    .types
+                    .has_bits(&ir.str(ir.type_of(address)?)[1..])
+                    .then_some(error)
+            })
+    };
+    roots.into_iter().filter_map(first_error).collect()
+}
+
+/// The slots and indirect arguments of a function, each argument with its convention.
+fn roots(ir: &Store, function: NodeId) -> Vec<(NodeId, Option<Convention>)> {
+    let instructions = ir
+        .children(function)
+        .flat_map(|block| ir.instructions(block));
+    let slots = instructions
+        .filter(|&slot| ir.op(slot) == Op::AllocStack && !ir.has_flag(slot, "[dynamic_lifetime]"));
+    let mut roots: Vec<_> = slots
+        .filter_map(|slot| Some((ir.result(slot)?, None)))
+        .collect();
+    let arguments: Vec<NodeId> = ir
+        .first(function)
+        .into_iter()
+        .flat_map(|entry| ir.parameters(entry))
+        .collect();
+    if arguments.iter().any(|&argument| ir.is_address(argument)) {
+        let conventions = lowered_conventions(ir.function_type(function)).unwrap_or_default();
+        let passed = arguments
+            .into_iter()
+            .rev()
+            .zip(conventions.into_iter().rev());
+        let passed = passed.filter(|&(argument, convention)| {
+            ir.is_address(argument) && convention != Convention::Unowned
+        });
+        roots.extend(passed.map(|(argument, convention)| (argument, Some(convention))));
+    }
+    roots
+}
+
+/// A call that has some memory as both its result and its argument.
+fn overlap(ir: &Store, events: &[Event]) -> Option<VerifierError> {
+    let mut calls = events
+        .iter()
+        .map(|event| event.access)
+        .filter(|access| ir.op(access.by).is_call());
+    let fills = calls.clone().filter(|access| access.effect == Effect::Fill);
+    let results: NodeMap<NodeId> = fills.map(|access| (access.by, access.address)).collect();
+    let Access { by, address, .. } =
+        calls.find(|access| access.effect == Effect::Read && results.contains_key(&access.by))?;
+    let result = results[&by];
+    let overlaps = if result == address {
+        String::new()
+    } else {
+        format!("overlaps {}, which ", name(ir, address))
+    };
+    let message = format!(
+        "{} is a result of {}, and {overlaps}is also its argument",
+        name(ir, result),
+        describe_briefly(ir, by)
+    );
+    Some(error(by, result, message))
+}
+
+/// The first read of memory that may be empty.
+fn uninitialised_read(
+    ir: &Store,
+    positions: &Positions,
+    events: &[Event],
+) -> Option<VerifierError> {
+    let mut emptiers = Search::new(positions, events, |event| match event.access.effect {
+        Effect::Empty => Some(true),
+        Effect::Fill | Effect::FillLightly => Some(false),
+        Effect::Prepare(_) | Effect::Select(_) if !event.is_chosen => Some(false),
+        _ => None,
+    });
+    let mut reads = events
+        .iter()
+        .enumerate()
+        .filter(|(_, event)| event.access.effect == Effect::Read);
+    let (Access { by, address, .. }, cause) =
+        reads.find_map(|(index, read)| Some((read.access, emptiers.cause(index)?.by)))?;
+    let when = if ir.op(cause) == Op::AllocStack || ir.instruction_of(cause).is_none() {
+        "before it is initialised".to_owned()
+    } else {
+        format!("after {} has emptied it", describe_briefly(ir, cause))
+    };
+    let verb = if ir.op(by).leaves_function() {
+        "handed back"
+    } else {
+        "read"
+    };
+    Some(error(
+        by,
+        cause,
+        format!(
+            "{} is {verb} by {} {when}",
+            name(ir, address),
+            describe_briefly(ir, by)
+        ),
+    ))
+}
+
+/// The first read of memory that may be empty, or else the first loss of a value that memory may hold.
+fn misuse(function: &Function, positions: &Positions, events: &[Event]) -> Option<VerifierError> {
+    let ir = function.ir;
+    let initialises = |event: &Event| match event.access.effect {
+        Effect::Fill | Effect::FillLightly => true,
+        // The compiler's own output names a filled payload a second time, though never in a loop.
+        Effect::Prepare(case) => {
+            !event.is_chosen
+                || !case.starts_with('#')
+                || positions.loops.innermost(event.block).is_some()
+        }
+        _ => false,
+    };
+    let mut fillers = Search::new(positions, events, |event| match event.access.effect {
+        Effect::Fill => Some(true),
+        Effect::Empty | Effect::Blur => Some(false),
+        Effect::Select(_) if !event.is_chosen => Some(false),
+        _ => initialises(event).then_some(false),
+    });
+    uninitialised_read(ir, positions, events).or_else(|| {
+        events.iter().enumerate().find_map(|(index, event)| {
+            let Access {
+                effect,
+                by,
+                address,
+                ..
+            } = event.access;
+            let verb = match effect {
+                Effect::Abandon if !function.returns[event.block] => return None,
+                Effect::Abandon if ir.op(by) == Op::DeallocStack => "freed",
+                Effect::Abandon => "left behind",
+                _ if initialises(event) => "initialised",
+                _ => return None,
+            };
+            let filler = fillers.cause(index)?.by;
+            let message = format!(
+                "{} is {verb} by {} while it still holds a value",
+                name(ir, address),
+                describe_briefly(ir, by)
+            );
+            Some(error(by, filler, message))
+        })
+    })
+}

@@ -1,0 +1,158 @@
+//! Each parameter, operand and flag of an `[ossa]` function has an ownership that suits its place.
+
+use super::super::node::View;
+use super::super::op::Op;
+use super::super::ownership::{Ownership, Ownerships, Scope, Use, defining_instruction};
+use super::super::types::Convention;
+use super::{describe, error, name, user};
+use crate::ir::{NodeId, Store, VerifierError};
+
+fn adjective(ownership: Ownership) -> &'static str {
+    match ownership {
+        Ownership::Owned => "owned",
+        Ownership::Guaranteed => "borrowed",
+        Ownership::None | Ownership::Unknown => "without ownership",
+    }
+}
+
+pub(super) fn operand_error(
+    ir: &Store,
+    operand: NodeId,
+    ownership: Ownership,
+    usage: Use,
+) -> Option<VerifierError> {
+    let value = ir.target(operand)?;
+    let complaint = match (ownership, usage) {
+        (Ownership::Guaranteed, Use::Consume) => "consumes it",
+        (Ownership::Owned, Use::ReadBorrowed) => "needs a borrowed value",
+        (Ownership::Owned | Ownership::Guaranteed, Use::Trivial) => {
+            "needs a value without ownership"
+        }
+        (Ownership::Owned | Ownership::Guaranteed, Use::EndScope)
+            if Scope::of(ir, value).is_none() =>
+        {
+            "needs the value that began a borrow"
+        }
+        _ => return None,
+    };
+    let message = format!(
+        "{} is {}, but {} {complaint}",
+        name(ir, value),
+        adjective(ownership),
+        user(ir, operand)
+    );
+    Some(error(operand, value, message))
+}
+
+/// The parameters of a block are marked with the ownership that the caller or a terminator gives them.
+pub(super) fn parameters_error(
+    ir: &Store,
+    ownerships: &mut Ownerships,
+    block: NodeId,
+) -> Option<VerifierError> {
+    let parameters: Vec<NodeId> = ir.parameters(block).collect();
+    let own = ownerships.typing.own.clone()?;
+    parameters
+        .into_iter()
+        .rev()
+        .enumerate()
+        .find_map(|(from_end, parameter)| {
+            if ir.is_address(parameter) {
+                return None;
+            }
+            let terminator = defining_instruction(ir, parameter);
+            let given = match terminator {
+                None if ir.prev(block).is_none() => {
+                    match own.parameters.iter().nth_back(from_end)?.convention {
+                        Convention::Owned | Convention::In => Ownership::Owned,
+                        Convention::Guaranteed | Convention::InGuaranteed => Ownership::Guaranteed,
+                        _ => return None,
+                    }
+                }
+                Some(switch) if matches!(ir.op(switch), Op::SwitchEnum | Op::CheckedCastBr) => {
+                    ownerships.forwarded(ir, switch)
+                }
+                Some(call)
+                    if ir.op(call) == Op::TryApply
+                        && ir.successors(ir.block_of(call)).next() == Some(block) =>
+                {
+                    let callee = ownerships.typing.callee(ir, call)?;
+                    callee
+                        .results
+                        .iter()
+                        .find(|slot| slot.convention == Convention::Owned)
+                        .map(|_| Ownership::Owned)?
+                }
+                Some(call) if ir.op(call) == Op::TryApply => Ownership::Owned,
+                _ => return None,
+            };
+            let marked = ownerships.value(ir, parameter);
+            let is_wrong = match (given, marked) {
+                (Ownership::None | Ownership::Unknown, _) | (_, Ownership::Unknown) => false,
+                // The compiler lets a terminator's result go unmarked.
+                (_, Ownership::None) => {
+                    terminator.is_none()
+                        && ownerships.typing.is_trivial(ir, parameter) == Some(false)
+                }
+                _ => given != marked,
+            };
+            is_wrong.then(|| {
+                let giver = terminator.map_or("the caller".to_owned(), |it| describe(ir, it));
+                let (name, marked, given) =
+                    (name(ir, parameter), adjective(marked), adjective(given));
+                error(
+                    parameter,
+                    terminator,
+                    format!("{name} is declared {marked}, but {giver} passes it {given}"),
+                )
+            })
+        })
+}
+
+/// Loads, stores, copies and destroys treat a value as trivial exactly if it is.
+pub(super) fn qualifier_error(
+    ir: &Store,
+    ownerships: &mut Ownerships,
+    instruction: NodeId,
+) -> Option<VerifierError> {
+    let (op, template) = (ir.op(instruction), ir.template(instruction));
+    let treats_as_trivial = match op {
+        Op::Load | Op::Store if !template.contains('[') => {
+            let message = format!(
+                "{} does not say what it does with ownership",
+                describe(ir, instruction)
+            );
+            return Some(error(instruction, None, message));
+        }
+        Op::Load | Op::Store => template.contains("[trivial]"),
+        Op::CopyValue | Op::DestroyValue => false,
+        _ => return None,
+    };
+    let operand = ir.operands(instruction).next()?;
+    let is_trivial = match ir.target(operand) {
+        // `Optional.none` may be stored as trivial, whatever the other case holds.
+        Some(value) if op == Op::Store && treats_as_trivial => !matches!(
+            ownerships.value(ir, value),
+            Ownership::Owned | Ownership::Guaranteed
+        ),
+        _ => ownerships.typing.is_trivial(ir, operand)?,
+    };
+    (is_trivial != treats_as_trivial).then(|| {
+        let ty = ir
+            .str(ir.type_of(operand).unwrap_or_default())
+            .trim_start_matches('*');
+        let (is, treated) = if is_trivial {
+            ("trivial", "non-trivial")
+        } else {
+            ("not trivial", "trivial")
+        };
+        error(
+            operand,
+            ir.target(operand),
+            format!(
+                "a ${ty} is {is}, but {} treats it as {treated}",
+                describe(ir, instruction)
+            ),
+        )
+    })
+}
