@@ -1,6 +1,6 @@
-//! The steps that touched the code that holds some text.
+//! The steps that touched the code that holds some text, or comes from a source line.
 
-use super::{Fate, Hits, Pattern, histories, statement_of};
+use super::{Fate, Hits, Pattern, SourceLine, histories, statement_of};
 use crate::ir::{ChangeKind, NodeId, NodeMap, Origin, Provenance};
 use crate::text::limits;
 use crate::timeline::{At, Timeline, Trace};
@@ -13,7 +13,13 @@ const NEARBY_TOKENS: usize = 400;
 /// How many tokens a node prints, at a generous guess.
 const NODE_TOKENS: usize = 20;
 
-/// What became of the code that holds some text.
+/// The code to follow.
+pub enum Wanted {
+    Text(Pattern),
+    Line(SourceLine),
+}
+
+/// What became of it.
 #[derive(Default)]
 pub struct Blame {
     /// How many pieces of code hold it at some step.
@@ -26,12 +32,16 @@ pub struct Blame {
     pub sources: BTreeSet<usize>,
     /// Each step that touched one, with what it did.
     pub steps: BTreeMap<At, BTreeSet<Fate>>,
+    /// For a source line: the end of each function's last IR, and the code from the line that is left there.
+    pub remains: Vec<(At, Vec<NodeId>)>,
 }
 
 /// Follows all code that holds the text at any step, in the whole timeline or in the function of this name.
-pub fn blame(timeline: &mut dyn Timeline, text: &Pattern, function: Option<&str>) -> Blame {
+pub fn blame(timeline: &mut dyn Timeline, wanted: &Wanted, function: Option<&str>) -> Blame {
     let (mut blame, mut seen) = (Blame::default(), FxHashSet::default());
     let is_log = !timeline.is_one_trace();
+    // The last pass run of each function in which the code was met.
+    let mut ends: BTreeMap<String, usize> = BTreeMap::new();
     for pass_run in 0..timeline.pass_run_count() {
         let is_wanted = !is_log
             || function
@@ -41,8 +51,9 @@ pub fn blame(timeline: &mut dyn Timeline, text: &Pattern, function: Option<&str>
             continue;
         }
         let trace = timeline.open(last).0;
-        let mut holders = holders(trace, text, function.filter(|_| !is_log));
+        let mut holders = holders(trace, wanted, function.filter(|_| !is_log));
         blame.found += holders.len();
+        let is_met = !holders.is_empty();
         blame.left_out += holders.len().saturating_sub(limits::BLAMED);
         holders.truncate(limits::BLAMED);
         let mut moments = Vec::new();
@@ -55,6 +66,10 @@ pub fn blame(timeline: &mut dyn Timeline, text: &Pattern, function: Option<&str>
                 blame.sources.insert(offset as usize);
             }
         }
+        let name = timeline.pass_run(last).function;
+        if is_met || ends.contains_key(name) {
+            ends.insert(name.to_owned(), last);
+        }
         for moment in moments {
             blame
                 .steps
@@ -63,23 +78,45 @@ pub fn blame(timeline: &mut dyn Timeline, text: &Pattern, function: Option<&str>
                 .insert(moment.fate);
         }
     }
+    if let Wanted::Line(line) = wanted {
+        blame.remains = ends
+            .into_values()
+            .map(|pass_run| remains(timeline, pass_run, line))
+            .collect();
+        blame.remains.sort_unstable();
+    }
     blame.steps.retain(|&at, _| {
         !is_log || function.is_none_or(|function| timeline.is_about(at, function))
     });
     blame
 }
 
-/// Each piece of code that holds the text, with the first step at which it does.
-fn holders(trace: &mut Trace, text: &Pattern, function: Option<&str>) -> Vec<(usize, NodeId)> {
+fn remains(timeline: &mut dyn Timeline, pass_run: usize, line: &SourceLine) -> (At, Vec<NodeId>) {
+    let at = At {
+        pass_run,
+        step: timeline.steps_in(pass_run),
+    };
+    let (trace, step) = timeline.locate(at);
+    let (dialect, ir) = (trace.dialect(), trace.seek(step));
+    (at, line.nodes(dialect, ir, ir.root()).collect())
+}
+
+/// Each piece of the wanted code, with the first step at which it is there.
+fn holders(trace: &mut Trace, wanted: &Wanted, function: Option<&str>) -> Vec<(usize, NodeId)> {
     let dialect = trace.dialect();
     let mut found = NodeMap::default();
     for step in 0..=trace.len() {
         trace.seek(step);
         let (ir, mut hits) = (trace.ir(), Hits::default());
         for scope in fresh_code(trace, step) {
-            [false, true]
-                .into_iter()
-                .for_each(|details| text.find_text(dialect, ir, scope, details, None, &mut hits));
+            match wanted {
+                Wanted::Text(text) => [false, true].into_iter().for_each(|details| {
+                    text.find_text(dialect, ir, scope, details, None, &mut hits)
+                }),
+                Wanted::Line(line) => hits
+                    .nodes
+                    .extend(line.nodes(dialect, ir, scope.0).take(scope.1)),
+            }
         }
         let is_in = |node, name: &str| {
             let outer = |&inner: &NodeId| dialect.function_of(ir, ir.parent(inner)?);

@@ -10,10 +10,11 @@ mod history;
 mod profile;
 mod refusals;
 mod search;
+mod source;
 mod validity;
 
 pub use behaviour::{Comparison, Departure, compare_programs, run};
-pub use blame::{Blame, blame};
+pub use blame::{Blame, Wanted, blame};
 pub use check::{Cause, Checker, Failure, Verdict};
 pub use condition::{Condition, Sweep, rules_of};
 pub use explain::{Catalogue, explain, explain_rule, explain_topics};
@@ -21,6 +22,7 @@ pub use history::{Fate, History, Moment, histories};
 pub use profile::{Counts, Profile, Size, Tally, frequencies, profile, tally_passes};
 pub use refusals::why_not;
 pub use search::{Hits, Pattern};
+pub use source::{SourceLine, forerunner, own_frame, stack_of, stack_of_step};
 pub use validity::{Validity, validity};
 
 use crate::ir::{Dialect, NodeId, Shape, Store};

@@ -2,21 +2,25 @@
 
 use super::log::Rendering;
 use super::shared::{Context, Subject};
-use crate::analysis::{Blame, Pattern, blame};
-use crate::report::Entry;
+use crate::analysis::{Blame, Pattern, Wanted, blame as blame_of};
+use crate::ir::{NodeId, summary};
+use crate::report::{Narrator, Report};
 use crate::session::Input;
 use crate::text::Source;
 use crate::text::words::{count, some_of};
+use crate::timeline::{At, Timeline};
+use crate::view::{Class, Line};
 use anyhow::Result;
 use memchr::memchr_iter;
+use std::io;
 use std::process::ExitCode;
 
-/// List the steps that made, moved, changed and removed the code that contains TEXT
+/// List the steps that made, moved, changed and removed the code that contains TEXT, or comes from that source line
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     subject: Subject,
-    /// Any part of a binding or an instruction, as it reads at some step; blanks do not matter
+    /// A source line such as `x.c:12`, or any part of a binding or an instruction as it reads at some step
     #[arg(allow_hyphen_values = true)]
     text: String,
     #[command(flatten)]
@@ -25,18 +29,34 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let (pattern, input) = (Pattern::text(&self.text)?, self.subject.input()?);
+        let wanted = match self.text.parse() {
+            Ok(line) => Wanted::Line(line),
+            Err(()) => Wanted::Text(Pattern::text(&self.text)?),
+        };
+        let input = self.subject.input()?;
         let source = if let Input::Ir(source) = &input {
             Some(source.clone())
         } else {
             None
         };
         let mut session = self.subject.session_of(input, context)?;
+        let sources = session.sources().clone();
         let timeline = session.timeline();
         let function = self.subject.passes.function_of(&mut *timeline)?;
-        let blame = blame(&mut *timeline, &pattern, function.as_deref());
+        let mut blame = blame_of(timeline, &wanted, function.as_deref());
+        if blame.found == 0 && matches!(wanted, Wanted::Line(_)) {
+            // It may be text after all, such as a location that the IR prints and irstep cannot follow.
+            blame = blame_of(
+                timeline,
+                &Wanted::Text(Pattern::text(&self.text)?),
+                function.as_deref(),
+            );
+        }
         if blame.found == 0 {
-            context.tell(&format!("no code contains {:?} at any step", self.text));
+            context.tell(&match wanted {
+                Wanted::Text(_) => format!("no code contains {:?} at any step", self.text),
+                Wanted::Line(_) => format!("no code has the location {} at any step", self.text),
+            });
             return Ok(ExitCode::FAILURE);
         }
 
@@ -51,9 +71,10 @@ impl Args {
             count(blame.steps.len(), "step"),
         );
         report.aside(&format!("{pieces} of code{from}; touched by {steps}."))?;
+        let mut narrator = Narrator::new(sources);
         for (&at, fates) in &blame.steps {
             let number = timeline.count_to(at);
-            let mut entry = Entry::step(&mut *timeline, at, Some(number), report.wants());
+            let mut entry = narrator.step(timeline, at, Some(number), report.wants());
             entry.tag = fates
                 .iter()
                 .map(|fate| fate.name())
@@ -61,6 +82,9 @@ impl Args {
                 .join(", ");
             report.pass_run(&entry.pass, &entry.function)?;
             report.entry(&entry)?;
+        }
+        for (at, nodes) in &blame.remains {
+            write_remains(&mut report, timeline, *at, nodes)?;
         }
         report.finish()?;
         if blame.left_out > 0 {
@@ -90,4 +114,22 @@ fn from_lines(blame: &Blame, source: &Source) -> String {
         [line] => format!(", from line {line} of the input"),
         _ => format!(", from lines {} of the input", some_of(&lines)),
     }
+}
+
+/// Lists the code from a source line that is left in a function in the end.
+fn write_remains(
+    report: &mut Report,
+    timeline: &mut dyn Timeline,
+    at: At,
+    nodes: &[NodeId],
+) -> io::Result<()> {
+    let function = timeline.pass_run(at.pass_run).function.to_owned();
+    let (trace, step) = timeline.locate(at);
+    let (dialect, ir) = (trace.dialect(), trace.seek(step));
+    report.pass_run("in the end", &function)?;
+    if nodes.is_empty() {
+        return report.aside("No code has this line's location any more.");
+    }
+    let line = |&node: &NodeId| Line::of(Class::Plain, &summary(dialect, ir, node, 200));
+    report.code(&nodes.iter().map(line).collect::<Vec<_>>())
 }

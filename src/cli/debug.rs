@@ -82,11 +82,12 @@ impl Args {
             let selection = Selection {
                 function: function.as_deref(),
                 from,
-                declined: false,
+                folds: true,
+                ..Selection::default()
             };
             return log::print(
                 context,
-                &mut *timeline,
+                &mut session,
                 selection,
                 &Rendering::default(),
                 &title,

@@ -2,7 +2,7 @@
 
 use super::shared::{Context, Subject};
 use crate::report::{Format, Look, Report, Selection, Wants, write_log};
-use crate::timeline::Timeline;
+use crate::session::Session;
 use anyhow::Result;
 use std::process::ExitCode;
 
@@ -51,6 +51,9 @@ pub struct Args {
     /// List the rewrites that were considered and declined, too
     #[arg(long)]
     declined: bool,
+    /// List the steps that are folded by default, too: flags, debug values, and libraries' functions
+    #[arg(long)]
+    bookkeeping: bool,
     #[command(flatten)]
     rendering: Rendering,
 }
@@ -58,15 +61,15 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let mut session = self.subject.session(context)?;
-        let timeline = session.timeline();
         let selection = Selection {
             function: self.subject.passes.function.as_deref(),
             declined: self.declined,
+            folds: !self.bookkeeping,
             ..Selection::default()
         };
         print(
             context,
-            &mut *timeline,
+            &mut session,
             selection,
             &self.rendering,
             &self.subject.file.display().to_string(),
@@ -77,12 +80,13 @@ impl Args {
 /// Prints a timeline's steps. The selection's function may be any unambiguous part of a name.
 pub fn print(
     context: &Context,
-    timeline: &mut dyn Timeline,
+    session: &mut Session,
     selection: Selection,
     rendering: &Rendering,
     title: &str,
 ) -> Result<ExitCode> {
-    timeline.finish()?;
+    let sources = session.sources().clone();
+    let timeline = session.timeline();
     let function = selection
         .function
         .map(|part| timeline.pick_function(part))
@@ -94,6 +98,7 @@ pub fn print(
         timeline,
         Selection {
             function: function.as_deref(),
+            sources: Some(&sources),
             ..selection
         },
     )?;

@@ -2,6 +2,7 @@
 
 use super::{Call, NodeId, Options, Outcome, Pass, Semantics, Store, Syntax};
 use serde::{Deserialize, Serialize};
+use std::fmt;
 
 /// What a node is, in the terms that views, searches and the matcher share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -220,6 +221,17 @@ pub struct Frame {
     pub line: u32,
     /// The column, from 1, or 0 if the compiler gave none.
     pub column: u32,
+}
+
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)?;
+        if self.column > 0 {
+            write!(f, ":{}", self.column)
+        } else {
+            Ok(())
+        }
+    }
 }
 
 /// Leads from code back to its source.

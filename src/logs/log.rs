@@ -327,6 +327,7 @@ impl Timeline for Log {
             remarks,
             origin: Origin::Inferred,
             has_declined: false,
+            is_library: super::library::is_library(function),
         }
     }
 

@@ -13,6 +13,7 @@ mod formats;
 mod fragment;
 mod index;
 mod ledger;
+mod library;
 mod log;
 mod replay;
 mod scan;

@@ -1,7 +1,7 @@
 //! A step or a declined rewrite, put into words and lines. It no longer needs its timeline.
 
 use super::Narrator;
-use crate::ir::{ChangeKind, NodeId, Origin};
+use crate::ir::{ChangeKind, Frame, NodeId, Origin};
 use crate::timeline::{At, Span, Timeline};
 use crate::view::{self, Class, Facts, Hunk, Line, ViewOptions, change_text};
 
@@ -115,6 +115,12 @@ pub struct Entry {
     pub subject: String,
     /// Why it happened, or did not.
     pub reason: Line,
+    /// Whether it leaves what the code computes as it was.
+    pub is_bookkeeping: bool,
+    /// Where in the user's own code it happens.
+    pub source: Option<Frame>,
+    /// The text of that line, or nothing.
+    pub source_text: String,
     /// A few words from the report on why it lists this step, or nothing.
     pub tag: String,
     /// The code that stood in the way of a declined rewrite.
@@ -164,13 +170,31 @@ impl Entry {
         }
     }
 
+    /// Its place in the source, with that line.
+    pub(super) fn source_line(&self) -> Option<Line> {
+        let place = Line::of(Class::Faint, &self.source.as_ref()?.to_string());
+        Some(
+            place
+                .and(Class::Plain, "  ")
+                .and(Class::Function, &self.source_text),
+        )
+    }
+
     /// The words that qualify the step: that no pass of irstep's stated it, and the report's tag.
     pub(super) fn badges(&self) -> impl Iterator<Item = &str> {
         let is_told = self.kind == EntryKind::Step && self.origin != Origin::Pass;
         let origin = if is_told { self.origin.name() } else { "" };
-        [origin, &self.tag]
-            .into_iter()
-            .filter(|badge| !badge.is_empty())
+        [
+            origin,
+            if self.is_bookkeeping {
+                "bookkeeping"
+            } else {
+                ""
+            },
+            &self.tag,
+        ]
+        .into_iter()
+        .filter(|badge| !badge.is_empty())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::document::{Block, Writer};
 use super::{Entry, EntryKind};
-use crate::ir::Origin;
+use crate::ir::{Frame, Origin};
 use crate::text::words::write_json;
 use serde::Serialize;
 use std::io;
@@ -19,6 +19,9 @@ struct Step<'a> {
     declined: bool,
     inferred: bool,
     origin: Origin,
+    source: Option<&'a Frame>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    bookkeeping: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     blocker: Option<&'a str>,
     #[serde(skip_serializing_if = "str::is_empty")]
@@ -51,6 +54,8 @@ impl<'a> From<&'a Entry> for Step<'a> {
             declined: entry.kind == EntryKind::Declined,
             inferred: entry.kind == EntryKind::Step && entry.origin == Origin::Inferred,
             origin: entry.origin,
+            source: entry.source.as_ref(),
+            bookkeeping: entry.is_bookkeeping,
             blocker: entry.blocker.as_deref(),
             tag: &entry.tag,
         }

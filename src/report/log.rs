@@ -1,8 +1,9 @@
 //! A whole timeline as a document.
 
-use super::{Narrator, Report};
-use crate::text::words::count;
+use super::{Format, Narrator, Report};
+use crate::text::words::{count, some_of};
 use crate::timeline::{At, Timeline};
+use crate::view::Sources;
 use std::io;
 
 /// How many of the passes that changed nothing are named in one line.
@@ -17,6 +18,10 @@ pub struct Selection<'a> {
     pub from: At,
     /// Whether to list declined rewrites among the steps.
     pub declined: bool,
+    /// Whether to count bookkeeping steps in one line, where the format is for people to read.
+    pub folds: bool,
+    /// Where to find the source lines of the steps.
+    pub sources: Option<&'a Sources>,
 }
 
 /// Lists a timeline's steps under their passes and functions. Passes that changed nothing take one line together.
@@ -33,7 +38,11 @@ pub fn write_log(
     let end = (0..timeline.pass_run_count())
         .rfind(|&pass_run| is_listed(timeline, pass_run, 0))
         .map_or(0, |last| last + 1);
-    let (mut idle, mut narrator) = (Idle::default(), Narrator::default());
+    let (mut idle, mut narrator) = (
+        Idle::default(),
+        Narrator::new(selection.sources.cloned().unwrap_or_default()),
+    );
+    let folds = selection.folds && !matches!(report.format(), Format::Json | Format::Oneline);
     let mut has_listed = false;
     for pass_run in 0..end {
         // A log that reads ahead counts the steps of the pass runs that are not listed as it passes them.
@@ -60,14 +69,23 @@ pub fn write_log(
         has_listed = true;
         report.pass_run(heading.pass, heading.function)?;
         report.remarks(heading.remarks)?;
+        let (is_library, mut folded) = (
+            heading.is_library && selection.function.is_none(),
+            Vec::new(),
+        );
         for step in 0..=steps {
             if step > 0
                 && (At { pass_run, step }) >= selection.from
                 && is_listed(timeline, pass_run, step)
             {
                 let at = At { pass_run, step };
-                let number = timeline.count_to(at);
-                report.entry(&narrator.step(timeline, at, Some(number), report.wants()))?;
+                let (trace, index) = timeline.locate(at);
+                if folds && (is_library || trace.is_bookkeeping(index)) {
+                    folded.push(trace.rule_name(index).to_owned());
+                } else {
+                    let number = timeline.count_to(at);
+                    report.entry(&narrator.step(timeline, at, Some(number), report.wants()))?;
+                }
             }
             while !declined.is_empty() {
                 let (trace, done) = timeline.locate(At { pass_run, step });
@@ -83,11 +101,28 @@ pub fn write_log(
                 declined.start += 1;
             }
         }
+        if !folded.is_empty() {
+            report.aside(&fold(folded, is_library))?;
+        }
     }
     if !has_listed && idle.runs == 0 {
         return report.aside("No steps.");
     }
     idle.end(report, None)
+}
+
+/// The line that stands for some steps, given their rules.
+fn fold(mut rules: Vec<String>, is_library: bool) -> String {
+    let steps = match is_library {
+        true => format!("{} in a library's function", count(rules.len(), "step")),
+        false => count(rules.len(), "bookkeeping step"),
+    };
+    rules.sort_unstable();
+    rules.dedup();
+    format!(
+        "Folded: {steps} ({}). --bookkeeping lists them.",
+        some_of(&rules)
+    )
 }
 
 /// The runs of passes that have changed nothing since the last step.

@@ -1,10 +1,11 @@
 //! From a place in a timeline to its [`Entry`].
 
 use super::{Diff, Entry, EntryKind, Pane, Wants};
+use crate::analysis::{own_frame, stack_of_step};
 use crate::ir::{NodeId, summary};
 use crate::timeline::{At, Span, Timeline};
 use crate::view::dominance::{Focus, Memo};
-use crate::view::{Class, Facts, Line};
+use crate::view::{Class, Facts, Line, Sources};
 
 /// The rows of one step's diff. A step that moves a whole function would otherwise make a report quadratic.
 const STEP_ROWS: usize = 60;
@@ -16,6 +17,8 @@ const PANE_ROWS: usize = 12;
 const FACT_ROWS: usize = 8;
 /// The bytes of code that stand for what blocked a rewrite.
 const BLOCKER_WIDTH: usize = 200;
+/// The characters of a source line that are quoted.
+const SOURCE_WIDTH: usize = 200;
 
 /// Puts the steps of one timeline into words. It keeps what the steps of a pass run share.
 #[derive(Default)]
@@ -23,9 +26,18 @@ pub struct Narrator {
     pass_run: usize,
     facts: Facts,
     memo: Memo,
+    sources: Sources,
 }
 
 impl Narrator {
+    /// One that also quotes the source line of each step.
+    pub fn new(sources: Sources) -> Narrator {
+        Narrator {
+            sources,
+            ..Narrator::default()
+        }
+    }
+
     /// The step that ends at a place or, at the start of a pass run, the program there. Without a `number`, it has
     /// the one that the timeline knows.
     pub fn step(
@@ -66,6 +78,7 @@ impl Narrator {
         let step = &journal.steps()[index - 1];
         let subject = step.subject;
         entry.origin = step.origin;
+        entry.is_bookkeeping = journal.is_bookkeeping(step);
         entry.rule = trace.ir().str(step.rule).to_owned();
         entry.subject = ir.str(step.label).to_owned();
         entry.reason = Line::from(&journal.reason(ir, step));
@@ -73,6 +86,7 @@ impl Narrator {
             return entry;
         }
         let span = trace.span(index - 1, index);
+        self.locate(&mut entry, &span, subject);
         if wants.changes {
             entry.changes = recorded.unwrap_or_else(|| Entry::changes_of(&span));
         }
@@ -143,6 +157,7 @@ impl Narrator {
             changes: &points,
             ..span
         };
+        self.locate(&mut entry, &span, declined.subject);
         entry.diff = Diff::of(span, Some(declined.subject), wants, STEP_ROWS);
         if wants.panes {
             entry
@@ -152,12 +167,33 @@ impl Narrator {
         entry
     }
 
+    fn locate(&self, entry: &mut Entry, span: &Span, subject: NodeId) {
+        let mut stack = stack_of_step(span, subject);
+        entry.source = own_frame(&stack).map(|index| stack.swap_remove(index));
+        let current = entry
+            .source
+            .iter()
+            .filter(|frame| !self.sources.is_newer(&frame.file));
+        let text = current
+            .filter_map(|frame| self.sources.line(&frame.file, frame.line))
+            .next();
+        entry.source_text = text
+            .map(|text| {
+                text.trim()
+                    .replace('\t', " ")
+                    .chars()
+                    .take(SOURCE_WIDTH)
+                    .collect()
+            })
+            .unwrap_or_default();
+    }
+
     /// An entry that says only where it is.
     fn enter(&mut self, timeline: &dyn Timeline, pass_run: usize) -> Entry {
         if self.pass_run != pass_run {
             *self = Narrator {
                 pass_run,
-                ..Narrator::default()
+                ..Narrator::new(self.sources.clone())
             };
         }
         let pass_run = timeline.pass_run(pass_run);

@@ -142,6 +142,10 @@ impl Text {
         }
         self.line(out, 0, &headline(title, entry))?;
         self.prose(out, INDENT, &entry.reason)?;
+        entry
+            .source_line()
+            .iter()
+            .try_for_each(|line| self.line(out, INDENT, line))?;
         if !entry.diff.hunks.is_empty() {
             out.push(b'\n');
         }

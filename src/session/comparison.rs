@@ -116,6 +116,7 @@ impl Comparison {
         };
         let session = |(recipe, timeline)| {
             let mut session = Session::new(recipe, Made::of(timeline), registry, cancelled.clone());
+            session.set_folding(false);
             // The function may be on the other side alone.
             session.narrow(self.function.as_deref()).ok();
             session

@@ -33,8 +33,10 @@ pub use request::{Request, Skip, require_valid};
 
 use crate::logs::Log;
 use crate::timeline::{At, Timeline, Trace};
+use crate::view::Sources;
 use anyhow::{Error, Result};
 use background::Background;
+use navigation::Folding;
 use notes::Notes;
 use recipe::Made;
 use std::any::Any;
@@ -53,6 +55,8 @@ pub struct Session {
     fault: Option<Error>,
     /// The one function that stepping and breakpoints keep to, by its whole name.
     function: Option<String>,
+    folding: Folding,
+    sources: Sources,
     notes: Notes,
     breakpoints: Vec<Breakpoint>,
     background: Background,
@@ -127,6 +131,8 @@ impl Session {
         Session {
             timeline,
             watch: Watch::new(recipe.watched()),
+            sources: recipe.sources(),
+            folding: Folding::new(!matches!(recipe, Recipe::Diff { .. })),
             recipe,
             registry,
             fault,
@@ -161,6 +167,10 @@ impl Session {
 
     pub(crate) fn cancellation(&self) -> &Arc<AtomicBool> {
         &self.cancelled
+    }
+
+    pub(crate) fn sources(&self) -> &Sources {
+        &self.sources
     }
 
     pub(crate) fn notes(&self) -> &Notes {

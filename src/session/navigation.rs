@@ -1,8 +1,11 @@
-//! Which steps the user walks through: all, or those of one function.
+//! Which steps the user walks through: those of one function or of all, with or without
+//! the bookkeeping.
 
 use super::Session;
+use crate::ir::Origin;
 use crate::timeline::At;
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 use std::sync::atomic::Ordering;
 
 /// What a jump passes over.
@@ -12,7 +15,69 @@ pub enum Stride {
     Function,
 }
 
+/// Whether stepping passes over bookkeeping and libraries' functions.
+pub(super) struct Folding {
+    is_on: bool,
+    /// Whether a pass run has only bookkeeping. Finding out opens it, and the list asks each frame.
+    known: FxHashMap<usize, bool>,
+}
+
+impl Folding {
+    pub fn new(is_on: bool) -> Folding {
+        Folding {
+            is_on,
+            known: FxHashMap::default(),
+        }
+    }
+
+    pub fn forget(&mut self) {
+        self.known.clear();
+    }
+}
+
 impl Session {
+    pub(crate) fn is_folding(&self) -> bool {
+        self.folding.is_on
+    }
+
+    pub(crate) fn set_folding(&mut self, is_on: bool) {
+        self.folding.is_on = is_on;
+    }
+
+    /// Whether stepping passes over a step.
+    pub(crate) fn is_folded(&mut self, at: At) -> bool {
+        self.folding.is_on
+            && (self.is_foreign(at.pass_run) || {
+                let (trace, step) = self.timeline.locate(at);
+                trace.is_bookkeeping(step)
+            })
+    }
+
+    /// Whether stepping is known to pass over all of a pass run.
+    pub(crate) fn is_all_folded(&mut self, pass_run: usize) -> bool {
+        let heading = self.timeline.pass_run(pass_run);
+        if !self.folding.is_on || heading.origin == Origin::Pass || self.is_foreign(pass_run) {
+            return self.is_foreign(pass_run);
+        }
+        let (Some(steps @ 1..), false) = (heading.steps, heading.has_remark()) else {
+            return false;
+        };
+        let known = self.folding.known.get(&pass_run).copied();
+        let is_all =
+            known.unwrap_or_else(|| (1..=steps).all(|step| self.is_folded(At { pass_run, step })));
+        self.folding.known.insert(pass_run, is_all);
+        is_all
+    }
+
+    /// Whether a pass run is folded for being about a library's function that was not asked for.
+    fn is_foreign(&self, pass_run: usize) -> bool {
+        self.folding.is_on && self.function.is_none() && self.timeline.pass_run(pass_run).is_library
+    }
+
+    fn stops_at(&mut self, at: At) -> bool {
+        self.is_in_scope(at) && !self.is_folded(at)
+    }
+
     /// The function that the session is narrowed to.
     pub(crate) fn function(&self) -> Option<&str> {
         self.function.as_deref()
@@ -48,7 +113,7 @@ impl Session {
             let steps = first..=self.steps_in_scope(pass_run);
             steps
                 .map(|step| At { pass_run, step })
-                .find(|&at| self.is_in_scope(at))
+                .find(|&at| self.stops_at(at))
         })
     }
 
@@ -63,19 +128,21 @@ impl Session {
             let steps = 1..end.min(self.steps_in_scope(pass_run) + 1);
             steps
                 .map(|step| At { pass_run, step })
-                .rfind(|&at| self.is_in_scope(at))
+                .rfind(|&at| self.stops_at(at))
         });
         earlier.or((at != At::default()).then(At::default))
     }
 
-    /// The last step so far, or the input.
+    /// The last step so far, folded or not, or the input.
     pub(crate) fn last(&mut self) -> At {
+        let was_on = std::mem::replace(&mut self.folding.is_on, false);
         let pass_run = self.timeline.pass_run_count() - 1;
-        self.before(At {
+        let last = self.before(At {
             pass_run,
             step: usize::MAX,
-        })
-        .unwrap_or_default()
+        });
+        self.folding.is_on = was_on;
+        last.unwrap_or_default()
     }
 
     /// The start of the next pass or function that has something to show, or of this one and then
@@ -103,16 +170,19 @@ impl Session {
     fn opening(&mut self, pass_run: usize) -> Option<At> {
         let start = At { pass_run, step: 0 };
         let mut steps = (1..=self.steps_in_scope(pass_run)).map(|step| At { pass_run, step });
-        steps.find(|&at| self.is_in_scope(at)).or_else(|| {
-            (self.timeline.pass_run(pass_run).has_remark() && self.is_in_scope(start))
-                .then_some(start)
+        steps.find(|&at| self.stops_at(at)).or_else(|| {
+            (self.timeline.pass_run(pass_run).has_remark()
+                && !self.is_foreign(pass_run)
+                && self.is_in_scope(start))
+            .then_some(start)
         })
     }
 
     /// A pass run's number of steps. One that is out of scope has none, and is not opened.
     fn steps_in_scope(&mut self, pass_run: usize) -> usize {
-        let is_wanted =
-            !self.cancelled.load(Ordering::Relaxed) && self.is_in_scope(At { pass_run, step: 0 });
+        let is_wanted = !self.cancelled.load(Ordering::Relaxed)
+            && !self.is_foreign(pass_run)
+            && self.is_in_scope(At { pass_run, step: 0 });
         if is_wanted {
             self.timeline.steps_in(pass_run)
         } else {

@@ -5,6 +5,7 @@ use crate::ir::{Dialect, print};
 use crate::report::review::Programs;
 use crate::text::Source;
 use crate::timeline::{Pipeline, Timeline, Trace};
+use crate::view::Sources;
 use anyhow::{Error, Result, bail};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -111,6 +112,25 @@ impl Recipe {
             Recipe::Passes { path, .. } => path.iter().cloned().collect(),
             Recipe::Log { .. } | Recipe::Diff { .. } => Vec::new(),
         }
+    }
+
+    /// The source files that its locations name.
+    pub(super) fn sources(&self) -> Sources {
+        let path = match self {
+            Recipe::Passes { path, .. } => path.as_ref(),
+            Recipe::Log {
+                dumps: Dumps::Path(path),
+                ..
+            } => Some(path),
+            Recipe::Log { .. } | Recipe::Diff { .. } => None,
+        };
+        let file = path.filter(|path| path.is_file());
+        let folders = [Some(Path::new(".")), file.and_then(|file| file.parent())];
+        let written = file.and_then(|file| file.metadata().ok()?.modified().ok());
+        Sources::on_disk(
+            folders.into_iter().flatten().map(Path::to_owned).collect(),
+            written,
+        )
     }
 
     /// Makes the timeline, which may go on growing in the background. `parsed` saves reading a

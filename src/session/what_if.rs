@@ -146,7 +146,8 @@ impl Session {
             fault,
         } = recipe.make(parsed, &self.cancelled)?;
         timeline.finish()?;
-        (self.recipe, self.fault, self.watch) = (recipe, fault, watch);
+        (self.sources, self.fault, self.watch) = (recipe.sources(), fault, watch);
+        self.recipe = recipe;
         Ok(self.change_steps(at, |old| *old = timeline))
     }
 
@@ -159,6 +160,7 @@ impl Session {
         let key = StepKey::of(&mut *self.timeline, at);
         let notes = self.notes.loosen(&mut *self.timeline);
         change(&mut self.timeline);
+        self.folding.forget();
         self.notes = notes.attach(&mut *self.timeline);
         let found = key.map(|key| key.find(&mut *self.timeline, at));
         let (Ok(at) | Err(at)) = found.unwrap_or(Ok(At::default()));

@@ -3,6 +3,9 @@
 /// The largest IR file, or single dump of a log, in bytes after unpacking.
 pub const FILE_BYTES: u64 = 256 << 20;
 
+/// The largest source file whose lines are shown.
+pub const SOURCE_BYTES: u64 = 32 << 20;
+
 /// The most banners in a log.
 pub const BANNERS: u32 = 10_000_000;
 

@@ -33,6 +33,8 @@ pub struct PassRun<'a> {
     pub origin: Origin,
     /// Whether it may hold declined rewrites. A log can tell without opening it.
     pub has_declined: bool,
+    /// Whether the function is a library's, which the user did not write.
+    pub is_library: bool,
 }
 
 impl PassRun<'_> {

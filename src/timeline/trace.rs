@@ -189,6 +189,11 @@ impl Trace {
         self.ir().str(self.journal.steps()[step - 1].rule)
     }
 
+    /// Whether a step leaves what the code computes as it was.
+    pub fn is_bookkeeping(&self, step: usize) -> bool {
+        self.journal.is_bookkeeping(&self.journal.steps()[step - 1])
+    }
+
     /// The number of steps.
     pub fn len(&self) -> usize {
         self.journal.steps().len()
@@ -275,6 +280,7 @@ impl Timeline for Trace {
             function,
             steps: Some(section.steps.len()),
             remarks: "",
+            is_library: false,
             origin: first.map_or(Origin::Pass, |step| step.origin),
             has_declined: !section.declined.is_empty(),
         }

@@ -2,14 +2,17 @@
 
 use super::panes::steps::StepList;
 use super::panes::viewport::{Aim, CodeLayout, Viewport, Window};
-use crate::analysis::{Validity, validity};
-use crate::ir::{Change, NodeId, Origin, Role, Shape};
+use crate::analysis::{SourceLine, Validity, stack_of, stack_of_step, validity};
+use crate::ir::{Change, Frame, NodeId, Origin, Role, Shape};
 use crate::session::Session;
 use crate::timeline::{At, Span, Timeline};
 use crate::view::dominance::{Dominance, Memo};
 use crate::view::{Class, Facts, Line, Marks, Side, StepView, ViewOptions};
 use anyhow::Result;
 use ratatui::layout::Size;
+
+/// How many nodes of a function are asked for a location before it is taken to have none.
+const SEARCHED_FOR_LOCATIONS: usize = 400;
 
 /// What the panes are about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +62,8 @@ pub struct CachedView {
     pub subject: NodeId,
     pub function: NodeId,
     pub why: Option<Vec<Line>>,
+    /// The first location in the function, if it has any.
+    first_frame: Option<Frame>,
     marks: Marks,
     /// A declined rewrite changes nothing, so it points at its nodes with these.
     pointers: Vec<Change>,
@@ -81,7 +86,10 @@ pub struct Cursor {
     warning: Option<String>,
     pub list: StepList,
     pub viewport: Viewport,
-
+    /// Whether the user has switched the folding of bookkeeping from how the session starts.
+    pub is_unfolded: bool,
+    /// The source line that the user has gone to, which need not have any code.
+    pub line: Option<SourceLine>,
     shown: Shown,
     /// In a review, whether only the other side makes a step here.
     is_waiting: bool,
@@ -106,6 +114,8 @@ impl Cursor {
             list: StepList::default(),
             viewport: Viewport::default(),
             shown: Shown::Step(At::default()),
+            is_unfolded: false,
+            line: None,
             is_waiting: false,
             mark: None,
             selected: None,
@@ -216,6 +226,7 @@ impl Cursor {
             _ => {}
         }
         self.list.with_declined |= matches!(shown, Shown::Declined(..));
+        self.line = None;
         (self.shown, self.cached, self.is_waiting) = (shown, None, false);
         (self.viewport.aim, self.viewport.site, self.viewport.shift) = (Aim::Change, None, 0);
     }
@@ -279,7 +290,7 @@ impl Cursor {
 
     pub fn select(&mut self, node: Option<NodeId>) {
         let pass_run = self.view().extent.pass_run;
-        self.selected = node.map(|node| (pass_run, node));
+        (self.selected, self.line) = (node.map(|node| (pass_run, node)), None);
     }
 
     /// Selects a node and scrolls to it.
@@ -309,6 +320,20 @@ impl Cursor {
         self.view();
         let cached = self.cached.as_ref().expect("it was just worked out");
         span_of(&mut *self.session.timeline, cached.extent, &cached.pointers)
+    }
+
+    /// The first location in the function on the screen, if it has any.
+    pub fn first_frame(&mut self) -> Option<Frame> {
+        self.view().first_frame.clone()
+    }
+
+    /// The inlining stack of the selected code, or else of the step.
+    pub fn stack(&mut self) -> Vec<Frame> {
+        let (selected, subject, span) = (self.selected(), self.view().subject, self.span());
+        match selected {
+            Some(node) => stack_of(span.dialect, span.holding(node), node),
+            None => stack_of_step(&span, subject),
+        }
     }
 
     /// Where the changes are.
@@ -439,12 +464,24 @@ impl Cursor {
             };
             function = around.or_else(first).unwrap_or(ir.root());
         }
+
+        let first_frame = dialect.locations().and_then(|locations| {
+            ir.subtree(function)
+                .take(SEARCHED_FOR_LOCATIONS)
+                .find_map(|node| {
+                    locations
+                        .stack(ir, node)
+                        .pop()
+                        .filter(|frame| frame.line > 0)
+                })
+        });
         CachedView {
             extent,
             validity,
             subject,
             function,
             why: None,
+            first_frame,
             marks,
             pointers,
             dominance: None,

@@ -3,6 +3,7 @@
 use super::cursor::CodeStyle;
 use super::panes::steps::Item;
 use super::prompt::Prompt;
+use crate::analysis::SourceLine;
 use crate::ir::NodeId;
 use crate::timeline::At;
 use crate::view::{Colours, Palette};
@@ -44,6 +45,7 @@ pub fn drawable(columns: u16, rows: u16) -> Size {
 pub enum Pane {
     Steps,
     Code,
+    Source,
     Side,
 }
 
@@ -79,6 +81,7 @@ pub struct Review {
 pub struct Hits {
     pub nodes: Vec<(Rect, NodeId)>,
     pub items: Vec<(Rect, Item)>,
+    pub lines: Vec<(Rect, SourceLine)>,
 }
 
 /// Which panes are shown, and how.
@@ -87,6 +90,7 @@ pub struct Panes {
     pub style: CodeStyle,
     pub focus: Pane,
     pub with_panes: bool,
+    pub with_source: bool,
     pub with_mouse: bool,
     /// The dominance view that fills the screen.
     pub dominance: Option<usize>,
@@ -101,6 +105,7 @@ impl Panes {
             },
             focus: Pane::Code,
             with_panes: true,
+            with_source: true,
             with_mouse: true,
             dominance: None,
         }

@@ -11,6 +11,7 @@ mod order;
 mod palette;
 mod reader;
 mod rows;
+mod sources;
 mod table;
 mod text;
 
@@ -21,4 +22,5 @@ pub use marks::{Marks, Side};
 pub use order::precedes;
 pub use palette::{Colours, Palette};
 pub use rows::{Row, RowPosition, StepView, ViewOptions};
+pub use sources::{Lines as SourceLines, Sources};
 pub use text::{Class, Line, Mark, Piece};

@@ -75,6 +75,7 @@ impl Timeline for Recorded {
             function: &entry.function,
             steps: Some(index.min(1)),
             remarks: "",
+            is_library: false,
             origin: entry.origin,
             has_declined: false,
         }

@@ -70,6 +70,8 @@ struct Part {
     ascii: bool,
     is_review: bool,
     described: BTreeSet<Sided>,
+    /// The source lines that it holds.
+    lines: BTreeSet<(String, u32)>,
     sides: [Side; 2],
 }
 
@@ -158,6 +160,9 @@ impl Recorder {
             let input = Input::of(session, &mut |source| self.store(source))?;
             self.part.sides[side].awaits_log =
                 matches!((&input, &self.sink), (Input::Log { .. }, Sink::Session));
+            self.part.sides[side].narrator = Narrator::new(session.sources.clone());
+            // What was shown before the recording began is not part of it.
+            session.sources.take_shown();
             inputs.push(input);
         }
         let input = match <[Input; 2]>::try_from(inputs) {
@@ -210,7 +215,21 @@ impl Recorder {
                 side,
             })?;
         }
+        self.store_lines(session)?;
         self.flush()
+    }
+
+    /// Records the source lines that have been shown, and are not in this part yet.
+    pub fn store_lines(&mut self, session: &Session) -> Result<()> {
+        for (name, lines) in session.sources.take_shown() {
+            let is_new =
+                |(number, _): &(u32, String)| self.part.lines.insert((name.clone(), *number));
+            let lines: Vec<_> = lines.into_iter().filter(is_new).collect();
+            if !lines.is_empty() {
+                self.emit(Event::Source { name, lines })?;
+            }
+        }
+        Ok(())
     }
 
     /// Adds a note to a step. An empty one withdraws the step's notes.
@@ -235,7 +254,7 @@ impl Recorder {
     }
 
     /// Whether the format is made of frames.
-    pub fn wants_frames(&self) -> bool {
+    fn wants_frames(&self) -> bool {
         matches!(self.sink, Sink::Cast(_) | Sink::Picture { .. })
     }
 

@@ -9,6 +9,7 @@ use crate::session::recipe::Made;
 use crate::session::{Comparison, Dumps, Note, Opened, Recipe, Registry, Session};
 use crate::text::words::count;
 use crate::timeline::{At, Timeline};
+use crate::view::Sources;
 use anyhow::{Error, Result};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -120,6 +121,11 @@ impl Replay {
 impl Part {
     /// The part on today's timeline.
     fn on(&self, mut opened: Opened) -> Replay {
+        // The files at hand need not be those that were compiled.
+        opened
+            .sessions
+            .iter_mut()
+            .for_each(|session| session.sources = Sources::recorded(&self.sources));
         let mut places: BTreeMap<Sided, Result<At, At>> = BTreeMap::new();
         let mut lost = Vec::new();
         for (&(side, at), step) in &self.steps {

@@ -8,6 +8,7 @@ use crate::report::film::Screen;
 use crate::session::Dumps;
 use crate::text::Source;
 use crate::timeline::{At, StepKey};
+use crate::view::SourceLines;
 use anyhow::{Context, Result, anyhow, ensure};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -35,6 +36,7 @@ pub(super) struct Part {
     pub setup: Vec<String>,
     /// Each side's log, if the transcript holds it.
     pub dumps: [Dumps; 2],
+    pub sources: SourceLines,
     /// The step that was shown before the first action.
     pub start: Option<At>,
     pub actions: Vec<Action>,
@@ -151,6 +153,7 @@ impl Transcript {
                     },
                     setup,
                     dumps: [Dumps::Gone, Dumps::Gone],
+                    sources: SourceLines::new(),
                     start: None,
                     actions: Vec::new(),
                     steps: BTreeMap::new(),
@@ -161,6 +164,9 @@ impl Transcript {
                 let log = Dumps::Text(file(&self.files, index)?);
                 let part = self.part()?;
                 part.dumps[part.side(side)?] = log;
+            }
+            Event::Source { name, lines } => {
+                self.part()?.sources.entry(name).or_default().extend(lines)
             }
             Event::Action { ms, command } => {
                 let part = self.part()?;

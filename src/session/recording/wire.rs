@@ -1,7 +1,7 @@
 //! The lines of an `.irstep` file. They are a contract, which `docs/transcripts.md` describes.
 
 use super::Sided;
-use crate::ir::{ChangeKind, Origin, Role};
+use crate::ir::{ChangeKind, Frame, Origin, Role};
 use crate::report::film::Screen;
 use crate::report::{Diff, Entry, EntryKind, Pane};
 use crate::timeline::{At, StepKey};
@@ -37,6 +37,11 @@ pub enum Event {
         file: usize,
         #[serde(default, skip_serializing_if = "is_zero")]
         side: usize,
+    },
+    /// Lines of a source file that were shown, by number.
+    Source {
+        name: String,
+        lines: Vec<(u32, String)>,
     },
     Action {
         ms: u64,
@@ -125,6 +130,10 @@ pub struct Step {
     inferred: bool,
     #[serde(default)]
     origin: Option<Origin>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    source: Option<Frame>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    source_text: String,
     reason: Text,
     changes: Vec<Change>,
     diff: Vec<Vec<Text>>,
@@ -166,6 +175,8 @@ impl Step {
             occurrence: key.and_then(|key| key.occurrence),
             inferred: entry.origin == Origin::Inferred,
             origin: Some(entry.origin),
+            source: entry.source,
+            source_text: entry.source_text,
             reason: Text::from(&entry.reason),
             changes: entry.changes.into_iter().map(change).collect(),
             diff: entry.diff.hunks.iter().map(|hunk| texts(hunk)).collect(),
@@ -215,6 +226,8 @@ impl Step {
             function: self.function,
             rule: self.rule,
             subject: self.subject,
+            source: self.source,
+            source_text: self.source_text,
             reason: Line::from(&self.reason),
             changes: self.changes.into_iter().filter_map(change).collect(),
             diff: Diff {

@@ -2,12 +2,14 @@
 
 pub mod breakpoints;
 pub mod finding;
+mod history;
 mod mouse;
 mod moves;
 mod opening;
 mod questions;
 pub mod recording;
 pub mod replay;
+mod source;
 mod toggles;
 pub mod travel;
 mod what_if;

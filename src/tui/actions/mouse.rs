@@ -31,6 +31,18 @@ impl Debugger {
             self.show_entry(entry);
             return Ok(());
         }
+        if let Some((_, line)) = hits.lines.iter().find(|(area, _)| area.contains(at)) {
+            self.select_line(line.clone());
+            return Ok(());
+        }
+        if hits
+            .items
+            .iter()
+            .any(|(area, item)| area.contains(at) && item.is_fold())
+        {
+            self.toggle_bookkeeping();
+            return Ok(());
+        }
         let node = hits
             .nodes
             .iter()
@@ -64,6 +76,8 @@ impl Debugger {
             self.go_down(by);
         } else if is_in(areas.steps) {
             self.walk_list(by.signum());
+        } else if is_in(areas.source) {
+            self.walk_source(by.signum());
         } else if is_in(areas.side) {
             self.side_scroll = self.side_scroll.saturating_add(by);
         } else {

@@ -29,6 +29,7 @@ impl Debugger {
             }
             (_, Pane::Side) => self.side_scroll = self.side_scroll.saturating_add(by),
             (_, Pane::Steps) => self.walk_list(by),
+            (_, Pane::Source) => self.walk_source(by),
             (_, Pane::Code) => {
                 let names = self.window().move_cursor(by);
                 let span = self.cursor().span();
@@ -191,7 +192,10 @@ impl Debugger {
         if let Some(menu) = self.menu.take() {
             return menu.choice().map_or(Ok(()), |choice| self.choose(choice));
         }
-        let is_list = self.panes.focus == Pane::Steps;
+        let (is_list, is_source) = (
+            self.panes.focus == Pane::Steps,
+            self.panes.focus == Pane::Source,
+        );
         let cursor = self.cursor();
         match cursor.shown() {
             Shown::Pass(pass_run) if is_list => {
@@ -203,7 +207,7 @@ impl Debugger {
                 cursor.list.open_pass_run =
                     Some(pass_run).filter(|_| cursor.list.open_pass_run != Some(pass_run));
             }
-            _ if is_list => self.panes.focus = Pane::Code,
+            _ if is_list || is_source => self.panes.focus = Pane::Code,
             _ => {
                 let node = cursor.topic();
                 let definition = cursor.span().after.target(node).unwrap_or(node);
@@ -256,7 +260,10 @@ impl Debugger {
         } else if self.cursors.len() > 1 {
             self.active = turn(self.active, self.cursors.len());
         } else {
-            let panes = [Pane::Code, Pane::Steps, Pane::Side];
+            let mut panes = vec![Pane::Code, Pane::Steps, Pane::Side];
+            if self.painter().areas().source.is_some() {
+                panes.insert(1, Pane::Source);
+            }
             self.panes.focus = panes[turn(
                 panes
                     .iter()

@@ -1,10 +1,8 @@
-//! Questions whose answer is a list: where from, why not, what does it mean, is it right.
+//! Questions whose answer is a list: why not, what does it mean, is it right.
 
-use crate::analysis::{explain, explain_rule, histories, why_not};
+use crate::analysis::{explain, explain_rule, why_not};
 use crate::ir::{NodeId, Origin, Shape, summary};
-use crate::text::Source;
-use crate::text::words::count;
-use crate::timeline::At;
+
 use crate::tui::cursor::{Cursor, Shown};
 use crate::tui::debugger::Debugger;
 use crate::tui::panes::menu::{Choice, Menu, MenuItem};
@@ -48,93 +46,7 @@ fn paragraphs(lines: Vec<Line>) -> Vec<MenuItem> {
         .collect()
 }
 
-fn history_entry(place: &str, fate: &str, what: Line, at: At, node: NodeId) -> MenuItem {
-    let columns =
-        Line::of(Class::Faint, &format!("{place:10} ")).and(Class::Strong, &format!("{fate:13}"));
-    MenuItem {
-        hang: columns.width(),
-        line: columns.then(what),
-        choice: Some(Choice::Show(Shown::Step(at), Some(node))),
-    }
-}
-
 impl Debugger {
-    pub(crate) fn show_history(&mut self) -> Result<()> {
-        let cursor = &mut self.cursors[self.active];
-        let topic = cursor.topic();
-        // A name's history is that of the code that defines it.
-        let span = cursor.span();
-        ensure!(
-            topic != span.after.root(),
-            "select some code first: the up and down arrows do"
-        );
-        let node = span
-            .after
-            .target(topic)
-            .or(span.before.target(topic))
-            .unwrap_or(topic);
-        let (step, name) = (cursor.step_with(node), cursor.name_of(node));
-        let pass_run = cursor.view().extent.pass_run;
-        let last = cursor.session.timeline.last_sibling(pass_run);
-        let trace = cursor.session.timeline.open(last).0;
-        let history = histories(trace, &[(step, node)]).remove(0);
-
-        let mut entries = Vec::new();
-        if let Some(source) = history.source {
-            let (dialect, ir) = (trace.dialect(), trace.seek(0));
-            let (code, offset) = (summary(dialect, ir, source, 60), Source::offset(ir, source));
-            let place = match cursor.session.program().zip(offset) {
-                Some(((source, _), offset)) => format!("line {}", source.position(offset).0),
-                None => "input".to_owned(),
-            };
-            let at = At {
-                pass_run: cursor.session.timeline.sibling(last, 0),
-                step: 0,
-            };
-            entries.push(history_entry(
-                &place,
-                "read",
-                Line::of(Class::Plain, &code),
-                at,
-                source,
-            ));
-        }
-        for moment in history.moments.iter().take(LISTED) {
-            let at = cursor.session.timeline.place(last, moment.step);
-            let pass = Line::of(
-                Class::Plain,
-                cursor.session.timeline.pass_run(at.pass_run).pass,
-            )
-            .and(Class::Faint, ": ");
-            let trace = cursor.session.timeline.open(last).0;
-            let step = &trace.journal().steps()[moment.step - 1];
-            let what = pass
-                .and(Class::Function, trace.ir().str(step.rule))
-                .and(Class::Plain, &format!(" {}", trace.ir().str(step.label)));
-            entries.push(history_entry(
-                &cursor.session.timeline.label(at),
-                moment.fate.name(),
-                what,
-                at,
-                moment.node,
-            ));
-        }
-        let rest = match history.moments.len() {
-            0 => Some("No step touches it.".to_owned()),
-            moments => moments
-                .checked_sub(LISTED + 1)
-                .map(|more| format!("and {}", count(more + 1, "more step"))),
-        };
-        entries.extend(rest.map(|text| MenuItem::text(Line::of(Class::Faint, &text))));
-        let abridged = Line::of(
-            Class::Faint,
-            "Later steps that only moved the code around it may be missing.",
-        );
-        entries.extend(history.is_abridged.then(|| MenuItem::text(abridged)));
-        self.menu = Some(Menu::new(&format!("History of {name}"), entries));
-        Ok(())
-    }
-
     pub(crate) fn show_why_not(&mut self) -> Result<()> {
         let cursor = self.cursor();
         let (has_selection, node) = (cursor.selected().is_some(), cursor.topic());

@@ -128,12 +128,8 @@ impl Debugger {
                 recorder.visit(&mut cursor.session, (side, at))
             });
         }
-        if self.clock.is_scripted
-            && self
-                .recording
-                .as_ref()
-                .is_some_and(|recording| recording.recorder.wants_frames())
-        {
+        // A script has no screen of its own that would draw the frames, and the source lines in them.
+        if self.clock.is_scripted && self.recording.is_some() {
             self.film();
         }
         let mishap = self
@@ -146,7 +142,13 @@ impl Debugger {
     /// Draws the screen, and records the frame.
     pub(crate) fn film(&mut self) -> ratatui::buffer::Buffer {
         let frame = self.frame();
-        self.tell(|recorder, _, time| recorder.frame(&frame, time));
+        self.tell(|recorder, debugger, time| {
+            debugger
+                .cursors
+                .iter()
+                .try_for_each(|cursor| recorder.store_lines(&cursor.session))?;
+            recorder.frame(&frame, time)
+        });
         frame
     }
 
@@ -195,6 +197,8 @@ impl Debugger {
             (self.panes.style.layout == CodeLayout::Plain, "layout plain"),
             (self.panes.style.details, "details"),
             (!self.panes.with_panes, "panes"),
+            (!self.panes.with_source, "source"),
+            (cursor.is_unfolded, "bookkeeping"),
             (self.panes.dominance.is_some(), "dominance"),
             (cursor.list.with_declined, "declined"),
         ];

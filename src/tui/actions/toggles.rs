@@ -5,7 +5,7 @@ use crate::tui::cursor::Shown;
 use crate::tui::debugger::Debugger;
 use crate::tui::panes::viewport::{Aim, CodeLayout};
 use crate::tui::state::{Effect, Pane};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 impl Debugger {
     /// Goes to the layout of this name, or to the next.
@@ -90,6 +90,28 @@ impl Debugger {
                 count(declined, "declined rewrite")
             ));
         }
+    }
+
+    pub(crate) fn toggle_bookkeeping(&mut self) {
+        let cursor = self.cursor();
+        let is_folding = !cursor.session.is_folding();
+        cursor.session.set_folding(is_folding);
+        cursor.is_unfolded ^= true;
+        self.say(if is_folding {
+            "Bookkeeping and libraries' functions are folded."
+        } else {
+            "Bookkeeping and libraries' functions are listed, and stepping stops at them."
+        });
+    }
+
+    pub(crate) fn toggle_source(&mut self) -> Result<()> {
+        ensure!(
+            self.cursor().first_frame().is_some(),
+            "this code has no source locations"
+        );
+        (self.panes.with_source, self.panes.focus) = (!self.panes.with_source, Pane::Code);
+        self.refit();
+        Ok(())
     }
 
     pub(crate) fn toggle_panes(&mut self) {

@@ -159,6 +159,15 @@ impl Debugger {
 
     pub(crate) fn edit(&mut self) -> Result<()> {
         let cursor = &mut self.cursors[self.active];
+        if cursor.session.program().is_none()
+            && let Some(line) = cursor.source_line()
+        {
+            let path = cursor.session.sources().path(&line.file);
+            let path = path
+                .with_context(|| format!("{} is not at hand, so it cannot be edited", line.file))?;
+            self.effect = Some(Effect::Edit(path, line.line as usize));
+            return Ok(());
+        }
         let node = cursor.topic();
         let ir = cursor.span().after;
         let offset = ir
@@ -168,7 +177,7 @@ impl Debugger {
         let (source, path) = cursor
             .session
             .program()
-            .context("only an IR file can be edited")?;
+            .context("this code has no source location to edit")?;
         let path = path.context("this input is not a file, so it cannot be edited")?;
         self.effect = Some(Effect::Edit(path.to_owned(), source.position(offset).0));
         Ok(())

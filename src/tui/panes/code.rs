@@ -5,7 +5,7 @@ use super::canvas::Canvas;
 use super::status::position;
 use super::title;
 use super::viewport::{CodeLayout, Window};
-use crate::analysis::Validity;
+use crate::analysis::{SourceLine, Validity, stack_of};
 use crate::ir::{NodeId, Shape};
 use crate::text::words::count;
 use crate::timeline::Span;
@@ -24,6 +24,13 @@ impl Painter<'_> {
         let faulty: Vec<NodeId> = match &cursor.view().validity {
             Validity::Faulty(faults) => faults.iter().map(|fault| fault.node).collect(),
             _ => Vec::new(),
+        };
+        // The code from the same source line lights up with it.
+        let is_asked = self.panes.with_source && (selected.is_some() || cursor.line.is_some());
+        let lit = if is_asked && cursor.first_frame().is_some() {
+            cursor.source_line()
+        } else {
+            None
         };
         let mut window = cursor.window(style, columns[0].as_size());
         let rows = window.rows();
@@ -71,6 +78,9 @@ impl Painter<'_> {
                         },
                         row,
                     );
+                }
+                if lit.as_ref().is_some_and(|lit| comes_from(&span, side, lit)) {
+                    canvas.shade(column, row);
                 }
                 canvas.styled_line(column, row, side, |piece| emphasis(&span, selected, piece));
             }
@@ -136,6 +146,17 @@ fn function_in_sight(window: &mut Window, rows: &[Row], of_step: NodeId) -> Opti
         .filter(|_| !is_at_step)
         .map_or(Some(of_step), |node| dialect.function_of(ir, node))?;
     (dialect.shape(ir, function) == Shape::Function).then(|| dialect.function_name(ir, function))
+}
+
+fn comes_from(span: &Span, code: &Line, source: &SourceLine) -> bool {
+    code.pieces
+        .iter()
+        .find_map(|piece| piece.node)
+        .is_some_and(|node| {
+            let ir = span.holding(node);
+            let is_code = !matches!(span.dialect.shape(ir, node), Shape::Block | Shape::Function);
+            is_code && source.is_in(&stack_of(span.dialect, ir, node))
+        })
 }
 
 /// The selected name stands out, and its definition and other uses are underlined.

@@ -31,6 +31,16 @@ const IN_STEPS: Hints = &[
     ("help", "help"),
     ("quit", "quit"),
 ];
+const IN_SOURCE: Hints = &[
+    ("up down", "line"),
+    ("open", "to its code"),
+    ("why", "why not"),
+    ("history", "history"),
+    ("edit", "edit"),
+    ("next-pane", "pane"),
+    ("help", "help"),
+    ("quit", "quit"),
+];
 const IN_REVIEW: Hints = &[
     ("back step", "step both"),
     ("previous-function next-function", "function"),
@@ -57,9 +67,11 @@ const IN_LOG: Hints = &[
     ("previous-pass next-pass", "pass"),
     ("function", "function"),
     ("up down", "select"),
+    ("why", "why not"),
     ("history", "history"),
     ("break", "break"),
     ("next-pane", "pane"),
+    ("bookkeeping", "unfold"),
     ("dominance", "dominance"),
     ("layout", "layout"),
     ("search", "search"),
@@ -198,6 +210,7 @@ impl Painter<'_> {
             Some(_) => IN_TEXT,
             None if self.panes.dominance.is_some() => IN_DOMINANCE,
             None if self.panes.focus == Pane::Steps => IN_STEPS,
+            None if self.panes.focus == Pane::Source => IN_SOURCE,
             None if self.cursors.len() > 1 => IN_REVIEW,
             None if has_selection => WITH_SELECTION,
             None if is_log => IN_LOG,

@@ -6,6 +6,7 @@ mod footer;
 mod list;
 pub mod menu;
 mod side;
+mod source;
 mod status;
 pub mod steps;
 pub mod viewport;
@@ -33,6 +34,7 @@ pub(crate) struct Areas {
     /// One for each cursor.
     pub code: Vec<Rect>,
     pub side: Option<Rect>,
+    pub source: Option<Rect>,
     body: Rect,
     why: Rect,
 }
@@ -166,6 +168,9 @@ impl Painter<'_> {
             for (index, &area) in areas.code.iter().enumerate() {
                 self.draw_code(&mut canvas, area, index);
             }
+            if let Some(area) = areas.source {
+                hits.lines = self.draw_source(&mut canvas, area);
+            }
             if let Some(area) = areas.steps {
                 hits.items = self.draw_steps(&mut canvas, area);
             }
@@ -178,7 +183,7 @@ impl Painter<'_> {
                 .chain(&areas.side)
                 .filter(|area| area.x > 0 && area.height > 0)
             {
-                canvas.divider(area.x - 1, area.y, area.bottom());
+                canvas.divider(area.x - 1, area.y, areas.body.bottom());
             }
         }
         hits.nodes = std::mem::take(&mut canvas.targets);
@@ -245,18 +250,35 @@ impl Painter<'_> {
         let right = side
             .map_or(width, |area| area.x.saturating_sub(1))
             .max(left);
-        let code = columns(
+        let mut middle = Rect {
+            x: left,
+            width: right - left,
+            ..body
+        };
+        let has_source = self.panes.with_source
+            && self.cursors.len() == 1
+            && body.height >= 8
+            && self.cursor().first_frame().is_some();
+        let source = has_source.then(|| {
+            // It grows while it has the focus.
+            let share = if self.panes.focus == Pane::Source {
+                body.height / 2
+            } else {
+                (body.height / 4).min(8)
+            };
+            middle.height -= share;
             Rect {
-                x: left,
-                width: right - left,
-                ..body
-            },
-            self.cursors.len() as u16,
-        );
+                y: middle.bottom(),
+                height: share,
+                ..middle
+            }
+        });
+        let code = columns(middle, self.cursors.len() as u16);
         Areas {
             steps,
             code,
             side,
+            source,
             body,
             why,
         }

@@ -16,8 +16,17 @@ const REACH: usize = 200;
 pub enum Item {
     /// Something that can be shown.
     Shown(Shown),
-    /// So many passes of a log that changed nothing.
-    Unchanged(usize),
+    /// So many passes of a compiler that have no row of their own.
+    Quiet { unchanged: usize, folded: usize },
+    /// So many steps of one pass that stepping passes over.
+    Folded(usize),
+}
+
+impl Item {
+    /// Whether it stands for steps that are folded.
+    pub fn is_fold(self) -> bool {
+        matches!(self, Item::Folded(_) | Item::Quiet { folded: 1.., .. })
+    }
 }
 
 /// What is folded and filtered.
@@ -68,8 +77,16 @@ impl StepList {
             match (listing, items.last_mut()) {
                 _ if run.start == 0 => items.push(Item::Shown(Shown::Step(At::default()))),
                 (Listing::Row, _) => self.add_run(&mut items, session, run, shown),
-                (Listing::Unchanged, Some(Item::Unchanged(passes))) => *passes += 1,
-                (Listing::Unchanged, _) => items.push(Item::Unchanged(1)),
+                (Listing::Unchanged, Some(Item::Quiet { unchanged, .. })) => *unchanged += 1,
+                (Listing::Folded, Some(Item::Quiet { folded, .. })) => *folded += 1,
+                (Listing::Unchanged, _) => items.push(Item::Quiet {
+                    unchanged: 1,
+                    folded: 0,
+                }),
+                (Listing::Folded, _) => items.push(Item::Quiet {
+                    unchanged: 0,
+                    folded: 1,
+                }),
                 (Listing::OutOfScope, _) => {}
             }
         }
@@ -155,7 +172,17 @@ impl StepList {
             }));
             entries.sort_by_key(|entry| entry.at());
         }
-        items.extend(entries.into_iter().map(Item::Shown));
+        let listed = entries.len();
+        entries.retain(
+            |&entry| !matches!(entry, Shown::Step(at) if entry != shown && session.is_folded(at)),
+        );
+        let folded = listed - entries.len();
+        items.extend(
+            entries
+                .into_iter()
+                .map(Item::Shown)
+                .chain((folded > 0).then_some(Item::Folded(folded))),
+        );
     }
 
     /// A row's text, and what stands at its right edge.
@@ -169,16 +196,20 @@ impl StepList {
             }
         };
         let steps = |steps: Option<usize>| steps.map(|steps| steps.to_string()).unwrap_or_default();
+        let quiet = |text: String| (Line::of(Class::Faint, &text), String::new());
         let entry = match item {
             Item::Shown(entry) => entry,
-            Item::Unchanged(passes) => {
-                return (
-                    Line::of(
-                        Class::Faint,
-                        &format!("  {} unchanged", count(passes, "pass")),
-                    ),
-                    String::new(),
-                );
+            Item::Folded(steps) => return quiet(format!("      {steps} folded")),
+            Item::Quiet {
+                unchanged,
+                folded: 0,
+            } => return quiet(format!("  {} unchanged", count(unchanged, "pass"))),
+            Item::Quiet {
+                unchanged: 0,
+                folded,
+            } => return quiet(format!("  {} folded", count(folded, "pass"))),
+            Item::Quiet { unchanged, folded } => {
+                return quiet(format!("  {unchanged} unchanged, {folded} folded"));
             }
         };
         let pass_run = timeline.pass_run(entry.at().pass_run);
@@ -254,6 +285,8 @@ enum Listing {
     Row,
     /// Compilers run very many passes that change nothing, so those share a row.
     Unchanged,
+    /// It did only bookkeeping, or worked on libraries' functions.
+    Folded,
     /// It did not work on the function that the session keeps to.
     OutOfScope,
 }
@@ -267,9 +300,11 @@ fn listing(session: &mut Session, run: Range<usize>) -> Listing {
         }
         let is_quiet = heading.steps == Some(0) && !heading.has_remark();
         match session.is_in_scope(At { pass_run, step: 0 }) {
-            true if !is_quiet => return Listing::Row,
-            true => listing = Listing::Unchanged,
             false => {}
+            true if is_quiet && listing == Listing::Folded => {}
+            true if is_quiet => listing = Listing::Unchanged,
+            true if session.is_all_folded(pass_run) => listing = Listing::Folded,
+            true => return Listing::Row,
         }
     }
     listing

@@ -25,6 +25,9 @@ pub struct Screen {
 
 impl Screen {
     pub fn enter() -> io::Result<Screen> {
+        // The palette has already heeded NO_COLOR. crossterm would turn each change of colour into a
+        // reset, which also ends bold and reverse.
+        crossterm::style::force_color_output(true);
         let out = BufWriter::with_capacity(1 << 16, io::stdout());
         let mut screen = Screen {
             terminal: ManuallyDrop::new(Terminal::new(CrosstermBackend::new(out))?),

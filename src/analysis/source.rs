@@ -1,0 +1,199 @@
+//! From code to the source lines that the compiler says it comes from, and back.
+
+use super::holds_many;
+use crate::ir::{ChangeKind, Dialect, Frame, NodeId, Shape, Store};
+use crate::timeline::{At, Span, Timeline};
+use std::path::Path;
+use std::str::FromStr;
+
+/// How many nodes below one are asked for a location that it lacks.
+const PARTS: usize = 64;
+
+/// A line of a source file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceLine {
+    /// The file's path, or its last parts.
+    pub file: String,
+    pub line: u32,
+}
+
+impl FromStr for SourceLine {
+    type Err = ();
+
+    /// Reads `x.c:12`. The file needs an extension, so that code with a colon is not taken for one.
+    fn from_str(text: &str) -> Result<SourceLine, ()> {
+        let (file, line) = text.rsplit_once(':').ok_or(())?;
+        let extension = Path::new(file)
+            .extension()
+            .and_then(|it| it.to_str())
+            .ok_or(())?;
+        if !extension.starts_with(char::is_alphabetic)
+            || !extension.chars().all(char::is_alphanumeric)
+        {
+            return Err(());
+        }
+        Ok(SourceLine {
+            file: file.trim_start_matches("./").to_owned(),
+            line: line.parse().or(Err(()))?,
+        })
+    }
+}
+
+impl From<&Frame> for SourceLine {
+    fn from(frame: &Frame) -> SourceLine {
+        SourceLine {
+            file: frame.file.clone(),
+            line: frame.line,
+        }
+    }
+}
+
+impl SourceLine {
+    /// Whether some frame of an inlining stack is on this line.
+    pub fn is_in(&self, stack: &[Frame]) -> bool {
+        let (own, is_tail) = (Path::new(&self.file), |a: &Path, b: &Path| a.ends_with(b));
+        stack.iter().any(|frame| {
+            let file = Path::new(frame.file.trim_start_matches("./"));
+            frame.line == self.line && (is_tail(file, own) || is_tail(own, file))
+        })
+    }
+
+    /// The code under `top` that comes from this line, in text order.
+    pub fn nodes<'a>(
+        &'a self,
+        dialect: &'a dyn Dialect,
+        ir: &'a Store,
+        top: NodeId,
+    ) -> impl Iterator<Item = NodeId> + 'a {
+        let locations = dialect.locations();
+        ir.subtree(top).filter(move |&node| {
+            !holds_many(dialect, ir, node)
+                && locations.is_some_and(|it| self.is_in(&it.stack(ir, node)))
+        })
+    }
+}
+
+/// The inlining stack of a node, of the statement that it is part of, or of its first part that
+/// has one. Innermost frames come first.
+pub fn stack_of(dialect: &dyn Dialect, ir: &Store, node: NodeId) -> Vec<Frame> {
+    let Some(locations) = dialect.locations() else {
+        return Vec::new();
+    };
+    let statement = super::statement_of(dialect, ir, node);
+    let around = ir.ancestors(node).take_while(|&above| above != statement);
+    let stack = |node| {
+        // Line 0 stands for code that the compiler made up.
+        let mut stack = locations.stack(ir, node);
+        stack.retain(|frame| frame.line > 0);
+        stack
+    };
+    let near = around.chain(ir.subtree(statement).take(PARTS));
+    near.map(stack)
+        .find(|stack| !stack.is_empty())
+        .unwrap_or_default()
+}
+
+/// The inlining stack of what a step is about, or else of the first code that it changes.
+pub fn stack_of_step(span: &Span, subject: NodeId) -> Vec<Frame> {
+    if span.dialect.locations().is_none() {
+        return Vec::new();
+    }
+    let changes = span
+        .changes
+        .iter()
+        .filter(|change| change.kind != ChangeKind::Noted)
+        .take(PARTS);
+    let changed = changes.flat_map(|change| change.old.into_iter().chain([change.node]));
+    // A function's location is that of its first line, which says nothing of a step in it.
+    let is_code = |ir: &Store, node| {
+        ir.is_live(node) && node != ir.root() && span.dialect.shape(ir, node) != Shape::Function
+    };
+    let sides = std::iter::once(subject)
+        .chain(changed)
+        .flat_map(|node| [(span.after, node), (span.before, node)]);
+    let stacks = sides
+        .filter(|&(ir, node)| is_code(ir, node))
+        .map(|(ir, node)| stack_of(span.dialect, ir, node));
+    stacks
+        .into_iter()
+        .find(|stack| !stack.is_empty())
+        .unwrap_or_default()
+}
+
+/// The position in a stack of the innermost frame of the user's own code.
+pub fn own_frame(stack: &[Frame]) -> Option<usize> {
+    stack.iter().position(|frame| is_own(&frame.file))
+}
+
+fn is_own(file: &str) -> bool {
+    !["/usr/", "/rustc/"]
+        .iter()
+        .any(|start| file.starts_with(start))
+}
+
+/// What some code was before the compiler translated its function from another IR. Only a shared
+/// location links the two.
+pub struct Forerunner {
+    /// The end of the earlier IR's steps.
+    pub at: At,
+    /// The code that is most like it.
+    pub node: NodeId,
+    /// How many pieces of code there have this location.
+    pub candidates: usize,
+}
+
+/// The forerunner of code with this stack and opcode, in the IR before that of a pass run.
+pub fn forerunner(
+    timeline: &mut dyn Timeline,
+    pass_run: usize,
+    stack: &[Frame],
+    opcode: &str,
+) -> Option<Forerunner> {
+    let (first, own) = (
+        timeline.sibling(pass_run, 1),
+        timeline.last_sibling(pass_run),
+    );
+    let function = timeline.pass_run(first).function;
+    let is_earlier_form = |&other: &usize| {
+        timeline.pass_run(other).function == function && timeline.last_sibling(other) != own
+    };
+    let earlier = (1..first).rfind(is_earlier_form)?;
+    let at = At {
+        pass_run: earlier,
+        step: timeline.steps_in(earlier),
+    };
+    let (trace, step) = timeline.locate(at);
+    let (dialect, ir) = (trace.dialect(), trace.seek(step));
+    let locations = dialect.locations()?;
+    // Not every IR spells a path alike, or keeps the frames further out.
+    let likeness = |node| {
+        let pairs = locations.stack(ir, node).into_iter().zip(stack);
+        let is_same = |(a, b): &(Frame, &Frame)| {
+            a.column == b.column && SourceLine::from(a).is_in(std::slice::from_ref(b))
+        };
+        pairs.take_while(is_same).count()
+    };
+    let code = ir
+        .subtree(ir.root())
+        .filter(|&node| !holds_many(dialect, ir, node));
+    let mut candidates: Vec<(usize, NodeId)> = code.map(|node| (likeness(node), node)).collect();
+    let best = candidates
+        .iter()
+        .map(|&(frames, _)| frames)
+        .max()
+        .filter(|&frames| frames > 0)?;
+    candidates.retain(|&(frames, _)| frames == best);
+    let opcode = opcode.to_lowercase();
+    let kinship = |&(_, node): &(usize, NodeId)| {
+        strsim::sorensen_dice(&ir.str(ir.text(node)).to_lowercase(), &opcode)
+    };
+    let &(_, node) = candidates
+        .iter()
+        .rev()
+        .max_by(|a, b| kinship(a).total_cmp(&kinship(b)))?;
+    Some(Forerunner {
+        at,
+        node,
+        candidates: candidates.len(),
+    })
+}

@@ -1,0 +1,186 @@
+//! Where the selected code came from, back to its source line, and where it goes.
+
+use crate::analysis::{forerunner, histories, own_frame, stack_of};
+use crate::ir::{Frame, NodeId, summary};
+use crate::session::Session;
+use crate::text::Source;
+use crate::text::words::count;
+use crate::timeline::At;
+use crate::tui::cursor::Shown;
+use crate::tui::debugger::Debugger;
+use crate::tui::panes::menu::{Choice, Menu, MenuItem};
+use crate::view::{Class, Line};
+use anyhow::{Result, ensure};
+
+/// The most steps that are listed for one IR.
+const LISTED: usize = 2000;
+
+/// The life of some code in one IR.
+struct Life {
+    items: Vec<MenuItem>,
+    /// The location with which it began.
+    stack: Vec<Frame>,
+    opcode: String,
+    /// Whether the compiler translated it from an earlier IR, and no pass made it.
+    is_translated: bool,
+}
+
+impl Debugger {
+    pub(crate) fn show_history(&mut self) -> Result<()> {
+        let cursor = self.cursor();
+        let (topic, span) = (cursor.topic(), cursor.span());
+        ensure!(
+            topic != span.after.root(),
+            "select some code first: the up and down arrows do"
+        );
+        // A name's history is that of the code that defines it.
+        let node = span
+            .after
+            .target(topic)
+            .or(span.before.target(topic))
+            .unwrap_or(topic);
+        let (step, name) = (cursor.step_with(node), cursor.name_of(node));
+        let mut pass_run = cursor.view().extent.pass_run;
+        let session = &mut cursor.session;
+        let mut life = life_of(session, pass_run, step, node);
+        let mut items = std::mem::take(&mut life.items);
+        while !life.stack.is_empty()
+            && let Some(earlier) =
+                forerunner(session.timeline(), pass_run, &life.stack, &life.opcode)
+        {
+            let (trace, step) = session.timeline.locate(earlier.at);
+            let link = link(
+                trace.dialect().name(),
+                earlier.candidates,
+                life.is_translated,
+            );
+            pass_run = earlier.at.pass_run;
+            life = life_of(session, pass_run, step, earlier.node);
+            items.splice(0..0, life.items.drain(..).chain([link]));
+        }
+        if let Some(frame) = life.stack.get(own_frame(&life.stack).unwrap_or(0)) {
+            let text = session
+                .sources()
+                .line(&frame.file, frame.line)
+                .unwrap_or_default();
+            let what = Line::of(Class::Function, &frame.to_string()).and(Class::Plain, "  ");
+            items.insert(
+                0,
+                item(
+                    "source",
+                    "",
+                    what.and(Class::Plain, &text.trim().replace('\t', " ")),
+                    None,
+                ),
+            );
+        }
+        self.menu = Some(Menu::new(&format!("History of {name}"), items));
+        Ok(())
+    }
+}
+
+fn link(earlier: &str, candidates: usize, is_translated: bool) -> MenuItem {
+    let mut text =
+        "Only a shared source location links the code above to the code below.".to_owned();
+    if candidates > 1 {
+        text += &format!(
+            " {} of {earlier} have it.",
+            count(candidates, "instruction")
+        );
+    }
+    if !is_translated {
+        text += " The code below was made later, by the first step listed for it.";
+    }
+    MenuItem {
+        hang: 2,
+        ..MenuItem::text(Line::of(Class::Fact, &format!("  {text}")))
+    }
+}
+
+/// The steps that touch a node, which is live at `step` in the trace that holds `pass_run`.
+fn life_of(session: &mut Session, pass_run: usize, step: usize, node: NodeId) -> Life {
+    let timeline = session.timeline();
+    let last = timeline.last_sibling(pass_run);
+    let trace = timeline.open(last).0;
+    let (dialect, ir) = (trace.dialect(), trace.seek(step));
+    let statement = ir
+        .parent(node)
+        .filter(|_| ir.first(node).is_none())
+        .unwrap_or(node);
+    let (stack, opcode) = (
+        stack_of(dialect, ir, node),
+        ir.str(ir.text(statement)).to_owned(),
+    );
+    let history = histories(trace, &[(step, node)]).remove(0);
+    let mut life = Life {
+        items: Vec::new(),
+        stack,
+        opcode,
+        is_translated: history.source.is_some(),
+    };
+    if let Some(first) = history.source {
+        let ir = trace.seek(0);
+        let (code, offset) = (summary(dialect, ir, first, 60), Source::offset(ir, first));
+        life.stack = Some(stack_of(dialect, ir, first))
+            .filter(|it| !it.is_empty())
+            .unwrap_or(life.stack);
+        let at = At {
+            pass_run: timeline.sibling(last, 0),
+            step: 0,
+        };
+        let place = match session.program().zip(offset) {
+            Some(((source, _), offset)) => format!("line {}", source.position(offset).0),
+            None => dialect.name().to_owned(),
+        };
+        let choice = Choice::Show(Shown::Step(at), Some(first));
+        life.items.push(item(
+            &place,
+            "read",
+            Line::of(Class::Plain, &code),
+            Some(choice),
+        ));
+    }
+    let timeline = session.timeline();
+    for moment in history.moments.iter().take(LISTED) {
+        let at = timeline.place(last, moment.step);
+        let pass =
+            Line::of(Class::Plain, timeline.pass_run(at.pass_run).pass).and(Class::Faint, ": ");
+        let trace = timeline.open(last).0;
+        let label = trace
+            .ir()
+            .str(trace.journal().steps()[moment.step - 1].label);
+        let what = pass
+            .and(Class::Function, trace.rule_name(moment.step))
+            .and(Class::Plain, &format!(" {label}"));
+        let choice = Choice::Show(Shown::Step(at), Some(moment.node));
+        life.items.push(item(
+            &timeline.label(at),
+            moment.fate.name(),
+            what,
+            Some(choice),
+        ));
+    }
+    let rest = match history.moments.len() {
+        0 => Some("No step touches it.".to_owned()),
+        moments => moments
+            .checked_sub(LISTED + 1)
+            .map(|more| format!("and {}", count(more + 1, "more step"))),
+    };
+    let abridged = "Later steps that only moved the code around it may be missing.";
+    let asides = rest
+        .into_iter()
+        .chain(history.is_abridged.then(|| abridged.to_owned()));
+    life.items
+        .extend(asides.map(|text| MenuItem::text(Line::of(Class::Faint, &text))));
+    life
+}
+
+fn item(place: &str, fate: &str, what: Line, choice: Option<Choice>) -> MenuItem {
+    let columns =
+        Line::of(Class::Faint, &format!("{place:10} ")).and(Class::Strong, &format!("{fate:13}"));
+    MenuItem {
+        hang: columns.width(),
+        line: columns.then(what),
+        choice,
+    }
+}
