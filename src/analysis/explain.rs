@@ -1,5 +1,6 @@
 //! Passes, options and rules in words, for `irstep explain`, the debugger and the docs.
 
+use crate::diff;
 use crate::ir::{Pass, Rule, RuleKind};
 use crate::text::words::unknown;
 use crate::view::{Class, Line};
@@ -9,6 +10,11 @@ use std::iter::{once, repeat};
 /// Each pass once, with the names of the dialects that have it.
 pub type Catalogue = [(&'static Pass, String)];
 
+/// The topic of the rules that no pass has.
+const INFERRED: &str = "inferred";
+const ABOUT_INFERRED: &str = "These rules name the steps that irstep infers between two states of a program: \
+                              two dumps of a compiler, or the two files of a diff.";
+
 /// The names that [`explain`] knows.
 pub fn explain_topics(passes: &Catalogue) -> Vec<&'static str> {
     let topics = |&(pass, _): &(&'static Pass, String)| {
@@ -17,7 +23,12 @@ pub fn explain_topics(passes: &Catalogue) -> Vec<&'static str> {
             .chain(options)
             .chain(pass.rules.iter().map(|rule| rule.name))
     };
-    passes.iter().flat_map(topics).collect()
+    passes
+        .iter()
+        .flat_map(topics)
+        .chain([INFERRED])
+        .chain(diff::RULES.iter().map(|rule| rule.name))
+        .collect()
 }
 
 /// Paragraphs on a pass, an option or a rule or, for no name, on each pass. Leading blanks are an indent.
@@ -54,6 +65,16 @@ pub fn explain(name: &str, passes: &Catalogue) -> Result<Vec<Line>> {
             );
         }
     }
+    if name.is_empty() || name == INFERRED {
+        parts.push(vec![
+            Line::of(Class::Strong, INFERRED),
+            indented(2, Class::Plain, ABOUT_INFERRED),
+        ]);
+    }
+    let inferred = diff::RULES
+        .iter()
+        .filter(|rule| name == rule.name || name == INFERRED);
+    parts.extend(inferred.map(|rule| explain_rule(rule, "")));
     if parts.is_empty() {
         bail!(unknown(
             "pass, option or rule",
@@ -66,8 +87,12 @@ pub fn explain(name: &str, passes: &Catalogue) -> Result<Vec<Line>> {
 
 /// Paragraphs on one rule of a pass.
 pub fn explain_rule(rule: &Rule, pass: &str) -> Vec<Line> {
-    let heading = Line::of(Class::Strong, rule.name)
-        .and(Class::Faint, &format!("  {} of {pass}", sort(rule)));
+    let whose = match rule.kind {
+        RuleKind::Inferred | RuleKind::Bookkeeping => String::new(),
+        _ => format!(" of {pass}"),
+    };
+    let heading =
+        Line::of(Class::Strong, rule.name).and(Class::Faint, &format!("  {}{whose}", sort(rule)));
     let mut lines = vec![heading, indented(2, Class::Plain, rule.summary)];
     if let RuleKind::Required(why) = rule.kind {
         lines.push(indented(
@@ -155,25 +180,31 @@ fn rule_reference(passes: &Catalogue) -> String {
         for (setting, default, meaning) in settings(pass, "") {
             page += &format!("| `{setting}`{default} | {meaning} |\n");
         }
-        for rule in pass.rules {
-            page += &format!(
-                "\n### {}\n\nThis is {}. {}\n",
-                rule.name,
-                sort(rule),
-                rule.summary
-            );
-            if let RuleKind::Required(why) = rule.kind {
-                page += &format!("It cannot be vetoed. {why}\n");
-            }
-            let code: String = example(rule)
-                .map(|(label, line)| format!("{label:8}{line}\n"))
-                .collect();
-            if !code.is_empty() {
-                page += &format!("\n```\n{code}```\n");
-            }
-        }
+        page.extend(pass.rules.iter().map(|rule| rule_section(rule)));
     }
+    page += &format!("\n## Inferred steps\n\n{ABOUT_INFERRED}\n");
+    page.extend(diff::RULES.iter().map(|rule| rule_section(rule)));
     page
+}
+
+#[cfg(test)]
+fn rule_section(rule: &Rule) -> String {
+    let mut text = format!(
+        "\n### {}\n\nThis is {}. {}\n",
+        rule.name,
+        sort(rule),
+        rule.summary
+    );
+    if let RuleKind::Required(why) = rule.kind {
+        text += &format!("It cannot be vetoed. {why}\n");
+    }
+    let code: String = example(rule)
+        .map(|(label, line)| format!("{label:8}{line}\n"))
+        .collect();
+    if !code.is_empty() {
+        text += &format!("\n```\n{code}```\n");
+    }
+    text
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! A whole timeline as a document.
 
+use super::ahead::Ahead;
 use super::{Format, Narrator, Report};
 use crate::text::words::{count, some_of};
 use crate::timeline::{At, Timeline};
@@ -38,10 +39,12 @@ pub fn write_log(
     let end = (0..timeline.pass_run_count())
         .rfind(|&pass_run| is_listed(timeline, pass_run, 0))
         .map_or(0, |last| last + 1);
-    let (mut idle, mut narrator) = (
-        Idle::default(),
-        Narrator::new(selection.sources.cloned().unwrap_or_default()),
-    );
+    let sources = selection.sources.cloned().unwrap_or_default();
+    let mut ahead = None;
+    if timeline.is_one_trace() && selection.function.is_none() && selection.from == At::default() {
+        ahead = Ahead::start(timeline.open(0).0, report.wants(), &sources);
+    }
+    let (mut idle, mut narrator) = (Idle::default(), Narrator::new(sources));
     let folds = selection.folds && !matches!(report.format(), Format::Json | Format::Oneline);
     let mut has_listed = false;
     for pass_run in 0..end {
@@ -84,7 +87,10 @@ pub fn write_log(
                     folded.push(trace.rule_name(index).to_owned());
                 } else {
                     let number = timeline.count_to(at);
-                    report.entry(&narrator.step(timeline, at, Some(number), report.wants()))?;
+                    let ready = ahead.as_mut().and_then(|ahead| ahead.step(number));
+                    report.entry(&ready.unwrap_or_else(|| {
+                        narrator.step(timeline, at, Some(number), report.wants())
+                    }))?;
                 }
             }
             while !declined.is_empty() {

@@ -2,6 +2,7 @@
 //!
 //! A command describes its document to a [`Report`], block by block, and never knows the format.
 
+mod ahead;
 pub(crate) mod colour;
 mod document;
 mod entry;

@@ -112,16 +112,14 @@ impl Debugger {
             _ if !name.is_empty() => explain(name, passes)?,
             Shown::Step(at) if at.step > 0 => {
                 let step = &trace.journal().steps()[step - 1];
-                let rule = trace
-                    .journal()
-                    .rule(step)
-                    .context("irstep has no description of this rule")?;
-                match step.origin {
-                    Origin::Pass => explain_rule(rule, &pass),
-                    Origin::Compiler | Origin::Inferred => vec![
-                        Line::of(Class::Strong, rule.name)
-                            .and(Class::Faint, "  inferred from two texts"),
-                        Line::of(Class::Plain, "  ").and(Class::Plain, rule.summary),
+                match trace.journal().rule(step) {
+                    Some(rule) => explain_rule(rule, &pass),
+                    None => vec![
+                        Line::of(Class::Strong, trace.ir().str(step.rule)),
+                        Line::of(
+                            Class::Plain,
+                            "  The compiler or the recording gives this name, and irstep has no description of it.",
+                        ),
                     ],
                 }
             }
