@@ -141,3 +141,37 @@ pub fn assert_current(path: &str, fresh: &str) {
         "{path} is out of date: run the tests with UPDATE_DOCS=1"
     );
 }
+
+/// Small Flambda programs.
+pub mod flambda {
+    /// A set of closures in the stock compiler's syntax.
+    pub fn set(functions: &str, free_vars: &str, specialised_args: &str) -> String {
+        format!(
+            "(set_of_closures id=T.1 {functions} free_vars={{ {free_vars} }} specialised_args={{ {specialised_args} }}) \
+         direct_call_surrogates={{ }} set_of_closures_origin=T.1]"
+        )
+    }
+
+    /// A program that defines `f/1`, of one parameter `a/2`, and then runs some items.
+    pub fn program_with(body: &str, items: &str) -> String {
+        let set = set(&format!("(f/1 = fun a/2 -> {body})"), "", "");
+        format!(
+            "let_symbol (camlT__s (Set_of_closures ({set}))) (camlT__f (Project_closure (camlT__s, f/1)))\n{items}\nEnd camlT\n"
+        )
+    }
+
+    /// A program that calls such a function on 3.
+    pub fn program(body: &str) -> String {
+        program_with(
+            body,
+            "effect (let (g/3 camlT__f three/4 Const(3)) (apply<> g/3 three/4))",
+        )
+    }
+
+    pub fn example(name: &str) -> &'static str {
+        irstep::dialects::examples()
+            .find(|example| example.name == name)
+            .unwrap()
+            .text
+    }
+}

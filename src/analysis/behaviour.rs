@@ -23,12 +23,7 @@ const SHOWN: usize = 200;
 pub fn run(dialect: &dyn Dialect, ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String> {
     let Some(interpreter) = dialect.interpreter() else {
         let end = End::Unsupported(format!("irstep has no interpreter for {}", dialect.name()));
-        return Ok(Outcome {
-            output: String::new(),
-            end,
-            counts: Vec::new(),
-            witness: Vec::new(),
-        });
+        return Ok(Outcome::new(end));
     };
     catch_unwind(AssertUnwindSafe(|| interpreter.eval(ir, call, fuel)))
         .unwrap_or_else(|_| Err("the interpreter cannot make sense of this code".into()))
@@ -36,7 +31,7 @@ pub fn run(dialect: &dyn Dialect, ir: &Store, call: &Call, fuel: u64) -> Result<
 
 /// A run that goes differently in two versions of a program.
 #[derive(Clone, Debug)]
-pub struct Departure {
+pub struct Mismatch {
     /// The function and its arguments.
     pub call: Call,
     /// What differs, without a full stop.
@@ -47,7 +42,7 @@ pub struct Departure {
     pub after: Outcome,
 }
 
-impl Departure {
+impl Mismatch {
     /// The arguments and the two results, under the names of the two versions.
     pub fn lines(&self, before: &str, after: &str) -> Vec<Line> {
         let mut rows = Vec::new();
@@ -63,6 +58,8 @@ impl Departure {
         let [old, new] =
             [&self.before, &self.after].map(|outcome| outcome.output.split_inclusive('\n'));
         let agreed = old.zip(new).take_while(|(old, new)| old == new).count();
+        let events = self.before.events.iter().zip(&self.after.events);
+        let same_events = events.take_while(|(old, new)| old == new).count();
         for (name, outcome) in [(before, &self.before), (after, &self.after)] {
             rows.push((name, clipped(&outcome.end.to_string())));
             if self.before.output != self.after.output {
@@ -75,6 +72,15 @@ impl Departure {
                     None => format!("prints {}", count(agreed, "line")),
                 };
                 rows.push(("", printed));
+            }
+            if self.before.events != self.after.events {
+                rows.push((
+                    "",
+                    match outcome.events.get(same_events) {
+                        Some(event) => format!("{}, as event {}", clipped(event), same_events + 1),
+                        None => format!("ends after {}", count(same_events, "event")),
+                    },
+                ));
             }
         }
         let width = rows
@@ -98,28 +104,56 @@ fn clipped(text: &str) -> String {
 }
 
 /// A run of the first version that says something about the program.
-pub(super) struct Trial {
+pub(super) struct TestRun {
     pub call: Call,
     pub outcome: Outcome,
     /// Enough fuel, and less than four times too much.
     pub fuel: u64,
 }
 
-/// How a trial goes in another version.
+/// How a run goes in another version.
 pub(super) enum Rerun {
     Same(Counts),
-    Departs(Box<Departure>),
+    Differs(Box<Mismatch>),
     /// It says nothing, since the program now does this.
     Inconclusive(String),
 }
 
-impl Trial {
+/// Runs in a few words, such as "12 runs of 2 functions on made-up arguments".
+pub(super) fn describe(runs: &[&TestRun]) -> String {
+    let (of_program, of_functions): (Vec<&Call>, Vec<&Call>) = runs
+        .iter()
+        .map(|run| &run.call)
+        .partition(|call| call.function.is_none());
+    let functions: FxHashSet<_> = of_functions.iter().map(|call| &call.function).collect();
+    let mut parts = Vec::new();
+    if !of_program.is_empty() {
+        parts.push(format!("{} of the program", count(of_program.len(), "run")));
+    }
+    if !of_functions.is_empty() {
+        let made_up = of_functions.iter().any(|call| !call.args.is_empty());
+        let arguments = if made_up { " on made-up arguments" } else { "" };
+        parts.push(format!(
+            "{} of {}{arguments}",
+            count(of_functions.len(), "run"),
+            count(functions.len(), "function")
+        ));
+    }
+    parts.join(" and ")
+}
+
+impl TestRun {
     pub fn rerun(&self, dialect: &dyn Dialect, ir: &Store) -> Rerun {
         let fuel = (self.fuel * ENDLESS).min(limits::FUEL);
         let after = match run(dialect, ir, &self.call, fuel) {
             Ok(after) => after,
             Err(cause) => return Rerun::Inconclusive(End::Unsupported(cause).to_string()),
         };
+        if after.environment != self.outcome.environment && after.end.is_conclusive() {
+            return Rerun::Inconclusive(
+                "imports other symbols, so made-up answers do not carry over".into(),
+            );
+        }
         let mismatch = || dialect.interpreter()?.mismatch(&self.outcome, &after);
         let how = match after.end {
             End::OutOfFuel if fuel == self.fuel * ENDLESS && mismatch().is_some() => Some(format!(
@@ -132,7 +166,7 @@ impl Trial {
         let Some(how) = how else {
             return Rerun::Same(after.counts);
         };
-        Rerun::Departs(Box::new(Departure {
+        Rerun::Differs(Box::new(Mismatch {
             call: self.call.clone(),
             how,
             before: self.outcome.clone(),
@@ -144,15 +178,15 @@ impl Trial {
 /// The runs of the first version, against which others are compared.
 #[derive(Default)]
 pub(super) struct Baseline {
-    pub trials: Vec<Trial>,
+    pub runs: Vec<TestRun>,
     /// How the program goes wrong from its own entry point, where no made-up argument can be to blame.
     pub fault: Option<Outcome>,
-    /// A sentence on each kind of code or run that the trials leave out.
+    /// A sentence on each kind of code or run that the runs leave out.
     pub gaps: Vec<String>,
 }
 
 impl Baseline {
-    /// Runs the dialect's trials: all of them, or those of one function and of the entry point.
+    /// Runs the dialect's runs: all of them, or those of one function and of the entry point.
     pub fn of(
         dialect: &dyn Dialect,
         ir: &Store,
@@ -205,7 +239,7 @@ impl Baseline {
             match outcome {
                 Err(cause) => left_out.add(&call, End::Unsupported(cause).to_string()),
                 Ok(outcome) => match outcome.end {
-                    End::Value(_) | End::Trap(_) => baseline.trials.push(Trial {
+                    End::Value(_) | End::Trap(_) => baseline.runs.push(TestRun {
                         call,
                         outcome,
                         fuel,
@@ -217,22 +251,6 @@ impl Baseline {
         }
         baseline.gaps.extend(left_out.sentences("the input"));
         baseline
-    }
-
-    /// The trials in a few words, such as "12 runs of 2 functions on made-up arguments".
-    pub fn describe(&self) -> String {
-        let functions: FxHashSet<_> = self
-            .trials
-            .iter()
-            .filter_map(|trial| trial.call.function.as_ref())
-            .collect();
-        let runs = count(self.trials.len(), "run");
-        let made_up = self.trials.iter().any(|trial| !trial.call.args.is_empty());
-        let arguments = if made_up { " on made-up arguments" } else { "" };
-        match functions.len() {
-            0 => format!("{runs} of the program{arguments}"),
-            functions => format!("{runs} of {}{arguments}", count(functions, "function")),
-        }
     }
 }
 
@@ -297,14 +315,14 @@ impl LeftOut {
 #[derive(Clone, Debug, Default)]
 pub struct Comparison {
     /// For each function that behaves differently, the first run that shows it.
-    pub departures: Vec<Departure>,
+    pub mismatches: Vec<Mismatch>,
     /// How many runs were conclusive in both programs.
     pub compared: usize,
     /// A sentence on each thing that was not compared.
     pub unchecked: Vec<String>,
 }
 
-/// Runs two well-formed programs on the first one's trials: all, or those of the function with this full name.
+/// Runs two well-formed programs on the first one's runs: all, or those of the function with this full name.
 pub fn compare_programs(
     (old_dialect, old): (&dyn Dialect, &Store),
     (new_dialect, new): (&dyn Dialect, &Store),
@@ -322,22 +340,22 @@ pub fn compare_programs(
             .map(|outcome| format!("Behaviour: the input {}.", outcome.end)),
     );
     let (mut left_out, mut differing) = (LeftOut::default(), FxHashSet::default());
-    for trial in baseline
-        .trials
+    for run in baseline
+        .runs
         .iter()
         .take_while(|_| !cancelled.load(Ordering::Relaxed))
     {
-        if differing.contains(&trial.call.function) {
+        if differing.contains(&run.call.function) {
             continue;
         }
-        match trial.rerun(new_dialect, new) {
+        match run.rerun(new_dialect, new) {
             Rerun::Same(_) => comparison.compared += 1,
-            Rerun::Departs(departure) => {
+            Rerun::Differs(mismatch) => {
                 comparison.compared += 1;
-                differing.insert(&trial.call.function);
-                comparison.departures.push(*departure);
+                differing.insert(&run.call.function);
+                comparison.mismatches.push(*mismatch);
             }
-            Rerun::Inconclusive(why) => left_out.add(&trial.call, why),
+            Rerun::Inconclusive(why) => left_out.add(&run.call, why),
         }
     }
     comparison

@@ -13,7 +13,7 @@ mod search;
 mod source;
 mod validity;
 
-pub use behaviour::{Comparison, Departure, compare_programs, run};
+pub use behaviour::{Comparison, Mismatch, compare_programs, run};
 pub use blame::{Blame, Wanted, blame};
 pub use check::{Cause, Checker, Failure, Verdict};
 pub use condition::{Condition, Sweep, rules_of};

@@ -2,9 +2,9 @@
 
 use super::log::Rendering;
 use super::shared::{Context, Subject};
-use crate::analysis::{Checker, Failure};
+use crate::analysis::{Checker, Failure, Verdict};
 use crate::ir::{Change, Role};
-use crate::report::Report;
+use crate::report::{Format, Report};
 use crate::session::recording::Transcript;
 use crate::session::{Input, fault_error, require_valid};
 use crate::text::Source;
@@ -12,6 +12,7 @@ use crate::text::words::count;
 use crate::timeline::{Span, Timeline, Trace};
 use crate::view::{Class, Line};
 use anyhow::{Context as _, Result, bail, ensure};
+use serde_json::json;
 use std::io;
 use std::process::ExitCode;
 use std::sync::atomic::AtomicBool;
@@ -29,12 +30,14 @@ pub struct Args {
     /// Check after every single step however large the program is, where otherwise steps are sampled and bisected
     #[arg(long)]
     thorough: bool,
+    #[command(flatten)]
+    rendering: Rendering,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let input = self.subject.input()?;
-        let mut report = Rendering::default().report(context, "check")?;
+        let mut report = self.rendering.report(context, "check")?;
         let has_passed = match input {
             Input::Ir(source) => self.check_program(context, &source, &mut report)?,
             Input::Transcript(transcript) => check_transcript(context, &transcript, &mut report)?,
@@ -74,13 +77,18 @@ impl Args {
         }
         let checker = Checker {
             function,
-            budget: Checker::default().budget.filter(|_| !self.thorough),
+            budget: if self.thorough {
+                None
+            } else {
+                Checker::default().budget
+            },
             ..Checker::default()
         };
         let verdict = checker
             .check(&mut trace, &never)
             .context("the check was cancelled")?;
         match verdict.failures.first() {
+            Some(_) if report.format() == Format::Json => {}
             Some(failure) => show_failure(failure, source, &mut trace, report)?,
             None if verdict.checked.is_empty() => {
                 bail!(
@@ -108,8 +116,17 @@ impl Args {
                 .flat_map(|line| line.hang(width, 4))
                 .collect::<Vec<_>>(),
         )?;
+        report.json(&verdict_json(&verdict))?;
         Ok(verdict.failures.is_empty())
     }
+}
+
+fn verdict_json(verdict: &Verdict) -> serde_json::Value {
+    let failure = verdict.failures.first().map(|failure| {
+  let details: Vec<String> = failure.details().iter().map(|line| line.to_string().trim().to_owned()).collect();
+  json!({ "step": failure.step, "function": failure.functions.first(), "message": failure.headline(), "details": details })
+ });
+    json!({ "passed": failure.is_none(), "functions_changed": verdict.functions_changed, "functions_run": verdict.functions_run, "checked": verdict.checked, "not_checked": verdict.unchecked, "failure": failure })
 }
 
 fn show_failure(
@@ -181,7 +198,9 @@ fn check_transcript(
         .differences
         .iter()
         .try_for_each(|sentence| report.paragraph(&Line::of(Class::Plain, sentence)))?;
-    Ok(agreement.differences.is_empty())
+    let passed = agreement.differences.is_empty();
+    report.json(&json!({ "passed": passed, "functions_changed": 0, "functions_run": 0, "not_checked": ["Form and behaviour: only the steps of a recording are compared."], "recorded_steps": agreement.steps, "differences": agreement.differences }))?;
+    Ok(passed)
 }
 
 fn conclude(report: &mut Report, has_passed: bool, sentence: &str) -> io::Result<()> {

@@ -55,6 +55,7 @@ impl Args {
 
         let mut out = context.out();
         let mut printed = outcome.output;
+        printed.extend(outcome.events.iter().map(|event| format!("{event}\n")));
         let result = match &outcome.end {
             End::Value(value) => value,
             End::Trap(_) | End::Fault(_) => "trap",
@@ -72,8 +73,13 @@ impl Args {
         }
         out.write_all(context.console.safe(&printed).as_bytes())?;
         out.flush()?;
-        for (name, number) in outcome.counts.iter().filter(|_| self.counts) {
-            context.tell(&format!("{name}: {number}"));
+        for caveat in &outcome.caveats {
+            context.tell(&format!("note: {caveat}"));
+        }
+        if self.counts {
+            for (name, number) in &outcome.counts {
+                context.tell(&format!("{name}: {number}"));
+            }
         }
         match outcome.end {
             End::Value(_) => Ok(ExitCode::SUCCESS),

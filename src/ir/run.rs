@@ -1,5 +1,6 @@
 //! What goes into an interpreter, and what comes out.
 
+use super::NodeId;
 use std::fmt;
 
 /// One run of a program.
@@ -22,6 +23,14 @@ pub struct Outcome {
     pub counts: Vec<(&'static str, u64)>,
     /// Observations that only [`Interpreter::mismatch`](super::Interpreter::mismatch) reads, such as region lifetimes.
     pub witness: Vec<u64>,
+    /// What it exchanged with code that the interpreter only stands in for, in order, such as `calls f(1)`.
+    pub events: Vec<String>,
+    /// A hash of what the interpreter stands in for. Runs that differ in it cannot be compared.
+    pub environment: u64,
+    /// The functions whose code it ran. The called one may be left out.
+    pub entered: Vec<NodeId>,
+    /// A sentence on each reason why the real program may do something else.
+    pub caveats: Vec<String>,
 }
 
 /// How a run ended.
@@ -60,11 +69,28 @@ impl fmt::Display for End {
 }
 
 impl Outcome {
-    /// How `after` differs from this run in its result or its output, if it does.
+    /// A run that did nothing but end so.
+    pub fn new(end: End) -> Outcome {
+        Outcome {
+            output: String::new(),
+            end,
+            counts: Vec::new(),
+            witness: Vec::new(),
+            events: Vec::new(),
+            environment: 0,
+            entered: Vec::new(),
+            caveats: Vec::new(),
+        }
+    }
+
+    /// How `after` differs from this run in its result, its events or its output, if it does.
     pub fn difference(&self, after: &Outcome) -> Option<String> {
         let both_trap = matches!((&self.end, &after.end), (End::Trap(_), End::Trap(_)));
         if self.end != after.end && !both_trap {
             return Some("the result differs".into());
+        }
+        if self.events != after.events {
+            return Some("its calls and writes to outside code differ".into());
         }
         (self.output != after.output).then(|| "the output differs".into())
     }

@@ -34,3 +34,10 @@ pub fn irstep(args: &[&str], stdin: impl AsRef<[u8]>) -> Output {
         err: text(output.stderr),
     }
 }
+
+/// The exit code of `irstep diff` on two texts.
+pub fn diff_code(old: &str, new: &str) -> i32 {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, old).unwrap();
+    irstep(&["diff", file.path().to_str().unwrap(), "-"], new).code
+}

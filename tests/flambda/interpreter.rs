@@ -273,7 +273,7 @@ fn allocations_are_counted_by_where_they_go() {
 #[test]
 fn what_cannot_be_run_is_named() {
     assert_eq!(
-        end("(let (m/5 camlStdlib x/6 (field 3<> m/5)) x/6)"),
+        end("(let (m/5 camlStdlib x/6 (field 30<> m/5)) x/6)"),
         "cannot be run: it needs the value of the symbol camlStdlib"
     );
     assert_eq!(

@@ -73,7 +73,7 @@ fn a_split_keeps_effects_in_order() {
             let steps = free.len();
             let is_swapped = run_at(&mut free, steps).output == "ba";
             assert_eq!(
-                declined(&ordered),
+                declined(&trace(&text, "lift-lets")),
                 Vec::from_iter(is_swapped.then(|| format!("effect-order x/{one}")))
             );
         }
@@ -243,10 +243,15 @@ fn the_classic_pair_goes_only_if_its_region_is_lifted() {
         (has_pair, outcome.counts[0].1, declined(&trace))
     };
     // The other allocation is the printed string.
-    assert_eq!(heap_allocations("lift-lets,simplify"), (false, 1, vec![]));
+    assert_eq!(
+        heap_allocations("lift-lets,simplify"),
+        (false, 1, vec!["still-used cell/4".to_owned()])
+    );
     let refusals = vec![
         "regions-off x/3".to_owned(),
         "hidden-block fst/8".to_owned(),
+        "still-used cell/4".to_owned(),
+        "still-used pair/7".to_owned(),
     ];
     assert_eq!(
         heap_allocations("lift-lets:regions=off,simplify"),

@@ -1,11 +1,13 @@
 //! The Flambda dialect.
 
+mod compiler;
 mod corpus;
 mod generated;
 mod hoisting;
 mod interpreter;
 mod lifting;
+mod mutants;
 mod projections;
+mod seeded;
 mod support;
 mod syntax;
-mod wrong_passes;

@@ -258,3 +258,32 @@ fn each_search_finds_its_construct() {
     );
     assert!(hits(irstep::ir::Syntax::highlights(&Flambda)) > 100);
 }
+
+#[test]
+fn the_first_import_may_be_wrapped() {
+    let text =
+        "End of middle end:\nimport_symbol\ncamlA\neffect (let (a/1 camlA) a/1)\nEnd camlT\n";
+    let run = crate::common::irstep(&["run", "-", "-p", "none"], text);
+    assert!(run.out.starts_with("import_symbol camlA\n"), "{}", run.err);
+}
+
+#[test]
+fn a_location_is_an_inlining_stack() {
+    let stack = |location: &str| {
+        let text = format!("effect (let (a/1 Const(1) b/2 (~{location} a/1)) b/2)\nEnd camlT\n");
+        let trace = crate::common::trace(&text, "none");
+        let (ir, locations) = (trace.ir(), trace.dialect().locations().unwrap());
+        let mut stacks = ir.subtree(ir.root()).map(|node| locations.stack(ir, node));
+        let frames = stacks.find(|stack| !stack.is_empty()).unwrap_or_default();
+        let shown = frames
+            .iter()
+            .map(|it| format!("{} {} {}", it.file, it.line, it.column));
+        shown.collect::<Vec<_>>().join(", ")
+    };
+    assert_eq!(
+        stack("<{a.ml:3,2-43;list.ml:49,0--4}>"),
+        "list.ml 49 1, a.ml 3 3"
+    );
+    assert_eq!(stack("<{C:/a.ml:7}>"), "C:/a.ml 7 0");
+    assert_eq!(stack("<>"), "");
+}

@@ -185,3 +185,16 @@ fn the_commands_run_and_check() {
         1
     );
 }
+
+#[test]
+fn ranhashdoub_hashes_its_operand() {
+    let trace = super::trace(
+        "ks-2019",
+        "(def f Float ((n : Integer)) ($ranhashdoub n))",
+        "none",
+    );
+    for (seed, expected) in [("3", "0.45437576679874053"), ("-1", "0.5430592882791253")] {
+        let end = super::call(&trace, "f", &[seed]).unwrap().end;
+        assert_eq!(end.to_string(), format!("returns {expected}"));
+    }
+}

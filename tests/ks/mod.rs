@@ -3,6 +3,7 @@
 mod corpus;
 mod eval;
 mod generated;
+mod mutants;
 mod opt_lets;
 mod scale;
 mod syntax;

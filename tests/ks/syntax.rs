@@ -246,3 +246,46 @@ fn searches_find_what_measures_count() {
         assert_eq!(found > 0, dialect.measures().contains(&search.name));
     }
 }
+
+#[test]
+fn older_forms_are_read_as_their_usual_spelling() {
+    for (written, usual) in [
+        (
+            "(def f Float ((x : Float)) (let y (mul x x) y))",
+            "(def f Float ((x : Float)) (let (y (mul x x)) y))",
+        ),
+        (
+            "(def f Integer () ((let (a 1) (add a ((if true a 2))))))",
+            "(def f Integer () (let (a 1) (add a (if true a 2))))",
+        ),
+        (
+            "(def f Integer () ((add 1 2)))",
+            "(def f Integer () (add 1 2))",
+        ),
+        (
+            "(edef d Float ((Vec Float) Float))",
+            "(edef d Float (Tuple (Vec Float) Float))",
+        ),
+    ] {
+        let run = crate::common::irstep(&["run", "-", "-p", "none"], written);
+        assert_eq!(super::one_line(&run.out), usual, "{}", run.err);
+    }
+}
+
+#[test]
+fn a_type_that_ks_lacks_is_refused_with_the_cause() {
+    for (text, cause) in [
+        (
+            "(edef f (Tensor -1 Float) Float)",
+            "1:17: a tensor's rank cannot be negative",
+        ),
+        (
+            "(def f T ((x : T)) x)",
+            "1:8: `T` is no type, and .ks has no type variables",
+        ),
+        ("(edef f Float (Tuple Float T))", "1:28: `T` is no type"),
+    ] {
+        let run = crate::common::irstep(&["run", "-"], text);
+        assert!(run.code == 2 && run.err.contains(cause), "{}", run.err);
+    }
+}

@@ -2,8 +2,11 @@
 //!
 //! Work is counted in nodes and fuel, never in time, so the same input always gets the same verdict.
 
+mod coverage;
 mod form;
 mod runs;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 pub use verdict::{Cause, Failure, Verdict};

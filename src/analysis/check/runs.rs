@@ -1,8 +1,9 @@
 //! The interpreter's part of a check.
 
 use super::{Cause, Check, each_of};
-use crate::analysis::behaviour::{Baseline, LeftOut, Rerun, Trial};
+use crate::analysis::behaviour::{Baseline, LeftOut, Rerun, TestRun, describe};
 use crate::analysis::profile::total;
+use crate::ir::Call;
 use crate::text::words::count;
 use std::sync::atomic::Ordering;
 
@@ -12,6 +13,8 @@ const FUEL_PER_NODE: u64 = 8;
 impl Check<'_> {
     pub(super) fn check_behaviour(&mut self) {
         let dialect = self.trace.dialect();
+        let changed = self.changed_functions();
+        self.verdict.functions_changed = changed.len();
         let input = self.trace.seek(0);
         let name = self
             .checker
@@ -25,44 +28,61 @@ impl Check<'_> {
                 .push("Behaviour: 1 run of the input.".into());
             return self.report(0, None, Cause::GoesWrong(outcome.clone()));
         }
-        if baseline.trials.is_empty() {
+        if baseline.runs.is_empty() {
+            self.cover(&changed, &[]);
             return;
         }
-        self.verdict.counts.push(total(
-            baseline.trials.iter().map(|trial| &trial.outcome.counts),
-        ));
+        // A program that runs by itself has a real cost, which made-up calls would only blur.
+        let runs_alone = baseline.runs.iter().any(|run| run.call == Call::default());
+        let is_measured = |run: &TestRun| !runs_alone || run.call == Call::default();
+        let costs: Vec<_> = baseline
+            .runs
+            .iter()
+            .filter(|run| is_measured(run))
+            .map(|run| &run.outcome.counts)
+            .collect();
+        let measured = costs.len();
+        self.verdict.counts.push(total(costs));
 
         let (stops, every_step) = self.stops(&baseline);
         // The verifier's failure, if any, does not end the search for an earlier one.
         let enough = self.verdict.failures.len() + self.most_failures();
-        let mut trials: Vec<&Trial> = baseline.trials.iter().collect();
+        let mut runs: Vec<&TestRun> = baseline.runs.iter().collect();
+
+        // The runs that said nothing in the latest round.
+        let mut inconclusive = Vec::new();
         let (mut good, mut rounds, mut incomplete) = (0, 0, Vec::new());
         for step in stops {
             if self.verdict.failures.len() >= enough
-                || trials.is_empty()
+                || runs.is_empty()
                 || self.cancelled.load(Ordering::Relaxed)
             {
                 break;
             }
             rounds += 1;
             let ir = self.trace.seek(step);
-            let (mut counts, mut departing, mut left_out) =
+            let (mut counts, mut differing, mut left_out) =
                 (Vec::new(), Vec::new(), LeftOut::default());
-            for &trial in &trials {
-                match trial.rerun(dialect, ir) {
-                    Rerun::Same(cost) => counts.push(cost),
-                    Rerun::Departs(_) => departing.push(trial),
-                    Rerun::Inconclusive(why) => left_out.add(&trial.call, why),
+            inconclusive.clear();
+            for &run in &runs {
+                match run.rerun(dialect, ir) {
+                    Rerun::Same(cost) if is_measured(run) => counts.push(cost),
+                    Rerun::Same(_) => {}
+                    Rerun::Differs(_) => differing.push(run),
+                    Rerun::Inconclusive(why) => {
+                        inconclusive.push(std::ptr::from_ref(run));
+                        left_out.add(&run.call, why)
+                    }
                 }
             }
-            let is_complete = counts.len() + departing.len() == trials.len();
-            while !departing.is_empty() && self.verdict.failures.len() < enough {
-                let gone = self.trace_departure(&departing, good, step);
-                let stays = |trial: &&Trial| !gone.contains(&&trial.call.function);
-                departing.retain(stays);
-                trials.retain(stays);
+
+            while !differing.is_empty() && self.verdict.failures.len() < enough {
+                let gone = self.trace_mismatch(&differing, good, step);
+                let stays = |run: &&TestRun| !gone.contains(&&run.call.function);
+                differing.retain(stays);
+                runs.retain(stays);
             }
-            if is_complete {
+            if inconclusive.is_empty() {
                 good = step;
             } else {
                 incomplete.push((step, left_out));
@@ -72,24 +92,34 @@ impl Check<'_> {
                     .get(known - 1)
                     .is_some_and(|pass| pass.end == step)
             };
-            while counts.len() == baseline.trials.len() && ends_pass(self.verdict.counts.len()) {
+            while counts.len() == measured && ends_pass(self.verdict.counts.len()) {
                 self.verdict.counts.push(total(&counts));
             }
         }
-        self.describe_runs(&baseline, rounds, every_step, &incomplete);
+        let is_compared = |&run: &&TestRun| !inconclusive.contains(&std::ptr::from_ref(run));
+        let compared: Vec<&TestRun> = baseline.runs.iter().filter(is_compared).collect();
+        let counted = self.cover(&changed, &compared);
+        if !counted.is_empty() {
+            self.describe_runs(&describe(&counted), rounds, every_step);
+        }
+        self.describe_gaps(&incomplete);
     }
 
     /// The steps at which to run the program, and whether those are all that change it.
     fn stops(&mut self, baseline: &Baseline) -> (Vec<usize>, bool) {
-        let ill_formed = self
-            .verdict
-            .failures
-            .first()
-            .filter(|_| !self.checker.every_function);
-        let last = ill_formed.map_or(self.trace.len(), |failure| failure.step.saturating_sub(1));
+        let last = match self.verdict.failures.first() {
+            Some(ill_formed) if !self.checker.every_function => ill_formed.step.saturating_sub(1),
+            _ => self.trace.len(),
+        };
         let steps = &self.steps[self.between(0, last)];
         let nodes = self.trace.seek(last).id_bound() as u64;
-        let round = nodes + baseline.trials.iter().map(|trial| trial.fuel).sum::<u64>();
+        // Each run first looks through the program for its function.
+        let round = nodes
+            + baseline
+                .runs
+                .iter()
+                .map(|run| run.fuel + nodes / 4)
+                .sum::<u64>();
         let every_step = self
             .checker
             .budget
@@ -114,29 +144,29 @@ impl Check<'_> {
         (stops, every_step)
     }
 
-    /// Reports the first step at which one of these trials departs, and returns the functions that depart there.
-    fn trace_departure<'t>(
+    /// Reports the first step at which one of these runs differs, and returns the functions that differ there.
+    fn trace_mismatch<'t>(
         &mut self,
-        trials: &[&'t Trial],
+        runs: &[&'t TestRun],
         good: usize,
         bad: usize,
     ) -> Vec<&'t Option<String>> {
-        let departure = |check: &Self, trial: &Trial| match trial
+        let mismatch = |check: &Self, run: &TestRun| match run
             .rerun(check.trace.dialect(), check.trace.ir())
         {
-            Rerun::Departs(departure) => Some(departure),
+            Rerun::Differs(mismatch) => Some(mismatch),
             Rerun::Same(_) | Rerun::Inconclusive(_) => None,
         };
         let step = self.first_bad(good, bad, |check| {
-            trials.iter().any(|trial| departure(check, trial).is_some())
+            runs.iter().any(|run| mismatch(check, run).is_some())
         });
         let (mut first, mut functions) = (None, Vec::new());
-        for trial in trials {
-            if !functions.contains(&&trial.call.function)
-                && let Some(departure) = departure(self, trial)
+        for run in runs {
+            if !functions.contains(&&run.call.function)
+                && let Some(mismatch) = mismatch(self, run)
             {
-                functions.push(&trial.call.function);
-                first.get_or_insert(departure);
+                functions.push(&run.call.function);
+                first.get_or_insert(mismatch);
             }
         }
         let first = first.expect("an interpreter gives the same run each time");
@@ -146,32 +176,23 @@ impl Check<'_> {
             .iter()
             .any(|failure| failure.step == step)
         {
-            self.report(step, None, Cause::Departs(first));
+            self.report(step, None, Cause::Differs(first));
         }
         functions
     }
 
-    fn describe_runs(
-        &mut self,
-        baseline: &Baseline,
-        rounds: usize,
-        every_step: bool,
-        gaps: &[(usize, LeftOut)],
-    ) {
-        let runs = baseline.describe();
+    fn describe_runs(&mut self, runs: &str, rounds: usize, every_step: bool) {
         let last = self
             .verdict
             .failures
             .iter()
             .map(|failure| failure.step)
             .min();
-        let steps = self
-            .between(
-                0,
-                last.filter(|_| !self.checker.every_function)
-                    .unwrap_or(usize::MAX),
-            )
-            .len();
+        let last = match last {
+            Some(step) if !self.checker.every_function => step,
+            _ => usize::MAX,
+        };
+        let steps = self.between(0, last).len();
         let ill_formed =
             matches!(self.verdict.failures.as_slice(), [only] if !only.faults().is_empty());
         let steps = steps.saturating_sub(usize::from(ill_formed && !self.checker.every_function));
@@ -184,6 +205,10 @@ impl Check<'_> {
             let sentence = "Behaviour after each step. Only a change that a later step of its pass undoes can hide there.";
             self.verdict.unchecked.push(sentence.into());
         }
+    }
+
+    /// Names the runs that stopped saying anything, at the last step at which some did.
+    fn describe_gaps(&mut self, gaps: &[(usize, LeftOut)]) {
         if let Some((step, left_out)) = gaps.last() {
             let others = if gaps.len() > 1 {
                 format!(" and {}", count(gaps.len() - 1, "earlier step"))

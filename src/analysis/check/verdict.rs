@@ -1,6 +1,6 @@
 //! What a check found, and what it did not look at.
 
-use crate::analysis::{Counts, Departure};
+use crate::analysis::{Counts, Mismatch};
 use crate::ir::{Outcome, VerifierError};
 use crate::text::words::count;
 use crate::view::{Class, Line};
@@ -18,7 +18,7 @@ pub enum Cause {
     /// The input itself does what no valid program does.
     GoesWrong(Outcome),
     /// The program behaves unlike the input.
-    Departs(Box<Departure>),
+    Differs(Box<Mismatch>),
     /// A pass ended early, as this sentence says.
     Stopped(String),
 }
@@ -39,7 +39,7 @@ impl Failure {
     pub fn faults(&self) -> &[VerifierError] {
         match &self.cause {
             Cause::IllFormed(faults) | Cause::Postcondition(_, faults) => faults,
-            Cause::GoesWrong(_) | Cause::Departs(_) | Cause::Stopped(_) => &[],
+            Cause::GoesWrong(_) | Cause::Differs(_) | Cause::Stopped(_) => &[],
         }
     }
 
@@ -53,8 +53,8 @@ impl Failure {
                 format!("the program is ill-formed when {pass} ends, after step {step}")
             }
             Cause::GoesWrong(outcome) => format!("the input {}", outcome.end),
-            Cause::Departs(departure) => {
-                format!("step {step} changes the behaviour: {}", departure.how)
+            Cause::Differs(mismatch) => {
+                format!("step {step} changes the behaviour: {}", mismatch.how)
             }
             Cause::Stopped(sentence) => sentence.clone(),
         }
@@ -62,8 +62,8 @@ impl Failure {
 
     /// The evidence: each fault, or the arguments and the two results.
     pub fn details(&self) -> Vec<Line> {
-        if let Cause::Departs(departure) = &self.cause {
-            return departure.lines("input", &format!("step {}", self.step));
+        if let Cause::Differs(mismatch) = &self.cause {
+            return mismatch.lines("input", &format!("step {}", self.step));
         }
         let line = |fault: &VerifierError| {
             let mut line = Line::of(Class::Plain, "  ");
@@ -90,6 +90,10 @@ pub struct Verdict {
     pub checked: Vec<String>,
     /// A sentence on each thing that was not.
     pub unchecked: Vec<String>,
+    /// How many functions of the input the checked steps change.
+    pub functions_changed: usize,
+    /// How many of those a run reaches that is compared.
+    pub functions_run: usize,
     /// What the runs cost in all: on the input, then after each pass, for as long as all of them agree with the input.
     pub counts: Vec<Counts>,
 }

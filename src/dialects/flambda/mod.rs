@@ -1,7 +1,10 @@
 //! Flambda 1, the middle end of OCaml, with or without regions.
 
 pub mod build;
+mod closures;
 mod eval;
+mod kind;
+mod locations;
 mod parse;
 mod passes;
 pub mod primitive;
@@ -13,8 +16,8 @@ mod verify;
 use super::{Family, searches};
 use crate::example;
 use crate::ir::{
-    Call, Dialect, Interpreter, NodeId, Outcome, ParseError, Pass, Search, Semantics, Shape, Stage,
-    Store, Verifier, VerifierError,
+    Call, Dialect, Interpreter, Locations, NodeId, Outcome, ParseError, Pass, Search, Semantics,
+    Shape, Stage, Store, Verifier, VerifierError,
 };
 use primitive::Primitive;
 use term::{CLOSING, Kind};
@@ -155,6 +158,10 @@ impl Dialect for Flambda {
         Some(self)
     }
 
+    fn locations(&self) -> Option<&dyn Locations> {
+        Some(self)
+    }
+
     fn measures(&self) -> &'static [&'static str] {
         &["allocations"]
     }
@@ -189,10 +196,10 @@ impl Interpreter for Flambda {
     }
 
     fn test_inputs(&self, ir: &Store) -> Vec<Call> {
-        eval::trials(ir)
+        eval::test_inputs(ir)
     }
 
     fn mismatch(&self, before: &Outcome, after: &Outcome) -> Option<String> {
-        eval::departure(before, after)
+        eval::mismatch(before, after)
     }
 }

@@ -32,6 +32,7 @@ pub(super) fn start(text: &str) -> Option<usize> {
         let rest = rest.trim();
         let keywords: &[&str] = match rest.bytes().next() {
             None | Some(b'(') if !keyword.starts_with('(') => &[
+                "import_symbol",
                 "let_symbol",
                 "let_rec_symbol",
                 "initialize_symbol",

@@ -52,7 +52,11 @@ impl<'a> Primitive<'a> {
     /// The index that it reads, if it is a plain field read.
     pub fn field(self) -> Option<usize> {
         let reads = matches!(self.stem, "field" | "field_imm" | "field_mut" | "field_int");
-        usize::try_from(self.number).ok().filter(|_| reads)
+        if reads {
+            usize::try_from(self.number).ok()
+        } else {
+            None
+        }
     }
 
     /// Whether it builds a block whose fields never change.
@@ -80,6 +84,17 @@ impl<'a> Primitive<'a> {
                 self.stem,
                 "duparray" | "duparray_imm" | "duparray_unique" | "duprecord"
             )
+    }
+
+    /// The position of the operand whose contents it changes, if there is one.
+    pub fn written_operand(self) -> Option<usize> {
+        match self.stem {
+            "caml_blit_string" | "caml_blit_bytes" | "caml_array_blit" => Some(2),
+            "+:=" | "atomic_exchange" | "atomic_cas" | "atomic_fetch_add" | "caml_fill_bytes"
+            | "caml_array_fill" => Some(0),
+            stem if stem.starts_with("setf") || stem.ends_with("set") => Some(0),
+            _ => None,
+        }
     }
 
     /// Whether it always raises its operand.

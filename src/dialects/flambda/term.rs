@@ -1,140 +1,10 @@
-//! The kinds of node, and the typed view through which code is read.
+//! The typed view through which code is read.
+
+pub use super::closures::{Capture, Function, Set};
+pub use super::kind::Kind;
 
 use crate::ir::{NodeId, Store};
 use std::iter::successors;
-
-crate::kinds! {
-    /// What a node is. The comment on each kind lists its children, then what its strings hold.
-    pub enum Kind {
-        /// Imports, items and the end. Note: the highest stamp in use.
-        Program,
-        /// Text: a symbol of another unit.
-        Import,
-        /// Definitions. Text: the keyword.
-        LetSymbol,
-        /// A symbol binder and a constant.
-        Definition,
-        /// A symbol binder, and an expression for each field. Text: the tag.
-        InitializeSymbol,
-        /// An expression. Note: a name, since the text gives none.
-        Effect,
-        /// The unit's symbol.
-        End,
-        /// Symbols and immediates. Text: the tag.
-        Block,
-        /// The symbol of a set, and a function's label.
-        ConstantClosure,
-
-        /// Text: a variable. Extra: a parameter's mode and layout.
-        Binder,
-        /// Text: a symbol.
-        SymbolBinder,
-        /// Text: the number of a `catch` handler.
-        HandlerNumber,
-        /// A use of a variable's value.
-        Var,
-        /// A mention that reads no variable: of a function, of a closure's slot, or in a recorded projection.
-        Label,
-        /// A use of a symbol.
-        Symbol,
-        /// A use of a handler's number.
-        ExitNumber,
-
-        /// Nothing.
-        Unreachable,
-        /// Bindings, then a body that is no `Let`.
-        Let,
-        /// Bindings, then a body.
-        LetRec,
-        /// A binder and its definition.
-        Binding,
-        /// A binder, its first value and a body. Extra: the layout.
-        LetMutable,
-        /// The mutable variable and its new value.
-        Assign,
-        /// A label if the call is direct, the callee and the arguments. Text: attributes and layout. Extra: `tail` if
-        /// it closes its region. Note: the location.
-        Apply,
-        /// The object, the method and the arguments. Text: the keyword. Extra: as for `Apply`.
-        Send,
-        /// The condition and two arms.
-        If,
-        /// An expression.
-        Then,
-        /// An expression.
-        Else,
-        /// The scrutinee and the arms. Text: the counts of constants and tags.
-        Switch,
-        /// The scrutinee and the arms.
-        StringSwitch,
-        /// An expression. Text: the pattern.
-        Case,
-        /// An expression.
-        Default,
-        /// A body and a handler.
-        Catch,
-        /// A body and a handler.
-        Try,
-        /// Its number under a `Catch`, its parameters and an expression.
-        Handler,
-        /// The handler's number and the arguments.
-        Exit,
-        /// The condition and the body.
-        While,
-        /// The counter, its first and last value and the body. Text: the direction.
-        For,
-        /// An expression.
-        Region,
-        /// An expression.
-        Exclave,
-
-        /// A symbol. Text: the index.
-        SymbolField,
-        /// Text: an integer or a character.
-        Immediate,
-        /// Text: a string, a boxed number or a float array.
-        Allocated,
-        /// The mutable variable.
-        ReadMutable,
-        /// The operands. Text: the primitive. Extra: a block's shape. Note: the location.
-        Primitive,
-        /// The function's label and the set.
-        ProjectClosure,
-        /// The labels of the slot and of the function, and the closure.
-        ProjectVar,
-        /// The labels of the wanted function and of the given one, and the closure.
-        MoveWithin,
-
-        /// Functions, then the three tables. Extra: the allocation mode. Note: its id and its origin.
-        Set,
-        /// Its name, its parameters and its body. Extra: its flags.
-        Function,
-        /// The table of `FreeVar`s.
-        FreeVars,
-        /// The inner variable, the outer one, and perhaps a `Recorded`. Extra: the layout.
-        FreeVar,
-        /// The table of `SpecialisedArg`s.
-        SpecialisedArgs,
-        /// As `FreeVar`, but it starts with a parameter's label.
-        SpecialisedArg,
-        /// The projection that an entry is known to equal.
-        Recorded,
-        /// The label of a block, in a recorded projection. Text: the index.
-        FieldOf,
-        /// The table of `Surrogate`s.
-        Surrogates,
-        /// The labels of a function and of its stand-in.
-        Surrogate,
-    }
-}
-
-impl Kind {
-    /// Whether it may stand as a body. Only a binding can hold the other terms.
-    pub fn is_expression(self) -> bool {
-        self == Kind::Var
-            || (Kind::Unreachable as u16..=Kind::Exclave as u16).contains(&(self as u16))
-    }
-}
 
 /// The `extra` of a call that closes its region first.
 pub const CLOSING: &str = "tail";
@@ -154,7 +24,7 @@ impl Nodes {
         Nodes { first, end: None }
     }
 
-    fn between(first: NodeId, end: NodeId) -> Nodes {
+    pub(super) fn between(first: NodeId, end: NodeId) -> Nodes {
         Nodes {
             first: Some(first),
             end: Some(end),
@@ -453,6 +323,54 @@ impl Term {
     }
 }
 
+/// A child of the root.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the variants are those of `Kind`")]
+pub enum Item {
+    Import,
+    LetSymbol {
+        definitions: Nodes,
+    },
+    InitializeSymbol {
+        binder: NodeId,
+        tag: usize,
+        fields: Nodes,
+    },
+    Effect {
+        body: NodeId,
+    },
+    End {
+        unit: NodeId,
+    },
+}
+
+impl Item {
+    /// Reads a child of the root.
+    pub fn of(ir: &Store, node: NodeId) -> Item {
+        match Kind::of(ir, node) {
+            Kind::Import => Item::Import,
+            Kind::LetSymbol => Item::LetSymbol {
+                definitions: Nodes::from(ir.first(node)),
+            },
+            Kind::InitializeSymbol => {
+                let binder = first(ir, node);
+                Item::InitializeSymbol {
+                    binder,
+                    tag: number(ir, node),
+                    fields: Nodes::from(ir.next(binder)),
+                }
+            }
+            Kind::Effect => Item::Effect {
+                body: last(ir, node),
+            },
+            Kind::End => Item::End {
+                unit: first(ir, node),
+            },
+            kind => panic!("{kind:?} is no item"),
+        }
+    }
+}
+
 /// One binding of a `let` or `letrec`, or the definition of a symbol.
 #[derive(Clone, Copy, Debug)]
 pub struct Binding {
@@ -471,100 +389,11 @@ impl Binding {
             value: last(ir, node),
         }
     }
-}
 
-/// A set of closures.
-#[derive(Clone, Copy, Debug)]
-pub struct Set {
-    /// The set itself.
-    pub node: NodeId,
-    /// Its functions.
-    pub functions: Nodes,
-    /// The table of what they capture.
-    pub free_vars: NodeId,
-    /// The table of parameters that always equal an outer variable.
-    pub specialised_args: NodeId,
-    /// The table of functions that stand in for others in direct calls.
-    pub surrogates: NodeId,
-}
-
-impl Set {
-    /// Reads a `Set`.
-    pub fn of(ir: &Store, node: NodeId) -> Set {
-        let before = |table| ir.prev(table).expect("a set has three tables");
-        let surrogates = last(ir, node);
-        let specialised_args = before(surrogates);
-        let free_vars = before(specialised_args);
-        Set {
-            node,
-            functions: Nodes::between(first(ir, node), free_vars),
-            free_vars,
-            specialised_args,
-            surrogates,
-        }
-    }
-
-    /// Its free variables, then its specialised arguments.
-    pub fn entries(self, ir: &Store) -> impl Iterator<Item = Entry> + '_ {
-        ir.children(self.free_vars)
-            .chain(ir.children(self.specialised_args))
-            .map(|entry| Entry::of(ir, entry))
-    }
-
-    /// Whether it is allocated in a region.
-    pub fn is_local(self, ir: &Store) -> bool {
-        ir.str(ir.extra(self.node)) == "Alloc_local"
-    }
-}
-
-/// One function of a set.
-#[derive(Clone, Copy, Debug)]
-pub struct Function {
-    /// The binder of its name.
-    pub name: NodeId,
-    /// The binders of its parameters.
-    pub params: Nodes,
-    /// Its body.
-    pub body: NodeId,
-}
-
-impl Function {
-    /// Reads a `Function`.
-    pub fn of(ir: &Store, node: NodeId) -> Function {
-        let (name, body) = (first(ir, node), last(ir, node));
-        Function {
-            name,
-            params: Nodes::between(next(ir, name), body),
-            body,
-        }
-    }
-}
-
-/// A free variable or a specialised argument.
-#[derive(Clone, Copy, Debug)]
-pub struct Entry {
-    /// The entry itself.
-    pub node: NodeId,
-    /// The binder that the functions use: the inner variable, or the parameter.
-    pub inner: NodeId,
-    /// The use of the variable outside the set.
-    pub outer: NodeId,
-    /// The projection of another inner variable that it is known to equal.
-    pub recorded: Option<NodeId>,
-}
-
-impl Entry {
-    /// Reads a `FreeVar` or a `SpecialisedArg`.
-    pub fn of(ir: &Store, node: NodeId) -> Entry {
-        let inner = first(ir, node);
-        let outer = next(ir, inner);
-        let recorded = ir.next(outer).map(|recorded| first(ir, recorded));
-        Entry {
-            node,
-            inner: ir.target(inner).unwrap_or(inner),
-            outer,
-            recorded,
-        }
+    /// The code after a binding: the next binding, or the body.
+    #[inline]
+    pub fn rest(ir: &Store, node: NodeId) -> NodeId {
+        next(ir, node)
     }
 }
 

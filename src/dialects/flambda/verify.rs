@@ -9,7 +9,7 @@
 //! - no `exit` follows an exclave of a region that was open at its `catch`.
 
 use super::term::{
-    Binding, Entry, Function, Kind, Nodes, PREDEFINED, Set, Term, first, is_closing_call, last,
+    Binding, Capture, Function, Kind, Nodes, PREDEFINED, Set, Term, first, is_closing_call, last,
     parent,
 };
 use crate::dialects::parsing::recurse;
@@ -180,7 +180,7 @@ impl Verifier<'_> {
         set.functions
             .iter(ir)
             .for_each(|function| self.function(function));
-        for Entry {
+        for Capture {
             node,
             inner,
             outer,

@@ -1,6 +1,6 @@
 //! The two eras of the syntax, and telling from a text whether it is .ks and of which.
 
-use super::tree::Kind;
+use super::term::Kind;
 use crate::ir::Store;
 use std::iter::from_fn;
 
@@ -29,7 +29,7 @@ impl Era {
         }
     }
 
-    /// The first construct that only one era has decides. Failing that, the operators of 2019 do.
+    /// The first construct that only one era has decides. Failing that, the operators and the edefs of 2019 do.
     pub fn of_text(text: &str) -> Era {
         let (mut rest, mut previous, mut guess) = (text, "", Era::Ks2021);
         while let Some(token) = next_token(&mut rest) {
@@ -42,7 +42,12 @@ impl Era {
                         Era::Ks2019
                     };
                 }
-                ("(", "edef") if let Some(era) = era_of_edef(rest) => return era,
+                ("(", "edef") => match era_of_edef(rest) {
+                    Some(Era::Ks2021) => return Era::Ks2021,
+                    // Files from between the eras have such lists too, with vectors that have no size.
+                    Some(Era::Ks2019) => guess = Era::Ks2019,
+                    None => {}
+                },
                 ("(", _) if is_constant(token) => return Era::Ks2019,
                 ("(", "+" | "-" | "*" | "/" | "==" | "!=" | "<" | ">" | "pr" | "$rand") => {
                     guess = Era::Ks2019

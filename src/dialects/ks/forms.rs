@@ -21,7 +21,7 @@ pub(super) fn language() -> Language {
 }
 
 /// A named node of the grammar, in a list in text order.
-pub(super) struct Entry<'t> {
+pub(super) struct FlatNode<'t> {
     kind: &'t str,
     start: u32,
     end: u32,
@@ -31,7 +31,7 @@ pub(super) struct Entry<'t> {
 
 /// A node of the grammar, with all below it.
 #[derive(Clone, Copy)]
-pub(super) struct Form<'t>(&'t [Entry<'t>]);
+pub(super) struct Form<'t>(&'t [FlatNode<'t>]);
 
 impl<'t> Form<'t> {
     pub fn kind(self) -> &'t str {
@@ -63,7 +63,7 @@ pub(super) fn declarations(
     };
     let kinds: Vec<Option<&str>> = (0..language.node_kind_count() as u16).map(kind).collect();
     let read = |start: usize, end: usize| flatten(&language, &kinds, &text[start..end], start);
-    let mut take_all = |entries: Vec<Entry>| Form(&entries).parts().try_for_each(&mut take);
+    let mut take_all = |entries: Vec<FlatNode>| Form(&entries).parts().try_for_each(&mut take);
 
     // A piece that parses ends between declarations. From the first one that does not, the rest is parsed whole.
     let next_cut = |&start: &usize| {
@@ -105,13 +105,13 @@ fn flatten<'t>(
     kinds: &[Option<&'t str>],
     piece: &str,
     base: usize,
-) -> Result<Vec<Entry<'t>>, ParseError> {
+) -> Result<Vec<FlatNode<'t>>, ParseError> {
     let tree = parse_tree(language, piece).map_err(|error| ParseError {
         offset: base + error.offset,
         ..error
     })?;
     let mut cursor = tree.walk();
-    let mut entries: Vec<Entry> = Vec::new();
+    let mut entries: Vec<FlatNode> = Vec::new();
     let mut open = Vec::new();
     loop {
         let node = cursor.node();
@@ -120,7 +120,7 @@ fn flatten<'t>(
                 (base + node.start_byte()) as u32,
                 (base + node.end_byte()) as u32,
             );
-            entries.push(Entry {
+            entries.push(FlatNode {
                 kind,
                 start,
                 end,

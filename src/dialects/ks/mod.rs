@@ -1,5 +1,6 @@
 //! `.ks`, the S-expression IR of the Knossos compiler ksc, as it was in 2019 and in 2021.
 
+pub mod build;
 mod callees;
 mod era;
 mod eval;
@@ -9,7 +10,7 @@ mod opt_lets;
 mod parse;
 mod print;
 mod scopes;
-mod tree;
+pub mod term;
 mod types;
 mod verify;
 
@@ -20,7 +21,7 @@ use crate::ir::{
     Sym, Verifier, VerifierError,
 };
 use era::Era;
-use tree::Kind;
+use term::Kind;
 
 /// What this folder offers.
 pub static FAMILY: Family = Family {
@@ -49,17 +50,20 @@ pub static FAMILY: Family = Family {
     ],
 };
 
-struct Ks(Era);
+/// The dialect, in one of its two eras.
+pub struct Ks(Era);
 
-static KS_2019: Ks = Ks(Era::Ks2019);
-static KS_2021: Ks = Ks(Era::Ks2021);
+/// The dialect `ks-2019`.
+pub static KS_2019: Ks = Ks(Era::Ks2019);
+/// The dialect `ks-2021`.
+pub static KS_2021: Ks = Ks(Era::Ks2021);
 
 static PASSES: [&Pass; 1] = [&opt_lets::OPT_LETS];
 
 static SEARCHES: &[Search] = searches! { "ks":
     "lets" => |ir, node| matches!(Kind::of(ir, node), Kind::Let | Kind::Unpack),
     "lambdas" => |ir, node| Kind::of(ir, node) == Kind::Lam,
-    "tuples" => |ir, node| Kind::of(ir, node) == Kind::Tuple && !tree::is_spread(ir, node),
+    "tuples" => |ir, node| Kind::of(ir, node) == Kind::Tuple && !term::is_spread(ir, node),
     "projections" => |ir, node| callee(ir, node).and_then(callees::selector).is_some(),
     "allocations" => |ir, node| callee(ir, node).is_some_and(callees::allocates),
     "asserts" => |ir, node| Kind::of(ir, node) == Kind::Assert,
@@ -103,7 +107,7 @@ impl Dialect for Ks {
     }
 
     fn functions(&self, ir: &Store) -> Vec<NodeId> {
-        tree::defs(ir).collect()
+        term::defs(ir).collect()
     }
 
     fn passes(&self) -> &'static [&'static Pass] {
@@ -152,11 +156,11 @@ impl Interpreter for Ks {
     }
 
     fn test_inputs(&self, ir: &Store) -> Vec<Call> {
-        eval::trials(ir)
+        eval::test_inputs(ir)
     }
 
     fn mismatch(&self, before: &Outcome, after: &Outcome) -> Option<String> {
-        eval::departure(before, after)
+        eval::mismatch(before, after)
     }
 }
 

@@ -1,8 +1,9 @@
 //! From text to a store. Whatever is a mere respelling gets one form here.
 
+use super::build::Construct;
 use super::era::Era;
 use super::forms::{Form, declarations};
-use super::tree::{Binding, Kind, Make, defs, param_types};
+use super::term::{Binding, Kind, defs, param_types};
 use super::{literal, print, scopes};
 use crate::dialects::parsing::recurse;
 use crate::ir::{Build, Builder, InsertPoint, NodeId, ParseError, Store, Sym};
@@ -220,6 +221,14 @@ impl<'t> Lowering<'_, 't> {
         let parts = parts_of(node);
         let is_list =
             node.kind() == "type_list" && parts.iter().all(|&part| part.kind() != "compound_type");
+        if self.era == Era::Ks2021 && is_list && parts.len() != 1 {
+            // The older list of types, which stands for the tuple that a call passes.
+            let fields = parts
+                .into_iter()
+                .map(|part| self.ty(part))
+                .collect::<Result<Vec<_>>>()?;
+            return Ok(vec![self.make(node, Kind::Type, "Tuple", &fields)]);
+        }
         if self.era == Era::Ks2021 || !is_list {
             self.only_in(Era::Ks2021, node, "an edef without a list of types")?;
             return Ok(vec![self.ty(node)?]);
@@ -234,6 +243,13 @@ impl<'t> Lowering<'_, 't> {
         let parts = parts_of(node);
         self.nested(node, |this| match (node.kind(), parts.as_slice()) {
             ("scalar_type", _) => Ok(this.make(node, Kind::Type, this.text(node), &[])),
+            ("identifier", _) => error(
+                node,
+                format!(
+                    "`{}` is no type, and .ks has no type variables: write a type such as Float",
+                    this.text(node)
+                ),
+            ),
             ("type_list", &[only]) => this.ty(only),
             ("type_list", _) => error(node, "expected one type in these parentheses"),
             _ => this.compound_type(node, &parts),
@@ -254,6 +270,12 @@ impl<'t> Lowering<'_, 't> {
             }
             ("Tensor", &[rank, element]) => {
                 self.only_in(Era::Ks2021, node, "`Tensor`")?;
+                if self.integer(rank)?.starts_with('-') {
+                    return error(
+                        rank,
+                        "a tensor's rank cannot be negative: write its number of dimensions",
+                    );
+                }
                 let (rank, element) = (self.integer(rank)?, self.ty(element)?);
                 let ty = self.make(
                     node,
@@ -347,9 +369,11 @@ impl<'t> Lowering<'_, 't> {
                 let ty = self.ty(ty)?;
                 self.make(node, Kind::Dummy, "", &[ty])
             }
-            ("parenthesised", &[constant]) => {
-                self.only_in(Era::Ks2019, node, "a constant in parentheses")?;
-                self.expr(constant)?
+            ("parenthesised", &[inner]) => {
+                if matches!(inner.kind(), "integer" | "float" | "string" | "boolean") {
+                    self.only_in(Era::Ks2019, node, "a constant in parentheses")?;
+                }
+                self.expr(inner)?
             }
             _ => return error(node, "expected an expression"),
         })

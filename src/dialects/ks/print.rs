@@ -1,7 +1,7 @@
 //! Printing: one binding a line, and a form on one line if it is short.
 
 use super::era::Era;
-use super::tree::{Kind, bindings, is_spread};
+use super::term::{Kind, bindings, is_spread};
 use super::{KS_2021, Ks};
 use crate::ir::{Layout, NodeId, Printer, Store, Syntax, summary};
 

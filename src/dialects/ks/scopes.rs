@@ -1,6 +1,6 @@
 //! What each name means where it is written. The parser links by this, and the verifier checks the links against it.
 
-use super::tree::{Binding, Kind, signature_binders};
+use super::term::{Binding, Kind, signature_binders};
 use crate::dialects::parsing::recurse;
 use crate::ir::{NodeId, Store, Sym};
 use rustc_hash::FxHashMap;

@@ -3,7 +3,7 @@
 
 use super::callees::{Families, makes_linear_map, selector};
 use super::era::Era;
-use super::tree::{
+use super::term::{
     Constructor, Expr, Kind, bindings, body, declared_type, is_spread, operands, param_types,
     params, tensor_parts,
 };

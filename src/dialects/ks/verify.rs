@@ -9,7 +9,7 @@
 
 use super::era::Era;
 use super::scopes::resolve;
-use super::tree::{Binding, Kind};
+use super::term::{Binding, Kind};
 use crate::ir::{NodeId, Store, Sym, VerifierError};
 use crate::text::words::count;
 

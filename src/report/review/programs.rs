@@ -1,6 +1,6 @@
 //! Two programs that irstep did not make.
 
-use crate::analysis::{Comparison, Departure, compare_programs};
+use crate::analysis::{Comparison, Mismatch, compare_programs};
 use crate::diff;
 use crate::ir::{Builder, Dialect, Outcome, Stage, Store};
 use crate::report::Report;
@@ -100,15 +100,15 @@ impl<'a> Programs<'a> {
         }
         let [old, new] = [0, 1].map(|side| (self.dialect, &self.stores[side]));
         let Comparison {
-            departures,
+            mismatches,
             compared,
             unchecked,
             ..
         } = compare_programs(old, new, function, &AtomicBool::new(false));
-        departures
+        mismatches
             .iter()
-            .try_for_each(|departure| write_departure(report, departure))?;
-        if departures.is_empty() {
+            .try_for_each(|mismatch| write_mismatch(report, mismatch))?;
+        if mismatches.is_empty() {
             let is_verified = faults[0].is_some();
             let form = match is_verified {
                 true => "Both are well-formed.".to_owned(),
@@ -126,7 +126,7 @@ impl<'a> Programs<'a> {
         unchecked
             .iter()
             .try_for_each(|sentence| report.aside(&format!("Not checked. {sentence}")))?;
-        Ok(departures.is_empty())
+        Ok(mismatches.is_empty())
     }
 
     /// A side's faults with their places, if the dialect has a verifier.
@@ -164,20 +164,20 @@ fn write_faults(report: &mut Report, file: &str, faults: &[String]) -> io::Resul
     report.json(&json!({ "check": "ill-formed", "file": file, "faults": faults }))
 }
 
-fn write_departure(report: &mut Report, departure: &Departure) -> io::Result<()> {
+fn write_mismatch(report: &mut Report, mismatch: &Mismatch) -> io::Result<()> {
     report.paragraph(&Line::of(
         Class::Error,
-        &format!("The two behave differently: {}.", departure.how),
+        &format!("The two behave differently: {}.", mismatch.how),
     ))?;
-    report.code(&departure.lines("first", "second"))?;
+    report.code(&mismatch.lines("first", "second"))?;
     let outcome =
         |outcome: &Outcome| json!({ "end": outcome.end.to_string(), "output": outcome.output });
     report.json(&json!({
         "check": "differs",
-        "function": departure.call.function,
-        "arguments": departure.call.args,
-        "before": outcome(&departure.before),
-        "after": outcome(&departure.after),
+        "function": mismatch.call.function,
+        "arguments": mismatch.call.args,
+        "before": outcome(&mismatch.before),
+        "after": outcome(&mismatch.after),
     }))
 }
 

@@ -3,8 +3,9 @@
 use super::heap::{Address, CLOSURE_TAG, Heap, Region, Run, Value, fault};
 use super::lifetimes::Sighting;
 use super::literal;
+use super::stdlib;
 use crate::dialects::flambda::term::{
-    Binding, Entry, Kind, PREDEFINED, Set, Term, function_named, number, parent,
+    Binding, Capture, Kind, PREDEFINED, Set, Term, function_named, number, parent,
 };
 use crate::dialects::parsing::recurse;
 use crate::ir::{NodeId, NodeMap, Store};
@@ -146,7 +147,7 @@ impl<'a> Environment<'a> {
         let mut fields = vec![Value::Code(set.node)];
         for (place, entry) in ir
             .children(set.free_vars)
-            .map(|entry| Entry::of(ir, entry))
+            .map(|entry| Capture::of(ir, entry))
             .enumerate()
         {
             self.record(entry.inner).place = Some(place);
@@ -164,7 +165,11 @@ impl<'a> Environment<'a> {
         }
         let text = ir.str(ir.text(key));
         let value = match Kind::of(ir, key) {
-            Kind::Immediate | Kind::Allocated => literal::constant(heap, text)?,
+            Kind::Immediate | Kind::Allocated => {
+                heap.rounded
+                    .extend(literal::rounded_floats(text).map(str::to_owned));
+                literal::constant(heap, text)?
+            }
             Kind::Symbol if let Some(name) = text.strip_prefix(PREDEFINED) => {
                 heap.exception(name)?
             }
@@ -173,6 +178,8 @@ impl<'a> Environment<'a> {
                 self.constants.insert(key, Value::Undefined);
                 recurse(|| self.define(heap, Binding::of(ir, parent(ir, key))))?
             }
+            Kind::Symbol if heap.world.is_seeded() => heap.world.import(text),
+            Kind::Symbol if let Some(function) = stdlib::closure(text) => function,
             _ => Value::Foreign(ir.text(key)),
         };
         self.constants.insert(key, value);
@@ -224,6 +231,7 @@ impl Heap<'_> {
             {
                 Ok(Value::Closure(closures, function))
             }
+            (Value::Opaque(set), _) => Ok(Value::Opaque(set.part(ir.str(ir.name(label))))),
             _ => self.mismatch(source, &format!("the set of {}", ir.str(ir.name(label)))),
         }
     }

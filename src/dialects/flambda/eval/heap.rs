@@ -1,10 +1,11 @@
 //! Values, the memory that holds them, and the stack of regions. Every read checks that its value is still alive.
 
-use crate::dialects::parsing::recurse;
+use super::opaque::{Opaque, World};
+use super::stdlib::{Builtin, EXCEPTIONS};
 use crate::ir::{End, NodeId, Store, Sym};
 use crate::text::limits::HEAP_WORDS;
 use rustc_hash::FxHashMap;
-use std::cmp::Ordering;
+
 use std::ops::Range;
 
 pub(super) const CLOSURE_TAG: u8 = 247;
@@ -35,6 +36,12 @@ pub(super) enum Value {
     Recursive(Address),
     /// A symbol whose value the program does not give.
     Foreign(Sym),
+    /// A value inside such a symbol.
+    ForeignPart(Sym),
+    /// A function of the standard library that the interpreter runs itself.
+    Builtin(Builtin),
+    /// A value from outside, in a seeded run.
+    Opaque(Opaque),
     Undefined,
 }
 
@@ -98,6 +105,10 @@ pub(super) struct Heap<'a> {
     pub heap_allocations: u64,
     pub local_allocations: u64,
     pub regions_opened: u64,
+    /// What stands in for outside code, in a seeded run.
+    pub world: World,
+    /// The float constants read so far that the dump may have rounded.
+    pub rounded: Vec<String>,
 }
 
 /// Allocating.
@@ -116,6 +127,8 @@ impl<'a> Heap<'a> {
             heap_allocations: 0,
             local_allocations: 0,
             regions_opened: 0,
+            world: World::default(),
+            rounded: Vec::new(),
         }
     }
 
@@ -136,15 +149,19 @@ impl<'a> Heap<'a> {
 
     /// Where a new value goes.
     pub fn place(&self, is_local: bool) -> Region {
-        self.regions
-            .last()
-            .copied()
-            .filter(|_| is_local)
-            .unwrap_or(0)
+        match self.regions.last() {
+            Some(&region) if is_local => region,
+            _ => 0,
+        }
+    }
+
+    /// The address of the next object. All that exist now have lower ones.
+    pub fn next_address(&self) -> Address {
+        self.objects.len() as Address
     }
 
     /// Refuses an allocation that would pass the limit.
-    fn require_room(&self, words: usize) -> Run<()> {
+    pub fn require_room(&self, words: usize) -> Run<()> {
         let used =
             self.objects.len() + self.fields.len() + (self.bytes.len() + self.output.len()) / 8;
         if words > HEAP_WORDS.saturating_sub(used + 1) {
@@ -230,9 +247,11 @@ impl<'a> Heap<'a> {
         if let Some(&known) = self.exceptions.get(name) {
             return Ok(known);
         }
+        // The id must not depend on which exceptions the run has met so far, since a pass may drop a mention.
+        let index = EXCEPTIONS.iter().position(|&known| known == name);
         let fields = [
             self.constant_string(name.as_bytes())?,
-            Value::Int(-1 - self.exceptions.len() as i64),
+            Value::Int(-1 - index.unwrap_or(EXCEPTIONS.len()) as i64),
         ];
         let constructor = Value::Object(self.object(OBJECT_TAG, &fields, 0)?);
         self.exceptions.insert(name.to_owned(), constructor);
@@ -262,7 +281,7 @@ impl Heap<'_> {
                     }
                     defined => defined,
                 },
-                Value::Foreign(name) => {
+                Value::Foreign(name) | Value::ForeignPart(name) => {
                     return unsupported(format!(
                         "it needs the value of the symbol {}",
                         self.ir.str(name)
@@ -301,7 +320,8 @@ impl Heap<'_> {
     pub fn tag(&self, value: Value) -> Run<u8> {
         Ok(match self.look(value)? {
             Value::Object(address) => self.objects[address as usize].tag,
-            Value::Closure(..) => CLOSURE_TAG,
+            Value::Closure(..) | Value::Builtin(_) => CLOSURE_TAG,
+            Value::Opaque(opaque) => opaque.tag(),
             Value::Float(..) => 253,
             Value::Int(_) => return self.mismatch(value, "a block"),
             _ => 255,
@@ -316,6 +336,7 @@ impl Heap<'_> {
     pub fn integer(&self, value: Value) -> Run<i64> {
         match self.identity(value)? {
             Value::Int(number) => Ok(number),
+            Value::Opaque(opaque) => Ok(opaque.integer()),
             _ => self.mismatch(value, "an integer"),
         }
     }
@@ -323,6 +344,7 @@ impl Heap<'_> {
     pub fn float(&self, value: Value) -> Run<f64> {
         match self.look(value)? {
             Value::Float(number, _) => Ok(number),
+            Value::Opaque(opaque) => Ok(opaque.float()),
             _ => self.mismatch(value, "a float"),
         }
     }
@@ -330,6 +352,7 @@ impl Heap<'_> {
     pub fn boxed(&self, value: Value) -> Run<i64> {
         match self.look(value)? {
             Value::Boxed(number, ..) => Ok(number),
+            Value::Opaque(opaque) => Ok(opaque.integer()),
             _ => self.mismatch(value, "a boxed integer"),
         }
     }
@@ -341,6 +364,7 @@ impl Heap<'_> {
             Value::Object(address) if self.objects[address as usize].tag != STRING_TAG => {
                 Ok(self.span(address))
             }
+            Value::Opaque(opaque) => self.block(self.world.array(opaque)),
             _ => self.mismatch(value, "a block"),
         }
     }
@@ -351,6 +375,7 @@ impl Heap<'_> {
             Value::Object(address) if self.objects[address as usize].tag == STRING_TAG => {
                 Ok(self.span(address))
             }
+            Value::Opaque(opaque) => self.string(self.world.string(opaque)),
             _ => self.mismatch(value, "a string"),
         }
     }
@@ -367,12 +392,15 @@ impl Heap<'_> {
             .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
     }
 
-    fn text(&self, value: Value) -> Run<String> {
+    pub fn text(&self, value: Value) -> Run<String> {
         Ok(String::from_utf8_lossy(&self.bytes[self.string(value)?]).into_owned())
     }
 
     #[inline]
     pub fn field(&mut self, block: Value, index: i64) -> Run<&mut Value> {
+        if let Value::Opaque(opaque) = self.identity(block)? {
+            return self.world.field(opaque, index);
+        }
         let span = self.block(block)?;
         match usize::try_from(index)
             .ok()
@@ -386,109 +414,31 @@ impl Heap<'_> {
         }
     }
 
-    /// OCaml's structural order. Unless it is `total`, a NaN is unordered.
-    pub fn compare(&mut self, left: Value, right: Value, total: bool) -> Run<Option<Ordering>> {
-        let mut pending = vec![(left, right)];
-        while let Some((left, right)) = pending.pop() {
-            self.burn(1)?;
-            self.require_room(pending.len())?;
-            let order = match (self.look(left)?, self.look(right)?) {
-                (Value::Int(left), Value::Int(right))
-                | (Value::Boxed(left, ..), Value::Boxed(right, ..)) => left.cmp(&right),
-                (Value::Int(_), _) => Ordering::Less,
-                (_, Value::Int(_)) => Ordering::Greater,
-                (left, right) if total && left == right => Ordering::Equal,
-                (Value::Float(left, _), Value::Float(right, _)) => match left.partial_cmp(&right) {
-                    Some(order) => order,
-                    None if total => right.is_nan().cmp(&left.is_nan()),
-                    None => return Ok(None),
-                },
-                (left, right) => match (self.tag(left)?, self.tag(right)?) {
-                    (CLOSURE_TAG | PARTIAL_TAG, _) => {
-                        return self.raise("Invalid_argument", "compare: functional value");
-                    }
-                    (left, right) if left != right => left.cmp(&right),
-                    (STRING_TAG, _) => {
-                        let (left, right) = (self.string(left)?, self.string(right)?);
-                        self.burn(left.len().min(right.len()) / 8)?;
-                        self.bytes[left].cmp(&self.bytes[right])
-                    }
-                    (OBJECT_TAG, _) => {
-                        pending.push((*self.field(left, 1)?, *self.field(right, 1)?));
-                        Ordering::Equal
-                    }
-                    _ => {
-                        let (left, right) = (
-                            &self.fields[self.block(left)?],
-                            &self.fields[self.block(right)?],
-                        );
-                        pending.extend(left.iter().copied().zip(right.iter().copied()).rev());
-                        left.len().cmp(&right.len())
-                    }
-                },
-            };
-            if order.is_ne() {
-                return Ok(Some(order));
-            }
+    /// Whether a value is an integer and no pointer.
+    pub fn is_int(&mut self, value: Value) -> Run<bool> {
+        match self.identity(value)? {
+            Value::Opaque(opaque) => self.world.is_int(opaque),
+            value => Ok(matches!(value, Value::Int(_))),
         }
-        Ok(Some(Ordering::Equal))
     }
 
-    /// A value in the style of the compiler's constants, cut off if it is large or cyclic.
-    pub fn show(&self, value: Value) -> Run<String> {
-        self.show_within(value, &mut 200)
+    /// Whether a value is `false`, `None`, `[]` or their like.
+    #[inline]
+    pub fn is_zero(&mut self, value: Value) -> Run<bool> {
+        match self.identity(value)? {
+            Value::Opaque(opaque) => Ok(opaque.integer() == 0 && self.world.is_int(opaque)?),
+            value => Ok(value == UNIT),
+        }
     }
 
-    fn show_within(&self, value: Value, budget: &mut usize) -> Run<String> {
-        Ok(match self.look(value)? {
-            Value::Int(number) => number.to_string(),
-            Value::Float(number, _) => format!("{number:?}"),
-            Value::Boxed(number, width, _) => {
-                format!("{number}{}", if width == 32 { 'l' } else { 'L' })
+    /// OCaml's `==`.
+    pub fn is_identical(&self, left: Value, right: Value) -> Run<bool> {
+        Ok(match (self.identity(left)?, self.identity(right)?) {
+            (Value::Opaque(opaque), other @ (Value::Int(_) | Value::Opaque(_)))
+            | (other @ Value::Int(_), Value::Opaque(opaque)) => {
+                opaque.integer() == self.integer(other)?
             }
-            Value::Channel | Value::Code(_) => "<abstract>".into(),
-            value => match self.tag(value)? {
-                CLOSURE_TAG | PARTIAL_TAG => "<closure>".into(),
-                STRING_TAG => format!("{:?}", self.text(value)?),
-                tag => {
-                    let mut text = format!("[{tag}:");
-                    for &field in &self.fields[self.block(value)?] {
-                        let Some(left) = budget.checked_sub(1) else {
-                            return Ok(text + " ...]");
-                        };
-                        *budget = left;
-                        text = text + " " + &recurse(|| self.show_within(field, budget))?;
-                    }
-                    text + "]"
-                }
-            },
+            (left, right) => left == right,
         })
-    }
-
-    pub fn show_exception(&self, exception: Value) -> String {
-        let named = || {
-            let fields = &self.fields[self.block(exception).ok()?];
-            let is_constant = self.tag(exception).ok()? == OBJECT_TAG;
-            let (constructor, args) = if is_constant {
-                (&exception, &[][..])
-            } else {
-                fields.split_first()?
-            };
-            let name = self
-                .text(*self.fields[self.block(*constructor).ok()?].first()?)
-                .ok()?;
-            let args: Vec<String> = args
-                .iter()
-                .map(|&arg| self.show(arg).unwrap_or_else(|_| "_".into()))
-                .collect();
-            Some(if args.is_empty() {
-                name
-            } else {
-                format!("{name}({})", args.join(", "))
-            })
-        };
-        named()
-            .or_else(|| self.show(exception).ok())
-            .unwrap_or_else(|| "_".into())
     }
 }

@@ -1,6 +1,7 @@
 //! The values of constants, and of arguments on the command line.
 
 use super::heap::{Heap, Run, Value, fault};
+use super::opaque::Opaque;
 use crate::dialects::parsing::recurse;
 
 const FLOAT_ARRAY_TAG: u8 = 254;
@@ -83,9 +84,35 @@ pub(super) fn constant(heap: &mut Heap, text: &str) -> Run {
     value.unwrap_or_else(|| fault(format!("{text} is no constant")))
 }
 
-/// A constant, or a tuple of arguments such as `(1, (2, 3))`.
+/// The floats in a constant that may have lost digits, since the compiler prints six decimals.
+pub(super) fn rounded_floats(text: &str) -> impl Iterator<Item = &str> {
+    // A double has at most 17 significant digits, and eleven before the point leave none to lose.
+    let is_rounded = |word: &&str| {
+        word.split_once('.').is_some_and(|(whole, decimals)| {
+            whole.trim_start_matches('-').len() < 11 && decimals.len() == 6
+        })
+    };
+    let numbers = if text.ends_with(['"', '\'']) {
+        ""
+    } else {
+        text
+    };
+    numbers.split([' ', '[', '|', '#']).filter(is_rounded)
+}
+
+/// The seed in an argument such as `@3`.
+pub(super) fn seed(argument: &str) -> Option<u64> {
+    argument.strip_prefix('@')?.parse().ok()
+}
+
+/// A constant, a seeded value, or a tuple of arguments such as `(1, (2, 3))`.
 pub(super) fn argument(heap: &mut Heap, text: &str) -> Option<Value> {
     let text = text.trim();
+    if let Some(seed) = seed(text)
+        && heap.world.is_seeded()
+    {
+        return Some(heap.world.named(Opaque::new(seed), text.to_owned()));
+    }
     let Some(inner) = text
         .strip_prefix('(')
         .and_then(|text| text.strip_suffix(')'))

@@ -6,24 +6,38 @@ mod lifetimes;
 mod literal;
 mod machine;
 mod numbers;
+mod opaque;
 mod primitives;
+mod printf;
 mod runtime;
+mod stdlib;
+mod structural;
+mod test_inputs;
+
+pub(super) use test_inputs::test_inputs;
 
 use super::term::{Function, Kind, PREDEFINED, Set, parent};
 use crate::ir::{Call, End, NodeId, Outcome, Store};
-use crate::text::words::count;
+use crate::text::words::{count, some_of};
 use heap::{Abort, Heap, Value};
 use machine::Machine;
+use xxhash_rust::xxh3::xxh3_64;
 
-/// How many functions of a program that imports others are also tried on their own.
-const TRIED_FUNCTIONS: usize = 16;
-
-/// Runs the items in order. Given a function, it then calls it, and reports only on that call.
+/// Runs the items in order. Given a function, it calls it, and reports only on that call.
+///
+/// An argument such as `@3` makes the run a seeded one, in which all outside code is opaque.
 pub(super) fn eval(ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String> {
     let mut machine = Machine::new(ir, fuel);
+    let seed = call.args.iter().find_map(|text| literal::seed(text));
+    if seed.is_some_and(|seed| machine.heap.seed(seed).is_err()) {
+        return Ok(Outcome::new(End::OutOfFuel));
+    }
     let result = match &call.function {
-        None if !call.args.is_empty() => {
-            return Err("a Flambda program takes no arguments; -f names a function".into());
+        None if call.args.len() > usize::from(seed.is_some()) => {
+            return Err(
+                "a Flambda program takes no arguments but a seed such as @1; -f names a function"
+                    .into(),
+            );
         }
         None => machine.run_items().map(|()| String::new()),
         Some(name) => {
@@ -31,12 +45,10 @@ pub(super) fn eval(ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String
             let args = call
                 .args
                 .iter()
-                .map(|text| argument(&mut machine.heap, text))
-                .collect::<Result<_, _>>()?;
-            // The function may not need what top-level code failed to compute.
-            _ = machine.run_items();
+                .map(|text| argument(&mut machine.heap, text));
+            let args = args.collect::<Result<_, _>>()?;
             machine
-                .call_alone(function, args)
+                .call(function, args)
                 .and_then(|value| machine.heap.show(value))
         }
     };
@@ -48,22 +60,42 @@ pub(super) fn eval(ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String
         )),
         Err(Abort::End(end)) => *end,
     };
-    let Heap {
-        output,
-        heap_allocations,
-        local_allocations,
-        regions_opened,
-        ..
-    } = &machine.heap;
+    let (entered, heap) = (machine.entered(), machine.heap);
+    let imports_hash = || imports(ir).fold(0, |hash, name| hash ^ xxh3_64(name.as_bytes()));
     Ok(Outcome {
-        output: String::from_utf8_lossy(output).into_owned(),
+        output: String::from_utf8_lossy(&heap.output).into_owned(),
         end,
         counts: vec![
-            ("heap allocations", *heap_allocations),
-            ("local allocations", *local_allocations),
+            ("heap allocations", heap.heap_allocations),
+            ("local allocations", heap.local_allocations),
         ],
-        witness: lifetimes::encode(ir, *regions_opened, machine.env.sightings()),
+        witness: lifetimes::encode(ir, heap.regions_opened, machine.env.sightings()),
+        events: heap.world.events,
+        environment: if seed.is_some() { imports_hash() } else { 0 },
+        entered,
+        caveats: rounding_caveat(heap.rounded).into_iter().collect(),
     })
+}
+
+fn rounding_caveat(mut floats: Vec<String>) -> Option<String> {
+    floats.sort();
+    floats.dedup();
+    (!floats.is_empty()).then(|| {
+        format!(
+            "the compiler prints floats with six decimals, so {} may have lost digits in the dump",
+            some_of(&floats)
+        )
+    })
+}
+
+/// The symbols of other units.
+fn imports(ir: &Store) -> impl Iterator<Item = &str> {
+    let items = ir
+        .children(ir.root())
+        .filter(|&item| Kind::of(ir, item) == Kind::Import);
+    items
+        .map(|item| ir.str(ir.text(item)))
+        .filter(|name| !name.starts_with(PREDEFINED))
 }
 
 fn functions(ir: &Store) -> impl Iterator<Item = (NodeId, Function)> + '_ {
@@ -73,21 +105,20 @@ fn functions(ir: &Store) -> impl Iterator<Item = (NodeId, Function)> + '_ {
     nodes.map(|node| (node, Function::of(ir, node)))
 }
 
-fn is_closed(ir: &Store, function: NodeId) -> bool {
-    Set::of(ir, parent(ir, function))
-        .entries(ir)
-        .next()
-        .is_none()
-}
-
 fn callable(ir: &Store, name: &str, given: usize) -> Result<NodeId, String> {
-    let found = functions(ir).find(|(_, function)| ir.str(ir.text(function.name)) == name);
-    let (node, function) =
-        found.ok_or_else(|| format!("{name} is top-level code; run the program without -f"))?;
+    let symbol = ir.find(name);
+    let found = functions(ir).find(|(_, function)| Some(ir.text(function.name)) == symbol);
+    let (node, function) = found
+        .ok_or_else(|| format!("{name} is no function here; top-level code runs without -f"))?;
     let arity = function.params.iter(ir).count();
-    if !is_closed(ir, node) {
+    let set = Set::of(ir, parent(ir, node));
+    let is_nested = || {
+        ir.ancestors(set.node)
+            .any(|outer| Kind::of(ir, outer) == Kind::Function)
+    };
+    if !set.is_closed(ir) && is_nested() {
         return Err(format!(
-            "{name} needs variables from the code around it, so it cannot be called on its own"
+            "{name} needs variables from the function around it, so it cannot be called on its own"
         ));
     }
     if arity != given {
@@ -101,34 +132,10 @@ fn callable(ir: &Store, name: &str, given: usize) -> Result<NodeId, String> {
 
 fn argument(heap: &mut Heap, text: &str) -> Result<Value, String> {
     literal::argument(heap, text)
-        .ok_or_else(|| format!("`{text}` is no number, character, string or tuple of them"))
+        .ok_or_else(|| format!("`{text}` is no number, character, string, seed or tuple of them"))
 }
 
-/// The whole program. One that imports symbols may not get far, so its closed functions of integers are called too.
-pub(super) fn trials(ir: &Store) -> Vec<Call> {
-    let mut trials = vec![Call::default()];
-    let is_foreign =
-        |item| Kind::of(ir, item) == Kind::Import && !ir.str(ir.text(item)).starts_with(PREDEFINED);
-    if ir.children(ir.root()).any(is_foreign) {
-        let calls = functions(ir).filter_map(|(node, Function { name, params, .. })| {
-            let is_constant = Kind::of(ir, parent(ir, parent(ir, node))) == Kind::Definition;
-            let one = |param| (ir.str(ir.extra(param)) == "[[int]]").then(|| "1".to_owned());
-            let args = params
-                .iter(ir)
-                .map(one)
-                .collect::<Option<_>>()
-                .filter(|_| is_constant)?;
-            Some(Call {
-                function: Some(ir.str(ir.text(name)).to_owned()),
-                args,
-            })
-        });
-        trials.extend(calls.take(TRIED_FUNCTIONS));
-    }
-    trials
-}
-
-pub(super) fn departure(before: &Outcome, after: &Outcome) -> Option<String> {
+pub(super) fn mismatch(before: &Outcome, after: &Outcome) -> Option<String> {
     match (&before.end, &after.end) {
         // A program that goes wrong has no behaviour to keep.
         (End::Fault(_), _) => None,

@@ -111,13 +111,11 @@ impl Heap<'_> {
             ("~", &[a]) => Value::int(self.integer(a)?.wrapping_neg()),
             ("not", &[a]) => (self.integer(a)? == 0).into(),
             ("bswap16", &[a]) => Value::Int((self.integer(a)? as u16).swap_bytes().into()),
-            ("isint", &[a]) => matches!(self.identity(a)?, Value::Int(_)).into(),
+            ("isint", &[a]) => self.is_int(a)?.into(),
             ("isout", &[high, a]) => {
                 ((self.integer(high)? as u64) < self.integer(a)? as u64).into()
             }
-            ("==" | "!=", &[a, b]) => {
-                ((self.identity(a)? == self.identity(b)?) == (op.stem == "==")).into()
-            }
+            ("==" | "!=", &[a, b]) => (self.is_identical(a, b)? == (op.stem == "==")).into(),
             (name, &[a, b]) if let Some(apply) = binary(name) => {
                 let result = apply(self.integer(a)?, self.integer(b)?, 63);
                 Value::int(self.divided(name, result)?)

@@ -1,12 +1,13 @@
 //! The compiler's own primitives on blocks, arrays and strings.
 
-use super::heap::{Abort, Heap, Run, UNIT, Value, fault, unsupported};
+use super::heap::{Abort, Heap, Run, UNIT, Value, fault};
 use crate::dialects::flambda::primitive::Primitive;
 use std::mem::replace;
 use std::ops::Range;
 
 impl Heap<'_> {
-    pub fn primitive(&mut self, op: Primitive, args: &[Value]) -> Run {
+    /// Gives nothing for a primitive that the interpreter does not know.
+    pub fn primitive(&mut self, op: Primitive, args: &[Value]) -> Run<Option<Value>> {
         let families = [
             Self::block_operation,
             Self::integer_operation,
@@ -16,18 +17,14 @@ impl Heap<'_> {
         ];
         for family in families {
             if let Some(value) = family(self, op, args)? {
-                return Ok(value);
+                return Ok(Some(value));
             }
         }
-        unsupported(format!(
-            "it calls {}, which the interpreter does not know",
-            op.stem
-        ))
+        Ok(None)
     }
 
     fn block_operation(&mut self, op: Primitive, args: &[Value]) -> Run<Option<Value>> {
         Ok(Some(match (op.stem, args) {
-            (_, &[block]) if op.field().is_some() => *self.field(block, op.number)?,
             _ if op.makes() => {
                 let fields = args
                     .iter()
@@ -59,7 +56,7 @@ impl Heap<'_> {
             ("atomic_exchange", &[atomic, value]) => replace(self.field(atomic, 0)?, value),
             ("atomic_cas", &[atomic, seen, value]) => {
                 let old = *self.field(atomic, 0)?;
-                let is_seen = self.identity(old)? == self.identity(seen)?;
+                let is_seen = self.is_identical(old, seen)?;
                 *self.field(atomic, 0)? = if is_seen { value } else { old };
                 is_seen.into()
             }
@@ -111,6 +108,9 @@ impl Heap<'_> {
     }
 
     pub fn duplicate(&mut self, block: Value) -> Run {
+        if let Value::Opaque(opaque) = block {
+            return Ok(Value::Opaque(opaque.part("copy")));
+        }
         let fields = self.fields[self.block(block)?].to_vec();
         self.allocate(self.tag(block)?, &fields, false)
     }

@@ -1,7 +1,8 @@
 //! The functions of OCaml's C runtime that small programs call.
 
 use super::heap::{Heap, Run, UNIT, Value, fault, unsupported};
-use super::numbers::{boxed_width, comparison, operator, unsigned};
+use super::numbers::{boxed_width, comparison, operator};
+use super::printf::{Number, printf};
 use crate::dialects::flambda::primitive::Primitive;
 use crate::ir::End;
 use std::ops::Range;
@@ -108,7 +109,7 @@ impl Heap<'_> {
             ("array_append", &[_, _]) => self.concatenate(args)?,
             ("array_concat", &[mut list]) => {
                 let mut arrays = Vec::new();
-                while self.identity(list)? != UNIT {
+                while !self.is_zero(list)? {
                     self.reserve(4)?;
                     arrays.push(*self.field(list, 0)?);
                     list = *self.field(list, 1)?;
@@ -137,9 +138,7 @@ impl Heap<'_> {
                 self.allocate(0, &fields, false)?
             }
             ("update_dummy", &[dummy, value]) => self.backpatch(dummy, value).map(|()| UNIT)?,
-            ("obj_tag", &[value]) if matches!(self.identity(value)?, Value::Int(_)) => {
-                Value::Int(INT_TAG)
-            }
+            ("obj_tag", &[value]) if self.is_int(value)? => Value::Int(INT_TAG),
             ("obj_tag", &[value]) => Value::Int(self.tag(value)?.into()),
             ("obj_dup", &[string]) if self.string(string).is_ok() => {
                 let bytes = self.read_bytes(string)?;
@@ -160,8 +159,13 @@ impl Heap<'_> {
         Value::Int(self.last_object_id)
     }
 
-    fn write(&mut self, bytes: &[u8]) -> Run {
+    pub fn write(&mut self, bytes: &[u8]) -> Run {
         self.reserve(bytes.len() / 8)?;
+        if self.world.is_seeded() {
+            return self
+                .record(format!("prints {:?}", String::from_utf8_lossy(bytes)))
+                .map(|()| UNIT);
+        }
         self.output.extend(bytes);
         Ok(UNIT)
     }
@@ -198,7 +202,14 @@ impl Heap<'_> {
     }
 
     fn format(&mut self, format: Value, number: Number) -> Run {
-        let format = self.read_text(format)?;
+        let format = match format {
+            // Inlined code of `Stdlib` imports its format, and has only one for each type.
+            Value::Foreign(symbol) if self.ir.str(symbol).starts_with("camlStdlib__const_") => {
+                number.usual_format().to_owned()
+            }
+            Value::Opaque(_) => number.usual_format().to_owned(),
+            _ => self.read_text(format)?,
+        };
         match printf(&format, number) {
             Some(text) => self.new_string(text.as_bytes()),
             None => unsupported(format!("it formats a number with {format:?}")),
@@ -225,106 +236,9 @@ fn parse_int(text: &str) -> Option<i64> {
         .iter()
         .find_map(|&(prefix, radix)| Some((digits.strip_prefix(prefix)?, radix)));
     let (digits, radix) = prefixed.unwrap_or((digits, 10));
-    let magnitude = i64::from_str_radix(&digits.replace('_', ""), radix).ok();
-    let number =
-        sign * magnitude.filter(|_| digits.starts_with(|c: char| c.is_ascii_alphanumeric()))?;
-    (prefixed.is_some() || Value::int(number) == Value::Int(number)).then_some(number)
-}
-
-#[derive(Clone, Copy)]
-enum Number {
-    /// With its width in bits.
-    Int(i64, u32),
-    Float(f64),
-}
-
-/// C's `printf`, for a format with one conversion.
-fn printf(format: &str, number: Number) -> Option<String> {
-    let (before, spec) = format.split_once('%')?;
-    let end = spec.find(|c: char| c.is_ascii_alphabetic() && !"lLn".contains(c))?;
-    let (conversion, after) = (spec.as_bytes()[end], &spec[end + 1..]);
-    let spec = spec[..end].trim_end_matches(['l', 'L', 'n']);
-    let sizes = spec.trim_start_matches(['-', '+', ' ', '0', '#']);
-    let flags = Some(&spec[..spec.len() - sizes.len()]).filter(|flags| !flags.contains('#'))?;
-    let size = |digits: &str| {
-        if digits.is_empty() {
-            Some(0)
-        } else {
-            digits.parse::<u8>().ok().map(usize::from)
-        }
-    };
-    let (width, precision) = match sizes.split_once('.') {
-        Some((width, precision)) => (size(width)?, Some(size(precision)?)),
-        None => (size(sizes)?, None),
-    };
-    let least = precision.unwrap_or(1);
-    let (is_negative, digits) = match (number, conversion.to_ascii_lowercase()) {
-        (Number::Int(number, _), b'd' | b'i') => {
-            (number < 0, format!("{:0least$}", number.unsigned_abs()))
-        }
-        (Number::Int(number, bits), b'u') => (false, format!("{:0least$}", unsigned(number, bits))),
-        (Number::Int(number, bits), b'x') => {
-            (false, format!("{:0least$x}", unsigned(number, bits)))
-        }
-        (Number::Int(number, bits), b'o') => {
-            (false, format!("{:0least$o}", unsigned(number, bits)))
-        }
-        (Number::Float(number), style @ b'e'..=b'g') => (
-            number.is_sign_negative() && !number.is_nan(),
-            decimal(number.abs(), style, precision.unwrap_or(6)),
-        ),
-        _ => return None,
-    };
-    let digits = if conversion.is_ascii_uppercase() {
-        digits.to_uppercase()
-    } else {
-        digits
-    };
-    let sign = if is_negative {
-        "-"
-    } else {
-        ["+", " "]
-            .into_iter()
-            .find(|sign| flags.contains(sign))
-            .unwrap_or("")
-    };
-    let room = width.saturating_sub(sign.len());
-    Some(match (flags.contains('-'), flags.contains('0')) {
-        (true, _) => format!("{before}{sign}{digits:<room$}{after}"),
-        (_, true) => format!("{before}{sign}{digits:0>room$}{after}"),
-        _ => format!("{before}{:>width$}{after}", [sign, &digits].concat()),
-    })
-}
-
-/// The conversions `e`, `f` and `g` of a number without a sign.
-fn decimal(number: f64, style: u8, precision: usize) -> String {
-    let precision = if style == b'g' {
-        precision.saturating_sub(1)
-    } else {
-        precision
-    };
-    let scientific = format!("{number:.precision$e}");
-    let Some((mantissa, exponent)) = scientific.split_once('e') else {
-        return scientific.to_lowercase();
-    };
-    let exponent: isize = exponent.parse().unwrap_or(0);
-    let trimmed = |digits: &str| {
-        if digits.contains('.') {
-            digits.trim_end_matches('0').trim_end_matches('.')
-        } else {
-            digits
-        }
-        .to_owned()
-    };
-    match style {
-        b'f' => format!("{number:.precision$}"),
-        b'e' => format!("{mantissa}e{exponent:+03}"),
-        _ if exponent < -4 || exponent > precision as isize => {
-            format!("{}e{exponent:+03}", trimmed(mantissa))
-        }
-        _ => trimmed(&format!(
-            "{number:.*}",
-            (precision as isize - exponent) as usize
-        )),
+    if !digits.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+        return None;
     }
+    let number = sign * i64::from_str_radix(&digits.replace('_', ""), radix).ok()?;
+    (prefixed.is_some() || Value::int(number) == Value::Int(number)).then_some(number)
 }

@@ -44,8 +44,13 @@ impl Projection {
         };
         Some(Projection {
             part,
-            source: ir.target(last(ir, node))?,
+            source: ir.target(Projection::operand(ir, node))?,
         })
+    }
+
+    /// The use of the variable that a projection reads from.
+    pub fn operand(ir: &Store, node: NodeId) -> NodeId {
+        last(ir, node)
     }
 
     /// As the compiler prints it.

@@ -2,16 +2,16 @@
 
 mod arithmetic;
 mod primitives;
-mod trials;
+mod test_inputs;
 mod value;
 
-pub(super) use trials::trials;
+pub(super) use test_inputs::test_inputs;
 
 use super::callees::untyped;
 use super::era::Era;
 use super::literal::unquote;
 use super::parse::parse;
-use super::tree::{
+use super::term::{
     Binding, Constructor, Expr, Kind, bindings, body, declared_type, defs, operands, param_types,
     params, tensor_parts,
 };
@@ -59,14 +59,14 @@ pub(super) fn eval(ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String
     ];
     Ok(Outcome {
         output: machine.output,
-        end: ended.err().unwrap_or(End::Value(shown)),
         counts,
-        witness: Vec::new(),
+        entered: machine.entered.into_iter().collect(),
+        ..Outcome::new(ended.err().unwrap_or(End::Value(shown)))
     })
 }
 
 /// The pass may drop or delay an operation that fails, so it promises nothing about a run that does not return.
-pub(super) fn departure(before: &Outcome, after: &Outcome) -> Option<String> {
+pub(super) fn mismatch(before: &Outcome, after: &Outcome) -> Option<String> {
     matches!(before.end, End::Value(_)).then(|| before.difference(after))?
 }
 
@@ -74,7 +74,8 @@ fn entry_point(ir: &Store, name: Option<&str>) -> Result<NodeId, String> {
     let named = |name| defs(ir).find(|&def| function_name(ir, def) == name);
     match name {
         Some(name) => named(name).ok_or_else(|| format!("there is no def named {name}")),
-        None => (named("main").or_else(|| defs(ir).next().filter(|_| defs(ir).count() == 1)))
+        None if let (Some(only), None) = (defs(ir).next(), defs(ir).nth(1)) => Ok(only),
+        None => named("main")
             .ok_or_else(|| "there is no `main`, so name the function to run with -f".to_owned()),
     }
 }
@@ -90,10 +91,9 @@ fn argument(ir: &Store, text: &str, param: NodeId) -> Result<Value, String> {
     let program = parse(Era::of(ir), &format!("(def argument Float () {text}\n)"));
     let program =
         program.map_err(|error| wrong(&format!("is not one expression: {}", error.message)))?;
-    let def = defs(&program)
-        .last()
-        .filter(|_| verify(&program, program.root()).is_empty());
-    let def = def.ok_or_else(|| wrong("uses a name that it does not bind"))?;
+    let (Some(def), []) = (defs(&program).last(), &verify(&program, program.root())[..]) else {
+        return Err(wrong("uses a name that it does not bind"));
+    };
     let mut machine = Machine::new(&program, limits::FUEL);
     let value = machine
         .eval(body(&program, def))
@@ -118,6 +118,8 @@ struct Machine<'a> {
     output: String,
     random: fastrand::Rng,
     calls: u64,
+    /// The defs that have been called.
+    entered: NodeSet,
     depth: usize,
     /// The current value of each binder.
     variables: NodeMap<Value>,
@@ -141,6 +143,7 @@ impl<'a> Machine<'a> {
             output: String::new(),
             random: fastrand::Rng::with_seed(42),
             calls: 0,
+            entered: NodeSet::default(),
             depth: 0,
             variables: NodeMap::default(),
             trail: Vec::new(),
@@ -347,15 +350,12 @@ impl<'a> Machine<'a> {
             });
             overloads
         });
-        let fits = |&&def: &&NodeId| match param_types(ir, def)
-            .next()
-            .filter(|_| takes_packed(ir, def, operands))
-        {
-            Some(ty) => {
+        let fits = |&&def: &&NodeId| match param_types(ir, def).next() {
+            Some(ty) if takes_packed(ir, def, operands) => {
                 Constructor::of(ir, ty) == Constructor::Tuple
                     && all_conform(ir, operands, ir.children(ty))
             }
-            None => all_conform(ir, operands, param_types(ir, def)),
+            _ => all_conform(ir, operands, param_types(ir, def)),
         };
         let candidates = overloads.get(&family).map_or(&[][..], SmallVec::as_slice);
         self.heap.spend(candidates.len() as u64 / 4)?;
@@ -376,6 +376,7 @@ impl<'a> Machine<'a> {
 
     fn enter(&mut self, def: NodeId, arguments: &[Value]) -> Run<Value> {
         let ir = self.ir;
+        self.entered.insert(def);
         let result = self.scoped(|this| {
             for (param, argument) in params(ir, def).zip(arguments) {
                 this.bind(param, argument.clone())?;

@@ -24,6 +24,25 @@ fn coordinates(value: &Value) -> Run<Box<[usize]>> {
         .collect()
 }
 
+/// A number from 0 to 1 that depends only on `seed`. ksc's runtime uses this hash, `Ranhash` of Numerical Recipes.
+fn ranhash(seed: i32) -> f64 {
+    let shuffle = |mut bits: u64, shifts: [i32; 3]| {
+        for shift in shifts {
+            bits ^= if shift > 0 {
+                bits << shift
+            } else {
+                bits >> -shift
+            };
+        }
+        bits
+    };
+    let linear = (seed as u64)
+        .wrapping_mul(3_935_559_000_370_003_845)
+        .wrapping_add(2_691_343_689_449_507_681);
+    let mixed = shuffle(linear, [-21, 37, -4]).wrapping_mul(4_768_777_513_237_032_717);
+    shuffle(mixed, [20, -41, 5]) as f64 / 2_f64.powi(64)
+}
+
 fn volume(sizes: &[usize]) -> usize {
     sizes
         .iter()
@@ -159,11 +178,10 @@ impl Machine<'_> {
                 [only] => only.fields().ok_or_else(misfit)?,
                 fields => fields,
             };
-            return fields
-                .get(field)
-                .filter(|_| fields.len() == arity)
-                .cloned()
-                .ok_or_else(misfit);
+            if fields.len() != arity {
+                return Err(misfit());
+            }
+            return fields.get(field).cloned().ok_or_else(misfit);
         }
         match (name, operands) {
             ("$inline" | "$copydown", _) => heap.pack(operands),
@@ -219,6 +237,7 @@ impl Machine<'_> {
                 let elements = tensor(of)?.1;
                 self.sum(elements.len(), |_, at| Ok(elements[at].clone()))
             }
+            ("$ranhashdoub", [seed]) => Ok(heap.float(ranhash(integer(seed)?))),
             ("lmApply", [map, to]) => heap.apply_linear(map, to),
             ("print" | "pr" | "$trace" | "$rand", _) => self.effect(name, operands),
             _ => match LINEAR_MAPS.iter().find(|&&map| map == name) {

@@ -1,7 +1,7 @@
 //! Values, and the fuel that bounds the time and memory spent on them.
 
 use crate::dialects::ks::literal::quote;
-use crate::dialects::ks::tree::{Constructor, tensor_parts};
+use crate::dialects::ks::term::{Constructor, tensor_parts};
 use crate::dialects::parsing::recurse;
 use crate::ir::{End, NodeId, Store, Sym};
 use std::rc::Rc;

@@ -1,7 +1,7 @@
 //! The values that are worth copying to any number of uses. These tests see a value after it has been rewritten.
 
 use super::rules::{INLINE_CHEAP_TUPLE, INLINE_LINEAR_MAP, INLINE_TRIVIAL, INLINE_ZERO};
-use crate::dialects::ks::tree::{Expr, Kind, operands};
+use crate::dialects::ks::term::{Expr, Kind, operands};
 use crate::dialects::ks::types::{Type, Types};
 use crate::dialects::parsing::recurse;
 use crate::ir::{NodeId, Rule, Store};

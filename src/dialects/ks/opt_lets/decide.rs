@@ -7,7 +7,7 @@ use super::rules::{
 use super::survey::Traits;
 use super::{OptLets, cheap, label};
 use crate::args;
-use crate::dialects::ks::tree::{Binding, Kind};
+use crate::dialects::ks::term::{Binding, Kind, params};
 use crate::ir::{Build, ChangeKind, InsertPoint, NodeId, Provenance, Rule, Stop};
 use smallvec::SmallVec;
 
@@ -115,7 +115,7 @@ impl OptLets<'_, '_> {
             Why::Lambda(lambda) => (
                 &UNDER_LAMBDA,
                 "{0} stays: it is used under the lambda of {1}, which could repeat the work.",
-                self.rw.first(lambda),
+                params(self.rw, lambda).next(),
             ),
             Why::Pinned(tuple) => (
                 &PINNED,

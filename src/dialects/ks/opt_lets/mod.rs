@@ -9,8 +9,9 @@ mod survey;
 
 pub(super) use rules::OPT_LETS;
 
+use super::build::Construct;
 use super::era::Era;
-use super::tree::{Binding, Kind, Make, bindings, body, defs, is_spread};
+use super::term::{Binding, Kind, bindings, body, chain_start, defs, is_spread};
 use super::types::Types;
 use crate::args;
 use crate::dialects::parsing::recurse;
@@ -128,7 +129,7 @@ impl OptLets<'_, '_> {
         within: Option<Binding>,
     ) -> Result<(Traits, Option<Binding>), Stop> {
         let mut traits = Traits::NONE;
-        let mut at = self.rw.first(chain).expect("a chain is not empty");
+        let mut at = chain_start(self.rw, chain);
         while let Some(binding) = Binding::of(self.rw, at) {
             at = if self.survey.of(at).has(Traits::FINISHED) {
                 traits |= self.survey.of(binding.value(self.rw)).behaviour();
@@ -224,11 +225,10 @@ impl OptLets<'_, '_> {
         let Some(holder) = self.rw.parent(inner.chain(self.rw)) else {
             return;
         };
-        let holder = self
-            .rw
-            .parent(holder)
-            .filter(|_| is_spread(self.rw, holder))
-            .unwrap_or(holder);
+        let holder = match self.rw.parent(holder) {
+            Some(call) if is_spread(self.rw, holder) => call,
+            _ => holder,
+        };
         let place = match Kind::of(self.rw, holder) {
             Kind::Call | Kind::Apply => "a call",
             Kind::Then | Kind::Else => "a branch",
@@ -332,11 +332,8 @@ impl OptLets<'_, '_> {
 
     /// Puts the body of a chain that has no binding left in its place.
     fn dissolve(&mut self, chain: NodeId) {
-        if let Some(body) = self
-            .rw
-            .first(chain)
-            .filter(|&first| self.rw.next(first).is_none())
-        {
+        let body = chain_start(self.rw, chain);
+        if Binding::of(self.rw, body).is_none() {
             self.rw.put(body, InsertPoint::Before(chain));
             self.rw.discard(chain);
         }

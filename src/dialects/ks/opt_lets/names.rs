@@ -4,7 +4,7 @@
 use super::rules::RENAME;
 use super::survey::{Site, Survey, Traits};
 use crate::args;
-use crate::dialects::ks::tree::{Kind, signature_binders};
+use crate::dialects::ks::term::{Kind, signature_binders};
 use crate::ir::{Build, NodeId, Rewriter, Role, Stop, Store, Sym};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -96,9 +96,8 @@ impl Names {
         let mut reach = u32::MAX;
         if survey.of(binder).has(Traits::FINISHED) {
             // It came here in an inlined value, and may now float over code that was made safe without it.
-            if let Some(later) = self
-                .ahead(rw, survey, name)
-                .filter(|_| self.name(name).holder.is_none())
+            if let Some(later) = self.ahead(rw, survey, name)
+                && self.name(name).holder.is_none()
             {
                 let template = "{0} came here with inlined code and a later binder has its name, so it becomes {1}.";
                 self.rename(rw, binder, later.binder, template, None)?;

@@ -8,7 +8,7 @@ use super::rules::{COUNT_USES, DROP_DEAD, USES};
 use super::survey::{Survey, Traits};
 use crate::args;
 use crate::dialects::ks::era::Era;
-use crate::dialects::ks::tree::{Binding, Kind, body};
+use crate::dialects::ks::term::{Binding, Kind, body};
 use crate::dialects::ks::types::{Head, Type, Types};
 use crate::dialects::parsing::recurse;
 use crate::ir::{Build, NodeId, NodeSet, Rewriter, Stop, Store, Sym};
@@ -48,7 +48,7 @@ struct Use {
     /// The index of the binder's next use.
     next: Option<u32>,
     /// The construct that has this use and the next in different parts, and whether those exclude each other.
-    parting: Option<(NodeId, bool)>,
+    fork: Option<(NodeId, bool)>,
     why: Why,
     is_conditional: bool,
 }
@@ -218,9 +218,8 @@ impl Occurrences {
                 return self.dead.push(binding);
             }
         }
-        if let Some(variable) = binding
-            .variable(rw)
-            .filter(|_| Kind::of(rw, value) == Kind::Tuple)
+        if let Some(variable) = binding.variable(rw)
+            && Kind::of(rw, value) == Kind::Tuple
         {
             let pins = match self.count(variable) {
                 Count::Dead => false,
@@ -244,7 +243,7 @@ impl Occurrences {
         let is_in_scope = |construct| survey.end(construct) < scope_end(ir, survey, binder);
         let index = self.uses.len() as u32;
         let next = self.entry(binder).first_use.replace(index);
-        let parting = next.and_then(|next| {
+        let fork = next.and_then(|next| {
             let later = survey.end(self.uses[next as usize].node);
             let holding_both = self
                 .choices
@@ -261,7 +260,7 @@ impl Occurrences {
         self.uses.push(Use {
             node,
             next,
-            parting,
+            fork,
             why,
             is_conditional: around.guard.is_some_and(is_in_scope),
         });
@@ -285,17 +284,19 @@ impl Occurrences {
             count = match (count, this.why) {
                 (Count::Many { .. }, _) | (_, Why::Overlooked) => count,
                 (_, Why::First) => Count::Once {
-                    sure: Some(this.node).filter(|_| !this.is_conditional),
+                    sure: (!this.is_conditional).then_some(this.node),
                 },
                 (_, Why::OtherBranch) => Count::Once { sure: None },
                 (_, why) => Count::Many { at: this.node, why },
             };
-            relation = if matches!(this.parting, Some((_, true))) {
+            relation = if matches!(this.fork, Some((_, true))) {
                 Why::OtherBranch
             } else {
                 Why::Again
             };
-            if let Some((choice, _)) = this.parting.filter(|_| self.first_only) {
+            if self.first_only
+                && let Some((choice, _)) = this.fork
+            {
                 overlooked_until = overlooked_until.max(survey.end(choice));
             }
             at = this.next;

@@ -1,7 +1,7 @@
 //! A first walk, in the order of evaluation: where each node stands, and what running it may do.
 
 use crate::dialects::ks::callees::{Families, has_effect, is_loop, makes_linear_map};
-use crate::dialects::ks::tree::{Binding, Kind, body, defs};
+use crate::dialects::ks::term::{Binding, Kind, body, defs};
 use crate::dialects::parsing::recurse;
 use crate::ir::{NodeId, Store, Sym};
 use rustc_hash::FxHashMap;

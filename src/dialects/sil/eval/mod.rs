@@ -49,12 +49,7 @@ pub(super) fn eval(ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String
                 .map_or_else(|end| end, End::Value)
         }
     };
-    Ok(Outcome {
-        output: String::new(),
-        end,
-        counts: Vec::new(),
-        witness: Vec::new(),
-    })
+    Ok(Outcome::new(end))
 }
 
 pub(super) fn trials(ir: &Store) -> Vec<Call> {

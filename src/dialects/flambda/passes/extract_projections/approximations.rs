@@ -3,7 +3,7 @@
 use crate::dialects::flambda::passes::projection::Part;
 use crate::dialects::flambda::primitive::Primitive;
 use crate::dialects::flambda::term::{
-    Binding, Function, Kind, Set, Term, first, function_named, last, number, parent,
+    Binding, Capture, Function, Item, Kind, Set, Term, function_named, number, parent,
 };
 use crate::dialects::parsing::recurse;
 use crate::ir::{NodeId, NodeMap, NodeSet, Store, Sym};
@@ -119,11 +119,11 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn item(&mut self, item: NodeId) {
         let ir = self.ir;
-        match Kind::of(ir, item) {
-            Kind::LetSymbol => {
+        match Item::of(ir, item) {
+            Item::LetSymbol { definitions } => {
                 // Functions come last, since they may use any symbol of a recursive group.
-                let definitions = ir
-                    .children(item)
+                let definitions = definitions
+                    .iter(ir)
                     .map(|definition| Binding::of(ir, definition));
                 let (sets, others): (Vec<_>, Vec<_>) =
                     definitions.partition(|it| Kind::of(ir, it.value) == Kind::Set);
@@ -134,12 +134,16 @@ impl Walk<'_> {
                     .chain(sets)
                     .for_each(|definition| self.bind(definition));
             }
-            Kind::InitializeSymbol => {
-                let block = self.block(number(ir, item), ir.children(item).skip(1));
-                self.learn(first(ir, item), block.into());
+            Item::InitializeSymbol {
+                binder,
+                tag,
+                fields,
+            } => {
+                let block = self.block(tag, fields.iter(ir));
+                self.learn(binder, block.into());
             }
-            Kind::Effect => _ = self.term(first(ir, item)),
-            _ => {}
+            Item::Effect { body } => _ = self.term(body),
+            Item::Import | Item::End { .. } => {}
         }
     }
 
@@ -171,7 +175,11 @@ impl Walk<'_> {
     fn allocated(&self, form: Form, is_local: bool) -> Approximation {
         Approximation {
             form,
-            region: self.regions.last().copied().filter(|_| is_local),
+            region: if is_local {
+                self.regions.last().copied()
+            } else {
+                None
+            },
         }
     }
 
@@ -222,20 +230,18 @@ impl Walk<'_> {
                     returns &= approximation.form != Form::Never;
                     self.learn(binder, approximation);
                 }
-                Some(self.term(body))
-                    .filter(|_| returns)
-                    .unwrap_or(Form::Never.into())
+                let result = self.term(body);
+                if returns { result } else { Form::Never.into() }
             }
             Term::LetRec { bindings, body } => {
                 // Within the group a variable may not have its value yet.
                 let values: Vec<_> = bindings
                     .iter(ir)
-                    .map(|binding| self.term(last(ir, binding)))
+                    .map(|binding| self.term(Binding::of(ir, binding).value))
                     .collect();
-                bindings
-                    .iter(ir)
-                    .zip(values)
-                    .for_each(|(binding, value)| self.learn(first(ir, binding), value));
+                bindings.iter(ir).zip(values).for_each(|(binding, value)| {
+                    self.learn(Binding::of(ir, binding).binder, value)
+                });
                 self.term(body)
             }
             Term::LetMutable { body, .. } => self.term(body),
@@ -281,8 +287,9 @@ impl Walk<'_> {
                     let block = self.block(op.number as usize, args.iter(ir));
                     self.allocated(block, op.is_local)
                 }
-                op => ir
-                    .first(node)
+                op => args
+                    .iter(ir)
+                    .next()
                     .zip(op.field())
                     .map_or(unknown, |(source, index)| self.field(source, index)),
             },
@@ -338,7 +345,7 @@ impl Walk<'_> {
             .for_each(|entry| self.learn(entry.inner, self.used(entry.outer)));
         let slots = ir
             .children(set.free_vars)
-            .map(|entry| (ir.text(first(ir, entry)), set.free_vars));
+            .map(|entry| (ir.text(Capture::of(ir, entry).inner), set.free_vars));
         self.table.homes.extend(slots);
         let functions = set
             .functions
@@ -371,10 +378,11 @@ impl Walk<'_> {
         };
         Approximation {
             form,
-            region: left
-                .region
-                .or(right.region)
-                .filter(|_| form != Form::Unknown),
+            region: if form == Form::Unknown {
+                None
+            } else {
+                left.region.or(right.region)
+            },
         }
     }
 

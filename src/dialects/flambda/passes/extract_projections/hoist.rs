@@ -8,7 +8,7 @@ use super::{Extractor, Scanned};
 use crate::args;
 use crate::dialects::flambda::build::Construct;
 use crate::dialects::flambda::passes::projection::{Part, Projection};
-use crate::dialects::flambda::term::{Binding, Entry, Function, Kind, first, last, parent};
+use crate::dialects::flambda::term::{Binding, Capture, Function, Kind, first, parent};
 use crate::ir::{Arg, Build, InsertPoint, NodeId, NodeMap, NodeSet, Role, Stop, Sym};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -109,7 +109,7 @@ impl Extractor<'_, '_> {
     /// Returns the variable that the set is bound to.
     fn enter_maker(&mut self, scanned: &Scanned) -> NodeId {
         self.rw.enter(scanned.maker);
-        first(self.rw, parent(self.rw, scanned.set.node))
+        Binding::of(self.rw, parent(self.rw, scanned.set.node)).binder
     }
 
     fn words<'c>(
@@ -234,7 +234,7 @@ impl Extractor<'_, '_> {
         let name = self.rw.name_like(candidate.projection.source);
         self.rw.set_text(binder, name);
         self.rw.set_note(value, Sym::EMPTY);
-        self.rw.link(last(self.rw, value), source);
+        self.rw.link(Projection::operand(self.rw, value), source);
         Ok(copy)
     }
 
@@ -247,7 +247,7 @@ impl Extractor<'_, '_> {
         inner: NodeId,
     ) -> Result<(), Stop> {
         let Projection { part, source } = candidate.projection;
-        let Entry {
+        let Capture {
             node: model, outer, ..
         } = scanned.entries[&source];
         let outer = self
@@ -264,7 +264,7 @@ impl Extractor<'_, '_> {
                 self.rw
                     .move_to(binding, InsertPoint::Before(outside.set_binding))
                     .role(Role::Projection);
-                let binder = first(self.rw, binding);
+                let binder = Binding::of(self.rw, binding).binder;
                 outside.bound.insert(
                     Projection {
                         part,
@@ -282,8 +282,9 @@ impl Extractor<'_, '_> {
             }
             _ => {
                 let copy = self.rw.copy(candidate.sites[0])?;
-                self.rw.link(last(self.rw, copy), source);
-                self.rw.set_kind(last(self.rw, copy), Kind::Label);
+                self.rw.link(Projection::operand(self.rw, copy), source);
+                self.rw
+                    .set_kind(Projection::operand(self.rw, copy), Kind::Label);
                 copy
             }
         };
@@ -322,7 +323,7 @@ impl Extractor<'_, '_> {
         params: &[NodeId],
         hoisted: &[Candidate],
     ) -> Result<NodeId, Stop> {
-        let name = first(self.rw, function);
+        let name = Function::of(self.rw, function).name;
         let new_name = self.rw.fresh_like(name);
         self.rw.insert(new_name, InsertPoint::First(function));
 
@@ -349,7 +350,7 @@ impl Extractor<'_, '_> {
         for candidate in hoisted {
             let binding = self.reread(candidate, renamed[&candidate.projection.source])?;
             bindings.push(binding);
-            args.push(first(self.rw, binding));
+            args.push(Binding::of(self.rw, binding).binder);
         }
 
         let mut operands = vec![self.rw.label(new_name), self.rw.var(new_name)];

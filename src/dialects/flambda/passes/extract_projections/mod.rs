@@ -9,7 +9,7 @@ pub(super) use rules::PASS;
 
 use super::projection::Projection;
 use crate::args;
-use crate::dialects::flambda::term::{Entry, Kind, Set, first, parent};
+use crate::dialects::flambda::term::{Capture, Function, Kind, Set, first, parent};
 use crate::dialects::parsing::recurse;
 use crate::ir::{Arg, Build, NodeId, NodeMap, NodeSet, Options, Rewriter, Role, Stop, Sym, Topic};
 use approximations::Approximations;
@@ -54,7 +54,7 @@ struct Scanned {
     /// The function or item that builds it.
     maker: NodeId,
     /// Its free variables and specialised arguments, by their inner variables.
-    entries: NodeMap<Entry>,
+    entries: NodeMap<Capture>,
     recorded: FxHashSet<Projection>,
     scans: Vec<Scan>,
 }
@@ -73,7 +73,7 @@ impl Extractor<'_, '_> {
         functions
             .iter()
             .try_for_each(|&function| self.sets_in(function))?;
-        let entries: NodeMap<Entry> = set
+        let entries: NodeMap<Capture> = set
             .entries(self.rw)
             .map(|entry| (entry.inner, entry))
             .collect();
@@ -144,7 +144,7 @@ impl Extractor<'_, '_> {
         candidates: &[&Candidate],
         table: Kind,
     ) -> Result<(), Stop> {
-        let name = first(self.rw, scan.function);
+        let name = Function::of(self.rw, scan.function).name;
         let (mut seen, mut sources) = (NodeSet::default(), Vec::new());
         for candidate in candidates {
             self.point_at(candidate);
@@ -216,7 +216,7 @@ impl Extractor<'_, '_> {
             (candidate.projection, &candidate.sites);
         let (text, name, outer) = (
             self.text(projection),
-            first(self.rw, scan.function),
+            Function::of(self.rw, scan.function).name,
             scanned.entries[&source].outer,
         );
         let (about, known) = (

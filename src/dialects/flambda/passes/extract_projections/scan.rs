@@ -1,7 +1,7 @@
 //! How one function uses the variables that its set gives it.
 
 use crate::dialects::flambda::passes::projection::Projection;
-use crate::dialects::flambda::term::{Entry, Function, Kind, Set, Term, function_named, parent};
+use crate::dialects::flambda::term::{Capture, Function, Kind, Set, Term, function_named, parent};
 use crate::ir::{NodeId, NodeMap, Store};
 use rustc_hash::FxHashMap;
 
@@ -26,7 +26,7 @@ pub(super) struct Scan {
 pub(super) struct Scanner<'a> {
     pub ir: &'a Store,
     /// The set's entries, by their inner variables.
-    pub entries: &'a NodeMap<Entry>,
+    pub entries: &'a NodeMap<Capture>,
     /// The whole uses of the inner variables of nested sets.
     pub boxed_within: &'a NodeMap<NodeId>,
     /// Nodes from this index on were made by hoisting from nested sets. Each set is judged on the pass's input.
@@ -55,7 +55,7 @@ impl Scanner<'_> {
             let whole = match Kind::of(ir, user) {
                 Kind::Apply => None,
                 Kind::FreeVar | Kind::SpecialisedArg => {
-                    self.boxed_within.get(&Entry::of(ir, user).inner).copied()
+                    self.boxed_within.get(&Capture::of(ir, user).inner).copied()
                 }
                 _ if let Some(projection) = Projection::of(ir, user) => {
                     let index = *indices.entry(projection).or_insert_with(|| {

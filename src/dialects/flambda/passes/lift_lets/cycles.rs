@@ -1,7 +1,7 @@
 //! What the bindings of each `letrec` need of each other, and the cycles that they form.
 
 use crate::dialects::flambda::passes::effects::Effects;
-use crate::dialects::flambda::term::{Kind, Term, first, stamp};
+use crate::dialects::flambda::term::{Binding, Kind, Term, stamp};
 use crate::dialects::parsing::recurse;
 use crate::ir::{NodeId, NodeMap, Store};
 use std::cmp::Reverse;
@@ -89,12 +89,13 @@ impl Survey<'_> {
             effects: Effects::None,
         };
         let mut members: Vec<Member> = bindings.iter(ir).enumerate().map(member).collect();
-        members.sort_by_key(|member| stamp(ir.str(ir.text(first(ir, member.binding)))));
+        members
+            .sort_by_key(|member| stamp(ir.str(ir.text(Binding::of(ir, member.binding).binder))));
         self.binders.extend(
             members
                 .iter()
                 .enumerate()
-                .map(|(at, it)| (first(ir, it.binding), (letrec, at))),
+                .map(|(at, it)| (Binding::of(ir, it.binding).binder, (letrec, at))),
         );
         self.letrecs.push(Letrec {
             node,
@@ -104,7 +105,7 @@ impl Survey<'_> {
 
         let mut all = Effects::None;
         for binding in bindings.iter(ir) {
-            let (_, at) = self.binders[&first(ir, binding)];
+            let (_, at) = self.binders[&Binding::of(ir, binding).binder];
             self.defining.insert(node, at);
             let effects = self.walk(binding, function);
             self.letrecs[letrec].members[at].effects = effects;

@@ -4,6 +4,7 @@
 //! The whole spine is flattened before anything that hangs off it is visited, as the compiler does it.
 
 mod cycles;
+mod link;
 mod regions;
 mod rules;
 mod split_letrec;
@@ -13,11 +14,10 @@ pub(super) use rules::PASS;
 
 use crate::args;
 use crate::dialects::flambda::build::{Slot, cut, prune};
-use crate::dialects::flambda::term::{
-    Binding, Kind, Set, first, is_closing_call, last, next, parent,
-};
+use crate::dialects::flambda::term::{Binding, Function, Kind, Set, is_closing_call, parent};
 use crate::dialects::parsing::recurse;
 use crate::ir::{Build, InsertPoint, NodeId, NodeMap, Options, Rewriter, Stop};
+use link::Link;
 use rules::{INSIDE_CLOSURE, LET_OF_LET, LET_OF_MUTABLE, NOT_IN_FUNCTION, REGIONS_OFF};
 use tails::Tails;
 
@@ -98,12 +98,11 @@ impl Lifter<'_, '_> {
     /// Visits the defining expressions and the tip of a spine that is already flat.
     fn visit_spine(&mut self, mut at: NodeId) -> Result<(), Stop> {
         loop {
-            at = match Kind::of(self.rw, at) {
-                Kind::Let => first(self.rw, at),
-                Kind::LetMutable => last(self.rw, at),
-                Kind::Region | Kind::Exclave if self.lifts_regions() => last(self.rw, at),
-                Kind::Binding => {
-                    let value = Binding::of(self.rw, at).value;
+            at = match Link::of(self.rw, at) {
+                Link::Let { first_binding } => first_binding,
+                Link::LetMutable { body, .. } => body,
+                Link::Region { body } | Link::Exclave { body } if self.lifts_regions() => body,
+                Link::Binding { value, .. } => {
                     match Kind::of(self.rw, value) {
                         Kind::Region if self.lifts_regions() => {
                             recurse(|| self.visit_spine(value))?
@@ -115,7 +114,7 @@ impl Lifter<'_, '_> {
                         | Kind::Symbol => {}
                         _ => _ = recurse(|| self.visit(value))?,
                     }
-                    next(self.rw, at)
+                    Binding::rest(self.rw, at)
                 }
                 _ => return recurse(|| self.visit(at)).map(drop),
             }
@@ -125,23 +124,23 @@ impl Lifter<'_, '_> {
     fn flatten(&mut self, mut at: NodeId) -> Result<Spine, Stop> {
         let mut closed = 0;
         loop {
-            at = match Kind::of(self.rw, at) {
-                Kind::Let => first(self.rw, at),
-                Kind::LetMutable => last(self.rw, at),
-                Kind::Binding => self.flatten_binding(at)?,
+            at = match Link::of(self.rw, at) {
+                Link::Let { first_binding } => first_binding,
+                Link::LetMutable { body, .. } => body,
+                Link::Binding { .. } => self.flatten_binding(at)?,
                 _ if !self.lifts_regions() => return Ok(Spine { tip: at, closed }),
-                Kind::Exclave => {
+                Link::Exclave { body } => {
                     closed += 1;
-                    last(self.rw, at)
+                    body
                 }
-                Kind::Region => {
+                Link::Region { .. } => {
                     let spine = self.tail_region(at)?;
                     return Ok(Spine {
                         closed: closed + spine.closed,
                         ..spine
                     });
                 }
-                _ => {
+                Link::Tip => {
                     let opened = is_closing_call(self.rw, at) && self.open_tail_call(at)?;
                     return Ok(Spine {
                         tip: at,
@@ -155,10 +154,11 @@ impl Lifter<'_, '_> {
     /// Applies at most one rule to a binding, and returns where the walk goes on.
     fn flatten_binding(&mut self, binding: NodeId) -> Result<NodeId, Stop> {
         let Binding { binder, value } = Binding::of(self.rw, binding);
-        match Kind::of(self.rw, value) {
-            Kind::Let => {
-                let inner = first(self.rw, value);
-                let lifted = first(self.rw, inner);
+        match Link::of(self.rw, value) {
+            Link::Let {
+                first_binding: inner,
+            } => {
+                let lifted = Binding::of(self.rw, inner).binder;
                 if self.rw.allows(&LET_OF_LET, lifted) {
                     self.rw.move_to(inner, InsertPoint::Before(binding));
                     prune(self.rw, value);
@@ -169,35 +169,34 @@ impl Lifter<'_, '_> {
                     return Ok(inner);
                 }
             }
-            Kind::LetMutable => {
-                let lifted = first(self.rw, value);
-                if self.rw.allows(&LET_OF_MUTABLE, lifted) {
-                    let rest = cut(self.rw, binding);
-                    self.rw.move_to(value, InsertPoint::Before(rest));
-                    self.rw
-                        .put(last(self.rw, value), InsertPoint::Last(binding));
-                    self.rw.put(rest, InsertPoint::Last(value));
-                    let why = "The mutable variable {0} was bound inside the definition of {1}. It moves out, around \
+            Link::LetMutable {
+                binder: lifted,
+                body,
+            } if self.rw.allows(&LET_OF_MUTABLE, lifted) => {
+                let rest = cut(self.rw, binding);
+                self.rw.move_to(value, InsertPoint::Before(rest));
+                self.rw.put(body, InsertPoint::Last(binding));
+                self.rw.put(rest, InsertPoint::Last(value));
+                let why = "The mutable variable {0} was bound inside the definition of {1}. It moves out, around \
                                {1} and the code after it.";
-                    self.rw
-                        .step(&LET_OF_MUTABLE, lifted, why, args![lifted, binder])?;
-                    return Ok(binding);
-                }
+                self.rw
+                    .step(&LET_OF_MUTABLE, lifted, why, args![lifted, binder])?;
+                return Ok(binding);
             }
-            Kind::Region if self.lifts_regions() => return self.bound_region(binding),
-            Kind::Region if self.regions => {
+            Link::Region { .. } if self.lifts_regions() => return self.bound_region(binding),
+            Link::Region { .. } if self.regions => {
                 let why = "The region bound to {0} stays: it is top-level code, and only regions in functions are lifted.";
                 self.rw
                     .decline(&NOT_IN_FUNCTION, binder, Some(value), why, args![binder]);
             }
-            Kind::Region => {
+            Link::Region { .. } => {
                 let why = "The region bound to {0} stays, because the pass runs with regions=off.";
                 self.rw
                     .decline(&REGIONS_OFF, binder, Some(value), why, args![binder]);
             }
             _ => {}
         }
-        Ok(next(self.rw, binding))
+        Ok(Binding::rest(self.rw, binding))
     }
 
     /// Says what is left undone in a set that is not entered.
@@ -222,7 +221,8 @@ impl Lifter<'_, '_> {
             if matches!(kind, Kind::Let | Kind::LetMutable | Kind::Region)
                 && Kind::of(self.rw, holder) == Kind::Binding
             {
-                let (binder, name) = (first(self.rw, holder), first(self.rw, function));
+                let binder = Binding::of(self.rw, holder).binder;
+                let name = Function::of(self.rw, function).name;
                 let why = "Nothing is lifted out of the definition of {0}: it is inside {1}, a let-bound closure, \
                            which closures=constant does not enter.";
                 self.rw.decline(

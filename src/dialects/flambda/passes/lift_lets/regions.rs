@@ -1,5 +1,6 @@
 //! The rules for regions and closing calls.
 
+use super::link::{Link, successor};
 use super::rules::{
     BURIED_EXCLAVE, BURIED_TAIL_CALL, CLOSE_TAIL_REGION, LIFT_REGION, LIFT_REGION_REUSE,
     OPEN_TAIL_CALL,
@@ -8,7 +9,7 @@ use super::tails::Tails;
 use super::{Lifter, Spine};
 use crate::args;
 use crate::dialects::flambda::build::{Construct, cut, join, prune};
-use crate::dialects::flambda::term::{Binding, Kind, first, last, next};
+use crate::dialects::flambda::term::{Binding, Kind, first};
 use crate::dialects::parsing::recurse;
 use crate::ir::{Arg, Build, ChangeKind, InsertPoint, NodeId, Role, Stop, Store, Subject, Sym};
 use std::iter::successors;
@@ -61,9 +62,9 @@ impl Lifter<'_, '_> {
             binder,
             value: region,
         } = Binding::of(self.rw, binding);
-        let spine = recurse(|| self.flatten(last(self.rw, region)))?;
+        let spine = self.flatten_body(region)?;
         let Some(tails) = self.liftable(spine, binder.into(), Some(binder)) else {
-            return Ok(next(self.rw, binding));
+            return Ok(Binding::rest(self.rw, binding));
         };
         let reuses = spine.closed > 0;
         let rule = if reuses {
@@ -72,7 +73,7 @@ impl Lifter<'_, '_> {
             &LIFT_REGION
         };
         if !self.rw.allows(rule, binder) {
-            return Ok(next(self.rw, binding));
+            return Ok(Binding::rest(self.rw, binding));
         }
         let (visible, are_all) = binders_of(self.rw, region, spine.tip);
         let after = self.lift(binding, spine);
@@ -126,12 +127,17 @@ impl Lifter<'_, '_> {
         join(rw, rest)
             .into_iter()
             .for_each(|lowered| _ = rw.state(ChangeKind::Moved, lowered));
-        next(rw, binding)
+        Binding::rest(rw, binding)
+    }
+
+    fn flatten_body(&mut self, region: NodeId) -> Result<Spine, Stop> {
+        let body = successor(self.rw, region).expect("a region has a body");
+        recurse(|| self.flatten(body))
     }
 
     /// Flattens a region at the tip of a chain, and returns the spine from the region on.
     pub(super) fn tail_region(&mut self, region: NodeId) -> Result<Spine, Stop> {
-        let spine = recurse(|| self.flatten(last(self.rw, region)))?;
+        let spine = self.flatten_body(region)?;
         if spine.closed > 0 {
             return Ok(Spine {
                 closed: spine.closed - 1,
@@ -140,7 +146,8 @@ impl Lifter<'_, '_> {
         }
         let subject = (region, self.rw.intern("region"));
         let tails = self.liftable(spine, subject.into(), None);
-        let Some(tails) = tails.filter(|_| self.rw.allows(&CLOSE_TAIL_REGION, subject)) else {
+        let is_allowed = tails.is_some() && self.rw.allows(&CLOSE_TAIL_REGION, subject);
+        let (Some(tails), true) = (tails, is_allowed) else {
             // The region is the tip now. Its spine is flat and closes nothing, so no one need walk it again.
             let tails = Tails::of(self.rw, spine.tip, &mut self.tails).deeper(1);
             self.tails.insert(region, tails);
@@ -229,18 +236,17 @@ impl Lifter<'_, '_> {
 
 /// The first binders on a flat region's spine, and whether they are all.
 fn binders_of(ir: &Store, region: NodeId, tip: NodeId) -> (Vec<NodeId>, bool) {
-    let mut spine = successors(Some(region), |&node| match Kind::of(ir, node) {
-        _ if node == tip => None,
-        Kind::Let => ir.first(node),
-        Kind::Binding => Some(next(ir, node)),
-        _ => ir.last(node),
+    let mut spine = successors(Some(region), |&node| {
+        if node == tip {
+            None
+        } else {
+            successor(ir, node)
+        }
     });
-    let binds = |&node: &NodeId| matches!(Kind::of(ir, node), Kind::Binding | Kind::LetMutable);
-    let binders = spine
-        .by_ref()
-        .take(POINTED)
-        .filter(binds)
-        .map(|node| first(ir, node))
-        .collect();
+    let binder = |node| match Link::of(ir, node) {
+        Link::Binding { binder, .. } | Link::LetMutable { binder, .. } => Some(binder),
+        _ => None,
+    };
+    let binders = spine.by_ref().take(POINTED).filter_map(binder).collect();
     (binders, spine.next().is_none())
 }

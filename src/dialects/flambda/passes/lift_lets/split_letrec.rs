@@ -4,7 +4,7 @@ use super::cycles::{Group, Letrec, letrecs};
 use super::rules::{EFFECT_ORDER, SPLIT_LETREC};
 use crate::args;
 use crate::dialects::flambda::build::{Construct, join, sole_definition, unwrap};
-use crate::dialects::flambda::term::{Binding, Kind, Term, first};
+use crate::dialects::flambda::term::{Binding, Kind, Term};
 use crate::ir::{Arg, Build, InsertPoint, NodeId, Options, Rewriter, Stop};
 
 pub(super) fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
@@ -25,7 +25,7 @@ fn safe_groups(rw: &mut Rewriter, letrec: &Letrec) -> Vec<Group> {
     let Some(swapped) = letrec.swapped_by(&groups) else {
         return groups;
     };
-    let [earlier, later] = swapped.map(|binding| first(rw, binding));
+    let [earlier, later] = swapped.map(|binding| Binding::of(rw, binding).binder);
     let why = "{0} stays before {1}, although the compiler swaps them: one may have an effect that the other can see.";
     rw.decline(
         &EFFECT_ORDER,
@@ -45,7 +45,7 @@ fn split(rw: &mut Rewriter, letrec: NodeId, groups: &[Group]) -> Result<(), Stop
     if matches!(groups, [only] if only.is_cycle && only.bindings == bindings) {
         return Ok(());
     }
-    let subject = first(rw, bindings[0]);
+    let subject = Binding::of(rw, bindings[0]).binder;
     if !rw.allows(&SPLIT_LETREC, subject) {
         return Ok(());
     }
@@ -68,7 +68,7 @@ fn split(rw: &mut Rewriter, letrec: NodeId, groups: &[Group]) -> Result<(), Stop
 
     let plain = groups.iter().rev().filter(|group| !group.is_cycle);
     let plain: Vec<Arg> = plain
-        .map(|group| first(rw, group.bindings[0]).into())
+        .map(|group| Binding::of(rw, group.bindings[0]).binder.into())
         .collect();
     let template = match plain.len() {
         0 if groups.len() == 1 => {

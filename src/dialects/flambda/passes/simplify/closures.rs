@@ -4,7 +4,7 @@ use super::Simplifier;
 use super::rules::DROP_UNUSED;
 use crate::args;
 use crate::dialects::flambda::passes::projection::Projection;
-use crate::dialects::flambda::term::{Entry, Function, Kind, Set, Term, parent};
+use crate::dialects::flambda::term::{Capture, Function, Kind, Set, Term, parent};
 use crate::ir::{NodeId, Stop, Store};
 
 /// The `Recorded` node in which a label stands, if it does.
@@ -47,8 +47,8 @@ fn all_calls(ir: &Store, name: NodeId, arity: usize) -> Option<Vec<Vec<NodeId>>>
 
 impl Simplifier<'_, '_> {
     pub(super) fn set(&mut self, set: Set) -> Result<(), Stop> {
-        let entries: Vec<Entry> = set.entries(self.rw).collect();
-        for &Entry {
+        let entries: Vec<Capture> = set.entries(self.rw).collect();
+        for &Capture {
             node,
             inner,
             recorded,
@@ -76,7 +76,7 @@ impl Simplifier<'_, '_> {
             .into_iter()
             .try_for_each(|function| self.drop_parameters(function))?;
 
-        for Entry {
+        for Capture {
             node, inner, outer, ..
         } in entries
         {

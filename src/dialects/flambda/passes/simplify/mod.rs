@@ -1,6 +1,7 @@
 //! `simplify`: down each chain to replace reads and aliases, then back up to drop what is left unused.
 
 mod closures;
+mod escapes;
 mod rules;
 
 pub(super) use rules::PASS;
@@ -10,7 +11,7 @@ use super::projection::{Part, Projection};
 use crate::args;
 use crate::dialects::flambda::build::{Construct, Slot, prune, sole_definition};
 use crate::dialects::flambda::primitive::Primitive;
-use crate::dialects::flambda::term::{Binding, Entry, Kind, Set, Term, first, last, parent};
+use crate::dialects::flambda::term::{Binding, Capture, Kind, Set, Term, last, parent};
 use crate::dialects::parsing::recurse;
 use crate::ir::{Build, InsertPoint, NodeId, NodeMap, Options, Rewriter, Role, Stop, Store};
 use rules::{DROP_BINDING, HIDDEN_BLOCK, INLINE_ALIAS, KNOWN_FIELD, UNWRAP_LET, USE_HOISTED};
@@ -39,6 +40,7 @@ fn run(rw: &mut Rewriter, _: &Options) -> Result<(), Stop> {
             break;
         }
     }
+    escapes::explain_allocations(rw);
     Ok(())
 }
 
@@ -59,7 +61,7 @@ fn definition(ir: &Store, binder: NodeId) -> Option<NodeId> {
     let binding = ir
         .parent(binder)
         .filter(|&binding| Kind::of(ir, binding) == Kind::Binding)?;
-    (Kind::of(ir, parent(ir, binding)) == Kind::Let).then(|| last(ir, binding))
+    (Kind::of(ir, parent(ir, binding)) == Kind::Let).then(|| Binding::of(ir, binding).value)
 }
 
 fn immutable_block(ir: &Store, binder: NodeId) -> Option<NodeId> {
@@ -103,7 +105,7 @@ impl Simplifier<'_, '_> {
         };
         let (slot, mut kept) = (Slot::of(self.rw, chain), Vec::new());
         for binding in bindings.to_vec(self.rw) {
-            let is_pure = self.simplify(last(self.rw, binding))?;
+            let is_pure = self.simplify(Binding::of(self.rw, binding).value)?;
             self.unwrap_let(binding)?;
             self.replace_read(binding)?;
             if !self.inline_alias(binding)? {
@@ -127,11 +129,12 @@ impl Simplifier<'_, '_> {
 
     fn unwrap_let(&mut self, binding: NodeId) -> Result<(), Stop> {
         let Binding { binder, value } = Binding::of(self.rw, binding);
-        let Some(inner) =
-            sole_definition(self.rw, value).filter(|_| self.rw.allows(&UNWRAP_LET, binder))
-        else {
+        let Some(inner) = sole_definition(self.rw, value) else {
             return Ok(());
         };
+        if !self.rw.allows(&UNWRAP_LET, binder) {
+            return Ok(());
+        }
         self.rw.put(inner.value, InsertPoint::Before(value));
         self.rw.remove(value);
         let why = "The let that defines {0} only names {1} and returns it, so {0} takes that definition directly.";
@@ -199,16 +202,18 @@ impl Simplifier<'_, '_> {
                     .get(index)?
             }
             Part::Var { .. } => {
-                let Term::ProjectClosure { set, .. } = Term::of(ir, definition(ir, source)?) else {
+                let (Term::ProjectClosure { set, .. }, Term::ProjectVar { slot, .. }) =
+                    (Term::of(ir, definition(ir, source)?), Term::of(ir, read))
+                else {
                     return None;
                 };
                 let (set, entry) = (
                     definition(ir, ir.target(set)?)?,
-                    parent(ir, ir.target(first(ir, read))?),
+                    parent(ir, ir.target(slot)?),
                 );
                 let is_ours =
                     Kind::of(ir, entry) == Kind::FreeVar && ir.ancestors(entry).nth(2) == Some(set);
-                is_ours.then(|| Entry::of(ir, entry).outer)?
+                is_ours.then(|| Capture::of(ir, entry).outer)?
             }
             Part::Closure { .. } | Part::Sibling { .. } => return None,
         };
@@ -216,14 +221,17 @@ impl Simplifier<'_, '_> {
     }
 
     fn explain_hidden(&mut self, binder: NodeId, Projection { part, source }: Projection) {
-        let Some(value) =
-            definition(self.rw, source).filter(|_| self.explains && matches!(part, Part::Field(_)))
+        let (true, Part::Field(_), Some(value)) =
+            (self.explains, part, definition(self.rw, source))
         else {
             return;
         };
         let ir = &**self.rw;
-        let inward = |&node: &NodeId| match Kind::of(ir, node) {
-            Kind::Let | Kind::LetMutable | Kind::Region | Kind::Exclave => ir.last(node),
+        let inward = |&node: &NodeId| match Term::of(ir, node) {
+            Term::Let { body, .. }
+            | Term::LetMutable { body, .. }
+            | Term::Region { body }
+            | Term::Exclave { body } => Some(body),
             _ => None,
         };
         let result = successors(inward(&value), inward)
@@ -251,15 +259,12 @@ impl Simplifier<'_, '_> {
     /// Returns whether the binding is gone.
     fn inline_alias(&mut self, binding: NodeId) -> Result<bool, Stop> {
         let Binding { binder, value } = Binding::of(self.rw, binding);
-        let original = self
-            .rw
-            .target(value)
-            .filter(|_| Kind::of(self.rw, value) == Kind::Var);
-        let is_used = self.rw.uses(binder).next().is_some();
-        let Some(original) = original.filter(|_| is_used && self.rw.allows(&INLINE_ALIAS, binder))
-        else {
+        let (Kind::Var, Some(original)) = (Kind::of(self.rw, value), self.rw.target(value)) else {
             return Ok(false);
         };
+        if self.rw.uses(binder).next().is_none() || !self.rw.allows(&INLINE_ALIAS, binder) {
+            return Ok(false);
+        }
         self.rw.replace_uses(binder, original);
         self.remove_binding(binding);
         let why = "{0} is only another name for {1}, so its uses now say {1}.";

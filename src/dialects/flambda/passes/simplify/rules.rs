@@ -17,6 +17,8 @@ pub(in super::super) static PASS: Pass = Pass {
         &DROP_BINDING,
         &DROP_UNUSED,
         &HIDDEN_BLOCK,
+        &ESCAPES,
+        &STILL_USED,
     ],
     run: super::run,
 };
@@ -77,5 +79,23 @@ pub(super) static HIDDEN_BLOCK: Rule = Rule {
     summary: "The block is built inside a nested let or region, so what it holds is not in scope at the read. \
               lift-lets brings it into scope.",
     before: "(let (x/4 *(region (let (y/2 Const(1) p/3 (makeblock 0<> y/2)) p/3)) z/5 (field 0<> x/4)) z/5)",
+    after: "",
+};
+
+pub(super) static ESCAPES: Rule = Rule {
+    name: "escapes",
+    kind: RuleKind::Decline,
+    summary: "A block or a closure is still allocated because it escapes: it is returned, raised, passed to a call \
+              or a handler, captured by a closure, or stored. The reason names one such place.",
+    before: "(let (p/3 (makeblock 0<> a/1 a/1)) (apply<> f/2 p/3))",
+    after: "",
+};
+
+pub(super) static STILL_USED: Rule = Rule {
+    name: "still-used",
+    kind: RuleKind::Decline,
+    summary: "A block or a closure is still allocated, and no escape was found. simplify does not inline a call, and \
+              does not follow the fields of a mutable block or of a value that a branch returns.",
+    before: "(let (r/2 (makemutable 0<> a/1) x/3 (field 0<> r/2)) x/3)",
     after: "",
 };

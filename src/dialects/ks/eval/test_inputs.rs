@@ -2,12 +2,12 @@
 
 use super::value::tensor_head;
 use crate::dialects::ks::function_name;
-use crate::dialects::ks::tree::{Constructor, Kind, declared_type, defs, params, tensor_parts};
+use crate::dialects::ks::term::{Constructor, Kind, declared_type, defs, params, tensor_parts};
 use crate::dialects::parsing::recurse;
 use crate::ir::{Call, NodeId, NodeMap, Store};
 use fastrand::Rng;
 
-/// The trials of one def, and about the most of one file.
+/// The runs of one def, and about the most of one file.
 const EACH: usize = 8;
 const IN_ALL: usize = 2000;
 
@@ -17,13 +17,13 @@ const MAX_LOOKS: usize = 10_000_000;
 /// A def whose arguments would be longer than this is not tried.
 const MAX_TEXT: usize = 64 << 10;
 
-pub(in super::super) fn trials(ir: &Store) -> Vec<Call> {
+pub(in super::super) fn test_inputs(ir: &Store) -> Vec<Call> {
     let count = defs(ir).count().max(1);
     let (each, stride) = (
         (IN_ALL / count).clamp(1, EACH),
         count.saturating_mul(count).div_ceil(MAX_LOOKS),
     );
-    let trials_of = |def| {
+    let calls_of = |def| {
         let rounds = if params(ir, def).next().is_some() {
             each
         } else {
@@ -45,7 +45,7 @@ pub(in super::super) fn trials(ir: &Store) -> Vec<Call> {
             })
         })
     };
-    defs(ir).step_by(stride).flat_map(trials_of).collect()
+    defs(ir).step_by(stride).flat_map(calls_of).collect()
 }
 
 struct Maker<'a> {

@@ -1,11 +1,10 @@
-//! The nodes of a .ks program, with a typed view and typed constructors.
+//! The kinds of node of a .ks program, and the typed view through which code is read.
 
-use super::era::Era;
-use crate::ir::{Build, NodeId, Store, Sym};
+use crate::ir::{NodeId, Store, Sym};
 
 crate::kinds! {
     /// What a node is. Each entry lists its text, if it has one, and then its children.
-    pub(super) enum Kind {
+    pub enum Kind {
         /// Declarations.
         File2019,
         /// Declarations.
@@ -32,11 +31,15 @@ crate::kinds! {
         Unpack,
         /// Name. In 2019 it may be that of a function of the file, and is then also its note.
         Var,
-        Integer,
-        Float,
-        String,
-        Bool,
-        /// Type.
+        /// Its digits.
+Integer,
+/// Its shortest spelling.
+Float,
+/// Its quoted text.
+String,
+/// `true` or `false`.
+Bool,
+/// Type.
         Dummy,
         /// Condition, `Then`, `Else`.
         If,
@@ -59,7 +62,8 @@ crate::kinds! {
 
 /// An expression, taken apart.
 #[derive(Clone, Copy)]
-pub(super) enum Expr {
+#[allow(missing_docs, reason = "the variants are those of `Kind`")]
+pub enum Expr {
     Integer(Sym),
     Float(Sym),
     String(Sym),
@@ -95,6 +99,7 @@ pub(super) enum Expr {
 }
 
 impl Expr {
+    /// Reads an expression.
     #[inline]
     pub fn of(ir: &Store, node: NodeId) -> Expr {
         match Kind::of(ir, node) {
@@ -137,9 +142,10 @@ impl Expr {
 
 /// One binding of a chain.
 #[derive(Clone, Copy)]
-pub(super) struct Binding(pub NodeId);
+pub struct Binding(pub NodeId);
 
 impl Binding {
+    /// Reads a node, if it is a binding.
     #[inline]
     pub fn of(ir: &Store, node: NodeId) -> Option<Binding> {
         matches!(Kind::of(ir, node), Kind::Let | Kind::Unpack).then_some(Binding(node))
@@ -148,21 +154,23 @@ impl Binding {
     /// Its variable, unless it has a tuple pattern.
     #[inline]
     pub fn variable(self, ir: &Store) -> Option<NodeId> {
-        ir.first(self.0)
-            .filter(|_| Kind::of(ir, self.0) == Kind::Let)
+        (Kind::of(ir, self.0) == Kind::Let).then(|| first(ir, self.0))
     }
 
+    /// Its variable, or the names of its pattern.
     #[inline]
     pub fn binders(self, ir: &Store) -> impl Iterator<Item = NodeId> + Clone + '_ {
         ir.children(self.0)
             .take_while(|&child| ir.next(child).is_some())
     }
 
+    /// The expression that it binds.
     #[inline]
     pub fn value(self, ir: &Store) -> NodeId {
         last(ir, self.0)
     }
 
+    /// The chain that holds it.
     #[inline]
     pub fn chain(self, ir: &Store) -> NodeId {
         ir.parent(self.0).expect("a binding is in a chain")
@@ -177,13 +185,19 @@ impl Binding {
 
 /// The bindings of a chain, in order.
 #[inline]
-pub(super) fn bindings(ir: &Store, chain: NodeId) -> impl Iterator<Item = Binding> + '_ {
+pub fn bindings(ir: &Store, chain: NodeId) -> impl Iterator<Item = Binding> + '_ {
     ir.children(chain).map_while(|child| Binding::of(ir, child))
+}
+
+/// The first binding of a chain, or its body if a pass has just taken the last binding.
+#[inline]
+pub fn chain_start(ir: &Store, chain: NodeId) -> NodeId {
+    first(ir, chain)
 }
 
 /// Whether a node is the tuple that a 2021 call writes as its operands.
 #[inline]
-pub(super) fn is_spread(ir: &Store, node: NodeId) -> bool {
+pub fn is_spread(ir: &Store, node: NodeId) -> bool {
     Kind::of(ir, node) == Kind::Tuple
         && ir
             .parent(node)
@@ -193,7 +207,7 @@ pub(super) fn is_spread(ir: &Store, node: NodeId) -> bool {
 
 /// The operands of a call, as they are written.
 #[inline]
-pub(super) fn operands(ir: &Store, call: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
+pub fn operands(ir: &Store, call: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
     ir.children(
         ir.first(call)
             .filter(|&argument| is_spread(ir, argument))
@@ -202,21 +216,18 @@ pub(super) fn operands(ir: &Store, call: NodeId) -> impl Iterator<Item = NodeId>
 }
 
 /// The parameters of a def, a rule or a lambda.
-pub(super) fn params(ir: &Store, owner: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
+pub fn params(ir: &Store, owner: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
     ir.children(owner)
         .filter(|&child| Kind::of(ir, child) == Kind::Param)
 }
 
 /// The declared type of a parameter, or the result type of a def or an edef.
-pub(super) fn declared_type(ir: &Store, node: NodeId) -> NodeId {
+pub fn declared_type(ir: &Store, node: NodeId) -> NodeId {
     first(ir, node)
 }
 
 /// The types of the parameters of a def or an edef.
-pub(super) fn param_types(
-    ir: &Store,
-    function: NodeId,
-) -> impl Iterator<Item = NodeId> + Clone + '_ {
+pub fn param_types(ir: &Store, function: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
     let after_result = ir.children(function).skip(1);
     after_result.filter_map(|child| match Kind::of(ir, child) {
         Kind::Param => Some(declared_type(ir, child)),
@@ -226,10 +237,7 @@ pub(super) fn param_types(
 }
 
 /// The binders of a declaration's signature: its parameters, and the sizes that their types introduce.
-pub(super) fn signature_binders(
-    ir: &Store,
-    declaration: NodeId,
-) -> impl Iterator<Item = NodeId> + '_ {
+pub fn signature_binders(ir: &Store, declaration: NodeId) -> impl Iterator<Item = NodeId> + '_ {
     let signature = ir
         .children(declaration)
         .filter(|&part| matches!(Kind::of(ir, part), Kind::Param | Kind::Type));
@@ -245,19 +253,20 @@ pub(super) fn signature_binders(
 }
 
 /// The body of a def.
-pub(super) fn body(ir: &Store, def: NodeId) -> NodeId {
+pub fn body(ir: &Store, def: NodeId) -> NodeId {
     last(ir, def)
 }
 
 /// Every def, in order.
-pub(super) fn defs(ir: &Store) -> impl Iterator<Item = NodeId> + '_ {
+pub fn defs(ir: &Store) -> impl Iterator<Item = NodeId> + '_ {
     ir.children(ir.root())
         .filter(|&declaration| Kind::of(ir, declaration) == Kind::Def)
 }
 
 /// The head of a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Constructor {
+#[allow(missing_docs, reason = "the variants are the types' own names")]
+pub enum Constructor {
     Integer,
     Float,
     String,
@@ -270,6 +279,7 @@ pub(super) enum Constructor {
 }
 
 impl Constructor {
+    /// Reads the head of a type.
     pub fn of(ir: &Store, ty: NodeId) -> Constructor {
         match ir.str(ir.text(ty)) {
             "Integer" => Constructor::Integer,
@@ -285,7 +295,7 @@ impl Constructor {
 }
 
 /// The size, which only 2019 has, and the element type of a tensor type.
-pub(super) fn tensor_parts(ir: &Store, ty: NodeId) -> (Option<NodeId>, NodeId) {
+pub fn tensor_parts(ir: &Store, ty: NodeId) -> (Option<NodeId>, NodeId) {
     let element = last(ir, ty);
     (ir.prev(element), element)
 }
@@ -299,45 +309,3 @@ fn first(ir: &Store, node: NodeId) -> NodeId {
 fn last(ir: &Store, node: NodeId) -> NodeId {
     ir.last(node).expect("this kind of node has children")
 }
-
-/// Constructors for the nodes whose children have fixed roles.
-pub(super) trait Make: Build + Sized {
-    fn binding(&mut self, variable: NodeId, value: NodeId) -> Binding {
-        Binding(self.make_with(Kind::Let, Sym::EMPTY, [variable, value]))
-    }
-
-    fn unpacking(&mut self, binders: impl IntoIterator<Item = NodeId>, value: NodeId) -> Binding {
-        Binding(self.make_with(Kind::Unpack, Sym::EMPTY, binders.into_iter().chain([value])))
-    }
-
-    fn conditional(&mut self, condition: NodeId, then: NodeId, otherwise: NodeId) -> NodeId {
-        let then = self.make_with(Kind::Then, Sym::EMPTY, [then]);
-        let otherwise = self.make_with(Kind::Else, Sym::EMPTY, [otherwise]);
-        self.make_with(Kind::If, Sym::EMPTY, [condition, then, otherwise])
-    }
-
-    fn assertion(&mut self, condition: NodeId, body: NodeId) -> NodeId {
-        self.make_with(Kind::Assert, Sym::EMPTY, [condition, body])
-    }
-
-    fn lambda(&mut self, param: NodeId, body: NodeId) -> NodeId {
-        self.make_with(Kind::Lam, Sym::EMPTY, [param, body])
-    }
-
-    fn tuple(&mut self, fields: &[NodeId]) -> NodeId {
-        self.make_with(Kind::Tuple, Sym::EMPTY, fields.iter().copied())
-    }
-
-    fn call(&mut self, function: Sym, operands: &[NodeId]) -> NodeId {
-        match (Era::of(self), operands) {
-            (Era::Ks2019, _) => self.make_with(Kind::Call, function, operands.iter().copied()),
-            (Era::Ks2021, &[only]) => self.make_with(Kind::Apply, function, [only]),
-            (Era::Ks2021, _) => {
-                let argument = self.tuple(operands);
-                self.make_with(Kind::Apply, function, [argument])
-            }
-        }
-    }
-}
-
-impl<B: Build> Make for B {}

@@ -1,13 +1,17 @@
 //! Control. What remains to be done is an explicit stack, so the program's depth costs no native stack.
 
+mod entry_points;
+mod outside;
+
 use super::environment::{Environment, Frame};
 use super::heap::{
     Abort, Address, Heap, PARTIAL_TAG, Region, Run, UNIT, Value, fault, unsupported,
 };
 use super::literal::Pattern;
+
 use crate::dialects::flambda::primitive::Primitive;
 use crate::dialects::flambda::term::{
-    Binding, Function, Kind, Nodes, Set, Term, first, is_closing_call, last, next, number, parent,
+    Binding, Function, Kind, Nodes, Term, first, is_closing_call, last, next, parent,
 };
 use crate::ir::{End, NodeId, NodeMap, Store, Sym};
 use crate::text::limits::STACK_ENTRIES;
@@ -47,6 +51,14 @@ pub(super) struct Machine<'a> {
     primitives: FxHashMap<Sym, Primitive<'a>>,
     /// The body of each arm, for every switch that has been reached.
     switches: NodeMap<FxHashMap<Pattern, NodeId>>,
+    /// The top-level items that have started.
+    items: Vec<NodeId>,
+    /// The set of closures at which top-level code stops.
+    goal: Option<NodeId>,
+    /// That set's value, once it is built.
+    reached: Option<Address>,
+    /// How many calls from outside code are under way.
+    callbacks: usize,
 }
 
 impl<'a> Machine<'a> {
@@ -59,52 +71,11 @@ impl<'a> Machine<'a> {
             pending: Vec::new(),
             primitives: FxHashMap::default(),
             switches: NodeMap::default(),
+            items: Vec::new(),
+            goal: None,
+            reached: None,
+            callbacks: 0,
         }
-    }
-
-    pub fn run_items(&mut self) -> Run<()> {
-        let ir = self.ir;
-        for item in ir.children(ir.root()) {
-            self.env.frame = Frame {
-                base: 0,
-                function: item,
-                closures: None,
-            };
-            match Kind::of(ir, item) {
-                Kind::Effect => _ = self.run(Next::Evaluate(first(ir, item)))?,
-                Kind::InitializeSymbol => {
-                    let fields = ir
-                        .children(item)
-                        .skip(1)
-                        .map(|field| self.run(Next::Evaluate(field)));
-                    let fields = fields.collect::<Run<Vec<_>>>()?;
-                    let block = self.heap.object(number(ir, item) as u8, &fields, 0)?;
-                    self.env
-                        .constants
-                        .insert(first(ir, item), Value::Object(block));
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    /// Forgets what was observed so far, and calls a function that captures nothing.
-    pub fn call_alone(&mut self, function: NodeId, args: Args) -> Run {
-        self.pending.clear();
-        self.env.forget_sightings();
-        let heap = &mut self.heap;
-        (
-            heap.output,
-            heap.regions,
-            heap.heap_allocations,
-            heap.local_allocations,
-        ) = Default::default();
-        let closures = self
-            .env
-            .capture(heap, Set::of(self.ir, parent(self.ir, function)), 0)?;
-        let start = self.apply(Value::Closure(closures, function), args)?;
-        self.run(start)
     }
 
     fn run(&mut self, mut state: Next) -> Run {
@@ -200,12 +171,18 @@ impl<'a> Machine<'a> {
                 }
                 return self.apply(callee, args);
             }
+            Term::Send { operands } if self.heap.world.is_seeded() => {
+                let operands = self.values(operands)?;
+                if is_closing_call(ir, node) {
+                    self.close_region()?;
+                }
+                self.call_outside(ir.str(ir.text(node)), &operands)?
+            }
             Term::Send { .. } => unsupported("it calls a method")?,
             Term::If { condition, .. } => {
                 let is_zero = self
                     .get(condition)
-                    .and_then(|value| self.heap.identity(value))?
-                    == UNIT;
+                    .and_then(|value| self.heap.is_zero(value))?;
                 return Ok(Next::Evaluate(last(
                     ir,
                     if is_zero {
@@ -221,15 +198,17 @@ impl<'a> Machine<'a> {
                     .and_then(|value| self.heap.identity(value))?
                 {
                     Value::Int(number) => Pattern::Int(number),
+                    Value::Opaque(opaque) => self.opaque_case(opaque, arms)?,
                     block => Pattern::Tag(self.heap.tag(block)?),
                 };
                 return self.choose(node, arms, &key);
             }
             Term::StringSwitch { scrutinee, arms } => {
-                let key = self
-                    .get(scrutinee)
-                    .and_then(|value| self.heap.read_bytes(value))?;
-                return self.choose(node, arms, &Pattern::String(key));
+                let key = match self.get(scrutinee)? {
+                    Value::Opaque(opaque) => self.opaque_string_case(opaque, arms)?,
+                    string => Pattern::String(self.heap.read_bytes(string)?),
+                };
+                return self.choose(node, arms, &key);
             }
             Term::Catch { body, .. } | Term::Try { body, .. } => {
                 return self.then(Pending::Handle(node, self.heap.regions.len()), body);
@@ -249,10 +228,8 @@ impl<'a> Machine<'a> {
                 self.env.constant(&mut self.heap, node)?
             }
             Term::SymbolField { symbol, index } => {
-                match self.env.constant(&mut self.heap, symbol)? {
-                    foreign @ Value::Foreign(_) => foreign,
-                    block => *self.heap.field(block, index as i64)?,
-                }
+                let block = self.env.constant(&mut self.heap, symbol)?;
+                self.read_field(block, index)?
             }
             Term::Primitive { args } => {
                 let args = self.values(args)?;
@@ -261,7 +238,7 @@ impl<'a> Machine<'a> {
                     .primitives
                     .entry(name)
                     .or_insert_with(|| Primitive::named(ir.str(name)));
-                self.heap.primitive(op, &args)?
+                self.primitive(op, &args)?
             }
             Term::ProjectClosure {
                 function,
@@ -280,6 +257,9 @@ impl<'a> Machine<'a> {
                     (Value::Closure(closures, _), Some(inner)) => {
                         self.env.captured(&self.heap, closures, inner)
                     }
+                    (Value::Opaque(closure), _) => {
+                        Some(Value::Opaque(closure.part(ir.str(ir.name(slot)))))
+                    }
                     _ => None,
                 };
                 let wanted = || format!("a closure that captures {}", ir.str(ir.name(slot)));
@@ -287,10 +267,40 @@ impl<'a> Machine<'a> {
             }
             Term::Set(set) => {
                 let region = self.heap.count(set.is_local(ir));
-                Value::Object(self.env.capture(&mut self.heap, set, region)?)
+                let closures = self.env.capture(&mut self.heap, set, region)?;
+                if self.goal == Some(node) {
+                    self.reached = Some(closures);
+                    return Err(End::Value(String::new()).into());
+                }
+                Value::Object(closures)
             }
         };
         Ok(Next::Deliver(value))
+    }
+
+    fn primitive(&mut self, op: Primitive, args: &[Value]) -> Run {
+        if let (Some(index), &[block]) = (op.field(), args) {
+            return self.read_field(block, index);
+        }
+        match self.heap.primitive(op, args)? {
+            Some(value) => self.record_write(op, args).map(|()| value),
+            None if self.heap.world.is_seeded() => self.call_outside(op.stem, args),
+            None => unsupported(format!(
+                "it calls {}, which the interpreter does not know",
+                op.stem
+            )),
+        }
+    }
+
+    /// A field of an import stays unknown, which stops the run only when the value is needed.
+    fn read_field(&mut self, block: Value, index: usize) -> Run {
+        if let Some(known) = self.heap.stdlib_field(block, index)? {
+            return Ok(known);
+        }
+        Ok(match block {
+            Value::Foreign(symbol) | Value::ForeignPart(symbol) => Value::ForeignPart(symbol),
+            _ => *self.heap.field(block, index as i64)?,
+        })
     }
 
     fn start_binding(&mut self, binding: NodeId) -> Run<Next> {
@@ -326,7 +336,7 @@ impl<'a> Machine<'a> {
             Pending::Apply(args) => return self.apply(value, args.into()),
             Pending::CloseRegion(region) => _ = self.heap.regions.pop_if(|top| *top == region),
             Pending::Handle(..) => {}
-            Pending::Test(_) if self.heap.identity(value)? == UNIT => {}
+            Pending::Test(_) if self.heap.is_zero(value)? => {}
             Pending::Test(node) => return self.then(Pending::Repeat(node), last(ir, node)),
             Pending::Repeat(node) => return Ok(Next::Evaluate(node)),
             Pending::Count(node, at, end) => return self.count(node, at + self.stride(node), end),
@@ -386,6 +396,14 @@ impl<'a> Machine<'a> {
             {
                 args.insert_from_slice(0, given);
                 return self.apply(callee, args);
+            }
+            Value::Builtin(builtin) => {
+                return self.heap.call_builtin(builtin, &args).map(Next::Deliver);
+            }
+            Value::Opaque(opaque) => {
+                return self
+                    .call_outside(&self.heap.world.name(opaque), &args)
+                    .map(Next::Deliver);
             }
             _ => return self.heap.mismatch(callee, "a function"),
         };
