@@ -11,6 +11,7 @@ pub mod cli;
 pub mod dialects;
 pub mod graph;
 pub mod ir;
+pub mod logs;
 pub mod session;
 pub mod text;
 pub mod timeline;
@@ -25,8 +26,6 @@ mod testing;
 pub mod analysis;
 #[doc(hidden)]
 pub mod diff;
-#[doc(hidden)]
-pub mod logs;
 #[doc(hidden)]
 pub mod report;
 pub mod tui;

@@ -319,6 +319,9 @@ impl Sweep {
     fn update(&mut self, trace: &Trace, index: usize) -> Option<Moment> {
         let (step, node) = (trace.step(), self.lives[index].node);
         let changes = trace.journal().changes(step - 1, step);
+        if trace.ir().is_hidden(node) {
+            return None;
+        }
         if trace.ir().is_live(node) {
             let before = self.watch(trace, index);
             return fate(changes, node, &before, &self.lives[index].around).map(|fate| Moment {

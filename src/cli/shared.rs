@@ -55,7 +55,7 @@ impl Context {
             return ExitCode::SUCCESS;
         };
         self.warn(&warning);
-        if timeline.pass_run(0).origin != Origin::Pass {
+        if timeline.pass_run(0).origin != Origin::Pass && !timeline.has_lost_input() {
             ExitCode::SUCCESS
         } else {
             ExitCode::FAILURE

@@ -70,7 +70,7 @@ impl Source {
             "this is neither an IR nor a compiler log that irstep knows; --dialect names the IR";
         self.error(
             self.text.len() - self.text.trim_start().len(),
-            crate::logs::advice(&self.text).unwrap_or(unknown),
+            crate::logs::formats::refusal(crate::logs::formats::ALL, &self.text).unwrap_or(unknown),
         )
     }
 

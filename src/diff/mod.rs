@@ -31,8 +31,8 @@ pub fn infer(
     rewrite(rw, dialect, old, (new_ir, new), false)
 }
 
-/// As [`infer`], for two states between which the compiler made one rewrite: all of the difference is one step of
-/// [`Origin::Compiler`]. `rule` is the compiler's own name for that rewrite, if it has one.
+/// As [`infer`], for two states between which the compiler made one rewrite: all of the difference is one step, of
+/// the origin that the caller has set. `rule` is the compiler's own name for that rewrite, if it has one.
 pub fn infer_one(
     rw: &mut Rewriter,
     dialect: &dyn Dialect,
@@ -45,7 +45,6 @@ pub fn infer_one(
     if old.equals(rw, &new, new_ir) {
         return Ok(());
     }
-    rw.set_origin(Origin::Compiler);
     let matching = Matching::new(dialect, [rw, new_ir], old, new);
     let mut editor = Editor::new(rw, dialect, new_ir, &matching, false);
     (editor.is_one_step, editor.rule) = (true, rule);

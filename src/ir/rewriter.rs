@@ -208,7 +208,19 @@ impl Rewriter<'_> {
             self.unlink(node);
             at = self.following(node, top);
         }
-        self.edit(self.erasing(top));
+        self.edit(self.erasing(top, false));
+    }
+
+    /// Takes a subtree out of the program until [`Rewriter::unhide`]. No reference may lead into it
+    /// or out of it meanwhile.
+    pub(crate) fn hide(&mut self, top: NodeId) {
+        self.edit(self.erasing(top, true));
+    }
+
+    /// Puts back what [`Rewriter::hide`] took out, with the ids that it had.
+    pub(crate) fn unhide(&mut self, top: NodeId, at: InsertPoint) {
+        self.edit(self.erasing(top, true));
+        self.put(top, at);
     }
 
     /// Takes a node out of the tree, to be put back or discarded before the step closes.

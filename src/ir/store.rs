@@ -47,10 +47,15 @@ pub enum InsertPoint {
 
 type Link = Option<NodeId>;
 
+/// How a node is erased: for good, or until a later step puts it back.
+const REMOVED: u8 = 1;
+const HIDDEN: u8 = 2;
+
 #[derive(Clone, Copy, Default)]
 struct Node {
     kind: u16,
-    erased: bool,
+    /// Zero, [`REMOVED`] or [`HIDDEN`].
+    erased: u8,
     cloned: bool,
     /// Text, extra and note.
     texts: [Sym; 3],
@@ -100,6 +105,7 @@ pub(super) enum Edit {
     },
     Erase {
         node: NodeId,
+        hides: bool,
         parent: u32,
         prev: u32,
     },
@@ -161,7 +167,12 @@ impl Store {
     /// Whether the node has been made, and not removed.
     #[inline]
     pub fn is_live(&self, node: NodeId) -> bool {
-        node.index() < self.born && !self.node(node).erased
+        node.index() < self.born && self.node(node).erased == 0
+    }
+
+    /// Whether a node that is not live is only out of sight, while a log shows one loop.
+    pub(crate) fn is_hidden(&self, node: NodeId) -> bool {
+        self.node(node).erased == HIDDEN
     }
 
     /// The number of the dialect's kind. See [`kinds!`](crate::kinds).
@@ -373,9 +384,10 @@ impl Store {
 
     /// Takes a node out of the tree, and marks all below it as removed.
     #[inline]
-    pub(super) fn erasing(&self, node: NodeId) -> Edit {
+    pub(super) fn erasing(&self, node: NodeId, hides: bool) -> Edit {
         Edit::Erase {
             node,
+            hides,
             parent: bits(self.parent(node)),
             prev: bits(self.prev(node)),
         }
@@ -413,13 +425,14 @@ impl Store {
             Edit::Kind { node, kind } => self.node_mut(node).kind ^= kind,
             Edit::Erase {
                 node: top,
+                hides,
                 parent,
                 prev,
             } => {
                 self.place(top, parent, prev);
                 let mut at = Some(top);
                 while let Some(node) = at {
-                    self.node_mut(node).erased ^= true;
+                    self.node_mut(node).erased ^= if hides { HIDDEN } else { REMOVED };
                     at = self.following(node, top);
                 }
             }

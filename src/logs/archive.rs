@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use xxhash_rust::xxh3::xxh3_64;
 
-/// The largest file whose distinct dumps are copied, so that the next run of the compiler cannot take them away.
+/// How much text is kept in memory. A file of this size has its distinct dumps copied, so that the
+/// next run of the compiler cannot take them away.
 const COPIED_BYTES: u64 = 32 << 20;
 
 /// A piece of text in the archive.
@@ -19,6 +20,13 @@ pub(super) struct Text {
     offset: u64,
     hash: u64,
     pub length: u32,
+}
+
+impl Text {
+    /// What equal texts have in common, wherever they are kept.
+    pub fn identity(self) -> (u64, u32) {
+        (self.hash, self.length)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -46,7 +54,10 @@ impl Archive {
 
     /// Keeps a text, which may stand word for word at an offset of the log.
     pub fn keep(&self, text: &str, offset: Option<u64>) -> Result<Text> {
-        let (home, offset) = match (self.copy(text), offset.filter(|_| self.log.is_some())) {
+        let (home, offset) = match (
+            self.copy(text, offset.is_some()),
+            self.log.as_ref().and(offset),
+        ) {
             (Some(offset), _) => (Home::Memory, offset),
             (None, Some(offset)) => (Home::Log, offset),
             (None, None) => (Home::Spool, self.spool(text)?),
@@ -59,11 +70,21 @@ impl Archive {
         })
     }
 
-    fn copy(&self, text: &str) -> Option<u64> {
-        self.log.as_ref().filter(|log| log.length <= COPIED_BYTES)?;
+    fn copy(&self, text: &str, is_in_log: bool) -> Option<u64> {
+        // Of a large file, only what is not in it word for word is worth the memory.
+        if is_in_log
+            && self
+                .log
+                .as_ref()
+                .is_some_and(|log| log.length > COPIED_BYTES)
+        {
+            return None;
+        }
         let mut copies = self.copies.write().unwrap_or_else(PoisonError::into_inner);
-        // The file may have grown since it was measured.
-        let offset = Some(copies.len() as u64).filter(|&offset| offset <= COPIED_BYTES)?;
+        let offset = copies.len() as u64;
+        if offset > COPIED_BYTES {
+            return None;
+        }
         copies.push_str(text);
         Some(offset)
     }

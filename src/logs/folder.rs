@@ -1,36 +1,30 @@
 //! A folder with a file for each dump, read as one log.
 
-use super::formats::{ITEM_MARK, LLVM, MLIR, RUSTC};
-use super::{Log, Window};
+use super::stream::Content;
+use super::{Format, Log, Options, Stream};
 use anyhow::{Result, bail, ensure};
-use std::fs::{self, File};
-use std::io::{self, Chain, Cursor, Read};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-/// A file's place among the dumps, as a list of names that each have a number. None if it is no dump.
-type Order = Option<Vec<(String, u64)>>;
+impl Stream {
+    /// The dumps that a compiler has written to a folder, which may be none.
+    pub fn folder(format: &'static Format, path: &Path) -> io::Result<Stream> {
+        Ok(Stream(Content::Files(
+            format,
+            dumps(format, &files_below(path)?),
+        )))
+    }
+}
 
 impl Log {
-    /// Opens a folder of `-Zdump-mir`, `-ir-dump-directory` or `-mlir-print-ir-tree-dir`.
-    pub(crate) fn of_folder(name: &str, path: &Path) -> Result<Log> {
+    /// Opens a folder of dumps in any of these formats.
+    pub(crate) fn of_folder(name: &str, path: &Path, formats: &[&'static Format]) -> Result<Log> {
         let paths = files_below(path)?;
-        for (format, order) in [
-            (&RUSTC, mir_order as fn(&Path) -> Order),
-            (&LLVM, llvm_order),
-            (&MLIR, mlir_order),
-        ] {
-            let mut dumps: Vec<_> = paths
-                .iter()
-                .filter_map(|path| Some((order(path)?, path)))
-                .collect();
-            dumps.sort_unstable();
+        for &format in formats {
+            let dumps = dumps(format, &paths);
             if !dumps.is_empty() {
-                let files: Vec<PathBuf> = dumps.into_iter().map(|(_, path)| path.clone()).collect();
-                let reader = Joined {
-                    files: files.into_iter(),
-                    current: None,
-                };
-                return Log::start(name, format, Window::new(Box::new(reader)), None);
+                let stream = Stream(Content::Files(format, dumps));
+                return Ok(Log::new(name, [Ok(stream)], Options::default()));
             }
         }
         ensure!(
@@ -45,104 +39,36 @@ impl Log {
     }
 }
 
-/// The files of a folder, and those of MLIR's inner folders, which are called `DIALECT_OPERATION_SYMBOL`.
+/// Those of the files that are dumps in a format, in the order in which they were written.
+fn dumps(format: &Format, paths: &[PathBuf]) -> Vec<PathBuf> {
+    let ordered = paths
+        .iter()
+        .filter_map(|path| Some(((format.file_order)(path)?, path)));
+    let mut dumps: Vec<_> = ordered.collect();
+    dumps.sort_unstable();
+    dumps.into_iter().map(|(_, path)| path.clone()).collect()
+}
+
+/// The files of a folder, and those of MLIR's inner folders, which are called
+/// `DIALECT_OPERATION_SYMBOL`.
 fn files_below(top: &Path) -> io::Result<Vec<PathBuf>> {
     let (mut files, mut folders) = (Vec::new(), vec![top.to_owned()]);
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(&folder)? {
-            let (entry, is_inner) = (entry?, folder != top);
+            let entry = entry?;
             let path = entry.path();
             if entry.file_type()?.is_dir() {
-                folders.extend(
-                    file_name(&path)
-                        .is_some_and(|name| name.matches('_').count() > 1)
-                        .then_some(path),
-                );
-            } else if !is_inner || mlir_order(&path).is_some() {
+                if entry.file_name().to_string_lossy().matches('_').count() > 1 {
+                    folders.push(path);
+                }
+            } else if folder == top
+                || path
+                    .extension()
+                    .is_some_and(|extension| extension == "mlir")
+            {
                 files.push(path);
             }
         }
     }
     Ok(files)
-}
-
-fn file_name(path: &Path) -> Option<&str> {
-    path.file_name()?.to_str()
-}
-
-/// Splits `CRATE.ITEM.D-P-NNN.PASS.before.mir` at its number. Older releases write `PPP-NNN`.
-fn mir_order(path: &Path) -> Order {
-    let name = file_name(path)?;
-    let (rest, moment) = name
-        .strip_suffix(".before.mir")
-        .zip(Some(0))
-        .or(name.strip_suffix(".after.mir").zip(Some(1)))?;
-    let (item, number) = rest.rsplit_once('.')?.0.rsplit_once('.')?;
-    let numbers = number
-        .split('-')
-        .map(|part| part.parse().ok())
-        .chain([Some(moment)]);
-    numbers
-        .map(|number| Some((item.to_owned(), number?)))
-        .collect()
-}
-
-/// `N-HASH-KIND-PASS-before.ll`
-fn llvm_order(path: &Path) -> Order {
-    let name = file_name(path)?;
-    let moment = ["-before.ll", "-after.ll", "-invalidated.ll"]
-        .iter()
-        .position(|ending| name.ends_with(ending))?;
-    Some(
-        [name.split('-').next()?.parse().ok()?, moment as u64]
-            .map(|number| (String::new(), number))
-            .into(),
-    )
-}
-
-/// `MODULE/FUNCTION/M_N_PASS.mlir` is the function's dump N, made after the module's dump M.
-fn mlir_order(path: &Path) -> Order {
-    let (counters, _pass) = file_name(path)?.strip_suffix(".mlir")?.rsplit_once('_')?;
-    let folders = path
-        .ancestors()
-        .skip(1)
-        .map(file_name)
-        .chain(std::iter::repeat(None));
-    let levels = counters.rsplit('_').zip(folders);
-    let levels = levels.map(|(counter, folder)| {
-        Some((folder.unwrap_or_default().to_owned(), counter.parse().ok()?))
-    });
-    let mut order: Vec<_> = levels.collect::<Option<_>>()?;
-    order.reverse();
-    Some(order)
-}
-
-/// Files, one after the other.
-struct Joined {
-    files: std::vec::IntoIter<PathBuf>,
-    current: Option<Chain<File, Cursor<String>>>,
-}
-
-impl Read for Joined {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let count = self
-                .current
-                .as_mut()
-                .map_or(Ok(0), |file| file.read(buffer))?;
-            if count > 0 || buffer.is_empty() {
-                return Ok(count);
-            }
-            let Some(path) = self.files.next() else {
-                return Ok(0);
-            };
-            let file = File::open(&path)
-                .map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
-            // The next banner must start a line, even after a file whose last line has no end.
-            let trailer = mir_order(&path).map_or("\n".to_owned(), |order| {
-                format!("{ITEM_MARK}{}\n", order[0].0)
-            });
-            self.current = Some(file.chain(Cursor::new(trailer)));
-        }
-    }
 }

@@ -1,24 +1,16 @@
-//! The index of a log: its functions, and a pass run for each pass on each of them. A thread makes it.
+//! The index of a log: its functions, and a pass run for each pass on each of them.
 
-use super::archive::{Archive, Text};
-use super::formats::Format;
-use super::ledger::Ledger;
-use super::scan::{Scanner, Window};
+use super::archive::Text;
+use super::{Remark, Rewrite};
 use crate::ir::Dialect;
-use anyhow::{Result, anyhow};
-use std::borrow::Cow;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
 
 /// The pass of changes for which the log implicates none.
 pub(super) const UNATTRIBUTED: &str = "(unattributed)";
 
 /// The pass of a pass run that only shows how a function starts.
 pub(super) const INPUT: &str = "input";
-
-/// The largest log whose text is kept, so that a transcript can hold it.
-const KEPT_BYTES: usize = 8 << 20;
 
 /// A function in one IR, or what a module has outside its functions.
 pub(super) struct Unit {
@@ -27,6 +19,8 @@ pub(super) struct Unit {
     pub name: Arc<str>,
     /// The name as users read it.
     pub title: Arc<str>,
+    /// The number of its compilation.
+    pub compilation: usize,
     /// Its pass runs so far.
     pub pass_runs: Vec<u32>,
 }
@@ -34,132 +28,151 @@ pub(super) struct Unit {
 impl Unit {
     /// Its pass runs before this one, the latest first.
     pub fn pass_runs_before(&self, pass_run: usize) -> impl Iterator<Item = usize> {
-        let earlier = &self.pass_runs[..self
+        let count = self
             .pass_runs
-            .partition_point(|&other| (other as usize) < pass_run)];
-        earlier.iter().rev().map(|&other| other as usize)
+            .partition_point(|&other| (other as usize) < pass_run);
+        self.pass_runs[..count]
+            .iter()
+            .rev()
+            .map(|&other| other as usize)
+    }
+}
+
+/// A whole dump of a unit. `T` is how its texts are held.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Snapshot<T = Text> {
+    pub code: T,
+    /// What its references stand for, if the dump says so apart from the code.
+    pub definitions: Option<T>,
+}
+
+impl<T> Snapshot<T> {
+    pub fn try_map<U, E>(self, mut map: impl FnMut(T) -> Result<U, E>) -> Result<Snapshot<U>, E> {
+        Ok(Snapshot {
+            code: map(self.code)?,
+            definitions: self.definitions.map(map).transpose()?,
+        })
     }
 }
 
 /// What a pass run does to its unit.
-#[derive(Clone, Copy)]
-pub(super) enum Effect {
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Effect<T = Text> {
     Nothing,
     /// The unit is first seen, so what led to this text is unknown.
-    First(Text),
-    Becomes(Text),
+    First(Snapshot<T>),
+    /// The code is the same, and now its definitions are known too.
+    Defined(Snapshot<T>),
+    Becomes(Snapshot<T>),
     /// One of its loops becomes this.
-    Loop(Text),
+    Loop(T),
     Vanishes,
 }
 
-impl Effect {
+impl<T: Copy> Effect<T> {
     pub fn may_change(self) -> bool {
-        !matches!(self, Effect::Nothing | Effect::First(_))
+        matches!(
+            self,
+            Effect::Becomes(_) | Effect::Loop(_) | Effect::Vanishes
+        )
+    }
+
+    /// The whole unit afterwards, if the pass run shows it.
+    pub fn snapshot(self) -> Option<Snapshot<T>> {
+        match self {
+            Effect::First(dump) | Effect::Defined(dump) | Effect::Becomes(dump) => Some(dump),
+            Effect::Nothing | Effect::Loop(_) | Effect::Vanishes => None,
+        }
+    }
+
+    pub fn try_map<U, E>(self, mut map: impl FnMut(T) -> Result<U, E>) -> Result<Effect<U>, E> {
+        Ok(match self {
+            Effect::Nothing => Effect::Nothing,
+            Effect::First(dump) => Effect::First(dump.try_map(map)?),
+            Effect::Defined(dump) => Effect::Defined(dump.try_map(map)?),
+            Effect::Becomes(dump) => Effect::Becomes(dump.try_map(map)?),
+            Effect::Loop(text) => Effect::Loop(map(text)?),
+            Effect::Vanishes => Effect::Vanishes,
+        })
     }
 }
 
-/// Most pass runs have none, or one of a few fixed sentences.
-pub(super) type Remark = Cow<'static, str>;
-
 /// A pass run, as the index knows it.
-pub(super) struct Entry {
-    pub run: u32,
+#[derive(Clone)]
+pub(super) struct IndexedRun {
+    /// The position of its banner, from 1.
+    pub banner: u32,
     pub unit: u32,
     pub pass: Arc<str>,
     pub effect: Effect,
-    pub remarks: Remark,
+    /// What the compiler printed meanwhile, and what irstep has to add.
+    pub output: String,
+    /// The first of the pass's single rewrites, or all of them.
+    pub rewrites: Vec<Rewrite>,
+    pub remarks: Vec<Remark>,
 }
 
-impl Entry {
-    /// Adds a sentence to its remarks, once.
-    pub fn remark(&mut self, sentence: &str) {
-        if !self.remarks.contains(sentence) {
-            self.remarks = format!("{sentence}\n{}", self.remarks)
-                .trim_end()
-                .to_owned()
-                .into();
+impl IndexedRun {
+    pub fn new(banner: u32, unit: usize, pass: Arc<str>, effect: Effect) -> IndexedRun {
+        IndexedRun {
+            banner,
+            unit: unit as u32,
+            pass,
+            effect,
+            output: String::new(),
+            rewrites: Vec::new(),
+            remarks: Vec::new(),
+        }
+    }
+
+    pub fn may_have_steps(&self) -> bool {
+        self.effect.may_change() || !self.rewrites.is_empty()
+    }
+
+    pub fn may_have_declined(&self) -> bool {
+        !self.remarks.is_empty()
+            || self
+                .rewrites
+                .iter()
+                .any(|rewrite| !rewrite.declined.is_empty())
+    }
+
+    /// Puts a sentence above its output, once.
+    pub fn add_note(&mut self, sentence: &str) {
+        if !self.output.contains(sentence) {
+            self.output = format!("{sentence}\n{}", self.output).trim_end().to_owned();
         }
     }
 }
 
-/// What the thread has found since it last spoke.
+/// A dump that cannot be read.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct LeftOut {
+    pub banner: u32,
+    /// The title of its function, if that is known.
+    pub function: String,
+    pub why: String,
+}
+
+/// What the indexer has found since its last update.
 #[derive(Default)]
-pub(super) struct News {
+pub(super) struct IndexUpdate {
     pub units: Vec<Unit>,
-    pub entries: Vec<Entry>,
+    pub runs: Vec<IndexedRun>,
     /// The names of further functions that nest in the units.
     pub nested: Vec<String>,
+    pub compilations: Vec<String>,
+    pub remarks: Vec<Remark>,
     pub warnings: Vec<String>,
+    pub left_out: Vec<LeftOut>,
+    /// Whether reading failed before the end.
+    pub is_cut: bool,
     pub dumps: usize,
-    pub notices: usize,
+    /// How many banners have no dump.
+    pub undumped: usize,
+    /// How much has been read in all.
     pub bytes: u64,
-    /// The whole text of a small log, with the last news.
+    /// The whole text of a small log, with the last update.
     pub text: Option<String>,
-}
-
-/// Indexes the stream in the background, until it ends, an error is sent, or nobody listens.
-pub(super) fn start(
-    window: Window,
-    format: &'static Format,
-    dialect: &'static dyn Dialect,
-    archive: Arc<Archive>,
-) -> Receiver<Result<News>> {
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || {
-        let work = AssertUnwindSafe(|| {
-            index(
-                Scanner::new(window, format),
-                format,
-                dialect,
-                archive,
-                &sender,
-            )
-        });
-        // A reader that dies must not pass for one that has reached the end.
-        if let Err(error) =
-            catch_unwind(work).unwrap_or_else(|_| Err(anyhow!("its reader panicked")))
-        {
-            sender.send(Err(error)).ok();
-        }
-    });
-    receiver
-}
-
-fn index(
-    mut scanner: Scanner,
-    format: &'static Format,
-    dialect: &'static dyn Dialect,
-    archive: Arc<Archive>,
-    sender: &Sender<Result<News>>,
-) -> Result<()> {
-    let is_small = archive
-        .log
-        .as_ref()
-        .is_none_or(|log| log.length <= KEPT_BYTES as u64);
-    let mut text = (is_small && format.is_told_from_content()).then(String::new);
-    let mut ledger = Ledger::new(format, dialect, archive);
-    loop {
-        let result = scanner.drain(|section| {
-            text.take_if(|text| text.len() + section.text.len() > KEPT_BYTES);
-            text.iter_mut().for_each(|text| text.push_str(section.text));
-            ledger.read(&section)
-        });
-        let is_at_end = scanner.window.is_at_end;
-        let news = News {
-            bytes: scanner.window.position(),
-            text: text.take_if(|_| is_at_end),
-            ..ledger.news()
-        };
-        if sender.send(Ok(news)).is_err() || result.is_err() || is_at_end {
-            return result;
-        }
-        match scanner.window.advance() {
-            // An archive that is cut short, or a file that is overwritten, still gives the dumps up to the cut.
-            Err(error) if scanner.window.is_at_end => {
-                ledger.warn(format!("the log ends early: {error}"))
-            }
-            result => result?,
-        }
-    }
 }

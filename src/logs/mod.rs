@@ -1,28 +1,39 @@
 //! Compilers' per-pass logs.
 //!
-//! A thread cuts the stream at its banners (`scan`, `formats`) and indexes the dumps by offset and hash (`ledger`,
-//! `track`, `suspects`). A [`Log`] reads a function's dumps back when they are asked for, and infers the steps between them
-//! (`replay`).
+//! A thread cuts each [`Stream`] at its banners (`scan`), and the stream's [`Format`] turns each
+//! section into [`Event`]s. The `indexer` makes pass runs of those, and keeps each distinct dump in
+//! the `archive`. A [`Log`] reads a function's dumps back when they are asked for, and records the
+//! steps between them (`replay`, `loops`).
 
 mod archive;
 mod crash;
-mod damage;
 mod file;
 mod folder;
-mod formats;
-mod fragment;
+mod format;
+pub mod formats;
 mod index;
-mod ledger;
+mod indexer;
 mod library;
 mod log;
+mod loops;
+mod notices;
+mod pack;
+pub(crate) mod remarks;
 mod replay;
+mod rewrites;
 mod scan;
-mod suspects;
+mod stream;
 mod sweep;
-mod track;
+mod titles;
+mod traces;
 mod zoom;
 
 pub(crate) use file::LogFile;
-pub(crate) use formats::{advice, is_banner};
+pub use format::{
+    Definitions, Dump, Emit, Event, FileOrder, Format, FunctionDump, Moment, Parser, Pass, Section,
+};
 pub use log::Log;
+pub use remarks::Remark;
+pub use rewrites::{Attempt, Identity, Rewrite};
 pub(crate) use scan::Window;
+pub use stream::{Options, Stream};

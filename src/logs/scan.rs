@@ -1,11 +1,13 @@
 //! Cutting a stream into sections, each a banner and what follows it. Only one section is held at a time.
 
-use super::formats::{FORMATS, Format};
+use super::Format;
+use crate::dialects::lines::offset_in;
 use crate::text::limits::FILE_BYTES;
-use crate::text::paste::{clean, single_spaced};
+use crate::text::paste::clean;
 use anyhow::{Result, ensure};
 use memchr::memmem::Finder;
 use memchr::{memchr, memchr_iter, memrchr};
+use rustc_hash::FxHashSet;
 use std::borrow::Cow;
 use std::io::{self, Read};
 
@@ -74,19 +76,29 @@ impl Window {
     }
 
     /// Reads on until the stream shows itself to be a log with at least this many banners, or ends.
-    pub fn detect(&mut self, least: usize) -> Result<Option<&'static Format>> {
+    pub fn detect(
+        &mut self,
+        formats: &[&'static Format],
+        least: usize,
+    ) -> Result<Option<&'static Format>> {
         // A banner after other text proves nothing: that may be a margin, or a comment in a program.
-        let mut searches =
-            FORMATS.map(|format| (Banners::new(format, &[]), format.least_banners.max(least)));
+        let search = |&format| (Banners::new(format, &[]), 0, FxHashSet::default());
+        let mut searches: Vec<_> = formats.iter().map(search).collect();
         while !self.is_at_end {
             self.advance()?;
-            for (banners, missing) in &mut searches {
-                while banners.next(self).is_some() {
-                    *missing -= 1;
-                    if *missing == 0 {
-                        return Ok(Some(banners.format));
+            let mut found = Vec::new();
+            for (banners, count, different) in &mut searches {
+                while let Some(start) = banners.next(self) {
+                    *count += 1;
+                    different.insert(self.buffer[start..banners.searched].trim_ascii().to_vec());
+                    if *count >= least && different.len() >= banners.format.least_banners {
+                        found.push((start, banners.format));
+                        break;
                     }
                 }
+            }
+            if let Some(&(_, format)) = found.iter().min_by_key(|&&(start, _)| start) {
+                return Ok(Some(format));
             }
         }
         Ok(None)
@@ -146,8 +158,7 @@ impl Banners {
     fn is_banner(&self, line: &[u8]) -> bool {
         let line = clean(line);
         // With carriage returns for line ends, the whole log would pass for its first banner.
-        (self.format.banner)(line.trim_ascii_end()).is_some()
-            && !line.trim_ascii_end().contains('\r')
+        (self.format.is_banner)(line.trim_ascii_end()) && !line.trim_ascii_end().contains('\r')
     }
 
     /// How much stands before a banner on its line, such as a progress message. A banner in quotes is none.
@@ -166,47 +177,76 @@ impl Banners {
 }
 
 /// A banner and its body, or the text above the first banner.
-pub(super) struct Section<'t> {
+pub(super) struct Scanned<'t> {
     pub text: &'t str,
+    /// The index of the banner's format.
+    pub format: usize,
     /// Where the text stands in the stream, if it stands there word for word.
-    pub offset: Option<u64>,
+    offset: Option<u64>,
     pub is_last: bool,
+}
+
+impl Scanned<'_> {
+    /// Where a text stands in the stream, if it is a slice of this one.
+    pub fn offset_of(&self, part: &str) -> Option<u64> {
+        let is_slice = self.text.as_bytes().as_ptr_range().contains(&part.as_ptr());
+        let start = is_slice.then(|| offset_in(self.text, part))?;
+        Some(self.offset? + start as u64)
+    }
 }
 
 pub(super) struct Scanner {
     pub window: Window,
-    banners: Banners,
+    searches: Vec<Banners>,
+    /// The format of the section at the start of the window.
+    format: usize,
 }
 
 impl Scanner {
-    pub fn new(window: Window, format: &'static Format) -> Scanner {
+    pub fn new(window: Window, formats: &[&'static Format]) -> Scanner {
+        let search = |format: &&'static Format| Banners::new(format, format.openers);
         Scanner {
             window,
-            banners: Banners::new(format, format.openers),
+            searches: formats.iter().map(search).collect(),
+            format: 0,
         }
     }
 
     /// Hands over each section that the window holds whole, and drops it.
-    pub fn drain(&mut self, mut take: impl FnMut(Section) -> Result<()>) -> Result<()> {
-        let window = &self.window;
-        let mut hand_over = |start: usize, end: usize, is_last| {
-            let text = single_spaced(clean(&window.buffer[start..end]));
+    pub fn drain(&mut self, mut take: impl FnMut(Scanned) -> Result<()>) -> Result<()> {
+        let (window, mut banners) = (&self.window, Vec::new());
+        for (format, search) in self.searches.iter_mut().enumerate() {
+            banners.extend(std::iter::from_fn(|| Some((search.next(window)?, format))));
+        }
+        banners.sort_unstable();
+        // Only one format may have a line, though another takes its start for stray text.
+        banners.dedup_by(|later, first| memchr(b'\n', &window.buffer[first.0..later.0]).is_none());
+        let mut hand_over = |start: usize, end: usize, format, is_last| {
+            let text = clean(&window.buffer[start..end]);
             let offset = matches!(text, Cow::Borrowed(_)).then_some(window.offset + start as u64);
-            take(Section {
+            take(Scanned {
                 text: &text,
+                format,
                 offset,
                 is_last,
             })
         };
         let mut start = 0;
-        while let Some(end) = self.banners.next(window) {
-            hand_over(start, end, false)?;
+        for (end, format) in banners {
+            hand_over(
+                start,
+                end,
+                std::mem::replace(&mut self.format, format),
+                false,
+            )?;
             start = end;
         }
         if window.is_at_end {
-            hand_over(start, window.filled, true)?;
+            hand_over(start, window.filled, self.format, true)?;
         }
-        self.banners.searched -= start;
+        self.searches
+            .iter_mut()
+            .for_each(|search| search.searched -= start);
         self.window.discard(start);
         Ok(())
     }

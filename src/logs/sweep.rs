@@ -1,10 +1,11 @@
 //! Inferring steps ahead of a reader that goes through a log once, on all cores and in bounded memory.
 //!
-//! Such a reader needs no history, so the log falls into stretches that each start from a dump and get a trace of their own.
+//! Such a reader needs no history, so the log falls into stretches that each start from a dump and
+//! get a trace of their own.
 
 use super::archive::Archive;
-use super::index::{Effect, Entry, Unit};
-use super::replay::{Outcome, Replay, next_text};
+use super::index::{Effect, IndexedRun, Snapshot, Unit};
+use super::replay::{Outcome, Replay};
 use crate::ir::Dialect;
 use anyhow::Error;
 use std::collections::VecDeque;
@@ -21,6 +22,8 @@ const MOST_THREADS: usize = 4;
 pub(super) struct Stretch {
     pub pass_runs: Range<usize>,
     pub replay: Replay,
+    /// The section of the first pass run. Those before it only lead there.
+    pub first_section: usize,
     /// The pass run whose text it starts from and why that cannot be read, if it cannot.
     pub failure: Option<(usize, Error)>,
     pub outcomes: Vec<Outcome>,
@@ -29,41 +32,38 @@ pub(super) struct Stretch {
 struct Job {
     dialect: &'static dyn Dialect,
     pass_runs: Range<usize>,
-    /// The pass run of the unit's last whole dump.
-    base: usize,
-    /// What leads from there to the first pass run, and what the pass runs do.
-    past: Vec<(Arc<str>, Effect)>,
-    effects: Vec<(Arc<str>, Effect)>,
+    /// The unit's last whole dump, with its pass run.
+    base: Option<(usize, Snapshot)>,
+    /// The dumps of loops since then.
+    past: Vec<IndexedRun>,
+    runs: Vec<IndexedRun>,
     done: Sender<Stretch>,
 }
 
 impl Job {
     fn run(self, archive: &Archive) {
-        let text = self
-            .past
-            .iter()
-            .try_fold(String::new(), |text, (pass, effect)| match *effect {
-                Effect::First(first) => archive.read(first),
-                effect => Ok(next_text(&text, pass, effect, archive)?.unwrap_or(text)),
-            });
-        let (mut replay, error) = Replay::new(self.dialect, text);
+        let (mut replay, error) =
+            Replay::new(self.dialect, self.base.map(|(_, dump)| dump), archive);
+        for run in &self.past {
+            replay.extend(run, archive, 0);
+        }
+        let (first_section, start) = (replay.len() + 1, replay.trace.len());
         let outcomes = self
-            .effects
+            .runs
             .iter()
-            .map(|(pass, effect)| replay.extend(pass, *effect, archive, 0))
+            .map(|run| replay.extend(run, archive, 0))
             .collect();
         // Going back to the start and making the second cursor would otherwise be the reader's work.
-        replay.trace.span(0, 0);
-        let failure = error.map(|error| (self.base, error));
+        replay.trace.span(start, start);
+        let stretch = Stretch {
+            pass_runs: self.pass_runs,
+            replay,
+            first_section,
+            failure: self.base.map(|(pass_run, _)| pass_run).zip(error),
+            outcomes,
+        };
         // The reader may have stopped listening.
-        self.done
-            .send(Stretch {
-                pass_runs: self.pass_runs,
-                replay,
-                failure,
-                outcomes,
-            })
-            .ok();
+        self.done.send(stretch).ok();
     }
 }
 
@@ -74,6 +74,10 @@ pub(super) struct Sweep {
     /// The first pass run that is in no stretch yet.
     planned: usize,
     pub current: Option<Stretch>,
+}
+
+fn needs_trace(run: &IndexedRun) -> bool {
+    run.may_have_steps() || run.may_have_declined()
 }
 
 impl Sweep {
@@ -95,13 +99,22 @@ impl Sweep {
         }
     }
 
+    /// Drops the work so far, since the pass runs have changed.
+    pub fn restart(&mut self) {
+        self.ahead.clear();
+        (self.planned, self.current) = (0, None);
+    }
+
     /// Waits for the stretch that holds a pass run, if that is still to come.
     pub fn reach(
         &mut self,
         pass_run: usize,
-        entries: &[Entry],
+        runs: &[IndexedRun],
         units: &[Unit],
     ) -> Option<&mut Stretch> {
+        if !needs_trace(&runs[pass_run]) {
+            return None;
+        }
         while self
             .ahead
             .pop_front_if(|(pass_runs, ..)| pass_runs.end <= pass_run)
@@ -110,7 +123,7 @@ impl Sweep {
         self.planned = self.planned.max(pass_run);
         let mut bytes: usize = self.ahead.iter().map(|&(_, bytes, _)| bytes).sum();
         while bytes < AHEAD_BYTES || self.ahead.len() < 2 {
-            let Some(more) = self.plan(entries, units) else {
+            let Some(more) = self.plan(runs, units) else {
                 break;
             };
             bytes += more;
@@ -123,55 +136,54 @@ impl Sweep {
     }
 
     /// Starts work on the next stretch, and gives its size.
-    fn plan(&mut self, entries: &[Entry], units: &[Unit]) -> Option<usize> {
-        let start = (self.planned..entries.len())
-            .find(|&pass_run| entries[pass_run].effect.may_change())?;
-        let unit = &units[entries[start].unit as usize];
-        let mut past = Vec::new();
-        let (mut base, mut size) = (start, 0);
-        for pass_run in unit.pass_runs_before(start) {
-            let Entry { pass, effect, .. } = &entries[pass_run];
-            match effect {
-                Effect::Nothing => continue,
-                Effect::First(text) | Effect::Becomes(text) => size = text.length as usize,
-                Effect::Loop(_) | Effect::Vanishes => {}
-            }
-            past.push((pass.clone(), *effect));
-            base = pass_run;
-            if !matches!(effect, Effect::Loop(_)) {
-                break;
+    fn plan(&mut self, runs: &[IndexedRun], units: &[Unit]) -> Option<usize> {
+        let start = (self.planned..runs.len()).find(|&pass_run| needs_trace(&runs[pass_run]))?;
+        let unit = &units[runs[start].unit as usize];
+        let (mut base, mut past) = (None, Vec::new());
+        let is_first = matches!(runs[start].effect, Effect::First(_));
+        for pass_run in unit.pass_runs_before(start + usize::from(is_first)) {
+            match runs[pass_run].effect {
+                Effect::Nothing => {}
+                Effect::Loop(_) => past.push(runs[pass_run].clone()),
+                effect => {
+                    base = effect.snapshot().map(|dump| (pass_run, dump));
+                    break;
+                }
             }
         }
         past.reverse();
 
-        let (mut bytes, mut effects) = (size + 1024, Vec::new());
-        for entry in entries[start..]
+        let mut size = base.map_or(0, |(_, dump)| dump.code.length as usize);
+        let (mut bytes, mut end, mut is_whole) = (size + 1024, start, false);
+        for run in runs[start..]
             .iter()
-            .take_while(|entry| entry.unit == entries[start].unit)
+            .take_while(|run| run.unit == runs[start].unit)
         {
-            if let Effect::Becomes(text) = entry.effect {
-                // Reading the starting point again costs little beside a few pass runs.
-                if bytes > STRETCH_BYTES.max(4 * size) {
-                    break;
-                }
-                size = text.length as usize;
+            // Reading the starting point again costs little beside a few pass runs.
+            if is_whole && bytes > STRETCH_BYTES.max(4 * size) {
+                break;
             }
-            bytes += if entry.effect.may_change() { size } else { 0 };
-            effects.push((entry.pass.clone(), entry.effect));
+            match run.effect {
+                Effect::Becomes(dump) => (size, is_whole) = (dump.code.length as usize, true),
+                Effect::Loop(_) => is_whole = false,
+                Effect::First(_) if end > start => break,
+                _ => {}
+            }
+            bytes += if run.effect.may_change() { size } else { 0 };
+            end += 1;
         }
-        self.planned = start + effects.len();
+        self.planned = end;
         let (done, receiver) = mpsc::channel();
-        self.ahead.push_back((start..self.planned, bytes, receiver));
-        self.jobs
-            .send(Job {
-                dialect: unit.dialect,
-                pass_runs: start..self.planned,
-                base,
-                past,
-                effects,
-                done,
-            })
-            .ok()?;
+        self.ahead.push_back((start..end, bytes, receiver));
+        let job = Job {
+            dialect: unit.dialect,
+            pass_runs: start..end,
+            base,
+            past,
+            runs: runs[start..end].to_vec(),
+            done,
+        };
+        self.jobs.send(job).ok()?;
         Some(bytes)
     }
 }

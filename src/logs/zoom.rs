@@ -1,42 +1,67 @@
 //! Running irstep's own pass on a compiler's dump, and comparing the result with the compiler's next dump.
 
 use super::Log;
-use super::index::{Effect, INPUT};
+use super::index::INPUT;
 use super::replay::parse;
 use crate::diff;
-use crate::ir::Stage;
+use crate::ir::{Dialect, NodeId, Stage, Store};
 use crate::text::words::count;
 use crate::timeline::{Pipeline, Planned, Trace};
 use anyhow::{Context, Result, bail, ensure};
+use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
 impl Log {
     pub(super) fn zoom_in(&self, pass_run: usize) -> Result<(Trace, String)> {
-        let entry = &self.entries[pass_run];
-        let dialect = self.units[entry.unit as usize].dialect;
-        let name = (self.format.counterpart)(&entry.pass);
+        let run = &self.runs[pass_run];
+        let unit = &self.units[run.unit as usize];
         ensure!(
-            &*entry.pass != INPUT,
+            &*run.pass != INPUT,
             "this is the input; step to a pass first"
         );
-        let Some(pass) = dialect.passes().iter().find(|pass| Some(pass.name) == name) else {
+        let Some(pass) = unit
+            .dialect
+            .passes()
+            .iter()
+            .find(|pass| letters(pass.name) == letters(&run.pass))
+        else {
             bail!(
                 "irstep does not implement {}; it zooms into swiftc's AddressLowering and ocamlopt's lift_lets",
-                entry.pass
+                run.pass
             );
         };
+        let times = self.whole_run(pass_run);
+        ensure!(
+            !self
+                .dump_before(run.unit as usize, times.start)?
+                .code
+                .is_empty(),
+            "the log does not hold what {} was given; dump before the pass too",
+            run.pass
+        );
 
-        // The pass may need what other functions show of a type. And the compiler may be one from before a change
-        // upstream, which an option stands for.
-        let mut first = None;
-        for units in self.scopes(entry.unit as usize) {
-            let [before, after] = self.programs(pass_run, &units)?;
-            let (input, expected) = (parse(dialect, &before)?, parse(dialect, &after)?);
-            if let Some(fault) = dialect
-                .faults(&input, input.root(), Stage::During(pass.name))
-                .unwrap_or_default()
-                .first()
-            {
+        // The pass may need what other functions show of a type. And the compiler may be one from
+        // before a change upstream, which an option stands for.
+        let (dialect, mut first) = (unit.dialect, None);
+        for units in self.scopes(run.unit as usize) {
+            let program = |time| {
+                let texts = units
+                    .iter()
+                    .map(|&unit| Ok(self.dump_before(unit, time)?.code));
+                parse(dialect, &texts.collect::<Result<String>>()?)
+            };
+            let (input, expected) = match (program(times.start), program(times.end)) {
+                (Ok(input), Ok(expected)) => (input, expected),
+                // Another function is at fault.
+                _ if first.is_some() => break,
+                (Err(error), _) | (_, Err(error)) => return Err(error),
+            };
+            let faults = dialect.faults(
+                &input,
+                subject(dialect, &input, &unit.name),
+                Stage::During(pass.name),
+            );
+            if let Some(fault) = faults.unwrap_or_default().first() {
                 bail!("the dump before this pass is ill-formed: {}", fault.message);
             }
             for planned in variants(Planned::new(pass)) {
@@ -46,98 +71,107 @@ impl Log {
                     &[],
                     &AtomicBool::new(false),
                 );
-                let did = format!("{planned} takes {}", count(trace.len(), "step"));
-                let verdict = match (
-                    trace.stopped(),
-                    diff::diff(dialect, trace.ir().clone(), &expected)?.len(),
-                ) {
-                    (Some(stopped), _) => stopped + ".",
-                    (None, 0) => {
-                        return Ok((
-                            trace,
-                            format!("{did}, and agrees with the compiler's next dump."),
-                        ));
-                    }
-                    (None, edits) => {
-                        format!(
-                            "{did}, and differs from the compiler's next dump by {}.{}",
-                            count(edits, "edit"),
-                            refusal(&trace)
-                        )
-                    }
-                };
+                let (agrees, verdict) = judge(&trace, &expected, &unit.name, &planned)?;
+                if agrees {
+                    return Ok((trace, verdict));
+                }
                 first.get_or_insert((trace, verdict));
             }
         }
         first.context("the pass has no variant")
     }
 
-    /// The sets of units to run a pass on: a function with its module's declarations, and then the whole module.
+    /// The sets of units to run a pass on: a function with its module's declarations, and then the
+    /// whole module.
     fn scopes(&self, unit: usize) -> Vec<Vec<usize>> {
-        let is_module = |&other: &usize| self.units[other].name.is_empty();
-        let module = (0..=unit).rfind(is_module).unwrap_or(0);
-        let functions = (module + 1..self.units.len()).take_while(|other| !is_module(other));
-        let whole = std::iter::once(module).chain(functions).collect();
-        if unit == module {
+        let key = |unit: usize| {
+            (
+                self.units[unit].compilation,
+                self.units[unit].dialect.name(),
+            )
+        };
+        let members = (1..self.units.len()).filter(|&other| key(other) == key(unit));
+        let (module, functions): (Vec<_>, Vec<_>) =
+            members.partition(|&other| self.units[other].name.is_empty());
+        let whole = [&module[..], &functions].concat();
+        if module.contains(&unit) {
             vec![whole]
         } else {
-            vec![vec![module, unit], whole]
+            vec![[&module[..], &[unit]].concat(), whole]
         }
     }
 
-    /// The program that some units make before a pass run's pass, and after it.
-    fn programs(&self, pass_run: usize, units: &[usize]) -> Result<[String; 2]> {
-        let entry = &self.entries[pass_run];
-        let is_same_run = |&other: &usize| {
-            self.entries[other].run == entry.run && self.entries[other].pass == entry.pass
-        };
-        let start = (0..=pass_run)
-            .rev()
-            .take_while(is_same_run)
-            .last()
-            .unwrap_or(pass_run);
-        let end = (pass_run..self.entries.len())
-            .take_while(is_same_run)
-            .count()
-            + pass_run;
-        let program = |time: usize| {
-            units
-                .iter()
-                .map(|&unit| self.text_before(unit, time))
-                .collect::<Result<String>>()
-        };
-        if self.text_before(entry.unit as usize, start)?.is_empty() {
-            bail!(
-                "the log does not hold what {} was given; dump before the pass too",
-                entry.pass
-            );
-        }
-        Ok([program(start)?, program(end)?])
-    }
-
-    fn text_before(&self, unit: usize, pass_run: usize) -> Result<String> {
-        let mut effects = self.units[unit]
-            .pass_runs_before(pass_run)
-            .map(|other| self.entries[other].effect);
-        match effects.find(|effect| !matches!(effect, Effect::Nothing)) {
-            Some(Effect::First(text) | Effect::Becomes(text)) => self.archive.read(text),
-            _ => Ok(String::new()),
-        }
+    /// The pass runs that one run of a pass has, on all functions.
+    fn whole_run(&self, pass_run: usize) -> Range<usize> {
+        let key = |pass_run: usize| (self.runs[pass_run].banner, &self.runs[pass_run].pass);
+        let is_other = |&other: &usize| key(other) != key(pass_run);
+        let start = (0..pass_run).rfind(is_other).map_or(0, |other| other + 1);
+        start
+            ..(pass_run..self.runs.len())
+                .find(is_other)
+                .unwrap_or(self.runs.len())
     }
 }
 
-/// Why a pass that took no step declined, after a blank.
-fn refusal(trace: &Trace) -> String {
-    let declined = trace
-        .journal()
-        .declined()
-        .first()
-        .filter(|_| trace.is_empty());
-    declined.map_or(String::new(), |declined| {
-        format!(
-            " It declined: {}",
-            trace.journal().refusal(trace.ir(), declined)
-        )
+/// What the names of a pass have in common: `AddressLowering` is `address-lowering`.
+fn letters(name: &str) -> String {
+    name.chars()
+        .filter(char::is_ascii_alphabetic)
+        .collect::<String>()
+        .to_ascii_lowercase()
+}
+
+/// The function of this name, or else the whole program.
+fn subject(dialect: &dyn Dialect, ir: &Store, name: &str) -> NodeId {
+    let found = dialect
+        .named_functions(ir)
+        .into_iter()
+        .find(|(_, other)| other == name);
+    found.map_or(ir.root(), |(function, _)| function)
+}
+
+/// Whether a pass has left a function as the compiler did, and a sentence on that.
+fn judge(trace: &Trace, expected: &Store, name: &str, planned: &Planned) -> Result<(bool, String)> {
+    let (dialect, ir, journal) = (trace.dialect(), trace.ir(), trace.journal());
+    let (result, target) = (subject(dialect, ir, name), subject(dialect, expected, name));
+    let is_whole = result == ir.root() || target == expected.root();
+    let (result, target) = if is_whole {
+        (ir.root(), expected.root())
+    } else {
+        (result, target)
+    };
+    let sections = || {
+        journal
+            .sections()
+            .iter()
+            .filter(|section| is_whole || section.function == result)
+    };
+    let steps: usize = sections().map(|section| section.steps.len()).sum();
+    let mut edits = Trace::new(dialect, ir.clone());
+    edits.record("diff", |rw| {
+        diff::infer(rw, dialect, result, expected, target)
+    })?;
+
+    let did = format!("{planned} takes {}", count(steps, "step"));
+    let declined =
+        sections().find_map(|section| journal.declined()[section.declined.clone()].first());
+    let refusal = match declined {
+        Some(declined) if steps == 0 => format!(" It declined: {}", journal.refusal(ir, declined)),
+        _ => String::new(),
+    };
+    Ok(match (edits.len(), trace.stopped()) {
+        (0, _) => (
+            true,
+            format!("{did}, and agrees with the compiler's next dump."),
+        ),
+        (_, Some(stopped)) => (false, stopped + "."),
+        (edits, None) => (
+            false,
+            format!(
+                "{did}, and differs from the compiler's next dump by {}.{refusal}",
+                count(edits, "edit")
+            ),
+        ),
     })
 }
 

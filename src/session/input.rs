@@ -1,7 +1,7 @@
 //! From a path to what is in it.
 
 use super::recording::Transcript;
-use crate::logs::{Log, LogFile, Window};
+use crate::logs::{Log, LogFile, Window, formats};
 use crate::text::Source;
 use crate::text::paste::{self, clean};
 use anyhow::{Context, Result, bail, ensure};
@@ -45,7 +45,11 @@ impl Input {
                 return Input::read(&name, Box::new(io::stdin()), None, banners);
             }
             if path.is_dir() {
-                return Ok(Input::Log(Box::new(Log::of_folder(&name, path)?)));
+                return Ok(Input::Log(Box::new(Log::of_folder(
+                    &name,
+                    path,
+                    formats::ALL,
+                )?)));
             }
             let file = File::open(path)?;
             if !file.metadata()?.is_file() {
@@ -77,25 +81,35 @@ impl Input {
             _ => (Box::new(reader), file),
         };
         let mut window = Window::new(reader);
-        if let Some(format) = window.detect(banners)? {
-            return Ok(Input::Log(Box::new(Log::start(
-                name, format, window, file,
-            )?)));
+        if let Some(format) = window.detect(formats::ALL, banners)? {
+            return Ok(Input::Log(Box::new(Log::of_text(
+                name,
+                window,
+                file,
+                format,
+                formats::ALL,
+            ))));
         }
         let bytes = window.into_bytes();
         let text = clean(&bytes).into_owned();
         // No-break spaces hide banners too.
         let is_cleaned = text.len() != bytes.len();
         drop(bytes);
-        if let Some(margin) =
-            paste::banner_margin(&text).filter(|margin| !margin.is_empty() || is_cleaned)
+        if let Some(margin) = paste::banner_margin(&text, |line| {
+            formats::ALL.iter().any(|format| (format.is_banner)(line))
+        })
+        .filter(|margin| !margin.is_empty() || is_cleaned)
         {
             let log = paste::without_margin(&text, margin);
             let mut window = Window::new(Box::new(Cursor::new(log)));
-            if let Some(format) = window.detect(banners)? {
-                return Ok(Input::Log(Box::new(Log::start(
-                    name, format, window, None,
-                )?)));
+            if let Some(format) = window.detect(formats::ALL, banners)? {
+                return Ok(Input::Log(Box::new(Log::of_text(
+                    name,
+                    window,
+                    None,
+                    format,
+                    formats::ALL,
+                ))));
             }
         }
         ensure!(

@@ -3,6 +3,7 @@
 use crate::analysis::Catalogue;
 use crate::dialects::{self, Example};
 use crate::ir::{Dialect, Pass};
+use crate::logs::{Format, formats};
 use crate::text::words::unknown;
 use anyhow::{Result, anyhow};
 use std::sync::LazyLock;
@@ -16,6 +17,8 @@ pub struct Registry {
     pub dialects: Vec<&'static dyn Dialect>,
     /// Further passes that a pipeline may name.
     pub passes: Vec<&'static Pass>,
+    /// The formats of compilers' logs.
+    pub formats: Vec<&'static Format>,
     /// What `irstep` offers when it is given no input.
     pub examples: Vec<&'static Example>,
 }
@@ -25,6 +28,7 @@ impl Default for Registry {
         Registry {
             dialects: dialects::all().collect(),
             passes: Vec::new(),
+            formats: formats::ALL.to_vec(),
             examples: dialects::examples().collect(),
         }
     }

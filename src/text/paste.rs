@@ -1,6 +1,5 @@
 //! What saving and pasting put in and around a compiler's text.
 
-use crate::logs::is_banner;
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -29,20 +28,6 @@ pub(crate) fn clean(bytes: &[u8]) -> Cow<'_, str> {
         }
     }
     text
-}
-
-/// The text without every other line, if all of those are blank.
-pub(crate) fn single_spaced(text: Cow<'_, str>) -> Cow<'_, str> {
-    let lines = || text.split_inclusive('\n');
-    let mut gaps = lines().skip(1).step_by(2);
-    let is_blank = |line: &str| line.trim_ascii().is_empty();
-    // Many a banner has a blank line below it, and nothing else.
-    let is_double = gaps.all(is_blank) && lines().nth(3).is_some();
-    if is_double {
-        Cow::Owned(lines().step_by(2).collect())
-    } else {
-        text
-    }
 }
 
 /// A no-break space in a string is meant.
@@ -112,7 +97,7 @@ fn margin(line: &str) -> usize {
 }
 
 /// What stands before the first banner of a log.
-pub(crate) fn banner_margin(text: &str) -> Option<&str> {
+pub(crate) fn banner_margin(text: &str, is_banner: impl Fn(&str) -> bool) -> Option<&str> {
     let mut lines = first_lines(text).map(|(_, line)| line.split_at(margin(line)));
     lines
         .find(|(_, rest)| is_banner(rest.trim_end()))

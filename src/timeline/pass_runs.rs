@@ -69,6 +69,8 @@ pub struct LogSummary {
     pub notices: usize,
     /// The functions that are dumped, under the compiler's names, sorted.
     pub functions: Vec<String>,
+    /// The name of each compilation that it holds, in order.
+    pub compilations: Vec<String>,
 }
 
 /// Pass runs in order, each a section of some [`Trace`]. Pass run 0 is the input, and has no steps.
@@ -123,6 +125,11 @@ pub trait Timeline: Any + Send {
 
     /// What users must know about the timeline as a whole, such as that it ends early.
     fn warning(&self) -> Option<String>;
+
+    /// Whether some of the input could not be read. The warning says what.
+    fn has_lost_input(&self) -> bool {
+        false
+    }
 
     /// The place's step number. A log does not know it until all pass runs before have been opened.
     fn number(&self, at: At) -> Option<usize>;

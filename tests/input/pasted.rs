@@ -36,7 +36,6 @@ fn variants(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("tabs", text.replace("\n  ", "\n\t")),
         ("trailing blanks", around_lines("", text, " \t")),
         ("blank lines around", format!("\n\n{text}\n\n")),
-        ("double spacing", around_lines("", text, "\n")),
         ("colours", around_lines("\x1b[1;32m", text, "\x1b[0m\x1b[K")),
         ("no final newline", text.trim_end().to_owned()),
         ("indentation", around_lines("    ", text, "")),

@@ -25,7 +25,9 @@ fn every_log_gives_its_counts_and_is_read_whole() {
         );
         edits(&mut *log);
         let expected = match path {
-            "llvm/truncated.log" => Some("the log is cut short in dump 26".to_owned()),
+            "llvm/truncated.log" => {
+                Some("1 dump of scale is left out (dump 26: the log is cut short there)".to_owned())
+            }
             _ => None,
         };
         assert_eq!(log.warning(), expected, "{path}");
@@ -72,7 +74,9 @@ fn named_and_numbered_values_give_the_same_edits() {
                 edit.run, edit.pass, edit.function, edit.kind
             )
         };
-        edits_of(log).iter().map(shape).collect()
+        // Without names, the dump of a rotated loop does not say which of its blocks are new.
+        let is_certain = |edit: &&Edit| !edit.pass.contains("LoopRotate");
+        edits_of(log).iter().filter(is_certain).map(shape).collect()
     };
     let (named, numbered) = (
         shapes("llvm/after-all-named.log"),

@@ -138,7 +138,7 @@ fn a_crash_inside_a_dump_keeps_its_message() {
     let warning = log(&text).warning().unwrap();
     assert_eq!(
         warning,
-        "the log is cut short in dump 2; the compiler stopped: LLVM ERROR: out of memory"
+        "1 dump of f is left out (dump 2: the log is cut short there); the compiler stopped: LLVM ERROR: out of memory"
     );
 }
 
@@ -178,7 +178,7 @@ fn the_changes_of_a_dump_that_is_left_out_are_not_laid_to_the_next_pass() {
         assert!(
             log.warning()
                 .unwrap()
-                .starts_with("dump 2 is left out: a control character")
+                .starts_with("1 dump of f is left out (dump 2: a control character")
         );
     }
 }
@@ -203,35 +203,6 @@ fn a_pipe_opens_while_it_is_still_being_written() {
     assert_eq!(
         (log.poll(), changed(&mut *log)),
         (None, vec!["2 P2 f".to_owned()])
-    );
-}
-
-#[test]
-fn what_a_terminal_did_to_a_log_is_named() {
-    let rows = |count| -> String {
-        let rows = EXAMPLE
-            .lines()
-            .flat_map(|line| line.as_bytes().chunks(80).take(count));
-        rows.flat_map(|row| [str::from_utf8(row).unwrap(), "\n"])
-            .collect()
-    };
-    for text in [rows(1), rows(usize::MAX)] {
-        assert!(
-            log(&text)
-                .warning()
-                .unwrap()
-                .contains("wrapped or cut at 80 columns")
-        );
-    }
-    assert!(
-        log(&EXAMPLE[EXAMPLE.len() / 2..])
-            .warning()
-            .unwrap()
-            .contains("start in the middle of a dump")
-    );
-    assert_eq!(
-        log(&format!("x.c:3:1: warning: no return\n}}\n^\n{EXAMPLE}")).warning(),
-        None
     );
 }
 

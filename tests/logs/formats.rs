@@ -194,7 +194,7 @@ module {
 }
 ";
     let log = log(text);
-    assert_eq!((log.pass_run_count(), log.pass_run(2).steps), (3, Some(0)));
+    assert_eq!((log.pass_run_count(), log.pass_run(3).steps), (4, Some(0)));
 }
 
 #[test]

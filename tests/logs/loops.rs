@@ -5,14 +5,14 @@ use super::{EXAMPLE, changed, edits, log, text_after};
 use irstep::ir::ChangeKind;
 
 #[test]
-fn a_loop_is_placed_into_its_function() {
+fn a_loop_is_shown_alone_and_a_hoist_is_a_move() {
     let mut log = log(EXAMPLE);
     let licm = (0..log.pass_run_count())
         .find(|&pass_run| log.pass_run(pass_run).pass == "LICMPass")
         .unwrap();
     let text = text_after(&mut *log, licm);
     assert!(
-        text.contains("@dot(") && text.contains("  ret i32"),
+        text.starts_with("entry:") && !text.contains("define"),
         "{text}"
     );
     let edits = edits(&mut *log);
@@ -23,19 +23,6 @@ fn a_loop_is_placed_into_its_function() {
     assert!(
         matches!(by_licm[..], [edit] if edit.kind == ChangeKind::Moved && edit.text.contains("%mul")),
         "{by_licm:?}"
-    );
-}
-
-#[test]
-fn stale_code_takes_a_rotated_loops_value_from_its_new_exit() {
-    let mut log = log(EXAMPLE);
-    let rotation = (0..log.pass_run_count())
-        .find(|&pass_run| log.pass_run(pass_run).pass == "LoopRotatePass")
-        .unwrap();
-    let text = text_after(&mut *log, rotation);
-    assert!(
-        text.contains("%sum.0.lcssa = phi i32 [ %split, %for.cond.for.end_crit_edge ]"),
-        "{text}"
     );
 }
 
@@ -179,30 +166,4 @@ fn the_first_dump_of_a_sibling_loop_shares_the_blame_and_later_ones_do_not() {
         changed(&mut *log(&text.concat())),
         ["3 LoopRotatePass f", "4 LoopRotatePass or A f", "5 B f"]
     );
-}
-
-#[test]
-fn the_users_of_an_exits_phi_follow_it_to_what_takes_its_place() {
-    for between in ["%10 = phi i32 [ %4, %3 ], [ 0, %2 ]", "%10 = mul i32 %0, 3"] {
-        let after = Siblings {
-            between,
-            result: "%10",
-            ..Siblings::INPUT
-        };
-        let text =
-            Siblings::INPUT.function("A") + &after.nth_loop(0, "LoopPass") + &after.function("B");
-        assert_eq!(changed(&mut *log(&text)), ["2 LoopPass f"], "{between}");
-    }
-}
-
-#[test]
-fn a_rotated_loops_old_preheader_stays_though_its_number_shifts() {
-    let function = "define void @f(i1 %0) {\n  br label %3\n\n2:\n  ret void\n\n3: ; preds = %1\n  %4 = call i32 @work()\n  \
-                    br label %5\n\n5: ; preds = %5, %3\n  call void @use(i32 %4)\n  br i1 %0, label %5, label %2\n}\n";
-    let rotated = "; Preheader:\n6: ; preds = %4\n  br label %7\n\n; Loop:\n7: ; preds = %6, %7\n  call void @use(i32 %5)\n  \
-                   br i1 %0, label %7, label %2\n\n; Exit blocks\n2: ; preds = %7\n  br label %3\n";
-    let mut log = log(&(dump("After A on f", function)
-        + &dump("After LoopRotatePass on loop %5 in function f", rotated)));
-    let text = text_after(&mut *log, 2);
-    assert!(text.contains("%5 = call i32 @work()"), "{text}");
 }

@@ -33,7 +33,7 @@ pub(crate) static LLVM: Lines = Lines {
 };
 
 /// A dump defines no attribute groups, so the comment above a function is all that shows a change to its attributes.
-pub(super) static DUMPED: Lines = Lines {
+pub(crate) static DUMPED: Lines = Lines {
     classify: |line, inside| {
         if line.starts_with(ATTRIBUTES) {
             Line::Lead

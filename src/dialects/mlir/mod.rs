@@ -39,11 +39,6 @@ pub(crate) fn is_module(line: &str) -> bool {
     matches!(opcode(line), "module" | "builtin.module") && line.ends_with('{')
 }
 
-/// Whether a line opens a module that has no name, as the outermost one rarely has and a nested one mostly.
-pub(crate) fn is_top_module(line: &str) -> bool {
-    is_module(line) && !line.starts_with("module @") && !line.contains("sym_name")
-}
-
 /// The name with its sigil at the start of the text.
 pub(crate) fn alias_name(text: &str) -> &str {
     &text[..word_end(text, 1)]
@@ -133,7 +128,7 @@ fn is_operation(line: &str) -> bool {
         )
 }
 
-fn opcode(line: &str) -> &str {
+pub(crate) fn opcode(line: &str) -> &str {
     first_word(assigned(line, '%').trim_start_matches('"'))
 }
 

@@ -97,7 +97,7 @@ fn opcode(ir: &Store, node: NodeId) -> &str {
     }
 }
 
-struct Sil;
+pub(crate) struct Sil;
 
 impl Dialect for Sil {
     fn name(&self) -> &'static str {

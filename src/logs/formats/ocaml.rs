@@ -1,23 +1,54 @@
 //! ocamlopt's `-dflambda-verbose`, which prints the program before each pass, and `-dump-pass`.
 
-use super::{Banner, Dump, Format, Moment, Scope, Splitter, line_end, trimmed_hash};
+use super::{emit_remark, has_line, line_end};
+use crate::dialects::flambda::Flambda;
 use crate::dialects::lines::{is_number, offset_in};
+use crate::logs::{Dump, Emit, Event, Format, FunctionDump, Moment, Parser, Pass, Section};
+use anyhow::Result;
 
-pub(super) static OCAML: Format = Format {
-    marker: ":",
+/// The dumps of OCaml's Flambda passes.
+pub static OCAML: Format = Format {
     openers: &["PASS:", "After closure conversion:", "End of middle end:"],
-    banner,
     least_banners: 2,
-    dialect: "flambda",
-    splitter: || Box::new(Programs::default()),
-    fingerprint: trimmed_hash,
-    is_routine: |_| false,
-    nests: false,
-    unmixed: "compile one file at a time",
-    counterpart: |pass| pass.starts_with("lift_lets").then_some("lift-lets"),
+    refusal,
+    ..Format::new(
+        ":",
+        |line| banner(line).is_some(),
+        || Box::new(OcamlParser::default()),
+    )
 };
 
-fn banner(line: &str) -> Option<Banner<'_>> {
+fn refusal(text: &str) -> Option<&'static str> {
+    let is_lambda = text.trim_start().starts_with('(')
+        && ["(function ", "(makeblock ", "(setglobal "]
+            .iter()
+            .any(|form| text.contains(form));
+    if has_line(
+        text,
+        &["let code ", "After CPS conversion:", "After simplify:"],
+    ) {
+        Some(
+            "this is Flambda 2, which irstep does not read; it reads the first Flambda, from ocamlopt -dflambda-verbose",
+        )
+    } else if has_line(text, &["cmm:", "(data"]) {
+        Some(
+            "this is OCaml's Cmm, which irstep does not read; for Flambda, use ocamlopt -dflambda-verbose",
+        )
+    } else if has_line(text, &["clambda:"]) {
+        Some(
+            "this is OCaml's Clambda, which irstep does not read; for Flambda, use ocamlopt -dflambda-verbose",
+        )
+    } else if is_lambda {
+        Some(
+            "this is OCaml's Lambda, which irstep does not read; for Flambda, use ocamlopt -dflambda-verbose",
+        )
+    } else {
+        None
+    }
+}
+
+/// A banner's pass, and whether it is one of `-dump-pass`, which prints a set of closures alone.
+fn banner(line: &str) -> Option<(Pass<'_>, bool)> {
     let is_flag = |pass: &&str| {
         pass.contains('-')
             && pass
@@ -25,50 +56,105 @@ fn banner(line: &str) -> Option<Banner<'_>> {
                 .all(|byte| byte.is_ascii_lowercase() || byte == b'-')
     };
     let around = |start: &str| line.strip_prefix(start)?.strip_suffix(':').filter(is_flag);
-    let (moment, pass, scope) = if let Some(pass) = line.strip_prefix("PASS: ") {
-        (Moment::Before, pass, Scope::Dump)
+    Some(if let Some(pass) = line.strip_prefix("PASS: ") {
+        (Pass::new(pass, Moment::Before), false)
     } else if matches!(line, "After closure conversion:" | "End of middle end:") {
-        (Moment::State, "", Scope::Dump)
+        (Pass::new("", Moment::State), false)
     } else if let Some(pass) = around("Before ") {
-        (Moment::Before, pass, Scope::Group)
+        (Pass::new(pass, Moment::Before), true)
     } else if let Some(pass) = around("After ") {
-        (Moment::After, pass, Scope::Group)
+        (Pass::new(pass, Moment::After), true)
     } else {
         (
-            Moment::Unchanged,
-            line.strip_suffix(": no-op.").filter(is_flag)?,
-            Scope::Group,
+            Pass::new(
+                line.strip_suffix(": no-op.").filter(is_flag)?,
+                Moment::Undumped,
+            ),
+            true,
         )
-    };
-    Some(Banner {
-        moment,
-        pass,
-        scope,
-        length: line.len(),
     })
 }
 
 #[derive(Default)]
-struct Programs {
+struct OcamlParser {
+    /// The symbols of the compilation units so far.
+    units: Vec<String>,
+    /// Whether the last of them has come to the end of its passes.
+    has_ended: bool,
     /// The name of the set of closures that `-dump-pass` printed last.
     set: String,
 }
 
-impl Splitter for Programs {
-    fn split<'t>(&mut self, banner: &Banner<'t>, body: &'t str) -> Dump<'t> {
-        let mut dump = Dump::default();
-        let mut text = body.trim_start();
+impl Parser for OcamlParser {
+    fn parse(&mut self, section: Section, emit: Emit) -> Result<()> {
+        let (line, text) = section.split();
+        let Some((pass, is_of_closures)) = banner(line) else {
+            return emit_remark(section.text.lines(), emit);
+        };
+        let mut text = text.trim_start();
         if text.starts_with("Before pass ") {
             text = &text[line_end(text, 0)..];
         }
-        let rest = match (banner.moment, banner.scope) {
-            (Moment::Unchanged, _) => text,
-            (_, Scope::Group) => self.closures(banner, text, &mut dump),
-            _ => program(text, &mut dump),
+        let rest = if pass.moment == Moment::Undumped || text.is_empty() {
+            emit(Event::Pass(pass))?;
+            text
+        } else if is_of_closures {
+            self.closures(pass, text, emit)?
+        } else {
+            let rest = self.program(pass, text, emit)?;
+            self.has_ended = line == "End of middle end:";
+            rest
         };
-        dump.nested = closure_names(&text[..text.len() - rest.len()]).collect();
-        rest.lines().for_each(|line| dump.hear(line));
-        dump
+        emit_remark(rest.lines(), emit)
+    }
+}
+
+/// Each of these emits a banner and its dump, and returns the text after that.
+impl OcamlParser {
+    fn program<'t>(&mut self, pass: Pass, text: &'t str, emit: Emit) -> Result<&'t str> {
+        let Some(last) = text.lines().find(|line| line.starts_with("End ")) else {
+            emit(Event::Pass(pass))?;
+            return emit(Event::Cut("")).map(|()| "");
+        };
+        let unit = last["End ".len()..].trim();
+        if self.has_ended || self.units.last().is_none_or(|last| last != unit) {
+            self.units.push(unit.to_owned());
+            emit(Event::Compilation(unit))?;
+        }
+        let (code, rest) = text.split_at(line_end(text, offset_in(text, last)));
+        let program = FunctionDump {
+            title: (self.units.len() > 1).then_some(unit),
+            nested: closure_names(code).collect(),
+            ..FunctionDump::new("", &Flambda, code)
+        };
+        emit(Event::Pass(pass))?;
+        emit(Event::Dump(Dump::from(program)))?;
+        Ok(rest)
+    }
+
+    /// Makes a program of the bare set of closures before a pass, or of the bare expression after it.
+    fn closures<'t>(&mut self, pass: Pass, text: &'t str, emit: Emit) -> Result<&'t str> {
+        let blank = text.lines().find(|line| line.trim_ascii().is_empty());
+        let (code, rest) = text.split_at(blank.map_or(text.len(), |line| offset_in(text, line)));
+        let mut expression = code.trim_end().to_owned();
+        if pass.moment == Moment::Before {
+            let id = code
+                .split_once("id=")
+                .and_then(|(_, id)| id.split_whitespace().next());
+            id.unwrap_or_default().clone_into(&mut self.set);
+            expression = format!("(let (set_of_closures/0 {expression}) set_of_closures/0)");
+        }
+        let program = FunctionDump {
+            nested: closure_names(code).collect(),
+            ..FunctionDump::new(
+                &*self.set,
+                &Flambda,
+                format!("effect {expression}\nEnd camlClosures\n"),
+            )
+        };
+        emit(Event::Pass(pass))?;
+        emit(Event::Dump(Dump::from(program)))?;
+        Ok(rest)
     }
 }
 
@@ -92,37 +178,4 @@ fn closure_names(code: &str) -> impl Iterator<Item = &str> {
             .find_map(|word| word.strip_prefix('('))?;
         Some(closure_stem(name)).filter(|&stem| stem != name)
     })
-}
-
-fn program<'t>(text: &'t str, dump: &mut Dump<'t>) -> &'t str {
-    let Some(last) = text.lines().find(|line| line.starts_with("End ")) else {
-        dump.is_cut = !text.is_empty();
-        return "";
-    };
-    let (program, rest) = text.split_at(line_end(text, offset_in(text, last)));
-    dump.module = Some(last.trim_end());
-    dump.add("", program);
-    rest
-}
-
-impl Programs {
-    /// Makes a program of the bare set of closures before a pass, or of the bare expression after it.
-    fn closures<'t>(&mut self, banner: &Banner<'t>, text: &'t str, dump: &mut Dump<'t>) -> &'t str {
-        let blank = text.lines().find(|line| line.trim_ascii().is_empty());
-        let (code, rest) = text.split_at(blank.map_or(text.len(), |line| offset_in(text, line)));
-        let mut code = code.trim_end().to_owned();
-        if banner.moment == Moment::Before {
-            self.set = code
-                .split_once("id=")
-                .and_then(|(_, id)| id.split_whitespace().next())
-                .unwrap_or("")
-                .to_owned();
-            code = format!("(let (set_of_closures/0 {code}) set_of_closures/0)");
-        }
-        dump.add(
-            self.set.clone(),
-            format!("effect {code}\nEnd camlClosures\n"),
-        );
-        rest
-    }
 }

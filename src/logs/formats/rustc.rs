@@ -1,80 +1,149 @@
-//! The files of rustc's `-Zdump-mir`, one after the other.
+//! The files of rustc's `-Zdump-mir`, and the `.diff` files of its MIR tests.
 
-use super::{Banner, Dump, Format, Moment, Scope, Splitter, trimmed_hash};
+use super::file_name;
 use crate::dialects::lines::offset_in;
-use crate::dialects::mir;
+use crate::dialects::mir::MIR;
+use crate::logs::{Emit, Event, FileOrder, Format, FunctionDump, Moment, Parser, Pass, Section};
+use anyhow::Result;
 use rustc_hash::FxHashMap;
+use std::path::Path;
 
-/// What the reader of a folder writes after each file, before the part of its name that stands for the item.
-pub(in crate::logs) const ITEM_MARK: &str = "\n// From the files of ";
+const HEADING: &str = "// MIR for `";
+const OLD_HEADING: &str = "- // MIR for `";
 
-pub(in crate::logs) static RUSTC: Format = Format {
-    marker: "// MIR for `",
-    openers: &[],
-    banner,
-    least_banners: 1,
-    dialect: "mir",
-    splitter: || Box::new(Items::default()),
-    fingerprint: trimmed_hash,
-    is_routine: |_| false,
-    nests: false,
+/// The dumps of `-Zdump-mir`, as a folder or one after the other.
+pub static RUSTC: Format = Format {
+    least_banners: 2,
+    file_order,
     unmixed: "remove the folder and compile again",
-    counterpart: |_| None,
+    ..Format::new(
+        HEADING,
+        |line| banner(line).is_some(),
+        || Box::new(Dumps::default()),
+    )
 };
 
-fn banner(line: &str) -> Option<Banner<'_>> {
-    let (item, words) = line.strip_prefix(RUSTC.marker)?.rsplit_once("` ")?;
-    let (moment, pass) = match words.split_once(' ')? {
+/// A test of rustc's that shows one pass as a diff of the whole function.
+pub static RUSTC_TEST: Format = Format::new(
+    OLD_HEADING,
+    |line| line.strip_prefix("- ").and_then(banner).is_some(),
+    || Box::new(Diffs),
+);
+
+fn banner(line: &str) -> Option<Pass<'_>> {
+    let (item, words) = line.strip_prefix(HEADING)?.rsplit_once("` ")?;
+    let (moment, name) = match words.split_once(' ')? {
         ("before", pass) => (Moment::Before, pass),
         // Phases, such as `built`, are in lower case.
         ("after", phase) if phase.starts_with(char::is_lowercase) => (Moment::State, phase),
         ("after", pass) => (Moment::After, pass),
         _ => return None,
     };
-    Some(Banner {
-        moment,
-        pass,
-        scope: Scope::Function(item),
-        length: line.len(),
+    Some(Pass {
+        function: Some(item),
+        ..Pass::new(name, moment)
     })
 }
 
-/// Only their files' names tell apart the shims of different types, or the impls that one macro makes.
-#[derive(Default)]
-struct Items {
-    /// How many items have had each path. An item's files come together, so only the last one can recur.
-    namesakes: FxHashMap<String, usize>,
-    last: String,
+/// Splits `CRATE.ITEM.D-P-NNN.PASS.before.mir` at its number. Older releases write `PPP-NNN`.
+fn file_order(path: &Path) -> Option<FileOrder> {
+    let name = file_name(path)?;
+    let before = name.strip_suffix(".before.mir").zip(Some(0));
+    let (rest, moment) = before.or(name.strip_suffix(".after.mir").zip(Some(1)))?;
+    let (item, number) = rest.rsplit_once('.')?.0.rsplit_once('.')?;
+    let numbers = number
+        .split('-')
+        .map(|part| part.parse().ok())
+        .chain([Some(moment)]);
+    numbers
+        .map(|number| Some((item.to_owned(), number?)))
+        .collect()
 }
 
-impl Splitter for Items {
-    fn split<'t>(&mut self, banner: &Banner<'t>, body: &'t str) -> Dump<'t> {
-        let mut dump = Dump::default();
-        let (body, item) = body.rsplit_once(ITEM_MARK).unwrap_or((body, ""));
-        let mut lines = body
-            .lines()
-            .map(str::trim_ascii_end)
-            .skip_while(|line| mir::item_name(line).is_none());
-        match (lines.next(), lines.find(|&line| line == "}"), banner.scope) {
-            (Some(first), Some(last), Scope::Function(path)) => {
-                let name = self.name(path, item.lines().next().unwrap_or_default());
-                dump.add(name, &body[offset_in(body, first)..=offset_in(body, last)]);
-            }
-            (first, ..) => dump.is_cut = first.is_some(),
+/// Emits a banner and its dump, under a name that may tell it from others of the same path.
+fn emit_dump(pass: Pass, name: &str, body: &str, emit: Emit) -> Result<()> {
+    emit(Event::Pass(Pass {
+        function: Some(name),
+        ..pass
+    }))?;
+    // Comments and a coroutine's layout may stand above the item.
+    let mut lines = body.lines().map(str::trim_ascii_end);
+    let first = lines.find(|line| line.ends_with('{') && !line.starts_with(['/', ' ', '|']));
+    let last = lines.find(|&line| line == "}");
+    match first.zip(last) {
+        Some((first, _)) => {
+            let above = &body[..offset_in(body, first)];
+            let start = above.rfind("\n\n").map_or(0, |at| at + 2);
+            emit(Event::Dump(
+                FunctionDump::new(name, &MIR, body[start..].trim_start()).into(),
+            ))
         }
-        dump
+        None => emit(Event::Cut(name)),
     }
 }
 
-impl Items {
-    fn name(&mut self, path: &str, item: &str) -> String {
-        let count = self.namesakes.entry(path.to_owned()).or_default();
-        *count += usize::from(self.last != item);
-        item.clone_into(&mut self.last);
-        if *count > 1 {
-            format!("{path} #{count}")
-        } else {
-            path.to_owned()
+/// Only their files' names tell apart the shims of different types, or the impls that one macro
+/// makes.
+#[derive(Default)]
+struct Dumps {
+    /// For each path, the items that have had it, as their files name them.
+    namesakes: FxHashMap<String, Vec<String>>,
+}
+
+impl Parser for Dumps {
+    fn parse(&mut self, section: Section, emit: Emit) -> Result<()> {
+        let (line, body) = section.split();
+        let Some(
+            pass @ Pass {
+                function: Some(path),
+                ..
+            },
+        ) = banner(line)
+        else {
+            return emit(Event::Remark(section.text));
+        };
+        let item = section
+            .file
+            .and_then(file_order)
+            .and_then(|mut order| order.pop());
+        let (item, _) = item.unwrap_or_default();
+        let items = self.namesakes.entry(path.to_owned()).or_default();
+        // An item's files come together, so only the last one can recur.
+        if items.last() != Some(&item) {
+            items.push(item);
         }
+        match items.len() {
+            1 => emit_dump(pass, path, body, emit),
+            count => emit_dump(pass, &format!("{path} #{count}"), body, emit),
+        }
+    }
+}
+
+struct Diffs;
+
+impl Parser for Diffs {
+    fn parse(&mut self, section: Section, emit: Emit) -> Result<()> {
+        if !section.text.starts_with(OLD_HEADING) {
+            return emit(Event::Remark(section.text));
+        }
+        for other_side in ['+', '-'] {
+            let lines = section
+                .text
+                .lines()
+                .filter(|line| !line.starts_with(other_side));
+            let text: String = lines
+                .flat_map(|line| [line.get(2..).unwrap_or_default(), "\n"])
+                .collect();
+            let (line, body) = Section {
+                text: &text,
+                ..section
+            }
+            .split();
+            match banner(line) {
+                Some(pass) => emit_dump(pass, pass.function.unwrap_or_default(), body, emit)?,
+                None => emit(Event::Cut(""))?,
+            }
+        }
+        Ok(())
     }
 }

@@ -1,12 +1,16 @@
 //! The bodies of `-print-changed=diff`. They hold every line of a function but its first and last.
 
-use super::{Banner, Dump};
+use super::body::{Body, function};
 use crate::dialects::lines::offset_in;
 use crate::dialects::{llvm, machine};
+use crate::logs::FunctionDump;
 use rustc_hash::FxHashMap;
 
 const HEADING: &str = "*** IR for function ";
-const NAMELESS: &str = "some diffs do not say which function they show, and are left out; use -print-changed without =diff";
+const NAMELESS: &str =
+    "its diff does not say which function it shows; use -print-changed without =diff";
+const OLD_HEADER: &str =
+    "; A diff does not show the `define` line. This one is from the start of the log.\n";
 
 pub(super) fn is_diff(body: &str) -> bool {
     let mut lines = body.lines().take_while(|line| is_in_diff(line));
@@ -33,26 +37,25 @@ pub(super) struct Diffs {
 
 /// A diff need not keep the order of the blocks, so this hash ignores order.
 fn body_hash(body: &str) -> u64 {
-    body.lines()
-        .filter(|line| line.starts_with("  "))
+    let instructions = body.lines().filter(|line| line.starts_with("  "));
+    instructions
         .map(llvm::fingerprint)
         .fold(0, u64::wrapping_add)
 }
 
 /// The text on one side of a diff.
 fn side(lines: &[&str], mark: char) -> String {
-    lines
+    let kept = lines
         .iter()
-        .filter_map(|line| line.strip_prefix([' ', '\t', mark]))
-        .flat_map(|line| [line, "\n"])
-        .collect()
+        .filter_map(|line| line.strip_prefix([' ', '\t', mark]));
+    kept.flat_map(|line| [line, "\n"]).collect()
 }
 
 impl Diffs {
     pub fn learn(&mut self, name: &str, function: &str) {
         if let end @ 1.. = llvm::header_end(function) {
             self.headers
-                .insert(name.to_owned(), function[..end].to_owned());
+                .insert(name.to_owned(), [OLD_HEADER, &function[..end]].concat());
             self.bodies
                 .entry(body_hash(function))
                 .or_default()
@@ -60,19 +63,24 @@ impl Diffs {
         }
     }
 
-    /// Adds each function that the diffs change to the dump, and returns the text after them.
-    pub fn read<'t>(&mut self, banner: &Banner<'t>, body: &'t str, dump: &mut Dump<'t>) -> &'t str {
-        let mut lines = body.lines().peekable();
-        let mut name = banner.scope.function();
+    /// Each function that the diffs change. `name` is the one that the banner names.
+    pub fn read<'t>(&mut self, mut name: Option<&'t str>, text: &'t str) -> Body<'t> {
+        let (mut body, mut lines) = (Body::default(), text.lines().peekable());
         loop {
             let diff: Vec<&str> =
                 std::iter::from_fn(|| lines.next_if(|line| is_in_diff(line))).collect();
             if diff.iter().any(|line| line.starts_with(['+', '-'])) {
-                self.function(name, side(&diff, '-'), side(&diff, '+'), dump);
+                match self.function(name, side(&diff, '-'), side(&diff, '+')) {
+                    Some(function) => body.functions.push(function),
+                    None => body.doubt = Some(NAMELESS),
+                }
             }
-            let Some(line) = lines.next() else { return "" };
+            let Some(line) = lines.next() else {
+                return body;
+            };
             let Some(heading) = line.strip_prefix(HEADING) else {
-                return &body[offset_in(body, line)..];
+                body.rest = &text[offset_in(text, line)..];
+                return body;
             };
             // LLVM 19 repeats the name of the module or the call graph's component here.
             name = heading
@@ -82,32 +90,29 @@ impl Diffs {
         }
     }
 
-    fn function<'t>(
+    fn function(
         &mut self,
         name: Option<&str>,
         before: String,
         after: String,
-        dump: &mut Dump<'t>,
-    ) {
+    ) -> Option<FunctionDump<'static>> {
         if let Some(name) = after
             .lines()
             .find_map(machine::opened_name)
             .map(str::to_owned)
         {
-            let piece = dump.add(name, after);
-            piece.dialect = Some(&machine::MACHINE);
-            piece.earlier = Some(before);
-            return;
+            return Some(FunctionDump {
+                earlier: Some(before),
+                ..FunctionDump::new(name, &machine::MACHINE, after)
+            });
         }
         let alike = self.bodies.entry(body_hash(&before)).or_default();
         let found = alike
             .iter()
-            .position(|known| name.is_none_or(|name| name == known))
-            .map(|at| alike.remove(at));
-        let Some(name) = found.or(name.map(str::to_owned)) else {
-            dump.doubt = Some(NAMELESS);
-            return;
-        };
+            .position(|known| name.is_none_or(|name| name == known));
+        let name = found
+            .map(|at| alike.remove(at))
+            .or(name.map(str::to_owned))?;
         self.bodies
             .entry(body_hash(&after))
             .or_default()
@@ -117,13 +122,13 @@ impl Diffs {
             .get(&name)
             .cloned()
             .unwrap_or_else(|| llvm::bare_header(&name));
-        let whole = |body: &str| {
-            if body.trim().is_empty() {
-                String::new()
-            } else {
-                format!("{header}{body}}}\n")
-            }
+        let whole = |body: &str| match body.trim() {
+            "" => String::new(),
+            _ => format!("{header}{body}}}\n"),
         };
-        dump.add(name, whole(&after)).earlier = Some(whole(&before));
+        Some(FunctionDump {
+            earlier: Some(whole(&before)),
+            ..function(name, whole(&after))
+        })
     }
 }

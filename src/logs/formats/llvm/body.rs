@@ -1,0 +1,142 @@
+//! What stands below a banner: functions, a module, a loop or a machine function.
+
+use super::super::line_end;
+use crate::dialects::lines::offset_in;
+use crate::dialects::{llvm, machine};
+use crate::logs::FunctionDump;
+use memchr::memmem::Finder;
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+#[derive(Default)]
+pub(super) struct Body<'t> {
+    pub functions: Vec<FunctionDump<'t>>,
+    /// The module's name, if it is a whole module.
+    pub module: Option<&'t str>,
+    /// Whether it has what LLVM prints last of a module, which has no closing line.
+    pub has_trailer: bool,
+    /// The function that it stops in the middle of, which is not among the others.
+    pub cut: Option<Cow<'t, str>>,
+    /// Why some of it cannot be read.
+    pub doubt: Option<&'static str>,
+    /// The text after the code.
+    pub rest: &'t str,
+}
+
+pub(super) fn function<'t>(
+    name: impl Into<Cow<'t, str>>,
+    text: impl Into<Cow<'t, str>>,
+) -> FunctionDump<'t> {
+    FunctionDump::new(name, &llvm::DUMPED, text)
+}
+
+/// A name as banners print it: `define` writes a byte that is not ASCII as `\C3`.
+fn unescape(name: &str) -> Cow<'_, str> {
+    let mut parts = name.split('\\');
+    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
+    if bytes.len() == name.len() {
+        return name.into();
+    }
+    for part in parts {
+        let byte = part
+            .get(..2)
+            .and_then(|digits| u8::from_str_radix(digits, 16).ok());
+        bytes.push(byte.unwrap_or(b'\\'));
+        bytes.extend(&part.as_bytes()[byte.map_or(0, |_| 2)..]);
+    }
+    String::from_utf8_lossy(&bytes).into_owned().into()
+}
+
+impl<'t> Body<'t> {
+    pub fn machine_function(name: &'t str, text: &'t str) -> Body<'t> {
+        static END: LazyLock<Finder> = LazyLock::new(|| Finder::new(machine::CLOSING));
+        let mut body = Body::default();
+        match END.find(text.as_bytes()).map(|at| line_end(text, at)) {
+            Some(end) => {
+                body.functions
+                    .push(FunctionDump::new(name, &machine::MACHINE, &text[..end]));
+                body.rest = &text[end..];
+            }
+            None => body.cut = Some(name.into()),
+        }
+        body
+    }
+
+    /// A loop has no closing line, and what the compiler says next follows at once.
+    pub fn of_loop(name: String, text: &'t str) -> Body<'t> {
+        let is_code = |line: &str| {
+            ["  ", "\t", "; "]
+                .iter()
+                .any(|start| line.starts_with(start))
+                || line.trim_ascii().is_empty()
+                || llvm::label(line).is_some()
+                || llvm::is_instruction(line)
+        };
+        let other = text.lines().find(|line| !is_code(line));
+        let (code, rest) = text.split_at(other.map_or(text.len(), |line| offset_in(text, line)));
+        Body {
+            functions: vec![FunctionDump {
+                is_loop: true,
+                ..function(name, code)
+            }],
+            rest,
+            ..Body::default()
+        }
+    }
+
+    /// Some functions, or a whole module.
+    pub fn functions(text: &'t str) -> Body<'t> {
+        static DEFINE: LazyLock<Finder> = LazyLock::new(|| Finder::new("define "));
+        static END: LazyLock<Finder> = LazyLock::new(|| Finder::new("\n}"));
+        let mut body = Body::default();
+        let starts_line = |&at: &usize| at == 0 || text.as_bytes()[at - 1] == b'\n';
+        let mut starts = DEFINE
+            .find_iter(text.as_bytes())
+            .filter(starts_line)
+            .peekable();
+        let (mut done, mut between) = (0, Vec::new());
+        while let Some(start) = starts.next() {
+            let code = &text[start..starts.peek().copied().unwrap_or(text.len())];
+            let name = llvm::defined_name(&code[..line_end(code, 0)]).map(unescape);
+            let (Some(name), Some(end)) = (name.clone(), END.find(code.as_bytes())) else {
+                body.cut = Some(name.unwrap_or_default());
+                done = text.len();
+                break;
+            };
+            let above = text[done..start]
+                .strip_suffix('\n')
+                .and_then(|above| above.rsplit('\n').next());
+            let attributes = above.filter(|line| line.starts_with(llvm::ATTRIBUTES));
+            let first = attributes.map_or(start, |line| offset_in(text, line));
+            between.push(&text[done..first]);
+            done = line_end(text, start + end + 1);
+            body.functions.push(function(name, &text[first..done]));
+        }
+        body.rest = &text[done..];
+        if let Some(id) = text.strip_prefix("; ModuleID = ") {
+            body.module = Some(id[..line_end(id, 0)].trim_end().trim_matches('\''));
+            body.has_trailer = body.rest.contains("\nattributes #") || body.rest.contains("\n!");
+            between.push(body.rest);
+            body.functions
+                .insert(0, function("", outside_functions(&between)));
+        }
+        body
+    }
+}
+
+/// A module's types, globals and declarations.
+fn outside_functions(parts: &[&str]) -> String {
+    const STARTS: [&str; 7] = [
+        "@",
+        "%",
+        "$",
+        "declare ",
+        "module asm ",
+        "target ",
+        llvm::ATTRIBUTES,
+    ];
+    let lines = parts.iter().flat_map(|part| part.split_inclusive('\n'));
+    lines
+        .filter(|line| STARTS.iter().any(|start| line.starts_with(start)))
+        .collect()
+}

@@ -1,0 +1,469 @@
+//! An LLVM loop pass dumps only its loop, so that is all that its pass run shows.
+//!
+//! The rest of the function is put out of sight, and comes back with the same ids at the next whole
+//! dump. So an instruction keeps its history, and no state mixes a new loop with old code that the
+//! pass may have changed as well.
+
+mod cover;
+pub(super) mod dump;
+
+use super::replay::{import, parse};
+use crate::dialects::llvm;
+use crate::diff;
+use crate::ir::{
+    Arg, Build, Builder, Dialect, InsertPoint, NodeId, NodeMap, NodeSet, Rewriter, Rule, RuleKind,
+    Shape, Stop, Store, Sym,
+};
+use anyhow::{Context, Result};
+use cover::Cover;
+use dump::Part;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) static DUMP_SCOPE: Rule = Rule {
+    name: "dump-scope",
+    kind: RuleKind::Bookkeeping,
+    summary: "The log goes from dumps of a whole function to dumps of one loop, or back. No code changes.",
+    before: "",
+    after: "",
+};
+
+/// What stands in the place of the function's closing brace.
+const CLOSING: &str = "; Only this loop is dumped, with its preheader and exits.";
+
+/// A loop's dump, as a function without a header.
+struct LoopDump {
+    ir: Store,
+    function: NodeId,
+    /// In the function's order, as far as their numbers show it.
+    blocks: Vec<(NodeId, Part)>,
+    /// The label of the loop's header.
+    header: Sym,
+}
+
+impl LoopDump {
+    /// `entry` is what the function's entry is called if it has no label.
+    fn read(dialect: &dyn Dialect, text: &str, entry: &str) -> Result<LoopDump> {
+        let printed = dump::blocks(text);
+        let mut code = llvm::bare_header("loop");
+        for block in &printed {
+            if block.label.is_empty() {
+                code.extend([entry, ":\n"]);
+            }
+            code.extend([block.text, "\n"]);
+        }
+        let mut ir = Builder::from(parse(dialect, &(code + "}\n"))?);
+        let function = *dialect.functions(&ir).first().context("it is no loop")?;
+        if let Some(header) = ir.first(function) {
+            ir.put(header, InsertPoint::Last(ir.root()));
+        }
+        let closing = ir.intern(CLOSING);
+        ir.set_note(function, closing);
+        let mut blocks = Vec::new();
+        for (node, block) in blocks_of(dialect, &ir, function).into_iter().zip(&printed) {
+            if block.label.is_empty() {
+                ir.set_note(node, Sym::EMPTY);
+            }
+            blocks.push((node, block.part));
+        }
+        let header = blocks
+            .iter()
+            .find(|(_, part)| *part == Part::Loop)
+            .context("it is no loop")?;
+        let header = ir.text(header.0);
+        blocks.sort_by_key(|&(block, _)| number(&ir, block));
+        Ok(LoopDump {
+            ir: ir.finish(),
+            function,
+            blocks,
+            header,
+        })
+    }
+
+    fn part(&self, wanted: Part) -> Vec<NodeId> {
+        let blocks = self.blocks.iter().filter(|&&(_, part)| part == wanted);
+        blocks.map(|&(block, _)| block).collect()
+    }
+
+    /// Makes it the same function as an old one, with its blocks in the same order. The compiler
+    /// lists a loop's blocks in an order of its own, which is no change.
+    fn arranged_like(self, dialect: &dyn Dialect, old: &Store, function: NodeId) -> LoopDump {
+        let old_blocks = blocks_of(dialect, old, function).into_iter().zip(0..);
+        let places: FxHashMap<&str, usize> = old_blocks
+            .map(|(block, at)| (old.str(old.text(block)), at))
+            .collect();
+        let (mut ir, mut place) = (Builder::from(self.ir), 0);
+        let mut order = Vec::new();
+        for &(block, _) in &self.blocks {
+            if number(&ir, block).is_none() {
+                // A new block stays behind the one that it is printed after.
+                place = places.get(ir.str(ir.text(block))).copied().unwrap_or(place);
+            }
+            order.push((number(&ir, block).map_or(place, |_| 0), block));
+        }
+        order.sort_by_key(|&(place, _)| place);
+        for (_, block) in order {
+            ir.put(block, InsertPoint::Last(self.function));
+        }
+        let [name, meaning] =
+            [old.text(function), old.extra(function)].map(|sym| ir.intern(old.str(sym)));
+        ir.set_text(self.function, name);
+        ir.set_extra(self.function, meaning);
+        LoopDump {
+            ir: ir.finish(),
+            ..self
+        }
+    }
+}
+
+fn blocks_of(dialect: &dyn Dialect, ir: &Store, function: NodeId) -> Vec<NodeId> {
+    ir.children(function)
+        .filter(|&node| dialect.shape(ir, node) == Shape::Block)
+        .collect()
+}
+
+/// The blocks and values that some subtrees define, in order.
+fn definitions<'i>(
+    dialect: &'i dyn Dialect,
+    ir: &'i Store,
+    tops: &'i [NodeId],
+) -> impl Iterator<Item = NodeId> + 'i {
+    let nodes = tops.iter().flat_map(|&top| ir.subtree(top));
+    nodes.filter(move |&node| matches!(dialect.shape(ir, node), Shape::Block | Shape::Binder))
+}
+
+/// The number that stands for a node's name, if it has none of its own.
+fn number(ir: &Store, node: NodeId) -> Option<usize> {
+    ir.str(ir.text(node)).trim_start_matches('%').parse().ok()
+}
+
+/// What LLVM would call each unnamed value and block now: it counts them from the top.
+fn numbers(dialect: &dyn Dialect, ir: &Store, function: NodeId) -> NodeMap<usize> {
+    let tops = [function];
+    let unnamed = definitions(dialect, ir, &tops).filter(|&node| number(ir, node).is_some());
+    unnamed.zip(0..).collect()
+}
+
+/// How a use spells a block or a value that its own text does not define.
+fn spelling(ir: &Store, definition: NodeId) -> String {
+    format!("%{}", ir.str(ir.text(definition)).trim_start_matches('%'))
+}
+
+/// The part of a function that is out of sight, and how to put it back.
+#[derive(Clone)]
+pub(super) struct Excerpt {
+    function: NodeId,
+    /// The function's children when the loop came into sight, and those of them that are hidden.
+    children: Vec<NodeId>,
+    hidden: NodeSet,
+    closing: Sym,
+    /// The hidden uses of what the loop defines.
+    uses_of_loop: Vec<(NodeId, NodeId)>,
+    /// What the loop's names for hidden blocks and values stand for.
+    outer_names: FxHashMap<String, NodeId>,
+    guard: Option<NodeId>,
+    other_exits: Vec<NodeId>,
+    /// The blocks that passes seem to have changed unseen. They are not shown again as they are.
+    /// The function itself stands for a change at an unknown place.
+    stale: NodeSet,
+    /// Whether the function has ever been dumped whole.
+    has_been_whole: bool,
+}
+
+impl Excerpt {
+    /// Records the steps to a loop's dump, from the whole function or from the last excerpt.
+    pub fn show(
+        last: &mut Option<Excerpt>,
+        rw: &mut Rewriter,
+        dialect: &dyn Dialect,
+        text: &str,
+    ) -> Result<()> {
+        let (start, steps) = (rw.checkpoint(), rw.step_count());
+        let Some(&function) = dialect.functions(rw).first() else {
+            let dump = LoopDump::read(dialect, text, "0")?;
+            import(rw, rw.root(), &dump.ir, [dump.function].into_iter());
+            let function = dialect.functions(rw)[0];
+            let mut excerpt = Excerpt::new(rw, function);
+            excerpt.has_been_whole = false;
+            *last = Some(excerpt);
+            return Ok(announce(rw, function, &dump)?);
+        };
+        let shown: Vec<NodeId> = rw.children(function).collect();
+        let stale = last.as_ref().map(|last| last.restore(rw, dialect));
+        let mut excerpt = Excerpt::new(rw, function);
+        if let Some(last) = last {
+            (excerpt.stale, excerpt.has_been_whole) =
+                (stale.unwrap_or_default(), last.has_been_whole);
+        }
+        let numbers = numbers(dialect, rw, function);
+        let entry = blocks_of(dialect, rw, function)
+            .first()
+            .map_or(Sym::EMPTY, |&entry| rw.text(entry));
+        let dump = LoopDump::read(
+            dialect,
+            text,
+            if entry == Sym::EMPTY {
+                "0"
+            } else {
+                rw.str(entry)
+            },
+        )?;
+        let dump = dump.arranged_like(dialect, rw, function);
+
+        let Some(cover) = Cover::find(dialect, rw, function, &numbers, &dump) else {
+            // The log has not shown this loop before, so there is nothing to compare it with.
+            excerpt.hide_all_but(rw, dialect, &[]);
+            excerpt.stale.insert(function);
+            import(rw, function, &dump.ir, dump.ir.children(dump.function));
+            *last = Some(excerpt);
+            return Ok(announce(rw, function, &dump)?);
+        };
+        let renamed = outer_numbers(dialect, rw, &cover, &numbers, &dump);
+        let outer_uses = excerpt.hide_all_but(rw, dialect, &cover.blocks);
+        let is_stale = cover
+            .blocks
+            .iter()
+            .filter(|block| excerpt.stale.remove(block))
+            .count()
+            > 0;
+        if cover.blocks != shown && !is_stale {
+            announce(rw, function, &dump)?;
+        }
+        for (user, definition) in outer_uses {
+            if let Some(name) = renamed.get(&definition) {
+                let name = rw.intern(name);
+                rw.set_text(user, name);
+            }
+        }
+        excerpt.outer_names.extend(
+            renamed
+                .into_iter()
+                .map(|(definition, name)| (name, definition)),
+        );
+        (excerpt.guard, excerpt.other_exits) = (cover.guard, cover.other_exits);
+
+        let announced = rw.step_count();
+        if is_stale {
+            diff::infer_one(rw, dialect, function, &dump.ir, dump.function, None)?;
+        } else {
+            diff::infer(rw, dialect, function, &dump.ir, dump.function)?;
+        }
+        if rw.step_count() == announced {
+            rw.rollback(start);
+        }
+        if rw.step_count() > steps {
+            *last = Some(excerpt);
+        }
+        Ok(())
+    }
+
+    /// Shows the whole function again. If code outside the loop is out of date, that is one step to
+    /// the `new` dump. Otherwise the steps to it are left to the caller.
+    pub fn widen(self, rw: &mut Rewriter, dialect: &dyn Dialect, new: &Store) -> Result<(), Stop> {
+        let (function, steps) = (self.function, rw.step_count());
+        let is_stale = !self.restore(rw, dialect).is_empty();
+        for (node, number) in numbers(dialect, rw, function) {
+            let sigil = if dialect.shape(rw, node) == Shape::Block {
+                ""
+            } else {
+                "%"
+            };
+            let name = rw.intern(&format!("{sigil}{number}"));
+            if name != rw.text(node) {
+                rw.set_text(node, name);
+            }
+        }
+        if !self.has_been_whole {
+            rw.discard(function);
+            import(rw, rw.root(), new, new.children(new.root()));
+        } else if is_stale {
+            diff::infer_one(rw, dialect, rw.root(), new, new.root(), None)?;
+        }
+        if rw.step_count() > steps {
+            return Ok(());
+        }
+        let subject = rw.first(rw.root()).unwrap_or(rw.root());
+        rw.step(
+            &DUMP_SCOPE,
+            subject,
+            "The log shows the whole function again.",
+            &[],
+        )
+    }
+
+    fn new(ir: &Store, function: NodeId) -> Excerpt {
+        Excerpt {
+            function,
+            children: ir.children(function).collect(),
+            hidden: NodeSet::default(),
+            closing: ir.note(function),
+            uses_of_loop: Vec::new(),
+            outer_names: FxHashMap::default(),
+            guard: None,
+            other_exits: Vec::new(),
+            stale: NodeSet::default(),
+            has_been_whole: true,
+        }
+    }
+
+    /// Hides the rest of the function, and gives the shown uses of hidden definitions.
+    fn hide_all_but(
+        &mut self,
+        rw: &mut Rewriter,
+        dialect: &dyn Dialect,
+        shown: &[NodeId],
+    ) -> Vec<(NodeId, NodeId)> {
+        let inside: Vec<NodeId> = shown.iter().flat_map(|&block| rw.subtree(block)).collect();
+        let is_inside: NodeSet = inside.iter().copied().collect();
+        let mut outer_uses = Vec::new();
+        for node in inside {
+            let target = rw.target(node).filter(|target| !is_inside.contains(target));
+            outer_uses.extend(target.map(|target| (node, target)));
+            let users = rw.uses(node).filter(|user| !is_inside.contains(user));
+            self.uses_of_loop.extend(users.map(|user| (user, node)));
+        }
+        let hidden: Vec<NodeId> = self
+            .children
+            .iter()
+            .copied()
+            .filter(|node| !is_inside.contains(node))
+            .collect();
+        let outer = definitions(dialect, rw, &hidden).map(|node| (spelling(rw, node), node));
+        self.outer_names = outer.collect();
+        for &(user, definition) in outer_uses.iter().chain(&self.uses_of_loop) {
+            let name = rw.intern(&spelling(rw, definition));
+            rw.unlink(user);
+            rw.set_text(user, name);
+        }
+        hidden.iter().for_each(|&node| rw.hide(node));
+        self.hidden = hidden.into_iter().collect();
+        let closing = rw.intern(CLOSING);
+        rw.set_note(self.function, closing);
+        outer_uses
+    }
+
+    /// Puts the hidden code back around the loop as it is now, and gives the blocks that are stale.
+    fn restore(&self, rw: &mut Rewriter, dialect: &dyn Dialect) -> NodeSet {
+        let (function, mut stale) = (self.function, self.stale.clone());
+        let shown: Vec<NodeId> = rw.children(function).collect();
+        let is_reshaped = !shown.iter().eq(self
+            .children
+            .iter()
+            .filter(|node| !self.hidden.contains(node)));
+        let mut at = InsertPoint::First(function);
+        for &node in &self.children {
+            if self.hidden.contains(&node) {
+                rw.unhide(node, at);
+            }
+            if rw.is_live(node) {
+                at = InsertPoint::After(node);
+            }
+        }
+        rw.set_note(function, self.closing);
+
+        let block_of = |ir: &Store, node| {
+            ir.ancestors(node)
+                .find(|&above| ir.parent(above) == Some(function))
+        };
+        // A new preheader is the one block that the loop's dump does not lead to.
+        let has_predecessor: NodeSet = shown
+            .iter()
+            .flat_map(|&block| dialect.successors(rw, block))
+            .collect();
+        let preheader = shown
+            .iter()
+            .copied()
+            .find(|block| !has_predecessor.contains(block));
+        for &(user, definition) in &self.uses_of_loop {
+            let block = block_of(rw, user);
+            let enters_loop = block == self.guard && dialect.shape(rw, definition) == Shape::Block;
+            match preheader {
+                Some(preheader) if enters_loop => rw.link(user, preheader),
+                _ if rw.is_live(definition) => rw.link(user, definition),
+                _ => stale.extend(block),
+            }
+        }
+        let is_free =
+            |&node: &NodeId| dialect.shape(rw, node) == Shape::Use && rw.target(node).is_none();
+        let free: Vec<NodeId> = shown
+            .iter()
+            .flat_map(|&block| rw.subtree(block))
+            .filter(is_free)
+            .collect();
+        let mut other_exits = self.other_exits.iter();
+        for user in free {
+            // A new edge block leads to an old exit, whose number the dump is the first to show.
+            let is_jump = rw
+                .parent(user)
+                .is_some_and(|line| rw.next(line).is_none() && rw.children(line).count() == 1);
+            let is_numbered = number(rw, user).is_some();
+            let named = self.outer_names.get(rw.str(rw.text(user)));
+            let is_edge = is_jump
+                && is_numbered
+                && named.is_none_or(|&node| dialect.shape(rw, node) != Shape::Block);
+            match is_edge.then(|| other_exits.next()).flatten().or(named) {
+                Some(&definition) => rw.link(user, definition),
+                // Any other name may be a type's.
+                None if is_numbered => _ = stale.insert(function),
+                None => {}
+            }
+        }
+        stale.extend(self.guard.iter().chain(&self.other_exits));
+        if is_reshaped && stale.is_empty() {
+            stale.insert(function);
+        }
+        stale
+    }
+}
+
+fn announce(rw: &mut Rewriter, function: NodeId, dump: &LoopDump) -> Result<(), Stop> {
+    let header = rw.intern(dump.ir.str(dump.header));
+    let why = "The log now shows only a loop, whose header its dump calls {0}.";
+    rw.step(&DUMP_SCOPE, function, why, &[Arg::Code(header)])
+}
+
+/// What a dump calls the unnamed values and blocks that the loop uses and does not define.
+fn outer_numbers(
+    dialect: &dyn Dialect,
+    ir: &Store,
+    cover: &Cover,
+    numbers: &NodeMap<usize>,
+    dump: &LoopDump,
+) -> NodeMap<String> {
+    let covered: NodeSet = definitions(dialect, ir, &cover.blocks).collect();
+    let is_outer = |node: &NodeId| numbers.contains_key(node) && !covered.contains(node);
+    // Instructions that have stayed use the same values. The most frequent reading wins.
+    let mut votes = FxHashMap::<(NodeId, usize), usize>::default();
+    for (was, is) in cover.paired_uses(dialect, ir, dump) {
+        let claim = ir.target(was).filter(is_outer).zip(number(&dump.ir, is));
+        if let (Some(claim), None) = (claim, dump.ir.target(is)) {
+            *votes.entry(claim).or_default() += 1;
+        }
+    }
+    let mut votes = Vec::from_iter(votes);
+    votes.sort_unstable_by_key(|&(claim, count)| (std::cmp::Reverse(count), claim));
+
+    // If the loop starts at the number that it had, nothing above it has shifted, and a change of
+    // number there is a change of operand.
+    let old_start = covered
+        .iter()
+        .filter_map(|node| numbers.get(node).copied())
+        .min();
+    let new_start = definitions(dialect, &dump.ir, &[dump.function])
+        .filter_map(|node| number(&dump.ir, node))
+        .min();
+    let unshifted = if old_start == new_start {
+        old_start.unwrap_or(0)
+    } else {
+        0
+    };
+    let above = numbers.iter().map(|(&node, &number)| (node, number));
+    let claims = above.filter(|&(_, number)| number < unshifted);
+
+    let (mut names, mut taken) = (NodeMap::default(), FxHashSet::default());
+    for (node, number) in claims.chain(votes.into_iter().map(|(claim, _)| claim)) {
+        if !names.contains_key(&node) && taken.insert(number) {
+            names.insert(node, format!("%{number}"));
+        }
+    }
+    names
+}

@@ -1,0 +1,121 @@
+//! The single rewrites of a pass run, which a compiler shows when it is stopped after each.
+
+use super::Log;
+use super::index::{Effect, Snapshot};
+use crate::ir::{Arg, Dialect, NodeId, Rewriter, Rule, RuleKind, Shape, print};
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+static NO_MATCH: Rule = Rule {
+    name: "no-match",
+    kind: RuleKind::Decline,
+    summary: "The compiler tried one of its patterns on an operation, and changed nothing.",
+    before: "",
+    after: "",
+};
+
+/// One rewrite that the compiler made.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rewrite {
+    /// The function after it. If that means the same as before, there is no step.
+    pub text: String,
+    /// The compiler's own name for it, such as a pattern's.
+    pub rule: Option<String>,
+    /// What the compiler tried in vain just before it.
+    pub declined: Vec<Attempt>,
+}
+
+/// A pattern that was tried, and did not match.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attempt {
+    /// The pattern's name.
+    pub pattern: String,
+    /// The operation that it was tried on, as the function prints it. Its first line is enough.
+    pub operation: String,
+}
+
+/// What tells a pass run from all others, in the compiler's terms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Identity<'a> {
+    /// The pass, as the log names it.
+    pub pass: &'a str,
+    /// The function, as the log names it, or nothing for the rest of a module.
+    pub symbol: &'a str,
+    /// The name of the function's IR.
+    pub dialect: &'static str,
+    /// How many earlier runs of this pass on this function the log shows.
+    pub occurrence: usize,
+}
+
+impl Log {
+    /// Which run of which pass on which function this is.
+    pub fn identity(&self, pass_run: usize) -> Identity<'_> {
+        let run = &self.runs[pass_run];
+        let unit = &self.units[run.unit as usize];
+        let earlier = unit.pass_runs_before(pass_run);
+        Identity {
+            pass: &run.pass,
+            symbol: &unit.name,
+            dialect: unit.dialect.name(),
+            occurrence: earlier
+                .filter(|&other| self.runs[other].pass == run.pass)
+                .count(),
+        }
+    }
+
+    /// The function as it was dumped before a pass run, and after it. A text is empty where there
+    /// is no function, or none has been dumped yet.
+    pub fn texts(&self, pass_run: usize) -> Result<[String; 2]> {
+        let unit = self.runs[pass_run].unit as usize;
+        let code = |time| anyhow::Ok(self.dump_before(unit, time)?.code);
+        Ok([code(pass_run)?, code(pass_run + 1)?])
+    }
+
+    /// Makes each rewrite one step of a pass run, in place of those given earlier. What is left
+    /// between the last one and the pass's dump is inferred.
+    pub fn set_rewrites(&mut self, pass_run: usize, rewrites: Vec<Rewrite>) {
+        self.runs[pass_run].rewrites = rewrites;
+        self.invalidate(pass_run);
+    }
+
+    /// The rewrites that a pass run has been given.
+    pub fn rewrites(&self, pass_run: usize) -> &[Rewrite] {
+        &self.runs[pass_run].rewrites
+    }
+
+    /// A unit as it stands before a pass run, which may be one of another unit.
+    pub(super) fn dump_before(&self, unit: usize, pass_run: usize) -> Result<Snapshot<String>> {
+        for earlier in self.units[unit].pass_runs_before(pass_run) {
+            match self.runs[earlier].effect {
+                Effect::Nothing => {}
+                Effect::Vanishes => break,
+                Effect::Loop(_) => bail!("the log shows only a loop of the function here"),
+                Effect::First(dump) | Effect::Defined(dump) | Effect::Becomes(dump) => {
+                    return dump.try_map(|text| self.archive.read(text));
+                }
+            }
+        }
+        Ok(Snapshot::default())
+    }
+}
+
+/// Records each attempt as a declined rewrite of its operation.
+pub(super) fn decline(rw: &mut Rewriter, dialect: &dyn Dialect, attempts: &[Attempt]) {
+    if attempts.is_empty() {
+        return;
+    }
+    let first_line = |text: &str| text.trim().lines().next().unwrap_or_default().to_owned();
+    let statements = rw
+        .subtree(rw.root())
+        .filter(|&node| dialect.shape(rw, node) == Shape::Statement);
+    let lines: Vec<(String, NodeId)> = statements
+        .map(|node| (first_line(&print(dialect, rw, node)), node))
+        .collect();
+    for Attempt { pattern, operation } in attempts {
+        let operation = first_line(operation);
+        let found = lines.iter().find(|(line, _)| *line == operation);
+        let subject = found.map_or(rw.root(), |&(_, node)| node);
+        let why = "{0} was tried, and did not match.";
+        rw.decline(&NO_MATCH, subject, None, why, &[Arg::Text(pattern)]);
+    }
+}
