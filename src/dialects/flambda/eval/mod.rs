@@ -98,18 +98,24 @@ fn imports(ir: &Store) -> impl Iterator<Item = &str> {
         .filter(|name| !name.starts_with(PREDEFINED))
 }
 
-fn functions(ir: &Store) -> impl Iterator<Item = (NodeId, Function)> + '_ {
-    let nodes = ir
-        .subtree(ir.root())
-        .filter(|&node| Kind::of(ir, node) == Kind::Function);
-    nodes.map(|node| (node, Function::of(ir, node)))
+/// The nodes outside the bodies of all functions, in text order.
+fn top_level(ir: &Store) -> impl Iterator<Item = NodeId> + '_ {
+    std::iter::successors(Some(ir.root()), |&node| match Kind::of(ir, node) {
+        Kind::Function => ir.skipping(node, ir.root()),
+        _ => ir.following(node, ir.root()),
+    })
 }
 
 fn callable(ir: &Store, name: &str, given: usize) -> Result<NodeId, String> {
     let symbol = ir.find(name);
-    let found = functions(ir).find(|(_, function)| Some(ir.text(function.name)) == symbol);
-    let (node, function) = found
+    let is_named = |&node: &NodeId| {
+        Kind::of(ir, node) == Kind::Function && Some(ir.text(Function::of(ir, node).name)) == symbol
+    };
+    // A check calls only top-level functions, and most of a program is inside those.
+    let found = top_level(ir).chain(ir.subtree(ir.root())).find(is_named);
+    let node = found
         .ok_or_else(|| format!("{name} is no function here; top-level code runs without -f"))?;
+    let function = Function::of(ir, node);
     let arity = function.params.iter(ir).count();
     let set = Set::of(ir, parent(ir, node));
     let is_nested = || {

@@ -3,18 +3,23 @@
 //! Only top-level functions are called directly. Passes change what an inner function captures, so it runs when its
 //! maker calls it or lets it escape.
 
-use super::imports;
+use super::{imports, top_level};
 use crate::dialects::flambda::term::{Function, Kind, Set, parent};
 use crate::ir::{Call, NodeId, Store};
 
 /// The most runs of one function.
 const SEEDS: usize = 8;
-/// A run starts by looking for its function, so the runs of a large program share this many looks at a node.
+/// A run starts by looking through the top level for its function, so the runs of a large program share this many looks at a node.
 const LOOKS: usize = 20_000_000;
 
 pub(in super::super) fn test_inputs(ir: &Store) -> Vec<Call> {
-    let functions = entry_points(ir);
-    let runs = (LOOKS / ir.id_bound()).max(SEEDS);
+    let is_called =
+        |&node: &NodeId| Kind::of(ir, node) == Kind::Function && is_entry_point(ir, node);
+    let functions: Vec<Function> = top_level(ir)
+        .filter(is_called)
+        .map(|node| Function::of(ir, node))
+        .collect();
+    let runs = (LOOKS / top_level(ir).count()).max(SEEDS);
     let seeds = (runs / functions.len().max(1)).clamp(1, SEEDS);
     let seeded = |function: Option<&str>, arity: usize, round: usize| Call {
         function: function.map(str::to_owned),
@@ -37,20 +42,6 @@ pub(in super::super) fn test_inputs(ir: &Store) -> Vec<Call> {
         calls.extend((0..seeds).map(|round| seeded(Some(name), arity, round)));
     }
     calls
-}
-
-/// The functions outside all others that any code may call with any arguments.
-fn entry_points(ir: &Store) -> Vec<Function> {
-    let (mut found, mut pending) = (Vec::new(), vec![ir.root()]);
-    while let Some(node) = pending.pop() {
-        match Kind::of(ir, node) {
-            Kind::Function if is_entry_point(ir, node) => found.push(Function::of(ir, node)),
-            Kind::Function => {}
-            _ => pending.extend(ir.children(node)),
-        }
-    }
-    found.reverse();
-    found
 }
 
 /// A function that only its own set calls may lose parameters, and a specialised argument is not free to vary.
