@@ -38,7 +38,7 @@ export default grammar({
     keyword: (_) =>
       token(
         choice(
-          /sil_[a-z_]+|@[A-Za-z_]+/,
+          /sil_[a-z_]+|[@#][A-Za-z_]+/,
           ...`import typealias struct enum class actor protocol extension func var let subscript macro operator
               precedencegroup prefix infix postfix public package open internal fileprivate private final indirect
               distributed nonisolated dynamic weak unowned`.split(/\s+/),
@@ -52,12 +52,15 @@ export default grammar({
         repeat($.attribute),
         field('name', $.symbol),
         field('type', alias($._annotation, $.type)),
-        optional(seq('{', repeat($.effect), repeat($.block), '}')),
+        optional(seq('{', repeat($.effect), optional(alias($.unlabelled_block, $.block)), repeat($.block), '}')),
       ),
 
     effect: (_) => /\[[^\]\n]*\]/,
 
     block: ($) => seq($.label, optional(seq('(', optional(list($.argument)), ')')), ':', repeat($.instruction)),
+
+    // The entry block needs no label if it has no arguments.
+    unlabelled_block: ($) => repeat1($.instruction),
 
     argument: ($) => seq($.value, ':', repeat(alias($.symbol, $.ownership)), $.type),
 
@@ -92,17 +95,20 @@ export default grammar({
         $.operator,
         seq('(', optional($._pieces), ')'),
         seq('{', optional($._pieces), '}'),
+        // A clause that holds operands, such as `[tail_elems $T * %n]`. One that holds none is an attribute.
+        seq('[', optional($._pieces), ']'),
       ),
 
     value: (_) => /%[A-Za-z0-9_]+/,
-    symbol: (_) => token(seq('@', choice(/[A-Za-z0-9_$.\u{80}-\u{10FFFF}]+/u, string))),
-    member: (_) => token(seq('#', repeat1(choice(/[A-Za-z0-9_$.!`\u{80}-\u{10FFFF}]/u, string)))),
+    symbol: (_) => token(seq(/@[ \t]*/, choice(/[A-Za-z0-9_$.\u{80}-\u{10FFFF}]+/u, string))),
+    member: (_) => token(seq(/##?/, repeat1(choice(/[A-Za-z0-9_$.!`\u{80}-\u{10FFFF}]/u, string)))),
     attribute: (_) => token(seq('[', repeat(choice(/[^\[\]"%\n]/, string, /\[[^\[\]"%\n]*\]/)), ']')),
-    string: (_) => string,
+    string: (_) => token(choice(string, /"""([^"]|"[^"]|""[^"])*"""/)),
     number: (_) => /-?[0-9][0-9A-Za-z_.]*/,
     word: (_) => name,
     location: (_) => token(choice(seq(loc, optional(scope)), scope)),
-    operator: (_) => /->|[.;&?!*~=+-]/,
+    // `%$0` is no value: it is the position of a key path's operand.
+    operator: (_) => /->|%\$[0-9]+|[.;&?!*~=+|^-]/,
     comment: (_) => /\/\/[^\n]*|\/\*([^*]|\*+[^*\/])*\*+\//,
   },
 });

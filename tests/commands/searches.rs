@@ -164,10 +164,8 @@ fn searches_agree_on_real_compiler_output() {
     for (folder, ending) in folders {
         for path in common::corpus_files(folder, ending) {
             let name = path.display().to_string();
-            let Ok(mut trace) = Request::default().load(&Source::new(&name, &common::read(&path)))
-            else {
-                continue;
-            };
+            let source = Source::new(&name, &common::read(&path));
+            let mut trace = Request::default().load(&source).unwrap();
             let last = trace.len();
             assert_named_searches_agree(&name, &mut trace, &[last]);
             assert_text_searches_agree(&name, &mut trace, 2);

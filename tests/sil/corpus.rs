@@ -1,8 +1,8 @@
 //! The real compiler's input and output.
 
-use super::{AT_USE, LOWER, faults, first_broken_step, parse, reprint};
+use super::{AT_USE, LOWER, assert_same_meaning, faults, first_broken_step, parse, reprint};
 use crate::common::{self, assert_same_ir, corpus_files, irstep, read};
-use irstep::ir::{Stage, Store};
+use irstep::ir::Stage;
 use std::path::Path;
 
 fn name(path: &Path) -> &str {
@@ -23,39 +23,6 @@ fn expected(name: &str) -> String {
 
 fn case(name: &str, actual: String, expected: String) -> (String, [String; 3]) {
     (name.to_owned(), [String::new(), actual, expected])
-}
-
-/// What comparisons see of each node: all but names and notes.
-fn meaning(ir: &Store) -> Vec<String> {
-    let numbers: std::collections::HashMap<_, _> = ir.subtree(ir.root()).zip(0..).collect();
-    let describe = |node| {
-        let is_named = matches!(
-            super::sil().shape(ir, node),
-            irstep::ir::Shape::Binder | irstep::ir::Shape::Block
-        );
-        let text = if is_named || ir.target(node).is_some() {
-            ""
-        } else {
-            ir.str(ir.text(node))
-        };
-        format!(
-            "{} {text} {} {:?}",
-            ir.kind(node),
-            ir.str(ir.extra(node)),
-            ir.target(node).map(|target| numbers[&target])
-        )
-    };
-    ir.subtree(ir.root()).map(describe).collect()
-}
-
-fn assert_same_meaning(name: &str, actual: &str, expected: &str) {
-    let (actual, expected) = (meaning(&parse(actual)), meaning(&parse(expected)));
-    assert_eq!(
-        actual.iter().zip(&expected).find(|(a, b)| a != b),
-        None,
-        "{name}"
-    );
-    assert_eq!(actual.len(), expected.len(), "{name}");
 }
 
 #[test]

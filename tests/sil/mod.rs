@@ -5,6 +5,7 @@ mod generated;
 mod lowering;
 mod reading;
 mod simulator;
+mod swiftc;
 mod verifier;
 mod wide;
 
@@ -87,4 +88,37 @@ fn declined(trace: &Trace) -> Vec<String> {
     let all = trace.journal().declined().iter();
     all.map(|declined| format!("{} {}", declined.rule.name, trace.ir().str(declined.label)))
         .collect()
+}
+
+/// What comparisons see of each node: all but names and notes.
+fn meaning(ir: &Store) -> Vec<String> {
+    let numbers: std::collections::HashMap<_, _> = ir.subtree(ir.root()).zip(0..).collect();
+    let describe = |node| {
+        let is_named = matches!(
+            sil().shape(ir, node),
+            irstep::ir::Shape::Binder | irstep::ir::Shape::Block
+        );
+        let text = if is_named || ir.target(node).is_some() {
+            ""
+        } else {
+            ir.str(ir.text(node))
+        };
+        format!(
+            "{} {text} {} {:?}",
+            ir.kind(node),
+            ir.str(ir.extra(node)),
+            ir.target(node).map(|target| numbers[&target])
+        )
+    };
+    ir.subtree(ir.root()).map(describe).collect()
+}
+
+fn assert_same_meaning(name: &str, actual: &str, expected: &str) {
+    let (actual, expected) = (meaning(&parse(actual)), meaning(&parse(expected)));
+    assert_eq!(
+        actual.iter().zip(&expected).find(|(a, b)| a != b),
+        None,
+        "{name}"
+    );
+    assert_eq!(actual.len(), expected.len(), "{name}");
 }

@@ -1,6 +1,6 @@
 //! Parsing and printing.
 
-use super::{module, parse, reprint, sil};
+use super::{assert_same_meaning, meaning, module, parse, reprint, sil};
 use crate::common::irstep;
 use irstep::ir::{Shape, summary};
 use tree_sitter::{Parser, Query, QueryCursor, StreamingIterator};
@@ -58,6 +58,128 @@ fn unknown_instructions_keep_their_uses_and_successors() {
             .collect::<Vec<_>>(),
         [0, 1, 1, 0, 1, 0]
     );
+}
+
+#[test]
+fn a_clause_keeps_its_text_and_its_operands() {
+    for instruction in [
+        "%r = alloc_ref [stack] [tail_elems $Int * %a : $Builtin.Word] $Buffer",
+        "%r = keypath $KeyPath<S, Int>, (root $S; gettable_property $Int, id ##S.x, indices [%$0 : $Int : $Int]) (%a)",
+        "%r = not_invented [with [nested %a] | 2] $AD__$s1f",
+        "%r = apply undef(%a) : $@convention (thin) (Int) -> _scope(0) @owned Window",
+    ] {
+        let text = format!(
+            "sil @f : $(Int) -> () {{\nbb0(%a : $Int):\n  {instruction}\n  unreachable\n}}\n"
+        );
+        assert_eq!(reprint(&text), text);
+        let ir = parse(&text);
+        let binder = |&node: &_| sil().shape(&ir, node) == Shape::Binder;
+        let argument = ir.subtree(ir.root()).find(binder).unwrap();
+        assert_eq!(ir.uses(argument).count(), 1, "{instruction}");
+    }
+}
+
+#[test]
+fn loose_spellings_mean_what_the_compiler_prints() {
+    for (loose, printed) in [
+        (
+            "sil @f : $() -> () {\n  br bb0\nbb0:\n  unreachable\n}",
+            "sil @f : $() -> () {\nbb0:\n  br bb1\nbb1:\n  unreachable\n}",
+        ),
+        (
+            "sil @ f : $@convention (thin) <T> (Int, // c\n T /* d */) -> @\nout T",
+            "sil @f : $@convention(thin) <T> (Int, T) -> @out T",
+        ),
+        (
+            "sil @f : $() -> () {\nspecify_test \"\"\"\n  a\n  %b\n\"\"\"\n}",
+            "sil @f : $() -> () {\nspecify_test \"a %b\"\n}",
+        ),
+        (
+            "sil @f : $() -> () {\n%s = alloc_stack $Int, name \"s\"\n}",
+            "sil @f : $() -> () {\n%0 = alloc_stack $Int, name \"s\", type $Int\n}",
+        ),
+        (
+            "sil_global @g : $Int = {\n%a = metatype $T\n}",
+            "sil_global @g : $Int = {\n%0 = metatype $T, loc \"a\":1:2, scope 1\n}",
+        ),
+        (
+            "@frozen\npublic struct S<T: P>\n{ var x: T; func f() -> () }",
+            "sil_stage raw\nimport Swift\n@frozen public struct S<T> where T : P {\n@_hasStorage var x: T { get set }\nfunc f()\ninit(x: T)\n}",
+        ),
+    ] {
+        assert_same_meaning(loose, loose, printed);
+    }
+}
+
+#[test]
+fn what_stands_outside_the_code_counts() {
+    for (template, one, other) in [
+        ("sil_stage ?", "raw", "canonical"),
+        ("import ?", "Swift", "Foundation"),
+        ("func f(_ x: ?)", "Int", "Bool"),
+        ("typealias Unused = ?", "Int", "Bool"),
+        ("? class C {}", "final", "open"),
+        ("struct S<T> where T : ? {}", "P", "Q"),
+        ("struct S { var x: Int; init(x: ?) }", "Int", "Bool"),
+        ("struct S { var x: Int ? }", "", "{ get set }"),
+        (
+            "sil @f : $(@in Int) -> () {\n[%0: ? v**]\n}",
+            "read",
+            "write",
+        ),
+        (
+            "sil @f : $() -> () {\n%s = alloc_stack $Int, name \"s\", type $?\n}",
+            "Int",
+            "Bool",
+        ),
+    ] {
+        let [one, other] = [one, other].map(|word| meaning(&parse(&template.replace('?', word))));
+        assert_ne!(one, other, "{template}");
+    }
+}
+
+#[test]
+fn nothing_below_the_first_declaration_is_skipped() {
+    let text = "protocol P {}\nsil_witness_table S: P module main\nsil @f : $() -> ()\n";
+    assert_eq!(irstep(&["run", "-p", "none", "-"], text).out, text);
+    let run = irstep(&["run", "-"], text.replace("sil_witness_table", "garbage"));
+    assert!(run.code == 2 && run.err.contains(":2:"), "{}", run.err);
+}
+
+#[test]
+fn an_instruction_knows_the_calls_that_it_was_inlined_through() {
+    let text = r#"sil_scope 1 { loc "a.swift":1:6 parent @f : $() -> () }
+sil_scope 2 { loc "a.swift":2:3 parent 1 }
+sil_scope 3 { loc "b.swift":7:6 parent @g : $() -> () inlined_at 2 }
+sil_scope 4 { loc "b.swift":8:5 parent 3 inlined_at 2 }
+sil_scope 5 { parent @h : $() -> () inlined_at 4 }
+sil @f : $() -> () {
+bb0:
+  %0 = tuple (), loc "c.swift":4:9, scope 5
+  %1 = tuple (), loc * "<compiler-generated>":0:0, scope 3
+  %2 = tuple ()
+  return %2 : $(), loc "a.swift":3:1, scope 1
+}
+"#;
+    assert_eq!(reprint(text), text);
+    let ir = parse(text);
+    let entry = ir.first(sil().functions(&ir)[0]).unwrap();
+    let stacks = ir.children(entry).map(|instruction| {
+        let frames = sil()
+            .locations()
+            .unwrap()
+            .stack(&ir, instruction)
+            .into_iter();
+        let frames = frames.map(|frame| format!("{}:{}:{}", frame.file, frame.line, frame.column));
+        frames.collect::<Vec<_>>().join(" ")
+    });
+    let expected = [
+        "c.swift:4:9 b.swift:8:5 a.swift:2:3",
+        "a.swift:2:3",
+        "",
+        "a.swift:3:1",
+    ];
+    assert_eq!(stacks.collect::<Vec<_>>(), expected);
 }
 
 #[test]
@@ -141,6 +263,8 @@ fn damaged_text_never_panics() {
         .map(|e| e.text)
         .chain([TRICKY])
         .collect();
+    texts.iter().for_each(|text| _ = parse(text));
+    let mut read = 0;
     for _ in 0..1500 {
         let mut words: Vec<&str> = texts[random.usize(..texts.len())]
             .split_inclusive([' ', '\n', '(', '<', '$'])
@@ -150,7 +274,15 @@ fn damaged_text_never_panics() {
             words[at] = if random.bool() { "" } else { words[other] };
         }
         let text = words.concat();
-        let Ok(ir) = sil().parse(&text) else { continue };
+        let ir = match sil().parse(&text) {
+            Ok(ir) => ir,
+            Err(error) => {
+                assert!(text.is_char_boundary(error.offset), "{error:?} in\n{text}");
+                assert!(!error.message.is_empty(), "{text}");
+                continue;
+            }
+        };
+        read += 1;
         reprint(&irstep::ir::print(sil(), &ir, ir.root()));
         if super::faults(&ir, irstep::ir::Stage::Input).is_empty()
             && sil().recognise(&text) == Some(0)
@@ -162,6 +294,7 @@ fn damaged_text_never_panics() {
             );
         }
     }
+    assert!(read > 500, "only {read} of the damaged texts were read");
 }
 
 #[test]

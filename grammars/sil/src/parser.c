@@ -7,14 +7,14 @@
 #endif
 
 #define LANGUAGE_VERSION 15
-#define STATE_COUNT 113
+#define STATE_COUNT 134
 #define LARGE_STATE_COUNT 2
-#define SYMBOL_COUNT 47
+#define SYMBOL_COUNT 50
 #define ALIAS_COUNT 1
-#define TOKEN_COUNT 31
+#define TOKEN_COUNT 33
 #define EXTERNAL_TOKEN_COUNT 10
 #define FIELD_COUNT 2
-#define MAX_ALIAS_SEQUENCE_LENGTH 9
+#define MAX_ALIAS_SEQUENCE_LENGTH 10
 #define MAX_RESERVED_WORD_SET_SIZE 0
 #define PRODUCTION_ID_COUNT 6
 #define SUPERTYPE_COUNT 0
@@ -30,43 +30,46 @@ enum ts_symbol_identifiers {
   anon_sym_COMMA = 8,
   anon_sym_RPAREN = 9,
   anon_sym_COLON = 10,
-  sym_value = 11,
-  sym_symbol = 12,
-  sym_member = 13,
-  sym_attribute = 14,
-  sym_string = 15,
-  sym_number = 16,
-  sym_word = 17,
-  sym_location = 18,
-  sym_operator = 19,
-  sym_comment = 20,
-  sym_type = 21,
-  sym__annotation = 22,
-  sym__assigned_opcode = 23,
-  sym_generics = 24,
-  sym_label = 25,
-  sym_opcode = 26,
-  sym_result = 27,
-  sym__results = 28,
-  sym__declaration_rest = 29,
-  sym__error = 30,
-  sym_module = 31,
-  sym_declaration = 32,
-  sym_function = 33,
-  sym_block = 34,
-  sym_argument = 35,
-  sym_instruction = 36,
-  aux_sym__pieces = 37,
-  aux_sym_module_repeat1 = 38,
-  aux_sym_function_repeat1 = 39,
-  aux_sym_function_repeat2 = 40,
-  aux_sym_function_repeat3 = 41,
-  aux_sym_block_repeat1 = 42,
-  aux_sym_block_repeat2 = 43,
-  aux_sym_argument_repeat1 = 44,
-  aux_sym_instruction_repeat1 = 45,
-  aux_sym_instruction_repeat2 = 46,
-  alias_sym_ownership = 47,
+  anon_sym_LBRACK = 11,
+  anon_sym_RBRACK = 12,
+  sym_value = 13,
+  sym_symbol = 14,
+  sym_member = 15,
+  sym_attribute = 16,
+  sym_string = 17,
+  sym_number = 18,
+  sym_word = 19,
+  sym_location = 20,
+  sym_operator = 21,
+  sym_comment = 22,
+  sym_type = 23,
+  sym__annotation = 24,
+  sym__assigned_opcode = 25,
+  sym_generics = 26,
+  sym_label = 27,
+  sym_opcode = 28,
+  sym_result = 29,
+  sym__results = 30,
+  sym__declaration_rest = 31,
+  sym__error = 32,
+  sym_module = 33,
+  sym_declaration = 34,
+  sym_function = 35,
+  sym_block = 36,
+  sym_unlabelled_block = 37,
+  sym_argument = 38,
+  sym_instruction = 39,
+  aux_sym__pieces = 40,
+  aux_sym_module_repeat1 = 41,
+  aux_sym_function_repeat1 = 42,
+  aux_sym_function_repeat2 = 43,
+  aux_sym_function_repeat3 = 44,
+  aux_sym_block_repeat1 = 45,
+  aux_sym_block_repeat2 = 46,
+  aux_sym_argument_repeat1 = 47,
+  aux_sym_instruction_repeat1 = 48,
+  aux_sym_instruction_repeat2 = 49,
+  alias_sym_ownership = 50,
 };
 
 static const char * const ts_symbol_names[] = {
@@ -81,6 +84,8 @@ static const char * const ts_symbol_names[] = {
   [anon_sym_COMMA] = ",",
   [anon_sym_RPAREN] = ")",
   [anon_sym_COLON] = ":",
+  [anon_sym_LBRACK] = "[",
+  [anon_sym_RBRACK] = "]",
   [sym_value] = "value",
   [sym_symbol] = "symbol",
   [sym_member] = "member",
@@ -105,6 +110,7 @@ static const char * const ts_symbol_names[] = {
   [sym_declaration] = "declaration",
   [sym_function] = "function",
   [sym_block] = "block",
+  [sym_unlabelled_block] = "block",
   [sym_argument] = "argument",
   [sym_instruction] = "instruction",
   [aux_sym__pieces] = "_pieces",
@@ -132,6 +138,8 @@ static const TSSymbol ts_symbol_map[] = {
   [anon_sym_COMMA] = anon_sym_COMMA,
   [anon_sym_RPAREN] = anon_sym_RPAREN,
   [anon_sym_COLON] = anon_sym_COLON,
+  [anon_sym_LBRACK] = anon_sym_LBRACK,
+  [anon_sym_RBRACK] = anon_sym_RBRACK,
   [sym_value] = sym_value,
   [sym_symbol] = sym_symbol,
   [sym_member] = sym_member,
@@ -156,6 +164,7 @@ static const TSSymbol ts_symbol_map[] = {
   [sym_declaration] = sym_declaration,
   [sym_function] = sym_function,
   [sym_block] = sym_block,
+  [sym_unlabelled_block] = sym_block,
   [sym_argument] = sym_argument,
   [sym_instruction] = sym_instruction,
   [aux_sym__pieces] = aux_sym__pieces,
@@ -213,6 +222,14 @@ static const TSSymbolMetadata ts_symbol_metadata[] = {
     .named = false,
   },
   [anon_sym_COLON] = {
+    .visible = true,
+    .named = false,
+  },
+  [anon_sym_LBRACK] = {
+    .visible = true,
+    .named = false,
+  },
+  [anon_sym_RBRACK] = {
     .visible = true,
     .named = false,
   },
@@ -312,6 +329,10 @@ static const TSSymbolMetadata ts_symbol_metadata[] = {
     .visible = true,
     .named = true,
   },
+  [sym_unlabelled_block] = {
+    .visible = true,
+    .named = true,
+  },
   [sym_argument] = {
     .visible = true,
     .named = true,
@@ -398,10 +419,10 @@ static const TSFieldMapEntry ts_field_map_entries[] = {
 static const TSSymbol ts_alias_sequences[PRODUCTION_ID_COUNT][MAX_ALIAS_SEQUENCE_LENGTH] = {
   [0] = {0},
   [4] = {
-    [0] = alias_sym_ownership,
+    [1] = sym_result,
   },
   [5] = {
-    [1] = sym_result,
+    [0] = alias_sym_ownership,
   },
 };
 
@@ -523,6 +544,27 @@ static const TSStateId ts_primary_state_ids[STATE_COUNT] = {
   [110] = 110,
   [111] = 111,
   [112] = 112,
+  [113] = 113,
+  [114] = 114,
+  [115] = 115,
+  [116] = 116,
+  [117] = 117,
+  [118] = 118,
+  [119] = 119,
+  [120] = 120,
+  [121] = 121,
+  [122] = 122,
+  [123] = 123,
+  [124] = 124,
+  [125] = 125,
+  [126] = 126,
+  [127] = 127,
+  [128] = 128,
+  [129] = 129,
+  [130] = 130,
+  [131] = 131,
+  [132] = 132,
+  [133] = 133,
 };
 
 static bool ts_lex(TSLexer *lexer, TSStateId state) {
@@ -530,111 +572,149 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
   eof = lexer->eof(lexer);
   switch (state) {
     case 0:
-      if (eof) ADVANCE(170);
+      if (eof) ADVANCE(177);
       ADVANCE_MAP(
         '"', 2,
-        '#', 7,
-        '%', 163,
-        '(', 180,
-        ')', 183,
-        ',', 182,
-        '-', 196,
-        '/', 12,
-        ':', 184,
-        '@', 8,
-        '[', 18,
-        'a', 36,
-        'c', 85,
-        'd', 68,
-        'e', 93,
-        'f', 69,
-        'i', 91,
-        'l', 58,
-        'm', 26,
-        'n', 108,
-        'o', 117,
-        'p', 27,
-        's', 72,
-        't', 156,
-        'u', 96,
-        'v', 23,
-        'w', 59,
-        '{', 177,
-        '}', 178,
+        '#', 10,
+        '%', 18,
+        '(', 188,
+        ')', 191,
+        ',', 190,
+        '-', 207,
+        '/', 19,
+        ':', 192,
+        '@', 13,
+        '[', 193,
+        ']', 194,
+        'a', 43,
+        'c', 92,
+        'd', 75,
+        'e', 100,
+        'f', 76,
+        'i', 98,
+        'l', 65,
+        'm', 33,
+        'n', 115,
+        'o', 124,
+        'p', 34,
+        's', 79,
+        't', 163,
+        'u', 103,
+        'v', 30,
+        'w', 66,
+        '{', 185,
+        '}', 186,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(0);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(202);
       if (lookahead == '!' ||
           lookahead == '&' ||
-          ('*' <= lookahead && lookahead <= '.') ||
-          lookahead == ';' ||
+          ('*' <= lookahead && lookahead <= ';') ||
           lookahead == '=' ||
           lookahead == '?' ||
-          lookahead == '~') ADVANCE(195);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(191);
+          lookahead == '^' ||
+          ('|' <= lookahead && lookahead <= '~')) ADVANCE(206);
       END_STATE();
     case 1:
       ADVANCE_MAP(
         '"', 2,
-        '#', 7,
-        '%', 163,
-        '(', 180,
-        ')', 183,
-        ',', 182,
-        '-', 196,
-        '/', 12,
-        ':', 184,
-        '@', 9,
-        '[', 11,
-        '{', 177,
-        '}', 178,
+        '#', 11,
+        '%', 18,
+        '(', 188,
+        ')', 191,
+        ',', 190,
+        '-', 207,
+        '/', 19,
+        ':', 192,
+        '@', 14,
+        '[', 193,
+        ']', 194,
+        '{', 185,
+        '}', 186,
       );
       if (('\t' <= lookahead && lookahead <= '\r') ||
           lookahead == ' ') SKIP(1);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(202);
       if (lookahead == '!' ||
           lookahead == '&' ||
-          ('*' <= lookahead && lookahead <= '.') ||
-          lookahead == ';' ||
+          ('*' <= lookahead && lookahead <= ';') ||
           lookahead == '=' ||
           lookahead == '?' ||
-          lookahead == '~') ADVANCE(195);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(191);
+          lookahead == '^' ||
+          ('|' <= lookahead && lookahead <= '~')) ADVANCE(206);
       if (lookahead > '@' &&
           (lookahead < '[' || '^' < lookahead) &&
           lookahead != '`' &&
-          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(192);
+          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(203);
       END_STATE();
     case 2:
-      if (lookahead == '"') ADVANCE(190);
-      if (lookahead == '\\') ADVANCE(164);
+      if (lookahead == '"') ADVANCE(201);
+      if (lookahead == '\\') ADVANCE(171);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(2);
+          lookahead != '\n') ADVANCE(5);
       END_STATE();
     case 3:
-      if (lookahead == '"') ADVANCE(188);
-      if (lookahead == '\\') ADVANCE(165);
+      if (lookahead == '"') ADVANCE(198);
+      if (lookahead == '\\') ADVANCE(172);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(3);
       END_STATE();
     case 4:
-      if (lookahead == '"') ADVANCE(186);
-      if (lookahead == '\\') ADVANCE(166);
+      if (lookahead == '"') ADVANCE(15);
+      if (lookahead == '\\') ADVANCE(174);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(4);
       END_STATE();
     case 5:
-      if (lookahead == '"') ADVANCE(16);
-      if (lookahead == '\\') ADVANCE(167);
+      if (lookahead == '"') ADVANCE(200);
+      if (lookahead == '\\') ADVANCE(171);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(5);
       END_STATE();
     case 6:
-      if (lookahead == '"') ADVANCE(11);
-      if (lookahead == '\\') ADVANCE(168);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(6);
+      if (lookahead == '"') ADVANCE(200);
+      if (lookahead != 0) ADVANCE(17);
       END_STATE();
     case 7:
+      if (lookahead == '"') ADVANCE(196);
+      if (lookahead == '\\') ADVANCE(173);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(7);
+      END_STATE();
+    case 8:
+      if (lookahead == '"') ADVANCE(23);
+      if (lookahead == '\\') ADVANCE(175);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(8);
+      END_STATE();
+    case 9:
+      if (lookahead == '"') ADVANCE(6);
+      if (lookahead != 0) ADVANCE(17);
+      END_STATE();
+    case 10:
+      if (lookahead == '"') ADVANCE(3);
+      if (lookahead == '#') ADVANCE(12);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(179);
+      if (lookahead > ' ' &&
+          (lookahead < '%' || '-' < lookahead) &&
+          lookahead != '/' &&
+          (lookahead < ':' || '_' < lookahead) &&
+          (lookahead < 'a' || 0x7f < lookahead)) ADVANCE(198);
+      END_STATE();
+    case 11:
+      if (lookahead == '"') ADVANCE(3);
+      if (lookahead == '#') ADVANCE(12);
+      if (lookahead > ' ' &&
+          (lookahead < '%' || '-' < lookahead) &&
+          lookahead != '/' &&
+          (lookahead < ':' || '@' < lookahead) &&
+          (lookahead < '[' || '^' < lookahead) &&
+          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(198);
+      END_STATE();
+    case 12:
       if (lookahead == '"') ADVANCE(3);
       if (lookahead > ' ' &&
           lookahead != '"' &&
@@ -643,669 +723,710 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != '/' &&
           (lookahead < ':' || '@' < lookahead) &&
           (lookahead < '[' || '^' < lookahead) &&
-          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(188);
+          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(198);
       END_STATE();
-    case 8:
-      if (lookahead == '"') ADVANCE(4);
+    case 13:
+      if (lookahead == '"') ADVANCE(7);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(14);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(173);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(181);
       if (lookahead > '#' &&
           (lookahead < '%' || '-' < lookahead) &&
           lookahead != '/' &&
-          (lookahead < ':' || 0x7f < lookahead)) ADVANCE(187);
+          (lookahead < ':' || 0x7f < lookahead)) ADVANCE(197);
       END_STATE();
-    case 9:
-      if (lookahead == '"') ADVANCE(4);
+    case 14:
+      if (lookahead == '"') ADVANCE(7);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(14);
       if (lookahead > '#' &&
           (lookahead < '%' || '-' < lookahead) &&
           lookahead != '/' &&
           (lookahead < ':' || '@' < lookahead) &&
           (lookahead < '[' || '^' < lookahead) &&
           lookahead != '`' &&
-          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(187);
-      END_STATE();
-    case 10:
-      if (lookahead == '"') ADVANCE(5);
-      if (lookahead == '\t' ||
-          lookahead == ' ' ||
-          lookahead == '*') ADVANCE(10);
-      END_STATE();
-    case 11:
-      if (lookahead == '"') ADVANCE(6);
-      if (lookahead == '[') ADVANCE(19);
-      if (lookahead == ']') ADVANCE(189);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '%') ADVANCE(11);
-      END_STATE();
-    case 12:
-      if (lookahead == '*') ADVANCE(14);
-      if (lookahead == '/') ADVANCE(198);
-      END_STATE();
-    case 13:
-      if (lookahead == '*') ADVANCE(13);
-      if (lookahead == '/') ADVANCE(197);
-      if (lookahead != 0) ADVANCE(14);
-      END_STATE();
-    case 14:
-      if (lookahead == '*') ADVANCE(13);
-      if (lookahead != 0) ADVANCE(14);
+          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(197);
       END_STATE();
     case 15:
-      if (lookahead == '/') ADVANCE(12);
-      if (lookahead == '@') ADVANCE(9);
-      if (lookahead == '[') ADVANCE(11);
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') SKIP(15);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(176);
+      if (lookahead == '"') ADVANCE(4);
+      if (lookahead == '[') ADVANCE(25);
+      if (lookahead == ']') ADVANCE(199);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '%') ADVANCE(15);
       END_STATE();
     case 16:
-      if (lookahead == ':') ADVANCE(159);
+      if (lookahead == '"') ADVANCE(8);
+      if (lookahead == '\t' ||
+          lookahead == ' ' ||
+          lookahead == '*') ADVANCE(16);
       END_STATE();
     case 17:
-      if (lookahead == ':') ADVANCE(160);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(17);
+      if (lookahead == '"') ADVANCE(9);
+      if (lookahead != 0) ADVANCE(17);
       END_STATE();
     case 18:
-      if (lookahead == ']') ADVANCE(179);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(18);
+      if (lookahead == '$') ADVANCE(166);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
       END_STATE();
     case 19:
-      if (lookahead == ']') ADVANCE(11);
+      if (lookahead == '*') ADVANCE(21);
+      if (lookahead == '/') ADVANCE(210);
+      END_STATE();
+    case 20:
+      if (lookahead == '*') ADVANCE(20);
+      if (lookahead == '/') ADVANCE(209);
+      if (lookahead != 0) ADVANCE(21);
+      END_STATE();
+    case 21:
+      if (lookahead == '*') ADVANCE(20);
+      if (lookahead != 0) ADVANCE(21);
+      END_STATE();
+    case 22:
+      if (lookahead == '/') ADVANCE(19);
+      if (lookahead == '@') ADVANCE(14);
+      if (lookahead == '[') ADVANCE(15);
+      if (('\t' <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') SKIP(22);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(184);
+      END_STATE();
+    case 23:
+      if (lookahead == ':') ADVANCE(167);
+      END_STATE();
+    case 24:
+      if (lookahead == ':') ADVANCE(168);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(24);
+      END_STATE();
+    case 25:
+      if (lookahead == ']') ADVANCE(15);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '"' &&
           lookahead != '%' &&
-          lookahead != '[') ADVANCE(19);
-      END_STATE();
-    case 20:
-      if (lookahead == 'a') ADVANCE(145);
-      END_STATE();
-    case 21:
-      if (lookahead == 'a') ADVANCE(66);
-      END_STATE();
-    case 22:
-      if (lookahead == 'a') ADVANCE(136);
-      END_STATE();
-    case 23:
-      if (lookahead == 'a') ADVANCE(123);
-      END_STATE();
-    case 24:
-      if (lookahead == 'a') ADVANCE(92);
-      END_STATE();
-    case 25:
-      if (lookahead == 'a') ADVANCE(80);
+          lookahead != '[') ADVANCE(25);
       END_STATE();
     case 26:
-      if (lookahead == 'a') ADVANCE(41);
+      if (lookahead == ']') ADVANCE(187);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(26);
       END_STATE();
     case 27:
-      if (lookahead == 'a') ADVANCE(38);
-      if (lookahead == 'o') ADVANCE(137);
-      if (lookahead == 'r') ADVANCE(52);
-      if (lookahead == 'u') ADVANCE(33);
+      if (lookahead == 'a') ADVANCE(152);
       END_STATE();
     case 28:
-      if (lookahead == 'a') ADVANCE(82);
+      if (lookahead == 'a') ADVANCE(73);
       END_STATE();
     case 29:
-      if (lookahead == 'a') ADVANCE(133);
+      if (lookahead == 'a') ADVANCE(143);
       END_STATE();
     case 30:
-      if (lookahead == 'a') ADVANCE(148);
+      if (lookahead == 'a') ADVANCE(130);
       END_STATE();
     case 31:
-      if (lookahead == 'a') ADVANCE(88);
+      if (lookahead == 'a') ADVANCE(99);
       END_STATE();
     case 32:
-      if (lookahead == 'a') ADVANCE(147);
+      if (lookahead == 'a') ADVANCE(87);
       END_STATE();
     case 33:
-      if (lookahead == 'b') ADVANCE(86);
+      if (lookahead == 'a') ADVANCE(48);
       END_STATE();
     case 34:
-      if (lookahead == 'b') ADVANCE(140);
-      END_STATE();
-    case 35:
-      if (lookahead == 'b') ADVANCE(152);
-      END_STATE();
-    case 36:
-      if (lookahead == 'c') ADVANCE(145);
-      END_STATE();
-    case 37:
-      if (lookahead == 'c') ADVANCE(171);
-      END_STATE();
-    case 38:
-      if (lookahead == 'c') ADVANCE(81);
-      END_STATE();
-    case 39:
-      if (lookahead == 'c') ADVANCE(10);
-      END_STATE();
-    case 40:
-      if (lookahead == 'c') ADVANCE(141);
-      END_STATE();
-    case 41:
-      if (lookahead == 'c') ADVANCE(127);
-      END_STATE();
-    case 42:
-      if (lookahead == 'c') ADVANCE(115);
-      END_STATE();
-    case 43:
-      if (lookahead == 'c') ADVANCE(53);
-      if (lookahead == 'f') ADVANCE(71);
-      END_STATE();
-    case 44:
-      if (lookahead == 'c') ADVANCE(107);
-      END_STATE();
-    case 45:
-      if (lookahead == 'c') ADVANCE(55);
-      END_STATE();
-    case 46:
-      if (lookahead == 'c') ADVANCE(129);
-      END_STATE();
-    case 47:
-      if (lookahead == 'd') ADVANCE(77);
-      if (lookahead == 'f') ADVANCE(71);
-      if (lookahead == 't') ADVANCE(61);
-      END_STATE();
-    case 48:
-      if (lookahead == 'd') ADVANCE(171);
-      END_STATE();
-    case 49:
-      if (lookahead == 'd') ADVANCE(64);
-      END_STATE();
-    case 50:
-      if (lookahead == 'e') ADVANCE(171);
-      END_STATE();
-    case 51:
-      if (lookahead == 'e') ADVANCE(95);
-      END_STATE();
-    case 52:
-      if (lookahead == 'e') ADVANCE(43);
-      if (lookahead == 'i') ADVANCE(153);
-      if (lookahead == 'o') ADVANCE(146);
-      END_STATE();
-    case 53:
-      if (lookahead == 'e') ADVANCE(49);
-      END_STATE();
-    case 54:
-      if (lookahead == 'e') ADVANCE(157);
-      END_STATE();
-    case 55:
-      if (lookahead == 'e') ADVANCE(67);
-      END_STATE();
-    case 56:
-      if (lookahead == 'e') ADVANCE(48);
-      END_STATE();
-    case 57:
-      if (lookahead == 'e') ADVANCE(122);
-      END_STATE();
-    case 58:
-      if (lookahead == 'e') ADVANCE(141);
-      END_STATE();
-    case 59:
-      if (lookahead == 'e') ADVANCE(25);
-      END_STATE();
-    case 60:
-      if (lookahead == 'e') ADVANCE(101);
-      END_STATE();
-    case 61:
-      if (lookahead == 'e') ADVANCE(132);
-      END_STATE();
-    case 62:
-      if (lookahead == 'e') ADVANCE(31);
-      END_STATE();
-    case 63:
-      if (lookahead == 'e') ADVANCE(40);
-      END_STATE();
-    case 64:
-      if (lookahead == 'e') ADVANCE(102);
-      END_STATE();
-    case 65:
-      if (lookahead == 'f') ADVANCE(71);
-      END_STATE();
-    case 66:
-      if (lookahead == 'g') ADVANCE(50);
-      END_STATE();
-    case 67:
-      if (lookahead == 'g') ADVANCE(131);
-      END_STATE();
-    case 68:
-      if (lookahead == 'i') ADVANCE(135);
-      if (lookahead == 'y') ADVANCE(98);
-      END_STATE();
-    case 69:
-      if (lookahead == 'i') ADVANCE(87);
-      if (lookahead == 'u') ADVANCE(99);
-      END_STATE();
-    case 70:
-      if (lookahead == 'i') ADVANCE(153);
-      END_STATE();
-    case 71:
-      if (lookahead == 'i') ADVANCE(155);
-      END_STATE();
-    case 72:
-      if (lookahead == 'i') ADVANCE(83);
-      if (lookahead == 't') ADVANCE(124);
-      if (lookahead == 'u') ADVANCE(34);
-      END_STATE();
-    case 73:
-      if (lookahead == 'i') ADVANCE(35);
-      END_STATE();
-    case 74:
-      if (lookahead == 'i') ADVANCE(118);
-      END_STATE();
-    case 75:
-      if (lookahead == 'i') ADVANCE(139);
-      END_STATE();
-    case 76:
-      if (lookahead == 'i') ADVANCE(37);
-      END_STATE();
-    case 77:
-      if (lookahead == 'i') ADVANCE(130);
-      END_STATE();
-    case 78:
-      if (lookahead == 'i') ADVANCE(29);
-      END_STATE();
-    case 79:
-      if (lookahead == 'i') ADVANCE(112);
-      END_STATE();
-    case 80:
-      if (lookahead == 'k') ADVANCE(171);
-      END_STATE();
-    case 81:
-      if (lookahead == 'k') ADVANCE(21);
-      END_STATE();
-    case 82:
-      if (lookahead == 'l') ADVANCE(171);
-      END_STATE();
-    case 83:
-      if (lookahead == 'l') ADVANCE(175);
-      END_STATE();
-    case 84:
-      if (lookahead == 'l') ADVANCE(110);
-      if (lookahead == 's') ADVANCE(42);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(84);
-      END_STATE();
-    case 85:
-      if (lookahead == 'l') ADVANCE(22);
-      END_STATE();
-    case 86:
-      if (lookahead == 'l') ADVANCE(76);
-      END_STATE();
-    case 87:
-      if (lookahead == 'l') ADVANCE(57);
-      if (lookahead == 'n') ADVANCE(28);
-      END_STATE();
-    case 88:
-      if (lookahead == 'l') ADVANCE(78);
-      END_STATE();
-    case 89:
-      if (lookahead == 'l') ADVANCE(32);
-      END_STATE();
-    case 90:
-      if (lookahead == 'm') ADVANCE(171);
-      END_STATE();
-    case 91:
-      if (lookahead == 'm') ADVANCE(119);
-      if (lookahead == 'n') ADVANCE(47);
-      END_STATE();
-    case 92:
-      if (lookahead == 'm') ADVANCE(76);
-      END_STATE();
-    case 93:
-      if (lookahead == 'n') ADVANCE(149);
-      if (lookahead == 'x') ADVANCE(143);
-      END_STATE();
-    case 94:
-      if (lookahead == 'n') ADVANCE(171);
-      END_STATE();
-    case 95:
-      if (lookahead == 'n') ADVANCE(171);
-      if (lookahead == 'r') ADVANCE(20);
-      END_STATE();
-    case 96:
-      if (lookahead == 'n') ADVANCE(105);
-      END_STATE();
-    case 97:
-      if (lookahead == 'n') ADVANCE(75);
-      END_STATE();
-    case 98:
-      if (lookahead == 'n') ADVANCE(24);
-      END_STATE();
-    case 99:
-      if (lookahead == 'n') ADVANCE(37);
-      END_STATE();
-    case 100:
-      if (lookahead == 'n') ADVANCE(28);
-      END_STATE();
-    case 101:
-      if (lookahead == 'n') ADVANCE(138);
-      END_STATE();
-    case 102:
-      if (lookahead == 'n') ADVANCE(45);
-      END_STATE();
-    case 103:
-      if (lookahead == 'n') ADVANCE(56);
-      END_STATE();
-    case 104:
-      if (lookahead == 'o') ADVANCE(171);
-      END_STATE();
-    case 105:
-      if (lookahead == 'o') ADVANCE(154);
-      END_STATE();
-    case 106:
-      if (lookahead == 'o') ADVANCE(123);
-      END_STATE();
-    case 107:
-      if (lookahead == 'o') ADVANCE(82);
-      END_STATE();
-    case 108:
-      if (lookahead == 'o') ADVANCE(97);
-      END_STATE();
-    case 109:
-      if (lookahead == 'o') ADVANCE(150);
-      END_STATE();
-    case 110:
-      if (lookahead == 'o') ADVANCE(39);
-      END_STATE();
-    case 111:
-      if (lookahead == 'o') ADVANCE(125);
-      END_STATE();
-    case 112:
-      if (lookahead == 'o') ADVANCE(94);
-      END_STATE();
-    case 113:
-      if (lookahead == 'o') ADVANCE(89);
-      END_STATE();
-    case 114:
-      if (lookahead == 'o') ADVANCE(44);
-      END_STATE();
-    case 115:
-      if (lookahead == 'o') ADVANCE(120);
-      END_STATE();
-    case 116:
-      if (lookahead == 'p') ADVANCE(171);
-      END_STATE();
-    case 117:
-      if (lookahead == 'p') ADVANCE(51);
-      END_STATE();
-    case 118:
-      if (lookahead == 'p') ADVANCE(141);
-      END_STATE();
-    case 119:
-      if (lookahead == 'p') ADVANCE(111);
-      END_STATE();
-    case 120:
-      if (lookahead == 'p') ADVANCE(54);
-      END_STATE();
-    case 121:
-      if (lookahead == 'p') ADVANCE(62);
-      END_STATE();
-    case 122:
-      if (lookahead == 'p') ADVANCE(128);
-      END_STATE();
-    case 123:
-      if (lookahead == 'r') ADVANCE(171);
-      END_STATE();
-    case 124:
-      if (lookahead == 'r') ADVANCE(151);
-      END_STATE();
-    case 125:
-      if (lookahead == 'r') ADVANCE(141);
-      END_STATE();
-    case 126:
-      if (lookahead == 'r') ADVANCE(73);
-      END_STATE();
-    case 127:
-      if (lookahead == 'r') ADVANCE(104);
-      END_STATE();
-    case 128:
-      if (lookahead == 'r') ADVANCE(70);
-      END_STATE();
-    case 129:
-      if (lookahead == 'r') ADVANCE(74);
-      END_STATE();
-    case 130:
-      if (lookahead == 'r') ADVANCE(63);
-      END_STATE();
-    case 131:
-      if (lookahead == 'r') ADVANCE(109);
-      END_STATE();
-    case 132:
-      if (lookahead == 'r') ADVANCE(100);
-      END_STATE();
-    case 133:
-      if (lookahead == 's') ADVANCE(171);
-      END_STATE();
-    case 134:
-      if (lookahead == 's') ADVANCE(42);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(134);
-      END_STATE();
-    case 135:
-      if (lookahead == 's') ADVANCE(144);
-      END_STATE();
-    case 136:
-      if (lookahead == 's') ADVANCE(133);
-      END_STATE();
-    case 137:
-      if (lookahead == 's') ADVANCE(142);
-      END_STATE();
-    case 138:
-      if (lookahead == 's') ADVANCE(79);
-      END_STATE();
-    case 139:
-      if (lookahead == 's') ADVANCE(113);
-      END_STATE();
-    case 140:
-      if (lookahead == 's') ADVANCE(46);
-      END_STATE();
-    case 141:
-      if (lookahead == 't') ADVANCE(171);
-      END_STATE();
-    case 142:
-      if (lookahead == 't') ADVANCE(65);
-      END_STATE();
-    case 143:
-      if (lookahead == 't') ADVANCE(60);
-      END_STATE();
-    case 144:
-      if (lookahead == 't') ADVANCE(126);
-      END_STATE();
-    case 145:
-      if (lookahead == 't') ADVANCE(106);
-      END_STATE();
-    case 146:
-      if (lookahead == 't') ADVANCE(114);
-      END_STATE();
-    case 147:
-      if (lookahead == 't') ADVANCE(56);
-      END_STATE();
-    case 148:
-      if (lookahead == 't') ADVANCE(50);
-      END_STATE();
-    case 149:
-      if (lookahead == 'u') ADVANCE(90);
-      END_STATE();
-    case 150:
-      if (lookahead == 'u') ADVANCE(116);
-      END_STATE();
-    case 151:
+      if (lookahead == 'a') ADVANCE(45);
+      if (lookahead == 'o') ADVANCE(144);
+      if (lookahead == 'r') ADVANCE(59);
       if (lookahead == 'u') ADVANCE(40);
       END_STATE();
+    case 35:
+      if (lookahead == 'a') ADVANCE(89);
+      END_STATE();
+    case 36:
+      if (lookahead == 'a') ADVANCE(140);
+      END_STATE();
+    case 37:
+      if (lookahead == 'a') ADVANCE(155);
+      END_STATE();
+    case 38:
+      if (lookahead == 'a') ADVANCE(95);
+      END_STATE();
+    case 39:
+      if (lookahead == 'a') ADVANCE(154);
+      END_STATE();
+    case 40:
+      if (lookahead == 'b') ADVANCE(93);
+      END_STATE();
+    case 41:
+      if (lookahead == 'b') ADVANCE(147);
+      END_STATE();
+    case 42:
+      if (lookahead == 'b') ADVANCE(159);
+      END_STATE();
+    case 43:
+      if (lookahead == 'c') ADVANCE(152);
+      END_STATE();
+    case 44:
+      if (lookahead == 'c') ADVANCE(178);
+      END_STATE();
+    case 45:
+      if (lookahead == 'c') ADVANCE(88);
+      END_STATE();
+    case 46:
+      if (lookahead == 'c') ADVANCE(16);
+      END_STATE();
+    case 47:
+      if (lookahead == 'c') ADVANCE(148);
+      END_STATE();
+    case 48:
+      if (lookahead == 'c') ADVANCE(134);
+      END_STATE();
+    case 49:
+      if (lookahead == 'c') ADVANCE(122);
+      END_STATE();
+    case 50:
+      if (lookahead == 'c') ADVANCE(60);
+      if (lookahead == 'f') ADVANCE(78);
+      END_STATE();
+    case 51:
+      if (lookahead == 'c') ADVANCE(114);
+      END_STATE();
+    case 52:
+      if (lookahead == 'c') ADVANCE(62);
+      END_STATE();
+    case 53:
+      if (lookahead == 'c') ADVANCE(136);
+      END_STATE();
+    case 54:
+      if (lookahead == 'd') ADVANCE(84);
+      if (lookahead == 'f') ADVANCE(78);
+      if (lookahead == 't') ADVANCE(68);
+      END_STATE();
+    case 55:
+      if (lookahead == 'd') ADVANCE(178);
+      END_STATE();
+    case 56:
+      if (lookahead == 'd') ADVANCE(71);
+      END_STATE();
+    case 57:
+      if (lookahead == 'e') ADVANCE(178);
+      END_STATE();
+    case 58:
+      if (lookahead == 'e') ADVANCE(102);
+      END_STATE();
+    case 59:
+      if (lookahead == 'e') ADVANCE(50);
+      if (lookahead == 'i') ADVANCE(160);
+      if (lookahead == 'o') ADVANCE(153);
+      END_STATE();
+    case 60:
+      if (lookahead == 'e') ADVANCE(56);
+      END_STATE();
+    case 61:
+      if (lookahead == 'e') ADVANCE(164);
+      END_STATE();
+    case 62:
+      if (lookahead == 'e') ADVANCE(74);
+      END_STATE();
+    case 63:
+      if (lookahead == 'e') ADVANCE(55);
+      END_STATE();
+    case 64:
+      if (lookahead == 'e') ADVANCE(129);
+      END_STATE();
+    case 65:
+      if (lookahead == 'e') ADVANCE(148);
+      END_STATE();
+    case 66:
+      if (lookahead == 'e') ADVANCE(32);
+      END_STATE();
+    case 67:
+      if (lookahead == 'e') ADVANCE(108);
+      END_STATE();
+    case 68:
+      if (lookahead == 'e') ADVANCE(139);
+      END_STATE();
+    case 69:
+      if (lookahead == 'e') ADVANCE(38);
+      END_STATE();
+    case 70:
+      if (lookahead == 'e') ADVANCE(47);
+      END_STATE();
+    case 71:
+      if (lookahead == 'e') ADVANCE(109);
+      END_STATE();
+    case 72:
+      if (lookahead == 'f') ADVANCE(78);
+      END_STATE();
+    case 73:
+      if (lookahead == 'g') ADVANCE(57);
+      END_STATE();
+    case 74:
+      if (lookahead == 'g') ADVANCE(138);
+      END_STATE();
+    case 75:
+      if (lookahead == 'i') ADVANCE(142);
+      if (lookahead == 'y') ADVANCE(105);
+      END_STATE();
+    case 76:
+      if (lookahead == 'i') ADVANCE(94);
+      if (lookahead == 'u') ADVANCE(106);
+      END_STATE();
+    case 77:
+      if (lookahead == 'i') ADVANCE(160);
+      END_STATE();
+    case 78:
+      if (lookahead == 'i') ADVANCE(162);
+      END_STATE();
+    case 79:
+      if (lookahead == 'i') ADVANCE(90);
+      if (lookahead == 't') ADVANCE(131);
+      if (lookahead == 'u') ADVANCE(41);
+      END_STATE();
+    case 80:
+      if (lookahead == 'i') ADVANCE(42);
+      END_STATE();
+    case 81:
+      if (lookahead == 'i') ADVANCE(125);
+      END_STATE();
+    case 82:
+      if (lookahead == 'i') ADVANCE(146);
+      END_STATE();
+    case 83:
+      if (lookahead == 'i') ADVANCE(44);
+      END_STATE();
+    case 84:
+      if (lookahead == 'i') ADVANCE(137);
+      END_STATE();
+    case 85:
+      if (lookahead == 'i') ADVANCE(36);
+      END_STATE();
+    case 86:
+      if (lookahead == 'i') ADVANCE(119);
+      END_STATE();
+    case 87:
+      if (lookahead == 'k') ADVANCE(178);
+      END_STATE();
+    case 88:
+      if (lookahead == 'k') ADVANCE(28);
+      END_STATE();
+    case 89:
+      if (lookahead == 'l') ADVANCE(178);
+      END_STATE();
+    case 90:
+      if (lookahead == 'l') ADVANCE(183);
+      END_STATE();
+    case 91:
+      if (lookahead == 'l') ADVANCE(117);
+      if (lookahead == 's') ADVANCE(49);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(91);
+      END_STATE();
+    case 92:
+      if (lookahead == 'l') ADVANCE(29);
+      END_STATE();
+    case 93:
+      if (lookahead == 'l') ADVANCE(83);
+      END_STATE();
+    case 94:
+      if (lookahead == 'l') ADVANCE(64);
+      if (lookahead == 'n') ADVANCE(35);
+      END_STATE();
+    case 95:
+      if (lookahead == 'l') ADVANCE(85);
+      END_STATE();
+    case 96:
+      if (lookahead == 'l') ADVANCE(39);
+      END_STATE();
+    case 97:
+      if (lookahead == 'm') ADVANCE(178);
+      END_STATE();
+    case 98:
+      if (lookahead == 'm') ADVANCE(126);
+      if (lookahead == 'n') ADVANCE(54);
+      END_STATE();
+    case 99:
+      if (lookahead == 'm') ADVANCE(83);
+      END_STATE();
+    case 100:
+      if (lookahead == 'n') ADVANCE(156);
+      if (lookahead == 'x') ADVANCE(150);
+      END_STATE();
+    case 101:
+      if (lookahead == 'n') ADVANCE(178);
+      END_STATE();
+    case 102:
+      if (lookahead == 'n') ADVANCE(178);
+      if (lookahead == 'r') ADVANCE(27);
+      END_STATE();
+    case 103:
+      if (lookahead == 'n') ADVANCE(112);
+      END_STATE();
+    case 104:
+      if (lookahead == 'n') ADVANCE(82);
+      END_STATE();
+    case 105:
+      if (lookahead == 'n') ADVANCE(31);
+      END_STATE();
+    case 106:
+      if (lookahead == 'n') ADVANCE(44);
+      END_STATE();
+    case 107:
+      if (lookahead == 'n') ADVANCE(35);
+      END_STATE();
+    case 108:
+      if (lookahead == 'n') ADVANCE(145);
+      END_STATE();
+    case 109:
+      if (lookahead == 'n') ADVANCE(52);
+      END_STATE();
+    case 110:
+      if (lookahead == 'n') ADVANCE(63);
+      END_STATE();
+    case 111:
+      if (lookahead == 'o') ADVANCE(178);
+      END_STATE();
+    case 112:
+      if (lookahead == 'o') ADVANCE(161);
+      END_STATE();
+    case 113:
+      if (lookahead == 'o') ADVANCE(130);
+      END_STATE();
+    case 114:
+      if (lookahead == 'o') ADVANCE(89);
+      END_STATE();
+    case 115:
+      if (lookahead == 'o') ADVANCE(104);
+      END_STATE();
+    case 116:
+      if (lookahead == 'o') ADVANCE(157);
+      END_STATE();
+    case 117:
+      if (lookahead == 'o') ADVANCE(46);
+      END_STATE();
+    case 118:
+      if (lookahead == 'o') ADVANCE(132);
+      END_STATE();
+    case 119:
+      if (lookahead == 'o') ADVANCE(101);
+      END_STATE();
+    case 120:
+      if (lookahead == 'o') ADVANCE(96);
+      END_STATE();
+    case 121:
+      if (lookahead == 'o') ADVANCE(51);
+      END_STATE();
+    case 122:
+      if (lookahead == 'o') ADVANCE(127);
+      END_STATE();
+    case 123:
+      if (lookahead == 'p') ADVANCE(178);
+      END_STATE();
+    case 124:
+      if (lookahead == 'p') ADVANCE(58);
+      END_STATE();
+    case 125:
+      if (lookahead == 'p') ADVANCE(148);
+      END_STATE();
+    case 126:
+      if (lookahead == 'p') ADVANCE(118);
+      END_STATE();
+    case 127:
+      if (lookahead == 'p') ADVANCE(61);
+      END_STATE();
+    case 128:
+      if (lookahead == 'p') ADVANCE(69);
+      END_STATE();
+    case 129:
+      if (lookahead == 'p') ADVANCE(135);
+      END_STATE();
+    case 130:
+      if (lookahead == 'r') ADVANCE(178);
+      END_STATE();
+    case 131:
+      if (lookahead == 'r') ADVANCE(158);
+      END_STATE();
+    case 132:
+      if (lookahead == 'r') ADVANCE(148);
+      END_STATE();
+    case 133:
+      if (lookahead == 'r') ADVANCE(80);
+      END_STATE();
+    case 134:
+      if (lookahead == 'r') ADVANCE(111);
+      END_STATE();
+    case 135:
+      if (lookahead == 'r') ADVANCE(77);
+      END_STATE();
+    case 136:
+      if (lookahead == 'r') ADVANCE(81);
+      END_STATE();
+    case 137:
+      if (lookahead == 'r') ADVANCE(70);
+      END_STATE();
+    case 138:
+      if (lookahead == 'r') ADVANCE(116);
+      END_STATE();
+    case 139:
+      if (lookahead == 'r') ADVANCE(107);
+      END_STATE();
+    case 140:
+      if (lookahead == 's') ADVANCE(178);
+      END_STATE();
+    case 141:
+      if (lookahead == 's') ADVANCE(49);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(141);
+      END_STATE();
+    case 142:
+      if (lookahead == 's') ADVANCE(151);
+      END_STATE();
+    case 143:
+      if (lookahead == 's') ADVANCE(140);
+      END_STATE();
+    case 144:
+      if (lookahead == 's') ADVANCE(149);
+      END_STATE();
+    case 145:
+      if (lookahead == 's') ADVANCE(86);
+      END_STATE();
+    case 146:
+      if (lookahead == 's') ADVANCE(120);
+      END_STATE();
+    case 147:
+      if (lookahead == 's') ADVANCE(53);
+      END_STATE();
+    case 148:
+      if (lookahead == 't') ADVANCE(178);
+      END_STATE();
+    case 149:
+      if (lookahead == 't') ADVANCE(72);
+      END_STATE();
+    case 150:
+      if (lookahead == 't') ADVANCE(67);
+      END_STATE();
+    case 151:
+      if (lookahead == 't') ADVANCE(133);
+      END_STATE();
     case 152:
-      if (lookahead == 'u') ADVANCE(147);
+      if (lookahead == 't') ADVANCE(113);
       END_STATE();
     case 153:
-      if (lookahead == 'v') ADVANCE(30);
+      if (lookahead == 't') ADVANCE(121);
       END_STATE();
     case 154:
-      if (lookahead == 'w') ADVANCE(103);
+      if (lookahead == 't') ADVANCE(63);
       END_STATE();
     case 155:
-      if (lookahead == 'x') ADVANCE(171);
+      if (lookahead == 't') ADVANCE(57);
       END_STATE();
     case 156:
-      if (lookahead == 'y') ADVANCE(121);
+      if (lookahead == 'u') ADVANCE(97);
       END_STATE();
     case 157:
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(158);
+      if (lookahead == 'u') ADVANCE(123);
       END_STATE();
     case 158:
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(158);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(194);
+      if (lookahead == 'u') ADVANCE(47);
       END_STATE();
     case 159:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(17);
+      if (lookahead == 'u') ADVANCE(154);
       END_STATE();
     case 160:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(193);
+      if (lookahead == 'v') ADVANCE(37);
       END_STATE();
     case 161:
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(172);
+      if (lookahead == 'w') ADVANCE(110);
       END_STATE();
     case 162:
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(174);
+      if (lookahead == 'x') ADVANCE(178);
       END_STATE();
     case 163:
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(185);
+      if (lookahead == 'y') ADVANCE(128);
       END_STATE();
     case 164:
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(2);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(165);
       END_STATE();
     case 165:
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(3);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(165);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(205);
       END_STATE();
     case 166:
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(4);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(208);
       END_STATE();
     case 167:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(24);
+      END_STATE();
+    case 168:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(204);
+      END_STATE();
+    case 169:
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(180);
+      END_STATE();
+    case 170:
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(182);
+      END_STATE();
+    case 171:
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(5);
       END_STATE();
-    case 168:
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(6);
-      END_STATE();
-    case 169:
-      if (eof) ADVANCE(170);
-      ADVANCE_MAP(
-        ')', 183,
-        ',', 181,
-        '/', 12,
-        '@', 162,
-        'a', 36,
-        'c', 85,
-        'd', 68,
-        'e', 93,
-        'f', 69,
-        'i', 91,
-        'l', 58,
-        'm', 26,
-        'n', 108,
-        'o', 117,
-        'p', 27,
-        's', 72,
-        't', 156,
-        'u', 96,
-        'v', 23,
-        'w', 59,
-        '{', 177,
-      );
-      if (('\t' <= lookahead && lookahead <= '\r') ||
-          lookahead == ' ') SKIP(169);
-      END_STATE();
-    case 170:
-      ACCEPT_TOKEN(ts_builtin_sym_end);
-      END_STATE();
-    case 171:
-      ACCEPT_TOKEN(sym_keyword);
-      END_STATE();
     case 172:
-      ACCEPT_TOKEN(sym_keyword);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(172);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(3);
       END_STATE();
     case 173:
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(7);
+      END_STATE();
+    case 174:
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(4);
+      END_STATE();
+    case 175:
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(8);
+      END_STATE();
+    case 176:
+      if (eof) ADVANCE(177);
+      ADVANCE_MAP(
+        ')', 191,
+        ',', 189,
+        '/', 19,
+        '[', 26,
+        'a', 43,
+        'c', 92,
+        'd', 75,
+        'e', 100,
+        'f', 76,
+        'i', 98,
+        'l', 65,
+        'm', 33,
+        'n', 115,
+        'o', 124,
+        'p', 34,
+        's', 79,
+        't', 163,
+        'u', 103,
+        'v', 30,
+        'w', 66,
+        '{', 185,
+        '}', 186,
+        '#', 170,
+        '@', 170,
+      );
+      if (('\t' <= lookahead && lookahead <= '\r') ||
+          lookahead == ' ') SKIP(176);
+      END_STATE();
+    case 177:
+      ACCEPT_TOKEN(ts_builtin_sym_end);
+      END_STATE();
+    case 178:
+      ACCEPT_TOKEN(sym_keyword);
+      END_STATE();
+    case 179:
+      ACCEPT_TOKEN(sym_keyword);
+      if (lookahead == '"') ADVANCE(3);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(179);
+      if (lookahead > ' ' &&
+          lookahead != '"' &&
+          lookahead != '#' &&
+          (lookahead < '%' || '-' < lookahead) &&
+          lookahead != '/' &&
+          (lookahead < ':' || '_' < lookahead) &&
+          (lookahead < 'a' || 0x7f < lookahead)) ADVANCE(198);
+      END_STATE();
+    case 180:
+      ACCEPT_TOKEN(sym_keyword);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(180);
+      END_STATE();
+    case 181:
       ACCEPT_TOKEN(sym_keyword);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(173);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(181);
       if (lookahead > '#' &&
           (lookahead < '%' || '-' < lookahead) &&
           lookahead != '/' &&
-          (lookahead < ':' || 0x7f < lookahead)) ADVANCE(187);
+          (lookahead < ':' || 0x7f < lookahead)) ADVANCE(197);
       END_STATE();
-    case 174:
+    case 182:
       ACCEPT_TOKEN(sym_keyword);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(174);
-      END_STATE();
-    case 175:
-      ACCEPT_TOKEN(anon_sym_sil);
-      if (lookahead == '_') ADVANCE(161);
-      END_STATE();
-    case 176:
-      ACCEPT_TOKEN(aux_sym_function_token1);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(176);
-      END_STATE();
-    case 177:
-      ACCEPT_TOKEN(anon_sym_LBRACE);
-      END_STATE();
-    case 178:
-      ACCEPT_TOKEN(anon_sym_RBRACE);
-      END_STATE();
-    case 179:
-      ACCEPT_TOKEN(sym_effect);
-      END_STATE();
-    case 180:
-      ACCEPT_TOKEN(anon_sym_LPAREN);
-      END_STATE();
-    case 181:
-      ACCEPT_TOKEN(anon_sym_COMMA);
-      END_STATE();
-    case 182:
-      ACCEPT_TOKEN(anon_sym_COMMA);
-      if (lookahead == 'l') ADVANCE(110);
-      if (lookahead == 's') ADVANCE(42);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(84);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(182);
       END_STATE();
     case 183:
-      ACCEPT_TOKEN(anon_sym_RPAREN);
+      ACCEPT_TOKEN(anon_sym_sil);
+      if (lookahead == '_') ADVANCE(169);
       END_STATE();
     case 184:
-      ACCEPT_TOKEN(anon_sym_COLON);
+      ACCEPT_TOKEN(aux_sym_function_token1);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(184);
       END_STATE();
     case 185:
+      ACCEPT_TOKEN(anon_sym_LBRACE);
+      END_STATE();
+    case 186:
+      ACCEPT_TOKEN(anon_sym_RBRACE);
+      END_STATE();
+    case 187:
+      ACCEPT_TOKEN(sym_effect);
+      END_STATE();
+    case 188:
+      ACCEPT_TOKEN(anon_sym_LPAREN);
+      END_STATE();
+    case 189:
+      ACCEPT_TOKEN(anon_sym_COMMA);
+      END_STATE();
+    case 190:
+      ACCEPT_TOKEN(anon_sym_COMMA);
+      if (lookahead == 'l') ADVANCE(117);
+      if (lookahead == 's') ADVANCE(49);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(91);
+      END_STATE();
+    case 191:
+      ACCEPT_TOKEN(anon_sym_RPAREN);
+      END_STATE();
+    case 192:
+      ACCEPT_TOKEN(anon_sym_COLON);
+      END_STATE();
+    case 193:
+      ACCEPT_TOKEN(anon_sym_LBRACK);
+      if (lookahead == '"') ADVANCE(4);
+      if (lookahead == '[') ADVANCE(25);
+      if (lookahead == ']') ADVANCE(199);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '%') ADVANCE(15);
+      END_STATE();
+    case 194:
+      ACCEPT_TOKEN(anon_sym_RBRACK);
+      END_STATE();
+    case 195:
       ACCEPT_TOKEN(sym_value);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(185);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(195);
       END_STATE();
-    case 186:
+    case 196:
       ACCEPT_TOKEN(sym_symbol);
       END_STATE();
-    case 187:
+    case 197:
       ACCEPT_TOKEN(sym_symbol);
       if (lookahead > '#' &&
           (lookahead < '%' || '-' < lookahead) &&
@@ -1313,9 +1434,9 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           (lookahead < ':' || '@' < lookahead) &&
           (lookahead < '[' || '^' < lookahead) &&
           lookahead != '`' &&
-          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(187);
+          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(197);
       END_STATE();
-    case 188:
+    case 198:
       ACCEPT_TOKEN(sym_member);
       if (lookahead == '"') ADVANCE(3);
       if (lookahead > ' ' &&
@@ -1325,55 +1446,63 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != '/' &&
           (lookahead < ':' || '@' < lookahead) &&
           (lookahead < '[' || '^' < lookahead) &&
-          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(188);
+          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(198);
       END_STATE();
-    case 189:
+    case 199:
       ACCEPT_TOKEN(sym_attribute);
       END_STATE();
-    case 190:
+    case 200:
       ACCEPT_TOKEN(sym_string);
       END_STATE();
-    case 191:
+    case 201:
+      ACCEPT_TOKEN(sym_string);
+      if (lookahead == '"') ADVANCE(17);
+      END_STATE();
+    case 202:
       ACCEPT_TOKEN(sym_number);
       if (lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(191);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(202);
       END_STATE();
-    case 192:
+    case 203:
       ACCEPT_TOKEN(sym_word);
       if (lookahead > '#' &&
           (lookahead < '%' || '/' < lookahead) &&
           (lookahead < ':' || '@' < lookahead) &&
           (lookahead < '[' || '^' < lookahead) &&
           lookahead != '`' &&
-          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(192);
+          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(203);
       END_STATE();
-    case 193:
+    case 204:
       ACCEPT_TOKEN(sym_location);
-      if (lookahead == ',') ADVANCE(134);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(193);
+      if (lookahead == ',') ADVANCE(141);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(204);
       END_STATE();
-    case 194:
+    case 205:
       ACCEPT_TOKEN(sym_location);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(194);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(205);
       END_STATE();
-    case 195:
+    case 206:
       ACCEPT_TOKEN(sym_operator);
       END_STATE();
-    case 196:
+    case 207:
       ACCEPT_TOKEN(sym_operator);
-      if (lookahead == '>') ADVANCE(195);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(191);
+      if (lookahead == '>') ADVANCE(206);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(202);
       END_STATE();
-    case 197:
+    case 208:
+      ACCEPT_TOKEN(sym_operator);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(208);
+      END_STATE();
+    case 209:
       ACCEPT_TOKEN(sym_comment);
       END_STATE();
-    case 198:
+    case 210:
       ACCEPT_TOKEN(sym_comment);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(198);
+          lookahead != '\n') ADVANCE(210);
       END_STATE();
     default:
       return false;
@@ -1382,7 +1511,7 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
 
 static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [0] = {.lex_state = 0, .external_lex_state = 1},
-  [1] = {.lex_state = 169},
+  [1] = {.lex_state = 176},
   [2] = {.lex_state = 1, .external_lex_state = 2},
   [3] = {.lex_state = 1, .external_lex_state = 2},
   [4] = {.lex_state = 1, .external_lex_state = 2},
@@ -1417,83 +1546,104 @@ static const TSLexerMode ts_lex_modes[STATE_COUNT] = {
   [33] = {.lex_state = 1, .external_lex_state = 3},
   [34] = {.lex_state = 1, .external_lex_state = 3},
   [35] = {.lex_state = 1, .external_lex_state = 3},
-  [36] = {.lex_state = 1, .external_lex_state = 4},
-  [37] = {.lex_state = 1, .external_lex_state = 4},
-  [38] = {.lex_state = 0, .external_lex_state = 5},
-  [39] = {.lex_state = 0, .external_lex_state = 5},
-  [40] = {.lex_state = 0, .external_lex_state = 5},
-  [41] = {.lex_state = 0, .external_lex_state = 5},
-  [42] = {.lex_state = 0, .external_lex_state = 5},
-  [43] = {.lex_state = 0, .external_lex_state = 5},
-  [44] = {.lex_state = 0, .external_lex_state = 5},
-  [45] = {.lex_state = 0, .external_lex_state = 5},
-  [46] = {.lex_state = 0, .external_lex_state = 5},
-  [47] = {.lex_state = 169},
-  [48] = {.lex_state = 0, .external_lex_state = 6},
-  [49] = {.lex_state = 0, .external_lex_state = 6},
-  [50] = {.lex_state = 0, .external_lex_state = 6},
-  [51] = {.lex_state = 0, .external_lex_state = 6},
-  [52] = {.lex_state = 0, .external_lex_state = 6},
-  [53] = {.lex_state = 0, .external_lex_state = 6},
-  [54] = {.lex_state = 169},
-  [55] = {.lex_state = 169},
-  [56] = {.lex_state = 0, .external_lex_state = 6},
-  [57] = {.lex_state = 0, .external_lex_state = 6},
-  [58] = {.lex_state = 169},
-  [59] = {.lex_state = 0, .external_lex_state = 6},
-  [60] = {.lex_state = 0, .external_lex_state = 6},
-  [61] = {.lex_state = 169},
-  [62] = {.lex_state = 0, .external_lex_state = 6},
-  [63] = {.lex_state = 0, .external_lex_state = 6},
-  [64] = {.lex_state = 0, .external_lex_state = 6},
-  [65] = {.lex_state = 15},
+  [36] = {.lex_state = 1, .external_lex_state = 3},
+  [37] = {.lex_state = 1, .external_lex_state = 3},
+  [38] = {.lex_state = 1, .external_lex_state = 3},
+  [39] = {.lex_state = 1, .external_lex_state = 3},
+  [40] = {.lex_state = 1, .external_lex_state = 3},
+  [41] = {.lex_state = 1, .external_lex_state = 3},
+  [42] = {.lex_state = 1, .external_lex_state = 3},
+  [43] = {.lex_state = 1, .external_lex_state = 3},
+  [44] = {.lex_state = 1, .external_lex_state = 4},
+  [45] = {.lex_state = 1, .external_lex_state = 4},
+  [46] = {.lex_state = 176, .external_lex_state = 5},
+  [47] = {.lex_state = 176, .external_lex_state = 5},
+  [48] = {.lex_state = 176, .external_lex_state = 5},
+  [49] = {.lex_state = 176, .external_lex_state = 5},
+  [50] = {.lex_state = 176, .external_lex_state = 5},
+  [51] = {.lex_state = 176, .external_lex_state = 5},
+  [52] = {.lex_state = 0, .external_lex_state = 5},
+  [53] = {.lex_state = 0, .external_lex_state = 5},
+  [54] = {.lex_state = 0, .external_lex_state = 5},
+  [55] = {.lex_state = 0, .external_lex_state = 5},
+  [56] = {.lex_state = 176, .external_lex_state = 5},
+  [57] = {.lex_state = 0, .external_lex_state = 5},
+  [58] = {.lex_state = 0, .external_lex_state = 5},
+  [59] = {.lex_state = 0, .external_lex_state = 5},
+  [60] = {.lex_state = 0, .external_lex_state = 5},
+  [61] = {.lex_state = 0, .external_lex_state = 5},
+  [62] = {.lex_state = 0, .external_lex_state = 5},
+  [63] = {.lex_state = 176},
+  [64] = {.lex_state = 176},
+  [65] = {.lex_state = 176},
   [66] = {.lex_state = 0, .external_lex_state = 6},
-  [67] = {.lex_state = 169},
-  [68] = {.lex_state = 169},
-  [69] = {.lex_state = 169},
-  [70] = {.lex_state = 1},
-  [71] = {.lex_state = 169},
-  [72] = {.lex_state = 169},
-  [73] = {.lex_state = 169},
-  [74] = {.lex_state = 169},
-  [75] = {.lex_state = 1, .external_lex_state = 7},
-  [76] = {.lex_state = 169},
-  [77] = {.lex_state = 169},
-  [78] = {.lex_state = 169},
-  [79] = {.lex_state = 1},
-  [80] = {.lex_state = 1, .external_lex_state = 7},
-  [81] = {.lex_state = 169},
-  [82] = {.lex_state = 1},
-  [83] = {.lex_state = 0},
-  [84] = {.lex_state = 169},
-  [85] = {.lex_state = 169},
-  [86] = {.lex_state = 169},
-  [87] = {.lex_state = 169},
+  [67] = {.lex_state = 0, .external_lex_state = 6},
+  [68] = {.lex_state = 0, .external_lex_state = 6},
+  [69] = {.lex_state = 0, .external_lex_state = 6},
+  [70] = {.lex_state = 0, .external_lex_state = 6},
+  [71] = {.lex_state = 0, .external_lex_state = 6},
+  [72] = {.lex_state = 176},
+  [73] = {.lex_state = 0, .external_lex_state = 6},
+  [74] = {.lex_state = 0, .external_lex_state = 6},
+  [75] = {.lex_state = 0, .external_lex_state = 6},
+  [76] = {.lex_state = 0, .external_lex_state = 6},
+  [77] = {.lex_state = 176},
+  [78] = {.lex_state = 0, .external_lex_state = 6},
+  [79] = {.lex_state = 0, .external_lex_state = 6},
+  [80] = {.lex_state = 0, .external_lex_state = 6},
+  [81] = {.lex_state = 0, .external_lex_state = 6},
+  [82] = {.lex_state = 0, .external_lex_state = 6},
+  [83] = {.lex_state = 0, .external_lex_state = 6},
+  [84] = {.lex_state = 22},
+  [85] = {.lex_state = 176},
+  [86] = {.lex_state = 0},
+  [87] = {.lex_state = 176},
   [88] = {.lex_state = 1},
-  [89] = {.lex_state = 1, .external_lex_state = 7},
-  [90] = {.lex_state = 169},
-  [91] = {.lex_state = 0},
-  [92] = {.lex_state = 0},
-  [93] = {.lex_state = 169},
-  [94] = {.lex_state = 169},
-  [95] = {.lex_state = 169},
-  [96] = {.lex_state = 169},
-  [97] = {.lex_state = 1, .external_lex_state = 7},
-  [98] = {.lex_state = 0},
-  [99] = {.lex_state = 0, .external_lex_state = 8},
-  [100] = {.lex_state = 0},
-  [101] = {.lex_state = 0},
-  [102] = {.lex_state = 0, .external_lex_state = 9},
-  [103] = {.lex_state = 0, .external_lex_state = 10},
-  [104] = {.lex_state = 0},
-  [105] = {.lex_state = 0, .external_lex_state = 8},
-  [106] = {.lex_state = 0},
-  [107] = {.lex_state = 0, .external_lex_state = 8},
-  [108] = {.lex_state = 0},
-  [109] = {.lex_state = 0, .external_lex_state = 9},
-  [110] = {.lex_state = 0},
-  [111] = {.lex_state = 0, .external_lex_state = 9},
-  [112] = {.lex_state = 0, .external_lex_state = 8},
+  [89] = {.lex_state = 176},
+  [90] = {.lex_state = 176},
+  [91] = {.lex_state = 176},
+  [92] = {.lex_state = 176},
+  [93] = {.lex_state = 1},
+  [94] = {.lex_state = 176},
+  [95] = {.lex_state = 176},
+  [96] = {.lex_state = 176},
+  [97] = {.lex_state = 176},
+  [98] = {.lex_state = 1},
+  [99] = {.lex_state = 1, .external_lex_state = 7},
+  [100] = {.lex_state = 176},
+  [101] = {.lex_state = 176},
+  [102] = {.lex_state = 176},
+  [103] = {.lex_state = 176},
+  [104] = {.lex_state = 176},
+  [105] = {.lex_state = 176},
+  [106] = {.lex_state = 176},
+  [107] = {.lex_state = 1, .external_lex_state = 7},
+  [108] = {.lex_state = 1},
+  [109] = {.lex_state = 176},
+  [110] = {.lex_state = 176},
+  [111] = {.lex_state = 1, .external_lex_state = 7},
+  [112] = {.lex_state = 0},
+  [113] = {.lex_state = 1, .external_lex_state = 7},
+  [114] = {.lex_state = 0},
+  [115] = {.lex_state = 176},
+  [116] = {.lex_state = 176},
+  [117] = {.lex_state = 0},
+  [118] = {.lex_state = 176},
+  [119] = {.lex_state = 176},
+  [120] = {.lex_state = 0, .external_lex_state = 8},
+  [121] = {.lex_state = 0},
+  [122] = {.lex_state = 0},
+  [123] = {.lex_state = 0},
+  [124] = {.lex_state = 0},
+  [125] = {.lex_state = 0, .external_lex_state = 8},
+  [126] = {.lex_state = 0, .external_lex_state = 8},
+  [127] = {.lex_state = 0, .external_lex_state = 8},
+  [128] = {.lex_state = 0},
+  [129] = {.lex_state = 0, .external_lex_state = 9},
+  [130] = {.lex_state = 0},
+  [131] = {.lex_state = 0, .external_lex_state = 10},
+  [132] = {.lex_state = 0, .external_lex_state = 9},
+  [133] = {.lex_state = 0, .external_lex_state = 9},
 };
 
 static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
@@ -1503,14 +1653,16 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [anon_sym_sil] = ACTIONS(1),
     [anon_sym_LBRACE] = ACTIONS(1),
     [anon_sym_RBRACE] = ACTIONS(1),
-    [sym_effect] = ACTIONS(1),
     [anon_sym_LPAREN] = ACTIONS(1),
     [anon_sym_COMMA] = ACTIONS(1),
     [anon_sym_RPAREN] = ACTIONS(1),
     [anon_sym_COLON] = ACTIONS(1),
+    [anon_sym_LBRACK] = ACTIONS(1),
+    [anon_sym_RBRACK] = ACTIONS(1),
     [sym_value] = ACTIONS(1),
     [sym_symbol] = ACTIONS(1),
     [sym_member] = ACTIONS(1),
+    [sym_attribute] = ACTIONS(1),
     [sym_string] = ACTIONS(1),
     [sym_number] = ACTIONS(1),
     [sym_location] = ACTIONS(1),
@@ -1528,10 +1680,10 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym__error] = ACTIONS(1),
   },
   [STATE(1)] = {
-    [sym_module] = STATE(100),
-    [sym_declaration] = STATE(47),
-    [sym_function] = STATE(47),
-    [aux_sym_module_repeat1] = STATE(47),
+    [sym_module] = STATE(128),
+    [sym_declaration] = STATE(63),
+    [sym_function] = STATE(63),
+    [aux_sym_module_repeat1] = STATE(63),
     [ts_builtin_sym_end] = ACTIONS(5),
     [sym_keyword] = ACTIONS(7),
     [anon_sym_sil] = ACTIONS(9),
@@ -1540,7 +1692,7 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
 };
 
 static const uint16_t ts_small_parse_table[] = {
-  [0] = 9,
+  [0] = 10,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(11), 1,
@@ -1551,9 +1703,11 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_COMMA,
     ACTIONS(19), 1,
       anon_sym_COLON,
-    ACTIONS(23), 1,
+    ACTIONS(21), 1,
+      anon_sym_LBRACK,
+    ACTIONS(25), 1,
       sym_operator,
-    STATE(7), 1,
+    STATE(6), 1,
       aux_sym_instruction_repeat2,
     ACTIONS(13), 5,
       sym_label,
@@ -1561,7 +1715,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_result,
       sym__results,
       anon_sym_RBRACE,
-    ACTIONS(21), 11,
+    ACTIONS(23), 11,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -1573,7 +1727,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [42] = 9,
+  [45] = 10,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(11), 1,
@@ -1584,17 +1738,54 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_COMMA,
     ACTIONS(19), 1,
       anon_sym_COLON,
-    ACTIONS(27), 1,
+    ACTIONS(21), 1,
+      anon_sym_LBRACK,
+    ACTIONS(31), 1,
+      sym_operator,
+    STATE(7), 1,
+      aux_sym_instruction_repeat2,
+    ACTIONS(27), 5,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
+      anon_sym_RBRACE,
+    ACTIONS(29), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [90] = 10,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(11), 1,
+      anon_sym_LBRACE,
+    ACTIONS(15), 1,
+      anon_sym_LPAREN,
+    ACTIONS(17), 1,
+      anon_sym_COMMA,
+    ACTIONS(19), 1,
+      anon_sym_COLON,
+    ACTIONS(21), 1,
+      anon_sym_LBRACK,
+    ACTIONS(37), 1,
       sym_operator,
     STATE(8), 1,
       aux_sym_instruction_repeat2,
-    ACTIONS(13), 5,
+    ACTIONS(33), 5,
       sym_label,
       sym_opcode,
       sym_result,
       sym__results,
       anon_sym_RBRACE,
-    ACTIONS(25), 11,
+    ACTIONS(35), 11,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -1606,7 +1797,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [84] = 9,
+  [135] = 10,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(11), 1,
@@ -1617,116 +1808,19 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_COMMA,
     ACTIONS(19), 1,
       anon_sym_COLON,
-    ACTIONS(23), 1,
-      sym_operator,
-    STATE(7), 1,
-      aux_sym_instruction_repeat2,
-    ACTIONS(29), 5,
-      sym_label,
-      sym_opcode,
-      sym_result,
-      sym__results,
-      anon_sym_RBRACE,
-    ACTIONS(21), 11,
-      sym_type,
-      sym__annotation,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [126] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(11), 1,
-      anon_sym_LBRACE,
-    ACTIONS(15), 1,
-      anon_sym_LPAREN,
-    ACTIONS(17), 1,
-      anon_sym_COMMA,
-    ACTIONS(19), 1,
-      anon_sym_COLON,
-    ACTIONS(35), 1,
-      sym_operator,
-    STATE(9), 1,
-      aux_sym_instruction_repeat2,
-    ACTIONS(31), 5,
-      sym_label,
-      sym_opcode,
-      sym_result,
-      sym__results,
-      anon_sym_RBRACE,
-    ACTIONS(33), 11,
-      sym_type,
-      sym__annotation,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [168] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(11), 1,
-      anon_sym_LBRACE,
-    ACTIONS(15), 1,
-      anon_sym_LPAREN,
-    ACTIONS(17), 1,
-      anon_sym_COMMA,
-    ACTIONS(19), 1,
-      anon_sym_COLON,
-    ACTIONS(41), 1,
-      sym_operator,
-    STATE(2), 1,
-      aux_sym_instruction_repeat2,
-    ACTIONS(37), 5,
-      sym_label,
-      sym_opcode,
-      sym_result,
-      sym__results,
-      anon_sym_RBRACE,
-    ACTIONS(39), 11,
-      sym_type,
-      sym__annotation,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [210] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
+    ACTIONS(21), 1,
+      anon_sym_LBRACK,
     ACTIONS(43), 1,
-      anon_sym_LBRACE,
-    ACTIONS(48), 1,
-      anon_sym_LPAREN,
-    ACTIONS(51), 1,
-      anon_sym_COMMA,
-    ACTIONS(54), 1,
-      anon_sym_COLON,
-    ACTIONS(60), 1,
       sym_operator,
-    STATE(7), 1,
+    STATE(12), 1,
       aux_sym_instruction_repeat2,
-    ACTIONS(46), 5,
+    ACTIONS(39), 5,
       sym_label,
       sym_opcode,
       sym_result,
       sym__results,
       anon_sym_RBRACE,
-    ACTIONS(57), 11,
+    ACTIONS(41), 11,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -1738,7 +1832,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [252] = 9,
+  [180] = 10,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(11), 1,
@@ -1749,17 +1843,19 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_COMMA,
     ACTIONS(19), 1,
       anon_sym_COLON,
-    ACTIONS(23), 1,
+    ACTIONS(21), 1,
+      anon_sym_LBRACK,
+    ACTIONS(31), 1,
       sym_operator,
     STATE(7), 1,
       aux_sym_instruction_repeat2,
-    ACTIONS(31), 5,
+    ACTIONS(33), 5,
       sym_label,
       sym_opcode,
       sym_result,
       sym__results,
       anon_sym_RBRACE,
-    ACTIONS(21), 11,
+    ACTIONS(29), 11,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -1771,28 +1867,30 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [294] = 9,
+  [225] = 10,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(11), 1,
+    ACTIONS(45), 1,
       anon_sym_LBRACE,
-    ACTIONS(15), 1,
+    ACTIONS(50), 1,
       anon_sym_LPAREN,
-    ACTIONS(17), 1,
+    ACTIONS(53), 1,
       anon_sym_COMMA,
-    ACTIONS(19), 1,
+    ACTIONS(56), 1,
       anon_sym_COLON,
-    ACTIONS(23), 1,
+    ACTIONS(59), 1,
+      anon_sym_LBRACK,
+    ACTIONS(65), 1,
       sym_operator,
     STATE(7), 1,
       aux_sym_instruction_repeat2,
-    ACTIONS(63), 5,
+    ACTIONS(48), 5,
       sym_label,
       sym_opcode,
       sym_result,
       sym__results,
       anon_sym_RBRACE,
-    ACTIONS(21), 11,
+    ACTIONS(62), 11,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -1804,7 +1902,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [336] = 9,
+  [270] = 10,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(11), 1,
@@ -1815,17 +1913,89 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_COMMA,
     ACTIONS(19), 1,
       anon_sym_COLON,
-    ACTIONS(69), 1,
+    ACTIONS(21), 1,
+      anon_sym_LBRACK,
+    ACTIONS(31), 1,
+      sym_operator,
+    STATE(7), 1,
+      aux_sym_instruction_repeat2,
+    ACTIONS(39), 5,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
+      anon_sym_RBRACE,
+    ACTIONS(29), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [315] = 10,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(11), 1,
+      anon_sym_LBRACE,
+    ACTIONS(15), 1,
+      anon_sym_LPAREN,
+    ACTIONS(17), 1,
+      anon_sym_COMMA,
+    ACTIONS(19), 1,
+      anon_sym_COLON,
+    ACTIONS(21), 1,
+      anon_sym_LBRACK,
+    ACTIONS(72), 1,
+      sym_operator,
+    STATE(3), 1,
+      aux_sym_instruction_repeat2,
+    ACTIONS(68), 5,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
+      anon_sym_RBRACE,
+    ACTIONS(70), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [360] = 10,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(11), 1,
+      anon_sym_LBRACE,
+    ACTIONS(15), 1,
+      anon_sym_LPAREN,
+    ACTIONS(17), 1,
+      anon_sym_COMMA,
+    ACTIONS(19), 1,
+      anon_sym_COLON,
+    ACTIONS(21), 1,
+      anon_sym_LBRACK,
+    ACTIONS(78), 1,
       sym_operator,
     STATE(11), 1,
       aux_sym_instruction_repeat2,
-    ACTIONS(65), 5,
+    ACTIONS(74), 5,
       sym_label,
       sym_opcode,
       sym_result,
       sym__results,
       anon_sym_RBRACE,
-    ACTIONS(67), 11,
+    ACTIONS(76), 11,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -1837,7 +2007,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [378] = 9,
+  [405] = 10,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(11), 1,
@@ -1848,17 +2018,19 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_COMMA,
     ACTIONS(19), 1,
       anon_sym_COLON,
-    ACTIONS(23), 1,
+    ACTIONS(21), 1,
+      anon_sym_LBRACK,
+    ACTIONS(31), 1,
       sym_operator,
     STATE(7), 1,
       aux_sym_instruction_repeat2,
-    ACTIONS(71), 5,
+    ACTIONS(68), 5,
       sym_label,
       sym_opcode,
       sym_result,
       sym__results,
       anon_sym_RBRACE,
-    ACTIONS(21), 11,
+    ACTIONS(29), 11,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -1870,7 +2042,7 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [420] = 9,
+  [450] = 10,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(11), 1,
@@ -1881,17 +2053,19 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_COMMA,
     ACTIONS(19), 1,
       anon_sym_COLON,
-    ACTIONS(75), 1,
+    ACTIONS(21), 1,
+      anon_sym_LBRACK,
+    ACTIONS(31), 1,
       sym_operator,
-    STATE(4), 1,
+    STATE(7), 1,
       aux_sym_instruction_repeat2,
-    ACTIONS(71), 5,
+    ACTIONS(80), 5,
       sym_label,
       sym_opcode,
       sym_result,
       sym__results,
       anon_sym_RBRACE,
-    ACTIONS(73), 11,
+    ACTIONS(29), 11,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -1903,13 +2077,14 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [462] = 3,
+  [495] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(77), 2,
+    ACTIONS(82), 3,
       anon_sym_COMMA,
+      anon_sym_LBRACK,
       sym_operator,
-    ACTIONS(46), 19,
+    ACTIONS(48), 19,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -1929,13 +2104,14 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [491] = 3,
+  [525] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(81), 2,
+    ACTIONS(86), 3,
       anon_sym_COMMA,
+      anon_sym_LBRACK,
       sym_operator,
-    ACTIONS(79), 19,
+    ACTIONS(84), 19,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -1955,13 +2131,14 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [520] = 3,
+  [555] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(85), 2,
+    ACTIONS(90), 3,
       anon_sym_COMMA,
+      anon_sym_LBRACK,
       sym_operator,
-    ACTIONS(83), 19,
+    ACTIONS(88), 19,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -1981,25 +2158,28 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [549] = 9,
+  [585] = 10,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(87), 1,
-      anon_sym_LBRACE,
     ACTIONS(92), 1,
+      anon_sym_LBRACE,
+    ACTIONS(97), 1,
       anon_sym_LPAREN,
-    ACTIONS(95), 1,
+    ACTIONS(100), 1,
       anon_sym_COMMA,
-    ACTIONS(98), 1,
+    ACTIONS(103), 1,
       anon_sym_COLON,
-    ACTIONS(104), 1,
+    ACTIONS(106), 1,
+      anon_sym_LBRACK,
+    ACTIONS(112), 1,
       sym_operator,
     STATE(16), 1,
       aux_sym__pieces,
-    ACTIONS(90), 2,
+    ACTIONS(95), 3,
       anon_sym_RBRACE,
       anon_sym_RPAREN,
-    ACTIONS(101), 11,
+      anon_sym_RBRACK,
+    ACTIONS(109), 11,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -2011,42 +2191,14 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [588] = 9,
+  [628] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(107), 1,
-      anon_sym_LBRACE,
-    ACTIONS(109), 1,
-      anon_sym_LPAREN,
-    ACTIONS(111), 1,
+    ACTIONS(115), 3,
       anon_sym_COMMA,
-    ACTIONS(113), 1,
-      anon_sym_RPAREN,
-    ACTIONS(115), 1,
-      anon_sym_COLON,
-    ACTIONS(119), 1,
+      anon_sym_LBRACK,
       sym_operator,
-    STATE(27), 1,
-      aux_sym__pieces,
-    ACTIONS(117), 11,
-      sym_type,
-      sym__annotation,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [626] = 3,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(123), 2,
-      anon_sym_COMMA,
-      sym_operator,
-    ACTIONS(121), 16,
+    ACTIONS(95), 17,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -2055,6 +2207,7 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_LPAREN,
       anon_sym_RPAREN,
       anon_sym_COLON,
+      anon_sym_RBRACK,
       sym_value,
       sym_symbol,
       sym_member,
@@ -2063,111 +2216,76 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [652] = 9,
+  [656] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(107), 1,
-      anon_sym_LBRACE,
-    ACTIONS(109), 1,
-      anon_sym_LPAREN,
-    ACTIONS(111), 1,
+    ACTIONS(119), 3,
       anon_sym_COMMA,
-    ACTIONS(115), 1,
+      anon_sym_LBRACK,
+      sym_operator,
+    ACTIONS(117), 17,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      anon_sym_LBRACE,
+      anon_sym_RBRACE,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
       anon_sym_COLON,
+      anon_sym_RBRACK,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [684] = 3,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(123), 3,
+      anon_sym_COMMA,
+      anon_sym_LBRACK,
+      sym_operator,
+    ACTIONS(121), 17,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      anon_sym_LBRACE,
+      anon_sym_RBRACE,
+      anon_sym_LPAREN,
+      anon_sym_RPAREN,
+      anon_sym_COLON,
+      anon_sym_RBRACK,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [712] = 10,
+    ACTIONS(3), 1,
+      sym_comment,
     ACTIONS(125), 1,
-      anon_sym_RBRACE,
+      anon_sym_LBRACE,
+    ACTIONS(127), 1,
+      anon_sym_LPAREN,
     ACTIONS(129), 1,
-      sym_operator,
-    STATE(22), 1,
-      aux_sym__pieces,
-    ACTIONS(127), 11,
-      sym_type,
-      sym__annotation,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [690] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(107), 1,
-      anon_sym_LBRACE,
-    ACTIONS(109), 1,
-      anon_sym_LPAREN,
-    ACTIONS(111), 1,
       anon_sym_COMMA,
-    ACTIONS(115), 1,
-      anon_sym_COLON,
-    ACTIONS(125), 1,
+    ACTIONS(131), 1,
       anon_sym_RPAREN,
     ACTIONS(133), 1,
-      sym_operator,
-    STATE(35), 1,
-      aux_sym__pieces,
-    ACTIONS(131), 11,
-      sym_type,
-      sym__annotation,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [728] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(107), 1,
-      anon_sym_LBRACE,
-    ACTIONS(109), 1,
-      anon_sym_LPAREN,
-    ACTIONS(111), 1,
-      anon_sym_COMMA,
-    ACTIONS(113), 1,
-      anon_sym_RBRACE,
-    ACTIONS(115), 1,
       anon_sym_COLON,
-    ACTIONS(137), 1,
-      sym_operator,
-    STATE(26), 1,
-      aux_sym__pieces,
-    ACTIONS(135), 11,
-      sym_type,
-      sym__annotation,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [766] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(107), 1,
-      anon_sym_LBRACE,
-    ACTIONS(109), 1,
-      anon_sym_LPAREN,
-    ACTIONS(111), 1,
-      anon_sym_COMMA,
-    ACTIONS(115), 1,
-      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
     ACTIONS(139), 1,
-      anon_sym_RBRACE,
-    ACTIONS(143), 1,
       sym_operator,
-    STATE(16), 1,
+    STATE(38), 1,
       aux_sym__pieces,
-    ACTIONS(141), 11,
+    ACTIONS(137), 11,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -2179,24 +2297,88 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [804] = 9,
+  [753] = 10,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(107), 1,
+    ACTIONS(125), 1,
       anon_sym_LBRACE,
-    ACTIONS(109), 1,
+    ACTIONS(127), 1,
       anon_sym_LPAREN,
-    ACTIONS(111), 1,
+    ACTIONS(129), 1,
       anon_sym_COMMA,
-    ACTIONS(115), 1,
+    ACTIONS(133), 1,
       anon_sym_COLON,
-    ACTIONS(139), 1,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(141), 1,
+      anon_sym_RBRACK,
+    ACTIONS(145), 1,
+      sym_operator,
+    STATE(25), 1,
+      aux_sym__pieces,
+    ACTIONS(143), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [794] = 10,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(125), 1,
+      anon_sym_LBRACE,
+    ACTIONS(127), 1,
+      anon_sym_LPAREN,
+    ACTIONS(129), 1,
+      anon_sym_COMMA,
+    ACTIONS(131), 1,
+      anon_sym_RBRACK,
+    ACTIONS(133), 1,
+      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(149), 1,
+      sym_operator,
+    STATE(39), 1,
+      aux_sym__pieces,
+    ACTIONS(147), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [835] = 10,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(125), 1,
+      anon_sym_LBRACE,
+    ACTIONS(127), 1,
+      anon_sym_LPAREN,
+    ACTIONS(129), 1,
+      anon_sym_COMMA,
+    ACTIONS(133), 1,
+      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(151), 1,
       anon_sym_RBRACE,
-    ACTIONS(147), 1,
+    ACTIONS(155), 1,
       sym_operator,
     STATE(30), 1,
       aux_sym__pieces,
-    ACTIONS(145), 11,
+    ACTIONS(153), 11,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -2208,132 +2390,24 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [842] = 9,
+  [876] = 10,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(107), 1,
+    ACTIONS(125), 1,
       anon_sym_LBRACE,
-    ACTIONS(109), 1,
+    ACTIONS(127), 1,
       anon_sym_LPAREN,
-    ACTIONS(111), 1,
+    ACTIONS(129), 1,
       anon_sym_COMMA,
-    ACTIONS(115), 1,
+    ACTIONS(133), 1,
       anon_sym_COLON,
-    ACTIONS(139), 1,
-      anon_sym_RPAREN,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
     ACTIONS(151), 1,
-      sym_operator,
-    STATE(31), 1,
-      aux_sym__pieces,
-    ACTIONS(149), 11,
-      sym_type,
-      sym__annotation,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [880] = 3,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(153), 2,
-      anon_sym_COMMA,
-      sym_operator,
-    ACTIONS(90), 16,
-      sym_type,
-      sym__annotation,
-      sym_generics,
-      anon_sym_LBRACE,
-      anon_sym_RBRACE,
-      anon_sym_LPAREN,
       anon_sym_RPAREN,
-      anon_sym_COLON,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [906] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(107), 1,
-      anon_sym_LBRACE,
-    ACTIONS(109), 1,
-      anon_sym_LPAREN,
-    ACTIONS(111), 1,
-      anon_sym_COMMA,
-    ACTIONS(115), 1,
-      anon_sym_COLON,
-    ACTIONS(143), 1,
-      sym_operator,
-    ACTIONS(155), 1,
-      anon_sym_RBRACE,
-    STATE(16), 1,
-      aux_sym__pieces,
-    ACTIONS(141), 11,
-      sym_type,
-      sym__annotation,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [944] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(107), 1,
-      anon_sym_LBRACE,
-    ACTIONS(109), 1,
-      anon_sym_LPAREN,
-    ACTIONS(111), 1,
-      anon_sym_COMMA,
-    ACTIONS(115), 1,
-      anon_sym_COLON,
-    ACTIONS(143), 1,
-      sym_operator,
-    ACTIONS(155), 1,
-      anon_sym_RPAREN,
-    STATE(16), 1,
-      aux_sym__pieces,
-    ACTIONS(141), 11,
-      sym_type,
-      sym__annotation,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [982] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(107), 1,
-      anon_sym_LBRACE,
-    ACTIONS(109), 1,
-      anon_sym_LPAREN,
-    ACTIONS(111), 1,
-      anon_sym_COMMA,
-    ACTIONS(115), 1,
-      anon_sym_COLON,
-    ACTIONS(155), 1,
-      anon_sym_RBRACE,
     ACTIONS(159), 1,
       sym_operator,
-    STATE(33), 1,
+    STATE(31), 1,
       aux_sym__pieces,
     ACTIONS(157), 11,
       sym_type,
@@ -2347,22 +2421,24 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [1020] = 9,
+  [917] = 10,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(107), 1,
+    ACTIONS(125), 1,
       anon_sym_LBRACE,
-    ACTIONS(109), 1,
+    ACTIONS(127), 1,
       anon_sym_LPAREN,
-    ACTIONS(111), 1,
+    ACTIONS(129), 1,
       anon_sym_COMMA,
-    ACTIONS(115), 1,
+    ACTIONS(131), 1,
+      anon_sym_RBRACK,
+    ACTIONS(133), 1,
       anon_sym_COLON,
-    ACTIONS(155), 1,
-      anon_sym_RPAREN,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
     ACTIONS(163), 1,
       sym_operator,
-    STATE(34), 1,
+    STATE(16), 1,
       aux_sym__pieces,
     ACTIONS(161), 11,
       sym_type,
@@ -2376,24 +2452,57 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [1058] = 9,
+  [958] = 10,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(107), 1,
+    ACTIONS(125), 1,
       anon_sym_LBRACE,
-    ACTIONS(109), 1,
+    ACTIONS(127), 1,
       anon_sym_LPAREN,
-    ACTIONS(111), 1,
+    ACTIONS(129), 1,
       anon_sym_COMMA,
-    ACTIONS(115), 1,
+    ACTIONS(133), 1,
       anon_sym_COLON,
-    ACTIONS(143), 1,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(151), 1,
+      anon_sym_RBRACK,
+    ACTIONS(167), 1,
       sym_operator,
-    ACTIONS(165), 1,
+    STATE(35), 1,
+      aux_sym__pieces,
+    ACTIONS(165), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [999] = 10,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(125), 1,
+      anon_sym_LBRACE,
+    ACTIONS(127), 1,
+      anon_sym_LPAREN,
+    ACTIONS(129), 1,
+      anon_sym_COMMA,
+    ACTIONS(131), 1,
       anon_sym_RBRACE,
+    ACTIONS(133), 1,
+      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(163), 1,
+      sym_operator,
     STATE(16), 1,
       aux_sym__pieces,
-    ACTIONS(141), 11,
+    ACTIONS(161), 11,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -2405,24 +2514,26 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [1096] = 9,
+  [1040] = 10,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(107), 1,
+    ACTIONS(125), 1,
       anon_sym_LBRACE,
-    ACTIONS(109), 1,
+    ACTIONS(127), 1,
       anon_sym_LPAREN,
-    ACTIONS(111), 1,
+    ACTIONS(129), 1,
       anon_sym_COMMA,
-    ACTIONS(115), 1,
-      anon_sym_COLON,
-    ACTIONS(143), 1,
-      sym_operator,
-    ACTIONS(165), 1,
+    ACTIONS(131), 1,
       anon_sym_RPAREN,
+    ACTIONS(133), 1,
+      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(163), 1,
+      sym_operator,
     STATE(16), 1,
       aux_sym__pieces,
-    ACTIONS(141), 11,
+    ACTIONS(161), 11,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -2434,76 +2545,26 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [1134] = 3,
+  [1081] = 10,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(169), 2,
-      anon_sym_COMMA,
-      sym_operator,
-    ACTIONS(167), 16,
-      sym_type,
-      sym__annotation,
-      sym_generics,
+    ACTIONS(125), 1,
       anon_sym_LBRACE,
+    ACTIONS(127), 1,
+      anon_sym_LPAREN,
+    ACTIONS(129), 1,
+      anon_sym_COMMA,
+    ACTIONS(131), 1,
       anon_sym_RBRACE,
-      anon_sym_LPAREN,
-      anon_sym_RPAREN,
+    ACTIONS(133), 1,
       anon_sym_COLON,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [1160] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(107), 1,
-      anon_sym_LBRACE,
-    ACTIONS(109), 1,
-      anon_sym_LPAREN,
-    ACTIONS(111), 1,
-      anon_sym_COMMA,
-    ACTIONS(115), 1,
-      anon_sym_COLON,
-    ACTIONS(143), 1,
-      sym_operator,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
     ACTIONS(171), 1,
-      anon_sym_RBRACE,
-    STATE(16), 1,
-      aux_sym__pieces,
-    ACTIONS(141), 11,
-      sym_type,
-      sym__annotation,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [1198] = 9,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(107), 1,
-      anon_sym_LBRACE,
-    ACTIONS(109), 1,
-      anon_sym_LPAREN,
-    ACTIONS(111), 1,
-      anon_sym_COMMA,
-    ACTIONS(115), 1,
-      anon_sym_COLON,
-    ACTIONS(143), 1,
       sym_operator,
-    ACTIONS(171), 1,
-      anon_sym_RPAREN,
-    STATE(16), 1,
+    STATE(37), 1,
       aux_sym__pieces,
-    ACTIONS(141), 11,
+    ACTIONS(169), 11,
       sym_type,
       sym__annotation,
       sym_generics,
@@ -2515,46 +2576,90 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [1236] = 9,
+  [1122] = 10,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(107), 1,
+    ACTIONS(125), 1,
       anon_sym_LBRACE,
-    ACTIONS(109), 1,
+    ACTIONS(127), 1,
       anon_sym_LPAREN,
-    ACTIONS(111), 1,
+    ACTIONS(129), 1,
       anon_sym_COMMA,
-    ACTIONS(115), 1,
+    ACTIONS(133), 1,
       anon_sym_COLON,
-    ACTIONS(139), 1,
-      anon_sym_RPAREN,
-    ACTIONS(143), 1,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(163), 1,
       sym_operator,
-    STATE(16), 1,
-      aux_sym__pieces,
-    ACTIONS(141), 11,
-      sym_type,
-      sym__annotation,
-      sym_generics,
-      sym_value,
-      sym_symbol,
-      sym_member,
-      sym_attribute,
-      sym_string,
-      sym_number,
-      sym_word,
-      sym_location,
-  [1274] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
     ACTIONS(173), 1,
+      anon_sym_RBRACE,
+    STATE(16), 1,
+      aux_sym__pieces,
+    ACTIONS(161), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1163] = 10,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(125), 1,
       anon_sym_LBRACE,
-    ACTIONS(175), 1,
+    ACTIONS(127), 1,
       anon_sym_LPAREN,
+    ACTIONS(129), 1,
+      anon_sym_COMMA,
+    ACTIONS(133), 1,
+      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(163), 1,
+      sym_operator,
+    ACTIONS(173), 1,
+      anon_sym_RPAREN,
+    STATE(16), 1,
+      aux_sym__pieces,
+    ACTIONS(161), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1204] = 10,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(125), 1,
+      anon_sym_LBRACE,
+    ACTIONS(127), 1,
+      anon_sym_LPAREN,
+    ACTIONS(129), 1,
+      anon_sym_COMMA,
+    ACTIONS(133), 1,
+      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(173), 1,
+      anon_sym_RBRACE,
     ACTIONS(177), 1,
       sym_operator,
-    ACTIONS(113), 10,
+    STATE(41), 1,
+      aux_sym__pieces,
+    ACTIONS(175), 11,
       sym_type,
+      sym__annotation,
       sym_generics,
       sym_value,
       sym_symbol,
@@ -2564,17 +2669,28 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [1299] = 5,
+  [1245] = 10,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(179), 1,
+    ACTIONS(125), 1,
       anon_sym_LBRACE,
-    ACTIONS(181), 1,
+    ACTIONS(127), 1,
       anon_sym_LPAREN,
-    ACTIONS(183), 1,
+    ACTIONS(129), 1,
+      anon_sym_COMMA,
+    ACTIONS(133), 1,
+      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(173), 1,
+      anon_sym_RPAREN,
+    ACTIONS(181), 1,
       sym_operator,
-    ACTIONS(125), 10,
+    STATE(40), 1,
+      aux_sym__pieces,
+    ACTIONS(179), 11,
       sym_type,
+      sym__annotation,
       sym_generics,
       sym_value,
       sym_symbol,
@@ -2584,450 +2700,901 @@ static const uint16_t ts_small_parse_table[] = {
       sym_number,
       sym_word,
       sym_location,
-  [1324] = 6,
+  [1286] = 10,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(187), 1,
-      sym_opcode,
-    ACTIONS(189), 1,
-      sym_result,
-    ACTIONS(191), 1,
-      sym__results,
-    ACTIONS(185), 2,
-      sym_label,
-      anon_sym_RBRACE,
-    STATE(46), 2,
-      sym_instruction,
-      aux_sym_block_repeat2,
-  [1345] = 6,
+    ACTIONS(125), 1,
+      anon_sym_LBRACE,
+    ACTIONS(127), 1,
+      anon_sym_LPAREN,
+    ACTIONS(129), 1,
+      anon_sym_COMMA,
+    ACTIONS(133), 1,
+      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(173), 1,
+      anon_sym_RBRACK,
+    ACTIONS(185), 1,
+      sym_operator,
+    STATE(36), 1,
+      aux_sym__pieces,
+    ACTIONS(183), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1327] = 10,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(187), 1,
-      sym_opcode,
-    ACTIONS(189), 1,
-      sym_result,
-    ACTIONS(191), 1,
-      sym__results,
-    ACTIONS(193), 2,
-      sym_label,
-      anon_sym_RBRACE,
-    STATE(42), 2,
-      sym_instruction,
-      aux_sym_block_repeat2,
-  [1366] = 6,
+    ACTIONS(125), 1,
+      anon_sym_LBRACE,
+    ACTIONS(127), 1,
+      anon_sym_LPAREN,
+    ACTIONS(129), 1,
+      anon_sym_COMMA,
+    ACTIONS(133), 1,
+      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(163), 1,
+      sym_operator,
+    ACTIONS(173), 1,
+      anon_sym_RBRACK,
+    STATE(16), 1,
+      aux_sym__pieces,
+    ACTIONS(161), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1368] = 10,
     ACTIONS(3), 1,
       sym_comment,
+    ACTIONS(125), 1,
+      anon_sym_LBRACE,
+    ACTIONS(127), 1,
+      anon_sym_LPAREN,
+    ACTIONS(129), 1,
+      anon_sym_COMMA,
+    ACTIONS(133), 1,
+      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(163), 1,
+      sym_operator,
     ACTIONS(187), 1,
-      sym_opcode,
-    ACTIONS(189), 1,
-      sym_result,
-    ACTIONS(191), 1,
-      sym__results,
-    ACTIONS(185), 2,
-      sym_label,
-      anon_sym_RBRACE,
-    STATE(42), 2,
-      sym_instruction,
-      aux_sym_block_repeat2,
-  [1387] = 6,
+      anon_sym_RBRACK,
+    STATE(16), 1,
+      aux_sym__pieces,
+    ACTIONS(161), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1409] = 10,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(187), 1,
-      sym_opcode,
+    ACTIONS(125), 1,
+      anon_sym_LBRACE,
+    ACTIONS(127), 1,
+      anon_sym_LPAREN,
+    ACTIONS(129), 1,
+      anon_sym_COMMA,
+    ACTIONS(133), 1,
+      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(163), 1,
+      sym_operator,
     ACTIONS(189), 1,
-      sym_result,
-    ACTIONS(191), 1,
-      sym__results,
-    ACTIONS(195), 2,
-      sym_label,
       anon_sym_RBRACE,
-    STATE(40), 2,
-      sym_instruction,
-      aux_sym_block_repeat2,
-  [1408] = 6,
+    STATE(16), 1,
+      aux_sym__pieces,
+    ACTIONS(161), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1450] = 10,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(125), 1,
+      anon_sym_LBRACE,
+    ACTIONS(127), 1,
+      anon_sym_LPAREN,
+    ACTIONS(129), 1,
+      anon_sym_COMMA,
+    ACTIONS(133), 1,
+      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(163), 1,
+      sym_operator,
+    ACTIONS(189), 1,
+      anon_sym_RPAREN,
+    STATE(16), 1,
+      aux_sym__pieces,
+    ACTIONS(161), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1491] = 10,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(125), 1,
+      anon_sym_LBRACE,
+    ACTIONS(127), 1,
+      anon_sym_LPAREN,
+    ACTIONS(129), 1,
+      anon_sym_COMMA,
+    ACTIONS(133), 1,
+      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(163), 1,
+      sym_operator,
+    ACTIONS(189), 1,
+      anon_sym_RBRACK,
+    STATE(16), 1,
+      aux_sym__pieces,
+    ACTIONS(161), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1532] = 10,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(125), 1,
+      anon_sym_LBRACE,
+    ACTIONS(127), 1,
+      anon_sym_LPAREN,
+    ACTIONS(129), 1,
+      anon_sym_COMMA,
+    ACTIONS(133), 1,
+      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(163), 1,
+      sym_operator,
+    ACTIONS(187), 1,
+      anon_sym_RPAREN,
+    STATE(16), 1,
+      aux_sym__pieces,
+    ACTIONS(161), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1573] = 10,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(125), 1,
+      anon_sym_LBRACE,
+    ACTIONS(127), 1,
+      anon_sym_LPAREN,
+    ACTIONS(129), 1,
+      anon_sym_COMMA,
+    ACTIONS(133), 1,
+      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(163), 1,
+      sym_operator,
+    ACTIONS(187), 1,
+      anon_sym_RBRACE,
+    STATE(16), 1,
+      aux_sym__pieces,
+    ACTIONS(161), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1614] = 10,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(125), 1,
+      anon_sym_LBRACE,
+    ACTIONS(127), 1,
+      anon_sym_LPAREN,
+    ACTIONS(129), 1,
+      anon_sym_COMMA,
+    ACTIONS(133), 1,
+      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(141), 1,
+      anon_sym_RBRACE,
+    ACTIONS(193), 1,
+      sym_operator,
+    STATE(27), 1,
+      aux_sym__pieces,
+    ACTIONS(191), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1655] = 10,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(125), 1,
+      anon_sym_LBRACE,
+    ACTIONS(127), 1,
+      anon_sym_LPAREN,
+    ACTIONS(129), 1,
+      anon_sym_COMMA,
+    ACTIONS(133), 1,
+      anon_sym_COLON,
+    ACTIONS(135), 1,
+      anon_sym_LBRACK,
+    ACTIONS(141), 1,
+      anon_sym_RPAREN,
+    ACTIONS(197), 1,
+      sym_operator,
+    STATE(28), 1,
+      aux_sym__pieces,
+    ACTIONS(195), 11,
+      sym_type,
+      sym__annotation,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1696] = 6,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(199), 1,
-      sym_opcode,
-    ACTIONS(202), 1,
-      sym_result,
+      anon_sym_LBRACE,
+    ACTIONS(201), 1,
+      anon_sym_LPAREN,
+    ACTIONS(203), 1,
+      anon_sym_LBRACK,
     ACTIONS(205), 1,
-      sym__results,
-    ACTIONS(197), 2,
-      sym_label,
-      anon_sym_RBRACE,
-    STATE(42), 2,
-      sym_instruction,
-      aux_sym_block_repeat2,
-  [1429] = 6,
+      sym_operator,
+    ACTIONS(151), 10,
+      sym_type,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1724] = 6,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(187), 1,
-      sym_opcode,
-    ACTIONS(189), 1,
-      sym_result,
-    ACTIONS(191), 1,
-      sym__results,
-    ACTIONS(195), 2,
-      sym_label,
-      anon_sym_RBRACE,
-    STATE(42), 2,
-      sym_instruction,
-      aux_sym_block_repeat2,
-  [1450] = 6,
+    ACTIONS(207), 1,
+      anon_sym_LBRACE,
+    ACTIONS(209), 1,
+      anon_sym_LPAREN,
+    ACTIONS(211), 1,
+      anon_sym_LBRACK,
+    ACTIONS(213), 1,
+      sym_operator,
+    ACTIONS(141), 10,
+      sym_type,
+      sym_generics,
+      sym_value,
+      sym_symbol,
+      sym_member,
+      sym_attribute,
+      sym_string,
+      sym_number,
+      sym_word,
+      sym_location,
+  [1752] = 11,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(187), 1,
-      sym_opcode,
-    ACTIONS(189), 1,
-      sym_result,
-    ACTIONS(191), 1,
-      sym__results,
-    ACTIONS(208), 2,
-      sym_label,
+    ACTIONS(215), 1,
       anon_sym_RBRACE,
-    STATE(39), 2,
+    ACTIONS(217), 1,
+      sym_effect,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(221), 1,
+      sym_opcode,
+    ACTIONS(223), 1,
+      sym_result,
+    ACTIONS(225), 1,
+      sym__results,
+    STATE(50), 1,
+      aux_sym_function_repeat2,
+    STATE(67), 1,
+      sym_unlabelled_block,
+    STATE(57), 2,
       sym_instruction,
       aux_sym_block_repeat2,
-  [1471] = 6,
+    STATE(71), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [1788] = 11,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(187), 1,
-      sym_opcode,
-    ACTIONS(189), 1,
-      sym_result,
-    ACTIONS(191), 1,
-      sym__results,
-    ACTIONS(210), 2,
+    ACTIONS(219), 1,
       sym_label,
+    ACTIONS(221), 1,
+      sym_opcode,
+    ACTIONS(223), 1,
+      sym_result,
+    ACTIONS(225), 1,
+      sym__results,
+    ACTIONS(227), 1,
       anon_sym_RBRACE,
-    STATE(43), 2,
+    ACTIONS(229), 1,
+      sym_effect,
+    STATE(56), 1,
+      aux_sym_function_repeat2,
+    STATE(66), 1,
+      sym_unlabelled_block,
+    STATE(57), 2,
       sym_instruction,
       aux_sym_block_repeat2,
-  [1492] = 6,
+    STATE(83), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [1824] = 11,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(187), 1,
-      sym_opcode,
-    ACTIONS(189), 1,
-      sym_result,
-    ACTIONS(191), 1,
-      sym__results,
-    ACTIONS(212), 2,
+    ACTIONS(219), 1,
       sym_label,
+    ACTIONS(221), 1,
+      sym_opcode,
+    ACTIONS(223), 1,
+      sym_result,
+    ACTIONS(225), 1,
+      sym__results,
+    ACTIONS(231), 1,
       anon_sym_RBRACE,
-    STATE(42), 2,
+    ACTIONS(233), 1,
+      sym_effect,
+    STATE(49), 1,
+      aux_sym_function_repeat2,
+    STATE(75), 1,
+      sym_unlabelled_block,
+    STATE(57), 2,
       sym_instruction,
       aux_sym_block_repeat2,
-  [1513] = 5,
+    STATE(78), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [1860] = 11,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(221), 1,
+      sym_opcode,
+    ACTIONS(223), 1,
+      sym_result,
+    ACTIONS(225), 1,
+      sym__results,
+    ACTIONS(229), 1,
+      sym_effect,
+    ACTIONS(235), 1,
+      anon_sym_RBRACE,
+    STATE(56), 1,
+      aux_sym_function_repeat2,
+    STATE(74), 1,
+      sym_unlabelled_block,
+    STATE(57), 2,
+      sym_instruction,
+      aux_sym_block_repeat2,
+    STATE(73), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [1896] = 11,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(221), 1,
+      sym_opcode,
+    ACTIONS(223), 1,
+      sym_result,
+    ACTIONS(225), 1,
+      sym__results,
+    ACTIONS(229), 1,
+      sym_effect,
+    ACTIONS(237), 1,
+      anon_sym_RBRACE,
+    STATE(56), 1,
+      aux_sym_function_repeat2,
+    STATE(68), 1,
+      sym_unlabelled_block,
+    STATE(57), 2,
+      sym_instruction,
+      aux_sym_block_repeat2,
+    STATE(69), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [1932] = 11,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(221), 1,
+      sym_opcode,
+    ACTIONS(223), 1,
+      sym_result,
+    ACTIONS(225), 1,
+      sym__results,
+    ACTIONS(239), 1,
+      anon_sym_RBRACE,
+    ACTIONS(241), 1,
+      sym_effect,
+    STATE(47), 1,
+      aux_sym_function_repeat2,
+    STATE(76), 1,
+      sym_unlabelled_block,
+    STATE(57), 2,
+      sym_instruction,
+      aux_sym_block_repeat2,
+    STATE(80), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [1968] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(221), 1,
+      sym_opcode,
+    ACTIONS(223), 1,
+      sym_result,
+    ACTIONS(225), 1,
+      sym__results,
+    ACTIONS(243), 2,
+      sym_label,
+      anon_sym_RBRACE,
+    STATE(53), 2,
+      sym_instruction,
+      aux_sym_block_repeat2,
+  [1989] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(247), 1,
+      sym_opcode,
+    ACTIONS(250), 1,
+      sym_result,
+    ACTIONS(253), 1,
+      sym__results,
+    ACTIONS(245), 2,
+      sym_label,
+      anon_sym_RBRACE,
+    STATE(53), 2,
+      sym_instruction,
+      aux_sym_block_repeat2,
+  [2010] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(221), 1,
+      sym_opcode,
+    ACTIONS(223), 1,
+      sym_result,
+    ACTIONS(225), 1,
+      sym__results,
+    ACTIONS(256), 2,
+      sym_label,
+      anon_sym_RBRACE,
+    STATE(59), 2,
+      sym_instruction,
+      aux_sym_block_repeat2,
+  [2031] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(221), 1,
+      sym_opcode,
+    ACTIONS(223), 1,
+      sym_result,
+    ACTIONS(225), 1,
+      sym__results,
+    ACTIONS(258), 2,
+      sym_label,
+      anon_sym_RBRACE,
+    STATE(53), 2,
+      sym_instruction,
+      aux_sym_block_repeat2,
+  [2052] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(262), 1,
+      sym_effect,
+    STATE(56), 1,
+      aux_sym_function_repeat2,
+    ACTIONS(260), 5,
+      sym_label,
+      sym_opcode,
+      sym_result,
+      sym__results,
+      anon_sym_RBRACE,
+  [2069] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(221), 1,
+      sym_opcode,
+    ACTIONS(223), 1,
+      sym_result,
+    ACTIONS(225), 1,
+      sym__results,
+    ACTIONS(265), 2,
+      sym_label,
+      anon_sym_RBRACE,
+    STATE(53), 2,
+      sym_instruction,
+      aux_sym_block_repeat2,
+  [2090] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(221), 1,
+      sym_opcode,
+    ACTIONS(223), 1,
+      sym_result,
+    ACTIONS(225), 1,
+      sym__results,
+    ACTIONS(267), 2,
+      sym_label,
+      anon_sym_RBRACE,
+    STATE(52), 2,
+      sym_instruction,
+      aux_sym_block_repeat2,
+  [2111] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(221), 1,
+      sym_opcode,
+    ACTIONS(223), 1,
+      sym_result,
+    ACTIONS(225), 1,
+      sym__results,
+    ACTIONS(269), 2,
+      sym_label,
+      anon_sym_RBRACE,
+    STATE(53), 2,
+      sym_instruction,
+      aux_sym_block_repeat2,
+  [2132] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(221), 1,
+      sym_opcode,
+    ACTIONS(223), 1,
+      sym_result,
+    ACTIONS(225), 1,
+      sym__results,
+    ACTIONS(269), 2,
+      sym_label,
+      anon_sym_RBRACE,
+    STATE(62), 2,
+      sym_instruction,
+      aux_sym_block_repeat2,
+  [2153] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(221), 1,
+      sym_opcode,
+    ACTIONS(223), 1,
+      sym_result,
+    ACTIONS(225), 1,
+      sym__results,
+    ACTIONS(271), 2,
+      sym_label,
+      anon_sym_RBRACE,
+    STATE(55), 2,
+      sym_instruction,
+      aux_sym_block_repeat2,
+  [2174] = 6,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(221), 1,
+      sym_opcode,
+    ACTIONS(223), 1,
+      sym_result,
+    ACTIONS(225), 1,
+      sym__results,
+    ACTIONS(267), 2,
+      sym_label,
+      anon_sym_RBRACE,
+    STATE(53), 2,
+      sym_instruction,
+      aux_sym_block_repeat2,
+  [2195] = 5,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(7), 1,
       sym_keyword,
     ACTIONS(9), 1,
       anon_sym_sil,
-    ACTIONS(214), 1,
-      ts_builtin_sym_end,
-    STATE(54), 3,
-      sym_declaration,
-      sym_function,
-      aux_sym_module_repeat1,
-  [1531] = 6,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(216), 1,
-      anon_sym_RBRACE,
-    ACTIONS(218), 1,
-      sym_effect,
-    ACTIONS(220), 1,
-      sym_label,
-    STATE(62), 1,
-      aux_sym_function_repeat2,
-    STATE(63), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1551] = 6,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(220), 1,
-      sym_label,
-    ACTIONS(222), 1,
-      anon_sym_RBRACE,
-    ACTIONS(224), 1,
-      sym_effect,
-    STATE(48), 1,
-      aux_sym_function_repeat2,
-    STATE(57), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1571] = 6,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(218), 1,
-      sym_effect,
-    ACTIONS(220), 1,
-      sym_label,
-    ACTIONS(226), 1,
-      anon_sym_RBRACE,
-    STATE(62), 1,
-      aux_sym_function_repeat2,
-    STATE(66), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1591] = 6,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(220), 1,
-      sym_label,
-    ACTIONS(228), 1,
-      anon_sym_RBRACE,
-    ACTIONS(230), 1,
-      sym_effect,
-    STATE(50), 1,
-      aux_sym_function_repeat2,
-    STATE(60), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1611] = 6,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(218), 1,
-      sym_effect,
-    ACTIONS(220), 1,
-      sym_label,
-    ACTIONS(232), 1,
-      anon_sym_RBRACE,
-    STATE(62), 1,
-      aux_sym_function_repeat2,
-    STATE(56), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1631] = 6,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(220), 1,
-      sym_label,
-    ACTIONS(234), 1,
-      anon_sym_RBRACE,
-    ACTIONS(236), 1,
-      sym_effect,
-    STATE(52), 1,
-      aux_sym_function_repeat2,
-    STATE(59), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1651] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(238), 1,
-      ts_builtin_sym_end,
-    ACTIONS(240), 1,
-      sym_keyword,
-    ACTIONS(243), 1,
-      anon_sym_sil,
-    STATE(54), 3,
-      sym_declaration,
-      sym_function,
-      aux_sym_module_repeat1,
-  [1669] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(248), 1,
-      anon_sym_sil,
-    ACTIONS(250), 1,
-      anon_sym_LBRACE,
-    ACTIONS(246), 2,
-      ts_builtin_sym_end,
-      sym_keyword,
-  [1683] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(220), 1,
-      sym_label,
-    ACTIONS(252), 1,
-      anon_sym_RBRACE,
-    STATE(64), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1697] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(216), 1,
-      anon_sym_RBRACE,
-    ACTIONS(220), 1,
-      sym_label,
-    STATE(64), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1711] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(256), 1,
-      anon_sym_sil,
-    ACTIONS(258), 1,
-      anon_sym_LBRACE,
-    ACTIONS(254), 2,
-      ts_builtin_sym_end,
-      sym_keyword,
-  [1725] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(220), 1,
-      sym_label,
-    ACTIONS(232), 1,
-      anon_sym_RBRACE,
-    STATE(64), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1739] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(220), 1,
-      sym_label,
-    ACTIONS(226), 1,
-      anon_sym_RBRACE,
-    STATE(64), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1753] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(262), 1,
-      anon_sym_sil,
-    ACTIONS(264), 1,
-      anon_sym_LBRACE,
-    ACTIONS(260), 2,
-      ts_builtin_sym_end,
-      sym_keyword,
-  [1767] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(268), 1,
-      sym_effect,
-    STATE(62), 1,
-      aux_sym_function_repeat2,
-    ACTIONS(266), 2,
-      sym_label,
-      anon_sym_RBRACE,
-  [1781] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(220), 1,
-      sym_label,
-    ACTIONS(271), 1,
-      anon_sym_RBRACE,
-    STATE(64), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1795] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
     ACTIONS(273), 1,
-      anon_sym_RBRACE,
+      ts_builtin_sym_end,
+    STATE(64), 3,
+      sym_declaration,
+      sym_function,
+      aux_sym_module_repeat1,
+  [2213] = 5,
+    ACTIONS(3), 1,
+      sym_comment,
     ACTIONS(275), 1,
-      sym_label,
-    STATE(64), 2,
-      sym_block,
-      aux_sym_function_repeat3,
-  [1809] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(278), 1,
-      aux_sym_function_token1,
+      ts_builtin_sym_end,
+    ACTIONS(277), 1,
+      sym_keyword,
     ACTIONS(280), 1,
-      sym_symbol,
-    ACTIONS(282), 1,
-      sym_attribute,
-    STATE(70), 1,
-      aux_sym_function_repeat1,
-  [1825] = 4,
+      anon_sym_sil,
+    STATE(64), 3,
+      sym_declaration,
+      sym_function,
+      aux_sym_module_repeat1,
+  [2231] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(220), 1,
+    ACTIONS(285), 1,
+      anon_sym_sil,
+    ACTIONS(287), 1,
+      anon_sym_LBRACE,
+    ACTIONS(283), 2,
+      ts_builtin_sym_end,
+      sym_keyword,
+  [2245] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(219), 1,
       sym_label,
-    ACTIONS(284), 1,
+    ACTIONS(289), 1,
       anon_sym_RBRACE,
-    STATE(64), 2,
+    STATE(81), 2,
       sym_block,
       aux_sym_function_repeat3,
-  [1839] = 3,
+  [2259] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(288), 1,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(237), 1,
+      anon_sym_RBRACE,
+    STATE(69), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [2273] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(291), 1,
+      anon_sym_RBRACE,
+    STATE(79), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [2287] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(291), 1,
+      anon_sym_RBRACE,
+    STATE(70), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [2301] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(293), 1,
+      anon_sym_RBRACE,
+    ACTIONS(295), 1,
+      sym_label,
+    STATE(70), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [2315] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(237), 1,
+      anon_sym_RBRACE,
+    STATE(70), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [2329] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(300), 1,
       anon_sym_sil,
-    ACTIONS(286), 2,
+    ACTIONS(302), 1,
+      anon_sym_LBRACE,
+    ACTIONS(298), 2,
       ts_builtin_sym_end,
       sym_keyword,
-  [1850] = 3,
+  [2343] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(292), 1,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(304), 1,
+      anon_sym_RBRACE,
+    STATE(70), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [2357] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(304), 1,
+      anon_sym_RBRACE,
+    STATE(82), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [2371] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(235), 1,
+      anon_sym_RBRACE,
+    STATE(73), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [2385] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(227), 1,
+      anon_sym_RBRACE,
+    STATE(83), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [2399] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(308), 1,
       anon_sym_sil,
-    ACTIONS(290), 2,
+    ACTIONS(310), 1,
+      anon_sym_LBRACE,
+    ACTIONS(306), 2,
       ts_builtin_sym_end,
       sym_keyword,
-  [1861] = 4,
+  [2413] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(294), 1,
-      anon_sym_COMMA,
-    ACTIONS(297), 1,
-      anon_sym_RPAREN,
-    STATE(69), 1,
-      aux_sym_block_repeat1,
-  [1874] = 4,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(235), 1,
+      anon_sym_RBRACE,
+    STATE(70), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [2427] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(299), 1,
-      sym_symbol,
-    ACTIONS(301), 1,
-      sym_attribute,
-    STATE(82), 1,
-      aux_sym_function_repeat1,
-  [1887] = 3,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(312), 1,
+      anon_sym_RBRACE,
+    STATE(70), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [2441] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(305), 1,
-      anon_sym_sil,
-    ACTIONS(303), 2,
-      ts_builtin_sym_end,
-      sym_keyword,
-  [1898] = 3,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(227), 1,
+      anon_sym_RBRACE,
+    STATE(70), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [2455] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(309), 1,
-      anon_sym_sil,
-    ACTIONS(307), 2,
-      ts_builtin_sym_end,
-      sym_keyword,
-  [1909] = 4,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(314), 1,
+      anon_sym_RBRACE,
+    STATE(70), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [2469] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(311), 1,
-      anon_sym_COMMA,
-    ACTIONS(313), 1,
-      anon_sym_RPAREN,
-    STATE(81), 1,
-      aux_sym_block_repeat1,
-  [1922] = 4,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(316), 1,
+      anon_sym_RBRACE,
+    STATE(70), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [2483] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(315), 1,
-      anon_sym_COMMA,
-    ACTIONS(317), 1,
-      anon_sym_RPAREN,
-    STATE(85), 1,
-      aux_sym_instruction_repeat1,
-  [1935] = 4,
+    ACTIONS(219), 1,
+      sym_label,
+    ACTIONS(289), 1,
+      anon_sym_RBRACE,
+    STATE(70), 2,
+      sym_block,
+      aux_sym_function_repeat3,
+  [2497] = 5,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(319), 1,
+    ACTIONS(318), 1,
+      aux_sym_function_token1,
+    ACTIONS(320), 1,
       sym_symbol,
     ACTIONS(322), 1,
-      sym_type,
-    STATE(75), 1,
-      aux_sym_argument_repeat1,
-  [1948] = 3,
+      sym_attribute,
+    STATE(88), 1,
+      aux_sym_function_repeat1,
+  [2513] = 3,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(326), 1,
@@ -3035,362 +3602,484 @@ static const uint16_t ts_small_parse_table[] = {
     ACTIONS(324), 2,
       ts_builtin_sym_end,
       sym_keyword,
-  [1959] = 3,
+  [2524] = 4,
     ACTIONS(3), 1,
       sym_comment,
+    ACTIONS(328), 1,
+      anon_sym_RPAREN,
     ACTIONS(330), 1,
-      anon_sym_sil,
-    ACTIONS(328), 2,
-      ts_builtin_sym_end,
-      sym_keyword,
-  [1970] = 3,
+      sym_value,
+    STATE(89), 1,
+      sym_argument,
+  [2537] = 4,
     ACTIONS(3), 1,
       sym_comment,
+    ACTIONS(332), 1,
+      anon_sym_COMMA,
     ACTIONS(334), 1,
-      anon_sym_sil,
-    ACTIONS(332), 2,
-      ts_builtin_sym_end,
-      sym_keyword,
-  [1981] = 4,
+      anon_sym_RPAREN,
+    STATE(101), 1,
+      aux_sym_block_repeat1,
+  [2550] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(301), 1,
-      sym_attribute,
     ACTIONS(336), 1,
       sym_symbol,
-    STATE(82), 1,
-      aux_sym_function_repeat1,
-  [1994] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
     ACTIONS(338), 1,
-      sym_symbol,
-    ACTIONS(340), 1,
-      sym_type,
-    STATE(89), 1,
-      aux_sym_argument_repeat1,
-  [2007] = 4,
+      sym_attribute,
+    STATE(98), 1,
+      aux_sym_function_repeat1,
+  [2563] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(311), 1,
+    ACTIONS(332), 1,
       anon_sym_COMMA,
-    ACTIONS(342), 1,
+    ACTIONS(340), 1,
       anon_sym_RPAREN,
-    STATE(69), 1,
+    STATE(87), 1,
       aux_sym_block_repeat1,
-  [2020] = 4,
+  [2576] = 3,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(344), 1,
-      sym_symbol,
+      anon_sym_sil,
+    ACTIONS(342), 2,
+      ts_builtin_sym_end,
+      sym_keyword,
+  [2587] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
     ACTIONS(346), 1,
-      sym_attribute,
-    STATE(82), 1,
-      aux_sym_function_repeat1,
-  [2033] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(349), 1,
+      anon_sym_COMMA,
+    ACTIONS(348), 1,
       anon_sym_RPAREN,
-    ACTIONS(351), 1,
-      sym_value,
-    STATE(73), 1,
-      sym_argument,
-  [2046] = 3,
+    STATE(104), 1,
+      aux_sym_instruction_repeat1,
+  [2600] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(355), 1,
+    ACTIONS(352), 1,
       anon_sym_sil,
-    ACTIONS(353), 2,
+    ACTIONS(350), 2,
       ts_builtin_sym_end,
       sym_keyword,
-  [2057] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(357), 1,
-      anon_sym_COMMA,
-    ACTIONS(360), 1,
-      anon_sym_RPAREN,
-    STATE(85), 1,
-      aux_sym_instruction_repeat1,
-  [2070] = 3,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(364), 1,
-      anon_sym_sil,
-    ACTIONS(362), 2,
-      ts_builtin_sym_end,
-      sym_keyword,
-  [2081] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(315), 1,
-      anon_sym_COMMA,
-    ACTIONS(366), 1,
-      anon_sym_RPAREN,
-    STATE(74), 1,
-      aux_sym_instruction_repeat1,
-  [2094] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(299), 1,
-      sym_symbol,
-    ACTIONS(368), 1,
-      sym_attribute,
-    STATE(79), 1,
-      aux_sym_function_repeat1,
-  [2107] = 4,
+  [2611] = 4,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(338), 1,
+      sym_attribute,
+    ACTIONS(354), 1,
       sym_symbol,
-    ACTIONS(370), 1,
-      sym_type,
-    STATE(75), 1,
-      aux_sym_argument_repeat1,
-  [2120] = 3,
+    STATE(98), 1,
+      aux_sym_function_repeat1,
+  [2624] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(374), 1,
+    ACTIONS(356), 1,
+      anon_sym_COMMA,
+    ACTIONS(359), 1,
+      anon_sym_RPAREN,
+    STATE(94), 1,
+      aux_sym_instruction_repeat1,
+  [2637] = 3,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(363), 1,
       anon_sym_sil,
-    ACTIONS(372), 2,
+    ACTIONS(361), 2,
       ts_builtin_sym_end,
       sym_keyword,
-  [2131] = 3,
+  [2648] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(351), 1,
-      sym_value,
-    STATE(94), 1,
-      sym_argument,
-  [2141] = 3,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(376), 1,
-      anon_sym_RPAREN,
-    ACTIONS(378), 1,
-      sym_value,
-  [2151] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(380), 2,
-      anon_sym_COMMA,
-      anon_sym_RPAREN,
-  [2159] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(297), 2,
-      anon_sym_COMMA,
-      anon_sym_RPAREN,
-  [2167] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(382), 2,
-      anon_sym_COMMA,
-      anon_sym_RPAREN,
-  [2175] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(384), 2,
-      anon_sym_COMMA,
-      anon_sym_RPAREN,
-  [2183] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(386), 2,
-      sym_type,
-      sym_symbol,
-  [2191] = 3,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(388), 1,
-      anon_sym_LPAREN,
-    ACTIONS(390), 1,
-      anon_sym_COLON,
-  [2201] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(392), 1,
-      sym__assigned_opcode,
-  [2208] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(394), 1,
+    ACTIONS(367), 1,
+      anon_sym_sil,
+    ACTIONS(365), 2,
       ts_builtin_sym_end,
-  [2215] = 2,
+      sym_keyword,
+  [2659] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(396), 1,
-      anon_sym_COLON,
-  [2222] = 2,
+    ACTIONS(371), 1,
+      anon_sym_sil,
+    ACTIONS(369), 2,
+      ts_builtin_sym_end,
+      sym_keyword,
+  [2670] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(398), 1,
-      sym__annotation,
-  [2229] = 2,
+    ACTIONS(373), 1,
+      sym_symbol,
+    ACTIONS(375), 1,
+      sym_attribute,
+    STATE(98), 1,
+      aux_sym_function_repeat1,
+  [2683] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(400), 1,
-      sym__declaration_rest,
-  [2236] = 2,
+    ACTIONS(378), 1,
+      sym_symbol,
+    ACTIONS(380), 1,
+      sym_type,
+    STATE(107), 1,
+      aux_sym_argument_repeat1,
+  [2696] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(402), 1,
-      sym_value,
-  [2243] = 2,
+    ACTIONS(384), 1,
+      anon_sym_sil,
+    ACTIONS(382), 2,
+      ts_builtin_sym_end,
+      sym_keyword,
+  [2707] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(404), 1,
-      sym__assigned_opcode,
-  [2250] = 2,
+    ACTIONS(386), 1,
+      anon_sym_COMMA,
+    ACTIONS(389), 1,
+      anon_sym_RPAREN,
+    STATE(101), 1,
+      aux_sym_block_repeat1,
+  [2720] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(406), 1,
-      anon_sym_COLON,
-  [2257] = 2,
+    ACTIONS(393), 1,
+      anon_sym_sil,
+    ACTIONS(391), 2,
+      ts_builtin_sym_end,
+      sym_keyword,
+  [2731] = 3,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(408), 1,
-      sym__assigned_opcode,
-  [2264] = 2,
+    ACTIONS(397), 1,
+      anon_sym_sil,
+    ACTIONS(395), 2,
+      ts_builtin_sym_end,
+      sym_keyword,
+  [2742] = 4,
     ACTIONS(3), 1,
       sym_comment,
-    ACTIONS(410), 1,
-      anon_sym_COLON,
-  [2271] = 2,
+    ACTIONS(346), 1,
+      anon_sym_COMMA,
+    ACTIONS(399), 1,
+      anon_sym_RPAREN,
+    STATE(94), 1,
+      aux_sym_instruction_repeat1,
+  [2755] = 3,
     ACTIONS(3), 1,
       sym_comment,
+    ACTIONS(403), 1,
+      anon_sym_sil,
+    ACTIONS(401), 2,
+      ts_builtin_sym_end,
+      sym_keyword,
+  [2766] = 3,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(407), 1,
+      anon_sym_sil,
+    ACTIONS(405), 2,
+      ts_builtin_sym_end,
+      sym_keyword,
+  [2777] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(409), 1,
+      sym_symbol,
     ACTIONS(412), 1,
-      sym__annotation,
-  [2278] = 2,
+      sym_type,
+    STATE(107), 1,
+      aux_sym_argument_repeat1,
+  [2790] = 4,
     ACTIONS(3), 1,
       sym_comment,
+    ACTIONS(336), 1,
+      sym_symbol,
     ACTIONS(414), 1,
-      anon_sym_COLON,
-  [2285] = 2,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(416), 1,
-      sym__annotation,
-  [2292] = 2,
+      sym_attribute,
+    STATE(93), 1,
+      aux_sym_function_repeat1,
+  [2803] = 3,
     ACTIONS(3), 1,
       sym_comment,
     ACTIONS(418), 1,
+      anon_sym_sil,
+    ACTIONS(416), 2,
+      ts_builtin_sym_end,
+      sym_keyword,
+  [2814] = 3,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(422), 1,
+      anon_sym_sil,
+    ACTIONS(420), 2,
+      ts_builtin_sym_end,
+      sym_keyword,
+  [2825] = 4,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(378), 1,
+      sym_symbol,
+    ACTIONS(424), 1,
+      sym_type,
+    STATE(99), 1,
+      aux_sym_argument_repeat1,
+  [2838] = 3,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(330), 1,
+      sym_value,
+    STATE(115), 1,
+      sym_argument,
+  [2848] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(426), 2,
+      sym_type,
+      sym_symbol,
+  [2856] = 3,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(428), 1,
+      anon_sym_LPAREN,
+    ACTIONS(430), 1,
+      anon_sym_COLON,
+  [2866] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(389), 2,
+      anon_sym_COMMA,
+      anon_sym_RPAREN,
+  [2874] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(432), 2,
+      anon_sym_COMMA,
+      anon_sym_RPAREN,
+  [2882] = 3,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(434), 1,
+      anon_sym_RPAREN,
+    ACTIONS(436), 1,
+      sym_value,
+  [2892] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(438), 2,
+      anon_sym_COMMA,
+      anon_sym_RPAREN,
+  [2900] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(440), 2,
+      anon_sym_COMMA,
+      anon_sym_RPAREN,
+  [2908] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(442), 1,
       sym__assigned_opcode,
+  [2915] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(444), 1,
+      anon_sym_COLON,
+  [2922] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(446), 1,
+      anon_sym_COLON,
+  [2929] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(448), 1,
+      anon_sym_COLON,
+  [2936] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(450), 1,
+      sym_value,
+  [2943] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(452), 1,
+      sym__assigned_opcode,
+  [2950] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(454), 1,
+      sym__assigned_opcode,
+  [2957] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(456), 1,
+      sym__assigned_opcode,
+  [2964] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(458), 1,
+      ts_builtin_sym_end,
+  [2971] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(460), 1,
+      sym__annotation,
+  [2978] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(462), 1,
+      anon_sym_COLON,
+  [2985] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(464), 1,
+      sym__declaration_rest,
+  [2992] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(466), 1,
+      sym__annotation,
+  [2999] = 2,
+    ACTIONS(3), 1,
+      sym_comment,
+    ACTIONS(468), 1,
+      sym__annotation,
 };
 
 static const uint32_t ts_small_parse_table_map[] = {
   [SMALL_STATE(2)] = 0,
-  [SMALL_STATE(3)] = 42,
-  [SMALL_STATE(4)] = 84,
-  [SMALL_STATE(5)] = 126,
-  [SMALL_STATE(6)] = 168,
-  [SMALL_STATE(7)] = 210,
-  [SMALL_STATE(8)] = 252,
-  [SMALL_STATE(9)] = 294,
-  [SMALL_STATE(10)] = 336,
-  [SMALL_STATE(11)] = 378,
-  [SMALL_STATE(12)] = 420,
-  [SMALL_STATE(13)] = 462,
-  [SMALL_STATE(14)] = 491,
-  [SMALL_STATE(15)] = 520,
-  [SMALL_STATE(16)] = 549,
-  [SMALL_STATE(17)] = 588,
-  [SMALL_STATE(18)] = 626,
-  [SMALL_STATE(19)] = 652,
-  [SMALL_STATE(20)] = 690,
-  [SMALL_STATE(21)] = 728,
-  [SMALL_STATE(22)] = 766,
-  [SMALL_STATE(23)] = 804,
-  [SMALL_STATE(24)] = 842,
-  [SMALL_STATE(25)] = 880,
-  [SMALL_STATE(26)] = 906,
-  [SMALL_STATE(27)] = 944,
-  [SMALL_STATE(28)] = 982,
-  [SMALL_STATE(29)] = 1020,
-  [SMALL_STATE(30)] = 1058,
-  [SMALL_STATE(31)] = 1096,
-  [SMALL_STATE(32)] = 1134,
-  [SMALL_STATE(33)] = 1160,
-  [SMALL_STATE(34)] = 1198,
-  [SMALL_STATE(35)] = 1236,
-  [SMALL_STATE(36)] = 1274,
-  [SMALL_STATE(37)] = 1299,
-  [SMALL_STATE(38)] = 1324,
-  [SMALL_STATE(39)] = 1345,
-  [SMALL_STATE(40)] = 1366,
-  [SMALL_STATE(41)] = 1387,
-  [SMALL_STATE(42)] = 1408,
-  [SMALL_STATE(43)] = 1429,
-  [SMALL_STATE(44)] = 1450,
-  [SMALL_STATE(45)] = 1471,
-  [SMALL_STATE(46)] = 1492,
-  [SMALL_STATE(47)] = 1513,
-  [SMALL_STATE(48)] = 1531,
-  [SMALL_STATE(49)] = 1551,
-  [SMALL_STATE(50)] = 1571,
-  [SMALL_STATE(51)] = 1591,
-  [SMALL_STATE(52)] = 1611,
-  [SMALL_STATE(53)] = 1631,
-  [SMALL_STATE(54)] = 1651,
-  [SMALL_STATE(55)] = 1669,
-  [SMALL_STATE(56)] = 1683,
-  [SMALL_STATE(57)] = 1697,
-  [SMALL_STATE(58)] = 1711,
-  [SMALL_STATE(59)] = 1725,
-  [SMALL_STATE(60)] = 1739,
-  [SMALL_STATE(61)] = 1753,
-  [SMALL_STATE(62)] = 1767,
-  [SMALL_STATE(63)] = 1781,
-  [SMALL_STATE(64)] = 1795,
-  [SMALL_STATE(65)] = 1809,
-  [SMALL_STATE(66)] = 1825,
-  [SMALL_STATE(67)] = 1839,
-  [SMALL_STATE(68)] = 1850,
-  [SMALL_STATE(69)] = 1861,
-  [SMALL_STATE(70)] = 1874,
-  [SMALL_STATE(71)] = 1887,
-  [SMALL_STATE(72)] = 1898,
-  [SMALL_STATE(73)] = 1909,
-  [SMALL_STATE(74)] = 1922,
-  [SMALL_STATE(75)] = 1935,
-  [SMALL_STATE(76)] = 1948,
-  [SMALL_STATE(77)] = 1959,
-  [SMALL_STATE(78)] = 1970,
-  [SMALL_STATE(79)] = 1981,
-  [SMALL_STATE(80)] = 1994,
-  [SMALL_STATE(81)] = 2007,
-  [SMALL_STATE(82)] = 2020,
-  [SMALL_STATE(83)] = 2033,
-  [SMALL_STATE(84)] = 2046,
-  [SMALL_STATE(85)] = 2057,
-  [SMALL_STATE(86)] = 2070,
-  [SMALL_STATE(87)] = 2081,
-  [SMALL_STATE(88)] = 2094,
-  [SMALL_STATE(89)] = 2107,
-  [SMALL_STATE(90)] = 2120,
-  [SMALL_STATE(91)] = 2131,
-  [SMALL_STATE(92)] = 2141,
-  [SMALL_STATE(93)] = 2151,
-  [SMALL_STATE(94)] = 2159,
-  [SMALL_STATE(95)] = 2167,
-  [SMALL_STATE(96)] = 2175,
-  [SMALL_STATE(97)] = 2183,
-  [SMALL_STATE(98)] = 2191,
-  [SMALL_STATE(99)] = 2201,
-  [SMALL_STATE(100)] = 2208,
-  [SMALL_STATE(101)] = 2215,
-  [SMALL_STATE(102)] = 2222,
-  [SMALL_STATE(103)] = 2229,
-  [SMALL_STATE(104)] = 2236,
-  [SMALL_STATE(105)] = 2243,
-  [SMALL_STATE(106)] = 2250,
-  [SMALL_STATE(107)] = 2257,
-  [SMALL_STATE(108)] = 2264,
-  [SMALL_STATE(109)] = 2271,
-  [SMALL_STATE(110)] = 2278,
-  [SMALL_STATE(111)] = 2285,
-  [SMALL_STATE(112)] = 2292,
+  [SMALL_STATE(3)] = 45,
+  [SMALL_STATE(4)] = 90,
+  [SMALL_STATE(5)] = 135,
+  [SMALL_STATE(6)] = 180,
+  [SMALL_STATE(7)] = 225,
+  [SMALL_STATE(8)] = 270,
+  [SMALL_STATE(9)] = 315,
+  [SMALL_STATE(10)] = 360,
+  [SMALL_STATE(11)] = 405,
+  [SMALL_STATE(12)] = 450,
+  [SMALL_STATE(13)] = 495,
+  [SMALL_STATE(14)] = 525,
+  [SMALL_STATE(15)] = 555,
+  [SMALL_STATE(16)] = 585,
+  [SMALL_STATE(17)] = 628,
+  [SMALL_STATE(18)] = 656,
+  [SMALL_STATE(19)] = 684,
+  [SMALL_STATE(20)] = 712,
+  [SMALL_STATE(21)] = 753,
+  [SMALL_STATE(22)] = 794,
+  [SMALL_STATE(23)] = 835,
+  [SMALL_STATE(24)] = 876,
+  [SMALL_STATE(25)] = 917,
+  [SMALL_STATE(26)] = 958,
+  [SMALL_STATE(27)] = 999,
+  [SMALL_STATE(28)] = 1040,
+  [SMALL_STATE(29)] = 1081,
+  [SMALL_STATE(30)] = 1122,
+  [SMALL_STATE(31)] = 1163,
+  [SMALL_STATE(32)] = 1204,
+  [SMALL_STATE(33)] = 1245,
+  [SMALL_STATE(34)] = 1286,
+  [SMALL_STATE(35)] = 1327,
+  [SMALL_STATE(36)] = 1368,
+  [SMALL_STATE(37)] = 1409,
+  [SMALL_STATE(38)] = 1450,
+  [SMALL_STATE(39)] = 1491,
+  [SMALL_STATE(40)] = 1532,
+  [SMALL_STATE(41)] = 1573,
+  [SMALL_STATE(42)] = 1614,
+  [SMALL_STATE(43)] = 1655,
+  [SMALL_STATE(44)] = 1696,
+  [SMALL_STATE(45)] = 1724,
+  [SMALL_STATE(46)] = 1752,
+  [SMALL_STATE(47)] = 1788,
+  [SMALL_STATE(48)] = 1824,
+  [SMALL_STATE(49)] = 1860,
+  [SMALL_STATE(50)] = 1896,
+  [SMALL_STATE(51)] = 1932,
+  [SMALL_STATE(52)] = 1968,
+  [SMALL_STATE(53)] = 1989,
+  [SMALL_STATE(54)] = 2010,
+  [SMALL_STATE(55)] = 2031,
+  [SMALL_STATE(56)] = 2052,
+  [SMALL_STATE(57)] = 2069,
+  [SMALL_STATE(58)] = 2090,
+  [SMALL_STATE(59)] = 2111,
+  [SMALL_STATE(60)] = 2132,
+  [SMALL_STATE(61)] = 2153,
+  [SMALL_STATE(62)] = 2174,
+  [SMALL_STATE(63)] = 2195,
+  [SMALL_STATE(64)] = 2213,
+  [SMALL_STATE(65)] = 2231,
+  [SMALL_STATE(66)] = 2245,
+  [SMALL_STATE(67)] = 2259,
+  [SMALL_STATE(68)] = 2273,
+  [SMALL_STATE(69)] = 2287,
+  [SMALL_STATE(70)] = 2301,
+  [SMALL_STATE(71)] = 2315,
+  [SMALL_STATE(72)] = 2329,
+  [SMALL_STATE(73)] = 2343,
+  [SMALL_STATE(74)] = 2357,
+  [SMALL_STATE(75)] = 2371,
+  [SMALL_STATE(76)] = 2385,
+  [SMALL_STATE(77)] = 2399,
+  [SMALL_STATE(78)] = 2413,
+  [SMALL_STATE(79)] = 2427,
+  [SMALL_STATE(80)] = 2441,
+  [SMALL_STATE(81)] = 2455,
+  [SMALL_STATE(82)] = 2469,
+  [SMALL_STATE(83)] = 2483,
+  [SMALL_STATE(84)] = 2497,
+  [SMALL_STATE(85)] = 2513,
+  [SMALL_STATE(86)] = 2524,
+  [SMALL_STATE(87)] = 2537,
+  [SMALL_STATE(88)] = 2550,
+  [SMALL_STATE(89)] = 2563,
+  [SMALL_STATE(90)] = 2576,
+  [SMALL_STATE(91)] = 2587,
+  [SMALL_STATE(92)] = 2600,
+  [SMALL_STATE(93)] = 2611,
+  [SMALL_STATE(94)] = 2624,
+  [SMALL_STATE(95)] = 2637,
+  [SMALL_STATE(96)] = 2648,
+  [SMALL_STATE(97)] = 2659,
+  [SMALL_STATE(98)] = 2670,
+  [SMALL_STATE(99)] = 2683,
+  [SMALL_STATE(100)] = 2696,
+  [SMALL_STATE(101)] = 2707,
+  [SMALL_STATE(102)] = 2720,
+  [SMALL_STATE(103)] = 2731,
+  [SMALL_STATE(104)] = 2742,
+  [SMALL_STATE(105)] = 2755,
+  [SMALL_STATE(106)] = 2766,
+  [SMALL_STATE(107)] = 2777,
+  [SMALL_STATE(108)] = 2790,
+  [SMALL_STATE(109)] = 2803,
+  [SMALL_STATE(110)] = 2814,
+  [SMALL_STATE(111)] = 2825,
+  [SMALL_STATE(112)] = 2838,
+  [SMALL_STATE(113)] = 2848,
+  [SMALL_STATE(114)] = 2856,
+  [SMALL_STATE(115)] = 2866,
+  [SMALL_STATE(116)] = 2874,
+  [SMALL_STATE(117)] = 2882,
+  [SMALL_STATE(118)] = 2892,
+  [SMALL_STATE(119)] = 2900,
+  [SMALL_STATE(120)] = 2908,
+  [SMALL_STATE(121)] = 2915,
+  [SMALL_STATE(122)] = 2922,
+  [SMALL_STATE(123)] = 2929,
+  [SMALL_STATE(124)] = 2936,
+  [SMALL_STATE(125)] = 2943,
+  [SMALL_STATE(126)] = 2950,
+  [SMALL_STATE(127)] = 2957,
+  [SMALL_STATE(128)] = 2964,
+  [SMALL_STATE(129)] = 2971,
+  [SMALL_STATE(130)] = 2978,
+  [SMALL_STATE(131)] = 2985,
+  [SMALL_STATE(132)] = 2992,
+  [SMALL_STATE(133)] = 2999,
 };
 
 static const TSParseActionEntry ts_parse_actions[] = {
@@ -3398,201 +4087,225 @@ static const TSParseActionEntry ts_parse_actions[] = {
   [1] = {.entry = {.count = 1, .reusable = false}}, RECOVER(),
   [3] = {.entry = {.count = 1, .reusable = true}}, SHIFT_EXTRA(),
   [5] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_module, 0, 0, 0),
-  [7] = {.entry = {.count = 1, .reusable = true}}, SHIFT(103),
-  [9] = {.entry = {.count = 1, .reusable = false}}, SHIFT(65),
-  [11] = {.entry = {.count = 1, .reusable = true}}, SHIFT(19),
-  [13] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 0),
-  [15] = {.entry = {.count = 1, .reusable = true}}, SHIFT(20),
-  [17] = {.entry = {.count = 1, .reusable = false}}, SHIFT(37),
-  [19] = {.entry = {.count = 1, .reusable = true}}, SHIFT(37),
-  [21] = {.entry = {.count = 1, .reusable = true}}, SHIFT(7),
-  [23] = {.entry = {.count = 1, .reusable = false}}, SHIFT(7),
-  [25] = {.entry = {.count = 1, .reusable = true}}, SHIFT(8),
-  [27] = {.entry = {.count = 1, .reusable = false}}, SHIFT(8),
-  [29] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 6, 0, 5),
-  [31] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 0),
-  [33] = {.entry = {.count = 1, .reusable = true}}, SHIFT(9),
-  [35] = {.entry = {.count = 1, .reusable = false}}, SHIFT(9),
-  [37] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 1, 0, 0),
-  [39] = {.entry = {.count = 1, .reusable = true}}, SHIFT(2),
-  [41] = {.entry = {.count = 1, .reusable = false}}, SHIFT(2),
-  [43] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(19),
-  [46] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0),
-  [48] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(20),
-  [51] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(37),
-  [54] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(37),
-  [57] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(7),
-  [60] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(7),
-  [63] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 0),
-  [65] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 5),
-  [67] = {.entry = {.count = 1, .reusable = true}}, SHIFT(11),
-  [69] = {.entry = {.count = 1, .reusable = false}}, SHIFT(11),
-  [71] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 5),
-  [73] = {.entry = {.count = 1, .reusable = true}}, SHIFT(4),
-  [75] = {.entry = {.count = 1, .reusable = false}}, SHIFT(4),
-  [77] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0),
-  [79] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 3, 0, 0),
-  [81] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_instruction_repeat2, 3, 0, 0),
-  [83] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 4, 0, 0),
-  [85] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_instruction_repeat2, 4, 0, 0),
-  [87] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(21),
-  [90] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0),
-  [92] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(17),
-  [95] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(36),
-  [98] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(36),
-  [101] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(16),
-  [104] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(16),
-  [107] = {.entry = {.count = 1, .reusable = true}}, SHIFT(21),
-  [109] = {.entry = {.count = 1, .reusable = true}}, SHIFT(17),
-  [111] = {.entry = {.count = 1, .reusable = false}}, SHIFT(36),
-  [113] = {.entry = {.count = 1, .reusable = true}}, SHIFT(25),
-  [115] = {.entry = {.count = 1, .reusable = true}}, SHIFT(36),
-  [117] = {.entry = {.count = 1, .reusable = true}}, SHIFT(27),
-  [119] = {.entry = {.count = 1, .reusable = false}}, SHIFT(27),
+  [7] = {.entry = {.count = 1, .reusable = true}}, SHIFT(131),
+  [9] = {.entry = {.count = 1, .reusable = false}}, SHIFT(84),
+  [11] = {.entry = {.count = 1, .reusable = true}}, SHIFT(42),
+  [13] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 1, 0, 0),
+  [15] = {.entry = {.count = 1, .reusable = true}}, SHIFT(43),
+  [17] = {.entry = {.count = 1, .reusable = false}}, SHIFT(45),
+  [19] = {.entry = {.count = 1, .reusable = true}}, SHIFT(45),
+  [21] = {.entry = {.count = 1, .reusable = false}}, SHIFT(21),
+  [23] = {.entry = {.count = 1, .reusable = true}}, SHIFT(6),
+  [25] = {.entry = {.count = 1, .reusable = false}}, SHIFT(6),
+  [27] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 6, 0, 4),
+  [29] = {.entry = {.count = 1, .reusable = true}}, SHIFT(7),
+  [31] = {.entry = {.count = 1, .reusable = false}}, SHIFT(7),
+  [33] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 2, 0, 0),
+  [35] = {.entry = {.count = 1, .reusable = true}}, SHIFT(8),
+  [37] = {.entry = {.count = 1, .reusable = false}}, SHIFT(8),
+  [39] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 3, 0, 0),
+  [41] = {.entry = {.count = 1, .reusable = true}}, SHIFT(12),
+  [43] = {.entry = {.count = 1, .reusable = false}}, SHIFT(12),
+  [45] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(42),
+  [48] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0),
+  [50] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(43),
+  [53] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(45),
+  [56] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(45),
+  [59] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(21),
+  [62] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(7),
+  [65] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0), SHIFT_REPEAT(7),
+  [68] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 5, 0, 4),
+  [70] = {.entry = {.count = 1, .reusable = true}}, SHIFT(3),
+  [72] = {.entry = {.count = 1, .reusable = false}}, SHIFT(3),
+  [74] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 4),
+  [76] = {.entry = {.count = 1, .reusable = true}}, SHIFT(11),
+  [78] = {.entry = {.count = 1, .reusable = false}}, SHIFT(11),
+  [80] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_instruction, 4, 0, 0),
+  [82] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_instruction_repeat2, 2, 0, 0),
+  [84] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 3, 0, 0),
+  [86] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_instruction_repeat2, 3, 0, 0),
+  [88] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_instruction_repeat2, 4, 0, 0),
+  [90] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_instruction_repeat2, 4, 0, 0),
+  [92] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(23),
+  [95] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0),
+  [97] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(24),
+  [100] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(44),
+  [103] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(44),
+  [106] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(26),
+  [109] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(16),
+  [112] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym__pieces, 2, 0, 0), SHIFT_REPEAT(16),
+  [115] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__pieces, 2, 0, 0),
+  [117] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__pieces, 3, 0, 0),
+  [119] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__pieces, 3, 0, 0),
   [121] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__pieces, 4, 0, 0),
   [123] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__pieces, 4, 0, 0),
-  [125] = {.entry = {.count = 1, .reusable = true}}, SHIFT(13),
-  [127] = {.entry = {.count = 1, .reusable = true}}, SHIFT(22),
-  [129] = {.entry = {.count = 1, .reusable = false}}, SHIFT(22),
-  [131] = {.entry = {.count = 1, .reusable = true}}, SHIFT(35),
-  [133] = {.entry = {.count = 1, .reusable = false}}, SHIFT(35),
-  [135] = {.entry = {.count = 1, .reusable = true}}, SHIFT(26),
-  [137] = {.entry = {.count = 1, .reusable = false}}, SHIFT(26),
-  [139] = {.entry = {.count = 1, .reusable = true}}, SHIFT(14),
-  [141] = {.entry = {.count = 1, .reusable = true}}, SHIFT(16),
-  [143] = {.entry = {.count = 1, .reusable = false}}, SHIFT(16),
-  [145] = {.entry = {.count = 1, .reusable = true}}, SHIFT(30),
-  [147] = {.entry = {.count = 1, .reusable = false}}, SHIFT(30),
-  [149] = {.entry = {.count = 1, .reusable = true}}, SHIFT(31),
-  [151] = {.entry = {.count = 1, .reusable = false}}, SHIFT(31),
-  [153] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__pieces, 2, 0, 0),
-  [155] = {.entry = {.count = 1, .reusable = true}}, SHIFT(32),
-  [157] = {.entry = {.count = 1, .reusable = true}}, SHIFT(33),
-  [159] = {.entry = {.count = 1, .reusable = false}}, SHIFT(33),
-  [161] = {.entry = {.count = 1, .reusable = true}}, SHIFT(34),
-  [163] = {.entry = {.count = 1, .reusable = false}}, SHIFT(34),
-  [165] = {.entry = {.count = 1, .reusable = true}}, SHIFT(15),
-  [167] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym__pieces, 3, 0, 0),
-  [169] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym__pieces, 3, 0, 0),
-  [171] = {.entry = {.count = 1, .reusable = true}}, SHIFT(18),
-  [173] = {.entry = {.count = 1, .reusable = true}}, SHIFT(28),
-  [175] = {.entry = {.count = 1, .reusable = true}}, SHIFT(29),
-  [177] = {.entry = {.count = 1, .reusable = false}}, SHIFT(25),
-  [179] = {.entry = {.count = 1, .reusable = true}}, SHIFT(23),
-  [181] = {.entry = {.count = 1, .reusable = true}}, SHIFT(24),
-  [183] = {.entry = {.count = 1, .reusable = false}}, SHIFT(13),
-  [185] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 6, 0, 0),
-  [187] = {.entry = {.count = 1, .reusable = true}}, SHIFT(6),
-  [189] = {.entry = {.count = 1, .reusable = true}}, SHIFT(99),
-  [191] = {.entry = {.count = 1, .reusable = true}}, SHIFT(92),
-  [193] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 3, 0, 0),
-  [195] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 5, 0, 0),
-  [197] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat2, 2, 0, 0),
-  [199] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat2, 2, 0, 0), SHIFT_REPEAT(6),
-  [202] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat2, 2, 0, 0), SHIFT_REPEAT(99),
-  [205] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat2, 2, 0, 0), SHIFT_REPEAT(92),
-  [208] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 2, 0, 0),
-  [210] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 4, 0, 0),
-  [212] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 7, 0, 0),
-  [214] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_module, 1, 0, 0),
-  [216] = {.entry = {.count = 1, .reusable = true}}, SHIFT(86),
-  [218] = {.entry = {.count = 1, .reusable = true}}, SHIFT(62),
-  [220] = {.entry = {.count = 1, .reusable = true}}, SHIFT(98),
-  [222] = {.entry = {.count = 1, .reusable = true}}, SHIFT(72),
-  [224] = {.entry = {.count = 1, .reusable = true}}, SHIFT(48),
-  [226] = {.entry = {.count = 1, .reusable = true}}, SHIFT(68),
-  [228] = {.entry = {.count = 1, .reusable = true}}, SHIFT(78),
-  [230] = {.entry = {.count = 1, .reusable = true}}, SHIFT(50),
-  [232] = {.entry = {.count = 1, .reusable = true}}, SHIFT(77),
-  [234] = {.entry = {.count = 1, .reusable = true}}, SHIFT(71),
-  [236] = {.entry = {.count = 1, .reusable = true}}, SHIFT(52),
-  [238] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_module_repeat1, 2, 0, 0),
-  [240] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_module_repeat1, 2, 0, 0), SHIFT_REPEAT(103),
-  [243] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_module_repeat1, 2, 0, 0), SHIFT_REPEAT(65),
-  [246] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 5, 0, 3),
-  [248] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 5, 0, 3),
-  [250] = {.entry = {.count = 1, .reusable = true}}, SHIFT(53),
-  [252] = {.entry = {.count = 1, .reusable = true}}, SHIFT(67),
-  [254] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 4, 0, 2),
-  [256] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 4, 0, 2),
-  [258] = {.entry = {.count = 1, .reusable = true}}, SHIFT(51),
-  [260] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 3, 0, 1),
-  [262] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 3, 0, 1),
-  [264] = {.entry = {.count = 1, .reusable = true}}, SHIFT(49),
-  [266] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_function_repeat2, 2, 0, 0),
-  [268] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat2, 2, 0, 0), SHIFT_REPEAT(62),
-  [271] = {.entry = {.count = 1, .reusable = true}}, SHIFT(90),
-  [273] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_function_repeat3, 2, 0, 0),
-  [275] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat3, 2, 0, 0), SHIFT_REPEAT(98),
-  [278] = {.entry = {.count = 1, .reusable = true}}, SHIFT(88),
-  [280] = {.entry = {.count = 1, .reusable = true}}, SHIFT(111),
-  [282] = {.entry = {.count = 1, .reusable = true}}, SHIFT(70),
-  [284] = {.entry = {.count = 1, .reusable = true}}, SHIFT(76),
-  [286] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 9, 0, 3),
-  [288] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 9, 0, 3),
-  [290] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 7, 0, 2),
-  [292] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 7, 0, 2),
-  [294] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(91),
-  [297] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
-  [299] = {.entry = {.count = 1, .reusable = true}}, SHIFT(102),
-  [301] = {.entry = {.count = 1, .reusable = true}}, SHIFT(82),
-  [303] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 7, 0, 3),
-  [305] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 7, 0, 3),
-  [307] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 5, 0, 1),
-  [309] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 5, 0, 1),
-  [311] = {.entry = {.count = 1, .reusable = true}}, SHIFT(91),
-  [313] = {.entry = {.count = 1, .reusable = true}}, SHIFT(101),
-  [315] = {.entry = {.count = 1, .reusable = true}}, SHIFT(104),
-  [317] = {.entry = {.count = 1, .reusable = true}}, SHIFT(107),
-  [319] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_argument_repeat1, 2, 0, 0), SHIFT_REPEAT(97),
-  [322] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_argument_repeat1, 2, 0, 0),
-  [324] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 8, 0, 2),
-  [326] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 8, 0, 2),
-  [328] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 8, 0, 3),
-  [330] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 8, 0, 3),
-  [332] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 6, 0, 2),
-  [334] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 6, 0, 2),
-  [336] = {.entry = {.count = 1, .reusable = true}}, SHIFT(109),
-  [338] = {.entry = {.count = 1, .reusable = true}}, SHIFT(97),
-  [340] = {.entry = {.count = 1, .reusable = true}}, SHIFT(96),
-  [342] = {.entry = {.count = 1, .reusable = true}}, SHIFT(106),
-  [344] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0),
-  [346] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(82),
-  [349] = {.entry = {.count = 1, .reusable = true}}, SHIFT(108),
-  [351] = {.entry = {.count = 1, .reusable = true}}, SHIFT(110),
-  [353] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_declaration, 2, 0, 0),
-  [355] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_declaration, 2, 0, 0),
-  [357] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_instruction_repeat1, 2, 0, 0), SHIFT_REPEAT(104),
-  [360] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_instruction_repeat1, 2, 0, 0),
-  [362] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 6, 0, 1),
-  [364] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 6, 0, 1),
-  [366] = {.entry = {.count = 1, .reusable = true}}, SHIFT(105),
-  [368] = {.entry = {.count = 1, .reusable = true}}, SHIFT(79),
-  [370] = {.entry = {.count = 1, .reusable = true}}, SHIFT(95),
-  [372] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 7, 0, 1),
-  [374] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 7, 0, 1),
-  [376] = {.entry = {.count = 1, .reusable = true}}, SHIFT(112),
-  [378] = {.entry = {.count = 1, .reusable = true}}, SHIFT(87),
-  [380] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_instruction_repeat1, 2, 0, 5),
-  [382] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_argument, 4, 0, 0),
-  [384] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_argument, 3, 0, 0),
-  [386] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_argument_repeat1, 1, 0, 4),
-  [388] = {.entry = {.count = 1, .reusable = true}}, SHIFT(83),
-  [390] = {.entry = {.count = 1, .reusable = true}}, SHIFT(44),
-  [392] = {.entry = {.count = 1, .reusable = true}}, SHIFT(3),
-  [394] = {.entry = {.count = 1, .reusable = true}},  ACCEPT_INPUT(),
-  [396] = {.entry = {.count = 1, .reusable = true}}, SHIFT(41),
-  [398] = {.entry = {.count = 1, .reusable = true}}, SHIFT(58),
-  [400] = {.entry = {.count = 1, .reusable = true}}, SHIFT(84),
-  [402] = {.entry = {.count = 1, .reusable = true}}, SHIFT(93),
-  [404] = {.entry = {.count = 1, .reusable = true}}, SHIFT(10),
-  [406] = {.entry = {.count = 1, .reusable = true}}, SHIFT(38),
-  [408] = {.entry = {.count = 1, .reusable = true}}, SHIFT(12),
-  [410] = {.entry = {.count = 1, .reusable = true}}, SHIFT(45),
-  [412] = {.entry = {.count = 1, .reusable = true}}, SHIFT(55),
-  [414] = {.entry = {.count = 1, .reusable = true}}, SHIFT(80),
-  [416] = {.entry = {.count = 1, .reusable = true}}, SHIFT(61),
-  [418] = {.entry = {.count = 1, .reusable = true}}, SHIFT(5),
+  [125] = {.entry = {.count = 1, .reusable = true}}, SHIFT(23),
+  [127] = {.entry = {.count = 1, .reusable = true}}, SHIFT(24),
+  [129] = {.entry = {.count = 1, .reusable = false}}, SHIFT(44),
+  [131] = {.entry = {.count = 1, .reusable = true}}, SHIFT(14),
+  [133] = {.entry = {.count = 1, .reusable = true}}, SHIFT(44),
+  [135] = {.entry = {.count = 1, .reusable = false}}, SHIFT(26),
+  [137] = {.entry = {.count = 1, .reusable = true}}, SHIFT(38),
+  [139] = {.entry = {.count = 1, .reusable = false}}, SHIFT(38),
+  [141] = {.entry = {.count = 1, .reusable = true}}, SHIFT(13),
+  [143] = {.entry = {.count = 1, .reusable = true}}, SHIFT(25),
+  [145] = {.entry = {.count = 1, .reusable = false}}, SHIFT(25),
+  [147] = {.entry = {.count = 1, .reusable = true}}, SHIFT(39),
+  [149] = {.entry = {.count = 1, .reusable = false}}, SHIFT(39),
+  [151] = {.entry = {.count = 1, .reusable = true}}, SHIFT(17),
+  [153] = {.entry = {.count = 1, .reusable = true}}, SHIFT(30),
+  [155] = {.entry = {.count = 1, .reusable = false}}, SHIFT(30),
+  [157] = {.entry = {.count = 1, .reusable = true}}, SHIFT(31),
+  [159] = {.entry = {.count = 1, .reusable = false}}, SHIFT(31),
+  [161] = {.entry = {.count = 1, .reusable = true}}, SHIFT(16),
+  [163] = {.entry = {.count = 1, .reusable = false}}, SHIFT(16),
+  [165] = {.entry = {.count = 1, .reusable = true}}, SHIFT(35),
+  [167] = {.entry = {.count = 1, .reusable = false}}, SHIFT(35),
+  [169] = {.entry = {.count = 1, .reusable = true}}, SHIFT(37),
+  [171] = {.entry = {.count = 1, .reusable = false}}, SHIFT(37),
+  [173] = {.entry = {.count = 1, .reusable = true}}, SHIFT(18),
+  [175] = {.entry = {.count = 1, .reusable = true}}, SHIFT(41),
+  [177] = {.entry = {.count = 1, .reusable = false}}, SHIFT(41),
+  [179] = {.entry = {.count = 1, .reusable = true}}, SHIFT(40),
+  [181] = {.entry = {.count = 1, .reusable = false}}, SHIFT(40),
+  [183] = {.entry = {.count = 1, .reusable = true}}, SHIFT(36),
+  [185] = {.entry = {.count = 1, .reusable = false}}, SHIFT(36),
+  [187] = {.entry = {.count = 1, .reusable = true}}, SHIFT(19),
+  [189] = {.entry = {.count = 1, .reusable = true}}, SHIFT(15),
+  [191] = {.entry = {.count = 1, .reusable = true}}, SHIFT(27),
+  [193] = {.entry = {.count = 1, .reusable = false}}, SHIFT(27),
+  [195] = {.entry = {.count = 1, .reusable = true}}, SHIFT(28),
+  [197] = {.entry = {.count = 1, .reusable = false}}, SHIFT(28),
+  [199] = {.entry = {.count = 1, .reusable = true}}, SHIFT(32),
+  [201] = {.entry = {.count = 1, .reusable = true}}, SHIFT(33),
+  [203] = {.entry = {.count = 1, .reusable = false}}, SHIFT(34),
+  [205] = {.entry = {.count = 1, .reusable = false}}, SHIFT(17),
+  [207] = {.entry = {.count = 1, .reusable = true}}, SHIFT(29),
+  [209] = {.entry = {.count = 1, .reusable = true}}, SHIFT(20),
+  [211] = {.entry = {.count = 1, .reusable = false}}, SHIFT(22),
+  [213] = {.entry = {.count = 1, .reusable = false}}, SHIFT(13),
+  [215] = {.entry = {.count = 1, .reusable = true}}, SHIFT(90),
+  [217] = {.entry = {.count = 1, .reusable = true}}, SHIFT(50),
+  [219] = {.entry = {.count = 1, .reusable = true}}, SHIFT(114),
+  [221] = {.entry = {.count = 1, .reusable = true}}, SHIFT(2),
+  [223] = {.entry = {.count = 1, .reusable = true}}, SHIFT(127),
+  [225] = {.entry = {.count = 1, .reusable = true}}, SHIFT(117),
+  [227] = {.entry = {.count = 1, .reusable = true}}, SHIFT(109),
+  [229] = {.entry = {.count = 1, .reusable = true}}, SHIFT(56),
+  [231] = {.entry = {.count = 1, .reusable = true}}, SHIFT(100),
+  [233] = {.entry = {.count = 1, .reusable = true}}, SHIFT(49),
+  [235] = {.entry = {.count = 1, .reusable = true}}, SHIFT(103),
+  [237] = {.entry = {.count = 1, .reusable = true}}, SHIFT(92),
+  [239] = {.entry = {.count = 1, .reusable = true}}, SHIFT(110),
+  [241] = {.entry = {.count = 1, .reusable = true}}, SHIFT(47),
+  [243] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 7, 0, 0),
+  [245] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat2, 2, 0, 0),
+  [247] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat2, 2, 0, 0), SHIFT_REPEAT(2),
+  [250] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat2, 2, 0, 0), SHIFT_REPEAT(127),
+  [253] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat2, 2, 0, 0), SHIFT_REPEAT(117),
+  [256] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 4, 0, 0),
+  [258] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 3, 0, 0),
+  [260] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_function_repeat2, 2, 0, 0),
+  [262] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat2, 2, 0, 0), SHIFT_REPEAT(56),
+  [265] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_unlabelled_block, 1, 0, 0),
+  [267] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 6, 0, 0),
+  [269] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 5, 0, 0),
+  [271] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 2, 0, 0),
+  [273] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_module, 1, 0, 0),
+  [275] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_module_repeat1, 2, 0, 0),
+  [277] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_module_repeat1, 2, 0, 0), SHIFT_REPEAT(131),
+  [280] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_module_repeat1, 2, 0, 0), SHIFT_REPEAT(84),
+  [283] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 3, 0, 1),
+  [285] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 3, 0, 1),
+  [287] = {.entry = {.count = 1, .reusable = true}}, SHIFT(46),
+  [289] = {.entry = {.count = 1, .reusable = true}}, SHIFT(97),
+  [291] = {.entry = {.count = 1, .reusable = true}}, SHIFT(105),
+  [293] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_function_repeat3, 2, 0, 0),
+  [295] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat3, 2, 0, 0), SHIFT_REPEAT(114),
+  [298] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 4, 0, 2),
+  [300] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 4, 0, 2),
+  [302] = {.entry = {.count = 1, .reusable = true}}, SHIFT(48),
+  [304] = {.entry = {.count = 1, .reusable = true}}, SHIFT(106),
+  [306] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 5, 0, 3),
+  [308] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 5, 0, 3),
+  [310] = {.entry = {.count = 1, .reusable = true}}, SHIFT(51),
+  [312] = {.entry = {.count = 1, .reusable = true}}, SHIFT(95),
+  [314] = {.entry = {.count = 1, .reusable = true}}, SHIFT(85),
+  [316] = {.entry = {.count = 1, .reusable = true}}, SHIFT(96),
+  [318] = {.entry = {.count = 1, .reusable = true}}, SHIFT(108),
+  [320] = {.entry = {.count = 1, .reusable = true}}, SHIFT(133),
+  [322] = {.entry = {.count = 1, .reusable = true}}, SHIFT(88),
+  [324] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 10, 0, 3),
+  [326] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 10, 0, 3),
+  [328] = {.entry = {.count = 1, .reusable = true}}, SHIFT(130),
+  [330] = {.entry = {.count = 1, .reusable = true}}, SHIFT(123),
+  [332] = {.entry = {.count = 1, .reusable = true}}, SHIFT(112),
+  [334] = {.entry = {.count = 1, .reusable = true}}, SHIFT(122),
+  [336] = {.entry = {.count = 1, .reusable = true}}, SHIFT(132),
+  [338] = {.entry = {.count = 1, .reusable = true}}, SHIFT(98),
+  [340] = {.entry = {.count = 1, .reusable = true}}, SHIFT(121),
+  [342] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 5, 0, 1),
+  [344] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 5, 0, 1),
+  [346] = {.entry = {.count = 1, .reusable = true}}, SHIFT(124),
+  [348] = {.entry = {.count = 1, .reusable = true}}, SHIFT(125),
+  [350] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 6, 0, 1),
+  [352] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 6, 0, 1),
+  [354] = {.entry = {.count = 1, .reusable = true}}, SHIFT(129),
+  [356] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_instruction_repeat1, 2, 0, 0), SHIFT_REPEAT(124),
+  [359] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_instruction_repeat1, 2, 0, 0),
+  [361] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 8, 0, 1),
+  [363] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 8, 0, 1),
+  [365] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 9, 0, 2),
+  [367] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 9, 0, 2),
+  [369] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 9, 0, 3),
+  [371] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 9, 0, 3),
+  [373] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0),
+  [375] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(98),
+  [378] = {.entry = {.count = 1, .reusable = true}}, SHIFT(113),
+  [380] = {.entry = {.count = 1, .reusable = true}}, SHIFT(118),
+  [382] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 6, 0, 2),
+  [384] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 6, 0, 2),
+  [386] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(112),
+  [389] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
+  [391] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_declaration, 2, 0, 0),
+  [393] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_declaration, 2, 0, 0),
+  [395] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 7, 0, 2),
+  [397] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 7, 0, 2),
+  [399] = {.entry = {.count = 1, .reusable = true}}, SHIFT(126),
+  [401] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 7, 0, 1),
+  [403] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 7, 0, 1),
+  [405] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 8, 0, 2),
+  [407] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 8, 0, 2),
+  [409] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_argument_repeat1, 2, 0, 0), SHIFT_REPEAT(113),
+  [412] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_argument_repeat1, 2, 0, 0),
+  [414] = {.entry = {.count = 1, .reusable = true}}, SHIFT(93),
+  [416] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 8, 0, 3),
+  [418] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 8, 0, 3),
+  [420] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 7, 0, 3),
+  [422] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 7, 0, 3),
+  [424] = {.entry = {.count = 1, .reusable = true}}, SHIFT(119),
+  [426] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_argument_repeat1, 1, 0, 5),
+  [428] = {.entry = {.count = 1, .reusable = true}}, SHIFT(86),
+  [430] = {.entry = {.count = 1, .reusable = true}}, SHIFT(61),
+  [432] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_instruction_repeat1, 2, 0, 4),
+  [434] = {.entry = {.count = 1, .reusable = true}}, SHIFT(120),
+  [436] = {.entry = {.count = 1, .reusable = true}}, SHIFT(91),
+  [438] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_argument, 4, 0, 0),
+  [440] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_argument, 3, 0, 0),
+  [442] = {.entry = {.count = 1, .reusable = true}}, SHIFT(5),
+  [444] = {.entry = {.count = 1, .reusable = true}}, SHIFT(60),
+  [446] = {.entry = {.count = 1, .reusable = true}}, SHIFT(58),
+  [448] = {.entry = {.count = 1, .reusable = true}}, SHIFT(111),
+  [450] = {.entry = {.count = 1, .reusable = true}}, SHIFT(116),
+  [452] = {.entry = {.count = 1, .reusable = true}}, SHIFT(10),
+  [454] = {.entry = {.count = 1, .reusable = true}}, SHIFT(9),
+  [456] = {.entry = {.count = 1, .reusable = true}}, SHIFT(4),
+  [458] = {.entry = {.count = 1, .reusable = true}},  ACCEPT_INPUT(),
+  [460] = {.entry = {.count = 1, .reusable = true}}, SHIFT(77),
+  [462] = {.entry = {.count = 1, .reusable = true}}, SHIFT(54),
+  [464] = {.entry = {.count = 1, .reusable = true}}, SHIFT(102),
+  [466] = {.entry = {.count = 1, .reusable = true}}, SHIFT(72),
+  [468] = {.entry = {.count = 1, .reusable = true}}, SHIFT(65),
 };
 
 enum ts_external_scanner_symbol_identifiers {

@@ -24,6 +24,8 @@ static inline bool is_letter(int32_t c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' || c == '`' || c > 127;
 }
 
+static inline bool is_one_of(int32_t c, const char *marks) { return c > 0 && c < 128 && strchr(marks, c); }
+
 static inline bool at_line_end(TSLexer *lexer) { return lexer->lookahead == '\n' || lexer->eof(lexer); }
 
 static void spaces(TSLexer *lexer) {
@@ -33,7 +35,7 @@ static void spaces(TSLexer *lexer) {
 // Reads a word, of which `word` gets the start. Returns whether there was one.
 static bool read_word(TSLexer *lexer, char word[WORD_SIZE]) {
   int length = 0;
-  for (; is_letter(lexer->lookahead); advance(lexer)) {
+  for (; is_letter(lexer->lookahead) || (length > 0 && lexer->lookahead == '$'); advance(lexer)) {
     if (length < WORD_SIZE - 1) word[length++] = lexer->lookahead > 127 ? '?' : (char)lexer->lookahead;
   }
   word[length] = 0;
@@ -69,12 +71,12 @@ static bool comment_rest(TSLexer *lexer) {
   return true;
 }
 
-// From an opening bracket to its partner. Only a block's arguments may hold values and comments.
+// From an opening bracket to its partner. Only a block's arguments may hold values.
 static bool brackets(TSLexer *lexer, bool of_block) {
   int32_t partners[MATCHED_DEPTH];
   for (unsigned depth = 0;;) {
     int32_t c = lexer->lookahead;
-    if (c == 0 || (!of_block && (c == '%' || c == '/'))) return false;
+    if (c == 0 || (!of_block && c == '%')) return false;
     advance(lexer);
     switch (c) {
     case '(': case '[': case '{': case '<':
@@ -94,7 +96,8 @@ static bool brackets(TSLexer *lexer, bool of_block) {
 
 // The attributes and signatures before a type, and its first name or brackets.
 static bool type_start(TSLexer *lexer, bool *is_box) {
-  static const char *const prefixes[] = {"any", "some", "each", "repeat", "inout", NULL};
+  static const char *const prefixes[] = {"any", "some", "each", "repeat", "inout", "sending", NULL};
+  static const char *const dependences[] = {"_scope", "_inherit", NULL};
   char word[WORD_SIZE];
   for (;;) {
     spaces(lexer);
@@ -103,7 +106,9 @@ static bool type_start(TSLexer *lexer, bool *is_box) {
     if (c == '(' || c == '[' || c == '{') return brackets(lexer, false);
     if (take(lexer, '*') || take(lexer, '~')) continue;
     if (take(lexer, '@')) {
+      spaces(lexer);
       read_word(lexer, word);
+      if (strcmp(word, "convention") == 0) spaces(lexer);
       if (lexer->lookahead != '(') continue;
       if (!brackets(lexer, false)) return false;
       // Those were the parameters, if an arrow follows.
@@ -113,6 +118,8 @@ static bool type_start(TSLexer *lexer, bool *is_box) {
       if (!brackets(lexer, false)) return false;
     } else if (!read_word(lexer, word)) {
       return false;
+    } else if (word[0] == '_' && lexer->lookahead == '(' && is_among(word, dependences)) {
+      if (!brackets(lexer, false)) return false;
     } else if (!is_among(word, prefixes)) {
       return strcmp(word, "Pack") != 0 || lexer->lookahead != '{' || brackets(lexer, false);
     }
@@ -134,7 +141,10 @@ static bool type(TSLexer *lexer) {
     bool has_arguments = lexer->lookahead == '<' || is_box;
     spaces(lexer);
     if (read_word(lexer, word)) {
-      if (is_among(word, effects)) continue;
+      if (is_among(word, effects)) {
+        if (lexer->lookahead == '(' && !brackets(lexer, false)) return false;
+        continue;
+      }
       if (strcmp(word, "for") != 0) return true;
       spaces(lexer);
       if (lexer->lookahead != '<') return true;
@@ -151,18 +161,22 @@ static bool type(TSLexer *lexer) {
   }
 }
 
-// To the end of the line on which all brackets are closed. It never runs on into a function.
+// To the end of a line on which all brackets are closed, and which the next does not continue. It never runs on into a function.
 static bool declaration_rest(TSLexer *lexer) {
   if (is_letter(lexer->lookahead)) return false;
   lexer->mark_end(lexer);
   int depth = 0;
+  int32_t last = 0;
   while (!lexer->eof(lexer)) {
     int32_t c = lexer->lookahead;
     if (c == '\n') {
       char word[WORD_SIZE];
       spaces(lexer);
-      if (depth == 0 && lexer->lookahead != '{') return true;
-      if (read_word(lexer, word) && strcmp(word, "sil") == 0 && is_blank(lexer->lookahead)) return false;
+      read_word(lexer, word);
+      bool goes_on = word[0] ? strcmp(word, "where") == 0 : is_one_of(lexer->lookahead, "{:,-=");
+      if (depth == 0 && !goes_on && last != ',') return true;
+      if (strcmp(word, "sil") == 0 && is_blank(lexer->lookahead)) return false;
+      if (word[0]) lexer->mark_end(lexer), last = word[0];
       continue;
     }
     advance(lexer);
@@ -170,6 +184,7 @@ static bool declaration_rest(TSLexer *lexer) {
     if (c == '"') string_rest(lexer);
     depth += (c == '(' || c == '[' || c == '{') - (c == ')' || c == ']' || c == '}');
     if (depth < 0) return false;
+    last = c;
     lexer->mark_end(lexer);
   }
   return depth == 0;
@@ -201,7 +216,7 @@ static bool statement(TSLexer *lexer, const bool *valid) {
     return valid[RESULT] && found(lexer, first == '%' ? RESULT : RESULTS, lexer->lookahead == '=');
   }
   if (!read_word(lexer, word)) {
-    if (first == 0 || (first < 128 && strchr(",:#[@\"/{}", first))) return false;
+    if (first == 0 || is_one_of(first, ",:#[@\"/{}")) return false;
     advance(lexer);
     return found(lexer, ERROR, true);
   }

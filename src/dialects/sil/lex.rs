@@ -174,11 +174,15 @@ pub(super) fn segments(template: &str) -> impl Iterator<Item = &str> {
         while let Some(found) =
             memchr::memchr2(b'%', b'"', &text.as_bytes()[at..]).map(|offset| at + offset)
         {
-            if text.as_bytes()[found] == b'%' {
-                rest = Some(&text[found + 1..]);
-                return Some(&text[..found]);
-            }
-            at = string_end(text.as_bytes(), found);
+            at = match text.as_bytes()[found..] {
+                [b'"', ..] => string_end(text.as_bytes(), found),
+                // A key path numbers its operands as `%$0`.
+                [b'%', b'$', b'0'..=b'9', ..] => found + 1,
+                _ => {
+                    rest = Some(&text[found + 1..]);
+                    return Some(&text[..found]);
+                }
+            };
         }
         Some(text)
     })

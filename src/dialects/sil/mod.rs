@@ -3,6 +3,7 @@
 mod build;
 mod eval;
 mod lex;
+mod locations;
 mod names;
 mod node;
 mod op;
@@ -20,7 +21,7 @@ use super::{Example, Family, searches};
 use crate::example;
 use crate::graph::Cfg;
 use crate::ir::{
-    Call, Dialect, Interpreter, NodeId, Outcome, Outline, ParseError, Pass, Search, Semantics,
+    Call, Dialect, Interpreter, Locations, NodeId, Outcome, Outline, ParseError, Pass, Search, Semantics,
     Shape, Stage, Store, Verifier, VerifierError,
 };
 use node::{Kind, View};
@@ -146,6 +147,10 @@ impl Dialect for Sil {
     }
 
     fn interpreter(&self) -> Option<&dyn Interpreter> {
+        Some(self)
+    }
+
+    fn locations(&self) -> Option<&dyn Locations> {
         Some(self)
     }
 

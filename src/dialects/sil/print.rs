@@ -2,6 +2,7 @@
 
 use super::Sil;
 use super::lex::{self, Lexeme};
+use super::locations;
 use super::node::{Kind, View, halves};
 use super::op::Op;
 use crate::ir::{Layout, NodeId, Printer, Store, Sym, Syntax};
@@ -68,7 +69,7 @@ impl Syntax for Sil {
             Kind::Instruction => {
                 segment(ir, node, ir.last(node), out);
                 if out.details() {
-                    out.token("location", halves(ir, node).1);
+                    out.token("location", locations::written(ir, node));
                 }
             }
             Kind::Edge if ir.first(node).is_none() => {}

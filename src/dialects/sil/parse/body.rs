@@ -4,7 +4,7 @@ use super::super::build::Make;
 use super::super::lex;
 use super::{Reader, Sort};
 use crate::ir::{Build, Builder, InsertPoint, NodeId, ParseError, Sym};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::Node;
 
 /// The names of one function.
@@ -51,11 +51,14 @@ fn link(out: &mut Builder, operand: NodeId, binder: NodeId) {
     }
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     pub(super) fn body(&mut self, function: NodeId, blocks: &[Node]) -> Result<(), ParseError> {
         let mut scope = Scope::default();
         for block in blocks {
-            let label = self.out.intern(lex::word(self.text(*block)).0);
+            let label = match self.label(*block) {
+                Some(label) => self.out.intern(label),
+                None => self.free_label(blocks),
+            };
             let node = self.at(*block).block(label);
             self.out.put(node, InsertPoint::Last(function));
             scope.blocks.entry(label).or_insert(node);
@@ -65,21 +68,38 @@ impl Reader<'_> {
             let node = next.expect("each block has a node");
             next = self.out.next(node);
             let mut cursor = block.walk();
-            cursor.goto_first_child();
-            while cursor.goto_next_sibling() {
+            let mut more = cursor.goto_first_child();
+            while more {
                 let part = cursor.node();
                 let made = match self.sort(part) {
-                    Sort::Argument => self.parameter(part, &mut scope),
+                    Sort::Argument => Some(self.parameter(part, &mut scope)),
                     Sort::Instruction => {
                         self.tokens(&mut cursor, &mut tokens);
-                        self.instruction(&tokens, part.end_byte() == block.end_byte(), &mut scope)?
+                        let is_last = part.end_byte() == block.end_byte();
+                        Some(self.instruction(&tokens, is_last, &mut scope)?)
                     }
-                    _ => continue,
+                    _ => None,
                 };
-                self.out.put(made, InsertPoint::Last(node));
+                if let Some(made) = made {
+                    self.out.put(made, InsertPoint::Last(node));
+                }
+                more = cursor.goto_next_sibling();
             }
         }
         Ok(())
+    }
+
+    fn label(&self, block: Node) -> Option<&'a str> {
+        let first = block.child(0)?;
+        (self.sort(first) == Sort::Label).then(|| self.text(first))
+    }
+
+    /// The label for an entry block that has none: `bb0`, as the compiler prints it, unless another block has that.
+    fn free_label(&mut self, blocks: &[Node]) -> Sym {
+        let taken: FxHashSet<&str> = blocks.iter().filter_map(|&it| self.label(it)).collect();
+        let mut labels = (0..).map(|number| format!("bb{number}"));
+        let free = labels.find(|label| !taken.contains(label.as_str()));
+        self.out.intern(&free.expect("the numbers never end"))
     }
 
     fn parameter(&mut self, argument: Node, scope: &mut Scope) -> NodeId {

@@ -6,6 +6,7 @@ use super::super::op::{Op, Yields};
 use super::body::Scope;
 use super::{Reader, Sort};
 use crate::ir::{Build, InsertPoint, NodeId, ParseError, Sym};
+use std::borrow::Cow;
 use tree_sitter::TreeCursor;
 
 #[derive(Clone, Copy)]
@@ -15,9 +16,20 @@ pub(super) struct Token<'a> {
     text: &'a str,
 }
 
-impl Token<'_> {
-    fn spans_lines(&self) -> bool {
-        self.text.len() > 2 && memchr::memchr(b'\n', self.text.as_bytes()).is_some()
+impl<'a> Token<'a> {
+    /// Its text without line breaks and comments, which a type and a string in triple quotes may hold.
+    fn on_one_line(&self) -> Cow<'a, str> {
+        if let Some(inside) = self.text.strip_prefix("\"\"\"") {
+            let words: Vec<&str> = inside[..inside.len() - 3].split_whitespace().collect();
+            return format!("{:?}", words.join(" ")).into();
+        }
+        let may_be_loose =
+            self.text.len() > 2 && memchr::memchr2(b'\n', b'/', self.text.as_bytes()).is_some();
+        if may_be_loose {
+            lex::squeeze(self.text).into()
+        } else {
+            self.text.into()
+        }
     }
 }
 
@@ -115,7 +127,7 @@ impl<'a> Reader<'a> {
         };
         let (template, note) = (
             self.holes(instruction, body, is_last, scope),
-            self.out.intern(location),
+            self.out.intern(&self.scopes.with_call_sites(location)),
         );
         self.out.set_extra(instruction, template);
         self.out.set_note(instruction, note);
@@ -196,11 +208,10 @@ impl<'a> Reader<'a> {
                     self.out.put(node, InsertPoint::Last(instruction));
                     template.push('%');
                 }
-                None if token.spans_lines() => template.push_str(&lex::squeeze(token.text)),
                 None => {
-                    depth += i32::from(matches!(token.text, "(" | "{"))
-                        - i32::from(matches!(token.text, ")" | "}"));
-                    template.push_str(token.text);
+                    depth += i32::from(matches!(token.text, "(" | "{" | "["))
+                        - i32::from(matches!(token.text, ")" | "}" | "]"));
+                    template.push_str(&token.on_one_line());
                 }
             }
             at += hole.map_or(1, |(_, length)| length);
@@ -222,10 +233,7 @@ impl<'a> Reader<'a> {
 
     fn operand(&mut self, tokens: &[Token], scope: &mut Scope) -> NodeId {
         let ty = match operand_length(tokens) {
-            Some(3) if tokens[2].spans_lines() => {
-                self.out.intern(&lex::squeeze(&tokens[2].text[1..]))
-            }
-            Some(3) => self.out.intern(&tokens[2].text[1..]),
+            Some(3) => self.out.intern(&tokens[2].on_one_line()[1..]),
             _ => Sym::EMPTY,
         };
         self.out.at(tokens[0].start);

@@ -1,6 +1,7 @@
 //! From text to the store, by way of tree-sitter.
 
 mod body;
+mod declaration;
 mod instruction;
 mod order;
 mod pieces;
@@ -10,8 +11,9 @@ mod start;
 pub(super) use start::start;
 
 use super::lex;
+use super::locations::Scopes;
 use super::node::{Kind, SEPARATOR, TYPE_MARK, UNTYPED};
-use super::types::{Declarations, infer_result_types};
+use super::types::{Declarations, infer_result_types, swift};
 use crate::ir::{Build, Builder, InsertPoint, NodeId, ParseError, Store};
 use std::ops::Range;
 use tree_sitter::{Language, Node};
@@ -33,6 +35,7 @@ enum Sort {
     Declaration,
     Effect,
     Block,
+    Label,
     Argument,
     Instruction,
     Result,
@@ -53,6 +56,7 @@ impl Sort {
             "declaration" => Sort::Declaration,
             "effect" => Sort::Effect,
             "block" => Sort::Block,
+            "label" => Sort::Label,
             "argument" => Sort::Argument,
             "instruction" => Sort::Instruction,
             "result" => Sort::Result,
@@ -79,6 +83,9 @@ struct Reader<'a> {
     out: Builder,
     /// Whether the first operand that shows the module's style has a type.
     writes_types: Option<bool>,
+    /// Where the attributes start that stand on lines of their own, above the next declaration.
+    attributes: Option<usize>,
+    scopes: Scopes<'a>,
 }
 
 pub(super) fn parse(source: &str) -> Result<Store, ParseError> {
@@ -99,6 +106,8 @@ pub(super) fn parse(source: &str) -> Result<Store, ParseError> {
         sorts,
         out,
         writes_types: None,
+        attributes: None,
+        scopes: Scopes::default(),
     };
     pieces::for_each(source, |base, tree| {
         reader.base = base;
@@ -106,22 +115,21 @@ pub(super) fn parse(source: &str) -> Result<Store, ParseError> {
             .children(&mut tree.walk())
             .try_for_each(|item| reader.item(item))
     })?;
+    reader.require_no_attributes()?;
     let style = if reader.writes_types == Some(false) {
         UNTYPED
     } else {
         ""
     };
-    reader.annotate(
-        reader.out.root(),
-        source.trim_end().len().max(reader.done),
-        style,
-    );
+    let end = source.trim_end().len().max(reader.done);
+    reader.annotate(reader.out.root(), end..end, style);
 
     let mut out = reader.out;
     let declarations = Declarations::of(&out);
-    spelling::respell(&mut out, &declarations);
+    let variables = spelling::respell(&mut out, &declarations);
     order::follow_comments(&mut out, source);
     infer_result_types(&mut out, declarations);
+    spelling::drop_implied_types(&mut out, &variables);
     Ok(out.finish())
 }
 
@@ -143,23 +151,40 @@ impl<'a> Reader<'a> {
         self.out.at(self.base + node.start_byte())
     }
 
-    /// A declaration that no function can depend on gets no node, and stays in the text above the next item.
     fn item(&mut self, item: Node) -> Result<(), ParseError> {
-        let (node, own) = match self.sort(item) {
-            Sort::Function => self.function(item)?,
-            Sort::Declaration
-                if let Some((name, meaning)) = spelling::declaration(self.text(item)) =>
-            {
-                (
-                    self.make_item(item, Kind::Declaration, &name, &meaning),
-                    self.text(item).to_owned(),
-                )
+        match self.sort(item) {
+            Sort::Function => {
+                self.require_no_attributes()?;
+                let (function, header) = self.function(item)?;
+                self.annotate(function, self.range(item), &header);
             }
-            _ => return Ok(()),
-        };
-        self.annotate(node, self.range(item).start, &own);
-        self.done = self.range(item).end;
+            Sort::Declaration => self.declaration(item),
+            _ => {}
+        }
         Ok(())
+    }
+
+    /// A declaration that has no meaning of its own gets no node, and stays in the text above the next item.
+    fn declaration(&mut self, item: Node) {
+        let mut range = self.range(item);
+        if swift::is_only_attributes(self.text(item)) {
+            self.attributes.get_or_insert(range.start);
+            return;
+        }
+        range.start = self.attributes.take().unwrap_or(range.start);
+        let text = &self.source[range.clone()];
+        self.scopes.define(text);
+        if let Some((name, meaning)) = declaration::meaning(text) {
+            let node = self.make_item(item, Kind::Declaration, &name, &meaning);
+            self.annotate(node, range, text);
+        }
+    }
+
+    fn require_no_attributes(&self) -> Result<(), ParseError> {
+        self.attributes.map_or(Ok(()), |offset| {
+            let message = "no Swift declaration follows this attribute".into();
+            Err(ParseError { offset, message })
+        })
     }
 
     fn make_item(&mut self, item: Node, kind: Kind, name: &str, extra: &str) -> NodeId {
@@ -171,8 +196,8 @@ impl<'a> Reader<'a> {
     }
 
     /// Gives a node the text above it, without the comment on the last line of the item before.
-    fn annotate(&mut self, node: NodeId, start: usize, own: &str) {
-        let text = &self.source[self.done..start];
+    fn annotate(&mut self, node: NodeId, range: Range<usize>, own: &str) {
+        let text = &self.source[self.done..range.start];
         let lead = match text.split_once('\n').unwrap_or((text, "")) {
             (first, rest)
                 if self.done > 0 && (first.trim().is_empty() || first.trim().starts_with("//")) =>
@@ -186,6 +211,7 @@ impl<'a> Reader<'a> {
             lead.trim_end_matches([' ', '\t'])
         ));
         self.out.set_note(node, note);
+        self.done = range.end;
     }
 
     /// A function, and its header with its lines of effects.
@@ -203,20 +229,23 @@ impl<'a> Reader<'a> {
 
         let attributes =
             lex::squeeze(&self.source[self.range(item).start..self.range(symbol).start]);
-        let (name, ty) = (&self.text(symbol)[1..], lex::squeeze(&self.text(ty)[1..]));
+        let name = self.text(symbol)[1..].trim_start();
+        let ty = lex::squeeze(&self.text(ty)[1..]);
         let mut header = format!("{attributes} @{name} : ${ty}");
+        let mut meaning = attributes;
         for &effect in parts
             .iter()
             .filter(|&&part| self.sort(part) == Sort::Effect)
         {
             header.extend(["\n", self.text(effect)]);
+            meaning.extend(self.text(effect).split_whitespace());
         }
         let kind = if has_body {
             Kind::Function
         } else {
             Kind::Prototype
         };
-        let function = self.make_item(item, kind, name, &format!("{attributes}{TYPE_MARK}{ty}"));
+        let function = self.make_item(item, kind, name, &format!("{meaning}{TYPE_MARK}{ty}"));
         let blocks: Vec<Node> = parts
             .into_iter()
             .filter(|&part| self.sort(part) == Sort::Block)

@@ -2,15 +2,15 @@
 //! that the compiler prints. Nodes keep the input's spelling beside it, for printing.
 
 use super::super::lex::{self, Lexeme};
-use super::super::node::{Kind, SEPARATOR, TYPE_MARK, View};
+use super::super::node::{Kind, SEPARATOR, TYPE_MARK, View, halves};
 use super::super::op::Op;
 use super::super::types::{Declarations, FunctionType, Substitution};
-use crate::ir::{Build, Builder, NodeId};
+use crate::ir::{Build, Builder, NodeId, Sym};
 use rustc_hash::FxHashMap;
 
-/// Gives each node's `extra` the one spelling.
-pub(super) fn respell(out: &mut Builder, declarations: &Declarations) {
-    let (root, mut known) = (out.root(), FxHashMap::default());
+/// Gives each node's `extra` the one spelling. Returns the instructions that spell a variable's type.
+pub(super) fn respell(out: &mut Builder, declarations: &Declarations) -> Vec<NodeId> {
+    let (root, mut known, mut variables) = (out.root(), FxHashMap::default(), Vec::new());
     let mut next = out.first(root);
     while let Some(node) = next {
         let (kind, written) = (Kind::of(out, node), out.extra(node));
@@ -23,18 +23,18 @@ pub(super) fn respell(out: &mut Builder, declarations: &Declarations) {
         let spelt = *entry.or_insert_with(|| {
             spelling(out, node, declarations).map_or(written, |new| out.intern(&new))
         });
-        if spelt != written {
-            out.set_extra(node, spelt);
-            if kind == Kind::Instruction {
-                let note = out.intern(&format!(
-                    "{}{SEPARATOR}{}",
-                    out.str(written),
-                    out.str(out.note(node))
-                ));
-                out.set_note(node, note);
-            }
+        match kind {
+            _ if spelt == written => {}
+            Kind::Instruction => set_template(out, node, spelt),
+            _ => out.set_extra(node, spelt),
+        }
+        if matches!(out.op(node), Op::DebugValue | Op::AllocStack)
+            && out.str(spelt).contains(", type $")
+        {
+            variables.push(node);
         }
     }
+    variables
 }
 
 fn spelling(ir: &Builder, node: NodeId, declarations: &Declarations) -> Option<String> {
@@ -59,15 +59,30 @@ fn spelling(ir: &Builder, node: NodeId, declarations: &Declarations) -> Option<S
     })
 }
 
-/// The name and the meaning of a declaration, if code can depend on it.
-pub(super) fn declaration(text: &str) -> Option<(String, String)> {
-    match lex::word(text).0 {
-        "sil_stage" | "sil_scope" => None,
-        keyword if keyword.starts_with("sil_") => {
-            Some((keyword.to_owned(), lex::squeeze(&text[keyword.len()..])))
-        }
-        _ => Declarations::meaning(text),
+/// The compiler may print a variable's type even where it is that of the value or the slot.
+pub(super) fn drop_implied_types(out: &mut Builder, variables: &[NodeId]) {
+    for &variable in variables {
+        let holder = out.result(variable).or(out.operands(variable).next());
+        let Some(ty) = holder.and_then(|holder| out.type_of(holder)) else {
+            continue;
+        };
+        let implied = format!("type ${}", out.str(ty).trim_start_matches('*'));
+        let clauses = lex::split(out.template(variable), b',');
+        let kept: Vec<&str> = clauses.filter(|&clause| clause != implied).collect();
+        let template = kept.join(", ");
+        let template = out.intern(&template);
+        set_template(out, variable, template);
     }
+}
+
+/// Changes what an instruction is compared by, and not how it is printed.
+fn set_template(out: &mut Builder, instruction: NodeId, template: Sym) {
+    if halves(out, instruction).0.is_empty() {
+        let (written, location) = (out.template(instruction), halves(out, instruction).1);
+        let note = out.intern(&format!("{written}{SEPARATOR}{location}"));
+        out.set_note(instruction, note);
+    }
+    out.set_extra(instruction, template);
 }
 
 fn template(declarations: &Declarations, op: Op, written: &str) -> String {
@@ -75,8 +90,6 @@ fn template(declarations: &Declarations, op: Op, written: &str) -> String {
     let mut parts: Vec<&str> = lex::split(&template, b',').collect();
     match op {
         Op::DebugValue | Op::AllocStack | Op::AllocBox => {
-            let is_fragment = template.contains("op_fragment");
-            parts.retain(|part| is_fragment || !part.starts_with("type $"));
             // A variable may have a location of its own: `(name "x", loc "f":1:2)`.
             let name = |part| {
                 lex::group(part, '(').and_then(|(inside, _)| lex::split(inside, b',').next())

@@ -5,7 +5,8 @@
 
 use super::super::lex;
 use super::class::imported;
-use super::declarations::{DEPTH, Sort, desugar};
+use super::declarations::{DEPTH, Sort};
+use super::swift::desugar;
 use super::text::{self, FunctionType};
 use super::{Convention, Types};
 

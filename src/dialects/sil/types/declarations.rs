@@ -3,7 +3,8 @@
 use super::super::lex::{self, Lexeme};
 use super::super::node::{Kind, View, halves};
 use super::class::Class;
-use super::text::{self, FunctionType};
+use super::swift::{Statement, desugar, statements, without_comments};
+use super::text::FunctionType;
 use crate::ir::Store;
 use rustc_hash::FxHashMap;
 
@@ -86,38 +87,6 @@ impl Declarations {
         declarations
     }
 
-    /// The name of the type that a declaration introduces, and all of it that code can depend on.
-    pub fn meaning(text: &str) -> Option<(String, String)> {
-        let mut own = Declarations::default();
-        own.read_members(&without_comments(text), Owner::default());
-        let mut nominals: Vec<_> = own.nominals.into_iter().collect();
-        nominals.sort_by(|a, b| a.0.cmp(&b.0));
-        let describe = |(name, nominal): &(String, Nominal)| {
-            let member = |member: &Member| {
-                format!("{}: {}", member.name, member.ty.as_deref().unwrap_or(""))
-            };
-            let members: Vec<String> = nominal.members.iter().map(member).collect();
-            // An alias means nothing by itself: its uses are spelt out.
-            let inherits = if nominal.sort == Sort::Alias {
-                String::new()
-            } else {
-                nominal.inherits.join(", ")
-            };
-            format!(
-                "{:?} {name}<{}>: {inherits} {{ {} }}",
-                nominal.sort,
-                nominal.parameters.join(", "),
-                members.join("; ")
-            )
-        };
-        let meaning: Vec<String> = nominals
-            .iter()
-            .filter(|(name, nominal)| nominal.sort != Sort::Alias || !name.contains('.'))
-            .map(describe)
-            .collect();
-        Some((nominals.first()?.0.clone(), meaning.join(" ")))
-    }
-
     /// Text that holds types as the compiler prints it: with its blanks, without aliases, and with `any`.
     pub fn normal(&self, text: &str) -> String {
         let mut normal = String::with_capacity(text.len());
@@ -133,7 +102,9 @@ impl Declarations {
             let nominal = is_whole.then(|| self.nominals.get(token)).flatten();
             match (lexeme, nominal) {
                 (Lexeme::Blank, _)
-                    if out.ends_with([' ', '(', '<']) || rest.starts_with([',', ')', '>']) => {}
+                    if out.ends_with([' ', '(', '<', '@'])
+                        || out.ends_with("@convention")
+                        || rest.starts_with([',', ')', '>']) => {}
                 (Lexeme::Blank, _) => out.push(' '),
                 (
                     _,
@@ -170,7 +141,7 @@ impl Declarations {
         if owner.depth >= DEPTH {
             return;
         }
-        for statement in statements(body).into_iter().map(Statement::parse) {
+        for statement in statements(body) {
             match statement.keyword {
                 "struct" => self.read_type(Sort::Struct, statement, owner),
                 "enum" => self.read_type(Sort::Enum, statement, owner),
@@ -186,7 +157,7 @@ impl Declarations {
                     };
                     self.read_members(statement.body.unwrap_or(""), inner);
                 }
-                "case" | "var" | "let" if statement.is_stored() => {
+                keyword if keyword == "case" || statement.is_field() => {
                     self.read_stored(statement, owner)
                 }
                 _ => {}
@@ -264,97 +235,6 @@ struct Owner<'a> {
     depth: usize,
 }
 
-/// One declaration of Swift.
-#[derive(Clone, Copy)]
-struct Statement<'a> {
-    /// Its attributes and modifiers.
-    modifiers: &'a str,
-    keyword: &'a str,
-    head: &'a str,
-    /// What it has in braces.
-    body: Option<&'a str>,
-}
-
-impl<'a> Statement<'a> {
-    fn parse(text: &'a str) -> Statement<'a> {
-        let (modifiers, keyword, rest) = keyword(text);
-        let (head, body) = match rest.split_once('{') {
-            Some((head, body)) => (
-                head.trim_end(),
-                Some(body.strip_suffix('}').unwrap_or(body)),
-            ),
-            None => (rest, None),
-        };
-        Statement {
-            modifiers,
-            keyword,
-            head,
-            body,
-        }
-    }
-
-    fn has(self, modifier: &str) -> bool {
-        lex::tokens(self.modifiers).any(|token| token.1 == modifier)
-    }
-
-    fn is_stored(self) -> bool {
-        !self.has("static")
-            && !self.has("class")
-            && (self.has("@_hasStorage") || self.body.is_none())
-    }
-}
-
-/// Lines that are then empty go too.
-fn without_comments(text: &str) -> String {
-    let mut code = String::with_capacity(text.len());
-    for (lexeme, token) in lex::tokens(text) {
-        code.push_str(match lexeme {
-            Lexeme::Blank | Lexeme::Comment if code.ends_with('\n') => "",
-            Lexeme::Blank if token.contains('\n') => "\n",
-            Lexeme::Comment => " ",
-            _ => token,
-        });
-    }
-    code
-}
-
-/// The statements of a body. Angle brackets do not count here, since they may be operators.
-fn statements(body: &str) -> Vec<&str> {
-    let (mut found, mut start, mut depth) = (Vec::new(), 0, 0);
-    for (at, byte, _) in lex::depths(body, |byte| b"([{}]);\n".contains(&byte)) {
-        depth += i32::from(b"([{".contains(&byte)) - i32::from(b")]}".contains(&byte));
-        let goes_on =
-            || body[..at].trim_end().ends_with(',') || body[at..].trim_start().starts_with('{');
-        if depth == 0 && (byte == b';' || byte == b'\n' && start < at && !goes_on()) {
-            found.push(body[start..at].trim());
-            start = at + 1;
-        }
-    }
-    found.push(body[start..].trim());
-    found
-}
-
-/// A statement's attributes and modifiers, its keyword, and the rest.
-fn keyword(statement: &str) -> (&str, &str, &str) {
-    let is_keyword = |word| {
-        let keywords = "struct enum class actor protocol typealias extension case var let func init subscript import";
-        keywords.split(' ').any(|keyword| keyword == word)
-    };
-    let mut rest = statement;
-    loop {
-        let (word, after) = lex::word(text::attributes(rest).1);
-        let is_modifier = word == "class" && is_keyword(lex::word(after.trim_start()).0);
-        if word.is_empty() || is_keyword(word) && !is_modifier {
-            return (
-                &statement[..statement.len() - after.len() - word.len()],
-                word,
-                after.trim_start(),
-            );
-        }
-        rest = lex::group(after, '(').map_or(after, |(_, after)| after);
-    }
-}
-
 fn case(text: &str, is_boxed: bool) -> Member {
     let (name, rest) = lex::word(text);
     let payload =
@@ -380,44 +260,4 @@ fn field(text: &str, reference: Option<&str>) -> Option<Member> {
         name: name.trim_matches('`').to_owned(),
         ty: Some(ty),
     })
-}
-
-/// A type of Swift source as SIL spells it.
-pub(super) fn desugar(ty: &str, depth: usize) -> String {
-    let inner = |ty: &str| desugar(ty.trim(), depth + 1);
-    let list = |list: &str| {
-        lex::split(list, b',')
-            .map(inner)
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    let whole = |opener| {
-        lex::group(ty, opener)
-            .filter(|(_, after)| after.is_empty())
-            .map(|(inside, _)| inside)
-    };
-    if depth > DEPTH || lex::find(ty, "->").is_some() {
-        ty.to_owned()
-    } else if let Some((label, ty)) = lex::split_once(ty, ":") {
-        format!("{label}: {}", inner(ty))
-    } else if let Some(wrapped) = ty.strip_suffix(['?', '!']) {
-        format!("Optional<{}>", inner(wrapped))
-    } else if let Some(inside) = whole('[') {
-        let dictionary = |(key, value)| format!("Dictionary<{}, {}>", inner(key), inner(value));
-        lex::split_once(inside, ":").map_or_else(|| format!("Array<{}>", inner(inside)), dictionary)
-    } else if let Some(inside) = whole('(') {
-        let is_single = lex::split(inside, b',').count() == 1 && !inside.starts_with("repeat ");
-        let only = || inner(lex::split_once(inside, ":").map_or(inside, |(_, ty)| ty));
-        if is_single {
-            only()
-        } else {
-            format!("({})", list(inside))
-        }
-    } else if let (name, rest) = lex::word(ty)
-        && let Some((arguments, "")) = lex::group(rest, '<')
-    {
-        format!("{name}<{}>", list(arguments))
-    } else {
-        if ty == "Void" { "()" } else { ty }.to_owned()
-    }
 }

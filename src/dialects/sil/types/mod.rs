@@ -5,6 +5,7 @@ mod compare;
 mod declarations;
 mod infer;
 mod learn;
+pub(super) mod swift;
 mod text;
 
 pub(super) use class::Class;
