@@ -5,7 +5,7 @@ use crate::common::irstep;
 use irstep::ir::{Shape, Stage};
 use std::collections::BTreeSet;
 use std::io::Write;
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 use tempfile::NamedTempFile;
 
 pub(super) const MODULES: [&str; 4] = ["algorithms", "models", "tasks", "imports"];
@@ -34,17 +34,20 @@ fn saved(text: &str) -> NamedTempFile {
 /// What `sil-opt` prints for a module, without comments, if it accepts it.
 pub(super) fn sil_opt(text: &str, flags: &[&str]) -> Option<String> {
     let file = saved(text);
-    let output = Command::new("sil-opt")
-        .args(["-module-name", "M"])
+    // On some malformed declarations it prints errors for ever.
+    let output = Command::new("timeout")
+        .args(["10", "sil-opt", "-module-name", "M"])
         .args(flags)
         .arg(file.path())
+        .stderr(Stdio::null())
         .output()
-        .expect("sil-opt is on PATH");
+        .unwrap();
+    assert_ne!(output.status.code(), Some(127), "sil-opt is not on PATH");
     let printed = String::from_utf8_lossy(&output.stdout);
     output.status.success().then(|| code_lines(&printed))
 }
 
-/// A text without its comments and its blank lines.
+/// A text without its comments, its blank lines and its runs of blanks.
 fn code_lines(text: &str) -> String {
     let without_comment = |line: &str| {
         let is_outside_strings = |&at: &usize| {
@@ -53,9 +56,10 @@ fn code_lines(text: &str) -> String {
         };
         let mut comments = line.match_indices("//").map(|(at, _)| at);
         let code = &line[..comments.find(is_outside_strings).unwrap_or(line.len())];
-        code.trim_end()
-            .replace(" , loc", ", loc")
-            .replace(" , scope", ", scope")
+        code.split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .replace(" ,", ",")
     };
     let lines = text.lines().map(without_comment);
     let lines: Vec<String> = lines.filter(|line| !line.is_empty()).collect();
@@ -144,12 +148,17 @@ const ALTERNATIVES: &[&str] = &[
     "sadd_with_overflow_Int32 ssub_with_overflow_Int32",
 ];
 
-/// The module with one word changed, or one line or bracketed flag left out.
+/// The module with one word changed, or without one bracketed flag or one line that has no brace.
 fn mutant(random: &mut fastrand::Rng) -> String {
     let mut lines: Vec<String> = MUTATED.lines().map(str::to_owned).collect();
     let at = random.usize(..lines.len());
     let line = &mut lines[at];
-    let mut edits = vec![(0..line.len(), "")];
+    let whole = if line.contains(['{', '}']) {
+        0
+    } else {
+        line.len()
+    };
+    let mut edits = vec![(0..whole, "")];
     let flag = |(start, _)| Some((start..start + line[start..].find(']')? + 1, ""));
     edits.extend(line.match_indices('[').filter_map(flag));
     let mut start = 0;

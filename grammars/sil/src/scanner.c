@@ -97,6 +97,7 @@ static bool brackets(TSLexer *lexer, bool of_block) {
 // The attributes and signatures before a type, and its first name or brackets.
 static bool type_start(TSLexer *lexer, bool *is_box) {
   static const char *const prefixes[] = {"any", "some", "each", "repeat", "inout", "sending", NULL};
+  static const char *const conventions[] = {"owned", "guaranteed", "out", "in", "in_guaranteed", "inout", NULL};
   static const char *const dependences[] = {"_scope", "_inherit", NULL};
   char word[WORD_SIZE];
   for (;;) {
@@ -109,7 +110,7 @@ static bool type_start(TSLexer *lexer, bool *is_box) {
       spaces(lexer);
       read_word(lexer, word);
       if (strcmp(word, "convention") == 0) spaces(lexer);
-      if (lexer->lookahead != '(') continue;
+      if (lexer->lookahead != '(' || is_among(word, conventions)) continue;
       if (!brackets(lexer, false)) return false;
       // Those were the parameters, if an arrow follows.
       spaces(lexer);

@@ -6,7 +6,7 @@
 
 use super::Sil;
 use super::lex::{self, Lexeme};
-use super::node::{Kind, View, halves};
+use super::node::{CALLEE_COMMENT, Kind, View, halves};
 use crate::ir::{Frame, Locations, NodeId, Store};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
@@ -97,7 +97,10 @@ impl Locations for Sil {
         if !ir.is(node, Kind::Instruction) {
             return Vec::new();
         }
-        let positions = halves(ir, node).1.lines().filter_map(position);
+        let lines = halves(ir, node).1.lines();
+        let positions = lines
+            .filter(|line| !line.starts_with(CALLEE_COMMENT))
+            .filter_map(position);
         positions.map(|(_, frame)| frame).collect()
     }
 }

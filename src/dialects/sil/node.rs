@@ -28,6 +28,9 @@ pub(super) const UNTYPED: &str = "untyped";
 /// Parts a function's attributes from its type, in its `extra`.
 pub(super) const TYPE_MARK: &str = "@ : $";
 
+/// Starts the comment in which the compiler demangles a callee. It is the last line of the instruction's note.
+pub(super) const CALLEE_COMMENT: &str = "// function_ref ";
+
 /// What a node is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -407,6 +410,12 @@ pub(super) trait View {
                 .unwrap_or_default()
         };
         self.op(instruction) == Op::PartialApply && flags().contains("[on_stack]")
+    }
+
+    /// The demangled name that the compiler printed above a `function_ref`.
+    fn callee_comment(&self, instruction: NodeId) -> Option<&str> {
+        let last = halves(self.ir(), instruction).1.lines().next_back()?;
+        last.strip_prefix(CALLEE_COMMENT)
     }
 
     /// The name of a `builtin` or a `graph_op`, or the message of a `cond_fail`.

@@ -31,7 +31,10 @@ const DEEPEST: usize = 16;
 /// The name and the meaning of a declaration. One that is implicit, or only a location, has neither.
 pub(super) fn meaning(text: &str) -> Option<(String, String)> {
     let (keyword, rest) = lex::word(text);
-    if keyword == "sil_scope" || IMPLICIT.contains(&lex::squeeze(text).as_str()) {
+    // A precedence group only matters to Swift expressions, and the compiler does not print it.
+    if matches!(keyword, "sil_scope" | "precedencegroup")
+        || IMPLICIT.contains(&lex::squeeze(text).as_str())
+    {
         return None;
     }
     if keyword.starts_with("sil_") {
@@ -160,6 +163,8 @@ fn describe(statement: Statement, owner: Option<Statement>, depth: usize, out: &
     } else {
         match compact(body).as_str() {
             "" | "get" | "get set" if statement.has_storage() => out.push_str("stored"),
+            // The compiler neither compiles nor prints the Swift body of a function in a SIL file.
+            _ if statement.keyword == "func" => {}
             body => out.push_str(body),
         }
     }

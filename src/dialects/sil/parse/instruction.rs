@@ -1,7 +1,7 @@
 //! One instruction: its results, its template, and what fills the template's holes.
 
 use super::super::lex;
-use super::super::node::{Kind, View};
+use super::super::node::{CALLEE_COMMENT, Kind, View};
 use super::super::op::{Op, Yields};
 use super::body::Scope;
 use super::{Reader, Sort};
@@ -125,10 +125,14 @@ impl<'a> Reader<'a> {
             [body @ .., last] if last.sort == Sort::Location => (body, last.text),
             body => (body, ""),
         };
-        let (template, note) = (
-            self.holes(instruction, body, is_last, scope),
-            self.out.intern(&self.scopes.with_call_sites(location)),
-        );
+        let template = self.holes(instruction, body, is_last, scope);
+        let mut note = self.scopes.with_call_sites(location);
+        if op == Op::FunctionRef
+            && let Some(comment) = self.comment_above(tokens[0].start)
+        {
+            note.to_mut().extend(["\n", comment]);
+        }
+        let note = self.out.intern(&note);
         self.out.set_extra(instruction, template);
         self.out.set_note(instruction, note);
 
@@ -147,6 +151,12 @@ impl<'a> Reader<'a> {
             }),
             None => Ok(instruction),
         }
+    }
+
+    /// The `// function_ref NAME` on the line above an instruction.
+    fn comment_above(&self, start: usize) -> Option<&'a str> {
+        let line = self.source[..start].trim_end().rsplit('\n').next()?.trim();
+        line.starts_with(CALLEE_COMMENT).then_some(line)
     }
 
     /// Adds the operands, edges and lists to an instruction, and returns the template that is left.
