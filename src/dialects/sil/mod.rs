@@ -21,8 +21,8 @@ use super::{Example, Family, searches};
 use crate::example;
 use crate::graph::Cfg;
 use crate::ir::{
-    Call, Dialect, Interpreter, Locations, NodeId, Outcome, Outline, ParseError, Pass, Search, Semantics,
-    Shape, Stage, Store, Verifier, VerifierError,
+    Call, Dialect, Interpreter, Locations, NodeId, Outcome, Outline, ParseError, Pass, Search,
+    Semantics, Shape, Stage, Store, Verifier, VerifierError,
 };
 use node::{Kind, View};
 use op::Op;

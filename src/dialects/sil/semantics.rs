@@ -38,6 +38,13 @@ impl Semantics for Sil {
         if ir.op(reference) != Op::FunctionRef {
             return None;
         }
+        if let Some(name) = ir.callee_comment(reference) {
+            // Without the argument labels of `Rect.init(w:h:)`.
+            let labelled = name
+                .rsplit_once('(')
+                .filter(|(_, labels)| labels.ends_with(')'));
+            return Some(labelled.map_or(name, |(name, _)| name).to_owned());
+        }
         let symbol = ir.template(reference).split_whitespace().next()?;
         Some(symbol.trim_start_matches('@').to_owned())
     }
