@@ -1,5 +1,6 @@
 //! The IRs that irstep rewrites, one folder each. Nothing outside this module and `logs` names one.
 
+pub(crate) mod asm;
 mod failure;
 pub mod flambda;
 pub mod ks;

@@ -55,7 +55,7 @@ impl Source {
         let (file, name) = (&self.name, dialect.name());
         match dialects::recognise(&self.text).map(|(other, _)| other.name()) {
             Some(other) if other != name => bail!("{file} holds no {name}; it looks like {other}"),
-            None if ir.is_some_and(|ir| ir.first(ir.root()).is_none()) => {
+            None if ir.is_none_or(|ir| ir.first(ir.root()).is_none()) => {
                 bail!("{file} holds no {name}")
             }
             _ => Ok(()),

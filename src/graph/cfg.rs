@@ -24,11 +24,8 @@ impl Cfg {
 
     /// The first block of a function. There is none if its code is not in blocks.
     pub fn entry_of(dialect: &dyn Dialect, ir: &Store, function: NodeId) -> Option<NodeId> {
-        // A header line may stand before it.
-        let code = ir
-            .children(function)
-            .skip_while(|&node| dialect.shape(ir, node) == Shape::Binder);
-        code.take(2)
+        // Parameters and declarations may stand before it.
+        ir.children(function)
             .find(|&node| dialect.shape(ir, node) == Shape::Block)
     }
 

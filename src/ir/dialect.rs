@@ -153,6 +153,12 @@ pub trait Dialect: Syntax + Sync {
         None
     }
 
+    /// The kinds of thing that the code under `top` refers to and that its text did not define, such as `metadata`.
+    /// A comparison cannot see a change in those, and its verdict must say so.
+    fn unseen(&self, _ir: &Store, _top: NodeId) -> Vec<&'static str> {
+        Vec::new()
+    }
+
     /// The names of the searches whose hits are counted after each pass.
     fn measures(&self) -> &'static [&'static str] {
         &[]

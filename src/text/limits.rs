@@ -15,6 +15,9 @@ pub const SPOOL_BYTES: u64 = 16 << 30;
 /// How deep a program's brackets, and its tree, may be.
 pub const NESTING: usize = 1_000_000;
 
+/// How many frames of an inlining stack are read, from the innermost.
+pub const INLINING_DEPTH: usize = 256;
+
 /// How deep the syntax tree of a function may be for a tree-sitter query, whose state keeps depth in 16 bits.
 pub const QUERY_DEPTH: usize = 20_000;
 

@@ -163,7 +163,7 @@ fn what_cannot_be_read_names_the_flag_to_use() {
 fn the_changes_of_a_dump_that_is_left_out_are_not_laid_to_the_next_pass() {
     let texts = [
         ("A", function("f", 1)),
-        ("B", function("f", 2).replace("add", "\u{1}")),
+        ("B", function("f", 2).replace("add", "\u{10}")),
         ("C", function("f", 2)),
     ];
     for reads_ahead in [false, true] {

@@ -133,16 +133,6 @@ fn names_numbers_and_locations_mean_nothing() {
     );
     assert_eq!(
         steps(
-            LLVM,
-            &[(
-                "  br label",
-                "    #dbg_value(i32 %5, !9, !DIExpression(), !7)\n  br label"
-            )]
-        ),
-        0
-    );
-    assert_eq!(
-        steps(
             MLIR,
             &[
                 ("%1", "%sum"),

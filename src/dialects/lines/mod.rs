@@ -1,25 +1,37 @@
-//! IRs with one statement a line, each a small description over one reader and one printer.
+//! What LLVM IR, machine IR, MLIR, MIR and assembly share: one tree, one way to build it, and one printer.
 //!
-//! irstep knows none of their instructions. A line is kept as a template, with a hole for each name that it defines or
-//! uses. A node's `extra` is the template of what the line means. Its `note` is the template of the line as printed,
-//! with locations, comments and metadata numbers, and its `text` is the opcode.
+//! irstep knows next to none of their instructions. It keeps each as a *line*: a template of its text, with a hole for
+//! each name that it defines or uses. A node's `note` is that template, its `extra` is what the template means, and its
+//! `text` is the opcode. The meaning has no layout, comments or locations, and in the place of a reference such as `!7`
+//! it has what that stands for. Whatever a dialect's reader does not single out is part of the meaning.
 
 pub(super) mod cut;
+pub(super) mod definitions;
+pub(super) mod locations;
 mod print;
-mod read;
+pub(super) mod read;
+pub(super) mod references;
+mod scopes;
+pub(super) mod template;
 
-use super::{llvm, llvm::LLVM, machine::MACHINE, mir::MIR, mlir::MLIR};
-use crate::ir::{Dialect, NodeId, ParseError, Semantics, Shape, Store};
-use cut::Cut;
+pub(crate) use locations::address;
+
+use super::{asm, llvm, machine, mir, mlir};
+use crate::ir::{Dialect, Frame, Locations, NodeId, ParseError, Semantics, Shape, Store};
+use definitions::Definitions;
+use read::Reader;
+use references::Undefined;
+use template::Spacing;
 
 crate::kinds! {
     pub(crate) enum Kind {
+        /// Its note is what stands below the last line of code.
         Module,
-        /// Its note is its closing line.
+        /// Its note is its closing line, unless that has a meaning and so is a continuation.
         Function,
         /// The first line of a function, which binds the parameters.
         Header,
-        /// Its templates are what follows the label. An entry without a label has no note.
+        /// Its template is what follows the label. A block without a label has no note.
         Block,
         Statement,
         /// A further line of a statement, such as a case of a switch or `} else {`.
@@ -29,64 +41,57 @@ crate::kinds! {
         Region,
         Binder,
         Use,
+        /// A use of a block that is no branch to it.
+        BlockAddress,
+        /// A definition of a reference that counts in itself, and not only where it is used.
+        Definition,
     }
 }
 
-/// What a line is.
-pub(crate) enum Line<'t> {
-    /// It opens the function of this name.
-    Function(&'t str),
-    /// It starts a block, which branches call `key` and people call `name`.
-    Label {
-        key: &'t str,
-        name: &'t str,
-        rest: &'t str,
-    },
-    Statement,
-    /// A statement that opens a region.
-    Open,
-    /// It goes on with the statement above.
-    Continuation,
-    /// It ends a region, a block or the function, and may open a sibling region.
-    Close {
-        reopens: bool,
-    },
-    /// It belongs to the next line, and is part of what that means.
-    Lead,
-    /// It is shown with the next line, and means nothing.
-    Aside,
-    Skip,
+/// How far each kind of line is indented within what holds it.
+#[derive(Clone, Copy)]
+pub(super) struct Indents {
+    /// A function's lines above its first block.
+    pub declaration: i32,
+    pub label: i32,
+    pub statement: i32,
+}
+
+impl Indents {
+    /// Labels at the margin, and statements by two blanks.
+    pub const USUAL: Indents = Indents {
+        declaration: 0,
+        label: 0,
+        statement: 2,
+    };
 }
 
 /// The description of an IR.
 #[derive(Clone, Copy)]
 pub(crate) struct Lines {
     pub(super) name: &'static str,
-    /// Whether a file of this IR could start with this line.
+    /// Whether a file of this IR could start like this. The text runs from a line's first token to the file's end.
     pub(super) starts: fn(&str) -> bool,
-    /// Takes off a line's indentation, and whatever else is in its margin.
-    pub(super) trim: fn(&str) -> &str,
-    /// What a trimmed line is, inside a function or outside.
-    pub(super) classify: fn(&str, bool) -> Line<'_>,
-    /// Cuts a line into text, asides and names. The flag says that it is a function's header or a label's rest.
-    pub(super) cut: for<'t> fn(&mut Cut<'t>, bool),
-    pub(super) opcode: fn(&str) -> &str,
+    pub(super) read: fn(&mut Reader) -> Result<(), ParseError>,
+    /// How a reference counts that the text does not define.
+    pub(super) undefined: fn(&str) -> Undefined,
+    /// The inlining stack that the text of a location stands for.
+    pub(super) locate: fn(&str, &Definitions) -> Vec<Frame>,
+    pub(super) successors: fn(&Store, NodeId) -> Vec<NodeId>,
+    /// A function's whole name, if that is more than its text.
+    pub(super) path: fn(&Store, NodeId) -> Option<String>,
     pub(super) is_type: fn(&str) -> bool,
     pub(super) comment: &'static str,
     /// What stands before a block's name where it is defined, and where it is used.
     pub(super) sigils: (&'static str, &'static str),
     /// The part of a block's name that its uses spell.
     pub(super) reference: fn(&str) -> &str,
-    /// The opcode of the line that lists a block's successors, if its last line does not.
-    pub(super) successors: Option<&'static str>,
-    /// How deep a function's blocks are indented, and their statements.
-    pub(super) indents: (i32, i32),
+    pub(super) indents: Indents,
     /// Whether a brace ends each block.
     pub(super) braced_blocks: bool,
-    /// Whether regions hold blocks and hide their names.
+    /// Whether regions hide their names.
     pub(super) scoped: bool,
-    /// Whether a name can be assigned again. Its first assignment then stands for its definition.
-    pub(super) reassigns: bool,
+    pub(super) spacing: Spacing,
     pub(super) semantics: Option<&'static dyn Semantics>,
 }
 
@@ -96,9 +101,19 @@ impl Dialect for Lines {
     }
 
     fn recognise(&self, text: &str) -> Option<usize> {
-        text.lines()
-            .find(|line| (self.starts)(line.trim_ascii_start()))
-            .map(|line| offset_in(text, line))
+        // The comments right above the code are part of it.
+        let mut comments = None;
+        for line in text.lines() {
+            let (start, code) = (offset_in(text, line), line.trim_ascii_start());
+            if !code.is_empty() && (self.starts)(&text[offset_in(text, code)..]) {
+                return comments.or(Some(start));
+            } else if code.starts_with(self.comment) {
+                comments = comments.or(Some(start));
+            } else if !code.is_empty() {
+                comments = None;
+            }
+        }
+        None
     }
 
     fn parse(&self, text: &str) -> Result<Store, ParseError> {
@@ -110,36 +125,63 @@ impl Dialect for Lines {
             Kind::Module => Shape::Sequence,
             Kind::Function => Shape::Function,
             Kind::Block => Shape::Block,
-            Kind::Header | Kind::Statement => Shape::Statement,
+            Kind::Header | Kind::Statement | Kind::Definition => Shape::Statement,
             Kind::Region => Shape::Scope("region"),
             Kind::Binder => Shape::Binder,
-            Kind::Use => Shape::Use,
+            Kind::Use | Kind::BlockAddress => Shape::Use,
             Kind::Continuation | Kind::Overflow => Shape::Other,
         }
+    }
+
+    fn function_name(&self, ir: &Store, function: NodeId) -> String {
+        (self.path)(ir, function).unwrap_or_else(|| ir.str(ir.text(function)).to_owned())
+    }
+
+    fn successors(&self, ir: &Store, block: NodeId) -> Vec<NodeId> {
+        (self.successors)(ir, block)
+    }
+
+    fn locations(&self) -> Option<&dyn Locations> {
+        Some(self)
     }
 
     fn semantics(&self) -> Option<&dyn Semantics> {
         self.semantics
     }
 
-    fn successors(&self, ir: &Store, block: NodeId) -> Vec<NodeId> {
-        let line = match self.successors {
-            Some(opcode) => ir
-                .children(block)
-                .take(2)
-                .find(|&line| ir.str(ir.text(line)) == opcode),
-            None => ir.last(block),
-        };
-        let Some(line) = line else { return Vec::new() };
-        let next = |&node: &NodeId| match Kind::of(ir, node) {
-            Kind::Region => ir.skipping(node, line),
-            _ => ir.following(node, line),
-        };
-        let targets = std::iter::successors(Some(line), next).filter_map(|node| ir.target(node));
-        targets
-            .filter(|&target| Kind::of(ir, target) == Kind::Block)
-            .collect()
+    fn unseen(&self, ir: &Store, top: NodeId) -> Vec<&'static str> {
+        references::unseen(self, ir, top)
     }
+}
+
+/// The blocks that a statement names as labels, outside its regions.
+pub(super) fn branch_targets(ir: &Store, statement: NodeId) -> impl Iterator<Item = NodeId> {
+    let next = move |&node: &NodeId| match Kind::of(ir, node) {
+        Kind::Region => ir.skipping(node, statement),
+        _ => ir.following(node, statement),
+    };
+    std::iter::successors(Some(statement), next)
+        .filter(|&node| Kind::of(ir, node) == Kind::Use)
+        .filter_map(|node| ir.target(node))
+        .filter(|&target| Kind::of(ir, target) == Kind::Block)
+}
+
+/// The successors of a block whose last statement names them.
+pub(super) fn terminator_targets(ir: &Store, block: NodeId) -> Vec<NodeId> {
+    let terminator = ir.last(block).into_iter();
+    terminator
+        .flat_map(|last| branch_targets(ir, last))
+        .collect()
+}
+
+/// A statement's opcode.
+pub(super) fn opcode(ir: &Store, statement: NodeId) -> &str {
+    ir.str(ir.text(statement))
+}
+
+/// The first line of a text.
+pub(super) fn first_line(text: &str) -> &str {
+    text[..cut::line_end(text, 0)].trim_ascii_end()
 }
 
 /// Whether a dialect is one of these.
@@ -152,7 +194,7 @@ pub(crate) fn is_line_based(dialect: &dyn Dialect) -> bool {
 
 /// The dialect in which to read a log's dumps of an IR.
 pub(crate) fn for_dumps(dialect: &'static dyn Dialect) -> &'static dyn Dialect {
-    if dialect.name() == LLVM.name {
+    if dialect.name() == llvm::LLVM.name {
         &llvm::DUMPED
     } else {
         dialect
@@ -192,7 +234,14 @@ pub(super) fn first_word(text: &str) -> &str {
 
 /// The IRs that irstep reads but does not rewrite.
 pub static FAMILY: super::Family = super::Family {
-    dialects: &[&LLVM, &MACHINE, &MLIR, &MIR],
+    dialects: &[
+        &llvm::LLVM,
+        &machine::MACHINE,
+        &machine::YAML,
+        &mlir::MLIR,
+        &mir::MIR,
+        &asm::ASM,
+    ],
     examples: &[crate::example!(
         "llvm-licm.log",
         "none",

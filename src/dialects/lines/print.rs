@@ -1,6 +1,7 @@
 //! The printer that all line-based IRs share.
 
-use super::cut::{HOLE, is_word_byte, name_end, run_end, string_end, word_end};
+use super::cut::{is_word_byte, name_end, run_end, string_end, word_end};
+use super::template::{HOLE, spans};
 use super::{Kind, Lines};
 use crate::ir::{Layout, NodeId, Printer, Store, Sym, Syntax};
 use compact_str::CompactString;
@@ -8,7 +9,10 @@ use std::ops::Range;
 
 /// Whether a node fills a hole of its parent's template.
 fn fills_hole(ir: &Store, node: NodeId) -> bool {
-    matches!(Kind::of(ir, node), Kind::Binder | Kind::Use)
+    matches!(
+        Kind::of(ir, node),
+        Kind::Binder | Kind::Use | Kind::BlockAddress
+    )
 }
 
 /// Where the texts between a template's holes stand.
@@ -45,13 +49,14 @@ impl Lines {
         out: &mut Printer,
     ) {
         let kind = Kind::of(ir, node);
-        // Only the comments above a line break it, and they come before its first hole.
-        if matches!(kind, Kind::Module | Kind::Function | Kind::Region)
-            || (out.only_breaks() && prev.is_some())
-        {
+        if matches!(kind, Kind::Module | Kind::Function | Kind::Region) {
             return;
         }
-        let shown = Some(ir.note(node)).filter(|&note| out.details() && note != Sym::EMPTY);
+        let shown = Some(ir.note(node)).filter(|&note| note != Sym::EMPTY);
+        let template = ir.str(shown.unwrap_or(ir.extra(node)));
+        if out.only_breaks() && memchr::memchr(b'\n', template.as_bytes()).is_none() {
+            return;
+        }
         if prev.is_none_or(|prev| fills_hole(ir, prev)) {
             let holes_before = std::iter::successors(prev, |&child| ir.prev(child)).count();
             let opcode = if kind == Kind::Block {
@@ -65,9 +70,8 @@ impl Lines {
             } else {
                 usize::MAX
             };
-            let template = ir.str(shown.unwrap_or(ir.extra(node)));
             for part in parts(template).skip(holes_before).take(count) {
-                self.tokens(&template[part], opcode, out);
+                self.spans(&template[part], opcode, out);
             }
         }
         if kind == Kind::Block && shown.is_none() {
@@ -78,6 +82,14 @@ impl Lines {
                 && self.has_label(ir, node)
             {
                 out.token("punctuation", if self.braced_blocks { ": {" } else { ":" });
+            }
+        }
+    }
+
+    fn spans(&self, template: &str, opcode: &str, out: &mut Printer) {
+        for (span, text) in spans(template) {
+            if span.is_shown(out.details()) {
+                self.tokens(text, opcode, out);
             }
         }
     }
@@ -135,17 +147,17 @@ impl Lines {
 
 impl Syntax for Lines {
     fn layout(&self, ir: &Store, node: NodeId) -> Layout {
-        let (outer, inner) = self.indents;
+        let indents = self.indents;
         match Kind::of(ir, node) {
             Kind::Block => Layout {
                 own_line: self.has_label(ir, node),
-                indent: outer,
+                indent: indents.label,
             },
             Kind::Function | Kind::Statement => {
                 Layout::line(match ir.parent(node).map(|parent| Kind::of(ir, parent)) {
                     None | Some(Kind::Module) => 0,
-                    Some(Kind::Function) => outer,
-                    Some(_) => inner,
+                    Some(Kind::Function) => indents.declaration,
+                    Some(_) => indents.statement,
                 })
             }
             Kind::Continuation => Layout::line(0),
@@ -154,7 +166,9 @@ impl Syntax for Lines {
             | Kind::Overflow
             | Kind::Region
             | Kind::Binder
-            | Kind::Use => Layout::INLINE,
+            | Kind::Use
+            | Kind::BlockAddress
+            | Kind::Definition => Layout::INLINE,
         }
     }
 
@@ -168,10 +182,10 @@ impl Syntax for Lines {
         };
         match Kind::of(ir, node) {
             Kind::Block if self.has_label(ir, node) => label(self.sigils.0, name()),
-            Kind::Use if self.names_block(ir, node) => {
+            Kind::Use | Kind::BlockAddress if self.names_block(ir, node) => {
                 label(self.sigils.1, (self.reference)(name()));
             }
-            Kind::Binder | Kind::Use => drop(out.token("value", name())),
+            Kind::Binder | Kind::Use | Kind::BlockAddress => drop(out.token("value", name())),
             _ => {}
         }
     }
@@ -191,11 +205,11 @@ impl Syntax for Lines {
     fn close(&self, ir: &Store, node: NodeId, out: &mut Printer) {
         let note = || ir.str(ir.note(node));
         match Kind::of(ir, node) {
-            Kind::Binder | Kind::Use => {}
+            Kind::Binder | Kind::Use | Kind::BlockAddress => {}
             Kind::Module if out.details() && !note().is_empty() => {
-                self.tokens(note(), "", out.line(0).line(0))
+                self.spans(note(), "", out.line(0).line(0))
             }
-            Kind::Function => self.tokens(note(), "", out.line(0)),
+            Kind::Function if !note().is_empty() => self.spans(note(), "", out.line(0)),
             kind => {
                 self.text_between(ir, node, [ir.last(node), None], out);
                 if kind == Kind::Block && self.braced_blocks {

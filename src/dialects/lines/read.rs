@@ -1,344 +1,487 @@
-//! The reader that all line-based IRs share.
+//! Building the tree. Each dialect scans its own syntax, cuts each line, and tells the reader what the line is.
 
-use super::cut::{Cut, HOLE, Name};
-use super::{Kind, Line, Lines, is_number, offset_in};
+use super::cut::{Cut, Name, Role, is_name_byte, run_end};
+use super::definitions::{Class, Definitions};
+use super::scopes::Scopes;
+use super::template::{HOLE, Meaning, Span, first_reserved};
+use super::{Kind, Lines, references};
 use crate::ir::{Build, Builder, InsertPoint, NodeId, ParseError, Store, Sym};
 use crate::text::limits;
+use compact_str::CompactString;
 use rustc_hash::FxHashMap;
+use std::mem::take;
+use std::ops::Range;
 
 /// The most holes in one template, which bounds the time to print one child.
 const HOLES: usize = 64;
 
 /// A function's body or a region, while it is open.
-struct Frame {
+struct Body {
     node: NodeId,
     block: Option<NodeId>,
-    /// How many definitions and waiting uses there were when it opened.
-    defined: usize,
-    waiting: usize,
+    /// The results of its operation.
+    results: Vec<(Sym, NodeId)>,
 }
 
-struct Reader<'t> {
+/// Each method that adds a line takes it from `cut`, given the end of its last token, and returns where to go on.
+pub(crate) struct Reader<'t> {
+    pub cut: Cut<'t>,
+    /// What starts a comment that is part of the meaning of the line below it, if any is.
+    pub meaningful_comment: Option<&'static str>,
     lines: &'t Lines,
-    text: &'t str,
     ir: Builder,
-    cut: Cut<'t>,
-    frames: Vec<Frame>,
+    /// The template of the lines that are shown above the next one, each with its line break.
+    asides: String,
+    /// The meaning of each template so far, by symbol. Most lines repeat another but for their names.
+    meanings: Vec<Option<Sym>>,
+    meaning: Meaning,
+    scopes: Scopes,
+    /// Names that come into scope when the operation ends, and when its next region opens.
+    results: Vec<(Sym, NodeId)>,
+    arguments: Vec<(Sym, NodeId)>,
+    bodies: Vec<Body>,
     function: Option<NodeId>,
-    statement: Option<NodeId>,
-    names: FxHashMap<&'t str, NodeId>,
-    /// Each definition in the open frames, with the one that it hides.
-    defined: Vec<(&'t str, Option<NodeId>)>,
-    /// Uses that come before their definition, if they have one.
-    waiting: Vec<(NodeId, &'t str)>,
+    /// What a continuation or a region would belong to.
+    owner: Option<NodeId>,
+    definitions: Definitions<'t>,
+    /// The lines that definitions may explain, each after its function.
+    referring: Vec<(Option<NodeId>, NodeId)>,
+    /// The body of each function, by name.
+    named_bodies: FxHashMap<Sym, NodeId>,
+    block_addresses: Vec<(NodeId, &'t str)>,
 }
 
 pub(super) fn read(lines: &Lines, text: &str) -> Result<Store, ParseError> {
-    if let Some(offset) = text.find(HOLE) {
-        return Err(ParseError {
-            offset,
-            message: "a control character does not belong here".into(),
-        });
+    if let Some(offset) = first_reserved(text) {
+        return Err(error(offset, "a control character does not belong here"));
     }
     let mut reader = Reader {
+        cut: Cut::new(text, lines.comment),
+        meaningful_comment: None,
         lines,
-        text,
         ir: Builder::new(Kind::Module),
-        cut: Cut::default(),
-        frames: Vec::new(),
+        asides: String::new(),
+        meanings: Vec::new(),
+        meaning: Meaning::new(lines.spacing),
+        scopes: Scopes::default(),
+        results: Vec::new(),
+        arguments: Vec::new(),
+        bodies: Vec::new(),
         function: None,
-        statement: None,
-        names: FxHashMap::with_capacity_and_hasher(
-            text.len().min(1 << 16) / 64,
-            Default::default(),
-        ),
-        defined: Vec::new(),
-        waiting: Vec::new(),
+        owner: None,
+        definitions: Definitions::default(),
+        referring: Vec::new(),
+        named_bodies: FxHashMap::default(),
+        block_addresses: Vec::new(),
     };
-    for line in text.lines() {
-        reader.line(line.trim_ascii_end())?;
-    }
+    (lines.read)(&mut reader)?;
     reader.finish()
 }
 
+pub(crate) fn error(offset: usize, message: impl Into<String>) -> ParseError {
+    ParseError {
+        offset,
+        message: message.into(),
+    }
+}
+
+/// The error for a closing brace or a label that stands outside any function.
+pub(crate) fn stray(offset: usize) -> ParseError {
+    error(
+        offset,
+        "this belongs in a function whose first line is missing or mistyped",
+    )
+}
+
+/// The error for the start of a function within another.
+pub(crate) fn unended(offset: usize) -> ParseError {
+    error(offset, "the function above has no end")
+}
+
+/// What is not code.
 impl<'t> Reader<'t> {
-    fn line(&mut self, whole: &'t str) -> Result<(), ParseError> {
-        let line = (self.lines.trim)(whole);
-        if line.is_empty() {
-            return Ok(());
-        }
-        let offset = offset_in(self.text, line);
-        let fail = |message: String| Err(ParseError { offset, message });
-        self.ir.at(offset);
-        match (self.lines.classify)(line, self.function.is_some()) {
-            Line::Function(_) if self.function.is_some() => {
-                return fail("the function above has no end".into());
-            }
-            Line::Function(name) => self.open_function(name, line),
-            Line::Label { key, name, rest } if !self.frames.is_empty() => {
-                self.label(key, name, rest)
-            }
-            Line::Statement | Line::Label { .. } => drop(self.statement(line)),
-            Line::Open if self.frames.len() >= limits::NESTING / 3 => {
-                return Err(ParseError::too_deep(offset));
-            }
-            Line::Open => {
-                let statement = self.statement(line);
-                self.open_region(statement);
-            }
-            Line::Continuation => match self.statement {
-                Some(statement) => {
-                    let margin = (self.lines.indents.1 as usize).min(offset_in(whole, line));
-                    self.add(Kind::Continuation, Sym::EMPTY, statement, &whole[margin..]);
+    /// Keeps the comments from `at` on, to show above the next line, and returns where that starts.
+    #[inline]
+    pub fn skip_comments(&mut self, mut at: usize) -> usize {
+        let text = self.cut.text;
+        loop {
+            at = run_end(text, at, |byte| byte.is_ascii_whitespace());
+            let Some(end) = self.cut.comment_end(at) else {
+                return at;
+            };
+            match self.meaningful_comment {
+                Some(start) if text[at..].starts_with(start) => {
+                    self.asides.extend([text[at..end].trim_ascii_end(), "\n"]);
                 }
-                None => drop(self.statement(line)),
-            },
-            Line::Close { .. } if self.frames.is_empty() => {
-                return fail(
-                    "this belongs in a function whose first line is missing or mistyped".into(),
-                );
+                _ => self.aside(at..end),
             }
-            Line::Close { reopens } => self.close(line, reopens),
-            Line::Lead => {
-                self.cut.meant.extend([line, "\n"]);
-                self.cut.shown.extend([line, "\n"]);
-            }
-            Line::Aside => self.cut.shown.extend([line, "\n"]),
-            Line::Skip => {}
+            at = end;
         }
+    }
+
+    /// Keeps lines that mean nothing in themselves, to show above the next one.
+    pub fn aside(&mut self, range: Range<usize>) {
+        self.asides.push(Span::Detail as u8 as char);
+        for line in self.cut.text[range].lines() {
+            self.asides.extend([line.trim_ascii_end(), "\n"]);
+        }
+        self.asides.push(Span::Code as u8 as char);
+    }
+
+    /// Takes what was cut as what `key` stands for. It counts where it is used, and not where it stands.
+    pub fn define(&mut self, key: &'t str, class: Class, end: usize) -> usize {
+        let stop = self.cut.finish(end);
+        let mut template = take(&mut self.cut.template);
+        for name in &self.cut.names {
+            template = template.replacen(HOLE, &name.spelling, 1);
+        }
+        let text = &self.cut.text[self.cut.start..end];
+        self.definitions.add(key, class, text, template);
+        stop
+    }
+
+    /// Says that `key` is an object with an identity, and nothing more to it.
+    pub fn define_identity(&mut self, key: &'t str) {
+        self.definitions
+            .add(key, Class::Distinct, "", "distinct".into());
+    }
+
+    /// Says that `key` stands for this text.
+    pub fn define_as(&mut self, key: &'t str, meaning: &str) {
+        if self.definitions.text(key).is_none() {
+            self.definitions.add(key, Class::Named, "", meaning.into());
+        }
+    }
+
+    /// Gives the references so far their meanings, and forgets the definitions, as at the end of a file.
+    pub fn end_module(&mut self) {
+        let (definitions, referring) = (take(&mut self.definitions), take(&mut self.referring));
+        references::resolve(self.lines, &mut self.ir, &definitions, referring);
+    }
+}
+
+/// Functions, regions and blocks.
+impl<'t> Reader<'t> {
+    pub fn is_in_function(&self) -> bool {
+        self.function.is_some()
+    }
+
+    pub fn open_function(&mut self, name: &str, opcode: &str, end: usize) -> usize {
+        let (name, parent) = (self.ir.intern(name), self.container());
+        self.ir.at(self.cut.start);
+        let function = self.child(Kind::Function, name, parent);
+        self.function = Some(function);
+        self.named_bodies.insert(name, function);
+        self.scopes.open();
+        let (_, stop) = self.add(Kind::Header, opcode, function, end);
+        self.enter(function);
+        stop
+    }
+
+    /// Names the function that is open, where its name comes after its body.
+    pub fn name_function(&mut self, name: &str) {
+        if let Some(function) = self.function {
+            let name = self.ir.intern(name);
+            self.ir.set_text(function, name);
+        }
+    }
+
+    /// Opens a function that only gives context to the code of this dialect, as a statement with a region.
+    pub fn open_foreign_function(&mut self, name: &str, opcode: &str, end: usize) -> usize {
+        self.scopes.open();
+        let (parent, name) = (self.container(), self.ir.intern(name));
+        let (statement, stop) = self.add(Kind::Statement, opcode, parent, end);
+        let region = self.child(Kind::Region, Sym::EMPTY, statement);
+        self.named_bodies.insert(name, region);
+        self.enter(region);
+        stop
+    }
+
+    /// The names that the function of this name defines, in order.
+    pub fn names_in(&self, function: &str) -> Vec<String> {
+        let ir = &*self.ir;
+        let body = ir
+            .find(function)
+            .and_then(|name| self.named_bodies.get(&name));
+        let nodes = body.and_then(|&body| ir.parent(body)).into_iter();
+        nodes
+            .flat_map(|top| ir.subtree(top))
+            .filter(|&node| matches!(Kind::of(ir, node), Kind::Binder | Kind::Block))
+            .map(|node| ir.str(ir.text(node)).to_owned())
+            .collect()
+    }
+
+    /// Opens a region of the last statement.
+    pub fn open_region(&mut self) -> Result<(), ParseError> {
+        if self.bodies.len() >= limits::NESTING / 3 {
+            return Err(ParseError::too_deep(self.cut.start));
+        }
+        let owner = self.owner.expect("a region follows a line");
+        let region = self.child(Kind::Region, Sym::EMPTY, owner);
+        if self.lines.scoped {
+            self.scopes.open();
+        }
+        self.enter(region);
         Ok(())
     }
 
-    fn finish(mut self) -> Result<Store, ParseError> {
-        if !self.frames.is_empty() {
-            let what = if self.function.is_some() {
-                "function"
-            } else {
-                "region"
-            };
-            let message = format!("the input ends inside a {what}");
-            return Err(ParseError {
-                offset: self.text.trim_end().len(),
-                message,
-            });
+    fn enter(&mut self, node: NodeId) {
+        for (name, binder) in self.arguments.drain(..) {
+            self.scopes.define(&mut self.ir, name, binder);
         }
-        self.resolve(0);
-        let (root, trailer) = (self.ir.root(), self.ir.intern(self.cut.shown.trim_end()));
-        self.ir.set_note(root, trailer);
-        Ok(self.ir.finish())
+        self.bodies.push(Body {
+            node,
+            block: None,
+            results: take(&mut self.results),
+        });
+        self.owner = None;
     }
 
+    /// Ends the innermost region or function body. Its closing line is a continuation, or the function's end.
+    pub fn close_body(&mut self, ends_scope: bool) {
+        let body = self.bodies.pop().expect("a body is open");
+        if ends_scope {
+            self.scopes.close();
+        }
+        self.results = body.results;
+        self.owner = match Kind::of(&self.ir, body.node) {
+            Kind::Function => Some(body.node),
+            _ => self.ir.parent(body.node),
+        };
+        // Comments at the end of a body are printed with its closing line, which is indented less.
+        if !self.asides.is_empty() {
+            let detail = Span::Detail as u8 as char;
+            let indented = take(&mut self.asides).replace('\n', "\n  ");
+            self.asides = indented.replacen(detail, &format!("{detail}  "), 1);
+            if let Some(last) = self.asides.rfind("\n  ") {
+                self.asides.replace_range(last..last + 3, "\n");
+            }
+        }
+    }
+
+    /// Ends the function after [`Reader::close_body`], with a closing line that may be empty.
+    pub fn close_function(&mut self, end: usize) -> usize {
+        let function = self.function.expect("a function is open");
+        let stop = self.cut.finish(end);
+        let template = take(&mut self.asides) + &self.cut.template;
+        self.meaning.clear();
+        references::mean(self.lines, &template, &mut self.meaning);
+        if matches!(&*self.meaning.text, "" | "}") {
+            let note = self.ir.intern(&template);
+            self.ir.set_note(function, note);
+            self.referring.push((self.function, function));
+        } else {
+            self.cut.template = template;
+            let line = self.child(Kind::Continuation, Sym::EMPTY, function);
+            self.fill_line(line);
+        }
+        (self.function, self.owner) = (None, None);
+        stop
+    }
+
+    /// Starts a block. What was cut is what follows its name.
+    pub fn label(&mut self, name: &str, end: usize) -> usize {
+        let stop = self.cut.finish(end);
+        // The name is printed first, so the comments above it go below it.
+        if !self.asides.is_empty() {
+            let asides = take(&mut self.asides);
+            let comments = asides.trim_end_matches(|c: char| c.is_ascii_control());
+            Span::Detail.push(&mut self.cut.template, "\n");
+            self.cut.template.push_str(comments);
+        }
+        self.ir.at(self.cut.start.saturating_sub(name.len()));
+        let block = self.block(name);
+        self.fill_line(block);
+        stop
+    }
+
+    /// Starts a block that has no label in the text.
+    pub fn block(&mut self, name: &str) -> NodeId {
+        let (text, top) = (self.ir.intern(name), self.bodies.len() - 1);
+        let block = self.child(Kind::Block, text, self.bodies[top].node);
+        let spelling =
+            CompactString::from_iter([self.lines.sigils.1, (self.lines.reference)(name)]);
+        let key = self.key(&spelling);
+        self.scopes.define(&mut self.ir, key, block);
+        (self.bodies[top].block, self.owner) = (Some(block), None);
+        block
+    }
+
+    /// Ends the block that is open, and says whether one was.
+    pub fn close_block(&mut self) -> bool {
+        let block = self.bodies.last_mut().and_then(|body| body.block.take());
+        block.is_some()
+    }
+
+    /// Whether a block is open.
+    pub fn is_in_block(&self) -> bool {
+        self.bodies.last().is_some_and(|body| body.block.is_some())
+    }
+
+    /// The node that takes the next statement.
+    fn container(&self) -> NodeId {
+        let body = self.bodies.last();
+        body.map_or(self.ir.root(), |body| body.block.unwrap_or(body.node))
+    }
+}
+
+/// Lines.
+impl<'t> Reader<'t> {
+    pub fn statement(&mut self, opcode: &str, end: usize) -> usize {
+        let (statement, stop) = self.add(Kind::Statement, opcode, self.container(), end);
+        self.owner = Some(statement);
+        stop
+    }
+
+    /// Adds a further line to the last statement.
+    pub fn continuation(&mut self, end: usize) -> usize {
+        let owner = self.owner.expect("a continuation follows a line");
+        self.add(Kind::Continuation, "", owner, end).1
+    }
+
+    /// Brings the results of the last operation into scope.
+    pub fn end_operation(&mut self) {
+        for (name, binder) in self.results.drain(..) {
+            self.scopes.define(&mut self.ir, name, binder);
+        }
+    }
+
+    fn add(&mut self, kind: Kind, opcode: &str, parent: NodeId, end: usize) -> (NodeId, usize) {
+        let stop = self.cut.finish(end);
+        if !self.asides.is_empty() {
+            self.cut.template.insert_str(0, &take(&mut self.asides));
+        }
+        let text = self.ir.intern(opcode);
+        self.ir.at(self.cut.start);
+        let node = self.child(kind, text, parent);
+        self.fill_line(node);
+        (node, stop)
+    }
+
+    fn fill_line(&mut self, line: NodeId) {
+        let (template, names) = (take(&mut self.cut.template), take(&mut self.cut.names));
+        let (mut node, mut rest, mut unplaced) = (line, &*template, &*names);
+        while unplaced.len() > HOLES {
+            let end = rest.match_indices(HOLE).nth(HOLES).map_or(0, |(at, _)| at);
+            self.fill(node, &rest[..end], &unplaced[..HOLES]);
+            (rest, unplaced) = (&rest[end..], &unplaced[HOLES..]);
+            node = self.child(Kind::Overflow, Sym::EMPTY, line);
+        }
+        self.fill(node, rest, unplaced);
+        (self.cut.template, self.cut.names) = (template, names);
+    }
+
+    fn fill(&mut self, node: NodeId, template: &str, names: &[Name<'t>]) {
+        let note = self.ir.intern(template);
+        if note.index() >= self.meanings.len() {
+            self.meanings.resize(2 * note.index() + 64, None);
+        }
+        let extra = *self.meanings[note.index()].get_or_insert_with(|| {
+            self.meaning.clear();
+            references::mean(self.lines, template, &mut self.meaning);
+            self.ir.intern(&self.meaning.text)
+        });
+        self.ir.set_extra(node, extra);
+        if note != extra {
+            self.ir.set_note(node, note);
+        }
+        if self.cut.refers {
+            self.referring.push((self.function, node));
+        }
+        for name in names {
+            self.name(node, name);
+        }
+    }
+
+    fn name(&mut self, line: NodeId, name: &Name<'t>) {
+        self.ir.at(name.offset);
+        let text = self.ir.intern(&name.spelling);
+        let is_quoted = name.spelling.ends_with('"');
+        let key = if is_quoted {
+            self.key(&name.spelling)
+        } else {
+            text
+        };
+        let target = match name.role {
+            // A branch never leaves its region, and other regions have blocks of the same names.
+            Role::Use if name.spelling.starts_with('^') => self.scopes.get_local(key),
+            Role::Use | Role::Assignment | Role::ArgumentOrUse => self.scopes.get(key),
+            _ => None,
+        };
+        let kind = match (name.role, target) {
+            (Role::BlockAddress(_), _) => Kind::BlockAddress,
+            (Role::Use, _) | (_, Some(_)) => Kind::Use,
+            _ => Kind::Binder,
+        };
+        let node = self.child(kind, text, line);
+        match (name.role, target) {
+            (_, Some(target)) => self.ir.link(node, target),
+            (Role::Use, _) => self.scopes.wait(key, node),
+            (Role::Definition | Role::Assignment, _) => self.scopes.define(&mut self.ir, key, node),
+            (Role::Result, _) => self.results.push((key, node)),
+            (Role::Argument | Role::ArgumentOrUse, _) => self.arguments.push((key, node)),
+            (Role::BlockAddress(function), _) => self.block_addresses.push((node, function)),
+        }
+    }
+
+    /// A name without needless quotes, which make no other name of it.
+    fn key(&mut self, spelling: &str) -> Sym {
+        let needless = spelling
+            .strip_suffix('"')
+            .and_then(|rest| rest.split_once('"'))
+            .filter(|(_, name)| {
+                name.bytes().all(is_name_byte) && !name.starts_with(|c: char| c.is_ascii_digit())
+            });
+        match needless {
+            Some((sigil, name)) => self.ir.intern(&[sigil, name].concat()),
+            None => self.ir.intern(spelling),
+        }
+    }
+
+    #[inline]
     fn child(&mut self, kind: Kind, text: Sym, parent: NodeId) -> NodeId {
         let node = self.ir.make(kind, text);
         self.ir.put(node, InsertPoint::Last(parent));
         node
     }
 
-    /// Adds a node for a line, with a child for each name in it.
-    fn add(&mut self, kind: Kind, text: Sym, parent: NodeId, line: &'t str) -> NodeId {
-        let top = self.child(kind, text, parent);
-        let mut cut = std::mem::take(&mut self.cut);
-        cut.start(line);
-        (self.lines.cut)(&mut cut, matches!(kind, Kind::Header | Kind::Block));
-        cut.finish();
-        if kind == Kind::Block {
-            // Without its colon, a plain label means the same as none.
-            cut.meant
-                .truncate(cut.meant.trim_end_matches([':', ' ', '{']).len());
-        }
-        let has_note = cut.shown != cut.meant;
-        let (mut node, mut meant, mut shown, mut names) =
-            (top, &*cut.meant, &*cut.shown, &*cut.names);
-        while names.len() > HOLES {
-            let split = |template: &str| {
-                template
-                    .match_indices(HOLE)
-                    .nth(HOLES)
-                    .map_or(0, |(at, _)| at)
+    fn link_block_addresses(&mut self) {
+        let mut blocks = FxHashMap::<NodeId, FxHashMap<String, NodeId>>::default();
+        for (user, function) in take(&mut self.block_addresses) {
+            let ir = &*self.ir;
+            let function = ir.find(&super::cut::unescape(function));
+            let Some(&body) = function.and_then(|name| self.named_bodies.get(&name)) else {
+                continue;
             };
-            let (meant_end, shown_end) = (split(meant), split(shown));
-            self.fill(
-                node,
-                &meant[..meant_end],
-                has_note.then(|| &shown[..shown_end]),
-                &names[..HOLES],
-            );
-            (meant, shown, names) = (&meant[meant_end..], &shown[shown_end..], &names[HOLES..]);
-            node = self.child(Kind::Overflow, Sym::EMPTY, top);
-        }
-        self.fill(node, meant, has_note.then_some(shown), names);
-        cut.clear();
-        self.cut = cut;
-        top
-    }
-
-    fn fill(&mut self, node: NodeId, meant: &str, shown: Option<&str>, names: &[Name<'t>]) {
-        let extra = self.ir.intern(meant);
-        self.ir.set_extra(node, extra);
-        if let Some(shown) = shown {
-            let note = self.ir.intern(shown);
-            self.ir.set_note(node, note);
-        }
-        for &Name { spelling, defines } in names {
-            self.ir.at(offset_in(self.text, spelling));
-            let key = spelling.strip_prefix('%').unwrap_or(spelling);
-            let is_local_label = self.lines.scoped && key.starts_with('^');
-            let may_refer = !is_local_label && (!defines || self.lines.reassigns);
-            match may_refer.then(|| self.names.get(key)).flatten() {
-                Some(&target) => {
-                    let user = self.ir.make_use(Kind::Use, target);
-                    self.ir.put(user, InsertPoint::Last(node));
-                }
-                None if defines => {
-                    let text = self.ir.intern(spelling);
-                    let binder = self.child(Kind::Binder, text, node);
-                    self.define(key, binder);
-                }
-                None => {
-                    let text = self.ir.intern(spelling);
-                    let user = self.child(Kind::Use, text, node);
-                    self.waiting.push((user, key));
-                }
+            let blocks = blocks.entry(body).or_insert_with(|| {
+                let blocks = ir
+                    .children(body)
+                    .filter(|&node| Kind::of(ir, node) == Kind::Block);
+                blocks
+                    .map(|block| (ir.str(ir.text(block)).to_owned(), block))
+                    .collect()
+            });
+            if let Some(&block) = blocks.get(&ir.str(ir.text(user))[1..]) {
+                self.ir.link(user, block);
             }
         }
     }
 
-    fn define(&mut self, key: &'t str, node: NodeId) {
-        let hidden = self.names.insert(key, node);
-        self.defined.push((key, hidden));
-    }
-
-    /// Links the waiting uses from this index on, where their definitions have come.
-    fn resolve(&mut self, from: usize) {
-        for (user, key) in self.waiting.split_off(from) {
-            match self.names.get(key) {
-                Some(&target) => self.ir.link(user, target),
-                None if self.function.is_some() => self.waiting.push((user, key)),
-                None => {}
-            }
-        }
-    }
-
-    fn enter(&mut self, node: NodeId) {
-        self.frames.push(Frame {
-            node,
-            block: None,
-            defined: self.defined.len(),
-            waiting: self.waiting.len(),
-        });
-        self.statement = None;
-    }
-
-    fn open_function(&mut self, name: &str, line: &'t str) {
-        let (name, parent) = (self.ir.intern(name), self.container());
-        let function = self.child(Kind::Function, name, parent);
-        self.enter(function);
-        self.function = Some(function);
-        let opcode = self.ir.intern((self.lines.opcode)(line));
-        self.add(Kind::Header, opcode, function, line);
-    }
-
-    fn open_region(&mut self, statement: NodeId) {
-        let region = self.child(Kind::Region, Sym::EMPTY, statement);
-        self.enter(region);
-    }
-
-    fn label(&mut self, key: &'t str, name: &str, rest: &'t str) {
-        self.cut.clear();
-        let (name, top) = (self.ir.intern(name), self.frames.len() - 1);
-        let block = self.add(Kind::Block, name, self.frames[top].node, rest);
-        self.define(key, block);
-        self.frames[top].block = Some(block);
-        self.statement = None;
-    }
-
-    fn statement(&mut self, line: &'t str) -> NodeId {
-        let (opcode, parent) = (self.ir.intern((self.lines.opcode)(line)), self.container());
-        let statement = self.add(Kind::Statement, opcode, parent, line);
-        *self.statement.insert(statement)
-    }
-
-    /// The node that takes the next statement.
-    fn container(&mut self) -> NodeId {
-        let Some(&Frame { node, block, .. }) = self.frames.last() else {
-            return self.ir.root();
-        };
-        let labels_its_entry = self.lines.braced_blocks || self.lines.successors.is_some();
-        block.unwrap_or_else(|| {
-            if self.function.is_none() || labels_its_entry {
-                node
+    fn finish(mut self) -> Result<Store, ParseError> {
+        if !self.bodies.is_empty() {
+            let what = if self.is_in_function() {
+                "function"
             } else {
-                self.entry(node)
-            }
-        })
-    }
-
-    /// Opens the entry block that has no label. In LLVM, it takes the number after those of the parameters.
-    fn entry(&mut self, parent: NodeId) -> NodeId {
-        let since = self.frames.last().map_or(0, |frame| frame.defined);
-        let number = self.defined[since..]
-            .iter()
-            .filter(|(key, _)| is_number(key))
-            .count();
-        let name = if self.lines.scoped {
-            "bb0".to_owned()
-        } else {
-            number.to_string()
-        };
-        let text = self.ir.intern(&name);
-        let block = self.child(Kind::Block, text, parent);
-        self.frames.last_mut().expect("a frame is open").block = Some(block);
-        block
-    }
-
-    fn close(&mut self, line: &'t str, reopens: bool) {
-        self.cut.clear();
-        self.statement = None;
-        if self.lines.braced_blocks
-            && self
-                .frames
-                .last_mut()
-                .and_then(|frame| frame.block.take())
-                .is_some()
-        {
-            return;
+                "region"
+            };
+            let end = self.cut.text.trim_end().len();
+            return Err(error(end, format!("the input ends inside a {what}")));
         }
-        let Some(frame) = self.frames.pop() else {
-            return;
-        };
-        let ends_function = self.function == Some(frame.node);
-        if ends_function || self.lines.scoped {
-            self.resolve(frame.waiting);
-            for (key, hidden) in self.defined.drain(frame.defined..).rev() {
-                match hidden {
-                    Some(hidden) => self.names.insert(key, hidden),
-                    None => self.names.remove(key),
-                };
-            }
-        }
-        if ends_function {
-            self.link_entry(&frame);
-            let note = self.ir.intern(line);
-            self.ir.set_note(frame.node, note);
-            self.function = None;
-        } else if let Some(statement) = self.ir.parent(frame.node) {
-            self.add(Kind::Continuation, Sym::EMPTY, statement, line);
-            if reopens {
-                self.open_region(statement);
-            }
-        }
-    }
-
-    /// An entry without a label has no spelling in the text to file it under, yet phis name it.
-    fn link_entry(&mut self, body: &Frame) {
-        let entry = self
-            .ir
-            .children(body.node)
-            .find(|&child| Kind::of(&self.ir, child) == Kind::Block);
-        for (user, key) in self.waiting.split_off(body.waiting) {
-            if let Some(entry) = entry.filter(|&entry| self.ir.str(self.ir.text(entry)) == key) {
-                self.ir.link(user, entry);
-            }
-        }
+        self.end_module();
+        self.link_block_addresses();
+        let trailer = self.asides.trim_end_matches(|c: char| c.is_ascii_control());
+        let (root, trailer) = (self.ir.root(), self.ir.intern(trailer));
+        self.ir.set_note(root, trailer);
+        Ok(self.ir.finish())
     }
 }

@@ -1,11 +1,20 @@
 //! LLVM IR.
 
+mod lex;
+pub(super) mod locations;
+pub(super) mod read;
+mod scan;
 pub(super) mod semantics;
 
-pub(crate) use super::lines::cut::name_end;
-use super::lines::cut::{Cut, digits_end};
-use super::lines::{Line, Lines, assigned, first_word, is_sized, offset_in};
+use super::lines::cut::{digits_end, find};
+pub(crate) use super::lines::cut::{name_end, unescape};
+use super::lines::references::Undefined;
+use super::lines::template::Spacing;
+use super::lines::{
+    Indents, Lines, branch_targets, first_line, first_word, is_sized, offset_in, opcode,
+};
 use crate::dialects::parsing::resembles;
+use crate::ir::{NodeId, Store};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub(crate) const ATTRIBUTES: &str = "; Function Attrs:";
@@ -13,57 +22,104 @@ pub(crate) const ATTRIBUTES: &str = "; Function Attrs:";
 pub(crate) static LLVM: Lines = Lines {
     name: "llvm",
     starts,
-    trim: str::trim_ascii_start,
-    classify,
-    cut,
-    opcode,
-    is_type: |word| {
-        is_sized(word, &["i"])
-            || matches!(word, "ptr" | "void" | "float" | "double" | "half" | "label")
-    },
+    read: |reader| read::module(reader, 0, read::Source::File),
+    undefined,
+    locate: locations::locate,
+    successors,
+    path: |_, _| None,
+    is_type: lex::is_type,
     comment: ";",
     sigils: ("", "%"),
     reference: |name| name,
-    successors: None,
-    indents: (0, 2),
+    indents: Indents::USUAL,
     braced_blocks: false,
     scoped: false,
-    reassigns: false,
+    spacing: Spacing::Llvm,
     semantics: Some(&semantics::Llvm),
 };
 
-/// A dump defines no attribute groups, so the comment above a function is all that shows a change to its attributes.
+/// A dump may define no attribute groups, and then the comment above a function is all that shows its attributes.
 pub(crate) static DUMPED: Lines = Lines {
-    classify: |line, inside| {
-        if line.starts_with(ATTRIBUTES) {
-            Line::Lead
-        } else {
-            classify(line, inside)
-        }
+    read: |reader| {
+        reader.meaningful_comment = Some(ATTRIBUTES);
+        read::module(reader, 0, read::Source::Dump)
     },
     ..LLVM
 };
 
-fn starts(line: &str) -> bool {
-    let opens = ["; ModuleID", "source_filename = "];
-    opens.iter().any(|start| line.starts_with(start))
-        || [" datalayout = \"", " triple = \""]
+fn starts(text: &str) -> bool {
+    let (line, word) = (first_line(text), first_word(text));
+    let rest = line.get(word.len()..).unwrap_or_default();
+    let defined = line
+        .split_once('=')
+        .map(|(name, value)| (name.trim_ascii_end(), value.trim_ascii_start()));
+    match defined {
+        _ if ["; ModuleID", "module asm \"", "attributes #"]
             .iter()
-            .any(|rest| line[first_word(line).len()..].starts_with(rest))
-        || (line.contains('@')
-            && ["define", "declare"]
+            .any(|start| line.starts_with(start)) =>
+        {
+            true
+        }
+        _ if ["define", "declare"]
+            .iter()
+            .any(|known| resembles(word, known)) =>
+        {
+            line.contains('@')
+                || text[line.len()..]
+                    .lines()
+                    .take(3)
+                    .any(|line| line.contains('@') && line.contains('('))
+        }
+        Some(("source_filename", _)) => true,
+        Some((_, value))
+            if [" datalayout", " triple"]
                 .iter()
-                .any(|known| resembles(first_word(line), known)))
-        || (line.starts_with('@') && (line.contains(" global ") || line.contains(" constant ")))
-        || (line.starts_with('%') && line.contains(" = type "))
+                .any(|key| rest.starts_with(key)) =>
+        {
+            value.starts_with('"')
+        }
+        Some((name, value))
+            if name.starts_with(['@', '%', '$', '!']) && name_end(name, 1) == name.len() =>
+        {
+            match name.as_bytes()[0] {
+                b'@' => value
+                    .split(' ')
+                    .any(|word| matches!(word, "global" | "constant" | "alias" | "ifunc")),
+                b'%' => first_word(value) == "type",
+                b'$' => first_word(value) == "comdat",
+                _ => ["!{", "!DI", "distinct !"]
+                    .iter()
+                    .any(|start| value.starts_with(start)),
+            }
+        }
+        _ => false,
+    }
+}
+
+pub(super) fn undefined(key: &str) -> Undefined {
+    let (kind, placeholder) = match key.as_bytes()[0] {
+        b'#' => ("attribute groups", Some("#_")),
+        b'%' => ("named types", None),
+        _ => ("metadata", Some("!_")),
+    };
+    Undefined { kind, placeholder }
+}
+
+fn successors(ir: &Store, block: NodeId) -> Vec<NodeId> {
+    // Directives on the order of uses follow a function's last terminator.
+    let mut backwards = std::iter::successors(ir.last(block), |&line| ir.prev(line));
+    let terminator = backwards.find(|&line| !opcode(ir, line).starts_with("uselistorder"));
+    terminator
+        .into_iter()
+        .flat_map(|line| branch_targets(ir, line))
+        .collect()
 }
 
 /// The name that a `define` line defines, without its sigil and quotes.
 pub(crate) fn defined_name(line: &str) -> Option<&str> {
-    let mut cut = Cut::default();
-    cut.start(line.strip_prefix("define ")?);
-    let (at, _) = cut.find(0, |byte| byte == b'@')?;
-    Some(cut.line[at + 1..name_end(cut.line, at + 1)].trim_matches('"'))
+    let rest = line.strip_prefix("define ")?;
+    let (at, _) = find(rest, 0, |byte| byte == b'@')?;
+    Some(rest[at + 1..name_end(rest, at + 1)].trim_matches('"'))
 }
 
 /// Where the line after a function's `define` line starts, or 0.
@@ -121,104 +177,4 @@ pub(crate) fn is_instruction(line: &str) -> bool {
         || is_debug_record(line)
         || is_sized(word, &["i"])
         || WITHOUT_RESULT.split(' ').any(|opcode| opcode == word)
-}
-
-fn classify(line: &str, inside: bool) -> Line<'_> {
-    match line.as_bytes()[0] {
-        b'%' if inside => return Line::Statement,
-        b';' => return Line::Aside,
-        _ => {}
-    }
-    if let Some(name) = defined_name(line) {
-        return Line::Function(name);
-    }
-    let word = first_word(line);
-    if !inside {
-        return match word {
-            _ if ["declare", "target", "module", "attributes"]
-                .iter()
-                .any(|known| resembles(word, known)) =>
-            {
-                Line::Statement
-            }
-            "" if line == "}" => Line::Close { reopens: false },
-            "source_filename" => Line::Aside,
-            _ if line.starts_with('!') && line.contains("!DI") => Line::Aside,
-            _ if line.starts_with(['@', '%', '$', '!']) && line.contains(" = ") => Line::Statement,
-            _ => Line::Skip,
-        };
-    }
-    if let Some(name) = label(line) {
-        return Line::Label {
-            key: name,
-            name,
-            rest: &line[name.len()..],
-        };
-    }
-    match word {
-        "" if line.starts_with('}') => Line::Close { reopens: false },
-        "" if line == "{" => Line::Skip,
-        "to" | "cleanup" | "catch" | "filter" => Line::Continuation,
-        _ if line.starts_with(']') || is_sized(word, &["i"]) => Line::Continuation,
-        _ if is_debug_record(line) => Line::Aside,
-        _ => Line::Statement,
-    }
-}
-
-fn opcode(line: &str) -> &str {
-    match first_word(assigned(line, '%')) {
-        "tail" | "musttail" | "notail" => "call",
-        word => word,
-    }
-}
-
-fn cut(cut: &mut Cut, is_header: bool) {
-    let line = cut.line;
-    let mut from = 0;
-    while let Some((at, byte)) = cut.find(from, |byte| matches!(byte, b'%' | b'!' | b'#' | b';')) {
-        let (before, after) = (&line[..at], &line[at + 1..]);
-        let number_end = digits_end(line, at + 1);
-        from = match byte {
-            b'%' => {
-                let end = name_end(line, at + 1);
-                let rest = &line[end..];
-                let defines = if is_header {
-                    rest.starts_with([',', ')']) && before.ends_with(' ') && !before.ends_with(", ")
-                } else {
-                    at == 0 && !rest.starts_with(" = type ")
-                };
-                let is_record = ["struct.", "class.", "union."]
-                    .iter()
-                    .any(|start| after.starts_with(start));
-                if !defines && (is_header || at == 0 || is_record && !is_operand(before, rest)) {
-                    end
-                } else {
-                    cut.name(at..end, defines)
-                }
-            }
-            b';' => cut.comment(at),
-            b'!' if let Some(number) = ["dbg !", "DIAssignID !"]
-                .iter()
-                .find_map(|kind| after.strip_prefix(kind)) =>
-            {
-                cut.aside(
-                    before.trim_end_matches([' ', ',']).len()
-                        ..digits_end(line, offset_in(line, number)),
-                )
-            }
-            _ if line.starts_with('!') => cut.aside(at + 1..number_end),
-            _ if number_end > at + 1 => cut.aside(before.trim_ascii_end().len()..number_end),
-            _ => at + 1,
-        };
-    }
-}
-
-/// Clang names records `%struct.S`, but a value may be called so too. A value follows its type, and ends an operand.
-fn is_operand(before: &str, rest: &str) -> bool {
-    let word = before
-        .trim_ascii_end()
-        .rsplit([' ', '('])
-        .next()
-        .unwrap_or_default();
-    (LLVM.is_type)(word) && (rest.is_empty() || rest.starts_with([',', ')']))
 }

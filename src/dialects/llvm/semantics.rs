@@ -1,7 +1,7 @@
 //! What LLVM's instructions mean to the matcher.
 
 use super::{ATTRIBUTES, name_end};
-use crate::dialects::lines::is_sized;
+use crate::dialects::lines::{self, cut::find, is_sized, template::HOLE};
 use crate::dialects::words::{find_flags, group_end, is_among, words};
 use crate::ir::{Naming, NodeId, Operation, Semantics, Store};
 use crate::text::demangle;
@@ -75,6 +75,37 @@ fn first_type(code: &str) -> Option<(&str, &str)> {
     None
 }
 
+/// The end of the operand, attachment or list of attributes that `at` is in.
+fn operand_end(code: &str, mut at: usize) -> usize {
+    while let Some((next, byte)) = find(code, at, |byte| b",([{<)]}>".contains(&byte)) {
+        at = group_end(code, next);
+        // A header ends in a brace, and a call may end in its operand bundles.
+        if at == next || next + 1 == code.len() || byte == b'[' {
+            return code[..next].trim_end().len();
+        }
+    }
+    code.len()
+}
+
+/// The first word after the arguments of a call or the parameters of a function, where its attributes start.
+fn function_attributes(code: &str, from: usize) -> Range<usize> {
+    let callee_end = find(code, from, |byte| byte == b'@').map(|(at, _)| name_end(code, at + 1));
+    let list = callee_end.filter(|&end| code[end..].starts_with('('));
+    let start = list
+        .or_else(|| Some(code.find(&format!("{HOLE}("))? + 1))
+        .map_or(code.len(), |list| group_end(code, list));
+    let is_more = [
+        " personality ",
+        " section ",
+        " prefix ",
+        " prologue ",
+        " gc ",
+    ]
+    .iter()
+    .any(|key| code[start..].contains(key));
+    if is_more { 0..0 } else { start..start + 2 }
+}
+
 #[rustfmt::skip]
 fn is_flag(word: &str) -> bool {
     matches!(
@@ -144,19 +175,25 @@ impl Semantics for Llvm {
         } else {
             0
         };
+        let attributes = function_attributes(extra, attributes_end);
         find_flags(extra, |word| {
             let (text, rest) = (&extra[word.clone()], &extra[word.end..]);
             if text == "align" {
                 Some(word.end + words(rest).next()?.end)
-            } else if text.starts_with('!') && rest.starts_with(" !") {
-                let node = words(rest).next()?;
-                Some(group_end(extra, word.end + node.end))
+            } else if text.starts_with('!') && extra[..word.start].ends_with(' ')
+                || attributes.contains(&word.start)
+            {
+                Some(operand_end(extra, word.end))
             } else if word.start < attributes_end || text.starts_with(['!', '#']) || is_flag(text) {
                 Some(group_end(extra, word.end))
             } else {
                 None
             }
         })
+    }
+
+    fn address(&self, ir: &Store, statement: NodeId) -> Option<u64> {
+        lines::address(ir, statement)
     }
 
     fn is_stable(&self, name: &str) -> bool {

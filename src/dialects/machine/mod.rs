@@ -1,30 +1,50 @@
-//! LLVM's machine IR, as its passes dump it.
+//! LLVM's machine IR, as its passes dump it and as `llc -stop-after` writes it in YAML.
 
+mod instruction;
 mod semantics;
+mod yaml;
 
-use super::lines::cut::{Cut, digits_end, name_end};
-use super::lines::{Line, Lines, first_word};
+use super::lines::cut::{digits_end, line_end};
+use super::lines::read::{Reader, error, stray, unended};
+use super::lines::references::Undefined;
+use super::lines::template::Spacing;
+use super::lines::{Indents, Lines, branch_targets, first_line, opcode};
+use super::llvm;
+use crate::ir::{NodeId, ParseError, Store};
+use instruction::Context;
 
 const OPENING: &str = "# Machine code for function ";
 pub(crate) const CLOSING: &str = "# End machine code for function ";
 
 pub(crate) static MACHINE: Lines = Lines {
     name: "llvm-machine",
-    starts: |line| line.starts_with(OPENING),
-    trim,
-    classify,
-    cut,
-    opcode,
+    starts: |text| text.starts_with(OPENING),
+    read,
+    undefined,
+    locate: llvm::locations::locate,
+    successors: |ir, block| listed_successors(ir, block).unwrap_or_default(),
+    path: |_, _| None,
     is_type: |_| false,
     comment: ";",
     sigils: ("", "%"),
     reference,
-    successors: Some("successors"),
-    indents: (0, 2),
+    indents: Indents::USUAL,
     braced_blocks: false,
     scoped: false,
-    reassigns: true,
+    spacing: Spacing::AsWritten,
     semantics: Some(&semantics::Machine),
+};
+
+pub(crate) static YAML: Lines = Lines {
+    name: "llvm-machine-yaml",
+    starts: yaml::starts,
+    read: yaml::read,
+    successors: yaml::successors,
+    indents: Indents {
+        label: 2,
+        ..Indents::USUAL
+    },
+    ..MACHINE
 };
 
 /// The name of the function that a line opens.
@@ -36,100 +56,69 @@ pub(crate) fn opened_name(line: &str) -> Option<&str> {
     )
 }
 
-/// A slot index, as in `16B`, may stand in the margin.
-fn trim(line: &str) -> &str {
-    let digits = digits_end(line, 0);
-    line[digits..]
-        .strip_prefix('B')
-        .filter(|_| digits > 0)
-        .unwrap_or(line)
-        .trim_ascii_start()
-}
-
 /// `bb.3.for.body` is used as `bb.3`.
 fn reference(name: &str) -> &str {
     name.strip_prefix("bb.")
         .map_or(name, |rest| &name[.."bb.".len() + digits_end(rest, 0)])
 }
 
-fn classify(line: &str, inside: bool) -> Line<'_> {
-    match line.as_bytes()[0] {
-        b'#' if line.starts_with(CLOSING) => Line::Close { reopens: false },
-        b'#' => opened_name(line).map_or(Line::Skip, Line::Function),
-        _ if !inside => Line::Skip,
-        b';' => Line::Aside,
-        b'D' if line.starts_with("DBG_") => Line::Aside,
-        b'b' if line.starts_with("bb.") => {
-            let (name, rest) = line.split_at(name_end(line, 0));
-            Line::Label {
-                key: reference(name),
-                name,
-                rest,
-            }
+fn undefined(key: &str) -> Undefined {
+    if key.starts_with("%ir") {
+        Undefined {
+            kind: "the IR values that memory operands name",
+            placeholder: Some("%ir._"),
         }
-        _ => Line::Statement,
+    } else {
+        llvm::undefined(key)
     }
 }
 
-/// Where the registers that a line assigns end.
-fn assignment_end(line: &str) -> usize {
-    let may_assign = !line.starts_with(|c: char| c.is_ascii_uppercase());
-    may_assign
-        .then(|| memchr::memchr(b'=', line.as_bytes()))
-        .flatten()
-        .unwrap_or(0)
+/// The blocks on a block's `successors:` lines, if it has any.
+fn listed_successors(ir: &Store, block: NodeId) -> Option<Vec<NodeId>> {
+    let lists = ir
+        .children(block)
+        .take_while(|&line| matches!(opcode(ir, line), "successors" | "liveins"));
+    let mut lists = lists
+        .filter(|&line| opcode(ir, line) == "successors")
+        .peekable();
+    lists.peek()?;
+    Some(lists.flat_map(|line| branch_targets(ir, line)).collect())
 }
 
-/// Flags such as `nsw` and `frame-setup` come first, in lower case.
-fn opcode(line: &str) -> &str {
-    let mut words = line[assignment_end(line)..].split(' ');
-    first_word(
-        words
-            .find(|word| word.starts_with(|c: char| c.is_ascii_uppercase()))
-            .unwrap_or(line),
-    )
-}
-
-fn cut(cut: &mut Cut, is_header: bool) {
-    let line = cut.line;
-    if is_header {
-        // A label's attributes name the IR block that it came from, by position.
-        if let Some(at) = line.find("%ir-block.") {
-            let end = name_end(line, at + 1);
-            let is_alone = line[..at].ends_with(" (") && line[end..].starts_with(')');
-            cut.aside(if is_alone {
-                at - 2..end + 1
-            } else {
-                at..end + 2 * usize::from(line[end..].starts_with(", "))
-            });
+fn read(reader: &mut Reader) -> Result<(), ParseError> {
+    let (text, mut end) = (reader.cut.text, 0);
+    loop {
+        let at = reader.skip_comments(end);
+        // A slot index, as in `16B`, may stand in the margin.
+        let digits = digits_end(text, at);
+        if digits > at && text[digits..].starts_with('B') {
+            end = digits + 1;
+            continue;
         }
-        return;
-    }
-    let (assigned, mut from) = (assignment_end(line), 0);
-    while let Some((at, byte)) = cut.find(from, |byte| {
-        matches!(byte, b'%' | b';' | b':' | b'!' | b'(')
-    }) {
-        let (before, after) = (&line[..at], &line[at + 1..]);
-        from = match byte {
-            b'%' if after.starts_with("bb.") => {
-                cut.name(at..digits_end(line, at + "%bb.".len()), false)
+        let line = first_line(&text[at..]);
+        end = at + line.len();
+        reader.cut.start(at);
+        match (line.as_bytes().first(), reader.is_in_function()) {
+            (None, _) => return Ok(()),
+            (Some(b'#'), is_inside) => match opened_name(line) {
+                Some(_) if is_inside => return Err(unended(at)),
+                Some(name) => _ = reader.open_function(name, "", end),
+                None if !line.starts_with(CLOSING) => reader.aside(at..end),
+                None if !is_inside => return Err(stray(at)),
+                None => {
+                    reader.close_body(true);
+                    reader.cut.mark(at..end, super::lines::template::Span::Name);
+                    reader.close_function(end);
+                }
+            },
+            (_, true) => instruction::line(reader, at..end, &Context::default()),
+            (_, false) => {
+                return Err(error(
+                    at,
+                    "this is not machine IR; remove it, or make it a comment with `;`",
+                ));
             }
-            b'%' if digits_end(after, 0) > 0 => cut.name(
-                at..digits_end(line, at + 1),
-                at < assigned || before.ends_with("implicit-def "),
-            ),
-            b';' => cut.comment(at),
-            b':' if after.starts_with(": (") => cut.comment(at),
-            b'!' => {
-                let location = before
-                    .strip_suffix("debug-location ")
-                    .map(|code| code.trim_end_matches([' ', ',']));
-                cut.aside(location.map_or(at + 1, str::len)..digits_end(line, at + 1))
-            }
-            b'(' if after.starts_with("0x") && line.starts_with("successors") => {
-                cut.aside(at..after.find(')').map_or(line.len(), |length| at + length + 2))
-            }
-            _ => at + 1,
-        };
+        }
+        end = line_end(text, end);
     }
 }

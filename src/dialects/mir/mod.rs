@@ -1,17 +1,22 @@
-//! rustc's MIR.
+//! rustc's MIR. Only rustc writes it, so its line breaks are part of its syntax.
 
+mod read;
 mod semantics;
 
-use super::lines::cut::{Cut, digits_end, word_end};
-use super::lines::{Line, Lines, first_word, is_sized};
+use super::lines::locations::frame;
+use super::lines::references::Undefined;
+use super::lines::template::Spacing;
+use super::lines::{Indents, Kind, Lines, first_line, is_sized, terminator_targets};
+use crate::ir::{Frame, NodeId, Store, summary};
 
 pub(crate) static MIR: Lines = Lines {
     name: "mir",
-    starts: |line| line.starts_with("// MIR for `") || item_name(line.trim_end()).is_some(),
-    trim: str::trim_ascii_start,
-    classify,
-    cut,
-    opcode,
+    starts,
+    read: read::read,
+    undefined,
+    locate: |comment, _| Vec::from_iter(position(comment)),
+    successors: terminator_targets,
+    path,
     is_type: |word| {
         is_sized(word, &["i", "u", "f"])
             || matches!(word, "usize" | "isize" | "bool" | "char" | "str")
@@ -19,13 +24,24 @@ pub(crate) static MIR: Lines = Lines {
     comment: "//",
     sigils: ("", ""),
     reference: |name| name,
-    successors: None,
-    indents: (4, 4),
+    indents: Indents {
+        declaration: 4,
+        label: 4,
+        statement: 4,
+    },
     braced_blocks: true,
     scoped: false,
-    reassigns: false,
+    spacing: Spacing::AsWritten,
     semantics: Some(&semantics::Mir),
 };
+
+fn starts(text: &str) -> bool {
+    let line = first_line(text);
+    line.starts_with("// MIR for `")
+        || line.starts_with("// WARNING: This output format is intended for human consumers only")
+        || item_name(line).is_some()
+        || line.contains(" = const ") && line.ends_with(';') && line.starts_with("const ")
+}
 
 /// The path of the function, constant or static whose body a line opens.
 pub(crate) fn item_name(line: &str) -> Option<&str> {
@@ -33,7 +49,6 @@ pub(crate) fn item_name(line: &str) -> Option<&str> {
     // An anonymous constant has no keyword, and in older releases neither has a promoted one.
     let bare =
         || Some(line).filter(|line| line.contains("::{constant#") || line.starts_with("promoted["));
-    let line = Some(line).filter(|line| line.ends_with('{'))?;
     let rest = keywords
         .iter()
         .find_map(|keyword| line.strip_prefix(keyword))
@@ -43,58 +58,38 @@ pub(crate) fn item_name(line: &str) -> Option<&str> {
         depth += i32::from(byte == b'<') - i32::from(byte == b'>' && !rest[..at].ends_with('-'));
         depth == 0 && (byte == b'(' || (byte == b':' && rest[at..].starts_with(": ")))
     })?;
-    // Rust source has such lines too, but names its parameters.
+    // Rust source has such lines too, but names its parameters. A coroutine's brace is two lines further down.
     let after = &rest[end..];
-    (after.starts_with("(_1: ") || after.starts_with("() -> ") || after.ends_with("= {"))
-        .then(|| &rest[..end])
+    let is_function =
+        after.starts_with("(_1: ") || after.starts_with("() -> ") && after.ends_with('{');
+    (is_function || after.ends_with("= {")).then(|| &rest[..end])
 }
 
-fn classify(line: &str, inside: bool) -> Line<'_> {
-    let word = first_word(line);
-    match word {
-        "" if line.starts_with("//") => Line::Aside,
-        // A block belongs in a function, whose first line must be damaged.
-        "bb0" if !inside => Line::Close { reopens: false },
-        _ if !inside => item_name(line).map_or(Line::Skip, Line::Function),
-        "" if line.starts_with('}') => Line::Close { reopens: false },
-        "scope" => Line::Open,
-        _ if is_sized(word, &["bb"]) => Line::Label {
-            key: word,
-            name: word,
-            rest: &line[word.len()..],
-        },
-        _ => Line::Statement,
+/// A function's text lacks the locations in its path, such as that of `<impl at x.rs:3:1: 3:7>::get`.
+fn path(ir: &Store, function: NodeId) -> Option<String> {
+    if !ir.str(ir.text(function)).contains("<impl>") {
+        return None;
+    }
+    let header = ir
+        .first(function)
+        .filter(|&line| Kind::of(ir, line) == Kind::Header)?;
+    item_name(&summary(&MIR, ir, header, usize::MAX)).map(str::to_owned)
+}
+
+fn undefined(key: &str) -> Undefined {
+    let (kind, placeholder) = if key.starts_with("alloc") {
+        ("allocations", "alloc_")
+    } else {
+        ("which closure a type is", "_")
+    };
+    Undefined {
+        kind,
+        placeholder: Some(placeholder),
     }
 }
 
-fn opcode(line: &str) -> &str {
-    let assignment = line
-        .starts_with(['_', '('])
-        .then(|| line.split_once(" = "))
-        .flatten();
-    let word = first_word(assignment.map_or(line, |(_, value)| value));
-    if is_sized(word, &["_"]) { "" } else { word }
-}
-
-fn cut(cut: &mut Cut, is_header: bool) {
-    let line = cut.line;
-    let mut from = 0;
-    while let Some((at, byte)) = cut.find(from, |byte| {
-        byte.is_ascii_alphanumeric() || b"_/'".contains(&byte)
-    }) {
-        let end = word_end(line, at).max(at + 1);
-        let word = line[at..end].split('.').next().unwrap_or_default();
-        let word_end = at + word.len();
-        from = match byte {
-            b'/' if line[at..].starts_with("//") => cut.comment(at),
-            b'\'' if line[at..].starts_with("'\"'") => at + 3,
-            _ if is_sized(word, &["_"]) => {
-                cut.name(at..word_end, is_header || line.starts_with("let "))
-            }
-            _ if is_sized(word, &["bb"]) => cut.name(at..word_end, false),
-            _ if is_sized(word, &["alloc"]) => cut.aside(at + "alloc".len()..word_end),
-            _ if at == 0 && line.starts_with("scope ") => cut.aside(end..digits_end(line, end + 1)),
-            _ => end,
-        };
-    }
+/// Where the span in a comment such as `// scope 1 at x.rs:3:58: 3:64` starts.
+fn position(comment: &str) -> Option<Frame> {
+    let (_, span) = comment.split_once(" at ")?;
+    frame(span.split_once(": ")?.0)
 }

@@ -1,17 +1,26 @@
 //! MLIR, in custom or generic form.
 
+mod locations;
+mod read;
 mod semantics;
+mod syntax;
 
-use super::lines::cut::{Cut, name_end, run_end, string_end, word_end};
-use super::lines::{Line, Lines, assigned, first_word, is_sized};
+use super::lines::cut::{find, name_end, unescape, word_end};
+use super::lines::references::Undefined;
+use super::lines::template::Spacing;
+use super::lines::{
+    self, Indents, Kind, Lines, assigned, first_line, first_word, is_sized, terminator_targets,
+};
+use crate::ir::{NodeId, Store};
 
 pub(crate) static MLIR: Lines = Lines {
     name: "mlir",
     starts,
-    trim: str::trim_ascii_start,
-    classify,
-    cut,
-    opcode,
+    read: read::read,
+    undefined,
+    locate: locations::locate,
+    successors: terminator_targets,
+    path,
     is_type: |word| {
         is_sized(word, &["i", "si", "ui", "f", "bf"])
             || matches!(word, "index" | "memref" | "tensor" | "vector")
@@ -19,20 +28,67 @@ pub(crate) static MLIR: Lines = Lines {
     comment: "//",
     sigils: ("^", "^"),
     reference: |name| name,
-    successors: None,
-    indents: (0, 2),
+    indents: Indents::USUAL,
     braced_blocks: false,
     scoped: true,
-    reassigns: false,
+    spacing: Spacing::Mlir,
     semantics: Some(&semantics::Mlir),
 };
 
-fn starts(line: &str) -> bool {
-    let line = line.trim_ascii();
-    function_name(line).is_some()
-        || alias(line).is_some()
-        || is_module(line)
-        || (opcode(line).ends_with(".func") && line.contains('@'))
+/// Prose has dotted words too, such as the names of files, so an operation must go on as only code does.
+fn starts(text: &str) -> bool {
+    let line = code(first_line(text));
+    let (operation, name) = (assigned(line, '%'), opcode(line));
+    let rest = operation
+        .trim_start_matches('"')
+        .get(name.len()..)
+        .unwrap_or_default();
+    match operation.bytes().next() {
+        _ if alias(line).is_some() || line.starts_with("{-#") => true,
+        _ if name == "module" => {
+            rest.is_empty()
+                || rest.trim_ascii_start().starts_with(['{', '@'])
+                || rest.starts_with(" attributes")
+        }
+        _ if name == "func" => rest.contains('@'),
+        _ if !syntax::is_dotted(name) => false,
+        Some(b'"') => rest.starts_with("\"("),
+        _ => {
+            line.starts_with('%')
+                || rest.starts_with(' ') && (rest.contains(" @") || rest.ends_with('{'))
+                || name.ends_with(".func")
+        }
+    }
+}
+
+fn undefined(key: &str) -> Undefined {
+    Undefined {
+        kind: if key.starts_with(['#', '!']) {
+            "aliases"
+        } else {
+            "resources"
+        },
+        placeholder: None,
+    }
+}
+
+/// The name of a function within the named operations around it, as in `kernels::scale`. A file's own module is left out.
+fn path(ir: &Store, function: NodeId) -> Option<String> {
+    let is_whole_file = |node| {
+        ir.parent(node) == Some(ir.root())
+            && ir.prev(node).or(ir.next(node)).is_none()
+            && matches!(lines::opcode(ir, node), "module" | "builtin.module")
+    };
+    let around = ir
+        .ancestors(function)
+        .filter(|&node| Kind::of(ir, node) == Kind::Statement && !is_whole_file(node));
+    let mut names: Vec<_> = around
+        .filter_map(|node| symbol_name(ir.str(ir.extra(node))))
+        .map(unescape)
+        .collect();
+    names.reverse();
+    names.push(ir.str(ir.text(function)).into());
+    Some(names.join("::"))
 }
 
 pub(crate) fn is_module(line: &str) -> bool {
@@ -50,7 +106,13 @@ pub(crate) fn alias(line: &str) -> Option<(&str, &str)> {
         .strip_prefix(['#', '!'])?
         .starts_with(|c: char| c.is_ascii_alphabetic());
     let (name, rest) = line.split_at(alias_name(line).len());
-    Some((name, rest.strip_prefix(" = ").filter(|_| named)?))
+    Some((
+        name,
+        rest.trim_ascii_start()
+            .strip_prefix('=')
+            .filter(|_| named)?
+            .trim_ascii_start(),
+    ))
 }
 
 /// A line without its comment.
@@ -58,10 +120,8 @@ fn code(line: &str) -> &str {
     if !line.contains('/') {
         return line;
     }
-    let mut cut = Cut::default();
-    cut.start(line);
     let mut from = 0;
-    while let Some((at, _)) = cut.find(from, |byte| byte == b'/') {
+    while let Some((at, _)) = find(line, from, |byte| byte == b'/') {
         if line[at..].starts_with("//") {
             return line[..at].trim_ascii_end();
         }
@@ -89,94 +149,13 @@ pub(crate) fn symbol_name(line: &str) -> Option<&str> {
     let start = line
         .find("sym_name = ")
         .map(|at| at + "sym_name = ".len())
-        .or_else(|| Some(line.find('@')? + 1))?;
+        .or_else(|| {
+            let (at, byte) = find(line, 0, |byte| matches!(byte, b'@' | b'{'))?;
+            (byte == b'@').then_some(at + 1)
+        })?;
     Some(line[start..name_end(line, start)].trim_matches('"'))
-}
-
-fn classify(line: &str, inside: bool) -> Line<'_> {
-    let opens = opens(line);
-    match line.as_bytes()[0] {
-        b'/' => Line::Aside,
-        b'}' => Line::Close { reopens: opens },
-        b'^' => {
-            let (key, rest) = line.split_at(name_end(line, 1));
-            Line::Label {
-                key,
-                name: &key[1..],
-                rest,
-            }
-        }
-        b'#' if alias(line).is_some_and(|(_, value)| value.starts_with("loc(")) => Line::Aside,
-        _ if opens => function_name(line)
-            .filter(|_| !inside)
-            .map_or(Line::Open, Line::Function),
-        _ if inside && !line.starts_with(['%', '"']) && !is_operation(line) => Line::Continuation,
-        _ if inside || alias(line).is_some() || is_operation(line) || line.starts_with('%') => {
-            Line::Statement
-        }
-        _ => Line::Skip,
-    }
-}
-
-/// An operation's name has its dialect before it, except for a few of the enclosing function's dialect.
-fn is_operation(line: &str) -> bool {
-    let word = opcode(line);
-    word.contains('.')
-        || matches!(
-            word,
-            "return" | "call" | "call_indirect" | "br" | "cond_br" | "yield"
-        )
 }
 
 pub(crate) fn opcode(line: &str) -> &str {
     first_word(assigned(line, '%').trim_start_matches('"'))
-}
-
-fn cut(cut: &mut Cut, is_header: bool) {
-    let line = cut.line;
-    let (results, opens, mut from) = (line.len() - assigned(line, '%').len(), opens(line), 0);
-    while let Some((at, byte)) = cut.find(from, |byte| matches!(byte, b'%' | b'^' | b'/' | b'(')) {
-        from = match byte {
-            b'%' => {
-                let end = name_end(line, at + 1);
-                cut.name(
-                    at..end,
-                    is_header || at < results || (opens && binds(&line[end..])),
-                )
-            }
-            b'^' => cut.name(at..name_end(line, at + 1), false),
-            b'/' if line[at..].starts_with("//") => cut.comment(at),
-            b'(' if line[..at].ends_with(" loc") => {
-                cut.aside(at - " loc".len()..parenthesis_end(line, at))
-            }
-            _ => at + 1,
-        };
-    }
-}
-
-/// Whether custom syntax binds the name before this text: `%i = %lb`, `%a: i32`, `(%i, %j) = (` or `(%i) in (`.
-fn binds(rest: &str) -> bool {
-    let list_end = run_end(rest, 0, |byte| {
-        byte.is_ascii_alphanumeric() || b"%_, ".contains(&byte)
-    });
-    [" = ", ": "].iter().any(|start| rest.starts_with(start))
-        || [") = (", ") in ("]
-            .iter()
-            .any(|start| rest[list_end..].starts_with(start))
-}
-
-fn parenthesis_end(line: &str, start: usize) -> usize {
-    let (mut depth, mut at) = (0, start);
-    while let Some(&byte) = line.as_bytes().get(at) {
-        at = if byte == b'"' {
-            string_end(line, at)
-        } else {
-            at + 1
-        };
-        depth += i32::from(byte == b'(') - i32::from(byte == b')');
-        if depth == 0 {
-            break;
-        }
-    }
-    at
 }

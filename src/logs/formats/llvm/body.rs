@@ -30,23 +30,6 @@ pub(super) fn function<'t>(
     FunctionDump::new(name, &llvm::DUMPED, text)
 }
 
-/// A name as banners print it: `define` writes a byte that is not ASCII as `\C3`.
-fn unescape(name: &str) -> Cow<'_, str> {
-    let mut parts = name.split('\\');
-    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
-    if bytes.len() == name.len() {
-        return name.into();
-    }
-    for part in parts {
-        let byte = part
-            .get(..2)
-            .and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        bytes.push(byte.unwrap_or(b'\\'));
-        bytes.extend(&part.as_bytes()[byte.map_or(0, |_| 2)..]);
-    }
-    String::from_utf8_lossy(&bytes).into_owned().into()
-}
-
 impl<'t> Body<'t> {
     pub fn machine_function(name: &'t str, text: &'t str) -> Body<'t> {
         static END: LazyLock<Finder> = LazyLock::new(|| Finder::new(machine::CLOSING));
@@ -97,7 +80,7 @@ impl<'t> Body<'t> {
         let (mut done, mut between) = (0, Vec::new());
         while let Some(start) = starts.next() {
             let code = &text[start..starts.peek().copied().unwrap_or(text.len())];
-            let name = llvm::defined_name(&code[..line_end(code, 0)]).map(unescape);
+            let name = llvm::defined_name(&code[..line_end(code, 0)]).map(llvm::unescape);
             let (Some(name), Some(end)) = (name.clone(), END.find(code.as_bytes())) else {
                 body.cut = Some(name.unwrap_or_default());
                 done = text.len();

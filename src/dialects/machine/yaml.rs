@@ -1,0 +1,249 @@
+//! The files that `llc -stop-after` writes and `llc -run-pass` reads: LLVM IR, then a YAML document for each function.
+//!
+//! A function's properties are compared line by line, as text.
+
+use super::instruction::{self, Context};
+use super::listed_successors;
+use crate::dialects::lines::cut::{indentation, line_end};
+use crate::dialects::lines::definitions::Class;
+use crate::dialects::lines::read::{Reader, error};
+use crate::dialects::lines::template::Span;
+use crate::dialects::lines::{Kind, branch_targets, first_line, first_word, offset_in, opcode};
+use crate::dialects::llvm::read::{self as llvm, Source};
+use crate::ir::{NodeId, ParseError, Store};
+use std::ops::Range;
+
+/// Whether a line starts or ends a document.
+fn is_marker(line: &str) -> bool {
+    matches!(line.split_ascii_whitespace().next(), Some("---" | "...")) && !line.starts_with(' ')
+}
+
+/// The lines of the document that starts with the first line of the text.
+fn document(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().skip(1).take_while(|line| !is_marker(line))
+}
+
+fn function_name(text: &str) -> Option<&str> {
+    let name = document(text).find_map(|line| line.strip_prefix("name:"))?;
+    Some(name.trim_ascii().trim_matches(['\'', '"']))
+}
+
+fn is_llvm_ir(line: &str) -> bool {
+    line.split_ascii_whitespace().take(2).eq(["---", "|"])
+}
+
+pub(super) fn starts(text: &str) -> bool {
+    let has_body = || document(text).any(|line| line.starts_with("body:"));
+    text.starts_with("---")
+        && (is_llvm_ir(first_line(text)) || function_name(text).is_some() && has_body())
+}
+
+pub(super) fn read(reader: &mut Reader) -> Result<(), ParseError> {
+    let (text, mut end) = (reader.cut.text, 0);
+    loop {
+        let at = reader.skip_comments(end);
+        let line = first_line(&text[at..]);
+        end = at + line.len();
+        if line.is_empty() {
+            return Ok(());
+        }
+        if !line.starts_with("---") {
+            if !line.starts_with(['#', '.']) {
+                return Err(error(at, "expected `---`, which starts a document"));
+            }
+            reader.aside(at..end);
+            continue;
+        }
+        let last = document(&text[at..]).last();
+        let body = end..last.map_or(end, |line| offset_in(text, line) + line.len());
+        reader.cut.start(at);
+        if is_llvm_ir(line) {
+            reader.statement("", end);
+            reader.open_region()?;
+            reader.cut.text = &text[..body.end];
+            llvm::module(reader, body.start, Source::Embedded)?;
+            reader.cut.text = text;
+            reader.close_body(false);
+            end = cut_end_marker(reader, body.end);
+            reader.continuation(end);
+        } else if let Some(name) = function_name(&text[at..]) {
+            reader.cut.mark(at..end, Span::Name);
+            reader.open_function(name, "", end);
+            function(reader, name, body.clone());
+            reader.close_body(true);
+            end = cut_end_marker(reader, body.end);
+            reader.close_function(end);
+        } else if document(&text[at..])
+            .any(|line| !matches!(line.trim_ascii().bytes().next(), None | Some(b'#')))
+        {
+            return Err(error(at, "this function has no `name:`"));
+        }
+    }
+}
+
+/// Cuts the `...` that ends a document, which may be left out.
+fn cut_end_marker(reader: &mut Reader, from: usize) -> usize {
+    let text = reader.cut.text;
+    let at = text.len() - text[from..].trim_ascii_start().len();
+    let end = if text[at..].starts_with("...") {
+        at + "...".len()
+    } else {
+        at
+    };
+    reader.cut.start(end);
+    reader.cut.insert(end, Span::Name, "...");
+    end
+}
+
+fn function(reader: &mut Reader, name: &str, range: Range<usize>) {
+    let text = reader.cut.text;
+    let mut context = Context::default();
+    for (position, name) in reader.names_in(name).iter().enumerate() {
+        let spelling = name.strip_prefix('%').map_or_else(
+            || format!("%ir-block.{name}"),
+            |value| format!("%ir.{value}"),
+        );
+        context.ir_names.insert(spelling, position);
+    }
+    // YAML takes keys in any order, but the tree has the blocks last.
+    let (mut body, mut key, mut lines) =
+        (Vec::new(), "", text[range].lines().map(str::trim_ascii_end));
+    while let Some(line) = lines.next() {
+        let (code, mut range) = (line.trim_ascii_start(), span_of(text, line));
+        if code.len() == line.len() && !first_word(line).is_empty() {
+            key = first_word(line);
+        }
+        match code.bytes().next() {
+            None => {}
+            Some(b'#') if key != "body" || code.len() == line.len() => reader.aside(range),
+            _ if key == "body" => body.push(span_of(text, code)),
+            _ => {
+                // An entry of a table may be wrapped.
+                let mut is_open = code.starts_with("- {") && !code.contains('}');
+                while is_open && let Some(next) = lines.next() {
+                    (range.end, is_open) = (span_of(text, next).end, !next.contains('}'));
+                }
+                property(reader, key, range, &mut context);
+            }
+        }
+    }
+    for range in body {
+        reader.cut.start(range.start);
+        if text[range.clone()].starts_with(';') {
+            // Outside a block, a comment would not be printed within the body.
+            if reader.is_in_block() {
+                reader.aside(range);
+            }
+        } else if indentation(text, range.start) == Some(0) {
+            reader.statement("body", range.end);
+        } else {
+            instruction::line(reader, range, &context);
+        }
+    }
+}
+
+fn span_of(text: &str, part: &str) -> Range<usize> {
+    offset_in(text, part)..offset_in(text, part) + part.len()
+}
+
+fn property<'t>(reader: &mut Reader<'t>, key: &str, range: Range<usize>, context: &mut Context) {
+    let text = reader.cut.text;
+    let line = &text[range.clone()];
+    let register = line
+        .trim_ascii_start()
+        .strip_prefix("- { id: ")
+        .and_then(|rest| rest.split_once(','));
+    let node = line
+        .trim_ascii_start()
+        .strip_prefix("- '")
+        .and_then(|rest| rest.strip_suffix('\'')?.split_once(" = "));
+    match (key, register, node) {
+        // A register's number is only a name, so its properties count where it is used.
+        ("registers", Some((number, properties)), _) if !properties.contains('%') => {
+            context
+                .registers
+                .insert(number.to_owned(), format!("{{{properties}"));
+            reader.aside(range);
+        }
+        ("machineMetadataNodes", _, Some((name, value))) => {
+            let value = span_of(text, value);
+            let class = if text[value.clone()].starts_with("distinct") {
+                Class::Distinct
+            } else {
+                Class::Named
+            };
+            reader.cut.start(value.start);
+            let end = instruction::operands(&mut reader.cut, value, 0, context);
+            reader.define(name, class, end);
+            reader.aside(range);
+        }
+        _ => {
+            reader.cut.start(range.start);
+            let mut from = range.start;
+            if key == "stack"
+                && let Some(at) = line.find(" name: ")
+            {
+                let end = line[at..]
+                    .find([',', '}'])
+                    .map_or(line.len(), |length| at + length);
+                from = reader
+                    .cut
+                    .mark(range.start + at..range.start + end, Span::Name);
+            }
+            let end = instruction::operands(&mut reader.cut, from..range.end, 0, context);
+            reader.statement(
+                first_word(line),
+                end.max(line_end(text, range.start).min(range.end)),
+            );
+        }
+    }
+}
+
+/// A block's successors. Where they are not listed, LLVM takes them from its branches, and so does this.
+pub(super) fn successors(ir: &Store, block: NodeId) -> Vec<NodeId> {
+    listed_successors(ir, block).unwrap_or_else(|| {
+        let branches = ir
+            .children(block)
+            .filter(|&line| !opcode(ir, line).ends_with("PHI"));
+        let mut targets: Vec<NodeId> = branches.flat_map(|line| branch_targets(ir, line)).collect();
+        let mut backwards = std::iter::successors(ir.last(block), |&line| ir.prev(line));
+        let last = backwards.find(|&line| !opcode(ir, line).starts_with("DBG_"));
+        if !last.is_some_and(|line| is_barrier(opcode(ir, line))) {
+            targets.extend(
+                ir.next(block)
+                    .filter(|&next| Kind::of(ir, next) == Kind::Block),
+            );
+        }
+        targets
+    })
+}
+
+/// Whether control never goes on after an instruction. Only the target knows, so this goes by the usual names.
+fn is_barrier(opcode: &str) -> bool {
+    const PARTS: [&str; 8] = [
+        "RET", "Ret", "JMP", "TAIL", "TRAP", "Return", "ENDPGM", "BRJT",
+    ];
+    const WHOLE: [&str; 20] = [
+        "B",
+        "BR",
+        "BRK",
+        "BLR",
+        "BLR8",
+        "BCTR",
+        "BCTR8",
+        "BX",
+        "J",
+        "JR",
+        "G_BR",
+        "G_BRINDIRECT",
+        "PseudoBR",
+        "PseudoBRIND",
+        "S_BRANCH",
+        "S_SETPC_B64_return",
+        "tB",
+        "t2B",
+        "UNIMP",
+        "UNREACHABLE",
+    ];
+    WHOLE.contains(&opcode) || PARTS.iter().any(|part| opcode.contains(part))
+}
