@@ -258,7 +258,7 @@ impl Painter<'_> {
         let has_source = self.panes.with_source
             && self.cursors.len() == 1
             && body.height >= 8
-            && self.cursor().first_frame().is_some();
+            && self.cursor().has_source_text();
         let source = has_source.then(|| {
             // It grows while it has the focus.
             let share = if self.panes.focus == Pane::Source {

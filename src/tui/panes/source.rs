@@ -10,6 +10,12 @@ use crate::view::{Class, Line, Mark};
 use ratatui::layout::Rect;
 
 impl Cursor {
+    /// Whether the file that this code comes from can be read. A pane without it would only take room from the code.
+    pub fn has_source_text(&mut self) -> bool {
+        let frame = self.first_frame();
+        frame.is_some_and(|frame| self.session.sources().last_line(&frame.file) > 0)
+    }
+
     /// The source line in focus: the one that the user went to, or that of the code.
     pub fn source_line(&mut self) -> Option<SourceLine> {
         let stack = self.stack();
