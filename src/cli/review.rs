@@ -67,7 +67,8 @@ impl Args {
             recipes[1].title()
         };
         let function = self.passes.function.as_deref();
-        let mut comparison = Comparison::of(recipes, function, &AtomicBool::new(false))?;
+        let mut comparison =
+            Comparison::of(recipes, function, context.registry, &AtomicBool::new(false))?;
         self.write(
             context,
             &subject,
@@ -81,8 +82,13 @@ impl Args {
             context,
             &self.file.display().to_string(),
             |look, cancelled| {
-                let comparison = Comparison::of(self.recipes(context)?, function, &cancelled)?;
-                let opened = comparison.open(context.registry, &cancelled)?;
+                let comparison = Comparison::of(
+                    self.recipes(context)?,
+                    function,
+                    context.registry,
+                    &cancelled,
+                )?;
+                let opened = comparison.open(&cancelled)?;
                 differs.store(
                     opened.alignment.as_ref().is_some_and(|it| it.differs),
                     Ordering::Relaxed,

@@ -173,6 +173,4 @@ pub(super) struct IndexUpdate {
     pub undumped: usize,
     /// How much has been read in all.
     pub bytes: u64,
-    /// The whole text of a small log, with the last update.
-    pub text: Option<String>,
 }

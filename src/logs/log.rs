@@ -33,7 +33,7 @@ pub struct Log {
     /// How many steps come before each pass run, as far as that is known.
     pub(super) numbers: Vec<usize>,
     pub(super) notices: Notices,
-    text: Option<String>,
+
     pub(super) cache: Cache,
     pub(super) sweep: Option<Sweep>,
 }
@@ -101,7 +101,7 @@ impl Log {
             steps: vec![Some(0)],
             numbers: vec![0],
             notices: Notices::default(),
-            text: None,
+
             cache: Cache::default(),
             sweep: None,
         }
@@ -144,7 +144,7 @@ impl Log {
         if !update.remarks.is_empty() {
             self.attach(update.remarks);
         }
-        self.text = update.text;
+
         self.progress = Progress {
             done: update.bytes,
             total: self.progress.total.map(|total| total.max(update.bytes)),
@@ -299,10 +299,6 @@ impl Timeline for Log {
         let is_nested = self.nested.iter().any(|name| name == function);
         self.pass_run(at.pass_run).function == function
             || (is_nested && (at.step == 0 || self.touches(at, function)))
-    }
-
-    fn text(&self) -> Option<&str> {
-        self.text.as_deref()
     }
 
     fn summary(&self) -> Option<LogSummary> {

@@ -14,9 +14,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 
-/// The largest log whose text is kept, so that a transcript can hold it.
-const KEPT_BYTES: usize = 8 << 20;
-
 /// One part of a log. The parts are read in order, into one timeline.
 pub struct Stream(pub(super) Content);
 
@@ -76,7 +73,6 @@ pub(super) fn index(
             indexer: Indexer::new(options, archive),
             sender: sender.clone(),
             bytes: 0,
-            text: Some(String::new()),
         };
         let result = catch_unwind(AssertUnwindSafe(|| reader.read_all(streams)));
         // A reader that dies must not pass for one that has reached the end.
@@ -93,22 +89,17 @@ struct Reader {
     sender: Sender<Result<IndexUpdate>>,
     /// How much has been read.
     bytes: u64,
-    /// All the text so far, while the log is one small text.
-    text: Option<String>,
 }
 
 impl Reader {
     fn read_all(&mut self, streams: impl Iterator<Item = Result<Stream>>) -> Result<()> {
-        for (index, stream) in streams.enumerate() {
+        for stream in streams {
             let Stream(content) = stream?;
-            if index > 0 || !matches!(content, Content::Text(..)) {
-                self.text = None;
-            }
             self.read(content)?;
             self.indexer.end_stream();
             self.send()?;
         }
-        self.indexer.update.text = self.text.take();
+
         self.send()
     }
 
@@ -147,11 +138,6 @@ impl Reader {
         let (mut scanner, start) = (Scanner::new(window, formats), self.bytes);
         loop {
             scanner.drain(|piece| {
-                self.text
-                    .take_if(|text| text.len() + piece.text.len() > KEPT_BYTES);
-                if let Some(text) = &mut self.text {
-                    text.push_str(piece.text);
-                }
                 let section = Section {
                     text: piece.text,
                     is_last: piece.is_last,

@@ -33,6 +33,7 @@ impl Opened {
 pub struct Comparison {
     recipes: [Recipe; 2],
     sides: Sides,
+    registry: &'static Registry,
     function: Option<String>,
 }
 
@@ -47,6 +48,7 @@ impl Comparison {
     pub fn of(
         mut recipes: [Recipe; 2],
         part: Option<&str>,
+        registry: &'static Registry,
         cancelled: &AtomicBool,
     ) -> Result<Comparison> {
         let sides = match &mut recipes {
@@ -76,7 +78,10 @@ impl Comparison {
             }
             [old, new] => {
                 // Both are started before either is waited for, so they are read at the same time.
-                let made = [old.make(None, cancelled)?, new.make(None, cancelled)?];
+                let made = [
+                    old.make(None, registry, cancelled)?,
+                    new.make(None, registry, cancelled)?,
+                ];
                 let mut timelines = made.map(|made| made.timeline);
                 timelines
                     .iter_mut()
@@ -96,6 +101,7 @@ impl Comparison {
         Ok(Comparison {
             recipes,
             sides,
+            registry,
             function: part.map(str::to_owned),
         })
     }
@@ -109,13 +115,14 @@ impl Comparison {
     }
 
     /// A session on each side, with their steps lined up.
-    pub fn open(self, registry: &'static Registry, cancelled: &Arc<AtomicBool>) -> Result<Opened> {
+    pub fn open(self, cancelled: &Arc<AtomicBool>) -> Result<Opened> {
         let (timelines, alignment) = match self.sides {
             Sides::Runs(runs) => runs.side_by_side()?,
             Sides::Logs(logs) => logs.side_by_side(),
         };
         let session = |(recipe, timeline)| {
-            let mut session = Session::new(recipe, Made::of(timeline), registry, cancelled.clone());
+            let mut session =
+                Session::new(recipe, Made::of(timeline), self.registry, cancelled.clone());
             session.set_folding(false);
             // The function may be on the other side alone.
             session.narrow(self.function.as_deref()).ok();

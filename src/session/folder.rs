@@ -71,7 +71,8 @@ impl Folder {
                 path: None,
                 request,
             });
-            let mut runs = Comparison::of(recipes, None, &AtomicBool::new(false))?;
+            let mut runs =
+                Comparison::of(recipes, None, requests[0].registry, &AtomicBool::new(false))?;
             self.reviews.push(runs.review(
                 &file.file_name().unwrap_or_default().to_string_lossy(),
                 depth,

@@ -59,6 +59,8 @@ pub struct Session {
     sources: Sources,
     notes: Notes,
     breakpoints: Vec<Breakpoint>,
+    /// How often the log has gained a compiler's own rewrites.
+    revision: usize,
     background: Background,
     watch: Watch,
     cancelled: Arc<AtomicBool>,
@@ -71,7 +73,7 @@ impl Session {
         registry: &'static Registry,
         cancelled: Arc<AtomicBool>,
     ) -> Result<Session> {
-        let made = recipe.make(None, &cancelled)?;
+        let made = recipe.make(None, registry, &cancelled)?;
         Ok(Session::new(recipe, made, registry, cancelled))
     }
 
@@ -139,6 +141,7 @@ impl Session {
             function: None,
             notes: Notes::default(),
             breakpoints: Vec::new(),
+            revision: 0,
             background: Background::default(),
             cancelled,
         }

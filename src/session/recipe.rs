@@ -1,7 +1,8 @@
 //! What makes a timeline.
 
-use super::{Input, Request, require_valid};
+use super::{Input, Registry, Request, require_valid};
 use crate::ir::{Dialect, print};
+use crate::logs::Log;
 use crate::report::review::Programs;
 use crate::text::Source;
 use crate::timeline::{Pipeline, Timeline, Trace};
@@ -46,8 +47,10 @@ pub enum Recipe {
 pub enum Dumps {
     /// In a file or a folder, or on standard input for `-`.
     Path(PathBuf),
-    /// In a recording, as the compiler printed it.
+    /// In a recording of version 1, as the compiler printed it.
     Text(Arc<Source>),
+    /// In a recording, as [`Log::pack`] made it.
+    Packed(Arc<[u8]>),
     /// Nowhere: a recording has only the steps that were shown.
     Gone,
 }
@@ -135,7 +138,12 @@ impl Recipe {
 
     /// Makes the timeline, which may go on growing in the background. `parsed` saves reading a
     /// program a second time.
-    pub(super) fn make(&mut self, parsed: Option<Trace>, cancelled: &AtomicBool) -> Result<Made> {
+    pub(super) fn make(
+        &mut self,
+        parsed: Option<Trace>,
+        registry: &Registry,
+        cancelled: &AtomicBool,
+    ) -> Result<Made> {
         match self {
             Recipe::Passes {
                 source, request, ..
@@ -157,6 +165,9 @@ impl Recipe {
                 let input = match dumps {
                     Dumps::Path(path) => Input::open(path)?,
                     Dumps::Text(log) => Input::of_text(name, &log.text)?,
+                    Dumps::Packed(bytes) => {
+                        Input::Log(Log::unpack(name, bytes, &registry.dialects)?.into())
+                    }
                     Dumps::Gone => bail!("the recording does not hold the input of {name}"),
                 };
                 let Input::Log(log) = input else {

@@ -144,7 +144,7 @@ impl Session {
         let Made {
             mut timeline,
             fault,
-        } = recipe.make(parsed, &self.cancelled)?;
+        } = recipe.make(parsed, self.registry, &self.cancelled)?;
         timeline.finish()?;
         (self.sources, self.fault, self.watch) = (recipe.sources(), fault, watch);
         self.recipe = recipe;

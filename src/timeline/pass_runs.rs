@@ -151,11 +151,6 @@ pub trait Timeline: Any + Send {
         self.pass_run(at.pass_run).function == function
     }
 
-    /// The text of a log that has been read to its end, and is small enough to go into a transcript.
-    fn text(&self) -> Option<&str> {
-        None
-    }
-
     /// The changes of a step that a transcript could not make again, as they were recorded.
     fn recorded_changes(&self, _at: At) -> Option<&[(ChangeKind, String)]> {
         None

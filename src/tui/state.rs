@@ -90,7 +90,8 @@ pub struct Panes {
     pub style: CodeStyle,
     pub focus: Pane,
     pub with_panes: bool,
-    pub with_source: bool,
+    /// Until the user says, the source is shown if its text is at hand.
+    pub with_source: Option<bool>,
     pub with_mouse: bool,
     /// The dominance view that fills the screen.
     pub dominance: Option<usize>,
@@ -105,7 +106,7 @@ impl Panes {
             },
             focus: Pane::Code,
             with_panes: true,
-            with_source: true,
+            with_source: None,
             with_mouse: true,
             dominance: None,
         }

@@ -10,6 +10,7 @@ use crate::text::Source;
 use crate::text::words::add_line;
 use crate::timeline::{At, StepKey};
 use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use ratatui::buffer::Buffer;
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -77,8 +78,8 @@ struct Part {
 
 #[derive(Default)]
 struct Side {
-    /// Whether its log is still to be stored, which waits until all of it has been read.
-    awaits_log: bool,
+    /// The revision of the session whose log has been stored.
+    stored: Option<usize>,
     visited: Option<At>,
     narrator: Narrator,
 }
@@ -158,8 +159,6 @@ impl Recorder {
         let mut inputs = Vec::new();
         for (side, session) in sessions.into_iter().enumerate() {
             let input = Input::of(session, &mut |source| self.store(source))?;
-            self.part.sides[side].awaits_log =
-                matches!((&input, &self.sink), (Input::Log { .. }, Sink::Session));
             self.part.sides[side].narrator = Narrator::new(session.sources.clone());
             // What was shown before the recording began is not part of it.
             session.sources.take_shown();
@@ -319,16 +318,18 @@ impl Recorder {
         self.emit(Event::Step(Box::new(wire::Step::new(place, key, entry))))
     }
 
-    fn store_log(&mut self, session: &mut Session, side: usize) -> Result<()> {
-        if self.part.sides[side].awaits_log
-            && let Some(text) = session.timeline.text()
+    /// Records a log once all of it has been read, and again whenever it has gained rewrites.
+    pub fn store_log(&mut self, session: &mut Session, side: usize) -> Result<()> {
+        let revision = Some(session.revision);
+        if !matches!(self.sink, Sink::Session) || self.part.sides[side].stored == revision {
+            return Ok(());
+        }
+        if session.timeline.poll().is_none()
+            && let Some(log) = session.log()
         {
-            self.part.sides[side].awaits_log = false;
-            let file = self.store(&Source {
-                name: session.recipe.title(),
-                text: text.to_owned(),
-            })?;
-            self.emit(Event::Log { file, side })?;
+            self.part.sides[side].stored = revision;
+            let packed = BASE64_STANDARD.encode(log.pack()?);
+            self.emit(Event::Dumps { side, packed })?;
         }
         Ok(())
     }

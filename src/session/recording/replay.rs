@@ -93,8 +93,8 @@ impl Transcript {
             |input: &Input, side: usize| input.recipe(&self.files, &part.dumps[side], registry);
         if let Input::Review { sides, function } = &part.input {
             let recipes = [recipe(&sides[0], 0)?, recipe(&sides[1], 1)?];
-            return Comparison::of(recipes, function.as_deref(), cancelled)?
-                .open(registry, cancelled);
+            return Comparison::of(recipes, function.as_deref(), registry, cancelled)?
+                .open(cancelled);
         }
         let mut session = Session::open(recipe(&part.input, 0)?, registry, cancelled.clone())?;
         // A session may be about an ill-formed program, but then no pass has run.

@@ -10,6 +10,7 @@ use crate::text::Source;
 use crate::timeline::{At, StepKey};
 use crate::view::SourceLines;
 use anyhow::{Context, Result, anyhow, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -160,10 +161,13 @@ impl Transcript {
                     moments: Vec::new(),
                 });
             }
-            Event::Log { file: index, side } => {
-                let log = Dumps::Text(file(&self.files, index)?);
+            Event::Log { file: index } => {
+                self.part()?.dumps[0] = Dumps::Text(file(&self.files, index)?)
+            }
+            Event::Dumps { side, packed } => {
                 let part = self.part()?;
-                part.dumps[part.side(side)?] = log;
+                part.dumps[part.side(side)?] =
+                    Dumps::Packed(BASE64_STANDARD.decode(packed)?.into());
             }
             Event::Source { name, lines } => {
                 self.part()?.sources.entry(name).or_default().extend(lines)

@@ -32,11 +32,15 @@ pub enum Event {
         screen: Screen,
         setup: Vec<String>,
     },
-    /// The text of the current part's log, which is known only when all of it has been read.
+    /// The text of the current part's log, as version 1 has it.
     Log {
         file: usize,
+    },
+    /// The current part's log, packed and in Base64. A later line replaces an earlier one.
+    Dumps {
         #[serde(default, skip_serializing_if = "is_zero")]
         side: usize,
+        packed: String,
     },
     /// Lines of a source file that were shown, by number.
     Source {

@@ -82,9 +82,14 @@ impl Debugger {
     }
 
     pub(crate) fn stop_recording(&mut self) -> Result<()> {
-        self.recording
-            .take()
-            .map_or(Ok(()), |recording| recording.recorder.finish())
+        let Some(Recording { mut recorder, .. }) = self.recording.take() else {
+            return Ok(());
+        };
+        // A log may have been read to its end since the last key.
+        let mut sides = self.cursors.iter_mut().enumerate();
+        let stored =
+            sides.try_for_each(|(side, cursor)| recorder.store_log(&mut cursor.session, side));
+        recorder.finish().and(stored)
     }
 
     /// Ends a session that has failed.
@@ -197,7 +202,7 @@ impl Debugger {
             (self.panes.style.layout == CodeLayout::Plain, "layout plain"),
             (self.panes.style.details, "details"),
             (!self.panes.with_panes, "panes"),
-            (!self.panes.with_source, "source"),
+            (self.panes.with_source == Some(false), "source"),
             (cursor.is_unfolded, "bookkeeping"),
             (self.panes.dominance.is_some(), "dominance"),
             (cursor.list.with_declined, "declined"),

@@ -109,7 +109,8 @@ impl Debugger {
             self.cursor().first_frame().is_some(),
             "this code has no source locations"
         );
-        (self.panes.with_source, self.panes.focus) = (!self.panes.with_source, Pane::Code);
+        (self.panes.with_source, self.panes.focus) =
+            (Some(!self.painter().has_source()), Pane::Code);
         self.refit();
         Ok(())
     }

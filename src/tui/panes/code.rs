@@ -18,6 +18,7 @@ impl Painter<'_> {
     pub(crate) fn draw_code(&mut self, canvas: &mut Canvas, area: Rect, index: usize) {
         let (columns, style) = (self.code_columns(area), self.panes.style);
         let has_focus = self.panes.focus == Pane::Code && self.active == index;
+        let has_source = self.has_source();
         let (name, failure) = self.side_heading(index);
         let cursor = &mut self.cursors[index];
         let (selected, function) = (cursor.selected(), cursor.view().function);
@@ -26,12 +27,8 @@ impl Painter<'_> {
             _ => Vec::new(),
         };
         // The code from the same source line lights up with it.
-        let is_asked = self.panes.with_source && (selected.is_some() || cursor.line.is_some());
-        let lit = if is_asked && cursor.first_frame().is_some() {
-            cursor.source_line()
-        } else {
-            None
-        };
+        let is_asked = has_source && (selected.is_some() || cursor.line.is_some());
+        let lit = if is_asked { cursor.source_line() } else { None };
         let mut window = cursor.window(style, columns[0].as_size());
         let rows = window.rows();
         let (lines, span, current) = (window.lines(&rows), window.span, window.viewport.row);

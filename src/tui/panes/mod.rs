@@ -255,10 +255,7 @@ impl Painter<'_> {
             width: right - left,
             ..body
         };
-        let has_source = self.panes.with_source
-            && self.cursors.len() == 1
-            && body.height >= 8
-            && self.cursor().has_source_text();
+        let has_source = self.has_source() && body.height >= 8;
         let source = has_source.then(|| {
             // It grows while it has the focus.
             let share = if self.panes.focus == Pane::Source {

@@ -10,12 +10,6 @@ use crate::view::{Class, Line, Mark};
 use ratatui::layout::Rect;
 
 impl Cursor {
-    /// Whether the file that this code comes from can be read. A pane without it would only take room from the code.
-    pub fn has_source_text(&mut self) -> bool {
-        let frame = self.first_frame();
-        frame.is_some_and(|frame| self.session.sources().last_line(&frame.file) > 0)
-    }
-
     /// The source line in focus: the one that the user went to, or that of the code.
     pub fn source_line(&mut self) -> Option<SourceLine> {
         let stack = self.stack();
@@ -25,6 +19,15 @@ impl Cursor {
 }
 
 impl Painter<'_> {
+    pub(crate) fn has_source(&mut self) -> bool {
+        let (wish, is_alone) = (self.panes.with_source, self.cursors.len() == 1);
+        let cursor = self.cursor();
+        is_alone
+            && cursor.first_frame().is_some_and(|frame| {
+                wish.unwrap_or_else(|| cursor.session.sources().last_line(&frame.file) > 0)
+            })
+    }
+
     /// Draws the pane, and says where each line is.
     pub(crate) fn draw_source(
         &mut self,

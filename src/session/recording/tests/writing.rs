@@ -229,8 +229,8 @@ fn a_review_opens_whole_with_its_notes_on_their_side() {
     let path = folder.path().join("s.irstep");
     let (registry, never) = (Registry::built_in(), Default::default());
     let recipes = ["lift-lets:regions=off", "lift-lets"].map(|pipeline| recipe("f", pipeline));
-    let comparison = Comparison::of(recipes, None, &Default::default()).unwrap();
-    let mut opened = comparison.open(registry, &never).unwrap();
+    let comparison = Comparison::of(recipes, None, registry, &Default::default()).unwrap();
+    let mut opened = comparison.open(&never).unwrap();
     let [old, new] = &mut opened.sessions[..] else {
         panic!("a review has two sides")
     };
