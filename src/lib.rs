@@ -8,6 +8,7 @@
 //! [`text::Source`].
 
 pub mod cli;
+pub mod compilers;
 pub mod dialects;
 pub mod graph;
 pub mod ir;

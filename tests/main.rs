@@ -2,6 +2,7 @@
 
 mod commands;
 mod common;
+mod compilers;
 mod debugger;
 mod diff;
 mod flambda;

@@ -52,7 +52,7 @@ const SIGNS: [&str; 10] = [
 ];
 
 /// The text from the line that starts a crash report on. A string constant may hold the same words.
-pub(super) fn report(text: &str) -> Option<&str> {
+pub(crate) fn report(text: &str) -> Option<&str> {
     let mut lines = text
         .lines()
         .filter(|line| !line.starts_with('@') && !line.contains(" | "));

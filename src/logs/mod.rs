@@ -6,7 +6,7 @@
 //! steps between them (`replay`, `loops`).
 
 mod archive;
-mod crash;
+pub(crate) mod crash;
 mod file;
 mod folder;
 mod format;

@@ -12,6 +12,9 @@ pub const BANNERS: u32 = 10_000_000;
 /// The most that the temporary file of a piped or compressed log may hold. Repeated dumps are not written to it.
 pub const SPOOL_BYTES: u64 = 16 << 30;
 
+/// The most that one run of a compiler may print.
+pub const COMPILER_OUTPUT_BYTES: u64 = 4 << 30;
+
 /// How deep a program's brackets, and its tree, may be.
 pub const NESTING: usize = 1_000_000;
 

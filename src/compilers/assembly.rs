@@ -1,0 +1,107 @@
+//! The final code of each function, cut out of an assembly file.
+
+use super::process::read_lossy;
+use super::{Function, Run};
+use crate::dialects::asm::ASM;
+use crate::logs::Stream;
+use anyhow::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The last states of these functions, if the run got as far as assembly.
+pub(super) fn streams(run: &Run, functions: &[&Function]) -> Result<Vec<Stream>> {
+    if !run.output.status.success() || run.product.extension().is_none_or(|it| it != "s") {
+        return Ok(Vec::new());
+    }
+    let symbols: FxHashSet<&str> = functions.iter().map(|it| &*it.symbol).collect();
+    let bodies = bodies(&read_lossy(&run.product)?, |label| {
+        // Mach-O puts an underscore before each symbol.
+        let symbol = symbols
+            .get(label)
+            .or_else(|| symbols.get(label.strip_prefix('_')?));
+        symbol.map(|&symbol| symbol.to_owned())
+    });
+    let state = |body: Body| Stream::state("assembly", &body.symbol, &ASM, body.text);
+    Ok(bodies.into_iter().map(state).collect())
+}
+
+/// A function's labels and instructions.
+pub(super) struct Body {
+    pub symbol: String,
+    /// Each instruction has its location in a comment, as in LLVM's dumps.
+    pub text: String,
+    /// The file and line of its first location.
+    pub start: Option<(String, u32)>,
+}
+
+/// Cuts out each function for whose label `symbol` gives a name.
+pub(super) fn bodies(assembly: &str, symbol: impl Fn(&str) -> Option<String>) -> Vec<Body> {
+    let (mut bodies, mut open) = (Vec::new(), None::<Body>);
+    let (mut files, mut location) = (FxHashMap::default(), String::new());
+    for line in assembly.lines() {
+        let (code, comment) = split_comment(line.trim_ascii());
+        let mut words = code.split_ascii_whitespace();
+        let (first, label) = (words.next().unwrap_or_default(), code.strip_suffix(':'));
+        if first == ".file" {
+            files.extend(words.next().zip(code.rsplit('"').nth(1)));
+        }
+        if let Some(symbol) = label.and_then(|label| symbol(label.trim_matches('"'))) {
+            let (text, start) = (format!("{symbol}:\n"), None);
+            bodies.extend(open.replace(Body {
+                symbol,
+                text,
+                start,
+            }));
+            location.clear();
+            continue;
+        }
+        let Some(body) = &mut open else { continue };
+        match (first, label) {
+            (".size" | ".cfi_endproc", _) => bodies.extend(open.take()),
+            (_, Some(label)) if label.contains("func_end") => bodies.extend(open.take()),
+            (_, Some(label)) if is_for_debuggers(label) => {}
+            (_, Some(label)) => body.text.extend([label, ":\n"]),
+            (".loc", _) => {
+                let file = words.next().and_then(|number| files.get(number));
+                let mut number = || words.next().map_or(0, |it| it.parse().unwrap_or(0));
+                location = match (file, number(), number()) {
+                    (None, ..) | (_, 0, _) => String::new(),
+                    (Some(file), line, column) => {
+                        body.start.get_or_insert(((*file).to_owned(), line));
+                        // Only the comment has the inlining stack.
+                        let callers = comment.find(" @[").map_or("", |at| &comment[at..]);
+                        format!(" ; {file}:{line}:{column}{callers}")
+                    }
+                };
+            }
+            _ if first.is_empty() || first.starts_with('.') => {}
+            _ => {
+                let instruction = code.replace('\t', " ");
+                body.text.extend(["  ", &instruction, &location, "\n"]);
+            }
+        }
+    }
+    bodies
+}
+
+/// Targets differ in how comments start. On Arm, `#` starts a number, but no blank follows it there.
+fn split_comment(line: &str) -> (&str, &str) {
+    let starts = ["# ", "//", "; ", "@ "].into_iter();
+    let is_outside_string = |&at: &usize| line[..at].matches('"').count() % 2 == 0;
+    let start = starts
+        .filter_map(|start| line.find(start))
+        .filter(is_outside_string)
+        .min();
+    let start = if line.starts_with('#') {
+        Some(0)
+    } else {
+        start
+    };
+    let (code, comment) = line.split_at(start.unwrap_or(line.len()));
+    (code.trim_end_matches('#').trim_ascii_end(), comment)
+}
+
+/// Whether a label only marks a place for debug information or unwinding.
+fn is_for_debuggers(label: &str) -> bool {
+    let name = label.trim_start_matches('.');
+    name.starts_with("Ltmp") || name.starts_with("Lfunc_begin")
+}

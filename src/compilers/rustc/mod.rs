@@ -1,0 +1,296 @@
+//! rustc: its passes on MIR, and then LLVM's.
+
+mod functions;
+
+use super::arguments::Arguments;
+use super::command::has_extension;
+use super::process::read_lossy;
+use super::*;
+use crate::logs::{Stream, formats};
+
+/// The flags that take the next word.
+#[rustfmt::skip]
+const VALUED: &[&str] = &[
+    "-o", "-L", "-l", "-A", "-W", "-D", "-F", "--out-dir", "--emit", "--crate-name", "--crate-type", "--edition", "--cfg",
+    "--check-cfg", "--extern", "--target", "--sysroot", "--cap-lints", "--allow", "--warn", "--force-warn", "--deny",
+    "--forbid", "--error-format", "--json", "--color", "--diagnostic-width", "--remap-path-prefix", "--print",
+    "--explain", "--env-set", "-C", "-Z", "--codegen",
+];
+
+/// The flags that write files, that change how errors are printed, or that hide where the sources are.
+#[rustfmt::skip]
+const OUTPUTS: &[&str] = &[
+    "--out-dir", "--emit", "--print", "--error-format", "--json", "--color", "--remap-path-prefix", "-Csave-temps",
+    "-Cincremental", "-Cremark", "-Csplit-debuginfo", "-Zremark-dir", "-Zdump-*", "-Zself-profile*", "-Ztemps-dir",
+    "-Zmetrics-dir", "-Zsplit-dwarf-out-dir", "-Znll-facts*", "-Zllvm-time-trace", "-Zprint-codegen-stats*",
+];
+
+/// Gives a library's small functions code of their own.
+const NEVER_INLINE_ACROSS_CRATES: &str = "-Zcross-crate-inline-threshold=never";
+
+pub(super) struct Rustc;
+
+impl Compiler for Rustc {
+    fn name(&self) -> &'static str {
+        "rustc"
+    }
+
+    fn usual_command(&self, file: &str, _: Option<&str>) -> Option<Vec<String>> {
+        if !has_extension(file, &["rs"]) {
+            return None;
+        }
+        let source = read_lossy(file).unwrap_or_default();
+        // The newest edition refuses this attribute, which small samples often have.
+        let edition = if source.contains("#[no_mangle]") {
+            "--edition=2021"
+        } else {
+            "--edition=2024"
+        };
+        let library = (!source.contains("fn main(")).then_some("--crate-type=lib");
+        let words = ["rustc", "-O", edition]
+            .into_iter()
+            .chain(library)
+            .chain([file]);
+        Some(words.map(Into::into).collect())
+    }
+
+    fn units(
+        &self,
+        command: &Invocation,
+        _: &Scratch,
+        _: &AtomicBool,
+    ) -> Result<Vec<Box<dyn Unit>>> {
+        Ok(vec![Box::new(Crate::new(command)?)])
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Crate {
+    command: Invocation,
+    /// The user's arguments, with their outputs.
+    arguments: Arguments,
+    /// The executable that this library is built for.
+    pub dependent: Option<Box<Crate>>,
+    pub caveats: Vec<String>,
+}
+
+impl Crate {
+    pub fn new(command: &Invocation) -> Result<Crate> {
+        let mut arguments = Arguments::of(command, VALUED)?;
+        arguments.refuse_standard_input()?;
+        arguments.0.iter_mut().for_each(join_option);
+        let mut kept = arguments.clone();
+        kept.remove(OUTPUTS);
+        kept.0.retain(|argument| !argument.word.starts_with("-o"));
+        kept.remove_carried("-Cllvm-args", llvm::OUTPUT_OPTIONS, &[]);
+        Ok(Crate {
+            // The first allows -Z flags on a stable release. That also turns on crash reports in the working directory.
+            command: (command.with(kept.words()).env("RUSTC_BOOTSTRAP", "1")).env("RUSTC_ICE", "0"),
+            arguments,
+            dependent: None,
+            caveats: Vec::new(),
+        })
+    }
+
+    pub fn name(&self) -> String {
+        let file = self.arguments.inputs().last().unwrap_or_default();
+        let stem = file
+            .rsplit('/')
+            .next()
+            .unwrap_or(file)
+            .trim_end_matches(".rs");
+        self.arguments
+            .value("--crate-name")
+            .unwrap_or(stem)
+            .replace('-', "_")
+    }
+
+    pub fn is_library(&self) -> bool {
+        let mut types = self
+            .arguments
+            .values("--crate-type")
+            .flat_map(|types| types.split(','));
+        types.any(|kind| matches!(kind, "lib" | "rlib" | "dylib"))
+    }
+
+    /// The compiler with the flags that every run has, so that all optimise the same code.
+    fn common(&self, scratch: &Scratch) -> Invocation {
+        let level = self.arguments.value("-Cdebuginfo");
+        let has_lines = self.arguments.has(&["-g"]) || !matches!(level, None | Some("0" | "none"));
+        // An incremental build inlines less, so it must stay one.
+        let incremental = format!("-Cincremental={}", scratch.file("incremental"));
+        (self.command.clone())
+            .and([
+                "-Ccodegen-units=1",
+                "-Zfewer-names=no",
+                "-Ztrim-diagnostic-paths=no",
+            ])
+            .and((!has_lines).then_some("-Cdebuginfo=line-tables-only"))
+            .and(
+                self.arguments
+                    .has(&["-Cincremental"])
+                    .then_some(incremental),
+            )
+            .and(["--out-dir", &scratch.file("")])
+    }
+
+    /// The functions of the module that rustc hands to LLVM.
+    fn generated(
+        &self,
+        flags: &[&str],
+        scratch: &Scratch,
+        cancel: &AtomicBool,
+    ) -> Result<Vec<Function>> {
+        let module = scratch.file("module.ll");
+        self.common(scratch)
+            .and([
+                "-Cno-prepopulate-passes",
+                &format!("--emit=llvm-ir={module}"),
+            ])
+            .and(self.arguments.has(&["-Clto"]).then_some("-Clto=off"))
+            .and(flags.iter().copied())
+            .succeed(scratch, cancel)?;
+        let mut functions = llvm::defined_functions(&read_lossy(module)?);
+        functions.retain(|function| is_users_file(&function.file));
+        Ok(functions)
+    }
+
+    /// Makes what the user's command does, and then the executable that needs it.
+    fn requested(&self, compile: Invocation, scratch: &Scratch) -> Plan {
+        let kinds = self
+            .arguments
+            .values("--emit")
+            .flat_map(|kinds| kinds.split(','));
+        let kinds: Vec<&str> = kinds.filter_map(|kind| kind.split('=').next()).collect();
+        let kind = ["link", "obj", "asm", "llvm-ir", "llvm-bc"].into_iter();
+        let kind = kind
+            .into_iter()
+            .find(|kind| kinds.contains(kind))
+            .unwrap_or("link");
+        let product = match kind {
+            "link" if self.is_library() => scratch.file(&format!("lib{}.rlib", self.name())),
+            _ => scratch.file("output"),
+        };
+        let mut plan = Plan::new(compile.and([format!("--emit={kind}={product}")]), &product);
+        if let Some(dependent) = &self.dependent {
+            let mut link = dependent.requested(dependent.common(scratch), scratch);
+            let library = format!("{}=", self.name());
+            for argument in link
+                .compile
+                .arguments
+                .iter_mut()
+                .filter(|it| it.starts_with(&library))
+            {
+                *argument = format!("{library}{product}");
+            }
+            (plan.after, plan.product) = (vec![link.compile], link.product);
+        }
+        plan
+    }
+}
+
+/// Makes `-C opt_level=3` and `--codegen=opt-level=3` into `-Copt-level=3`.
+fn join_option(argument: &mut arguments::Argument) {
+    for (name, short) in [("--codegen", "-C"), ("-C*", "-C"), ("-Z*", "-Z")] {
+        if let Some(option) = argument.value_as(name) {
+            let (key, value) = option.split_at(option.find('=').unwrap_or(option.len()));
+            argument.word = format!("{short}{}{value}", key.replace('_', "-"));
+            argument.value = None;
+            return;
+        }
+    }
+}
+
+impl Unit for Crate {
+    fn framework(&self) -> Framework {
+        Framework::Llvm
+    }
+
+    fn command(&self) -> &Invocation {
+        &self.command
+    }
+
+    fn list(&self, scratch: &Scratch, cancel: &AtomicBool) -> Result<Listing> {
+        let (mir, rules) = (scratch.file("module.mir"), scratch.file("module.d"));
+        let emit = format!("--emit=mir={mir},dep-info={rules}");
+        let (usual, forced) = std::thread::scope(|scope| {
+            let forced = scope.spawn(|| match self.is_library() {
+                true => self.generated(&[NEVER_INLINE_ACROSS_CRATES], &Scratch::new()?, cancel),
+                false => Ok(Vec::new()),
+            });
+            let usual = self.generated(&[&emit, "-Zmir-include-spans=yes"], scratch, cancel);
+            (usual, forced.join().expect("listing does not panic"))
+        });
+        let mut functions = usual?;
+        functions::add_forced(&mut functions, forced?, NEVER_INLINE_ACROSS_CRATES);
+        functions::add_mir_items(&mut functions, &read_lossy(mir)?, &self.name());
+        let mut caveats = self.caveats.clone();
+        if self.arguments.value("-Ccodegen-units") != Some("1") {
+            caveats.push(
+                "irstep adds -Ccodegen-units=1, since the dumps of several units would mix. That can change the code."
+                    .to_owned(),
+            );
+        }
+        if self.arguments.has(&["-Clinker-plugin-lto"]) {
+            caveats.push(
+                "With LTO this crate is optimised again when it is linked, and that is not shown."
+                    .to_owned(),
+            );
+        }
+        Ok(Listing {
+            functions,
+            sources: sources::prerequisites(&read_lossy(rules)?),
+            caveats,
+        })
+    }
+
+    fn help(&self) -> Option<Invocation> {
+        let toolchain = self
+            .command
+            .arguments
+            .first()
+            .filter(|first| first.starts_with('+'));
+        Some(
+            self.command
+                .with(toolchain)
+                .and([&format!("-Cllvm-args={}", llvm::HELP), "-"]),
+        )
+    }
+
+    fn plan(&self, job: &Job, options: &Options, scratch: &Scratch) -> Plan {
+        let passes = llvm::flags(job, options, true).into_iter();
+        let mut compile = self
+            .common(scratch)
+            .and(passes.map(|flag| format!("-Cllvm-args={flag}")));
+        let items = match job.dumps {
+            Dumps::None => None,
+            Dumps::Of(function) => function.front_end_name.as_deref(),
+            Dumps::All => Some("all"),
+        };
+        if let Some(items) = items {
+            compile = compile.and([
+                format!("-Zdump-mir={items}"),
+                format!("-Zdump-mir-dir={}", scratch.file("mir")),
+                "-Zmir-include-spans=yes".to_owned(),
+            ]);
+        }
+        let compile = compile.and(&job.flags.driver);
+        if job.product == Product::Requested {
+            return self.requested(compile, scratch);
+        }
+        let product = scratch.file("output.s");
+        Plan::new(
+            compile.and(["-Zverbose-asm", &format!("--emit=asm={product}")]),
+            product,
+        )
+    }
+
+    fn streams(&self, run: &Run, dumps: Dumps, functions: &[&Function]) -> Result<Vec<Stream>> {
+        let (mut streams, folder) = (Vec::new(), run.scratch.path().join("mir"));
+        if folder.exists() {
+            streams.push(Stream::folder(&formats::RUSTC, &folder)?);
+        }
+        streams.extend(llvm::streams(run, dumps, functions)?);
+        Ok(streams)
+    }
+}

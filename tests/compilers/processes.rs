@@ -1,0 +1,86 @@
+//! Programs that misbehave. Shell scripts stand in for them.
+
+use super::*;
+use irstep::compilers::{Cancelled, Invocation, Scratch};
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+fn wait_until(condition: impl Fn() -> bool) {
+    for _ in 0..3000 {
+        if condition() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    panic!("it did not happen");
+}
+
+fn is_running(process: &str) -> bool {
+    let state = std::process::Command::new("ps")
+        .args(["-o", "stat=", "-p", process.trim()])
+        .output();
+    !matches!(state.unwrap().stdout.trim_ascii(), [] | [b'Z', ..])
+}
+
+#[test]
+fn cancelling_kills_all_that_a_program_started() {
+    let (scratch, cancel) = (Scratch::new().unwrap(), AtomicBool::new(false));
+    let child = || fs::read_to_string(scratch.file("stdout")).unwrap_or_default();
+    let hang = Invocation::new("sh").and(["-c", "sleep 600 & echo $!; wait"]);
+    std::thread::scope(|scope| {
+        let running = scope.spawn(|| hang.run(&scratch, &cancel));
+        wait_until(|| child().ends_with('\n'));
+        assert!(is_running(&child()));
+        cancel.store(true, Ordering::Relaxed);
+        assert!(running.join().unwrap().unwrap_err().is::<Cancelled>());
+    });
+    wait_until(|| !is_running(&child()));
+    let folder = scratch.path().to_owned();
+    drop(scratch);
+    assert!(!folder.exists());
+}
+
+#[test]
+fn a_timeout_ends_a_program() {
+    let mut hang = Invocation::new("sleep").and(["600"]);
+    hang.timeout = Some(Duration::from_millis(1));
+    assert!(
+        hang.run(&Scratch::new().unwrap(), &NEVER)
+            .unwrap()
+            .has_timed_out
+    );
+}
+
+#[test]
+fn words_reach_the_program_as_they_are() {
+    let scratch = Scratch::new().unwrap();
+    let echo = Invocation::new("echo").and(["$HOME;", "*", "-a=b"]);
+    assert_eq!(
+        echo.run(&scratch, &NEVER).unwrap().stdout_text().unwrap(),
+        "$HOME; * -a=b\n"
+    );
+    assert_eq!(echo.to_string(), "echo '$HOME;' '*' -a=b");
+}
+
+#[test]
+fn a_compiler_that_cannot_be_used_gets_the_way_forward() {
+    // `ocamlfind ocamlopt` is `sh ocamlopt` here, so the script need not be executable.
+    let project = Project::new(&[("ocamlopt", "echo 'flambda: false'")]);
+    let ocamlfind = project.path().join("ocamlfind");
+    std::os::unix::fs::symlink("/bin/sh", &ocamlfind).unwrap();
+    let without_flambda = project.refusal(&format!("{} ocamlopt x.ml", ocamlfind.display()));
+    assert!(
+        without_flambda.contains("ocaml-option-flambda"),
+        "{without_flambda}"
+    );
+    assert!(
+        project
+            .refusal("gcc -O2 x.c")
+            .contains("It runs clang, opt, llc, rustc, cargo")
+    );
+    assert!(
+        project
+            .refusal("ccache clang-999 x.c")
+            .contains("cannot find `clang-999`; install it")
+    );
+}
