@@ -1,6 +1,7 @@
 //! From code to the source lines that the compiler says it comes from, and back.
 
 use super::holds_many;
+use crate::compilers::is_users_file;
 use crate::ir::{ChangeKind, Dialect, Frame, NodeId, Shape, Store};
 use crate::timeline::{At, Span, Timeline};
 use std::path::Path;
@@ -122,13 +123,7 @@ pub fn stack_of_step(span: &Span, subject: NodeId) -> Vec<Frame> {
 
 /// The position in a stack of the innermost frame of the user's own code.
 pub fn own_frame(stack: &[Frame]) -> Option<usize> {
-    stack.iter().position(|frame| is_own(&frame.file))
-}
-
-fn is_own(file: &str) -> bool {
-    !["/usr/", "/rustc/"]
-        .iter()
-        .any(|start| file.starts_with(start))
+    stack.iter().position(|frame| is_users_file(&frame.file))
 }
 
 /// What some code was before the compiler translated its function from another IR. Only a shared

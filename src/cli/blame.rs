@@ -1,7 +1,8 @@
 //! `irstep blame`
 
 use super::log::Rendering;
-use super::shared::{Context, Subject};
+use super::shared::Context;
+use super::subject::Subject;
 use crate::analysis::{Blame, Pattern, Wanted, blame as blame_of};
 use crate::ir::{NodeId, summary};
 use crate::report::{Narrator, Report};
@@ -10,30 +11,45 @@ use crate::text::Source;
 use crate::text::words::{count, some_of};
 use crate::timeline::{At, Timeline};
 use crate::view::{Class, Line};
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use memchr::memchr_iter;
 use std::io;
 use std::process::ExitCode;
 
 /// List the steps that made, moved, changed and removed the code that contains TEXT, or comes from that source line
 #[derive(clap::Args)]
+#[command(mut_arg("file", |it| it.index(1)), mut_arg("text", |it| it.index(2)), mut_arg("compile", |it| it.index(3)))]
+#[command(override_usage = "irstep blame [OPTIONS] [FILE] <TEXT> [-- <COMPILE>...]")]
 pub struct Args {
     #[command(flatten)]
     subject: Subject,
     /// A source line such as `x.c:12`, or any part of a binding or an instruction as it reads at some step
     #[arg(allow_hyphen_values = true)]
-    text: String,
+    text: Option<String>,
     #[command(flatten)]
     rendering: Rendering,
 }
 
 impl Args {
-    pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let wanted = match self.text.parse() {
-            Ok(line) => Wanted::Line(line),
-            Err(()) => Wanted::Text(Pattern::text(&self.text)?),
+    /// TEXT stands where FILE would, if the input is a pipe or a compile.
+    fn take_text(&mut self) -> Result<String> {
+        let Subject { file, compile, .. } = &mut self.subject;
+        let text = match self.text.take() {
+            // One word after `--` is text that looks like an option, and no compiler's command line.
+            None if compile.len() == 1 => compile.pop(),
+            None => file.take().map(|text| text.display().to_string()),
+            text => text,
         };
-        let input = self.subject.input()?;
+        text.context("say which code: some of its text, or a source line such as x.c:12")
+    }
+
+    pub fn run(mut self, context: &Context) -> Result<ExitCode> {
+        let text = self.take_text()?;
+        let wanted = match text.parse() {
+            Ok(line) => Wanted::Line(line),
+            Err(()) => Wanted::Text(Pattern::text(&text)?),
+        };
+        let input = self.subject.input(context)?;
         let source = if let Input::Ir(source) = &input {
             Some(source.clone())
         } else {
@@ -48,21 +64,19 @@ impl Args {
             // It may be text after all, such as a location that the IR prints and irstep cannot follow.
             blame = blame_of(
                 timeline,
-                &Wanted::Text(Pattern::text(&self.text)?),
+                &Wanted::Text(Pattern::text(&text)?),
                 function.as_deref(),
             );
         }
         if blame.found == 0 {
             context.tell(&match wanted {
-                Wanted::Text(_) => format!("no code contains {:?} at any step", self.text),
-                Wanted::Line(_) => format!("no code has the location {} at any step", self.text),
+                Wanted::Text(_) => format!("no code contains {:?} at any step", text),
+                Wanted::Line(_) => format!("no code has the location {} at any step", text),
             });
             return Ok(ExitCode::FAILURE);
         }
 
-        let mut report = self
-            .rendering
-            .report(context, &format!("blame {}", self.text))?;
+        let mut report = self.rendering.report(context, &format!("blame {}", text))?;
         let from = source
             .map(|source| from_lines(&blame, &source))
             .unwrap_or_default();

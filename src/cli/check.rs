@@ -1,7 +1,8 @@
 //! `irstep check`
 
 use super::log::Rendering;
-use super::shared::{Context, Subject};
+use super::shared::Context;
+use super::subject::Subject;
 use crate::analysis::{Checker, Failure, Verdict};
 use crate::ir::{Change, Role};
 use crate::report::{Format, Report};
@@ -36,11 +37,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let input = self.subject.input()?;
+        let input = self.subject.input(context)?;
         let mut report = self.rendering.report(context, "check")?;
         let has_passed = match input {
             Input::Ir(source) => self.check_program(context, &source, &mut report)?,
             Input::Transcript(transcript) => check_transcript(context, &transcript, &mut report)?,
+            Input::Compile(_) => bail!(
+                "irstep has no interpreter for a compiler's IR; give a command that judges each step to --with"
+            ),
             Input::Log(log) => {
                 bail!(
                     "{} is a compiler's log, and check runs irstep's own passes on one program",

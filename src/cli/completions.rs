@@ -82,7 +82,7 @@ fn with_names(command: Command, registry: &Registry) -> Command {
                 .iter()
                 .map(|dialect| dialect.name())
                 .collect(),
-            Some("STEP|RULE") => rules().collect(),
+            Some("STEP|RULE|PASS") => rules().collect(),
             Some("PASS|RULE") => names().chain(rules()).collect(),
             _ => return argument,
         };

@@ -1,7 +1,9 @@
 //! `irstep [FILE]`: the debugger.
 
 use super::log::{self, Rendering};
-use super::shared::{Context, Passes, Step, Subject};
+use super::shared::{Context, Step};
+use super::subject::{Subject, is_piped};
+use crate::session::{Compile, Input, Scope};
 
 use crate::report::Selection;
 use crate::session::recording::{Recorder, is_same_file};
@@ -9,7 +11,7 @@ use crate::text::Source;
 use crate::tui::{self, Debugger, Look};
 use anyhow::{Context as _, Result, ensure};
 use ratatui::layout::Size;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -17,10 +19,8 @@ use std::sync::atomic::AtomicBool;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An IR file, a compiler's log, a recording, or `-` for standard input [default: the built-in examples]
-    file: Option<PathBuf>,
     #[command(flatten)]
-    passes: Passes,
+    subject: Subject,
     /// Start at this step, or at the `last`
     #[arg(long, value_name = "STEP")]
     at: Option<Step>,
@@ -52,35 +52,24 @@ fn size(text: &str) -> Result<Size> {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let is_piped =
-            !io::stdin().is_terminal() && self.driver.script.as_deref() != Some(Path::new("-"));
-        let file = self
-            .file
-            .or_else(|| (is_piped && has_input()).then(|| "-".into()));
-        let (request, function) = (self.passes.request(context)?, self.passes.function.clone());
-        let subject = file.map(|file| Subject {
-            file,
-            passes: self.passes,
-        });
-        let title = subject.as_ref().map_or("the examples".into(), |subject| {
-            subject.file.display().to_string()
-        });
-        if !self
-            .driver
-            .is_wanted(context, subject.iter().map(|subject| &*subject.file))?
-        {
-            let Some(subject) = subject else {
+        let Args {
+            subject,
+            at,
+            driver,
+        } = self;
+        let has_pipe = is_piped() && driver.script.as_deref() != Some(Path::new("-"));
+        let is_given = subject.file.is_some() || !subject.compile.is_empty() || has_pipe;
+        let title = subject.title();
+        if !driver.is_wanted(context, subject.file.as_deref())? {
+            if !is_given {
                 return list_examples(context);
-            };
+            }
             let mut session = subject.session(context)?;
-            let timeline = session.timeline();
-            let from = self
-                .at
-                .map(|step| step.find(&mut *timeline))
+            let from = at
+                .map(|step| step.find(session.timeline()))
                 .transpose()?
                 .unwrap_or_default();
             let selection = Selection {
-                function: function.as_deref(),
                 from,
                 folds: true,
                 ..Selection::default()
@@ -93,21 +82,17 @@ impl Args {
                 &title,
             );
         }
-        self.driver.run(context, &title, move |look, cancelled| {
-            let mut debugger = match subject {
-                Some(subject) => Debugger::open_input(
-                    subject.input()?,
-                    Some(&subject.file),
-                    request,
-                    look,
-                    cancelled,
-                )?,
-                None => Debugger::open_examples(context.registry, look, cancelled)?,
+        let activity = match subject.command(context)? {
+            Some(command) => format!("Running {command}"),
+            None if is_given => format!("Reading {title}"),
+            None => "Reading the examples".to_owned(),
+        };
+        driver.run(context, &activity, |look, cancelled| {
+            let mut debugger = match is_given {
+                true => open(&subject, at.is_some(), context, look, cancelled)?,
+                false => Debugger::open_examples(context.registry, look, cancelled)?,
             };
-            function
-                .iter()
-                .try_for_each(|function| debugger.only(function))?;
-            match self.at {
+            match at {
                 Some(Step::Number(number)) => debugger.goto(number)?,
                 Some(Step::Last) => debugger.start_at_end()?,
                 None => {}
@@ -117,14 +102,29 @@ impl Args {
     }
 }
 
-/// Whether standard input is a pipe or a file, and not the null device that stands for no input.
-fn has_input() -> bool {
-    use std::os::{fd::AsFd, unix::fs::FileTypeExt};
-    let metadata = io::stdin()
-        .as_fd()
-        .try_clone_to_owned()
-        .and_then(|input| std::fs::File::from(input).metadata());
-    metadata.is_ok_and(|metadata| !metadata.file_type().is_char_device())
+/// `is_numbered` says that a step is asked for by the number that `irstep log` gives it.
+fn open(
+    subject: &Subject,
+    is_numbered: bool,
+    context: &Context,
+    look: Look,
+    cancelled: Arc<AtomicBool>,
+) -> Result<Debugger> {
+    let mut input = subject.input(context)?;
+    let mut function = subject.passes.function.as_deref();
+    if let Input::Compile(Compile { scope, .. }) = &mut input {
+        function = None;
+        if *scope == Scope::All && !is_numbered {
+            *scope = Scope::Undecided;
+        }
+    }
+    let request = subject.passes.request(context)?;
+    let mut debugger =
+        Debugger::open_input(input, subject.file.as_deref(), request, look, cancelled)?;
+    function
+        .iter()
+        .try_for_each(|function| debugger.only(function))?;
+    Ok(debugger)
 }
 
 fn list_examples(context: &Context) -> Result<ExitCode> {
@@ -176,7 +176,7 @@ impl Driver {
     pub fn run(
         &self,
         context: &Context,
-        title: &str,
+        activity: &str,
         open: impl FnOnce(Look, Arc<AtomicBool>) -> Result<Debugger> + Send,
     ) -> Result<ExitCode> {
         let console = &context.console;
@@ -191,15 +191,12 @@ impl Driver {
                 .map(|()| debugger)
         };
         let Some(script) = &self.script else {
-            return tui::interact(
-                Look {
-                    palette: console.palette(),
-                    ascii: console.ascii,
-                    ..Look::default()
-                },
-                title,
-                open,
-            );
+            let look = Look {
+                palette: console.palette(),
+                ascii: console.ascii,
+                ..Look::default()
+            };
+            return super::signals::leave_to(|| tui::interact(look, activity, open));
         };
         let text = if script == Path::new("-") {
             io::read_to_string(io::stdin())

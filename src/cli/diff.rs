@@ -73,7 +73,7 @@ impl Args {
                 dialect,
                 function: function.clone(),
             };
-            let code = self.driver.run(context, &title, |look, cancelled| {
+            let code = self.driver.run(context, "Comparing", |look, cancelled| {
                 let session = Session::of_trace(recipe, trace, context.registry, cancelled);
                 let mut debugger = Debugger::new(session, look);
                 function

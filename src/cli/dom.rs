@@ -1,6 +1,7 @@
 //! `irstep dom`
 
-use super::shared::{Context, Step, Subject};
+use super::shared::{Context, Step};
+use super::subject::Subject;
 use crate::ir::{NodeId, Shape};
 use crate::session::Input;
 use crate::timeline::{At, Span, Timeline};
@@ -41,7 +42,7 @@ enum Format {
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let request = self.subject.passes.request(context)?;
-        let mut timeline: Box<dyn Timeline> = match self.subject.input()? {
+        let mut timeline: Box<dyn Timeline> = match self.subject.input(context)? {
             // The input is only read, so that an ill-formed one shows its faults.
             Input::Ir(source) if self.at.is_none() => {
                 let trace = request.read(&source)?;

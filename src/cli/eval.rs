@@ -1,19 +1,26 @@
 //! `irstep eval`
 
-use super::shared::{Context, Subject};
+use super::shared::Context;
+use super::shared::Passes;
+use super::subject::file_or_pipe;
 use crate::analysis::run;
 use crate::ir::{Call, End};
 use crate::session::Request;
+use crate::text::Source;
 use crate::text::limits;
 use anyhow::{Error, Result, bail};
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Run the program, as it stands unless -p is given, and print its output and its result or `trap`
 #[derive(clap::Args)]
+
 pub struct Args {
+    /// An IR file, or `-` for standard input [default: a pipe]
+    file: Option<PathBuf>,
     #[command(flatten)]
-    subject: Subject,
+    passes: Passes,
     /// Also say what the run cost, such as its allocations, on standard error
     #[arg(long)]
     counts: bool,
@@ -26,19 +33,26 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let request = self.subject.passes.request(context)?;
+    pub fn run(mut self, context: &Context) -> Result<ExitCode> {
+        // In `… | irstep eval -f g -- 1`, what stands in the place of FILE is the first argument.
+        let after_dashes = std::env::args_os().skip_while(|word| word != "--").nth(1);
+        let is_argument = |file: &mut PathBuf| {
+            after_dashes.is_some_and(|word| word == *file) && !file.exists() && *file != *"-"
+        };
+        if let Some(first) = self.file.take_if(is_argument) {
+            self.args.insert(0, first.display().to_string());
+        }
+        let request = self.passes.request(context)?;
         let request = Request {
             pipeline: request.pipeline.or(Some("none".into())),
             ..request
         };
-        let trace = request.load(&self.subject.source()?)?;
+        let trace = request.load(&Source::open(file_or_pipe(self.file.as_deref())?)?)?;
         if trace.stopped().is_some() {
             return Ok(context.verdict(&trace));
         }
         let (dialect, ir) = (trace.dialect(), trace.ir());
         let function = self
-            .subject
             .passes
             .function_in(dialect, ir)?
             .map(|function| dialect.function_name(ir, function));

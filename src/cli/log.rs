@@ -1,6 +1,7 @@
 //! `irstep log`
 
-use super::shared::{Context, Subject};
+use super::shared::Context;
+use super::subject::Subject;
 use crate::report::{Format, Look, Report, Selection, Wants, write_log};
 use crate::session::Session;
 use anyhow::Result;
@@ -62,7 +63,6 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let mut session = self.subject.session(context)?;
         let selection = Selection {
-            function: self.subject.passes.function.as_deref(),
             declined: self.declined,
             folds: !self.bookkeeping,
             ..Selection::default()
@@ -72,12 +72,12 @@ impl Args {
             &mut session,
             selection,
             &self.rendering,
-            &self.subject.file.display().to_string(),
+            &self.subject.title(),
         )
     }
 }
 
-/// Prints a timeline's steps. The selection's function may be any unambiguous part of a name.
+/// Prints a timeline's steps.
 pub fn print(
     context: &Context,
     session: &mut Session,
@@ -86,11 +86,8 @@ pub fn print(
     title: &str,
 ) -> Result<ExitCode> {
     let sources = session.sources().clone();
+    let function = session.function().map(str::to_owned);
     let timeline = session.timeline();
-    let function = selection
-        .function
-        .map(|part| timeline.pick_function(part))
-        .transpose()?;
     timeline.read_ahead();
     let mut report = rendering.report(context, title)?;
     write_log(

@@ -15,8 +15,11 @@ mod output;
 mod review;
 mod run;
 mod shared;
+mod signals;
 mod stats;
+mod subject;
 
+use crate::compilers;
 use crate::session::Registry;
 use crate::text::words::nearest;
 use clap::error::ErrorKind;
@@ -29,12 +32,15 @@ use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
 Examples:
-  irstep                                        Pick a built-in example
-  irstep dump.flambda -p lift-lets              Step through one pass
-  irstep log f.ks --format oneline              List the steps
-  irstep check f.sil                            Verify and run the IR after every step
-  irstep review f.sil -p sese-loops --against sese-loops:undefs=keep
-  clang -O2 -c -mllvm -print-after-all x.c 2>&1 | irstep
+  irstep                                         Pick a built-in example
+  irstep -- clang -O2 -c x.c                     Step through a real compile
+  irstep -f parse -- cargo build --release       The same, for one function of a crate
+  irstep x.ll -p instcombine                     Each fold, as LLVM made it
+  irstep dump.flambda -p lift-lets               Step through one of irstep's own passes
+  irstep blame x.c:12 -- clang -O2 -c x.c        What became of a source line
+  irstep bisect --test '{}' -- clang -O2 x.c     The one rewrite that breaks a program
+  irstep check f.sil                             Verify and run the IR after every step
+  irstep review --old 'clang-19 -O2 -c x.c' --new 'clang-22 -O2 -c x.c'
 
 Exit codes: 0 for success, 1 for a failed check, a trap or a difference, 2 for bad usage or unreadable input.";
 
@@ -125,6 +131,8 @@ pub fn main(registry: impl Into<Registry>) -> ExitCode {
         registry,
         is_judging,
     };
+    signals::install();
+
     let result = match cli.command {
         None => cli.debug.run(&context),
         Some(Command::Run(args)) => args.run(&context),
@@ -141,6 +149,7 @@ pub fn main(registry: impl Into<Registry>) -> ExitCode {
         Some(Command::Completions(args)) => args.run(&context),
         Some(Command::Man(args)) => args.run(&context),
     };
+    compilers::clean_up();
     result.unwrap_or_else(|error| {
         if error
             .chain()

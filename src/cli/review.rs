@@ -78,24 +78,20 @@ impl Args {
 
     fn interact(&self, context: &Context) -> Result<ExitCode> {
         let (differs, function) = (AtomicBool::new(false), self.passes.function.as_deref());
-        let code = self.driver.run(
-            context,
-            &self.file.display().to_string(),
-            |look, cancelled| {
-                let comparison = Comparison::of(
-                    self.recipes(context)?,
-                    function,
-                    context.registry,
-                    &cancelled,
-                )?;
-                let opened = comparison.open(&cancelled)?;
-                differs.store(
-                    opened.alignment.as_ref().is_some_and(|it| it.differs),
-                    Ordering::Relaxed,
-                );
-                Ok(Debugger::on(opened, look))
-            },
-        )?;
+        let code = self.driver.run(context, "Comparing", |look, cancelled| {
+            let comparison = Comparison::of(
+                self.recipes(context)?,
+                function,
+                context.registry,
+                &cancelled,
+            )?;
+            let opened = comparison.open(&cancelled)?;
+            differs.store(
+                opened.alignment.as_ref().is_some_and(|it| it.differs),
+                Ordering::Relaxed,
+            );
+            Ok(Debugger::on(opened, look))
+        })?;
         Ok(if code == ExitCode::SUCCESS {
             ExitCode::from(u8::from(differs.into_inner()))
         } else {

@@ -1,6 +1,7 @@
 //! `irstep run`
 
-use super::shared::{Context, Step, Subject};
+use super::shared::{Context, Step};
+use super::subject::Subject;
 use crate::ir::print;
 use crate::session::{Input, require_valid};
 use crate::timeline::At;
@@ -20,7 +21,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let mut timeline = match self.subject.input()? {
+        let mut timeline = match self.subject.input(context)? {
             Input::Ir(source) if self.subject.passes.pipeline.as_deref() == Some("none") => {
                 let trace = self.subject.passes.request(context)?.read(&source)?;
                 match require_valid(&source, &trace) {

@@ -4,16 +4,15 @@ use super::console::Console;
 use super::output::Output;
 
 use crate::ir::{Dialect, NodeId, Origin, Store};
-use crate::session::{Input, Registry, Request, Session, Skip};
-use crate::text::Source;
+use crate::session::{Registry, Request, Skip};
+
 use crate::text::words::{pick_function, visible};
 use crate::timeline::{At, Timeline};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+
 use std::process::ExitCode;
 use std::str::FromStr;
-use std::sync::Arc;
 
 /// What every command is given.
 pub struct Context {
@@ -66,11 +65,12 @@ impl Context {
 /// How to read an IR file, and what to run on it.
 #[derive(clap::Args)]
 pub struct Passes {
-    /// The passes to run: `pass[:option=value]...`, joined by commas, or `none` [default: all of the dialect's]
+    /// The passes to run: `pass[:option=value]...`, joined by commas, or `none` [default: all of the dialect's].
+    /// For LLVM IR and MLIR, passes of `opt` and `mlir-opt`
     #[arg(short = 'p', long, visible_alias = "passes", value_name = "PIPELINE")]
     pub pipeline: Option<String>,
-    /// Veto a step by its number, or every use of a rule
-    #[arg(long, value_name = "STEP|RULE", value_delimiter = ',')]
+    /// Veto a step by its number, every use of a rule, or a real compiler's pass
+    #[arg(long, value_name = "STEP|RULE|PASS", value_delimiter = ',')]
     pub skip: Vec<String>,
     /// The IR, if it is not to be told from the content
     #[arg(long, value_name = "DIALECT")]
@@ -140,61 +140,5 @@ impl Step {
             Step::Number(number) => timeline.nth(number),
             Step::Last => Ok(timeline.last()),
         }
-    }
-}
-
-/// A file, and what to run on it.
-#[derive(clap::Args)]
-pub struct Subject {
-    /// An IR file, a compiler's log, or `-` for standard input
-    pub file: PathBuf,
-    #[command(flatten)]
-    pub passes: Passes,
-}
-
-impl Subject {
-    /// The text of the file, for commands that need one program.
-    pub fn source(&self) -> Result<Source> {
-        Source::open(&self.file)
-    }
-
-    /// The file as a program, or as a log that is still being indexed. `--dialect` says that it is a program.
-    pub fn input(&self) -> Result<Input> {
-        let input = if self.passes.dialect.is_some() {
-            Input::Ir(self.source()?)
-        } else {
-            Input::open(&self.file)?
-        };
-        let runs_nothing = self
-            .passes
-            .pipeline
-            .as_deref()
-            .is_none_or(|pipeline| pipeline == "none");
-        let (name, what) = match &input {
-            Input::Ir(_) => return Ok(input),
-            Input::Log(log) => (log.name().to_owned(), "log"),
-            Input::Transcript(_) => (self.file.display().to_string(), "recording"),
-        };
-        ensure!(
-            runs_nothing && self.passes.skip.is_empty(),
-            "{name} is a {what} of passes that have already run, so -p and --skip do not apply"
-        );
-        Ok(input)
-    }
-
-    /// A session on the file's whole timeline.
-    pub fn session(&self, context: &Context) -> Result<Session> {
-        self.session_of(self.input()?, context)
-    }
-
-    /// A session on the whole timeline of what the file holds.
-    pub fn session_of(&self, input: Input, context: &Context) -> Result<Session> {
-        let (request, never) = (self.passes.request(context)?, Arc::default());
-        if let Input::Transcript(transcript) = input {
-            let replay = transcript.replay(transcript.parts() - 1, context.registry, &never);
-            replay.warning.inspect(|warning| context.warn(warning));
-            return Ok(replay.opened.into_newest());
-        }
-        Session::of_input(input, Some(&self.file), request, never)?.completed()
     }
 }

@@ -1,7 +1,8 @@
 //! `irstep stats`
 
 use super::log::Rendering;
-use super::shared::{Context, Subject};
+use super::shared::Context;
+use super::subject::Subject;
 use crate::analysis::{Counts, Profile, Tally, profile, tally_passes};
 use crate::report::{Format, Report};
 use crate::session::{Input, require_valid};
@@ -82,7 +83,7 @@ impl<'a> From<&'a Profile> for OwnPass<'a> {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let (start, input) = (Instant::now(), self.subject.input()?);
+        let (start, input) = (Instant::now(), self.subject.input(context)?);
         let format = if self.format == "json" {
             Format::Json
         } else {

@@ -3,6 +3,7 @@
 use super::archive::Archive;
 use super::formats::closure_stem;
 use super::index::{Effect, INPUT, IndexUpdate, IndexedRun, Unit};
+use super::library::is_library;
 use super::notices::Notices;
 use super::stream::{self, Content};
 use super::sweep::Sweep;
@@ -13,6 +14,7 @@ use crate::ir::{ChangeKind, Origin, Shape};
 use crate::text::words::pick_function;
 use crate::timeline::{At, LogSummary, PassRun, Progress, Timeline, Trace};
 use anyhow::{Context, Result, bail};
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, TryRecvError};
 
@@ -24,6 +26,9 @@ pub struct Log {
     progress: Progress,
     /// Unit 0 has no code, and takes the pass runs that belong to no other.
     pub(super) units: Vec<Unit>,
+    kinds: Vec<UnitKind>,
+    /// The IR in which each function of each compilation was last met.
+    latest_forms: FxHashMap<(usize, Arc<str>), &'static str>,
     /// The functions that are no units, since they nest in one.
     pub(super) nested: Vec<String>,
     /// Run 0 stands for the input, and shows the first function.
@@ -36,6 +41,13 @@ pub struct Log {
 
     pub(super) cache: Cache,
     pub(super) sweep: Option<Sweep>,
+}
+
+/// What the headings of a unit's pass runs say of it. They are asked for very often.
+#[derive(Clone, Copy, Default)]
+struct UnitKind {
+    is_library: bool,
+    is_translation: bool,
 }
 
 impl Log {
@@ -96,6 +108,8 @@ impl Log {
             },
             archive,
             units: vec![no_unit],
+            kinds: vec![UnitKind::default()],
+            latest_forms: FxHashMap::default(),
             nested: Vec::new(),
             runs: vec![IndexedRun::new(0, 0, INPUT.into(), Effect::Nothing)],
             steps: vec![Some(0)],
@@ -123,6 +137,16 @@ impl Log {
 
     pub(super) fn apply(&mut self, mut update: IndexUpdate) {
         self.notices.take_from(&mut update);
+        for unit in &update.units {
+            let earlier = self
+                .latest_forms
+                .insert((unit.compilation, unit.title.clone()), unit.dialect.name());
+            self.kinds.push(UnitKind {
+                is_library: is_library(&unit.title),
+                is_translation: !unit.title.is_empty()
+                    && earlier.is_some_and(|it| it != unit.dialect.name()),
+            });
+        }
         self.units.extend(update.units);
         self.nested.extend(update.nested);
         for run in update.runs {
@@ -189,6 +213,7 @@ impl Timeline for Log {
 
     fn pass_run(&self, index: usize) -> PassRun<'_> {
         let run = &self.runs[index];
+        let kind = self.kinds[run.unit as usize];
         PassRun {
             run: run.banner as usize,
             pass: &run.pass,
@@ -205,8 +230,9 @@ impl Timeline for Log {
                 Origin::Compiler
             },
             has_declined: run.may_have_declined(),
-            is_library: super::library::is_library(&self.units[run.unit as usize].title)
-                && index > 0,
+            is_library: index > 0 && kind.is_library,
+            is_translation: kind.is_translation
+                && self.units[run.unit as usize].pass_runs.first() == Some(&(index as u32)),
         }
     }
 

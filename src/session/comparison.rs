@@ -1,6 +1,6 @@
 //! Two recipes side by side, the old one first.
 
-use super::recipe::Made;
+use super::recipe::{Known, Made};
 use super::{Recipe, Registry, Session, require_valid};
 use crate::report::review::{Alignment, Depth, Logs, Review, Runs};
 use anyhow::{Result, ensure};
@@ -79,8 +79,8 @@ impl Comparison {
             [old, new] => {
                 // Both are started before either is waited for, so they are read at the same time.
                 let made = [
-                    old.make(None, registry, cancelled)?,
-                    new.make(None, registry, cancelled)?,
+                    old.make(Known::Nothing, registry, cancelled)?,
+                    new.make(Known::Nothing, registry, cancelled)?,
                 ];
                 let mut timelines = made.map(|made| made.timeline);
                 timelines

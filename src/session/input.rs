@@ -1,5 +1,6 @@
 //! From a path to what is in it.
 
+use super::Compile;
 use super::recording::Transcript;
 use crate::logs::{Log, LogFile, Window, formats};
 use crate::text::Source;
@@ -17,6 +18,8 @@ pub enum Input {
     Ir(Source),
     /// A compiler's dumps, which are being indexed in the background.
     Log(Box<Log>),
+    /// A source file, or a command line, for a compiler to run on.
+    Compile(Compile),
     /// A recorded session.
     Transcript(Box<Transcript>),
 }
@@ -141,6 +144,10 @@ impl Source {
     pub fn open(path: &Path) -> Result<Source> {
         match Input::open_with(path, 2)? {
             Input::Ir(source) => Ok(source),
+            Input::Compile(_) => bail!(
+                "{} is to be compiled, but this needs one program",
+                path.display()
+            ),
             Input::Transcript(_) => bail!(
                 "{} is a recorded session, but this needs one program",
                 path.display()

@@ -8,8 +8,10 @@ mod background;
 mod breakpoints;
 mod check;
 mod comparison;
+mod compile;
 mod folder;
 mod input;
+mod listing;
 mod navigation;
 mod notes;
 mod recipe;
@@ -22,6 +24,7 @@ mod what_if;
 pub(crate) use breakpoints::Breakpoint;
 pub(crate) use check::Findings;
 pub(crate) use comparison::{Comparison, Opened};
+pub use compile::{Compile, Scope};
 pub(crate) use folder::Folder;
 pub use input::Input;
 pub(crate) use navigation::Stride;
@@ -36,9 +39,10 @@ use crate::timeline::{At, Timeline, Trace};
 use crate::view::Sources;
 use anyhow::{Error, Result};
 use background::Background;
+use compile::{Compiled, Shelf};
 use navigation::Folding;
 use notes::Notes;
-use recipe::Made;
+use recipe::{Known, Made};
 use std::any::Any;
 use std::path::Path;
 use std::sync::Arc;
@@ -53,6 +57,8 @@ pub struct Session {
     registry: &'static Registry,
     /// Why the input is ill-formed, so that no pass has run.
     fault: Option<Error>,
+    compiled: Option<Compiled>,
+    shelf: Shelf,
     /// The one function that stepping and breakpoints keep to, by its whole name.
     function: Option<String>,
     folding: Folding,
@@ -73,7 +79,7 @@ impl Session {
         registry: &'static Registry,
         cancelled: Arc<AtomicBool>,
     ) -> Result<Session> {
-        let made = recipe.make(None, registry, &cancelled)?;
+        let made = recipe.make(Known::Nothing, registry, &cancelled)?;
         Ok(Session::new(recipe, made, registry, cancelled))
     }
 
@@ -98,6 +104,7 @@ impl Session {
                     cancelled,
                 )
             }
+            Input::Compile(compile) => Session::open(Recipe::Compile(compile), registry, cancelled),
             Input::Log(log) => {
                 let (name, dumps) = (log.name().to_owned(), path.map_or(Dumps::Gone, Dumps::Path));
                 Ok(Session::new(
@@ -126,18 +133,20 @@ impl Session {
 
     fn new(
         recipe: Recipe,
-        Made { timeline, fault }: Made,
+        made: Made,
         registry: &'static Registry,
         cancelled: Arc<AtomicBool>,
     ) -> Session {
         Session {
-            timeline,
-            watch: Watch::new(recipe.watched()),
-            sources: recipe.sources(),
+            watch: Watch::new(recipe.watched(&made)),
+            sources: recipe.sources(&made),
+            timeline: made.timeline,
+            compiled: made.compiled,
+            shelf: Shelf::default(),
             folding: Folding::new(!matches!(recipe, Recipe::Diff { .. })),
             recipe,
             registry,
-            fault,
+            fault: made.fault,
             function: None,
             notes: Notes::default(),
             breakpoints: Vec::new(),

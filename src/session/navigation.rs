@@ -75,7 +75,10 @@ impl Session {
     }
 
     fn stops_at(&mut self, at: At) -> bool {
-        self.is_in_scope(at) && !self.is_folded(at)
+        match at.step {
+            0 => self.timeline.pass_run(at.pass_run).is_translation,
+            _ => self.is_in_scope(at) && !self.is_folded(at),
+        }
     }
 
     /// The function that the session is narrowed to.
@@ -102,22 +105,22 @@ impl Session {
             .is_none_or(|function| self.timeline.is_about(at, function))
     }
 
-    /// The next step that stepping stops at.
+    /// The next place that stepping stops at.
     pub(crate) fn after(&mut self, at: At) -> Option<At> {
         (at.pass_run..self.timeline.pass_run_count()).find_map(|pass_run| {
             let first = if pass_run == at.pass_run {
                 at.step + 1
             } else {
-                1
+                0
             };
-            let steps = first..=self.steps_in_scope(pass_run);
+            let steps = first..self.places_in_scope(pass_run);
             steps
                 .map(|step| At { pass_run, step })
                 .find(|&at| self.stops_at(at))
         })
     }
 
-    /// The step before that stepping stops at, or the input.
+    /// The place before that stepping stops at, or the input.
     pub(crate) fn before(&mut self, at: At) -> Option<At> {
         let earlier = (0..=at.pass_run).rev().find_map(|pass_run| {
             let end = if pass_run == at.pass_run {
@@ -125,7 +128,7 @@ impl Session {
             } else {
                 usize::MAX
             };
-            let steps = 1..end.min(self.steps_in_scope(pass_run) + 1);
+            let steps = 0..end.min(self.places_in_scope(pass_run));
             steps
                 .map(|step| At { pass_run, step })
                 .rfind(|&at| self.stops_at(at))
@@ -168,23 +171,21 @@ impl Session {
 
     /// Where a jump into a pass run lands, if it does.
     fn opening(&mut self, pass_run: usize) -> Option<At> {
-        let start = At { pass_run, step: 0 };
-        let mut steps = (1..=self.steps_in_scope(pass_run)).map(|step| At { pass_run, step });
-        steps.find(|&at| self.stops_at(at)).or_else(|| {
-            (self.timeline.pass_run(pass_run).has_remark()
-                && !self.is_foreign(pass_run)
-                && self.is_in_scope(start))
-            .then_some(start)
-        })
+        let places = self.places_in_scope(pass_run);
+        let first = (0..places)
+            .map(|step| At { pass_run, step })
+            .find(|&at| self.stops_at(at));
+        let has_remark = places > 0 && self.timeline.pass_run(pass_run).has_remark();
+        first.or(has_remark.then_some(At { pass_run, step: 0 }))
     }
 
-    /// A pass run's number of steps. One that is out of scope has none, and is not opened.
-    fn steps_in_scope(&mut self, pass_run: usize) -> usize {
+    /// How many places a pass run has, with its start. One that is out of scope has none, and is not opened.
+    fn places_in_scope(&mut self, pass_run: usize) -> usize {
         let is_wanted = !self.cancelled.load(Ordering::Relaxed)
             && !self.is_foreign(pass_run)
             && self.is_in_scope(At { pass_run, step: 0 });
         if is_wanted {
-            self.timeline.steps_in(pass_run)
+            self.timeline.steps_in(pass_run) + 1
         } else {
             0
         }

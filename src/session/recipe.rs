@@ -1,6 +1,8 @@
 //! What makes a timeline.
 
+use super::compile::{Compile, Compiled};
 use super::{Input, Registry, Request, require_valid};
+use crate::compilers::Compilation;
 use crate::ir::{Dialect, print};
 use crate::logs::Log;
 use crate::report::review::Programs;
@@ -24,6 +26,8 @@ pub enum Recipe {
         /// What to run on it.
         request: Request,
     },
+    /// A real compiler, run now.
+    Compile(Compile),
     /// What a compiler has printed.
     Log {
         /// What to call it.
@@ -60,6 +64,16 @@ pub(super) struct Made {
     pub timeline: Box<dyn Timeline>,
     /// Why the input is ill-formed. No pass has then run on it.
     pub fault: Option<Error>,
+    pub compiled: Option<Compiled>,
+}
+
+/// Work that was done for an earlier recipe, and holds for this one too.
+pub(super) enum Known {
+    Nothing,
+    /// The program, parsed.
+    Input(Box<Trace>),
+    /// The compile, with its functions listed.
+    Compilation(Compilation),
 }
 
 impl Made {
@@ -67,6 +81,7 @@ impl Made {
         Made {
             timeline,
             fault: None,
+            compiled: None,
         }
     }
 }
@@ -101,6 +116,7 @@ impl Recipe {
     pub fn title(&self) -> String {
         match self {
             Recipe::Passes { source, .. } => source.name.clone(),
+            Recipe::Compile(compile) => compile.command.to_string(),
             Recipe::Log { name, .. } => name.clone(),
             Recipe::Diff {
                 sources: [old, new],
@@ -110,22 +126,30 @@ impl Recipe {
     }
 
     /// The files that make another timeline when they are saved.
-    pub(super) fn watched(&self) -> Vec<PathBuf> {
-        match self {
-            Recipe::Passes { path, .. } => path.iter().cloned().collect(),
-            Recipe::Log { .. } | Recipe::Diff { .. } => Vec::new(),
+    pub(super) fn watched(&self, made: &Made) -> Vec<PathBuf> {
+        match (self, &made.compiled) {
+            (Recipe::Passes { path, .. }, _) => path.iter().cloned().collect(),
+            (_, Some(compiled)) => compiled.compilation.sources().to_vec(),
+            _ => Vec::new(),
         }
     }
 
     /// The source files that its locations name.
-    pub(super) fn sources(&self) -> Sources {
+    pub(super) fn sources(&self, made: &Made) -> Sources {
+        if let Some(Compiled { compilation, .. }) = &made.compiled {
+            let folders = compilation
+                .units()
+                .iter()
+                .map(|unit| unit.command().path("."));
+            return Sources::on_disk(folders.collect(), None);
+        }
         let path = match self {
             Recipe::Passes { path, .. } => path.as_ref(),
             Recipe::Log {
                 dumps: Dumps::Path(path),
                 ..
             } => Some(path),
-            Recipe::Log { .. } | Recipe::Diff { .. } => None,
+            _ => None,
         };
         let file = path.filter(|path| path.is_file());
         let folders = [Some(Path::new(".")), file.and_then(|file| file.parent())];
@@ -136,11 +160,10 @@ impl Recipe {
         )
     }
 
-    /// Makes the timeline, which may go on growing in the background. `parsed` saves reading a
-    /// program a second time.
+    /// Makes the timeline, which may go on growing in the background.
     pub(super) fn make(
         &mut self,
-        parsed: Option<Trace>,
+        known: Known,
         registry: &Registry,
         cancelled: &AtomicBool,
     ) -> Result<Made> {
@@ -148,7 +171,11 @@ impl Recipe {
             Recipe::Passes {
                 source, request, ..
             } => {
-                let input = parsed.map_or_else(|| request.read(source), Ok)?;
+                let input = if let Known::Input(input) = known {
+                    *input
+                } else {
+                    request.read(source)?
+                };
                 request.plan(input.dialect())?;
                 let fault = require_valid(source, &input).err();
                 let trace = if fault.is_some() {
@@ -157,10 +184,16 @@ impl Recipe {
                     request.run_and_pin(input, cancelled)?
                 };
                 Ok(Made {
-                    timeline: Box::new(trace),
                     fault,
+                    ..Made::of(Box::new(trace))
                 })
             }
+            Recipe::Compile(compile) => match known {
+                Known::Compilation(compilation) => {
+                    compile.make(Some(compilation), registry, cancelled)
+                }
+                _ => compile.make(None, registry, cancelled),
+            },
             Recipe::Log { name, dumps } => {
                 let input = match dumps {
                     Dumps::Path(path) => Input::open(path)?,

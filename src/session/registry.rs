@@ -1,6 +1,7 @@
 //! All that irstep can read and run.
 
 use crate::analysis::Catalogue;
+use crate::compilers::{COMPILERS, Compiler};
 use crate::dialects::{self, Example};
 use crate::ir::{Dialect, Pass};
 use crate::logs::{Format, formats};
@@ -19,6 +20,8 @@ pub struct Registry {
     pub passes: Vec<&'static Pass>,
     /// The formats of compilers' logs.
     pub formats: Vec<&'static Format>,
+    /// The first that knows a command runs it.
+    pub compilers: Vec<&'static dyn Compiler>,
     /// What `irstep` offers when it is given no input.
     pub examples: Vec<&'static Example>,
 }
@@ -29,6 +32,7 @@ impl Default for Registry {
             dialects: dialects::all().collect(),
             passes: Vec::new(),
             formats: formats::ALL.to_vec(),
+            compilers: COMPILERS.to_vec(),
             examples: dialects::examples().collect(),
         }
     }

@@ -27,6 +27,17 @@ impl Watch {
         Watch { files, error: None }
     }
 
+    /// Watches these files from now on.
+    pub fn follow(&mut self, paths: Vec<PathBuf>) {
+        let known = std::mem::replace(self, Watch::new(paths)).files;
+        for (path, stamp) in &mut self.files {
+            *stamp = known
+                .iter()
+                .find(|(other, _)| other == path)
+                .map_or(*stamp, |&(_, then)| then);
+        }
+    }
+
     /// Whether a file was saved since this was last asked. One that is missing is still being saved.
     pub fn has_changed(&mut self) -> bool {
         let mut has_changed = false;

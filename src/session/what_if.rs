@@ -2,12 +2,12 @@
 //! that stands for it afterwards.
 
 use super::background::Background;
-use super::recipe::Made;
-use super::watch::Watch;
+use super::recipe::{Known, Made};
+
 use super::{Dumps, Recipe, Request, Session, Skip};
 use crate::ir::{Build, Builder, NodeId, print};
 use crate::text::Source;
-use crate::timeline::{At, Pipeline, StepKey, Timeline, Trace};
+use crate::timeline::{At, Pipeline, StepKey, Timeline};
 use anyhow::{Context, Result, bail, ensure};
 use std::path::Path;
 use std::sync::Arc;
@@ -81,7 +81,10 @@ impl Session {
         Arc::make_mut(source).text = print(dialect, &builder, builder.root());
         let input = request.read(source)?;
         super::require_valid(source, &input).context("it cannot be marked so")?;
-        Ok((self.remake(recipe, Some(input), at)?, meaning))
+        Ok((
+            self.remake(recipe, Known::Input(input.into()), at)?,
+            meaning,
+        ))
     }
 
     /// Reads the input again. If it is now at fault, the last good timeline stays,
@@ -98,11 +101,11 @@ impl Session {
                 dumps: Dumps::Path(path),
                 ..
             } if path.is_file() || path.is_dir() => Ok(()),
+            Recipe::Compile(_) => Ok(()),
             _ => bail!("this input is not a file, so it cannot be read again"),
         };
-        let place = read.and_then(|()| self.remake(recipe, None, at));
-        let error = place.as_ref().err().map(|error| format!("{error:#}"));
-        self.watch.error = error.and_then(|error| error.lines().next().map(str::to_owned));
+        let place = read.and_then(|()| self.remake(recipe, Known::Nothing, at));
+        self.watch.error = place.as_ref().err().map(|error| format!("{error:#}"));
         place
     }
 
@@ -135,19 +138,27 @@ impl Session {
         };
         change(request)?;
         let input = self.timeline.open(0).0.restart();
-        self.remake(recipe, Some(input), at)
+        self.remake(recipe, Known::Input(input.into()), at)
     }
 
     /// Follows another recipe. If that fails, all stays as it was.
-    fn remake(&mut self, mut recipe: Recipe, parsed: Option<Trace>, at: At) -> Result<At> {
-        let watch = Watch::new(recipe.watched());
+    pub(super) fn remake(&mut self, mut recipe: Recipe, known: Known, at: At) -> Result<At> {
+        let is_read_again = matches!(known, Known::Nothing);
+        // A file that is saved from here on is news, even while it is being compiled.
+        self.watch.has_changed();
+        let mut made = recipe.make(known, self.registry, &self.cancelled)?;
+        made.timeline.finish()?;
+        if is_read_again {
+            self.watch.follow(recipe.watched(&made));
+            self.sources = recipe.sources(&made);
+        }
         let Made {
-            mut timeline,
+            timeline,
             fault,
-        } = recipe.make(parsed, self.registry, &self.cancelled)?;
-        timeline.finish()?;
-        (self.sources, self.fault, self.watch) = (recipe.sources(), fault, watch);
-        self.recipe = recipe;
+            compiled,
+        } = made;
+        (self.recipe, self.fault, self.compiled) = (recipe, fault, compiled);
+        self.shelf.outdate();
         Ok(self.change_steps(at, |old| *old = timeline))
     }
 

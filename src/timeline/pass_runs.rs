@@ -35,6 +35,8 @@ pub struct PassRun<'a> {
     pub has_declined: bool,
     /// Whether the function is a library's, which the user did not write.
     pub is_library: bool,
+    /// Whether it first shows the function in another IR, as instruction selection does.
+    pub is_translation: bool,
 }
 
 impl PassRun<'_> {

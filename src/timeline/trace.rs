@@ -281,6 +281,7 @@ impl Timeline for Trace {
             steps: Some(section.steps.len()),
             remarks: "",
             is_library: false,
+            is_translation: false,
             origin: first.map_or(Origin::Pass, |step| step.origin),
             has_declined: !section.declined.is_empty(),
         }

@@ -6,7 +6,7 @@ use super::actions::replay::Playback;
 use super::commands::{self, Command};
 use super::cursor::{Cursor, Shown};
 use super::panes::menu::Menu;
-use super::state::{Clock, Effect, Hits, Look, Panes, Review, Typing};
+use super::state::{Activity, Clock, Effect, Hits, Look, Panes, Review, Typing};
 use crate::session::{Opened, Session};
 use crate::text::Source;
 use crate::view::{Class, Line};
@@ -41,6 +41,7 @@ pub struct Debugger {
     /// Whether the command under way comes from a transcript.
     pub(super) is_replaying: bool,
     pub(super) effect: Option<Effect>,
+    pub(super) activity: Activity,
     pub(super) cancelled: Arc<AtomicBool>,
 }
 
@@ -70,6 +71,7 @@ impl Debugger {
             playback: None,
             is_replaying: false,
             effect: None,
+            activity: Activity::default(),
             cancelled: opened.sessions[0].cancellation().clone(),
         };
         debugger.replace(opened);
@@ -119,7 +121,14 @@ impl Debugger {
                 playback.under_way = None;
             }
         }
+        // Stepping without a choice of function takes the first.
+        let steps =
+            ["step", "next-pass", "last", "goto", "play", "continue"].contains(&command.name);
+        if steps && self.cursor().session.is_undecided() {
+            self.turn_by(1)?;
+        }
         let result = command.run(self, argument);
+        self.activity.set("");
         self.hits = None;
         result
     }

@@ -9,6 +9,7 @@ use crate::timeline::At;
 use crate::view::{Colours, Palette};
 use ratatui::layout::{Rect, Size};
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 /// How frames look.
@@ -131,4 +132,23 @@ pub struct Clock {
     pub playing: Option<(&'static str, Duration)>,
     /// Whether each command waits for the work in the background, so that frames do not depend on time.
     pub is_scripted: bool,
+}
+
+/// What the debugger is busy with, for the thread that draws while it works.
+#[derive(Clone, Default)]
+pub struct Activity(Arc<Mutex<String>>);
+
+impl Activity {
+    pub fn set(&self, words: &str) {
+        words.clone_into(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner));
+    }
+
+    pub fn get(&self) -> String {
+        let words = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if words.is_empty() {
+            "Working".to_owned()
+        } else {
+            words.clone()
+        }
+    }
 }

@@ -76,6 +76,7 @@ impl Timeline for Recorded {
             steps: Some(index.min(1)),
             remarks: "",
             is_library: false,
+            is_translation: false,
             origin: entry.origin,
             has_declined: false,
         }

@@ -1,6 +1,7 @@
 //! What the commands of the table do, by topic.
 
 pub mod breakpoints;
+mod compiling;
 pub mod finding;
 mod history;
 mod mouse;

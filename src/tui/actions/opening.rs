@@ -25,7 +25,12 @@ impl Debugger {
             Input::Transcript(transcript) => {
                 Debugger::open_transcript(*transcript, request.registry, look, cancelled)
             }
-            input => Debugger::new(Session::of_input(input, path, request, cancelled)?, look),
+            input => {
+                let mut debugger =
+                    Debugger::new(Session::of_input(input, path, request, cancelled)?, look);
+                debugger.greet_compile();
+                debugger
+            }
         })
     }
 

@@ -141,6 +141,13 @@ impl Debugger {
         self.show_pair(usize::MAX);
     }
 
+    pub(crate) fn next_function(&mut self, by: isize) -> Result<()> {
+        if !self.turn_by(by)? {
+            self.jump(Stride::Function, by);
+        }
+        Ok(())
+    }
+
     /// Goes to the start of a later pass or function, or of this one and then earlier ones.
     pub(crate) fn jump(&mut self, stride: Stride, by: isize) {
         let mut at = self.cursor().shown().at();
@@ -172,6 +179,13 @@ impl Debugger {
 
     /// Goes to the next step in a function, or lists the functions.
     pub(crate) fn go_to_function(&mut self, part: &str) -> Result<()> {
+        if self.review.is_none() && !self.cursor().session.offered().is_empty() {
+            if part.is_empty() {
+                self.offer_functions();
+                return Ok(());
+            }
+            return self.turn_to(part);
+        }
         if part.is_empty() {
             self.menu = Some(Menu::picker("Go to a function", self.function_entries()));
             return Ok(());
@@ -219,7 +233,10 @@ impl Debugger {
             self.widen();
             return Ok(());
         }
-        self.cursor().session.narrow(Some(part))?;
+        // A compile that dumps one function at a time keeps to it anyway.
+        if self.cursor().session.offered().is_empty() {
+            self.cursor().session.narrow(Some(part))?;
+        }
         self.go_to_function(part)
     }
 
@@ -233,6 +250,12 @@ impl Debugger {
 
     /// Each function's name once, in order of appearance.
     pub(crate) fn function_names(&mut self) -> Vec<String> {
+        if let offered @ [_, ..] = self.cursor().session.offered() {
+            return offered
+                .iter()
+                .map(|function| function.name.clone())
+                .collect();
+        }
         let mut seen = FxHashSet::default();
         let names = self.cursor().session.timeline.function_names().into_iter();
         names

@@ -17,7 +17,10 @@ impl Debugger {
     }
 
     /// Has the session make its timeline again, and goes to the place that stands for the present one.
-    fn rerun(&mut self, remake: impl FnOnce(&mut Session, At) -> Result<At>) -> Result<()> {
+    pub(crate) fn rerun(
+        &mut self,
+        remake: impl FnOnce(&mut Session, At) -> Result<At>,
+    ) -> Result<()> {
         ensure!(
             self.review.is_none(),
             "a side of a review cannot be run again; open it on its own"
@@ -185,11 +188,22 @@ impl Debugger {
 
     /// Reads the input again. If it cannot be read, the last good timeline stays.
     pub(crate) fn reload(&mut self) -> Result<()> {
+        let is_compile = self.cursor().session.compiled().is_some();
+        self.activity.set(if is_compile {
+            "Compiling again"
+        } else {
+            "Reading again"
+        });
         let reloaded = self.rerun(Session::reload);
         if self.cursor().session.reload_error().is_none() {
             reloaded?;
             let title = self.cursor().title.clone();
-            self.say(&format!("{title} was read again."));
+            self.say(&if is_compile {
+                "It was compiled again.".into()
+            } else {
+                format!("{title} was read again.")
+            });
+            self.greet_compile();
         }
         Ok(())
     }

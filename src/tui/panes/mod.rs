@@ -304,12 +304,20 @@ impl Painter<'_> {
             .saturating_sub(2)
             .max(8);
         let mut paragraphs = self.cursors[index].why();
-        if let Some(error) = self.cursors[index].session.reload_error() {
+        let session = &self.cursors[index].session;
+        if let Some(error) = session.reload_error() {
+            // A compiler's first line only says that it failed.
+            let (lines, more) = if session.compiled().is_some() {
+                (2, " (p shows all of it)")
+            } else {
+                (1, "")
+            };
+            let cause = error.lines().take(lines).collect::<Vec<_>>().join(" ");
             paragraphs.insert(
                 0,
                 Line::of(
                     Class::Error,
-                    &format!("The last good version is shown. {error}"),
+                    &format!("The last good version is shown. {cause}{more}"),
                 ),
             );
         }

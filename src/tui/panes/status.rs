@@ -103,7 +103,9 @@ impl Painter<'_> {
             0,
             &lead.then(place),
         );
-        canvas.line_right(area, 0, &right);
+        if !self.cursor().session.is_undecided() {
+            canvas.line_right(area, 0, &right);
+        }
     }
 
     /// Whether this step is sound, in a word or two.

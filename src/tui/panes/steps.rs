@@ -112,6 +112,7 @@ impl StepList {
             let heading = session.timeline.pass_run(pass_run);
             let is_eventful = heading.steps != Some(0)
                 || heading.has_remark()
+                || heading.is_translation
                 || (self.with_declined && heading.has_declined);
             (pass_run == centre && shown != Shown::Pass(pass_run))
                 || (is_eventful && session.is_in_scope(At { pass_run, step: 0 }))
@@ -298,7 +299,7 @@ fn listing(session: &mut Session, run: Range<usize>) -> Listing {
         if heading.origin == Origin::Pass {
             return Listing::Row;
         }
-        let is_quiet = heading.steps == Some(0) && !heading.has_remark();
+        let is_quiet = heading.steps == Some(0) && !heading.has_remark() && !heading.is_translation;
         match session.is_in_scope(At { pass_run, step: 0 }) {
             false => {}
             true if is_quiet && listing == Listing::Folded => {}

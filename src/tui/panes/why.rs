@@ -22,6 +22,19 @@ impl Cursor {
     fn explain(&mut self) -> Vec<Line> {
         let (shown, Extent { pass_run, to, .. }) = (self.shown(), self.view().extent);
         let mut lines = vec![self.reason()];
+        if let (Some(compiled), true) =
+            (self.session.compiled(), shown == Shown::Step(At::default()))
+        {
+            let ran =
+                |command: &String| Line::of(Class::Faint, "Ran (p): ").and(Class::Faint, command);
+            lines.extend(
+                compiled
+                    .caveats
+                    .iter()
+                    .map(|caveat| Line::of(Class::Fact, caveat)),
+            );
+            lines.extend(compiled.commands.iter().map(ran));
+        }
         match &self.view().validity {
             Validity::MidRewrite => lines.push(Line::of(
                 Class::Fact,
@@ -44,7 +57,9 @@ impl Cursor {
                 self.session
                     .timeline
                     .warning()
-                    .map(|warning| Line::of(Class::Error, &warning)),
+                    .iter()
+                    .flat_map(|warning| warning.lines().take(SPELLED))
+                    .map(|line| Line::of(Class::Error, line)),
             );
         }
         let remarks = self
@@ -63,9 +78,23 @@ impl Cursor {
     }
 
     fn reason(&mut self) -> Line {
+        if self.session.is_undecided() {
+            let functions = count(self.session.offered().len(), "function");
+            return Line::of(
+                Class::Plain,
+                &format!("This compile has {functions}. Press f to pick one."),
+            );
+        }
         let (shown, Extent { pass_run, from, to }) = (self.shown(), self.view().extent);
         let heading = self.session.timeline.pass_run(pass_run);
         let (pass, function) = (heading.pass.to_owned(), heading.function.to_owned());
+        if heading.is_translation && from == to && !matches!(shown, Shown::Declined(..)) {
+            let dialect = self.span().dialect.name();
+            let text = format!(
+                "This is the first that the compiler prints of the function as {dialect}. H leads from the selected code to the IR before, by its source location."
+            );
+            return titled(&pass, Line::of(Class::Plain, &text));
+        }
         let mark = self.mark().filter(|&mark| {
             Shown::Step(mark) != shown && self.shares_trace(mark.pass_run, pass_run)
         });

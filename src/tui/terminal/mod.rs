@@ -3,9 +3,10 @@
 mod editor;
 mod screen;
 
+use crate::compilers;
 use crate::tui::debugger::Debugger;
 use crate::tui::panes::canvas::Canvas;
-use crate::tui::state::{Effect, Look, drawable};
+use crate::tui::state::{Activity, Effect, Look, drawable};
 use crate::view::{Class, Line};
 use anyhow::{Context, Result};
 use crossterm::clipboard::CopyToClipboard;
@@ -30,7 +31,7 @@ const GLANCE: Duration = Duration::from_micros(50);
 /// How long work has to wind down when the user quits.
 const GRACE: Duration = Duration::from_millis(400);
 
-struct Session {
+struct EventLoop {
     /// The terminal is taken over only once there is something to show, so that a bad file does not make it flash.
     screen: Option<Screen>,
     look: Look,
@@ -46,7 +47,7 @@ struct Session {
 /// Opens a debugger and runs it until the user leaves. `open` is given the flag by which Esc cancels work.
 pub fn interact(
     look: Look,
-    title: &str,
+    first_activity: &str,
     open: impl FnOnce(Look, Arc<AtomicBool>) -> Result<Debugger> + Send,
 ) -> Result<ExitCode> {
     let (width, height) = crossterm::terminal::size().context("cannot use this terminal")?;
@@ -56,7 +57,7 @@ pub fn interact(
     };
     let signals = Signals::new([SIGTERM, SIGHUP, SIGINT, SIGQUIT, SIGTSTP])?;
     let (picture, waiting, cancelled): (_, _, Arc<AtomicBool>) = Default::default();
-    let mut session = Session {
+    let mut event_loop = EventLoop {
         screen: None,
         look,
         picture,
@@ -65,24 +66,32 @@ pub fn interact(
         cancelled: cancelled.clone(),
         leaving: None,
     };
-    let mut debugger =
-        session.wait_for(&format!("Reading {title}"), || open(look, cancelled))??;
-    let result = session.run(&mut debugger);
-    let code = session.leaving.map_or(0, |(code, _)| code);
-    drop(session);
+    let activity = Activity::default();
+    activity.set(first_activity);
+    let mut debugger = match (
+        event_loop.wait_for(&activity, || open(look, cancelled))?,
+        event_loop.leaving,
+    ) {
+        // The work failed because the user has left.
+        (Err(_), Some((code, _))) => return Ok(ExitCode::from(code)),
+        (opened, _) => opened?,
+    };
+    let result = event_loop.run(&mut debugger);
+    let code = event_loop.leaving.map_or(0, |(code, _)| code);
+    drop(event_loop);
     let finished = debugger.finish();
     result.and(finished).map(|()| ExitCode::from(code))
 }
 
-impl Session {
+impl EventLoop {
     fn run(&mut self, debugger: &mut Debugger) -> Result<()> {
         let start = Instant::now();
-        let mut is_stale = true;
+        let (mut is_stale, activity) = (true, debugger.activity.clone());
         while self.leaving.is_none() {
             let mut events = std::mem::take(&mut self.waiting);
             let mut effect = None;
             // Keys that are held down are all taken before the next frame is drawn.
-            let frame = self.wait_for("Working", || {
+            let frame = self.wait_for(&activity, || {
                 is_stale |= debugger.tick(start.elapsed(), events.is_empty()) | !events.is_empty();
                 while let Some(event) = events.pop_front_if(|_| effect.is_none()) {
                     debugger.handle(event);
@@ -135,7 +144,11 @@ impl Session {
         self.leaving.get_or_insert((code, Instant::now()));
     }
 
-    fn wait_for<T: Send>(&mut self, activity: &str, work: impl FnOnce() -> T + Send) -> Result<T> {
+    fn wait_for<T: Send>(
+        &mut self,
+        activity: &Activity,
+        work: impl FnOnce() -> T + Send,
+    ) -> Result<T> {
         self.cancelled
             .store(self.leaving.is_some(), Ordering::Relaxed);
         let start = Instant::now();
@@ -151,7 +164,7 @@ impl Session {
             let mut watched = Ok(());
             while ended.recv_timeout(PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout) {
                 if watched.is_ok() {
-                    watched = self.show_progress(activity, start.elapsed());
+                    watched = self.show_progress(&activity.get(), start.elapsed());
                 }
                 if watched.is_err() {
                     self.leave(2);
@@ -159,6 +172,7 @@ impl Session {
                 // A read from a pipe, for one, does not heed the flag. A recording is whole after each action.
                 if let Some((code, _)) = self.leaving.filter(|(_, since)| since.elapsed() > GRACE) {
                     self.screen = None;
+                    compilers::clean_up();
                     process::exit(code.into());
                 }
             }

@@ -1,0 +1,151 @@
+//! What a command is about: a file, a pipe, or a compiler's command line.
+
+use super::shared::{Context, Passes};
+use crate::compilers::CompileCommand;
+use crate::session::{Compile, Input, Scope, Session};
+use crate::text::Source;
+use anyhow::{Context as _, Result, ensure};
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// A file or a compile, and what to run on it.
+#[derive(clap::Args)]
+pub struct Subject {
+    /// An IR file, a source file, a compiler's log, a recording, or `-` for standard input [default: a pipe]
+    pub file: Option<PathBuf>,
+    #[command(flatten)]
+    pub passes: Passes,
+    /// The program that compiles FILE, if it is not the usual one on PATH
+    #[arg(long, value_name = "PROGRAM", requires = "file")]
+    compiler: Option<String>,
+    /// A compiler's command line to run in place of FILE, such as `clang -O2 -c x.c`
+    #[arg(last = true, value_name = "COMPILE")]
+    pub compile: Vec<String>,
+}
+
+/// Whether standard input is a pipe or a file, and neither a terminal nor the null device.
+pub fn is_piped() -> bool {
+    let input = io::stdin().as_fd().try_clone_to_owned();
+    let metadata = input.and_then(|input| File::from(input).metadata());
+    metadata.is_ok_and(|metadata| !metadata.file_type().is_char_device())
+}
+
+/// The file that was named, or else a pipe.
+pub fn file_or_pipe(file: Option<&Path>) -> Result<&Path> {
+    file.or(is_piped().then_some(Path::new("-")))
+        .context("name a file, or pipe one in")
+}
+
+impl Subject {
+    /// What to call it.
+    pub fn title(&self) -> String {
+        match &self.compile[..] {
+            [] => self
+                .file
+                .as_deref()
+                .unwrap_or(Path::new("-"))
+                .display()
+                .to_string(),
+            words => CompileCommand::new(words).to_string(),
+        }
+    }
+
+    /// The compile that was asked for, if one was.
+    pub fn command(&self, context: &Context) -> Result<Option<CompileCommand>> {
+        let pipeline = self.passes.pipeline.as_deref();
+        if !self.compile.is_empty() {
+            ensure!(self.file.is_none(), "give a file or `-- COMPILE`, not both");
+            ensure!(
+                pipeline.is_none(),
+                "with `-- COMPILE`, the command itself says which passes run, and not -p"
+            );
+            return Ok(Some(CompileCommand::new(&self.compile)));
+        }
+        let is_own = |item: &str| {
+            let name = item.split(':').next().unwrap_or_default().trim();
+            name == "none"
+                || context
+                    .registry
+                    .catalogue()
+                    .iter()
+                    .any(|(pass, _)| pass.name == name)
+        };
+        let runs_own = pipeline.is_some_and(|pipeline| pipeline.split(',').all(is_own));
+        let (Some(file), false, None) = (&self.file, runs_own, &self.passes.dialect) else {
+            return Ok(None);
+        };
+        let (program, compilers) = (self.compiler.as_deref(), &context.registry.compilers);
+        let command = CompileCommand::for_file(file, pipeline, program, compilers);
+        ensure!(
+            command.is_some() || program.is_none(),
+            "irstep does not know how to compile {}; give the whole command after `--`",
+            file.display()
+        );
+        Ok(command)
+    }
+
+    /// What there is to open.
+    pub fn input(&self, context: &Context) -> Result<Input> {
+        if let Some(command) = self.command(context)? {
+            let scope = self.passes.function.clone().map_or(Scope::All, Scope::One);
+            return Ok(Input::Compile(Compile { command, scope }));
+        }
+        let file = file_or_pipe(self.file.as_deref())?;
+        // `--dialect` says that it is a program.
+        let input = if self.passes.dialect.is_some() {
+            Input::Ir(Source::open(file)?)
+        } else {
+            Input::open(file)?
+        };
+        let (name, what) = match &input {
+            Input::Ir(_) | Input::Compile(_) => return Ok(input),
+            Input::Log(log) => (log.name().to_owned(), "log"),
+            Input::Transcript(_) => (file.display().to_string(), "recording"),
+        };
+        let runs_nothing = self
+            .passes
+            .pipeline
+            .as_deref()
+            .is_none_or(|pipeline| pipeline == "none");
+        ensure!(
+            runs_nothing && self.passes.skip.is_empty(),
+            "{name} is a {what} of passes that have already run, so -p and --skip do not apply"
+        );
+        Ok(input)
+    }
+
+    /// A session on the whole timeline, narrowed as `-f` says.
+    pub fn session(&self, context: &Context) -> Result<Session> {
+        self.session_of(self.input(context)?, context)
+    }
+
+    /// As [`Subject::session`], for an input that has been opened.
+    pub fn session_of(&self, input: Input, context: &Context) -> Result<Session> {
+        let (request, never) = (self.passes.request(context)?, Arc::default());
+        let mut session = match input {
+            Input::Transcript(transcript) => {
+                let replay = transcript.replay(transcript.parts() - 1, context.registry, &never);
+                replay.warning.inspect(|warning| context.warn(warning));
+                replay.opened.into_newest()
+            }
+            input => Session::of_input(input, self.file.as_deref(), request, never)?.completed()?,
+        };
+        for caveat in session
+            .compiled()
+            .iter()
+            .flat_map(|compiled| &compiled.caveats)
+        {
+            context.tell(&format!("note: {caveat}"));
+        }
+        let function = session
+            .dumped()
+            .or(self.passes.function.as_deref())
+            .map(str::to_owned);
+        session.narrow(function.as_deref())?;
+        Ok(session)
+    }
+}
