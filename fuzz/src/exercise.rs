@@ -49,7 +49,9 @@ pub fn program(names: &[&str], text: &str) {
 
 /// Reads a log or a recorded session, and shows its steps.
 pub fn timeline(text: &str) {
-    if let Ok(input @ (Input::Log(_) | Input::Transcript(_))) = Input::of_text("input", text) {
+    if let Ok(input @ (Input::Log(_) | Input::Transcript(_))) =
+        irstep::session::Registry::built_in().open_text("input", text)
+    {
         walk(input, Request::default());
     }
 }

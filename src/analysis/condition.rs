@@ -1,8 +1,8 @@
 //! Conditions on steps, which serve as breakpoints and as filters.
 
 use super::{Pattern, histories};
-use crate::diff;
 use crate::ir::{NodeId, Origin, Rule, Shape};
+use crate::logs;
 use crate::text::words::unknown;
 use crate::timeline::{At, PassRun, Timeline, Trace};
 use anyhow::{Result, bail, ensure};
@@ -359,7 +359,7 @@ pub fn rules_of(
     pass_run: usize,
 ) -> Vec<(&'static Rule, &'static str)> {
     if timeline.pass_run(pass_run).origin != Origin::Pass {
-        return diff::RULES.iter().map(|&rule| (rule, "the log")).collect();
+        return logs::rules().map(|rule| (rule, "the log")).collect();
     }
     let passes = timeline
         .open(pass_run)

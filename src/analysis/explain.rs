@@ -1,7 +1,7 @@
 //! Passes, options and rules in words, for `irstep explain`, the debugger and the docs.
 
-use crate::diff;
 use crate::ir::{Pass, Rule, RuleKind};
+use crate::logs;
 use crate::text::words::unknown;
 use crate::view::{Class, Line};
 use anyhow::{Result, bail};
@@ -27,7 +27,7 @@ pub fn explain_topics(passes: &Catalogue) -> Vec<&'static str> {
         .iter()
         .flat_map(topics)
         .chain([INFERRED])
-        .chain(diff::RULES.iter().map(|rule| rule.name))
+        .chain(logs::rules().map(|rule| rule.name))
         .collect()
 }
 
@@ -71,9 +71,7 @@ pub fn explain(name: &str, passes: &Catalogue) -> Result<Vec<Line>> {
             indented(2, Class::Plain, ABOUT_INFERRED),
         ]);
     }
-    let inferred = diff::RULES
-        .iter()
-        .filter(|rule| name == rule.name || name == INFERRED);
+    let inferred = logs::rules().filter(|rule| name == rule.name || name == INFERRED);
     parts.extend(inferred.map(|rule| explain_rule(rule, "")));
     if parts.is_empty() {
         bail!(unknown(
@@ -183,7 +181,7 @@ fn rule_reference(passes: &Catalogue) -> String {
         page.extend(pass.rules.iter().map(|rule| rule_section(rule)));
     }
     page += &format!("\n## Inferred steps\n\n{ABOUT_INFERRED}\n");
-    page.extend(diff::RULES.iter().map(|rule| rule_section(rule)));
+    page.extend(logs::rules().map(rule_section));
     page
 }
 

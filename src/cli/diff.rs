@@ -7,7 +7,6 @@ use super::shared::Context;
 use crate::report::review::Programs;
 use crate::report::{Selection, write_log};
 use crate::session::{Recipe, Session};
-use crate::text::Source;
 use crate::timeline::Timeline;
 use crate::tui::Debugger;
 use crate::view::{Class, Line};
@@ -49,7 +48,10 @@ impl Args {
         let is_session = self
             .driver
             .is_wanted(context, [&*self.before, &*self.after])?;
-        let (before, after) = (Source::open(&self.before)?, Source::open(&self.after)?);
+        let (before, after) = (
+            context.open_program(&self.before, None)?,
+            context.open_program(&self.after, None)?,
+        );
         let title = format!("{} and {}", before.name, after.name);
         let dialect = context.dialect(self.dialect.as_deref())?;
         let programs = Programs::read([&before, &after], dialect)?;

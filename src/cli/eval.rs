@@ -6,7 +6,6 @@ use super::subject::file_or_pipe;
 use crate::analysis::run;
 use crate::ir::{Call, End};
 use crate::session::Request;
-use crate::text::Source;
 use crate::text::limits;
 use anyhow::{Error, Result, bail};
 use std::io::Write;
@@ -47,7 +46,8 @@ impl Args {
             pipeline: request.pipeline.or(Some("none".into())),
             ..request
         };
-        let trace = request.load(&Source::open(file_or_pipe(self.file.as_deref())?)?)?;
+        let trace = request
+            .load(&context.open_program(file_or_pipe(self.file.as_deref())?, request.dialect)?)?;
         if trace.stopped().is_some() {
             return Ok(context.verdict(&trace));
         }

@@ -33,7 +33,7 @@ impl Args {
             "{name} is the session itself"
         );
         Recorder::check(path, self.force)?;
-        let Input::Transcript(transcript) = Input::open(&self.session)? else {
+        let Input::Transcript(transcript) = context.registry.open(&self.session)? else {
             bail!(
                 "{} is no recorded session; `irstep FILE --record NAME.irstep` makes one",
                 self.session.display()

@@ -6,7 +6,6 @@ use super::shared::{Context, Passes};
 use crate::report::Format;
 use crate::report::review::{Depth, Review, write_review};
 use crate::session::{Comparison, Folder, Recipe, Request};
-use crate::text::Source;
 use crate::text::words::count;
 use crate::tui::Debugger;
 use anyhow::{Result, ensure};
@@ -104,7 +103,7 @@ impl Args {
         if let Some(new_log) = &self.new_log {
             return Ok([&self.file, new_log].map(|path| Recipe::of_log(path)));
         }
-        let source = Arc::new(Source::open(&self.file)?);
+        let source = Arc::new(context.open_program(&self.file, None)?);
         let recipe = |request| Recipe::Passes {
             source: source.clone(),
             path: None,

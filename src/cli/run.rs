@@ -4,8 +4,9 @@ use super::shared::{Context, Step};
 use super::subject::Subject;
 use crate::ir::print;
 use crate::session::{Input, require_valid};
-use crate::timeline::At;
+use crate::timeline::{At, Timeline};
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -39,42 +40,100 @@ impl Args {
             }
             input => self.subject.session_of(input, context)?.timeline,
         };
-        let mut at = self.at.unwrap_or(Step::Last).find(&mut *timeline)?;
-        let is_log = !timeline.is_one_trace();
-        // A log keeps each function apart, so the wanted one stands as its latest dump left it.
-        if is_log && let Some(function) = self.subject.passes.function_of(&mut *timeline)? {
-            let end = if self.at.is_some() {
-                at.pass_run + 1
-            } else {
-                timeline.pass_run_count()
-            };
-            let mut nearest = (0..end).rev().chain(end..timeline.pass_run_count());
-            if let Some(pass_run) =
-                nearest.find(|&pass_run| timeline.is_about(At { pass_run, step: 0 }, &function))
-                && pass_run != at.pass_run
-            {
-                at = At {
-                    pass_run,
-                    step: if pass_run < end {
-                        timeline.steps_in(pass_run)
-                    } else {
-                        0
-                    },
-                };
-            }
-        }
-        let (trace, step) = timeline.locate(at);
-        let dialect = trace.dialect();
-        let ir = trace.seek(step);
-        let function = match self.subject.passes.function_in(dialect, ir) {
-            // The log knew it by its demangled name, and it is all that this dump holds.
-            Err(_) if is_log => None,
-            function => function?,
+        let text = if timeline.is_one_trace() {
+            let at = self.at.unwrap_or(Step::Last).find(&mut *timeline)?;
+            self.print_at(&mut *timeline, at)?
+        } else {
+            self.print_functions(&mut *timeline, context)?
         };
-        let text = print(dialect, ir, function.unwrap_or(ir.root()));
         let mut out = context.out();
         out.write_all(context.console.safe(&text).as_bytes())?;
         out.flush()?;
         Ok(context.verdict(&*timeline))
     }
+
+    /// The program at a place, or the function in it that `-f` names.
+    fn print_at(&self, timeline: &mut dyn Timeline, at: At) -> Result<String> {
+        let is_one_function = !timeline.is_one_trace();
+        let (trace, step) = timeline.locate(at);
+        let (dialect, ir) = (trace.dialect(), trace.seek(step));
+        let function = match self.subject.passes.function_in(dialect, ir) {
+            // The timeline knew it by its demangled name, and it is all that this trace holds.
+            Err(_) if is_one_function => None,
+            function => function?,
+        };
+        Ok(print(dialect, ir, function.unwrap_or(ir.root())))
+    }
+
+    /// For a timeline that keeps each function apart: the one that `-f` names, or else the step's,
+    /// or else all of them.
+    fn print_functions(&self, timeline: &mut dyn Timeline, context: &Context) -> Result<String> {
+        timeline.finish()?;
+        let count = timeline.pass_run_count();
+        let end = |timeline: &mut dyn Timeline, pass_run| At {
+            pass_run,
+            step: timeline.steps_in(pass_run),
+        };
+        let at = match self.at {
+            None | Some(Step::Last) => None,
+            Some(step) => Some(step.find(timeline)?),
+        };
+        let places = match (self.subject.passes.function_of(timeline)?, at) {
+            (Some(function), at) => {
+                let at = at.unwrap_or_else(|| end(timeline, count - 1));
+                let mut nearest = (0..=at.pass_run).rev().chain(at.pass_run + 1..count);
+                vec![match nearest
+                    .find(|&pass_run| timeline.is_about(At { pass_run, step: 0 }, &function))
+                {
+                    Some(pass_run) if pass_run < at.pass_run => end(timeline, pass_run),
+                    Some(pass_run) if pass_run > at.pass_run => At { pass_run, step: 0 },
+                    _ => at,
+                }]
+            }
+            (None, Some(at)) => {
+                let function = timeline
+                    .pass_run(timeline.last_sibling(at.pass_run))
+                    .function
+                    .to_owned();
+                if timeline
+                    .function_names()
+                    .iter()
+                    .any(|name| !name.is_empty() && *name != function)
+                    && !function.is_empty()
+                {
+                    context.tell(&format!(
+                        "note: this is only {function}; -f prints another function"
+                    ));
+                }
+                vec![at]
+            }
+            (None, None) => last_runs(timeline)
+                .into_iter()
+                .map(|pass_run| end(timeline, pass_run))
+                .collect(),
+        };
+        let mut texts = places
+            .into_iter()
+            .map(|at| self.print_at(timeline, at))
+            .collect::<Result<Vec<_>>>()?;
+        texts.retain(|text| !text.trim().is_empty());
+        Ok(texts.join("\n"))
+    }
+}
+
+/// The last pass run of each function, in the order in which they first appear. One that has gone
+/// through several IRs is taken in the last of them.
+fn last_runs(timeline: &dyn Timeline) -> Vec<usize> {
+    let (mut runs, mut places) = (Vec::new(), FxHashMap::default());
+    for pass_run in 1..timeline.pass_run_count() {
+        // What is outside functions has no name, and is told apart by its trace.
+        let key = match timeline.pass_run(pass_run).function {
+            "" => ("", timeline.last_sibling(pass_run)),
+            function => (function, 0),
+        };
+        let place = *places.entry(key).or_insert(runs.len());
+        runs.resize(runs.len().max(place + 1), pass_run);
+        runs[place] = pass_run;
+    }
+    runs
 }

@@ -4,13 +4,15 @@ use super::console::Console;
 use super::output::Output;
 
 use crate::ir::{Dialect, NodeId, Origin, Store};
-use crate::session::{Registry, Request, Skip};
+use crate::session::{Input, Registry, Request, Skip};
 
+use crate::text::Source;
 use crate::text::words::{pick_function, visible};
 use crate::timeline::{At, Timeline};
 use anyhow::Result;
 use std::io::{self, BufWriter, Write};
 
+use std::path::Path;
 use std::process::ExitCode;
 use std::str::FromStr;
 
@@ -46,6 +48,32 @@ impl Context {
     /// Writes a line to standard error. If that is closed, the exit code is all that is left to say.
     pub fn tell(&self, text: &str) {
         let _ = writeln!(io::stderr(), "{}", visible(text));
+    }
+
+    /// Opens a file of any kind.
+    pub fn open(&self, path: &Path) -> Result<Input> {
+        let input = self.registry.open(path)?;
+        if let Input::Ir(source) = &input {
+            self.warn_of_skipped_lines(source, None);
+        }
+        Ok(input)
+    }
+
+    /// Opens a file that must hold one program.
+    pub fn open_program(
+        &self,
+        path: &Path,
+        dialect: Option<&'static dyn Dialect>,
+    ) -> Result<Source> {
+        let source = self.registry.open_program(path)?;
+        self.warn_of_skipped_lines(&source, dialect);
+        Ok(source)
+    }
+
+    fn warn_of_skipped_lines(&self, source: &Source, dialect: Option<&'static dyn Dialect>) {
+        if let Some(warning) = source.skipped_lines(&self.registry.dialects, dialect) {
+            self.warn(&warning);
+        }
     }
 
     /// Says why a timeline ends early, if it does, and gives the exit code for that.

@@ -41,6 +41,8 @@ struct Stats<Pass> {
     dumps: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     notices: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    compilations: Vec<String>,
     seconds: Seconds,
     passes: Vec<Pass>,
 }
@@ -156,6 +158,7 @@ impl Args {
         };
         if let Some(summary) = timeline.summary() {
             (stats.dialect, stats.functions) = (summary.dialect, summary.functions);
+            stats.compilations = summary.compilations;
             (stats.dumps, stats.notices) = (Some(summary.dumps), Some(summary.notices));
         } else {
             let last = timeline.last();
@@ -189,6 +192,14 @@ impl<Pass: Serialize> Stats<Pass> {
             self.seconds.load * 1e3
         );
         report.paragraph(&Line::of(Class::Strong, self.dialect).and(Class::Plain, &summary))?;
+        if self.compilations.len() > 1 {
+            let list = format!(
+                "{} compilations: {}",
+                self.compilations.len(),
+                self.compilations.join(", ")
+            );
+            report.paragraph(&Line::of(Class::Plain, &list))?;
+        }
         report.json(self)
     }
 }

@@ -3,7 +3,6 @@
 use super::shared::{Context, Passes};
 use crate::compilers::CompileCommand;
 use crate::session::{Compile, Input, Scope, Session};
-use crate::text::Source;
 use anyhow::{Context as _, Result, ensure};
 use std::fs::File;
 use std::io;
@@ -97,9 +96,9 @@ impl Subject {
         let file = file_or_pipe(self.file.as_deref())?;
         // `--dialect` says that it is a program.
         let input = if self.passes.dialect.is_some() {
-            Input::Ir(Source::open(file)?)
+            Input::Ir(context.open_program(file, self.passes.request(context)?.dialect)?)
         } else {
-            Input::open(file)?
+            context.open(file)?
         };
         let (name, what) = match &input {
             Input::Ir(_) | Input::Compile(_) => return Ok(input),

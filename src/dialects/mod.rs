@@ -83,10 +83,18 @@ pub fn named(name: &str) -> Result<&'static dyn Dialect> {
         .ok_or_else(|| anyhow!(unknown("dialect", name, all().map(Dialect::name))))
 }
 
-/// The dialect whose text starts first, and where it starts.
+/// The built-in dialect whose text starts first, and where it starts.
 pub fn recognise(text: &str) -> Option<(&'static dyn Dialect, usize)> {
+    recognise_among(&Vec::from_iter(all()), text)
+}
+
+/// The one of some dialects whose text starts first, and where it starts.
+pub fn recognise_among(
+    dialects: &[&'static dyn Dialect],
+    text: &str,
+) -> Option<(&'static dyn Dialect, usize)> {
     // Each dialect need only look above the best start so far.
-    all().fold(None, |best, dialect| {
+    dialects.iter().fold(None, |best, &dialect| {
         let text = best.map_or(text, |(_, start)| &text[..start]);
         let start = dialect
             .recognise(text)

@@ -23,13 +23,6 @@ pub(crate) fn resembles(word: &str, keyword: &str) -> bool {
 }
 
 impl ParseError {
-    pub(crate) fn second_program(offset: usize) -> ParseError {
-        ParseError {
-            offset,
-            message: "a second program starts here; put each in a file of its own".into(),
-        }
-    }
-
     pub(crate) fn too_deep(offset: usize) -> ParseError {
         ParseError {
             offset,

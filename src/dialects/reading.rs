@@ -1,22 +1,87 @@
 //! From a file's text to its dialect and its program.
 
-use super::failure;
-use crate::dialects;
+use super::{failure, lines};
 use crate::ir::{Dialect, NodeId, ParseError, Provenance, Store};
 use crate::text::{Source, paste, visible_line};
 use anyhow::{Error, Result, anyhow, bail, ensure};
+use std::ops::Range;
+
+type Dialects<'d> = &'d [&'static dyn Dialect];
 
 impl Source {
-    /// Reads the program, in the given dialect or the one that the text is in.
+    /// Reads the program, in the given dialect or the built-in one that the text is in.
     pub fn parse(
         &self,
         dialect: Option<&'static dyn Dialect>,
     ) -> Result<(&'static dyn Dialect, Store)> {
-        ensure!(!self.text.trim().is_empty(), "{} is empty", self.name);
-        let found = match dialect {
-            Some(dialect) => dialect.recognise(&self.text).map(|start| (dialect, start)),
-            None => dialects::recognise(&self.text),
+        self.parse_among(&Vec::from_iter(super::all()), dialect)
+    }
+
+    /// Reads the program, in the `named` dialect or the one of these that the text is in.
+    pub fn parse_among(
+        &self,
+        dialects: Dialects,
+        named: Option<&'static dyn Dialect>,
+    ) -> Result<(&'static dyn Dialect, Store)> {
+        let (dialect, code) = self.find_code(dialects, named)?;
+        let read = |text: &str| dialect.parse(&paste::blank_above(&text[..code.end], code.start));
+        let ir = read(&self.text);
+        if named.is_some() && lines::is_line_based(dialect) {
+            self.ensure_holds(dialects, dialect, ir.as_ref().ok())?;
+        }
+        let ir = ir.map_err(|error| self.syntax_error(dialect, code.start, &error))?;
+        match lost_character(&self.text, &ir, read) {
+            Some(offset) => Err(self.error(offset, "this is not UTF-8; convert the file")),
+            None => Ok((dialect, ir)),
+        }
+    }
+
+    /// A sentence on the lines that are not read as a part of the program, if there are any.
+    pub fn skipped_lines(
+        &self,
+        dialects: Dialects,
+        named: Option<&'static dyn Dialect>,
+    ) -> Option<String> {
+        let (_, code) = self.find_code(dialects, named).ok()?;
+        let above = self.text[..code.start].trim_end();
+        // A compiler prints a heading, such as `End of middle end:`, just above its dump.
+        let heading = above.ends_with(':').then(|| above.rfind('\n').unwrap_or(0));
+        let above = paste::filled_lines(&above[..heading.unwrap_or(above.len())], 1);
+        let below = &self.text[code.end..];
+        let below =
+            (!below.is_empty()).then(|| paste::filled_lines(below, self.position(code.end).0));
+        let describe = |(first, last)| {
+            if first == last {
+                format!("line {first}")
+            } else {
+                format!("lines {first} to {last}")
+            }
         };
+        let parts: Vec<String> = above
+            .into_iter()
+            .chain(below.flatten())
+            .map(describe)
+            .collect();
+        let lines = parts.join(" and ");
+        (!parts.is_empty()).then(|| format!("{}: skipped {lines}, outside the program", self.name))
+    }
+
+    /// The program's dialect, and where it stands in the text.
+    fn find_code(
+        &self,
+        dialects: Dialects,
+        named: Option<&'static dyn Dialect>,
+    ) -> Result<(&'static dyn Dialect, Range<usize>)> {
+        ensure!(!self.text.trim().is_empty(), "{} is empty", self.name);
+        if let Some((offset, cure)) = paste::no_break_space(self.text.as_bytes()) {
+            return Err(self.error(offset, cure));
+        }
+        let candidates = if named.is_some() {
+            named.as_slice()
+        } else {
+            dialects
+        };
+        let found = super::recognise_among(candidates, &self.text);
         if let Some(lines) = failure::complaint(&self.text, found.map(|(_, start)| start)) {
             let quote: String = lines
                 .map(|line| format!("\n  {}", visible_line(Some(line))))
@@ -26,34 +91,45 @@ impl Source {
                 self.name
             );
         }
-        let is_named = dialect.is_some();
-        let (dialect, start) = found
-            .or(dialect.map(|dialect| (dialect, 0)))
-            .ok_or_else(|| self.unknown())?;
-        let ir = read(dialect, &self.text, start);
-        if is_named && crate::dialects::lines::is_line_based(dialect) {
-            self.ensure_holds(dialect, ir.as_ref().ok())?;
-        }
-        if let Some(line) = paste::end_of_code(&self.text[..start]) {
-            return Err(self.error(
-                line,
-                "this ends code whose first line is missing or mistyped",
-            ));
-        }
-        let ir = ir.map_err(|error| self.error(error.offset, &error.message))?;
-        match lost_character(dialect, &self.text, start, &ir) {
-            Some(offset) => Err(self.error(offset, "this is not UTF-8; convert the file")),
-            None => Ok((dialect, ir)),
-        }
+        let (dialect, start) = found.or(named.zip(Some(0))).ok_or_else(|| self.unknown())?;
+        let end = paste::code_end(&self.text, start).map_err(|fence| {
+            self.error(
+                fence,
+                "a second program starts here; put each in a file of its own",
+            )
+        })?;
+        // What stands above the first line that shows the dialect may still be comments, or code.
+        let above = &self.text[..start];
+        let is_code_above =
+            end == self.text.len() && !failure::has_warning(above) && dialect.parse(above).is_ok();
+        Ok((dialect, if is_code_above { 0 } else { start }..end))
     }
 
-    /// A line-based IR skips the lines that it does not know, and so reads almost any text.
-    fn ensure_holds(&self, dialect: &dyn Dialect, ir: Option<&Store>) -> Result<()> {
+    /// An error with its line, and with the cure if pasting may be the cause.
+    fn syntax_error(&self, dialect: &dyn Dialect, start: usize, error: &ParseError) -> Error {
+        let offset = self.text.floor_char_boundary(error.offset);
+        let line = self.text[..offset].rfind('\n').map_or(0, |at| at + 1);
+        let may_end = line > start && dialect.parse(&self.text[start..line]).is_ok();
+        let cure = if may_end {
+            "\nThe program could end above this line. If the rest is not a part of it, delete the rest."
+        } else {
+            ""
+        };
+        anyhow!("{}{cure}", self.error(offset, &error.message))
+    }
+
+    /// A line-based IR takes a line that it does not know as text, and so reads many other files.
+    fn ensure_holds(
+        &self,
+        dialects: Dialects,
+        dialect: &dyn Dialect,
+        ir: Option<&Store>,
+    ) -> Result<()> {
         if ir.is_some_and(|ir| !dialect.functions(ir).is_empty()) {
             return Ok(());
         }
         let (file, name) = (&self.name, dialect.name());
-        match dialects::recognise(&self.text).map(|(other, _)| other.name()) {
+        match super::recognise_among(dialects, &self.text).map(|(other, _)| other.name()) {
             Some(other) if other != name => bail!("{file} holds no {name}; it looks like {other}"),
             None if ir.is_none_or(|ir| ir.first(ir.root()).is_none()) => {
                 bail!("{file} holds no {name}")
@@ -66,12 +142,9 @@ impl Source {
         if self.text.contains('\0') {
             return anyhow!("{} is a binary file, and irstep reads text", self.name);
         }
-        let unknown =
+        let message =
             "this is neither an IR nor a compiler log that irstep knows; --dialect names the IR";
-        self.error(
-            self.text.len() - self.text.trim_start().len(),
-            crate::logs::formats::refusal(crate::logs::formats::ALL, &self.text).unwrap_or(unknown),
-        )
+        self.error(self.text.len() - self.text.trim_start().len(), message)
     }
 
     /// The byte at which a node, or the node that it was cloned from, was read.
@@ -86,37 +159,20 @@ impl Source {
     }
 }
 
-/// Parses the program that starts at `start`, without what was pasted below it.
-fn read(dialect: &dyn Dialect, text: &str, start: usize) -> Result<Store, ParseError> {
-    let parse_exactly = |end| dialect.parse(&paste::blanked(text, start..end));
-    let parse = |end| {
-        parse_exactly(end).or_else(|error| {
-            let prose =
-                paste::prose_from(&text[..end], error.offset).filter(|&prose| prose > start);
-            prose
-                .and_then(|prose| parse_exactly(prose).ok())
-                .ok_or(error)
-        })
-    };
-    let Some(end) = paste::trailer(text, start) else {
-        return parse(text.len());
-    };
-    match (parse(end), dialect.recognise(&text[end..])) {
-        (Ok(_), Some(second)) => Err(ParseError::second_program(end + second)),
-        // What looks like a trailer may stand in a comment.
-        (first, _) => first.or_else(|error| parse(text.len()).or(Err(error))),
-    }
-}
-
-/// A place where bytes that were not UTF-8 matter: another character in their stead gives another program.
-fn lost_character(dialect: &dyn Dialect, text: &str, start: usize, ir: &Store) -> Option<usize> {
+/// A place where bytes that were not UTF-8 matter: another character in their stead gives another
+/// program.
+fn lost_character(
+    text: &str,
+    ir: &Store,
+    read: impl Fn(&str) -> Result<Store, ParseError>,
+) -> Option<usize> {
     const LOST: &str = "\u{fffd}";
     memchr::memmem::find(text.as_bytes(), LOST.as_bytes())?;
-    let other = read(dialect, &text.replace(LOST, "\u{fffc}"), start).ok()?;
+    let other = read(&text.replace(LOST, "\u{fffc}")).ok()?;
     let meaning =
         |ir: &Store, node| [ir.text(node), ir.extra(node)].map(|text| ir.str(text).to_owned());
     let mut pairs = ir.subtree(ir.root()).zip(other.subtree(other.root()));
     let (node, _) = pairs.find(|&(node, twin)| meaning(ir, node) != meaning(&other, twin))?;
-    let from = text.floor_char_boundary(Source::offset(ir, node).unwrap_or(start));
+    let from = text.floor_char_boundary(Source::offset(ir, node).unwrap_or(0));
     Some(from + text[from..].find(LOST).unwrap_or(0))
 }

@@ -62,8 +62,8 @@ pub(super) enum Effect<T = Text> {
     Nothing,
     /// The unit is first seen, so what led to this text is unknown.
     First(Snapshot<T>),
-    /// The code is the same, and now its definitions are known too.
-    Defined(Snapshot<T>),
+    /// The code is the same, but this dump has definitions and the last one had none, or the reverse.
+    Restated(Snapshot<T>),
     Becomes(Snapshot<T>),
     /// One of its loops becomes this.
     Loop(T),
@@ -81,7 +81,7 @@ impl<T: Copy> Effect<T> {
     /// The whole unit afterwards, if the pass run shows it.
     pub fn snapshot(self) -> Option<Snapshot<T>> {
         match self {
-            Effect::First(dump) | Effect::Defined(dump) | Effect::Becomes(dump) => Some(dump),
+            Effect::First(dump) | Effect::Restated(dump) | Effect::Becomes(dump) => Some(dump),
             Effect::Nothing | Effect::Loop(_) | Effect::Vanishes => None,
         }
     }
@@ -90,7 +90,7 @@ impl<T: Copy> Effect<T> {
         Ok(match self {
             Effect::Nothing => Effect::Nothing,
             Effect::First(dump) => Effect::First(dump.try_map(map)?),
-            Effect::Defined(dump) => Effect::Defined(dump.try_map(map)?),
+            Effect::Restated(dump) => Effect::Restated(dump.try_map(map)?),
             Effect::Becomes(dump) => Effect::Becomes(dump.try_map(map)?),
             Effect::Loop(text) => Effect::Loop(map(text)?),
             Effect::Vanishes => Effect::Vanishes,

@@ -70,7 +70,7 @@ struct UnitState {
     /// The hash of its last text, and that text's fingerprint if it was whole.
     hash: u64,
     fingerprint: Option<u64>,
-    /// The hash of its definitions, if they have been dumped since its code last changed.
+    /// The hash of its definitions, if its last dump had any.
     definitions: Option<u64>,
     is_seen: bool,
     is_present: bool,
@@ -286,9 +286,10 @@ impl Indexer {
             (Effect::First(_), Some(pass)) if !function.name.is_empty() => {
                 self.push_run(unit, pass, effect, "");
             }
-            (Effect::First(_), _) => self.push_run(unit, input, effect, ""),
+            (Effect::Restated(_), Some(pass)) if has_ended => self.push_run(unit, pass, effect, ""),
+            (Effect::First(_) | Effect::Restated(_), _) => self.push_run(unit, input, effect, ""),
             (_, Some((pass, banner))) => {
-                self.blamed_blindly |= !is_bracketed && effect.may_change();
+                self.blamed_blindly |= !is_bracketed;
                 let pass = joint_name(&function.suspects, pass);
                 self.push_run(unit, (pass, banner), effect, &function.note);
             }
@@ -467,7 +468,7 @@ impl UnitState {
             _ if !was_seen => Effect::First,
             _ if !was_present || !is_same_code => Effect::Becomes,
             (Some(old), Some(new)) if old != new => Effect::Becomes,
-            (None, Some(_)) => Effect::Defined,
+            (None, Some(_)) | (Some(_), None) => Effect::Restated,
             _ => return Ok(Effect::Nothing),
         };
         self.definitions = definitions;

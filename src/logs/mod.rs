@@ -37,3 +37,9 @@ pub use remarks::Remark;
 pub use rewrites::{Attempt, Identity, Rewrite};
 pub(crate) use scan::Window;
 pub use stream::{Options, Stream};
+
+/// The rules that the pass runs of a log may have.
+pub(crate) fn rules() -> impl Iterator<Item = &'static crate::ir::Rule> {
+    let own = [&loops::DUMP_SCOPE, &rewrites::NO_MATCH, &replay::LOST];
+    crate::diff::RULES.iter().copied().chain(own)
+}

@@ -5,14 +5,11 @@ use super::index::{Effect, IndexedRun, Snapshot};
 use super::loops::Excerpt;
 use super::{remarks, rewrites};
 use crate::diff;
-use crate::ir::{
-    Build, Builder, Dialect, InsertPoint, NodeId, NodeMap, Origin, Rewriter, Rule, RuleKind, Shape,
-    Store,
-};
+use crate::ir::{Build, Builder, Dialect, Origin, Rewriter, Rule, RuleKind, Stop, Store};
 use crate::timeline::Trace;
 use anyhow::{Error, Result, anyhow};
 
-static LOST: Rule = Rule {
+pub(super) static LOST: Rule = Rule {
     name: "lost",
     kind: RuleKind::Analysis,
     summary: "It stands for a step whose dump the log's file no longer holds.",
@@ -40,14 +37,14 @@ struct State {
     dialect: &'static dyn Dialect,
     /// The last whole dump that could be read.
     dump: Snapshot<String>,
-    /// Whether references in the store mean what definitions say.
-    is_defined: bool,
+    /// Whether references in the store mean what definitions say, unless that is out of date.
+    is_defined: Option<bool>,
     /// What is out of sight, while only a loop is shown.
     excerpt: Option<Excerpt>,
 }
 
 impl Snapshot<String> {
-    fn parse(&self, dialect: &dyn Dialect, with_definitions: bool) -> Result<Store> {
+    pub fn parse(&self, dialect: &dyn Dialect, with_definitions: bool) -> Result<Store> {
         match &self.definitions {
             Some(definitions) if with_definitions => {
                 parse(dialect, &[&self.code, "\n", definitions].concat())
@@ -77,7 +74,7 @@ impl Replay {
             trace: Trace::new(dialect, input),
             state: State {
                 dialect,
-                is_defined: dump.definitions.is_some(),
+                is_defined: Some(dump.definitions.is_some()),
                 dump,
                 excerpt: None,
             },
@@ -149,7 +146,11 @@ impl State {
         let read = |dump: Snapshot| dump.try_map(|text| archive.read(text));
         let dump = match run.effect {
             Effect::Nothing | Effect::First(_) => return Ok(()),
-            Effect::Defined(dump) => return read(dump).map(|dump| self.dump = dump),
+            Effect::Restated(dump) => {
+                self.dump = read(dump)?;
+                self.is_defined.take_if(|is_defined| *is_defined);
+                return Ok(());
+            }
             Effect::Loop(text) => return self.show_loop(rw, &archive.read(text)?),
             Effect::Becomes(dump) => read(dump)?,
             Effect::Vanishes => Snapshot::default(),
@@ -164,7 +165,7 @@ impl State {
         &mut self,
         rw: &mut Rewriter,
         dump: Snapshot<String>,
-        infer: impl FnOnce(&mut Rewriter, &dyn Dialect, &Store) -> Result<(), crate::ir::Stop>,
+        infer: impl FnOnce(&mut Rewriter, &dyn Dialect, &Store) -> Result<(), Stop>,
     ) -> Result<()> {
         if self.excerpt.is_none() && dump == self.dump {
             return Ok(());
@@ -198,16 +199,12 @@ impl State {
         record: impl FnOnce(&mut State, &mut Rewriter) -> Result<()>,
     ) -> Result<()> {
         let steps = rw.step_count();
-        if is_defined != self.is_defined {
-            reread(
-                rw,
-                self.dialect,
-                &self.dump.parse(self.dialect, is_defined)?,
-            );
+        if self.is_defined != Some(is_defined) {
+            reread(rw, &self.dump.parse(self.dialect, is_defined)?);
         }
         record(self, rw)?;
         if rw.step_count() > steps {
-            self.is_defined = is_defined;
+            self.is_defined = Some(is_defined);
         }
         // Quiet edits that no step has taken along would otherwise pass for the next step's.
         rw.rollback(rw.checkpoint());
@@ -215,57 +212,18 @@ impl State {
     }
 }
 
-/// Quietly gives a program the meaning of another reading of the same function.
-fn reread(rw: &mut Rewriter, dialect: &dyn Dialect, new: &Store) {
-    let is_function = |ir: &Store, node| dialect.shape(ir, node) == Shape::Function;
-    let old_function = rw.children(rw.root()).find(|&node| is_function(rw, node));
-    let new_function = new
-        .children(new.root())
-        .find(|&node| is_function(new, node));
-    let Some((old_function, new_function)) = old_function.zip(new_function) else {
-        return;
-    };
-    let pairs: Vec<_> = rw
-        .subtree(old_function)
-        .zip(new.subtree(new_function))
-        .collect();
+/// Quietly gives a program the meaning of another reading of the same code.
+fn reread(rw: &mut Rewriter, new: &Store) {
+    let pairs: Vec<_> = rw.subtree(rw.root()).zip(new.subtree(new.root())).collect();
     for (node, twin) in pairs {
-        if rw.kind(node) == new.kind(twin) && rw.str(rw.extra(node)) != new.str(new.extra(twin)) {
-            let meaning = rw.intern(new.str(new.extra(twin)));
-            rw.set_extra(node, meaning);
+        if rw.kind(node) != new.kind(twin) {
+            return;
         }
-    }
-    while let Some(definition) = rw.next(old_function) {
-        rw.discard(definition);
-    }
-    let definitions = std::iter::successors(new.next(new_function), |&node| new.next(node));
-    import(rw, rw.root(), new, definitions);
-}
-
-/// Quietly copies subtrees of another store to the end of a node.
-pub(super) fn import(
-    rw: &mut Rewriter,
-    parent: NodeId,
-    from: &Store,
-    tops: impl Iterator<Item = NodeId>,
-) {
-    let (mut copies, mut uses) = (NodeMap::default(), Vec::new());
-    for node in tops.flat_map(|top| from.subtree(top)) {
-        let [text, extra, note] = [from.text(node), from.extra(node), from.note(node)]
-            .map(|sym| rw.intern(from.str(sym)));
-        let copy = rw.make(from.kind(node), text);
-        rw.set_extra(copy, extra);
-        rw.set_note(copy, note);
-        let above = from
-            .parent(node)
-            .and_then(|above| copies.get(&above).copied());
-        rw.put(copy, InsertPoint::Last(above.unwrap_or(parent)));
-        copies.insert(node, copy);
-        uses.extend(from.target(node).map(|target| (copy, target)));
-    }
-    for (user, target) in uses {
-        if let Some(&target) = copies.get(&target) {
-            rw.link(user, target);
+        if rw.str(rw.extra(node)) != new.str(new.extra(twin)) {
+            let [extra, note] =
+                [new.extra(twin), new.note(twin)].map(|sym| rw.intern(new.str(sym)));
+            rw.set_extra(node, extra);
+            rw.set_note(node, note);
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::ir::{Arg, Dialect, NodeId, Rewriter, Rule, RuleKind, Shape, print};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-static NO_MATCH: Rule = Rule {
+pub(super) static NO_MATCH: Rule = Rule {
     name: "no-match",
     kind: RuleKind::Decline,
     summary: "The compiler tried one of its patterns on an operation, and changed nothing.",
@@ -90,7 +90,7 @@ impl Log {
                 Effect::Nothing => {}
                 Effect::Vanishes => break,
                 Effect::Loop(_) => bail!("the log shows only a loop of the function here"),
-                Effect::First(dump) | Effect::Defined(dump) | Effect::Becomes(dump) => {
+                Effect::First(dump) | Effect::Restated(dump) | Effect::Becomes(dump) => {
                     return dump.try_map(|text| self.archive.read(text));
                 }
             }

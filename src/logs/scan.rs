@@ -3,8 +3,8 @@
 use super::Format;
 use crate::dialects::lines::offset_in;
 use crate::text::limits::FILE_BYTES;
-use crate::text::paste::clean;
-use anyhow::{Result, ensure};
+use crate::text::paste::{clean, no_break_space};
+use anyhow::{Result, bail, ensure};
 use memchr::memmem::Finder;
 use memchr::{memchr, memchr_iter, memrchr};
 use rustc_hash::FxHashSet;
@@ -98,6 +98,9 @@ impl Window {
                 }
             }
             if let Some(&(_, format)) = found.iter().min_by_key(|&&(start, _)| start) {
+                if let Some((_, cure)) = no_break_space(&self.buffer[..self.filled]) {
+                    bail!("its {cure}");
+                }
                 return Ok(Some(format));
             }
         }

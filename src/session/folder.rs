@@ -3,7 +3,6 @@
 use super::{Comparison, Recipe, Request};
 use crate::dialects;
 use crate::report::review::{Depth, Review};
-use crate::text::Source;
 use std::sync::Arc;
 
 use anyhow::{Context, Error, Result, anyhow};
@@ -52,10 +51,12 @@ impl Folder {
 
     fn add(&mut self, file: &Path, requests: &[Request; 2], depth: Depth) -> Result<()> {
         File::open(file).with_context(|| format!("cannot read {}", file.display()))?;
-        let Ok(source) = Source::open(file) else {
+        let Ok(source) = requests[0].registry.open_program(file) else {
             return Ok(());
         };
-        let Some((found, _)) = dialects::recognise(&source.text) else {
+        let Some((found, _)) =
+            dialects::recognise_among(&requests[0].registry.dialects, &source.text)
+        else {
             return Ok(());
         };
         let dialect = requests[0].dialect.unwrap_or(found);

@@ -196,8 +196,8 @@ impl Recipe {
             },
             Recipe::Log { name, dumps } => {
                 let input = match dumps {
-                    Dumps::Path(path) => Input::open(path)?,
-                    Dumps::Text(log) => Input::of_text(name, &log.text)?,
+                    Dumps::Path(path) => registry.open(path)?,
+                    Dumps::Text(log) => registry.open_text(name, &log.text)?,
                     Dumps::Packed(bytes) => {
                         Input::Log(Log::unpack(name, bytes, &registry.dialects)?.into())
                     }

@@ -59,7 +59,7 @@ impl Default for Request {
 impl Request {
     /// Reads a program, which may be ill-formed.
     pub fn read(&self, source: &Source) -> Result<Trace> {
-        let (dialect, input) = source.parse(self.dialect)?;
+        let (dialect, input) = source.parse_among(&self.registry.dialects, self.dialect)?;
         Ok(Trace::new(dialect, input))
     }
 

@@ -96,7 +96,10 @@ impl Session {
                 source,
                 path: Some(path),
                 ..
-            } => Source::open(path).map(|saved| *source = saved.into()),
+            } => self
+                .registry
+                .open_program(path)
+                .map(|saved| *source = saved.into()),
             Recipe::Log {
                 dumps: Dumps::Path(path),
                 ..

@@ -20,15 +20,6 @@ fn numbered(text: &str, margin: fn(usize) -> String) -> String {
         .collect()
 }
 
-/// In a string, a no-break space would be meant.
-fn no_break(line: &str) -> String {
-    if line.contains('"') {
-        line.to_owned()
-    } else {
-        line.replace(' ', "\u{a0}")
-    }
-}
-
 fn variants(text: &str) -> Vec<(&'static str, Vec<u8>)> {
     let texts = [
         ("CRLF", around_lines("", text, "\r")),
@@ -39,58 +30,23 @@ fn variants(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("colours", around_lines("\x1b[1;32m", text, "\x1b[0m\x1b[K")),
         ("no final newline", text.trim_end().to_owned()),
         ("indentation", around_lines("    ", text, "")),
-        ("no-break spaces", text.replace("\n  ", "\n\u{a0}\u{a0}")),
         ("quote marks", around_lines("> ", text, "")),
         (
             "time stamps",
             around_lines("2024-01-02T03:04:05.1234567Z ", text, ""),
         ),
         (
-            "only no-break spaces",
-            text.lines().map(|line| no_break(line) + "\n").collect(),
-        ),
-        (
             "Jenkins' stamps",
             around_lines("[2027-01-02T13:50:01.123Z] ", text, ""),
         ),
-        (
-            "Docker's stamps",
-            format!(
-                "#8 [2/2] RUN make\n{}#8 DONE 9.1s\n",
-                numbered(text, |n| format!("#8 {n}.234 "))
-            ),
-        ),
         ("line numbers", numbered(text, |n| format!("{n:6}\t"))),
-        (
-            "a PowerShell prompt below",
-            format!("{text}PS C:\\Users\\me> "),
-        ),
-        (
-            "make's words below",
-            format!("{text}make[1]: Leaving directory '/x'\n"),
-        ),
-        (
-            "times below",
-            format!("{text}\nreal\t0m0.1s\nuser\t0m0.1s\n$ "),
-        ),
-        (
-            "the end of a typescript",
-            format!("{text}\nScript done on 2027-01-02 [COMMAND_EXIT_CODE=\"0\"]\n"),
-        ),
         (
             "a prompt above",
             format!("(venv) me@box:~/src$ cc -O2 x.c\n{text}"),
         ),
-        ("a prompt below", format!("{text}me@box:~/src$ \n")),
-        ("a bare prompt below", format!("$ make\n{text}$ ")),
-        (
-            "a zsh prompt below",
-            format!("{text}(venv) me@box src % exit\n"),
-        ),
         ("clang's warning above", format!("{CLANG}{text}")),
         ("ocamlopt's warning above", format!("{OCAMLOPT}{text}")),
         ("swiftc's warning above", format!("{SWIFTC}{text}")),
-        ("a warning below", format!("{text}{CLANG}")),
         ("fences", format!("```text\n{text}```\n")),
         (
             "a bug report",
@@ -218,7 +174,7 @@ fn the_files_of_a_folder_may_be_saved_again() {
     );
 }
 
-/// What stands above a program is skipped, which must never happen to a part of the program.
+/// What stands above a program is skipped, which must never happen in silence.
 #[test]
 fn a_mistyped_item_is_refused_or_kept() {
     let mut failures = Vec::new();
@@ -232,7 +188,7 @@ fn a_mistyped_item_is_refused_or_kept() {
                     &["run", "-", "-p", "none"],
                     [&text[..start], &typo, &text[start + word.len()..]].concat(),
                 );
-                if !output.err.starts_with("error: <stdin>:") && !output.out.contains(&typo) {
+                if !output.err.contains(": <stdin>:") && !output.out.contains(&typo) {
                     failures.push(format!("{sample} drops `{typo}`"));
                 }
             }
@@ -242,7 +198,7 @@ fn a_mistyped_item_is_refused_or_kept() {
 }
 
 #[test]
-fn a_program_that_lacks_its_top_is_refused() {
+fn a_program_that_lacks_its_top_is_not_read_in_silence() {
     for (sample, cut) in [
         ("flambda", "(let"),
         ("ks-2021", "(map"),
@@ -257,7 +213,7 @@ fn a_program_that_lacks_its_top_is_refused() {
             .1;
         let output = irstep(&["run", "-"], &text[text.find(cut).unwrap()..]);
         assert!(
-            output.code == 2 && output.err.starts_with("error: <stdin>:"),
+            output.err.contains(": <stdin>:"),
             "{sample}: {}",
             output.out
         );
@@ -277,11 +233,59 @@ fn a_second_program_is_not_dropped() {
             output.err
         );
     }
+}
+
+#[test]
+fn each_unit_of_a_build_runs_through_the_passes() {
+    let text = include_str!("samples/two-units.flambda");
+    let (first, second) = text.split_at(text.rfind("After closure").unwrap());
+    let [first_alone, second_alone] =
+        [first, second].map(|unit| irstep(&["log", "-", "--format", "oneline"], unit).out);
+    let both = format!("{first}    ocamlopt unit_b.cmx\n{second}");
+    let steps = irstep(&["log", "-", "--format", "oneline"], &both);
     assert!(
-        irstep(&["run", "-"], PROGRAMS[0].1.repeat(2))
-            .err
-            .contains(":37:1: a second program")
+        steps.code == 0 && !first_alone.is_empty() && !second_alone.is_empty(),
+        "{}",
+        steps.err
     );
+    assert_eq!(
+        steps.out.lines().count(),
+        first_alone.lines().count() + second_alone.lines().count()
+    );
+    assert_eq!(irstep(&["check", "-"], &both).code, 0);
+}
+
+#[test]
+fn lines_above_a_program_are_mentioned_and_lines_below_it_are_refused() {
+    let mut failures = Vec::new();
+    for (sample, text) in PROGRAMS {
+        let above = irstep(&["run", "-"], format!("{CLANG}{text}"));
+        if above.code != 0 || !above.err.contains("skipped lines 1 to ") {
+            failures.push(format!("{sample}, above: {}", above.err));
+        }
+        let below = irstep(&["run", "-"], format!("{text}garbage here\n"));
+        let line = format!("<stdin>:{}:", text.lines().count() + 1);
+        if !(below.code == 2 && below.err.contains(&line) && below.err.contains("delete the rest"))
+        {
+            failures.push(format!("{sample}, below: {}", below.err));
+        }
+    }
+    assert_none(failures);
+}
+
+#[test]
+fn no_break_spaces_are_refused_with_the_cure() {
+    for text in [
+        include_str!("samples/two.ll"),
+        include_str!("samples/llvm.log"),
+    ] {
+        let output = irstep(&["run", "-"], text.replace("\n  ", "\n\u{a0}\u{a0}"));
+        assert!(
+            output.code == 2 && output.err.contains("no-break spaces"),
+            "{}",
+            output.err
+        );
+    }
 }
 
 #[test]

@@ -68,7 +68,12 @@ fn named_and_numbered_values_give_the_same_edits() {
     let shapes = |log: &str| -> Vec<String> {
         let is_word = |word: &&str| !word.contains('%') && !word.ends_with(':');
         let shape = |edit: &Edit| {
-            let words: Vec<&str> = edit.text.split(' ').filter(is_word).take(3).collect();
+            let words: Vec<&str> = edit
+                .text
+                .split_whitespace()
+                .filter(is_word)
+                .take(3)
+                .collect();
             format!(
                 "{} {} {} {:?} {words:?}",
                 edit.run, edit.pass, edit.function, edit.kind

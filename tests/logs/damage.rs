@@ -12,7 +12,6 @@ fn the_marks_of_saving_and_pasting_change_nothing() {
     let variants = [
         EXAMPLE.replace('\n', "\r\n"),
         EXAMPLE.replace('\n', "  \n"),
-        EXAMPLE.replace('\n', "\n\n"),
         EXAMPLE.replace("\n  ", "\n\t"),
         EXAMPLE.replace("\n  ", "\n"),
         format!("\u{feff}{EXAMPLE}"),
@@ -219,4 +218,69 @@ fn a_banner_in_a_string_is_none() {
             .dumps,
         1
     );
+}
+
+#[test]
+fn lost_input_is_named_and_is_no_success() {
+    let cut =
+        dump("After A on f", &function("f", 1)) + &dump("After A on g", "define i32 @g() {\n");
+    for (text, words) in [
+        (&*cut, "1 dump of g is left out"),
+        (
+            include_str!("samples/failed-pass.log"),
+            "MLIR switched to its generic form",
+        ),
+    ] {
+        for command in ["log", "run", "stats"] {
+            let output = irstep(&[command, "-"], text);
+            assert!(
+                output.code == 1 && output.err.contains(words),
+                "{command}: {}",
+                output.err
+            );
+        }
+        assert_eq!(changed(&mut *log(text)), [""; 0]);
+    }
+}
+
+#[test]
+fn a_remark_of_rustcs_is_a_remark_wherever_it_starts() {
+    let remark = "note: a.rs:1:2 licm (missed): failed to hoist\n      It is not safe.\n\n";
+    let text = [1, 2, 2]
+        .map(|n| dump(&format!("After P{n} on f"), &function("f", n)))
+        .concat();
+    let expected = edits(&mut *log(&text));
+    // The first banner must be whole for the text to be a log.
+    for at in text.find("define").unwrap()..=text.len() {
+        let mut log = log(&[&text[..at], remark, &text[at..]].concat());
+        assert_eq!(edits(&mut *log), expected, "at {at}");
+        let mut remarks = (0..log.pass_run_count()).map(|index| log.pass_run(index).remarks);
+        assert!(remarks.any(|text| text == remark.trim_end()), "at {at}");
+    }
+}
+
+#[test]
+fn formats_that_are_not_read_are_refused_by_name() {
+    for (text, name) in [
+        (
+            "After simplify:\nlet code size(3) f_0 (x) my_closure -> k * k1 =\n  cont k (x)\n",
+            "Flambda 2",
+        ),
+        (
+            "(let (f/270 = (function x/272 x/272))\n  (makeblock 0 f/270))\n",
+            "Lambda",
+        ),
+        ("cmm:\n(data)\n(data int 3063)\n", "Cmm"),
+        (
+            ";; Function f (f, funcdef_no=0)\n\nint f (int x)\n{\n  return x_1(D);\n}\n",
+            "GCC",
+        ),
+    ] {
+        let output = irstep(&["log", "-"], text);
+        assert!(
+            output.code == 2 && output.err.contains(name),
+            "{}",
+            output.err
+        );
+    }
 }

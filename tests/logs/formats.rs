@@ -360,3 +360,35 @@ fn a_review_counts_each_function_once_and_needs_one_ir() {
             .contains("is a log of mlir")
     );
 }
+
+#[test]
+fn a_test_of_rustcs_is_the_pass_that_it_shows() {
+    let mut log = log(include_str!("samples/mir-opt.diff"));
+    assert_eq!(changed(&mut *log), ["2 GVN f"]);
+    assert!(text_after(&mut *log, 2).contains("_5 = copy _3;"));
+}
+
+#[test]
+fn a_function_from_diffs_says_that_its_header_may_be_old() {
+    let text = irstep(
+        &["run", "-", "-f", "g"],
+        include_str!("samples/stale-signature.log"),
+    )
+    .out;
+    assert!(
+        text.starts_with("; A diff does not show the `define` line."),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_declaration_that_a_function_pass_added_is_not_laid_to_the_next_module_pass() {
+    let f = function("f", 1);
+    let text = dump("After A on [module]", &module(&[f.clone()]))
+        + &dump("After B on f", &f)
+        + &dump(
+            "After C on [module]",
+            &module(&[f, "declare void @g()\n".into()]),
+        );
+    assert_eq!(changed(&mut *log(&text)), ["3 (unattributed) "]);
+}

@@ -2,7 +2,10 @@
 
 use super::formats::dump;
 use super::{EXAMPLE, changed, edits, log, text_after};
+use crate::common::irstep;
 use irstep::ir::ChangeKind;
+use std::collections::BTreeSet;
+use std::process::Command;
 
 #[test]
 fn a_loop_is_shown_alone_and_a_hoist_is_a_move() {
@@ -166,4 +169,108 @@ fn the_first_dump_of_a_sibling_loop_shares_the_blame_and_later_ones_do_not() {
         changed(&mut *log(&text.concat())),
         ["3 LoopRotatePass f", "4 LoopRotatePass or A f", "5 B f"]
     );
+}
+
+#[test]
+fn code_outside_a_loop_keeps_its_history() {
+    let after = Siblings {
+        first: "c",
+        ..Siblings::INPUT
+    };
+    let last = Siblings {
+        second: "d",
+        ..after
+    };
+    let text = Siblings::INPUT.function("A") + &after.nth_loop(0, "LICMPass") + &last.function("B");
+    let story = irstep(
+        &["blame", "-", "call void @b", "--format", "oneline"],
+        &text,
+    )
+    .out;
+    assert!(
+        story.lines().count() == 1 && story.contains(" B f "),
+        "{story}"
+    );
+    assert_eq!(changed(&mut *log(&text)), ["2 LICMPass f", "3 B f"]);
+}
+
+#[test]
+fn a_log_of_loops_alone_invents_no_change() {
+    let after = Siblings {
+        second: "d",
+        ..Siblings::INPUT
+    };
+    let dumps = [(&Siblings::INPUT, 0), (&Siblings::INPUT, 1), (&after, 1)];
+    let text = dumps
+        .map(|(code, index)| code.nth_loop(index, "LICMPass"))
+        .concat();
+    assert_eq!(
+        changed(&mut *log(&(text + &after.function("B")))),
+        ["3 LICMPass f"]
+    );
+}
+
+/// The blocks of a function or a loop, without what is only a comment or a number of metadata.
+fn blocks(text: &str) -> BTreeSet<String> {
+    let mut blocks = Vec::new();
+    for line in text
+        .lines()
+        .map(|line| line.split([';', '!', '#']).next().unwrap().trim_end())
+    {
+        match blocks.last_mut() {
+            Some(block) if line.starts_with("  ") => *block += line,
+            _ if line.ends_with(':') => blocks.push(line.to_owned()),
+            _ => {}
+        }
+    }
+    blocks.into_iter().collect()
+}
+
+/// The judge is the log itself: after each pass, irstep shows all the blocks of one dump and no others.
+#[test]
+#[ignore = "needs clang-22"]
+fn every_state_after_a_pass_is_one_that_clang_printed() {
+    let source = "int g(int); void guard(int n) { for (int i = 0; i < n; i++) g(i); }\n\
+        void nest(int *p, int n, int a, int b) {\n\
+          for (int i = 0; i < n; i++) { for (int j = 0; j < i; j++) p[j] += g(a * b); if (a) g(b / 3); }\n\
+          for (int k = 0; k < n; k++) p[k] = g(k + a * a);\n}\n";
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.c"), source).unwrap();
+    let flags = [
+        "-O2",
+        "-S",
+        "-emit-llvm",
+        "-fno-discard-value-names",
+        "-mllvm",
+        "-print-after-all",
+        "a.c",
+    ];
+    let output = Command::new("clang-22")
+        .args(flags)
+        .current_dir(&folder)
+        .output()
+        .unwrap();
+    let text = String::from_utf8(output.stderr).unwrap();
+    let dumps: Vec<&str> = text.split("; *** IR Dump").collect();
+    let (mut log, mut loops) = (log(&text), 0);
+    for pass_run in 1..log.pass_run_count() {
+        let dump = dumps[log.pass_run(pass_run).run];
+        if log.steps_in(pass_run) > 0 && !dump.contains("; ModuleID") {
+            let shown = text_after(&mut *log, pass_run);
+            assert_eq!(blocks(&shown), blocks(dump), "{dump}");
+            assert_eq!(
+                shown.contains("define "),
+                dump.contains("define "),
+                "{shown}"
+            );
+            loops += usize::from(!dump.contains("define "));
+        }
+    }
+    assert!(loops > 6, "{loops}");
+    let edits = edits(&mut *log);
+    for hoisted in ["%b, %a", "%a, %a"] {
+        let is_hoist =
+            |edit: &&super::Edit| edit.kind == ChangeKind::Moved && edit.text.contains(hoisted);
+        assert_eq!(edits.iter().find(is_hoist).unwrap().pass, "LICMPass");
+    }
 }

@@ -1,16 +1,18 @@
 //! Compilers' logs, from their text to their steps.
 
 mod changing;
+mod compilations;
 mod corpus;
 mod damage;
+mod definitions;
 mod formats;
 mod lines;
 mod loops;
+mod streams;
 
-use irstep::ir::{ChangeKind, print};
-use irstep::session::Input;
+use irstep::ir::{ChangeKind, Shape, print};
+use irstep::session::{Input, Registry};
 use irstep::timeline::{At, Timeline};
-use irstep::view::change_text;
 use std::path::Path;
 
 const EXAMPLE: &str = include_str!("../../examples/llvm-licm.log");
@@ -24,7 +26,7 @@ fn finished(input: anyhow::Result<Input>) -> Box<dyn Timeline> {
 }
 
 fn log(text: &str) -> Box<dyn Timeline> {
-    finished(Input::of_text("test", text))
+    finished(Registry::built_in().open_text("test", text))
 }
 
 fn open(path: impl AsRef<Path>) -> Box<dyn Timeline> {
@@ -58,7 +60,15 @@ fn edits(timeline: &mut dyn Timeline) -> Vec<Edit> {
             .iter()
             .filter(|change| change.kind != ChangeKind::Noted)
         {
-            let text = change_text(&span, change);
+            let ir = span.holding(change.node);
+            let mut lines = ir.ancestors(change.node).filter(|&node| {
+                !matches!(
+                    span.dialect.shape(ir, node),
+                    Shape::Use | Shape::Binder | Shape::Other
+                )
+            });
+            let text = print(span.dialect, ir, lines.next().unwrap_or(change.node));
+            let text = text.trim().to_owned();
             edits.push(Edit {
                 run,
                 pass: pass.clone(),

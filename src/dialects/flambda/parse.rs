@@ -4,6 +4,7 @@ use super::term::{CLOSING, Kind, stamp};
 use crate::dialects::parsing::{parse_tree, resembles};
 use crate::ir::{Build, Builder, InsertPoint, NodeId, ParseError, Store, Sym};
 use crate::text::limits;
+use crate::text::paste::blank_above;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 use tree_sitter::{Language, Node};
@@ -18,11 +19,13 @@ pub(super) fn language() -> Language {
     unsafe { LanguageFn::from_raw(tree_sitter_flambda) }.into()
 }
 
+/// What the compiler prints above a program.
+const HEADINGS: [&str; 2] = ["After closure conversion:", "End of middle end:"];
+
 /// The offset of the first line that starts an item.
 pub(super) fn start(text: &str) -> Option<usize> {
     text.split_inclusive('\n').find_map(|line| {
-        let headers = ["After closure conversion:", "End of middle end:"];
-        let code = headers
+        let code = HEADINGS
             .iter()
             .fold(line.trim_start(), |code, header| {
                 code.strip_prefix(header).unwrap_or(code)
@@ -46,14 +49,26 @@ pub(super) fn start(text: &str) -> Option<usize> {
     })
 }
 
-/// The text up to its first `End` line. A prompt may follow.
-fn first_program(text: &str) -> &str {
-    let end = memchr::memmem::find_iter(text.as_bytes(), "End ").find_map(|at| {
+/// The text with blanks for what a build prints between two units: all from an `End` line up to the
+/// end of the next heading.
+fn without_headings(text: &str) -> Cow<'_, str> {
+    let mut code = Cow::Borrowed(text);
+    for at in memchr::memmem::find_iter(text.as_bytes(), "End caml") {
+        let end = text[at..]
+            .find('\n')
+            .map_or(text.len(), |length| at + length);
         let is_first_word = text[..at].trim_end_matches([' ', '\t']).ends_with('\n');
-        let line = is_first_word.then(|| text[at..].lines().next())??;
-        (line.split_whitespace().count() == 2).then_some(at + line.len())
-    });
-    &text[..end.unwrap_or(text.len())]
+        if is_first_word
+            && let Some(next) = start(&text[end..]).map(|length| end + length)
+            && HEADINGS
+                .iter()
+                .any(|heading| text[..next].trim_end().ends_with(heading))
+        {
+            let blanks = blank_above(&text[end..next], next - end);
+            code.to_mut().replace_range(end..next, &blanks);
+        }
+    }
+    code
 }
 
 /// Text without its indentation, which is three quarters of a deep dump and would cost the lexer as much as code.
@@ -82,11 +97,7 @@ impl Unindented {
 }
 
 pub(super) fn parse(text: &str) -> Result<Store, ParseError> {
-    let first = first_program(text);
-    if let Some(second) = start(&text[first.len()..]) {
-        return Err(ParseError::second_program(first.len() + second));
-    }
-    let (language, source) = (language(), Unindented::new(first));
+    let (language, source) = (language(), Unindented::new(&without_headings(text)));
     let placed = |error: ParseError| ParseError {
         offset: source.original(error.offset),
         ..error
@@ -262,6 +273,9 @@ impl<'a> Lowering<'a> {
                 return Some(holder);
             }
             Part::Inner(kind) => {
+                if kind == Kind::End {
+                    self.end_unit();
+                }
                 let made = self.add(kind, Sym::EMPTY, node, holder);
                 if kind == Kind::Effect {
                     self.effects += 1;
@@ -380,6 +394,18 @@ impl<'a> Lowering<'a> {
             .is_some()
     }
 
+    /// Links the uses that came before their binders. The next unit's names are its own.
+    fn end_unit(&mut self) {
+        for node in std::mem::take(&mut self.early) {
+            if !self.link(node) {
+                self.highest_stamp = self
+                    .highest_stamp
+                    .max(stamp(self.ir.str(self.ir.text(node))));
+            }
+        }
+        self.binders.clear();
+    }
+
     fn finish(mut self) -> Result<Store, ParseError> {
         let root = self.ir.root();
         if self
@@ -394,13 +420,7 @@ impl<'a> Lowering<'a> {
                 message,
             });
         }
-        for node in std::mem::take(&mut self.early) {
-            if !self.link(node) {
-                self.highest_stamp = self
-                    .highest_stamp
-                    .max(stamp(self.ir.str(self.ir.text(node))));
-            }
-        }
+        self.end_unit();
         self.append(root, Cell::Note, &self.highest_stamp.to_string());
         Ok(self.ir.finish())
     }

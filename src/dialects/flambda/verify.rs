@@ -122,10 +122,8 @@ impl Verifier<'_> {
                     .for_each(|field| self.term(field, 0));
                 self.define(first(ir, item));
             }
-            Kind::End if ir.next(item).is_some() => {
-                self.fault(item, None, |_| "items follow this `End`".into())
-            }
-            Kind::End => {}
+            // Another unit may follow, whose stamps start again.
+            Kind::End => self.names.clear(),
             _ => self.term(last(ir, item), 0),
         }
     }

@@ -1,7 +1,6 @@
 //! The files of rustc's `-Zdump-mir`, and the `.diff` files of its MIR tests.
 
 use super::file_name;
-use crate::dialects::lines::offset_in;
 use crate::dialects::mir::MIR;
 use crate::logs::{Emit, Event, FileOrder, Format, FunctionDump, Moment, Parser, Pass, Section};
 use anyhow::Result;
@@ -66,20 +65,12 @@ fn emit_dump(pass: Pass, name: &str, body: &str, emit: Emit) -> Result<()> {
         function: Some(name),
         ..pass
     }))?;
-    // Comments and a coroutine's layout may stand above the item.
-    let mut lines = body.lines().map(str::trim_ascii_end);
-    let first = lines.find(|line| line.ends_with('{') && !line.starts_with(['/', ' ', '|']));
-    let last = lines.find(|&line| line == "}");
-    match first.zip(last) {
-        Some((first, _)) => {
-            let above = &body[..offset_in(body, first)];
-            let start = above.rfind("\n\n").map_or(0, |at| at + 2);
-            emit(Event::Dump(
-                FunctionDump::new(name, &MIR, body[start..].trim_start()).into(),
-            ))
-        }
-        None => emit(Event::Cut(name)),
+    if !body.lines().any(|line| line.trim_ascii_end() == "}") {
+        return emit(Event::Cut(name));
     }
+    emit(Event::Dump(
+        FunctionDump::new(name, &MIR, body.trim_start()).into(),
+    ))
 }
 
 /// Only their files' names tell apart the shims of different types, or the impls that one macro

@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 use xxhash_rust::xxh3::xxh3_64;
 
-/// How much a numbered loop must resemble a dump to be its old self.
-const LEAST_RESEMBLANCE: f64 = 0.125;
+/// How much a loop with quite other numbers must resemble a dump to be its old self.
+const LEAST_RESEMBLANCE: f64 = 0.5;
 
 /// How many exits are candidates for a numbered one. Both lists are in the function's order.
 const NEAREST_EXITS: usize = 8;
@@ -111,8 +111,11 @@ impl Cover {
                 definitions(dialect, ir, &blocks).filter_map(|node| numbers.get(&node).copied());
             let new_numbers =
                 definitions(dialect, &dump.ir, &new_loop).filter_map(|node| number(&dump.ir, node));
-            resemblance((ir, &blocks), (&dump.ir, &new_loop)) + overlap(old_numbers, new_numbers)
-                - LEAST_RESEMBLANCE
+            let likeness = resemblance((ir, &blocks), (&dump.ir, &new_loop));
+            match overlap(old_numbers, new_numbers) {
+                0.0 => likeness - LEAST_RESEMBLANCE,
+                overlap => likeness + overlap,
+            }
         };
         let scores = loops
             .headers()

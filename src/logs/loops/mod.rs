@@ -7,7 +7,7 @@
 mod cover;
 pub(super) mod dump;
 
-use super::replay::{import, parse};
+use super::replay::parse;
 use crate::dialects::llvm;
 use crate::diff;
 use crate::ir::{
@@ -19,7 +19,7 @@ use cover::Cover;
 use dump::Part;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) static DUMP_SCOPE: Rule = Rule {
+pub(super) static DUMP_SCOPE: Rule = Rule {
     name: "dump-scope",
     kind: RuleKind::Bookkeeping,
     summary: "The log goes from dumps of a whole function to dumps of one loop, or back. No code changes.",
@@ -194,7 +194,13 @@ impl Excerpt {
             (excerpt.stale, excerpt.has_been_whole) =
                 (stale.unwrap_or_default(), last.has_been_whole);
         }
-        let numbers = numbers(dialect, rw, function);
+        let mut numbers = numbers(dialect, rw, function);
+        if !excerpt.has_been_whole {
+            // With blocks missing, there is no counting from the top.
+            numbers
+                .iter_mut()
+                .for_each(|(&node, own)| *own = number(rw, node).unwrap_or(0));
+        }
         let entry = blocks_of(dialect, rw, function)
             .first()
             .map_or(Sym::EMPTY, |&entry| rw.text(entry));
@@ -241,8 +247,11 @@ impl Excerpt {
         );
         (excerpt.guard, excerpt.other_exits) = (cover.guard, cover.other_exits);
 
+        // A pass that adds or takes blocks, as rotation does, works on code out of sight too. The
+        // states on its way would be wrong without that.
+        let is_reshaped = excerpt.guard.is_some() || cover.blocks.len() != dump.blocks.len();
         let announced = rw.step_count();
-        if is_stale {
+        if is_stale || is_reshaped {
             diff::infer_one(rw, dialect, function, &dump.ir, dump.function, None)?;
         } else {
             diff::infer(rw, dialect, function, &dump.ir, dump.function)?;
@@ -408,10 +417,45 @@ impl Excerpt {
             }
         }
         stale.extend(self.guard.iter().chain(&self.other_exits));
-        if is_reshaped && stale.is_empty() {
+        if is_reshaped {
+            let entering = self
+                .uses_of_loop
+                .iter()
+                .filter_map(|&(user, _)| block_of(rw, user));
+            let left = shown
+                .iter()
+                .flat_map(|&block| dialect.successors(rw, block));
+            stale.extend(
+                entering
+                    .chain(left)
+                    .filter(|block| self.hidden.contains(block)),
+            );
             stale.insert(function);
         }
         stale
+    }
+}
+
+/// Quietly copies subtrees of another store to the end of a node.
+fn import(rw: &mut Rewriter, parent: NodeId, from: &Store, tops: impl Iterator<Item = NodeId>) {
+    let (mut copies, mut uses) = (NodeMap::default(), Vec::new());
+    for node in tops.flat_map(|top| from.subtree(top)) {
+        let [text, extra, note] = [from.text(node), from.extra(node), from.note(node)]
+            .map(|sym| rw.intern(from.str(sym)));
+        let copy = rw.make(from.kind(node), text);
+        rw.set_extra(copy, extra);
+        rw.set_note(copy, note);
+        let above = from
+            .parent(node)
+            .and_then(|above| copies.get(&above).copied());
+        rw.put(copy, InsertPoint::Last(above.unwrap_or(parent)));
+        copies.insert(node, copy);
+        uses.extend(from.target(node).map(|target| (copy, target)));
+    }
+    for (user, target) in uses {
+        if let Some(&target) = copies.get(&target) {
+            rw.link(user, target);
+        }
     }
 }
 

@@ -124,7 +124,7 @@ fn example_session(
         registry,
         ..Request::default()
     };
-    let input = Input::of_text(example.name, example.text)?;
+    let input = registry.open_text(example.name, example.text)?;
     let mut session = Session::of_input(input, None, request, cancelled)?;
     session.timeline.finish()?;
     Ok((session, example.about))

@@ -1,6 +1,7 @@
 //! What stands below a banner: functions, a module, a loop or a machine function.
 
 use super::super::line_end;
+use super::definitions::Table;
 use crate::dialects::lines::offset_in;
 use crate::dialects::{llvm, machine};
 use crate::logs::FunctionDump;
@@ -102,6 +103,10 @@ impl<'t> Body<'t> {
             between.push(body.rest);
             body.functions
                 .insert(0, function("", outside_functions(&between)));
+            let table = Table::new(body.rest);
+            for function in &mut body.functions {
+                function.definitions = table.needed_by(&function.text);
+            }
         }
         body
     }

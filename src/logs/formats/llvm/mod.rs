@@ -2,6 +2,7 @@
 
 mod banner;
 mod body;
+mod definitions;
 mod diffs;
 mod suspects;
 

@@ -21,6 +21,9 @@ const OPENERS: [&str; 2] = ["// -----// IR Dump ", "// *** IR Dump "];
 const GENERIC: &str = "The pass left IR that does not verify, so MLIR switched to its generic form. This dump cannot be \
                        compared with the last one, and is not shown.\n";
 
+const RESTART: &str =
+    "This looks like the start of another compilation, so it is not compared with earlier dumps.\n";
+
 /// The dumps of MLIR's pass manager.
 pub static MLIR: Format = Format {
     openers: &OPENERS,
@@ -118,14 +121,18 @@ impl Parser for MlirParser {
             })?;
             return emit_diagnostics(body.rest, emit);
         }
-        self.is_generic = Some(is_generic);
+        let is_later = self.is_generic.replace(is_generic).is_some();
 
-        let is_between_passes = self.has_after && self.running.is_empty();
+        let is_between_passes =
+            banner.moment == Moment::Before && self.has_after && self.running.is_empty();
         let (root, is_new_compilation) =
             self.places
                 .add(&body, banner.pass, banner.moment, is_between_passes);
         if is_new_compilation {
             self.running.clear();
+            if is_later {
+                emit(Event::Remark(RESTART))?;
+            }
             emit(Event::Compilation(""))?;
         }
         let within = self.enclosing_pass(&banner, !root.is_empty());

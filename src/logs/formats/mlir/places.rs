@@ -7,19 +7,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-/// The passes that never make an operation.
-const ONLY_REMOVE: [&str; 5] = [
+/// Passes that never make an operation, and further ones that never change a function's signature.
+const ONLY_REMOVE: [&str; 4] = [
     "CSE",
     "SymbolDCE",
     "LoopInvariantCodeMotion",
-    "StripDebugInfo",
     "ControlFlowSink",
 ];
+const KEEP_SIGNATURES: [&str; 2] = ["Canonicalizer", "Inliner"];
 
 /// What is remembered of a function or a module: the hashes of its lines and of its operations' names.
 #[derive(Default)]
 struct Outline {
     is_module: bool,
+    header: String,
     lines: FxHashSet<u64>,
     operations: FxHashSet<String>,
 }
@@ -37,6 +38,7 @@ impl Outline {
             .collect();
         Outline {
             is_module: symbol.is_module,
+            header: lines.clone().next().unwrap_or_default().to_owned(),
             lines: lines.map(|line| xxh3_64(line.as_bytes())).collect(),
             operations: names.into_iter().map(str::to_owned).collect(),
         }
@@ -240,7 +242,15 @@ impl Places {
             self.first_dialects.contains(dialect(operation))
                 && !had.iter().any(|old| dialect(old) == dialect(operation))
         };
-        let only_removes = ONLY_REMOVE.iter().any(|name| pass.starts_with(name));
-        !added.is_empty() && (only_removes || had.is_disjoint(&has) || added.iter().any(is_raised))
+        let is_among = |passes: &[&str]| passes.iter().any(|name| pass.starts_with(name));
+        let has_new_signature = body.symbols.iter().zip(outlines).any(|(symbol, new)| {
+            let old = self.symbols.get(&join(root, &symbol.path));
+            old.is_some_and(|old| old.header != new.header)
+        });
+        // One operation may well be folded to another.
+        let is_all_new = had.len() > 1 && had.is_disjoint(&has);
+        (has_new_signature && (is_among(&ONLY_REMOVE) || is_among(&KEEP_SIGNATURES)))
+            || (!added.is_empty()
+                && (is_among(&ONLY_REMOVE) || is_all_new || added.iter().any(is_raised)))
     }
 }
