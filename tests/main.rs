@@ -9,6 +9,7 @@ mod flambda;
 mod graph;
 mod input;
 mod ks;
+mod lines;
 mod logs;
 mod reports;
 mod review;

@@ -6,7 +6,6 @@ mod corpus;
 mod damage;
 mod definitions;
 mod formats;
-mod lines;
 mod loops;
 mod streams;
 

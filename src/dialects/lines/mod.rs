@@ -72,6 +72,8 @@ pub(crate) struct Lines {
     pub(super) name: &'static str,
     /// Whether a file of this IR could start like this. The text runs from a line's first token to the file's end.
     pub(super) starts: fn(&str) -> bool,
+    /// Whether a file's first line of code is this IR too, given that a later one surely is.
+    pub(super) may_start: fn(&str) -> bool,
     pub(super) read: fn(&mut Reader) -> Result<(), ParseError>,
     /// How a reference counts that the text does not define.
     pub(super) undefined: fn(&str) -> Undefined,
@@ -102,15 +104,24 @@ impl Dialect for Lines {
 
     fn recognise(&self, text: &str) -> Option<usize> {
         // The comments right above the code are part of it.
-        let mut comments = None;
+        let (mut comments, mut first_code) = (None, None);
         for line in text.lines() {
-            let (start, code) = (offset_in(text, line), line.trim_ascii_start());
-            if !code.is_empty() && (self.starts)(&text[offset_in(text, code)..]) {
-                return comments.or(Some(start));
-            } else if code.starts_with(self.comment) {
+            let (start, code) = (offset_in(text, line), line.trim_ascii());
+            if code.is_empty() {
+                continue;
+            }
+            if (self.starts)(&text[offset_in(text, code)..]) {
+                let is_all_code = first_code.is_some_and(self.may_start);
+                return Some(if is_all_code {
+                    0
+                } else {
+                    comments.unwrap_or(start)
+                });
+            }
+            if code.starts_with(self.comment) {
                 comments = comments.or(Some(start));
-            } else if !code.is_empty() {
-                comments = None;
+            } else {
+                (comments, first_code) = (None, first_code.or(Some(code)));
             }
         }
         None

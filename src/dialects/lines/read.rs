@@ -171,7 +171,7 @@ impl<'t> Reader<'t> {
         self.ir.at(self.cut.start);
         let function = self.child(Kind::Function, name, parent);
         self.function = Some(function);
-        self.named_bodies.insert(name, function);
+        self.named_bodies.entry(name).or_insert(function);
         self.scopes.open();
         let (_, stop) = self.add(Kind::Header, opcode, function, end);
         self.enter(function);
@@ -197,13 +197,14 @@ impl<'t> Reader<'t> {
         stop
     }
 
-    /// The names that the function of this name defines, in order.
+    /// The names that the foreign function of this name defines, in order.
     pub fn names_in(&self, function: &str) -> Vec<String> {
         let ir = &*self.ir;
         let body = ir
             .find(function)
             .and_then(|name| self.named_bodies.get(&name));
-        let nodes = body.and_then(|&body| ir.parent(body)).into_iter();
+        let region = body.filter(|&&body| Kind::of(ir, body) == Kind::Region);
+        let nodes = region.and_then(|&region| ir.parent(region)).into_iter();
         nodes
             .flat_map(|top| ir.subtree(top))
             .filter(|&node| matches!(Kind::of(ir, node), Kind::Binder | Kind::Block))

@@ -22,6 +22,7 @@ pub(crate) const ATTRIBUTES: &str = "; Function Attrs:";
 pub(crate) static LLVM: Lines = Lines {
     name: "llvm",
     starts,
+    may_start: |line| line.starts_with(['@', '!', '^']) || first_word(line) == "target",
     read: |reader| read::module(reader, 0, read::Source::File),
     undefined,
     locate: locations::locate,

@@ -124,6 +124,19 @@ impl<'t> Parser<'_, 't> {
         };
         self.reader.cut.start(start);
         let end = self.scan(Context::Global, "=", start)?;
+        // An alias scope or its domain refers to itself first, and may have a name last, such as `!"add: %to"`.
+        let text = &self.text[start..end];
+        let is_scope = text
+            .strip_prefix("distinct !{")
+            .is_some_and(|operands| token(operands, 0) == key);
+        if is_scope
+            && let Some((before, name)) = text.rsplit_once(", !\"")
+            && name.find('"').is_some_and(|quote| &name[quote..] == "\"}")
+        {
+            self.reader
+                .cut
+                .mark(start + before.len()..end - 1, Span::Name);
+        }
         let stop = self.reader.define(key, class, end);
         self.reader.aside(at..stop);
         Ok(stop)

@@ -18,6 +18,20 @@ pub(super) struct Context {
     pub ir_names: FxHashMap<String, usize>,
 }
 
+impl Context {
+    /// The position of the IR block that a label names, as in `bb.1.loop:` or `bb.1 (%ir-block.4):`.
+    fn ir_block(&self, name: &str, rest: &str) -> Option<usize> {
+        if self.ir_names.is_empty() {
+            return None;
+        }
+        let block = name.splitn(3, '.').nth(2).or_else(|| {
+            let (_, block) = rest.split_once("(%ir-block.")?;
+            Some(&block[..name_end(block, 0)])
+        })?;
+        self.ir_names.get(&format!("%ir-block.{block}")).copied()
+    }
+}
+
 /// Adds a label or an instruction.
 pub(super) fn line(reader: &mut Reader, range: Range<usize>, context: &Context) {
     let text = reader.cut.text;
@@ -28,6 +42,13 @@ pub(super) fn line(reader: &mut Reader, range: Range<usize>, context: &Context) 
             name_length = name_end(line, name_length);
         }
         reader.cut.start(range.start + name_length);
+        if let Some(position) = context.ir_block(&line[..name_length], &line[name_length..]) {
+            reader.cut.insert(
+                range.start + name_length,
+                Span::Meant,
+                &format!("%ir.{position}"),
+            );
+        }
         let end = label(&mut reader.cut, range.start + name_length..range.end);
         reader.label(&line[..name_length], end);
         return;

@@ -19,6 +19,7 @@ pub(crate) const CLOSING: &str = "# End machine code for function ";
 pub(crate) static MACHINE: Lines = Lines {
     name: "llvm-machine",
     starts: |text| text.starts_with(OPENING),
+    may_start: |_| false,
     read,
     undefined,
     locate: llvm::locations::locate,
@@ -38,6 +39,7 @@ pub(crate) static MACHINE: Lines = Lines {
 pub(crate) static YAML: Lines = Lines {
     name: "llvm-machine-yaml",
     starts: yaml::starts,
+    may_start: |line| line.starts_with(['#', '.']) || line == "---",
     read: yaml::read,
     successors: yaml::successors,
     indents: Indents {

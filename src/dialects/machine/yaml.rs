@@ -4,7 +4,7 @@
 
 use super::instruction::{self, Context};
 use super::listed_successors;
-use crate::dialects::lines::cut::{indentation, line_end};
+use crate::dialects::lines::cut::indentation;
 use crate::dialects::lines::definitions::Class;
 use crate::dialects::lines::read::{Reader, error};
 use crate::dialects::lines::template::Span;
@@ -18,9 +18,10 @@ fn is_marker(line: &str) -> bool {
     matches!(line.split_ascii_whitespace().next(), Some("---" | "...")) && !line.starts_with(' ')
 }
 
-/// The lines of the document that starts with the first line of the text.
+/// The lines of the document that starts here, without its `---`, which may be left out.
 fn document(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().skip(1).take_while(|line| !is_marker(line))
+    let lines = text.lines().skip(usize::from(text.starts_with("---")));
+    lines.take_while(|line| !is_marker(line))
 }
 
 fn function_name(text: &str) -> Option<&str> {
@@ -33,9 +34,10 @@ fn is_llvm_ir(line: &str) -> bool {
 }
 
 pub(super) fn starts(text: &str) -> bool {
-    let has_body = || document(text).any(|line| line.starts_with("body:"));
-    text.starts_with("---")
-        && (is_llvm_ir(first_line(text)) || function_name(text).is_some() && has_body())
+    let is_function =
+        || function_name(text).is_some() && document(text).any(|line| line.starts_with("body:"));
+    (text.starts_with("---") || text.starts_with("name:"))
+        && (is_llvm_ir(first_line(text)) || is_function())
 }
 
 pub(super) fn read(reader: &mut Reader) -> Result<(), ParseError> {
@@ -47,12 +49,12 @@ pub(super) fn read(reader: &mut Reader) -> Result<(), ParseError> {
         if line.is_empty() {
             return Ok(());
         }
-        if !line.starts_with("---") {
-            if !line.starts_with(['#', '.']) {
-                return Err(error(at, "expected `---`, which starts a document"));
-            }
+        if line.starts_with('#') || line.starts_with("...") {
             reader.aside(at..end);
             continue;
+        }
+        if !line.starts_with("---") {
+            end = at;
         }
         let last = document(&text[at..]).last();
         let body = end..last.map_or(end, |line| offset_in(text, line) + line.len());
@@ -67,7 +69,8 @@ pub(super) fn read(reader: &mut Reader) -> Result<(), ParseError> {
             end = cut_end_marker(reader, body.end);
             reader.continuation(end);
         } else if let Some(name) = function_name(&text[at..]) {
-            reader.cut.mark(at..end, Span::Name);
+            reader.cut.start(end);
+            reader.cut.insert(end, Span::Name, "---");
             reader.open_function(name, "", end);
             function(reader, name, body.clone());
             reader.close_body(true);
@@ -77,6 +80,8 @@ pub(super) fn read(reader: &mut Reader) -> Result<(), ParseError> {
             .any(|line| !matches!(line.trim_ascii().bytes().next(), None | Some(b'#')))
         {
             return Err(error(at, "this function has no `name:`"));
+        } else {
+            end = body.end.max(at + line.len());
         }
     }
 }
@@ -191,10 +196,7 @@ fn property<'t>(reader: &mut Reader<'t>, key: &str, range: Range<usize>, context
                     .mark(range.start + at..range.start + end, Span::Name);
             }
             let end = instruction::operands(&mut reader.cut, from..range.end, 0, context);
-            reader.statement(
-                first_word(line),
-                end.max(line_end(text, range.start).min(range.end)),
-            );
+            reader.statement(first_word(line), end);
         }
     }
 }

@@ -12,6 +12,7 @@ use crate::ir::{Frame, NodeId, Store, summary};
 pub(crate) static MIR: Lines = Lines {
     name: "mir",
     starts,
+    may_start: |line| line.ends_with(';') && line.contains(" = const "),
     read: read::read,
     undefined,
     locate: |comment, _| Vec::from_iter(position(comment)),

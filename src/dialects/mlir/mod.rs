@@ -16,6 +16,9 @@ use crate::ir::{NodeId, Store};
 pub(crate) static MLIR: Lines = Lines {
     name: "mlir",
     starts,
+    may_start: |line| {
+        syntax::is_dotted(opcode(line)) && !line[first_word(line).len()..].starts_with(':')
+    },
     read: read::read,
     undefined,
     locate: locations::locate,

@@ -163,6 +163,7 @@ pub(super) fn ends_operation<'t>(
         }
         byte if !byte.is_ascii_alphabetic() && byte != b'_' => false,
         _ if is_dotted(token.text) || token.text == "return" => true,
+        _ if last == "}" && is_undotted_operation(token.text) => true,
         _ => indentation(cut.text, token.start).is_some_and(|indent| {
             let goes_on = matches!(
                 token.text,

@@ -1,10 +1,9 @@
 //! What counts as meaning in the line-based IRs.
 
+use super::changes;
 use crate::common::irstep;
-use irstep::diff;
 use irstep::ir::print;
 use irstep::text::Source;
-use irstep::timeline::{At, Trace};
 
 const LLVM: &str = "\
 define i32 @f(i32 %0, ptr %1) #0 !dbg !4 {
@@ -72,25 +71,6 @@ bb.1 (%ir-block.3):
 # End machine code for function f.
 ";
 
-/// How many steps lead from a program to itself with some words replaced.
-fn steps(text: &str, replacements: &[(&str, &str)]) -> usize {
-    let other = replacements
-        .iter()
-        .fold(text.to_owned(), |text, (old, new)| {
-            assert!(text.contains(old), "{old}");
-            text.replace(old, new)
-        });
-    let (dialect, old) = Source::new("old", text).parse(None).unwrap();
-    let (_, new) = Source::new("new", &other).parse(None).unwrap();
-    let mut trace = Trace::new(dialect, old);
-    trace
-        .record("", |rewriter| {
-            diff::infer(rewriter, dialect, rewriter.root(), &new, new.root())
-        })
-        .unwrap();
-    trace.len()
-}
-
 #[test]
 fn each_ir_is_recognised_and_prints_as_it_was_read() {
     for (name, text) in [
@@ -118,53 +98,41 @@ fn names_numbers_and_locations_mean_nothing() {
         ("%4", "%load"),
         ("\n4:", "\nload:"),
     ];
-    assert_eq!(steps(LLVM, &named), 0);
-    assert_eq!(
-        steps(
-            LLVM,
-            &[
-                ("#0", "#3"),
-                ("!5", "!8"),
-                (", !dbg !7", ", !DIAssignID !9"),
-                ("; preds = %4, %2", "")
-            ]
-        ),
-        0
-    );
-    assert_eq!(
-        steps(
-            MLIR,
-            &[
-                ("%1", "%sum"),
-                ("^bb1", "^exit"),
-                (" loc(\"a.mlir\":3:4)", "")
-            ]
-        ),
-        0
-    );
-    assert_eq!(
-        steps(
-            MIR,
-            &[
-                ("_2", "_7"),
-                ("scope 1", "scope 2"),
-                ("bb1:", "bb4:"),
-                ("bb1,", "bb4,")
-            ]
-        ),
-        0
-    );
-    assert_eq!(
-        steps(
-            MACHINE,
-            &[
-                ("%1:", "%9:"),
-                ("  RET", "32B\t  RET"),
-                ("block.3", "block.4")
-            ]
-        ),
-        0
-    );
+    assert!(!changes(LLVM, &named));
+    assert!(!changes(
+        LLVM,
+        &[
+            ("#0", "#3"),
+            ("!5", "!8"),
+            (", !dbg !7", ", !DIAssignID !9"),
+            ("; preds = %4, %2", "")
+        ]
+    ));
+    assert!(!changes(
+        MLIR,
+        &[
+            ("%1", "%sum"),
+            ("^bb1", "^exit"),
+            (" loc(\"a.mlir\":3:4)", "")
+        ]
+    ));
+    assert!(!changes(
+        MIR,
+        &[
+            ("_2", "_7"),
+            ("scope 1", "scope 2"),
+            ("bb1:", "bb4:"),
+            ("bb1,", "bb4,")
+        ]
+    ));
+    assert!(!changes(
+        MACHINE,
+        &[
+            ("%1:", "%9:"),
+            ("  RET", "32B\t  RET"),
+            ("block.3", "block.4")
+        ]
+    ));
 }
 
 #[test]
@@ -175,23 +143,20 @@ fn flags_operands_and_metadata_kinds_mean_something() {
         (", !tbaa !5", ""),
         ("i32 1, label", "i32 2, label"),
     ] {
-        assert_eq!(steps(LLVM, &[change]), 1, "{change:?}");
+        assert!(changes(LLVM, &[change]), "{change:?}");
     }
     let module = format!(
         "{LLVM}attributes #0 = {{ nounwind }}\n!5 = !{{i32 0, i32 9}}\n!7 = !DILocation(line: 3)\n"
     );
-    assert_eq!(
-        steps(
-            &module,
-            &[("#0", "#1"), ("!5", "!6"), ("line: 3", "line: 4")]
-        ),
-        0
-    );
-    assert_eq!(steps(&module, &[("nounwind", "cold")]), 1);
-    assert_eq!(steps(&module, &[("i32 9", "i32 8")]), 1);
-    assert_eq!(steps(MLIR, &[("return %2", "return %0")]), 1);
-    assert_eq!(steps(MIR, &[("is not in bb1", "is not in bb2")]), 1);
-    assert_eq!(steps(MACHINE, &[("nsw ", "")]), 1);
+    assert!(!changes(
+        &module,
+        &[("#0", "#1"), ("!5", "!6"), ("line: 3", "line: 4")]
+    ));
+    assert!(changes(&module, &[("nounwind", "cold")]));
+    assert!(changes(&module, &[("i32 9", "i32 8")]));
+    assert!(changes(MLIR, &[("return %2", "return %0")]));
+    assert!(changes(MIR, &[("is not in bb1", "is not in bb2")]));
+    assert!(changes(MACHINE, &[("nsw ", "")]));
 }
 
 #[test]
@@ -212,22 +177,30 @@ fn a_line_with_very_many_names_prints_whole() {
 fn a_change_in_a_line_with_very_many_names_stays_small() {
     let call = |pass, constant| {
         let half = "i32 %x, ".repeat(1000);
-        let text = format!(
-            "define void @f(i32 %x) {{\n  call void @g({half}i8 {constant}, {half}i8 0)\n}}\n"
-        );
-        super::formats::dump(&format!("After {pass} on f"), &text)
+        format!(
+            "*** IR Dump After {pass} on f ***\ndefine void @f(i32 %x) {{\n  call void @g({half}i8 {constant}, {half}i8 0)\n}}\n"
+        )
     };
-    let mut log = super::log(&(call("A", 1) + &call("B", 2)));
-    let (trace, step) = log.locate(At {
-        pass_run: 2,
-        step: 1,
-    });
-    let span = trace.span(step - 1, step);
-    let sizes = span
-        .changes
-        .iter()
-        .map(|change| span.holding(change.node).subtree(change.node).count());
-    assert!((1..200).contains(&sizes.sum::<usize>()));
+    let steps = irstep(
+        &["log", "-", "--format", "oneline"],
+        call("A", 1) + &call("B", 2),
+    )
+    .out;
+    assert!(steps.lines().count() == 1 && steps.len() < 1000, "{steps}");
+}
+
+#[test]
+fn debug_records_memory_operands_and_probabilities_count() {
+    let record = "    #dbg_value(i32 %5, !9, !DIExpression(), !7)\n  br label";
+    let tracked = super::replaced(LLVM, &[("  br label", record)]);
+    assert!(super::differ(LLVM, &tracked));
+    assert!(changes(&tracked, &[("value(i32 %5", "value(i32 %3")]));
+    assert!(!changes(&tracked, &[("!7)", "!8)"), ("%5", "%five")]));
+
+    let load = MACHINE.replace("$eflags", "$eflags :: (load (s32) from %ir.p)");
+    assert!(changes(&load, &[("(load", "(volatile load")]));
+    assert!(!changes(&load, &[("%ir.p", "%ir.3")]));
+    assert!(changes(MACHINE, &[("0x80000000", "0x40000000")]));
 }
 
 #[test]
