@@ -1,6 +1,7 @@
 //! The debugger's questions, written once for every dialect and for logs. Nothing here knows a terminal.
 
 mod behaviour;
+mod bisect;
 mod blame;
 mod check;
 mod condition;
@@ -9,11 +10,13 @@ mod gain;
 mod history;
 mod profile;
 mod refusals;
+mod script;
 mod search;
 mod source;
 mod validity;
 
 pub use behaviour::{Comparison, Mismatch, compare_programs, run};
+pub use bisect::Bisection;
 pub use blame::{Blame, Wanted, blame};
 pub use check::{Cause, Checker, Failure, Verdict};
 pub use condition::{Condition, Sweep, rules_of};
@@ -21,6 +24,7 @@ pub use explain::{Catalogue, explain, explain_rule, explain_topics};
 pub use history::{Fate, History, Moment, histories};
 pub use profile::{Counts, Profile, Size, Tally, frequencies, profile, tally_passes};
 pub use refusals::why_not;
+pub use script::{Outcome as ScriptOutcome, Script};
 pub use search::{Hits, Pattern};
 pub use source::{SourceLine, forerunner, own_frame, stack_of, stack_of_step};
 pub use validity::{Validity, validity};

@@ -1,6 +1,7 @@
 //! A compile that can be run again and again, for the dumps of one function or with other flags.
 
 use super::command::base_name;
+use super::rewrites::Vetoes;
 use super::{
     Cancelled, CompileCommand, Compiler, Dumps, Flags, Function, Invocation, Job, Listing, Options,
     Output, Product, Scratch, Unit, is_users_file,
@@ -20,7 +21,7 @@ use std::time::Duration;
 #[derive(Clone)]
 pub struct Compilation {
     shared: Arc<Shared>,
-    flags: Flags,
+    vetoes: Vetoes,
 }
 
 struct Shared {
@@ -44,6 +45,22 @@ pub struct Run {
     pub product: PathBuf,
     /// The folder with all that it wrote.
     pub scratch: Scratch,
+}
+
+impl Run {
+    /// Whether the compiler died, as opposed to succeeding or refusing its input.
+    pub fn has_crashed(&self) -> Result<bool> {
+        Ok(match self.output.status.code() {
+            Some(0) => false,
+            Some(1 | 2) => self.crash_report()?.is_some(),
+            _ => true,
+        })
+    }
+
+    /// What the compiler said as it died, if that can be told from the rest.
+    pub fn crash_report(&self) -> Result<Option<String>> {
+        Ok(logs::crash::report(&self.output.stderr_text()?).map(str::to_owned))
+    }
 }
 
 /// The dumps of a compile.
@@ -123,16 +140,21 @@ impl Compilation {
         number_namesakes(&mut shared.functions);
         Ok(Compilation {
             shared: Arc::new(shared),
-            flags: Flags::default(),
+            vetoes: Vetoes::default(),
         })
     }
 
-    /// The same compile with more flags in every run, such as those that veto a rewrite.
-    pub fn with_flags(&self, flags: &Flags) -> Compilation {
+    /// The same compile, with these vetoes in every run.
+    pub fn with_vetoes(&self, vetoes: Vetoes) -> Compilation {
         Compilation {
             shared: self.shared.clone(),
-            flags: joined(&self.flags, flags),
+            vetoes,
         }
+    }
+
+    /// What the compiler is told not to do.
+    pub fn vetoes(&self) -> &Vetoes {
+        &self.vetoes
     }
 
     /// The command as the user gave it.
@@ -213,10 +235,11 @@ impl Compilation {
     pub fn run(&self, unit: usize, job: &Job, cancel: &AtomicBool) -> Result<Run> {
         let scratch = Scratch::new()?;
         let job = Job {
-            flags: joined(&self.flags, &job.flags),
+            flags: joined(&self.vetoes.flags(unit), &job.flags),
             ..*job
         };
-        let plan = self.units()[unit].plan(&job, &self.shared.options, &scratch);
+        let mut plan = self.units()[unit].plan(&job, &self.shared.options, &scratch);
+        self.vetoes.edit(&mut plan.compile.arguments);
         let output = plan.compile.run(&scratch, cancel)?;
         if output.status.success() {
             for invocation in &plan.after {
@@ -311,9 +334,7 @@ impl Compilation {
             return Ok(format!("{program} fails only when it dumps ({status})"));
         }
         let error = CompileError::of(&plain.invocation, &plain.output)?;
-        let is_crash =
-            status.code().is_none_or(|code| code > 2) || logs::crash::report(&error.0).is_some();
-        ensure!(is_crash, error);
+        ensure!(plain.has_crashed()?, error);
         Ok(error.0)
     }
 }

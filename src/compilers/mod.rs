@@ -16,6 +16,7 @@ mod mlir;
 mod ocaml;
 mod opt;
 mod process;
+pub mod rewrites;
 mod rustc;
 mod scratch;
 mod sources;

@@ -41,6 +41,8 @@ pub trait Unit: Send + Sync {
 pub enum Framework {
     /// LLVM's pass managers.
     Llvm,
+    /// rustc's passes on MIR, and then LLVM, which gets the options.
+    Rustc,
     /// MLIR's pass manager.
     Mlir,
     /// Swift's SIL optimiser and then LLVM, which share their options.

@@ -1,7 +1,7 @@
 //! The index of a log: its functions, and a pass run for each pass on each of them.
 
 use super::archive::Text;
-use super::{Remark, Rewrite};
+use super::{Attempt, Remark, Rewrite};
 use crate::ir::Dialect;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -110,6 +110,8 @@ pub(super) struct IndexedRun {
     pub output: String,
     /// The first of the pass's single rewrites, or all of them.
     pub rewrites: Vec<Rewrite>,
+    /// The pattern that converted each operation, for a pass that has no single rewrites.
+    pub patterns: Vec<Attempt>,
     pub remarks: Vec<Remark>,
 }
 
@@ -122,6 +124,7 @@ impl IndexedRun {
             effect,
             output: String::new(),
             rewrites: Vec::new(),
+            patterns: Vec::new(),
             remarks: Vec::new(),
         }
     }

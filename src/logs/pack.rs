@@ -3,7 +3,7 @@
 
 use super::archive::{Archive, Text};
 use super::index::{Effect, IndexUpdate, IndexedRun, LeftOut, Unit};
-use super::{Log, Remark, Rewrite};
+use super::{Attempt, Log, Remark, Rewrite};
 use crate::dialects::lines;
 use crate::ir::Dialect;
 use crate::text::limits::{FILE_BYTES, SPOOL_BYTES};
@@ -51,6 +51,8 @@ struct PackedRun {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     rewrites: Vec<Rewrite>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    patterns: Vec<Attempt>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     remarks: Vec<Remark>,
 }
 
@@ -73,6 +75,7 @@ impl Log {
                 effect: run.effect.try_map(&mut index_of)?,
                 output: run.output.clone(),
                 rewrites: run.rewrites.clone(),
+                patterns: run.patterns.clone(),
                 remarks: run.remarks.clone(),
             })
         });
@@ -181,6 +184,7 @@ fn read(bytes: &[u8], dialects: &[&'static dyn Dialect], archive: &Archive) -> R
         Ok(IndexedRun {
             output: run.output,
             rewrites: run.rewrites,
+            patterns: run.patterns,
             remarks: run.remarks,
             ..IndexedRun::new(
                 run.banner,

@@ -157,7 +157,12 @@ impl State {
         };
         self.change_to(rw, dump, |rw, dialect, new| {
             diff::infer(rw, dialect, rw.root(), new, new.root())
-        })
+        })?;
+        if !run.rewrites.is_empty() {
+            // They come from other runs of the compiler, whose names need not be the dump's.
+            self.is_defined = None;
+        }
+        Ok(())
     }
 
     /// Goes to a whole dump, by the steps that `infer` records.
@@ -212,16 +217,17 @@ impl State {
     }
 }
 
-/// Quietly gives a program the meaning of another reading of the same code.
+/// Quietly gives a program the names and the meaning of another reading of the same code.
 fn reread(rw: &mut Rewriter, new: &Store) {
     let pairs: Vec<_> = rw.subtree(rw.root()).zip(new.subtree(new.root())).collect();
     for (node, twin) in pairs {
         if rw.kind(node) != new.kind(twin) {
             return;
         }
-        if rw.str(rw.extra(node)) != new.str(new.extra(twin)) {
-            let [extra, note] =
-                [new.extra(twin), new.note(twin)].map(|sym| rw.intern(new.str(sym)));
+        let [text, extra, note] =
+            [new.text(twin), new.extra(twin), new.note(twin)].map(|sym| rw.intern(new.str(sym)));
+        if [text, extra, note] != [rw.text(node), rw.extra(node), rw.note(node)] {
+            rw.set_text(node, text);
             rw.set_extra(node, extra);
             rw.set_note(node, note);
         }

@@ -63,6 +63,11 @@ impl Log {
         }
     }
 
+    /// The IR that a pass run works on.
+    pub fn dialect_of(&self, pass_run: usize) -> &'static dyn Dialect {
+        self.units[self.runs[pass_run].unit as usize].dialect
+    }
+
     /// The function as it was dumped before a pass run, and after it. A text is empty where there
     /// is no function, or none has been dumped yet.
     pub fn texts(&self, pass_run: usize) -> Result<[String; 2]> {
@@ -75,6 +80,12 @@ impl Log {
     /// between the last one and the pass's dump is inferred.
     pub fn set_rewrites(&mut self, pass_run: usize, rewrites: Vec<Rewrite>) {
         self.runs[pass_run].rewrites = rewrites;
+        self.invalidate(pass_run);
+    }
+
+    /// Names the inferred steps of a pass run after the patterns that converted their operations.
+    pub fn set_patterns(&mut self, pass_run: usize, patterns: Vec<Attempt>) {
+        self.runs[pass_run].patterns = patterns;
         self.invalidate(pass_run);
     }
 

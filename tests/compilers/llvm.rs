@@ -149,12 +149,18 @@ fn opt_and_llc() {
         ..Flags::default()
     };
     assert!(
-        opt.with_flags(&flags)
-            .run(0, &Job::default(), &NEVER)
-            .unwrap()
-            .output
-            .status
-            .success()
+        opt.run(
+            0,
+            &Job {
+                flags,
+                ..Job::default()
+            },
+            &NEVER
+        )
+        .unwrap()
+        .output
+        .status
+        .success()
     );
     let llc = project.compile("llc-22 -filetype=obj f.ll");
     assert_in_order(

@@ -3,6 +3,7 @@
 mod llvm;
 mod others;
 mod processes;
+mod rewrites;
 mod rust;
 
 use irstep::compilers::{COMPILERS, Compilation, CompileCommand, Dumped};

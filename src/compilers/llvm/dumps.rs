@@ -5,7 +5,7 @@
 //! that changes something, which `-print-before-changed` gives.
 
 use crate::compilers::Dumps;
-use crate::dialects::llvm::defined_name;
+use crate::dialects::llvm::{ATTRIBUTES, defined_name};
 use anyhow::Result;
 use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Write};
@@ -23,6 +23,7 @@ pub(super) fn tidy(source: &Path, target: &Path, dumps: Dumps) -> Result<()> {
         function: String::new(),
         hidden: Vec::new(),
         held: String::new(),
+        attributes: String::new(),
     };
     let (mut input, mut line) = (
         BufReader::with_capacity(1 << 16, File::open(source)?),
@@ -60,6 +61,8 @@ struct Tidier<'a> {
     hidden: Vec<String>,
     /// The banners since the first of those, which wait until it is known what it did.
     held: String,
+    /// The last line, if it lists the attributes of a function of the first module.
+    attributes: String,
 }
 
 /// What becomes of the lines under a banner.
@@ -85,6 +88,13 @@ impl Tidier<'_> {
                 let is_kept =
                     *is_inside || (line.starts_with("define ") && defined_name(line) == self.only);
                 *is_inside = is_kept && !line.starts_with('}');
+                // The comment above a function is where its dumps spell out its attributes.
+                let above = std::mem::take(&mut self.attributes);
+                if is_kept {
+                    self.output.write_all(above.as_bytes())?;
+                } else if line.starts_with(ATTRIBUTES) {
+                    line.clone_into(&mut self.attributes);
+                }
                 is_kept
             }
         };

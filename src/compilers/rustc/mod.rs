@@ -203,7 +203,7 @@ fn join_option(argument: &mut arguments::Argument) {
 
 impl Unit for Crate {
     fn framework(&self) -> Framework {
-        Framework::Llvm
+        Framework::Rustc
     }
 
     fn command(&self) -> &Invocation {

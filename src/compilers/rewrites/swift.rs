@@ -1,0 +1,136 @@
+//! Stopping Swift's passes with `-sil-opt-pass-count`, which counts the runs of passes and their sub-passes.
+
+use super::search::{State, Stoppable};
+use super::target::Target;
+use super::{first_line, function_in, sections};
+use crate::logs::formats;
+use anyhow::{Context, Result, ensure};
+use std::sync::atomic::AtomicBool;
+
+/// One run of a pass, as a banner or `-sil-print-pass-name` gives it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct SilRun {
+    /// How many runs come before it in its pipeline.
+    pub number: usize,
+    pub pass: String,
+    /// The pass's name on the command line.
+    pub tag: String,
+    /// The function, if the line says.
+    pub symbol: Option<String>,
+}
+
+impl SilRun {
+    /// Reads a line such as `Run #7, stage S, pass 14: SILCombine (sil-combine), Function: main`.
+    pub fn read(line: &str) -> Option<SilRun> {
+        let (number, rest) = line.split_once(" #")?.1.split_once(", stage ")?;
+        let (pass, rest) = rest
+            .split_once(", pass")?
+            .1
+            .split_once(": ")?
+            .1
+            .split_once(" (")?;
+        let (tag, rest) = rest.split_once(')')?;
+        Some(SilRun {
+            number: number.parse().ok()?,
+            pass: pass.to_owned(),
+            tag: tag.to_owned(),
+            symbol: rest.strip_prefix(", Function: ").map(str::to_owned),
+        })
+    }
+
+    /// The run that a log's pass run is.
+    pub fn of(target: &Target, cancel: &AtomicBool) -> Result<SilRun> {
+        let dumps = target.stderr(
+            vec![format!("-sil-print-function={}", target.symbol)],
+            cancel,
+        )?;
+        let runs = dumps
+            .lines()
+            .filter(|line| is_banner(line))
+            .filter_map(SilRun::read);
+        let mut namesakes = runs.filter(|run| run.pass == target.pass);
+        (namesakes.nth(target.occurrence()))
+            .with_context(|| format!("Swift has no option that stops {}", target.pass))
+    }
+}
+
+/// The option that ends optimisation after so many runs, the last of which may stop after so many sub-passes.
+pub(super) fn count_option(runs: usize, sub_passes: Option<usize>) -> String {
+    let sub_passes = sub_passes.map_or(String::new(), |count| format!(".{count}"));
+    format!("-sil-opt-pass-count={runs}{sub_passes}")
+}
+
+/// The options that print the function after a run's first sub-passes.
+pub(super) fn stop_options(number: usize, sub_passes: usize) -> Vec<String> {
+    let print = ["-sil-print-last", "-sil-print-debuginfo"].map(String::from);
+    [count_option(number + 1, Some(sub_passes))]
+        .into_iter()
+        .chain(print)
+        .collect()
+}
+
+/// A number of sub-passes that is enough for a whole run, or 0 if it has none. Swift does not say how many there are,
+/// only whether there is one of a given number. `stop` gives what [`stop_options`] print.
+pub(super) fn enough_sub_passes(mut stop: impl FnMut(usize) -> Result<String>) -> Result<usize> {
+    let mut count = 1;
+    while stop(count)?.contains("*** sub-pass ") {
+        count *= 16;
+    }
+    Ok(if count == 1 { 0 } else { count })
+}
+
+fn is_banner(line: &str) -> bool {
+    line.trim_start().starts_with("*** SIL ")
+}
+
+struct SubPasses {
+    target: Target,
+    number: usize,
+    enough: usize,
+    last: State,
+}
+
+fn read_state(target: &Target, output: &str) -> Result<State> {
+    let mut dumps = sections(output, is_banner).into_iter();
+    let is_after = |dump: &&str| {
+        first_line(dump).contains(" after ") && first_line(dump).contains(&target.pass)
+    };
+    let dump = (dumps.rfind(is_after))
+        .with_context(|| format!("Swift does not stop {} part-way", target.pass))?;
+    Ok(State {
+        text: function_in(&formats::SWIFT, dump, &target.symbol)?,
+        candidates: 0,
+    })
+}
+
+impl Stoppable for SubPasses {
+    fn last(&self) -> (usize, &State) {
+        (self.enough, &self.last)
+    }
+
+    fn state_at(&self, count: usize, cancel: &AtomicBool) -> Result<State> {
+        let output = self
+            .target
+            .stderr(stop_options(self.number, count), cancel)?;
+        read_state(&self.target, &output)
+    }
+}
+
+pub(super) fn open(target: &Target, cancel: &AtomicBool) -> Result<Box<dyn Stoppable>> {
+    let (number, mut output) = (SilRun::of(target, cancel)?.number, String::new());
+    let enough = enough_sub_passes(|count| {
+        output = target.stderr(stop_options(number, count), cancel)?;
+        Ok(output.clone())
+    })?;
+    ensure!(
+        enough > 0,
+        "Swift has no sub-passes at which to stop {}",
+        target.pass
+    );
+    Ok(Box::new(SubPasses {
+        last: read_state(target, &output)?,
+        target: target.clone(),
+        number,
+        enough,
+    }))
+}
