@@ -6,6 +6,7 @@ use crate::logs;
 use crate::text::words::unknown;
 use crate::timeline::{At, PassRun, Timeline, Trace};
 use anyhow::{Result, bail, ensure};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -126,9 +127,13 @@ impl Condition {
             });
         }
         ensure!(!name.is_empty(), "say which {word}");
-        let rules: Vec<&str> = rules_of(timeline, pass_run)
+        let patterns = compilers_rules(timeline);
+        let described = rules_of(timeline, pass_run)
             .into_iter()
-            .map(|(rule, _)| rule.name)
+            .map(|(rule, _)| rule.name);
+        let rules: Vec<&str> = described
+            .map(|name| -> &str { name })
+            .chain(patterns.iter().map(String::as_str))
             .collect();
         let is_pass =
             (0..timeline.pass_run_count()).any(|index| is_called(timeline.pass_run(index), name));
@@ -370,6 +375,20 @@ pub fn rules_of(
     passes
         .flat_map(|pass| pass.rules.iter().map(|&rule| (rule, pass.name)))
         .collect()
+}
+
+/// The names that a compiler has given its own rewrites.
+fn compilers_rules(timeline: &mut dyn Timeline) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for pass_run in 1..timeline.pass_run_count() {
+        if timeline.pass_run(pass_run).origin == Origin::Compiler {
+            for step in 1..=timeline.steps_in(pass_run) {
+                let (trace, step) = timeline.locate(At { pass_run, step });
+                names.insert(trace.rule_name(step).to_owned());
+            }
+        }
+    }
+    names
 }
 
 fn passes_of(timeline: &dyn Timeline) -> impl Iterator<Item = &str> {

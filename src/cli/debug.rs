@@ -112,8 +112,13 @@ fn open(
 ) -> Result<Debugger> {
     let mut input = subject.input(context)?;
     let mut function = subject.passes.function.as_deref();
-    if let Input::Compile(Compile { scope, .. }) = &mut input {
+    if let Input::Compile(Compile {
+        scope, zoom, skips, ..
+    }) = &mut input
+    {
         function = None;
+        // The debugger asks for rewrites as the user gets to them, unless a number must fit.
+        *zoom &= subject.zoom || is_numbered || !skips.is_empty();
         if *scope == Scope::All && !is_numbered {
             *scope = Scope::Undecided;
         }

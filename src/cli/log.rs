@@ -4,6 +4,7 @@ use super::shared::Context;
 use super::subject::Subject;
 use crate::report::{Format, Look, Report, Selection, Wants, write_log};
 use crate::session::Session;
+use crate::view::{Class, Line};
 use anyhow::Result;
 use std::process::ExitCode;
 
@@ -99,6 +100,25 @@ pub fn print(
             ..selection
         },
     )?;
+    write_effect_of_vetoes(&mut report, session)?;
     report.finish()?;
-    Ok(context.verdict(timeline))
+    Ok(context.verdict(session.timeline()))
+}
+
+fn write_effect_of_vetoes(report: &mut Report, session: &mut Session) -> Result<()> {
+    let Some(effects) = session.effect_of_vetoes()? else {
+        return Ok(());
+    };
+    let verb = if effects.is_empty() {
+        "is the same"
+    } else {
+        "changes"
+    };
+    let title = format!("Without {}, the final code {verb}", session.vetoed());
+    report.heading(2, &Line::of(Class::Plain, &title))?;
+    for (function, mut edits) in effects {
+        report.paragraph(&Line::of(Class::Function, &function))?;
+        report.diff(edits.span(0, edits.len()))?;
+    }
+    Ok(())
 }

@@ -21,6 +21,10 @@ pub struct Subject {
     /// The program that compiles FILE, if it is not the usual one on PATH
     #[arg(long, value_name = "PROGRAM", requires = "file")]
     compiler: Option<String>,
+    /// Ask the compiler for its single rewrites at once, wherever it can be stopped. The debugger
+    /// does so by itself as you step into a pass
+    #[arg(long)]
+    pub zoom: bool,
     /// A compiler's command line to run in place of FILE, such as `clang -O2 -c x.c`
     #[arg(last = true, value_name = "COMPILE")]
     pub compile: Vec<String>,
@@ -91,7 +95,11 @@ impl Subject {
     pub fn input(&self, context: &Context) -> Result<Input> {
         if let Some(command) = self.command(context)? {
             let scope = self.passes.function.clone().map_or(Scope::All, Scope::One);
-            return Ok(Input::Compile(Compile { command, scope }));
+            return Ok(Input::Compile(Compile {
+                skips: self.passes.skip.clone(),
+                zoom: self.zoom || (self.passes.pipeline.is_some() && self.compile.is_empty()),
+                ..Compile::new(command, scope)
+            }));
         }
         let file = file_or_pipe(self.file.as_deref())?;
         // `--dialect` says that it is a program.

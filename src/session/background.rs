@@ -76,7 +76,9 @@ impl Session {
     /// Whether another thread may soon have news.
     pub(crate) fn is_busy(&self) -> bool {
         let Background { check, reading, .. } = &self.background;
-        reading.is_some() || check.as_ref().is_some_and(BackgroundCheck::is_running)
+        reading.is_some()
+            || self.search().is_some()
+            || check.as_ref().is_some_and(BackgroundCheck::is_running)
     }
 
     /// How far the reading has come, while it goes on.

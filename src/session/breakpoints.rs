@@ -1,9 +1,10 @@
 //! Conditions to stop at.
 
-use super::Session;
+use super::{Anchor, Session};
 use crate::analysis::{Condition, Sweep};
+use crate::ir::NodeId;
 use crate::timeline::At;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 /// A condition to stop at. It outlives the timeline that it was set in.
 pub struct Breakpoint {
@@ -12,6 +13,8 @@ pub struct Breakpoint {
     details: bool,
     /// None while it means nothing in this timeline.
     condition: Option<Condition>,
+    /// The code that it is on, and a pass run in which that is live.
+    watched: Option<(usize, NodeId)>,
 }
 
 /// Where a breakpoint is met.
@@ -37,7 +40,18 @@ impl Session {
         details: bool,
     ) -> Result<Condition> {
         if text != "failure" {
-            return Condition::parse(text, &mut *self.timeline, pass_run, details);
+            let parse = |session: &mut Session| {
+                Condition::parse(text, session.timeline(), pass_run, details)
+            };
+            return parse(self).or_else(|unknown| {
+                // It may name a pattern of the compiler's, which only its own rewrites have.
+                ensure!(
+                    self.compiled.is_some() && text.starts_with("rule "),
+                    unknown
+                );
+                self.zoom_into_all()?;
+                parse(self)
+            });
         }
         let failures = &self.checked()?.verdict.failures;
         let steps: Vec<usize> = failures.iter().map(|failure| failure.step).collect();
@@ -60,7 +74,37 @@ impl Session {
             text: text.to_owned(),
             details,
             condition,
+            watched: None,
         });
+    }
+
+    /// Says which code the latest breakpoint is on.
+    pub(crate) fn watch(&mut self, pass_run: usize, node: NodeId) {
+        self.breakpoints
+            .last_mut()
+            .into_iter()
+            .for_each(|last| last.watched = Some((pass_run, node)));
+    }
+
+    /// The code that each breakpoint is on, before a pass run gets other steps.
+    pub(super) fn anchor_breakpoints(&mut self) -> Vec<Option<Anchor>> {
+        let mut anchor = |(pass_run, node)| Anchor::of(&mut *self.timeline, pass_run, node);
+        let watched = self.breakpoints.iter().map(|breakpoint| breakpoint.watched);
+        watched
+            .map(|watched| watched.and_then(&mut anchor))
+            .collect()
+    }
+
+    pub(super) fn restore_breakpoints(&mut self, anchors: Vec<Option<Anchor>>) {
+        let timeline = &mut *self.timeline;
+        for (breakpoint, anchor) in self.breakpoints.iter_mut().zip(anchors) {
+            if let Some((pass_run, step, node)) = anchor.and_then(|anchor| anchor.find(timeline)) {
+                let condition =
+                    Condition::touching(&breakpoint.text, timeline, pass_run, &[(step, node)]);
+                (breakpoint.condition, breakpoint.watched) =
+                    (Some(condition), Some((pass_run, node)));
+            }
+        }
     }
 
     /// Deletes the breakpoint with this index, or all.
@@ -78,7 +122,11 @@ impl Session {
     /// Reads the breakpoints again, since the steps have changed.
     pub(super) fn renew_breakpoints(&mut self, pass_run: usize) {
         for Breakpoint { text, details, .. } in std::mem::take(&mut self.breakpoints) {
-            let condition = self.condition(&text, pass_run, details).ok();
+            let condition = match &*text {
+                "failure" => self.condition(&text, pass_run, details),
+                _ => Condition::parse(&text, self.timeline(), pass_run, details),
+            }
+            .ok();
             self.add_breakpoint(&text, details, condition);
         }
     }

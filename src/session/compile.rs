@@ -3,11 +3,15 @@
 use super::listing::Listing;
 use super::notes::{Loose, Notes};
 use super::recipe::Made;
+use super::vetoes::FinalCode;
 use super::{Recipe, Registry, Session};
-use crate::compilers::{Compilation, CompileCommand, Function};
+use crate::compilers::rewrites::{Rewrites, Veto, Vetoes};
+use crate::compilers::{Compilation, CompileCommand, Dumped, Function};
+use crate::logs::Log;
 use crate::timeline::{At, Timeline};
 use anyhow::{Result, bail};
 use rustc_hash::FxHashMap;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 /// A compiler's command line, and what to ask of it.
@@ -17,6 +21,12 @@ pub struct Compile {
     pub command: CompileCommand,
     /// The functions to dump.
     pub scope: Scope,
+    /// What the compiler is told not to do.
+    pub vetoes: Vetoes,
+    /// More to veto, as `--skip` takes it. These turn into vetoes when the compiler has run.
+    pub skips: Vec<String>,
+    /// Whether to get the compiler's own rewrites at once, wherever it can be stopped.
+    pub zoom: bool,
 }
 
 /// The functions of a compile that are dumped.
@@ -31,7 +41,6 @@ pub enum Scope {
 }
 
 /// What is known of a compile that has run, beside its timeline.
-#[derive(Clone)]
 pub struct Compiled {
     pub compilation: Compilation,
     /// The exact command lines that gave the dumps.
@@ -39,6 +48,11 @@ pub struct Compiled {
     /// The ways in which their code can differ from that of the user's own command.
     pub caveats: Vec<String>,
     pub has_crashed: bool,
+    pub(super) rewrites: Rewrites,
+    /// The pass run from which the last search ahead of the user started.
+    pub(super) ahead_of: Option<usize>,
+    /// The final code without any veto, once there is one.
+    pub(super) unvetoed: Option<Arc<FinalCode>>,
 }
 
 /// The functions that the user has left, by name.
@@ -56,6 +70,26 @@ impl Shelf {
 }
 
 impl Compile {
+    /// A compile without vetoes, whose steps are inferred until they are asked for.
+    pub fn new(command: CompileCommand, scope: Scope) -> Compile {
+        Compile {
+            command,
+            scope,
+            vetoes: Vetoes::default(),
+            skips: Vec::new(),
+            zoom: false,
+        }
+    }
+
+    /// Lifts the vetoes that go by a count, which means something else in another program.
+    pub(super) fn lift_counted_vetoes(&mut self) {
+        for veto in std::mem::take(&mut self.vetoes).as_slice() {
+            if !matches!(veto, Veto::Rewrite { .. } | Veto::PassRun { .. }) {
+                self.vetoes.add(veto.clone());
+            }
+        }
+    }
+
     /// Runs the compiler. `known` saves listing the functions again.
     pub(super) fn make(
         &mut self,
@@ -63,47 +97,81 @@ impl Compile {
         registry: &Registry,
         cancelled: &AtomicBool,
     ) -> Result<Made> {
-        let compilation = match known {
+        let listed = match known {
             Some(compilation) => compilation,
             None => Compilation::start(&self.command, &registry.compilers, cancelled)?,
         };
-        let function: Option<&Function> = match (&self.scope, compilation.functions()) {
-            (Scope::One(part), _) => Some(compilation.pick_function(part)?),
+        let may_wait = listed.can_dump_one_function() && self.skips.is_empty();
+        let function: Option<&Function> = match (&self.scope, listed.functions()) {
+            (Scope::One(part), _) => Some(listed.pick_function(part)?),
             (Scope::Undecided, [only]) => Some(only),
-            (Scope::Undecided, [_, _, ..]) if compilation.can_dump_one_function() => {
-                let timeline = Box::new(Listing::new(compilation.functions()));
-                let caveats = compilation.caveats().to_vec();
-                let compiled = Compiled {
-                    compilation,
-                    commands: Vec::new(),
-                    caveats,
-                    has_crashed: false,
-                };
+            (Scope::Undecided, [_, _, ..]) if may_wait => {
+                let compiled = Some(Compiled::of(listed.with_vetoes(self.vetoes.clone()), None));
                 return Ok(Made {
-                    compiled: Some(compiled),
-                    ..Made::of(timeline)
+                    compiled,
+                    ..Made::of(Box::new(Listing::new(listed.functions())))
                 });
             }
             (Scope::Undecided | Scope::All, _) => None,
         };
-        let dumped = compilation.dump(function, cancelled)?;
         self.scope = function.map_or(Scope::All, |function| Scope::One(function.name.clone()));
+        let (mut log, mut compiled) = self.dump(&listed, function, cancelled)?;
+        let unvetoed = (!self.skips.is_empty()).then(|| Arc::new(FinalCode::of(&mut log)));
+        for skip in std::mem::take(&mut self.skips) {
+            self.vetoes
+                .add(compiled.rewrites.veto_named(&mut log, &skip, cancelled)?);
+            (log, compiled) = self.dump(&listed, function, cancelled)?;
+        }
+        compiled.unvetoed = unvetoed;
+        Ok(Made {
+            compiled: Some(compiled),
+            ..Made::of(Box::new(log))
+        })
+    }
+
+    fn dump(
+        &self,
+        listed: &Compilation,
+        function: Option<&Function>,
+        cancelled: &AtomicBool,
+    ) -> Result<(Log, Compiled)> {
+        let compilation = listed.with_vetoes(self.vetoes.clone());
+        let Dumped {
+            mut log,
+            commands,
+            crash,
+        } = compilation.dump(function, cancelled)?;
+        let mut compiled = Compiled {
+            commands: commands.iter().map(ToString::to_string).collect(),
+            has_crashed: crash.is_some(),
+            ..Compiled::of(compilation, function)
+        };
+        if self.zoom {
+            for pass_run in 1..log.pass_run_count() {
+                compiled.rewrites.finish(&mut log, pass_run, cancelled)?;
+            }
+        }
+        Ok((log, compiled))
+    }
+}
+
+impl Compiled {
+    fn of(compilation: Compilation, function: Option<&Function>) -> Compiled {
         let own_caveat = function.and_then(|function| function.caveat.as_ref());
-        let compiled = Compiled {
-            commands: dumped.commands.iter().map(ToString::to_string).collect(),
+        Compiled {
+            commands: Vec::new(),
             caveats: compilation
                 .caveats()
                 .iter()
                 .chain(own_caveat)
                 .cloned()
                 .collect(),
-            has_crashed: dumped.crash.is_some(),
+            has_crashed: false,
+            rewrites: Rewrites::new(&compilation, function),
+            ahead_of: None,
+            unvetoed: None,
             compilation,
-        };
-        Ok(Made {
-            compiled: Some(compiled),
-            ..Made::of(Box::new(dumped.log))
-        })
+        }
     }
 }
 
@@ -160,6 +228,7 @@ impl Session {
                 &self.cancelled,
             )?,
         };
+        self.stop_search();
         let left = self.dumped().map(str::to_owned);
         let notes = std::mem::take(&mut self.notes).loosen(&mut *self.timeline);
         let mut old = Made {

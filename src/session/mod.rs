@@ -18,10 +18,12 @@ mod recipe;
 pub(crate) mod recording;
 mod registry;
 mod request;
+mod rewrites;
+mod vetoes;
 mod watch;
 mod what_if;
 
-pub(crate) use breakpoints::Breakpoint;
+pub(crate) use breakpoints::{Breakpoint, Hit};
 pub(crate) use check::Findings;
 pub(crate) use comparison::{Comparison, Opened};
 pub use compile::{Compile, Scope};
@@ -33,6 +35,8 @@ pub use recipe::{Dumps, Recipe};
 pub use registry::Registry;
 pub(crate) use request::fault_error;
 pub use request::{Request, Skip, require_valid};
+pub(crate) use rewrites::Anchor;
+pub(crate) use vetoes::Unwanted;
 
 use crate::logs::Log;
 use crate::timeline::{At, Timeline, Trace};
@@ -183,6 +187,10 @@ impl Session {
 
     pub(crate) fn sources(&self) -> &Sources {
         &self.sources
+    }
+
+    pub(crate) fn revision(&self) -> usize {
+        self.revision
     }
 
     pub(crate) fn notes(&self) -> &Notes {

@@ -33,9 +33,7 @@ impl Default for Registry {
             passes: Vec::new(),
             formats: formats::ALL.to_vec(),
             compilers: COMPILERS.to_vec(),
-            examples: dialects::examples()
-                .chain([&crate::compilers::EXAMPLE])
-                .collect(),
+            examples: dialects::examples().collect(),
         }
     }
 }

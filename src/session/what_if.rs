@@ -47,6 +47,9 @@ impl Session {
     }
 
     pub(crate) fn lift_vetoes(&mut self, at: At) -> Result<At> {
+        if self.compiled.is_some() {
+            return self.lift_compilers_vetoes(at);
+        }
         self.rerun(at, |request| {
             ensure!(
                 !request.skips.is_empty(),
@@ -104,7 +107,10 @@ impl Session {
                 dumps: Dumps::Path(path),
                 ..
             } if path.is_file() || path.is_dir() => Ok(()),
-            Recipe::Compile(_) => Ok(()),
+            Recipe::Compile(compile) => {
+                compile.lift_counted_vetoes();
+                Ok(())
+            }
             _ => bail!("this input is not a file, so it cannot be read again"),
         };
         let place = read.and_then(|()| self.remake(recipe, Known::Nothing, at));
@@ -177,6 +183,7 @@ impl Session {
         self.folding.forget();
         self.notes = notes.attach(&mut *self.timeline);
         let found = key.map(|key| key.find(&mut *self.timeline, at));
+        let pass_run = at.pass_run.min(self.timeline.pass_run_count() - 1);
         let (Ok(at) | Err(at)) = found.unwrap_or(Ok(At::default()));
         if let Some(name) = self.function.take() {
             self.function = self.timeline.pick_function(&name).ok();
@@ -184,7 +191,7 @@ impl Session {
         if std::mem::take::<Background>(&mut self.background).is_on {
             self.start_background();
         }
-        self.renew_breakpoints(at.pass_run);
+        self.renew_breakpoints(if at.step > 0 { at.pass_run } else { pass_run });
         at
     }
 }

@@ -4,7 +4,7 @@ use super::panes::steps::StepList;
 use super::panes::viewport::{Aim, CodeLayout, Viewport, Window};
 use crate::analysis::{SourceLine, Validity, stack_of, stack_of_step, validity};
 use crate::ir::{Change, Frame, NodeId, Origin, Role, Shape};
-use crate::session::Session;
+use crate::session::{Anchor, Session};
 use crate::timeline::{At, Span, Timeline};
 use crate::view::dominance::{Dominance, Memo};
 use crate::view::{Class, Facts, Line, Marks, Side, StepView, ViewOptions};
@@ -139,6 +139,33 @@ impl Cursor {
         self.shown = Shown::Step(At::default());
         self.refresh();
         self.show(Shown::of(at));
+    }
+
+    /// Lets the session give a pass run other steps, which it says it has, and keeps the place,
+    /// the selection and the mark as well as they can be kept.
+    pub fn follow(&mut self, change: impl FnOnce(&mut Session) -> bool) -> bool {
+        let timeline = self.session.timeline();
+        let anchor = self
+            .selected
+            .and_then(|(pass_run, node)| Anchor::of(timeline, pass_run, node));
+        if !change(&mut self.session) {
+            return false;
+        }
+        let timeline = self.session.timeline();
+        self.selected = anchor
+            .and_then(|it| it.find(timeline))
+            .map(|(pass_run, _, node)| (pass_run, node));
+        let mut within = |at: At| At {
+            step: at.step.min(timeline.steps_in(at.pass_run)),
+            ..at
+        };
+        self.mark = self.mark.map(&mut within);
+        if let Shown::Step(at) | Shown::Declined(at, _) = self.shown {
+            self.shown = Shown::of(within(at));
+        }
+        (self.cached, self.facts, self.memo) = Default::default();
+        self.viewport.reset();
+        true
     }
 
     /// Takes in the work in the background, and says whether there is more to show.

@@ -186,6 +186,7 @@ impl Debugger {
         if !is_idle {
             return is_stale;
         }
+        is_stale |= self.poll_rewrites();
         let is_edited = self.review.is_none() && self.cursors[0].session.is_outdated();
         let due = self
             .clock
@@ -215,7 +216,7 @@ impl Debugger {
         match self.clock.playing {
             _ if sessions().any(Session::has_idle_work) => Duration::ZERO,
             Some((_, due)) => due.saturating_sub(self.clock.now),
-            None if sessions().any(Session::is_busy) => Duration::from_millis(20),
+            None if sessions().any(Session::is_busy) => Duration::from_millis(30),
             None => Duration::from_millis(250),
         }
     }

@@ -3,7 +3,6 @@
 mod llvm;
 mod others;
 mod processes;
-mod remarks;
 mod rewrites;
 mod rust;
 

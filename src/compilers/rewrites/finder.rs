@@ -164,6 +164,13 @@ impl Rewrites {
         search.end.is_some() || search.counts.len() > shown.len()
     }
 
+    /// Whether the search has ended, as of the last [`Rewrites::poll`].
+    pub fn is_over(&self) -> bool {
+        self.search
+            .as_ref()
+            .is_some_and(|search| search.end.is_some())
+    }
+
     /// Makes the rewrites so far the first steps of their pass run. Steps that were real before keep their places.
     pub fn apply(&mut self, log: &mut Log) {
         let Some(search) = &mut self.search else {

@@ -193,7 +193,13 @@ impl Recorder {
 
     /// This step is now shown on one side. Nothing is recorded if it was shown already.
     pub fn visit(&mut self, session: &mut Session, (side, at): Sided) -> Result<()> {
-        self.store_log(session, side)?;
+        // A pass that is still being searched would be stored again with each rewrite.
+        if session
+            .search()
+            .is_none_or(|search| search.pass_run != at.pass_run)
+        {
+            self.store_log(session, side)?;
+        }
         let has_moved = self.part.sides[side].visited.replace(at) != Some(at);
         // A side of a review that only waits shows nothing that is worth a page.
         let is_waiting = self.part.is_review && at.step == 0 && !self.part.described.is_empty();
@@ -229,6 +235,14 @@ impl Recorder {
             }
         }
         Ok(())
+    }
+
+    /// Whether it holds a step of a pass run.
+    pub fn has_seen(&self, pass_run: usize) -> bool {
+        self.part
+            .described
+            .iter()
+            .any(|(_, at)| at.pass_run == pass_run && at.step > 0)
     }
 
     /// Adds a note to a step. An empty one withdraws the step's notes.

@@ -2,7 +2,7 @@
 
 use crate::analysis::{Condition, rules_of};
 use crate::ir::RuleKind;
-use crate::session::Breakpoint;
+use crate::session::{Breakpoint, Hit};
 use crate::text::words::count;
 use crate::timeline::At;
 use crate::tui::cursor::Shown;
@@ -10,7 +10,7 @@ use crate::tui::debugger::Debugger;
 use crate::tui::panes::menu::{Menu, MenuItem};
 use crate::tui::state::Pane;
 use crate::view::{Class, Line};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
 impl Debugger {
     fn condition(&mut self, text: &str) -> Result<Condition> {
@@ -32,11 +32,15 @@ impl Debugger {
                     !self.is_replaying || !text.ends_with(".scm"),
                     "a replay does not read query files"
                 );
-                self.cursors[self.active].session.condition(
-                    text,
-                    pass_run,
-                    self.panes.style.details,
-                )
+                // Reading it may have the compiler stopped in every pass.
+                let (details, mut condition) =
+                    (self.panes.style.details, Err(anyhow!("no condition")));
+                self.cursor().follow(|session| {
+                    let revision = session.revision();
+                    condition = session.condition(text, pass_run, details);
+                    session.revision() != revision
+                });
+                condition
             }
         }
     }
@@ -148,6 +152,11 @@ impl Debugger {
             };
             cursor.session.add_breakpoint(&text, details, condition);
         }
+        if text.starts_with("selection") {
+            let cursor = self.cursor();
+            let (pass_run, node) = (cursor.view().extent.pass_run, cursor.topic());
+            cursor.session.watch(pass_run, node);
+        }
         Ok(())
     }
 
@@ -191,12 +200,26 @@ impl Debugger {
         Ok(())
     }
 
+    /// Where a breakpoint stops next, among the compiler's own rewrites wherever it has those.
+    fn next_stop(&mut self, forwards: bool) -> Result<Option<Hit>> {
+        loop {
+            let cursor = self.cursor();
+            let hit = cursor.session.next_stop(cursor.shown().at(), forwards)?;
+            if !hit
+                .as_ref()
+                .is_some_and(|hit| self.zoom_into(hit.at.pass_run, usize::MAX))
+            {
+                return Ok(hit);
+            }
+        }
+    }
+
     /// Goes on, or back, to the nearest breakpoint, so many times. With none on the way it goes to the end.
     pub(crate) fn resume(&mut self, times: isize) -> Result<()> {
         let forwards = times > 0;
         for _ in 0..times.unsigned_abs() {
-            let cursor = self.cursor();
-            let Some(hit) = cursor.session.next_stop(cursor.shown().at(), forwards)? else {
+            let Some(hit) = self.next_stop(forwards)? else {
+                let cursor = self.cursor();
                 let end = if forwards {
                     cursor.session.last()
                 } else {

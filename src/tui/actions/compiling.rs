@@ -85,6 +85,7 @@ impl Debugger {
         let compiled = session
             .compiled()
             .context("irstep has run no compiler here; `irstep -- COMPILE` does")?;
+        let vetoes: Vec<String> = session.vetoes().iter().map(ToString::to_string).collect();
         let mut items = Vec::new();
         let mut section = |title: &str, class: Class, lines: Vec<&str>| {
             if !lines.is_empty() {
@@ -112,6 +113,11 @@ impl Debugger {
             "irstep ran",
             Class::Function,
             compiled.commands.iter().map(String::as_str).collect(),
+        );
+        section(
+            "Vetoed",
+            Class::Plain,
+            vetoes.iter().map(String::as_str).collect(),
         );
         section(
             "The code can differ from yours",

@@ -18,6 +18,7 @@ const LISTED: usize = 2000;
 /// The life of some code in one IR.
 struct Life {
     items: Vec<MenuItem>,
+    own_stack: Vec<Frame>,
     /// The location with which it began.
     stack: Vec<Frame>,
     opcode: String,
@@ -43,7 +44,7 @@ impl Debugger {
         let mut pass_run = cursor.view().extent.pass_run;
         let session = &mut cursor.session;
         let mut life = life_of(session, pass_run, step, node);
-        let mut items = std::mem::take(&mut life.items);
+        let (mut items, stack) = (std::mem::take(&mut life.items), life.own_stack.clone());
         while !life.stack.is_empty()
             && let Some(earlier) =
                 forerunner(session.timeline(), pass_run, &life.stack, &life.opcode)
@@ -58,7 +59,7 @@ impl Debugger {
             life = life_of(session, pass_run, step, earlier.node);
             items.splice(0..0, life.items.drain(..).chain([link]));
         }
-        if let Some(frame) = life.stack.get(own_frame(&life.stack).unwrap_or(0)) {
+        if let Some(frame) = stack.get(own_frame(&stack).unwrap_or(0)) {
             let text = session
                 .sources()
                 .line(&frame.file, frame.line)
@@ -114,6 +115,7 @@ fn life_of(session: &mut Session, pass_run: usize, step: usize, node: NodeId) ->
     let history = histories(trace, &[(step, node)]).remove(0);
     let mut life = Life {
         items: Vec::new(),
+        own_stack: stack.clone(),
         stack,
         opcode,
         is_translated: history.source.is_some(),
@@ -130,7 +132,12 @@ fn life_of(session: &mut Session, pass_run: usize, step: usize, node: NodeId) ->
         };
         let place = match session.program().zip(offset) {
             Some(((source, _), offset)) => format!("line {}", source.position(offset).0),
-            None => dialect.name().to_owned(),
+            None => dialect
+                .name()
+                .rsplit('-')
+                .next()
+                .unwrap_or_default()
+                .to_owned(),
         };
         let choice = Choice::Show(Shown::Step(at), Some(first));
         life.items.push(item(
@@ -161,6 +168,7 @@ fn life_of(session: &mut Session, pass_run: usize, step: usize, node: NodeId) ->
         ));
     }
     let rest = match history.moments.len() {
+        0 if timeline.pass_run(last).is_translation => None,
         0 => Some("No step touches it.".to_owned()),
         moments => moments
             .checked_sub(LISTED + 1)

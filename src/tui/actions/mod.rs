@@ -10,6 +10,7 @@ mod opening;
 mod questions;
 pub mod recording;
 pub mod replay;
+mod rewrites;
 mod source;
 mod toggles;
 pub mod travel;

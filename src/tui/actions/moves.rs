@@ -76,10 +76,13 @@ impl Debugger {
             .skip(here + 1)
             .filter_map(entry)
             .take(by.max(0).unsigned_abs());
-        above
-            .chain(below)
-            .last()
-            .inspect(|&entry| self.show_entry(entry));
+        above.chain(below).last().inspect(|&entry| match entry {
+            Shown::Step(at) => {
+                let at = self.real(at, false);
+                self.show_step(at);
+            }
+            _ => self.show(entry),
+        });
     }
 
     pub(crate) fn show_entry(&mut self, entry: Shown) {

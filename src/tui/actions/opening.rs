@@ -1,7 +1,7 @@
 //! Opening an input or an example, and zooming into a log.
 
-use crate::compilers::CompileCommand;
-use crate::session::{Compile, Input, Registry, Request, Scope, Session};
+use crate::ir::Origin;
+use crate::session::{Input, Registry, Request, Session};
 use crate::text::words::unknown;
 use crate::timeline::At;
 use crate::tui::debugger::Debugger;
@@ -60,7 +60,6 @@ impl Debugger {
         let (session, about) = example_session(name, registry, self.cancelled.clone())?;
         self.playback = None;
         self.replace(session.into());
-        self.greet_compile();
         self.say(about);
         Ok(())
     }
@@ -96,7 +95,13 @@ impl Debugger {
                 .map_or(0, |at| at.pass_run),
             pass_run => pass_run,
         };
-        let (mut zoomed, verdict) = cursor.session.zoom(pass_run)?;
+        if self.zoom_into(pass_run, usize::MAX)
+            && self.cursor().session.timeline.pass_run(pass_run).origin == Origin::Compiler
+        {
+            self.show_step(At { pass_run, step: 1 });
+            return Ok(());
+        }
+        let (mut zoomed, verdict) = self.cursor().session.zoom(pass_run)?;
         let mut outer = self.cursors.remove(0);
         zoomed.inherit_breakpoints(&mut outer.session, 0);
         self.replace(zoomed.into());
@@ -126,13 +131,7 @@ fn example_session(
         registry,
         ..Request::default()
     };
-    let input = match CompileCommand::for_text(example.name, example.text, &registry.compilers)? {
-        Some(command) => Input::Compile(Compile {
-            command,
-            scope: Scope::Undecided,
-        }),
-        None => registry.open_text(example.name, example.text)?,
-    };
+    let input = registry.open_text(example.name, example.text)?;
     let mut session = Session::of_input(input, None, request, cancelled)?;
     session.timeline.finish()?;
     Ok((session, example.about))

@@ -27,6 +27,12 @@ pub struct Recording {
     mishap: Option<Error>,
 }
 
+impl Recording {
+    pub fn has_seen(&self, pass_run: usize) -> bool {
+        self.recorder.has_seen(pass_run)
+    }
+}
+
 impl Debugger {
     /// Starts to record, in the format that the file's extension picks.
     pub fn record(&mut self, path: &Path, overwrite: bool) -> Result<()> {

@@ -29,6 +29,11 @@ impl Debugger {
             }
             return self.show_pair(index);
         }
+        // Inferred steps that the user has jumped into give way as soon as they step.
+        let here = self.cursor().shown().at();
+        if here.step > 0 && self.cursor().origin() == Origin::Inferred {
+            self.zoom_into(here.pass_run, here.step);
+        }
         let mut shown = self.cursor().shown();
         for _ in 0..by.unsigned_abs() {
             let Some(at) = self
@@ -38,7 +43,8 @@ impl Debugger {
                 self.arrive(by);
                 break;
             };
-            shown = Shown::Step(at);
+            let is_from_behind = at.pass_run < shown.at().pass_run;
+            shown = Shown::Step(self.real(at, is_from_behind));
         }
         if shown != self.cursor().shown() {
             self.show_step(shown.at());
@@ -137,6 +143,7 @@ impl Debugger {
             .as_ref()
             .and_then(|(_, matches)| matches.last().copied());
         let at = filtered.unwrap_or_else(|| cursor.session.last());
+        let at = self.real(at, true);
         self.show_step(at);
         self.show_pair(usize::MAX);
     }
@@ -166,6 +173,7 @@ impl Debugger {
             };
             at = next;
         }
+        let at = self.real(at, false);
         self.show_step(at);
     }
 
@@ -205,6 +213,7 @@ impl Debugger {
                 .find(|&at| timeline.is_about(at, &name))
         };
         if let Some(at) = later.iter().chain(so_far).find_map(first_step) {
+            let at = self.real(at, false);
             self.show_step(at);
             return Ok(());
         }

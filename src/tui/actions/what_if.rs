@@ -1,7 +1,7 @@
 //! Asking "what if": other passes, vetoes, or another input.
 
-use crate::ir::{Declined, NodeId};
-use crate::session::{Session, Skip};
+use crate::ir::{Declined, NodeId, Origin};
+use crate::session::{Session, Skip, Unwanted};
 use crate::text::Source;
 use crate::text::words::{count, unknown};
 use crate::timeline::{At, Trace};
@@ -26,15 +26,31 @@ impl Debugger {
             "a side of a review cannot be run again; open it on its own"
         );
         let cursor = self.cursor();
-        let here = cursor.place();
+        let (here, origin, function) = (
+            cursor.place(),
+            cursor.origin(),
+            cursor.session.dumped().map(str::to_owned),
+        );
         let at = remake(&mut cursor.session, here)?;
+        let is_same_function = cursor.session.dumped() == function.as_deref();
         cursor.restart(at);
         self.timeline_changed();
+        if origin == Origin::Compiler && is_same_function && at.step > 0 {
+            self.resume_rewrites(here);
+        }
         Ok(())
     }
 
     /// Vetoes a step, by default the one shown, or a rule.
     pub(crate) fn skip(&mut self, what: &str) -> Result<()> {
+        if self.cursor().session.compiled().is_some() {
+            let unwanted = if what.is_empty() {
+                Unwanted::Step(self.vetoable()?)
+            } else {
+                Unwanted::Named(what)
+            };
+            return self.veto_compiler(unwanted);
+        }
         self.cursor().session.pipeline()?;
         let number = if what.is_empty() {
             Some(self.shown_step()?)
@@ -64,10 +80,24 @@ impl Debugger {
     }
 
     pub(crate) fn skip_rule(&mut self) -> Result<()> {
+        if self.cursor().session.compiled().is_some() {
+            let at = self.vetoable()?;
+            return self.veto_compiler(Unwanted::Rule(at));
+        }
         self.cursor().session.pipeline()?;
         let step = self.shown_step()?;
         let rule = self.trace().rule_name(step).to_owned();
         self.skip(&rule)
+    }
+
+    /// The step on the screen, or the start of the pass whose row is chosen.
+    fn vetoable(&mut self) -> Result<At> {
+        let at = self.cursor().shown().at();
+        ensure!(
+            at.pass_run > 0,
+            "go to the step or the pass that you want to veto"
+        );
+        Ok(at)
     }
 
     fn shown_step(&mut self) -> Result<usize> {
@@ -79,6 +109,10 @@ impl Debugger {
 
     pub(crate) fn unskip(&mut self) -> Result<()> {
         self.rerun(Session::lift_vetoes)?;
+        if self.cursor().session.compiled().is_some() {
+            self.say("All vetoes are lifted.");
+            return Ok(());
+        }
         let steps = count(self.trace().len(), "step");
         self.say(&format!("With all vetoes lifted there are {steps}."));
         Ok(())

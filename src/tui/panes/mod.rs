@@ -101,6 +101,7 @@ impl Debugger {
             (self.clock.playing.is_some(), "playing"),
             (self.cursor().mark().is_some(), "marked"),
             (self.outer.is_some(), "zoomed"),
+            (!self.cursor().session.vetoes().is_empty(), "vetoed"),
         ];
         Painter {
             completions: self.completions(),

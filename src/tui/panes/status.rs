@@ -53,6 +53,18 @@ impl Painter<'_> {
             });
             right.push(Class::Fact, &format!("reading {extent}  "));
         }
+        let here = self.cursor().shown().at().pass_run;
+        if let Some(search) = self
+            .cursor()
+            .session
+            .search()
+            .filter(|search| search.pass_run == here && search.total > 0)
+        {
+            right.push(
+                Class::Fact,
+                &format!("finding rewrites {}%  ", search.done * 100 / search.total),
+            );
+        }
         right = right
             .and(Class::Strong, &position(self.cursor()))
             .and(Class::Plain, "  ");

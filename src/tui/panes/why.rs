@@ -62,6 +62,11 @@ impl Cursor {
                     .map(|line| Line::of(Class::Error, line)),
             );
         }
+        let origin = self.origin();
+        let why_inferred = self.session.why_inferred(pass_run, origin);
+        lines.extend(
+            why_inferred.map(|why| Line::of(Class::Faint, &format!("Inferred, since {why}."))),
+        );
         let remarks = self
             .session
             .timeline
