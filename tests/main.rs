@@ -9,6 +9,7 @@ mod flambda;
 mod graph;
 mod input;
 mod ks;
+mod layers;
 mod lines;
 mod logs;
 mod reports;
