@@ -3,9 +3,10 @@
 mod corpus;
 mod generated;
 mod lowering;
+mod mutants;
 mod reading;
 mod simulator;
-mod swiftc;
+pub(crate) mod swiftc;
 mod verifier;
 mod wide;
 

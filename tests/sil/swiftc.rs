@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 pub(super) const MODULES: [&str; 4] = ["algorithms", "models", "tasks", "imports"];
 
 /// Compiles a file of `tests/sil/swift`, and gives the standard output and the standard error.
-pub(super) fn compile(module: &str, flags: &str) -> [String; 2] {
+pub(crate) fn compile(module: &str, flags: &str) -> [String; 2] {
     let output = Command::new("swift-frontend")
         .args(["-frontend", "-parse-as-library", "-module-name", "M"])
         .args(flags.split(' '))
@@ -32,7 +32,7 @@ fn saved(text: &str) -> NamedTempFile {
 }
 
 /// What `sil-opt` prints for a module, without comments, if it accepts it.
-pub(super) fn sil_opt(text: &str, flags: &[&str]) -> Option<String> {
+pub(crate) fn sil_opt(text: &str, flags: &[&str]) -> Option<String> {
     let file = saved(text);
     // On some malformed declarations it prints errors for ever.
     let output = Command::new("timeout")

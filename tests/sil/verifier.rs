@@ -210,6 +210,29 @@ fn memory_is_followed_part_by_part() {
 }
 
 #[test]
+fn what_the_compiler_allows_is_valid() {
+    let valid = |body: &str| {
+        check(
+            "(@owned Klass) -> ()",
+            &format!("a(%k : @owned $Klass):; {body}; RETURN"),
+            &[],
+        )
+    };
+    // A value and its borrow go on together.
+    valid(
+        "%b = begin_borrow %k; br b(%k, %b); b(%l : @owned $Klass, %c : @guaranteed $Klass):; end_borrow %c; destroy_value %l",
+    );
+    // Trivial memory may be assigned and destroyed while it is uninitialised.
+    valid("%s = alloc_stack $Int; destroy_addr %s; dealloc_stack %s; destroy_value %k");
+    // The empty case of an enum needs no destroying.
+    valid(
+        "%o = enum $Optional<Klass>, #Optional.some!enumelt, %k; %c = copy_value %o; %s = alloc_stack $Optional<Klass>; \
+         store %c to [init] %s; switch_enum %o, case #Optional.some!enumelt: b, case #Optional.none!enumelt: c; \
+         b(%l : @owned $Klass):; destroy_value %l; destroy_addr %s; br d; c:; br d; d:; dealloc_stack %s",
+    );
+}
+
+#[test]
 fn a_callee_with_effects_need_not_read_all_of_its_argument() {
     let errors = |effects: &str| {
         let ty = "$@convention(thin) (@in_guaranteed (Klass, Klass)) -> ()";

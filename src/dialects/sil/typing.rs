@@ -89,6 +89,11 @@ impl Typing {
         }
     }
 
+    pub fn is_address_only(&mut self, ir: &Store, node: NodeId) -> bool {
+        ir.type_of(node)
+            .is_some_and(|ty| self.types.class(ir, ty) == Ok(Class::AddressOnly))
+    }
+
     /// Whether two types, each of an object or an address, are sure to be different.
     pub fn differ(&self, a: &str, b: &str) -> bool {
         a.starts_with('*') != b.starts_with('*') || self.objects_differ(a, b)

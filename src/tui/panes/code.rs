@@ -23,7 +23,11 @@ impl Painter<'_> {
         let cursor = &mut self.cursors[index];
         let (selected, function) = (cursor.selected(), cursor.view().function);
         let faulty: Vec<NodeId> = match &cursor.view().validity {
-            Validity::Faulty(faults) => faults.iter().map(|fault| fault.node).collect(),
+            Validity::Faulty(faults) => faults
+                .iter()
+                .flat_map(|fault| [Some(fault.node), fault.related])
+                .flatten()
+                .collect(),
             _ => Vec::new(),
         };
         // The code from the same source line lights up with it.

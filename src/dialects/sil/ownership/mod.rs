@@ -165,7 +165,11 @@ impl Ownerships {
                 Ownership::None
             }
             (Role::Consumes, _) => Ownership::Owned,
-            (Role::Forwards, _) => self.forwarded(ir, instruction),
+            (Role::Forwards, _) => match self.forwarded(ir, instruction) {
+                // With opaque values, the compiler may count even an empty case as owned.
+                Ownership::None if self.typing.is_address_only(ir, result) => Ownership::Unknown,
+                ownership => ownership,
+            },
             (Role::Splits, _) => if_classed(self.forwarded(ir, instruction)),
             (Role::Projects, _) => match self.forwarded(ir, instruction) {
                 Ownership::Owned => Ownership::Unknown,

@@ -85,7 +85,16 @@ impl Types {
         if attributes.contains("@thi") || bare.ends_with(".Protocol") {
             return None;
         }
-        if bare.starts_with("any ") || matches!(bare, "Any" | "AnyObject" | "Builtin.AnyObject") {
+        if let Some(protocol) = bare.strip_prefix("any ") {
+            // A generic parameter that shadows a protocol leaves `any` in front of its argument.
+            let is_protocol = protocol.starts_with("any ")
+                || matches!(
+                    self.head(protocol, generics),
+                    None | Some(Head::Existential)
+                );
+            return is_protocol.then_some(Head::Existential);
+        }
+        if matches!(bare, "Any" | "AnyObject" | "Builtin.AnyObject") {
             return Some(Head::Existential);
         }
         if generics.contains(&bare) {

@@ -108,10 +108,10 @@ pub(super) fn entry_error(function: &Function, typing: &Typing) -> Option<Verifi
         })
 }
 
-pub(super) fn error<'a>(
-    function: &Function<'a>,
+pub(super) fn error(
+    function: &Function,
     typing: &mut Typing,
-    callees: &mut Callees<'a>,
+    callees: &mut Callees,
     instruction: NodeId,
 ) -> Option<VerifierError> {
     let ir = function.ir;

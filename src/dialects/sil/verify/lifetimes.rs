@@ -57,6 +57,17 @@ pub(super) fn error(function: &Function, ownerships: &mut Ownerships) -> Option<
         }
         spans[block] = start..events.all.len();
     }
+    // The compiler lets a use in unreachable code stand for the end of a lifetime.
+    let unreachable = (0..function.cfg.len()).filter(|&block| !function.dominators.contains(block));
+    for node in unreachable.flat_map(|block| function.ir.subtree(function.cfg.block(block))) {
+        if let Some(&lifetime) = function
+            .ir
+            .target(node)
+            .and_then(|value| events.own.get(&value))
+        {
+            events.lifetimes[lifetime].is_known = false;
+        }
+    }
     let Events { lifetimes, all, .. } = events;
     if lifetimes.is_empty() {
         return None;
@@ -104,8 +115,8 @@ impl Events<'_> {
                     uses.push((operand, usage))
                 });
             }
-            // A call may read a value through one argument, and consume it through another.
-            uses.sort_by_key(|&(_, usage)| matches!(usage, Use::Consume | Use::EndScope));
+            // A call may both read and consume a value, and a branch may pass on both a value and its borrow.
+            uses.sort_by_key(|&(_, usage)| (usage == Use::Consume, usage == Use::EndScope));
             uses.drain(..)
                 .try_for_each(|(operand, usage)| self.operand(operand, usage))?;
             ir.results(instruction)

@@ -19,7 +19,7 @@ mod ownership;
 mod stack;
 mod structure;
 
-use memory::Callees;
+pub(super) use memory::{Callees, Effect, effects, indirect_arguments};
 
 use super::node::{Kind, View};
 use super::ownership::Ownerships;
@@ -80,14 +80,14 @@ pub(super) fn verify(ir: &Store, scope: NodeId, stage: Stage) -> Vec<VerifierErr
 }
 
 /// What is read from a module once, for all its functions.
-struct Module<'a> {
+struct Module {
     ownerships: Ownerships,
-    callees: Callees<'a>,
+    callees: Callees,
     checked: operands::Checked,
 }
 
-impl<'a> Module<'a> {
-    fn of(ir: &Store) -> Module<'a> {
+impl Module {
+    fn of(ir: &Store) -> Module {
         Module {
             ownerships: Ownerships::of(ir),
             callees: Callees::default(),
@@ -95,7 +95,7 @@ impl<'a> Module<'a> {
         }
     }
 
-    fn errors(&mut self, function: &Function<'a>) -> Vec<VerifierError> {
+    fn errors(&mut self, function: &Function) -> Vec<VerifierError> {
         self.ownerships.enter(function.ir, function.node);
         let typing = &mut self.ownerships.typing;
         let ill_typed: Vec<VerifierError> = calls::entry_error(function, typing)

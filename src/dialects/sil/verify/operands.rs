@@ -158,12 +158,6 @@ impl Check<'_> {
                 self.require(first, self.operand_type(1)?.strip_prefix('*')?)
             }
             Op::CopyAddr => self.require(first, self.operand_type(1)?),
-            Op::Builtin => {
-                let wanted = integer_operand(ir.quoted(self.instruction)?)?;
-                ir.operands(self.instruction)
-                    .take(2)
-                    .find_map(|operand| self.require(operand, &wanted))
-            }
             Op::StructExtract
             | Op::StructElementAddr
             | Op::UncheckedEnumData
@@ -305,18 +299,6 @@ impl Check<'_> {
             })
         })
     }
-}
-
-/// The type of the first two operands of an integer builtin such as `cmp_eq_Int64`.
-fn integer_operand(builtin: &str) -> Option<String> {
-    let (operation, ty) = builtin.rsplit_once('_')?;
-    let is_binary = operation.starts_with("cmp_") && !operation.contains(char::is_uppercase)
-        || operation.ends_with("_with_overflow")
-        || matches!(
-            operation,
-            "add" | "sub" | "mul" | "sdiv" | "udiv" | "srem" | "urem" | "and" | "or" | "xor"
-        );
-    (is_binary && (ty.starts_with("Int") || ty == "Word")).then(|| format!("Builtin.{ty}"))
 }
 
 /// Whether an opcode needs an address or an object as the operand at some index, if it cares.

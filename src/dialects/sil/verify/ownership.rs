@@ -1,5 +1,6 @@
 //! Each parameter, operand and flag of an `[ossa]` function has an ownership that suits its place.
 
+use super::super::lex::{self, Lexeme};
 use super::super::node::View;
 use super::super::op::Op;
 use super::super::ownership::{Ownership, Ownerships, Scope, Use, defining_instruction};
@@ -135,7 +136,10 @@ pub(super) fn qualifier_error(
             ownerships.value(ir, value),
             Ownership::Owned | Ownership::Guaranteed
         ),
-        _ => ownerships.typing.is_trivial(ir, operand)?,
+        _ => match ownerships.typing.is_trivial(ir, operand)? {
+            true if !is_made_of_numbers(ir.str(ir.type_of(operand)?)) => return None,
+            is_trivial => is_trivial,
+        },
     };
     (is_trivial != treats_as_trivial).then(|| {
         let ty = ir
@@ -155,4 +159,24 @@ pub(super) fn qualifier_error(
             ),
         )
     })
+}
+
+/// Whether a trivial type is sure to be so. A declaration may hide a field or an attribute that makes its type otherwise.
+fn is_made_of_numbers(ty: &str) -> bool {
+    let mut words = lex::tokens(ty).filter(|token| token.0 == Lexeme::Word);
+    words.all(|(_, word)| {
+        let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
+        matches!(
+            stem,
+            "Builtin"
+                | "Bool"
+                | "Double"
+                | "Float"
+                | "Int"
+                | "UInt"
+                | "Word"
+                | "Optional"
+                | "Range"
+        )
+    }) && !ty.contains("->")
 }

@@ -52,31 +52,31 @@ pub(super) struct Location<'a> {
 
 /// What is known of the functions that a module calls.
 #[derive(Default)]
-pub struct Callees<'a> {
+pub struct Callees {
     /// By a call's template.
     conventions: FxHashMap<Sym, Option<Vec<Convention>>>,
     /// The module's functions by name, once one has been asked for.
-    functions: Option<FxHashMap<&'a str, NodeId>>,
+    functions: Option<FxHashMap<Sym, NodeId>>,
     rows: Rows,
 }
 
-impl<'a> Callees<'a> {
+impl Callees {
     /// The function that a `function_ref` names, if the module declares it.
-    pub fn referenced(&mut self, ir: &'a Store, reference: NodeId) -> Option<NodeId> {
+    pub fn referenced(&mut self, ir: &Store, reference: NodeId) -> Option<NodeId> {
         let functions = self.functions.get_or_insert_with(|| {
             let items = ir
                 .children(ir.root())
                 .filter(|&item| !ir.is(item, Kind::Declaration));
-            items.map(|item| (ir.str(ir.text(item)), item)).collect()
+            items.map(|item| (ir.text(item), item)).collect()
         });
         functions
-            .get(ir.token(reference, Lexeme::Symbol)?.strip_prefix('@')?)
+            .get(&ir.find(ir.token(reference, Lexeme::Symbol)?.strip_prefix('@')?)?)
             .copied()
     }
 
     /// Whether a callee may read all of an argument. The optimiser destroys early what a callee's effects, such as
     /// `[%0: read s1]`, show to be unread. The effects of a function that the text does not declare are not known.
-    fn reads_whole(&mut self, ir: &'a Store, call: NodeId, operand: NodeId) -> bool {
+    fn reads_whole(&mut self, ir: &Store, call: NodeId, operand: NodeId) -> bool {
         let callee = ir
             .operands(call)
             .next()
@@ -115,7 +115,7 @@ impl<'a> Callees<'a> {
 pub(super) fn locations<'a>(
     ir: &'a Store,
     root: NodeId,
-    callees: &mut Callees<'a>,
+    callees: &mut Callees,
 ) -> Option<Vec<Location<'a>>> {
     let location = |parent, selector, address| Location {
         parent,
@@ -191,7 +191,7 @@ pub fn effects<'a>(
     ir: &'a Store,
     by: NodeId,
     operand: NodeId,
-    callees: &mut Callees<'a>,
+    callees: &mut Callees,
     note: &mut impl FnMut(Effect<'a>, Option<NodeId>),
 ) -> Option<()> {
     use Effect::*;
@@ -200,10 +200,6 @@ pub fn effects<'a>(
     // An effect on an edge can only be placed in a block that no other edge reaches.
     let private = |block: NodeId| ir.uses(block).nth(1).is_none().then_some(block);
     let on_success = || private(successors().next()?);
-    let is_switched = |operand| {
-        ir.parent(operand)
-            .is_some_and(|user| ir.op(user) == Op::SwitchEnum)
-    };
     let at_once: &[Effect] = match op {
         Op::DebugValue
         | Op::EndAccess
@@ -217,8 +213,6 @@ pub fn effects<'a>(
         Op::Load | Op::CopyAddr if (op == Op::Load || !is_last) && ir.has_flag(by, "[take]") => {
             &[Read, Empty]
         }
-        // A switch on what was loaded may show that the memory holds an empty case.
-        Op::Load | Op::LoadBorrow if ir.uses(ir.result(by)?).any(is_switched) => &[Read, Blur],
         Op::Load | Op::LoadBorrow => &[Read],
         Op::CopyAddr if !is_last => &[Read],
         Op::CopyAddr if ir.has_flag(by, "[init]") || ir.has_flag(by, "[initialization]") => &[Fill],

@@ -7,7 +7,7 @@
 mod accesses;
 mod history;
 
-pub use accesses::Callees;
+pub use accesses::{Callees, Effect, effects};
 
 use super::{Function, describe_briefly, error, name};
 use crate::dialects::sil::node::View;
@@ -15,14 +15,14 @@ use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::{Convention, lowered_conventions};
 use crate::dialects::sil::typing::Typing;
 use crate::ir::{NodeId, NodeMap, Store, VerifierError};
-use accesses::{Access, Effect, locations};
+use accesses::{Access, Location, locations};
 use history::{Event, Positions, Search};
 
 /// The first error of each slot and indirect argument.
-pub(super) fn errors<'a>(
-    function: &Function<'a>,
+pub(super) fn errors(
+    function: &Function,
     typing: &mut Typing,
-    callees: &mut Callees<'a>,
+    callees: &mut Callees,
 ) -> Vec<VerifierError> {
     let (ir, roots) = (function.ir, roots(function.ir, function.node));
     if roots.is_empty() {
@@ -34,6 +34,7 @@ pub(super) fn errors<'a>(
         .blocks()
         .iter()
         .filter_map(|&block| ir.terminator(block));
+    let may_leak = after_empty_case(function);
     let exits: Vec<NodeId> = ends.filter(|&last| ir.op(last).leaves_function()).collect();
     let first_error = |(root, convention): (NodeId, Option<Convention>)| {
         let mut parts = locations(ir, root, callees)?;
@@ -61,30 +62,58 @@ pub(super) fn errors<'a>(
             };
             Some(access(effect, exit))
         }));
-        (0..parts.len())
-            .filter(|&part| parts[part].is_leaf)
-            .find_map(|leaf| {
+        let mut check = |parts: &[Location]| {
+            let mut leaves = (0..parts.len()).filter(|&part| parts[part].is_leaf);
+            leaves.find_map(|leaf| {
                 let address = parts[leaf].address;
                 if !typing.is_trivial(ir, address)? {
-                    let events = positions.events(ir, &parts, leaf);
-                    return overlap(ir, &events).or_else(|| misuse(function, &positions, &events));
+                    let events = positions.events(ir, parts, leaf);
+                    return overlap(ir, &events)
+                        .or_else(|| misuse(function, &positions, &may_leak, &events));
                 }
-                if !starts_empty {
-                    return None;
-                }
-                // Trivial memory stays initialised once it is, and may be overwritten or abandoned at will.
-                let mut events = positions.events(ir, &parts, leaf);
-                events.retain(|event| {
-                    event.access.effect != Effect::Empty || event.access.by == origin
-                });
-                let error = uninitialised_read(ir, &positions, &events)?;
+                let events = starts_empty.then(|| positions.events(ir, parts, leaf))?;
+                let error = trivial_misuse(ir, &positions, events, origin)?;
                 typing
                     .types
-                    .has_bits(&ir.str(ir.type_of(address)?)[1..])
+                    .has_bits(ir.str(ir.type_of(address)?).trim_start_matches('*'))
                     .then_some(error)
             })
+        };
+        // The value may also be lost only by way of an empty case. That is too costly to follow for all memory.
+        check(&parts)?;
+        let cases = (0..function.cfg.len()).filter(|&block| may_leak[block]);
+        let blur = |block| Access {
+            later: Some(function.cfg.block(block)),
+            ..access(Effect::Blur, origin)
+        };
+        parts[0].accesses.extend(cases.map(blur));
+        check(&parts)
     };
     roots.into_iter().filter_map(first_error).collect()
+}
+
+/// By block, whether every path to it takes a case of a `switch_enum` that has nothing to destroy. Some memory may hold a
+/// copy of that enum, so the compiler lets any memory there be overwritten or freed.
+fn after_empty_case(function: &Function) -> Vec<bool> {
+    let Function { ir, cfg, .. } = function;
+    let (mut is_after, mut waiting) = (vec![true; cfg.len()], vec![0]);
+    while let Some(block) = waiting.pop() {
+        if std::mem::replace(&mut is_after[block], false) {
+            let is_switch = ir
+                .terminator(cfg.block(block))
+                .is_some_and(|last| ir.op(last) == Op::SwitchEnum);
+            let has_payload = |next| {
+                ir.parameters(cfg.block(next))
+                    .any(|it| !ir.ownership(it).is_empty())
+            };
+            waiting.extend(
+                cfg.successors(block)
+                    .iter()
+                    .filter(|&&next| !is_switch || has_payload(next)),
+            );
+        }
+    }
+    is_after
 }
 
 /// The slots and indirect arguments of a function, each argument with its convention.
@@ -94,26 +123,31 @@ fn roots(ir: &Store, function: NodeId) -> Vec<(NodeId, Option<Convention>)> {
         .flat_map(|block| ir.instructions(block));
     let slots = instructions
         .filter(|&slot| ir.op(slot) == Op::AllocStack && !ir.has_flag(slot, "[dynamic_lifetime]"));
-    let mut roots: Vec<_> = slots
-        .filter_map(|slot| Some((ir.result(slot)?, None)))
-        .collect();
-    let arguments: Vec<NodeId> = ir
-        .first(function)
+    let slots = slots.filter_map(|slot| Some((ir.result(slot)?, None)));
+    let arguments = indirect_arguments(ir, function);
+    slots
+        .chain(arguments.map(|(argument, convention)| (argument, Some(convention))))
+        .collect()
+}
+
+/// The addresses among a function's arguments whose conventions promise something about their memory.
+pub fn indirect_arguments(
+    ir: &Store,
+    function: NodeId,
+) -> impl Iterator<Item = (NodeId, Convention)> {
+    let entry = ir.first(function).into_iter();
+    let arguments: Vec<NodeId> = entry.flat_map(|entry| ir.parameters(entry)).collect();
+    let has_addresses = arguments.iter().any(|&argument| ir.is_address(argument));
+    let conventions = has_addresses
+        .then(|| lowered_conventions(ir.function_type(function)))
+        .flatten();
+    let passed = arguments
         .into_iter()
-        .flat_map(|entry| ir.parameters(entry))
-        .collect();
-    if arguments.iter().any(|&argument| ir.is_address(argument)) {
-        let conventions = lowered_conventions(ir.function_type(function)).unwrap_or_default();
-        let passed = arguments
-            .into_iter()
-            .rev()
-            .zip(conventions.into_iter().rev());
-        let passed = passed.filter(|&(argument, convention)| {
-            ir.is_address(argument) && convention != Convention::Unowned
-        });
-        roots.extend(passed.map(|(argument, convention)| (argument, Some(convention))));
-    }
-    roots
+        .rev()
+        .zip(conventions.unwrap_or_default().into_iter().rev());
+    passed.filter(|&(argument, convention)| {
+        ir.is_address(argument) && convention != Convention::Unowned
+    })
 }
 
 /// A call that has some memory as both its result and its argument.
@@ -179,8 +213,32 @@ fn uninitialised_read(
     ))
 }
 
+/// Trivial memory stays initialised once it is, and may be assigned, destroyed or abandoned in any state.
+fn trivial_misuse(
+    ir: &Store,
+    positions: &Positions,
+    mut events: Vec<Event>,
+    origin: NodeId,
+) -> Option<VerifierError> {
+    let source = |copy| ir.target(ir.operands(copy).next()?);
+    events.retain(
+        |Event { access, .. }| match (access.effect, ir.op(access.by)) {
+            (Effect::Empty, _) => access.by == origin,
+            (Effect::Read, Op::DestroyAddr | Op::Store) => false,
+            (Effect::Read, Op::CopyAddr) => source(access.by) == Some(access.address),
+            _ => true,
+        },
+    );
+    uninitialised_read(ir, positions, &events)
+}
+
 /// The first read of memory that may be empty, or else the first loss of a value that memory may hold.
-fn misuse(function: &Function, positions: &Positions, events: &[Event]) -> Option<VerifierError> {
+fn misuse(
+    function: &Function,
+    positions: &Positions,
+    may_leak: &[bool],
+    events: &[Event],
+) -> Option<VerifierError> {
     let ir = function.ir;
     let initialises = |event: &Event| match event.access.effect {
         Effect::Fill | Effect::FillLightly => true,
@@ -207,6 +265,7 @@ fn misuse(function: &Function, positions: &Positions, events: &[Event]) -> Optio
                 ..
             } = event.access;
             let verb = match effect {
+                _ if may_leak[event.block] => return None,
                 Effect::Abandon if !function.returns[event.block] => return None,
                 Effect::Abandon if ir.op(by) == Op::DeallocStack => "freed",
                 Effect::Abandon => "left behind",
