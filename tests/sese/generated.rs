@@ -184,10 +184,7 @@ fn reducible_graphs_keep_their_results_and_meet_the_postconditions() {
             assert_valid_throughout(&mut trace, &about);
             assert_eq!(results(&trace), expected, "{about}");
             let (output, declined) = (result(&mut trace), declined(&trace));
-            assert!(
-                mode != "peel" || undefs_passed(&output) == 0 || declined.contains(&"no-filler"),
-                "{about}"
-            );
+            assert!(mode != "peel" || undefs_passed(&output) == 0, "{about}");
             assert_eq!(
                 region_tree(&trace)[0].starts_with("no region"),
                 declined.contains(&"several-ends"),
@@ -214,6 +211,7 @@ fn reducible_graphs_keep_their_results_and_meet_the_postconditions() {
         "no-filler",
         "no-join",
         "peel",
+        "placeholder",
         "prune",
         "single-latch",
     ];
@@ -232,6 +230,7 @@ fn any_set_of_vetoes_leaves_a_correct_result() {
             "absorb",
             "choose-member",
             "peel",
+            "placeholder",
         ];
         let skips = optional
             .into_iter()

@@ -1,6 +1,8 @@
 //! `sese-loops` and the SIL interpreter.
 
+mod compiled;
 mod corpus;
+mod everyday;
 mod generated;
 mod interpreter;
 mod rules;

@@ -13,7 +13,7 @@ fn example(name: &str) -> String {
 }
 
 /// A function of `%n` and `%c`, in the spelling without operand types. `$I` is a 64-bit integer.
-fn function(body: &str) -> String {
+pub(super) fn function(body: &str) -> String {
     let head = "sil @f : $@convention(thin) (Builtin.Int64, Builtin.Int1) -> Builtin.Int64";
     format!("{head} {{\nbb0(%n : $I, %c : $Builtin.Int1):\n{body}\n}}\n")
         .replace("$I", "$Builtin.Int64")
@@ -134,11 +134,7 @@ fn some_functions_are_declined_unchanged() {
         ),
         (
             "terminator",
-            function("  switch_value %n, default bb1\nbb1:\n  br bb2\nbb2:\n  return %n"),
-        ),
-        (
-            "ownership",
-            function("  br bb1\nbb1:\n  return %n").replace("sil @", "sil [ossa] @"),
+            function("  some_branch %n, bb1\nbb1:\n  br bb2\nbb2:\n  return %n"),
         ),
         (
             "irreducible",
@@ -153,33 +149,6 @@ fn some_functions_are_declined_unchanged() {
             (trace.len(), declined(&trace), faults_at_end(&trace)),
             (0, vec![rule], vec![])
         );
-    }
-}
-
-#[test]
-fn what_no_slot_can_carry_stops_the_rewrite() {
-    let escaping = |definition: &str, user: &str| {
-        function(&format!(
-            "  br bb1\nbb1:\n  %x = {definition}\n  cond_fail %c\n  cond_br %c, bb2, bb3\nbb2:\n  br bb1\nbb3:\n  {user}\n  return %n"
-        ))
-    };
-    let cases = [
-        (
-            "address-escapes",
-            escaping("global_addr @g : $*Builtin.Int64", "store %n to %x"),
-        ),
-        (
-            "untyped-escapes",
-            escaping("some_instruction %n", "fix_lifetime %x"),
-        ),
-    ];
-    for (rule, text) in cases {
-        let trace = rewrite(&text, "peel");
-        assert_eq!(
-            (declined(&trace), faults_at_end(&trace)),
-            (vec![rule], vec![])
-        );
-        assert!(steps_of(&trace, "new-header").is_empty());
     }
 }
 
@@ -248,7 +217,7 @@ fn nested_peeling_stops_at_the_growth_limit() {
     // One wide instruction reaches the limit in few steps.
     let wide = format!(
         "enter40:\n  %wide = builtin \"wide\"({}) : $()\n",
-        ["undef"; 4000].join(", ")
+        ["%c"; 4000].join(", ")
     );
     let trace = rewrite(&nested_repeats(40).replace("enter40:\n", &wide), "peel");
     assert!(

@@ -187,7 +187,7 @@ impl Interpreter for Sil {
     }
 
     fn test_inputs(&self, ir: &Store) -> Vec<Call> {
-        eval::trials(ir)
+        eval::test_inputs(ir)
     }
 }
 

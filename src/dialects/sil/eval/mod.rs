@@ -13,10 +13,10 @@ use crate::text::words::count;
 use data::{Datum, Scalar};
 use machine::Machine;
 
-/// The arguments of trials: around the bounds at which loops end and signs change, and small enough to end soon.
+/// The arguments of test inputs: around the bounds at which loops end and signs change, and small enough to end soon.
 const SAMPLES: [i128; 12] = [0, 1, 2, 3, 4, 5, 7, 10, 13, 20, -1, -3];
 /// How many runs are tried on a function with parameters.
-const TRIALS: usize = 16;
+const RUNS: usize = 16;
 
 pub(super) fn eval(ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String> {
     let function = match &call.function {
@@ -52,16 +52,16 @@ pub(super) fn eval(ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String
     Ok(Outcome::new(end))
 }
 
-pub(super) fn trials(ir: &Store) -> Vec<Call> {
+pub(super) fn test_inputs(ir: &Store) -> Vec<Call> {
     let mut calls = Vec::new();
     for function in ir.functions() {
         let Some(wanted) = parameters(ir, function) else {
             continue;
         };
         let (mut random, first) = (fastrand::Rng::with_seed(0), calls.len());
-        for trial in 0..TRIALS {
+        for run in 0..RUNS {
             // The first argument takes each sample in turn.
-            let mut samples = SAMPLES.get(trial).copied().into_iter();
+            let mut samples = SAMPLES.get(run).copied().into_iter();
             let mut sample = || {
                 samples
                     .next()
@@ -113,9 +113,10 @@ fn only_entry(ir: &Store) -> Result<NodeId, String> {
 
 /// What a function takes, if that can be written on a command line.
 fn parameters(ir: &Store, function: NodeId) -> Option<Vec<Scalar<'_>>> {
-    let entry = ir
-        .first(function)
-        .filter(|_| is_direct(ir.function_type(function)))?;
+    if !is_direct(ir.function_type(function)) {
+        return None;
+    }
+    let entry = ir.first(function)?;
     ir.parameters(entry)
         .map(|parameter| Scalar::of(ir.str(ir.type_of(parameter)?)))
         .collect()

@@ -3,6 +3,7 @@
 use super::folds::Folds;
 use super::obstacles::effect_in;
 use crate::dialects::sil::node::View;
+use crate::dialects::sil::op::Op;
 use crate::graph::{Cfg, Dominators};
 use crate::ir::{NodeId, NodeSet, Store};
 
@@ -167,9 +168,10 @@ pub(super) fn target(ir: &Store, edge: NodeId) -> NodeId {
         .expect("an edge of a valid function has a block")
 }
 
-/// Whether an edge's source has another way out.
+/// Whether an edge belongs to any other terminator than `br`, so that no code can run on it alone.
 pub(super) fn is_conditional(ir: &Store, edge: NodeId) -> bool {
-    ir.edges(ir.block_of(edge)).nth(1).is_some()
+    ir.parent(edge)
+        .is_some_and(|terminator| ir.op(terminator) != Op::Br)
 }
 
 /// Whether an edge is neither the only way out of its source nor the only way into its target.

@@ -119,7 +119,7 @@ impl Job<'_, '_> {
         for members in &classes {
             for &member in members {
                 let label = format!("in {}", self.name(self.rw.block_of(member)));
-                self.file(
+                self.show_fact(
                     &MEMBERS,
                     member,
                     Some(members[0]).filter(|&first| first != member),

@@ -35,6 +35,10 @@ impl Folds {
         }
     }
 
+    pub fn is_folded(&self, header: NodeId) -> bool {
+        self.insides.contains_key(&header)
+    }
+
     pub fn hides(&self, block: NodeId) -> bool {
         self.headers.contains_key(&block)
     }

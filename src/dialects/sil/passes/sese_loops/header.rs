@@ -3,12 +3,13 @@
 use super::Job;
 use super::body::{Body, Exit, target};
 use super::edit::passed;
+use super::owned::OWNED;
 use super::rules::{DEMUX, NEW_HEADER, NEW_LATCH, PATCH_EDGE, PATCH_PREHEADER, WIRE_HEADER};
 use super::slots::Slot;
 use crate::args;
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::{Value, View};
-use crate::ir::{Arg, Build, InsertPoint, NodeId, NodeMap, Role, Stop};
+use crate::ir::{Arg, Build, InsertPoint, NodeId, NodeMap, NodeSet, Role, Stop};
 
 const INDEX: &str = "Builtin.Int32";
 const FLAG: &str = "Builtin.Int1";
@@ -25,6 +26,8 @@ pub(super) struct Rewritten {
     pub carriers: Vec<NodeId>,
     /// The edges into the latch: the exits, and then the old back edge.
     pub edges: Vec<NodeId>,
+    /// The edges by which the tests after the loop arrive at its old exit blocks.
+    pub arrivals: Vec<NodeId>,
     exit_index: NodeId,
     stay_in_loop: NodeId,
 }
@@ -35,7 +38,7 @@ impl Job<'_, '_> {
         &mut self,
         body: &Body,
         exits: &[Exit],
-        slots: &[Slot],
+        slots: &mut [Slot],
     ) -> Result<Rewritten, Stop> {
         let start = self.rw.checkpoint();
         self.transaction(body, exits, slots)
@@ -46,7 +49,7 @@ impl Job<'_, '_> {
         &mut self,
         body: &Body,
         exits: &[Exit],
-        slots: &[Slot],
+        slots: &mut [Slot],
     ) -> Result<Rewritten, Stop> {
         self.rw.set_mid_rewrite(true);
         let mut new = self.new_header_and_latch(body, slots)?;
@@ -57,7 +60,8 @@ impl Job<'_, '_> {
             let edge = self.patch_edge(body, &new, slots, edge, index)?;
             new.edges.push(edge);
         }
-        let exit = self.demux(&new, exits, slots)?;
+        let exit = self.demux(&mut new, exits, slots)?;
+        self.wrap_owned(body, &new, slots)?;
 
         self.rw.set_mid_rewrite(false);
         let (stay, leave) = (self.rw.edge(body.header, []), self.rw.edge(exit, []));
@@ -86,7 +90,8 @@ impl Job<'_, '_> {
         let mut carriers = Vec::new();
         for slot in slots {
             let name = self.name_after(slot.value, "_slot");
-            let carrier = self.add_parameter(header, name, slot.ty);
+            let ownership = if self.is_owned(slot.value) { OWNED } else { "" };
+            let carrier = self.add_parameter(header, name, ownership, slot.ty);
             if slot.argument_of.is_none() {
                 let outside: Vec<NodeId> = body
                     .uses_outside(self.rw, &self.nest.folds, slot.value)
@@ -100,7 +105,7 @@ impl Job<'_, '_> {
         let [exit_index, stay_in_loop] =
             [("exitIndex", INDEX), ("stayInLoop", FLAG)].map(|(hint, ty)| {
                 let (name, ty) = (self.names.value(self.rw, hint), self.rw.intern(ty));
-                self.add_parameter(header, name, ty)
+                self.add_parameter(header, name, "", ty)
             });
         self.show_slots(slots, &carriers, slots.iter().map(|slot| slot.first));
         // Until the header is wired, this keeps the body reachable, so that its dominators can be watched.
@@ -142,6 +147,7 @@ impl Job<'_, '_> {
             variables,
             carriers,
             edges: Vec::new(),
+            arrivals: Vec::new(),
             exit_index,
             stay_in_loop,
         })
@@ -183,18 +189,25 @@ impl Job<'_, '_> {
             target(self.rw, edge),
             passed(self.rw, edge),
         );
-        let mut values = if index.is_some() {
-            new.variables.iter().map(|&it| it.into()).collect()
-        } else {
-            before.clone()
+        // An owned argument has been consumed by now. `wrap_owned` will pass `none` in place of this `undef`.
+        let carried = |job: &mut Job, argument| {
+            if job.is_owned(argument) {
+                Value::Undef(job.rw.note(argument))
+            } else {
+                argument.into()
+            }
         };
-        values.extend(slots.iter().zip(&new.carriers).map(
-            |(slot, &carrier)| match slot.argument_of {
+        let mut values = match index {
+            Some(_) => new.variables.iter().map(|&it| carried(self, it)).collect(),
+            None => before.clone(),
+        };
+        for (slot, &carrier) in slots.iter().zip(&new.carriers) {
+            values.push(match slot.argument_of {
                 None if body.is_available(self.rw, slot.value, source) => slot.value.into(),
                 Some((block, position)) if block == goal => before[position],
-                _ => carrier.into(),
-            },
-        ));
+                _ => carried(self, carrier),
+            });
+        }
         let edge = self.redirect(edge, new.latch, values, index);
         let template = match index {
             Some(_) => {
@@ -219,10 +232,7 @@ impl Job<'_, '_> {
         mut values: Vec<Value>,
         exit: Option<usize>,
     ) -> NodeId {
-        let br = self
-            .rw
-            .parent(edge)
-            .expect("an edge is part of a terminator");
+        let br = self.branch_of(edge);
         let flag = if exit.is_some() {
             ("leave", FLAG, 0)
         } else {
@@ -231,35 +241,43 @@ impl Job<'_, '_> {
         for (hint, ty, number) in [("index", INDEX, exit.unwrap_or(0) as i64), flag] {
             let (literal, value) = self.literal(hint, ty, number);
             self.rw.insert(literal, InsertPoint::Before(br));
-            values.push(value);
+            values.push(value.into());
         }
         let new = self.rw.edge(block, values);
         self.rw.replace(edge, new);
         new
     }
 
-    fn literal(&mut self, hint: &str, ty: &str, number: i64) -> (NodeId, Value) {
+    /// An `integer_literal` that is not yet in the function, and its result.
+    pub(super) fn literal(&mut self, hint: &str, ty: &str, number: i64) -> (NodeId, NodeId) {
         let name = self.names.value(self.rw, hint);
         let literal = self.rw.integer_literal(name, ty, number);
         (
             literal,
-            self.rw
-                .result(literal)
-                .expect("a literal has a result")
-                .into(),
+            self.rw.result(literal).expect("a literal has a result"),
         )
     }
 
     /// Makes the loop's one exit block, and the tests that lead from it to the old ones.
-    fn demux(&mut self, new: &Rewritten, exits: &[Exit], slots: &[Slot]) -> Result<NodeId, Stop> {
+    fn demux(
+        &mut self,
+        new: &mut Rewritten,
+        exits: &[Exit],
+        slots: &[Slot],
+    ) -> Result<NodeId, Stop> {
         let mut arguments: NodeMap<Vec<Value>> = NodeMap::default();
         for (slot, &carrier) in slots.iter().zip(&new.carriers) {
             slot.argument_of
                 .inspect(|&(block, _)| arguments.entry(block).or_default().push(carrier.into()));
         }
+        let old_exits: NodeSet = exits.iter().map(|exit| exit.block).collect();
         let mut edge_to = |job: &mut Job, block| {
-            job.rw
-                .edge(block, arguments.remove(&block).unwrap_or_default())
+            let edge = job
+                .rw
+                .edge(block, arguments.remove(&block).unwrap_or_default());
+            new.arrivals
+                .extend(old_exits.contains(&block).then_some(edge));
+            edge
         };
 
         let exit = self.new_block("exit");
@@ -281,9 +299,12 @@ impl Job<'_, '_> {
         for (at, (&test, wanted)) in tests.iter().zip(exits).enumerate() {
             let (literal, index) = self.literal("index", INDEX, wanted.index as i64);
             let name = self.names.value(self.rw, "is_exit");
-            let compare =
-                self.rw
-                    .builtin(name, "cmp_eq_Int32", &[new.exit_index.into(), index], FLAG);
+            let compare = self.rw.builtin(
+                name,
+                "cmp_eq_Int32",
+                &[new.exit_index.into(), index.into()],
+                FLAG,
+            );
             let (taken, other) = (edge_to(self, wanted.block), edge_to(self, onward(at + 1)));
             let is_wanted = self.rw.result(compare).expect("a builtin has a result");
             let branch = self.rw.cond_br(is_wanted, taken, other);
@@ -294,6 +315,13 @@ impl Job<'_, '_> {
                 test,
                 InsertPoint::After(if at == 0 { exit } else { tests[at - 1] }),
             );
+        }
+
+        if self.values.is_ossa {
+            // Ownership form allows neither critical edges nor, for most types, arguments on a `cond_br`.
+            new.arrivals
+                .iter()
+                .for_each(|&edge| _ = self.branch_of(edge));
         }
 
         let template = match exits {

@@ -3,18 +3,24 @@
 mod body;
 mod classes;
 mod edit;
+mod extend;
 mod folds;
 mod header;
+mod memory;
 mod nest;
 mod obstacles;
+mod owned;
 mod peel;
 mod postconditions;
+mod ranks;
+mod raw;
 mod regions;
 mod rules;
 mod simplify;
 mod slots;
-mod standings;
 mod tail;
+mod traps;
+mod values;
 
 pub(in crate::dialects::sil) use postconditions::postconditions;
 pub(in crate::dialects::sil) use regions::outlines;
@@ -23,11 +29,13 @@ pub(in crate::dialects::sil) use rules::PASS;
 use crate::args;
 use crate::dialects::sil::names::Names;
 use crate::dialects::sil::node::View;
+use crate::dialects::sil::verify::Callees;
 use crate::ir::{Build, NodeId, NodeMap, Options, Rewriter, Stop, Sym, Topic};
 use body::Body;
 use classes::Search;
 use nest::Nest;
-use standings::Standings;
+use ranks::Ranks;
+use values::Values;
 
 /// How hard the pass tries to avoid an `undef` as a slot's first value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,22 +59,28 @@ enum Attempt {
 #[derive(Default)]
 struct Tables {
     names: Names,
-    standings: Standings,
+    ranks: Ranks,
     search: Search,
+    callees: Callees,
+    /// It is made for the first function that has a loop.
+    values: Option<Values>,
 }
 
 /// The work on one function that has loops.
 struct Job<'r, 'a> {
     rw: &'r mut Rewriter<'a>,
+    function: NodeId,
     undefs: Undefs,
+    callees: &'r mut Callees,
+    values: &'r mut Values,
     names: &'r mut Names,
-    standings: &'r mut Standings,
+    ranks: &'r mut Ranks,
     search: &'r mut Search,
     nest: Nest,
     /// The facts on show, which are about the current loop.
-    filed: Vec<(&'static Topic, NodeId)>,
-    /// The place of each value in its block, for the blocks in which members of a class have had to be compared.
-    places: NodeMap<usize>,
+    facts: Vec<(&'static Topic, NodeId)>,
+    /// The position of each value in its block, for the blocks in which members of a class have had to be compared.
+    positions: NodeMap<usize>,
 }
 
 fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
@@ -108,21 +122,28 @@ fn canonicalise(
     if !nest.schedule().is_empty() {
         let Tables {
             names,
-            standings,
+            ranks,
             search,
+            callees,
+            values,
         } = tables;
+        let values = values.get_or_insert_with(|| Values::of(rw));
+        values.enter(rw, function);
         names.enter(rw, function);
         Job {
             rw,
+            function,
             undefs,
+            callees,
+            values,
             names,
-            standings,
+            ranks,
             search,
             nest,
-            filed: Vec::new(),
-            places: NodeMap::default(),
+            facts: Vec::new(),
+            positions: NodeMap::default(),
         }
-        .function(function)
+        .run()
     } else if undefs == Undefs::Peel {
         simplify::contract(rw, &nest.cfg)
     } else {
@@ -131,7 +152,17 @@ fn canonicalise(
 }
 
 impl Job<'_, '_> {
-    fn function(&mut self, function: NodeId) -> Result<(), Stop> {
+    fn run(&mut self) -> Result<(), Stop> {
+        let function = self.function;
+        if self.fold_literals()? {
+            self.nest = match obstacles::admit(self.rw, function) {
+                Ok(nest) => nest,
+                Err(refusal) => {
+                    refusal.record(self.rw, function);
+                    return Ok(());
+                }
+            };
+        }
         self.prune(function)?;
         if self.undefs == Undefs::Peel {
             simplify::contract(self.rw, &self.nest.cfg)?;
@@ -147,7 +178,7 @@ impl Job<'_, '_> {
         }
 
         self.nest = Nest::new(self.rw, function);
-        self.standings.enter(&self.nest.cfg);
+        self.ranks.enter(&self.nest.cfg);
         let mut pending: Vec<NodeId> = self.nest.schedule().iter().rev().copied().collect();
         let mut has_new_header = false;
         while let Some(&header) = pending.last() {
@@ -177,43 +208,63 @@ impl Job<'_, '_> {
         self.simplify(header, &self.nest.body(self.rw, header).exit_edges)?;
         let mut body = self.nest.body(self.rw, header);
         let tail = (self.undefs == Undefs::Peel).then(|| self.tail(&body));
-        if let Some(Some(tail)) = &tail {
-            let unfinished = self.nest.unfinished_among(&tail.blocks);
-            if !unfinished.is_empty() {
-                return Ok(Attempt::WaitsFor(unfinished));
-            }
+        let is_canonical = body.is_canonical(self.rw);
+        let mut extension = if is_canonical {
+            Ok(Default::default())
+        } else {
+            extend::plan(self.rw, &self.nest, &body, self.values)
+        };
+        let taken_in = tail
+            .iter()
+            .flatten()
+            .map(|tail| &tail.blocks)
+            .chain(extension.iter().map(|it| &it.blocks));
+        let unfinished = self
+            .nest
+            .unfinished_among(&taken_in.flatten().copied().collect::<Vec<_>>());
+        if !unfinished.is_empty() {
+            return Ok(Attempt::WaitsFor(unfinished));
         }
 
         self.show_classes(&body)?;
-        let mut twins = NodeMap::default();
-        match tail {
-            Some(Some(tail)) => body = self.absorb(body, tail, &mut twins)?,
-            Some(None) => self.decline_join(&body),
-            None => {}
-        }
-        let header_exit = body.exit_from_header(self.rw);
-        let is_canonical = body.is_canonical(self.rw);
-        body = self.split_edges(body, is_canonical)?;
         if is_canonical {
-            // An opened archetype must stay in sight, since it keeps the loops around it from being copied.
-            if obstacles::opening_in(self.rw, &body.blocks).is_none() {
-                self.nest.folds.fold(header, body.blocks[1..].to_vec());
-            }
+            body = self.split_edges(body, true)?;
+            self.nest.folds.fold(header, body.blocks[1..].to_vec());
             return Ok(Attempt::Finished(false));
         }
+        let mut twins = NodeMap::default();
+        match tail {
+            Some(Some(tail)) if extension.is_ok() && !tail.blocks.is_empty() => {
+                body = self.absorb(body, tail, &mut twins)?;
+                extension = extend::plan(self.rw, &self.nest, &body, self.values);
+            }
+            Some(None) => self.decline_join(&body),
+            _ => {}
+        }
+        body = match extension {
+            Ok(extension) => self.extend(body, extension)?,
+            Err(refusal) => {
+                refusal.record(self.rw, header);
+                return Ok(Attempt::Stuck);
+            }
+        };
+        body = self.absorb_traps(body)?;
+        let header_exit = body.exit_from_header(self.rw);
+        body = self.split_edges(body, false)?;
+        self.pass_out_owned(&body)?;
+        body = self.clean_up(body)?;
+        self.relax_memory(&body)?;
 
         let exits = body.numbered_exits(self.rw, header_exit);
-        let Some(slots) = self.slots(&body, &exits, &twins)? else {
-            return Ok(Attempt::Stuck);
-        };
-        let rewritten = self.rewrite(&body, &exits, &slots)?;
+        let mut slots = self.slots(&body, &exits, &twins)?;
+        let rewritten = self.rewrite(&body, &exits, &mut slots)?;
         let peeled = if self.undefs == Undefs::Peel {
-            self.peel(&body, &rewritten, &slots)?
+            self.peel(&body, &rewritten, &mut slots)?
         } else {
             Vec::new()
         };
         let number = self.number(&body);
-        self.standings
+        self.ranks
             .enclose(number, &body, peeled.into_iter().chain([rewritten.header]));
         self.nest.folds.fold(
             rewritten.header,
@@ -236,14 +287,20 @@ impl Job<'_, '_> {
             .block_of(self.nest.entering(self.rw, body.header)[0])
     }
 
-    fn file(&mut self, topic: &'static Topic, node: NodeId, under: Option<NodeId>, label: &str) {
+    fn show_fact(
+        &mut self,
+        topic: &'static Topic,
+        node: NodeId,
+        under: Option<NodeId>,
+        label: &str,
+    ) {
         let label = self.rw.intern(label);
         self.rw.fact(topic, node, under, label);
-        self.filed.push((topic, node));
+        self.facts.push((topic, node));
     }
 
     fn retract_facts(&mut self) {
-        self.filed
+        self.facts
             .drain(..)
             .for_each(|(topic, node)| self.rw.fact(topic, node, None, Sym::EMPTY));
     }

@@ -2,9 +2,10 @@
 
 use super::body::{Body, target};
 use super::folds::Folds;
-use crate::dialects::sil::{cfg, node::View};
+use crate::dialects::sil::{can_return, cfg, lex, node::View};
 use crate::graph::{Cfg, Dominators, Loops};
 use crate::ir::{NodeId, NodeMap, NodeSet, Store};
+use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 use std::collections::BinaryHeap;
 
@@ -17,6 +18,10 @@ pub(super) struct Nest {
     pub loops: Loops,
     pub folds: Folds,
     post_dominators: OnceCell<Dominators>,
+    /// By block, whether the function could still return from there.
+    returns: Vec<bool>,
+    /// By opened archetype, the instructions that name it.
+    mentions: OnceCell<FxHashMap<String, Vec<NodeId>>>,
     /// The headers, in the order in which to take them.
     schedule: Vec<NodeId>,
     /// The place of each unfinished loop in the schedule, and in the one that takes the last loop first.
@@ -45,13 +50,20 @@ impl Nest {
             .zip(0..)
             .map(|(header, place)| (*header, [place, backward[header]]))
             .collect();
-        let (folds, post_dominators) = Default::default();
+        let returns = if schedule.is_empty() {
+            Vec::new()
+        } else {
+            can_return(ir, &cfg)
+        };
+        let (folds, post_dominators, mentions) = Default::default();
         Nest {
             cfg,
             dominators,
             loops,
             folds,
             post_dominators,
+            returns,
+            mentions,
             schedule,
             unfinished,
             entering,
@@ -61,6 +73,46 @@ impl Nest {
     pub fn post_dominators(&self) -> &Dominators {
         self.post_dominators
             .get_or_init(|| Dominators::post(&self.cfg))
+    }
+
+    /// Whether no path from a block returns, throws or unwinds.
+    pub fn is_dead_end(&self, ir: &Store, block: NodeId) -> bool {
+        let (mut waiting, mut seen) = (vec![block], NodeSet::default());
+        while let Some(block) = waiting.pop() {
+            let leaves = || {
+                ir.terminator(block)
+                    .is_some_and(|last| ir.op(last).leaves_function())
+            };
+            match self.cfg.number(block) {
+                Some(number) if self.returns[number] => return false,
+                None if leaves() => return false,
+                None if seen.insert(block) => waiting.extend(self.folds.successors(ir, block)),
+                _ => {}
+            }
+        }
+        true
+    }
+
+    /// The instructions that name an opened archetype. They depend on its opening, though it is not their operand.
+    pub fn mentions(&self, ir: &Store, archetype: &str) -> &[NodeId] {
+        let mentions = self.mentions.get_or_init(|| {
+            let (mut mentions, function) = (FxHashMap::default(), ir.parent(self.cfg.block(0)));
+            add_mentions(
+                ir,
+                &mut mentions,
+                function.into_iter().flat_map(|it| ir.children(it)),
+            );
+            mentions
+        });
+        mentions.get(archetype).map_or(&[], Vec::as_slice)
+    }
+
+    /// Takes note of blocks that have been copied.
+    pub fn add_copies(&mut self, ir: &Store, originals: &[NodeId], copies: &NodeMap<NodeId>) {
+        self.folds.fold_copies(originals, copies);
+        if let Some(mentions) = self.mentions.get_mut() {
+            add_mentions(ir, mentions, originals.iter().map(|block| copies[block]));
+        }
     }
 
     /// The reachable blocks without successors.
@@ -177,6 +229,21 @@ impl Nest {
                 .any(|block| self.loops.is_header(block))
         };
         self.cfg.number(header).is_some_and(has_them)
+    }
+}
+
+fn add_mentions(
+    ir: &Store,
+    mentions: &mut FxHashMap<String, Vec<NodeId>>,
+    blocks: impl Iterator<Item = NodeId>,
+) {
+    for instruction in blocks.flat_map(|block| ir.instructions(block)) {
+        for archetype in lex::archetypes(ir.template(instruction)) {
+            mentions
+                .entry(archetype.to_owned())
+                .or_default()
+                .push(instruction);
+        }
     }
 }
 

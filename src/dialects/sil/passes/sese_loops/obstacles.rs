@@ -1,11 +1,9 @@
-//! What keeps the pass from a function, from a loop or from a loop's tail.
+//! What keeps the pass from a function, a header from staying one, and code from being copied.
 
-use super::body::Body;
 use super::nest::Nest;
-use super::rules::{
-    ADDRESS_ESCAPES, IRREDUCIBLE, NO_EXIT, OWNERSHIP, PINNED, TERMINATOR, UNTYPED_ESCAPES,
-};
-use crate::dialects::sil::node::View;
+use super::rules::{IRREDUCIBLE, NO_EXIT, TERMINATOR};
+use crate::args;
+use crate::dialects::sil::node::{Kind, View};
 use crate::dialects::sil::op::{Op, Yields};
 use crate::dialects::sil::opened_by;
 use crate::ir::{Arg, NodeId, Rewriter, Rule, Store};
@@ -21,43 +19,37 @@ const STATEFUL_OPS: [&str; 3] = ["tfc.SendToHost", "tfc.RecvFromHost", "AssignVa
 /// A reason to decline, not yet recorded.
 pub(super) struct Refusal {
     rule: &'static Rule,
-    blocker: Option<NodeId>,
     template: &'static str,
-    names: Vec<NodeId>,
+    arguments: Vec<Arg<'static>>,
 }
 
 impl Refusal {
-    /// The first name is that of the blocker.
-    fn new(rule: &'static Rule, template: &'static str, names: Vec<NodeId>) -> Refusal {
+    /// The first argument is the node that blocks the rewrite.
+    pub fn new(rule: &'static Rule, template: &'static str, arguments: &[Arg<'static>]) -> Refusal {
         Refusal {
             rule,
-            blocker: names.first().copied(),
             template,
-            names,
+            arguments: arguments.to_vec(),
         }
     }
 
     pub fn record(self, rw: &mut Rewriter, subject: NodeId) {
-        let names: Vec<Arg> = self.names.into_iter().map(Arg::from).collect();
-        rw.decline(self.rule, subject, self.blocker, self.template, &names);
+        let blocker = match self.arguments[..] {
+            [Arg::Name(node), ..] => Some(node),
+            _ => None,
+        };
+        rw.decline(self.rule, subject, blocker, self.template, &self.arguments);
     }
 }
 
 /// A function's loops, if the pass can work on it.
 pub(super) fn admit(ir: &Store, function: NodeId) -> Result<Nest, Refusal> {
-    if ir.is_ossa(function) {
-        let template = "The function is in ownership form, where no value may be passed on without a copy or a borrow.";
-        return Err(Refusal::new(&OWNERSHIP, template, Vec::new()));
-    }
     for block in ir.children(function) {
         let last = ir.terminator(block).unwrap_or(block);
-        if !matches!(
-            ir.op(last),
-            Op::Br | Op::CondBr | Op::Return | Op::Unreachable
-        ) {
+        if !ir.op(last).is_terminator() {
             let template =
-                "{1} ends in {0}, but the pass knows only br, cond_br, return and unreachable.";
-            return Err(Refusal::new(&TERMINATOR, template, vec![last, block]));
+                "{1} ends in {0}, and irstep does not know what that passes to other blocks.";
+            return Err(Refusal::new(&TERMINATOR, template, args![last, block]));
         }
     }
     let nest = Nest::new(ir, function);
@@ -66,7 +58,7 @@ pub(super) fn admit(ir: &Store, function: NodeId) -> Result<Nest, Refusal> {
         return Err(Refusal::new(
             &IRREDUCIBLE,
             template,
-            cycle.entries.iter().map(|&at| nest.cfg.block(at)).collect(),
+            &Vec::from_iter(cycle.entries.iter().map(|&at| nest.cfg.block(at).into())),
         ));
     }
     if !nest.schedule().is_empty() {
@@ -77,79 +69,32 @@ pub(super) fn admit(ir: &Store, function: NodeId) -> Result<Nest, Refusal> {
             .iter()
             .find(|&&header| !reaches[header])
         {
-            let template = "From {0}, no path leads to a return or an unreachable, so its loop has no exit to keep.";
+            let template = "From {0}, no path leads to an end of the function, so its loop has no exit to keep.";
             return Err(Refusal::new(
                 &NO_EXIT,
                 template,
-                vec![nest.cfg.block(header)],
+                args![nest.cfg.block(header)],
             ));
         }
     }
     Ok(nest)
 }
 
-/// Why a loop, from which these values escape to these uses, cannot get a new header.
-pub(super) fn obstacle(ir: &Store, body: &Body, escaping: &[(NodeId, NodeId)]) -> Option<Refusal> {
-    let escape = escaping.iter().find_map(|&(value, operand)| {
-        let (rule, template) = match ir.type_of(value) {
-            None => (
-                &UNTYPED_ESCAPES,
-                "{0} is used after the loop, in {1}, but the text does not give a type for its slot.",
-            ),
-            Some(_) if ir.is_address(value) => (
-                &ADDRESS_ESCAPES,
-                "{0} is used after the loop, in {1}. It is an address, which no block may take as an argument.",
-            ),
-            Some(_) => return None,
-        };
-        Some(Refusal::new(rule, template, vec![value, ir.block_of(operand)]))
-    });
-    escape.or_else(|| {
-        let opening = opening_in(ir, &body.blocks)?;
-        let template = "The {0} in {1} opens an archetype, which can be neither copied nor passed through a header.";
-        Some(Refusal::new(&PINNED, template, vec![opening, ir.block_of(opening)]))
+/// An instruction among some blocks that should not be copied, and what it does.
+pub(super) fn uncopyable_in(ir: &Store, blocks: &[NodeId]) -> Option<(NodeId, &'static str)> {
+    let mut instructions = blocks.iter().flat_map(|&block| ir.instructions(block));
+    instructions.find_map(|instruction| {
+        if opened_by(ir, instruction).is_some() {
+            return Some((
+                instruction,
+                "opens an archetype, which only one instruction may do",
+            ));
+        }
+        let has_undef = ir
+            .operands(instruction)
+            .any(|operand| ir.is(operand, Kind::Undef));
+        has_undef.then_some((instruction, "has an undef, which a copy would double"))
     })
-}
-
-/// The first instruction that opens an archetype.
-pub(super) fn opening_in(ir: &Store, blocks: &[NodeId]) -> Option<NodeId> {
-    blocks
-        .iter()
-        .flat_map(|&block| ir.instructions(block))
-        .find(|&instruction| opened_by(ir, instruction).is_some())
-}
-
-/// An instruction of a tail that must not become part of the loop, and what it does.
-pub(super) fn pinned_in(
-    ir: &Store,
-    tail: &[NodeId],
-    is_inside: impl Fn(NodeId) -> bool,
-) -> Option<(NodeId, &'static str)> {
-    let is_outside = |node| !is_inside(ir.block_of(node));
-    let can_leave = |value| {
-        ir.type_of(value).is_some() && !ir.is_address(value) || !ir.uses(value).any(is_outside)
-    };
-    tail.iter()
-        .flat_map(|&block| ir.instructions(block))
-        .find_map(|instruction| {
-            let mut operands = ir
-                .operands(instruction)
-                .filter_map(|operand| ir.target(operand));
-            let frees = matches!(
-                ir.op(instruction),
-                Op::DeallocStack | Op::DeallocStackRef | Op::DeallocPack
-            );
-            let why = if opened_by(ir, instruction).is_some() {
-                "opens an archetype"
-            } else if frees && operands.any(is_outside) {
-                "frees stack memory from before the loop"
-            } else if !ir.results(instruction).all(can_leave) {
-                "gives a value that no slot can carry"
-            } else {
-                return None;
-            };
-            Some((instruction, why))
-        })
 }
 
 /// The first instruction of a block that may do more than compute.

@@ -4,20 +4,21 @@ use super::Job;
 use super::body::Body;
 use super::edit::{passed, substitute};
 use super::header::Rewritten;
-use super::rules::{NO_FILLER, PEEL};
+use super::obstacles::uncopyable_in;
+use super::rules::{NO_FILLER, NOT_PEELED, PEEL};
 use super::slots::Slot;
 use crate::args;
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::{Value, View};
-use crate::ir::{Arg, InsertPoint, NodeId, NodeMap, NodeSet, Role, Stop};
+use crate::ir::{Arg, InsertPoint, NodeId, NodeMap, Role, Stop};
 
 impl Job<'_, '_> {
-    /// Peels if a slot starts as `undef`. Gives the copies through which every path runs, in order.
+    /// Peels if a slot starts as `undef`, or else makes a placeholder for it. Gives the copies through which every path runs, in order.
     pub(super) fn peel(
         &mut self,
         body: &Body,
         new: &Rewritten,
-        slots: &[Slot],
+        slots: &mut [Slot],
     ) -> Result<Vec<NodeId>, Stop> {
         let unset: Vec<NodeId> = slots
             .iter()
@@ -27,7 +28,13 @@ impl Job<'_, '_> {
         if unset.is_empty() {
             return Ok(Vec::new());
         }
-        let Some(fillers) = self.fillers(body, new, slots) else {
+        let fillers = if self.can_peel(body, new) {
+            self.fillers(body, new, slots)
+        } else {
+            None
+        };
+        let Some(fillers) = fillers else {
+            self.placeholders(body, new, slots)?;
             return Ok(Vec::new());
         };
         if !self.rw.allows(&PEEL, new.header) {
@@ -90,12 +97,42 @@ impl Job<'_, '_> {
             template,
             &names.map(Arg::from).collect::<Vec<_>>(),
         )?;
-        let gates = body.dominating(new.edges.iter().map(|&edge| self.rw.block_of(edge)));
-        Ok(gates
+        let dominating = body.dominating(new.edges.iter().map(|&edge| self.rw.block_of(edge)));
+        Ok(dominating
             .into_iter()
             .chain([new.latch])
             .map(|block| copies[&block])
             .collect())
+    }
+
+    /// Whether an iteration can be copied to advantage. If not, this says why.
+    fn can_peel(&mut self, body: &Body, new: &Rewritten) -> bool {
+        let entry = self.branch_of(new.entry);
+        let starts = passed(self.rw, new.entry);
+        let arguments: Vec<NodeId> = self.rw.parameters(new.header).collect();
+        let obstacle = if arguments
+            .into_iter()
+            .any(|argument| self.is_owned(argument))
+        {
+            Some((
+                entry,
+                "passes owned values, which a copy would have to hand on",
+            ))
+        } else if starts[..new.variables.len()]
+            .iter()
+            .any(|start| matches!(start, Value::Undef(_)))
+        {
+            Some((entry, "passes an undef, which a copy would spread"))
+        } else {
+            uncopyable_in(self.rw, &self.nest.folds.unfolded(&body.blocks))
+        };
+        if let Some((instruction, does)) = obstacle {
+            let template = "No iteration of the loop at {0} is peeled, since the {1} in {2} {3}.";
+            let names = args![new.header, instruction, self.rw.block_of(instruction), does];
+            self.rw
+                .decline(&NOT_PEELED, new.header, Some(instruction), template, names);
+        }
+        obstacle.is_none()
     }
 
     /// For each operand that only carries a slot, what its copy is to pass. There are none if one would be `undef`.
@@ -110,21 +147,13 @@ impl Job<'_, '_> {
             .iter()
             .map(|&edge| self.rw.children(edge).collect())
             .collect();
-        let entry_values = passed(self.rw, new.entry);
-        let starts = new.variables.iter().zip(&entry_values);
-        let unset: NodeSet = starts
-            .filter(|start| matches!(start.1, Value::Undef(_)))
-            .map(|start| *start.0)
-            .collect();
         let mut fillers = Vec::new();
         for (position, (slot, &carrier)) in
             (new.variables.len()..).zip(slots.iter().zip(&new.carriers))
         {
             let column = rows.iter().map(|row| row[position]);
             let given = column.clone().filter_map(|operand| self.rw.target(operand));
-            let mut given: Vec<NodeId> = given
-                .filter(|value| *value != carrier && !unset.contains(value))
-                .collect();
+            let mut given: Vec<NodeId> = given.filter(|value| *value != carrier).collect();
             given.dedup();
             for operand in column
                 .filter(|&operand| self.rw.target(operand) == Some(carrier))
@@ -137,7 +166,7 @@ impl Job<'_, '_> {
                 match found.map_or(slot.first, |&value| value.into()) {
                     Value::Undef(_) => {
                         let template = "In a peeled iteration, {1} would have nothing but undef to pass for {2}: no \
-                                        value for that slot dominates it. The loop at {0} keeps its undef.";
+                                        value for that slot dominates it. The loop at {0} is not peeled.";
                         let names = args![new.header, source, slot.value];
                         self.rw
                             .decline(&NO_FILLER, new.header, Some(operand), template, names);

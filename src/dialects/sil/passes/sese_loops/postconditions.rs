@@ -2,49 +2,56 @@
 
 use super::body::is_conditional;
 use super::nest::Nest;
-use super::obstacles::{admit, effect_in, obstacle};
+use super::obstacles::{admit, effect_in};
+use super::{Values, extend};
 use crate::dialects::sil::node::{Kind, View};
 use crate::dialects::sil::op::Op;
 use crate::ir::{NodeId, Provenance, Store, VerifierError};
 use crate::text::words::count;
 
-/// The faults of a well-formed function. One that the pass must decline, wholly or from some loop on, has none.
+/// The errors of a well-formed function. One that the pass must decline, wholly or from some loop on, has none.
 pub(in crate::dialects::sil) fn postconditions(ir: &Store, function: NodeId) -> Vec<VerifierError> {
     let Ok(nest) = admit(ir, function) else {
         return Vec::new();
     };
-    let mut faults = Vec::new();
+    let (mut errors, mut values) = (Vec::new(), None);
     for &header in nest.schedule() {
-        let Some((node, fault)) = loop_fault(ir, &nest, header) else {
+        let Some((node, error)) = loop_error(ir, &nest, header) else {
             continue;
         };
-        let body = nest.body(ir, header);
-        if obstacle(ir, &body, &body.escaping(ir, &nest.folds)).is_some() {
+        let values = values.get_or_insert_with(|| Values::of(ir));
+        values.enter(ir, function);
+        if extend::plan(ir, &nest, &nest.body(ir, header), values).is_err() {
             return Vec::new();
         }
-        let message = format!("the loop at {} {fault}", ir.str(ir.text(header)));
-        faults.push(VerifierError {
+        let message = format!("the loop at {} {error}", ir.str(ir.text(header)));
+        errors.push(VerifierError {
             node,
             related: Some(header).filter(|&header| header != node),
             message,
         });
     }
-    faults
+    errors
 }
 
-fn loop_fault(ir: &Store, nest: &Nest, header: NodeId) -> Option<(NodeId, String)> {
+fn loop_error(ir: &Store, nest: &Nest, header: NodeId) -> Option<(NodeId, String)> {
     let effect = || {
         effect_in(ir, header).map(|it| (it, format!("has a {} in its header", ir.str(ir.text(it)))))
     };
-    let made =
-        || new_header_fault(ir, nest, header).filter(|_| ir.origin(header) == Provenance::Made);
-    shape_fault(ir, nest, header)
+    let made = || {
+        if ir.origin(header) == Provenance::Made {
+            new_header_error(ir, nest, header)
+        } else {
+            None
+        }
+    };
+    shape_error(ir, nest, header)
         .or_else(effect)
-        .or_else(|| made().map(|fault| (header, fault.to_owned())))
+        .or_else(|| made().map(|error| (header, error.to_owned())))
 }
 
 /// How a loop's edges differ from those of a `while`.
-pub(super) fn shape_fault(ir: &Store, nest: &Nest, header: NodeId) -> Option<(NodeId, String)> {
+pub(super) fn shape_error(ir: &Store, nest: &Nest, header: NodeId) -> Option<(NodeId, String)> {
     let entering = nest.entering(ir, header).len();
     let back = ir.uses(header).count() - entering;
     if (entering, back) != (1, 1) {
@@ -61,8 +68,9 @@ pub(super) fn shape_fault(ir: &Store, nest: &Nest, header: NodeId) -> Option<(No
         return Some((
             edge,
             format!(
-                "is reached from {} by a cond_br",
-                ir.str(ir.text(ir.block_of(edge)))
+                "is reached from {} by a {}",
+                ir.str(ir.text(ir.block_of(edge))),
+                ir.str(ir.text(ir.parent(edge)?))
             ),
         ));
     }
@@ -80,7 +88,7 @@ pub(super) fn shape_fault(ir: &Store, nest: &Nest, header: NodeId) -> Option<(No
     ))
 }
 
-fn new_header_fault(ir: &Store, nest: &Nest, header: NodeId) -> Option<&'static str> {
+fn new_header_error(ir: &Store, nest: &Nest, header: NodeId) -> Option<&'static str> {
     let test = ir
         .instructions(header)
         .next()

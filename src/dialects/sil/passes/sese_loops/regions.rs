@@ -2,8 +2,9 @@
 
 use super::nest::Nest;
 use super::obstacles::admit;
-use super::postconditions::shape_fault;
+use super::postconditions::shape_error;
 use crate::dialects::sil::node::View;
+use crate::dialects::sil::op::Op;
 use crate::ir::{NodeId, Outline, Store};
 
 /// How deep regions may nest. Deeper ones would be indented off any screen.
@@ -36,10 +37,10 @@ fn region_tree(ir: &Store, function: NodeId) -> Result<Lines, Obstacle> {
         admit(ir, function).or(Err((None, "sese-loops declines this function".to_owned())))?;
     let name = |block| ir.str(ir.text(block));
     for &header in nest.schedule() {
-        if let Some((_, fault)) = shape_fault(ir, &nest, header) {
+        if let Some((_, error)) = shape_error(ir, &nest, header) {
             return Err((
                 Some(header),
-                format!("the loop at {} {fault}", name(header)),
+                format!("the loop at {} {error}", name(header)),
             ));
         }
     }
@@ -126,6 +127,12 @@ impl Walk<'_> {
         self.ir.str(self.ir.text(self.nest.cfg.block(block)))
     }
 
+    fn ends_in(&self, block: usize) -> Op {
+        self.ir
+            .terminator(self.nest.cfg.block(block))
+            .map_or(Op::Unknown, |last| self.ir.op(last))
+    }
+
     fn block(&self, block: usize) -> Region {
         Region::leaf(
             format!("block {}", self.name(block)),
@@ -143,7 +150,10 @@ impl Walk<'_> {
         } = self.nest;
         let (mut regions, mut at) = (Vec::new(), start);
         while at != end {
-            self.budget = self.budget.checked_sub(1).filter(|_| depth < DEPTH)?;
+            if depth >= DEPTH {
+                return None;
+            }
+            self.budget = self.budget.checked_sub(1)?;
             let (region, next) = match *cfg.successors(at) {
                 _ if !dominators.dominates(start, at) => {
                     let inside = vec![sequence(self.regions(at, end, depth + 1)?)];
@@ -161,11 +171,11 @@ impl Walk<'_> {
                     self.while_loop(at, header, depth)?
                 }
                 [next] => (self.block(at), next),
-                [if_true, if_false] => {
+                [if_true, if_false] if self.ends_in(at) == Op::CondBr => {
                     let join = self.nest.post_dominators().parent(at)?;
                     let inside = vec![
-                        self.arm(if_true, join, true, depth)?,
-                        self.arm(if_false, join, false, depth)?,
+                        self.arm(if_true, join, "true condition", depth)?,
+                        self.arm(if_false, join, "false condition", depth)?,
                     ];
                     let opener = format!("{{condition Header: {}", self.name(at));
                     (
@@ -178,7 +188,24 @@ impl Walk<'_> {
                         join,
                     )
                 }
-                _ => return None,
+                [] => return None,
+                ref cases => {
+                    let join = self.nest.post_dominators().parent(at)?;
+                    let arms = cases
+                        .iter()
+                        .map(|&case| self.arm(case, join, "case", depth));
+                    let inside = arms.collect::<Option<_>>()?;
+                    let opener = format!("{{switch Header: {}", self.name(at));
+                    (
+                        Region {
+                            opener,
+                            block: Some(cfg.block(at)),
+                            inside,
+                            closer: "}",
+                        },
+                        join,
+                    )
+                }
             };
             regions.push(region);
             at = next;
@@ -186,12 +213,9 @@ impl Walk<'_> {
         Some(regions)
     }
 
-    fn arm(&mut self, start: usize, join: usize, side: bool, depth: usize) -> Option<Region> {
+    fn arm(&mut self, start: usize, join: usize, side: &str, depth: usize) -> Option<Region> {
         if start == join {
-            return Some(Region::leaf(
-                format!("<<null {side} condition block>>"),
-                None,
-            ));
+            return Some(Region::leaf(format!("<<null {side} block>>"), None));
         }
         self.regions(start, join, depth + 1).map(sequence)
     }

@@ -9,13 +9,14 @@ pub(in crate::dialects::sil) static PASS: Pass = Pass {
               single-exit regions. Values that leave a loop then travel through its header, and need a first value.",
     origin: "The loop canonicalisation of Swift for TensorFlow, around swiftlang/swift pull request 19193. Flags are \
              plain integers here, not tensors. Unlike the original, this pass never takes a split edge's block to be \
-             dominated by everything or to be outside its loop, and declines to peel where the original asserts.",
+             dominated by everything or to be outside its loop, and makes a placeholder where the original asserts. It also rewrites \
+             loops that switch, throw, hold stack cells or are in ownership form.",
     options: &[PassOption {
         name: "undefs",
         values: &[
             (
                 "peel",
-                "Merge a loop's exits, start each slot with a member of its class, and else peel one iteration.",
+                "Merge a loop's exits, start each slot with a member of its class, or else peel one iteration, or else make a placeholder.",
             ),
             (
                 "classes",
@@ -36,13 +37,18 @@ const TRANSACTION: RuleKind =
     Required("It is part of one transaction, and the function is not valid without it.");
 
 rules! {
+    FOLD_LITERAL "fold-literal" Required("The compiler's check of initialisation must not see a way out there."),
+    "In raw SIL, removes the exit that `while true` seems to have, as the compiler's next passes would.",
+    "bb1:  // tests Bool(true)\n  cond_br %true, bb2, bb3" => "bb1:\n  br bb2";
+
     PRUNE "prune" Required("An unreachable block could branch into a loop, or use its values."),
     "Removes the unreachable blocks of a function that has loops.",
     "bb0:\n  br bb2\nbb1:\n  br bb2" => "bb0:\n  br bb2";
 
     CONTRACT "contract" Optional,
     "With undefs=peel, merges a block that ends in br with its target, if that has no other predecessor. The passed \
-     values replace the target's arguments.",
+     values replace the target's arguments. It leaves alone arguments that have an ownership, and an undef that would \
+     be spread.",
     "bb0:\n  br bb1(%0)\nbb1(%1):\n  return %1" => "bb0:\n  return %0";
 
     PREHEADER "preheader" SHAPES,
@@ -73,10 +79,53 @@ rules! {
      the tail branches to the header of an enclosing loop.",
     "bb3:  // break\n  br bb6(%1)\nbb5:  // the test fails\n  br bb6(%2)" => "";
 
+    DELAY_DESTROY "delay-destroy" SHAPES,
+    "Moves the destroy_value of a value from before the loop below the code that the loop must take in, if no call lies \
+     between. All edges into the latch must agree that the value is alive.",
+    "bb2:  // leaves the loop\n  destroy_value %older\n  dealloc_stack %1" =>
+    "bb2:\n  dealloc_stack %1\n  destroy_value %older";
+
+    EXTEND "extend" SHAPES,
+    "Takes into a loop the code up to the last use of each value that no slot can carry: a stack cell or another \
+     address, an access, a borrow, or a value of an opened type. The block of that use is split after it.",
+    "bb2:  // leaves the loop, which allocated %1\n  dealloc_stack %1\n  return %0" =>
+    "bb2:  // now in the loop\n  dealloc_stack %1\n  br bb3\nbb3:\n  return %0";
+
+    RECOMPUTE "recompute" SHAPES,
+    "Repeats an address projection of the loop before each use after the loop, since no slot can carry an address.",
+    "bb1:  // in the loop\n  %1 = ref_element_addr %0, #C.x\nbb2:  // after it\n  %2 = load %1" =>
+    "bb2:\n  %3 = ref_element_addr %0, #C.x\n  %2 = load %3";
+
+    ABSORB_TRAP "absorb-trap" SHAPES,
+    "Takes into a loop the code on the way to an unreachable, if a stack cell or a scope of the loop is still open there.",
+    "bb2:  // leaves the loop\n  %2 = apply %fatalError()\n  unreachable" =>
+    "bb2:  // now in the loop\n  %2 = apply %fatalError()\n  br bb3\nbb3:\n  unreachable";
+
     SPLIT_EDGE "split-edge" SHAPES,
-    "Puts an empty block on a back edge from a cond_br. In a loop that needs a new header, does so for each exit edge \
-     too, and the new block joins the loop.",
+    "Puts an empty block on a back edge that does not come from a br. In a loop that needs a new header, does so for \
+     each exit edge too, and the new block joins the loop. It passes on what a switch_enum or a try_apply gives it.",
     "bb1:\n  cond_br %c, bb1(%1), bb2" => "bb1:\n  cond_br %c, bb3, bb2\nbb3:\n  br bb1(%1)";
+
+    EXIT_ARGUMENT "exit-argument" SHAPES,
+    "Passes an owned value that is used after the loop to the exit blocks from which such a use is reached.",
+    "  br bb2  // leaves the loop\nbb2:\n  return %1" => "  br bb2(%1)\nbb2(%2 : @owned $C):\n  return %2";
+
+    CLEAN_UP "clean-up" SHAPES,
+    "Frees the stack cells, and ends the scopes and owned values, that a loop leaves open on its way to an unreachable. \
+     All edges into the latch must agree on them.",
+    "  %1 = alloc_stack $Int\n  br bb3  // leaves the loop\nbb3:\n  unreachable" =>
+    "  %1 = alloc_stack $Int\n  dealloc_stack %1\n  br bb3";
+
+    DYNAMIC_LIFETIME "dynamic-lifetime" SHAPES,
+    "In ownership form, marks a stack cell from before the loop that a block of the loop may fill or empty. After the \
+     rewrite, only the exit index tells whether it holds a value.",
+    "  %1 = alloc_stack $T" => "  %1 = alloc_stack [dynamic_lifetime] $T";
+
+    LOCAL_COPY "local-copy" SHAPES,
+    "In ownership form, replaces an indirect argument that a block of the loop may fill or empty with a stack cell of \
+     dynamic lifetime, since an argument cannot be marked so. The value moves between the two on entry and on exit.",
+    "bb0(%out : $*T):" =>
+    "bb0(%out : $*T):\n  %1 = alloc_stack [dynamic_lifetime] $T\n  ...\n  copy_addr [take] %1 to [init] %out";
 
     ESCAPING "escaping" Analysis,
     "Makes a slot for each value that is defined in the loop, is no argument of its header and is used outside, and \
@@ -116,6 +165,11 @@ rules! {
      gets its arguments from their slots.",
     "bb2:\nbb3:" => "bb6:\n  br bb7\nbb7:\n  %is = builtin \"cmp_eq_Int32\"(%exitIndex, %zero)\n  cond_br %is, bb2, bb3";
 
+    WRAP_OWNED "wrap-owned" TRANSACTION,
+    "Makes an owned argument of the new header an Optional. An edge that has no value for it passes none, and code that \
+     has no use for it destroys it, so every path consumes it once.",
+    "bb4(%1 : @owned $C):" => "bb4(%1 : @owned $Optional<C>):";
+
     WIRE_HEADER "wire-header" TRANSACTION,
     "Ends the new header with the test of its flag, which makes the function valid again.",
     "bb4(%1, %exitIndex, %stayInLoop):\n  br bb1" => "bb4(%1, %exitIndex, %stayInLoop):\n  cond_br %stayInLoop, bb1, bb6";
@@ -127,6 +181,11 @@ rules! {
     "bb0:\n  br bb4(%0, undef, %zero, %true)" =>
     "bb0:\n  br bb7  // a copy of the body\nbb9(%7, %8, %9, %10):  // a copy of the latch\n  br bb4(%7, %8, %9, %10)";
 
+    PLACEHOLDER "placeholder" Optional,
+    "With undefs=peel, makes a first value for a slot of a loop that cannot be peeled. A builtin integer starts as 0. \
+     A slot of any other type becomes an Optional, and starts as none.",
+    "  br bb4(undef : $Builtin.Int64)" => "  %1 = integer_literal $Builtin.Int64, 0\n  br bb4(%1)";
+
     TIDY "tidy" Required("A region's arms need blocks of their own."),
     "Once any loop has a new header, puts an empty block on every critical edge of the function.",
     "bb7:\n  cond_br %c, bb2, bb3(%1)" => "bb7:\n  cond_br %c, bb2, bb8\nbb8:\n  br bb3(%1)";
@@ -136,30 +195,37 @@ rules! {
     "bb0:\n  cond_br %c, bb1, bb2\nbb1:\n  br bb2\nbb2:\n  cond_br %d, bb1, bb3" => "";
 
     NO_EXIT "no-exit" Decline,
-    "A reachable block reaches neither a return nor an unreachable. The function stays as it is.",
+    "A reachable block reaches no end of the function: no return, throw, unwind or unreachable. The function stays as it is.",
     "bb1:\n  br bb1" => "";
 
     TERMINATOR "terminator" Decline,
-    "A block ends in something other than br, cond_br, return or unreachable. The function stays as it is.",
-    "  switch_enum %0, case #Optional.some!enumelt: bb1, default bb2" => "";
+    "A block ends in an instruction that irstep does not know. The function stays as it is.",
+    "  some_branch %0, bb1, bb2" => "";
 
     OWNERSHIP "ownership" Decline,
-    "The function is in ownership form. It stays as it is.",
-    "sil [ossa] @f" => "";
+    "A borrowed value, or one whose ownership irstep cannot tell, goes round the loop, or leaves it where the loop cannot \
+     be extended to its last use. This loop and those after it keep their headers.",
+    "bb1(%1 : @guaranteed $C):  // a header" => "";
 
     ADDRESS_ESCAPES "address-escapes" Decline,
-    "An escaping value is an address, which no block may take as an argument. This loop and those after it keep their \
-     headers.",
-    "bb1:  // in the loop\n  %1 = alloc_stack $Int\nbb2:  // after it\n  dealloc_stack %1" => "";
+    "An address is used after the loop, and the loop cannot be extended to its last use: the code on the way ends \
+     something that began before the loop. This loop and those after it keep their headers.",
+    "bb1:  // in the loop\n  %1 = begin_access [read] [static] %0\nbb2:  // after it\n  dealloc_stack %older\n  end_access %1" => "";
 
     UNTYPED_ESCAPES "untyped-escapes" Decline,
-    "The text does not give the type of an escaping value, so its slot cannot be declared. This loop and those after it \
-     keep their headers.",
+    "The text does not give the type of an escaping value, so its slot cannot be declared, and the loop cannot be \
+     extended to its last use. This loop and those after it keep their headers.",
     "bb1:  // in the loop\n  %1 = some_instruction %0\nbb2:  // after it\n  return %1" => "";
 
+    FIRST_ASSIGNMENT "first-assignment" Decline,
+    "In raw SIL, a loop gives a variable its first value. The compiler could not prove that of the rewritten loop, \
+     which seems able to run no iteration. This loop and those after it keep their headers.",
+    "  %1 = mark_uninitialized [var] %0\nbb1:  // in the loop\n  assign %2 to %1" => "";
+
     PINNED "pinned" Decline,
-    "A tail stays outside its loop if it opens an archetype, frees stack memory from before the loop, or gives later \
-     code a value that no slot can carry. A loop that opens an archetype keeps its header, as do those after it.",
+    "A tail stays outside its loop if it ends something that began before the loop, gives later code a value that no \
+     slot can carry, or would have to be copied with an undef in it. A loop keeps its header if it yields, or cannot be \
+     extended to the last use of a stack object or an opened type.",
     "bb3:  // break\n  dealloc_stack %0\n  br bb6" => "";
 
     NO_JOIN "no-join" Decline,
@@ -167,8 +233,13 @@ rules! {
     "bb3:\n  unreachable\nbb5:\n  return %1" => "";
 
     NO_FILLER "no-filler" Decline,
-    "A peeled iteration would still pass undef, as when each exit computes its own result. The loop keeps its undef.",
+    "A peeled iteration would still pass undef, as when each exit computes its own result. A placeholder serves instead.",
     "bb2:  // goes round again, and has neither %1 nor %2\nbb3:\n  br bb6(%1)\nbb4:\n  br bb6(%2)" => "";
+
+    NOT_PEELED "not-peeled" Decline,
+    "A loop opens an archetype, has an undef of its own, or carries owned values, so no iteration is copied. A \
+     placeholder serves instead.",
+    "bb1:  // in the loop\n  debug_value undef : $Int" => "";
 
     SEVERAL_ENDS "several-ends" Decline,
     "More than one block has no successor. The loops are rewritten, but the function has no region tree.",

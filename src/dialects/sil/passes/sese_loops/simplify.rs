@@ -10,7 +10,7 @@ use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::passes::remove_unreachable;
 use crate::graph::Cfg;
-use crate::ir::{Arg, Build, ChangeKind, InsertPoint, NodeId, Rewriter, Role, Rule, Stop};
+use crate::ir::{Arg, Build, ChangeKind, InsertPoint, NodeId, Rewriter, Role, Rule, Stop, Store};
 
 impl Job<'_, '_> {
     /// Removes the blocks that nothing reaches, whose edges and uses no rule could keep valid.
@@ -83,13 +83,14 @@ impl Job<'_, '_> {
 
     /// Gives the back edge, and each exit edge of a loop that is to be rewritten, a block that ends in `br`.
     pub(super) fn split_edges(&mut self, body: Body, is_canonical: bool) -> Result<Body, Stop> {
-        let back = "{0} has another way out than its back edge to {1}. The new block {2} becomes the latch.";
+        let back = "{0} goes back to {1} by another terminator than br. The new block {2} becomes the latch.";
         let exit = "The exit from {0} to {1} gets a block of its own, {2}, in which to record which way the loop was left.";
-        let exits = body
-            .exit_edges
-            .iter()
-            .filter(|_| !is_canonical)
-            .map(|&edge| (edge, exit));
+        let exits = if is_canonical {
+            &[][..]
+        } else {
+            &body.exit_edges
+        };
+        let exits = exits.iter().map(|&edge| (edge, exit));
         let mut blocks = Vec::new();
         for (edge, template) in body
             .back_edges
@@ -130,9 +131,9 @@ impl Job<'_, '_> {
         hint: &str,
         header: NodeId,
         edges: &[NodeId],
-        spot: InsertPoint,
+        point: InsertPoint,
     ) -> (NodeId, NodeId) {
-        let (block, onward) = self.forwarder(hint, header, spot);
+        let (block, onward) = self.forwarder(hint, header, point);
         edges
             .iter()
             .for_each(|&edge| _ = self.rw.retarget(edge, block));
@@ -172,7 +173,10 @@ pub(super) fn contract(rw: &mut Rewriter, cfg: &Cfg) -> Result<(), Stop> {
                 break;
             };
             let next = target(rw, edge);
-            if next == cfg.block(0) || rw.uses(next).nth(1).is_some() || !rw.allows(&CONTRACT, next)
+            if next == cfg.block(0)
+                || rw.uses(next).nth(1).is_some()
+                || !can_substitute(rw, edge)
+                || !rw.allows(&CONTRACT, next)
             {
                 break;
             }
@@ -191,6 +195,15 @@ pub(super) fn contract(rw: &mut Rewriter, cfg: &Cfg) -> Result<(), Stop> {
         }
     }
     Ok(())
+}
+
+/// Whether an edge's operands can stand for its block's parameters, without a change of ownership or more `undef`s.
+fn can_substitute(ir: &Store, edge: NodeId) -> bool {
+    let mut pairs = ir.children(edge).zip(ir.parameters(target(ir, edge)));
+    pairs.all(|(operand, parameter)| {
+        ir.ownership(parameter).is_empty()
+            && (ir.target(operand).is_some() || ir.uses(parameter).nth(1).is_none())
+    })
 }
 
 /// Lets the users of a block's parameters read what the one edge into it passes.

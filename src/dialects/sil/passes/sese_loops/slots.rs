@@ -3,12 +3,13 @@
 use super::body::{Body, Exit};
 use super::classes::{Class, SEARCHED};
 use super::nest::Nest;
-use super::obstacles::{effect_in, obstacle};
+use super::obstacles::effect_in;
+use super::ranks::Rank;
 use super::rules::{CHOOSE_MEMBER, ESCAPING, LEAVE_UNDEF};
-use super::standings::Rank;
 use super::{Job, Undefs};
 use crate::args;
 use crate::dialects::sil::node::{Value, View};
+use crate::dialects::sil::ownership::Ownership;
 use crate::dialects::sil::rows::Rows;
 use crate::ir::{Arg, NodeId, NodeMap, Role, Stop, Sym, Topic};
 
@@ -23,7 +24,7 @@ static REJECTED: Topic = Topic {
 
 /// How many members a reason names, and how many the side pane does.
 const NAMED: usize = 6;
-const FILED: usize = 64;
+const LISTED: usize = 64;
 
 /// A value that travels through the new header.
 #[derive(Clone, Copy)]
@@ -38,13 +39,13 @@ pub(super) struct Slot {
 }
 
 impl Job<'_, '_> {
-    /// The slots with their first values, or none if something cannot travel in one.
+    /// The slots with their first values.
     pub(super) fn slots(
         &mut self,
         body: &Body,
         exits: &[Exit],
         twins: &NodeMap<NodeId>,
-    ) -> Result<Option<Vec<Slot>>, Stop> {
+    ) -> Result<Vec<Slot>, Stop> {
         let escaping = body.escaping(self.rw, &self.nest.folds);
         let slot = |value, argument_of| {
             let ty = self.rw.type_of(value).unwrap_or_default();
@@ -68,17 +69,16 @@ impl Job<'_, '_> {
             );
         }
         self.show_escaping(body, &slots, &escaping)?;
-        if let Some(refusal) = obstacle(self.rw, body, &escaping) {
-            refusal.record(self.rw, body.header);
-            return Ok(None);
-        }
         let rows = Rows::default();
         for slot in &mut slots {
-            if let Some(member) = self.first_value(body, slot.value, twins, &rows)? {
+            // An owned slot will start as `none`.
+            if !self.is_owned(slot.value)
+                && let Some(member) = self.first_value(body, slot.value, twins, &rows)?
+            {
                 slot.first = member.into();
             }
         }
-        Ok(Some(slots))
+        Ok(slots)
     }
 
     /// Puts on show only where each value travels, and what the preheader passes for it.
@@ -96,7 +96,7 @@ impl Job<'_, '_> {
                 "undef"
             };
             let label = format!("in {}, starts as {first}", self.name(carrier));
-            self.file(&SLOTS, slot.value, None, &label);
+            self.show_fact(&SLOTS, slot.value, None, &label);
         }
     }
 
@@ -116,9 +116,13 @@ impl Job<'_, '_> {
                 }
                 None => format!("argument of {}", self.name(self.rw.block_of(slot.value))),
             };
-            self.file(&SLOTS, slot.value, None, &label);
+            self.show_fact(&SLOTS, slot.value, None, &label);
         }
         let cause = match (body.exit_edges.len(), effect_in(self.rw, body.header)) {
+            (1, Some(last)) if self.rw.op(last).is_terminator() => {
+                self.rw.point(Role::Obstruction, last);
+                format!("it ends in a {}, and not in a cond_br", self.name(last))
+            }
             (1, Some(effect)) => {
                 self.rw.point(Role::Obstruction, effect);
                 format!("the {} in it has an effect", self.name(effect))
@@ -181,7 +185,7 @@ impl Job<'_, '_> {
             .terminator(preheader)
             .inspect(|&br| self.rw.point(Role::Use, br));
         let label = format!("starts as {}", self.name(member));
-        self.file(&SLOTS, value, None, &label);
+        self.show_fact(&SLOTS, value, None, &label);
         let between = chain.get(1..chain.len() - 1).unwrap_or_default();
         let template = match between {
             [] => {
@@ -219,12 +223,18 @@ impl Job<'_, '_> {
         let class = self
             .search
             .class(self.rw, rows, value, twins, SEARCHED, |member| {
-                let rank = ranks.push_mut(self.standings.rank(self.rw, dominators, member, header));
-                rank.is_some() || self.standings.is_barren(dominators, member, header)
+                // Passing a member that has an ownership would consume or borrow it.
+                let is_free = self.values.ownership(self.rw, member) == Ownership::None;
+                let rank = ranks.push_mut(if is_free {
+                    self.ranks.rank(self.rw, dominators, member, header)
+                } else {
+                    None
+                });
+                rank.is_some() || self.ranks.is_known_unusable(dominators, member, header)
             });
         if class.is_whole && class.members.len() > SEARCHED && ranks.iter().all(Option::is_none) {
-            self.standings
-                .add_barren(self.rw, cfg, dominators, &class.members);
+            self.ranks
+                .remember_unusable(self.rw, cfg, dominators, &class.members);
         }
         (class, ranks)
     }
@@ -235,25 +245,30 @@ impl Job<'_, '_> {
         if rivals.len() > 1
             && !members
                 .clone()
-                .all(|member| self.places.contains_key(&member))
+                .all(|member| self.positions.contains_key(&member))
         {
-            self.places.extend(
+            self.positions.extend(
                 self.rw
                     .values(self.rw.block_of(class.members[rivals[0]]))
                     .zip(0..),
             );
         }
-        let places = members.map(|member| self.places.get(&member));
-        *places.zip(rivals).min().expect("there is a member").1
+        let positions = members.map(|member| self.positions.get(&member));
+        *positions.zip(rivals).min().expect("there is a member").1
     }
 
     /// Points at the members of a class, and says of each why it is not there before the loop.
     fn reject_all(&mut self, body: &Body, class: &Class) -> String {
         let mut clauses = Vec::new();
-        for &member in class.members.iter().take(FILED) {
+        for &member in class.members.iter().take(LISTED) {
             let block = self.rw.block_of(member);
+            let is_free = self.values.ownership(self.rw, member) == Ownership::None;
             let (home, preheader) = (self.name(block), self.name(self.preheader(body)));
             let (label, clause) = match body.contains(self.nest.folds.visible(block)) {
+                _ if !is_free => (
+                    format!("has an ownership, in {home}"),
+                    "is owned or borrowed".to_owned(),
+                ),
                 true => (
                     format!("inside the loop, in {home}"),
                     format!("is defined inside the loop, in {home}"),
@@ -265,7 +280,7 @@ impl Job<'_, '_> {
             };
             clauses.push(format!("{} {clause}", self.name(member)));
             self.rw.point(Role::Obstruction, member);
-            self.file(&REJECTED, member, None, &label);
+            self.show_fact(&REJECTED, member, None, &label);
         }
         clauses.truncate(NAMED);
         if class.members.len() > NAMED {
@@ -288,7 +303,7 @@ impl Job<'_, '_> {
         why: &str,
     ) -> Result<Option<NodeId>, Stop> {
         self.rw.point(Role::Header, body.header);
-        self.file(&SLOTS, value, None, "starts as undef");
+        self.show_fact(&SLOTS, value, None, "starts as undef");
         self.rw.step(
             &LEAVE_UNDEF,
             value,

@@ -2,10 +2,12 @@
 
 use super::Job;
 use super::body::{Body, target};
-use super::obstacles::pinned_in;
+use super::obstacles::uncopyable_in;
+use super::raw::first_assignment;
 use super::rules::{ABSORB, CLONE_SHARED, NO_JOIN, PINNED};
 use crate::args;
-use crate::dialects::sil::node::View;
+use crate::dialects::sil::node::{Kind, View};
+use crate::dialects::sil::opened_by;
 use crate::graph::{Cfg, Dominators};
 use crate::ir::{Arg, InsertPoint, NodeId, NodeMap, NodeSet, Role, Stop};
 
@@ -90,25 +92,22 @@ impl Job<'_, '_> {
         twins: &mut NodeMap<NodeId>,
     ) -> Result<Body, Stop> {
         let (header, Tail { join, mut blocks }) = (body.header, tail);
-        if blocks.is_empty() {
-            return Ok(body);
-        }
         let in_tail: NodeSet = blocks.iter().copied().collect();
-        let folds = &self.nest.folds;
-        let is_inside =
-            |block| body.contains(folds.visible(block)) || in_tail.contains(&folds.visible(block));
-        if let Some((instruction, why)) = pinned_in(self.rw, &blocks, is_inside) {
-            let template =
-                "The {1} in {2} {3}, so the blocks after the exits stay outside the loop at {0}.";
-            let names = args![header, instruction, self.rw.block_of(instruction), why];
-            self.rw
-                .decline(&PINNED, header, Some(instruction), template, names);
-            return Ok(body);
-        }
-
-        let is_entered = |&block: &NodeId| !folds.predecessors(self.rw, block).all(is_inside);
+        let is_inside = |block| body.contains(block) || in_tail.contains(&block);
+        let is_entered =
+            |&block: &NodeId| !self.nest.folds.predecessors(self.rw, block).all(is_inside);
         let entered: Vec<NodeId> = blocks.iter().copied().filter(is_entered).collect();
         let shared = self.spread(&entered, usize::MAX, |block| in_tail.contains(&block));
+        let obstacle = self
+            .pinned_in(header, &blocks, is_inside)
+            .or_else(|| uncopyable_in(self.rw, &self.nest.folds.unfolded(&shared)));
+        if let Some((node, does)) = obstacle {
+            let template = "The blocks after the exits stay outside the loop at {0}, since the {1} in {2} {3}.";
+            let names = args![header, node, self.rw.block_of(node), does];
+            self.rw
+                .decline(&PINNED, header, Some(node), template, names);
+            return Ok(body);
+        }
         if !self.rw.allows(&ABSORB, header)
             || !shared.is_empty() && !self.rw.allows(&CLONE_SHARED, header)
         {
@@ -132,6 +131,42 @@ impl Job<'_, '_> {
                         leaves it fewer exits and fewer values to pass out.";
         self.rw.step(&ABSORB, header, template, &names)?;
         Ok(body.with(self.rw, &self.nest.folds, blocks))
+    }
+
+    /// An instruction of a tail that should not become part of the loop, and what it does.
+    fn pinned_in(
+        &mut self,
+        header: NodeId,
+        tail: &[NodeId],
+        is_inside: impl Fn(NodeId) -> bool,
+    ) -> Option<(NodeId, &'static str)> {
+        if let Some(changed) = self.changed_memory(tail, &is_inside).first() {
+            return Some((changed.by, "may fill or empty memory from before the loop"));
+        }
+        let (ir, nest, values) = (&**self.rw, &self.nest, &mut *self.values);
+        let holds = |node| is_inside(nest.folds.visible(ir.block_of(node)));
+        tail.iter()
+            .flat_map(|&block| ir.instructions(block))
+            .find_map(|instruction| {
+                let parameters = ir
+                    .children(instruction)
+                    .filter(|&it| ir.is(it, Kind::Edge))
+                    .flat_map(|edge| ir.parameters(target(ir, edge)));
+                let mut leaving = ir
+                    .results(instruction)
+                    .chain(parameters)
+                    .filter(|&value| !holds(value) || !ir.uses(value).all(holds));
+                let does = if opened_by(ir, instruction).is_some() {
+                    "opens an archetype"
+                } else if first_assignment(ir, nest, header, instruction).is_some() {
+                    "gives a variable its first value"
+                } else if leaving.any(|value| values.pin(ir, value).is_some()) {
+                    "gives a value that no slot can carry"
+                } else {
+                    values.disturbance(ir, instruction, holds)?
+                };
+                Some((instruction, does))
+            })
     }
 
     fn clone_shared(

@@ -13,18 +13,18 @@ pub(super) type Rank = (usize, u32);
 
 /// One table serves all functions, one after another.
 #[derive(Default)]
-pub(super) struct Standings {
+pub(super) struct Ranks {
     /// By node, what a block stands for in the graph as it was analysed.
-    blocks: Vec<Option<Standing>>,
+    blocks: Vec<Option<Position>>,
     /// The headers of the loops that have been rewritten, in order.
     enclosed: Vec<usize>,
-    /// The large classes that have been searched in vain, and the index of each member's.
-    barren: Vec<Barren>,
-    barren_members: NodeMap<usize>,
+    /// A negative cache: the large classes that have been searched in vain, and the index of each member's.
+    unusable: Vec<UnusableClass>,
+    unusable_members: NodeMap<usize>,
 }
 
 #[derive(Clone, Copy)]
-struct Standing {
+struct Position {
     block: u32,
     /// Its place among those that stand for that block.
     place: u32,
@@ -33,14 +33,14 @@ struct Standing {
 /// Where a class may have a dominating member. Rewrites never join two classes, and put the new members that dominate
 /// anything in the place of a loop's header, so this holds without another search.
 #[derive(Default)]
-struct Barren {
+struct UnusableClass {
     /// By block of the graph. It is empty once a later search has replaced it.
     may_serve: Vec<bool>,
     /// How many of the enclosed loops that takes into account.
     enclosed: usize,
 }
 
-impl Barren {
+impl UnusableClass {
     fn add_home(&mut self, dominators: &Dominators, home: usize) {
         let mut waiting = dominators.children(home).to_vec();
         while let Some(block) = waiting.pop() {
@@ -51,25 +51,30 @@ impl Barren {
     }
 }
 
-impl Standings {
+impl Ranks {
     pub fn enter(&mut self, cfg: &Cfg) {
-        *self = Standings {
+        *self = Ranks {
             blocks: std::mem::take(&mut self.blocks),
-            ..Standings::default()
+            ..Ranks::default()
         };
         cfg.blocks()
             .iter()
             .zip(0..)
-            .for_each(|(&node, block)| self.set(node, Some(Standing { block, place: 0 })));
+            .for_each(|(&node, block)| self.set(node, Some(Position { block, place: 0 })));
     }
 
     /// Notes that a loop has been rewritten, and that every path now runs through these new blocks before its body.
-    pub fn enclose(&mut self, header: usize, body: &Body, gates: impl Iterator<Item = NodeId>) {
+    pub fn enclose(
+        &mut self,
+        header: usize,
+        body: &Body,
+        dominating: impl Iterator<Item = NodeId>,
+    ) {
         body.blocks.iter().for_each(|&block| self.set(block, None));
-        gates.zip(0..).for_each(|(gate, place)| {
+        dominating.zip(0..).for_each(|(node, place)| {
             self.set(
-                gate,
-                Some(Standing {
+                node,
+                Some(Position {
                     block: header as u32,
                     place,
                 }),
@@ -92,11 +97,16 @@ impl Standings {
     }
 
     /// Whether a value is known to be in a class of which no member dominates a header.
-    pub fn is_barren(&mut self, dominators: &Dominators, value: NodeId, header: usize) -> bool {
-        let Some(&index) = self.barren_members.get(&value) else {
+    pub fn is_known_unusable(
+        &mut self,
+        dominators: &Dominators,
+        value: NodeId,
+        header: usize,
+    ) -> bool {
+        let Some(&index) = self.unusable_members.get(&value) else {
             return false;
         };
-        let class = &mut self.barren[index];
+        let class = &mut self.unusable[index];
         if class.may_serve.is_empty() {
             return false;
         }
@@ -108,14 +118,14 @@ impl Standings {
     }
 
     /// Remembers a whole class, so that each of a thousand loops that feed it need not search it again.
-    pub fn add_barren(
+    pub fn remember_unusable(
         &mut self,
         ir: &Store,
         cfg: &Cfg,
         dominators: &Dominators,
         members: &[NodeId],
     ) {
-        let mut class = Barren {
+        let mut class = UnusableClass {
             may_serve: vec![false; cfg.len()],
             enclosed: self.enclosed.len(),
         };
@@ -128,23 +138,23 @@ impl Standings {
         homes
             .into_iter()
             .for_each(|home| class.add_home(dominators, home));
-        let index = self.barren.len();
-        self.barren.push(class);
+        let index = self.unusable.len();
+        self.unusable.push(class);
         for &member in members {
-            if let Some(old) = self.barren_members.insert(member, index) {
-                self.barren[old] = Barren::default();
+            if let Some(old) = self.unusable_members.insert(member, index) {
+                self.unusable[old] = UnusableClass::default();
             }
         }
     }
 
     fn home(&self, ir: &Store, value: NodeId) -> Option<(usize, u32)> {
-        let Standing { block, place } = (*self.blocks.get(ir.block_of(value).index())?)?;
+        let Position { block, place } = (*self.blocks.get(ir.block_of(value).index())?)?;
         Some((block as usize, place))
     }
 
-    fn set(&mut self, block: NodeId, standing: Option<Standing>) {
+    fn set(&mut self, block: NodeId, position: Option<Position>) {
         self.blocks
             .resize(self.blocks.len().max(block.index() + 1), None);
-        self.blocks[block.index()] = standing;
+        self.blocks[block.index()] = position;
     }
 }
