@@ -6,7 +6,7 @@ use crate::ir::print;
 use crate::session::{Input, require_valid};
 use crate::timeline::{At, Timeline};
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -123,17 +123,27 @@ impl Args {
 
 /// The last pass run of each function, in the order in which they first appear. One that has gone
 /// through several IRs is taken in the last of them.
-fn last_runs(timeline: &dyn Timeline) -> Vec<usize> {
+fn last_runs(timeline: &mut dyn Timeline) -> Vec<usize> {
     let (mut runs, mut places) = (Vec::new(), FxHashMap::default());
     for pass_run in 1..timeline.pass_run_count() {
         // What is outside functions has no name, and is told apart by its trace.
         let key = match timeline.pass_run(pass_run).function {
-            "" => ("", timeline.last_sibling(pass_run)),
-            function => (function, 0),
+            "" => (String::new(), timeline.last_sibling(pass_run)),
+            function => (function.to_owned(), 0),
         };
         let place = *places.entry(key).or_insert(runs.len());
         runs.resize(runs.len().max(place + 1), pass_run);
         runs[place] = pass_run;
     }
+    // What is outside functions does not go with them into another IR.
+    let mut dialects = FxHashSet::default();
+    for &pass_run in &runs {
+        if !timeline.pass_run(pass_run).function.is_empty() {
+            dialects.insert(timeline.open(pass_run).0.dialect().name());
+        }
+    }
+    runs.retain(|&pass_run| {
+        dialects.is_empty() || dialects.contains(timeline.open(pass_run).0.dialect().name())
+    });
     runs
 }

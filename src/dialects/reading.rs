@@ -73,9 +73,6 @@ impl Source {
         named: Option<&'static dyn Dialect>,
     ) -> Result<(&'static dyn Dialect, Range<usize>)> {
         ensure!(!self.text.trim().is_empty(), "{} is empty", self.name);
-        if let Some((offset, cure)) = paste::no_break_space(self.text.as_bytes()) {
-            return Err(self.error(offset, cure));
-        }
         let candidates = if named.is_some() {
             named.as_slice()
         } else {

@@ -35,7 +35,7 @@ pub use format::{
 pub use log::Log;
 pub use remarks::Remark;
 pub use rewrites::{Attempt, Identity, Rewrite};
-pub(crate) use scan::Window;
+pub(crate) use scan::{Window, refuse_no_break_spaces};
 pub use stream::{Options, Stream};
 
 /// The rules that the pass runs of a log may have.

@@ -3,13 +3,14 @@
 use super::Format;
 use crate::dialects::lines::offset_in;
 use crate::text::limits::FILE_BYTES;
-use crate::text::paste::{clean, no_break_space};
-use anyhow::{Result, bail, ensure};
+use crate::text::paste::clean;
+use anyhow::{Result, ensure};
 use memchr::memmem::Finder;
 use memchr::{memchr, memchr_iter, memrchr};
 use rustc_hash::FxHashSet;
 use std::borrow::Cow;
 use std::io::{self, Read};
+use std::sync::LazyLock;
 
 const CHUNK: usize = 128 << 10;
 const LONGEST_BANNER: usize = 64 << 10;
@@ -98,9 +99,6 @@ impl Window {
                 }
             }
             if let Some(&(_, format)) = found.iter().min_by_key(|&&(start, _)| start) {
-                if let Some((_, cure)) = no_break_space(&self.buffer[..self.filled]) {
-                    bail!("its {cure}");
-                }
                 return Ok(Some(format));
             }
         }
@@ -179,6 +177,27 @@ impl Banners {
     }
 }
 
+/// Refuses the no-break spaces of a web page where they indent a line or hide a banner. They may be
+/// meant elsewhere, so they are not replaced.
+pub(crate) fn refuse_no_break_spaces(text: &str, formats: &[&Format]) -> Result<()> {
+    const SPACE: &str = "\u{a0}";
+    static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(SPACE));
+    if FINDER.find(text.as_bytes()).is_some() {
+        for line in text.lines().filter(|line| line.contains(SPACE)) {
+            let plain = line.replace(SPACE, " ");
+            ensure!(
+                !line.starts_with(SPACE)
+                    && !formats
+                        .iter()
+                        .any(|format| (format.is_banner)(plain.trim_end())),
+                "it has no-break spaces, as a web page does, in `{}`; replace them with plain ones",
+                &plain[..plain.floor_char_boundary(60)].trim()
+            );
+        }
+    }
+    Ok(())
+}
+
 /// A banner and its body, or the text above the first banner.
 pub(super) struct Scanned<'t> {
     pub text: &'t str,
@@ -224,8 +243,10 @@ impl Scanner {
         banners.sort_unstable();
         // Only one format may have a line, though another takes its start for stray text.
         banners.dedup_by(|later, first| memchr(b'\n', &window.buffer[first.0..later.0]).is_none());
+        let formats = Vec::from_iter(self.searches.iter().map(|search| search.format));
         let mut hand_over = |start: usize, end: usize, format, is_last| {
             let text = clean(&window.buffer[start..end]);
+            refuse_no_break_spaces(&text, &formats)?;
             let offset = matches!(text, Cow::Borrowed(_)).then_some(window.offset + start as u64);
             take(Scanned {
                 text: &text,

@@ -3,7 +3,7 @@
 use super::recording::Transcript;
 use super::{Compile, Registry};
 use crate::dialects;
-use crate::logs::{Log, LogFile, Window, formats};
+use crate::logs::{Log, LogFile, Window, formats, refuse_no_break_spaces};
 use crate::text::{Source, paste};
 use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
@@ -155,6 +155,7 @@ impl Opener<'_> {
                 ))));
             }
         }
+        refuse_no_break_spaces(&text, formats)?;
         // Blanks keep the columns in errors true.
         let text = paste::without_margin(&text, " ").unwrap_or(text);
         let signature = (paste::lines_at(&text).take(LINES_ABOVE_RECORDING))

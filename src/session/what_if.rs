@@ -126,10 +126,11 @@ impl Session {
             ..Request::default()
         };
         let recipe = Recipe::of_trace(&self.recipe.title(), &trace, request);
-        Ok((
-            Session::of_trace(recipe, trace, self.registry, self.cancelled.clone()),
-            verdict,
-        ))
+        let mut zoomed = Session::of_trace(recipe, trace, self.registry, self.cancelled.clone());
+        // The pass may have run on the whole module, but the verdict is on one function.
+        let symbol = self.log().map(|log| log.identity(pass_run).symbol);
+        zoomed.narrow(symbol.filter(|symbol| !symbol.is_empty()))?;
+        Ok((zoomed, verdict))
     }
 
     /// Takes over the notes of a session that was zoomed into from this place.

@@ -20,16 +20,6 @@ pub(crate) fn clean(bytes: &[u8]) -> Cow<'_, str> {
     }
 }
 
-/// Where a line is indented with no-break spaces, as on a web page, and what to do about it. They
-/// may be meant elsewhere, so they are not replaced.
-pub(crate) fn no_break_space(bytes: &[u8]) -> Option<(usize, &'static str)> {
-    let at = memchr::memmem::find(bytes, "\n\u{a0}".as_bytes())?;
-    Some((
-        at + 1,
-        "lines start with no-break spaces, as on a web page; replace them with plain ones",
-    ))
-}
-
 /// Each line, with its break and its offset.
 pub(crate) fn lines_at(text: &str) -> impl Iterator<Item = (usize, &str)> {
     text.split_inclusive('\n').scan(0, |end, line| {

@@ -337,3 +337,15 @@ fn code_below_ordinary_text_is_not_dropped() {
         2
     );
 }
+
+#[test]
+fn a_no_break_space_does_not_hide_a_banner() {
+    for (sample, text) in &TIMELINES[..3] {
+        let output = irstep(&["log", "-"], text.replacen("IR Dump", "IR\u{a0}Dump", 1));
+        assert!(
+            output.code == 2 && output.err.contains("no-break spaces"),
+            "{sample}: {}",
+            output.err
+        );
+    }
+}

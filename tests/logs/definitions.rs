@@ -59,3 +59,21 @@ fn a_pass_is_not_blamed_for_a_definition_that_changed_unseen() {
     ];
     assert_eq!(changes(&dumps), ["5 P5 f"]);
 }
+
+#[test]
+fn a_named_type_counts_by_its_fields() {
+    let function =
+        "define ptr @f(ptr %p) {\n  %q = getelementptr %S, ptr %p, i32 1\n  ret ptr %q\n}\n";
+    let module = |name: &str, inner: &str| {
+        format!(
+            "; ModuleID = 'a'\n\n%S = type {{ %{name} }}\n%{name} = type {{ {inner} }}\n\n{function}"
+        )
+    };
+    let dumps = [
+        module("T", "i8"),
+        module("U", "i8"),
+        module("U", "i64"),
+        function.to_owned(),
+    ];
+    assert_eq!(changes(&dumps), ["3 P3 f"]);
+}

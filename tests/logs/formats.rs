@@ -221,6 +221,30 @@ fn a_mir_folder_is_read_in_the_order_of_its_passes() {
 }
 
 #[test]
+fn the_passes_that_state_transform_runs_come_after_its_start() {
+    let folder = tempfile::tempdir().unwrap();
+    for (number, pass, moment, constant) in [
+        (10, "StateTransform", "before", 1),
+        (10, "AbortUnwindingCalls", "before", 2),
+        (10, "AbortUnwindingCalls", "after", 2),
+        (11, "StateTransform", "after", 2),
+    ] {
+        let text = format!(
+            "// MIR for `f` {moment} {pass}\n\nfn f() -> u8\nyields ()\n {{\n    let mut _0: u8;\n\n    bb0: {{\n        \
+             _0 = const {constant}_u8;\n        return;\n    }}\n}}\n"
+        );
+        std::fs::write(
+            folder
+                .path()
+                .join(format!("a.f.2-2-0{number}.{pass}.{moment}.mir")),
+            text,
+        )
+        .unwrap();
+    }
+    assert_eq!(changed(&mut *open(folder.path())), ["1 StateTransform f"]);
+}
+
+#[test]
 fn mir_items_with_one_path_are_kept_apart() {
     let folder = tempfile::tempdir().unwrap();
     for (item, moment) in [

@@ -47,8 +47,10 @@ fn banner(line: &str) -> Option<Pass<'_>> {
 /// Splits `CRATE.ITEM.D-P-NNN.PASS.before.mir` at its number. Older releases write `PPP-NNN`.
 fn file_order(path: &Path) -> Option<FileOrder> {
     let name = file_name(path)?;
-    let before = name.strip_suffix(".before.mir").zip(Some(0));
-    let (rest, moment) = before.or(name.strip_suffix(".after.mir").zip(Some(1)))?;
+    // The passes that StateTransform runs get the number of the dump before it.
+    let endings = [".StateTransform.before.mir", ".before.mir", ".after.mir"];
+    let moment = endings.iter().position(|ending| name.ends_with(ending))? as u64;
+    let (rest, _) = name.strip_suffix(".mir")?.rsplit_once('.')?;
     let (item, number) = rest.rsplit_once('.')?.0.rsplit_once('.')?;
     let numbers = number
         .split('-')

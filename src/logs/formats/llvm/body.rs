@@ -103,7 +103,7 @@ impl<'t> Body<'t> {
             between.push(body.rest);
             body.functions
                 .insert(0, function("", outside_functions(&between)));
-            let table = Table::new(body.rest);
+            let table = Table::new(&between);
             for function in &mut body.functions {
                 function.definitions = table.needed_by(&function.text);
             }
@@ -112,11 +112,10 @@ impl<'t> Body<'t> {
     }
 }
 
-/// A module's types, globals and declarations.
+/// A module's globals and declarations. Its types count where they are used.
 fn outside_functions(parts: &[&str]) -> String {
-    const STARTS: [&str; 7] = [
+    const STARTS: [&str; 6] = [
         "@",
-        "%",
         "$",
         "declare ",
         "module asm ",

@@ -1,4 +1,4 @@
-//! The attribute groups and metadata that a module's dump defines below its functions.
+//! The named types, attribute groups and metadata that a module's dump defines around its functions.
 
 use crate::dialects::llvm;
 use crate::logs::Definitions;
@@ -29,17 +29,27 @@ fn references(text: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
+/// Each name in a text that may be a type's. Most numbered ones are values, so those are left out.
+fn type_names(text: &str) -> impl Iterator<Item = &str> {
+    let starts = memchr::memchr_iter(b'%', text.as_bytes());
+    let named = starts.filter(|&at| !text[at + 1..].starts_with(|c: char| c.is_ascii_digit()));
+    named.map(|at| &text[at..llvm::name_end(text, at + 1)])
+}
+
 impl<'t> Table<'t> {
-    /// Reads what follows a module's last function.
-    pub fn new(trailer: &'t str) -> Table<'t> {
+    /// Reads the parts of a module that are outside its functions.
+    pub fn new(parts: &[&'t str]) -> Table<'t> {
         let definition = |line: &'t str| {
-            let (key, _) = line
-                .strip_prefix("attributes ")
-                .unwrap_or(line)
-                .split_once(' ')?;
-            key.starts_with(['!', '#']).then_some((key, line))
+            let (key, _) = line.trim_start_matches("attributes ").split_once(" = ")?;
+            key.starts_with(['!', '#', '%']).then_some((key, line))
         };
-        Table(trailer.lines().filter_map(definition).collect())
+        Table(
+            parts
+                .iter()
+                .flat_map(|part| part.lines())
+                .filter_map(definition)
+                .collect(),
+        )
     }
 
     /// The definitions that some code leads to, if there are any.
@@ -48,6 +58,7 @@ impl<'t> Table<'t> {
         // A definition is hashed as its rank in this walk, which does not shift as numbers do.
         let mut ranks = FxHashMap::<&str, Option<usize>>::default();
         let mut pending: Vec<&str> = references(code).map(|(_, key)| key).collect();
+        pending.extend(type_names(code).filter(|name| self.0.contains_key(name)));
         let mut count = 0;
         while let Some(key) = pending.pop() {
             let Some(line) = self.0.get(key) else {
@@ -58,7 +69,11 @@ impl<'t> Table<'t> {
                 let value = value.trim_start_matches("distinct ");
                 if !value.starts_with("!DI") {
                     text.extend([line, "\n"]);
-                    pending.extend(references(value).map(|(_, key)| key));
+                    pending.extend(
+                        references(value)
+                            .map(|(_, key)| key)
+                            .chain(type_names(value)),
+                    );
                     hash.update(&llvm::fingerprint(&value.replace('{', " ")).to_le_bytes());
                     count += 1;
                     return Some(count);

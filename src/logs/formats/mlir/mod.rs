@@ -1,10 +1,10 @@
 //! MLIR's `-mlir-print-ir-before-all` and `-mlir-print-ir-after-all`.
 //!
 //! A banner does not say where the dumped operation stands, or which compilation it is in. Both are
-//! found from what has been dumped so far (`places`).
+//! found from what has been dumped so far (`symbol_table`).
 
 mod body;
-mod places;
+mod symbol_table;
 
 use super::{emit_remark, file_name};
 use crate::dialects::mlir::MLIR as DIALECT;
@@ -13,8 +13,8 @@ use crate::logs::{
 };
 use anyhow::Result;
 use body::{Body, join};
-use places::Places;
 use std::path::Path;
+use symbol_table::SymbolTable;
 
 const OPENERS: [&str; 2] = ["// -----// IR Dump ", "// *** IR Dump "];
 
@@ -88,7 +88,7 @@ impl<'t> Banner<'t> {
 
 #[derive(Default)]
 struct MlirParser {
-    places: Places,
+    symbol_table: SymbolTable,
     /// The passes that have begun and not ended, the outermost first.
     running: Vec<String>,
     has_after: bool,
@@ -126,7 +126,7 @@ impl Parser for MlirParser {
         let is_between_passes =
             banner.moment == Moment::Before && self.has_after && self.running.is_empty();
         let (root, is_new_compilation) =
-            self.places
+            self.symbol_table
                 .add(&body, banner.pass, banner.moment, is_between_passes);
         if is_new_compilation {
             self.running.clear();

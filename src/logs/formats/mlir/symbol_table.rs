@@ -4,6 +4,7 @@ use super::body::{self, Body, Symbol, join};
 use crate::dialects::mlir;
 use crate::logs::Moment;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -16,40 +17,50 @@ const ONLY_REMOVE: [&str; 4] = [
 ];
 const KEEP_SIGNATURES: [&str; 2] = ["Canonicalizer", "Inliner"];
 
-/// What is remembered of a function or a module: the hashes of its lines and of its operations' names.
-#[derive(Default)]
-struct Outline {
+/// What is remembered of a function or a module.
+struct Known {
     is_module: bool,
-    header: String,
-    lines: FxHashSet<u64>,
-    operations: FxHashSet<String>,
+    text: String,
+    /// The hashes of its lines. Most dumps are placed without them.
+    lines: OnceCell<FxHashSet<u64>>,
 }
 
-impl Outline {
-    fn of(symbol: &Symbol) -> Outline {
-        let lines = symbol.text.lines().map(str::trim_ascii);
-        // What nearly every function has tells nothing.
-        let names = lines
-            .clone()
-            .map(mlir::opcode)
-            .filter(|name| name.contains('.'));
-        let names: FxHashSet<&str> = names
-            .filter(|name| !name.ends_with(".func") && !name.ends_with(".return"))
-            .collect();
-        Outline {
+impl Known {
+    fn of(symbol: &Symbol) -> Known {
+        Known {
             is_module: symbol.is_module,
-            header: lines.clone().next().unwrap_or_default().to_owned(),
-            lines: lines.map(|line| xxh3_64(line.as_bytes())).collect(),
-            operations: names.into_iter().map(str::to_owned).collect(),
+            text: symbol.text.to_string(),
+            lines: OnceCell::new(),
         }
+    }
+
+    fn header(&self) -> &str {
+        self.text.lines().next().unwrap_or_default().trim_ascii()
+    }
+
+    fn lines(&self) -> &FxHashSet<u64> {
+        let hash = |line: &str| xxh3_64(line.trim_ascii().as_bytes());
+        self.lines
+            .get_or_init(|| self.text.lines().map(hash).collect())
+    }
+
+    /// The names of its operations, but for those that nearly every function has.
+    fn operations(&self) -> impl Iterator<Item = &str> {
+        let names = self
+            .text
+            .lines()
+            .map(|line| mlir::opcode(line.trim_ascii()));
+        names.filter(|name| {
+            name.contains('.') && !name.ends_with(".func") && !name.ends_with(".return")
+        })
     }
 }
 
 /// The current compilation, as far as it has been dumped.
 #[derive(Default)]
-pub(super) struct Places {
+pub(super) struct SymbolTable {
     /// By path. The outermost module has the empty one.
-    symbols: BTreeMap<String, Outline>,
+    symbols: BTreeMap<String, Known>,
     /// The paths that end in each name.
     by_name: FxHashMap<String, FxHashSet<String>>,
     /// The name of the outermost module, once that has been dumped.
@@ -65,7 +76,7 @@ fn dialect(operation: &str) -> &str {
     operation.split('.').next().unwrap_or(operation)
 }
 
-impl Places {
+impl SymbolTable {
     /// Takes in a dump. Gives the path of its operation, and whether it starts a compilation.
     pub fn add(
         &mut self,
@@ -74,9 +85,9 @@ impl Places {
         moment: Moment,
         is_between_passes: bool,
     ) -> (String, bool) {
-        let outlines: Vec<Outline> = body.symbols.iter().map(Outline::of).collect();
+        let dumped: Vec<Known> = body.symbols.iter().map(Known::of).collect();
         let name = body::name(body.header).unwrap_or("module");
-        let mut root = self.locate(name, body, &outlines);
+        let mut root = self.locate(name, body, &dumped);
         let is_new = match &self.first {
             None => true,
             Some(_) if root.is_empty() && self.top.as_ref().is_some_and(|top| top != name) => true,
@@ -84,7 +95,7 @@ impl Places {
             Some(first) if (&*first.0, first.1) == (pass, moment) => self.is_other_program(
                 &root,
                 body,
-                &outlines,
+                &dumped,
                 pass,
                 is_between_passes && self.has_other_pass,
             ),
@@ -94,13 +105,13 @@ impl Places {
             }
         };
         if is_new {
-            *self = Places::default();
+            *self = SymbolTable::default();
             self.first = Some((pass.to_owned(), moment));
-            let operations = outlines.iter().flat_map(|outline| &outline.operations);
+            let operations = dumped.iter().flat_map(Known::operations);
             self.first_dialects = operations
                 .map(|operation| dialect(operation).to_owned())
                 .collect();
-            root = self.locate(name, body, &outlines);
+            root = self.locate(name, body, &dumped);
         }
         if root.is_empty() {
             self.top = Some(name.to_owned());
@@ -108,7 +119,7 @@ impl Places {
         for path in Vec::from_iter(self.below(&root).map(|(path, _)| path.clone())) {
             self.symbols.remove(&path);
         }
-        for (symbol, outline) in body.symbols.iter().zip(outlines) {
+        for (symbol, one) in body.symbols.iter().zip(dumped) {
             let path = join(&root, &symbol.path);
             let name = path
                 .rsplit("::")
@@ -118,13 +129,13 @@ impl Places {
                 .entry(name.unwrap_or_default().to_owned())
                 .or_default()
                 .insert(path.clone());
-            self.symbols.insert(path, outline);
+            self.symbols.insert(path, one);
         }
         (root, is_new)
     }
 
     /// The symbol at a path, and all in it.
-    fn below(&self, root: &str) -> impl Iterator<Item = (&String, &Outline)> {
+    fn below(&self, root: &str) -> impl Iterator<Item = (&String, &Known)> {
         let prefix = if root.is_empty() {
             String::new()
         } else {
@@ -142,7 +153,7 @@ impl Places {
     }
 
     /// Of the known operations with a name, the path of the one that a dump is most like.
-    fn locate(&self, name: &str, body: &Body, outlines: &[Outline]) -> String {
+    fn locate(&self, name: &str, body: &Body, dumped: &[Known]) -> String {
         let may_be_top = mlir::is_module(body.header) || body::name(body.header).is_none();
         let namesakes = self
             .by_name
@@ -153,7 +164,7 @@ impl Places {
         let is_alike = |path: &&str| {
             self.symbols
                 .get(*path)
-                .is_some_and(|known| known.is_module == outlines[0].is_module)
+                .is_some_and(|known| known.is_module == dumped[0].is_module)
         };
         let mut paths: Vec<&str> = namesakes.filter(is_alike).collect();
         if may_be_top && (paths.is_empty() || self.top.as_deref() == Some(name)) {
@@ -162,17 +173,14 @@ impl Places {
         // Of equals, the last one wins: the outermost, and then the first in order.
         paths.sort_unstable_by(|a, b| b.cmp(a));
         let likeness = |root: &str| {
-            let known: usize = self
-                .below(root)
-                .map(|(_, outline)| outline.lines.len())
-                .sum();
-            let (mut shared, mut dumped) = (0, 0);
-            for (symbol, outline) in body.symbols.iter().zip(outlines) {
+            let known: usize = self.below(root).map(|(_, one)| one.lines().len()).sum();
+            let (mut shared, mut size) = (0, 0);
+            for (symbol, one) in body.symbols.iter().zip(dumped) {
                 let old = self.symbols.get(&join(root, &symbol.path));
-                shared += old.map_or(0, |old| old.lines.intersection(&outline.lines).count());
-                dumped += outline.lines.len();
+                shared += old.map_or(0, |old| old.lines().intersection(one.lines()).count());
+                size += one.lines().len();
             }
-            shared as f64 / (known + dumped) as f64
+            shared as f64 / (known + size) as f64
         };
         let best = match paths[..] {
             [only] => Some(only),
@@ -204,35 +212,27 @@ impl Places {
         &self,
         root: &str,
         body: &Body,
-        outlines: &[Outline],
+        dumped: &[Known],
         pass: &str,
         must_be_same: bool,
     ) -> bool {
-        let old = || self.below(root).map(|(_, outline)| outline);
+        let old = || self.below(root).map(|(_, one)| one);
         let functions = body.symbols.iter().filter(|symbol| !symbol.is_module);
         let known: Vec<bool> = functions
             .map(|symbol| self.symbols.contains_key(&join(root, &symbol.path)))
             .collect();
         if !known.is_empty() && !known.contains(&true) {
             // Before the module is dumped, a pass on functions comes to new ones all the time.
-            return self.top.is_some()
-                && (!root.is_empty() || old().any(|outline| !outline.is_module));
+            return self.top.is_some() && (!root.is_empty() || old().any(|one| !one.is_module));
         }
         if must_be_same {
             return !old()
-                .flat_map(|outline| &outline.lines)
+                .flat_map(Known::lines)
                 .collect::<FxHashSet<_>>()
-                .eq(&outlines.iter().flat_map(|outline| &outline.lines).collect());
+                .eq(&dumped.iter().flat_map(Known::lines).collect());
         }
-        let had: FxHashSet<&str> = old()
-            .flat_map(|outline| &outline.operations)
-            .map(String::as_str)
-            .collect();
-        let has: FxHashSet<&str> = outlines
-            .iter()
-            .flat_map(|outline| &outline.operations)
-            .map(String::as_str)
-            .collect();
+        let had: FxHashSet<&str> = old().flat_map(Known::operations).collect();
+        let has: FxHashSet<&str> = dumped.iter().flat_map(Known::operations).collect();
         let added: Vec<&str> = has
             .difference(&had)
             .copied()
@@ -243,9 +243,9 @@ impl Places {
                 && !had.iter().any(|old| dialect(old) == dialect(operation))
         };
         let is_among = |passes: &[&str]| passes.iter().any(|name| pass.starts_with(name));
-        let has_new_signature = body.symbols.iter().zip(outlines).any(|(symbol, new)| {
+        let has_new_signature = body.symbols.iter().zip(dumped).any(|(symbol, new)| {
             let old = self.symbols.get(&join(root, &symbol.path));
-            old.is_some_and(|old| old.header != new.header)
+            old.is_some_and(|old| old.header() != new.header())
         });
         // One operation may well be folded to another.
         let is_all_new = had.len() > 1 && had.is_disjoint(&has);
