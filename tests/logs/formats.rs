@@ -230,7 +230,7 @@ fn the_passes_that_state_transform_runs_come_after_its_start() {
         (11, "StateTransform", "after", 2),
     ] {
         let text = format!(
-            "// MIR for `f` {moment} {pass}\n\nfn f() -> u8\nyields ()\n {{\n    let mut _0: u8;\n\n    bb0: {{\n        \
+            "// MIR for `f` {moment} {pass}\n\nfn f(_1: C) -> u8\nyields ()\n {{\n    let mut _0: u8;\n\n    bb0: {{\n        \
              _0 = const {constant}_u8;\n        return;\n    }}\n}}\n"
         );
         std::fs::write(
