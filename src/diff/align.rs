@@ -2,15 +2,32 @@
 
 use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
+use std::collections::BTreeMap;
 
 /// Lists with more items than this in all are long enough for the choice of algorithm to matter.
 const LONG: usize = 8192;
 
 /// The positions of a long common subsequence, in order.
+///
+/// What the lists share at either end stays where it is, so that one change in repetitive code shifts nothing.
 pub(crate) fn in_order(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
-    if old == new {
-        return (0..old.len()).map(|at| (at, at)).collect();
-    }
+    let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let tails = old[start..].iter().rev().zip(new[start..].iter().rev());
+    let tail = tails.take_while(|(a, b)| a == b).count();
+    let (old_end, new_end) = (old.len() - tail, new.len() - tail);
+    let middle = common_subsequence(&old[start..old_end], &new[start..new_end]);
+    (0..start)
+        .zip(0..)
+        .chain(
+            middle
+                .into_iter()
+                .map(|(old, new)| (start + old, start + new)),
+        )
+        .chain((old_end..old.len()).zip(new_end..))
+        .collect()
+}
+
+fn common_subsequence(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
     if old.len().min(new.len()) <= 1 {
         let place = |(at, key)| Some((at, new.iter().position(|other| other == key)?));
         return old.iter().enumerate().find_map(place).into_iter().collect();
@@ -73,4 +90,24 @@ pub(super) fn in_turn<T: Copy>(old: &[(u64, T)], new: &[(u64, T)]) -> Vec<(T, T)
     old.iter()
         .filter_map(|&(key, item)| Some((item, waiting.get_mut(&key)?.pop()?)))
         .collect()
+}
+
+/// The indexes of the heaviest subsequence whose values increase, last first. The values must differ.
+pub(super) fn heaviest_increasing(values: &[u32], weight: impl Fn(usize) -> u64) -> Vec<usize> {
+    // For each value, the heaviest subsequence that ends in it, unless a lower value has one that is as heavy.
+    let mut best: BTreeMap<u32, (u64, usize)> = BTreeMap::new();
+    let mut previous = Vec::with_capacity(values.len());
+    for (index, &value) in values.iter().enumerate() {
+        let below = best.range(..value).next_back().map(|(_, &end)| end);
+        let total = below.map_or(0, |(total, _)| total) + weight(index);
+        previous.push(below.map(|(_, index)| index));
+        while let Some((&above, &(other, _))) = best.range(value..).next()
+            && other <= total
+        {
+            best.remove(&above);
+        }
+        best.insert(value, (total, index));
+    }
+    let last = best.values().next_back().map(|&(_, index)| index);
+    std::iter::successors(last, |&index| previous[index]).collect()
 }

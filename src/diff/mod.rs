@@ -1,26 +1,59 @@
-//! Inferring the edits between two programs of any dialect, by structure and up to naming.
+//! Inferring the steps between two programs of any dialect.
 //!
-//! Each side is laid out with hashes (`tree`), their nodes are paired (`matching`), and the old program is rewritten
-//! into the new one (`edits`) in steps that say what they did (`story`).
+//! | Phase | Module | Gives |
+//! | --- | --- | --- |
+//! | Lay out | `tree` | Each program in text order, with hashes that are blind to names |
+//! | Match | `matching` | Which old node is which new node |
+//! | List | `script` | The smallest edits that follow from those pairs |
+//! | Group | `steps` | Whole rewrites, in an order that keeps the program well-formed |
+//! | Name | `describe`, `rules` | Each step's rule and reason |
+//! | Record | `apply`, `names` | The steps, made through the rewriter |
 
 mod align;
-mod edits;
+mod apply;
+mod describe;
 mod matching;
-mod story;
+mod names;
+mod rules;
+mod script;
+mod sides;
+mod steps;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub(crate) use align::in_order;
-pub use story::RULES;
+pub use rules::RULES;
 
 use crate::ir::{Build, Builder, Dialect, NodeId, NodeSet, Origin, Rewriter, Stop, Store};
 use crate::timeline::Trace;
-use edits::Editor;
-use matching::Matching;
-use tree::Tree;
+use apply::Editor;
+use describe::Describer;
+use matching::Names;
+use script::Script;
+use sides::{OLD, Sides};
+use tree::{Class, Tree};
+
+/// Gives the compiler's own name for the rewrite of an old statement, if it has one.
+pub type RuleNames<'a> = &'a mut dyn FnMut(&Store, NodeId) -> Option<String>;
+
+/// What a caller knows about two programs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Relation {
+    /// They are the states before and after one rewrite.
+    OneRewrite,
+    /// They are the states before and after a pass.
+    OnePass,
+    /// They are any two functions.
+    AnyFunctions,
+    /// They are any two programs, and steps are to be filed under their functions.
+    AnyPrograms,
+}
 
 /// Rewrites the subtree `old` into another store's `new`, as steps. There are none just if the two mean the same.
 ///
-/// Nodes that survive keep their ids, and take their new names and notes with the last step.
+/// One run of a compiler must have printed both, since a name that it keeps is believed to be the same value. Nodes
+/// that survive keep their ids, and take their new names and notes with the last step.
 pub fn infer(
     rw: &mut Rewriter,
     dialect: &dyn Dialect,
@@ -28,7 +61,20 @@ pub fn infer(
     new_ir: &Store,
     new: NodeId,
 ) -> Result<(), Stop> {
-    rewrite(rw, dialect, old, (new_ir, new), false)
+    infer_named(rw, dialect, old, new_ir, new, &mut |_, _| None)
+}
+
+/// As [`infer`], where the compiler has said which of its rules it applied to which statement. A step takes the name
+/// that `names` gives for the first statement that it removes or edits and that has one.
+pub fn infer_named(
+    rw: &mut Rewriter,
+    dialect: &dyn Dialect,
+    old: NodeId,
+    new_ir: &Store,
+    new: NodeId,
+    names: RuleNames,
+) -> Result<(), Stop> {
+    rewrite(rw, dialect, old, (new_ir, new), Relation::OnePass, names)
 }
 
 /// As [`infer`], for two states between which the compiler made one rewrite: all of the difference is one step, of
@@ -41,21 +87,22 @@ pub fn infer_one(
     new: NodeId,
     rule: Option<&str>,
 ) -> Result<(), Stop> {
-    let (old, new) = (Tree::new(dialect, rw, old), Tree::new(dialect, new_ir, new));
-    if old.equals(rw, &new, new_ir) {
-        return Ok(());
-    }
-    let matching = Matching::new(dialect, [rw, new_ir], old, new);
-    let mut editor = Editor::new(rw, dialect, new_ir, &matching, false);
-    (editor.is_one_step, editor.rule) = (true, rule);
-    editor.run()
+    let names = &mut |_: &Store, _| rule.map(str::to_owned);
+    rewrite(rw, dialect, old, (new_ir, new), Relation::OneRewrite, names)
 }
 
-/// The steps from one whole program to another, filed under their functions.
+/// The steps from one whole program to another, filed under their functions. Names are only hints.
 pub fn diff(dialect: &'static dyn Dialect, old: Store, new: &Store) -> Result<Trace, Stop> {
     let mut trace = Trace::new(dialect, old);
     trace.record("diff", |rw| {
-        rewrite(rw, dialect, rw.root(), (new, new.root()), true)
+        rewrite(
+            rw,
+            dialect,
+            rw.root(),
+            (new, new.root()),
+            Relation::AnyPrograms,
+            &mut |_, _| None,
+        )
     })?;
     Ok(trace)
 }
@@ -85,7 +132,14 @@ pub fn diff_within(
     trace.record("diff", |rw| {
         functions.iter().try_for_each(|&[before, after]| {
             rw.enter(before);
-            infer(rw, dialect, before, new, after)
+            rewrite(
+                rw,
+                dialect,
+                before,
+                (new, after),
+                Relation::AnyFunctions,
+                &mut |_, _| None,
+            )
         })
     })?;
     Ok(trace)
@@ -110,13 +164,49 @@ fn rewrite(
     dialect: &dyn Dialect,
     old: NodeId,
     (new_ir, new): (&Store, NodeId),
-    by_function: bool,
+    relation: Relation,
+    rule_names: RuleNames,
 ) -> Result<(), Stop> {
-    let (old, new) = (Tree::new(dialect, rw, old), Tree::new(dialect, new_ir, new));
-    if old.equals(rw, &new, new_ir) {
+    let trees = [Tree::new(dialect, rw, old), Tree::new(dialect, new_ir, new)];
+    if trees[0].equals(rw, &trees[1], new_ir) {
         return Ok(());
     }
-    rw.set_origin(Origin::Inferred);
-    let matching = Matching::new(dialect, [rw, new_ir], old, new);
-    Editor::new(rw, dialect, new_ir, &matching, by_function).run()
+    let names = match relation {
+        Relation::OneRewrite | Relation::OnePass => Names::Believed,
+        Relation::AnyFunctions | Relation::AnyPrograms => Names::Hints,
+    };
+    let trees = matching::pair(dialect, [rw, new_ir], trees, names);
+    let sides = Sides::new(dialect, [rw, new_ir], &trees);
+    let script = Script::new(sides);
+    let batches = match relation {
+        Relation::OneRewrite => steps::whole(sides, &script),
+        _ => steps::split(sides, &script),
+    };
+    if relation != Relation::OneRewrite {
+        rw.set_origin(Origin::Inferred);
+    }
+    let describer = Describer::new(&script, (names == Names::Believed).then(|| rw.pass_name()));
+    let mut editor = Editor::new(rw, dialect, new_ir, &trees, &script);
+    for (index, batch) in batches.iter().enumerate() {
+        let description = describer.describe(editor.sides(), batch);
+        let olds = &trees[OLD];
+        let lines = batch.changed[OLD].iter().map(|&at| &olds[olds[at].line]);
+        let statements = lines
+            .filter(|line| line.class == Class::Statement)
+            .map(|line| line.id);
+        // A rewrite that only inserts code has no old statement, and its name is that for the whole.
+        let whole = (relation == Relation::OneRewrite).then_some(old);
+        let rule = whole
+            .into_iter()
+            .chain(statements)
+            .find_map(|node| rule_names(editor.rw, node));
+        editor.apply(batch, index + 1 == batches.len());
+        if relation == Relation::AnyPrograms {
+            let (side, subject) = description.subject;
+            let function = editor.node(side, trees[side][subject].function);
+            editor.rw.enter(function);
+        }
+        description.record(&mut editor, rule.as_deref())?;
+    }
+    Ok(())
 }

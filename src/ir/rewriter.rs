@@ -359,6 +359,23 @@ impl Rewriter<'_> {
         self.close(rule, subject.into(), template, args)
     }
 
+    /// Closes a step of a known rule, in words that are put together only now.
+    pub(crate) fn step_worded(
+        &mut self,
+        rule: &'static Rule,
+        subject: impl Into<Subject>,
+        template: &str,
+        args: &[Arg],
+    ) -> Result<(), Stop> {
+        let (rule, template) = (self.rule_name(rule), self.intern(template));
+        self.close(rule, subject.into(), template, args)
+    }
+
+    /// The name of the pass whose steps these are.
+    pub(crate) fn pass_name(&self) -> &str {
+        self.str(self.pass)
+    }
+
     /// Says how the steps closed from now on are known.
     pub fn set_origin(&mut self, origin: Origin) {
         self.origin = origin;

@@ -14,7 +14,7 @@ pub enum Operation {
     Select,
     /// It computes any other value from its operands alone.
     Pure,
-    /// It picks a value by the edge that led to its block.
+    /// It stands at the top of a block, and its value depends on the edge that led there.
     Phi,
     /// It reserves memory on the stack.
     Slot,

@@ -1,6 +1,7 @@
 //! What tells a step from the others, in any run on the same input.
 
 use super::{At, Timeline};
+use crate::ir::Origin;
 use serde::{Deserialize, Serialize};
 
 /// A step's identity. It holds no prose, so it outlives a reworded reason, and no step number, so
@@ -92,9 +93,14 @@ impl StepKey {
     }
 
     fn namesakes(&self, timeline: &mut dyn Timeline, run: &[usize]) -> Vec<At> {
-        steps_where(timeline, run, |rule, subject| {
+        let namesakes = steps_where(timeline, run, |rule, subject| {
             rule == self.rule && subject == self.subject
-        })
+        });
+        // An inferred step's rule is irstep's own reading, which a later release may improve on.
+        if namesakes.is_empty() && timeline.pass_run(run[0]).origin == Origin::Inferred {
+            return steps_where(timeline, run, |_, subject| subject == self.subject);
+        }
+        namesakes
     }
 
     /// Where to stand when the pass no longer works on the function: in the pass, if it still runs.

@@ -238,14 +238,17 @@ fn reasons_spell_blocks_as_the_screen_does() {
         &before,
         &format!("  %x = call i8 @h()\n  br label %3\n{}", rest(3)),
     );
-    assert!(hoisted.contains("moves from block 3 to"), "{hoisted}");
+    assert!(
+        hoisted.contains("out of the loop at block 3, to"),
+        "{hoisted}"
+    );
     let guarded = format!(
         "  br i1 %0, label %3, label %2\n2:\n  unreachable\n{}",
         rest(3)
     );
     let guarded = reasons(&format!("  br label %2\n{}", rest(2)), &guarded);
     assert!(
-        guarded.contains("label %2'") && !guarded.contains("label 2"),
+        guarded.contains("now branches to block 2") && !guarded.contains('\''),
         "{guarded}"
     );
 }

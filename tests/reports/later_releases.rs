@@ -49,7 +49,8 @@ fn every_kind_of_transcript_keeps_its_steps_and_notes() {
             }
             let listed = objects(&irstep(&["log", &file, "--format", "json"], "").out);
             let gist = |step: &Value| {
-                json!(["step", "pass", "rule", "subject", "changes"].map(|field| &step[field]))
+                let stated = (step["inferred"] != true).then(|| [&step["rule"], &step["changes"]]);
+                json!([&step["step"], &step["pass"], &step["subject"], stated])
             };
             for step in last_part
                 .iter()

@@ -12,8 +12,10 @@ impl Semantics for Flambda {
     fn operation(&self, ir: &Store, statement: NodeId) -> Operation {
         match Kind::of(ir, statement) {
             Kind::Binding => {}
-            Kind::Definition => return Operation::Constant,
-            _ => return Operation::Pure,
+            Kind::Definition | Kind::LetSymbol => return Operation::Constant,
+            Kind::Import => return Operation::Declaration,
+            Kind::FreeVar => return Operation::Pure,
+            _ => return Operation::Effect,
         }
         let value = Binding::of(ir, statement).value;
         match Kind::of(ir, value) {

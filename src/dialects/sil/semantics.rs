@@ -13,6 +13,7 @@ const OWNERSHIP: &str = "copy_value explicit_copy_value move_value destroy_value
 impl Semantics for Sil {
     fn operation(&self, ir: &Store, statement: NodeId) -> Operation {
         match ir.op(statement) {
+            _ if ir.is(statement, Kind::Prototype) => Operation::Declaration,
             op if op.is_terminator() => Operation::Branch,
             Op::IntegerLiteral
             | Op::FloatLiteral

@@ -1,15 +1,14 @@
 //! The matcher: whatever it pairs, its steps lead from the one program to the other.
 
-use crate::common;
-use common::{corpus, read, steps, text_at};
-use irstep::dialects;
-use irstep::diff;
-use irstep::ir::{Dialect, Store, print};
-use irstep::session::Request;
-use irstep::text::Source;
-use irstep::timeline::Trace;
-use irstep::view::{ViewOptions, hunks};
-use std::path::{Path, PathBuf};
+mod wording;
+
+use crate::ir::{Dialect, Store, print};
+use crate::session::Request;
+use crate::testing::{corpus_files, read, steps, text_at};
+use crate::text::Source;
+use crate::timeline::Trace;
+use crate::view::{ViewOptions, hunks};
+use crate::{dialects, diff};
 
 type Program = (&'static dyn Dialect, Store);
 
@@ -69,58 +68,6 @@ exit:
 ";
 
 #[test]
-fn a_hoisted_instruction_is_one_move() {
-    let line = "  %square = mul nsw i32 %a, %a\n";
-    let hoisted = LOOP
-        .replace(line, "")
-        .replace("entry:\n", &format!("entry:\n{line}"));
-    let trace = diff("test", &parse(LOOP).unwrap(), &parse(&hoisted).unwrap());
-    assert_eq!(steps(&trace), ["moved %square"]);
-    let reason = trace
-        .journal()
-        .reason(trace.ir(), &trace.journal().steps()[0])
-        .to_string();
-    assert_eq!(
-        reason,
-        "%square = mul nsw i32 %a, %a moves from loop to entry."
-    );
-    assert_eq!(
-        steps_between(LOOP, &hoisted.replace(" nsw", "")),
-        ["moved %square", "replaced %square"]
-    );
-}
-
-#[test]
-fn an_edit_says_what_it_changed() {
-    let edits = [
-        (("mul nsw", "mul"), "%square loses nsw."),
-        (("add i32", "add nuw i32"), "%next gains nuw."),
-        (("%next, %n", "%next, %a"), "In %done, %n becomes %a."),
-        (
-            (
-                "[ 0, %entry ], [ %next, %loop ]",
-                "[ 0, %entry ], [ 1, %exit ]",
-            ),
-            "%i = phi i32 [ 0, %entry ], [ %next, %loop ] becomes %i = phi i32 [ 0, %entry ], [ 1, %exit ].",
-        ),
-        (("ret i32 %next", "ret i32 %i"), "In ret, %next becomes %i."),
-    ];
-    for ((old, new), expected) in edits {
-        let trace = diff(
-            "test",
-            &parse(LOOP).unwrap(),
-            &parse(&LOOP.replace(old, new)).unwrap(),
-        );
-        let reasons = trace
-            .journal()
-            .steps()
-            .iter()
-            .map(|step| trace.journal().reason(trace.ir(), step).to_string());
-        assert_eq!(reasons.collect::<Vec<_>>(), [expected]);
-    }
-}
-
-#[test]
 fn a_removed_duplicate_takes_its_uses_along() {
     let twice = LOOP.replace(
         "  %next = add i32 %i, %square",
@@ -128,7 +75,7 @@ fn a_removed_duplicate_takes_its_uses_along() {
     );
     assert_eq!(
         steps_between(&twice, &LOOP.replace("%i, %square", "%square, %square")),
-        ["removed %again"]
+        ["cse %again"]
     );
 }
 
@@ -137,7 +84,7 @@ fn an_edit_inside_moved_code_is_a_step_of_its_own() {
     let program = |bindings: &str| format!("effect (let ({bindings}) b/2)\nEnd camlA\n");
     let old = program("b/2 *(let (a/1 *(let (x/3 Const(1) y/4 (-<> x/3 x/3)) y/4)) a/1)");
     let new = program("a/1 *(let (x/3 Const(2) y/4 (-<> x/3 x/3)) y/4) b/2 *a/1");
-    assert_eq!(steps_between(&old, &new), ["moved a/1", "replaced x/3"]);
+    assert_eq!(steps_between(&old, &new), ["lift a/1", "replaced x/3"]);
 }
 
 /// Each built-in program, and some states on its way through its passes.
@@ -204,7 +151,7 @@ fn a_word_changed_anywhere_is_a_step() {
 #[test]
 fn shuffled_and_dropped_lines_are_joined_by_steps() {
     let mut random = fastrand::Rng::with_seed(3);
-    let log = include_str!("../../examples/llvm-licm.log");
+    let log = include_str!("../../../examples/llvm-licm.log");
     let function = &log[log.find("define").unwrap()..log.find("\n}").unwrap() + 3];
     let mut variant = || {
         let mut lines: Vec<&str> = function.lines().collect();
@@ -221,42 +168,26 @@ fn shuffled_and_dropped_lines_are_joined_by_steps() {
     }
 }
 
-fn files_under(folder: &Path, files: &mut Vec<PathBuf>) {
-    for path in std::fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-    {
-        if path.is_dir() {
-            files_under(&path, files)
-        } else {
-            files.push(path)
-        }
-    }
-}
-
 #[test]
 #[ignore = "needs the corpus"]
 fn any_two_real_programs_are_joined_by_steps() {
     for (folder, ending) in [
-        ("flambda", "flambda"),
-        ("ksc", "ks"),
-        ("sil", "sil"),
-        ("logs", "ll"),
-        ("logs", "mir"),
+        ("flambda/lift-lets", ".flambda"),
+        ("flambda/extract-projections", ".flambda"),
+        ("ksc/opt-lets/head", ".ks"),
+        ("sil/address-lowering", ".sil"),
+        ("sil/sese", ".sil"),
+        ("logs/src", ".ll"),
+        ("logs/mir/total", ".mir"),
     ] {
-        let mut files = Vec::new();
-        files_under(&corpus(folder), &mut files);
-        files.retain(|path| {
-            path.extension().is_some_and(|it| it == ending)
-                && path.metadata().unwrap().len() < 100_000
-        });
-        files.sort();
+        let mut files = corpus_files(folder, ending);
+        files.retain(|path| path.metadata().unwrap().len() < 100_000);
         let programs: Vec<_> = files
             .iter()
             .filter_map(|path| Some((path.display().to_string(), parse(&read(path))?)))
             .collect();
-        assert!(programs.len() > 5, "{folder}");
-        compare_among(&programs, 300);
+        assert!(programs.len() > 3, "{folder}");
+        compare_among(&programs, 100);
     }
 }
 

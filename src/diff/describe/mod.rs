@@ -1,0 +1,412 @@
+//! Saying what a step does, in an engineer's words where its edits show that, and otherwise plainly.
+//!
+//! Each recogniser looks at the step's edits and answers only if its sentence is true of them. The first answer counts.
+
+mod bookkeeping;
+mod code;
+mod control;
+mod flow;
+mod moves;
+mod sentence;
+mod values;
+
+use super::rules::{INLINE, INSERTED, REMOVED, REPLACED};
+use super::script::{Action, Script, differs_in_flags};
+use super::sides::{NEW, OLD, Side, Sides};
+use super::steps::Batch;
+use super::tree::{Class, Ix, some};
+use crate::ir::{Operation, Rule};
+use crate::text::words::count;
+use flow::Flows;
+use sentence::{Code, Description, agree};
+
+pub(super) struct Describer<'a> {
+    script: &'a Script,
+    /// The pass's name in lower case, if the two programs stand before and after one.
+    pass: Option<String>,
+    flows: Flows,
+}
+
+/// A step's edits, sorted by what they do. All lists are in text order.
+struct Step<'a> {
+    sides: Sides<'a>,
+    script: &'a Script,
+    pass: Option<&'a str>,
+    flows: &'a Flows,
+    batch: &'a Batch,
+    /// The statements that go and that come, without bookkeeping.
+    free: [Vec<Ix>; 2],
+    /// The blocks that go and that come.
+    blocks: [Vec<Ix>; 2],
+    /// The lines that stay and are edited, on each side.
+    edited: [Vec<Ix>; 2],
+    /// The items that move, in the new tree.
+    moved: Vec<Ix>,
+}
+
+impl<'a> Describer<'a> {
+    pub fn new(script: &'a Script, pass: Option<&str>) -> Self {
+        Describer {
+            script,
+            pass: pass.map(str::to_lowercase),
+            flows: Flows::default(),
+        }
+    }
+
+    /// The old store must stand just before the step.
+    pub fn describe(&self, sides: Sides, batch: &Batch) -> Description {
+        let mut step = Step {
+            sides,
+            script: self.script,
+            pass: self.pass.as_deref(),
+            flows: &self.flows,
+            batch,
+            free: Default::default(),
+            blocks: Default::default(),
+            edited: Default::default(),
+            moved: Vec::new(),
+        };
+        step.sort_edits();
+        step.bookkeeping()
+            .or_else(|| step.whole_functions())
+            .or_else(|| step.inlining())
+            .or_else(|| step.loop_rewrite())
+            .or_else(|| step.promotion())
+            .or_else(|| step.control_flow())
+            .or_else(|| step.movement())
+            .or_else(|| step.value_rewrite())
+            .unwrap_or_else(|| step.plainly())
+    }
+}
+
+impl Step<'_> {
+    fn sort_edits(&mut self) {
+        let (sides, news) = (self.sides, &self.sides.trees[NEW]);
+        for edit in self
+            .batch
+            .edits
+            .iter()
+            .map(|&edit| self.script.edits[edit as usize])
+        {
+            let (side, at) = edit.node();
+            match edit.action {
+                _ if sides.is_bookkeeping(side, at) => {}
+                Action::Insert | Action::Delete if sides.trees[side][at].class == Class::Block => {
+                    self.blocks[side].push(at)
+                }
+                // What a sequence holds speaks for it.
+                Action::Insert | Action::Delete
+                    if sides.trees[side][at].class == Class::Sequence
+                        && sides.trees[side].size(at) > 1 => {}
+                Action::Insert | Action::Delete => self.free[side].push(at),
+                Action::Move => self.moved.push(at),
+                Action::Update if !self.is_invisible(at) => self.edited[NEW].push(news[at].line),
+                Action::Update | Action::Redirect | Action::Annotate => {}
+            }
+        }
+        if self.only_rearranges() {
+            self.edited[NEW].clear();
+        }
+        self.edited[NEW].sort_unstable();
+        self.edited[NEW].dedup();
+        // A line of a tree can be fresh around parts that are not.
+        let pairs = self.edited[NEW]
+            .iter()
+            .map(|&line| (news[line].partner, line));
+        self.edited =
+            <[Vec<Ix>; 2]>::from(pairs.filter(|&(_, line)| !news[line].is_free()).unzip());
+    }
+
+    /// Whether an update leaves a line reading as it did, but for flags and for the sequences around its parts.
+    fn is_invisible(&self, new: Ix) -> bool {
+        let (sides, [olds, news]) = (self.sides, self.sides.trees);
+        let old = news[new].partner;
+        if sides.is_retargeted(NEW, new) {
+            return false;
+        }
+        if news[new].in_block {
+            // A register's first assignment stands for its definition, and another may become the first.
+            let names = |side: Side, at| {
+                let tree = &sides.trees[side];
+                let named = tree.parts(at).filter(|&part| tree[part].is_named());
+                named.map(move |part| sides.identity(side, some(tree[part].target).unwrap_or(part)))
+            };
+            return !sides.is_ssa()
+                && olds.size(old) == news.size(new)
+                && names(OLD, old).eq(names(NEW, new))
+                && differs_in_flags(sides, new);
+        }
+        // What is left of a part when the sequences that come or go around it are taken away.
+        let parts = |side: Side, at| {
+            let tree = &sides.trees[side];
+            let result = move |part: Ix| match tree[part].class {
+                Class::Sequence if tree[part].is_free() => {
+                    tree.children(part).last().unwrap_or(part)
+                }
+                _ => part,
+            };
+            tree.children(at)
+                .filter(|&part| !tree[part].is_item)
+                .map(move |part| sides.identity(side, result(part)))
+        };
+        olds[old].label == news[new].label && parts(OLD, old).eq(parts(NEW, new))
+    }
+
+    /// Whether a step makes and removes no code, and only hangs it up in other places.
+    fn only_rearranges(&self) -> bool {
+        let (sides, [olds, news]) = (self.sides, self.sides.trees);
+        let is_plain = |side: Side, at: Ix| {
+            let node = &sides.trees[side][at];
+            if node.is_free() {
+                node.class == Class::Sequence
+            } else {
+                side == OLD
+                    || olds[node.partner].label == news[at].label && !sides.is_retargeted(NEW, at)
+            }
+        };
+        !self.moved.is_empty()
+            && [OLD, NEW].into_iter().all(|side| {
+                self.batch.changed[side]
+                    .iter()
+                    .all(|&at| is_plain(side, at))
+            })
+    }
+
+    fn is_pass(&self, word: &str) -> bool {
+        self.pass.is_some_and(|pass| pass.contains(word))
+    }
+
+    /// The lines of a side that go, come or are edited.
+    fn lines(&self, side: Side) -> Vec<Ix> {
+        let mut lines = [&self.free[side][..], &self.edited[side]].concat();
+        lines.sort_unstable();
+        lines
+    }
+
+    /// Whether all statements that go, or come, do one of these.
+    fn all_free(&self, side: Side, wanted: impl Fn(Operation) -> bool) -> bool {
+        self.free[side]
+            .iter()
+            .all(|&at| wanted(self.sides.operation(side, at)))
+    }
+
+    fn about(&self, rule: &'static Rule, side: Side, at: Ix) -> Description {
+        Description::new(rule, (side, at), self.label(side, at))
+    }
+
+    fn noun(&self, side: Side, at: Ix) -> &'static str {
+        let node = &self.sides.trees[side][at];
+        match node.class {
+            Class::Block => "block",
+            Class::Statement if node.in_block => "instruction",
+            Class::Statement if self.sides.text(side, at).is_empty() => "binding",
+            _ => "line",
+        }
+    }
+
+    /// A function that comes or goes, with no other code changed.
+    fn whole_functions(&self) -> Option<Description> {
+        let side = if self.free[NEW].is_empty() { OLD } else { NEW };
+        let (tree, &function) = (&self.sides.trees[side], self.free[side].first()?);
+        let is_alone = self.free[1 - side].is_empty()
+            && self.edited[NEW].is_empty()
+            && self.moved.is_empty()
+            && self.free[side]
+                .iter()
+                .all(|&at| tree.contains(function, at));
+        if tree[function].class != Class::Function || !is_alone {
+            return None;
+        }
+        let (rule, words) = [
+            (&REMOVED, "The function {} is removed."),
+            (&INSERTED, "The function {} is new."),
+        ][side];
+        Some(
+            self.about(rule, side, function)
+                .say(words, [self.label(side, function)]),
+        )
+    }
+
+    /// The calls that a step removes or makes, each with its callee.
+    fn calls(&self, side: Side) -> Vec<(Ix, String)> {
+        let tree = &self.sides.trees[side];
+        let is_call = |&at: &Ix| {
+            !tree[at].in_block && tree[at].is_free()
+                || tree[at].line == at
+                    && matches!(
+                        self.sides.operation(side, at),
+                        Operation::Call | Operation::Branch
+                    )
+        };
+        let nodes = self.batch.changed[side].iter().copied().filter(is_call);
+        nodes
+            .filter_map(|at| Some((at, self.sides.callee(side, at)?)))
+            .collect()
+    }
+
+    fn inlining(&self) -> Option<Description> {
+        let (sides, olds) = (self.sides, &self.sides.trees[OLD]);
+        if self.pass.is_some() && !self.is_pass("inlin") {
+            return None;
+        }
+        let mut calls = self.calls(OLD);
+        let made = if calls.is_empty() {
+            Vec::new()
+        } else {
+            self.calls(NEW)
+        };
+        let remaining: rustc_hash::FxHashSet<&str> =
+            made.iter().map(|(_, callee)| &**callee).collect();
+        // A call in an arm or a function that goes is not inlined, but dead.
+        let is_live = |at: Ix| {
+            let mut dead = olds.ancestors(at).take_while(|&at| olds[at].is_free());
+            !dead.any(|at| matches!(olds[at].class, Class::Scope | Class::Function))
+        };
+        let has_body = |callee: &str| {
+            let mut functions = olds
+                .children(0)
+                .filter(|&at| olds[at].class == Class::Function);
+            self.free[NEW].len() > 1
+                && functions.any(|at| crate::text::demangle(sides.text(OLD, at)) == callee)
+        };
+        calls.retain(|(at, callee)| {
+            !remaining.contains(&**callee)
+                && is_live(*at)
+                && (self.pass.is_some() || has_body(callee))
+        });
+        let (first, callee) = calls.first()?.clone();
+        let mut callees: Vec<&str> = Vec::new();
+        let mut seen = rustc_hash::FxHashSet::default();
+        callees.extend(
+            calls
+                .iter()
+                .map(|(_, callee)| &**callee)
+                .filter(|&callee| seen.insert(callee)),
+        );
+        let places = if calls.len() > callees.len() {
+            format!(", at {}", count(calls.len(), "call"))
+        } else {
+            String::new()
+        };
+        let description = Description::new(&INLINE, (OLD, first), callee.into());
+        Some(
+            description
+                .list(callees.iter().map(|&callee| callee.into()))
+                .say(
+                    &format!(" {} inlined{places}.", agree(callees.len(), "is", "are")),
+                    [],
+                ),
+        )
+    }
+
+    /// What comes, goes, changes and moves, by its first lines and by number.
+    fn plainly(&self) -> Description {
+        let groups = [
+            (OLD, &self.free[OLD], "removed"),
+            (NEW, &self.free[NEW], "inserted"),
+            (NEW, &self.edited[NEW], "edited"),
+            (NEW, &self.moved, "moved"),
+        ];
+        let has = groups.map(|(_, lines, _)| !lines.is_empty());
+        let rule = match has {
+            [true, false, false, false] => &REMOVED,
+            [false, true, false, false] => &INSERTED,
+            _ => &REPLACED,
+        };
+        let first = groups
+            .iter()
+            .find_map(|&(side, lines, _)| Some((side, self.main_line(side, lines)?)));
+        let Some((side, subject)) = first else {
+            let (side, at) = self.script.edits[self.batch.edits[0] as usize].node();
+            let line = self.sides.trees[side][at].line;
+            return self
+                .about(rule, side, line)
+                .say("{} changes.", [self.label(side, line)]);
+        };
+        let mut description = self.about(rule, side, subject);
+        let mut gap = "";
+        for (side, lines, verb) in groups {
+            let Some(line) = self.main_line(side, lines) else {
+                continue;
+            };
+            let others = match lines.len() - 1 {
+                0 => " is".to_owned(),
+                others => format!(
+                    " and {} are",
+                    count(others, &format!("more {}", self.noun(side, line)))
+                ),
+            };
+            let is_quoted = self.sides.trees[side][line].is_free()
+                && self.sides.trees[side][line].class != Class::Function;
+            let code = if is_quoted {
+                self.quote(side, line)
+            } else {
+                self.label(side, line)
+            };
+            description = description.say(&format!("{gap}{{}}{others} {verb}."), [code]);
+            gap = " ";
+        }
+        description
+    }
+
+    /// The line that says most about some: the first with a side effect, or else the last, which uses the others.
+    fn main_line(&self, side: Side, lines: &[Ix]) -> Option<Ix> {
+        let has_effect = |&&line: &&Ix| {
+            let operation = self.sides.operation(side, line);
+            !operation.is_removable()
+                && !matches!(
+                    operation,
+                    Operation::Slot | Operation::Branch | Operation::Ownership
+                )
+        };
+        lines.iter().find(has_effect).or(lines.last()).copied()
+    }
+
+    /// Adds a sentence on some other lines of the new program, if there are any.
+    fn also(&self, description: Description, lines: &[Ix], verb: &str) -> Description {
+        if lines.is_empty() {
+            return description;
+        }
+        let words = format!(" {} {verb} too.", agree(lines.len(), "is", "are"));
+        let names = lines.iter().map(|&at| self.label(NEW, at));
+        description.end_sentence().list(names).say(&words, [])
+    }
+
+    /// A further sentence that counts the blocks and the other code that go and come.
+    fn tally(&self) -> String {
+        let mut clauses = Vec::new();
+        for (side, verb) in [(OLD, "removed"), (NEW, "inserted")] {
+            let code = self.free[side]
+                .iter()
+                .filter(|&&at| self.sides.operation(side, at) != Operation::Branch);
+            let counts = [
+                (self.blocks[side].len(), "block"),
+                (code.count(), "instruction"),
+            ];
+            let things: Vec<String> = counts
+                .iter()
+                .filter(|(number, _)| *number > 0)
+                .map(|&(number, noun)| count(number, noun))
+                .collect();
+            if !things.is_empty() {
+                clauses.push(format!(
+                    "{} {} {verb}",
+                    things.join(" and "),
+                    agree(counts[0].0 + counts[1].0, "is", "are")
+                ));
+            }
+        }
+        if clauses.is_empty() {
+            String::new()
+        } else {
+            format!(" With that, {}.", clauses.join(", and "))
+        }
+    }
+}
+
+/// A rule's two sides as one piece of code.
+fn arrow([mut before, after]: [Code; 2]) -> Code {
+    before.push_str(" => ");
+    before.append(after);
+    before
+}

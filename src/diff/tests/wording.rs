@@ -1,0 +1,278 @@
+//! What steps say, and which edits are one step.
+
+use super::parse;
+use crate::diff;
+use crate::ir::{Rewriter, Step, print};
+use crate::testing::text_at;
+use crate::timeline::Trace;
+
+/// The steps of a pass between two dumps.
+fn inferred(pass: &str, old: &str, new: &str) -> Trace {
+    let ((dialect, old), (_, new)) = (parse(old).unwrap(), parse(new).unwrap());
+    let mut trace = Trace::new(dialect, old);
+    let infer = |rw: &mut Rewriter| diff::infer(rw, dialect, rw.root(), &new, new.root());
+    trace.record(pass, infer).unwrap();
+    let last = trace.len();
+    assert_eq!(text_at(&mut trace, last), print(dialect, &new, new.root()));
+    trace
+}
+
+fn told(trace: &Trace) -> Vec<String> {
+    let told = |step: &Step| {
+        let reason = trace.journal().reason(trace.ir(), step);
+        format!("{}: {reason}", trace.ir().str(step.rule))
+    };
+    trace.journal().steps().iter().map(told).collect()
+}
+
+/// An LLVM function from lines with `|` between them.
+fn function(body: &str) -> String {
+    let lines: String = body
+        .split('|')
+        .map(|line| format!("{}\n", line.trim()))
+        .collect();
+    format!("define i32 @f(i32 %a, i32 %b, ptr %p, i1 %c) {{\nentry:\n{lines}}}\n")
+}
+
+#[track_caller]
+fn check(pass: &str, old: &str, new: &str, expected: &[&str]) {
+    assert_eq!(
+        told(&inferred(pass, &function(old), &function(new))),
+        expected
+    );
+}
+
+#[test]
+fn a_value_and_the_user_that_makes_up_for_it_are_one_rule() {
+    check(
+        "instcombine",
+        "%d = sdiv i32 %b, 4 | %s = sub nsw i32 %a, %d | ret i32 %s",
+        "%d.neg = sdiv i32 %b, -4 | %s = add i32 %d.neg, %a | ret i32 %s",
+        &["fold: sub nsw %a, (sdiv %b, 4) => add (sdiv %b, -4), %a"],
+    );
+    check(
+        "instcombine",
+        "%0 = sdiv i32 %b, 4 | %1 = sub i32 %a, %0 | ret i32 %1",
+        "%0 = sdiv i32 %b, -4 | %1 = add i32 %0, %a | ret i32 %1",
+        &["fold: sub %a, (sdiv %b, 4) => add (sdiv %b, -4), %a"],
+    );
+    check(
+        "instcombine",
+        "%w = add i32 %a, 1 | %t = trunc i32 %w to i8 | store i8 %t, ptr %p | ret i32 0",
+        "%0 = trunc i32 %a to i8 | %t = add i8 %0, 1 | store i8 %t, ptr %p | ret i32 0",
+        &["fold: trunc i32 (add i32 %a, 1) to i8 => add i8 (trunc i32 %a to i8), 1"],
+    );
+    check(
+        "instcombine",
+        "%t = icmp ne i32 %a, 0 | br i1 %t, label %x, label %y | x: | ret i32 1 | y: | ret i32 2",
+        "%t = icmp eq i32 %a, 0 | br i1 %t, label %y, label %x | x: | ret i32 1 | y: | ret i32 2",
+        &[
+            "invert-branch: The branch in entry is inverted: br i1 (icmp ne i32 %a, 0), label %x, label %y => br i1 (icmp eq i32 %a, 0), label %y, label %x",
+        ],
+    );
+}
+
+#[test]
+fn operands_that_trade_places_along_a_chain_are_one_step() {
+    let chain = |x, y| {
+        function(&format!(
+            "%t = add i32 %a, {x} | %u = add i32 %t, %a | %v = add i32 %u, {y} | ret i32 %v"
+        ))
+    };
+    assert_eq!(
+        inferred("reassociate", &chain("1", "%b"), &chain("%b", "1")).len(),
+        1
+    );
+}
+
+#[test]
+fn independent_rewrites_are_separate_steps() {
+    for [x, y] in [["%x", "%y"], ["%0", "%1"]] {
+        check(
+            "instcombine",
+            &format!("{x} = mul i32 %a, 2 | {y} = udiv i32 {x}, 4 | ret i32 {y}"),
+            &format!("{x} = shl i32 %a, 1 | {y} = lshr i32 {x}, 2 | ret i32 {y}"),
+            &[
+                "fold: mul %a, 2 => shl %a, 1",
+                &format!("fold: udiv {x}, 4 => lshr {x}, 2"),
+            ],
+        );
+    }
+    check(
+        "mem2reg",
+        "%s = alloca i32 | %t = alloca i32 | store i32 %a, ptr %s | store i32 %b, ptr %t \
+         | %x = load i32, ptr %s | %y = load i32, ptr %t | %r = add i32 %x, %y | ret i32 %r",
+        "%r = add i32 %a, %b | ret i32 %r",
+        &[
+            "promote: %s is promoted to a register.",
+            "promote: %t is promoted to a register.",
+        ],
+    );
+}
+
+#[test]
+fn one_word_in_repetitive_code_is_one_step() {
+    let code = |changed: usize| {
+        let copy = |at: usize| {
+            let (load, value) = (2 * at, 2 * at + 1);
+            let operation = if at == changed { "mul" } else { "shl" };
+            format!(
+                "%{load} = load volatile i32, ptr %p | %{value} = {operation} i32 %{load}, 2 | store volatile i32 %{value}, ptr %p | "
+            )
+        };
+        function(&((0..4).map(copy).collect::<String>() + "ret i32 0"))
+    };
+    for changed in 0..4 {
+        let expected = format!("fold: mul %{0}, 2 => shl %{0}, 2", 2 * changed);
+        assert_eq!(
+            told(&inferred("instcombine", &code(changed), &code(9))),
+            [expected]
+        );
+    }
+}
+
+#[test]
+fn a_call_is_inlined_only_by_an_inliner() {
+    let (old, new) = (
+        "%call = call i32 @_Z2hbi(i32 %a) | ret i32 %call",
+        "%z.i = call i32 @llvm.ctlz.i32(i32 %a, i1 true) | %s.i = xor i32 %z.i, 31 | ret i32 %s.i",
+    );
+    check("InlinerPass", old, new, &["inline: hb(int) is inlined."]);
+    check(
+        "InstCombinePass",
+        old,
+        new,
+        &[
+            "replaced: call i32 @_Z2hbi(i32 %a) => xor i32 (call i32 @llvm.ctlz.i32(i32 %a, i1 true)), 31",
+        ],
+    );
+}
+
+#[test]
+fn moves_are_told_by_loops_and_dominance() {
+    let code = |above: &str, inside: &str| {
+        format!(
+            "{above} br label %loop | loop: | {inside} store i32 %m, ptr %p | br i1 %c, label %loop, label %exit | exit: | ret i32 0"
+        )
+    };
+    let product = "%m = mul i32 %a, %b |";
+    let (inside, above) = (code("", product), code(product, ""));
+    check(
+        "licm",
+        &inside,
+        &above,
+        &["hoist: %m = mul i32 %a, %b is hoisted out of the loop at loop, to entry."],
+    );
+    check(
+        "sink",
+        &above,
+        &inside,
+        &["sink: %m = mul i32 %a, %b is sunk from entry into the loop at loop."],
+    );
+}
+
+#[test]
+fn an_edge_changes_with_its_phis() {
+    let direct = "br i1 %c, label %x, label %j | x: | store i32 0, ptr %p | br label %j \
+                  | j: | %v = phi i32 [ %a, %entry ], [ %b, %x ] | ret i32 %v";
+    let split = "br i1 %c, label %x, label %e | e: | br label %j | x: | store i32 0, ptr %p | br label %j \
+                 | j: | %v = phi i32 [ %a, %e ], [ %b, %x ] | ret i32 %v";
+    check(
+        "gvn",
+        direct,
+        split,
+        &["split-edge: The edge from entry to j is split by the new e."],
+    );
+    check(
+        "simplifycfg",
+        split,
+        direct,
+        &["merge-blocks: e only jumps on to j, and is removed."],
+    );
+    check(
+        "simplifycfg",
+        &direct.replace("store i32 0, ptr %p |", ""),
+        "%v = select i1 %c, i32 %b, i32 %a | ret i32 %v",
+        &["select: The branch in entry becomes a select: %v = select i1 %c, i32 %b, i32 %a."],
+    );
+}
+
+#[test]
+fn flags_and_forwarding_phis_are_bookkeeping_and_volatile_is_not() {
+    let old = "%x = load i32, ptr %p, align 1 | br label %e | e: | ret i32 %x";
+    for (new, expected, is_bookkeeping) in [
+        (
+            old.replace("align 1", "align 4"),
+            "flags: %x loses align 1 and gains align 4.",
+            true,
+        ),
+        (
+            old.replace("ret i32 %x", "%y = phi i32 [ %x, %entry ] | ret i32 %y"),
+            "lcssa: %y is a new phi that only passes %x on.",
+            true,
+        ),
+        (
+            old.replace("load", "load volatile"),
+            "replaced: load i32, ptr %p, align 1 => load volatile i32, ptr %p, align 1",
+            false,
+        ),
+    ] {
+        let trace = inferred("pass", &function(old), &function(&new));
+        assert_eq!(told(&trace), [expected]);
+        assert_eq!(
+            trace.journal().is_bookkeeping(&trace.journal().steps()[0]),
+            is_bookkeeping
+        );
+    }
+}
+
+#[test]
+fn numbers_ascend_in_every_state() {
+    let old = "store i32 %a, ptr %p | %0 = load i32, ptr %p | %1 = mul i32 %0, 2 | ret i32 %1";
+    let new = "%0 = freeze i32 %a | store i32 %0, ptr %p | %1 = load i32, ptr %p | %2 = shl i32 %1, 1 | ret i32 %2";
+    let mut trace = inferred("pass", &function(old), &function(new));
+    let between = function(&new.replace("shl i32 %1, 1", "mul i32 %1, 2"));
+    let (dialect, between) = parse(&between).unwrap();
+    assert_eq!(
+        text_at(&mut trace, 1),
+        print(dialect, &between, between.root())
+    );
+}
+
+#[test]
+fn constants_that_fold_together_are_one_step() {
+    let function = |body: &str| {
+        format!(
+            "func.func @f(%x: i32) -> i32 {{\n{}\n}}\n",
+            body.replace('|', "\n")
+        )
+    };
+    let old = "%c1 = arith.constant 1 : i32 | %c2 = arith.constant 2 : i32 \
+               | %0 = arith.addi %x, %c1 : i32 | %1 = arith.addi %0, %c2 : i32 | return %1 : i32";
+    let new = "%c3 = arith.constant 3 : i32 | %0 = arith.addi %x, %c3 : i32 | return %0 : i32";
+    assert_eq!(
+        told(&inferred("Canonicalizer", &function(old), &function(new))),
+        [
+            "fold: arith.addi (arith.addi %x, (arith.constant 1)), (arith.constant 2) => arith.addi %x, (arith.constant 3)"
+        ]
+    );
+}
+
+#[test]
+fn a_compilers_rewrite_is_one_step_under_its_own_name() {
+    let [(dialect, old), (_, new)] = [
+        "%x = mul i32 %a, 2 | %y = add i32 %b, 0 | ret i32 %x",
+        "%x = shl i32 %a, 1 | ret i32 %x",
+    ]
+    .map(|body| parse(&function(body)).unwrap());
+    let mut trace = Trace::new(dialect, old);
+    trace
+        .record("pass", |rw| {
+            diff::infer_one(rw, dialect, rw.root(), &new, new.root(), Some("Pattern"))
+        })
+        .unwrap();
+    assert_eq!(
+        told(&trace),
+        ["Pattern: %x = mul %a, 2; %y = add %b, 0 => %x = shl %a, 1"]
+    );
+}
