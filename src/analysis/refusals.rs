@@ -1,7 +1,8 @@
 //! Why code was left as it is.
 
 use super::statement_of;
-use crate::ir::{NodeId, NodeMap, Provenance, Shape};
+use crate::graph::{Cfg, Dominators, Loops};
+use crate::ir::{NodeId, NodeMap, NodeSet, Provenance, Shape};
 use crate::timeline::Span;
 
 /// The indices in the journal of the rewrites that were declined for a node, and whether they are about that very
@@ -56,13 +57,19 @@ pub fn why_not(span: Span, node: NodeId) -> (Vec<usize>, bool) {
             .map(|&distance| distance.max(1))
             .or(of_blocker.map(|_| AROUND))
     };
-    if let Some(nearest) = (0..declined.len()).filter_map(distance).min() {
-        return (
-            (0..declined.len())
-                .filter(|&index| distance(index) == Some(nearest))
-                .collect(),
-            nearest < AROUND,
-        );
+    let nearest = (0..declined.len()).filter_map(distance).min();
+    let is_own = nearest.is_some_and(|nearest| nearest < AROUND);
+    let mut indices: Vec<usize> = (0..declined.len())
+        .filter(|&index| nearest.is_some() && distance(index) == nearest)
+        .collect();
+    // What keeps a loop as it is answers for all the code in it.
+    let in_loop = loop_around(span, node);
+    let of_loop: Vec<usize> = (0..declined.len())
+        .filter(|index| in_loop.contains(&declined[*index].subject) && !indices.contains(index))
+        .collect();
+    indices.extend(of_loop);
+    if !indices.is_empty() {
+        return (indices, is_own);
     }
     let function = dialect.function_of(ir, node);
     let sections = span
@@ -76,4 +83,21 @@ pub fn why_not(span: Span, node: NodeId) -> (Vec<usize>, bool) {
             .collect(),
         false,
     )
+}
+
+/// The blocks of the innermost loop around a node, without those of inner loops. Any of them may be the header by the
+/// time that a pass looks at the loop.
+fn loop_around(span: Span, node: NodeId) -> NodeSet {
+    let ir = span.holding(node);
+    let blocks = || {
+        let cfg = Cfg::of(span.dialect, ir, span.dialect.function_of(ir, node)?);
+        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+        let header = loops.innermost(cfg.holding(ir, node)?)?;
+        let own = loops
+            .blocks(header)
+            .iter()
+            .filter(|&&block| loops.innermost(block) == Some(header));
+        Some(own.map(|&block| cfg.block(block)).collect())
+    };
+    blocks().unwrap_or_default()
 }

@@ -2,7 +2,7 @@
 
 use super::holds_many;
 use crate::compilers::is_users_file;
-use crate::ir::{ChangeKind, Dialect, Frame, NodeId, Shape, Store};
+use crate::ir::{ChangeKind, Dialect, Frame, NodeId, Role, Shape, Store};
 use crate::timeline::{At, Span, Timeline};
 use std::path::Path;
 use std::str::FromStr;
@@ -109,7 +109,14 @@ pub fn stack_of_step(span: &Span, subject: NodeId) -> Vec<Frame> {
     let is_code = |ir: &Store, node| {
         ir.is_live(node) && node != ir.root() && span.dialect.shape(ir, node) != Shape::Function
     };
-    let sides = std::iter::once(subject)
+    // A block's first line says less of its loop than the code that stood in the way.
+    let is_block = span.dialect.shape(span.holding(subject), subject) == Shape::Block;
+    let blockers = span
+        .changes
+        .iter()
+        .filter(|change| is_block && change.role == Role::Obstruction);
+    let sides = (blockers.map(|change| change.node))
+        .chain([subject])
         .chain(changed)
         .flat_map(|node| [(span.after, node), (span.before, node)]);
     let stacks = sides

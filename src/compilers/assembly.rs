@@ -20,6 +20,14 @@ pub(super) fn streams(run: &Run, functions: &[&Function]) -> Result<Vec<Stream>>
             .or_else(|| symbols.get(label.strip_prefix('_')?));
         symbol.map(|&symbol| symbol.to_owned())
     });
+    if let ([function], []) = (functions, &bodies[..])
+        && !function.symbol.is_empty()
+    {
+        let name = &function.name;
+        return Ok(vec![Stream::warning(format!(
+            "{name} has no assembly: it is inlined into its callers, merged with another function or unused"
+        ))]);
+    }
     let state = |body: Body| Stream::state("assembly", &body.symbol, &ASM, body.text);
     Ok(bodies.into_iter().map(state).collect())
 }
@@ -104,4 +112,29 @@ fn split_comment(line: &str) -> (&str, &str) {
 fn is_for_debuggers(label: &str) -> bool {
     let name = label.trim_start_matches('.');
     name.starts_with("Ltmp") || name.starts_with("Lfunc_begin")
+}
+
+#[test]
+fn a_function_is_cut_out_with_its_locations() {
+    let assembly = r#"
+	.file	1 "/src" "x.c" md5 0x08
+f:                                      # @f
+.Lfunc_begin0:
+	.loc	1 5 24 prologue_end             # x.c:5:24 @[ x.c:9:3 ]
+	testq	%rdx, %rdx                      # a comment
+# %bb.1:
+.Ltmp0:
+	.loc	1 0 3 is_stmt 0
+.LBB0_2:                                // %loop
+	add	x0, x0, #4
+.Lfunc_end0:
+g:
+	ret
+	.size	g, .-g
+"#;
+    let [body] = &bodies(assembly, |label| (label == "f").then(|| label.to_owned()))[..] else {
+        panic!("there should be one");
+    };
+    let expected = "f:\n  testq %rdx, %rdx ; x.c:5:24 @[ x.c:9:3 ]\n.LBB0_2:\n  add x0, x0, #4\n";
+    assert_eq!(body.text, expected);
 }

@@ -6,6 +6,7 @@ use super::process::read_lossy;
 use super::*;
 use crate::logs::Stream;
 use anyhow::{bail, ensure};
+use std::sync::OnceLock;
 
 /// The flags that take the next word.
 #[rustfmt::skip]
@@ -117,6 +118,7 @@ impl Compiler for Clang {
                 is_alone: sources.len() == 1,
                 arguments: arguments.clone(),
                 module_cache: scratch.file("modules"),
+                module_bytes: OnceLock::new(),
             })
         };
         Ok(sources.iter().map(unit).collect())
@@ -157,6 +159,8 @@ struct SourceFile {
     /// The user's flags with all inputs.
     arguments: Arguments,
     module_cache: String,
+    /// The size of its IR, once it has been listed.
+    module_bytes: OnceLock<u64>,
 }
 
 impl SourceFile {
@@ -248,7 +252,9 @@ impl Unit for SourceFile {
             ])
             .and(["-MMD", "-MF", &rules])
             .succeed(scratch, cancel)?;
-        let mut functions = llvm::defined_functions(&read_lossy(module)?);
+        let module = read_lossy(module)?;
+        self.module_bytes.get_or_init(|| module.len() as u64);
+        let mut functions = llvm::defined_functions(&module);
         functions.retain(|function| self.is_ir || is_users_file(&function.file));
         // Input that needs no preprocessing has no dependency file.
         let mut sources = sources::prerequisites(&read_lossy(rules).unwrap_or_default());
@@ -270,10 +276,12 @@ impl Unit for SourceFile {
 
     fn plan(&self, job: &Job, options: &Options, scratch: &Scratch) -> Plan {
         let mut flags = self.common_flags();
-        flags.extend(carried(
-            "-mllvm",
-            llvm::flags(job, options, !self.stops_at_ir()),
-        ));
+        let mut passes = llvm::flags(job, options, !self.stops_at_ir());
+        let module_bytes = self.module_bytes.get().map_or(u64::MAX, |&bytes| bytes);
+        passes.extend(llvm::module_scope(job, options, module_bytes));
+        flags.extend(carried("-mllvm", passes));
+        let remarks = ["-foptimization-record-file", "-foptimization-record-passes"];
+        flags.extend(llvm::remark_flags(job, scratch, remarks));
         flags.extend(job.flags.driver.iter().cloned());
         if job.product == Product::Requested {
             return self.requested(flags, scratch);

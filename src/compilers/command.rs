@@ -1,11 +1,12 @@
 //! A compile as the user asked for it.
 
 use super::process::quoted;
-use super::{Compiler, Invocation};
+use super::{Compiler, Invocation, Scratch};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// Programs that only pass their arguments on to a compiler. A cache would swallow the dumps.
 const LAUNCHERS: &[&str] = &["ccache", "sccache", "distcc"];
@@ -19,6 +20,9 @@ pub struct CompileCommand {
     /// Where it runs, if not where irstep does. Recordings leave this out.
     #[serde(skip)]
     pub directory: Option<PathBuf>,
+    /// That folder, if it is only there for this command.
+    #[serde(skip)]
+    scratch: Option<Arc<Scratch>>,
 }
 
 impl CompileCommand {
@@ -27,6 +31,7 @@ impl CompileCommand {
         CompileCommand {
             words: words.into_iter().map(Into::into).collect(),
             directory: None,
+            scratch: None,
         }
     }
 
@@ -60,6 +65,23 @@ impl CompileCommand {
         })?;
         words[0] = program.map_or_else(|| newest_on_path(&words[0]), str::to_owned);
         Some(CompileCommand::new(words))
+    }
+
+    /// The usual command for a source file that is only in memory, such as an example. It is none for a file of IR.
+    pub fn for_text(
+        name: &str,
+        text: &str,
+        compilers: &[&dyn Compiler],
+    ) -> Result<Option<CompileCommand>> {
+        let Some(mut command) = CompileCommand::for_file(Path::new(name), None, None, compilers)
+        else {
+            return Ok(None);
+        };
+        let scratch = Scratch::new()?;
+        std::fs::write(scratch.file(name), text)?;
+        command.directory = Some(scratch.path().to_owned());
+        command.scratch = Some(Arc::new(scratch));
+        Ok(Some(command))
     }
 
     /// The compiler that it runs, and how.

@@ -10,7 +10,8 @@ use crate::logs::{self, Log, Stream};
 use crate::text::words::pick_function;
 use crate::timeline::Timeline;
 use anyhow::{Result, bail, ensure};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::RefCell;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -302,26 +303,32 @@ impl Compilation {
     /// Gives each function one title in all its IRs, and leaves out the others if one was asked for.
     fn log_options(&self, only: Option<&Function>) -> logs::Options {
         let functions = only.map_or(self.functions(), std::slice::from_ref);
-        let mut titles = FxHashMap::default();
-        for function in functions {
-            for name in function.front_end_name.iter().chain([&function.symbol]) {
-                // The instances of a generic function share one body in the front end, which goes with the first.
-                titles
-                    .entry(name.clone())
-                    .or_insert_with(|| function.name.clone());
-            }
+        let (mut symbols, mut bodies) = (FxHashMap::default(), FxHashMap::default());
+        // The instances of a generic function share one body in the front end, which goes with the first.
+        for function in functions.iter().rev() {
+            symbols.insert(function.symbol.clone(), function.name.clone());
+            bodies.extend(
+                function
+                    .front_end_name
+                    .clone()
+                    .zip(Some(function.name.clone())),
+            );
         }
-        titles.remove("");
-        let titles = Arc::new(titles);
-        let mut options = logs::Options::default();
-        if only.is_some() {
-            let titles = titles.clone();
-            options.keep = Some(Box::new(move |name| {
-                name.is_empty() || titles.contains_key(name)
-            }));
+        symbols.remove("");
+        let kept: FxHashSet<String> = symbols.keys().chain(bodies.keys()).cloned().collect();
+        let keep = move |name: &str| name.is_empty() || kept.contains(name);
+        // A body is named once, since a later symbol may be spelled the same: Rust's `main` is not C's.
+        let bodies = RefCell::new(bodies);
+        let title = move |name: &str| {
+            bodies
+                .borrow_mut()
+                .remove(name)
+                .or_else(|| symbols.get(name).cloned())
+        };
+        logs::Options {
+            keep: only.and(Some(Box::new(keep))),
+            title: Some(Box::new(title)),
         }
-        options.title = Some(Box::new(move |name| titles.get(name).cloned()));
-        options
     }
 
     /// What a compiler said as it crashed. If it only refused its input, that is the error.

@@ -1,7 +1,7 @@
 //! LLVM's `llc`.
 
 use super::command::has_extension;
-use super::opt::tool_arguments;
+use super::opt::{REMARK_OPTIONS, tool_arguments};
 use super::process::read_lossy;
 use super::*;
 use crate::logs::Stream;
@@ -93,6 +93,7 @@ impl Unit for Module {
         let product = scratch.file(name);
         let compile = (self.command.clone())
             .and(llvm::flags(job, options, true))
+            .and(llvm::remark_flags(job, scratch, REMARK_OPTIONS))
             .and(&job.flags.driver)
             .and([&format!("-filetype={file_type}"), "-o", &product]);
         Plan::new(compile, product)

@@ -30,6 +30,7 @@ pub use scratch::Scratch;
 pub use sources::is_users_file;
 pub use unit::{Dumps, Flags, Framework, Function, Job, Listing, Options, Plan, Product, Unit};
 
+use crate::dialects::Example;
 use anyhow::Result;
 use std::sync::atomic::AtomicBool;
 
@@ -44,6 +45,14 @@ pub static COMPILERS: [&dyn Compiler; 8] = [
     &swift::Swiftc,
     &ocaml::Ocamlopt,
 ];
+
+/// An example that runs a real compiler: the one that everyone who has built irstep has.
+pub(crate) static EXAMPLE: Example = Example {
+    name: "bounds.rs",
+    about: "Your rustc compiles two loops, from MIR to assembly; w says why one is not vectorised",
+    pipeline: "",
+    text: include_str!("../../examples/rust/bounds.rs"),
+};
 
 /// A compiler whose command lines irstep understands.
 pub trait Compiler: Sync {

@@ -4,6 +4,7 @@ use super::arguments::Arguments;
 use super::command::has_extension;
 use super::process::read_lossy;
 use super::*;
+use crate::logs::remarks::inlining_report;
 use crate::logs::{Stream, formats};
 use anyhow::ensure;
 use std::fs::File;
@@ -207,6 +208,13 @@ impl Unit for Module {
             &formats::OCAML,
             File::open(&run.output.stderr)?,
         )];
+        let report = |round| {
+            let file = run
+                .scratch
+                .file(&format!("{}.{round}.inlining.org", stem(&self.file)));
+            Some(inlining_report::read(&read_lossy(file).ok()?, round))
+        };
+        streams.push(Stream::remarks((0..).map_while(report).flatten().collect()));
         streams.extend(assembly::streams(run, functions)?);
         Ok(streams)
     }

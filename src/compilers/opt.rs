@@ -14,6 +14,8 @@ pub(super) const VALUED: &[&str] = &[
     "-ir-dump-directory", "-info-output-file", "-time-trace-file", "-split-dwarf-output", "-thin-link-bitcode-file",
 ];
 
+pub(super) const REMARK_OPTIONS: [&str; 2] = ["-pass-remarks-output", "-pass-remarks-filter"];
+
 pub(super) struct Opt;
 
 impl Compiler for Opt {
@@ -41,6 +43,7 @@ impl Compiler for Opt {
         arguments.remove(&["-S", "-disable-output"]);
         Ok(vec![Box::new(Module {
             command: command.with(arguments.words()),
+            module_bytes: command.path(&file).metadata().map_or(0, |it| it.len()),
             file,
             is_text,
         })])
@@ -60,6 +63,7 @@ pub(super) fn tool_arguments(command: &Invocation) -> Result<(Arguments, String)
 struct Module {
     command: Invocation,
     file: String,
+    module_bytes: u64,
     is_text: bool,
 }
 
@@ -104,6 +108,8 @@ impl Unit for Module {
         let product = scratch.file(if is_text { "output.ll" } else { "output.bc" });
         let compile = compile
             .and(llvm::flags(job, options, false))
+            .and(llvm::module_scope(job, options, self.module_bytes))
+            .and(llvm::remark_flags(job, scratch, REMARK_OPTIONS))
             .and(&job.flags.driver)
             .and(is_text.then_some("-S"))
             .and(["-o", &product]);

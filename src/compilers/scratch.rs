@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 
 /// A private temporary folder. It is removed when dropped, or by [`clean_up`](super::clean_up).
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Scratch(PathBuf);
 
 impl Scratch {

@@ -3,7 +3,7 @@
 use super::arguments::{Arguments, carried};
 use super::command::has_extension;
 use super::*;
-use crate::logs::{Stream, formats};
+use crate::logs::{Stream, formats, remarks};
 use std::fs::File;
 use std::io::Read;
 
@@ -161,6 +161,21 @@ impl Unit for Module {
             .clone()
             .and(carried("-Xllvm", flags))
             .and(&job.flags.driver);
+        let remarks = [
+            "-save-optimization-record-path",
+            &llvm::remark_file(scratch),
+            "-save-optimization-record-passes",
+            &remarks::llvm_filter(),
+        ];
+        let compile = compile.and(
+            if job.dumps.is_any() {
+                &remarks[..]
+            } else {
+                &[]
+            }
+            .iter()
+            .copied(),
+        );
         Plan::new(compile.and(kind).and(["-o", &product]), product)
     }
 

@@ -376,6 +376,27 @@ impl Rewriter<'_> {
         self.str(self.pass)
     }
 
+    /// The steps so far.
+    pub(crate) fn journal(&self) -> &Journal {
+        &self.journal
+    }
+
+    /// Adds a sentence to the reason of a closed step, given by its index.
+    pub(crate) fn add_to_reason(&mut self, step: usize, sentence: &str) {
+        let reason = self.journal.reason(self, &self.journal.steps[step]);
+        let mut args = Vec::new();
+        for phrase in &reason.0 {
+            args.push(match phrase.is_code {
+                true => Arg::Code(self.intern(&phrase.text)),
+                false => Arg::Text(&phrase.text),
+            });
+        }
+        args.extend([Arg::Text(" "), Arg::Text(sentence)]);
+        let template: String = (0..args.len()).map(|at| format!("{{{at}}}")).collect();
+        let template = self.intern(&template);
+        self.journal.steps[step].why = self.why(template, &args);
+    }
+
     /// Says how the steps closed from now on are known.
     pub fn set_origin(&mut self, origin: Origin) {
         self.origin = origin;

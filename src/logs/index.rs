@@ -134,7 +134,7 @@ impl IndexedRun {
     }
 
     pub fn may_have_declined(&self) -> bool {
-        !self.remarks.is_empty()
+        self.remarks.iter().any(|remark| !remark.is_passed)
             || self
                 .rewrites
                 .iter()

@@ -41,5 +41,6 @@ pub use stream::{Options, Stream};
 /// The rules that the pass runs of a log may have.
 pub(crate) fn rules() -> impl Iterator<Item = &'static crate::ir::Rule> {
     let own = [&loops::DUMP_SCOPE, &rewrites::NO_MATCH, &replay::LOST];
-    crate::diff::RULES.iter().copied().chain(own)
+    let others = crate::diff::RULES.iter().chain(remarks::RULES);
+    others.copied().chain(own)
 }

@@ -123,7 +123,18 @@ impl Replay {
 
 impl State {
     fn record(&mut self, rw: &mut Rewriter, run: &IndexedRun, archive: &Archive) -> Result<()> {
-        remarks::record(rw, &run.remarks);
+        let remarks = remarks::Pending::start(rw, self.dialect, &run.remarks);
+        self.record_steps(rw, run, archive)?;
+        remarks.finish(rw);
+        Ok(())
+    }
+
+    fn record_steps(
+        &mut self,
+        rw: &mut Rewriter,
+        run: &IndexedRun,
+        archive: &Archive,
+    ) -> Result<()> {
         rw.set_origin(Origin::Compiler);
         for rewrite in &run.rewrites {
             rewrites::decline(rw, self.dialect, &rewrite.declined);

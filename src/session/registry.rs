@@ -33,7 +33,9 @@ impl Default for Registry {
             passes: Vec::new(),
             formats: formats::ALL.to_vec(),
             compilers: COMPILERS.to_vec(),
-            examples: dialects::examples().collect(),
+            examples: dialects::examples()
+                .chain([&crate::compilers::EXAMPLE])
+                .collect(),
         }
     }
 }

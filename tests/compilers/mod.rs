@@ -3,6 +3,7 @@
 mod llvm;
 mod others;
 mod processes;
+mod remarks;
 mod rewrites;
 mod rust;
 

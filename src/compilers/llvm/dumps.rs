@@ -4,31 +4,31 @@
 //! function. And a pass that deletes its loop prints no dump: its result first shows in the dump before the next pass
 //! that changes something, which `-print-before-changed` gives.
 
-use crate::compilers::Dumps;
-use crate::dialects::llvm::{ATTRIBUTES, defined_name};
+use crate::dialects::llvm::defined_name;
 use anyhow::Result;
+use std::fmt::Write as _;
 use std::fs::File;
-use std::io::{BufRead, BufReader, BufWriter, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 
-/// Copies the dumps that `-print-changed` wrote to `source`, keeping those that were asked for.
-pub(super) fn tidy(source: &Path, target: &Path, dumps: Dumps) -> Result<()> {
+/// Copies the dumps that `-print-changed` wrote, keeping those of `only` one function or of all.
+pub(super) fn tidy(
+    mut input: impl BufRead,
+    output: &mut dyn Write,
+    only: Option<&str>,
+    has_module_scope: bool,
+) -> Result<()> {
     let mut tidier = Tidier {
-        output: BufWriter::with_capacity(1 << 16, File::create(target)?),
-        only: match dumps {
-            Dumps::Of(function) => Some(&function.symbol),
-            Dumps::All | Dumps::None => None,
-        },
-        section: Section::Dropped,
+        output,
+        only,
+        has_module_scope,
+        is_keeping: false,
+        cut_module: None,
         function: String::new(),
         hidden: Vec::new(),
         held: String::new(),
-        attributes: String::new(),
     };
-    let (mut input, mut line) = (
-        BufReader::with_capacity(1 << 16, File::open(source)?),
-        vec![],
-    );
+    let mut line = Vec::new();
     while input.read_until(b'\n', &mut line)? > 0 {
         tidier.line(&String::from_utf8_lossy(&line))?;
         line.clear();
@@ -51,54 +51,40 @@ pub(in crate::compilers) fn first_banner(path: &Path) -> Result<u64> {
 }
 
 struct Tidier<'a> {
-    output: BufWriter<File>,
+    output: &'a mut dyn Write,
     /// The one function to keep.
     only: Option<&'a str>,
-    section: Section,
+    /// Whether the lines under the last banner are kept.
+    is_keeping: bool,
+    /// The last line, while the first module is being cut down to the one function.
+    cut_module: Option<String>,
+    /// Whether every dump is a whole module, so that the first must stay one.
+    has_module_scope: bool,
     /// The function of the last banner that named one.
     function: String,
     /// The passes that have deleted a loop of that function since its last dump.
     hidden: Vec<String>,
     /// The banners since the first of those, which wait until it is known what it did.
     held: String,
-    /// The last line, if it lists the attributes of a function of the first module.
-    attributes: String,
-}
-
-/// What becomes of the lines under a banner.
-#[derive(Clone, Copy, PartialEq)]
-enum Section {
-    Kept,
-    Dropped,
-    /// The first module, in or outside the one function to keep.
-    Start {
-        is_inside: bool,
-    },
 }
 
 impl Tidier<'_> {
     fn line(&mut self, line: &str) -> Result<()> {
         if line.starts_with("*** IR ") {
+            self.cut_module = None;
             return self.banner(line);
         }
-        let is_kept = match &mut self.section {
-            Section::Kept => true,
-            Section::Dropped => false,
-            Section::Start { is_inside } => {
-                let is_kept =
-                    *is_inside || (line.starts_with("define ") && defined_name(line) == self.only);
-                *is_inside = is_kept && !line.starts_with('}');
-                // The comment above a function is where its dumps spell out its attributes.
-                let above = std::mem::take(&mut self.attributes);
-                if is_kept {
-                    self.output.write_all(above.as_bytes())?;
-                } else if line.starts_with(ATTRIBUTES) {
-                    line.clone_into(&mut self.attributes);
-                }
-                is_kept
+        if let Some(above) = &mut self.cut_module {
+            if line.starts_with("define ") && defined_name(line) == self.only {
+                // That is a blank, or the function's attributes.
+                self.output.write_all(above.as_bytes())?;
+                self.is_keeping = true;
+            } else if above.starts_with('}') {
+                self.is_keeping = false;
             }
-        };
-        if is_kept {
+            line.clone_into(above);
+        }
+        if self.is_keeping {
             self.output.write_all(line.as_bytes())?;
         }
         Ok(())
@@ -110,12 +96,10 @@ impl Tidier<'_> {
             Some((words, _)) => (words, !words.contains(" on ") && words.ends_with(')')),
             None => (words, false),
         };
-        self.section = Section::Dropped;
+        self.is_keeping = false;
         if words == "Dump At Start" {
-            self.section = match self.only {
-                Some(_) => Section::Start { is_inside: false },
-                None => Section::Kept,
-            };
+            self.is_keeping = self.only.is_none() || self.has_module_scope;
+            self.cut_module = (!self.is_keeping).then(String::new);
             return Ok(self.output.write_all(line.as_bytes())?);
         }
         if let Some(notice) = words.strip_prefix("Pass ") {
@@ -146,7 +130,11 @@ impl Tidier<'_> {
             let mut group = function.trim_matches(['(', ')']).split(", ");
             is_late || unit == "[module]" || group.any(|member| member == only)
         };
-        if words.ends_with(" filtered out") || !self.only.is_none_or(is_wanted) {
+        let is_wanted = self.only.is_none_or(is_wanted) && !words.ends_with(" filtered out");
+        if unit.starts_with('(') && (unchanged.is_some() || !is_wanted) {
+            return self.call_graph_notice(words, unit, is_wanted);
+        }
+        if !is_wanted {
             return Ok(());
         }
         if unchanged.is_some() && !self.hidden.is_empty() {
@@ -156,15 +144,37 @@ impl Tidier<'_> {
         } else if !words.starts_with("Dump Before ") || is_late {
             self.release()?;
             self.output.write_all(line.as_bytes())?;
-            self.section = Section::Kept;
+            self.is_keeping = true;
         }
         Ok(())
+    }
+
+    /// Says that a pass on a component of the call graph changed nothing, for each function, so that it can have remarks.
+    fn call_graph_notice(&mut self, words: &str, component: &str, is_wanted: bool) -> Result<()> {
+        let pass = words.split(" on ").next().unwrap_or_default();
+        if pass.ends_with("InlinerPass") {
+            // The reader must still learn that a function may have been erased without a banner.
+            writeln!(self.held, "*** IR {pass} on () filtered out ***")?;
+        }
+        for function in component.trim_matches(['(', ')']).split(", ") {
+            if is_wanted && self.only.is_none_or(|only| only == function) {
+                writeln!(
+                    self.held,
+                    "*** IR {pass} on {function} omitted because no change ***"
+                )?;
+            }
+        }
+        if self.hidden.is_empty() {
+            self.release()
+        } else {
+            Ok(())
+        }
     }
 
     /// Starts a dump before a pass, which shows what the hidden passes did.
     fn reveal(&mut self, banner: &str) -> Result<()> {
         self.hidden.dedup();
-        self.section = Section::Kept;
+        self.is_keeping = true;
         let [pass] = &self.hidden[..] else {
             self.release()?;
             return Ok(self.output.write_all(banner.as_bytes())?);
@@ -186,4 +196,57 @@ impl Tidier<'_> {
         self.hidden.clear();
         Ok(())
     }
+}
+
+#[test]
+fn one_functions_dumps_are_kept_and_a_deleted_loop_gets_its_dump() {
+    let log = "\
+x.c:1:1: warning: something
+*** IR Dump At Start ***
+; ModuleID = 'x.c'
+define void @g() {
+}
+
+; Function Attrs: nounwind
+define void @f() {
+}
+attributes #0 = { nounwind }
+*** IR Dump After SROAPass on g filtered out ***
+*** IR Dump After LoopDeletionPass on loop %l in function g omitted because no change ***
+*** IR Pass LoopFullUnrollPass invalidated ***
+*** IR Dump After InlinerPass on (g, f) omitted because no change ***
+*** IR Dump Before LICMPass on loop %l in function f ***
+known already
+*** IR Dump After LICMPass on loop %l in function f ***
+hoisted
+*** IR Pass LoopDeletionPass invalidated ***
+*** IR Pass PassManager<Loop> invalidated ***
+*** IR Dump After SROAPass on f omitted because no change ***
+*** IR Dump Before GVNPass on f ***
+without the loop
+*** IR Dump After GVNPass on f ***
+numbered
+*** IR Dump Before CodeGen Prepare (codegenprepare) ***
+late
+";
+    let expected = "\
+*** IR Dump At Start ***
+; Function Attrs: nounwind
+define void @f() {
+}
+*** IR Dump After InlinerPass on () filtered out ***
+*** IR Dump After InlinerPass on f omitted because no change ***
+*** IR Dump After LICMPass on loop %l in function f ***
+hoisted
+*** IR Dump After LoopDeletionPass on f ***
+without the loop
+*** IR Dump After SROAPass on f omitted because no change ***
+*** IR Dump After GVNPass on f ***
+numbered
+*** IR Dump Before CodeGen Prepare (codegenprepare) ***
+late
+";
+    let mut tidied = Vec::new();
+    tidy(log.as_bytes(), &mut tidied, Some("f"), false).unwrap();
+    assert_eq!(String::from_utf8_lossy(&tidied), expected);
 }

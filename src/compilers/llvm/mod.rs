@@ -6,10 +6,14 @@ mod functions;
 pub(super) use dumps::first_banner;
 pub(super) use functions::defined_functions;
 
-use super::{Dumps, Function, Job, Options, Run, assembly};
+use super::process::read_lossy;
+use super::{Dumps, Function, Job, Options, Run, Scratch, assembly};
+use crate::logs::remarks::{self, yaml};
 use crate::logs::{Stream, formats};
 use anyhow::Result;
 use std::fs::File;
+use std::io::{BufReader, BufWriter};
+use std::path::PathBuf;
 
 /// Makes any LLVM tool list its options and exit.
 pub(super) const HELP: &str = "--help-list-hidden";
@@ -35,6 +39,11 @@ pub(super) const OUTPUT_OPTIONS: &[&str] = &[
 /// The passes on IR that code generation runs first and that often change it. `-print-changed` does not see them.
 const LATE_IR_PASSES: &str =
     "atomic-expand,loop-reduce,expand-memcmp,consthoist,expand-reductions,codegenprepare";
+
+const MODULE_SCOPE: &str = "-print-module-scope";
+
+/// The largest module that is dumped whole after each pass, which then takes about a second.
+const SMALL_MODULE_BYTES: u64 = 64 << 10;
 
 /// The options for LLVM that a job needs, of those that the binary has.
 pub(super) fn flags(job: &Job, options: &Options, generates_code: bool) -> Vec<String> {
@@ -68,11 +77,57 @@ pub(super) fn flags(job: &Job, options: &Options, generates_code: bool) -> Vec<S
     flags
 }
 
-/// The dumps on a run's standard error, and then the assembly that it made.
+/// The dumps on a run's standard error, its remarks, and then the assembly that it made.
 pub(super) fn streams(run: &Run, dumps: Dumps, functions: &[&Function]) -> Result<Vec<Stream>> {
-    let (source, target) = (&run.output.stderr, run.scratch.path().join("llvm.log"));
-    dumps::tidy(source, &target, dumps)?;
+    let target = run.scratch.path().join("llvm.log");
+    let only = match dumps {
+        Dumps::Of(function) => Some(function),
+        Dumps::All | Dumps::None => None,
+    };
+    dumps::tidy(
+        BufReader::new(File::open(&run.output.stderr)?),
+        &mut BufWriter::with_capacity(1 << 16, File::create(&target)?),
+        only.map(|function| &*function.symbol),
+        run.invocation.arguments.iter().any(|it| it == MODULE_SCOPE),
+    )?;
     let mut streams = vec![Stream::text(&formats::LLVM, File::open(target)?)];
+    let is_wanted = |name: &str| only.is_none_or(|it| name == it.symbol || name == it.name);
+    for file in remark_files(&run.scratch)? {
+        streams.push(Stream::remarks(yaml::read(&read_lossy(file)?, is_wanted)));
+    }
     streams.extend(assembly::streams(run, functions)?);
     Ok(streams)
+}
+
+/// Where a compiler is to write its remarks. On standard error, they could land in the middle of a dump.
+pub(super) fn remark_file(scratch: &Scratch) -> String {
+    scratch.file("remarks.yaml")
+}
+
+/// The flags that a job needs for remarks, given the compiler's names for the options that set the file and the passes.
+pub(super) fn remark_flags(job: &Job, scratch: &Scratch, [file, passes]: [&str; 2]) -> Vec<String> {
+    if !job.dumps.is_any() {
+        return Vec::new();
+    }
+    vec![
+        format!("{file}={}", remark_file(scratch)),
+        format!("{passes}={}", remarks::llvm_filter()),
+    ]
+}
+
+/// Some compilers choose the name themselves, and rustc writes one file for each stage.
+fn remark_files(scratch: &Scratch) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in scratch.path().read_dir()? {
+        files.push(entry?.path());
+    }
+    files.retain(|file| file.extension().is_some_and(|it| it == "yaml"));
+    Ok(files)
+}
+
+/// Before LLVM 20, the dump of a function has no source lines, and that of a loop only the loop. A dump of the whole
+/// module has both, but costs the module's size for each pass.
+pub(super) fn module_scope(job: &Job, options: &Options, module_bytes: u64) -> Option<String> {
+    let is_needed = job.dumps.is_any() && !options.has("-print-inst-debug-locs");
+    (is_needed && module_bytes <= SMALL_MODULE_BYTES).then(|| MODULE_SCOPE.to_owned())
 }

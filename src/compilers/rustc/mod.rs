@@ -6,7 +6,7 @@ use super::arguments::Arguments;
 use super::command::has_extension;
 use super::process::read_lossy;
 use super::*;
-use crate::logs::{Stream, formats};
+use crate::logs::{Stream, formats, remarks};
 
 /// The flags that take the next word.
 #[rustfmt::skip]
@@ -272,6 +272,12 @@ impl Unit for Crate {
                 format!("-Zdump-mir={items}"),
                 format!("-Zdump-mir-dir={}", scratch.file("mir")),
                 "-Zmir-include-spans=yes".to_owned(),
+            ]);
+        }
+        if job.dumps.is_any() {
+            compile = compile.and([
+                format!("-Cremark={}", remarks::llvm_passes().join(" ")),
+                format!("-Zremark-dir={}", scratch.file("")),
             ]);
         }
         let compile = compile.and(&job.flags.driver);

@@ -17,12 +17,13 @@ impl Locations for Flambda {
         let frames = note
             .strip_prefix("<{")
             .and_then(|note| note.strip_suffix("}>"));
-        frames
-            .unwrap_or_default()
-            .rsplit(';')
-            .filter_map(frame)
-            .collect()
+        inlining_stack(frames.unwrap_or_default())
     }
+}
+
+/// Reads frames that are joined by semicolons, and gives the innermost first.
+pub(crate) fn inlining_stack(frames: &str) -> Vec<Frame> {
+    frames.rsplit(';').filter_map(frame).collect()
 }
 
 /// Reads `FILE:LINE` or `FILE:LINE,START-END`, where the characters count from 0.

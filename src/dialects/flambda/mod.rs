@@ -19,6 +19,7 @@ use crate::ir::{
     Call, Dialect, Interpreter, Locations, NodeId, Outcome, ParseError, Pass, Search, Semantics,
     Shape, Stage, Store, Verifier, VerifierError,
 };
+pub(crate) use locations::inlining_stack;
 use primitive::Primitive;
 use term::{CLOSING, Kind};
 

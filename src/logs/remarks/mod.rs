@@ -1,52 +1,171 @@
 //! What a compiler says about its own decisions.
+//!
+//! A remark names a function, a pass and a place in the source. It goes to a run of that pass (`attach`), and there to
+//! the code at that place (`subjects`). If the optimisation was made, the remark is the reason of its step. If not, it
+//! is a declined rewrite.
 
-use super::Log;
-use crate::ir::{Arg, Rewriter, Rule, RuleKind};
+mod attach;
+pub(crate) mod inlining_report;
+mod subjects;
+mod topics;
+pub(crate) mod yaml;
+
+#[cfg(test)]
+mod tests;
+
+pub(crate) use topics::{RULES, llvm_filter, llvm_passes};
+
+use crate::ir::{Arg, Build, Change, Dialect, Frame, NodeId, NodeSet, Rewriter};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use subjects::Subjects;
+use topics::Topic;
 
-static MISSED: Rule = Rule {
-    name: "missed",
-    kind: RuleKind::Decline,
-    summary: "The compiler says that it considered an optimisation, and did not make it.",
-    before: "",
-    after: "",
-};
+/// How many passed remarks one reason quotes.
+const QUOTED: usize = 4;
 
 /// A compiler's remark on an optimisation.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Remark {
     /// The compiler's name for the function.
     pub function: String,
-    /// The pass, as the log names it.
+    /// The pass, as the compiler's remarks or its log name it.
     pub pass: String,
+    /// Which run of that pass on the function made it, from 0, if the compiler says.
+    pub run: Option<usize>,
+    /// Whether the optimisation was made. Otherwise it was missed, or this says why.
+    pub is_passed: bool,
+    /// Where the code is, innermost frame first. The callers' frames may be missing, or all.
+    pub stack: Vec<Frame>,
+    /// The function that is called there, as people read it.
+    pub callee: Option<String>,
     /// The compiler's words.
     pub message: String,
 }
 
-impl Log {
-    /// Gives each remark to the last run of its pass on its function.
-    pub(super) fn attach(&mut self, remarks: Vec<Remark>) {
-        for remark in remarks {
-            let pass_run = self.runs.iter().rposition(|run| {
-                *run.pass == remark.pass && *self.units[run.unit as usize].name == remark.function
-            });
-            if let Some(pass_run) = pass_run {
-                self.runs[pass_run].remarks.push(remark);
-                self.invalidate(pass_run);
+impl Remark {
+    /// The message after its place, as a compiler would print it.
+    fn with_place(&self) -> String {
+        match self.stack.first() {
+            Some(Frame { file, line, column }) => {
+                format!("{file}:{line}:{column}: {}", self.message)
             }
+            None => self.message.clone(),
         }
     }
 }
 
-/// Records a pass run's remarks, with the function as the pass found it.
-pub(super) fn record(rw: &mut Rewriter, remarks: &[Remark]) {
-    for remark in remarks {
-        rw.decline(
-            &MISSED,
-            rw.root(),
-            None,
-            "{0}",
-            &[Arg::Text(&remark.message)],
-        );
+/// The remarks of a pass run whose steps are being recorded.
+pub(super) struct Pending<'r> {
+    dialect: &'static dyn Dialect,
+    first_step: usize,
+    /// Each with the nodes that its step should touch.
+    passed: Vec<(&'r Remark, NodeSet)>,
+    /// Missed optimisations of code that the pass itself has yet to bring in, as by inlining.
+    unplaced: Vec<&'r Remark>,
+}
+
+impl<'r> Pending<'r> {
+    /// Finds the remarks' code as the pass finds it, and records what the pass declines to do with it.
+    pub fn start(
+        rw: &mut Rewriter,
+        dialect: &'static dyn Dialect,
+        remarks: &'r [Remark],
+    ) -> Pending<'r> {
+        let mut pending = Pending {
+            dialect,
+            first_step: rw.step_count(),
+            passed: Vec::new(),
+            unplaced: Vec::new(),
+        };
+        if remarks.is_empty() {
+            return pending;
+        }
+        let subjects = Subjects::of(dialect, rw);
+        for remark in remarks {
+            let found = subjects.find(rw, remark);
+            if remark.is_passed {
+                pending.passed.push((remark, subjects.extent(rw, &found)));
+            } else if found.is_empty() {
+                pending.unplaced.push(remark);
+            } else {
+                decline(rw, &subjects, remark, &found);
+            }
+        }
+        pending
     }
+
+    /// Records the rest, once the pass's steps have been.
+    pub fn finish(self, rw: &mut Rewriter) {
+        if !self.unplaced.is_empty() {
+            let subjects = Subjects::of(self.dialect, rw);
+            for remark in &self.unplaced {
+                let found = subjects.find(rw, remark);
+                decline(rw, &subjects, remark, &found);
+            }
+        }
+        let mut by_step = BTreeMap::<usize, Vec<&str>>::new();
+        for (remark, code) in &self.passed {
+            if let Some(step) = self.step_of(rw, code) {
+                by_step
+                    .entry(step)
+                    .or_default()
+                    .push(remark.message.trim_end_matches('.'));
+            }
+        }
+        for (step, mut messages) in by_step {
+            messages.dedup();
+            let rest = match messages.len().saturating_sub(QUOTED) {
+                0 => String::new(),
+                more => format!("; and {more} more"),
+            };
+            messages.truncate(QUOTED);
+            rw.add_to_reason(
+                step,
+                &format!("The compiler says: {}{rest}.", messages.join("; ")),
+            );
+        }
+    }
+
+    /// The index of the largest step that changes some of this code.
+    fn step_of(&self, rw: &Rewriter, code: &NodeSet) -> Option<usize> {
+        let journal = rw.journal();
+        let changes = |step: usize| journal.changes(step, step + 1);
+        let touches = |change: &Change| {
+            change
+                .old
+                .iter()
+                .chain([&change.node])
+                .any(|it| code.contains(it))
+        };
+        (self.first_step..rw.step_count())
+            .filter(|&step| !journal.is_bookkeeping(&journal.steps()[step]))
+            .filter(|&step| changes(step).iter().any(touches))
+            .max_by_key(|&step| changes(step).len())
+    }
+}
+
+/// Declines a rewrite of the first of the nodes that a remark can be about, or else of its function.
+fn decline(rw: &mut Rewriter, subjects: &Subjects, remark: &Remark, found: &[NodeId]) {
+    let subject = found.first().copied().unwrap_or(subjects.function);
+    let label = remark
+        .callee
+        .clone()
+        .unwrap_or_else(|| subjects.label(rw, subject));
+    let (label, blocker) = (rw.intern(&label), subjects.within_loop(rw, remark, subject));
+    let template = match found.len() {
+        0 | 1 => "{0}",
+        _ => {
+            "{0} (There are {1} copies of this code, and the compiler does not say which it means.)"
+        }
+    };
+    let arguments = [Arg::Text(&remark.with_place()), Arg::Number(found.len())];
+    rw.decline(
+        Topic::of(remark).rule,
+        (subject, label),
+        blocker,
+        template,
+        &arguments,
+    );
 }

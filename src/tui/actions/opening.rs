@@ -1,7 +1,8 @@
 //! Opening an input or an example, and zooming into a log.
 
+use crate::compilers::CompileCommand;
 use crate::ir::Origin;
-use crate::session::{Input, Registry, Request, Session};
+use crate::session::{Compile, Input, Registry, Request, Scope, Session};
 use crate::text::words::unknown;
 use crate::timeline::At;
 use crate::tui::debugger::Debugger;
@@ -60,6 +61,7 @@ impl Debugger {
         let (session, about) = example_session(name, registry, self.cancelled.clone())?;
         self.playback = None;
         self.replace(session.into());
+        self.greet_compile();
         self.say(about);
         Ok(())
     }
@@ -131,7 +133,10 @@ fn example_session(
         registry,
         ..Request::default()
     };
-    let input = registry.open_text(example.name, example.text)?;
+    let input = match CompileCommand::for_text(example.name, example.text, &registry.compilers)? {
+        Some(command) => Input::Compile(Compile::new(command, Scope::Undecided)),
+        None => registry.open_text(example.name, example.text)?,
+    };
     let mut session = Session::of_input(input, None, request, cancelled)?;
     session.timeline.finish()?;
     Ok((session, example.about))
