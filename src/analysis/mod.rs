@@ -26,7 +26,7 @@ pub use profile::{Counts, Profile, Size, Tally, frequencies, profile, tally_pass
 pub use refusals::why_not;
 pub use script::{Outcome as ScriptOutcome, Script};
 pub use search::{Hits, Pattern};
-pub use source::{SourceLine, forerunner, own_frame, stack_of, stack_of_step};
+pub use source::{SourceLine, counterpart, forerunner, own_frame, stack_of, stack_of_step};
 pub use validity::{Validity, validity};
 
 use crate::ir::{Dialect, NodeId, Shape, Store};

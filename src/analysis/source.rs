@@ -164,6 +164,16 @@ pub fn forerunner(
         pass_run: earlier,
         step: timeline.steps_in(earlier),
     };
+    counterpart(timeline, at, stack, opcode)
+}
+
+/// The code at another place in the timeline that shares most of an inlining stack.
+pub fn counterpart(
+    timeline: &mut dyn Timeline,
+    at: At,
+    stack: &[Frame],
+    opcode: &str,
+) -> Option<Forerunner> {
     let (trace, step) = timeline.locate(at);
     let (dialect, ir) = (trace.dialect(), trace.seek(step));
     let locations = dialect.locations()?;

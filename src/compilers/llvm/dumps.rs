@@ -74,6 +74,8 @@ impl Tidier<'_> {
             self.cut_module = None;
             return self.banner(line);
         }
+        // A dump that was asked of code generation's pass, and comes from the optimiser's of that name.
+        self.is_keeping &= !line.starts_with("; *** IR Dump ");
         if let Some(above) = &mut self.cut_module {
             if line.starts_with("define ") && defined_name(line) == self.only {
                 // That is a blank, or the function's attributes.
@@ -226,6 +228,8 @@ hoisted
 without the loop
 *** IR Dump After GVNPass on f ***
 numbered
+; *** IR Dump Before LoopSimplifyPass on f ***
+twice
 *** IR Dump Before CodeGen Prepare (codegenprepare) ***
 late
 ";

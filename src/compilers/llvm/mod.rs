@@ -64,8 +64,14 @@ pub(super) fn flags(job: &Job, options: &Options, generates_code: bool) -> Vec<S
                 .map(Into::into),
         );
         if generates_code {
-            flags.push(format!("-print-before={LATE_IR_PASSES}"));
-            flags.push(format!("-print-after={LATE_IR_PASSES}"));
+            // The optimiser has a pass of this name too. Its dumps can be told apart only since LLVM 18.
+            let shared = if options.has("-print-before-pass-number") {
+                ",loop-simplify"
+            } else {
+                ""
+            };
+            flags.push(format!("-print-before={LATE_IR_PASSES}{shared}"));
+            flags.push(format!("-print-after={LATE_IR_PASSES}{shared}"));
         }
     }
     if let Dumps::Of(function) = job.dumps {

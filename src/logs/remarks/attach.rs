@@ -7,7 +7,7 @@
 use super::Remark;
 use super::topics::is_author;
 use crate::logs::Log;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 impl Log {
@@ -71,7 +71,7 @@ impl Log {
         });
         let latest: Vec<usize> = latest.collect();
 
-        let (mut placements, mut said, mut bound) = (Vec::new(), FxHashSet::default(), 0);
+        let (mut placements, mut said, mut bound) = (Vec::new(), FxHashMap::default(), 0);
         for (&remark, &latest) in remarks.iter().zip(latest.iter().rev()) {
             let runs = possible(remark);
             // A remark that is out of order goes to the last run of its pass, and one with no such run to the function's.
@@ -80,11 +80,9 @@ impl Log {
             let count = runs[start..].partition_point(|&run| run <= latest).max(1);
             for &run in &runs[start..start + if remark.is_passed { count } else { 1 }] {
                 // Each run of a pass repeats what the last one missed.
-                if said.insert((
-                    remark.is_passed.then_some(run),
-                    &remark.stack,
-                    &remark.message,
-                )) {
+                if remark.is_passed
+                    || *said.entry((&remark.stack, &remark.message)).or_insert(run) == run
+                {
                     placements.push((run, remark));
                 }
             }

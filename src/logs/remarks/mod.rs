@@ -6,6 +6,7 @@
 
 mod attach;
 pub(crate) mod inlining_report;
+mod missed;
 mod subjects;
 mod topics;
 pub(crate) mod yaml;
@@ -15,11 +16,10 @@ mod tests;
 
 pub(crate) use topics::{RULES, llvm_filter, llvm_passes};
 
-use crate::ir::{Arg, Build, Change, Dialect, Frame, NodeId, NodeSet, Rewriter};
+use crate::ir::{Change, Dialect, Frame, NodeSet, Rewriter};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use subjects::Subjects;
-use topics::Topic;
 
 /// How many passed remarks one reason quotes.
 const QUOTED: usize = 4;
@@ -42,18 +42,6 @@ pub struct Remark {
     pub callee: Option<String>,
     /// The compiler's words.
     pub message: String,
-}
-
-impl Remark {
-    /// The message after its place, as a compiler would print it.
-    fn with_place(&self) -> String {
-        match self.stack.first() {
-            Some(Frame { file, line, column }) => {
-                format!("{file}:{line}:{column}: {}", self.message)
-            }
-            None => self.message.clone(),
-        }
-    }
 }
 
 /// The remarks of a pass run whose steps are being recorded.
@@ -83,16 +71,17 @@ impl<'r> Pending<'r> {
             return pending;
         }
         let subjects = Subjects::of(dialect, rw);
-        for remark in remarks {
-            let found = subjects.find(rw, remark);
-            if remark.is_passed {
-                pending.passed.push((remark, subjects.extent(rw, &found)));
-            } else if found.is_empty() {
-                pending.unplaced.push(remark);
-            } else {
-                decline(rw, &subjects, remark, &found);
-            }
+        let (passed, missed): (Vec<_>, Vec<_>) =
+            remarks.iter().partition(|remark| remark.is_passed);
+        for remark in passed {
+            let code = subjects.extent(rw, &subjects.find(rw, remark));
+            pending.passed.push((remark, code));
         }
+        let (unplaced, placed): (Vec<_>, Vec<_>) = missed
+            .into_iter()
+            .partition(|it| subjects.find(rw, it).is_empty());
+        missed::decline_all(rw, &subjects, &placed);
+        pending.unplaced = unplaced;
         pending
     }
 
@@ -100,10 +89,7 @@ impl<'r> Pending<'r> {
     pub fn finish(self, rw: &mut Rewriter) {
         if !self.unplaced.is_empty() {
             let subjects = Subjects::of(self.dialect, rw);
-            for remark in &self.unplaced {
-                let found = subjects.find(rw, remark);
-                decline(rw, &subjects, remark, &found);
-            }
+            missed::decline_all(rw, &subjects, &self.unplaced);
         }
         let mut by_step = BTreeMap::<usize, Vec<&str>>::new();
         for (remark, code) in &self.passed {
@@ -144,28 +130,4 @@ impl<'r> Pending<'r> {
             .filter(|&step| changes(step).iter().any(touches))
             .max_by_key(|&step| changes(step).len())
     }
-}
-
-/// Declines a rewrite of the first of the nodes that a remark can be about, or else of its function.
-fn decline(rw: &mut Rewriter, subjects: &Subjects, remark: &Remark, found: &[NodeId]) {
-    let subject = found.first().copied().unwrap_or(subjects.function);
-    let label = remark
-        .callee
-        .clone()
-        .unwrap_or_else(|| subjects.label(rw, subject));
-    let (label, blocker) = (rw.intern(&label), subjects.within_loop(rw, remark, subject));
-    let template = match found.len() {
-        0 | 1 => "{0}",
-        _ => {
-            "{0} (There are {1} copies of this code, and the compiler does not say which it means.)"
-        }
-    };
-    let arguments = [Arg::Text(&remark.with_place()), Arg::Number(found.len())];
-    rw.decline(
-        Topic::of(remark).rule,
-        (subject, label),
-        blocker,
-        template,
-        &arguments,
-    );
 }

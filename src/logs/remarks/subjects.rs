@@ -34,9 +34,7 @@ impl Subjects {
             calls: FxHashMap::default(),
         };
         for node in ir.subtree(function) {
-            let stack = dialect
-                .locations()
-                .map_or(Vec::new(), |it| it.stack(ir, node));
+            let stack = subjects.stack(ir, node);
             if let Some(&Frame { line, column, .. }) = stack.first() {
                 subjects
                     .located
@@ -49,6 +47,12 @@ impl Subjects {
             }
         }
         subjects
+    }
+
+    pub fn stack(&self, ir: &Store, node: NodeId) -> Vec<Frame> {
+        self.dialect
+            .locations()
+            .map_or(Vec::new(), |it| it.stack(ir, node))
     }
 
     /// The nodes that a remark can be about. A loop is its header. There are several where code has been copied.

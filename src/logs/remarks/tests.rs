@@ -73,18 +73,51 @@ fn a_missed_optimisation_is_declined_at_its_call_load_or_loop() {
         record("Missed", "loop-vectorize", (3, 3), "outer"),
     ];
     let expected = [
-        "2 not-inlined call: ./x.c:2:3: 'g' is too costly",
-        "3 not-hoisted %v: ./x.c:5:9: said twice",
+        "2 not-inlined call: x.c:2:3: 'g' is too costly",
+        "3 not-hoisted %v: x.c:5:9: said twice",
         "4 not-eliminated f: ./x.c:9:9: nowhere",
-        "5 not-hoisted %v: ./x.c:5:9: after GVN",
-        "6 not-vectorized inner: ./x.c:5:9: because of the load",
-        "6 not-vectorized inner: ./x.c:4:5: inner",
-        "6 not-vectorized outer: ./x.c:3:3: outer",
+        "5 not-hoisted %v: x.c:5:9: after GVN",
+        "6 not-vectorized inner: x.c:5:9: because of the load",
+        "6 not-vectorized inner: x.c:4:5: inner",
+        "6 not-vectorized outer: x.c:3:3: outer",
     ];
     assert_eq!(
         narrate(&passes.map(|pass| (pass, NEST)), &records),
         expected
     );
+}
+
+#[test]
+fn loops_that_share_a_place_are_told_apart_only_by_evidence() {
+    let twins = "define void @f(i1 %c) {
+entry:
+  br label %a
+a:
+  br i1 %c, label %a, label %b ; x.c:1:1 @[ x.c:7:3 ]
+b:
+  call void @g() ; x.c:9:5
+  br i1 %c, label %b, label %end ; x.c:1:1 @[ x.c:8:3 ]
+end:
+  ret void
+}
+";
+    let cause = record("Analysis", "loop-vectorize", (9, 5), "no: a call");
+    let no = || record("Missed", "loop-vectorize", (1, 1), "no");
+    let narrate = |records: &[String]| {
+        narrate(
+            &[("SROAPass", twins), ("LoopVectorizePass", twins)],
+            records,
+        )
+    };
+    let [a, b] = [("a", 7), ("b", 8)].map(|(name, line)| {
+        format!("2 not-vectorized {name}: x.c:{line}:3, inlined from x.c:1: no")
+    });
+    assert_eq!(
+        narrate(&[cause, no()]),
+        ["2 not-vectorized b: x.c:9:5: no: a call", &b]
+    );
+    assert_eq!(narrate(&[no(), no()]), [a, b]);
+    assert!(narrate(&[no()])[0].ends_with("the compiler does not say which it means.)"));
 }
 
 #[test]
@@ -146,7 +179,7 @@ fn an_inlining_report_leaves_out_what_was_only_tried() {
     let remarks = inlining_report::read(report, 0);
     let lines: Vec<_> = remarks
         .iter()
-        .map(|it| (it.is_passed, it.with_place()))
+        .map(|it| (it.is_passed, format!("{}: {}", it.stack[0], it.message)))
         .collect();
     let big = "a.ml:1:11: big was not inlined because the expected benefit did not outweigh the change in code size. \
                This gives a total benefit of 5. The new code has size 90.";

@@ -1,7 +1,7 @@
 //! Where the selected code came from, back to its source line, and where it goes.
 
 use crate::analysis::{forerunner, histories, own_frame, stack_of};
-use crate::ir::{Frame, NodeId, summary};
+use crate::ir::{Frame, NodeId, Shape, summary};
 use crate::session::Session;
 use crate::text::Source;
 use crate::text::words::count;
@@ -104,10 +104,10 @@ fn life_of(session: &mut Session, pass_run: usize, step: usize, node: NodeId) ->
     let last = timeline.last_sibling(pass_run);
     let trace = timeline.open(last).0;
     let (dialect, ir) = (trace.dialect(), trace.seek(step));
-    let statement = ir
-        .parent(node)
-        .filter(|_| ir.first(node).is_none())
-        .unwrap_or(node);
+    let statement = match dialect.shape(ir, node) {
+        Shape::Binder | Shape::Use => ir.parent(node).unwrap_or(node),
+        _ => node,
+    };
     let (stack, opcode) = (
         stack_of(dialect, ir, node),
         ir.str(ir.text(statement)).to_owned(),

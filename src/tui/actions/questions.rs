@@ -1,7 +1,8 @@
 //! Questions whose answer is a list: why not, what does it mean, is it right.
 
-use crate::analysis::{explain, explain_rule, why_not};
+use crate::analysis::{counterpart, explain, explain_rule, stack_of, why_not};
 use crate::ir::{NodeId, Origin, Shape, summary};
+use crate::timeline::At;
 
 use crate::tui::cursor::{Cursor, Shown};
 use crate::tui::debugger::Debugger;
@@ -14,6 +15,39 @@ use anyhow::{Context, Result, ensure};
 const LISTED: usize = 2000;
 
 impl Cursor {
+    /// Leaves an IR on which the compiler has no remarks, such as assembly, for the function's first IR that has some.
+    /// The code with the same source location is selected there.
+    fn go_to_remarks(&mut self) {
+        let (here, node) = (self.view().extent.pass_run, self.topic());
+        let span = self.span();
+        let stack = stack_of(span.dialect, span.holding(node), node);
+        let stack = if self.selected().is_some() {
+            stack
+        } else {
+            Vec::new()
+        };
+        let timeline = self.session.timeline();
+        let own = timeline.last_sibling(here);
+        let remarked: Vec<usize> = (0..timeline.pass_run_count())
+            .filter(|&other| timeline.pass_run(other).has_declined)
+            .filter(|&other| timeline.pass_run(other).function == timeline.pass_run(own).function)
+            .map(|other| timeline.last_sibling(other))
+            .collect();
+        let Some(&pass_run) = remarked.first().filter(|_| !remarked.contains(&own)) else {
+            return;
+        };
+        let at = At {
+            pass_run,
+            step: timeline.steps_in(pass_run),
+        };
+        let code = counterpart(timeline, at, &stack, "");
+        self.show(Shown::Step(at));
+        match code {
+            Some(code) => self.go_to(code.node),
+            None => self.select(None),
+        }
+    }
+
     /// A step among those shown at which a node is live.
     pub fn step_with(&mut self, node: NodeId) -> usize {
         let extent = self.view().extent;
@@ -49,6 +83,7 @@ fn paragraphs(lines: Vec<Line>) -> Vec<MenuItem> {
 impl Debugger {
     pub(crate) fn show_why_not(&mut self) -> Result<()> {
         let cursor = self.cursor();
+        cursor.go_to_remarks();
         let (has_selection, node) = (cursor.selected().is_some(), cursor.topic());
         let (name, origin) = (cursor.name_of(node), cursor.origin());
         // A later pass may be the one that declines.
