@@ -78,7 +78,7 @@ fn successors(ir: &Store, block: NodeId) -> Vec<NodeId> {
             || opcode.starts_with("jmp")
             || matches!(
                 opcode,
-                "b" | "br" | "bx" | "blr" | "j" | "jr" | "tail" | "ud2" | "brk"
+                "b" | "br" | "bx" | "j" | "jr" | "tail" | "ud2" | "brk"
             )
     };
     let next = ir

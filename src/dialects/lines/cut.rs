@@ -89,6 +89,15 @@ impl<'t> Cut<'t> {
         range.end
     }
 
+    /// Cuts out the comment beside a line, and returns its end. It may hold a location, which needs no definitions.
+    #[inline]
+    pub fn trailing_comment(&mut self, range: Range<usize>) -> usize {
+        let refers = self.refers;
+        let end = self.mark(range, Span::Location);
+        self.refers = refers;
+        end
+    }
+
     /// Cuts out a reference whose spelling is worth showing even without details, and returns its end.
     pub fn named_reference(&mut self, range: Range<usize>) -> usize {
         self.mark(range.clone(), Span::Reference);
@@ -112,8 +121,17 @@ impl<'t> Cut<'t> {
     }
 
     /// Where the first token from `at` on starts, past blanks and comments.
-    #[inline]
-    pub fn next_token(&self, mut at: usize) -> usize {
+    #[inline(always)]
+    pub fn next_token(&self, at: usize) -> usize {
+        let starts_token = |byte: u8| byte > b' ' && byte != b';' && byte != b'/';
+        match self.text.as_bytes()[at..] {
+            [byte, ..] if starts_token(byte) => at,
+            [b' ', byte, ..] if starts_token(byte) => at + 1,
+            _ => self.distant_token(at),
+        }
+    }
+
+    fn distant_token(&self, mut at: usize) -> usize {
         loop {
             at = run_end(self.text, at, |byte| byte.is_ascii_whitespace());
             match self.comment_end(at) {
@@ -124,11 +142,15 @@ impl<'t> Cut<'t> {
     }
 
     /// The end of the comment that starts here, if one does.
-    #[inline]
+    #[inline(always)]
     pub(super) fn comment_end(&self, at: usize) -> Option<usize> {
         if !matches!(self.text.as_bytes().get(at), Some(b';' | b'/')) {
             return None;
         }
+        self.any_comment_end(at)
+    }
+
+    fn any_comment_end(&self, at: usize) -> Option<usize> {
         let rest = &self.text[at..];
         if rest.starts_with(self.comment) {
             Some(line_end(self.text, at))
@@ -139,7 +161,7 @@ impl<'t> Cut<'t> {
     }
 
     /// Takes the blanks and comments between two tokens of the line. Its own line breaks stay, less its indentation.
-    #[inline]
+    #[inline(always)]
     pub fn gap(&mut self, range: Range<usize>) {
         if !matches!(&self.text.as_bytes()[range.clone()], b"" | b" ") {
             self.wide_gap(range);
@@ -171,15 +193,12 @@ impl<'t> Cut<'t> {
     pub(super) fn finish(&mut self, end: usize) -> usize {
         self.keep(end);
         match self.comment_end(run_end(self.text, end, is_blank)) {
-            Some(stop) => self.mark(
-                end..self.text[..stop].trim_ascii_end().len(),
-                Span::Location,
-            ),
+            Some(stop) => self.trailing_comment(end..self.text[..stop].trim_ascii_end().len()),
             None => end,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn keep(&mut self, end: usize) {
         if end > self.done {
             self.template.push_str(&self.text[self.done..end]);
@@ -248,12 +267,17 @@ pub(crate) fn line_end(text: &str, at: usize) -> usize {
 
 /// How far the token at `at` is indented, if it is the first of its line.
 pub(crate) fn indentation(text: &str, at: usize) -> Option<usize> {
-    let before = text[..at].trim_end_matches([' ', '\t']);
-    (before.is_empty() || before.ends_with('\n')).then_some(at - before.len())
+    let before = &text.as_bytes()[..at];
+    let blanks = before
+        .iter()
+        .rev()
+        .take_while(|&&byte| is_blank(byte))
+        .count();
+    (blanks == at || before[at - blanks - 1] == b'\n').then_some(blanks)
 }
 
 /// The end of the run of bytes from `start` that `belongs` accepts.
-#[inline]
+#[inline(always)]
 pub(crate) fn run_end(text: &str, start: usize, belongs: impl Fn(u8) -> bool) -> usize {
     let (bytes, mut at) = (text.as_bytes(), start);
     while at < bytes.len() && belongs(bytes[at]) {

@@ -72,8 +72,6 @@ pub(crate) struct Lines {
     pub(super) name: &'static str,
     /// Whether a file of this IR could start like this. The text runs from a line's first token to the file's end.
     pub(super) starts: fn(&str) -> bool,
-    /// Whether a file's first line of code is this IR too, given that a later one surely is.
-    pub(super) may_start: fn(&str) -> bool,
     pub(super) read: fn(&mut Reader) -> Result<(), ParseError>,
     /// How a reference counts that the text does not define.
     pub(super) undefined: fn(&str) -> Undefined,
@@ -103,28 +101,11 @@ impl Dialect for Lines {
     }
 
     fn recognise(&self, text: &str) -> Option<usize> {
-        // The comments right above the code are part of it.
-        let (mut comments, mut first_code) = (None, None);
-        for line in text.lines() {
-            let (start, code) = (offset_in(text, line), line.trim_ascii());
-            if code.is_empty() {
-                continue;
-            }
-            if (self.starts)(&text[offset_in(text, code)..]) {
-                let is_all_code = first_code.is_some_and(self.may_start);
-                return Some(if is_all_code {
-                    0
-                } else {
-                    comments.unwrap_or(start)
-                });
-            }
-            if code.starts_with(self.comment) {
-                comments = comments.or(Some(start));
-            } else {
-                (comments, first_code) = (None, first_code.or(Some(code)));
-            }
-        }
-        None
+        let starts = |line: &&str| {
+            let code = line.trim_ascii();
+            !code.is_empty() && (self.starts)(&text[offset_in(text, code)..])
+        };
+        text.lines().find(starts).map(|line| offset_in(text, line))
     }
 
     fn parse(&self, text: &str) -> Result<Store, ParseError> {
@@ -191,6 +172,7 @@ pub(super) fn opcode(ir: &Store, statement: NodeId) -> &str {
 }
 
 /// The first line of a text.
+#[inline]
 pub(super) fn first_line(text: &str) -> &str {
     text[..cut::line_end(text, 0)].trim_ascii_end()
 }
@@ -223,22 +205,15 @@ pub(crate) fn is_number(text: &str) -> bool {
 }
 
 /// Whether a word is one of these letters and a width, as in `i32`.
+#[inline(always)]
 pub(super) fn is_sized(word: &str, prefixes: &[&str]) -> bool {
     prefixes
         .iter()
         .any(|prefix| word.strip_prefix(prefix).is_some_and(is_number))
 }
 
-/// What follows the names that a line assigns, if it starts with one.
-pub(super) fn assigned(line: &str, sigil: char) -> &str {
-    let equals = line
-        .starts_with(sigil)
-        .then(|| memchr::memchr(b'=', line.as_bytes()))
-        .flatten();
-    equals.map_or(line, |at| line[at + 1..].trim_ascii_start())
-}
-
 /// The word at the start of the text.
+#[inline]
 pub(super) fn first_word(text: &str) -> &str {
     &text[..cut::word_end(text, 0)]
 }

@@ -1,6 +1,6 @@
 //! Building the tree. Each dialect scans its own syntax, cuts each line, and tells the reader what the line is.
 
-use super::cut::{Cut, Name, Role, is_name_byte, run_end};
+use super::cut::{Cut, Name, Role, is_name_byte, line_end, run_end};
 use super::definitions::{Class, Definitions};
 use super::scopes::Scopes;
 use super::template::{HOLE, Meaning, Span, first_reserved};
@@ -122,8 +122,11 @@ impl<'t> Reader<'t> {
     /// Keeps lines that mean nothing in themselves, to show above the next one.
     pub fn aside(&mut self, range: Range<usize>) {
         self.asides.push(Span::Detail as u8 as char);
-        for line in self.cut.text[range].lines() {
-            self.asides.extend([line.trim_ascii_end(), "\n"]);
+        let (text, mut at) = (&self.cut.text[..range.end], range.start);
+        while at < range.end {
+            let end = line_end(text, at);
+            self.asides.extend([text[at..end].trim_ascii_end(), "\n"]);
+            at = end + 1;
         }
         self.asides.push(Span::Code as u8 as char);
     }
@@ -270,7 +273,9 @@ impl<'t> Reader<'t> {
         if matches!(&*self.meaning.text, "" | "}") {
             let note = self.ir.intern(&template);
             self.ir.set_note(function, note);
-            self.referring.push((self.function, function));
+            if self.cut.refers {
+                self.referring.push((self.function, function));
+            }
         } else {
             self.cut.template = template;
             let line = self.child(Kind::Continuation, Sym::EMPTY, function);
@@ -427,6 +432,9 @@ impl<'t> Reader<'t> {
 
     /// A name without needless quotes, which make no other name of it.
     fn key(&mut self, spelling: &str) -> Sym {
+        if !spelling.ends_with('"') {
+            return self.ir.intern(spelling);
+        }
         let needless = spelling
             .strip_suffix('"')
             .and_then(|rest| rest.split_once('"'))

@@ -1,48 +1,39 @@
 //! LLVM's tokens and keywords.
 
 use crate::dialects::lines::cut::{is_name_byte, run_end};
-use crate::dialects::lines::is_sized;
 
 /// The token at `at`, or nothing at the end of the text. A name has its sigil.
-#[inline]
+#[inline(always)]
 pub(super) fn token(text: &str, at: usize) -> &str {
-    let bytes = text.as_bytes();
-    // A backslash does not escape a quote: that is written `\22`.
-    let string_end = |quote: usize| {
-        memchr::memchr(b'"', &bytes[quote + 1..]).map_or(text.len(), |length| quote + length + 2)
-    };
-    let end = match bytes.get(at) {
-        None => at,
-        Some(b'"') => string_end(at),
-        Some(b'%' | b'@' | b'$' | b'!') if bytes.get(at + 1) == Some(&b'"') => string_end(at + 1),
-        Some(b'!') => run_end(text, at + 1, |byte| is_name_byte(byte) || byte == b'\\'),
-        Some(&byte) if is_name_byte(byte) || matches!(byte, b'%' | b'@' | b'#' | b'^') => {
+    let end = match text.as_bytes()[at..] {
+        [] => at,
+        [b'"', ..] | [b'!', ..] | [b'%' | b'@' | b'$', b'"', ..] => quoted_end(text, at),
+        [byte, ..] if is_name_byte(byte) || matches!(byte, b'%' | b'@' | b'#' | b'^') => {
             run_end(text, at + 1, is_name_byte)
         }
-        Some(_) => at + 1,
+        _ => at + 1,
     };
     &text[at..end]
 }
 
-#[inline]
+/// The end of a token that may have quotes or escapes. A backslash does not escape a quote: that is written `\22`.
+fn quoted_end(text: &str, at: usize) -> usize {
+    let bytes = text.as_bytes();
+    let quote = at + usize::from(bytes[at] != b'"');
+    if bytes.get(quote) != Some(&b'"') {
+        return run_end(text, quote, |byte| is_name_byte(byte) || byte == b'\\');
+    }
+    memchr::memchr(b'"', &bytes[quote + 1..]).map_or(text.len(), |length| quote + length + 2)
+}
+
+#[inline(always)]
 pub(super) fn is_type(word: &str) -> bool {
-    matches!(
-        word,
-        "ptr"
-            | "void"
-            | "label"
-            | "float"
-            | "double"
-            | "half"
-            | "bfloat"
-            | "fp128"
-            | "x86_fp80"
-            | "ppc_fp128"
-            | "x86_mmx"
-            | "x86_amx"
-            | "token"
-            | "target"
-    ) || is_sized(word, &["i", "b"])
+    match word.as_bytes() {
+        [b'i' | b'b', b'0'..=b'9', width @ ..] => width.iter().all(u8::is_ascii_digit),
+        b"ptr" | b"void" | b"label" | b"float" | b"double" | b"half" | b"bfloat" | b"fp128"
+        | b"x86_fp80" | b"ppc_fp128" | b"x86_mmx" | b"x86_amx" | b"token" | b"target" => true,
+        _ => false,
+    }
 }
 
 /// What the reader must know of an instruction.

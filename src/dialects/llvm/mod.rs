@@ -15,6 +15,7 @@ use super::lines::{
 };
 use crate::dialects::parsing::resembles;
 use crate::ir::{NodeId, Store};
+use lex::Opcode;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub(crate) const ATTRIBUTES: &str = "; Function Attrs:";
@@ -22,7 +23,6 @@ pub(crate) const ATTRIBUTES: &str = "; Function Attrs:";
 pub(crate) static LLVM: Lines = Lines {
     name: "llvm",
     starts,
-    may_start: |line| line.starts_with(['@', '!', '^']) || first_word(line) == "target",
     read: |reader| read::module(reader, 0, read::Source::File),
     undefined,
     locate: locations::locate,
@@ -50,50 +50,46 @@ pub(crate) static DUMPED: Lines = Lines {
 
 fn starts(text: &str) -> bool {
     let (line, word) = (first_line(text), first_word(text));
-    let rest = line.get(word.len()..).unwrap_or_default();
-    let defined = line
-        .split_once('=')
-        .map(|(name, value)| (name.trim_ascii_end(), value.trim_ascii_start()));
-    match defined {
-        _ if ["; ModuleID", "module asm \"", "attributes #"]
-            .iter()
-            .any(|start| line.starts_with(start)) =>
-        {
-            true
+    let rest = &line[word.len()..];
+    match (line.as_bytes()[0], word) {
+        (b';', _) => line.starts_with("; ModuleID"),
+        (b'@' | b'%' | b'$' | b'!' | b'^', _) => starts_definition(line),
+        (_, "module") => rest.starts_with(" asm \""),
+        (_, "attributes") => rest.starts_with(" #"),
+        (_, "source_filename") => rest.trim_ascii_start().starts_with('='),
+        // The name may be on a later line.
+        (_, "define" | "declare") => text.lines().take(4).any(|line| line.contains('@')),
+        _ if rest.starts_with(" datalayout") || rest.starts_with(" triple") => {
+            rest.contains('=') && rest.contains('"')
         }
-        _ if ["define", "declare"]
-            .iter()
-            .any(|known| resembles(word, known)) =>
-        {
-            line.contains('@')
-                || text[line.len()..]
-                    .lines()
-                    .take(3)
-                    .any(|line| line.contains('@') && line.contains('('))
-        }
-        Some(("source_filename", _)) => true,
-        Some((_, value))
-            if [" datalayout", " triple"]
-                .iter()
-                .any(|key| rest.starts_with(key)) =>
-        {
-            value.starts_with('"')
-        }
-        Some((name, value))
-            if name.starts_with(['@', '%', '$', '!']) && name_end(name, 1) == name.len() =>
-        {
-            match name.as_bytes()[0] {
-                b'@' => value
-                    .split(' ')
-                    .any(|word| matches!(word, "global" | "constant" | "alias" | "ifunc")),
-                b'%' => first_word(value) == "type",
-                b'$' => first_word(value) == "comdat",
-                _ => ["!{", "!DI", "distinct !"]
+        _ => {
+            rest.as_bytes().contains(&b'@')
+                && ["define", "declare"]
                     .iter()
-                    .any(|start| value.starts_with(start)),
-            }
+                    .any(|known| resembles(word, known))
         }
-        _ => false,
+    }
+}
+
+/// Whether a line that starts with a sigil defines something of a module's.
+fn starts_definition(line: &str) -> bool {
+    let Some(value) = line[name_end(line, 1)..]
+        .trim_ascii_start()
+        .strip_prefix('=')
+    else {
+        return false;
+    };
+    let value = value.trim_ascii_start();
+    match line.as_bytes()[0] {
+        b'@' => value
+            .split(' ')
+            .any(|word| matches!(word, "global" | "constant" | "alias" | "ifunc")),
+        b'%' => first_word(value) == "type",
+        b'$' => first_word(value) == "comdat",
+        b'^' => value.starts_with("module:"),
+        _ => ["!{", "!DI", "distinct !"]
+            .iter()
+            .any(|start| value.starts_with(start)),
     }
 }
 
@@ -161,21 +157,13 @@ pub(crate) fn label(line: &str) -> Option<&str> {
     (!name.is_empty() && (rest.is_empty() || rest.starts_with(';'))).then_some(name)
 }
 
-/// Whether a trimmed line only tracks a source variable.
-pub(crate) fn is_debug_record(line: &str) -> bool {
-    line.starts_with("#dbg_")
-        || line
-            .trim_start_matches("tail ")
-            .starts_with("call void @llvm.dbg.")
-}
-
 /// Whether a line that has lost its indentation is code, and not something that the compiler says.
 pub(crate) fn is_instruction(line: &str) -> bool {
-    const WITHOUT_RESULT: &str = "br call callbr catch catchret cleanup cleanupret fence filter indirectbr invoke \
-                                  musttail notail resume ret store switch tail to unreachable";
-    let word = line.split([' ', ',']).next().unwrap_or_default();
+    let word = line.split([' ', ',', '(']).next().unwrap_or_default();
     line.starts_with(['%', ']'])
-        || is_debug_record(line)
         || is_sized(word, &["i"])
-        || WITHOUT_RESULT.split(' ').any(|opcode| opcode == word)
+        || Opcode::of(word).is_some()
+        || [Opcode::Invoke, Opcode::LandingPad]
+            .iter()
+            .any(|opcode| opcode.continues_with(word))
 }

@@ -8,6 +8,7 @@ use crate::dialects::lines::is_number;
 use crate::dialects::lines::read::{Reader, error, stray, unended};
 use crate::dialects::lines::template::Span;
 use crate::ir::ParseError;
+use compact_str::ToCompactString;
 
 /// Where a module's text comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +50,7 @@ struct Parser<'r, 't> {
 
 impl<'t> Parser<'_, 't> {
     /// The next token from `from` on, after its offset.
-    #[inline]
+    #[inline(always)]
     fn peek(&self, from: usize) -> (usize, &'t str) {
         let at = self.reader.cut.next_token(from);
         (at, token(self.text, at))
@@ -223,7 +224,8 @@ impl<'t> Parser<'_, 't> {
             word_at
         };
         if !is_block_open && opcode != Some(Opcode::Directive) {
-            self.reader.block(&self.numbering.take().to_string());
+            self.reader
+                .block(&self.numbering.take().to_compact_string());
         }
         self.reader.cut.start(at);
         if let Some((equals_at, _)) = equals {

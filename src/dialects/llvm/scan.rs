@@ -1,7 +1,7 @@
 //! Cutting one instruction or declaration, and finding its end, which no token marks.
 
 use super::lex::{Opcode, is_type, token};
-use crate::dialects::lines::cut::{Cut, Role, parenthesis_end};
+use crate::dialects::lines::cut::{Cut, Role, is_name_byte, parenthesis_end, run_end};
 use crate::dialects::lines::is_number;
 use crate::dialects::lines::read::error;
 use crate::dialects::lines::template::Span;
@@ -95,7 +95,11 @@ impl<'s, 't> Scan<'s, 't> {
     pub fn run(&mut self, last: &'t str, mut end: usize) -> Result<usize, ParseError> {
         let text = self.cut.text;
         self.last = last;
+        let is_instruction = matches!(self.context, Context::Instruction(_));
         loop {
+            if is_instruction {
+                end = self.plain_tokens(end);
+            }
             let at = self.cut.next_token(end);
             let word = token(text, at);
             if word.is_empty() && !self.outer.is_empty() {
@@ -119,6 +123,50 @@ impl<'s, 't> Scan<'s, 't> {
                 return Ok(end);
             }
             self.last = word;
+        }
+    }
+
+    /// Takes the tokens of which most instructions are made, for as long as each plainly goes on with this line: types,
+    /// values, numbers, `align` and the commas between them. It does just what the rest of the scan would, but faster.
+    #[inline]
+    fn plain_tokens(&mut self, mut end: usize) -> usize {
+        let (text, bytes) = (self.cut.text, self.cut.text.as_bytes());
+        loop {
+            let (at, has_comma) = match bytes[end..] {
+                [b' ', ..] => (end + 1, false),
+                [b',', b' ', ..] => (end + 2, true),
+                _ if self.last == "(" => (end, false),
+                _ => return end,
+            };
+            let is_local = bytes.get(at) == Some(&b'%');
+            let stop = run_end(text, at + usize::from(is_local), is_name_byte);
+            let word = &text[at..stop];
+            // A label is followed by its colon, and a result by its `=`.
+            let (is_typed, next) = (
+                self.list.is_typed && (self.list.shares_type || !has_comma),
+                bytes.get(stop),
+            );
+            self.list.is_typed = match (word.as_bytes(), next) {
+                (_, None | Some(b':')) => return end,
+                ([b'%', _, ..], _)
+                    if is_typed && bytes.get(self.cut.next_token(stop)) != Some(&b'=') =>
+                {
+                    self.cut.name(at..stop, Role::Use);
+                    true
+                }
+                (
+                    [b'0'..=b'9' | b'-', ..]
+                    | b"align"
+                    | b"noundef"
+                    | b"inbounds"
+                    | b"nsw"
+                    | b"nuw",
+                    _,
+                ) => is_typed,
+                _ if is_type(word) => true,
+                _ => return end,
+            };
+            (self.last, end) = (word, stop);
         }
     }
 

@@ -7,7 +7,7 @@ mod yaml;
 use super::lines::cut::{digits_end, line_end};
 use super::lines::read::{Reader, error, stray, unended};
 use super::lines::references::Undefined;
-use super::lines::template::Spacing;
+use super::lines::template::{Spacing, Span};
 use super::lines::{Indents, Lines, branch_targets, first_line, opcode};
 use super::llvm;
 use crate::ir::{NodeId, ParseError, Store};
@@ -19,7 +19,6 @@ pub(crate) const CLOSING: &str = "# End machine code for function ";
 pub(crate) static MACHINE: Lines = Lines {
     name: "llvm-machine",
     starts: |text| text.starts_with(OPENING),
-    may_start: |_| false,
     read,
     undefined,
     locate: llvm::locations::locate,
@@ -39,7 +38,6 @@ pub(crate) static MACHINE: Lines = Lines {
 pub(crate) static YAML: Lines = Lines {
     name: "llvm-machine-yaml",
     starts: yaml::starts,
-    may_start: |line| line.starts_with(['#', '.']) || line == "---",
     read: yaml::read,
     successors: yaml::successors,
     indents: Indents {
@@ -109,7 +107,7 @@ fn read(reader: &mut Reader) -> Result<(), ParseError> {
                 None if !is_inside => return Err(stray(at)),
                 None => {
                     reader.close_body(true);
-                    reader.cut.mark(at..end, super::lines::template::Span::Name);
+                    reader.cut.mark(at..end, Span::Name);
                     reader.close_function(end);
                 }
             },

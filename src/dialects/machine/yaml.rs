@@ -34,8 +34,14 @@ fn is_llvm_ir(line: &str) -> bool {
 }
 
 pub(super) fn starts(text: &str) -> bool {
-    let is_function =
-        || function_name(text).is_some() && document(text).any(|line| line.starts_with("body:"));
+    let is_function = || {
+        function_name(text).is_some() && {
+            let keys = document(text)
+                .map(first_word)
+                .filter(|&key| key == "name" || key == "body");
+            keys.take(2).any(|key| key == "body")
+        }
+    };
     (text.starts_with("---") || text.starts_with("name:"))
         && (is_llvm_ir(first_line(text)) || is_function())
 }

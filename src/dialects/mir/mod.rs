@@ -8,11 +8,11 @@ use super::lines::references::Undefined;
 use super::lines::template::Spacing;
 use super::lines::{Indents, Kind, Lines, first_line, is_sized, terminator_targets};
 use crate::ir::{Frame, NodeId, Store, summary};
+use memchr::memmem;
 
 pub(crate) static MIR: Lines = Lines {
     name: "mir",
     starts,
-    may_start: |line| line.ends_with(';') && line.contains(" = const "),
     read: read::read,
     undefined,
     locate: |comment, _| Vec::from_iter(position(comment)),
@@ -41,11 +41,14 @@ fn starts(text: &str) -> bool {
     line.starts_with("// MIR for `")
         || line.starts_with("// WARNING: This output format is intended for human consumers only")
         || item_name(line).is_some()
-        || line.contains(" = const ") && line.ends_with(';') && line.starts_with("const ")
+        || line.starts_with("const ") && line.ends_with(';') && line.contains(" = const ")
 }
 
 /// The path of the function, constant or static whose body a line opens.
 pub(crate) fn item_name(line: &str) -> Option<&str> {
+    if line.ends_with(';') {
+        return None;
+    }
     let keywords = ["fn ", "const ", "static mut ", "static "];
     // An anonymous constant has no keyword, and in older releases neither has a promoted one.
     let bare =
@@ -91,6 +94,6 @@ fn undefined(key: &str) -> Undefined {
 
 /// Where the span in a comment such as `// scope 1 at x.rs:3:58: 3:64` starts.
 fn position(comment: &str) -> Option<Frame> {
-    let (_, span) = comment.split_once(" at ")?;
-    frame(span.split_once(": ")?.0)
+    let span = &comment[memmem::find(comment.as_bytes(), b" at ")? + " at ".len()..];
+    frame(&span[..memmem::find(span.as_bytes(), b": ")?])
 }

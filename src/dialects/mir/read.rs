@@ -39,7 +39,7 @@ pub(super) fn read(reader: &mut Reader) -> Result<(), ParseError> {
 struct Parser<'r, 't> {
     reader: &'r mut Reader<'t>,
     text: &'t str,
-    /// The calls through which each of the function's scopes was inlined, innermost first, by the scope's number.
+    /// The calls through which each inlined scope of the function came to be there, innermost first, by the scope's number.
     call_sites: FxHashMap<&'t str, Vec<Frame>>,
     open_scopes: Vec<&'t str>,
 }
@@ -165,7 +165,9 @@ impl<'t> Parser<'_, 't> {
             Some(number) => self.declare_scope(number, comment),
             None => self.stack(comment),
         };
-        let stop = self.reader.cut.mark(end..stop, Span::Location);
+        if stop > end {
+            self.reader.cut.trailing_comment(end..stop);
+        }
         if stack.len() > 1 {
             self.reader.cut.insert(stop, Span::Stack, &encode(&stack));
         }
@@ -201,17 +203,23 @@ impl<'t> Parser<'_, 't> {
             .into_iter()
             .chain(outer.into_iter().flatten().cloned());
         let calls: Vec<Frame> = calls.take(INLINING_DEPTH).collect();
-        self.call_sites.insert(number, calls.clone());
+        if !calls.is_empty() {
+            self.call_sites.insert(number, calls.clone());
+        }
         calls
     }
 
     /// The inlining stack for a comment such as `// scope 3 at x.rs:3:58: 3:64`, if its scope was inlined.
     fn stack(&self, comment: &str) -> Vec<Frame> {
-        let scope = comment
-            .split_once("scope ")
-            .and_then(|(_, rest)| self.call_sites.get(first_word(rest)));
+        if self.call_sites.is_empty() {
+            return Vec::new();
+        }
+        let mut words = comment
+            .split_ascii_whitespace()
+            .skip_while(|&word| word != "scope");
+        let scope = words.nth(1).and_then(|number| self.call_sites.get(number));
         match scope {
-            Some(calls) if !calls.is_empty() => position(comment)
+            Some(calls) => position(comment)
                 .into_iter()
                 .chain(calls.iter().cloned())
                 .collect(),
@@ -221,11 +229,11 @@ impl<'t> Parser<'_, 't> {
 }
 
 fn opcode(line: &str) -> &str {
-    let assignment = line
+    let equals = line
         .starts_with(['_', '('])
-        .then(|| line.split_once(" = "))
+        .then(|| memchr::memchr(b'=', line.as_bytes()))
         .flatten();
-    let word = first_word(assignment.map_or(line, |(_, value)| value));
+    let word = first_word(equals.map_or(line, |at| line[at + 1..].trim_ascii_start()));
     if is_sized(word, &["_"]) { "" } else { word }
 }
 
@@ -233,10 +241,10 @@ fn opcode(line: &str) -> &str {
 fn code<'t>(cut: &mut Cut<'t>, range: Range<usize>, role: Role<'t>) -> usize {
     let (line, mut from) = (&cut.text[..range.end], range.start);
     while let Some((at, byte)) = find(line, from, |byte| {
-        byte.is_ascii_alphanumeric() || b"_/'@".contains(&byte)
+        byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'/' | b'\'' | b'@')
     }) {
         let end = word_end(line, at).max(at + 1);
-        let word = line[at..end].split('.').next().unwrap_or_default();
+        let word = &line[at..run_end(&line[..end], at, |byte| byte != b'.')];
         let (word_end, rest) = (at + word.len(), &line[at + word.len()..]);
         let is_path =
             || line[..at].ends_with("::") || rest.starts_with(['(']) || rest.starts_with("::");

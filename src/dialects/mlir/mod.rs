@@ -9,16 +9,13 @@ use super::lines::cut::{find, name_end, unescape, word_end};
 use super::lines::references::Undefined;
 use super::lines::template::Spacing;
 use super::lines::{
-    self, Indents, Kind, Lines, assigned, first_line, first_word, is_sized, terminator_targets,
+    self, Indents, Kind, Lines, first_line, first_word, is_sized, terminator_targets,
 };
 use crate::ir::{NodeId, Store};
 
 pub(crate) static MLIR: Lines = Lines {
     name: "mlir",
     starts,
-    may_start: |line| {
-        syntax::is_dotted(opcode(line)) && !line[first_word(line).len()..].starts_with(':')
-    },
     read: read::read,
     undefined,
     locate: locations::locate,
@@ -40,8 +37,15 @@ pub(crate) static MLIR: Lines = Lines {
 
 /// Prose has dotted words too, such as the names of files, so an operation must go on as only code does.
 fn starts(text: &str) -> bool {
+    let word = first_word(text);
+    if !(text.starts_with(['%', '"', '#', '!', '{'])
+        || matches!(word, "module" | "func")
+        || syntax::is_dotted(word))
+    {
+        return false;
+    }
     let line = code(first_line(text));
-    let (operation, name) = (assigned(line, '%'), opcode(line));
+    let (operation, name) = (after_results(line), opcode(line));
     let rest = operation
         .trim_start_matches('"')
         .get(name.len()..)
@@ -58,7 +62,7 @@ fn starts(text: &str) -> bool {
         Some(b'"') => rest.starts_with("\"("),
         _ => {
             line.starts_with('%')
-                || rest.starts_with(' ') && (rest.contains(" @") || rest.ends_with('{'))
+                || rest.starts_with([' ', '(']) && (rest.contains(" @") || rest.ends_with('{'))
                 || name.ends_with(".func")
         }
     }
@@ -160,5 +164,14 @@ pub(crate) fn symbol_name(line: &str) -> Option<&str> {
 }
 
 pub(crate) fn opcode(line: &str) -> &str {
-    first_word(assigned(line, '%').trim_start_matches('"'))
+    first_word(after_results(line).trim_start_matches('"'))
+}
+
+/// What follows a line's results, if it starts with one.
+fn after_results(line: &str) -> &str {
+    let assignment = line
+        .starts_with('%')
+        .then(|| line.split_once('='))
+        .flatten();
+    assignment.map_or(line, |(_, operation)| operation.trim_ascii_start())
 }

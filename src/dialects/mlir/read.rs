@@ -66,10 +66,12 @@ impl<'t> Parser<'_, 't> {
         let name = syntax::after_results(cut, first).unwrap_or(first);
         let is_name =
             name.first() == b'"' || name.first().is_ascii_alphabetic() || name.first() == b'_';
-        let is_known = name.first() == b'"'
-            || syntax::is_dotted(name.text)
-            || syntax::is_undotted_operation(name.text);
-        if !is_name || self.open.is_empty() && !is_known {
+        let is_known = || {
+            name.first() == b'"'
+                || syntax::is_dotted(name.text)
+                || syntax::is_undotted_operation(name.text)
+        };
+        if !is_name || self.open.is_empty() && !is_known() {
             return Err(error(
                 name.start,
                 "expected an operation; remove this, or make it a comment with `//`",
@@ -247,9 +249,9 @@ impl<'t> Parser<'_, 't> {
                 break false;
             }
             // After `=` or within angle brackets, a location is an attribute like any other.
-            if last.text != "="
+            if let Some(stop) = token.location_end(cut)
+                && last.text != "="
                 && brackets.iter().all(|open| open.text == "(")
-                && let Some(stop) = token.location_end(cut)
             {
                 end = cut.mark(end..stop, Span::Location);
                 continue;

@@ -18,7 +18,7 @@ pub(super) struct Token<'t> {
 
 impl<'t> Token<'t> {
     /// The first token from `from` on.
-    #[inline]
+    #[inline(always)]
     pub fn after(cut: &Cut<'t>, from: usize) -> Token<'t> {
         let (text, start) = (cut.text, cut.next_token(from));
         let end = match &text.as_bytes()[start..] {
@@ -46,7 +46,6 @@ impl<'t> Token<'t> {
         self.start + self.text.len()
     }
 
-    #[inline]
     pub fn next(self, cut: &Cut<'t>) -> Token<'t> {
         Token::after(cut, self.end())
     }
@@ -62,7 +61,7 @@ impl<'t> Token<'t> {
     }
 
     /// The end of the `loc(...)` that starts with this token, if one does.
-    #[inline]
+    #[inline(always)]
     pub fn location_end(self, cut: &Cut<'t>) -> Option<usize> {
         let open = (self.text == "loc")
             .then(|| self.next(cut))
@@ -81,7 +80,9 @@ impl<'t> Token<'t> {
 /// Whether a word has the form `dialect.operation`.
 pub(super) fn is_dotted(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && word.trim_end_matches('.').contains('.')
+        && word.as_bytes()[..word.len() - 1]
+            .iter()
+            .any(|&byte| byte == b'.')
 }
 
 /// Whether a word is one of the usual operations that are written without their dialect.
@@ -142,6 +143,7 @@ fn starts_results<'t>(cut: &Cut<'t>, token: Token<'t>) -> bool {
 }
 
 /// Whether a token outside all brackets starts something new after `last`, in the operation that starts at `operation`.
+#[inline]
 pub(super) fn ends_operation<'t>(
     cut: &Cut<'t>,
     operation: usize,
