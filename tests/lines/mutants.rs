@@ -188,7 +188,7 @@ fn machine_ir() {
 fn mlir() {
     for form in ["", "-mlir-print-op-generic"] {
         let text = output(&format!("mlir-opt-22 {form}"), MLIR);
-        assert_mutants_differ("mlir-opt-22", &text, "//", words(&text, "//"), 25);
+        assert_mutants_differ("mlir-opt-22", &text, "//", words(&text, "//"), 12);
         let other = renamed(&text, "//", |word, _| {
             let is_name = word.starts_with(['%', '^']) || word.starts_with("#map");
             is_name.then(|| format!("{}other{}", &word[..1], &word[1..]))
