@@ -10,6 +10,7 @@ use crate::text::limits::{FILE_BYTES, SPOOL_BYTES};
 use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::sync::Arc;
 
@@ -57,8 +58,9 @@ struct PackedRun {
 }
 
 impl Log {
-    /// All that has been indexed so far, as bytes for [`Log::unpack`].
-    pub fn pack(&self) -> Result<Vec<u8>> {
+    /// All that has been indexed so far, as bytes for [`Log::unpack`]. All of its text goes through
+    /// `redact`, which may take out what others must not see.
+    pub fn pack(&self, redact: &dyn Fn(&str) -> Cow<'_, str>) -> Result<Vec<u8>> {
         let (mut texts, mut indices) = (Vec::<Text>::new(), FxHashMap::default());
         let mut index_of = |text: Text| {
             anyhow::Ok(*indices.entry(text.identity()).or_insert_with(|| {
@@ -86,11 +88,15 @@ impl Log {
             title: unit.title.to_string(),
             compilation: unit.compilation,
         });
+        let read = |text| self.archive.read(text).context("cannot read a dump again");
         let notices = &self.notices;
         let index = Index {
             units: units.collect(),
             runs,
-            lengths: texts.iter().map(|text| text.length).collect(),
+            lengths: texts
+                .iter()
+                .map(|&text| Ok(u32::try_from(redact(&read(text)?).len())?))
+                .collect::<Result<_>>()?,
             nested: self.nested.clone(),
             compilations: notices.compilations.clone(),
             warnings: notices
@@ -104,7 +110,7 @@ impl Log {
             dumps: notices.dumps,
             undumped: notices.undumped,
         };
-        let mut line = serde_json::to_vec(&index)?;
+        let mut line = redact(&serde_json::to_string(&index)?).as_bytes().to_vec();
         let limit = FILE_BYTES >> 20;
         ensure!(
             line.len() < FILE_BYTES as usize,
@@ -115,11 +121,7 @@ impl Log {
         out.include_checksum(true)?;
         out.write_all(&line)?;
         for text in texts {
-            let text = self
-                .archive
-                .read(text)
-                .context("cannot read a dump again")?;
-            out.write_all(text.as_bytes())?;
+            out.write_all(redact(&read(text)?).as_bytes())?;
         }
         Ok(out.finish()?)
     }

@@ -1,6 +1,7 @@
 //! The blocks of a document, and the stream that they are written to.
 
 use super::{Diff, Entry, Wants, html, json, markdown, text};
+use crate::text::paths;
 use crate::text::words::{count, write_json};
 use crate::timeline::{At, Span, Timeline};
 use crate::view::{Class, Line, Palette};
@@ -144,7 +145,7 @@ impl<'a> Report<'a> {
             room: None,
             pass_run: None,
         };
-        report.put(Block::Start(title))?;
+        report.put(Block::Start(&paths::shorten_all(title)))?;
         Ok(report)
     }
 
@@ -173,7 +174,7 @@ impl<'a> Report<'a> {
     /// A heading. Level 1 is the document's own.
     pub fn heading(&mut self, level: usize, text: &Line) -> io::Result<()> {
         self.pass_run = None;
-        self.put(Block::Heading(level, text))
+        self.put(Block::Heading(level, &text.without_folders()))
     }
 
     /// The heading over one pass's steps in one function, unless it is the last heading already.
@@ -191,17 +192,21 @@ impl<'a> Report<'a> {
 
     /// Prose. Pieces with a class of code are set as code.
     pub fn paragraph(&mut self, text: &Line) -> io::Result<()> {
-        self.put(Block::Paragraph(text))
+        self.put(Block::Paragraph(&text.without_folders()))
     }
 
     /// A quiet remark on the report itself. The formats with one line a step leave it out.
     pub fn aside(&mut self, text: &str) -> io::Result<()> {
-        self.put(Block::Aside(&Line::of(Class::Faint, text)))
+        self.put(Block::Aside(
+            &Line::of(Class::Faint, text).without_folders(),
+        ))
     }
 
     /// A list of sentences.
     pub fn list(&mut self, items: &[Line]) -> io::Result<()> {
-        self.put(Block::List(items))
+        self.put(Block::List(&Vec::from_iter(
+            items.iter().map(Line::without_folders),
+        )))
     }
 
     /// Lines that keep their layout.
@@ -217,20 +222,21 @@ impl<'a> Report<'a> {
     pub fn remarks(&mut self, text: &str) -> io::Result<()> {
         let lines: Vec<Line> = text
             .lines()
-            .map(|line| Line::of(Class::Fact, &line.replace('\t', "    ")))
+            .map(|line| Line::of(Class::Fact, &line.replace('\t', "    ")).without_folders())
             .collect();
         self.code(&lines)
     }
 
     /// A table.
     pub fn table(&mut self, header: &[&str], rows: &[Vec<Line>]) -> io::Result<()> {
-        self.put(Block::Table(header, rows))
+        let row = |row: &Vec<Line>| row.iter().map(Line::without_folders).collect();
+        self.put(Block::Table(header, &Vec::from_iter(rows.iter().map(row))))
     }
 
     /// Starts a section that readers open if they want to.
     pub fn fold(&mut self, summary: &Line) -> io::Result<()> {
         self.pass_run = None;
-        self.put(Block::Fold(summary))
+        self.put(Block::Fold(&summary.without_folders()))
     }
 
     /// Ends the innermost such section.

@@ -3,6 +3,7 @@
 use super::{Diff, Entry, EntryKind, Pane, Wants};
 use crate::analysis::{own_frame, stack_of_step};
 use crate::ir::{NodeId, summary};
+use crate::text::paths;
 use crate::timeline::{At, Span, Timeline};
 use crate::view::dominance::{Focus, Memo};
 use crate::view::{Class, Facts, Line, Sources};
@@ -186,6 +187,9 @@ impl Narrator {
                     .collect()
             })
             .unwrap_or_default();
+        if let Some(frame) = &mut entry.source {
+            frame.file = paths::shorten(&frame.file).to_owned();
+        }
     }
 
     /// An entry that says only where it is.

@@ -6,6 +6,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+/// What ends the words before a note whose step is gone.
+const HOMELESS: &str = ", which is no step here) ";
+
 #[derive(Clone)]
 pub struct Note {
     text: String,
@@ -24,6 +27,11 @@ impl Note {
         }
     }
 
+    /// The user's own words in a note as it is displayed.
+    pub(super) fn bare(shown: &str) -> &str {
+        shown.rsplit(HOMELESS).next().unwrap_or(shown)
+    }
+
     /// A note of a recording, whose step no longer happens.
     pub(super) fn orphan(text: &str, home: StepKey, recorded: Arc<Entry>) -> Note {
         Note {
@@ -37,7 +45,7 @@ impl Note {
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         if let Some(StepKey { rule, subject, .. }) = &self.home {
-            write!(f, "(on {rule} {subject}, which is no step here) ")?;
+            write!(f, "(on {rule} {subject}{HOMELESS}")?;
         }
         f.write_str(&self.text)
     }

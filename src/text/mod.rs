@@ -3,6 +3,7 @@
 pub mod limits;
 mod names;
 pub(crate) mod paste;
+pub(crate) mod paths;
 mod source;
 pub mod words;
 

@@ -1,6 +1,7 @@
 //! Styled text that says what it is, and leaves colours to each renderer.
 
 use crate::ir::{ChangeKind, NodeId, Reason, Role};
+use crate::text::paths;
 use crate::text::words::visible;
 use compact_str::CompactString;
 use std::fmt;
@@ -176,6 +177,20 @@ impl Line {
         }
         lines.push(line);
         lines
+    }
+
+    /// The line with its paths [shortened](paths::shorten), but for those in code.
+    pub fn without_folders(&self) -> Line {
+        let shorten = |piece: &Piece| match piece.node {
+            None => Piece {
+                text: paths::shorten_all(&piece.text).into(),
+                ..*piece
+            },
+            Some(_) => piece.clone(),
+        };
+        Line {
+            pieces: self.pieces.iter().map(shorten).collect(),
+        }
     }
 
     /// The blanks with which it starts.

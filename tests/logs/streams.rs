@@ -125,7 +125,7 @@ fn a_packed_log_opens_whole_and_a_damaged_one_is_refused() {
         Options::default(),
     );
     log.set_rewrites(2, vec![rewrite(2, "First")]);
-    let bytes = log.pack().unwrap();
+    let bytes = log.pack(&|text| text.into()).unwrap();
     let mut again = Log::unpack("test", &bytes, all).unwrap();
     assert_eq!(edits(&mut again), edits(&mut log));
     assert_eq!(

@@ -5,5 +5,6 @@ mod commands;
 mod interruptions;
 mod later_releases;
 mod log;
+mod sharing;
 
 const PROGRAM: &str = include_str!("../../examples/inserted.flambda");

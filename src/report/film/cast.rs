@@ -6,17 +6,50 @@ use crate::text::words::{add_line, visible};
 use anstyle::Ansi256Color;
 use ratatui::buffer::Buffer;
 use serde_json::json;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// How long the last frame stays.
 const LAST_FRAME: Duration = Duration::from_secs(2);
 const CLEAR: &str = "\x1b[?25l\x1b[2J";
 
+/// What draws each row of a frame. Frames share the rows that they have in common.
+type Rows = Vec<Arc<str>>;
+
+/// The notes that a frame shows.
+pub struct Notes {
+    /// Their texts. One that is still being typed has none yet.
+    pub texts: Vec<Option<String>>,
+    /// The frame without any of them.
+    pub hidden: Buffer,
+}
+
+#[derive(Clone)]
+enum Shot {
+    Mark(String),
+    Note(String),
+    Frame {
+        size: (u16, u16),
+        rows: Rows,
+        notes: Vec<Option<String>>,
+        hidden: Rows,
+    },
+    End,
+}
+
 pub struct Cast {
+    header: Vec<u8>,
     time: Duration,
+    /// All so far, so that the cast can be written again without some notes.
+    shots: Vec<(Duration, Shot)>,
+    first_size: (u16, u16),
+    player: Player,
+}
+
+/// What is on the screen of whoever plays the cast.
+struct Player {
     size: (u16, u16),
-    /// What draws each row that is on the player's screen.
-    rows: Vec<String>,
+    rows: Rows,
 }
 
 impl Cast {
@@ -25,19 +58,29 @@ impl Cast {
         let palette: Vec<String> = (0..16)
             .map(|index| colour::hex(Ansi256Color(index).into(), screen.dark))
             .collect();
-        let header = json!({
-            "version": 2,
-            "width": screen.columns,
-            "height": screen.rows,
-            "title": label(&format!("irstep {title}")),
-            "env": { "TERM": "xterm-256color" },
-            "theme": { "fg": ink, "bg": paper, "palette": palette.join(":") },
-        });
-        add_line(out, &header);
+        let mut header = Vec::new();
+        add_line(
+            &mut header,
+            &json!({
+                "version": 2,
+                "width": screen.columns,
+                "height": screen.rows,
+                "title": label(&format!("irstep {title}")),
+                "env": { "TERM": "xterm-256color" },
+                "theme": { "fg": ink, "bg": paper, "palette": palette.join(":") },
+            }),
+        );
+        out.extend(&header);
+        let size = (screen.columns, screen.rows);
         Cast {
+            header,
             time: Duration::ZERO,
-            size: (screen.columns, screen.rows),
-            rows: Vec::new(),
+            shots: Vec::new(),
+            first_size: size,
+            player: Player {
+                size,
+                rows: Vec::new(),
+            },
         }
     }
 
@@ -46,47 +89,115 @@ impl Cast {
         self.time = self.time.max(time);
     }
 
-    pub fn mark(&self, out: &mut Vec<u8>, text: &str) {
-        self.event(out, "m", &label(text));
+    pub fn mark(&mut self, out: &mut Vec<u8>, text: &str) {
+        self.add(out, Shot::Mark(text.to_owned()));
     }
 
-    /// Draws the rows that differ from the last frame's.
-    pub fn draw(&mut self, out: &mut Vec<u8>, frame: &Buffer) {
-        let size = (frame.area.width, frame.area.height);
-        if std::mem::replace(&mut self.size, size) != size {
-            self.event(out, "r", &format!("{}x{}", size.0, size.1));
-            self.rows.clear();
-        }
-        let rows: Vec<String> = (1..)
-            .zip(frame::rows(frame))
-            .map(|(number, row)| escapes(number, &row))
-            .collect();
-        let mut output = if self.rows.is_empty() {
-            CLEAR.to_owned()
-        } else {
-            String::new()
-        };
-        output.extend(
-            rows.iter()
-                .enumerate()
-                .filter(|&(y, row)| self.rows.get(y) != Some(row))
-                .map(|(_, row)| &**row),
+    pub fn mark_note(&mut self, out: &mut Vec<u8>, text: &str) {
+        self.add(out, Shot::Note(text.to_owned()));
+    }
+
+    pub fn draw(&mut self, out: &mut Vec<u8>, frame: &Buffer, notes: Option<Notes>) {
+        let rows = rows_of(frame, &self.player.rows);
+        let (notes, hidden) = notes
+            .map(|notes| (notes.texts, rows_of(&notes.hidden, &rows)))
+            .unwrap_or_default();
+        self.add(
+            out,
+            Shot::Frame {
+                size: (frame.area.width, frame.area.height),
+                rows,
+                notes,
+                hidden,
+            },
         );
-        if !output.is_empty() {
-            self.event(out, "o", &output);
-        }
-        self.rows = rows;
     }
 
     /// Leaves the player's terminal with its cursor, below the last frame.
     pub fn end(&mut self, out: &mut Vec<u8>) {
         self.time = self.time.saturating_add(LAST_FRAME);
-        self.event(out, "o", &format!("\x1b[{};1H\x1b[?25h", self.size.1));
+        self.add(out, Shot::End);
     }
 
-    fn event(&self, out: &mut Vec<u8>, code: &str, data: &str) {
-        add_line(out, &(self.time.as_millis() as f64 / 1000.0, code, data));
+    /// The whole cast again, without some notes, and without the typing of any.
+    pub fn without(&self, is_withdrawn: impl Fn(&str) -> bool) -> Vec<u8> {
+        let mut out = self.header.clone();
+        let mut player = Player {
+            size: self.first_size,
+            rows: Vec::new(),
+        };
+        for (time, mut shot) in self.shots.iter().cloned() {
+            match &mut shot {
+                Shot::Note(text) if is_withdrawn(text) => continue,
+                Shot::Frame {
+                    rows,
+                    notes,
+                    hidden,
+                    ..
+                } if notes
+                    .iter()
+                    .any(|note| note.as_deref().is_none_or(&is_withdrawn)) =>
+                {
+                    std::mem::swap(rows, hidden);
+                }
+                _ => {}
+            }
+            player.play(&mut out, time, &shot);
+        }
+        out
     }
+
+    fn add(&mut self, out: &mut Vec<u8>, shot: Shot) {
+        self.player.play(out, self.time, &shot);
+        self.shots.push((self.time, shot));
+    }
+}
+
+impl Player {
+    fn play(&mut self, out: &mut Vec<u8>, time: Duration, shot: &Shot) {
+        let mut event =
+            |code: &str, data: &str| add_line(out, &(time.as_millis() as f64 / 1000.0, code, data));
+        match shot {
+            Shot::Mark(text) => event("m", &label(text)),
+            Shot::Note(text) => event("m", &label(&format!("note: {text}"))),
+            Shot::End => event("o", &format!("\x1b[{};1H\x1b[?25h", self.size.1)),
+            Shot::Frame { size, rows, .. } => {
+                if std::mem::replace(&mut self.size, *size) != *size {
+                    event("r", &format!("{}x{}", size.0, size.1));
+                    self.rows.clear();
+                }
+                let mut output = if self.rows.is_empty() {
+                    CLEAR.to_owned()
+                } else {
+                    String::new()
+                };
+                let changed = rows
+                    .iter()
+                    .enumerate()
+                    .filter(|&(y, row)| self.rows.get(y) != Some(row));
+                output.extend(changed.map(|(_, row)| &**row));
+                if !output.is_empty() {
+                    event("o", &output);
+                }
+                self.rows.clone_from(rows);
+            }
+        }
+    }
+}
+
+fn rows_of(frame: &Buffer, like: &Rows) -> Rows {
+    let row = |(y, glyphs): (usize, Vec<frame::Glyph>)| {
+        let text = escapes(y + 1, &glyphs);
+        like.get(y)
+            .filter(|known| ***known == text)
+            .cloned()
+            .unwrap_or_else(|| text.into())
+    };
+    frame::rows(frame)
+        .into_iter()
+        .enumerate()
+        .map(row)
+        .collect()
 }
 
 fn escapes(number: usize, row: &[frame::Glyph]) -> String {

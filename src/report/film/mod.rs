@@ -4,7 +4,7 @@ mod cast;
 mod frame;
 mod svg;
 
-pub use cast::Cast;
+pub use cast::{Cast, Notes};
 pub use frame::EFFECTS;
 pub use svg::picture;
 

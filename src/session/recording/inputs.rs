@@ -1,19 +1,18 @@
 //! Between recipes and what a recording says of them.
 
 use super::wire::Input;
+use crate::compilers::is_users_file;
 use crate::session::{Dumps, Recipe, Registry, Request, Session, Skip};
-use crate::text::Source;
+use crate::text::{Source, paths};
 use crate::timeline::Pipeline;
 use crate::view::{Class, Line};
 use anyhow::{Context, Result, bail};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 impl Input {
     /// What made a session's timeline. `store` records a file, and gives its index.
-    pub fn of(
-        session: &mut Session,
-        store: &mut impl FnMut(&Source) -> Result<usize>,
-    ) -> Result<Input> {
+    pub fn of(session: &mut Session, store: &mut impl FnMut(&Source) -> usize) -> Result<Input> {
         let trace = session.timeline.open(0).0;
         let dialect = trace.dialect().name().to_owned();
         Ok(match &session.recipe {
@@ -25,7 +24,7 @@ impl Input {
                     None => (request.plan(trace.dialect())?, &request.skips[..]),
                 };
                 Input::Program {
-                    file: store(source)?,
+                    file: store(source),
                     dialect,
                     pipeline: pipeline.to_string(),
                     skips: skips.iter().map(Skip::to_string).collect(),
@@ -37,13 +36,13 @@ impl Input {
                 function,
                 ..
             } => Input::Diff {
-                before: store(before)?,
-                after: store(after)?,
+                before: store(before),
+                after: store(after),
                 dialect,
                 function: function.clone(),
             },
             recipe => Input::Log {
-                name: recipe.title(),
+                name: paths::shorten_all(&recipe.title()).into_owned(),
             },
         })
     }
@@ -157,4 +156,18 @@ pub fn file(files: &[Arc<Source>], index: usize) -> Result<Arc<Source>> {
         .get(index)
         .cloned()
         .with_context(|| format!("no line before this one holds file {index}"))
+}
+
+/// The path in a location, without the user's folders. A library's keeps those that tell it is one.
+pub fn shared_path(path: &str) -> Cow<'_, str> {
+    if is_users_file(path) {
+        paths::shorten(path).into()
+    } else {
+        paths::from_home(path)
+    }
+}
+
+/// A dump in which each location has its [`shared_path`].
+pub fn shared_locations(dump: &str) -> Cow<'_, str> {
+    paths::map_locations(dump, shared_path)
 }

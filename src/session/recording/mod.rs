@@ -13,6 +13,7 @@ mod recorder;
 mod replay;
 mod transcript;
 mod wire;
+mod withdrawals;
 
 pub use output::{Kind, is_same_file};
 pub use recorder::{Header, Recorder, Target};

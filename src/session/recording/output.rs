@@ -120,6 +120,10 @@ impl Output {
         self.append(&[])
     }
 
+    pub fn is_stream(&self) -> bool {
+        self.is_stream
+    }
+
     /// Makes the next failure an error, even if it is not the first.
     pub fn insist(&mut self) {
         self.is_failing = false;

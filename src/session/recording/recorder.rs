@@ -1,12 +1,15 @@
 //! Writes a session down as it happens.
 
+use super::inputs::{shared_locations, shared_path};
 use super::output::{Kind, Output};
 use super::wire::{self, Event, Input, Signature};
+use super::withdrawals::Withdrawn;
 use super::{Sided, Transcript};
-use crate::report::film::{Cast, Screen, picture};
+use crate::report::film::{Cast, Notes, Screen, picture};
 use crate::report::{Entry, Format, Narrator, Wants};
 use crate::session::Session;
 use crate::text::Source;
+use crate::text::paths;
 use crate::text::words::add_line;
 use crate::timeline::{At, StepKey};
 use anyhow::Result;
@@ -39,7 +42,7 @@ pub struct Header<'a> {
 
 enum Sink {
     Session,
-    Page(Format, Transcript),
+    Page(Format),
     Cast(Cast),
     Picture {
         frame: Buffer,
@@ -60,6 +63,8 @@ pub struct Recorder {
     spares_older: bool,
     /// The lines that are still to be added to the file.
     lines: Vec<u8>,
+    /// All that has happened. Pages are made from it, and so is the file once it has ended.
+    events: Vec<Event>,
     /// The name and the hash of each file that has been stored.
     files: Vec<(String, u128)>,
     part: Part,
@@ -102,19 +107,15 @@ impl Recorder {
     ) -> Result<Recorder> {
         let (mut lines, title) = (
             Vec::new(),
-            header.sessions[header.sessions.len() - 1].recipe.title(),
+            paths::shorten_all(&header.sessions[header.sessions.len() - 1].recipe.title())
+                .into_owned(),
         );
         let sink = match Kind::of(path)? {
             Kind::Session => {
-                add_line(
-                    &mut lines,
-                    &Signature {
-                        irstep_transcript: wire::VERSION,
-                    },
-                );
+                lines = signature();
                 Sink::Session
             }
-            Kind::Page(format) => Sink::Page(format, Transcript::default()),
+            Kind::Page(format) => Sink::Page(format),
             Kind::Cast => Sink::Cast(Cast::new(&mut lines, header.screen, &title)),
             Kind::Picture => Sink::Picture {
                 frame: Buffer::default(),
@@ -132,6 +133,7 @@ impl Recorder {
             is_scripted,
             spares_older,
             lines,
+            events: Vec::new(),
             files: Vec::new(),
             part: Part::default(),
         };
@@ -175,7 +177,7 @@ impl Recorder {
             input,
             screen,
             setup,
-        })?;
+        });
         self.flush()
     }
 
@@ -186,8 +188,12 @@ impl Recorder {
         }
         self.emit(Event::Action {
             ms: time.as_millis() as u64,
-            command: command.to_owned(),
-        })?;
+            command: if command.ends_with(".scm") {
+                paths::shorten_all(command).into()
+            } else {
+                command.into()
+            },
+        });
         self.flush()
     }
 
@@ -214,27 +220,29 @@ impl Recorder {
                 let mark = format!("{name}{}: {} {}", entry.label(), entry.rule, entry.subject);
                 cast.mark(&mut self.lines, mark.trim_end());
             }
-            self.describe(session, (side, at))?;
+            self.describe(session, (side, at));
             self.emit(Event::Visit {
                 at: at.into(),
                 side,
-            })?;
+            });
         }
-        self.store_lines(session)?;
+        self.store_lines(session);
         self.flush()
     }
 
     /// Records the source lines that have been shown, and are not in this part yet.
-    pub fn store_lines(&mut self, session: &Session) -> Result<()> {
+    pub fn store_lines(&mut self, session: &Session) {
         for (name, lines) in session.sources.take_shown() {
             let is_new =
                 |(number, _): &(u32, String)| self.part.lines.insert((name.clone(), *number));
             let lines: Vec<_> = lines.into_iter().filter(is_new).collect();
             if !lines.is_empty() {
-                self.emit(Event::Source { name, lines })?;
+                self.emit(Event::Source {
+                    name: shared_path(&name).into_owned(),
+                    lines,
+                });
             }
         }
-        Ok(())
     }
 
     /// Whether it holds a step of a pass run.
@@ -250,14 +258,14 @@ impl Recorder {
         if let Sink::Cast(cast) = &mut self.sink
             && !text.is_empty()
         {
-            cast.mark(&mut self.lines, &format!("note: {text}"));
+            cast.mark_note(&mut self.lines, text);
         }
-        self.describe(session, (side, at))?;
+        self.describe(session, (side, at));
         self.emit(Event::Note {
             at: at.into(),
             side,
             text: text.to_owned(),
-        })?;
+        });
         // Notes are the part of a page that its author could not make again after a kill.
         if matches!(self.sink, Sink::Page(..)) && !self.is_scripted {
             self.save()
@@ -271,12 +279,12 @@ impl Recorder {
         matches!(self.sink, Sink::Cast(_) | Sink::Picture { .. })
     }
 
-    /// The screen now shows this.
-    pub fn frame(&mut self, buffer: &Buffer, time: Duration) -> Result<()> {
+    /// The screen now shows this, with these notes on it.
+    pub fn frame(&mut self, buffer: &Buffer, notes: Option<Notes>, time: Duration) -> Result<()> {
         match &mut self.sink {
             Sink::Cast(cast) => {
                 cast.advance(time);
-                cast.draw(&mut self.lines, buffer);
+                cast.draw(&mut self.lines, buffer, notes);
             }
             Sink::Picture { frame, .. } => frame.clone_from(buffer),
             Sink::Session | Sink::Page(..) => {}
@@ -291,7 +299,40 @@ impl Recorder {
         }
         self.output.insist();
         self.spares_older = false;
-        self.save()
+        // A pipe keeps what it has been sent.
+        match if self.output.is_stream() {
+            None
+        } else {
+            self.final_form()
+        } {
+            Some(bytes) => self.output.replace(bytes),
+            None => self.save(),
+        }
+    }
+
+    /// The whole file, if it must lose some of what has been written: withdrawn notes, and logs
+    /// that a later line replaces.
+    fn final_form(&self) -> Option<Vec<u8>> {
+        let withdrawn = Withdrawn::among(&self.events);
+        if let (Sink::Cast(cast), false) = (&self.sink, withdrawn.is_empty()) {
+            return Some(cast.without(|note| withdrawn.has_text(note)));
+        }
+        let (mut stays, mut is_stored) = (withdrawn.sift(&self.events), [false; 2]);
+        for (event, stays) in self.events.iter().zip(&mut stays).rev() {
+            match event {
+                Event::Start { .. } => is_stored = [false; 2],
+                Event::Dumps { side, .. } => {
+                    *stays = !std::mem::replace(&mut is_stored[*side], true)
+                }
+                _ => {}
+            }
+        }
+        (matches!(self.sink, Sink::Session) && stays.contains(&false)).then(|| {
+            let mut lines = signature();
+            let kept = self.events.iter().zip(stays).filter(|&(_, stays)| stays);
+            kept.for_each(|(event, _)| add_line(&mut lines, event));
+            lines
+        })
     }
 
     /// Ends the recording of a session that has failed. What there is of it is kept, unless that would cost an older file.
@@ -305,7 +346,15 @@ impl Recorder {
 
     fn save(&mut self) -> Result<()> {
         match &self.sink {
-            Sink::Page(format, transcript) => self.output.replace(transcript.page(*format)?),
+            Sink::Page(format) => {
+                let shown = self
+                    .events
+                    .iter()
+                    .filter(|event| !matches!(event, Event::Action { .. }));
+                let transcript =
+                    Transcript::of(shown.cloned().collect()).map_err(|(_, error)| error)?;
+                self.output.replace(transcript.page(*format)?)
+            }
             Sink::Picture { frame, dark, title } => {
                 self.output.replace(picture(frame, *dark, title)?)
             }
@@ -314,9 +363,9 @@ impl Recorder {
     }
 
     /// Records what a step shows, the first time that it is asked to.
-    fn describe(&mut self, session: &mut Session, place @ (side, at): Sided) -> Result<()> {
+    fn describe(&mut self, session: &mut Session, place @ (side, at): Sided) {
         if self.wants_frames() || !self.part.described.insert(place) {
-            return Ok(());
+            return;
         }
         let wants = Wants {
             diff: true,
@@ -329,7 +378,7 @@ impl Recorder {
             .narrator
             .step(session.timeline(), at, None, wants);
         let key = StepKey::of(session.timeline(), at);
-        self.emit(Event::Step(Box::new(wire::Step::new(place, key, entry))))
+        self.emit(Event::Step(Box::new(wire::Step::new(place, key, entry))));
     }
 
     /// Records a log once all of it has been read, and again whenever it has gained rewrites.
@@ -342,31 +391,32 @@ impl Recorder {
             && let Some(log) = session.log()
         {
             self.part.sides[side].stored = revision;
-            let packed = BASE64_STANDARD.encode(log.pack()?);
-            self.emit(Event::Dumps { side, packed })?;
+            let packed = BASE64_STANDARD.encode(log.pack(&shared_locations)?);
+            self.emit(Event::Dumps { side, packed });
         }
         Ok(())
     }
 
     /// The index of a file, which is recorded only once however often the pipeline changes.
-    fn store(&mut self, source: &Source) -> Result<usize> {
+    fn store(&mut self, source: &Source) -> usize {
         let key = (source.name.clone(), xxh3_128(source.text.as_bytes()));
         if let Some(index) = self.files.iter().position(|known| *known == key) {
-            return Ok(index);
+            return index;
         }
         self.files.push(key);
         let Source { name, text } = source.clone();
-        self.emit(Event::File { name, text })?;
-        Ok(self.files.len() - 1)
+        self.emit(Event::File {
+            name: paths::shorten(&name).to_owned(),
+            text,
+        });
+        self.files.len() - 1
     }
 
-    fn emit(&mut self, event: Event) -> Result<()> {
-        match &mut self.sink {
-            Sink::Session => add_line(&mut self.lines, &event),
-            Sink::Page(_, transcript) => transcript.add(event)?,
-            Sink::Cast(_) | Sink::Picture { .. } => {}
+    fn emit(&mut self, event: Event) {
+        if let Sink::Session = self.sink {
+            add_line(&mut self.lines, &event);
         }
-        Ok(())
+        self.events.push(event);
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -377,4 +427,15 @@ impl Recorder {
             _ => Ok(()),
         }
     }
+}
+
+fn signature() -> Vec<u8> {
+    let mut line = Vec::new();
+    add_line(
+        &mut line,
+        &Signature {
+            irstep_transcript: wire::VERSION,
+        },
+    );
+    line
 }

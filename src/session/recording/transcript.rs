@@ -3,13 +3,14 @@
 use super::Sided;
 use super::inputs::file;
 use super::wire::{self, Event, Input, Signature};
+use super::withdrawals::Withdrawn;
 use crate::report::Entry;
 use crate::report::film::Screen;
 use crate::session::Dumps;
 use crate::text::Source;
 use crate::timeline::{At, StepKey};
 use crate::view::SourceLines;
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Error, Result, anyhow, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -93,7 +94,8 @@ impl Transcript {
             "{name} is a transcript of version {version}, and this irstep reads up to version {}",
             wire::VERSION
         );
-        let mut transcript = Transcript::default();
+        let (mut numbers, mut events) = (Vec::new(), Vec::new());
+        let bad = |number: usize| format!("{name}:{number}: bad transcript");
         while let Some((number, line)) = lines.next() {
             let event = match serde_json::from_str(line.trim_end()) {
                 Err(error) if error.is_eof() && lines.peek().is_none() => break,
@@ -105,14 +107,31 @@ impl Transcript {
                     )
                 }),
             };
-            event
-                .and_then(|event| transcript.add(event))
-                .with_context(|| format!("{name}:{number}: bad transcript"))?;
+            numbers.push(number);
+            events.push(event.with_context(|| bad(number))?);
         }
+        let transcript =
+            Transcript::of(events).map_err(|(index, error)| error.context(bad(numbers[index])))?;
         ensure!(
             !transcript.parts.is_empty(),
             "{name} was cut short before its input was recorded"
         );
+        Ok(transcript)
+    }
+
+    /// The sum of some events, without the notes that they withdraw. An error has the index of its event.
+    pub(super) fn of(events: Vec<Event>) -> Result<Transcript, (usize, Error)> {
+        let (stays, mut transcript) = (
+            Withdrawn::among(&events).sift(&events),
+            Transcript::default(),
+        );
+        for (index, event) in events
+            .into_iter()
+            .enumerate()
+            .filter(|&(index, _)| stays[index])
+        {
+            transcript.add(event).map_err(|error| (index, error))?;
+        }
         Ok(transcript)
     }
 
@@ -131,7 +150,7 @@ impl Transcript {
         self.parts[0].input.title(&self.files)
     }
 
-    pub(super) fn add(&mut self, event: Event) -> Result<()> {
+    fn add(&mut self, event: Event) -> Result<()> {
         match event {
             Event::File { name, text } => self.files.push(Source { name, text }.into()),
             Event::Start {

@@ -12,13 +12,13 @@ use serde::{Deserialize, Serialize};
 pub const VERSION: u64 = 2;
 
 /// The first line.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Signature {
     pub irstep_transcript: u64,
 }
 
 /// Every other line.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Event {
     /// A text, which later lines name by its position among the files.
@@ -74,7 +74,7 @@ fn is_zero(number: &usize) -> bool {
 }
 
 /// What makes a timeline. It never holds a command.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Input {
     Program {
@@ -119,7 +119,7 @@ impl From<Position> for At {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Step {
     at: Position,
     #[serde(default, skip_serializing_if = "is_zero")]
@@ -145,20 +145,20 @@ pub struct Step {
     panes: Vec<View>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Change {
     kind: String,
     text: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct View {
     title: String,
     lines: Vec<Text>,
 }
 
 /// A line, as runs of the form `[text]`, `[text, class]` or `[text, class, change, role]`.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Text(Vec<Vec<String>>);
 
 impl Step {
@@ -198,6 +198,10 @@ impl Step {
 
     pub fn place(&self) -> Sided {
         (self.side, self.at.into())
+    }
+
+    pub fn function(&self) -> &str {
+        &self.function
     }
 
     pub fn key(&self) -> StepKey {

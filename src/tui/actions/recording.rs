@@ -1,6 +1,6 @@
 //! Notes, and writing a session down as it goes.
 
-use crate::report::film::Screen;
+use crate::report::film::{Notes, Screen};
 use crate::report::{Format, Look, Report};
 use crate::session::Note;
 use crate::session::recording::{Header, Recorder, Target, is_same_file};
@@ -17,6 +17,8 @@ use anyhow::{Context, Error, Result, ensure};
 
 use std::path::Path;
 use std::time::Duration;
+
+const NOTES: &str = "Notes";
 
 pub struct Recording {
     recorder: Recorder,
@@ -157,10 +159,39 @@ impl Debugger {
             debugger
                 .cursors
                 .iter()
-                .try_for_each(|cursor| recorder.store_lines(&cursor.session))?;
-            recorder.frame(&frame, time)
+                .for_each(|cursor| recorder.store_lines(&cursor.session));
+            recorder.frame(&frame, debugger.notes_in_sight(), time)
         });
         frame
+    }
+
+    /// The notes on the screen, in case one of them is withdrawn later.
+    fn notes_in_sight(&mut self) -> Option<Notes> {
+        let is_typed = self
+            .typing
+            .prompt
+            .as_ref()
+            .is_some_and(|it| it.command().trim_start().starts_with("note "));
+        let is_listed = self.menu.as_ref().is_some_and(|menu| menu.is_titled(NOTES));
+        let mut texts: Vec<Option<String>> = Vec::from_iter(is_typed.then_some(None));
+        for cursor in &self.cursors {
+            let notes = cursor
+                .session
+                .notes()
+                .all()
+                .filter(|&(at, _)| is_listed || at == cursor.shown().at());
+            texts.extend(notes.map(|(_, note)| Some(note.to_string())));
+        }
+        (!texts.is_empty()).then(|| {
+            let (menu, prompt) = (
+                self.menu.take_if(|_| is_listed),
+                self.typing.prompt.take_if(|_| is_typed),
+            );
+            let hidden = self.painter().without_notes();
+            self.menu = self.menu.take().or(menu);
+            self.typing.prompt = self.typing.prompt.take().or(prompt);
+            Notes { texts, hidden }
+        })
     }
 
     fn record_notes(&mut self) {
@@ -297,7 +328,7 @@ impl Debugger {
                 .collect::<Vec<_>>()
         };
         self.menu = Some(Menu::new(
-            "Notes",
+            NOTES,
             session.notes().all().flat_map(items).collect(),
         ));
         Ok(())

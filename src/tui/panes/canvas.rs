@@ -13,6 +13,8 @@ pub struct Canvas<'a> {
     pub buffer: &'a mut Buffer,
     pub palette: Palette,
     pub ascii: bool,
+    /// Whether paths are shortened, for a frame that others will see.
+    pub hides_folders: bool,
     pub targets: Vec<(Rect, NodeId)>,
 }
 
@@ -38,6 +40,8 @@ impl Canvas<'_> {
         let Some(area) = self.row(area, row) else {
             return;
         };
+        let shortened = self.hides_folders.then(|| line.without_folders());
+        let line = shortened.as_ref().unwrap_or(line);
         let mut x = area.x;
         for piece in &line.pieces {
             let style =
@@ -117,6 +121,14 @@ impl Canvas<'_> {
         (top..bottom).for_each(|y| self.put(Position::new(x, y), self.glyph("│", "|")));
         self.put(Position::new(x, top), self.glyph("┬", "+"));
         self.put(Position::new(x, bottom), self.glyph("┴", "+"));
+    }
+
+    /// Joins the rule at the top of an area to the dividers beside it.
+    pub fn join(&mut self, area: Rect) {
+        if area.x > 0 {
+            self.put(Position::new(area.x - 1, area.y), self.glyph("├", "+"));
+        }
+        self.put(Position::new(area.right(), area.y), self.glyph("┤", "+"));
     }
 
     /// A box with a title, blank inside.

@@ -76,9 +76,7 @@ impl Painter<'_> {
                 canvas.line(area, row, &costs);
                 continue;
             }
-            let (line, tail) = cursor
-                .list
-                .label(&mut *cursor.session.timeline, item, canvas.ascii);
+            let (line, tail) = cursor.list.label(&mut cursor.session, item, canvas.ascii);
             let is_current = item == Item::Shown(shown);
             if is_current {
                 canvas.shade(area, row);

@@ -133,6 +133,10 @@ impl Menu {
         (self.query, self.position, self.top) = (Some(query.to_owned()), 0, 0);
     }
 
+    pub fn is_titled(&self, title: &str) -> bool {
+        self.title == title
+    }
+
     pub fn has_choices(&self) -> bool {
         self.entries.iter().any(|entry| entry.choice.is_some())
     }

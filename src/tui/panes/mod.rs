@@ -91,6 +91,9 @@ pub(crate) struct Painter<'a> {
     message: &'a Option<Line>,
     /// The words for the modes that are on.
     modes: Vec<&'static str>,
+    with_notes: bool,
+    /// Whether others will see the frame.
+    is_shared: bool,
 }
 
 impl Debugger {
@@ -105,6 +108,8 @@ impl Debugger {
         ];
         Painter {
             completions: self.completions(),
+            with_notes: true,
+            is_shared: self.recording.is_some(),
             cursors: &mut self.cursors,
             active: self.active,
             look: self.look,
@@ -150,6 +155,11 @@ impl Painter<'_> {
         &mut self.cursors[self.active]
     }
 
+    pub(crate) fn without_notes(mut self) -> Buffer {
+        self.with_notes = false;
+        self.paint().0
+    }
+
     fn paint(&mut self) -> (Buffer, Hits) {
         let screen = Rect::from(self.look.size);
         let mut buffer = Buffer::empty(screen);
@@ -157,6 +167,7 @@ impl Painter<'_> {
             buffer: &mut buffer,
             palette: self.look.palette,
             ascii: self.look.ascii,
+            hides_folders: self.is_shared,
             targets: Vec::new(),
         };
         let mut hits = Hits::default();
@@ -186,6 +197,9 @@ impl Painter<'_> {
             {
                 canvas.divider(area.x - 1, area.y, areas.body.bottom());
             }
+        }
+        if let (Some(source), None) = (areas.source, self.panes.dominance) {
+            canvas.join(source);
         }
         hits.nodes = std::mem::take(&mut canvas.targets);
         if let Some(menu) = self.menu.as_mut() {
@@ -341,12 +355,21 @@ impl Painter<'_> {
             paragraphs.extend(failure.details());
         }
         let cursor = &self.cursors[index];
-        for note in cursor.session.notes().on(cursor.shown().at()) {
+        let notes = if self.with_notes {
+            cursor.session.notes().on(cursor.shown().at())
+        } else {
+            &[]
+        };
+        for note in notes {
             paragraphs.push(Line::of(Class::Fact, "note: ").and(Class::Plain, &note.to_string()));
             paragraphs.extend(note.recorded.iter().map(|step| {
                 let lead = Line::of(Class::Faint, "As recorded (A shows its code): ");
                 lead.then(step.reason.clone())
             }));
+        }
+        // A long path may be wrapped, and its pieces would no longer be known for one.
+        if self.is_shared {
+            paragraphs = paragraphs.iter().map(Line::without_folders).collect();
         }
         paragraphs
             .iter()

@@ -155,9 +155,15 @@ fn quoted(text: &str, column: usize) -> Line {
     else {
         return Line::of(Class::Plain, &blanks(text));
     };
-    let word = rest
-        .find(|c: char| !c.is_alphanumeric() && c != '_')
-        .unwrap_or(rest.len());
+    let is_sign = |c: char| "+-*/%<>=!&|^".contains(c);
+    let goes_on = |c: char| {
+        if rest.starts_with(is_sign) {
+            is_sign(c)
+        } else {
+            c.is_alphanumeric() || c == '_'
+        }
+    };
+    let word = rest.find(|c| !goes_on(c)).unwrap_or(rest.len());
     let (word, after) = rest.split_at(word.max(rest.ceil_char_boundary(1)));
     let mut line = Line::of(Class::Plain, &blanks(before));
     line.push(Class::Strong, &blanks(word)).mark = Some(Mark {

@@ -187,7 +187,9 @@ impl StepList {
     }
 
     /// A row's text, and what stands at its right edge.
-    pub fn label(&self, timeline: &mut dyn Timeline, item: Item, ascii: bool) -> (Line, String) {
+    pub fn label(&self, session: &mut Session, item: Item, ascii: bool) -> (Line, String) {
+        let is_one_function = session.dumped().or(session.function()).is_some();
+        let timeline = session.timeline();
         let glyph = |fancy, plain| if ascii { plain } else { fancy };
         let fold = |is_open| {
             if is_open {
@@ -222,7 +224,7 @@ impl StepList {
                 let run = timeline.run_of(first);
                 let line = Line::of(Class::Faint, fold(self.open_run == Some(pass_run.run)))
                     .and(Class::Strong, pass_run.pass);
-                let line = if is_brief(timeline, &run) {
+                let line = if is_brief(timeline, &run) && !is_one_function {
                     line.and(Class::Plain, " ")
                         .and(Class::Plain, pass_run.function)
                 } else {

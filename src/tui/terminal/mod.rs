@@ -194,6 +194,7 @@ impl EventLoop {
             buffer: &mut picture,
             palette: self.look.palette,
             ascii: self.look.ascii,
+            hides_folders: false,
             targets: Vec::new(),
         };
         let spinner: Vec<char> = canvas.glyph("◐◓◑◒", "|/-\\").chars().collect();

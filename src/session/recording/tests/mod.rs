@@ -108,7 +108,7 @@ impl User {
             note.to_owned(),
         ];
         self.recorder
-            .frame(&Buffer::with_lines(lines), self.time)
+            .frame(&Buffer::with_lines(lines), None, self.time)
             .unwrap();
     }
 }
