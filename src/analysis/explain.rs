@@ -126,6 +126,7 @@ fn sort(rule: &Rule) -> &'static str {
         RuleKind::Bookkeeping => "bookkeeping",
         RuleKind::Analysis => "an analysis",
         RuleKind::Decline => "a reason for declining",
+        RuleKind::Failure => "a reason for leaving a function as it is",
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::shared::{Context, Step};
 use super::subject::Subject;
-use crate::ir::print;
+use crate::ir::{RuleKind, print};
 use crate::session::{Input, require_valid};
 use crate::timeline::{At, Timeline};
 use anyhow::Result;
@@ -49,7 +49,36 @@ impl Args {
         let mut out = context.out();
         out.write_all(context.console.safe(&text).as_bytes())?;
         out.flush()?;
-        Ok(context.verdict(&*timeline))
+        let left = self.functions_left(&mut *timeline)?;
+        left.iter().for_each(|line| context.warn(line));
+        let verdict = context.verdict(&*timeline);
+        Ok(if left.is_empty() {
+            verdict
+        } else {
+            ExitCode::FAILURE
+        })
+    }
+
+    /// A sentence for each function of the final program that a pass should have rewritten, and did not.
+    fn functions_left(&self, timeline: &mut dyn Timeline) -> Result<Vec<String>> {
+        let mut sentences = Vec::new();
+        if !timeline.is_one_trace() || !matches!(self.at, None | Some(Step::Last)) {
+            return Ok(sentences);
+        }
+        let end = Step::Last.find(timeline)?;
+        let (trace, _) = timeline.locate(end);
+        let (ir, journal) = (trace.ir(), trace.journal());
+        let only = self.subject.passes.function_in(trace.dialect(), ir)?;
+        for section in journal.sections() {
+            for declined in &journal.declined()[section.declined.clone()] {
+                if declined.rule.kind == RuleKind::Failure && only.is_none_or(|it| it == section.function) {
+                    let (pass, name) = (ir.str(section.pass), ir.str(section.name));
+                    let reason = journal.refusal(ir, declined);
+                    sentences.push(format!("{pass} left {name} as it was. {reason}"));
+                }
+            }
+        }
+        Ok(sentences)
     }
 
     /// The program at a place, or the function in it that `-f` names.

@@ -68,6 +68,15 @@ pub enum RuleKind {
     Analysis,
     /// A reason for declining a rewrite.
     Decline,
+    /// A reason for leaving a function as it is, although later passes need it rewritten. `run` then fails.
+    Failure,
+}
+
+impl RuleKind {
+    /// Whether it says why something was not done.
+    pub fn declines(self) -> bool {
+        matches!(self, RuleKind::Decline | RuleKind::Failure)
+    }
 }
 
 /// Why a pass ended early. The steps before it stand.

@@ -56,7 +56,7 @@ fn require_optional(name: &str, kind: RuleKind) -> Result<()> {
         RuleKind::Analysis => {
             bail!("{name} cannot be vetoed. It only establishes facts that later rules need.")
         }
-        RuleKind::Decline => {
+        RuleKind::Decline | RuleKind::Failure => {
             bail!("{name} cannot be vetoed. It is a reason for declining, and changes nothing.")
         }
     }

@@ -150,11 +150,15 @@ pub(super) trait View {
 
     /// Whether a function is in ownership form.
     fn is_ossa(&self, function: NodeId) -> bool {
-        self.ir()
-            .str(self.ir().extra(function))
-            .split(TYPE_MARK)
-            .next()
-            .is_some_and(|head| head.contains("[ossa]"))
+        self.has_attribute(function, "[ossa]")
+    }
+
+    /// Whether a function has an attribute, written with its brackets.
+    fn has_attribute(&self, function: NodeId, attribute: &str) -> bool {
+        let header = self.ir().str(self.ir().extra(function));
+        header
+            .split_once(TYPE_MARK)
+            .is_some_and(|(attributes, _)| attributes.contains(attribute))
     }
 
     /// A block's arguments.

@@ -74,6 +74,9 @@ opcodes! {
         OpenPackElement "open_pack_element" PartialApply "partial_apply" StoreBorrow "store_borrow"
         UncheckedTakeEnumDataAddr "unchecked_take_enum_data_addr"
         UnconditionalCheckedCast "unconditional_checked_cast"
+        LoadUnowned "load_unowned" LoadWeak "load_weak" StrongCopyUnownedValue "strong_copy_unowned_value"
+        StrongCopyWeakValue "strong_copy_weak_value" UnownedCopyValue "unowned_copy_value"
+        WeakCopyValue "weak_copy_value"
     ]
     Nothing: [
         AbortApply "abort_apply" CondFail "cond_fail" CopyAddr "copy_addr" DeallocPack "dealloc_pack"
@@ -81,7 +84,8 @@ opcodes! {
         DestroyAddr "destroy_addr" DestroyValue "destroy_value" EndAccess "end_access" EndBorrow "end_borrow"
         FixLifetime "fix_lifetime" InjectEnumAddr "inject_enum_addr" ReleaseValue "release_value"
         RetainValue "retain_value" Store "store" StrongRelease "strong_release" StrongRetain "strong_retain"
-        UnconditionalCheckedCastAddr "unconditional_checked_cast_addr"
+        UnconditionalCheckedCastAddr "unconditional_checked_cast_addr" StoreUnowned "store_unowned"
+        StoreWeak "store_weak"
     ]
     Any: [
         BeginApply "begin_apply" DestructureStruct "destructure_struct" DestructureTuple "destructure_tuple"
@@ -154,6 +158,10 @@ impl Op {
             | OpenExistentialBoxValue
             | OpenExistentialValue
             | Return
+            | StrongCopyUnownedValue
+            | StrongCopyWeakValue
+            | UnownedCopyValue
+            | WeakCopyValue
             | StructElementAddr
             | StructExtract
             | SwitchEnum

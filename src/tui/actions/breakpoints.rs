@@ -1,7 +1,6 @@
 //! Breakpoints and the filter: the same conditions, to stop at or to list.
 
 use crate::analysis::{Condition, rules_of};
-use crate::ir::RuleKind;
 use crate::session::{Breakpoint, Hit};
 use crate::text::words::count;
 use crate::timeline::At;
@@ -86,7 +85,7 @@ impl Debugger {
             "a rewrite is declined; words after it must be in the reason",
         );
         for (rule, pass) in rules_of(&mut *cursor.session.timeline, at.pass_run) {
-            if rule.kind != RuleKind::Decline {
+            if !rule.kind.declines() {
                 offer(format!("rule {}", rule.name), &format!("of {pass}"));
             }
         }

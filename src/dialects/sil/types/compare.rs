@@ -4,8 +4,8 @@
 //! differ only where both have a part that is fully understood, and those parts disagree.
 
 use super::super::lex;
-use super::class::imported;
-use super::declarations::{DEPTH, Sort};
+use super::class::builtin;
+use super::nominal::{DEPTH, Sort};
 use super::swift::desugar;
 use super::text::{self, FunctionType};
 use super::{Convention, Types};
@@ -101,9 +101,9 @@ impl Types {
             return Some(Head::Named(bare.to_owned(), Vec::new()));
         }
         let (name, arguments) = text::path(bare);
-        let is_nominal = match self.declarations.nominal(&name) {
+        let is_nominal = match self.declarations.nominal(&name, arguments.len()) {
             Some(nominal) => matches!(nominal.sort, Sort::Struct | Sort::Enum | Sort::Class),
-            None => imported(&name).is_some() && !name.ends_with("Void"),
+            None => builtin(bare).is_some(),
         };
         let name = name.trim_start_matches("Swift.").to_owned();
         (is_nominal && lex::find(bare, " ").is_none()).then_some(Head::Named(name, arguments))

@@ -1,90 +1,132 @@
-//! What the Swift declarations of a module say about its types.
+//! What a module says about its named types, and what the library does about the rest.
 
 use super::super::lex::{self, Lexeme};
 use super::super::node::{Kind, View, halves};
+use super::Convention;
 use super::class::Class;
-use super::swift::{Statement, desugar, statements, without_comments};
-use super::text::FunctionType;
-use crate::ir::Store;
+use super::library;
+use super::mangling::Method;
+use super::nominal::{DEPTH, Layout, Member, Nominal, Nominals, Sort, UNTYPED_FIELD};
+use super::swift::desugar;
+use super::text::{self, FunctionType};
+use crate::ir::{NodeId, Store};
 use rustc_hash::FxHashMap;
 
-/// How deep declarations, aliases and fields may refer to further ones.
-pub(super) const DEPTH: usize = 64;
+/// How many aliases one type may go through.
+const ALIASES: usize = 4 * DEPTH;
+/// How long a type may become on the way. Substitution can double it each time.
+pub(super) const LONGEST_TYPE: usize = 1 << 16;
 
-/// What the standard library would declare, as far as it decides a type's class.
-const LIBRARY: &str = "enum Optional<Wrapped> { case none; case some(Wrapped) }
-    enum Result<Success, Failure> { case success(Success); case failure(Failure) }
-    struct Range<Bound> { let lowerBound: Bound; let upperBound: Bound }
-    struct ClosedRange<Bound> { let lowerBound: Bound; let upperBound: Bound }
-    struct Int { var _value: Builtin.Int64 }; struct UInt { var _value: Builtin.Int64 }
-    struct Int64 { var _value: Builtin.Int64 }; struct UInt64 { var _value: Builtin.Int64 }
-    struct Int32 { var _value: Builtin.Int32 }; struct UInt32 { var _value: Builtin.Int32 }
-    struct Int16 { var _value: Builtin.Int16 }; struct UInt16 { var _value: Builtin.Int16 }
-    struct Int8 { var _value: Builtin.Int8 }; struct UInt8 { var _value: Builtin.Int8 }
-    struct Bool { var _value: Builtin.Int1 }; enum Never {}
-    struct Float { var _value: Builtin.FPIEEE32 }; struct Double { var _value: Builtin.FPIEEE64 }";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Sort {
-    Struct,
-    Enum,
-    Class,
-    Protocol,
-    Alias,
-}
-
-/// A stored field, or a case with its payload.
-#[derive(Clone, Debug)]
-pub(super) struct Member {
-    pub name: String,
-    pub ty: Option<String>,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Nominal {
-    pub sort: Sort,
-    /// Its generic parameters, after those of the types around it.
-    pub parameters: Vec<String>,
-    /// What it inherits, or what an alias stands for.
-    pub inherits: Vec<String>,
-    pub members: Vec<Member>,
-    pub source: Source,
-}
-
-/// How a type's members are known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Source {
-    Declaration,
-    /// From an instruction that has them all. A field's name is empty until one is seen.
-    Code,
-    /// From instructions that have some, in no order.
-    SomeCode,
-}
-
-/// The types of a module by their dotted names.
+/// The types of one module.
 #[derive(Clone, Default)]
 pub(in super::super) struct Declarations {
-    pub(super) nominals: FxHashMap<String, Nominal>,
-    /// The classes of the types that code is seen to hold in registers.
+    /// The module's own, and those of its imports that its code describes. They hide the library's.
+    pub(super) own: Nominals,
+    /// The classes that code shows for types without generic parameters.
     pub(super) seen: FxHashMap<String, Class>,
 }
 
 impl Declarations {
-    /// Reads a module's declarations. They win over the standard library's.
+    /// Reads a module's Swift declarations. A compiler's dump has none, but its tables and its methods name its types.
     pub fn of(ir: &Store) -> Declarations {
-        let texts = ir
-            .children(ir.root())
-            .filter(|&item| ir.is(item, Kind::Declaration))
-            .map(|item| halves(ir, item).1);
         let mut declarations = Declarations::default();
-        for text in [LIBRARY]
-            .into_iter()
-            .chain(texts)
-            .filter(|text| !text.starts_with("sil_"))
-        {
-            declarations.read_members(&without_comments(text), Owner::default());
+        let mut others = Vec::new();
+        for item in ir.children(ir.root()) {
+            match halves(ir, item).1 {
+                text if ir.is(item, Kind::Declaration) && !text.starts_with("sil_") => {
+                    declarations.own.read(text)
+                }
+                _ => others.push(item),
+            }
+        }
+        for item in others {
+            match ir.str(ir.text(item)) {
+                _ if !ir.is(item, Kind::Declaration) => _ = declarations.read_method(ir, item),
+                "sil_witness_table" => _ = declarations.read_witnesses(halves(ir, item).1),
+                "sil_vtable" => _ = declarations.read_vtable(halves(ir, item).1),
+                _ => {}
+            }
         }
         declarations
+    }
+
+    /// A method's mangled name says what type it belongs to, and its last parameter how many arguments that takes.
+    fn read_method(&mut self, ir: &Store, function: NodeId) -> Option<()> {
+        let method = Method::of(ir.str(ir.text(function)))?;
+        if self.own.get(&method.owner).is_some() || library::MODULES.contains(&&*method.module) {
+            return None;
+        }
+        let ty = FunctionType::parse(ir.function_type(function))?;
+        let last = lex::split(ty.parameters, b',').last()?;
+        let receiver = text::attributes(Convention::split(last).1).1;
+        let (name, arguments) = text::path(receiver.trim_end_matches(".Type"));
+        if name == method.owner {
+            let nominal = Nominal::undeclared(method.sort, arguments.len());
+            self.own.or_insert(name, nominal);
+        }
+        Some(())
+    }
+
+    /// `sil_vtable [serialized] Node {`
+    fn read_vtable(&mut self, table: &str) -> Option<()> {
+        let name = table.split_once('{')?.0.split_whitespace().next_back()?;
+        let class = Nominal::undeclared(Sort::Class, 0);
+        self.own.or_insert(text::path(name).0, class);
+        Some(())
+    }
+
+    /// `sil_witness_table <T> Ring<T>: Collection module M {`, with lines like `associated_type Index: Int`.
+    fn read_witnesses(&mut self, table: &str) -> Option<()> {
+        let conformance = lex::split_once(table.lines().next()?, ":")?.0;
+        let (name, arguments) = text::path(lex::split(conformance, b' ').last()?);
+        let witnesses = table.lines().filter_map(|line| {
+            line.trim()
+                .strip_prefix("associated_type ")?
+                .split_once(':')
+        });
+        for (member, ty) in witnesses {
+            let name = format!("{name}.{}", member.trim());
+            let parameters = arguments.iter().map(|&it| it.to_owned()).collect();
+            let mut alias = Nominal::new(Sort::Alias, parameters, Layout::Declared);
+            alias.inherits.push(lex::squeeze(ty));
+            // The witness may be a nested type of that very name.
+            if text::path(&alias.inherits[0]).0 != name {
+                self.own.or_insert(name, alias);
+            }
+        }
+        Some(())
+    }
+
+    /// The type with a dotted name and this many generic arguments. The compiler prints a module's `Slice` and the
+    /// library's `Slice<T>` by the same name, so the count decides between them.
+    pub(super) fn nominal(&self, name: &str, arity: usize) -> Option<&Nominal> {
+        let fits = |it: &&Nominal| it.parameters.len() == arity || it.sort == Sort::Protocol;
+        let qualified = library::MODULES
+            .iter()
+            .find_map(|module| name.strip_prefix(module)?.strip_prefix('.'));
+        if let Some(name) = qualified {
+            return library::nominal(name).or_else(|| self.own.get(name));
+        }
+        let own = self.own.get(name);
+        // What is nested in a type of the module is not to be found in the library's type of that name.
+        let is_hidden = || {
+            let outermost = self.own.get(lex::word(name).0);
+            outermost.is_some_and(|outer| {
+                let other = library::nominal(lex::word(name).0);
+                other.is_none_or(|other| other.parameters.len() == outer.parameters.len())
+            })
+        };
+        match own {
+            Some(own) if fits(&own) => Some(own),
+            _ if is_hidden() => own,
+            _ => library::nominal(name).filter(fits).or(own),
+        }
+    }
+
+    /// The declaration of a type such as `Pair<Int, T>`, with its generic arguments.
+    pub(super) fn instance<'t>(&self, ty: &'t str) -> Option<(&Nominal, Vec<&'t str>)> {
+        let (name, arguments) = text::path(ty);
+        Some((self.nominal(&name, arguments.len())?, arguments))
     }
 
     /// Text that holds types as the compiler prints it: with its blanks, without aliases, and with `any`.
@@ -99,7 +141,7 @@ impl Declarations {
             rest = &rest[token.len()..];
             let is_whole =
                 lexeme == Lexeme::Word && !out.ends_with('.') && !rest.starts_with([':', '.', '<']);
-            let nominal = is_whole.then(|| self.nominals.get(token)).flatten();
+            let nominal = is_whole.then(|| self.own.get(token)).flatten();
             match (lexeme, nominal) {
                 (Lexeme::Blank, _)
                     if out.ends_with([' ', '(', '<', '@'])
@@ -137,127 +179,123 @@ impl Declarations {
         }
     }
 
-    fn read_members(&mut self, body: &str, owner: Owner) {
-        if owner.depth >= DEPTH {
-            return;
+    /// A type as the compiler spells it after substitution: `Int` for `[String].Index`.
+    pub(super) fn reduce(&self, ty: &str) -> String {
+        let is_plain = !ty.contains(['.', '(', '[', '?', '!']) && !ty.contains("Void");
+        if is_plain {
+            return ty.to_owned();
         }
-        for statement in statements(body) {
-            match statement.keyword {
-                "struct" => self.read_type(Sort::Struct, statement, owner),
-                "enum" => self.read_type(Sort::Enum, statement, owner),
-                "class" | "actor" => self.read_type(Sort::Class, statement, owner),
-                "protocol" => self.read_type(Sort::Protocol, statement, owner),
-                "typealias" => self.read_type(Sort::Alias, statement, owner),
-                "extension" => {
-                    let name = statement.head.split([' ', ':']).next().unwrap_or("");
-                    let inner = Owner {
-                        name,
-                        is_indirect: false,
-                        depth: owner.depth + 1,
-                    };
-                    self.read_members(statement.body.unwrap_or(""), inner);
-                }
-                keyword if keyword == "case" || statement.is_field() => {
-                    self.read_stored(statement, owner)
-                }
-                _ => {}
-            }
-        }
+        self.resolve(&desugar(ty, 0), 0, &mut { ALIASES })
     }
 
-    fn read_stored(&mut self, statement: Statement, owner: Owner) {
-        let Some(nominal) = self.nominals.get_mut(owner.name) else {
-            return;
-        };
-        let is_boxed = owner.is_indirect || statement.has("indirect");
-        let reference = ["weak", "unowned"]
-            .into_iter()
-            .find(|word| statement.has(word));
-        nominal
-            .members
-            .extend(
-                lex::split(statement.head, b',').filter_map(|part| match statement.keyword {
-                    "case" => Some(case(part, is_boxed)),
-                    _ => field(part, reference),
-                }),
+    /// Replaces the member types in a type that has no sugar by what they stand for.
+    fn resolve(&self, ty: &str, depth: usize, aliases_left: &mut usize) -> String {
+        let (attributes, bare) = text::attributes(ty);
+        if depth > DEPTH || ty.len() > LONGEST_TYPE || !bare.contains('.') {
+            return ty.to_owned();
+        }
+        if !attributes.is_empty() {
+            return format!(
+                "{attributes} {}",
+                self.resolve(bare, depth + 1, aliases_left)
             );
-    }
-
-    fn read_type(&mut self, sort: Sort, statement: Statement, owner: Owner) {
-        let (name, head) = lex::word(statement.head);
-        let (signature, head) = lex::group(head, '<').unwrap_or(("", head));
-        let mut parameters = self
-            .nominals
-            .get(owner.name)
-            .map(|outer| outer.parameters.clone())
-            .unwrap_or_default();
-        parameters.extend(
-            FunctionType::names(signature)
-                .filter(|_| sort != Sort::Protocol)
-                .map(str::to_owned),
-        );
-        let inherited = lex::split_once(head, " where ")
-            .map_or(head, |(head, _)| head)
-            .trim_start_matches([' ', ':', '=']);
-        let mut inherits: Vec<String> = lex::split(inherited, b',')
-            .map(|ty| desugar(ty, 0))
-            .collect();
-        if sort == Sort::Protocol && (statement.has("@objc") || head.contains("Self : AnyObject")) {
-            inherits.push("AnyObject".to_owned());
         }
-        let name = if owner.name.is_empty() {
-            name.to_owned()
-        } else {
-            format!("{}.{name}", owner.name)
+        let list = |list: &str, aliases_left: &mut usize| {
+            let each = |element| match lex::split_once(element, ":") {
+                Some((label, ty)) => {
+                    format!("{label}: {}", self.resolve(ty, depth + 1, aliases_left))
+                }
+                None => self.resolve(element, depth + 1, aliases_left),
+            };
+            lex::split(list, b',')
+                .map(each)
+                .collect::<Vec<_>>()
+                .join(", ")
         };
-        let nominal = Nominal {
-            sort,
-            parameters,
-            inherits,
-            members: Vec::new(),
-            source: Source::Declaration,
-        };
-        self.nominals.insert(name.clone(), nominal);
-        let inner = Owner {
-            name: &name,
-            is_indirect: statement.has("indirect"),
-            depth: owner.depth + 1,
-        };
-        self.read_members(statement.body.unwrap_or(""), inner);
-    }
-}
-
-/// The type whose body is being read. At the top level its name is empty.
-#[derive(Clone, Copy, Default)]
-struct Owner<'a> {
-    name: &'a str,
-    is_indirect: bool,
-    depth: usize,
-}
-
-fn case(text: &str, is_boxed: bool) -> Member {
-    let (name, rest) = lex::word(text);
-    let payload =
-        lex::group(rest.trim_start(), '(').map(|(inside, _)| desugar(&format!("({inside})"), 0));
-    let boxed = |payload| {
-        if is_boxed {
-            format!("{{ var {payload} }}")
-        } else {
-            payload
+        if let Some((elements, "")) = lex::group(ty, '(') {
+            return format!("({})", list(elements, aliases_left));
         }
-    };
-    Member {
-        name: name.trim_matches('`').to_owned(),
-        ty: payload.map(boxed),
+        if lex::find(ty, " ").is_some() {
+            return ty.to_owned();
+        }
+        let mut path = String::new();
+        for level in lex::split(ty, b'.') {
+            let (name, rest) = lex::word(level);
+            let level = match lex::group(rest, '<') {
+                Some((arguments, "")) => format!("{name}<{}>", list(arguments, aliases_left)),
+                _ => level.to_owned(),
+            };
+            path = match path.as_str() {
+                "" => level,
+                "Swift" if self.own.get(name).is_none() => level,
+                base => match self.member_type(base, &level) {
+                    Some(ty) if *aliases_left > 0 => {
+                        *aliases_left -= 1;
+                        self.resolve(&ty, depth + 1, aliases_left)
+                    }
+                    _ => format!("{base}.{level}"),
+                },
+            };
+        }
+        path
     }
-}
 
-fn field(text: &str, reference: Option<&str>) -> Option<Member> {
-    let (name, ty) = lex::split_once(text, ":")?;
-    let ty = desugar(lex::split_once(ty, "=").map_or(ty, |(ty, _)| ty), 0);
-    let ty = reference.map_or(ty.clone(), |reference| format!("@sil_{reference} {ty}"));
-    Some(Member {
-        name: name.trim_matches('`').to_owned(),
-        ty: Some(ty),
-    })
+    /// What `base.member` stands for, if it is an alias or one of the generic parameters of `base`.
+    fn member_type(&self, base: &str, member: &str) -> Option<String> {
+        if let Some((nominal, arguments)) = self.instance(base)
+            && let Some(position) = nominal.parameters.iter().rposition(|it| it == member)
+        {
+            return arguments.get(position).map(|&it| it.to_owned());
+        }
+        let path = format!("{base}.{member}");
+        let (alias, arguments) = self.instance(&path)?;
+        (alias.sort == Sort::Alias).then(|| {
+            alias
+                .instance(&arguments)
+                .apply(&alias.inherits.join(" & "))
+        })
+    }
+
+    /// The position of a field in a struct.
+    pub fn field_index(&self, ty: &str, field: &str) -> Option<usize> {
+        let (nominal, _) = self.instance(&self.normal(ty))?;
+        nominal.members.iter().position(|it| it.name == field)
+    }
+
+    /// The selector and the type of each element, field or case of a type.
+    pub(super) fn parts(&self, ty: &str) -> Option<Vec<(String, String)>> {
+        let ty = self.normal(text::attributes(ty.trim_start_matches('*')).1);
+        if let Some(elements) = text::elements(&ty) {
+            let indexed = |(index, ty): (usize, &str)| (index.to_string(), ty.to_owned());
+            return Some(elements.enumerate().map(indexed).collect());
+        }
+        let (name, arguments) = text::path(&ty);
+        // The library's private types differ from one platform to another.
+        let is_private =
+            self.own.get(&name).is_none() && name.split('.').any(|it| it.starts_with('_'));
+        let nominal = self.nominal(&name, arguments.len())?;
+        let is_vague =
+            |member: &Member| member.name == "_" || member.ty.as_deref() == Some(UNTYPED_FIELD);
+        if is_private
+            || matches!(nominal.layout, Layout::Hidden | Layout::Partial)
+            || nominal.members.iter().any(is_vague)
+        {
+            return None;
+        }
+        let suffix = if nominal.sort == Sort::Enum {
+            "!enumelt"
+        } else {
+            ""
+        };
+        let instance = nominal.instance(&arguments);
+        let part = |member: &Member| {
+            let ty = member.ty.as_ref();
+            let ty = ty.map(|ty| self.reduce(&instance.apply(&self.normal(ty))));
+            (
+                format!("#{name}.{}{suffix}", member.name),
+                ty.unwrap_or_default(),
+            )
+        };
+        Some(nominal.members.iter().map(part).collect())
+    }
 }

@@ -4,6 +4,7 @@ use super::super::cfg;
 use super::super::lex;
 use super::super::node::View;
 use super::super::op::Op;
+use super::super::rows::Rows;
 use super::{
     Convention, Declarations, FunctionType, Slot, Substitution, Types, lowered_conventions,
 };
@@ -20,6 +21,7 @@ pub(in super::super) fn infer_result_types(out: &mut Builder, declarations: Decl
     });
     let mut inference = Inference {
         types: Types::new(declarations),
+        rows: Rows::default(),
         out,
         is_lowered,
         written: FxHashMap::default(),
@@ -32,6 +34,7 @@ pub(in super::super) fn infer_result_types(out: &mut Builder, declarations: Decl
 struct Inference<'a> {
     out: &'a mut Builder,
     types: Types,
+    rows: Rows,
     /// Whether some function of the module shows that what is passed in memory is an address.
     is_lowered: bool,
     /// The result type that each template spells.
@@ -51,13 +54,34 @@ impl Inference<'_> {
                 let results: SmallVec<[NodeId; 2]> = self.out.results(instruction).collect();
                 for (index, result) in results.into_iter().enumerate() {
                     if self.out.type_of(result).is_none()
-                        && let Some(ty) = self.result(instruction, result, index)
+                        && let Some(ty) = self
+                            .result(instruction, result, index)
+                            .or_else(|| self.passed_as(instruction, result))
                     {
                         self.out.set_note(result, ty);
                     }
                 }
             }
         }
+    }
+
+    /// The type under which a call takes a part of a struct that is not declared.
+    fn passed_as(&mut self, instruction: NodeId, part: NodeId) -> Option<Sym> {
+        if !matches!(
+            self.out.op(instruction),
+            Op::StructExtract | Op::DestructureStruct
+        ) {
+            return None;
+        }
+        let ir = &**self.out;
+        let (call, after) = ir.uses(part).find_map(|operand| {
+            let call = ir
+                .instruction_of(operand)
+                .filter(|&it| ir.op(it).is_call())?;
+            Some((call, self.rows.arguments_after(ir, operand)?))
+        })?;
+        let callee = self.types.callee(self.out, call)?;
+        Some(callee.parameters.iter().rev().nth(after)?.ty)
     }
 
     fn result(&mut self, instruction: NodeId, result: NodeId, index: usize) -> Option<Sym> {
@@ -132,6 +156,12 @@ impl Inference<'_> {
             }
             MoveOnlyWrapperToCopyable => {
                 Some(out.intern(&out.str(first?).replacen("@moveOnly ", "", 1)))
+            }
+            UnownedCopyValue => Some(out.intern(&format!("@sil_unowned {}", out.str(first?)))),
+            WeakCopyValue => Some(out.intern(&format!("@sil_weak {}", out.str(first?)))),
+            LoadUnowned | LoadWeak | StrongCopyUnownedValue | StrongCopyWeakValue => {
+                let strong = out.str(first?).split_once(' ')?.1.to_owned();
+                Some(out.intern(&strong))
             }
             ProjectBox => {
                 let boxed = boxed(out.str(first?))?;

@@ -3,8 +3,12 @@
 mod class;
 mod compare;
 mod declarations;
+mod generics;
 mod infer;
 mod learn;
+mod library;
+mod mangling;
+mod nominal;
 pub(super) mod swift;
 mod text;
 
@@ -16,8 +20,9 @@ pub(super) use text::{FunctionType, Substitution};
 use super::lex;
 use super::node::View;
 use crate::ir::{Build, NodeId, Store, Sym};
-use class::{Found, Generics};
-use declarations::{Sort, Source};
+use class::{Classifier, Found};
+use generics::Generics;
+use nominal::Sort;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -66,6 +71,14 @@ impl Convention {
         (convention, rest)
     }
 
+    /// Whether the value travels in registers.
+    pub(super) fn is_direct(self) -> bool {
+        matches!(
+            self,
+            Convention::Unowned | Convention::Owned | Convention::Guaranteed
+        )
+    }
+
     /// Whether lowering turns the value into an address.
     pub(super) fn is_indirect(self) -> bool {
         matches!(
@@ -110,12 +123,20 @@ pub(super) struct Part {
     pub ty: Sym,
 }
 
+/// The generic parameters of some functions, with the classes found under them.
+#[derive(Default)]
+struct Environment {
+    generics: Generics,
+    by_text: FxHashMap<String, Found>,
+    by_symbol: FxHashMap<Sym, Found>,
+}
+
 /// The types of one module.
 #[derive(Default)]
 pub(super) struct Types {
     declarations: Declarations,
-    /// The generic parameters of each signature met, with the classes found under them.
-    generics: Vec<(Generics, FxHashMap<Sym, Found>)>,
+    /// One for each generic signature that was met.
+    environments: Vec<Environment>,
     by_signature: FxHashMap<String, usize>,
     current: usize,
     addresses: FxHashMap<Sym, Sym>,
@@ -133,7 +154,7 @@ impl Types {
     fn new(declarations: Declarations) -> Types {
         Types {
             declarations,
-            generics: vec![Default::default()],
+            environments: vec![Environment::default()],
             ..Types::default()
         }
     }
@@ -147,23 +168,30 @@ impl Types {
             .iter()
             .filter(|_| is_bounded)
             .flat_map(FunctionType::direct)
-            .map(|(_, ty)| ty)
             .collect();
         self.current = *self
             .by_signature
             .entry([signatures, &direct].concat().join(";"))
             .or_insert_with(|| {
-                self.generics
-                    .push((Generics::of(signatures, &direct), FxHashMap::default()));
-                self.generics.len() - 1
+                self.environments.push(Environment {
+                    generics: Generics::of(signatures, &direct),
+                    ..Environment::default()
+                });
+                self.environments.len() - 1
             });
     }
 
     /// The class of a type or of what an address points at, or else the name of the type that is not known.
     pub fn class(&mut self, ir: &Store, ty: Sym) -> Result<Class, &str> {
-        let (generics, classes) = &mut self.generics[self.current];
-        let classify = || generics.class(&self.declarations, ir.str(ty).trim_start_matches('*'), 0);
-        classes
+        let environment = &mut self.environments[self.current];
+        let mut classifier = Classifier {
+            declarations: &self.declarations,
+            generics: &environment.generics,
+            known: &mut environment.by_text,
+        };
+        let classify = || classifier.class(ir.str(ty).trim_start_matches('*'), 0);
+        environment
+            .by_symbol
             .entry(ty)
             .or_insert_with(classify)
             .as_ref()
@@ -192,24 +220,59 @@ impl Types {
             return false;
         }
         let ty = self.declarations.normal(ty.trim_start_matches('*'));
-        let is_enum = || {
-            self.declarations
-                .nominal(&text::path(&ty).0)
-                .is_some_and(|nominal| nominal.sort == Sort::Enum)
-        };
-        ty == "Any" || ty.starts_with("any ") || is_enum()
+        let is_enum = |(nominal, _): (&nominal::Nominal, _)| nominal.sort == Sort::Enum;
+        text::is_existential(&ty) || self.declarations.instance(&ty).is_some_and(is_enum)
     }
 
-    /// Whether a type is known to be a struct, an enum or a tuple.
-    pub fn is_value_type(&self, ty: &str) -> bool {
-        let name = text::path(ty).0;
-        let is_declared = self
-            .declarations
-            .nominal(&name)
-            .is_some_and(|nominal| matches!(nominal.sort, Sort::Struct | Sort::Enum));
-        is_declared
-            || ty.starts_with('(')
-            || matches!(&*name, "String" | "Array" | "Dictionary" | "Set")
+    /// Whether the runtime can make a checked cast in registers: to a class from a class or a metatype, or between
+    /// metatypes. The error is a type of which the text does not tell whether it is a class.
+    pub fn is_scalar_cast(&mut self, ir: &Store, source: Sym, target: Sym) -> Result<bool, String> {
+        let classes = [source, target].map(|ty| self.class(ir, ty).map_err(str::to_owned));
+        let (source, target) = (text::without_optional(ir.str(source)), ir.str(target));
+        let (declarations, generics) = (
+            &self.declarations,
+            &self.environments[self.current].generics,
+        );
+        let is_parameterised = |ty: &str| {
+            let mut existentials = ty.split("any ").skip(1);
+            existentials.any(|rest| lex::word(rest).1.starts_with('<'))
+        };
+        let is_class = |ty: &str, class: &Found| {
+            let ty = declarations.normal(text::attributes(ty).1);
+            if class.clone()? != Class::Loadable
+                || ty.starts_with('(')
+                || lex::find(&ty, "->").is_some()
+            {
+                return Ok(false);
+            }
+            if generics.is_archetype(&ty) || text::is_existential(&ty) {
+                return Ok(!class::is_boxed_error(&ty));
+            }
+            match declarations.instance(&ty).map(|(nominal, _)| nominal.sort) {
+                Some(Sort::Unknown) | None if class::builtin(&ty).is_none() => Err(ty),
+                sort => Ok(matches!(sort, Some(Sort::Class) | None)),
+            }
+        };
+        if is_parameterised(source) || is_parameterised(target) {
+            return Ok(false);
+        }
+        if text::is_metatype(target) {
+            return Ok(text::is_metatype(source));
+        }
+        let from = match source {
+            _ if generics.is_archetype(target)
+                && !generics.has_superclass(declarations, target) =>
+            {
+                Ok(false)
+            }
+            _ if text::is_metatype(source) => Ok(!generics.is_archetype(target)),
+            _ => is_class(source, &classes[0]),
+        };
+        // One side that is no class decides, whatever is unknown of the other.
+        match (from, is_class(target, &classes[1])) {
+            (Ok(false), _) | (_, Ok(false)) => Ok(false),
+            (from, to) => from.and(to),
+        }
     }
 
     /// The elements, fields or cases of a type or of what an address points at.
@@ -246,10 +309,11 @@ impl Types {
         let template = build.extra(call);
         let find = || {
             let text = build.str(template).to_owned();
-            signature(
-                build,
+            let keep = |ty: String| build.intern(&self.declarations.reduce(&ty));
+            signature_with(
                 lex::callee_type(&text)?,
                 lex::generic_arguments(&text),
+                keep,
             )
         };
         self.calls.entry(template).or_insert_with(find).clone()
@@ -269,16 +333,8 @@ pub(super) fn member_name(selector: &str) -> &str {
         .trim_matches('`')
 }
 
-/// The signature of a function type. Without generic arguments, it is the one that the function's own body sees.
-pub(super) fn signature(
-    build: &mut impl Build,
-    ty: &str,
-    arguments: &str,
-) -> Option<Rc<Signature>> {
-    signature_with(ty, arguments, |ty| build.intern(&ty))
-}
-
-/// The same, for a caller that keeps types in its own way.
+/// The signature of a function type, with each type as `keep` makes it. Without generic arguments, it is the one that
+/// the function's own body sees.
 pub(super) fn signature_with<T: Default>(
     ty: &str,
     arguments: &str,
@@ -341,47 +397,4 @@ pub(super) fn lowered_conventions(ty: &str) -> Option<Vec<Convention>> {
             .chain(lex::split(function.parameters, b',').map(convention))
             .collect(),
     )
-}
-
-impl Declarations {
-    /// The position of a field in a struct.
-    pub fn field_index(&self, ty: &str, field: &str) -> Option<usize> {
-        self.nominal(&text::path(&self.normal(ty)).0)?
-            .members
-            .iter()
-            .position(|member| member.name == field)
-    }
-
-    fn parts(&self, ty: &str) -> Option<Vec<(String, String)>> {
-        let ty = self.normal(text::attributes(ty.trim_start_matches('*')).1);
-        if let Some(elements) = text::elements(&ty) {
-            return Some(
-                elements
-                    .enumerate()
-                    .map(|(index, ty)| (index.to_string(), ty.to_owned()))
-                    .collect(),
-            );
-        }
-        let (name, arguments) = text::path(&ty);
-        let nominal = self
-            .nominal(&name)
-            .filter(|nominal| nominal.source != Source::SomeCode)?;
-        let suffix = if nominal.sort == Sort::Enum {
-            "!enumelt"
-        } else {
-            ""
-        };
-        let instance = nominal.instance(&arguments);
-        let part = |member: &declarations::Member| {
-            let ty = member
-                .ty
-                .as_ref()
-                .map(|ty| instance.apply(&self.normal(ty)));
-            (
-                format!("#{name}.{}{suffix}", member.name),
-                ty.unwrap_or_default(),
-            )
-        };
-        Some(nominal.members.iter().map(part).collect())
-    }
 }

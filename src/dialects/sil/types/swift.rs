@@ -1,7 +1,7 @@
 //! The syntax of the Swift declarations in a SIL file or a module's interface.
 
 use super::super::lex::{self, Lexeme};
-use super::declarations::DEPTH;
+use super::nominal::DEPTH;
 use super::text;
 
 /// One declaration of Swift. Its four parts are all of its text.
@@ -149,12 +149,30 @@ pub(super) fn desugar(ty: &str, depth: usize) -> String {
             .filter(|(_, after)| after.is_empty())
             .map(|(inside, _)| inside)
     };
-    if depth > DEPTH || lex::find(ty, "->").is_some() {
+    if matches!(ty, "Void" | "Swift.Void") {
+        "()".to_owned()
+    } else if depth > DEPTH || lex::find(ty, "->").is_some() || ty.starts_with(['{', '<']) {
         ty.to_owned()
     } else if let Some((label, ty)) = lex::split_once(ty, ":") {
         format!("{label}: {}", inner(ty))
+    } else if let (attributes, bare) = text::attributes(ty)
+        && !attributes.is_empty()
+    {
+        format!("{attributes} {}", inner(bare))
     } else if let Some(wrapped) = ty.strip_suffix(['?', '!']) {
         format!("Optional<{}>", inner(wrapped))
+    } else if lex::find(ty, " ").is_some() {
+        ty.to_owned()
+    } else if lex::find(ty, ".").is_some() {
+        // The parentheses of `(any P).Type` matter.
+        let level = |level| match inner(level) {
+            plain if lex::find(&plain, " ").is_some() => format!("({plain})"),
+            plain => plain,
+        };
+        lex::split(ty, b'.')
+            .map(level)
+            .collect::<Vec<_>>()
+            .join(".")
     } else if let Some(inside) = whole('[') {
         let dictionary = |(key, value)| format!("Dictionary<{}, {}>", inner(key), inner(value));
         lex::split_once(inside, ":").map_or_else(|| format!("Array<{}>", inner(inside)), dictionary)
@@ -171,6 +189,6 @@ pub(super) fn desugar(ty: &str, depth: usize) -> String {
     {
         format!("{name}<{}>", list(arguments))
     } else {
-        if ty == "Void" { "()" } else { ty }.to_owned()
+        ty.to_owned()
     }
 }

@@ -29,6 +29,28 @@ pub(super) fn elements(ty: &str) -> Option<impl Iterator<Item = &str>> {
     )
 }
 
+pub(super) fn is_metatype(ty: &str) -> bool {
+    ty.ends_with(".Type") || ty.ends_with(".Protocol")
+}
+
+/// Whether a type is an existential, going by its spelling alone.
+pub(super) fn is_existential(ty: &str) -> bool {
+    ty.starts_with("any ")
+        || lex::find(ty, "&").is_some()
+        || matches!(ty, "Any" | "AnyObject" | "Swift.AnyObject")
+}
+
+/// `T` of `Optional<T>`, and any other type as it is.
+pub(super) fn without_optional(ty: &str) -> &str {
+    match ty
+        .strip_prefix("Optional")
+        .and_then(|rest| lex::group(rest, '<'))
+    {
+        Some((wrapped, "")) => wrapped,
+        _ => ty,
+    }
+}
+
 /// The dotted name of a nominal type, and the generic arguments of all its levels.
 pub(super) fn path(ty: &str) -> (String, Vec<&str>) {
     let (mut names, mut arguments) = (Vec::new(), Vec::new());
@@ -71,6 +93,12 @@ impl<'a> FunctionType<'a> {
         let (pattern, core) = substituted.unwrap_or(("", rest));
         let (parameters, after) = lex::group(core, '(')?;
         let mut results = lex::split_once(after, "->")?.1;
+        for dependence in ["_scope", "_inherit", "@lifetime"] {
+            let sources = results.strip_prefix(dependence);
+            results = sources
+                .and_then(|it| lex::group(it, '('))
+                .map_or(results, |(_, after)| after);
+        }
         let mut arguments = "";
         if substituted.is_some() {
             // A result that is itself a substituted function has its own list first.
@@ -95,17 +123,12 @@ impl<'a> FunctionType<'a> {
         })
     }
 
-    /// The parameters and results that travel in registers.
-    pub(super) fn direct(&self) -> impl Iterator<Item = (Convention, &'a str)> + use<'a> {
-        let entries = lex::split(self.parameters, b',')
+    /// The types of the parameters and results that travel in registers.
+    pub(super) fn direct(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let slots = lex::split(self.parameters, b',')
             .chain(lex::split(self.results, b','))
             .map(Convention::split);
-        entries.filter(|entry| {
-            matches!(
-                entry.0,
-                Convention::Unowned | Convention::Owned | Convention::Guaranteed
-            )
-        })
+        slots.filter(|slot| slot.0.is_direct()).map(|(_, ty)| ty)
     }
 
     /// Its generic parameters, of all depths.
@@ -123,12 +146,15 @@ impl<'a> FunctionType<'a> {
             .map(|parameter| lex::word(parameter.trim_start_matches("each ")).0)
     }
 
-    /// Each `subject : bound` of a generic signature.
-    pub(super) fn bounds(signature: &str) -> impl Iterator<Item = (&str, &str)> {
+    /// The two sides of each `subject : bound`, or each `subject == type`, of a generic signature.
+    pub(super) fn requirements<'s>(
+        signature: &'s str,
+        relation: &'s str,
+    ) -> impl Iterator<Item = (&'s str, &'s str)> {
         let (declared, required) = lex::split_once(signature, " where ").unwrap_or((signature, ""));
         lex::split(declared, b',')
             .chain(lex::split(required, b','))
-            .filter_map(|clause| lex::split_once(clause, ":"))
+            .filter_map(move |clause| lex::split_once(clause, relation))
     }
 }
 

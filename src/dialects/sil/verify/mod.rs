@@ -23,7 +23,7 @@ pub(super) use memory::{Callees, Effect, effects, indirect_arguments};
 
 use super::node::{Kind, View};
 use super::ownership::Ownerships;
-use super::passes::sese_loops;
+use super::passes::{address_lowering, sese_loops};
 use super::{can_return, cfg};
 use crate::graph::{Cfg, Dominators};
 use crate::ir::{NodeId, Stage, Store, Sym, VerifierError};
@@ -55,7 +55,8 @@ pub(super) fn verify(ir: &Store, scope: NodeId, stage: Stage) -> Vec<VerifierErr
     };
     let has_body = |&item: &NodeId| ir.is(item, Kind::Function) && ir.first(item).is_some();
     let (mut errors, mut module) = (Vec::new(), None);
-    for node in items.into_iter().filter(has_body) {
+    let functions: Vec<NodeId> = items.into_iter().filter(has_body).collect();
+    for &node in &functions {
         let cfg = cfg(ir, node);
         let (dominators, returns) = (Dominators::new(&cfg), can_return(ir, &cfg));
         let function = Function {
@@ -75,6 +76,11 @@ pub(super) fn verify(ir: &Store, scope: NodeId, stage: Stage) -> Vec<VerifierErr
             }
         }
         errors.extend(found);
+    }
+    if errors.is_empty()
+        && matches!(stage, Stage::After(pass, _) if pass == address_lowering::PASS.name)
+    {
+        return address_lowering::Postcondition::errors(ir, &functions);
     }
     errors
 }

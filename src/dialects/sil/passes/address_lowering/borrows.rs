@@ -85,7 +85,7 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn is_trivial(&mut self, node: NodeId) -> bool {
+    pub(super) fn is_trivial(&mut self, node: NodeId) -> bool {
         self.rw
             .type_of(node)
             .is_some_and(|ty| self.types.class(self.rw, ty) == Ok(Class::Trivial))

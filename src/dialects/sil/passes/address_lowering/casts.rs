@@ -1,12 +1,12 @@
 //! Checked casts, which the runtime makes from memory to memory.
 
-use super::{Done, Lowering, rules};
+use super::{Done, Lowering, refuse, rules};
 use crate::args;
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::lex;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
-use crate::ir::{ChangeKind, InsertPoint, NodeId};
+use crate::ir::{Build, ChangeKind, InsertPoint, NodeId};
 
 impl Lowering<'_, '_> {
     /// What a cast gives if it succeeds, and what it gives back if it fails.
@@ -22,22 +22,21 @@ impl Lowering<'_, '_> {
         )
     }
 
-    /// Whether a cast needs memory even between loadable types. Only those to a class, and those between metatypes,
-    /// work in registers.
-    pub(super) fn needs_memory(&self, cast: NodeId) -> bool {
-        let type_of = |node: Option<NodeId>| Some(self.rw.str(self.rw.type_of(node?)?));
-        let Some((source, target)) =
-            type_of(Some(self.operand(cast))).zip(type_of(self.cast_results(cast).0))
-        else {
-            return false;
+    /// Whether a cast needs memory even if both its types are loadable.
+    pub(super) fn needs_memory(&mut self, cast: NodeId) -> Done<bool> {
+        let Some(result) = self.cast_results(cast).0 else {
+            return Ok(false);
         };
-        let source = source
-            .strip_prefix("Optional<")
-            .and_then(|rest| rest.strip_suffix('>'))
-            .unwrap_or(source);
-        self.types.is_value_type(source)
-            || self.types.is_value_type(target)
-            || target.ends_with(".Type") && !source.ends_with(".Type")
+        let (source, target) = (self.type_of(self.operand(cast))?, self.type_of(result)?);
+        match self.types.is_scalar_cast(self.rw, source, target) {
+            Ok(is_scalar) => Ok(!is_scalar),
+            Err(name) => {
+                let template =
+                    "Nothing declares {0}, so it is not known whether the {1} must work in memory.";
+                let words = [self.rw.intern(&name), self.rw.text(cast)];
+                refuse(&rules::UNKNOWN_TYPE, cast, template, &words)
+            }
+        }
     }
 
     pub(super) fn rewrite_cast(&mut self, cast: NodeId) -> Done {
@@ -47,8 +46,14 @@ impl Lowering<'_, '_> {
         let (Some(result), returned) = self.cast_results(cast) else {
             return self.unsupported(cast, operand);
         };
-        if self.used(operand).is_some() && self.is_guaranteed(self.rw.value(operand)) {
-            return self.unsupported(cast, operand);
+        if self.is_guaranteed(self.rw.value(operand)) && !self.is_trivial(operand) {
+            let template = "A cast in memory takes over its operand, but {0} is only borrowed.";
+            return refuse(
+                &rules::UNSUPPORTED,
+                cast,
+                template,
+                &[self.rw.name(operand)],
+            );
         }
         let (source_type, target_type) = (self.type_of(operand)?, self.type_of(result)?);
         let (word, place) = (self.word_for(operand), self.values.find(result));

@@ -14,8 +14,10 @@ mod nesting;
 mod phis;
 mod phrases;
 mod placement;
+mod postcondition;
 mod prepare;
 mod projections;
+mod references;
 mod results;
 mod rewrite;
 mod rules;
@@ -23,12 +25,15 @@ mod storage;
 mod uses;
 mod values;
 
+pub(in crate::dialects::sil) use postcondition::Postcondition;
+
 use crate::dialects::sil::names::Names;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::rows::Rows;
-use crate::dialects::sil::types::{Signature, Types, signature};
+use crate::dialects::sil::types::{Signature, Types, signature_with};
 use crate::ir::{
-    Arg, NodeId, NodeMap, NodeSet, Options, Pass, PassOption, Rewriter, Rule, Stop, Sym,
+    Arg, Build, NodeId, NodeMap, NodeSet, Options, Pass, PassOption, Rewriter, Rule, Stop, Sym,
+    VerifierError,
 };
 use borrows::Borrows;
 use flow::{Flow, Order};
@@ -63,13 +68,12 @@ pub(in crate::dialects::sil) static PASS: Pass = Pass {
 };
 
 fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
-    let functions: Vec<NodeId> = rw
-        .functions()
-        .filter(|&it| rw.is_ossa(it) && rw.first(it).is_some())
-        .collect();
-    if functions.is_empty() {
+    let mut postcondition = Postcondition::default();
+    if postcondition.is_lowered(rw) {
         return Ok(());
     }
+    let has_body = |&function: &NodeId| rw.first(function).is_some();
+    let functions: Vec<NodeId> = rw.functions().filter(has_body).collect();
     let mut tables = Tables {
         types: Types::of(rw),
         ..Tables::default()
@@ -78,7 +82,21 @@ fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
     for function in functions {
         rw.enter(function);
         let start = rw.checkpoint();
-        match lower(rw, &mut tables, function, options.is("project", "at-use")) {
+        let at_use = options.is("project", "at-use");
+        let done = if rw.is_ossa(function) {
+            lower(rw, &mut tables, function, at_use).and_then(|()| {
+                let left = postcondition.error(rw, &mut tables.types, function);
+                refuse_for(rw, left, "The pass cannot finish: {0}.")
+            })
+        } else {
+            let left = postcondition.unlowered_convention(rw, function);
+            refuse_for(
+                rw,
+                left,
+                "The pass needs ownership, and the function is not [ossa]. So {0}.",
+            )
+        };
+        match done {
             Ok(()) => {}
             Err(Halt::Stopped(stop)) => return Err(stop),
             Err(Halt::Declined(Refusal {
@@ -120,7 +138,7 @@ fn lower(rw: &mut Rewriter, tables: &mut Tables, function: NodeId, at_use: bool)
         values,
     } = tables;
     let ty = rw.function_type(function).to_owned();
-    let Some(signature) = signature(rw, &ty, "") else {
+    let Some(signature) = signature_with(&ty, "", |ty| rw.intern(&ty)) else {
         return refuse(
             &rules::UNKNOWN_TYPE,
             function,
@@ -266,4 +284,12 @@ fn refuse<T>(
         template,
         args: words.iter().map(|&word| Arg::Code(word)).collect(),
     }))
+}
+
+/// Declines the whole function if something in it is left to lower.
+fn refuse_for(rw: &mut Rewriter, left: Option<VerifierError>, template: &'static str) -> Done {
+    left.map_or(Ok(()), |left| {
+        let words = [rw.intern(&left.message)];
+        refuse(&rules::UNSUPPORTED, left.node, template, &words)
+    })
 }

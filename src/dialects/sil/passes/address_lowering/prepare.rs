@@ -11,7 +11,7 @@ use crate::dialects::sil::passes::remove_unreachable;
 use crate::dialects::sil::types::{Class, Convention, Signature, Slot};
 use crate::dialects::sil::{self, opened_by};
 use crate::graph::{Cfg, Dominators};
-use crate::ir::{Arg, ChangeKind, InsertPoint, NodeId, Rewriter};
+use crate::ir::{Arg, Build, ChangeKind, InsertPoint, NodeId, Rewriter};
 
 /// Returns the graph of what is left, and its dominators.
 pub(super) fn drop_unreachable(rw: &mut Rewriter, function: NodeId) -> Done<(Cfg, Dominators)> {
@@ -228,7 +228,7 @@ impl Lowering<'_, '_> {
             self.made.openings.insert(archetype.to_owned(), instruction);
         }
         let is_pending = match op {
-            Op::CheckedCastBr | Op::UnconditionalCheckedCast => self.needs_memory(instruction),
+            Op::CheckedCastBr | Op::UnconditionalCheckedCast => self.needs_memory(instruction)?,
             _ if op.is_call() || op == Op::Yield => self.passes_in_memory(instruction)?,
             _ => false,
         };
@@ -241,9 +241,32 @@ impl Lowering<'_, '_> {
                 .rw
                 .next(result)
                 .filter(|&next| self.rw.is(next, Kind::Result));
+            if matches!(op, Op::StructExtract | Op::DestructureStruct)
+                && self.rw.type_of(result).is_none()
+            {
+                self.type_field(instruction, result);
+            }
             self.visit_value(result)?;
         }
         Ok(())
+    }
+
+    /// Gives an unused field of an undeclared struct its type, which only other functions show.
+    fn type_field(&mut self, instruction: NodeId, field: NodeId) -> Option<()> {
+        let whole = self.rw.type_of(self.operand(instruction))?;
+        // The fields of a loadable struct are no business of the pass.
+        self.used(self.operand(instruction))?;
+        let ty = match self.rw.op(instruction) {
+            Op::StructExtract => self.types.part(self.rw, whole, instruction)?,
+            _ => {
+                self.types
+                    .parts(self.rw, whole)?
+                    .get(self.rows.position(self.rw, field))?
+                    .ty
+            }
+        };
+        self.rw.set_note(field, ty);
+        Some(())
     }
 
     fn visit_value(&mut self, value: NodeId) -> Done {

@@ -80,10 +80,18 @@ impl Lowering<'_, '_> {
         let user = self.holder(operand);
         Ok(match self.rw.op(user) {
             EndBorrow => true,
-            BeginBorrow | CopyValue | DebugValue | ExistentialMetatype | FixLifetime
-            | SelectEnum | StoreBorrow | UncheckedBitwiseCast | ValueMetatype | WitnessMethod => {
-                false
-            }
+            BeginBorrow
+            | CopyValue
+            | DebugValue
+            | ExistentialMetatype
+            | FixLifetime
+            | SelectEnum
+            | StoreBorrow
+            | StrongCopyUnownedValue
+            | StrongCopyWeakValue
+            | UncheckedBitwiseCast
+            | ValueMetatype
+            | WitnessMethod => false,
             op if op.is_call() || op == Yield => self
                 .slot_for(operand)?
                 .is_some_and(|slot| slot.convention == Convention::In),
@@ -119,6 +127,7 @@ impl Lowering<'_, '_> {
             Op::Tuple | Op::Struct | Op::Enum | Op::InitExistentialValue => {
                 self.rewrite_aggregate(place, definition)?
             }
+            Op::UnownedCopyValue | Op::WeakCopyValue => self.store_reference(place, definition)?,
             Op::OpenExistentialBoxValue => {
                 let source = self.rw.value(self.operand(definition));
                 self.open(place, definition, Op::OpenExistentialBox, source)?;

@@ -1,7 +1,7 @@
 //! The rules of address lowering, and its reasons for declining. `@v` stands for the address of `%v`.
 
 use crate::ir::Rule;
-use crate::ir::RuleKind::{Analysis, Decline, Optional, Required};
+use crate::ir::RuleKind::{Analysis, Decline, Failure, Optional, Required};
 
 const CONVENTION: &str = "The calling convention demands it.";
 const NO_VALUE: &str = "An address-only value cannot stay in a register.";
@@ -78,6 +78,9 @@ rules! {
         "Each operand of a tuple, a struct, an enum or an existential that was not built in place is moved or stored \
          into its part. An enum is then marked with its case.",
         "%e = enum $Optional<T>, #Optional.some!enumelt, %a" => "inject_enum_addr @e, #Optional.some!enumelt";
+    DEF_REFERENCE "def-reference" Required(NO_VALUE),
+        "A weak reference, or an unowned one that is address-only, is made by storing the object at its address.",
+        "%w = weak_copy_value %object" => "store_weak %object to [init] @w";
     DEF_PHI "def-phi" Analysis,
         "A phi needs no code, only its address.",
         "join(%v : @owned $T):" => "";
@@ -91,8 +94,8 @@ rules! {
         "A value is destroyed in memory.",
         "destroy_value %a" => "destroy_addr @a";
     USE_STORE "use-store" Required(NO_VALUE),
-        "A store becomes a move, or a copy if a copy was folded into it. If it fills a variable's slot, a \
-         `debug_value` for that variable comes first.",
+        "A store becomes a move, or a copy if a copy was folded into it. If it fills a slot, a \
+         `debug_value` comes first for each variable that the slot or a `debug_value` of it names.",
         "store %a to [init] %d" => "copy_addr [take] @a to [init] %d";
     USE_DEBUG "use-debug" Required(NO_VALUE),
         "A `debug_value` names the address, with `op_deref` unless that is a stack slot.",
@@ -119,6 +122,9 @@ rules! {
         "An existential is opened in memory, as the same archetype.",
         "%o = open_existential_value %p to $@opened(..) Self"
             => "@o = open_existential_addr immutable_access @p to $*@opened(..) Self";
+    USE_REFERENCE "use-reference" Required(NO_VALUE),
+        "The object behind a weak reference, or an unowned one that is address-only, is loaded from its address.",
+        "%object = strong_copy_weak_value %w" => "%object = load_weak @w";
     USE_ADDRESS "use-address" Required(NO_VALUE),
         "An instruction that works on an address too, or has a twin that does, is given the address. A `store_borrow` \
          goes, since the value is in memory already.",
@@ -210,13 +216,13 @@ rules! {
          prepare that memory anew. Unlike in the original, a phi that has another use is not built straight in an \
          existential either, nor in an enum if it is live in a loop.",
         "join(%v : @owned $T):\n  %s = struct $Box<T> (%v)\n  %e = enum $Optional<Box<T>>, #Optional.some!enumelt, %s" => "";
-    UNKNOWN_TYPE "unknown-type" Decline,
-        "A function is left as it is if the text does not tell whether one of its types is address-only, or what a \
-         field is called.",
+    UNKNOWN_TYPE "unknown-type" Failure,
+        "A function is left as it is if neither the text nor the standard library tells whether one of its \
+         types is address-only or a class, or what a field is called.",
         "%v = load [copy] %p : $*Imported" => "";
-    UNSUPPORTED "unsupported" Decline,
+    UNSUPPORTED "unsupported" Failure,
         "A function is left as it is if an opaque value meets an instruction that has no address form, on which \
          the original pass aborts. So it is if such a value is passed in registers, or an edge that needs code has no \
-         block of its own.",
+         block of its own, or it is not `[ossa]`.",
         "%m = mark_dependence %opaque on %base" => "";
 }

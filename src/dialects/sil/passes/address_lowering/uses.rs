@@ -117,6 +117,7 @@ impl Lowering<'_, '_> {
             }
             (Br, _) => self.use_branch(place, operand),
             (CheckedCastBr | UnconditionalCheckedCast, _) => self.rewrite_cast(user),
+            (StrongCopyUnownedValue | StrongCopyWeakValue, _) => self.load_reference(place, user),
             (StoreBorrow, _) => self.use_store_borrow(it),
             _ => self.use_address(it),
         }
@@ -193,21 +194,26 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn use_store(&mut self, it: Use, place: usize) -> Done {
-        let destination = self
-            .rw
-            .operands(it.user)
-            .last()
-            .expect("a store has operands");
-        let slot = self
-            .rw
-            .target(destination)
-            .filter(|&slot| self.defining_op(slot) == Op::AllocStack);
-        let variable =
-            slot.and_then(|slot| lex::split_once(self.rw.template(self.holder(slot)), ","));
-        if let Some(template) =
-            variable.map(|(_, variable)| self.debug_template(&format!("%, {variable}"), it.address))
-        {
+    /// When the compiler deletes a store to a slot, it tells the debugger that the slot's variables have the stored value.
+    fn describe_variables(&mut self, it: Use, slot: NodeId) {
+        let debug_values = self
+            .users(slot)
+            .into_iter()
+            .filter(|&user| self.rw.op(user) == Op::DebugValue);
+        let variable = |instruction| {
+            let variable = lex::split_once(self.rw.template(instruction), ",")?.1;
+            // The slot's `op_deref` leads from its address to the value, which is what is at hand now.
+            let variable = match lex::split_once(variable, ", expr op_deref") {
+                Some((variable, "")) => format!("%, {variable}"),
+                Some((variable, rest)) => {
+                    format!("%, {variable}, expr {}", rest.trim_start_matches(':'))
+                }
+                None => format!("%, {variable}"),
+            };
+            Some(self.debug_template(&variable, it.address))
+        };
+        let sources = [self.holder(slot)].into_iter().chain(debug_values);
+        for template in sources.filter_map(variable).collect::<Vec<_>>() {
             self.emit_on(
                 InsertPoint::Before(it.user),
                 Op::DebugValue,
@@ -215,6 +221,19 @@ impl Lowering<'_, '_> {
                 None,
                 it.address,
             );
+        }
+    }
+
+    fn use_store(&mut self, it: Use, place: usize) -> Done {
+        let destination = self
+            .rw
+            .operands(it.user)
+            .last()
+            .expect("a store has operands");
+        if let Some(slot) = self.rw.target(destination)
+            && self.defining_op(slot) == Op::AllocStack
+        {
+            self.describe_variables(it, slot);
         }
         let is_folded = matches!(self.values[place].storage, Storage::Def(_))
             && self.defining_op(it.value) == Op::CopyValue;

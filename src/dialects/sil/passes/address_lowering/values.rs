@@ -224,11 +224,18 @@ impl Lowering<'_, '_> {
 
     /// The class of a type, without which the function cannot be lowered.
     pub(super) fn class(&mut self, ty: Sym, place: NodeId) -> Done<Class> {
-        self.types.class(self.rw, ty).map_err(str::to_owned).or_else(|name| {
-            let template = "The text does not declare {0}, so there is no telling whether a {1} can be loaded.";
-            let words = [self.rw.intern(&name), self.rw.intern(&format!("${}", self.rw.str(ty)))];
-            refuse(&rules::UNKNOWN_TYPE, place, template, &words)
-        })
+        self.types
+            .class(self.rw, ty)
+            .map_err(str::to_owned)
+            .or_else(|name| {
+                let template =
+                    "Nothing declares {0}, so it is not known whether a {1} can be loaded.";
+                let words = [
+                    self.rw.intern(&name),
+                    self.rw.intern(&format!("${}", self.rw.str(ty))),
+                ];
+                refuse(&rules::UNKNOWN_TYPE, place, template, &words)
+            })
     }
 
     /// The latest of the instructions that open the archetypes which a type names.
@@ -293,8 +300,7 @@ impl Lowering<'_, '_> {
 
     /// Declines the function for an instruction that has no address form.
     pub(super) fn unsupported<T>(&self, instruction: NodeId, value: NodeId) -> Done<T> {
-        let template =
-            "{0} has no address form, and it is applied to or gives the opaque value {1}.";
+        let template = "The pass knows no address form of this {0}, which takes or gives the opaque value {1}.";
         refuse(
             &rules::UNSUPPORTED,
             instruction,
