@@ -71,7 +71,9 @@ impl Args {
         let only = self.subject.passes.function_in(trace.dialect(), ir)?;
         for section in journal.sections() {
             for declined in &journal.declined()[section.declined.clone()] {
-                if declined.rule.kind == RuleKind::Failure && only.is_none_or(|it| it == section.function) {
+                if declined.rule.kind == RuleKind::Failure
+                    && only.is_none_or(|it| it == section.function)
+                {
                     let (pass, name) = (ir.str(section.pass), ir.str(section.name));
                     let reason = journal.refusal(ir, declined);
                     sentences.push(format!("{pass} left {name} as it was. {reason}"));

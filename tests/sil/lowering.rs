@@ -15,7 +15,7 @@ fn example(name: &str, pipeline: &str) -> Trace {
     )
 }
 
-fn lower(ty: &str, body: &str) -> Trace {
+pub(super) fn lower(ty: &str, body: &str) -> Trace {
     let mut trace = common::trace(&module(ty, &body.replace("; ", "\n")), LOWER);
     assert_eq!(
         first_broken_step(&mut trace),
@@ -27,7 +27,7 @@ fn lower(ty: &str, body: &str) -> Trace {
 }
 
 /// The function's last form on one line, without the types of callees.
-fn code(trace: &mut Trace) -> String {
+pub(super) fn code(trace: &mut Trace) -> String {
     let text = common::result(trace);
     let lines = text
         .lines()
@@ -316,7 +316,130 @@ fn an_address_of_unknown_type_is_passed_as_it_is() {
 fn only_functions_in_ownership_form_are_lowered() {
     let text = module("(@in T) -> @out T", "a(%x : @owned $T):\nreturn %x");
     assert!(!common::trace(&text, LOWER).is_empty());
-    assert!(common::trace(&text.replace("[ossa] ", ""), LOWER).is_empty());
+    let trace = common::trace(&text.replace("[ossa] ", ""), LOWER);
+    assert_eq!(
+        (trace.len(), declined(&trace)),
+        (0, vec!["unsupported f".to_owned()])
+    );
+}
+
+#[test]
+fn run_and_check_fail_for_a_function_that_is_left() {
+    let left = module("(@in Far) -> ()", "a(%x : @owned $Far):\nunreachable");
+    let text =
+        left + "sil [ossa] @g : $<T> (@in T) -> @out T {\na(%x : @owned $T):\n  return %x\n}\n";
+    let run = irstep(&["run", "-"], &text);
+    let names_it = run.err.contains("left f as it was") && run.err.contains("Far");
+    assert!(
+        run.code == 1 && names_it && run.out.contains("copy_addr"),
+        "{}",
+        run.err
+    );
+    assert_eq!(irstep(&["run", "-f", "g", "-"], &text).code, 0);
+    let check = irstep(&["check", "-"], &text);
+    assert!(
+        check.code == 1 && check.out.contains("%x is passed in memory"),
+        "{}",
+        check.out
+    );
+}
+
+#[test]
+fn no_opaque_value_may_be_left_when_the_pass_is_over() {
+    let ir = super::parse(&module(
+        "() -> ()",
+        "a:\n%x = not_invented : $T\nunreachable",
+    ));
+    let after = irstep::ir::Stage::After(LOWER, &Default::default());
+    assert_eq!(
+        super::faults(&ir, after),
+        ["%x is an opaque value, since $T is address-only"]
+    );
+}
+
+#[test]
+fn a_weak_reference_is_stored_and_loaded_in_memory() {
+    let mut trace = lower(
+        "(@guaranteed Optional<Klass>) -> @owned Optional<Klass>",
+        "a(%k : @guaranteed $Optional<Klass>):; %w = weak_copy_value %k; %o = strong_copy_weak_value %w; \
+         destroy_value %w; return %o",
+    );
+    let expected = "%w_slot = alloc_stack $@sil_weak Optional<Klass>; store_weak %k to [init] %w_slot; \
+                    %o = load_weak %w_slot; destroy_addr %w_slot";
+    assert!(code(&mut trace).contains(expected), "{}", code(&mut trace));
+    let steps = steps(&trace).join(", ");
+    assert!(
+        steps.contains("def-reference %w, use-reference %w"),
+        "{steps}"
+    );
+}
+
+#[test]
+fn a_store_tells_the_debugger_of_each_variable_of_its_slot() {
+    let mut trace = lower(
+        "(@in T) -> ()",
+        "a(%x : @owned $T):; %s = alloc_stack $T; store %x to [init] %s; debug_value %s, let, name \"v\"; unreachable",
+    );
+    let expected =
+        "debug_value %x, let, name \"v\", expr op_deref; copy_addr [take] %x to [init] %s";
+    assert!(code(&mut trace).contains(expected), "{}", code(&mut trace));
+}
+
+#[test]
+fn only_a_cast_between_classes_stays_in_registers() {
+    for (source, target, expected) in [
+        ("AnyObject", "Klass", "checked_cast_br"),
+        ("Klass", "any Bound", "checked_cast_br"),
+        ("any Error", "Klass", "checked_cast_addr_br"),
+        ("any Error", "CancellationError", "checked_cast_addr_br"),
+        ("AnyObject", "String", "checked_cast_addr_br"),
+    ] {
+        let mut trace = lower(
+            &format!("(@owned {source}) -> ()"),
+            &format!(
+                "a(%x : @owned ${source}):; checked_cast_br {source} in %x to {target}, yes, no; \
+                 yes(%y : @owned ${target}):; unreachable; no(%n : @owned ${source}):; unreachable"
+            ),
+        );
+        assert_eq!(declined(&trace), [""; 0], "{target}");
+        assert!(code(&mut trace).contains(expected), "{target}");
+    }
+    let body = "a(%x : @owned $AnyObject):; %y = unconditional_checked_cast %x to Far; unreachable";
+    assert_eq!(
+        declined(&lower("(@owned AnyObject) -> ()", body)),
+        ["unknown-type f"]
+    );
+}
+
+#[test]
+fn another_crate_can_write_a_pass_on_the_typed_view() {
+    use irstep::dialects::sil::{build::Make, node::View, op::Op};
+    use irstep::ir::Build;
+
+    let text = module(
+        "() -> ()",
+        "a:\n%n = integer_literal $Builtin.Word, 21\nunreachable",
+    );
+    let mut trace = Trace::new(super::sil(), super::parse(&text));
+    let double = |rw: &mut irstep::ir::Rewriter| {
+        let entry = rw.entry_block(rw.functions().next().unwrap()).unwrap();
+        let old = rw
+            .instructions(entry)
+            .find(|&it| rw.op(it) == Op::IntegerLiteral)
+            .unwrap();
+        let (name, value) = (
+            rw.intern("%twice"),
+            rw.selector(old).parse::<i64>().unwrap(),
+        );
+        let new = rw.integer_literal(name, "Builtin.Word", 2 * value);
+        rw.replace(old, new);
+        rw.step_named("double", new, "It is doubled.", &[])
+    };
+    trace.record("double", double).unwrap();
+    assert_eq!(
+        code(&mut trace),
+        "a:; %twice = integer_literal $Builtin.Word, 42; unreachable"
+    );
 }
 
 #[test]

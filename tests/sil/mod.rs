@@ -7,6 +7,7 @@ mod mutants;
 mod reading;
 mod simulator;
 pub(crate) mod swiftc;
+mod types;
 mod verifier;
 mod wide;
 
@@ -93,7 +94,11 @@ fn declined(trace: &Trace) -> Vec<String> {
 
 /// What comparisons see of each node: all but names and notes.
 fn meaning(ir: &Store) -> Vec<String> {
-    let numbers: std::collections::HashMap<_, _> = ir.subtree(ir.root()).zip(0..).collect();
+    meaning_below(ir, ir.root())
+}
+
+fn meaning_below(ir: &Store, top: irstep::ir::NodeId) -> Vec<String> {
+    let numbers: std::collections::HashMap<_, _> = ir.subtree(top).zip(0..).collect();
     let describe = |node| {
         let is_named = matches!(
             sil().shape(ir, node),
@@ -111,7 +116,7 @@ fn meaning(ir: &Store) -> Vec<String> {
             ir.target(node).map(|target| numbers[&target])
         )
     };
-    ir.subtree(ir.root()).map(describe).collect()
+    ir.subtree(top).map(describe).collect()
 }
 
 fn assert_same_meaning(name: &str, actual: &str, expected: &str) {

@@ -1,14 +1,14 @@
-//! Reading and comparing, with the real compiler as the judge.
+//! Reading, comparing and address lowering, with the real compiler as the judge.
 
-use super::{assert_same_meaning, faults, parse, reprint, sil};
-use crate::common::irstep;
+use super::{LOWER, assert_same_meaning, faults, meaning_below, parse, reprint, sil};
+use crate::common::{self, irstep};
 use irstep::ir::{Shape, Stage};
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::{Command, Output, Stdio};
 use tempfile::NamedTempFile;
 
-pub(super) const MODULES: [&str; 4] = ["algorithms", "models", "tasks", "imports"];
+pub(super) const MODULES: [&str; 5] = ["algorithms", "models", "tasks", "imports", "interpreter"];
 
 /// Compiles a file of `tests/sil/swift`, and gives the standard output and the standard error.
 pub(crate) fn compile(module: &str, flags: &str) -> [String; 2] {
@@ -204,4 +204,50 @@ fn other_names_and_the_compilers_own_spelling_do_not_differ() {
         let diff = irstep(&["diff", original.path().to_str().unwrap(), "-"], &twin);
         assert_eq!(diff.code, 0, "{}{}", diff.out, diff.err);
     }
+}
+
+/// The functions that irstep does not lower as the compiler did, and how many there are in all.
+fn lowered_otherwise(input: &str, expected: &str) -> (Vec<String>, usize) {
+    let mut trace = common::trace(input, LOWER);
+    let ir = parse(&common::result(&mut trace));
+    assert_eq!(faults(&ir, Stage::Input), [""; 0]);
+    let expected = parse(expected);
+    let pairs = sil()
+        .named_functions(&ir)
+        .into_iter()
+        .zip(sil().functions(&expected));
+    let differs = |&((ours, _), theirs): &((_, String), _)| {
+        meaning_below(&ir, ours) != meaning_below(&expected, theirs)
+    };
+    let names = pairs.filter(differs).map(|((_, name), _)| name).collect();
+    (names, sil().functions(&expected).len())
+}
+
+#[test]
+#[ignore = "needs swiftc"]
+fn everyday_swift_is_lowered_as_the_compiler_lowers_it() {
+    let opaque = "-enable-sil-opaque-values -D OPAQUE";
+    let (mut missed, mut total) = (Vec::new(), 0);
+    for module in MODULES {
+        let around = "-emit-sil -o /dev/null -Xllvm -sil-print-around=address-lowering";
+        let [_, log] = compile(module, &format!("{opaque} {around}"));
+        let dumps = log.split("*** SIL module").skip(1);
+        let dumps: Vec<&str> = dumps.map(|dump| dump.split_once('\n').unwrap().1).collect();
+
+        // A dump declares no types, but SILGen's output starts with them.
+        let [silgen, _] = compile(module, &format!("{opaque} -emit-silgen"));
+        let starts = ["\nsil ", "\nsil_global "].map(|item| silgen.find(item));
+        let declarations = &silgen[..=starts.into_iter().flatten().min().unwrap()];
+        let declared =
+            |dump: &str| [declarations, dump.split_once("SwiftShims").unwrap().1].concat();
+        let (names, count) = lowered_otherwise(&declared(dumps[0]), &declared(dumps[1]));
+        assert_eq!(names, [""; 0], "{module}");
+
+        missed.extend(lowered_otherwise(dumps[0], dumps[1]).0);
+        total += count;
+    }
+    assert!(
+        total > 500 && missed.len() * 100 <= total,
+        "of {total}: {missed:?}"
+    );
 }

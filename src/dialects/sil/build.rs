@@ -5,7 +5,7 @@ use super::op::Op;
 use crate::ir::{Build, InsertPoint, NodeId, Sym};
 
 /// Makes SIL.
-pub(super) trait Make: Build + Sized {
+pub trait Make: Build + Sized {
     /// A block without parameters or instructions.
     fn block(&mut self, label: Sym) -> NodeId {
         self.make(Kind::Block, label)

@@ -4,11 +4,16 @@ use std::iter::from_fn;
 
 /// The sort of a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Lexeme {
+pub enum Lexeme {
+    /// White space.
     Blank,
+    /// `// ..` or `/* .. */`
     Comment,
+    /// A keyword or a name.
     Word,
+    /// An integer or the bits of a float.
     Number,
+    /// Text in quotes, with them.
     String,
     /// `@name`
     Symbol,

@@ -1,12 +1,12 @@
-//! Swift's intermediate language. `node` says how it lies in the store.
+//! Swift's intermediate language. A pass reads it through [`node::View`] and builds it through [`build::Make`].
 
-mod build;
+pub mod build;
 mod eval;
 mod lex;
 mod locations;
 mod names;
-mod node;
-mod op;
+pub mod node;
+pub mod op;
 mod ownership;
 mod parse;
 mod passes;

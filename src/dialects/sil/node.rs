@@ -3,7 +3,7 @@
 //! | Kind | Children | `text` | `extra` | `note` |
 //! | --- | --- | --- | --- | --- |
 //! | Module | items | | | the text after the last item, and the style |
-//! | Declaration | | its keyword | what it means | the text above it, and its own |
+//! | Declaration | | its name or keyword | what it means | the text above it, and its own |
 //! | Prototype, Function | blocks | its name | attributes and type | the text above it, and its header |
 //! | Block | parameters, instructions | its label | | |
 //! | Parameter | | its name | ownership and type | its type |
@@ -16,7 +16,9 @@
 //! A template is an instruction's text after the opcode, with `%` for each operand, edge and list: `[take] % to %`.
 //! A type is its text without the `$`, so an address type starts with `*`.
 
-use super::lex::{self, Lexeme};
+pub use super::lex::Lexeme;
+
+use super::lex;
 use super::op::Op;
 use crate::ir::{NodeId, Store, Sym};
 use std::iter::successors;
@@ -33,23 +35,30 @@ pub(super) const CALLEE_COMMENT: &str = "// function_ref ";
 
 /// What a node is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub enum Kind {
+    /// The whole file.
     Module,
     /// Anything at the top level but a function.
     Declaration,
     /// A function without a body.
     Prototype,
+    /// A function with a body.
     Function,
+    /// A basic block.
     Block,
     /// A block's argument.
     Parameter,
+    /// A value that an instruction defines.
     Result,
+    /// A use of a value.
     Operand,
+    /// An operand that is `undef`.
     Undef,
     /// A terminator's mention of a block, with the operands that it passes.
     Edge,
     /// Operands in parentheses.
     List,
+    /// An instruction. [`View::op`] tells which.
     Instruction,
 }
 
@@ -73,8 +82,9 @@ impl Kind {
         ]
     };
 
+    /// The kind of a node of a SIL store.
     #[inline]
-    pub(super) fn of(ir: &Store, node: NodeId) -> Kind {
+    pub fn of(ir: &Store, node: NodeId) -> Kind {
         Kind::ALL[usize::from(ir.kind(node).min(Kind::Instruction as u16))]
     }
 }
@@ -95,7 +105,7 @@ impl From<Op> for u16 {
 
 /// What an operand stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Value {
+pub enum Value {
     /// A block's parameter or an instruction's result.
     Defined(NodeId),
     /// `undef` of this type, which is empty if the text does not say.
@@ -115,11 +125,12 @@ pub(super) fn halves(ir: &Store, node: NodeId) -> (&str, &str) {
     note.rsplit_once([SEPARATOR]).unwrap_or(("", note))
 }
 
-/// Reads a store as SIL.
-pub(super) trait View {
+/// Reads a store as SIL. With this trait in scope, a [`Store`] and a [`Rewriter`](crate::ir::Rewriter) have its methods.
+pub trait View {
     /// The store.
     fn ir(&self) -> &Store;
 
+    /// Whether a node is of some kind.
     #[inline]
     fn is(&self, node: NodeId, kind: Kind) -> bool {
         Kind::of(self.ir(), node) == kind
@@ -159,6 +170,18 @@ pub(super) trait View {
         header
             .split_once(TYPE_MARK)
             .is_some_and(|(attributes, _)| attributes.contains(attribute))
+    }
+
+    /// A function's first block. One that only lists its effects has none.
+    #[inline]
+    fn entry_block(&self, function: NodeId) -> Option<NodeId> {
+        self.ir().first(function)
+    }
+
+    /// A function's blocks, in printed order.
+    #[inline]
+    fn blocks(&self, function: NodeId) -> impl Iterator<Item = NodeId> + Clone {
+        self.ir().children(function)
     }
 
     /// A block's arguments.
@@ -333,9 +356,10 @@ pub(super) trait View {
             return ir.str(ty).starts_with('*');
         }
         // A field of a type that is not declared has no known type, but the opcode still tells this much.
-        let definition = ir
-            .parent(ir.target(node).unwrap_or(node))
-            .filter(|_| !self.is(node, Kind::Undef));
+        if self.is(node, Kind::Undef) {
+            return false;
+        }
+        let definition = ir.parent(ir.target(node).unwrap_or(node));
         definition.is_some_and(|definition| match ir.str(ir.text(definition)) {
             "begin_access" | "pack_element_get" | "store_borrow" => true,
             "select_enum_addr" => false,
@@ -364,8 +388,11 @@ pub(super) trait View {
                 | UncheckedAddrCast
                 | UncheckedTakeEnumDataAddr
         );
-        self.ir()
-            .target(self.ir().last(instruction).filter(|_| is_derived)?)
+        if is_derived {
+            self.ir().target(self.ir().last(instruction)?)
+        } else {
+            None
+        }
     }
 
     /// The opcode that frees what an instruction allocates on the stack, if it does.
@@ -388,8 +415,11 @@ pub(super) trait View {
             self.op(instruction),
             Op::DeallocStack | Op::DeallocPack | Op::DeallocStackRef
         );
-        self.ir()
-            .target(self.ir().last(instruction).filter(|_| frees)?)
+        if frees {
+            self.ir().target(self.ir().last(instruction)?)
+        } else {
+            None
+        }
     }
 
     /// What stands before a parameter's type, such as `@owned `.

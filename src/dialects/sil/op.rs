@@ -4,22 +4,29 @@ macro_rules! opcodes {
     ($($yields:ident: [$($variant:ident $name:literal)*])*) => {
         /// An instruction's opcode.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub(super) enum Op { Unknown, $($($variant,)*)* }
+        pub enum Op {
+            /// Any other. [`Store::text`](crate::ir::Store::text) has its name.
+            Unknown,
+            $($(#[doc = concat!("`", $name, "`")] $variant,)*)*
+        }
 
         impl Op {
             pub(super) const ALL: &[Op] = &[Op::Unknown, $($(Op::$variant,)*)*];
 
-            pub(super) fn named(name: &str) -> Op {
+            /// The opcode that is spelt so.
+            pub fn named(name: &str) -> Op {
                 match name { $($($name => Op::$variant,)*)* _ => Op::Unknown }
             }
 
+            /// Its spelling, which is empty for an unknown one.
             #[inline]
-            pub(super) fn name(self) -> &'static str {
+            pub fn name(self) -> &'static str {
                 match self { Op::Unknown => "", $($(Op::$variant => $name,)*)* }
             }
 
+            /// What it gives to the code after it.
             #[inline]
-            pub(super) fn yields(self) -> Yields {
+            pub fn yields(self) -> Yields {
                 match self { Op::Unknown => Yields::Any, $($(Op::$variant)|* => Yields::$yields,)* }
             }
         }
@@ -28,7 +35,7 @@ macro_rules! opcodes {
 
 /// What an instruction gives to the code after it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Yields {
+pub enum Yields {
     /// One value, and it has no other effect.
     Pure,
     /// One value.
@@ -101,22 +108,22 @@ opcodes! {
 
 impl Op {
     /// Whether it is known to end a block. An unknown instruction may end one too.
-    pub(super) fn is_terminator(self) -> bool {
+    pub fn is_terminator(self) -> bool {
         matches!(self.yields(), Yields::Branch | Yields::Exit)
     }
 
     /// Whether it returns to the caller.
-    pub(super) fn leaves_function(self) -> bool {
+    pub fn leaves_function(self) -> bool {
         self.yields() == Yields::Exit && self != Op::Unreachable
     }
 
     /// Whether its edges pass operands to block arguments.
-    pub(super) fn passes_arguments(self) -> bool {
+    pub fn passes_arguments(self) -> bool {
         matches!(self, Op::Br | Op::CondBr)
     }
 
     /// Whether it has a callee and a list of arguments.
-    pub(super) fn is_call(self) -> bool {
+    pub fn is_call(self) -> bool {
         matches!(
             self,
             Op::Apply | Op::TryApply | Op::BeginApply | Op::PartialApply

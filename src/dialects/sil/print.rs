@@ -174,11 +174,11 @@ fn segment(ir: &Store, instruction: NodeId, previous: Option<NodeId>, out: &mut 
             out.word(" ");
         }
     }
-    let text = match previous.filter(|_| holes == FEW_HOLES) {
-        Some(hole) => {
+    let text = match previous {
+        Some(hole) if holes == FEW_HOLES => {
             lex::segments(&template[bookmark(ir, instruction, template, hole, out)..]).next()
         }
-        None => lex::segments(template).nth(holes),
+        _ => lex::segments(template).nth(holes),
     };
     own_tokens(ir.op(instruction), text.unwrap_or_default(), out);
 }

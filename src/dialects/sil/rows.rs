@@ -21,7 +21,7 @@ impl Rows {
         let walked = successors(ir.prev(node), |&before| ir.prev(before))
             .take(NEAR)
             .count();
-        let Some(parent) = ir.parent(node).filter(|_| walked == NEAR) else {
+        let (Some(parent), NEAR) = (ir.parent(node), walked) else {
             return walked;
         };
         let mut positions = self.positions.borrow_mut();

@@ -73,10 +73,10 @@ impl<'a> Reader<'a> {
             let node = cursor.node();
             let (sort, range) = (self.sort(node), self.range(node));
             // The colon before a type is no token of the grammar.
-            let gap = tokens
-                .last()
-                .filter(|_| sort == Sort::Type)
-                .map_or(0..0, |last| last.start + last.text.len()..range.start);
+            let gap = match tokens.last() {
+                Some(last) if sort == Sort::Type => last.start + last.text.len()..range.start,
+                _ => 0..0,
+            };
             if let Some(colon) = self.source[gap.clone()].trim_end().strip_suffix(':') {
                 tokens.push(Token {
                     sort: Sort::Other,

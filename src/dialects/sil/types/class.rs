@@ -3,7 +3,7 @@
 use super::super::lex;
 use super::declarations::{Declarations, LONGEST_TYPE};
 use super::generics::Generics;
-use super::nominal::{DEPTH, Layout, Nominal, Sort, is_not_copyable};
+use super::nominal::{DEPTH, Layout, Nominal, Sort};
 use super::text;
 use rustc_hash::FxHashMap;
 
@@ -57,7 +57,9 @@ impl Classifier<'_> {
         let (attributes, bare) = text::attributes(ty);
         let has = |attribute| attributes.contains(attribute);
         if lex::find(bare, "->").is_some() {
-            let is_thin = has("@convention") && !has("@convention(block") || has("@noescape");
+            let is_thin =
+                has("@convention") && !has("@convention(block") && !has("@convention(thick")
+                    || has("@noescape");
             return Ok(if is_thin {
                 Class::Trivial
             } else {
@@ -105,9 +107,13 @@ impl Classifier<'_> {
             return Err(text::path(bare).0);
         };
         let class = self.classify_nominal(bare, nominal, &arguments, depth)?;
-        let is_move_only =
-            has("@moveOnly") || nominal.inherits.iter().any(|it| is_not_copyable(it));
-        Ok(if is_move_only {
+        // What cannot be copied or cannot escape has a lifetime, even if it is only bits.
+        let has_lifetime = has("@moveOnly")
+            || nominal
+                .inherits
+                .iter()
+                .any(|it| it.starts_with('~') && !it.contains("Bitwise"));
+        Ok(if has_lifetime {
             class.max(Class::Loadable)
         } else {
             class

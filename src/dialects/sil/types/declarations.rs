@@ -290,7 +290,7 @@ impl Declarations {
         let instance = nominal.instance(&arguments);
         let part = |member: &Member| {
             let ty = member.ty.as_ref();
-            let ty = ty.map(|ty| self.reduce(&instance.apply(&self.normal(ty))));
+            let ty = ty.map(|ty| self.reduce(&self.normal(&instance.apply(ty))));
             (
                 format!("#{name}.{}{suffix}", member.name),
                 ty.unwrap_or_default(),

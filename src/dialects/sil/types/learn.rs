@@ -80,7 +80,7 @@ impl Learner<'_> {
         }
         let is_ossa = ir.is_ossa(function);
         let is_getter = symbol.ends_with("vg") && ir.has_attribute(function, "[transparent]");
-        for block in ir.children(function) {
+        for block in ir.blocks(function) {
             // In ownership form, only a trivial argument has no ownership.
             let is_trivial = |&it: &NodeId| ir.ownership(it).is_empty() && !ir.is_address(it);
             for parameter in ir.parameters(block).filter(is_trivial) {

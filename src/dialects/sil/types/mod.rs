@@ -164,11 +164,10 @@ impl Types {
         let ty = FunctionType::parse(ir.function_type(function));
         let signatures = ty.as_ref().map_or(&[][..], |ty| &ty.signatures);
         let is_bounded = signatures.iter().any(|signature| signature.contains(':'));
-        let direct: Vec<&str> = ty
-            .iter()
-            .filter(|_| is_bounded)
-            .flat_map(FunctionType::direct)
-            .collect();
+        let direct: Vec<&str> = match &ty {
+            Some(ty) if is_bounded => ty.direct().collect(),
+            _ => Vec::new(),
+        };
         self.current = *self
             .by_signature
             .entry([signatures, &direct].concat().join(";"))

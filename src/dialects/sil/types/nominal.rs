@@ -158,7 +158,9 @@ impl Nominals {
             && let Some(conformances) = rest.trim_start().strip_prefix(':')
             && lex::word(conformances.trim_start().trim_start_matches("Swift.")).0 == "Copyable"
         {
-            nominal.inherits.retain(|it| !is_not_copyable(it));
+            nominal
+                .inherits
+                .retain(|it| !matches!(&**it, "~Copyable" | "~Swift.Copyable"));
         }
         let inner = Owner {
             name,
@@ -221,6 +223,9 @@ impl Nominals {
         if sort == Sort::Protocol && statement.has("@objc") {
             nominal.inherits.push("AnyObject".to_owned());
         }
+        if statement.has("@_moveOnly") {
+            nominal.inherits.push("~Copyable".to_owned());
+        }
         self.0.insert(name.clone(), nominal);
         let inner = Owner {
             name: &name,
@@ -248,10 +253,6 @@ impl Nominals {
             self.or_insert(name, new).inherits.push(bound.to_owned());
         }
     }
-}
-
-pub(super) fn is_not_copyable(inherited: &str) -> bool {
-    matches!(inherited, "~Copyable" | "~Swift.Copyable")
 }
 
 fn case(text: &str, is_boxed: bool) -> Member {

@@ -15,8 +15,8 @@ use smallvec::SmallVec;
 pub(super) struct Borrows {
     /// Whether a value that forwards its operands' ownership is only borrowed.
     guaranteed: NodeMap<bool>,
-    /// The outermost lender of a `begin_borrow`.
-    lenders: NodeMap<NodeId>,
+    /// The borrow root of a `begin_borrow`.
+    roots: NodeMap<NodeId>,
     /// The `end_borrow`s of a scope.
     ends: NodeMap<Vec<NodeId>>,
 }
@@ -32,7 +32,7 @@ impl Lowering<'_, '_> {
             return self.rw.ownership(value).contains("@guaranteed")
                 || self.rw.ownership(value).contains("@reborrow");
         }
-        let instruction = self.holder(value);
+        let instruction = self.owner(value);
         match self.rw.op(instruction) {
             BeginBorrow
             | LoadBorrow
@@ -106,32 +106,32 @@ impl Lowering<'_, '_> {
     }
 
     /// The value that a guaranteed value is extracted and borrowed from, through all scopes.
-    pub(super) fn lender(&mut self, value: NodeId) -> NodeId {
-        let (mut lender, mut borrows) = (self.scope_of(value), Vec::new());
-        while self.defining_op(lender) == Op::BeginBorrow
+    pub(super) fn borrow_root(&mut self, value: NodeId) -> NodeId {
+        let (mut borrow_root, mut borrows) = (self.scope_of(value), Vec::new());
+        while self.defining_op(borrow_root) == Op::BeginBorrow
             && let Some(source) = self
                 .borrows
-                .lenders
-                .get(&lender)
+                .roots
+                .get(&borrow_root)
                 .copied()
-                .or_else(|| self.source_of(lender))
+                .or_else(|| self.source_of(borrow_root))
         {
-            borrows.push(lender);
-            lender = self.scope_of(source);
+            borrows.push(borrow_root);
+            borrow_root = self.scope_of(source);
         }
         self.borrows
-            .lenders
-            .extend(borrows.into_iter().map(|borrow| (borrow, lender)));
-        lender
+            .roots
+            .extend(borrows.into_iter().map(|borrow| (borrow, borrow_root)));
+        borrow_root
     }
 
     fn source_of(&self, value: NodeId) -> Option<NodeId> {
-        self.rw.target(self.rw.operands(self.holder(value)).last()?)
+        self.rw.target(self.rw.operands(self.owner(value)).last()?)
     }
 
     /// Ends the borrow of a loaded value where a scope ends, or else after the value's last uses.
     pub(super) fn end_borrow_with(&mut self, value: NodeId, scope: NodeId) {
-        let spots: Vec<InsertPoint> = match self.defining_op(scope) {
+        let insert_points: Vec<InsertPoint> = match self.defining_op(scope) {
             Op::BeginBorrow | Op::LoadBorrow => {
                 let users = self
                     .rw
@@ -152,14 +152,14 @@ impl Lowering<'_, '_> {
                     .collect()
             }
             Op::BeginApply => self
-                .coroutine_ends(self.holder(scope))
+                .coroutine_ends(self.owner(scope))
                 .into_iter()
                 .map(InsertPoint::Before)
                 .collect(),
             _ => self.after_last_uses(value),
         };
-        for spot in spots {
-            self.emit_on(spot, Op::EndBorrow, "%", None, value);
+        for insert_at in insert_points {
+            self.emit_on(insert_at, Op::EndBorrow, "%", None, value);
         }
     }
 
@@ -177,10 +177,10 @@ impl Lowering<'_, '_> {
         live.add(self.rw, &self.flow, value, users);
         let mut ends: Vec<Point> = live.ends().collect();
         ends.sort_unstable();
-        let mut spots = Vec::new();
+        let mut insert_points = Vec::new();
         for end @ (block, _) in ends {
             match by_point.get(&end) {
-                Some(&last) => spots.push(InsertPoint::After(last)),
+                Some(&last) => insert_points.push(InsertPoint::After(last)),
                 None => {
                     let dead = self
                         .flow
@@ -188,16 +188,16 @@ impl Lowering<'_, '_> {
                         .successors(block)
                         .iter()
                         .filter(|&&next| !live.covers((next, 1)));
-                    spots.extend(dead.map(|&next| self.top(self.flow.cfg.block(next))));
+                    insert_points.extend(dead.map(|&next| self.top(self.flow.cfg.block(next))));
                 }
             }
         }
-        spots
+        insert_points
     }
 
     /// The definition of a borrowed value, and the users of it and of the addresses and borrows that it gives.
     fn derived_users(&mut self, value: NodeId) -> Vec<NodeId> {
-        let (mut users, mut done) = (vec![self.holder(value)], 0);
+        let (mut users, mut done) = (vec![self.owner(value)], 0);
         let mut seen = NodeSet::default();
         while let Some(&user) = users.get(done) {
             done += 1;

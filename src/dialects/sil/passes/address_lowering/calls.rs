@@ -1,7 +1,7 @@
 //! Calls, yields and returns, whose indirect parameters and results become addresses.
 
 use super::emit::Transfer;
-use super::{Done, Lowering, refuse, rules};
+use super::{Done, Lowering, decline, rules};
 use crate::args;
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::{Value, View};
@@ -52,7 +52,7 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn rewrite_call(&mut self, call: NodeId) -> Done {
-        self.made.settled.insert(call);
+        self.state.rewritten.insert(call);
         self.pass_loadables(call)?;
         if !self.returns_in_memory(call)? {
             return Ok(());
@@ -71,14 +71,14 @@ impl Lowering<'_, '_> {
             .rw
             .results(call)
             .flat_map(|result| self.rw.uses(result))
-            .map(|operand| self.holder(operand));
+            .map(|operand| self.owner(operand));
         users
             .filter(|&user| matches!(self.rw.op(user), Op::EndApply | Op::AbortApply))
             .collect()
     }
 
     /// The places at which an instruction has just finished. For a terminator they are in the order of its edges.
-    pub(super) fn sequels(&self, instruction: NodeId) -> Done<SmallVec<[InsertPoint; 2]>> {
+    pub(super) fn points_after(&self, instruction: NodeId) -> Done<SmallVec<[InsertPoint; 2]>> {
         let after = |instruction| self.rw.next(instruction).map(InsertPoint::Before);
         match self.rw.op(instruction) {
             Op::BeginApply => Ok(self
@@ -89,18 +89,22 @@ impl Lowering<'_, '_> {
             op if op.is_terminator() => self
                 .rw
                 .successors(self.rw.block_of(instruction))
-                .map(|block| self.sequel(instruction, block))
+                .map(|block| self.start_of_successor(instruction, block))
                 .collect(),
             _ => Ok(after(instruction).into_iter().collect()),
         }
     }
 
     /// The top of a terminator's successor, for code that must run only on the way from there.
-    pub(super) fn sequel(&self, terminator: NodeId, block: NodeId) -> Done<InsertPoint> {
+    pub(super) fn start_of_successor(
+        &self,
+        terminator: NodeId,
+        block: NodeId,
+    ) -> Done<InsertPoint> {
         if self.rw.uses(block).nth(1).is_some() {
             let template =
                 "The {0} needs code at the start of {1}, but other edges lead there too.";
-            return refuse(
+            return decline(
                 &rules::UNSUPPORTED,
                 terminator,
                 template,
@@ -112,7 +116,7 @@ impl Lowering<'_, '_> {
 
     /// Puts each loadable operand that is passed in memory into a slot, for as long as the instruction runs.
     pub(super) fn pass_loadables(&mut self, instruction: NodeId) -> Done {
-        self.locate(instruction);
+        self.use_location_of(instruction);
         for (operand, slot) in self.objects_in_memory(instruction)? {
             let ty = self.rw.type_of(operand).unwrap_or(slot.ty);
             let class = self.class(ty, operand)?;
@@ -130,10 +134,10 @@ impl Lowering<'_, '_> {
                 Class::AddressOnly => return self.passed_directly(operand),
                 Class::Loadable | Class::Trivial => {}
             }
-            let (word, before) = (self.word_for(operand), InsertPoint::Before(instruction));
-            let (subject, sequels) = (
+            let (word, before) = (self.argument_for(operand), InsertPoint::Before(instruction));
+            let (subject, points_after) = (
                 self.rw.target(operand).unwrap_or(instruction),
-                self.sequels(instruction)?,
+                self.points_after(instruction)?,
             );
             let temporary = self.emit_slot(before, operand, "_slot", ty);
             let borrows = if slot.convention == Convention::In || class == Class::Trivial {
@@ -142,13 +146,13 @@ impl Lowering<'_, '_> {
             } else {
                 self.lend(before, operand, ty, temporary)
             };
-            for spot in sequels {
-                borrows
-                    .iter()
-                    .for_each(|&borrow| _ = self.emit_on(spot, Op::EndBorrow, "%", None, borrow));
-                self.emit_free(spot, temporary);
+            for insert_at in points_after {
+                borrows.iter().for_each(|&borrow| {
+                    _ = self.emit_on(insert_at, Op::EndBorrow, "%", None, borrow)
+                });
+                self.emit_free(insert_at, temporary);
             }
-            self.redirect(operand, borrows.first().copied().unwrap_or(temporary));
+            self.set_operand(operand, borrows.first().copied().unwrap_or(temporary));
             let template = "{0} can be loaded, but the {1} passes it in memory, so it is put in the slot {2} meanwhile.";
             let words = args![word, self.rw.text(instruction), temporary];
             self.rw
@@ -158,12 +162,18 @@ impl Lowering<'_, '_> {
     }
 
     /// Lends an operand's value to a slot. Gives the borrows that this begins, the innermost first.
-    fn lend(&mut self, spot: InsertPoint, operand: NodeId, ty: Sym, slot: NodeId) -> Vec<NodeId> {
+    fn lend(
+        &mut self,
+        insert_at: InsertPoint,
+        operand: NodeId,
+        ty: Sym,
+        slot: NodeId,
+    ) -> Vec<NodeId> {
         let value = self.rw.value(operand);
         let borrow = (!self.is_guaranteed(value)).then(|| {
             let name = self.name_after(operand, "_borrow");
             let borrow = self.rw.new_result(name, ty);
-            self.emit_on(spot, Op::BeginBorrow, "%", Some(borrow), value);
+            self.emit_on(insert_at, Op::BeginBorrow, "%", Some(borrow), value);
             borrow
         });
         let stored = self.new_address(operand, "_addr", ty);
@@ -172,7 +182,7 @@ impl Lowering<'_, '_> {
             self.rw.bare(borrow.map_or(value, Value::from)),
             self.rw.typed(slot),
         ];
-        self.emit(spot, Op::StoreBorrow, "% to %", children);
+        self.emit(insert_at, Op::StoreBorrow, "% to %", children);
         [stored].into_iter().chain(borrow).collect()
     }
 
@@ -187,12 +197,12 @@ impl Lowering<'_, '_> {
             .collect();
         let mut homes = Vec::new();
         for &(value, is_borrowed) in &yields {
-            let owned = self.values.find(value).filter(|_| !is_borrowed);
-            homes.push(
-                owned
-                    .map(|place| self.materialise(place, call))
-                    .transpose()?,
-            );
+            let owned = if is_borrowed {
+                None
+            } else {
+                self.values.find(value)
+            };
+            homes.push(owned.map(|id| self.materialise(id, call)).transpose()?);
         }
         let rest = InsertPoint::Before(self.rw.next(call).expect("a terminator follows"));
         let mut words = vec![];
@@ -206,7 +216,7 @@ impl Lowering<'_, '_> {
             }
             self.values
                 .find(value)
-                .inspect(|&place| self.settle(place, address));
+                .inspect(|&id| self.mark_rewritten(id, address));
             words.push(Arg::Name(value));
         }
         Ok(self.rw.step(
@@ -218,12 +228,12 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn rewrite_return(&mut self, exit: NodeId) -> Done {
-        if self.rw.op(exit) != Op::Return || self.made.results.is_empty() {
+        if self.rw.op(exit) != Op::Return || self.state.results.is_empty() {
             return Ok(());
         }
-        self.locate(exit);
+        self.use_location_of(exit);
         let frees = std::iter::successors(self.rw.prev(exit), |&before| self.rw.prev(before));
-        let spot = InsertPoint::Before(
+        let insert_at = InsertPoint::Before(
             frees
                 .take_while(|&before| self.rw.op(before) == Op::DeallocStack)
                 .last()
@@ -234,7 +244,7 @@ impl Lowering<'_, '_> {
             .rw
             .target(operand)
             .filter(|&value| self.is_returned_tuple(value))
-            .map(|value| self.holder(value));
+            .map(|value| self.owner(value));
         let operands: Vec<NodeId> =
             tuple.map_or(vec![operand], |tuple| self.rw.arguments(tuple).collect());
         if operands.len() != self.signature.results.len() {
@@ -242,12 +252,12 @@ impl Lowering<'_, '_> {
         }
         let mut direct = Vec::new();
         for (index, operand) in operands.into_iter().enumerate() {
-            match self.made.result_argument(index) {
+            match self.state.result_argument(index) {
                 Some(argument)
                     if self
                         .used(operand)
-                        .is_some_and(|place| self.address(place) == argument) => {}
-                Some(argument) => self.emit_fill(spot, operand, argument)?,
+                        .is_some_and(|id| self.address(id) == argument) => {}
+                Some(argument) => self.emit_fill(insert_at, operand, argument)?,
                 None if self.used(operand).is_some() => return self.passed_directly(operand),
                 None => direct.push(self.rw.value(operand)),
             }
@@ -255,12 +265,12 @@ impl Lowering<'_, '_> {
         let returned = if let [only] = direct[..] {
             only
         } else {
-            self.emit_tuple(spot, &direct).into()
+            self.emit_tuple(insert_at, &direct).into()
         };
-        self.redirect(operand, returned);
+        self.set_operand(operand, returned);
         tuple.inspect(|&tuple| self.delete(tuple));
         let words: Vec<Arg> = self
-            .made
+            .state
             .results
             .iter()
             .map(|&(_, argument)| argument.into())
@@ -269,7 +279,7 @@ impl Lowering<'_, '_> {
             "What is returned in memory is left at {0..}, and the return gives only the rest.";
         Ok(self.rw.step(
             &rules::REWRITE_RETURN,
-            self.made.results[0].1,
+            self.state.results[0].1,
             template,
             &words,
         )?)

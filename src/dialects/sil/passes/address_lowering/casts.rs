@@ -1,6 +1,6 @@
 //! Checked casts, which the runtime makes from memory to memory.
 
-use super::{Done, Lowering, refuse, rules};
+use super::{Done, Lowering, decline, rules};
 use crate::args;
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::lex;
@@ -34,21 +34,21 @@ impl Lowering<'_, '_> {
                 let template =
                     "Nothing declares {0}, so it is not known whether the {1} must work in memory.";
                 let words = [self.rw.intern(&name), self.rw.text(cast)];
-                refuse(&rules::UNKNOWN_TYPE, cast, template, &words)
+                decline(&rules::UNKNOWN_TYPE, cast, template, &words)
             }
         }
     }
 
     pub(super) fn rewrite_cast(&mut self, cast: NodeId) -> Done {
-        self.made.settled.insert(cast);
-        self.locate(cast);
+        self.state.rewritten.insert(cast);
+        self.use_location_of(cast);
         let (operand, before) = (self.operand(cast), InsertPoint::Before(cast));
         let (Some(result), returned) = self.cast_results(cast) else {
             return self.unsupported(cast, operand);
         };
         if self.is_guaranteed(self.rw.value(operand)) && !self.is_trivial(operand) {
             let template = "A cast in memory takes over its operand, but {0} is only borrowed.";
-            return refuse(
+            return decline(
                 &rules::UNSUPPORTED,
                 cast,
                 template,
@@ -56,15 +56,13 @@ impl Lowering<'_, '_> {
             );
         }
         let (source_type, target_type) = (self.type_of(operand)?, self.type_of(result)?);
-        let (word, place) = (self.word_for(operand), self.values.find(result));
-        let home = place
-            .map(|place| self.materialise(place, cast))
-            .transpose()?;
-        let sequels = self.sequels(cast)?;
+        let (word, id) = (self.argument_for(operand), self.values.find(result));
+        let home = id.map(|id| self.materialise(id, cast)).transpose()?;
+        let points_after = self.points_after(cast)?;
 
         let mut temporaries = Vec::new();
         let source = match self.used(operand) {
-            Some(place) => self.address(place),
+            Some(id) => self.address(id),
             None => {
                 temporaries.push(self.emit_slot(before, operand, "_slot", source_type));
                 self.emit_fill(before, operand, temporaries[0])?;
@@ -105,27 +103,27 @@ impl Lowering<'_, '_> {
             self.emit(before, Op::UnconditionalCheckedCastAddr, template, operands)
         };
 
-        let stays = !is_branch && place.is_some();
-        for (spot, (value, address)) in sequels
+        let stays = !is_branch && id.is_some();
+        for (insert_at, (value, address)) in points_after
             .into_iter()
             .zip([(Some(result), target), (returned, source)])
         {
             if let Some(value) = value {
                 if !stays {
-                    self.emit_load(spot, value, address, false)?;
+                    self.emit_load(insert_at, value, address, false)?;
                     self.rw.state(ChangeKind::Moved, value);
                 }
                 self.values
                     .find(value)
-                    .inspect(|&place| self.settle(place, address));
+                    .inspect(|&id| self.mark_rewritten(id, address));
             }
             temporaries
                 .iter()
                 .rev()
-                .for_each(|&temporary| _ = self.emit_free(spot, temporary));
+                .for_each(|&temporary| _ = self.emit_free(insert_at, temporary));
         }
         if !stays {
-            self.supersede(cast, new);
+            self.replace_instruction(cast, new);
         }
         let template = "The cast of {0} to {1} now works in memory, from {2} to {3}.";
         Ok(self.rw.step(

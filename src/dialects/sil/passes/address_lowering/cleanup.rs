@@ -13,9 +13,9 @@ impl Lowering<'_, '_> {
     pub(super) fn clean_up(&mut self) -> Done {
         (0..self.values.len())
             .rev()
-            .try_for_each(|place| self.delete_old(place))?;
+            .try_for_each(|id| self.delete_old(id))?;
         self.remove_phis()?;
-        while let Some(instruction) = self.made.orphans.pop() {
+        while let Some(instruction) = self.state.maybe_dead.pop() {
             if let Some(result) = self.delete_if_dead(instruction) {
                 let template = "{0} has lost its last user, and has no effect.";
                 self.rw
@@ -28,7 +28,7 @@ impl Lowering<'_, '_> {
     fn remove_phis(&mut self) -> Done {
         // All operands are found first, since each removal shifts the others.
         let (ir, rows) = (&**self.rw, Rows::default());
-        let phis = (0..self.values.len()).map(|place| self.values[place].value);
+        let phis = (0..self.values.len()).map(|id| self.values[id].value);
         let phis = phis.filter(|&value| ir.is_live(value) && is_phi(ir, value));
         for (phi, operands) in phis
             .map(|phi| (phi, Vec::from_iter(rows.incoming(ir, phi))))
@@ -46,9 +46,9 @@ impl Lowering<'_, '_> {
         Ok(())
     }
 
-    fn delete_old(&mut self, place: usize) -> Done {
-        let value = self.values[place].value;
-        let maker = self.values[place]
+    fn delete_old(&mut self, id: usize) -> Done {
+        let value = self.values[id].value;
+        let maker = self.values[id]
             .address
             .and_then(|address| self.rw.instruction_of(address));
         if let Some(address) = maker.and_then(|maker| self.delete_if_dead(maker)) {
@@ -59,18 +59,14 @@ impl Lowering<'_, '_> {
                 args![value, address],
             )?;
         }
-        let Some(mut old) = self
-            .rw
-            .instruction_of(value)
-            .filter(|_| self.rw.is_live(value))
-        else {
+        let (Some(mut old), true) = (self.rw.instruction_of(value), self.rw.is_live(value)) else {
             return Ok(());
         };
         if self.rw.op(old) == Op::DestructureTuple
             && let Some(results) = self.rw.target(self.operand(old))
             && self.is_several_results(results)?
         {
-            old = self.holder(results);
+            old = self.owner(results);
         }
         let (opcode, mut waiting): (_, SmallVec<[NodeId; 8]>) = (self.rw.text(old), smallvec![old]);
         while let Some(instruction) = waiting.pop() {
@@ -79,7 +75,7 @@ impl Lowering<'_, '_> {
                     .rw
                     .results(instruction)
                     .flat_map(|result| self.rw.uses(result));
-                uses.for_each(|operand| waiting.push(self.holder(operand)));
+                uses.for_each(|operand| waiting.push(self.owner(operand)));
                 self.delete(instruction);
             }
         }
@@ -91,10 +87,10 @@ impl Lowering<'_, '_> {
 
     /// Deletes an instruction that has no effect and no user, and returns its result. Freeing a slot is no use of it.
     fn delete_if_dead(&mut self, instruction: NodeId) -> Option<NodeId> {
-        let result = self
-            .rw
-            .result(instruction)
-            .filter(|_| self.rw.is_live(instruction))?;
+        if !self.rw.is_live(instruction) {
+            return None;
+        }
+        let result = self.rw.result(instruction)?;
         let is_harmless = match self.rw.op(instruction) {
             Op::AllocStack | Op::InitExistentialAddr | Op::UncheckedTakeEnumDataAddr => true,
             Op::Load => self.rw.has_flag(instruction, "[trivial]"),
@@ -103,7 +99,7 @@ impl Lowering<'_, '_> {
         let is_unused = || {
             self.rw
                 .uses(result)
-                .all(|operand| self.rw.op(self.holder(operand)) == Op::DeallocStack)
+                .all(|operand| self.rw.op(self.owner(operand)) == Op::DeallocStack)
         };
         if !is_harmless || !is_unused() || !self.dependents(instruction).is_empty() {
             return None;

@@ -1,6 +1,6 @@
 //! The instructions that the pass makes.
 
-use super::phrases::{Phrase, Text};
+use super::strings::{Derived, Text};
 use super::{Done, Lowering};
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::{Kind, Value, View, halves};
@@ -21,16 +21,16 @@ pub(super) enum Transfer {
 
 impl Lowering<'_, '_> {
     /// Gives the next new instructions the source location of a value's definition or of an instruction.
-    pub(super) fn locate(&mut self, node: NodeId) {
+    pub(super) fn use_location_of(&mut self, node: NodeId) {
         let Some(instruction) = self.rw.instruction_of(node) else {
             return;
         };
-        self.made.location = self.rw.note(instruction);
-        if self.made.location != Sym::EMPTY
+        self.state.location = self.rw.note(instruction);
+        if self.state.location != Sym::EMPTY
             && let (spelling, location) = halves(self.rw, instruction)
             && !spelling.is_empty()
         {
-            self.made.location = self.rw.intern(&CompactString::from(location));
+            self.state.location = self.rw.intern(&CompactString::from(location));
         }
     }
 
@@ -63,7 +63,7 @@ impl Lowering<'_, '_> {
     }
 
     /// An operand as a word of a reason.
-    pub(super) fn word_for(&self, operand: NodeId) -> Arg<'static> {
+    pub(super) fn argument_for(&self, operand: NodeId) -> Arg<'static> {
         if self.rw.is(operand, Kind::Undef) {
             Arg::Text("undef")
         } else {
@@ -73,57 +73,62 @@ impl Lowering<'_, '_> {
 
     pub(super) fn emit(
         &mut self,
-        spot: InsertPoint,
+        insert_at: InsertPoint,
         op: Op,
         template: impl Text,
         children: impl IntoIterator<Item = NodeId>,
     ) -> NodeId {
         let (opcode, template) = (
-            self.phrases.opcode(self.rw, op),
-            template.sym(self.rw, self.phrases),
+            self.strings.opcode(self.rw, op),
+            template.sym(self.rw, self.strings),
         );
         let instruction = self.rw.make_with(op, opcode, children);
         self.rw.set_extra(instruction, template);
-        if self.made.location != Sym::EMPTY {
-            self.rw.set_note(instruction, self.made.location);
+        if self.state.location != Sym::EMPTY {
+            self.rw.set_note(instruction, self.state.location);
         }
-        self.rw.insert(instruction, spot);
+        self.rw.insert(instruction, insert_at);
         instruction
     }
 
     /// An instruction of one operand.
     pub(super) fn emit_on(
         &mut self,
-        spot: InsertPoint,
+        insert_at: InsertPoint,
         op: Op,
         template: impl Text,
         result: Option<NodeId>,
         value: impl Into<Value>,
     ) -> NodeId {
         let operand = self.rw.typed(value);
-        self.emit(spot, op, template, result.into_iter().chain([operand]))
+        self.emit(insert_at, op, template, result.into_iter().chain([operand]))
     }
 
     /// An `alloc_stack` for a value of this type, and its address.
     pub(super) fn emit_slot(
         &mut self,
-        spot: InsertPoint,
+        insert_at: InsertPoint,
         value: NodeId,
         suffix: &str,
         ty: Sym,
     ) -> NodeId {
         let address = self.new_address(value, suffix, ty);
-        self.emit(spot, Op::AllocStack, Phrase::Allocation(ty), [address]);
+        self.emit(
+            insert_at,
+            Op::AllocStack,
+            Derived::Allocation(ty),
+            [address],
+        );
         address
     }
 
-    pub(super) fn emit_free(&mut self, spot: InsertPoint, slot: NodeId) -> NodeId {
-        self.emit_on(spot, Op::DeallocStack, "%", None, slot)
+    pub(super) fn emit_free(&mut self, insert_at: InsertPoint, slot: NodeId) -> NodeId {
+        self.emit_on(insert_at, Op::DeallocStack, "%", None, slot)
     }
 
     pub(super) fn emit_transfer(
         &mut self,
-        spot: InsertPoint,
+        insert_at: InsertPoint,
         transfer: Transfer,
         from: impl Into<Value>,
         to: impl Into<Value>,
@@ -135,31 +140,31 @@ impl Lowering<'_, '_> {
             Transfer::CopyOver => "% to %",
         };
         let operands = [self.rw.bare(from), self.rw.typed(to)];
-        self.emit(spot, Op::CopyAddr, template, operands)
+        self.emit(insert_at, Op::CopyAddr, template, operands)
     }
 
     /// Puts what an operand stands for into empty memory: by a move if it is opaque, else by a `store`.
     pub(super) fn emit_fill(
         &mut self,
-        spot: InsertPoint,
+        insert_at: InsertPoint,
         operand: NodeId,
         address: NodeId,
     ) -> Done {
-        if let Some(place) = self.used(operand) {
-            let source = self.address(place);
-            self.emit_transfer(spot, Transfer::Move, source, address);
+        if let Some(id) = self.used(operand) {
+            let source = self.address(id);
+            self.emit_transfer(insert_at, Transfer::Move, source, address);
             return Ok(());
         }
         let template = match self.class(self.rw.note(address), operand)? {
             Class::Trivial => "% to [trivial] %",
             Class::Loadable => "% to [init] %",
             Class::AddressOnly => {
-                self.emit_transfer(spot, Transfer::Move, Value::Undef(Sym::EMPTY), address);
+                self.emit_transfer(insert_at, Transfer::Move, Value::Undef(Sym::EMPTY), address);
                 return Ok(());
             }
         };
         let operands = [self.rw.bare(self.rw.value(operand)), self.rw.typed(address)];
-        self.emit(spot, Op::Store, template, operands);
+        self.emit(insert_at, Op::Store, template, operands);
         Ok(())
     }
 
@@ -167,7 +172,7 @@ impl Lowering<'_, '_> {
     /// trivial still needs its `end_borrow`s, and this returns whether it does.
     pub(super) fn emit_load(
         &mut self,
-        spot: InsertPoint,
+        insert_at: InsertPoint,
         value: NodeId,
         address: NodeId,
         is_borrowed: bool,
@@ -177,13 +182,13 @@ impl Lowering<'_, '_> {
             _ if is_borrowed => (Op::LoadBorrow, "%"),
             _ => (Op::Load, "[take] %"),
         };
-        self.release(value);
-        self.emit_on(spot, op, template, Some(value), address);
+        self.detach_value(value);
+        self.emit_on(insert_at, op, template, Some(value), address);
         Ok(op == Op::LoadBorrow)
     }
 
     /// A `tuple` of these values, and its result.
-    pub(super) fn emit_tuple(&mut self, spot: InsertPoint, values: &[Value]) -> NodeId {
+    pub(super) fn emit_tuple(&mut self, insert_at: InsertPoint, values: &[Value]) -> NodeId {
         let type_of = |value: &Value| match *value {
             Value::Defined(value) => self.rw.note(value),
             Value::Undef(ty) => ty,
@@ -195,18 +200,18 @@ impl Lowering<'_, '_> {
         let ty = tuple_type(self.rw, &types);
         let operands: Vec<NodeId> = values.iter().map(|&value| self.rw.typed(value)).collect();
         let (result, list) = (self.rw.new_result(name, ty), self.rw.new_list(operands));
-        self.emit(spot, Op::Tuple, "%", [result, list]);
+        self.emit(insert_at, Op::Tuple, "%", [result, list]);
         result
     }
 
     /// The field, element, case or concrete type that an instruction names.
     pub(super) fn selector(&mut self, instruction: NodeId) -> Sym {
         let template = self.rw.extra(instruction);
-        self.phrases.get(self.rw, Phrase::Selector(template))
+        self.strings.get(self.rw, Derived::Selector(template))
     }
 
     /// Takes a value from its definition, to be the result of a new one.
-    pub(super) fn release(&mut self, value: NodeId) {
+    pub(super) fn detach_value(&mut self, value: NodeId) {
         if self.rw.is(value, Kind::Parameter) {
             self.rw.set_kind(value, Kind::Result);
             self.rw.set_extra(value, Sym::EMPTY);
@@ -228,7 +233,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Points an operand at another value, whose type it then shows.
-    pub(super) fn redirect(&mut self, operand: NodeId, value: impl Into<Value>) {
+    pub(super) fn set_operand(&mut self, operand: NodeId, value: impl Into<Value>) {
         let is_typed = self.rw.is(operand, Kind::Undef) && self.rw.text(operand) != Sym::EMPTY;
         match value.into() {
             Value::Defined(value) if self.rw.is(operand, Kind::Operand) => {
@@ -249,39 +254,39 @@ impl Lowering<'_, '_> {
     }
 
     /// Changes an instruction's opcode and template where it stands.
-    pub(super) fn reword(&mut self, instruction: NodeId, op: Op, template: impl Text) {
-        self.locate(instruction);
+    pub(super) fn change_opcode(&mut self, instruction: NodeId, op: Op, template: impl Text) {
+        self.use_location_of(instruction);
         let (opcode, template) = (
-            self.phrases.opcode(self.rw, op),
-            template.sym(self.rw, self.phrases),
+            self.strings.opcode(self.rw, op),
+            template.sym(self.rw, self.strings),
         );
         self.rw.set_kind(instruction, op);
         self.rw.set_text(instruction, opcode);
         self.rw.set_extra(instruction, template);
-        self.rw.set_note(instruction, self.made.location);
+        self.rw.set_note(instruction, self.state.location);
         self.rw.state(ChangeKind::Replaced, instruction);
     }
 
     /// Deletes an instruction, and notes that what it used may now be dead.
     pub(super) fn delete(&mut self, instruction: NodeId) {
-        self.orphan_operands(instruction);
+        self.note_maybe_dead(instruction);
         self.rw.remove(instruction);
     }
 
     /// Deletes an instruction for which another now stands.
-    pub(super) fn supersede(&mut self, old: NodeId, new: NodeId) {
-        self.orphan_operands(old);
+    pub(super) fn replace_instruction(&mut self, old: NodeId, new: NodeId) {
+        self.note_maybe_dead(old);
         self.rw.discard(old);
         self.rw.state_replaced(old, new);
     }
 
-    fn orphan_operands(&mut self, instruction: NodeId) {
+    fn note_maybe_dead(&mut self, instruction: NodeId) {
         let ir = &**self.rw;
         let used = ir
             .operands(instruction)
             .filter_map(|operand| ir.parent(ir.target(operand)?));
-        self.made
-            .orphans
+        self.state
+            .maybe_dead
             .extend(used.filter(|&definition| ir.is(definition, Kind::Instruction)));
     }
 }

@@ -1,7 +1,8 @@
 //! `address-lowering` gives each opaque value a place in memory, and rewrites its instructions to address forms.
 //!
-//! The phases, in order: `prepare`, `storage`, `phis`, `rewrite` (with `uses`, `calls`, `results`, `casts` and `moves`,
-//! which get their addresses from `projections`), `placement`, `cleanup` and `nesting`.
+//! The phases, in order: `prepare`, `storage`, `phis`, `rewrite` (with `uses`, `stores`, `references`, `calls`,
+//! `results`, `casts` and `moves`, which get their addresses from `projections`), `placement`, `cleanup`, `nesting`, and
+//! the check of the `postcondition`.
 
 mod borrows;
 mod calls;
@@ -12,7 +13,6 @@ mod flow;
 mod moves;
 mod nesting;
 mod phis;
-mod phrases;
 mod placement;
 mod postcondition;
 mod prepare;
@@ -22,6 +22,8 @@ mod results;
 mod rewrite;
 mod rules;
 mod storage;
+mod stores;
+mod strings;
 mod uses;
 mod values;
 
@@ -37,9 +39,9 @@ use crate::ir::{
 };
 use borrows::Borrows;
 use flow::{Flow, Order};
-use phrases::Phrases;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
+use strings::Strings;
 use values::Values;
 
 pub(in crate::dialects::sil) static PASS: Pass = Pass {
@@ -72,7 +74,7 @@ fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
     if postcondition.is_lowered(rw) {
         return Ok(());
     }
-    let has_body = |&function: &NodeId| rw.first(function).is_some();
+    let has_body = |&function: &NodeId| rw.entry_block(function).is_some();
     let functions: Vec<NodeId> = rw.functions().filter(has_body).collect();
     let mut tables = Tables {
         types: Types::of(rw),
@@ -86,11 +88,11 @@ fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
         let done = if rw.is_ossa(function) {
             lower(rw, &mut tables, function, at_use).and_then(|()| {
                 let left = postcondition.error(rw, &mut tables.types, function);
-                refuse_for(rw, left, "The pass cannot finish: {0}.")
+                decline_for(rw, left, "The pass cannot finish: {0}.")
             })
         } else {
             let left = postcondition.unlowered_convention(rw, function);
-            refuse_for(
+            decline_for(
                 rw,
                 left,
                 "The pass needs ownership, and the function is not [ossa]. So {0}.",
@@ -99,7 +101,7 @@ fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
         match done {
             Ok(()) => {}
             Err(Halt::Stopped(stop)) => return Err(stop),
-            Err(Halt::Declined(Refusal {
+            Err(Halt::Declined(Declined {
                 rule,
                 blocker,
                 template,
@@ -124,7 +126,7 @@ fn run(rw: &mut Rewriter, options: &Options) -> Result<(), Stop> {
 struct Tables {
     types: Types,
     names: Names,
-    phrases: Phrases,
+    strings: Strings,
     order: Order,
     values: Values,
 }
@@ -133,13 +135,13 @@ fn lower(rw: &mut Rewriter, tables: &mut Tables, function: NodeId, at_use: bool)
     let Tables {
         types,
         names,
-        phrases,
+        strings,
         order,
         values,
     } = tables;
     let ty = rw.function_type(function).to_owned();
     let Some(signature) = signature_with(&ty, "", |ty| rw.intern(&ty)) else {
-        return refuse(
+        return decline(
             &rules::UNKNOWN_TYPE,
             function,
             "The type of {0} is not a function type.",
@@ -150,32 +152,32 @@ fn lower(rw: &mut Rewriter, tables: &mut Tables, function: NodeId, at_use: bool)
     names.enter(rw, function);
     values.clear();
     let (cfg, dominators) = prepare::drop_unreachable(rw, function)?;
-    let (flow, (rows, borrows, made)) = (Flow::of(rw, cfg, dominators, order), Default::default());
+    let (flow, (rows, borrows, state)) = (Flow::of(rw, cfg, dominators, order), Default::default());
     let mut lowering = Lowering {
         rw,
         types,
         flow,
         rows,
         names,
-        phrases,
+        strings,
         signature,
         function,
         at_use,
         values,
         borrows,
-        made,
+        state,
     };
     lowering.prepare()?;
-    if lowering.values.is_empty() && lowering.made.is_empty() {
+    if lowering.values.is_empty() && lowering.state.is_empty() {
         return Ok(());
     }
     if let Some(edge) = lowering
         .rw
-        .first(function)
+        .entry_block(function)
         .and_then(|entry| lowering.rw.uses(entry).next())
     {
         let template = "A branch leads to the entry block {0}, so the function's arguments and slots have no place.";
-        return refuse(
+        return decline(
             &rules::UNSUPPORTED,
             edge,
             template,
@@ -198,19 +200,19 @@ struct Lowering<'a, 'r> {
     flow: Flow<'a>,
     rows: Rows,
     names: &'a mut Names,
-    phrases: &'a mut Phrases,
+    strings: &'a mut Strings,
     signature: Rc<Signature>,
     function: NodeId,
     /// Whether projections are made where they are first needed.
     at_use: bool,
     values: &'a mut Values,
     borrows: Borrows,
-    made: Made,
+    state: State,
 }
 
 /// What one phase leaves for a later one.
 #[derive(Default)]
-struct Made {
+struct State {
     /// The arguments through which results are returned, each with the index of its result.
     results: Vec<(usize, NodeId)>,
     /// The instructions that leave the function.
@@ -218,7 +220,7 @@ struct Made {
     /// The calls, casts and yields that need rewriting even if no opaque value takes part.
     pending: Vec<NodeId>,
     /// Those of them that have been rewritten.
-    settled: NodeSet,
+    rewritten: NodeSet,
     /// The instruction that opens each archetype.
     openings: FxHashMap<String, NodeId>,
     /// The instructions whose types depend on each opening, once that is asked.
@@ -227,16 +229,16 @@ struct Made {
     slots: Vec<NodeId>,
     projections: Vec<NodeId>,
     /// The opening right after which an address was made.
-    anchors: NodeMap<NodeId>,
+    pinned_after: NodeMap<NodeId>,
     /// The moves before each branch, in their order.
     moves: NodeMap<moves::Moves>,
     /// The instructions that have lost a user.
-    orphans: Vec<NodeId>,
+    maybe_dead: Vec<NodeId>,
     /// The source location for new instructions.
     location: Sym,
 }
 
-impl Made {
+impl State {
     /// The argument through which the result of some index is returned.
     fn result_argument(&self, index: usize) -> Option<NodeId> {
         self.results
@@ -253,10 +255,10 @@ impl Made {
 /// Why the work on a function ends early.
 enum Halt {
     Stopped(Stop),
-    Declined(Refusal),
+    Declined(Declined),
 }
 
-struct Refusal {
+struct Declined {
     rule: &'static Rule,
     blocker: NodeId,
     template: &'static str,
@@ -272,13 +274,13 @@ impl From<Stop> for Halt {
 type Done<T = ()> = Result<T, Halt>;
 
 /// Declines the whole function. The words are symbols, since nodes may not outlive the rollback.
-fn refuse<T>(
+fn decline<T>(
     rule: &'static Rule,
     blocker: NodeId,
     template: &'static str,
     words: &[Sym],
 ) -> Done<T> {
-    Err(Halt::Declined(Refusal {
+    Err(Halt::Declined(Declined {
         rule,
         blocker,
         template,
@@ -287,9 +289,9 @@ fn refuse<T>(
 }
 
 /// Declines the whole function if something in it is left to lower.
-fn refuse_for(rw: &mut Rewriter, left: Option<VerifierError>, template: &'static str) -> Done {
+fn decline_for(rw: &mut Rewriter, left: Option<VerifierError>, template: &'static str) -> Done {
     left.map_or(Ok(()), |left| {
         let words = [rw.intern(&left.message)];
-        refuse(&rules::UNSUPPORTED, left.node, template, &words)
+        decline(&rules::UNSUPPORTED, left.node, template, &words)
     })
 }

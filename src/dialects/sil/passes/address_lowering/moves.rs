@@ -25,25 +25,25 @@ pub(super) struct Moves {
 }
 
 impl Lowering<'_, '_> {
-    pub(super) fn use_branch(&mut self, place: usize, operand: NodeId) -> Done {
-        let (value, branch) = (self.values[place].value, self.holder(operand));
+    pub(super) fn use_branch(&mut self, id: usize, operand: NodeId) -> Done {
+        let (value, branch) = (self.values[id].value, self.owner(operand));
         let phi = self.rows.receiver(self.rw, operand);
         let Some((phi, target)) = phi.and_then(|phi| Some((phi, self.values.find(phi)?))) else {
             return self.unsupported(branch, value);
         };
-        let (rule, template) = if self.is_stored_as(place, target) {
+        let (rule, template) = if self.is_stored_as(id, target) {
             (
                 &rules::USE_BRANCH,
                 "{0} is already in the storage of the phi {1}, so the branch passes nothing.",
             )
         } else {
             let destination = self.materialise_anew(target, branch)?;
-            let mut moves = self.made.moves.remove(&branch).unwrap_or_default();
-            let reason = self.add_move(&mut moves, branch, place, destination);
-            self.made.moves.insert(branch, moves);
+            let mut moves = self.state.moves.remove(&branch).unwrap_or_default();
+            let reason = self.add_move(&mut moves, branch, id, destination);
+            self.state.moves.insert(branch, moves);
             reason
         };
-        self.redirect(operand, Value::Undef(self.rw.note(value)));
+        self.set_operand(operand, Value::Undef(self.rw.note(value)));
         Ok(self.rw.step(rule, value, template, args![value, phi])?)
     }
 
@@ -55,12 +55,12 @@ impl Lowering<'_, '_> {
             written,
         }: &mut Moves,
         branch: NodeId,
-        place: usize,
+        id: usize,
         destination: NodeId,
     ) -> (&'static Rule, &'static str) {
         let (value, source, end) = (
-            self.values[place].value,
-            self.address(place),
+            self.values[id].value,
+            self.address(id),
             InsertPoint::Before(branch),
         );
         let (reads, writes) = (self.root_of(source), self.root_of(destination));
@@ -100,7 +100,7 @@ impl Lowering<'_, '_> {
         moves.insert(
             at,
             Move {
-                start: self.holder(spare),
+                start: self.owner(spare),
                 reads,
                 writes: spare,
             },
@@ -116,12 +116,12 @@ impl Lowering<'_, '_> {
     }
 
     /// Whether a value is in all of a phi's storage: it was coalesced with the phi, or it is the phi itself, moved.
-    fn is_stored_as(&self, mut place: usize, phi: usize) -> bool {
-        while let Storage::Def(source) = self.values[place].storage
-            && self.defining_op(self.values[place].value) == Op::MoveValue
+    fn is_stored_as(&self, mut id: usize, phi: usize) -> bool {
+        while let Storage::Def(source) = self.values[id].storage
+            && self.defining_op(self.values[id].value) == Op::MoveValue
         {
-            place = source;
+            id = source;
         }
-        place == phi || self.values[place].storage == Storage::Phi(phi)
+        id == phi || self.values[id].storage == Storage::Phi(phi)
     }
 }

@@ -26,7 +26,7 @@ struct Event {
 
 /// Where a slot must be freed.
 #[derive(Clone, Copy)]
-enum Place {
+enum FreePoint {
     After(NodeId),
     OnEdge(NodeId),
 }
@@ -37,7 +37,7 @@ struct Repair {
     /// The deallocations that come too early, and the slot that outlives the first of them.
     early: SmallVec<[NodeId; 2]>,
     outlived_by: Top,
-    missing: SmallVec<[Place; 2]>,
+    missing: SmallVec<[FreePoint; 2]>,
 }
 
 struct Stacks {
@@ -230,7 +230,7 @@ impl Lowering<'_, '_> {
                     repairs[slot].early.push(instruction);
                 } else {
                     for below in stacks.above(stacks.beneath[slot], top) {
-                        repairs[below].missing.push(Place::After(instruction));
+                        repairs[below].missing.push(FreePoint::After(instruction));
                     }
                     top = slot;
                 }
@@ -242,7 +242,7 @@ impl Lowering<'_, '_> {
                     .map_or(0, |next| starts[self.flow.block(self.rw, next)]);
                 stacks
                     .above(ends[block], floor)
-                    .for_each(|slot| repairs[slot].missing.push(Place::OnEdge(edge)));
+                    .for_each(|slot| repairs[slot].missing.push(FreePoint::OnEdge(edge)));
             }
         }
         repairs
@@ -317,27 +317,27 @@ impl Lowering<'_, '_> {
         if early.is_empty() && missing.is_empty() {
             return Ok(());
         }
-        self.locate(slot);
-        let op = self.rw.freeing_op(self.holder(slot)).expect("it is a slot");
-        for place in missing {
-            let spot = match place {
-                Place::After(free) => InsertPoint::After(free),
-                Place::OnEdge(edge) => self.start_of_edge(edge),
+        self.use_location_of(slot);
+        let op = self.rw.freeing_op(self.owner(slot)).expect("it is a slot");
+        for id in missing {
+            let insert_at = match id {
+                FreePoint::After(free) => InsertPoint::After(free),
+                FreePoint::OnEdge(edge) => self.start_of_edge(edge),
             };
             match early.pop() {
-                Some(free) => _ = self.rw.move_to(free, spot),
-                None => _ = self.emit_on(spot, op, "%", None, slot),
+                Some(free) => _ = self.rw.move_to(free, insert_at),
+                None => _ = self.emit_on(insert_at, op, "%", None, slot),
             }
         }
         early.into_iter().for_each(|free| _ = self.rw.remove(free));
-        self.rw.point(Role::Definition, self.holder(slot));
+        self.rw.point(Role::Definition, self.owner(slot));
         let Some(inner) = inner else {
             let template = "The slot {0} is still allocated on a path that leaves its scope, so it is freed there.";
             return Ok(self
                 .rw
                 .step(&rules::FIX_NESTING, slot, template, args![slot])?);
         };
-        self.rw.point(Role::Obstruction, self.holder(inner));
+        self.rw.point(Role::Obstruction, self.owner(inner));
         let template =
             "The slot {0} lies beneath {1} on the stack, so it is not freed until {1} is.";
         Ok(self

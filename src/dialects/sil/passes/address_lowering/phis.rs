@@ -1,7 +1,7 @@
 //! Chooses storage for the phis, and lets their operands be built in it.
 
 use super::flow::{Live, Point, definition, is_phi};
-use super::values::{Entry, Storage};
+use super::values::{OpaqueValue, Storage};
 use super::{Done, Lowering, rules};
 use crate::args;
 use crate::dialects::sil::node::View;
@@ -20,7 +20,7 @@ struct Occupancy {
 
 impl Occupancy {
     /// A value of either that is written while one of the other is live. The other may be much the larger.
-    fn clash(&self, other: &Occupancy) -> Option<NodeId> {
+    fn overlap(&self, other: &Occupancy) -> Option<NodeId> {
         let is_near = || {
             self.live
                 .ends()
@@ -46,21 +46,21 @@ impl Occupancy {
 
 impl Lowering<'_, '_> {
     pub(super) fn coalesce_phis(&mut self) -> Done {
-        for place in (0..self.values.len()).rev() {
-            if self.values[place].storage == Storage::Unchosen
-                && is_phi(self.rw, self.values[place].value)
+        for id in (0..self.values.len()).rev() {
+            if self.values[id].storage == Storage::Unchosen
+                && is_phi(self.rw, self.values[id].value)
             {
-                self.coalesce(place)?;
+                self.coalesce(id)?;
             }
         }
         Ok(())
     }
 
-    fn coalesce(&mut self, place: usize) -> Done {
-        let phi = self.values[place].value;
+    fn coalesce(&mut self, id: usize) -> Done {
+        let phi = self.values[id].value;
         self.require_owned(phi)?;
         let mut shared = Occupancy::default();
-        self.occupy(&mut shared, place);
+        self.occupy(&mut shared, id);
         let (mut occupied, mut admitted, mut coalesced) =
             (FxHashSet::default(), FxHashSet::default(), Vec::new());
         for source in self
@@ -69,7 +69,9 @@ impl Lowering<'_, '_> {
             .filter_map(|operand| self.used(operand))
             .collect::<Vec<_>>()
         {
-            if !admitted.contains(&source) && self.admit(phi, source, &mut occupied, &mut shared) {
+            if !admitted.contains(&source)
+                && self.try_to_coalesce(phi, source, &mut occupied, &mut shared)
+            {
                 admitted.insert(source);
                 coalesced.push(source);
             }
@@ -80,10 +82,10 @@ impl Lowering<'_, '_> {
             .map(|&source| self.values[source].value)
             .collect();
         writers.push(phi);
-        if !self.project_into_use(place, &writers, |this, host, operand| {
-            this.objects(phi, host, operand, &shared)
+        if !self.project_into_use(id, &writers, |this, host, operand| {
+            this.has_objection(phi, host, operand, &shared)
         })? {
-            self.allocate_slot(place)?;
+            self.allocate_slot(id)?;
         }
 
         for source in coalesced {
@@ -91,8 +93,8 @@ impl Lowering<'_, '_> {
                 self.values[source].value,
                 self.values[source].address.take().expect("it has a slot"),
             );
-            self.rw.remove(self.holder(slot));
-            self.assign(source, Storage::Phi(place), None, "passed to the phi");
+            self.rw.remove(self.owner(slot));
+            self.assign(source, Storage::Phi(id), None, "passed to the phi");
             self.rw.point(Role::Definition, value);
             self.rw.point(Role::Use, phi);
             let template = "{0} is passed to the phi {1}, and nothing else needs that storage while {0} lives. It is \
@@ -105,7 +107,7 @@ impl Lowering<'_, '_> {
 
     /// Lets an incoming value occupy the phi's storage, and the blocks in which it is live, unless there is a reason
     /// not to. That reason is recorded.
-    fn admit(
+    fn try_to_coalesce(
         &mut self,
         phi: NodeId,
         source: usize,
@@ -133,7 +135,7 @@ impl Lowering<'_, '_> {
         }
         let mut own = Occupancy::default();
         self.occupy_whole(&mut own, source);
-        if let Some(writer) = own.clash(shared) {
+        if let Some(writer) = own.overlap(shared) {
             let template = "{0} cannot be built in the storage of the phi {1}: {2} would overwrite a value that \
                             is still live there.";
             self.rw.decline(
@@ -155,7 +157,7 @@ impl Lowering<'_, '_> {
 
     /// Only a value that is no phi, and has a slot of its own, can give that up.
     fn why_it_must_move(&self, source: usize) -> Option<(&'static Rule, &'static str)> {
-        let Entry { value, storage, .. } = self.values[source];
+        let OpaqueValue { value, storage, .. } = self.values[source];
         Some(match storage {
             _ if is_phi(self.rw, value) => (
                 &rules::IS_PHI,
@@ -183,15 +185,14 @@ impl Lowering<'_, '_> {
         while let Some(&member) = group.get(next) {
             let member = &self.values[member];
             let projections = member
-                .heirs
+                .def_projections
                 .iter()
-                .filter(|&&heir| self.values[heir].storage.is_projection());
-            group.extend(
-                member
-                    .tenants
-                    .iter()
-                    .chain(projections.filter(|_| member.tenants.is_empty())),
-            );
+                .filter(|&&projection| self.values[projection].storage.is_projection());
+            if member.use_projections.is_empty() {
+                group.extend(projections);
+            } else {
+                group.extend(&member.use_projections);
+            }
             next += 1;
         }
         let members = group.iter().map(|&member| self.values[member].value);
@@ -218,39 +219,51 @@ impl Lowering<'_, '_> {
     }
 
     /// Adds a value and all that go on using its storage.
-    fn occupy(&self, occupancy: &mut Occupancy, place: usize) {
-        self.occupy_with(occupancy, place, |_| &[]);
+    fn occupy(&self, occupancy: &mut Occupancy, id: usize) {
+        self.occupy_with(occupancy, id, |_| &[]);
     }
 
     /// Adds all that are built in its storage as well.
-    fn occupy_whole(&self, occupancy: &mut Occupancy, place: usize) {
-        self.occupy_with(occupancy, place, |entry| &entry.tenants);
+    fn occupy_whole(&self, occupancy: &mut Occupancy, id: usize) {
+        self.occupy_with(occupancy, id, |entry| &entry.use_projections);
     }
 
-    fn occupy_with(&self, occupancy: &mut Occupancy, top: usize, tenants: fn(&Entry) -> &[usize]) {
+    fn occupy_with(
+        &self,
+        occupancy: &mut Occupancy,
+        top: usize,
+        use_projections: fn(&OpaqueValue) -> &[usize],
+    ) {
         let mut waiting: SmallVec<[usize; 8]> = smallvec![top];
-        while let Some(place) = waiting.pop() {
-            let entry @ &Entry { value, storage, .. } = &self.values[place];
+        while let Some(id) = waiting.pop() {
+            let entry @ &OpaqueValue { value, storage, .. } = &self.values[id];
             occupancy
                 .live
                 .add(self.rw, &self.flow, value, self.rw.uses(value));
             if !matches!(storage, Storage::Def(_) | Storage::Reused) {
                 // A terminator writes its result before it leaves its own block.
-                let writer = definition(self.rw, value)
-                    .filter(|_| !is_phi(self.rw, value))
-                    .unwrap_or(value);
+                let writer = match definition(self.rw, value) {
+                    Some(definition) if !is_phi(self.rw, value) => definition,
+                    _ => value,
+                };
                 // A phi is written while the other arguments of its block are already live.
                 let (block, position) = self.flow.point(self.rw, writer);
                 occupancy.writes.push(((block, position.max(2)), value));
                 occupancy.written_blocks.insert(block);
             }
-            waiting.extend_from_slice(&entry.heirs);
-            waiting.extend_from_slice(tenants(entry));
+            waiting.extend_from_slice(&entry.def_projections);
+            waiting.extend_from_slice(use_projections(entry));
         }
     }
 
     /// Whether a phi must not be built inside a user. If so, the reason is recorded.
-    fn objects(&mut self, phi: NodeId, host: usize, operand: NodeId, shared: &Occupancy) -> bool {
+    fn has_objection(
+        &mut self,
+        phi: NodeId,
+        host: usize,
+        operand: NodeId,
+        shared: &Occupancy,
+    ) -> bool {
         let user = self.values[host].value;
         let chain: Vec<usize> = self.values.chain(host).collect();
         let (rule, blocker, template) = if let Some(outer) = self.prepared_on(&chain) {
@@ -260,7 +273,7 @@ impl Lowering<'_, '_> {
         } else if let Some(other) = self.preparing_use(phi, operand, shared) {
             let template = "The phi {0} cannot be built inside {1}: its other use would prepare {1} again while it holds {0}.";
             (&rules::INITIALIZING_CHAIN, other, template)
-        } else if let Some(writer) = self.spoiler(phi, operand, &chain, shared) {
+        } else if let Some(writer) = self.overwriting_value(phi, operand, &chain, shared) {
             let template = "The phi {0} cannot be built inside {1}: {2} would overwrite a value that is still live there.";
             (&rules::OVERWRITES, writer, template)
         } else {
@@ -295,20 +308,19 @@ impl Lowering<'_, '_> {
 
     /// The phi's other uses need its address, which prepares the user again. Outside loops an enum bears that.
     fn preparing_use(&self, phi: NodeId, operand: NodeId, shared: &Occupancy) -> Option<NodeId> {
-        self.rw
-            .uses(phi)
-            .find(|&other| other != operand)
-            .filter(|_| match self.rw.op(self.holder(operand)) {
-                Op::Enum => shared
-                    .live
-                    .ends()
-                    .any(|(block, _)| self.flow.is_in_loop(block)),
-                op => op == Op::InitExistentialValue,
-            })
+        let other = self.rw.uses(phi).find(|&other| other != operand)?;
+        let is_harmful = match self.rw.op(self.owner(operand)) {
+            Op::Enum => shared
+                .live
+                .ends()
+                .any(|(block, _)| self.flow.is_in_loop(block)),
+            op => op == Op::InitExistentialValue,
+        };
+        is_harmful.then_some(other)
     }
 
     /// A value that would be written over a live one, if the phi were built where this operand wants it.
-    fn spoiler(
+    fn overwriting_value(
         &self,
         phi: NodeId,
         operand: NodeId,
@@ -318,11 +330,11 @@ impl Lowering<'_, '_> {
         let around = self.around(operand, chain);
         // A move into the phi prepares an enum or an existential as well, which would spoil a source inside it.
         let is_prepared = matches!(
-            self.rw.op(self.holder(operand)),
+            self.rw.op(self.owner(operand)),
             Op::Enum | Op::InitExistentialValue
         );
         let is_spoilt = |incoming| around.live.covers(self.flow.point(self.rw, incoming));
-        shared.clash(&around).or_else(|| {
+        shared.overlap(&around).or_else(|| {
             (is_prepared && self.rows.incoming(self.rw, phi).any(is_spoilt)).then_some(phi)
         })
     }
@@ -335,7 +347,7 @@ impl Lowering<'_, '_> {
             if is_phi(self.rw, entry.value) {
                 self.occupy(&mut around, member);
                 let others = entry
-                    .tenants
+                    .use_projections
                     .iter()
                     .filter(|&tenant| !chain[..index].ends_with(&[*tenant]));
                 others.for_each(|&other| self.occupy_along(&mut around, other, &path));
@@ -350,18 +362,18 @@ impl Lowering<'_, '_> {
     }
 
     /// Adds an aggregate whose definition writes nothing to the part in question.
-    fn occupy_unwritten(&self, occupancy: &mut Occupancy, place: usize) {
+    fn occupy_unwritten(&self, occupancy: &mut Occupancy, id: usize) {
         let written = occupancy.writes.len();
-        self.occupy(occupancy, place);
+        self.occupy(occupancy, id);
         occupancy.writes.truncate(written);
     }
 
     /// Adds as much of a value as overlaps the part that a path of operands leads to, the innermost first.
-    fn occupy_along(&self, occupancy: &mut Occupancy, mut place: usize, path: &[NodeId]) {
+    fn occupy_along(&self, occupancy: &mut Occupancy, mut id: usize, path: &[NodeId]) {
         for &wanted in path.iter().rev() {
             let (like, own) = (
-                self.holder(wanted),
-                self.rw.instruction_of(self.values[place].value),
+                self.owner(wanted),
+                self.rw.instruction_of(self.values[id].value),
             );
             let own = own.filter(|&own| {
                 self.rw.op(own) == self.rw.op(like) && self.rw.extra(own) == self.rw.extra(like)
@@ -375,14 +387,14 @@ impl Lowering<'_, '_> {
                 break;
             };
             if self.rw.target(twin) == self.rw.target(wanted) {
-                return self.occupy_unwritten(occupancy, place);
+                return self.occupy_unwritten(occupancy, id);
             }
-            if self.values[part].storage != Storage::Part(place, twin) {
+            if self.values[part].storage != Storage::Part(id, twin) {
                 break;
             }
-            self.occupy_unwritten(occupancy, place);
-            place = part;
+            self.occupy_unwritten(occupancy, id);
+            id = part;
         }
-        self.occupy_whole(occupancy, place);
+        self.occupy_whole(occupancy, id);
     }
 }

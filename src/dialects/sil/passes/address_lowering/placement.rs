@@ -15,15 +15,17 @@ const SHOWN_USERS: usize = 16;
 impl Lowering<'_, '_> {
     pub(super) fn place_slots(&mut self) -> Done {
         let mut homes = Vec::new();
-        for slot in std::mem::take(&mut self.made.slots) {
+        for slot in std::mem::take(&mut self.state.slots) {
             if !self.rw.is_live(slot) {
                 continue;
             }
             let here = self.flow.block(self.rw, slot);
-            let there = self
-                .flow
-                .ancestor(self.rw, self.rw.uses(slot))
-                .filter(|_| !self.made.anchors.contains_key(&slot));
+            // A slot of an opened type stays right after its opening.
+            let there = if self.state.pinned_after.contains_key(&slot) {
+                None
+            } else {
+                self.flow.ancestor(self.rw, self.rw.uses(slot))
+            };
             homes.push((
                 slot,
                 there.filter(|&there| there == here || self.rw.allows(&rules::PLACE_SLOT, slot)),
@@ -33,11 +35,9 @@ impl Lowering<'_, '_> {
         let boundaries =
             self.boundaries(homes.iter().map(|&(_, there, here)| there.unwrap_or(here)));
         for (slot, there, here) in homes {
-            let (allocation, block) = (
-                self.holder(slot),
-                self.flow.cfg.block(there.unwrap_or(here)),
-            );
-            self.locate(allocation);
+            let (allocation, block) =
+                (self.owner(slot), self.flow.cfg.block(there.unwrap_or(here)));
+            self.use_location_of(allocation);
             let would_move =
                 there.is_some() && self.flow.first_instruction(self.rw, block) != allocation;
             // A move to another block was allowed above, since the frees depend on it.
@@ -52,7 +52,9 @@ impl Lowering<'_, '_> {
             for &last in &boundaries[there.unwrap_or(here)] {
                 let last = self.flow.cfg.block(last);
                 self.emit_free(
-                    InsertPoint::Before(self.rw.last(last).expect("a block has a terminator")),
+                    InsertPoint::Before(
+                        self.rw.terminator(last).expect("a block has a terminator"),
+                    ),
                     slot,
                 );
                 words.push(Arg::Name(last));
@@ -97,12 +99,12 @@ impl Lowering<'_, '_> {
             return Ok(());
         }
         self.flow.number(self.rw);
-        let entries = (0..self.values.len()).map(|place| &self.values[place]);
-        let mut addresses: Vec<NodeId> = entries
+        let opaque = (0..self.values.len()).map(|id| &self.values[id]);
+        let mut addresses: Vec<NodeId> = opaque
             .filter(|entry| entry.storage.is_projection())
             .filter_map(|entry| entry.address)
             .collect();
-        addresses.append(&mut self.made.projections);
+        addresses.append(&mut self.state.projections);
         addresses.dedup();
         // From the back: the projections into users, and then the list. Both put the leaves first.
         addresses
@@ -135,7 +137,7 @@ impl Lowering<'_, '_> {
             .filter(|&user| self.rw.parent(user) == Some(block));
         let first = inside.min_by_key(|&user| self.flow.point(self.rw, user));
         let next = first
-            .or(self.rw.last(block))
+            .or(self.rw.terminator(block))
             .expect("a block has a terminator");
         if self.rw.next(instruction) == Some(next) {
             return Ok(());
@@ -161,7 +163,7 @@ impl Lowering<'_, '_> {
     pub(super) fn users(&self, value: NodeId) -> SmallVec<[NodeId; 8]> {
         self.rw
             .uses(value)
-            .map(|operand| self.holder(operand))
+            .map(|operand| self.owner(operand))
             .collect()
     }
 
@@ -179,10 +181,10 @@ impl Lowering<'_, '_> {
         let Some(archetype) = opened_by(ir, opening) else {
             return Vec::new();
         };
-        let dependents = self.made.dependents.get_or_insert_with(|| {
+        let dependents = self.state.dependents.get_or_insert_with(|| {
             let mut all = FxHashMap::<String, Vec<NodeId>>::default();
             for instruction in ir
-                .children(self.function)
+                .blocks(self.function)
                 .flat_map(|block| ir.instructions(block))
             {
                 for named in lex::archetypes(ir.template(instruction))

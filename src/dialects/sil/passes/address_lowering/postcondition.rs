@@ -96,13 +96,10 @@ impl Postcondition {
 
     fn passed_in_memory(&mut self, ir: &Store, function: NodeId) -> Vec<Passed> {
         let mut found = Vec::new();
-        if let Some(entry) = ir.first(function) {
+        if let Some(entry) = ir.entry_block(function) {
             self.add(ir, function, ir.parameters(entry), &mut found);
         }
-        for instruction in ir
-            .children(function)
-            .flat_map(|block| ir.instructions(block))
-        {
+        for instruction in ir.blocks(function).flat_map(|block| ir.instructions(block)) {
             if ir.op(instruction).is_call() {
                 self.add(ir, instruction, ir.arguments(instruction), &mut found);
             }
@@ -147,7 +144,7 @@ impl Postcondition {
 }
 
 fn opaque_value(ir: &Store, types: &mut Types, function: NodeId) -> Option<VerifierError> {
-    let mut values = ir.children(function).flat_map(|block| ir.values(block));
+    let mut values = ir.blocks(function).flat_map(|block| ir.values(block));
     let (node, ty) = values.find_map(|value| {
         let ty = ir.type_of(value)?;
         let is_opaque = !ir.is_address(value) && types.class(ir, ty) == Ok(Class::AddressOnly);

@@ -2,16 +2,17 @@
 
 use super::flow::definition;
 use super::values::Storage;
-use super::{Done, Lowering, refuse, rules};
+use super::{Done, Lowering, decline, rules};
 use crate::args;
 use crate::dialects::sil::build::Make;
-use crate::dialects::sil::node::{Kind, Value, View};
+use crate::dialects::sil::node::{Value, View};
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::passes::remove_unreachable;
 use crate::dialects::sil::types::{Class, Convention, Signature, Slot};
 use crate::dialects::sil::{self, opened_by};
 use crate::graph::{Cfg, Dominators};
 use crate::ir::{Arg, Build, ChangeKind, InsertPoint, NodeId, Rewriter};
+use smallvec::SmallVec;
 
 /// Returns the graph of what is left, and its dominators.
 pub(super) fn drop_unreachable(rw: &mut Rewriter, function: NodeId) -> Done<(Cfg, Dominators)> {
@@ -40,21 +41,20 @@ impl Lowering<'_, '_> {
             .map(|&block| self.flow.cfg.block(block))
             .collect();
         let ends = blocks.iter().filter_map(|&block| self.rw.terminator(block));
-        self.made.exits = ends
+        self.state.exits = ends
             .filter(|&last| self.rw.op(last).leaves_function())
             .collect();
         self.lower_arguments(blocks[0])?;
         self.list_values(&blocks)?;
-        self.made
+        self.state
             .exits
             .clone()
             .into_iter()
             .try_for_each(|exit| self.split_return(exit))?;
 
         self.flow.number(self.rw);
-        for place in 0..self.values.len() {
-            self.values[place].opening =
-                self.latest_opening(self.rw.note(self.values[place].value));
+        for id in 0..self.values.len() {
+            self.values[id].opening = self.latest_opening(self.rw.note(self.values[id].value));
         }
         Ok(())
     }
@@ -78,22 +78,18 @@ impl Lowering<'_, '_> {
     fn list_values(&mut self, blocks: &[NodeId]) -> Done {
         let listed = self.values.len();
         for &block in blocks {
-            let mut next = if block == blocks[0] {
-                self.rw.instructions(block).next()
-            } else {
-                self.rw.first(block)
-            };
-            while let Some(node) = next {
-                next = self.rw.next(node);
-                if self.rw.is(node, Kind::Parameter) {
-                    self.visit_value(node)?
-                } else {
-                    self.visit(node)?
+            // The entry block's arguments have been lowered.
+            if block != blocks[0] {
+                for parameter in self.rw.parameters(block).collect::<SmallVec<[_; 4]>>() {
+                    self.visit_value(parameter)?;
                 }
+            }
+            for instruction in self.rw.instructions(block).collect::<SmallVec<[_; 32]>>() {
+                self.visit(instruction)?;
             }
         }
         let names: Vec<Arg> = (listed..self.values.len())
-            .map(|place| self.values[place].value.into())
+            .map(|id| self.values[id].value.into())
             .collect();
         let template = match names.len() {
             0 => return Ok(()),
@@ -128,15 +124,15 @@ impl Lowering<'_, '_> {
             parameter,
             convention == Convention::InGuaranteed,
         )? {
-            for exit in self.made.exits.clone() {
+            for exit in self.state.exits.clone() {
                 self.emit_on(InsertPoint::Before(exit), Op::EndBorrow, "%", None, value);
             }
         }
         let template = if is_opaque {
-            let place = self.list(value);
+            let id = self.list(value);
             let label = ["the argument ", self.rw.str(self.rw.text(parameter))].concat();
-            self.assign(place, Storage::Argument, None, label);
-            self.settle(place, parameter);
+            self.assign(id, Storage::Argument, None, label);
+            self.mark_rewritten(id, parameter);
             "{0} is passed in memory, so it becomes an address. {1} stands in for its value until the uses are \
              rewritten."
         } else {
@@ -169,7 +165,7 @@ impl Lowering<'_, '_> {
         let lacks = leading <= packs && (signature.indirect_results() > 0 || throws_indirectly);
         if lacks && (throws_indirectly || packs > 0) {
             let template = "{0} has an indirect error or a pack among its results, which the pass does not lower.";
-            return refuse(&rules::UNSUPPORTED, node, template, &[self.rw.text(node)]);
+            return decline(&rules::UNSUPPORTED, node, template, &[self.rw.text(node)]);
         }
         Ok(lacks)
     }
@@ -177,12 +173,12 @@ impl Lowering<'_, '_> {
     fn add_result_arguments(&mut self, entry: NodeId) -> Done {
         let signature = self.signature.clone();
         let returned = self
-            .made
+            .state
             .exits
             .iter()
             .find(|&&exit| self.rw.op(exit) == Op::Return);
         let returned = returned.and_then(|&exit| self.rw.type_of(self.operand(exit)));
-        let mut spot = InsertPoint::First(entry);
+        let mut insert_at = InsertPoint::First(entry);
         for (index, slot) in signature
             .results
             .iter()
@@ -192,24 +188,27 @@ impl Lowering<'_, '_> {
             // Only the body tells what an opaque result type stands for.
             let is_hidden = signature.results.len() == 1
                 && self.rw.str(slot.ty).contains("@_opaqueReturnTypeOf");
-            let ty = returned.filter(|_| is_hidden).unwrap_or(slot.ty);
+            let ty = match returned {
+                Some(ty) if is_hidden => ty,
+                _ => slot.ty,
+            };
             let (name, address_type) = (
                 self.names.value(self.rw, "result"),
                 self.types.flip(self.rw, ty),
             );
             let argument = self.rw.parameter(name, "", address_type);
-            self.rw.insert(argument, spot);
-            spot = InsertPoint::After(argument);
-            self.made.results.push((index, argument));
+            self.rw.insert(argument, insert_at);
+            insert_at = InsertPoint::After(argument);
+            self.state.results.push((index, argument));
             if self.class(ty, self.function)? == Class::AddressOnly {
-                let place = self.list(argument);
+                let id = self.list(argument);
                 self.assign(
-                    place,
+                    id,
                     Storage::Argument,
                     None,
                     "the caller's memory for a result",
                 );
-                self.settle(place, argument);
+                self.mark_rewritten(id, argument);
             }
             let template = "A result of type {1} is returned in memory, whose address the caller passes as {0}.";
             self.rw.step(
@@ -225,7 +224,9 @@ impl Lowering<'_, '_> {
     fn visit(&mut self, instruction: NodeId) -> Done {
         let op = self.rw.op(instruction);
         if let Some(archetype) = opened_by(self.rw, instruction) {
-            self.made.openings.insert(archetype.to_owned(), instruction);
+            self.state
+                .openings
+                .insert(archetype.to_owned(), instruction);
         }
         let is_pending = match op {
             Op::CheckedCastBr | Op::UnconditionalCheckedCast => self.needs_memory(instruction)?,
@@ -233,14 +234,9 @@ impl Lowering<'_, '_> {
             _ => false,
         };
         if is_pending {
-            self.made.pending.push(instruction);
+            self.state.pending.push(instruction);
         }
-        let mut next = self.rw.result(instruction);
-        while let Some(result) = next {
-            next = self
-                .rw
-                .next(result)
-                .filter(|&next| self.rw.is(next, Kind::Result));
+        for result in self.rw.results(instruction).collect::<SmallVec<[_; 2]>>() {
             if matches!(op, Op::StructExtract | Op::DestructureStruct)
                 && self.rw.type_of(result).is_none()
             {
@@ -271,17 +267,13 @@ impl Lowering<'_, '_> {
 
     fn visit_value(&mut self, value: NodeId) -> Done {
         use Op::*;
-        let Some(ty) = self
-            .rw
-            .type_of(value)
-            .filter(|_| !self.rw.is_address(value))
-        else {
+        let (Some(ty), false) = (self.rw.type_of(value), self.rw.is_address(value)) else {
             return Ok(());
         };
         // Any other value of an unknown type comes from one of these, or was passed in registers.
         let op = self.defining_op(value);
         let class = match op {
-            Load if self.rw.has_flag(self.holder(value), "[trivial]") => return Ok(()),
+            Load if self.rw.has_flag(self.owner(value), "[trivial]") => return Ok(()),
             Enum | Load | LoadBorrow | Struct | UnconditionalCheckedCast => {
                 self.class(ty, value)?
             }
@@ -312,7 +304,7 @@ impl Lowering<'_, '_> {
     /// Whether a value is only the bundle of this function's results.
     pub(super) fn is_returned_tuple(&self, value: NodeId) -> bool {
         self.signature.results.len() > 1
-            && !self.made.results.is_empty()
+            && !self.state.results.is_empty()
             && self.defining_op(value) == Op::Tuple
             && self
                 .only_user(value)
@@ -320,30 +312,24 @@ impl Lowering<'_, '_> {
     }
 
     fn split_return(&mut self, exit: NodeId) -> Done {
-        let operand = self
-            .rw
-            .operands(exit)
-            .next()
-            .filter(|_| self.rw.op(exit) == Op::Return);
-        let Some(Value::Defined(tuple)) = operand.map(|operand| self.rw.value(operand)) else {
+        if self.rw.op(exit) != Op::Return {
+            return Ok(());
+        }
+        let Value::Defined(tuple) = self.rw.value(self.operand(exit)) else {
             return Ok(());
         };
-        if self.made.results.is_empty()
+        if self.state.results.is_empty()
             || self.signature.results.len() < 2
             || self.is_returned_tuple(tuple)
         {
             return Ok(());
         }
         let ty = self.type_of(tuple)?;
-        let parts = self
-            .types
-            .parts(self.rw, ty)
-            .filter(|_| self.only_user(tuple).is_none());
-        let Some(parts) = parts else {
+        let (Some(parts), None) = (self.types.parts(self.rw, ty), self.only_user(tuple)) else {
             let template = "{0} is returned as several results, but no tuple instruction makes it.";
-            return refuse(&rules::UNSUPPORTED, exit, template, &[self.rw.text(tuple)]);
+            return decline(&rules::UNSUPPORTED, exit, template, &[self.rw.text(tuple)]);
         };
-        self.locate(exit);
+        self.use_location_of(exit);
         let mut elements = Vec::new();
         for part in parts.iter() {
             let name = self.name_after(tuple, &format!("_{}", self.rw.str(part.selector)));
@@ -358,7 +344,7 @@ impl Lowering<'_, '_> {
         );
         let values: Vec<Value> = elements.iter().map(|&element| element.into()).collect();
         let rebuilt = self.emit_tuple(InsertPoint::Before(exit), &values);
-        self.redirect(self.operand(exit), rebuilt);
+        self.set_operand(self.operand(exit), rebuilt);
         elements
             .into_iter()
             .try_for_each(|element| self.visit_value(element))?;

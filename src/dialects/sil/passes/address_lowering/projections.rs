@@ -1,6 +1,6 @@
 //! Makes addresses, on demand and outermost first.
 
-use super::phrases::Phrase;
+use super::strings::Derived;
 use super::values::Storage;
 use super::{Done, Lowering, rules};
 use crate::args;
@@ -20,44 +20,42 @@ struct Site {
 
 impl Lowering<'_, '_> {
     /// The address of a value that has one.
-    pub(super) fn address(&self, place: usize) -> NodeId {
-        self.values[place]
+    pub(super) fn address(&self, id: usize) -> NodeId {
+        self.values[id]
             .address
             .expect("a definition is rewritten before its uses")
     }
 
     /// The address of a value, for the instruction `user`.
-    pub(super) fn materialise(&mut self, place: usize, user: NodeId) -> Done<NodeId> {
-        self.follow_chain(place, user, false, None)
+    pub(super) fn materialise(&mut self, id: usize, user: NodeId) -> Done<NodeId> {
+        self.follow_chain(id, user, false, None)
     }
 
     /// The address of a phi, made anew for one move.
-    pub(super) fn materialise_anew(&mut self, place: usize, user: NodeId) -> Done<NodeId> {
-        self.follow_chain(place, user, true, None)
+    pub(super) fn materialise_anew(&mut self, id: usize, user: NodeId) -> Done<NodeId> {
+        self.follow_chain(id, user, true, None)
     }
 
     /// The address of the part of an aggregate that an operand must be put in.
-    pub(super) fn materialise_part(&mut self, place: usize, operand: NodeId) -> Done<NodeId> {
-        self.follow_chain(place, self.holder(operand), false, Some(operand))
+    pub(super) fn materialise_part(&mut self, id: usize, operand: NodeId) -> Done<NodeId> {
+        self.follow_chain(id, self.owner(operand), false, Some(operand))
     }
 
     fn follow_chain(
         &mut self,
-        place: usize,
+        id: usize,
         user: NodeId,
         mut anew: bool,
         part: Option<NodeId>,
     ) -> Done<NodeId> {
         // Above a phi, each predecessor needs projections of its own, so none is remembered.
         let mut links: SmallVec<[(usize, bool); 8]> = SmallVec::new();
-        let (mut member, mut opening) = (place, None);
+        let (mut member, mut opening) = (id, None);
         if let Some(operand) = part {
             opening = self.latest_opening(self.type_of(operand)?);
         }
-        while let Some(host) = self.values[member]
-            .storage
-            .host()
-            .filter(|_| anew || self.values[member].address.is_none())
+        while let Some(host) = self.values[member].storage.host()
+            && (anew || self.values[member].address.is_none())
         {
             links.push((member, anew));
             opening = self
@@ -67,14 +65,14 @@ impl Lowering<'_, '_> {
             member = host;
         }
         let mut address = self.address(member);
-        if !links.is_empty() && self.made.anchors.contains_key(&address) {
-            self.hoist(address, self.values[place].value)?;
+        if !links.is_empty() && self.state.pinned_after.contains_key(&address) {
+            self.hoist(address, self.values[id].value)?;
         }
-        let anchor = self.made.anchors.get(&address).copied();
-        let mut site = Site {
-            user,
-            opening: opening.filter(|_| self.flow.later(self.rw, anchor, opening) != anchor),
-        };
+        let pin = self.state.pinned_after.get(&address).copied();
+        if self.flow.later(self.rw, pin, opening) == pin {
+            opening = None;
+        }
+        let mut site = Site { user, opening };
         for (member, anew) in links.into_iter().rev() {
             if let Storage::Part(_, operand) = self.values[member].storage {
                 address = self.project_part(address, operand, &mut site)?;
@@ -89,7 +87,7 @@ impl Lowering<'_, '_> {
     }
 
     fn project_part(&mut self, whole: NodeId, operand: NodeId, site: &mut Site) -> Done<NodeId> {
-        let op = match self.rw.op(self.holder(operand)) {
+        let op = match self.rw.op(self.owner(operand)) {
             Op::Tuple => Op::TupleElementAddr,
             Op::Struct => Op::StructElementAddr,
             Op::Enum => Op::InitEnumDataAddr,
@@ -104,13 +102,13 @@ impl Lowering<'_, '_> {
             *site,
         )?;
         site.opening = None;
-        self.made.projections.push(address);
+        self.state.projections.push(address);
         Ok(address)
     }
 
     /// The address of the part that an extract or a destructure gives as an opaque result.
     pub(super) fn materialise_result(&mut self, whole: NodeId, result: NodeId) -> Done<NodeId> {
-        let user = self.holder(result);
+        let user = self.owner(result);
         let selector = self.selected(user, result)?;
         self.project(
             element_op(self.rw.op(user)),
@@ -132,12 +130,12 @@ impl Lowering<'_, '_> {
         value: NodeId,
         site: Site,
     ) -> Done<NodeId> {
-        let spot = match site.opening {
+        let insert_at = match site.opening {
             _ if self.at_use => InsertPoint::Before(site.user),
             Some(opening) => InsertPoint::After(opening),
             None => self.after(whole),
         };
-        let address = self.emit_projection(spot, op, whole, selector, value)?;
+        let address = self.emit_projection(insert_at, op, whole, selector, value)?;
         if self.at_use {
             self.rw.point(Role::Use, site.user);
             let template = "{1}, the address of {0} inside {2}, is made right before the {3} that first needs it.";
@@ -150,11 +148,11 @@ impl Lowering<'_, '_> {
             )?;
             return Ok(address);
         }
-        if let Some(anchor) = site
+        if let Some(pin) = site
             .opening
-            .or_else(|| self.made.anchors.get(&whole).copied())
+            .or_else(|| self.state.pinned_after.get(&whole).copied())
         {
-            self.made.anchors.insert(address, anchor);
+            self.state.pinned_after.insert(address, pin);
         }
         self.rw.point(Role::Definition, whole);
         self.rw.point(Role::Use, site.user);
@@ -188,14 +186,20 @@ impl Lowering<'_, '_> {
     /// The address of a part, named after the value that lives there.
     pub(super) fn emit_projection(
         &mut self,
-        spot: InsertPoint,
+        insert_at: InsertPoint,
         op: Op,
         whole: NodeId,
         selector: Sym,
         value: NodeId,
     ) -> Done<NodeId> {
         let address = self.new_address(value, "_addr", self.type_of(value)?);
-        self.emit_on(spot, op, Phrase::Selection(selector), Some(address), whole);
+        self.emit_on(
+            insert_at,
+            op,
+            Derived::Selection(selector),
+            Some(address),
+            whole,
+        );
         self.rw.role(Role::Projection);
         Ok(address)
     }
@@ -212,30 +216,33 @@ impl Lowering<'_, '_> {
         let is_late = |address: &NodeId| {
             base(address).is_some()
                 && self
-                    .made
-                    .anchors
+                    .state
+                    .pinned_after
                     .get(address)
-                    .is_some_and(|&anchor| !self.flow.precedes(self.rw, anchor, value))
+                    .is_some_and(|&pin| !self.flow.precedes(self.rw, pin, value))
         };
         let late: Vec<(NodeId, NodeId)> = std::iter::successors(Some(address), base)
             .take_while(is_late)
             .filter_map(|a| Some((a, base(&a)?)))
             .collect();
         for (address, whole) in late.into_iter().rev() {
-            let above = self.made.anchors.get(&whole).copied();
-            let anchor =
-                self.flow
-                    .later(self.rw, above, self.latest_opening(self.rw.note(address)));
-            let spot = anchor
-                .filter(|_| anchor != above)
-                .map_or_else(|| self.after(whole), InsertPoint::After);
-            let projection = self.holder(address);
-            self.rw.move_to(projection, spot).role(Role::Projection);
+            let above = self.state.pinned_after.get(&whole).copied();
+            let pin = self
+                .flow
+                .later(self.rw, above, self.latest_opening(self.rw.note(address)));
+            let insert_at = match pin {
+                Some(opening) if pin != above => InsertPoint::After(opening),
+                _ => self.after(whole),
+            };
+            let projection = self.owner(address);
+            self.rw
+                .move_to(projection, insert_at)
+                .role(Role::Projection);
             self.flow.renumber(self.rw, projection);
-            self.made.anchors.remove(&address);
-            self.made
-                .anchors
-                .extend(anchor.map(|anchor| (address, anchor)));
+            self.state.pinned_after.remove(&address);
+            self.state
+                .pinned_after
+                .extend(pin.map(|pin| (address, pin)));
             self.rw.point(Role::Use, value);
             let template = "{0} is also needed for {1}, which is defined before the opening that held it back. It \
                             rises as far as it can.";

@@ -1,6 +1,6 @@
 //! The `@out` results of `apply` and `try_apply`, whose addresses become leading arguments.
 
-use super::{Done, Lowering, refuse, rules};
+use super::{Done, Lowering, decline, rules};
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::{Kind, Value, View};
 use crate::dialects::sil::op::Op;
@@ -14,16 +14,16 @@ struct Results {
     /// The value that stands for all results, and the instruction that takes it apart.
     whole: NodeId,
     destructure: Option<NodeId>,
-    each: SmallVec<[Outcome; 2]>,
+    each: SmallVec<[CallResult; 2]>,
     /// Whether one is opaque, so that its old definition must stay until its uses are rewritten.
     stays: bool,
 }
 
 /// One result of a call.
-struct Outcome {
-    /// The old value for it, if there is one, and its place in the list if that is opaque.
+struct CallResult {
+    /// The old value for it, if there is one, and its id if that is opaque.
     value: Option<NodeId>,
-    place: Option<usize>,
+    id: Option<usize>,
     ty: Sym,
     is_indirect: bool,
 }
@@ -48,23 +48,24 @@ impl Lowering<'_, '_> {
         };
         if values.len() != callee.results.len() && self.rw.uses(whole).next().is_some() {
             let template = "{0} stands for several results of a call, but is not just taken apart by a destructure_tuple.";
-            return refuse(&rules::UNSUPPORTED, call, template, &[self.rw.text(whole)]);
+            return decline(&rules::UNSUPPORTED, call, template, &[self.rw.text(whole)]);
         }
         let outcome = |(index, slot): (usize, &Slot)| {
             let value = values.get(index).copied();
-            Outcome {
+            CallResult {
                 value,
-                place: value.and_then(|value| self.values.find(value)),
+                id: value.and_then(|value| self.values.find(value)),
                 ty: value
                     .and_then(|value| self.rw.type_of(value))
                     .unwrap_or(slot.ty),
                 is_indirect: slot.convention == Convention::Out,
             }
         };
-        let each: SmallVec<[Outcome; 2]> = callee.results.iter().enumerate().map(outcome).collect();
+        let each: SmallVec<[CallResult; 2]> =
+            callee.results.iter().enumerate().map(outcome).collect();
         if let Some(value) = each
             .iter()
-            .filter(|it| it.place.is_some() && !it.is_indirect)
+            .filter(|it| it.id.is_some() && !it.is_indirect)
             .find_map(|it| it.value)
         {
             return self.passed_directly(value);
@@ -72,20 +73,20 @@ impl Lowering<'_, '_> {
         Ok(Results {
             whole,
             destructure,
-            stays: each.iter().any(|outcome| outcome.place.is_some()),
+            stays: each.iter().any(|outcome| outcome.id.is_some()),
             each,
         })
     }
 
     pub(super) fn receive_results(&mut self, old: NodeId, callee: &Signature) -> Done {
         let results = self.results_of(old, callee)?;
-        for place in results.each.iter().filter_map(|outcome| outcome.place) {
-            let address = self.materialise(place, old)?;
-            self.settle(place, address);
+        for id in results.each.iter().filter_map(|outcome| outcome.id) {
+            let address = self.materialise(id, old)?;
+            self.mark_rewritten(id, address);
         }
         let normal = self.rw.block_of(results.whole);
         let rest = self.rw.next(old).map_or_else(
-            || self.sequel(old, normal),
+            || self.start_of_successor(old, normal),
             |next| Ok(InsertPoint::Before(next)),
         )?;
         let addresses = self.result_addresses(old, &results)?;
@@ -117,25 +118,25 @@ impl Lowering<'_, '_> {
     /// Where a call is to leave each indirect result. A loadable one is loaded from a temporary slot.
     fn result_addresses(&mut self, call: NodeId, results: &Results) -> Done<SmallVec<[NodeId; 2]>> {
         let mut addresses = SmallVec::new();
-        for &Outcome {
+        for &CallResult {
             value,
-            place,
+            id,
             ty,
             is_indirect,
         } in &results.each
         {
             let used = value.filter(|&value| self.rw.uses(value).next().is_some());
             if let Some(value) = if is_indirect { used } else { value }
-                && place.is_none()
+                && id.is_none()
                 && results.stays
             {
                 self.leave_placeholder(value);
             }
-            match place {
+            match id {
                 _ if !is_indirect => {}
-                Some(place) => addresses.push(self.address(place)),
+                Some(id) => addresses.push(self.address(id)),
                 None => {
-                    let sequels = self.sequels(call)?;
+                    let points_after = self.points_after(call)?;
                     let temporary = self.emit_slot(
                         InsertPoint::Before(call),
                         value.unwrap_or(results.whole),
@@ -143,11 +144,11 @@ impl Lowering<'_, '_> {
                         ty,
                     );
                     if let Some(value) = used {
-                        self.emit_load(sequels[0], value, temporary, false)?;
+                        self.emit_load(points_after[0], value, temporary, false)?;
                     }
-                    sequels
+                    points_after
                         .into_iter()
-                        .for_each(|spot| _ = self.emit_free(spot, temporary));
+                        .for_each(|insert_at| _ = self.emit_free(insert_at, temporary));
                     addresses.push(temporary);
                 }
             }
@@ -188,7 +189,7 @@ impl Lowering<'_, '_> {
             results
                 .destructure
                 .inspect(|&destructure| _ = self.rw.remove(destructure));
-            self.supersede(old, new);
+            self.replace_instruction(old, new);
         }
     }
 
@@ -223,7 +224,7 @@ impl Lowering<'_, '_> {
             None if stays => _ = self.emit_load(top, whole, address, false)?,
             None => {}
             Some(destructure) if stays => {
-                self.redirect(self.operand(destructure), Value::Undef(self.rw.note(whole)))
+                self.set_operand(self.operand(destructure), Value::Undef(self.rw.note(whole)))
             }
             Some(destructure) => _ = self.rw.remove(destructure),
         }
@@ -234,12 +235,17 @@ impl Lowering<'_, '_> {
     }
 
     /// The value for what a call still returns in registers. Several results are taken apart at `spot`.
-    fn direct_results(&mut self, call: NodeId, results: &Results, spot: InsertPoint) -> NodeId {
+    fn direct_results(
+        &mut self,
+        call: NodeId,
+        results: &Results,
+        insert_at: InsertPoint,
+    ) -> NodeId {
         let direct = || results.each.iter().filter(|outcome| !outcome.is_indirect);
         let types: Vec<Sym> = direct().map(|outcome| outcome.ty).collect();
         let parts: Vec<NodeId> = direct().filter_map(|outcome| outcome.value).collect();
         if let ([_], &[only]) = (&types[..], &parts[..]) {
-            self.release(only);
+            self.detach_value(only);
             return only;
         }
         let needs_name = self.rw.op(call) == Op::TryApply || !parts.is_empty();
@@ -251,10 +257,10 @@ impl Lowering<'_, '_> {
         let ty = tuple_type(self.rw, &types);
         let returned = self.rw.new_result(name, ty);
         if !parts.is_empty() {
-            parts.iter().for_each(|&part| self.release(part));
+            parts.iter().for_each(|&part| self.detach_value(part));
             let operand = self.rw.typed(returned);
             self.emit(
-                spot,
+                insert_at,
                 Op::DestructureTuple,
                 "%",
                 parts.into_iter().chain([operand]),

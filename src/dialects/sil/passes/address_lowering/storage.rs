@@ -1,9 +1,9 @@
 //! Chooses storage for each value that is not a phi, users first.
 
 use super::flow::{Live, definition, is_phi};
-use super::phrases::Phrase;
+use super::strings::Derived;
 use super::values::Storage;
-use super::{Done, Lowering, refuse, rules};
+use super::{Done, Lowering, decline, rules};
 use crate::args;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
@@ -23,15 +23,15 @@ enum Sharing {
 impl Lowering<'_, '_> {
     pub(super) fn choose_storage(&mut self) -> Done {
         let mut lives = NodeMap::default();
-        for place in (0..self.values.len()).rev() {
-            let value = self.values[place].value;
-            if self.values[place].storage != Storage::Unchosen || is_phi(self.rw, value) {
+        for id in (0..self.values.len()).rev() {
+            let value = self.values[id].value;
+            if self.values[id].storage != Storage::Unchosen || is_phi(self.rw, value) {
                 continue;
             }
-            if !self.take_from_definition(place)? && !self.fold_copy(place, &mut lives)? {
+            if !self.take_from_definition(id)? && !self.fold_copy(id, &mut lives)? {
                 self.require_owned(value)?;
-                if !self.project_into_use(place, &[value], |_, _, _| false)? {
-                    self.allocate_slot(place)?;
+                if !self.project_into_use(id, &[value], |_, _, _| false)? {
+                    self.allocate_slot(id)?;
                 }
             }
         }
@@ -41,15 +41,15 @@ impl Lowering<'_, '_> {
     pub(super) fn require_owned(&mut self, value: NodeId) -> Done {
         if self.is_guaranteed(value) {
             let template = "{0} is only borrowed, but it would need storage of its own.";
-            return refuse(&rules::UNSUPPORTED, value, template, &[self.rw.text(value)]);
+            return decline(&rules::UNSUPPORTED, value, template, &[self.rw.text(value)]);
         }
         Ok(())
     }
 
     /// Gives a value the storage that its definition dictates, if it does.
-    fn take_from_definition(&mut self, place: usize) -> Done<bool> {
+    fn take_from_definition(&mut self, id: usize) -> Done<bool> {
         use Op::*;
-        let value = self.values[place].value;
+        let value = self.values[id].value;
         let Some(definition) = definition(self.rw, value) else {
             return Ok(false);
         };
@@ -72,7 +72,7 @@ impl Lowering<'_, '_> {
             }
             CheckedCastBr if is_failure() => Sharing::InPlace,
             LoadBorrow | OpenExistentialBoxValue | BeginApply if self.is_guaranteed(value) => {
-                self.assign(place, Storage::Reused, None, "borrowed memory");
+                self.assign(id, Storage::Reused, None, "borrowed memory");
                 let template = "{0} needs no storage: it stays in the memory that its {1} borrows.";
                 self.rw
                     .step(&rules::REUSE_STORAGE, value, template, args![value, opcode])?;
@@ -90,7 +90,7 @@ impl Lowering<'_, '_> {
         };
         let (rule, template) = match sharing {
             Sharing::InPlace => {
-                self.assign(place, Storage::Reused, Some(source), "in place");
+                self.assign(id, Storage::Reused, Some(source), "in place");
                 (
                     &rules::REUSE_STORAGE,
                     "{0} needs no storage: {2} finds it inside {1}.",
@@ -98,15 +98,15 @@ impl Lowering<'_, '_> {
             }
             Sharing::Whole => {
                 let label = if op == MoveValue { "moved" } else { "borrowed" };
-                self.assign(place, Storage::Def(source), Some(source), label);
+                self.assign(id, Storage::Def(source), Some(source), label);
                 (
                     &rules::DEF_PROJECTION,
                     "{0} is {1} after a {2}, so the two share their storage.",
                 )
             }
             Sharing::Part => {
-                let label = Phrase::Part(self.selected(definition, value)?);
-                self.assign(place, Storage::Def(source), Some(source), label);
+                let label = Derived::Part(self.selected(definition, value)?);
+                self.assign(id, Storage::Def(source), Some(source), label);
                 (
                     &rules::DEF_PROJECTION,
                     "{0} is a part of {1}, so it stays where it is in the storage of {1}.",
@@ -120,26 +120,26 @@ impl Lowering<'_, '_> {
         Ok(true)
     }
 
-    fn fold_copy(&mut self, place: usize, lives: &mut NodeMap<Live>) -> Done<bool> {
-        let copy = self.values[place].value;
+    fn fold_copy(&mut self, id: usize, lives: &mut NodeMap<Live>) -> Done<bool> {
+        let copy = self.values[id].value;
         let store = self
             .only_user(copy)
             .filter(|&user| self.rw.op(user) == Op::Store);
-        let Some(store) = store.filter(|_| self.defining_op(copy) == Op::CopyValue) else {
+        let (Some(store), Op::CopyValue) = (store, self.defining_op(copy)) else {
             return Ok(false);
         };
-        let Some(source) = self.used(self.operand(self.holder(copy))) else {
+        let Some(source) = self.used(self.operand(self.owner(copy))) else {
             return Ok(false);
         };
-        let (original, lender) = (
+        let (original, borrow_root) = (
             self.values[source].value,
-            self.lender(self.values[source].value),
+            self.borrow_root(self.values[source].value),
         );
-        let live = lives.entry(lender).or_insert_with(|| {
-            // A borrow keeps its lender alive until it ends.
+        let live = lives.entry(borrow_root).or_insert_with(|| {
+            // A borrow keeps its root alive until it ends.
             let users = self
                 .rw
-                .uses(lender)
+                .uses(borrow_root)
                 .filter_map(|operand| self.rw.instruction_of(operand));
             let borrows = users
                 .filter(|&user| self.rw.op(user) == Op::BeginBorrow)
@@ -148,15 +148,15 @@ impl Lowering<'_, '_> {
             live.add(
                 self.rw,
                 &self.flow,
-                lender,
+                borrow_root,
                 borrows
-                    .chain([lender])
+                    .chain([borrow_root])
                     .flat_map(|value| self.rw.uses(value)),
             );
             live
         });
-        let is_callers = self.rw.parent(lender) == self.rw.first(self.function)
-            && self.rw.ownership(lender).contains("@guaranteed");
+        let is_callers = self.rw.parent(borrow_root) == self.rw.entry_block(self.function)
+            && self.rw.ownership(borrow_root).contains("@guaranteed");
         if !is_callers && !live.covers(self.flow.point(self.rw, store)) {
             let template =
                 "{1} is no longer live when its copy {0} is stored, so the copy needs storage.";
@@ -165,19 +165,14 @@ impl Lowering<'_, '_> {
                 copy,
                 Some(store),
                 template,
-                args![copy, lender],
+                args![copy, borrow_root],
             );
             return Ok(false);
         }
         if !self.rw.allows(&rules::FOLD_COPY, copy) {
             return Ok(false);
         }
-        self.assign(
-            place,
-            Storage::Def(source),
-            Some(source),
-            "copied when stored",
-        );
+        self.assign(id, Storage::Def(source), Some(source), "copied when stored");
         self.rw.point(Role::Use, store);
         let template = "{0} is only stored, and {1} is still live then, so the store can copy straight from {1}.";
         self.rw
@@ -187,7 +182,7 @@ impl Lowering<'_, '_> {
 
     /// The storage that a value would have if it were built where this use wants it.
     fn wanted_by(&self, operand: NodeId) -> Option<Storage> {
-        let user = self.holder(operand);
+        let user = self.owner(operand);
         let index = match self.rw.op(user) {
             Op::Return if self.signature.results.len() == 1 => 0,
             Op::Tuple if self.is_returned_tuple(self.rw.result(user)?) => {
@@ -202,26 +197,26 @@ impl Lowering<'_, '_> {
             _ => return None,
         };
         Some(Storage::Result(
-            self.values.find(self.made.result_argument(index)?)?,
+            self.values.find(self.state.result_argument(index)?)?,
         ))
     }
 
     /// Builds a value inside its first user that allows it. That user's address must be at hand for all `writers`.
-    /// `objects` may decline a user for a further reason.
+    /// `has_objection` may decline a user for a further reason.
     pub(super) fn project_into_use(
         &mut self,
-        place: usize,
+        id: usize,
         writers: &[NodeId],
-        mut objects: impl FnMut(&mut Self, usize, NodeId) -> bool,
+        mut has_objection: impl FnMut(&mut Self, usize, NodeId) -> bool,
     ) -> Done<bool> {
-        let value = self.values[place].value;
+        let value = self.values[id].value;
         for operand in self.rw.uses(value).collect::<SmallVec<[_; 8]>>() {
             let Some(storage) = self.wanted_by(operand) else {
                 continue;
             };
             let host = storage.host().expect("a user has storage");
             let user = self.values[host].value;
-            if objects(self, host, operand) {
+            if has_objection(self, host, operand) {
                 continue;
             }
             let opening = self.values[host].chain_opening;
@@ -246,11 +241,11 @@ impl Lowering<'_, '_> {
                 return Ok(false);
             }
             let template = if let Storage::Part(..) = storage {
-                let label = Phrase::Part(self.filled(operand)?);
-                self.assign(place, storage, None, label);
+                let label = Derived::Part(self.filled(operand)?);
+                self.assign(id, storage, None, label);
                 "{0} becomes part of {1}, so it is built in place, inside the storage of {1}."
             } else {
-                self.assign(place, storage, None, "returned");
+                self.assign(id, storage, None, "returned");
                 "{0} is returned, so it is built in place, in the caller's memory {1}."
             };
             self.rw.point(Role::Definition, value);
@@ -262,15 +257,16 @@ impl Lowering<'_, '_> {
         Ok(false)
     }
 
-    pub(super) fn allocate_slot(&mut self, place: usize) -> Done {
-        let (value, opening) = (self.values[place].value, self.values[place].opening);
-        let spot = opening.map_or_else(|| self.top(self.flow.cfg.block(0)), InsertPoint::After);
-        self.locate(value);
-        let slot = self.emit_slot(spot, value, "_slot", self.rw.note(value));
-        self.made.slots.push(slot);
-        self.values[place].address = Some(slot);
+    pub(super) fn allocate_slot(&mut self, id: usize) -> Done {
+        let (value, opening) = (self.values[id].value, self.values[id].opening);
+        let insert_at =
+            opening.map_or_else(|| self.top(self.flow.cfg.block(0)), InsertPoint::After);
+        self.use_location_of(value);
+        let slot = self.emit_slot(insert_at, value, "_slot", self.rw.note(value));
+        self.state.slots.push(slot);
+        self.values[id].address = Some(slot);
         self.assign(
-            place,
+            id,
             Storage::Slot,
             None,
             ["the slot ", self.rw.str(self.rw.text(slot))]
@@ -284,7 +280,7 @@ impl Lowering<'_, '_> {
                 .rw
                 .step(&rules::ALLOCATE_SLOT, value, template, args![value, slot])?);
         };
-        self.made.anchors.insert(slot, opening);
+        self.state.pinned_after.insert(slot, opening);
         self.rw.point(Role::Obstruction, opening);
         let template = "{0} can share no other storage, so it gets the stack slot {1}, right after {2} opens its type.";
         let opened = self.rw.result(opening).unwrap_or(opening);
@@ -298,12 +294,12 @@ impl Lowering<'_, '_> {
 
     /// The selector of the part of an aggregate that an operand fills. An existential's is its concrete type.
     pub(super) fn filled(&mut self, operand: NodeId) -> Done<Sym> {
-        let aggregate = self.holder(operand);
+        let aggregate = self.owner(operand);
         match self.rw.op(aggregate) {
             Op::Enum | Op::InitExistentialValue => Ok(self.selector(aggregate)),
             Op::Tuple => {
                 let index = self.rows.position(self.rw, operand);
-                Ok(self.phrases.get(self.rw, Phrase::Element(index)))
+                Ok(self.strings.get(self.rw, Derived::Element(index)))
             }
             _ => {
                 let index = self.rows.position(self.rw, operand);
@@ -335,7 +331,7 @@ impl Lowering<'_, '_> {
             .parts(self.rw, ty)
             .and_then(|parts| parts.get(index).map(|part| part.selector));
         let unknown = || {
-            refuse(
+            decline(
                 &rules::UNKNOWN_TYPE,
                 whole,
                 "The text does not tell the names of the fields of {0}.",

@@ -2,10 +2,10 @@
 
 use super::emit::Transfer;
 use super::flow::is_phi;
-use super::phrases::{Phrase, Text};
 use super::projections::element_op;
+use super::strings::{Derived, Text};
 use super::values::Storage;
-use super::{Done, Lowering, refuse, rules};
+use super::{Done, Lowering, decline, rules};
 use crate::args;
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::lex;
@@ -18,31 +18,31 @@ use smallvec::SmallVec;
 
 /// A use that is being rewritten.
 #[derive(Clone, Copy)]
-struct Use {
-    value: NodeId,
-    address: NodeId,
-    operand: NodeId,
-    user: NodeId,
-    /// The place in the list of the user's result, if that is opaque.
+pub(super) struct Use {
+    pub value: NodeId,
+    pub address: NodeId,
+    pub operand: NodeId,
+    pub user: NodeId,
+    /// The id of the user's result, if that is opaque.
     result: Option<usize>,
 }
 
 impl Lowering<'_, '_> {
-    pub(super) fn rewrite_use(&mut self, place: usize, operand: NodeId) -> Done {
+    pub(super) fn rewrite_use(&mut self, id: usize, operand: NodeId) -> Done {
         use Op::*;
-        let (value, user) = (self.values[place].value, self.holder(operand));
+        let (value, user) = (self.values[id].value, self.owner(operand));
         let result = self
             .rw
             .result(user)
             .and_then(|result| self.values.find(result));
         let it = Use {
             value,
-            address: self.address(place),
+            address: self.address(id),
             operand,
             user,
             result,
         };
-        self.locate(user);
+        self.use_location_of(user);
         match (self.rw.op(user), result) {
             (Tuple | Struct | Enum | InitExistentialValue, Some(_)) => Ok(()),
             (EndBorrow, _) if !is_phi(self.rw, value) => Ok(()),
@@ -54,7 +54,7 @@ impl Lowering<'_, '_> {
             {
                 Ok(())
             }
-            (Return, _) if !self.made.results.is_empty() => Ok(()),
+            (Return, _) if !self.state.results.is_empty() => Ok(()),
             (Apply | TryApply | BeginApply | PartialApply | Yield, _) => {
                 if !self
                     .slot_for(operand)?
@@ -62,7 +62,7 @@ impl Lowering<'_, '_> {
                 {
                     return self.passed_directly(value);
                 }
-                self.redirect(operand, it.address);
+                self.set_operand(operand, it.address);
                 self.close(
                     &rules::USE_CALL_ARGUMENT,
                     it,
@@ -70,8 +70,8 @@ impl Lowering<'_, '_> {
                 )
             }
             (DestroyValue, _) => {
-                self.reword(user, DestroyAddr, "%");
-                self.redirect(operand, it.address);
+                self.change_opcode(user, DestroyAddr, "%");
+                self.set_operand(operand, it.address);
                 self.close(
                     &rules::USE_DESTROY,
                     it,
@@ -79,20 +79,8 @@ impl Lowering<'_, '_> {
                 )
             }
             (CopyValue, Some(copy)) => self.use_copy(it, copy),
-            (Store, _) => self.use_store(it, place),
-            (DebugValue, _) => {
-                self.reword(
-                    user,
-                    DebugValue,
-                    self.debug_template(self.rw.template(user), it.address),
-                );
-                self.redirect(operand, it.address);
-                self.close(
-                    &rules::USE_DEBUG,
-                    it,
-                    "The debugger is told that {0} is found at {1}.",
-                )
-            }
+            (Store, _) => self.use_store(it, id),
+            (DebugValue, _) => self.use_debug(it),
             (BeginBorrow | MoveValue, Some(result)) => self.use_borrow(it, result),
             (StructExtract | TupleExtract | DestructureStruct | DestructureTuple, _) => {
                 self.use_parts(it)
@@ -103,7 +91,7 @@ impl Lowering<'_, '_> {
                     it,
                     payload,
                     UncheckedTakeEnumDataAddr,
-                    Phrase::Selection(case),
+                    Derived::Selection(case),
                 );
                 self.close(
                     &rules::USE_ENUM_DATA,
@@ -115,16 +103,16 @@ impl Lowering<'_, '_> {
             (OpenExistentialValue, Some(opened)) => {
                 self.open(opened, user, OpenExistentialAddr, it.address.into())
             }
-            (Br, _) => self.use_branch(place, operand),
+            (Br, _) => self.use_branch(id, operand),
             (CheckedCastBr | UnconditionalCheckedCast, _) => self.rewrite_cast(user),
-            (StrongCopyUnownedValue | StrongCopyWeakValue, _) => self.load_reference(place, user),
+            (StrongCopyUnownedValue | StrongCopyWeakValue, _) => self.load_reference(id, user),
             (StoreBorrow, _) => self.use_store_borrow(it),
             _ => self.use_address(it),
         }
     }
 
     /// Closes a step whose reason may name the value, its address and the user's opcode.
-    fn close(&mut self, rule: &'static Rule, it: Use, template: &'static str) -> Done {
+    pub(super) fn close(&mut self, rule: &'static Rule, it: Use, template: &'static str) -> Done {
         Ok(self.rw.step(
             rule,
             it.value,
@@ -152,19 +140,19 @@ impl Lowering<'_, '_> {
             template,
             [address].into_iter().chain(operands.into_iter().flatten()),
         );
-        self.settle(result, address);
+        self.mark_rewritten(result, address);
     }
 
-    fn use_copy(&mut self, it: Use, place: usize) -> Done {
-        let copy = self.values[place].value;
-        let (address, template) = if matches!(self.values[place].storage, Storage::Def(_)) {
+    fn use_copy(&mut self, it: Use, id: usize) -> Done {
+        let copy = self.values[id].value;
+        let (address, template) = if matches!(self.values[id].storage, Storage::Def(_)) {
             self.rw.point(Role::Use, it.user);
             (
                 it.address,
                 "The copy {0} of {1} is left to its store, which reads {2}.",
             )
         } else {
-            let address = self.materialise(place, it.user)?;
+            let address = self.materialise(id, it.user)?;
             self.emit_transfer(
                 InsertPoint::Before(it.user),
                 Transfer::Copy,
@@ -176,7 +164,7 @@ impl Lowering<'_, '_> {
                 "{1} is copied in memory to {2}, the address of {0}.",
             )
         };
-        self.settle(place, address);
+        self.mark_rewritten(id, address);
         Ok(self.rw.step(
             &rules::USE_COPY,
             copy,
@@ -185,81 +173,8 @@ impl Lowering<'_, '_> {
         )?)
     }
 
-    /// A `debug_value`'s template, for a variable that is now at this address.
-    fn debug_template(&self, template: &str, address: NodeId) -> String {
-        match lex::split_once(template, ", expr ") {
-            _ if self.defining_op(address) == Op::AllocStack => template.to_owned(),
-            Some((variable, expression)) => format!("{variable}, expr op_deref:{expression}"),
-            None => format!("{template}, expr op_deref"),
-        }
-    }
-
-    /// When the compiler deletes a store to a slot, it tells the debugger that the slot's variables have the stored value.
-    fn describe_variables(&mut self, it: Use, slot: NodeId) {
-        let debug_values = self
-            .users(slot)
-            .into_iter()
-            .filter(|&user| self.rw.op(user) == Op::DebugValue);
-        let variable = |instruction| {
-            let variable = lex::split_once(self.rw.template(instruction), ",")?.1;
-            // The slot's `op_deref` leads from its address to the value, which is what is at hand now.
-            let variable = match lex::split_once(variable, ", expr op_deref") {
-                Some((variable, "")) => format!("%, {variable}"),
-                Some((variable, rest)) => {
-                    format!("%, {variable}, expr {}", rest.trim_start_matches(':'))
-                }
-                None => format!("%, {variable}"),
-            };
-            Some(self.debug_template(&variable, it.address))
-        };
-        let sources = [self.holder(slot)].into_iter().chain(debug_values);
-        for template in sources.filter_map(variable).collect::<Vec<_>>() {
-            self.emit_on(
-                InsertPoint::Before(it.user),
-                Op::DebugValue,
-                template,
-                None,
-                it.address,
-            );
-        }
-    }
-
-    fn use_store(&mut self, it: Use, place: usize) -> Done {
-        let destination = self
-            .rw
-            .operands(it.user)
-            .last()
-            .expect("a store has operands");
-        if let Some(slot) = self.rw.target(destination)
-            && self.defining_op(slot) == Op::AllocStack
-        {
-            self.describe_variables(it, slot);
-        }
-        let is_folded = matches!(self.values[place].storage, Storage::Def(_))
-            && self.defining_op(it.value) == Op::CopyValue;
-        let transfer = match (is_folded, self.rw.has_flag(it.user, "[assign]")) {
-            (false, false) => Transfer::Move,
-            (false, true) => Transfer::MoveOver,
-            (true, false) => Transfer::Copy,
-            (true, true) => Transfer::CopyOver,
-        };
-        let new = self.emit_transfer(
-            InsertPoint::Before(it.user),
-            transfer,
-            it.address,
-            self.rw.value(destination),
-        );
-        self.supersede(it.user, new);
-        let template = if is_folded {
-            "The store makes the copy {0} itself, from {1}."
-        } else {
-            "{0} is stored by moving it out of {1}."
-        };
-        self.close(&rules::USE_STORE, it, template)
-    }
-
     fn use_borrow(&mut self, it: Use, result: usize) -> Done {
-        self.settle(result, it.address);
+        self.mark_rewritten(result, it.address);
         self.rw.point(Role::Use, it.user);
         let slot = self
             .rw
@@ -275,7 +190,7 @@ impl Lowering<'_, '_> {
         };
         let old = self.rw.template(slot);
         let rest = old.trim_start_matches("[dynamic_lifetime] ");
-        self.reword(
+        self.change_opcode(
             slot,
             Op::AllocStack,
             format!("{}[lexical] {rest}", &old[..old.len() - rest.len()]),
@@ -292,9 +207,9 @@ impl Lowering<'_, '_> {
         let mut stays = false;
         for result in self.rw.results(it.user).collect::<SmallVec<[_; 4]>>() {
             match self.values.find(result) {
-                Some(place) => {
+                Some(id) => {
                     let address = self.materialise_result(it.address, result)?;
-                    self.settle(place, address);
+                    self.mark_rewritten(id, address);
                     stays = true;
                 }
                 None => loadable.push((result, self.selected(it.user, result)?)),
@@ -346,7 +261,7 @@ impl Lowering<'_, '_> {
             self.rw.op(it.user),
             Op::DestructureStruct | Op::DestructureTuple
         );
-        let (spot, is_borrowed) = (
+        let (insert_at, is_borrowed) = (
             InsertPoint::Before(it.user),
             only_reads || self.is_guaranteed(it.value),
         );
@@ -354,14 +269,14 @@ impl Lowering<'_, '_> {
             .only_user(result)
             .filter(|&user| only_reads && self.rw.op(user) == Op::CopyValue);
         let is_trivial = self.class(self.rw.note(address), result)? == Class::Trivial;
-        if let Some((copy, copied)) = copy
-            .filter(|_| !is_trivial)
-            .and_then(|copy| Some((copy, self.rw.result(copy)?)))
+        if !is_trivial
+            && let Some(copy) = copy
+            && let Some(copied) = self.rw.result(copy)
         {
-            self.release(copied);
-            self.emit_on(spot, Op::Load, "[copy] %", Some(copied), address);
+            self.detach_value(copied);
+            self.emit_on(insert_at, Op::Load, "[copy] %", Some(copied), address);
             self.rw.remove(copy);
-        } else if self.emit_load(spot, result, address, is_borrowed)? {
+        } else if self.emit_load(insert_at, result, address, is_borrowed)? {
             let scope = self.scope_of(it.value);
             self.end_borrow_with(result, scope);
         }
@@ -379,7 +294,7 @@ impl Lowering<'_, '_> {
             let Some(argument) = self.rw.parameters(block).next() else {
                 continue;
             };
-            let (spot, mut address) = (self.sequel(it.user, block)?, it.address);
+            let (insert_at, mut address) = (self.start_of_successor(it.user, block)?, it.address);
             if case.is_some() || self.rw.note(argument) != self.rw.note(it.value) {
                 let case = case.map_or_else(
                     || self.remaining_case(it, &cases),
@@ -387,21 +302,21 @@ impl Lowering<'_, '_> {
                 )?;
                 address = self.new_address(argument, "_addr", self.rw.note(argument));
                 self.emit_on(
-                    spot,
+                    insert_at,
                     Op::UncheckedTakeEnumDataAddr,
                     format!("%, {case}"),
                     Some(address),
                     it.address,
                 );
             }
-            self.emit_load(spot, argument, address, false)?;
+            self.emit_load(insert_at, argument, address, false)?;
             self.rw.state(ChangeKind::Moved, argument);
             self.values
                 .find(argument)
-                .inspect(|&place| self.settle(place, address));
+                .inspect(|&id| self.mark_rewritten(id, address));
         }
-        self.reword(it.user, Op::SwitchEnumAddr, &*template);
-        self.redirect(it.operand, it.address);
+        self.change_opcode(it.user, Op::SwitchEnumAddr, &*template);
+        self.set_operand(it.operand, it.address);
         let template =
             "The switch looks at {0} in memory, and each case takes its payload out of {1}.";
         self.close(&rules::USE_SWITCH, it, template)
@@ -425,16 +340,16 @@ impl Lowering<'_, '_> {
             .collect::<Vec<_>>()[..]
         {
             [only] => Ok(only.to_owned()),
-            _ => refuse(&rules::UNKNOWN_TYPE, it.user, unknown, &[ty]),
+            _ => decline(&rules::UNKNOWN_TYPE, it.user, unknown, &[ty]),
         }
     }
 
     fn use_store_borrow(&mut self, it: Use) -> Done {
         let stored = self.rw.result(it.user).expect("it has a result");
         while let Some(operand) = { self.rw.uses(stored).next() } {
-            match self.holder(operand) {
+            match self.owner(operand) {
                 end if self.rw.op(end) == Op::EndBorrow => _ = self.rw.remove(end),
-                _ => self.redirect(operand, it.address),
+                _ => self.set_operand(operand, it.address),
             }
         }
         self.delete(it.user);
@@ -451,11 +366,11 @@ impl Lowering<'_, '_> {
         let (op, template) = (self.rw.op(it.user), self.rw.template(it.user).to_owned());
         match (op, it.result) {
             (ExistentialMetatype | FixLifetime | ValueMetatype | WitnessMethod, None) => {
-                self.redirect(it.operand, it.address)
+                self.set_operand(it.operand, it.address)
             }
             (SelectEnum, None) if self.operand(it.user) == it.operand => {
-                self.reword(it.user, SelectEnumAddr, template);
-                self.redirect(it.operand, it.address);
+                self.change_opcode(it.user, SelectEnumAddr, template);
+                self.set_operand(it.operand, it.address);
             }
             (MarkUnresolvedNonCopyableValue, Some(result)) => self.derive(it, result, op, template),
             (CopyableToMoveOnlyWrapper, Some(result)) => {

@@ -1,7 +1,7 @@
 //! The opaque values of a function with their storage, and what the text says about any value.
 
-use super::phrases::Text;
-use super::{Done, Lowering, refuse, rules};
+use super::strings::Text;
+use super::{Done, Lowering, decline, rules};
 use crate::dialects::sil::lex;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
@@ -16,7 +16,7 @@ static STORAGE: Topic = Topic {
     inline: false,
 };
 
-/// Where an opaque value lives. A number is another value's place in the list.
+/// Where an opaque value lives. A number is another value's id: its index in the list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Storage {
     Unchosen,
@@ -51,7 +51,8 @@ impl Storage {
     }
 }
 
-pub(super) struct Entry {
+/// A value of address-only type, and what the pass has decided for it.
+pub(super) struct OpaqueValue {
     pub value: NodeId,
     pub storage: Storage,
     pub address: Option<NodeId>,
@@ -60,39 +61,39 @@ pub(super) struct Entry {
     pub opening: Option<NodeId>,
     pub chain_opening: Option<NodeId>,
     /// The values that are built in its storage, and those that go on using that storage after it.
-    pub tenants: SmallVec<[usize; 2]>,
-    pub heirs: SmallVec<[usize; 2]>,
+    pub use_projections: SmallVec<[usize; 2]>,
+    pub def_projections: SmallVec<[usize; 2]>,
 }
 
 /// The value list.
 #[derive(Default)]
 pub(super) struct Values {
-    entries: Vec<Entry>,
-    /// By node, its place in the list plus one.
-    places: Vec<u32>,
+    opaque: Vec<OpaqueValue>,
+    /// By node, its id plus one.
+    ids: Vec<u32>,
 }
 
 impl Values {
     #[inline]
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.opaque.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+        self.opaque.is_empty()
     }
 
-    /// A value's place in the list, if it is opaque.
+    /// A value's id in the list, if it is opaque.
     #[inline]
     pub fn find(&self, value: NodeId) -> Option<usize> {
-        (*self.places.get(value.index())? as usize).checked_sub(1)
+        (*self.ids.get(value.index())? as usize).checked_sub(1)
     }
 
     /// Makes ready for another function.
     pub fn clear(&mut self) {
-        self.entries
+        self.opaque
             .drain(..)
-            .for_each(|entry| self.places[entry.value.index()] = 0);
+            .for_each(|entry| self.ids[entry.value.index()] = 0);
     }
 
     /// A value, the user that it is built in, and so on to the root.
@@ -102,76 +103,74 @@ impl Values {
 }
 
 impl Index<usize> for Values {
-    type Output = Entry;
+    type Output = OpaqueValue;
 
     #[inline]
-    fn index(&self, place: usize) -> &Entry {
-        &self.entries[place]
+    fn index(&self, id: usize) -> &OpaqueValue {
+        &self.opaque[id]
     }
 }
 
 impl IndexMut<usize> for Values {
     #[inline]
-    fn index_mut(&mut self, place: usize) -> &mut Entry {
-        &mut self.entries[place]
+    fn index_mut(&mut self, id: usize) -> &mut OpaqueValue {
+        &mut self.opaque[id]
     }
 }
 
 impl Lowering<'_, '_> {
     /// Appends a value to the list.
     pub(super) fn list(&mut self, value: NodeId) -> usize {
-        let place = self.values.len();
-        self.values.places.resize(self.rw.id_bound(), 0);
-        self.values.places[value.index()] = place as u32 + 1;
-        self.values.entries.push(Entry {
+        let id = self.values.len();
+        self.values.ids.resize(self.rw.id_bound(), 0);
+        self.values.ids[value.index()] = id as u32 + 1;
+        self.values.opaque.push(OpaqueValue {
             value,
             storage: Storage::Unchosen,
             address: None,
             is_rewritten: false,
             opening: None,
             chain_opening: None,
-            tenants: SmallVec::new(),
-            heirs: SmallVec::new(),
+            use_projections: SmallVec::new(),
+            def_projections: SmallVec::new(),
         });
-        place
+        id
     }
 
     /// Records where a value lives, for the pass and for the side pane.
     pub(super) fn assign(
         &mut self,
-        place: usize,
+        id: usize,
         storage: Storage,
         source: Option<usize>,
         label: impl Text,
     ) {
-        self.values[place].storage = storage;
+        self.values[id].storage = storage;
         let inherited = storage
             .host()
             .and_then(|host| self.values[host].chain_opening);
-        self.values[place].chain_opening =
-            self.flow
-                .later(self.rw, self.values[place].opening, inherited);
+        self.values[id].chain_opening =
+            self.flow.later(self.rw, self.values[id].opening, inherited);
         storage
             .host()
-            .inspect(|&host| self.values[host].tenants.push(place));
-        source.inspect(|&source| self.values[source].heirs.push(place));
+            .inspect(|&host| self.values[host].use_projections.push(id));
+        source.inspect(|&source| self.values[source].def_projections.push(id));
         let (label, under) = (
-            label.sym(self.rw, self.phrases),
+            label.sym(self.rw, self.strings),
             storage
                 .host()
                 .or(source)
                 .map(|above| self.values[above].value),
         );
-        self.rw
-            .fact(&STORAGE, self.values[place].value, under, label);
+        self.rw.fact(&STORAGE, self.values[id].value, under, label);
     }
 
     /// Says that a value's definition has been rewritten, and where the value is.
-    pub(super) fn settle(&mut self, place: usize, address: NodeId) {
-        (self.values[place].address, self.values[place].is_rewritten) = (Some(address), true);
+    pub(super) fn mark_rewritten(&mut self, id: usize, address: NodeId) {
+        (self.values[id].address, self.values[id].is_rewritten) = (Some(address), true);
     }
 
-    /// The place in the list of the value that an operand uses.
+    /// The id of the value that an operand uses.
     #[inline]
     pub(super) fn used(&self, operand: NodeId) -> Option<usize> {
         self.values.find(self.rw.target(operand)?)
@@ -187,7 +186,7 @@ impl Lowering<'_, '_> {
 
     /// The instruction that holds an operand or a result.
     #[inline]
-    pub(super) fn holder(&self, node: NodeId) -> NodeId {
+    pub(super) fn owner(&self, node: NodeId) -> NodeId {
         self.rw
             .instruction_of(node)
             .expect("the node is in an instruction")
@@ -204,15 +203,16 @@ impl Lowering<'_, '_> {
     /// The only instruction that uses a value.
     pub(super) fn only_user(&self, value: NodeId) -> Option<NodeId> {
         let mut uses = self.rw.uses(value);
-        uses.next()
-            .filter(|_| uses.next().is_none())
-            .map(|operand| self.holder(operand))
+        match (uses.next(), uses.next()) {
+            (Some(only), None) => Some(self.owner(only)),
+            _ => None,
+        }
     }
 
     /// The type of a value or an operand, without which the function cannot be lowered.
     pub(super) fn type_of(&self, node: NodeId) -> Done<Sym> {
         let unknown = || {
-            refuse(
+            decline(
                 &rules::UNKNOWN_TYPE,
                 node,
                 "The text does not tell the type of {0}.",
@@ -223,7 +223,7 @@ impl Lowering<'_, '_> {
     }
 
     /// The class of a type, without which the function cannot be lowered.
-    pub(super) fn class(&mut self, ty: Sym, place: NodeId) -> Done<Class> {
+    pub(super) fn class(&mut self, ty: Sym, id: NodeId) -> Done<Class> {
         self.types
             .class(self.rw, ty)
             .map_err(str::to_owned)
@@ -234,17 +234,17 @@ impl Lowering<'_, '_> {
                     self.rw.intern(&name),
                     self.rw.intern(&format!("${}", self.rw.str(ty))),
                 ];
-                refuse(&rules::UNKNOWN_TYPE, place, template, &words)
+                decline(&rules::UNKNOWN_TYPE, id, template, &words)
             })
     }
 
     /// The latest of the instructions that open the archetypes which a type names.
     pub(super) fn latest_opening(&self, ty: Sym) -> Option<NodeId> {
-        if self.made.openings.is_empty() {
+        if self.state.openings.is_empty() {
             return None;
         }
         let openings = lex::archetypes(self.rw.str(ty))
-            .map(|archetype| self.made.openings.get(archetype).copied());
+            .map(|archetype| self.state.openings.get(archetype).copied());
         openings.fold(None, |latest, opening| {
             self.flow.later(self.rw, latest, opening)
         })
@@ -254,14 +254,14 @@ impl Lowering<'_, '_> {
     pub(super) fn callee(&mut self, call: NodeId) -> Done<Rc<Signature>> {
         let unknown = "The type that the {0} gives its callee is not a function type.";
         self.types.callee(self.rw, call).map_or_else(
-            || refuse(&rules::UNKNOWN_TYPE, call, unknown, &[self.rw.text(call)]),
+            || decline(&rules::UNKNOWN_TYPE, call, unknown, &[self.rw.text(call)]),
             Ok,
         )
     }
 
     /// The parameter that an operand of a call meets, or the yield that an operand of a `yield` does.
     pub(super) fn slot_for(&mut self, operand: NodeId) -> Done<Option<Slot>> {
-        let instruction = self.holder(operand);
+        let instruction = self.owner(operand);
         if self.rw.op(instruction) == Op::Yield {
             let is_only = self.rw.parent(operand) == Some(instruction);
             let index = if is_only {
@@ -295,13 +295,13 @@ impl Lowering<'_, '_> {
     /// Declines the function for a value that seems address-only, but that a function type passes in registers.
     pub(super) fn passed_directly<T>(&self, value: NodeId) -> Done<T> {
         let template = "{0} has an address-only type, but a function type passes it in registers.";
-        refuse(&rules::UNSUPPORTED, value, template, &[self.rw.name(value)])
+        decline(&rules::UNSUPPORTED, value, template, &[self.rw.name(value)])
     }
 
     /// Declines the function for an instruction that has no address form.
     pub(super) fn unsupported<T>(&self, instruction: NodeId, value: NodeId) -> Done<T> {
         let template = "The pass knows no address form of this {0}, which takes or gives the opaque value {1}.";
-        refuse(
+        decline(
             &rules::UNSUPPORTED,
             instruction,
             template,

@@ -7,7 +7,7 @@ use crate::ir::{Build, Sym};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Phrase {
+pub(super) enum Derived {
     /// The template of an `alloc_stack`, from its type.
     Allocation(Sym),
     /// The template of an instruction that selects a part of its operand, from the selector.
@@ -21,23 +21,23 @@ pub(super) enum Phrase {
 }
 
 #[derive(Default)]
-pub(super) struct Phrases {
-    known: FxHashMap<Phrase, Sym>,
+pub(super) struct Strings {
+    known: FxHashMap<Derived, Sym>,
     opcodes: FxHashMap<Op, Sym>,
 }
 
-impl Phrases {
-    pub fn get(&mut self, build: &mut impl Build, phrase: Phrase) -> Sym {
+impl Strings {
+    pub fn get(&mut self, build: &mut impl Build, phrase: Derived) -> Sym {
         *self.known.entry(phrase).or_insert_with(|| {
             let text = match phrase {
-                Phrase::Allocation(ty) => ["$", build.str(ty)].concat(),
-                Phrase::Selection(selector) => ["%, ", build.str(selector)].concat(),
-                Phrase::Selector(template) => lex::split(build.str(template), b',')
+                Derived::Allocation(ty) => ["$", build.str(ty)].concat(),
+                Derived::Selection(selector) => ["%, ", build.str(selector)].concat(),
+                Derived::Selector(template) => lex::split(build.str(template), b',')
                     .nth(1)
                     .unwrap_or("")
                     .to_owned(),
-                Phrase::Element(index) => index.to_string(),
-                Phrase::Part(selector) => describe(build.str(selector)),
+                Derived::Element(index) => index.to_string(),
+                Derived::Part(selector) => describe(build.str(selector)),
             };
             build.intern(&text)
         })
@@ -53,24 +53,24 @@ impl Phrases {
 
 /// A string in any of the forms in which the pass has one.
 pub(super) trait Text {
-    fn sym(self, build: &mut impl Build, phrases: &mut Phrases) -> Sym;
+    fn sym(self, build: &mut impl Build, strings: &mut Strings) -> Sym;
 }
 
 impl Text for &str {
-    fn sym(self, build: &mut impl Build, _: &mut Phrases) -> Sym {
+    fn sym(self, build: &mut impl Build, _: &mut Strings) -> Sym {
         build.intern(self)
     }
 }
 
 impl Text for String {
-    fn sym(self, build: &mut impl Build, _: &mut Phrases) -> Sym {
+    fn sym(self, build: &mut impl Build, _: &mut Strings) -> Sym {
         build.intern(&self)
     }
 }
 
-impl Text for Phrase {
-    fn sym(self, build: &mut impl Build, phrases: &mut Phrases) -> Sym {
-        phrases.get(build, self)
+impl Text for Derived {
+    fn sym(self, build: &mut impl Build, strings: &mut Strings) -> Sym {
+        strings.get(build, self)
     }
 }
 
