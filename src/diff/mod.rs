@@ -93,6 +93,10 @@ pub fn infer_one(
 
 /// The steps from one whole program to another, filed under their functions. Names are only hints.
 pub fn diff(dialect: &'static dyn Dialect, old: Store, new: &Store) -> Result<Trace, Stop> {
+    let old = match dialect.semantics() {
+        Some(semantics) => semantics.adopt_names(old, new),
+        None => old,
+    };
     let mut trace = Trace::new(dialect, old);
     trace.record("diff", |rw| {
         rewrite(

@@ -96,6 +96,12 @@ pub trait Semantics: Sync {
         false
     }
 
+    /// `old` with the names that `new` has for what no binder defines, such as identifiers inside types. Two runs of a
+    /// compiler may choose those differently.
+    fn adopt_names(&self, old: Store, _new: &Store) -> Store {
+        old
+    }
+
     /// The part of a name that its uses spell.
     fn reference<'n>(&self, name: &'n str) -> &'n str {
         name

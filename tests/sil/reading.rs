@@ -139,6 +139,32 @@ fn what_stands_outside_the_code_counts() {
 }
 
 #[test]
+fn the_identifier_of_an_opened_archetype_is_a_name() {
+    let text = |[a, b, used]: [&str; 3]| {
+        let open = |name, id| {
+            format!(
+                "%{name} = open_existential_addr immutable_access %p to $*@opened(\"{id}\", any P) Self"
+            )
+        };
+        let slot = format!("%s = alloc_stack $@opened(\"{used}\", any P) Self");
+        module(
+            "(@inout any P) -> ()",
+            &format!(
+                "a(%p : $*any P):\n{}\n{}\n{slot}\nunreachable",
+                open("a", a),
+                open("b", b)
+            ),
+        )
+    };
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text(["1", "2", "1"])).unwrap();
+    for (other, code) in [(["3", "4", "3"], 0), (["3", "4", "4"], 1)] {
+        let diff = irstep(&["diff", file.path().to_str().unwrap(), "-"], text(other));
+        assert_eq!(diff.code, code, "{}{}", diff.out, diff.err);
+    }
+}
+
+#[test]
 fn nothing_below_the_first_declaration_is_skipped() {
     let text = "protocol P {}\nsil_witness_table S: P module main\nsil @f : $() -> ()\n";
     assert_eq!(irstep(&["run", "-p", "none", "-"], text).out, text);

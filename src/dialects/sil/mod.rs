@@ -1,5 +1,6 @@
 //! Swift's intermediate language. A pass reads it through [`node::View`] and builds it through [`build::Make`].
 
+mod archetypes;
 pub mod build;
 mod eval;
 mod lex;
@@ -24,6 +25,7 @@ use crate::ir::{
     Call, Dialect, Interpreter, Locations, NodeId, Outcome, Outline, ParseError, Pass, Search,
     Semantics, Shape, Stage, Store, Verifier, VerifierError,
 };
+use archetypes::opened_by;
 use node::{Kind, View};
 use op::Op;
 use passes::{address_lowering, sese_loops};
@@ -214,18 +216,4 @@ fn can_return(ir: &Store, cfg: &Cfg) -> Vec<bool> {
         }
     }
     reaches
-}
-
-/// The identifier of the archetype that an instruction opens.
-fn opened_by(ir: &Store, instruction: NodeId) -> Option<&str> {
-    match ir.op(instruction) {
-        Op::OpenPackElement => ir.template(instruction).rsplit('"').nth(1),
-        Op::OpenExistentialAddr
-        | Op::OpenExistentialBox
-        | Op::OpenExistentialBoxValue
-        | Op::OpenExistentialMetatype
-        | Op::OpenExistentialRef
-        | Op::OpenExistentialValue => lex::archetypes(ir.template(instruction)).next(),
-        _ => None,
-    }
 }

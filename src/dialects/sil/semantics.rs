@@ -50,6 +50,10 @@ impl Semantics for Sil {
         Some(symbol.trim_start_matches('@').to_owned())
     }
 
+    fn adopt_names(&self, old: Store, new: &Store) -> Store {
+        super::archetypes::adopt_identifiers(old, new)
+    }
+
     fn result_type<'a>(&self, ir: &'a Store, statement: NodeId) -> Option<&'a str> {
         if !ir.is(statement, Kind::Instruction) {
             return None;

@@ -1,7 +1,7 @@
 //! The generic parameters of a function, and what its signature and the protocols require of them.
 
 use super::super::lex;
-use super::class::Class;
+use super::class::{Class, is_boxed_error};
 use super::declarations::Declarations;
 use super::nominal::{DEPTH, Sort};
 use super::text::{self, FunctionType};
@@ -100,8 +100,9 @@ impl Generics {
         let is_seen =
             |ty| self.seen.get(ty).or(declarations.seen.get(ty)) == Some(&Class::Loadable);
         is_seen(ty)
-            || opened(ty)
-                .is_some_and(|(existential, member)| member.is_empty() && is_seen(existential))
+            || opened(ty).is_some_and(|(existential, member)| {
+                member.is_empty() && is_seen(existential) && !is_boxed_error(existential)
+            })
             || (self.constraints(declarations, ty, 0).iter())
                 .any(|it| is_layout(it) || declarations.is_class(it))
     }

@@ -183,6 +183,10 @@ impl Learner<'_> {
     fn observe(&mut self, ty: &str, class: Class) {
         let ty = self.declarations.reduce(ty);
         let ty = text::without_optional(&ty);
+        // A parameter without bounds is address-only. Code that says otherwise is wrong.
+        if self.generics.is_parameter(ty) && !self.generics.has_bounds() {
+            return;
+        }
         let seen = if self.generics.occur_in(ty) {
             &mut self.generics.seen
         } else {

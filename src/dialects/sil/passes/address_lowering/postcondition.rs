@@ -55,10 +55,7 @@ impl Postcondition {
 
     /// Whether a module shows that it was compiled without opaque values, or has been through the pass.
     pub(super) fn is_lowered(&mut self, ir: &Store) -> bool {
-        // Only a stage after `raw` has a node.
-        let mut shows_it = ir
-            .children(ir.root())
-            .any(|item| ir.str(ir.text(item)) == "sil_stage");
+        let mut shows_it = false;
         for function in ir.functions() {
             for passed in self.passed_in_memory(ir, function) {
                 if !passed.is_address {
