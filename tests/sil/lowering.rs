@@ -258,8 +258,8 @@ fn a_function_that_cannot_be_lowered_is_declined_whole() {
             "entry block a",
         ),
         (
-            "(@in T) -> (T, T)",
-            "a(%x : @owned $T):\n%t = tuple (%x, %x)\nreturn %t",
+            "(@in T, @in T) -> (T, T)",
+            "a(%x : @owned $T, %y : @owned $T):\n%t = tuple (%x, %y)\nreturn %t",
             "unsupported f",
             "return",
         ),
@@ -383,6 +383,15 @@ fn a_store_tells_the_debugger_of_each_variable_of_its_slot() {
     let expected =
         "debug_value %x, let, name \"v\", expr op_deref; copy_addr [take] %x to [init] %s";
     assert!(code(&mut trace).contains(expected), "{}", code(&mut trace));
+}
+
+#[test]
+fn silgens_assign_becomes_a_move_over_the_old_value() {
+    let mut trace = lower(
+        "(@in T, @inout T) -> ()",
+        "a(%x : @owned $T, %p : $*T):; assign %x to %p; unreachable",
+    );
+    assert!(code(&mut trace).contains("copy_addr [take] %x to %p"));
 }
 
 #[test]

@@ -103,6 +103,10 @@ fn loose_spellings_mean_what_the_compiler_prints() {
             "sil_global @g : $Int = {\n%0 = metatype $T, loc \"a\":1:2, scope 1\n}",
         ),
         (
+            "sil @f : $() -> () {\n%s = alloc_stack $[Int?]\n}",
+            "sil @f : $() -> () {\n%s = alloc_stack $Array<Optional<Int>>\n}",
+        ),
+        (
             "@frozen\npublic struct S<T: P>\n{ var x: T; func f() -> () }",
             "sil_stage raw\nimport Swift\n@frozen public struct S<T> where T : P {\n@_hasStorage var x: T { get set }\nfunc f()\ninit(x: T)\n}",
         ),

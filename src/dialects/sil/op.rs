@@ -86,7 +86,7 @@ opcodes! {
         WeakCopyValue "weak_copy_value"
     ]
     Nothing: [
-        AbortApply "abort_apply" CondFail "cond_fail" CopyAddr "copy_addr" DeallocPack "dealloc_pack"
+        AbortApply "abort_apply" Assign "assign" CondFail "cond_fail" CopyAddr "copy_addr" DeallocPack "dealloc_pack"
         DeallocStack "dealloc_stack" DeallocStackRef "dealloc_stack_ref" DebugValue "debug_value"
         DestroyAddr "destroy_addr" DestroyValue "destroy_value" EndAccess "end_access" EndBorrow "end_borrow"
         FixLifetime "fix_lifetime" InjectEnumAddr "inject_enum_addr" ReleaseValue "release_value"
@@ -134,7 +134,7 @@ impl Op {
     pub(super) fn operands(self) -> Option<usize> {
         use Op::*;
         match self {
-            Store | StoreBorrow | CopyAddr | TuplePackExtract | MarkDependence => Some(2),
+            Assign | Store | StoreBorrow | CopyAddr | TuplePackExtract | MarkDependence => Some(2),
             BeginAccess
             | BeginBorrow
             | CheckedCastBr

@@ -4,6 +4,7 @@
 use super::super::lex::{self, Lexeme};
 use super::super::node::{Kind, SEPARATOR, TYPE_MARK, View, halves};
 use super::super::op::Op;
+use super::super::types::swift::desugar;
 use super::super::types::{Declarations, FunctionType, Substitution};
 use crate::ir::{Build, Builder, NodeId, Sym};
 use rustc_hash::FxHashMap;
@@ -41,7 +42,8 @@ fn spelling(ir: &Builder, node: NodeId, declarations: &Declarations) -> Option<S
     let written = ir.str(ir.extra(node));
     Some(match Kind::of(ir, node) {
         Kind::Instruction => template(declarations, ir.op(node), written),
-        Kind::Parameter | Kind::Declaration => declarations.normal(written),
+        Kind::Parameter => without_sugar(declarations.normal(written)),
+        Kind::Declaration => declarations.normal(written),
         kind => {
             // Only a body can be in ownership form, or name the generic parameters.
             let (attributes, ty) = written.split_once(TYPE_MARK)?;
@@ -86,7 +88,7 @@ fn set_template(out: &mut Builder, instruction: NodeId, template: Sym) {
 }
 
 fn template(declarations: &Declarations, op: Op, written: &str) -> String {
-    let template = declarations.normal(written);
+    let template = without_sugar(declarations.normal(written));
     let mut parts: Vec<&str> = lex::split(&template, b',').collect();
     match op {
         Op::DebugValue | Op::AllocStack | Op::AllocBox => {
@@ -118,6 +120,20 @@ fn template(declarations: &Declarations, op: Op, written: &str) -> String {
         },
         _ => template,
     }
+}
+
+/// `$Array<Int>` for `$[Int]`, and `$Optional<T>` for `$T?`.
+fn without_sugar(text: String) -> String {
+    let sugared = lex::types(&text).filter(|ty| ty.contains(['[', '?']));
+    sugared.fold(text.clone(), |text, ty| {
+        let object = ty.trim_start_matches('*');
+        let sigil = &ty[..ty.len() - object.len()];
+        text.replacen(
+            &format!("${ty}"),
+            &format!("${sigil}{}", desugar(object, 0)),
+            1,
+        )
+    })
 }
 
 /// A function's type is thin unless it says otherwise.

@@ -136,7 +136,7 @@ fn keyword(statement: &str) -> (&str, &str, &str) {
 }
 
 /// A type of Swift source as SIL spells it.
-pub(super) fn desugar(ty: &str, depth: usize) -> String {
+pub(in super::super) fn desugar(ty: &str, depth: usize) -> String {
     let inner = |ty: &str| desugar(ty.trim(), depth + 1);
     let list = |list: &str| {
         lex::split(list, b',')

@@ -94,7 +94,7 @@ rules! {
         "A value is destroyed in memory.",
         "destroy_value %a" => "destroy_addr @a";
     USE_STORE "use-store" Required(NO_VALUE),
-        "A store becomes a move, or a copy if a copy was folded into it. If it fills a slot, a \
+        "A `store` or an `assign` becomes a move, or a copy if a copy was folded into it. If it fills a slot, a \
          `debug_value` comes first for each variable that the slot or a `debug_value` of it names.",
         "store %a to [init] %d" => "copy_addr [take] @a to [init] %d";
     USE_DEBUG "use-debug" Required(NO_VALUE),

@@ -73,7 +73,12 @@ impl Lowering<'_, '_> {
         }
         let is_folded = matches!(self.values[id].storage, Storage::Def(_))
             && self.defining_op(it.value) == Op::CopyValue;
-        let transfer = match (is_folded, self.rw.has_flag(it.user, "[assign]")) {
+        // SILGen's `assign` leaves it to a later pass whether the memory is empty, and so does its plain `copy_addr`.
+        let overwrites = match self.rw.op(it.user) {
+            Op::Assign => !self.rw.has_flag(it.user, "[init]"),
+            _ => self.rw.has_flag(it.user, "[assign]"),
+        };
+        let transfer = match (is_folded, overwrites) {
             (false, false) => Transfer::Move,
             (false, true) => Transfer::MoveOver,
             (true, false) => Transfer::Copy,

@@ -79,7 +79,7 @@ impl Lowering<'_, '_> {
                 )
             }
             (CopyValue, Some(copy)) => self.use_copy(it, copy),
-            (Store, _) => self.use_store(it, id),
+            (Assign | Store, _) => self.use_store(it, id),
             (DebugValue, _) => self.use_debug(it),
             (BeginBorrow | MoveValue, Some(result)) => self.use_borrow(it, result),
             (StructExtract | TupleExtract | DestructureStruct | DestructureTuple, _) => {
