@@ -4,6 +4,7 @@ use super::script::{Outcome, Script};
 use crate::compilers::rewrites::{Culprit, Limiter, ListedRun};
 use crate::compilers::{Cancelled, Compilation, CompileError, Run, Scratch};
 use crate::ir::print;
+use crate::text::words::count;
 use crate::timeline::Trace;
 use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashMap;
@@ -120,12 +121,12 @@ impl<'a> Bisection<'a> {
         let first = limiters
             .first()
             .context("this compiler has no option that limits its optimisation")?;
-        self.tell("with all optimisation");
+        self.tell("building with all optimisation");
         let (all, mut runs) = first.build_all(self.cancel)?;
         let mut outcome = self.judge(&all)?;
         require_failure(self.script, &outcome)?;
         for (index, limiter) in limiters.iter().enumerate() {
-            self.tell("with no optimisation");
+            self.tell("building with no optimisation");
             outcome = self.judge(&limiter.build(0, self.cancel)?)?;
             if outcome.failure.is_none() {
                 if index > 0 {
@@ -206,8 +207,12 @@ impl<'a> Bisection<'a> {
         Ok(())
     }
 
-    fn tell(&mut self, activity: &str) {
-        (self.progress)(&format!("build {}: {activity}", self.builds + 1));
+    /// Says what is going on.
+    pub fn tell(&mut self, activity: &str) {
+        (self.progress)(&format!(
+            "bisect: {activity} ({} so far)",
+            count(self.builds, "build")
+        ));
     }
 
     fn judge(&mut self, run: &Run) -> Result<Outcome> {
@@ -215,7 +220,8 @@ impl<'a> Bisection<'a> {
         match (run.has_crashed()?, self.script) {
             (true, None) => Ok(Outcome {
                 failure: Some(format!("crashes ({})", run.output.status)),
-                output: run.crash_report()?.unwrap_or_default(),
+                output: without_backtrace(&run.crash_report()?.unwrap_or_default()),
+                ..Outcome::default()
             }),
             (true, Some(_)) => bail!(
                 "the compiler crashed ({}), so there is nothing to test; without --test, bisect finds the cause of a crash",
@@ -240,6 +246,13 @@ impl<'a> Bisection<'a> {
         self.outcomes.insert(hash, outcome.clone());
         Ok(outcome)
     }
+}
+
+fn without_backtrace(report: &str) -> String {
+    let lines = report
+        .lines()
+        .take_while(|line| !line.trim_start().starts_with("#0 "));
+    Vec::from_iter(lines).join("\n")
 }
 
 /// Insists that the build with all optimisation fails.

@@ -21,6 +21,8 @@ pub struct Script {
 pub struct Outcome {
     /// How it failed, if it did: "exits with 1".
     pub failure: Option<String>,
+    /// Whether the shell could not find or start a program.
+    pub is_not_runnable: bool,
     /// The end of what it printed.
     pub output: String,
 }
@@ -82,6 +84,7 @@ impl Script {
         lines.reverse();
         Ok(Outcome {
             failure,
+            is_not_runnable: matches!(output.status.code(), Some(126 | 127)),
             output: lines.join("\n"),
         })
     }

@@ -1,5 +1,6 @@
 //! The command line, one file a command.
 
+mod bisect;
 mod blame;
 mod check;
 mod completions;
@@ -14,6 +15,8 @@ mod log;
 mod output;
 mod review;
 mod run;
+mod save_test;
+mod scripts;
 mod shared;
 mod signals;
 mod stats;
@@ -65,6 +68,8 @@ enum Command {
     Eval(eval::Args),
     Dom(dom::Args),
     Blame(blame::Args),
+    Bisect(bisect::Args),
+    SaveTest(save_test::Args),
     Diff(diff::Args),
     Review(review::Args),
     Export(export::Args),
@@ -142,6 +147,8 @@ pub fn main(registry: impl Into<Registry>) -> ExitCode {
         Some(Command::Eval(args)) => args.run(&context),
         Some(Command::Dom(args)) => args.run(&context),
         Some(Command::Blame(args)) => args.run(&context),
+        Some(Command::Bisect(args)) => args.run(&context),
+        Some(Command::SaveTest(args)) => args.run(&context),
         Some(Command::Diff(args)) => args.run(&context),
         Some(Command::Review(args)) => args.run(&context),
         Some(Command::Export(args)) => args.run(&context),

@@ -3,12 +3,13 @@
 use super::shared::{Context, Step};
 use super::subject::Subject;
 use crate::ir::{RuleKind, print};
-use crate::session::{Input, require_valid};
+use crate::session::{Input, Session, require_valid};
 use crate::timeline::{At, Timeline};
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::io::Write;
 use std::process::ExitCode;
+use std::sync::atomic::AtomicBool;
 
 /// Print the IR after the last step, in the compiler's own syntax
 #[derive(clap::Args)]
@@ -38,7 +39,14 @@ impl Args {
                 }
                 Box::new(trace)
             }
-            input => self.subject.session_of(input, context)?.timeline,
+            input => {
+                let mut session = self.subject.session_of(input, context)?;
+                if let Some(module) = self.module(&mut session, context)? {
+                    write(&module, context)?;
+                    return Ok(context.verdict(session.timeline()));
+                }
+                session.timeline
+            }
         };
         let text = if timeline.is_one_trace() {
             let at = self.at.unwrap_or(Step::Last).find(&mut *timeline)?;
@@ -46,9 +54,7 @@ impl Args {
         } else {
             self.print_functions(&mut *timeline, context)?
         };
-        let mut out = context.out();
-        out.write_all(context.console.safe(&text).as_bytes())?;
-        out.flush()?;
+        write(&text, context)?;
         let left = self.functions_left(&mut *timeline)?;
         left.iter().for_each(|line| context.warn(line));
         let verdict = context.verdict(&*timeline);
@@ -81,6 +87,37 @@ impl Args {
             }
         }
         Ok(sentences)
+    }
+
+    /// What a real compiler prints of the whole module, at the step that is asked for or at its end.
+    fn module(&self, session: &mut Session, context: &Context) -> Result<Option<String>> {
+        let never = AtomicBool::new(false);
+        let compiled = session.compiled().filter(|compiled| !compiled.has_crashed);
+        let Some(compilation) = compiled.map(|compiled| compiled.compilation.clone()) else {
+            return Ok(None);
+        };
+        let Some(step @ Step::Number(number)) = self.at else {
+            let is_whole = self.subject.passes.function.is_none() && compilation.units().len() == 1;
+            return is_whole
+                .then(|| compilation.final_text(0, &never))
+                .transpose();
+        };
+        let mut at = step.find(session.timeline())?;
+        let (rewrites, log) = session.rewrites().context("the compile has no dumps")?;
+        let is_real = rewrites.is_real(log, at);
+        if !is_real {
+            at.step = (log as &mut dyn Timeline).steps_in(at.pass_run);
+        }
+        let module = rewrites.module(log, at, &never);
+        match &module {
+            Err(error) => context.tell(&format!("note: this is not the whole module: {error:#}")),
+            Ok(_) if is_real => {}
+            Ok(_) => context.warn(&format!(
+                "step {number} is inferred, so the compiler never has its code; this is the module after all of {}",
+                log.pass_run(at.pass_run).pass
+            )),
+        }
+        Ok(module.ok())
     }
 
     /// The program at a place, or the function in it that `-f` names.
@@ -150,6 +187,12 @@ impl Args {
         texts.retain(|text| !text.trim().is_empty());
         Ok(texts.join("\n"))
     }
+}
+
+fn write(text: &str, context: &Context) -> Result<()> {
+    let mut out = context.out();
+    out.write_all(context.console.safe(text).as_bytes())?;
+    Ok(out.flush()?)
 }
 
 /// The last pass run of each function, in the order in which they first appear. One that has gone

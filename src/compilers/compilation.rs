@@ -23,6 +23,8 @@ use std::time::Duration;
 pub struct Compilation {
     shared: Arc<Shared>,
     vetoes: Vetoes,
+    /// A library's function that can be picked as well as the user's own.
+    included: Option<Function>,
 }
 
 struct Shared {
@@ -142,14 +144,23 @@ impl Compilation {
         Ok(Compilation {
             shared: Arc::new(shared),
             vetoes: Vetoes::default(),
+            included: None,
         })
     }
 
     /// The same compile, with these vetoes in every run.
     pub fn with_vetoes(&self, vetoes: Vetoes) -> Compilation {
         Compilation {
-            shared: self.shared.clone(),
             vetoes,
+            ..self.clone()
+        }
+    }
+
+    /// The same compile, in which this function can be picked by its name even if it is a library's.
+    pub fn including(&self, function: &Function) -> Compilation {
+        Compilation {
+            included: Some(function.clone()),
+            ..self.clone()
         }
     }
 
@@ -180,6 +191,9 @@ impl Compilation {
 
     /// The function that a user means by its symbol, or by any unambiguous part of its name.
     pub fn pick_function(&self, part: &str) -> Result<&Function> {
+        if let Some(function) = self.included.as_ref().filter(|it| it.name == part) {
+            return Ok(function);
+        }
         let functions = || self.functions().iter();
         let is_symbol = |function: &&Function| !part.is_empty() && function.symbol == part;
         let last_segment = format!("::{part}");
@@ -254,6 +268,16 @@ impl Compilation {
             product: plan.product,
             scratch,
         })
+    }
+
+    /// All that a unit is compiled to, as text: assembly, or IR from a tool that stops there.
+    pub fn final_text(&self, unit: usize, cancel: &AtomicBool) -> Result<String> {
+        let run = self.run(unit, &Job::default(), cancel)?;
+        ensure!(
+            run.output.status.success(),
+            CompileError::of(&run.invocation, &run.output)?
+        );
+        super::process::read_lossy(&run.product)
     }
 
     /// Compiles with dumps of one function, or of all. A compiler that cannot choose gives all in either case.

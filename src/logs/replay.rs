@@ -5,7 +5,7 @@ use super::index::{Effect, IndexedRun, Snapshot};
 use super::loops::Excerpt;
 use super::{remarks, rewrites};
 use crate::diff;
-use crate::ir::{Build, Builder, Dialect, Origin, Rewriter, Rule, RuleKind, Stop, Store};
+use crate::ir::{Build, Builder, Dialect, NodeMap, Origin, Rewriter, Rule, RuleKind, Stop, Store};
 use crate::timeline::Trace;
 use anyhow::{Error, Result, anyhow};
 
@@ -167,7 +167,11 @@ impl State {
             Effect::Vanishes => Snapshot::default(),
         };
         self.change_to(rw, dump, |rw, dialect, new| {
-            diff::infer(rw, dialect, rw.root(), new, new.root())
+            let patterns: NodeMap<&str> = rewrites::locate(rw, dialect, &run.patterns)
+                .filter_map(|(node, pattern)| Some((node?, pattern)))
+                .collect();
+            let mut names = |_: &Store, node| patterns.get(&node).map(|&name| name.to_owned());
+            diff::infer_named(rw, dialect, rw.root(), new, new.root(), &mut names)
         })?;
         if !run.rewrites.is_empty() {
             // They come from other runs of the compiler, whose names need not be the dump's.

@@ -2,8 +2,9 @@
 
 use super::Log;
 use super::index::{Effect, Snapshot};
-use crate::ir::{Arg, Dialect, NodeId, Rewriter, Rule, RuleKind, Shape, print};
+use crate::ir::{Arg, Dialect, NodeId, Rewriter, Rule, RuleKind, Shape, Store, print};
 use anyhow::{Result, bail};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 pub(super) static NO_MATCH: Rule = Rule {
@@ -110,23 +111,40 @@ impl Log {
     }
 }
 
+/// The statement that each attempt is about, if it can be found, and the attempt's pattern.
+pub(super) fn locate<'a>(
+    ir: &Store,
+    dialect: &dyn Dialect,
+    attempts: &'a [Attempt],
+) -> impl Iterator<Item = (Option<NodeId>, &'a str)> + use<'a> {
+    let first_line = |text: &str| text.trim().lines().next().unwrap_or_default().to_owned();
+    let mut lines = FxHashMap::default();
+    if !attempts.is_empty() {
+        let is_statement = |&node: &NodeId| dialect.shape(ir, node) == Shape::Statement;
+        for node in ir.subtree(ir.root()).filter(is_statement) {
+            lines
+                .entry(first_line(&print(dialect, ir, node)))
+                .or_insert(node);
+        }
+    }
+    attempts.iter().map(move |attempt| {
+        (
+            lines.get(&first_line(&attempt.operation)).copied(),
+            &*attempt.pattern,
+        )
+    })
+}
+
 /// Records each attempt as a declined rewrite of its operation.
 pub(super) fn decline(rw: &mut Rewriter, dialect: &dyn Dialect, attempts: &[Attempt]) {
-    if attempts.is_empty() {
-        return;
-    }
-    let first_line = |text: &str| text.trim().lines().next().unwrap_or_default().to_owned();
-    let statements = rw
-        .subtree(rw.root())
-        .filter(|&node| dialect.shape(rw, node) == Shape::Statement);
-    let lines: Vec<(String, NodeId)> = statements
-        .map(|node| (first_line(&print(dialect, rw, node)), node))
-        .collect();
-    for Attempt { pattern, operation } in attempts {
-        let operation = first_line(operation);
-        let found = lines.iter().find(|(line, _)| *line == operation);
-        let subject = found.map_or(rw.root(), |&(_, node)| node);
+    for (node, pattern) in locate(rw, dialect, attempts) {
         let why = "{0} was tried, and did not match.";
-        rw.decline(&NO_MATCH, subject, None, why, &[Arg::Text(pattern)]);
+        rw.decline(
+            &NO_MATCH,
+            node.unwrap_or(rw.root()),
+            None,
+            why,
+            &[Arg::Text(pattern)],
+        );
     }
 }

@@ -296,6 +296,11 @@ impl<'a> Report<'a> {
         }
     }
 
+    /// As [`Report::json`], for a step's object with more fields.
+    pub fn json_of(&mut self, entry: &Entry, more: &impl Serialize) -> io::Result<()> {
+        self.json(&super::json::extended(entry, more))
+    }
+
     /// Ends the document, and flushes it.
     pub fn finish(mut self) -> io::Result<()> {
         if let Some(room) = self.room.take().filter(|room| room.is_full) {

@@ -62,6 +62,19 @@ impl<'a> From<&'a Entry> for Step<'a> {
     }
 }
 
+/// A step's object, followed by the fields of another.
+pub(super) fn extended(entry: &Entry, more: impl Serialize) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Extended<'a, More> {
+        #[serde(flatten)]
+        step: Step<'a>,
+        #[serde(flatten)]
+        more: More,
+    }
+    let step = entry.into();
+    Extended { step, more }
+}
+
 pub(super) struct Json;
 
 impl Writer for Json {

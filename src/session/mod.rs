@@ -5,6 +5,7 @@
 //! and replays are all its clients.
 
 mod background;
+mod bisect;
 mod breakpoints;
 mod check;
 mod comparison;

@@ -140,6 +140,8 @@ pub static GROUPS: &[(&str, &[Command])] = &[
         command("skip", &["x"], "Veto this rewrite, or the one named, and run the passes again",
             With("[STEP|RULE]", Debugger::skip)).live_only(),
         command("skip-rule", &["X"], "Veto every use of this step's rule", Try(Debugger::skip_rule)).live_only(),
+        command("save-test", &["W"], "Save this step of a compile as a small test, with a RUN line",
+            With("[FILE]", Debugger::save_test)).live_only(),
         command("unskip", &[], "Lift all vetoes", Try(Debugger::unskip)).live_only(),
         command("set", &["o"], "Change an option of a pass", With("[OPTION=VALUE]", Debugger::set)).live_only(),
         command("pipeline", &[], "Run other passes", With("[PASSES]", Debugger::set_pipeline)).live_only(),

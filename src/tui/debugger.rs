@@ -9,6 +9,7 @@ use super::panes::menu::Menu;
 use super::state::{Activity, Clock, Effect, Hits, Look, Panes, Review, Typing};
 use crate::session::{Opened, Session};
 use crate::text::Source;
+use crate::timeline::At;
 use crate::view::{Class, Line};
 use anyhow::{Error, Result};
 use std::sync::Arc;
@@ -146,6 +147,11 @@ impl Debugger {
             .timeline
             .finish()
             .map(|()| self.go_to_last())
+    }
+
+    /// Starts at a place, and says why.
+    pub(crate) fn start_at(&mut self, at: At, why: &str) -> Result<()> {
+        self.go_to_place(at).map(|()| self.say(why))
     }
 
     /// Runs a script: one command a line, where `#` starts a comment. Each takes the same time.

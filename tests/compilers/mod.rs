@@ -6,6 +6,7 @@ mod processes;
 mod remarks;
 mod rewrites;
 mod rust;
+mod scripts;
 
 use irstep::compilers::{COMPILERS, Compilation, CompileCommand, Dumped};
 use irstep::timeline::Timeline;

@@ -438,6 +438,52 @@ fn vetoes_of_a_pattern_and_of_one_mention_of_a_pass() {
 }
 
 #[test]
+#[ignore = "needs MLIR 22"]
+fn a_conversions_inferred_steps_have_their_patterns_names() {
+    let project = Project::new(&[("x.mlir", include_str!("samples/lowering.mlir"))]);
+    let mut zoomed = Zoomed::new(
+        project.compile("mlir-opt-22 -convert-scf-to-cf x.mlir"),
+        "f",
+    );
+    let pass_run = zoomed.search("SCFToControlFlow");
+    assert!(
+        zoomed
+            .rewrites
+            .why_inferred(pass_run)
+            .unwrap()
+            .contains("rolls a conversion back")
+    );
+    let (trace, _) = zoomed.log.open(pass_run);
+    let rules: Vec<&str> = (1..=trace.len())
+        .map(|step| trace.rule_name(step))
+        .collect();
+    assert!(rules.contains(&"ForLowering"), "{rules:?}");
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_machine_pass_is_stopped_by_compiling_again() {
+    let mir = "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: $edi, $esi\n    $ecx = COPY $edi\n    \
+               $edx = COPY $esi\n    renamable $eax = MOV32rr renamable $ecx\n    renamable $r8d = MOV32rr renamable $edx\n    \
+               RET64 $eax, $r8d\n...\n";
+    let mir = mir
+        .replace("= COPY $", "= COPY renamable $")
+        .replace("    $e", "    renamable $e");
+    let project = Project::new(&[("f.mir", &mir)]);
+    let mut zoomed = Zoomed::new(
+        project.compile("llc-22 -mtriple=x86_64 -run-pass=machine-cp f.mir"),
+        "f",
+    );
+    let pass_run = zoomed.search("machine-cp");
+    let steps = zoomed.steps(pass_run);
+    let copies: Vec<usize> = steps
+        .iter()
+        .map(|(_, text)| text.matches("COPY").count())
+        .collect();
+    assert_eq!(copies, [1, 0], "{steps:?}");
+}
+
+#[test]
 #[ignore = "needs Swift"]
 fn sub_passes_of_swift_are_steps() {
     let source = "public func f(_ a: Int, _ b: Bool) -> Int { let t = (a, !(!b)); return t.1 ? t.0 &+ 0 : a &* 1 }\n";

@@ -236,6 +236,15 @@ impl Rewrites {
         Ok(target)
     }
 
+    /// A pass run whose module the compiler can print.
+    fn printable(&self, log: &Log, pass_run: usize) -> Result<Target> {
+        ensure!(
+            matches!(log.dialect_of(pass_run).name(), "llvm" | "mlir"),
+            "the compiler prints whole modules only of LLVM IR and MLIR"
+        );
+        self.target(log, pass_run)
+    }
+
     /// The narrowest veto of a step: of the rewrite if it is a real one, or else of its pass run.
     pub fn veto_step(&self, log: &Log, at: At, cancel: &AtomicBool) -> Result<Veto> {
         let target = self.target(log, at.pass_run)?;
@@ -294,11 +303,49 @@ impl Rewrites {
         let moment = self
             .moment(log, at)
             .context("this step is inferred, so the compiler never has the code that follows it")?;
-        let target = self.target(log, at.pass_run)?;
-        match target.dialect.name() {
-            "llvm" => llvm::module(&target, moment, cancel),
-            "mlir" => mlir::module(&target, moment, cancel),
-            other => bail!("the compiler prints no whole module of {other} between two passes"),
+        module(&self.printable(log, at.pass_run)?, moment, cancel)
+    }
+
+    /// The whole modules around the fewest steps that end at a place, and how many steps those are: one real step, or
+    /// all that are inferred. There are none between two inferred steps.
+    pub fn modules_around(
+        &self,
+        log: &mut Log,
+        at: At,
+        cancel: &AtomicBool,
+    ) -> Result<Option<([String; 2], usize)>> {
+        let real = self
+            .found
+            .get(&at.pass_run)
+            .map_or(&[][..], |it| &it.counts);
+        let (moments, steps) = match (self.count(at), self.moment(log, at)) {
+            (_, None) => return Ok(None),
+            (Some(0), _) => ([Moment::Before, Moment::Stopped(0)], 1),
+            // The step before this one may be further back, behind rewrites of other functions.
+            (Some(count), _) => ([count - 1, count].map(Moment::Stopped), 1),
+            (None, Some(end)) => {
+                let start = real
+                    .last()
+                    .map_or(Moment::Before, |&count| Moment::Stopped(count));
+                ([start, end], at.step - real.len())
+            }
+        };
+        let target = self.printable(log, at.pass_run)?;
+        let [before, after] = std::thread::scope(|scope| {
+            let threads = moments.map(|moment| {
+                let target = &target;
+                scope.spawn(move || module(target, moment, cancel))
+            });
+            threads.map(|thread| thread.join().expect("printing does not panic"))
+        });
+        Ok(Some(([before?, after?], steps)))
+    }
+
+    /// What the name of a file with a pass run's module ends in, without the dot.
+    pub fn extension(log: &Log, pass_run: usize) -> &'static str {
+        match log.dialect_of(pass_run).name() {
+            "llvm" => "ll",
+            other => other,
         }
     }
 
@@ -313,7 +360,7 @@ impl Rewrites {
             start.step = 0;
         }
         let (target, module) = (
-            self.target(log, at.pass_run)?,
+            self.printable(log, at.pass_run)?,
             self.module(log, start, cancel)?,
         );
         if target.manager == PassManager::Mlir {
@@ -340,11 +387,13 @@ impl Rewrites {
             if is_its_function
                 && let Ok(target) = Target::of(&self.compile, log, pass_run)
                 && culprit.is(&target, cancel)?
-                && (log as &mut dyn Timeline).steps_in(pass_run) > 0
             {
                 pass_runs.push(pass_run);
             }
         }
+        // A pass on a module has a pass run for each function, and may leave the first alone.
+        pass_runs
+            .sort_by_cached_key(|&pass_run| (log as &mut dyn Timeline).steps_in(pass_run) == 0);
         for &pass_run in &pass_runs {
             self.finish(log, pass_run, cancel)?;
             let Found { counts, total, .. } = &self.found[&pass_run];
@@ -357,6 +406,13 @@ impl Rewrites {
             }
         }
         Ok(pass_runs.first().map(|&pass_run| At { pass_run, step: 0 }))
+    }
+}
+
+fn module(target: &Target, moment: Moment, cancel: &AtomicBool) -> Result<String> {
+    match target.manager {
+        PassManager::Mlir => mlir::module(target, moment, cancel),
+        _ => llvm::module(target, moment, cancel),
     }
 }
 

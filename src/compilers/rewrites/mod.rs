@@ -2,8 +2,8 @@
 //!
 //! LLVM, MLIR and Swift can each be told to let a pass act on its first so many *candidates*, such as the instructions
 //! that it visits, and to skip the rest. The counts at which the function changes are the pass's rewrites. [`Rewrites`]
-//! finds them (`search`, `split`) and gives them to a log as steps. The same options make a [`Veto`], and the [`Limiter`]
-//! that a bisection turns.
+//! finds them (`search`, `split`) and gives them to a log as steps. The same options make a [`Veto`], and the limits
+//! that a bisection varies (`limit`).
 
 mod finder;
 mod limit;

@@ -72,7 +72,7 @@ pub(super) fn check(target: &Target) -> Result<()> {
 }
 
 /// The pass run between these dumps, ready to be stopped.
-pub(super) fn open(
+fn open(
     target: &Target,
     [before, after]: [&str; 2],
     cancel: &AtomicBool,
@@ -104,7 +104,18 @@ pub(super) fn search(
         tell(Event::Patterns(patterns));
         bail!("MLIR rolls a conversion back if it is cut short");
     }
-    let pass = &*open(target, [&before, &after], cancel)?;
+    let pass = open(target, [&before, &after], cancel)?;
+    find_changes(&*pass, before, |text| target.meaning(text), cancel, tell)
+}
+
+/// Tells each state that means something else than the one before it.
+fn find_changes(
+    pass: &dyn Stoppable,
+    before: String,
+    meaning_of: impl Fn(&str) -> Result<u64>,
+    cancel: &AtomicBool,
+    tell: &mut dyn FnMut(Event),
+) -> Result<()> {
     let (last, last_state) = pass.last();
     let total = pass.count_at(last);
     tell(Event::Total(total));
@@ -118,12 +129,12 @@ pub(super) fn search(
             || (old.candidates != new.candidates
                 && pass.concerns_function(pass.count_at(low)..pass.count_at(high)))
     };
-    let (mut meaning, mut text, mut done) = (target.meaning(&before)?, before, 0);
+    let (mut meaning, mut text, mut done) = (meaning_of(&before)?, before, 0);
     let settled = |(point, state): Sample<State>| {
         let count = pass.count_at(point);
         if state.text != text {
             let old = std::mem::replace(&mut text, state.text.clone());
-            let new = target.meaning(&text)?;
+            let new = meaning_of(&text)?;
             if std::mem::replace(&mut meaning, new) != new {
                 let rewrite = Rewrite {
                     text: text.clone(),
@@ -148,4 +159,49 @@ pub(super) fn search(
         }));
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// It changes `1` to `2` at its 20th candidate, and back at its 23rd. Each change adds a candidate.
+    struct Undoing(State);
+
+    impl Stoppable for Undoing {
+        fn last(&self) -> (usize, &State) {
+            (self.0.candidates, &self.0)
+        }
+
+        fn state_at(&self, count: usize, _: &AtomicBool) -> Result<State> {
+            let changes = [20, 23].partition_point(|&change| change <= count);
+            Ok(State {
+                text: (1 + changes % 2).to_string(),
+                candidates: 60 + changes,
+            })
+        }
+    }
+
+    #[test]
+    fn a_change_that_is_undone_is_found() {
+        let last = State {
+            text: "1".to_owned(),
+            candidates: 62,
+        };
+        let (never, mut steps) = (AtomicBool::new(false), Vec::new());
+        let mut tell = |event| {
+            if let Event::Step(count, rewrite) = event {
+                steps.push((count, rewrite.text));
+            }
+        };
+        find_changes(
+            &Undoing(last),
+            "1".to_owned(),
+            |text| Ok(text.parse()?),
+            &never,
+            &mut tell,
+        )
+        .unwrap();
+        assert_eq!(steps, [(20, "2".to_owned()), (23, "1".to_owned())]);
+    }
 }

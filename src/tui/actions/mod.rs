@@ -11,6 +11,7 @@ mod questions;
 pub mod recording;
 pub mod replay;
 mod rewrites;
+mod saving;
 mod source;
 mod toggles;
 pub mod travel;

@@ -30,7 +30,7 @@ pub(in crate::compilers::rewrites) fn test(
     let (pipeline, output) = tools.choose_pipeline(&input, dump)?;
     let signs = signs(change, [&input, &output]);
     let reduced = match signs.is_empty() {
-        true => Err(anyhow::anyhow!("the pass's later rewrites hide this one")),
+        true => Err(anyhow::anyhow!("no instruction of the pass's result shows this step")),
         false => tools.reduce(&input, &pipeline, &signs),
     };
     let (input, caveat) = match reduced {

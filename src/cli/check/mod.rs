@@ -1,9 +1,12 @@
 //! `irstep check`
 
+mod with;
+
 use super::log::Rendering;
+use super::scripts::Timeout;
 use super::shared::Context;
 use super::subject::Subject;
-use crate::analysis::{Checker, Failure, Verdict};
+use crate::analysis::{Checker, Failure, Script, Verdict};
 use crate::ir::{Change, Role};
 use crate::report::{Format, Report};
 use crate::session::recording::Transcript;
@@ -31,6 +34,11 @@ pub struct Args {
     /// Check after every single step however large the program is, where otherwise steps are sampled and bisected
     #[arg(long)]
     thorough: bool,
+    /// Judge each step with a shell command instead. {before} and {after} in it are files with the whole program
+    #[arg(long, value_name = "SCRIPT", conflicts_with = "thorough")]
+    with: Option<String>,
+    #[command(flatten)]
+    timeout: Timeout,
     #[command(flatten)]
     rendering: Rendering,
 }
@@ -40,6 +48,11 @@ impl Args {
         let input = self.subject.input(context)?;
         let mut report = self.rendering.report(context, "check")?;
         let has_passed = match input {
+            input if let Some(command) = &self.with => {
+                let script =
+                    Script::new(command, &["{before}", "{after}"], self.timeout.duration())?;
+                with::check(&self.subject, input, &script, context, &mut report)?
+            }
             Input::Ir(source) => self.check_program(context, &source, &mut report)?,
             Input::Transcript(transcript) => check_transcript(context, &transcript, &mut report)?,
             Input::Compile(_) => bail!(
