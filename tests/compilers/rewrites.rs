@@ -463,24 +463,28 @@ fn a_conversions_inferred_steps_have_their_patterns_names() {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn a_machine_pass_is_stopped_by_compiling_again() {
-    let mir = "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: $edi, $esi\n    $ecx = COPY $edi\n    \
-               $edx = COPY $esi\n    renamable $eax = MOV32rr renamable $ecx\n    renamable $r8d = MOV32rr renamable $edx\n    \
-               RET64 $eax, $r8d\n...\n";
-    let mir = mir
-        .replace("= COPY $", "= COPY renamable $")
-        .replace("    $e", "    renamable $e");
-    let project = Project::new(&[("f.mir", &mir)]);
+    let divide = "unsigned NAME(unsigned long a, unsigned long b) { return a / b + a % b; }\n";
+    let source = divide.replace("NAME", "earlier") + &divide.replace("NAME", "f");
+    let project = Project::new(&[("f.c", &source)]);
     let mut zoomed = Zoomed::new(
-        project.compile("llc-22 -mtriple=x86_64 -run-pass=machine-cp f.mir"),
+        project.compile("clang-22 --target=x86_64-linux-gnu -O2 -c f.c"),
         "f",
     );
     let pass_run = zoomed.search("machine-cp");
-    let steps = zoomed.steps(pass_run);
-    let copies: Vec<usize> = steps
-        .iter()
-        .map(|(_, text)| text.matches("COPY").count())
-        .collect();
-    assert_eq!(copies, [1, 0], "{steps:?}");
+    let step = zoomed.steps(pass_run).len();
+    let veto = zoomed
+        .rewrites
+        .veto_step(&zoomed.log, At { pass_run, step }, &NEVER)
+        .unwrap();
+    let without = zoomed.vetoed(veto);
+    assert_ne!(
+        without.log.texts(pass_run).unwrap()[1]
+            .matches("$rax")
+            .count(),
+        zoomed.log.texts(pass_run).unwrap()[1]
+            .matches("$rax")
+            .count()
+    );
 }
 
 #[test]

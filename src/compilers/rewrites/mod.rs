@@ -45,7 +45,7 @@ pub enum PassManager {
 impl PassManager {
     fn of_dialect(name: &str) -> Option<PassManager> {
         match name {
-            "llvm" | "machine" => Some(PassManager::Llvm),
+            "llvm" | "llvm-machine" => Some(PassManager::Llvm),
             "mlir" => Some(PassManager::Mlir),
             "sil" => Some(PassManager::Sil),
             "mir" => Some(PassManager::Mir),

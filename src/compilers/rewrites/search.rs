@@ -48,6 +48,14 @@ pub(super) trait Stoppable: Sync {
     }
 }
 
+/// What to say of a compiler that prints no dump when it is stopped.
+pub(super) fn stop_failure(target: &Target) -> String {
+    format!(
+        "the compiler fails when {} is stopped part-way",
+        target.pass
+    )
+}
+
 /// What a search tells as it goes.
 pub(super) enum Event {
     /// The pass has so many candidates.

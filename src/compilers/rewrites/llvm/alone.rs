@@ -1,12 +1,20 @@
 //! Running one pass on one function with `opt`, which takes milliseconds however long the compile takes.
 
-use super::{Located, UNLIMITED, counter, counter_option, read_stop, tool, watch_options};
-use crate::compilers::rewrites::search::{State, Stoppable};
+use super::{
+    Counter, LOCATIONS, Located, UNLIMITED, counter, counter_option, read_stop, tool, watch_options,
+};
+use crate::compilers::process::read_lossy;
+use crate::compilers::rewrites::function_in;
+use crate::compilers::rewrites::search::{State, Stoppable, stop_failure};
 use crate::compilers::rewrites::target::{Moment, Target};
 use crate::compilers::{Invocation, Scratch};
 use crate::dialects::llvm::{defined_name, unescape};
-use anyhow::{Result, bail, ensure};
+use crate::logs::formats;
+use anyhow::{Context, Result, bail, ensure};
 use std::sync::atomic::{AtomicBool, Ordering};
+
+/// The option that prints how often each counter was asked.
+const TOTALS: &str = "-print-debug-counter";
 
 pub(super) struct Alone {
     target: Target,
@@ -14,6 +22,8 @@ pub(super) struct Alone {
     opt: Invocation,
     /// How many candidates the other functions have before this one's.
     first: usize,
+    /// How many they have in all.
+    others: usize,
     last: State,
     _scratch: Scratch,
 }
@@ -22,8 +32,8 @@ impl Alone {
     /// It fails unless the pass gives the meaning `after`. Alone, a pass lacks what earlier ones had worked out.
     pub fn new(located: &Located, after: u64, cancel: &AtomicBool) -> Result<Alone> {
         let target = &located.target;
-        let pipelines = counter(target)?.alone;
-        ensure!(!pipelines.is_empty(), "the pass cannot run alone");
+        let counter = counter(target)?;
+        ensure!(!counter.alone.is_empty(), "the pass cannot run alone");
         let tool = tool(target, "opt", cancel)?;
         // The order of a value's uses is the order in which a pass comes back to them.
         let exact = "-preserve-ll-uselistorder";
@@ -43,16 +53,25 @@ impl Alone {
         tool.clone()
             .and([&text, "-o", &bitcode])
             .succeed(&scratch, cancel)?;
-        for pipeline in pipelines {
+        for pipeline in counter.alone {
             let opt =
                 tool.clone()
                     .and([&bitcode, "-disable-output", &format!("-passes={pipeline}")]);
-            let (first, last) = stop(target, &opt, UNLIMITED, cancel)?;
+            let run = (opt.clone())
+                .and(watch_options(counter.pass, &target.symbol))
+                .and([
+                    counter_option(counter.name, UNLIMITED, &[]),
+                    TOTALS.to_owned(),
+                ]);
+            target.compile.runs.fetch_add(1, Ordering::Relaxed);
+            let output = run.run(&scratch, cancel)?.stderr_text()?;
+            let (first, last) = read_stop(&output, 0, target)?;
             if target.meaning(&last.text)? == after {
                 return Ok(Alone {
                     target: target.clone(),
                     opt,
                     first,
+                    others: total(&output, counter)?.saturating_sub(last.candidates),
                     last,
                     _scratch: scratch,
                 });
@@ -68,22 +87,40 @@ impl Stoppable for Alone {
     }
 
     fn state_at(&self, count: usize, cancel: &AtomicBool) -> Result<State> {
-        Ok(stop(&self.target, &self.opt, self.first + count, cancel)?.1)
+        let (target, counter, scratch) = (&self.target, counter(&self.target)?, Scratch::new()?);
+        target.compile.runs.fetch_add(1, Ordering::Relaxed);
+        // LLVM writes to standard error a few bytes at a time, which would take longer than the pass.
+        let folder = scratch.file("dumps");
+        let opt = self.opt.clone().and([
+            format!("-print-after={}", counter.pass),
+            format!("-filter-print-funcs={}", target.symbol),
+            format!("-ir-dump-directory={folder}"),
+            LOCATIONS.to_owned(),
+            counter_option(counter.name, self.first + count, &[]),
+            TOTALS.to_owned(),
+        ]);
+        let output = opt.run(&scratch, cancel)?.stderr_text()?;
+        let dump = std::fs::read_dir(folder)
+            .ok()
+            .and_then(|mut files| files.next());
+        let dump = dump.with_context(|| stop_failure(target))??;
+        Ok(State {
+            text: function_in(&formats::LLVM, &read_lossy(dump.path())?, &target.symbol)?,
+            candidates: total(&output, counter)?.saturating_sub(self.others),
+        })
     }
 }
 
-fn stop(
-    target: &Target,
-    opt: &Invocation,
-    end: usize,
-    cancel: &AtomicBool,
-) -> Result<(usize, State)> {
-    let (counter, scratch) = (counter(target)?, Scratch::new()?);
-    target.compile.runs.fetch_add(1, Ordering::Relaxed);
-    let opt = (opt.clone())
-        .and(watch_options(counter.pass, &target.symbol))
-        .and([counter_option(counter.name, end, &[])]);
-    read_stop(&opt.run(&scratch, cancel)?.stderr_text()?, 0, target)
+/// Reads a counter's line of [`TOTALS`], such as `early-cse : {14,0-3}`.
+fn total(output: &str, counter: &Counter) -> Result<usize> {
+    let total = output.lines().rev().find_map(|line| {
+        let values = line
+            .strip_prefix(counter.name)?
+            .trim_start()
+            .strip_prefix(": {")?;
+        values.split(',').next()?.parse().ok()
+    });
+    total.context("opt did not print its counters")
 }
 
 /// The module with the bodies of the other functions emptied. They stay definitions, with their linkage and attributes,

@@ -9,7 +9,7 @@ pub(super) use counters::Counter;
 pub(super) use reduce::test;
 pub(super) use schedule::{Schedule, ScheduledRun, Scope, gate_line};
 
-use super::search::{State, Stoppable};
+use super::search::{State, Stoppable, stop_failure};
 use super::target::{Compile, Moment, Target};
 use super::{Veto, function_in, functions_in, sections};
 use crate::compilers::{Framework, Invocation, Scratch};
@@ -23,8 +23,11 @@ use std::sync::atomic::AtomicBool;
 /// The option that came with counters that work in release builds. Earlier ones accept a counter and ignore it.
 pub(super) const QUERIES: &str = "-print-debug-counter-queries";
 
-/// A count that no counter reaches.
-pub(super) const UNLIMITED: usize = i32::MAX as usize;
+/// The option that prints each instruction's place in the source, as the log's dumps do.
+const LOCATIONS: &str = "-print-inst-debug-locs";
+
+/// A count that no counter reaches. To LLVM 19, one more would mean that there is no limit to report on.
+pub(super) const UNLIMITED: usize = i32::MAX as usize - 1;
 
 /// A compile with no more pass runs than this is run again whole, since that costs no more than running one alone.
 const SHORT_COMPILE: usize = 64;
@@ -250,7 +253,7 @@ fn watch_options(pass: &str, symbol: &str) -> Vec<String> {
         format!("-print-before={pass}"),
         format!("-print-after={pass}"),
         format!("-filter-print-funcs={symbol}"),
-        "-print-inst-debug-locs".to_owned(),
+        LOCATIONS.to_owned(),
         QUERIES.to_owned(),
     ]
 }
@@ -259,15 +262,14 @@ fn watch_options(pass: &str, symbol: &str) -> Vec<String> {
 fn read_stop(output: &str, occurrence: usize, target: &Target) -> Result<(usize, State)> {
     let dumps = sections(output, is_banner);
     let Some(&[before, after]) = dumps.get(2 * occurrence..2 * occurrence + 2) else {
-        bail!(
-            "the compiler fails when {} is stopped part-way",
-            target.pass
-        )
+        bail!(stop_failure(target))
     };
     let name = counter(target)?.name;
     let queries = before.lines().filter_map(query).filter(|it| it.0 == name);
     let counts: Vec<usize> = queries.map(|(_, count)| count).collect();
-    let dump = after.split("\nDebugCounter ").next().unwrap_or(after);
+    let dump = ["\nDebugCounter ", "\nCounters and values:"]
+        .iter()
+        .fold(after, |dump, end| dump.split(end).next().unwrap_or(dump));
     let state = State {
         text: function_in(&formats::LLVM, dump, &target.symbol)?,
         candidates: counts.len(),
@@ -422,7 +424,7 @@ mod tests {
             counter_option("c", 9, &[0, 2, 3, 20]),
             "-debug-counter=c=1:4-8"
         );
-        assert_eq!(counter_option("c", 1, &[0]), "-debug-counter=c=2147483647");
+        assert_eq!(counter_option("c", 1, &[0]), "-debug-counter=c=2147483646");
         assert_eq!(bisect_option(9, &[]), "-opt-bisect-limit=9");
         assert_eq!(bisect_option(9, &[1, 8]), "-opt-bisect=2-7,9");
         assert_eq!(bisect_option(1, &[1]), "-opt-bisect-limit=0");

@@ -7,7 +7,7 @@ pub(super) mod pipeline;
 pub(super) use actions::{Actions, Execution};
 
 use super::lit::{self, Test};
-use super::search::{State, Stoppable};
+use super::search::{State, Stoppable, stop_failure};
 use super::target::{Compile, Moment, Target};
 use super::{Veto, first_line, function_in, sections};
 use crate::compilers::Scratch;
@@ -154,10 +154,7 @@ fn dump(
         .get(target.execution)
         .copied()
     else {
-        bail!(
-            "the compiler fails when {} is stopped part-way",
-            target.pass
-        )
+        bail!(stop_failure(target))
     };
     // Diagnostics of later passes may follow the blank line that ends a dump.
     let end = ["\n}\n\n", ")\n\n"]
