@@ -30,7 +30,9 @@ pub(in crate::compilers::rewrites) fn test(
     let (pipeline, output) = tools.choose_pipeline(&input, dump)?;
     let signs = signs(change, [&input, &output]);
     let reduced = match signs.is_empty() {
-        true => Err(anyhow::anyhow!("no instruction of the pass's result shows this step")),
+        true => Err(anyhow::anyhow!(
+            "no instruction of the pass's result shows this step"
+        )),
         false => tools.reduce(&input, &pipeline, &signs),
     };
     let (input, caveat) = match reduced {
