@@ -134,7 +134,7 @@ fn some_functions_are_declined_unchanged() {
         ),
         (
             "terminator",
-            function("  some_branch %n, bb1\nbb1:\n  br bb2\nbb2:\n  return %n"),
+            function("  br bb1\nbb1:\n  some_branch %n, bb1, bb2\nbb2:\n  return %n"),
         ),
         (
             "irreducible",

@@ -147,6 +147,10 @@ fn memory_is_initialised_once_before_it_is_read() {
     };
     memory("copy_addr [take] %in to [init] %out", &[]);
     memory(
+        "%b = load_borrow %in; copy_addr [take] %in to [init] %out; end_borrow %b",
+        &["%in is read by the end_borrow in a after the copy_addr in a has emptied it"],
+    );
+    memory(
         "copy_addr %in to [init] %out",
         &["%in is left behind by the return in a while it still holds a value"],
     );
@@ -379,6 +383,10 @@ fn calls_branches_and_returns_have_the_right_types() {
     typed(
         "%r = apply undef(%n) : $@convention(thin) (Count) -> Size; return %r",
         &[],
+    );
+    typed(
+        "%s = alloc_stack $Int; return %s",
+        &["%s is a $*Int, but the return in a needs an object"],
     );
     typed(
         "return %b",

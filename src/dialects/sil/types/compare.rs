@@ -18,7 +18,8 @@ enum Head<'a> {
     Function(FunctionType<'a>),
     Metatype(&'a str),
     Existential,
-    Box,
+    /// A box with the type of its field, which is empty if the box is generic.
+    Box(&'a str),
 }
 
 impl Types {
@@ -43,7 +44,9 @@ impl Types {
             (Head::Tuple(these), Head::Tuple(those)) => {
                 these.len() != those.len() || these.iter().zip(&those).any(differ)
             }
-            (Head::Metatype(a), Head::Metatype(b)) => differ((&a, &b)),
+            (Head::Metatype(a), Head::Metatype(b)) | (Head::Box(a), Head::Box(b)) => {
+                differ((&a, &b))
+            }
             (Head::Function(a), Head::Function(b)) => {
                 let (Some(these), Some(those)) = (lowered_slots(&a), lowered_slots(&b)) else {
                     return false;
@@ -56,7 +59,7 @@ impl Types {
                     || (these.iter().zip(&those))
                         .any(|(a, b)| a.0 != b.0 || are_plain && differ((&a.1, &b.1)))
             }
-            (Head::Existential, Head::Existential) | (Head::Box, Head::Box) => false,
+            (Head::Existential, Head::Existential) => false,
             _ => true,
         }
     }
@@ -80,7 +83,9 @@ impl Types {
                 .then_some(Head::Tuple(elements));
         }
         if bare.starts_with(['{', '<']) {
-            return Some(Head::Box);
+            let field =
+                lex::group(bare, '{').map_or("", |(field, _)| lex::word(field.trim()).1.trim());
+            return Some(Head::Box(field));
         }
         if attributes.contains("@thi") || bare.ends_with(".Protocol") {
             return None;

@@ -182,6 +182,17 @@ impl Events<'_> {
         } else {
             usage
         };
+        // The end of an access still touches the object that it points into.
+        if usage == Use::EndScope
+            && Scope::of(ir, value) == Some(Scope::Access)
+            && let Some(&lifetime) = self.needed.get(&value)
+        {
+            self.all.push(Event {
+                action: Action::Use,
+                lifetime,
+                node: operand,
+            });
+        }
         let (action, lifetime) = match (usage, self.own.get(&value)) {
             (Use::Mention, _) | (Use::Unknown, None) => return Ok(()),
             (Use::Unknown, Some(&own)) => {

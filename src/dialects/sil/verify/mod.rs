@@ -27,6 +27,8 @@ use super::passes::{address_lowering, sese_loops};
 use super::{can_return, cfg};
 use crate::graph::{Cfg, Dominators};
 use crate::ir::{NodeId, Stage, Store, Sym, VerifierError};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 /// A function with the analyses that several checks need.
 struct Function<'a> {
@@ -89,7 +91,8 @@ pub(super) fn verify(ir: &Store, scope: NodeId, stage: Stage) -> Vec<VerifierErr
 struct Module {
     ownerships: Ownerships,
     callees: Callees,
-    checked: operands::Checked,
+    /// The opcode, the template and the types of each instruction that is well-typed. Most have been met before.
+    well_typed: FxHashSet<SmallVec<[Sym; 8]>>,
 }
 
 impl Module {
@@ -97,20 +100,40 @@ impl Module {
         Module {
             ownerships: Ownerships::of(ir),
             callees: Callees::default(),
-            checked: Default::default(),
+            well_typed: FxHashSet::default(),
         }
+    }
+
+    fn type_error(&mut self, function: &Function, instruction: NodeId) -> Option<VerifierError> {
+        let (ir, typing) = (function.ir, &mut self.ownerships.typing);
+        let mut key = SmallVec::from_slice(&[ir.text(instruction), ir.extra(instruction)]);
+        key.extend(ir.results(instruction).map(|result| ir.note(result)));
+        for operand in ir.operands(instruction) {
+            let defined = ir
+                .target(operand)
+                .map_or(ir.text(operand), |value| ir.note(value));
+            key.extend([ir.note(operand), defined]);
+        }
+        if self.well_typed.contains(&key) {
+            return None;
+        }
+        let error = operands::error(ir, typing, instruction)
+            .or_else(|| calls::error(function, typing, &mut self.callees, instruction));
+        // A terminator also depends on its targets and on its function.
+        if error.is_none() && !ir.op(instruction).is_terminator() {
+            self.well_typed.insert(key);
+        }
+        error
     }
 
     fn errors(&mut self, function: &Function) -> Vec<VerifierError> {
         self.ownerships.enter(function.ir, function.node);
-        let typing = &mut self.ownerships.typing;
-        let ill_typed: Vec<VerifierError> = calls::entry_error(function, typing)
-            .into_iter()
-            .chain(function.instructions().filter_map(|instruction| {
-                operands::error(function.ir, typing, &mut self.checked, instruction)
-                    .or_else(|| calls::error(function, typing, &mut self.callees, instruction))
-            }))
-            .collect();
+        let mut ill_typed = Vec::from_iter(calls::entry_error(function, &self.ownerships.typing));
+        ill_typed.extend(
+            function
+                .instructions()
+                .filter_map(|instruction| self.type_error(function, instruction)),
+        );
         // The other checks match operands with conventions, which takes well-typed code.
         if !ill_typed.is_empty() {
             return ill_typed;

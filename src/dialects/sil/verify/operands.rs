@@ -9,53 +9,25 @@ use super::super::typing::{Typing, certain_type};
 use super::{describe, error as error_at, name, user};
 use crate::ir::{NodeId, Store, Sym, VerifierError};
 use crate::text::words::count;
-use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
+use rustc_hash::FxHashMap;
 
 const FLAG: &str = "Builtin.Int1";
 
-/// The opcode, the template and the types of each instruction that has passed. Most have been met before.
-pub(super) type Checked = FxHashSet<SmallVec<[Sym; 6]>>;
-
-pub(super) fn error(
-    ir: &Store,
-    typing: &Typing,
-    checked: &mut Checked,
-    instruction: NodeId,
-) -> Option<VerifierError> {
+pub(super) fn error(ir: &Store, typing: &Typing, instruction: NodeId) -> Option<VerifierError> {
     let check = Check {
         ir,
         typing,
         instruction,
     };
-    if let Some(error) = ir
+    let misspelt = ir
         .operands(instruction)
-        .find_map(|operand| check.spelling(operand))
-    {
-        return Some(error);
-    }
-    match ir.op(instruction) {
-        Op::Br | Op::CondBr | Op::SwitchEnum => return check.operands().or_else(|| check.edges()),
-        op if op.is_call() => return None,
-        _ => {}
-    }
-    let types = ir.results(instruction).chain(ir.operands(instruction));
-    let types = types.map(|node| ir.type_of(node).unwrap_or_default());
-    let key = [ir.text(instruction), ir.extra(instruction)]
-        .into_iter()
-        .chain(types)
-        .collect();
-    if checked.contains(&key) {
-        return None;
-    }
-    let error = check
-        .operands()
-        .or_else(|| check.results())
-        .or_else(|| check.elements());
-    if error.is_none() {
-        checked.insert(key);
-    }
-    error
+        .find_map(|operand| check.spelling(operand));
+    misspelt
+        .or_else(|| check.operands())
+        .or_else(|| match ir.op(instruction) {
+            Op::Br | Op::CondBr | Op::SwitchEnum => check.edges(),
+            _ => check.results().or_else(|| check.elements()),
+        })
 }
 
 /// The error for an operand that is not what its instruction needs. `wanted` has its article.
@@ -325,8 +297,8 @@ fn needs_address(op: Op, index: usize) -> Option<bool> {
         ) => Some(true),
         (
             BeginBorrow | CopyValue | DestroyValue | DestructureStruct | DestructureTuple
-            | MoveValue | Store | StoreBorrow | StructExtract | SwitchEnum | TupleExtract
-            | UncheckedEnumData,
+            | MoveValue | Store | Return | Throw | StoreBorrow | StructExtract | SwitchEnum
+            | TupleExtract | UncheckedEnumData,
             0,
         )
         | (Enum | Struct | Tuple, _) => Some(false),

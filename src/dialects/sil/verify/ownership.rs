@@ -90,9 +90,9 @@ pub(super) fn parameters_error(
             let marked = ownerships.value(ir, parameter);
             let is_wrong = match (given, marked) {
                 (Ownership::None | Ownership::Unknown, _) | (_, Ownership::Unknown) => false,
-                // The compiler lets a terminator's result go unmarked.
+                // The compiler lets the result of a `try_apply` go unmarked.
                 (_, Ownership::None) => {
-                    terminator.is_none()
+                    terminator.is_none_or(|it| ir.op(it) != Op::TryApply)
                         && ownerships.typing.is_trivial(ir, parameter) == Some(false)
                 }
                 _ => given != marked,
@@ -127,6 +127,16 @@ pub(super) fn qualifier_error(
         }
         Op::Load | Op::Store => template.contains("[trivial]"),
         Op::CopyValue | Op::DestroyValue => false,
+        Op::CopyAddr => {
+            let flag = ["[copy]", "[assign]", "[trivial]"]
+                .into_iter()
+                .find(|flag| template.contains(flag))?;
+            return Some(error(
+                instruction,
+                None,
+                format!("{} cannot be marked {flag}", describe(ir, instruction)),
+            ));
+        }
         _ => return None,
     };
     let operand = ir.operands(instruction).next()?;

@@ -101,6 +101,9 @@ fn canonicalise(
     function: NodeId,
     undefs: Undefs,
 ) -> Result<(), Stop> {
+    if !obstacles::is_candidate(rw, function) {
+        return Ok(());
+    }
     rw.enter(function);
     let nest = match obstacles::admit(rw, function) {
         Ok(nest) => nest,
@@ -144,7 +147,7 @@ fn canonicalise(
             positions: NodeMap::default(),
         }
         .run()
-    } else if undefs == Undefs::Peel {
+    } else if undefs == Undefs::Peel && !rw.is_ossa(function) {
         simplify::contract(rw, &nest.cfg)
     } else {
         Ok(())

@@ -6,7 +6,7 @@ use crate::args;
 use crate::dialects::sil::node::{Kind, View};
 use crate::dialects::sil::op::{Op, Yields};
 use crate::dialects::sil::opened_by;
-use crate::ir::{Arg, NodeId, Rewriter, Rule, Store};
+use crate::ir::{Arg, NodeId, NodeSet, Rewriter, Rule, Store};
 
 /// How the builtins start that only compute.
 const PURE_BUILTINS: &str = "add sub mul sdiv udiv srem urem and or xor shl ashr lshr cmp sadd ssub smul uadd \
@@ -40,6 +40,25 @@ impl Refusal {
         };
         rw.decline(self.rule, subject, blocker, self.template, &self.arguments);
     }
+}
+
+/// Whether the pass looks at a function: one that may have a loop, or one so plain that the original would contract it.
+pub(super) fn is_candidate(ir: &Store, function: NodeId) -> bool {
+    let mut above = NodeSet::default();
+    let goes_back =
+        |block| above.insert(block) && ir.successors(block).any(|next| above.contains(&next));
+    let is_plain = |last| {
+        matches!(
+            ir.op(last),
+            Op::Br | Op::CondBr | Op::Return | Op::Unreachable
+        )
+    };
+    ir.children(function).any(goes_back)
+        || !ir.is_ossa(function)
+            && ir
+                .children(function)
+                .filter_map(|block| ir.terminator(block))
+                .all(is_plain)
 }
 
 /// A function's loops, if the pass can work on it.

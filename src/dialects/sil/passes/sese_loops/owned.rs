@@ -158,12 +158,11 @@ impl Job<'_, '_> {
         slots: &mut [Slot],
     ) -> Result<(), Stop> {
         let passed: Vec<NodeId> = self.rw.children(new.entry).collect();
-        for index in 0..slots.len() {
-            let (slot, carrier, position) = (
-                slots[index],
-                new.carriers[index],
-                new.variables.len() + index,
-            );
+        for ((slot, &carrier), position) in slots
+            .iter_mut()
+            .zip(&new.carriers)
+            .zip(new.variables.len()..)
+        {
             if !matches!(slot.first, Value::Undef(_)) || !self.rw.allows(&PLACEHOLDER, slot.value) {
                 continue;
             }
@@ -185,7 +184,7 @@ impl Job<'_, '_> {
                                 The slot is an Optional, and starts as the empty case {1} in place of undef.";
                 (self.wrap(body, new, position, carrier), template)
             };
-            slots[index].first = first.into();
+            slot.first = first.into();
             self.rw
                 .step(&PLACEHOLDER, slot.value, template, args![slot.value, first])?;
         }

@@ -142,6 +142,22 @@ pub(super) fn locations<'a>(
                     waiting.push((ir.result(by)?, at));
                     continue;
                 }
+                // The value must stay there until the borrow ends.
+                Op::LoadBorrow => {
+                    let users = ir
+                        .uses(ir.result(by)?)
+                        .filter_map(|operand| ir.parent(operand));
+                    let readers = users
+                        .filter(|&user| ir.op(user) == Op::EndBorrow)
+                        .chain([by]);
+                    all[at].accesses.extend(readers.map(|by| Access {
+                        effect: Effect::Read,
+                        by,
+                        later: None,
+                        address,
+                    }));
+                    continue;
+                }
                 Op::StoreBorrow if ir.last(by) == Some(operand) => {
                     note(Effect::FillLightly, None);
                     waiting.push((ir.result(by)?, at));

@@ -213,7 +213,7 @@ fn uninitialised_read(
     ))
 }
 
-/// Trivial memory stays initialised once it is, and may be assigned, destroyed or abandoned in any state.
+/// Trivial memory stays initialised until it is freed, and may be assigned, destroyed or abandoned in any state.
 fn trivial_misuse(
     ir: &Store,
     positions: &Positions,
@@ -223,7 +223,7 @@ fn trivial_misuse(
     let source = |copy| ir.target(ir.operands(copy).next()?);
     events.retain(
         |Event { access, .. }| match (access.effect, ir.op(access.by)) {
-            (Effect::Empty, _) => access.by == origin,
+            (Effect::Empty, op) => access.by == origin || op == Op::DeallocStack,
             (Effect::Read, Op::DestroyAddr | Op::Store) => false,
             (Effect::Read, Op::CopyAddr) => source(access.by) == Some(access.address),
             _ => true,
