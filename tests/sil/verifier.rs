@@ -226,6 +226,10 @@ fn what_the_compiler_allows_is_valid() {
     valid(
         "%b = begin_borrow %k; br b(%k, %b); b(%l : @owned $Klass, %c : @guaranteed $Klass):; end_borrow %c; destroy_value %l",
     );
+    valid(
+        "%b = begin_borrow %k; %i = begin_borrow %b; br b(%b, %i); b(%c : @guaranteed $Klass, %j : @guaranteed $Klass):; \
+         end_borrow %j; end_borrow %c; destroy_value %k",
+    );
     // Trivial memory may be assigned and destroyed while it is uninitialised.
     valid("%s = alloc_stack $Int; destroy_addr %s; dealloc_stack %s; destroy_value %k");
     // The empty case of an enum needs no destroying.

@@ -341,11 +341,11 @@ impl Ownerships {
                         convention: Convention::Owned | Convention::In,
                         ..
                     }) => Use::Consume,
-                    // Only compilers in which such a closure is trivial pass it without a convention.
+                    // A closure was trivial if it did not escape, and its convention may follow its attributes.
                     Some(Slot {
                         convention: Convention::Unowned,
                         ty,
-                    }) if ty.contains("@noescape") => Use::Unknown,
+                    }) if ty.starts_with('@') && ty.contains("->") => Use::Unknown,
                     _ => Use::Read,
                 },
             );

@@ -56,8 +56,10 @@ impl Types {
                     |ty: &FunctionType| ty.signatures.is_empty() && ty.pattern.0.is_empty();
                 let are_plain = is_plain(&a) && is_plain(&b);
                 these.len() != those.len()
-                    || (these.iter().zip(&those))
-                        .any(|(a, b)| a.0 != b.0 || are_plain && differ((&a.1, &b.1)))
+                    || (these.iter().zip(&those)).any(|(a, b)| {
+                        a.0 != b.0 && !hides_convention(a.1) && !hides_convention(b.1)
+                            || are_plain && differ((&a.1, &b.1))
+                    })
             }
             (Head::Existential, Head::Existential) => false,
             _ => true,
@@ -128,6 +130,14 @@ impl Types {
         }
         false
     }
+}
+
+/// People also write a convention after the attributes of a function type, as in `@noescape @guaranteed`.
+fn hides_convention(ty: &str) -> bool {
+    let attributes = text::attributes(ty).0;
+    ["@owned", "@guaranteed", "@in"]
+        .iter()
+        .any(|convention| attributes.contains(convention))
 }
 
 /// The parameters and results of a function type, unless it may be spelt as in Swift source, without conventions.

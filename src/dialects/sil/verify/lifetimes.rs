@@ -10,6 +10,7 @@ use super::super::ownership::{Ownership, Ownerships, Scope, Use, lender};
 use super::ownership::{operand_error, parameters_error, qualifier_error};
 use super::{Function, describe, error as error_at, name, user};
 use crate::ir::{NodeId, NodeMap, Store, Sym, VerifierError};
+use std::cmp::Reverse;
 use std::iter::successors;
 use std::ops::Range;
 
@@ -115,8 +116,18 @@ impl Events<'_> {
                     uses.push((operand, usage))
                 });
             }
-            // A call may both read and consume a value, and a branch may pass on both a value and its borrow.
-            uses.sort_by_key(|&(_, usage)| (usage == Use::Consume, usage == Use::EndScope));
+            // A call may both read and consume a value, and a branch may pass on both a value and its borrow. So reads
+            // come first, and then the ends, from the inside out.
+            uses.sort_by_key(|&(operand, usage)| {
+                let lifetime = || {
+                    Reverse(
+                        self.own
+                            .get(&ir.target(operand).unwrap_or(operand))
+                            .copied(),
+                    )
+                };
+                matches!(usage, Use::Consume | Use::EndScope).then(lifetime)
+            });
             uses.drain(..)
                 .try_for_each(|(operand, usage)| self.operand(operand, usage))?;
             ir.results(instruction)

@@ -3,6 +3,7 @@
 use crate::dialects::sil::lex::{self, Lexeme};
 use crate::dialects::sil::node::{Kind, View, halves};
 use crate::dialects::sil::op::Op;
+use crate::dialects::sil::opcode;
 use crate::dialects::sil::rows::Rows;
 use crate::dialects::sil::types::{Convention, lowered_conventions, member_name};
 use crate::ir::{NodeId, Store, Sym};
@@ -225,6 +226,7 @@ pub fn effects<'a>(
         | Op::WitnessMethod => &[],
         Op::DeallocStack => &[Abandon, Empty],
         Op::EndBorrow => &[Empty],
+        _ if opcode(ir, by) == "is_unique" => &[Read],
         Op::DestroyAddr => &[Read, Empty],
         Op::Load | Op::CopyAddr if (op == Op::Load || !is_last) && ir.has_flag(by, "[take]") => {
             &[Read, Empty]
