@@ -87,6 +87,13 @@ fn mlir_means_the_same_on_one_line() {
 }
 
 #[test]
+fn an_operation_with_a_region_may_use_a_value_of_a_later_block() {
+    let text = "func.func @f() {\n  cf.br ^late\n^early:\n  a.op ins(%x : i8) {\n  }\n  return\n^late:\n  %x = a.one\n  %y = a.two\n  cf.br ^early\n}\n";
+    assert!(changes(text, &[("ins(%x", "ins(%y")]));
+    assert!(!changes(text, &[("%x", "%z")]));
+}
+
+#[test]
 fn what_follows_a_functions_body_counts() {
     let text = "\"func.func\"() ({\n  \"func.return\"() : () -> ()\n}) {function_type = () -> (), sym_name = \"f\", cold} : () -> ()\n";
     assert_eq!(graphs(text, "function"), ["f"]);

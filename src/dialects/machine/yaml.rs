@@ -201,8 +201,9 @@ fn property<'t>(reader: &mut Reader<'t>, key: &str, range: Range<usize>, context
                     .cut
                     .mark(range.start + at..range.start + end, Span::Name);
             }
-            let end = instruction::operands(&mut reader.cut, from..range.end, 0, context);
-            reader.statement(first_word(line), end);
+            // A semicolon starts no comment here.
+            instruction::operands(&mut reader.cut, from..range.end, 0, context);
+            reader.statement(first_word(line), range.end);
         }
     }
 }

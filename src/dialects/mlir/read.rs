@@ -18,6 +18,8 @@ struct Operation<'t> {
     symbol: Option<&'t str>,
     has_signature: bool,
     is_function: bool,
+    /// Whether it, or the rest of its open region, is below an entry block, and so may use values that come later.
+    may_use_later: bool,
 }
 
 /// What a scan is of.
@@ -89,6 +91,7 @@ impl<'t> Parser<'_, 't> {
         let mut operation = Operation {
             start: first.start,
             name: name.text.trim_matches('"'),
+            may_use_later: self.open.last().is_some_and(|outer| outer.may_use_later),
             ..Operation::default()
         };
         let (end, opens) = self.scan(&mut operation, Context::Operation, name)?;
@@ -148,9 +151,8 @@ impl<'t> Parser<'_, 't> {
     }
 
     fn label(&mut self, name: Token<'t>) -> Result<usize, ParseError> {
-        if self.open.is_empty() {
-            return Err(stray(name.start));
-        }
+        let owner = self.open.last_mut().ok_or_else(|| stray(name.start))?;
+        owner.may_use_later |= self.reader.is_in_block();
         self.reader.cut.start(name.end());
         let (end, _) = self.scan(&mut Operation::default(), Context::Label, name)?;
         let colon = Token::after(&self.reader.cut, end);
@@ -272,7 +274,9 @@ impl<'t> Parser<'_, 't> {
                 b'%' if token.text.len() > 1 => {
                     let role = match context {
                         Context::Label => Role::Definition,
-                        _ if in_bound_list || syntax::may_bind(cut, last.text, token) => {
+                        _ if in_bound_list
+                            || syntax::may_bind(cut, last.text, token, operation.may_use_later) =>
+                        {
                             Role::ArgumentOrUse
                         }
                         _ => Role::Use,

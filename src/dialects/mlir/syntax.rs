@@ -80,9 +80,7 @@ impl<'t> Token<'t> {
 /// Whether a word has the form `dialect.operation`.
 pub(super) fn is_dotted(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && word.as_bytes()[..word.len() - 1]
-            .iter()
-            .any(|&byte| byte == b'.')
+        && word.as_bytes()[..word.len() - 1].contains(&b'.')
 }
 
 /// Whether a word is one of the usual operations that are written without their dialect.
@@ -234,8 +232,18 @@ pub(super) fn opens_region<'t>(cut: &Cut<'t>, last: &str, brace: Token<'t>) -> b
 }
 
 /// Whether custom syntax could bind this name for a region: `%i = %lb`, `%a: i32` or `%x -> %arg`.
-pub(super) fn may_bind<'t>(cut: &Cut<'t>, last: &str, name: Token<'t>) -> bool {
-    matches!(last, "->" | "as") || matches!(name.next_code(cut).text, "=" | ":" | "in")
+///
+/// Where a use may come before its definition, `%a : i32` with a blank is taken for a use, as in `ins(%a : i32)`.
+pub(super) fn may_bind<'t>(
+    cut: &Cut<'t>,
+    last: &str,
+    name: Token<'t>,
+    may_use_later: bool,
+) -> bool {
+    let next = name.next_code(cut);
+    matches!(last, "->" | "as")
+        || matches!(next.text, "=" | "in")
+        || next.text == ":" && (!may_use_later || next.start == name.end())
 }
 
 /// Whether the names in these parentheses are bound for a region: `(%i, %j) = (` or `(%i) in (`.
