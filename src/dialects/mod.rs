@@ -103,6 +103,16 @@ pub fn recognise_among(
     })
 }
 
+/// As [`recognise_among`], but it stops at the top of a long text if that shows where the code
+/// starts. So it may give another version of the right IR.
+pub(crate) fn recognise_top(
+    dialects: &[&'static dyn Dialect],
+    text: &str,
+) -> Option<(&'static dyn Dialect, usize)> {
+    let top = &text[..text.floor_char_boundary(16 << 10)];
+    recognise_among(dialects, top).or_else(|| recognise_among(dialects, text))
+}
+
 /// A fault for each function that has the name of an earlier one, if `scope` is the whole program.
 fn redefinitions(dialect: &dyn Dialect, ir: &Store, scope: NodeId) -> Vec<VerifierError> {
     let functions = if scope == ir.root() {

@@ -23,7 +23,7 @@ impl Source {
         dialects: Dialects,
         named: Option<&'static dyn Dialect>,
     ) -> Result<(&'static dyn Dialect, Store)> {
-        let (dialect, code) = self.find_code(dialects, named)?;
+        let (dialect, code) = self.find_code(dialects, named, super::recognise_among)?;
         let read = |text: &str| dialect.parse(&paste::blank_above(&text[..code.end], code.start));
         let ir = read(&self.text);
         if named.is_some() && lines::is_line_based(dialect) {
@@ -42,7 +42,7 @@ impl Source {
         dialects: Dialects,
         named: Option<&'static dyn Dialect>,
     ) -> Option<String> {
-        let (_, code) = self.find_code(dialects, named).ok()?;
+        let (_, code) = self.find_code(dialects, named, super::recognise_top).ok()?;
         let above = self.text[..code.start].trim_end();
         // A compiler prints a heading, such as `End of middle end:`, just above its dump.
         let heading = above.ends_with(':').then(|| above.rfind('\n').unwrap_or(0));
@@ -71,6 +71,7 @@ impl Source {
         &self,
         dialects: Dialects,
         named: Option<&'static dyn Dialect>,
+        recognise: fn(Dialects, &str) -> Option<(&'static dyn Dialect, usize)>,
     ) -> Result<(&'static dyn Dialect, Range<usize>)> {
         ensure!(!self.text.trim().is_empty(), "{} is empty", self.name);
         let candidates = if named.is_some() {
@@ -78,7 +79,7 @@ impl Source {
         } else {
             dialects
         };
-        let found = super::recognise_among(candidates, &self.text);
+        let found = recognise(candidates, &self.text);
         if let Some(lines) = failure::complaint(&self.text, found.map(|(_, start)| start)) {
             let quote: String = lines
                 .map(|line| format!("\n  {}", visible_line(Some(line))))

@@ -237,6 +237,7 @@ impl<'t> FunctionDump<'t> {
 }
 
 /// The definitions that a function refers to. Two dumps are compared by them if both have them.
+#[derive(Clone)]
 pub struct Definitions {
     /// The lines that the dialect reads below the function.
     pub text: String,

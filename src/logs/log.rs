@@ -15,6 +15,7 @@ use crate::text::words::pick_function;
 use crate::timeline::{At, LogSummary, PassRun, Progress, Timeline, Trace};
 use anyhow::{Context, Result, bail};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, TryRecvError};
 
@@ -328,14 +329,16 @@ impl Timeline for Log {
     }
 
     fn summary(&self) -> Option<LogSummary> {
-        let names = self
+        // A function counts once in each compilation, whatever IRs it goes through.
+        let units = self
             .units
             .iter()
-            .map(|unit| unit.name.to_string())
-            .chain(self.nested.iter().cloned());
-        let mut functions: Vec<String> = names.filter(|name| !name.is_empty()).collect();
-        functions.sort_unstable();
-        functions.dedup();
+            .map(|unit| (&*unit.name, unit.compilation));
+        let names: BTreeSet<_> = units
+            .chain(self.nested.iter().map(|name| (&**name, 0)))
+            .collect();
+        let named = names.into_iter().filter(|(name, _)| !name.is_empty());
+        let functions = named.map(|(name, _)| name.to_owned()).collect();
         Some(LogSummary {
             dialect: self.units.get(1).map_or("", |unit| unit.dialect.name()),
             dumps: self.notices.dumps,

@@ -171,7 +171,7 @@ impl Opener<'_> {
             name: self.name.to_owned(),
             text,
         };
-        if dialects::recognise_among(dialects, &source.text).is_none()
+        if dialects::recognise_top(dialects, &source.text).is_none()
             && let Some(why) = formats::refusal(formats, &source.text)
         {
             bail!("{why}");

@@ -133,7 +133,8 @@ impl Meaning {
                 }
                 _ => "",
             };
-            if &bytes[blanks_start..at] != wanted.as_bytes() {
+            // Comparing the slices would call memcmp, which is slow on an empty literal.
+            if !bytes[blanks_start..at].iter().eq(wanted.as_bytes()) {
                 self.text.push_str(&code[copied..blanks_start]);
                 self.text.push_str(wanted);
                 copied = at;

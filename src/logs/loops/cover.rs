@@ -3,8 +3,8 @@
 //! Named blocks say so themselves. Numbered ones are renumbered by every change, so there the old
 //! loop is the one with the most similar instructions and the nearest numbers.
 
-use super::dump::Part;
-use super::{LoopDump, blocks_of, definitions, number};
+use super::dump::{LoopDump, Part};
+use super::names::{blocks_of, definitions, number};
 use crate::graph::{Dominators, Graph, Loops};
 use crate::ir::{Dialect, NodeId, NodeMap, Shape, Store};
 use rustc_hash::FxHashMap;

@@ -6,18 +6,18 @@
 
 mod cover;
 pub(super) mod dump;
+mod names;
 
-use super::replay::parse;
-use crate::dialects::llvm;
 use crate::diff;
 use crate::ir::{
-    Arg, Build, Builder, Dialect, InsertPoint, NodeId, NodeMap, NodeSet, Rewriter, Rule, RuleKind,
-    Shape, Stop, Store, Sym,
+    Arg, Build, Dialect, InsertPoint, NodeId, NodeMap, NodeSet, Rewriter, Rule, RuleKind, Shape,
+    Stop, Store, Sym,
 };
-use anyhow::{Context, Result};
+use anyhow::Result;
 use cover::Cover;
-use dump::Part;
-use rustc_hash::{FxHashMap, FxHashSet};
+use dump::{CLOSING, LoopDump};
+use names::{blocks_of, definitions, number, numbers, outer_numbers, spelling};
+use rustc_hash::FxHashMap;
 
 pub(super) static DUMP_SCOPE: Rule = Rule {
     name: "dump-scope",
@@ -26,127 +26,6 @@ pub(super) static DUMP_SCOPE: Rule = Rule {
     before: "",
     after: "",
 };
-
-/// What stands in the place of the function's closing brace.
-const CLOSING: &str = "; Only this loop is dumped, with its preheader and exits.";
-
-/// A loop's dump, as a function without a header.
-struct LoopDump {
-    ir: Store,
-    function: NodeId,
-    /// In the function's order, as far as their numbers show it.
-    blocks: Vec<(NodeId, Part)>,
-    /// The label of the loop's header.
-    header: Sym,
-}
-
-impl LoopDump {
-    /// `entry` is what the function's entry is called if it has no label.
-    fn read(dialect: &dyn Dialect, text: &str, entry: &str) -> Result<LoopDump> {
-        let printed = dump::blocks(text);
-        let mut code = llvm::bare_header("loop");
-        for block in &printed {
-            if block.label.is_empty() {
-                code.extend([entry, ":\n"]);
-            }
-            code.extend([block.text, "\n"]);
-        }
-        let mut ir = Builder::from(parse(dialect, &(code + "}\n"))?);
-        let function = *dialect.functions(&ir).first().context("it is no loop")?;
-        if let Some(header) = ir.first(function) {
-            ir.put(header, InsertPoint::Last(ir.root()));
-        }
-        let closing = ir.intern(CLOSING);
-        ir.set_note(function, closing);
-        let mut blocks = Vec::new();
-        for (node, block) in blocks_of(dialect, &ir, function).into_iter().zip(&printed) {
-            if block.label.is_empty() {
-                ir.set_note(node, Sym::EMPTY);
-            }
-            blocks.push((node, block.part));
-        }
-        let header = blocks
-            .iter()
-            .find(|(_, part)| *part == Part::Loop)
-            .context("it is no loop")?;
-        let header = ir.text(header.0);
-        blocks.sort_by_key(|&(block, _)| number(&ir, block));
-        Ok(LoopDump {
-            ir: ir.finish(),
-            function,
-            blocks,
-            header,
-        })
-    }
-
-    fn part(&self, wanted: Part) -> Vec<NodeId> {
-        let blocks = self.blocks.iter().filter(|&&(_, part)| part == wanted);
-        blocks.map(|&(block, _)| block).collect()
-    }
-
-    /// Makes it the same function as an old one, with its blocks in the same order. The compiler
-    /// lists a loop's blocks in an order of its own, which is no change.
-    fn arranged_like(self, dialect: &dyn Dialect, old: &Store, function: NodeId) -> LoopDump {
-        let old_blocks = blocks_of(dialect, old, function).into_iter().zip(0..);
-        let places: FxHashMap<&str, usize> = old_blocks
-            .map(|(block, at)| (old.str(old.text(block)), at))
-            .collect();
-        let (mut ir, mut place) = (Builder::from(self.ir), 0);
-        let mut order = Vec::new();
-        for &(block, _) in &self.blocks {
-            if number(&ir, block).is_none() {
-                // A new block stays behind the one that it is printed after.
-                place = places.get(ir.str(ir.text(block))).copied().unwrap_or(place);
-            }
-            order.push((number(&ir, block).map_or(place, |_| 0), block));
-        }
-        order.sort_by_key(|&(place, _)| place);
-        for (_, block) in order {
-            ir.put(block, InsertPoint::Last(self.function));
-        }
-        let [name, meaning] =
-            [old.text(function), old.extra(function)].map(|sym| ir.intern(old.str(sym)));
-        ir.set_text(self.function, name);
-        ir.set_extra(self.function, meaning);
-        LoopDump {
-            ir: ir.finish(),
-            ..self
-        }
-    }
-}
-
-fn blocks_of(dialect: &dyn Dialect, ir: &Store, function: NodeId) -> Vec<NodeId> {
-    ir.children(function)
-        .filter(|&node| dialect.shape(ir, node) == Shape::Block)
-        .collect()
-}
-
-/// The blocks and values that some subtrees define, in order.
-fn definitions<'i>(
-    dialect: &'i dyn Dialect,
-    ir: &'i Store,
-    tops: &'i [NodeId],
-) -> impl Iterator<Item = NodeId> + 'i {
-    let nodes = tops.iter().flat_map(|&top| ir.subtree(top));
-    nodes.filter(move |&node| matches!(dialect.shape(ir, node), Shape::Block | Shape::Binder))
-}
-
-/// The number that stands for a node's name, if it has none of its own.
-fn number(ir: &Store, node: NodeId) -> Option<usize> {
-    ir.str(ir.text(node)).trim_start_matches('%').parse().ok()
-}
-
-/// What LLVM would call each unnamed value and block now: it counts them from the top.
-fn numbers(dialect: &dyn Dialect, ir: &Store, function: NodeId) -> NodeMap<usize> {
-    let tops = [function];
-    let unnamed = definitions(dialect, ir, &tops).filter(|&node| number(ir, node).is_some());
-    unnamed.zip(0..).collect()
-}
-
-/// How a use spells a block or a value that its own text does not define.
-fn spelling(ir: &Store, definition: NodeId) -> String {
-    format!("%{}", ir.str(ir.text(definition)).trim_start_matches('%'))
-}
 
 /// The part of a function that is out of sight, and how to put it back.
 #[derive(Clone)]
@@ -463,51 +342,4 @@ fn announce(rw: &mut Rewriter, function: NodeId, dump: &LoopDump) -> Result<(), 
     let header = rw.intern(dump.ir.str(dump.header));
     let why = "The log now shows only a loop, whose header its dump calls {0}.";
     rw.step(&DUMP_SCOPE, function, why, &[Arg::Code(header)])
-}
-
-/// What a dump calls the unnamed values and blocks that the loop uses and does not define.
-fn outer_numbers(
-    dialect: &dyn Dialect,
-    ir: &Store,
-    cover: &Cover,
-    numbers: &NodeMap<usize>,
-    dump: &LoopDump,
-) -> NodeMap<String> {
-    let covered: NodeSet = definitions(dialect, ir, &cover.blocks).collect();
-    let is_outer = |node: &NodeId| numbers.contains_key(node) && !covered.contains(node);
-    // Instructions that have stayed use the same values. The most frequent reading wins.
-    let mut votes = FxHashMap::<(NodeId, usize), usize>::default();
-    for (was, is) in cover.paired_uses(dialect, ir, dump) {
-        let claim = ir.target(was).filter(is_outer).zip(number(&dump.ir, is));
-        if let (Some(claim), None) = (claim, dump.ir.target(is)) {
-            *votes.entry(claim).or_default() += 1;
-        }
-    }
-    let mut votes = Vec::from_iter(votes);
-    votes.sort_unstable_by_key(|&(claim, count)| (std::cmp::Reverse(count), claim));
-
-    // If the loop starts at the number that it had, nothing above it has shifted, and a change of
-    // number there is a change of operand.
-    let old_start = covered
-        .iter()
-        .filter_map(|node| numbers.get(node).copied())
-        .min();
-    let new_start = definitions(dialect, &dump.ir, &[dump.function])
-        .filter_map(|node| number(&dump.ir, node))
-        .min();
-    let unshifted = if old_start == new_start {
-        old_start.unwrap_or(0)
-    } else {
-        0
-    };
-    let above = numbers.iter().map(|(&node, &number)| (node, number));
-    let claims = above.filter(|&(_, number)| number < unshifted);
-
-    let (mut names, mut taken) = (NodeMap::default(), FxHashSet::default());
-    for (node, number) in claims.chain(votes.into_iter().map(|(claim, _)| claim)) {
-        if !names.contains_key(&node) && taken.insert(number) {
-            names.insert(node, format!("%{number}"));
-        }
-    }
-    names
 }

@@ -1,7 +1,7 @@
 //! What stands below a banner: functions, a module, a loop or a machine function.
 
 use super::super::line_end;
-use super::definitions::Table;
+use super::definitions::Linker;
 use crate::dialects::lines::offset_in;
 use crate::dialects::{llvm, machine};
 use crate::logs::FunctionDump;
@@ -69,7 +69,7 @@ impl<'t> Body<'t> {
     }
 
     /// Some functions, or a whole module.
-    pub fn functions(text: &'t str) -> Body<'t> {
+    pub fn functions(text: &'t str, linker: &mut Linker) -> Body<'t> {
         static DEFINE: LazyLock<Finder> = LazyLock::new(|| Finder::new("define "));
         static END: LazyLock<Finder> = LazyLock::new(|| Finder::new("\n}"));
         let mut body = Body::default();
@@ -103,10 +103,7 @@ impl<'t> Body<'t> {
             between.push(body.rest);
             body.functions
                 .insert(0, function("", outside_functions(&between)));
-            let table = Table::new(&between);
-            for function in &mut body.functions {
-                function.definitions = table.needed_by(&function.text);
-            }
+            linker.link(&mut body.functions, &between);
         }
         body
     }

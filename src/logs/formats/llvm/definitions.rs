@@ -1,9 +1,10 @@
 //! The named types, attribute groups and metadata that a module's dump defines around its functions.
 
 use crate::dialects::llvm;
-use crate::logs::Definitions;
+use crate::logs::{Definitions, FunctionDump};
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::Xxh3;
+use std::cell::LazyCell;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// The debug information that leads to a source line, with the fields that lead on. The rest would
 /// bring in every type of the program.
@@ -15,8 +16,36 @@ const LOCATIONS: [(&str, &[&str]); 5] = [
     ("!DIAssignID(", &[]),
 ];
 
-/// Each defining line, by what it defines, such as `#0` or `!7`.
-pub(super) struct Table<'t>(FxHashMap<&'t str, &'t str>);
+/// Gives functions their definitions. It remembers the last module's, since most passes change none.
+#[derive(Default)]
+pub(super) struct Linker {
+    /// The hash of the text outside that module's functions.
+    module: u64,
+    /// By the hash of a function's text.
+    known: FxHashMap<u64, Option<Definitions>>,
+}
+
+impl Linker {
+    /// `outside` is the text of a module that is in none of its functions.
+    pub fn link(&mut self, functions: &mut [FunctionDump], outside: &[&str]) {
+        let module = outside
+            .iter()
+            .fold(0, |hash, part| xxh3_64_with_seed(part.as_bytes(), hash));
+        if std::mem::replace(&mut self.module, module) != module {
+            self.known.clear();
+        }
+        let table = LazyCell::new(|| Table::new(outside));
+        for function in functions {
+            let known = self.known.entry(xxh3_64(function.text.as_bytes()));
+            function.definitions = known
+                .or_insert_with(|| table.needed_by(&function.text))
+                .clone();
+        }
+    }
+}
+
+/// Each defining line with its value, by what it defines, such as `#0` or `!7`.
+struct Table<'t>(FxHashMap<&'t str, (&'t str, &'t str)>);
 
 /// Each `#0` and `!7` in a text, with the text before it.
 fn references(text: &str) -> impl Iterator<Item = (&str, &str)> {
@@ -37,11 +66,17 @@ fn type_names(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl<'t> Table<'t> {
-    /// Reads the parts of a module that are outside its functions.
-    pub fn new(parts: &[&'t str]) -> Table<'t> {
+    fn new(parts: &[&'t str]) -> Table<'t> {
         let definition = |line: &'t str| {
-            let (key, _) = line.trim_start_matches("attributes ").split_once(" = ")?;
-            key.starts_with(['!', '#', '%']).then_some((key, line))
+            let code = line.strip_prefix("attributes ").unwrap_or(line);
+            let end = code
+                .starts_with(['!', '#', '%'])
+                .then(|| llvm::name_end(code, 1))?;
+            let value = code[end..].strip_prefix(" = ")?;
+            Some((
+                &code[..end],
+                (line, value.strip_prefix("distinct ").unwrap_or(value)),
+            ))
         };
         Table(
             parts
@@ -53,20 +88,18 @@ impl<'t> Table<'t> {
     }
 
     /// The definitions that some code leads to, if there are any.
-    pub fn needed_by(&self, code: &str) -> Option<Definitions> {
-        let (mut text, mut hash) = (String::new(), Xxh3::new());
+    fn needed_by(&self, code: &str) -> Option<Definitions> {
+        let (mut text, mut hash) = (String::new(), 0);
         // A definition is hashed as its rank in this walk, which does not shift as numbers do.
         let mut ranks = FxHashMap::<&str, Option<usize>>::default();
         let mut pending: Vec<&str> = references(code).map(|(_, key)| key).collect();
         pending.extend(type_names(code).filter(|name| self.0.contains_key(name)));
         let mut count = 0;
         while let Some(key) = pending.pop() {
-            let Some(line) = self.0.get(key) else {
+            let Some(&(line, value)) = self.0.get(key) else {
                 continue;
             };
             let rank = *ranks.entry(key).or_insert_with(|| {
-                let value = line.split_once(" = ").map_or("", |(_, value)| value);
-                let value = value.trim_start_matches("distinct ");
                 if !value.starts_with("!DI") {
                     text.extend([line, "\n"]);
                     pending.extend(
@@ -74,7 +107,13 @@ impl<'t> Table<'t> {
                             .map(|(_, key)| key)
                             .chain(type_names(value)),
                     );
-                    hash.update(&llvm::fingerprint(&value.replace('{', " ")).to_le_bytes());
+                    let bytes = value.as_bytes();
+                    let mut done = 0;
+                    for (before, key) in references(value) {
+                        hash = xxh3_64_with_seed(&bytes[done..before.len()], hash);
+                        done = before.len() + key.len();
+                    }
+                    hash = xxh3_64_with_seed(&bytes[done..], hash);
                     count += 1;
                     return Some(count);
                 }
@@ -85,11 +124,8 @@ impl<'t> Table<'t> {
                 pending.extend(references(value).filter(leads_on).map(|(_, key)| key));
                 None
             });
-            rank.inspect(|rank| hash.update(&rank.to_le_bytes()));
+            hash = rank.map_or(hash, |rank| xxh3_64_with_seed(&rank.to_le_bytes(), hash));
         }
-        (!text.is_empty()).then(|| Definitions {
-            text,
-            hash: hash.digest(),
-        })
+        (!text.is_empty()).then_some(Definitions { text, hash })
     }
 }

@@ -16,6 +16,7 @@ use crate::logs::{
 use anyhow::Result;
 use banner::{Banner, Kind, Scope};
 use body::Body;
+use definitions::Linker;
 use diffs::Diffs;
 use memchr::memmem::Finder;
 use rustc_hash::FxHashMap;
@@ -75,6 +76,7 @@ struct LlvmParser {
     may_have_erased: bool,
     has_partial_dumps: bool,
     diffs: Diffs,
+    linker: Linker,
 }
 
 impl Parser for LlvmParser {
@@ -281,7 +283,7 @@ impl LlvmParser {
                 text,
             )
         } else {
-            Body::functions(text)
+            Body::functions(text, &mut self.linker)
         }
     }
 
