@@ -397,6 +397,15 @@ impl Rewriter<'_> {
         self.journal.steps[step].why = self.why(template, &args);
     }
 
+    /// Gives the last closed step another rule, subject and reason.
+    pub(crate) fn reword(&mut self, rule: &'static Rule, subject: NodeId, reason: &'static str) {
+        let (rule, template) = (self.rule_name(rule), self.template(reason));
+        let (why, label) = (self.why(template, &[]), self.name(subject));
+        if let Some(step) = self.journal.steps.last_mut() {
+            (step.rule, step.subject, step.label, step.why) = (rule, subject, label, why);
+        }
+    }
+
     /// Says how the steps closed from now on are known.
     pub fn set_origin(&mut self, origin: Origin) {
         self.origin = origin;

@@ -40,7 +40,12 @@ pub use stream::{Options, Stream};
 
 /// The rules that the pass runs of a log may have.
 pub(crate) fn rules() -> impl Iterator<Item = &'static crate::ir::Rule> {
-    let own = [&loops::DUMP_SCOPE, &rewrites::NO_MATCH, &replay::LOST];
+    let own = [
+        &loops::DUMP_SCOPE,
+        &loops::AROUND_LOOP,
+        &rewrites::NO_MATCH,
+        &replay::LOST,
+    ];
     let others = crate::diff::RULES.iter().chain(remarks::RULES);
     others.copied().chain(own)
 }

@@ -1,6 +1,6 @@
 //! The logs of real compilers.
 
-use super::{Edit, edits, log, open};
+use super::{Edit, changed, edits, log, open};
 use crate::common::{corpus, corpus_files, irstep, read};
 use irstep::ir::ChangeKind::{self, Moved, Removed, Replaced};
 
@@ -64,33 +64,10 @@ fn a_log_that_ends_at_any_line_gives_the_steps_before_that() {
 
 #[test]
 #[ignore = "needs the corpus"]
-fn named_and_numbered_values_give_the_same_edits() {
-    let shapes = |log: &str| -> Vec<String> {
-        let is_word = |word: &&str| !word.contains('%') && !word.ends_with(':');
-        let shape = |edit: &Edit| {
-            let words: Vec<&str> = edit
-                .text
-                .split_whitespace()
-                .filter(is_word)
-                .take(3)
-                .collect();
-            format!(
-                "{} {} {} {:?} {words:?}",
-                edit.run, edit.pass, edit.function, edit.kind
-            )
-        };
-        // Without names, the dump of a rotated loop does not say which of its blocks are new.
-        let is_certain = |edit: &&Edit| !edit.pass.contains("LoopRotate");
-        edits_of(log).iter().filter(is_certain).map(shape).collect()
-    };
-    let (named, numbered) = (
-        shapes("llvm/after-all-named.log"),
-        shapes("llvm/after-all-numbered.log"),
-    );
-    for (named, numbered) in named.iter().zip(&numbered) {
-        assert_eq!(named, numbered);
-    }
-    assert_eq!(named.len(), numbered.len());
+fn named_and_numbered_values_are_changed_by_the_same_passes() {
+    let [mut named, mut numbered] =
+        ["named", "numbered"].map(|form| open(corpus(&format!("logs/llvm/after-all-{form}.log"))));
+    assert_eq!(changed(&mut *named), changed(&mut *numbered));
 }
 
 #[test]

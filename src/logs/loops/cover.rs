@@ -17,8 +17,9 @@ const LEAST_RESEMBLANCE: f64 = 0.5;
 /// How many exits are candidates for a numbered one. Both lists are in the function's order.
 const NEAREST_EXITS: usize = 8;
 
-#[derive(Default)]
 pub(super) struct Cover {
+    /// The old loop's header.
+    pub header: NodeId,
     /// The old blocks that the dump stands for, in the function's order.
     pub blocks: Vec<NodeId>,
     /// The old preheader, if the pass has put a new one behind it, as rotation does.
@@ -152,6 +153,7 @@ impl Cover {
         exits.retain(is_left);
         let has_preheader = !dump.part(Part::Preheader).is_empty();
         Some(Cover {
+            header: old[header - 1],
             blocks: nodes(&covered),
             guard: preheader
                 .filter(|block| has_preheader && is_left(block))

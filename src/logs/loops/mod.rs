@@ -27,6 +27,15 @@ pub(super) static DUMP_SCOPE: Rule = Rule {
     after: "",
 };
 
+pub(super) static AROUND_LOOP: Rule = Rule {
+    name: "around-loop",
+    kind: RuleKind::Inferred,
+    summary: "A dump is the first to show what earlier loop passes changed outside their loops. That and any other \
+              change in the dump are one step, since the log has no state between them.",
+    before: "",
+    after: "",
+};
+
 /// The part of a function that is out of sight, and how to put it back.
 #[derive(Clone)]
 pub(super) struct Excerpt {
@@ -64,7 +73,7 @@ impl Excerpt {
             let mut excerpt = Excerpt::new(rw, function);
             excerpt.has_been_whole = false;
             *last = Some(excerpt);
-            return Ok(announce(rw, function, &dump)?);
+            return Ok(announce(rw, function, dump.ir.str(dump.header))?);
         };
         let shown: Vec<NodeId> = rw.children(function).collect();
         let stale = last.as_ref().map(|last| last.restore(rw, dialect));
@@ -100,7 +109,7 @@ impl Excerpt {
             excerpt.stale.insert(function);
             import(rw, function, &dump.ir, dump.ir.children(dump.function));
             *last = Some(excerpt);
-            return Ok(announce(rw, function, &dump)?);
+            return Ok(announce(rw, function, dump.ir.str(dump.header))?);
         };
         let renamed = outer_numbers(dialect, rw, &cover, &numbers, &dump);
         let outer_uses = excerpt.hide_all_but(rw, dialect, &cover.blocks);
@@ -111,7 +120,8 @@ impl Excerpt {
             .count()
             > 0;
         if cover.blocks != shown && !is_stale {
-            announce(rw, function, &dump)?;
+            let header = rw.str(rw.text(cover.header)).to_owned();
+            announce(rw, function, &header)?;
         }
         for (user, definition) in outer_uses {
             if let Some(name) = renamed.get(&definition) {
@@ -130,7 +140,9 @@ impl Excerpt {
         // states on its way would be wrong without that.
         let is_reshaped = excerpt.guard.is_some() || cover.blocks.len() != dump.blocks.len();
         let announced = rw.step_count();
-        if is_stale || is_reshaped {
+        if is_stale {
+            catch_up(rw, dialect, function, &dump.ir, dump.function)?;
+        } else if is_reshaped {
             diff::infer_one(rw, dialect, function, &dump.ir, dump.function, None)?;
         } else {
             diff::infer(rw, dialect, function, &dump.ir, dump.function)?;
@@ -164,7 +176,7 @@ impl Excerpt {
             rw.discard(function);
             import(rw, rw.root(), new, new.children(new.root()));
         } else if is_stale {
-            diff::infer_one(rw, dialect, rw.root(), new, new.root(), None)?;
+            catch_up(rw, dialect, rw.root(), new, new.root())?;
         }
         if rw.step_count() > steps {
             return Ok(());
@@ -338,8 +350,27 @@ fn import(rw: &mut Rewriter, parent: NodeId, from: &Store, tops: impl Iterator<I
     }
 }
 
-fn announce(rw: &mut Rewriter, function: NodeId, dump: &LoopDump) -> Result<(), Stop> {
-    let header = rw.intern(dump.ir.str(dump.header));
-    let why = "The log now shows only a loop, whose header its dump calls {0}.";
+fn announce(rw: &mut Rewriter, function: NodeId, header: &str) -> Result<(), Stop> {
+    let header = rw.intern(header);
+    let why = "From here the log shows only the loop at block {0}.";
     rw.step(&DUMP_SCOPE, function, why, &[Arg::Code(header)])
+}
+
+/// Goes from stale code to a dump in one step, so that no state has any of that code.
+fn catch_up(
+    rw: &mut Rewriter,
+    dialect: &dyn Dialect,
+    old: NodeId,
+    new_ir: &Store,
+    new: NodeId,
+) -> Result<(), Stop> {
+    let steps = rw.step_count();
+    diff::infer_one(rw, dialect, old, new_ir, new, None)?;
+    if rw.step_count() > steps {
+        let why = "This dump is the first to show what changed around a loop. The log has no state in between, so \
+                   all that differs is one step.";
+        let function = dialect.functions(rw).first().copied();
+        rw.reword(&AROUND_LOOP, function.unwrap_or(old), why);
+    }
+    Ok(())
 }
