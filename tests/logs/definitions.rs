@@ -77,3 +77,17 @@ fn a_named_type_counts_by_its_fields() {
     ];
     assert_eq!(changes(&dumps), ["3 P3 f"]);
 }
+
+#[test]
+fn a_module_that_is_cut_in_its_definitions_has_not_changed() {
+    let [first, second] =
+        ["A", "B"].map(|pass| dump(&format!("After {pass} on f"), &module(0, 10)));
+    for length in second.find("ret").unwrap()..second.len() - 1 {
+        let mut log = log(&(first.clone() + &second[..length]));
+        assert!(
+            changed(&mut *log).is_empty() && log.has_lost_input(),
+            "{}",
+            &second[..length]
+        );
+    }
+}

@@ -44,6 +44,26 @@ impl Linker {
     }
 }
 
+/// Whether a module's dump defines all the metadata and attribute groups that it refers to. They
+/// come last, so one that is cut short does not.
+pub(super) fn defines_all(module: &str) -> bool {
+    let table = Table::new(&[module]);
+    // The last line may lack its break, but not its closing bracket.
+    let last = module.lines().last().unwrap_or_default().trim_end();
+    if (last.starts_with('!') || last.starts_with("attributes ")) && !last.ends_with(['}', ')']) {
+        return false;
+    }
+    let is_code = |before: &str| {
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        // A warning below the dump may say "argument #2".
+        let is_ir = ["  ", "!", "@", "define ", "declare "]
+            .iter()
+            .any(|start| line.starts_with(start));
+        is_ir && !line.contains(" | ") && line.matches('"').count() % 2 == 0
+    };
+    references(module).all(|(before, key)| table.0.contains_key(key) || !is_code(before))
+}
+
 /// Each defining line with its value, by what it defines, such as `#0` or `!7`.
 struct Table<'t>(FxHashMap<&'t str, (&'t str, &'t str)>);
 

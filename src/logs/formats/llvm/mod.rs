@@ -16,7 +16,7 @@ use crate::logs::{
 use anyhow::Result;
 use banner::{Banner, Kind, Scope};
 use body::Body;
-use definitions::Linker;
+use definitions::{Linker, defines_all};
 use diffs::Diffs;
 use memchr::memmem::Finder;
 use rustc_hash::FxHashMap;
@@ -70,8 +70,8 @@ struct LlvmParser {
     last_function: String,
     /// The pass whose dump came last, if that was a dump before it.
     begun: Option<String>,
-    /// How many functions the last dump of the module had, if it also had a trailer.
-    module_size: Option<usize>,
+    /// Whether the last dump of the module ended in attribute groups or metadata.
+    had_trailer: bool,
     /// Since that dump: whether a call graph pass has run, and whether any pass has gone without one.
     may_have_erased: bool,
     has_partial_dumps: bool,
@@ -230,7 +230,7 @@ impl LlvmParser {
         let mut dump = Dump::default();
         if let Some(module) = body.module {
             self.module = Some(module.to_owned());
-            self.module_size = body.has_trailer.then_some(body.functions.len());
+            self.had_trailer = body.has_trailer;
             // A function pass may add a declaration or a global, which its own dump does not show.
             body.functions[0].has_unknown_author = std::mem::take(&mut self.has_partial_dumps);
             if body.cut.is_some() {
@@ -314,8 +314,12 @@ impl LlvmParser {
         if let Some(function) = body.functions.pop_if(is_cut) {
             body.cut = Some(function.name);
         }
-        if body.module.is_some() && !body.has_trailer && self.module_size.is_some() {
+        let is_whole = || (body.has_trailer || !self.had_trailer) && defines_all(text);
+        if body.module.is_some() && !is_whole() {
             body.cut.get_or_insert_default();
+            body.functions
+                .iter_mut()
+                .for_each(|function| function.definitions = None);
         }
     }
 
