@@ -221,12 +221,11 @@ impl Indexer {
                 continue;
             }
             let unit = self.unit(function);
-            let is_subject = dump.module.is_none()
-                || self
-                    .banner
-                    .function
-                    .as_ref()
-                    .is_none_or(|name| *name == function.name);
+            let is_subject = self
+                .banner
+                .function
+                .as_ref()
+                .is_none_or(|name| *name == function.name);
             let has_ended = is_subject && self.banner.moment == Moment::After;
             if let Some(earlier) = &function.earlier
                 && !self.states[unit].is_seen

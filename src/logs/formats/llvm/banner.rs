@@ -136,7 +136,7 @@ fn pass_and_scope(words: &str) -> (&str, Scope<'_>) {
     };
     let scope = match unit.split_once(" in function ") {
         Some((_, function)) => Scope::Loop(function),
-        None if unit == "[module]" || unit.contains("Loop at depth") => Scope::Unnamed,
+        None if matches!(unit, "[module]" | "") || unit.contains("Loop at depth") => Scope::Unnamed,
         None if unit.starts_with('(') => Scope::Component,
         // The prose name of a legacy pass.
         None if unit.contains(" (") => return (words, Scope::Unnamed),
