@@ -8,6 +8,9 @@ use std::ops::Range;
 
 type Dialects<'d> = &'d [&'static dyn Dialect];
 
+/// Finds which dialect a text is in, and where that starts.
+type Recogniser = fn(Dialects, &str) -> Option<(&'static dyn Dialect, usize)>;
+
 impl Source {
     /// Reads the program, in the given dialect or the built-in one that the text is in.
     pub fn parse(
@@ -71,7 +74,7 @@ impl Source {
         &self,
         dialects: Dialects,
         named: Option<&'static dyn Dialect>,
-        recognise: fn(Dialects, &str) -> Option<(&'static dyn Dialect, usize)>,
+        recognise: Recogniser,
     ) -> Result<(&'static dyn Dialect, Range<usize>)> {
         ensure!(!self.text.trim().is_empty(), "{} is empty", self.name);
         let candidates = if named.is_some() {

@@ -408,7 +408,7 @@ fn a_function_from_diffs_says_that_its_header_may_be_old() {
 #[test]
 fn a_declaration_that_a_function_pass_added_is_not_laid_to_the_next_module_pass() {
     let f = function("f", 1);
-    let text = dump("After A on [module]", &module(&[f.clone()]))
+    let text = dump("After A on [module]", &module(&[function("f", 1)]))
         + &dump("After B on f", &f)
         + &dump(
             "After C on [module]",

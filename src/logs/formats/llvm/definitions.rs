@@ -59,7 +59,7 @@ pub(super) fn defines_all(module: &str) -> bool {
         let is_ir = ["  ", "!", "@", "define ", "declare "]
             .iter()
             .any(|start| line.starts_with(start));
-        is_ir && !line.contains(" | ") && line.matches('"').count() % 2 == 0
+        is_ir && !line.contains(" | ") && line.matches('"').count().is_multiple_of(2)
     };
     references(module).all(|(before, key)| table.0.contains_key(key) || !is_code(before))
 }
