@@ -92,7 +92,18 @@ impl Source {
                 self.name
             );
         }
-        let (dialect, start) = found.or(named.zip(Some(0))).ok_or_else(|| self.unknown())?;
+        // A file of declarations alone may have no line that shows its dialect. A grammar can tell
+        // whether it is what its name says.
+        let by_extension = || {
+            let extension = self.name.rsplit_once('.')?.1;
+            let is_it = |it: &&dyn Dialect| {
+                it.name() == extension && it.grammar().is_some() && it.parse(&self.text).is_ok()
+            };
+            dialects.iter().copied().find(is_it)
+        };
+        let (dialect, start) = found
+            .or_else(|| named.or_else(by_extension).zip(Some(0)))
+            .ok_or_else(|| self.unknown())?;
         let end = paste::code_end(&self.text, start).map_err(|fence| {
             self.error(
                 fence,

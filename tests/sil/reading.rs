@@ -169,6 +169,19 @@ fn the_identifier_of_an_opened_archetype_is_a_name() {
 }
 
 #[test]
+fn a_file_of_declarations_alone_is_known_by_its_name() {
+    let (file, text) = (
+        tempfile::NamedTempFile::with_suffix(".sil").unwrap(),
+        "import Swift\nstruct S {}\n",
+    );
+    std::fs::write(&file, text).unwrap();
+    assert_eq!(
+        irstep(&["run", file.path().to_str().unwrap()], "").out,
+        text
+    );
+}
+
+#[test]
 fn nothing_below_the_first_declaration_is_skipped() {
     let text = "protocol P {}\nsil_witness_table S: P module main\nsil @f : $() -> ()\n";
     assert_eq!(irstep(&["run", "-p", "none", "-"], text).out, text);

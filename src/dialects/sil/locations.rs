@@ -55,11 +55,13 @@ impl<'a> Scopes<'a> {
 
     /// The note for an instruction that ends in this `, loc .., scope N`.
     pub fn with_call_sites<'t>(&self, location: &'t str) -> Cow<'t, str> {
-        let scope = location
-            .rsplit_once("scope")
-            .and_then(|(_, number)| self.0.get(number.trim()));
-        match scope {
-            Some(scope) if !scope.call_sites.is_empty() => {
+        let number = &location[location
+            .trim_end_matches(|c: char| c.is_ascii_digit())
+            .len()..];
+        match self.0.get(number) {
+            Some(scope)
+                if !scope.call_sites.is_empty() && !location.ends_with(&format!(":{number}")) =>
+            {
                 format!("{location}\n{}", scope.call_sites.join("\n")).into()
             }
             _ => location.into(),

@@ -181,8 +181,7 @@ impl Declarations {
 
     /// A type as the compiler spells it after substitution: `Int` for `[String].Index`.
     pub(super) fn reduce(&self, ty: &str) -> String {
-        let is_plain = !ty.contains(['.', '(', '[', '?', '!']) && !ty.contains("Void");
-        if is_plain {
+        if is_reduced(ty) {
             return ty.to_owned();
         }
         self.resolve(&desugar(ty, 0), 0, &mut { ALIASES })
@@ -298,4 +297,24 @@ impl Declarations {
         };
         Some(nominal.members.iter().map(part).collect())
     }
+}
+
+/// Whether a type surely has no sugar, no member type and no needless parentheses. Most have none.
+fn is_reduced(ty: &str) -> bool {
+    // A bit for each open bracket, the innermost lowest: whether it is a `(` that holds one thing so far.
+    let mut lonely = 0_u64;
+    let bytes = ty.as_bytes();
+    bytes.iter().enumerate().all(|(at, &byte)| {
+        match byte {
+            b'[' | b'?' | b'!' => return false,
+            b'.' => return bytes[..at].ends_with(b"Builtin"),
+            b'V' => return !bytes[at..].starts_with(b"Void"),
+            b')' if lonely & 1 == 1 && bytes[at - 1] != b'(' => return false,
+            b'(' | b'<' => lonely = lonely << 1 | u64::from(byte == b'('),
+            b')' | b'>' => lonely >>= 1,
+            b',' => lonely &= !1,
+            _ => {}
+        }
+        true
+    })
 }

@@ -48,13 +48,6 @@ impl Convention {
         let (mut convention, mut rest) = (Convention::Unowned, entry);
         while let Some((attribute, after)) = rest.strip_prefix('@').map(lex::word) {
             convention = match attribute {
-                "owned" | "error" => Convention::Owned,
-                "guaranteed" => Convention::Guaranteed,
-                "in" | "in_constant" | "in_cxx" => Convention::In,
-                "in_guaranteed" => Convention::InGuaranteed,
-                "inout" | "inout_aliasable" | "pack_owned" | "pack_guaranteed" | "pack_inout"
-                | "pack_out" => Convention::Inout,
-                "out" | "error_indirect" => Convention::Out,
                 "yields"
                 | "unowned"
                 | "autoreleased"
@@ -64,11 +57,30 @@ impl Convention {
                 | "sil_sending"
                 | "sil_transferring"
                 | "sil_implicit_leading_param" => convention,
-                _ => break,
+                _ if let Some(named) = Convention::named(attribute) => named,
+                _ => {
+                    // People also write it after the type's own attributes, as in `@noescape @guaranteed`.
+                    let mut later = text::attributes(rest).0.split('@');
+                    let named = later.find_map(|it| Convention::named(it.trim()));
+                    return (named.unwrap_or(convention), rest);
+                }
             };
             rest = after.trim_start();
         }
         (convention, rest)
+    }
+
+    fn named(attribute: &str) -> Option<Convention> {
+        Some(match attribute {
+            "owned" | "error" => Convention::Owned,
+            "guaranteed" => Convention::Guaranteed,
+            "in" | "in_constant" | "in_cxx" => Convention::In,
+            "in_guaranteed" => Convention::InGuaranteed,
+            "inout" | "inout_aliasable" | "pack_owned" | "pack_guaranteed" | "pack_inout"
+            | "pack_out" => Convention::Inout,
+            "out" | "error_indirect" => Convention::Out,
+            _ => return None,
+        })
     }
 
     /// Whether the value travels in registers.
