@@ -232,6 +232,8 @@ struct State {
     pinned_after: NodeMap<NodeId>,
     /// The moves before each branch, in their order.
     moves: NodeMap<moves::Moves>,
+    /// The `debug_value`s of a slot, once a store has asked, and until the slot gets another.
+    debug_values: NodeMap<Vec<NodeId>>,
     /// The instructions that have lost a user.
     maybe_dead: Vec<NodeId>,
     /// The source location for new instructions.

@@ -14,6 +14,7 @@ impl Lowering<'_, '_> {
         let template = self.debug_template(self.rw.template(it.user), it.address);
         self.change_opcode(it.user, Op::DebugValue, template);
         self.set_operand(it.operand, it.address);
+        self.state.debug_values.remove(&it.address);
         self.close(
             &rules::USE_DEBUG,
             it,
@@ -32,10 +33,12 @@ impl Lowering<'_, '_> {
 
     /// When the compiler deletes a store to a slot, it tells the debugger that the slot's variables have the stored value.
     fn describe_variables(&mut self, it: Use, slot: NodeId) {
-        let debug_values = self
-            .users(slot)
-            .into_iter()
-            .filter(|&user| self.rw.op(user) == Op::DebugValue);
+        if !self.state.debug_values.contains_key(&slot) {
+            let mut users = self.users(slot).to_vec();
+            users.retain(|&user| self.rw.op(user) == Op::DebugValue);
+            self.state.debug_values.insert(slot, users);
+        }
+        let debug_values = self.state.debug_values[&slot].iter().copied();
         let variable = |instruction| {
             let variable = lex::split_once(self.rw.template(instruction), ",")?.1;
             // The slot's `op_deref` leads from its address to the value, which is what is at hand now.
@@ -50,6 +53,7 @@ impl Lowering<'_, '_> {
         };
         let sources = [self.owner(slot)].into_iter().chain(debug_values);
         for template in sources.filter_map(variable).collect::<Vec<_>>() {
+            self.state.debug_values.remove(&it.address);
             self.emit_on(
                 InsertPoint::Before(it.user),
                 Op::DebugValue,
