@@ -148,6 +148,10 @@ pub(super) fn locations<'a>(
                     let users = ir
                         .uses(ir.result(by)?)
                         .filter_map(|operand| ir.parent(operand));
+                    // The compiler does not follow memory whose borrow a branch passes on.
+                    if users.clone().any(|user| ir.is(user, Kind::Edge)) {
+                        return None;
+                    }
                     let readers = users
                         .filter(|&user| ir.op(user) == Op::EndBorrow)
                         .chain([by]);
