@@ -52,7 +52,7 @@ fn code_lines(text: &str) -> String {
     let without_comment = |line: &str| {
         let is_outside_strings = |&at: &usize| {
             let quotes = line[..at].replace("\\\\", "").replace("\\\"", "");
-            quotes.matches('"').count() % 2 == 0
+            quotes.matches('"').count().is_multiple_of(2)
         };
         let mut comments = line.match_indices("//").map(|(at, _)| at);
         let code = &line[..comments.find(is_outside_strings).unwrap_or(line.len())];
