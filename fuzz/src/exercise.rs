@@ -1,7 +1,7 @@
 //! What each fuzz target does with its text. Any panic is a finding. `tests/input` runs past findings through this too.
 
 use irstep::ir::{Stage, VerifierError, print};
-use irstep::session::{Input, Request};
+use irstep::session::{Input, Recipe, Registry, Request, Session};
 use irstep::text::Source;
 use irstep::timeline::Trace;
 use irstep::tui::{Debugger, Look};
@@ -53,6 +53,22 @@ pub fn timeline(text: &str) {
         irstep::session::Registry::built_in().open_text("input", text)
     {
         walk(input, Request::default());
+    }
+}
+
+/// Compares what a FileCheck test expects with what its first half does, and with itself.
+pub fn test(text: &str) {
+    let half = &text[..text.floor_char_boundary(text.len() / 2)];
+    for old in [half, text] {
+        let recipe = Recipe::Diff {
+            sources: [old, text].map(|text| Source::new("input", text).into()),
+            dialect: dialects::named("filecheck").ok(),
+            function: None,
+        };
+        if let Ok(mut session) = Session::open(recipe, Registry::built_in(), Default::default()) {
+            let is_same = session.timeline().last().step == 0;
+            assert!(is_same || old != text, "a test differs from itself");
+        }
     }
 }
 

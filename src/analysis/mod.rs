@@ -1,14 +1,17 @@
 //! The debugger's questions, written once for every dialect and for logs. Nothing here knows a terminal.
 
+pub mod alignment;
 mod behaviour;
 mod bisect;
 mod blame;
 mod check;
 mod condition;
 mod explain;
+mod file_diff;
 mod gain;
 mod history;
 mod profile;
+mod programs;
 mod refusals;
 mod script;
 mod script_check;
@@ -22,8 +25,10 @@ pub use blame::{Blame, Wanted, blame};
 pub use check::{Cause, Checker, Failure, Verdict};
 pub use condition::{Condition, Sweep, rules_of};
 pub use explain::{Catalogue, explain, explain_rule, explain_topics};
+pub use file_diff::{FileDiff, Part, Version};
 pub use history::{Fate, History, Moment, histories};
 pub use profile::{Counts, Profile, Size, Tally, frequencies, profile, tally_passes};
+pub use programs::{Programs, not_compared};
 pub use refusals::why_not;
 pub use script::Script;
 pub use script_check::{ScriptVerdict, WholePrograms};

@@ -3,31 +3,30 @@
 use super::debug::Driver;
 use super::log::Rendering;
 use super::shared::Context;
-
-use crate::report::review::Programs;
-use crate::report::{Selection, write_log};
+use crate::analysis::{FileDiff, Part};
+use crate::report::Format;
+use crate::report::review::{write_check, write_file_diff};
 use crate::session::{Recipe, Session};
-use crate::timeline::Timeline;
 use crate::tui::Debugger;
-use crate::view::{Class, Line};
 use anyhow::{Result, ensure};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-/// Compare two IR files by structure, with moves, up to naming
+/// Compare two IR files, or what two tests expect, by structure and up to naming
 #[derive(clap::Args)]
 #[command(after_help = "As git's diff tool: git difftool -y -x 'irstep diff'")]
 pub struct Args {
-    /// The first file, or `-` for standard input
+    /// The old file, or `-` for standard input
     #[arg(value_name = "A")]
-    before: PathBuf,
-    /// The second
+    old: PathBuf,
+    /// The new one
     #[arg(value_name = "B")]
-    after: PathBuf,
+    new: PathBuf,
     /// Also verify both, and run them on the same arguments
     #[arg(long, conflicts_with_all = ["script", "record"])]
     check: bool,
-    /// The IR, if it is not to be told from the content
+    /// The IR, if it is not to be told from the content. Of two tests, only that is compared: their
+    /// input, or with `filecheck` their CHECK lines
     #[arg(long, value_name = "DIALECT")]
     dialect: Option<String>,
     /// Narrow to a function, by any unambiguous part of its name
@@ -42,47 +41,33 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         ensure!(
-            self.before.as_os_str() != "-" || self.after.as_os_str() != "-",
+            self.old.as_os_str() != "-" || self.new.as_os_str() != "-",
             "only one file can be standard input"
         );
-        let is_session = self
-            .driver
-            .is_wanted(context, [&*self.before, &*self.after])?;
-        let (before, after) = (
-            context.open_program(&self.before, None)?,
-            context.open_program(&self.after, None)?,
-        );
-        let title = format!("{} and {}", before.name, after.name);
+        let is_session = self.driver.is_wanted(context, [&*self.old, &*self.new])?;
+        let registry = context.registry;
+        let sources = [
+            registry.open_program(&self.old)?,
+            registry.open_program(&self.new)?,
+        ];
+        let title = format!("{} and {}", sources[0].name, sources[1].name);
         let dialect = context.dialect(self.dialect.as_deref())?;
-        let programs = Programs::read([&before, &after], dialect)?;
-        let mut trace = programs.edits()?;
+        let mut diff = FileDiff::of(sources.map(|source| registry.version(source)), dialect)?;
+        diff.skipped_lines()
+            .for_each(|warning| context.warn(&warning));
         let function = self
             .function
             .as_deref()
-            .map(|part| trace.pick_function(part))
+            .map(|part| diff.narrow(part))
             .transpose()?;
-        if let Some(name) = &function {
-            trace = programs.narrow(trace, name)?;
-        }
-        let differs = !trace.is_empty();
-
+        let differs = diff.differs();
+        // The debugger shows one part, so a report is the only way to see several.
+        let is_one_part = diff.parts.iter().filter(|part| part.differs()).count() == 1;
         if self.driver.is_asked_for()
-            || is_session && differs && !self.check && self.rendering.format.is_none()
+            || is_session && is_one_part && !self.check && self.rendering.format.is_none()
         {
-            let sources = [before.into(), after.into()];
-            let recipe = Recipe::Diff {
-                sources,
-                dialect,
-                function: function.clone(),
-            };
-            let code = self.driver.run(context, "Comparing", |look, cancelled| {
-                let session = Session::of_trace(recipe, trace, context.registry, cancelled);
-                let mut debugger = Debugger::new(session, look);
-                function
-                    .iter()
-                    .try_for_each(|function| debugger.only(function))?;
-                Ok(debugger)
-            })?;
+            let part = diff.parts.iter().position(Part::differs).unwrap_or(0);
+            let code = self.interact(context, diff.parts.swap_remove(part))?;
             return Ok(if code == ExitCode::SUCCESS {
                 ExitCode::from(u8::from(differs))
             } else {
@@ -90,20 +75,35 @@ impl Args {
             });
         }
         let mut report = self.rendering.report(context, &title)?;
-        if differs {
-            write_log(
-                &mut report,
-                &mut trace,
-                Selection {
-                    function: function.as_deref(),
-                    ..Selection::default()
-                },
-            )?;
-        } else {
-            report.paragraph(&Line::of(Class::Plain, "No difference, up to naming."))?;
+        write_file_diff(&mut report, &mut diff)?;
+        let programs = &diff.parts[diff.parts.len() - 1].programs;
+        let passes = !self.check || write_check(&mut report, programs, function.as_deref())?;
+        // The other formats say this themselves.
+        if matches!(report.format(), Format::Json | Format::Oneline) {
+            diff.caveat()
+                .inspect(|caveat| context.tell(&format!("note: {caveat}")));
         }
-        let passes = !self.check || programs.check(&mut report, function.as_deref())?;
         report.finish()?;
         Ok(ExitCode::from(u8::from(differs || !passes)))
+    }
+
+    fn interact(&self, context: &Context, part: Part) -> Result<ExitCode> {
+        let function = match part.functions.as_deref() {
+            Some([only]) => Some(only.clone()),
+            _ => None,
+        };
+        let recipe = Recipe::Diff {
+            sources: part.programs.sources,
+            dialect: Some(part.programs.dialect),
+            function: function.clone(),
+        };
+        self.driver.run(context, "Comparing", |look, cancelled| {
+            let session = Session::of_trace(recipe, part.edits, context.registry, cancelled);
+            let mut debugger = Debugger::new(session, look);
+            function
+                .iter()
+                .try_for_each(|function| debugger.only(function))?;
+            Ok(debugger)
+        })
     }
 }

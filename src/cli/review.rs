@@ -3,88 +3,127 @@
 use super::debug::Driver;
 use super::log::Rendering;
 use super::shared::{Context, Passes};
+use crate::compilers::CompileCommand;
 use crate::report::Format;
-use crate::report::review::{Depth, Review, write_review};
-use crate::session::{Comparison, Folder, Recipe, Request};
+use crate::report::review::{Depth, Review, review_runs, write_logs, write_patch, write_review};
+use crate::session::{
+    Comparison, Compile, Dumps, Folder, Input, Patch, Recipe, Request, Scope, Sides,
+};
 use crate::text::words::count;
+use crate::timeline::Timeline;
 use crate::tui::Debugger;
-use anyhow::{Result, ensure};
-use std::path::PathBuf;
+use anyhow::{Result, bail, ensure};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 const EXAMPLES: &str = "\
 Examples:
+  irstep review --old 'clang-19 -O2 -c x.c' --new 'clang-22 -O2 -c x.c'
+  irstep review -f apart --against-function plain -- clang -O2 -c x.c
+  irstep review old.log new.log
+  irstep review --git main...HEAD --format markdown
   irstep review f.flambda -p lift-lets --against lift-lets:regions=off
-  irstep review tests/ -p sese-loops --against sese-loops:undefs=keep --format markdown
-  irstep review old.log new.log";
+  irstep review tests/ -p sese-loops --against sese-loops:undefs=keep";
 
-/// Compare two pipelines on one input, or two compilers' logs
+/// For how many functions a review gets the compilers' own rewrites, unless it is asked for all.
+const ZOOMED: usize = 3;
+
+/// Compare two compilers, two functions, two pipelines or two logs, or review a patch's tests
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// An IR file, a folder of them, or the old log
-    file: PathBuf,
+    /// An IR file or a folder of them, a source file, or the old log. With --git, the path to keep to
+    file: Option<PathBuf>,
     /// The new log
-    #[arg(conflicts_with_all = ["against", "pipeline", "skip", "dialect"])]
+    #[arg(conflicts_with_all = ["against", "pipeline", "skip", "dialect", "git"])]
     new_log: Option<PathBuf>,
+    /// The old compiler's command line, as one argument
+    #[arg(long, value_name = "COMPILE", requires = "new", conflicts_with_all = ["file", "against", "pipeline", "skip", "dialect"])]
+    old: Option<String>,
+    /// The new compiler's command line
+    #[arg(long, value_name = "COMPILE", conflicts_with_all = ["file", "against", "pipeline", "skip", "dialect"])]
+    new: Option<String>,
     /// The old pipeline; -p and --skip give the new one
-    #[arg(long, value_name = "PIPELINE", required_unless_present = "new_log")]
+    #[arg(long, value_name = "PIPELINE", requires = "file")]
     against: Option<String>,
+    /// The old function; -f gives the new one
+    #[arg(long, value_name = "NAME", requires = "function")]
+    against_function: Option<String>,
+    /// Review the IR and test files that `git diff RANGE` changes
+    #[arg(long, value_name = "RANGE", conflicts_with_all = [
+        "old", "new", "against", "pipeline", "skip", "dialect", "function", "compile", "zoom", "script", "record",
+    ])]
+    git: Option<String>,
+    /// Get the compilers' own rewrites for every function that differs, and not only the first three
+    #[arg(long)]
+    zoom: bool,
     #[command(flatten)]
     passes: Passes,
     #[command(flatten)]
     rendering: Rendering,
     #[command(flatten)]
     driver: Driver,
+    /// The one compile that has both functions of --against-function
+    #[arg(last = true, value_name = "COMPILE", requires = "against_function", conflicts_with_all = [
+        "file", "old", "new", "pipeline", "skip", "dialect",
+    ])]
+    compile: Vec<String>,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
-        let is_session = self.driver.is_wanted(
-            context,
-            self.new_log
-                .iter()
-                .chain([&self.file])
-                .map(PathBuf::as_path),
-        )?;
-        if self.new_log.is_none() && self.file.is_dir() {
-            ensure!(
-                !self.driver.is_asked_for(),
-                "--script and --record need one file, not a folder"
-            );
-            return self.review_folder(context);
+        if let Some(range) = &self.git {
+            return self.review_patch(context, range);
+        }
+        let inputs = self.new_log.iter().chain(&self.file).map(PathBuf::as_path);
+        let is_session = self.driver.is_wanted(context, inputs)?;
+        if let (Some(folder), Some(_)) = (&self.file, &self.against)
+            && folder.is_dir()
+        {
+            return self.review_folder(context, folder);
         }
         if self.driver.is_asked_for() || is_session && self.rendering.format.is_none() {
             return self.interact(context);
         }
-        let recipes = self.recipes(context)?;
-        let subject = if self.new_log.is_some() {
-            String::new()
-        } else {
-            recipes[1].title()
-        };
-        let function = self.passes.function.as_deref();
-        let mut comparison =
-            Comparison::of(recipes, function, context.registry, &AtomicBool::new(false))?;
-        self.write(
-            context,
-            &subject,
-            &[comparison.review(&subject, self.depth(context))?],
-        )
+        let (recipes, never) = (self.recipes(context)?, AtomicBool::new(false));
+        let subject = recipes[1].title();
+        let mut comparison = self.compare(context, recipes, &never)?;
+        let sources = comparison.sources().clone();
+        match &mut comparison.sides {
+            Sides::Runs(runs) => self.write(
+                context,
+                &subject,
+                &[review_runs(runs, &subject, self.depth(context))?],
+            ),
+            Sides::Logs(logs, notes) => {
+                let [old, new] = &logs.names;
+                let mut report = self
+                    .rendering
+                    .report(context, &format!("Review of {old} and {new}"))?;
+                write_logs(&mut report, logs, notes, sources)?;
+                report.finish()?;
+                if self.is_bare() {
+                    notes.warnings().for_each(|warning| context.warn(&warning));
+                    notes
+                        .caveats
+                        .iter()
+                        .for_each(|caveat| context.tell(&format!("note: {caveat}")));
+                }
+                Ok(ExitCode::from(u8::from(
+                    logs.differs() || notes.is_incomplete,
+                )))
+            }
+        }
     }
 
     fn interact(&self, context: &Context) -> Result<ExitCode> {
-        let (differs, function) = (AtomicBool::new(false), self.passes.function.as_deref());
+        let differs = AtomicBool::new(false);
         let code = self.driver.run(context, "Comparing", |look, cancelled| {
-            let comparison = Comparison::of(
-                self.recipes(context)?,
-                function,
-                context.registry,
-                &cancelled,
-            )?;
-            let opened = comparison.open(&cancelled)?;
+            let opened = self
+                .compare(context, self.recipes(context)?, &cancelled)?
+                .open(&cancelled)?;
             differs.store(
                 opened.alignment.as_ref().is_some_and(|it| it.differs),
                 Ordering::Relaxed,
@@ -98,27 +137,153 @@ impl Args {
         })
     }
 
-    /// The old recipe and the new one.
-    fn recipes(&self, context: &Context) -> Result<[Recipe; 2]> {
-        if let Some(new_log) = &self.new_log {
-            return Ok([&self.file, new_log].map(|path| Recipe::of_log(path)));
+    fn compare(
+        &self,
+        context: &Context,
+        recipes: [Recipe; 2],
+        cancelled: &AtomicBool,
+    ) -> Result<Comparison> {
+        let mut comparison =
+            Comparison::of(recipes, self.functions(), context.registry, cancelled)?;
+        if self.rendering.format != Some(Format::Oneline) {
+            comparison.zoom(if self.zoom { usize::MAX } else { ZOOMED }, cancelled)?;
         }
-        let source = Arc::new(context.open_program(&self.file, None)?);
-        let recipe = |request| Recipe::Passes {
-            source: source.clone(),
-            path: None,
-            request,
-        };
-        Ok(self.requests(context)?.map(recipe))
+        Ok(comparison)
     }
 
-    fn review_folder(&self, context: &Context) -> Result<ExitCode> {
+    /// The old function and the new one, if the review is narrowed.
+    fn functions(&self) -> Option<[&str; 2]> {
+        let new = self.passes.function.as_deref()?;
+        Some([self.against_function.as_deref().unwrap_or(new), new])
+    }
+
+    /// The old recipe and the new one.
+    fn recipes(&self, context: &Context) -> Result<[Recipe; 2]> {
+        if let Some(commands) = self.commands(context)? {
+            ensure!(
+                self.passes.skip.is_empty(),
+                "--skip applies only to a review of irstep's own passes"
+            );
+            let compile = |side: usize| {
+                let scope = self
+                    .functions()
+                    .map_or(Scope::All, |names| Scope::One(names[side].to_owned()));
+                Recipe::Compile(Compile::new(commands[side].clone(), scope))
+            };
+            return Ok([0, 1].map(compile));
+        }
+        match (&self.file, &self.new_log, &self.against) {
+            (Some(old), Some(new), _) => Ok([old, new].map(|path| Recipe::of_log(path))),
+            (Some(file), None, Some(_)) => {
+                let source = Arc::new(context.open_program(file, None)?);
+                let recipe = |request| Recipe::Passes {
+                    source: source.clone(),
+                    path: None,
+                    request,
+                };
+                Ok(self.requests(context)?.map(recipe))
+            }
+            (Some(file), None, None) if self.against_function.is_some() => {
+                let Input::Log(mut log) = context.open(file)? else {
+                    bail!(
+                        "--against-function needs a compile or a log, and {} is neither",
+                        file.display()
+                    )
+                };
+                // A pipe can be read only once.
+                log.finish()?;
+                let dumps = Dumps::Packed(log.pack(&|text| text.into())?.into());
+                Ok([(); 2].map(|()| Recipe::Log {
+                    name: log.name().to_owned(),
+                    dumps: dumps.clone(),
+                }))
+            }
+            _ => bail!(
+                "say what to compare: --old and --new, two logs, a file with --against, \
+                 -f with --against-function, or --git"
+            ),
+        }
+    }
+
+    /// The old compiler's command and the new one's, if compilers are to be run.
+    fn commands(&self, context: &Context) -> Result<Option<[CompileCommand; 2]>> {
+        if let Some(new) = &self.new {
+            ensure!(
+                self.old.is_some() || self.against_function.is_some(),
+                "--new needs --old, or --against-function"
+            );
+            let old = self.old.as_ref().unwrap_or(new);
+            return Ok(Some([
+                CompileCommand::parse(old)?,
+                CompileCommand::parse(new)?,
+            ]));
+        }
+        if !self.compile.is_empty() {
+            return Ok(Some([(); 2].map(|()| CompileCommand::new(&self.compile))));
+        }
+        let has_two_sides = self.against.is_some() || self.against_function.is_some();
+        let (Some(file), None, None, true) = (
+            &self.file,
+            &self.new_log,
+            &self.passes.dialect,
+            has_two_sides,
+        ) else {
+            return Ok(None);
+        };
+        let new = self.passes.pipeline.as_deref();
+        let [old, new] = [self.against.as_deref().or(new), new].map(|pipeline| {
+            match pipeline.is_some_and(|pipeline| context.registry.is_own_pipeline(pipeline)) {
+                true => None,
+                false => {
+                    CompileCommand::for_file(file, pipeline, None, &context.registry.compilers)
+                }
+            }
+        });
+        Ok(old.zip(new).map(Into::into))
+    }
+
+    fn review_patch(&self, context: &Context, range: &str) -> Result<ExitCode> {
+        let Patch {
+            mut files,
+            failures,
+        } = Patch::of(range, self.file.as_deref(), context.registry)?;
+        for (file, error) in &failures {
+            context.tell(&format!("error: cannot compare {file}: {error:#}"));
+        }
+        let failures = Vec::from_iter(failures.into_iter().map(|(file, _)| file));
+        let mut report = self
+            .rendering
+            .report(context, &format!("Review of {range}"))?;
+        write_patch(
+            &mut report,
+            range,
+            &Patch::sides(range),
+            &mut files,
+            &failures,
+        )?;
+        report.finish()?;
+        let differs = files
+            .iter()
+            .flat_map(|file| &file.diff)
+            .any(|diff| diff.differs());
+        Ok(ExitCode::from(if failures.is_empty() {
+            u8::from(differs)
+        } else {
+            2
+        }))
+    }
+
+    fn review_folder(&self, context: &Context, path: &Path) -> Result<ExitCode> {
+        ensure!(
+            !self.driver.is_asked_for(),
+            "--script and --record need one file, not a folder"
+        );
         ensure!(
             self.passes.function.is_none(),
             "-f needs one file, not a folder"
         );
-        let name = self.file.display().to_string();
-        let folder = Folder::review(&self.file, &self.requests(context)?, self.depth(context))?;
+        let name = path.display().to_string();
+        let folder = Folder::review(path, &self.requests(context)?, self.depth(context))?;
         for error in &folder.failures {
             context.tell(&format!("error: {error:#}"));
         }
@@ -157,19 +322,23 @@ impl Args {
         )
     }
 
+    /// Whether the format has no summary, so that warnings must go to standard error.
+    fn is_bare(&self) -> bool {
+        matches!(self.rendering.format, Some(Format::Json | Format::Oneline))
+    }
+
     fn write(&self, context: &Context, subject: &str, reviews: &[Review]) -> Result<ExitCode> {
-        let mut report = self.rendering.report(context, &reviews[0].title())?;
+        let mut report = self
+            .rendering
+            .report(context, &format!("Review of {subject}"))?;
         write_review(&mut report, subject, reviews)?;
-        // The other formats say this in their summary.
-        let is_bare = matches!(report.format(), Format::Json | Format::Oneline);
         report.finish()?;
-        reviews
-            .iter()
-            .filter(|_| is_bare)
-            .flat_map(Review::warnings)
-            .for_each(|warning| context.warn(warning));
+        let warnings = Vec::from_iter(reviews.iter().flat_map(Review::warnings));
+        if self.is_bare() {
+            warnings.iter().for_each(|warning| context.warn(warning));
+        }
         Ok(ExitCode::from(u8::from(
-            reviews.iter().any(Review::differs),
+            reviews.iter().any(Review::differs) || !warnings.is_empty(),
         )))
     }
 }

@@ -68,16 +68,7 @@ impl Subject {
             );
             return Ok(Some(CompileCommand::new(&self.compile)));
         }
-        let is_own = |item: &str| {
-            let name = item.split(':').next().unwrap_or_default().trim();
-            name == "none"
-                || context
-                    .registry
-                    .catalogue()
-                    .iter()
-                    .any(|(pass, _)| pass.name == name)
-        };
-        let runs_own = pipeline.is_some_and(|pipeline| pipeline.split(',').all(is_own));
+        let runs_own = pipeline.is_some_and(|pipeline| context.registry.is_own_pipeline(pipeline));
         let (Some(file), false, None) = (&self.file, runs_own, &self.passes.dialect) else {
             return Ok(None);
         };

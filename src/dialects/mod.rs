@@ -2,6 +2,7 @@
 
 pub(crate) mod asm;
 mod failure;
+mod filecheck;
 pub mod flambda;
 pub mod ks;
 pub(crate) mod lines;
@@ -13,6 +14,8 @@ pub mod parsing;
 mod reading;
 pub mod sil;
 mod words;
+
+pub(crate) use filecheck::{is_for_tests, read_tests, test_dialects, tested_function};
 
 use crate::ir::{Dialect, NodeId, Store, VerifierError};
 use crate::text::words::unknown;
@@ -74,6 +77,13 @@ pub fn all() -> impl Iterator<Item = &'static dyn Dialect> {
 /// Every built-in example.
 pub fn examples() -> impl Iterator<Item = &'static Example> {
     FAMILIES.iter().flat_map(|family| family.examples)
+}
+
+/// Whether a file's name says that it holds IR.
+pub(crate) fn is_ir_file(name: &str) -> bool {
+    [".ll", ".mlir", ".mir", ".sil", ".flambda", ".ks"]
+        .iter()
+        .any(|ending| name.ends_with(ending))
 }
 
 /// The dialect of this name.

@@ -18,6 +18,7 @@ mod log;
 mod loops;
 mod notices;
 mod pack;
+mod printed;
 pub(crate) mod remarks;
 mod replay;
 mod rewrites;
@@ -33,7 +34,9 @@ pub use format::{
     Definitions, Dump, Emit, Event, FileOrder, Format, FunctionDump, Moment, Parser, Pass, Section,
 };
 pub use log::Log;
+pub(crate) use printed::WholeDump;
 pub use remarks::Remark;
+pub(crate) use rewrites::NO_MATCH;
 pub use rewrites::{Attempt, Identity, Rewrite};
 pub(crate) use scan::{Window, refuse_no_break_spaces};
 pub use stream::{Options, Stream};

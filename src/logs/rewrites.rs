@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-pub(super) static NO_MATCH: Rule = Rule {
+pub(crate) static NO_MATCH: Rule = Rule {
     name: "no-match",
     kind: RuleKind::Decline,
     summary: "The compiler tried one of its patterns on an operation, and changed nothing.",

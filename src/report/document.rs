@@ -78,6 +78,9 @@ pub(super) enum Block<'a> {
     Paragraph(&'a Line),
     /// A remark by irstep on the report itself, which a list of steps does without.
     Aside(&'a Line),
+    /// A paragraph that leads to the anchor of this name.
+    Link(&'a Line, &'a str),
+    Anchor(&'a str),
     List(&'a [Line]),
     Code(&'a [Line]),
     Table(&'a [&'a str], &'a [Vec<Line>]),
@@ -200,6 +203,16 @@ impl<'a> Report<'a> {
         self.put(Block::Aside(
             &Line::of(Class::Faint, text).without_folders(),
         ))
+    }
+
+    /// A paragraph that leads to an anchor, in the formats that have links.
+    pub fn link(&mut self, text: &Line, anchor: &str) -> io::Result<()> {
+        self.put(Block::Link(text, anchor))
+    }
+
+    /// A place that links lead to. Its name has only letters, digits and dashes.
+    pub fn anchor(&mut self, name: &str) -> io::Result<()> {
+        self.put(Block::Anchor(name))
     }
 
     /// A list of sentences.

@@ -19,6 +19,8 @@ impl Writer for Markdown {
             Block::Part(text) => heading(out, 3, text),
             Block::Paragraph(text) => writeln!(out, "{}\n", prose(text, true)),
             Block::Aside(text) => writeln!(out, "*{}*\n", prose(text, false)),
+            Block::Link(text, anchor) => writeln!(out, "[{}](#{anchor})\n", prose(text, true)),
+            Block::Anchor(name) => writeln!(out, "<a name=\"{name}\"></a>\n"),
             Block::List(items) => {
                 items
                     .iter()

@@ -17,7 +17,10 @@ pub(super) struct Text {
 
 impl Writer for Text {
     fn write(&mut self, out: &mut Vec<u8>, block: Block) -> io::Result<()> {
-        let is_silent = matches!(block, Block::Start(_) | Block::Unfold | Block::End);
+        let is_silent = matches!(
+            block,
+            Block::Start(_) | Block::Anchor(_) | Block::Unfold | Block::End
+        );
         if !is_silent && std::mem::replace(&mut self.has_begun, true) {
             out.push(b'\n');
         }
@@ -40,7 +43,9 @@ impl Text {
                 self.heading(out, text, self.pick("──", "--"))
             }
             Block::Heading(_, text) => self.line(out, 0, &strong(text)),
-            Block::Paragraph(text) | Block::Aside(text) => self.prose(out, 0, text),
+            Block::Paragraph(text) | Block::Aside(text) | Block::Link(text, _) => {
+                self.prose(out, 0, text)
+            }
             Block::List(items) => items.iter().try_for_each(|item| {
                 let line = Line::of(Class::Faint, "- ").then(item.clone());
                 line.hang(self.look.width.unwrap_or(usize::MAX), 2)
@@ -53,7 +58,7 @@ impl Text {
             Block::Table(header, rows) => self.table(out, header, rows),
             Block::Diff(diff) => self.diff(out, diff),
             Block::Entry(entry, is_placed) => self.entry(out, entry, is_placed),
-            Block::Start(_) | Block::Unfold | Block::End => Ok(()),
+            Block::Start(_) | Block::Anchor(_) | Block::Unfold | Block::End => Ok(()),
         }
     }
 

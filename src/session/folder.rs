@@ -1,13 +1,12 @@
 //! Two pipelines on each program in a folder.
 
-use super::{Comparison, Recipe, Request};
+use super::{Comparison, Recipe, Request, Sides};
 use crate::dialects;
-use crate::report::review::{Depth, Review};
-use std::sync::Arc;
-
+use crate::report::review::{Depth, Review, review_runs};
 use anyhow::{Context, Error, Result, anyhow};
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 /// What became of the files of a folder. Those that are no programs are passed over.
@@ -72,12 +71,12 @@ impl Folder {
                 path: None,
                 request,
             });
-            let mut runs =
+            let comparison =
                 Comparison::of(recipes, None, requests[0].registry, &AtomicBool::new(false))?;
-            self.reviews.push(runs.review(
-                &file.file_name().unwrap_or_default().to_string_lossy(),
-                depth,
-            )?);
+            if let Sides::Runs(mut runs) = comparison.sides {
+                let name = file.file_name().unwrap_or_default().to_string_lossy();
+                self.reviews.push(review_runs(&mut runs, &name, depth)?);
+            }
         }
         Ok(())
     }

@@ -2,10 +2,10 @@
 
 use super::compile::{Compile, Compiled};
 use super::{Input, Registry, Request, require_valid};
+use crate::analysis::Programs;
 use crate::compilers::Compilation;
 use crate::ir::{Dialect, print};
 use crate::logs::Log;
-use crate::report::review::Programs;
 use crate::text::Source;
 use crate::timeline::{Pipeline, Timeline, Trace};
 use crate::view::Sources;
@@ -209,11 +209,11 @@ impl Recipe {
                 Ok(Made::of(log))
             }
             Recipe::Diff {
-                sources: [old, new],
+                sources,
                 dialect,
                 function,
             } => {
-                let programs = Programs::read([old, new], *dialect)?;
+                let programs = Programs::read(sources.clone(), *dialect)?;
                 let mut edits = programs.edits()?;
                 if let Some(name) = function {
                     *name = edits.pick_function(name)?;

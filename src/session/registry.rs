@@ -51,6 +51,15 @@ impl<Passes: AsRef<[&'static Pass]> + ?Sized> From<&Passes> for Registry {
 }
 
 impl Registry {
+    /// Whether a pipeline names only irstep's own passes, and none of a real compiler's.
+    pub(crate) fn is_own_pipeline(&self, pipeline: &str) -> bool {
+        let catalogue = self.catalogue();
+        let mut names = pipeline
+            .split(',')
+            .map(|item| item.split(':').next().unwrap_or_default().trim());
+        names.all(|name| name == "none" || catalogue.iter().any(|(pass, _)| pass.name == name))
+    }
+
     /// The default, made once.
     pub fn built_in() -> &'static Registry {
         static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::default);

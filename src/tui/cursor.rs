@@ -219,7 +219,11 @@ impl Cursor {
 
     /// The title without its folder.
     pub fn short_title(&self) -> &str {
-        self.title.rsplit('/').next().unwrap_or_default()
+        match self.session.recipe() {
+            // A command line is known by its start.
+            crate::session::Recipe::Compile(_) => &self.title,
+            _ => self.title.rsplit('/').next().unwrap_or_default(),
+        }
     }
 
     /// How the step on the screen is known, or else the steps of its pass run.

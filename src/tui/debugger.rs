@@ -3,10 +3,11 @@
 use super::actions::finding::Search;
 use super::actions::recording::Recording;
 use super::actions::replay::Playback;
+use super::actions::review::Review;
 use super::commands::{self, Command};
 use super::cursor::{Cursor, Shown};
 use super::panes::menu::Menu;
-use super::state::{Activity, Clock, Effect, Hits, Look, Panes, Review, Typing};
+use super::state::{Activity, Clock, Effect, Hits, Look, Panes, Typing};
 use crate::session::{Opened, Session};
 use crate::text::Source;
 use crate::timeline::At;
@@ -242,14 +243,7 @@ impl Debugger {
         (self.cursors, self.active, self.review, self.outer) = (cursors, 0, None, None);
         self.timeline_changed();
         if let Some(alignment) = alignment {
-            for (cursor, name) in self.cursors.iter_mut().zip(alignment.names) {
-                cursor.title = name;
-            }
-            self.review = Some(Review {
-                pairs: alignment.pairs,
-                index: 0,
-            });
-            self.show_pair(alignment.start);
+            self.start_review(alignment);
         }
     }
 
@@ -279,7 +273,11 @@ impl Debugger {
 
     pub(super) fn show(&mut self, shown: Shown) {
         self.side_scroll = 0;
-        self.cursor().show(shown);
+        let has_followed = self.follow_to(shown.at());
+        // A review starts with its own first function, which need not be the log's.
+        if !(has_followed && shown.at() == At::default()) {
+            self.cursor().show(shown);
+        }
     }
 
     pub(super) fn say(&mut self, text: &str) {

@@ -5,7 +5,6 @@ use super::panes::steps::Item;
 use super::prompt::Prompt;
 use crate::analysis::SourceLine;
 use crate::ir::NodeId;
-use crate::timeline::At;
 use crate::view::{Colours, Palette};
 use ratatui::layout::{Rect, Size};
 use std::path::PathBuf;
@@ -69,12 +68,6 @@ impl Look {
             ..Look::default()
         }
     }
-}
-
-/// Two timelines that step together.
-pub struct Review {
-    pub pairs: Vec<[At; 2]>,
-    pub index: usize,
 }
 
 /// What the last frame drew where, for the mouse.

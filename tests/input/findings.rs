@@ -12,6 +12,7 @@ fn exercise(text: &str) {
         text,
     );
     exercise::timeline(text);
+    exercise::test(text);
 }
 
 #[test]

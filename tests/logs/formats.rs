@@ -374,7 +374,8 @@ fn a_review_counts_each_function_once_and_needs_one_ir() {
         |old: &str| crate::common::irstep(&["review", "-", file.path().to_str().unwrap()], old);
     let table = review(&dump("After A on twice", &function("twice", 2))).out;
     assert!(
-        table.contains("differ in 2 of 2 functions") && !table.contains("the same"),
+        table.contains("differs in 1 of 2 functions")
+            && table.contains("On one side only, and deleted there: g"),
         "{table}"
     );
     assert_ne!(review(ir).code, 2);

@@ -2,7 +2,7 @@
 
 use super::{objects, run};
 use crate::common::{self, corpus, corpus_files, read};
-use irstep::report::review::Programs;
+use irstep::analysis::Programs;
 use irstep::session::Request;
 use irstep::text::Source;
 use serde_json::json;
@@ -58,7 +58,7 @@ fn no_output_differs_from_the_real_compilers() {
             );
             let real = source(&input.replace(".in.", ".out."));
             assert_eq!(
-                Programs::read([&ours, &real], dialect)
+                Programs::read([ours.into(), real.into()], dialect)
                     .unwrap()
                     .edits()
                     .unwrap()
@@ -86,7 +86,7 @@ fn the_real_compiler_changed_the_result_of_float_capture() {
 
 #[test]
 #[ignore = "needs the corpus"]
-fn pairs_of_logs_part_where_they_are_known_to() {
+fn pairs_of_logs_diverge_where_they_are_known_to() {
     let first = |old: &str, new: &str| {
         let found = objects(&[
             "review",

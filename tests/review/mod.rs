@@ -1,8 +1,10 @@
 //! `irstep diff` and `irstep review`.
 
+mod compilers;
 mod corpus;
 mod diff;
 mod logs;
+mod patch;
 mod runs;
 
 use crate::common;
@@ -11,7 +13,11 @@ use serde_json::Value;
 /// The exit code and the output of a command that has nothing to complain of.
 fn run(args: &[&str], stdin: &str) -> (i32, String) {
     let output = common::irstep(args, stdin);
-    assert_eq!(output.err, "", "{args:?}");
+    assert!(
+        output.err.lines().all(|line| line.starts_with("note: ")),
+        "{args:?}: {}",
+        output.err
+    );
     (output.code, output.out)
 }
 

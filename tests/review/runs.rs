@@ -132,6 +132,39 @@ fn a_side_that_miscompiles_is_named() {
 }
 
 #[test]
+fn a_failed_check_comes_first_and_links_to_its_step() {
+    let pipelines = [
+        "-p",
+        "address-lowering",
+        "--against",
+        "address-lowering:project=at-use",
+    ];
+    let args = [
+        &[
+            "review",
+            "examples/shared-projection.sil",
+            "--format",
+            "markdown",
+        ],
+        &pipelines[..],
+    ];
+    let page = run(&args.concat(), "").1;
+    let expected = [
+        "- old: `address-lowering:project=at-use`",
+        "- new: ",
+        "(#failure-0)",
+        "does not dominate",
+        "The two differ",
+        "name=\"failure-0\"",
+        "step 13",
+    ];
+    let rest = expected
+        .iter()
+        .try_fold(&*page, |rest, it| Some(rest.split_once(it)?.1));
+    assert!(rest.is_some(), "{page}");
+}
+
+#[test]
 fn a_folder_is_reviewed_file_by_file_within_the_size_of_a_comment() {
     let files = Files::new();
     let program = common::read("examples/inserted.flambda");
@@ -155,7 +188,7 @@ fn a_folder_is_reviewed_file_by_file_within_the_size_of_a_comment() {
         page.len()
     );
     assert!(
-        page.contains("on `30 files in")
+        page.contains("of `30 files in")
             && page.contains("**The two differ in 90 of 330 functions."),
         "{}",
         &page[..400]
@@ -209,7 +242,7 @@ fn a_broken_file_in_a_folder_is_an_error_and_the_rest_is_reviewed() {
 }
 
 #[test]
-fn the_debugger_opens_where_the_runs_part_and_keeps_them_in_step() {
+fn the_debugger_opens_where_the_runs_diverge_and_keeps_them_in_step() {
     let screen = |script| {
         run(
             &[&REGIONS[..], &["--script", "-", "--size", "160x40"]].concat(),

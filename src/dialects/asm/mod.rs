@@ -3,6 +3,7 @@
 use super::lines::cut::{Role, find, is_word_byte, word_end};
 use super::lines::locations::commented_stack;
 use super::lines::read::{Reader, error};
+use super::lines::references::Undefined;
 use super::lines::template::Span;
 use super::lines::{Lines, branch_targets, first_line, first_word, opcode};
 use super::machine::MACHINE;
@@ -13,6 +14,10 @@ pub(crate) static ASM: Lines = Lines {
     name: "asm",
     starts: |_| false,
     read,
+    undefined: |_| Undefined {
+        kind: "constants and jump tables",
+        placeholder: None,
+    },
     locate: |comment, _| commented_stack(comment),
     successors,
     sigils: ("", ""),
@@ -56,6 +61,8 @@ fn read(reader: &mut Reader) -> Result<(), ParseError> {
                     from = word_end(text, start);
                     if local_labels.contains(&text[start..from]) {
                         reader.cut.name(start..from, Role::Use);
+                    } else if is_data_label(&text[start..from]) {
+                        reader.cut.insert(from, Span::Undefined, &text[start..from]);
                     }
                 }
                 reader.statement(first_word(line), end)
@@ -68,6 +75,21 @@ fn read(reader: &mut Reader) -> Result<(), ParseError> {
         reader.close_function(text.len());
     }
     Ok(())
+}
+
+/// Whether a word names data that the compiler made for the function, which stands outside its text.
+fn is_data_label(word: &str) -> bool {
+    let name = word.trim_start_matches(['.', '$']);
+    [
+        "LCPI",
+        "LJTI",
+        "L.str",
+        "L__const",
+        "Lswitch.table",
+        "Lanon",
+    ]
+    .iter()
+    .any(|start| name.starts_with(start))
 }
 
 /// A block runs from one label to the next, so it may have several branches.

@@ -16,7 +16,7 @@ pub(super) mod template;
 
 pub(crate) use locations::address;
 
-use super::{asm, llvm, machine, mir, mlir};
+use super::{asm, filecheck, llvm, machine, mir, mlir};
 use crate::ir::{Dialect, Frame, Locations, NodeId, ParseError, Semantics, Shape, Store};
 use definitions::Definitions;
 use read::Reader;
@@ -227,6 +227,8 @@ pub static FAMILY: super::Family = super::Family {
         &mlir::MLIR,
         &mir::MIR,
         &asm::ASM,
+        &filecheck::FILECHECK,
+        &filecheck::TEXT,
     ],
     examples: &[crate::example!(
         "llvm-licm.log",

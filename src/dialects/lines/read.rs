@@ -215,6 +215,12 @@ impl<'t> Reader<'t> {
             .collect()
     }
 
+    /// Makes the uses of a name from here on wait for its next definition.
+    pub fn forget(&mut self, name: &str) {
+        let name = self.ir.intern(name);
+        self.scopes.forget(name);
+    }
+
     /// Opens a region of the last statement.
     pub fn open_region(&mut self) -> Result<(), ParseError> {
         if self.bodies.len() >= limits::NESTING / 3 {

@@ -70,6 +70,11 @@ impl Scopes {
         };
     }
 
+    /// Makes the uses of a name from here on wait for its next definition.
+    pub fn forget(&mut self, name: Sym) {
+        self.binding(name).definition = None;
+    }
+
     /// Keeps a use until its name is defined. If that never happens, it is compared by name.
     pub fn wait(&mut self, name: Sym, user: NodeId) {
         let position = self.waiting.len() as u32 + 1;

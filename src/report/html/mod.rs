@@ -52,6 +52,12 @@ impl Html {
             Block::Part(text) => self.element(out, "h2", " class=chapter", text),
             Block::Paragraph(text) => self.element(out, "p", "", text),
             Block::Aside(text) => self.element(out, "p", " class=aside", text),
+            Block::Link(text, anchor) => {
+                write!(out, "<p>")?;
+                self.element(out, "a", &format!(" href=\"#{anchor}\""), text)?;
+                writeln!(out, "</p>")
+            }
+            Block::Anchor(name) => writeln!(out, "<a id=\"{name}\"></a>"),
             Block::List(items) => {
                 write!(out, "<ul>")?;
                 items

@@ -1,10 +1,9 @@
-//! What a review found.
+//! What a review of two runs found.
 
-use super::course::{self, Move};
 use crate::analysis::Size;
 use crate::ir::ChangeKind;
 use crate::report::{Diff, Entry, Format, Wants};
-use crate::timeline::{Timeline, Trace};
+use crate::timeline::Trace;
 use crate::view::Line;
 use std::ops::Range;
 
@@ -44,7 +43,6 @@ impl Depth {
 }
 
 /// The review of one input.
-#[derive(Default)]
 pub struct Review {
     /// What to call the input.
     pub(super) name: String,
@@ -56,8 +54,8 @@ pub struct Review {
     pub(super) findings: Vec<Finding>,
     /// How many more come to the same result by other steps.
     pub(super) detours: usize,
-    /// The size of each side's whole result, where there is one.
-    pub(super) sizes: Option<[Size; 2]>,
+    /// The size of each side's whole result.
+    pub(super) sizes: [Size; 2],
     /// What `check` says of each side as a whole.
     pub(super) checks: [Option<Check>; 2],
     /// Why a side ends early.
@@ -68,11 +66,6 @@ impl Review {
     /// Whether the two sides differ.
     pub fn differs(&self) -> bool {
         !self.findings.is_empty()
-    }
-
-    /// What to call the comparison.
-    pub fn title(&self) -> String {
-        format!("{} against {}", self.sides[1], self.sides[0])
     }
 
     /// Why a side ends early.
@@ -86,8 +79,6 @@ impl Review {
 pub(super) struct Finding {
     pub function: String,
     pub sides: [Side; 2],
-    /// In a review of logs, whether the function ends the same on both sides after all.
-    pub converges: Option<bool>,
     pub edits: Edits,
 }
 
@@ -106,12 +97,16 @@ pub(super) struct Side {
 }
 
 /// The outcome of `check`.
-#[derive(Clone)]
 pub(super) enum Check {
     /// It passed. The sentences say what was not looked at.
     Passed(Vec<String>),
-    /// It failed, with this headline and this evidence.
-    Failed(String, Vec<Line>),
+    /// It failed.
+    Failed {
+        cause: String,
+        evidence: Vec<Line>,
+        /// The step that fails it, unless that is the input.
+        step: Option<Box<Entry>>,
+    },
 }
 
 /// The way from the old result to the new one.
@@ -144,43 +139,5 @@ impl Edits {
             self.diff.hunks.extend(more.hunks);
             self.diff.is_cut |= more.is_cut;
         }
-    }
-}
-
-/// The name of the innermost function for each stretch of a trace of inferred edits, in order.
-pub(super) fn stretches(trace: &Trace) -> Vec<(String, Range<usize>)> {
-    let sections = trace
-        .journal()
-        .sections()
-        .iter()
-        .filter(|section| !section.steps.is_empty());
-    sections
-        .map(|section| {
-            (
-                trace.ir().str(section.name).to_owned(),
-                section.steps.clone(),
-            )
-        })
-        .collect()
-}
-
-impl Side {
-    /// Fills in the steps that set this side apart. `answer` gives the other side's word on one of them.
-    pub fn tell_steps(
-        &mut self,
-        timeline: &mut dyn Timeline,
-        [own, other]: [&[Move]; 2],
-        mut answer: impl FnMut(Move) -> Option<Entry>,
-    ) {
-        let alone = course::one_sided(own, other).into_iter();
-        self.only = alone
-            .map(|step| {
-                (
-                    Entry::step(timeline, step.at, None, Wants::default()),
-                    answer(step),
-                )
-            })
-            .collect();
-        self.steps = own.len();
     }
 }

@@ -3,25 +3,37 @@
 use super::finding::{Check, Finding, Review, Side};
 use crate::ir::ChangeKind;
 use crate::report::{Entry, EntryKind};
+use crate::text::paths::shorten_all;
 use serde_json::{Map, Value, json};
 
 pub(super) fn finding(review: &Review, finding: &Finding) -> Value {
     json!({
-        "file": review.name,
+        "file": shorten_all(&review.name),
         "function": finding.function,
         "old": side(&finding.sides[0], &review.sides[0]),
         "new": side(&finding.sides[1], &review.sides[1]),
-        "converges": finding.converges,
+        "converges": null,
         "changes": changes(&finding.edits.changes),
     })
 }
 
-fn side(side: &Side, name: &str) -> Value {
+/// What one side does in a function, or in one pass on it.
+pub(super) fn steps(side: &Side) -> Value {
     let only = side.only.iter().map(|(entry, answer)| {
         let mut object = step(entry);
         object["other"] = json!(answer.as_ref().map(step));
         object
     });
+    json!({
+        "steps": side.steps,
+        "pass": side.pass.as_ref().map(|(pass, _)| pass),
+        "dump": side.pass.as_ref().map(|(_, dump)| dump),
+        "first": side.first.as_ref().map(step),
+        "only": only.collect::<Vec<_>>(),
+    })
+}
+
+pub(super) fn side(side: &Side, name: &str) -> Value {
     let mut size = Map::from_iter([
         ("nodes".into(), json!(side.size.nodes)),
         ("statements".into(), json!(side.size.statements)),
@@ -32,19 +44,16 @@ fn side(side: &Side, name: &str) -> Value {
             .iter()
             .map(|&(name, number)| (name.to_owned(), json!(number))),
     );
-    json!({
-        "name": name,
-        "steps": side.steps,
-        "pass": side.pass.as_ref().map(|(pass, _)| pass),
-        "dump": side.pass.as_ref().map(|(_, dump)| dump),
-        "first": side.first.as_ref().map(step),
-        "only": only.collect::<Vec<_>>(),
-        "size": size,
-        "check": side.check.as_ref().map(|check| match check {
-            Check::Passed(_) => json!({ "passed": true }),
-            Check::Failed(cause, _) => json!({ "passed": false, "cause": cause }),
-        }),
-    })
+    let check = side.check.as_ref().map(|check| match check {
+        Check::Passed(_) => json!({ "passed": true }),
+        Check::Failed { cause, step, .. } => {
+            json!({ "passed": false, "cause": cause, "step": step.as_ref().map_or(Some(0), |it| it.number) })
+        }
+    });
+    let mut object = steps(side);
+    (object["name"], object["size"], object["check"]) =
+        (json!(shorten_all(name)), json!(size), json!(check));
+    object
 }
 
 fn step(entry: &Entry) -> Value {
@@ -52,13 +61,14 @@ fn step(entry: &Entry) -> Value {
         "step": entry.number,
         "pass": entry.pass,
         "rule": entry.rule,
+        "origin": entry.origin.name(),
         "subject": entry.subject,
         "reason": entry.reason.to_string(),
         "declined": entry.kind == EntryKind::Declined,
     })
 }
 
-fn changes(changes: &[(ChangeKind, String)]) -> Vec<Value> {
+pub(super) fn changes(changes: &[(ChangeKind, String)]) -> Vec<Value> {
     changes
         .iter()
         .map(|(kind, text)| json!({ "kind": kind.name(), "text": text }))

@@ -1,22 +1,19 @@
-//! What a change to a pass does: two programs, two runs on one program, or two compilers' logs, side by side.
+//! Reviews as documents. Of two things, the old one always comes first.
 //!
-//! Both kinds of review (`runs`, `logs`) line their steps up (`course`) and give a [`Review`], which no longer needs
-//! its timelines and is then written as a report (`write`, `json`). Of two things, the old one always comes first.
+//! Two runs become a [`Review`] (`runs`), which no longer needs its timelines, so that a folder of
+//! them can be written as one document (`write`). Two logs are written as they stand (`logs`), and
+//! so are two versions of a file (`files`).
 
-mod answers;
-mod course;
+mod files;
 mod finding;
-
 mod json;
 mod logs;
-mod programs;
+mod parts;
 mod runs;
 mod write;
 
-pub use course::Alignment;
+pub use files::{ChangedFile, write_check, write_file_diff, write_patch};
 pub use finding::{Depth, Review};
-
-pub use logs::Logs;
-pub use programs::Programs;
-pub use runs::Runs;
+pub use logs::{LogNotes, write_logs};
+pub use runs::review_runs;
 pub use write::write_review;

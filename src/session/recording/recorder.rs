@@ -157,7 +157,8 @@ impl Recorder {
             is_review: sessions.len() == 2,
             ..Part::default()
         };
-        let function = sessions.iter().find_map(|session| session.function.clone());
+        let mut functions = Vec::from_iter(sessions.iter().filter_map(|it| it.function.clone()));
+        functions.dedup();
         let mut inputs = Vec::new();
         for (side, session) in sessions.into_iter().enumerate() {
             let input = Input::of(session, &mut |source| self.store(source))?;
@@ -169,7 +170,8 @@ impl Recorder {
         let input = match <[Input; 2]>::try_from(inputs) {
             Ok(sides) => Input::Review {
                 sides: sides.into(),
-                function,
+                function: functions.pop(),
+                against_function: functions.pop(),
             },
             Err(mut only) => only.remove(0),
         };

@@ -91,10 +91,17 @@ impl Transcript {
     ) -> Result<Opened> {
         let recipe =
             |input: &Input, side: usize| input.recipe(&self.files, &part.dumps[side], registry);
-        if let Input::Review { sides, function } = &part.input {
+        if let Input::Review {
+            sides,
+            function,
+            against_function,
+        } = &part.input
+        {
             let recipes = [recipe(&sides[0], 0)?, recipe(&sides[1], 1)?];
-            return Comparison::of(recipes, function.as_deref(), registry, cancelled)?
-                .open(cancelled);
+            let functions = function
+                .as_deref()
+                .map(|new| [against_function.as_deref().unwrap_or(new), new]);
+            return Comparison::of(recipes, functions, registry, cancelled)?.open(cancelled);
         }
         let mut session = Session::open(recipe(&part.input, 0)?, registry, cancelled.clone())?;
         // A session may be about an ill-formed program, but then no pass has run.

@@ -98,6 +98,9 @@ pub enum Input {
     },
     Review {
         sides: Box<[Input; 2]>,
+        /// The old side's function, if that is another one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        against_function: Option<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         function: Option<String>,
     },

@@ -10,6 +10,7 @@ mod opening;
 mod questions;
 pub mod recording;
 pub mod replay;
+pub mod review;
 mod rewrites;
 mod saving;
 mod source;

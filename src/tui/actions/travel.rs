@@ -15,19 +15,11 @@ use std::sync::atomic::Ordering;
 impl Debugger {
     /// Goes forwards, or back, by steps.
     pub(crate) fn step(&mut self, by: isize) {
-        if let Some(review) = self
-            .review
-            .as_ref()
-            .filter(|_| self.cursors[self.active].list.filter.is_none())
-        {
-            let (index, last) = (
-                review.index.saturating_add_signed(by),
-                review.pairs.len().saturating_sub(1),
-            );
-            if index.min(last) == review.index {
+        if self.review.is_some() && self.cursor().list.filter.is_none() {
+            if !self.step_both(by) {
                 self.arrive(by);
             }
-            return self.show_pair(index);
+            return;
         }
         // Inferred steps that the user has jumped into give way as soon as they step.
         let here = self.cursor().shown().at();
@@ -80,38 +72,8 @@ impl Debugger {
         }
     }
 
-    pub(crate) fn show_pair(&mut self, index: usize) {
-        let Some(review) = &mut self.review else {
-            return;
-        };
-        review.index = index.min(review.pairs.len().saturating_sub(1));
-        let Some(&pair) = review.pairs.get(review.index) else {
-            return;
-        };
-        let earlier = review.index.checked_sub(1).map(|index| review.pairs[index]);
-        self.cursors
-            .iter_mut()
-            .zip(pair)
-            .for_each(|(cursor, at)| cursor.show(Shown::Step(at)));
-        if let Some(side) =
-            earlier.and_then(|earlier| (0..2).find(|&side| earlier[side] == pair[side]))
-        {
-            // The nodes of one input have the same ids in both runs on it.
-            let other = &mut self.cursors[1 - side];
-            let subject = other.view().subject;
-            let is_shared =
-                other.origin() == Origin::Pass && other.span().journal.birth(subject) == 0;
-            self.cursors[side].wait_at(pair[side], is_shared.then_some(subject));
-        }
-    }
-
     /// Shows a step. In a review, the other side follows.
     pub(crate) fn show_step(&mut self, at: At) {
-        let pair = self
-            .review
-            .as_ref()
-            .and_then(|review| review.pairs.iter().position(|pair| pair[self.active] == at));
-        pair.inspect(|&index| self.show_pair(index));
         self.show(Shown::of(at));
     }
 
@@ -145,7 +107,7 @@ impl Debugger {
         let at = filtered.unwrap_or_else(|| cursor.session.last());
         let at = self.real(at, true);
         self.show_step(at);
-        self.show_pair(usize::MAX);
+        self.go_to_end_of_review();
     }
 
     pub(crate) fn next_function(&mut self, by: isize) -> Result<()> {

@@ -5,6 +5,7 @@ use super::canvas::Canvas;
 use super::status::position;
 use super::title;
 use super::viewport::{CodeLayout, Window};
+use crate::analysis::alignment::SIDES;
 use crate::analysis::{SourceLine, Validity, stack_of};
 use crate::ir::{NodeId, Shape};
 use crate::text::words::count;
@@ -16,6 +17,10 @@ use ratatui::style::Modifier;
 
 impl Painter<'_> {
     pub(crate) fn draw_code(&mut self, canvas: &mut Canvas, area: Rect, index: usize) {
+        if self.lacking == Some(index) {
+            let heading = format!("{}: has no such function", SIDES[index]);
+            return canvas.rule(area, &title(&heading, false));
+        }
         let (columns, style) = (self.code_columns(area), self.panes.style);
         let has_focus = self.panes.focus == Pane::Code && self.active == index;
         let has_source = self.has_source();
@@ -124,7 +129,7 @@ impl Painter<'_> {
         (
             Some(format!(
                 "{}: {}  {position}",
-                ["old", "new"][index],
+                SIDES[index],
                 cursor.short_title()
             )),
             failure.unwrap_or_default(),

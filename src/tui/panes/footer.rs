@@ -43,6 +43,7 @@ const IN_SOURCE: Hints = &[
 ];
 const IN_REVIEW: Hints = &[
     ("back step", "step both"),
+    ("previous-divergence next-divergence", "divergence"),
     ("previous-function next-function", "function"),
     ("next-pane", "side"),
     ("check", "check"),

@@ -82,6 +82,8 @@ pub(crate) fn columns(area: Rect, number: u16) -> Vec<Rect> {
 pub(crate) struct Painter<'a> {
     cursors: &'a mut [Cursor],
     active: usize,
+    /// The side of a review that never has the function on the screen.
+    lacking: Option<usize>,
     look: Look,
     panes: Panes,
     side_scroll: &'a mut isize,
@@ -112,6 +114,7 @@ impl Debugger {
             is_shared: self.recording.is_some(),
             cursors: &mut self.cursors,
             active: self.active,
+            lacking: self.review.as_ref().and_then(|review| review.lacking),
             look: self.look,
             panes: self.panes,
             side_scroll: &mut self.side_scroll,

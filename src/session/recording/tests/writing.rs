@@ -250,8 +250,8 @@ fn a_review_opens_whole_with_its_notes_on_their_side() {
     );
     let mut again = transcript.replay(0, registry, &never).opened;
     assert_eq!(
-        again.alignment.unwrap().pairs,
-        opened.alignment.unwrap().pairs
+        again.alignment.unwrap().describe_start(),
+        opened.alignment.unwrap().describe_start()
     );
     assert_eq!(again.sessions[0].notes().all().count(), 0);
     assert_eq!(

@@ -1,8 +1,7 @@
 //! What one run has to say about a rewrite that only the other makes.
 
-use super::course::Move;
+use super::Signature;
 use crate::ir::{Dialect, NodeId, NodeMap, Provenance, Shape, Store};
-use crate::report::{Entry, Wants};
 use crate::timeline::{At, Trace};
 
 /// How far above a rewrite's subject a reason for declining is looked for.
@@ -10,21 +9,27 @@ const ANCESTORS: usize = 64;
 
 /// What a run has to say about a piece of the input.
 #[derive(Clone, Copy)]
-enum Word {
-    Declined { pass_run: usize, index: usize },
+pub enum Answer {
+    /// It declined a rewrite.
+    Declined {
+        /// The pass run that did.
+        pass_run: usize,
+        /// The rewrite's index in the journal.
+        index: usize,
+    },
+    /// It took this step.
     Stepped(At),
 }
 
 /// For each piece of the input, a run's first reason for declining a rewrite of it, or else its first step there that
 /// the other run does not take.
-pub struct Answers<'a> {
-    /// It stands at its input.
-    trace: &'a mut Trace,
-    words: NodeMap<Word>,
+pub struct Answers {
+    by_node: NodeMap<Answer>,
 }
 
-impl Answers<'_> {
-    pub fn new(trace: &mut Trace, alone: impl Iterator<Item = Move>) -> Answers<'_> {
+impl Answers {
+    /// The answers of a run, given the steps that only it takes.
+    pub fn new(trace: &mut Trace, alone: impl Iterator<Item = Signature>) -> Answers {
         trace.seek(0);
         let (dialect, input, journal) = (trace.dialect(), trace.ir(), trace.journal());
         let declined = journal
@@ -36,22 +41,24 @@ impl Answers<'_> {
                 section
                     .declined
                     .clone()
-                    .map(move |index| (subject(index), Word::Declined { pass_run, index }))
+                    .map(move |index| (subject(index), Answer::Declined { pass_run, index }))
             });
-        let mut words = NodeMap::default();
+        let mut by_node = NodeMap::default();
         for (subject, word) in
-            declined.chain(alone.map(|step| (step.subject, Word::Stepped(step.at))))
+            declined.chain(alone.map(|step| (step.subject, Answer::Stepped(step.at))))
         {
             if let Some(subject) = subject {
-                words.entry(piece(dialect, input, subject)).or_insert(word);
+                by_node
+                    .entry(piece(dialect, input, subject))
+                    .or_insert(word);
             }
         }
-        Answers { trace, words }
+        Answers { by_node }
     }
 
     /// What the run says of a node of the input, or why it declined a rewrite of code around it in the same function.
-    pub fn to(&mut self, subject: NodeId) -> Option<Entry> {
-        let (dialect, input) = (self.trace.dialect(), self.trace.seek(0));
+    pub fn to(&self, trace: &mut Trace, subject: NodeId) -> Option<Answer> {
+        let (dialect, input) = (trace.dialect(), trace.seek(0));
         let subject = piece(dialect, input, subject);
         let above = input
             .ancestors(subject)
@@ -59,20 +66,15 @@ impl Answers<'_> {
             .take_while(|&node| dialect.shape(input, node) != Shape::Function);
         let refusal = || {
             above
-                .filter_map(|node| self.words.get(&node))
-                .find(|word| matches!(word, Word::Declined { .. }))
+                .filter_map(|node| self.by_node.get(&node))
+                .find(|word| matches!(word, Answer::Declined { .. }))
         };
-        Some(match *self.words.get(&subject).or_else(refusal)? {
-            Word::Declined { pass_run, index } => {
-                Entry::declined(self.trace, pass_run, index, Wants::default())
-            }
-            Word::Stepped(at) => Entry::step(self.trace, at, None, Wants::default()),
-        })
+        self.by_node.get(&subject).or_else(refusal).copied()
     }
 }
 
 /// The node of the input that a node is, or is a copy of.
-pub fn original(ir: &Store, mut node: NodeId) -> Option<NodeId> {
+pub(super) fn original(ir: &Store, mut node: NodeId) -> Option<NodeId> {
     loop {
         match ir.origin(node) {
             Provenance::Input(_) => return Some(node),
