@@ -7,9 +7,14 @@ use crate::logs::Stream;
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The last states of these functions, if the run got as far as assembly.
+/// Whether a run got as far as assembly.
+pub(super) fn is_product(run: &Run) -> bool {
+    run.output.status.success() && run.product.extension().is_some_and(|it| it == "s")
+}
+
+/// The last states of these functions.
 pub(super) fn streams(run: &Run, functions: &[&Function]) -> Result<Vec<Stream>> {
-    if !run.output.status.success() || run.product.extension().is_none_or(|it| it != "s") {
+    if !is_product(run) {
         return Ok(Vec::new());
     }
     let symbols: FxHashSet<&str> = functions.iter().map(|it| &*it.symbol).collect();

@@ -130,7 +130,12 @@ fn remove_outputs(arguments: &mut Arguments) {
     arguments.remove_carried("-mllvm", llvm::OUTPUT_OPTIONS, &[]);
     arguments.remove_carried("-Xclang", FRONT_END_OUTPUTS, FRONT_END_OUTPUTS);
     arguments.remove_carried("-Xlinker", LINKER_OUTPUTS, LINKER_OUTPUTS);
+    // Locations must name the real files, but `__FILE__` must stay as the user has it.
+    arguments.remove(&["-fdebug-prefix-map"]);
     arguments.0.retain_mut(|argument| {
+        if let Some(map) = argument.value_as("-ffile-prefix-map") {
+            argument.word = format!("-fmacro-prefix-map={map}");
+        }
         if let Some(list) = argument.word.strip_prefix("-Wl,") {
             let mut words = Arguments::new(list.split(',').map(Into::into), LINKER_OUTPUTS);
             words.remove(LINKER_OUTPUTS);
@@ -255,7 +260,9 @@ impl Unit for SourceFile {
         let module = read_lossy(module)?;
         self.module_bytes.get_or_init(|| module.len() as u64);
         let mut functions = llvm::defined_functions(&module);
-        functions.retain(|function| self.is_ir || is_users_file(&function.file));
+        functions.retain(|function| {
+            self.is_ir || function.file == self.file || is_users_file(&function.file)
+        });
         // Input that needs no preprocessing has no dependency file.
         let mut sources = sources::prerequisites(&read_lossy(rules).unwrap_or_default());
         sources.push(self.file.clone());

@@ -30,8 +30,10 @@ const LIBRARY_ROOTS: &[&str] = &[
     "/rustc/",
     "library/alloc/",
     "library/core/",
+    "library/portable-simd/",
     "library/std/",
     "library/stdarch/",
+    "library/test/",
     "<",
     "/<",
 ];

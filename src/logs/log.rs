@@ -156,7 +156,10 @@ impl Log {
                 self.cache.remove(run.unit);
                 let is_named = |unit: u32| !self.units[unit as usize].name.is_empty();
                 let shown = self.runs[0].unit;
-                if shown == 0 || (!is_named(shown) && is_named(run.unit)) {
+                let dialect = |unit: u32| self.units[unit as usize].dialect.name();
+                let is_better =
+                    !is_named(shown) && is_named(run.unit) && dialect(shown) == dialect(run.unit);
+                if shown == 0 || is_better {
                     self.runs[0].unit = run.unit;
                 }
             }

@@ -20,11 +20,14 @@ fn clang_dumps_one_function_down_to_its_assembly() {
             format!("opt-{version}")
         );
         let passes = passes(&mut dump(&compilation, "score"), "score");
+        // Its inner loop is deleted, after which LLVM prints no dump.
+        let log = dump(&compilation, "score").log;
+        let mut runs = (0..log.pass_run_count()).map(|index| log.pass_run(index));
+        assert!(runs.any(|run| run.pass == "LoopDeletionPass" && run.steps != Some(0)));
         let expected = [
             "input",
             "SROA",
             "Inliner",
-            "LoopFullUnroll",
             "loop-reduce",
             "isel",
             "assembly",
@@ -105,6 +108,23 @@ fn only_the_users_own_functions_are_listed() {
     let source = "#include <utility>\nnamespace n { int f(int a, int b) { std::swap(a, b); return a - b; } }\n";
     let compilation = Project::new(&[("é x.cpp", source)]).compile("clang++-22 -O2 -c 'é x.cpp'");
     assert_eq!(names(&compilation), ["n::f(int, int) é x.cpp:2"]);
+}
+
+#[test]
+#[ignore = "needs clang 22"]
+fn a_function_that_is_inlined_everywhere_ends_as_erased() {
+    let source = "static int é(int x) { return x * x; }\nint ü(int y) { return é(y) + 1; }\n";
+    let project = Project::new(&[("x.c", source)]);
+    let compilation = project.compile("clang-22 -O2 -c x.c");
+    let last = |name| passes(&mut dump(&compilation, name), name).pop().unwrap();
+    assert_eq!([last("é"), last("ü")], ["(unattributed)", "assembly"]);
+    assert!(
+        dump(&compilation, "é")
+            .log
+            .warning()
+            .unwrap()
+            .contains("é has no assembly")
+    );
 }
 
 #[test]

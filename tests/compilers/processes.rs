@@ -84,3 +84,28 @@ fn a_compiler_that_cannot_be_used_gets_the_way_forward() {
             .contains("cannot find `clang-999`; install it")
     );
 }
+
+#[test]
+fn a_signal_takes_the_compiler_and_the_scratch_folders_along() {
+    // `rustc x.rs` is `sh x.rs` here.
+    let project = Project::new(&[
+        ("x.rs", "sleep 600 & echo $! > child; wait"),
+        ("tmp/.keep", ""),
+    ]);
+    std::os::unix::fs::symlink("/bin/sh", project.path().join("rustc")).unwrap();
+    let mut irstep = std::process::Command::new(env!("CARGO_BIN_EXE_irstep"))
+        .args(["log", "--", "./rustc", "x.rs"])
+        .current_dir(project.path())
+        .env("TMPDIR", project.path().join("tmp"))
+        .spawn()
+        .unwrap();
+    let child = || fs::read_to_string(project.path().join("child")).unwrap_or_default();
+    let scratch_folders = || project.path().join("tmp").read_dir().unwrap().count() - 1;
+    wait_until(|| child().ends_with('\n'));
+    assert!(scratch_folders() > 0);
+    let kill = Invocation::new("sh").and(["-c", &format!("kill {}", irstep.id())]);
+    kill.succeed(&Scratch::new().unwrap(), &NEVER).unwrap();
+    assert!(!irstep.wait().unwrap().success());
+    assert_eq!(scratch_folders(), 0);
+    wait_until(|| !is_running(&child()));
+}

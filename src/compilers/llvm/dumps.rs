@@ -2,22 +2,39 @@
 //!
 //! `-filter-print-funcs` still lets through the whole module at the start, and a banner for each pass on every other
 //! function. And a pass that deletes its loop prints no dump: its result first shows in the dump before the next pass
-//! that changes something, which `-print-before-changed` gives.
+//! that changes something, which `-print-before-changed` gives. Nor does anything say that a function has been erased.
 
-use crate::dialects::llvm::defined_name;
+use crate::dialects::llvm::{defined_name, unescape};
+use crate::dialects::machine;
 use anyhow::Result;
+use std::collections::BTreeSet;
 use std::fmt::Write as _;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 
-/// Copies the dumps that `-print-changed` wrote, keeping those of `only` one function or of all.
+/// What is known of the run that printed the dumps.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Context<'a> {
+    /// The one function to keep.
+    pub only: Option<&'a str>,
+    /// Whether every dump is a whole module, so that the first must stay one.
+    pub has_module_scope: bool,
+    /// Whether code was generated for all functions that were left.
+    pub has_generated_code: bool,
+}
+
+/// Copies the dumps that `-print-changed` wrote.
 pub(super) fn tidy(
     mut input: impl BufRead,
     output: &mut dyn Write,
-    only: Option<&str>,
-    has_module_scope: bool,
+    context: Context,
 ) -> Result<()> {
+    let Context {
+        only,
+        has_module_scope,
+        has_generated_code,
+    } = context;
     let mut tidier = Tidier {
         output,
         only,
@@ -27,6 +44,7 @@ pub(super) fn tidy(
         function: String::new(),
         hidden: Vec::new(),
         held: String::new(),
+        without_code: BTreeSet::new(),
     };
     let mut line = Vec::new();
     while input.read_until(b'\n', &mut line)? > 0 {
@@ -34,6 +52,14 @@ pub(super) fn tidy(
         line.clear();
     }
     tidier.release()?;
+    if has_generated_code {
+        for function in &tidier.without_code {
+            writeln!(
+                tidier.output,
+                "*** IR Deleted After (unattributed) on {function} ***"
+            )?;
+        }
+    }
     Ok(tidier.output.flush()?)
 }
 
@@ -52,13 +78,11 @@ pub(in crate::compilers) fn first_banner(path: &Path) -> Result<u64> {
 
 struct Tidier<'a> {
     output: &'a mut dyn Write,
-    /// The one function to keep.
     only: Option<&'a str>,
     /// Whether the lines under the last banner are kept.
     is_keeping: bool,
     /// The last line, while the first module is being cut down to the one function.
     cut_module: Option<String>,
-    /// Whether every dump is a whole module, so that the first must stay one.
     has_module_scope: bool,
     /// The function of the last banner that named one.
     function: String,
@@ -66,6 +90,8 @@ struct Tidier<'a> {
     hidden: Vec<String>,
     /// The banners since the first of those, which wait until it is known what it did.
     held: String,
+    /// The functions that have been dumped as IR, and not as machine code.
+    without_code: BTreeSet<String>,
 }
 
 impl Tidier<'_> {
@@ -76,8 +102,17 @@ impl Tidier<'_> {
         }
         // A dump that was asked of code generation's pass, and comes from the optimiser's of that name.
         self.is_keeping &= !line.starts_with("; *** IR Dump ");
+        let defined = defined_name(line).map(unescape);
+        let defined = defined.filter(|name| self.only.is_none_or(|only| only == name));
+        if let Some(name) = machine::opened_name(line) {
+            self.without_code.remove(name);
+        } else if self.function.is_empty() {
+            // This is the first module, since no pass has run on a function yet.
+            self.without_code
+                .extend(defined.as_deref().map(str::to_owned));
+        }
         if let Some(above) = &mut self.cut_module {
-            if line.starts_with("define ") && defined_name(line) == self.only {
+            if defined.is_some() {
                 // That is a blank, or the function's attributes.
                 self.output.write_all(above.as_bytes())?;
                 self.is_keeping = true;
@@ -249,8 +284,14 @@ without the loop
 numbered
 *** IR Dump Before CodeGen Prepare (codegenprepare) ***
 late
+*** IR Deleted After (unattributed) on f ***
 ";
     let mut tidied = Vec::new();
-    tidy(log.as_bytes(), &mut tidied, Some("f"), false).unwrap();
+    let context = Context {
+        only: Some("f"),
+        has_generated_code: true,
+        ..Context::default()
+    };
+    tidy(log.as_bytes(), &mut tidied, context).unwrap();
     assert_eq!(String::from_utf8_lossy(&tidied), expected);
 }

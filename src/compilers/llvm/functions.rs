@@ -1,7 +1,7 @@
 //! The functions of a module of LLVM IR.
 
 use crate::compilers::Function;
-use crate::dialects::llvm::defined_name;
+use crate::dialects::llvm::{defined_name, unescape};
 use crate::text::demangle;
 use rustc_hash::FxHashMap;
 
@@ -19,15 +19,15 @@ pub(in crate::compilers) fn defined_functions(module: &str) -> Vec<Function> {
         }
     }
     let function = |header: &str| {
-        let symbol = defined_name(header)?;
+        let symbol = unescape(defined_name(header)?);
         let attachment = header.rsplit_once(" !dbg ").unwrap_or_default().1;
         let subprogram = metadata.get(attachment.split(' ').next()?).unwrap_or(&"");
         let file = field(subprogram, "file").and_then(|file| metadata.get(file));
         let file = file.and_then(|file| file.split('"').nth(1));
         Some(Function {
-            name: demangle(symbol),
-            symbol: symbol.to_owned(),
-            file: unescaped(file.unwrap_or_default()),
+            name: demangle(&symbol),
+            symbol: symbol.into_owned(),
+            file: unescape(file.unwrap_or_default()).into_owned(),
             line: field(subprogram, "line").map_or(0, |line| line.parse().unwrap_or(0)),
             ..Function::default()
         })
@@ -39,16 +39,4 @@ pub(in crate::compilers) fn defined_functions(module: &str) -> Vec<Function> {
 fn field<'t>(node: &'t str, name: &str) -> Option<&'t str> {
     node.split([',', ')'])
         .find_map(|field| field.trim_start().strip_prefix(name)?.strip_prefix(": "))
-}
-
-/// LLVM writes each byte that is not plain ASCII as a backslash and two hexadecimal digits.
-fn unescaped(string: &str) -> String {
-    let mut parts = string.split('\\');
-    let mut bytes = Vec::from(parts.next().unwrap_or_default());
-    for part in parts {
-        let (digits, rest) = part.split_at_checked(2).unwrap_or(("", part));
-        bytes.extend(u8::from_str_radix(digits, 16));
-        bytes.extend(rest.bytes());
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -93,8 +93,11 @@ pub(super) fn streams(run: &Run, dumps: Dumps, functions: &[&Function]) -> Resul
     dumps::tidy(
         BufReader::new(File::open(&run.output.stderr)?),
         &mut BufWriter::with_capacity(1 << 16, File::create(&target)?),
-        only.map(|function| &*function.symbol),
-        run.invocation.arguments.iter().any(|it| it == MODULE_SCOPE),
+        dumps::Context {
+            only: only.map(|function| &*function.symbol),
+            has_module_scope: run.invocation.arguments.iter().any(|it| it == MODULE_SCOPE),
+            has_generated_code: assembly::is_product(run),
+        },
     )?;
     let mut streams = vec![Stream::text(&formats::LLVM, File::open(target)?)];
     let is_wanted = |name: &str| only.is_none_or(|it| name == it.symbol || name == it.name);

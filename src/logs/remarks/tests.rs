@@ -79,7 +79,7 @@ fn a_missed_optimisation_is_declined_at_its_call_load_or_loop() {
         "5 not-hoisted %v: x.c:5:9: after GVN",
         "6 not-vectorized inner: x.c:5:9: because of the load",
         "6 not-vectorized inner: x.c:4:5: inner",
-        "6 not-vectorized outer: x.c:3:3: outer",
+        "6 not-vectorized outer: ./x.c:3:3: outer",
     ];
     assert_eq!(
         narrate(&passes.map(|pass| (pass, NEST)), &records),
