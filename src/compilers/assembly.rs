@@ -1,5 +1,6 @@
 //! The final code of each function, cut out of an assembly file.
 
+use super::llvm::Spellings;
 use super::process::read_lossy;
 use super::{Function, Run};
 use crate::dialects::asm::ASM;
@@ -13,7 +14,11 @@ pub(super) fn is_product(run: &Run) -> bool {
 }
 
 /// The last states of these functions.
-pub(super) fn streams(run: &Run, functions: &[&Function]) -> Result<Vec<Stream>> {
+pub(super) fn streams(
+    run: &Run,
+    functions: &[&Function],
+    spellings: &Spellings,
+) -> Result<Vec<Stream>> {
     if !is_product(run) {
         return Ok(Vec::new());
     }
@@ -33,7 +38,14 @@ pub(super) fn streams(run: &Run, functions: &[&Function]) -> Result<Vec<Stream>>
             "{name} has no assembly: it is inlined into its callers, merged with another function or unused"
         ))]);
     }
-    let state = |body: Body| Stream::state("assembly", &body.symbol, &ASM, body.text);
+    let state = |body: Body| {
+        Stream::state(
+            "assembly",
+            &body.symbol,
+            &ASM,
+            spellings.text(&body.text).into_owned(),
+        )
+    };
     Ok(bodies.into_iter().map(state).collect())
 }
 

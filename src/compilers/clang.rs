@@ -305,6 +305,6 @@ impl Unit for SourceFile {
     }
 
     fn streams(&self, run: &Run, dumps: Dumps, functions: &[&Function]) -> Result<Vec<Stream>> {
-        llvm::streams(run, dumps, functions)
+        llvm::streams(run, dumps, functions, &Default::default())
     }
 }

@@ -91,7 +91,10 @@ impl Unit for Module {
             _ => ("asm", "output.s"),
         };
         let product = scratch.file(name);
+        // `-print-changed` does not show the state in which a file of machine IR starts.
+        let needs_start = job.dumps.is_any() && has_extension(&self.file, &["mir"]);
         let compile = (self.command.clone())
+            .and(needs_start.then_some("-print-before-all"))
             .and(llvm::flags(job, options, true))
             .and(llvm::remark_flags(job, scratch, REMARK_OPTIONS))
             .and(&job.flags.driver)
@@ -100,6 +103,6 @@ impl Unit for Module {
     }
 
     fn streams(&self, run: &Run, dumps: Dumps, functions: &[&Function]) -> Result<Vec<Stream>> {
-        llvm::streams(run, dumps, functions)
+        llvm::streams(run, dumps, functions, &Default::default())
     }
 }

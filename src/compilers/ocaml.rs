@@ -215,7 +215,7 @@ impl Unit for Module {
             Some(inlining_report::read(&read_lossy(file).ok()?, round))
         };
         streams.push(Stream::remarks((0..).map_while(report).flatten().collect()));
-        streams.extend(assembly::streams(run, functions)?);
+        streams.extend(assembly::streams(run, functions, &Default::default())?);
         Ok(streams)
     }
 }

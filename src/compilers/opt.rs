@@ -117,7 +117,7 @@ impl Unit for Module {
     }
 
     fn streams(&self, run: &Run, dumps: Dumps, functions: &[&Function]) -> Result<Vec<Stream>> {
-        llvm::streams(run, dumps, functions)
+        llvm::streams(run, dumps, functions, &Default::default())
     }
 }
 

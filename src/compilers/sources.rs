@@ -32,6 +32,7 @@ const LIBRARY_ROOTS: &[&str] = &[
     "library/core/",
     "library/portable-simd/",
     "library/std/",
+    "library/std_detect/",
     "library/stdarch/",
     "library/test/",
     "<",

@@ -182,7 +182,7 @@ impl Unit for Module {
     fn streams(&self, run: &Run, dumps: Dumps, functions: &[&Function]) -> Result<Vec<Stream>> {
         let sil = File::open(&run.output.stderr)?.take(llvm::first_banner(&run.output.stderr)?);
         let mut streams = vec![Stream::text(&formats::SWIFT, sil)];
-        streams.extend(llvm::streams(run, dumps, functions)?);
+        streams.extend(llvm::streams(run, dumps, functions, &Default::default())?);
         Ok(streams)
     }
 }

@@ -205,3 +205,14 @@ fn a_crash_opens_at_the_last_dump() {
             .contains("unknown pass name 'nonsense'")
     );
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn llc_shows_what_one_pass_does_to_machine_ir() {
+    let code = "name: f\nbody: |\n  bb.0:\n    $rax = COPY $rdi\n    $rdi = COPY $rax\n    RET64 implicit $rdi\n";
+    let project = Project::new(&[("f.mir", code)]);
+    let compilation = project.compile("llc-22 -mtriple=x86_64 -run-pass=machine-cp f.mir");
+    let log = dump(&compilation, "f").log;
+    let mut runs = (0..log.pass_run_count()).map(|index| log.pass_run(index));
+    assert!(runs.any(|run| run.pass.contains("machine-cp") && run.steps != Some(0)));
+}

@@ -163,3 +163,30 @@ fn cargo_writes_no_lock_file() {
             .contains("try `cargo build --release`")
     );
 }
+
+#[test]
+fn a_dependencys_lines_do_not_pass_for_the_users() {
+    let project = Project::new(&[
+        (
+            "app/Cargo.toml",
+            "[package]\nname = 'demo'\n[dependencies]\nbase.path = '../registry/src/base'\n",
+        ),
+        (
+            "app/src/lib.rs",
+            "extern crate base;\npub fn f(x: u32) -> u32 { base::cube(x) }\n",
+        ),
+        ("registry/src/base/Cargo.toml", "[package]\nname = 'base'\n"),
+        (
+            "registry/src/base/src/lib.rs",
+            "#[inline]\n\npub fn cube(x: u32) -> u32 { x * x * x }\n",
+        ),
+    ]);
+    let compilation = project.compile(BUILD);
+    assert_eq!(names(&compilation), ["demo::f src/lib.rs:2"]);
+    let log = dump(&compilation, "f").log;
+    let [_, assembly] = log.texts(log.pass_run_count() - 1).unwrap();
+    assert!(
+        assembly.contains("/registry/src/base/src/lib.rs:3:30 @[ src/lib.rs:2:27 ]"),
+        "{assembly}"
+    );
+}

@@ -66,8 +66,10 @@ impl Compiler for Cargo {
             .env("RUSTC_WRAPPER", wrapper);
         let caveats = build.run(cargo, &workspace, scratch, cancel)?;
 
-        let mut crates =
-            (wrapper::recorded(scratch)?.iter().map(Crate::new)).collect::<Result<Vec<_>>>()?;
+        let mut crates = (wrapper::recorded(scratch)?
+            .iter()
+            .map(|command| Crate::new(command, scratch, cancel)))
+        .collect::<Result<Vec<_>>>()?;
         crates.sort_by_key(|it| (!it.is_library(), it.name()));
         if let [library, executable] = &mut crates[..]
             && library.is_library()

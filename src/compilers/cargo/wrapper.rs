@@ -5,14 +5,18 @@ use crate::compilers::{Invocation, Scratch};
 use anyhow::{Context, Result};
 use std::fs;
 
-/// Each record is the directory, the number of words, the words and the environment, all ended by zero bytes.
+/// Each record is the directory, the number of words, the words and the environment, all ended by zero bytes. A
+/// library's files are named as when it is compiled as a unit, since its code will be inlined into other units.
 const SCRIPT: &str = r#"#!/bin/sh
 case "$CARGO_PRIMARY_PACKAGE:$CARGO_CRATE_NAME" in
   1:build_script_*) ;;
   1:?*)
     { printf '%s\0' "$PWD" "$#" "$@"; env -0; } > "${0%/*}/$$.rustc"
     case " $* " in *" --crate-type bin "* | *" --test "*) exit 0 ;; esac
-    [ -e "${0%/*}/needs-libraries" ] || exit 0 ;;
+    [ -e "${0%/*}/needs-libraries" ] || exit 0
+    if "$1" --help -v | grep -q remap-path-scope; then
+      exec "$@" --remap-path-scope=debuginfo "--remap-path-prefix==$(pwd -P)" "--remap-path-prefix=$(pwd -P)=."
+    fi ;;
 esac
 exec "$@"
 "#;

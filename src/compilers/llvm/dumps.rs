@@ -4,6 +4,7 @@
 //! function. And a pass that deletes its loop prints no dump: its result first shows in the dump before the next pass
 //! that changes something, which `-print-before-changed` gives. Nor does anything say that a function has been erased.
 
+use super::Spellings;
 use crate::dialects::llvm::{defined_name, unescape};
 use crate::dialects::machine;
 use anyhow::Result;
@@ -28,6 +29,7 @@ pub(super) struct Context<'a> {
 pub(super) fn tidy(
     mut input: impl BufRead,
     output: &mut dyn Write,
+    spellings: &Spellings,
     context: Context,
 ) -> Result<()> {
     let Context {
@@ -48,7 +50,7 @@ pub(super) fn tidy(
     };
     let mut line = Vec::new();
     while input.read_until(b'\n', &mut line)? > 0 {
-        tidier.line(&String::from_utf8_lossy(&line))?;
+        tidier.line(&spellings.text(&String::from_utf8_lossy(&line)))?;
         line.clear();
     }
     tidier.release()?;
@@ -102,6 +104,7 @@ impl Tidier<'_> {
         }
         // A dump that was asked of code generation's pass, and comes from the optimiser's of that name.
         self.is_keeping &= !line.starts_with("; *** IR Dump ");
+        self.is_keeping |= line.starts_with("# *** IR Dump Before ");
         let defined = defined_name(line).map(unescape);
         let defined = defined.filter(|name| self.only.is_none_or(|only| only == name));
         if let Some(name) = machine::opened_name(line) {
@@ -292,6 +295,6 @@ late
         has_generated_code: true,
         ..Context::default()
     };
-    tidy(log.as_bytes(), &mut tidied, context).unwrap();
+    tidy(log.as_bytes(), &mut tidied, &Spellings::default(), context).unwrap();
     assert_eq!(String::from_utf8_lossy(&tidied), expected);
 }

@@ -1,9 +1,11 @@
 //! What the compilers that are built on LLVM share: the flags that dump, and the reading of what comes out.
 
 mod dumps;
+mod files;
 mod functions;
 
 pub(super) use dumps::first_banner;
+pub(super) use files::Spellings;
 pub(super) use functions::defined_functions;
 
 use super::process::read_lossy;
@@ -84,7 +86,12 @@ pub(super) fn flags(job: &Job, options: &Options, generates_code: bool) -> Vec<S
 }
 
 /// The dumps on a run's standard error, its remarks, and then the assembly that it made.
-pub(super) fn streams(run: &Run, dumps: Dumps, functions: &[&Function]) -> Result<Vec<Stream>> {
+pub(super) fn streams(
+    run: &Run,
+    dumps: Dumps,
+    functions: &[&Function],
+    spellings: &Spellings,
+) -> Result<Vec<Stream>> {
     let target = run.scratch.path().join("llvm.log");
     let only = match dumps {
         Dumps::Of(function) => Some(function),
@@ -93,6 +100,7 @@ pub(super) fn streams(run: &Run, dumps: Dumps, functions: &[&Function]) -> Resul
     dumps::tidy(
         BufReader::new(File::open(&run.output.stderr)?),
         &mut BufWriter::with_capacity(1 << 16, File::create(&target)?),
+        spellings,
         dumps::Context {
             only: only.map(|function| &*function.symbol),
             has_module_scope: run.invocation.arguments.iter().any(|it| it == MODULE_SCOPE),
@@ -102,9 +110,16 @@ pub(super) fn streams(run: &Run, dumps: Dumps, functions: &[&Function]) -> Resul
     let mut streams = vec![Stream::text(&formats::LLVM, File::open(target)?)];
     let is_wanted = |name: &str| only.is_none_or(|it| name == it.symbol || name == it.name);
     for file in remark_files(&run.scratch)? {
-        streams.push(Stream::remarks(yaml::read(&read_lossy(file)?, is_wanted)));
+        let mut remarks = yaml::read(&read_lossy(file)?, is_wanted);
+        for remark in &mut remarks {
+            remark.message = spellings.text(&remark.message).into_owned();
+            for frame in &mut remark.stack {
+                frame.file = spellings.file(&frame.file).to_owned();
+            }
+        }
+        streams.push(Stream::remarks(remarks));
     }
-    streams.extend(assembly::streams(run, functions)?);
+    streams.extend(assembly::streams(run, functions, spellings)?);
     Ok(streams)
 }
 

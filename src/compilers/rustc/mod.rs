@@ -7,20 +7,21 @@ use super::command::has_extension;
 use super::process::read_lossy;
 use super::*;
 use crate::logs::{Stream, formats, remarks};
+use std::sync::OnceLock;
 
 /// The flags that take the next word.
 #[rustfmt::skip]
 const VALUED: &[&str] = &[
     "-o", "-L", "-l", "-A", "-W", "-D", "-F", "--out-dir", "--emit", "--crate-name", "--crate-type", "--edition", "--cfg",
     "--check-cfg", "--extern", "--target", "--sysroot", "--cap-lints", "--allow", "--warn", "--force-warn", "--deny",
-    "--forbid", "--error-format", "--json", "--color", "--diagnostic-width", "--remap-path-prefix", "--print",
+    "--forbid", "--error-format", "--json", "--color", "--diagnostic-width", "--remap-path-prefix", "--remap-path-scope", "--print",
     "--explain", "--env-set", "-C", "-Z", "--codegen",
 ];
 
 /// The flags that write files, that change how errors are printed, or that hide where the sources are.
 #[rustfmt::skip]
 const OUTPUTS: &[&str] = &[
-    "--out-dir", "--emit", "--print", "--error-format", "--json", "--color", "--remap-path-prefix", "-Csave-temps",
+    "--out-dir", "--emit", "--print", "--error-format", "--json", "--color", "--remap-path-*", "-Csave-temps",
     "-Cincremental", "-Cremark", "-Csplit-debuginfo", "-Zremark-dir", "-Zdump-*", "-Zself-profile*", "-Ztemps-dir",
     "-Zmetrics-dir", "-Zsplit-dwarf-out-dir", "-Znll-facts*", "-Zllvm-time-trace", "-Zprint-codegen-stats*",
 ];
@@ -57,10 +58,10 @@ impl Compiler for Rustc {
     fn units(
         &self,
         command: &Invocation,
-        _: &Scratch,
-        _: &AtomicBool,
+        scratch: &Scratch,
+        cancel: &AtomicBool,
     ) -> Result<Vec<Box<dyn Unit>>> {
-        Ok(vec![Box::new(Crate::new(command)?)])
+        Ok(vec![Box::new(Crate::new(command, scratch, cancel)?)])
     }
 }
 
@@ -72,18 +73,49 @@ pub(super) struct Crate {
     /// The executable that this library is built for.
     pub dependent: Option<Box<Crate>>,
     pub caveats: Vec<String>,
+    /// Where the compiler runs, as it sees that.
+    directory: String,
+    /// The flags that give the crate's own files absolute names in debug information, unlike those of other crates.
+    remapping: Vec<String>,
+    /// These are known once the crate has been listed.
+    spellings: OnceLock<llvm::Spellings>,
 }
 
 impl Crate {
-    pub fn new(command: &Invocation) -> Result<Crate> {
-        let mut arguments = Arguments::of(command, VALUED)?;
+    pub fn new(command: &Invocation, scratch: &Scratch, cancel: &AtomicBool) -> Result<Crate> {
+        let mut words = Vec::new();
+        for word in &command.arguments {
+            // rustc's response files have an argument on each line, without quotes.
+            match word.strip_prefix('@') {
+                Some(file) => {
+                    words.extend(read_lossy(command.path(file))?.lines().map(str::to_owned))
+                }
+                None => words.push(word.clone()),
+            }
+        }
+        let mut arguments = Arguments::new(words, VALUED);
         arguments.refuse_standard_input()?;
         arguments.0.iter_mut().for_each(join_option);
         let mut kept = arguments.clone();
         kept.remove(OUTPUTS);
         kept.0.retain(|argument| !argument.word.starts_with("-o"));
         kept.remove_carried("-Cllvm-args", llvm::OUTPUT_OPTIONS, &[]);
+        let directory = command.path(".").canonicalize()?.display().to_string();
+        let help = bare(command).and(["--help", "-v"]).run(scratch, cancel)?;
+        let can_remap = Options::of_help(&help.stdout_text()?).has("--remap-path-scope");
+        let remapping = [
+            "--remap-path-scope=debuginfo".to_owned(),
+            format!("--remap-path-prefix=={directory}"),
+            format!("--remap-path-prefix={directory}=."),
+        ];
         Ok(Crate {
+            remapping: if can_remap {
+                remapping.into()
+            } else {
+                Vec::new()
+            },
+            directory,
+            spellings: OnceLock::new(),
             // The first allows -Z flags on a stable release. That also turns on crash reports in the working directory.
             command: (command.with(kept.words()).env("RUSTC_BOOTSTRAP", "1")).env("RUSTC_ICE", "0"),
             arguments,
@@ -131,16 +163,12 @@ impl Crate {
                     .has(&["-Cincremental"])
                     .then_some(incremental),
             )
+            .and(&self.remapping)
             .and(["--out-dir", &scratch.file("")])
     }
 
-    /// The functions of the module that rustc hands to LLVM.
-    fn generated(
-        &self,
-        flags: &[&str],
-        scratch: &Scratch,
-        cancel: &AtomicBool,
-    ) -> Result<Vec<Function>> {
+    /// The module that rustc hands to LLVM.
+    fn module(&self, flags: &[&str], scratch: &Scratch, cancel: &AtomicBool) -> Result<String> {
         let module = scratch.file("module.ll");
         self.common(scratch)
             .and([
@@ -150,9 +178,18 @@ impl Crate {
             .and(self.arguments.has(&["-Clto"]).then_some("-Clto=off"))
             .and(flags.iter().copied())
             .succeed(scratch, cancel)?;
-        let mut functions = llvm::defined_functions(&read_lossy(module)?);
+        read_lossy(module)
+    }
+
+    fn own_functions(&self, module: &str) -> Vec<Function> {
+        let mut functions = llvm::defined_functions(module);
         functions.retain(|function| is_users_file(&function.file));
-        Ok(functions)
+        for function in &mut functions {
+            if let Some(file) = function.file.strip_prefix(&format!("{}/", self.directory)) {
+                function.file = file.to_owned();
+            }
+        }
+        functions
     }
 
     /// Makes what the user's command does, and then the executable that needs it.
@@ -189,6 +226,16 @@ impl Crate {
     }
 }
 
+/// The same rustc without the user's flags.
+fn bare(command: &Invocation) -> Invocation {
+    command.with(
+        command
+            .arguments
+            .first()
+            .filter(|first| first.starts_with('+')),
+    )
+}
+
 /// Makes `-C opt_level=3` and `--codegen=opt-level=3` into `-Copt-level=3`.
 fn join_option(argument: &mut arguments::Argument) {
     for (name, short) in [("--codegen", "-C"), ("-C*", "-C"), ("-Z*", "-Z")] {
@@ -215,14 +262,21 @@ impl Unit for Crate {
         let emit = format!("--emit=mir={mir},dep-info={rules}");
         let (usual, forced) = std::thread::scope(|scope| {
             let forced = scope.spawn(|| match self.is_library() {
-                true => self.generated(&[NEVER_INLINE_ACROSS_CRATES], &Scratch::new()?, cancel),
-                false => Ok(Vec::new()),
+                true => self.module(&[NEVER_INLINE_ACROSS_CRATES], &Scratch::new()?, cancel),
+                false => Ok(String::new()),
             });
-            let usual = self.generated(&[&emit, "-Zmir-include-spans=yes"], scratch, cancel);
+            let usual = self.module(&[&emit, "-Zmir-include-spans=yes"], scratch, cancel);
             (usual, forced.join().expect("listing does not panic"))
         });
-        let mut functions = usual?;
-        functions::add_forced(&mut functions, forced?, NEVER_INLINE_ACROSS_CRATES);
+        let (usual, forced) = (usual?, forced?);
+        let mut functions = self.own_functions(&usual);
+        functions::add_forced(
+            &mut functions,
+            self.own_functions(&forced),
+            NEVER_INLINE_ACROSS_CRATES,
+        );
+        self.spellings
+            .get_or_init(|| llvm::Spellings::new(&self.directory, &(usual + &forced)));
         functions::add_mir_items(&mut functions, &read_lossy(mir)?, &self.name());
         let mut caveats = self.caveats.clone();
         if self.arguments.value("-Ccodegen-units") != Some("1") {
@@ -245,16 +299,7 @@ impl Unit for Crate {
     }
 
     fn help(&self) -> Option<Invocation> {
-        let toolchain = self
-            .command
-            .arguments
-            .first()
-            .filter(|first| first.starts_with('+'));
-        Some(
-            self.command
-                .with(toolchain)
-                .and([&format!("-Cllvm-args={}", llvm::HELP), "-"]),
-        )
+        Some(bare(&self.command).and([&format!("-Cllvm-args={}", llvm::HELP), "-"]))
     }
 
     fn plan(&self, job: &Job, options: &Options, scratch: &Scratch) -> Plan {
@@ -296,7 +341,8 @@ impl Unit for Crate {
         if folder.exists() {
             streams.push(Stream::folder(&formats::RUSTC, &folder)?);
         }
-        streams.extend(llvm::streams(run, dumps, functions)?);
+        let spellings = self.spellings.get_or_init(Default::default);
+        streams.extend(llvm::streams(run, dumps, functions, spellings)?);
         Ok(streams)
     }
 }
