@@ -72,6 +72,18 @@ pub fn why_not(span: Span, node: NodeId) -> (Vec<usize>, bool) {
         return (indices, is_own);
     }
     let function = dialect.function_of(ir, node);
+    // Code may stay only because its function was not inlined, which is declined at the calls.
+    let name = function.map(|function| dialect.function_name(ir, function));
+    let stem = name.as_ref().and_then(|name| name.split('/').next());
+    let at_calls: Vec<usize> = (0..declined.len())
+        .filter(|&index| {
+            declined[index].rule.name == "not-inlined"
+                && Some(ir.str(declined[index].label)) == stem
+        })
+        .collect();
+    if !at_calls.is_empty() {
+        return (at_calls, false);
+    }
     let sections = span
         .journal
         .sections()

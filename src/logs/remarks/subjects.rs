@@ -4,6 +4,7 @@ use super::Remark;
 use super::topics::{About, Topic};
 use crate::graph::{Cfg, Dominators, Loops};
 use crate::ir::{Dialect, Frame, NodeId, NodeSet, Operation, Shape, Store};
+use crate::text::demangle;
 use rustc_hash::FxHashMap;
 
 /// One state of a function, indexed by source position.
@@ -128,7 +129,7 @@ impl Subjects {
     pub fn label(&self, ir: &Store, node: NodeId) -> String {
         let is_binder = |&child: &NodeId| self.dialect.shape(ir, child) == Shape::Binder;
         let named = match self.dialect.shape(ir, node) {
-            Shape::Function => return self.dialect.function_name(ir, node).to_string(),
+            Shape::Function => return demangle(&self.dialect.function_name(ir, node)),
             Shape::Statement => ir.children(node).find(is_binder).unwrap_or(node),
             _ => node,
         };
