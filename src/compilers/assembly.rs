@@ -111,7 +111,7 @@ pub(super) fn bodies(assembly: &str, symbol: impl Fn(&str) -> Option<String>) ->
 /// Targets differ in how comments start. On Arm, `#` starts a number, but no blank follows it there.
 fn split_comment(line: &str) -> (&str, &str) {
     let starts = ["# ", "//", "; ", "@ "].into_iter();
-    let is_outside_string = |&at: &usize| line[..at].matches('"').count() % 2 == 0;
+    let is_outside_string = |&at: &usize| line[..at].matches('"').count().is_multiple_of(2);
     let start = starts
         .filter_map(|start| line.find(start))
         .filter(is_outside_string)

@@ -378,7 +378,7 @@ impl Rewriter<'_> {
 
     /// The steps so far.
     pub(crate) fn journal(&self) -> &Journal {
-        &self.journal
+        self.journal
     }
 
     /// Adds a sentence to the reason of a closed step, given by its index.

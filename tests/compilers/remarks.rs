@@ -83,3 +83,12 @@ fn ocamlopt_says_why_not() {
     ];
     assert_in_order(&remarks, &expected);
 }
+
+#[test]
+#[ignore = "needs swiftc"]
+fn swiftc_says_what_it_inlines() {
+    let source = "func next(_ x: Int) -> Int { x &+ 1 }\npublic func top(_ x: Int) -> Int { next(x) &* x }\n";
+    let project = Project::new(&[("top.swift", source)]);
+    let remarks = remarks(&project.compile("swiftc -O top.swift"), "top");
+    assert_in_order(&remarks, &["inlined into"]);
+}

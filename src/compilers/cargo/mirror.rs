@@ -40,7 +40,10 @@ pub(super) fn mirror(
             let (from, to) = (entry.path(), target.join(&path));
             let copied = match treatment(&path, stale) {
                 Treatment::Skip => Ok(()),
-                _ if entry.file_type()?.is_dir() => Ok(pending.push(path)),
+                _ if entry.file_type()?.is_dir() => {
+                    pending.push(path);
+                    continue;
+                }
                 Treatment::Link => symlink(std::path::absolute(&from)?, to),
                 // A build script would write through a link, so even a link's file is copied.
                 Treatment::Copy if from.is_file() => copy_with_time(&from, &to),

@@ -7,11 +7,11 @@
 use super::Remark;
 use super::topics::is_author;
 use crate::logs::Log;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
 impl Log {
-    /// Gives remarks, in the order in which they were made, to the pass runs of the latest compilation.
+    /// Gives remarks, in the order in which they were made, to the pass runs so far.
     pub(in crate::logs) fn attach(&mut self, remarks: Vec<Remark>) {
         let mut by_function = FxHashMap::<&str, Vec<&Remark>>::default();
         for remark in &remarks {
@@ -20,13 +20,15 @@ impl Log {
                 .or_default()
                 .push(remark);
         }
-        let latest = self.units.iter().map(|unit| unit.compilation).max();
         let mut runs_by_function = FxHashMap::<&str, Vec<usize>>::default();
-        for unit in self
+        let mut seen = FxHashSet::default();
+        // An earlier file may have had a function of the same name.
+        let latest = self
             .units
             .iter()
-            .filter(|it| Some(it.compilation) == latest)
-        {
+            .rev()
+            .filter(|unit| seen.insert((&unit.name, unit.dialect.name())));
+        for unit in latest {
             // Swift's own passes give the demangled name.
             let name = by_function
                 .get_key_value(&*unit.name)

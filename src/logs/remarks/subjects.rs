@@ -7,6 +7,9 @@ use crate::ir::{Dialect, Frame, NodeId, NodeSet, Operation, Shape, Store};
 use crate::text::demangle;
 use rustc_hash::FxHashMap;
 
+/// A node and its inlining stack.
+type Located = (NodeId, Vec<Frame>);
+
 /// One state of a function, indexed by source position.
 pub(super) struct Subjects {
     dialect: &'static dyn Dialect,
@@ -14,8 +17,8 @@ pub(super) struct Subjects {
     pub function: NodeId,
     cfg: Cfg,
     loops: Loops,
-    /// The nodes at each line and column, with their inlining stacks.
-    located: FxHashMap<(u32, u32), Vec<(NodeId, Vec<Frame>)>>,
+    /// The nodes at each line and column.
+    located: FxHashMap<(u32, u32), Vec<Located>>,
     calls: FxHashMap<String, Vec<NodeId>>,
 }
 
