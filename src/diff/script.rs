@@ -243,17 +243,6 @@ fn inertia(sides: Sides, at: Ix) -> u64 {
     }
 }
 
-/// A node's `extra` without its flags, blanks and commas.
-fn without_flags(sides: Sides, side: Side, at: Ix) -> Vec<u8> {
-    let extra = sides.extra(side, at);
-    let mut bytes = extra.as_bytes().to_vec();
-    for flag in sides.semantics.flags(extra) {
-        bytes[flag].fill(b' ');
-    }
-    bytes.retain(|byte| !b" ,;:\n".contains(byte));
-    bytes
-}
-
 /// Whether a paired node says what it said, but for flags.
 pub(super) fn differs_in_flags(sides: Sides, new: Ix) -> bool {
     let [olds, news] = sides.trees;
@@ -261,7 +250,7 @@ pub(super) fn differs_in_flags(sides: Sides, new: Ix) -> bool {
     sides.stores[OLD].kind(olds[old].id) == sides.stores[NEW].kind(news[new].id)
         && olds[old].is_named() == news[new].is_named()
         && (news[new].is_named() || sides.text(OLD, old) == sides.text(NEW, new))
-        && without_flags(sides, OLD, old) == without_flags(sides, NEW, new)
+        && sides.without_flags(OLD, old) == sides.without_flags(NEW, new)
 }
 
 fn is_redirect(sides: Sides, [old, new]: [Ix; 2], replaced: &mut FxHashMap<Ix, bool>) -> bool {
@@ -298,7 +287,10 @@ fn is_replaced_everywhere(sides: Sides, from: Ix, to: Ix) -> bool {
     }
     let is_alike = olds[olds[from].line].form == news[news[to].line].form;
     match sides.operation(OLD, from) {
-        Operation::Constant => is_alike,
+        Operation::Constant => {
+            is_alike
+                || news[to].is_free() && olds[olds[from].line].opcode != news[news[to].line].opcode
+        }
         // With one user, it may be the user that was rewritten: `(x + 1) + 2` does not say that `x + 1` is `x`.
         Operation::Pure | Operation::Select => {
             is_alike || news[to].is_free() || uses.nth(1).is_some()

@@ -47,6 +47,17 @@ impl<'a> Sides<'a> {
         ir.str(ir.extra(self.trees[side][at].id))
     }
 
+    /// A node's `extra` without its flags, blanks and punctuation.
+    pub fn without_flags(&self, side: Side, at: Ix) -> Vec<u8> {
+        let extra = self.extra(side, at);
+        let mut bytes = extra.as_bytes().to_vec();
+        for flag in self.semantics.flags(extra) {
+            bytes[flag].fill(b' ');
+        }
+        bytes.retain(|byte| !b" ,;:\n".contains(byte));
+        bytes
+    }
+
     /// What the line of a node does.
     pub fn operation(&self, side: Side, at: Ix) -> Operation {
         let line = &self.trees[side][self.trees[side][at].line];

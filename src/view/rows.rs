@@ -1,7 +1,7 @@
 //! The lines of both sides of a step, aligned by the identity of their nodes.
 
 use super::reader::{Cursor, Head, Reader};
-use super::{Code, Facts, Gutter, Mark, Marks, Side};
+use super::{Class, Code, Facts, Gutter, Mark, Marks, Side};
 use crate::ir::{ChangeKind, Event, NodeId};
 use crate::timeline::Span;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
@@ -350,6 +350,23 @@ fn narrow(before: &mut Code, after: &mut Code) {
             .map(|piece| &*piece.text)
             .collect::<Vec<_>>()
     });
+    // A comment above a replaced line belongs to its node, and need not have changed with it.
+    if old == new
+        && after
+            .line
+            .pieces
+            .iter()
+            .all(|piece| piece.class == Class::Faint)
+    {
+        for code in [before, after] {
+            code.gutter = None;
+            code.line
+                .pieces
+                .iter_mut()
+                .for_each(|piece| piece.mark = None);
+        }
+        return;
+    }
     if old == new || old.is_empty() {
         return;
     }

@@ -97,7 +97,7 @@ fn symbols(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// LLVM functions as one module. A dump defines neither metadata nor attribute groups, so references to them go.
+/// LLVM functions as one module. Dumps need not define metadata and attribute groups, so references to them go.
 fn llvm_module(types: &str, states: &[State]) -> String {
     let mut code = String::new();
     for (number, state) in states.iter().enumerate() {
@@ -105,6 +105,7 @@ fn llvm_module(types: &str, states: &[State]) -> String {
             .text
             .lines()
             .skip_while(|line| !line.starts_with("define "));
+        let lines = lines.take_while(|&line| line != "}").chain(["}"]);
         for line in lines.filter(|line| !line.contains("(metadata !")) {
             let line = line.split(", !").next().unwrap();
             let words = line

@@ -17,7 +17,7 @@ pub(super) struct Llvm;
 /// What an instruction with this opcode does, unless it is volatile, atomic or calls an intrinsic.
 pub(in crate::dialects) fn operation_of(opcode: &str) -> Operation {
     match opcode {
-        "declare" => Operation::Declaration,
+        "declare" | "type" => Operation::Declaration,
         "phi" | "landingpad" => Operation::Phi,
         "select" => Operation::Select,
         "alloca" => Operation::Slot,

@@ -36,7 +36,10 @@ impl Semantics for Machine {
         let memory = extra.find(" :: (").map(|at| at + 1..extra.len());
         let code = &extra[..memory.as_ref().map_or(extra.len(), |memory| memory.start)];
         let mut flags = find_flags(code, |word| {
-            (word.start > properties || is_among(&code[word.clone()], FLAGS)).then_some(word.end)
+            // A register's class follows a colon.
+            let is_class = code[..word.start].ends_with(':');
+            (is_class || word.start > properties || is_among(&code[word.clone()], FLAGS))
+                .then_some(word.end)
         });
         for opening in ["(tied-def ", "(0x"] {
             let groups = code.match_indices(opening);

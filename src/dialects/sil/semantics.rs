@@ -1,16 +1,31 @@
 //! What SIL's instructions mean to the matcher.
 
 use super::Sil;
-use super::node::{Kind, View};
+use super::node::{Kind, TYPE_MARK, View};
 use super::op::{Op, Yields};
-use crate::dialects::words::is_among;
+use crate::dialects::words::{group_end, is_among};
 use crate::ir::{NodeId, Operation, Semantics, Store};
+use std::ops::Range;
 
 const OWNERSHIP: &str = "copy_value explicit_copy_value move_value destroy_value begin_borrow load_borrow end_borrow \
     end_lifetime extend_lifetime begin_access end_access retain_value release_value strong_retain strong_release \
     dealloc_stack dealloc_stack_ref destroy_addr";
 
+const PURE_BUILTINS: &str = "add and ashr cmp fadd fcmp fdiv fmul fneg fsub inttoptr lshr mul or ptrtoint sadd sdiv sext \
+    sextOrBitCast shl smul srem ssub sub trunc truncOrBitCast uadd udiv umul urem usub xor zext zextOrBitCast";
+
 impl Semantics for Sil {
+    /// A function's attributes and effects. `[ossa]` is none of those: it changes what the instructions mean.
+    fn flags(&self, extra: &str) -> Vec<Range<usize>> {
+        let (attributes, _) = extra.split_once(TYPE_MARK).unwrap_or_default();
+        let groups = attributes
+            .match_indices('[')
+            .map(|(at, _)| at..group_end(attributes, at));
+        groups
+            .filter(|group| attributes[group.clone()] != *"[ossa]")
+            .collect()
+    }
+
     fn operation(&self, ir: &Store, statement: NodeId) -> Operation {
         match ir.op(statement) {
             _ if ir.is(statement, Kind::Prototype) => Operation::Declaration,
@@ -24,6 +39,10 @@ impl Semantics for Sil {
             Op::AllocStack => Operation::Slot,
             Op::Apply | Op::BeginApply => Operation::Call,
             Op::DebugValue => Operation::Debug,
+            Op::Builtin => match ir.template(statement).split(['"', '_']).nth(1) {
+                Some(name) if is_among(name, PURE_BUILTINS) => Operation::Pure,
+                _ => Operation::Effect,
+            },
             Op::Load if !ir.template(statement).contains("[take]") => Operation::Load,
             op if op.yields() == Yields::Pure => Operation::Pure,
             _ if is_among(ir.str(ir.text(statement)), OWNERSHIP) => Operation::Ownership,

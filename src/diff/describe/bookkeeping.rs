@@ -7,6 +7,8 @@ use crate::diff::script::Action;
 use crate::diff::sides::{NEW, OLD, Side};
 use crate::diff::tree::Ix;
 use crate::ir::Operation;
+use crate::text::words::count;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many bytes of one flag are shown. Metadata can be long.
 const FLAG: usize = 60;
@@ -107,18 +109,27 @@ impl Step<'_> {
         };
         let mut annotations = self.batch.changed[NEW].iter().copied().filter(is_annotated);
         let at = annotations.next()?;
-        let [mut lost, mut gained] = [(OLD, news[at].partner), (NEW, at)].map(|(side, at)| {
+        let flags = [(OLD, news[at].partner), (NEW, at)].map(|(side, at)| {
             let extra = sides.extra(side, at);
-            sides
-                .semantics
-                .flags(extra)
-                .into_iter()
-                .map(|flag| &extra[flag])
+            let flags = sides.semantics.flags(extra).into_iter();
+            flags
+                .flat_map(|flag| attributes(&extra[flag]))
                 .collect::<Vec<_>>()
         });
-        lost.retain(|flag| {
-            let kept = gained.iter().position(|other| other == flag);
-            kept.map(|kept| gained.remove(kept)).is_none()
+        let [lost, gained] = [OLD, NEW].map(|side| {
+            let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
+            flags[1 - side]
+                .iter()
+                .for_each(|flag| *counts.entry(flag).or_default() += 1);
+            let mut seen = FxHashSet::default();
+            let mut extra = Vec::new();
+            for &flag in &flags[side] {
+                match counts.get_mut(flag) {
+                    Some(count @ 1..) => *count -= 1,
+                    _ => extra.extend(seen.insert(flag).then_some(flag)),
+                }
+            }
+            extra
         });
         let code = |flags: &[&str]| -> Code {
             let cut = |flag: &&str| match flag.floor_char_boundary(FLAG) {
@@ -143,10 +154,7 @@ impl Step<'_> {
         };
         let others = match annotations.count() {
             0 => String::new(),
-            others => format!(
-                " Flags change on {} too.",
-                crate::text::words::count(others, "more line")
-            ),
+            others => format!(" Flags change on {} too.", count(others, "more line")),
         };
         Some(
             self.about(&FLAGS, NEW, line)
@@ -154,4 +162,15 @@ impl Step<'_> {
                 .say(&others, []),
         )
     }
+}
+
+/// A flag or, if it is a list of attributes, each of those.
+fn attributes(flag: &str) -> impl Iterator<Item = &str> {
+    let is_list = flag.starts_with(char::is_alphabetic) && !flag.ends_with(char::is_numeric);
+    let mut depth = 0;
+    let parts = flag.split(move |c: char| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        is_list && depth == 0 && c == ' '
+    });
+    parts.filter(|part| !matches!(*part, "" | "="))
 }

@@ -4,7 +4,7 @@ use super::sentence::{Code, Piece};
 use super::{Step, flow};
 use crate::diff::sides::{NEW, OLD, Side};
 use crate::diff::tree::{Class, Ix, NONE};
-use crate::ir::{Event, Operation, Printer, Token};
+use crate::ir::{Event, NodeId, Operation, Printer, Token};
 
 /// How many columns one line of code may take in a reason, and one side of a rule.
 const LINE: usize = 100;
@@ -13,6 +13,8 @@ const SIDE: usize = 160;
 pub(super) const LINES: usize = 12;
 /// How much of a long line is searched for what differs.
 const SEARCHED: usize = 4000;
+/// How many users of a value are looked at.
+const USERS: usize = 64;
 /// How many levels up a step looks for where it is.
 const NEAR: usize = 64;
 
@@ -35,10 +37,14 @@ impl Step<'_> {
     pub(super) fn name(&self, side: Side, at: Ix) -> Code {
         let trees = self.sides.trees;
         Code(vec![match (side, trees[side][at].partner) {
-            (OLD, _) => Piece::Old(trees[OLD][at].id),
+            (OLD, _) => self.old_name(trees[OLD][at].id),
             (_, NONE) => Piece::Fresh(at),
-            (_, old) => Piece::Old(trees[OLD][old].id),
+            (_, old) => self.old_name(trees[OLD][old].id),
         }])
+    }
+
+    fn old_name(&self, node: NodeId) -> Piece {
+        Piece::Old(node, self.sides.stores[OLD].text(node))
     }
 
     /// A block's name. A bare number would read as one.
@@ -161,10 +167,10 @@ impl Step<'_> {
             let is_nested = at.is_some_and(|at| at != top && tree[at].is_item && tree[at].in_block);
             rendering.is_cut |= code.width() > rendering.width;
             if is_nested || rendering.is_cut {
-                code.push_str(if tree[top].class == Class::Block {
-                    ""
-                } else {
-                    "..."
+                code.push_str(match tree[top].class {
+                    Class::Block => "",
+                    _ if is_nested => "...}",
+                    _ => "...",
                 });
                 break;
             }
@@ -223,6 +229,9 @@ impl Step<'_> {
                 code.push_str(&text[..text.floor_char_boundary(rendering.width + 1)]);
             }
         }
+        if let Some(Piece::Text(last)) = code.0.last_mut() {
+            last.truncate(last.trim_end_matches([';', ' ']).len());
+        }
         if code.width() > rendering.width && !std::mem::replace(&mut rendering.is_cut, true) {
             code.push_str("...");
         }
@@ -244,7 +253,7 @@ impl Step<'_> {
         let current = ir.target(tree[at].id).unwrap_or(tree[at].id);
         let code = if current != tree[target].id {
             // An earlier step has redirected it.
-            Code(vec![Piece::Old(current)])
+            Code(vec![self.old_name(current)])
         } else if tree[target].line < tree[at].line && rendering.nested.contains(&tree[target].line)
         {
             let mut code = Code::from("(");
@@ -275,7 +284,12 @@ impl Step<'_> {
                 && operation.is_removable()
                 && operation != Operation::Phi
                 && match operation {
-                    Operation::Constant => users.any(is_shown),
+                    Operation::Constant => users.take(USERS).any(is_shown),
+                    // A new value may have more users in later steps.
+                    _ if side == NEW && tree[line].is_free() => {
+                        let mut shown = users.take(USERS).filter(|user| lines.contains(user));
+                        shown.next().is_some_and(is_shown) && shown.next().is_none()
+                    }
                     _ => users.next().is_some_and(is_shown) && users.next().is_none(),
                 }
         };
@@ -319,9 +333,6 @@ impl Step<'_> {
                         roots.iter().any(|roots| roots.len() > 1) || !self.is_one_value(&roots);
                     code.push_str(if index > 0 { "; " } else { "" });
                     code.append(self.render(side, root, has_binder, &mut rendering));
-                    if let Some(Piece::Text(last)) = code.0.last_mut() {
-                        last.truncate(last.trim_end_matches([';', ' ']).len());
-                    }
                 }
                 types.append(&mut rendering.types);
                 is_cut |= rendering.is_cut || code.width() > SIDE;
@@ -379,7 +390,7 @@ impl Step<'_> {
     pub(super) fn substitute(&self, dead: Ix, user: Ix) -> Option<Code> {
         let [olds, news] = self.sides.trees;
         let plain = |side, at| self.plain(side, at, false, SEARCHED);
-        let hole = Piece::Old(olds[olds.binder(dead)?].id);
+        let hole = self.old_name(olds[olds.binder(dead)?].id);
         let (before, after) = (plain(OLD, news[user].partner).0, plain(NEW, user).0);
         let at = before.iter().position(|piece| *piece == hole)?;
         let text = |pieces: &[Piece], at: usize| match pieces.get(at) {

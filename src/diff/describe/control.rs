@@ -3,8 +3,8 @@
 use super::sentence::{Description, agree};
 use super::{Step, arrow};
 use crate::diff::rules::{
-    DELETE_LOOP, FOLD_BRANCH, INVERT_BRANCH, MERGE_BLOCKS, REDIRECT, ROTATE, SELECT, SPLIT_BLOCK,
-    SPLIT_EDGE, UNREACHABLE, UNROLL, UNSWITCH, VECTORIZE,
+    DELETE_LOOP, FOLD_BRANCH, INVERT_BRANCH, MERGE_BLOCKS, REDIRECT, REPLACED, ROTATE, SELECT,
+    SPLIT_BLOCK, SPLIT_EDGE, UNREACHABLE, UNROLL, UNSWITCH, VECTORIZE,
 };
 use crate::diff::sides::{NEW, OLD, Side};
 use crate::diff::tree::{Class, Ix, some};
@@ -175,6 +175,7 @@ impl Step<'_> {
         }
         let exits = self.exits();
         self.unreachable_blocks()
+            .or_else(|| self.lowered_regions())
             .or_else(|| self.lost_conditional())
             .or_else(|| self.merged_blocks())
             .or_else(|| self.split(&exits))
@@ -197,6 +198,32 @@ impl Step<'_> {
         Some(
             self.about(&UNREACHABLE, OLD, blocks[0])
                 .list(self.blocks(OLD, blocks))
+                .say(&words, []),
+        )
+    }
+
+    /// An operation with regions becomes blocks.
+    fn lowered_regions(&self) -> Option<Description> {
+        let olds = &self.sides.trees[OLD];
+        let has_regions = |&&at: &&Ix| {
+            olds[at].in_block
+                && olds
+                    .children(at)
+                    .any(|part| olds[part].class == Class::Scope)
+        };
+        let holders: Vec<Ix> = self.free[OLD].iter().filter(has_regions).copied().collect();
+        let &first = holders.first()?;
+        if self.conditionals(NEW).is_empty() {
+            return None;
+        }
+        let names = holders.iter().map(|&at| self.sides.text(OLD, at).into());
+        let words = format!(
+            " {} replaced by blocks and branches.",
+            agree(holders.len(), "is", "are")
+        );
+        Some(
+            self.about(&REPLACED, OLD, first)
+                .list(names)
                 .say(&words, []),
         )
     }
@@ -311,7 +338,23 @@ impl Step<'_> {
         let [olds, news] = self.sides.trees;
         let blocks = &self.blocks[NEW];
         let &first = blocks.first()?;
-        if !self.blocks[OLD].is_empty() || self.has_new_code() || !self.all_free(OLD, is_glue) {
+        let is_bare = !self.has_new_code() && self.all_free(OLD, is_glue);
+        let targets = self.successors(NEW, first);
+        let is_on_edge = |exit: &Exit| {
+            let now = |&at: &Ix| {
+                if at == first {
+                    targets.first().copied()
+                } else {
+                    Some(at)
+                }
+            };
+            exit.successors[OLD]
+                .iter()
+                .map(|&at| Some(olds[at].partner))
+                .eq(exit.successors[NEW].iter().map(now))
+        };
+        let is_one_edge = blocks.len() == 1 && !exits.is_empty() && exits.iter().all(is_on_edge);
+        if !self.blocks[OLD].is_empty() || !is_bare && !is_one_edge {
             return None;
         }
         let is_end = |&&at: &&Ix| news[news[at].parent].is_free() && olds.is_last(news[at].partner);
@@ -328,7 +371,7 @@ impl Step<'_> {
             .filter(|exit| exit.successors[NEW].contains(&first))
             .map(|exit| exit.block[NEW])
             .collect();
-        let &[target] = &self.successors(NEW, first)[..] else {
+        let &[target] = &targets[..] else {
             return None;
         };
         let description = if blocks.len() > 1 || sources.is_empty() {
@@ -353,6 +396,7 @@ impl Step<'_> {
                 .list(self.blocks(NEW, &sources))
                 .say(&words, [self.block(NEW, target), self.block(NEW, first)])
         };
+        let description = description.say(&if is_bare { String::new() } else { self.tally() }, []);
         Some(self.also(description, &self.moved, "moved"))
     }
 

@@ -14,7 +14,7 @@ use super::rules::{INLINE, INSERTED, REMOVED, REPLACED};
 use super::script::{Action, Script, differs_in_flags};
 use super::sides::{NEW, OLD, Side, Sides};
 use super::steps::Batch;
-use super::tree::{Class, Ix, some};
+use super::tree::{Class, Ix, NONE, Node, some};
 use crate::ir::{Operation, Rule};
 use crate::text::words::count;
 use flow::Flows;
@@ -154,22 +154,28 @@ impl Step<'_> {
 
     /// Whether a step makes and removes no code, and only hangs it up in other places.
     fn only_rearranges(&self) -> bool {
-        let (sides, [olds, news]) = (self.sides, self.sides.trees);
-        let is_plain = |side: Side, at: Ix| {
-            let node = &sides.trees[side][at];
-            if node.is_free() {
-                node.class == Class::Sequence
-            } else {
-                side == OLD
-                    || olds[node.partner].label == news[at].label && !sides.is_retargeted(NEW, at)
+        let (sides, trees) = (self.sides, self.sides.trees);
+        let is_kept = |side: Side, node: &Node| match node.partner {
+            NONE => node.class == Class::Sequence,
+            partner => trees[1 - side][partner].label == node.label,
+        };
+        // A variable that is the result of one sequence before, and of another after, has no partner.
+        let variables = |side: Side| {
+            let mut targets = Vec::new();
+            for &at in &self.batch.changed[side] {
+                let node = &trees[side][at];
+                if sides.is_retargeted(side, at) && trees[side][node.line].end == node.end {
+                    targets.push(sides.identity(side, node.target));
+                } else if sides.is_retargeted(side, at) || !is_kept(side, node) {
+                    return None;
+                }
             }
+            targets.sort_unstable();
+            Some(targets)
         };
         !self.moved.is_empty()
-            && [OLD, NEW].into_iter().all(|side| {
-                self.batch.changed[side]
-                    .iter()
-                    .all(|&at| is_plain(side, at))
-            })
+            && !trees[NEW][self.moved[0]].in_block
+            && variables(OLD).is_some_and(|old| variables(NEW) == Some(old))
     }
 
     fn is_pass(&self, word: &str) -> bool {
@@ -346,7 +352,17 @@ impl Step<'_> {
             description = description.say(&format!("{gap}{{}}{others} {verb}."), [code]);
             gap = " ";
         }
-        description
+        let replaced = self.free[OLD]
+            .iter()
+            .rev()
+            .find_map(|&dead| Some((dead, self.replacement(dead)?)));
+        match replaced {
+            Some((dead, value)) => description.say(
+                " What used {} now uses {}.",
+                [self.label(OLD, dead), self.name(NEW, value)],
+            ),
+            None => description,
+        }
     }
 
     /// The line that says most about some: the first with a side effect, or else the last, which uses the others.

@@ -3,7 +3,7 @@
 use crate::diff::apply::Editor;
 use crate::diff::sides::{NEW, OLD, Side, Sides};
 use crate::diff::tree::Ix;
-use crate::ir::{Arg, Build, NodeId, Rule, Stop};
+use crate::ir::{Arg, Build, NodeId, Rule, Stop, Sym};
 use std::fmt::Write;
 
 /// How many things a sentence names before it counts the rest.
@@ -12,8 +12,8 @@ const LISTED: usize = 3;
 #[derive(Clone, PartialEq)]
 pub(super) enum Piece {
     Text(String),
-    /// The name of a binder or a block that exists before the step.
-    Old(NodeId),
+    /// A binder or a block that exists before the step, with its name then.
+    Old(NodeId, Sym),
     /// The name of a fresh one.
     Fresh(Ix),
 }
@@ -49,7 +49,7 @@ impl Code {
     /// Spells each name as it is now.
     pub fn freeze(&self, sides: Sides) -> String {
         let spell = |piece| match piece {
-            &Piece::Old(node) => sides.stores[OLD].str(sides.stores[OLD].text(node)),
+            &Piece::Old(_, name) => sides.stores[OLD].str(name),
             &Piece::Fresh(at) => sides.text(NEW, at),
             Piece::Text(text) => text.as_str(),
         };
@@ -68,13 +68,13 @@ impl Code {
         self.0.iter().map(width).sum()
     }
 
-    fn spell(&self, editor: &Editor) -> String {
+    fn spell(&self, editor: &Editor, as_before: bool) -> String {
         let (rw, ir) = (&editor.rw, editor.new_ir);
         let mut text = String::new();
         for piece in &self.0 {
             text.push_str(match *piece {
                 Piece::Text(ref text) => text,
-                Piece::Old(node) => rw.str(rw.text(node)),
+                Piece::Old(node, name) => rw.str(if as_before { name } else { rw.text(node) }),
                 Piece::Fresh(at) => match editor.try_id(at) {
                     Some(node) => rw.str(rw.text(node)),
                     None => ir.str(ir.text(editor.trees[NEW][at].id)),
@@ -142,8 +142,15 @@ impl Description {
 
     /// Closes the step, under the compiler's name for its rule if there is one.
     pub fn record(self, editor: &mut Editor, rule: Option<&str>) -> Result<(), Stop> {
+        // A step may renumber values. What it removes has only its old number, so the rest must be told by theirs too.
+        let pieces = || self.code.iter().flat_map(|code| &code.0);
+        let as_before = !pieces().any(|piece| matches!(piece, Piece::Fresh(_)))
+            && (self.subject.0 == OLD && editor.trees[OLD][self.subject.1].is_free()
+                || pieces().any(
+                    |piece| matches!(*piece, Piece::Old(node, _) if !editor.rw.is_live(node)),
+                ));
         let mut intern = |code: &Code| {
-            let text = code.spell(editor);
+            let text = code.spell(editor, as_before);
             editor.rw.intern(&text)
         };
         let label = intern(&self.label);

@@ -58,13 +58,26 @@ impl Step<'_> {
         let (slots, loads) = (those(Operation::Slot), those(Operation::Load));
         let &first = slots.first()?;
         if slots.iter().any(|&slot| self.is_missed(slot))
-            || !self.all_free(NEW, |operation| operation != Operation::Slot)
             || !self.all_free(OLD, |operation| operation != Operation::Call)
         {
             return None;
         }
         let names = slots.iter().map(|&slot| self.label(OLD, slot));
         let (number, is) = (slots.len(), agree(slots.len(), "is", "are"));
+        let is_slot = |&&at: &&Ix| sides.operation(NEW, at) == Operation::Slot;
+        let fresh: Vec<Code> = self.free[NEW]
+            .iter()
+            .filter(is_slot)
+            .map(|&at| self.label(NEW, at))
+            .collect();
+        let noun = agree(number, "The stack slot ", "The stack slots ");
+        if !fresh.is_empty() {
+            let description = self.about(&REPLACED, OLD, first).say(noun, []).list(names);
+            let description = description
+                .say(&format!(" {is} replaced by the new "), [])
+                .list(fresh.into_iter());
+            return Some(description.say(&format!(".{}", self.tally()), []));
+        }
         if !loads.is_empty() {
             let words = format!(
                 " {is} promoted to {}.",
@@ -83,9 +96,7 @@ impl Step<'_> {
                 agree(number, "it", "them")
             ),
         };
-        let description = self
-            .about(&DEAD, OLD, first)
-            .say(agree(number, "The stack slot ", "The stack slots "), []);
+        let description = self.about(&DEAD, OLD, first).say(noun, []);
         Some(description.list(names).say(&words, []))
     }
 
@@ -178,9 +189,8 @@ impl Step<'_> {
         }
         let value = match (self.replacement(dead), &self.edited[NEW][..]) {
             (Some(value), [])
-                if olds[dead].form == news[news[value].line].form
-                    && sides.operation(OLD, dead) != Operation::Copy
-                    && self.has_same_operands(dead, news[value].line) =>
+                if sides.operation(OLD, dead) != Operation::Copy
+                    && self.is_same_code(dead, news[value].line, 4) =>
             {
                 let code = [self.quote(OLD, dead), self.name_before(value)];
                 return Some(
@@ -206,7 +216,9 @@ impl Step<'_> {
             }
             _ => return None,
         };
-        let [before, _] = self.rule([&self.free[OLD], &[]])?;
+        let [before, _] = self
+            .rule([&self.free[OLD], &[]])
+            .or_else(|| self.rule([&[dead], &[]]))?;
         Some(
             self.about(self.fold(), OLD, dead)
                 .say("{}", [arrow([before, value])]),
@@ -221,14 +233,22 @@ impl Step<'_> {
         }
     }
 
-    /// Whether a dead statement has the operands of a surviving one, now that earlier steps have replaced some.
-    fn has_same_operands(&self, dead: Ix, new: Ix) -> bool {
-        let [olds, news] = self.sides.trees;
+    /// Whether a dead statement reads as a surviving one does, with operands that are or were found to be the same.
+    fn is_same_code(&self, dead: Ix, new: Ix, depth: usize) -> bool {
+        let (sides, [olds, news]) = (self.sides, self.sides.trees);
         let is_same = |(old, new): (Ix, Ix)| {
+            let (line, other) = (olds[old].line, news[new].line);
+            let is_recomputed = || {
+                matches!(
+                    sides.operation(OLD, line),
+                    Operation::Pure | Operation::Constant
+                ) && self.is_same_code(line, other, depth - 1)
+            };
             olds[old].partner == new
-                || olds[old].is_free() && self.replacement(olds[old].line) == Some(new)
+                || olds[old].is_free()
+                    && (self.replacement(line) == Some(new) || depth > 0 && is_recomputed())
         };
-        olds.targets(dead).zip(news.targets(new)).all(is_same)
+        olds[dead].form == news[new].form && olds.targets(dead).zip(news.targets(new)).all(is_same)
     }
 
     /// Any other rewrite that is short enough to be shown whole.
@@ -287,7 +307,7 @@ impl Step<'_> {
             .find(|[before, after]| before != after)?;
         let name = match self.own_name(side, subject) {
             Some(name) => name,
-            None if news[new].in_block => sides.text(NEW, new).into(),
+            None if news[new].in_block && sides.is_ssa() => sides.text(NEW, new).into(),
             None => self.place(NEW, new),
         };
         Some(description.say(

@@ -18,6 +18,9 @@ impl Matcher<'_> {
         }
         if self.names == Names::Believed {
             self.pair_names();
+            if !self.sides().is_ssa() {
+                self.link_numbered_blocks(&mut containers);
+            }
             self.pair_addresses();
         }
         for (old, new) in containers.into_iter().rev() {
@@ -94,6 +97,31 @@ impl Matcher<'_> {
         if pairs.len() == olds.len() {
             self.known.extend(pairs.iter().map(|&(old, _)| old));
             self.pair_all(pairs);
+        }
+    }
+
+    /// Where code is not in SSA form, blocks keep their numbers until a pass counts them off anew. That shows in that
+    /// the last number is gone, or in that most blocks with one number differ.
+    fn link_numbered_blocks(&mut self, linked: &mut Vec<(Ix, Ix)>) {
+        let sides = self.sides();
+        let [olds, news] = self.keyed(|side, at| {
+            let node = &self.trees[side][at];
+            let key = || {
+                mix(
+                    hash(Some(sides.text(side, at))),
+                    self.pair_number(side, node.scope),
+                )
+            };
+            (node.class == Class::Block).then(key)
+        });
+        let pairs = align::unique(&olds, &news);
+        let alike = pairs
+            .iter()
+            .filter(|&&(old, new)| self.are_alike(old, new))
+            .count();
+        if pairs.len() == olds.len() && 2 * alike > pairs.len() {
+            self.known.extend(pairs.iter().map(|&(old, _)| old));
+            linked.extend(pairs.into_iter().filter(|&(old, new)| self.link(old, new)));
         }
     }
 

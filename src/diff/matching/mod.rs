@@ -94,6 +94,7 @@ impl Matcher<'_> {
             self.pair_moved(round > 1);
             self.pair_containers(|class| round > 0 || class == Class::Block);
         }
+        self.pair_moved_with_other_flags();
         self.pair_children(ALL_KEYS);
     }
 

@@ -71,6 +71,30 @@ impl Matcher<'_> {
         });
     }
 
+    /// Pairs the instructions that are left over and differ only in flags, which a move often costs them.
+    pub(super) fn pair_moved_with_other_flags(&mut self) {
+        let sides = self.sides();
+        let keyed = self.keyed(|side, at| {
+            let tree = &self.trees[side];
+            if tree[at].class != Class::Statement || !tree[at].in_block {
+                return None;
+            }
+            let mut operands = tree
+                .targets(at)
+                .map(|target| self.pair_number(side, target));
+            let first = operands.next().filter(|&number| number != 0)?;
+            let key =
+                operands.try_fold(first, |key, number| (number != 0).then(|| mix(key, number)))?;
+            Some(mix(
+                mix(key, self.search_scope(side, at)?),
+                tree[at].opcode.into(),
+            ))
+        });
+        let mut pairs = align::unique(&keyed[OLD], &keyed[NEW]);
+        pairs.retain(|&(old, new)| sides.without_flags(OLD, old) == sides.without_flags(NEW, new));
+        self.pair_all(pairs);
+    }
+
     /// The free node of the other side that holds most of this node's children.
     fn best_container(&self, side: Side, at: Ix) -> Option<Ix> {
         let (tree, other) = (&self.trees[side], &self.trees[1 - side]);

@@ -161,12 +161,19 @@ impl Matcher<'_> {
         }
         let has_same_operands = uses.all(|at| is_loyal(&at));
         let goes_with_block = sides.follows_parent(OLD, old);
-        if !stays && !goes_with_block && sides.operation(OLD, old) == Operation::Phi {
+        let is_dead_slot =
+            |at: Ix| olds[at].is_free() && sides.operation(OLD, at) == Operation::Slot;
+        let is_stranded = match sides.operation(OLD, old) {
+            Operation::Phi => !stays && !goes_with_block,
+            Operation::Load => olds.operands(old).any(is_dead_slot),
+            _ => false,
+        };
+        if is_stranded {
             false
         } else if users().any(|at| is_loyal(&at)) {
             stays || is_alike || has_same_operands || goes_with_block
         } else if users().next().is_some() {
-            is_alike && has_same_operands
+            has_same_operands && (is_alike || !sides.is_ssa())
         } else {
             let is_branch = sides.operation(OLD, old) == Operation::Branch;
             stays || has_same_operands || goes_with_block && (is_alike || is_branch)

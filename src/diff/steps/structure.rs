@@ -93,7 +93,7 @@ impl Constraints<'_> {
         }
     }
 
-    /// The order of a function's blocks is one decision, as is that of a program's constants.
+    /// The order of a function's blocks is one decision, as is that of constants.
     fn unite_layouts(&mut self) {
         let (script, sides, news) = (self.script, self.sides, &self.sides.trees[NEW]);
         let falls_through = sides.semantics.naming() == Naming::Registers;
@@ -102,8 +102,10 @@ impl Constraints<'_> {
             .filter(|(_, edit)| edit.action == Action::Move)
         {
             let block = edit.at[NEW];
-            if news[block].parent == 0 && sides.operation(NEW, block) == Operation::Constant {
-                self.file(id, Topic::Order, (NEW, 0));
+            let is_pooled = news[block].parent == 0
+                || news[block].in_block && !sides.changes_parent(NEW, block);
+            if is_pooled && sides.operation(NEW, block) == Operation::Constant {
+                self.file(id, Topic::Order, (NEW, news[block].parent));
             } else if news[block].class == Class::Block {
                 self.file(id, Topic::Exit, (NEW, block));
                 if falls_through || !self.has_new_exit(block) {
