@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 /// Lists with more items than this in all are long enough for the choice of algorithm to matter.
 const LONG: usize = 8192;
+const SHORT: usize = 64;
 
 /// The positions of a long common subsequence, in order.
 ///
@@ -31,6 +32,10 @@ fn common_subsequence(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
     if old.len().min(new.len()) <= 1 {
         let place = |(at, key)| Some((at, new.iter().position(|other| other == key)?));
         return old.iter().enumerate().find_map(place).into_iter().collect();
+    }
+    // Short lists mostly have nothing in common, which is quicker to see than Myers is to set up.
+    if old.len() + new.len() <= SHORT && !old.iter().any(|key| new.contains(key)) {
+        return Vec::new();
     }
     // Myers pays for each item that is out of place, and Hunt for each pair of equal ones.
     let items = old.len() + new.len();

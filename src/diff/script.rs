@@ -233,7 +233,12 @@ impl Script {
 /// store.
 fn inertia(sides: Sides, at: Ix) -> u64 {
     let node = &sides.trees[NEW][at];
-    let is_entry = node.class == Class::Block && node.parent + 1 >= at;
+    // A function's entry is its first block, and only a header may stand before that.
+    let first = sides.trees[NEW]
+        .children(node.parent)
+        .take(2)
+        .find(|&at| sides.trees[NEW][at].class == Class::Block);
+    let is_entry = first == Some(at);
     match sides.operation(NEW, at) {
         _ if !node.is_item || is_entry => 1 << 32,
         Operation::Branch => 1 << 24,

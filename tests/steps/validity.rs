@@ -143,7 +143,7 @@ fn llvm_accepts_the_states_of_c_cpp_and_rust() {
         format!("{clang} everyday.cpp -fno-discard-value-names"),
         format!("{clang} everyday.cpp"),
         "rustc everyday.rs --crate-type=lib -O -Cno-prepopulate-passes -Ccodegen-units=1 --emit=llvm-ir=-".to_owned(),
-    ].into_iter().chain(std::env::var("MORE").ok()) {
+    ] {
         let [module, _] = output(&front_end, "");
         let is_type = |line: &&str| line.starts_with('%') && line.contains(" = type ");
         let types: String = module.split_inclusive('\n').filter(is_type).collect();

@@ -131,6 +131,7 @@ impl Semantics for Llvm {
             Operation::Load if code.contains("load volatile") || code.contains("load atomic") => {
                 Operation::Effect
             }
+            Operation::Effect if code.starts_with('$') => Operation::Declaration,
             Operation::Call => {
                 let intrinsic = called_symbol(code).and_then(|name| name.strip_prefix("llvm."));
                 match intrinsic.and_then(|name| name.split('.').next()) {

@@ -1,11 +1,18 @@
 //! What machine instructions mean to the matcher. Opcodes differ from target to target, so it knows only LLVM's own.
 
-use crate::dialects::words::{find_flags, group_end, is_among};
+use crate::dialects::words::{find_flags, group_end};
 use crate::ir::{Dialect, Naming, NodeId, Operation, Semantics, Shape, Store};
 use std::ops::Range;
 
-const FLAGS: &str = "killed dead undef renamable internal debug-use nsw nuw nusw exact disjoint nneg samesign inbounds \
-    nofpexcept nnan ninf nsz arcp contract afn reassoc frame-setup frame-destroy";
+#[rustfmt::skip]
+fn is_flag(word: &str) -> bool {
+    matches!(
+        word,
+        "killed" | "dead" | "undef" | "renamable" | "internal" | "debug-use" | "frame-setup" | "frame-destroy"
+        | "nsw" | "nuw" | "nusw" | "exact" | "disjoint" | "nneg" | "samesign" | "inbounds"
+        | "nofpexcept" | "nnan" | "ninf" | "nsz" | "arcp" | "contract" | "afn" | "reassoc"
+    )
+}
 
 pub(super) struct Machine;
 
@@ -33,18 +40,18 @@ impl Semantics for Machine {
             Some(colon) if extra.starts_with(super::OPENING) => colon,
             _ => extra.len(),
         };
-        let memory = extra.find(" :: (").map(|at| at + 1..extra.len());
+        let memory = memchr::memmem::find(extra.as_bytes(), b" :: (").map(|at| at + 1..extra.len());
         let code = &extra[..memory.as_ref().map_or(extra.len(), |memory| memory.start)];
         let mut flags = find_flags(code, |word| {
             // A register's class follows a colon.
             let is_class = code[..word.start].ends_with(':');
-            (is_class || word.start > properties || is_among(&code[word.clone()], FLAGS))
+            (is_class || word.start > properties || is_flag(&code[word.clone()]))
                 .then_some(word.end)
         });
-        for opening in ["(tied-def ", "(0x"] {
-            let groups = code.match_indices(opening);
-            flags.extend(groups.map(|(at, _)| at..group_end(code, at)));
-        }
+        let groups = memchr::memchr_iter(b'(', code.as_bytes());
+        let notes = groups
+            .filter(|&at| code[at..].starts_with("(tied-def ") || code[at..].starts_with("(0x"));
+        flags.extend(notes.map(|at| at..group_end(code, at)));
         flags.extend(memory);
         flags.sort_by_key(|flag| flag.start);
         flags

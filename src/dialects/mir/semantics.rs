@@ -16,6 +16,8 @@ impl Semantics for Mir {
         match ir.str(ir.text(statement)) {
             "debug" => Operation::Debug,
             "let" | "scope" => Operation::Declaration,
+            // The annotations of types that the user wrote.
+            _ if ir.str(ir.extra(statement)).starts_with('|') => Operation::Declaration,
             "StorageLive" | "StorageDead" | "FakeRead" | "PlaceMention" | "AscribeUserType"
             | "ConstEvalCounter" | "nop" => Operation::Liveness,
             _ if holder == Some(Shape::Block) && ir.next(statement).is_none() => Operation::Branch,

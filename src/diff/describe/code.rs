@@ -153,10 +153,16 @@ impl Step<'_> {
             next = at + 1;
             Some(at)
         };
-        let binder = tree
-            .binder(top)
-            .filter(|_| !has_binder)
-            .map(|binder| tree[binder].id);
+        // One of several results cannot go without saying.
+        let is_only =
+            |&binder: &Ix| tree.is_last(binder) || tree[tree[binder].end].class != Class::Binder;
+        let binder = if has_binder {
+            None
+        } else {
+            tree.binder(top)
+                .filter(is_only)
+                .map(|binder| tree[binder].id)
+        };
         let mut skips_assignment = false;
         for event in Event::all(ir, tree[top].id) {
             let at = if let Event::Open(node) = event {

@@ -79,7 +79,9 @@ impl Step<'_> {
             .any(|word| self.is_pass(word));
         let may_delete =
             !self.blocks[OLD].is_empty() && self.blocks[NEW].is_empty() && self.moved.is_empty();
-        if !is_named && !may_delete {
+        let is_branch = |&line: &Ix| sides.operation(OLD, line) == Operation::Branch;
+        let is_rewired = !self.blocks[NEW].is_empty() || self.lines(OLD).iter().any(is_branch);
+        if !(is_named && is_rewired || may_delete) {
             return None;
         }
         let touched = self.touched_blocks();
@@ -263,10 +265,15 @@ impl Step<'_> {
         {
             let block = olds[branch].parent;
             let code = [self.block(OLD, block), self.quote(NEW, select)];
-            return Some(
-                self.about(&SELECT, OLD, block)
-                    .say("The branch in {} becomes a select: {}.", code),
-            );
+            let description = self
+                .about(&SELECT, OLD, block)
+                .say("The branch in {} becomes a select: {}.", code);
+            let others = if before.len() > 1 {
+                " Other branches change with it."
+            } else {
+                ""
+            };
+            return Some(description.say(others, []));
         } else if let Some(&[target]) = targets.as_deref()
             && is_old_target(target)
             && !self

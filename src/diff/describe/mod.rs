@@ -16,15 +16,20 @@ use super::sides::{NEW, OLD, Side, Sides};
 use super::steps::Batch;
 use super::tree::{Class, Ix, NONE, Node, some};
 use crate::ir::{Operation, Rule};
+use crate::text::demangle;
 use crate::text::words::count;
 use flow::Flows;
+use rustc_hash::FxHashSet;
 use sentence::{Code, Description, agree};
+use std::cell::OnceCell;
 
 pub(super) struct Describer<'a> {
     script: &'a Script,
     /// The pass's name in lower case, if the two programs stand before and after one.
     pass: Option<String>,
     flows: Flows,
+    /// The names of the old program's functions, once a step has asked.
+    functions: OnceCell<FxHashSet<String>>,
 }
 
 /// A step's edits, sorted by what they do. All lists are in text order.
@@ -33,6 +38,7 @@ struct Step<'a> {
     script: &'a Script,
     pass: Option<&'a str>,
     flows: &'a Flows,
+    functions: &'a OnceCell<FxHashSet<String>>,
     batch: &'a Batch,
     /// The statements that go and that come, without bookkeeping.
     free: [Vec<Ix>; 2],
@@ -50,6 +56,7 @@ impl<'a> Describer<'a> {
             script,
             pass: pass.map(str::to_lowercase),
             flows: Flows::default(),
+            functions: OnceCell::new(),
         }
     }
 
@@ -60,6 +67,7 @@ impl<'a> Describer<'a> {
             script: self.script,
             pass: self.pass.as_deref(),
             flows: &self.flows,
+            functions: &self.functions,
             batch,
             free: Default::default(),
             blocks: Default::default(),
@@ -261,19 +269,18 @@ impl Step<'_> {
         } else {
             self.calls(NEW)
         };
-        let remaining: rustc_hash::FxHashSet<&str> =
-            made.iter().map(|(_, callee)| &**callee).collect();
+        let remaining: FxHashSet<&str> = made.iter().map(|(_, callee)| &**callee).collect();
         // A call in an arm or a function that goes is not inlined, but dead.
         let is_live = |at: Ix| {
             let mut dead = olds.ancestors(at).take_while(|&at| olds[at].is_free());
             !dead.any(|at| matches!(olds[at].class, Class::Scope | Class::Function))
         };
         let has_body = |callee: &str| {
-            let mut functions = olds
+            let functions = olds
                 .children(0)
                 .filter(|&at| olds[at].class == Class::Function);
-            self.free[NEW].len() > 1
-                && functions.any(|at| crate::text::demangle(sides.text(OLD, at)) == callee)
+            let names = || functions.map(|at| demangle(sides.text(OLD, at))).collect();
+            self.free[NEW].len() > 1 && self.functions.get_or_init(names).contains(callee)
         };
         calls.retain(|(at, callee)| {
             !remaining.contains(&**callee)
@@ -282,7 +289,7 @@ impl Step<'_> {
         });
         let (first, callee) = calls.first()?.clone();
         let mut callees: Vec<&str> = Vec::new();
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         callees.extend(
             calls
                 .iter()

@@ -16,7 +16,9 @@ type Destination = (&'static Rule, &'static str, Vec<Code>);
 impl Step<'_> {
     pub(super) fn movement(&self) -> Option<Description> {
         let (sides, [olds, news]) = (self.sides, self.sides.trees);
-        let &first = self.moved.first()?;
+        let Some(&first) = self.moved.first() else {
+            return self.reordered_arms();
+        };
         let source = |at: Ix| olds[news[at].partner].parent;
         if let Some(description) = self.lifting() {
             return Some(description);
@@ -72,6 +74,24 @@ impl Step<'_> {
             [line] if is_quoted => description.say(" There it is {}.", [self.quote(NEW, line)]),
             ref lines => self.also(description, lines, "edited"),
         })
+    }
+
+    /// The arms of a choice change places, and nothing in them changes.
+    fn reordered_arms(&self) -> Option<Description> {
+        let (sides, news) = (self.sides, &self.sides.trees[NEW]);
+        let (&[choice], [_]) = (&self.batch.changed[NEW][..], &self.batch.changed[OLD][..]) else {
+            return None;
+        };
+        let is_arm = |&at: &Ix| news[at].class == Class::Scope && !sides.changes_parent(NEW, at);
+        let is_same = !news[choice].is_free()
+            && sides.trees[OLD][news[choice].partner].label == news[choice].label;
+        (is_same && !self.batch.placed.is_empty() && self.batch.placed.iter().all(is_arm)).then(
+            || {
+                let place = self.place(NEW, choice);
+                Description::new(&MOVED, (NEW, choice), place.clone())
+                    .say("The cases of a choice in {} are reordered.", [place])
+            },
+        )
     }
 
     /// Where code goes that keeps its parent.

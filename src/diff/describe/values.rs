@@ -106,6 +106,7 @@ impl Step<'_> {
         }
         let description = self
             .vector_code()
+            .or_else(|| self.parameters())
             .or_else(|| self.dead_code())
             .or_else(|| self.replaced_value())
             .or_else(|| self.rewritten_lines())?;
@@ -139,6 +140,35 @@ impl Step<'_> {
             self.about(&VECTORIZE, OLD, main)
                 .say(&words, [self.quote(OLD, main)]),
         )
+    }
+
+    /// A function only loses parameters.
+    fn parameters(&self) -> Option<Description> {
+        let [olds, news] = self.sides.trees;
+        let &[header] = &self.edited[NEW][..] else {
+            return None;
+        };
+        let is_alone = self.free.iter().all(Vec::is_empty)
+            && self.batch.changed[NEW]
+                .iter()
+                .all(|&at| !news[at].is_free());
+        if !self.is_header(NEW, header) || !is_alone {
+            return None;
+        }
+        let is_lost = |&at: &Ix| olds[at].is_free() && olds[at].class == Class::Binder;
+        let lost: Vec<Ix> = olds.parts(news[header].partner).filter(is_lost).collect();
+        let words = format!(
+            "{{}} loses the {} ",
+            agree(lost.len(), "parameter", "parameters")
+        );
+        let description = self
+            .about(&REPLACED, NEW, header)
+            .say(&words, [self.label(NEW, header)]);
+        (!lost.is_empty()).then(|| {
+            description
+                .list(lost.iter().map(|&at| self.name(OLD, at)))
+                .say(".", [])
+        })
     }
 
     fn dead_code(&self) -> Option<Description> {

@@ -71,7 +71,10 @@ impl Matcher<'_> {
                     .find(|&child| tree[child].class == Class::Block)
             };
             let entries = entry(OLD, old).zip(entry(NEW, new));
-            if let Some((old, new)) = entries.filter(|&(old, new)| self.link(old, new)) {
+            if let Some((old, new)) = entries.filter(|&(entry, new)| {
+                // Code without a header line is an excerpt, which may start anywhere.
+                !(entry == old + 1 && self.are_other_blocks(entry, new)) && self.link(entry, new)
+            }) {
                 self.known.insert(old);
                 linked.push((old, new));
             }
@@ -184,6 +187,7 @@ impl Matcher<'_> {
     fn pair_addresses(&mut self) {
         let [olds, news] =
             self.keyed(|side, at| Some(mix(self.address(side, at)?, self.trees[side][at].flow)));
+        self.has_addresses = !olds.is_empty() && !news.is_empty();
         for (old, new) in align::unique(&olds, &news) {
             self.pair_for_good(old, new);
         }

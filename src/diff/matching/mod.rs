@@ -23,7 +23,7 @@ use super::sides::{NEW, OLD, Side, Sides};
 use super::tree::{Class, Ix, NONE, Tree, mix};
 use crate::ir::{Dialect, Store};
 use rustc_hash::{FxHashMap, FxHashSet};
-use siblings::{ALL_KEYS, SURE_KEYS};
+use siblings::{ALL_KEYS, MatchKey, SURE_KEYS};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// A definition with more nodes than this keeps the partner that it has.
@@ -50,6 +50,9 @@ struct Matcher<'a> {
     /// For an old definition, the new one that its users have gone over to.
     replacements: FxHashMap<Ix, Ix>,
     pairs: Ix,
+    /// How many pairs have ever been made. While it stays the same, a round would only find what it found before.
+    links: usize,
+    has_addresses: bool,
 }
 
 /// Gives the nodes of two trees their partners. The tops are a pair.
@@ -69,6 +72,8 @@ pub(super) fn pair(
         known: FxHashSet::default(),
         replacements: FxHashMap::default(),
         pairs: 0,
+        links: 0,
+        has_addresses: false,
     };
     matcher.pair_known();
     matcher.pair_by_likeness();
@@ -83,19 +88,30 @@ impl Matcher<'_> {
         self.pair_unique(|class| class != Class::Block);
         self.pair_containers(|class| class == Class::Block);
         // Each round's pairs are evidence for the next, so weak evidence waits until the strong is used up.
+        let mut last = None;
         for (round, keys) in [SURE_KEYS, SURE_KEYS, ALL_KEYS, ALL_KEYS]
             .into_iter()
             .enumerate()
         {
-            self.pair_children(keys);
-            if !self.follow_uses() && self.is_complete() {
+            if !self.recover(keys, &mut last) && self.is_complete() {
                 return;
             }
             self.pair_moved(round > 1);
             self.pair_containers(|class| round > 0 || class == Class::Block);
         }
         self.pair_moved_with_other_flags();
-        self.pair_children(ALL_KEYS);
+        self.recover(ALL_KEYS, &mut last);
+    }
+
+    /// Pairs siblings and then definitions, and says whether it paired a definition. `last` is how many keys the last
+    /// call had, and how many pairs had been made before it.
+    fn recover(&mut self, keys: &[MatchKey], last: &mut Option<(usize, usize)>) -> bool {
+        let state = (keys.len(), self.links);
+        if last.replace(state) == Some(state) {
+            return false;
+        }
+        self.pair_children(keys);
+        self.follow_uses()
     }
 
     fn sides(&self) -> Sides<'_> {
@@ -121,6 +137,7 @@ impl Matcher<'_> {
         if olds[old].is_free() && news[new].is_free() && olds[old].is_item == news[new].is_item {
             (olds[old].partner, news[new].partner) = (new, old);
             self.pairs += 1;
+            self.links += 1;
         }
         olds[old].partner == new
     }

@@ -4,6 +4,7 @@ use super::{Matcher, SMALL, hash, stem};
 use crate::diff::align;
 use crate::diff::sides::{NEW, OLD, Side};
 use crate::diff::tree::{Class, Ix, NONE, Node, mix};
+use smallvec::SmallVec;
 
 /// What makes two siblings a pair when they stand between the same paired neighbours, from sure to doubtful.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -99,9 +100,22 @@ impl Matcher<'_> {
 
     /// Aligns by the first key, and the gaps that this leaves by the others.
     fn pair_siblings(&mut self, olds: &[Ix], news: &[Ix], keys: &[MatchKey]) {
+        if let (&[old], &[new]) = (olds, news) {
+            let agrees = |&key: &MatchKey| {
+                self.key(key, OLD, old)
+                    .is_some_and(|own| self.key(key, NEW, new) == Some(own))
+            };
+            if keys.iter().any(agrees) {
+                self.pair(old, new);
+            }
+            return;
+        }
         let Some((&key, weaker)) = keys.split_first() else {
             return;
         };
+        if key == MatchKey::Address && !self.has_addresses {
+            return self.pair_siblings(olds, news, weaker);
+        }
         let in_step = |(&old, &new): (&Ix, &Ix)| match self.trees[OLD][old].partner {
             NONE => self.trees[NEW][new].is_free() && self.are_alike(old, new),
             partner => partner == new,
@@ -118,7 +132,7 @@ impl Matcher<'_> {
                 list.iter()
                     .enumerate()
                     .filter_map(keyed)
-                    .collect::<(Vec<u64>, Vec<usize>)>()
+                    .collect::<(SmallVec<[u64; 16]>, SmallVec<[usize; 16]>)>()
             });
         let pairs = align::in_order(&old_keys, &new_keys).into_iter();
         let pairs = pairs.map(|(old, new)| (old_indexes[old], new_indexes[new]));
@@ -131,7 +145,7 @@ impl Matcher<'_> {
                             .iter()
                             .copied()
                             .filter(|&at| self.trees[side][at].is_free());
-                        free.collect::<Vec<Ix>>()
+                        free.collect::<SmallVec<[Ix; 16]>>()
                     },
                 );
                 if gaps.iter().all(|gap| !gap.is_empty()) {
@@ -156,7 +170,9 @@ impl Matcher<'_> {
         let signed = |key: u64| Some(mix(key, self.signature(side, at)));
         match key {
             MatchKey::Paired => (!node.is_free()).then(|| self.pair_number(side, at)),
-            MatchKey::Address => Some(mix(self.address(side, at)?, node.opcode.into())),
+            MatchKey::Address if self.has_addresses => {
+                Some(mix(self.address(side, at)?, node.opcode.into()))
+            }
             MatchKey::Users => {
                 let users = |node: &Node| match node.target {
                     NONE => node.users,
@@ -207,7 +223,7 @@ impl Matcher<'_> {
             MatchKey::Bulk => {
                 (node.class == Class::Other && node.in_block && tree.size(at) > SMALL).then_some(0)
             }
-            MatchKey::Name | MatchKey::Operands => None,
+            MatchKey::Address | MatchKey::Name | MatchKey::Operands => None,
         }
     }
 }

@@ -165,7 +165,9 @@ impl Matcher<'_> {
             |at: Ix| olds[at].is_free() && sides.operation(OLD, at) == Operation::Slot;
         let is_stranded = match sides.operation(OLD, old) {
             Operation::Phi => !stays && !goes_with_block,
+            // What reads or writes a slot goes with it.
             Operation::Load => olds.operands(old).any(is_dead_slot),
+            Operation::Effect => olds.binder(old).is_none() && olds.operands(old).any(is_dead_slot),
             _ => false,
         };
         if is_stranded {
@@ -173,7 +175,9 @@ impl Matcher<'_> {
         } else if users().any(|at| is_loyal(&at)) {
             stays || is_alike || has_same_operands || goes_with_block
         } else if users().next().is_some() {
+            // A side effect in the same place speaks for itself.
             has_same_operands && (is_alike || !sides.is_ssa())
+                || stays && sides.operation(OLD, old) == Operation::Call
         } else {
             let is_branch = sides.operation(OLD, old) == Operation::Branch;
             stays || has_same_operands || goes_with_block && (is_alike || is_branch)

@@ -67,6 +67,13 @@ impl Constraints<'_> {
         {
             self.order.push(in_order(mover));
         }
+        // A sequence ends in a variable from the moment that its binding arrives there.
+        if side == NEW
+            && tree[tree[at].parent].class == Class::Sequence
+            && tree[tree[target].line].parent == tree[at].parent
+        {
+            self.unite(edit, self.script.placer(tree[target].line).unwrap_or(edit));
+        }
         // Code that moves may leave the scope of what it used.
         if side == OLD
             && let Some((carrier, mover)) = self.carrier(OLD, at)
@@ -182,12 +189,6 @@ impl Constraints<'_> {
                 Revaluation::Edited
             } else if has_same_operands() {
                 Revaluation::Translated
-            } else if sides
-                .stable_name(NEW, new)
-                .is_some_and(|name| sides.stable_name(OLD, old) == Some(name))
-            {
-                // A compiler hands a name on only to an equal value.
-                continue;
             } else {
                 Revaluation::Edited
             };

@@ -73,6 +73,18 @@ fn a_value_and_the_user_that_makes_up_for_it_are_one_rule() {
 }
 
 #[test]
+fn a_name_that_is_handed_to_another_value_proves_nothing_about_it() {
+    check(
+        "instcombine",
+        "%add = add i32 %a, %b | %s = select i1 %c, i32 %add, i32 %a | ret i32 %s",
+        "%add = select i1 %c, i32 %b, i32 0 | %s = add i32 %a, %add | ret i32 %s",
+        &[
+            "fold: select i1 %c, i32 (add i32 %a, %b), i32 %a => add i32 %a, (select i1 %c, i32 %b, i32 0)",
+        ],
+    );
+}
+
+#[test]
 fn operands_that_trade_places_along_a_chain_are_one_step() {
     let chain = |x, y| {
         function(&format!(
