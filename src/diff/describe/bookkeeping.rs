@@ -139,7 +139,7 @@ impl Step<'_> {
             flags.iter().map(cut).collect::<Vec<_>>().join(" ").into()
         };
         let (words, flags) = match (lost.is_empty(), gained.is_empty()) {
-            (true, true) => ("The flags of {} change places.", vec![]),
+            (true, true) => ("The flags or attributes of {} change.", vec![]),
             (true, false) => ("{} gains {}.", vec![code(&gained)]),
             (false, true) => ("{} loses {}.", vec![code(&lost)]),
             (false, false) => (
@@ -172,5 +172,6 @@ fn attributes(flag: &str) -> impl Iterator<Item = &str> {
         depth += i32::from(c == '(') - i32::from(c == ')');
         is_list && depth == 0 && c == ' '
     });
-    parts.filter(|part| !matches!(*part, "" | "="))
+    // A reference to a group that the dump does not define says nothing.
+    parts.filter(|part| !matches!(*part, "" | "=") && !part.starts_with('#'))
 }

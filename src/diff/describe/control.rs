@@ -304,10 +304,14 @@ impl Step<'_> {
             .about(&MERGE_BLOCKS, OLD, first)
             .list(self.blocks(OLD, blocks));
         let is = agree(blocks.len(), "is", "are");
+        let is_merged = |&&at: &&Ix| {
+            news[at].is_item && !news[at].is_free() && olds[olds[news[at].partner].parent].is_free()
+        };
         let mut homes: Vec<Ix> = self
-            .moved
+            .batch
+            .placed
             .iter()
-            .filter(|&&at| olds[olds[news[at].partner].parent].is_free())
+            .filter(is_merged)
             .map(|&at| news[at].parent)
             .collect();
         homes.dedup();

@@ -45,7 +45,7 @@ struct Matcher<'a> {
     names: Names,
     /// Old nodes that are paired, but whose children may not be.
     open: Vec<Ix>,
-    /// The old statements and blocks whose partners the compiler vouches for.
+    /// The old statements and blocks whose partners are settled, mostly because the compiler vouches for them.
     known: FxHashSet<Ix>,
     /// For an old definition, the new one that its users have gone over to.
     replacements: FxHashMap<Ix, Ix>,

@@ -18,6 +18,11 @@ impl Matcher<'_> {
             if olds[old].class != news[new].class || was == new {
                 continue;
             }
+            if self.is_first_half(old, new, &loyal) {
+                self.relink(old, new);
+                has_paired = true;
+                continue;
+            }
             let fit = |old: Ix, new: Ix| match old.max(new) {
                 NONE => 0,
                 _ => loyal[old as usize] + self.shared_operands(old, new).0,
@@ -91,6 +96,44 @@ impl Matcher<'_> {
             )
         });
         (ballots, loyal)
+    }
+
+    /// When blocks merge or split, either half may have been paired with the whole. The half that the edges lead to
+    /// is the better choice, since then neither they nor the block change places.
+    fn is_first_half(&self, old: Ix, new: Ix, loyal: &[usize]) -> bool {
+        let [olds, news] = &self.trees;
+        let holder = match (olds[old].partner, news[new].partner) {
+            (NONE, NONE) => return false,
+            (NONE, rival) => rival,
+            (_, NONE) => old,
+            _ => return false,
+        };
+        let is_in_new = |child: Ix| {
+            olds[child].is_item && !olds[child].is_free() && news[olds[child].partner].parent == new
+        };
+        let is_code = |&child: &Ix| olds.labels(child).next().is_none();
+        olds[old].class == Class::Block
+            && loyal[holder as usize] == 0
+            && !self.known.contains(&holder)
+            && !self.are_other_blocks(old, new)
+            && olds
+                .children(old)
+                .filter(is_code)
+                .take(SMALL as usize)
+                .any(is_in_new)
+    }
+
+    /// Pairs two blocks in place of their partners. What is in them keeps its own.
+    fn relink(&mut self, old: Ix, new: Ix) {
+        for (side, at) in [(OLD, old), (NEW, new)] {
+            let partner = std::mem::replace(&mut self.trees[side][at].partner, NONE);
+            if partner != NONE {
+                self.trees[1 - side][partner].partner = NONE;
+                self.pairs -= 1;
+            }
+        }
+        self.pair(old, new);
+        self.known.insert(old);
     }
 
     fn may_unpair(&self, old: Ix) -> bool {

@@ -210,6 +210,21 @@ fn an_edge_changes_with_its_phis() {
 }
 
 #[test]
+fn numbered_blocks_merge_into_the_one_that_is_branched_to() {
+    let (call, other) = ("call void @g()", "call void @g() | ret i32 1");
+    check(
+        "simplifycfg",
+        &format!(
+            "br i1 %c, label %0, label %1 | 0: | {call} | br label %2 | 1: | {other} | 2: | store i32 %a, ptr %p | ret i32 %b"
+        ),
+        &format!(
+            "br i1 %c, label %0, label %1 | 0: | {call} | store i32 %a, ptr %p | ret i32 %b | 1: | {other}"
+        ),
+        &["merge-blocks: block 2 is merged into block 0."],
+    );
+}
+
+#[test]
 fn flags_and_forwarding_phis_are_bookkeeping_and_volatile_is_not() {
     let old = "%x = load i32, ptr %p, align 1 | br label %e | e: | ret i32 %x";
     for (new, expected, is_bookkeeping) in [
