@@ -406,7 +406,7 @@ impl Step<'_> {
         };
         let (start, end) = (text(&before, at.checked_sub(1)?)?, text(&before, at + 1)?);
         let merged = text(&after, at - 1)?;
-        let is_rest_same = before[..at - 1] == after[..at - 1]
+        let is_rest_same = before[..at - 1] == *after.get(..at - 1)?
             && before.get(at + 2..).unwrap_or(&[]) == after.get(at..)?;
         let constant = merged.strip_prefix(&start)?.strip_suffix(&end)?;
         (is_rest_same && !constant.is_empty()).then(|| constant.into())
