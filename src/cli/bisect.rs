@@ -7,6 +7,7 @@ use super::shared::Context;
 use super::subject::Subject;
 use crate::analysis::{Bisection, Script};
 use crate::compilers::Compilation;
+use crate::ir::Origin;
 use crate::report::{Entry, Format, Narrator};
 use crate::session::{Input, Session};
 use crate::text::words::count;
@@ -135,7 +136,7 @@ impl Args {
                 pass: found.pass.clone(),
                 function: found.function.clone(),
                 reason: Line::of(Class::Plain, &found.headline),
-                origin: crate::ir::Origin::Compiler,
+                origin: Origin::Compiler,
                 ..Entry::default()
             };
             let more = json!({
@@ -231,7 +232,9 @@ fn in_compile(
         let heading = timeline.pass_run(at.pass_run);
         (pass, function) = (heading.pass.to_owned(), heading.function.to_owned());
     }
-    let run = if function.is_empty() {
+    let is_exact = at.is_some_and(|at| at.step > 0) && matches!(culprit.candidate, Some((1.., _)));
+    let is_wider = !is_exact && culprit.run.symbol().is_none() && compilation.functions().len() > 1;
+    let run = if function.is_empty() || is_wider {
         pass.clone()
     } else {
         format!("{pass} on {function}")
@@ -251,6 +254,9 @@ fn in_compile(
         0 => headline += " The dumps do not show what it did.",
         1 => {}
         steps => headline += &format!(" Any of its {steps} steps may be at fault."),
+    }
+    if is_wider && !steps.is_empty() {
+        headline += &format!(" It may also have changed other functions than {function}.");
     }
     if let Some(obstacle) = &search.obstacle {
         headline += &format!(" It could not be stopped part-way: {obstacle}.");

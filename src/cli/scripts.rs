@@ -1,5 +1,6 @@
 //! What the commands that run a user's script share.
 
+use crate::text::words::visible;
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
@@ -41,7 +42,7 @@ impl ProgressLine {
 
     pub fn show(&self, activity: &str) {
         if self.is_shown {
-            let activity = crate::text::words::visible(activity);
+            let activity = visible(activity);
             // Back to the margin, and clear the line.
             write!(io::stderr(), "\r\x1b[K{activity}").ok();
         }

@@ -24,7 +24,7 @@ pub struct Compilation {
     shared: Arc<Shared>,
     vetoes: Vetoes,
     /// A library's function that can be picked as well as the user's own.
-    included: Option<Function>,
+    included: Option<Arc<Function>>,
 }
 
 struct Shared {
@@ -159,7 +159,7 @@ impl Compilation {
     /// The same compile, in which this function can be picked by its name even if it is a library's.
     pub fn including(&self, function: &Function) -> Compilation {
         Compilation {
-            included: Some(function.clone()),
+            included: Some(Arc::new(function.clone())),
             ..self.clone()
         }
     }
@@ -191,7 +191,7 @@ impl Compilation {
 
     /// The function that a user means by its symbol, or by any unambiguous part of its name.
     pub fn pick_function(&self, part: &str) -> Result<&Function> {
-        if let Some(function) = self.included.as_ref().filter(|it| it.name == part) {
+        if let Some(function) = self.included.as_deref().filter(|it| it.name == part) {
             return Ok(function);
         }
         let functions = || self.functions().iter();

@@ -124,6 +124,7 @@ impl Rewrites {
                 schedules: Default::default(),
                 actions: Default::default(),
                 counts: Default::default(),
+                sil_runs: Default::default(),
                 runs: Default::default(),
             }),
             found: FxHashMap::default(),
@@ -385,6 +386,7 @@ impl Rewrites {
             let is_its_function = (culprit.function.as_ref())
                 .is_none_or(|function| function.name == log.pass_run(pass_run).function);
             if is_its_function
+                && culprit.has_pass(log.pass_run(pass_run).pass)
                 && let Ok(target) = Target::of(&self.compile, log, pass_run)
                 && culprit.is(&target, cancel)?
             {

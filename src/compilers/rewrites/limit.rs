@@ -51,6 +51,19 @@ pub(crate) struct Culprit {
 }
 
 impl ListedRun {
+    /// The one function that it works on, if it is known to work on only one.
+    pub fn symbol(&self) -> Option<&str> {
+        match &self.details {
+            Details::Llvm(run) => match &run.scope {
+                Scope::Functions(symbol) if !symbol.contains(", ") => Some(symbol),
+                _ => None,
+            },
+            Details::Mlir(_) => None,
+            Details::Sil(run) => run.symbol.as_deref(),
+            Details::Mir { item, .. } => Some(item),
+        }
+    }
+
     /// The pass's name.
     pub fn pass(&self) -> &str {
         match &self.details {
@@ -63,18 +76,23 @@ impl ListedRun {
 }
 
 impl Culprit {
-    /// Whether a log's pass run on the culprit's function is the culprit's.
+    /// Whether a log's pass of this name may be the culprit's.
+    pub(super) fn has_pass(&self, name: &str) -> bool {
+        llvm::is_same_pass(name, self.run.pass())
+    }
+
+    /// Whether a run of the culprit's pass on its function is the culprit.
     pub(super) fn is(&self, target: &Target, cancel: &AtomicBool) -> Result<bool> {
-        let is_named = target.pass == self.run.pass();
         Ok(match (&self.run.details, target.manager) {
             (Details::Llvm(run), PassManager::Llvm) => llvm::has_number(target, run, cancel)?,
             (Details::Mlir(run), PassManager::Mlir) => {
-                is_named && mlir::has_number(target, run.number, cancel)?
+                mlir::has_number(target, run.number, cancel)?
             }
             (Details::Sil(run), PassManager::Sil) => {
-                is_named && SilRun::of(target, cancel)?.number == run.number
+                let runs = SilRun::all_on(target, cancel)?;
+                SilRun::among(&runs, target).is_some_and(|it| it.number == run.number)
             }
-            (Details::Mir { .. }, PassManager::Mir) => is_named,
+            (Details::Mir { .. }, PassManager::Mir) => true,
             _ => false,
         })
     }
@@ -209,10 +227,7 @@ impl<'a> Limiter<'a> {
     /// The function that a pass run works on, or the first that it changes if it works on several.
     pub fn function(&self, run: &ListedRun, cancel: &AtomicBool) -> Result<Option<Function>> {
         let symbol = match &run.details {
-            Details::Llvm(ScheduledRun {
-                scope: Scope::Functions(symbol),
-                ..
-            }) if !symbol.contains(", ") => Some(symbol.to_string()),
+            _ if let Some(symbol) = run.symbol() => Some(symbol.to_owned()),
             Details::Llvm(ScheduledRun {
                 print_number: Some(number),
                 ..
@@ -227,9 +242,13 @@ impl<'a> Limiter<'a> {
                     .stderr_text()?;
                 llvm::changed_functions(&output)?.into_iter().next()
             }
-            Details::Sil(sil) => sil.symbol.clone(),
-            Details::Mir { item, .. } => Some(item.clone()),
-            Details::Llvm(_) | Details::Mlir(_) => None,
+            // Swift does not say what a pass on the module changes, and its dumps of all functions are huge.
+            Details::Sil(_) => self
+                .compilation
+                .functions()
+                .first()
+                .map(|it| it.symbol.clone()),
+            _ => None,
         };
         Ok(symbol.map(|symbol| {
             let mut own = self

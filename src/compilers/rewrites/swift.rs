@@ -5,6 +5,7 @@ use super::target::Target;
 use super::{first_line, function_in, sections};
 use crate::logs::formats;
 use anyhow::{Context, Result, ensure};
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 /// One run of a pass, as a banner or `-sil-print-pass-name` gives it.
@@ -38,19 +39,32 @@ impl SilRun {
         })
     }
 
+    /// The runs that change a pass run's function.
+    pub fn all_on(target: &Target, cancel: &AtomicBool) -> Result<Arc<Vec<SilRun>>> {
+        target.compile.sil_runs.get(target.symbol.clone(), || {
+            let dumps = target.stderr(
+                vec![format!("-sil-print-function={}", target.symbol)],
+                cancel,
+            )?;
+            Ok(dumps
+                .lines()
+                .filter(|line| is_banner(line))
+                .filter_map(SilRun::read)
+                .collect())
+        })
+    }
+
+    /// The one of those that is the pass run.
+    pub fn among<'a>(runs: &'a [SilRun], target: &Target) -> Option<&'a SilRun> {
+        runs.iter()
+            .filter(|run| run.pass == target.pass)
+            .nth(target.occurrence())
+    }
+
     /// The run that a log's pass run is.
     pub fn of(target: &Target, cancel: &AtomicBool) -> Result<SilRun> {
-        let dumps = target.stderr(
-            vec![format!("-sil-print-function={}", target.symbol)],
-            cancel,
-        )?;
-        let runs = dumps
-            .lines()
-            .filter(|line| is_banner(line))
-            .filter_map(SilRun::read);
-        let mut namesakes = runs.filter(|run| run.pass == target.pass);
-        (namesakes.nth(target.occurrence()))
-            .with_context(|| format!("Swift has no option that stops {}", target.pass))
+        let run = SilRun::among(&SilRun::all_on(target, cancel)?, target).cloned();
+        run.with_context(|| format!("Swift has no option that stops {}", target.pass))
     }
 }
 

@@ -1,5 +1,6 @@
 //! A pass run of a log, in the terms in which the compiler is asked about it.
 
+use super::swift::SilRun;
 use super::{PassManager, llvm, mlir};
 use crate::compilers::{Compilation, Flags, Job};
 use crate::diff;
@@ -25,6 +26,8 @@ pub(super) struct Compile {
     pub actions: Cache<usize, mlir::Survey>,
     /// The counts of a pass run's candidates in the whole compile, by its unit and its position in the schedule.
     pub counts: Cache<(usize, usize), Range<usize>>,
+    /// The runs that change a function, by its symbol.
+    pub sil_runs: Cache<String, Vec<SilRun>>,
     /// How many times a compiler has been run.
     pub runs: AtomicUsize,
 }

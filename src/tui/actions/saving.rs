@@ -1,7 +1,7 @@
 //! Saving a step as a test.
 
 use crate::tui::debugger::Debugger;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
@@ -11,7 +11,7 @@ impl Debugger {
     pub(crate) fn save_test(&mut self, name: &str) -> Result<()> {
         let at = self.cursor().shown().at();
         let mut path = PathBuf::from(name);
-        anyhow::ensure!(!path.exists(), "{name} exists already; choose another name");
+        ensure!(!path.exists(), "{name} exists already; choose another name");
         self.activity.set("Making the test");
         let session = &mut self.cursor().session;
         let test = session.test_of(at)?;

@@ -7,7 +7,7 @@ mod schedule;
 
 pub(super) use counters::Counter;
 pub(super) use reduce::test;
-pub(super) use schedule::{Schedule, ScheduledRun, Scope, gate_line};
+pub(super) use schedule::{Schedule, ScheduledRun, Scope, gate_line, is_same_pass};
 
 use super::search::{State, Stoppable, stop_failure};
 use super::target::{Compile, Moment, Target};
@@ -16,6 +16,7 @@ use crate::compilers::{Framework, Invocation, Scratch};
 use crate::logs::formats;
 use anyhow::{Context, Result, bail, ensure};
 use counters::legacy_name;
+use rustc_hash::FxHashSet;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -387,7 +388,7 @@ pub(super) fn gate_name(target: &Target, cancel: &AtomicBool) -> Result<Option<S
     let run = schedule
         .0
         .iter()
-        .find(|run| schedule::is_same_pass(&target.pass, &run.name));
+        .find(|run| is_same_pass(&target.pass, &run.name));
     Ok(run
         .and_then(|run| run.gate_name.as_deref())
         .map(str::to_owned))
@@ -395,9 +396,6 @@ pub(super) fn gate_name(target: &Target, cancel: &AtomicBool) -> Result<Option<S
 
 /// Whether a log's pass run is the one that has this number for `-opt-bisect`.
 pub(super) fn has_number(target: &Target, run: &ScheduledRun, cancel: &AtomicBool) -> Result<bool> {
-    if !schedule::is_same_pass(&target.pass, &run.name) {
-        return Ok(false);
-    }
     let schedule = schedule(&target.compile, target.unit, cancel)?;
     let position = schedule.position(target);
     Ok(position.is_ok_and(|at| schedule.0[at].bisect_number == run.bisect_number))
@@ -408,7 +406,7 @@ pub(super) fn changed_functions(output: &str) -> Result<Vec<String>> {
     let [before, after] = sections(output, is_banner)[..] else {
         return Ok(Vec::new());
     };
-    let old: rustc_hash::FxHashSet<_> = functions_in(&formats::LLVM, before)?.into_iter().collect();
+    let old: FxHashSet<_> = functions_in(&formats::LLVM, before)?.into_iter().collect();
     let new = functions_in(&formats::LLVM, after)?.into_iter();
     let changed = new.filter(|function| !function.0.is_empty() && !old.contains(function));
     Ok(changed.map(|(symbol, _)| symbol).collect())

@@ -112,7 +112,7 @@ impl Schedule {
 
 /// Whether a banner's name is that of a scheduled pass. Of `Early CSE (early-cse)`, LLVM 19 announces the first part,
 /// and later versions the second.
-pub(super) fn is_same_pass(banner_name: &str, scheduled: &str) -> bool {
+pub(in crate::compilers::rewrites) fn is_same_pass(banner_name: &str, scheduled: &str) -> bool {
     match legacy_name(banner_name) {
         Some(short) => {
             let rest = banner_name.strip_prefix(scheduled);

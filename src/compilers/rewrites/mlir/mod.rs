@@ -11,6 +11,7 @@ use super::search::{State, Stoppable, stop_failure};
 use super::target::{Compile, Moment, Target};
 use super::{Veto, first_line, function_in, sections};
 use crate::compilers::Scratch;
+use crate::compilers::command::base_name;
 use crate::compilers::process::read_lossy;
 use crate::logs::{Attempt, formats};
 use actions::{may_have_applied, short_name};
@@ -329,7 +330,7 @@ pub(super) fn test(target: &Target, module: String, cancel: &AtomicBool) -> Resu
         "{} changes nothing when it runs with its default options",
         target.pass
     );
-    let tool = crate::compilers::command::base_name(&command.program);
+    let tool = base_name(&command.program);
     Ok(Test {
         text: lit::text(
             "//",
