@@ -233,7 +233,9 @@ fn in_compile(
         (pass, function) = (heading.pass.to_owned(), heading.function.to_owned());
     }
     let is_exact = at.is_some_and(|at| at.step > 0) && matches!(culprit.candidate, Some((1.., _)));
-    let is_wider = !is_exact && culprit.run.symbol().is_none() && compilation.functions().len() > 1;
+    let is_wider = !is_exact
+        && culprit.run.symbol().is_none()
+        && (steps.is_empty() || compilation.functions().len() > 1);
     let run = if function.is_empty() || is_wider {
         pass.clone()
     } else {
