@@ -235,11 +235,11 @@ impl Step<'_> {
                 code.push_str(&text[..text.floor_char_boundary(rendering.width + 1)]);
             }
         }
-        if let Some(Piece::Text(last)) = code.0.last_mut() {
-            last.truncate(last.trim_end_matches([';', ' ']).len());
-        }
         if code.width() > rendering.width && !std::mem::replace(&mut rendering.is_cut, true) {
             code.push_str("...");
+        }
+        if let Some(Piece::Text(last)) = code.0.last_mut() {
+            last.truncate(last.trim_end_matches([';', ' ']).len());
         }
         code
     }

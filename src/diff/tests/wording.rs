@@ -98,6 +98,23 @@ fn operands_that_trade_places_along_a_chain_are_one_step() {
 }
 
 #[test]
+fn a_rule_is_never_cut_short() {
+    for length in 100..170 {
+        let load = format!("load i32, ptr @{}, align 4", "g".repeat(length));
+        let old = function(&format!("%x = {load} | %y = add i32 %x, %x | ret i32 %y"));
+        let told = told(&inferred(
+            "gvn",
+            &old,
+            &function("%y = add i32 %a, %a | ret i32 %y"),
+        ));
+        assert!(
+            told[0] == format!("fold: {load} => %a") || !told[0].contains("=>"),
+            "{told:?}"
+        );
+    }
+}
+
+#[test]
 fn independent_rewrites_are_separate_steps() {
     for [x, y] in [["%x", "%y"], ["%0", "%1"]] {
         check(
