@@ -108,13 +108,16 @@ impl Step<'_> {
         let is_new_header = |&block: &Ix| self.flows.around(sides, NEW, block).is_header(block);
         let survives = some(olds[header].partner).is_some_and(|block| is_new_header(&block));
         let has_new_loop = self.blocks[NEW].iter().any(is_new_header);
+        // Its header may be merged into another block, so it is the depth of its blocks that tells.
         let keeps_loop = || {
-            survives
-                || has_new_loop
-                || touched.iter().any(|&block| {
-                    !flow.is_header(block)
-                        && some(olds[block].partner).is_some_and(|block| is_new_header(&block))
-                })
+            let depth = flow.loops(header).count();
+            let own = flow
+                .body(header)
+                .filter(|&block| flow.loops(block).next() == Some(header));
+            let mut survivors = own.filter_map(|block| some(olds[block].partner));
+            has_new_loop
+                || survivors
+                    .any(|block| self.flows.around(sides, NEW, block).loops(block).count() >= depth)
         };
         let grows_inside = || {
             let new = olds[header].partner;

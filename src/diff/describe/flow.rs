@@ -91,6 +91,15 @@ impl Flow {
         headers.map(|header| self.blocks[header])
     }
 
+    /// The blocks of the loop that has this header.
+    pub fn body(&self, header: Ix) -> impl Iterator<Item = Ix> + '_ {
+        let blocks = self
+            .number(header)
+            .into_iter()
+            .flat_map(|header| self.loops.blocks(header));
+        blocks.map(|&block| self.blocks[block])
+    }
+
     pub fn is_header(&self, block: Ix) -> bool {
         self.loops(block).next() == Some(block)
     }

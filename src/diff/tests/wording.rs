@@ -201,6 +201,25 @@ fn moves_are_told_by_loops_and_dominance() {
 }
 
 #[test]
+fn a_loop_that_only_loses_its_header_is_not_deleted() {
+    let old = "br label %h | h: | br label %x | x: | br i1 %c, label %y, label %e | y: | br label %h | e: | ret i32 0";
+    let bypassed =
+        "br label %x | x: | br i1 %c, label %y, label %e | y: | br label %x | e: | ret i32 0";
+    check(
+        "pass",
+        old,
+        bypassed,
+        &["merge-blocks: h only jumps on to x, and is removed."],
+    );
+    check(
+        "pass",
+        old,
+        "br label %e | e: | ret i32 0",
+        &["delete-loop: The loop at h is deleted."],
+    );
+}
+
+#[test]
 fn an_edge_changes_with_its_phis() {
     let direct = "br i1 %c, label %x, label %j | x: | store i32 0, ptr %p | br label %j \
                   | j: | %v = phi i32 [ %a, %entry ], [ %b, %x ] | ret i32 %v";
