@@ -30,7 +30,11 @@ impl Ahead {
             .ok()?
             .get()
             .min(MOST_THREADS);
-        if threads < 2 || trace.len() < LEAST_STEPS || wants.panes || !(wants.diff || wants.changes)
+        if threads < 2
+            || trace.len() < LEAST_STEPS
+            || wants.panes
+            || wants.function
+            || !(wants.diff || wants.changes)
         {
             return None;
         }

@@ -26,6 +26,46 @@ pub(crate) fn plain(dark: bool) -> (&'static str, &'static str) {
 
 /// A colour as `#rrggbb`.
 pub(crate) fn hex(colour: Color, dark: bool) -> String {
+    format!("#{:06x}", rgb(colour, dark))
+}
+
+/// An ink as `#rrggbb`, made lighter or darker until it has a contrast of 4.5 to 1 on its tint, or
+/// on any plain background of the page.
+pub(super) fn legible(ink: Color, tint: Option<Color>, dark: bool) -> String {
+    let plain = if dark { 0x161a21 } else { 0xf6f7f9 };
+    let ground = luminance(tint.map_or(plain, |tint| rgb(tint, dark)));
+    let nudge = |&ink: &u32| {
+        let [_, red, green, blue] = ink.to_be_bytes().map(|it| {
+            if dark {
+                it.saturating_add(4)
+            } else {
+                it.saturating_sub(4)
+            }
+        });
+        Some(u32::from_be_bytes([0, red, green, blue]))
+    };
+    let contrast = |ink: f64| (ink.max(ground) + 0.05) / (ink.min(ground) + 0.05);
+    let mut inks = std::iter::successors(Some(rgb(ink, dark)), nudge).take(64);
+    let ink = inks
+        .find(|&ink| contrast(luminance(ink)) >= 4.5)
+        .unwrap_or(if dark { 0xffffff } else { 0 });
+    format!("#{ink:06x}")
+}
+
+/// Relative luminance, as WCAG defines it.
+fn luminance(colour: u32) -> f64 {
+    let [_, red, green, blue] = colour.to_be_bytes().map(|channel| {
+        let level = f64::from(channel) / 255.0;
+        if level <= 0.04045 {
+            level / 12.92
+        } else {
+            ((level + 0.055) / 1.055).powf(2.4)
+        }
+    });
+    0.2126 * red + 0.7152 * green + 0.0722 * blue
+}
+
+fn rgb(colour: Color, dark: bool) -> u32 {
     let rgb = |red, green, blue| u32::from_be_bytes([0, red, green, blue]);
     let indexed = |index: u8| match index {
         ..16 => NAMED[usize::from(index % 8)][usize::from(!dark)],
@@ -36,12 +76,11 @@ pub(crate) fn hex(colour: Color, dark: bool) -> String {
         }
         232.. => 0x010101 * (8 + 10 * u32::from(index - 232)),
     };
-    let value = match colour {
+    match colour {
         Color::Ansi(named) => indexed(named as u8),
         Color::Ansi256(index) => indexed(index.0),
         Color::Rgb(RgbColor(red, green, blue)) => rgb(red, green, blue),
-    };
-    format!("#{value:06x}")
+    }
 }
 
 /// Whether text of this class, in prose, comes from a program.

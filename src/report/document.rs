@@ -12,6 +12,9 @@ use std::io::{self, Write};
 const DIFF_ROWS: usize = 400;
 /// How many steps of a page have the dominance view, each of which may cost its function's size.
 const PANED_STEPS: usize = 1000;
+/// How many lines are read in all so that the steps of a page can be unfolded. Each step costs its
+/// function's size in time, though not in the page.
+const LISTED_LINES: usize = 1_000_000;
 /// The bytes that a limited report keeps for closing its folds and saying what it left out.
 const RESERVE: usize = 400;
 
@@ -38,6 +41,7 @@ impl Format {
             diff: matches!(self, Format::Text | Format::Markdown | Format::Html),
             changes: self == Format::Json,
             panes: self == Format::Html,
+            function: self == Format::Html,
             details: look.details,
             ascii: look.ascii,
         }
@@ -117,6 +121,7 @@ pub struct Report<'a> {
     buffer: Vec<u8>,
     written: usize,
     entries: usize,
+    listed_lines: usize,
     room: Option<Room>,
     pass_run: Option<(String, String)>,
 }
@@ -145,6 +150,7 @@ impl<'a> Report<'a> {
             buffer: Vec::new(),
             written: 0,
             entries: 0,
+            listed_lines: 0,
             room: None,
             pass_run: None,
         };
@@ -169,6 +175,7 @@ impl<'a> Report<'a> {
     pub fn wants(&self) -> Wants {
         let wants = self.format.wants(self.look);
         Wants {
+            function: wants.function && self.listed_lines < LISTED_LINES,
             panes: wants.panes && self.entries < PANED_STEPS,
             ..wants
         }
@@ -297,7 +304,13 @@ impl<'a> Report<'a> {
         self.put(Block::Entry(
             entry,
             self.is_under(&entry.pass, &entry.function),
-        ))
+        ))?;
+        let could_unfold = self.wants().function;
+        self.listed_lines += entry.diff.function.as_ref().map_or(0, Vec::len);
+        if could_unfold && !self.wants().function {
+            self.aside("From here on, steps cannot be unfolded to their whole function. A page of one function (-f) goes further.")?;
+        }
+        Ok(())
     }
 
     /// An object of the JSON format, which shows only these and steps. The other formats leave it out.

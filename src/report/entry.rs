@@ -1,12 +1,19 @@
 //! A step or a declined rewrite, put into words and lines. It no longer needs its timeline.
 
 use super::Narrator;
+use super::delta::Lines;
 use crate::ir::{ChangeKind, Frame, NodeId, Origin};
 use crate::timeline::{At, Span, Timeline};
-use crate::view::{self, Class, Facts, Hunk, Line, ViewOptions, change_text};
+use crate::view::{self, Class, Facts, Hunk, Line, Listing, ViewOptions, change_text};
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+use std::sync::Arc;
 
 /// The unmarked rows above and below a change.
 const CONTEXT: usize = 2;
+
+/// The largest function that a reader can unfold.
+const LISTED_NODES: usize = 100_000;
 
 /// The parts of a step to work out, and how.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,6 +24,8 @@ pub struct Wants {
     pub changes: bool,
     /// The views beside the code.
     pub panes: bool,
+    /// The whole function, so that a reader can unfold it.
+    pub function: bool,
     /// Whether code shows its locations, layouts and types.
     pub details: bool,
     /// Whether to draw with ASCII characters only.
@@ -30,6 +39,21 @@ pub struct Diff {
     pub hunks: Vec<Vec<Line>>,
     /// Whether more changed than is shown.
     pub is_cut: bool,
+    /// Where each hunk is. Only a page wants that, and old recordings do not say.
+    pub places: Vec<HunkPlace>,
+    /// All lines of the function after the step, if the hunks lie in one.
+    pub function: Option<Lines>,
+}
+
+/// Where a hunk is in its function.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HunkPlace {
+    /// The name of its block, or nothing.
+    pub block: String,
+    /// The function's lines that it stands for.
+    pub lines: Range<usize>,
+    /// How much further in its lines stand among those.
+    pub indent: usize,
 }
 
 impl Diff {
@@ -68,10 +92,49 @@ impl Diff {
             while lines.pop_if(|line| is_blank(line)).is_some() {}
             lines
         };
-        Diff {
+        let mut diff = Diff {
             hunks: found.hunks.iter().map(lines).collect(),
             is_cut: found.is_cut,
+            ..Diff::default()
+        };
+        if wants.panes || wants.function {
+            diff.places = Vec::from_iter(found.hunks.iter().map(|hunk| HunkPlace {
+                block: hunk.block(&span),
+                ..HunkPlace::default()
+            }));
         }
+        // Unfolded, the changes that are cut would look like code that stayed.
+        if wants.function
+            && !diff.is_cut
+            && let Some(subject) = subject
+        {
+            diff.add_function(span, subject, &found.hunks, wants.details);
+        }
+        diff
+    }
+
+    fn add_function(
+        &mut self,
+        span: Span,
+        subject: NodeId,
+        hunks: &[Hunk],
+        details: bool,
+    ) -> Option<()> {
+        let function = function_about(&span, subject).unwrap_or(span.after.root());
+        let listing = Listing::of(span, function, details, LISTED_NODES)?;
+        let ranges: Vec<_> = hunks
+            .iter()
+            .map(|hunk| listing.range_of(hunk))
+            .collect::<Option<_>>()?;
+        if !ranges.is_sorted_by(|above, below| above.end <= below.start) {
+            return None;
+        }
+        for ((place, hunk), lines) in self.places.iter_mut().zip(hunks).zip(ranges) {
+            (place.lines, place.indent) =
+                (lines, (hunk.left() - listing.left).clamp(0, 120) as usize);
+        }
+        self.function = Some(listing.lines.into_iter().map(Arc::new).collect());
+        Some(())
     }
 }
 
@@ -207,4 +270,23 @@ pub(super) fn place(pass: &str, function: &str, ascii: bool) -> Line {
     } else {
         line.and(Class::Faint, arrow).and(Class::Function, function)
     }
+}
+
+/// The function in which a step happens, if it is still there afterwards.
+pub(super) fn function_about(span: &Span, subject: NodeId) -> Option<NodeId> {
+    let Span {
+        dialect,
+        before,
+        after,
+        ..
+    } = *span;
+    let nodes = std::iter::once(subject).chain(span.changes.first().map(|change| change.node));
+    let mut live = nodes.filter_map(|node| {
+        Some((
+            node,
+            [after, before].into_iter().find(|ir| ir.is_live(node))?,
+        ))
+    });
+    live.find_map(|(node, ir)| dialect.function_of(ir, node))
+        .filter(|&function| after.is_live(function))
 }

@@ -60,6 +60,9 @@ impl Markdown {
             .badges()
             .try_for_each(|badge| write!(out, " ({})", plain(badge)))?;
         writeln!(out, "\n\n{}\n", prose(&entry.reason, true))?;
+        if let Some(source) = entry.source_line() {
+            writeln!(out, "{}\n", prose(&source, false))?;
+        }
         diff(out, &entry.diff)?;
         for note in &entry.notes {
             writeln!(

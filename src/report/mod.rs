@@ -4,6 +4,7 @@
 
 mod ahead;
 pub(crate) mod colour;
+pub mod delta;
 mod document;
 mod entry;
 pub mod film;
@@ -16,7 +17,7 @@ pub mod review;
 mod text;
 
 pub use document::{Format, Look, Report};
-pub use entry::{Diff, Entry, EntryKind, Pane, Wants};
+pub use entry::{Diff, Entry, EntryKind, HunkPlace, Pane, Wants};
 pub use log::{Selection, write_log};
 pub use narrator::Narrator;
 

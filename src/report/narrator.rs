@@ -1,5 +1,6 @@
 //! From a place in a timeline to its [`Entry`].
 
+use super::entry::function_about;
 use super::{Diff, Entry, EntryKind, Pane, Wants};
 use crate::analysis::{own_frame, stack_of_step};
 use crate::ir::{NodeId, summary};
@@ -233,23 +234,4 @@ impl Narrator {
             lines: view.window(height).collect(),
         })
     }
-}
-
-/// The function in which a step happens, if it is still there afterwards.
-fn function_about(span: &Span, subject: NodeId) -> Option<NodeId> {
-    let Span {
-        dialect,
-        before,
-        after,
-        ..
-    } = *span;
-    let nodes = std::iter::once(subject).chain(span.changes.first().map(|change| change.node));
-    let mut live = nodes.filter_map(|node| {
-        Some((
-            node,
-            [after, before].into_iter().find(|ir| ir.is_live(node))?,
-        ))
-    });
-    live.find_map(|(node, ir)| dialect.function_of(ir, node))
-        .filter(|&function| after.is_live(function))
 }

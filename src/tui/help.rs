@@ -6,76 +6,19 @@ use super::panes::menu::{Menu, MenuItem};
 use super::panes::viewport::CodeLayout;
 use crate::analysis::explain_topics;
 
-use crate::ir::{ChangeKind, Role, RuleKind};
-use crate::view::{Class, Gutter, Line, Mark, Side};
-
-/// The marks in the margin, and what each means.
-const LEGEND: [(ChangeKind, Role, Side, &str); 9] = [
-    (
-        ChangeKind::Moved,
-        Role::Plain,
-        Side::After,
-        "moved here, up or down",
-    ),
-    (
-        ChangeKind::Moved,
-        Role::Plain,
-        Side::Before,
-        "where it came from",
-    ),
-    (ChangeKind::Inserted, Role::Plain, Side::After, "inserted"),
-    (
-        ChangeKind::Removed,
-        Role::Plain,
-        Side::Before,
-        "removed, or as it was before",
-    ),
-    (ChangeKind::Replaced, Role::Plain, Side::After, "replaced"),
-    (
-        ChangeKind::Inserted,
-        Role::Boundary,
-        Side::After,
-        "an exclave, inserted",
-    ),
-    (
-        ChangeKind::Moved,
-        Role::Projection,
-        Side::After,
-        "a projection, hoisted or sunk",
-    ),
-    (
-        ChangeKind::Noted,
-        Role::Plain,
-        Side::After,
-        "unchanged, but the reason is about it",
-    ),
-    (
-        ChangeKind::Noted,
-        Role::Obstruction,
-        Side::After,
-        "what stands in the way, or a fault",
-    ),
-];
+use crate::ir::RuleKind;
+use crate::view::{Class, Line, legend};
 
 fn documented(commands: &[Command]) -> impl Iterator<Item = &Command> {
     commands.iter().filter(|command| !command.help.is_empty())
-}
-
-fn gutter(kind: ChangeKind, role: Role, side: Side) -> Gutter {
-    Gutter {
-        mark: Mark { kind, role },
-        side,
-        rose: true,
-    }
 }
 
 /// The tables of marks, keys and commands, in Markdown.
 #[cfg(test)]
 fn reference() -> String {
     let mut text = "## Marks\n\n| Margin | In ASCII | Meaning |\n| --- | --- | --- |\n".to_owned();
-    for (kind, role, side, meaning) in LEGEND {
-        let [fancy, plain] =
-            [false, true].map(|ascii| String::from_iter(gutter(kind, role, side).glyphs(ascii)));
+    for (gutter, meaning) in legend() {
+        let [fancy, plain] = [false, true].map(|ascii| String::from_iter(gutter.glyphs(ascii)));
         text += &format!("| `{}` | `{}` | {meaning} |\n", fancy.trim(), plain.trim());
     }
     for (heading, commands) in GROUPS {
@@ -124,8 +67,8 @@ impl Debugger {
             }));
         }
         entries.extend([Line::default(), Line::of(Class::Strong, "Marks")].map(MenuItem::text));
-        for (kind, role, side, meaning) in LEGEND {
-            let (mut line, gutter) = (Line::default(), gutter(kind, role, side));
+        for (gutter, meaning) in legend() {
+            let mut line = Line::default();
             line.push(
                 Class::Accent,
                 &format!("{:16}", String::from_iter(gutter.glyphs(ascii))),

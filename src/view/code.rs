@@ -79,3 +79,65 @@ impl Code {
         line
     }
 }
+
+/// The marks in the margin, and what each means.
+const LEGEND: [(ChangeKind, Role, Side, &str); 9] = [
+    (
+        ChangeKind::Moved,
+        Role::Plain,
+        Side::After,
+        "moved here, up or down",
+    ),
+    (
+        ChangeKind::Moved,
+        Role::Plain,
+        Side::Before,
+        "where it came from",
+    ),
+    (ChangeKind::Inserted, Role::Plain, Side::After, "inserted"),
+    (
+        ChangeKind::Removed,
+        Role::Plain,
+        Side::Before,
+        "removed, or as it was before",
+    ),
+    (ChangeKind::Replaced, Role::Plain, Side::After, "replaced"),
+    (
+        ChangeKind::Inserted,
+        Role::Boundary,
+        Side::After,
+        "an exclave, inserted",
+    ),
+    (
+        ChangeKind::Moved,
+        Role::Projection,
+        Side::After,
+        "a projection, hoisted or sunk",
+    ),
+    (
+        ChangeKind::Noted,
+        Role::Plain,
+        Side::After,
+        "unchanged, but the reason is about it",
+    ),
+    (
+        ChangeKind::Noted,
+        Role::Obstruction,
+        Side::After,
+        "what stands in the way, or a fault",
+    ),
+];
+
+/// Each mark in the margin, and what it means.
+pub fn legend() -> [(Gutter, &'static str); 9] {
+    LEGEND.map(|(kind, role, side, meaning)| {
+        (
+            Gutter {
+                mark: Mark { kind, role },
+                side,
+                rose: true,
+            },
+            meaning,
+        )
+    })
+}

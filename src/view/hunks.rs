@@ -27,6 +27,25 @@ impl Hunk {
         lines.map(|code| code.indent).min().unwrap_or(0)
     }
 
+    /// The name of the block that its first change is in, or nothing.
+    pub fn block(&self, span: &Span) -> String {
+        let marked = self
+            .rows
+            .iter()
+            .flat_map(Row::inline)
+            .find(|code| code.gutter.is_some());
+        let node = marked.map(|code| code.head.event.node());
+        let block = node.and_then(|node| {
+            let ir = span.holding(node);
+            let block = ir
+                .ancestors(node)
+                .take(8)
+                .find(|&above| span.dialect.shape(ir, above) == Shape::Block)?;
+            Some(ir.str(ir.text(block)).to_owned())
+        });
+        block.unwrap_or_default()
+    }
+
     /// The hunk as an inline diff.
     pub fn lines(&self, ascii: bool) -> impl Iterator<Item = Line> {
         let left = self.left();
@@ -93,7 +112,7 @@ pub fn hunks(
             budget.saturating_sub(rows.len()),
         );
         rows.extend(below);
-        is_cut |= bottom == Edge::Cut;
+        is_cut |= bottom == Edge::Cut || top == Edge::Cut;
         budget = budget.saturating_sub(rows.len());
         shown.extend(rows.iter().flat_map(heads));
         let node = place.node();

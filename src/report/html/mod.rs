@@ -1,18 +1,21 @@
 //! One self-contained page. It reads well as it stands, and its script adds the outline and the keys.
 
-use super::colour::{hex, is_code};
+use super::colour::{hex, is_code, legible};
+use super::delta::{Delta, Lines};
 use super::document::{Block, Writer};
 use super::entry::place;
 use super::{Diff, Entry, EntryKind};
 use crate::ir::ChangeKind;
-use crate::text::words::visible;
-use crate::view::{Class, Colours, Line, Mark, Palette, Piece};
-use anstyle::{Color, Effects, Style};
+use crate::text::words::{count, visible};
+use crate::view::{Class, Colours, Gutter, Line, Mark, Palette, Piece, legend};
+use anstyle::{Effects, Style};
 use html_escape::encode_text;
+use rustc_hash::FxHashMap;
 use std::io::{self, Write};
+use std::ops::Range;
 
 const STYLE: &str = include_str!("page.css");
-const SCRIPT: &str = include_str!("page.js");
+const SCRIPT: &str = concat!(include_str!("context.js"), include_str!("page.js"));
 /// The page may load nothing, whatever a name in it says.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
@@ -20,6 +23,10 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 
 pub(super) struct Html {
     /// The palette's styles that the page has used, for dark and for light. The index is the class name.
     styles: Vec<[Style; 2]>,
+    /// How many cards have each label. A review's two sides, and a recording's parts, repeat step numbers.
+    labels: FxHashMap<String, usize>,
+    /// Each function's number, and its lines as the page has them so far.
+    functions: FxHashMap<String, (usize, Lines)>,
 }
 
 impl Writer for Html {
@@ -38,9 +45,11 @@ impl Html {
     fn block(&mut self, out: &mut Vec<u8>, block: Block) -> io::Result<()> {
         match block {
             Block::Start(title) => {
+                let legend = self.legend()?;
                 write!(
                     out,
                     include_str!("page.html"),
+                    legend = legend,
                     title = text(title),
                     policy = POLICY,
                     style = STYLE
@@ -68,7 +77,7 @@ impl Html {
             Block::Code(lines) => self.code(out, lines),
             Block::Table(header, rows) => self.table(out, header, rows),
             Block::Diff(diff) => self.diff(out, diff),
-            Block::Entry(entry, is_placed) => self.entry(out, entry, is_placed),
+            Block::Entry(entry, _) => self.entry(out, entry),
             Block::Fold(summary) => {
                 write!(out, "<details>")?;
                 self.element(out, "summary", "", summary)
@@ -81,7 +90,7 @@ impl Html {
         }
     }
 
-    fn entry(&mut self, out: &mut Vec<u8>, entry: &Entry, is_placed: bool) -> io::Result<()> {
+    fn entry(&mut self, out: &mut Vec<u8>, entry: &Entry) -> io::Result<()> {
         let class = if entry.kind == EntryKind::Declined {
             "step declined"
         } else {
@@ -89,9 +98,10 @@ impl Html {
         };
         write!(
             out,
-            "<article class=\"{class}\"><header><span class=label>{}</span> ",
-            entry.label()
+            "<article class=\"{class}\" id=\"{}\">",
+            self.address(entry)
         )?;
+        write!(out, "<header><span class=label>{}</span> ", entry.label())?;
         write!(
             out,
             "<b class=rule>{}</b> <code class=subject>{}</code> ",
@@ -101,7 +111,7 @@ impl Html {
         entry
             .badges()
             .try_for_each(|badge| write!(out, "<span class=badge>{}</span> ", text(badge)))?;
-        if !is_placed && entry.kind != EntryKind::Start {
+        if entry.kind != EntryKind::Start {
             self.element(
                 out,
                 "span",
@@ -109,8 +119,22 @@ impl Html {
                 &place(&entry.pass, &entry.function, false),
             )?;
         }
+        if entry.diff.function.is_some() {
+            write!(
+                out,
+                "<button class=whole title=\"Or only the changes again (u)\">whole function</button>"
+            )?;
+        }
         write!(out, "</header>")?;
         self.element(out, "p", " class=reason", &entry.reason)?;
+        if let Some(source) = entry.source_line() {
+            self.element(out, "p", " class=source", &source)?;
+        }
+        // A note stands above the code, where a long diff cannot hide it.
+        entry
+            .notes
+            .iter()
+            .try_for_each(|note| write!(out, "<p class=note>{}</p>", text(note)))?;
         write!(out, "<div class=views>")?;
         self.diff(out, &entry.diff)?;
         if !entry.panes.is_empty() {
@@ -122,10 +146,7 @@ impl Html {
             write!(out, "</aside>")?;
         }
         write!(out, "</div>")?;
-        entry
-            .notes
-            .iter()
-            .try_for_each(|note| write!(out, "<p class=note>{}</p>", text(note)))?;
+        self.function(out, entry)?;
         writeln!(out, "</article>")
     }
 
@@ -146,18 +167,92 @@ impl Html {
         if diff.hunks.is_empty() {
             return Ok(());
         }
-        write!(out, "<div class=diff>")?;
-        diff.hunks
-            .iter()
-            .try_for_each(|hunk| self.code(out, hunk))?;
+        write!(out, "<div class=diff tabindex=0>")?;
+        let mut shown = 0;
+        for (index, hunk) in diff.hunks.iter().enumerate() {
+            let place = diff.places.get(index).cloned().unwrap_or_default();
+            let hidden = shown..place.lines.start;
+            if index > 0 || !hidden.is_empty() || !place.block.is_empty() {
+                gap(out, hidden, &place.block)?;
+            }
+            self.lines(out, &format!("<pre data-indent={}>", place.indent), hunk)?;
+            shown = place.lines.end;
+        }
         if diff.is_cut {
             write!(out, "<p class=cut>{}</p>", Diff::CUT)?;
+        }
+        let hidden = shown..diff.function.as_ref().map_or(0, Vec::len);
+        if !hidden.is_empty() {
+            gap(out, hidden, "")?;
         }
         writeln!(out, "</div>")
     }
 
+    /// How the lines of a step's function differ from those that the page has of it so far.
+    fn function(&mut self, out: &mut Vec<u8>, entry: &Entry) -> io::Result<()> {
+        let Some(lines) = &entry.diff.function else {
+            return Ok(());
+        };
+        let fresh = (self.functions.len(), Lines::new());
+        let (number, known) = self
+            .functions
+            .entry(entry.function.clone())
+            .or_insert(fresh);
+        let Delta { splices, added } =
+            Delta::between(&std::mem::replace(known, lines.clone()), lines);
+        let splices: Vec<String> = splices
+            .iter()
+            .map(|[at, gone, come]| format!("{at},{gone},{come}"))
+            .collect();
+        write!(
+            out,
+            "<template data-function={number} data-splices=\"{}\">",
+            splices.join(" ")
+        )?;
+        for line in added {
+            write!(out, "<span>")?;
+            self.pieces(out, &line, false)?;
+            write!(out, "\n</span>")?;
+        }
+        write!(out, "</template>")
+    }
+
+    /// What follows `#` in a link to a card: the step's number, wherever that is enough.
+    fn address(&mut self, entry: &Entry) -> String {
+        let label = entry.number.map_or(entry.label(), |it| it.to_string());
+        match self
+            .labels
+            .entry(label.clone())
+            .and_modify(|cards| *cards += 1)
+            .or_insert(1)
+        {
+            1 => label,
+            nth => format!("{label}-{nth}"),
+        }
+    }
+
+    fn legend(&mut self) -> io::Result<String> {
+        let line = |(gutter, meaning): (Gutter, &str)| {
+            let mut line = Line::default();
+            line.push(
+                Class::Accent,
+                &format!("{:4}", String::from_iter(gutter.glyphs(false))),
+            )
+            .mark = Some(gutter.mark);
+            line.push(Class::Plain, meaning).mark = Some(gutter.mark);
+            line
+        };
+        let mut out = Vec::new();
+        self.code(&mut out, &legend().map(line))?;
+        Ok(String::from_utf8_lossy(&out).into_owned())
+    }
+
     fn code(&mut self, out: &mut Vec<u8>, lines: &[Line]) -> io::Result<()> {
-        writeln!(out, "<pre>")?;
+        self.lines(out, "<pre>", lines)
+    }
+
+    fn lines(&mut self, out: &mut Vec<u8>, tag: &str, lines: &[Line]) -> io::Result<()> {
+        writeln!(out, "{tag}")?;
         for line in lines {
             self.pieces(out, line, false)?;
             writeln!(out)?;
@@ -219,22 +314,44 @@ impl Html {
     }
 }
 
+/// The bar above a hunk: the lines that it hides, and the block that the hunk is in.
+fn gap(out: &mut Vec<u8>, hidden: Range<usize>, block: &str) -> io::Result<()> {
+    if hidden.is_empty() {
+        write!(out, "<p class=gap>")?;
+    } else {
+        let lines = count(hidden.len(), "more line");
+        write!(
+            out,
+            "<p class=gap data-lines={},{}><button>{lines}</button>",
+            hidden.start, hidden.end
+        )?;
+    }
+    if !block.is_empty() {
+        write!(out, "<code>in {}</code>", text(block))?;
+    }
+    write!(out, "</p>")
+}
+
 fn text(raw: &str) -> String {
     encode_text(&visible(raw)).into_owned()
 }
 
 fn css([dark, light]: [Style; 2]) -> String {
-    let colour = |property: &str, of: fn(Style) -> Option<Color>| {
+    let both = |property: &str, of: &dyn Fn(Style, bool) -> Option<String>| {
         Some(format!(
             "{property}:light-dark({},{})",
-            hex(of(light)?, false),
-            hex(of(dark)?, true)
+            of(light, false)?,
+            of(dark, true)?
         ))
     };
     let effect = |effect, rule: &str| dark.get_effects().contains(effect).then(|| rule.to_owned());
     let rules = [
-        colour("color", Style::get_fg_color),
-        colour("background", Style::get_bg_color),
+        both("color", &|style, dark| {
+            Some(legible(style.get_fg_color()?, style.get_bg_color(), dark))
+        }),
+        both("background", &|style, dark| {
+            Some(hex(style.get_bg_color()?, dark))
+        }),
         effect(Effects::BOLD, "font-weight:600"),
         effect(Effects::ITALIC, "font-style:italic"),
         effect(Effects::STRIKETHROUGH, "text-decoration:line-through"),

@@ -1,52 +1,158 @@
-// The outline and the keys. Text from the report only ever passes through textContent.
+// The outline, the keys and the address. Text from the report only ever passes through textContent.
 "use strict";
 const byId = (id) => document.getElementById(id);
-const steps = [];
-const links = [];
-const chapters = [];
-let current = -1;
+const cards = [...document.querySelectorAll("main .step")];
+const headings = [...document.querySelectorAll("main :is(h2, summary)")];
+const links = new Map();
+const folded = new Set();
+// For each card and each heading, the chapter heading that it stands under.
+const chapterOf = new Map();
+// The step in view. The counter, the outline and the address all follow this one value.
+let current = null;
+let listed = cards;
 
 function make(tag, text, className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
 }
 
+function select(card) {
+  for (const element of [current, links.get(current)]) element?.classList.remove("current");
+  current = card;
+  if (!card) return void (byId("position").textContent = cards.length ? "no step" : "");
+  for (const element of [card, links.get(card)]) element.classList.add("current");
+  const among = make("small", ` · ${listed.indexOf(card) + 1} of ${listed.length}`);
+  byId("position").replaceChildren(card.querySelector(".label").textContent, among);
+  links.get(card).scrollIntoView({ block: "nearest" });
+}
+
+// Cards out of sight have only an estimated height, so the target is held in place while they settle.
+let held = null;
 function reveal(element) {
   for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
-  element.scrollIntoView({ block: "start" });
+  const hold = (held = { frames: 12 });
+  (function align() {
+    if (held !== hold) return;
+    element.scrollIntoView({ block: "start" });
+    if (hold.frames-- > 0) requestAnimationFrame(align);
+    else held = null;
+  })();
 }
 
-function select(index, scrolls = true) {
-  if (index === undefined || !steps.length) return;
-  for (const list of [steps, links]) list[current]?.classList.remove("current");
-  current = Math.max(0, Math.min(index, steps.length - 1));
-  for (const list of [steps, links]) list[current].classList.add("current");
-  byId("position").textContent = `${current + 1} of ${steps.length}`;
-  links[current].scrollIntoView({ block: "nearest" });
-  if (scrolls) reveal(steps[current]);
+function show(card) {
+  if (card.hidden) {
+    folded.delete(chapterOf.get(card));
+    if (!matches(card)) byId("filter").value = "";
+    relist();
+  }
+  select(card);
+  reveal(card);
 }
 
-function go(index, scrolls) {
-  select(index, scrolls);
-  if (current >= 0) history.replaceState(null, "", `#${current + 1}`);
+function go(card) {
+  if (!card) return;
+  if (location.hash !== `#${card.id}`) history.pushState(null, "", `#${card.id}`);
+  show(card);
 }
 
-function stepLink(step) {
-  const part = (name) => step.querySelector(name).textContent;
-  const index = steps.push(step) - 1;
-  const link = make("a", "", step.classList.contains("declined") ? "declined" : "");
-  link.classList.toggle("noted", step.querySelector(".note") !== null);
+function followAddress() {
+  const name = decodeURIComponent(location.hash.slice(1));
+  // Older pages counted cards, which is the same wherever no step is left out.
+  const target = byId(name) ?? cards[Number(name) - 1];
+  if (!target?.closest("main")) return select(cards[0]?.closest("details") ? null : listed[0]);
+  if (target.matches(".step")) return show(target);
+  select(firstAfter(target));
+  reveal(target);
+}
+
+function followScroll() {
+  if (held) return;
+  const line = byId("bar").offsetHeight + 70;
+  const visible = listed.filter((card) => !card.closest("details:not([open])"));
+  let [low, high] = [0, visible.length - 1];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (visible[middle].getBoundingClientRect().bottom > line) high = middle;
+    else low = middle + 1;
+  }
+  if (!visible.length || visible[low] === current) return;
+  select(visible[low]);
+  history.replaceState(null, "", `#${current.id}`);
+}
+
+const follows = (a, b) => a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING;
+const firstAfter = (element) => listed.find((card) => follows(element, card));
+const stepBy = (by) => go(listed[current ? listed.indexOf(current) + by : 0]);
+
+function goToHeading(forwards) {
+  const starts = headings.filter((heading) => !heading.hidden).map(firstAfter).filter(Boolean);
+  const isAhead = (card) => !current || (forwards ? follows(current, card) : follows(card, current));
+  go(forwards ? starts.find(isAhead) : starts.findLast(isAhead));
+}
+
+function matches(card) {
+  const words = byId("filter").value.toLowerCase().split(/\s+/).filter(Boolean);
+  return words.every((word) => (card.words ??= card.textContent.toLowerCase()).includes(word));
+}
+
+// Hides what the filter and the folds leave out.
+function relist() {
+  const wanted = new Set(cards.filter(matches));
+  const chapters = new Set([...wanted].map((card) => chapterOf.get(card)));
+  const isFiltered = wanted.size < cards.length;
+  for (const [element, chapter] of chapterOf) {
+    if (element === chapter) element.hidden = isFiltered && !chapters.has(chapter);
+    else if (element.matches(".step")) element.hidden = !wanted.has(element) || folded.has(chapter);
+    else element.hidden = isFiltered || folded.has(chapter);
+    if (links.has(element)) links.get(element).hidden = element.hidden;
+    if (element === chapter) element.querySelector("button").ariaExpanded = String(!folded.has(chapter));
+  }
+  listed = cards.filter((card) => !card.hidden);
+  select(current?.hidden ? (firstAfter(current) ?? listed.at(-1)) : (current ?? listed[0]));
+  if (current) history.replaceState(null, "", `#${current.id}`);
+}
+
+function fold(chapters) {
+  const folds = chapters.some((chapter) => !folded.has(chapter));
+  for (const chapter of chapters) folded[folds ? "add" : "delete"](chapter);
+  relist();
+}
+
+function addLink(element, link, target) {
+  link.href = `#${target.id}`;
+  link.onclick = (event) => {
+    if (event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    document.body.classList.remove("outlined");
+    if (target.matches(".step")) go(target);
+    else location.hash = target.id;
+  };
+  links.set(element, link);
+  byId("outline").append(link);
+}
+
+function outlineCard(card) {
+  const part = (name) => card.querySelector(name).textContent;
+  const link = make("a", "", card.classList.contains("declined") ? "declined" : "");
+  link.classList.toggle("noted", card.querySelector(".note") !== null);
   link.append(make("span", part(".label").replace(/\D/g, "") || "·"), part(".rule"), make("code", part(".subject")));
-  link.onclick = () => go(index);
-  step.onclick = () => go(index, false);
-  links.push(link);
-  return link;
+  addLink(card, link, card);
+  card.onclick = () => {
+    select(card);
+    history.replaceState(null, "", `#${card.id}`);
+  };
 }
 
-function headingLink(heading) {
-  const link = make("a", heading.textContent, "heading");
-  link.onclick = () => reveal(heading);
-  chapters.push(steps.length);
-  return link;
+function outlineHeading(heading, index) {
+  heading.id = `heading-${index + 1}`;
+  const next = firstAfter(heading);
+  const isOwn = next && !(headings[index + 1] && follows(headings[index + 1], next));
+  const isChapter = heading.matches(".chapter");
+  const link = make("a", heading.textContent, isChapter && !isOwn ? "heading stepless" : "heading");
+  addLink(heading, link, isOwn && isChapter ? next : heading);
+  if (!isChapter) return;
+  const button = Object.assign(make("button", ""), { title: "Fold these steps (z)", ariaExpanded: "true" });
+  heading.prepend(button);
+  heading.onclick = (event) => (event.target === button ? fold([heading]) : links.get(heading).click());
 }
 
 function toggleTheme() {
@@ -55,40 +161,62 @@ function toggleTheme() {
   style.colorScheme = isDark ? "light" : "dark";
 }
 
-function followAddress() {
-  if (Number(location.hash.slice(1)) > 0) select(Math.floor(location.hash.slice(1)) - 1);
-}
-
+const scrollCode = (by) => current?.querySelector(".diff")?.scrollBy(by * 120, 0);
 const keys = {
-  ArrowRight: () => go(current + 1),
-  ArrowLeft: () => go(current - 1),
-  Home: () => go(0),
-  End: () => go(steps.length),
-  "]": () => go(chapters.find((first) => first > current)),
-  "[": () => go(chapters.findLast((first) => first < current)),
+  ArrowRight: (event) => (event.shiftKey ? scrollCode(1) : stepBy(1)),
+  ArrowLeft: (event) => (event.shiftKey ? scrollCode(-1) : stepBy(-1)),
+  Home: () => go(listed[0]),
+  End: () => go(listed.at(-1)),
+  "]": () => goToHeading(true),
+  "[": () => goToHeading(false),
+  "/": () => byId("filter").focus(),
+  "?": () => byId("help").showModal(),
+  n: () => {
+    const noted = cards.filter((card) => card.querySelector(".note"));
+    go(noted.find((card) => !current || follows(current, card)) ?? noted[0]);
+  },
+  o: () => document.body.classList.toggle("outlined"),
   t: toggleTheme,
+  u: () => current && toggleFunction(current),
+  z: () => chapterOf.get(current) && fold([chapterOf.get(current)]),
+  Z: () => fold(headings.filter((heading) => heading.matches(".chapter"))),
 };
 Object.assign(keys, { l: keys.ArrowRight, h: keys.ArrowLeft, g: keys.Home, G: keys.End });
 
-const outline = byId("outline");
-for (const element of document.querySelectorAll("main :is(h2, summary, .step)")) {
-  outline.append(element.matches(".step") ? stepLink(element) : headingLink(element));
+let chapter = null;
+let headingCount = 0;
+for (const element of document.querySelectorAll("main :is(h2, summary, .step, p.aside)")) {
+  if (element.matches("h2, summary")) {
+    chapter = element.matches(".chapter") ? element : null;
+    outlineHeading(element, headingCount++);
+  } else if (element.matches(".step")) outlineCard(element);
+  if (chapter || element.matches(".step")) chapterOf.set(element, chapter);
 }
-outline.hidden = outline.childElementCount < 2;
+byId("menu").hidden = byId("outline").hidden = links.size < 2;
 byId("controls").hidden = false;
-byId("back").hidden = byId("forth").hidden = !steps.length;
-byId("back").onclick = keys.ArrowLeft;
-byId("forth").onclick = keys.ArrowRight;
-byId("theme").onclick = toggleTheme;
-addEventListener("hashchange", followAddress);
+byId("filter").hidden = byId("back").hidden = byId("forth").hidden = !cards.length;
+for (const [id, key] of Object.entries({ back: "h", forth: "l", theme: "t", ask: "?", menu: "o" })) {
+  byId(id).onclick = () => keys[key]({});
+}
+byId("filter").oninput = () => {
+  relist();
+  if (current) reveal(current);
+};
+byId("filter").onkeydown = (event) => ["Enter", "Escape"].includes(event.key) && event.target.blur();
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(keys, event.key)) return;
+  const { key, target } = event;
+  // Wide code that has the focus keeps the arrows for itself.
+  const scrolls = key.startsWith("Arrow") && target.matches?.(".diff") && target.scrollWidth > target.clientWidth;
+  if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(keys, key)) return;
+  if (scrolls || target === byId("filter") || byId("help").open) return;
   event.preventDefault();
-  keys[event.key]();
+  keys[key](event);
 });
+for (const name of ["wheel", "touchstart", "mousedown"]) addEventListener(name, () => (held = null), { passive: true });
+addEventListener("scroll", followScroll, { passive: true });
+addEventListener("popstate", followAddress);
+history.scrollRestoration = "manual";
 // With only one fold, there is nothing to choose from.
 const folds = document.querySelectorAll("details");
 if (folds.length === 1) folds[0].open = true;
-// A step in a closed fold is not on screen, so the first key goes to it and not past it.
-if (steps.length && !steps[0].closest("details")) select(0, false);
 followAddress();

@@ -67,6 +67,7 @@ pub struct Recorder {
     events: Vec<Event>,
     /// The name and the hash of each file that has been stored.
     files: Vec<(String, u128)>,
+    functions: wire::Functions,
     part: Part,
 }
 
@@ -134,6 +135,7 @@ impl Recorder {
             spares_older,
             lines,
             events: Vec::new(),
+            functions: wire::Functions::default(),
             files: Vec::new(),
             part: Part::default(),
         };
@@ -373,6 +375,7 @@ impl Recorder {
             diff: true,
             changes: true,
             panes: true,
+            function: true,
             details: false,
             ascii: self.part.ascii,
         };
@@ -380,7 +383,8 @@ impl Recorder {
             .narrator
             .step(session.timeline(), at, None, wants);
         let key = StepKey::of(session.timeline(), at);
-        self.emit(Event::Step(Box::new(wire::Step::new(place, key, entry))));
+        let step = wire::Step::new(place, key, entry, &mut self.functions);
+        self.emit(Event::Step(step.into()));
     }
 
     /// Records a log once all of it has been read, and again whenever it has gained rewrites.

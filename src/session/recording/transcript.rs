@@ -2,7 +2,7 @@
 
 use super::Sided;
 use super::inputs::file;
-use super::wire::{self, Event, Input, Signature};
+use super::wire::{self, Event, Functions, Input, Signature};
 use super::withdrawals::Withdrawn;
 use crate::report::Entry;
 use crate::report::film::Screen;
@@ -65,6 +65,7 @@ pub(super) struct Moment {
 pub struct Transcript {
     pub(super) files: Vec<Arc<Source>>,
     pub(super) parts: Vec<Part>,
+    functions: Functions,
 }
 
 impl Transcript {
@@ -201,15 +202,10 @@ impl Transcript {
                 });
             }
             Event::Step(step) => {
-                let (part, place, key) = (self.part()?, step.place(), step.key());
+                let (place, key) = (step.place(), step.key());
+                let (entry, part) = (step.into_entry(&mut self.functions), self.part()?);
                 part.side(place.0)?;
-                part.steps.insert(
-                    place,
-                    Visited {
-                        key,
-                        entry: step.into_entry(),
-                    },
-                );
+                part.steps.insert(place, Visited { key, entry });
             }
             Event::Visit { at, side } => self.part()?.stop_at((side, at.into()), None)?,
             Event::Note { at, side, text } => {

@@ -2,10 +2,12 @@
 
 use super::Sided;
 use crate::ir::{ChangeKind, Frame, Origin, Role};
+use crate::report::delta::{Delta, Lines};
 use crate::report::film::Screen;
-use crate::report::{Diff, Entry, EntryKind, Pane};
+use crate::report::{Diff, Entry, EntryKind, HunkPlace, Pane};
 use crate::timeline::{At, StepKey};
 use crate::view::{Class, Line, Mark, Piece};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 /// The version that is written, and the newest that is read.
@@ -145,8 +147,22 @@ pub struct Step {
     changes: Vec<Change>,
     diff: Vec<Vec<Text>>,
     cut: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    places: Vec<HunkPlace>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    whole: Option<Whole>,
     panes: Vec<View>,
 }
+
+/// The lines of a step's function, by how they differ from those of the last step line that has them.
+#[derive(Clone, Serialize, Deserialize)]
+struct Whole {
+    splices: Vec<[usize; 3]>,
+    added: Vec<Text>,
+}
+
+/// Each function's lines as of the latest step line.
+pub type Functions = FxHashMap<String, Lines>;
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Change {
@@ -165,7 +181,21 @@ struct View {
 struct Text(Vec<Vec<String>>);
 
 impl Step {
-    pub fn new((side, at): Sided, key: Option<StepKey>, entry: Entry) -> Step {
+    pub fn new(
+        (side, at): Sided,
+        key: Option<StepKey>,
+        entry: Entry,
+        functions: &mut Functions,
+    ) -> Step {
+        let whole = entry.diff.function.map(|lines| {
+            let known = functions.entry(entry.function.clone()).or_default();
+            let Delta { splices, added } = Delta::between(known, &lines);
+            *known = lines;
+            Whole {
+                splices,
+                added: added.iter().map(|line| Text::from(&**line)).collect(),
+            }
+        });
         let texts = |lines: &[Line]| lines.iter().map(Text::from).collect();
         let change = |(kind, text): (ChangeKind, String)| Change {
             kind: kind.name().to_owned(),
@@ -188,6 +218,8 @@ impl Step {
             changes: entry.changes.into_iter().map(change).collect(),
             diff: entry.diff.hunks.iter().map(|hunk| texts(hunk)).collect(),
             cut: entry.diff.is_cut,
+            places: entry.diff.places,
+            whole,
             panes: entry
                 .panes
                 .into_iter()
@@ -217,7 +249,13 @@ impl Step {
         }
     }
 
-    pub fn into_entry(self) -> Entry {
+    pub fn into_entry(self, functions: &mut Functions) -> Entry {
+        let function = self.whole.and_then(|Whole { splices, added }| {
+            let known = functions.entry(self.function.clone()).or_default();
+            let added = added.iter().map(|text| Line::from(text).into()).collect();
+            *known = Delta { splices, added }.apply(known)?;
+            Some(known.clone())
+        });
         let in_version_1 = if self.inferred {
             Origin::Inferred
         } else {
@@ -244,6 +282,8 @@ impl Step {
             diff: Diff {
                 hunks: self.diff.iter().map(|hunk| lines(hunk)).collect(),
                 is_cut: self.cut,
+                places: self.places,
+                function,
             },
             panes: self
                 .panes
