@@ -273,9 +273,6 @@ impl<'a> Lowering<'a> {
                 return Some(holder);
             }
             Part::Inner(kind) => {
-                if kind == Kind::End {
-                    self.end_unit();
-                }
                 let made = self.add(kind, Sym::EMPTY, node, holder);
                 if kind == Kind::Effect {
                     self.effects += 1;
@@ -297,6 +294,9 @@ impl<'a> Lowering<'a> {
                 let name = self.ir.intern(token());
                 let made = self.add(kind, name, node, holder);
                 self.resolve(kind, made);
+                if Kind::of(&self.ir, holder) == Kind::End {
+                    self.end_unit();
+                }
             }
             Part::ParameterName => {
                 self.append(holder, Cell::Text, token());
@@ -420,7 +420,6 @@ impl<'a> Lowering<'a> {
                 message,
             });
         }
-        self.end_unit();
         self.append(root, Cell::Note, &self.highest_stamp.to_string());
         Ok(self.ir.finish())
     }
