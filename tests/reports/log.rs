@@ -38,7 +38,7 @@ fn every_format_lists_every_step() {
     }
     assert_eq!(
         log(&["--format", "html"], PROGRAM)
-            .matches("<article class=\"step\">")
+            .matches("<article class=\"step\" ")
             .count(),
         steps
     );

@@ -193,11 +193,7 @@ fn rows_of(frame: &Buffer, like: &Rows) -> Rows {
             .cloned()
             .unwrap_or_else(|| text.into())
     };
-    frame::rows(frame)
-        .into_iter()
-        .enumerate()
-        .map(row)
-        .collect()
+    frame::rows(frame).enumerate().map(row).collect()
 }
 
 fn escapes(number: usize, row: &[frame::Glyph]) -> String {
