@@ -1,6 +1,6 @@
 //! The control-flow graph of a function of any dialect.
 
-use super::Graph;
+use super::{Graph, Vertex};
 use crate::ir::{Dialect, NodeId, NodeMap, Shape, Store};
 use std::{iter::successors, ops::Deref};
 
@@ -9,7 +9,7 @@ use std::{iter::successors, ops::Deref};
 pub struct Cfg {
     graph: Graph,
     blocks: Vec<NodeId>,
-    numbers: NodeMap<usize>,
+    vertices: NodeMap<Vertex>,
 }
 
 impl Cfg {
@@ -34,19 +34,23 @@ impl Cfg {
         blocks: Vec<NodeId>,
         mut targets: impl FnMut(NodeId) -> I,
     ) -> Cfg {
-        let numbers: NodeMap<usize> = blocks.iter().copied().zip(0..).collect();
+        let vertices: NodeMap<Vertex> = blocks
+            .iter()
+            .copied()
+            .zip((0..).map(Vertex::from))
+            .collect();
         let mut edges = Vec::with_capacity(2 * blocks.len());
         for (source, &block) in blocks.iter().enumerate() {
             edges.extend(
                 targets(block)
                     .into_iter()
-                    .filter_map(|target| Some((source, *numbers.get(&target)?))),
+                    .filter_map(|target| Some((source, vertices.get(&target)?.index()))),
             );
         }
         Cfg {
             graph: Graph::new(blocks.len(), &edges),
             blocks,
-            numbers,
+            vertices,
         }
     }
 
@@ -56,21 +60,26 @@ impl Cfg {
         &self.blocks
     }
 
+    /// Each block with its node, by number.
+    pub fn iter(&self) -> impl Iterator<Item = (Vertex, NodeId)> + '_ {
+        self.vertices().zip(self.blocks.iter().copied())
+    }
+
     /// The node of one block.
     #[inline]
-    pub fn block(&self, number: usize) -> NodeId {
-        self.blocks[number]
+    pub fn block(&self, vertex: Vertex) -> NodeId {
+        self.blocks[vertex.index()]
     }
 
-    /// The number of a block.
+    /// The vertex of a block.
     #[inline]
-    pub fn number(&self, block: NodeId) -> Option<usize> {
-        self.numbers.get(&block).copied()
+    pub fn vertex(&self, block: NodeId) -> Option<Vertex> {
+        self.vertices.get(&block).copied()
     }
 
-    /// The number of the block that is or holds a node.
-    pub fn holding(&self, ir: &Store, node: NodeId) -> Option<usize> {
-        ir.ancestors(node).find_map(|node| self.number(node))
+    /// The block that is or holds a node.
+    pub fn holding(&self, ir: &Store, node: NodeId) -> Option<Vertex> {
+        ir.ancestors(node).find_map(|node| self.vertex(node))
     }
 }
 

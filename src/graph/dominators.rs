@@ -1,22 +1,23 @@
 //! The dominator tree, by the Semi-NCA algorithm of Georgiadis and Tarjan.
 
-use super::{Graph, Lists, NONE, some};
+use super::{ABSENT, Graph, Lists, Vertex, VertexMap};
 use std::iter::successors;
 
 /// A dominator tree, or a post-dominator forest. Unreachable blocks are not in a dominator tree.
 #[derive(Clone, Debug)]
 pub struct Dominators {
     /// One for each block, and a last one for the imaginary parent of the roots.
-    places: Vec<TreeNode>,
+    nodes: VertexMap<TreeNode>,
     children: Lists,
-    preorder: Vec<usize>,
+    preorder: Vec<Vertex>,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct TreeNode {
-    parent: usize,
+    /// None for a block outside the tree, and for the imaginary one.
+    parent: Option<Vertex>,
     /// A further ancestor. The lengths are skew-binary, so any climb takes logarithmic time.
-    jump: usize,
+    jump: Vertex,
     depth: usize,
     /// The subtree is `preorder[start..start + size]`.
     start: usize,
@@ -29,127 +30,134 @@ impl Dominators {
         Dominators::from_roots(
             &graph.forward,
             &graph.backward,
-            if graph.is_empty() { &[] } else { &[0] },
+            if graph.is_empty() {
+                &[]
+            } else {
+                &[Vertex::ENTRY]
+            },
         )
     }
 
-    pub(super) fn from_roots(forward: &Lists, backward: &Lists, roots: &[usize]) -> Dominators {
-        let top = forward.len();
+    pub(super) fn from_roots(forward: &Lists, backward: &Lists, roots: &[Vertex]) -> Dominators {
+        let (len, top) = (forward.len(), Vertex::from(forward.len()));
         let search = Search::new(forward, roots);
         let semi = search.semidominators(backward, roots);
-        let mut places = vec![
-            TreeNode {
-                parent: NONE,
-                jump: top,
-                depth: 0,
-                start: NONE,
-                size: 0
-            };
-            top + 1
-        ];
+        let outside = TreeNode {
+            parent: None,
+            jump: top,
+            depth: 0,
+            start: ABSENT,
+            size: 0,
+        };
+        let mut nodes = VertexMap::from(vec![outside; len + 1]);
 
         // A block's dominator is the nearest ancestor of its search parent that is not after its semidominator.
         for (number, &block) in search.blocks.iter().enumerate().skip(1) {
-            let parent = climb(&places, search.blocks[search.parents[number]], |at| {
+            let parent = climb(&nodes, search.blocks[search.parents[number]], |at| {
                 search.numbers[at] <= semi[number]
             });
-            let (near, far) = (places[parent], places[places[parent].jump]);
-            let jump = if near.depth - far.depth == far.depth - places[far.jump].depth {
+            let (near, far) = (nodes[parent], nodes[nodes[parent].jump]);
+            let jump = if near.depth - far.depth == far.depth - nodes[far.jump].depth {
                 far.jump
             } else {
                 parent
             };
-            places[block] = TreeNode {
-                parent,
+            nodes[block] = TreeNode {
+                parent: Some(parent),
                 jump,
                 depth: near.depth + 1,
-                start: NONE,
+                start: ABSENT,
                 size: 1,
             };
         }
         for &block in search.blocks[1..].iter().rev() {
-            let TreeNode { parent, size, .. } = places[block];
-            places[parent].size += size;
+            let TreeNode { parent, size, .. } = nodes[block];
+            nodes[parent.unwrap_or(top)].size += size;
         }
 
         let children = Lists::group(
-            top + 1,
-            (0..top).filter_map(|block| Some((some(places[block].parent)?, block))),
+            len + 1,
+            (0..len)
+                .map(Vertex::from)
+                .filter_map(|block| Some((nodes[block].parent?, block))),
         );
-        let mut preorder = vec![0; search.blocks.len() - 1];
+        let mut preorder = vec![top; search.blocks.len() - 1];
         for &block in &search.blocks {
             let mut start = if block == top {
                 0
             } else {
-                places[block].start + 1
+                nodes[block].start + 1
             };
             for &child in &children[block] {
-                (places[child].start, preorder[start]) = (start, child);
-                start += places[child].size;
+                (nodes[child].start, preorder[start]) = (start, child);
+                start += nodes[child].size;
             }
         }
         Dominators {
-            places,
+            nodes,
             children,
             preorder,
         }
     }
 
-    pub(super) fn top(&self) -> usize {
-        self.places.len() - 1
+    /// The imaginary parent of the roots.
+    pub(super) fn top(&self) -> Vertex {
+        Vertex::from(self.nodes.len() - 1)
     }
 
     /// Whether the block is in the tree, which for dominators means that it is reachable.
     #[inline]
-    pub fn contains(&self, block: usize) -> bool {
-        self.places[block].parent != NONE
+    pub fn contains(&self, block: Vertex) -> bool {
+        self.nodes[block].parent.is_some()
     }
 
     /// The immediate dominator. A root has none, and nor has a block outside the tree.
     #[inline]
-    pub fn parent(&self, block: usize) -> Option<usize> {
-        some(self.places[block].parent).filter(|&parent| parent != self.top())
+    pub fn parent(&self, block: Vertex) -> Option<Vertex> {
+        self.nodes[block]
+            .parent
+            .filter(|&parent| parent != self.top())
     }
 
     /// The parent of a block of the tree, which for a root is [`Dominators::top`].
-    pub(super) fn above(&self, block: usize) -> usize {
-        self.places[block].parent
+    pub(super) fn above(&self, block: Vertex) -> Vertex {
+        self.nodes[block].parent.unwrap_or(self.top())
     }
 
     /// A block's position in [`Dominators::preorder`].
-    pub(super) fn position(&self, block: usize) -> usize {
-        self.places[block].start
+    pub(super) fn position(&self, block: Vertex) -> usize {
+        self.nodes[block].start
     }
 
     /// The block itself, then its parent, and so on to its root.
-    pub fn ancestors(&self, block: usize) -> impl Iterator<Item = usize> + Clone + '_ {
+    pub fn ancestors(&self, block: Vertex) -> impl Iterator<Item = Vertex> + Clone + '_ {
         successors(Some(block), |&block| self.parent(block))
     }
 
     /// The blocks that this one immediately dominates, by number.
-    pub fn children(&self, block: usize) -> &[usize] {
+    pub fn children(&self, block: Vertex) -> &[Vertex] {
         &self.children[block]
     }
 
     /// The blocks of the tree that have no parent.
-    pub fn roots(&self) -> &[usize] {
+    pub fn roots(&self) -> &[Vertex] {
         &self.children[self.top()]
     }
 
     /// The number of blocks that strictly dominate this one.
     #[inline]
-    pub fn depth(&self, block: usize) -> usize {
-        self.places[block].depth.saturating_sub(1)
+    pub fn depth(&self, block: Vertex) -> usize {
+        self.nodes[block].depth.saturating_sub(1)
     }
 
     /// All blocks of the tree, each before those that it dominates.
-    pub fn preorder(&self) -> &[usize] {
+    pub fn preorder(&self) -> &[Vertex] {
         &self.preorder
     }
 
     /// The block, followed by all others that it dominates.
-    pub fn subtree(&self, block: usize) -> &[usize] {
-        let TreeNode { start, size, .. } = self.places[block];
+    pub fn subtree(&self, block: Vertex) -> &[Vertex] {
+        let TreeNode { start, size, .. } = self.nodes[block];
         if size == 0 {
             &[]
         } else {
@@ -159,24 +167,24 @@ impl Dominators {
 
     /// Whether `above` is `below` or one of its ancestors, in constant time. False if either is outside the tree.
     #[inline]
-    pub fn dominates(&self, above: usize, below: usize) -> bool {
-        let TreeNode { start, size, .. } = self.places[above];
-        self.places[below]
+    pub fn dominates(&self, above: Vertex, below: Vertex) -> bool {
+        let TreeNode { start, size, .. } = self.nodes[above];
+        self.nodes[below]
             .start
             .checked_sub(start)
             .is_some_and(|offset| offset < size)
     }
 
     /// The deepest block that dominates both.
-    pub fn common_ancestor(&self, a: usize, b: usize) -> Option<usize> {
-        let found = climb(&self.places, a, |at| {
+    pub fn common_ancestor(&self, a: Vertex, b: Vertex) -> Option<Vertex> {
+        let found = climb(&self.nodes, a, |at| {
             at == self.top() || self.dominates(at, b)
         });
         (self.contains(a) && found != self.top()).then_some(found)
     }
 
     /// The deepest block that dominates all of these, if there are any.
-    pub fn common_ancestor_of(&self, blocks: impl IntoIterator<Item = usize>) -> Option<usize> {
+    pub fn common_ancestor_of(&self, blocks: impl IntoIterator<Item = Vertex>) -> Option<Vertex> {
         let mut blocks = blocks.into_iter();
         let first = blocks.next().filter(|&block| self.contains(block))?;
         blocks.try_fold(first, |found, block| self.common_ancestor(found, block))
@@ -184,13 +192,16 @@ impl Dominators {
 }
 
 /// The nearest ancestor that is high enough. All above that one must be so too.
-fn climb(places: &[TreeNode], mut block: usize, is_high_enough: impl Fn(usize) -> bool) -> usize {
+fn climb(
+    nodes: &VertexMap<TreeNode>,
+    mut block: Vertex,
+    is_high_enough: impl Fn(Vertex) -> bool,
+) -> Vertex {
     while !is_high_enough(block) {
-        let TreeNode { parent, jump, .. } = places[block];
-        block = if parent != NONE && is_high_enough(jump) {
-            parent
-        } else {
-            jump
+        let TreeNode { parent, jump, .. } = nodes[block];
+        block = match parent {
+            Some(parent) if is_high_enough(jump) => parent,
+            _ => jump,
         };
     }
     block
@@ -199,25 +210,25 @@ fn climb(places: &[TreeNode], mut block: usize, is_high_enough: impl Fn(usize) -
 /// A depth-first search from an imaginary block above the roots, which gets number 0.
 struct Search {
     /// By block, its preorder number.
-    numbers: Vec<usize>,
+    numbers: VertexMap<usize>,
     /// By number, the block.
-    blocks: Vec<usize>,
+    blocks: Vec<Vertex>,
     /// By number, the parent's number.
     parents: Vec<usize>,
 }
 
 impl Search {
-    fn new(forward: &Lists, roots: &[usize]) -> Search {
-        let top = forward.len();
+    fn new(forward: &Lists, roots: &[Vertex]) -> Search {
+        let (len, top) = (forward.len(), Vertex::from(forward.len()));
         let mut search = Search {
-            numbers: vec![NONE; top + 1],
+            numbers: vec![ABSENT; len + 1].into(),
             blocks: vec![top],
             parents: vec![0],
         };
         search.numbers[top] = 0;
         let mut stack: Vec<_> = roots.iter().map(|&root| (root, 0)).collect();
         while let Some((block, parent)) = stack.pop() {
-            if search.numbers[block] == NONE {
+            if search.numbers[block] == ABSENT {
                 let number = search.blocks.len();
                 search.numbers[block] = number;
                 search.blocks.push(block);
@@ -229,7 +240,7 @@ impl Search {
     }
 
     /// By number, the earliest block that reaches it through later ones only.
-    fn semidominators(&self, backward: &Lists, roots: &[usize]) -> Vec<usize> {
+    fn semidominators(&self, backward: &Lists, roots: &[Vertex]) -> Vec<usize> {
         let mut semi = self.parents.clone();
         roots.iter().for_each(|&root| semi[self.numbers[root]] = 0);
         // `least[n]` is the least semidominator on the path from `n` up to, but without, `ancestors[n]`.
@@ -241,7 +252,8 @@ impl Search {
         for number in (1..self.blocks.len()).rev() {
             for source in backward[self.blocks[number]]
                 .iter()
-                .filter_map(|&source| some(self.numbers[source]))
+                .map(|&source| self.numbers[source])
+                .filter(|&source| source != ABSENT)
             {
                 let mut at = source;
                 while ancestors[at] > number {

@@ -1,19 +1,19 @@
 //! Natural loops, and the cycles that are not natural loops.
 
-use super::{Dominators, Graph, Lists, NONE, representative, some};
+use super::{ABSENT, Dominators, Graph, Lists, Vertex, VertexMap, representative};
 use std::iter::successors;
 
 /// The nest of natural loops. A loop is known by its header, and all back edges to one header make one loop.
 #[derive(Clone, Debug)]
 pub struct Loops {
     /// By block, the header of the innermost loop that holds it and that it does not head.
-    around: Vec<usize>,
+    around: VertexMap<Option<Vertex>>,
     /// By header, its blocks are `members[start..start + size]`. Any other block has size 0.
-    starts: Vec<usize>,
-    sizes: Vec<usize>,
-    members: Vec<usize>,
-    depths: Vec<usize>,
-    headers: Vec<usize>,
+    starts: VertexMap<usize>,
+    sizes: VertexMap<usize>,
+    members: Vec<Vertex>,
+    depths: VertexMap<usize>,
+    headers: Vec<Vertex>,
     irreducible: Vec<Cycle>,
 }
 
@@ -21,18 +21,17 @@ pub struct Loops {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cycle {
     /// All of them, by number.
-    pub blocks: Vec<usize>,
+    pub blocks: Vec<Vertex>,
     /// Those at which the cycle can be entered. There are at least two.
-    pub entries: Vec<usize>,
+    pub entries: Vec<Vertex>,
 }
 
 impl Loops {
     /// Finds the loops among the reachable blocks.
     pub fn new(graph: &Graph, dominators: &Dominators) -> Loops {
-        let len = graph.len();
-        let (mut around, mut sizes) = (vec![NONE; len], vec![0; len]);
+        let (mut around, mut sizes) = (graph.table(None::<Vertex>), graph.table(0_usize));
         // Inner loops come first, and each then collapses into its header, so no edge is followed twice.
-        let mut collapsed: Vec<usize> = (0..len).collect();
+        let mut collapsed: VertexMap<Vertex> = graph.vertices().collect();
         let mut stack = Vec::new();
         for &header in dominators.preorder().iter().rev() {
             stack.extend(
@@ -45,8 +44,9 @@ impl Loops {
             while let Some(block) = stack.pop() {
                 let block = representative(&mut collapsed, block);
                 if block != header && dominators.contains(block) {
-                    (collapsed[block], around[block]) = (header, header);
-                    sizes[header] += sizes[block].max(1);
+                    (collapsed[block], around[block]) = (header, Some(header));
+                    let size = sizes[block].max(1);
+                    sizes[header] += size;
                     stack.extend(graph.predecessors(block));
                 }
             }
@@ -55,25 +55,27 @@ impl Loops {
         let nested = dominators
             .preorder()
             .iter()
-            .filter(|&&block| around[block] != NONE || sizes[block] > 0);
-        let mut nested: Vec<usize> = nested.copied().collect();
+            .filter(|&&block| around[block].is_some() || sizes[block] > 0);
+        let mut nested: Vec<Vertex> = nested.copied().collect();
         nested.sort_unstable();
+        // An imaginary block stands for the function, around the outermost loops.
+        let function = Vertex::from(graph.len());
         let inside = Lists::group(
-            len + 1,
+            graph.len() + 1,
             nested
                 .iter()
-                .map(|&block| (some(around[block]).unwrap_or(len), block)),
+                .map(|&block| (around[block].unwrap_or(function), block)),
         );
         let (mut starts, mut depths, mut members) = (
-            vec![NONE; len],
-            vec![0; len],
+            graph.table(ABSENT),
+            graph.table(0),
             Vec::with_capacity(nested.len()),
         );
-        stack.extend(inside[len].iter().rev());
+        stack.extend(inside[function].iter().rev());
         while let Some(block) = stack.pop() {
             starts[block] = members.len();
-            depths[block] = some(around[block]).map_or(0, |header| depths[header])
-                + usize::from(sizes[block] > 0);
+            depths[block] =
+                around[block].map_or(0, |header| depths[header]) + usize::from(sizes[block] > 0);
             members.push(block);
             stack.extend(inside[block].iter().rev());
         }
@@ -94,42 +96,42 @@ impl Loops {
     }
 
     /// The header of every loop, each followed by those of the loops inside it.
-    pub fn headers(&self) -> &[usize] {
+    pub fn headers(&self) -> &[Vertex] {
         &self.headers
     }
 
     /// Whether a back edge leads to the block.
     #[inline]
-    pub fn is_header(&self, block: usize) -> bool {
+    pub fn is_header(&self, block: Vertex) -> bool {
         self.sizes[block] > 0
     }
 
     /// The header of the innermost loop that holds a block. For a header, that is the block itself.
-    pub fn innermost(&self, block: usize) -> Option<usize> {
+    pub fn innermost(&self, block: Vertex) -> Option<Vertex> {
         if self.is_header(block) {
             Some(block)
         } else {
-            some(self.around[block])
+            self.around[block]
         }
     }
 
     /// The header of the loop around this header's loop.
-    pub fn parent(&self, header: usize) -> Option<usize> {
-        some(self.around[header])
+    pub fn parent(&self, header: Vertex) -> Option<Vertex> {
+        self.around[header]
     }
 
     /// The headers of the loops that hold a block, innermost first.
-    pub fn enclosing(&self, block: usize) -> impl Iterator<Item = usize> + '_ {
+    pub fn enclosing(&self, block: Vertex) -> impl Iterator<Item = Vertex> + '_ {
         successors(self.innermost(block), |&header| self.parent(header))
     }
 
     /// The number of loops that hold a block.
-    pub fn depth(&self, block: usize) -> usize {
+    pub fn depth(&self, block: Vertex) -> usize {
         self.depths[block]
     }
 
     /// The blocks of a header's loop, with those of inner loops. The header is first.
-    pub fn blocks(&self, header: usize) -> &[usize] {
+    pub fn blocks(&self, header: Vertex) -> &[Vertex] {
         if self.is_header(header) {
             &self.members[self.starts[header]..][..self.sizes[header]]
         } else {
@@ -138,7 +140,7 @@ impl Loops {
     }
 
     /// The blocks of a header's loop with each inner loop reduced to its header. The header is first.
-    pub fn outer_blocks(&self, header: usize) -> impl Iterator<Item = usize> + '_ {
+    pub fn outer_blocks(&self, header: Vertex) -> impl Iterator<Item = Vertex> + '_ {
         let blocks = self.blocks(header);
         let skipped = move |at: usize| {
             if at == 0 {
@@ -147,15 +149,15 @@ impl Loops {
                 self.sizes[blocks[at]].max(1)
             }
         };
-        let places = successors(blocks.first().map(|_| 0), move |&at| {
+        let positions = successors(blocks.first().map(|_| 0), move |&at| {
             Some(at + skipped(at)).filter(|&next| next < blocks.len())
         });
-        places.map(|at| blocks[at])
+        positions.map(|at| blocks[at])
     }
 
     /// Whether a header's loop holds a block, in constant time.
     #[inline]
-    pub fn contains(&self, header: usize, block: usize) -> bool {
+    pub fn contains(&self, header: Vertex, block: Vertex) -> bool {
         self.starts[block]
             .checked_sub(self.starts[header])
             .is_some_and(|offset| offset < self.sizes[header])
@@ -169,34 +171,35 @@ impl Loops {
 
 /// The strongly connected components that remain without the back edges, by Kosaraju's algorithm.
 fn cycles(graph: &Graph, dominators: &Dominators) -> Vec<Cycle> {
-    let sources = |block: usize| {
+    let sources = |block: Vertex| {
         let all = graph.predecessors(block).iter().copied();
         all.filter(move |&source| {
             dominators.contains(source) && !dominators.dominates(block, source)
         })
     };
-    let mut component = vec![NONE; graph.len()];
+    let mut component = graph.table(None::<Vertex>);
     let (mut cycles, mut blocks) = (Vec::new(), Vec::new());
     for first in graph.reverse_post_order() {
-        if component[first] != NONE {
+        if component[first].is_some() {
             continue;
         }
-        component[first] = first;
+        component[first] = Some(first);
         blocks.clear();
         blocks.push(first);
         let mut done = 0;
         while let Some(&block) = blocks.get(done) {
             done += 1;
             for source in sources(block) {
-                if component[source] == NONE {
-                    component[source] = first;
+                if component[source].is_none() {
+                    component[source] = Some(first);
                     blocks.push(source);
                 }
             }
         }
         if blocks.len() > 1 {
             blocks.sort_unstable();
-            let is_entry = |&block: &usize| sources(block).any(|source| component[source] != first);
+            let is_entry =
+                |&block: &Vertex| sources(block).any(|source| component[source] != Some(first));
             cycles.push(Cycle {
                 entries: blocks.iter().copied().filter(is_entry).collect(),
                 blocks: blocks.clone(),

@@ -1,6 +1,6 @@
 //! Post-dominators, with LLVM's choice of a root for each endless loop.
 
-use super::{Dominators, Graph};
+use super::{Dominators, Graph, Vertex, VertexMap};
 
 /// How many times over the graph may be searched for the far ends of endless loops. After that, any block will do.
 const SEARCHES: usize = 64;
@@ -14,23 +14,24 @@ impl Dominators {
 
 impl Graph {
     /// For each block, whether it reaches one that has no successor.
-    pub fn reaches_an_exit(&self) -> Vec<bool> {
-        let mut reaches = vec![false; self.len()];
+    pub fn reaches_an_exit(&self) -> VertexMap<bool> {
+        let mut reaches = self.table(false);
         self.exits()
             .for_each(|exit| self.flood_backward(exit, &mut reaches));
         reaches
     }
 
-    fn exits(&self) -> impl Iterator<Item = usize> + '_ {
-        (0..self.len()).filter(|&block| self.successors(block).is_empty())
+    fn exits(&self) -> impl Iterator<Item = Vertex> + '_ {
+        self.vertices()
+            .filter(|&block| self.successors(block).is_empty())
     }
 
     /// The blocks without successors, and one block of each loop that cannot be left.
-    fn ends(&self) -> Vec<usize> {
+    fn ends(&self) -> Vec<Vertex> {
         let mut covered = self.reaches_an_exit();
         let mut budget = SEARCHES * self.len();
         let mut candidates = Vec::new();
-        for block in 0..self.len() {
+        for block in self.vertices() {
             if !covered[block] {
                 let end = if budget > 0 {
                     self.furthest(block, &mut covered, &mut budget)
@@ -54,7 +55,7 @@ impl Graph {
     }
 
     /// The last uncovered block that a depth-first search finds, when it tries later blocks first.
-    fn furthest(&self, start: usize, covered: &mut [bool], budget: &mut usize) -> usize {
+    fn furthest(&self, start: Vertex, covered: &mut VertexMap<bool>, budget: &mut usize) -> Vertex {
         let (mut found, mut stack) = (Vec::new(), vec![start]);
         while let Some(block) = stack.pop() {
             if !std::mem::replace(&mut covered[block], true) {
@@ -69,7 +70,7 @@ impl Graph {
         found.pop().unwrap_or(start)
     }
 
-    fn flood_backward(&self, start: usize, covered: &mut [bool]) {
+    fn flood_backward(&self, start: Vertex, covered: &mut VertexMap<bool>) {
         let mut stack = vec![start];
         while let Some(block) = stack.pop() {
             if !std::mem::replace(&mut covered[block], true) {

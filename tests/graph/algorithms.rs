@@ -1,6 +1,6 @@
 //! Random graphs against petgraph and against the definitions.
 
-use irstep::graph::{Dominators, Graph, Loops};
+use irstep::graph::{Dominators, Graph, Loops, Vertex};
 use petgraph::algo::{dominators::simple_fast, is_cyclic_directed};
 use petgraph::graph::{DiGraph, NodeIndex};
 use std::collections::BTreeSet;
@@ -27,10 +27,18 @@ fn random_graphs() -> impl Iterator<Item = Graph> {
     })
 }
 
-fn oracle(len: usize, edges: impl Iterator<Item = (usize, usize)>) -> DiGraph<(), ()> {
+fn node(vertex: Vertex) -> NodeIndex {
+    NodeIndex::new(vertex.index())
+}
+
+fn vertex(node: NodeIndex) -> Vertex {
+    node.index().into()
+}
+
+fn oracle(len: usize, edges: impl Iterator<Item = (Vertex, Vertex)>) -> DiGraph<(), ()> {
     let mut oracle = DiGraph::new();
     (0..len).for_each(|_| _ = oracle.add_node(()));
-    oracle.extend_with_edges(edges.map(|(source, target)| (source as u32, target as u32)));
+    oracle.extend_with_edges(edges.map(|(source, target)| (node(source), node(target))));
     oracle
 }
 
@@ -43,15 +51,15 @@ fn dominators_agree_with_petgraph() {
         );
         let chain = |block| {
             expected
-                .dominators(NodeIndex::new(block))
+                .dominators(node(block))
                 .into_iter()
                 .flatten()
-                .map(NodeIndex::index)
+                .map(vertex)
         };
-        for a in 0..graph.len() {
+        for a in graph.vertices() {
             assert_eq!(tree.parent(a), chain(a).nth(1), "{graph:?}");
             assert_eq!(tree.depth(a), chain(a).skip(1).count());
-            for b in 0..graph.len() {
+            for b in graph.vertices() {
                 let dominates = chain(b).any(|above| above == a);
                 assert_eq!(tree.dominates(a, b), dominates);
                 assert_eq!(tree.subtree(a).contains(&b), dominates);
@@ -67,7 +75,7 @@ fn dominators_agree_with_petgraph() {
 #[test]
 fn post_dominators_agree_with_petgraph() {
     for graph in random_graphs() {
-        let (tree, exit) = (Dominators::post(&graph), graph.len());
+        let (tree, exit) = (Dominators::post(&graph), Vertex::from(graph.len()));
         let reaches_an_exit = graph.reaches_an_exit();
         let endless_ends = tree
             .roots()
@@ -78,20 +86,20 @@ fn post_dominators_agree_with_petgraph() {
         if endless_ends.count() > 1
             || reaches_an_exit.contains(&false) && reaches_an_exit.contains(&true)
         {
-            assert!((0..exit).all(|block| tree.contains(block)));
+            assert!(graph.vertices().all(|block| tree.contains(block)));
             continue;
         }
-        let is_end = |&block: &usize| tree.parent(block).is_none() && !reaches_an_exit[block];
-        let ends = (0..exit).filter(|block| graph.successors(*block).is_empty() || is_end(block));
+        let is_end = |&block: &Vertex| tree.parent(block).is_none() && !reaches_an_exit[block];
+        let ends = graph
+            .vertices()
+            .filter(|block| graph.successors(*block).is_empty() || is_end(block));
         let reversed = graph
             .edges()
             .map(|(source, target)| (target, source))
             .chain(ends.map(|end| (exit, end)));
-        let expected = simple_fast(&oracle(exit + 1, reversed), NodeIndex::new(exit));
-        for block in 0..exit {
-            let parent = expected
-                .immediate_dominator(NodeIndex::new(block))
-                .map(NodeIndex::index);
+        let expected = simple_fast(&oracle(graph.len() + 1, reversed), node(exit));
+        for block in graph.vertices() {
+            let parent = expected.immediate_dominator(node(block)).map(vertex);
             assert_eq!(
                 Some(tree.parent(block).unwrap_or(exit)),
                 parent,
@@ -107,7 +115,7 @@ fn frontiers_and_paths_follow_their_definitions() {
         let tree = Dominators::new(&graph);
         let (frontiers, sizes) = (tree.frontiers(&graph), tree.frontier_sizes(&graph));
         let starts = [1, 2].map(|most| (most, tree.frontiers_up_to(&graph, most)));
-        for block in 0..graph.len() {
+        for block in graph.vertices() {
             let strictly = |below| below != block && tree.dominates(block, below);
             let leaving = graph
                 .edges()
@@ -118,11 +126,11 @@ fn frontiers_and_paths_follow_their_definitions() {
             for (most, starts) in &starts {
                 assert_eq!(starts[block], frontiers[block][..sizes[block].min(*most)]);
             }
-            for goal in 0..graph.len() {
+            for goal in graph.vertices() {
                 let path = graph.path_avoiding(goal, block);
                 assert_eq!(path.is_some(), tree.contains(goal) && !strictly(goal));
                 if let Some(path) = path {
-                    assert_eq!((path[0], path[path.len() - 1]), (0, goal));
+                    assert_eq!((path[0], path[path.len() - 1]), (Vertex::ENTRY, goal));
                     assert!(path.windows(2).all(
                         |pair| pair[0] != block && graph.successors(pair[0]).contains(&pair[1])
                     ));
@@ -137,8 +145,8 @@ fn loops_follow_their_definition() {
     for graph in random_graphs() {
         let tree = Dominators::new(&graph);
         let loops = Loops::new(&graph, &tree);
-        let mut depths = vec![0; graph.len()];
-        for header in 0..graph.len() {
+        let mut depths = graph.table(0);
+        for header in graph.vertices() {
             let mut stack = graph.predecessors(header).to_vec();
             stack.retain(|&latch| tree.dominates(header, latch));
             let mut expected = BTreeSet::from_iter(stack.first().map(|_| header));
@@ -153,12 +161,17 @@ fn loops_follow_their_definition() {
                 "{graph:?}"
             );
             assert!(
-                (0..graph.len())
+                graph
+                    .vertices()
                     .all(|block| loops.contains(header, block) == expected.contains(&block))
             );
             expected.iter().for_each(|&block| depths[block] += 1);
         }
-        assert!((0..graph.len()).all(|block| loops.depth(block) == depths[block]));
+        assert!(
+            graph
+                .vertices()
+                .all(|block| loops.depth(block) == depths[block])
+        );
         let forward = graph
             .edges()
             .filter(|&(source, target)| tree.contains(source) && !tree.dominates(target, source));
@@ -178,8 +191,8 @@ fn loops_follow_their_definition() {
 #[test]
 fn orders_differ_in_which_arm_comes_first() {
     let diamond = Graph::new(4, &[(0, 1), (0, 2), (1, 3), (2, 3)]);
-    assert_eq!(diamond.reverse_post_order(), [0, 2, 1, 3]);
-    assert_eq!(diamond.program_order(), [0, 1, 2, 3]);
+    assert_eq!(diamond.reverse_post_order(), [0, 2, 1, 3].map(Vertex::from));
+    assert_eq!(diamond.program_order(), [0, 1, 2, 3].map(Vertex::from));
 }
 
 #[test]
@@ -191,9 +204,9 @@ fn a_long_chain_whose_blocks_all_branch_to_the_exit_and_the_entry() {
     let graph = Graph::new(last + 1, &edges);
     let tree = Dominators::new(&graph);
     assert_eq!(
-        (tree.parent(last), tree.depth(last - 1)),
-        (Some(0), last - 1)
+        (tree.parent(last.into()), tree.depth((last - 1).into())),
+        (Some(Vertex::ENTRY), last - 1)
     );
-    assert_eq!(Dominators::post(&graph).children(last).len(), last);
-    assert_eq!(Loops::new(&graph, &tree).blocks(0).len(), last);
+    assert_eq!(Dominators::post(&graph).children(last.into()).len(), last);
+    assert_eq!(Loops::new(&graph, &tree).blocks(Vertex::ENTRY).len(), last);
 }

@@ -2,7 +2,7 @@
 
 use super::{MODES, declined, faults_at_end, region_tree, rewrite, run, steps_of, undefs_passed};
 use crate::common::{result, text_at, trace};
-use irstep::graph::{Dominators, Graph, Loops};
+use irstep::graph::{Dominators, Graph, Loops, Vertex, VertexMap};
 use irstep::ir::{End, Stage};
 use irstep::session::Request;
 use irstep::text::Source;
@@ -38,7 +38,8 @@ fn shape(random: &mut fastrand::Rng, is_reducible: bool) -> Graph {
     let dominators = Dominators::new(&Graph::new(len, &edges));
     for block in spare {
         let headers = dominators
-            .ancestors(block)
+            .ancestors(block.into())
+            .map(Vertex::index)
             .filter(|&header| header > 0)
             .collect::<Vec<_>>();
         edges.push((
@@ -56,10 +57,17 @@ fn shape(random: &mut fastrand::Rng, is_reducible: bool) -> Graph {
 /// A function over a graph. It takes a back edge only while it has fuel, so it always ends.
 fn program(random: &mut fastrand::Rng, graph: &Graph) -> String {
     let dominators = Dominators::new(graph);
-    let arity: Vec<usize> = (0..graph.len())
-        .map(|block| if block == 0 { 2 } else { random.usize(1..4) })
+    let arity: VertexMap<usize> = graph
+        .vertices()
+        .map(|block| {
+            if block == Vertex::ENTRY {
+                2
+            } else {
+                random.usize(1..4)
+            }
+        })
         .collect();
-    let own = |block: usize| {
+    let own = |block: Vertex| {
         (0..arity[block])
             .map(move |at| format!("%p{block}_{at}"))
             .chain([format!("%v{block}")])
@@ -67,7 +75,7 @@ fn program(random: &mut fastrand::Rng, graph: &Graph) -> String {
     let mut text = String::from(
         "sil @f : $@convention(thin) (Builtin.Int64, Builtin.Int64) -> Builtin.Int64 {\n",
     );
-    for block in 0..graph.len() {
+    for block in graph.vertices() {
         let visible: Vec<String> = dominators.ancestors(block).flat_map(own).collect();
         let mut pick = |before: bool| loop {
             let value = &visible[random.usize(..visible.len())];
@@ -96,7 +104,7 @@ fn program(random: &mut fastrand::Rng, graph: &Graph) -> String {
         text += &builtin("fuel", "sub", &format!("%p{block}_0"), &one);
         text += &builtin("m", "mul", &pick(true), &pick(true));
         text += &builtin("v", "add", &format!("%m{block}"), &fuel);
-        let mut edge = |target: usize| {
+        let mut edge = |target: Vertex| {
             let values = (0..arity[target]).map(|at| {
                 format!(
                     "{} : {INT}",
@@ -106,7 +114,9 @@ fn program(random: &mut fastrand::Rng, graph: &Graph) -> String {
             format!("bb{target}({})", values.collect::<Vec<_>>().join(", "))
         };
         match *graph.successors(block) {
-            [] if block + 1 == graph.len() => text += &format!("  return %v{block} : {INT}\n"),
+            [] if block.index() + 1 == graph.len() => {
+                text += &format!("  return %v{block} : {INT}\n")
+            }
             [] => {
                 text += &format!(
                     "  %t{block} = integer_literal $Builtin.Int1, -1\n  cond_fail %t{block} : $Builtin.Int1\n  unreachable\n"
@@ -267,7 +277,7 @@ fn a_slot_is_left_undef_only_if_no_member_dominates_the_preheader() {
                 span.dialect.functions(span.after)[0],
             );
             let dominators = Dominators::new(&cfg);
-            let blocks: Vec<usize> = span
+            let blocks: Vec<Vertex> = span
                 .changes
                 .iter()
                 .map(|it| cfg.holding(span.after, it.node).unwrap())

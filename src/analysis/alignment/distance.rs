@@ -137,10 +137,8 @@ fn loop_depths(dialect: &dyn Dialect, ir: &Store) -> NodeMap<usize> {
         if cfg.blocks().len() > 1 {
             let loops = Loops::new(&cfg, &Dominators::new(&cfg));
             let all = cfg
-                .blocks()
                 .iter()
-                .enumerate()
-                .map(|(number, &block)| (block, loops.depth(number)));
+                .map(|(vertex, block)| (block, loops.depth(vertex)));
             depths.extend(all.filter(|&(_, depth)| depth > 0));
         }
     }

@@ -20,7 +20,7 @@ mod verify;
 
 use super::{Example, Family, searches};
 use crate::example;
-use crate::graph::Cfg;
+use crate::graph::{Cfg, Vertex, VertexMap};
 use crate::ir::{
     Call, Dialect, Interpreter, Locations, NodeId, Outcome, Outline, ParseError, Pass, Search,
     Semantics, Shape, Stage, Store, Verifier, VerifierError,
@@ -201,14 +201,14 @@ fn cfg(ir: &Store, function: NodeId) -> Cfg {
 }
 
 /// By block, whether the function can still return, throw or unwind from there.
-fn can_return(ir: &Store, cfg: &Cfg) -> Vec<bool> {
-    let leaves = |&block: &usize| {
+fn can_return(ir: &Store, cfg: &Cfg) -> VertexMap<bool> {
+    let leaves = |&block: &Vertex| {
         ir.terminator(cfg.block(block))
             .is_some_and(|last| ir.op(last).leaves_function())
     };
     let (mut reaches, mut waiting) = (
-        vec![false; cfg.len()],
-        (0..cfg.len()).filter(leaves).collect::<Vec<_>>(),
+        cfg.table(false),
+        cfg.vertices().filter(leaves).collect::<Vec<_>>(),
     );
     while let Some(block) = waiting.pop() {
         if !std::mem::replace(&mut reaches[block], true) {

@@ -2,7 +2,7 @@
 
 use crate::diff::sides::{Side, Sides};
 use crate::diff::tree::{Class, Ix};
-use crate::graph::{Dominators, Graph, Loops};
+use crate::graph::{Dominators, Graph, Loops, Vertex};
 use crate::ir::Operation;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -68,36 +68,36 @@ impl Flow {
         }
     }
 
-    fn number(&self, block: Ix) -> Option<usize> {
-        self.blocks.binary_search(&block).ok()
+    fn vertex(&self, block: Ix) -> Option<Vertex> {
+        self.blocks.binary_search(&block).ok().map(Vertex::from)
     }
 
     pub fn dominates(&self, above: Ix, below: Ix) -> bool {
-        let blocks = self.number(above).zip(self.number(below));
+        let blocks = self.vertex(above).zip(self.vertex(below));
         blocks.is_some_and(|(above, below)| self.dominators.dominates(above, below))
     }
 
     pub fn is_reachable(&self, block: Ix) -> bool {
-        self.number(block)
+        self.vertex(block)
             .is_some_and(|block| self.dominators.contains(block))
     }
 
     /// The headers of the loops that a block is in, from the innermost.
     pub fn loops(&self, block: Ix) -> impl Iterator<Item = Ix> + '_ {
         let headers = self
-            .number(block)
+            .vertex(block)
             .into_iter()
             .flat_map(|block| self.loops.enclosing(block));
-        headers.map(|header| self.blocks[header])
+        headers.map(|header| self.blocks[header.index()])
     }
 
     /// The blocks of the loop that has this header.
     pub fn body(&self, header: Ix) -> impl Iterator<Item = Ix> + '_ {
         let blocks = self
-            .number(header)
+            .vertex(header)
             .into_iter()
             .flat_map(|header| self.loops.blocks(header));
-        blocks.map(|&block| self.blocks[block])
+        blocks.map(|block| self.blocks[block.index()])
     }
 
     pub fn is_header(&self, block: Ix) -> bool {

@@ -5,7 +5,7 @@
 
 use super::dump::{LoopDump, Part};
 use super::names::{blocks_of, definitions, number};
-use crate::graph::{Dominators, Graph, Loops};
+use crate::graph::{Dominators, Graph, Loops, Vertex};
 use crate::ir::{Dialect, NodeId, NodeMap, Shape, Store};
 use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
@@ -90,18 +90,19 @@ impl Cover {
         let old = blocks_of(dialect, ir, function);
         let graph = flow_graph(dialect, ir, &old);
         let loops = Loops::new(&graph, &Dominators::new(&graph));
-        let nodes = |indices: &[usize]| Vec::from_iter(indices.iter().map(|&index| old[index - 1]));
+        let node = |vertex: Vertex| old[vertex.index() - 1];
+        let nodes = |vertices: &[Vertex]| Vec::from_iter(vertices.iter().copied().map(node));
 
-        let is_named = |&(_, &block): &(usize, &NodeId)| !numbers.contains_key(&block);
-        let named = (1..).zip(&old).filter(is_named);
-        let labels: FxHashMap<&str, usize> = named
-            .map(|(index, &block)| (ir.str(ir.text(block)), index))
+        let is_named = |&(_, &block): &(Vertex, &NodeId)| !numbers.contains_key(&block);
+        let named = graph.vertices().skip(1).zip(&old).filter(is_named);
+        let labels: FxHashMap<&str, Vertex> = named
+            .map(|(vertex, &block)| (ir.str(ir.text(block)), vertex))
             .collect();
         let twin = |&block: &NodeId| labels.get(dump.ir.str(dump.ir.text(block))).copied();
         let is_numbered = |&block: &NodeId| number(&dump.ir, block).is_some();
 
         let new_loop = dump.part(Part::Loop);
-        let score = |header: usize| {
+        let score = |header: Vertex| {
             let blocks = nodes(loops.blocks(header));
             if !new_loop.iter().all(is_numbered) {
                 let twins = new_loop.iter().filter_map(twin);
@@ -127,10 +128,10 @@ impl Cover {
             .max_by(|a, b| a.1.total_cmp(&b.1))?;
 
         let mut covered = loops.blocks(header).to_vec();
-        let is_outside = |&block: &usize| block > 0 && !loops.contains(header, block);
+        let is_outside = |&block: &Vertex| block != Vertex::ENTRY && !loops.contains(header, block);
         let preheader = graph.predecessors(header).iter().copied().find(is_outside);
         let successors = covered.iter().flat_map(|&block| graph.successors(block));
-        let mut exits: Vec<usize> = successors.copied().filter(is_outside).collect();
+        let mut exits: Vec<Vertex> = successors.copied().filter(is_outside).collect();
         exits.sort_unstable();
         exits.dedup();
 
@@ -140,24 +141,24 @@ impl Cover {
             (Part::Exit, &exits),
         ] {
             let mut candidates = candidates.to_vec();
-            candidates.retain(|&index| numbers.contains_key(&old[index - 1]));
+            candidates.retain(|&vertex| numbers.contains_key(&node(vertex)));
             for new in dump.part(part).into_iter().filter(is_numbered) {
                 let mut nearest = candidates.iter().take(NEAREST_EXITS);
-                let found = nearest.position(|&index| is_same_block(ir, old[index - 1], dump, new));
+                let found = nearest.position(|&vertex| is_same_block(ir, node(vertex), dump, new));
                 covered.extend(found.map(|at| candidates.remove(at)));
             }
         }
         covered.sort_unstable();
         covered.dedup();
-        let is_left = |block: &usize| covered.binary_search(block).is_err();
+        let is_left = |block: &Vertex| covered.binary_search(block).is_err();
         exits.retain(is_left);
         let has_preheader = !dump.part(Part::Preheader).is_empty();
         Some(Cover {
-            header: old[header - 1],
+            header: node(header),
             blocks: nodes(&covered),
             guard: preheader
                 .filter(|block| has_preheader && is_left(block))
-                .map(|index| old[index - 1]),
+                .map(node),
             other_exits: nodes(&exits),
         })
     }

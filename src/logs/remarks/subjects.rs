@@ -103,7 +103,7 @@ impl Subjects {
     pub fn extent(&self, ir: &Store, found: &[NodeId]) -> NodeSet {
         let mut extent = NodeSet::default();
         for &node in found {
-            if let Some(header) = self.cfg.number(node) {
+            if let Some(header) = self.cfg.vertex(node) {
                 let blocks = self.loops.blocks(header).iter();
                 extent.extend(blocks.flat_map(|&block| ir.subtree(self.cfg.block(block))));
             } else {
@@ -119,7 +119,7 @@ impl Subjects {
 
     /// The instruction that a remark on a loop points at: the one at fault, or the branch that closes the loop.
     pub fn within_loop(&self, ir: &Store, remark: &Remark, subject: NodeId) -> Option<NodeId> {
-        let header = self.cfg.number(subject)?;
+        let header = self.cfg.vertex(subject)?;
         let is_inside = |&node: &NodeId| {
             self.cfg
                 .holding(ir, node)
@@ -163,7 +163,7 @@ impl Subjects {
             };
             let targets = ir
                 .subtree(node)
-                .filter_map(|it| self.cfg.number(ir.target(it)?));
+                .filter_map(|it| self.cfg.vertex(ir.target(it)?));
             entered.extend(targets.filter(|&target| self.loops.is_header(target)));
             around.extend(self.loops.innermost(block));
         }

@@ -6,7 +6,7 @@ use super::tags::{Tag, Tags, push_tags};
 use super::tree::{BlockTree, NARROW, WIDE};
 use super::values::Selection;
 use super::{Focus, View, pad};
-use crate::graph::Dominators;
+use crate::graph::{Dominators, Vertex};
 use crate::ir::{Outline, Role, summary};
 use crate::text::words::count;
 use crate::timeline::Span;
@@ -167,7 +167,7 @@ impl<'a> Page<'a> {
                     self.is_untold_header(block)
                         .then(|| Tag::plain(Class::Faint, "loop")),
                 );
-                let is_far = |&parent: &usize| {
+                let is_far = |&parent: &Vertex| {
                     layout.tree.is_on_rails() && layout.rows[parent] < row.checked_sub(FAR)
                 };
                 let far = tree.parent(block).filter(is_far);
@@ -213,7 +213,7 @@ impl<'a> Page<'a> {
                 .headers()
                 .iter()
                 .filter(|&&header| loops.parent(header).is_none());
-            let preorder: Vec<usize> = outermost
+            let preorder: Vec<Vertex> = outermost
                 .flat_map(|&header| loops.blocks(header))
                 .copied()
                 .collect();
@@ -265,7 +265,7 @@ impl<'a> Page<'a> {
         )
     }
 
-    fn describe_loop(&self, line: &mut Line, header: usize) {
+    fn describe_loop(&self, line: &mut Line, header: Vertex) {
         let (flow, ir) = (self.flow, self.span.after);
         let Rim { latches, exits } = flow.rim(header);
         line.push(
@@ -296,9 +296,9 @@ impl<'a> Page<'a> {
         let view = View::new(
             title,
             2 * flow.cfg.len(),
-            2 * self.first().unwrap_or(0),
+            2 * self.first().map_or(0, Vertex::index),
             move |row| {
-                let (mut line, block) = (gutter.draw(row, self.focus), row / 2);
+                let (mut line, block) = (gutter.draw(row, self.focus), Vertex::from(row / 2));
                 if row.is_multiple_of(2) {
                     let words = [
                         (self.is_untold_header(block), "loop"),
@@ -335,7 +335,7 @@ impl<'a> Page<'a> {
                 let (text, node) = &outline.lines[row];
                 let mut line = Line::default();
                 line.push(Class::Plain, text).node = *node;
-                if let Some(block) = node.and_then(|node| self.flow.cfg.number(node)) {
+                if let Some(block) = node.and_then(|node| self.flow.cfg.vertex(node)) {
                     self.push_tags(&mut line, block, 0, &[]);
                 }
                 line
@@ -347,11 +347,11 @@ impl<'a> Page<'a> {
 /// The parts of a row.
 impl Page<'_> {
     /// The block that the eye should land on.
-    fn first(&self) -> Option<usize> {
+    fn first(&self) -> Option<Vertex> {
         self.selection.tags.first.or(self.flow.tags.first)
     }
 
-    fn is_untold_header(&self, block: usize) -> bool {
+    fn is_untold_header(&self, block: Vertex) -> bool {
         self.flow.is_header[block] && !self.flow.tags.of(block).contains(&Tag::role(Role::Header))
     }
 
@@ -365,26 +365,26 @@ impl Page<'_> {
         .clone()
     }
 
-    fn tags(&self, block: usize) -> impl Iterator<Item = &Tag> {
+    fn tags(&self, block: Vertex) -> impl Iterator<Item = &Tag> {
         let (step, selection) = (self.flow.tags.of(block), self.selection.tags.of(block));
         step.iter()
             .chain(selection.iter().filter(|tag| !step.contains(tag)))
     }
 
-    fn is_dominated(&self, block: usize) -> bool {
+    fn is_dominated(&self, block: Vertex) -> bool {
         self.selection
             .top
             .is_some_and(|top| top != block && self.flow.dominators.dominates(top, block))
     }
 
-    fn row(&self, mut line: Line, block: usize, column: usize, more: &[Tag]) -> Line {
+    fn row(&self, mut line: Line, block: Vertex, column: usize, more: &[Tag]) -> Line {
         self.push_name(&mut line, block);
         self.push_tags(&mut line, block, column, more);
         line
     }
 
     /// A block's name takes the colour of its first tag.
-    fn push_name(&self, line: &mut Line, block: usize) {
+    fn push_name(&self, line: &mut Line, block: Vertex) {
         let (class, mark) = match self
             .tags(block)
             .find(|tag| tag.class == Class::Error)
@@ -400,7 +400,7 @@ impl Page<'_> {
         self.flow.push(line, self.span.after, class, block).mark = mark;
     }
 
-    fn push_tags(&self, line: &mut Line, block: usize, column: usize, more: &[Tag]) {
+    fn push_tags(&self, line: &mut Line, block: Vertex, column: usize, more: &[Tag]) {
         push_tags(line, column, self.tags(block).chain(more));
     }
 }

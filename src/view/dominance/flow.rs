@@ -5,6 +5,7 @@ use super::gutter::Gutter;
 use super::structure::{LISTED, Structure};
 use super::tags::Tags;
 use super::values::{self, Selection};
+use crate::graph::Vertex;
 use crate::ir::{NodeId, Outline, Store};
 use crate::timeline::Span;
 use crate::view::{Class, Line, Piece};
@@ -97,7 +98,7 @@ impl Flow {
         line: &'l mut Line,
         ir: &Store,
         class: Class,
-        block: usize,
+        block: Vertex,
     ) -> &'l mut Piece {
         let piece = line.push(class, self.name(ir, block));
         piece.node = Some(self.cfg.block(block));
@@ -105,7 +106,7 @@ impl Flow {
     }
 
     /// Adds some words and the blocks that they speak of, if there are any.
-    pub fn push_list(&self, line: &mut Line, ir: &Store, words: &str, blocks: &[usize]) {
+    pub fn push_list(&self, line: &mut Line, ir: &Store, words: &str, blocks: &[Vertex]) {
         self.push_start(line, ir, words, blocks, blocks.len());
     }
 
@@ -115,7 +116,7 @@ impl Flow {
         line: &mut Line,
         ir: &Store,
         words: &str,
-        blocks: &[usize],
+        blocks: &[Vertex],
         total: usize,
     ) {
         for (index, &block) in blocks.iter().take(LISTED).enumerate() {

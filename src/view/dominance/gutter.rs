@@ -52,7 +52,7 @@ impl Gutter {
         let old: Option<FxHashSet<_>> =
             before.map(|before| before.edges().map(|edge| ends(before, edge)).collect());
         let mut bundles: Vec<Bundle> = Vec::new();
-        for block in 0..cfg.len() {
+        for block in cfg.vertices() {
             let first = bundles.len();
             for &source in cfg.predecessors(block) {
                 let is_new = old
@@ -63,9 +63,9 @@ impl Gutter {
                     .iter_mut()
                     .find(|bundle| (bundle.is_back, bundle.is_new) == kind)
                 {
-                    Some(bundle) => bundle.sources.push(2 * source + 1),
+                    Some(bundle) => bundle.sources.push(2 * source.index() + 1),
                     None => {
-                        let (target, sources) = (2 * block, vec![2 * source + 1]);
+                        let (target, sources) = (2 * block.index(), vec![2 * source.index() + 1]);
                         bundles.push(Bundle {
                             target,
                             sources,

@@ -4,7 +4,7 @@ use super::flow::Flow;
 use super::scopes::{Items, Scopes, push_label};
 use super::structure::name;
 use super::{Body, Dominance, Focus};
-use crate::graph::Dominators;
+use crate::graph::{Dominators, Vertex};
 use crate::ir::Shape;
 use crate::text::limits::DOMINANCE_ENTRIES;
 use crate::text::words::{unknown, visible, write_json};
@@ -152,9 +152,9 @@ fn entries(flow: &Flow) -> usize {
 }
 
 fn blocks_record<'a>(span: Span<'a>, flow: &Flow) -> Record<'a> {
-    let name = |block: usize| flow.name(span.after, block).trim_start_matches('%');
-    let names = |blocks: &[usize]| blocks.iter().map(|&block| name(block)).collect::<Vec<_>>();
-    let all = 0..flow.cfg.len();
+    let name = |block: Vertex| flow.name(span.after, block).trim_start_matches('%');
+    let names = |blocks: &[Vertex]| blocks.iter().map(|&block| name(block)).collect::<Vec<_>>();
+    let all = flow.cfg.vertices();
     let parents = |tree: &Dominators| {
         let blocks = all.clone().filter(|&block| tree.contains(block));
         Ordered(
@@ -229,8 +229,10 @@ fn blocks_dot(span: Span, flow: &Flow, out: &mut dyn Write) -> io::Result<()> {
     ];
     for (id, title, tree) in pictures {
         writeln!(out, "  subgraph cluster_{id} {{\n    label=\"{title}\";")?;
-        for block in
-            (0..flow.cfg.len()).filter(|&block| tree.is_none_or(|tree| tree.contains(block)))
+        for block in flow
+            .cfg
+            .vertices()
+            .filter(|&block| tree.is_none_or(|tree| tree.contains(block)))
         {
             let look = if flow.is_header[block] {
                 ", penwidth=2"

@@ -27,8 +27,8 @@ const COLUMN: usize = 40;
 pub struct Scopes {
     function: NodeId,
     budget: usize,
-    /// By the index of each item's node.
-    tags: Tags,
+    /// By each item's node.
+    tags: Tags<NodeId>,
     /// The code that the step is about.
     subject: Option<NodeId>,
     /// None if the function is over the budget.
@@ -76,15 +76,15 @@ impl Scopes {
                 item == change.node || span.dialect.shape(span.after, change.node) == Shape::Binder;
             let tag = match change.kind {
                 _ if change.role == Role::Visible => now_visible.clone(),
-                _ if tags.of(item.index()).contains(&now_visible) => continue,
+                _ if tags.of(item).contains(&now_visible) => continue,
                 ChangeKind::Noted if change.role == Role::Plain => continue,
                 ChangeKind::Noted => Tag::role(change.role),
                 ChangeKind::Inserted if is_whole => Tag::marked("new", change.kind, change.role),
                 ChangeKind::Moved if is_whole => Tag::marked("moved", change.kind, change.role),
-                _ if item == function || !tags.of(item.index()).is_empty() => continue,
+                _ if item == function || !tags.of(item).is_empty() => continue,
                 _ => Tag::marked("changed", ChangeKind::Replaced, change.role),
             };
-            tags.add(item.index(), tag);
+            tags.add(item, tag);
         }
         let subject = live()
             .min_by_key(|change| change.kind == ChangeKind::Noted)
@@ -147,9 +147,8 @@ impl Scopes {
         let mut is_kept = vec![false; all.nodes.len()];
         for (row, &node) in all.nodes.iter().enumerate().rev() {
             let is_scope = matches!(span.dialect.shape(span.after, node), Shape::Scope(_));
-            is_kept[row] |= !is_scope
-                || binders(span, node).next().is_some()
-                || !self.tags.of(node.index()).is_empty();
+            is_kept[row] |=
+                !is_scope || binders(span, node).next().is_some() || !self.tags.of(node).is_empty();
             if let Some(parent) = all.parents[row] {
                 is_kept[parent] |= is_kept[row];
             }
@@ -313,11 +312,7 @@ impl Scopes {
             if items.gap == Some(row) {
                 return line.and(Class::Faint, focus.glyph("⋮", ":"));
             }
-            let tags = self
-                .tags
-                .of(node.index())
-                .iter()
-                .chain(selection.of(node.index()));
+            let tags = self.tags.of(node).iter().chain(selection.of(node));
             let start = line.pieces.len();
             push_label(&mut line, span, node);
             for piece in &mut line.pieces[start..] {
@@ -381,13 +376,13 @@ pub fn push_label(line: &mut Line, span: Span, item: NodeId) {
 }
 
 /// The item that binds the selected name, and those that use it.
-fn selection_tags(span: Span, selected: Option<NodeId>) -> Tags {
+fn selection_tags(span: Span, selected: Option<NodeId>) -> Tags<NodeId> {
     let (ir, mut tags) = (span.after, Tags::default());
     let binder = selected.map(|node| ir.target(node).unwrap_or(node));
     if let Some(binder) = binder.filter(|&node| span.dialect.shape(ir, node) == Shape::Binder) {
         let uses = ir.uses(binder).take(USES).map(|user| (user, Role::Use));
         for (node, role) in [(binder, Role::Definition)].into_iter().chain(uses) {
-            item_of(span, node).inspect(|item| tags.add(item.index(), Tag::role(role)));
+            item_of(span, node).inspect(|&item| tags.add(item, Tag::role(role)));
         }
     }
     tags

@@ -3,7 +3,7 @@
 
 use super::gutter::Gutter;
 use super::tree::BlockTree;
-use crate::graph::{Cfg, Dominators, Lists, Loops};
+use crate::graph::{Cfg, Dominators, Lists, Loops, Vertex, VertexMap};
 use crate::ir::{NodeId, Shape, Store};
 use crate::timeline::Span;
 use rustc_hash::FxHashMap;
@@ -18,9 +18,9 @@ const LOOP_BLOCKS: usize = 1000;
 pub struct Structure {
     pub cfg: Cfg,
     pub dominators: Dominators,
-    pub unreachable: Vec<usize>,
+    pub unreachable: Vec<Vertex>,
     /// By block, whether a back edge leads to it.
-    pub is_header: Vec<bool>,
+    pub is_header: VertexMap<bool>,
     pub layouts: Layouts,
     /// Whether a function that is too large to walk is in SSA form, going by its start.
     pub is_large_ssa: OnceLock<bool>,
@@ -28,7 +28,7 @@ pub struct Structure {
     frontiers: OnceLock<Frontiers>,
     loops: OnceLock<Loops>,
     /// By header.
-    rims: OnceLock<FxHashMap<usize, OnceLock<Rim>>>,
+    rims: OnceLock<FxHashMap<Vertex, OnceLock<Rim>>>,
 }
 
 #[derive(Default)]
@@ -44,23 +44,23 @@ pub struct Layouts {
 /// As much of the frontiers as a view shows.
 pub struct Frontiers {
     /// The reachable blocks, by number.
-    pub blocks: Vec<usize>,
+    pub blocks: Vec<Vertex>,
     /// The width of their longest name.
     pub width: usize,
     pub starts: Lists,
-    pub sizes: Vec<usize>,
+    pub sizes: VertexMap<usize>,
 }
 
 /// Where a loop is closed, and where it is left.
 pub struct Rim {
-    pub latches: Vec<usize>,
+    pub latches: Vec<Vertex>,
     /// None for a very large loop.
-    pub exits: Option<Vec<usize>>,
+    pub exits: Option<Vec<Vertex>>,
 }
 
 impl Structure {
     pub fn new(cfg: Cfg) -> Structure {
-        let (dominators, all) = (Dominators::new(&cfg), 0..cfg.len());
+        let (dominators, all) = (Dominators::new(&cfg), cfg.vertices());
         let unreachable = all
             .clone()
             .filter(|&block| !dominators.contains(block))
@@ -96,7 +96,8 @@ impl Structure {
             let Structure {
                 cfg, dominators, ..
             } = self;
-            let blocks: Vec<usize> = (0..cfg.len())
+            let blocks: Vec<Vertex> = cfg
+                .vertices()
                 .filter(|&block| dominators.contains(block))
                 .collect();
             let width = blocks
@@ -118,7 +119,7 @@ impl Structure {
             .get_or_init(|| Loops::new(&self.cfg, &self.dominators))
     }
 
-    pub fn rim(&self, header: usize) -> &Rim {
+    pub fn rim(&self, header: Vertex) -> &Rim {
         let (cfg, loops) = (&self.cfg, self.loops());
         let rims = self.rims.get_or_init(|| {
             loops
@@ -138,7 +139,7 @@ impl Structure {
                         .iter()
                         .flat_map(|&block| cfg.successors(block))
                         .copied();
-                    let mut exits: Vec<usize> = targets
+                    let mut exits: Vec<Vertex> = targets
                         .filter(|&target| !loops.contains(header, target))
                         .collect();
                     exits.sort_unstable();
@@ -149,11 +150,11 @@ impl Structure {
         })
     }
 
-    pub fn is_back_edge(&self, source: usize, target: usize) -> bool {
+    pub fn is_back_edge(&self, source: Vertex, target: Vertex) -> bool {
         self.dominators.dominates(target, source)
     }
 
-    pub fn name<'a>(&self, ir: &'a Store, block: usize) -> &'a str {
+    pub fn name<'a>(&self, ir: &'a Store, block: Vertex) -> &'a str {
         name(ir, self.cfg.block(block))
     }
 }

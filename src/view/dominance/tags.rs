@@ -2,11 +2,12 @@
 
 use super::pad;
 use super::structure::name;
-use crate::graph::{Cfg, Dominators};
+use crate::graph::{Cfg, Dominators, Vertex, VertexMap};
 use crate::ir::{Change, ChangeKind, Provenance, Role, Store};
 use crate::timeline::Span;
 use crate::view::{Class, Line, Mark};
 use rustc_hash::FxHashMap;
+use std::hash::Hash;
 
 /// The most tags that one block shows.
 const TAGS: usize = 5;
@@ -67,12 +68,21 @@ pub fn push_tags<'a>(line: &mut Line, column: usize, tags: impl Iterator<Item = 
 }
 
 /// Tags by block or by node, and what is too long for a tag.
-#[derive(Default)]
-pub struct Tags {
-    by_block: FxHashMap<usize, Vec<Tag>>,
-    /// The block to look at first.
-    pub first: Option<usize>,
+pub struct Tags<K = Vertex> {
+    by_key: FxHashMap<K, Vec<Tag>>,
+    /// The block or node to look at first.
+    pub first: Option<K>,
     pub notes: Vec<Line>,
+}
+
+impl<K> Default for Tags<K> {
+    fn default() -> Self {
+        Tags {
+            by_key: FxHashMap::default(),
+            first: None,
+            notes: Vec::new(),
+        }
+    }
 }
 
 impl Tags {
@@ -132,11 +142,11 @@ impl Tags {
     }
 
     /// Tags new blocks and redirected edges, and says for each block whether it has neither.
-    fn tag_new_graph(&mut self, span: Span, cfg: &Cfg, before: &Cfg) -> Vec<bool> {
+    fn tag_new_graph(&mut self, span: Span, cfg: &Cfg, before: &Cfg) -> VertexMap<bool> {
         let ir = span.after;
-        let mut is_plain = vec![true; cfg.len()];
-        for (block, &node) in cfg.blocks().iter().enumerate() {
-            let tag = match (before.number(node), ir.origin(node)) {
+        let mut is_plain = cfg.table(true);
+        for (block, node) in cfg.iter() {
+            let tag = match (before.vertex(node), ir.origin(node)) {
                 (None, Provenance::Cloned(original)) => Tag::marked(
                     format!("copy of {}", name(ir, original)),
                     ChangeKind::Inserted,
@@ -168,7 +178,7 @@ impl Tags {
         let gone = before
             .blocks()
             .iter()
-            .filter(|&&node| cfg.number(node).is_none());
+            .filter(|&&node| cfg.vertex(node).is_none());
         let gone: Vec<_> = gone.map(|&node| name(span.before, node)).collect();
         for names in gone.chunks(4).take(4) {
             let mut note = Line::of(Class::Faint, "removed: ");
@@ -198,7 +208,7 @@ impl Tags {
             tree.parent(block).map(|parent| cfg.block(parent))
         };
         for &block in now.1.preorder() {
-            let Some(old) = before.0.number(now.0.block(block)) else {
+            let Some(old) = before.0.vertex(now.0.block(block)) else {
                 continue;
             };
             let words = match parent(before, old) {
@@ -211,10 +221,12 @@ impl Tags {
         }
         tags
     }
+}
 
-    pub fn add(&mut self, block: usize, tag: Tag) {
-        self.first.get_or_insert(block);
-        let tags = self.by_block.entry(block).or_default();
+impl<K: Copy + Eq + Hash> Tags<K> {
+    pub fn add(&mut self, key: K, tag: Tag) {
+        self.first.get_or_insert(key);
+        let tags = self.by_key.entry(key).or_default();
         if tag.class == Class::Error && !tags.contains(&tag) {
             tags.insert(0, tag);
             tags.truncate(TAGS);
@@ -223,7 +235,7 @@ impl Tags {
         }
     }
 
-    pub fn of(&self, block: usize) -> &[Tag] {
-        self.by_block.get(&block).map_or(&[], Vec::as_slice)
+    pub fn of(&self, key: K) -> &[Tag] {
+        self.by_key.get(&key).map_or(&[], Vec::as_slice)
     }
 }

@@ -1,6 +1,7 @@
 //! Tree lines that never push a name off the screen.
 
 use super::Focus;
+use crate::graph::{Vertex, VertexMap};
 use crate::view::{Class, Line};
 use std::iter::successors;
 use unicode_width::UnicodeWidthStr;
@@ -126,9 +127,9 @@ pub struct BlockTree {
     /// The layout.
     pub tree: Tree,
     /// The block in each row.
-    pub blocks: Vec<usize>,
+    pub blocks: Vec<Vertex>,
     /// The row of each block, if it has one.
-    pub rows: Vec<Option<usize>>,
+    pub rows: VertexMap<Option<usize>>,
 }
 
 impl BlockTree {
@@ -136,13 +137,13 @@ impl BlockTree {
     /// indentation logarithmic.
     pub fn new<'a>(
         len: usize,
-        preorder: &[usize],
-        parent: impl Fn(usize) -> Option<usize>,
+        preorder: &[Vertex],
+        parent: impl Fn(Vertex) -> Option<Vertex>,
         levels: usize,
-        name: impl Fn(usize) -> &'a str,
+        name: impl Fn(Vertex) -> &'a str,
     ) -> BlockTree {
-        let lay_out = |blocks: Vec<usize>| {
-            let mut rows = vec![None; len];
+        let lay_out = |blocks: Vec<Vertex>| {
+            let mut rows = VertexMap::from(vec![None; len]);
             blocks
                 .iter()
                 .enumerate()
@@ -165,32 +166,36 @@ impl BlockTree {
 
 fn largest_last(
     len: usize,
-    preorder: &[usize],
-    parent: impl Fn(usize) -> Option<usize>,
-) -> Vec<usize> {
-    let (mut sizes, mut largest) = (vec![1; len], vec![None::<usize>; len]);
+    preorder: &[Vertex],
+    parent: impl Fn(Vertex) -> Option<Vertex>,
+) -> Vec<Vertex> {
+    let (mut sizes, mut largest) = (
+        VertexMap::from(vec![1; len]),
+        VertexMap::from(vec![None::<Vertex>; len]),
+    );
     for &block in preorder.iter().rev() {
         if let Some(parent) = parent(block) {
-            sizes[parent] += sizes[block];
+            let size = sizes[block];
+            sizes[parent] += size;
             largest[parent] = largest[parent]
                 .filter(|&other| sizes[other] >= sizes[block])
                 .or(Some(block));
         }
     }
     // By block, its row and the next free one among those of its subtree. The last entry is for the roots.
-    let mut places = vec![(0, 0); len + 1];
-    let mut order = vec![0; preorder.len()];
+    let mut rows = VertexMap::from(vec![(0, 0); len + 1]);
+    let mut order = vec![Vertex::ENTRY; preorder.len()];
     for &block in preorder {
         let row = match parent(block) {
             Some(parent) if largest[parent] == Some(block) => {
-                places[parent].0 + sizes[parent] - sizes[block]
+                rows[parent].0 + sizes[parent] - sizes[block]
             }
             parent => {
-                let free = &mut places[parent.unwrap_or(len)].1;
+                let free = &mut rows[parent.unwrap_or(Vertex::from(len))].1;
                 std::mem::replace(free, *free + sizes[block])
             }
         };
-        (places[block], order[row]) = ((row, row + 1), block);
+        (rows[block], order[row]) = ((row, row + 1), block);
     }
     order
 }

@@ -2,7 +2,7 @@
 
 use super::structure::{Structure, name};
 use super::tags::{Tag, Tags};
-use crate::graph::{Cfg, Dominators};
+use crate::graph::{Cfg, Dominators, Vertex};
 use crate::ir::{ChangeKind, NodeId, NodeMap, Provenance, Role, Shape, Store};
 use crate::timeline::Span;
 use crate::view::{Class, Line};
@@ -19,7 +19,7 @@ const PATH: usize = 12;
 pub struct Selection {
     pub tags: Tags,
     /// The block whose subtree the selection dominates.
-    pub top: Option<usize>,
+    pub top: Option<Vertex>,
 }
 
 impl Selection {
@@ -48,7 +48,7 @@ impl Selection {
                 .filter_map(|user| checker.use_of(user))
                 .collect();
             let tag = Tag::role(Role::Use);
-            let blocks: FxHashSet<usize> = uses.iter().map(|place| place.block).collect();
+            let blocks: FxHashSet<Vertex> = uses.iter().map(|place| place.block).collect();
             blocks
                 .iter()
                 .for_each(|&block| tags.add(block, tag.clone()));
@@ -56,9 +56,8 @@ impl Selection {
                 .iter()
                 .copied()
                 .filter(|&block| dominators.contains(block));
-            if let Some(ancestor) = dominators
-                .common_ancestor_of(reachable)
-                .filter(|_| blocks.len() > 1)
+            if let Some(ancestor) = dominators.common_ancestor_of(reachable)
+                && blocks.len() > 1
             {
                 tags.add(ancestor, Tag::role(Role::Ancestor));
             }
@@ -140,7 +139,7 @@ fn suspects(span: Span, structure: &Structure, budget: usize) -> Vec<NodeId> {
 /// Where a definition or a use takes effect.
 #[derive(Clone, Copy)]
 struct UseSite {
-    block: usize,
+    block: Vertex,
     /// The child of the block, or none for a place whose order in the block cannot be wrong.
     item: Option<NodeId>,
 }
@@ -154,7 +153,7 @@ struct Checker<'a> {
     /// The place of the nodes that have been climbed through, so that nested regions are climbed once.
     places: RefCell<NodeMap<UseSite>>,
     /// A value, the block that defines it, and one that uses it wrongly.
-    faults: Vec<(NodeId, usize, usize)>,
+    faults: Vec<(NodeId, Vertex, Vertex)>,
 }
 
 impl<'a> Checker<'a> {
@@ -173,7 +172,7 @@ impl<'a> Checker<'a> {
         let (ir, mut places) = (self.span.after, self.places.borrow_mut());
         let own = |item| {
             Some(UseSite {
-                block: self.cfg.number(ir.parent(item)?)?,
+                block: self.cfg.vertex(ir.parent(item)?)?,
                 item: Some(item),
             })
         };
@@ -195,13 +194,13 @@ impl<'a> Checker<'a> {
             dialect, after: ir, ..
         } = self.span;
         let is_parameter = || {
-            let function = dialect.function_of(ir, self.cfg.block(0));
+            let function = dialect.function_of(ir, self.cfg.block(Vertex::ENTRY));
             dialect.shape(ir, node) == Shape::Binder && dialect.function_of(ir, node) == function
         };
         let whole = |block| UseSite { block, item: None };
         self.place(node)
-            .or_else(|| self.cfg.number(node).map(whole))
-            .or_else(|| is_parameter().then(|| whole(0)))
+            .or_else(|| self.cfg.vertex(node).map(whole))
+            .or_else(|| is_parameter().then(|| whole(Vertex::ENTRY)))
     }
 
     /// A phi names a block after each of its operands, and reads the operand at the end of that block.
@@ -212,12 +211,11 @@ impl<'a> Checker<'a> {
         let mut later = std::iter::successors(ir.next(user), |&node| ir.next(node)).take(3);
         let source = later
             .find_map(|node| ir.target(node))
-            .and_then(|target| self.cfg.number(target));
-        Some(
-            source
-                .filter(|_| !is_terminator)
-                .map_or(place, |block| UseSite { block, item: None }),
-        )
+            .and_then(|target| self.cfg.vertex(target));
+        Some(match source {
+            Some(block) if !is_terminator => UseSite { block, item: None },
+            _ => place,
+        })
     }
 
     fn check(&mut self, value: NodeId, definition: UseSite, place: UseSite) {
@@ -272,7 +270,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Short lines, since they must fit the side pane.
-    fn explain(&self, ir: &Store, value: NodeId, defined: usize, used: usize, tags: &mut Tags) {
+    fn explain(&self, ir: &Store, value: NodeId, defined: Vertex, used: Vertex, tags: &mut Tags) {
         let block = |block| name(ir, self.cfg.block(block));
         let (value, place) = (name(ir, value), block(defined));
         let mut say = |text: String| tags.notes.push(Line::of(Class::Error, &text));

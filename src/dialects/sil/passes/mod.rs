@@ -16,7 +16,8 @@ pub(super) mod sese_loops;
 
 /// Removes the blocks that no path from the entry reaches, and gives them.
 fn remove_unreachable(rw: &mut Rewriter, cfg: &Cfg, dominators: &Dominators) -> Vec<NodeId> {
-    let dead: Vec<NodeId> = (0..cfg.len())
+    let dead: Vec<NodeId> = cfg
+        .vertices()
         .filter(|&at| !dominators.contains(at))
         .map(|at| cfg.block(at))
         .collect();

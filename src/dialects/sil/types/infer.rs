@@ -45,8 +45,8 @@ impl Inference<'_> {
     fn function(&mut self, function: NodeId) {
         let cfg = cfg(self.out, function);
         // In this order a definition comes before its uses. Blocks that it leaves out follow in any order.
-        let mut seen = vec![false; cfg.len()];
-        let order = cfg.reverse_post_order().into_iter().chain(0..cfg.len());
+        let mut seen = cfg.table(false);
+        let order = cfg.reverse_post_order().into_iter().chain(cfg.vertices());
         for block in order.filter(|&block| !std::mem::replace(&mut seen[block], true)) {
             let mut next = self.out.instructions(cfg.block(block)).next();
             while let Some(instruction) = next {

@@ -10,6 +10,7 @@ use super::super::types::{Convention, FunctionType, Signature, Slot, signature_w
 use super::super::typing::{Typing, certain_type};
 use super::operands::{mistyped, unfit};
 use super::{Callees, Function, describe, error as error_at, name};
+use crate::graph::Vertex;
 use crate::ir::{NodeId, Store, VerifierError};
 use crate::text::words::count;
 
@@ -80,7 +81,10 @@ fn result_type(results: &[&Slot<String>]) -> Option<String> {
 }
 
 fn entry_arguments(function: &Function) -> Vec<NodeId> {
-    function.ir.parameters(function.cfg.block(0)).collect()
+    function
+        .ir
+        .parameters(function.cfg.block(Vertex::ENTRY))
+        .collect()
 }
 
 pub(super) fn entry_error(function: &Function, typing: &Typing) -> Option<VerifierError> {
@@ -88,7 +92,10 @@ pub(super) fn entry_error(function: &Function, typing: &Typing) -> Option<Verifi
     let is_lowered = form(ir, signature, &arguments);
     let (slots, _) = lay_out(signature, is_lowered == Some(true));
     if slots.len() != arguments.len() {
-        let (entry, taken) = (function.cfg.block(0), count(arguments.len(), "argument"));
+        let (entry, taken) = (
+            function.cfg.block(Vertex::ENTRY),
+            count(arguments.len(), "argument"),
+        );
         let message = format!(
             "{} takes {taken}, but the function's type has {}",
             name(ir, entry),

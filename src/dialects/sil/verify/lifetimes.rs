@@ -9,6 +9,7 @@ use super::super::node::View;
 use super::super::ownership::{Ownership, Ownerships, Scope, Use, lender};
 use super::ownership::{operand_error, parameters_error, qualifier_error};
 use super::{Function, describe, error as error_at, name, user};
+use crate::graph::{Vertex, VertexMap};
 use crate::ir::{NodeId, NodeMap, Store, Sym, VerifierError};
 use std::cmp::Reverse;
 use std::iter::successors;
@@ -50,7 +51,7 @@ pub(super) fn error(function: &Function, ownerships: &mut Ownerships) -> Option<
         needed: NodeMap::default(),
         all: Vec::new(),
     };
-    let mut spans = vec![0..0; function.cfg.len()];
+    let mut spans = function.cfg.table(0..0);
     for block in function.cfg.reverse_post_order() {
         let start = events.all.len();
         if let Err(error) = events.block(function.cfg.block(block)) {
@@ -59,7 +60,10 @@ pub(super) fn error(function: &Function, ownerships: &mut Ownerships) -> Option<
         spans[block] = start..events.all.len();
     }
     // The compiler lets a use in unreachable code stand for the end of a lifetime.
-    let unreachable = (0..function.cfg.len()).filter(|&block| !function.dominators.contains(block));
+    let unreachable = function
+        .cfg
+        .vertices()
+        .filter(|&block| !function.dominators.contains(block));
     for node in unreachable.flat_map(|block| function.ir.subtree(function.cfg.block(block))) {
         if let Some(&lifetime) = function
             .ir
@@ -80,7 +84,7 @@ pub(super) fn error(function: &Function, ownerships: &mut Ownerships) -> Option<
         states: vec![State::default(); lifetimes.len()],
         lifetimes,
         hash: 0,
-        arrivals: vec![None; function.cfg.len()],
+        arrivals: function.cfg.table(None),
     };
     walk.run().err()
 }
@@ -228,7 +232,7 @@ struct State {
     /// How many open lifetimes it must enclose.
     inner: usize,
     /// The operand that ended it last, and that operand's block.
-    end: Option<(NodeId, usize)>,
+    end: Option<(NodeId, Vertex)>,
 }
 
 struct Walk<'a> {
@@ -236,20 +240,21 @@ struct Walk<'a> {
     lifetimes: Vec<Lifetime>,
     events: &'a [Event],
     /// By block, its events.
-    spans: Vec<Range<usize>>,
+    spans: VertexMap<Range<usize>>,
     states: Vec<State>,
     /// The xor of a random number for each open lifetime.
     hash: u64,
     /// By block, the hash with which the walk entered it, and the block from which.
-    arrivals: Vec<Option<(u64, usize)>>,
+    arrivals: VertexMap<Option<(u64, Vertex)>>,
 }
 
 impl<'a> Walk<'a> {
     fn run(mut self) -> Result<(), VerifierError> {
         let Function { cfg, returns, .. } = self.function;
-        self.arrivals[0] = Some((0, 0));
-        self.enter(0)?;
-        let mut path = vec![(0, cfg.successors(0).iter())];
+        let entry = Vertex::ENTRY;
+        self.arrivals[entry] = Some((0, entry));
+        self.enter(entry)?;
+        let mut path = vec![(entry, cfg.successors(entry).iter())];
         while let Some((block, edges)) = path.last_mut() {
             let block = *block;
             let Some(&next) = edges.next() else {
@@ -273,7 +278,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The lifetimes that a block begins or ends.
-    fn changes(&self, block: usize) -> impl Iterator<Item = usize> + use<'a> {
+    fn changes(&self, block: Vertex) -> impl Iterator<Item = usize> + use<'a> {
         let events = self.events[self.spans[block].clone()].iter();
         events
             .filter(|event| event.action != Action::Use)
@@ -292,7 +297,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn enter(&mut self, block: usize) -> Result<(), VerifierError> {
+    fn enter(&mut self, block: Vertex) -> Result<(), VerifierError> {
         let (ir, returns) = (self.function.ir, self.function.returns[block]);
         for &event in &self.events[self.spans[block].clone()] {
             let State {
@@ -379,14 +384,14 @@ impl<'a> Walk<'a> {
     }
 
     /// The error for an edge that reaches a block with other open lifetimes than the first one did.
-    fn disagreement(&self, source: usize, join: usize) -> VerifierError {
+    fn disagreement(&self, source: Vertex, join: Vertex) -> VerifierError {
         let Function {
             ir,
             cfg,
             dominators,
             ..
         } = self.function;
-        let before = |&block: &usize| {
+        let before = |&block: &Vertex| {
             self.arrivals[block]
                 .map(|(_, from)| from)
                 .filter(|&from| from != block)

@@ -25,7 +25,7 @@ use super::node::{Kind, View};
 use super::ownership::Ownerships;
 use super::passes::{address_lowering, sese_loops};
 use super::{can_return, cfg};
-use crate::graph::{Cfg, Dominators};
+use crate::graph::{Cfg, Dominators, VertexMap};
 use crate::ir::{NodeId, Stage, Store, Sym, VerifierError};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -37,7 +37,7 @@ struct Function<'a> {
     cfg: Cfg,
     dominators: Dominators,
     /// By block, whether the function can still return. Code that cannot need not clean up.
-    returns: Vec<bool>,
+    returns: VertexMap<bool>,
 }
 
 impl Function<'_> {

@@ -2,6 +2,7 @@
 
 use super::super::node::View;
 use super::Function;
+use crate::graph::{Vertex, VertexMap};
 use crate::ir::{NodeId, NodeMap, VerifierError};
 
 /// The first error of a function. Later ones would mostly follow from it.
@@ -15,8 +16,8 @@ pub(super) fn error(function: &Function) -> Option<VerifierError> {
     };
     // A stack is known by its top slot, and each slot knows the one beneath it.
     let mut beneath: NodeMap<Option<NodeId>> = NodeMap::default();
-    let mut starts: Vec<Option<Option<NodeId>>> = vec![None; cfg.len()];
-    starts[0] = Some(None);
+    let mut starts: VertexMap<Option<Option<NodeId>>> = cfg.table(None);
+    starts[Vertex::ENTRY] = Some(None);
     for block in cfg.reverse_post_order() {
         // Code that never returns may be entered with any stack.
         let is_loose = !returns[block] && cfg.predecessors(block).len() > 1;

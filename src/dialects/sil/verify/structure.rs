@@ -4,7 +4,7 @@ use super::super::node::{Kind, View};
 use super::super::op::Op;
 use super::super::{lex, opened_by};
 use super::{Function, describe, error};
-use crate::graph::{Cfg, Dominators};
+use crate::graph::{Cfg, Dominators, Vertex};
 use crate::ir::{NodeId, NodeMap, Store, Sym, VerifierError};
 use crate::text::words::count;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -31,17 +31,17 @@ pub(super) fn errors(function: &Function) -> Vec<VerifierError> {
         errors: Vec::new(),
     };
     check.definitions();
-    for (number, &block) in cfg.blocks().iter().enumerate() {
+    for (vertex, block) in cfg.iter() {
         check.ending(block);
         for (index, instruction) in ir.instructions(block).enumerate() {
-            check.uses(instruction, (number, index + 1));
+            check.uses(instruction, (vertex, index + 1));
         }
     }
     check.errors
 }
 
 /// A block's number, and a position in it. Its parameters stand at 0.
-type Position = (usize, usize);
+type Position = (Vertex, usize);
 
 struct Check<'a> {
     ir: &'a Store,
@@ -67,7 +67,7 @@ impl<'a> Check<'a> {
             self.ir,
             FxHashMap::with_capacity_and_hasher(self.positions.capacity(), FxBuildHasher),
         );
-        for (number, &block) in self.cfg.blocks().iter().enumerate() {
+        for (vertex, block) in self.cfg.iter() {
             let results = ir
                 .instructions(block)
                 .zip(1..)
@@ -78,7 +78,7 @@ impl<'a> Check<'a> {
                 .map(|node| (node, 0))
                 .chain(results)
             {
-                self.positions.insert(node, (number, at));
+                self.positions.insert(node, (vertex, at));
                 if ir.text(node) != Sym::EMPTY
                     && let Some(first) = names.insert(ir.text(node), node)
                 {

@@ -2,7 +2,7 @@
 
 use crate::dialects::sil::can_return;
 use crate::dialects::sil::node::{Kind, View};
-use crate::graph::{Cfg, Dominators, Loops};
+use crate::graph::{Cfg, Dominators, Loops, Vertex, VertexMap};
 use crate::ir::{NodeId, Store};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -13,7 +13,7 @@ use std::iter::successors;
 const GAP: u64 = 1 << 32;
 
 /// A block's number and a position in it.
-pub(super) type Point = (usize, u64);
+pub(super) type Point = (Vertex, u64);
 
 /// By node, a block's number or an instruction's position. A new instruction's is 0.
 #[derive(Default)]
@@ -23,11 +23,11 @@ pub(super) struct Order(Vec<u64>);
 pub(super) struct Flow<'a> {
     pub cfg: Cfg,
     pub dominators: Dominators,
-    pub reverse_post_order: Vec<usize>,
+    pub reverse_post_order: Vec<Vertex>,
     /// By block, whether the function can still return from there.
-    pub returns: Vec<bool>,
+    pub returns: VertexMap<bool>,
     /// By block, its last parameter when it was numbered.
-    last_parameters: Vec<Option<NodeId>>,
+    last_parameters: VertexMap<Option<NodeId>>,
     loops: OnceCell<Loops>,
     order: &'a mut Order,
 }
@@ -39,7 +39,7 @@ impl<'a> Flow<'a> {
             order.0[block.index()] = number as u64;
         }
         let (reverse_post_order, returns) = (cfg.reverse_post_order(), can_return(ir, &cfg));
-        let last_parameters = vec![None; cfg.len()];
+        let last_parameters = cfg.table(None);
         Flow {
             cfg,
             dominators,
@@ -102,8 +102,8 @@ impl<'a> Flow<'a> {
 
     /// The number of the block that holds a node.
     #[inline]
-    pub fn block(&self, ir: &Store, node: NodeId) -> usize {
-        self.order.0[ir.block_of(node).index()] as usize
+    pub fn block(&self, ir: &Store, node: NodeId) -> Vertex {
+        Vertex::from(self.order.0[ir.block_of(node).index()] as usize)
     }
 
     /// A block's parameters stand at 1, before all its instructions.
@@ -141,12 +141,12 @@ impl<'a> Flow<'a> {
             .get_or_init(|| Loops::new(&self.cfg, &self.dominators))
     }
 
-    pub fn is_in_loop(&self, block: usize) -> bool {
+    pub fn is_in_loop(&self, block: Vertex) -> bool {
         self.loops().innermost(block).is_some()
     }
 
     /// The least common ancestor of the blocks that hold these nodes.
-    pub fn ancestor(&self, ir: &Store, nodes: impl IntoIterator<Item = NodeId>) -> Option<usize> {
+    pub fn ancestor(&self, ir: &Store, nodes: impl IntoIterator<Item = NodeId>) -> Option<Vertex> {
         self.dominators
             .common_ancestor_of(nodes.into_iter().map(|node| self.block(ir, node)))
     }
@@ -171,7 +171,7 @@ fn terminator_before(ir: &Store, parameter: NodeId) -> Option<NodeId> {
 /// The stretches of code in which some values are live. Each runs from just after one position up to another.
 #[derive(Default)]
 pub(super) struct Live {
-    stretches: FxHashMap<usize, SmallVec<[(u64, u64); 2]>>,
+    stretches: FxHashMap<Vertex, SmallVec<[(u64, u64); 2]>>,
 }
 
 impl Live {

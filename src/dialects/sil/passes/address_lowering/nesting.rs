@@ -9,7 +9,7 @@ use crate::args;
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
-use crate::graph::Dominators;
+use crate::graph::{Dominators, Vertex, VertexMap};
 use crate::ir::{Build, InsertPoint, NodeId, NodeMap, Role};
 use smallvec::SmallVec;
 
@@ -98,10 +98,14 @@ impl Stacks {
 
 /// By block, the slots that every path to its end has allocated and not freed, where they are about to be lost: on the
 /// way to a block that does not have them, or at the end of code that never returns.
-fn abandoned(flow: &Flow, events: &[Vec<Event>], is_final: &[bool]) -> Vec<Vec<usize>> {
+fn abandoned(
+    flow: &Flow,
+    events: &VertexMap<Vec<Event>>,
+    is_final: &VertexMap<bool>,
+) -> VertexMap<Vec<usize>> {
     let (graph, order) = (&flow.cfg, &flow.reverse_post_order);
     // Each slot that outlives its block: its number, that block's place in the order, and the blocks that free it.
-    let mut slots: Vec<(usize, usize, SmallVec<[usize; 2]>)> = Vec::new();
+    let mut slots: Vec<(usize, usize, SmallVec<[Vertex; 2]>)> = Vec::new();
     for (rank, &block) in order.iter().enumerate() {
         for event in &events[block] {
             if event.frees {
@@ -124,20 +128,16 @@ fn abandoned(flow: &Flow, events: &[Vec<Event>], is_final: &[bool]) -> Vec<Vec<u
             .retain(|(_, rank, frees)| !matches!(frees[..], [free] if is_safe(order[*rank], free)));
     }
 
-    let mut found = vec![Vec::new(); graph.len()];
+    let mut found = graph.table(Vec::new());
     for chunk in slots.chunks(u64::BITS as usize) {
-        let (mut allocates, mut frees, mut ends) = (
-            vec![0; graph.len()],
-            vec![0; graph.len()],
-            vec![0; graph.len()],
-        );
+        let (mut allocates, mut frees, mut ends) = (graph.table(0), graph.table(0), graph.table(0));
         for (bit, (_, rank, blocks)) in chunk.iter().enumerate() {
             allocates[order[*rank]] |= 1 << bit;
             blocks.iter().for_each(|&block| frees[block] |= 1 << bit);
         }
         let later = &order[chunk[0].1..];
         later.iter().for_each(|&block| ends[block] = u64::MAX);
-        let start = |ends: &[u64], block| {
+        let start = |ends: &VertexMap<u64>, block| {
             graph
                 .predecessors(block)
                 .iter()
@@ -176,7 +176,7 @@ impl Lowering<'_, '_> {
             has_grown: true,
         };
         let (mut starts, mut ends) = (
-            vec![0; events.len()],
+            self.flow.cfg.table(0),
             self.seeds(order, &events, &mut stacks),
         );
         while std::mem::take(&mut stacks.has_grown) {
@@ -207,10 +207,10 @@ impl Lowering<'_, '_> {
     /// By slot, what it takes for each block to start and end with these stacks.
     fn repairs(
         &self,
-        events: &[Vec<Event>],
+        events: &VertexMap<Vec<Event>>,
         stacks: &Stacks,
-        starts: &[Top],
-        ends: &[Top],
+        starts: &VertexMap<Top>,
+        ends: &VertexMap<Top>,
     ) -> Vec<Repair> {
         let mut repairs = vec![Repair::default(); stacks.beneath.len()];
         for &block in &self.flow.reverse_post_order {
@@ -249,9 +249,9 @@ impl Lowering<'_, '_> {
     }
 
     /// The slots' addresses from number 1 on, and the events in each block.
-    fn stack_events(&self, order: &[usize]) -> (Vec<NodeId>, Vec<Vec<Event>>) {
+    fn stack_events(&self, order: &[Vertex]) -> (Vec<NodeId>, VertexMap<Vec<Event>>) {
         let (mut addresses, mut numbers) = (Vec::new(), NodeMap::default());
-        let mut events = vec![Vec::new(); self.flow.cfg.len()];
+        let mut events = self.flow.cfg.table(Vec::new());
         for &block in order {
             for instruction in self.rw.instructions(self.flow.cfg.block(block)) {
                 if let Some(address) = self
@@ -283,21 +283,27 @@ impl Lowering<'_, '_> {
     }
 
     /// By block, the slots that are live at its end although no deallocation need follow.
-    fn seeds(&self, order: &[usize], events: &[Vec<Event>], stacks: &mut Stacks) -> Vec<Top> {
+    fn seeds(
+        &self,
+        order: &[Vertex],
+        events: &VertexMap<Vec<Event>>,
+        stacks: &mut Stacks,
+    ) -> VertexMap<Top> {
         let (cfg, returns) = (&self.flow.cfg, &self.flow.returns);
-        let mut rank = vec![0; cfg.len()];
+        let mut rank = cfg.table(0);
         order
             .iter()
             .enumerate()
             .for_each(|(index, &block)| rank[block] = index);
-        let goes_on = |block: usize| {
+        let goes_on = |block: Vertex| {
             !cfg.successors(block).is_empty()
                 && cfg
                     .successors(block)
                     .iter()
                     .all(|&next| rank[next] > rank[block])
         };
-        let is_final: Vec<bool> = (0..cfg.len())
+        let is_final: VertexMap<bool> = cfg
+            .vertices()
             .map(|block| !returns[block] && !goes_on(block))
             .collect();
         abandoned(&self.flow, events, &is_final)

@@ -6,6 +6,7 @@ use super::{Done, Lowering, rules};
 use crate::args;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
+use crate::graph::Vertex;
 use crate::ir::{NodeId, Role, Rule};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
@@ -15,7 +16,7 @@ use smallvec::{SmallVec, smallvec};
 struct Occupancy {
     live: Live,
     writes: Vec<(Point, NodeId)>,
-    written_blocks: FxHashSet<usize>,
+    written_blocks: FxHashSet<Vertex>,
 }
 
 impl Occupancy {
@@ -111,7 +112,7 @@ impl Lowering<'_, '_> {
         &mut self,
         phi: NodeId,
         source: usize,
-        occupied: &mut FxHashSet<usize>,
+        occupied: &mut FxHashSet<Vertex>,
         shared: &mut Occupancy,
     ) -> bool {
         let value = self.values[source].value;
@@ -180,7 +181,7 @@ impl Lowering<'_, '_> {
     }
 
     /// The blocks in which a value or a member of its group is live.
-    fn live_blocks(&self, source: usize) -> Vec<usize> {
+    fn live_blocks(&self, source: usize) -> Vec<Vertex> {
         let (mut group, mut next) = (vec![source], 0);
         while let Some(&member) = group.get(next) {
             let member = &self.values[member];
@@ -201,7 +202,7 @@ impl Lowering<'_, '_> {
         let used = members
             .flat_map(|value| self.rw.uses(value))
             .map(|operand| self.flow.block(self.rw, operand));
-        let (mut blocks, mut next): (Vec<usize>, _) =
+        let (mut blocks, mut next): (Vec<Vertex>, _) =
             (used.filter(|&block| seen.insert(block)).collect(), 0);
         while let Some(&block) = blocks.get(next) {
             if Some(block) != top {

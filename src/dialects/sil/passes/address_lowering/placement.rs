@@ -5,6 +5,7 @@ use crate::args;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::{lex, opened_by};
+use crate::graph::{Vertex, VertexMap};
 use crate::ir::{Arg, InsertPoint, NodeId, Role};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -69,20 +70,21 @@ impl Lowering<'_, '_> {
     }
 
     /// For each of these blocks, the leaves below it from which control leaves the code that it dominates.
-    fn boundaries(&self, homes: impl Iterator<Item = usize>) -> Vec<SmallVec<[usize; 2]>> {
+    fn boundaries(&self, homes: impl Iterator<Item = Vertex>) -> VertexMap<SmallVec<[Vertex; 2]>> {
         let (cfg, tree) = (&self.flow.cfg, &self.flow.dominators);
         // By block, the nearest home at or above it.
-        let mut nearest = vec![None; cfg.len()];
+        let mut nearest = cfg.table(None);
         homes.for_each(|home| nearest[home] = Some(home));
         for &block in tree.preorder() {
             nearest[block] = nearest[block].or_else(|| nearest[tree.parent(block)?]);
         }
-        let (mut boundaries, returns) = (vec![SmallVec::new(); cfg.len()], &self.flow.returns);
-        for leaf in
-            (0..cfg.len()).filter(|&block| returns[block] && tree.children(block).is_empty())
+        let (mut boundaries, returns) = (cfg.table(SmallVec::new()), &self.flow.returns);
+        for leaf in cfg
+            .vertices()
+            .filter(|&block| returns[block] && tree.children(block).is_empty())
         {
-            let stays_in = |home, &next: &usize| home != next && tree.dominates(home, next);
-            let leaves = |&home: &usize| {
+            let stays_in = |home, &next: &Vertex| home != next && tree.dominates(home, next);
+            let leaves = |&home: &Vertex| {
                 cfg.successors(leaf).is_empty()
                     || !cfg.successors(leaf).iter().all(|next| stays_in(home, next))
             };

@@ -8,6 +8,7 @@ use crate::args;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::member_name;
+use crate::graph::Vertex;
 use crate::ir::{InsertPoint, NodeId, NodeMap, Role, Sym};
 use compact_str::CompactStringExt;
 use smallvec::SmallVec;
@@ -259,8 +260,10 @@ impl Lowering<'_, '_> {
 
     pub(super) fn allocate_slot(&mut self, id: usize) -> Done {
         let (value, opening) = (self.values[id].value, self.values[id].opening);
-        let insert_at =
-            opening.map_or_else(|| self.top(self.flow.cfg.block(0)), InsertPoint::After);
+        let insert_at = opening.map_or_else(
+            || self.top(self.flow.cfg.block(Vertex::ENTRY)),
+            InsertPoint::After,
+        );
         self.use_location_of(value);
         let slot = self.emit_slot(insert_at, value, "_slot", self.rw.note(value));
         self.state.slots.push(slot);

@@ -37,7 +37,7 @@ impl Body {
             .map(|block| cfg.block(block))
             .collect();
         let edges = blocks.iter().flat_map(|&block| ir.edges(block));
-        let is_outside = |block| cfg.number(block).is_none() && !folds.hides(block);
+        let is_outside = |block| cfg.vertex(block).is_none() && !folds.hides(block);
         let exit_edges = edges
             .clone()
             .filter(|&edge| is_outside(target(ir, edge)))
@@ -63,7 +63,7 @@ impl Body {
     }
 
     pub fn contains(&self, block: NodeId) -> bool {
-        self.cfg.number(block).is_some()
+        self.cfg.vertex(block).is_some()
     }
 
     /// The block after which new blocks of the loop are written.
@@ -81,18 +81,18 @@ impl Body {
 
     /// Whether a value that the loop can see is there at the end of one of its blocks.
     pub fn is_available(&self, ir: &Store, value: NodeId, block: NodeId) -> bool {
-        let numbers = self
+        let vertices = self
             .cfg
-            .number(ir.block_of(value))
-            .zip(self.cfg.number(block));
-        numbers.is_none_or(|(home, block)| self.dominators.dominates(home, block))
+            .vertex(ir.block_of(value))
+            .zip(self.cfg.vertex(block));
+        vertices.is_none_or(|(home, block)| self.dominators.dominates(home, block))
     }
 
     /// The blocks that dominate all of these, from the header down.
     pub fn dominating(&self, blocks: impl Iterator<Item = NodeId>) -> Vec<NodeId> {
         let lowest = self
             .dominators
-            .common_ancestor_of(blocks.filter_map(|block| self.cfg.number(block)));
+            .common_ancestor_of(blocks.filter_map(|block| self.cfg.vertex(block)));
         let chain = lowest
             .into_iter()
             .flat_map(|lowest| self.dominators.ancestors(lowest));

@@ -30,6 +30,7 @@ use crate::args;
 use crate::dialects::sil::names::Names;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::verify::Callees;
+use crate::graph::Vertex;
 use crate::ir::{Build, NodeId, NodeMap, Options, Rewriter, Stop, Sym, Topic};
 use body::Body;
 use classes::Search;
@@ -266,9 +267,9 @@ impl Job<'_, '_> {
         } else {
             Vec::new()
         };
-        let number = self.number(&body);
+        let header = self.header_vertex(&body);
         self.ranks
-            .enclose(number, &body, peeled.into_iter().chain([rewritten.header]));
+            .enclose(header, &body, peeled.into_iter().chain([rewritten.header]));
         self.nest.folds.fold(
             rewritten.header,
             [&body.blocks[..], &[rewritten.latch]].concat(),
@@ -276,11 +277,11 @@ impl Job<'_, '_> {
         Ok(Attempt::Finished(true))
     }
 
-    /// The number of an unfinished loop's header in the graph.
-    fn number(&self, body: &Body) -> usize {
+    /// The vertex of an unfinished loop's header in the graph.
+    fn header_vertex(&self, body: &Body) -> Vertex {
         self.nest
             .cfg
-            .number(body.header)
+            .vertex(body.header)
             .expect("an unfinished loop is as old as the graph")
     }
 

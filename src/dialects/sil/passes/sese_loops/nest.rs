@@ -3,7 +3,7 @@
 use super::body::{Body, target};
 use super::folds::Folds;
 use crate::dialects::sil::{can_return, cfg, lex, node::View};
-use crate::graph::{Cfg, Dominators, Loops};
+use crate::graph::{Cfg, Dominators, Loops, Vertex, VertexMap};
 use crate::ir::{NodeId, NodeMap, NodeSet, Store};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
@@ -19,7 +19,7 @@ pub(super) struct Nest {
     pub folds: Folds,
     post_dominators: OnceCell<Dominators>,
     /// By block, whether the function could still return from there.
-    returns: Vec<bool>,
+    returns: VertexMap<bool>,
     /// By opened archetype, the instructions that name it.
     mentions: OnceCell<FxHashMap<String, Vec<NodeId>>>,
     /// The headers, in the order in which to take them.
@@ -51,7 +51,7 @@ impl Nest {
             .map(|(header, place)| (*header, [place, backward[header]]))
             .collect();
         let returns = if schedule.is_empty() {
-            Vec::new()
+            VertexMap::new()
         } else {
             can_return(ir, &cfg)
         };
@@ -83,8 +83,8 @@ impl Nest {
                 ir.terminator(block)
                     .is_some_and(|last| ir.op(last).leaves_function())
             };
-            match self.cfg.number(block) {
-                Some(number) if self.returns[number] => return false,
+            match self.cfg.vertex(block) {
+                Some(vertex) if self.returns[vertex] => return false,
                 None if leaves() => return false,
                 None if seen.insert(block) => waiting.extend(self.folds.successors(ir, block)),
                 _ => {}
@@ -96,7 +96,10 @@ impl Nest {
     /// The instructions that name an opened archetype. They depend on its opening, though it is not their operand.
     pub fn mentions(&self, ir: &Store, archetype: &str) -> &[NodeId] {
         let mentions = self.mentions.get_or_init(|| {
-            let (mut mentions, function) = (FxHashMap::default(), ir.parent(self.cfg.block(0)));
+            let (mut mentions, function) = (
+                FxHashMap::default(),
+                ir.parent(self.cfg.block(Vertex::ENTRY)),
+            );
             add_mentions(
                 ir,
                 &mut mentions,
@@ -117,10 +120,11 @@ impl Nest {
 
     /// The reachable blocks without successors.
     pub fn ends(&self) -> Vec<NodeId> {
-        let is_end = |&block: &usize| {
+        let is_end = |&block: &Vertex| {
             self.dominators.contains(block) && self.cfg.successors(block).is_empty()
         };
-        (0..self.cfg.len())
+        self.cfg
+            .vertices()
             .filter(is_end)
             .map(|block| self.cfg.block(block))
             .collect()
@@ -171,7 +175,7 @@ impl Nest {
 
     /// The edges that leave a loop, without those from inside an inner one. The graph must be as it was analysed.
     pub fn outer_exit_edges(&self, ir: &Store, header: NodeId) -> Vec<NodeId> {
-        let Some(header) = self.cfg.number(header) else {
+        let Some(header) = self.cfg.vertex(header) else {
             return Vec::new();
         };
         let edges = self
@@ -181,7 +185,7 @@ impl Nest {
         edges
             .filter(|&edge| {
                 self.cfg
-                    .number(target(ir, edge))
+                    .vertex(target(ir, edge))
                     .is_some_and(|to| !self.loops.contains(header, to))
             })
             .collect()
@@ -206,8 +210,8 @@ impl Nest {
 
     /// Whether a block is the header of a loop around an unfinished one.
     pub fn encloses(&self, block: NodeId, header: NodeId) -> bool {
-        let numbers = self.cfg.number(block).zip(self.cfg.number(header));
-        numbers.is_some_and(|(outer, inner)| self.loops.contains(outer, inner))
+        let vertices = self.cfg.vertex(block).zip(self.cfg.vertex(header));
+        vertices.is_some_and(|(outer, inner)| self.loops.contains(outer, inner))
     }
 
     /// Whether, before any loop was rewritten, every path from an unfinished header met in a block after its loop.
@@ -217,7 +221,7 @@ impl Nest {
                 .ancestors(header)
                 .any(|block| !self.loops.contains(header, block))
         };
-        self.cfg.number(header).is_some_and(leaves)
+        self.cfg.vertex(header).is_some_and(leaves)
     }
 
     /// Whether there are other loops inside an unfinished one.
@@ -228,7 +232,7 @@ impl Nest {
                 .skip(1)
                 .any(|block| self.loops.is_header(block))
         };
-        self.cfg.number(header).is_some_and(has_them)
+        self.cfg.vertex(header).is_some_and(has_them)
     }
 }
 
@@ -252,7 +256,7 @@ fn schedules(cfg: &Cfg, loops: &Loops) -> [Vec<NodeId>; 2] {
     if loops.headers().is_empty() {
         return Default::default();
     }
-    let (mut ranks, mut inner) = (vec![0; cfg.len()], vec![0; cfg.len()]);
+    let (mut ranks, mut inner) = (cfg.table(0), cfg.table(0));
     cfg.program_order()
         .into_iter()
         .zip(0_isize..)
@@ -264,7 +268,7 @@ fn schedules(cfg: &Cfg, loops: &Loops) -> [Vec<NodeId>; 2] {
         .for_each(|outer| inner[outer] += 1);
     [-1, 1].map(|direction| {
         let (mut inner, mut order) = (inner.clone(), Vec::new());
-        let entry = |header: usize| (direction * ranks[header], header);
+        let entry = |header: Vertex| (direction * ranks[header], header);
         let mut ready: BinaryHeap<_> = loops
             .headers()
             .iter()

@@ -12,7 +12,7 @@ use crate::args;
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::{Kind, Value, View};
 use crate::dialects::sil::ownership::Ownership;
-use crate::graph::{Cfg, Dominators};
+use crate::graph::{Cfg, Dominators, Vertex};
 use crate::ir::{Arg, Build, ChangeKind, InsertPoint, NodeId, NodeMap, NodeSet, Role, Stop, Sym};
 
 pub(super) const OWNED: &str = "@owned ";
@@ -49,7 +49,7 @@ impl Job<'_, '_> {
         // A block needs an argument exactly if no other block after the loop dominates it.
         let dominators = Dominators::new(&live);
         let (mut names, mut takers) = (NodeMap::default(), Vec::new());
-        for &top in dominators.children(0) {
+        for &top in dominators.children(Vertex::ENTRY) {
             let name = self.name_after(value, "_out");
             let ty = self.rw.note(value);
             let parameter = self.rw.parameter(name, OWNED, ty);

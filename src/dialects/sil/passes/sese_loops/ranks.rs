@@ -5,7 +5,7 @@
 
 use super::body::Body;
 use crate::dialects::sil::node::View;
-use crate::graph::{Cfg, Dominators};
+use crate::graph::{Cfg, Dominators, Vertex, VertexMap};
 use crate::ir::{NodeId, NodeMap, Store};
 
 /// Sorts the blocks that dominate a loop, from the entry down.
@@ -17,7 +17,7 @@ pub(super) struct Ranks {
     /// By node, what a block stands for in the graph as it was analysed.
     blocks: Vec<Option<Position>>,
     /// The headers of the loops that have been rewritten, in order.
-    enclosed: Vec<usize>,
+    enclosed: Vec<Vertex>,
     /// A negative cache: the large classes that have been searched in vain, and the index of each member's.
     unusable: Vec<UnusableClass>,
     unusable_members: NodeMap<usize>,
@@ -25,7 +25,7 @@ pub(super) struct Ranks {
 
 #[derive(Clone, Copy)]
 struct Position {
-    block: u32,
+    block: Vertex,
     /// Its place among those that stand for that block.
     place: u32,
 }
@@ -35,13 +35,13 @@ struct Position {
 #[derive(Default)]
 struct UnusableClass {
     /// By block of the graph. It is empty once a later search has replaced it.
-    may_serve: Vec<bool>,
+    may_serve: VertexMap<bool>,
     /// How many of the enclosed loops that takes into account.
     enclosed: usize,
 }
 
 impl UnusableClass {
-    fn add_home(&mut self, dominators: &Dominators, home: usize) {
+    fn add_home(&mut self, dominators: &Dominators, home: Vertex) {
         let mut waiting = dominators.children(home).to_vec();
         while let Some(block) = waiting.pop() {
             if !std::mem::replace(&mut self.may_serve[block], true) {
@@ -57,16 +57,14 @@ impl Ranks {
             blocks: std::mem::take(&mut self.blocks),
             ..Ranks::default()
         };
-        cfg.blocks()
-            .iter()
-            .zip(0..)
-            .for_each(|(&node, block)| self.set(node, Some(Position { block, place: 0 })));
+        cfg.iter()
+            .for_each(|(block, node)| self.set(node, Some(Position { block, place: 0 })));
     }
 
     /// Notes that a loop has been rewritten, and that every path now runs through these new blocks before its body.
     pub fn enclose(
         &mut self,
-        header: usize,
+        header: Vertex,
         body: &Body,
         dominating: impl Iterator<Item = NodeId>,
     ) {
@@ -75,7 +73,7 @@ impl Ranks {
             self.set(
                 node,
                 Some(Position {
-                    block: header as u32,
+                    block: header,
                     place,
                 }),
             )
@@ -89,7 +87,7 @@ impl Ranks {
         ir: &Store,
         dominators: &Dominators,
         value: NodeId,
-        header: usize,
+        header: Vertex,
     ) -> Option<Rank> {
         let (block, place) = self.home(ir, value)?;
         (block != header && dominators.dominates(block, header))
@@ -101,7 +99,7 @@ impl Ranks {
         &mut self,
         dominators: &Dominators,
         value: NodeId,
-        header: usize,
+        header: Vertex,
     ) -> bool {
         let Some(&index) = self.unusable_members.get(&value) else {
             return false;
@@ -126,10 +124,10 @@ impl Ranks {
         members: &[NodeId],
     ) {
         let mut class = UnusableClass {
-            may_serve: vec![false; cfg.len()],
+            may_serve: cfg.table(false),
             enclosed: self.enclosed.len(),
         };
-        let mut homes: Vec<usize> = members
+        let mut homes: Vec<Vertex> = members
             .iter()
             .filter_map(|&member| Some(self.home(ir, member)?.0))
             .collect();
@@ -147,9 +145,9 @@ impl Ranks {
         }
     }
 
-    fn home(&self, ir: &Store, value: NodeId) -> Option<(usize, u32)> {
+    fn home(&self, ir: &Store, value: NodeId) -> Option<(Vertex, u32)> {
         let Position { block, place } = (*self.blocks.get(ir.block_of(value).index())?)?;
-        Some((block as usize, place))
+        Some((block, place))
     }
 
     fn set(&mut self, block: NodeId, position: Option<Position>) {

@@ -72,7 +72,7 @@ pub(super) fn first_assignment(
     let mut earlier = Vec::new();
     for block in nest
         .dominators
-        .ancestors(nest.cfg.number(header)?)
+        .ancestors(nest.cfg.vertex(header)?)
         .skip(1)
         .map(|it| nest.cfg.block(it))
     {

@@ -5,6 +5,7 @@ use super::obstacles::admit;
 use super::postconditions::shape_error;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
+use crate::graph::Vertex;
 use crate::ir::{NodeId, Outline, Store};
 
 /// How deep regions may nest. Deeper ones would be indented off any screen.
@@ -51,7 +52,7 @@ fn region_tree(ir: &Store, function: NodeId) -> Result<Lines, Obstacle> {
                 format!("{} and {} both end it", name(first), name(second)),
             ));
         }
-        [end] => nest.cfg.number(end).unwrap_or(0),
+        [end] => nest.cfg.vertex(end).unwrap_or(Vertex::ENTRY),
         [] => return Ok(Vec::new()),
     };
     let mut walk = Walk {
@@ -63,7 +64,7 @@ fn region_tree(ir: &Store, function: NodeId) -> Result<Lines, Obstacle> {
         None,
         "its regions nest too deeply, or are shared too often, to be listed".to_owned(),
     );
-    let mut regions = walk.regions(0, end, 0).ok_or(too_large)?;
+    let mut regions = walk.regions(Vertex::ENTRY, end, 0).ok_or(too_large)?;
     regions.push(walk.block(end));
     let mut lines = Vec::new();
     sequence(regions).print(0, &mut lines);
@@ -123,17 +124,17 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn name(&self, block: usize) -> &str {
+    fn name(&self, block: Vertex) -> &str {
         self.ir.str(self.ir.text(self.nest.cfg.block(block)))
     }
 
-    fn ends_in(&self, block: usize) -> Op {
+    fn ends_in(&self, block: Vertex) -> Op {
         self.ir
             .terminator(self.nest.cfg.block(block))
             .map_or(Op::Unknown, |last| self.ir.op(last))
     }
 
-    fn block(&self, block: usize) -> Region {
+    fn block(&self, block: Vertex) -> Region {
         Region::leaf(
             format!("block {}", self.name(block)),
             Some(self.nest.cfg.block(block)),
@@ -141,7 +142,7 @@ impl Walk<'_> {
     }
 
     /// The regions from `start` up to, but without, `end`. There are none past a limit.
-    fn regions(&mut self, start: usize, end: usize, depth: usize) -> Option<Vec<Region>> {
+    fn regions(&mut self, start: Vertex, end: Vertex, depth: usize) -> Option<Vec<Region>> {
         let Nest {
             cfg,
             dominators,
@@ -213,7 +214,7 @@ impl Walk<'_> {
         Some(regions)
     }
 
-    fn arm(&mut self, start: usize, join: usize, side: &str, depth: usize) -> Option<Region> {
+    fn arm(&mut self, start: Vertex, join: Vertex, side: &str, depth: usize) -> Option<Region> {
         if start == join {
             return Some(Region::leaf(format!("<<null {side} block>>"), None));
         }
@@ -223,12 +224,12 @@ impl Walk<'_> {
     /// A loop's region, and its exit.
     fn while_loop(
         &mut self,
-        preheader: usize,
-        header: usize,
+        preheader: Vertex,
+        header: Vertex,
         depth: usize,
-    ) -> Option<(Region, usize)> {
+    ) -> Option<(Region, Vertex)> {
         let Nest { cfg, loops, .. } = self.nest;
-        let find = |blocks: &[usize], inside| {
+        let find = |blocks: &[Vertex], inside| {
             blocks
                 .iter()
                 .copied()

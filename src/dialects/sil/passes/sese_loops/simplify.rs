@@ -9,7 +9,7 @@ use crate::dialects::sil::cfg;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::passes::remove_unreachable;
-use crate::graph::Cfg;
+use crate::graph::{Cfg, Vertex};
 use crate::ir::{Arg, Build, ChangeKind, InsertPoint, NodeId, Rewriter, Role, Rule, Stop, Store};
 
 impl Job<'_, '_> {
@@ -173,7 +173,7 @@ pub(super) fn contract(rw: &mut Rewriter, cfg: &Cfg) -> Result<(), Stop> {
                 break;
             };
             let next = target(rw, edge);
-            if next == cfg.block(0)
+            if next == cfg.block(Vertex::ENTRY)
                 || rw.uses(next).nth(1).is_some()
                 || !can_substitute(rw, edge)
                 || !rw.allows(&CONTRACT, next)

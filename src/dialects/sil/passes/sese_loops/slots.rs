@@ -218,7 +218,7 @@ impl Job<'_, '_> {
             Nest {
                 cfg, dominators, ..
             },
-        ) = (self.number(body), &self.nest);
+        ) = (self.header_vertex(body), &self.nest);
         let mut ranks = Vec::new();
         let class = self
             .search

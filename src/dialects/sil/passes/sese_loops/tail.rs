@@ -59,7 +59,7 @@ impl Job<'_, '_> {
                     .successors(self.rw, block)
                     .filter(move |_| is_closed(block))
             });
-            let join = Dominators::post(&cfg).common_ancestor_of(0..exits.len());
+            let join = Dominators::post(&cfg).common_ancestor_of(cfg.vertices().take(exits.len()));
             if join.is_some() || is_all || size > HOPELESS && !self.nest.had_join(body.header) {
                 return join.map(|join| cfg.block(join));
             }

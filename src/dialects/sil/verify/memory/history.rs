@@ -2,7 +2,7 @@
 
 use super::accesses::{Access, Effect, Location};
 use crate::dialects::sil::node::View;
-use crate::graph::{Cfg, Dominators, Loops};
+use crate::graph::{Cfg, Dominators, Loops, Vertex, VertexMap};
 use crate::ir::{NodeMap, Store};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
@@ -12,14 +12,14 @@ pub(super) struct Positions<'a> {
     cfg: &'a Cfg,
     dominators: &'a Dominators,
     pub loops: Loops,
-    ranks: Vec<usize>,
+    ranks: VertexMap<usize>,
     positions: NodeMap<usize>,
 }
 
 /// An access as one part of the memory sees it.
 #[derive(Clone, Copy)]
 pub(super) struct Event<'a> {
-    pub block: usize,
+    pub block: Vertex,
     pub access: Access<'a>,
     /// For an access that names a case or a concrete type, whether the part lies in that one.
     pub is_chosen: bool,
@@ -29,7 +29,7 @@ pub(super) struct Event<'a> {
 
 impl<'a> Positions<'a> {
     pub fn of(ir: &Store, cfg: &'a Cfg, dominators: &'a Dominators) -> Positions<'a> {
-        let mut ranks = vec![0; cfg.len()];
+        let mut ranks = cfg.table(0);
         dominators
             .preorder()
             .iter()
@@ -86,13 +86,13 @@ impl<'a> Positions<'a> {
 
     /// The highest dominator of a block from which all paths to it are free of events. Without this shortcut, each of a
     /// thousand slots that live at once would be followed through the same thousand blocks.
-    fn quiet_since(&self, events: &[Event], block: usize) -> usize {
+    fn quiet_since(&self, events: &[Event], block: Vertex) -> Vertex {
         let (tree, rank) = (self.dominators, self.ranks[block]);
         if !self.loops.irreducible().is_empty() {
             return block;
         }
         // What the block dominates can come before it only by way of its loop's header.
-        let header = self.loops.innermost(block).unwrap_or(0);
+        let header = self.loops.innermost(block).unwrap_or(Vertex::ENTRY);
         let below = Positions::within(events, rank..rank + tree.subtree(block).len());
         let neighbours = events[..below.start]
             .last()
@@ -117,7 +117,7 @@ pub(super) struct Search<'s, 'e, J> {
     /// Whether an event is such a cause, unless it decides nothing.
     judge: J,
     /// The blocks whose predecessors have been searched. They hold nothing new for a later search.
-    entered: FxHashSet<usize>,
+    entered: FxHashSet<Vertex>,
     /// The index from which the last search started.
     last: Option<usize>,
 }
@@ -136,7 +136,7 @@ impl<'s, 'e, J: Fn(&Event) -> Option<bool>> Search<'s, 'e, J> {
     /// A cause that is the last event to decide anything, on some path to the event of this index.
     pub fn cause(&mut self, index: usize) -> Option<Access<'e>> {
         let (positions, events) = (self.positions, self.events);
-        let own = |block: usize| {
+        let own = |block: Vertex| {
             Positions::within(events, positions.ranks[block]..positions.ranks[block] + 1)
         };
         let start = own(events[index].block).start;

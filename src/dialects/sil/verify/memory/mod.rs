@@ -14,6 +14,7 @@ use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::{Convention, lowered_conventions};
 use crate::dialects::sil::typing::Typing;
+use crate::graph::{Vertex, VertexMap};
 use crate::ir::{NodeId, NodeMap, Store, VerifierError};
 use accesses::{Access, Location, locations};
 use history::{Event, Positions, Search};
@@ -81,7 +82,7 @@ pub(super) fn errors(
         };
         // The value may also be lost only by way of an empty case. That is too costly to follow for all memory.
         check(&parts)?;
-        let cases = (0..function.cfg.len()).filter(|&block| may_leak[block]);
+        let cases = function.cfg.vertices().filter(|&block| may_leak[block]);
         let blur = |block| Access {
             later: Some(function.cfg.block(block)),
             ..access(Effect::Blur, origin)
@@ -94,9 +95,9 @@ pub(super) fn errors(
 
 /// By block, whether every path to it takes a case of a `switch_enum` that has nothing to destroy. Some memory may hold a
 /// copy of that enum, so the compiler lets any memory there be overwritten or freed.
-fn after_empty_case(function: &Function) -> Vec<bool> {
+fn after_empty_case(function: &Function) -> VertexMap<bool> {
     let Function { ir, cfg, .. } = function;
-    let (mut is_after, mut waiting) = (vec![true; cfg.len()], vec![0]);
+    let (mut is_after, mut waiting) = (cfg.table(true), vec![Vertex::ENTRY]);
     while let Some(block) = waiting.pop() {
         if std::mem::replace(&mut is_after[block], false) {
             let is_switch = ir
@@ -236,7 +237,7 @@ fn trivial_misuse(
 fn misuse(
     function: &Function,
     positions: &Positions,
-    may_leak: &[bool],
+    may_leak: &VertexMap<bool>,
     events: &[Event],
 ) -> Option<VerifierError> {
     let ir = function.ir;
