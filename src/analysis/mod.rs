@@ -17,21 +17,23 @@ mod script;
 mod script_check;
 mod search;
 mod source;
+#[cfg(test)]
+mod tests;
 mod validity;
 
 pub use behaviour::{Comparison, Mismatch, compare_programs, run};
 pub use bisect::Bisection;
 pub use blame::{Blame, Wanted, blame};
-pub use check::{Cause, Checker, Failure, Verdict};
+pub use check::{Checker, Failure, Verdict};
 pub use condition::{Condition, Sweep, rules_of};
 pub use explain::{Catalogue, explain, explain_rule, explain_topics};
 pub use file_diff::{FileDiff, Part, Version};
-pub use history::{Fate, History, Moment, histories};
+pub use history::{Fate, histories};
 pub use profile::{Counts, Profile, Size, Tally, frequencies, profile, tally_passes};
 pub use programs::{Programs, not_compared};
 pub use refusals::why_not;
 pub use script::Script;
-pub use script_check::{ScriptVerdict, WholePrograms};
+pub use script_check::WholePrograms;
 pub use search::{Hits, Pattern};
 pub use source::{SourceLine, counterpart, forerunner, own_frame, stack_of, stack_of_step};
 pub use validity::{Validity, validity};

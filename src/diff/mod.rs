@@ -23,7 +23,7 @@ mod tests;
 mod tree;
 
 pub(crate) use align::in_order;
-pub use rules::RULES;
+pub(crate) use rules::RULES;
 
 use crate::ir::{Build, Builder, Dialect, NodeId, NodeSet, Origin, Rewriter, Stop, Store};
 use crate::timeline::Trace;
@@ -35,7 +35,7 @@ use sides::{OLD, Sides};
 use tree::{Class, Tree};
 
 /// Gives the compiler's own name for the rewrite of an old statement, if it has one.
-pub type RuleNames<'a> = &'a mut dyn FnMut(&Store, NodeId) -> Option<String>;
+pub(crate) type RuleNames<'a> = &'a mut dyn FnMut(&Store, NodeId) -> Option<String>;
 
 /// What a caller knows about two programs.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,7 +66,7 @@ pub fn infer(
 
 /// As [`infer`], where the compiler has said which of its rules it applied to which statement. A step takes the name
 /// that `names` gives for the first statement that it removes or edits and that has one.
-pub fn infer_named(
+pub(crate) fn infer_named(
     rw: &mut Rewriter,
     dialect: &dyn Dialect,
     old: NodeId,
@@ -79,7 +79,7 @@ pub fn infer_named(
 
 /// As [`infer`], for two states between which the compiler made one rewrite: all of the difference is one step, of
 /// the origin that the caller has set. `rule` is the compiler's own name for that rewrite, if it has one.
-pub fn infer_one(
+pub(crate) fn infer_one(
     rw: &mut Rewriter,
     dialect: &dyn Dialect,
     old: NodeId,
@@ -113,7 +113,7 @@ pub fn diff(dialect: &'static dyn Dialect, old: Store, new: &Store) -> Result<Tr
 
 /// The steps within some pairs of functions, old and new, each filed under its pair. [`diff`] files those of a function
 /// that moves as a part of other code under that code. `whole` is the last step of that diff, which must have one.
-pub fn diff_within(
+pub(crate) fn diff_within(
     dialect: &'static dyn Dialect,
     [old, new]: [&Store; 2],
     whole: &Store,

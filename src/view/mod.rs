@@ -14,11 +14,13 @@ mod reader;
 mod rows;
 mod sources;
 mod table;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub use code::{Code, Gutter, legend};
 pub use facts::Facts;
-pub use hunks::{Hunk, Hunks, change_text, hunks};
+pub use hunks::{Hunk, change_text, hunks};
 pub use listing::Listing;
 pub use marks::{Marks, Side};
 pub use order::precedes;

@@ -150,14 +150,6 @@ impl<'a> StepView<'a> {
         place
     }
 
-    /// The place after the last line.
-    pub fn end(&self) -> RowPosition {
-        RowPosition {
-            before: Some(self.readers[0].end()),
-            after: Some(self.readers[1].end()),
-        }
-    }
-
     /// The row below a place, which moves past it.
     pub fn next(&mut self, place: &mut RowPosition) -> Option<Row> {
         self.advance(place, Direction::Down)

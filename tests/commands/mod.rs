@@ -1,7 +1,5 @@
 //! The commands that answer questions, through the real binary.
 
-mod searches;
-
 use crate::common;
 use common::irstep;
 use serde_json::{Value, json};

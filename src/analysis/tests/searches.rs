@@ -1,18 +1,18 @@
 //! Searches that are counted step by step agree with searches of the whole text.
 
-use crate::common;
-use irstep::analysis::Pattern;
-use irstep::ir::tokens;
-use irstep::session::Request;
-use irstep::text::Source;
-use irstep::timeline::Trace;
+use crate::analysis::Pattern;
+use crate::ir::tokens;
+use crate::session::Request;
+use crate::testing;
+use crate::text::Source;
+use crate::timeline::Trace;
 
 fn examples() -> impl Iterator<Item = (String, Trace)> {
-    let programs = irstep::dialects::examples().filter(|example| !example.name.ends_with(".log"));
+    let programs = crate::dialects::examples().filter(|example| !example.name.ends_with(".log"));
     programs.map(|example| {
         (
             example.name.to_owned(),
-            common::trace(example.text, example.pipeline),
+            testing::trace(example.text, example.pipeline),
         )
     })
 }
@@ -162,9 +162,9 @@ fn searches_agree_on_real_compiler_output() {
         ("sil/address-lowering", ".in.sil"),
     ];
     for (folder, ending) in folders {
-        for path in common::corpus_files(folder, ending) {
+        for path in testing::corpus_files(folder, ending) {
             let name = path.display().to_string();
-            let source = Source::new(&name, &common::read(&path));
+            let source = Source::new(&name, &testing::read(&path));
             let mut trace = Request::default().load(&source).unwrap();
             let last = trace.len();
             assert_named_searches_agree(&name, &mut trace, &[last]);
@@ -175,7 +175,7 @@ fn searches_agree_on_real_compiler_output() {
 
 #[test]
 fn each_query_suits_its_grammar_and_each_measure_is_a_search() {
-    for dialect in irstep::dialects::all() {
+    for dialect in crate::dialects::all() {
         let Some(language) = dialect.grammar() else {
             continue;
         };
