@@ -51,7 +51,7 @@ pub fn blame(timeline: &mut dyn Timeline, wanted: &Wanted, function: Option<&str
             continue;
         }
         let trace = timeline.open(last).0;
-        let mut holders = holders(trace, wanted, function.filter(|_| !is_log));
+        let mut holders = holders(trace, wanted, if is_log { None } else { function });
         blame.found += holders.len();
         let is_met = !holders.is_empty();
         blame.left_out += holders.len().saturating_sub(limits::BLAMED);
@@ -60,8 +60,9 @@ pub fn blame(timeline: &mut dyn Timeline, wanted: &Wanted, function: Option<&str
         for history in histories(trace, &holders) {
             blame.is_abridged |= history.is_abridged;
             moments.extend(history.moments);
-            let source = history.source.filter(|_| !is_log);
-            if let Some(Provenance::Input(offset)) = source.map(|source| trace.ir().origin(source))
+            if !is_log
+                && let Some(source) = history.source
+                && let Provenance::Input(offset) = trace.ir().origin(source)
             {
                 blame.sources.insert(offset as usize);
             }

@@ -125,7 +125,8 @@ fn trace_back(trace: &Trace, mut node: NodeId, history: usize, lives: &mut Vec<L
             journal
                 .changes(birth - 1, birth)
                 .iter()
-                .find_map(|change| change.old.filter(|_| change.node == node))
+                .filter(|change| change.node == node)
+                .find_map(|change| change.old)
         };
         let (fate, forerunner) = match trace.ir().origin(node) {
             Provenance::Cloned(original) => (Fate::Cloned, Some(original)),

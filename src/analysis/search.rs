@@ -156,11 +156,11 @@ impl Pattern {
             let text = print_with_owners(dialect, ir, item, |offset, event| {
                 owners.push((offset, event.owner(ir)))
             });
+            if owners.is_empty() {
+                continue;
+            }
             // Code in the middle of a rewrite may not read back, and then holds no match.
-            let Some(tree) = parse_tree(language, &text)
-                .ok()
-                .filter(|_| !owners.is_empty())
-            else {
+            let Ok(tree) = parse_tree(language, &text) else {
                 continue;
             };
             ensure!(

@@ -28,10 +28,11 @@ pub(super) fn complaint(text: &str, program: Option<usize>) -> Option<impl Itera
         .take(SEARCHED_LINES)
         .find(|(_, line)| SIGNS.iter().any(|sign| line.contains(sign)))?;
     // OCaml gives the place first.
-    let place = text[..error]
-        .rfind("File \"")
-        .filter(|_| line.starts_with("Error: "));
-    Some(text[place.unwrap_or(error)..].lines().take(LINES))
+    let start = match text[..error].rfind("File \"") {
+        Some(place) if line.starts_with("Error: ") => place,
+        _ => error,
+    };
+    Some(text[start..].lines().take(LINES))
 }
 
 /// Whether a text has a line such as `x.c:3:7: warning: ...`, which MLIR would take for an operation.

@@ -40,7 +40,7 @@ impl Dominators {
 
     pub(super) fn from_roots(forward: &Lists, backward: &Lists, roots: &[Vertex]) -> Dominators {
         let (len, top) = (forward.len(), Vertex::from(forward.len()));
-        let search = Search::new(forward, roots);
+        let search = DepthFirst::new(forward, roots);
         let semi = search.semidominators(backward, roots);
         let outside = TreeNode {
             parent: None,
@@ -208,7 +208,7 @@ fn climb(
 }
 
 /// A depth-first search from an imaginary block above the roots, which gets number 0.
-struct Search {
+struct DepthFirst {
     /// By block, its preorder number.
     numbers: VertexMap<usize>,
     /// By number, the block.
@@ -217,10 +217,10 @@ struct Search {
     parents: Vec<usize>,
 }
 
-impl Search {
-    fn new(forward: &Lists, roots: &[Vertex]) -> Search {
+impl DepthFirst {
+    fn new(forward: &Lists, roots: &[Vertex]) -> DepthFirst {
         let (len, top) = (forward.len(), Vertex::from(forward.len()));
-        let mut search = Search {
+        let mut search = DepthFirst {
             numbers: vec![ABSENT; len + 1].into(),
             blocks: vec![top],
             parents: vec![0],

@@ -39,8 +39,8 @@ pub trait Build: Deref<Target = Store> {
     /// Makes a node that is not yet in the tree.
     fn make(&mut self, kind: impl Into<u16>, text: Sym) -> NodeId;
 
-    /// Puts a node, new or old, at a spot. Use it to assemble new code, and for old code that is only re-indented.
-    fn put(&mut self, node: NodeId, spot: InsertPoint);
+    /// Puts a node, new or old, at a insert_at. Use it to assemble new code, and for old code that is only re-indented.
+    fn put(&mut self, node: NodeId, insert_at: InsertPoint);
 
     /// Makes `node` the newest use of `target`.
     fn link(&mut self, node: NodeId, target: NodeId);
@@ -131,8 +131,8 @@ impl Build for Builder {
             .push(kind.into(), text, Provenance::Input(self.offset))
     }
 
-    fn put(&mut self, node: NodeId, spot: InsertPoint) {
-        self.store.apply(self.placing(node, Some(spot)));
+    fn put(&mut self, node: NodeId, insert_at: InsertPoint) {
+        self.store.apply(self.placing(node, Some(insert_at)));
     }
 
     fn link(&mut self, node: NodeId, target: NodeId) {

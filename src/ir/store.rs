@@ -361,8 +361,8 @@ impl Store {
     }
 
     #[inline]
-    pub(super) fn placing(&self, node: NodeId, spot: Option<InsertPoint>) -> Edit {
-        let (parent, prev) = match spot {
+    pub(super) fn placing(&self, node: NodeId, insert_at: Option<InsertPoint>) -> Edit {
+        let (parent, prev) = match insert_at {
             Some(InsertPoint::Before(sibling)) => (self.parent(sibling), self.prev(sibling)),
             Some(InsertPoint::After(sibling)) => (self.parent(sibling), Some(sibling)),
             Some(InsertPoint::First(parent)) => (Some(parent), None),
@@ -370,7 +370,7 @@ impl Store {
             None => (None, None),
         };
         assert!(
-            spot.is_none() || parent.is_some(),
+            insert_at.is_none() || parent.is_some(),
             "a node was placed beside one that has no parent"
         );
         let old = self.node(node);

@@ -48,7 +48,7 @@ impl Table {
                 .get(&Some(node))
                 .is_some_and(|below| !below.is_empty());
         let up = std::iter::successors(Some(node), |&node| self.fact(node)?.under);
-        up.take(DEPTH).last().filter(|_| known)
+        if known { up.take(DEPTH).last() } else { None }
     }
 }
 
@@ -145,7 +145,7 @@ impl Facts {
             Some(earlier) => table.facts.insert(node, earlier),
             None => table.facts.remove(&node),
         };
-        if let Some(Fact { under, .. }) = fact.filter(|_| has_listed) {
+        if has_listed && let Some(Fact { under, .. }) = fact {
             table.listed.remove(&(under, node));
             table.below.get_mut(&under).and_then(Vec::pop);
         }
@@ -233,7 +233,9 @@ impl Tree<'_> {
         self.lines.push(line);
         let table = self.table;
         let mut children = table.children(Some(node)).peekable();
-        while let Some(child) = children.next().filter(|_| self.lines.len() < self.height) {
+        while self.lines.len() < self.height
+            && let Some(child) = children.next()
+        {
             self.draw(
                 child,
                 &format!("{stem}{below}"),

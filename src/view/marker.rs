@@ -141,9 +141,8 @@ impl<'a> Marker<'a> {
         }
         let is_binder = || self.span.dialect.shape(self.ir, node) == Shape::Binder;
         let of_parent = || {
-            self.marks
-                .noted(self.ir.parent(node)?)
-                .filter(|_| is_binder())
+            let role = self.marks.noted(self.ir.parent(node)?)?;
+            is_binder().then_some(role)
         };
         self.marks.noted(node).or_else(of_parent).map(Mark::noted)
     }
@@ -184,7 +183,10 @@ impl<'a> Marker<'a> {
         let own = stated
             .filter(|mark| !is_edit_in_place(mark))
             .map(|mark| (mark, node));
-        let inherited = above.cover.filter(|_| !self.has_new_parent(node));
+        let inherited = match above.cover {
+            Some(_) if self.has_new_parent(node) => None,
+            cover => cover,
+        };
         let is_folded = stated.is_some() && self.is_folded(node);
         Context {
             cover: own.or(inherited),

@@ -89,9 +89,9 @@ impl Marks {
             marks.state(span, node, mark);
             // A rewritten copy that lands elsewhere is one movement with the code that it replaces.
             let is_fresh = || !was(node) && span.after.origin(node) == Provenance::Made;
-            if let Some(old) = marks
-                .twin(node)
-                .filter(|_| change.kind == ChangeKind::Moved && is_fresh())
+            if let Some(old) = marks.twin(node)
+                && change.kind == ChangeKind::Moved
+                && is_fresh()
             {
                 marks.state(span, old, mark);
             }

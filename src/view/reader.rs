@@ -354,7 +354,8 @@ impl<'a> Reader<'a> {
             !is_blank()
                 && (matches!(event, Event::Open(_)) || code.head.event == event || has_word(text))
         };
-        if let Some((mark, top)) = marked.filter(|_| counts())
+        if let Some((mark, top)) = marked
+            && counts()
             && code
                 .gutter
                 .is_none_or(|gutter| weight(mark) > weight(gutter.mark))

@@ -69,7 +69,11 @@ impl RowPosition {
     /// The same place in a view of the later program alone.
     pub fn after_only(self) -> RowPosition {
         RowPosition {
-            before: self.before.filter(|_| self.after.is_none()),
+            before: if self.after.is_none() {
+                self.before
+            } else {
+                None
+            },
             after: self.after,
         }
     }

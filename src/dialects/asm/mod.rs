@@ -103,9 +103,11 @@ fn successors(ir: &Store, block: NodeId) -> Vec<NodeId> {
                 "b" | "br" | "bx" | "j" | "jr" | "tail" | "ud2" | "brk"
             )
     };
-    let next = ir
-        .next(block)
-        .filter(|_| !ir.last(block).is_some_and(is_barrier));
+    let next = if ir.last(block).is_some_and(is_barrier) {
+        None
+    } else {
+        ir.next(block)
+    };
     ir.children(block)
         .flat_map(|line| branch_targets(ir, line))
         .chain(next)

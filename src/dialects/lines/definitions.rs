@@ -85,9 +85,12 @@ impl<'t> Definitions<'t> {
         let mut graph = DiGraph::<(), ()>::new();
         self.all.iter().for_each(|_| _ = graph.add_node(()));
         for (at, definition) in self.all.iter().enumerate() {
+            if definition.class == Class::Location {
+                continue;
+            }
             let references =
                 spans(&definition.template).filter(|(span, _)| *span == Span::Reference);
-            for (_, key) in references.filter(|_| definition.class != Class::Location) {
+            for (_, key) in references {
                 match self.position(key) {
                     None => expansions[at].undefined = Some(key),
                     Some(part) if part == at || self.all[part].class == Class::Location => {}

@@ -46,9 +46,11 @@ impl Scopes {
     /// The definition of a name in the innermost scope.
     pub fn get_local(&self, name: Sym) -> Option<NodeId> {
         let binding = self.bindings.get(name.index())?;
-        binding
-            .definition
-            .filter(|_| binding.depth as usize == self.open.len())
+        if binding.depth as usize == self.open.len() {
+            binding.definition
+        } else {
+            None
+        }
     }
 
     /// Defines a name, also for the uses above it in this scope.

@@ -169,7 +169,11 @@ impl<'t> Parser<'_, 't> {
         self.numbering = Numbering::default();
         let mut scan = Scan::new(&mut self.reader.cut, &mut self.numbering, Context::Header);
         let end = scan.run("define", start + "define".len())?;
-        let symbol = scan.symbol.filter(|_| self.text[..end].ends_with('{'));
+        let symbol = if self.text[..end].ends_with('{') {
+            scan.symbol
+        } else {
+            None
+        };
         drop(scan);
         let name =
             unescape(symbol.ok_or_else(|| error(start, "this function has no name or no body"))?);

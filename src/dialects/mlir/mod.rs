@@ -109,15 +109,17 @@ pub(crate) fn alias_name(text: &str) -> &str {
 
 /// The name and the value of the alias that a line defines, as in `#map = affine_map<...>`.
 pub(crate) fn alias(line: &str) -> Option<(&str, &str)> {
-    let named = line
+    let is_named = line
         .strip_prefix(['#', '!'])?
         .starts_with(|c: char| c.is_ascii_alphabetic());
+    if !is_named {
+        return None;
+    }
     let (name, rest) = line.split_at(alias_name(line).len());
     Some((
         name,
         rest.trim_ascii_start()
-            .strip_prefix('=')
-            .filter(|_| named)?
+            .strip_prefix('=')?
             .trim_ascii_start(),
     ))
 }

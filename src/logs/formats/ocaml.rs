@@ -169,9 +169,11 @@ pub(in crate::logs) fn closure_stem(name: &str) -> &str {
 fn closure_names(code: &str) -> impl Iterator<Item = &str> {
     const LONGEST_HEAD: usize = 1024;
     memchr::memmem::find_iter(code.as_bytes(), " fun").filter_map(|at| {
-        let is_word = code[at + " fun".len()..].starts_with(char::is_whitespace);
+        if !code[at + " fun".len()..].starts_with(char::is_whitespace) {
+            return None;
+        }
         let above = &code[code.floor_char_boundary(at.saturating_sub(LONGEST_HEAD))..at];
-        let head = above.trim_end().strip_suffix('=').filter(|_| is_word)?;
+        let head = above.trim_end().strip_suffix('=')?;
         let name = head
             .split_whitespace()
             .rev()

@@ -26,8 +26,10 @@ impl Subjects {
     pub fn of(dialect: &'static dyn Dialect, ir: &Store) -> Subjects {
         let is_function = |&node: &NodeId| dialect.shape(ir, node) == Shape::Function;
         let mut functions = ir.children(ir.root()).filter(is_function);
-        let only = functions.next().filter(|_| functions.next().is_none());
-        let function = only.unwrap_or(ir.root());
+        let function = match (functions.next(), functions.next()) {
+            (Some(only), None) => only,
+            _ => ir.root(),
+        };
         let cfg = Cfg::of(dialect, ir, function);
         let mut subjects = Subjects {
             dialect,

@@ -1,7 +1,7 @@
 //! The views of a function that is made of blocks.
 
 use super::flow::Flow;
-use super::structure::{Frontiers, Rim, Structure};
+use super::structure::{Frontiers, LoopEdges, Structure};
 use super::tags::{Tag, Tags, push_tags};
 use super::tree::{BlockTree, NARROW, WIDE};
 use super::values::Selection;
@@ -267,7 +267,7 @@ impl<'a> Page<'a> {
 
     fn describe_loop(&self, line: &mut Line, header: Vertex) {
         let (flow, ir) = (self.flow, self.span.after);
-        let Rim { latches, exits } = flow.rim(header);
+        let LoopEdges { latches, exits } = flow.loop_edges(header);
         line.push(
             Class::Faint,
             &format!(

@@ -49,7 +49,7 @@ impl Flow {
             &structure.cfg,
             before.as_ref().map(|before| &before.cfg),
         );
-        values::tag_faults(span, &structure, budget, &mut tags);
+        values::tag_violations(span, &structure, budget, &mut tags);
         let (new_parents, gutter, outlines, selection) = Default::default();
         Flow {
             structure,

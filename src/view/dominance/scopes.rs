@@ -133,11 +133,9 @@ impl Scopes {
             if is_item(shape) {
                 parent = items.push(node, Some(parent));
             }
-            stack.extend(
-                ir.first(node)
-                    .filter(|_| shape != Shape::Function)
-                    .map(|first| (first, parent)),
-            );
+            if shape != Shape::Function {
+                stack.extend(ir.first(node).map(|first| (first, parent)));
+            }
         }
         None
     }
@@ -326,7 +324,10 @@ impl Scopes {
             }
             let is_leaf_binding = span.dialect.shape(ir, node) == Shape::Statement
                 && items.parents.get(row + 1) != Some(&Some(row));
-            if let Some(value) = ir.last(node).filter(|_| levels == WIDE && is_leaf_binding) {
+            if levels == WIDE
+                && is_leaf_binding
+                && let Some(value) = ir.last(node)
+            {
                 pad(&mut line, column);
                 line.push(Class::Faint, &summary(span.dialect, ir, value, 40));
             }

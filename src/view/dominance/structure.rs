@@ -28,7 +28,7 @@ pub struct Structure {
     frontiers: OnceLock<Frontiers>,
     loops: OnceLock<Loops>,
     /// By header.
-    rims: OnceLock<FxHashMap<Vertex, OnceLock<Rim>>>,
+    loop_edges: OnceLock<FxHashMap<Vertex, OnceLock<LoopEdges>>>,
 }
 
 #[derive(Default)]
@@ -52,7 +52,7 @@ pub struct Frontiers {
 }
 
 /// Where a loop is closed, and where it is left.
-pub struct Rim {
+pub struct LoopEdges {
     pub latches: Vec<Vertex>,
     /// None for a very large loop.
     pub exits: Option<Vec<Vertex>>,
@@ -71,7 +71,8 @@ impl Structure {
                 .any(|&source| dominators.dominates(block, source))
         };
         let is_header = all.map(is_header).collect();
-        let (layouts, is_large_ssa, post_dominators, frontiers, loops, rims) = Default::default();
+        let (layouts, is_large_ssa, post_dominators, frontiers, loops, loop_edges) =
+            Default::default();
         Structure {
             cfg,
             dominators,
@@ -82,7 +83,7 @@ impl Structure {
             post_dominators,
             frontiers,
             loops,
-            rims,
+            loop_edges,
         }
     }
 
@@ -119,16 +120,16 @@ impl Structure {
             .get_or_init(|| Loops::new(&self.cfg, &self.dominators))
     }
 
-    pub fn rim(&self, header: Vertex) -> &Rim {
+    pub fn loop_edges(&self, header: Vertex) -> &LoopEdges {
         let (cfg, loops) = (&self.cfg, self.loops());
-        let rims = self.rims.get_or_init(|| {
+        let loop_edges = self.loop_edges.get_or_init(|| {
             loops
                 .headers()
                 .iter()
                 .map(|&header| (header, OnceLock::new()))
                 .collect()
         });
-        rims[&header].get_or_init(|| {
+        loop_edges[&header].get_or_init(|| {
             let mut latches = cfg.predecessors(header).to_vec();
             latches.retain(|&latch| loops.contains(header, latch));
             latches.dedup();
@@ -146,7 +147,7 @@ impl Structure {
                     exits.dedup();
                     exits
                 });
-            Rim { latches, exits }
+            LoopEdges { latches, exits }
         })
     }
 

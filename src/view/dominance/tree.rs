@@ -107,7 +107,9 @@ impl Tree {
                 (false, false) => focus.glyph("│ ", "| "),
             })
             .collect();
-        if let Some(outermost) = cells.last_mut().filter(|_| own.indent > self.levels) {
+        if own.indent > self.levels
+            && let Some(outermost) = cells.last_mut()
+        {
             *outermost = focus.glyph("… ", "..");
         }
         cells.reverse();

@@ -9,7 +9,7 @@ use crate::view::{Class, Line};
 use rustc_hash::FxHashSet;
 use std::cell::RefCell;
 
-/// The most faults that are spelled out with a path.
+/// The most violations that are spelled out with a path.
 const EXPLAINED: usize = 3;
 /// The most blocks of a path that are spelled out.
 const PATH: usize = 12;
@@ -75,7 +75,7 @@ impl Selection {
 }
 
 /// Tags each use that its definition does not dominate. Past the budget, only the step's own code is examined.
-pub fn tag_faults(span: Span, structure: &Structure, budget: usize, tags: &mut Tags) {
+pub fn tag_violations(span: Span, structure: &Structure, budget: usize, tags: &mut Tags) {
     let (
         ir,
         Structure {
@@ -151,9 +151,9 @@ struct Checker<'a> {
     /// The position of each child of the blocks that have been asked about.
     positions: NodeMap<usize>,
     /// The place of the nodes that have been climbed through, so that nested regions are climbed once.
-    places: RefCell<NodeMap<UseSite>>,
+    sites: RefCell<NodeMap<UseSite>>,
     /// A value, the block that defines it, and one that uses it wrongly.
-    faults: Vec<(NodeId, Vertex, Vertex)>,
+    violations: Vec<(NodeId, Vertex, Vertex)>,
 }
 
 impl<'a> Checker<'a> {
@@ -163,13 +163,13 @@ impl<'a> Checker<'a> {
             cfg,
             dominators,
             positions: NodeMap::default(),
-            places: RefCell::default(),
-            faults: Vec::new(),
+            sites: RefCell::default(),
+            violations: Vec::new(),
         }
     }
 
-    fn place(&self, node: NodeId) -> Option<UseSite> {
-        let (ir, mut places) = (self.span.after, self.places.borrow_mut());
+    fn site(&self, node: NodeId) -> Option<UseSite> {
+        let (ir, mut sites) = (self.span.after, self.sites.borrow_mut());
         let own = |item| {
             Some(UseSite {
                 block: self.cfg.vertex(ir.parent(item)?)?,
@@ -178,8 +178,8 @@ impl<'a> Checker<'a> {
         };
         let mut climb = ir.ancestors(node).enumerate();
         let (height, place) = climb
-            .find_map(|(height, item)| Some((height, own(item).or(places.get(&item).copied())?)))?;
-        places.extend(
+            .find_map(|(height, item)| Some((height, own(item).or(sites.get(&item).copied())?)))?;
+        sites.extend(
             ir.ancestors(node)
                 .take(height)
                 .skip(1)
@@ -198,7 +198,7 @@ impl<'a> Checker<'a> {
             dialect.shape(ir, node) == Shape::Binder && dialect.function_of(ir, node) == function
         };
         let whole = |block| UseSite { block, item: None };
-        self.place(node)
+        self.site(node)
             .or_else(|| self.cfg.vertex(node).map(whole))
             .or_else(|| is_parameter().then(|| whole(Vertex::ENTRY)))
     }
@@ -206,7 +206,7 @@ impl<'a> Checker<'a> {
     /// A phi names a block after each of its operands, and reads the operand at the end of that block.
     fn use_of(&self, user: NodeId) -> Option<UseSite> {
         let ir = self.span.after;
-        let place = self.place(user)?;
+        let place = self.site(user)?;
         let is_terminator = place.item.is_some_and(|item| ir.next(item).is_none());
         let mut later = std::iter::successors(ir.next(user), |&node| ir.next(node)).take(3);
         let source = later
@@ -228,7 +228,7 @@ impl<'a> Checker<'a> {
             self.dominators.dominates(definition.block, place.block)
         };
         if !is_dominated && self.dominators.contains(place.block) {
-            self.faults.push((value, definition.block, place.block));
+            self.violations.push((value, definition.block, place.block));
         }
     }
 
@@ -247,10 +247,10 @@ impl<'a> Checker<'a> {
 
     fn report(mut self, tags: &mut Tags) {
         let ir = self.span.after;
-        self.faults
+        self.violations
             .sort_unstable_by_key(|&(value, _, used)| (used, value));
-        self.faults.dedup();
-        for (index, &(value, defined, used)) in self.faults.iter().enumerate() {
+        self.violations.dedup();
+        for (index, &(value, defined, used)) in self.violations.iter().enumerate() {
             tags.add(
                 used,
                 Tag::plain(Class::Error, format!("bad use of {}", name(ir, value))),
@@ -260,13 +260,17 @@ impl<'a> Checker<'a> {
                 self.explain(ir, value, defined, used, tags);
             }
         }
-        if self.faults.len() > EXPLAINED {
+        if self.violations.len() > EXPLAINED {
             tags.notes.push(Line::of(
                 Class::Error,
-                &format!("and {} more such uses", self.faults.len() - EXPLAINED),
+                &format!("and {} more such uses", self.violations.len() - EXPLAINED),
             ));
         }
-        tags.first = self.faults.first().map(|&(_, _, used)| used).or(tags.first);
+        tags.first = self
+            .violations
+            .first()
+            .map(|&(_, _, used)| used)
+            .or(tags.first);
     }
 
     /// Short lines, since they must fit the side pane.

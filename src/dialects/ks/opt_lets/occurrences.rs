@@ -54,7 +54,7 @@ struct Use {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Entry {
+struct BinderUses {
     first_use: Option<u32>,
     count: Count,
 }
@@ -78,9 +78,9 @@ struct Around {
 
 pub(super) struct Occurrences {
     first_only: bool,
-    /// For a binder its index in `entries`, and for a counted use one more than its index in `uses`.
+    /// For a binder its index in `binders`, and for a counted use one more than its index in `uses`.
     slots: Vec<u32>,
-    entries: Vec<Entry>,
+    binders: Vec<BinderUses>,
     uses: Vec<Use>,
     choices: Vec<Choice>,
     /// The dead bindings, from the last to the first.
@@ -93,7 +93,7 @@ impl Occurrences {
         Occurrences {
             first_only,
             slots,
-            entries: vec![],
+            binders: vec![],
             uses: vec![],
             choices: vec![],
             dead: vec![],
@@ -101,7 +101,7 @@ impl Occurrences {
     }
 
     pub fn count(&self, binder: NodeId) -> Count {
-        self.entries[self.slots[binder.index()] as usize].count
+        self.binders[self.slots[binder.index()] as usize].count
     }
 
     /// The reason for inlining a binder `{0}` that is counted once and has several uses.
@@ -113,8 +113,8 @@ impl Occurrences {
         }
     }
 
-    fn entry(&mut self, binder: NodeId) -> &mut Entry {
-        &mut self.entries[self.slots[binder.index()] as usize]
+    fn uses_of(&mut self, binder: NodeId) -> &mut BinderUses {
+        &mut self.binders[self.slots[binder.index()] as usize]
     }
 
     /// Counts the uses in a def, as one step.
@@ -127,9 +127,9 @@ impl Occurrences {
     ) -> Result<(), Stop> {
         self.uses.clear();
         self.dead.clear();
-        self.entries.clear();
-        self.entries
-            .resize(survey.sites.len() + 1, Entry::default());
+        self.binders.clear();
+        self.binders
+            .resize(survey.sites.len() + 1, BinderUses::default());
         let lets = survey
             .sites
             .iter()
@@ -242,7 +242,7 @@ impl Occurrences {
         };
         let is_in_scope = |construct| survey.end(construct) < scope_end(ir, survey, binder);
         let index = self.uses.len() as u32;
-        let next = self.entry(binder).first_use.replace(index);
+        let next = self.uses_of(binder).first_use.replace(index);
         let fork = next.and_then(|next| {
             let later = survey.end(self.uses[next as usize].node);
             let holding_both = self
@@ -269,10 +269,10 @@ impl Occurrences {
 
     /// Goes through a binder's uses, which have all been seen, in text order.
     fn settle(&mut self, survey: &Survey, binder: NodeId) {
-        let Entry {
+        let BinderUses {
             first_use: mut at,
             mut count,
-        } = *self.entry(binder);
+        } = *self.uses_of(binder);
         let (mut overlooked_until, mut relation) = (0, Why::First);
         while let Some(index) = at {
             let this = &mut self.uses[index as usize];
@@ -301,7 +301,7 @@ impl Occurrences {
             }
             at = this.next;
         }
-        self.entry(binder).count = count;
+        self.uses_of(binder).count = count;
     }
 
     /// A variable in the size of a live binder's type is also used in the text, so that makes it many.
@@ -343,7 +343,7 @@ impl Occurrences {
             && survey.end(owner) < scope_end(ir, survey, binder)
         {
             this.why = Why::Size(owner);
-            let count = &mut self.entry(binder).count;
+            let count = &mut self.uses_of(binder).count;
             if !matches!(count, Count::Many { .. }) {
                 *count = Count::Many {
                     at: node,
@@ -370,7 +370,7 @@ impl Occurrences {
         };
         let mut totals = [0_usize; 3];
         for &binder in binders {
-            let entry = self.entries[self.slots[binder.index()] as usize];
+            let entry = self.binders[self.slots[binder.index()] as usize];
             let class = match entry.count {
                 Count::Dead => 0,
                 Count::Once { .. } => 1,

@@ -161,8 +161,11 @@ impl LlvmParser {
         }
         // The notice that a pass destroyed its loop names nothing.
         let is_of_last = banner.scope == Scope::Unnamed && is_loop_pass(banner.pass);
-        let known = self.functions.get_mut(&self.last_function);
-        let mut known = known.filter(|_| is_of_last || banner.function().is_some());
+        let mut known = if is_of_last || banner.function().is_some() {
+            self.functions.get_mut(&self.last_function)
+        } else {
+            None
+        };
         match (&mut known, banner.scope) {
             (Some(suspects), Scope::Loop(_)) => suspects.visit_loop(banner.pass),
             (Some(suspects), Scope::Function(_)) => suspects.leave_loops(),

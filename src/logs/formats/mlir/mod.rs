@@ -144,10 +144,10 @@ impl Parser for MlirParser {
         let mut namesakes = paths
             .iter()
             .filter(|path| path.rsplit("::").next() == banner.function);
-        pass.function = namesakes
-            .next()
-            .filter(|_| namesakes.next().is_none())
-            .map(String::as_str);
+        pass.function = match (namesakes.next(), namesakes.next()) {
+            (Some(only), None) => Some(only.as_str()),
+            _ => None,
+        };
         pass.within = within.as_deref();
         emit(Event::Pass(pass))?;
 

@@ -54,10 +54,8 @@ impl Job<'_, '_> {
                     .all(|next| inside.contains(&next))
             };
             let cfg = Cfg::new(blocks, |block| {
-                self.nest
-                    .folds
-                    .successors(self.rw, block)
-                    .filter(move |_| is_closed(block))
+                let successors = || self.nest.folds.successors(self.rw, block);
+                is_closed(block).then(successors).into_iter().flatten()
             });
             let join = Dominators::post(&cfg).common_ancestor_of(cfg.vertices().take(exits.len()));
             if join.is_some() || is_all || size > HOPELESS && !self.nest.had_join(body.header) {
