@@ -60,7 +60,9 @@ pub fn assert_sound(trace: &mut Trace) {
         let (ir, journal) = (trace.ir(), trace.journal());
         if !journal.steps()[step - 1].mid_rewrite {
             let pass = ir.str(journal.sections()[journal.section_of(step)].pass);
-            let faults = trace.dialect().faults(ir, ir.root(), Stage::During(pass));
+            let faults = trace
+                .dialect()
+                .verifier_errors(ir, ir.root(), Stage::During(pass));
             assert_eq!(faults, Some(vec![]), "step {step}:\n{}", texts[step]);
         }
     }

@@ -75,7 +75,7 @@ pub fn test(text: &str) {
 fn faults(trace: &Trace) -> Vec<VerifierError> {
     trace
         .dialect()
-        .faults(trace.ir(), trace.ir().root(), Stage::Input)
+        .verifier_errors(trace.ir(), trace.ir().root(), Stage::Input)
         .unwrap_or_default()
 }
 

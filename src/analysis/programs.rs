@@ -138,7 +138,7 @@ impl Programs {
     /// A side's faults, the first so many with their places, if the dialect has a verifier.
     pub fn faults(&self, side: usize, placed: usize) -> Option<Vec<String>> {
         let (source, ir) = (&self.sources[side], &self.stores[side]);
-        let faults = self.dialect.faults(ir, ir.root(), Stage::Input)?;
+        let faults = self.dialect.verifier_errors(ir, ir.root(), Stage::Input)?;
         let faults = faults.iter().enumerate().map(|(index, fault)| {
             // Finding a line costs the text above it.
             match Source::offset(ir, fault.node) {

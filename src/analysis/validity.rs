@@ -65,7 +65,7 @@ pub fn validity(trace: &mut Trace, step: usize) -> Validity {
 /// The faults in a function or the root. Code that is so broken that the verifier panics has that fault.
 pub(super) fn verify(trace: &Trace, scope: NodeId, stage: Stage) -> Option<Vec<VerifierError>> {
     catch_unwind(AssertUnwindSafe(|| {
-        trace.dialect().faults(trace.ir(), scope, stage)
+        trace.dialect().verifier_errors(trace.ir(), scope, stage)
     }))
     .unwrap_or_else(|_| {
         Some(vec![VerifierError {

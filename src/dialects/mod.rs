@@ -123,7 +123,7 @@ pub(crate) fn recognise_top(
     recognise_among(dialects, top).or_else(|| recognise_among(dialects, text))
 }
 
-/// A fault for each function that has the name of an earlier one, if `scope` is the whole program.
+/// An error for each function that has the name of an earlier one, if `scope` is the whole program.
 fn redefinitions(dialect: &dyn Dialect, ir: &Store, scope: NodeId) -> Vec<VerifierError> {
     let functions = if scope == ir.root() {
         dialect.named_functions(ir)
@@ -131,7 +131,7 @@ fn redefinitions(dialect: &dyn Dialect, ir: &Store, scope: NodeId) -> Vec<Verifi
         Vec::new()
     };
     let mut firsts = FxHashMap::default();
-    let fault = |(node, name): (NodeId, String)| {
+    let error = |(node, name): (NodeId, String)| {
         let first = *firsts.entry(name.clone()).or_insert(node);
         (first != node).then(|| VerifierError {
             node,
@@ -139,5 +139,5 @@ fn redefinitions(dialect: &dyn Dialect, ir: &Store, scope: NodeId) -> Vec<Verifi
             message: format!("`{name}` is defined twice"),
         })
     };
-    functions.into_iter().filter_map(fault).collect()
+    functions.into_iter().filter_map(error).collect()
 }

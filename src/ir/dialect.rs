@@ -188,14 +188,19 @@ pub trait Dialect: Syntax + Sync {
 
 impl dyn Dialect + '_ {
     /// What the verifier finds, if there is one.
-    pub fn faults(&self, ir: &Store, scope: NodeId, stage: Stage) -> Option<Vec<VerifierError>> {
+    pub fn verifier_errors(
+        &self,
+        ir: &Store,
+        scope: NodeId,
+        stage: Stage,
+    ) -> Option<Vec<VerifierError>> {
         Some(self.verifier()?.verify(ir, scope, stage))
     }
 }
 
 /// Checks that programs are well-formed.
 pub trait Verifier {
-    /// The faults in one function, or in the whole program if `scope` is the root.
+    /// The errors in one function, or in the whole program if `scope` is the root.
     fn verify(&self, ir: &Store, scope: NodeId, stage: Stage) -> Vec<VerifierError>;
 
     /// Whether the compiler's own reader accepts ill-formed programs. Then irstep too prints one back, with a warning.

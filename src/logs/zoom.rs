@@ -56,7 +56,7 @@ impl Log {
                 _ if first.is_some() => break,
                 (Err(error), _) | (_, Err(error)) => return Err(error),
             };
-            let faults = dialect.faults(
+            let faults = dialect.verifier_errors(
                 &input,
                 subject(dialect, &input, &unit.name),
                 Stage::During(pass.name),

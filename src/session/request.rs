@@ -155,7 +155,7 @@ pub fn require_valid(source: &Source, trace: &Trace) -> Result<()> {
     let ir = trace.ir();
     let faults = trace
         .dialect()
-        .faults(ir, ir.root(), Stage::Input)
+        .verifier_errors(ir, ir.root(), Stage::Input)
         .unwrap_or_default();
     faults
         .first()

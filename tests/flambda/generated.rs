@@ -501,7 +501,8 @@ fn damaged_programs_still_print_and_run_and_valid_ones_are_not_miscompiled() {
             .unwrap()
             .eval(&ir, &Call::default(), 20_000)
             .unwrap();
-        if (&Flambda as &dyn Dialect).faults(&ir, ir.root(), Stage::Input) != Some(vec![]) {
+        if (&Flambda as &dyn Dialect).verifier_errors(&ir, ir.root(), Stage::Input) != Some(vec![])
+        {
             invalid += 1;
             continue;
         }

@@ -9,7 +9,7 @@ use tree_sitter::{Parser, Query, QueryCursor, StreamingIterator};
 fn faults(body: &str) -> Vec<String> {
     let ir = Flambda.parse(&program(body)).unwrap();
     (&Flambda as &dyn Dialect)
-        .faults(&ir, ir.root(), Stage::Input)
+        .verifier_errors(&ir, ir.root(), Stage::Input)
         .unwrap()
         .into_iter()
         .map(|fault| fault.message)

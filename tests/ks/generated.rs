@@ -175,10 +175,11 @@ fn assert_faithful(era: &str, input: &str, steps: &mut Trace) {
     );
     for step in 1..=steps.len() {
         let text = text_at(steps, step);
-        let faults =
-            steps
-                .dialect()
-                .faults(steps.ir(), steps.ir().root(), Stage::During("opt-lets"));
+        let faults = steps.dialect().verifier_errors(
+            steps.ir(),
+            steps.ir().root(),
+            Stage::During("opt-lets"),
+        );
         assert_eq!(faults, Some(vec![]), "step {step} of {input}\n{text}");
         let mut reread = trace(era, &text, "none");
         assert_eq!(text_at(&mut reread, 0), text, "step {step} of {input}");

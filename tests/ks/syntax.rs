@@ -206,7 +206,7 @@ fn the_verifier_sees_a_capture() {
     careless_rename.unwrap();
     let faults = trace
         .dialect()
-        .faults(trace.ir(), trace.ir().root(), Stage::During("careless"))
+        .verifier_errors(trace.ir(), trace.ir().root(), Stage::During("careless"))
         .unwrap();
     let messages: Vec<&str> = faults.iter().map(|fault| fault.message.as_str()).collect();
     assert_eq!(

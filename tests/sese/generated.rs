@@ -162,10 +162,11 @@ fn assert_valid_throughout(trace: &mut Trace, about: &str) {
     for step in 1..=trace.len() {
         trace.seek(step);
         if !trace.journal().steps()[step - 1].mid_rewrite {
-            let faults =
-                trace
-                    .dialect()
-                    .faults(trace.ir(), trace.ir().root(), Stage::During("sese-loops"));
+            let faults = trace.dialect().verifier_errors(
+                trace.ir(),
+                trace.ir().root(),
+                Stage::During("sese-loops"),
+            );
             assert_eq!(faults, Some(vec![]), "step {step} of {about}");
         }
     }

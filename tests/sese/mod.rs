@@ -53,7 +53,7 @@ fn faults_at_end(trace: &Trace) -> Vec<String> {
     let stage = Stage::After("sese-loops", &Default::default());
     let faults = trace
         .dialect()
-        .faults(trace.ir(), trace.ir().root(), stage)
+        .verifier_errors(trace.ir(), trace.ir().root(), stage)
         .unwrap();
     faults.into_iter().map(|fault| fault.message).collect()
 }

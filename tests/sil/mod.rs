@@ -66,7 +66,7 @@ fn module(ty: &str, body: &str) -> String {
 
 fn faults(ir: &Store, stage: Stage) -> Vec<String> {
     sil()
-        .faults(ir, ir.root(), stage)
+        .verifier_errors(ir, ir.root(), stage)
         .unwrap()
         .into_iter()
         .map(|fault| fault.message)

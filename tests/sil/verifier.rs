@@ -60,7 +60,9 @@ fn definitions_dominate_uses() {
         &["%x = tuple in b does not dominate its use by the return in c"],
     );
     let ir = parse(&module("() -> ()", body));
-    let fault = &super::sil().faults(&ir, ir.root(), Stage::Input).unwrap()[0];
+    let fault = &super::sil()
+        .verifier_errors(&ir, ir.root(), Stage::Input)
+        .unwrap()[0];
     assert_eq!(fault.related, ir.target(fault.node));
     check(
         "() -> ()",
@@ -364,7 +366,9 @@ fn borrows_and_accesses_are_closed_and_enclose_their_uses() {
 fn the_other_party_of_a_second_consume_is_the_first() {
     let body = "a(%k : @owned $Klass):\ndestroy_value %k\nend_lifetime %k\nunreachable";
     let ir = parse(&module("(@owned Klass) -> ()", body));
-    let error = &super::sil().faults(&ir, ir.root(), Stage::Input).unwrap()[0];
+    let error = &super::sil()
+        .verifier_errors(&ir, ir.root(), Stage::Input)
+        .unwrap()[0];
     let opcodes = [error.node, error.related.unwrap()]
         .map(|operand| ir.str(ir.text(ir.parent(operand).unwrap())));
     assert_eq!(opcodes, ["end_lifetime", "destroy_value"]);

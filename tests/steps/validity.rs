@@ -197,7 +197,7 @@ fn verified(log: &str) -> Verdicts {
             let dialect = trace.dialect();
             let ir = trace.seek(step);
             let errors = dialect
-                .faults(ir, ir.root(), Stage::Input)
+                .verifier_errors(ir, ir.root(), Stage::Input)
                 .expect("it has a verifier");
             errors.into_iter().next().map(|error| error.message)
         };

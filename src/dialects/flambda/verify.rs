@@ -17,11 +17,11 @@ use crate::ir::{NodeId, NodeMap, NodeSet, Store, Sym, VerifierError};
 use crate::text::words::count;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The faults of one function or item, or of the whole program.
+/// The errors of one function or item, or of the whole program.
 pub(super) fn verify(ir: &Store, scope: NodeId) -> Vec<VerifierError> {
     let mut verifier = Verifier {
         ir,
-        faults: Vec::new(),
+        errors: Vec::new(),
         names: FxHashMap::default(),
         symbols: None,
         frame: Frame::default(),
@@ -34,12 +34,12 @@ pub(super) fn verify(ir: &Store, scope: NodeId) -> Vec<VerifierError> {
         Kind::Function => verifier.function(scope),
         _ => verifier.item(scope),
     }
-    verifier.faults
+    verifier.errors
 }
 
 struct Verifier<'a> {
     ir: &'a Store,
-    faults: Vec<VerifierError>,
+    errors: Vec<VerifierError>,
     names: FxHashMap<Sym, NodeId>,
     /// The symbols so far. Only a walk of the whole program knows them.
     symbols: Option<FxHashSet<Sym>>,
@@ -79,13 +79,13 @@ fn is_parameter_of(ir: &Store, binder: NodeId, set: NodeId) -> bool {
 }
 
 impl Verifier<'_> {
-    fn fault(
+    fn report(
         &mut self,
         node: NodeId,
         related: Option<NodeId>,
         message: impl FnOnce(&str) -> String,
     ) {
-        self.faults.push(VerifierError {
+        self.errors.push(VerifierError {
             node,
             related,
             message: message(self.ir.str(self.ir.name(node))),
@@ -137,7 +137,7 @@ impl Verifier<'_> {
 
     fn declare(&mut self, binder: NodeId) {
         if let Some(other) = self.names.insert(self.ir.text(binder), binder) {
-            self.fault(binder, Some(other), |name| format!("{name} is bound twice"));
+            self.report(binder, Some(other), |name| format!("{name} is bound twice"));
         }
     }
 
@@ -188,7 +188,7 @@ impl Verifier<'_> {
             if Kind::of(ir, node) == Kind::FreeVar {
                 self.declare(inner);
             } else if !is_parameter_of(ir, inner, set.node) {
-                self.fault(first(ir, node), None, |name| {
+                self.report(first(ir, node), None, |name| {
                     format!("{name} is no parameter of a function of this set")
                 });
             }
@@ -199,7 +199,7 @@ impl Verifier<'_> {
             if let Some(source) = recorded.map(|projection| last(ir, projection))
                 && !ir.target(source).is_some_and(is_inner)
             {
-                self.fault(source, None, |name| {
+                self.report(source, None, |name| {
                     format!("{name} is no inner variable of this set")
                 });
             }
@@ -209,11 +209,11 @@ impl Verifier<'_> {
     fn variable(&mut self, node: NodeId, wants_mutable: bool) {
         let ir = self.ir;
         let Some(binder) = ir.target(node).filter(|&binder| ir.is_live(binder)) else {
-            return self.fault(node, None, |name| format!("unbound variable {name}"));
+            return self.report(node, None, |name| format!("unbound variable {name}"));
         };
         let Frame { set, variables, .. } = &self.frame;
         if !(variables.contains(&binder) || set.is_some() && set_of(ir, binder) == *set) {
-            return self.fault(node, Some(binder), |name| {
+            return self.report(node, Some(binder), |name| {
                 format!("{name} is used outside its scope")
             });
         }
@@ -223,7 +223,7 @@ impl Verifier<'_> {
             } else {
                 "is mutable, so only Read_mut may read it"
             };
-            self.fault(node, Some(binder), |name| format!("{name} {cause}"));
+            self.report(node, Some(binder), |name| format!("{name} {cause}"));
         }
     }
 
@@ -234,7 +234,7 @@ impl Verifier<'_> {
             .as_ref()
             .is_some_and(|symbols| !symbols.contains(&name));
         if is_unknown && !self.ir.str(name).starts_with(PREDEFINED) {
-            self.fault(node, self.ir.target(node), |name| {
+            self.report(node, self.ir.target(node), |name| {
                 format!("{name} is neither imported nor defined above")
             });
         }
@@ -254,7 +254,7 @@ impl Verifier<'_> {
     fn check(&mut self, node: NodeId, depth: usize) {
         let ir = self.ir;
         if depth == 0 && is_closing_call(ir, node) {
-            self.fault(node, None, |_| {
+            self.report(node, None, |_| {
                 "this call closes a region, but is in tail position of none".into()
             });
         }
@@ -359,7 +359,7 @@ impl Verifier<'_> {
                 self.frame.regions.pop();
             }
             Term::Exclave { body } if depth == 0 => {
-                self.fault(node, None, |_| {
+                self.report(node, None, |_| {
                     "this exclave is in tail position of no open region".into()
                 });
                 self.term(body, 0);
@@ -388,14 +388,14 @@ impl Verifier<'_> {
         let Some(&Handler { arity, region }) =
             handler.and_then(|handler| self.frame.handlers.get(&handler))
         else {
-            return self.fault(number, handler, |number| {
+            return self.report(number, handler, |number| {
                 format!("exit {number} is inside no catch of that number")
             });
         };
         let given = args.iter(self.ir).count();
         if given != arity {
             let given = count(given, "value");
-            self.fault(number, handler, |number| {
+            self.report(number, handler, |number| {
                 format!("exit {number} passes {given}, but its handler takes {arity}")
             });
         }
@@ -403,7 +403,7 @@ impl Verifier<'_> {
             && self.frame.regions.get(index) != Some(&region)
         {
             let cause = "follows an exclave of a region that was open at its catch";
-            self.fault(number, Some(region), |number| {
+            self.report(number, Some(region), |number| {
                 format!("exit {number} {cause}")
             });
         }

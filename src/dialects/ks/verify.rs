@@ -19,7 +19,7 @@ pub(super) fn verify(ir: &Store, scope: NodeId) -> Vec<VerifierError> {
     } else {
         vec![scope]
     };
-    let mut faults = Vec::new();
+    let mut errors = Vec::new();
     for declaration in declarations {
         resolve(ir, declaration, |node, visible| {
             let (target, name) = (ir.target(node), ir.str(ir.name(node)));
@@ -30,18 +30,18 @@ pub(super) fn verify(ir: &Store, scope: NodeId) -> Vec<VerifierError> {
                 (Some(_), None) => format!("`{name}` is used outside the scope of its binding"),
                 (_, Some(_)) => format!("`{name}` is captured by another binding of that name"),
             };
-            faults.push(VerifierError {
+            errors.push(VerifierError {
                 node,
                 related: visible.or(target),
                 message,
             });
         });
-        faults.extend(
+        errors.extend(
             ir.subtree(declaration)
                 .filter_map(|node| misfit(ir, Binding::of(ir, node)?)),
         );
     }
-    faults
+    errors
 }
 
 /// `rev$f` and its like exist without being declared.
