@@ -52,7 +52,7 @@ fn pass_ranges(trace: &Trace) -> Vec<Range<usize>> {
 }
 
 /// The binding or instruction that a node is a near part of, or else the node.
-fn statement_of(dialect: &dyn Dialect, ir: &Store, node: NodeId) -> NodeId {
+pub(crate) fn statement_of(dialect: &dyn Dialect, ir: &Store, node: NodeId) -> NodeId {
     let mut near = ir
         .ancestors(node)
         .take(6)

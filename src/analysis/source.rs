@@ -156,10 +156,16 @@ pub fn forerunner(
         timeline.last_sibling(pass_run),
     );
     let function = timeline.pass_run(first).function;
-    let is_earlier_form = |&other: &usize| {
-        timeline.pass_run(other).function == function && timeline.last_sibling(other) != own
+    let latest_of = |function: &str| {
+        (1..first).rfind(|&other| {
+            timeline.pass_run(other).function == function && timeline.last_sibling(other) != own
+        })
     };
-    let earlier = (1..first).rfind(is_earlier_form)?;
+    let earlier = match latest_of(function) {
+        // Until it was translated, the function was a part of the whole program's dumps.
+        None if timeline.pass_run(first).is_translation => latest_of(""),
+        earlier => earlier,
+    }?;
     let at = At {
         pass_run: earlier,
         step: timeline.steps_in(earlier),
@@ -199,9 +205,9 @@ pub fn counterpart(
     let kinship = |&(_, node): &(usize, NodeId)| {
         strsim::sorensen_dice(&ir.str(ir.text(node)).to_lowercase(), &opcode)
     };
+    // Of equals the last is taken: an expression's result comes after its parts, as a load does after its address.
     let &(_, node) = candidates
         .iter()
-        .rev()
         .max_by(|a, b| kinship(a).total_cmp(&kinship(b)))?;
     Some(Forerunner {
         at,

@@ -7,6 +7,7 @@ use crate::dialects::asm::ASM;
 use crate::logs::Stream;
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::path::Path;
 
 /// Whether a run got as far as assembly.
 pub(super) fn is_product(run: &Run) -> bool {
@@ -18,12 +19,13 @@ pub(super) fn streams(
     run: &Run,
     functions: &[&Function],
     spellings: &Spellings,
+    first_column: u32,
 ) -> Result<Vec<Stream>> {
     if !is_product(run) {
         return Ok(Vec::new());
     }
     let symbols: FxHashSet<&str> = functions.iter().map(|it| &*it.symbol).collect();
-    let bodies = bodies(&read_lossy(&run.product)?, |label| {
+    let bodies = bodies(&read_lossy(&run.product)?, first_column, |label| {
         // Mach-O puts an underscore before each symbol.
         let symbol = symbols
             .get(label)
@@ -59,7 +61,12 @@ pub(super) struct Body {
 }
 
 /// Cuts out each function for whose label `symbol` gives a name.
-pub(super) fn bodies(assembly: &str, symbol: impl Fn(&str) -> Option<String>) -> Vec<Body> {
+/// `first_column` is the number that the compiler gives to the start of a source line.
+pub(super) fn bodies(
+    assembly: &str,
+    first_column: u32,
+    symbol: impl Fn(&str) -> Option<String>,
+) -> Vec<Body> {
     let (mut bodies, mut open) = (Vec::new(), None::<Body>);
     let (mut files, mut location) = (FxHashMap::default(), String::new());
     for line in assembly.lines() {
@@ -67,7 +74,7 @@ pub(super) fn bodies(assembly: &str, symbol: impl Fn(&str) -> Option<String>) ->
         let mut words = code.split_ascii_whitespace();
         let (first, label) = (words.next().unwrap_or_default(), code.strip_suffix(':'));
         if first == ".file" {
-            files.extend(words.next().zip(code.rsplit('"').nth(1)));
+            files.extend(words.next().zip(path_of(code)));
         }
         if let Some(symbol) = label.and_then(|label| symbol(label.trim_matches('"'))) {
             let (text, start) = (format!("{symbol}:\n"), None);
@@ -91,7 +98,8 @@ pub(super) fn bodies(assembly: &str, symbol: impl Fn(&str) -> Option<String>) ->
                 location = match (file, number(), number()) {
                     (None, ..) | (_, 0, _) => String::new(),
                     (Some(file), line, column) => {
-                        body.start.get_or_insert(((*file).to_owned(), line));
+                        body.start.get_or_insert((String::clone(file), line));
+                        let column = column.saturating_add(1 - first_column);
                         // Only the comment has the inlining stack.
                         let callers = comment.find(" @[").map_or("", |at| &comment[at..]);
                         format!(" ; {file}:{line}:{column}{callers}")
@@ -106,6 +114,15 @@ pub(super) fn bodies(assembly: &str, symbol: impl Fn(&str) -> Option<String>) ->
         }
     }
     bodies
+}
+
+/// The path in `.file 1 "folder" "name"`, whose folder may be left out.
+fn path_of(directive: &str) -> Option<String> {
+    let mut strings = directive.split('"').skip(1).step_by(2);
+    let first = strings.next()?;
+    let path = Path::new(first).join(strings.next().unwrap_or_default());
+    let path = path.strip_prefix(".").unwrap_or(&path);
+    Some(path.components().as_path().display().to_string())
 }
 
 /// Targets differ in how comments start. On Arm, `#` starts a number, but no blank follows it there.
@@ -149,9 +166,12 @@ g:
 	ret
 	.size	g, .-g
 "#;
-    let [body] = &bodies(assembly, |label| (label == "f").then(|| label.to_owned()))[..] else {
+    let [body] = &bodies(assembly, 1, |label| {
+        (label == "f").then(|| label.to_owned())
+    })[..] else {
         panic!("there should be one");
     };
-    let expected = "f:\n  testq %rdx, %rdx ; x.c:5:24 @[ x.c:9:3 ]\n.LBB0_2:\n  add x0, x0, #4\n";
+    let expected =
+        "f:\n  testq %rdx, %rdx ; /src/x.c:5:24 @[ x.c:9:3 ]\n.LBB0_2:\n  add x0, x0, #4\n";
     assert_eq!(body.text, expected);
 }

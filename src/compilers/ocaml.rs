@@ -27,6 +27,9 @@ const OUTPUTS: &[&str] = &[
     "-inlining-report", "-dump-*", "-dflambda*", "-draw*", "-dlambda", "-dclambda", "-dcmm", "-dlinear",
 ];
 
+/// OCaml counts columns from 0.
+const FIRST_COLUMN: u32 = 0;
+
 pub(super) struct Ocamlopt;
 
 impl Compiler for Ocamlopt {
@@ -165,7 +168,7 @@ impl Unit for Module {
 
     fn list(&self, _: &Scratch, _: &AtomicBool) -> Result<Listing> {
         let is_function = |label: &str| function_name(label).map(|_| label.to_owned());
-        let bodies = assembly::bodies(&read_lossy(&self.assembly)?, is_function);
+        let bodies = assembly::bodies(&read_lossy(&self.assembly)?, FIRST_COLUMN, is_function);
         let function = |body: assembly::Body| {
             let (file, line) = body.start?;
             Some(Function {
@@ -215,7 +218,12 @@ impl Unit for Module {
             Some(inlining_report::read(&read_lossy(file).ok()?, round))
         };
         streams.push(Stream::remarks((0..).map_while(report).flatten().collect()));
-        streams.extend(assembly::streams(run, functions, &Default::default())?);
+        streams.extend(assembly::streams(
+            run,
+            functions,
+            &Default::default(),
+            FIRST_COLUMN,
+        )?);
         Ok(streams)
     }
 }

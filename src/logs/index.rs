@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// The pass of changes for which the log implicates none.
-pub(super) const UNATTRIBUTED: &str = "(unattributed)";
+pub(crate) const UNATTRIBUTED: &str = "(unattributed)";
 
 /// The pass of a pass run that only shows how a function starts.
 pub(super) const INPUT: &str = "input";

@@ -138,10 +138,17 @@ impl Log {
 
     pub(super) fn apply(&mut self, mut update: IndexUpdate) {
         self.notices.take_from(&mut update);
+        self.nested.extend(update.nested);
         for unit in &update.units {
             let earlier = self
                 .latest_forms
                 .insert((unit.compilation, unit.title.clone()), unit.dialect.name());
+            // A nested function has been in the IR of the unit around it.
+            let earlier = earlier.or_else(|| {
+                let around = self.latest_forms.get(&(unit.compilation, "".into()))?;
+                let is_nested = self.nested.iter().any(|name| **name == *unit.title);
+                is_nested.then_some(*around)
+            });
             self.kinds.push(UnitKind {
                 is_library: is_library(&unit.title),
                 is_translation: !unit.title.is_empty()
@@ -149,7 +156,6 @@ impl Log {
             });
         }
         self.units.extend(update.units);
-        self.nested.extend(update.nested);
         for run in update.runs {
             if matches!(run.effect, Effect::First(_)) {
                 // A trace starts from this dump, even for the pass runs before it.
@@ -327,8 +333,9 @@ impl Timeline for Log {
 
     fn is_about(&mut self, at: At, function: &str) -> bool {
         let is_nested = self.nested.iter().any(|name| name == function);
-        self.pass_run(at.pass_run).function == function
-            || (is_nested && (at.step == 0 || self.touches(at, function)))
+        let heading = self.pass_run(at.pass_run);
+        let may_hold = is_nested && !heading.is_translation;
+        heading.function == function || (may_hold && (at.step == 0 || self.touches(at, function)))
     }
 
     fn summary(&self) -> Option<LogSummary> {

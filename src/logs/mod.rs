@@ -33,6 +33,7 @@ pub(crate) use file::LogFile;
 pub use format::{
     Definitions, Dump, Emit, Event, FileOrder, Format, FunctionDump, Moment, Parser, Pass, Section,
 };
+pub(crate) use index::UNATTRIBUTED;
 pub use log::Log;
 pub(crate) use printed::WholeDump;
 pub use remarks::Remark;

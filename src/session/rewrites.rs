@@ -5,7 +5,7 @@ use super::compile::Compiled;
 use crate::compilers::Cancelled;
 use crate::compilers::rewrites::{Rewrites, SearchProgress};
 use crate::ir::{NodeId, Origin};
-use crate::logs::Log;
+use crate::logs::{Log, UNATTRIBUTED};
 use crate::timeline::{At, Timeline, Trace};
 use anyhow::{Result, bail};
 use std::any::Any;
@@ -171,7 +171,7 @@ impl Session {
     /// Why a step of a compile is inferred, and what would give more.
     pub(crate) fn why_inferred(&self, pass_run: usize, origin: Origin) -> Option<&str> {
         let why = self.compiled.as_ref()?.rewrites.why_inferred(pass_run);
-        if origin == Origin::Inferred {
+        if origin == Origin::Inferred && self.timeline.pass_run(pass_run).pass != UNATTRIBUTED {
             why
         } else {
             None

@@ -10,6 +10,7 @@ use crate::view::dominance::{Dominance, Memo};
 use crate::view::{Class, Facts, Line, Marks, Side, StepView, ViewOptions};
 use anyhow::Result;
 use ratatui::layout::Size;
+use std::ops::Range;
 
 /// How many nodes of a function are asked for a location before it is taken to have none.
 const SEARCHED_FOR_LOCATIONS: usize = 400;
@@ -148,6 +149,14 @@ impl Cursor {
         let anchor = self
             .selected
             .and_then(|(pass_run, node)| Anchor::of(timeline, pass_run, node));
+        // A declined rewrite keeps its position in its pass run, while those before may grow in number.
+        let declined = match self.shown {
+            Shown::Declined(at, index) => Some((
+                at.pass_run,
+                index - declined_in(timeline, at.pass_run).start,
+            )),
+            _ => None,
+        };
         if !change(&mut self.session) {
             return false;
         }
@@ -164,6 +173,11 @@ impl Cursor {
             self.shown = Shown::of(within(at));
         }
         (self.cached, self.facts, self.memo) = Default::default();
+        if let Some((pass_run, position)) = declined
+            && let Some(index) = declined_in(self.session.timeline(), pass_run).nth(position)
+        {
+            (self.shown, self.cached) = (self.declined(index), None);
+        }
         self.viewport.reset();
         true
     }
@@ -562,6 +576,12 @@ impl Cursor {
             to,
         }
     }
+}
+
+/// The indices in its journal of the rewrites that a pass run declined.
+fn declined_in(timeline: &mut dyn Timeline, pass_run: usize) -> Range<usize> {
+    let (trace, section) = timeline.open(pass_run);
+    trace.journal().sections()[section].declined.clone()
 }
 
 fn span_of<'a>(timeline: &'a mut dyn Timeline, extent: Extent, pointers: &'a [Change]) -> Span<'a> {

@@ -119,7 +119,7 @@ pub(super) fn streams(
         }
         streams.push(Stream::remarks(remarks));
     }
-    streams.extend(assembly::streams(run, functions, spellings)?);
+    streams.extend(assembly::streams(run, functions, spellings, 1)?);
     Ok(streams)
 }
 

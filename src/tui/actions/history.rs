@@ -10,7 +10,7 @@ use crate::tui::cursor::Shown;
 use crate::tui::debugger::Debugger;
 use crate::tui::panes::menu::{Choice, Menu, MenuItem};
 use crate::view::{Class, Line};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 /// The most steps that are listed for one IR.
 const LISTED: usize = 2000;
@@ -22,13 +22,14 @@ struct Life {
     /// The location with which it began.
     stack: Vec<Frame>,
     opcode: String,
-    /// Whether the compiler translated it from an earlier IR, and no pass made it.
-    is_translated: bool,
 }
 
 impl Debugger {
     pub(crate) fn show_history(&mut self) -> Result<()> {
         let cursor = self.cursor();
+        if let (None, Some(line)) = (cursor.selected(), &cursor.line) {
+            bail!("line {} has no code at this step", line.line);
+        }
         let (topic, span) = (cursor.topic(), cursor.span());
         ensure!(
             topic != span.after.root(),
@@ -50,14 +51,16 @@ impl Debugger {
                 forerunner(session.timeline(), pass_run, &life.stack, &life.opcode)
         {
             let (trace, step) = session.timeline.locate(earlier.at);
-            let link = link(
-                trace.dialect().name(),
-                earlier.candidates,
-                life.is_translated,
-            );
+            let link = link(trace.dialect().name(), earlier.candidates);
             pass_run = earlier.at.pass_run;
             life = life_of(session, pass_run, step, earlier.node);
             items.splice(0..0, life.items.drain(..).chain([link]));
+        }
+        let timeline = session.timeline();
+        let first = timeline.sibling(pass_run, 1);
+        if timeline.pass_run(first).is_translation {
+            let end = "No code in the IR before is known to have this source location.";
+            items.insert(0, aside(end));
         }
         if let Some(frame) = stack.get(own_frame(&stack).unwrap_or(0)) {
             let text = session
@@ -80,18 +83,17 @@ impl Debugger {
     }
 }
 
-fn link(earlier: &str, candidates: usize, is_translated: bool) -> MenuItem {
+fn link(earlier: &str, candidates: usize) -> MenuItem {
     let mut text =
         "Only a shared source location links the code above to the code below.".to_owned();
     if candidates > 1 {
-        text += &format!(
-            " {} of {earlier} have it.",
-            count(candidates, "instruction")
-        );
+        text += &format!(" The one above is a guess among {candidates} in {earlier}.");
     }
-    if !is_translated {
-        text += " The code below was made later, by the first step listed for it.";
-    }
+    aside(&text)
+}
+
+/// A sentence between the steps.
+fn aside(text: &str) -> MenuItem {
     MenuItem {
         hang: 2,
         ..MenuItem::text(Line::of(Class::Fact, &format!("  {text}")))
@@ -118,7 +120,6 @@ fn life_of(session: &mut Session, pass_run: usize, step: usize, node: NodeId) ->
         own_stack: stack.clone(),
         stack,
         opcode,
-        is_translated: history.source.is_some(),
     };
     if let Some(first) = history.source {
         let ir = trace.seek(0);

@@ -1,6 +1,8 @@
 //! Questions whose answer is a list: why not, what does it mean, is it right.
 
-use crate::analysis::{counterpart, explain, explain_rule, stack_of, why_not};
+use crate::analysis::{
+    SourceLine, counterpart, explain, explain_rule, stack_of, statement_of, why_not,
+};
 use crate::ir::{NodeId, Origin, Shape, summary};
 use crate::timeline::At;
 
@@ -10,9 +12,13 @@ use crate::tui::panes::menu::{Choice, Menu, MenuItem};
 use crate::tui::panes::why::titled;
 use crate::view::{Class, Line};
 use anyhow::{Context, Result, ensure};
+use std::collections::BTreeSet;
 
 /// The most entries of an answer.
 const LISTED: usize = 2000;
+
+/// How many pieces of code from one source line are asked about.
+const ASKED: usize = 200;
 
 impl Cursor {
     /// Leaves an IR on which the compiler has no remarks, such as assembly, for the function's first IR that has some.
@@ -21,6 +27,9 @@ impl Cursor {
         let (here, node) = (self.view().extent.pass_run, self.topic());
         let span = self.span();
         let stack = stack_of(span.dialect, span.holding(node), node);
+        let ir = span.holding(node);
+        let opcode = ir.str(ir.text(statement_of(span.dialect, ir, node)));
+        let opcode = opcode.to_owned();
         let stack = if self.selected().is_some() {
             stack
         } else {
@@ -40,12 +49,22 @@ impl Cursor {
             pass_run,
             step: timeline.steps_in(pass_run),
         };
-        let code = counterpart(timeline, at, &stack, "");
+        let code = counterpart(timeline, at, &stack, &opcode);
         self.show(Shown::Step(at));
         match code {
             Some(code) => self.go_to(code.node),
             None => self.select(None),
         }
+    }
+
+    /// The indices of the rewrites that were declined for any code from a source line.
+    fn declined_on(&mut self, line: &SourceLine) -> Vec<usize> {
+        let (function, span) = (self.view().function, self.span());
+        let nodes = line.nodes(span.dialect, span.after, function);
+        let answers = nodes.take(ASKED).map(|node| why_not(span, node));
+        let own = answers.filter_map(|(indices, is_own)| is_own.then_some(indices));
+        let indices: BTreeSet<usize> = own.flatten().collect();
+        indices.into_iter().collect()
     }
 
     /// A step among those shown at which a node is live.
@@ -81,9 +100,39 @@ fn paragraphs(lines: Vec<Line>) -> Vec<MenuItem> {
 }
 
 impl Debugger {
+    /// Some compilers tell what they tried only while they are stopped in a pass. So if nothing is
+    /// known to be declined, this stops the next pass that can be.
+    fn ask_for_attempts(&mut self) {
+        let cursor = self.cursor();
+        let here = cursor.view().extent.pass_run;
+        let timeline = cursor.session.timeline();
+        let last = timeline.last_sibling(here);
+        let mut own: Vec<usize> = (1..=last).collect();
+        own.retain(|&other| timeline.last_sibling(other) == last);
+        if own
+            .iter()
+            .any(|&other| timeline.pass_run(other).has_declined)
+        {
+            return;
+        }
+        for pass_run in own.into_iter().filter(|&other| other >= here) {
+            if self.zoom_into(pass_run, usize::MAX) {
+                return;
+            }
+        }
+    }
+
     pub(crate) fn show_why_not(&mut self) -> Result<()> {
         let cursor = self.cursor();
+        ensure!(
+            !cursor.session.is_undecided(),
+            "pick a function first: f lists them"
+        );
+        let line = cursor.line.clone();
         cursor.go_to_remarks();
+        self.ask_for_attempts();
+        let cursor = self.cursor();
+        let is_compile = cursor.session.compiled().is_some();
         let (has_selection, node) = (cursor.selected().is_some(), cursor.topic());
         let (name, origin) = (cursor.name_of(node), cursor.origin());
         // A later pass may be the one that declines.
@@ -92,8 +141,13 @@ impl Debugger {
             .timeline
             .last_sibling(cursor.shown().at().pass_run);
         cursor.session.timeline.open(whole);
+        let of_line = line.map(|line| (line.line, cursor.declined_on(&line)));
         let span = cursor.span();
         let all = span.journal.declined();
+        ensure!(
+            !all.is_empty() || !is_compile,
+            "the compiler reports nothing that it declined to do here; H shows the steps that made this code"
+        );
         ensure!(
             !all.is_empty() || origin == Origin::Pass,
             "there is no remark on this function; `irstep -- COMPILE` asks the compiler for its remarks, and Z runs irstep's own pass where there is one"
@@ -103,6 +157,9 @@ impl Debugger {
             "these passes declined no rewrite here; H shows the steps that made this code, and o the options that would make other code"
         );
         let (title, mut indices) = match why_not(span, node) {
+            _ if let Some((line, indices)) = of_line.filter(|(_, own)| !own.is_empty()) => {
+                (format!("Why line {line} was not optimised"), indices)
+            }
             (indices, true) => (format!("Why {name} was not optimised"), indices),
             (indices, _) if !indices.is_empty() && has_selection => {
                 (format!("Nothing was declined for {name}; near it"), indices)

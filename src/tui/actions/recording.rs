@@ -292,6 +292,12 @@ impl Debugger {
         if self.recording.is_none() && !self.is_replaying {
             self.say("Noted. Only a recording keeps notes: :record FILE starts one, with the notes so far.");
         }
+        if let Shown::Declined(..) = self.cursor().shown() {
+            let step = self.cursor().session.timeline.label(at);
+            self.say(&format!(
+                "A declined rewrite is no step, so the note is on {step}, just before it."
+            ));
+        }
         Ok(())
     }
 

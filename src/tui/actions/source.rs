@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 impl Debugger {
     /// The line in focus, or else the first of the function.
-    fn line_in_sight(&mut self) -> Option<SourceLine> {
+    pub(crate) fn line_in_sight(&mut self) -> Option<SourceLine> {
         let cursor = self.cursor();
         cursor
             .source_line()
@@ -51,10 +51,7 @@ impl Debugger {
             None => cursor.select(None),
         }
         let text = match nodes.len() {
-            0 => format!(
-                "No code has the location of line {} at this step.",
-                line.line
-            ),
+            0 => format!("Line {} has no code at this step.", line.line),
             pieces => format!("Line {}: {} of code.", line.line, count(pieces, "piece")),
         };
         cursor.line = Some(line);

@@ -5,7 +5,7 @@ use crate::tui::cursor::Shown;
 use crate::tui::debugger::Debugger;
 use crate::tui::panes::viewport::{Aim, CodeLayout};
 use crate::tui::state::{Effect, Pane};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 impl Debugger {
     /// Goes to the layout of this name, or to the next.
@@ -105,13 +105,16 @@ impl Debugger {
     }
 
     pub(crate) fn toggle_source(&mut self) -> Result<()> {
-        ensure!(
-            self.cursor().first_frame().is_some(),
-            "this code has no source locations"
-        );
-        (self.panes.with_source, self.panes.focus) =
-            (Some(!self.painter().has_source()), Pane::Code);
+        let first = self.cursor().first_frame();
+        let file = first.context("this code has no source locations")?.file;
+        let is_shown = !self.painter().has_source();
+        (self.panes.with_source, self.panes.focus) = (Some(is_shown), Pane::Code);
         self.refit();
+        if is_shown && self.cursor().session.sources().last_line(&file) == 0 {
+            self.say(&format!(
+                "The source file {file} is missing, so only locations are shown."
+            ));
+        }
         Ok(())
     }
 

@@ -244,9 +244,13 @@ impl Debugger {
                 .zip(pass_run.steps)
                 .map(|(so_far, steps)| so_far + steps);
         }
+        // A log's steps on the whole program may be in any of its functions.
+        let is_unknown =
+            !timeline.is_one_trace() && totals.get("").is_some_and(|&it| it != Some(0));
         let entry = |name: &String| {
             let steps = totals.get(name.as_str()).copied().unwrap_or(Some(0));
             let steps = steps
+                .filter(|&steps| steps > 0 || !is_unknown)
                 .map(|steps| format!("  {}", count(steps, "step")))
                 .unwrap_or_default();
             MenuItem::command(

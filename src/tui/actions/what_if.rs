@@ -195,13 +195,14 @@ impl Debugger {
     }
 
     pub(crate) fn edit(&mut self) -> Result<()> {
+        let line = self.line_in_sight();
         let cursor = &mut self.cursors[self.active];
         if cursor.session.program().is_none()
-            && let Some(line) = cursor.source_line()
+            && let Some(line) = line
         {
             let path = cursor.session.sources().path(&line.file);
-            let path = path
-                .with_context(|| format!("{} is not at hand, so it cannot be edited", line.file))?;
+            let path =
+                path.with_context(|| format!("{} is missing, so it cannot be edited", line.file))?;
             self.effect = Some(Effect::Edit(path, line.line as usize));
             return Ok(());
         }

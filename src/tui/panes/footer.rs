@@ -81,6 +81,29 @@ const IN_LOG: Hints = &[
     ("help", "help"),
     ("quit", "quit"),
 ];
+const IN_COMPILE: Hints = &[
+    ("back step", "step"),
+    ("previous-pass next-pass", "pass"),
+    ("function", "function"),
+    ("up down", "select"),
+    ("why", "why not"),
+    ("history", "history"),
+    ("skip", "veto"),
+    ("next-pane", "pane"),
+    ("break", "break"),
+    ("bookkeeping", "unfold"),
+    ("reload", "compile again"),
+    ("command", "command"),
+    ("search", "search"),
+    ("help", "help"),
+    ("quit", "quit"),
+];
+const UNDECIDED: Hints = &[
+    ("function", "function"),
+    ("reload", "compile again"),
+    ("help", "help"),
+    ("quit", "quit"),
+];
 const IN_RUN: Hints = &[
     ("back step", "step"),
     ("previous-pass next-pass", "pass"),
@@ -204,20 +227,26 @@ impl Painter<'_> {
 
     /// The main keys that work here. The last ones stay when there is no room for all.
     fn hints(&mut self, width: usize) -> Line {
-        let is_log = self.cursor().session.program().is_none();
         let has_selection = self.cursor().selected().is_some();
+        let session = &self.cursors[self.active].session;
         let hints = match &*self.menu {
             Some(menu) if menu.has_choices() => IN_CHOICES,
             Some(_) => IN_TEXT,
+            None if session.is_undecided() => UNDECIDED,
             None if self.panes.dominance.is_some() => IN_DOMINANCE,
             None if self.panes.focus == Pane::Steps => IN_STEPS,
             None if self.panes.focus == Pane::Source => IN_SOURCE,
             None if self.cursors.len() > 1 => IN_REVIEW,
             None if has_selection => WITH_SELECTION,
-            None if is_log => IN_LOG,
+            None if session.compiled().is_some() => IN_COMPILE,
+            None if session.program().is_none() => IN_LOG,
             None => IN_RUN,
         };
         let hint = |&(names, label): &(&str, &str)| {
+            let label = match names {
+                "bookkeeping" if !session.is_folding() => "fold",
+                _ => label,
+            };
             let keys: String = names
                 .split(' ')
                 .map(|name| commands::main_key(name, self.look.ascii))

@@ -67,10 +67,7 @@ impl Painter<'_> {
             canvas.line(
                 area,
                 0,
-                &Line::of(
-                    Class::Faint,
-                    &format!(" The text of {file} is not at hand."),
-                ),
+                &Line::of(Class::Faint, &format!(" The text of {file} is missing.")),
             );
         }
         let height = u32::from(area.height);

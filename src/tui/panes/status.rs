@@ -132,7 +132,12 @@ impl Painter<'_> {
             .filter(|failure| failure.step <= step);
         let (is_checked, broken) = (verdict.is_some(), failure.map(|failure| failure.step));
         let origin = self.cursor().origin();
-        match (&self.cursor().view().validity, broken) {
+        let cursor = self.cursor();
+        // The steps ahead of it may yet be the compiler's own.
+        let is_compilers_input =
+            cursor.session.compiled().is_some() && cursor.shown() == Shown::Step(At::default());
+        match (&cursor.view().validity, broken) {
+            _ if is_compilers_input => (Class::Faint, String::new()),
             _ if origin == Origin::Inferred => (Class::Faint, origin.name().into()),
             _ if origin == Origin::Compiler => (Class::Accent, origin.name().into()),
             (Validity::Faulty(faults), _) => (Class::Error, count(faults.len(), "fault")),

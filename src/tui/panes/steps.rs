@@ -100,6 +100,7 @@ impl StepList {
         run: Range<usize>,
         shown: Shown,
     ) {
+        let run = without_input(&*session.timeline, run);
         items.push(Item::Shown(Shown::Pass(run.start)));
         if self.open_run != Some(session.timeline.pass_run(run.start).run) {
             return;
@@ -221,7 +222,7 @@ impl StepList {
                 (Line::of(Class::Plain, "  input"), String::new())
             }
             Shown::Pass(first) => {
-                let run = timeline.run_of(first);
+                let run = without_input(timeline, timeline.run_of(first));
                 let line = Line::of(Class::Faint, fold(self.open_run == Some(pass_run.run)))
                     .and(Class::Strong, pass_run.pass);
                 let line = if is_brief(timeline, &run) && !is_one_function {
@@ -301,9 +302,12 @@ fn listing(session: &mut Session, run: Range<usize>) -> Listing {
         if heading.origin == Origin::Pass {
             return Listing::Row;
         }
+        let is_input = heading.is_input();
         let is_quiet = heading.steps == Some(0) && !heading.has_remark() && !heading.is_translation;
         match session.is_in_scope(At { pass_run, step: 0 }) {
             false => {}
+            // A function's first dump is no pass.
+            true if is_quiet && is_input => {}
             true if is_quiet && listing == Listing::Folded => {}
             true if is_quiet => listing = Listing::Unchanged,
             true if session.is_all_folded(pass_run) => listing = Listing::Folded,
@@ -335,6 +339,12 @@ fn runs_from(
         runs.push((run.clone(), listing));
     }
     runs
+}
+
+/// A dump before a pass may also be the first of its function, and the row is then the pass's.
+fn without_input(timeline: &dyn Timeline, run: Range<usize>) -> Range<usize> {
+    let own = run.clone().find(|&it| !timeline.pass_run(it).is_input());
+    own.unwrap_or(run.start)..run.end
 }
 
 /// Whether a pass of a log is about one function, so that one row can name both.

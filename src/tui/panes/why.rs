@@ -25,15 +25,12 @@ impl Cursor {
         if let (Some(compiled), true) =
             (self.session.compiled(), shown == Shown::Step(At::default()))
         {
-            let ran =
-                |command: &String| Line::of(Class::Faint, "Ran (p): ").and(Class::Faint, command);
             lines.extend(
                 compiled
                     .caveats
                     .iter()
                     .map(|caveat| Line::of(Class::Fact, caveat)),
             );
-            lines.extend(compiled.commands.iter().map(ran));
         }
         match &self.view().validity {
             Validity::MidRewrite => lines.push(Line::of(
@@ -87,7 +84,7 @@ impl Cursor {
             let functions = count(self.session.offered().len(), "function");
             return Line::of(
                 Class::Plain,
-                &format!("This compile has {functions}. Press f to pick one."),
+                &format!("This compile has {functions}, and none is picked yet. f lists them."),
             );
         }
         let (shown, Extent { pass_run, from, to }) = (self.shown(), self.view().extent);
@@ -96,7 +93,7 @@ impl Cursor {
         if heading.is_translation && from == to && !matches!(shown, Shown::Declined(..)) {
             let dialect = self.span().dialect.name();
             let text = format!(
-                "This is the first that the compiler prints of the function as {dialect}. H leads from the selected code to the IR before, by its source location."
+                "The compiler has translated the function to {dialect}. Select some code, and H finds what had its source location before."
             );
             return titled(&pass, Line::of(Class::Plain, &text));
         }
@@ -112,6 +109,7 @@ impl Cursor {
             [mark.min(shown.at()), mark.max(shown.at())].map(|at| self.session.timeline.label(at))
         });
         let is_faulty = matches!(self.view().validity, Validity::Faulty(_));
+        let is_compile = self.session.compiled().is_some();
         let Span {
             journal, after: ir, ..
         } = self.span();
@@ -142,6 +140,13 @@ impl Cursor {
             Shown::Step(_) if is_faulty && journal.steps().is_empty() => titled(
                 "input",
                 Line::of(Class::Plain, "It is ill-formed, so no pass runs on it."),
+            ),
+            Shown::Step(_) if is_compile => titled(
+                "input",
+                Line::of(
+                    Class::Plain,
+                    "The first code that the compiler prints. p shows the exact command that irstep ran.",
+                ),
             ),
             Shown::Step(_) => titled(
                 "input",
