@@ -1,3 +1,4 @@
+use super::Folder;
 use crate::common;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 use std::io::{Read, Write};
@@ -6,7 +7,7 @@ use std::time::{Duration, Instant};
 use vt100::MouseProtocolMode;
 
 /// A shell command in a pseudo-terminal, in which `$IRSTEP` is the real binary.
-struct Terminal {
+pub struct Terminal {
     master: Box<dyn MasterPty>,
     keys: Box<dyn Write>,
     output: Receiver<Vec<u8>>,
@@ -20,7 +21,7 @@ fn cells(number: u16) -> std::num::NonZeroU16 {
 }
 
 impl Terminal {
-    fn run(script: &str) -> Terminal {
+    pub fn run(script: &str) -> Terminal {
         let pair = native_pty_system()
             .openpty(PtySize {
                 rows: 30,
@@ -35,6 +36,7 @@ impl Terminal {
         command.env("IRSTEP", env!("CARGO_BIN_EXE_irstep"));
         command.env("TERM", "xterm-256color");
         command.env_remove("VISUAL");
+        command.env_remove("NO_COLOR");
         let child = pair.slave.spawn_command(command).unwrap();
         let (mut reader, (sender, output)) = (pair.master.try_clone_reader().unwrap(), channel());
         std::thread::spawn(move || {
@@ -70,7 +72,7 @@ impl Terminal {
     }
 
     #[track_caller]
-    fn expect(&mut self, keys: &str, text: &str) {
+    pub fn expect(&mut self, keys: &str, text: &str) {
         self.keys.write_all(keys.as_bytes()).unwrap();
         self.wait_until(|screen| screen.contents().contains(text));
     }
@@ -96,7 +98,7 @@ impl Terminal {
     }
 
     #[track_caller]
-    fn assert_ends(&mut self, code: u32) {
+    pub fn assert_ends(&mut self, code: u32) {
         self.assert_restored();
         assert_eq!(self.child.wait().unwrap().exit_code(), code);
         assert_eq!(format!("{:?}", self.master.get_termios()), self.modes);
@@ -233,4 +235,58 @@ fn a_bad_file_is_reported_on_the_ordinary_screen() {
     let mut terminal = Terminal::run("exec $IRSTEP --theme dark no-such-file");
     terminal.expect("", "cannot read no-such-file");
     terminal.assert_ends(2);
+}
+
+/// Whether any cell of the first frame is coloured, and whether any is bold and any in reverse.
+fn styles(command: &str) -> [bool; 3] {
+    let mut terminal = Terminal::run(&format!(
+        "{command} --theme dark examples/inserted.flambda --at 5"
+    ));
+    terminal.expect("", "q quit");
+    let screen = terminal.parser.screen().clone();
+    terminal.expect("q", "");
+    terminal.assert_ends(0);
+    let any = |holds: fn(&vt100::Cell) -> bool| {
+        (0..30).any(|row| (0..130).any(|column| screen.cell(row, column).is_some_and(holds)))
+    };
+    [
+        any(|cell| [cell.fgcolor(), cell.bgcolor()] != [vt100::Color::Default; 2]),
+        any(vt100::Cell::bold),
+        any(vt100::Cell::inverse),
+    ]
+}
+
+#[test]
+fn no_color_takes_only_the_colours_and_the_flag_wins_over_it() {
+    assert_eq!(styles("NO_COLOR=1 exec $IRSTEP"), [false, true, true]);
+    assert_eq!(
+        styles("NO_COLOR=1 exec $IRSTEP --color always")[..2],
+        [true, true]
+    );
+}
+
+#[test]
+fn a_compiler_that_hangs_is_cancelled_and_leaves_nothing() {
+    let wrapper = "#!/bin/sh\n\
+        if [ -e hang ]; then sleep 600 & echo $! > child; wait; fi\n\
+        exec rustc \"$@\"\n";
+    let source = "pub fn f(a: u32) -> u32 { a * 3 }\n";
+    let project = Folder::with(&[("x.rs", source), ("rustc", wrapper)]);
+    project.shell("chmod +x rustc; mkdir tmp");
+    let mut terminal = Terminal::run(&format!(
+        "cd {}; TMPDIR=$PWD/tmp exec $IRSTEP --theme dark -- ./rustc -O --crate-type=lib x.rs",
+        project.path("").display()
+    ));
+    terminal.expect("", "step 0/");
+    project.write("hang", "");
+    terminal.expect("r", "Compiling again");
+    // The spinner keeps the frames coming.
+    terminal
+        .wait_until(|_| std::fs::read(project.path("child")).is_ok_and(|id| id.ends_with(b"\n")));
+    terminal.expect("\x1b", "cancelled");
+    terminal.expect("G", "assembly > x::f");
+    terminal.expect("q", "");
+    terminal.assert_ends(0);
+    assert_eq!(project.shell("ls -A tmp"), "");
+    assert_eq!(project.shell("ps -o stat= -p $(cat child) | grep -v Z"), "");
 }

@@ -1,0 +1,186 @@
+//! Sessions on real compilers. Only those on rustc run without more being installed.
+
+use super::terminal::Terminal;
+use super::{Folder, assert_lacks, assert_shows, position};
+
+const RUST: &str = "\
+pub fn scale(a: u32, b: u32) -> u32 {
+    a.wrapping_mul(b)
+}
+
+pub fn pick(values: &[u32], i: usize) -> u32 {
+    values[i]
+}
+";
+
+const LLVM: &str = "\
+define i32 @f(i32 %s, i32 %d) {
+  %a = add i32 %s, 0
+  %q = sdiv i32 %d, 4
+  %r = sub i32 %a, %q
+  %m = mul i32 %r, 8
+  ret i32 %m
+}
+";
+
+const MLIR: &str = "\
+func.func @f(%a: i32, %b: i32) -> i32 {
+  %x = arith.addi %a, %b : i32
+  %unused = arith.muli %a, %b : i32
+  return %x : i32
+}
+";
+
+#[test]
+fn a_compile_opens_with_its_functions_and_leaves_no_file() {
+    let project = Folder::with(&[("x.rs", RUST)]);
+    let screen = project.debug("x.rs", "");
+    assert_shows(&screen, "x::scale  x.rs:1");
+    assert_shows(&screen, "x::pick   x.rs:5");
+    assert_shows(&screen, "irstep adds -Ccodegen-units=1");
+    assert_shows(&project.debug("x.rs", "why"), "pick a function first");
+    let screen = project.debug("x.rs", "down; open; command");
+    assert_shows(&screen, "fn pick(_1: &[u32]");
+    assert_shows(&screen, "irstep ran");
+    assert_eq!(project.shell("ls -A"), "script\nx.rs\n");
+}
+
+#[test]
+fn history_leads_from_assembly_to_mir_and_the_source() {
+    let project = Folder::with(&[("x.rs", RUST)]);
+    let screen = project.debug("x.rs -f scale", "last; search mul; history");
+    let mut rest = screen.split_once("History of").expect(&screen).1;
+    let link = "Only a shared source location";
+    for text in ["a.wrapping_mul(b)", link, "mul i32", link, link, "asm "] {
+        assert_shows(rest, text);
+        rest = rest.split_once(text).unwrap().1;
+    }
+}
+
+#[test]
+fn assembly_finds_a_source_file_in_another_folder() {
+    let (project, elsewhere) = (Folder::with(&[("x.rs", RUST)]), Folder::with(&[]));
+    let arguments = format!("{} -f pick", project.path("x.rs").display());
+    let screen = elsewhere.debug(&arguments, "last; search panic_bounds_check");
+    assert_shows(&screen, "6      values[i]");
+}
+
+#[test]
+fn why_on_a_source_line_answers_for_all_its_code() {
+    let project = Folder::with(&[("x.rs", RUST)]);
+    let screen = project.debug("x.rs -f pick", "last; line 6; why");
+    assert_shows(&screen, "Why line 6 was not optimised");
+    assert_shows(&screen, "panic_bounds_check will not be inlined");
+    assert_shows(
+        &project.debug("x.rs -f scale", "why"),
+        "the compiler reports nothing that it declined",
+    );
+}
+
+#[test]
+fn a_compile_error_is_the_compilers_own() {
+    let project = Folder::with(&[("x.rs", "pub fn f() -> u32 { missing }\n")]);
+    let output = project.shell("$IRSTEP --script /dev/null x.rs; echo exit $?");
+    assert_shows(&output, "exit 2");
+    assert_shows(&output, "cannot find value `missing`");
+}
+
+#[test]
+fn a_recording_of_a_compile_opens_whole_and_runs_nothing() {
+    let wrapper = "#!/bin/sh\ntouch ran\nexec rustc \"$@\"\n";
+    let project = Folder::with(&[("x.rs", RUST), ("rustc", wrapper)]);
+    project.shell("chmod +x rustc");
+    let compile = "--record s.irstep -f pick -- ./rustc -O --crate-type=lib x.rs";
+    let live = project.debug(compile, "step; line 6; note the check");
+    assert!(project.path("ran").exists(), "{live}");
+    project.shell("rm ran x.rs");
+
+    let screen = project.debug("s.irstep", "notes; open; line 6");
+    assert_shows(&screen, "note: the check");
+    assert_shows(&screen, "6      values[i]");
+    let end = project.debug("s.irstep", "last");
+    assert_shows(&end, "assembly > x::pick");
+    assert_eq!(position(&end).1, position(&live).1);
+    for command in ["reload", "step; skip", "function pick", "replay", "step 99"] {
+        project.debug("s.irstep", command);
+    }
+    project.shell("$IRSTEP check s.irstep; $IRSTEP export s.irstep -o s.md");
+    assert_shows(&project.shell("cat s.md"), "the check");
+    assert!(!project.path("ran").exists());
+}
+
+#[test]
+#[ignore = "needs opt 22"]
+fn stepping_into_a_pass_gives_the_compilers_own_rewrites() {
+    let project = Folder::with(&[("x.ll", LLVM)]);
+    let screen = project.debug("x.ll -p instcombine", "step 2");
+    assert_shows(&screen, "step 2/3  compiler");
+    assert_shows(&screen, "sub %s, (sdiv %d, 4) => add (sdiv %d, -4), %s");
+}
+
+#[test]
+#[ignore = "needs opt 19"]
+fn a_compiler_that_ignores_counters_says_what_would_give_more() {
+    let project = Folder::with(&[("x.ll", LLVM)]);
+    let screen = project.debug("x.ll -p instcombine --compiler opt-19", "step");
+    assert_shows(screen.lines().next().unwrap(), "inferred");
+    assert_shows(&screen, "one built on LLVM 22 or later");
+}
+
+#[test]
+#[ignore = "needs opt 22"]
+fn a_veto_shows_what_changes_in_the_final_code_and_can_be_lifted() {
+    let project = Folder::with(&[("x.ll", LLVM)]);
+    let debug = |commands| project.debug("x.ll -p instcombine", commands);
+    let screen = debug("step 3; skip");
+    assert_shows(&screen, "The final code changes");
+    assert_shows(&screen, "Without rewrite 3 of InstCombinePass on f");
+    assert_lacks(&debug("step 3; skip; last"), "shl");
+    assert_shows(&debug("step 3; skip; unskip; last"), "shl");
+    assert_eq!(position(&debug("step; skip-rule")), (0, 0));
+}
+
+#[test]
+#[ignore = "needs mlir-opt"]
+fn why_lists_the_patterns_before_their_pass_is_stepped_into() {
+    let project = Folder::with(&[("x.mlir", MLIR)]);
+    assert_shows(
+        &project.debug("x.mlir -p canonicalize", "search arith.addi; why"),
+        "AddIAddConstant was tried, and did not match",
+    );
+}
+
+#[test]
+#[ignore = "needs ocamlopt with Flambda"]
+fn a_function_of_a_whole_program_ends_in_its_own_assembly() {
+    let source = "let first a b = a * b\nlet second x = (x, x)\nlet third x = x + 1\n";
+    let project = Folder::with(&[("x.ml", source)]);
+    let screen = project.debug("x.ml", "function");
+    assert_lacks(&screen, "▾ input");
+    assert_lacks(&screen, "0 steps");
+    assert_shows(
+        &project.debug("x.ml -f second", "last"),
+        "assembly > second",
+    );
+    let screen = project.debug("x.ml -f first", "last; search mul; history");
+    assert_shows(&screen, "Only a shared source location");
+}
+
+#[test]
+#[ignore = "needs opt 22"]
+fn a_remark_stays_on_the_screen_while_another_pass_gets_its_rewrites() {
+    let calling = LLVM.replace("  ret", "  call void @g()\n  ret") + "declare void @g()\n";
+    let project = Folder::with(&[("x.ll", &calling)]);
+    let mut terminal = Terminal::run(&format!(
+        "cd {}; exec $IRSTEP --theme dark x.ll -p 'cgscc(inline),function(instcombine)'",
+        project.path("").display()
+    ));
+    terminal.expect("", "step 0/");
+    terminal.expect(":break declined\rc", "declined, not-inlined");
+    // The search ahead of the user ends.
+    terminal.expect("", "step 0/3");
+    terminal.expect("m", "Marked.");
+    terminal.expect("", "declined, not-inlined");
+    terminal.expect("q", "");
+    terminal.assert_ends(0);
+}
