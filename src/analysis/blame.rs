@@ -46,7 +46,7 @@ pub fn blame(timeline: &mut dyn Timeline, wanted: &Wanted, function: Option<&str
         let is_wanted = !is_log
             || function
                 .is_none_or(|function| timeline.is_about(At { pass_run, step: 0 }, function));
-        let last = timeline.last_sibling(pass_run);
+        let last = timeline.last_of_trace(pass_run);
         if !is_wanted || !seen.insert(last) {
             continue;
         }

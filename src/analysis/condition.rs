@@ -77,7 +77,7 @@ impl Condition {
         pass_run: usize,
         nodes: &[(usize, NodeId)],
     ) -> Condition {
-        let last = timeline.last_sibling(pass_run);
+        let last = timeline.last_of_trace(pass_run);
         let trace = timeline.open(last).0;
         let moments = histories(trace, nodes)
             .into_iter()
@@ -144,7 +144,7 @@ impl Condition {
             "pass" => bail!(unknown("pass here", name, passes_of(timeline))),
             "function" => ("function", Test::Function(timeline.pick_function(name)?)),
             "name" => {
-                let trace = timeline.open(timeline.last_sibling(pass_run)).0;
+                let trace = timeline.open(timeline.last_of_trace(pass_run)).0;
                 let nodes = namesakes(trace, name);
                 ensure!(!nodes.is_empty(), "nothing here is called `{name}`");
                 return Ok(Condition::touching(text, timeline, pass_run, &nodes));

@@ -152,13 +152,13 @@ pub fn forerunner(
     opcode: &str,
 ) -> Option<Forerunner> {
     let (first, own) = (
-        timeline.sibling(pass_run, 1),
-        timeline.last_sibling(pass_run),
+        timeline.pass_run_of_section(pass_run, 1),
+        timeline.last_of_trace(pass_run),
     );
     let function = timeline.pass_run(first).function;
     let latest_of = |function: &str| {
         (1..first).rfind(|&other| {
-            timeline.pass_run(other).function == function && timeline.last_sibling(other) != own
+            timeline.pass_run(other).function == function && timeline.last_of_trace(other) != own
         })
     };
     let earlier = match latest_of(function) {

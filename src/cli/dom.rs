@@ -121,7 +121,7 @@ impl Args {
             }
         }
         let mut traces = FxHashSet::default();
-        pass_runs.retain(|&pass_run| traces.insert(log.last_sibling(pass_run)));
+        pass_runs.retain(|&pass_run| traces.insert(log.last_of_trace(pass_run)));
         let first_dump = |pass_run| {
             let (trace, step) = log.locate(At { pass_run, step: 0 });
             let is_there = !trace.dialect().functions(trace.seek(step)).is_empty();

@@ -160,7 +160,7 @@ impl Args {
             }
             (None, Some(at)) => {
                 let function = timeline
-                    .pass_run(timeline.last_sibling(at.pass_run))
+                    .pass_run(timeline.last_of_trace(at.pass_run))
                     .function
                     .to_owned();
                 if timeline
@@ -202,7 +202,7 @@ fn last_runs(timeline: &mut dyn Timeline) -> Vec<usize> {
     for pass_run in 1..timeline.pass_run_count() {
         // What is outside functions has no name, and is told apart by its trace.
         let key = match timeline.pass_run(pass_run).function {
-            "" => (String::new(), timeline.last_sibling(pass_run)),
+            "" => (String::new(), timeline.last_of_trace(pass_run)),
             function => (function.to_owned(), 0),
         };
         let place = *places.entry(key).or_insert(runs.len());

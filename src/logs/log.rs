@@ -250,19 +250,19 @@ impl Timeline for Log {
         self.trace(pass_run)
     }
 
-    fn sibling(&self, pass_run: usize, section: usize) -> usize {
+    fn pass_run_of_section(&self, pass_run: usize, section: usize) -> usize {
         if let Some(stretch) = self.stretch(pass_run) {
             return stretch.pass_runs.start + section.saturating_sub(stretch.first_section);
         }
         // A trace starts where its function is first seen.
-        let sibling = self.runs_of_unit(pass_run).get(section.saturating_sub(1));
-        sibling.map_or(0, |&sibling| sibling as usize)
+        let found = self.runs_of_unit(pass_run).get(section.saturating_sub(1));
+        found.map_or(0, |&found| found as usize)
     }
 
-    fn last_sibling(&self, pass_run: usize) -> usize {
+    fn last_of_trace(&self, pass_run: usize) -> usize {
         self.runs_of_unit(pass_run)
             .last()
-            .map_or(0, |&sibling| sibling as usize)
+            .map_or(0, |&found| found as usize)
     }
 
     fn poll(&mut self) -> Option<Progress> {

@@ -39,11 +39,11 @@ impl Timeline for Listing {
         (&mut self.nothing, 0)
     }
 
-    fn sibling(&self, _pass_run: usize, _section: usize) -> usize {
+    fn pass_run_of_section(&self, _pass_run: usize, _section: usize) -> usize {
         0
     }
 
-    fn last_sibling(&self, _pass_run: usize) -> usize {
+    fn last_of_trace(&self, _pass_run: usize) -> usize {
         0
     }
 

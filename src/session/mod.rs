@@ -35,6 +35,7 @@ pub(crate) use navigation::Stride;
 pub(crate) use notes::Note;
 pub(crate) use patch::Patch;
 pub use recipe::{Dumps, Recipe};
+pub use recording::Transcript;
 pub use registry::Registry;
 pub(crate) use request::fault_error;
 pub use request::{Request, Skip, require_valid};

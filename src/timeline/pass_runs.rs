@@ -101,10 +101,10 @@ pub trait Timeline: Any + Send {
     fn open(&mut self, pass_run: usize) -> (&mut Trace, usize);
 
     /// The pass run for another section of the trace that holds `pass_run`.
-    fn sibling(&self, pass_run: usize, section: usize) -> usize;
+    fn pass_run_of_section(&self, pass_run: usize, section: usize) -> usize;
 
     /// The last pass run that is held by the same trace. Opening it makes that trace complete.
-    fn last_sibling(&self, pass_run: usize) -> usize;
+    fn last_of_trace(&self, pass_run: usize) -> usize;
 
     /// Whether one trace holds the whole program at every step. Otherwise a trace holds one function, or less.
     fn is_one_trace(&self) -> bool {
@@ -191,7 +191,7 @@ impl dyn Timeline {
         let section = journal.section_of(step);
         let step = step - journal.sections()[section].steps.start;
         At {
-            pass_run: self.sibling(pass_run, section),
+            pass_run: self.pass_run_of_section(pass_run, section),
             step,
         }
     }

@@ -299,11 +299,11 @@ impl Timeline for Trace {
         (self, pass_run)
     }
 
-    fn sibling(&self, _pass_run: usize, section: usize) -> usize {
+    fn pass_run_of_section(&self, _pass_run: usize, section: usize) -> usize {
         section
     }
 
-    fn last_sibling(&self, _pass_run: usize) -> usize {
+    fn last_of_trace(&self, _pass_run: usize) -> usize {
         self.pass_run_count() - 1
     }
 

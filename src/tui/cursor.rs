@@ -301,7 +301,7 @@ impl Cursor {
             .partition_point(|section| section.declined.end <= index);
         let step =
             journal.declined()[index].after as usize - journal.sections()[section].steps.start;
-        let pass_run = self.session.timeline.sibling(here, section);
+        let pass_run = self.session.timeline.pass_run_of_section(here, section);
         Shown::Declined(At { pass_run, step }, index)
     }
 
@@ -320,7 +320,7 @@ impl Cursor {
     }
 
     pub fn shares_trace(&self, a: usize, b: usize) -> bool {
-        a == b || self.session.timeline.last_sibling(a) == self.session.timeline.last_sibling(b)
+        a == b || self.session.timeline.last_of_trace(a) == self.session.timeline.last_of_trace(b)
     }
 
     /// The selected node, if it belongs to the program on the screen.
@@ -446,7 +446,7 @@ impl Cursor {
 
     fn work_out(&mut self) -> CachedView {
         let extent = self.extent();
-        let last = self.session.timeline.last_sibling(extent.pass_run);
+        let last = self.session.timeline.last_of_trace(extent.pass_run);
         if std::mem::replace(&mut self.facts_trace, last) != last {
             self.facts = Facts::default();
         }
@@ -587,7 +587,7 @@ fn declined_in(timeline: &mut dyn Timeline, pass_run: usize) -> Range<usize> {
 fn span_of<'a>(timeline: &'a mut dyn Timeline, extent: Extent, pointers: &'a [Change]) -> Span<'a> {
     // A log's trace grows on demand, and a marked step may lie beyond the pass run that is shown.
     if timeline.open(extent.pass_run).0.len() < extent.to {
-        timeline.open(timeline.last_sibling(extent.pass_run));
+        timeline.open(timeline.last_of_trace(extent.pass_run));
     }
     let span = timeline
         .open(extent.pass_run)

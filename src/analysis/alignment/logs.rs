@@ -396,7 +396,7 @@ fn group(
             }
             let (function, stage) =
                 *by_trace
-                    .entry(log.last_sibling(pass_run))
+                    .entry(log.last_of_trace(pass_run))
                     .or_insert_with(|| {
                         let name = only.map_or(name, |only| &only[1]);
                         let function = *by_name.entry(name).or_insert_with(|| {

@@ -90,11 +90,11 @@ impl Timeline for Recorded {
         )
     }
 
-    fn sibling(&self, pass_run: usize, _section: usize) -> usize {
+    fn pass_run_of_section(&self, pass_run: usize, _section: usize) -> usize {
         pass_run
     }
 
-    fn last_sibling(&self, pass_run: usize) -> usize {
+    fn last_of_trace(&self, pass_run: usize) -> usize {
         pass_run
     }
 

@@ -70,7 +70,7 @@ pub struct Transcript {
 
 impl Transcript {
     /// Whether a file that starts so is a transcript.
-    pub fn recognise(start: &[u8]) -> bool {
+    pub(crate) fn recognise(start: &[u8]) -> bool {
         let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start);
         start.strip_prefix(b"{").is_some_and(|rest| {
             rest.trim_ascii_start()
@@ -79,7 +79,7 @@ impl Transcript {
     }
 
     /// Reads an `.irstep` file. A last line that a kill or a full disk has cut short is passed over.
-    pub fn read(name: &str, text: &str) -> Result<Transcript> {
+    pub(crate) fn read(name: &str, text: &str) -> Result<Transcript> {
         let lines = (1..).zip(text.trim_start_matches('\u{feff}').split_inclusive('\n'));
         let mut lines = lines.filter(|(_, line)| !line.trim().is_empty()).peekable();
         let signature = lines
@@ -137,17 +137,17 @@ impl Transcript {
     }
 
     /// How many parts it has. A new one starts when the input is reloaded or the pipeline changes.
-    pub fn parts(&self) -> usize {
+    pub(crate) fn parts(&self) -> usize {
         self.parts.len()
     }
 
     /// The screen on which the session started.
-    pub fn screen(&self) -> Screen {
+    pub(crate) fn screen(&self) -> Screen {
         self.parts[0].screen
     }
 
     /// What to call the session.
-    pub fn title(&self) -> String {
+    pub(crate) fn title(&self) -> String {
         self.parts[0].input.title(&self.files)
     }
 

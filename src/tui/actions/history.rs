@@ -57,7 +57,7 @@ impl Debugger {
             items.splice(0..0, life.items.drain(..).chain([link]));
         }
         let timeline = session.timeline();
-        let first = timeline.sibling(pass_run, 1);
+        let first = timeline.pass_run_of_section(pass_run, 1);
         if timeline.pass_run(first).is_translation {
             let end = "No code in the IR before is known to have this source location.";
             items.insert(0, aside(end));
@@ -103,7 +103,7 @@ fn aside(text: &str) -> MenuItem {
 /// The steps that touch a node, which is live at `step` in the trace that holds `pass_run`.
 fn life_of(session: &mut Session, pass_run: usize, step: usize, node: NodeId) -> Life {
     let timeline = session.timeline();
-    let last = timeline.last_sibling(pass_run);
+    let last = timeline.last_of_trace(pass_run);
     let trace = timeline.open(last).0;
     let (dialect, ir) = (trace.dialect(), trace.seek(step));
     let statement = match dialect.shape(ir, node) {
@@ -128,7 +128,7 @@ fn life_of(session: &mut Session, pass_run: usize, step: usize, node: NodeId) ->
             .filter(|it| !it.is_empty())
             .unwrap_or(life.stack);
         let at = At {
-            pass_run: timeline.sibling(last, 0),
+            pass_run: timeline.pass_run_of_section(last, 0),
             step: 0,
         };
         let place = match session.program().zip(offset) {

@@ -36,11 +36,11 @@ impl Cursor {
             Vec::new()
         };
         let timeline = self.session.timeline();
-        let own = timeline.last_sibling(here);
+        let own = timeline.last_of_trace(here);
         let remarked: Vec<usize> = (0..timeline.pass_run_count())
             .filter(|&other| timeline.pass_run(other).has_declined)
             .filter(|&other| timeline.pass_run(other).function == timeline.pass_run(own).function)
-            .map(|other| timeline.last_sibling(other))
+            .map(|other| timeline.last_of_trace(other))
             .collect();
         let Some(&pass_run) = remarked.first().filter(|_| !remarked.contains(&own)) else {
             return;
@@ -106,9 +106,9 @@ impl Debugger {
         let cursor = self.cursor();
         let here = cursor.view().extent.pass_run;
         let timeline = cursor.session.timeline();
-        let last = timeline.last_sibling(here);
+        let last = timeline.last_of_trace(here);
         let mut own: Vec<usize> = (1..=last).collect();
-        own.retain(|&other| timeline.last_sibling(other) == last);
+        own.retain(|&other| timeline.last_of_trace(other) == last);
         if own
             .iter()
             .any(|&other| timeline.pass_run(other).has_declined)
@@ -139,7 +139,7 @@ impl Debugger {
         let whole = cursor
             .session
             .timeline
-            .last_sibling(cursor.shown().at().pass_run);
+            .last_of_trace(cursor.shown().at().pass_run);
         cursor.session.timeline.open(whole);
         let of_line = line.map(|line| (line.line, cursor.declined_on(&line)));
         let span = cursor.span();

@@ -55,7 +55,7 @@ impl Debugger {
         let whole = cursor
             .session
             .timeline
-            .last_sibling(cursor.shown().at().pass_run);
+            .last_of_trace(cursor.shown().at().pass_run);
         let declined = cursor
             .session
             .timeline
