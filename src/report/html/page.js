@@ -216,7 +216,6 @@ for (const name of ["wheel", "touchstart", "mousedown"]) addEventListener(name, 
 addEventListener("scroll", followScroll, { passive: true });
 addEventListener("popstate", followAddress);
 history.scrollRestoration = "manual";
-// With only one fold, there is nothing to choose from.
-const folds = document.querySelectorAll("details");
-if (folds.length === 1) folds[0].open = true;
+// A review puts its largest change first.
+document.querySelector("details")?.setAttribute("open", "");
 followAddress();
