@@ -109,13 +109,16 @@ pub fn stack_of_step(span: &Span, subject: NodeId) -> Vec<Frame> {
     let is_code = |ir: &Store, node| {
         ir.is_live(node) && node != ir.root() && span.dialect.shape(ir, node) != Shape::Function
     };
-    // A block's first line says less of its loop than the code that stood in the way.
+    // A block's first line says less than the code that stood in the way, or that changed in it.
     let is_block = span.dialect.shape(span.holding(subject), subject) == Shape::Block;
     let blockers = span
         .changes
         .iter()
         .filter(|change| is_block && change.role == Role::Obstruction);
+    let is_inside =
+        |&node: &NodeId| is_block && span.holding(node).ancestors(node).any(|it| it == subject);
     let sides = (blockers.map(|change| change.node))
+        .chain(changed.clone().filter(is_inside))
         .chain([subject])
         .chain(changed)
         .flat_map(|node| [(span.after, node), (span.before, node)]);

@@ -46,6 +46,32 @@ fn the_pane_follows_the_selection_and_gives_the_inlining_stack() {
 }
 
 #[test]
+fn a_step_on_a_block_shows_the_line_of_the_code_that_changed() {
+    let dump = |when: &str, predicate: &str, targets: &str| {
+        format!(
+            "*** IR Dump {when} InstCombinePass on f ***
+define i32 @f(i32 %a) {{
+entry:
+  %sum = add i32 %a, 1, !dbg !7 ; x.c:3:14
+  %c = icmp {predicate} i32 %sum, 0, !dbg !8 ; x.c:5:9
+  br i1 %c, {targets}, !dbg !8 ; x.c:5:9
+yes:
+  ret i32 1
+no:
+  ret i32 0
+}}
+"
+        )
+    };
+    let log = dump("Before", "ne", "label %yes, label %no")
+        + &dump("After", "eq", "label %no, label %yes");
+    let project = Folder::with(&[("x.c", SOURCE), ("x.log", &log)]);
+    let screen = project.debug("x.log", "step");
+    assert_shows(&screen, "invert-branch");
+    assert_shows(&screen, "─ x.c:5:9 ─");
+}
+
+#[test]
 fn a_source_line_selects_its_code() {
     let project = project();
     let mut debugger = project.open("x.log");

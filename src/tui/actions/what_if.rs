@@ -233,11 +233,14 @@ impl Debugger {
         if self.cursor().session.reload_error().is_none() {
             reloaded?;
             let title = self.cursor().title.clone();
-            self.say(&if is_compile {
-                "It was compiled again.".into()
-            } else {
-                format!("{title} was read again.")
-            });
+            let text = match self.cursor().session.compiled() {
+                Some(compiled) if compiled.has_crashed => {
+                    "The compiler crashed. p shows its message.".into()
+                }
+                Some(_) => "It was compiled again.".into(),
+                None => format!("{title} was read again."),
+            };
+            self.say(&text);
             self.greet_compile();
         }
         Ok(())
