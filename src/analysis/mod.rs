@@ -35,7 +35,7 @@ pub use refusals::why_not;
 pub use script::Script;
 pub use script_check::WholePrograms;
 pub use search::{Hits, Pattern};
-pub use source::{SourceLine, counterpart, forerunner, own_frame, stack_of, stack_of_step};
+pub use source::{SourceLine, counterpart, forerunner, stack_of, stack_of_step};
 pub use validity::{Validity, validity};
 
 use crate::ir::{Dialect, NodeId, Shape, Store};

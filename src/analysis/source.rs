@@ -1,7 +1,6 @@
 //! From code to the source lines that the compiler says it comes from, and back.
 
 use super::holds_many;
-use crate::compilers::is_users_file;
 use crate::ir::{ChangeKind, Dialect, Frame, NodeId, Role, Shape, Store};
 use crate::timeline::{At, Span, Timeline};
 use std::path::Path;
@@ -129,11 +128,6 @@ pub fn stack_of_step(span: &Span, subject: NodeId) -> Vec<Frame> {
         .into_iter()
         .find(|stack| !stack.is_empty())
         .unwrap_or_default()
-}
-
-/// The position in a stack of the innermost frame of the user's own code.
-pub fn own_frame(stack: &[Frame]) -> Option<usize> {
-    stack.iter().position(|frame| is_users_file(&frame.file))
 }
 
 /// What some code was before the compiler translated its function from another IR. Only a shared

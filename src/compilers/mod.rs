@@ -27,6 +27,7 @@ pub use command::CompileCommand;
 pub use compilation::{Compilation, CompileError, Dumped, Run};
 pub use process::{Cancelled, Invocation, Output, clean_up};
 pub use scratch::Scratch;
+pub(crate) use sources::is_standard_name;
 pub use sources::is_users_file;
 pub use unit::{Dumps, Flags, Framework, Function, Job, Listing, Options, Plan, Product, Unit};
 

@@ -39,6 +39,21 @@ const LIBRARY_ROOTS: &[&str] = &[
     "/<",
 ];
 
+/// The modules of OCaml's standard library, whose files locations name with no folder.
+const OCAML_MODULES: &str = "\
+    arg array arrayLabels atomic bigarray bool buffer bytes bytesLabels callback camlinternalFormat \
+    camlinternalFormatBasics camlinternalLazy camlinternalMod camlinternalOO char complex condition digest domain \
+    dynarray effect either ephemeron filename float format fun gc hashtbl in_channel int int32 int64 lazy lexing \
+    list listLabels map marshal moreLabels mutex nativeint obj oo option out_channel parsing printexc printf \
+    queue random result scanf semaphore seq set stack stdLabels std_exit stdlib string stringLabels sys type uchar \
+    unit weak";
+
+/// Whether a standard library has a file that locations spell just so. The user may have one too.
+pub(crate) fn is_standard_name(file: &str) -> bool {
+    file.strip_suffix(".ml")
+        .is_some_and(|module| OCAML_MODULES.split(' ').any(|it| it == module))
+}
+
 /// Whether a file that a compiler names is the user's own, going by its path alone, rather than one of the system, a
 /// standard library or a downloaded package.
 pub fn is_users_file(file: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use super::entry::function_about;
 use super::{Diff, Entry, EntryKind, Pane, Wants};
-use crate::analysis::{own_frame, stack_of_step};
+use crate::analysis::stack_of_step;
 use crate::ir::{NodeId, summary};
 use crate::text::paths;
 use crate::timeline::{At, Span, Timeline};
@@ -171,7 +171,8 @@ impl Narrator {
 
     fn locate(&self, entry: &mut Entry, span: &Span, subject: NodeId) {
         let mut stack = stack_of_step(span, subject);
-        entry.source = own_frame(&stack).map(|index| stack.swap_remove(index));
+        let own = self.sources.own_frame(&stack);
+        entry.source = own.map(|index| stack.swap_remove(index));
         let current = entry
             .source
             .iter()

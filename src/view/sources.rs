@@ -1,5 +1,7 @@
 //! The text of the source files that locations name.
 
+use crate::compilers::{is_standard_name, is_users_file};
+use crate::ir::Frame;
 use crate::text::{Source, limits};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -84,6 +86,17 @@ impl Sources {
             .map_or(0, |(&number, _)| number)
     }
 
+    /// The position in a stack of the innermost frame of the user's own code. A library's file may
+    /// be spelled like one of theirs, so a file that is here comes before one that is not.
+    pub fn own_frame(&self, stack: &[Frame]) -> Option<usize> {
+        let is_here = |file: &str| is_users_file(file) && self.last_line(file) > 0;
+        let is_elsewhere = |file: &str| is_users_file(file) && !is_standard_name(file);
+        let files = || stack.iter().map(|frame| &*frame.file);
+        files()
+            .position(is_here)
+            .or_else(|| files().position(is_elsewhere))
+    }
+
     /// Where the file was found.
     pub fn path(&self, file: &str) -> Option<PathBuf> {
         self.state().file(file).path.clone()
@@ -138,4 +151,23 @@ fn read(path: &Path, compiled: Option<SystemTime>) -> Option<File> {
             .is_some_and(|(then, saved)| saved > then),
         path: Some(path),
     })
+}
+
+#[test]
+fn a_librarys_file_is_not_taken_for_the_users() {
+    let own = |here: &str, stack: &[&str]| {
+        let lines = Lines::from([(here.to_owned(), [(1, String::new())].into())]);
+        let frame = |&file: &&str| Frame {
+            file: file.to_owned(),
+            line: 1,
+            column: 0,
+        };
+        Sources::recorded(&lines).own_frame(&Vec::from_iter(stack.iter().map(frame)))
+    };
+    assert_eq!(own("x.ml", &["list.ml"]), None);
+    assert_eq!(own("x.ml", &["list.ml", "src/base.ml", "x.ml"]), Some(2));
+    assert_eq!(own("list.ml", &["stdlib.ml", "list.ml"]), Some(1));
+    // A log from another machine.
+    assert_eq!(own("", &["list.ml", "x.ml"]), Some(1));
+    assert_eq!(own("", &["/usr/include/stdio.h", "x.c"]), Some(1));
 }

@@ -1,6 +1,6 @@
 //! Where the selected code came from, back to its source line, and where it goes.
 
-use crate::analysis::{forerunner, histories, own_frame, stack_of};
+use crate::analysis::{forerunner, histories, stack_of};
 use crate::ir::{Frame, NodeId, Shape, summary};
 use crate::session::Session;
 use crate::text::Source;
@@ -62,7 +62,7 @@ impl Debugger {
             let end = "No code in the IR before is known to have this source location.";
             items.insert(0, aside(end));
         }
-        if let Some(frame) = stack.get(own_frame(&stack).unwrap_or(0)) {
+        if let Some(frame) = stack.get(session.sources().own_frame(&stack).unwrap_or(0)) {
             let text = session
                 .sources()
                 .line(&frame.file, frame.line)

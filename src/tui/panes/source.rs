@@ -2,7 +2,7 @@
 
 use super::canvas::Canvas;
 use super::{Painter, inside, title};
-use crate::analysis::{SourceLine, own_frame};
+use crate::analysis::SourceLine;
 use crate::ir::{ChangeKind, Frame, Role};
 use crate::tui::cursor::Cursor;
 use crate::tui::state::Pane;
@@ -13,7 +13,7 @@ impl Cursor {
     /// The source line in focus: the one that the user went to, or that of the code.
     pub fn source_line(&mut self) -> Option<SourceLine> {
         let stack = self.stack();
-        let frame = stack.get(own_frame(&stack).unwrap_or(0));
+        let frame = stack.get(self.session.sources().own_frame(&stack).unwrap_or(0));
         self.line.clone().or(frame.map(SourceLine::from))
     }
 }
