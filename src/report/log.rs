@@ -61,7 +61,8 @@ pub fn write_log(
         }
         let has_steps = (1..=steps).any(|step| is_listed(timeline, pass_run, step));
         let heading = timeline.pass_run(pass_run);
-        if !has_steps && declined.is_empty() && heading.remarks.is_empty() {
+        let is_translation = heading.is_translation && !heading.is_input();
+        if !has_steps && !is_translation && declined.is_empty() && heading.remarks.is_empty() {
             // A log has such a pass run wherever it first shows a function before a pass.
             if !heading.is_input() {
                 idle.add(heading.run, heading.pass);
@@ -72,6 +73,9 @@ pub fn write_log(
         has_listed = true;
         report.pass_run(heading.pass, heading.function)?;
         report.remarks(heading.remarks)?;
+        if is_translation {
+            report.aside("From here on, the function is in another form.")?;
+        }
         let (is_library, mut folded) = (
             heading.is_library && selection.function.is_none(),
             Vec::new(),
