@@ -281,9 +281,13 @@ impl Unit for SourceFile {
         )
     }
 
+    fn dump_caveat(&self, options: &Options) -> Option<String> {
+        llvm::dump_caveat(options, &self.file, *self.module_bytes.get()?)
+    }
+
     fn plan(&self, job: &Job, options: &Options, scratch: &Scratch) -> Plan {
         let mut flags = self.common_flags();
-        let mut passes = llvm::flags(job, options, !self.stops_at_ir());
+        let mut passes = llvm::flags(job, options, scratch, !self.stops_at_ir());
         let module_bytes = self.module_bytes.get().map_or(u64::MAX, |&bytes| bytes);
         passes.extend(llvm::module_scope(job, options, module_bytes));
         flags.extend(carried("-mllvm", passes));

@@ -132,6 +132,35 @@ pub(super) fn base_name(program: &str) -> &str {
     }
 }
 
+/// The tools called `name` that may have come with a compiler, such as `opt-22` for `clang-22`: the one beside the
+/// program as it was typed, and the one beside the file that it is a link to.
+pub(super) fn sibling_tools(compiler: &Invocation, name: &str) -> Vec<String> {
+    let typed = &compiler.program;
+    let file = if typed.contains('/') {
+        Some(compiler.path(typed))
+    } else {
+        let mut files = folders_on_path().into_iter().map(|it| it.join(typed));
+        files.find(|file| file.is_file())
+    };
+    let real = file.and_then(|file| file.canonicalize().ok());
+    let sibling = |program: &str| {
+        let start = program.rfind('/').map_or(0, |slash| slash + 1);
+        let version = &program[start + base_name(program).len()..];
+        format!("{}{name}{version}", &program[..start])
+    };
+    let mut tools = vec![sibling(typed)];
+    if let Some(real) = real {
+        // LLVM's own build calls its compiler `clang-22`, and its tools just `opt` and so on.
+        tools.push(sibling(&real.to_string_lossy()));
+        tools.push(real.with_file_name(name).display().to_string());
+    }
+    tools
+}
+
+fn folders_on_path() -> Vec<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect()
+}
+
 /// The program to run for a usual name. Distributions install `clang-19` beside `clang-22`, often with no `clang` or an
 /// old one, so the first folder on `PATH` that has any gives its newest.
 fn newest_on_path(name: &str) -> String {
@@ -146,7 +175,8 @@ fn newest_on_path(name: &str) -> String {
         });
         Some(versions.max()?.1)
     };
-    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
+    folders_on_path()
+        .into_iter()
         .find_map(newest_in)
         .unwrap_or_else(|| name.to_owned())
 }

@@ -1,6 +1,5 @@
 //! A compile that can be run again and again, for the dumps of one function or with other flags.
 
-use super::command::base_name;
 use super::rewrites::Vetoes;
 use super::{
     Cancelled, CompileCommand, Compiler, Dumps, Flags, Function, Invocation, Job, Listing, Options,
@@ -219,12 +218,7 @@ impl Compilation {
         paths.find(|path| path.is_file())
     }
 
-    /// Whether a file that a location in the dumps names is the user's own.
-    pub fn is_users_file(&self, file: &str) -> bool {
-        is_users_file(file) && self.source_path(file).is_some()
-    }
-
-    /// A sentence for each way in which irstep's compile can give other code than the user's.
+    /// A sentence for each way in which irstep's compile can give other code than the user's, or its dumps fall short.
     pub fn caveats(&self) -> &[String] {
         &self.shared.caveats
     }
@@ -232,18 +226,6 @@ impl Compilation {
     /// Whether the binary lists an option of its [`Framework`](super::Framework), such as `-opt-disable`.
     pub fn supports(&self, option: &str) -> bool {
         self.shared.options.has(option)
-    }
-
-    /// Another tool from the compiler's folder and with its version, such as `opt-22` for `clang-22`. It may not exist.
-    pub fn sibling_tool(&self, name: &str) -> Invocation {
-        let command = self.units()[0].command();
-        let (program, base) = (&command.program, base_name(&command.program));
-        let start = program.rfind('/').map_or(0, |slash| slash + 1);
-        let (folder, version) = (&program[..start], &program[start + base.len()..]);
-        Invocation {
-            directory: command.directory.clone(),
-            ..Invocation::new(format!("{folder}{name}{version}"))
-        }
     }
 
     /// Compiles one unit into a scratch folder. A compiler that fails is no error: see [`Run::output`].
@@ -383,7 +365,8 @@ impl Shared {
         self.sources.extend(sources.map(|file| command.path(file)));
         self.sources.sort();
         self.sources.dedup_by(|a, b| Path::eq(a, b));
-        for caveat in listing.caveats {
+        let on_dumps = self.units[unit].dump_caveat(&self.options);
+        for caveat in listing.caveats.into_iter().chain(on_dumps) {
             if !self.caveats.contains(&caveat) {
                 self.caveats.push(caveat);
             }

@@ -95,7 +95,7 @@ impl Unit for Module {
         let needs_start = job.dumps.is_any() && has_extension(&self.file, &["mir"]);
         let compile = (self.command.clone())
             .and(needs_start.then_some("-print-before-all"))
-            .and(llvm::flags(job, options, true))
+            .and(llvm::flags(job, options, scratch, true))
             .and(llvm::remark_flags(job, scratch, REMARK_OPTIONS))
             .and(&job.flags.driver)
             .and([&format!("-filetype={file_type}"), "-o", &product]);

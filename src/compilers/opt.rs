@@ -92,6 +92,10 @@ impl Unit for Module {
         Some(self.command.with([llvm::HELP]))
     }
 
+    fn dump_caveat(&self, options: &Options) -> Option<String> {
+        llvm::dump_caveat(options, &self.file, self.module_bytes)
+    }
+
     fn plan(&self, job: &Job, options: &Options, scratch: &Scratch) -> Plan {
         let mut compile = self.command.clone();
         if job
@@ -107,7 +111,7 @@ impl Unit for Module {
         let is_text = self.is_text || job.product == Product::Text;
         let product = scratch.file(if is_text { "output.ll" } else { "output.bc" });
         let compile = compile
-            .and(llvm::flags(job, options, false))
+            .and(llvm::flags(job, options, scratch, false))
             .and(llvm::module_scope(job, options, self.module_bytes))
             .and(llvm::remark_flags(job, scratch, REMARK_OPTIONS))
             .and(&job.flags.driver)

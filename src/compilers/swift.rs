@@ -151,7 +151,7 @@ impl Unit for Module {
                 .is_any()
                 .then(|| "-sil-print-debuginfo".to_owned()),
         );
-        flags.extend(llvm::flags(job, options, true));
+        flags.extend(llvm::flags(job, options, scratch, true));
         let (kind, product) = match job.product {
             Product::Text => (Some("-S"), scratch.file("output.s")),
             Product::Requested => (self.product, scratch.file("output")),

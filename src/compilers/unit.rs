@@ -28,6 +28,11 @@ pub trait Unit: Send + Sync {
         None
     }
 
+    /// A sentence on what its dumps lack with a binary that has only these options. It is asked after [`Unit::list`].
+    fn dump_caveat(&self, _options: &Options) -> Option<String> {
+        None
+    }
+
     /// How to do a job, writing only into `scratch`.
     fn plan(&self, job: &Job, options: &Options, scratch: &Scratch) -> Plan;
 

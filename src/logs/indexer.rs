@@ -113,7 +113,9 @@ impl Indexer {
             Event::Pass(pass) => self.start_banner(pass)?,
             Event::Dump(dump) => self.add_dump(&dump, source)?,
             Event::Deleted => {
-                if let Some(unit) = self.named_unit() {
+                if let Some(unit) = self.named_unit()
+                    && self.states[unit].is_present
+                {
                     self.mark_deleted(unit, Some(self.banner.pass.clone()));
                 }
             }

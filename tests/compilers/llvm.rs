@@ -15,10 +15,7 @@ fn clang_dumps_one_function_down_to_its_assembly() {
             ["clamp score.c:1", "weight score.c:2", "score score.c:3"]
         );
         assert_eq!(compilation.supports("-print-inst-addrs"), version == 22);
-        assert_eq!(
-            compilation.sibling_tool("opt").program,
-            format!("opt-{version}")
-        );
+        assert!(compilation.caveats().is_empty());
         let passes = passes(&mut dump(&compilation, "score"), "score");
         // Its inner loop is deleted, after which LLVM prints no dump.
         let log = dump(&compilation, "score").log;
@@ -125,6 +122,16 @@ fn a_function_that_is_inlined_everywhere_ends_as_erased() {
             .unwrap()
             .contains("é has no assembly")
     );
+
+    // Without assembly, the final IR says which functions are left.
+    for flag in ["-emit-llvm", "-flto"] {
+        let compilation = project.compile(&format!("clang-22 -O2 {flag} -c x.c"));
+        let is_erased = |name| {
+            let log = dump(&compilation, name).log;
+            log.pass_run(log.pass_run_count() - 1).pass == "(unattributed)"
+        };
+        assert!(is_erased("é") && !is_erased("ü"), "{flag}");
+    }
 }
 
 #[test]
@@ -215,4 +222,27 @@ fn llc_shows_what_one_pass_does_to_machine_ir() {
     let log = dump(&compilation, "f").log;
     let mut runs = (0..log.pass_run_count()).map(|index| log.pass_run(index));
     assert!(runs.any(|run| run.pass.contains("machine-cp") && run.steps != Some(0)));
+    assert!(
+        (0..log.pass_run_count()).all(|it| !log.pass_run(it).pass.contains("machineinstr-printer"))
+    );
+}
+
+#[test]
+#[ignore = "needs LLVM 19 and 22"]
+fn a_module_too_large_for_llvm_19s_source_lines_has_a_caveat() {
+    let functions =
+        |text: &str| String::from_iter((0..1000).map(|n| text.replace("NAME", &format!("f{n}"))));
+    let project = Project::new(&[
+        ("x.c", &functions("int NAME(int x) { return x + 1; }\n")),
+        ("x.ll", &functions(&FOLD.replace("@f", "@NAME"))),
+    ]);
+    for line in ["clang-19 -O2 -c x.c", "opt-19 -O2 x.ll"] {
+        assert!(project.compile(line).caveats()[0].contains("without source lines"));
+        assert!(
+            project
+                .compile(&line.replace("19", "22"))
+                .caveats()
+                .is_empty()
+        );
+    }
 }

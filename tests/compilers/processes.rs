@@ -109,3 +109,14 @@ fn a_signal_takes_the_compiler_and_the_scratch_folders_along() {
     assert_eq!(scratch_folders(), 0);
     wait_until(|| !is_running(&child()));
 }
+
+#[test]
+fn a_program_that_prints_past_the_limit_is_killed() {
+    // The file is sparse, so it takes no room.
+    let flood = Invocation::new("sh").and(["-c", "echo | dd bs=1048576 seek=4096; sleep 600"]);
+    let error = flood.run(&Scratch::new().unwrap(), &NEVER).unwrap_err();
+    assert!(
+        error.to_string().contains("more than the limit of 4 GiB"),
+        "{error}"
+    );
+}

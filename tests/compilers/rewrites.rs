@@ -326,25 +326,64 @@ fn a_step_is_saved_as_a_small_test_that_passes() {
         .unwrap()
         .strip_prefix("; RUN: ")
         .unwrap();
-    let (opt, checker) = line.split_once(" | ").unwrap();
-    assert_eq!(checker, "FileCheck %s");
-    let output = run(
+    let line = line
+        .replace("%s", "test.ll")
+        .replace("opt ", "opt-22 ")
+        .replace("FileCheck", "FileCheck-22");
+    run(&project, &line);
+    let without_the_pass = line.replace("instcombine<no-verify-fixpoint>", "verify");
+    run(&project, &format!("! {without_the_pass}"));
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_test_is_saved_with_the_tools_of_the_compilers_version() {
+    let project = Project::new(&[("score.c", SCORE)]);
+    // Beside the link are tools of another version.
+    run(
         &project,
-        &opt.replace("%s", "test.ll").replace("opt ", "opt-22 "),
+        "ln -s \"$(command -v clang-22)\" clang && for tool in opt llvm-extract llvm-reduce; do \
+         printf '#!/bin/sh\\necho LLVM version 14.0.6\\n' > $tool; chmod +x $tool; done",
     );
-    let checks = test
-        .text
-        .lines()
-        .filter_map(|line| line.strip_prefix("; CHECK")?.split_once(':'));
-    let checks: Vec<&str> = checks.map(|(_, code)| code.trim()).collect();
-    let mut lines = output.lines();
-    assert!(
-        checks.len() > 2
-            && checks
-                .iter()
-                .all(|check| lines.any(|line| line.contains(check))),
-        "{output}"
-    );
+    let line = format!("{}/clang -O2 -c score.c", project.path().display());
+    let mut zoomed = Zoomed::new(project.compile(&line), "score");
+    let pass_run = zoomed.search("InstCombine");
+    let at = At { pass_run, step: 1 };
+    let test = zoomed.rewrites.test(&mut zoomed.log, at, &NEVER).unwrap();
+    assert!(test.text.contains("; CHECK:      define "), "{}", test.text);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn the_counters_of_rarer_passes_part_their_rewrites() {
+    let project = Project::new(&[("x.ll", include_str!("samples/counters.ll"))]);
+    for (line, pass, function, sign) in [
+        (
+            "opt-22 -passes=slp-vectorizer",
+            "SLP",
+            "pairs",
+            "store <2 x",
+        ),
+        (
+            "opt-22 -passes=slsr",
+            "StraightLine",
+            "multiples",
+            "= add i32 %m",
+        ),
+        (
+            "opt-22 -passes=partially-inline-libcalls",
+            "Partially",
+            "roots",
+            "fcmp",
+        ),
+        ("llc-22 -O2", "partially-inline-libcalls", "roots", "fcmp"),
+    ] {
+        let mut zoomed = Zoomed::new(project.compile(&format!("{line} x.ll")), function);
+        let pass_run = zoomed.search(pass);
+        let steps = zoomed.steps(pass_run);
+        let made = steps.iter().map(|(_, text)| text.matches(sign).count());
+        assert_eq!(Vec::from_iter(made), [1, 2], "{line}: {steps:?}");
+    }
 }
 
 #[test]

@@ -258,3 +258,28 @@ fn the_compilers_own_tools_accept_each_step() {
         "{module}"
     );
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn bisect_finds_the_dag_combiners_candidate_within_its_function() {
+    let divide = "define i32 @d(i32 %x) {\n  %r = udiv i32 %x, 7\n  ret i32 %r\n}\n";
+    let both = divide.replace("@d", "@earlier").replace("udiv", "add") + divide;
+    let project = Project::new(&[("alone.ll", divide), ("both.ll", &both)]);
+    let llc = |file| format!("-- llc-22 -mtriple=x86_64 -O2 DIR/{file}");
+    let [alone, both] = ["alone.ll", "both.ll"].map(|file| {
+        let found = run(
+            &project,
+            &["bisect", "--test", "grep -q divl {}"],
+            &llc(file),
+        );
+        found.out.lines().next().unwrap_or(&found.err).to_owned()
+    });
+    assert!(
+        alone.starts_with("After candidate ") && alone.contains("(x86-isel) on d,"),
+        "{alone}"
+    );
+    assert_eq!(alone, both);
+
+    let log = run(&project, &["log"], &llc("alone.ll")).out;
+    assert!(log.contains("(x86-isel) › d ──\n"), "{log}");
+}

@@ -21,8 +21,8 @@ pub(super) struct Context<'a> {
     pub only: Option<&'a str>,
     /// Whether every dump is a whole module, so that the first must stay one.
     pub has_module_scope: bool,
-    /// Whether code was generated for all functions that were left.
-    pub has_generated_code: bool,
+    /// The functions that are still IR at the end, if the compile ran to its end. The others are machine code, or erased.
+    pub left_as_ir: Option<&'a BTreeSet<String>>,
 }
 
 /// Copies the dumps that `-print-changed` wrote.
@@ -35,7 +35,7 @@ pub(super) fn tidy(
     let Context {
         only,
         has_module_scope,
-        has_generated_code,
+        left_as_ir,
     } = context;
     let mut tidier = Tidier {
         output,
@@ -54,8 +54,8 @@ pub(super) fn tidy(
         line.clear();
     }
     tidier.release()?;
-    if has_generated_code {
-        for function in &tidier.without_code {
+    if let Some(left) = left_as_ir {
+        for function in tidier.without_code.difference(left) {
             writeln!(
                 tidier.output,
                 "*** IR Deleted After (unattributed) on {function} ***"
@@ -141,6 +141,10 @@ impl Tidier<'_> {
             self.is_keeping = self.only.is_none() || self.has_module_scope;
             self.cut_module = (!self.is_keeping).then(String::new);
             return Ok(self.output.write_all(line.as_bytes())?);
+        }
+        // `-print-before-all` works by adding this pass, which is none of the user's.
+        if words.contains(" (machineinstr-printer) ") {
+            return Ok(());
         }
         if let Some(notice) = words.strip_prefix("Pass ") {
             if let Some(pass) = notice.strip_suffix(" invalidated")
@@ -292,7 +296,7 @@ late
     let mut tidied = Vec::new();
     let context = Context {
         only: Some("f"),
-        has_generated_code: true,
+        left_as_ir: Some(&BTreeSet::new()),
         ..Context::default()
     };
     tidy(log.as_bytes(), &mut tidied, &Spellings::default(), context).unwrap();

@@ -10,9 +10,11 @@ pub(super) use functions::defined_functions;
 
 use super::process::read_lossy;
 use super::{Dumps, Function, Job, Options, Run, Scratch, assembly};
+use crate::dialects::llvm::{defined_name, unescape};
 use crate::logs::remarks::{self, yaml};
 use crate::logs::{Stream, formats};
 use anyhow::Result;
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufReader, BufWriter};
 use std::path::PathBuf;
@@ -39,8 +41,14 @@ pub(super) const OUTPUT_OPTIONS: &[&str] = &[
 ];
 
 /// The passes on IR that code generation runs first and that often change it. `-print-changed` does not see them.
-const LATE_IR_PASSES: &str =
-    "atomic-expand,loop-reduce,expand-memcmp,consthoist,expand-reductions,codegenprepare";
+const LATE_IR_PASSES: &str = "atomic-expand,loop-reduce,expand-memcmp,consthoist,partially-inline-libcalls,\
+                              expand-reductions,codegenprepare";
+
+/// The option that prints each instruction's place in the source.
+pub(super) const LOCATIONS: &str = "-print-inst-debug-locs";
+
+/// The option that came with counters that work in release builds. Earlier ones accept a counter and ignore it.
+pub(super) const QUERIES: &str = "-print-debug-counter-queries";
 
 const MODULE_SCOPE: &str = "-print-module-scope";
 
@@ -48,7 +56,12 @@ const MODULE_SCOPE: &str = "-print-module-scope";
 const SMALL_MODULE_BYTES: u64 = 64 << 10;
 
 /// The options for LLVM that a job needs, of those that the binary has.
-pub(super) fn flags(job: &Job, options: &Options, generates_code: bool) -> Vec<String> {
+pub(super) fn flags(
+    job: &Job,
+    options: &Options,
+    scratch: &Scratch,
+    generates_code: bool,
+) -> Vec<String> {
     let mut flags = Vec::new();
     if job.dumps.is_any() {
         // This form also names the passes that change nothing, to which remarks belong.
@@ -56,7 +69,7 @@ pub(super) fn flags(job: &Job, options: &Options, generates_code: bool) -> Vec<S
         let better = [
             "-print-before-changed",
             "-print-loop-func-scope",
-            "-print-inst-debug-locs",
+            LOCATIONS,
             "-print-inst-addrs",
         ];
         flags.extend(
@@ -74,6 +87,13 @@ pub(super) fn flags(job: &Job, options: &Options, generates_code: bool) -> Vec<S
             };
             flags.push(format!("-print-before={LATE_IR_PASSES}{shared}"));
             flags.push(format!("-print-after={LATE_IR_PASSES}{shared}"));
+            // Only the optimiser's dumps go to this folder. Nothing reads them, but on standard error LLVM would write
+            // them a few bytes at a time. With a filter on functions, the option crashes LLVM 19, and is known to work
+            // in the release that brought `QUERIES`. rustc splits LLVM's options at blanks.
+            let unread = format!("-ir-dump-directory={}", scratch.file("unread"));
+            if options.has(QUERIES) && !unread.contains(char::is_whitespace) {
+                flags.push(unread);
+            }
         }
     }
     if let Dumps::Of(function) = job.dumps {
@@ -104,7 +124,7 @@ pub(super) fn streams(
         dumps::Context {
             only: only.map(|function| &*function.symbol),
             has_module_scope: run.invocation.arguments.iter().any(|it| it == MODULE_SCOPE),
-            has_generated_code: assembly::is_product(run),
+            left_as_ir: left_as_ir(run)?.as_ref(),
         },
     )?;
     let mut streams = vec![Stream::text(&formats::LLVM, File::open(target)?)];
@@ -121,6 +141,17 @@ pub(super) fn streams(
     }
     streams.extend(assembly::streams(run, functions, spellings, 1)?);
     Ok(streams)
+}
+
+/// The functions that a run's product has as IR, if it shows what became of all of them.
+fn left_as_ir(run: &Run) -> Result<Option<BTreeSet<String>>> {
+    let is_ir = run.product.extension().is_some_and(|it| it == "ll");
+    if !is_ir || !run.output.status.success() {
+        return Ok(assembly::is_product(run).then(BTreeSet::new));
+    }
+    let module = read_lossy(&run.product)?;
+    let names = module.lines().filter_map(defined_name);
+    Ok(Some(names.map(|name| unescape(name).into()).collect()))
 }
 
 /// Where a compiler is to write its remarks. On standard error, they could land in the middle of a dump.
@@ -152,6 +183,17 @@ fn remark_files(scratch: &Scratch) -> Result<Vec<PathBuf>> {
 /// Before LLVM 20, the dump of a function has no source lines, and that of a loop only the loop. A dump of the whole
 /// module has both, but costs the module's size for each pass.
 pub(super) fn module_scope(job: &Job, options: &Options, module_bytes: u64) -> Option<String> {
-    let is_needed = job.dumps.is_any() && !options.has("-print-inst-debug-locs");
+    let is_needed = job.dumps.is_any() && !options.has(LOCATIONS);
     (is_needed && module_bytes <= SMALL_MODULE_BYTES).then(|| MODULE_SCOPE.to_owned())
+}
+
+/// What the dumps of a file lack, if they would need [`module_scope`] and it is too large for that.
+pub(super) fn dump_caveat(options: &Options, file: &str, module_bytes: u64) -> Option<String> {
+    (!options.has(LOCATIONS) && module_bytes > SMALL_MODULE_BYTES).then(|| {
+        format!(
+            "{file} has over {} KiB of IR, so this LLVM dumps it without source lines, and only the loop after a loop \
+             pass. LLVM 22 has neither limit.",
+            SMALL_MODULE_BYTES >> 10
+        )
+    })
 }

@@ -125,6 +125,7 @@ impl Rewrites {
                 actions: Default::default(),
                 counts: Default::default(),
                 sil_runs: Default::default(),
+                tools: Default::default(),
                 runs: Default::default(),
             }),
             found: FxHashMap::default(),

@@ -2,7 +2,7 @@
 
 use super::swift::SilRun;
 use super::{PassManager, llvm, mlir};
-use crate::compilers::{Compilation, Flags, Job};
+use crate::compilers::{Compilation, Flags, Invocation, Job};
 use crate::diff;
 use crate::ir::Dialect;
 use crate::logs::Log;
@@ -28,6 +28,8 @@ pub(super) struct Compile {
     pub counts: Cache<(usize, usize), Range<usize>>,
     /// The runs that change a function, by its symbol.
     pub sil_runs: Cache<String, Vec<SilRun>>,
+    /// LLVM's tools of the compiler's version, by name.
+    pub tools: Cache<&'static str, Invocation>,
     /// How many times a compiler has been run.
     pub runs: AtomicUsize,
 }

@@ -303,7 +303,7 @@ impl Unit for Crate {
     }
 
     fn plan(&self, job: &Job, options: &Options, scratch: &Scratch) -> Plan {
-        let passes = llvm::flags(job, options, true).into_iter();
+        let passes = llvm::flags(job, options, scratch, true).into_iter();
         let mut compile = self
             .common(scratch)
             .and(passes.map(|flag| format!("-Cllvm-args={flag}")));

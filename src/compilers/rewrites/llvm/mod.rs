@@ -4,7 +4,9 @@ mod alone;
 mod counters;
 mod reduce;
 mod schedule;
+mod tools;
 
+pub(super) use crate::compilers::llvm::QUERIES;
 pub(super) use counters::Counter;
 pub(super) use reduce::test;
 pub(super) use schedule::{Schedule, ScheduledRun, Scope, gate_line, is_same_pass};
@@ -12,7 +14,7 @@ pub(super) use schedule::{Schedule, ScheduledRun, Scope, gate_line, is_same_pass
 use super::search::{State, Stoppable, stop_failure};
 use super::target::{Compile, Moment, Target};
 use super::{Veto, function_in, functions_in, sections};
-use crate::compilers::{Framework, Invocation, Scratch};
+use crate::compilers::llvm::LOCATIONS;
 use crate::logs::formats;
 use anyhow::{Context, Result, bail, ensure};
 use counters::legacy_name;
@@ -20,12 +22,7 @@ use rustc_hash::FxHashSet;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-
-/// The option that came with counters that work in release builds. Earlier ones accept a counter and ignore it.
-pub(super) const QUERIES: &str = "-print-debug-counter-queries";
-
-/// The option that prints each instruction's place in the source, as the log's dumps do.
-const LOCATIONS: &str = "-print-inst-debug-locs";
+use tools::tool;
 
 /// A count that no counter reaches. To LLVM 19, one more would mean that there is no limit to report on.
 pub(super) const UNLIMITED: usize = i32::MAX as usize - 1;
@@ -103,38 +100,6 @@ pub(super) fn schedule(
         options.extend(compilation.supports(numbers).then(|| numbers.to_owned()));
         Ok(Schedule::read(&compile.stderr(unit, options, cancel)?))
     })
-}
-
-/// One of LLVM's tools, of the compiler's version.
-fn tool(target: &Target, name: &str, cancel: &AtomicBool) -> Result<Invocation> {
-    let (compilation, scratch) = (target.compilation(), Scratch::new()?);
-    let version = |command: Invocation| {
-        let said = command.succeed(&scratch, cancel)?.stdout_text()?;
-        let number = said
-            .split_once("LLVM version")
-            .map_or("", |it| it.1)
-            .trim_start_matches([':', ' ']);
-        anyhow::Ok(number.split('.').next().unwrap_or(number).to_owned())
-    };
-    let unit = &compilation.units()[target.unit];
-    if unit.framework() != Framework::Rustc {
-        let tool = compilation.sibling_tool(name);
-        return version(tool.clone().and(["--version"])).map(|_| tool);
-    }
-    // rustc comes without them.
-    let toolchain = unit
-        .command()
-        .arguments
-        .first()
-        .filter(|first| first.starts_with('+'));
-    let major = version(unit.command().with(toolchain).and(["-vV"]))?;
-    let tools = [format!("{name}-{major}"), name.to_owned()].map(Invocation::new);
-    let matches =
-        |tool: &Invocation| version(tool.clone().and(["--version"])).is_ok_and(|it| it == major);
-    tools
-        .into_iter()
-        .find(matches)
-        .with_context(|| format!("cannot find `{name}` of LLVM {major}"))
 }
 
 /// A log's pass run, found in its compile.
