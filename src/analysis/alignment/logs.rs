@@ -76,6 +76,19 @@ impl FunctionPair {
         matches!(self.ending, Ending::Different | Ending::Only(_))
     }
 
+    /// Whether a review of `all` says where it diverges. One that was asked for alone has no final code to compare if
+    /// both sides delete it, so its divergences are all that there is to say.
+    pub fn is_explained(&self, all: &[FunctionPair]) -> bool {
+        let is_alone = || {
+            all.iter()
+                .filter(|it| !it.names[1].is_empty())
+                .nth(1)
+                .is_none()
+        };
+        self.ends_differently()
+            || (self.ending == Ending::Deleted && !self.lasting.is_empty() && is_alone())
+    }
+
     /// The first pass after which it differs, whether or not that lasts.
     pub fn first(&self) -> Option<&Divergence> {
         let firsts = self.lasting.first().into_iter().chain(self.undone.first());
@@ -180,14 +193,14 @@ impl Logs {
         self.functions.iter().any(|it| it.first().is_some())
     }
 
-    /// Each side's pass run at the notable divergences of the first so many functions that end differently.
+    /// Each side's pass run at the notable divergences of the first so many functions that are explained.
     pub fn diverging_pass_runs(&mut self, functions: usize) -> Vec<[Option<usize>; 2]> {
         let mut timelines = self.logs.each_mut().map(|log| &mut **log as _);
         let divergences = self
             .functions
             .iter()
             .take(functions)
-            .filter(|it| it.ends_differently() && !it.names[1].is_empty())
+            .filter(|it| it.is_explained(&self.functions) && !it.names[1].is_empty())
             .flat_map(FunctionPair::notable)
             .filter(|it| it.before.is_some());
         divergences
@@ -324,12 +337,15 @@ impl Logs {
         let Some(end) = samples.last() else {
             return self.rows.truncate(first_row);
         };
+        let is_erased = exists == [false; 2];
         if interim_irs.contains(ir) && !names[1].is_empty() {
             exists = [false; 2];
         } else {
             self.unseen_at_end.extend(unseen);
         }
-        let Divergences { lasting, undone } = Divergences::of(&samples);
+        // Deleting a function on both sides does not undo the differences that it had.
+        let compared = samples.len() - usize::from(is_erased && end.is_same);
+        let Divergences { lasting, undone } = Divergences::of(&samples[..compared]);
         self.functions.push(FunctionPair {
             names,
             ending: match exists {

@@ -98,10 +98,13 @@ pub fn write_logs(
             let ending = &functions[..functions.partition_point(FunctionPair::ends_differently)];
             summarise(report, logs, &functions, ending, notes)?;
             let depth = Depth::of(report.format(), report.wants());
-            for (position, function) in ending.iter().take(table_rows(report)).enumerate() {
+            let explained = functions.iter().filter(|it| it.is_explained(&functions));
+            for (position, function) in explained.take(table_rows(report)).enumerate() {
                 report.fold(&title(function))?;
                 let wants = depth.at(position);
-                show_ending(report, logs, function, wants)?;
+                if function.ends_differently() {
+                    show_ending(report, logs, function, wants)?;
+                }
                 for divergence in function.notable() {
                     explain(report, logs, divergence, &mut narrators, wants)?;
                 }
