@@ -76,6 +76,11 @@ pub trait Semantics: Sync {
         None
     }
 
+    /// A function's name as people read it, if the code gives one beside the symbol.
+    fn title<'a>(&self, _ir: &'a Store, _function: NodeId) -> Option<&'a str> {
+        None
+    }
+
     /// The type of a statement's value, if the code says.
     fn result_type<'a>(&self, _ir: &'a Store, _statement: NodeId) -> Option<&'a str> {
         None

@@ -29,6 +29,7 @@ use archetypes::opened_by;
 use node::{Kind, View};
 use op::Op;
 use passes::{address_lowering, sese_loops};
+pub(crate) use semantics::title_in;
 
 /// What this folder offers.
 pub static FAMILY: Family = Family {

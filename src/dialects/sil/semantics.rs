@@ -1,7 +1,7 @@
 //! What SIL's instructions mean to the matcher.
 
 use super::Sil;
-use super::node::{Kind, TYPE_MARK, View};
+use super::node::{Kind, TYPE_MARK, View, halves};
 use super::op::{Op, Yields};
 use crate::dialects::words::{group_end, is_among};
 use crate::ir::{NodeId, Operation, Semantics, Store};
@@ -13,6 +13,13 @@ const OWNERSHIP: &str = "copy_value explicit_copy_value move_value destroy_value
 
 const PURE_BUILTINS: &str = "add and ashr cmp fadd fcmp fdiv fmul fneg fsub inttoptr lshr mul or ptrtoint sadd sdiv sext \
     sextOrBitCast shl smul srem ssub sub trunc truncOrBitCast uadd udiv umul urem usub xor zext zextOrBitCast";
+
+/// The demangled name in the first comment above a function. Debug information may follow it.
+pub(crate) fn title_in(comment: &str) -> Option<&str> {
+    let text = comment.strip_prefix("// ")?;
+    let ends = [", loc \"", ", loc * \"", ", scope "].map(|mark| text.find(mark));
+    Some(&text[..ends.into_iter().flatten().min().unwrap_or(text.len())])
+}
 
 impl Semantics for Sil {
     /// A function's attributes and effects. `[ossa]` is none of those: it changes what the instructions mean.
@@ -67,6 +74,12 @@ impl Semantics for Sil {
         }
         let symbol = ir.template(reference).split_whitespace().next()?;
         Some(symbol.trim_start_matches('@').to_owned())
+    }
+
+    fn title<'a>(&self, ir: &'a Store, function: NodeId) -> Option<&'a str> {
+        let above = halves(ir, function).0.lines().rev();
+        let comments = above.take_while(|line| line.starts_with("//"));
+        title_in(comments.last()?)
     }
 
     fn adopt_names(&self, old: Store, new: &Store) -> Store {

@@ -62,8 +62,11 @@ impl Step<'_> {
     pub(super) fn own_name(&self, side: Side, at: Ix) -> Option<Code> {
         let (sides, tree) = (self.sides, &self.sides.trees[side]);
         let function = |at: Ix| {
-            let name = sides.dialect.function_name(sides.stores[side], tree[at].id);
-            Some(crate::text::demangle(&name).into())
+            let (ir, node) = (sides.stores[side], tree[at].id);
+            Some(match sides.semantics.title(ir, node) {
+                Some(title) => title.into(),
+                None => crate::text::demangle(&sides.dialect.function_name(ir, node)).into(),
+            })
         };
         match tree[at].class {
             Class::Function => function(at),
@@ -223,6 +226,7 @@ impl Step<'_> {
                     let is_optional = is_last
                         || text.ends_with(' ')
                             && !before.ends_with(" x ")
+                            && !before.ends_with(": ")
                             && !after[text.len()..].starts_with("to ");
                     rendering.types.push((text.trim().to_owned(), is_optional));
                     if rendering.silent_type == Some(text.trim()) {

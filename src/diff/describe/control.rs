@@ -410,8 +410,28 @@ impl Step<'_> {
                 .list(self.blocks(NEW, &sources))
                 .say(&words, [self.block(NEW, target), self.block(NEW, first)])
         };
-        let description = description.say(&if is_bare { String::new() } else { self.tally() }, []);
+        let description = if is_bare {
+            description
+        } else {
+            description.say(
+                &self.tally_besides(|side, at| (side, at) == (NEW, first)),
+                [],
+            )
+        };
         Some(self.also(description, &self.moved, "moved"))
+    }
+
+    /// Whether a phi stays, and has the same words in some order.
+    fn is_reordered_phi(&self, side: Side, line: Ix) -> bool {
+        let partner = some(self.sides.trees[side][line].partner);
+        let words = |side, at| {
+            let text = self.whole_text(side, at).replace(',', "");
+            let mut words: Vec<String> = text.split(' ').map(str::to_owned).collect();
+            words.sort_unstable();
+            words
+        };
+        self.sides.operation(side, line) == Operation::Phi
+            && partner.is_some_and(|partner| words(side, line) == words(1 - side, partner))
     }
 
     fn redirection(&self, exits: &[Exit]) -> Option<Description> {
@@ -430,8 +450,14 @@ impl Step<'_> {
                 && exits.len() == 1
                 && self.blocks.iter().all(Vec::is_empty)
                 && self.sides.is_ssa();
+            // Phis that only list their edges in another order are no part of it.
+            let lines = [OLD, NEW].map(|side| {
+                let mut lines = self.lines(side);
+                lines.retain(|&at| !self.is_reordered_phi(side, at));
+                lines
+            });
             let code = self
-                .rule([&self.lines(OLD), &self.lines(NEW)])
+                .rule([&lines[OLD], &lines[NEW]])
                 .filter(|_| is_choice)?;
             let description = self.about(&INVERT_BRANCH, NEW, block[NEW]);
             return Some(description.say("The branch in {} is inverted: {}", [name, arrow(code)]));

@@ -397,13 +397,20 @@ impl Step<'_> {
 
     /// A further sentence that counts the blocks and the other code that go and come.
     fn tally(&self) -> String {
+        self.tally_besides(|_, _| false)
+    }
+
+    /// The same, without what the reason has already named.
+    fn tally_besides(&self, is_told: impl Fn(Side, Ix) -> bool) -> String {
         let mut clauses = Vec::new();
         for (side, verb) in [(OLD, "removed"), (NEW, "inserted")] {
+            let is_untold = |&&at: &&Ix| !is_told(side, at);
             let code = self.free[side]
                 .iter()
+                .filter(is_untold)
                 .filter(|&&at| self.sides.operation(side, at) != Operation::Branch);
             let counts = [
-                (self.blocks[side].len(), "block"),
+                (self.blocks[side].iter().filter(is_untold).count(), "block"),
                 (code.count(), "instruction"),
             ];
             let things: Vec<String> = counts

@@ -24,9 +24,13 @@ impl Step<'_> {
         some(news[olds[user].partner].target)
     }
 
-    /// To call a change a fold is to say that the value is the same, which only a pass vouches for.
+    /// To call a change a fold is to say that the value is the same, which only a pass vouches for. A lowering
+    /// keeps the value too, but nobody calls that folding.
     fn fold(&self) -> &'static Rule {
-        if self.pass.is_some() && self.sides.is_ssa() {
+        let lowers = ["lower", "conver", "expand", "tollvm", "bufferiz"]
+            .iter()
+            .any(|word| self.is_pass(word));
+        if self.pass.is_some() && self.sides.is_ssa() && !lowers {
             &FOLD
         } else {
             &REPLACED
@@ -76,7 +80,8 @@ impl Step<'_> {
             let description = description
                 .say(&format!(" {is} replaced by the new "), [])
                 .list(fresh.into_iter());
-            return Some(description.say(&format!(".{}", self.tally()), []));
+            let tally = self.tally_besides(|side, at| sides.operation(side, at) == Operation::Slot);
+            return Some(description.say(&format!(".{tally}"), []));
         }
         if !loads.is_empty() {
             let words = format!(
@@ -298,7 +303,14 @@ impl Step<'_> {
             self.roots(NEW, &lines[NEW]).last()?,
         );
         let is_value = |side: Side| self.all_free(side, Operation::is_removable);
-        let folds = is_value(OLD)
+        // A phi that comes or goes beside other values is a variable of a loop, and no expression.
+        let has_variable = |side: Side| {
+            let is_phi = |&at: &Ix| sides.operation(side, at) == Operation::Phi;
+            self.free[side].iter().any(is_phi) && self.roots(side, &lines[side]).len() > 1
+        };
+        let folds = !has_variable(OLD)
+            && !has_variable(NEW)
+            && is_value(OLD)
             && is_value(NEW)
             && (sides.operation(OLD, old).is_removable()
                 && sides.operation(NEW, new).is_removable()

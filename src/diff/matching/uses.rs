@@ -1,9 +1,10 @@
 //! Def-use edges as evidence for and against a pair of definitions.
 
 use super::{Matcher, Names, SMALL};
-use crate::diff::sides::{NEW, OLD};
+use crate::diff::sides::{NEW, OLD, Side};
 use crate::diff::tree::{Class, Ix, NONE, Tree};
-use crate::ir::Operation;
+use crate::ir::{Naming, Operation};
+use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 
 impl Matcher<'_> {
@@ -12,6 +13,14 @@ impl Matcher<'_> {
         let (ballots, mut loyal) = self.count_votes();
         self.replacements.clear();
         let mut has_paired = false;
+        // For a new definition, the votes of a like one that has no partner. They speak against its present partner.
+        let mut claims = FxHashMap::default();
+        for &(votes, old, new) in &ballots {
+            let [olds, news] = &self.trees;
+            if olds[old].is_free() && !news[new].is_free() && self.are_alike(old, new) {
+                claims.entry(new).or_insert(votes);
+            }
+        }
         for (votes, old, new) in ballots {
             let [olds, news] = &self.trees;
             let (was, rival) = (olds[old].partner, news[new].partner);
@@ -28,6 +37,10 @@ impl Matcher<'_> {
                 _ => loyal[old as usize] + self.shared_operands(old, new).0,
             };
             let (shared, all_shared) = self.shared_operands(old, new);
+            let claim = match rival {
+                NONE => claims.get(&was).copied().unwrap_or(0),
+                _ => 0,
+            };
             if was == NONE && rival == NONE {
                 let is_edited = olds[old].label != news[new].label
                     || !olds[old].in_block && !self.are_alike(old, new);
@@ -46,7 +59,7 @@ impl Matcher<'_> {
                 && [old, rival]
                     .iter()
                     .all(|&at| at == NONE || self.may_unpair(at))
-                && votes + shared > fit(old, was).max(fit(rival, new))
+                && votes + claim + shared > fit(old, was).max(fit(rival, new))
             {
                 [old, rival]
                     .into_iter()
@@ -125,15 +138,19 @@ impl Matcher<'_> {
 
     /// Pairs two blocks in place of their partners. What is in them keeps its own.
     fn relink(&mut self, old: Ix, new: Ix) {
-        for (side, at) in [(OLD, old), (NEW, new)] {
-            let partner = std::mem::replace(&mut self.trees[side][at].partner, NONE);
-            if partner != NONE {
-                self.trees[1 - side][partner].partner = NONE;
-                self.pairs -= 1;
-            }
-        }
+        self.unlink(OLD, old);
+        self.unlink(NEW, new);
         self.pair(old, new);
         self.known.insert(old);
+    }
+
+    /// Frees one node and its partner, if it has one.
+    fn unlink(&mut self, side: Side, at: Ix) {
+        let partner = std::mem::replace(&mut self.trees[side][at].partner, NONE);
+        if partner != NONE {
+            self.trees[1 - side][partner].partner = NONE;
+            self.pairs -= 1;
+        }
     }
 
     fn may_unpair(&self, old: Ix) -> bool {
@@ -162,6 +179,9 @@ impl Matcher<'_> {
 
     /// Parts instructions that only look alike. One that goes and one that comes is then the true account.
     pub(super) fn drop_unsupported_pairs(&mut self) {
+        if self.sides().semantics.naming() == Naming::Variables {
+            self.drop_unsupported_blocks();
+        }
         // Users go first, since a definition may have no other support.
         for old in self.trees[OLD].all().rev() {
             let node = &self.trees[OLD][old];
@@ -173,6 +193,35 @@ impl Matcher<'_> {
             {
                 self.unpair(old);
             }
+        }
+    }
+
+    /// Parts blocks that share no more than a number or a place: no edge leads to both, and the code has gone elsewhere.
+    /// Or else a block that is merged into another would read as code that is hoisted out of it.
+    fn drop_unsupported_blocks(&mut self) {
+        let (sides, olds) = (self.sides(), &self.trees[OLD]);
+        let is_unsupported = |&block: &Ix| {
+            if olds[block].class != Class::Block || olds[block].is_free() {
+                return false;
+            }
+            let mut code = olds.children(block).filter(|&at| {
+                !olds[at].is_free()
+                    && !sides.is_bookkeeping(OLD, at)
+                    && sides.operation(OLD, at) != Operation::Branch
+            });
+            let has_left = |at: Ix| sides.changes_parent(OLD, at);
+            olds.uses(block).next().is_some()
+                && olds.uses(block).all(|at| sides.is_retargeted(OLD, at))
+                && code.next().is_some_and(has_left)
+                && code.all(has_left)
+        };
+        let blocks: Vec<Ix> = olds.all().filter(is_unsupported).collect();
+        for block in blocks {
+            let olds = &self.trees[OLD];
+            let stays = |&at: &Ix| !olds[at].is_free() && !self.sides().changes_parent(OLD, at);
+            let rest: Vec<Ix> = olds.children(block).filter(stays).collect();
+            rest.into_iter().for_each(|at| self.unpair(at));
+            self.unlink(OLD, block);
         }
     }
 

@@ -1,5 +1,6 @@
 //! The matcher: whatever it pairs, its steps lead from the one program to the other.
 
+mod loops;
 mod wording;
 
 use crate::ir::{Dialect, Store, print};

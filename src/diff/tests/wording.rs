@@ -35,7 +35,7 @@ fn function(body: &str) -> String {
 }
 
 #[track_caller]
-fn check(pass: &str, old: &str, new: &str, expected: &[&str]) {
+pub(super) fn check(pass: &str, old: &str, new: &str, expected: &[&str]) {
     assert_eq!(
         told(&inferred(pass, &function(old), &function(new))),
         expected
@@ -337,5 +337,138 @@ fn a_compilers_rewrite_is_one_step_under_its_own_name() {
     assert_eq!(
         told(&trace),
         ["Pattern: %x = mul %a, 2; %y = add %b, 0 => %x = shl %a, 1"]
+    );
+}
+
+#[test]
+fn loads_whose_addresses_are_recomputed_keep_their_users() {
+    let old = "%0 = getelementptr i8, ptr %p, i32 4 | %1 = shl i32 %a, 3 | %2 = getelementptr i8, ptr %0, i32 %1 \
+               | %3 = getelementptr i8, ptr %2, i32 -4 | %4 = load i32, ptr %3 \
+               | %5 = shl i32 %a, 3 | %6 = getelementptr i8, ptr %0, i32 %5 | %7 = load i32, ptr %6 \
+               | %y = shl i32 %7, 1 | %r = add i32 %y, %4 | ret i32 %r";
+    let new = "%s = mul i32 %a, 8 | %t = getelementptr i8, ptr %p, i32 %s | %0 = load i32, ptr %t \
+               | %u = mul i32 %a, 8 | %v = getelementptr i8, ptr %p, i32 %u | %w = getelementptr i8, ptr %v, i32 4 \
+               | %1 = load i32, ptr %w | %y = shl i32 %1, 1 | %r = add i32 %y, %0 | ret i32 %r";
+    let mut trace = inferred("pass", &function(old), &function(new));
+    assert!(
+        told(&trace).iter().all(|step| !step.contains("load")),
+        "{:#?}",
+        told(&trace)
+    );
+    for step in 0..=trace.len() {
+        assert_eq!(text_at(&mut trace, step).matches("load").count(), 2);
+    }
+}
+
+#[test]
+fn a_lowering_and_a_new_loop_variable_are_no_folds() {
+    check(
+        "ExpandPass",
+        "%x = mul i32 %a, 2 | ret i32 %x",
+        "%x = shl i32 %a, 1 | ret i32 %x",
+        &["replaced: mul %a, 2 => shl %a, 1"],
+    );
+    let counted = |start, next, test| {
+        function(&format!(
+            "br label %l | l: | {start} | {next} | {test} | br i1 %t, label %l, label %e | e: | ret i32 0"
+        ))
+    };
+    let old = counted(
+        "%i = phi i32 [ 0, %entry ], [ %j, %l ]",
+        "%j = add i32 %i, 1",
+        "%t = icmp slt i32 %j, 9",
+    );
+    let new = counted(
+        "%v = phi i64 [ 9, %entry ], [ %w, %l ]",
+        "%w = sub i64 %v, 1",
+        "%t = icmp ne i64 %w, 0",
+    );
+    let told = told(&inferred("indvars", &old, &new));
+    assert!(
+        matches!(&told[..], [only] if only.starts_with("replaced: ")),
+        "{told:#?}"
+    );
+}
+
+#[test]
+fn what_a_reason_names_is_not_counted_again() {
+    check(
+        "sroa",
+        "%s = alloca i64 | store i32 %a, ptr %s | ret i32 0",
+        "%t = alloca i32 | store i16 1, ptr %t | ret i32 0",
+        &[
+            "replaced: The stack slot %s is replaced by the new %t. With that, 1 instruction is removed, and 1 instruction is inserted.",
+        ],
+    );
+    check(
+        "gvn",
+        "br i1 %c, label %x, label %j | x: | store i32 0, ptr %p | br label %j | j: | ret i32 0",
+        "br i1 %c, label %x, label %e | e: | call void @g() | br label %j | x: | store i32 0, ptr %p | br label %j \
+         | j: | ret i32 0",
+        &[
+            "split-edge: The edge from entry to j is split by the new e. With that, 1 instruction is inserted.",
+        ],
+    );
+}
+
+#[test]
+fn a_constant_keeps_its_declared_type() {
+    let program = |value| {
+        format!(
+            "const N: u32 = const {value}_u32;\n\nfn f() -> () {{\n    let mut _0: ();\n\n    bb0: {{\n        return;\n    }}\n}}\n"
+        )
+    };
+    assert_eq!(
+        told(&inferred("pass", &program(4), &program(5))),
+        ["replaced: const N: u32 = const 4_u32 => const N: u32 = const 5_u32"]
+    );
+}
+
+#[test]
+fn a_swift_function_goes_by_the_comment_above_it() {
+    let function = |comment, name| {
+        format!(
+            "// {comment}\nsil @{name} : $@convention(thin) (Int) -> Int {{\nbb0(%0 : $Int):\n  return %0 : $Int\n}}\n\n"
+        )
+    };
+    let old = "sil_stage canonical\n\n".to_owned() + &function("f(_:)", "$s1m1fyS2iF");
+    let new = old.clone() + &function("g(_:), loc \"m.swift\":2:6, scope 2", "$s1m1gyS2iF");
+    assert_eq!(
+        told(&inferred("pass", &old, &new)),
+        ["inserted: The function g(_:) is new."]
+    );
+}
+
+#[test]
+fn a_merged_block_is_not_the_new_one_that_takes_its_number() {
+    let function = |blocks: &[&str]| {
+        let block = |(number, code): (usize, &&str)| {
+            let code = code.replace("; ", ";\n        ");
+            format!("\n    bb{number}: {{\n        {code};\n    }}\n")
+        };
+        let blocks: String = blocks.iter().enumerate().map(block).collect();
+        format!(
+            "fn f(_1: bool) -> u32 {{\n    let mut _0: u32;\n    let mut _2: u32;\n{blocks}}}\n"
+        )
+    };
+    let start = "switchInt(copy _1) -> [0: bb1, otherwise: bb2]";
+    let other = "_0 = const 1_u32; return";
+    let old = [
+        start,
+        other,
+        "_2 = g() -> [return: bb3, unwind continue]",
+        "_0 = Add(copy _2, const 7_u32); return",
+    ];
+    let new = [
+        start,
+        other,
+        "_2 = const 3_u32; _0 = Add(copy _2, const 7_u32); return",
+        "unreachable",
+    ];
+    let told = told(&inferred("Inline", &function(&old), &function(&new)));
+    assert!(
+        told.contains(&"inline: g is inlined.".to_owned())
+            && told.iter().all(|step| !step.contains("hoist")),
+        "{told:#?}"
     );
 }

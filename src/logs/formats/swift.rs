@@ -146,7 +146,7 @@ impl<'t> Body<'t> {
                     start.get_or_insert(at);
                     body.cut = Some(function_name(code));
                 }
-                None if code.starts_with("//") => title = title.or(code.strip_prefix("// ")),
+                None if code.starts_with("//") => title = title.or(sil::title_in(code)),
                 None if code.is_empty() => title = None,
                 None => {
                     (title, start) = (None, None);
