@@ -256,16 +256,17 @@ impl Step<'_> {
             .filter_map(|&at| Some((news.operands(at).next()?, at)))
             .collect();
         let becomes_select = |&line: &Ix| {
-            Some((
-                line,
-                *by_condition.get(&olds[olds.operands(line).next()?].partner)?,
-            ))
+            let condition = olds[olds.operands(line).next()?].partner;
+            let still_tests = some(olds[line].partner)
+                .is_some_and(|new| news.operands(new).next() == Some(condition));
+            let select = *by_condition.get(&condition)?;
+            (!still_tests).then_some((line, select))
         };
+        // The branch that stays may have handed its condition to the select, and taken over that of the lost one.
+        let mut candidates = before.iter().filter(is_lost).chain(&before);
         let description = if sides.callee(OLD, branch).is_some() {
             return None;
-        } else if let Some((branch, select)) =
-            before.iter().filter(is_lost).find_map(becomes_select)
-        {
+        } else if let Some((branch, select)) = candidates.find_map(becomes_select) {
             let block = olds[branch].parent;
             let code = [self.block(OLD, block), self.quote(NEW, select)];
             let description = self

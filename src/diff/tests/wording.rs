@@ -472,3 +472,21 @@ fn a_merged_block_is_not_the_new_one_that_takes_its_number() {
         "{told:#?}"
     );
 }
+
+#[test]
+fn a_short_circuit_becomes_a_select_at_its_first_branch() {
+    let ends = "x: | ret i32 1 | y: | ret i32 2";
+    check(
+        "simplifycfg",
+        &format!(
+            "br i1 %c, label %rhs, label %end | rhs: | %t = icmp slt i32 %a, %b | br label %end \
+             | end: | %0 = phi i1 [ false, %entry ], [ %t, %rhs ] | br i1 %0, label %x, label %y | {ends}"
+        ),
+        &format!(
+            "%t = icmp slt i32 %a, %b | %0 = select i1 %c, i1 %t, i1 false | br i1 %0, label %x, label %y | {ends}"
+        ),
+        &[
+            "select: The branch in entry becomes a select: %0 = select i1 %c, i1 %t, i1 false. Other branches change with it.",
+        ],
+    );
+}
