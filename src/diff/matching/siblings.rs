@@ -52,7 +52,8 @@ pub(super) const ALL_KEYS: &[MatchKey] = {
         Bulk,
     ]
 };
-pub(super) const SURE_KEYS: &[MatchKey] = ALL_KEYS.split_at(6).0;
+/// Those before [`MatchKey::Name`].
+pub(super) const SURE_KEYS: &[MatchKey] = ALL_KEYS.split_at(MatchKey::Name as usize).0;
 
 impl Matcher<'_> {
     /// From the top down, aligns the children of each pair.
