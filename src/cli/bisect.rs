@@ -8,7 +8,7 @@ use super::subject::Subject;
 use crate::analysis::{Bisection, Script};
 use crate::compilers::Compilation;
 use crate::ir::Origin;
-use crate::report::{Entry, Format, Narrator};
+use crate::report::{Format, Narrator, RenderedStep};
 use crate::session::{Input, Session};
 use crate::text::words::count;
 use crate::timeline::At;
@@ -130,14 +130,14 @@ impl Args {
             let number = timeline.count_to(at);
             narrator.step(timeline, at, Some(number), wants)
         };
-        let entries: Vec<Entry> = found.steps.iter().map(entry).collect();
+        let entries: Vec<RenderedStep> = found.steps.iter().map(entry).collect();
         if report.format() == Format::Json {
-            let unseen = Entry {
+            let unseen = RenderedStep {
                 pass: found.pass.clone(),
                 function: found.function.clone(),
                 reason: Line::of(Class::Plain, &found.headline),
                 origin: Origin::Compiler,
-                ..Entry::default()
+                ..RenderedStep::default()
             };
             let more = json!({
                 "builds": search.builds,

@@ -197,7 +197,7 @@ impl Compilation {
         let is_symbol = |function: &&Function| !part.is_empty() && function.symbol == part;
         let last_segment = format!("::{part}");
         let mut ending = functions().filter(|function| function.name.ends_with(&last_segment));
-        let only_ending = ending.next().filter(|_| ending.next().is_none());
+        let only_ending = ending.next().xor(ending.next());
         if let Some(function) = functions().find(is_symbol).or(only_ending) {
             return Ok(function);
         }

@@ -196,9 +196,10 @@ fn defined_functions(sil: &str) -> Vec<Function> {
             continue;
         }
         let comment = comment.take().unwrap_or_default();
-        let header = line
-            .split_once(" : ")
-            .filter(|_| line.starts_with("sil ") && line.ends_with('{'));
+        if !line.starts_with("sil ") || !line.ends_with('{') {
+            continue;
+        }
+        let header = line.split_once(" : ");
         let Some((_, symbol)) = header.and_then(|(start, _)| start.rsplit_once(" @")) else {
             continue;
         };

@@ -1,6 +1,6 @@
 //! Putting the steps of a long run into words on all cores, ahead of the report that takes them.
 
-use super::{Entry, Narrator, Wants};
+use super::{Narrator, RenderedStep, Wants};
 use crate::timeline::{At, Timeline, Trace};
 use crate::view::Sources;
 use std::sync::mpsc::{Receiver, sync_channel};
@@ -18,9 +18,9 @@ const MOST_THREADS: usize = 4;
 /// The entry of each step of a trace, in order.
 pub(super) struct Ahead {
     /// The threads take turns.
-    batches: Vec<Receiver<Vec<Entry>>>,
+    batches: Vec<Receiver<Vec<RenderedStep>>>,
     taken: usize,
-    current: vec::IntoIter<Entry>,
+    current: vec::IntoIter<RenderedStep>,
 }
 
 impl Ahead {
@@ -66,7 +66,7 @@ impl Ahead {
     }
 
     /// The entry of a step that is later than the last one asked for.
-    pub fn step(&mut self, number: usize) -> Option<Entry> {
+    pub fn step(&mut self, number: usize) -> Option<RenderedStep> {
         loop {
             if let Some(entry) = self.current.find(|entry| entry.number == Some(number)) {
                 return Some(entry);

@@ -1,6 +1,6 @@
 //! The blocks of a document, and the stream that they are written to.
 
-use super::{Diff, Entry, Wants, html, json, markdown, text};
+use super::{Diff, RenderedStep, Wants, html, json, markdown, text};
 use crate::text::paths;
 use crate::text::words::{count, write_json};
 use crate::timeline::{At, Span, Timeline};
@@ -90,7 +90,7 @@ pub(super) enum Block<'a> {
     Table(&'a [&'a str], &'a [Vec<Line>]),
     Diff(&'a Diff),
     /// A step, and whether the heading above it names its pass and function.
-    Entry(&'a Entry, bool),
+    Step(&'a RenderedStep, bool),
     Fold(&'a Line),
     Unfold,
     End,
@@ -282,7 +282,7 @@ impl<'a> Report<'a> {
         at: At,
         number: Option<usize>,
     ) -> io::Result<()> {
-        self.entry(&Entry::step(timeline, at, number, self.wants()))
+        self.entry(&RenderedStep::step(timeline, at, number, self.wants()))
     }
 
     /// A declined rewrite, by its index in the journal that holds the pass run.
@@ -292,16 +292,21 @@ impl<'a> Report<'a> {
         pass_run: usize,
         index: usize,
     ) -> io::Result<()> {
-        self.entry(&Entry::declined(timeline, pass_run, index, self.wants()))
+        self.entry(&RenderedStep::declined(
+            timeline,
+            pass_run,
+            index,
+            self.wants(),
+        ))
     }
 
     /// A step or a declined rewrite that is already in words.
-    pub fn entry(&mut self, entry: &Entry) -> io::Result<()> {
+    pub fn entry(&mut self, entry: &RenderedStep) -> io::Result<()> {
         if self.format == Format::Html && self.entries == PANED_STEPS {
             self.aside("From here on, steps are shown without the dominance view.")?;
         }
         self.entries += 1;
-        self.put(Block::Entry(
+        self.put(Block::Step(
             entry,
             self.is_under(&entry.pass, &entry.function),
         ))?;
@@ -323,7 +328,7 @@ impl<'a> Report<'a> {
     }
 
     /// As [`Report::json`], for a step's object with more fields.
-    pub fn json_of(&mut self, entry: &Entry, more: &impl Serialize) -> io::Result<()> {
+    pub fn json_of(&mut self, entry: &RenderedStep, more: &impl Serialize) -> io::Result<()> {
         self.json(&super::json::extended(entry, more))
     }
 
@@ -378,7 +383,7 @@ impl Room {
         self.is_full |= size > self.bytes;
         match block {
             _ if !self.is_full => return true,
-            Block::Entry(..) => self.lost_steps += 1,
+            Block::Step(..) => self.lost_steps += 1,
             Block::Heading(..) | Block::Fold(_) if self.lost_folds == 0 => self.lost_sections += 1,
             _ => {}
         }

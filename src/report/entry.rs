@@ -40,14 +40,14 @@ pub struct Diff {
     /// Whether more changed than is shown.
     pub is_cut: bool,
     /// Where each hunk is. Only a page wants that, and old recordings do not say.
-    pub places: Vec<HunkPlace>,
+    pub places: Vec<HunkLocation>,
     /// All lines of the function after the step, if the hunks lie in one.
     pub function: Option<Lines>,
 }
 
 /// Where a hunk is in its function.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct HunkPlace {
+pub struct HunkLocation {
     /// The name of its block, or nothing.
     pub block: String,
     /// The function's lines that it stands for.
@@ -98,9 +98,9 @@ impl Diff {
             ..Diff::default()
         };
         if wants.panes || wants.function {
-            diff.places = Vec::from_iter(found.hunks.iter().map(|hunk| HunkPlace {
+            diff.places = Vec::from_iter(found.hunks.iter().map(|hunk| HunkLocation {
                 block: hunk.block(&span),
-                ..HunkPlace::default()
+                ..HunkLocation::default()
             }));
         }
         // Unfolded, the changes that are cut would look like code that stayed.
@@ -147,9 +147,9 @@ pub struct Pane {
     pub lines: Vec<Line>,
 }
 
-/// What an [`Entry`] tells of.
+/// What a [`RenderedStep`] tells of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum EntryKind {
+pub enum StepKind {
     /// A step.
     #[default]
     Step,
@@ -161,9 +161,9 @@ pub enum EntryKind {
 
 /// A step or a declined rewrite, as every format shows it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Entry {
+pub struct RenderedStep {
     /// What it tells of.
-    pub kind: EntryKind,
+    pub kind: StepKind,
     /// How it is known.
     pub origin: Origin,
     /// The step's number, if it has one and that is known.
@@ -198,9 +198,14 @@ pub struct Entry {
     pub notes: Vec<String>,
 }
 
-impl Entry {
+impl RenderedStep {
     /// As [`Narrator::step`], for a step on its own.
-    pub fn step(timeline: &mut dyn Timeline, at: At, number: Option<usize>, wants: Wants) -> Entry {
+    pub fn step(
+        timeline: &mut dyn Timeline,
+        at: At,
+        number: Option<usize>,
+        wants: Wants,
+    ) -> RenderedStep {
         Narrator::default().step(timeline, at, number, wants)
     }
 
@@ -210,7 +215,7 @@ impl Entry {
         pass_run: usize,
         index: usize,
         wants: Wants,
-    ) -> Entry {
+    ) -> RenderedStep {
         Narrator::default().declined(timeline, pass_run, index, wants)
     }
 
@@ -227,7 +232,7 @@ impl Entry {
     /// "step 7", or what stands for a number where there is none.
     pub(crate) fn label(&self) -> String {
         match (self.kind, self.number) {
-            (EntryKind::Declined, _) => "declined".to_owned(),
+            (StepKind::Declined, _) => "declined".to_owned(),
             (_, Some(number)) => format!("step {number}"),
             (_, None) => "step".to_owned(),
         }
@@ -245,7 +250,7 @@ impl Entry {
 
     /// The words that qualify the step: that no pass of irstep's stated it, and the report's tag.
     pub(super) fn badges(&self) -> impl Iterator<Item = &str> {
-        let is_told = self.kind == EntryKind::Step && self.origin != Origin::Pass;
+        let is_told = self.kind == StepKind::Step && self.origin != Origin::Pass;
         let origin = if is_told { self.origin.name() } else { "" };
         [
             origin,

@@ -1,7 +1,7 @@
 //! One object a line. The fields are a contract, so they have structs of their own.
 
 use super::document::{Block, Writer};
-use super::{Entry, EntryKind};
+use super::{RenderedStep, StepKind};
 use crate::ir::{Frame, Origin};
 use crate::text::words::write_json;
 use serde::Serialize;
@@ -34,8 +34,8 @@ struct Change<'a> {
     text: &'a str,
 }
 
-impl<'a> From<&'a Entry> for Step<'a> {
-    fn from(entry: &'a Entry) -> Step<'a> {
+impl<'a> From<&'a RenderedStep> for Step<'a> {
+    fn from(entry: &'a RenderedStep) -> Step<'a> {
         Step {
             step: entry.number,
             pass: &entry.pass,
@@ -51,8 +51,8 @@ impl<'a> From<&'a Entry> for Step<'a> {
                     text,
                 })
                 .collect(),
-            declined: entry.kind == EntryKind::Declined,
-            inferred: entry.kind == EntryKind::Step && entry.origin == Origin::Inferred,
+            declined: entry.kind == StepKind::Declined,
+            inferred: entry.kind == StepKind::Step && entry.origin == Origin::Inferred,
             origin: entry.origin,
             source: entry.source.as_ref(),
             bookkeeping: entry.is_bookkeeping,
@@ -63,7 +63,7 @@ impl<'a> From<&'a Entry> for Step<'a> {
 }
 
 /// A step's object, followed by the fields of another.
-pub(super) fn extended(entry: &Entry, more: impl Serialize) -> impl Serialize {
+pub(super) fn extended(entry: &RenderedStep, more: impl Serialize) -> impl Serialize {
     #[derive(Serialize)]
     struct Extended<'a, More> {
         #[serde(flatten)]
@@ -80,7 +80,7 @@ pub(super) struct Json;
 impl Writer for Json {
     fn write(&mut self, out: &mut Vec<u8>, block: Block) -> io::Result<()> {
         match block {
-            Block::Entry(entry, _) => write_json(out, &Step::from(entry)),
+            Block::Step(entry, _) => write_json(out, &Step::from(entry)),
             _ => Ok(()),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::document::{Block, Writer};
 use super::entry::place;
-use super::{Diff, Entry, EntryKind};
+use super::{Diff, RenderedStep, StepKind};
 use crate::ir::ChangeKind;
 use crate::view::{Class, Line};
 use html_escape::encode_text;
@@ -30,7 +30,7 @@ impl Writer for Markdown {
             Block::Code(lines) => fence(out, "text", lines.iter().map(Line::to_string).collect()),
             Block::Table(header, rows) => table(out, header, rows),
             Block::Diff(shown) => diff(out, shown),
-            Block::Entry(entry, is_placed) => self.entry(out, entry, is_placed),
+            Block::Step(entry, is_placed) => self.entry(out, entry, is_placed),
             Block::Fold(summary) => {
                 writeln!(out, "<details><summary>{}</summary>\n", tagged(summary))
             }
@@ -41,7 +41,7 @@ impl Writer for Markdown {
 }
 
 impl Markdown {
-    fn entry(&self, out: &mut Vec<u8>, entry: &Entry, is_placed: bool) -> io::Result<()> {
+    fn entry(&self, out: &mut Vec<u8>, entry: &RenderedStep, is_placed: bool) -> io::Result<()> {
         let mut title = Line::of(Class::Strong, &format!("{}: {}", entry.label(), entry.rule));
         if !entry.subject.is_empty() {
             title = title
@@ -49,7 +49,7 @@ impl Markdown {
                 .and(Class::Function, &entry.subject);
         }
         write!(out, "{}", prose(&title, true))?;
-        if !is_placed && entry.kind != EntryKind::Start {
+        if !is_placed && entry.kind != StepKind::Start {
             write!(
                 out,
                 " in {}",

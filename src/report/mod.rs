@@ -17,7 +17,7 @@ pub mod review;
 mod text;
 
 pub use document::{Format, Look, Report};
-pub use entry::{Diff, Entry, EntryKind, HunkPlace, Pane, Wants};
+pub use entry::{Diff, HunkLocation, Pane, RenderedStep, StepKind, Wants};
 pub use log::{Selection, write_log};
 pub use narrator::Narrator;
 

@@ -1,7 +1,7 @@
-//! From a place in a timeline to its [`Entry`].
+//! From a place in a timeline to its [`RenderedStep`].
 
 use super::entry::function_about;
-use super::{Diff, Entry, EntryKind, Pane, Wants};
+use super::{Diff, Pane, RenderedStep, StepKind, Wants};
 use crate::analysis::stack_of_step;
 use crate::ir::{NodeId, summary};
 use crate::text::paths;
@@ -48,15 +48,15 @@ impl Narrator {
         at: At,
         number: Option<usize>,
         wants: Wants,
-    ) -> Entry {
-        let mut entry = Entry {
+    ) -> RenderedStep {
+        let mut entry = RenderedStep {
             number: number.or(timeline.number(at)),
             ..self.enter(timeline, at.pass_run)
         };
-        let recorded = timeline
-            .recorded_changes(at)
-            .filter(|_| wants.changes)
-            .map(<[_]>::to_vec);
+        let recorded = match timeline.recorded_changes(at) {
+            Some(changes) if wants.changes => Some(changes.to_vec()),
+            _ => None,
+        };
         let (trace, index) = timeline.locate(at);
         if at.step == 0 {
             let span = trace.span(index, index);
@@ -68,8 +68,8 @@ impl Narrator {
                 "the program before this pass"
             };
             let (rule, reason) = ("input".to_owned(), Line::of(Class::Plain, reason));
-            return Entry {
-                kind: EntryKind::Start,
+            return RenderedStep {
+                kind: StepKind::Start,
                 rule,
                 reason,
                 diff,
@@ -90,7 +90,7 @@ impl Narrator {
         let span = trace.span(index - 1, index);
         self.locate(&mut entry, &span, subject);
         if wants.changes {
-            entry.changes = recorded.unwrap_or_else(|| Entry::changes_of(&span));
+            entry.changes = recorded.unwrap_or_else(|| RenderedStep::changes_of(&span));
         }
         // A step that only puts facts beside the code shows them there.
         let is_annotation = span.changes.is_empty()
@@ -136,9 +136,9 @@ impl Narrator {
         pass_run: usize,
         index: usize,
         wants: Wants,
-    ) -> Entry {
-        let mut entry = Entry {
-            kind: EntryKind::Declined,
+    ) -> RenderedStep {
+        let mut entry = RenderedStep {
+            kind: StepKind::Declined,
             ..self.enter(timeline, pass_run)
         };
         let trace = timeline.open(pass_run).0;
@@ -169,7 +169,7 @@ impl Narrator {
         entry
     }
 
-    fn locate(&self, entry: &mut Entry, span: &Span, subject: NodeId) {
+    fn locate(&self, entry: &mut RenderedStep, span: &Span, subject: NodeId) {
         let mut stack = stack_of_step(span, subject);
         let own = self.sources.own_frame(&stack);
         entry.source = own.map(|index| stack.swap_remove(index));
@@ -195,7 +195,7 @@ impl Narrator {
     }
 
     /// An entry that says only where it is.
-    fn enter(&mut self, timeline: &dyn Timeline, pass_run: usize) -> Entry {
+    fn enter(&mut self, timeline: &dyn Timeline, pass_run: usize) -> RenderedStep {
         if self.pass_run != pass_run {
             *self = Narrator {
                 pass_run,
@@ -203,11 +203,11 @@ impl Narrator {
             };
         }
         let pass_run = timeline.pass_run(pass_run);
-        Entry {
+        RenderedStep {
             origin: pass_run.origin,
             pass: pass_run.pass.to_owned(),
             function: pass_run.function.to_owned(),
-            ..Entry::default()
+            ..RenderedStep::default()
         }
     }
 

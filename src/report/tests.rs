@@ -1,6 +1,6 @@
 //! The blocks of a document, in each format.
 
-use crate::report::{Entry, Format, Look, Report};
+use crate::report::{Format, Look, RenderedStep, Report};
 use crate::view::{Class, Line};
 use std::io;
 
@@ -56,10 +56,10 @@ fn a_limited_report_fits_closes_its_folds_and_counts_what_it_left_out() {
             report.limit(limit);
             for _ in 0..40 {
                 report.fold(&say("function"))?;
-                report.entry(&Entry {
+                report.entry(&RenderedStep {
                     rule: "some-rule".into(),
                     reason: say("Because."),
-                    ..Entry::default()
+                    ..RenderedStep::default()
                 })?;
                 report.unfold()?;
             }

@@ -2,7 +2,7 @@
 
 use super::document::{Block, Writer};
 use super::entry::place;
-use super::{Diff, Entry, EntryKind, Look};
+use super::{Diff, Look, RenderedStep, StepKind};
 use crate::view::{Class, Line};
 use std::io;
 
@@ -57,7 +57,7 @@ impl Text {
                 .try_for_each(|line| self.line(out, INDENT, line)),
             Block::Table(header, rows) => self.table(out, header, rows),
             Block::Diff(diff) => self.diff(out, diff),
-            Block::Entry(entry, is_placed) => self.entry(out, entry, is_placed),
+            Block::Step(entry, is_placed) => self.entry(out, entry, is_placed),
             Block::Start(_) | Block::Anchor(_) | Block::Unfold | Block::End => Ok(()),
         }
     }
@@ -138,9 +138,9 @@ impl Text {
         Ok(())
     }
 
-    fn entry(&self, out: &mut Vec<u8>, entry: &Entry, is_placed: bool) -> io::Result<()> {
+    fn entry(&self, out: &mut Vec<u8>, entry: &RenderedStep, is_placed: bool) -> io::Result<()> {
         let mut title = Line::of(label_class(entry), &entry.label()).and(Class::Plain, "  ");
-        if !is_placed && entry.kind != EntryKind::Start {
+        if !is_placed && entry.kind != StepKind::Start {
             title = title
                 .then(place(&entry.pass, &entry.function, self.look.ascii))
                 .and(Class::Plain, "  ");
@@ -172,7 +172,7 @@ pub(super) struct Oneline(pub Text);
 impl Writer for Oneline {
     fn write(&mut self, out: &mut Vec<u8>, block: Block) -> io::Result<()> {
         match block {
-            Block::Entry(entry, _) => {
+            Block::Step(entry, _) => {
                 let number = entry
                     .number
                     .map_or("-".to_owned(), |number| number.to_string());
@@ -183,7 +183,7 @@ impl Writer for Oneline {
                 {
                     line = line.and(Class::Faint, word).and(Class::Plain, " ");
                 }
-                if entry.kind == EntryKind::Declined {
+                if entry.kind == StepKind::Declined {
                     line.push(Class::Fact, "declined ");
                 }
                 self.0.line(
@@ -200,8 +200,8 @@ impl Writer for Oneline {
     }
 }
 
-fn label_class(entry: &Entry) -> Class {
-    if entry.kind == EntryKind::Declined {
+fn label_class(entry: &RenderedStep) -> Class {
+    if entry.kind == StepKind::Declined {
         Class::Fact
     } else {
         Class::Accent
@@ -209,7 +209,7 @@ fn label_class(entry: &Entry) -> Class {
 }
 
 /// Adds the rule, the subject and the badges to a line.
-fn headline(mut line: Line, entry: &Entry) -> Line {
+fn headline(mut line: Line, entry: &RenderedStep) -> Line {
     line.push(Class::Strong, &entry.rule);
     if !entry.subject.is_empty() {
         line = line

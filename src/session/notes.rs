@@ -1,6 +1,6 @@
 //! Notes on steps, which follow their steps from one run to another.
 
-use crate::report::Entry;
+use crate::report::RenderedStep;
 use crate::timeline::{At, StepKey, Timeline};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -15,7 +15,7 @@ pub struct Note {
     /// The step that it was written on, while the timeline lacks that.
     home: Option<StepKey>,
     /// That step as a recording showed it.
-    pub recorded: Option<Arc<Entry>>,
+    pub recorded: Option<Arc<RenderedStep>>,
 }
 
 impl Note {
@@ -33,7 +33,7 @@ impl Note {
     }
 
     /// A note of a recording, whose step no longer happens.
-    pub(super) fn orphan(text: &str, home: StepKey, recorded: Arc<Entry>) -> Note {
+    pub(super) fn orphan(text: &str, home: StepKey, recorded: Arc<RenderedStep>) -> Note {
         Note {
             text: text.to_owned(),
             home: Some(home),

@@ -91,7 +91,9 @@ impl Debugger {
             self.record_action(line.trim_start());
         }
         let result = self.perform(command, argument);
-        if let Some(menu) = self.menu.as_mut().filter(|_| !command.keeps_menu) {
+        if !command.keeps_menu
+            && let Some(menu) = &mut self.menu
+        {
             menu.is_live_only = command.is_live_only;
         }
         if self.clock.is_scripted {
@@ -115,10 +117,9 @@ impl Debugger {
                 .take_if(|(repeated, _)| *repeated != command.name && !is_about_playing);
             self.menu.take_if(|_| !command.keeps_menu);
             // A replay cannot go on from where the user has wandered.
-            if let Some(playback) = self
-                .playback
-                .as_mut()
-                .filter(|_| !self.is_replaying && !is_about_playing)
+            if !self.is_replaying
+                && !is_about_playing
+                && let Some(playback) = &mut self.playback
             {
                 playback.under_way = None;
             }

@@ -1,7 +1,7 @@
 //! The parts of the debugger's state that are about the screen and the keyboard.
 
 use super::cursor::CodeStyle;
-use super::panes::steps::Item;
+use super::panes::steps::ListRow;
 use super::prompt::Prompt;
 use crate::analysis::SourceLine;
 use crate::ir::NodeId;
@@ -74,7 +74,7 @@ impl Look {
 #[derive(Default)]
 pub struct Hits {
     pub nodes: Vec<(Rect, NodeId)>,
-    pub items: Vec<(Rect, Item)>,
+    pub items: Vec<(Rect, ListRow)>,
     pub lines: Vec<(Rect, SourceLine)>,
 }
 

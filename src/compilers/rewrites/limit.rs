@@ -186,11 +186,12 @@ impl<'a> Limiter<'a> {
         };
         let candidates = match &run.details {
             Details::Llvm(scheduled) => {
-                let counter = Counter::of_pass(&scheduled.name)
-                    .filter(|_| self.compilation.supports(llvm::QUERIES));
-                let Some(counter) = counter else {
+                let Some(counter) = Counter::of_pass(&scheduled.name) else {
                     return Ok(None);
                 };
+                if !self.compilation.supports(llvm::QUERIES) {
+                    return Ok(None);
+                }
                 let passes = vec![
                     llvm::bisect_option(run.number, &[]),
                     llvm::counter_option(counter.name, UNLIMITED, &[]),
@@ -371,7 +372,10 @@ fn list_sil(output: &str) -> Vec<ListedRun> {
 
 /// Reads `BISECT: running pass (3) Inline on sum[a937]::f`.
 fn mir_run(line: &str) -> Option<ListedRun> {
-    let (number, rest) = llvm::gate_line(line).filter(|_| !line.contains(": NOT running "))?;
+    if line.contains(": NOT running ") {
+        return None;
+    }
+    let (number, rest) = llvm::gate_line(line)?;
     let (pass, path) = rest.split_once(" on ")?;
     Some(ListedRun {
         number: number?,

@@ -109,7 +109,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..100 {
             let (last, rarity) = (random.usize(0..150), random.usize(1..30));
-            let changes: Vec<usize> = (0..=last).filter(|_| random.usize(..rarity) == 0).collect();
+            let mut changes = Vec::from_iter(0..=last);
+            changes.retain(|_| random.usize(..rarity) == 0);
             let (found, samples) = search(&changes, last, 1);
             assert_eq!(found, changes);
             assert_eq!(search(&changes, last, 4), (found, samples));

@@ -7,7 +7,7 @@ use crate::diff;
 use crate::ir::Dialect;
 use crate::logs::Log;
 use crate::timeline::Timeline;
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 use std::ops::Range;
@@ -95,9 +95,10 @@ pub(super) struct Target {
 impl Target {
     pub fn of(compile: &Arc<Compile>, log: &Log, pass_run: usize) -> Result<Target> {
         let (identity, heading) = (log.identity(pass_run), log.pass_run(pass_run));
-        let manager = PassManager::of_dialect(identity.dialect)
-            .filter(|_| !heading.is_input())
-            .context("the compiler has no option that stops or skips this")?;
+        let manager = match PassManager::of_dialect(identity.dialect) {
+            Some(manager) if !heading.is_input() => manager,
+            _ => bail!("the compiler has no option that stops or skips this"),
+        };
         let own = pass_runs_on(log, heading.function);
         let earlier = (1..pass_run).map(|other| log.pass_run(other));
         let mut runs: Vec<usize> = earlier

@@ -73,9 +73,10 @@ fn items(mir: &str) -> Vec<Item<'_>> {
         if let Some(header) = line.strip_prefix("fn ") {
             let end = header.find("(_1: ").or_else(|| header.find("() -> "));
             // A `const fn` is printed a second time, as it is evaluated at compile time.
-            path = end
-                .map(|end| &header[..end])
-                .filter(|_| previous != "// MIR FOR CTFE");
+            path = match end {
+                Some(end) if previous != "// MIR FOR CTFE" => Some(&header[..end]),
+                _ => None,
+            };
         } else if let Some((_, span)) = line.split_once("// return place in scope 0 at ") {
             let start = span.rsplit_once(": ").unwrap_or_default().0;
             let mut parts = start.rsplitn(3, ':').skip(1);

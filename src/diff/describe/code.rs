@@ -230,7 +230,7 @@ impl Step<'_> {
                             && !after[text.len()..].starts_with("to ");
                     rendering.types.push((text.trim().to_owned(), is_optional));
                     if rendering.silent_type == Some(text.trim()) {
-                        if let Some(Piece::Text(last)) = code.0.last_mut().filter(|_| is_last) {
+                        if is_last && let Some(Piece::Text(last)) = code.0.last_mut() {
                             last.truncate(last.trim_end_matches([' ', ':']).len());
                         }
                         continue;

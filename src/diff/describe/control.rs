@@ -457,9 +457,10 @@ impl Step<'_> {
                 lines.retain(|&at| !self.is_reordered_phi(side, at));
                 lines
             });
-            let code = self
-                .rule([&lines[OLD], &lines[NEW]])
-                .filter(|_| is_choice)?;
+            if !is_choice {
+                return None;
+            }
+            let code = self.rule([&lines[OLD], &lines[NEW]])?;
             let description = self.about(&INVERT_BRANCH, NEW, block[NEW]);
             return Some(description.say("The branch in {} is inverted: {}", [name, arrow(code)]));
         } else if gained.is_empty() {

@@ -361,11 +361,10 @@ impl Step<'_> {
     /// What to show of a line. An expression that is edited can be huge, so it is the least part that holds the edits.
     fn edited_part(&self, side: Side, line: Ix) -> Ix {
         let (tree, news) = (&self.sides.trees[side], &self.sides.trees[NEW]);
-        let Some(new) = self
-            .sides
-            .in_new(side, line)
-            .filter(|_| !tree[line].is_free() && !tree[line].in_block)
-        else {
+        if tree[line].is_free() || tree[line].in_block {
+            return line;
+        }
+        let Some(new) = self.sides.in_new(side, line) else {
             return line;
         };
         let mut changed = self.batch.changed[NEW]
@@ -396,9 +395,11 @@ impl Step<'_> {
                 || !other.is_last(tree[body].partner)
                 || self.sides.changes_parent(side, body)
         });
+        if !has_new_body {
+            return part;
+        }
         std::iter::successors(Some(part), body)
             .last()
-            .filter(|_| has_new_body)
             .unwrap_or(part)
     }
 }

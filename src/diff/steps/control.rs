@@ -69,7 +69,7 @@ impl Constraints<'_> {
         let shared = &blocks(&edges) & &blocks(&phis);
         for (id, (side, block)) in edges.into_iter().chain(phis) {
             if shared.contains(&sides.identity(side, block)) {
-                self.file(id, Topic::Entry, (side, block));
+                self.file(id, Topic::EntryBlock, (side, block));
             }
         }
     }

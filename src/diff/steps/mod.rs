@@ -72,7 +72,7 @@ fn batches(sides: Sides, script: &Script, step_of: &[usize]) -> Vec<Batch> {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Topic {
     /// They change how a block is entered.
-    Entry,
+    EntryBlock,
     /// They change how a block ends.
     Exit,
     /// They reorder the children of a node.

@@ -52,10 +52,8 @@ impl Constraints<'_> {
                 (edit, other)
             }
         };
-        if let Some(owner) = self
-            .script
-            .owner(side, target)
-            .filter(|_| tree[target].is_free())
+        if tree[target].is_free()
+            && let Some(owner) = self.script.owner(side, target)
         {
             self.order.push(in_order(owner));
             if self.belongs_to_definition(side, at, edit) {

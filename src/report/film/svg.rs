@@ -149,27 +149,23 @@ fn strokes(run: &[Glyph]) -> String {
                 &[1]
             }
         });
-        for y in level
-            .iter()
-            .filter(|_| left || right)
-            .map(|shift| centre + shift - 1)
-        {
-            let (from, to) = (
-                if left { x } else { x + middle },
-                if right { x + width - 1 } else { x + middle },
-            );
-            path += &format!("M{from}.5 {y}.5H{to}.5");
+        if left || right {
+            for y in level.iter().map(|shift| centre + shift - 1) {
+                let (from, to) = (
+                    if left { x } else { x + middle },
+                    if right { x + width - 1 } else { x + middle },
+                );
+                path += &format!("M{from}.5 {y}.5H{to}.5");
+            }
         }
-        for x in upright
-            .iter()
-            .filter(|_| up || down)
-            .map(|shift| x + middle + shift - 1)
-        {
-            let (from, to) = (
-                if up { 0 } else { centre },
-                if down { HEIGHT - 1 } else { centre },
-            );
-            path += &format!("M{x}.5 {from}.5V{to}.5");
+        if up || down {
+            for x in upright.iter().map(|shift| x + middle + shift - 1) {
+                let (from, to) = (
+                    if up { 0 } else { centre },
+                    if down { HEIGHT - 1 } else { centre },
+                );
+                path += &format!("M{x}.5 {from}.5V{to}.5");
+            }
         }
     }
     path

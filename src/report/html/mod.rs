@@ -4,7 +4,7 @@ use super::colour::{hex, is_code, legible};
 use super::delta::{Delta, Lines};
 use super::document::{Block, Writer};
 use super::entry::place;
-use super::{Diff, Entry, EntryKind};
+use super::{Diff, RenderedStep, StepKind};
 use crate::ir::ChangeKind;
 use crate::text::words::{count, visible};
 use crate::view::{Class, Colours, Gutter, Line, Mark, Palette, Piece, legend};
@@ -77,7 +77,7 @@ impl Html {
             Block::Code(lines) => self.code(out, lines),
             Block::Table(header, rows) => self.table(out, header, rows),
             Block::Diff(diff) => self.diff(out, diff),
-            Block::Entry(entry, _) => self.entry(out, entry),
+            Block::Step(entry, _) => self.entry(out, entry),
             Block::Fold(summary) => {
                 write!(out, "<details>")?;
                 self.element(out, "summary", "", summary)
@@ -90,8 +90,8 @@ impl Html {
         }
     }
 
-    fn entry(&mut self, out: &mut Vec<u8>, entry: &Entry) -> io::Result<()> {
-        let class = if entry.kind == EntryKind::Declined {
+    fn entry(&mut self, out: &mut Vec<u8>, entry: &RenderedStep) -> io::Result<()> {
+        let class = if entry.kind == StepKind::Declined {
             "step declined"
         } else {
             "step"
@@ -111,7 +111,7 @@ impl Html {
         entry
             .badges()
             .try_for_each(|badge| write!(out, "<span class=badge>{}</span> ", text(badge)))?;
-        if entry.kind != EntryKind::Start {
+        if entry.kind != StepKind::Start {
             self.element(
                 out,
                 "span",
@@ -189,7 +189,7 @@ impl Html {
     }
 
     /// How the lines of a step's function differ from those that the page has of it so far.
-    fn function(&mut self, out: &mut Vec<u8>, entry: &Entry) -> io::Result<()> {
+    fn function(&mut self, out: &mut Vec<u8>, entry: &RenderedStep) -> io::Result<()> {
         let Some(lines) = &entry.diff.function else {
             return Ok(());
         };
@@ -218,7 +218,7 @@ impl Html {
     }
 
     /// What follows `#` in a link to a card: the step's number, wherever that is enough.
-    fn address(&mut self, entry: &Entry) -> String {
+    fn address(&mut self, entry: &RenderedStep) -> String {
         let label = entry.number.map_or(entry.label(), |it| it.to_string());
         match self
             .labels

@@ -2,7 +2,7 @@
 
 use crate::analysis::Size;
 use crate::ir::ChangeKind;
-use crate::report::{Diff, Entry, Format, Wants};
+use crate::report::{Diff, Format, RenderedStep, Wants};
 use crate::timeline::Trace;
 use crate::view::Line;
 use std::ops::Range;
@@ -87,11 +87,11 @@ pub(super) struct Finding {
 pub(super) struct Side {
     pub steps: usize,
     /// Its first step that the other side does not take.
-    pub first: Option<Entry>,
+    pub first: Option<RenderedStep>,
     /// In a log, the pass after which the sides differ, and the position of its dump.
     pub pass: Option<(String, usize)>,
     /// The rewrites that only it made, each with what the other side did about that code.
-    pub only: Vec<(Entry, Option<Entry>)>,
+    pub only: Vec<(RenderedStep, Option<RenderedStep>)>,
     pub size: Size,
     pub check: Option<Check>,
 }
@@ -105,7 +105,7 @@ pub(super) enum Check {
         cause: String,
         evidence: Vec<Line>,
         /// The step that fails it, unless that is the input.
-        step: Option<Box<Entry>>,
+        step: Option<Box<RenderedStep>>,
     },
 }
 
@@ -130,7 +130,7 @@ impl Edits {
         if wants.changes {
             (from..to).for_each(|step| {
                 self.changes
-                    .extend(Entry::changes_of(&trace.span(step, step + 1)))
+                    .extend(RenderedStep::changes_of(&trace.span(step, step + 1)))
             });
         }
         if wants.diff {

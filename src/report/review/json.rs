@@ -2,7 +2,7 @@
 
 use super::finding::{Check, Finding, Review, Side};
 use crate::ir::ChangeKind;
-use crate::report::{Entry, EntryKind};
+use crate::report::{RenderedStep, StepKind};
 use crate::text::paths::shorten_all;
 use serde_json::{Map, Value, json};
 
@@ -56,7 +56,7 @@ pub(super) fn side(side: &Side, name: &str) -> Value {
     object
 }
 
-fn step(entry: &Entry) -> Value {
+fn step(entry: &RenderedStep) -> Value {
     json!({
         "step": entry.number,
         "pass": entry.pass,
@@ -64,7 +64,7 @@ fn step(entry: &Entry) -> Value {
         "origin": entry.origin.name(),
         "subject": entry.subject,
         "reason": entry.reason.to_string(),
-        "declined": entry.kind == EntryKind::Declined,
+        "declined": entry.kind == StepKind::Declined,
     })
 }
 

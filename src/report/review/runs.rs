@@ -5,7 +5,7 @@ use crate::analysis::alignment::{
     Answer, Answers, RunSteps, Runs, edits_by_function, first_difference, one_sided,
 };
 use crate::analysis::{Failure, Size, Verdict};
-use crate::report::{Entry, Wants};
+use crate::report::{RenderedStep, Wants};
 use crate::timeline::{Timeline, Trace};
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -117,19 +117,22 @@ fn tell_steps(
             let answer = step.subject.and_then(|subject| answers.to(other, subject));
             let answer = answer.map(|answer| match answer {
                 Answer::Declined { pass_run, index } => {
-                    Entry::declined(other, pass_run, index, Wants::default())
+                    RenderedStep::declined(other, pass_run, index, Wants::default())
                 }
-                Answer::Stepped(at) => Entry::step(other, at, None, Wants::default()),
+                Answer::Stepped(at) => RenderedStep::step(other, at, None, Wants::default()),
             });
-            told.only
-                .push((Entry::step(own, step.at, None, Wants::default()), answer));
+            told.only.push((
+                RenderedStep::step(own, step.at, None, Wants::default()),
+                answer,
+            ));
         }
         firsts.extend(first_difference(steps)[0].map(|at| (at, position)));
     }
     // Going to a step costs the way there, so they are visited in their own order.
     firsts.sort_unstable();
     for (at, position) in firsts {
-        findings[position].sides[side].first = Some(Entry::step(own, at, None, depth.at(position)));
+        findings[position].sides[side].first =
+            Some(RenderedStep::step(own, at, None, depth.at(position)));
     }
 }
 
@@ -144,7 +147,7 @@ fn apportion(
     let mut failed = |failure: &Failure| {
         let step = (failure.step > 0).then(|| {
             let at = (trace as &mut dyn Timeline).place(0, failure.step);
-            Box::new(Entry::step(trace, at, None, wants))
+            Box::new(RenderedStep::step(trace, at, None, wants))
         });
         Check::Failed {
             cause: failure.headline(),

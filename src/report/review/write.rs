@@ -5,7 +5,7 @@ use super::json;
 use super::parts::*;
 use crate::analysis::Size;
 use crate::analysis::alignment::SIDES;
-use crate::report::{Entry, EntryKind, Format, Report};
+use crate::report::{Format, RenderedStep, Report, StepKind};
 use crate::text::words::count;
 use crate::view::{Class, Line};
 use std::io;
@@ -113,9 +113,9 @@ fn show_failures(report: &mut Report, reviews: &[Review]) -> io::Result<()> {
         {
             report.anchor(&format!("failure-{number}"))?;
             report.heading(2, &say(&format!("The step at which the {run} fails")))?;
-            report.entry(&Entry {
+            report.entry(&RenderedStep {
                 tag: SIDES[side].to_owned(),
-                ..Entry::clone(step)
+                ..RenderedStep::clone(step)
             })?;
         }
     }
@@ -274,7 +274,7 @@ fn detail(report: &mut Report, finding: &Finding) -> io::Result<()> {
         report.heading(3, &say("Where the runs diverge"))?;
         for (side, name) in finding.sides.iter().zip(SIDES) {
             match &side.first {
-                Some(entry) => report.entry(&Entry {
+                Some(entry) => report.entry(&RenderedStep {
                     tag: name.to_owned(),
                     ..entry.clone()
                 })?,
@@ -295,7 +295,7 @@ fn detail(report: &mut Report, finding: &Finding) -> io::Result<()> {
 }
 
 /// A step in a few words.
-fn brief(entry: &Entry) -> Line {
+fn brief(entry: &RenderedStep) -> Line {
     let number = entry.number.map(|number| format!("step {number}, "));
     let line = say(&(number.unwrap_or_default() + &entry.rule));
     match &*entry.subject {
@@ -304,7 +304,11 @@ fn brief(entry: &Entry) -> Line {
     }
 }
 
-fn one_sided(report: &mut Report, side: usize, only: &[(Entry, Option<Entry>)]) -> io::Result<()> {
+fn one_sided(
+    report: &mut Report,
+    side: usize,
+    only: &[(RenderedStep, Option<RenderedStep>)],
+) -> io::Result<()> {
     if only.is_empty() {
         return Ok(());
     }
@@ -317,12 +321,12 @@ fn one_sided(report: &mut Report, side: usize, only: &[(Entry, Option<Entry>)]) 
         )),
     )?;
     let mut said = None;
-    let item = |(entry, answer): &(Entry, Option<Entry>)| {
+    let item = |(entry, answer): &(RenderedStep, Option<RenderedStep>)| {
         let earlier = std::mem::replace(&mut said, answer.as_ref().map(|it| it.reason.clone()));
         match answer {
             None => brief(entry),
             Some(_) if earlier == said => brief(entry).then(say(". Likewise.")),
-            Some(answer) if answer.kind == EntryKind::Declined => {
+            Some(answer) if answer.kind == StepKind::Declined => {
                 let declines = format!(". The {other} run declines ({}): ", answer.rule);
                 join(brief(entry), &declines, answer.reason.clone())
             }

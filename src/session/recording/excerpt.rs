@@ -7,7 +7,7 @@ use crate::ir::{
     Rewriter, Shape, Stop, Store, Sym, Syntax, Topic,
 };
 use crate::kinds;
-use crate::report::{Entry, Pane};
+use crate::report::{Pane, RenderedStep};
 use crate::timeline::Trace;
 use crate::view::{Class, Line, Mark, Piece};
 
@@ -61,7 +61,7 @@ fn fate(line: &Line, follows_removed: bool) -> Fate {
 }
 
 /// The lines before a step as a program and, if `has_step`, the step on it.
-pub fn stage(entry: &Entry, has_step: bool) -> Trace {
+pub fn stage(entry: &RenderedStep, has_step: bool) -> Trace {
     let gap = Line::of(Class::Accent, "").and(Class::Faint, "...");
     let lines = entry.diff.hunks.join(&gap);
     let mut ir = Builder::new(Kind::Group);
@@ -91,7 +91,7 @@ pub fn stage(entry: &Entry, has_step: bool) -> Trace {
         // Lines past the growth limit cost the step its diff, and nothing more.
         if recorded.is_err() && trace.is_empty() {
             return stage(
-                &Entry {
+                &RenderedStep {
                     diff: Default::default(),
                     panes: Vec::new(),
                     ..entry.clone()
@@ -198,7 +198,7 @@ fn state_pane(rw: &mut Rewriter, pane: &Pane) {
     }
 }
 
-fn close(rw: &mut Rewriter, entry: &Entry) -> Result<(), Stop> {
+fn close(rw: &mut Rewriter, entry: &RenderedStep) -> Result<(), Stop> {
     let template: String = (0..entry.reason.pieces.len())
         .map(|index| format!("{{{index}}}"))
         .collect();

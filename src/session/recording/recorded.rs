@@ -4,7 +4,7 @@ use super::Sided;
 use super::excerpt::stage;
 use super::transcript::Part;
 use crate::ir::ChangeKind;
-use crate::report::Entry;
+use crate::report::RenderedStep;
 use crate::timeline::{At, PassRun, Timeline, Trace};
 
 /// Pass run 0 is the input, and each other one holds one step.
@@ -17,13 +17,13 @@ struct Shown {
     /// Where it was in the timeline that was recorded.
     place: Sided,
     run: usize,
-    entry: Entry,
+    entry: RenderedStep,
     trace: Option<Trace>,
 }
 
 impl Recorded {
     pub fn new(part: &Part, warning: String) -> Recorded {
-        let input = Entry {
+        let input = RenderedStep {
             pass: "input".into(),
             ..part
                 .steps

@@ -6,7 +6,7 @@ use super::wire::{self, Event, Input, Signature};
 use super::withdrawals::Withdrawn;
 use super::{Sided, Transcript};
 use crate::report::film::{Cast, Notes, Screen, picture};
-use crate::report::{Entry, Format, Narrator, Wants};
+use crate::report::{Format, Narrator, RenderedStep, Wants};
 use crate::session::Session;
 use crate::text::Source;
 use crate::text::paths;
@@ -215,7 +215,7 @@ impl Recorder {
         let is_waiting = self.part.is_review && at.step == 0 && !self.part.described.is_empty();
         if has_moved && !is_waiting {
             if let Sink::Cast(cast) = &mut self.sink {
-                let entry = Entry::step(session.timeline(), at, None, Wants::default());
+                let entry = RenderedStep::step(session.timeline(), at, None, Wants::default());
                 let name = if self.part.is_review {
                     ["old: ", "new: "][side]
                 } else {

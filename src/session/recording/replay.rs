@@ -4,7 +4,7 @@ use super::recorded::Recorded;
 use super::transcript::{Part, Visited};
 use super::wire::Input;
 use super::{Action, Sided, Transcript};
-use crate::report::{Entry, Wants};
+use crate::report::{RenderedStep, Wants};
 use crate::session::recipe::Made;
 use crate::session::{Comparison, Dumps, Note, Opened, Recipe, Registry, Session};
 use crate::text::words::count;
@@ -264,7 +264,7 @@ impl Visited {
         let Ok(place) = self.find(timeline, at) else {
             return Some(format!("{} no longer happens", self.name()));
         };
-        let today = Entry::step(
+        let today = RenderedStep::step(
             timeline,
             place,
             None,
@@ -273,7 +273,7 @@ impl Visited {
                 ..Wants::default()
             },
         );
-        let aspects = |entry: &Entry| {
+        let aspects = |entry: &RenderedStep| {
             let changes = entry
                 .changes
                 .iter()

@@ -4,7 +4,7 @@ use super::Sided;
 use super::inputs::file;
 use super::wire::{self, Event, Functions, Input, Signature};
 use super::withdrawals::Withdrawn;
-use crate::report::Entry;
+use crate::report::RenderedStep;
 use crate::report::film::Screen;
 use crate::session::Dumps;
 use crate::text::Source;
@@ -50,7 +50,7 @@ pub(super) struct Part {
 /// A step as it was shown, with its notes.
 pub(super) struct Visited {
     pub key: StepKey,
-    pub entry: Entry,
+    pub entry: RenderedStep,
 }
 
 /// A visit to a step, or a note on it.
@@ -229,7 +229,7 @@ impl Part {
     }
 
     /// A step that was shown, with its side before the name of its pass in a review.
-    pub fn entry(&self, place: Sided) -> Entry {
+    pub fn entry(&self, place: Sided) -> RenderedStep {
         let mut entry = self.steps[&place].entry.clone();
         if self.is_review() {
             entry.pass.insert_str(0, ["old: ", "new: "][place.0]);

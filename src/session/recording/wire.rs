@@ -4,7 +4,7 @@ use super::Sided;
 use crate::ir::{ChangeKind, Frame, Origin, Role};
 use crate::report::delta::{Delta, Lines};
 use crate::report::film::Screen;
-use crate::report::{Diff, Entry, EntryKind, HunkPlace, Pane};
+use crate::report::{Diff, HunkLocation, Pane, RenderedStep, StepKind};
 use crate::timeline::{At, StepKey};
 use crate::view::{Class, Line, Mark, Piece};
 use rustc_hash::FxHashMap;
@@ -148,7 +148,7 @@ pub struct Step {
     diff: Vec<Vec<Text>>,
     cut: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    places: Vec<HunkPlace>,
+    places: Vec<HunkLocation>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     whole: Option<Whole>,
     panes: Vec<View>,
@@ -184,7 +184,7 @@ impl Step {
     pub fn new(
         (side, at): Sided,
         key: Option<StepKey>,
-        entry: Entry,
+        entry: RenderedStep,
         functions: &mut Functions,
     ) -> Step {
         let whole = entry.diff.function.map(|lines| {
@@ -249,7 +249,7 @@ impl Step {
         }
     }
 
-    pub fn into_entry(self, functions: &mut Functions) -> Entry {
+    pub fn into_entry(self, functions: &mut Functions) -> RenderedStep {
         let function = self.whole.and_then(|Whole { splices, added }| {
             let known = functions.entry(self.function.clone()).or_default();
             let added = added.iter().map(|text| Line::from(text).into()).collect();
@@ -263,11 +263,11 @@ impl Step {
         };
         let lines = |texts: &[Text]| texts.iter().map(Line::from).collect();
         let change = |change: Change| Some((change_kind(&change.kind)?, change.text));
-        Entry {
+        RenderedStep {
             kind: if self.at.1 == 0 {
-                EntryKind::Start
+                StepKind::Start
             } else {
-                EntryKind::Step
+                StepKind::Step
             },
             origin: self.origin.unwrap_or(in_version_1),
             number: self.step,
@@ -293,7 +293,7 @@ impl Step {
                     title: view.title,
                 })
                 .collect(),
-            ..Entry::default()
+            ..RenderedStep::default()
         }
     }
 }

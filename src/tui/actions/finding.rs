@@ -84,10 +84,10 @@ impl Debugger {
         let (nodes, index) = match search.found.take().filter(is_current) {
             Some((_, nodes, index)) => (nodes, index as isize + by),
             None => {
-                let from = selected
-                    .filter(|_| cursor.viewport.row.is_some())
-                    .or(cursor.viewport.top_node())
-                    .unwrap_or(cursor.view().function);
+                let from = match selected {
+                    Some(node) if cursor.viewport.row.is_some() => node,
+                    _ => cursor.viewport.top_node().unwrap_or(cursor.view().function),
+                };
                 let span = cursor.span();
                 let (dialect, ir) = (span.dialect, span.after);
                 let find = |details| {

@@ -1,7 +1,7 @@
 //! What the mouse does, going by the last frame.
 
 use crate::tui::debugger::Debugger;
-use crate::tui::panes::steps::Item;
+use crate::tui::panes::steps::ListRow;
 use crate::tui::state::Pane;
 use anyhow::Result;
 use ratatui::layout::{Position, Rect};
@@ -20,7 +20,7 @@ impl Debugger {
         }
         let hits = self.hits.take().unwrap_or_default();
         let areas = self.painter().areas();
-        if let Some(&(_, Item::Shown(entry))) =
+        if let Some(&(_, ListRow::Shown(entry))) =
             hits.items.iter().find(|(area, _)| area.contains(at))
         {
             let is_again = self.cursor().shown() == entry;
@@ -48,13 +48,8 @@ impl Debugger {
             .iter()
             .find(|(area, _)| area.contains(at))
             .map(|&(_, node)| node);
-        match areas
-            .code
-            .iter()
-            .position(|area| area.contains(at))
-            .filter(|_| self.panes.dominance.is_none())
-        {
-            Some(index) => {
+        match areas.code.iter().position(|area| area.contains(at)) {
+            Some(index) if self.panes.dominance.is_none() => {
                 (self.active, self.panes.focus) = (index, Pane::Code);
                 let mut window = self.window();
                 let rows = window.rows();
@@ -63,7 +58,11 @@ impl Debugger {
                     line.and_then(|line| Some(window.lines(&rows).get(line)?.row));
                 self.cursor().select(node);
             }
-            None => drop(node.inspect(|&node| self.cursor().go_to(node))),
+            _ => {
+                if let Some(node) = node {
+                    self.cursor().go_to(node);
+                }
+            }
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use crate::tui::commands;
 use crate::tui::cursor::Shown;
 use crate::tui::debugger::Debugger;
 use crate::tui::panes::menu::Choice;
-use crate::tui::panes::steps::Item;
+use crate::tui::panes::steps::ListRow;
 use crate::tui::panes::viewport::{Aim, CodeLayout, Window};
 use crate::tui::state::Pane;
 use crate::view::Side;
@@ -58,8 +58,8 @@ impl Debugger {
         let cursor = self.cursor();
         let shown = cursor.shown();
         let (items, here) = cursor.list.items(&mut cursor.session, shown);
-        let entry = |item: &Item| {
-            if let Item::Shown(entry) = item {
+        let entry = |item: &ListRow| {
+            if let ListRow::Shown(entry) = item {
                 Some(*entry)
             } else {
                 None
@@ -202,13 +202,13 @@ impl Debugger {
         let cursor = self.cursor();
         match cursor.shown() {
             Shown::Pass(pass_run) if is_list => {
-                let run = Some(cursor.session.timeline.pass_run(pass_run).run);
-                cursor.list.open_run = run.filter(|_| cursor.list.open_run != run);
+                let run = cursor.session.timeline.pass_run(pass_run).run;
+                cursor.list.open_run = (cursor.list.open_run != Some(run)).then_some(run);
                 cursor.list.open_pass_run = Some(pass_run);
             }
             Shown::Function(pass_run) if is_list => {
                 cursor.list.open_pass_run =
-                    Some(pass_run).filter(|_| cursor.list.open_pass_run != Some(pass_run));
+                    (cursor.list.open_pass_run != Some(pass_run)).then_some(pass_run);
             }
             _ if is_list || is_source => self.panes.focus = Pane::Code,
             _ => {

@@ -42,9 +42,10 @@ impl Cursor {
             .filter(|&other| timeline.pass_run(other).function == timeline.pass_run(own).function)
             .map(|other| timeline.last_of_trace(other))
             .collect();
-        let Some(&pass_run) = remarked.first().filter(|_| !remarked.contains(&own)) else {
+        if remarked.is_empty() || remarked.contains(&own) {
             return;
-        };
+        }
+        let pass_run = remarked[0];
         let at = At {
             pass_run,
             step: timeline.steps_in(pass_run),

@@ -28,10 +28,10 @@ impl Debugger {
     /// Finds the window's place anew after the lines have changed, and keeps the selection in view if it was.
     pub(crate) fn refit(&mut self) {
         for cursor in &mut self.cursors {
-            match cursor.selected().filter(|_| cursor.viewport.row.is_some()) {
-                Some(node) => cursor.go_to(node),
-                None if cursor.viewport.aim == Aim::Stay => cursor.viewport.aim = Aim::Change,
-                None => {}
+            match cursor.selected() {
+                Some(node) if cursor.viewport.row.is_some() => cursor.go_to(node),
+                _ if cursor.viewport.aim == Aim::Stay => cursor.viewport.aim = Aim::Change,
+                _ => {}
             }
         }
     }

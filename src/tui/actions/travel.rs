@@ -28,10 +28,10 @@ impl Debugger {
         }
         let mut shown = self.cursor().shown();
         for _ in 0..by.unsigned_abs() {
-            let Some(at) = self
-                .neighbour(shown, by > 0)
-                .filter(|_| !self.cancelled.load(Ordering::Relaxed))
-            else {
+            if self.cancelled.load(Ordering::Relaxed) {
+                break;
+            }
+            let Some(at) = self.neighbour(shown, by > 0) else {
                 self.arrive(by);
                 break;
             };

@@ -192,7 +192,9 @@ impl Cursor {
         let mut pass_runs = 1..self.session.timeline.pass_run_count();
         let first =
             pass_runs.find(|&pass_run| self.session.timeline.pass_run(pass_run).steps != Some(0));
-        if let Some(first) = first.filter(|_| self.list.open_run.is_none()) {
+        if self.list.open_run.is_none()
+            && let Some(first) = first
+        {
             self.list.open(&*self.session.timeline, first);
             self.show(self.shown);
         }

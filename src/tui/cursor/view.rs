@@ -180,7 +180,9 @@ impl Cursor {
         let (dialect, ir) = (span.dialect, span.after);
         let marks = Marks::new(&span);
         // Several steps may lie in several functions, and the window goes to one of them.
-        if let Some((side, site)) = marks.main_site().filter(|_| extent.to - extent.from > 1) {
+        if extent.to - extent.from > 1
+            && let Some((side, site)) = marks.main_site()
+        {
             function = dialect
                 .function_of(side.of(&span), site)
                 .unwrap_or(function);

@@ -148,9 +148,10 @@ fn function_in_sight(window: &mut Window, rows: &[Row], of_step: NodeId) -> Opti
         .iter()
         .skip(rows.len() / 3)
         .find_map(|row| row.after.as_ref()?.line.pieces.first()?.node);
-    let function = middle
-        .filter(|_| !is_at_step)
-        .map_or(Some(of_step), |node| dialect.function_of(ir, node))?;
+    let function = match middle {
+        Some(node) if !is_at_step => dialect.function_of(ir, node)?,
+        _ => of_step,
+    };
     (dialect.shape(ir, function) == Shape::Function).then(|| dialect.function_name(ir, function))
 }
 

@@ -155,7 +155,9 @@ impl Painter<'_> {
                 Class::Faint,
                 "  Enter goes to that step; another key is repeated",
             )]
-        } else if let Some(message) = self.message.as_ref().filter(|_| on_rule.is_none()) {
+        } else if on_rule.is_none()
+            && let Some(message) = &self.message
+        {
             Line::of(Class::Plain, " ")
                 .then(message.clone())
                 .hang(width, 1)

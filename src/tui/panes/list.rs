@@ -2,7 +2,7 @@
 
 use super::Painter;
 use super::canvas::Canvas;
-use super::steps::Item;
+use super::steps::ListRow;
 use super::{inside, title};
 use crate::analysis::Counts;
 use crate::session::Findings;
@@ -14,7 +14,7 @@ use ratatui::layout::Rect;
 
 impl Painter<'_> {
     /// Draws the step list, and says where each row is.
-    pub(crate) fn draw_steps(&mut self, canvas: &mut Canvas, area: Rect) -> Vec<(Rect, Item)> {
+    pub(crate) fn draw_steps(&mut self, canvas: &mut Canvas, area: Rect) -> Vec<(Rect, ListRow)> {
         let cursor = &mut self.cursors[self.active];
         let heading = cursor
             .list
@@ -28,18 +28,18 @@ impl Painter<'_> {
         let (shown, mark) = (cursor.shown(), cursor.mark());
         let (items, here) = cursor.list.items(&mut cursor.session, shown);
         // Each row is a line, and what the run costs after a pass takes lines of its own.
-        let mut rows: Vec<(Item, Option<Line>)> = Vec::new();
-        let findings = cursor
-            .session
-            .findings()
-            .filter(|_| cursor.list.filter.is_none());
+        let mut rows: Vec<(ListRow, Option<Line>)> = Vec::new();
+        let findings = match cursor.list.filter {
+            None => cursor.session.findings(),
+            Some(_) => None,
+        };
         for &item in &items {
             rows.push((item, None));
             let run = match item {
-                Item::Shown(Shown::Pass(pass_run)) => {
+                ListRow::Shown(Shown::Pass(pass_run)) => {
                     cursor.session.timeline.pass_run(pass_run).run
                 }
-                Item::Shown(Shown::Step(at)) if at.pass_run == 0 => 0,
+                ListRow::Shown(Shown::Step(at)) if at.pass_run == 0 => 0,
                 _ => continue,
             };
             rows.extend(
@@ -50,7 +50,8 @@ impl Painter<'_> {
             );
         }
         let height = usize::from(area.height);
-        let row_of = |wanted: Option<&Item>| rows.iter().position(|(item, _)| Some(item) == wanted);
+        let row_of =
+            |wanted: Option<&ListRow>| rows.iter().position(|(item, _)| Some(item) == wanted);
         let current = row_of(items.get(here)).unwrap_or(0);
         let margin = 3.min(height.saturating_sub(1) / 2);
         let top = row_of(cursor.list.top.as_ref())
@@ -77,7 +78,7 @@ impl Painter<'_> {
                 continue;
             }
             let (line, tail) = cursor.list.label(&mut cursor.session, item, canvas.ascii);
-            let is_current = item == Item::Shown(shown);
+            let is_current = item == ListRow::Shown(shown);
             if is_current {
                 canvas.shade(area, row);
             }
@@ -98,8 +99,8 @@ impl Painter<'_> {
             canvas.line_right(area, row, &tail);
             let flag = match item {
                 _ if is_current => Line::of(Class::Accent, canvas.glyph("●", ">")),
-                Item::Shown(Shown::Step(at)) if Some(at) == mark => Line::of(Class::Fact, "m"),
-                Item::Shown(Shown::Step(at)) if !cursor.session.notes().on(at).is_empty() => {
+                ListRow::Shown(Shown::Step(at)) if Some(at) == mark => Line::of(Class::Fact, "m"),
+                ListRow::Shown(Shown::Step(at)) if !cursor.session.notes().on(at).is_empty() => {
                     Line::of(Class::Fact, "a")
                 }
                 _ => continue,

@@ -83,9 +83,10 @@ impl Painter<'_> {
                 continue;
             };
             let is_current = current.is_some() && number == centre.line;
-            let column = position
-                .filter(|_| is_current)
-                .map_or(0, |position| stack[position].column);
+            let column = match position {
+                Some(position) if is_current => stack[position].column,
+                _ => 0,
+            };
             let flag = if is_current {
                 canvas.glyph("●", ">")
             } else {

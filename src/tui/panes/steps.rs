@@ -13,7 +13,7 @@ const REACH: usize = 200;
 
 /// A row of the list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Item {
+pub enum ListRow {
     /// Something that can be shown.
     Shown(Shown),
     /// So many passes of a compiler that have no row of their own.
@@ -22,10 +22,13 @@ pub enum Item {
     Folded(usize),
 }
 
-impl Item {
+impl ListRow {
     /// Whether it stands for steps that are folded.
     pub fn is_fold(self) -> bool {
-        matches!(self, Item::Folded(_) | Item::Quiet { folded: 1.., .. })
+        matches!(
+            self,
+            ListRow::Folded(_) | ListRow::Quiet { folded: 1.., .. }
+        )
     }
 }
 
@@ -40,7 +43,7 @@ pub struct StepList {
     /// A condition, and the steps that meet it.
     pub filter: Option<(String, Vec<At>)>,
     /// The first row on the screen.
-    pub top: Option<Item>,
+    pub top: Option<ListRow>,
 }
 
 impl StepList {
@@ -51,22 +54,22 @@ impl StepList {
     }
 
     /// The rows around the one shown, and its index among them.
-    pub fn items(&self, session: &mut Session, shown: Shown) -> (Vec<Item>, usize) {
+    pub fn items(&self, session: &mut Session, shown: Shown) -> (Vec<ListRow>, usize) {
         let items = match &self.filter {
             Some((_, matches)) => filtered(matches, shown),
             None => self.outline(session, shown),
         };
-        let index = items.iter().position(|&item| item == Item::Shown(shown));
+        let index = items.iter().position(|&item| item == ListRow::Shown(shown));
         let nearest = || {
             items
                 .iter()
-                .rposition(|item| matches!(item, Item::Shown(entry) if entry.at() <= shown.at()))
+                .rposition(|item| matches!(item, ListRow::Shown(entry) if entry.at() <= shown.at()))
         };
         let index = index.or_else(nearest).unwrap_or(0);
         (items, index)
     }
 
-    fn outline(&self, session: &mut Session, shown: Shown) -> Vec<Item> {
+    fn outline(&self, session: &mut Session, shown: Shown) -> Vec<ListRow> {
         let own = session.timeline.run_of(shown.at().pass_run);
         let mut runs = runs_from(session, own.clone(), false);
         runs.reverse();
@@ -75,15 +78,15 @@ impl StepList {
         let mut items = Vec::new();
         for (run, listing) in runs {
             match (listing, items.last_mut()) {
-                _ if run.start == 0 => items.push(Item::Shown(Shown::Step(At::default()))),
+                _ if run.start == 0 => items.push(ListRow::Shown(Shown::Step(At::default()))),
                 (Listing::Row, _) => self.add_run(&mut items, session, run, shown),
-                (Listing::Unchanged, Some(Item::Quiet { unchanged, .. })) => *unchanged += 1,
-                (Listing::Folded, Some(Item::Quiet { folded, .. })) => *folded += 1,
-                (Listing::Unchanged, _) => items.push(Item::Quiet {
+                (Listing::Unchanged, Some(ListRow::Quiet { unchanged, .. })) => *unchanged += 1,
+                (Listing::Folded, Some(ListRow::Quiet { folded, .. })) => *folded += 1,
+                (Listing::Unchanged, _) => items.push(ListRow::Quiet {
                     unchanged: 1,
                     folded: 0,
                 }),
-                (Listing::Folded, _) => items.push(Item::Quiet {
+                (Listing::Folded, _) => items.push(ListRow::Quiet {
                     unchanged: 0,
                     folded: 1,
                 }),
@@ -95,13 +98,13 @@ impl StepList {
 
     fn add_run(
         &self,
-        items: &mut Vec<Item>,
+        items: &mut Vec<ListRow>,
         session: &mut Session,
         run: Range<usize>,
         shown: Shown,
     ) {
         let run = without_input(&*session.timeline, run);
-        items.push(Item::Shown(Shown::Pass(run.start)));
+        items.push(ListRow::Shown(Shown::Pass(run.start)));
         if self.open_run != Some(session.timeline.pass_run(run.start).run) {
             return;
         }
@@ -123,7 +126,7 @@ impl StepList {
         pass_runs.reverse();
         pass_runs.extend((centre..run.end).filter(&mut is_listed).take(REACH));
         for pass_run in pass_runs {
-            items.push(Item::Shown(Shown::Function(pass_run)));
+            items.push(ListRow::Shown(Shown::Function(pass_run)));
             if self.open_pass_run == Some(pass_run) {
                 self.add_steps(items, session, pass_run, shown);
             }
@@ -132,7 +135,7 @@ impl StepList {
 
     fn add_steps(
         &self,
-        items: &mut Vec<Item>,
+        items: &mut Vec<ListRow>,
         session: &mut Session,
         pass_run: usize,
         shown: Shown,
@@ -182,13 +185,13 @@ impl StepList {
         items.extend(
             entries
                 .into_iter()
-                .map(Item::Shown)
-                .chain((folded > 0).then_some(Item::Folded(folded))),
+                .map(ListRow::Shown)
+                .chain((folded > 0).then_some(ListRow::Folded(folded))),
         );
     }
 
     /// A row's text, and what stands at its right edge.
-    pub fn label(&self, session: &mut Session, item: Item, ascii: bool) -> (Line, String) {
+    pub fn label(&self, session: &mut Session, item: ListRow, ascii: bool) -> (Line, String) {
         let is_one_function = session.dumped().or(session.function()).is_some();
         let timeline = session.timeline();
         let glyph = |fancy, plain| if ascii { plain } else { fancy };
@@ -202,17 +205,17 @@ impl StepList {
         let steps = |steps: Option<usize>| steps.map(|steps| steps.to_string()).unwrap_or_default();
         let quiet = |text: String| (Line::of(Class::Faint, &text), String::new());
         let entry = match item {
-            Item::Shown(entry) => entry,
-            Item::Folded(steps) => return quiet(format!("      {steps} folded")),
-            Item::Quiet {
+            ListRow::Shown(entry) => entry,
+            ListRow::Folded(steps) => return quiet(format!("      {steps} folded")),
+            ListRow::Quiet {
                 unchanged,
                 folded: 0,
             } => return quiet(format!("  {} unchanged", count(unchanged, "pass"))),
-            Item::Quiet {
+            ListRow::Quiet {
                 unchanged: 0,
                 folded,
             } => return quiet(format!("  {} folded", count(folded, "pass"))),
-            Item::Quiet { unchanged, folded } => {
+            ListRow::Quiet { unchanged, folded } => {
                 return quiet(format!("  {unchanged} unchanged, {folded} folded"));
             }
         };
@@ -352,14 +355,14 @@ fn is_brief(timeline: &dyn Timeline, run: &Range<usize>) -> bool {
     timeline.pass_run(run.start).origin != Origin::Pass && run.len() == 1
 }
 
-fn filtered(matches: &[At], shown: Shown) -> Vec<Item> {
+fn filtered(matches: &[At], shown: Shown) -> Vec<ListRow> {
     let centre = matches.partition_point(|&at| at < shown.at());
     let near = &matches[centre.saturating_sub(REACH)..matches.len().min(centre + REACH)];
     let group = |steps: &[At]| {
         let entries = steps.iter().map(|&at| Shown::Step(at));
         std::iter::once(Shown::Function(steps[0].pass_run))
             .chain(entries)
-            .map(Item::Shown)
+            .map(ListRow::Shown)
             .collect::<Vec<_>>()
     };
     near.chunk_by(|a, b| a.pass_run == b.pass_run)

@@ -113,7 +113,9 @@ impl Window<'_> {
         };
         let height = self.height();
         let (mut rows, mut up) = (Vec::new(), place);
-        while let Some(row) = self.prev(&mut up).filter(|_| rows.len() < height) {
+        while rows.len() < height
+            && let Some(row) = self.prev(&mut up)
+        {
             rows.push((up, row));
         }
         rows.reverse();

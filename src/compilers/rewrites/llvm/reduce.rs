@@ -192,10 +192,10 @@ fn shapes(code: &str) -> BTreeMap<String, isize> {
             .iter()
             .fold(line, |line, end| line.split(end).next().unwrap_or(line));
         let line = line.trim();
-        let mut rest = line
-            .split_once(" = ")
-            .filter(|_| line.starts_with('%'))
-            .map_or(line, |it| it.1);
+        let mut rest = match line.split_once(" = ") {
+            Some((_, rest)) if line.starts_with('%') => rest,
+            _ => line,
+        };
         let mut shape = String::new();
         while let Some((plain, name)) = rest.split_once('%') {
             shape.extend([plain, "%"]);

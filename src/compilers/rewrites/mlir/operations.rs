@@ -42,10 +42,10 @@ impl<'a> Operations<'a> {
 
 /// An operation's name without its dialect, which is left out where it is the default.
 fn name(line: &str) -> &str {
-    let rest = line
-        .split_once(" = ")
-        .filter(|_| line.starts_with('%'))
-        .map_or(line, |it| it.1);
+    let rest = match line.split_once(" = ") {
+        Some((_, rest)) if line.starts_with('%') => rest,
+        _ => line,
+    };
     let name = rest
         .trim_start_matches('"')
         .split([' ', '"', '('])

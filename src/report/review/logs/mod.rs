@@ -9,7 +9,7 @@ use crate::analysis::alignment::{
 };
 use crate::analysis::not_compared;
 use crate::logs::NO_MATCH;
-use crate::report::{Entry, Format, Narrator, Report, Wants};
+use crate::report::{Format, Narrator, RenderedStep, Report, Wants};
 use crate::text::paths::shorten_all;
 use crate::text::words::{count, some_of};
 use crate::timeline::Timeline;
@@ -423,7 +423,7 @@ fn explain(
         };
         // A step's number depends on which other passes have been searched, so it would mislead.
         let tag = format!("{} only", SIDES[side]);
-        report.entry(&Entry {
+        report.entry(&RenderedStep {
             tag,
             number: None,
             ..narrators[side].step(timeline, first, None, wants)
@@ -431,7 +431,7 @@ fn explain(
         if !rest.is_empty() {
             let entries = rest
                 .iter()
-                .map(|&at| Entry::step(timeline, at, None, Wants::default()));
+                .map(|&at| RenderedStep::step(timeline, at, None, Wants::default()));
             let items = entries.map(|entry| join(say(&entry.rule), ": ", entry.reason));
             short_list(report, items, rest.len(), LISTED)?;
         }
@@ -456,7 +456,7 @@ fn remarks(timeline: &mut dyn Timeline, pass_run: usize) -> Vec<String> {
     if heading.has_declined {
         let (trace, section) = timeline.open(pass_run);
         for index in trace.journal().sections()[section].declined.clone() {
-            let entry = Entry::declined(timeline, pass_run, index, Wants::default());
+            let entry = RenderedStep::declined(timeline, pass_run, index, Wants::default());
             // The patterns that did not match are many, and say nothing.
             if entry.rule != NO_MATCH.name {
                 let place = entry

@@ -5,7 +5,7 @@ use crate::analysis::Size;
 use crate::analysis::alignment::{Divergence, Ending, FunctionPair, Logs};
 use crate::report::review::finding::Side;
 use crate::report::review::json;
-use crate::report::{Entry, Wants};
+use crate::report::{RenderedStep, Wants};
 use crate::text::paths::shorten_all;
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -69,11 +69,12 @@ fn sides_at(logs: &mut Logs, divergence: &Divergence) -> [Side; 2] {
             return Side::default();
         };
         let timeline = &mut *timelines[side];
-        let only = Vec::from_iter(
-            alone[side]
-                .iter()
-                .map(|&at| (Entry::step(timeline, at, None, Wants::default()), None)),
-        );
+        let only = Vec::from_iter(alone[side].iter().map(|&at| {
+            (
+                RenderedStep::step(timeline, at, None, Wants::default()),
+                None,
+            )
+        }));
         let steps = timeline.steps_in(pass_run);
         let heading = timeline.pass_run(pass_run);
         Side {

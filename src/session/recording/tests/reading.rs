@@ -3,7 +3,7 @@
 use super::super::{Replay, Transcript};
 use super::session;
 use super::{PROGRAM, User, header, recorded};
-use crate::report::{Entry, Wants};
+use crate::report::{RenderedStep, Wants};
 use crate::session::Registry;
 use crate::testing as common;
 use crate::timeline::{At, Timeline};
@@ -156,7 +156,7 @@ fn recorded_steps_show_as_they_were_shown() {
             .timeline;
     let shown = |timeline: &mut dyn Timeline, number| {
         let at = timeline.nth(number).unwrap();
-        let entry = Entry::step(
+        let entry = RenderedStep::step(
             timeline,
             at,
             None,
@@ -322,7 +322,7 @@ fn a_damaged_transcript_never_panics() {
             Some(At::default()),
         );
         while let Some(place) = at {
-            Entry::step(
+            RenderedStep::step(
                 &mut *timeline,
                 place,
                 None,
