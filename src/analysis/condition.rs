@@ -156,7 +156,7 @@ impl Condition {
                     .and_then(|name| name.strip_suffix('"'));
                 let pattern = match quoted {
                     Some(text) => Pattern::text(text)?,
-                    None if dialect.grammar().is_none() => {
+                    None if dialect.grammar().is_none() && dialect.searches().is_empty() => {
                         bail!("only text can be looked for here: {word} \"{name}\"")
                     }
                     None => Pattern::structural(dialect, name)?,

@@ -32,7 +32,7 @@ impl Version {
         log.finish().ok()?;
         let mut pass_runs = (1..log.pass_run_count()).filter(|&it| !log.pass_run(it).is_input());
         let (Some(pass_run), None, false) =
-            (pass_runs.next(), pass_runs.next(), log.has_lost_input())
+            (pass_runs.next(), pass_runs.next(), log.is_incomplete())
         else {
             return None;
         };

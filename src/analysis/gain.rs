@@ -35,13 +35,13 @@ impl Pattern {
                         .sum()
                 })
             }
-            Pattern::Query(_, _, Some(search)) => [span.before, span.after].map(|ir| {
+            Pattern::Named(search) => [span.before, span.after].map(|ir| {
                 live(ir, &nodes)
                     .filter(|&node| (search.is_hit)(ir, node))
                     .count()
             }),
             // A user's query may look anywhere in what the grammar reads at once.
-            Pattern::Query(_, _, None) => {
+            Pattern::Query(..) => {
                 let items_in = |ir| {
                     live(ir, &nodes)
                         .map(|node| item_of(ir, node))

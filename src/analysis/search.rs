@@ -1,10 +1,10 @@
-//! Finding code, by its text or by a tree-sitter query.
+//! Finding code: by its text, by one of its dialect's named searches, or by a tree-sitter query.
 
 use crate::dialects::parsing::parse_tree;
 use crate::ir::{Dialect, NodeId, Search, Store, print_with_owners, tokens};
 use crate::text::limits;
 use crate::text::words::unknown;
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use memchr::memmem;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -14,8 +14,10 @@ use tree_sitter::{Language, Query, QueryCursor, StreamingIterator, Tree};
 pub enum Pattern {
     /// Text, whatever its blanks and line breaks.
     Text(String),
-    /// A query, and the named search that it belongs to.
-    Query(Language, Query, Option<&'static Search>),
+    /// One of the dialect's named searches.
+    Named(&'static Search),
+    /// A query of the user's own.
+    Query(Language, Query),
 }
 
 /// The nodes that hold a pattern's matches, in text order.
@@ -93,24 +95,22 @@ impl Pattern {
 
     /// One of the dialect's named searches, or the query in a file whose name ends in `.scm`.
     pub fn structural(dialect: &dyn Dialect, name: &str) -> Result<Pattern> {
+        let searches = dialect.searches();
+        if let Some(search) = searches.iter().find(|search| search.name == name) {
+            return Ok(Pattern::Named(search));
+        }
+        ensure!(
+            name.ends_with(".scm") || searches.is_empty(),
+            unknown("search", name, searches.iter().map(|search| search.name))
+        );
         let language = dialect.grammar().with_context(|| {
             format!(
                 "irstep has no grammar of {}, so only text can be searched",
                 dialect.name()
             )
         })?;
-        let search = dialect.searches().iter().find(|search| search.name == name);
-        let source = match search {
-            Some(search) => search.query.to_owned(),
-            None if name.ends_with(".scm") => {
-                std::fs::read_to_string(name).with_context(|| format!("cannot read {name}"))?
-            }
-            None => bail!(unknown(
-                "search",
-                name,
-                dialect.searches().iter().map(|search| search.name)
-            )),
-        };
+        let source =
+            std::fs::read_to_string(name).with_context(|| format!("cannot read {name}"))?;
         let query = Query::new(&language, &source).map_err(|error| {
             let (line, column, code) = (error.row + 1, error.column + 1, error.message.trim());
             anyhow!(
@@ -122,7 +122,7 @@ impl Pattern {
             !query.capture_names().is_empty(),
             "{name} captures nothing: put @match after what it is to find"
         );
-        Ok(Pattern::Query(language, query, search))
+        Ok(Pattern::Query(language, query))
     }
 
     /// The matches under `top`. Text is looked for as it is shown with `details` or without, and `from` says where the
@@ -137,9 +137,23 @@ impl Pattern {
         cancelled: &AtomicBool,
     ) -> Result<Hits> {
         let mut hits = Hits::default();
-        let Pattern::Query(language, query, _) = self else {
-            self.find_text(dialect, ir, (top, usize::MAX), details, from, &mut hits);
-            return Ok(hits);
+        let (language, query) = match self {
+            Pattern::Query(language, query) => (language, query),
+            Pattern::Text(_) => {
+                self.find_text(dialect, ir, (top, usize::MAX), details, from, &mut hits);
+                return Ok(hits);
+            }
+            Pattern::Named(search) => {
+                for node in ir.subtree(top) {
+                    if Some(node) == from {
+                        hits.earlier = hits.nodes.len();
+                    }
+                    if (search.is_hit)(ir, node) {
+                        hits.nodes.push(node);
+                    }
+                }
+                return Ok(hits);
+            }
         };
         let capture = query.capture_index_for_name("match").unwrap_or(0);
         let items: Vec<NodeId> = if top == ir.root() {

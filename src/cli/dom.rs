@@ -112,10 +112,7 @@ impl Args {
             match pass_runs.iter().rfind(|&&pass_run| pass_run <= at.pass_run) {
                 Some(&pass_run) if pass_run == at.pass_run => return Ok(vec![at]),
                 Some(&pass_run) => {
-                    return Ok(vec![At {
-                        pass_run,
-                        step: log.steps_in(pass_run),
-                    }]);
+                    return Ok(vec![log.end_of(pass_run)]);
                 }
                 None => {}
             }
@@ -123,7 +120,7 @@ impl Args {
         let mut traces = FxHashSet::default();
         pass_runs.retain(|&pass_run| traces.insert(log.last_of_trace(pass_run)));
         let first_dump = |pass_run| {
-            let (trace, step) = log.locate(At { pass_run, step: 0 });
+            let (trace, step) = log.locate(At::start(pass_run));
             let is_there = !trace.dialect().functions(trace.seek(step)).is_empty();
             At {
                 pass_run,

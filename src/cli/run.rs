@@ -138,10 +138,7 @@ impl Args {
     fn print_functions(&self, timeline: &mut dyn Timeline, context: &Context) -> Result<String> {
         timeline.finish()?;
         let count = timeline.pass_run_count();
-        let end = |timeline: &mut dyn Timeline, pass_run| At {
-            pass_run,
-            step: timeline.steps_in(pass_run),
-        };
+        let end = |timeline: &mut dyn Timeline, pass_run| timeline.end_of(pass_run);
         let at = match self.at {
             None | Some(Step::Last) => None,
             Some(step) => Some(step.find(timeline)?),
@@ -151,10 +148,10 @@ impl Args {
                 let at = at.unwrap_or_else(|| end(timeline, count - 1));
                 let mut nearest = (0..=at.pass_run).rev().chain(at.pass_run + 1..count);
                 vec![match nearest
-                    .find(|&pass_run| timeline.is_about(At { pass_run, step: 0 }, &function))
+                    .find(|&pass_run| timeline.is_about(At::start(pass_run), &function))
                 {
                     Some(pass_run) if pass_run < at.pass_run => end(timeline, pass_run),
-                    Some(pass_run) if pass_run > at.pass_run => At { pass_run, step: 0 },
+                    Some(pass_run) if pass_run > at.pass_run => At::start(pass_run),
                     _ => at,
                 }]
             }

@@ -3,7 +3,7 @@
 use super::console::Console;
 use super::output::Output;
 
-use crate::ir::{Dialect, NodeId, Origin, Store};
+use crate::ir::{Dialect, NodeId, Store};
 use crate::session::{Input, Registry, Request, Skip};
 
 use crate::text::Source;
@@ -82,11 +82,7 @@ impl Context {
             return ExitCode::SUCCESS;
         };
         self.warn(&warning);
-        if timeline.pass_run(0).origin != Origin::Pass && !timeline.has_lost_input() {
-            ExitCode::SUCCESS
-        } else {
-            ExitCode::FAILURE
-        }
+        ExitCode::from(u8::from(timeline.is_incomplete()))
     }
 }
 

@@ -5,7 +5,7 @@ use super::shared::Context;
 use super::subject::Subject;
 use crate::analysis::{Counts, Profile, Tally, profile, tally_passes};
 use crate::report::{Format, Report};
-use crate::session::{Input, require_valid};
+use crate::session::{Input, Session, require_valid};
 use crate::text::Source;
 use crate::text::words::count;
 use crate::timeline::{Timeline, Trace};
@@ -100,8 +100,7 @@ impl Args {
             Input::Ir(source) => Box::new(self.of_program(context, &source, start, &mut report)?),
             input => {
                 let mut session = self.subject.session_of(input, context)?;
-                let timeline = session.timeline();
-                self.of_log(&mut *timeline, start, &mut report)?;
+                self.of_log(&mut session, start, &mut report)?;
                 session.timeline
             }
         };
@@ -145,18 +144,15 @@ impl Args {
     }
 
     /// Counts what a log or a transcript holds, without inferring any step.
-    fn of_log(
-        &self,
-        timeline: &mut dyn Timeline,
-        start: Instant,
-        report: &mut Report,
-    ) -> Result<()> {
+    fn of_log(&self, session: &mut Session, start: Instant, report: &mut Report) -> Result<()> {
+        let summary = session.summary();
+        let timeline = session.timeline();
         let function = self.subject.passes.function_of(&mut *timeline)?;
         let mut stats = Stats {
             passes: tally_passes(timeline, function.as_deref()),
             ..Stats::default()
         };
-        if let Some(summary) = timeline.summary() {
+        if let Some(summary) = summary {
             (stats.dialect, stats.functions) = (summary.dialect, summary.functions);
             stats.compilations = summary.compilations;
             (stats.dumps, stats.notices) = (Some(summary.dumps), Some(summary.notices));

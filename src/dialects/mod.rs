@@ -47,18 +47,6 @@ macro_rules! example {
     };
 }
 
-/// Describes the searches in a folder of `queries/`, each by its name and its test for a hit.
-macro_rules! searches {
-    ($folder:literal: $($name:literal => $is_hit:expr,)+) => {
-        &[$($crate::ir::Search {
-            name: $name,
-            query: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/queries/", $folder, "/", $name, ".scm")),
-            is_hit: $is_hit,
-        }),+]
-    };
-}
-use searches;
-
 /// What each dialect's folder offers.
 pub struct Family {
     /// Its dialects. Where two recognise the same text, the first wins.

@@ -56,14 +56,14 @@ pub enum Stage<'a> {
     After(&'a str, &'a Options),
 }
 
-/// A named tree-sitter query from `queries/`. Its `@match` capture is the hit.
+/// A kind of code that users can find, count and break on by name.
 pub struct Search {
     /// The name that users type.
     pub name: &'static str,
-    /// The query's text.
-    pub query: &'static str,
-    /// Whether a node is a hit, going by itself and its neighbours. Counts need that after every step, where a query
-    /// would have to print and parse the code each time.
+    /// What it finds, in a few words.
+    pub about: &'static str,
+    /// Whether a node is a hit, going by itself and its neighbours. It is no tree-sitter query, since a breakpoint asks
+    /// after every step, and a query would have to print and parse the code each time.
     pub is_hit: fn(&Store, NodeId) -> bool,
 }
 
@@ -164,7 +164,7 @@ pub trait Dialect: Syntax + Sync {
         &[]
     }
 
-    /// The tree-sitter grammar. It accepts the printed text of any one child of the root.
+    /// The tree-sitter grammar, for users' own queries. It accepts the printed text of any one child of the root.
     fn grammar(&self) -> Option<tree_sitter::Language> {
         None
     }

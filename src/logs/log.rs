@@ -12,8 +12,8 @@ use super::{Format, LogFile, Options, Stream, Window};
 use crate::dialects::llvm;
 use crate::ir::{ChangeKind, Origin, Shape};
 use crate::text::words::pick_function;
-use crate::timeline::{At, LogSummary, PassRun, Progress, Timeline, Trace};
-use anyhow::{Context, Result, bail};
+use crate::timeline::{At, PassRun, Progress, Timeline, Trace};
+use anyhow::{Result, bail};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -301,8 +301,8 @@ impl Timeline for Log {
         (!clauses.is_empty()).then(|| clauses.join("; "))
     }
 
-    fn has_lost_input(&self) -> bool {
-        self.notices.has_lost_input()
+    fn is_incomplete(&self) -> bool {
+        self.notices.is_incomplete()
     }
 
     fn number(&self, at: At) -> Option<usize> {
@@ -337,8 +337,26 @@ impl Timeline for Log {
         let may_hold = is_nested && !heading.is_translation;
         heading.function == function || (may_hold && (at.step == 0 || self.touches(at, function)))
     }
+}
 
-    fn summary(&self) -> Option<LogSummary> {
+/// What a log holds, as its index counts it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LogSummary {
+    /// The name of the IR that it starts in.
+    pub dialect: &'static str,
+    /// The banners that open a dump.
+    pub dumps: usize,
+    /// The banners that stand in for one, such as those that say that nothing changed.
+    pub notices: usize,
+    /// The functions that are dumped, under the compiler's names, sorted.
+    pub functions: Vec<String>,
+    /// The name of each compilation that it holds, in order.
+    pub compilations: Vec<String>,
+}
+
+impl Log {
+    /// What it holds. This infers no steps.
+    pub fn summary(&self) -> LogSummary {
         // A function counts once in each compilation, whatever IRs it goes through.
         let units = self
             .units
@@ -349,16 +367,12 @@ impl Timeline for Log {
             .collect();
         let named = names.into_iter().filter(|(name, _)| !name.is_empty());
         let functions = named.map(|(name, _)| name.to_owned()).collect();
-        Some(LogSummary {
+        LogSummary {
             dialect: self.units.get(1).map_or("", |unit| unit.dialect.name()),
             dumps: self.notices.dumps,
             notices: self.notices.undumped,
             functions,
             compilations: self.notices.compilations.clone(),
-        })
-    }
-
-    fn zoom(&mut self, pass_run: usize) -> Result<(Trace, String)> {
-        self.zoom_in(pass_run).context("cannot zoom in")
+        }
     }
 }

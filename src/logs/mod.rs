@@ -34,7 +34,7 @@ pub use format::{
     Definitions, Dump, Emit, Event, FileOrder, Format, FunctionDump, Moment, Parser, Pass, Section,
 };
 pub(crate) use index::UNATTRIBUTED;
-pub use log::Log;
+pub use log::{Log, LogSummary};
 pub(crate) use printed::WholeDump;
 pub use remarks::Remark;
 pub(crate) use rewrites::NO_MATCH;

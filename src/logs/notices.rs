@@ -35,7 +35,7 @@ impl Notices {
         }
     }
 
-    pub fn has_lost_input(&self) -> bool {
+    pub fn is_incomplete(&self) -> bool {
         self.is_cut || self.failure.is_some() || !self.left_out.is_empty()
     }
 

@@ -12,7 +12,8 @@ use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
 impl Log {
-    pub(super) fn zoom_in(&self, pass_run: usize) -> Result<(Trace, String)> {
+    /// irstep's own pass on the dump before this pass run, and a sentence on whether it agrees with the compiler.
+    pub fn zoom(&self, pass_run: usize) -> Result<(Trace, String)> {
         let run = &self.runs[pass_run];
         let unit = &self.units[run.unit as usize];
         ensure!(

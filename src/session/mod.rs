@@ -42,7 +42,7 @@ pub use request::{Request, Skip, require_valid};
 pub(crate) use rewrites::Anchor;
 pub(crate) use vetoes::Unwanted;
 
-use crate::logs::Log;
+use crate::logs::{Log, LogSummary};
 use crate::timeline::{At, Timeline, Trace};
 use crate::view::Sources;
 use anyhow::{Error, Result};
@@ -209,8 +209,13 @@ impl Session {
         self.notes.remove(at);
     }
 
+    /// What the compiler's dumps behind the timeline hold, if it has any. This infers no steps.
+    pub(crate) fn summary(&mut self) -> Option<LogSummary> {
+        self.log().map(|log| log.summary())
+    }
+
     /// The compiler's dumps behind the timeline, if it has any.
-    pub(crate) fn log(&mut self) -> Option<&mut Log> {
+    fn log(&mut self) -> Option<&mut Log> {
         (&mut *self.timeline as &mut dyn Any).downcast_mut()
     }
 }

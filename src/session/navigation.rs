@@ -176,14 +176,14 @@ impl Session {
             .map(|step| At { pass_run, step })
             .find(|&at| self.stops_at(at));
         let has_remark = places > 0 && self.timeline.pass_run(pass_run).has_remark();
-        first.or(has_remark.then_some(At { pass_run, step: 0 }))
+        first.or(has_remark.then_some(At::start(pass_run)))
     }
 
     /// How many places a pass run has, with its start. One that is out of scope has none, and is not opened.
     fn places_in_scope(&mut self, pass_run: usize) -> usize {
         let is_wanted = !self.cancelled.load(Ordering::Relaxed)
             && !self.is_foreign(pass_run)
-            && self.is_in_scope(At { pass_run, step: 0 });
+            && self.is_in_scope(At::start(pass_run));
         if is_wanted {
             self.timeline.steps_in(pass_run) + 1
         } else {

@@ -120,7 +120,10 @@ impl Session {
 
     /// A session on irstep's own version of a compiler's pass, and whether the two agree, in words.
     pub(crate) fn zoom(&mut self, pass_run: usize) -> Result<(Session, String)> {
-        let (trace, verdict) = self.timeline.zoom(pass_run)?;
+        let log = self
+            .log()
+            .context("zooming needs a compiler's log, at a pass that irstep implements")?;
+        let (trace, verdict) = log.zoom(pass_run).context("cannot zoom in")?;
         let request = Request {
             registry: self.registry,
             ..Request::default()

@@ -120,9 +120,7 @@ impl StepKey {
 }
 
 fn step_before(timeline: &mut dyn Timeline, pass_run: usize) -> At {
-    timeline
-        .before(At { pass_run, step: 0 })
-        .unwrap_or_default()
+    timeline.before(At::start(pass_run)).unwrap_or_default()
 }
 
 /// The steps of some pass runs whose rule and subject pass a test.

@@ -7,7 +7,7 @@ mod trace;
 mod veto;
 
 pub use key::StepKey;
-pub use pass_runs::{At, LogSummary, PassRun, Progress, Timeline};
+pub use pass_runs::{At, PassRun, Progress, Timeline};
 pub use pipeline::{Pipeline, Planned};
 pub use trace::{Run, Span, Trace};
 pub use veto::{veto_rule, veto_step};

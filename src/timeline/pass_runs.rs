@@ -1,7 +1,7 @@
 //! The interface that irstep's own runs and compilers' logs share.
 
 use super::Trace;
-use crate::ir::{ChangeKind, Origin};
+use crate::ir::{ChangeKind, Dialect, Origin, Store};
 use crate::text::words::pick_function;
 use anyhow::{Result, bail};
 use std::any::Any;
@@ -14,6 +14,13 @@ pub struct At {
     pub pass_run: usize,
     /// How many of its steps are done. Zero is the pass run's start, which is no step.
     pub step: usize,
+}
+
+impl At {
+    /// The start of a pass run, before its first step.
+    pub fn start(pass_run: usize) -> At {
+        At { pass_run, step: 0 }
+    }
 }
 
 /// One pass's work on one function.
@@ -58,21 +65,6 @@ pub struct Progress {
     pub done: u64,
     /// Bytes in all, if that is known.
     pub total: Option<u64>,
-}
-
-/// What a log holds, as its index counts it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LogSummary {
-    /// The name of the IR that it starts in.
-    pub dialect: &'static str,
-    /// The banners that open a dump.
-    pub dumps: usize,
-    /// The banners that stand in for one, such as those that say that nothing changed.
-    pub notices: usize,
-    /// The functions that are dumped, under the compiler's names, sorted.
-    pub functions: Vec<String>,
-    /// The name of each compilation that it holds, in order.
-    pub compilations: Vec<String>,
 }
 
 /// Pass runs in order, each a section of some [`Trace`]. Pass run 0 is the input, and has no steps.
@@ -128,8 +120,8 @@ pub trait Timeline: Any + Send {
     /// What users must know about the timeline as a whole, such as that it ends early.
     fn warning(&self) -> Option<String>;
 
-    /// Whether some of the input could not be read. The warning says what.
-    fn has_lost_input(&self) -> bool {
+    /// Whether steps are missing, because a pass stopped or some of the input could not be read. The warning says why.
+    fn is_incomplete(&self) -> bool {
         false
     }
 
@@ -157,16 +149,6 @@ pub trait Timeline: Any + Send {
     fn recorded_changes(&self, _at: At) -> Option<&[(ChangeKind, String)]> {
         None
     }
-
-    /// What a log holds. This infers no steps.
-    fn summary(&self) -> Option<LogSummary> {
-        None
-    }
-
-    /// irstep's own pass on the dump before this pass run, and a sentence on whether it agrees with the compiler.
-    fn zoom(&mut self, _pass_run: usize) -> Result<(Trace, String)> {
-        bail!("zooming needs a compiler's log, at a pass that irstep implements")
-    }
 }
 
 impl dyn Timeline {
@@ -176,6 +158,18 @@ impl dyn Timeline {
             let (trace, section) = self.open(pass_run);
             trace.journal().sections()[section].steps.len()
         })
+    }
+
+    /// The end of a pass run: its last step, or its start if it has none.
+    pub fn end_of(&mut self, pass_run: usize) -> At {
+        let step = self.steps_in(pass_run);
+        At { pass_run, step }
+    }
+
+    /// The program as it stands at a place.
+    pub fn program_at(&mut self, at: At) -> (&'static dyn Dialect, &Store) {
+        let (trace, step) = self.locate(at);
+        (trace.dialect(), trace.seek(step))
     }
 
     /// The trace that holds a place, and the place's step in it.
@@ -226,10 +220,7 @@ impl dyn Timeline {
     }
 
     fn last_before(&mut self, pass_run: usize) -> At {
-        let mut ends = (0..pass_run).rev().map(|pass_run| At {
-            pass_run,
-            step: self.steps_in(pass_run),
-        });
+        let mut ends = (0..pass_run).rev().map(|pass_run| self.end_of(pass_run));
         ends.find(|end| end.step > 0).unwrap_or_default()
     }
 
@@ -240,7 +231,7 @@ impl dyn Timeline {
         }
         let known = (0..at.pass_run)
             .rev()
-            .find_map(|pass_run| Some((pass_run, self.number(At { pass_run, step: 0 })?)));
+            .find_map(|pass_run| Some((pass_run, self.number(At::start(pass_run))?)));
         let (first, number) = known.unwrap_or_default();
         number
             + (first..at.pass_run)
@@ -262,7 +253,7 @@ impl dyn Timeline {
         let mut total = 0;
         for pass_run in 0..self.pass_run_count() {
             // A transcript may hold only some of the steps.
-            total = self.number(At { pass_run, step: 0 }).unwrap_or(total);
+            total = self.number(At::start(pass_run)).unwrap_or(total);
             if pass_run > 0 && number <= total {
                 bail!("step {number} was not recorded");
             }

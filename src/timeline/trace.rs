@@ -332,6 +332,10 @@ impl Timeline for Trace {
         self.stopped()
     }
 
+    fn is_incomplete(&self) -> bool {
+        self.stopped().is_some()
+    }
+
     fn number(&self, at: At) -> Option<usize> {
         Some(self.journal().sections()[at.pass_run].steps.start + at.step)
     }

@@ -41,3 +41,14 @@ pub fn diff_code(old: &str, new: &str) -> i32 {
     std::fs::write(&file, old).unwrap();
     irstep(&["diff", file.path().to_str().unwrap(), "-"], new).code
 }
+
+/// Each of a dialect's named searches, with the number of its hits in a program.
+pub fn search_hits(dialect: &dyn irstep::ir::Dialect, ir: &irstep::ir::Store) -> String {
+    let hits = dialect.searches().iter().map(|search| {
+        let found = ir
+            .subtree(ir.root())
+            .filter(|&node| (search.is_hit)(ir, node));
+        format!("{} {}", search.name, found.count())
+    });
+    Vec::from_iter(hits).join(", ")
+}

@@ -105,7 +105,7 @@ fn passes(dumped: &mut Dumped, function: &str) -> Vec<String> {
         assert!([function, ""].contains(&run.function), "{}", run.function);
         passes.push(run.pass.to_owned());
     }
-    assert!(!log.has_lost_input(), "{:?}", log.warning());
+    assert!(!log.is_incomplete(), "{:?}", log.warning());
     passes
 }
 

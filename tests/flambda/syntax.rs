@@ -4,7 +4,6 @@ use super::support::{assert_behaviour_is_kept, example, program, set, tokens};
 use crate::common::{assert_sound, irstep, result, trace};
 use irstep::dialects::flambda::{FAMILY, Flambda};
 use irstep::ir::{Dialect, End, Stage, print};
-use tree_sitter::{Parser, Query, QueryCursor, StreamingIterator};
 
 fn faults(body: &str) -> Vec<String> {
     let ir = Flambda.parse(&program(body)).unwrap();
@@ -229,34 +228,11 @@ fn only_a_call_in_tail_position_of_a_region_can_be_marked() {
 
 #[test]
 fn each_search_finds_its_construct() {
-    let (text, language) = (example("classic.flambda"), Flambda.grammar().unwrap());
-    let text = result(&mut trace(text, "lift-lets"));
-    let mut parser = Parser::new();
-    parser.set_language(&language).unwrap();
-    let tree = parser.parse(&text, None).unwrap();
-    let hits = |query| {
-        let query = Query::new(&language, query).unwrap();
-        QueryCursor::new()
-            .matches(&query, tree.root_node(), text.as_bytes())
-            .count()
-    };
-    let found: Vec<(&str, usize)> = Flambda
-        .searches()
-        .iter()
-        .map(|search| (search.name, hits(search.query)))
-        .collect();
+    let trace = trace(example("classic.flambda"), "lift-lets");
     assert_eq!(
-        found,
-        [
-            ("allocations", 2),
-            ("projections", 2),
-            ("regions", 1),
-            ("exclaves", 1),
-            ("calls", 1),
-            ("closures", 1)
-        ]
+        crate::common::search_hits(&Flambda, trace.ir()),
+        "allocations 2, projections 2, regions 1, exclaves 1, calls 1, closures 1"
     );
-    assert!(hits(irstep::ir::Syntax::highlights(&Flambda)) > 100);
 }
 
 #[test]

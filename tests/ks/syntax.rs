@@ -216,35 +216,14 @@ fn the_verifier_sees_a_capture() {
 }
 
 #[test]
-fn searches_find_what_measures_count() {
-    use tree_sitter::{Parser, Query, QueryCursor, StreamingIterator};
+fn each_search_finds_its_construct() {
     let body =
         "(let (t (tuple x x)) (let ((a b) t) (build 2 (lam (i : Integer) (add a (get$1$2 t))))))";
-    let text = format!("(def f Float (x : Float) {body})");
-    let trace = super::trace(NEW, &text, "none");
-    let (dialect, ir, language) = (
-        trace.dialect(),
-        trace.ir(),
-        trace.dialect().grammar().unwrap(),
+    let trace = super::trace(NEW, &format!("(def f Float (x : Float) {body})"), "none");
+    assert_eq!(
+        crate::common::search_hits(trace.dialect(), trace.ir()),
+        "lets 2, lambdas 1, tuples 1, projections 1, allocations 1, asserts 0, effects 0"
     );
-    let mut parser = Parser::new();
-    parser.set_language(&language).unwrap();
-    let tree = parser.parse(&text, None).unwrap();
-    Query::new(&language, dialect.highlights()).unwrap();
-    for search in dialect.searches() {
-        let query = Query::new(&language, search.query).unwrap();
-        let found = QueryCursor::new()
-            .matches(&query, tree.root_node(), text.as_bytes())
-            .count();
-        let is_counted = |&node: &_| (search.is_hit)(ir, node);
-        assert_eq!(
-            found,
-            ir.subtree(ir.root()).filter(is_counted).count(),
-            "{}",
-            search.name
-        );
-        assert_eq!(found > 0, dialect.measures().contains(&search.name));
-    }
 }
 
 #[test]

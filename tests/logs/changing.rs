@@ -132,7 +132,7 @@ fn two_runs_in_one_file_are_never_joined() {
         .write_all(second.as_bytes())
         .unwrap();
     log.finish().unwrap();
-    assert_eq!(log.summary().unwrap().dumps, 1);
+    assert_eq!(log.summary().dumps, 1);
     assert!(log.warning().unwrap().contains("overwritten"));
 }
 

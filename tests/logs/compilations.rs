@@ -1,5 +1,6 @@
 //! A function is known by its compilation, the modules around it and its unescaped name.
 
+use super::AsLog;
 use super::formats::{dump, function};
 use super::{changed, edits, log};
 use crate::common::irstep;
@@ -102,7 +103,7 @@ fn an_inner_module_is_not_the_whole_program() {
 fn a_split_input_file_is_several_compilations() {
     let mut split = log(include_str!("samples/second-run.log"));
     assert_eq!(changed(&mut *split), NOTHING);
-    assert_eq!(split.summary().unwrap().compilations.len(), 2);
+    assert_eq!(split.as_log().summary().compilations.len(), 2);
 
     // A pipeline on functions, whose second input has other names.
     let run = |name| {
@@ -169,7 +170,7 @@ fn each_ocaml_unit_is_a_compilation() {
     };
     let mut log = log(&(unit("A", 1) + &unit("B", 7)));
     assert_eq!(changed(&mut *log), ["1 one ", "3 one camlB"]);
-    assert_eq!(log.summary().unwrap().compilations, ["camlA", "camlB"]);
+    assert_eq!(log.as_log().summary().compilations, ["camlA", "camlB"]);
 }
 
 #[test]
@@ -183,7 +184,7 @@ fn a_sil_function_is_named_after_its_attributes() {
     let banner =
         |number| format!("*** SIL function after  #{number}, stage High, pass 1: CSE (cse)\n");
     let text = banner(1) + &function("one") + &banner(2) + &function("two");
-    assert_eq!(log(&text).summary().unwrap().functions, ["one", "two"]);
+    assert_eq!(log(&text).as_log().summary().functions, ["one", "two"]);
 }
 
 #[test]

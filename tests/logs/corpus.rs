@@ -1,5 +1,6 @@
 //! The logs of real compilers.
 
+use super::AsLog;
 use super::{Edit, changed, edits, log, open};
 use crate::common::{corpus, corpus_files, irstep, read};
 use irstep::ir::ChangeKind::{self, Moved, Removed, Replaced};
@@ -14,7 +15,7 @@ fn every_log_gives_its_counts_and_is_read_whole() {
     for row in read(corpus("logs/expected.tsv")).lines().skip(1) {
         let path = row.split('\t').next().unwrap();
         let mut log = open(corpus("logs").join(path));
-        let summary = log.summary().unwrap();
+        let summary = log.as_log().summary();
         let (count, names) = (summary.functions.len(), summary.functions.join(","));
         assert_eq!(
             format!(
@@ -199,7 +200,7 @@ fn swift_and_ocaml_logs_are_read_whole_and_zoom_agrees() {
         for pass_run in 0..log.pass_run_count() {
             let pass = log.pass_run(pass_run).pass.to_owned();
             if pass == "AddressLowering" || pass.starts_with("lift_lets") {
-                let (_, verdict) = log.zoom(pass_run).unwrap();
+                let (_, verdict) = log.as_log().zoom(pass_run).unwrap();
                 assert!(
                     verdict.contains("agrees"),
                     "{} at {pass}: {verdict}",
@@ -207,7 +208,7 @@ fn swift_and_ocaml_logs_are_read_whole_and_zoom_agrees() {
                 );
                 zoomed += 1;
             } else {
-                assert!(log.zoom(pass_run).is_err());
+                assert!(log.as_log().zoom(pass_run).is_err());
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Logs as people really save them, and as crashes leave them.
 
+use super::AsLog;
 use super::formats::{dump, function};
 use super::{EXAMPLE, changed, edits, log, open};
 use crate::common::irstep;
@@ -213,8 +214,8 @@ fn a_banner_in_a_string_is_none() {
     );
     assert_eq!(
         log(&dump("After A on [module]", &module))
+            .as_log()
             .summary()
-            .unwrap()
             .dumps,
         1
     );

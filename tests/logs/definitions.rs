@@ -85,7 +85,7 @@ fn a_module_that_is_cut_in_its_definitions_has_not_changed() {
     for length in second.find("ret").unwrap()..second.len() - 1 {
         let mut log = log(&(first.clone() + &second[..length]));
         assert!(
-            changed(&mut *log).is_empty() && log.has_lost_input(),
+            changed(&mut *log).is_empty() && log.is_incomplete(),
             "{}",
             &second[..length]
         );

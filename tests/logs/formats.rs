@@ -1,5 +1,6 @@
 //! Which pass each change is laid to.
 
+use super::AsLog;
 use super::{EXAMPLE, changed, edits, log, open, text_after};
 use crate::common::irstep;
 use irstep::ir::ChangeKind;
@@ -263,7 +264,7 @@ fn mir_items_with_one_path_are_kept_apart() {
         .unwrap();
     }
     let mut log = open(folder.path());
-    assert_eq!(log.summary().unwrap().functions, ["drop", "drop #2"]);
+    assert_eq!(log.as_log().summary().functions, ["drop", "drop #2"]);
     assert_eq!(changed(&mut *log), [""; 0]);
 }
 
@@ -338,7 +339,7 @@ fn a_flambda_log_is_narrowed_to_a_closure_whatever_its_stamp() {
         )
     };
     let text = program("PASS: one", 0, 1) + &program("End of middle end:", 100, 2);
-    assert_eq!(log(&text).summary().unwrap().functions, ["first", "second"]);
+    assert_eq!(log(&text).as_log().summary().functions, ["first", "second"]);
     let steps = |args: &[&str]| irstep(&[args, &["--format", "json"]].concat(), &text).out;
     assert_eq!(steps(&["log", "-"]).lines().count(), 2);
     for args in [

@@ -10,6 +10,7 @@ mod loops;
 mod streams;
 
 use irstep::ir::{ChangeKind, Shape, print};
+use irstep::logs::Log;
 use irstep::session::{Input, Registry};
 use irstep::timeline::{At, Timeline};
 use std::path::Path;
@@ -22,6 +23,16 @@ fn finished(input: anyhow::Result<Input>) -> Box<dyn Timeline> {
     };
     log.finish().unwrap();
     log
+}
+
+trait AsLog {
+    fn as_log(&self) -> &Log;
+}
+
+impl AsLog for dyn Timeline {
+    fn as_log(&self) -> &Log {
+        (self as &dyn std::any::Any).downcast_ref().unwrap()
+    }
 }
 
 fn log(text: &str) -> Box<dyn Timeline> {

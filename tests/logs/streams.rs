@@ -71,7 +71,7 @@ fn streams_make_one_timeline_of_the_functions_that_are_kept() {
         .collect();
     assert_eq!(runs, ["A F", "B F", "A F", "Last F"]);
     assert_eq!(
-        (log.warning().unwrap().as_str(), log.has_lost_input()),
+        (log.warning().unwrap().as_str(), log.is_incomplete()),
         ("mind", false)
     );
     let identity = log.identity(3);

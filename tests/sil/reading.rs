@@ -3,7 +3,6 @@
 use super::{assert_same_meaning, meaning, module, parse, reprint, sil};
 use crate::common::irstep;
 use irstep::ir::{Shape, summary};
-use tree_sitter::{Parser, Query, QueryCursor, StreamingIterator};
 
 const TRICKY: &str = r#"// A comment { that stays.
 sil_stage canonical
@@ -344,47 +343,11 @@ fn damaged_text_never_panics() {
 fn searches_and_measures_find_what_they_name() {
     let body = "bb0(%a : $*Box<T>):\n%s = alloc_stack $T\n%p = struct_element_addr %a, #Box.value\ncopy_addr %p to [init] %s\n\
                 %b = load_borrow %s\napply %peek<T>(%s)\n%o = open_existential_ref undef : $any Bound to $@opened(\"1\", any Bound) Self";
-    let (text, language) = (
-        module("(@inout Box<T>) -> ()", body),
-        sil().grammar().unwrap(),
+    let ir = parse(&module("(@inout Box<T>) -> ()", body));
+    assert_eq!(
+        crate::common::search_hits(sil(), &ir),
+        "allocations 1, borrows 1, calls 1, copies 1, openings 1, projections 1, undefs 2"
     );
-    let mut parser = Parser::new();
-    parser.set_language(&language).unwrap();
-    let tree = parser.parse(&text, None).unwrap();
-    let hits = |query| {
-        QueryCursor::new()
-            .matches(
-                &Query::new(&language, query).unwrap(),
-                tree.root_node(),
-                text.as_bytes(),
-            )
-            .count()
-    };
-    let found: Vec<_> = sil()
-        .searches()
-        .iter()
-        .map(|search| (search.name, hits(search.query)))
-        .collect();
-    let expected = [
-        ("allocations", 1),
-        ("borrows", 1),
-        ("calls", 1),
-        ("copies", 1),
-        ("openings", 1),
-        ("projections", 1),
-        ("undefs", 2),
-    ];
-    assert_eq!(found, expected);
-    assert!(hits(sil().highlights()) > 0);
-    let ir = parse(&text);
-    for search in sil().searches() {
-        assert_eq!(
-            ir.subtree(ir.root())
-                .filter(|&node| (search.is_hit)(&ir, node))
-                .count(),
-            hits(search.query)
-        );
-    }
 }
 
 #[test]

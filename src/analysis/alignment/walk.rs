@@ -7,7 +7,7 @@ use super::steps::hash;
 use crate::diff::fingerprint;
 use crate::ir::{Build, Builder, Dialect, NodeId, Shape, Store};
 use crate::logs::{Log, WholeDump};
-use crate::timeline::{At, Timeline};
+use crate::timeline::Timeline;
 use anyhow::{Error, Result};
 
 /// What is known of one side so far.
@@ -215,9 +215,8 @@ fn loop_meanings(log: &mut Log, pass_runs: &[usize]) -> u64 {
     let timeline: &mut dyn Timeline = log;
     let mut meanings = Vec::new();
     for &pass_run in pass_runs {
-        let step = timeline.steps_in(pass_run);
-        let (trace, step) = timeline.locate(At { pass_run, step });
-        let (dialect, ir) = (trace.dialect(), trace.seek(step));
+        let end = timeline.end_of(pass_run);
+        let (dialect, ir) = timeline.program_at(end);
         meanings.push(fingerprint(dialect, ir, ir.root()));
     }
     meanings.dedup();

@@ -48,32 +48,17 @@ fn assert_named_searches_agree(name: &str, trace: &mut Trace, steps: &[usize]) {
     let dialect = trace.dialect();
     for search in dialect.searches() {
         let pattern = Pattern::structural(dialect, search.name).unwrap();
-        let by_query = |trace: &Trace| {
+        let in_all = |trace: &Trace| {
             let ir = trace.ir();
-            let found = pattern
-                .find(dialect, ir, ir.root(), false, None, &Default::default())
-                .unwrap()
-                .nodes
-                .len();
-            let hits = ir
-                .subtree(ir.root())
-                .filter(|&node| (search.is_hit)(ir, node))
-                .count();
-            assert_eq!(
-                hits,
-                found,
-                "{} in {name} at step {}",
-                search.name,
-                trace.step()
-            );
-            found
+            let hits = pattern.find(dialect, ir, ir.root(), false, None, &Default::default());
+            hits.unwrap().nodes.len()
         };
         assert_gains_add_up(
             &format!("{} in {name}", search.name),
             trace,
             &pattern,
             steps,
-            &by_query,
+            &in_all,
         );
     }
 }
@@ -122,7 +107,7 @@ fn assert_text_searches_agree(name: &str, trace: &mut Trace, searches: usize) {
 }
 
 #[test]
-fn named_searches_count_what_their_queries_find() {
+fn named_searches_are_counted_wherever_a_step_makes_or_breaks_a_hit() {
     for (name, mut trace) in examples() {
         let steps = stable_steps(&trace);
         assert_named_searches_agree(&name, &mut trace, &steps);
@@ -136,8 +121,10 @@ fn text_is_counted_wherever_a_step_makes_or_breaks_it() {
 
 #[test]
 fn a_query_file_is_counted_like_the_named_search() {
+    let file = tempfile::Builder::new().suffix(".scm").tempfile().unwrap();
+    std::fs::write(&file, "(exclave) @match").unwrap();
     for (name, mut trace) in examples().filter(|(name, _)| name.ends_with(".flambda")) {
-        let [named, own] = ["projections", "queries/flambda/projections.scm"].map(|search| {
+        let [named, own] = ["exclaves", file.path().to_str().unwrap()].map(|search| {
             let pattern = Pattern::structural(trace.dialect(), search).unwrap();
             (1..=trace.len())
                 .map(|step| {
@@ -174,20 +161,13 @@ fn searches_agree_on_real_compiler_output() {
 }
 
 #[test]
-fn each_query_suits_its_grammar_and_each_measure_is_a_search() {
+fn the_highlights_suit_their_grammar_and_each_measure_is_a_search() {
     for dialect in crate::dialects::all() {
         let Some(language) = dialect.grammar() else {
             continue;
         };
-        for query in dialect
-            .searches()
-            .iter()
-            .map(|search| search.query)
-            .chain([dialect.highlights()])
-        {
-            tree_sitter::Query::new(&language, query)
-                .unwrap_or_else(|error| panic!("{}: {error}", dialect.name()));
-        }
+        tree_sitter::Query::new(&language, dialect.highlights())
+            .unwrap_or_else(|error| panic!("{}: {error}", dialect.name()));
         assert!(
             dialect
                 .measures()

@@ -13,7 +13,7 @@ mod semantics;
 pub mod term;
 mod verify;
 
-use super::{Family, searches};
+use super::Family;
 use crate::example;
 use crate::ir::{
     Call, Dialect, Interpreter, Locations, NodeId, Outcome, ParseError, Pass, Search, Semantics,
@@ -75,17 +75,43 @@ pub static FAMILY: Family = Family {
     ],
 };
 
-static SEARCHES: &[Search] = searches! { "flambda":
-    "allocations" => |ir, node| is_closure(ir, node) || Primitive::of(ir, node).is_some_and(Primitive::allocates),
-    "projections" => |ir, node| match Kind::of(ir, node) {
-        Kind::ProjectClosure | Kind::ProjectVar | Kind::MoveWithin => is_bound(ir, node),
-        _ => Primitive::of(ir, node).and_then(Primitive::field).is_some(),
+static SEARCHES: &[Search] = &[
+    Search {
+        name: "allocations",
+        about: "Blocks, arrays and closures that are built at run time",
+        is_hit: |ir, node| {
+            is_closure(ir, node) || Primitive::of(ir, node).is_some_and(Primitive::allocates)
+        },
     },
-    "regions" => |ir, node| Kind::of(ir, node) == Kind::Region,
-    "exclaves" => |ir, node| Kind::of(ir, node) == Kind::Exclave,
-    "calls" => |ir, node| matches!(Kind::of(ir, node), Kind::Apply | Kind::Send),
-    "closures" => |ir, node| Kind::of(ir, node) == Kind::Set,
-};
+    Search {
+        name: "projections",
+        about: "Reads of a block's field, and of a closure's parts",
+        is_hit: |ir, node| match Kind::of(ir, node) {
+            Kind::ProjectClosure | Kind::ProjectVar | Kind::MoveWithin => is_bound(ir, node),
+            _ => Primitive::of(ir, node).and_then(Primitive::field).is_some(),
+        },
+    },
+    Search {
+        name: "regions",
+        about: "Regions for local allocation",
+        is_hit: |ir, node| Kind::of(ir, node) == Kind::Region,
+    },
+    Search {
+        name: "exclaves",
+        about: "Code that runs outside its region",
+        is_hit: |ir, node| Kind::of(ir, node) == Kind::Exclave,
+    },
+    Search {
+        name: "calls",
+        about: "Calls of functions and of methods",
+        is_hit: |ir, node| matches!(Kind::of(ir, node), Kind::Apply | Kind::Send),
+    },
+    Search {
+        name: "closures",
+        about: "Sets of closures",
+        is_hit: |ir, node| Kind::of(ir, node) == Kind::Set,
+    },
+];
 
 fn is_closure(ir: &Store, node: NodeId) -> bool {
     Kind::of(ir, node) == Kind::Set && is_bound(ir, node)

@@ -14,7 +14,7 @@ pub mod term;
 mod types;
 mod verify;
 
-use super::{Family, searches};
+use super::Family;
 use crate::example;
 use crate::ir::{
     Call, Dialect, Interpreter, NodeId, Outcome, ParseError, Pass, Search, Shape, Stage, Store,
@@ -60,15 +60,43 @@ pub static KS_2021: Ks = Ks(Era::Ks2021);
 
 static PASSES: [&Pass; 1] = [&opt_lets::OPT_LETS];
 
-static SEARCHES: &[Search] = searches! { "ks":
-    "lets" => |ir, node| matches!(Kind::of(ir, node), Kind::Let | Kind::Unpack),
-    "lambdas" => |ir, node| Kind::of(ir, node) == Kind::Lam,
-    "tuples" => |ir, node| Kind::of(ir, node) == Kind::Tuple && !term::is_spread(ir, node),
-    "projections" => |ir, node| callee(ir, node).and_then(callees::selector).is_some(),
-    "allocations" => |ir, node| callee(ir, node).is_some_and(callees::allocates),
-    "asserts" => |ir, node| Kind::of(ir, node) == Kind::Assert,
-    "effects" => |ir, node| callee(ir, node).is_some_and(callees::has_effect),
-};
+static SEARCHES: &[Search] = &[
+    Search {
+        name: "lets",
+        about: "Bindings",
+        is_hit: |ir, node| matches!(Kind::of(ir, node), Kind::Let | Kind::Unpack),
+    },
+    Search {
+        name: "lambdas",
+        about: "Lambdas",
+        is_hit: |ir, node| Kind::of(ir, node) == Kind::Lam,
+    },
+    Search {
+        name: "tuples",
+        about: "Tuples that are built",
+        is_hit: |ir, node| Kind::of(ir, node) == Kind::Tuple && !term::is_spread(ir, node),
+    },
+    Search {
+        name: "projections",
+        about: "Reads of a part of a tuple",
+        is_hit: |ir, node| callee(ir, node).and_then(callees::selector).is_some(),
+    },
+    Search {
+        name: "allocations",
+        about: "The primitives that make a vector",
+        is_hit: |ir, node| callee(ir, node).is_some_and(callees::allocates),
+    },
+    Search {
+        name: "asserts",
+        about: "Assertions",
+        is_hit: |ir, node| Kind::of(ir, node) == Kind::Assert,
+    },
+    Search {
+        name: "effects",
+        about: "Calls that print, trace or draw a random number",
+        is_hit: |ir, node| callee(ir, node).is_some_and(callees::has_effect),
+    },
+];
 
 fn callee(ir: &Store, node: NodeId) -> Option<&str> {
     matches!(Kind::of(ir, node), Kind::Call | Kind::Apply).then(|| ir.str(ir.text(node)))

@@ -18,7 +18,7 @@ mod types;
 mod typing;
 mod verify;
 
-use super::{Example, Family, searches};
+use super::{Example, Family};
 use crate::example;
 use crate::graph::{Cfg, Vertex, VertexMap};
 use crate::ir::{
@@ -72,25 +72,70 @@ const EXAMPLES: &[Example] = &[
 
 static PASSES: [&Pass; 2] = [&address_lowering::PASS, &sese_loops::PASS];
 
-static SEARCHES: &[Search] = searches! { "sil":
-    "allocations" => |ir, node| {
-        use Op::*;
-        matches!(ir.op(node), AllocStack | AllocBox | AllocRef | AllocRefDynamic | AllocExistentialBox | AllocPack)
+static SEARCHES: &[Search] = &[
+    Search {
+        name: "allocations",
+        about: "Stack slots, boxes and objects",
+        is_hit: |ir, node| {
+            use Op::*;
+            matches!(
+                ir.op(node),
+                AllocStack
+                    | AllocBox
+                    | AllocRef
+                    | AllocRefDynamic
+                    | AllocExistentialBox
+                    | AllocPack
+            )
+        },
     },
-    "borrows" => |ir, node| matches!(ir.op(node), Op::BeginBorrow | Op::LoadBorrow | Op::StoreBorrow),
-    "calls" => |ir, node| ir.op(node).is_call(),
-    "copies" => |ir, node| opcode(ir, node).trim_start_matches("explicit_") == "copy_addr"
-        || matches!(ir.op(node), Op::CopyValue | Op::ExplicitCopyValue),
-    "openings" => |ir, node| opcode(ir, node).starts_with("open_"),
-    "projections" => |ir, node| {
-        let opcode = opcode(ir, node);
-        matches!(ir.op(node), Op::InitExistentialAddr | Op::OpenExistentialAddr)
-            || opcode.ends_with("_element_addr")
-            || opcode.ends_with("_enum_data_addr")
-            || opcode.starts_with("project_")
+    Search {
+        name: "borrows",
+        about: "The starts of borrow scopes",
+        is_hit: |ir, node| {
+            matches!(
+                ir.op(node),
+                Op::BeginBorrow | Op::LoadBorrow | Op::StoreBorrow
+            )
+        },
     },
-    "undefs" => |ir, node| ir.is(node, Kind::Undef),
-};
+    Search {
+        name: "calls",
+        about: "Calls, and closures that are formed",
+        is_hit: |ir, node| ir.op(node).is_call(),
+    },
+    Search {
+        name: "copies",
+        about: "Copies and moves of values and of memory",
+        is_hit: |ir, node| {
+            opcode(ir, node).trim_start_matches("explicit_") == "copy_addr"
+                || matches!(ir.op(node), Op::CopyValue | Op::ExplicitCopyValue)
+        },
+    },
+    Search {
+        name: "openings",
+        about: "Instructions that open an archetype",
+        is_hit: |ir, node| opcode(ir, node).starts_with("open_"),
+    },
+    Search {
+        name: "projections",
+        about: "Instructions that give the address of a part of something",
+        is_hit: |ir, node| {
+            let opcode = opcode(ir, node);
+            matches!(
+                ir.op(node),
+                Op::InitExistentialAddr | Op::OpenExistentialAddr
+            ) || opcode.ends_with("_element_addr")
+                || opcode.ends_with("_enum_data_addr")
+                || opcode.starts_with("project_")
+        },
+    },
+    Search {
+        name: "undefs",
+        about: "Operands that have no definition",
+        is_hit: |ir, node| ir.is(node, Kind::Undef),
+    },
+];
 
 /// An instruction's opcode, known or not. Other nodes have none.
 fn opcode(ir: &Store, node: NodeId) -> &str {

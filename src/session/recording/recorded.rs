@@ -3,7 +3,7 @@
 use super::Sided;
 use super::excerpt::stage;
 use super::transcript::Part;
-use crate::ir::ChangeKind;
+use crate::ir::{ChangeKind, Origin};
 use crate::report::RenderedStep;
 use crate::timeline::{At, PassRun, Timeline, Trace};
 
@@ -104,6 +104,11 @@ impl Timeline for Recorded {
 
     fn warning(&self) -> Option<String> {
         Some(self.warning.clone())
+    }
+
+    /// A log was never part of a recording of version 1, but the input of irstep's own passes was.
+    fn is_incomplete(&self) -> bool {
+        self.pass_run(0).origin == Origin::Pass
     }
 
     fn number(&self, at: At) -> Option<usize> {

@@ -43,12 +43,10 @@ impl Debugger {
     pub(crate) fn search_structure(&mut self, name: &str) -> Result<()> {
         let dialect = self.cursor().span().dialect;
         if name.is_empty() && !dialect.searches().is_empty() {
-            let about =
-                |query: &'static str| query.lines().next()?.strip_prefix(';').map(str::trim);
             let searches = dialect
                 .searches()
                 .iter()
-                .map(|search| (search.name, about(search.query).unwrap_or("")));
+                .map(|search| (search.name, search.about));
             let hint = Line::of(
                 Class::Faint,
                 ":find FILE.scm runs a tree-sitter query of your own.",

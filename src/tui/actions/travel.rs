@@ -167,7 +167,7 @@ impl Debugger {
         let (here, timeline) = (cursor.shown().at().pass_run, &mut *cursor.session.timeline);
         let name = timeline.pick_function(part)?;
         let mut own: Vec<usize> = (0..timeline.pass_run_count()).collect();
-        own.retain(|&pass_run| timeline.is_about(At { pass_run, step: 0 }, &name));
+        own.retain(|&pass_run| timeline.is_about(At::start(pass_run), &name));
         let (so_far, later) = own.split_at(own.partition_point(|&pass_run| pass_run <= here));
         let first_step = |&pass_run: &usize| {
             (1..=timeline.steps_in(pass_run))

@@ -42,7 +42,7 @@ impl Shown {
     pub fn at(self) -> At {
         match self {
             Shown::Step(at) | Shown::Declined(at, _) => at,
-            Shown::Function(pass_run) | Shown::Pass(pass_run) => At { pass_run, step: 0 },
+            Shown::Function(pass_run) | Shown::Pass(pass_run) => At::start(pass_run),
         }
     }
 }

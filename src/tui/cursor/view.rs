@@ -250,13 +250,7 @@ impl Cursor {
                         .unwrap_or(pass_run);
                     last = pass_run;
                 }
-                (start, end) = (
-                    At { pass_run, step: 0 },
-                    At {
-                        pass_run: last,
-                        step: self.session.timeline.steps_in(last),
-                    },
-                );
+                (start, end) = (At::start(pass_run), self.session.timeline.end_of(last));
             }
         }
         let to = self.session.timeline.locate(end).1;

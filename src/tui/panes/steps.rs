@@ -119,7 +119,7 @@ impl StepList {
                 || heading.is_translation
                 || (self.with_declined && heading.has_declined);
             (pass_run == centre && shown != Shown::Pass(pass_run))
-                || (is_eventful && session.is_in_scope(At { pass_run, step: 0 }))
+                || (is_eventful && session.is_in_scope(At::start(pass_run)))
         };
         let earlier = (run.start..centre).rev().filter(&mut is_listed);
         let mut pass_runs: Vec<usize> = earlier.take(REACH).collect();
@@ -234,7 +234,7 @@ impl StepList {
                 } else {
                     line
                 };
-                let ends = [run.start, run.end - 1].map(|pass_run| At { pass_run, step: 0 });
+                let ends = [run.start, run.end - 1].map(|pass_run| At::start(pass_run));
                 let total = match timeline.number(ends[0]).zip(timeline.number(ends[1])) {
                     Some((start, end)) => timeline
                         .pass_run(run.end - 1)
@@ -307,7 +307,7 @@ fn listing(session: &mut Session, run: Range<usize>) -> Listing {
         }
         let is_input = heading.is_input();
         let is_quiet = heading.steps == Some(0) && !heading.has_remark() && !heading.is_translation;
-        match session.is_in_scope(At { pass_run, step: 0 }) {
+        match session.is_in_scope(At::start(pass_run)) {
             false => {}
             // A function's first dump is no pass.
             true if is_quiet && is_input => {}

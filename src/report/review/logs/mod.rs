@@ -45,7 +45,7 @@ impl LogNotes {
         LogNotes {
             warnings: [0, 1].map(|side| logs.logs[side].warning().or(logs.unread[side].clone())),
             is_incomplete: (0..2)
-                .any(|side| logs.logs[side].has_lost_input() || logs.unread[side].is_some()),
+                .any(|side| logs.logs[side].is_incomplete() || logs.unread[side].is_some()),
             caveats: logs.unmatched_irs().chain(unseen).collect(),
         }
     }

@@ -1,1 +1,0 @@
-[(apply) (send)] @match

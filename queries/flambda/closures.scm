@@ -1,1 +1,0 @@
-(set_of_closures) @match

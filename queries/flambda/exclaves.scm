@@ -1,1 +1,0 @@
-(exclave) @match

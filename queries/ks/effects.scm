@@ -1,2 +1,0 @@
-((call function: (identifier) @name) @match
-  (#any-of? @name "print" "pr" "$trace" "$rand"))

@@ -1,1 +1,0 @@
-(tuple) @match

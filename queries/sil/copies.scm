@@ -1,3 +1,0 @@
-; Copies and moves of values and of memory.
-((instruction (opcode) @opcode) @match
-  (#match? @opcode "^(explicit_)?copy_(value|addr)$"))

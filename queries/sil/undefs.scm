@@ -1,3 +1,0 @@
-; Operands that have no definition.
-((word) @match
-  (#eq? @match "undef"))
