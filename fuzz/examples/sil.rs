@@ -1,3 +1,3 @@
 #![no_main]
 
-irstep_fuzz::target!(|text| irstep_fuzz::exercise::program(&["sil"], text));
+irstep_fuzz::target!(|text| irstep_fuzz::program(&["sil"], text));

@@ -1,11 +1,14 @@
 //! What each fuzz target does with its text. Any panic is a finding. `tests/input` runs past findings through this too.
 
+use irstep::compilers::rewrites::{mlir_actions, mlir_operations};
 use irstep::ir::{Stage, VerifierError, print};
+use irstep::logs::{self, Log, Stream, formats};
 use irstep::session::{Input, Recipe, Registry, Request, Session};
 use irstep::text::Source;
 use irstep::timeline::Trace;
 use irstep::tui::{Debugger, Look};
 use irstep::{dialects, diff};
+use std::io::Cursor;
 use std::sync::atomic::AtomicBool;
 
 /// How many steps of a timeline are drawn.
@@ -13,46 +16,88 @@ const DRAWN: usize = 40;
 
 const FUEL: u64 = 2000;
 
-/// Reads a program in any of these dialects, and takes it as far as a user could.
+/// The line between the two texts of one input.
+const DIVIDER: &str = "\n=====\n";
+
+/// Reads a program in any of these dialects, and takes it through the passes.
 pub fn program(names: &[&str], text: &str) {
-    let source = Source::new("input", text);
-    let recognised = dialects::recognise(&source.text).map(|(dialect, _)| dialect.name());
-    let name = recognised
-        .filter(|name| names.contains(name))
-        .unwrap_or(names[0]);
-    let request = Request {
-        dialect: dialects::named(name).ok(),
-        ..Request::default()
-    };
+    let (source, request) = (Source::new("input", text), request(names, text));
     let Ok(trace) = request.read(&source) else {
         return;
     };
-    walk(Input::Ir(source.clone()), request.clone());
     look_at(&trace);
-    if !faults(&trace).is_empty() {
+    if !verifier_errors(&trace).is_empty() {
         return;
     }
-    read_back(&trace, &request);
+    read_back(&trace);
     let trace = request
         .run(trace, &AtomicBool::new(false))
         .expect("the default pipeline exists");
     assert_eq!(trace.stopped(), None);
     if !trace.is_empty() {
-        // SIL's verifier checks neither types nor ownership, so an input that passes it may still be nonsense.
-        if name != "sil" {
-            assert_eq!(faults(&trace), [], "the passes broke a valid program");
+        if let Some(error) = verifier_errors(&trace).first() {
+            panic!("the passes broke a valid program: {}", error.message);
         }
         look_at(&trace);
-        read_back(&trace, &request);
+        read_back(&trace);
+    }
+}
+
+/// Opens a program in any of these dialects in the debugger.
+pub fn debug(names: &[&str], text: &str) {
+    walk(Input::Ir(Source::new("input", text)), request(names, text));
+}
+
+/// Asks for the dialect that a text is in, if that is one of these, and else for the first.
+fn request(names: &[&str], text: &str) -> Request {
+    let recognised = dialects::recognise(text).map(|(dialect, _)| dialect.name());
+    let name = recognised.filter(|name| names.contains(name));
+    Request {
+        dialect: dialects::named(name.unwrap_or(names[0])).ok(),
+        ..Request::default()
     }
 }
 
 /// Reads a log or a recorded session, and shows its steps.
 pub fn timeline(text: &str) {
-    if let Ok(input @ (Input::Log(_) | Input::Transcript(_))) =
-        irstep::session::Registry::built_in().open_text("input", text)
-    {
+    let input = Registry::built_in().open_text("input", text);
+    if let Ok(input @ (Input::Log(_) | Input::Transcript(_))) = input {
         walk(input, Request::default());
+    }
+}
+
+/// Reads LLVM's optimisation records or OCaml's inlining report, and shows them in the log below the divider.
+pub fn remarks(text: &str) {
+    let (remarks, dumps) = text.split_once(DIVIDER).unwrap_or((text, ""));
+    let readings = [
+        (
+            &formats::LLVM,
+            logs::read_optimisation_records(remarks, |_| true),
+        ),
+        (&formats::OCAML, logs::read_inlining_report(remarks, 0)),
+    ];
+    for (format, remarks) in readings.into_iter().filter(|it| !it.1.is_empty()) {
+        let streams = [
+            Stream::text(format, Cursor::new(dumps.to_owned())),
+            Stream::remarks(remarks),
+        ];
+        let log = Log::new("input", streams.map(Ok), Default::default());
+        walk(Input::Log(Box::new(log)), Request::default());
+    }
+}
+
+/// Reads an MLIR action log, and looks for each attempt's operation in the function below the divider.
+pub fn actions(text: &str) {
+    let (log, function) = text.split_once(DIVIDER).unwrap_or((text, ""));
+    let actions = mlir_actions::Actions::read(log);
+    let operations = mlir_operations::Operations::of(function);
+    for execution in &actions.executions {
+        let attempts = &actions.attempts[execution.attempts.clone()];
+        for index in mlir_actions::may_have_applied(attempts) {
+            mlir_actions::short_name(&attempts[index].pattern);
+            mlir_operations::positions(&attempts[index].operation);
+            operations.find(&attempts[index].operation);
+        }
     }
 }
 
@@ -72,7 +117,7 @@ pub fn test(text: &str) {
     }
 }
 
-fn faults(trace: &Trace) -> Vec<VerifierError> {
+fn verifier_errors(trace: &Trace) -> Vec<VerifierError> {
     trace
         .dialect()
         .verifier_errors(trace.ir(), trace.ir().root(), Stage::Input)
@@ -84,7 +129,7 @@ fn look_at(trace: &Trace) {
     let (dialect, ir) = (trace.dialect(), trace.ir());
     print(dialect, ir, ir.root());
     if let Some(interpreter) = dialect.interpreter()
-        && faults(trace).is_empty()
+        && verifier_errors(trace).is_empty()
     {
         for call in interpreter.test_inputs(ir).iter().take(3) {
             interpreter.eval(ir, call, FUEL).ok();
@@ -92,19 +137,23 @@ fn look_at(trace: &Trace) {
     }
 }
 
-/// What is printed must parse, if the IR has a grammar that kept nonsense out. The matcher must cope with the pair.
-fn read_back(trace: &Trace, request: &Request) {
+/// What is printed must read back as the same program. The matcher must cope with that and the input.
+fn read_back(trace: &Trace) {
     let (dialect, ir) = (trace.dialect(), trace.ir());
     let text = print(dialect, ir, ir.root());
-    let is_doubtful = dialect.grammar().is_none()
-        || text.trim().is_empty()
-        || text.contains(char::REPLACEMENT_CHARACTER);
-    match request.read(&Source::new("printed", &text)) {
-        Ok(again) => drop(
-            diff::diff(dialect, again.ir().clone(), trace.restart().ir())
-                .expect("any pair compares"),
-        ),
-        Err(error) => assert!(is_doubtful, "{error:#}"),
+    if text.trim().is_empty() {
+        return;
+    }
+    let name = dialect.name();
+    let again = match dialect.parse(&text) {
+        Ok(again) => again,
+        Err(error) => panic!("printed {name} does not parse: {}", error.message),
+    };
+    if trace.is_empty() {
+        let is_same = diff::same(dialect, (ir, ir.root()), (&again, again.root()));
+        assert!(is_same, "printed {name} reads back as another program");
+    } else {
+        diff::diff(dialect, again, trace.restart().ir()).expect("any pair compares");
     }
 }
 

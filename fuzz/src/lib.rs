@@ -1,6 +1,7 @@
 //! What the fuzz targets share.
 
 pub mod exercise;
+pub mod findings;
 
 use fastrand::Rng;
 use std::ops::Range;
@@ -9,11 +10,24 @@ use std::ops::Range;
 #[macro_export]
 macro_rules! target {
     ($exercise:expr) => {
-        libfuzzer_sys::fuzz_target!(|bytes: &[u8]| $exercise(&String::from_utf8_lossy(bytes)));
+        libfuzzer_sys::fuzz_target!(
+            init: $crate::findings::listen(),
+            |bytes: &[u8]| -> libfuzzer_sys::Corpus {
+                $crate::findings::try_input(env!("CARGO_CRATE_NAME"), $exercise, bytes)
+            }
+        );
         libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, room: usize, seed: u32| {
             $crate::mutate(data, size, room, seed)
         });
     };
+}
+
+/// Takes a program through the passes. Drawing costs far more, so only one input in eight is drawn too.
+pub fn program(dialects: &[&str], text: &str) {
+    exercise::program(dialects, text);
+    if text.len().is_multiple_of(8) {
+        exercise::debug(dialects, text);
+    }
 }
 
 /// Mostly puts a word, a line or a bracketed form in place of a like one, since changed bytes rarely get past a parser.

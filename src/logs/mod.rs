@@ -37,6 +37,8 @@ pub(crate) use index::UNATTRIBUTED;
 pub use log::{Log, LogSummary};
 pub(crate) use printed::WholeDump;
 pub use remarks::Remark;
+pub use remarks::inlining_report::read as read_inlining_report;
+pub use remarks::yaml::read as read_optimisation_records;
 pub(crate) use rewrites::NO_MATCH;
 pub use rewrites::{Attempt, Identity, Rewrite};
 pub(crate) use scan::{Window, refuse_no_break_spaces};

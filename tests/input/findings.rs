@@ -5,12 +5,11 @@ use crate::common::irstep;
 use irstep::dialects;
 
 fn exercise(text: &str) {
-    exercise::program(
-        &dialects::all()
-            .map(|dialect| dialect.name())
-            .collect::<Vec<_>>(),
-        text,
-    );
+    let names = Vec::from_iter(dialects::all().map(|dialect| dialect.name()));
+    exercise::program(&names, text);
+    exercise::debug(&names, text);
+    exercise::remarks(text);
+    exercise::actions(text);
     exercise::timeline(text);
     exercise::test(text);
 }

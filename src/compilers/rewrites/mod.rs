@@ -19,6 +19,9 @@ mod veto;
 pub use finder::{Rewrites, SearchProgress};
 pub(crate) use limit::{Culprit, Limiter, ListedRun};
 pub use lit::Test;
+// For the fuzzer, which cannot reach these readers through a compiler.
+#[doc(hidden)]
+pub use mlir::{actions as mlir_actions, operations as mlir_operations};
 pub use veto::{Veto, Vetoes};
 
 use crate::logs::{Format, Log, Options, Stream};

@@ -5,7 +5,7 @@ use super::topics::FLAMBDA_INLINER;
 use crate::dialects::flambda::inlining_stack;
 
 /// Reads the decision on each call.
-pub(crate) fn read(text: &str, round: usize) -> Vec<Remark> {
+pub fn read(text: &str, round: usize) -> Vec<Remark> {
     let mut remarks = Vec::<Remark>::new();
     // The depth of the last call, and of one that was not inlined. What is below that was only tried.
     let (mut call_depth, mut declined_depth) = (0, usize::MAX);

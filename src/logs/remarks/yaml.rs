@@ -8,7 +8,7 @@ use crate::ir::Frame;
 use crate::text::demangle;
 
 /// Reads the remarks on the functions that `is_wanted` picks by symbol.
-pub(crate) fn read(text: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<Remark> {
+pub fn read(text: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<Remark> {
     let records = text.split("\n...\n").filter_map(|record| {
         let function = scalar(field(record, "\nFunction:")?);
         is_wanted(&function).then_some((record, function))

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 /// One pattern, tried on one operation. The log does not say whether it applied.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(in crate::compilers::rewrites) struct Attempt {
+pub struct Attempt {
     /// The pattern's C++ name, which is what `disable-patterns` takes.
     pub pattern: String,
     /// The operation, with `{...}` for its regions.
@@ -15,7 +15,7 @@ pub(in crate::compilers::rewrites) struct Attempt {
 
 /// One run of a pass, on one operation.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(in crate::compilers::rewrites) struct Execution {
+pub struct Execution {
     /// The pass's C++ name.
     pub pass: String,
     /// How many runs began before it, which is how the `pass-execution` counter counts.
@@ -27,7 +27,7 @@ pub(in crate::compilers::rewrites) struct Execution {
 }
 
 #[derive(Debug, Default)]
-pub(in crate::compilers::rewrites) struct Actions {
+pub struct Actions {
     /// In the order in which the `apply-pattern` counter counts them.
     pub attempts: Vec<Attempt>,
     /// In the order in which they end, which is that of their dumps.
@@ -79,7 +79,7 @@ impl Actions {
 ///
 /// The driver tries an operation's patterns in turn, and leaves it when one applies. So an attempt has failed if the
 /// next one is a new pattern on the same operation. If the same operation is visited again, its first pattern repeats.
-pub(super) fn may_have_applied(attempts: &[Attempt]) -> Vec<usize> {
+pub fn may_have_applied(attempts: &[Attempt]) -> Vec<usize> {
     let mut applied = Vec::new();
     let mut start = 0;
     for visit in attempts.chunk_by(|a, b| a.operation == b.operation) {
@@ -111,7 +111,7 @@ fn split_attempt(text: &str) -> (&str, &str) {
 }
 
 /// A pattern's name without namespaces, also in its template arguments.
-pub(super) fn short_name(pattern: &str) -> String {
+pub fn short_name(pattern: &str) -> String {
     let pattern = pattern
         .replace("(anonymous namespace)::", "")
         .replace("{anonymous}::", "");

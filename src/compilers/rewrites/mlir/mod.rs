@@ -1,7 +1,9 @@
 //! Stopping MLIR's greedy pattern driver with `-mlir-debug-counter`, and naming its patterns from the action log.
 
-mod actions;
-mod operations;
+#[doc(hidden)]
+pub mod actions;
+#[doc(hidden)]
+pub mod operations;
 pub(super) mod pipeline;
 
 pub(super) use actions::{Actions, Execution};

@@ -6,7 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The operations of a function, each as its first line.
-pub(super) struct Operations<'a>(FxHashMap<(&'a str, &'a str), Vec<&'a str>>);
+pub struct Operations<'a>(FxHashMap<(&'a str, &'a str), Vec<&'a str>>);
 
 impl<'a> Operations<'a> {
     pub fn of(function: &'a str) -> Operations<'a> {
@@ -59,7 +59,7 @@ fn location(line: &str) -> &str {
 }
 
 /// Each `:line:column` of a source file that a text names.
-pub(super) fn positions(text: &str) -> FxHashSet<&str> {
+pub fn positions(text: &str) -> FxHashSet<&str> {
     let rests = text.split("\":").skip(1);
     let positions =
         rests.filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit() && c != ':').next());

@@ -1,0 +1,3 @@
+#![no_main]
+
+irstep_fuzz::target!(irstep_fuzz::exercise::remarks);
