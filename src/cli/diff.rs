@@ -3,6 +3,7 @@
 use super::debug::Driver;
 use super::log::Rendering;
 use super::shared::Context;
+use super::subject::file_or_pipe;
 use crate::analysis::{FileDiff, Part};
 use crate::report::Format;
 use crate::report::review::{write_check, write_file_diff};
@@ -19,9 +20,9 @@ pub struct Args {
     /// The old file, or `-` for standard input
     #[arg(value_name = "A")]
     old: PathBuf,
-    /// The new one
+    /// The new one [default: a pipe]
     #[arg(value_name = "B")]
-    new: PathBuf,
+    new: Option<PathBuf>,
     /// Also verify both, and run them on the same arguments
     #[arg(long, conflicts_with_all = ["script", "record"])]
     check: bool,
@@ -40,15 +41,16 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
+        let new = file_or_pipe(self.new.as_deref())?;
         ensure!(
-            self.old.as_os_str() != "-" || self.new.as_os_str() != "-",
+            self.old.as_os_str() != "-" || new.as_os_str() != "-",
             "only one file can be standard input"
         );
-        let is_session = self.driver.is_wanted(context, [&*self.old, &*self.new])?;
+        let is_session = self.driver.is_wanted(context, [&*self.old, new])?;
         let registry = context.registry;
         let sources = [
             registry.open_program(&self.old)?,
-            registry.open_program(&self.new)?,
+            registry.open_program(new)?,
         ];
         let title = format!("{} and {}", sources[0].name, sources[1].name);
         let dialect = context.dialect(self.dialect.as_deref())?;

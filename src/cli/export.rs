@@ -1,6 +1,7 @@
 //! `irstep export`
 
 use super::shared::Context;
+use super::subject::file_or_pipe;
 use crate::session::Input;
 use crate::session::recording::{Kind, Recorder, is_same_file};
 use crate::tui::Debugger;
@@ -11,8 +12,8 @@ use std::process::ExitCode;
 /// Turn a recorded .irstep file into .md, .html, .cast or .svg
 #[derive(clap::Args)]
 pub struct Args {
-    /// A file that --record wrote, or `-` for standard input
-    session: PathBuf,
+    /// A file that --record wrote, or `-` for standard input [default: a pipe]
+    session: Option<PathBuf>,
     /// The file to write; its extension picks the format
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
@@ -23,20 +24,18 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
+        let session = file_or_pipe(self.session.as_deref())?;
         let (path, name) = (&self.output, self.output.display());
         let kind = Kind::of(path).ok().filter(|&kind| kind != Kind::Session);
         let Some(kind) = kind else {
             bail!("cannot export to {name}: the name must end in .md, .html, .cast or .svg")
         };
-        ensure!(
-            !is_same_file(path, &self.session),
-            "{name} is the session itself"
-        );
+        ensure!(!is_same_file(path, session), "{name} is the session itself");
         Recorder::check(path, self.force)?;
-        let Input::Transcript(transcript) = context.registry.open(&self.session)? else {
+        let Input::Transcript(transcript) = context.registry.open(session)? else {
             bail!(
                 "{} is no recorded session; `irstep FILE --record NAME.irstep` makes one",
-                self.session.display()
+                session.display()
             )
         };
         if let Kind::Page(format) = kind {

@@ -3,6 +3,7 @@
 use super::debug::Driver;
 use super::log::Rendering;
 use super::shared::{Context, Passes};
+use super::subject::is_piped;
 use crate::compilers::CompileCommand;
 use crate::report::Format;
 use crate::report::review::{Depth, Review, review_runs, write_logs, write_patch, write_review};
@@ -34,9 +35,9 @@ const ZOOMED: usize = 3;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// An IR file or a folder of them, a source file, or the old log. With --git, the path to keep to
+    /// An IR file or a folder of them, a source file, or the old log [default: a pipe]. With --git, the path to keep to
     file: Option<PathBuf>,
-    /// The new log
+    /// The new log [default: a pipe]
     #[arg(conflicts_with_all = ["against", "pipeline", "skip", "dialect", "git"])]
     new_log: Option<PathBuf>,
     /// The old compiler's command line, as one argument
@@ -46,7 +47,7 @@ pub struct Args {
     #[arg(long, value_name = "COMPILE", conflicts_with_all = ["file", "against", "pipeline", "skip", "dialect"])]
     new: Option<String>,
     /// The old pipeline; -p and --skip give the new one
-    #[arg(long, value_name = "PIPELINE", requires = "file")]
+    #[arg(long, value_name = "PIPELINE")]
     against: Option<String>,
     /// The old function; -f gives the new one
     #[arg(long, value_name = "NAME", requires = "function")]
@@ -73,10 +74,11 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, context: &Context) -> Result<ExitCode> {
+    pub fn run(mut self, context: &Context) -> Result<ExitCode> {
         if let Some(range) = &self.git {
             return self.review_patch(context, range);
         }
+        self.take_pipe();
         let inputs = self.new_log.iter().chain(&self.file).map(PathBuf::as_path);
         let is_session = self.driver.is_wanted(context, inputs)?;
         if let (Some(folder), Some(_)) = (&self.file, &self.against)
@@ -115,6 +117,18 @@ impl Args {
                     logs.differs() || notes.is_incomplete,
                 )))
             }
+        }
+    }
+
+    /// Lets a pipe stand for the last file that the review needs.
+    fn take_pipe(&mut self) {
+        if !is_piped() || self.new.is_some() || !self.compile.is_empty() {
+            return;
+        }
+        if self.against.is_some() || self.against_function.is_some() {
+            self.file.get_or_insert("-".into());
+        } else if self.file.is_some() {
+            self.new_log.get_or_insert("-".into());
         }
     }
 
@@ -160,22 +174,17 @@ impl Args {
     /// The old recipe and the new one.
     fn recipes(&self, context: &Context) -> Result<[Recipe; 2]> {
         if let Some(commands) = self.commands(context)? {
-            ensure!(
-                self.passes.skip.is_empty(),
-                "--skip applies only to a review of irstep's own passes"
-            );
-            let compile = |side: usize| {
-                let scope = self
-                    .functions()
-                    .map_or(Scope::All, |names| Scope::One(names[side].to_owned()));
-                Recipe::Compile(Compile::new(commands[side].clone(), scope))
-            };
-            return Ok([0, 1].map(compile));
+            return self.compiles(commands);
         }
         match (&self.file, &self.new_log, &self.against) {
             (Some(old), Some(new), _) => Ok([old, new].map(|path| Recipe::of_log(path))),
-            (Some(file), None, Some(_)) => {
+            (Some(file), None, Some(against)) => {
                 let source = Arc::new(context.open_program(file, None)?);
+                let old = context.command_for(&source, Some(against))?;
+                let new = context.command_for(&source, self.passes.pipeline.as_deref())?;
+                if let Some(commands) = old.zip(new) {
+                    return self.compiles(commands.into());
+                }
                 let recipe = |request| Recipe::Passes {
                     source: source.clone(),
                     path: None,
@@ -203,6 +212,20 @@ impl Args {
                  -f with --against-function, or --git"
             ),
         }
+    }
+
+    fn compiles(&self, commands: [CompileCommand; 2]) -> Result<[Recipe; 2]> {
+        ensure!(
+            self.passes.skip.is_empty(),
+            "--skip applies only to a review of irstep's own passes"
+        );
+        let compile = |side: usize| {
+            let scope = self
+                .functions()
+                .map_or(Scope::All, |names| Scope::One(names[side].to_owned()));
+            Recipe::Compile(Compile::new(commands[side].clone(), scope))
+        };
+        Ok([0, 1].map(compile))
     }
 
     /// The old compiler's command and the new one's, if compilers are to be run.

@@ -2,7 +2,8 @@
 
 use super::console::Console;
 use super::output::Output;
-
+use crate::compilers::CompileCommand;
+use crate::dialects;
 use crate::ir::{Dialect, NodeId, Store};
 use crate::session::{Input, Registry, Request, Skip};
 
@@ -68,6 +69,26 @@ impl Context {
         let source = self.registry.open_program(path)?;
         self.warn_of_skipped_lines(&source, dialect);
         Ok(source)
+    }
+
+    /// The command that runs a real compiler's passes on a program that has no telling file name, such as a pipe.
+    pub fn command_for(
+        &self,
+        source: &Source,
+        pipeline: Option<&str>,
+    ) -> Result<Option<CompileCommand>> {
+        if pipeline.is_some_and(|pipeline| !self.registry.is_own_pipeline(pipeline))
+            && let Some(extension) = dialects::extension_for(&source.text)
+        {
+            let name = format!("input.{extension}");
+            return CompileCommand::for_text(
+                &name,
+                &source.text,
+                pipeline,
+                &self.registry.compilers,
+            );
+        }
+        Ok(None)
     }
 
     fn warn_of_skipped_lines(&self, source: &Source, dialect: Option<&'static dyn Dialect>) {

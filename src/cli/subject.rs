@@ -85,12 +85,7 @@ impl Subject {
     /// What there is to open.
     pub fn input(&self, context: &Context) -> Result<Input> {
         if let Some(command) = self.command(context)? {
-            let scope = self.passes.function.clone().map_or(Scope::All, Scope::One);
-            return Ok(Input::Compile(Compile {
-                skips: self.passes.skip.clone(),
-                zoom: self.zoom || (self.passes.pipeline.is_some() && self.compile.is_empty()),
-                ..Compile::new(command, scope)
-            }));
+            return Ok(self.compile_with(command));
         }
         let file = file_or_pipe(self.file.as_deref())?;
         // `--dialect` says that it is a program.
@@ -99,6 +94,11 @@ impl Subject {
         } else {
             context.open(file)?
         };
+        if let Input::Ir(source) = &input
+            && let Some(command) = context.command_for(source, self.passes.pipeline.as_deref())?
+        {
+            return Ok(self.compile_with(command));
+        }
         let (name, what) = match &input {
             Input::Ir(_) | Input::Compile(_) => return Ok(input),
             Input::Log(log) => (log.name().to_owned(), "log"),
@@ -114,6 +114,15 @@ impl Subject {
             "{name} is a {what} of passes that have already run, so -p and --skip do not apply"
         );
         Ok(input)
+    }
+
+    fn compile_with(&self, command: CompileCommand) -> Input {
+        let scope = self.passes.function.clone().map_or(Scope::All, Scope::One);
+        Input::Compile(Compile {
+            skips: self.passes.skip.clone(),
+            zoom: self.zoom || (self.passes.pipeline.is_some() && self.compile.is_empty()),
+            ..Compile::new(command, scope)
+        })
     }
 
     /// A session on the whole timeline, narrowed as `-f` says.

@@ -67,13 +67,14 @@ impl CompileCommand {
         Some(CompileCommand::new(words))
     }
 
-    /// The usual command for a source file that is only in memory, such as an example. It is none for a file of IR.
+    /// As [`CompileCommand::for_file`], for a file that is only in memory, such as an example or a pipe.
     pub fn for_text(
         name: &str,
         text: &str,
+        passes: Option<&str>,
         compilers: &[&dyn Compiler],
     ) -> Result<Option<CompileCommand>> {
-        let Some(mut command) = CompileCommand::for_file(Path::new(name), None, None, compilers)
+        let Some(mut command) = CompileCommand::for_file(Path::new(name), passes, None, compilers)
         else {
             return Ok(None);
         };

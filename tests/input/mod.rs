@@ -7,6 +7,7 @@ mod errors;
 mod findings;
 mod limits;
 mod pasted;
+mod pipes;
 
 /// One program of each IR, with something of substance at its very top.
 const PROGRAMS: &[(&str, &str)] = &[
