@@ -3,6 +3,7 @@
 mod compiler;
 mod corpus;
 mod generated;
+mod generator;
 mod hoisting;
 mod interpreter;
 mod lifting;
