@@ -1,4 +1,7 @@
-//! The IRs that irstep rewrites, one folder each. Nothing outside this module and `logs` names one.
+//! The IRs that irstep reads, one folder each. Nothing outside this module, `logs` and `compilers` names one.
+//!
+//! Flambda, `.ks` and SIL have a grammar, a verifier, an interpreter and passes. The others are read line by line, with
+//! the shared code in `lines`.
 
 pub(crate) mod asm;
 mod failure;
@@ -72,6 +75,15 @@ pub(crate) fn is_ir_file(name: &str) -> bool {
     [".ll", ".mlir", ".mir", ".sil", ".flambda", ".ks"]
         .iter()
         .any(|ending| name.ends_with(ending))
+}
+
+/// The usual ending of the files of the IR that a text is in.
+pub(crate) fn extension_for(text: &str) -> Option<&'static str> {
+    let (dialect, _) = recognise(text)?;
+    Some(match dialect.name() {
+        "llvm" => "ll",
+        name => name,
+    })
 }
 
 /// The dialect of this name.

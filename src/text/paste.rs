@@ -103,3 +103,14 @@ pub(crate) fn filled_lines(text: &str, first_number: usize) -> Option<(usize, us
     let (_, first) = filled.next()?;
     Some((first, filled.last().map_or(first, |(_, last)| last)))
 }
+
+/// Where the first line starts with `...`, `[...]` or the like. After a comma or a parenthesis, that is a parameter.
+pub(crate) fn first_ellipsis(text: &str) -> Option<usize> {
+    let line_start = |at: usize| {
+        let before = text[..at].strip_suffix(['[', '<']).unwrap_or(&text[..at]);
+        let above = before.trim_end_matches([' ', '\t']).strip_suffix('\n')?;
+        (!above.trim_end().ends_with([',', '('])).then_some(before.len())
+    };
+    let first = |mark| memchr::memmem::find_iter(text.as_bytes(), mark).find_map(line_start);
+    ["...", "…"].into_iter().filter_map(first).min()
+}

@@ -81,6 +81,10 @@ fn unreadable_text_is_refused_with_its_place_and_cause() {
             ":1:18: the character U+201C",
         ),
         (
+            "#\u{a0}Machine code for function f: IsSSA\n".as_bytes(),
+            ":1:1: this line has no-break spaces",
+        ),
+        (
             b"Dear diary\n",
             ":1:1: this is neither an IR nor a compiler log",
         ),

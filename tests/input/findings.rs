@@ -94,3 +94,43 @@ fn no_pass_runs_on_the_ill_formed_program_of_a_damaged_recording() {
     );
     assert!(output.out.contains("step 1 "), "{}", output.out);
 }
+
+#[test]
+fn what_a_line_based_ir_prints_reads_back() {
+    let texts = [
+        "module {\n  }\n module {\n}",
+        "module {\n  }\n attribute",
+        "module{func(()){\n\rloc()}()}()",
+        "define @f() {call mul}",
+        "; ModuleID\n!a = !{!2}\n!2 = \0",
+        "# Machine code for function f\nbb.0\n# End machine code for function f",
+        "name: f\nregisters:\n  - { id: \n    0, class: gr32 }\nbody: |\n  bb.0\n",
+    ];
+    texts.into_iter().for_each(exercise);
+}
+
+#[test]
+fn what_could_not_be_printed_back_is_refused() {
+    let cases = [
+        ("declare void @f()\n \nprose", ":3:1: this is not LLVM IR"),
+        (
+            "define @f() {\n  a !\"\n\"\n}",
+            ":2:5: this string is never closed",
+        ),
+        ("module {\n}\n\"", ":3:1: this string is never closed"),
+        ("{-# \" \n\" #-}", ":1:5: this string is never closed"),
+        ("name: f\nbody: |\n  RET\n", ":3:3: expected a label"),
+        (
+            "name: f\nbody: |\n  bb.0:\n}\n",
+            ":4:1: a line of the body must be indented",
+        ),
+        (
+            "name: f\nstack:\n  - { id: 0,\nbody: |\n",
+            ":3:1: this entry has no end",
+        ),
+    ];
+    for (text, message) in cases {
+        let error = irstep(&["run", "-"], text).err;
+        assert!(error.contains(message), "{text}: {error}");
+    }
+}

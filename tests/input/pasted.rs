@@ -349,3 +349,27 @@ fn a_no_break_space_does_not_hide_a_banner() {
         );
     }
 }
+
+#[test]
+fn lines_that_were_cut_out_do_not_pass_for_removed_code() {
+    let line_based = ["llvm", "llvm-machine", "mlir", "mir"];
+    let programs = PROGRAMS.iter().filter(|it| line_based.contains(&it.0));
+    let logs = TIMELINES
+        .iter()
+        .filter(|it| ["llvm log", "mlir log"].contains(&it.0));
+    for (name, text) in programs.chain(logs) {
+        for ellipsis in ["...", "  ... 12 more lines", "[...]", "\u{2026}"] {
+            let mut lines = Vec::from_iter(text.trim_end().lines());
+            lines.insert(lines.len() - 2, ellipsis);
+            let output = irstep(&["log", "-"], lines.join("\n"));
+            let is_named = output.err.contains("lines seem to be left out");
+            assert!(
+                output.code != 0 && is_named,
+                "{name}, {ellipsis}: {}",
+                output.err
+            );
+        }
+    }
+    let variadic = "declare i32 @printf(ptr,\n  ...)\n";
+    assert_eq!(irstep(&["run", "-"], variadic).out, variadic);
+}

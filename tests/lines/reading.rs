@@ -197,6 +197,11 @@ fn machine_ir_in_yaml_is_read_whole() {
             ("...\n", "")
         ]
     ));
+    let comments = [
+        ("name: f", "name: f # it's f"),
+        ("gr32 }", "gr32 } # the first"),
+    ];
+    assert!(!changes(YAML, &comments));
     assert!(changes(YAML, &[("gr32", "gr64")]));
     assert!(changes(YAML, &[(", 9,", ", 4,")]));
 }

@@ -208,11 +208,10 @@ pub(super) fn sections(text: &str) -> Vec<Section<'_>> {
         placed.push((start, title, directive));
     }
     placed.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
-    let section = |lines: &[(usize, String, Directive<'_>)]| lines[0].1.clone();
     let sections = placed.chunk_by(|a, b| (a.0, &a.1) == (b.0, &b.1));
     sections
         .map(|lines| Section {
-            title: section(lines),
+            title: lines[0].1.clone(),
             directives: lines.iter().map(|it| it.2).collect(),
         })
         .collect()

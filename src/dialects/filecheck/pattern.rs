@@ -99,11 +99,12 @@ impl<'t> Pattern<'t> {
 /// Where the results of a line end, or its label, given the line with a hole for each name.
 pub(super) fn results_end(outline: &str) -> usize {
     let start = outline.trim_start_matches(['%', '^']);
+    let has_code = |rest: &str| {
+        rest.contains(|c: char| c.is_ascii_alphabetic()) && !rest.contains([';', '#', '/'])
+    };
     let after_label = start.strip_prefix(HOLE).filter(|rest| {
         *rest == ":"
-            || rest.starts_with(": ")
-                && !rest
-                    .contains(|c: char| c.is_ascii_alphabetic() && !rest.contains([';', '#', '/']))
+            || rest.starts_with(": ") && !has_code(rest)
             || rest.starts_with('(') && rest.ends_with(':')
     });
     let equals = outline

@@ -59,6 +59,11 @@ impl<'t> Cut<'t> {
         (self.start, self.done, self.refers) = (at, at, false);
     }
 
+    /// How far the line is indented, unless it follows other code.
+    pub fn indentation(&self) -> Option<usize> {
+        indentation(self.text, self.start)
+    }
+
     /// Cuts out a name, and returns its end.
     #[inline]
     pub fn name(&mut self, range: Range<usize>, role: Role<'t>) -> usize {
@@ -172,7 +177,7 @@ impl<'t> Cut<'t> {
         while at < end {
             at = match (self.comment_end(at), self.text.as_bytes()[at]) {
                 (Some(end), _) => self.mark(at..end, Span::Detail),
-                (_, b'\r') => {
+                (_, b'\r') if self.text[at..].starts_with("\r\n") => {
                     self.keep(at);
                     self.done += 1;
                     at + 1
@@ -180,7 +185,7 @@ impl<'t> Cut<'t> {
                 (_, b'\n') => {
                     self.keep(at + 1);
                     let blanks = run_end(self.text, at + 1, is_blank) - (at + 1);
-                    self.done += blanks.min(indentation(self.text, self.start).unwrap_or(0));
+                    self.done += blanks.min(self.indentation().unwrap_or(0));
                     self.done
                 }
                 _ => at + 1,

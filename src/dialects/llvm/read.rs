@@ -26,6 +26,10 @@ pub(in crate::dialects) fn module(
     start: usize,
     source: Source,
 ) -> Result<(), ParseError> {
+    // In YAML, `...` ends a document.
+    if source != Source::Embedded {
+        reader.refuse_ellipsis()?;
+    }
     let mut parser = Parser {
         text: reader.cut.text,
         reader,
@@ -319,7 +323,8 @@ impl<'t> Parser<'_, 't> {
         loop {
             let (at, word) = self.peek(end);
             end = match word {
-                "" | "void" => return false,
+                "" | "}" | "void" => return false,
+                _ if word.starts_with('%') && self.peek(at + word.len()).1 == "=" => return false,
                 "(" => parenthesis_end(self.text, at).unwrap_or(self.text.len()),
                 _ if is_type(word) || word.starts_with(['%', '@', '{', '[', '<']) => return true,
                 _ => at + word.len(),

@@ -181,6 +181,13 @@ impl<'s, 't> Scan<'s, 't> {
         } else {
             at
         };
+        // Only a plain string may go on to another line.
+        if let [_, b'"', rest @ ..] = word.as_bytes()
+            && !word.starts_with('"')
+            && (rest.contains(&b'\n') || !rest.ends_with(b"\""))
+        {
+            return Err(error(at, "this string is never closed"));
+        }
         match word.as_bytes()[0] {
             b'%' => self.local(with_blank, at, word),
             b'!' if self.last == "metadata" || self.is_in(Opcode::DebugRecord) => {
@@ -412,7 +419,7 @@ impl<'s, 't> Scan<'s, 't> {
                 | "uselistorder" | "uselistorder_bb" => true,
                 "target" => next() != "(",
                 // Nobody wraps a declaration across an empty line. This way, prose below one is an error.
-                _ => byte.is_ascii_alphabetic() && text[previous_end..at].contains("\n\n"),
+                _ => byte.is_ascii_alphabetic() && has_blank_line(&text[previous_end..at]),
             },
             (_, b'%') => is_defined(),
             (_, b',' | b'(' | b'[' | b'{' | b'<' | b'@' | b'!') => false,
@@ -452,4 +459,10 @@ impl<'s, 't> Scan<'s, 't> {
             end = at + word.len();
         }
     }
+}
+
+/// Whether a line between two tokens is blank.
+fn has_blank_line(gap: &str) -> bool {
+    let mut lines = gap.split_inclusive('\n').skip(1);
+    lines.any(|line| line.ends_with('\n') && line.trim_ascii().is_empty())
 }

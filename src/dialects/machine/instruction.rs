@@ -93,6 +93,8 @@ fn label(cut: &mut Cut, range: Range<usize>) -> usize {
     }
     if line[..end].ends_with(':') {
         cut.mark(end - 1..end, Span::Name);
+    } else {
+        cut.insert(end, Span::Name, ":");
     }
     end
 }

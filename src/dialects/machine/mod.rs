@@ -86,6 +86,7 @@ fn listed_successors(ir: &Store, block: NodeId) -> Option<Vec<NodeId>> {
 }
 
 fn read(reader: &mut Reader) -> Result<(), ParseError> {
+    reader.refuse_ellipsis()?;
     let (text, mut end) = (reader.cut.text, 0);
     loop {
         let at = reader.skip_comments(end);

@@ -26,7 +26,23 @@ fn document(text: &str) -> impl Iterator<Item = &str> {
 
 fn function_name(text: &str) -> Option<&str> {
     let name = document(text).find_map(|line| line.strip_prefix("name:"))?;
-    Some(name.trim_ascii().trim_matches(['\'', '"']))
+    Some(without_comment(name).trim_ascii().trim_matches(['\'', '"']))
+}
+
+/// A property without the comment that ends it.
+fn without_comment(text: &str) -> &str {
+    let mut quote = None;
+    for (at, byte) in text.bytes().enumerate() {
+        match (quote, byte) {
+            (None, b'\'' | b'"') => quote = Some(byte),
+            (Some(open), _) if byte == open => quote = None,
+            (None, b'#') if text[..at].ends_with([' ', '\t']) && !text[at..].contains('\n') => {
+                return text[..at].trim_ascii_end();
+            }
+            _ => {}
+        }
+    }
+    text
 }
 
 fn is_llvm_ir(line: &str) -> bool {
@@ -78,7 +94,7 @@ pub(super) fn read(reader: &mut Reader) -> Result<(), ParseError> {
             reader.cut.start(end);
             reader.cut.insert(end, Span::Name, "---");
             reader.open_function(name, "", end);
-            function(reader, name, body.clone());
+            function(reader, name, body.clone())?;
             reader.close_body(true);
             end = cut_end_marker(reader, body.end);
             reader.close_function(end);
@@ -106,7 +122,7 @@ fn cut_end_marker(reader: &mut Reader, from: usize) -> usize {
     end
 }
 
-fn function(reader: &mut Reader, name: &str, range: Range<usize>) {
+fn function(reader: &mut Reader, name: &str, range: Range<usize>) -> Result<(), ParseError> {
     let text = reader.cut.text;
     let mut context = Context::default();
     for (position, name) in reader.names_in(name).iter().enumerate() {
@@ -130,9 +146,14 @@ fn function(reader: &mut Reader, name: &str, range: Range<usize>) {
             _ if key == "body" => body.push(span_of(text, code)),
             _ => {
                 // An entry of a table may be wrapped.
-                let mut is_open = code.starts_with("- {") && !code.contains('}');
-                while is_open && let Some(next) = lines.next() {
-                    (range.end, is_open) = (span_of(text, next).end, !next.contains('}'));
+                let mut last = code;
+                while code.starts_with("- {") && !last.contains('}') {
+                    let is_in_string = last.matches('"').count() % 2 == 1;
+                    last = match lines.next() {
+                        Some(next) if next.starts_with([' ', '\t']) && !is_in_string => next,
+                        _ => return Err(error(range.start, "this entry has no end")),
+                    };
+                    range.end = span_of(text, last).end;
                 }
                 property(reader, key, range, &mut context);
             }
@@ -146,11 +167,17 @@ fn function(reader: &mut Reader, name: &str, range: Range<usize>) {
                 reader.aside(range);
             }
         } else if indentation(text, range.start) == Some(0) {
+            if reader.is_in_block() {
+                return Err(error(range.start, "a line of the body must be indented"));
+            }
             reader.statement("body", range.end);
-        } else {
+        } else if reader.is_in_block() || text[range.clone()].starts_with("bb.") {
             instruction::line(reader, range, &context);
+        } else {
+            return Err(error(range.start, "expected a label, as in `bb.0:`"));
         }
     }
+    Ok(())
 }
 
 fn span_of(text: &str, part: &str) -> Range<usize> {
@@ -159,10 +186,11 @@ fn span_of(text: &str, part: &str) -> Range<usize> {
 
 fn property<'t>(reader: &mut Reader<'t>, key: &str, range: Range<usize>, context: &mut Context) {
     let text = reader.cut.text;
-    let line = &text[range.clone()];
+    let line = without_comment(&text[range.clone()]);
+    let code_end = range.start + line.len();
     let register = line
         .trim_ascii_start()
-        .strip_prefix("- { id: ")
+        .strip_prefix("- { id:")
         .and_then(|rest| rest.split_once(','));
     let node = line
         .trim_ascii_start()
@@ -173,7 +201,7 @@ fn property<'t>(reader: &mut Reader<'t>, key: &str, range: Range<usize>, context
         ("registers", Some((number, properties)), _) if !properties.contains('%') => {
             context
                 .registers
-                .insert(number.to_owned(), format!("{{{properties}"));
+                .insert(number.trim_ascii().to_owned(), format!("{{{properties}"));
             reader.aside(range);
         }
         ("machineMetadataNodes", _, Some((name, value))) => {
@@ -202,7 +230,10 @@ fn property<'t>(reader: &mut Reader<'t>, key: &str, range: Range<usize>, context
                     .mark(range.start + at..range.start + end, Span::Name);
             }
             // A semicolon starts no comment here.
-            instruction::operands(&mut reader.cut, from..range.end, 0, context);
+            instruction::operands(&mut reader.cut, from..code_end, 0, context);
+            if code_end < range.end {
+                reader.cut.mark(code_end..range.end, Span::Detail);
+            }
             reader.statement(first_word(line), range.end);
         }
     }

@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 pub(super) fn read(reader: &mut Reader) -> Result<(), ParseError> {
+    reader.refuse_ellipsis()?;
     let mut parser = Parser {
         text: reader.cut.text,
         reader,

@@ -31,6 +31,7 @@ enum Context {
 }
 
 pub(super) fn read(reader: &mut Reader) -> Result<(), ParseError> {
+    reader.refuse_ellipsis()?;
     let (text, mut end) = (reader.cut.text, 0);
     let mut parser = Parser {
         reader,
@@ -79,6 +80,7 @@ impl<'t> Parser<'_, 't> {
                 "expected an operation; remove this, or make it a comment with `//`",
             ));
         }
+        name.ensure_closed()?;
         let mut token = first;
         while token.start < name.start {
             if token.first() == b'%' {
@@ -195,6 +197,7 @@ impl<'t> Parser<'_, 't> {
         let (mut path, mut key, mut has_more) = (Vec::new(), "", false);
         let mut token = open.next(&self.reader.cut);
         while token.text != "#-}" {
+            token.ensure_closed()?;
             let next = token.next(&self.reader.cut);
             match token.text {
                 "" => return Err(error(open.start, "this section has no end")),
@@ -258,6 +261,7 @@ impl<'t> Parser<'_, 't> {
                 end = cut.mark(end..stop, Span::Location);
                 continue;
             }
+            token.ensure_closed()?;
             cut.gap(end..token.start);
             end = token.end();
             let is_region = token.text == "{"
@@ -304,12 +308,6 @@ impl<'t> Parser<'_, 't> {
                     None => return Err(error(token.start, "this bracket closes nothing")),
                 },
                 b'@' if brackets.is_empty() => _ = operation.symbol.get_or_insert(&token.text[1..]),
-                b'"' if token.text.contains('\n')
-                    || token.text.len() == 1
-                    || !token.text.ends_with('"') =>
-                {
-                    return Err(error(token.start, "this string is never closed"));
-                }
                 _ => end = self.attribute(operation, token),
             }
             last = token;

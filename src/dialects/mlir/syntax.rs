@@ -8,6 +8,8 @@ use crate::dialects::lines::cut::{
     Cut, digits_end, indentation, is_name_byte, is_word_byte, parenthesis_end, run_end, string_end,
     word_end,
 };
+use crate::dialects::lines::read::error;
+use crate::ir::ParseError;
 
 /// A token, with its sigil. It is empty at the end of the text.
 #[derive(Clone, Copy)]
@@ -54,6 +56,19 @@ impl<'t> Token<'t> {
     #[inline]
     pub fn first(self) -> u8 {
         self.text.bytes().next().unwrap_or(0)
+    }
+
+    /// Refuses a string, or a quoted symbol, that does not end on its line.
+    #[inline]
+    pub fn ensure_closed(self) -> Result<(), ParseError> {
+        let Some(rest) = self.text.trim_start_matches('@').strip_prefix('"') else {
+            return Ok(());
+        };
+        let escapes = |text: &str| text.len() - text.trim_end_matches('\\').len();
+        match rest.strip_suffix('"') {
+            Some(inside) if !inside.contains('\n') && escapes(inside) % 2 == 0 => Ok(()),
+            _ => Err(error(self.start, "this string is never closed")),
+        }
     }
 
     fn starts_line(self, cut: &Cut) -> bool {
@@ -189,8 +204,10 @@ pub(super) fn ends_operation<'t>(
                     | "blocks"
                     | "threads"
             );
-            is_undotted_operation(token.text)
-                || !goes_on && indentation(cut.text, operation).is_none_or(|own| indent <= own)
+            let own = cut
+                .indentation()
+                .or_else(|| indentation(cut.text, operation));
+            is_undotted_operation(token.text) || !goes_on && own.is_none_or(|own| indent <= own)
         }),
     }
 }

@@ -1,12 +1,14 @@
 //! Building the tree. Each dialect scans its own syntax, cuts each line, and tells the reader what the line is.
 
-use super::cut::{Cut, Name, Role, is_name_byte, line_end, run_end};
+mod names;
+
+use super::cut::{Cut, Name, line_end, run_end};
 use super::definitions::{Class, Definitions};
 use super::scopes::Scopes;
 use super::template::{HOLE, Meaning, Span, first_reserved};
 use super::{Kind, Lines, references};
 use crate::ir::{Build, Builder, InsertPoint, NodeId, ParseError, Store, Sym};
-use crate::text::limits;
+use crate::text::{limits, paste};
 use compact_str::CompactString;
 use rustc_hash::FxHashMap;
 use std::mem::take;
@@ -98,6 +100,10 @@ pub(crate) fn unended(offset: usize) -> ParseError {
     error(offset, "the function above has no end")
 }
 
+fn without_last_break(asides: &str) -> &str {
+    asides.trim_end_matches(['\n', Span::Code as u8 as char])
+}
+
 /// What is not code.
 impl<'t> Reader<'t> {
     /// Keeps the comments from `at` on, to show above the next line, and returns where that starts.
@@ -116,6 +122,15 @@ impl<'t> Reader<'t> {
                 _ => self.aside(at..end),
             }
             at = end;
+        }
+    }
+
+    /// Refuses a text from which someone has cut lines. Its `...` would pass for an unknown instruction, and the lost
+    /// lines for code that a pass removed.
+    pub fn refuse_ellipsis(&self) -> Result<(), ParseError> {
+        match paste::first_ellipsis(self.cut.text) {
+            Some(offset) => Err(error(offset, "lines seem to be left out here")),
+            None => Ok(()),
         }
     }
 
@@ -200,27 +215,6 @@ impl<'t> Reader<'t> {
         stop
     }
 
-    /// The names that the foreign function of this name defines, in order.
-    pub fn names_in(&self, function: &str) -> Vec<String> {
-        let ir = &*self.ir;
-        let body = ir
-            .find(function)
-            .and_then(|name| self.named_bodies.get(&name));
-        let region = body.filter(|&&body| Kind::of(ir, body) == Kind::Region);
-        let nodes = region.and_then(|&region| ir.parent(region)).into_iter();
-        nodes
-            .flat_map(|top| ir.subtree(top))
-            .filter(|&node| matches!(Kind::of(ir, node), Kind::Binder | Kind::Block))
-            .map(|node| ir.str(ir.text(node)).to_owned())
-            .collect()
-    }
-
-    /// Makes the uses of a name from here on wait for its next definition.
-    pub fn forget(&mut self, name: &str) {
-        let name = self.ir.intern(name);
-        self.scopes.forget(name);
-    }
-
     /// Opens a region of the last statement.
     pub fn open_region(&mut self) -> Result<(), ParseError> {
         if self.bodies.len() >= limits::NESTING / 3 {
@@ -297,7 +291,7 @@ impl<'t> Reader<'t> {
         // The name is printed first, so the comments above it go below it.
         if !self.asides.is_empty() {
             let asides = take(&mut self.asides);
-            let comments = asides.trim_end_matches(|c: char| c.is_ascii_control());
+            let comments = without_last_break(&asides);
             Span::Detail.push(&mut self.cut.template, "\n");
             self.cut.template.push_str(comments);
         }
@@ -405,81 +399,11 @@ impl<'t> Reader<'t> {
         }
     }
 
-    fn name(&mut self, line: NodeId, name: &Name<'t>) {
-        self.ir.at(name.offset);
-        let text = self.ir.intern(&name.spelling);
-        let is_quoted = name.spelling.ends_with('"');
-        let key = if is_quoted {
-            self.key(&name.spelling)
-        } else {
-            text
-        };
-        let target = match name.role {
-            // A branch never leaves its region, and other regions have blocks of the same names.
-            Role::Use if name.spelling.starts_with('^') => self.scopes.get_local(key),
-            Role::Use | Role::Assignment | Role::ArgumentOrUse => self.scopes.get(key),
-            _ => None,
-        };
-        let kind = match (name.role, target) {
-            (Role::BlockAddress(_), _) => Kind::BlockAddress,
-            (Role::Use, _) | (_, Some(_)) => Kind::Use,
-            _ => Kind::Binder,
-        };
-        let node = self.child(kind, text, line);
-        match (name.role, target) {
-            (_, Some(target)) => self.ir.link(node, target),
-            (Role::Use, _) => self.scopes.wait(key, node),
-            (Role::Definition | Role::Assignment, _) => self.scopes.define(&mut self.ir, key, node),
-            (Role::Result, _) => self.results.push((key, node)),
-            (Role::Argument | Role::ArgumentOrUse, _) => self.arguments.push((key, node)),
-            (Role::BlockAddress(function), _) => self.block_addresses.push((node, function)),
-        }
-    }
-
-    /// A name without needless quotes, which make no other name of it.
-    fn key(&mut self, spelling: &str) -> Sym {
-        if !spelling.ends_with('"') {
-            return self.ir.intern(spelling);
-        }
-        let needless = spelling
-            .strip_suffix('"')
-            .and_then(|rest| rest.split_once('"'))
-            .filter(|(_, name)| {
-                name.bytes().all(is_name_byte) && !name.starts_with(|c: char| c.is_ascii_digit())
-            });
-        match needless {
-            Some((sigil, name)) => self.ir.intern(&[sigil, name].concat()),
-            None => self.ir.intern(spelling),
-        }
-    }
-
     #[inline]
     fn child(&mut self, kind: Kind, text: Sym, parent: NodeId) -> NodeId {
         let node = self.ir.make(kind, text);
         self.ir.put(node, InsertPoint::Last(parent));
         node
-    }
-
-    fn link_block_addresses(&mut self) {
-        let mut blocks = FxHashMap::<NodeId, FxHashMap<String, NodeId>>::default();
-        for (user, function) in take(&mut self.block_addresses) {
-            let ir = &*self.ir;
-            let function = ir.find(&super::cut::unescape(function));
-            let Some(&body) = function.and_then(|name| self.named_bodies.get(&name)) else {
-                continue;
-            };
-            let blocks = blocks.entry(body).or_insert_with(|| {
-                let blocks = ir
-                    .children(body)
-                    .filter(|&node| Kind::of(ir, node) == Kind::Block);
-                blocks
-                    .map(|block| (ir.str(ir.text(block)).to_owned(), block))
-                    .collect()
-            });
-            if let Some(&block) = blocks.get(&ir.str(ir.text(user))[1..]) {
-                self.ir.link(user, block);
-            }
-        }
     }
 
     fn finish(mut self) -> Result<Store, ParseError> {
@@ -494,7 +418,7 @@ impl<'t> Reader<'t> {
         }
         self.end_module();
         self.link_block_addresses();
-        let trailer = self.asides.trim_end_matches(|c: char| c.is_ascii_control());
+        let trailer = without_last_break(&self.asides);
         let (root, trailer) = (self.ir.root(), self.ir.intern(trailer));
         self.ir.set_note(root, trailer);
         Ok(self.ir.finish())
