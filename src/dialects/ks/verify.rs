@@ -38,7 +38,7 @@ pub(super) fn verify(ir: &Store, scope: NodeId) -> Vec<VerifierError> {
         });
         errors.extend(
             ir.subtree(declaration)
-                .filter_map(|node| misfit(ir, Binding::of(ir, node)?)),
+                .filter_map(|node| arity_error(ir, Binding::of(ir, node)?)),
         );
     }
     errors
@@ -59,7 +59,7 @@ fn is_in_type(ir: &Store, node: NodeId) -> bool {
     around.find(|&kind| kind != Kind::Call) == Some(Kind::Type)
 }
 
-fn misfit(ir: &Store, binding: Binding) -> Option<VerifierError> {
+fn arity_error(ir: &Store, binding: Binding) -> Option<VerifierError> {
     let value = binding.value(ir);
     if binding.variable(ir).is_some() || Kind::of(ir, value) != Kind::Tuple {
         return None;

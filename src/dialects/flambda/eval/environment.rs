@@ -1,7 +1,7 @@
 //! Where the values of variables and symbols are. Nothing is prepared before a run reaches it.
 
 use super::heap::{Address, CLOSURE_TAG, Heap, Region, Run, Value, fault};
-use super::lifetimes::Sighting;
+use super::lifetimes::Visits;
 use super::literal;
 use super::stdlib;
 use crate::dialects::flambda::term::{
@@ -25,7 +25,7 @@ struct Record {
     node: NodeId,
     /// A variable's place in its frame or its closure. For a function, how many places are given out.
     place: Option<usize>,
-    sighting: Sighting,
+    visits: Visits,
 }
 
 pub(super) struct Environment<'a> {
@@ -62,7 +62,7 @@ impl<'a> Environment<'a> {
             self.records.push(Record {
                 node,
                 place: None,
-                sighting: Sighting::default(),
+                visits: Visits::default(),
             });
             *index = self.records.len() as u32;
         }
@@ -71,22 +71,22 @@ impl<'a> Environment<'a> {
 
     /// Notes that a binding or a function is reached while so many regions are open.
     #[inline]
-    pub fn sight(&mut self, binder: NodeId, open_regions: usize) {
-        let sighting = &mut self.record(binder).sighting;
-        sighting.times += 1;
-        sighting.open_regions += open_regions as u64;
+    pub fn visit(&mut self, binder: NodeId, open_regions: usize) {
+        let visits = &mut self.record(binder).visits;
+        visits.times += 1;
+        visits.open_regions += open_regions as u64;
     }
 
-    pub fn sightings(&self) -> impl Iterator<Item = (NodeId, Sighting)> + '_ {
+    pub fn visits(&self) -> impl Iterator<Item = (NodeId, Visits)> + '_ {
         self.records
             .iter()
-            .map(|record| (record.node, record.sighting))
+            .map(|record| (record.node, record.visits))
     }
 
-    pub fn forget_sightings(&mut self) {
+    pub fn forget_visits(&mut self) {
         self.records
             .iter_mut()
-            .for_each(|record| record.sighting = Sighting::default());
+            .for_each(|record| record.visits = Visits::default());
     }
 
     /// Where the frame of a call from the current one starts.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 /// How often a binding or a function was reached, and how many regions were open, summed over those times.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Sighting {
+pub(super) struct Visits {
     pub times: u64,
     pub open_regions: u64,
 }
@@ -17,16 +17,16 @@ pub(super) struct Sighting {
 pub(super) fn encode(
     ir: &Store,
     regions: u64,
-    sightings: impl Iterator<Item = (NodeId, Sighting)>,
+    visits: impl Iterator<Item = (NodeId, Visits)>,
 ) -> Vec<u64> {
     let mut witness = vec![regions];
     for (
         binder,
-        Sighting {
+        Visits {
             times,
             open_regions,
         },
-    ) in sightings.filter(|(_, seen)| regions > 0 && seen.times > 0)
+    ) in visits.filter(|(_, seen)| regions > 0 && seen.times > 0)
     {
         let name = ir.str(ir.text(binder));
         witness.extend([times, open_regions, name.len() as u64]);
@@ -35,14 +35,14 @@ pub(super) fn encode(
     witness
 }
 
-fn decode(mut rest: &[u64]) -> impl Iterator<Item = (&[u64], Sighting)> {
+fn decode(mut rest: &[u64]) -> impl Iterator<Item = (&[u64], Visits)> {
     std::iter::from_fn(move || {
         let (&[times, open_regions, length], after) = rest.split_first_chunk()?;
         let name;
         (name, rest) = after.split_at_checked(length as usize)?;
         Some((
             name,
-            Sighting {
+            Visits {
                 times,
                 open_regions,
             },
@@ -54,7 +54,7 @@ fn decode(mut rest: &[u64]) -> impl Iterator<Item = (&[u64], Sighting)> {
 pub(super) fn difference(before: &[u64], after: &[u64]) -> Option<String> {
     let ((regions_before, before), (regions_after, after)) =
         (before.split_first()?, after.split_first()?);
-    let before: FxHashMap<&[u64], Sighting> = decode(before).collect();
+    let before: FxHashMap<&[u64], Visits> = decode(before).collect();
     decode(after).find_map(|(name, new)| {
         let old = before.get(name).filter(|old| old.times == new.times)?;
         let name = || {

@@ -69,7 +69,7 @@ pub(super) fn eval(ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String
             ("heap allocations", heap.heap_allocations),
             ("local allocations", heap.local_allocations),
         ],
-        witness: lifetimes::encode(ir, heap.regions_opened, machine.env.sightings()),
+        witness: lifetimes::encode(ir, heap.regions_opened, machine.env.visits()),
         events: heap.world.events,
         environment: if seed.is_some() { imports_hash() } else { 0 },
         entered,

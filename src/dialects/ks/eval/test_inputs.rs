@@ -30,14 +30,14 @@ pub(in super::super) fn test_inputs(ir: &Store) -> Vec<Call> {
             1
         };
         (0..rounds).filter_map(move |round| {
-            let mut maker = Maker {
+            let mut generator = Generator {
                 ir,
                 round,
                 random: Rng::with_seed(round as u64),
                 sizes: NodeMap::default(),
             };
             let args = params(ir, def)
-                .map(|param| maker.argument(param))
+                .map(|param| generator.argument(param))
                 .collect::<Option<_>>()?;
             Some(Call {
                 function: Some(function_name(ir, def).to_owned()),
@@ -48,7 +48,7 @@ pub(in super::super) fn test_inputs(ir: &Store) -> Vec<Call> {
     defs(ir).step_by(stride).flat_map(calls_of).collect()
 }
 
-struct Maker<'a> {
+struct Generator<'a> {
     ir: &'a Store,
     round: usize,
     random: Rng,
@@ -56,7 +56,7 @@ struct Maker<'a> {
     sizes: NodeMap<usize>,
 }
 
-impl Maker<'_> {
+impl Generator<'_> {
     fn argument(&mut self, param: NodeId) -> Option<String> {
         let (ir, ty) = (self.ir, declared_type(self.ir, param));
         let is_size = ir.uses(param).any(|var| {

@@ -1,10 +1,10 @@
 //! The fate of one binding of a variable: dropped, inlined, or kept for a reason.
 
-use super::occurrences::{Count, Why};
+use super::occurrences::{Count, UseKind};
 use super::rules::{
     DROP_DEAD, HAS_EFFECT, HOLDS_ASSERT, INLINE_ONCE, PINNED, UNDER_LAMBDA, USED_IN_SIZE, USED_MANY,
 };
-use super::survey::Traits;
+use super::survey::Flags;
 use super::{OptLets, cheap, label};
 use crate::args;
 use crate::dialects::ks::term::{Binding, Kind, params};
@@ -32,7 +32,7 @@ impl OptLets<'_, '_> {
         let choice = match count {
             // Any other dead binding that is still here has had its veto.
             Count::Dead
-                if behaviour == Traits::NONE && self.rw.origin(binding.0) == Provenance::Made =>
+                if behaviour == Flags::NONE && self.rw.origin(binding.0) == Provenance::Made =>
             {
                 if self.rw.allows(&DROP_DEAD, variable) {
                     return self.drop_dead(binding);
@@ -43,7 +43,7 @@ impl OptLets<'_, '_> {
                 self.decline_drop(binding);
                 None
             }
-            _ if behaviour.has(Traits::EFFECT) => {
+            _ if behaviour.has(Flags::EFFECT) => {
                 self.choose_for_effect(variable, count, later_field)
             }
             Count::Once { .. } if self.rw.uses(variable).nth(1).is_none() => Some((
@@ -110,24 +110,24 @@ impl OptLets<'_, '_> {
         None
     }
 
-    fn decline_inline(&mut self, variable: NodeId, at: NodeId, why: Why) {
+    fn decline_inline(&mut self, variable: NodeId, at: NodeId, why: UseKind) {
         let (rule, template, other) = match why {
-            Why::Lambda(lambda) => (
+            UseKind::Lambda(lambda) => (
                 &UNDER_LAMBDA,
                 "{0} stays: it is used under the lambda of {1}, which could repeat the work.",
                 params(self.rw, lambda).next(),
             ),
-            Why::Pinned(tuple) => (
+            UseKind::Pinned(tuple) => (
                 &PINNED,
                 "{0} stays: the tuple {1} pins it, so that {1} can become cheap and move to its selectors.",
                 Some(tuple),
             ),
-            Why::Size(owner) => (
+            UseKind::Size(owner) => (
                 &USED_IN_SIZE,
                 "{0} stays: a Vec size in the type of {1} is a second use.",
                 Some(owner),
             ),
-            Why::Again | Why::First | Why::OtherBranch | Why::Overlooked => (
+            UseKind::Again | UseKind::First | UseKind::OtherBranch | UseKind::Overlooked => (
                 &USED_MANY,
                 "{0} stays: it is used more than once, and its value is not cheap.",
                 None,
@@ -148,11 +148,11 @@ impl OptLets<'_, '_> {
     pub(super) fn decline_drop(&mut self, binding: Binding) {
         let (subject, value) = (label(self.rw, binding), binding.value(self.rw));
         let (rule, template) = match self.survey.of(value) {
-            traits if traits.has(Traits::EFFECT) => (
+            flags if flags.has(Flags::EFFECT) => (
                 &HAS_EFFECT,
                 "{0} is dead, but stays: its value has an effect.",
             ),
-            traits if traits.has(Traits::ASSERT) => (
+            flags if flags.has(Flags::ASSERT) => (
                 &HOLDS_ASSERT,
                 "{0} is dead, but stays: its value runs an assert.",
             ),
@@ -178,8 +178,8 @@ impl OptLets<'_, '_> {
     fn inline(&mut self, binding: Binding, variable: NodeId, value: NodeId) -> Result<(), Stop> {
         let mut uses: SmallVec<[NodeId; 8]> = self.rw.uses(variable).collect();
         uses.sort_unstable_by_key(|&node| self.survey.end(node));
-        self.survey.add(variable, Traits::FINISHED);
-        self.survey.add(value, Traits::FINISHED);
+        self.survey.add(variable, Flags::FINISHED);
+        self.survey.add(value, Flags::FINISHED);
         self.names
             .clear_way(self.rw, &mut self.survey, (variable, value), &uses)?;
         let Some((&first, others)) = uses.split_first() else {
@@ -187,7 +187,7 @@ impl OptLets<'_, '_> {
         };
         for &other in others {
             let copy = self.rw.copy(value)?;
-            self.survey.traits.resize(self.rw.id_bound(), Traits::NONE);
+            self.survey.flags.resize(self.rw.id_bound(), Flags::NONE);
             for (original, twin) in self.rw.subtree(value).zip(self.rw.subtree(copy)) {
                 self.survey.add(twin, self.survey.of(original));
             }

@@ -20,7 +20,7 @@ use names::Names;
 use occurrences::Occurrences;
 use rules::{FLOAT_LET, NO_FLOAT, NOT_A_TUPLE, SPLIT_TUPLE};
 use smallvec::SmallVec;
-use survey::{Survey, Traits};
+use survey::{Flags, Survey};
 
 /// A chain with more bindings than this floats in one step. One at a time, deep nesting would take quadratic time.
 const LONG_CHAIN: usize = 32;
@@ -87,38 +87,38 @@ impl OptLets<'_, '_> {
     }
 
     /// Rewrites within a node, which is part of the value of `within`, and says what the result may do when it runs.
-    fn visit(&mut self, node: NodeId, within: Option<Binding>) -> Result<Traits, Stop> {
-        if self.survey.of(node).has(Traits::FINISHED) || self.rw.first(node).is_none() {
+    fn visit(&mut self, node: NodeId, within: Option<Binding>) -> Result<Flags, Stop> {
+        if self.survey.of(node).has(Flags::FINISHED) || self.rw.first(node).is_none() {
             return Ok(self.survey.of(node).behaviour());
         }
         let depth = self.names.depth();
-        let traits = recurse(|| match Kind::of(self.rw, node) {
+        let flags = recurse(|| match Kind::of(self.rw, node) {
             Kind::Chain => {
-                let (traits, kept) = self.chain(node, within)?;
+                let (flags, kept) = self.chain(node, within)?;
                 if let Some((inner, outer)) = kept.zip(within) {
                     self.decline_float(inner, outer);
                 }
-                Ok(traits)
+                Ok(flags)
             }
             kind => self.parts(node, kind, within),
         })?;
         self.names.leave(self.rw, &mut self.survey, depth);
-        Ok(traits)
+        Ok(flags)
     }
 
-    fn parts(&mut self, node: NodeId, kind: Kind, within: Option<Binding>) -> Result<Traits, Stop> {
+    fn parts(&mut self, node: NodeId, kind: Kind, within: Option<Binding>) -> Result<Flags, Stop> {
         let mut at = self.rw.first(node);
         while let Some(part) = at {
             at = self.rw.next(part);
-            let traits = self.visit(part, within)?;
-            self.survey.add(node, traits);
+            let flags = self.visit(part, within)?;
+            self.survey.add(node, flags);
             if kind == Kind::Lam && at.is_some() {
                 // The visit has only finished the parameter's type.
-                self.survey.traits[part.index()] = Traits::NONE;
+                self.survey.flags[part.index()] = Flags::NONE;
                 self.names.keep(self.rw, &mut self.survey, part)?;
             }
         }
-        self.survey.add(node, Traits::FINISHED);
+        self.survey.add(node, Flags::FINISHED);
         Ok(self.survey.of(node).behaviour())
     }
 
@@ -127,15 +127,15 @@ impl OptLets<'_, '_> {
         &mut self,
         chain: NodeId,
         within: Option<Binding>,
-    ) -> Result<(Traits, Option<Binding>), Stop> {
-        let mut traits = Traits::NONE;
+    ) -> Result<(Flags, Option<Binding>), Stop> {
+        let mut flags = Flags::NONE;
         let mut at = chain_start(self.rw, chain);
         while let Some(binding) = Binding::of(self.rw, at) {
-            at = if self.survey.of(at).has(Traits::FINISHED) {
-                traits |= self.survey.of(binding.value(self.rw)).behaviour();
+            at = if self.survey.of(at).has(Flags::FINISHED) {
+                flags |= self.survey.of(binding.value(self.rw)).behaviour();
                 self.keep(binding)?
             } else {
-                traits |= self.value(binding)?;
+                flags |= self.value(binding)?;
                 if binding.variable(self.rw).is_some() {
                     self.decide(binding, None)?
                 } else {
@@ -143,25 +143,25 @@ impl OptLets<'_, '_> {
                 }
             };
         }
-        traits |= self.visit(at, within)?;
+        flags |= self.visit(at, within)?;
         let chain = self
             .rw
             .parent(at)
             .filter(|&parent| Kind::of(self.rw, parent) == Kind::Chain);
-        chain.inspect(|&chain| self.survey.add(chain, traits | Traits::FINISHED));
+        chain.inspect(|&chain| self.survey.add(chain, flags | Flags::FINISHED));
         Ok((
-            traits,
+            flags,
             chain.and_then(|chain| bindings(self.rw, chain).next()),
         ))
     }
 
     /// Finishes a binding's value, and floats the lets at its top.
-    fn value(&mut self, binding: Binding) -> Result<Traits, Stop> {
+    fn value(&mut self, binding: Binding) -> Result<Flags, Stop> {
         let value = binding.value(self.rw);
         if Kind::of(self.rw, value) != Kind::Chain {
             return self.visit(value, Some(binding));
         }
-        let (traits, _) = recurse(|| self.chain(value, Some(binding)))?;
+        let (flags, _) = recurse(|| self.chain(value, Some(binding)))?;
         let mut is_first = true;
         while let Some(inner) = { bindings(self.rw, binding.value(self.rw)).next() } {
             let (subject, outer) = (label(self.rw, inner), label(self.rw, binding).1);
@@ -188,7 +188,7 @@ impl OptLets<'_, '_> {
                     .step(&FLOAT_LET, subject, template, args![subject.1, outer])?;
             }
         }
-        Ok(traits)
+        Ok(flags)
     }
 
     /// Whether a chain is long, and no shorter than the one that it floats into.
@@ -210,12 +210,12 @@ impl OptLets<'_, '_> {
         };
         rw.put(inner, InsertPoint::Before(outer));
         rw.put(result, InsertPoint::Last(binding.0));
-        let mut spot = InsertPoint::Before(start);
+        let mut point = InsertPoint::Before(start);
         while let Some(part) = rw.first(outer) {
             if part == binding.0 {
-                spot = InsertPoint::Last(inner);
+                point = InsertPoint::Last(inner);
             }
-            rw.put(part, spot);
+            rw.put(part, point);
         }
         rw.discard(outer);
         rw.state(ChangeKind::Moved, binding.0);
@@ -287,7 +287,7 @@ impl OptLets<'_, '_> {
                 .role(Role::Projection);
             parts.push(part);
         }
-        self.survey.traits.resize(self.rw.id_bound(), Traits::NONE);
+        self.survey.flags.resize(self.rw.id_bound(), Flags::NONE);
         let mut rest = self.remove(binding);
         let names: Vec<Arg> = binders.iter().map(|&binder| binder.into()).collect();
         let template = match names.len() {
@@ -300,7 +300,7 @@ impl OptLets<'_, '_> {
 
         let last_barrier = fields
             .iter()
-            .rposition(|&field| self.survey.of(field).behaviour() != Traits::NONE);
+            .rposition(|&field| self.survey.of(field).behaviour() != Flags::NONE);
         for (index, part) in parts.into_iter().enumerate() {
             rest = self.decide(
                 part,
@@ -318,7 +318,7 @@ impl OptLets<'_, '_> {
         binders
             .into_iter()
             .try_for_each(|binder| self.names.keep(self.rw, &mut self.survey, binder))?;
-        self.survey.add(binding.0, Traits::FINISHED);
+        self.survey.add(binding.0, Flags::FINISHED);
         Ok(binding.rest(self.rw))
     }
 

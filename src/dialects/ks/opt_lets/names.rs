@@ -2,7 +2,7 @@
 //! but its text must mean the same after every step.
 
 use super::rules::RENAME;
-use super::survey::{Site, Survey, Traits};
+use super::survey::{Flags, Site, Survey};
 use crate::args;
 use crate::dialects::ks::term::{Kind, signature_binders};
 use crate::ir::{Build, NodeId, Rewriter, Role, Stop, Store, Sym};
@@ -43,11 +43,11 @@ impl Names {
         for (index, site) in survey.sites.iter().enumerate().rev() {
             self.namesakes[index] = self.name(ir.text(site.binder)).ahead.replace(index as u32);
         }
-        for outer in signature_binders(ir, def).chain(std::mem::take(&mut survey.outsiders)) {
+        for outer in signature_binders(ir, def).chain(std::mem::take(&mut survey.free_variables)) {
             if self.name(ir.text(outer)).holder.is_none() {
                 self.hold(ir, survey, outer, u32::MAX);
             }
-            survey.add(outer, Traits::IN_SCOPE);
+            survey.add(outer, Flags::IN_SCOPE);
         }
     }
 
@@ -68,7 +68,7 @@ impl Names {
     fn hold(&mut self, ir: &Store, survey: &mut Survey, binder: NodeId, reach: u32) {
         self.name(ir.text(binder)).holder = Some((binder, reach));
         self.scope.push(binder);
-        survey.add(binder, Traits::IN_SCOPE);
+        survey.add(binder, Flags::IN_SCOPE);
     }
 
     pub fn depth(&self) -> usize {
@@ -81,7 +81,7 @@ impl Names {
             && let Some(binder) = self.scope.pop()
         {
             self.name(ir.text(binder)).holder = None;
-            survey.traits[binder.index()] = survey.of(binder).without(Traits::IN_SCOPE);
+            survey.flags[binder.index()] = survey.of(binder).without(Flags::IN_SCOPE);
         }
     }
 
@@ -94,7 +94,7 @@ impl Names {
     ) -> Result<(), Stop> {
         let name = rw.text(binder);
         let mut reach = u32::MAX;
-        if survey.of(binder).has(Traits::FINISHED) {
+        if survey.of(binder).has(Flags::FINISHED) {
             // It came here in an inlined value, and may now float over code that was made safe without it.
             if let Some(later) = self.ahead(rw, survey, name)
                 && self.name(name).holder.is_none()
@@ -109,7 +109,7 @@ impl Names {
             reach = survey.end(survey.sites[index].reach);
         }
         self.avoid_clash(rw, binder)?;
-        survey.add(binder, Traits::FINISHED);
+        survey.add(binder, Flags::FINISHED);
         self.hold(rw, survey, binder, reach);
         Ok(())
     }
@@ -139,10 +139,10 @@ impl Names {
         let (mut threatened, mut size) = (SmallVec::<[NodeId; 4]>::new(), 0);
         let mut at = Some(value);
         while let Some(node) = at {
-            let is_safe = survey.of(node).has(Traits::SAFE);
+            let is_safe = survey.of(node).has(Flags::SAFE);
             let is_free = || {
                 rw.target(node)
-                    .is_none_or(|binder| survey.of(binder).has(Traits::IN_SCOPE))
+                    .is_none_or(|binder| survey.of(binder).has(Flags::IN_SCOPE))
             };
             if !is_safe
                 && Kind::of(rw, node) == Kind::Var
@@ -188,7 +188,7 @@ impl Names {
             }
         }
         if size > SMALL {
-            survey.add(value, Traits::SAFE);
+            survey.add(value, Flags::SAFE);
         }
         Ok(())
     }
@@ -200,7 +200,7 @@ impl Names {
             let site @ Site { binder, .. } = survey.sites[index];
             if ir.is_live(binder)
                 && ir.text(binder) == name
-                && !survey.of(binder).has(Traits::FINISHED)
+                && !survey.of(binder).has(Flags::FINISHED)
             {
                 return Some(site);
             }

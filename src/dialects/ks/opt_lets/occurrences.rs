@@ -5,7 +5,7 @@
 
 use super::label;
 use super::rules::{COUNT_USES, DROP_DEAD, USES};
-use super::survey::{Survey, Traits};
+use super::survey::{Flags, Survey};
 use crate::args;
 use crate::dialects::ks::era::Era;
 use crate::dialects::ks::term::{Binding, Kind, body};
@@ -23,12 +23,12 @@ pub(super) enum Count {
     /// At most once on any path. `sure` is its use, if there is just one and that runs whenever the binding does.
     Once { sure: Option<NodeId> },
     /// The first use that makes it many.
-    Many { at: NodeId, why: Why },
+    Many { at: NodeId, why: UseKind },
 }
 
 /// How a use counts.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Why {
+pub(super) enum UseKind {
     First,
     OtherBranch,
     /// It can run after an earlier use.
@@ -49,7 +49,7 @@ struct Use {
     next: Option<u32>,
     /// The construct that has this use and the next in different parts, and whether those exclude each other.
     fork: Option<(NodeId, bool)>,
-    why: Why,
+    why: UseKind,
     is_conditional: bool,
 }
 
@@ -60,7 +60,7 @@ struct BinderUses {
 }
 
 /// An `if`, an `assert` or a `lam` that the walk is in.
-struct Choice {
+struct OpenConstruct {
     node: NodeId,
     /// When the part that the walk is in ends.
     part_end: u32,
@@ -69,9 +69,9 @@ struct Choice {
 
 /// The innermost constructs around a node that bear on its count.
 #[derive(Clone, Copy, Default)]
-struct Around {
+struct Enclosing {
     /// A lambda or a pinning tuple, with the reason that it gives.
-    multiplier: Option<(NodeId, Why)>,
+    multiplier: Option<(NodeId, UseKind)>,
     /// A branch or a lambda.
     guard: Option<NodeId>,
 }
@@ -82,7 +82,7 @@ pub(super) struct Occurrences {
     slots: Vec<u32>,
     binders: Vec<BinderUses>,
     uses: Vec<Use>,
-    choices: Vec<Choice>,
+    open_constructs: Vec<OpenConstruct>,
     /// The dead bindings, from the last to the first.
     pub dead: Vec<Binding>,
 }
@@ -95,7 +95,7 @@ impl Occurrences {
             slots,
             binders: vec![],
             uses: vec![],
-            choices: vec![],
+            open_constructs: vec![],
             dead: vec![],
         }
     }
@@ -136,7 +136,7 @@ impl Occurrences {
             .filter(|site| Kind::of(rw, site.binder) == Kind::Binder);
         lets.zip(1..)
             .for_each(|(site, slot)| self.slots[site.binder.index()] = slot);
-        self.walk(rw, survey, body(rw, def), Around::default());
+        self.walk(rw, survey, body(rw, def), Enclosing::default());
 
         let binders = self.reached(rw, survey);
         if Era::of(rw) == Era::Ks2019 {
@@ -162,37 +162,37 @@ impl Occurrences {
             .collect()
     }
 
-    fn walk(&mut self, rw: &mut Rewriter, survey: &Survey, node: NodeId, around: Around) {
+    fn walk(&mut self, rw: &mut Rewriter, survey: &Survey, node: NodeId, enclosing: Enclosing) {
         let kind = Kind::of(rw, node);
         if kind == Kind::Var {
-            return self.record(rw, survey, node, around);
+            return self.record(rw, survey, node, enclosing);
         }
         let is_choice = matches!(kind, Kind::If | Kind::Assert | Kind::Lam);
         let mut at = rw.last(node);
         while let Some(child) = at {
             at = rw.prev(child);
-            let mut around = around;
+            let mut enclosing = enclosing;
             if matches!(kind, Kind::Lam | Kind::Then | Kind::Else) {
-                around.guard = Some(node);
+                enclosing.guard = Some(node);
             }
             if kind == Kind::Lam && at.is_some() {
-                around.multiplier = Some((node, Why::Lambda(node)));
+                enclosing.multiplier = Some((node, UseKind::Lambda(node)));
             }
             if is_choice {
                 let part_end = survey.end(child);
-                self.choices.push(Choice {
+                self.open_constructs.push(OpenConstruct {
                     node,
                     part_end,
                     is_then: Kind::of(rw, child) == Kind::Then,
                 });
             }
             match Binding::of(rw, child) {
-                Some(binding) => recurse(|| self.binding(rw, survey, binding, around)),
-                None if rw.first(child).is_none() => self.walk(rw, survey, child, around),
-                None => recurse(|| self.walk(rw, survey, child, around)),
+                Some(binding) => recurse(|| self.binding(rw, survey, binding, enclosing)),
+                None if rw.first(child).is_none() => self.walk(rw, survey, child, enclosing),
+                None => recurse(|| self.walk(rw, survey, child, enclosing)),
             }
             if is_choice {
-                self.choices.pop();
+                self.open_constructs.pop();
             }
         }
     }
@@ -202,7 +202,7 @@ impl Occurrences {
         rw: &mut Rewriter,
         survey: &Survey,
         binding: Binding,
-        mut around: Around,
+        mut enclosing: Enclosing,
     ) {
         binding
             .binders(rw)
@@ -212,7 +212,7 @@ impl Occurrences {
             .binders(rw)
             .all(|binder| matches!(self.count(binder), Count::Dead));
         // The veto is asked for here, since a dead binding that stays keeps its uses alive.
-        if is_dead && survey.of(value).behaviour() == Traits::NONE {
+        if is_dead && survey.of(value).behaviour() == Flags::NONE {
             let subject = label(rw, binding);
             if rw.allows(&DROP_DEAD, subject) {
                 return self.dead.push(binding);
@@ -227,13 +227,13 @@ impl Occurrences {
                 Count::Many { .. } => true,
             };
             if pins {
-                around.multiplier = Some((value, Why::Pinned(variable)));
+                enclosing.multiplier = Some((value, UseKind::Pinned(variable)));
             }
         }
-        self.walk(rw, survey, value, around);
+        self.walk(rw, survey, value, enclosing);
     }
 
-    fn record(&mut self, ir: &Store, survey: &Survey, node: NodeId, around: Around) {
+    fn record(&mut self, ir: &Store, survey: &Survey, node: NodeId, enclosing: Enclosing) {
         let Some(binder) = ir
             .target(node)
             .filter(|binder| self.slots[binder.index()] != 0)
@@ -246,23 +246,23 @@ impl Occurrences {
         let fork = next.and_then(|next| {
             let later = survey.end(self.uses[next as usize].node);
             let holding_both = self
-                .choices
-                .partition_point(|choice| survey.end(choice.node) > later);
-            let choice = self.choices[..holding_both]
+                .open_constructs
+                .partition_point(|open| survey.end(open.node) > later);
+            let open = self.open_constructs[..holding_both]
                 .last()
-                .filter(|choice| choice.part_end < later)?;
-            Some((choice.node, choice.is_then))
+                .filter(|open| open.part_end < later)?;
+            Some((open.node, open.is_then))
         });
-        let why = around
+        let why = enclosing
             .multiplier
             .filter(|&(construct, _)| is_in_scope(construct))
-            .map_or(Why::First, |(_, why)| why);
+            .map_or(UseKind::First, |(_, why)| why);
         self.uses.push(Use {
             node,
             next,
             fork,
             why,
-            is_conditional: around.guard.is_some_and(is_in_scope),
+            is_conditional: enclosing.guard.is_some_and(is_in_scope),
         });
         self.slots[node.index()] = index + 1;
     }
@@ -273,31 +273,31 @@ impl Occurrences {
             first_use: mut at,
             mut count,
         } = *self.uses_of(binder);
-        let (mut overlooked_until, mut relation) = (0, Why::First);
+        let (mut overlooked_until, mut relation) = (0, UseKind::First);
         while let Some(index) = at {
             let this = &mut self.uses[index as usize];
             if survey.end(this.node) < overlooked_until {
-                this.why = Why::Overlooked;
-            } else if this.why == Why::First {
+                this.why = UseKind::Overlooked;
+            } else if this.why == UseKind::First {
                 this.why = relation;
             }
             count = match (count, this.why) {
-                (Count::Many { .. }, _) | (_, Why::Overlooked) => count,
-                (_, Why::First) => Count::Once {
+                (Count::Many { .. }, _) | (_, UseKind::Overlooked) => count,
+                (_, UseKind::First) => Count::Once {
                     sure: (!this.is_conditional).then_some(this.node),
                 },
-                (_, Why::OtherBranch) => Count::Once { sure: None },
+                (_, UseKind::OtherBranch) => Count::Once { sure: None },
                 (_, why) => Count::Many { at: this.node, why },
             };
             relation = if matches!(this.fork, Some((_, true))) {
-                Why::OtherBranch
+                UseKind::OtherBranch
             } else {
-                Why::Again
+                UseKind::Again
             };
             if self.first_only
-                && let Some((choice, _)) = this.fork
+                && let Some((open, _)) = this.fork
             {
-                overlooked_until = overlooked_until.max(survey.end(choice));
+                overlooked_until = overlooked_until.max(survey.end(open));
             }
             at = this.next;
         }
@@ -339,15 +339,15 @@ impl Occurrences {
             return;
         };
         let this = &mut self.uses[index as usize];
-        if matches!(this.why, Why::First | Why::OtherBranch)
+        if matches!(this.why, UseKind::First | UseKind::OtherBranch)
             && survey.end(owner) < scope_end(ir, survey, binder)
         {
-            this.why = Why::Size(owner);
+            this.why = UseKind::Size(owner);
             let count = &mut self.uses_of(binder).count;
             if !matches!(count, Count::Many { .. }) {
                 *count = Count::Many {
                     at: node,
-                    why: Why::Size(owner),
+                    why: UseKind::Size(owner),
                 };
             }
         }
@@ -381,13 +381,13 @@ impl Occurrences {
             let at = |index: Option<u32>| index.map(|index| &self.uses[index as usize]);
             for this in successors(at(entry.first_use), |this| at(this.next)) {
                 let label = match this.why {
-                    Why::First => first,
-                    Why::OtherBranch => other_branch,
-                    Why::Again => again,
-                    Why::Lambda(_) => lambda,
-                    Why::Pinned(tuple) => naming(rw, "many: pinned by the tuple ", tuple),
-                    Why::Size(owner) => naming(rw, "many: in the Vec size of ", owner),
-                    Why::Overlooked => overlooked,
+                    UseKind::First => first,
+                    UseKind::OtherBranch => other_branch,
+                    UseKind::Again => again,
+                    UseKind::Lambda(_) => lambda,
+                    UseKind::Pinned(tuple) => naming(rw, "many: pinned by the tuple ", tuple),
+                    UseKind::Size(owner) => naming(rw, "many: in the Vec size of ", owner),
+                    UseKind::Overlooked => overlooked,
                 };
                 rw.fact(&USES, this.node, Some(binder), label);
             }

@@ -9,47 +9,47 @@ use std::ops::{BitOr, BitOrAssign};
 
 /// What is known of a node, as a set.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Traits(u8);
+pub(super) struct Flags(u8);
 
-impl Traits {
-    pub const NONE: Traits = Traits(0);
+impl Flags {
+    pub const NONE: Flags = Flags(0);
     /// It may run an assert.
-    pub const ASSERT: Traits = Traits(1);
+    pub const ASSERT: Flags = Flags(1);
     /// It may print or draw a random number.
-    pub const EFFECT: Traits = Traits(2);
+    pub const EFFECT: Flags = Flags(2);
     /// Its value may hold a lambda with an effect, so that using the value is an effect too.
-    const LATENT: Traits = Traits(4);
+    const LATENT: Flags = Flags(4);
     /// The pass is done with it: it is not visited again, wherever it is moved or copied.
-    pub const FINISHED: Traits = Traits(8);
+    pub const FINISHED: Flags = Flags(8);
     /// No binder that is still ahead can capture a name in it.
-    pub const SAFE: Traits = Traits(16);
+    pub const SAFE: Flags = Flags(16);
     /// It is a binder whose scope the walk is in.
-    pub const IN_SCOPE: Traits = Traits(32);
+    pub const IN_SCOPE: Flags = Flags(32);
 
-    pub fn has(self, any: Traits) -> bool {
+    pub fn has(self, any: Flags) -> bool {
         self.0 & any.0 != 0
     }
 
-    pub fn without(self, others: Traits) -> Traits {
-        Traits(self.0 & !others.0)
+    pub fn without(self, others: Flags) -> Flags {
+        Flags(self.0 & !others.0)
     }
 
     /// The part that whatever holds the node inherits.
-    pub fn behaviour(self) -> Traits {
-        Traits(self.0 & (Traits::ASSERT | Traits::EFFECT).0)
+    pub fn behaviour(self) -> Flags {
+        Flags(self.0 & (Flags::ASSERT | Flags::EFFECT).0)
     }
 }
 
-impl BitOr for Traits {
-    type Output = Traits;
+impl BitOr for Flags {
+    type Output = Flags;
 
-    fn bitor(self, other: Traits) -> Traits {
-        Traits(self.0 | other.0)
+    fn bitor(self, other: Flags) -> Flags {
+        Flags(self.0 | other.0)
     }
 }
 
-impl BitOrAssign for Traits {
-    fn bitor_assign(&mut self, other: Traits) {
+impl BitOrAssign for Flags {
+    fn bitor_assign(&mut self, other: Flags) {
         *self = *self | other;
     }
 }
@@ -65,7 +65,7 @@ pub(super) struct Site {
 }
 
 pub(super) struct Survey {
-    pub traits: Vec<Traits>,
+    pub flags: Vec<Flags>,
     /// When each node of the input ends. For a binder, that is when its scope starts.
     ends: Vec<u32>,
     clock: u32,
@@ -74,23 +74,23 @@ pub(super) struct Survey {
     /// The current def's binders, in the order in which their scopes start.
     pub sites: Vec<Site>,
     /// The current def's variables that name something outside it.
-    pub outsiders: Vec<NodeId>,
+    pub free_variables: Vec<NodeId>,
     /// Whether the current def calls something that is a linear map by its name.
     pub calls_linear_map: bool,
     families: Families,
     /// What calling each of the file's functions may do.
-    functions: FxHashMap<Sym, Traits>,
+    functions: FxHashMap<Sym, Flags>,
 }
 
 impl Survey {
     pub fn new(ir: &Store) -> Survey {
         let mut survey = Survey {
-            traits: vec![Traits::NONE; ir.id_bound()],
+            flags: vec![Flags::NONE; ir.id_bound()],
             ends: vec![0; ir.id_bound()],
             clock: 0,
             barriers: Vec::new(),
             sites: Vec::new(),
-            outsiders: Vec::new(),
+            free_variables: Vec::new(),
             calls_linear_map: false,
             families: Families::default(),
             functions: FxHashMap::default(),
@@ -99,12 +99,12 @@ impl Survey {
         survey
     }
 
-    pub fn of(&self, node: NodeId) -> Traits {
-        self.traits[node.index()]
+    pub fn of(&self, node: NodeId) -> Flags {
+        self.flags[node.index()]
     }
 
-    pub fn add(&mut self, node: NodeId, traits: Traits) {
-        self.traits[node.index()] |= traits;
+    pub fn add(&mut self, node: NodeId, flags: Flags) {
+        self.flags[node.index()] |= flags;
     }
 
     pub fn end(&self, node: NodeId) -> u32 {
@@ -125,33 +125,33 @@ impl Survey {
     /// Spreads effects and asserts from functions to their callers. Overloads count as one function.
     fn follow_calls(&mut self, ir: &Store) {
         self.functions = defs(ir)
-            .map(|def| (self.families.of(ir, ir.text(def)), Traits::NONE))
+            .map(|def| (self.families.of(ir, ir.text(def)), Flags::NONE))
             .collect();
         let mut callers = FxHashMap::<Sym, Vec<Sym>>::default();
-        let mut news = Vec::new();
+        let mut worklist = Vec::new();
         for def in defs(ir) {
             let caller = self.families.of(ir, ir.text(def));
             for node in ir.subtree(body(ir, def)) {
                 match Kind::of(ir, node) {
-                    Kind::Assert => news.push((caller, Traits::ASSERT)),
+                    Kind::Assert => worklist.push((caller, Flags::ASSERT)),
                     Kind::Var if ir.target(node).is_some() => {}
                     Kind::Call | Kind::Apply | Kind::Var => {
                         let callee = self.families.of(ir, ir.text(node));
                         if self.functions.contains_key(&callee) {
                             callers.entry(callee).or_default().push(caller);
                         } else if has_effect(ir.str(callee)) {
-                            news.push((caller, Traits::EFFECT));
+                            worklist.push((caller, Flags::EFFECT));
                         }
                     }
                     _ => {}
                 }
             }
         }
-        while let Some((function, learnt)) = news.pop() {
+        while let Some((function, learnt)) = worklist.pop() {
             let known = self.functions.entry(function).or_default();
             if !known.has(learnt) {
                 *known |= learnt;
-                news.extend(
+                worklist.extend(
                     callers
                         .get(&function)
                         .into_iter()
@@ -165,38 +165,38 @@ impl Survey {
     pub fn walk_def(&mut self, ir: &Store, def: NodeId) {
         self.barriers.clear();
         self.sites.clear();
-        self.outsiders.clear();
+        self.free_variables.clear();
         self.calls_linear_map = false;
         self.walk(ir, body(ir, def), None);
     }
 
     /// `reach` is the chain into which a let here could float.
-    fn walk(&mut self, ir: &Store, node: NodeId, reach: Option<NodeId>) -> Traits {
+    fn walk(&mut self, ir: &Store, node: NodeId, reach: Option<NodeId>) -> Flags {
         let kind = Kind::of(ir, node);
-        let mut traits = Traits::NONE;
+        let mut flags = Flags::NONE;
         if ir.first(node).is_some() {
-            traits = recurse(|| self.walk_children(ir, node, kind, reach));
+            flags = recurse(|| self.walk_children(ir, node, kind, reach));
         }
         let own = match kind {
             Kind::Var => self.variable(ir, node),
             Kind::Call | Kind::Apply => self.call(ir, node),
-            _ => Traits::NONE,
+            _ => Flags::NONE,
         };
         match kind {
-            Kind::Lam if traits.has(Traits::EFFECT) => traits |= Traits::LATENT,
+            Kind::Lam if flags.has(Flags::EFFECT) => flags |= Flags::LATENT,
             Kind::Call | Kind::Apply
-                if traits.has(Traits::LATENT) && is_loop(ir.str(ir.text(node))) =>
+                if flags.has(Flags::LATENT) && is_loop(ir.str(ir.text(node))) =>
             {
-                traits = traits.without(Traits::LATENT);
+                flags = flags.without(Flags::LATENT);
             }
             _ => {}
         }
         self.tick(node);
-        if own != Traits::NONE {
+        if own != Flags::NONE {
             self.barriers.push((self.clock, node));
         }
-        self.add(node, traits | own);
-        traits | own
+        self.add(node, flags | own);
+        flags | own
     }
 
     fn walk_children(
@@ -205,8 +205,8 @@ impl Survey {
         node: NodeId,
         kind: Kind,
         reach: Option<NodeId>,
-    ) -> Traits {
-        let mut traits = Traits::NONE;
+    ) -> Flags {
+        let mut flags = Flags::NONE;
         for child in ir.children(node) {
             if let Some(binding) = Binding::of(ir, child) {
                 let reach = reach.unwrap_or(node);
@@ -219,17 +219,17 @@ impl Survey {
                     });
                     self.add(
                         binder,
-                        if value.has(Traits::LATENT) {
-                            Traits::LATENT
+                        if value.has(Flags::LATENT) {
+                            Flags::LATENT
                         } else {
-                            Traits::NONE
+                            Flags::NONE
                         },
                     );
                 }
-                traits |= value.behaviour();
+                flags |= value.behaviour();
                 continue;
             }
-            traits |= self.walk(ir, child, None);
+            flags |= self.walk(ir, child, None);
             match kind {
                 Kind::Lam if ir.prev(child).is_none() => self.bind(Site {
                     binder: child,
@@ -238,12 +238,12 @@ impl Survey {
                 }),
                 Kind::Assert if ir.prev(child).is_none() => {
                     self.barriers.push((self.clock, node));
-                    traits |= Traits::ASSERT;
+                    flags |= Flags::ASSERT;
                 }
                 _ => {}
             }
         }
-        traits
+        flags
     }
 
     fn tick(&mut self, node: NodeId) {
@@ -256,29 +256,29 @@ impl Survey {
         self.sites.push(site);
     }
 
-    fn variable(&mut self, ir: &Store, var: NodeId) -> Traits {
+    fn variable(&mut self, ir: &Store, var: NodeId) -> Flags {
         let is_latent = match ir.target(var) {
-            Some(binder) => self.of(binder).has(Traits::LATENT),
+            Some(binder) => self.of(binder).has(Flags::LATENT),
             None => {
-                self.outsiders.push(var);
-                self.call(ir, var).has(Traits::EFFECT)
+                self.free_variables.push(var);
+                self.call(ir, var).has(Flags::EFFECT)
             }
         };
         if is_latent {
-            Traits::EFFECT | Traits::LATENT
+            Flags::EFFECT | Flags::LATENT
         } else {
-            Traits::NONE
+            Flags::NONE
         }
     }
 
-    fn call(&mut self, ir: &Store, call: NodeId) -> Traits {
+    fn call(&mut self, ir: &Store, call: NodeId) -> Flags {
         let callee = self.families.of(ir, ir.text(call));
         self.calls_linear_map |= makes_linear_map(ir.str(callee));
         let primitive = || {
             if has_effect(ir.str(callee)) {
-                Traits::EFFECT
+                Flags::EFFECT
             } else {
-                Traits::NONE
+                Flags::NONE
             }
         };
         self.functions

@@ -55,7 +55,7 @@ impl Machine<'_> {
         let closures = self.build_closures(Set::of(self.ir, parent(self.ir, function)));
         self.pending.clear();
         self.items.clear();
-        self.env.forget_sightings();
+        self.env.forget_visits();
         let heap = &mut self.heap;
         (heap.output, heap.heap_allocations, heap.local_allocations) = Default::default();
         (heap.world.is_muted, heap.world.shared_below) = (false, heap.next_address());
@@ -102,10 +102,7 @@ impl Machine<'_> {
 
     /// The functions and the items whose code has run.
     pub fn entered(&self) -> Vec<NodeId> {
-        let seen = self
-            .env
-            .sightings()
-            .filter(|(_, sighting)| sighting.times > 0);
+        let seen = self.env.visits().filter(|(_, visits)| visits.times > 0);
         let functions = seen.filter_map(|(binder, _)| function_named(self.ir, binder));
         functions.chain(self.items.iter().copied()).collect()
     }

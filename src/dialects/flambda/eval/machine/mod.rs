@@ -311,7 +311,7 @@ impl<'a> Machine<'a> {
             Kind::of(ir, value),
             Kind::Let | Kind::LetMutable | Kind::LetRec | Kind::Region
         ) {
-            self.env.sight(binder, self.heap.regions.len());
+            self.env.visit(binder, self.heap.regions.len());
         }
         match self.env.local(binder) {
             Some(Value::Recursive(cell)) if Kind::of(ir, parent(ir, binding)) == Kind::LetRec => {
@@ -437,7 +437,7 @@ impl<'a> Machine<'a> {
             function,
             closures: Some(closures),
         };
-        self.env.sight(name, self.heap.regions.len());
+        self.env.visit(name, self.heap.regions.len());
         params
             .iter(ir)
             .zip(args)

@@ -17,7 +17,7 @@ pub(super) struct Letrec {
 struct Member {
     binding: NodeId,
     /// Its position in the text.
-    place: usize,
+    position: usize,
     /// The members that its definition mentions.
     needs: Vec<usize>,
     effects: Effects,
@@ -82,9 +82,9 @@ impl Survey<'_> {
         let Term::LetRec { bindings, body } = Term::of(ir, node) else {
             unreachable!("the node is a letrec")
         };
-        let member = |(place, binding)| Member {
+        let member = |(position, binding)| Member {
             binding,
-            place,
+            position,
             needs: Vec::new(),
             effects: Effects::None,
         };
@@ -124,14 +124,14 @@ impl Letrec {
 
     /// Groups under which all that has effects, or may see them, runs in the order of the text.
     pub fn ordered_groups(&self) -> Vec<Group> {
-        let place = |at: usize| self.members[at].place;
+        let position = |at: usize| self.members[at].position;
         let mut tied: Vec<usize> = (0..self.members.len()).collect();
         tied.retain(|&at| self.members[at].effects != Effects::None);
-        tied.sort_unstable_by_key(|&at| place(at));
+        tied.sort_unstable_by_key(|&at| position(at));
         let mut needs = self.needs();
         tied.windows(2)
             .for_each(|pair| needs[pair[1]].push(pair[0]));
-        self.components(needs, place)
+        self.components(needs, position)
     }
 
     /// Two bindings, in text order, that these groups run the other way round although that can be seen.
@@ -144,18 +144,20 @@ impl Letrec {
         // Of those that have run, the last in the text that reads or acts, and the last that acts.
         let (mut seeing, mut acting) = (None, None);
         for binding in groups.iter().rev().flat_map(|group| &group.bindings) {
-            let Member { place, effects, .. } = *members[binding];
+            let Member {
+                position, effects, ..
+            } = *members[binding];
             let (rival, this) = (
                 if effects == Effects::Any {
                     seeing
                 } else {
                     acting
                 },
-                Some((place, *binding)),
+                Some((position, *binding)),
             );
             match rival {
                 _ if effects == Effects::None => continue,
-                Some((later, other)) if later > place => return Some([*binding, other]),
+                Some((later, other)) if later > position => return Some([*binding, other]),
                 _ if effects == Effects::Any => acting = this,
                 _ => {}
             }

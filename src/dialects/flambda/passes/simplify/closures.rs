@@ -106,7 +106,7 @@ impl Simplifier<'_, '_> {
                 self.forget(param);
                 self.remove(param);
                 calls.iter().for_each(|args| self.remove(args[index]));
-                (arity, self.has_news) = (arity - 1, true);
+                (arity, self.needs_another_round) = (arity - 1, true);
                 let why = "{1} never reads its parameter {0}, and all its calls are known, so they no longer pass it.";
                 self.rw.step(&DROP_UNUSED, param, why, args![param, name])?;
             }

@@ -33,10 +33,10 @@ fn run(rw: &mut Rewriter, _: &Options) -> Result<(), Stop> {
             hoisted,
             fields,
             explains: round == 0,
-            has_news: false,
+            needs_another_round: false,
         };
         items.iter().try_for_each(|&item| simplifier.item(item))?;
-        if !simplifier.has_news {
+        if !simplifier.needs_another_round {
             break;
         }
     }
@@ -53,7 +53,7 @@ struct Simplifier<'a, 'b> {
     /// Whether to record declined rewrites, which later rounds would only repeat.
     explains: bool,
     /// Whether a mention of a function or a slot has gone, so that another round may find more.
-    has_news: bool,
+    needs_another_round: bool,
 }
 
 /// The definition of a variable that a plain `let` binds.
@@ -171,7 +171,7 @@ impl Simplifier<'_, '_> {
             self.rw.intern(&projection.text(self.rw)),
             self.rw.var(known),
         );
-        self.has_news |= !matches!(projection.part, Part::Field(_));
+        self.needs_another_round |= !matches!(projection.part, Part::Field(_));
         self.rw.replace(value, alias).role(Role::Projection);
         self.rw.point(
             Role::Definition,
@@ -302,7 +302,7 @@ impl Simplifier<'_, '_> {
             .subtree(top)
             .flat_map(|node| self.rw.uses(node))
             .collect();
-        self.has_news |= self
+        self.needs_another_round |= self
             .rw
             .subtree(top)
             .any(|node| Kind::of(self.rw, node) == Kind::Label);
