@@ -138,3 +138,16 @@ impl Archive {
         Ok(String::from_utf8(bytes)?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_temporary_file_stops_at_its_limit() {
+        let archive = Archive::default();
+        archive.spooled.store(SPOOL_BYTES - 3, Ordering::Relaxed);
+        let error = archive.spool("four").unwrap_err().to_string();
+        assert!(error.contains("limit of 16 GiB"), "{error}");
+    }
+}

@@ -163,15 +163,59 @@ fn a_query_on_very_deep_code_is_refused() {
 }
 
 #[test]
+#[ignore = "slow without optimisation"]
+fn what_grows_too_large_to_list_or_to_run_is_cut_off() {
+    let (headers, latches): (String, String) = (1..=5000)
+        .map(|n| {
+            (
+                format!("h{}:\n  br label %h{n}\n", n - 1),
+                format!("l{n}:\n  br i1 %c, label %h{n}, label %l{}\n", n - 1),
+            )
+        })
+        .unzip();
+    let nest = format!(
+        "define void @f(i1 %c) {{\n{headers}h5000:\n  br label %l5000\n{latches}l0:\n  ret void\n}}\n"
+    );
+    assert_refused(capped("dom --format json", nest), 2, "limit of 10000000");
+
+    let lets: String = (0..limits::BLAMED + 2)
+        .map(|n| format!("(let (x{} (add x{n} x{n})) ", n + 1))
+        .collect();
+    let chain = format!(
+        "(def f Float ((x0 : Float)) {lets} x0{}",
+        ")".repeat(limits::BLAMED + 3)
+    );
+    assert_refused(
+        irstep(&["blame", "add", "-p", "none"], chain),
+        0,
+        "were not followed",
+    );
+
+    let recursion = "effect (let (s/1 (set_of_closures id=1 \
+        (f/2 = fun x/3 -> (let (r/4 *(apply<> f/2 x/3) t/5 (+<> r/4 r/4)) t/5)) \
+        free_vars={ } specialised_args={}) direct_call_surrogates={ } set_of_closures_origin=1] \
+        c/6 (project_closure f/2 from s/1)) (apply<> c/6 c/6))\nEnd camlA";
+    assert_refused(
+        capped("eval --fuel 1000000000", recursion),
+        2,
+        "limit of 8388608 entries",
+    );
+}
+
+#[test]
 fn the_manual_has_the_limits() {
     let manual = include_str!("../../docs/limits.md").replace(',', "");
     let sizes = [
         format!("{} MiB", limits::FILE_BYTES >> 20),
         format!("{} GiB", limits::SPOOL_BYTES >> 30),
+        format!("{} GiB", limits::COMPILER_OUTPUT_BYTES >> 30),
+        format!("{} MiB", limits::SOURCE_BYTES >> 20),
     ];
     let counts = [
         limits::BANNERS as usize,
         limits::NESTING,
+        limits::INLINING_DEPTH,
+        limits::BLAMED,
         limits::QUERY_DEPTH,
         limits::DOMINANCE_ENTRIES,
         limits::FUEL as usize,
