@@ -32,6 +32,7 @@ const PROGRAMS: &[(&str, &str)] = &[
     ),
     ("llvm", include_str!("samples/two.ll")),
     ("llvm-machine", include_str!("samples/twice.machine")),
+    ("llvm-machine-yaml", include_str!("samples/twice.mir")),
     ("mlir", include_str!("samples/two.mlir")),
     ("mir", include_str!("samples/two.mir")),
 ];

@@ -4,7 +4,7 @@
 
 use super::instruction::{self, Context};
 use super::listed_successors;
-use crate::dialects::lines::cut::indentation;
+use crate::dialects::lines::cut::{indentation, is_blank, run_end};
 use crate::dialects::lines::definitions::Class;
 use crate::dialects::lines::read::{Reader, error};
 use crate::dialects::lines::template::Span;
@@ -18,14 +18,20 @@ fn is_marker(line: &str) -> bool {
     matches!(line.split_ascii_whitespace().next(), Some("---" | "...")) && !line.starts_with(' ')
 }
 
+/// The lines of a text without its margin, which a pasted file may have.
+fn lines(text: &str, margin: usize) -> impl Iterator<Item = &str> {
+    text.lines()
+        .map(move |line| &line[run_end(line, 0, is_blank).min(margin)..])
+}
+
 /// The lines of the document that starts here, without its `---`, which may be left out.
-fn document(text: &str) -> impl Iterator<Item = &str> {
-    let lines = text.lines().skip(usize::from(text.starts_with("---")));
+fn document(text: &str, margin: usize) -> impl Iterator<Item = &str> {
+    let lines = lines(text, margin).skip(usize::from(text.starts_with("---")));
     lines.take_while(|line| !is_marker(line))
 }
 
-fn function_name(text: &str) -> Option<&str> {
-    let name = document(text).find_map(|line| line.strip_prefix("name:"))?;
+fn function_name(text: &str, margin: usize) -> Option<&str> {
+    let name = document(text, margin).find_map(|line| line.strip_prefix("name:"))?;
     Some(without_comment(name).trim_ascii().trim_matches(['\'', '"']))
 }
 
@@ -51,8 +57,13 @@ fn is_llvm_ir(line: &str) -> bool {
 
 pub(super) fn starts(text: &str) -> bool {
     let is_function = || {
-        function_name(text).is_some() && {
-            let keys = document(text)
+        // The first line has lost its margin, and the second is a key.
+        let margin = text
+            .lines()
+            .nth(1)
+            .map_or(0, |line| run_end(line, 0, is_blank));
+        function_name(text, margin).is_some() && {
+            let keys = document(text, margin)
                 .map(first_word)
                 .filter(|&key| key == "name" || key == "body");
             keys.take(2).any(|key| key == "body")
@@ -78,7 +89,8 @@ pub(super) fn read(reader: &mut Reader) -> Result<(), ParseError> {
         if !line.starts_with("---") {
             end = at;
         }
-        let last = document(&text[at..]).last();
+        let margin = indentation(text, at).unwrap_or(0);
+        let last = document(&text[at..], margin).last();
         let body = end..last.map_or(end, |line| offset_in(text, line) + line.len());
         reader.cut.start(at);
         if is_llvm_ir(line) {
@@ -90,15 +102,15 @@ pub(super) fn read(reader: &mut Reader) -> Result<(), ParseError> {
             reader.close_body(false);
             end = cut_end_marker(reader, body.end);
             reader.continuation(end);
-        } else if let Some(name) = function_name(&text[at..]) {
+        } else if let Some(name) = function_name(&text[at..], margin) {
             reader.cut.start(end);
             reader.cut.insert(end, Span::Name, "---");
             reader.open_function(name, "", end);
-            function(reader, name, body.clone())?;
+            function(reader, name, body.clone(), margin)?;
             reader.close_body(true);
             end = cut_end_marker(reader, body.end);
             reader.close_function(end);
-        } else if document(&text[at..])
+        } else if document(&text[at..], margin)
             .any(|line| !matches!(line.trim_ascii().bytes().next(), None | Some(b'#')))
         {
             return Err(error(at, "this function has no `name:`"));
@@ -122,7 +134,12 @@ fn cut_end_marker(reader: &mut Reader, from: usize) -> usize {
     end
 }
 
-fn function(reader: &mut Reader, name: &str, range: Range<usize>) -> Result<(), ParseError> {
+fn function(
+    reader: &mut Reader,
+    name: &str,
+    range: Range<usize>,
+    margin: usize,
+) -> Result<(), ParseError> {
     let text = reader.cut.text;
     let mut context = Context::default();
     for (position, name) in reader.names_in(name).iter().enumerate() {
@@ -133,8 +150,11 @@ fn function(reader: &mut Reader, name: &str, range: Range<usize>) -> Result<(), 
         context.ir_names.insert(spelling, position);
     }
     // YAML takes keys in any order, but the tree has the blocks last.
-    let (mut body, mut key, mut lines) =
-        (Vec::new(), "", text[range].lines().map(str::trim_ascii_end));
+    let (mut body, mut key, mut lines) = (
+        Vec::new(),
+        "",
+        lines(&text[range], margin).map(str::trim_ascii_end),
+    );
     while let Some(line) = lines.next() {
         let (code, mut range) = (line.trim_ascii_start(), span_of(text, line));
         if code.len() == line.len() && !first_word(line).is_empty() {
@@ -166,7 +186,7 @@ fn function(reader: &mut Reader, name: &str, range: Range<usize>) -> Result<(), 
             if reader.is_in_block() {
                 reader.aside(range);
             }
-        } else if indentation(text, range.start) == Some(0) {
+        } else if indentation(text, range.start).is_some_and(|blanks| blanks <= margin) {
             if reader.is_in_block() {
                 return Err(error(range.start, "a line of the body must be indented"));
             }
