@@ -101,6 +101,7 @@ fn what_a_line_based_ir_prints_reads_back() {
         "module {\n  }\n module {\n}",
         "module {\n  }\n attribute",
         "module{func(()){\n\rloc()}()}()",
+        "module {\n#m = a<{\n}>\nmodule {\n#m = a<{\n}>\na.b #m\n}}",
         "define @f() {call mul}",
         "; ModuleID\n!a = !{!2}\n!2 = \0",
         "# Machine code for function f\nbb.0\n# End machine code for function f",

@@ -54,9 +54,10 @@ pub(super) struct Expansion<'d> {
 
 impl<'t> Definitions<'t> {
     pub(super) fn add(&mut self, key: &'t str, class: Class, text: &'t str, template: String) {
+        let repeats = |known: &str| known.split_whitespace().eq(text.split_whitespace());
         match self.positions.get(key) {
             // rustc repeats a definition after each function that uses it, and LLVM merges attribute groups.
-            Some(&known) if self.all[known].text != text => self.all[known].template += &template,
+            Some(&known) if !repeats(self.all[known].text) => self.all[known].template += &template,
             Some(_) => {}
             None => {
                 self.positions.insert(key, self.all.len());
