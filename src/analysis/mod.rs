@@ -31,11 +31,11 @@ pub use file_diff::{FileDiff, Part, Version};
 pub use history::{Fate, histories};
 pub use profile::{Counts, Profile, Size, Tally, frequencies, profile, tally_passes};
 pub use programs::{Programs, not_compared};
-pub use refusals::why_not;
+pub use refusals::{Question, Refusal, Relation, why_not};
 pub use script::Script;
 pub use script_check::WholePrograms;
 pub use search::{Hits, Pattern};
-pub use source::{SourceLine, counterpart, forerunner, stack_of, stack_of_step};
+pub use source::{SourceLine, forerunner, stack_of, stack_of_step};
 pub use validity::{Validity, validity};
 
 use crate::ir::{Dialect, NodeId, Shape, Store};

@@ -141,37 +141,41 @@ pub struct Forerunner {
     pub candidates: usize,
 }
 
-/// The forerunner of code with this stack and opcode, in the IR before that of a pass run.
+/// The forerunner of code with this stack and opcode, in the nearest IR before that of a pass run that has one.
 pub fn forerunner(
     timeline: &mut dyn Timeline,
-    pass_run: usize,
+    mut pass_run: usize,
     stack: &[Frame],
     opcode: &str,
 ) -> Option<Forerunner> {
-    let (first, own) = (
-        timeline.pass_run_of_section(pass_run, 1),
-        timeline.last_of_trace(pass_run),
-    );
-    let function = timeline.pass_run(first).function;
+    // An IR in between may have been dumped without its locations.
+    loop {
+        pass_run = end_of_earlier_ir(timeline, pass_run)?;
+        let step = timeline.steps_in(pass_run);
+        if let Some(found) = counterpart(timeline, At { pass_run, step }, stack, opcode) {
+            return Some(found);
+        }
+    }
+}
+
+/// The last pass run on a function before it was translated to the IR that it has in this one.
+fn end_of_earlier_ir(timeline: &dyn Timeline, pass_run: usize) -> Option<usize> {
+    let first = timeline.pass_run_of_section(pass_run, 1);
+    let own = timeline.last_of_trace(pass_run);
     let latest_of = |function: &str| {
         (1..first).rfind(|&other| {
             timeline.pass_run(other).function == function && timeline.last_of_trace(other) != own
         })
     };
-    let earlier = match latest_of(function) {
+    match latest_of(timeline.pass_run(first).function) {
         // Until it was translated, the function was a part of the whole program's dumps.
         None if timeline.pass_run(first).is_translation => latest_of(""),
         earlier => earlier,
-    }?;
-    let at = At {
-        pass_run: earlier,
-        step: timeline.steps_in(earlier),
-    };
-    counterpart(timeline, at, stack, opcode)
+    }
 }
 
 /// The code at another place in the timeline that shares most of an inlining stack.
-pub fn counterpart(
+fn counterpart(
     timeline: &mut dyn Timeline,
     at: At,
     stack: &[Frame],

@@ -25,6 +25,6 @@ pub use print::{Event, Layout, Printer, Syntax, Token, print, print_with_owners,
 pub use reason::{Arg, Phrase, Reason, Subject};
 pub use rewriter::{Checkpoint, Rewriter, Veto};
 pub use run::{Call, End, Outcome};
-pub use semantics::{Naming, Operation, Semantics};
+pub use semantics::{FindLeftovers, Leftover, Naming, Operation, Semantics};
 pub use store::{InsertPoint, NodeId, NodeMap, NodeSet, Provenance, Store};
 pub use symbols::Sym;

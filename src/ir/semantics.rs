@@ -1,6 +1,6 @@
 //! What the matcher needs to know about an IR to pair its code, order edits and name them.
 
-use super::{NodeId, Store};
+use super::{Dialect, NodeId, Store};
 use std::ops::Range;
 
 /// What a statement does, as far as that bears on rewrites.
@@ -59,6 +59,22 @@ pub enum Naming {
     Registers,
 }
 
+/// Costly code that is still there when the optimiser has finished, such as a bounds check or an allocation.
+/// Compilers make no remark on these, so the reason is read from the code.
+pub struct Leftover {
+    /// What kind of code it is, as a rule's name.
+    pub kind: &'static str,
+    /// The code.
+    pub node: NodeId,
+    /// The code that keeps it there.
+    pub cause: NodeId,
+    /// What the code shows about why it is needed, in whole sentences.
+    pub reason: String,
+}
+
+/// Finds the [`Leftover`]s of a program, in text order.
+pub type FindLeftovers = fn(&dyn Dialect, &Store) -> Vec<Leftover>;
+
 /// The meaning of an IR's statements. Every default is the cautious answer, which gives larger steps in plainer words.
 pub trait Semantics: Sync {
     /// How values are named.
@@ -110,6 +126,11 @@ pub trait Semantics: Sync {
     /// The part of a name that its uses spell.
     fn reference<'n>(&self, name: &'n str) -> &'n str {
         name
+    }
+
+    /// What finds the costly code that a compiler has left.
+    fn leftovers(&self) -> Option<FindLeftovers> {
+        None
     }
 
     /// The statement's address in the compiler's memory, if the dump gives it.

@@ -3,7 +3,8 @@
 use super::Flambda;
 use super::passes::effects::Effects;
 use super::term::{Binding, Kind, Term};
-use crate::ir::{NodeId, Operation, Semantics, Store};
+use super::passes::simplify::escapes;
+use crate::ir::{FindLeftovers, NodeId, Operation, Semantics, Store};
 
 /// How many aliases are followed to find what a call calls.
 const ALIASES: usize = 8;
@@ -54,6 +55,10 @@ impl Semantics for Flambda {
                 .map_or(name, |(stem, _)| stem)
                 .to_owned(),
         )
+    }
+
+    fn leftovers(&self) -> Option<FindLeftovers> {
+        Some(escapes::leftovers)
     }
 
     fn is_stable(&self, name: &str) -> bool {

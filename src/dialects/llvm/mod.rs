@@ -1,5 +1,6 @@
 //! LLVM IR.
 
+mod checks;
 mod lex;
 pub(super) mod locations;
 pub(super) mod read;

@@ -3,7 +3,7 @@
 use super::{ATTRIBUTES, name_end};
 use crate::dialects::lines::{self, cut::find, is_sized, template::HOLE};
 use crate::dialects::words::{find_flags, group_end, is_among, words};
-use crate::ir::{Naming, NodeId, Operation, Semantics, Store};
+use crate::ir::{FindLeftovers, Naming, NodeId, Operation, Semantics, Store};
 use crate::text::demangle;
 use std::ops::Range;
 
@@ -192,6 +192,10 @@ impl Semantics for Llvm {
                 None
             }
         })
+    }
+
+    fn leftovers(&self) -> Option<FindLeftovers> {
+        Some(super::checks::leftovers)
     }
 
     fn address(&self, ir: &Store, statement: NodeId) -> Option<u64> {

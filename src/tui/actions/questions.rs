@@ -1,71 +1,42 @@
 //! Questions whose answer is a list: why not, what does it mean, is it right.
 
-use crate::analysis::{
-    SourceLine, counterpart, explain, explain_rule, stack_of, statement_of, why_not,
-};
+use crate::analysis::{Question, Refusal, Relation, explain, explain_rule, why_not};
 use crate::ir::{NodeId, Origin, Shape, summary};
-use crate::timeline::At;
-
-use crate::tui::cursor::{Cursor, Shown};
+use crate::tui::cursor::{Cursor, Extent, Shown};
 use crate::tui::debugger::Debugger;
 use crate::tui::panes::menu::{Choice, Menu, MenuItem};
 use crate::tui::panes::why::titled;
 use crate::view::{Class, Line};
-use anyhow::{Context, Result, ensure};
-use std::collections::BTreeSet;
-
-/// The most entries of an answer.
-const LISTED: usize = 2000;
-
-/// How many pieces of code from one source line are asked about.
-const ASKED: usize = 200;
+use anyhow::{Context, Result, bail, ensure};
 
 impl Cursor {
-    /// Leaves an IR on which the compiler has no remarks, such as assembly, for the function's first IR that has some.
-    /// The code with the same source location is selected there.
-    fn go_to_remarks(&mut self) {
-        let (here, node) = (self.view().extent.pass_run, self.topic());
+    /// What `w` asks about, in words, and the answer.
+    fn why_not(&mut self) -> (Option<String>, Option<(Relation, Vec<Refusal>)>) {
+        let (Extent { pass_run, from, to }, selected) = (self.view().extent, self.selected());
+        let (subject, node, line) = match (self.line.clone(), selected) {
+            (Some(line), _) => (Some(format!("line {}", line.line)), None, Some(line)),
+            (None, Some(node)) => (Some(self.name_of(node)), Some(node), self.source_line()),
+            // A compiler's remarks are few, and seldom about the step that happens to be shown.
+            (None, None) if self.origin() != Origin::Pass => (None, None, None),
+            (None, None) => (None, Some(self.topic()), None),
+        };
         let span = self.span();
-        let stack = stack_of(span.dialect, span.holding(node), node);
-        let ir = span.holding(node);
-        let opcode = ir.str(ir.text(statement_of(span.dialect, ir, node)));
-        let opcode = opcode.to_owned();
-        let stack = if self.selected().is_some() {
-            stack
-        } else {
-            Vec::new()
+        let around = selected.and_then(|it| span.dialect.function_of(span.holding(it), it).zip(Some(it)));
+        let around = around.map(|(function, it)| span.dialect.function_name(span.holding(it), function));
+        let named = self.session.timeline.pass_run(pass_run).function;
+        let function = match around {
+            _ if !named.is_empty() => named.to_owned(),
+            Some(name) => name,
+            None => (self.session.dumped().or(self.session.function()).unwrap_or_default()).to_owned(),
         };
-        let timeline = self.session.timeline();
-        let own = timeline.last_of_trace(here);
-        let remarked: Vec<usize> = (0..timeline.pass_run_count())
-            .filter(|&other| timeline.pass_run(other).has_declined)
-            .filter(|&other| timeline.pass_run(other).function == timeline.pass_run(own).function)
-            .map(|other| timeline.last_of_trace(other))
-            .collect();
-        if remarked.is_empty() || remarked.contains(&own) {
-            return;
-        }
-        let pass_run = remarked[0];
-        let at = At {
+        let question = Question {
             pass_run,
-            step: timeline.steps_in(pass_run),
+            steps: from..to,
+            node,
+            line,
+            function: &function,
         };
-        let code = counterpart(timeline, at, &stack, &opcode);
-        self.show(Shown::Step(at));
-        match code {
-            Some(code) => self.go_to(code.node),
-            None => self.select(None),
-        }
-    }
-
-    /// The indices of the rewrites that were declined for any code from a source line.
-    fn declined_on(&mut self, line: &SourceLine) -> Vec<usize> {
-        let (function, span) = (self.view().function, self.span());
-        let nodes = line.nodes(span.dialect, span.after, function);
-        let answers = nodes.take(ASKED).map(|node| why_not(span, node));
-        let own = answers.filter_map(|(indices, is_own)| is_own.then_some(indices));
-        let indices: BTreeSet<usize> = own.flatten().collect();
-        indices.into_iter().collect()
+        (subject, why_not(self.session.timeline(), &question))
     }
 
     /// A step among those shown at which a node is live.
@@ -100,97 +71,74 @@ fn paragraphs(lines: Vec<Line>) -> Vec<MenuItem> {
         .collect()
 }
 
+fn refusal_item(refusal: Refusal) -> MenuItem {
+    let mut line = titled(refusal.rule, refusal.reason);
+    let shown = match refusal.declined {
+        Some(index) => Shown::Declined(refusal.at, index),
+        None => {
+            line.push(Class::Faint, " (irstep reads this from the optimised code.)");
+            Shown::of(refusal.at)
+        }
+    };
+    MenuItem {
+        line,
+        choice: Some(Choice::Show(shown, Some(refusal.node))),
+        hang: 2,
+    }
+}
+
 impl Debugger {
-    /// Some compilers tell what they tried only while they are stopped in a pass. So if nothing is
-    /// known to be declined, this stops the next pass that can be.
+    /// Some compilers tell what they tried only while they are stopped in a pass. This stops the next pass that can be.
     fn ask_for_attempts(&mut self) {
         let cursor = self.cursor();
         let here = cursor.view().extent.pass_run;
         let timeline = cursor.session.timeline();
         let last = timeline.last_of_trace(here);
-        let mut own: Vec<usize> = (1..=last).collect();
+        let mut own: Vec<usize> = (here.max(1)..=last).collect();
         own.retain(|&other| timeline.last_of_trace(other) == last);
-        if own
-            .iter()
-            .any(|&other| timeline.pass_run(other).has_declined)
-        {
-            return;
-        }
-        for pass_run in own.into_iter().filter(|&other| other >= here) {
-            if self.zoom_into(pass_run, usize::MAX) {
-                return;
-            }
-        }
+        own.into_iter().find(|&pass_run| self.zoom_into(pass_run, usize::MAX));
     }
 
     pub(crate) fn show_why_not(&mut self) -> Result<()> {
-        let cursor = self.cursor();
         ensure!(
-            !cursor.session.is_undecided(),
+            !self.cursor().session.is_undecided(),
             "pick a function first: f lists them"
         );
-        let line = cursor.line.clone();
-        cursor.go_to_remarks();
-        self.ask_for_attempts();
+        let (mut subject, mut answer) = self.cursor().why_not();
+        if answer.is_none() {
+            self.ask_for_attempts();
+            (subject, answer) = self.cursor().why_not();
+        }
         let cursor = self.cursor();
-        let is_compile = cursor.session.compiled().is_some();
-        let (has_selection, node) = (cursor.selected().is_some(), cursor.topic());
-        let (name, origin) = (cursor.name_of(node), cursor.origin());
-        // A later pass may be the one that declines.
-        let whole = cursor
-            .session
-            .timeline
-            .last_of_trace(cursor.shown().at().pass_run);
-        cursor.session.timeline.open(whole);
-        let of_line = line.map(|line| (line.line, cursor.declined_on(&line)));
-        let span = cursor.span();
-        let all = span.journal.declined();
-        ensure!(
-            !all.is_empty() || !is_compile,
-            "the compiler reports nothing that it declined to do here; H shows the steps that made this code"
-        );
-        ensure!(
-            !all.is_empty() || origin == Origin::Pass,
-            "there is no remark on this function; `irstep -- COMPILE` asks the compiler for its remarks, and Z runs irstep's own pass where there is one"
-        );
-        ensure!(
-            !all.is_empty(),
-            "these passes declined no rewrite here; H shows the steps that made this code, and o the options that would make other code"
-        );
-        let (title, mut indices) = match why_not(span, node) {
-            _ if let Some((line, indices)) = of_line.filter(|(_, own)| !own.is_empty()) => {
-                (format!("Why line {line} was not optimised"), indices)
-            }
-            (indices, true) => (format!("Why {name} was not optimised"), indices),
-            (indices, _) if !indices.is_empty() && has_selection => {
-                (format!("Nothing was declined for {name}; near it"), indices)
-            }
-            (indices, _) if !indices.is_empty() => ("Declined near here".to_owned(), indices),
-            _ if has_selection => (
-                format!("Nothing was declined for {name}; elsewhere"),
-                (0..all.len()).collect(),
-            ),
-            _ => (
-                "Declined in this program".to_owned(),
-                (0..all.len()).collect(),
-            ),
+        let Some((relation, refusals)) = answer else {
+            bail!(match cursor.origin() {
+                _ if cursor.session.compiled().is_some() =>
+                    "the compiler reports nothing that it declined to do here; H shows the steps that made this code",
+                Origin::Pass =>
+                    "these passes declined no rewrite here; H shows the steps that made this code, and o the options that would make other code",
+                _ =>
+                    "there is no remark on this function; `irstep -- COMPILE` asks the compiler for its remarks, and Z runs irstep's own pass where there is one",
+            })
         };
-        indices.truncate(LISTED);
-        let item = |index: usize| {
-            let (shown, span) = (cursor.declined(index), cursor.span());
-            let declined = &span.journal.declined()[index];
-            let line = titled(
-                declined.rule.name,
-                Line::from(&span.journal.refusal(span.after, declined)),
-            );
-            let choice = Choice::Show(shown, declined.blocker.or(Some(declined.subject)));
-            MenuItem {
-                line,
-                choice: Some(choice),
-                hang: 2,
+        let title = match (subject, relation) {
+            (Some(code), Relation::Own) => format!("Why {code} was not optimised"),
+            (Some(code), Relation::Loop) => format!("Why the loop around {code} was not optimised"),
+            (Some(code), Relation::Near | Relation::Call) => {
+                format!("Nothing was declined for {code}; near it")
             }
+            (Some(code), Relation::Function) => {
+                format!("Nothing was declined for {code}; elsewhere in its function")
+            }
+            (Some(code), Relation::Elsewhere) => format!("Nothing was declined for {code}; elsewhere"),
+            (None, Relation::Own) => {
+                let node = cursor.topic();
+                format!("Why {} was not optimised", cursor.name_of(node))
+            }
+            (None, Relation::Function) => "Not optimised in this function".to_owned(),
+            (None, Relation::Elsewhere) => "Declined in this program".to_owned(),
+            (None, _) => "Declined near here".to_owned(),
         };
-        self.menu = Some(Menu::new(&title, indices.into_iter().map(item).collect()));
+        self.menu = Some(Menu::new(&title, refusals.into_iter().map(refusal_item).collect()));
         Ok(())
     }
 

@@ -4,7 +4,7 @@ pub(super) mod effects;
 mod extract_projections;
 mod lift_lets;
 mod projection;
-mod simplify;
+pub(super) mod simplify;
 
 use crate::ir::Pass;
 

@@ -4,7 +4,7 @@ use super::rules::{ESCAPES, STILL_USED};
 use crate::args;
 use crate::dialects::flambda::primitive::Primitive;
 use crate::dialects::flambda::term::{Binding, Capture, Function, Item, Kind, Term, parent};
-use crate::ir::{NodeId, Rewriter, Store};
+use crate::ir::{Dialect, Leftover, NodeId, Rewriter, Rule, Store};
 
 /// How many uses and enclosing terms are followed from one allocation.
 const LOOKS: usize = 64;
@@ -18,46 +18,99 @@ struct Escape {
     party: NodeId,
 }
 
-/// Records a declined rewrite for each block or set of closures that a `let` binds and something uses.
+/// A block or a set of closures that a `let` binds and something uses.
+struct Allocation {
+    function: NodeId,
+    binder: NodeId,
+    rule: &'static Rule,
+    escape: Escape,
+}
+
+/// Records a declined rewrite for each allocation.
 pub(super) fn explain_allocations(rw: &mut Rewriter) {
-    let mut pending = vec![(rw.root(), rw.root())];
-    while let Some((node, mut function)) = pending.pop() {
-        match Kind::of(rw, node) {
-            Kind::Function | Kind::InitializeSymbol | Kind::Effect => function = node,
-            Kind::Binding => explain(rw, function, Binding::of(rw, node)),
-            _ => {}
-        }
-        let start = pending.len();
-        pending.extend(rw.children(node).map(|child| (child, function)));
-        pending[start..].reverse();
+    for allocation in allocations(rw) {
+        let (binder, Escape { site, why, party }) = (allocation.binder, allocation.escape);
+        rw.enter(allocation.function);
+        rw.decline(allocation.rule, binder, Some(site), why, args![binder, party]);
     }
 }
 
-fn explain(rw: &mut Rewriter, function: NodeId, Binding { binder, value }: Binding) {
-    let allocates = Kind::of(rw, value) == Kind::Set
-        || Primitive::of(rw, value).is_some_and(Primitive::allocates);
-    if !allocates {
-        return;
-    }
-    let Some(user) = rw.uses(binder).next() else {
-        return;
+/// The same for a program that the real compiler has optimised.
+pub(in crate::dialects::flambda) fn leftovers(_: &dyn Dialect, ir: &Store) -> Vec<Leftover> {
+    let name = |node| ir.str(ir.name(node));
+    let leftover = |Allocation { binder, escape, .. }| Leftover {
+        kind: "still-allocated",
+        node: parent(ir, binder),
+        cause: escape.site,
+        reason: (escape.why.replace("{0}", name(binder))).replace("{1}", name(escape.party)),
     };
-    rw.enter(function);
-    match find_escape(rw, binder) {
-        Some(Escape { site, why, party }) => {
-            rw.decline(&ESCAPES, binder, Some(site), why, args![binder, party])
+    allocations(ir).into_iter().map(leftover).collect()
+}
+
+fn allocations(ir: &Store) -> Vec<Allocation> {
+    let (mut allocations, mut pending) = (Vec::new(), vec![(ir.root(), ir.root())]);
+    while let Some((node, mut function)) = pending.pop() {
+        match Kind::of(ir, node) {
+            Kind::Function | Kind::InitializeSymbol | Kind::Effect => function = node,
+            Kind::Binding => allocations.extend(allocation(ir, function, Binding::of(ir, node))),
+            _ => {}
         }
-        None => {
-            let why = "{0} is still allocated, because it has a use that simplify does not remove.";
-            rw.decline(
-                &STILL_USED,
-                binder,
-                Some(parent(rw, user)),
-                why,
-                args![binder],
-            );
-        }
+        let start = pending.len();
+        pending.extend(ir.children(node).map(|child| (child, function)));
+        pending[start..].reverse();
     }
+    allocations
+}
+
+fn allocation(ir: &Store, function: NodeId, binding: Binding) -> Option<Allocation> {
+    let Binding { binder, value } = binding;
+    let allocates = Kind::of(ir, value) == Kind::Set
+        || Primitive::of(ir, value).is_some_and(Primitive::allocates);
+    if !allocates {
+        return None;
+    }
+    let user = ir.uses(binder).next()?;
+    let still_used = || match joined_as(ir, user) {
+        Some(joined) => Escape {
+            site: parent(ir, joined),
+            why: "{0} is still allocated, because a branch returns it as {1}, which is only used after the branches \
+                  have joined.",
+            party: joined,
+        },
+        None => Escape {
+            site: parent(ir, user),
+            why: "{0} is still allocated, because it has a use that has not been removed.",
+            party: binder,
+        },
+    };
+    let (rule, escape) = match find_escape(ir, binder) {
+        Some(escape) => (&ESCAPES, escape),
+        None => (&STILL_USED, still_used()),
+    };
+    Some(Allocation {
+        function,
+        binder,
+        rule,
+        escape,
+    })
+}
+
+/// The variable that is bound to a conditional, if one of its branches ends in this use.
+fn joined_as(ir: &Store, mut node: NodeId) -> Option<NodeId> {
+    let mut has_joined = false;
+    for _ in 0..LOOKS {
+        let site = parent(ir, node);
+        node = match Kind::of(ir, site) {
+            Kind::Binding if has_joined => return Some(Binding::of(ir, site).binder),
+            Kind::Let | Kind::Region if ir.next(node).is_none() => site,
+            Kind::Then | Kind::Else | Kind::Case | Kind::Default => {
+                has_joined = true;
+                parent(ir, site)
+            }
+            _ => break,
+        };
+    }
+    None
 }
 
 /// Follows a value through the variables that name it, to a use that lets it out.

@@ -1,7 +1,7 @@
 //! `simplify`: down each chain to replace reads and aliases, then back up to drop what is left unused.
 
 mod closures;
-mod escapes;
+pub(in crate::dialects::flambda) mod escapes;
 mod rules;
 
 pub(super) use rules::PASS;
