@@ -55,12 +55,19 @@ pub struct Refusal {
 }
 
 /// The refusals that are closest to some code, and how close that is.
-pub fn why_not(timeline: &mut dyn Timeline, question: &Question) -> Option<(Relation, Vec<Refusal>)> {
+pub fn why_not(
+    timeline: &mut dyn Timeline,
+    question: &Question,
+) -> Option<(Relation, Vec<Refusal>)> {
     let traces = traces_to_ask(timeline, question.pass_run);
     let found: Vec<Found> = (traces.into_iter())
         .map(|last| Found::in_trace(timeline, last, question))
         .collect();
-    let of_leftovers = found.iter().flat_map(|it| &it.leftovers).map(|it| it.0).min();
+    let of_leftovers = found
+        .iter()
+        .flat_map(|it| &it.leftovers)
+        .map(|it| it.0)
+        .min();
     let of_declined = found.iter().flat_map(|it| it.declined.iter().copied());
     let closest = of_declined.chain(of_leftovers).min()?;
     let is_listed = |relation| match (closest, relation) {
@@ -89,7 +96,11 @@ pub fn why_not(timeline: &mut dyn Timeline, question: &Question) -> Option<(Rela
             reason: Line::of(Class::Plain, &leftover.reason),
         }));
         let listed = (0..declined.len()).filter(|&index| is_listed(declined[index]));
-        remarks.extend(listed.take(LISTED).map(|it| Refusal::of(timeline, last, it)));
+        remarks.extend(
+            listed
+                .take(LISTED)
+                .map(|it| Refusal::of(timeline, last, it)),
+        );
     }
     refusals.append(&mut remarks);
     refusals.truncate(LISTED);
@@ -104,7 +115,10 @@ impl Refusal {
         let section = sections.partition_point(|section| section.declined.end <= index);
         let step = declined.after as usize - sections[section].steps.start;
         let node = declined.blocker.unwrap_or(declined.subject);
-        let (rule, reason) = (declined.rule.name, Line::from(&journal.refusal(ir, declined)));
+        let (rule, reason) = (
+            declined.rule.name,
+            Line::from(&journal.refusal(ir, declined)),
+        );
         let pass_run = timeline.pass_run_of_section(pass_run, section);
         Refusal {
             at: At { pass_run, step },
@@ -127,8 +141,12 @@ fn traces_to_ask(timeline: &mut dyn Timeline, pass_run: usize) -> Vec<usize> {
     for other in 1..timeline.pass_run_count() {
         let (heading, wanted) = (timeline.pass_run(other), timeline.pass_run(first));
         // Until it was translated, a function may have been a part of the whole program's dumps.
-        if heading.function == wanted.function || (heading.function.is_empty() && wanted.is_translation) {
-            let (_, has_declined) = traces.entry(timeline.last_of_trace(other)).or_insert((other, false));
+        if heading.function == wanted.function
+            || (heading.function.is_empty() && wanted.is_translation)
+        {
+            let (_, has_declined) = traces
+                .entry(timeline.last_of_trace(other))
+                .or_insert((other, false));
             *has_declined |= heading.has_declined;
         }
     }
@@ -157,7 +175,11 @@ impl Found {
         let trace = timeline.open(last).0;
         let (dialect, end) = (trace.dialect(), trace.len());
 
-        let steps = if is_shown { question.steps.clone() } else { end..end };
+        let steps = if is_shown {
+            question.steps.clone()
+        } else {
+            end..end
+        };
         let span = trace.span(steps.start, steps.end);
         let nodes: Vec<NodeId> = match (question.node, &question.line) {
             (Some(node), _) if is_shown => vec![node],
@@ -312,8 +334,16 @@ impl Distances {
     }
 
     fn to(&self, declined: &Declined) -> Option<usize> {
-        let is_blocker = || self.0.get(&declined.blocker?).is_some_and(|&it| it == 0).then_some(AROUND);
-        let of_subject = self.0.get(&declined.subject).map(|&distance| distance.max(1));
+        let is_blocker = || {
+            self.0
+                .get(&declined.blocker?)
+                .is_some_and(|&it| it == 0)
+                .then_some(AROUND)
+        };
+        let of_subject = self
+            .0
+            .get(&declined.subject)
+            .map(|&distance| distance.max(1));
         of_subject.or_else(is_blocker)
     }
 }
@@ -326,7 +356,11 @@ fn loops_around(dialect: &dyn Dialect, ir: &Store, function: NodeId, nodes: &[No
     let headers: BTreeSet<_> = (nodes.iter())
         .filter_map(|&node| loops.innermost(cfg.holding(ir, node)?))
         .collect();
-    let is_inside = |block| loops.innermost(block).is_some_and(|it| headers.contains(&it));
+    let is_inside = |block| {
+        loops
+            .innermost(block)
+            .is_some_and(|it| headers.contains(&it))
+    };
     let inside = cfg.iter().filter(|&(block, _)| is_inside(block));
     inside.map(|(_, block)| block).collect()
 }

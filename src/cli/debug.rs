@@ -89,7 +89,14 @@ impl Args {
         };
         driver.run(context, &activity, |look, cancelled| {
             let mut debugger = match is_given {
-                true => open(&subject, at.is_some(), context, look, cancelled)?,
+                true => open(
+                    &subject,
+                    at.is_some(),
+                    driver.is_asked_for(),
+                    context,
+                    look,
+                    cancelled,
+                )?,
                 false => Debugger::open_examples(context.registry, look, cancelled)?,
             };
             match at {
@@ -106,6 +113,7 @@ impl Args {
 fn open(
     subject: &Subject,
     is_numbered: bool,
+    is_scripted: bool,
     context: &Context,
     look: Look,
     cancelled: Arc<AtomicBool>,
@@ -113,12 +121,17 @@ fn open(
     let mut input = subject.input(context)?;
     let mut function = subject.passes.function.as_deref();
     if let Input::Compile(Compile {
-        scope, zoom, skips, ..
+        scope,
+        zoom,
+        skips,
+        defers,
+        ..
     }) = &mut input
     {
         function = None;
         // The debugger asks for rewrites as the user gets to them, unless a number must fit.
         *zoom &= subject.zoom || is_numbered || !skips.is_empty();
+        *defers = !is_numbered && !is_scripted;
         if *scope == Scope::All && !is_numbered {
             *scope = Scope::Undecided;
         }

@@ -61,7 +61,7 @@ impl Run {
 
     /// What the compiler said as it died, if that can be told from the rest.
     pub fn crash_report(&self) -> Result<Option<String>> {
-        Ok(logs::crash::report(&self.output.stderr_text()?).map(str::to_owned))
+        Ok(logs::crash::report(&self.output.message()?).map(str::to_owned))
     }
 }
 
@@ -83,7 +83,7 @@ impl CompileError {
     /// What a compiler said as it failed.
     pub fn of(invocation: &Invocation, output: &Output) -> Result<CompileError> {
         let (program, status) = (&invocation.program, output.status);
-        Ok(CompileError(match output.stderr_text()?.trim_end() {
+        Ok(CompileError(match output.message()?.trim_end() {
             "" => format!("{program} failed without a message ({status})"),
             said => format!("{program} failed:\n{said}"),
         }))

@@ -5,6 +5,7 @@ use super::opt::{REMARK_OPTIONS, tool_arguments};
 use super::process::read_lossy;
 use super::*;
 use crate::logs::Stream;
+use std::sync::OnceLock;
 
 pub(super) struct Llc;
 
@@ -35,6 +36,7 @@ impl Compiler for Llc {
         arguments.remove(&["-filetype"]);
         Ok(vec![Box::new(Module {
             command: command.with(arguments.words()),
+            module_bytes: OnceLock::new(),
             stops_early: arguments.has(&["-run-pass", "-stop-before", "-stop-after"]),
             file,
             file_type,
@@ -48,6 +50,8 @@ struct Module {
     file_type: String,
     /// Whether it writes machine IR and not assembly.
     stops_early: bool,
+    /// The size of its IR as text, once it has been listed.
+    module_bytes: OnceLock<u64>,
 }
 
 impl Unit for Module {
@@ -73,8 +77,13 @@ impl Unit for Module {
             self.command.with(target).and(stop)
         };
         let printed = print.and(["-o", "-"]).succeed(scratch, cancel)?;
+        let module = read_lossy(printed.stdout)?;
+        // Dumps of machine IR have their locations in any case.
+        if !has_extension(&self.file, &["mir"]) {
+            self.module_bytes.get_or_init(|| module.len() as u64);
+        }
         Ok(Listing {
-            functions: llvm::defined_functions(&read_lossy(printed.stdout)?),
+            functions: llvm::defined_functions(&module),
             sources: vec![self.file.clone()],
             caveats: Vec::new(),
         })
@@ -82,6 +91,10 @@ impl Unit for Module {
 
     fn help(&self) -> Option<Invocation> {
         Some(self.command.with([llvm::HELP]))
+    }
+
+    fn dump_caveat(&self, options: &Options) -> Option<String> {
+        llvm::dump_caveat(options, &self.file, *self.module_bytes.get()?)
     }
 
     fn plan(&self, job: &Job, options: &Options, scratch: &Scratch) -> Plan {
@@ -96,6 +109,11 @@ impl Unit for Module {
         let compile = (self.command.clone())
             .and(needs_start.then_some("-print-before-all"))
             .and(llvm::flags(job, options, scratch, true))
+            .and(
+                self.module_bytes
+                    .get()
+                    .and_then(|&bytes| llvm::module_scope(job, options, bytes)),
+            )
             .and(llvm::remark_flags(job, scratch, REMARK_OPTIONS))
             .and(&job.flags.driver)
             .and([&format!("-filetype={file_type}"), "-o", &product]);

@@ -1,13 +1,14 @@
 //! The one place that starts other programs. Each runs in its own process group, which is killed on every way out.
 
 use super::scratch::{self, Scratch};
-use crate::text::limits::COMPILER_OUTPUT_BYTES;
+use crate::text::limits::{COMPILER_MESSAGE_BYTES, COMPILER_OUTPUT_BYTES};
 use anyhow::{Context, Result, bail, ensure};
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 use std::fmt;
 use std::fs::{self, File};
 use std::io::ErrorKind;
+use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -46,6 +47,8 @@ pub fn clean_up() {
     for &group in &live.groups {
         kill_process_group(group, Signal::KILL).ok();
     }
+    // A compiler that is still dying could make its folder again.
+    live.groups.iter().copied().for_each(wait_for_exit);
     for folder in &live.folders {
         scratch::remove(folder);
     }
@@ -201,6 +204,25 @@ impl Output {
     pub fn stderr_text(&self) -> Result<String> {
         read_lossy(&self.stderr)
     }
+
+    /// Its standard error, without the middle if that is too long to show.
+    pub fn message(&self) -> Result<String> {
+        let (file, half) = (File::open(&self.stderr)?, COMPILER_MESSAGE_BYTES / 2);
+        let length = file.metadata()?.len();
+        if length <= COMPILER_MESSAGE_BYTES {
+            return self.stderr_text();
+        }
+        let half_at = |offset| {
+            let mut bytes = vec![0; half as usize];
+            file.read_exact_at(&mut bytes, offset)?;
+            anyhow::Ok(String::from_utf8_lossy(&bytes).into_owned())
+        };
+        let (start, end) = (half_at(0)?, half_at(length - half)?);
+        let left_out = length - 2 * half;
+        Ok(format!(
+            "{start}\n[irstep leaves out {left_out} bytes here]\n{end}"
+        ))
+    }
 }
 
 /// Reads a compiler's file, which may quote source text in any encoding.
@@ -209,6 +231,12 @@ pub(super) fn read_lossy(path: impl AsRef<std::path::Path>) -> Result<String> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     Ok(String::from_utf8(bytes)
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
+/// Waits for a child, and does not reap it.
+fn wait_for_exit(child: Pid) {
+    let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+    retry_on_intr(|| waitid(WaitId::Pid(child), options)).ok();
 }
 
 /// A child and all that it starts.
@@ -241,8 +269,7 @@ impl Group {
         let (sender, receiver) = mpsc::channel();
         let leader = Pid::from_child(&self.leader);
         std::thread::spawn(move || {
-            let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
-            retry_on_intr(|| waitid(WaitId::Pid(leader), options)).ok();
+            wait_for_exit(leader);
             drop(sender);
         });
         receiver

@@ -6,6 +6,7 @@ use super::*;
 use crate::logs::{Stream, formats, remarks};
 use std::fs::File;
 use std::io::Read;
+use std::sync::OnceLock;
 
 /// The flags that take the next word, besides those that end in `-path`.
 #[rustfmt::skip]
@@ -97,6 +98,7 @@ impl Compiler for Swiftc {
             files,
             product,
             is_split,
+            module_bytes: OnceLock::new(),
         })])
     }
 }
@@ -107,6 +109,21 @@ struct Module {
     product: Option<&'static str>,
     /// Whether the user's command optimises each file by itself.
     is_split: bool,
+    /// The size of its LLVM IR, once it has been listed.
+    module_bytes: OnceLock<u64>,
+}
+
+impl Module {
+    /// The size of the IR that LLVM is given. A crash on the way there is left for the dumps to show.
+    fn measure_module(&self, cancel: &AtomicBool) -> Result<u64> {
+        let scratch = Scratch::new()?;
+        let output = self
+            .command
+            .clone()
+            .and(["-emit-irgen"])
+            .run(&scratch, cancel)?;
+        Ok(output.stdout.metadata()?.len())
+    }
 }
 
 impl Unit for Module {
@@ -123,7 +140,14 @@ impl Unit for Module {
             .command
             .clone()
             .and(["-emit-silgen", "-Xllvm", "-sil-print-debuginfo"]);
-        let mut functions = defined_functions(&silgen.succeed(scratch, cancel)?.stdout_text()?);
+        let (sil, module_bytes) = std::thread::scope(|scope| {
+            let module_bytes = scope.spawn(|| self.measure_module(cancel));
+            let sil = silgen.succeed(scratch, cancel);
+            (sil, module_bytes.join().expect("measuring does not panic"))
+        });
+        let mut functions = defined_functions(&sil?.stdout_text()?);
+        let module_bytes = module_bytes?;
+        self.module_bytes.get_or_init(|| module_bytes);
         functions.retain(|function| function.symbol == "main" || is_users_file(&function.file));
         let caveat = "irstep adds -wmo, since the dumps of several files would mix. That can change the code.";
         Ok(Listing {
@@ -140,6 +164,10 @@ impl Unit for Module {
         )
     }
 
+    fn dump_caveat(&self, options: &Options) -> Option<String> {
+        llvm::dump_caveat(options, "This module", *self.module_bytes.get()?)
+    }
+
     fn plan(&self, job: &Job, options: &Options, scratch: &Scratch) -> Plan {
         let mut flags = match job.dumps {
             Dumps::None => Vec::new(),
@@ -152,6 +180,11 @@ impl Unit for Module {
                 .then(|| "-sil-print-debuginfo".to_owned()),
         );
         flags.extend(llvm::flags(job, options, scratch, true));
+        flags.extend(
+            self.module_bytes
+                .get()
+                .and_then(|&bytes| llvm::module_scope(job, options, bytes)),
+        );
         let (kind, product) = match job.product {
             Product::Text => (Some("-S"), scratch.file("output.s")),
             Product::Requested => (self.product, scratch.file("output")),

@@ -77,6 +77,7 @@ impl Session {
     pub(crate) fn is_busy(&self) -> bool {
         let Background { check, reading, .. } = &self.background;
         reading.is_some()
+            || self.compiling.is_some()
             || self.search().is_some()
             || check.as_ref().is_some_and(BackgroundCheck::is_running)
     }

@@ -1,15 +1,15 @@
 //! A session on a real compiler, which dumps a function only when it is asked for.
 
 use super::listing::Listing;
-use super::notes::{Loose, Notes};
+use super::notes::Loose;
 use super::recipe::Made;
 use super::vetoes::FinalCode;
 use super::{Recipe, Registry, Session};
 use crate::compilers::rewrites::{Rewrites, Veto, Vetoes};
 use crate::compilers::{Compilation, CompileCommand, Dumped, Function};
 use crate::logs::Log;
-use crate::timeline::{At, Timeline};
-use anyhow::{Result, bail};
+use crate::timeline::Timeline;
+use anyhow::Result;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -27,6 +27,8 @@ pub struct Compile {
     pub skips: Vec<String>,
     /// Whether to get the compiler's own rewrites at once, wherever it can be stopped.
     pub zoom: bool,
+    /// Whether to stop at the list of functions even if one is asked for. A debugger then dumps it in the background.
+    pub defers: bool,
 }
 
 /// The functions of a compile that are dumped.
@@ -48,6 +50,7 @@ pub struct Compiled {
     /// The ways in which their code can differ from that of the user's own command.
     pub caveats: Vec<String>,
     pub has_crashed: bool,
+    deferred: Option<String>,
     pub(super) rewrites: Rewrites,
     /// The pass run from which the last search ahead of the user started.
     pub(super) ahead_of: Option<usize>,
@@ -58,8 +61,8 @@ pub struct Compiled {
 /// The functions that the user has left, by name.
 #[derive(Default)]
 pub(super) struct Shelf {
-    made: FxHashMap<String, Made>,
-    notes: FxHashMap<String, Loose>,
+    pub made: FxHashMap<String, Made>,
+    pub notes: FxHashMap<String, Loose>,
 }
 
 impl Shelf {
@@ -78,6 +81,7 @@ impl Compile {
             vetoes: Vetoes::default(),
             skips: Vec::new(),
             zoom: false,
+            defers: false,
         }
     }
 
@@ -101,19 +105,24 @@ impl Compile {
             Some(compilation) => compilation,
             None => Compilation::start(&self.command, &registry.compilers, cancelled)?,
         };
-        let may_wait = listed.can_dump_one_function() && self.skips.is_empty();
         let function: Option<&Function> = match (&self.scope, listed.functions()) {
             (Scope::One(part), _) => Some(listed.pick_function(part)?),
             (Scope::Undecided, [only]) => Some(only),
-            (Scope::Undecided, [_, _, ..]) if may_wait => {
-                let compiled = Some(Compiled::of(listed.with_vetoes(self.vetoes.clone()), None));
-                return Ok(Made {
-                    compiled,
-                    ..Made::of(Box::new(Listing::new(listed.functions())))
-                });
-            }
             (Scope::Undecided | Scope::All, _) => None,
         };
+        let has_choice = listed.functions().len() > 1 && listed.can_dump_one_function();
+        let may_wait = std::mem::take(&mut self.defers) || self.scope == Scope::Undecided;
+        if has_choice && may_wait && self.skips.is_empty() {
+            self.scope = Scope::Undecided;
+            let compiled = Compiled {
+                deferred: function.map(|function| function.name.clone()),
+                ..Compiled::of(listed.with_vetoes(self.vetoes.clone()), None)
+            };
+            return Ok(Made {
+                compiled: Some(compiled),
+                ..Made::of(Box::new(Listing::new(listed.functions())))
+            });
+        }
         self.scope = function.map_or(Scope::All, |function| Scope::One(function.name.clone()));
         let (mut log, mut compiled) = self.dump(&listed, function, cancelled)?;
         let unvetoed = (!self.skips.is_empty()).then(|| Arc::new(FinalCode::of(&mut log)));
@@ -167,6 +176,7 @@ impl Compiled {
                 .cloned()
                 .collect(),
             has_crashed: false,
+            deferred: None,
             rewrites: Rewrites::new(&compilation, function),
             ahead_of: None,
             unvetoed: None,
@@ -207,44 +217,8 @@ impl Session {
         !self.offered().is_empty() && self.dumped().is_none()
     }
 
-    /// Turns to another of the functions on offer. It is dumped, unless it has been before.
-    pub(crate) fn turn_to(&mut self, part: &str) -> Result<At> {
-        let (Recipe::Compile(compile), Some(compiled)) = (&self.recipe, &self.compiled) else {
-            bail!("no compiler runs here")
-        };
-        let name = compiled.compilation.pick_function(part)?.name.clone();
-        if self.dumped() == Some(&name) {
-            return Ok(At::default());
-        }
-        let mut compile = Compile {
-            scope: Scope::One(name.clone()),
-            ..compile.clone()
-        };
-        let made = match self.shelf.made.remove(&name) {
-            Some(made) => made,
-            None => compile.make(
-                Some(compiled.compilation.clone()),
-                self.registry,
-                &self.cancelled,
-            )?,
-        };
-        self.stop_search();
-        let left = self.dumped().map(str::to_owned);
-        let notes = std::mem::take(&mut self.notes).loosen(&mut *self.timeline);
-        let mut old = Made {
-            timeline: made.timeline,
-            fault: None,
-            compiled: std::mem::replace(&mut self.compiled, made.compiled),
-        };
-        self.recipe = Recipe::Compile(compile);
-        let swap = |timeline: &mut Box<dyn Timeline>| std::mem::swap(timeline, &mut old.timeline);
-        let start = self.change_steps(At::default(), swap);
-        let own = self.shelf.notes.remove(&name);
-        self.notes = own.map_or_else(Notes::default, |notes| notes.attach(&mut *self.timeline));
-        if let Some(left) = left {
-            self.shelf.notes.insert(left.clone(), notes);
-            self.shelf.made.insert(left, old);
-        }
-        Ok(start)
+    /// The function that was asked for at the start, if it was left to be dumped in the background.
+    pub(crate) fn take_deferred(&mut self) -> Option<String> {
+        self.compiled.as_mut()?.deferred.take()
     }
 }

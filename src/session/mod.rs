@@ -10,6 +10,7 @@ mod breakpoints;
 mod check;
 mod comparison;
 mod compile;
+mod compiling;
 mod folder;
 mod input;
 mod listing;
@@ -29,6 +30,7 @@ pub(crate) use breakpoints::{Breakpoint, Hit};
 pub(crate) use check::Findings;
 pub(crate) use comparison::{Comparison, Opened, Sides};
 pub use compile::{Compile, Scope};
+pub(crate) use compiling::Compiling;
 pub(crate) use folder::Folder;
 pub use input::Input;
 pub(crate) use navigation::Stride;
@@ -66,6 +68,7 @@ pub struct Session {
     /// Why the input is ill-formed, so that no pass has run.
     fault: Option<Error>,
     compiled: Option<Compiled>,
+    compiling: Option<Compiling>,
     shelf: Shelf,
     /// The one function that stepping and breakpoints keep to, by its whole name.
     function: Option<String>,
@@ -150,6 +153,7 @@ impl Session {
             sources: recipe.sources(&made),
             timeline: made.timeline,
             compiled: made.compiled,
+            compiling: None,
             shelf: Shelf::default(),
             folding: Folding::new(!matches!(recipe, Recipe::Diff { .. })),
             recipe,

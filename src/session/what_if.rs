@@ -107,10 +107,6 @@ impl Session {
                 dumps: Dumps::Path(path),
                 ..
             } if path.is_file() || path.is_dir() => Ok(()),
-            Recipe::Compile(compile) => {
-                compile.lift_counted_vetoes();
-                Ok(())
-            }
             _ => bail!("this input is not a file, so it cannot be read again"),
         };
         let place = read.and_then(|()| self.remake(recipe, Known::Nothing, at));
@@ -162,9 +158,21 @@ impl Session {
         let mut made = recipe.make(known, self.registry, &self.cancelled)?;
         made.timeline.finish()?;
         if is_read_again {
-            self.watch.follow(recipe.watched(&made));
-            self.sources = recipe.sources(&made);
+            self.follow_sources(&recipe, &made);
         }
+        // A compile that is still under way would bring back the old recipe.
+        self.compiling = None;
+        Ok(self.install(recipe, made, at))
+    }
+
+    /// Watches and shows the files that a recipe has just read.
+    pub(super) fn follow_sources(&mut self, recipe: &Recipe, made: &Made) {
+        self.watch.follow(recipe.watched(made));
+        self.sources = recipe.sources(made);
+    }
+
+    /// Puts what a recipe has made in place of the present timeline.
+    pub(super) fn install(&mut self, recipe: Recipe, made: Made, at: At) -> At {
         let Made {
             timeline,
             fault,
@@ -172,7 +180,7 @@ impl Session {
         } = made;
         (self.recipe, self.fault, self.compiled) = (recipe, fault, compiled);
         self.shelf.outdate();
-        Ok(self.change_steps(at, |old| *old = timeline))
+        self.change_steps(at, |old| *old = timeline)
     }
 
     /// Changes the timeline, and has the notes, the breakpoints and a place follow their steps.

@@ -15,6 +15,9 @@ pub const SPOOL_BYTES: u64 = 16 << 30;
 /// The most that one run of a compiler may print.
 pub const COMPILER_OUTPUT_BYTES: u64 = 4 << 30;
 
+/// How much of a failed compiler's message is shown: half from its start, and half from its end.
+pub const COMPILER_MESSAGE_BYTES: u64 = 256 << 10;
+
 /// How deep a program's brackets, and its tree, may be.
 pub const NESTING: usize = 1_000_000;
 

@@ -128,7 +128,12 @@ impl Debugger {
         let steps =
             ["step", "next-pass", "last", "goto", "play", "continue"].contains(&command.name);
         if steps && self.cursor().session.is_undecided() {
-            self.turn_by(1)?;
+            if self.cursor().session.wanted().is_none() {
+                self.turn_by(1)?;
+            }
+            if self.cursor().session.compiling().is_some() {
+                return Ok(());
+            }
         }
         let result = command.run(self, argument);
         self.activity.set("");
@@ -194,7 +199,11 @@ impl Debugger {
         if !is_idle {
             return is_stale;
         }
-        is_stale |= self.poll_rewrites();
+        is_stale |= self.poll_compile();
+        // A list holds places and nodes, which other steps would outdate.
+        if self.menu.is_none() && self.cursor().session.compiling().is_none() {
+            is_stale |= self.poll_rewrites();
+        }
         let is_edited = self.review.is_none() && self.cursors[0].session.is_outdated();
         let due = self
             .clock

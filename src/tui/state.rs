@@ -52,6 +52,8 @@ pub enum Pane {
 /// Work that needs the terminal.
 pub enum Effect {
     Quit,
+    /// Quits with an error.
+    Fail(anyhow::Error),
     Suspend,
     Redraw,
     Mouse(bool),

@@ -119,9 +119,6 @@ fn an_allocation_that_stays_says_where_it_escapes() {
         );
     }
     let read = reason("x/4 (field 0<> p/3)", "x/4").unwrap();
-    assert!(
-        read.ends_with("a use that has not been removed."),
-        "{read}"
-    );
+    assert!(read.ends_with("a use that has not been removed."), "{read}");
     assert_eq!(reason("", "a/2"), None);
 }

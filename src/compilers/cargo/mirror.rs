@@ -27,7 +27,7 @@ pub(super) fn mirror(
     }
     pending.retain(|folder| source.join(folder).is_dir());
     while let Some(folder) = pending.pop() {
-        fs::create_dir_all(target.join(&folder))?;
+        create_folder(&target.join(&folder))?;
         for entry in source
             .join(&folder)
             .read_dir()
@@ -58,6 +58,13 @@ pub(super) fn mirror(
         }
     }
     Ok(())
+}
+
+/// Once irstep has removed its scratch folders, this must not make one again.
+fn create_folder(folder: &Path) -> Result<()> {
+    let live = crate::compilers::process::live();
+    ensure!(!live.is_closed, Cancelled);
+    Ok(fs::create_dir_all(folder)?)
 }
 
 enum Treatment {

@@ -2,8 +2,8 @@
 
 use super::Flambda;
 use super::passes::effects::Effects;
-use super::term::{Binding, Kind, Term};
 use super::passes::simplify::escapes;
+use super::term::{Binding, Kind, Term};
 use crate::ir::{FindLeftovers, NodeId, Operation, Semantics, Store};
 
 /// How many aliases are followed to find what a call calls.

@@ -190,12 +190,20 @@ impl Function<'_> {
     /// The definitions of the values that an instruction uses.
     fn operands(&self, instruction: NodeId) -> impl Iterator<Item = NodeId> {
         let ir = self.ir;
-        let targets = ir.children(instruction).filter_map(|child| ir.target(child));
+        let targets = ir
+            .children(instruction)
+            .filter_map(|child| ir.target(child));
         targets.filter(|&target| Kind::of(ir, target) == Kind::Binder)
     }
 
     /// A value that `icmp` defines, or its negation.
-    fn comparison(&self, value: NodeId, holds: bool, depth: usize, values: &mut Vec<NodeId>) -> Option<String> {
+    fn comparison(
+        &self,
+        value: NodeId,
+        holds: bool,
+        depth: usize,
+        values: &mut Vec<NodeId>,
+    ) -> Option<String> {
         let instruction = self.ir.parent(value)?;
         if opcode(self.ir, instruction) != "icmp" {
             return None;
@@ -203,7 +211,12 @@ impl Function<'_> {
         let code = summary(self.dialect, self.ir, instruction, 400);
         let is_used = |(name, ..): &&(&str, &str, &str)| code.split(' ').any(|word| word == *name);
         let &(_, sign, negated) = PREDICATES.iter().find(is_used)?;
-        self.infix(instruction, if holds { sign } else { negated }, depth, values)
+        self.infix(
+            instruction,
+            if holds { sign } else { negated },
+            depth,
+            values,
+        )
     }
 
     /// A value as an expression, down to [`DEPTH`]. Those that are left as names are added to `values`.
@@ -258,7 +271,8 @@ impl Function<'_> {
     /// Where a value comes from, if that says why little is known about it.
     fn origin(&self, value: NodeId) -> Option<String> {
         let (ir, definition) = (self.ir, self.ir.parent(value)?);
-        let is_in_header = || (self.cfg.holding(ir, value)).is_some_and(|it| self.loops.is_header(it));
+        let is_in_header =
+            || (self.cfg.holding(ir, value)).is_some_and(|it| self.loops.is_header(it));
         let origin = match opcode(ir, definition) {
             _ if Kind::of(ir, definition) == Kind::Header => "is a parameter".to_owned(),
             "load" => "is loaded from memory".to_owned(),

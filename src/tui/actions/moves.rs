@@ -239,6 +239,9 @@ impl Debugger {
         if self.menu.take().is_some() || self.panes.dominance.take().is_some() {
             return;
         }
+        if self.stop_compiling() {
+            return;
+        }
         if self.panes.focus != Pane::Code {
             self.panes.focus = Pane::Code;
         } else if self.cursor().selected().is_some() {

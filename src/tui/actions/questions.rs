@@ -21,13 +21,20 @@ impl Cursor {
             (None, None) => (None, Some(self.topic()), None),
         };
         let span = self.span();
-        let around = selected.and_then(|it| span.dialect.function_of(span.holding(it), it).zip(Some(it)));
-        let around = around.map(|(function, it)| span.dialect.function_name(span.holding(it), function));
+        let around =
+            selected.and_then(|it| span.dialect.function_of(span.holding(it), it).zip(Some(it)));
+        let around =
+            around.map(|(function, it)| span.dialect.function_name(span.holding(it), function));
         let named = self.session.timeline.pass_run(pass_run).function;
         let function = match around {
             _ if !named.is_empty() => named.to_owned(),
             Some(name) => name,
-            None => (self.session.dumped().or(self.session.function()).unwrap_or_default()).to_owned(),
+            None => (self
+                .session
+                .dumped()
+                .or(self.session.function())
+                .unwrap_or_default())
+            .to_owned(),
         };
         let question = Question {
             pass_run,
@@ -76,7 +83,10 @@ fn refusal_item(refusal: Refusal) -> MenuItem {
     let shown = match refusal.declined {
         Some(index) => Shown::Declined(refusal.at, index),
         None => {
-            line.push(Class::Faint, " (irstep reads this from the optimised code.)");
+            line.push(
+                Class::Faint,
+                " (irstep reads this from the optimised code.)",
+            );
             Shown::of(refusal.at)
         }
     };
@@ -96,7 +106,8 @@ impl Debugger {
         let last = timeline.last_of_trace(here);
         let mut own: Vec<usize> = (here.max(1)..=last).collect();
         own.retain(|&other| timeline.last_of_trace(other) == last);
-        own.into_iter().find(|&pass_run| self.zoom_into(pass_run, usize::MAX));
+        own.into_iter()
+            .find(|&pass_run| self.zoom_into(pass_run, usize::MAX));
     }
 
     pub(crate) fn show_why_not(&mut self) -> Result<()> {
@@ -129,7 +140,9 @@ impl Debugger {
             (Some(code), Relation::Function) => {
                 format!("Nothing was declined for {code}; elsewhere in its function")
             }
-            (Some(code), Relation::Elsewhere) => format!("Nothing was declined for {code}; elsewhere"),
+            (Some(code), Relation::Elsewhere) => {
+                format!("Nothing was declined for {code}; elsewhere")
+            }
             (None, Relation::Own) => {
                 let node = cursor.topic();
                 format!("Why {} was not optimised", cursor.name_of(node))
@@ -138,7 +151,10 @@ impl Debugger {
             (None, Relation::Elsewhere) => "Declined in this program".to_owned(),
             (None, _) => "Declined near here".to_owned(),
         };
-        self.menu = Some(Menu::new(&title, refusals.into_iter().map(refusal_item).collect()));
+        self.menu = Some(Menu::new(
+            &title,
+            refusals.into_iter().map(refusal_item).collect(),
+        ));
         Ok(())
     }
 

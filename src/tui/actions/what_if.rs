@@ -223,25 +223,15 @@ impl Debugger {
 
     /// Reads the input again. If it cannot be read, the last good timeline stays.
     pub(crate) fn reload(&mut self) -> Result<()> {
-        let is_compile = self.cursor().session.compiled().is_some();
-        self.activity.set(if is_compile {
-            "Compiling again"
-        } else {
-            "Reading again"
-        });
+        if self.cursor().session.compiled().is_some() {
+            return self.recompile();
+        }
+        self.activity.set("Reading again");
         let reloaded = self.rerun(Session::reload);
         if self.cursor().session.reload_error().is_none() {
             reloaded?;
-            let title = self.cursor().title.clone();
-            let text = match self.cursor().session.compiled() {
-                Some(compiled) if compiled.has_crashed => {
-                    "The compiler crashed. p shows its message.".into()
-                }
-                Some(_) => "It was compiled again.".into(),
-                None => format!("{title} was read again."),
-            };
+            let text = format!("{} was read again.", self.cursor().title);
             self.say(&text);
-            self.greet_compile();
         }
         Ok(())
     }

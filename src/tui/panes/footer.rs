@@ -7,11 +7,21 @@ use crate::tui::commands;
 use crate::tui::state::Pane;
 use crate::view::{Class, Line};
 use ratatui::layout::{Margin, Position, Rect};
+use std::time::Duration;
 use unicode_width::UnicodeWidthStr;
 
 /// The names of commands whose keys are shown together, and what they do. The more useful ones come first.
 type Hints = &'static [(&'static str, &'static str)];
 
+/// How much of a function's name is shown while it is compiled.
+const NAME_BYTES: usize = 32;
+
+const COMPILING: Hints = &[
+    ("close", "stop"),
+    ("function", "function"),
+    ("help", "help"),
+    ("quit", "quit"),
+];
 const IN_CHOICES: Hints = &[("up down", "choose"), ("open", "go"), ("close", "close")];
 const IN_TEXT: Hints = &[("up down", "scroll"), ("close", "close")];
 const IN_DOMINANCE: Hints = &[
@@ -126,7 +136,31 @@ const IN_RUN: Hints = &[
     ("quit", "quit"),
 ];
 
+/// A spinner, what irstep is busy with, and for how long.
+pub fn progress(canvas: &Canvas, activity: &str, elapsed: Duration) -> Line {
+    let spinner: Vec<char> = canvas.glyph("◐◓◑◒", "|/-\\").chars().collect();
+    let spoke = spinner[elapsed.as_millis() as usize / 120 % spinner.len()];
+    Line::of(Class::Accent, &format!(" {spoke} "))
+        .and(Class::Plain, activity)
+        .and(Class::Faint, &format!("  {:.1} s", elapsed.as_secs_f32()))
+}
+
 impl Painter<'_> {
+    /// What stands before the keys while a compiler runs.
+    fn compile_progress(&mut self, canvas: &Canvas) -> Line {
+        let Some(compiling) = self.cursor().session.compiling() else {
+            return Line::default();
+        };
+        let name = compiling.function.as_deref().unwrap_or_default();
+        let name = &name[..name.floor_char_boundary(NAME_BYTES)];
+        let line = match (compiling.has_ended(), compiling.is_reload) {
+            (true, _) => Line::of(Class::Fact, " The compile has ended."),
+            (_, true) => progress(canvas, "Compiling again", compiling.elapsed()),
+            (_, false) => progress(canvas, &format!("Compiling {name}"), compiling.elapsed()),
+        };
+        line.and(Class::Plain, "  ")
+    }
+
     /// Draws the bottom line. A message that fits on the rule above the reason goes there, and leaves the keys in sight.
     pub(crate) fn draw_footer(&mut self, canvas: &mut Canvas, screen: Rect, why: Rect) {
         let fits = |message: &&Line| {
@@ -165,7 +199,9 @@ impl Painter<'_> {
                 .take(4)
                 .collect()
         } else {
-            vec![self.hints(width)]
+            let progress = self.compile_progress(canvas);
+            let room = width.saturating_sub(progress.width());
+            vec![progress.then(self.hints(room))]
         };
         for (above, line) in lines.iter().rev().enumerate() {
             let area = Rect {
@@ -234,6 +270,7 @@ impl Painter<'_> {
         let hints = match &*self.menu {
             Some(menu) if menu.has_choices() => IN_CHOICES,
             Some(_) => IN_TEXT,
+            None if session.compiling().is_some() => COMPILING,
             None if session.is_undecided() => UNDECIDED,
             None if self.panes.dominance.is_some() => IN_DOMINANCE,
             None if self.panes.focus == Pane::Steps => IN_STEPS,

@@ -2,7 +2,7 @@
 
 pub mod canvas;
 mod code;
-mod footer;
+pub mod footer;
 mod list;
 pub mod menu;
 mod side;
@@ -374,10 +374,10 @@ impl Painter<'_> {
         if self.is_shared {
             paragraphs = paragraphs.iter().map(Line::without_folders).collect();
         }
-        paragraphs
-            .iter()
-            .flat_map(|paragraph| paragraph.wrap(width))
-            .collect()
+        let mut lines: Vec<Line> = paragraphs.iter().flat_map(|it| it.wrap(width)).collect();
+        let rows = usize::from(self.look.size.height / 3).saturating_sub(lines.len());
+        lines.extend(cursor.command_lines(width, rows, self.is_shared));
+        lines
     }
 
     fn draw_why(&mut self, canvas: &mut Canvas, area: Rect) {

@@ -10,6 +10,9 @@ use crate::view::{Class, Line};
 /// The most faults and lines of remarks that are spelled out.
 const SPELLED: usize = 3;
 
+/// What ends a command line that does not fit.
+const CUT: &str = " ...";
+
 impl Cursor {
     /// The paragraphs of the reason pane.
     pub fn why(&mut self) -> Vec<Line> {
@@ -17,6 +20,27 @@ impl Cursor {
             self.view().why = Some(self.explain());
         }
         self.view().why.clone().unwrap_or_default()
+    }
+
+    /// The exact command line, in at most so many rows, while the first code of a compile is shown.
+    pub fn command_lines(&self, width: usize, rows: usize, is_shared: bool) -> Vec<Line> {
+        let command = self.session.compiled().and_then(|it| it.commands.first());
+        let (Some(command), Shown::Step(At { pass_run: 0, .. })) = (command, self.shown()) else {
+            return Vec::new();
+        };
+        let mut line =
+            Line::of(Class::Plain, "irstep ran (p shows all): ").and(Class::Faint, command);
+        if is_shared {
+            line = line.without_folders();
+        }
+        let mut lines = line.wrap(width.saturating_sub(CUT.len()).max(8));
+        if lines.len() > rows {
+            lines.truncate(rows);
+            if let Some(last) = lines.last_mut() {
+                last.push(Class::Plain, CUT);
+            }
+        }
+        lines
     }
 
     fn explain(&mut self) -> Vec<Line> {
@@ -84,7 +108,9 @@ impl Cursor {
             let functions = count(self.session.offered().len(), "function");
             return Line::of(
                 Class::Plain,
-                &format!("This compile has {functions}, and none is picked yet. f lists them."),
+                &format!(
+                    "This compile has {functions}. f lists them, and the one that you pick is compiled with dumps."
+                ),
             );
         }
         let (shown, Extent { pass_run, from, to }) = (self.shown(), self.view().extent);
@@ -143,10 +169,7 @@ impl Cursor {
             ),
             Shown::Step(_) if is_compile => titled(
                 "input",
-                Line::of(
-                    Class::Plain,
-                    "The first code that the compiler prints. p shows the exact command that irstep ran.",
-                ),
+                Line::of(Class::Plain, "The first code that the compiler prints."),
             ),
             Shown::Step(_) => titled(
                 "input",

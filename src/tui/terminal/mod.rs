@@ -6,8 +6,9 @@ mod screen;
 use crate::compilers;
 use crate::tui::debugger::Debugger;
 use crate::tui::panes::canvas::Canvas;
+use crate::tui::panes::footer::progress;
 use crate::tui::state::{Activity, Effect, Look, drawable};
-use crate::view::{Class, Line};
+use crate::view::Class;
 use anyhow::{Context, Result};
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{self, Event, KeyCode, KeyModifiers};
@@ -197,16 +198,8 @@ impl EventLoop {
             hides_folders: false,
             targets: Vec::new(),
         };
-        let spinner: Vec<char> = canvas.glyph("◐◓◑◒", "|/-\\").chars().collect();
-        let spoke = spinner[elapsed.as_millis() as usize / 120 % spinner.len()];
-        let line = Line::of(Class::Accent, &format!(" {spoke} ")).and(Class::Plain, activity);
-        let line = line.and(
-            Class::Faint,
-            &format!(
-                "  {:.1} s   Esc stops the work, q quits",
-                elapsed.as_secs_f32()
-            ),
-        );
+        let line = progress(&canvas, activity, elapsed)
+            .and(Class::Faint, "   Esc stops the work, q quits");
         let footer = Rect {
             y: area.height.saturating_sub(1),
             height: area.height.min(1),
@@ -250,6 +243,7 @@ impl EventLoop {
     fn perform(&mut self, effect: Effect, debugger: &mut Debugger) -> Result<()> {
         match effect {
             Effect::Quit => self.leave(0),
+            Effect::Fail(error) => return Err(error),
             Effect::Suspend => self.suspend()?,
             Effect::Redraw => self.aside(|| ())?,
             Effect::Mouse(wanted) => self.screen()?.capture_mouse(wanted)?,

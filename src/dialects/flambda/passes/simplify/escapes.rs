@@ -31,7 +31,13 @@ pub(super) fn explain_allocations(rw: &mut Rewriter) {
     for allocation in allocations(rw) {
         let (binder, Escape { site, why, party }) = (allocation.binder, allocation.escape);
         rw.enter(allocation.function);
-        rw.decline(allocation.rule, binder, Some(site), why, args![binder, party]);
+        rw.decline(
+            allocation.rule,
+            binder,
+            Some(site),
+            why,
+            args![binder, party],
+        );
     }
 }
 
