@@ -39,11 +39,11 @@ pub struct Blame {
 /// Follows all code that holds the text at any step, in the whole timeline or in the function of this name.
 pub fn blame(timeline: &mut dyn Timeline, wanted: &Wanted, function: Option<&str>) -> Blame {
     let (mut blame, mut seen) = (Blame::default(), FxHashSet::default());
-    let is_log = !timeline.is_one_trace();
+    let has_trace_per_function = !timeline.is_one_trace();
     // The last pass run of each function in which the code was met.
     let mut ends: BTreeMap<String, usize> = BTreeMap::new();
     for pass_run in 0..timeline.pass_run_count() {
-        let is_wanted = !is_log
+        let is_wanted = !has_trace_per_function
             || function
                 .is_none_or(|function| timeline.is_about(At { pass_run, step: 0 }, function));
         let last = timeline.last_of_trace(pass_run);
@@ -51,7 +51,15 @@ pub fn blame(timeline: &mut dyn Timeline, wanted: &Wanted, function: Option<&str
             continue;
         }
         let trace = timeline.open(last).0;
-        let mut holders = holders(trace, wanted, if is_log { None } else { function });
+        let mut holders = holders(
+            trace,
+            wanted,
+            if has_trace_per_function {
+                None
+            } else {
+                function
+            },
+        );
         blame.found += holders.len();
         let is_met = !holders.is_empty();
         blame.left_out += holders.len().saturating_sub(limits::BLAMED);
@@ -60,7 +68,7 @@ pub fn blame(timeline: &mut dyn Timeline, wanted: &Wanted, function: Option<&str
         for history in histories(trace, &holders) {
             blame.is_abridged |= history.is_abridged;
             moments.extend(history.moments);
-            if !is_log
+            if !has_trace_per_function
                 && let Some(source) = history.source
                 && let Provenance::Input(offset) = trace.ir().origin(source)
             {
@@ -87,7 +95,7 @@ pub fn blame(timeline: &mut dyn Timeline, wanted: &Wanted, function: Option<&str
         blame.remains.sort_unstable();
     }
     blame.steps.retain(|&at, _| {
-        !is_log || function.is_none_or(|function| timeline.is_about(at, function))
+        !has_trace_per_function || function.is_none_or(|function| timeline.is_about(at, function))
     });
     blame
 }

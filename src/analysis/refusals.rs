@@ -83,10 +83,7 @@ pub fn why_not(
         leftovers,
     } in found
     {
-        let end = At {
-            pass_run: last,
-            step: timeline.steps_in(last),
-        };
+        let end = timeline.end_of(last);
         let listed = leftovers.into_iter().filter(|it| is_listed(it.0));
         refusals.extend(listed.map(|(_, leftover)| Refusal {
             at: end,

@@ -151,8 +151,8 @@ pub fn forerunner(
     // An IR in between may have been dumped without its locations.
     loop {
         pass_run = end_of_earlier_ir(timeline, pass_run)?;
-        let step = timeline.steps_in(pass_run);
-        if let Some(found) = counterpart(timeline, At { pass_run, step }, stack, opcode) {
+        let end = timeline.end_of(pass_run);
+        if let Some(found) = counterpart(timeline, end, stack, opcode) {
             return Some(found);
         }
     }

@@ -53,6 +53,9 @@ pub struct Args {
     /// List the rewrites that were considered and declined, too
     #[arg(long)]
     declined: bool,
+    /// List only the rewrites that were declined, such as a compiler's missed optimisations
+    #[arg(long)]
+    only_declined: bool,
     /// List the steps that are folded by default, too: flags, debug values, and libraries' functions
     #[arg(long)]
     bookkeeping: bool,
@@ -64,7 +67,8 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let mut session = self.subject.session(context)?;
         let selection = Selection {
-            declined: self.declined,
+            declined: self.declined || self.only_declined,
+            omits_steps: self.only_declined,
             folds: !self.bookkeeping,
             ..Selection::default()
         };

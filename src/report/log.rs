@@ -19,6 +19,8 @@ pub struct Selection<'a> {
     pub from: At,
     /// Whether to list declined rewrites among the steps.
     pub declined: bool,
+    /// Whether to list nothing else.
+    pub omits_steps: bool,
     /// Whether to count bookkeeping steps in one line, where the format is for people to read.
     pub folds: bool,
     /// Where to find the source lines of the steps.
@@ -31,6 +33,9 @@ pub fn write_log(
     timeline: &mut dyn Timeline,
     selection: Selection,
 ) -> io::Result<()> {
+    if selection.omits_steps {
+        return write_declined(report, timeline, selection);
+    }
     let is_listed = |timeline: &mut dyn Timeline, pass_run, step| {
         selection
             .function
@@ -119,6 +124,39 @@ pub fn write_log(
         return report.aside("No steps.");
     }
     idle.end(report, None)
+}
+
+/// Lists only the declined rewrites, under their passes and functions.
+fn write_declined(
+    report: &mut Report,
+    timeline: &mut dyn Timeline,
+    selection: Selection,
+) -> io::Result<()> {
+    let mut narrator = Narrator::new(selection.sources.cloned().unwrap_or_default());
+    let mut has_listed = false;
+    for pass_run in 0..timeline.pass_run_count() {
+        if !timeline.pass_run(pass_run).has_declined
+            || selection
+                .function
+                .is_some_and(|it| !timeline.is_about(At::start(pass_run), it))
+        {
+            continue;
+        }
+        let (trace, section) = timeline.open(pass_run);
+        let declined = trace.journal().sections()[section].declined.clone();
+        if !declined.is_empty() {
+            let heading = timeline.pass_run(pass_run);
+            report.pass_run(heading.pass, heading.function)?;
+            has_listed = true;
+        }
+        for index in declined {
+            report.entry(&narrator.declined(timeline, pass_run, index, report.wants()))?;
+        }
+    }
+    match has_listed {
+        true => Ok(()),
+        false => report.aside("No rewrite was declined."),
+    }
 }
 
 /// The line that stands for some steps, given their rules.

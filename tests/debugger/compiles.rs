@@ -42,6 +42,7 @@ fn a_compile_opens_with_its_functions_and_leaves_no_file() {
     let screen = project.debug("x.rs", "down; open; command");
     assert_shows(&screen, "fn pick(_1: &[u32]");
     assert_shows(&screen, "irstep ran");
+    assert_shows(&project.debug("x.rs -f pick", ""), "RUSTC_ICE=0 rustc -O");
     assert_eq!(project.shell("ls -A"), "script\nx.rs\n");
 }
 
@@ -70,7 +71,10 @@ fn why_on_a_source_line_answers_for_all_its_code() {
     let project = Folder::with(&[("x.rs", RUST)]);
     let screen = project.debug("x.rs -f pick", "last; line 6; why");
     assert_shows(&screen, "Why line 6 was not optimised");
+    assert_shows(&screen, "panic_bounds_check is called if %i >= %values.1");
     assert_shows(&screen, "panic_bounds_check will not be inlined");
+    // The answer comes from LLVM IR, and the user stays in the assembly.
+    assert_shows(&screen, "assembly > x::pick");
     assert_shows(
         &project.debug("x.rs -f scale", "why"),
         "the compiler reports nothing that it declined",
@@ -183,4 +187,41 @@ fn a_remark_stays_on_the_screen_while_another_pass_gets_its_rewrites() {
     terminal.expect("", "declined, not-inlined");
     terminal.expect("q", "");
     terminal.assert_ends(0);
+}
+
+#[test]
+fn log_can_list_only_what_was_declined() {
+    let project = Folder::with(&[("x.rs", include_str!("../../examples/rust/bounds.rs"))]);
+    let log = project.shell("$IRSTEP log --only-declined -f mean x.rs");
+    assert_shows(&log, "cannot prove it is safe to reorder");
+    assert_lacks(&log, "\nstep ");
+    assert!(log.lines().count() < 60, "{log}");
+}
+
+#[test]
+#[ignore = "needs ocamlopt with Flambda"]
+fn why_says_where_a_pair_escapes() {
+    let source = "\
+let[@inline never] both a = (a, a + 1)
+let use a = fst (both a)
+let pick c a = let p = if c then (a, 1) else (2, a) in fst p + snd p
+";
+    let project = Folder::with(&[("x.ml", source)]);
+    let screen = project.debug("x.ml -f both", "line 1; why");
+    assert_shows(&screen, "is still allocated, because it escapes: both/");
+    assert_shows(&screen, "both was not inlined because of an annotation");
+    let screen = project.debug("x.ml -f pick", "last; why");
+    assert_shows(&screen, "because a branch returns it as p/");
+    assert_lacks(&screen, "both was not inlined");
+}
+
+#[test]
+#[ignore = "needs swiftc"]
+fn history_leads_from_swifts_assembly_to_sil() {
+    let source = "public func scale(_ x: Int, _ k: Int) -> Int { x &* k }\n";
+    let project = Folder::with(&[("x.swift", source)]);
+    let screen = project.debug("x.swift -f scale", "last; search imul; history");
+    for dialect in ["` in sil", "` in llvm", "` in llvm-machine"] {
+        assert_shows(&screen, dialect);
+    }
 }

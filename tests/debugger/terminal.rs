@@ -283,7 +283,10 @@ fn a_compiler_that_hangs_is_cancelled_and_leaves_nothing() {
     // The spinner keeps the frames coming.
     terminal
         .wait_until(|_| std::fs::read(project.path("child")).is_ok_and(|id| id.ends_with(b"\n")));
-    terminal.expect("\x1b", "cancelled");
+    terminal.expect("l", "step 1/");
+    terminal.expect("?", "Esc close");
+    terminal.expect("\x1b", "Esc stop");
+    terminal.expect("\x1b", "The compile is stopped");
     terminal.expect("G", "assembly > x::f");
     terminal.expect("q", "");
     terminal.assert_ends(0);

@@ -107,7 +107,7 @@ impl Function<'_> {
         let mut sentences = vec![format!(
             "{callee} is called if {text}, and no pass has ruled that out."
         )];
-        let origins: Vec<String> = values.iter().filter_map(|&it| self.origin(it)).collect();
+        let origins = self.origins(&values);
         if !origins.is_empty() {
             sentences.push(format!("{}.", origins.join("; ")));
         }
@@ -268,13 +268,31 @@ impl Function<'_> {
         })
     }
 
-    /// Where a value comes from, if that says why little is known about it.
+    /// Clauses on where values come from.
+    fn origins(&self, values: &[NodeId]) -> Vec<String> {
+        let ir = self.ir;
+        let is_parameter = |&value: &NodeId| {
+            ir.parent(value)
+                .is_some_and(|it| Kind::of(ir, it) == Kind::Header)
+        };
+        let (parameters, others): (Vec<NodeId>, Vec<NodeId>) =
+            values.iter().partition(|it| is_parameter(it));
+        let names: Vec<&str> = parameters.iter().map(|&it| ir.str(ir.name(it))).collect();
+        let mut clauses = match &names[..] {
+            [] => Vec::new(),
+            [only] => vec![format!("{only} comes from the caller")],
+            _ => vec![format!("{} come from the caller", names.join(" and "))],
+        };
+        clauses.extend(others.into_iter().filter_map(|it| self.origin(it)));
+        clauses
+    }
+
+    /// Where an instruction's value comes from, if that says why little is known about it.
     fn origin(&self, value: NodeId) -> Option<String> {
         let (ir, definition) = (self.ir, self.ir.parent(value)?);
         let is_in_header =
             || (self.cfg.holding(ir, value)).is_some_and(|it| self.loops.is_header(it));
         let origin = match opcode(ir, definition) {
-            _ if Kind::of(ir, definition) == Kind::Header => "is a parameter".to_owned(),
             "load" => "is loaded from memory".to_owned(),
             "phi" if is_in_header() => "changes from one iteration to the next".to_owned(),
             "phi" => "depends on the path taken".to_owned(),
@@ -315,7 +333,7 @@ done:
     let ir = super::LLVM.parse(code).unwrap();
     let reasons = Vec::from_iter(leftovers(&super::LLVM, &ir).into_iter().map(|it| it.reason));
     let expected = [
-        "fail is called if %len <= (%n - 1), and no pass has ruled that out. %len is a parameter; %n is a parameter. \
+        "fail is called if %len <= (%n - 1), and no pass has ruled that out. %len and %n come from the caller. \
          The branches before it establish %n != 0. The check is not in a loop.",
         "fail is called if %k <s %i, and no pass has ruled that out. %k is loaded from memory; %i changes from one \
          iteration to the next. No branch before it tests these values directly. The check is inside a loop, which \

@@ -42,7 +42,7 @@ impl Log {
         for (function, mut runs) in runs_by_function {
             runs.sort_unstable();
             for (run, remark) in self.placements(&by_function[function], &runs) {
-                self.runs[run].remarks.push(remark.clone());
+                self.runs[run].remarks.push(remark);
                 changed.insert(run);
             }
         }
@@ -52,7 +52,7 @@ impl Log {
     }
 
     /// Pairs one function's remarks with its pass runs.
-    fn placements<'r>(&self, remarks: &[&'r Remark], runs: &[usize]) -> Vec<(usize, &'r Remark)> {
+    fn placements<'r>(&self, remarks: &[&'r Remark], runs: &[usize]) -> Vec<(usize, Remark)> {
         let mut possible = FxHashMap::default();
         for remark in remarks {
             let key = (&remark.pass, remark.run, remark.is_passed);
@@ -85,7 +85,15 @@ impl Log {
                 if remark.is_passed
                     || *said.entry((&remark.stack, &remark.message)).or_insert(run) == run
                 {
-                    placements.push((run, remark));
+                    // A remark whose pass the log lacks is only parked at the function's first run.
+                    let has_one_run = count == 1 && is_author(&self.runs[run].pass, remark);
+                    placements.push((
+                        run,
+                        Remark {
+                            has_one_run,
+                            ..remark.clone()
+                        },
+                    ));
                 }
             }
         }

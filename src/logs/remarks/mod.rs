@@ -34,6 +34,8 @@ pub struct Remark {
     pub pass: String,
     /// Which run of that pass on the function made it, from 0, if the compiler says.
     pub run: Option<usize>,
+    /// Whether it can come from only the one pass run that it has been given to.
+    pub has_one_run: bool,
     /// Whether the optimisation was made. Otherwise it was missed, or this says why.
     pub is_passed: bool,
     /// Where the code is, innermost frame first. The callers' frames may be missing, or all.
@@ -91,26 +93,32 @@ impl<'r> Pending<'r> {
             let subjects = Subjects::of(self.dialect, rw);
             missed::decline_all(rw, &subjects, &self.unplaced);
         }
-        let mut by_step = BTreeMap::<usize, Vec<&str>>::new();
+        let journal = rw.journal();
+        let first = (self.first_step..rw.step_count())
+            .find(|&step| !journal.is_bookkeeping(&journal.steps()[step]));
+        let mut by_step = BTreeMap::<(usize, &str), Vec<&str>>::new();
         for (remark, code) in &self.passed {
-            if let Some(step) = self.step_of(rw, code) {
-                by_step
-                    .entry(step)
-                    .or_default()
-                    .push(remark.message.trim_end_matches('.'));
-            }
+            let key = match (self.step_of(rw, code), first) {
+                (Some(step), _) => (step, "The compiler says"),
+                (None, Some(first)) if remark.has_one_run => {
+                    (first, "Of this pass as a whole, the compiler says")
+                }
+                // It is shown by another of the runs that it can come from.
+                (None, _) => continue,
+            };
+            by_step
+                .entry(key)
+                .or_default()
+                .push(remark.message.trim_end_matches('.'));
         }
-        for (step, mut messages) in by_step {
+        for ((step, lead), mut messages) in by_step {
             messages.dedup();
             let rest = match messages.len().saturating_sub(QUOTED) {
                 0 => String::new(),
                 more => format!("; and {more} more"),
             };
             messages.truncate(QUOTED);
-            rw.add_to_reason(
-                step,
-                &format!("The compiler says: {}{rest}.", messages.join("; ")),
-            );
+            rw.add_to_reason(step, &format!("{lead}: {}{rest}.", messages.join("; ")));
         }
     }
 

@@ -51,7 +51,9 @@ impl Debugger {
                 forerunner(session.timeline(), pass_run, &life.stack, &life.opcode)
         {
             let (trace, step) = session.timeline.locate(earlier.at);
-            let link = link(trace.dialect().name(), earlier.candidates);
+            let (dialect, ir) = (trace.dialect(), trace.seek(step));
+            let code = summary(dialect, ir, earlier.node, 80);
+            let link = link(dialect.name(), &code, earlier.candidates);
             pass_run = earlier.at.pass_run;
             life = life_of(session, pass_run, step, earlier.node);
             items.splice(0..0, life.items.drain(..).chain([link]));
@@ -83,12 +85,13 @@ impl Debugger {
     }
 }
 
-fn link(earlier: &str, candidates: usize) -> MenuItem {
+fn link(dialect: &str, code: &str, candidates: usize) -> MenuItem {
     let mut text =
-        "Only a shared source location links the code above to the code below.".to_owned();
-    if candidates > 1 {
-        text += &format!(" The one above is a guess among {candidates} in {earlier}.");
-    }
+        format!("Only a shared source location links the code below to `{code}` in {dialect}");
+    text += &match candidates {
+        1 => ".".to_owned(),
+        _ => format!(", which is the most like it of {candidates} that have that location."),
+    };
     aside(&text)
 }
 

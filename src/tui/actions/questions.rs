@@ -148,6 +148,9 @@ impl Debugger {
                 format!("Why {} was not optimised", cursor.name_of(node))
             }
             (None, Relation::Function) => "Not optimised in this function".to_owned(),
+            (None, Relation::Elsewhere) if cursor.session.dumped().is_some() => {
+                "Nothing was declined in this function; elsewhere".to_owned()
+            }
             (None, Relation::Elsewhere) => "Declined in this program".to_owned(),
             (None, _) => "Declined near here".to_owned(),
         };
