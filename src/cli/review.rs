@@ -10,7 +10,8 @@ use crate::report::review::{Depth, Review, review_runs, write_logs, write_patch,
 use crate::session::{
     Comparison, Compile, Dumps, Folder, Input, Patch, Recipe, Request, Scope, Sides,
 };
-use crate::text::words::count;
+use crate::text::Source;
+use crate::text::words::{count, some_of};
 use crate::timeline::Timeline;
 use crate::tui::Debugger;
 use anyhow::{Result, bail, ensure};
@@ -92,6 +93,9 @@ impl Args {
         let (recipes, never) = (self.recipes(context)?, AtomicBool::new(false));
         let subject = recipes[1].title();
         let mut comparison = self.compare(context, recipes, &never)?;
+        if self.rendering.format != Some(Format::Oneline) {
+            comparison.measure(&never);
+        }
         let sources = comparison.sources().clone();
         match &mut comparison.sides {
             Sides::Runs(runs) => self.write(
@@ -178,26 +182,17 @@ impl Args {
         }
         match (&self.file, &self.new_log, &self.against) {
             (Some(old), Some(new), _) => Ok([old, new].map(|path| Recipe::of_log(path))),
-            (Some(file), None, Some(against)) => {
-                let source = Arc::new(context.open_program(file, None)?);
-                let old = context.command_for(&source, Some(against))?;
-                let new = context.command_for(&source, self.passes.pipeline.as_deref())?;
-                if let Some(commands) = old.zip(new) {
-                    return self.compiles(commands.into());
-                }
-                let recipe = |request| Recipe::Passes {
-                    source: source.clone(),
-                    path: None,
-                    request,
-                };
-                Ok(self.requests(context)?.map(recipe))
+            (Some(file), None, Some(_)) => {
+                self.passes_on(context, context.open_program(file, None)?)
             }
             (Some(file), None, None) if self.against_function.is_some() => {
-                let Input::Log(mut log) = context.open(file)? else {
-                    bail!(
-                        "--against-function needs a compile or a log, and {} is neither",
+                let mut log = match context.open(file)? {
+                    Input::Ir(source) => return self.passes_on(context, source),
+                    Input::Log(log) => log,
+                    _ => bail!(
+                        "--against-function needs a program, a compile or a log, and {} is none of these",
                         file.display()
-                    )
+                    ),
                 };
                 // A pipe can be read only once.
                 log.finish()?;
@@ -226,6 +221,21 @@ impl Args {
             Recipe::Compile(Compile::new(commands[side].clone(), scope))
         };
         Ok([0, 1].map(compile))
+    }
+
+    fn passes_on(&self, context: &Context, source: Source) -> Result<[Recipe; 2]> {
+        let pipeline = self.passes.pipeline.as_deref();
+        let old = context.command_for(&source, self.against.as_deref().or(pipeline))?;
+        if let Some(commands) = old.zip(context.command_for(&source, pipeline)?) {
+            return self.compiles(commands.into());
+        }
+        let source = Arc::new(source);
+        let recipe = |request| Recipe::Passes {
+            source: source.clone(),
+            path: None,
+            request,
+        };
+        Ok(self.requests(context)?.map(recipe))
     }
 
     /// The old compiler's command and the new one's, if compilers are to be run.
@@ -313,6 +323,26 @@ impl Args {
         if folder.reviews.is_empty() {
             return Err(folder.why_empty(&name));
         }
+        for (names, noun, why) in [
+            (
+                &folder.other_files,
+                "file",
+                "that these pipelines cannot run on",
+            ),
+            (
+                &folder.subfolders,
+                "subfolder",
+                "that a review does not enter",
+            ),
+        ] {
+            if !names.is_empty() {
+                context.tell(&format!(
+                    "note: passed over {} {why}: {}",
+                    count(names.len(), noun),
+                    some_of(names)
+                ));
+            }
+        }
         let mut subject = format!("{} in {name}", count(folder.reviews.len(), "file"));
         if !folder.failures.is_empty() {
             subject += &format!(", without {} that could not be read", folder.failures.len());
@@ -330,7 +360,7 @@ impl Args {
         let new = self.passes.request(context)?;
         Ok([
             Request {
-                pipeline: self.against.clone(),
+                pipeline: self.against.clone().or(new.pipeline.clone()),
                 skips: Vec::new(),
                 ..new.clone()
             },

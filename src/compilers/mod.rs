@@ -19,6 +19,7 @@ mod process;
 pub mod rewrites;
 mod rustc;
 mod scratch;
+mod sizes;
 mod sources;
 mod swift;
 mod unit;

@@ -10,6 +10,7 @@ use crate::report::review::LogNotes;
 use crate::timeline::Timeline;
 use crate::view::Sources;
 use anyhow::{Context, Result, anyhow, ensure};
+use rustc_hash::FxHashSet;
 use std::any::Any;
 use std::panic::resume_unwind;
 use std::sync::Arc;
@@ -74,10 +75,6 @@ impl Comparison {
         else {
             return Comparison::of_logs(recipes, functions, registry, cancelled);
         };
-        ensure!(
-            functions.is_none_or(|[old, new]| old == new),
-            "--against-function compares two functions of a compile or a log, and not of irstep's own passes"
-        );
         let input = new.read(source)?;
         let dialect = input.dialect();
         let mut names = [
@@ -93,11 +90,7 @@ impl Comparison {
             new.run_and_pin(input, cancelled)?,
         ];
         Ok(Comparison {
-            sides: Sides::Runs(Box::new(Runs::new(
-                names,
-                traces,
-                functions.map(|[_, new]| new),
-            )?)),
+            sides: Sides::Runs(Box::new(Runs::new(names, traces, functions)?)),
             functions: functions.map(|parts| parts.map(str::to_owned)),
             compiled: [None, None],
             sources: Default::default(),
@@ -213,6 +206,39 @@ impl Comparison {
             }
         }
         Ok(())
+    }
+
+    /// Asks the compilers for the size in bytes of each function that ends differently.
+    pub fn measure(&mut self, cancelled: &AtomicBool) {
+        let (Sides::Logs(logs, notes), [Some(old), Some(new)]) = (&mut self.sides, &self.compiled)
+        else {
+            return;
+        };
+        for (side, compiled) in [old, new].into_iter().enumerate() {
+            if compiled.has_crashed {
+                continue;
+            }
+            let differing = logs.functions.iter().filter(|it| it.ends_differently());
+            let names = FxHashSet::from_iter(differing.map(|it| &*it.names[side]));
+            match compiled
+                .compilation
+                .code_sizes(|name| names.contains(name), cancelled)
+            {
+                Ok(sizes) => {
+                    for function in &mut logs.functions {
+                        function.bytes[side] = sizes.get(&function.names[side]).copied();
+                    }
+                }
+                Err(error) => {
+                    let why = format!("{error:#}");
+                    let why = why.lines().next().unwrap_or_default();
+                    notes.add_caveat(&format!(
+                        "There are no sizes in bytes, since {}.",
+                        why.trim_end_matches([':', '.'])
+                    ));
+                }
+            }
+        }
     }
 
     /// The source files that each side's locations name.

@@ -9,31 +9,42 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-/// What became of the files of a folder. Those that are no programs are passed over.
+/// What became of the files of a folder.
 #[derive(Default)]
 pub struct Folder {
     /// A review of each program that the pipelines fit.
     pub reviews: Vec<Review>,
     /// Why each file that could not be reviewed could not.
     pub failures: Vec<Error>,
+    /// The names of the files that are no programs, or that the pipelines do not fit.
+    pub other_files: Vec<String>,
+    /// The names of the folders in it, which are not entered.
+    pub subfolders: Vec<String>,
     /// Why the pipelines do not fit the first program that they do not.
     misfit: Option<Error>,
 }
 
 impl Folder {
-    /// Reviews the files in the order of their names. Subfolders are not entered.
+    /// Reviews the files in the order of their names.
     pub fn review(path: &Path, requests: &[Request; 2], depth: Depth) -> Result<Folder> {
         let entries = path
             .read_dir()
             .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         let mut files: Vec<PathBuf> =
             entries.with_context(|| format!("cannot read {}", path.display()))?;
-        files.retain(|file| file.is_file());
+
         files.sort();
         let mut folder = Folder::default();
         for file in &files {
-            if let Err(error) = folder.add(file, requests, depth) {
-                folder.failures.push(error);
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            if file.is_dir() {
+                folder.subfolders.push(name.into_owned());
+                continue;
+            }
+            match folder.review_file(file, &name, requests, depth) {
+                Ok(Some(review)) => folder.reviews.push(review),
+                Ok(None) => folder.other_files.push(name.into_owned()),
+                Err(error) => folder.failures.push(error),
             }
         }
         Ok(folder)
@@ -48,36 +59,45 @@ impl Folder {
         }
     }
 
-    fn add(&mut self, file: &Path, requests: &[Request; 2], depth: Depth) -> Result<()> {
+    fn review_file(
+        &mut self,
+        file: &Path,
+        name: &str,
+        requests: &[Request; 2],
+        depth: Depth,
+    ) -> Result<Option<Review>> {
+        let registry = requests[0].registry;
+        // Opening a pipe would wait for its writer.
+        if !file.is_file() {
+            return Ok(None);
+        }
         File::open(file).with_context(|| format!("cannot read {}", file.display()))?;
-        let Ok(source) = requests[0].registry.open_program(file) else {
-            return Ok(());
+        let source = match registry.open_program(file) {
+            Ok(source) => Arc::new(source),
+            Err(error) if dialects::is_ir_file(name) && registry.open(file).is_err() => {
+                return Err(error);
+            }
+            Err(_) => return Ok(None),
         };
-        let Some((found, _)) =
-            dialects::recognise_among(&requests[0].registry.dialects, &source.text)
-        else {
-            return Ok(());
+        let Some((found, _)) = dialects::recognise_among(&registry.dialects, &source.text) else {
+            return Ok(None);
         };
         let dialect = requests[0].dialect.unwrap_or(found);
-        if let Some(why) = requests
-            .iter()
-            .find_map(|request| request.plan(dialect).err())
-        {
+        if let Some(why) = requests.iter().find_map(|it| it.plan(dialect).err()) {
             self.misfit.get_or_insert(why);
-        } else if !dialect.passes().is_empty() && dialect.recognise(&source.text).is_some() {
-            let source = Arc::new(source);
-            let recipes = requests.clone().map(|request| Recipe::Passes {
-                source: source.clone(),
-                path: None,
-                request,
-            });
-            let comparison =
-                Comparison::of(recipes, None, requests[0].registry, &AtomicBool::new(false))?;
-            if let Sides::Runs(mut runs) = comparison.sides {
-                let name = file.file_name().unwrap_or_default().to_string_lossy();
-                self.reviews.push(review_runs(&mut runs, &name, depth)?);
-            }
+            return Ok(None);
         }
-        Ok(())
+        if dialect.passes().is_empty() || dialect.recognise(&source.text).is_none() {
+            return Ok(None);
+        }
+        let recipes = requests.clone().map(|request| Recipe::Passes {
+            source: source.clone(),
+            path: None,
+            request,
+        });
+        match Comparison::of(recipes, None, registry, &AtomicBool::new(false))?.sides {
+            Sides::Runs(mut runs) => review_runs(&mut runs, name, depth).map(Some),
+            Sides::Logs(..) => Ok(None),
+        }
     }
 }

@@ -98,3 +98,12 @@ fn twins_diverge_at_the_hoist_and_the_vectoriser_says_why_not() {
             .contains("not vectorized")
     );
 }
+
+#[test]
+#[ignore = "needs clang-19 and clang-22"]
+fn a_function_that_ends_differently_has_its_size_in_bytes() {
+    let [old, new] = [19, 22].map(|version| clang(version, "", "d.c"));
+    let found = objects(&["--old", &old, "--new", &new, "-f", "cmp3"]);
+    let [old, new] = ["old", "new"].map(|side| found[0][side]["size"]["bytes"].as_u64().unwrap());
+    assert!(new > 0 && new < old, "{old} -> {new}");
+}

@@ -260,3 +260,69 @@ fn the_debugger_opens_where_the_runs_diverge_and_keeps_them_in_step() {
         "{next}"
     );
 }
+
+#[test]
+fn two_functions_of_one_program_are_compared_without_their_names() {
+    let text = "(def f Float (x : Float) (let (a (exp x)) (add a 1.0)))\n\
+            (def g Float (y : Float) (let (b (exp y)) (add b 1.0)))\n\
+            (def h Float (y : Float) (let (b (exp y)) (add b b)))\n";
+    let file = Files::new();
+    let file = &file.add("three.ks", text);
+    let against_f = |name| ["review", file, "-f", name, "--against-function", "f"];
+    let (code, report) = run(&against_f("g"), "");
+    assert!(code == 0 && report.contains("end the same"), "{report}");
+
+    let [found] = &objects(&against_f("h"))[..] else {
+        panic!("the two differ")
+    };
+    let (old, new) = (&found["old"], &found["new"]);
+    assert_eq!(
+        json!([
+            old["function"],
+            old["only"][0]["rule"],
+            new["function"],
+            new["declined"][0]["rule"]
+        ]),
+        json!(["f", "inline-once", "h", "used-many"])
+    );
+
+    let (code, screen) = run(&[&against_f("h")[..], &["--script", "-"]].concat(), "");
+    assert!(
+        code == 1 && screen.contains("old: f under opt-lets") && screen.contains("inline-once"),
+        "{screen}"
+    );
+}
+
+#[test]
+fn two_functions_are_not_said_to_pass_a_check_that_cannot_run() {
+    let text =
+        "define i32 @f(i32 %x) {\n  ret i32 %x\n}\ndefine i32 @g(i32 %x) {\n  ret i32 1\n}\n";
+    let (code, report) = run(&["review", "-", "-f", "g", "--against-function", "f"], text);
+    assert!(
+        code == 1 && report.contains("ret i32 1") && !report.contains("both pass"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_folder_names_what_it_passes_over_and_what_it_cannot_read() {
+    let files = Files::new();
+    files.add("a.flambda", &common::read("examples/inserted.flambda"));
+    files.add("notes.txt", "some words");
+    std::fs::create_dir(files.0.path().join("more")).unwrap();
+    let args = ["review", files.folder(), "--against", "none"];
+    let output = irstep(&args, "");
+    assert!(
+        output.code == 1 && output.err.contains(": notes.txt") && output.err.contains(": more"),
+        "{}",
+        output.err
+    );
+
+    std::fs::write(files.0.path().join("b.flambda"), b"\xff\xfe(\0").unwrap();
+    let output = irstep(&args, "");
+    assert!(
+        output.code == 2 && output.err.contains("UTF-16"),
+        "{}",
+        output.err
+    );
+}

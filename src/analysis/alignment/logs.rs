@@ -62,6 +62,8 @@ pub struct FunctionPair {
     pub last: [Option<usize>; 2],
     /// Each side's number of statements after that.
     pub statements: [usize; 2],
+    /// The size of its machine code on each side, where a compiler has been asked.
+    pub bytes: [Option<u64>; 2],
     /// The divergences whose effect is still there at the end, in order.
     pub lasting: Vec<Divergence>,
     /// Those whose effect later passes undo.
@@ -241,6 +243,7 @@ impl Logs {
         };
         let mut alignment = Alignment {
             differs: self.differs(),
+            shares_nodes: false,
             names: [0, 1].map(name),
             rows: Vec::new(),
             pairs: FxHashMap::default(),
@@ -358,6 +361,7 @@ impl Logs {
             ir,
             last,
             statements: end.statements,
+            bytes: [None; 2],
             lasting,
             undone,
             rows: first_row..self.rows.len(),

@@ -65,6 +65,8 @@ pub struct Alignment {
     pub names: [String; 2],
     /// Whether the two sides differ, and not only in their steps.
     pub differs: bool,
+    /// Whether a node of the input is the same code on both sides.
+    pub shares_nodes: bool,
     /// There is at least one.
     rows: Vec<Row>,
     pairs: FxHashMap<usize, Vec<Pair>>,

@@ -1,14 +1,15 @@
-//! Two pipelines on one program.
+//! Two pipelines on one program, or two functions of one program.
 
 use super::answers::original;
-use super::steps::{Signature, first_difference, hash, pair_up};
+use super::steps::{Signature, first_difference, hash, pair_up, signatures};
+use super::walk::renamed;
 use super::{Alignment, Pair, Position, Row, Stop, showing};
 use crate::analysis::{Checker, Verdict};
 use crate::diff;
 use crate::ir::{ChangeKind, NodeId};
 use crate::text::words::pick_function;
 use crate::timeline::{At, Timeline, Trace};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 use std::panic::resume_unwind;
@@ -26,11 +27,11 @@ pub struct Runs {
     pub traces: [Trace; 2],
     /// The functions of each side's result, by name. Overloads and copies may share one.
     pub results: [FxHashMap<String, Vec<NodeId>>; 2],
-    /// The one function to look at.
-    function: Option<String>,
+    /// The one function to look at on each side.
+    functions: Option<[String; 2]>,
 }
 
-/// Each side's steps, by function.
+/// Each side's steps, by the new side's name for their function.
 pub struct RunSteps([FxHashMap<String, Vec<Signature>>; 2]);
 
 impl RunSteps {
@@ -48,8 +49,8 @@ impl RunSteps {
 }
 
 impl Runs {
-    /// Takes two runs on one input, and narrows them to a function if any part of its name is given.
-    pub fn new(names: [String; 2], traces: [Trace; 2], part: Option<&str>) -> Result<Runs> {
+    /// Takes two runs on one input. `parts` narrows each side to one function, by any part of its name.
+    pub fn new(names: [String; 2], traces: [Trace; 2], parts: Option<[&str; 2]>) -> Result<Runs> {
         let results = traces.each_ref().map(|trace| {
             let mut results: FxHashMap<String, Vec<NodeId>> = FxHashMap::default();
             for (function, name) in trace.dialect().named_functions(trace.ir()) {
@@ -57,42 +58,86 @@ impl Runs {
             }
             results
         });
-        let known = results
-            .iter()
-            .flat_map(|names| names.keys())
-            .map(String::as_str);
-        let function = part
-            .map(|part| pick_function(part, known))
-            .transpose()?
-            .map(str::to_owned);
+        let pick = |part| {
+            let known = results.iter().flat_map(|names| names.keys());
+            pick_function(part, known.map(String::as_str)).map(str::to_owned)
+        };
+        let functions = match parts {
+            Some([old, new]) => Some([pick(old)?, pick(new)?]),
+            None => None,
+        };
         Ok(Runs {
             names,
             traces,
             results,
-            function,
+            functions,
         })
     }
 
-    /// Whether a function is among those to look at.
+    /// The old function and the new one, if one is compared with another.
+    pub fn two_functions(&self) -> Option<&[String; 2]> {
+        self.functions.as_ref().filter(|[old, new]| old != new)
+    }
+
+    /// Whether a function of the new side is among those to look at.
     pub fn is_wanted(&self, function: &str) -> bool {
-        self.function
+        self.functions
             .as_ref()
-            .is_none_or(|wanted| wanted == function)
+            .is_none_or(|[_, wanted]| wanted == function)
     }
 
     /// The steps of both sides, in a form in which they can be compared.
-    pub fn steps(&self) -> RunSteps {
-        RunSteps(
-            self.traces
-                .each_ref()
-                .map(|trace| self.steps_by_function(trace)),
-        )
+    pub fn steps(&mut self) -> RunSteps {
+        let Some(names) = self.two_functions().cloned() else {
+            return RunSteps(
+                self.traces
+                    .each_ref()
+                    .map(|trace| self.steps_by_function(trace)),
+            );
+        };
+        // Two functions share no nodes, so their steps are compared by the code that they change.
+        RunSteps([0, 1].map(|side| {
+            let trace = &mut self.traces[side];
+            let mut steps = Vec::new();
+            for pass_run in 1..trace.pass_run_count() {
+                if trace.pass_run(pass_run).function == names[side] {
+                    steps.extend(signatures(trace, pass_run));
+                }
+            }
+            FxHashMap::from_iter([(names[1].clone(), steps)])
+        }))
+    }
+
+    /// The stretches of a trace of [`Runs::edits`] that are in functions to look at, each with the new side's name for it.
+    pub fn wanted_edits(&self, edits: &Trace) -> Vec<(String, Range<usize>)> {
+        let mut stretches = edits_by_function(edits);
+        match self.two_functions() {
+            Some([_, new]) => stretches
+                .iter_mut()
+                .for_each(|(name, _)| name.clone_from(new)),
+            None => stretches.retain(|(name, _)| self.is_wanted(name)),
+        }
+        stretches
     }
 
     /// The edits from the old result to the new. A function's edits are all in one of the traces.
     pub fn edits(&mut self, steps: &RunSteps) -> Result<Vec<Trace>> {
         let dialect = self.traces[0].dialect();
+        let pair = self.two_functions().map(|names| {
+            [0, 1].map(|side| {
+                let name = &names[side];
+                let found = self.results[side].get(name).map(|functions| functions[0]);
+                found.with_context(|| {
+                    format!("the passes delete {name}, so there is nothing to compare")
+                })
+            })
+        });
         let [old, new] = self.traces.each_mut().map(|trace| trace.seek(trace.len()));
+        if let Some([before, after]) = pair {
+            let pair = [before?, after?];
+            let old = &renamed(old.clone(), pair[0], new.str(new.text(pair[1])));
+            return Ok(vec![diff::diff_within(dialect, [old, new], old, &[pair])?]);
+        }
         let mut edits = vec![diff::diff(dialect, old.clone(), new)?];
         // A function that moves as a part of another takes its own edits along, so it is compared
         // again on its own.
@@ -124,14 +169,15 @@ impl Runs {
         Ok(edits)
     }
 
-    /// What `check` says of each side, in every function.
+    /// What `check` says of each side, in every function, if irstep can verify or run the dialect.
     pub fn verdicts(&mut self) -> Result<[Option<Verdict>; 2]> {
         let verdict = |trace: &mut Trace| {
             let checker = Checker {
                 every_function: true,
                 ..Checker::default()
             };
-            checker.check(trace, &AtomicBool::new(false))
+            let verdict = checker.check(trace, &AtomicBool::new(false));
+            verdict.filter(|it| !it.checked.is_empty() || !it.failures.is_empty())
         };
         // Checking is most of the work of a review, and neither side needs the other for it.
         let [old, new] = &mut self.traces;
@@ -148,11 +194,8 @@ impl Runs {
     pub fn side_by_side(mut self) -> Result<([Box<dyn Timeline>; 2], Alignment)> {
         let steps = self.steps();
         let edits = self.edits(&steps)?;
-        let names = edits
-            .iter()
-            .flat_map(edits_by_function)
-            .map(|(name, _)| name);
-        let differing = FxHashSet::from_iter(names.filter(|name| self.is_wanted(name)));
+        let stretches = edits.iter().flat_map(|edits| self.wanted_edits(edits));
+        let differing = FxHashSet::from_iter(stretches.map(|(name, _)| name));
         let [old, new] = steps.0.each_ref().map(|steps| {
             let mut steps: Vec<Signature> = steps.values().flatten().copied().collect();
             steps.sort_unstable_by_key(|step| step.at);
@@ -171,8 +214,15 @@ impl Runs {
         );
         stops.sort_unstable();
         stops.dedup();
+        let names = match self.two_functions() {
+            Some(functions) => {
+                [0, 1].map(|side| format!("{} under {}", functions[side], self.names[side]))
+            }
+            None => self.names.clone(),
+        };
         let alignment = Alignment {
-            names: self.names,
+            names,
+            shares_nodes: self.two_functions().is_none(),
             differs: !differing.is_empty(),
             rows: vec![Row::default()],
             stops: stops

@@ -40,14 +40,18 @@ pub(super) fn hash(value: impl Hash) -> u64 {
     rustc_hash::FxBuildHasher.hash_one(value)
 }
 
-/// The signatures of a pass run's steps, for comparing with a timeline that shares no nodes and no
-/// names with this one. The code that a step changes stands for its subject.
+/// The signatures of a pass run's steps, for comparing with code that shares no nodes and no
+/// names with it. The code that a step changes stands for its subject.
 pub(super) fn signatures(timeline: &mut dyn Timeline, pass_run: usize) -> Vec<Signature> {
     let steps = 1..=timeline.steps_in(pass_run);
     let signature = |step| {
         let at = At { pass_run, step };
         let (trace, number) = timeline.locate(at);
-        let (rule, is_bookkeeping) = (hash(trace.rule_name(number)), trace.is_bookkeeping(number));
+        let rule = hash(trace.rule_name(number));
+        let is_analysis = trace
+            .journal()
+            .is_analysis(&trace.journal().steps()[number - 1]);
+        let is_rewrite = !is_analysis && !trace.is_bookkeeping(number);
         let span = trace.span(number - 1, number);
         let changes = |detail| {
             let changes = span
@@ -77,7 +81,7 @@ pub(super) fn signatures(timeline: &mut dyn Timeline, pass_run: usize) -> Vec<Si
             subject: None,
             rewrite: changes(Detail::Operands),
             effect: changes(Detail::Flags),
-            is_rewrite: !is_bookkeeping,
+            is_rewrite,
         }
     };
     steps.map(signature).collect()

@@ -38,7 +38,7 @@ pub(super) struct Walk {
     pub errors: Vec<(usize, Error)>,
     sides: [Side; 2],
     /// Whether the sides are two functions, whose names are then no difference.
-    are_twins: bool,
+    ignores_names: bool,
     /// The first row since the last sample in which either side changed.
     changed_at: Option<usize>,
     /// Whether the last dumps that had definitions differed. A later dump without them cannot undo that.
@@ -46,7 +46,7 @@ pub(super) struct Walk {
 }
 
 impl Walk {
-    pub fn new(is_absent: [bool; 2], are_twins: bool) -> Walk {
+    pub fn new(is_absent: [bool; 2], ignores_names: bool) -> Walk {
         Walk {
             samples: Vec::new(),
             errors: Vec::new(),
@@ -54,7 +54,7 @@ impl Walk {
                 is_absent,
                 ..Side::default()
             }),
-            are_twins,
+            ignores_names,
             changed_at: None,
             definitions_differ: false,
         }
@@ -107,7 +107,7 @@ impl Walk {
         // Most dumps of two logs are the same to the byte, and one reading then serves both.
         let is_identical = self.sides[0].dump == self.sides[1].dump;
         for side in usize::from(is_identical)..2 {
-            if let Err(error) = self.sides[side].read(is_defined, self.are_twins) {
+            if let Err(error) = self.sides[side].read(is_defined, self.ignores_names) {
                 self.errors.push((side, error));
             }
         }
@@ -133,7 +133,7 @@ impl Walk {
             Some(meaning(
                 dump.dialect,
                 dump.parse(false).ok()?,
-                self.are_twins,
+                self.ignores_names,
             ))
         };
         meaning(&self.sides[0]) == meaning(&self.sides[1])
@@ -158,7 +158,7 @@ impl Side {
         Ok(!std::mem::take(&mut self.loops).is_empty() || is_new)
     }
 
-    fn read(&mut self, has_definitions: bool, is_twin: bool) -> Result<()> {
+    fn read(&mut self, has_definitions: bool, ignores_name: bool) -> Result<()> {
         let is_read = self
             .reading
             .as_ref()
@@ -173,23 +173,32 @@ impl Side {
                 has_definitions,
                 inventory: Inventory::of(dialect, &ir),
                 unseen: dialect.unseen(&ir, ir.root()),
-                meaning: Some(meaning(dialect, ir, is_twin)),
+                meaning: Some(meaning(dialect, ir, ignores_name)),
             });
         }
         Ok(())
     }
 }
 
-/// A hash of what a dump means. For a twin, that is without the function's own name.
-fn meaning(dialect: &dyn Dialect, ir: Store, is_twin: bool) -> u64 {
-    let (Some(function), true) = (top_function(dialect, &ir), is_twin) else {
-        return fingerprint(dialect, &ir, ir.root());
-    };
+/// A hash of what a dump means, with its function's own name or without.
+fn meaning(dialect: &dyn Dialect, mut ir: Store, ignores_name: bool) -> u64 {
+    if ignores_name && let Some(function) = top_function(dialect, &ir) {
+        ir = renamed(ir, function, "");
+    }
+    fingerprint(dialect, &ir, ir.root())
+}
+
+/// A program in which the definition of one function gives it another name.
+pub(super) fn renamed(ir: Store, function: NodeId, new_name: &str) -> Store {
     let name = ir.str(ir.text(function)).to_owned();
+    // Its name is then a binder, which is no difference anyway.
+    if name.is_empty() {
+        return ir;
+    }
     let holders = [Some(function), ir.first(function), ir.last(function)];
     let mut ir = Builder::from(ir);
-    let nothing = ir.intern("");
-    ir.set_text(function, nothing);
+    let text = ir.intern(new_name);
+    ir.set_text(function, text);
     // The function's first and last lines may spell its name too.
     for node in holders.into_iter().flatten() {
         let is_boundary = |c: char| !c.is_alphanumeric() && c != '_';
@@ -202,12 +211,12 @@ fn meaning(dialect: &dyn Dialect, ir: Store, is_twin: bool) -> u64 {
                     .is_none_or(is_boundary)
         };
         if let Some((at, _)) = extra.match_indices(&name).find(is_word) {
-            let rest = [&extra[..at], &extra[at + name.len()..]].concat();
+            let rest = [&extra[..at], new_name, &extra[at + name.len()..]].concat();
             let rest = ir.intern(&rest);
             ir.set_extra(node, rest);
         }
     }
-    fingerprint(dialect, &ir, ir.root())
+    ir.finish()
 }
 
 /// A hash of the loops that these pass runs leave, in order, for those that change one.

@@ -50,10 +50,12 @@ pub struct Review {
     pub(super) sides: [String; 2],
     /// How many functions were compared.
     pub(super) functions: usize,
+    /// Whether one function is compared with another.
+    pub(super) has_two_functions: bool,
     /// Those that differ.
     pub(super) findings: Vec<Finding>,
     /// How many more come to the same result by other steps.
-    pub(super) detours: usize,
+    pub(super) same_by_other_steps: usize,
     /// The size of each side's whole result.
     pub(super) sizes: [Size; 2],
     /// What `check` says of each side as a whole.
@@ -77,14 +79,21 @@ impl Review {
 /// A function on which the two sides differ.
 #[derive(Default)]
 pub(super) struct Finding {
-    pub function: String,
     pub sides: [Side; 2],
     pub edits: Edits,
+}
+
+impl Finding {
+    /// The function's name on the new side.
+    pub fn function(&self) -> &str {
+        &self.sides[1].function
+    }
 }
 
 /// What one side did to a function.
 #[derive(Default)]
 pub(super) struct Side {
+    pub function: String,
     pub steps: usize,
     /// Its first step that the other side does not take.
     pub first: Option<RenderedStep>,
@@ -92,6 +101,8 @@ pub(super) struct Side {
     pub pass: Option<(String, usize)>,
     /// The rewrites that only it made, each with what the other side did about that code.
     pub only: Vec<(RenderedStep, Option<RenderedStep>)>,
+    /// If the sides are two functions: the rewrites that it declined for reasons that the other never gives.
+    pub declined: Vec<RenderedStep>,
     pub size: Size,
     pub check: Option<Check>,
 }

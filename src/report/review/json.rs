@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 pub(super) fn finding(review: &Review, finding: &Finding) -> Value {
     json!({
         "file": shorten_all(&review.name),
-        "function": finding.function,
+        "function": finding.function(),
         "old": side(&finding.sides[0], &review.sides[0]),
         "new": side(&finding.sides[1], &review.sides[1]),
         "converges": null,
@@ -51,8 +51,13 @@ pub(super) fn side(side: &Side, name: &str) -> Value {
         }
     });
     let mut object = steps(side);
-    (object["name"], object["size"], object["check"]) =
-        (json!(shorten_all(name)), json!(size), json!(check));
+    object["name"] = json!(shorten_all(name));
+    object["function"] = json!(side.function);
+    object["size"] = json!(size);
+    object["check"] = json!(check);
+    if !side.declined.is_empty() {
+        object["declined"] = side.declined.iter().map(step).collect();
+    }
     object
 }
 

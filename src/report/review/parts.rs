@@ -73,6 +73,15 @@ pub fn function_title(name: &str) -> Line {
     }
 }
 
+/// The name of a function on both sides, or the names of two that are compared.
+pub fn pair_title(old: &str, new: &str) -> Line {
+    if old == new {
+        function_title(new)
+    } else {
+        join(code(old), " (old) and ", code(new)).then(say(" (new)"))
+    }
+}
+
 pub fn say(text: &str) -> Line {
     Line::of(Class::Plain, text)
 }

@@ -1,13 +1,12 @@
 //! Two runs on one program, put into words.
 
-use super::finding::{Check, Depth, Finding, Review};
-use crate::analysis::alignment::{
-    Answer, Answers, RunSteps, Runs, edits_by_function, first_difference, one_sided,
-};
+use super::finding::{Check, Depth, Finding, Review, Side};
+use crate::analysis::alignment::{Answer, Answers, RunSteps, Runs, first_difference, one_sided};
 use crate::analysis::{Failure, Size, Verdict};
 use crate::report::{RenderedStep, Wants};
 use crate::timeline::{Timeline, Trace};
 use anyhow::Result;
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Compares the results, and explains each function whose results differ. `name` is the input's.
@@ -16,12 +15,15 @@ pub fn review_runs(runs: &mut Runs, name: &str, depth: Depth) -> Result<Review> 
     let mut findings = differences(runs, &steps, depth)?;
     let sizes = [0, 1].map(|side| measure(runs, side, &mut findings));
     for side in [0, 1] {
-        tell_steps(runs, side, &steps, &mut findings, depth);
+        add_steps(runs, side, &steps, &mut findings, depth);
+    }
+    if let (Some(_), [finding]) = (runs.two_functions(), &mut findings[..]) {
+        add_declined(runs, finding);
     }
     let verdicts = runs.verdicts()?;
     let checks = [0, 1].map(|side| {
         let (trace, wants) = (&mut runs.traces[side], depth.at(0));
-        Some(apportion(
+        Some(add_checks(
             verdicts[side].as_ref()?,
             trace,
             side,
@@ -37,13 +39,14 @@ pub fn review_runs(runs: &mut Runs, name: &str, depth: Depth) -> Result<Review> 
     );
     let functions = others.len();
     for finding in &findings {
-        others.remove(&*finding.function);
+        others.remove(finding.function());
     }
     Ok(Review {
         name: name.to_owned(),
         sides: runs.names.clone(),
+        has_two_functions: runs.two_functions().is_some(),
         functions,
-        detours: others.iter().filter(|name| steps.differ_in(name)).count(),
+        same_by_other_steps: others.iter().filter(|name| steps.differ_in(name)).count(),
         findings,
         sizes,
         checks,
@@ -55,19 +58,23 @@ pub fn review_runs(runs: &mut Runs, name: &str, depth: Depth) -> Result<Review> 
 fn differences(runs: &mut Runs, steps: &RunSteps, depth: Depth) -> Result<Vec<Finding>> {
     let (mut findings, mut positions) = (Vec::new(), FxHashMap::default());
     for mut trace in runs.edits(steps)? {
-        for (function, edits) in edits_by_function(&trace) {
-            if runs.is_wanted(&function) {
-                let position = *positions.entry(function.clone()).or_insert_with(|| {
-                    findings.push(Finding {
-                        function,
-                        ..Finding::default()
-                    });
-                    findings.len() - 1
+        for (function, edits) in runs.wanted_edits(&trace) {
+            let position = *positions.entry(function.clone()).or_insert_with(|| {
+                let names = runs.two_functions().cloned();
+                let names = names.unwrap_or([function.clone(), function]);
+                let sides = names.map(|function| Side {
+                    function,
+                    ..Side::default()
                 });
-                findings[position]
-                    .edits
-                    .add(&mut trace, edits, depth.at(position));
-            }
+                findings.push(Finding {
+                    sides,
+                    ..Finding::default()
+                });
+                findings.len() - 1
+            });
+            findings[position]
+                .edits
+                .add(&mut trace, edits, depth.at(position));
         }
     }
     Ok(findings)
@@ -80,19 +87,16 @@ fn measure(runs: &mut Runs, side: usize, findings: &mut [Finding]) -> Size {
     let functions = results.values().flatten().copied().collect();
     let sizes = Size::of_parts(dialect, ir, ir.root(), &functions);
     for finding in findings {
-        let functions = results
-            .get(&finding.function)
-            .into_iter()
-            .flatten()
-            .copied();
-        let tops = functions.chain(finding.function.is_empty().then(|| ir.root()));
-        finding.sides[side].size = tops.map(|top| &sizes[&top]).sum();
+        let own = &mut finding.sides[side];
+        let functions = results.get(&own.function).into_iter().flatten().copied();
+        let tops = functions.chain(own.function.is_empty().then(|| ir.root()));
+        own.size = tops.map(|top| &sizes[&top]).sum();
     }
     sizes[&ir.root()].clone()
 }
 
 /// Gives each finding the steps that set one side apart, and what the other side says to them.
-fn tell_steps(
+fn add_steps(
     runs: &mut Runs,
     side: usize,
     steps: &RunSteps,
@@ -102,7 +106,7 @@ fn tell_steps(
     let [old, new] = &mut runs.traces;
     let (own, other) = if side == 0 { (old, new) } else { (new, old) };
     let steps_of =
-        |finding: &Finding| [side, 1 - side].map(|side| steps.of(&finding.function)[side]);
+        |finding: &Finding| [side, 1 - side].map(|side| steps.of(finding.function())[side]);
     let alone = findings
         .iter()
         .map(steps_of)
@@ -136,8 +140,30 @@ fn tell_steps(
     }
 }
 
+/// Gives each of two functions the first rewrite that it declines for each reason that the other never gives.
+fn add_declined(runs: &mut Runs, finding: &mut Finding) {
+    let [old, new] =
+        [0, 1].map(|side| {
+            let trace = &mut runs.traces[side];
+            let mut declined = Vec::new();
+            for pass_run in 1..trace.pass_run_count() {
+                if trace.pass_run(pass_run).function == finding.sides[side].function {
+                    let indices = trace.journal().sections()[pass_run].declined.clone();
+                    declined.extend(indices.map(|index| {
+                        RenderedStep::declined(trace, pass_run, index, Wants::default())
+                    }));
+                }
+            }
+            Vec::from_iter(declined.into_iter().unique_by(|it| it.rule.clone()))
+        });
+    for (side, (own, other)) in finding.sides.iter_mut().zip([(&old, &new), (&new, &old)]) {
+        let is_own = |it: &&RenderedStep| other.iter().all(|other| other.rule != it.rule);
+        side.declined = own.iter().filter(is_own).cloned().collect();
+    }
+}
+
 /// Gives each finding its function's part of one side's verdict, and returns the whole.
-fn apportion(
+fn add_checks(
     verdict: &Verdict,
     trace: &mut Trace,
     side: usize,
@@ -169,7 +195,10 @@ fn apportion(
         .iter()
         .find(|failure| failure.functions.is_empty());
     for finding in findings {
-        let failure = firsts.get(&*finding.function).copied().or(outside);
+        let failure = firsts
+            .get(&*finding.sides[side].function)
+            .copied()
+            .or(outside);
         finding.sides[side].check = Some(failure.map_or(Check::Passed(Vec::new()), &mut failed));
     }
     verdict

@@ -6,7 +6,7 @@ use super::parts::*;
 use crate::analysis::Size;
 use crate::analysis::alignment::SIDES;
 use crate::report::{Format, RenderedStep, Report, StepKind};
-use crate::text::words::count;
+use crate::text::words::{count, some_of};
 use crate::view::{Class, Line};
 use std::io;
 
@@ -17,12 +17,10 @@ const LISTED: usize = 12;
 pub fn write_review(report: &mut Report, subject: &str, reviews: &[Review]) -> io::Result<()> {
     let findings = reviews.iter().flat_map(|review| {
         review.findings.iter().map(move |finding| {
-            let title = match reviews.len() {
-                1 => function_title(&finding.function),
-                _ => function_title(&finding.function)
-                    .and(Class::Faint, " in ")
-                    .then(code(&review.name)),
-            };
+            let mut title = pair_title(&finding.sides[0].function, finding.function());
+            if reviews.len() > 1 {
+                title = title.and(Class::Faint, " in ").then(code(&review.name));
+            }
             (review, title, finding)
         })
     });
@@ -58,21 +56,26 @@ pub fn write_review(report: &mut Report, subject: &str, reviews: &[Review]) -> i
     Ok(())
 }
 
-/// The first reviews in which a side fails its check or ends early, each with that side and what to
-/// call it.
+/// The reviews in which a side fails its check or ends early.
+fn failing(reviews: &[Review], side: usize) -> impl Iterator<Item = &Review> {
+    reviews
+        .iter()
+        .filter(move |it| fails(&it.checks[side]) || it.warnings[side].is_some())
+}
+
+/// The first of those for each side, each with its side and what to call that run.
 fn failures(reviews: &[Review]) -> impl Iterator<Item = (&Review, usize, String)> {
     (0..2).flat_map(move |side| {
-        let failing = reviews
-            .iter()
-            .filter(move |it| fails(&it.checks[side]) || it.warnings[side].is_some());
-        failing.take(LISTED).map(move |review| match reviews.len() {
-            1 => (review, side, format!("{} run", SIDES[side])),
-            _ => (
-                review,
-                side,
-                format!("{} run of {}", SIDES[side], review.name),
-            ),
-        })
+        failing(reviews, side)
+            .take(LISTED)
+            .map(move |review| match reviews.len() {
+                1 => (review, side, format!("{} run", SIDES[side])),
+                _ => (
+                    review,
+                    side,
+                    format!("{} run of {}", SIDES[side], review.name),
+                ),
+            })
     })
 }
 
@@ -101,6 +104,17 @@ fn announce_failures(report: &mut Report, reviews: &[Review]) -> io::Result<()> 
         }
         report.code(evidence)?;
     }
+    for (side, name) in SIDES.iter().enumerate() {
+        let rest = Vec::from_iter(failing(reviews, side).skip(LISTED).map(|it| &*it.name));
+        if !rest.is_empty() {
+            let sentence = format!(
+                "The {name} run also fails on {}: {}.",
+                count(rest.len(), "more file"),
+                some_of(&rest)
+            );
+            report.paragraph(&Line::of(Class::Error, &sentence))?;
+        }
+    }
     Ok(())
 }
 
@@ -128,11 +142,13 @@ fn summarise(report: &mut Report, reviews: &[Review]) -> io::Result<()> {
         review
             .findings
             .iter()
-            .filter(|it| !it.function.is_empty())
+            .filter(|it| !it.function().is_empty())
             .count()
     });
     let all = count(sum(|review| review.functions), "function");
     let verdict = match sum(|review| review.findings.len()) {
+        0 if reviews[0].has_two_functions => "The two functions end the same, up to naming.".into(),
+        _ if reviews[0].has_two_functions => "The two functions end differently.".into(),
         0 => format!("No difference in {all}, up to naming."),
         findings if findings > differing => {
             format!("The two differ in {differing} of {all}, and at the top level.")
@@ -140,11 +156,11 @@ fn summarise(report: &mut Report, reviews: &[Review]) -> io::Result<()> {
         _ => format!("The two differ in {differing} of {all}."),
     };
     let mut line = Line::of(Class::Strong, &verdict);
-    if let detours @ 1.. = sum(|review| review.detours) {
-        let detours = count(detours, "function");
+    if let same @ 1.. = sum(|review| review.same_by_other_steps) {
+        let functions = count(same, "function");
         line.push(
             Class::Plain,
-            &format!(" In {detours}, other steps lead to the same result."),
+            &format!(" In {functions}, other steps lead to the same result."),
         );
     }
     report.paragraph(&line)?;
@@ -167,7 +183,10 @@ fn summarise(report: &mut Report, reviews: &[Review]) -> io::Result<()> {
             .chain([verdict])
             .collect()
     };
-    report.table(&header, &[row(0), row(1)])?;
+    // The whole program's totals say nothing about two of its functions.
+    if !reviews[0].has_two_functions {
+        report.table(&header, &[row(0), row(1)])?;
+    }
     if let [
         Review {
             checks: [_, Some(Check::Passed(unchecked))],
@@ -206,6 +225,7 @@ fn tabulate(report: &mut Report, rows: Vec<(Line, &Finding)>) -> io::Result<()> 
             say(&change(sides.each_ref().map(number)))
         });
         let check = match finding.sides.each_ref().map(|side| fails(&side.check)) {
+            [false, false] if finding.sides[0].check.is_none() => say("none"),
             [false, false] => say("both pass"),
             [true, true] => Line::of(Class::Error, "both fail"),
             [true, false] => Line::of(Class::Error, "old fails"),
@@ -243,7 +263,7 @@ fn gist(finding: &Finding) -> Line {
     let side = usize::from(new.first.is_some() && (is_alone(new) || !is_alone(old)));
     match &finding.sides[side].first {
         Some(entry) => join(say(SIDES[side]), " ", brief(entry)),
-        None => say("no step of its own"),
+        None => say("no step in this function"),
     }
 }
 
@@ -262,9 +282,11 @@ fn detail(report: &mut Report, finding: &Finding) -> io::Result<()> {
         }
     }
     if old.first.is_none() && new.first.is_none() {
-        report.paragraph(&say(
-            "The runs take the same steps in this function. Steps elsewhere change it.",
-        ))?;
+        report.paragraph(&say(if old.function == new.function {
+            "The runs take the same steps in this function. Steps elsewhere change it."
+        } else {
+            "The passes take the same steps in both functions."
+        }))?;
     } else {
         let steps = count(old.steps, "step");
         report.paragraph(&say(&format!(
@@ -286,6 +308,14 @@ fn detail(report: &mut Report, finding: &Finding) -> io::Result<()> {
     }
     for side in [0, 1] {
         one_sided(report, side, &finding.sides[side].only)?;
+        let Side {
+            function, declined, ..
+        } = &finding.sides[side];
+        if !declined.is_empty() {
+            report.heading(3, &say("Declined only in ").then(code(function)))?;
+            let item = |it: &RenderedStep| join(brief(it), ": ", it.reason.clone());
+            short_list(report, declined.iter().map(item), declined.len(), LISTED)?;
+        }
     }
     if !finding.edits.diff.hunks.is_empty() {
         report.heading(3, &say("From the old result to the new"))?;

@@ -1,7 +1,7 @@
 //! Moving the two sides of a review together.
 
 use crate::analysis::alignment::{Alignment, Pair, Position, Timelines};
-use crate::ir::Origin;
+
 use crate::timeline::At;
 use crate::tui::cursor::Shown;
 use crate::tui::debugger::Debugger;
@@ -108,11 +108,13 @@ impl Debugger {
         if let Some(side) = waits.iter().position(|&waits| waits)
             && let Some(at) = places[side]
         {
-            // The nodes of one input have the same ids in both runs on it.
+            let shares_nodes = self
+                .review
+                .as_ref()
+                .is_some_and(|it| it.alignment.shares_nodes);
             let other = &mut self.cursors[1 - side];
             let subject = other.view().subject;
-            let is_shared =
-                other.origin() == Origin::Pass && other.span().journal.birth(subject) == 0;
+            let is_shared = shares_nodes && other.span().journal.birth(subject) == 0;
             self.cursors[side].wait_at(at, is_shared.then_some(subject));
         }
     }

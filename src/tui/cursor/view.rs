@@ -138,24 +138,26 @@ impl Cursor {
         if std::mem::replace(&mut self.facts_trace, last) != last {
             self.facts = Facts::default();
         }
+        let only = self.session.function().map(str::to_owned);
         let (trace, section) = self.session.timeline.open(extent.pass_run);
         let validity = validity(trace, extent.to);
         let journal = trace.journal();
         self.facts.seek(journal, extent.to);
         let mut pointers = Vec::new();
-        // The input is shown where the first step will happen.
-        let first_busy = || {
-            journal
-                .sections()
-                .iter()
-                .position(|section| !section.steps.is_empty() || !section.declined.is_empty())
-        };
-        let section = if extent.to == 0 && extent.pass_run == 0 {
-            first_busy().unwrap_or(section)
-        } else {
-            section
-        };
         let mut function = journal.sections()[section].function;
+        // The input is shown at the function that the session keeps to, or else where the first step will happen.
+        if extent.to == 0 && extent.pass_run == 0 {
+            let named = only.and_then(|only| {
+                let functions = trace.dialect().named_functions(trace.ir());
+                functions.into_iter().find(|(_, name)| *name == only)
+            });
+            let mut sections = journal.sections().iter();
+            let busy = sections.find(|it| !it.steps.is_empty() || !it.declined.is_empty());
+            function = named
+                .map(|(node, _)| node)
+                .or(busy.map(|it| it.function))
+                .unwrap_or(function);
+        }
         let subject = match (self.shown, &validity) {
             (Shown::Declined(_, index), _) => {
                 let declined = &journal.declined()[index];

@@ -15,8 +15,8 @@ use crate::text::words::{count, some_of};
 use crate::timeline::Timeline;
 use crate::view::{Class, Line, Sources};
 use anyhow::Result;
+use itertools::Itertools;
 use object::object;
-use rustc_hash::FxHashSet;
 use std::io;
 
 /// How many of one side's rewrites, and of its remarks, are listed for one pass.
@@ -108,7 +108,7 @@ pub fn write_logs(
                 for divergence in function.notable() {
                     explain(report, logs, divergence, &mut narrators, wants)?;
                 }
-                fold_the_rest(report, logs, function)?;
+                mention_the_rest(report, logs, function)?;
                 report.unfold()?;
             }
         }
@@ -118,10 +118,7 @@ pub fn write_logs(
 }
 
 fn title(function: &FunctionPair) -> Line {
-    match &function.names {
-        [old, new] if old == new => function_title(new),
-        [old, new] => join(code(old), " (old) and ", code(new)).then(say(" (new)")),
-    }
+    pair_title(&function.names[0], &function.names[1])
 }
 
 fn summarise(
@@ -157,12 +154,18 @@ fn summarise(
         report.paragraph(&Line::of(Class::Error, &warning))?;
     }
     if !ending.is_empty() {
-        let row = |function| vec![title(function), say(&sizes(function)), gist(logs, function)];
+        let has_bytes = ending.iter().any(|it| it.bytes != [None; 2]);
+        let row = |function| {
+            let mut cells = vec![title(function), say(&statements(function))];
+            cells.extend(has_bytes.then(|| say(&sizes(function.bytes))));
+            cells.push(gist(logs, function));
+            cells
+        };
         let rows = Vec::from_iter(ending.iter().take(table_rows(report)).map(row));
-        report.table(
-            &["Function", "Statements, old -> new", "Diverges most at"],
-            &rows,
-        )?;
+        let mut header = vec!["Function", "Statements, old -> new"];
+        header.extend(has_bytes.then_some("Bytes"));
+        header.push("Diverges most at");
+        report.table(&header, &rows)?;
         table_end(report, ending.len(), "function")?;
     }
     let endings = [
@@ -188,13 +191,21 @@ fn summarise(
         .try_for_each(|caveat| report.aside(caveat))
 }
 
-fn sizes(function: &FunctionPair) -> String {
-    let [old, new] = function.statements;
-    match function.ending {
-        Ending::Only(0) => format!("{old} -> none"),
-        Ending::Only(_) => format!("none -> {new}"),
-        _ if old == new => old.to_string(),
-        _ => format!("{old} -> {new} ({:+})", new as isize - old as isize),
+fn statements(function: &FunctionPair) -> String {
+    let mut numbers = function.statements.map(|it| Some(it as u64));
+    if let Ending::Only(side) = function.ending {
+        numbers[1 - side] = None;
+    }
+    sizes(numbers)
+}
+
+fn sizes(sides: [Option<u64>; 2]) -> String {
+    match sides {
+        [None, None] => String::new(),
+        [Some(old), None] => format!("{old} -> none"),
+        [None, Some(new)] => format!("none -> {new}"),
+        [Some(old), Some(new)] if old == new => old.to_string(),
+        [Some(old), Some(new)] => format!("{old} -> {new} ({:+})", new as i64 - old as i64),
     }
 }
 
@@ -243,15 +254,9 @@ impl Suspects {
     }
 
     fn others(&self, logs: &Logs) -> Vec<String> {
-        let mut names = distinct(self.0.iter().map(|&row| pass_name(logs, row)));
-        names.remove(0);
-        names
+        let names = self.0.iter().map(|&row| pass_name(logs, row));
+        names.unique().skip(1).collect()
     }
-}
-
-fn distinct(names: impl Iterator<Item = String>) -> Vec<String> {
-    let mut seen = FxHashSet::default();
-    names.filter(|name| seen.insert(name.clone())).collect()
 }
 
 fn pass_name(logs: &Logs, row: usize) -> String {
@@ -297,7 +302,7 @@ fn show_ending(
 }
 
 /// The one line on the differences that are not explained.
-fn fold_the_rest(report: &mut Report, logs: &Logs, function: &FunctionPair) -> io::Result<()> {
+fn mention_the_rest(report: &mut Report, logs: &Logs, function: &FunctionPair) -> io::Result<()> {
     let notable = function.notable();
     let rest = function
         .lasting
@@ -309,9 +314,8 @@ fn fold_the_rest(report: &mut Report, logs: &Logs, function: &FunctionPair) -> i
         _ => format!("at {}, {}", last_passes(logs, it), it.describe()),
     }));
     let passes = |divergences: &[&Divergence]| {
-        some_of(&distinct(
-            divergences.iter().map(|it| last_passes(logs, it)),
-        ))
+        let names = divergences.iter().map(|it| last_passes(logs, it));
+        some_of(&names.unique().collect_vec())
     };
     if !smaller.is_empty() {
         folded.push(format!(
@@ -326,7 +330,7 @@ fn fold_the_rest(report: &mut Report, logs: &Logs, function: &FunctionPair) -> i
         ));
     }
     if !folded.is_empty() {
-        report.aside(&format!("Folded: {}.", folded.join("; ")))?;
+        report.aside(&format!("Not shown: {}.", folded.join("; ")))?;
     }
     Ok(())
 }
@@ -466,5 +470,5 @@ fn remarks(timeline: &mut dyn Timeline, pass_run: usize) -> Vec<String> {
             }
         }
     }
-    distinct(remarks.into_iter())
+    remarks.into_iter().unique().collect()
 }

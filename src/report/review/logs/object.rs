@@ -19,13 +19,14 @@ pub(super) fn object(logs: &mut Logs, function: &FunctionPair, wants: Wants) -> 
             sides[side].size = Size::of(dialect, ir, ir.root());
         }
     }
-    let mut side_objects = [0, 1].map(|side| {
+    let [old, new] = [0, 1].map(|side| {
+        sides[side].function.clone_from(&function.names[side]);
         sides[side].size.statements = function.statements[side];
+        let bytes = function.bytes[side].map(|bytes| ("bytes", bytes));
+        sides[side].size.measures.extend(bytes);
         json::side(&sides[side], &logs.names[side])
     });
-    for (object, name) in side_objects.iter_mut().zip(&function.names) {
-        object["function"] = json!(name);
-    }
+
     let divergence = |divergence: &Divergence| {
         let (suspects, sides) = (Suspects::of(logs, divergence), sides_at(logs, divergence));
         let row = logs.rows[suspects.0[0]];
@@ -40,7 +41,7 @@ pub(super) fn object(logs: &mut Logs, function: &FunctionPair, wants: Wants) -> 
         json!({ "growth": divergence.growth, "other_passes": suspects.others(logs), "old": old, "new": new })
     };
     let divergences = Vec::from_iter(function.notable().into_iter().map(divergence));
-    let [old, new] = side_objects;
+
     Ok(json!({
         "file": shorten_all(&logs.names[1]),
         "function": function.names[1],
