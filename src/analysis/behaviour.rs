@@ -218,7 +218,7 @@ impl Baseline {
             if !others.is_empty() {
                 let names = some_of(&others);
                 baseline.gaps.push(format!(
-                    "Behaviour of {names}, except as callees: irstep makes no run of them."
+                    "Behaviour of {names}, except where other code calls them: irstep has no test inputs for them."
                 ));
             }
         }

@@ -143,22 +143,18 @@ impl FileDiff {
                 Version::Step {
                     dialect,
                     pass,
-                    sources: [_, after],
+                    sources: [_, old],
                 },
                 Version::Text(new),
-            ] => {
-                vec![of_step(&format!("After {pass}"), [after, new], dialect)?]
-            }
-            [
+            ]
+            | [
                 Version::Text(old),
                 Version::Step {
                     dialect,
                     pass,
-                    sources: [_, after],
+                    sources: [_, new],
                 },
-            ] => {
-                vec![of_step(&format!("After {pass}"), [old, after], dialect)?]
-            }
+            ] => vec![of_step(&format!("After {pass}"), [old, new], dialect)?],
         };
         Ok(FileDiff { parts })
     }

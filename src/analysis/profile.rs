@@ -3,7 +3,7 @@
 use super::pass_ranges;
 use crate::ir::{Dialect, Event, NodeId, NodeMap, NodeSet, Search, Shape, Store};
 use crate::timeline::{Timeline, Trace};
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -175,9 +175,8 @@ fn pass_ends(trace: &Trace) -> Vec<usize> {
 
 /// How often each name comes, the most frequent first.
 pub fn frequencies<'a>(names: impl Iterator<Item = &'a str>) -> Vec<(&'a str, u64)> {
-    let mut tally = FxHashMap::default();
-    names.for_each(|name| *tally.entry(name).or_insert(0) += 1);
-    let mut counts: Vec<_> = tally.into_iter().collect();
+    let tally = names.counts().into_iter();
+    let mut counts = Vec::from_iter(tally.map(|(name, number)| (name, number as u64)));
     counts.sort_unstable_by_key(|&(name, number)| (Reverse(number), name));
     counts
 }

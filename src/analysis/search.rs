@@ -45,10 +45,8 @@ impl Printed {
                 .saturating_sub(1)]
             .1
         };
-        let (first, last) = (
-            owner(range.start),
-            owner(range.end.saturating_sub(1).max(range.start)),
-        );
+        let first = owner(range.start);
+        let last = owner(range.end.saturating_sub(1).max(range.start));
         let above_last: Vec<NodeId> = ir.ancestors(last).take(32).collect();
         ir.ancestors(first)
             .take(32)
@@ -73,10 +71,8 @@ impl Printed {
             hits.earlier
         };
         for range in matches {
-            let (is_earlier, node) = (
-                from.is_some_and(|&(from, _)| range.start < from),
-                self.node_around(ir, range),
-            );
+            let is_earlier = from.is_some_and(|&(from, _)| range.start < from);
+            let node = self.node_around(ir, range);
             if hits.nodes.last() != Some(&node) {
                 hits.nodes.push(node);
                 hits.earlier += usize::from(is_earlier);

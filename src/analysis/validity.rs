@@ -5,7 +5,7 @@ use crate::timeline::Trace;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The most nodes that [`validity`] verifies, so that it fits in a frame.
-const GLANCE: usize = 20_000;
+const MOST_NODES: usize = 20_000;
 
 /// What the verifier says of one step.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,10 +42,10 @@ pub fn validity(trace: &mut Trace, step: usize) -> Validity {
             }
         }
     };
-    let scopes = if ir.id_bound() <= GLANCE {
+    let scopes = if ir.id_bound() <= MOST_NODES {
         Some(vec![ir.root()])
     } else {
-        changed_scopes(trace, step, GLANCE)
+        changed_scopes(trace, step, MOST_NODES)
     };
     let Some(scopes) = scopes else {
         return Validity::TooLarge;

@@ -70,20 +70,18 @@ impl Args {
         }
         if blame.found == 0 {
             context.tell(&match wanted {
-                Wanted::Text(_) => format!("no code contains {:?} at any step", text),
-                Wanted::Line(_) => format!("no code has the location {} at any step", text),
+                Wanted::Text(_) => format!("no code contains {text:?} at any step"),
+                Wanted::Line(_) => format!("no code has the location {text} at any step"),
             });
             return Ok(ExitCode::FAILURE);
         }
 
-        let mut report = self.rendering.report(context, &format!("blame {}", text))?;
+        let mut report = self.rendering.report(context, &format!("blame {text}"))?;
         let from = source
             .map(|source| from_lines(&blame, &source))
             .unwrap_or_default();
-        let (pieces, steps) = (
-            count(blame.found, "piece"),
-            count(blame.steps.len(), "step"),
-        );
+        let pieces = count(blame.found, "piece");
+        let steps = count(blame.steps.len(), "step");
         report.aside(&format!("{pieces} of code{from}; touched by {steps}."))?;
         let mut narrator = Narrator::new(sources);
         for (&at, fates) in &blame.steps {
@@ -138,8 +136,7 @@ fn write_remains(
     nodes: &[NodeId],
 ) -> io::Result<()> {
     let function = timeline.pass_run(at.pass_run).function.to_owned();
-    let (trace, step) = timeline.locate(at);
-    let (dialect, ir) = (trace.dialect(), trace.seek(step));
+    let (dialect, ir) = timeline.program_at(at);
     report.pass_run("in the end", &function)?;
     if nodes.is_empty() {
         return report.aside("No code has this line's location any more.");

@@ -31,7 +31,8 @@ impl Args {
             "irstep",
             &mut script,
         );
-        print(context, &script)
+        context.print(script)?;
+        Ok(ExitCode::SUCCESS)
     }
 }
 
@@ -53,15 +54,9 @@ impl Manual {
             )?;
             page.extend(String::from_utf8(section)?.replace(".SH ", ".SS ").bytes());
         }
-        print(context, &page)
+        context.print(page)?;
+        Ok(ExitCode::SUCCESS)
     }
-}
-
-fn print(context: &Context, bytes: &[u8]) -> Result<ExitCode> {
-    let mut out = context.out();
-    out.write_all(bytes)?;
-    out.flush()?;
-    Ok(ExitCode::SUCCESS)
 }
 
 /// Offers the names of passes and rules for the arguments that take them. The commands accept more than these.

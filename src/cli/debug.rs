@@ -139,9 +139,9 @@ fn open(
     let request = subject.passes.request(context)?;
     let mut debugger =
         Debugger::open_input(input, subject.file.as_deref(), request, look, cancelled)?;
-    function
-        .iter()
-        .try_for_each(|function| debugger.only(function))?;
+    if let Some(function) = &function {
+        debugger.only(function)?;
+    }
     Ok(debugger)
 }
 
@@ -203,10 +203,10 @@ impl Driver {
             if self.script.is_some() {
                 debugger.settle()?;
             }
-            self.record
-                .iter()
-                .try_for_each(|path| debugger.record(path, self.force))
-                .map(|()| debugger)
+            if let Some(path) = &self.record {
+                debugger.record(path, self.force)?;
+            }
+            Ok(debugger)
         };
         let Some(script) = &self.script else {
             let look = Look {
@@ -239,9 +239,7 @@ impl Driver {
             debugger.abandon()
         };
         ended.and(followed)?;
-        let mut out = context.out();
-        out.write_all(screen.as_bytes())?;
-        out.flush()?;
+        context.print(screen)?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -81,9 +81,10 @@ impl Args {
         let programs = &diff.parts[diff.parts.len() - 1].programs;
         let passes = !self.check || write_check(&mut report, programs, function.as_deref())?;
         // The other formats say this themselves.
-        if matches!(report.format(), Format::Json | Format::Oneline) {
-            diff.caveat()
-                .inspect(|caveat| context.tell(&format!("note: {caveat}")));
+        if matches!(report.format(), Format::Json | Format::Oneline)
+            && let Some(caveat) = diff.caveat()
+        {
+            context.tell(&format!("note: {caveat}"));
         }
         report.finish()?;
         Ok(ExitCode::from(u8::from(differs || !passes)))
@@ -102,9 +103,9 @@ impl Args {
         self.driver.run(context, "Comparing", |look, cancelled| {
             let session = Session::of_trace(recipe, part.edits, context.registry, cancelled);
             let mut debugger = Debugger::new(session, look);
-            function
-                .iter()
-                .try_for_each(|function| debugger.only(function))?;
+            if let Some(function) = &function {
+                debugger.only(function)?;
+            }
             Ok(debugger)
         })
     }

@@ -51,7 +51,7 @@ impl Args {
             }
             input => self.subject.session_of(input, context)?.timeline,
         };
-        let is_log = !timeline.is_one_trace();
+
         let at = self
             .at
             .map(|step| step.find(&mut *timeline))
@@ -70,18 +70,19 @@ impl Args {
             ascii,
             has_printed: false,
         };
-        let places = if is_log {
-            self.places_in_log(&mut *timeline, at)?
-        } else {
+        let is_one_trace = timeline.is_one_trace();
+        let places = if is_one_trace {
             vec![at]
+        } else {
+            self.places_by_function(&mut *timeline, at)?
         };
         for place in places {
             let (trace, step) = timeline.locate(place);
             let span = trace.span(step - usize::from(place == at && at.step > 0), step);
-            let only = if is_log {
-                None
-            } else {
+            let only = if is_one_trace {
                 self.subject.passes.function_in(span.dialect, span.after)?
+            } else {
+                None
             };
             let functions = only.map_or_else(
                 || span.dialect.functions(span.after),
@@ -99,32 +100,32 @@ impl Args {
         Ok(context.verdict(&*timeline))
     }
 
-    /// A log keeps each function apart. These are the places at which the wanted ones stand as they do at `at`.
-    fn places_in_log(&self, log: &mut dyn Timeline, at: At) -> Result<Vec<At>> {
-        let wanted = self.subject.passes.function_of(log)?;
-        let mut pass_runs: Vec<usize> = (1..log.pass_run_count()).collect();
+    /// For a timeline that keeps each function apart: the places at which the wanted ones stand as they do at `at`.
+    fn places_by_function(&self, timeline: &mut dyn Timeline, at: At) -> Result<Vec<At>> {
+        let wanted = self.subject.passes.function_of(timeline)?;
+        let mut pass_runs: Vec<usize> = (1..timeline.pass_run_count()).collect();
         pass_runs.retain(|&pass_run| {
             wanted
                 .as_ref()
-                .is_none_or(|name| log.pass_run(pass_run).function == name)
+                .is_none_or(|name| timeline.pass_run(pass_run).function == name)
         });
         if at.step > 0 {
             match pass_runs.iter().rfind(|&&pass_run| pass_run <= at.pass_run) {
                 Some(&pass_run) if pass_run == at.pass_run => return Ok(vec![at]),
                 Some(&pass_run) => {
-                    return Ok(vec![log.end_of(pass_run)]);
+                    return Ok(vec![timeline.end_of(pass_run)]);
                 }
                 None => {}
             }
         }
         let mut traces = FxHashSet::default();
-        pass_runs.retain(|&pass_run| traces.insert(log.last_of_trace(pass_run)));
+        pass_runs.retain(|&pass_run| traces.insert(timeline.last_of_trace(pass_run)));
         let first_dump = |pass_run| {
-            let (trace, step) = log.locate(At::start(pass_run));
-            let is_there = !trace.dialect().functions(trace.seek(step)).is_empty();
-            At {
-                pass_run,
-                step: if is_there { 0 } else { log.steps_in(pass_run) },
+            let (dialect, ir) = timeline.program_at(At::start(pass_run));
+            if dialect.functions(ir).is_empty() {
+                timeline.end_of(pass_run)
+            } else {
+                At::start(pass_run)
             }
         };
         Ok(pass_runs.into_iter().map(first_dump).collect())
@@ -142,10 +143,8 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     fn function(&mut self, span: Span, function: NodeId) -> Result<()> {
-        let (dominance, name) = (
-            Dominance::whole(span, function),
-            span.dialect.function_name(span.after, function),
-        );
+        let dominance = Dominance::whole(span, function);
+        let name = span.dialect.function_name(span.after, function);
         match self.args.format {
             Format::Json => dominance.write_json(span, &name, self.out),
             Format::Dot => Ok(dominance.write_dot(span, &name, self.out)?),

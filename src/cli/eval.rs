@@ -8,7 +8,7 @@ use crate::ir::{Call, End};
 use crate::session::Request;
 use crate::text::limits;
 use anyhow::{Error, Result, bail};
-use std::io::Write;
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -67,7 +67,6 @@ impl Args {
         )
         .map_err(Error::msg)?;
 
-        let mut out = context.out();
         let mut printed = outcome.output;
         printed.extend(outcome.events.iter().map(|event| format!("{event}\n")));
         let result = match &outcome.end {
@@ -76,17 +75,12 @@ impl Args {
             End::OutOfFuel | End::Unsupported(_) => "",
         };
         if !result.is_empty() {
-            printed += &format!(
-                "{}{result}\n",
-                if printed.is_empty() || printed.ends_with('\n') {
-                    ""
-                } else {
-                    "\n"
-                }
-            );
+            if !printed.is_empty() && !printed.ends_with('\n') {
+                printed.push('\n');
+            }
+            printed += &format!("{result}\n");
         }
-        out.write_all(context.console.safe(&printed).as_bytes())?;
-        out.flush()?;
+        context.print(&*context.console.safe(&printed))?;
         for caveat in &outcome.caveats {
             context.tell(&format!("note: {caveat}"));
         }

@@ -3,7 +3,7 @@
 use super::shared::Context;
 use super::subject::file_or_pipe;
 use crate::session::Input;
-use crate::session::recording::{Kind, Recorder, is_same_file};
+use crate::session::recording::{FileFormat, Recorder, is_same_file};
 use crate::tui::Debugger;
 use anyhow::{Result, bail, ensure};
 use std::path::PathBuf;
@@ -26,7 +26,9 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let session = file_or_pipe(self.session.as_deref())?;
         let (path, name) = (&self.output, self.output.display());
-        let kind = Kind::of(path).ok().filter(|&kind| kind != Kind::Session);
+        let kind = FileFormat::of(path)
+            .ok()
+            .filter(|&kind| kind != FileFormat::Session);
         let Some(kind) = kind else {
             bail!("cannot export to {name}: the name must end in .md, .html, .cast or .svg")
         };
@@ -38,7 +40,7 @@ impl Args {
                 session.display()
             )
         };
-        if let Kind::Page(format) = kind {
+        if let FileFormat::Page(format) = kind {
             return transcript
                 .export(format, path, self.force)
                 .map(|()| ExitCode::SUCCESS);

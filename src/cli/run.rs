@@ -7,7 +7,6 @@ use crate::session::{Input, Session, require_valid};
 use crate::timeline::{At, Timeline};
 use anyhow::{Context as _, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::io::Write;
 use std::process::ExitCode;
 use std::sync::atomic::AtomicBool;
 
@@ -42,7 +41,7 @@ impl Args {
             input => {
                 let mut session = self.subject.session_of(input, context)?;
                 if let Some(module) = self.module(&mut session, context)? {
-                    write(&module, context)?;
+                    context.print(&*context.console.safe(&module))?;
                     return Ok(context.verdict(session.timeline()));
                 }
                 session.timeline
@@ -54,7 +53,7 @@ impl Args {
         } else {
             self.print_functions(&mut *timeline, context)?
         };
-        write(&text, context)?;
+        context.print(&*context.console.safe(&text))?;
         let left = self.functions_left(&mut *timeline)?;
         left.iter().for_each(|line| context.warn(line));
         let verdict = context.verdict(&*timeline);
@@ -123,8 +122,7 @@ impl Args {
     /// The program at a place, or the function in it that `-f` names.
     fn print_at(&self, timeline: &mut dyn Timeline, at: At) -> Result<String> {
         let is_one_function = !timeline.is_one_trace();
-        let (trace, step) = timeline.locate(at);
-        let (dialect, ir) = (trace.dialect(), trace.seek(step));
+        let (dialect, ir) = timeline.program_at(at);
         let function = match self.subject.passes.function_in(dialect, ir) {
             // The timeline knew it by its demangled name, and it is all that this trace holds.
             Err(_) if is_one_function => None,
@@ -138,19 +136,19 @@ impl Args {
     fn print_functions(&self, timeline: &mut dyn Timeline, context: &Context) -> Result<String> {
         timeline.finish()?;
         let count = timeline.pass_run_count();
-        let end = |timeline: &mut dyn Timeline, pass_run| timeline.end_of(pass_run);
+
         let at = match self.at {
             None | Some(Step::Last) => None,
             Some(step) => Some(step.find(timeline)?),
         };
         let places = match (self.subject.passes.function_of(timeline)?, at) {
             (Some(function), at) => {
-                let at = at.unwrap_or_else(|| end(timeline, count - 1));
+                let at = at.unwrap_or_else(|| timeline.end_of(count - 1));
                 let mut nearest = (0..=at.pass_run).rev().chain(at.pass_run + 1..count);
                 vec![match nearest
                     .find(|&pass_run| timeline.is_about(At::start(pass_run), &function))
                 {
-                    Some(pass_run) if pass_run < at.pass_run => end(timeline, pass_run),
+                    Some(pass_run) if pass_run < at.pass_run => timeline.end_of(pass_run),
                     Some(pass_run) if pass_run > at.pass_run => At::start(pass_run),
                     _ => at,
                 }]
@@ -174,7 +172,7 @@ impl Args {
             }
             (None, None) => last_runs(timeline)
                 .into_iter()
-                .map(|pass_run| end(timeline, pass_run))
+                .map(|pass_run| timeline.end_of(pass_run))
                 .collect(),
         };
         let mut texts = places
@@ -184,12 +182,6 @@ impl Args {
         texts.retain(|text| !text.trim().is_empty());
         Ok(texts.join("\n"))
     }
-}
-
-fn write(text: &str, context: &Context) -> Result<()> {
-    let mut out = context.out();
-    out.write_all(context.console.safe(text).as_bytes())?;
-    Ok(out.flush()?)
 }
 
 /// The last pass run of each function, in the order in which they first appear. One that has gone

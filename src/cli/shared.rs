@@ -36,6 +36,13 @@ impl Context {
         )
     }
 
+    /// Writes all of a command's output.
+    pub fn print(&self, bytes: impl AsRef<[u8]>) -> Result<()> {
+        let mut out = self.out();
+        out.write_all(bytes.as_ref())?;
+        Ok(out.flush()?)
+    }
+
     /// The dialect that `--dialect` names, if it was given.
     pub fn dialect(&self, name: Option<&str>) -> Result<Option<&'static dyn Dialect>> {
         name.map(|name| self.registry.dialect(name)).transpose()

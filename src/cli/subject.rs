@@ -136,7 +136,9 @@ impl Subject {
         let mut session = match input {
             Input::Transcript(transcript) => {
                 let replay = transcript.replay(transcript.parts() - 1, context.registry, &never);
-                replay.warning.inspect(|warning| context.warn(warning));
+                if let Some(warning) = &replay.warning {
+                    context.warn(warning);
+                }
                 replay.opened.into_newest()
             }
             input => Session::of_input(input, self.file.as_deref(), request, never)?.completed()?,

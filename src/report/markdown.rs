@@ -179,10 +179,8 @@ fn prose(line: &Line, has_bold: bool) -> String {
         text += &match face {
             _ if core.is_empty() => run.clone(),
             Face::Code => {
-                let (ticks, pad) = (
-                    "`".repeat(longest_ticks(core) + 1),
-                    if core.contains('`') { " " } else { "" },
-                );
+                let ticks = "`".repeat(longest_ticks(core) + 1);
+                let pad = if core.contains('`') { " " } else { "" };
                 format!("{before}{ticks}{pad}{core}{pad}{ticks}{after}")
             }
             Face::Bold if has_bold => format!("{before}**{}**{after}", escape(core)),

@@ -65,10 +65,8 @@ fn a_limited_report_fits_closes_its_folds_and_counts_what_it_left_out() {
             }
             Ok(())
         });
-        let (folds, steps) = (
-            page.matches("<details>").count(),
-            page.matches("some-rule").count(),
-        );
+        let folds = page.matches("<details>").count();
+        let steps = page.matches("some-rule").count();
         assert!(page.len() <= limit && folds == page.matches("</details>").count());
         let lost = format!(
             "Left out for length: {} sections and {} steps.",

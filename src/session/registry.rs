@@ -6,6 +6,7 @@ use crate::dialects::{self, Example};
 use crate::ir::{Dialect, Pass};
 use crate::logs::{Format, formats};
 use crate::text::words::unknown;
+use crate::timeline::Pipeline;
 use anyhow::{Result, anyhow};
 use std::sync::LazyLock;
 
@@ -54,10 +55,7 @@ impl Registry {
     /// Whether a pipeline names only irstep's own passes, and none of a real compiler's.
     pub(crate) fn is_own_pipeline(&self, pipeline: &str) -> bool {
         let catalogue = self.catalogue();
-        let mut names = pipeline
-            .split(',')
-            .map(|item| item.split(':').next().unwrap_or_default().trim());
-        names.all(|name| name == "none" || catalogue.iter().any(|(pass, _)| pass.name == name))
+        Pipeline::names(pipeline).all(|name| catalogue.iter().any(|(pass, _)| pass.name == name))
     }
 
     /// The default, made once.

@@ -5,8 +5,9 @@ use crate::ir::{Dialect, Stage, Store, VerifierError};
 use crate::text::Source;
 use crate::timeline::{At, Pipeline, StepKey, Timeline, Trace, veto_rule, veto_step};
 use anyhow::{Error, Result, anyhow};
+use itertools::Itertools;
 use std::fmt;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// A step or a rule to veto.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,15 +78,10 @@ impl Request {
         };
         let own = self.registry.passes_for(dialect);
         Pipeline::parse(text, &own).map_err(|error| {
-            let mut names = text
-                .split(',')
-                .filter_map(|item| item.split(':').next())
-                .map(str::trim);
-            let stranger =
-                names.find(|&name| name != "none" && own.iter().all(|it| it.name != name));
+            let unknown = Pipeline::names(text).find(|&name| own.iter().all(|it| it.name != name));
             let has_it =
-                |other: &&&dyn Dialect| other.passes().iter().any(|it| Some(it.name) == stranger);
-            match stranger.zip(self.registry.dialects.iter().find(has_it)) {
+                |other: &&&dyn Dialect| other.passes().iter().any(|it| Some(it.name) == unknown);
+            match unknown.zip(self.registry.dialects.iter().find(has_it)) {
                 Some((name, other)) => {
                     anyhow!(
                         "`{name}` is a pass for {}, and not for this dialect",
@@ -119,6 +115,11 @@ impl Request {
             };
             let mut so_far = trace.restart();
             so_far.run(&pipeline, &vetoes, cancelled);
+            // A run that was cut short does not show whether the step still happens.
+            if cancelled.load(Ordering::Relaxed) {
+                self.skips.push(skip);
+                continue;
+            }
             let timeline: &mut dyn Timeline = &mut so_far;
             if let Some(key) = &skip.key {
                 let Ok(at) = key.find(timeline, At::default()) else {
@@ -142,11 +143,7 @@ impl Request {
 
     /// The vetoes as `--skip` takes them.
     pub(crate) fn skipped(&self) -> String {
-        self.skips
-            .iter()
-            .map(|skip| &*skip.text)
-            .collect::<Vec<_>>()
-            .join(",")
+        self.skips.iter().join(",")
     }
 }
 
@@ -165,4 +162,18 @@ pub fn require_valid(source: &Source, trace: &Trace) -> Result<()> {
 /// A fault as an error that points into the program's file.
 pub(crate) fn fault_error(source: &Source, ir: &Store, fault: &VerifierError) -> Error {
     source.error(Source::offset(ir, fault.node).unwrap_or(0), &fault.message)
+}
+
+#[test]
+fn a_cancelled_run_keeps_its_vetoes() {
+    let source = Source::new("test", &crate::testing::read("examples/inserted.flambda"));
+    let mut request = Request {
+        skips: vec!["5".into()],
+        ..Request::default()
+    };
+    for is_cancelled in [false, true] {
+        let input = request.read(&source).unwrap();
+        request.run_and_pin(input, &is_cancelled.into()).unwrap();
+        assert_eq!(request.skipped(), "5");
+    }
 }

@@ -41,7 +41,7 @@ impl StepKey {
         let runs = key.runs(timeline);
         let run = runs.iter().position(|run| run.contains(&at.pass_run))?;
         let nth = key
-            .namesakes(timeline, &runs[run])
+            .matching_steps(timeline, &runs[run])
             .binary_search(&at)
             .ok()?;
         key.occurrence = Some([run, nth]);
@@ -61,18 +61,18 @@ impl StepKey {
         let own = self.occurrence.and_then(|[run, _]| runs.get(run));
         let gap = |run: &&Vec<usize>| run.iter().map(|index| index.abs_diff(near.pass_run)).min();
         let Some(run) = own.or_else(|| runs.iter().min_by_key(gap)) else {
-            return Err(self.instead(timeline, near));
+            return Err(self.fallback(timeline, near));
         };
-        let namesakes = self.namesakes(timeline, run);
-        let nearest = namesakes.iter().copied().min_by_key(distance);
+        let matching_steps = self.matching_steps(timeline, run);
+        let nearest = matching_steps.iter().copied().min_by_key(distance);
         let found = match self.occurrence {
-            Some([_, nth]) => own.and(namesakes.get(nth).copied()),
+            Some([_, nth]) => own.and(matching_steps.get(nth).copied()),
             None => nearest,
         };
         found.ok_or_else(|| {
             let same_rule = steps_where(timeline, run, |rule, _| rule == self.rule);
             let any = steps_where(timeline, run, |_, _| true);
-            let like = [namesakes, same_rule, any]
+            let like = [matching_steps, same_rule, any]
                 .into_iter()
                 .find(|steps| !steps.is_empty());
             let like = like.and_then(|steps| steps.into_iter().min_by_key(distance));
@@ -92,19 +92,19 @@ impl StepKey {
             .collect()
     }
 
-    fn namesakes(&self, timeline: &mut dyn Timeline, run: &[usize]) -> Vec<At> {
-        let namesakes = steps_where(timeline, run, |rule, subject| {
+    fn matching_steps(&self, timeline: &mut dyn Timeline, run: &[usize]) -> Vec<At> {
+        let matching_steps = steps_where(timeline, run, |rule, subject| {
             rule == self.rule && subject == self.subject
         });
         // An inferred step's rule is irstep's own reading, which a later release may improve on.
-        if namesakes.is_empty() && timeline.pass_run(run[0]).origin == Origin::Inferred {
+        if matching_steps.is_empty() && timeline.pass_run(run[0]).origin == Origin::Inferred {
             return steps_where(timeline, run, |_, subject| subject == self.subject);
         }
-        namesakes
+        matching_steps
     }
 
     /// Where to stand when the pass no longer works on the function: in the pass, if it still runs.
-    fn instead(&self, timeline: &mut dyn Timeline, near: At) -> At {
+    fn fallback(&self, timeline: &mut dyn Timeline, near: At) -> At {
         let count = timeline.pass_run_count();
         let of_pass = (0..count).filter(|&index| timeline.pass_run(index).pass == self.pass);
         let nearest = of_pass.min_by_key(|index| index.abs_diff(near.pass_run));

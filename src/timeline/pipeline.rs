@@ -3,6 +3,7 @@
 use crate::ir::{Dialect, Options, Pass};
 use crate::text::words::unknown;
 use anyhow::{Context, Result, anyhow};
+use itertools::Itertools;
 use std::fmt;
 
 /// A pass with a value for each of its options.
@@ -75,6 +76,12 @@ impl Pipeline {
         )
     }
 
+    /// The names of the passes in a pipeline's text, known or not.
+    pub(crate) fn names(text: &str) -> impl Iterator<Item = &str> {
+        let names = text.split(',').filter_map(|item| item.split(':').next());
+        names.map(str::trim).filter(|&name| name != "none")
+    }
+
     /// Reads a pipeline of these passes.
     pub fn parse(text: &str, passes: &[&'static Pass]) -> Result<Pipeline> {
         let planned = |item: &str| {
@@ -102,11 +109,9 @@ impl Pipeline {
 
 impl fmt::Display for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let passes: Vec<String> = self.0.iter().map(Planned::to_string).collect();
-        if passes.is_empty() {
-            f.write_str("none")
-        } else {
-            f.write_str(&passes.join(","))
+        match self.0[..] {
+            [] => f.write_str("none"),
+            _ => write!(f, "{}", self.0.iter().format(",")),
         }
     }
 }

@@ -18,7 +18,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 /// The time between two steps of a play.
-const BEAT: Duration = Duration::from_millis(600);
+const PLAY_INTERVAL: Duration = Duration::from_millis(600);
 
 /// A session on a screen.
 pub struct Debugger {
@@ -44,7 +44,6 @@ pub struct Debugger {
     pub(super) is_replaying: bool,
     pub(super) effect: Option<Effect>,
     pub(super) activity: Activity,
-    pub(super) cancelled: Arc<AtomicBool>,
 }
 
 impl Debugger {
@@ -74,7 +73,6 @@ impl Debugger {
             is_replaying: false,
             effect: None,
             activity: Activity::default(),
-            cancelled: opened.sessions[0].cancellation().clone(),
         };
         debugger.replace(opened);
         debugger
@@ -115,7 +113,9 @@ impl Debugger {
             self.clock
                 .playing
                 .take_if(|(repeated, _)| *repeated != command.name && !is_about_playing);
-            self.menu.take_if(|_| !command.keeps_menu);
+            if !command.keeps_menu {
+                self.menu = None;
+            }
             // A replay cannot go on from where the user has wandered.
             if !self.is_replaying
                 && !is_about_playing
@@ -149,16 +149,16 @@ impl Debugger {
 
     /// Goes to the last step, once all is read.
     pub(crate) fn start_at_end(&mut self) -> Result<()> {
-        self.cursor()
-            .session
-            .timeline
-            .finish()
-            .map(|()| self.go_to_last())
+        self.cursor().session.timeline.finish()?;
+        self.go_to_last();
+        Ok(())
     }
 
     /// Starts at a place, and says why.
     pub(crate) fn start_at(&mut self, at: At, why: &str) -> Result<()> {
-        self.go_to_place(at).map(|()| self.say(why))
+        self.go_to_place(at)?;
+        self.say(why);
+        Ok(())
     }
 
     /// Runs a script: one command a line, where `#` starts a comment. Each takes the same time.
@@ -167,7 +167,7 @@ impl Debugger {
         let mut offset = 0;
         for line in script.text.split_inclusive('\n') {
             if !line.trim().is_empty() && !line.trim_start().starts_with('#') {
-                self.clock.now += 2 * BEAT;
+                self.clock.now += 2 * PLAY_INTERVAL;
                 self.command(line.trim())
                     .map_err(|error| script.error(offset, &format!("{error:#}")))?;
             }
@@ -211,7 +211,7 @@ impl Debugger {
             .as_mut()
             .filter(|(_, due)| *due <= now)
             .map(|(command, due)| {
-                *due = now + BEAT;
+                *due = now + PLAY_INTERVAL;
                 *command
             });
         if let Some(command) = due.or(is_edited.then_some("reload")) {
@@ -259,14 +259,16 @@ impl Debugger {
 
     /// Drops what was known of the steps that were shown until now.
     pub(super) fn timeline_changed(&mut self) {
-        self.recording
-            .iter_mut()
-            .for_each(|recording| recording.is_behind = true);
-        self.search.iter_mut().for_each(Search::forget);
+        if let Some(recording) = &mut self.recording {
+            recording.is_behind = true;
+        }
+        if let Some(search) = &mut self.search {
+            search.forget();
+        }
     }
 
     /// Puts all that the user has switched on back to how a session starts.
-    pub(super) fn forget_habits(&mut self) {
+    pub(super) fn reset_settings(&mut self) {
         self.panes = Panes {
             with_mouse: self.panes.with_mouse,
             ..Panes::new(self.look.ascii)
@@ -275,6 +277,11 @@ impl Debugger {
         self.cursors
             .iter_mut()
             .for_each(|cursor| cursor.session.delete_breakpoints(None));
+    }
+
+    /// The flag by which Esc stops the command under way. All sessions share it.
+    pub(super) fn cancelled(&self) -> Arc<AtomicBool> {
+        self.cursors[0].session.cancellation().clone()
     }
 
     pub(super) fn cursor(&mut self) -> &mut Cursor {

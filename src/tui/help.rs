@@ -13,6 +13,10 @@ fn documented(commands: &[Command]) -> impl Iterator<Item = &Command> {
     commands.iter().filter(|command| !command.help.is_empty())
 }
 
+fn owned<'a>(words: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    words.into_iter().map(str::to_owned).collect()
+}
+
 /// The tables of marks, keys and commands, in Markdown.
 #[cfg(test)]
 fn reference() -> String {
@@ -46,13 +50,13 @@ impl Debugger {
             return;
         }
         let ascii = self.look.ascii;
-        let mut entries = vec![MenuItem::text(Line::of(
+        let mut items = vec![MenuItem::text(Line::of(
             Class::Faint,
             "A number before a key repeats it. Type : and a command's name to run it; Tab completes.",
         ))];
         for (heading, commands) in GROUPS {
-            entries.extend([Line::default(), Line::of(Class::Strong, heading)].map(MenuItem::text));
-            entries.extend(documented(commands).map(|command| {
+            items.extend([Line::default(), Line::of(Class::Strong, heading)].map(MenuItem::text));
+            items.extend(documented(commands).map(|command| {
                 let keys: Vec<&str> = command
                     .keys
                     .iter()
@@ -66,7 +70,7 @@ impl Debugger {
                 }
             }));
         }
-        entries.extend([Line::default(), Line::of(Class::Strong, "Marks")].map(MenuItem::text));
+        items.extend([Line::default(), Line::of(Class::Strong, "Marks")].map(MenuItem::text));
         for (gutter, meaning) in legend() {
             let mut line = Line::default();
             line.push(
@@ -75,9 +79,9 @@ impl Debugger {
             )
             .mark = Some(gutter.mark);
             line.push(Class::Plain, meaning).mark = Some(gutter.mark);
-            entries.push(MenuItem::text(line));
+            items.push(MenuItem::text(line));
         }
-        self.menu = Some(Menu::new("Keys and commands", entries));
+        self.menu = Some(Menu::new("Keys and commands", items));
     }
 
     /// The whole commands that the prompt's text may become.
@@ -99,29 +103,25 @@ impl Debugger {
                 .map(|command| format!("{}{}", command.name, blank(command)))
                 .collect();
         };
-        let owned = |words: &mut dyn Iterator<Item = &str>| {
-            words.map(str::to_owned).collect::<Vec<String>>()
-        };
-        let (dialect, registry) = (
-            self.cursor().span().dialect,
-            self.cursor().session.registry(),
-        );
+
+        let dialect = self.cursor().span().dialect;
+        let registry = self.cursor().session.registry();
         let passes = registry.passes_for(dialect);
         let rules = || passes.iter().flat_map(|pass| pass.rules);
         let words = match name {
             "function" => self.function_names(),
             "break" | "filter" => self.condition_words(),
-            "find" => owned(&mut dialect.searches().iter().map(|search| search.name)),
-            "explain" => owned(&mut explain_topics(&registry.catalogue()).into_iter()),
-            "layout" => owned(&mut CodeLayout::ALL.into_iter().map(|(_, name, _)| name)),
-            "example" => owned(&mut registry.examples.iter().map(|example| example.name)),
+            "find" => owned(dialect.searches().iter().map(|search| search.name)),
+            "explain" => owned(explain_topics(&registry.catalogue())),
+            "layout" => owned(CodeLayout::ALL.into_iter().map(|(_, name, _)| name)),
+            "example" => owned(registry.examples.iter().map(|example| example.name)),
             "set" => self
                 .settings()
                 .into_iter()
                 .map(|(setting, _)| setting)
                 .collect(),
             "skip" => owned(
-                &mut rules()
+                rules()
                     .filter(|rule| rule.kind == RuleKind::Optional)
                     .map(|rule| rule.name),
             ),

@@ -85,8 +85,9 @@ impl Debugger {
         }
         let count = self.typing.count.take();
         if name == ":" {
-            (self.menu, self.clock.playing, self.typing.prompt) =
-                (None, None, Some(Prompt::new(":", "", "")));
+            self.menu = None;
+            self.clock.playing = None;
+            self.typing.prompt = Some(Prompt::new(":", "", ""));
             return None;
         }
         let command = commands::all().find(|command| command.keys.contains(&name.as_str()))?;

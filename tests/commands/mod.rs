@@ -19,7 +19,7 @@ fn every_example_passes_the_check_and_says_what_was_checked() {
     for example in irstep::dialects::examples().filter(|example| !example.name.ends_with(".log")) {
         let output = irstep(&["check", "-"], example.text);
         assert!(
-            output.code == 0 && output.out.contains("Form: the input"),
+            output.code == 0 && output.out.contains("Well-formedness: the input"),
             "{}: {}",
             example.name,
             output.out

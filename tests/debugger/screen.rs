@@ -201,3 +201,12 @@ fn a_mistake_in_a_script_is_placed() {
     assert_eq!(output.code, 2);
     assert_shows(&output.err, ":3:1: there is no step 9999");
 }
+
+#[test]
+fn a_long_prompt_of_wide_characters_shows_its_end() {
+    let mut debugger = super::open_path("examples/classic.flambda".as_ref(), "", (40, 12));
+    debugger.command("note").unwrap();
+    let text = format!("{}end", "語".repeat(60));
+    debugger.handle(crossterm::event::Event::Paste(text));
+    assert_shows(&debugger.screen(), "語語end");
+}

@@ -131,7 +131,7 @@ fn a_note_keeps_to_its_step_and_a_breakpoint_outlives_other_passes() {
     );
     assert_shows(
         &after(&mut debugger, "breakpoints"),
-        "rule lift-region  means nothing here",
+        "rule lift-region  does not apply to this run",
     );
     let screen = after(&mut debugger, "pipeline lift-lets; first; continue");
     assert_eq!(position(&screen).0, 5);

@@ -44,13 +44,13 @@ impl Answers {
                     .map(move |index| (subject(index), Answer::Declined { pass_run, index }))
             });
         let mut by_node = NodeMap::default();
-        for (subject, word) in
+        for (subject, answer) in
             declined.chain(alone.map(|step| (step.subject, Answer::Stepped(step.at))))
         {
             if let Some(subject) = subject {
                 by_node
                     .entry(piece(dialect, input, subject))
-                    .or_insert(word);
+                    .or_insert(answer);
             }
         }
         Answers { by_node }
@@ -67,7 +67,7 @@ impl Answers {
         let refusal = || {
             above
                 .filter_map(|node| self.by_node.get(&node))
-                .find(|word| matches!(word, Answer::Declined { .. }))
+                .find(|answer| matches!(answer, Answer::Declined { .. }))
         };
         self.by_node.get(&subject).or_else(refusal).copied()
     }

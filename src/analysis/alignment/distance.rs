@@ -6,8 +6,8 @@
 use super::steps::hash;
 use crate::graph::{Cfg, Dominators, Loops};
 use crate::ir::{Dialect, NodeId, NodeMap, Operation, Shape, Store};
+use itertools::Itertools;
 use rustc_hash::FxHasher;
-use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 
 /// How much of a statement tells it from others. Each level includes those before it.
@@ -100,16 +100,10 @@ impl Inventory {
     /// At each level, how many statements only one of the two has.
     pub fn distance(&self, other: &Inventory) -> [usize; 2] {
         [0, 1].map(|level| {
-            let (mut own, mut others) = (&self.0[level][..], &other.0[level][..]);
-            let mut shared = 0;
-            while let ([a, own_rest @ ..], [b, others_rest @ ..]) = (own, others) {
-                match a.cmp(b) {
-                    Ordering::Less => own = own_rest,
-                    Ordering::Greater => others = others_rest,
-                    Ordering::Equal => (own, others, shared) = (own_rest, others_rest, shared + 1),
-                }
-            }
-            self.len() + other.len() - 2 * shared
+            let merged = self.0[level]
+                .iter()
+                .merge_join_by(&other.0[level], Ord::cmp);
+            merged.filter(|hashes| !hashes.is_both()).count()
         })
     }
 }

@@ -118,15 +118,15 @@ impl FunctionPair {
     }
 }
 
-/// A function in one IR, on both sides.
+/// A function's pass runs in one IR, on both sides.
 #[derive(Default)]
-struct Stage {
+struct Phase {
     ir: &'static str,
     pass_runs: [Vec<usize>; 2],
 }
 
-/// A function's name, and its stages in order.
-type History = (String, Vec<Stage>);
+/// A function's name, and its pass runs in each IR, in order.
+type History = (String, Vec<Phase>);
 
 impl Logs {
     /// Compares all functions by name, or just the old side's `only[0]` with the new side's `only[1]`.
@@ -164,18 +164,18 @@ impl Logs {
         let mut interim_irs = FxHashSet::default();
         if are_whole_compiles {
             let named = functions.iter().filter(|(name, _)| !name.is_empty());
-            let changes = named.flat_map(|(_, stages)| stages.windows(2));
+            let changes = named.flat_map(|(_, phases)| phases.windows(2));
             interim_irs.extend(
                 changes
                     .filter(|it| it[0].ir != it[1].ir && is_shared(it[1].ir))
                     .map(|it| it[0].ir),
             );
         }
-        for (name, mut stages) in functions {
+        for (name, mut phases) in functions {
             ensure!(!cancelled.load(Ordering::Relaxed), "cancelled");
-            stages.retain(|stage| is_shared(stage.ir));
+            phases.retain(|phase| is_shared(phase.ir));
             let names = only.clone().unwrap_or_else(|| [name.clone(), name]);
-            this.add_function(names, &stages, &interim_irs);
+            this.add_function(names, &phases, &interim_irs);
         }
         this.functions.sort_by_key(|function| {
             let [old, new] = function.statements;
@@ -280,33 +280,33 @@ impl Logs {
     fn add_function(
         &mut self,
         names: [String; 2],
-        stages: &[Stage],
+        phases: &[Phase],
         interim_irs: &FxHashSet<&str>,
     ) {
         let first_row = self.rows.len();
         let mut nearest = [0, 1].map(|side| {
-            stages
+            phases
                 .iter()
                 .find_map(|it| it.pass_runs[side].first().copied())
         });
         let (mut samples, mut last, mut exists) = (Vec::new(), [None; 2], [false; 2]);
         let (mut ir, mut unseen) = ("", Vec::new());
-        for stage in stages {
+        for phase in phases {
             let start = self.rows.len();
             let passes = [0, 1].map(|side| {
                 let pass = |&pass_run: &usize| {
                     hash(self.logs[side].pass_run(pass_run).pass.to_lowercase())
                 };
-                Vec::from_iter(stage.pass_runs[side].iter().map(pass))
+                Vec::from_iter(phase.pass_runs[side].iter().map(pass))
             });
             for row in line_up([&passes[0], &passes[1]]) {
-                let pass_runs = [0, 1].map(|side| Some(stage.pass_runs[side][row[side]?]));
+                let pass_runs = [0, 1].map(|side| Some(phase.pass_runs[side][row[side]?]));
                 nearest = [0, 1].map(|side| pass_runs[side].or(nearest[side]));
                 self.rows.push(Row { pass_runs, nearest });
             }
-            let is_one_sided = stage.pass_runs.iter().any(Vec::is_empty);
+            let is_one_sided = phase.pass_runs.iter().any(Vec::is_empty);
             let mut walk = Walk::new(
-                stage.pass_runs.each_ref().map(Vec::is_empty),
+                phase.pass_runs.each_ref().map(Vec::is_empty),
                 names[0] != names[1],
             );
             // A side that has deleted the function has no later IR of it, which is nothing new.
@@ -321,10 +321,8 @@ impl Logs {
                     .get_or_insert_with(|| format!("a dump of {name} cannot be read: {error:#}"));
             }
             if let Some(sample) = walk.samples.last() {
-                (last, exists) = (
-                    stage.pass_runs.each_ref().map(|it| it.last().copied()),
-                    walk.exists(),
-                );
+                last = phase.pass_runs.each_ref().map(|it| it.last().copied());
+                exists = walk.exists();
                 if is_known {
                     samples.push(Sample {
                         starts_ir: true,
@@ -333,7 +331,7 @@ impl Logs {
                 } else {
                     samples.append(&mut walk.samples);
                 }
-                (ir, unseen) = (stage.ir, Vec::from_iter(walk.unseen()));
+                (ir, unseen) = (phase.ir, Vec::from_iter(walk.unseen()));
                 self.unseen.extend(&unseen);
             }
         }
@@ -397,7 +395,7 @@ impl Logs {
     }
 }
 
-/// The stages of each function by its name, in order of appearance, and the IRs that each side has.
+/// The history of each function by its name, in order of appearance, and the IRs that each side has.
 fn group(
     logs: &[Box<Log>; 2],
     only: Option<&[String; 2]>,
@@ -414,7 +412,7 @@ fn group(
             if only.is_some_and(|only| only[side] != name) {
                 continue;
             }
-            let (function, stage) =
+            let (function, phase) =
                 *by_trace
                     .entry(log.last_of_trace(pass_run))
                     .or_insert_with(|| {
@@ -423,25 +421,25 @@ fn group(
                             functions.push((name.to_owned(), Vec::new()));
                             functions.len() - 1
                         });
-                        let (ir, stages) =
-                            (log.identity(pass_run).dialect, &mut functions[function].1);
+                        let ir = log.identity(pass_run).dialect;
+                        let phases = &mut functions[function].1;
                         if !name.is_empty() {
                             irs[side].insert(ir);
                         }
-                        let is_free = |&stage: &usize| {
-                            stages[stage].ir == ir && !taken.contains(&(function, stage))
+                        let is_free = |&phase: &usize| {
+                            phases[phase].ir == ir && !taken.contains(&(function, phase))
                         };
-                        let stage = (0..stages.len()).find(is_free).unwrap_or_else(|| {
-                            stages.push(Stage {
+                        let phase = (0..phases.len()).find(is_free).unwrap_or_else(|| {
+                            phases.push(Phase {
                                 ir,
-                                ..Stage::default()
+                                ..Phase::default()
                             });
-                            stages.len() - 1
+                            phases.len() - 1
                         });
-                        taken.insert((function, stage));
-                        (function, stage)
+                        taken.insert((function, phase));
+                        (function, phase)
                     });
-            functions[function].1[stage].pass_runs[side].push(pass_run);
+            functions[function].1[phase].pass_runs[side].push(pass_run);
         }
     }
     (functions, irs)

@@ -6,7 +6,7 @@ use crate::ir::{NodeId, Stage, VerifierError};
 use crate::text::words::count;
 
 impl Check<'_> {
-    pub(super) fn check_form(&mut self) {
+    pub(super) fn check_well_formed(&mut self) {
         // A step's share always pays for a small function. Larger ones draw on the credit, while it lasts.
         let budget = self.checker.budget.unwrap_or(usize::MAX / 8);
         let share = budget / self.steps.len().max(1);
@@ -31,7 +31,7 @@ impl Check<'_> {
                 verified += 1;
                 for scope in scopes {
                     credit -= self.trace.ir().subtree(scope).count() as isize;
-                    self.trace_faults(scope, pass.start, step, during);
+                    self.bisect_errors(scope, pass.start, step, during);
                 }
             }
             if self.is_over() || self.trace.runs()[run].stop.is_some() {
@@ -40,21 +40,21 @@ impl Check<'_> {
             ended += 1;
             self.trace.seek(pass.end);
             let after = Stage::After(name, &planned.options);
-            if !self.new_faults(whole, after).is_empty() {
-                self.trace_faults(whole, pass.start, pass.end, during);
-                let faults = self.new_faults(whole, after);
-                self.report_faults(pass.end, faults, |faults| {
+            if !self.new_errors(whole, after).is_empty() {
+                self.bisect_errors(whole, pass.start, pass.end, during);
+                let faults = self.new_errors(whole, after);
+                self.report_errors(pass.end, faults, |faults| {
                     Cause::Postcondition(name, faults)
                 });
             }
         }
 
-        self.describe_form(seen, verified, ended);
+        self.describe_verified(seen, verified, ended);
     }
 
     /// Says that so many of the steps seen were verified, and so many passes at their end.
-    fn describe_form(&mut self, seen: usize, verified: usize, ended: usize) {
-        let mut checked = "Form: the input".to_owned();
+    fn describe_verified(&mut self, seen: usize, verified: usize, ended: usize) {
+        let mut checked = "Well-formedness: the input".to_owned();
         if verified > 0 {
             let steps = if verified == seen {
                 each_of(seen)
@@ -74,16 +74,16 @@ impl Check<'_> {
         self.verdict.checked.push(checked + ".");
         if verified < seen {
             self.verdict.unchecked.push(format!(
-                "Form after {} in large functions. Only a fault that a later step repairs can hide there.",
+                "Well-formedness after {} in large functions, so an error that a later step repairs would be missed. --thorough checks every step.",
                 count(seen - verified, "step")
             ));
         }
     }
 
     /// Reports each new fault in a scope at step `bad` with the step that caused it, and returns to `bad`.
-    fn trace_faults(&mut self, scope: NodeId, good: usize, bad: usize, stage: Stage) {
+    fn bisect_errors(&mut self, scope: NodeId, good: usize, bad: usize, stage: Stage) {
         while !self.is_over() {
-            let Some(fault) = self.new_faults(scope, stage).into_iter().next() else {
+            let Some(fault) = self.new_errors(scope, stage).into_iter().next() else {
                 return;
             };
             // The first bad step of all may be in another function, at a step that was not sampled.
@@ -101,10 +101,10 @@ impl Check<'_> {
                 _ => self.trace.ir().root(),
             };
             let step = self.first_bad(good, bad, |check| {
-                !check.new_faults(suspect, stage).is_empty()
+                !check.new_errors(suspect, stage).is_empty()
             });
-            let faults = Some(self.new_faults(suspect, stage)).filter(|faults| !faults.is_empty());
-            self.report_faults(
+            let faults = Some(self.new_errors(suspect, stage)).filter(|faults| !faults.is_empty());
+            self.report_errors(
                 step,
                 faults.unwrap_or_else(|| vec![fault]),
                 Cause::IllFormed,
@@ -113,7 +113,7 @@ impl Check<'_> {
         }
     }
 
-    fn new_faults(&self, scope: NodeId, stage: Stage) -> Vec<VerifierError> {
+    fn new_errors(&self, scope: NodeId, stage: Stage) -> Vec<VerifierError> {
         if !self.trace.ir().is_live(scope) || self.broken.contains(&scope) {
             return Vec::new();
         }
@@ -125,7 +125,7 @@ impl Check<'_> {
     }
 
     /// Records the faults of the current step as one failure, or as one for each function.
-    pub(super) fn report_faults(
+    pub(super) fn report_errors(
         &mut self,
         step: usize,
         mut faults: Vec<VerifierError>,

@@ -79,8 +79,10 @@ impl Check<'_> {
         let root = self.trace.seek(0).root();
         match verify(self.trace, root, Stage::Input) {
             Some(faults) if !faults.is_empty() => {
-                self.report_faults(0, faults, Cause::IllFormed);
-                self.verdict.checked.push("The form of the input.".into());
+                self.report_errors(0, faults, Cause::IllFormed);
+                self.verdict
+                    .checked
+                    .push("Well-formedness: the input.".into());
                 self.verdict
                     .unchecked
                     .push("The steps and the behaviour, which need a well-formed input.".into());
@@ -88,12 +90,12 @@ impl Check<'_> {
             }
             Some(_) => {
                 self.choose_steps();
-                self.check_form();
+                self.check_well_formed();
             }
             None => {
                 self.choose_steps();
                 self.verdict.unchecked.push(format!(
-                    "Form: irstep has no verifier for {}.",
+                    "Well-formedness: irstep has no verifier for {}.",
                     self.trace.dialect().name()
                 ));
             }

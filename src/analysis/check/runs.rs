@@ -61,8 +61,9 @@ impl Check<'_> {
             }
             rounds += 1;
             let ir = self.trace.seek(step);
-            let (mut counts, mut differing, mut left_out) =
-                (Vec::new(), Vec::new(), LeftOut::default());
+            let mut counts = Vec::new();
+            let mut differing = Vec::new();
+            let mut left_out = LeftOut::default();
             inconclusive.clear();
             for &run in &runs {
                 match run.rerun(dialect, ir) {
@@ -77,7 +78,7 @@ impl Check<'_> {
             }
 
             while !differing.is_empty() && self.verdict.failures.len() < enough {
-                let gone = self.trace_mismatch(&differing, good, step);
+                let gone = self.bisect_mismatch(&differing, good, step);
                 let stays = |run: &&TestRun| !gone.contains(&&run.call.function);
                 differing.retain(stays);
                 runs.retain(stays);
@@ -145,7 +146,7 @@ impl Check<'_> {
     }
 
     /// Reports the first step at which one of these runs differs, and returns the functions that differ there.
-    fn trace_mismatch<'t>(
+    fn bisect_mismatch<'t>(
         &mut self,
         runs: &[&'t TestRun],
         good: usize,
@@ -202,7 +203,7 @@ impl Check<'_> {
             _ => format!("Behaviour: {runs}, compared with the input's at the end of each pass, and bisected."),
         });
         if !every_step {
-            let sentence = "Behaviour after each step. Only a change that a later step of its pass undoes can hide there.";
+            let sentence = "Behaviour after each step, so a change that the same pass undoes would be missed. --thorough checks every step.";
             self.verdict.unchecked.push(sentence.into());
         }
     }

@@ -187,10 +187,8 @@ fn miscompiles_are_found_in_code_that_only_seeded_runs_reach() {
     );
     let closure = format!("s/11 {closure} g/12 (project_closure g/6 from s/11)");
     let handler = "(let (victim/50 (-<> a/2 one/4)) victim/50)";
-    let (result, events) = (
-        "the result differs",
-        "its calls and writes to outside code differ",
-    );
+    let result = "the result differs";
+    let events = "its calls and writes to outside code differ";
     for (wrong, bindings, body, expected) in [
         (
             &SWAP_OPERANDS,

@@ -79,10 +79,8 @@ impl Args {
         source: &Source,
         report: &mut Report,
     ) -> Result<bool> {
-        let (request, never) = (
-            self.subject.passes.request(context)?,
-            AtomicBool::new(false),
-        );
+        let request = self.subject.passes.request(context)?;
+        let never = AtomicBool::new(false);
         let mut trace = request.read(source)?;
         request.plan(trace.dialect())?;
         let function = self
@@ -216,7 +214,7 @@ fn check_transcript(
         .iter()
         .try_for_each(|sentence| report.paragraph(&Line::of(Class::Plain, sentence)))?;
     let passed = agreement.differences.is_empty();
-    report.json(&json!({ "passed": passed, "functions_changed": 0, "functions_run": 0, "not_checked": ["Form and behaviour: only the steps of a recording are compared."], "recorded_steps": agreement.steps, "differences": agreement.differences }))?;
+    report.json(&json!({ "passed": passed, "functions_changed": 0, "functions_run": 0, "not_checked": ["Well-formedness and behaviour: only the steps of a recording are compared."], "recorded_steps": agreement.steps, "differences": agreement.differences }))?;
     Ok(passed)
 }
 

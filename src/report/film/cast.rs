@@ -25,7 +25,7 @@ pub struct Notes {
 }
 
 #[derive(Clone)]
-enum Shot {
+enum Event {
     Mark(String),
     Note(String),
     Frame {
@@ -41,7 +41,7 @@ pub struct Cast {
     header: Vec<u8>,
     time: Duration,
     /// All so far, so that the cast can be written again without some notes.
-    shots: Vec<(Duration, Shot)>,
+    events: Vec<(Duration, Event)>,
     first_size: (u16, u16),
     player: Player,
 }
@@ -75,7 +75,7 @@ impl Cast {
         Cast {
             header,
             time: Duration::ZERO,
-            shots: Vec::new(),
+            events: Vec::new(),
             first_size: size,
             player: Player {
                 size,
@@ -90,11 +90,11 @@ impl Cast {
     }
 
     pub fn mark(&mut self, out: &mut Vec<u8>, text: &str) {
-        self.add(out, Shot::Mark(text.to_owned()));
+        self.add(out, Event::Mark(text.to_owned()));
     }
 
     pub fn mark_note(&mut self, out: &mut Vec<u8>, text: &str) {
-        self.add(out, Shot::Note(text.to_owned()));
+        self.add(out, Event::Note(text.to_owned()));
     }
 
     pub fn draw(&mut self, out: &mut Vec<u8>, frame: &Buffer, notes: Option<Notes>) {
@@ -104,7 +104,7 @@ impl Cast {
             .unwrap_or_default();
         self.add(
             out,
-            Shot::Frame {
+            Event::Frame {
                 size: (frame.area.width, frame.area.height),
                 rows,
                 notes,
@@ -116,7 +116,7 @@ impl Cast {
     /// Leaves the player's terminal with its cursor, below the last frame.
     pub fn end(&mut self, out: &mut Vec<u8>) {
         self.time = self.time.saturating_add(LAST_FRAME);
-        self.add(out, Shot::End);
+        self.add(out, Event::End);
     }
 
     /// The whole cast again, without some notes, and without the typing of any.
@@ -126,10 +126,10 @@ impl Cast {
             size: self.first_size,
             rows: Vec::new(),
         };
-        for (time, mut shot) in self.shots.iter().cloned() {
-            match &mut shot {
-                Shot::Note(text) if is_withdrawn(text) => continue,
-                Shot::Frame {
+        for (time, mut recorded) in self.events.iter().cloned() {
+            match &mut recorded {
+                Event::Note(text) if is_withdrawn(text) => continue,
+                Event::Frame {
                     rows,
                     notes,
                     hidden,
@@ -142,26 +142,26 @@ impl Cast {
                 }
                 _ => {}
             }
-            player.play(&mut out, time, &shot);
+            player.play(&mut out, time, &recorded);
         }
         out
     }
 
-    fn add(&mut self, out: &mut Vec<u8>, shot: Shot) {
-        self.player.play(out, self.time, &shot);
-        self.shots.push((self.time, shot));
+    fn add(&mut self, out: &mut Vec<u8>, recorded: Event) {
+        self.player.play(out, self.time, &recorded);
+        self.events.push((self.time, recorded));
     }
 }
 
 impl Player {
-    fn play(&mut self, out: &mut Vec<u8>, time: Duration, shot: &Shot) {
+    fn play(&mut self, out: &mut Vec<u8>, time: Duration, recorded: &Event) {
         let mut event =
             |code: &str, data: &str| add_line(out, &(time.as_millis() as f64 / 1000.0, code, data));
-        match shot {
-            Shot::Mark(text) => event("m", &label(text)),
-            Shot::Note(text) => event("m", &label(&format!("note: {text}"))),
-            Shot::End => event("o", &format!("\x1b[{};1H\x1b[?25h", self.size.1)),
-            Shot::Frame { size, rows, .. } => {
+        match recorded {
+            Event::Mark(text) => event("m", &label(text)),
+            Event::Note(text) => event("m", &label(&format!("note: {text}"))),
+            Event::End => event("o", &format!("\x1b[{};1H\x1b[?25h", self.size.1)),
+            Event::Frame { size, rows, .. } => {
                 if std::mem::replace(&mut self.size, *size) != *size {
                     event("r", &format!("{}x{}", size.0, size.1));
                     self.rows.clear();
@@ -199,10 +199,8 @@ fn rows_of(frame: &Buffer, like: &Rows) -> Rows {
 fn escapes(number: usize, row: &[frame::Glyph]) -> String {
     let mut text = format!("\x1b[{number};1H");
     for run in row.chunk_by(|a, b| a.style == b.style) {
-        let (style, glyphs) = (
-            run[0].style,
-            run.iter().map(|glyph| glyph.text).collect::<String>(),
-        );
+        let style = run[0].style;
+        let glyphs = run.iter().map(|glyph| glyph.text).collect::<String>();
         text += &format!("{style}{glyphs}{style:#}");
     }
     text

@@ -65,32 +65,11 @@ fn style(cell: &Cell) -> Style {
         .effects(effects)
 }
 
+/// The canvas draws with no named colours, so the rest is the terminal's own.
 fn colour(colour: Color) -> Option<anstyle::Color> {
-    use Color::*;
-    let named = [
-        Black,
-        Red,
-        Green,
-        Yellow,
-        Blue,
-        Magenta,
-        Cyan,
-        Gray,
-        DarkGray,
-        LightRed,
-        LightGreen,
-        LightYellow,
-        LightBlue,
-        LightMagenta,
-        LightCyan,
-        White,
-    ];
     match colour {
-        Rgb(red, green, blue) => Some(RgbColor(red, green, blue).into()),
-        Indexed(index) => Some(Ansi256Color(index).into()),
-        _ => (0..)
-            .zip(named)
-            .find(|&(_, known)| known == colour)
-            .map(|(index, _)| Ansi256Color(index).into()),
+        Color::Rgb(red, green, blue) => Some(RgbColor(red, green, blue).into()),
+        Color::Indexed(index) => Some(Ansi256Color(index).into()),
+        _ => None,
     }
 }

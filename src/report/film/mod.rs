@@ -5,7 +5,7 @@ mod frame;
 mod svg;
 
 pub use cast::{Cast, Notes};
-pub use frame::EFFECTS;
+pub use frame::{EFFECTS, Glyph, rows};
 pub use svg::picture;
 
 use serde::{Deserialize, Serialize};

@@ -151,19 +151,15 @@ fn strokes(run: &[Glyph]) -> String {
         });
         if left || right {
             for y in level.iter().map(|shift| centre + shift - 1) {
-                let (from, to) = (
-                    if left { x } else { x + middle },
-                    if right { x + width - 1 } else { x + middle },
-                );
+                let from = if left { x } else { x + middle };
+                let to = if right { x + width - 1 } else { x + middle };
                 path += &format!("M{from}.5 {y}.5H{to}.5");
             }
         }
         if up || down {
             for x in upright.iter().map(|shift| x + middle + shift - 1) {
-                let (from, to) = (
-                    if up { 0 } else { centre },
-                    if down { HEIGHT - 1 } else { centre },
-                );
+                let from = if up { 0 } else { centre };
+                let to = if down { HEIGHT - 1 } else { centre };
                 path += &format!("M{x}.5 {from}.5V{to}.5");
             }
         }

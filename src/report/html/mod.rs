@@ -287,11 +287,14 @@ impl Html {
                 None if is_prose && is_code(class) => Some("code"),
                 None => (class != Class::Plain).then_some("span"),
             };
-            tag.iter()
-                .try_for_each(|tag| write!(out, "<{tag} class=s{}>", self.style(class, mark)))?;
+            if let Some(tag) = tag {
+                write!(out, "<{tag} class=s{}>", self.style(class, mark))?;
+            }
             run.iter()
                 .try_for_each(|piece| out.write_all(encode_text(&piece.text).as_bytes()))?;
-            tag.iter().try_for_each(|tag| write!(out, "</{tag}>"))?;
+            if let Some(tag) = tag {
+                write!(out, "</{tag}>")?;
+            }
         }
         Ok(())
     }

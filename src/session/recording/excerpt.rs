@@ -61,7 +61,7 @@ fn fate(line: &Line, follows_removed: bool) -> Fate {
 }
 
 /// The lines before a step as a program and, if `has_step`, the step on it.
-pub fn stage(entry: &RenderedStep, has_step: bool) -> Trace {
+pub fn trace_of(entry: &RenderedStep, has_step: bool) -> Trace {
     let gap = Line::of(Class::Accent, "").and(Class::Faint, "...");
     let lines = entry.diff.hunks.join(&gap);
     let mut ir = Builder::new(Kind::Group);
@@ -90,7 +90,7 @@ pub fn stage(entry: &RenderedStep, has_step: bool) -> Trace {
         });
         // Lines past the growth limit cost the step its diff, and nothing more.
         if recorded.is_err() && trace.is_empty() {
-            return stage(
+            return trace_of(
                 &RenderedStep {
                     diff: Default::default(),
                     panes: Vec::new(),
@@ -146,14 +146,12 @@ fn mark(
                     .role(*role);
             }
             Fate::Arrived => {
-                let (new, copy) = (
-                    make_line(rw, line),
-                    rw.copy(if gutter.starts_with(['↑', '^']) {
-                        bottom
-                    } else {
-                        top
-                    })?,
-                );
+                let new = make_line(rw, line);
+                let copy = rw.copy(if gutter.starts_with(['↑', '^']) {
+                    bottom
+                } else {
+                    top
+                })?;
                 rw.put(new, InsertPoint::Last(copy));
                 rw.move_to(copy, InsertPoint::Last(node)).role(*role);
             }
@@ -190,10 +188,8 @@ fn state_pane(rw: &mut Rewriter, pane: &Pane) {
         inline: false,
     }));
     for line in &pane.lines {
-        let (nothing, label) = (
-            rw.make(Kind::Group, Sym::EMPTY),
-            rw.intern(&line.to_string()),
-        );
+        let nothing = rw.make(Kind::Group, Sym::EMPTY);
+        let label = rw.intern(&line.to_string());
         rw.fact(topic, nothing, None, label);
     }
 }

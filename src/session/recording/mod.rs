@@ -15,7 +15,7 @@ mod transcript;
 mod wire;
 mod withdrawals;
 
-pub use output::{Kind, is_same_file};
+pub use output::{FileFormat, is_same_file};
 pub use recorder::{Header, Recorder, Target};
 pub use replay::Replay;
 pub use transcript::{Action, Transcript};

@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 
 /// What a recording is written as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum FileFormat {
     /// `.irstep`: all that happened, to replay or to convert.
     Session,
     /// `.md` and `.html`: the steps that were visited.
@@ -20,16 +20,16 @@ pub enum Kind {
     Picture,
 }
 
-impl Kind {
+impl FileFormat {
     /// The kind that a file's extension picks.
-    pub fn of(path: &Path) -> Result<Kind> {
+    pub fn of(path: &Path) -> Result<FileFormat> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         Ok(match extension.to_str() {
-            Some("irstep") => Kind::Session,
-            Some("md") => Kind::Page(Format::Markdown),
-            Some("html") => Kind::Page(Format::Html),
-            Some("cast") => Kind::Cast,
-            Some("svg") => Kind::Picture,
+            Some("irstep") => FileFormat::Session,
+            Some("md") => FileFormat::Page(Format::Markdown),
+            Some("html") => FileFormat::Page(Format::Html),
+            Some("cast") => FileFormat::Cast,
+            Some("svg") => FileFormat::Picture,
             _ => bail!(
                 "cannot record to {}: the name must end in .irstep, .md, .html, .cast or .svg",
                 path.display()
@@ -116,7 +116,9 @@ impl Output {
     /// Puts other content in the place of all that was written.
     pub fn replace(&mut self, bytes: Vec<u8>) -> Result<()> {
         self.pending = bytes;
-        self.file.take_if(|_| !self.is_stream);
+        if !self.is_stream {
+            self.file = None;
+        }
         self.append(&[])
     }
 
@@ -125,7 +127,7 @@ impl Output {
     }
 
     /// Makes the next failure an error, even if it is not the first.
-    pub fn insist(&mut self) {
+    pub fn report_next_failure(&mut self) {
         self.is_failing = false;
     }
 

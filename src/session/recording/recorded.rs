@@ -1,7 +1,7 @@
 //! The recorded steps alone as a timeline, for when they cannot be made again.
 
 use super::Sided;
-use super::excerpt::stage;
+use super::excerpt::trace_of;
 use super::transcript::Part;
 use crate::ir::{ChangeKind, Origin};
 use crate::report::RenderedStep;
@@ -85,7 +85,7 @@ impl Timeline for Recorded {
     fn open(&mut self, pass_run: usize) -> (&mut Trace, usize) {
         let Shown { entry, trace, .. } = &mut self.pass_runs[pass_run];
         (
-            trace.get_or_insert_with(|| stage(entry, pass_run > 0)),
+            trace.get_or_insert_with(|| trace_of(entry, pass_run > 0)),
             pass_run.min(1),
         )
     }

@@ -1,7 +1,7 @@
 //! Writes a session down as it happens.
 
 use super::inputs::{shared_locations, shared_path};
-use super::output::{Kind, Output};
+use super::output::{FileFormat, Output};
 use super::wire::{self, Event, Input, Signature};
 use super::withdrawals::Withdrawn;
 use super::{Sided, Transcript};
@@ -60,7 +60,7 @@ pub struct Recorder {
     sink: Sink,
     is_scripted: bool,
     /// Whether an older file stays until the recording has succeeded.
-    spares_older: bool,
+    keeps_old_file: bool,
     /// The lines that are still to be added to the file.
     lines: Vec<u8>,
     /// All that has happened. Pages are made from it, and so is the file once it has ended.
@@ -93,7 +93,7 @@ struct Side {
 impl Recorder {
     /// Fails where [`Recorder::create`] would for this path, without touching it.
     pub fn check(path: &Path, overwrite: bool) -> Result<()> {
-        Kind::of(path)?;
+        FileFormat::of(path)?;
         Output::check(path, overwrite)
     }
 
@@ -106,33 +106,29 @@ impl Recorder {
         }: Target,
         header: Header,
     ) -> Result<Recorder> {
-        let (mut lines, title) = (
-            Vec::new(),
-            paths::shorten_all(&header.sessions[header.sessions.len() - 1].recipe.title())
-                .into_owned(),
-        );
-        let sink = match Kind::of(path)? {
-            Kind::Session => {
+        let mut lines = Vec::new();
+        let title = paths::shorten_all(&header.sessions[header.sessions.len() - 1].recipe.title())
+            .into_owned();
+        let sink = match FileFormat::of(path)? {
+            FileFormat::Session => {
                 lines = signature();
                 Sink::Session
             }
-            Kind::Page(format) => Sink::Page(format),
-            Kind::Cast => Sink::Cast(Cast::new(&mut lines, header.screen, &title)),
-            Kind::Picture => Sink::Picture {
+            FileFormat::Page(format) => Sink::Page(format),
+            FileFormat::Cast => Sink::Cast(Cast::new(&mut lines, header.screen, &title)),
+            FileFormat::Picture => Sink::Picture {
                 frame: Buffer::default(),
                 dark: header.screen.dark,
                 title,
             },
         };
-        let (output, spares_older) = (
-            Output::create(path, overwrite)?,
-            is_scripted && path.is_file(),
-        );
+        let output = Output::create(path, overwrite)?;
+        let keeps_old_file = is_scripted && path.is_file();
         let mut recorder = Recorder {
             output,
             sink,
             is_scripted,
-            spares_older,
+            keeps_old_file,
             lines,
             events: Vec::new(),
             functions: wire::Functions::default(),
@@ -140,7 +136,7 @@ impl Recorder {
             part: Part::default(),
         };
         if recorder.restart(header).is_err() {
-            recorder.output.insist();
+            recorder.output.report_next_failure();
         }
         Ok(recorder)
     }
@@ -301,8 +297,8 @@ impl Recorder {
         if let Sink::Cast(cast) = &mut self.sink {
             cast.end(&mut self.lines);
         }
-        self.output.insist();
-        self.spares_older = false;
+        self.output.report_next_failure();
+        self.keeps_old_file = false;
         // A pipe keeps what it has been sent.
         match if self.output.is_stream() {
             None
@@ -321,7 +317,7 @@ impl Recorder {
         if let (Sink::Cast(cast), false) = (&self.sink, withdrawn.is_empty()) {
             return Some(cast.without(|note| withdrawn.has_text(note)));
         }
-        let (mut stays, mut is_stored) = (withdrawn.sift(&self.events), [false; 2]);
+        let (mut stays, mut is_stored) = (withdrawn.kept_events(&self.events), [false; 2]);
         for (event, stays) in self.events.iter().zip(&mut stays).rev() {
             match event {
                 Event::Start { .. } => is_stored = [false; 2],
@@ -341,7 +337,7 @@ impl Recorder {
 
     /// Ends the recording of a session that has failed. What there is of it is kept, unless that would cost an older file.
     pub fn abandon(self) -> Result<()> {
-        if self.spares_older {
+        if self.keeps_old_file {
             Ok(())
         } else {
             self.finish()
@@ -427,7 +423,7 @@ impl Recorder {
 
     fn flush(&mut self) -> Result<()> {
         match self.sink {
-            Sink::Session | Sink::Cast(_) if !self.spares_older => {
+            Sink::Session | Sink::Cast(_) if !self.keeps_old_file => {
                 self.output.append(&std::mem::take(&mut self.lines))
             }
             _ => Ok(()),

@@ -122,10 +122,8 @@ impl Transcript {
 
     /// The sum of some events, without the notes that they withdraw. An error has the index of its event.
     pub(super) fn of(events: Vec<Event>) -> Result<Transcript, (usize, Error)> {
-        let (stays, mut transcript) = (
-            Withdrawn::among(&events).sift(&events),
-            Transcript::default(),
-        );
+        let stays = Withdrawn::among(&events).kept_events(&events);
+        let mut transcript = Transcript::default();
         for (index, event) in events
             .into_iter()
             .enumerate()
@@ -203,7 +201,7 @@ impl Transcript {
             }
             Event::Step(step) => {
                 let (place, key) = (step.place(), step.key());
-                let (entry, part) = (step.into_entry(&mut self.functions), self.part()?);
+                let (entry, part) = (step.into_rendered(&mut self.functions), self.part()?);
                 part.side(place.0)?;
                 part.steps.insert(place, Visited { key, entry });
             }

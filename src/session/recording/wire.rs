@@ -249,7 +249,7 @@ impl Step {
         }
     }
 
-    pub fn into_entry(self, functions: &mut Functions) -> RenderedStep {
+    pub fn into_rendered(self, functions: &mut Functions) -> RenderedStep {
         let function = self.whole.and_then(|Whole { splices, added }| {
             let known = functions.entry(self.function.clone()).or_default();
             let added = added.iter().map(|text| Line::from(text).into()).collect();

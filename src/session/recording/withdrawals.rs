@@ -13,11 +13,11 @@ pub struct Withdrawn(FxHashSet<(String, String)>);
 
 /// Follows the events of a recording, to know which function a note or a command is about.
 #[derive(Default)]
-struct Whereabouts<'a> {
+struct NoteTracker<'a> {
     functions: FxHashMap<Sided, &'a str>,
 }
 
-impl<'a> Whereabouts<'a> {
+impl<'a> NoteTracker<'a> {
     /// Takes in an event, and gives the function, the place and the text if it is a note.
     fn note(&mut self, event: &'a Event) -> Option<(&'a str, Sided, &'a str)> {
         match event {
@@ -39,13 +39,13 @@ impl<'a> Whereabouts<'a> {
 
 impl Withdrawn {
     pub fn among(events: &[Event]) -> Withdrawn {
-        let (mut withdrawn, mut whereabouts) = (FxHashSet::default(), Whereabouts::default());
+        let (mut withdrawn, mut tracker) = (FxHashSet::default(), NoteTracker::default());
         let mut standing: Vec<(&str, Sided, &str)> = Vec::new();
         for event in events {
             if let Event::Start { .. } = event {
                 standing.clear();
             }
-            match whereabouts.note(event) {
+            match tracker.note(event) {
                 Some((_, place, "")) => {
                     let gone: Vec<_> = standing.extract_if(.., |note| note.1 == place).collect();
                     let has_twin = |gone: &(&str, Sided, &str)| {
@@ -79,20 +79,22 @@ impl Withdrawn {
     }
 
     /// For each event, whether it stays: it neither is such a note, nor the command that wrote one.
-    pub fn sift(&self, events: &[Event]) -> Vec<bool> {
-        let (mut whereabouts, mut stays) = (Whereabouts::default(), vec![true; events.len()]);
+    pub fn kept_events(&self, events: &[Event]) -> Vec<bool> {
+        let (mut tracker, mut stays) = (NoteTracker::default(), vec![true; events.len()]);
         let mut command = None;
         for (index, event) in events.iter().enumerate() {
             if let Event::Action { command: words, .. } = event {
                 command = Some((index, words.trim_end()));
             }
-            if let Some((function, _, text)) = whereabouts.note(event)
+            if let Some((function, _, text)) = tracker.note(event)
                 && self.0.contains(&(function.to_owned(), text.to_owned()))
             {
                 stays[index] = false;
-                command
-                    .filter(|(_, words)| words.ends_with(text))
-                    .inspect(|&(index, _)| stays[index] = false);
+                if let Some((index, words)) = command
+                    && words.ends_with(text)
+                {
+                    stays[index] = false;
+                }
             }
         }
         stays

@@ -11,6 +11,8 @@ use crate::tui::state::Pane;
 use crate::view::{Class, Line};
 use anyhow::{Context, Result, anyhow, ensure};
 
+use itertools::Itertools;
+
 impl Debugger {
     fn condition(&mut self, text: &str) -> Result<Condition> {
         let pass_run = self.cursor().view().extent.pass_run;
@@ -32,8 +34,8 @@ impl Debugger {
                     "a replay does not read query files"
                 );
                 // Reading it may have the compiler stopped in every pass.
-                let (details, mut condition) =
-                    (self.panes.style.details, Err(anyhow!("no condition")));
+                let details = self.panes.style.details;
+                let mut condition = Err(anyhow!("no condition"));
                 self.cursor().follow(|session| {
                     let revision = session.revision();
                     condition = session.condition(text, pass_run, details);
@@ -46,16 +48,10 @@ impl Debugger {
 
     /// The conditions that make sense here, the nearest first, each with what it means.
     pub(crate) fn conditions(&mut self) -> Vec<(String, String)> {
-        let mut offered: Vec<(String, String)> = Vec::new();
-        let mut offer = |condition: String, about: &str| {
-            if !offered.iter().any(|(known, _)| *known == condition) {
-                offered.push((condition, about.to_owned()));
-            }
-        };
-        let (is_checked, cursor) = (
-            self.cursors[self.active].session.is_checked(),
-            &mut self.cursors[self.active],
-        );
+        let mut offered = Vec::new();
+        let mut offer =
+            |condition: String, about: &str| offered.push((condition, about.to_owned()));
+        let cursor = self.cursor();
         if let Some(node) = cursor.selected() {
             offer(
                 "selection".into(),
@@ -77,7 +73,7 @@ impl Debugger {
                 "a pass works on this function",
             );
         }
-        if is_checked {
+        if cursor.session.is_checked() {
             offer("failure".into(), "a step fails the check");
         }
         offer(
@@ -98,7 +94,7 @@ impl Debugger {
         pass_runs
             .filter(|pass_run| pass_run.steps != Some(0))
             .for_each(|pass_run| offer(format!("pass {}", pass_run.pass), "the pass makes a step"));
-        offered
+        offered.into_iter().unique_by(|it| it.0.clone()).collect()
     }
 
     fn offer_conditions(&mut self, title: &str, command: &str) {
@@ -167,7 +163,7 @@ impl Debugger {
         );
         let item = |(number, breakpoint): (usize, &Breakpoint)| {
             let idle = if breakpoint.is_idle() {
-                "  means nothing here"
+                "  does not apply to this run"
             } else {
                 ""
             };
@@ -236,8 +232,9 @@ impl Debugger {
                 break;
             };
             self.show_step(hit.at);
-            hit.declined
-                .inspect(|&index| self.show(Shown::Declined(hit.at, index)));
+            if let Some(index) = hit.declined {
+                self.show(Shown::Declined(hit.at, index));
+            }
             self.say(&format!("Stopped at the breakpoint on {}.", hit.condition));
         }
         Ok(())
@@ -263,8 +260,8 @@ impl Debugger {
                     count(matches.len(), "step"),
                     condition.text
                 );
-                (cursor.list.filter, self.panes.focus) =
-                    (Some((condition.text, matches)), Pane::Code);
+                cursor.list.filter = Some((condition.text, matches));
+                self.panes.focus = Pane::Code;
                 self.show_step(at);
                 self.say(&text);
             }

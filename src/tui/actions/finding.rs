@@ -51,9 +51,9 @@ impl Debugger {
                 Class::Faint,
                 ":find FILE.scm runs a tree-sitter query of your own.",
             );
-            let mut entries = MenuItem::table("find", searches);
-            entries.extend([Line::default(), hint].map(MenuItem::text));
-            self.menu = Some(Menu::picker("Find by structure", entries));
+            let mut items = MenuItem::table("find", searches);
+            items.extend([Line::default(), hint].map(MenuItem::text));
+            self.menu = Some(Menu::picker("Find by structure", items));
             return Ok(());
         }
         ensure!(
@@ -70,6 +70,7 @@ impl Debugger {
 
     /// Goes to a later or earlier hit, round the end. For 0, it goes to the first one from here on.
     pub(crate) fn next_hit(&mut self, by: isize) -> Result<()> {
+        let cancelled = self.cancelled();
         let search = self
             .search
             .as_mut()
@@ -89,14 +90,9 @@ impl Debugger {
                 let span = cursor.span();
                 let (dialect, ir) = (span.dialect, span.after);
                 let find = |details| {
-                    search.pattern.find(
-                        dialect,
-                        ir,
-                        ir.root(),
-                        details,
-                        Some(from),
-                        &self.cancelled,
-                    )
+                    search
+                        .pattern
+                        .find(dialect, ir, ir.root(), details, Some(from), &cancelled)
                 };
                 let mut hits = find(self.panes.style.details)?;
                 if hits.nodes.is_empty() && matches!(search.pattern, Pattern::Text(_)) {

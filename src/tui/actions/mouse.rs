@@ -20,15 +20,15 @@ impl Debugger {
         }
         let hits = self.hits.take().unwrap_or_default();
         let areas = self.painter().areas();
-        if let Some(&(_, ListRow::Shown(entry))) =
+        if let Some(&(_, ListRow::Shown(listed))) =
             hits.items.iter().find(|(area, _)| area.contains(at))
         {
-            let is_again = self.cursor().shown() == entry;
+            let is_again = self.cursor().shown() == listed;
             self.panes.focus = Pane::Steps;
             if is_again {
                 return self.open();
             }
-            self.show_entry(entry);
+            self.show_chosen(listed);
             return Ok(());
         }
         if let Some((_, line)) = hits.lines.iter().find(|(area, _)| area.contains(at)) {

@@ -58,38 +58,32 @@ impl Debugger {
         let cursor = self.cursor();
         let shown = cursor.shown();
         let (items, here) = cursor.list.items(&mut cursor.session, shown);
-        let entry = |item: &ListRow| {
-            if let ListRow::Shown(entry) = item {
-                Some(*entry)
-            } else {
-                None
-            }
-        };
+
         let above = items
             .iter()
             .take(here)
             .rev()
-            .filter_map(entry)
+            .filter_map(ListRow::shown)
             .take(by.min(0).unsigned_abs());
         let below = items
             .iter()
             .skip(here + 1)
-            .filter_map(entry)
+            .filter_map(ListRow::shown)
             .take(by.max(0).unsigned_abs());
-        above.chain(below).last().inspect(|&entry| match entry {
-            Shown::Step(at) => {
+        match above.chain(below).last() {
+            Some(Shown::Step(at)) => {
                 let at = self.real(at, false);
                 self.show_step(at);
             }
-            _ => self.show(entry),
-        });
+            Some(shown) => self.show(shown),
+            None => {}
+        }
     }
 
-    pub(crate) fn show_entry(&mut self, entry: Shown) {
-        if let Shown::Step(at) = entry {
-            self.show_step(at)
-        } else {
-            self.show(entry)
+    pub(crate) fn show_chosen(&mut self, shown: Shown) {
+        match shown {
+            Shown::Step(at) => self.show_step(at),
+            _ => self.show(shown),
         }
     }
 
@@ -195,10 +189,8 @@ impl Debugger {
         if let Some(menu) = self.menu.take() {
             return menu.choice().map_or(Ok(()), |choice| self.choose(choice));
         }
-        let (is_list, is_source) = (
-            self.panes.focus == Pane::Steps,
-            self.panes.focus == Pane::Source,
-        );
+        let is_list = self.panes.focus == Pane::Steps;
+        let is_source = self.panes.focus == Pane::Source;
         let cursor = self.cursor();
         match cursor.shown() {
             Shown::Pass(pass_run) if is_list => {
@@ -227,8 +219,10 @@ impl Debugger {
                 self.perform(command, argument)?;
             }
             Choice::Show(shown, node) => {
-                self.show_entry(shown);
-                node.inspect(|&node| self.cursor().go_to(node));
+                self.show_chosen(shown);
+                if let Some(node) = node {
+                    self.cursor().go_to(node);
+                }
             }
         }
         Ok(())

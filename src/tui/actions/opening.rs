@@ -58,7 +58,7 @@ impl Debugger {
             self.menu = Some(Menu::new("Examples", MenuItem::table("example", examples)));
             return Ok(());
         }
-        let (session, about) = example_session(name, registry, self.cancelled.clone())?;
+        let (session, about) = example_session(name, registry, self.cancelled())?;
         self.playback = None;
         self.replace(session.into());
         self.greet_compile();

@@ -26,7 +26,7 @@ pub struct Recording {
     /// Whether another timeline has come since the recorder was last told of one.
     pub is_behind: bool,
     /// A failure to record, which is shown when the command is over.
-    mishap: Option<Error>,
+    error: Option<Error>,
 }
 
 impl Recording {
@@ -59,7 +59,7 @@ impl Debugger {
             recorder,
             start: self.clock.now,
             is_behind: false,
-            mishap: None,
+            error: None,
         });
         self.record_notes();
         self.record_outcome();
@@ -107,7 +107,10 @@ impl Debugger {
     }
 
     /// Tells the recorder something. If the file cannot take it, the user is told, and the session goes on.
-    fn tell(&mut self, what: impl FnOnce(&mut Recorder, &mut Debugger, Duration) -> Result<()>) {
+    fn with_recorder(
+        &mut self,
+        what: impl FnOnce(&mut Recorder, &mut Debugger, Duration) -> Result<()>,
+    ) {
         let Some(mut recording) = self.recording.take() else {
             return;
         };
@@ -116,12 +119,12 @@ impl Debugger {
             self,
             self.clock.now.saturating_sub(recording.start),
         );
-        recording.mishap = told.err().or(recording.mishap);
+        recording.error = told.err().or(recording.error);
         self.recording = Some(recording);
     }
 
     pub(crate) fn record_action(&mut self, command: &str) {
-        self.tell(|recorder, _, time| recorder.action(command, time));
+        self.with_recorder(|recorder, _, time| recorder.action(command, time));
     }
 
     /// Records what a command has led to.
@@ -131,11 +134,11 @@ impl Debugger {
             .as_mut()
             .is_some_and(|recording| std::mem::take(&mut recording.is_behind))
         {
-            self.tell(|recorder, debugger, _| recorder.restart(debugger.header()));
+            self.with_recorder(|recorder, debugger, _| recorder.restart(debugger.header()));
             self.record_notes();
         }
         for side in 0..self.cursors.len() {
-            self.tell(|recorder, debugger, _| {
+            self.with_recorder(|recorder, debugger, _| {
                 let cursor = &mut debugger.cursors[side];
                 let at = cursor.place();
                 recorder.visit(&mut cursor.session, (side, at))
@@ -145,17 +148,15 @@ impl Debugger {
         if self.clock.is_scripted && self.recording.is_some() {
             self.film();
         }
-        let mishap = self
-            .recording
-            .as_mut()
-            .and_then(|recording| recording.mishap.take());
-        mishap.inspect(|error| self.complain(error));
+        if let Some(error) = self.recording.as_mut().and_then(|it| it.error.take()) {
+            self.complain(&error);
+        }
     }
 
     /// Draws the screen, and records the frame.
     pub(crate) fn film(&mut self) -> ratatui::buffer::Buffer {
         let frame = self.frame();
-        self.tell(|recorder, debugger, time| {
+        self.with_recorder(|recorder, debugger, time| {
             debugger
                 .cursors
                 .iter()
@@ -183,10 +184,12 @@ impl Debugger {
             texts.extend(notes.map(|(_, note)| Some(note.to_string())));
         }
         (!texts.is_empty()).then(|| {
-            let (menu, prompt) = (
-                self.menu.take_if(|_| is_listed),
-                self.typing.prompt.take_if(|_| is_typed),
-            );
+            let menu = if is_listed { self.menu.take() } else { None };
+            let prompt = if is_typed {
+                self.typing.prompt.take()
+            } else {
+                None
+            };
             let hidden = self.painter().without_notes();
             self.menu = self.menu.take().or(menu);
             self.typing.prompt = self.typing.prompt.take().or(prompt);
@@ -207,7 +210,7 @@ impl Debugger {
     }
 
     fn record_note(&mut self, side: usize, at: At, text: &str) {
-        self.tell(|recorder, debugger, _| {
+        self.with_recorder(|recorder, debugger, _| {
             recorder.note(&mut debugger.cursors[side].session, (side, at), text)
         });
     }

@@ -139,7 +139,9 @@ impl Debugger {
             return;
         };
         let registry = self.cursor().session.registry();
-        let mut replay = playback.transcript.replay(part, registry, &self.cancelled);
+        let mut replay = playback
+            .transcript
+            .replay(part, registry, &self.cancelled());
         replay.rewind();
         let Replay {
             opened,
@@ -151,7 +153,7 @@ impl Debugger {
         playback
             .warnings
             .extend(opened.sessions[0].timeline.warning().or(warning));
-        self.forget_habits();
+        self.reset_settings();
         self.replace(opened);
         setup.iter().for_each(|command| self.act(command));
         self.keep_to(start);

@@ -94,8 +94,8 @@ impl Debugger {
             return false;
         };
         let pair = review.alignment.pair(position, &mut timelines);
-        (review.position, review.lacking) =
-            (position, pair.places.iter().position(Option::is_none));
+        review.position = position;
+        review.lacking = pair.places.iter().position(Option::is_none);
         self.active = review.lacking.map_or(self.active, |side| 1 - side);
         self.show_pair(pair);
         true
@@ -103,7 +103,9 @@ impl Debugger {
 
     fn show_pair(&mut self, Pair { places, waits }: Pair) {
         for (cursor, at) in self.cursors.iter_mut().zip(places) {
-            at.inspect(|&at| cursor.show(Shown::Step(at)));
+            if let Some(at) = at {
+                cursor.show(Shown::Step(at));
+            }
         }
         if let Some(side) = waits.iter().position(|&waits| waits)
             && let Some(at) = places[side]

@@ -9,7 +9,8 @@ use crate::tui::debugger::Debugger;
 use crate::tui::panes::menu::{Menu, MenuItem};
 use crate::view::{Class, Line};
 use anyhow::{Result, bail, ensure};
-use rustc_hash::{FxHashMap, FxHashSet};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use std::sync::atomic::Ordering;
 
 impl Debugger {
@@ -17,7 +18,7 @@ impl Debugger {
     pub(crate) fn step(&mut self, by: isize) {
         if self.review.is_some() && self.cursor().list.filter.is_none() {
             if !self.step_both(by) {
-                self.arrive(by);
+                self.stop_at_end(by);
             }
             return;
         }
@@ -28,11 +29,11 @@ impl Debugger {
         }
         let mut shown = self.cursor().shown();
         for _ in 0..by.unsigned_abs() {
-            if self.cancelled.load(Ordering::Relaxed) {
+            if self.cancelled().load(Ordering::Relaxed) {
                 break;
             }
             let Some(at) = self.neighbour(shown, by > 0) else {
-                self.arrive(by);
+                self.stop_at_end(by);
                 break;
             };
             let is_from_behind = at.pass_run < shown.at().pass_run;
@@ -43,7 +44,7 @@ impl Debugger {
         }
     }
 
-    fn arrive(&mut self, by: isize) {
+    fn stop_at_end(&mut self, by: isize) {
         self.clock.playing = None;
         self.say(
             match (by > 0, self.cursors[self.active].list.filter.is_some()) {
@@ -157,7 +158,7 @@ impl Debugger {
             return self.turn_to(part);
         }
         if part.is_empty() {
-            self.menu = Some(Menu::picker("Go to a function", self.function_entries()));
+            self.menu = Some(Menu::picker("Go to a function", self.function_items()));
             return Ok(());
         }
         let cursor = self.cursor();
@@ -227,15 +228,12 @@ impl Debugger {
                 .map(|function| function.name.clone())
                 .collect();
         }
-        let mut seen = FxHashSet::default();
-        let names = self.cursor().session.timeline.function_names().into_iter();
-        names
-            .filter(|name| !name.is_empty() && seen.insert(*name))
-            .map(str::to_owned)
-            .collect()
+        let names = self.cursor().session.timeline.function_names();
+        let named = names.into_iter().filter(|name| !name.is_empty());
+        named.unique().map(str::to_owned).collect()
     }
 
-    fn function_entries(&mut self) -> Vec<MenuItem> {
+    fn function_items(&mut self) -> Vec<MenuItem> {
         let (names, timeline) = (self.function_names(), &self.cursor().session.timeline);
         let mut totals: FxHashMap<&str, Option<usize>> = FxHashMap::default();
         for pass_run in (0..timeline.pass_run_count()).map(|pass_run| timeline.pass_run(pass_run)) {

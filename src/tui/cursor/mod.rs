@@ -174,7 +174,7 @@ impl Cursor {
         if std::mem::replace(&mut self.warning, warning) == self.warning {
             return None;
         }
-        self.cached.iter_mut().for_each(|cached| cached.why = None);
+        self.forget_reason();
         Some(Line::of(Class::Error, self.warning.as_ref()?))
     }
 
@@ -198,7 +198,13 @@ impl Cursor {
             self.list.open(&*self.session.timeline, first);
             self.show(self.shown);
         }
-        self.cached.iter_mut().for_each(|cached| cached.why = None);
+        self.forget_reason();
+    }
+
+    fn forget_reason(&mut self) {
+        if let Some(cached) = &mut self.cached {
+            cached.why = None;
+        }
     }
 
     /// The title without its folder.

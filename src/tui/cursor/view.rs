@@ -47,7 +47,7 @@ pub struct CodeStyle {
 impl Cursor {
     pub fn view(&mut self) -> &mut CachedView {
         if self.cached.is_none() {
-            self.cached = Some(self.work_out());
+            self.cached = Some(self.make_view());
         }
         self.cached.as_mut().expect("it was just worked out")
     }
@@ -92,10 +92,8 @@ impl Cursor {
             details,
             ascii,
         } = style;
-        let (side_by_side, widest) = (
-            layout == CodeLayout::Split,
-            Some(self.viewport.widest(size)),
-        );
+        let side_by_side = layout == CodeLayout::Split;
+        let widest = Some(self.viewport.widest(size));
         let options = ViewOptions {
             details,
             side_by_side,
@@ -132,7 +130,7 @@ impl Cursor {
         (span, dominance, &self.facts)
     }
 
-    fn work_out(&mut self) -> CachedView {
+    fn make_view(&mut self) -> CachedView {
         let extent = self.extent();
         let last = self.session.timeline.last_of_trace(extent.pass_run);
         if std::mem::replace(&mut self.facts_trace, last) != last {

@@ -29,6 +29,13 @@ impl Canvas<'_> {
         self.styled_line(area, row, line, |_| Modifier::empty());
     }
 
+    /// Draws lines from the top of an area.
+    pub fn lines(&mut self, area: Rect, lines: &[Line]) {
+        for (row, line) in lines.iter().enumerate() {
+            self.line(area, row, line);
+        }
+    }
+
     /// As [`Canvas::line`], with further emphasis on some pieces.
     pub fn styled_line(
         &mut self,
@@ -102,11 +109,7 @@ impl Canvas<'_> {
         .for_each(|position| self.put(position, stroke));
         if !title.pieces.is_empty() {
             let spaced = Line::of(Class::Plain, " ").then(title.clone());
-            let area = Rect {
-                x: area.x + 1,
-                width: area.width.saturating_sub(1),
-                ..area
-            };
+            let area = super::padded(area);
             self.clear(Rect {
                 width: area.width.min(spaced.width() as u16 + 1),
                 height: area.height.min(1),
@@ -171,16 +174,11 @@ impl Canvas<'_> {
     }
 
     fn row(&self, area: Rect, row: usize) -> Option<Rect> {
-        let row = u16::try_from(row).ok().filter(|&row| row < area.height)?;
-        Some(
-            Rect {
-                y: area.y + row,
-                height: 1,
-                ..area
-            }
-            .intersection(self.buffer.area),
-        )
-        .filter(|area| !area.is_empty())
+        if row >= usize::from(area.height) {
+            return None;
+        }
+        let visible = super::row_of(area, row).intersection(self.buffer.area);
+        (!visible.is_empty()).then_some(visible)
     }
 }
 

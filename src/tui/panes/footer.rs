@@ -8,7 +8,7 @@ use crate::tui::state::Pane;
 use crate::view::{Class, Line};
 use ratatui::layout::{Margin, Position, Rect};
 use std::time::Duration;
-use unicode_width::UnicodeWidthStr;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// The names of commands whose keys are shown together, and what they do. The more useful ones come first.
 type Hints = &'static [(&'static str, &'static str)];
@@ -16,12 +16,10 @@ type Hints = &'static [(&'static str, &'static str)];
 /// How much of a function's name is shown while it is compiled.
 const NAME_BYTES: usize = 32;
 
-const COMPILING: Hints = &[
-    ("close", "stop"),
-    ("function", "function"),
-    ("help", "help"),
-    ("quit", "quit"),
-];
+const COMPILING: Hints = &[("close", "stop"), ("function", "function")];
+/// These end the hints of every pane.
+const ALWAYS: Hints = &[("help", "help"), ("quit", "quit")];
+
 const IN_CHOICES: Hints = &[("up down", "choose"), ("open", "go"), ("close", "close")];
 const IN_TEXT: Hints = &[("up down", "scroll"), ("close", "close")];
 const IN_DOMINANCE: Hints = &[
@@ -30,16 +28,12 @@ const IN_DOMINANCE: Hints = &[
     ("up down", "scroll"),
     ("search", "select a name"),
     ("close", "close"),
-    ("help", "help"),
-    ("quit", "quit"),
 ];
 const IN_STEPS: Hints = &[
     ("up down", "choose"),
     ("open", "fold"),
     ("declined", "declined"),
     ("next-pane", "pane"),
-    ("help", "help"),
-    ("quit", "quit"),
 ];
 const IN_SOURCE: Hints = &[
     ("up down", "line"),
@@ -48,8 +42,6 @@ const IN_SOURCE: Hints = &[
     ("history", "history"),
     ("edit", "edit"),
     ("next-pane", "pane"),
-    ("help", "help"),
-    ("quit", "quit"),
 ];
 const IN_REVIEW: Hints = &[
     ("back step", "step both"),
@@ -59,8 +51,6 @@ const IN_REVIEW: Hints = &[
     ("check", "check"),
     ("layout", "layout"),
     ("dominance", "dominance"),
-    ("help", "help"),
-    ("quit", "quit"),
 ];
 const WITH_SELECTION: Hints = &[
     ("back step", "step"),
@@ -70,8 +60,6 @@ const WITH_SELECTION: Hints = &[
     ("next-use", "uses"),
     ("break", "break"),
     ("close", "deselect"),
-    ("help", "help"),
-    ("quit", "quit"),
 ];
 const IN_LOG: Hints = &[
     ("back step", "step"),
@@ -88,8 +76,6 @@ const IN_LOG: Hints = &[
     ("search", "search"),
     ("zoom", "zoom"),
     ("note", "note"),
-    ("help", "help"),
-    ("quit", "quit"),
 ];
 const IN_COMPILE: Hints = &[
     ("back step", "step"),
@@ -105,15 +91,8 @@ const IN_COMPILE: Hints = &[
     ("reload", "compile again"),
     ("command", "command"),
     ("search", "search"),
-    ("help", "help"),
-    ("quit", "quit"),
 ];
-const UNDECIDED: Hints = &[
-    ("function", "function"),
-    ("reload", "compile again"),
-    ("help", "help"),
-    ("quit", "quit"),
-];
+const UNDECIDED: Hints = &[("function", "function"), ("reload", "compile again")];
 const IN_RUN: Hints = &[
     ("back step", "step"),
     ("previous-pass next-pass", "pass"),
@@ -132,8 +111,6 @@ const IN_RUN: Hints = &[
     ("check", "check"),
     ("edit", "edit"),
     ("note", "note"),
-    ("help", "help"),
-    ("quit", "quit"),
 ];
 
 /// A spinner, what irstep is busy with, and for how long.
@@ -166,16 +143,16 @@ impl Painter<'_> {
         let fits = |message: &&Line| {
             self.menu.is_none() && why.height > 0 && message.width() + 12 <= usize::from(why.width)
         };
-        let on_rule = self.message.as_ref().filter(fits).map(|message| {
+        let on_rule = self.message.as_ref().filter(fits);
+        if let Some(message) = on_rule {
             let mut line = Line::of(Class::Plain, " ")
                 .then(message.clone())
                 .and(Class::Plain, " ");
-            line.pieces
-                .iter_mut()
-                .filter(|piece| piece.class == Class::Plain)
-                .for_each(|piece| piece.class = Class::Fact);
+            for piece in line.pieces.iter_mut().filter(|it| it.class == Class::Plain) {
+                piece.class = Class::Fact;
+            }
             canvas.line_right(why.inner(Margin::new(1, 0)), 0, &line);
-        });
+        }
         let footer = Rect {
             y: screen.height.saturating_sub(1),
             height: screen.height.min(1),
@@ -237,13 +214,14 @@ impl Painter<'_> {
             );
         }
         let room = width.saturating_sub(prompt.label.width() + 1);
-        let typed: String = prompt
-            .input
-            .value()
-            .chars()
-            .skip(prompt.input.visual_scroll(room))
-            .collect();
-        let line = Line::of(Class::Accent, prompt.label).and(Class::Plain, &visible(&typed));
+        // The scroll is in columns, of which a character may take two.
+        let mut hidden = prompt.input.visual_scroll(room);
+        let typed = prompt.input.value().trim_start_matches(|c: char| {
+            let is_hidden = hidden > 0;
+            hidden = hidden.saturating_sub(c.width().unwrap_or(0));
+            is_hidden
+        });
+        let line = Line::of(Class::Accent, prompt.label).and(Class::Plain, &visible(typed));
         (!choices.is_empty())
             .then_some(offered)
             .into_iter()
@@ -266,6 +244,7 @@ impl Painter<'_> {
     /// The main keys that work here. The last ones stay when there is no room for all.
     fn hints(&mut self, width: usize) -> Line {
         let has_selection = self.cursor().selected().is_some();
+        let can_zoom = !self.cursor().span().dialect.passes().is_empty();
         let session = &self.cursors[self.active].session;
         let hints = match &*self.menu {
             Some(menu) if menu.has_choices() => IN_CHOICES,
@@ -292,7 +271,11 @@ impl Painter<'_> {
                 .collect();
             Line::of(Class::Accent, &format!(" {keys}")).and(Class::Faint, &format!(" {label} "))
         };
-        let mut hints: Vec<Line> = hints.iter().map(hint).collect();
+        let last = if self.menu.is_some() { &[] } else { ALWAYS };
+        let offered = hints
+            .iter()
+            .filter(|&&(name, _)| name != "zoom" || can_zoom);
+        let mut hints: Vec<Line> = offered.chain(last).map(hint).collect();
         while hints.len() > 2 && hints.iter().map(Line::width).sum::<usize>() > width {
             hints.remove(hints.len() - 3);
         }

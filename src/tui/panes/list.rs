@@ -50,11 +50,11 @@ impl Painter<'_> {
             );
         }
         let height = usize::from(area.height);
-        let row_of =
+        let index_of =
             |wanted: Option<&ListRow>| rows.iter().position(|(item, _)| Some(item) == wanted);
-        let current = row_of(items.get(here)).unwrap_or(0);
+        let current = index_of(items.get(here)).unwrap_or(0);
         let margin = 3.min(height.saturating_sub(1) / 2);
-        let top = row_of(cursor.list.top.as_ref())
+        let top = index_of(cursor.list.top.as_ref())
             .filter(|&top| (top..top + height + 2).contains(&(current + 1)))
             .unwrap_or(current.saturating_sub(height / 2));
         let top = top
@@ -65,14 +65,7 @@ impl Painter<'_> {
 
         let mut hits = Vec::new();
         for (row, (item, cost)) in rows.into_iter().skip(top).take(height).enumerate() {
-            hits.push((
-                Rect {
-                    y: area.y + row as u16,
-                    height: 1,
-                    ..area
-                },
-                item,
-            ));
+            hits.push((super::row_of(area, row), item));
             if let Some(costs) = cost {
                 canvas.line(area, row, &costs);
                 continue;

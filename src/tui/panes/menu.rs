@@ -11,7 +11,7 @@ use ratatui::layout::{Margin, Position, Rect};
 /// A longer name in a table does not widen its column.
 const WIDEST_NAME: usize = 40;
 
-/// What choosing an entry does.
+/// What choosing an item does.
 #[derive(Clone)]
 pub enum Choice {
     Command(String),
@@ -56,7 +56,7 @@ impl MenuItem {
             .max()
             .unwrap_or(0)
             .min(WIDEST_NAME);
-        let entry = |name: &str, about: &str| {
+        let item = |name: &str, about: &str| {
             let line =
                 Line::of(Class::Function, &format!("{name:width$}  ")).and(Class::Plain, about);
             MenuItem {
@@ -65,7 +65,7 @@ impl MenuItem {
             }
         };
         rows.iter()
-            .map(|(name, about)| entry(name.as_ref(), about.as_ref()))
+            .map(|(name, about)| item(name.as_ref(), about.as_ref()))
             .collect()
     }
 }
@@ -74,29 +74,29 @@ pub struct Menu {
     title: String,
     /// Whether a command that replays skip has opened it.
     pub is_live_only: bool,
-    entries: Vec<MenuItem>,
+    items: Vec<MenuItem>,
     /// What has been typed, if typing narrows the list.
     pub query: Option<String>,
-    /// The entries that the query leaves, best first.
+    /// The items that the query leaves, best first.
     listed: Vec<usize>,
-    /// The place in `listed` of the chosen entry or, if there is nothing to choose, of the top one.
+    /// The place in `listed` of the chosen item or, if there is nothing to choose, of the top one.
     position: usize,
     top: usize,
-    /// Where each listed entry was last drawn.
+    /// Where each listed item was last drawn.
     drawn: Vec<(Rect, usize)>,
 }
 
 impl Menu {
-    pub fn new(title: &str, entries: Vec<MenuItem>) -> Menu {
-        let listed = (0..entries.len()).collect();
-        let position = entries
+    pub fn new(title: &str, items: Vec<MenuItem>) -> Menu {
+        let listed = (0..items.len()).collect();
+        let position = items
             .iter()
-            .position(|entry| entry.choice.is_some())
+            .position(|item| item.choice.is_some())
             .unwrap_or(0);
         Menu {
             title: title.to_owned(),
             is_live_only: false,
-            entries,
+            items,
             query: None,
             listed,
             position,
@@ -106,27 +106,27 @@ impl Menu {
     }
 
     /// A menu that typing narrows.
-    pub fn picker(title: &str, entries: Vec<MenuItem>) -> Menu {
+    pub fn picker(title: &str, items: Vec<MenuItem>) -> Menu {
         Menu {
             query: Some(String::new()),
-            ..Menu::new(title, entries)
+            ..Menu::new(title, items)
         }
     }
 
     pub fn narrow(&mut self, query: &str) {
         let pattern = Pattern::parse(query, CaseMatching::Smart, Normalization::Smart);
         let (mut matcher, mut chars) = (Matcher::new(Config::DEFAULT), Vec::new());
-        let mut score = |entry: &MenuItem| {
+        let mut score = |item: &MenuItem| {
             pattern.score(
-                Utf32Str::new(&entry.line.to_string(), &mut chars),
+                Utf32Str::new(&item.line.to_string(), &mut chars),
                 &mut matcher,
             )
         };
         let mut scored: Vec<(usize, u32)> = self
-            .entries
+            .items
             .iter()
             .enumerate()
-            .filter_map(|(index, entry)| Some((index, score(entry)?)))
+            .filter_map(|(index, item)| Some((index, score(item)?)))
             .collect();
         scored.sort_by_key(|&(_, score)| std::cmp::Reverse(score));
         self.listed = scored.into_iter().map(|(index, _)| index).collect();
@@ -138,20 +138,18 @@ impl Menu {
     }
 
     pub fn has_choices(&self) -> bool {
-        self.entries.iter().any(|entry| entry.choice.is_some())
+        self.items.iter().any(|item| item.choice.is_some())
     }
 
     pub fn choice(&self) -> Option<Choice> {
-        self.entries[*self.listed.get(self.position)?]
-            .choice
-            .clone()
+        self.items[*self.listed.get(self.position)?].choice.clone()
     }
 
     /// Moves to another choice or, if there are none, scrolls.
     pub fn go(&mut self, by: isize) {
         let is_text = !self.has_choices();
         let is_stop =
-            |&position: &usize| is_text || self.entries[self.listed[position]].choice.is_some();
+            |&position: &usize| is_text || self.items[self.listed[position]].choice.is_some();
         let above = (0..self.position)
             .rev()
             .filter(is_stop)
@@ -166,24 +164,22 @@ impl Menu {
         }
     }
 
-    /// Chooses the entry under the mouse, if there is one.
+    /// Chooses the item under the mouse, if there is one.
     pub fn point(&mut self, at: Position) -> bool {
-        let hit = self
-            .drawn
-            .iter()
-            .find(|(area, _)| area.contains(at))
-            .map(|&(_, position)| position);
-        let hit = hit.filter(|&position| {
-            self.listed
-                .get(position)
-                .is_some_and(|&entry| self.entries[entry].choice.is_some())
-        });
-        hit.inspect(|&position| self.position = position).is_some()
+        let Some(&(_, position)) = self.drawn.iter().find(|(area, _)| area.contains(at)) else {
+            return false;
+        };
+        let index = self.listed.get(position);
+        let is_choice = index.is_some_and(|&index| self.items[index].choice.is_some());
+        if is_choice {
+            self.position = position;
+        }
+        is_choice
     }
 
     fn lines(&self, position: usize, width: usize) -> Vec<Line> {
-        let entry = &self.entries[self.listed[position]];
-        entry.line.hang(width, entry.hang)
+        let item = &self.items[self.listed[position]];
+        item.line.hang(width, item.hang)
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas, screen: Rect) {
@@ -198,11 +194,7 @@ impl Menu {
                 (Class::Strong, query.as_str())
             };
             canvas.line(inner, 0, &Line::of(Class::Accent, "> ").and(class, text));
-            inner = Rect {
-                y: inner.y + 1,
-                height: inner.height.saturating_sub(1),
-                ..inner
-            };
+            inner = super::inside(inner);
         }
         self.scroll_into_view(inner_width, inner.height.into());
         self.drawn.clear();
@@ -223,14 +215,7 @@ impl Menu {
                     );
                 }
                 canvas.line(inner, row, &line);
-                self.drawn.push((
-                    Rect {
-                        y: inner.y + row as u16,
-                        height: 1,
-                        ..inner
-                    },
-                    position,
-                ));
+                self.drawn.push((super::row_of(inner, row), position));
                 (row, last) = (row + 1, position + 1);
             }
         }
@@ -247,20 +232,20 @@ impl Menu {
     /// A picker keeps its size as it narrows.
     fn area(&self, screen: Rect) -> Rect {
         let widest = self
-            .entries
+            .items
             .iter()
             .take(500)
-            .map(|entry| entry.line.width())
+            .map(|item| item.line.width())
             .max()
             .unwrap_or(0);
         let width = (widest.max(self.title.len() + 4).clamp(44, 112) as u16 + 4).min(screen.width);
         let inner_width = usize::from(width.saturating_sub(4)).max(1);
         let most = usize::from(screen.height.saturating_sub(2));
         let all = self
-            .entries
+            .items
             .iter()
             .take(most)
-            .map(|entry| entry.line.hang(inner_width, entry.hang).len());
+            .map(|item| item.line.hang(inner_width, item.hang).len());
         let height = (all.sum::<usize>() + usize::from(self.query.is_some())).min(most) as u16 + 2;
         let height = height.min(screen.height);
         Rect::new(
@@ -272,7 +257,7 @@ impl Menu {
     }
 
     fn scroll_into_view(&mut self, width: usize, height: usize) {
-        // The highest top from which an entry is still seen whole.
+        // The highest top from which an item is still seen whole.
         let top_for = |last: usize| {
             let mut used = 0;
             let fits = |&position: &usize| {

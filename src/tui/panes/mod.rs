@@ -17,13 +17,12 @@ use crate::tui::cursor::Cursor;
 use crate::tui::debugger::Debugger;
 use menu::Menu;
 
+use crate::report::film::{Glyph, rows};
 use crate::tui::state::{Hits, Look, Pane, Panes, Typing};
 use crate::view::{Class, Line};
 use canvas::Canvas;
-use ratatui::buffer::{Buffer, Cell};
+use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect, Size};
-use unicode_width::UnicodeWidthStr;
-use viewport::CodeLayout;
 
 /// The columns that one side of the code needs before the side panes get any.
 const CODE_WIDTH: u16 = 62;
@@ -58,6 +57,20 @@ pub(crate) fn inside(area: Rect) -> Rect {
         height: area.height.saturating_sub(1),
         ..area
     }
+}
+
+/// An area without its first column.
+pub(crate) fn padded(area: Rect) -> Rect {
+    Rect {
+        x: area.x + area.width.min(1),
+        width: area.width.saturating_sub(1),
+        ..area
+    }
+}
+
+/// One row of an area.
+pub(crate) fn row_of(area: Rect, row: usize) -> Rect {
+    Rect::new(area.x, area.y + row as u16, area.width, 1)
 }
 
 /// Equal columns with a divider between them.
@@ -137,19 +150,11 @@ impl Debugger {
 
     /// The text of the screen.
     pub fn screen(&mut self) -> String {
-        let line = |cells: &[Cell]| {
-            let (mut line, mut column) = (String::new(), 0);
-            while let Some(cell) = cells.get(column) {
-                line.push_str(cell.symbol());
-                column += cell.symbol().width().max(1);
-            }
-            format!("{}\n", line.trim_end())
+        let line = |glyphs: Vec<Glyph>| {
+            let text = String::from_iter(glyphs.iter().map(|glyph| glyph.text));
+            format!("{}\n", text.trim_end())
         };
-        self.frame()
-            .content
-            .chunks(usize::from(self.look.size.width).max(1))
-            .map(line)
-            .collect()
+        rows(&self.frame()).map(line).collect()
     }
 }
 
@@ -189,9 +194,9 @@ impl Painter<'_> {
             if let Some(area) = areas.steps {
                 hits.items = self.draw_steps(&mut canvas, area);
             }
-            areas
-                .side
-                .inspect(|&area| self.draw_side(&mut canvas, area));
+            if let Some(area) = areas.side {
+                self.draw_side(&mut canvas, area);
+            }
             for area in areas
                 .code
                 .iter()
@@ -236,20 +241,14 @@ impl Painter<'_> {
         );
         let why = Rect::new(0, body.bottom(), width, why_height);
 
-        let sides = if self.panes.style.layout == CodeLayout::Split {
-            2
-        } else {
-            1
-        };
+        let sides = self.panes.style.layout.columns();
         let spare = if self.panes.with_panes && self.cursors.len() == 1 {
             width.saturating_sub(CODE_WIDTH * sides)
         } else {
             0
         };
-        let (steps_width, side_width) = (
-            (width / 5 + 4).clamp(28, 44),
-            (width / 4).saturating_sub(2).clamp(26, 48),
-        );
+        let steps_width = (width / 5 + 4).clamp(28, 44);
+        let side_width = (width / 4).saturating_sub(2).clamp(26, 48);
         let has_both = spare >= steps_width + side_width + 2;
         // A pane that has given way comes back while it has the focus.
         let has_side = has_both || self.panes.focus == Pane::Side;
@@ -306,14 +305,7 @@ impl Painter<'_> {
     }
 
     pub(crate) fn code_columns(&self, area: Rect) -> Vec<Rect> {
-        columns(
-            inside(area),
-            if self.panes.style.layout == CodeLayout::Split {
-                2
-            } else {
-                1
-            },
-        )
+        columns(inside(area), self.panes.style.layout.columns())
     }
 
     /// The reason and the notes, wrapped to their pane.
@@ -386,15 +378,7 @@ impl Painter<'_> {
             .into_iter()
             .enumerate()
         {
-            let area = Rect {
-                x: area.x + 1,
-                width: area.width.saturating_sub(1),
-                ..area
-            };
-            self.why_lines(index)
-                .iter()
-                .enumerate()
-                .for_each(|(row, line)| canvas.line(area, row, line));
+            canvas.lines(padded(area), &self.why_lines(index));
         }
     }
 }

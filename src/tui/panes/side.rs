@@ -2,7 +2,7 @@
 
 use super::Painter;
 use super::canvas::Canvas;
-use super::{columns, inside, title};
+use super::{columns, inside, padded, title};
 use crate::ir::{NodeId, Shape};
 use crate::tui::state::Pane;
 use crate::view::dominance::{Focus, View};
@@ -79,10 +79,7 @@ impl Painter<'_> {
                 ..area
             };
             canvas.rule(area, &title(heading, false));
-            lines
-                .iter()
-                .enumerate()
-                .for_each(|(row, line)| canvas.line(padded(inside(area)), row, line));
+            canvas.lines(padded(inside(area)), lines);
             y = area.bottom();
         }
     }
@@ -134,17 +131,9 @@ impl Painter<'_> {
             }
             None => draw_view(canvas, inside(area), &view, self.side_scroll),
         }
-        selected.inspect(|selected| {
-            canvas.line_right(inside(area), 0, &Line::of(Class::Fact, selected))
-        });
-    }
-}
-
-fn padded(area: Rect) -> Rect {
-    Rect {
-        x: area.x + area.width.min(1),
-        width: area.width.saturating_sub(1),
-        ..area
+        if let Some(selected) = selected {
+            canvas.line_right(inside(area), 0, &Line::of(Class::Fact, &selected));
+        }
     }
 }
 
@@ -166,10 +155,7 @@ fn draw_view(canvas: &mut Canvas, area: Rect, view: &View, scroll: &mut isize) {
     } else {
         lines
     };
-    shown
-        .iter()
-        .enumerate()
-        .for_each(|(row, line)| canvas.line(area, row, line));
+    canvas.lines(area, &shown);
 }
 
 /// Wraps a line of a tree. The lines after the first carry its stems on.

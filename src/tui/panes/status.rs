@@ -28,10 +28,8 @@ pub fn position(cursor: &mut Cursor) -> String {
     match timeline.number(at).zip(total) {
         Some((number, total)) => format!("step {number}/{total}"),
         None => {
-            let (run, runs) = (
-                timeline.pass_run(at.pass_run).run,
-                timeline.pass_run(last).run,
-            );
+            let run = timeline.pass_run(at.pass_run).run;
+            let runs = timeline.pass_run(last).run;
             format!(
                 "dump {run}/{runs}  step {}/{}",
                 at.step,
@@ -68,22 +66,19 @@ impl Painter<'_> {
         right = right
             .and(Class::Strong, &position(self.cursor()))
             .and(Class::Plain, "  ");
-        let (class, soundness) = self.soundness();
-        right.push(class, &format!("{soundness} ")).mark =
-            (class == Class::Accent).then_some(Mark {
-                kind: ChangeKind::Inserted,
-                role: Role::Plain,
-            });
+        let (class, status) = self.status();
+        right.push(class, &format!("{status} ")).mark = (class == Class::Accent).then_some(Mark {
+            kind: ChangeKind::Inserted,
+            role: Role::Plain,
+        });
 
         let cursor = self.cursor();
         let dialect = cursor.span().dialect.name();
-        let (shown, pass_run) = (
-            cursor.shown(),
-            cursor
-                .session
-                .timeline
-                .pass_run(cursor.shown().at().pass_run),
-        );
+        let shown = cursor.shown();
+        let pass_run = cursor
+            .session
+            .timeline
+            .pass_run(cursor.shown().at().pass_run);
         let mut place = Line::of(Class::Strong, pass_run.pass);
         if !pass_run.function.is_empty() && !matches!(shown, Shown::Pass(_)) {
             place = place
@@ -121,7 +116,7 @@ impl Painter<'_> {
     }
 
     /// Whether this step is sound, in a word or two.
-    fn soundness(&mut self) -> (Class, String) {
+    fn status(&mut self) -> (Class, String) {
         let step = self.cursor().view().extent.to;
         let verdict = self.cursors[self.active]
             .session
@@ -131,6 +126,7 @@ impl Painter<'_> {
             .and_then(|verdict| verdict.failures.first())
             .filter(|failure| failure.step <= step);
         let (is_checked, broken) = (verdict.is_some(), failure.map(|failure| failure.step));
+        let is_checking = self.cursor().session.is_checked();
         let origin = self.cursor().origin();
         let cursor = self.cursor();
         // The steps ahead of it may yet be the compiler's own.
@@ -145,8 +141,8 @@ impl Painter<'_> {
             (Validity::MidRewrite, _) => (Class::Fact, "mid-rewrite".into()),
             (Validity::Valid, _) => (Class::Accent, "verified".into()),
             (Validity::TooLarge, _) if is_checked => (Class::Accent, "check passed".into()),
-            (Validity::TooLarge, _) => (Class::Faint, "checking".into()),
-            (Validity::Unverified, _) => (Class::Faint, "unverified".into()),
+            (Validity::TooLarge, _) if is_checking => (Class::Faint, "checking".into()),
+            (Validity::TooLarge | Validity::Unverified, _) => (Class::Faint, "unverified".into()),
         }
     }
 }

@@ -23,6 +23,14 @@ pub enum ListRow {
 }
 
 impl ListRow {
+    /// What choosing it shows.
+    pub fn shown(&self) -> Option<Shown> {
+        match *self {
+            ListRow::Shown(shown) => Some(shown),
+            _ => None,
+        }
+    }
+
     /// Whether it stands for steps that are folded.
     pub fn is_fold(self) -> bool {
         matches!(
@@ -49,8 +57,8 @@ pub struct StepList {
 impl StepList {
     /// Unfolds the way to a pass run's steps.
     pub fn open(&mut self, timeline: &dyn Timeline, pass_run: usize) {
-        (self.open_run, self.open_pass_run) =
-            (Some(timeline.pass_run(pass_run).run), Some(pass_run));
+        self.open_run = Some(timeline.pass_run(pass_run).run);
+        self.open_pass_run = Some(pass_run);
     }
 
     /// The rows around the one shown, and its index among them.
@@ -61,9 +69,9 @@ impl StepList {
         };
         let index = items.iter().position(|&item| item == ListRow::Shown(shown));
         let nearest = || {
-            items
-                .iter()
-                .rposition(|item| matches!(item, ListRow::Shown(entry) if entry.at() <= shown.at()))
+            items.iter().rposition(
+                |item| matches!(item, ListRow::Shown(listed) if listed.at() <= shown.at()),
+            )
         };
         let index = index.or_else(nearest).unwrap_or(0);
         (items, index)
@@ -150,7 +158,7 @@ impl StepList {
             _ => 0,
         };
         let steps = centre.saturating_sub(REACH).max(1)..=section.steps.len().min(centre + REACH);
-        let mut entries: Vec<Shown> = steps
+        let mut listed: Vec<Shown> = steps
             .map(|step| Shown::Step(At { pass_run, step }))
             .collect();
         if self.with_declined {
@@ -166,7 +174,7 @@ impl StepList {
             };
             let near = middle.saturating_sub(REACH).max(section.declined.start)
                 ..section.declined.end.min(middle + REACH);
-            entries.extend(near.map(|index| {
+            listed.extend(near.map(|index| {
                 Shown::Declined(
                     At {
                         pass_run,
@@ -175,15 +183,13 @@ impl StepList {
                     index,
                 )
             }));
-            entries.sort_by_key(|entry| entry.at());
+            listed.sort_by_key(|it| it.at());
         }
-        let listed = entries.len();
-        entries.retain(
-            |&entry| !matches!(entry, Shown::Step(at) if entry != shown && session.is_folded(at)),
-        );
-        let folded = listed - entries.len();
+        let all = listed.len();
+        listed.retain(|&it| !matches!(it, Shown::Step(at) if it != shown && session.is_folded(at)));
+        let folded = all - listed.len();
         items.extend(
-            entries
+            listed
                 .into_iter()
                 .map(ListRow::Shown)
                 .chain((folded > 0).then_some(ListRow::Folded(folded))),
@@ -204,8 +210,8 @@ impl StepList {
         };
         let steps = |steps: Option<usize>| steps.map(|steps| steps.to_string()).unwrap_or_default();
         let quiet = |text: String| (Line::of(Class::Faint, &text), String::new());
-        let entry = match item {
-            ListRow::Shown(entry) => entry,
+        let listed = match item {
+            ListRow::Shown(listed) => listed,
             ListRow::Folded(steps) => return quiet(format!("      {steps} folded")),
             ListRow::Quiet {
                 unchanged,
@@ -219,8 +225,8 @@ impl StepList {
                 return quiet(format!("  {unchanged} unchanged, {folded} folded"));
             }
         };
-        let pass_run = timeline.pass_run(entry.at().pass_run);
-        match entry {
+        let pass_run = timeline.pass_run(listed.at().pass_run);
+        match listed {
             Shown::Step(at) if at == At::default() => {
                 (Line::of(Class::Plain, "  input"), String::new())
             }
@@ -359,9 +365,9 @@ fn filtered(matches: &[At], shown: Shown) -> Vec<ListRow> {
     let centre = matches.partition_point(|&at| at < shown.at());
     let near = &matches[centre.saturating_sub(REACH)..matches.len().min(centre + REACH)];
     let group = |steps: &[At]| {
-        let entries = steps.iter().map(|&at| Shown::Step(at));
+        let listed = steps.iter().map(|&at| Shown::Step(at));
         std::iter::once(Shown::Function(steps[0].pass_run))
-            .chain(entries)
+            .chain(listed)
             .map(ListRow::Shown)
             .collect::<Vec<_>>()
     };

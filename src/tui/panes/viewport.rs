@@ -28,6 +28,11 @@ impl CodeLayout {
         (CodeLayout::Split, "split", "side by side"),
         (CodeLayout::Plain, "plain", "the IR alone"),
     ];
+
+    /// How many columns of code it has.
+    pub fn columns(self) -> u16 {
+        if self == CodeLayout::Split { 2 } else { 1 }
+    }
 }
 
 /// What the window should show when it is next used.

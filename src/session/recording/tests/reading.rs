@@ -297,10 +297,8 @@ fn a_damaged_transcript_never_panics() {
     let (mut random, mut opened) = (fastrand::Rng::with_seed(8), 0);
     for _ in 0..150 {
         let mut damaged = words.clone();
-        let (index, other) = (
-            random.usize(..words.len()),
-            others[random.usize(..others.len())],
-        );
+        let index = random.usize(..words.len());
+        let other = others[random.usize(..others.len())];
         let like = |word: &&mut &str| {
             word.ends_with(&other[other.len() - 1..])
                 && word.starts_with('"') == other.starts_with('"')
@@ -313,14 +311,12 @@ fn a_damaged_transcript_never_panics() {
         let Ok(transcript) = Transcript::read("s", &damaged.concat()) else {
             continue;
         };
-        let (mut timeline, mut at) = (
-            transcript
-                .replay(0, Registry::built_in(), &Default::default())
-                .opened
-                .into_newest()
-                .timeline,
-            Some(At::default()),
-        );
+        let mut timeline = transcript
+            .replay(0, Registry::built_in(), &Default::default())
+            .opened
+            .into_newest()
+            .timeline;
+        let mut at = Some(At::default());
         while let Some(place) = at {
             RenderedStep::step(
                 &mut *timeline,
