@@ -200,6 +200,9 @@ impl Driver {
         let console = &context.console;
         let open = |look, cancelled| {
             let mut debugger = open(look, cancelled)?;
+            if let Some(warning) = context.first_held() {
+                debugger.complain(&anyhow::Error::msg(warning));
+            }
             if self.script.is_some() {
                 debugger.settle()?;
             }
@@ -214,7 +217,8 @@ impl Driver {
                 ascii: console.ascii,
                 ..Look::default()
             };
-            return super::signals::leave_to(|| tui::interact(look, activity, open));
+            let interact = || super::signals::leave_to(|| tui::interact(look, activity, open));
+            return context.holding_messages(interact);
         };
         let text = if script == Path::new("-") {
             io::read_to_string(io::stdin())

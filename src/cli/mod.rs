@@ -135,6 +135,7 @@ pub fn main(registry: impl Into<Registry>) -> ExitCode {
         console: cli.console,
         registry,
         is_judging,
+        held: Default::default(),
     };
     signals::install();
 

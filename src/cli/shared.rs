@@ -16,6 +16,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::str::FromStr;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// What every command is given.
 pub struct Context {
@@ -23,6 +24,8 @@ pub struct Context {
     pub registry: &'static Registry,
     /// Whether the exit code is a finding. The command then goes on to it even if nobody reads the rest.
     pub is_judging: bool,
+    /// While the debugger has the terminal, the lines that are meant for standard error.
+    pub held: Mutex<Option<Vec<String>>>,
 }
 
 impl Context {
@@ -55,7 +58,30 @@ impl Context {
 
     /// Writes a line to standard error. If that is closed, the exit code is all that is left to say.
     pub fn tell(&self, text: &str) {
-        let _ = writeln!(io::stderr(), "{}", visible(text));
+        match &mut *self.held() {
+            Some(held) => held.push(text.to_owned()),
+            None => drop(writeln!(io::stderr(), "{}", visible(text))),
+        }
+    }
+
+    /// Runs the debugger. What is told meanwhile would garble its screen, so that is written afterwards.
+    pub fn holding_messages<T>(&self, debugger: impl FnOnce() -> T) -> T {
+        *self.held() = Some(Vec::new());
+        let result = debugger();
+        let held = self.held().take();
+        for text in held.unwrap_or_default() {
+            self.tell(&text);
+        }
+        result
+    }
+
+    /// The first line that is being held back.
+    pub fn first_held(&self) -> Option<String> {
+        self.held().as_ref()?.first().cloned()
+    }
+
+    fn held(&self) -> MutexGuard<'_, Option<Vec<String>>> {
+        self.held.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Opens a file of any kind.

@@ -122,8 +122,7 @@ impl Opener<'_> {
         let (reader, file): (Box<dyn Read + Send>, _) = match magic[..] {
             [0x1f, 0x8b, ..] => (Box::new(MultiGzDecoder::new(reader)), None),
             [0x28, 0xb5, 0x2f, 0xfd] => (Box::new(zstd::Decoder::new(reader)?), None),
-            [b'B', b'C', 0xc0, 0xde] => bail!("it is LLVM bitcode; llvm-dis turns that into text"),
-            [b'M', b'L', 0xef, b'R'] => bail!("it is MLIR bytecode; mlir-opt turns that into text"),
+            _ if let Some(why) = formats::binary_refusal(&magic) => bail!(why),
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => bail!("it is in UTF-16; save it as UTF-8"),
             [0xfd, b'7', b'z', b'X'] | [b'B', b'Z', b'h', _] | [b'P', b'K', 3, 4] => {
                 bail!("of compressed files, irstep reads only gzip and zstd; unpack it into a pipe")

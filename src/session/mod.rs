@@ -95,7 +95,7 @@ impl Session {
     }
 
     /// A session on what has been read from `path`. A recording gives the timeline that it ended on.
-    pub fn of_input(
+    pub(crate) fn of_input(
         input: Input,
         path: Option<&Path>,
         request: Request,
@@ -169,7 +169,7 @@ impl Session {
     }
 
     /// The session with all of its timeline read. An ill-formed input is an error.
-    pub fn completed(mut self) -> Result<Session> {
+    pub(crate) fn completed(mut self) -> Result<Session> {
         self.fault.take().map_or(Ok(()), Err)?;
         self.timeline.finish()?;
         Ok(self)

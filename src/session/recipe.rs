@@ -105,7 +105,7 @@ impl Recipe {
     }
 
     /// The recipe of the log at a path, which is not opened yet.
-    pub fn of_log(path: &Path) -> Recipe {
+    pub(crate) fn of_log(path: &Path) -> Recipe {
         Recipe::Log {
             name: path.display().to_string(),
             dumps: Dumps::Path(path.to_owned()),

@@ -74,7 +74,7 @@ impl Registry {
     }
 
     /// The passes that a pipeline for a dialect may name.
-    pub fn passes_for(&self, dialect: &dyn Dialect) -> Vec<&'static Pass> {
+    pub(crate) fn passes_for(&self, dialect: &dyn Dialect) -> Vec<&'static Pass> {
         [dialect.passes(), &self.passes].concat()
     }
 

@@ -23,7 +23,7 @@ pub struct StepKey {
 
 impl StepKey {
     /// The key of the step that ends at a place. The start of a pass run has none.
-    pub fn of(timeline: &mut dyn Timeline, at: At) -> Option<StepKey> {
+    pub(crate) fn of(timeline: &mut dyn Timeline, at: At) -> Option<StepKey> {
         let heading = timeline.pass_run(at.pass_run);
         let (pass, function) = (heading.pass.to_owned(), heading.function.to_owned());
         if at.step == 0 {
@@ -50,7 +50,7 @@ impl StepKey {
 
     /// The step itself or, as an error, the place that is most like it. `near` is where it was
     /// last seen, and breaks ties.
-    pub fn find(&self, timeline: &mut dyn Timeline, near: At) -> Result<At, At> {
+    pub(crate) fn find(&self, timeline: &mut dyn Timeline, near: At) -> Result<At, At> {
         let distance = |at: &At| {
             (
                 at.pass_run.abs_diff(near.pass_run),

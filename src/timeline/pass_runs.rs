@@ -48,12 +48,12 @@ pub struct PassRun<'a> {
 
 impl PassRun<'_> {
     /// Whether a compiler said something in it, which is worth a stop even if nothing changes.
-    pub fn has_remark(&self) -> bool {
+    pub(crate) fn has_remark(&self) -> bool {
         !self.remarks.is_empty() || (self.has_declined && self.origin != Origin::Pass)
     }
 
     /// Whether it only shows code as it was before any pass.
-    pub fn is_input(&self) -> bool {
+    pub(crate) fn is_input(&self) -> bool {
         self.pass == "input"
     }
 }

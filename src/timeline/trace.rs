@@ -190,7 +190,7 @@ impl Trace {
     }
 
     /// Whether a step leaves what the code computes as it was.
-    pub fn is_bookkeeping(&self, step: usize) -> bool {
+    pub(crate) fn is_bookkeeping(&self, step: usize) -> bool {
         self.journal.is_bookkeeping(&self.journal.steps()[step - 1])
     }
 
@@ -244,7 +244,7 @@ impl Trace {
     }
 
     /// The same steps, to be moved through on their own, as on another thread.
-    pub fn fork(&self) -> Trace {
+    pub(crate) fn fork(&self) -> Trace {
         let (journal, runs, now) = (self.journal.clone(), self.runs.clone(), self.now.clone());
         Trace {
             dialect: self.dialect,

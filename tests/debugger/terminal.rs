@@ -293,3 +293,16 @@ fn a_compiler_that_hangs_is_cancelled_and_leaves_nothing() {
     assert_eq!(project.shell("ls -A tmp"), "");
     assert_eq!(project.shell("ps -o stat= -p $(cat child) | grep -v Z"), "");
 }
+
+#[test]
+fn a_warning_about_the_input_is_shown_on_the_screen_and_again_after_it() {
+    let mut terminal = Terminal::run(
+        "(echo 'make: Entering directory'; cat examples/inserted.flambda) | $IRSTEP --theme dark",
+    );
+    terminal.expect("", "step 0/");
+    terminal.expect("", "warning: ");
+    terminal.expect("q", "");
+    terminal
+        .wait_until(|screen| !screen.alternate_screen() && screen.contents().contains("warning: "));
+    terminal.assert_ends(0);
+}

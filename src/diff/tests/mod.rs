@@ -185,7 +185,11 @@ fn any_two_real_programs_are_joined_by_steps() {
         files.retain(|path| path.metadata().unwrap().len() < 100_000);
         let programs: Vec<_> = files
             .iter()
-            .filter_map(|path| Some((path.display().to_string(), parse(&read(path))?)))
+            .map(|path| {
+                let name = path.display().to_string();
+                let program = parse(&read(path)).unwrap_or_else(|| panic!("cannot read {name}"));
+                (name, program)
+            })
             .collect();
         assert!(programs.len() > 3, "{folder}");
         compare_among(&programs, 100);

@@ -27,6 +27,15 @@ pub(crate) fn refusal(formats: &[&Format], text: &str) -> Option<&'static str> {
     known.or(has_line(text, &[";; Function "]).then_some(GCC))
 }
 
+/// The same for a binary form of an IR, going by its first four bytes.
+pub(crate) fn binary_refusal(magic: &[u8]) -> Option<&'static str> {
+    match magic {
+        b"BC\xc0\xde" => Some("it is LLVM bitcode; llvm-dis turns that into text"),
+        b"ML\xefR" => Some("it is MLIR bytecode; mlir-opt turns that into text"),
+        _ => None,
+    }
+}
+
 /// Emits those of the lines that are not blank as one remark.
 fn emit_remark<'t>(lines: impl Iterator<Item = &'t str>, emit: Emit) -> Result<()> {
     let lines = lines

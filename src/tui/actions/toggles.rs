@@ -85,10 +85,13 @@ impl Debugger {
                 cursor.show_declined(first);
                 self.panes.focus = Pane::Steps;
             }
-            self.say(&format!(
-                "{} among the steps, each under its function.",
-                count(declined, "declined rewrite")
-            ));
+            self.say(&match declined {
+                0 => "No rewrite was declined in this code.".to_owned(),
+                _ => format!(
+                    "The list now has {} among the steps.",
+                    count(declined, "declined rewrite")
+                ),
+            });
         }
     }
 
