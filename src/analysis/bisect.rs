@@ -2,7 +2,7 @@
 
 use super::script::{Outcome, Script};
 use crate::compilers::rewrites::{Culprit, Limiter, ListedRun};
-use crate::compilers::{Cancelled, Compilation, CompileError, Run, Scratch};
+use crate::compilers::{Cancelled, Compilation, CompileError, Function, Run, Scratch};
 use crate::ir::print;
 use crate::text::words::count;
 use crate::timeline::Trace;
@@ -80,20 +80,29 @@ impl<'a> Bisection<'a> {
         let last = stops.len() - 1;
         require_failure(self.script, &judge(self, last)?)?;
         require_success(self.script, &judge(self, 0)?)?;
-        let first = self.first_failing(last, "step", judge)?;
+        let first = self.first_failing(last, &[], "step", judge)?;
         self.confirm(first, judge)?;
         Ok(stops[first - 1] + 1..=stops[first])
     }
 
-    /// Searches a compile's optional pass runs, and then the rewrites of the one at fault.
-    pub(crate) fn of_compilation(&mut self, compilation: &Compilation) -> Result<Culprit> {
-        let limiters = Limiter::all(compilation);
+    /// Searches a compile's optional pass runs, and then the rewrites of the one at fault. It looks at the runs on `suspect` first.
+    pub(crate) fn of_compilation(
+        &mut self,
+        compilation: &Compilation,
+        suspect: Option<&Function>,
+    ) -> Result<Culprit> {
+        let mut limiters = Limiter::all(compilation);
+        limiters.sort_by_key(|limiter| suspect.is_some_and(|it| it.unit != limiter.unit));
         let (limiter, runs) = self.guilty_part(&limiters)?;
         let cancel = self.cancel;
         let number = |index: usize| index.checked_sub(1).map_or(0, |index| runs[index].number);
         let by_runs: Judge =
             &mut |search, index| search.judge(&limiter.build(number(index), cancel)?);
-        let index = self.first_failing(runs.len(), "pass run", by_runs)?;
+        let is_suspect = |run: &ListedRun| suspect.is_some_and(|function| run.is_on(function));
+        // Each of those is tried, and so is the build just before it.
+        let mut likely = Vec::from_iter(1..runs.len());
+        likely.retain(|&index| runs[index - 1..=index].iter().any(is_suspect));
+        let index = self.first_failing(runs.len(), &likely, "pass run", by_runs)?;
         let run = &runs[index - 1];
         let candidate = match self.guilty_candidate(limiter, run, number(index - 1)) {
             Ok(candidate) => candidate,
@@ -160,24 +169,37 @@ impl<'a> Bisection<'a> {
         let judge: Judge = &mut |search, index| {
             search.judge(&match index.checked_sub(1) {
                 None => limiter.build(previous, cancel)?,
-                Some(count) => limiter.build_part(run, candidates.start + count, cancel)?,
+                Some(count) => limiter.build_part(run, &candidates, count, cancel)?,
             })
         };
         let index = self.first_failing(
-            candidates.len() + 1,
+            candidates.count() + 1,
+            &[],
             &format!("{} candidate", run.pass()),
             judge,
         )?;
         self.confirm(index, judge)?;
-        Ok(Some((index - 1, candidates.len())))
+        Ok(Some((index - 1, candidates.count())))
     }
 
-    /// An index that fails although the one before it passes, given that 0 passes and `last` fails.
-    fn first_failing(&mut self, last: usize, noun: &str, judge: Judge<'a, '_>) -> Result<usize> {
+    /// An index that fails although the one before it passes, given that 0 passes and `last` fails. It tries
+    /// those that are `likely`, which are sorted, before any other.
+    fn first_failing(
+        &mut self,
+        last: usize,
+        likely: &[usize],
+        noun: &str,
+        judge: Judge<'a, '_>,
+    ) -> Result<usize> {
         let (mut good, mut bad) = (0, last);
         while bad - good > 1 {
             self.tell(&format!("{} {noun}s left", bad - good));
-            let middle = good.midpoint(bad);
+            let [start, end] =
+                [good + 1, bad].map(|bound| likely.partition_point(|&it| it < bound));
+            let middle = match start < end {
+                true => likely[start.midpoint(end)],
+                false => good.midpoint(bad),
+            };
             match judge(self, middle)?.failure {
                 Some(_) => bad = middle,
                 None => good = middle,

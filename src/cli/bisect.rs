@@ -6,7 +6,7 @@ use super::scripts::{ProgressLine, Timeout};
 use super::shared::Context;
 use super::subject::Subject;
 use crate::analysis::{Bisection, Script};
-use crate::compilers::Compilation;
+use crate::compilers::{Compilation, Function};
 use crate::ir::Origin;
 use crate::report::{Format, Narrator, RenderedStep};
 use crate::session::{Input, Session};
@@ -23,6 +23,7 @@ use std::sync::atomic::AtomicBool;
 /// Find the first rewrite after which a test fails, and open the debugger there
 ///
 /// The test must fail with all optimisation and pass with none. Everything is built in a scratch folder.
+/// -f names the function to look at first, and --skip leaves something out of every build.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -60,10 +61,6 @@ struct Found {
 impl Args {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let Subject { passes, file, .. } = &self.subject;
-        ensure!(
-            passes.function.is_none(),
-            "bisect finds the function by itself, so leave out -f"
-        );
         let script =
             (self.test.as_deref()).map(|test| Script::new(test, &["{}"], self.timeout.duration()));
         let script = script.transpose()?;
@@ -74,13 +71,28 @@ impl Args {
         let mut search = Bisection::new(script.as_ref(), &never, &mut show);
         let mut found = match self.subject.input(context)? {
             Input::Compile(compile) => {
-                ensure!(
-                    passes.skip.is_empty(),
-                    "bisect cannot be combined with a veto of a real compiler's work"
-                );
-                let compilation =
-                    Compilation::start(&compile.command, &context.registry.compilers, &never)?;
-                in_compile(&compilation, &mut search, !is_interactive, context)?
+                let compilation = if compile.skips.is_empty() {
+                    Compilation::start(&compile.command, &context.registry.compilers, &never)?
+                } else {
+                    // What `--skip` names is looked up in the dumps.
+                    let session = self.subject.session_of(Input::Compile(compile), context)?;
+                    session
+                        .compiled()
+                        .context("no compiler has run")?
+                        .compilation
+                        .clone()
+                };
+                let suspect = passes
+                    .function
+                    .as_deref()
+                    .map(|part| compilation.pick_function(part));
+                in_compile(
+                    &compilation,
+                    suspect.transpose()?,
+                    &mut search,
+                    !is_interactive,
+                    context,
+                )?
             }
             input @ Input::Ir(_) => {
                 ensure!(
@@ -174,6 +186,10 @@ fn symptom(search: &Bisection) -> String {
     )
 }
 
+fn elsewhere(suspect: &str) -> String {
+    format!(" So the failure does not start in {suspect}.")
+}
+
 fn in_own_passes(
     mut session: Session,
     file: Option<&Path>,
@@ -182,17 +198,26 @@ fn in_own_passes(
     let name = file
         .and_then(Path::file_name)
         .map_or("program".into(), |name| name.to_string_lossy());
+    let suspect = session.function().map(str::to_owned);
+    // The step may be in any function.
+    session.narrow(None)?;
     let timeline = session.timeline();
     let numbers = search.of_trace(timeline.open(0).0, &name)?;
     let steps: Vec<At> = numbers.map(|number| timeline.place(0, number)).collect();
     let place = *steps.first().context("no step is at fault")?;
+    let surprise = suspect.filter(|suspect| !timeline.is_about(place, suspect));
+    let surprise = surprise.as_deref().map(elsewhere).unwrap_or_default();
     let heading = timeline.pass_run(place.pass_run);
     let what = match steps.len() {
         1 => "this step".to_owned(),
         steps => format!("these {steps} steps, which make one rewrite,"),
     };
     Ok(Found {
-        headline: format!("After {what} of {}, {}.", heading.pass, symptom(search)),
+        headline: format!(
+            "After {what} of {}, {}.{surprise}",
+            heading.pass,
+            symptom(search)
+        ),
         pass: heading.pass.to_owned(),
         function: heading.function.to_owned(),
         session,
@@ -204,11 +229,12 @@ fn in_own_passes(
 /// `is_numbered` asks for the step numbers that `log --zoom` gives.
 fn in_compile(
     compilation: &Compilation,
+    suspect: Option<&Function>,
     search: &mut Bisection,
     is_numbered: bool,
     context: &Context,
 ) -> Result<Found> {
-    let culprit = search.of_compilation(compilation)?;
+    let culprit = search.of_compilation(compilation, suspect)?;
     search.tell("finding the step");
     let (mut session, at) = Session::of_culprit(compilation, &culprit, context.registry)?;
     let mut pass = culprit.run.pass().to_owned();
@@ -259,6 +285,9 @@ fn in_compile(
     }
     if is_wider && !steps.is_empty() {
         headline += &format!(" It may also have changed other functions than {function}.");
+    }
+    if let Some(suspect) = suspect.filter(|suspect| suspect.name != function && !is_wider) {
+        headline += &elsewhere(&suspect.name);
     }
     if let Some(obstacle) = &search.obstacle {
         headline += &format!(" It could not be stopped part-way: {obstacle}.");

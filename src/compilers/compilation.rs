@@ -334,6 +334,8 @@ impl Compilation {
         logs::Options {
             keep: only.and(Some(Box::new(keep))),
             title: Some(Box::new(title)),
+            // The patterns that MLIR tried in vain belong to such a run.
+            lists_unchanged: self.units()[0].framework() == super::Framework::Mlir,
         }
     }
 

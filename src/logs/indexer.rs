@@ -283,6 +283,11 @@ impl Indexer {
             {
                 self.push_run(unit, (pass, banner), effect, "");
             }
+            (Effect::Nothing, Some(pass))
+                if has_ended && self.options.lists_unchanged && !function.name.is_empty() =>
+            {
+                self.push_run(unit, pass, effect, "");
+            }
             (Effect::Nothing, _) => {}
             (Effect::First(_), Some(pass)) if !function.name.is_empty() => {
                 self.push_run(unit, pass, effect, "");

@@ -98,6 +98,14 @@ impl Replay {
     /// Others may hold places in a pass run whose steps have been `counted` before, so it keeps as
     /// many if a dump has been lost since.
     pub fn extend(&mut self, run: &IndexedRun, archive: &Archive, counted: usize) -> Outcome {
+        if let (Effect::First(_), Some(start)) = (run.effect, run.rewrites.first())
+            && let Ok(input) = parse(self.state.dialect, &start.text)
+        {
+            // The pass that makes the unit has steps too, which start from what it makes without any rewrite.
+            self.trace = Trace::new(self.state.dialect, input);
+            (self.state.dump.code, self.state.dump.definitions) = (start.text.clone(), None);
+            self.state.is_defined = Some(false);
+        }
         let (end, had_gap, mut result) = (self.trace.len() + counted, self.has_gap, Ok(()));
         let recorded = self.trace.record(&run.pass, |rw| {
             result = self.state.record(rw, run, archive);
@@ -156,6 +164,7 @@ impl State {
         rw.set_origin(Origin::Inferred);
         let read = |dump: Snapshot| dump.try_map(|text| archive.read(text));
         let dump = match run.effect {
+            Effect::First(dump) if !run.rewrites.is_empty() => read(dump)?,
             Effect::Nothing | Effect::First(_) => return Ok(()),
             Effect::Restated(dump) => {
                 self.dump = read(dump)?;

@@ -59,6 +59,8 @@ pub struct Options {
     pub keep: BySymbol<bool>,
     /// What to call a function, in place of its demangled name.
     pub title: BySymbol<Option<String>>,
+    /// Whether a pass on a module gets a pass run even for each function that it leaves alone.
+    pub lists_unchanged: bool,
 }
 
 /// Indexes streams in the background, until they end, an error is sent, or nobody listens.

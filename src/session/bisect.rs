@@ -24,11 +24,11 @@ impl Session {
             ),
             None => (compilation.clone(), Scope::All),
         };
-        let command = compilation.command().clone();
-        let (mut recipe, cancelled) = (
-            Recipe::Compile(Compile::new(command, scope)),
-            Arc::default(),
-        );
+        let mut recipe = Recipe::Compile(Compile {
+            vetoes: compilation.vetoes().clone(),
+            ..Compile::new(compilation.command().clone(), scope)
+        });
+        let cancelled = Arc::default();
         let made = recipe.make(Known::Compilation(compilation), registry, &cancelled)?;
         let mut session = Session::new(recipe, made, registry, Arc::clone(&cancelled));
         let (rewrites, log) = session.rewrites().context("the compile has no dumps")?;

@@ -85,15 +85,6 @@ impl Compile {
         }
     }
 
-    /// Lifts the vetoes that go by a count, which means something else in another program.
-    pub(super) fn lift_counted_vetoes(&mut self) {
-        for veto in std::mem::take(&mut self.vetoes).as_slice() {
-            if !matches!(veto, Veto::Rewrite { .. } | Veto::PassRun { .. }) {
-                self.vetoes.add(veto.clone());
-            }
-        }
-    }
-
     /// Runs the compiler. `known` saves listing the functions again.
     pub(super) fn make(
         &mut self,
@@ -174,6 +165,13 @@ impl Compiled {
                 .iter()
                 .chain(own_caveat)
                 .cloned()
+                .chain(
+                    compilation
+                        .vetoes()
+                        .as_slice()
+                        .iter()
+                        .filter_map(Veto::caveat),
+                )
                 .collect(),
             has_crashed: false,
             deferred: None,

@@ -104,7 +104,7 @@ impl Session {
         let mut known = self.compiled.as_ref().map(|it| it.compilation.clone());
         if is_reload {
             known = None;
-            compile.lift_counted_vetoes();
+            compile.vetoes.lift_counted();
             // A file that is saved from here on is news, even while it is being compiled.
             self.watch.has_changed();
         }

@@ -34,7 +34,7 @@ pub(crate) use compiling::Compiling;
 pub(crate) use folder::Folder;
 pub use input::Input;
 pub(crate) use navigation::Stride;
-pub(crate) use notes::Note;
+pub(crate) use notes::{Note, declined_name};
 pub(crate) use patch::Patch;
 pub use recipe::{Dumps, Recipe};
 pub use recording::Transcript;
@@ -209,8 +209,8 @@ impl Session {
         self.notes.add(at, Note::new(text));
     }
 
-    pub(crate) fn remove_notes(&mut self, at: At) {
-        self.notes.remove(at);
+    pub(crate) fn remove_notes(&mut self, at: At, declined: Option<&str>) -> Vec<At> {
+        self.notes.remove(at, declined)
     }
 
     /// What the compiler's dumps behind the timeline hold, if it has any. This infers no steps.

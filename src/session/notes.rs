@@ -9,9 +9,14 @@ use std::sync::Arc;
 /// What ends the words before a note whose step is gone.
 const HOMELESS: &str = ", which is no step here) ";
 
+/// What ends the words before a note on a declined rewrite.
+const DECLINED: &str = ", which was declined) ";
+
 #[derive(Clone)]
 pub struct Note {
     text: String,
+    /// The [name](declined_name) of the declined rewrite that it was written on. Its place is then the step before that.
+    pub declined: Option<String>,
     /// The step that it was written on, while the timeline lacks that.
     home: Option<StepKey>,
     /// That step as a recording showed it.
@@ -19,36 +24,96 @@ pub struct Note {
 }
 
 impl Note {
-    pub(super) fn new(text: &str) -> Note {
+    /// A note from its words as they are displayed, which is how recordings hold them.
+    pub(super) fn new(shown: &str) -> Note {
+        let lead = shown
+            .strip_prefix("(on ")
+            .and_then(|it| it.split_once(DECLINED));
         Note {
-            text: text.to_owned(),
+            text: lead.map_or(shown, |(_, text)| text).to_owned(),
+            declined: lead.map(|(name, _)| name.to_owned()),
             home: None,
             recorded: None,
         }
     }
 
+    /// How a note on a declined rewrite is displayed.
+    pub fn on_declined(name: &str, text: &str) -> String {
+        format!("(on {name}{DECLINED}{text}")
+    }
+
+    /// What to show beside the step or the declined rewrite that it is on.
+    pub fn beside(&self) -> String {
+        match self.declined {
+            Some(_) => self.text.clone(),
+            None => self.to_string(),
+        }
+    }
+
     /// The user's own words in a note as it is displayed.
     pub(super) fn bare(shown: &str) -> &str {
-        shown.rsplit(HOMELESS).next().unwrap_or(shown)
+        [HOMELESS, DECLINED]
+            .iter()
+            .fold(shown, |text, lead| text.rsplit(lead).next().unwrap_or(text))
+    }
+
+    /// A declined rewrite is known by its name alone, since the steps before it may give way to others.
+    fn is_on(&self, is_same_place: bool, declined: Option<&str>) -> bool {
+        self.declined.as_deref() == declined && (is_same_place || declined.is_some())
     }
 
     /// A note of a recording, whose step no longer happens.
     pub(super) fn orphan(text: &str, home: StepKey, recorded: Arc<RenderedStep>) -> Note {
+        let note = Note::new(text);
+        if note.declined.is_some() {
+            return note;
+        }
         Note {
-            text: text.to_owned(),
             home: Some(home),
             recorded: Some(recorded),
+            ..note
         }
     }
 }
 
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(name) = &self.declined {
+            return f.write_str(&Note::on_declined(name, &self.text));
+        }
         if let Some(StepKey { rule, subject, .. }) = &self.home {
             write!(f, "(on {rule} {subject}{HOMELESS}")?;
         }
         f.write_str(&self.text)
     }
+}
+
+/// What tells a declined rewrite from all others, given its index in the journal that holds a pass run. Like a
+/// [`StepKey`], it has neither a step's number nor a reason.
+pub fn declined_name(timeline: &mut dyn Timeline, pass_run: usize, index: usize) -> String {
+    let (trace, section) = timeline.open(pass_run);
+    let (ir, journal) = (trace.ir(), trace.journal());
+    let (own, sections) = (&journal.declined()[index], &journal.sections()[..=section]);
+    let (pass, function) = (sections[section].pass, sections[section].name);
+    let alike = sections
+        .iter()
+        .filter(|it| (it.pass, it.name) == (pass, function));
+    let earlier = alike.flat_map(|it| it.declined.start..it.declined.end.min(index));
+    let namesakes = earlier
+        .map(|index| &journal.declined()[index])
+        .filter(|it| (it.rule.name, it.label) == (own.rule.name, own.label));
+    let number = match namesakes.count() {
+        0 => String::new(),
+        earlier => format!(" #{}", earlier + 1),
+    };
+    let what = format!("{} {}", own.rule.name, ir.str(own.label));
+    let heading = timeline.pass_run(pass_run);
+    format!(
+        "{}{number} of {} in {}",
+        what.trim_end(),
+        heading.pass,
+        heading.function
+    )
 }
 
 /// The notes on one timeline.
@@ -59,8 +124,16 @@ pub struct Notes(BTreeMap<At, Vec<Note>>);
 pub(super) struct Loose(Vec<(At, Note)>);
 
 impl Notes {
-    pub fn on(&self, at: At) -> &[Note] {
-        self.0.get(&at).map_or(&[], Vec::as_slice)
+    /// The notes on a step, or on the declined rewrite of this name.
+    pub fn on(&self, at: At, declined: Option<&str>) -> Vec<&Note> {
+        let notes = self
+            .all()
+            .filter(|(place, note)| note.is_on(*place == at, declined));
+        notes.map(|(_, note)| note).collect()
+    }
+
+    pub fn has_declined(&self) -> bool {
+        self.all().any(|(_, note)| note.declined.is_some())
     }
 
     pub fn all(&self) -> impl Iterator<Item = (At, &Note)> {
@@ -77,8 +150,19 @@ impl Notes {
         self.0.values_mut().for_each(|notes| notes.retain(&is_kept));
     }
 
-    pub(super) fn remove(&mut self, at: At) {
-        self.0.remove(&at);
+    /// Removes what [`Notes::on`] gives, and says at which places that was.
+    pub(super) fn remove(&mut self, at: At, declined: Option<&str>) -> Vec<At> {
+        let mut places = Vec::new();
+        for (&place, notes) in &mut self.0 {
+            if notes
+                .extract_if(.., |note| note.is_on(place == at, declined))
+                .count()
+                > 0
+            {
+                places.push(place);
+            }
+        }
+        places
     }
 
     /// Copies of the notes that need their timeline no longer.
@@ -107,6 +191,9 @@ impl Loose {
                 .as_ref()
                 .map_or(Ok(At::default()), |home| home.find(timeline, near))
             {
+                Ok(at) | Err(at) if note.declined.is_some() => {
+                    notes.add(at, Note { home: None, ..note })
+                }
                 Ok(at) => notes.add(at, Note::new(&note.text)),
                 Err(at) => notes.add(at, note),
             }

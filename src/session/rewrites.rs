@@ -82,8 +82,8 @@ impl Session {
         let mut has_changed = self.take_rewrites(pass_run);
         while self.search().is_some()
             && self
-                .log()
-                .is_some_and(|log| log.rewrites(pass_run).len() < steps)
+                .rewrites()
+                .is_some_and(|(rewrites, _)| rewrites.real_steps(pass_run) < steps)
         {
             if self.cancelled.load(Ordering::Relaxed) {
                 self.stop_search();

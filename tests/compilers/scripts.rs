@@ -236,7 +236,7 @@ fn the_compilers_own_tools_accept_each_step() {
         verdict["not_checked"][0]
             .as_str()
             .unwrap()
-            .contains("only of LLVM IR and MLIR"),
+            .contains("only those in LLVM IR or MLIR"),
         "{verdict}"
     );
 
@@ -267,19 +267,47 @@ fn bisect_finds_the_dag_combiners_candidate_within_its_function() {
     let project = Project::new(&[("alone.ll", divide), ("both.ll", &both)]);
     let llc = |file| format!("-- llc-22 -mtriple=x86_64 -O2 DIR/{file}");
     let [alone, both] = ["alone.ll", "both.ll"].map(|file| {
-        let found = run(
-            &project,
-            &["bisect", "--test", "grep -q divl {}"],
-            &llc(file),
-        );
-        found.out.lines().next().unwrap_or(&found.err).to_owned()
+        let found = json(bisect(&project, "grep -q divl {}", &llc(file)), 0);
+        ["pass", "function", "origin", "reason"].map(|field| found[field].to_string())
     });
     assert!(
-        alone.starts_with("After candidate ") && alone.contains("(x86-isel) on d,"),
-        "{alone}"
+        alone[0].contains("(x86-isel)") && alone[3].contains("MOV32r0"),
+        "{alone:?}"
     );
+    assert_eq!(alone[1..3], ["\"d\"", "\"compiler\""]);
     assert_eq!(alone, both);
 
     let log = run(&project, &["log"], &llc("alone.ll")).out;
     assert!(log.contains("(x86-isel) › d ──\n"), "{log}");
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn bisect_keeps_vetoes_and_says_if_the_suspect_is_innocent() {
+    let project = Project::new(&[("x.c", UNDEFINED)]);
+    let found = |options: &[&str]| {
+        let words = [&["bisect", "--test", "{} | grep -q '^-1 '"], options].concat();
+        let output = run(&project, &words, "-- clang-22 -O2 DIR/x.c");
+        output.out.lines().next().unwrap_or(&output.err).to_owned()
+    };
+    assert_eq!(
+        found(&["--skip=instcombine", "-f=pun"]),
+        "After this rewrite by EarlyCSEPass on will_overflow, the test exits with 1. So the failure does not start in pun."
+    );
+}
+
+#[test]
+#[ignore = "needs Swift"]
+fn bisect_finds_a_sub_pass_of_swift() {
+    let project = Project::new(&[("f.swift", "public func f(_ b: Bool) -> Bool { !(!b) }\n")]);
+    let compile = "-- swiftc -O -parse-as-library -emit-sil DIR/f.swift";
+    let found = json(bisect(&project, "grep -q xor_Int1 {}", compile), 0);
+    assert_eq!(
+        (&found["origin"], &found["steps"]),
+        (&"compiler".into(), &1.into())
+    );
+    assert!(
+        found["reason"].as_str().unwrap().contains("xor_Int1"),
+        "{found}"
+    );
 }

@@ -225,3 +225,64 @@ fn history_leads_from_swifts_assembly_to_sil() {
         assert_shows(&screen, dialect);
     }
 }
+
+#[test]
+#[ignore = "needs opt 22"]
+fn a_note_keeps_to_its_remark_while_the_steps_before_it_give_way() {
+    let calling = LLVM.replace("  ret", "  call void @g()\n  ret") + "declare void @g()\n";
+    let project = Folder::with(&[("x.ll", &calling)]);
+    let compile = "x.ll -p 'function(instcombine),cgscc(inline)'";
+    let noted = "break declined; continue; note why not";
+    let debug = |commands: &str| project.debug(compile, &format!("{noted}; {commands}"));
+    assert_shows(&debug(""), "note: why not");
+    assert_lacks(&debug("first; step 3"), "note: why not");
+    assert_shows(&debug("first; step 3; continue"), "note: why not");
+    assert_shows(
+        &debug("notes"),
+        "of InlinerPass in f, which was declined) why not",
+    );
+    assert_shows(
+        &debug("first; step 3; note last; continue; unnote; back"),
+        "note: last",
+    );
+
+    let recorded =
+        format!("{noted}; first; step 3; note last; continue; note gone; unnote; note again");
+    project.debug(&format!("{compile} --record s.irstep"), &recorded);
+    let screen = project.debug("s.irstep", "notes; down; open");
+    assert_shows(&screen, "declined, not-inlined");
+    assert_shows(&screen, "note: again");
+    assert_lacks(&project.shell("cat s.irstep"), "gone");
+}
+
+#[test]
+#[ignore = "needs opt 22"]
+fn notes_history_and_breakpoints_cross_passes_of_both_origins() {
+    let stored = LLVM
+        .replace(
+            "  %a = add i32 %s, 0",
+            "  %p = alloca i32\n  store i32 %s, ptr %p\n  %a = load i32, ptr %p",
+        )
+        .replace(
+            "  ret i32 %m",
+            "  %n = add i32 %m, %m\n  %o = add i32 %n, %m\n  ret i32 %o",
+        );
+    let project = Folder::with(&[("x.ll", &stored)]);
+    let debug = |commands| project.debug("x.ll -p sroa,instcombine,reassociate", commands);
+    let screen = debug("step; note inferred one; next-pass; step; note real one; last; notes");
+    assert_shows(&screen, "inferred one");
+    assert_shows(&screen, "real one");
+    assert_lacks(&screen, "no step here");
+
+    let screen = debug("search sub; history");
+    assert_shows(&screen, "SROAPass");
+    assert_shows(&screen, "InstCombinePass");
+    let screen = debug("search sdiv; break; open; continue");
+    assert_shows(screen.lines().next().unwrap(), "compiler");
+    assert_shows(&screen, "(sdiv %d, -4)");
+    // No dump has a shift.
+    assert_shows(
+        &debug("break appears \"shl\"; continue"),
+        "Stopped at the breakpoint",
+    );
+}

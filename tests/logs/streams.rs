@@ -60,6 +60,7 @@ fn streams_make_one_timeline_of_the_functions_that_are_kept() {
     let options = Options {
         keep: Some(Box::new(|symbol| symbol == "f")),
         title: Some(Box::new(|symbol| Some(symbol.to_uppercase()))),
+        ..Options::default()
     };
     let log = finished(
         [stream(&text), Ok(last), Ok(Stream::warning("mind"))],

@@ -2,13 +2,13 @@
 
 use super::limit::Culprit;
 use super::search::{self, Event};
-use super::target::{Compile, Moment, Target};
-use super::{PassManager, Veto, lit, llvm, mlir, veto};
+use super::target::{Compile, Target};
+use super::{PassManager, Veto, llvm, mlir, veto};
+use crate::compilers::command::base_name;
 use crate::compilers::{Cancelled, Compilation, Function};
-use crate::ir::print;
 use crate::logs::{Attempt, Log, Rewrite};
 use crate::timeline::{At, Timeline};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -46,6 +46,8 @@ struct Found {
     /// How many candidates the pass has.
     total: usize,
     is_over: bool,
+    /// Whether the user has asked for this very pass run, whatever it costs.
+    is_demanded: bool,
     /// Why the search ended early.
     failure: Option<String>,
 }
@@ -103,7 +105,7 @@ impl Search {
                     self.rewrites.push(rewrite);
                     self.progress.rewrites += 1;
                 }
-                Ok(Ok(Event::Declined(rewrite))) => self.rewrites.push(rewrite),
+                Ok(Ok(Event::NoStep(rewrite))) => self.rewrites.push(rewrite),
                 Ok(Ok(Event::Patterns(patterns))) => self.patterns = patterns,
                 Ok(Err(error)) => self.end = Some(Err(error)),
                 Err(RecvTimeoutError::Disconnected) => self.end = Some(Ok(())),
@@ -117,17 +119,7 @@ impl Rewrites {
     /// For the log that `compilation.dump(function)` gave. It runs nothing yet.
     pub fn new(compilation: &Compilation, function: Option<&Function>) -> Rewrites {
         Rewrites {
-            compile: Arc::new(Compile {
-                compilation: compilation.clone(),
-                flags: function.map(|it| it.flags.clone()).unwrap_or_default(),
-                unit: function.map(|it| it.unit),
-                schedules: Default::default(),
-                actions: Default::default(),
-                counts: Default::default(),
-                sil_runs: Default::default(),
-                tools: Default::default(),
-                runs: Default::default(),
-            }),
+            compile: Arc::new(Compile::new(compilation, function)),
             found: FxHashMap::default(),
             search: None,
         }
@@ -143,12 +135,20 @@ impl Rewrites {
         if found.is_over {
             return false;
         }
-        match prepare(&self.compile, log, pass_run) {
+        match prepare(&self.compile, log, pass_run, found.is_demanded) {
             Ok(Some((target, texts))) => self.search = Some(Search::start(target, pass_run, texts)),
             Ok(None) => found.is_over = true,
             Err(error) => (found.is_over, found.failure) = (true, Some(format!("{error:#}"))),
         }
         !found.is_over
+    }
+
+    /// Has later requests for a pass run search it even if that takes long.
+    pub fn demand(&mut self, pass_run: usize) {
+        let found = self.found.entry(pass_run).or_default();
+        if !std::mem::replace(&mut found.is_demanded, true) && found.counts.is_empty() {
+            (found.is_over, found.failure) = (false, None);
+        }
     }
 
     /// How far the search has come, while there is one.
@@ -227,24 +227,26 @@ impl Rewrites {
     }
 
     /// The count at which a step ends, if it is one of the compiler's own.
-    fn count(&self, at: At) -> Option<usize> {
-        let counts = &self.found.get(&at.pass_run)?.counts;
-        counts.get(at.step.checked_sub(1)?).copied()
+    pub(super) fn count(&self, at: At) -> Option<usize> {
+        self.counts(at.pass_run)
+            .get(at.step.checked_sub(1)?)
+            .copied()
     }
 
-    fn target(&self, log: &Log, pass_run: usize) -> Result<Target> {
+    /// The count at which each real step of a pass run ends.
+    pub(super) fn counts(&self, pass_run: usize) -> &[usize] {
+        self.found.get(&pass_run).map_or(&[], |found| &found.counts)
+    }
+
+    /// How many of the first steps of a pass run are the compiler's own.
+    pub fn real_steps(&self, pass_run: usize) -> usize {
+        self.counts(pass_run).len()
+    }
+
+    pub(super) fn target(&self, log: &Log, pass_run: usize) -> Result<Target> {
         let mut target = Target::of(&self.compile, log, pass_run)?;
         target.candidates = self.found.get(&pass_run).map(|found| found.total);
         Ok(target)
-    }
-
-    /// A pass run whose module the compiler can print.
-    fn printable(&self, log: &Log, pass_run: usize) -> Result<Target> {
-        ensure!(
-            matches!(log.dialect_of(pass_run).name(), "llvm" | "mlir"),
-            "the compiler prints whole modules only of LLVM IR and MLIR"
-        );
-        self.target(log, pass_run)
     }
 
     /// The narrowest veto of a step: of the rewrite if it is a real one, or else of its pass run.
@@ -261,7 +263,7 @@ impl Rewrites {
         let target = self.target(log, at.pass_run)?;
         match self.count(at) {
             Some(count @ 1..) if target.manager == PassManager::Mlir => {
-                mlir::veto_pattern(&target, count, cancel)
+                mlir::veto::pattern(&target, count, cancel)
             }
             _ => veto::pass(&target, cancel),
         }
@@ -275,104 +277,6 @@ impl Rewrites {
             return self.veto_step(log, at, cancel);
         }
         veto::named(&self.compile, log, name, cancel)
-    }
-
-    /// The moment of its pass run that a place is, if the compiler can print the code there.
-    fn moment(&self, log: &mut Log, at: At) -> Option<Moment> {
-        if at.step == 0 {
-            Some(Moment::Before)
-        } else if at.step == (log as &mut dyn Timeline).steps_in(at.pass_run) {
-            Some(Moment::After)
-        } else {
-            self.count(at).map(Moment::Stopped)
-        }
-    }
-
-    /// Whether the compiler itself has the code at a place. It never has that between two inferred steps.
-    pub fn is_real(&self, log: &mut Log, at: At) -> bool {
-        self.moment(log, at).is_some()
-    }
-
-    /// The whole module at a place, as the compiler prints it and its tools read it.
-    pub fn module(&self, log: &mut Log, mut at: At, cancel: &AtomicBool) -> Result<String> {
-        if log.pass_run(at.pass_run).is_input() {
-            let is_pass = |&later: &usize| {
-                !log.pass_run(later).is_input() && !log.identity(later).symbol.is_empty()
-            };
-            let pass_run = (at.pass_run..log.pass_run_count()).find(is_pass);
-            at.pass_run = pass_run.context("no pass has run")?;
-        }
-        let moment = self
-            .moment(log, at)
-            .context("this step is inferred, so the compiler never has the code that follows it")?;
-        module(&self.printable(log, at.pass_run)?, moment, cancel)
-    }
-
-    /// The whole modules around the fewest steps that end at a place, and how many steps those are: one real step, or
-    /// all that are inferred. There are none between two inferred steps.
-    pub fn modules_around(
-        &self,
-        log: &mut Log,
-        at: At,
-        cancel: &AtomicBool,
-    ) -> Result<Option<([String; 2], usize)>> {
-        let real = self
-            .found
-            .get(&at.pass_run)
-            .map_or(&[][..], |it| &it.counts);
-        let (moments, steps) = match (self.count(at), self.moment(log, at)) {
-            (_, None) => return Ok(None),
-            (Some(0), _) => ([Moment::Before, Moment::Stopped(0)], 1),
-            // The step before this one may be further back, behind rewrites of other functions.
-            (Some(count), _) => ([count - 1, count].map(Moment::Stopped), 1),
-            (None, Some(end)) => {
-                let start = real
-                    .last()
-                    .map_or(Moment::Before, |&count| Moment::Stopped(count));
-                ([start, end], at.step - real.len())
-            }
-        };
-        let target = self.printable(log, at.pass_run)?;
-        let [before, after] = std::thread::scope(|scope| {
-            let threads = moments.map(|moment| {
-                let target = &target;
-                scope.spawn(move || module(target, moment, cancel))
-            });
-            threads.map(|thread| thread.join().expect("printing does not panic"))
-        });
-        Ok(Some(([before?, after?], steps)))
-    }
-
-    /// What the name of a file with a pass run's module ends in, without the dot.
-    pub fn extension(log: &Log, pass_run: usize) -> &'static str {
-        match log.dialect_of(pass_run).name() {
-            "llvm" => "ll",
-            other => other,
-        }
-    }
-
-    /// A step as a test for LLVM's `lit`: the code before it, a `RUN` line, and what the pass makes of that code.
-    pub fn test(&self, log: &mut Log, at: At, cancel: &AtomicBool) -> Result<lit::Test> {
-        ensure!(at.step > 0, "this is no step; go to one first");
-        let mut start = At {
-            step: at.step - 1,
-            ..at
-        };
-        if !self.is_real(log, start) {
-            start.step = 0;
-        }
-        let (target, module) = (
-            self.printable(log, at.pass_run)?,
-            self.module(log, start, cancel)?,
-        );
-        if target.manager == PassManager::Mlir {
-            return mlir::test(&target, module, cancel);
-        }
-        let [_, dump] = log.texts(at.pass_run)?;
-        let (trace, step) = (log as &mut dyn Timeline).locate(at);
-        let span = trace.span(step - 1, step);
-        let change = [span.before, span.after].map(|ir| print(span.dialect, ir, ir.root()));
-        llvm::test(&target, &module, &change, &dump, cancel)
     }
 
     /// Where a bisection's result is in the log: its step, if it is one rewrite, and else the start of its pass run.
@@ -398,6 +302,7 @@ impl Rewrites {
         pass_runs
             .sort_by_cached_key(|&pass_run| (log as &mut dyn Timeline).steps_in(pass_run) == 0);
         for &pass_run in &pass_runs {
+            self.demand(pass_run);
             self.finish(log, pass_run, cancel)?;
             let Found { counts, total, .. } = &self.found[&pass_run];
             let step = (culprit.candidate)
@@ -412,30 +317,32 @@ impl Rewrites {
     }
 }
 
-fn module(target: &Target, moment: Moment, cancel: &AtomicBool) -> Result<String> {
-    match target.manager {
-        PassManager::Mlir => mlir::module(target, moment, cancel),
-        _ => llvm::module(target, moment, cancel),
-    }
-}
-
 /// A pass run with its dumps, if there is anything to search for.
 fn prepare(
     compile: &Arc<Compile>,
     log: &Log,
     pass_run: usize,
+    is_demanded: bool,
 ) -> Result<Option<(Target, [String; 2])>> {
-    // Only MLIR tells what it tried in a function that it left alone.
-    let is_idle = log.pass_run(pass_run).steps == Some(0);
-    let identity = log.identity(pass_run);
-    if pass_run == 0 || (is_idle && (identity.dialect != "mlir" || identity.symbol.is_empty())) {
+    let (heading, identity) = (log.pass_run(pass_run), log.identity(pass_run));
+    let is_selection = heading.is_translation && llvm::Counter::of_pass(heading.pass).is_some();
+    let is_worthwhile = match heading.steps {
+        // The DAG combiner has hundreds of candidates even in a small function, and each takes a whole compile.
+        _ if is_selection => {
+            is_demanded || base_name(&compile.compilation.units()[0].command().program) == "llc"
+        }
+        // Only MLIR tells what it tried in a function that it left alone.
+        Some(0) => identity.dialect == "mlir" && !identity.symbol.is_empty() && !heading.is_input(),
+        _ => pass_run > 0,
+    };
+    if !is_worthwhile {
         return Ok(None);
     }
     let target = Target::of(compile, log, pass_run)?;
     search::check(&target)?;
     let texts = log.texts(pass_run)?;
     ensure!(
-        texts.iter().all(|text| !text.is_empty()),
+        is_selection || texts.iter().all(|text| !text.is_empty()),
         "this pass makes or deletes the whole function"
     );
     Ok(Some((target, texts)))

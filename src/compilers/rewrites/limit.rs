@@ -10,6 +10,7 @@ use crate::compilers::{Compilation, Flags, Framework, Function, Job, Product, Ru
 use crate::text::demangle;
 use anyhow::Result;
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 
 const MIR_LIMIT: &str = "-Zmir-opt-bisect-limit";
@@ -17,7 +18,11 @@ const MIR_LIMIT: &str = "-Zmir-opt-bisect-limit";
 /// The optional work of one pass manager on one unit. That of any later manager is switched off.
 pub(crate) struct Limiter<'a> {
     compilation: &'a Compilation,
-    unit: usize,
+    /// The same without vetoes of LLVM's pass runs, since a limit takes the place of the options for those.
+    limited: Compilation,
+    /// The numbers of those runs, once they have been listed.
+    skipped: OnceLock<Vec<usize>>,
+    pub unit: usize,
     manager: PassManager,
 }
 
@@ -37,8 +42,19 @@ enum Details {
     Mir { pass: String, item: String },
 }
 
-/// The rewrites that a pass run considers, as counts of the whole compile.
-pub(crate) type Candidates = Range<usize>;
+/// The rewrites that a pass run considers.
+pub(crate) struct Candidates {
+    /// Their counts in the whole compile or, for Swift and LLVM, in the run.
+    counts: Range<usize>,
+    /// What LLVM's counters call them.
+    llvm: Vec<llvm::Candidate>,
+}
+
+impl Candidates {
+    pub fn count(&self) -> usize {
+        self.counts.len()
+    }
+}
 
 /// Where a bisection ends.
 #[derive(Clone, Debug)]
@@ -62,6 +78,12 @@ impl ListedRun {
             Details::Sil(run) => run.symbol.as_deref(),
             Details::Mir { item, .. } => Some(item),
         }
+    }
+
+    /// Whether it works on this function alone.
+    pub fn is_on(&self, function: &Function) -> bool {
+        self.symbol()
+            .is_some_and(|symbol| is_named(function, symbol))
     }
 
     /// The pass's name.
@@ -112,6 +134,8 @@ impl<'a> Limiter<'a> {
             };
             limiters.extend(managers.iter().map(|&manager| Limiter {
                 compilation,
+                limited: compilation.with_vetoes(compilation.vetoes().without_llvm_runs()),
+                skipped: OnceLock::new(),
                 unit,
                 manager,
             }));
@@ -124,20 +148,19 @@ impl<'a> Limiter<'a> {
         let scratch = Scratch::new()?;
         let (log, mut flags) = (scratch.file("actions"), Flags::default());
         match self.manager {
-            PassManager::Llvm => {
-                let numbers =
-                    Some("-print-pass-numbers").filter(|it| self.compilation.supports(it));
-                flags.passes.push(llvm::bisect_option(UNLIMITED, &[]));
-                flags.passes.extend(numbers.map(String::from));
-            }
+            PassManager::Llvm => flags.passes = llvm::schedule_options(self.compilation, self.unit),
             PassManager::Mlir => flags.passes.push(format!("--log-actions-to={log}")),
-            PassManager::Sil => flags.passes.push("-sil-print-pass-name".to_owned()),
+            PassManager::Sil => flags.passes.push(swift::LIST.to_owned()),
             PassManager::Mir => flags.driver.push(format!("{MIR_LIMIT}={UNLIMITED}")),
         }
-        let run = self.run(flags, Product::Requested, cancel)?;
+        let compilation = match self.manager {
+            PassManager::Llvm => self.compilation,
+            _ => &self.limited,
+        };
+        let run = compilation.run(self.unit, &self.job(flags, Product::Requested), cancel)?;
         let output = run.output.stderr_text()?;
         let listed = match self.manager {
-            PassManager::Llvm => list_llvm(&output),
+            PassManager::Llvm => self.list_llvm(&output),
             PassManager::Mlir => list_mlir(&read_lossy(log).unwrap_or_default()),
             PassManager::Sil => list_sil(&output),
             PassManager::Mir => output.lines().filter_map(mir_run).collect(),
@@ -150,16 +173,21 @@ impl<'a> Limiter<'a> {
         self.run(self.limit(last), Product::Requested, cancel)
     }
 
-    /// Builds with the pass runs up to this one, which stops at a count of its [`Candidates`].
-    pub fn build_part(&self, run: &ListedRun, end: usize, cancel: &AtomicBool) -> Result<Run> {
-        let mut flags = Flags::default();
+    /// Builds with the pass runs up to this one, which acts on only so many of its candidates.
+    pub fn build_part(
+        &self,
+        run: &ListedRun,
+        candidates: &Candidates,
+        count: usize,
+        cancel: &AtomicBool,
+    ) -> Result<Run> {
+        let (end, mut flags) = (candidates.counts.start + count, Flags::default());
         match &run.details {
             Details::Llvm(scheduled) => {
                 flags = self.limit(run.number);
-                let counter = Counter::of_pass(&scheduled.name);
                 flags
                     .passes
-                    .extend(counter.map(|it| llvm::counter_option(it.name, end, &[])));
+                    .extend(self.stop_options(scheduled, &candidates.llvm[count..]));
             }
             Details::Mlir(_) => {
                 let limits = [("pass-execution", run.number), ("apply-pattern", end)];
@@ -184,19 +212,16 @@ impl<'a> Limiter<'a> {
             *builds += 1;
             self.run(flags, Product::Text, cancel)?.output.stderr_text()
         };
-        let candidates = match &run.details {
+        let mut llvm = Vec::new();
+        let counts = match &run.details {
             Details::Llvm(scheduled) => {
-                let Some(counter) = Counter::of_pass(&scheduled.name) else {
-                    return Ok(None);
-                };
-                if !self.compilation.supports(llvm::QUERIES) {
+                if Counter::of_pass(&scheduled.name).is_none()
+                    || !self.compilation.supports(llvm::QUERIES)
+                {
                     return Ok(None);
                 }
-                let passes = vec![
-                    llvm::bisect_option(run.number, &[]),
-                    llvm::counter_option(counter.name, UNLIMITED, &[]),
-                    llvm::QUERIES.to_owned(),
-                ];
+                let mut passes = self.stop_options(scheduled, &[]);
+                passes.extend([self.bisect_option(run.number), llvm::QUERIES.to_owned()]);
                 let output = stderr(Flags {
                     passes,
                     ..Flags::default()
@@ -205,10 +230,8 @@ impl<'a> Limiter<'a> {
                     |line: &&str| llvm::gate_line(line).is_none_or(|it| it.0 != Some(run.number));
                 let own = output.lines().skip_while(is_earlier).skip(1);
                 let own = own.take_while(|line| llvm::gate_line(line).is_none());
-                let counts: Vec<usize> = own.filter_map(llvm::query).map(|it| it.1).collect();
-                counts
-                    .first()
-                    .map_or(0..0, |&first| first..first + counts.len())
+                llvm = llvm::candidates_in(&scheduled.name, own);
+                0..llvm.len()
             }
             Details::Mlir(execution) if execution.is_greedy => execution.attempts.clone(),
             Details::Sil(sil) => {
@@ -222,7 +245,7 @@ impl<'a> Limiter<'a> {
             }
             Details::Mlir(_) | Details::Mir { .. } => 0..0,
         };
-        Ok((!candidates.is_empty()).then_some(candidates))
+        Ok((!counts.is_empty()).then_some(Candidates { counts, llvm }))
     }
 
     /// The function that a pass run works on, or the first that it changes if it works on several.
@@ -257,8 +280,7 @@ impl<'a> Limiter<'a> {
                 .functions()
                 .iter()
                 .filter(|it| it.unit == self.unit);
-            let listed =
-                own.find(|it| it.symbol == symbol || it.front_end_name.as_ref() == Some(&symbol));
+            let listed = own.find(|function| is_named(function, &symbol));
             // A library's function is in no list.
             listed.cloned().unwrap_or_else(|| Function {
                 name: demangle(&symbol),
@@ -291,10 +313,8 @@ impl<'a> Limiter<'a> {
         let mut flags = Flags::default();
         match self.manager {
             PassManager::Llvm => {
-                let quiet =
-                    Some("-opt-bisect-verbose=false").filter(|it| self.compilation.supports(it));
-                flags.passes.push(llvm::bisect_option(last, &[]));
-                flags.passes.extend(quiet.map(String::from));
+                flags.passes.push(self.bisect_option(last));
+                flags.passes.extend(self.quiet_option());
             }
             PassManager::Mlir => flags
                 .passes
@@ -305,35 +325,53 @@ impl<'a> Limiter<'a> {
         flags
     }
 
-    fn run(&self, mut flags: Flags, product: Product, cancel: &AtomicBool) -> Result<Run> {
+    fn bisect_option(&self, last: usize) -> String {
+        llvm::bisect_option(last, self.skipped.get().map_or(&[], Vec::as_slice))
+    }
+
+    fn quiet_option(&self) -> Option<String> {
+        let option = "-opt-bisect-verbose=false";
+        self.compilation.supports(option).then(|| option.to_owned())
+    }
+
+    fn stop_options(&self, run: &ScheduledRun, rest: &[llvm::Candidate]) -> Vec<String> {
+        llvm::stop_options(&run.name, rest, self.compilation.vetoes(), self.unit)
+    }
+
+    fn job(&self, mut flags: Flags, product: Product) -> Job<'static> {
         if matches!(self.manager, PassManager::Sil | PassManager::Mir) {
-            let later = Limiter {
-                manager: PassManager::Llvm,
-                ..*self
-            };
-            flags.passes.extend(later.limit(0).passes);
+            flags.passes.push(llvm::bisect_option(0, &[]));
+            flags.passes.extend(self.quiet_option());
         }
-        let job = Job {
+        Job {
             flags,
             product,
             ..Job::default()
+        }
+    }
+
+    fn run(&self, flags: Flags, product: Product, cancel: &AtomicBool) -> Result<Run> {
+        self.limited
+            .run(self.unit, &self.job(flags, product), cancel)
+    }
+
+    fn list_llvm(&self, output: &str) -> Vec<ListedRun> {
+        let runs = Schedule::read(output).0.into_iter();
+        let (skipped, runs): (Vec<_>, Vec<_>) = runs.partition(|run| run.is_skipped);
+        self.skipped
+            .get_or_init(|| skipped.iter().filter_map(|run| run.bisect_number).collect());
+        let listed = |run: ScheduledRun| {
+            Some(ListedRun {
+                number: run.bisect_number?,
+                details: Details::Llvm(run),
+            })
         };
-        self.compilation.run(self.unit, &job, cancel)
+        runs.into_iter().filter_map(listed).collect()
     }
 }
 
-fn list_llvm(output: &str) -> Vec<ListedRun> {
-    let listed = |run: ScheduledRun| {
-        Some(ListedRun {
-            number: run.bisect_number?,
-            details: Details::Llvm(run),
-        })
-    };
-    Schedule::read(output)
-        .0
-        .into_iter()
-        .filter_map(listed)
-        .collect()
+fn is_named(function: &Function, symbol: &str) -> bool {
+    function.symbol == symbol || function.front_end_name.as_deref() == Some(symbol)
 }
 
 fn list_mlir(log: &str) -> Vec<ListedRun> {
@@ -356,7 +394,7 @@ fn list_mlir(log: &str) -> Vec<ListedRun> {
 
 /// Each pipeline counts from 0. The optimiser's is the longest, and the passes of the others are required.
 fn list_sil(output: &str) -> Vec<ListedRun> {
-    let runs: Vec<SilRun> = output.lines().filter_map(SilRun::read).collect();
+    let runs = SilRun::all_in(output);
     let pipelines = runs.chunk_by(|earlier, later| earlier.number <= later.number);
     let listed = |run: &SilRun| ListedRun {
         number: run.number + 1,

@@ -10,6 +10,7 @@ mod limit;
 mod lit;
 mod llvm;
 mod mlir;
+mod modules;
 mod search;
 mod split;
 mod swift;
@@ -91,4 +92,12 @@ fn sections(output: &str, is_banner: impl Fn(&str) -> bool) -> Vec<&str> {
 
 fn first_line(text: &str) -> &str {
     text.lines().next().unwrap_or_default()
+}
+
+/// Does two things at once.
+fn in_parallel<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|scope| {
+        let (first, second) = (scope.spawn(first), second());
+        (first.join().expect("it does not panic"), second)
+    })
 }

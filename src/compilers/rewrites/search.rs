@@ -27,6 +27,16 @@ pub(super) trait Stoppable: Sync {
 
     fn state_at(&self, point: usize, cancel: &AtomicBool) -> Result<State>;
 
+    /// How many states one run of the compiler can give.
+    fn batch_size(&self) -> usize {
+        1
+    }
+
+    /// The states at ascending points, if one run of the compiler gives them all.
+    fn states_at_once(&self, _points: &[usize], _cancel: &AtomicBool) -> Option<Vec<State>> {
+        None
+    }
+
     /// How many candidates the pass acts on up to a point. Points leave out those that are known to change nothing.
     fn count_at(&self, point: usize) -> usize {
         point
@@ -64,8 +74,8 @@ pub(super) enum Event {
     Settled(usize),
     /// The next step, which ends at this count.
     Step(usize, Rewrite),
-    /// What was tried in vain after the last step.
-    Declined(Rewrite),
+    /// A state that is no step: the first of a function that the pass makes, or the last with what was then tried in vain.
+    NoStep(Rewrite),
     /// The patterns of a pass that cannot be stopped, with the operations that they were tried on.
     Patterns(Vec<Attempt>),
 }
@@ -128,39 +138,69 @@ fn find_changes(
     let total = pass.count_at(last);
     tell(Event::Total(total));
 
-    let state_at = |point| match point == last {
-        true => Ok(last_state.clone()),
-        false => pass.state_at(point, cancel),
+    let states_at = |points: &[usize]| {
+        let unknown = points.strip_suffix(&[last]).unwrap_or(points);
+        let batch = match unknown {
+            [] | [_] => None,
+            _ => pass.states_at_once(unknown, cancel),
+        };
+        let one_by_one = || {
+            unknown
+                .iter()
+                .map(|&it| pass.state_at(it, cancel))
+                .collect()
+        };
+        let mut states = batch.map_or_else(one_by_one, Ok)?;
+        states.resize_with(points.len(), || last_state.clone());
+        Ok(states)
     };
     let may_change = |(low, old): Sample<State>, (high, new): Sample<State>| {
         old.text != new.text
             || (old.candidates != new.candidates
                 && pass.concerns_function(pass.count_at(low)..pass.count_at(high)))
     };
-    let (mut meaning, mut text, mut done) = (meaning_of(&before)?, before, 0);
+    let mut meaning = match &*before {
+        "" => None,
+        before => Some(meaning_of(before)?),
+    };
+    let (mut text, mut done) = (before, 0);
     let settled = |(point, state): Sample<State>| {
         let count = pass.count_at(point);
         if state.text != text {
             let old = std::mem::replace(&mut text, state.text.clone());
             let new = meaning_of(&text)?;
-            if std::mem::replace(&mut meaning, new) != new {
-                let rewrite = Rewrite {
+            match meaning.replace(new) {
+                None => tell(Event::NoStep(Rewrite {
                     text: text.clone(),
-                    rule: pass.rule(count),
-                    declined: pass.declined(done..count.saturating_sub(1), &old),
-                };
-                tell(Event::Step(count, rewrite));
-                done = count;
+                    ..Rewrite::default()
+                })),
+                Some(previous) if previous == new => {}
+                Some(_) => {
+                    let rewrite = Rewrite {
+                        text: text.clone(),
+                        rule: pass.rule(count),
+                        declined: pass.declined(done..count.saturating_sub(1), &old),
+                    };
+                    tell(Event::Step(count, rewrite));
+                    done = count;
+                }
             }
         }
         tell(Event::Settled(count));
         Ok(())
     };
     let threads = std::thread::available_parallelism().map_or(1, NonZero::get);
-    split(last, threads, state_at, may_change, settled)?;
+    split(
+        last,
+        threads,
+        || pass.batch_size(),
+        states_at,
+        may_change,
+        settled,
+    )?;
     let declined = pass.declined(done..total, &text);
     if !declined.is_empty() {
-        tell(Event::Declined(Rewrite {
+        tell(Event::NoStep(Rewrite {
             text,
             rule: None,
             declined,

@@ -1,12 +1,17 @@
 //! Stopping Swift's passes with `-sil-opt-pass-count`, which counts the runs of passes and their sub-passes.
 
 use super::search::{State, Stoppable};
-use super::target::Target;
-use super::{first_line, function_in, sections};
+use super::target::{Moment, Target};
+use super::{PassManager, Veto, first_line, function_in, sections};
+use crate::compilers::Flags;
 use crate::logs::formats;
 use anyhow::{Context, Result, ensure};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+
+/// The option that lists the pass runs.
+pub(super) const LIST: &str = "-sil-print-pass-name";
 
 /// One run of a pass, as a banner or `-sil-print-pass-name` gives it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,6 +42,14 @@ impl SilRun {
             tag: tag.to_owned(),
             symbol: rest.strip_prefix(", Function: ").map(str::to_owned),
         })
+    }
+
+    /// The runs that [`LIST`] shows to happen. One that is skipped has the number of the next.
+    pub fn all_in(output: &str) -> Vec<SilRun> {
+        let lines = output
+            .lines()
+            .filter(|line| line.trim_start().starts_with("Run "));
+        lines.filter_map(SilRun::read).collect()
     }
 
     /// The runs that change a pass run's function.
@@ -147,4 +160,91 @@ pub(super) fn open(target: &Target, cancel: &AtomicBool) -> Result<Box<dyn Stopp
         number,
         enough,
     }))
+}
+
+/// The module as `-emit-sil` prints it when optimisation ends at a moment.
+pub(super) fn module(target: &Target, moment: Moment, cancel: &AtomicBool) -> Result<String> {
+    let number = SilRun::of(target, cancel)?.number;
+    let flags = Flags {
+        passes: vec![match moment {
+            Moment::Before => count_option(number, None),
+            Moment::Stopped(count) => count_option(number + 1, Some(count)),
+            Moment::After => count_option(number + 1, None),
+        }],
+        driver: ["-Xfrontend", "-emit-sil"].map(String::from).into(),
+    };
+    Ok(without_imported_bodies(&target.product(flags, cancel)?))
+}
+
+/// Swift prints the bodies that it has imported for inlining in a form that its own verifier rejects. As declarations,
+/// those functions mean the same.
+fn without_imported_bodies(module: &str) -> String {
+    let (mut kept, mut is_in_body) = (String::new(), false);
+    for line in module.lines() {
+        let is_imported = ["sil public_external ", "sil hidden_external "]
+            .iter()
+            .any(|start| line.starts_with(start));
+        match line.strip_suffix(" {") {
+            _ if is_in_body => is_in_body = !line.starts_with("} // end sil function"),
+            Some(header) if is_imported => {
+                kept.extend([&header.replacen("[ossa] ", "", 1), "\n"]);
+                is_in_body = true;
+            }
+            _ => kept.extend([line, "\n"]),
+        }
+    }
+    kept
+}
+
+/// Insists that a module has this state of the function. Mandatory passes have numbers too, but ignore any limit.
+pub(super) fn require_function(target: &Target, module: &str, function: &str) -> Result<()> {
+    let dump = format!("*** SIL module after #0, stage S, pass 0: P (p)\n{module}");
+    let printed = function_in(&formats::SWIFT, &dump, &target.symbol)?;
+    ensure!(
+        target.meaning(&printed)? == target.meaning(function)?,
+        "Swift prints the whole module only between its optional passes, and cannot end at {}",
+        target.pass
+    );
+    Ok(())
+}
+
+/// The veto of all runs of a pass: on the pass run's own function if `is_local` and the pass takes one function at a
+/// time, and otherwise on all.
+pub(super) fn veto(target: &Target, is_local: bool, cancel: &AtomicBool) -> Result<Veto> {
+    let runs = SilRun::all_in(&target.stderr(vec![LIST.to_owned()], cancel)?);
+    let own = (runs.iter().find(|run| run.pass == target.pass))
+        .with_context(|| format!("Swift has no option that skips {}", target.pass))?;
+    // Swift disables each pass whose name or tag contains the word.
+    let also_disabled = |word: &str| -> BTreeSet<&str> {
+        let matching = runs
+            .iter()
+            .filter(|run| run.pass.contains(word) || run.tag.contains(word));
+        matching
+            .map(|run| &*run.pass)
+            .filter(|&pass| pass != own.pass)
+            .collect()
+    };
+    let name = std::cmp::min_by_key(&own.tag, &own.pass, |word| also_disabled(word).len());
+    let passes = Vec::from_iter(std::iter::once(&*own.pass).chain(also_disabled(name)));
+    let (passes, name) = (passes.join(" and "), name.clone());
+    let veto = match own.symbol {
+        Some(_) if is_local => Veto::PassOnFunction {
+            label: format!("every run of {passes} on {}", target.title),
+            name,
+            symbol: target.symbol.clone(),
+        },
+        _ => Veto::Pass {
+            label: passes,
+            manager: PassManager::Sil,
+            name,
+        },
+    };
+    let mut others = target.compilation().vetoes().as_slice().iter();
+    ensure!(
+        others.all(|other| other
+            .sil_function()
+            .is_none_or(|it| Some(it) == veto.sil_function())),
+        "Swift keeps all vetoed passes to the same function, or none; :unskip lifts the earlier vetoes"
+    );
+    Ok(veto)
 }

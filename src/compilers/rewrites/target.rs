@@ -2,15 +2,16 @@
 
 use super::swift::SilRun;
 use super::{PassManager, llvm, mlir};
-use crate::compilers::{Compilation, Flags, Invocation, Job};
+use crate::compilers::process::read_lossy;
+use crate::compilers::{Compilation, CompileError, Flags, Function, Invocation, Job, Run};
 use crate::diff;
 use crate::ir::Dialect;
 use crate::logs::Log;
 use crate::timeline::Timeline;
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
-use std::ops::Range;
+
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -23,9 +24,9 @@ pub(super) struct Compile {
     pub unit: Option<usize>,
     /// By unit.
     pub schedules: Cache<usize, llvm::Schedule>,
-    pub actions: Cache<usize, mlir::Survey>,
-    /// The counts of a pass run's candidates in the whole compile, by its unit and its position in the schedule.
-    pub counts: Cache<(usize, usize), Range<usize>>,
+    pub surveys: Cache<usize, mlir::Survey>,
+    /// A pass run's candidates in the whole compile, by its unit and its position in the schedule.
+    pub candidates: Cache<(usize, usize), Vec<llvm::Candidate>>,
     /// The runs that change a function, by its symbol.
     pub sil_runs: Cache<String, Vec<SilRun>>,
     /// LLVM's tools of the compiler's version, by name.
@@ -35,22 +36,50 @@ pub(super) struct Compile {
 }
 
 impl Compile {
-    /// What the compiler prints when it is given these options. It may fail afterwards, as it can once a pass has been
-    /// cut short.
-    pub fn stderr(&self, unit: usize, options: Vec<String>, cancel: &AtomicBool) -> Result<String> {
+    pub fn new(compilation: &Compilation, function: Option<&Function>) -> Compile {
+        Compile {
+            compilation: compilation.clone(),
+            flags: function.map(|it| it.flags.clone()).unwrap_or_default(),
+            unit: function.map(|it| it.unit),
+            schedules: Cache::default(),
+            surveys: Cache::default(),
+            candidates: Cache::default(),
+            sil_runs: Cache::default(),
+            tools: Cache::default(),
+            runs: AtomicUsize::default(),
+        }
+    }
+
+    pub fn count_run(&self) {
         self.runs.fetch_add(1, Ordering::Relaxed);
+    }
+
+    fn run(&self, unit: usize, flags: Flags, cancel: &AtomicBool) -> Result<Run> {
+        self.count_run();
         let mut job = Job {
             flags: self.flags.clone(),
             ..Job::default()
         };
-        job.flags.passes.extend(options);
-        let run = self.compilation.run(unit, &job, cancel)?;
-        run.output.stderr_text()
+        job.flags.passes.extend(flags.passes);
+        job.flags.driver.extend(flags.driver);
+        self.compilation.run(unit, &job, cancel)
+    }
+
+    /// What the compiler prints when it is given these options. It may fail afterwards, as it can once a pass has been
+    /// cut short.
+    pub fn stderr(&self, unit: usize, passes: Vec<String>, cancel: &AtomicBool) -> Result<String> {
+        let flags = Flags {
+            passes,
+            ..Flags::default()
+        };
+        self.run(unit, flags, cancel)?.output.stderr_text()
     }
 }
 
-/// Something that is worked out once for each key.
-pub(super) struct Cache<K, T>(Mutex<FxHashMap<K, Arc<T>>>);
+/// Something that is worked out once for each key. Only threads that want the same key wait for each other.
+pub(super) struct Cache<K, T>(Mutex<FxHashMap<K, Slot<T>>>);
+
+type Slot<T> = Arc<Mutex<Option<Arc<T>>>>;
 
 impl<K, T> Default for Cache<K, T> {
     fn default() -> Cache<K, T> {
@@ -60,12 +89,14 @@ impl<K, T> Default for Cache<K, T> {
 
 impl<K: Hash + Eq, T> Cache<K, T> {
     pub fn get(&self, key: K, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(value) = known.get(&key) {
+        let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = slots.entry(key).or_default().clone();
+        drop(slots);
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(value) = &*slot {
             return Ok(value.clone());
         }
-        let value = Arc::new(make()?);
-        known.insert(key, value.clone());
+        let value = slot.insert(Arc::new(make()?)).clone();
         Ok(value)
     }
 }
@@ -131,6 +162,20 @@ impl Target {
         self.compile.stderr(self.unit, options, cancel)
     }
 
+    /// What the compiler writes in place of assembly when it is given these flags.
+    pub fn product(&self, flags: Flags, cancel: &AtomicBool) -> Result<String> {
+        let run = self.compile.run(self.unit, flags, cancel)?;
+        ensure!(
+            run.output.status.success(),
+            CompileError::of(&run.invocation, &run.output)?
+        );
+        read_lossy(&run.product)
+    }
+
+    pub fn is_machine_code(&self) -> bool {
+        self.manager == PassManager::Llvm && self.dialect.name() != "llvm"
+    }
+
     /// How many of these passes are the same as this one.
     pub fn namesakes_in(&self, passes: &[String]) -> usize {
         passes.iter().filter(|&pass| *pass == self.pass).count()
@@ -139,6 +184,11 @@ impl Target {
     /// How many earlier runs of this pass on this function the log shows.
     pub fn occurrence(&self) -> usize {
         self.namesakes_in(&self.history[..self.position])
+    }
+
+    /// What to call it, beside the other runs of its pass on the function.
+    pub fn run_label(&self) -> String {
+        format!("run {} of {}", self.occurrence() + 1, self.pass)
     }
 
     /// A hash of a state of the function, up to naming.
@@ -163,4 +213,14 @@ pub(super) enum Moment {
     /// After it has acted on only so many of its candidates.
     Stopped(usize),
     After,
+}
+
+impl Moment {
+    /// The side of the pass on which a compiler's options have it.
+    pub fn side(self) -> &'static str {
+        match self {
+            Moment::Before => "before",
+            Moment::Stopped(_) | Moment::After => "after",
+        }
+    }
 }

@@ -2,14 +2,14 @@
 
 use super::PassManager;
 use super::llvm::{self, UNLIMITED};
-use super::mlir::{self, CANONICALIZE, Survey};
-use super::swift::SilRun;
+use super::mlir::{self, Survey};
+use super::swift;
 use super::target::{Compile, Target};
 use crate::compilers::Flags;
 use crate::logs::Log;
 use crate::text::words::unknown;
 use crate::timeline::Timeline;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::Arc;
@@ -48,6 +48,8 @@ pub enum Veto {
     Mention {
         /// What to call it.
         label: String,
+        /// How many pass runs on the function come before it.
+        position: usize,
         /// The pass's name there.
         name: String,
         /// How many mentions of it come first.
@@ -59,6 +61,28 @@ pub enum Veto {
         label: String,
         /// Its C++ name.
         name: String,
+    },
+    /// A pattern of MLIR's canonicaliser, in one mention of that pass.
+    PatternInRun {
+        /// What to call it.
+        label: String,
+        /// How many pass runs on the function come before that one.
+        position: usize,
+        /// Its C++ name.
+        name: String,
+        /// How many mentions of the pass come first.
+        index: usize,
+        /// How many rewrites the pass first makes with all of its patterns.
+        after: Option<usize>,
+    },
+    /// Every run of one of Swift's passes on one function.
+    PassOnFunction {
+        /// What to call it.
+        label: String,
+        /// The pass, as Swift's options name it.
+        name: String,
+        /// The function.
+        symbol: String,
     },
     /// Every run of a pass.
     Pass {
@@ -72,7 +96,19 @@ pub enum Veto {
 }
 
 impl Veto {
-    /// The unit, and the moment in its compile, of a veto that is known by a count.
+    /// Why it vetoes more than one step or pass run, if that is what it was made for.
+    pub fn caveat(&self) -> Option<String> {
+        let limit = match self {
+            Veto::PatternInRun { .. } => "MLIR cannot skip one use of a pattern alone",
+            Veto::PassOnFunction { .. } => {
+                "Swift cannot skip one rewrite or one run of a pass alone"
+            }
+            _ => return None,
+        };
+        Some(format!("{limit}, so this compile is without {self}."))
+    }
+
+    /// The unit, and the moment in its compile, of a veto that has no effect before then.
     fn moment(&self) -> Option<(usize, (usize, Option<usize>))> {
         match *self {
             Veto::Rewrite {
@@ -82,17 +118,50 @@ impl Veto {
                 ..
             } => Some((unit, (position, Some(candidate)))),
             Veto::PassRun { unit, position, .. } => Some((unit, (position, None))),
-            Veto::Mention { .. } | Veto::Pattern { .. } | Veto::Pass { .. } => None,
+            Veto::Mention { position, .. } => Some((0, (position, None))),
+            Veto::PatternInRun {
+                position, after, ..
+            } => Some((0, (position, after))),
+            Veto::Pattern { .. } | Veto::PassOnFunction { .. } | Veto::Pass { .. } => None,
         }
     }
 
-    /// Whether this changes the count by which another veto is known.
-    fn renumbers(&self, other: &Veto) -> bool {
+    /// Whether it is known by a count of what the compiler does, which any earlier change makes mean something else.
+    fn is_counted(&self) -> bool {
+        matches!(
+            self,
+            Veto::Rewrite { .. } | Veto::PassRun { .. } | Veto::PatternInRun { after: Some(_), .. }
+        )
+    }
+
+    /// Whether it may have an effect before another's moment.
+    fn precedes(&self, other: &Veto) -> bool {
         match (self.moment(), other.moment()) {
-            (_, None) => false,
-            (None, Some(_)) => true,
             (Some((unit, own)), Some((other_unit, other))) => unit == other_unit && own < other,
+            _ => true,
         }
+    }
+
+    /// For a veto of a pass on SIL, the one function that it keeps to, if any.
+    pub(super) fn sil_function(&self) -> Option<Option<&str>> {
+        match self {
+            Veto::PassOnFunction { symbol, .. } => Some(Some(symbol)),
+            Veto::Pass {
+                manager: PassManager::Sil,
+                ..
+            } => Some(None),
+            _ => None,
+        }
+    }
+
+    fn disables_llvm_pass(&self) -> bool {
+        matches!(
+            self,
+            Veto::Pass {
+                manager: PassManager::Llvm,
+                ..
+            }
+        )
     }
 }
 
@@ -102,6 +171,8 @@ impl fmt::Display for Veto {
         | Veto::PassRun { label, .. }
         | Veto::Mention { label, .. }
         | Veto::Pattern { label, .. }
+        | Veto::PatternInRun { label, .. }
+        | Veto::PassOnFunction { label, .. }
         | Veto::Pass { label, .. }) = self;
         f.write_str(label)
     }
@@ -114,12 +185,26 @@ pub struct Vetoes(Vec<Veto>);
 impl Vetoes {
     /// Adds a veto. It lifts and returns those of later rewrites and pass runs, whose counts would now mean others.
     pub fn add(&mut self, veto: Veto) -> Vec<Veto> {
-        let lifted = self
-            .0
-            .extract_if(.., |other| veto.renumbers(other))
-            .collect();
+        let lifted = self.lift_counted_if(|other| veto.precedes(other));
         self.0.push(veto);
         lifted
+    }
+
+    /// Lifts the vetoes that go by a count, which means something else in another program.
+    pub fn lift_counted(&mut self) {
+        self.lift_counted_if(|_| true);
+    }
+
+    fn lift_counted_if(&mut self, is_outdated: impl Fn(&Veto) -> bool) -> Vec<Veto> {
+        // A counted veto in MLIR adds a mention of its pass, and those that were made later have counted it.
+        let mut has_lifted = false;
+        let lifted = self.0.extract_if(.., |veto| {
+            let is_lifted = (veto.is_counted() && is_outdated(veto))
+                || (has_lifted && matches!(veto, Veto::Mention { .. } | Veto::PatternInRun { .. }));
+            has_lifted |= is_lifted;
+            is_lifted
+        });
+        lifted.collect()
     }
 
     /// The vetoes, oldest first.
@@ -146,6 +231,10 @@ impl Vetoes {
                         .push(llvm::bisect_option(UNLIMITED, &self.skipped_runs(unit)));
                     flags.passes.push("-opt-bisect-verbose=false".to_owned());
                 }
+                Veto::PassOnFunction { name, symbol, .. } => flags.passes.extend([
+                    format!("-sil-disable-pass={name}"),
+                    format!("-sil-disable-pass-only-function={symbol}"),
+                ]),
                 Veto::Pass { manager, name, .. } => match manager {
                     PassManager::Llvm => flags.passes.push(format!("-opt-disable={name}")),
                     PassManager::Sil => flags.passes.push(format!("-sil-disable-pass={name}")),
@@ -161,38 +250,25 @@ impl Vetoes {
     /// Applies those for which MLIR has no flag, to the arguments that list its passes.
     pub(in crate::compilers) fn edit(&self, arguments: &mut Vec<String>) {
         for veto in &self.0 {
-            match veto {
-                Veto::Pass {
-                    manager: PassManager::Mlir,
-                    name,
-                    ..
-                } => {
-                    mlir::pipeline::edit(arguments, name, &mut |_| None);
-                }
-                Veto::Mention { name, index, .. } => {
-                    let mut mentions = 0..;
-                    mlir::pipeline::edit(arguments, name, &mut |options| {
-                        (mentions.next() != Some(*index)).then(|| options.to_owned())
-                    });
-                }
-                Veto::Pattern { name, .. } => {
-                    mlir::pipeline::edit(arguments, CANONICALIZE, &mut |options| {
-                        // The option is a list, so a name with commas needs braces of its own.
-                        let name = if name.contains(',') {
-                            &format!("{{{name}}}")
-                        } else {
-                            name
-                        };
-                        Some(
-                            format!("{options} disable-patterns={{{name}}}")
-                                .trim_start()
-                                .to_owned(),
-                        )
-                    })
-                }
-                _ => {}
-            }
+            mlir::veto::apply(veto, arguments);
         }
+    }
+
+    pub(super) fn has_counted(&self) -> bool {
+        self.0.iter().any(Veto::is_counted)
+    }
+
+    /// Whether a rewrite is vetoed in the pass run at this position of a unit's schedule.
+    pub(super) fn skips_rewrite_in(&self, of_unit: usize, at: usize) -> bool {
+        let is_there = |veto: &Veto| matches!(*veto, Veto::Rewrite { unit, position, .. } if (unit, position) == (of_unit, at));
+        self.0.iter().any(is_there)
+    }
+
+    /// The same, less those that skip LLVM's pass runs.
+    pub(super) fn without_llvm_runs(&self) -> Vetoes {
+        let mut kept = self.0.clone();
+        kept.retain(|veto| !veto.disables_llvm_pass() && !matches!(veto, Veto::PassRun { .. }));
+        Vetoes(kept)
     }
 
     pub(super) fn skipped_candidates(&self, of_unit: usize, of_counter: &str) -> Vec<usize> {
@@ -218,15 +294,7 @@ impl Vetoes {
 
     /// Whether `-opt-disable` is in use, with which LLVM ignores `-opt-bisect`.
     pub(super) fn disables_llvm_passes(&self) -> bool {
-        (self.0.iter()).any(|veto| {
-            matches!(
-                veto,
-                Veto::Pass {
-                    manager: PassManager::Llvm,
-                    ..
-                }
-            )
-        })
+        self.0.iter().any(Veto::disables_llvm_pass)
     }
 }
 
@@ -237,51 +305,38 @@ pub(super) fn rewrite(
     step: usize,
     cancel: &AtomicBool,
 ) -> Result<Veto> {
-    ensure!(
-        count > 0,
-        "{} does this whatever its counter says, so only the whole pass can be vetoed",
-        target.pass
-    );
     match target.manager {
+        PassManager::Sil | PassManager::Mir => pass_run(target, cancel),
+        _ if count == 0 => bail!(
+            "{} does this whatever its counter says; x on the pass's own row vetoes this run of it, and X every run",
+            target.pass
+        ),
         PassManager::Llvm => llvm::veto_rewrite(target, count, step, cancel),
-        PassManager::Mlir => {
-            bail!("MLIR cannot skip one use of a pattern, so only the whole pattern can be vetoed")
-        }
-        _ => bail!("Swift cannot skip one sub-pass, so only the whole pass can be vetoed"),
+        PassManager::Mlir => mlir::veto::rewrite(target, count, step, cancel),
     }
 }
 
 pub(super) fn pass_run(target: &Target, cancel: &AtomicBool) -> Result<Veto> {
-    let label = format!("run {} of {}", target.occurrence() + 1, target.pass);
     match target.manager {
         PassManager::Llvm => {
             let (position, run) = llvm::optional_run(target, "-opt-bisect", cancel)?;
-            let Some(number) = run.bisect_number else {
+            let is_ignored = target.compilation().vetoes().disables_llvm_passes();
+            let (Some(number), false) = (run.bisect_number, is_ignored) else {
                 bail!("LLVM cannot skip one run of a pass while another pass is vetoed everywhere")
             };
             Ok(Veto::PassRun {
-                label: format!("{label} on {}", target.title),
+                label: format!("{} on {}", target.run_label(), target.title),
                 unit: target.unit,
                 position,
                 number,
             })
         }
-        PassManager::Mlir => {
-            let (name, mentions) = mentions(target, cancel)?;
-            ensure!(
-                mentions == target.namesakes_in(&target.history),
-                "this run of {} is not one item of the command line, so only the whole pass can be vetoed",
-                target.pass
-            );
-            let index = target.occurrence();
-            Ok(Veto::Mention { label, name, index })
-        }
-        PassManager::Sil | PassManager::Mir => {
-            bail!(
-                "this compiler cannot skip one run of {}, so only the whole pass can be vetoed",
-                target.pass
-            )
-        }
+        PassManager::Mlir => mlir::veto::pass_run(target, cancel),
+        PassManager::Sil => swift::veto(target, true, cancel),
+        PassManager::Mir => bail!(
+            "rustc can skip a pass on MIR only in the whole crate, which X or `--skip {}` does",
+            target.pass
+        ),
     }
 }
 
@@ -291,8 +346,8 @@ pub(super) fn pass(target: &Target, cancel: &AtomicBool) -> Result<Veto> {
             let (_, run) = llvm::optional_run(target, "-opt-disable", cancel)?;
             run.gate_name.unwrap_or_default().into()
         }
-        PassManager::Mlir => mentions(target, cancel)?.0,
-        PassManager::Sil => SilRun::of(target, cancel)?.tag,
+        PassManager::Mlir => mlir::veto::mentions(target, cancel)?.0,
+        PassManager::Sil => return swift::veto(target, false, cancel),
         PassManager::Mir => target.pass.clone(),
     };
     Ok(Veto::Pass {
@@ -300,24 +355,6 @@ pub(super) fn pass(target: &Target, cancel: &AtomicBool) -> Result<Veto> {
         manager: target.manager,
         name,
     })
-}
-
-/// The command-line name of one of MLIR's passes, and how often the command has it.
-fn mentions(target: &Target, cancel: &AtomicBool) -> Result<(String, usize)> {
-    let survey = Survey::of(&target.compile, target.unit, cancel)?;
-    let (name, compilation) = (survey.argument(&target.pass)?, target.compilation());
-    let mut arguments = compilation.units()[target.unit].command().arguments.clone();
-    compilation.vetoes().edit(&mut arguments);
-    let mut mentions = 0;
-    mlir::pipeline::edit(&mut arguments, name, &mut |_| {
-        mentions += 1;
-        None
-    });
-    ensure!(
-        mentions > 0,
-        "{name} is run by another pass or pipeline, so it cannot be left out of the command"
-    );
-    Ok((name.to_owned(), mentions))
 }
 
 /// The veto of the pass or pattern that a user names: as the log does, or as the compiler's options do.
@@ -348,7 +385,8 @@ pub(super) fn named(
                 let survey = Survey::of(compile, target.unit, cancel)?;
                 survey.argument(&target.pass).ok().map(str::to_owned)
             }
-            PassManager::Sil | PassManager::Mir => None,
+            PassManager::Sil => swift::SilRun::of(target, cancel).ok().map(|run| run.tag),
+            PassManager::Mir => None,
         };
         if other_name.as_deref() == Some(name) {
             return pass(target, cancel);

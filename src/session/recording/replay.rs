@@ -116,7 +116,7 @@ impl Replay {
     /// Takes away the notes that the actions will write, so that they appear as they were written.
     pub fn rewind(&mut self) {
         let is_written = |note: &Note| {
-            let command = format!("note {note}");
+            let command = format!("note {}", note.beside());
             self.actions.iter().any(|action| action.command == command)
         };
         for session in &mut self.opened.sessions {

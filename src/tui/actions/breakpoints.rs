@@ -199,11 +199,16 @@ impl Debugger {
     fn next_stop(&mut self, forwards: bool) -> Result<Option<Hit>> {
         loop {
             let cursor = self.cursor();
-            let hit = cursor.session.next_stop(cursor.shown().at(), forwards)?;
-            if !hit
-                .as_ref()
-                .is_some_and(|hit| self.zoom_into(hit.at.pass_run, usize::MAX))
-            {
+            let from = cursor.shown().at();
+            let hit = cursor.session.next_stop(from, forwards)?;
+            // Code may exist only between two real rewrites, so inferred steps cannot show that nothing is met.
+            let mut to_search = match &hit {
+                Some(hit) => hit.at.pass_run..hit.at.pass_run + 1,
+                None if cursor.session.breakpoints().is_empty() => 0..0,
+                None if forwards => from.pass_run..cursor.session.timeline.pass_run_count(),
+                None => 0..from.pass_run + 1,
+            };
+            if !to_search.any(|pass_run| self.zoom_into(pass_run, usize::MAX)) {
                 return Ok(hit);
             }
         }
@@ -224,6 +229,7 @@ impl Debugger {
                     [] => "There are no breakpoints; b sets one.",
                     _ => "No breakpoint was met.",
                 };
+                let end = self.real(end, true);
                 self.show_step(end);
                 self.say(&format!(
                     "{why} This is the {}.",

@@ -97,6 +97,9 @@ impl Debugger {
                 .map_or(0, |at| at.pass_run),
             pass_run => pass_run,
         };
+        if let Some((rewrites, _)) = self.cursor().session.rewrites() {
+            rewrites.demand(pass_run);
+        }
         if self.zoom_into(pass_run, usize::MAX)
             && self.cursor().session.timeline.pass_run(pass_run).origin == Origin::Compiler
         {

@@ -175,13 +175,12 @@ impl Debugger {
             .is_some_and(|it| it.command().trim_start().starts_with("note "));
         let is_listed = self.menu.as_ref().is_some_and(|menu| menu.is_titled(NOTES));
         let mut texts: Vec<Option<String>> = Vec::from_iter(is_typed.then_some(None));
-        for cursor in &self.cursors {
-            let notes = cursor
-                .session
-                .notes()
-                .all()
-                .filter(|&(at, _)| is_listed || at == cursor.shown().at());
-            texts.extend(notes.map(|(_, note)| Some(note.to_string())));
+        for cursor in &mut self.cursors {
+            let notes = match is_listed {
+                true => cursor.session.notes().all().map(|(_, note)| note).collect(),
+                false => cursor.notes_on(cursor.shown()),
+            };
+            texts.extend(notes.iter().map(|note| Some(note.to_string())));
         }
         (!texts.is_empty()).then(|| {
             let menu = if is_listed { self.menu.take() } else { None };
@@ -289,25 +288,31 @@ impl Debugger {
             self.typing.prompt = Some(Prompt::new("note: ", "note ", ""));
             return Ok(());
         }
-        let at = self.cursor().place();
-        self.cursor().session.add_note(at, text);
-        self.record_note(self.active, at, text);
+        let cursor = self.cursor();
+        let text = match cursor.declined_name(cursor.shown()) {
+            Some(name) => Note::on_declined(&name, text),
+            None => text.to_owned(),
+        };
+        let at = cursor.place();
+        cursor.session.add_note(at, &text);
+        self.record_note(self.active, at, &text);
         if self.recording.is_none() && !self.is_replaying {
             self.say("Noted. Only a recording keeps notes: :record FILE starts one, with the notes so far.");
-        }
-        if let Shown::Declined(..) = self.cursor().shown() {
-            let step = self.cursor().session.timeline.label(at);
-            self.say(&format!(
-                "A declined rewrite is no step, so the note is on {step}, just before it."
-            ));
         }
         Ok(())
     }
 
     pub(crate) fn unnote(&mut self) {
-        let at = self.cursor().place();
-        self.cursor().session.remove_notes(at);
-        self.record_note(self.active, at, "");
+        let cursor = self.cursor();
+        let (at, declined) = (cursor.place(), cursor.declined_name(cursor.shown()));
+        for place in cursor.session.remove_notes(at, declined.as_deref()) {
+            // A recording withdraws all the notes at a place, so those that stay are written again.
+            let notes = self.cursor().session.notes().all();
+            let kept = Vec::from_iter(notes.filter(|it| it.0 == place).map(|it| it.1.to_string()));
+            for text in std::iter::once(String::new()).chain(kept) {
+                self.record_note(self.active, place, &text);
+            }
+        }
     }
 
     pub(crate) fn list_notes(&mut self) -> Result<()> {
@@ -316,13 +321,23 @@ impl Debugger {
             .chain(0..self.cursors.len())
             .find(has_notes);
         self.active = side.context("there are no notes; a writes one on this step")?;
-        let session = &self.cursors[self.active].session;
-        let items = |(at, note): (At, &Note)| {
-            let label = Line::of(Class::Faint, &format!("{:10} ", session.timeline.label(at)));
+        let cursor = self.cursor();
+        let notes = Vec::from_iter(
+            cursor
+                .session
+                .notes()
+                .all()
+                .map(|(at, note)| (at, note.clone())),
+        );
+        let items = |(at, note): (At, Note)| {
+            let label = Line::of(
+                Class::Faint,
+                &format!("{:10} ", cursor.session.timeline.label(at)),
+            );
             let line = label.and(Class::Plain, &note.to_string());
             let own = MenuItem {
                 line,
-                choice: Some(Choice::Show(Shown::Step(at), None)),
+                choice: Some(Choice::Show(cursor.subject_of(at, &note), None)),
                 hang: 11,
             };
             let recorded = note.recorded.iter().flat_map(|step| {
@@ -336,10 +351,8 @@ impl Debugger {
                 .chain(recorded.map(indented))
                 .collect::<Vec<_>>()
         };
-        self.menu = Some(Menu::new(
-            NOTES,
-            session.notes().all().flat_map(items).collect(),
-        ));
+        let items = notes.into_iter().flat_map(items).collect();
+        self.menu = Some(Menu::new(NOTES, items));
         Ok(())
     }
 

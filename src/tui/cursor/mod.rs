@@ -1,5 +1,6 @@
 //! One timeline as the debugger shows it: the place in it, and the selection.
 
+mod notes;
 mod view;
 
 pub use view::{CachedView, CodeStyle, Extent};
@@ -271,6 +272,10 @@ impl Cursor {
     /// The declined rewrite with this index in the journal of the code on the screen.
     pub fn declined(&mut self, index: usize) -> Shown {
         let here = self.view().extent.pass_run;
+        self.declined_in_trace_of(here, index)
+    }
+
+    fn declined_in_trace_of(&mut self, here: usize, index: usize) -> Shown {
         let journal = self.session.timeline.open(here).0.journal();
         let section = journal
             .sections()

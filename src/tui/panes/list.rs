@@ -93,7 +93,9 @@ impl Painter<'_> {
             let flag = match item {
                 _ if is_current => Line::of(Class::Accent, canvas.glyph("●", ">")),
                 ListRow::Shown(Shown::Step(at)) if Some(at) == mark => Line::of(Class::Fact, "m"),
-                ListRow::Shown(Shown::Step(at)) if !cursor.session.notes().on(at).is_empty() => {
+                ListRow::Shown(row @ (Shown::Step(_) | Shown::Declined(..)))
+                    if !cursor.notes_on(row).is_empty() =>
+                {
                     Line::of(Class::Fact, "a")
                 }
                 _ => continue,

@@ -349,14 +349,14 @@ impl Painter<'_> {
             ));
             paragraphs.extend(failure.details());
         }
-        let cursor = &self.cursors[index];
+        let cursor = &mut self.cursors[index];
         let notes = if self.with_notes {
-            cursor.session.notes().on(cursor.shown().at())
+            cursor.notes_on(cursor.shown())
         } else {
-            &[]
+            Vec::new()
         };
         for note in notes {
-            paragraphs.push(Line::of(Class::Fact, "note: ").and(Class::Plain, &note.to_string()));
+            paragraphs.push(Line::of(Class::Fact, "note: ").and(Class::Plain, &note.beside()));
             paragraphs.extend(note.recorded.iter().map(|step| {
                 let lead = Line::of(Class::Faint, "As recorded (A shows its code): ");
                 lead.then(step.reason.clone())

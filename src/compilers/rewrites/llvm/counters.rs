@@ -1,7 +1,6 @@
 //! The debug counters that let one of LLVM's passes make only its first so many rewrites.
 //!
-//! Those that belong to an analysis or a utility (`assume-queries-counter`, `predicateinfo-rename`), that force a
-//! change (`si-insert-waitcnts-*`), or that count inside another's count (`instcombine-negator`, `newgvn-phi`) are left out.
+//! A test lists the rest of LLVM's counters, each with the reason why it does not mark a pass's rewrites.
 
 /// A counter, and the pass that asks it before each rewrite that it considers.
 #[derive(Debug, PartialEq, Eq)]
@@ -31,7 +30,7 @@ const fn counter(
 }
 
 #[rustfmt::skip]
-static COUNTERS: [Counter; 22] = [
+static COUNTERS: [Counter; 23] = [
     counter("instcombine-visit", "instcombine", "InstCombinePass", &["instcombine<no-verify-fixpoint>"]),
     counter("early-cse", "early-cse", "EarlyCSEPass", &["early-cse<memssa>", "early-cse"]),
     counter("dse-memoryssa", "dse", "DSEPass", &["dse"]),
@@ -54,6 +53,7 @@ static COUNTERS: [Counter; 22] = [
     counter("machine-cp-fwd", "machine-cp", "MachineCopyPropagationPass", &[]),
     counter("aarch64-ldst-opt-reg-renaming", "aarch64-ldst-opt", LEGACY, &[]),
     counter("falkor-hwpf", "aarch64-falkor-hwpf-fix-late", LEGACY, &[]),
+    counter("ppc-xtoi-peephole", "ppc-mi-peepholes", LEGACY, &[]),
     counter("ppc-per-op-peephole", "ppc-mi-peepholes", LEGACY, &[]),
     counter("dagcombine", INSTRUCTION_SELECTION, LEGACY, &[]),
 ];
@@ -65,8 +65,18 @@ const LEGACY: &str = "(legacy)";
 const INSTRUCTION_SELECTION: &str = "isel";
 
 impl Counter {
-    /// The counter of the pass that has this name in a banner or on the command line.
+    /// Whether one run of `opt` can stop the pass at many counts. That takes a trick that only InstCombine allows.
+    pub fn can_batch(&self) -> bool {
+        self.pass == "instcombine"
+    }
+
+    /// The first of a pass's counters.
     pub fn of_pass(name: &str) -> Option<&'static Counter> {
+        Counter::all_of(name).next()
+    }
+
+    /// The counters of the pass that has this name in a banner or on the command line.
+    pub fn all_of(name: &str) -> impl Iterator<Item = &'static Counter> {
         let name = legacy_name(name).unwrap_or(name);
         let is_selection = name.ends_with("-isel") && name != "finalize-isel";
         let name = if is_selection {
@@ -74,8 +84,8 @@ impl Counter {
         } else {
             name
         };
-        let is_named = |counter: &&Counter| counter.pass == name || counter.class == name;
-        COUNTERS.iter().find(is_named)
+        let is_named = move |counter: &&Counter| counter.pass == name || counter.class == name;
+        COUNTERS.iter().filter(is_named)
     }
 }
 
@@ -87,6 +97,38 @@ pub(super) fn legacy_name(banner_name: &str) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::collections::BTreeSet;
+
+    #[test]
+    #[ignore = "needs LLVM 22"]
+    fn each_of_llvms_counters_is_in_the_table_or_left_out_for_a_reason() {
+        let of_analyses = [
+            "assume-queries-counter",
+            "num-abstract-attributes",
+            "predicateinfo-rename",
+        ];
+        // Stopping there would give another rewrite than the pass makes, and not a part of it.
+        let inside_one_rewrite = ["instcombine-negator", "msan-insert-check", "newgvn-phi"];
+        let forcing_a_change = [
+            "si-insert-waitcnts-forceexp",
+            "si-insert-waitcnts-forcelgkm",
+            "si-insert-waitcnts-forcevm",
+        ];
+        let once_a_function = ["globalisel"];
+        let known: BTreeSet<&str> = (COUNTERS.iter().map(|counter| counter.name))
+            .chain(of_analyses)
+            .chain(inside_one_rewrite)
+            .chain(forcing_a_change)
+            .chain(once_a_function)
+            .collect();
+        let mut llc = std::process::Command::new("llc-22");
+        let output = llc.arg("-print-debug-counter").output().unwrap();
+        let output = String::from_utf8(output.stderr).unwrap();
+        let names = output
+            .lines()
+            .filter_map(|line| Some(line.split_once(": {")?.0.trim()));
+        assert_eq!(BTreeSet::from_iter(names), known);
+    }
 
     #[test]
     fn a_pass_is_known_under_either_pass_manager() {

@@ -1,19 +1,23 @@
 //! Stopping LLVM's passes with `-debug-counter`, and skipping them with `-opt-bisect` and `-opt-disable`.
 
 mod alone;
+mod batch;
 mod counters;
+mod module;
 mod reduce;
 mod schedule;
 mod tools;
 
 pub(super) use crate::compilers::llvm::QUERIES;
 pub(super) use counters::Counter;
+pub(super) use module::module;
 pub(super) use reduce::test;
 pub(super) use schedule::{Schedule, ScheduledRun, Scope, gate_line, is_same_pass};
 
 use super::search::{State, Stoppable, stop_failure};
-use super::target::{Compile, Moment, Target};
-use super::{Veto, function_in, functions_in, sections};
+use super::target::{Compile, Target};
+use super::{Veto, Vetoes, function_in, functions_in, sections};
+use crate::compilers::Compilation;
 use crate::compilers::llvm::LOCATIONS;
 use crate::logs::formats;
 use anyhow::{Context, Result, bail, ensure};
@@ -75,29 +79,67 @@ fn ranges(all: Range<usize>, skipped: &[usize]) -> Vec<String> {
     ranges
 }
 
-/// The counter and the count in a line of [`QUERIES`].
-pub(super) fn query(line: &str) -> Option<(&str, usize)> {
-    let (name, rest) = line.strip_prefix("DebugCounter ")?.split_once('=')?;
-    Some((name, rest.split(' ').next()?.parse().ok()?))
+/// One question that a pass puts to a counter, before it acts on an instruction or the like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Candidate {
+    counter: &'static str,
+    /// How often the whole compile has asked that counter before.
+    count: usize,
 }
 
-pub(super) fn schedule(
-    compile: &Compile,
+/// The candidates of a pass, among lines that [`QUERIES`] printed.
+pub(super) fn candidates_in<'a>(
+    pass: &str,
+    lines: impl Iterator<Item = &'a str>,
+) -> Vec<Candidate> {
+    let counters = Vec::from_iter(Counter::all_of(pass));
+    let candidate = |line: &str| {
+        let (name, rest) = line.strip_prefix("DebugCounter ")?.split_once('=')?;
+        Some(Candidate {
+            counter: counters.iter().find(|it| it.name == name)?.name,
+            count: rest.split(' ').next()?.parse().ok()?,
+        })
+    };
+    lines.filter_map(candidate).collect()
+}
+
+/// The options that stop a pass before `rest`, the last of a run's candidates. They keep the vetoes of the unit.
+pub(super) fn stop_options(
+    pass: &str,
+    rest: &[Candidate],
+    vetoes: &Vetoes,
     unit: usize,
-    cancel: &AtomicBool,
-) -> Result<Arc<Schedule>> {
+) -> Vec<String> {
+    let option = |counter: &Counter| {
+        let next = rest.iter().find(|it| it.counter == counter.name);
+        let end = next.map_or(UNLIMITED, |it| it.count);
+        counter_option(
+            counter.name,
+            end,
+            &vetoes.skipped_candidates(unit, counter.name),
+        )
+    };
+    Counter::all_of(pass).map(option).collect()
+}
+
+/// The options that list the pass runs of a unit, for [`Schedule::read`]. They keep its vetoes.
+pub(super) fn schedule_options(compilation: &Compilation, unit: usize) -> Vec<String> {
+    let vetoes = compilation.vetoes();
+    let mut options = vec!["-print-pass-numbers".to_owned()];
+    if vetoes.disables_llvm_passes() {
+        options.push("-opt-disable-enable-verbosity".to_owned());
+    } else {
+        options.push(bisect_option(UNLIMITED, &vetoes.skipped_runs(unit)));
+        options.push("-opt-bisect-verbose=true".to_owned());
+    }
+    options
+        .retain(|option| option.starts_with("-opt-bisect-limit") || compilation.supports(option));
+    options
+}
+
+fn schedule(compile: &Compile, unit: usize, cancel: &AtomicBool) -> Result<Arc<Schedule>> {
     compile.schedules.get(unit, || {
-        let (compilation, mut options) = (&compile.compilation, Vec::new());
-        let vetoes = compilation.vetoes();
-        if vetoes.disables_llvm_passes() {
-            options.push("-opt-disable-enable-verbosity".to_owned());
-        } else {
-            options.push(bisect_option(UNLIMITED, &vetoes.skipped_runs(unit)));
-            let verbose = "-opt-bisect-verbose=true";
-            options.extend(compilation.supports(verbose).then(|| verbose.to_owned()));
-        }
-        let numbers = "-print-pass-numbers";
-        options.extend(compilation.supports(numbers).then(|| numbers.to_owned()));
+        let options = schedule_options(&compile.compilation, unit);
         Ok(Schedule::read(&compile.stderr(unit, options, cancel)?))
     })
 }
@@ -135,76 +177,53 @@ impl Located {
         self.target.stderr(options, cancel)
     }
 
-    /// The counter's option for a compile that ends at this count of the whole compile, and keeps the vetoes.
-    fn counter_option(&self, counter: &Counter, end: usize) -> String {
-        let vetoes = self.target.compilation().vetoes();
-        let skipped = vetoes.skipped_candidates(self.target.unit, counter.name);
-        counter_option(counter.name, end, &skipped)
+    /// How many runs of the pass on the function come before this one.
+    fn occurrence(&self) -> usize {
+        self.schedule.occurrence(self.position, &self.target.symbol)
     }
 
-    /// The first count of the run, and its result, in a compile that ends at the count `end`.
-    fn stop(&self, end: usize, cancel: &AtomicBool) -> Result<(usize, State)> {
-        let (target, counter) = (&self.target, counter(&self.target)?);
-        let pass = legacy_name(&target.pass).unwrap_or(counter.pass);
-        let mut options = watch_options(pass, &target.symbol);
-        options.push(self.counter_option(counter, end));
-        let occurrence = self.schedule.occurrence(self.position, &target.symbol);
-        read_stop(&self.stderr(options, cancel)?, occurrence, target)
+    fn stop_options(&self, rest: &[Candidate]) -> Vec<String> {
+        let target = &self.target;
+        stop_options(
+            &target.pass,
+            rest,
+            target.compilation().vetoes(),
+            target.unit,
+        )
     }
 
-    /// The count in the whole compile of the run's first candidate. If the rewrites were found by running the pass
-    /// alone, this also checks that it meets the same number of candidates here.
-    fn first_count(&self, cancel: &AtomicBool) -> Result<usize> {
-        let counts = self
-            .target
-            .compile
-            .counts
-            .get((self.target.unit, self.position), || {
-                let (first, state) = self.stop(UNLIMITED, cancel)?;
-                Ok(first..first + state.candidates)
-            })?;
+    /// The options for what [`read_stop`] reads, in a compile that stops the pass before `rest`.
+    fn watch_options(&self, rest: &[Candidate]) -> Result<Vec<String>> {
+        let target = &self.target;
+        let pass = legacy_name(&target.pass).unwrap_or(counter(target)?.pass);
+        Ok([watch_options(pass, &target.symbol), self.stop_options(rest)].concat())
+    }
+
+    /// The candidates that the run meets if it is stopped before `rest`, and its result.
+    fn stop(&self, rest: &[Candidate], cancel: &AtomicBool) -> Result<(Vec<Candidate>, State)> {
+        let output = self.stderr(self.watch_options(rest)?, cancel)?;
+        read_stop(&output, self.occurrence(), &self.target)
+    }
+
+    /// The run's candidates in the whole compile.
+    fn candidates(&self, cancel: &AtomicBool) -> Result<Arc<Vec<Candidate>>> {
+        let (known, key) = (
+            &self.target.compile.candidates,
+            (self.target.unit, self.position),
+        );
+        let candidates = known.get(key, || Ok(self.stop(&[], cancel)?.0))?;
+        self.require_same_route(&candidates)?;
+        Ok(candidates)
+    }
+
+    /// The steps may have been found by running the pass alone, and their counts must mean the same here.
+    fn require_same_route(&self, candidates: &[Candidate]) -> Result<()> {
         ensure!(
-            self.target.candidates == Some(counts.len()),
+            self.target.candidates == Some(candidates.len()),
             "{} takes another route in the whole compile than it did alone, so it cannot be stopped at this step",
             self.target.pass
         );
-        Ok(counts.start)
-    }
-
-    /// The whole module at a moment. `options` are those for printing it.
-    fn module(
-        &self,
-        moment: Moment,
-        mut options: Vec<String>,
-        cancel: &AtomicBool,
-    ) -> Result<String> {
-        let target = &self.target;
-        let when = if moment == Moment::Before {
-            "before"
-        } else {
-            "after"
-        };
-        options.push("-print-module-scope".to_owned());
-        if let Moment::Stopped(count) = moment {
-            let end = self.first_count(cancel)? + count;
-            options.push(self.counter_option(counter(target)?, end));
-        }
-        let mut index = 0;
-        if let Some(number) = self.run().print_number {
-            options.push(format!("-print-{when}-pass-number={number}"));
-        } else {
-            let pass = legacy_name(&target.pass).unwrap_or(&target.pass);
-            options.push(format!("-print-{when}={pass}"));
-            options.push(format!("-filter-print-funcs={}", target.symbol));
-            index = self.schedule.occurrence(self.position, &target.symbol);
-        }
-        let output = self.stderr(options, cancel)?;
-        let module = sections(&output, is_banner)
-            .get(index)
-            .map(|it| module_in(it));
-        module
-            .filter(|module| module.contains("; ModuleID"))
-            .with_context(|| format!("LLVM printed no module {when} {}", target.pass))
+        Ok(())
     }
 }
 
@@ -224,54 +243,29 @@ fn watch_options(pass: &str, symbol: &str) -> Vec<String> {
     ]
 }
 
-/// Reads one run of the pass in what [`watch_options`] give: its first count, and its result.
-fn read_stop(output: &str, occurrence: usize, target: &Target) -> Result<(usize, State)> {
+/// Reads one run of the pass in what [`watch_options`] give: its candidates, and its result.
+fn read_stop(output: &str, occurrence: usize, target: &Target) -> Result<(Vec<Candidate>, State)> {
     let dumps = sections(output, is_banner);
     let Some(&[before, after]) = dumps.get(2 * occurrence..2 * occurrence + 2) else {
         bail!(stop_failure(target))
     };
-    let name = counter(target)?.name;
-    let queries = before.lines().filter_map(query).filter(|it| it.0 == name);
-    let counts: Vec<usize> = queries.map(|(_, count)| count).collect();
+    let candidates = candidates_in(&target.pass, before.lines());
     let dump = ["\nDebugCounter ", "\nCounters and values:"]
         .iter()
-        .fold(after, |dump, end| dump.split(end).next().unwrap_or(dump));
+        .fold(after, |dump, end| {
+            dump.find(end).map_or(dump, |at| &dump[..=at])
+        });
     let state = State {
         text: function_in(&formats::LLVM, dump, &target.symbol)?,
-        candidates: counts.len(),
+        candidates: candidates.len(),
     };
-    Ok((counts.first().copied().unwrap_or(0), state))
-}
-
-/// The module under a banner, without what the compiler says afterwards.
-fn module_in(dump: &str) -> String {
-    const STARTS: [&str; 8] = [
-        "define ",
-        "declare ",
-        "attributes ",
-        "source_filename",
-        "target ",
-        "module asm",
-        "uselistorder",
-        "}",
-    ];
-    let mut is_in_function = false;
-    let is_ir = |line: &&str| {
-        is_in_function = (is_in_function || line.starts_with("define ")) && !line.starts_with('}');
-        is_in_function
-            || line.starts_with([';', '!', '@', '%', '$', '^', '\n'])
-            || STARTS.iter().any(|start| line.starts_with(start))
-    };
-    dump.split_inclusive('\n')
-        .skip(1)
-        .take_while(is_ir)
-        .collect()
+    Ok((candidates, state))
 }
 
 /// A pass run that is stopped by running the whole compile again.
 struct Recompiled {
     located: Located,
-    first: usize,
+    candidates: Vec<Candidate>,
     last: State,
 }
 
@@ -281,34 +275,28 @@ impl Stoppable for Recompiled {
     }
 
     fn state_at(&self, count: usize, cancel: &AtomicBool) -> Result<State> {
-        Ok(self.located.stop(self.first + count, cancel)?.1)
+        Ok(self.located.stop(&self.candidates[count..], cancel)?.1)
     }
 }
 
 /// `after` is the meaning of the pass run's dump.
 pub(super) fn open(target: &Target, after: u64, cancel: &AtomicBool) -> Result<Box<dyn Stoppable>> {
     let located = Located::new(target, cancel)?;
-    let vetoes = target.compilation().vetoes();
-    let is_vetoed = !vetoes
-        .skipped_candidates(target.unit, counter(target)?.name)
-        .is_empty();
+    let is_faster_alone = located.schedule.0.len() > SHORT_COMPILE || counter(target)?.can_batch();
+    let is_vetoed = (target.compilation().vetoes()).skips_rewrite_in(target.unit, located.position);
     // Whatever keeps the pass from running alone, such as a missing `opt`, the compile itself still works.
-    if located.schedule.0.len() > SHORT_COMPILE
+    if is_faster_alone
         && !is_vetoed
         && let Ok(alone) = alone::Alone::new(&located, after, cancel)
     {
         return Ok(Box::new(alone));
     }
-    let (first, last) = located.stop(UNLIMITED, cancel)?;
+    let (candidates, last) = located.stop(&[], cancel)?;
     Ok(Box::new(Recompiled {
         located,
-        first,
+        candidates,
         last,
     }))
-}
-
-pub(super) fn module(target: &Target, moment: Moment, cancel: &AtomicBool) -> Result<String> {
-    Located::new(target, cancel)?.module(moment, Vec::new(), cancel)
 }
 
 /// The veto of the candidate that takes a pass run to `count`, which is its step `step`.
@@ -319,12 +307,13 @@ pub(super) fn veto_rewrite(
     cancel: &AtomicBool,
 ) -> Result<Veto> {
     let located = Located::new(target, cancel)?;
+    let candidate = located.candidates(cancel)?[count - 1];
     Ok(Veto::Rewrite {
         label: format!("rewrite {step} of {} on {}", target.pass, target.title),
         unit: target.unit,
         position: located.position,
-        counter: counter(target)?.name.to_owned(),
-        candidate: located.first_count(cancel)? + count - 1,
+        counter: candidate.counter.to_owned(),
+        candidate: candidate.count,
     })
 }
 

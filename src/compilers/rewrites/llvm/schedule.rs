@@ -17,6 +17,8 @@ pub(in crate::compilers::rewrites) struct ScheduledRun {
     pub scope: Scope,
     /// Its number for `-opt-bisect`.
     pub bisect_number: Option<usize>,
+    /// Whether an option has kept it from running.
+    pub is_skipped: bool,
     /// Its number for `-print-before-pass-number`, under the new pass manager.
     pub print_number: Option<usize>,
 }
@@ -47,17 +49,21 @@ impl Schedule {
         let mut scope = Scope::Module;
         // An optional pass of the new manager has a line of each kind, one after the other.
         let mut is_announced = false;
+        // `-opt-disable` is asked about the same runs as `-opt-bisect`, but does not number them.
+        let mut optional = 0;
         for line in output.lines() {
             if let Some((number, rest)) = gate_line(line)
                 && let Some((name, unit)) = rest.split_once(" on ")
             {
                 scope = next_scope(scope, unit);
                 is_announced = !line.contains(": NOT running pass ");
+                optional += 1;
                 runs.push(ScheduledRun {
                     name: name.into(),
                     gate_name: Some(name.into()),
                     scope: scope.clone(),
-                    bisect_number: number,
+                    bisect_number: number.or(Some(optional)),
+                    is_skipped: !is_announced,
                     print_number: None,
                 });
             } else if let Some(rest) = line.strip_prefix(" Running pass ")
@@ -72,6 +78,7 @@ impl Schedule {
                     name: name.into(),
                     bisect_number: gate.as_ref().and_then(|run| run.bisect_number),
                     gate_name: gate.and_then(|run| run.gate_name),
+                    is_skipped: false,
                     scope: scope.clone(),
                     print_number: number.parse().ok(),
                 });

@@ -11,16 +11,17 @@ use std::sync::atomic::AtomicBool;
 pub(super) fn tool(target: &Target, name: &'static str, cancel: &AtomicBool) -> Result<Invocation> {
     let unit = &target.compilation().units()[target.unit];
     let find = || {
+        let mut programs = sibling_tools(unit.command(), name);
+        if programs[0] == unit.command().program {
+            return Ok(unit.command().with::<&str>([]));
+        }
         // The command that asks the compiler's LLVM for its options can ask for its version too.
         let help = unit.help().context("this compiler is not built on LLVM")?;
         let words = help.arguments.iter();
         let ask = help.with(words.map(|word| word.replace(HELP, "--version")));
         let major = major_version(&ask, cancel)?;
-        let on_path = [format!("{name}-{major}"), name.to_owned()];
-        for program in sibling_tools(unit.command(), name)
-            .into_iter()
-            .chain(on_path)
-        {
+        programs.extend([format!("{name}-{major}"), name.to_owned()]);
+        for program in programs {
             let tool = Invocation {
                 directory: unit.command().directory.clone(),
                 ..Invocation::new(program)

@@ -4,14 +4,15 @@
 pub mod actions;
 #[doc(hidden)]
 pub mod operations;
-pub(super) mod pipeline;
+mod pipeline;
+pub(super) mod veto;
 
 pub(super) use actions::{Actions, Execution};
 
 use super::lit::{self, Test};
 use super::search::{State, Stoppable, stop_failure};
-use super::target::{Compile, Moment, Target};
-use super::{Veto, first_line, function_in, sections};
+use super::target::{Cache, Compile, Moment, Target};
+use super::{first_line, functions_in, sections};
 use crate::compilers::Scratch;
 use crate::compilers::command::base_name;
 use crate::compilers::process::read_lossy;
@@ -24,9 +25,10 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use xxhash_rust::xxh3::xxh3_128;
 
 /// The only pass whose patterns can be switched off.
-pub(super) const CANONICALIZE: &str = "canonicalize";
+const CANONICALIZE: &str = "canonicalize";
 
 /// They print operations as the log's dumps do.
 const LOCATIONS: [&str; 2] = ["--mlir-print-debuginfo", "--mlir-print-local-scope"];
@@ -36,11 +38,18 @@ pub(super) struct Survey {
     actions: Actions,
     /// The command-line name of each pass, by its C++ name.
     arguments: FxHashMap<String, String>,
+    /// By execution and count. A pass on a module is searched for each function, and they share its stops.
+    stops: Cache<(usize, usize), Stop>,
+    /// By hash. Most functions are the same from one stop to the next, and are held once.
+    texts: Cache<u128, String>,
 }
+
+/// The functions after an execution that was stopped, by symbol, and how many patterns the whole compile then tries.
+type Stop = (FxHashMap<String, Arc<String>>, usize);
 
 impl Survey {
     pub fn of(compile: &Compile, unit: usize, cancel: &AtomicBool) -> Result<Arc<Survey>> {
-        compile.actions.get(unit, || {
+        compile.surveys.get(unit, || {
             let scratch = Scratch::new()?;
             let log = scratch.file("actions");
             let mut options = Vec::from(LOCATIONS.map(String::from));
@@ -63,6 +72,8 @@ impl Survey {
             });
             Ok(Survey {
                 arguments: names.collect(),
+                stops: Cache::default(),
+                texts: Cache::default(),
                 actions: Actions::read(
                     &read_lossy(log).context("this tool has no --log-actions-to")?,
                 ),
@@ -132,11 +143,7 @@ fn dump(
 ) -> Result<(String, usize)> {
     let (execution, argument) = (survey.execution(target)?, survey.argument(&target.pass)?);
     let mut options: Vec<String> = options.iter().map(|&it| it.to_owned()).collect();
-    let when = if moment == Moment::Before {
-        "before"
-    } else {
-        "after"
-    };
+    let when = moment.side();
     options.push(format!("--mlir-print-ir-{when}={argument}"));
     if let Moment::Stopped(count) = moment {
         options.push(counter_option(&[(
@@ -196,9 +203,27 @@ impl Greedy {
 }
 
 fn stop(target: &Target, survey: &Survey, count: usize, cancel: &AtomicBool) -> Result<State> {
-    let (dump, candidates) = dump(target, survey, Moment::Stopped(count), &LOCATIONS, cancel)?;
-    let text = function_in(&formats::MLIR, &dump, &target.symbol)?;
-    Ok(State { text, candidates })
+    let stop = survey
+        .stops
+        .get((survey.execution(target)?.number, count), || {
+            let (dump, tried) = dump(target, survey, Moment::Stopped(count), &LOCATIONS, cancel)?;
+            let mut functions = FxHashMap::default();
+            for (symbol, text) in functions_in(&formats::MLIR, &dump)? {
+                functions.insert(
+                    symbol,
+                    survey.texts.get(xxh3_128(text.as_bytes()), || Ok(text))?,
+                );
+            }
+            Ok((functions, tried))
+        })?;
+    let (functions, tried) = &*stop;
+    Ok(State {
+        text: functions
+            .get(&target.symbol)
+            .map(|text| String::clone(text))
+            .unwrap_or_default(),
+        candidates: *tried,
+    })
 }
 
 impl Stoppable for Greedy {
@@ -342,25 +367,6 @@ pub(super) fn test(target: &Target, module: String, cancel: &AtomicBool) -> Resu
         ),
         extension: "mlir",
         caveat: None,
-    })
-}
-
-/// The veto of the pattern that takes a pass run to `count`.
-pub(super) fn veto_pattern(target: &Target, count: usize, cancel: &AtomicBool) -> Result<Veto> {
-    let survey = Survey::of(&target.compile, target.unit, cancel)?;
-    ensure!(
-        survey.argument(&target.pass)? == CANONICALIZE,
-        "only {CANONICALIZE} can be told to leave out a pattern; --skip {} vetoes this whole pass",
-        target.pass
-    );
-    let pattern = &survey.attempts(survey.execution(target)?)[count - 1].pattern;
-    ensure!(
-        !pattern.is_empty(),
-        "this pattern has no name by which to switch it off"
-    );
-    Ok(Veto::Pattern {
-        label: short_name(pattern),
-        name: pattern.clone(),
     })
 }
 

@@ -1,39 +1,40 @@
 //! Editing the passes on `mlir-opt`'s command line, which is the only way to veto one, or one of its patterns.
 
-/// What becomes of one mention of a pass, given its options: other options, or none to leave it out.
-pub(in crate::compilers::rewrites) type Edit<'a> = dyn FnMut(&str) -> Option<String> + 'a;
+/// What becomes of one mention of a pass, given its options: the options of each mention that takes its place.
+pub(super) type Edit<'a> = dyn FnMut(&str) -> Vec<String> + 'a;
 
 /// Edits each mention of a pass in order, whether it is a flag or a part of `--pass-pipeline`.
-pub(in crate::compilers::rewrites) fn edit(
-    arguments: &mut Vec<String>,
-    pass: &str,
-    edit: &mut Edit,
-) {
+pub(super) fn edit(arguments: &mut Vec<String>, pass: &str, edit: &mut Edit) {
     let mut is_pipeline_next = false;
-    arguments.retain_mut(|argument| {
+    let edit_argument = |argument: String| {
         if std::mem::take(&mut is_pipeline_next) {
-            *argument = edit_top(argument, pass, edit);
-            return true;
+            return vec![edit_top(&argument, pass, edit)];
         }
         let Some(flag) = argument.strip_prefix('-') else {
-            return true;
+            return vec![argument];
         };
         let flag = flag.trim_start_matches('-');
         let (name, value) = flag.split_once('=').unwrap_or((flag, ""));
         match name {
-            "pass-pipeline" | "p" if value.is_empty() => is_pipeline_next = true,
-            "pass-pipeline" | "p" => {
-                *argument = format!("--{name}={}", edit_top(value, pass, edit))
+            "pass-pipeline" | "p" if value.is_empty() => {
+                is_pipeline_next = true;
+                vec![argument]
             }
-            _ if name == pass => match edit(value) {
-                None => return false,
-                Some(options) if options.is_empty() => {}
-                Some(options) => *argument = format!("--{name}={options}"),
-            },
-            _ => {}
+            "pass-pipeline" | "p" => vec![format!("--{name}={}", edit_top(value, pass, edit))],
+            _ if name == pass => {
+                let flag = |options: String| match options.is_empty() {
+                    true => argument.clone(),
+                    false => format!("--{name}={options}"),
+                };
+                edit(value).into_iter().map(flag).collect()
+            }
+            _ => vec![argument],
         }
-        true
-    });
+    };
+    *arguments = std::mem::take(arguments)
+        .into_iter()
+        .flat_map(edit_argument)
+        .collect();
 }
 
 /// Only the outermost list may be empty.
@@ -55,10 +56,12 @@ fn edit_element(element: &str, pass: &str, edit: &mut Edit) -> Option<String> {
             .collect();
         (!kept.is_empty()).then(|| format!("{name}({})", kept.join(",")))
     } else if name.trim() == pass {
-        edit(inside).map(|options| match options.is_empty() {
+        let mention = |options: String| match options.is_empty() {
             true => name.to_owned(),
             false => format!("{name}{{{options}}}"),
-        })
+        };
+        let mentions = Vec::from_iter(edit(inside).into_iter().map(mention));
+        (!mentions.is_empty()).then(|| mentions.join(","))
     } else {
         Some(element.to_owned())
     }
@@ -80,7 +83,8 @@ fn elements(list: &str) -> impl Iterator<Item = &str> {
 mod tests {
     fn edited(arguments: &[&str], options: Option<&str>) -> Vec<String> {
         let mut arguments: Vec<String> = arguments.iter().map(|&it| it.to_owned()).collect();
-        let mut edit = |old: &str| Some(format!("{old} {}", options?).trim().to_owned());
+        let mut edit =
+            |old: &str| Vec::from_iter(options.map(|new| format!("{old} {new}").trim().to_owned()));
         super::edit(&mut arguments, "cse", &mut edit);
         arguments
     }

@@ -255,7 +255,7 @@ fn a_review_opens_whole_with_its_notes_on_their_side() {
     );
     assert_eq!(again.sessions[0].notes().all().count(), 0);
     assert_eq!(
-        again.sessions[1].notes().on(at(3))[0].to_string(),
+        again.sessions[1].notes().on(at(3), None)[0].to_string(),
         "only here"
     );
     assert_eq!(again.sessions[1].last(), new.last());
