@@ -91,6 +91,13 @@ impl Builder {
         }
     }
 
+    /// As [`Builder::new`], with room for a short text of this length, so that many small stores are made quickly.
+    pub(crate) fn for_text(root_kind: impl Into<u16>, bytes: usize) -> Builder {
+        let mut builder = Builder::new(root_kind);
+        builder.store.reserve_for_text(bytes.min(1 << 20));
+        builder
+    }
+
     /// Says at which byte of the input the next nodes start.
     #[inline]
     pub fn at(&mut self, offset: usize) -> &mut Builder {

@@ -211,6 +211,11 @@ impl Store {
         self.symbols.get(sym)
     }
 
+    /// Every string that has been interned, by [`Sym::index`].
+    pub(crate) fn strings(&self) -> impl Iterator<Item = &str> {
+        self.symbols.iter()
+    }
+
     /// The symbol of a string, if it has been interned.
     pub fn find(&self, text: &str) -> Option<Sym> {
         self.symbols.find(text)
@@ -319,6 +324,12 @@ impl Store {
 
 /// Changing a store is private to this module: others go through the builder, the rewriter or the journal.
 impl Store {
+    pub(super) fn reserve_for_text(&mut self, bytes: usize) {
+        // About what a compiler's IR comes to.
+        self.nodes.reserve(bytes / 12);
+        self.symbols.reserve(bytes / 32, bytes);
+    }
+
     pub(super) fn intern(&mut self, text: &str) -> Sym {
         self.symbols.intern(text)
     }

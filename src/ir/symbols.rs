@@ -47,6 +47,17 @@ impl Symbols {
         self.text.get(self.range(sym)).unwrap_or_default()
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        (0..self.bounds.len() as u32 - 1).map(|index| self.get(Sym(index)))
+    }
+
+    /// Makes room for so many more strings, with so many bytes in all.
+    pub fn reserve(&mut self, strings: usize, bytes: usize) {
+        self.text.reserve(bytes);
+        self.bounds.reserve(strings);
+        self.table.reserve(strings, |entry| widen(entry.0));
+    }
+
     pub fn find(&self, text: &str) -> Option<Sym> {
         self.find_hashed(hash(text), text)
     }

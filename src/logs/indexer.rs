@@ -20,6 +20,9 @@ use xxhash_rust::xxh3::xxh3_64;
 /// The format and the section that an event comes from.
 pub(super) type Source<'s> = Option<(&'static Format, &'s Scanned<'s>)>;
 
+/// The lines with which people mark what they have cut out of a log.
+const ELISIONS: [&str; 4] = ["...", "[...]", "(...)", "…"];
+
 /// A pass, and the position of its banner.
 type Culprit = (Arc<str>, u32);
 
@@ -46,6 +49,8 @@ pub(super) struct Indexer {
     has_after: bool,
     /// Whether a pass has been blamed for a change without a dump on each side of it.
     blamed_blindly: bool,
+    /// The position of the last banner below which someone has cut dumps out of the log.
+    elision: u32,
 }
 
 /// The banner that the events are under.
@@ -97,6 +102,7 @@ impl Indexer {
             rewrites: Vec::new(),
             has_after: false,
             blamed_blindly: false,
+            elision: 0,
         }
     }
 
@@ -125,6 +131,13 @@ impl Indexer {
             }
             Event::Remark(text) => {
                 self.end_banner();
+                if text
+                    .lines()
+                    .any(|line| ELISIONS.contains(&line.trim_ascii()))
+                    && self.banner.position > 0
+                {
+                    self.elision = self.banner.position;
+                }
                 self.output.add(text);
             }
             Event::Warning(text) => self.update.warnings.push(text.to_owned()),
@@ -268,7 +281,8 @@ impl Indexer {
     ) -> Result<()> {
         let (state, position) = (&mut self.states[unit], self.banner.position);
         let effect = state.observe(function, &self.archive, source)?;
-        state.last_banner = position;
+        let is_across_elision =
+            replace(&mut state.last_banner, position) <= self.elision && self.elision > 0;
         let is_bracketed = has_ended && state.begun.is_some();
         let culprit = match has_ended {
             true if function.has_unknown_author && !is_bracketed => None,
@@ -294,6 +308,10 @@ impl Indexer {
             }
             (Effect::Restated(_), Some(pass)) if has_ended => self.push_run(unit, pass, effect, ""),
             (Effect::First(_) | Effect::Restated(_), _) => self.push_run(unit, input, effect, ""),
+            _ if is_across_elision => {
+                let note = "A part of the log is cut out here, so it does not show which pass made these changes.";
+                self.push_run(unit, (UNATTRIBUTED.into(), position), effect, note);
+            }
             (_, Some((pass, banner))) => {
                 self.blamed_blindly |= !is_bracketed;
                 let pass = joint_name(&function.suspects, pass);

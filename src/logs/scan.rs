@@ -1,4 +1,4 @@
-//! Cutting a stream into sections, each a banner and what follows it. Only one section is held at a time.
+//! Cutting a stream into sections, each a banner and what follows it. Only a few reads are held at a time.
 
 use super::Format;
 use crate::dialects::lines::offset_in;
@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 use std::borrow::Cow;
 use std::io::{self, Read};
 use std::sync::LazyLock;
+use std::sync::mpsc::SyncSender;
 
 const CHUNK: usize = 128 << 10;
 const LONGEST_BANNER: usize = 64 << 10;
@@ -217,8 +218,37 @@ impl Scanned<'_> {
     }
 }
 
+/// The sections that one read has completed.
+#[derive(Default)]
+pub(super) struct Batch {
+    text: String,
+    /// The end of each section in the text, its format, and its offset in the stream.
+    sections: Vec<(usize, usize, Option<u64>)>,
+    is_last: bool,
+    /// How much of the stream has been read.
+    pub position: u64,
+    /// Why the stream ends early, if it does.
+    pub cut: Option<anyhow::Error>,
+    /// Why nothing can be read after these sections, if that is so.
+    pub failure: Option<anyhow::Error>,
+}
+
+impl Batch {
+    pub fn sections(&self) -> impl Iterator<Item = Scanned<'_>> {
+        let mut start = 0;
+        (1..)
+            .zip(&self.sections)
+            .map(move |(count, &(end, format, offset))| Scanned {
+                text: &self.text[std::mem::replace(&mut start, end)..end],
+                format,
+                offset,
+                is_last: self.is_last && count == self.sections.len(),
+            })
+    }
+}
+
 pub(super) struct Scanner {
-    pub window: Window,
+    window: Window,
     searches: Vec<Banners>,
     /// The format of the section at the start of the window.
     format: usize,
@@ -234,8 +264,32 @@ impl Scanner {
         }
     }
 
-    /// Hands over each section that the window holds whole, and drops it.
-    pub fn drain(&mut self, mut take: impl FnMut(Scanned) -> Result<()>) -> Result<()> {
+    /// Sends batches until the stream ends or fails, or nobody listens.
+    pub fn run(mut self, batches: &SyncSender<Batch>) {
+        let mut read = Ok(());
+        loop {
+            let mut batch = Batch {
+                position: self.window.position(),
+                ..Batch::default()
+            };
+            // An archive that is cut short, or a file that is overwritten, still gives the dumps up to the cut.
+            batch.failure = match read {
+                Err(error) if !self.window.is_at_end => Some(error),
+                read => {
+                    batch.cut = read.err();
+                    self.drain(&mut batch).err()
+                }
+            };
+            let is_over = self.window.is_at_end || batch.failure.is_some();
+            if batches.send(batch).is_err() || is_over {
+                return;
+            }
+            read = self.window.advance();
+        }
+    }
+
+    /// Moves each section that the window holds whole to a batch.
+    fn drain(&mut self, batch: &mut Batch) -> Result<()> {
         let (window, mut banners) = (&self.window, Vec::new());
         for (format, search) in self.searches.iter_mut().enumerate() {
             banners.extend(std::iter::from_fn(|| Some((search.next(window)?, format))));
@@ -244,29 +298,25 @@ impl Scanner {
         // Only one format may have a line, though another takes its start for stray text.
         banners.dedup_by(|later, first| memchr(b'\n', &window.buffer[first.0..later.0]).is_none());
         let formats = Vec::from_iter(self.searches.iter().map(|search| search.format));
-        let mut hand_over = |start: usize, end: usize, format, is_last| {
+        batch
+            .text
+            .reserve(banners.last().map_or(0, |&(end, _)| end));
+        let mut hand_over = |start: usize, end: usize, format| {
             let text = clean(&window.buffer[start..end]);
             refuse_no_break_spaces(&text, &formats)?;
             let offset = matches!(text, Cow::Borrowed(_)).then_some(window.offset + start as u64);
-            take(Scanned {
-                text: &text,
-                format,
-                offset,
-                is_last,
-            })
+            batch.text.push_str(&text);
+            batch.sections.push((batch.text.len(), format, offset));
+            anyhow::Ok(())
         };
         let mut start = 0;
         for (end, format) in banners {
-            hand_over(
-                start,
-                end,
-                std::mem::replace(&mut self.format, format),
-                false,
-            )?;
+            hand_over(start, end, std::mem::replace(&mut self.format, format))?;
             start = end;
         }
         if window.is_at_end {
-            hand_over(start, window.filled, self.format, true)?;
+            hand_over(start, window.filled, self.format)?;
+            batch.is_last = true;
         }
         self.searches
             .iter_mut()

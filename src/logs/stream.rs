@@ -14,6 +14,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 
+/// How many reads may wait for the parser.
+const BATCHES_AHEAD: usize = 8;
+
 /// One part of a log. The parts are read in order, into one timeline.
 pub struct Stream(pub(super) Content);
 
@@ -137,33 +140,32 @@ impl Reader {
         parsers: &mut [Box<dyn Parser>],
         file: Option<&Path>,
     ) -> Result<()> {
-        let (mut scanner, start) = (Scanner::new(window, formats), self.bytes);
-        loop {
-            scanner.drain(|piece| {
+        let (scanner, start) = (Scanner::new(window, formats), self.bytes);
+        // Reading and cutting take as long as parsing, so they get a thread of their own.
+        let (sender, batches) = mpsc::sync_channel(BATCHES_AHEAD);
+        let thread = std::thread::spawn(move || scanner.run(&sender));
+        for mut batch in batches {
+            if let Some(error) = batch.cut.take() {
+                self.indexer.update.is_cut = true;
+                self.indexer
+                    .update
+                    .warnings
+                    .push(format!("the log ends early: {error}"));
+            }
+            for piece in batch.sections() {
                 let section = Section {
                     text: piece.text,
                     is_last: piece.is_last,
                     file,
                 };
                 let source = Some((formats[piece.format], &piece));
-                parsers[piece.format].parse(section, &mut |event| self.indexer.add(event, source))
-            })?;
-            self.bytes = start + scanner.window.position();
-            self.send()?;
-            if scanner.window.is_at_end {
-                return Ok(());
+                parsers[piece.format]
+                    .parse(section, &mut |event| self.indexer.add(event, source))?;
             }
-            match scanner.window.advance() {
-                // An archive that is cut short, or a file that is overwritten, still gives the
-                // dumps up to the cut.
-                Err(error) if scanner.window.is_at_end => {
-                    self.indexer.update.is_cut = true;
-                    let warning = format!("the log ends early: {error}");
-                    self.indexer.update.warnings.push(warning);
-                }
-                result => result?,
-            }
+            self.bytes = start + batch.position;
+            batch.failure.map_or_else(|| self.send(), Err)?;
         }
+        thread.join().map_err(|_| anyhow!("its reader panicked"))
     }
 
     fn send(&mut self) -> Result<()> {

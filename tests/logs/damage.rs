@@ -285,3 +285,29 @@ fn formats_that_are_not_read_are_refused_by_name() {
         );
     }
 }
+
+#[test]
+fn no_pass_is_blamed_across_a_part_that_someone_cut_out() {
+    let dump = |pass, value| {
+        format!("; *** IR Dump After {pass} on f ***\ndefine i32 @f() {{\n  ret i32 {value}\n}}\n")
+    };
+    let text = [dump("A", 1), "[...]\n".into(), dump("B", 2), dump("C", 3)].concat();
+    assert_eq!(changed(&mut *log(&text)), ["2 (unattributed) f", "3 C f"]);
+}
+
+#[test]
+fn text_after_an_mlir_banner_does_not_hide_its_pass() {
+    let dump = |pass, value, rest| {
+        format!(
+            "// -----// IR Dump After {pass} (p) //----- //{rest}\nfunc.func @f() -> i32 {{\n  \
+             %0 = arith.constant {value} : i32\n  return %0 : i32\n}}\n\n"
+        )
+    };
+    let text = [
+        dump("A", 1, ""),
+        dump("B", 2, " [3/7] Linking"),
+        dump("C", 3, ""),
+    ]
+    .concat();
+    assert_eq!(changed(&mut *log(&text)), ["2 B f", "3 C f"]);
+}

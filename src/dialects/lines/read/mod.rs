@@ -61,7 +61,7 @@ pub(super) fn read(lines: &Lines, text: &str) -> Result<Store, ParseError> {
         cut: Cut::new(text, lines.comment),
         meaningful_comment: None,
         lines,
-        ir: Builder::new(Kind::Module),
+        ir: Builder::for_text(Kind::Module, text.len()),
         asides: String::new(),
         meanings: Vec::new(),
         meaning: Meaning::new(lines.spacing),

@@ -43,9 +43,7 @@ pub(super) enum Scope<'t> {
 impl<'t> Banner<'t> {
     pub fn read(line: &'t str) -> Option<Banner<'t>> {
         let mut starts = ["; *** ", "*** ", "# *** "].into_iter();
-        let (words, rest) = starts
-            .find_map(|start| line.strip_prefix(start))?
-            .split_once(" ***")?;
+        let (words, rest) = split(starts.find_map(|start| line.strip_prefix(start))?, " ***")?;
         let (kind, words) = kind_and_words(words)?;
         let (pass, mut scope) = pass_and_scope(words);
         let mut length = line.len();
@@ -122,6 +120,12 @@ fn kind_and_words(words: &str) -> Option<(Kind, &str)> {
     }
 }
 
+/// As [`str::split_once`], which takes longer to set up than a banner takes to search. `words` start with a blank.
+fn split<'t>(text: &'t str, words: &str) -> Option<(&'t str, &'t str)> {
+    let mut blanks = memchr::memchr_iter(b' ', text.as_bytes());
+    blanks.find_map(|at| Some((&text[..at], text[at..].strip_prefix(words)?)))
+}
+
 fn destroys_loops(pass: &str) -> bool {
     is_loop_pass(pass) && !pass.contains("PassManager") && !pass.contains("Adaptor")
 }
@@ -131,10 +135,10 @@ fn pass_and_scope(words: &str) -> (&str, Scope<'_>) {
         .split_once('-')
         .filter(|(ordinal, _)| is_number(ordinal));
     let words = numbered.map_or(words, |(_, words)| words);
-    let Some((pass, unit)) = words.split_once(" on ") else {
+    let Some((pass, unit)) = split(words, " on ") else {
         return (words, Scope::Unnamed);
     };
-    let scope = match unit.split_once(" in function ") {
+    let scope = match split(unit, " in function ") {
         Some((_, function)) => Scope::Loop(function),
         None if matches!(unit, "[module]" | "") || unit.contains("Loop at depth") => Scope::Unnamed,
         None if unit.starts_with('(') => Scope::Component,

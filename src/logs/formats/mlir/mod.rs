@@ -59,14 +59,16 @@ struct Banner<'t> {
     moment: Moment,
     /// The function that the pass ran on, where the dump is the whole module.
     function: Option<&'t str>,
+    /// What something else has printed on the same line.
+    rest: &'t str,
 }
 
 impl<'t> Banner<'t> {
     fn read(line: &'t str) -> Option<Banner<'t>> {
         let words = OPENERS.iter().find_map(|start| line.strip_prefix(start))?;
-        let words = [" //----- //", " ***"]
+        let (words, rest) = [" //----- //", " ***"]
             .iter()
-            .find_map(|end| words.strip_suffix(end))?;
+            .find_map(|end| words.rsplit_once(end))?;
         let (moment, words) = match words.split_once(' ')? {
             ("Before", words) => (Moment::Before, words),
             ("After", words) => (Moment::After, words),
@@ -82,6 +84,7 @@ impl<'t> Banner<'t> {
             pass: pass.trim_end_matches(" Failed"),
             moment,
             function,
+            rest,
         })
     }
 }
@@ -102,6 +105,7 @@ impl Parser for MlirParser {
         let Some(banner) = Banner::read(line) else {
             return emit_diagnostics(section.text, emit);
         };
+        emit_diagnostics(banner.rest, emit)?;
         let mut pass = Pass::new(banner.pass, banner.moment);
         let Some(body) = Body::read(text) else {
             emit(Event::Pass(pass))?;
