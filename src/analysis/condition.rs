@@ -1,5 +1,6 @@
 //! Conditions on steps, which serve as breakpoints and as filters.
 
+use super::sieve::sieve;
 use super::{Pattern, histories};
 use crate::ir::{NodeId, Origin, Rule, Shape};
 use crate::logs;
@@ -8,6 +9,7 @@ use crate::timeline::{At, PassRun, Timeline, Trace};
 use anyhow::{Result, bail, ensure};
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The words with which a condition starts.
@@ -24,6 +26,9 @@ const CONDITION_WORDS: [&str; 9] = [
 ];
 /// The most definitions of one name whose histories are followed.
 const NAMESAKES: usize = 50;
+
+/// With fewer steps, looking for text at each takes no time worth saving.
+const SIEVED_STEPS: usize = 2000;
 
 /// Something that a step may meet.
 pub struct Condition {
@@ -56,6 +61,8 @@ enum Test {
         pattern: Pattern,
         details: bool,
         sign: isize,
+        /// Which steps of a long run are worth a look.
+        sieved: OnceLock<Vec<bool>>,
     },
 }
 
@@ -167,6 +174,7 @@ impl Condition {
                         pattern,
                         details,
                         sign: if word == "appears" { 1 } else { -1 },
+                        sieved: OnceLock::new(),
                     },
                 )
             }
@@ -282,8 +290,18 @@ impl Condition {
                 pattern,
                 details,
                 sign,
+                sieved,
             } => {
                 let (trace, step) = timeline.locate(at);
+                // A run of irstep's own passes is one trace that no longer grows.
+                if let Pattern::Text(text) = pattern
+                    && trace.len() >= SIEVED_STEPS
+                    && !trace.runs().is_empty()
+                    && sieved.get_or_init(|| sieve(trace, text)).get(step - 1) == Some(&false)
+                {
+                    return Ok(false);
+                }
+
                 pattern.gain(trace, step, *details, cancelled)?.signum() == *sign
             }
             Test::Places(places) => places.binary_search(&at).is_ok(),

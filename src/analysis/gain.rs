@@ -2,7 +2,8 @@
 
 use super::Pattern;
 use super::search::item_of;
-use crate::ir::{Dialect, Event, NodeId, NodeSet, Printer, Store};
+use super::squeezed::Squeezed;
+use crate::ir::{Dialect, Event, NodeId, NodeSet, Printer, Store, Token};
 use crate::timeline::{Span, Trace};
 use anyhow::Result;
 use rustc_hash::FxHashSet;
@@ -19,7 +20,11 @@ impl Pattern {
         cancelled: &AtomicBool,
     ) -> Result<isize> {
         let span = trace.span(step - 1, step);
-        let nodes = span.journal.disturbed(step, span.before, span.after);
+        let mut nodes = Vec::new();
+        for ir in [span.before, span.after] {
+            span.journal.add_disturbed(step, ir, &mut nodes);
+        }
+        let nodes = NodeSet::from_iter(nodes);
         let [before, after] = match self {
             Pattern::Text(text) => {
                 let mut reader = Reader {
@@ -73,7 +78,7 @@ fn live<'a>(ir: &'a Store, nodes: &'a NodeSet) -> impl Iterator<Item = NodeId> +
     nodes.iter().copied().filter(|&node| ir.is_live(node))
 }
 
-/// Reads printed code around events, without its blanks.
+/// Reads printed code around events.
 struct Reader<'a> {
     dialect: &'a dyn Dialect,
     text: &'a str,
@@ -81,9 +86,14 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn words(&mut self, ir: &Store, event: Event) -> impl Iterator<Item = &str> {
+    fn read(&mut self, ir: &Store, event: Event, code: &mut Squeezed) {
         event.print(self.dialect, ir, &mut self.out);
-        self.out.text().split_whitespace()
+        for token in self.out.tokens() {
+            match token {
+                Token::Text(_, range) => code.push(&self.out.text()[range.clone()]),
+                Token::Break(_) => code.push("\n"),
+            }
+        }
     }
 
     /// The events at which a match that reaches one of these nodes may start, on either side of a step.
@@ -102,7 +112,13 @@ impl Reader<'_> {
                     let earlier = successors(event.prev(ir), |event| event.prev(ir));
                     for event in earlier.take_while(|event| !nodes.contains(&event.node())) {
                         events.insert(event);
-                        passed += self.words(ir, event).map(str::len).sum::<usize>();
+                        event.print(self.dialect, ir, &mut self.out);
+                        passed += self
+                            .out
+                            .text()
+                            .split_whitespace()
+                            .map(str::len)
+                            .sum::<usize>();
                         if passed + 1 >= self.text.len() {
                             break;
                         }
@@ -119,18 +135,19 @@ impl Reader<'_> {
             return 0;
         }
         let wanted = self.text.as_bytes();
-        let mut code: String = self.words(ir, event).collect();
-        let starts: Vec<usize> = memchr::memchr_iter(wanted[0], code.as_bytes()).collect();
+        let mut code = Squeezed::default();
+        self.read(ir, event, &mut code);
+        let starts: Vec<usize> = memchr::memchr_iter(wanted[0], code.text.as_bytes()).collect();
         let needed = starts.last().map_or(0, |last| last + wanted.len());
         let mut later = successors(event.next(ir), |event| event.next(ir));
-        while code.len() < needed
+        while code.text.len() < needed
             && let Some(event) = later.next()
         {
-            code.extend(self.words(ir, event));
+            self.read(ir, event, &mut code);
         }
         starts
             .into_iter()
-            .filter(|&start| code.as_bytes()[start..].starts_with(wanted))
+            .filter(|&start| code.text.as_bytes()[start..].starts_with(wanted))
             .count()
     }
 }

@@ -16,7 +16,9 @@ mod refusals;
 mod script;
 mod script_check;
 mod search;
+mod sieve;
 mod source;
+mod squeezed;
 #[cfg(test)]
 mod tests;
 mod validity;

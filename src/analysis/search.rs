@@ -1,5 +1,6 @@
 //! Finding code: by its text, by one of its dialect's named searches, or by a tree-sitter query.
 
+use super::squeezed::Squeezed;
 use crate::dialects::parsing::parse_tree;
 use crate::ir::{Dialect, NodeId, Search, Store, print_with_owners, tokens};
 use crate::text::limits;
@@ -12,7 +13,7 @@ use tree_sitter::{Language, Query, QueryCursor, StreamingIterator, Tree};
 
 /// Something to look for.
 pub enum Pattern {
-    /// Text, whatever its blanks and line breaks.
+    /// Text, whatever its line breaks, and whatever its blanks as long as they part the same words.
     Text(String),
     /// One of the dialect's named searches.
     Named(&'static Search),
@@ -30,7 +31,6 @@ pub struct Hits {
 }
 
 /// Printed text, and whose it is from each offset on.
-#[derive(Default)]
 struct Printed {
     text: String,
     owners: Vec<(usize, NodeId)>,
@@ -84,7 +84,9 @@ impl Printed {
 impl Pattern {
     /// A search for text.
     pub fn text(text: &str) -> Result<Pattern> {
-        let text: String = text.split_whitespace().collect();
+        let mut squeezed = Squeezed::default();
+        squeezed.push(text);
+        let text = squeezed.text;
         ensure!(!text.is_empty(), "there is no text to look for");
         Ok(Pattern::Text(text))
     }
@@ -204,14 +206,18 @@ impl Pattern {
         hits: &mut Hits,
     ) {
         let Pattern::Text(needle) = self else { return };
-        let mut printed = Printed::default();
+        let (mut code, mut owners) = (Squeezed::default(), Vec::new());
         tokens(dialect, ir, top, details, |owner, token| {
             if !token.trim_start().is_empty() {
-                printed.owners.push((printed.text.len(), owner));
-                printed.text.extend(token.split_whitespace());
+                owners.push((code.text.len(), owner));
             }
-            printed.owners.len() < most
+            code.push(token);
+            owners.len() < most
         });
+        let printed = Printed {
+            text: code.text,
+            owners,
+        };
         let matches = memmem::find_iter(printed.text.as_bytes(), needle)
             .map(|start| start..start + needle.len());
         printed.add(hits, ir, matches, from);

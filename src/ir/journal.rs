@@ -3,7 +3,7 @@
 use super::reason::{Reason, Word};
 use super::rewriter::VETOED;
 use super::store::Edit;
-use super::{NodeId, NodeSet, Rule, RuleKind, Store, Sym};
+use super::{NodeId, Rule, RuleKind, Store, Sym};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -340,29 +340,26 @@ impl Journal {
             })
     }
 
-    /// The nodes that a step edited, and their neighbours on both sides of it. No other node can print or count
-    /// differently afterwards.
-    pub fn disturbed(&self, step: usize, before: &Store, after: &Store) -> NodeSet {
-        let mut nodes = NodeSet::default();
+    /// Adds the nodes that a step edited and their neighbours, as `ir` has them before the step or after it. No node
+    /// that is added for neither side can print or count differently afterwards.
+    pub(crate) fn add_disturbed(&self, step: usize, ir: &Store, nodes: &mut Vec<NodeId>) {
         for &edit in self.edits(step - 1, step) {
             let node = edit.node();
-            nodes.insert(node);
-            for ir in [before, after].into_iter().filter(|ir| ir.is_live(node)) {
-                nodes.extend(
-                    [ir.parent(node), ir.prev(node), ir.next(node)]
-                        .into_iter()
-                        .flatten(),
-                );
+            if !ir.is_live(node) {
+                continue;
+            }
+            nodes.push(node);
+            for neighbour in [ir.parent(node), ir.prev(node), ir.next(node)] {
+                nodes.extend(neighbour);
             }
             match edit {
-                Edit::Erase { .. } => nodes.extend(after.subtree(node)),
+                Edit::Erase { .. } => nodes.extend(ir.subtree(node)),
                 Edit::Write { .. } | Edit::Kind { .. } => {
-                    nodes.extend(after.uses(node).chain(after.children(node)))
+                    nodes.extend(ir.uses(node).chain(ir.children(node)))
                 }
                 Edit::Place { .. } | Edit::Link { .. } => {}
             }
         }
-        nodes
     }
 
     /// The nodes that the steps after `from`, up to and including `to`, did anything to, whether or not they said so.

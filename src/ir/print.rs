@@ -32,7 +32,8 @@ impl Layout {
 }
 
 /// How a dialect is written. Each method may look at a node's neighbours, but takes a bounded time, or time in
-/// proportion to what it prints: that is why a frame costs one screen.
+/// proportion to what it prints: that is why a frame costs one screen. A statement's own text depends only on the
+/// nodes in it and the names that they refer to, so that reports can keep it from step to step.
 pub trait Syntax {
     /// Where the node starts.
     fn layout(&self, ir: &Store, node: NodeId) -> Layout;
@@ -49,6 +50,12 @@ pub trait Syntax {
     /// The text of `highlights.scm`. Its patterns are `(kind)`, `"literal"` and lists of them, and colour the tokens
     /// that the printer gives those kinds.
     fn highlights(&self) -> &'static str;
+
+    /// The words that it prints without taking them from a node's strings, apart from those that the grammar names. A
+    /// dialect that can list them gets quicker breakpoints on text.
+    fn own_words(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 /// A piece of printed text.
@@ -111,7 +118,7 @@ impl Printer {
         self.only_breaks
     }
 
-    /// Says whether only line breaks matter from now on.
+    /// Says whether only line breaks matter from now on. Text is then dropped.
     pub(crate) fn set_only_breaks(&mut self, only_breaks: bool) {
         self.only_breaks = only_breaks;
     }
@@ -125,6 +132,9 @@ impl Printer {
     /// Prints text that the grammar calls `kind`. It holds no line break.
     #[inline]
     pub fn token(&mut self, kind: &'static str, text: &str) -> &mut Printer {
+        if self.only_breaks {
+            return self;
+        }
         let start = self.text.len();
         self.text.push_str(text);
         self.tokens.push(Token::Text(kind, start..self.text.len()));
@@ -143,6 +153,16 @@ impl Printer {
         self.tokens.push(Token::Break(indent));
         self.line_start = self.text.len();
         self
+    }
+
+    /// Takes the tokens with which a node starts, given its layout.
+    #[inline]
+    pub(crate) fn open(&mut self, syntax: &dyn Syntax, ir: &Store, node: NodeId, layout: Layout) {
+        self.clear();
+        if layout.own_line {
+            self.line(0);
+        }
+        syntax.open(ir, node, self);
     }
 
     /// Forgets all tokens.
@@ -238,12 +258,7 @@ impl Event {
         out.clear();
         match self {
             Event::Gap(node) => syntax.gap(ir, self.owner(ir), node, out),
-            Event::Open(node) => {
-                if syntax.layout(ir, node).own_line {
-                    out.line(0);
-                }
-                syntax.open(ir, node, out);
-            }
+            Event::Open(node) => out.open(syntax, ir, node, syntax.layout(ir, node)),
             Event::Close(node) => syntax.close(ir, node, out),
         }
     }

@@ -1,6 +1,7 @@
 //! Searches that are counted step by step agree with searches of the whole text.
 
 use crate::analysis::Pattern;
+use crate::analysis::{sieve::sieve, squeezed::Squeezed};
 use crate::ir::tokens;
 use crate::session::Request;
 use crate::testing;
@@ -64,18 +65,33 @@ fn assert_named_searches_agree(name: &str, trace: &mut Trace, steps: &[usize]) {
 }
 
 fn squeezed(trace: &Trace) -> Vec<u8> {
-    let mut text = String::new();
+    let mut code = Squeezed::default();
     tokens(
         trace.dialect(),
         trace.ir(),
         trace.ir().root(),
         false,
         |_, token| {
-            text.extend(token.split_whitespace());
+            code.push(token);
             true
         },
     );
-    text.into_bytes()
+    code.text.into_bytes()
+}
+
+/// Gives how many steps the sieve has ruled out.
+fn assert_sieve_keeps_gains(name: &str, trace: &mut Trace, text: &str) -> usize {
+    let pattern = Pattern::text(text).unwrap();
+    let ruled_out = Vec::from_iter(
+        (1..)
+            .zip(sieve(trace, text))
+            .filter(|(_, matters)| !matters),
+    );
+    for &(step, _) in &ruled_out {
+        let gain = pattern.gain(trace, step, false, &Default::default());
+        assert_eq!(gain.unwrap(), 0, "`{text}` in {name} at step {step}");
+    }
+    ruled_out.len()
 }
 
 /// Looks for stretches of the program's own text, from random steps.
@@ -86,10 +102,14 @@ fn assert_text_searches_agree(name: &str, trace: &mut Trace, searches: usize) {
         trace.seek(random.usize(..=trace.len()));
         let text = squeezed(trace);
         let start = random.usize(..text.len());
-        let wanted = &text[start..text.len().min(start + random.usize(1..24))];
+        let wanted = text[start..text.len().min(start + random.usize(1..24))].trim_ascii();
         let Ok(shown) = str::from_utf8(wanted) else {
             continue;
         };
+        if shown.is_empty() {
+            continue;
+        }
+        assert_sieve_keeps_gains(name, trace, shown);
         let count = |trace: &Trace| {
             squeezed(trace)
                 .windows(wanted.len())
@@ -117,6 +137,47 @@ fn named_searches_are_counted_wherever_a_step_makes_or_breaks_a_hit() {
 #[test]
 fn text_is_counted_wherever_a_step_makes_or_breaks_it() {
     examples().for_each(|(name, mut trace)| assert_text_searches_agree(&name, &mut trace, 10));
+}
+
+#[test]
+fn the_sieve_passes_each_step_that_makes_or_breaks_a_word() {
+    let mut ruled_out = 0;
+    for (name, mut trace) in examples() {
+        let mut words = std::collections::BTreeSet::new();
+        for step in [0, trace.len() / 2, trace.len()] {
+            trace.seek(step);
+            let text = String::from_utf8(squeezed(&trace)).unwrap();
+            words.extend(
+                text.split(|c: char| !c.is_alphanumeric())
+                    .map(str::to_owned),
+            );
+        }
+        for word in words.iter().filter(|word| !word.is_empty()) {
+            ruled_out += assert_sieve_keeps_gains(&name, &mut trace, word);
+        }
+    }
+    assert!(ruled_out > 1000, "{ruled_out}");
+}
+
+#[test]
+fn a_blank_counts_only_between_two_words() {
+    let trace = testing::trace("(def f Float ((x : Float)) (add x  x))", "none");
+    let finds = |text| {
+        let (pattern, ir) = (Pattern::text(text).unwrap(), trace.ir());
+        let hits = pattern.find(
+            trace.dialect(),
+            ir,
+            ir.root(),
+            false,
+            None,
+            &Default::default(),
+        );
+        !hits.unwrap().nodes.is_empty()
+    };
+    assert_eq!(
+        ["( add\n  x x )", "x:Float", "addx"].map(finds),
+        [true, true, false]
+    );
 }
 
 #[test]

@@ -357,6 +357,10 @@ impl Syntax for Flambda {
         };
     }
 
+    fn own_words(&self) -> Option<&'static str> {
+        Some("0 L")
+    }
+
     fn highlights(&self) -> &'static str {
         include_str!("../../../queries/flambda/highlights.scm")
     }

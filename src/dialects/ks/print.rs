@@ -146,6 +146,10 @@ impl Syntax for Ks {
         };
     }
 
+    fn own_words(&self) -> Option<&'static str> {
+        Some("no declarations")
+    }
+
     fn highlights(&self) -> &'static str {
         include_str!("../../../queries/ks/highlights.scm")
     }

@@ -78,6 +78,10 @@ impl Syntax for Sil {
         }
     }
 
+    fn own_words(&self) -> Option<&'static str> {
+        Some("undef")
+    }
+
     fn highlights(&self) -> &'static str {
         include_str!("../../../queries/sil/highlights.scm")
     }
