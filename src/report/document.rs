@@ -4,7 +4,7 @@ use super::{Diff, RenderedStep, Wants, html, json, markdown, text};
 use crate::text::paths;
 use crate::text::words::{count, write_json};
 use crate::timeline::{At, Span, Timeline};
-use crate::view::{Class, Line, Palette};
+use crate::view::{Class, Colours, Line, Palette};
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -35,6 +35,16 @@ pub enum Format {
 }
 
 impl Format {
+    fn writer(self, look: Look) -> Box<dyn Writer> {
+        match self {
+            Format::Text => Box::new(text::Text::new(look)),
+            Format::Oneline => Box::new(text::Oneline(text::Text::new(look))),
+            Format::Json => Box::new(json::Json),
+            Format::Markdown => Box::new(markdown::Markdown { ascii: look.ascii }),
+            Format::Html => Box::new(html::Html::default()),
+        }
+    }
+
     /// The parts of a step that it shows.
     pub fn wants(self, look: Look) -> Wants {
         Wants {
@@ -44,6 +54,7 @@ impl Format {
             function: self == Format::Html,
             details: look.details,
             ascii: look.ascii,
+            is_plain: self == Format::Text && look.palette.colours == Colours::None,
         }
     }
 }
@@ -97,7 +108,7 @@ pub(super) enum Block<'a> {
 }
 
 /// One format.
-pub(super) trait Writer {
+pub(super) trait Writer: Send {
     fn write(&mut self, out: &mut Vec<u8>, block: Block) -> io::Result<()>;
 }
 
@@ -134,13 +145,7 @@ impl<'a> Report<'a> {
         look: Look,
         title: &str,
     ) -> io::Result<Report<'a>> {
-        let writer: Box<dyn Writer> = match format {
-            Format::Text => Box::new(text::Text::new(look)),
-            Format::Oneline => Box::new(text::Oneline(text::Text::new(look))),
-            Format::Json => Box::new(json::Json),
-            Format::Markdown => Box::new(markdown::Markdown { ascii: look.ascii }),
-            Format::Html => Box::new(html::Html::default()),
-        };
+        let writer = format.writer(look);
         let out = Box::new(out);
         let mut report = Report {
             out,
@@ -316,6 +321,24 @@ impl<'a> Report<'a> {
             self.aside("From here on, steps cannot be unfolded to their whole function. A page of one function (-f) goes further.")?;
         }
         Ok(())
+    }
+
+    /// A writer for steps that stand under their headings, for use on another thread. A page and a report with a size
+    /// limit have none, since there one step's text depends on those before it.
+    pub(super) fn step_writer(&self) -> Option<Box<dyn Writer>> {
+        if self.format == Format::Html || self.room.is_some() {
+            return None;
+        }
+        let mut writer = self.format.writer(self.look);
+        writer
+            .write(&mut Vec::new(), Block::Part(&Line::default()))
+            .ok()?;
+        Some(writer)
+    }
+
+    /// A step as a [`Report::step_writer`] wrote it.
+    pub(super) fn written_step(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.out.write_all(bytes)
     }
 
     /// An object of the JSON format, which shows only these and steps. The other formats leave it out.

@@ -4,13 +4,13 @@ use super::Narrator;
 use super::delta::Lines;
 use crate::ir::{ChangeKind, Frame, NodeId, Origin};
 use crate::timeline::{At, Span, Timeline};
-use crate::view::{self, Class, Facts, Hunk, Line, Listing, ViewOptions, change_text};
+use crate::view::{self, Class, Hunk, Line, Listing, ViewOptions, change_text};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::Arc;
 
 /// The unmarked rows above and below a change.
-const CONTEXT: usize = 2;
+pub(super) const CONTEXT: usize = 2;
 
 /// The largest function that a reader can unfold.
 const LISTED_NODES: usize = 100_000;
@@ -30,6 +30,8 @@ pub struct Wants {
     pub details: bool,
     /// Whether to draw with ASCII characters only.
     pub ascii: bool,
+    /// Whether code gets no colours.
+    pub is_plain: bool,
 }
 
 /// The lines around some changes, each with its gutter as its first piece.
@@ -62,13 +64,14 @@ impl Diff {
         "more lines changed than are shown here; the debugger has them all";
 
     pub(crate) fn of(span: Span, subject: Option<NodeId>, wants: Wants, rows: usize) -> Diff {
-        Diff::with_context(span, subject, None, wants, CONTEXT, rows)
+        Diff::with_context(span, subject, ViewOptions::default(), wants, CONTEXT, rows)
     }
 
+    /// The rows around the changes: so many unmarked ones beside each, and so many in all.
     pub(super) fn with_context(
         span: Span,
         subject: Option<NodeId>,
-        facts: Option<&Facts>,
+        options: ViewOptions,
         wants: Wants,
         context: usize,
         rows: usize,
@@ -78,22 +81,11 @@ impl Diff {
         }
         let options = ViewOptions {
             details: wants.details,
-            facts,
-            ..ViewOptions::default()
+            is_plain: wants.is_plain,
+            ..options
         };
         let found = view::hunks(span, subject, options, context, rows);
-        let lines = |hunk: &Hunk| {
-            let is_blank = |line: &Line| {
-                line.pieces
-                    .iter()
-                    .all(|piece| piece.text.trim_start().is_empty())
-            };
-            let mut lines: Vec<Line> = hunk.lines(wants.ascii).skip_while(is_blank).collect();
-            while lines.pop_if(|line| is_blank(line)).is_some() {}
-            lines
-        };
         let mut diff = Diff {
-            hunks: found.hunks.iter().map(lines).collect(),
             is_cut: found.is_cut,
             ..Diff::default()
         };
@@ -110,6 +102,17 @@ impl Diff {
         {
             diff.add_function(span, subject, &found.hunks, wants.details);
         }
+        let lines = |hunk: Hunk| {
+            let is_blank = |line: &Line| {
+                line.pieces
+                    .iter()
+                    .all(|piece| piece.text.trim_start().is_empty())
+            };
+            let mut lines: Vec<Line> = hunk.into_lines(wants.ascii).skip_while(is_blank).collect();
+            while lines.pop_if(|line| is_blank(line)).is_some() {}
+            lines
+        };
+        diff.hunks = found.hunks.into_iter().map(lines).collect();
         diff
     }
 

@@ -47,9 +47,9 @@ pub fn write_log(
     let sources = selection.sources.cloned().unwrap_or_default();
     let mut ahead = None;
     if timeline.is_one_trace() && selection.function.is_none() && selection.from == At::default() {
-        ahead = Ahead::start(timeline.open(0).0, report.wants(), &sources);
+        ahead = Ahead::start(timeline.open(0).0, report, &sources);
     }
-    let (mut idle, mut narrator) = (Idle::default(), Narrator::new(sources));
+    let (mut idle, mut narrator) = (Idle::default(), Narrator::in_order(sources));
     let folds = selection.folds && !matches!(report.format(), Format::Json | Format::Oneline);
     let mut has_listed = false;
     for pass_run in 0..end {
@@ -96,10 +96,15 @@ pub fn write_log(
                     folded.push(trace.rule_name(index).to_owned());
                 } else {
                     let number = timeline.count_to(at);
-                    let ready = ahead.as_mut().and_then(|ahead| ahead.step(number));
-                    report.entry(&ready.unwrap_or_else(|| {
-                        narrator.step(timeline, at, Some(number), report.wants())
-                    }))?;
+                    match ahead.as_mut().and_then(|ahead| ahead.step(number)) {
+                        Some(text) => report.written_step(text)?,
+                        None => report.entry(&narrator.step(
+                            timeline,
+                            at,
+                            Some(number),
+                            report.wants(),
+                        ))?,
+                    }
                 }
             }
             while !declined.is_empty() {

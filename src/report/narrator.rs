@@ -1,13 +1,13 @@
 //! From a place in a timeline to its [`RenderedStep`].
 
-use super::entry::function_about;
+use super::entry::{CONTEXT, function_about};
 use super::{Diff, Pane, RenderedStep, StepKind, Wants};
 use crate::analysis::stack_of_step;
 use crate::ir::{NodeId, summary};
 use crate::text::paths;
 use crate::timeline::{At, Span, Timeline};
 use crate::view::dominance::{Focus, Memo};
-use crate::view::{Class, Facts, Line, Sources};
+use crate::view::{Class, Facts, Line, Sources, Statements, ViewOptions};
 
 /// The rows of one step's diff. A step that moves a whole function would otherwise make a report quadratic.
 const STEP_ROWS: usize = 60;
@@ -28,6 +28,7 @@ pub struct Narrator {
     pass_run: usize,
     facts: Facts,
     memo: Memo,
+    statements: Option<Statements>,
     sources: Sources,
 }
 
@@ -37,6 +38,14 @@ impl Narrator {
         Narrator {
             sources,
             ..Narrator::default()
+        }
+    }
+
+    /// A quicker one for many steps in a row. Their timeline must not change meanwhile, nor what is wanted of them.
+    pub(super) fn in_order(sources: Sources) -> Narrator {
+        Narrator {
+            statements: Some(Statements::default()),
+            ..Narrator::new(sources)
         }
     }
 
@@ -61,7 +70,14 @@ impl Narrator {
         if at.step == 0 {
             let span = trace.span(index, index);
             let top = span.after.first(span.after.root());
-            let diff = Diff::with_context(span, top, None, wants, OPENING_ROWS, STEP_ROWS);
+            let diff = Diff::with_context(
+                span,
+                top,
+                ViewOptions::default(),
+                wants,
+                OPENING_ROWS,
+                STEP_ROWS,
+            );
             let reason = if at.pass_run == 0 {
                 "the program before any pass"
             } else {
@@ -103,13 +119,20 @@ impl Narrator {
             Diff::with_context(
                 span,
                 Some(subject),
-                Some(&self.facts),
+                ViewOptions {
+                    facts: Some(&self.facts),
+                    ..ViewOptions::default()
+                },
                 wants,
                 OPENING_ROWS / 2,
                 STEP_ROWS,
             )
         } else {
-            Diff::of(span, Some(subject), wants, STEP_ROWS)
+            let options = ViewOptions {
+                statements: self.statements.as_ref(),
+                ..ViewOptions::default()
+            };
+            Diff::with_context(span, Some(subject), options, wants, CONTEXT, STEP_ROWS)
         };
         if wants.panes {
             entry
@@ -199,6 +222,7 @@ impl Narrator {
         if self.pass_run != pass_run {
             *self = Narrator {
                 pass_run,
+                statements: self.statements.take().map(|_| Statements::default()),
                 ..Narrator::new(self.sources.clone())
             };
         }

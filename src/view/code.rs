@@ -1,8 +1,15 @@
 //! A line of a program, with its margin.
 
 use super::reader::Head;
-use super::{Class, Line, Mark, Side};
+use super::{Class, Line, Mark, Piece, Side};
 use crate::ir::{ChangeKind, Role};
+use compact_str::CompactString;
+
+/// The deepest indentation.
+const BLANKS: &str = match str::from_utf8(&[b' '; 120]) {
+    Ok(blanks) => blanks,
+    Err(_) => unreachable!(),
+};
 
 /// The margin of a line: what happened on it, in a form that needs no colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,24 +66,27 @@ impl Code {
     }
 
     /// The margin, as the first three columns of a line.
-    pub fn margin(&self, ascii: bool) -> Line {
-        let [what, to_what] = self.gutter.map_or([' '; 2], |gutter| gutter.glyphs(ascii));
-        let mut line = Line::default();
-        line.push(Class::Accent, &String::from_iter([what, to_what, ' ']))
-            .mark = self.gutter.map(|gutter| gutter.mark);
-        line
+    pub fn margin(&self, ascii: bool) -> Piece {
+        Piece {
+            text: match self.gutter {
+                Some(gutter) => gutter.glyphs(ascii).into_iter().chain([' ']).collect(),
+                None => CompactString::const_new("   "),
+            },
+            class: Class::Accent,
+            mark: self.gutter.map(|gutter| gutter.mark),
+            node: None,
+        }
     }
 
     /// The line with its margin, indented as if `left` were column 0.
-    pub fn flatten(&self, left: i32, ascii: bool) -> Line {
-        let mut line = self.margin(ascii);
-        line.pieces.reserve_exact(self.line.pieces.len() + 1);
-        line.push(
-            Class::Plain,
-            &" ".repeat((self.indent - left).clamp(0, 120) as usize),
-        );
-        line.pieces.extend_from_slice(&self.line.pieces);
-        line
+    pub fn flatten(mut self, left: i32, ascii: bool) -> Line {
+        let indent = (self.indent - left).clamp(0, BLANKS.len() as i32) as usize;
+        let start = [
+            self.margin(ascii),
+            Piece::new(Class::Plain, &BLANKS[..indent]),
+        ];
+        self.line.pieces.splice(..0, start);
+        self.line
     }
 }
 

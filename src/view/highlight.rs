@@ -4,28 +4,42 @@
 //! printer already knows each token's kind, so the query is read as a table from kinds to captures.
 
 use super::Class;
+use super::table::Recent;
 use crate::ir::Syntax;
 use rustc_hash::FxHashMap;
-use std::sync::{Arc, Mutex};
+use std::cell::RefCell;
+use std::rc::Rc;
 
-pub(super) struct Highlights(FxHashMap<String, Class>);
+pub(super) struct Highlights {
+    classes: FxHashMap<String, Class>,
+    /// The printer's kinds are constants, so their addresses stand for them.
+    by_address: RefCell<Recent<*const str, Class>>,
+}
 
 impl Highlights {
-    pub fn of(syntax: &dyn Syntax) -> Arc<Highlights> {
-        static READ: Mutex<Vec<(&str, Arc<Highlights>)>> = Mutex::new(Vec::new());
-        let query = syntax.highlights();
-        let mut read = READ.lock().expect("reading a query does not panic");
-        match read.iter().find(|(known, _)| std::ptr::eq(*known, query)) {
-            Some((_, highlights)) => highlights.clone(),
-            None => read
-                .push_mut((query, Arc::new(Highlights::read(query))))
-                .1
-                .clone(),
+    pub fn of(syntax: &dyn Syntax) -> Rc<Highlights> {
+        thread_local! {
+            static READ: RefCell<Vec<(&'static str, Rc<Highlights>)>> = RefCell::default();
         }
+        let query = syntax.highlights();
+        READ.with_borrow_mut(|read| {
+            match read.iter().find(|(known, _)| std::ptr::eq(*known, query)) {
+                Some((_, highlights)) => highlights.clone(),
+                None => read
+                    .push_mut((query, Rc::new(Highlights::read(query))))
+                    .1
+                    .clone(),
+            }
+        })
     }
 
-    pub fn class(&self, kind: &str) -> Class {
-        self.0.get(kind).copied().unwrap_or_default()
+    #[inline]
+    pub fn class(&self, kind: &'static str) -> Class {
+        let (mut recent, hash) = (self.by_address.borrow_mut(), kind.as_ptr().addr());
+        recent.get(kind, hash).unwrap_or_else(|| {
+            let class = self.classes.get(kind).copied().unwrap_or_default();
+            recent.set(kind, hash, class)
+        })
     }
 
     fn read(query: &str) -> Highlights {
@@ -52,7 +66,10 @@ impl Highlights {
                 _ => {}
             }
         }
-        Highlights(table)
+        Highlights {
+            classes: table,
+            by_address: RefCell::new(Recent::new()),
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! A step as a report shows it: only the rows near its changes.
 
 use super::reader::Head;
-use super::{Line, Marks, Row, Side, StepView, ViewOptions, precedes};
+use super::{Code, Line, Marks, Row, Side, StepView, ViewOptions, precedes};
 use crate::ir::{Change, ChangeKind, NodeId, Shape, summary};
 use crate::timeline::Span;
 use rustc_hash::FxHashSet;
@@ -9,6 +9,9 @@ use std::iter::from_fn;
 
 /// The bytes of code that stand for a change.
 const CHANGE_WIDTH: usize = 200;
+
+/// The rows that most steps stay within.
+const USUAL_ROWS: usize = 12;
 
 /// A run of marked rows, with some context.
 pub struct Hunk {
@@ -47,12 +50,15 @@ impl Hunk {
     }
 
     /// The hunk as an inline diff.
-    pub fn lines(&self, ascii: bool) -> impl Iterator<Item = Line> {
+    pub fn into_lines(self, ascii: bool) -> impl Iterator<Item = Line> {
         let left = self.left();
-        self.rows
-            .iter()
-            .flat_map(Row::inline)
-            .map(move |code| code.flatten(left, ascii))
+        let codes = self.rows.into_iter().flat_map(|row| {
+            row.before
+                .filter(Code::is_changed)
+                .into_iter()
+                .chain(row.after)
+        });
+        codes.map(move |code| code.flatten(left, ascii))
     }
 }
 
@@ -81,7 +87,7 @@ pub fn hunks(
     } else {
         2 * context + 1
     };
-    let mut shown = FxHashSet::default();
+    let mut shown = FxHashSet::with_capacity_and_hasher(2 * USUAL_ROWS, Default::default());
     let mut found: Vec<(Option<NodeId>, Hunk)> = Vec::new();
     let mut is_cut = false;
     for (side, node) in marks
@@ -193,7 +199,7 @@ struct Reading<'a> {
 impl Reading<'_> {
     /// Takes rows until the marked ones end.
     fn gather(&self, source: impl Iterator<Item = Row>, budget: usize) -> (Vec<Row>, Edge) {
-        let (mut rows, mut quiet, mut edge) = (Vec::new(), 0, Edge::Quiet);
+        let (mut rows, mut quiet, mut edge) = (Vec::with_capacity(USUAL_ROWS), 0, Edge::Quiet);
         for row in source {
             if let Some(head) = heads(&row).find(|head| self.shown.contains(head)) {
                 return (rows, Edge::Meets(head));

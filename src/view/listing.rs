@@ -47,8 +47,11 @@ impl Listing {
             .map(|code| code.indent)
             .min()?;
         Some(Listing {
-            lines: codes.iter().map(|code| code.flatten(left, true)).collect(),
             positions: codes.iter().map(|code| code.head).zip(0..).collect(),
+            lines: codes
+                .into_iter()
+                .map(|code| code.flatten(left, true))
+                .collect(),
             left,
         })
     }

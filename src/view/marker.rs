@@ -1,5 +1,6 @@
 //! Spreads the marks that were stated for a few nodes over the nodes below them, on one side of a step.
 
+use super::table::Recent;
 use super::{Mark, Marks, Side, precedes};
 use crate::ir::{ChangeKind, NodeId, NodeMap, Provenance, Shape, Store};
 use crate::timeline::Span;
@@ -7,8 +8,6 @@ use smallvec::SmallVec;
 
 /// How many ancestors decide a node's indentation and marks. Beyond that, depth costs nothing more.
 pub(super) const ANCESTORS: usize = 192;
-/// The nodes with children that the lines around a step mostly stay within.
-const USUAL_NODES: usize = 100;
 
 /// What a node inherits from above.
 #[derive(Clone, Copy, Default)]
@@ -26,7 +25,7 @@ pub(super) struct Marker<'a> {
     other: &'a Store,
     marks: &'a Marks,
     folds_moves: bool,
-    contexts: NodeMap<Context>,
+    contexts: Recent<NodeId, Context>,
     /// The node that was last asked for, and its mark. A walk asks for most nodes several times in a row.
     latest: Option<(NodeId, Option<(Mark, NodeId)>)>,
     rose: NodeMap<bool>,
@@ -36,7 +35,6 @@ impl<'a> Marker<'a> {
     pub fn new(span: Span<'a>, side: Side, marks: &'a Marks, side_by_side: bool) -> Marker<'a> {
         let (ir, other) = (side.of(&span), side.other().of(&span));
         let folds_moves = side == Side::Before && !side_by_side;
-        let contexts = NodeMap::with_capacity_and_hasher(USUAL_NODES, Default::default());
         Marker {
             span,
             side,
@@ -44,13 +42,14 @@ impl<'a> Marker<'a> {
             other,
             marks,
             folds_moves,
-            contexts,
+            contexts: Recent::new(),
             latest: None,
             rose: NodeMap::default(),
         }
     }
 
     /// Moved code is read where it landed. At the place that it left, one line stands for it.
+    #[inline]
     pub fn is_folded(&self, node: NodeId) -> bool {
         self.folds_moves
             && self
@@ -74,6 +73,12 @@ impl<'a> Marker<'a> {
             && fold.is_none()
             && !is_rehung()
             && cover.is_none_or(|(mark, _)| mark.kind == ChangeKind::Replaced)
+    }
+
+    /// Whether a statement is sure to have no mark, given its node and then those in it.
+    pub fn is_untouched(&mut self, mut nodes: impl Iterator<Item = NodeId>) -> bool {
+        let is_covered = nodes.next().is_some_and(|top| self.mark(top).is_some());
+        !is_covered && nodes.all(|node| !self.marks.mentions(node) && self.renamed(node).is_none())
     }
 
     /// The mark on a node's own tokens, and the node that it was stated for.
@@ -120,18 +125,18 @@ impl<'a> Marker<'a> {
         })
     }
 
+    #[inline]
     fn stated(&self, node: NodeId) -> Option<Mark> {
         self.marks.stated(&self.span, self.side, node)
     }
 
     /// A use shares the mark of a definition that got another name.
+    #[inline]
     fn renamed(&self, node: NodeId) -> Option<Mark> {
-        let target = self
-            .ir
-            .target(node)
-            .filter(|&target| self.ir.text(target) != self.other.text(target))?;
-        self.stated(target)
-            .filter(|mark| mark.kind == ChangeKind::Replaced)
+        let target = self.ir.target(node)?;
+        let mark = self.stated(target)?;
+        (mark.kind == ChangeKind::Replaced && self.ir.text(target) != self.other.text(target))
+            .then_some(mark)
     }
 
     /// Pointing at a statement also points at the names that it defines.
@@ -151,31 +156,35 @@ impl<'a> Marker<'a> {
         self.other.is_live(node) && self.other.parent(node) != self.ir.parent(node)
     }
 
+    #[inline]
     fn context(&mut self, node: NodeId) -> Context {
+        let known = |node: NodeId| self.contexts.get(node, node.index());
+        match self.ir.parent(node).and_then(known) {
+            Some(above) => self.below(above, node),
+            None => self.context_from_far(node),
+        }
+    }
+
+    /// Works out a node's context, and keeps those of its ancestors.
+    fn context_from_far(&mut self, node: NodeId) -> Context {
         let mut path = SmallVec::<[NodeId; 16]>::new();
         let mut context = Context::default();
-        for ancestor in self.ir.ancestors(node).take(ANCESTORS) {
-            // Most nodes are leaves, which are quicker to work out again than to look up.
-            if let Some(&known) = self
-                .ir
-                .first(ancestor)
-                .and_then(|_| self.contexts.get(&ancestor))
-            {
+        for ancestor in self.ir.ancestors(node).take(ANCESTORS).skip(1) {
+            if let Some(known) = self.contexts.get(ancestor, ancestor.index()) {
                 context = known;
                 break;
             }
             path.push(ancestor);
         }
-        for &node in path.iter().rev() {
-            context = self.below(context, node);
-            if self.ir.first(node).is_some() {
-                self.contexts.insert(node, context);
-            }
+        for &ancestor in path.iter().rev() {
+            context = self.below(context, ancestor);
+            self.contexts.set(ancestor, ancestor.index(), context);
         }
-        context
+        self.below(context, node)
     }
 
     /// A node's context, given its parent's.
+    #[inline]
     fn below(&self, above: Context, node: NodeId) -> Context {
         let stated = self.stated(node);
         let is_edit_in_place =

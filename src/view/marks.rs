@@ -149,8 +149,19 @@ impl Marks {
     }
 
     /// The mark that was stated for this very node.
+    #[inline]
     pub(super) fn stated(&self, span: &Span, side: Side, node: NodeId) -> Option<Mark> {
         let mark = self.stated.get(node)?;
+        Some(self.seen_from(span, side, node, mark))
+    }
+
+    /// Whether anything was stated about this very node, on either side.
+    #[inline]
+    pub(super) fn mentions(&self, node: NodeId) -> bool {
+        self.stated.get(node).is_some() || self.noted.get(node).is_some()
+    }
+
+    fn seen_from(&self, span: &Span, side: Side, node: NodeId, mark: Mark) -> Mark {
         let other = side.other().of(span);
         let is_copy = mark.kind == ChangeKind::Moved
             && matches!(span.after.origin(node), Provenance::Cloned(_));
@@ -162,9 +173,10 @@ impl Marks {
             Side::After => ChangeKind::Inserted,
             Side::Before => ChangeKind::Removed,
         };
-        Some(Mark { kind, ..mark })
+        Mark { kind, ..mark }
     }
 
+    #[inline]
     pub(super) fn noted(&self, node: NodeId) -> Option<Role> {
         self.noted.get(node)
     }

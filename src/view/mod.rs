@@ -13,6 +13,7 @@ mod palette;
 mod reader;
 mod rows;
 mod sources;
+mod statements;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -27,4 +28,5 @@ pub use order::precedes;
 pub use palette::{Colours, Palette};
 pub use rows::{Row, RowPosition, StepView, ViewOptions};
 pub use sources::{Lines as SourceLines, Sources};
+pub use statements::Statements;
 pub use text::{Class, Line, Mark, Piece};

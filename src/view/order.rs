@@ -1,18 +1,17 @@
 //! Which of two nodes comes first in the text.
 
 use crate::ir::{NodeId, Store};
+use smallvec::SmallVec;
 
 /// How far up and along the tree to look, so that the question costs the same in a program of any size.
 const REACH: usize = 4096;
 
 /// Whether `a` starts before `b`. Nodes that are very far apart are ordered by age, as those of the input are.
 pub fn precedes(ir: &Store, a: NodeId, b: NodeId) -> bool {
-    let (mut up_a, mut up_b) = (vec![a], vec![b]);
     // Near nodes meet within a few levels, however deep they are.
     for reach in [8, 64, REACH] {
-        for (path, start) in [(&mut up_a, a), (&mut up_b, b)] {
-            *path = ir.ancestors(start).take(reach).collect();
-        }
+        let [up_a, up_b]: [SmallVec<[NodeId; 8]>; 2] =
+            [a, b].map(|start| ir.ancestors(start).take(reach).collect());
         let Some((i, j)) = meeting(&up_a, &up_b) else {
             continue;
         };

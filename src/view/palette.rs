@@ -1,6 +1,6 @@
 //! The one table of colours, for the screen and for every report.
 
-use super::{Class, Line, Mark};
+use super::{Class, Line, Mark, Piece};
 use crate::ir::{ChangeKind, Role};
 use anstyle::{Ansi256Color, AnsiColor, Color, Effects, RgbColor, Style};
 use std::io;
@@ -123,33 +123,30 @@ impl Palette {
     }
 
     /// Writes a line and its line break, with escapes only if there are colours.
-    pub fn write(self, out: &mut dyn io::Write, line: &Line) -> io::Result<()> {
-        let length = line
-            .pieces
-            .iter()
-            .rposition(|piece| !piece.text.trim_end().is_empty())
-            .map_or(0, |last| last + 1);
+    pub fn write(self, out: &mut (impl io::Write + ?Sized), line: &Line) -> io::Result<()> {
+        let is_seen = |piece: &Piece| !piece.text.trim_end().is_empty();
+        let Some(last) = line.pieces.iter().rposition(is_seen) else {
+            return out.write_all(b"\n");
+        };
         let mut current = Style::new();
-        for (index, piece) in line.pieces[..length].iter().enumerate() {
-            let style = if self.colours == Colours::None {
-                current
-            } else {
-                self.style(piece.class, piece.mark)
-            };
-            if style != current {
-                write!(out, "{current:#}{style}")?;
-                current = style;
-            }
-            out.write_all(
-                if index + 1 == length {
-                    piece.text.trim_end()
-                } else {
-                    &piece.text
+        for (index, piece) in line.pieces[..=last].iter().enumerate() {
+            if self.colours != Colours::None {
+                let style = self.style(piece.class, piece.mark);
+                if style != current {
+                    current.write_reset_to(&mut &mut *out)?;
+                    style.write_to(&mut &mut *out)?;
+                    current = style;
                 }
-                .as_bytes(),
-            )?;
+            }
+            let text = if index == last {
+                piece.text.trim_end()
+            } else {
+                &piece.text
+            };
+            out.write_all(text.as_bytes())?;
         }
-        writeln!(out, "{current:#}")
+        current.write_reset_to(&mut &mut *out)?;
+        out.write_all(b"\n")
     }
 
     fn pick(self, variants: [(u32, u8); 2]) -> Color {

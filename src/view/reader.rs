@@ -2,10 +2,15 @@
 
 use super::highlight::Highlights;
 use super::marker::{ANCESTORS, Marker};
-use super::{Class, Code, Facts, Gutter, Line, Mark, Marks, Side, ViewOptions};
-use crate::ir::{ChangeKind, Dialect, Event, NodeId, Printer, Role, Shape, Store, Token, summary};
+use super::statements::{Statement, Tokens};
+use super::table::Recent;
+use super::{Class, Code, Facts, Gutter, Line, Mark, Marks, Piece, Side, Statements, ViewOptions};
+use crate::ir::{
+    ChangeKind, Dialect, Event, Layout, NodeId, Printer, Role, Shape, Store, Token, summary,
+};
 use crate::timeline::Span;
 use std::iter::successors;
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// The most bytes of a line that are shown.
@@ -40,8 +45,14 @@ pub(super) struct Reader<'a> {
     side: Side,
     widest: usize,
     facts: Option<&'a Facts>,
-    highlights: Arc<Highlights>,
+    highlights: Rc<Highlights>,
+    /// A walk asks for each layout several times, and a dialect may have to measure a whole form for it.
+    layouts: Recent<NodeId, Layout>,
     out: Printer,
+    statements: Option<&'a Statements>,
+    /// The statement that was last asked for, if it is read as a whole.
+    latest: Option<(NodeId, Option<Arc<Statement>>)>,
+    is_plain: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -59,7 +70,11 @@ impl<'a> Reader<'a> {
             side,
             widest,
             facts: options.facts,
+            statements: options.facts.map_or(options.statements, |_| None),
+            latest: None,
+            is_plain: options.is_plain,
             highlights: Highlights::of(span.dialect),
+            layouts: Recent::new(),
             out: Printer::cutting(options.details, widest),
         }
     }
@@ -99,6 +114,7 @@ impl<'a> Reader<'a> {
             }
             if breaks < self.out.tokens().len()
                 || at.head.event == Event::Close(node)
+                || self.is_whole(at.head.event.node())
                 || !self.forward(&mut at)
             {
                 break;
@@ -108,7 +124,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A cursor at a head, with its indentation.
-    pub fn cursor(&self, head: Head) -> Cursor {
+    pub fn cursor(&mut self, head: Head) -> Cursor {
         let ancestors = self.ir.ancestors(head.event.owner(self.ir)).take(ANCESTORS);
         Cursor {
             head,
@@ -146,7 +162,7 @@ impl<'a> Reader<'a> {
 
     /// Moves a cursor past its line, and gives that without its text, unless something is marked on it.
     pub fn skip_unmarked(&mut self, at: &mut Cursor) -> Option<Code> {
-        let end = self.pass_line(*at, |marker, node| marker.mark(node).is_none())?;
+        let end = self.pass_line(*at, Reader::is_unmarked)?;
         let Cursor { head, level } = std::mem::replace(at, end);
         Some(Code {
             gutter: None,
@@ -156,12 +172,19 @@ impl<'a> Reader<'a> {
         })
     }
 
+    fn is_unmarked(&mut self, event: Event) -> bool {
+        match (event, self.whole(event)) {
+            (Event::Open(_), Some(statement)) => self.marker.is_untouched(statement.nodes()),
+            _ => self.marker.mark(event.owner(self.ir)).is_none(),
+        }
+    }
+
     fn pass_line(
         &mut self,
         mut at: Cursor,
-        may_pass: impl Fn(&mut Marker, NodeId) -> bool,
+        may_pass: impl Fn(&mut Self, Event) -> bool,
     ) -> Option<Cursor> {
-        while may_pass(&mut self.marker, at.head.event.owner(self.ir)) {
+        while may_pass(self, at.head.event) {
             if self.breaks(at.head.event) > at.head.nth {
                 at.head.nth += 1;
                 return Some(at);
@@ -227,13 +250,19 @@ impl<'a> Reader<'a> {
                 Token::Text(kind, range) if nth == from.nth && *length <= self.widest => {
                     let text = &out.text()[range.clone()];
                     let text = &text[..text.ceil_char_boundary(self.widest + 1 - *length)];
-                    self.add(code, from.event, kind, text);
+                    self.add(code, from.event, self.class(kind), text);
                     *length += text.len();
                 }
                 Token::Text(..) => {}
             }
         }
         self.out = out;
+        if let Some(statement) = self.whole(from.event)
+            && nth == from.nth
+            && *length <= self.widest
+        {
+            *length += self.add_statement(code, &statement);
+        }
         nth > from.nth
     }
 
@@ -242,16 +271,14 @@ impl<'a> Reader<'a> {
         self.out.set_only_breaks(true);
         self.print(event);
         self.out.set_only_breaks(false);
-        self.out
-            .tokens()
-            .iter()
-            .filter(|token| matches!(token, Token::Break(_)))
-            .count() as u32
+        self.out.tokens().len() as u32
     }
 
-    fn forward(&self, at: &mut Cursor) -> bool {
+    fn forward(&mut self, at: &mut Cursor) -> bool {
         let next = match at.head.event {
-            Event::Open(node) if self.marker.is_folded(node) => Some(Event::Close(node)),
+            Event::Open(node) if self.marker.is_folded(node) || self.is_whole(node) => {
+                Some(Event::Close(node))
+            }
             event => event.next(self.ir),
         };
         let Some(next) = next else { return false };
@@ -260,9 +287,11 @@ impl<'a> Reader<'a> {
         true
     }
 
-    fn backward(&self, at: &mut Cursor) -> bool {
+    fn backward(&mut self, at: &mut Cursor) -> bool {
         let prev = match at.head.event {
-            Event::Close(node) if self.marker.is_folded(node) => Some(Event::Open(node)),
+            Event::Close(node) if self.marker.is_folded(node) || self.is_whole(node) => {
+                Some(Event::Open(node))
+            }
             event => event.prev(self.ir),
         };
         let Some(prev) = prev else { return false };
@@ -272,7 +301,7 @@ impl<'a> Reader<'a> {
     }
 
     /// How indentation changes from an event to the next.
-    fn rise(&self, event: Event) -> i32 {
+    fn rise(&mut self, event: Event) -> i32 {
         match event {
             Event::Gap(node) => self.indent(node),
             Event::Open(_) => 0,
@@ -280,31 +309,47 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn indent(&self, node: NodeId) -> i32 {
+    fn indent(&mut self, node: NodeId) -> i32 {
         if node == self.ir.root() {
             0
         } else {
-            self.dialect.layout(self.ir, node).indent
+            self.layout(node).indent
         }
     }
 
+    #[inline]
+    fn layout(&mut self, node: NodeId) -> Layout {
+        self.layouts.get(node, node.index()).unwrap_or_else(|| {
+            let layout = self.dialect.layout(self.ir, node);
+            self.layouts.set(node, node.index(), layout)
+        })
+    }
+
+    /// Fills the printer with an event's tokens, but for those of a statement that is read as a whole.
     fn print(&mut self, event: Event) {
         match event {
-            Event::Close(node) if self.marker.is_folded(node) => self.out.clear(),
-            Event::Open(node) if self.marker.is_folded(node) => {
-                event.print(self.dialect, self.ir, &mut self.out);
-                let starts_line = matches!(self.out.tokens().first(), Some(Token::Break(_)));
+            Event::Close(node) if self.marker.is_folded(node) || self.is_whole(node) => {
+                self.out.clear()
+            }
+            Event::Open(node) if self.marker.is_folded(node) || self.is_whole(node) => {
                 self.out.clear();
-                if starts_line {
+                if self.layout(node).own_line {
                     self.out.line(0);
                 }
-                let width = if self.out.only_breaks() {
-                    0
-                } else {
-                    ORIGIN_WIDTH
-                };
-                self.out
-                    .token("", &summary(self.dialect, self.ir, node, width));
+                if self.marker.is_folded(node) && !self.out.only_breaks() {
+                    self.out
+                        .token("", &summary(self.dialect, self.ir, node, ORIGIN_WIDTH));
+                }
+            }
+            _ => self.print_own(event),
+        }
+    }
+
+    fn print_own(&mut self, event: Event) {
+        match event {
+            Event::Open(node) => {
+                let layout = self.layout(node);
+                self.out.open(self.dialect, self.ir, node, layout);
             }
             _ => event.print(self.dialect, self.ir, &mut self.out),
         }
@@ -340,14 +385,17 @@ impl<'a> Reader<'a> {
             && !self.dialect.layout(ir, part).own_line
     }
 
-    fn add(&mut self, code: &mut Code, event: Event, kind: &str, text: &str) {
-        let node = event.owner(self.ir);
-        let marked = self.marker.mark(node);
-        let class = if kind.is_empty() {
+    fn class(&self, kind: &'static str) -> Class {
+        if kind.is_empty() {
             Class::Ghost
         } else {
             self.highlights.class(kind)
-        };
+        }
+    }
+
+    fn add(&mut self, code: &mut Code, event: Event, class: Class, text: &str) {
+        let node = event.owner(self.ir);
+        let marked = self.marker.mark(node);
         // A bracket that closes marked code does not make its line a changed one, nor does what parts two children.
         let is_blank = || text.trim_start().is_empty();
         let counts = || {
@@ -383,6 +431,91 @@ impl<'a> Reader<'a> {
                 .push(Class::Fact, &format!("[{}]", self.ir.str(label)))
                 .node = Some(node);
         }
+    }
+}
+
+/// A statement that fits on a line is read as a whole, from its kept tokens, and walks do not enter it.
+impl Reader<'_> {
+    #[inline]
+    fn is_whole(&mut self, node: NodeId) -> bool {
+        let Some(statements) = self.statements else {
+            return false;
+        };
+        if self
+            .latest
+            .as_ref()
+            .is_none_or(|(latest, _)| *latest != node)
+        {
+            if self.dialect.shape(self.ir, node) != Shape::Statement {
+                return false;
+            }
+            let statement = statements.get(self.ir, node, || self.print_statement(node));
+            let is_readable = |statement: &Arc<Statement>| {
+                statement.tokens.is_some()
+                    && !statement.nodes().any(|node| self.marker.is_folded(node))
+            };
+            self.latest = Some((node, statement.filter(is_readable)));
+        }
+        matches!(self.latest, Some((_, Some(_))))
+    }
+
+    /// The statement that an event opens, if it is read as a whole.
+    fn whole(&mut self, event: Event) -> Option<Arc<Statement>> {
+        match event {
+            Event::Open(node) if self.is_whole(node) => self.latest.as_ref()?.1.clone(),
+            _ => None,
+        }
+    }
+
+    fn print_statement(&mut self, top: NodeId) -> Option<Tokens> {
+        let only_breaks = self.out.only_breaks();
+        self.out.set_only_breaks(false);
+        let (mut pieces, mut events, mut text) = (
+            Vec::with_capacity(USUAL_PIECES),
+            Vec::with_capacity(USUAL_PIECES),
+            String::with_capacity(128),
+        );
+        let is_one_line = Event::all(self.ir, top).all(|event| {
+            self.print_own(event);
+            let own_break = usize::from(event == Event::Open(top) && self.layout(top).own_line);
+            text.push_str(self.out.text());
+            self.out.tokens()[own_break..].iter().all(|token| {
+                let Token::Text(kind, range) = token else {
+                    return false;
+                };
+                pieces.push(Piece {
+                    node: Some(event.owner(self.ir)),
+                    ..Piece::new(self.class(kind), &self.out.text()[range.clone()])
+                });
+                events.push(event);
+                true
+            })
+        });
+        self.out.set_only_breaks(only_breaks);
+        (is_one_line && text.len() <= self.widest / 2)
+            .then(|| Tokens::new(Line { pieces }, events, &text))
+    }
+
+    /// Adds a statement's tokens, and gives their length.
+    fn add_statement(&mut self, code: &mut Code, statement: &Statement) -> usize {
+        let Some(Tokens {
+            line,
+            events,
+            plain,
+        }) = &statement.tokens
+        else {
+            return 0;
+        };
+        if !self.marker.is_untouched(statement.nodes()) {
+            for (piece, &event) in line.pieces.iter().zip(events) {
+                self.add(code, event, piece.class, &piece.text);
+            }
+        } else if self.is_plain {
+            code.line.pieces.push(plain.clone());
+        } else {
+            code.line.pieces.extend_from_slice(&line.pieces);
+        }
+        plain.text.len()
     }
 }
 

@@ -1,7 +1,7 @@
 //! The lines of both sides of a step, aligned by the identity of their nodes.
 
 use super::reader::{Cursor, Head, Reader};
-use super::{Class, Code, Facts, Gutter, Mark, Marks, Side};
+use super::{Class, Code, Facts, Gutter, Mark, Marks, Side, Statements};
 use crate::ir::{ChangeKind, Event, NodeId};
 use crate::timeline::Span;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
@@ -21,6 +21,10 @@ pub struct ViewOptions<'a> {
     pub widest: Option<usize>,
     /// Facts to show beside their nodes.
     pub facts: Option<&'a Facts>,
+    /// Where to keep printed statements for the next steps. It is not used beside facts.
+    pub statements: Option<&'a Statements>,
+    /// Whether the text will get no colours, and no name in it will be selected.
+    pub is_plain: bool,
 }
 
 /// A line of one side, or the same line on both.

@@ -22,8 +22,8 @@ fn lift_region_leaves_the_code_after_it_unmarked() {
     let view = hunks(span, None, ViewOptions::default(), 20, 1000);
     let lines: Vec<String> = view
         .hunks
-        .iter()
-        .flat_map(|hunk| hunk.lines(true))
+        .into_iter()
+        .flat_map(|hunk| hunk.into_lines(true))
         .map(|line| line.to_string())
         .collect();
     let is_marked = |code: &str| {

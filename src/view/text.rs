@@ -71,6 +71,22 @@ pub struct Piece {
     pub node: Option<NodeId>,
 }
 
+impl Piece {
+    /// A piece without a mark or a node. Control characters are spelled out.
+    #[inline]
+    pub fn new(class: Class, text: &str) -> Piece {
+        let is_plain = text
+            .bytes()
+            .fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+        Piece {
+            text: if is_plain { text.into() } else { escaped(text) },
+            class,
+            mark: None,
+            node: None,
+        }
+    }
+}
+
 /// A line of any pane or report.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Line {
@@ -87,19 +103,9 @@ impl Line {
     }
 
     /// Adds a piece, and returns it so that it can get a mark or a node.
+    #[inline]
     pub fn push(&mut self, class: Class, text: &str) -> &mut Piece {
-        let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
-        let text = if is_plain {
-            text.into()
-        } else {
-            visible(text).replace('\n', "\\n").into()
-        };
-        self.pieces.push_mut(Piece {
-            text,
-            class,
-            mark: None,
-            node: None,
-        })
+        self.pieces.push_mut(Piece::new(class, text))
     }
 
     /// Adds a piece, for building a line in one expression.
@@ -206,6 +212,11 @@ impl Line {
     pub fn width(&self) -> usize {
         self.pieces.iter().map(|piece| piece.text.width()).sum()
     }
+}
+
+#[cold]
+fn escaped(text: &str) -> CompactString {
+    visible(text).replace('\n', "\\n").into()
 }
 
 impl fmt::Display for Line {

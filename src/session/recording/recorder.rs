@@ -372,8 +372,8 @@ impl Recorder {
             changes: true,
             panes: true,
             function: true,
-            details: false,
             ascii: self.part.ascii,
+            ..Wants::default()
         };
         let entry = self.part.sides[side]
             .narrator

@@ -99,6 +99,7 @@ impl Cursor {
             side_by_side,
             widest,
             facts: Some(&self.facts),
+            ..ViewOptions::default()
         };
         let view = StepView::new(span, &cached.marks, options);
         Window {

@@ -383,7 +383,9 @@ impl Window<'_> {
         let width = usize::from(self.size.width).saturating_sub(3);
         let indent = ((code.indent - left).max(0) as usize).min(width / 2);
         let indented = |columns: usize, body: Line| {
-            let mut line = code.margin(self.ascii);
+            let mut line = Line {
+                pieces: vec![code.margin(self.ascii)],
+            };
             let mut hidden = self.viewport.shift;
             let blank = Line::of(Class::Plain, &" ".repeat(columns));
             for mut piece in blank.pieces.into_iter().chain(body.pieces) {

@@ -110,6 +110,14 @@ impl Memo {
         let after = analyse(span.after, if is_touched { to..=to } else { from..=to });
         let before = (is_touched && span.before.is_live(function))
             .then(|| analyse(span.before, from..=from));
+        // Steps keep a function in SSA form, and finding that out for a huge one takes longer than its dominators.
+        if self
+            .0
+            .iter()
+            .any(|known| known.structure.is_large_ssa.get() == Some(&true))
+        {
+            after.structure.is_large_ssa.get_or_init(|| true);
+        }
         let old = before.as_ref().map(|before| before.structure.clone());
         let flow = Flow::new(span, function, after.structure.clone(), old, budget);
         self.0 = before.into_iter().chain([after]).collect();

@@ -43,13 +43,12 @@ impl Tree {
         name_width: impl Fn(usize) -> usize,
     ) -> Tree {
         let mut last_children = vec![None; parents.len()];
-        let mut depths = vec![0; parents.len()];
         for (row, parent) in parents.iter().enumerate() {
             if let &Some(parent) = parent {
-                (last_children[parent], depths[row]) = (Some(row), depths[parent] + 1);
+                last_children[parent] = Some(row);
             }
         }
-        let on_rails = depths.iter().any(|&depth| depth > levels);
+        let on_rails = is_too_deep(parents.len(), parents.iter().copied().enumerate(), levels);
         let (mut rows, mut width) = (Vec::<Row>::with_capacity(parents.len()), 0);
         for (row, &parent) in parents.iter().enumerate() {
             let is_last = parent.is_some_and(|parent| last_children[parent] == Some(row));
@@ -65,7 +64,11 @@ impl Tree {
                 is_last,
                 is_leaf: last_children[row].is_none(),
             });
-            width = width.max(2 * indent.min(levels) + 2 * usize::from(on_rails) + name_width(row));
+            // Past this, a side pane lines nothing up, and need measure no more names.
+            if levels != NARROW || width <= NARROW_NAMES {
+                width =
+                    width.max(2 * indent.min(levels) + 2 * usize::from(on_rails) + name_width(row));
+            }
         }
         Tree {
             rows,
@@ -157,13 +160,31 @@ impl BlockTree {
                 rows,
             }
         };
-        let plain = lay_out(preorder.to_vec());
-        if plain.tree.on_rails {
+        if is_too_deep(
+            len,
+            preorder
+                .iter()
+                .map(|block| (block.index(), parent(*block).map(Vertex::index))),
+            levels,
+        ) {
             lay_out(largest_last(len, preorder, &parent))
         } else {
-            plain
+            lay_out(preorder.to_vec())
         }
     }
+}
+
+/// Whether a forest has more levels than that, given each of its items below `len` with its parent, in preorder.
+fn is_too_deep(
+    len: usize,
+    mut items: impl Iterator<Item = (usize, Option<usize>)>,
+    levels: usize,
+) -> bool {
+    let mut depths = vec![0; len];
+    items.any(|(item, parent)| {
+        depths[item] = parent.map_or(0, |parent| depths[parent] + 1);
+        depths[item] > levels
+    })
 }
 
 fn largest_last(
