@@ -1,13 +1,14 @@
 //! Reads the lines of one side of a step, from any place and in either direction.
 
+mod text;
+mod whole;
+
 use super::highlight::Highlights;
 use super::marker::{ANCESTORS, Marker};
-use super::statements::{Statement, Tokens};
+use super::statements::Statement;
 use super::table::Recent;
-use super::{Class, Code, Facts, Gutter, Line, Mark, Marks, Piece, Side, Statements, ViewOptions};
-use crate::ir::{
-    ChangeKind, Dialect, Event, Layout, NodeId, Printer, Role, Shape, Store, Token, summary,
-};
+use super::{Code, Facts, Line, Marks, Side, Statements, ViewOptions};
+use crate::ir::{Dialect, Event, Layout, NodeId, Printer, Shape, Store, Token, summary};
 use crate::timeline::Span;
 use std::iter::successors;
 use std::rc::Rc;
@@ -197,75 +198,6 @@ impl<'a> Reader<'a> {
         None
     }
 
-    /// The line at a cursor, which moves on to the next.
-    pub fn read(&mut self, at: &mut Cursor) -> Option<Code> {
-        let head = at.head;
-        if head == self.end().head {
-            return None;
-        }
-        let line = Line {
-            pieces: Vec::with_capacity(USUAL_PIECES),
-        };
-        let (mut code, mut length) = (
-            Code {
-                gutter: None,
-                indent: at.level,
-                line,
-                head,
-            },
-            0,
-        );
-        loop {
-            if self.read_event(at.head, &mut code, &mut length) {
-                at.head.nth += 1;
-                break;
-            }
-            self.annotate(&mut code, at.head.event);
-            at.head.nth = 0;
-            if !self.forward(at) {
-                *at = self.end();
-                break;
-            }
-        }
-        if length > self.widest {
-            code.line.push(Class::Faint, " ...");
-        }
-        Some(code)
-    }
-
-    /// Adds an event's tokens from one of its line breaks on, and says whether the line ends among them.
-    fn read_event(&mut self, from: Head, code: &mut Code, length: &mut usize) -> bool {
-        self.print(from.event);
-        let out = std::mem::take(&mut self.out);
-        let mut nth = 0;
-        for token in out.tokens() {
-            match token {
-                Token::Break(deeper) => {
-                    nth += 1;
-                    if nth > from.nth {
-                        break;
-                    }
-                    code.indent += if nth == from.nth { *deeper } else { 0 };
-                }
-                Token::Text(kind, range) if nth == from.nth && *length <= self.widest => {
-                    let text = &out.text()[range.clone()];
-                    let text = &text[..text.ceil_char_boundary(self.widest + 1 - *length)];
-                    self.add(code, from.event, self.class(kind), text);
-                    *length += text.len();
-                }
-                Token::Text(..) => {}
-            }
-        }
-        self.out = out;
-        if let Some(statement) = self.whole(from.event)
-            && nth == from.nth
-            && *length <= self.widest
-        {
-            *length += self.add_statement(code, &statement);
-        }
-        nth > from.nth
-    }
-
     /// How many line breaks an event prints.
     pub fn breaks(&mut self, event: Event) -> u32 {
         self.out.set_only_breaks(true);
@@ -383,154 +315,5 @@ impl<'a> Reader<'a> {
             })
             && is_wide()
             && !self.dialect.layout(ir, part).own_line
-    }
-
-    fn class(&self, kind: &'static str) -> Class {
-        if kind.is_empty() {
-            Class::Ghost
-        } else {
-            self.highlights.class(kind)
-        }
-    }
-
-    fn add(&mut self, code: &mut Code, event: Event, class: Class, text: &str) {
-        let node = event.owner(self.ir);
-        let marked = self.marker.mark(node);
-        // A bracket that closes marked code does not make its line a changed one, nor does what parts two children.
-        let is_blank = || text.trim_start().is_empty();
-        let counts = || {
-            !is_blank()
-                && (matches!(event, Event::Open(_)) || code.head.event == event || has_word(text))
-        };
-        if let Some((mark, top)) = marked
-            && counts()
-            && code
-                .gutter
-                .is_none_or(|gutter| weight(mark) > weight(gutter.mark))
-        {
-            code.gutter = Some(Gutter {
-                mark,
-                side: self.side,
-                rose: mark.kind == ChangeKind::Moved && self.marker.rose(top),
-            });
-        }
-        let piece = code.line.push(class, text);
-        // Pointing at a construct tints its name, and leaves its brackets and types alone.
-        let is_tinted = |mark: &Mark| {
-            mark.kind != ChangeKind::Noted
-                || !(is_blank() || matches!(class, Class::Faint | Class::Type))
-        };
-        (piece.mark, piece.node) = (marked.map(|(mark, _)| mark).filter(is_tinted), Some(node));
-    }
-
-    fn annotate(&self, code: &mut Code, event: Event) {
-        if let (Event::Close(node), Some(facts)) = (event, self.facts)
-            && let Some(label) = facts.badge(node)
-        {
-            code.line
-                .push(Class::Fact, &format!("[{}]", self.ir.str(label)))
-                .node = Some(node);
-        }
-    }
-}
-
-/// A statement that fits on a line is read as a whole, from its kept tokens, and walks do not enter it.
-impl Reader<'_> {
-    #[inline]
-    fn is_whole(&mut self, node: NodeId) -> bool {
-        let Some(statements) = self.statements else {
-            return false;
-        };
-        if self
-            .latest
-            .as_ref()
-            .is_none_or(|(latest, _)| *latest != node)
-        {
-            if self.dialect.shape(self.ir, node) != Shape::Statement {
-                return false;
-            }
-            let statement = statements.get(self.ir, node, || self.print_statement(node));
-            let is_readable = |statement: &Arc<Statement>| {
-                statement.tokens.is_some()
-                    && !statement.nodes().any(|node| self.marker.is_folded(node))
-            };
-            self.latest = Some((node, statement.filter(is_readable)));
-        }
-        matches!(self.latest, Some((_, Some(_))))
-    }
-
-    /// The statement that an event opens, if it is read as a whole.
-    fn whole(&mut self, event: Event) -> Option<Arc<Statement>> {
-        match event {
-            Event::Open(node) if self.is_whole(node) => self.latest.as_ref()?.1.clone(),
-            _ => None,
-        }
-    }
-
-    fn print_statement(&mut self, top: NodeId) -> Option<Tokens> {
-        let only_breaks = self.out.only_breaks();
-        self.out.set_only_breaks(false);
-        let (mut pieces, mut events, mut text) = (
-            Vec::with_capacity(USUAL_PIECES),
-            Vec::with_capacity(USUAL_PIECES),
-            String::with_capacity(128),
-        );
-        let is_one_line = Event::all(self.ir, top).all(|event| {
-            self.print_own(event);
-            let own_break = usize::from(event == Event::Open(top) && self.layout(top).own_line);
-            text.push_str(self.out.text());
-            self.out.tokens()[own_break..].iter().all(|token| {
-                let Token::Text(kind, range) = token else {
-                    return false;
-                };
-                pieces.push(Piece {
-                    node: Some(event.owner(self.ir)),
-                    ..Piece::new(self.class(kind), &self.out.text()[range.clone()])
-                });
-                events.push(event);
-                true
-            })
-        });
-        self.out.set_only_breaks(only_breaks);
-        (is_one_line && text.len() <= self.widest / 2)
-            .then(|| Tokens::new(Line { pieces }, events, &text))
-    }
-
-    /// Adds a statement's tokens, and gives their length.
-    fn add_statement(&mut self, code: &mut Code, statement: &Statement) -> usize {
-        let Some(Tokens {
-            line,
-            events,
-            plain,
-        }) = &statement.tokens
-        else {
-            return 0;
-        };
-        if !self.marker.is_untouched(statement.nodes()) {
-            for (piece, &event) in line.pieces.iter().zip(events) {
-                self.add(code, event, piece.class, &piece.text);
-            }
-        } else if self.is_plain {
-            code.line.pieces.push(plain.clone());
-        } else {
-            code.line.pieces.extend_from_slice(&line.pieces);
-        }
-        plain.text.len()
-    }
-}
-
-fn has_word(text: &str) -> bool {
-    text.contains(char::is_alphanumeric)
-}
-
-/// Which mark the margin shows when a line has several.
-fn weight(mark: Mark) -> u8 {
-    match (mark.kind, mark.role) {
-        (ChangeKind::Noted, Role::Obstruction) => 1,
-        (ChangeKind::Noted, _) => 0,
-        (_, Role::Boundary | Role::Projection) => 5,
-        (ChangeKind::Replaced, _) => 2,
-        (ChangeKind::Moved, _) => 4,
-        _ => 3,
     }
 }
