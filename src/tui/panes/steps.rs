@@ -240,7 +240,7 @@ impl StepList {
                 } else {
                     line
                 };
-                let ends = [run.start, run.end - 1].map(|pass_run| At::start(pass_run));
+                let ends = [run.start, run.end - 1].map(At::start);
                 let total = match timeline.number(ends[0]).zip(timeline.number(ends[1])) {
                     Some((start, end)) => timeline
                         .pass_run(run.end - 1)
