@@ -20,7 +20,7 @@ pub struct Size {
     pub nodes: usize,
     /// Its bindings or instructions.
     pub statements: usize,
-    /// The number of each of [`Dialect::measures`].
+    /// The hits of each of its dialect's searches that are counted.
     pub measures: Counts,
 }
 
@@ -39,11 +39,10 @@ impl Size {
         top: NodeId,
         parts: &NodeSet,
     ) -> NodeMap<Size> {
-        let search = |name| dialect.searches().iter().find(|search| search.name == name);
         let searches: Vec<&Search> = dialect
-            .measures()
+            .searches()
             .iter()
-            .filter_map(|&name| search(name))
+            .filter(|it| it.is_counted)
             .collect();
         let empty = Size {
             measures: searches.iter().map(|search| (search.name, 0)).collect(),

@@ -139,7 +139,12 @@ impl Args {
             ..Stats::default()
         };
         stats.write(report)?;
-        write_profiles(report, dialect.measures(), &profiles)?;
+        let counted = dialect.searches().iter().filter(|it| it.is_counted);
+        write_profiles(
+            report,
+            &Vec::from_iter(counted.map(|it| it.name)),
+            &profiles,
+        )?;
         Ok(trace)
     }
 

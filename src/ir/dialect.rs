@@ -62,6 +62,8 @@ pub struct Search {
     pub name: &'static str,
     /// What it finds, in a few words.
     pub about: &'static str,
+    /// Whether `stats` and reviews count its hits after each pass.
+    pub is_counted: bool,
     /// Whether a node is a hit, going by itself and its neighbours. It is no tree-sitter query, since a breakpoint asks
     /// after every step, and a query would have to print and parse the code each time.
     pub is_hit: fn(&Store, NodeId) -> bool,
@@ -157,11 +159,6 @@ pub trait Dialect: Syntax + Sync {
     /// A comparison cannot see a change in those, and its verdict must say so.
     fn unseen(&self, _ir: &Store, _top: NodeId) -> Vec<&'static str> {
         Vec::new()
-    }
-
-    /// The names of the searches whose hits are counted after each pass.
-    fn measures(&self) -> &'static [&'static str] {
-        &[]
     }
 
     /// The tree-sitter grammar, for users' own queries. It accepts the printed text of any one child of the root.

@@ -222,18 +222,12 @@ fn searches_agree_on_real_compiler_output() {
 }
 
 #[test]
-fn the_highlights_suit_their_grammar_and_each_measure_is_a_search() {
+fn the_highlights_suit_their_grammar() {
     for dialect in crate::dialects::all() {
         let Some(language) = dialect.grammar() else {
             continue;
         };
         tree_sitter::Query::new(&language, dialect.highlights())
             .unwrap_or_else(|error| panic!("{}: {error}", dialect.name()));
-        assert!(
-            dialect
-                .measures()
-                .iter()
-                .all(|&name| dialect.searches().iter().any(|search| search.name == name))
-        );
     }
 }

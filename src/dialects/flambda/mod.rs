@@ -79,6 +79,7 @@ static SEARCHES: &[Search] = &[
     Search {
         name: "allocations",
         about: "Blocks, arrays and closures that are built at run time",
+        is_counted: true,
         is_hit: |ir, node| {
             is_closure(ir, node) || Primitive::of(ir, node).is_some_and(Primitive::allocates)
         },
@@ -86,6 +87,7 @@ static SEARCHES: &[Search] = &[
     Search {
         name: "projections",
         about: "Reads of a block's field, and of a closure's parts",
+        is_counted: false,
         is_hit: |ir, node| match Kind::of(ir, node) {
             Kind::ProjectClosure | Kind::ProjectVar | Kind::MoveWithin => is_bound(ir, node),
             _ => Primitive::of(ir, node).and_then(Primitive::field).is_some(),
@@ -94,21 +96,25 @@ static SEARCHES: &[Search] = &[
     Search {
         name: "regions",
         about: "Regions for local allocation",
+        is_counted: false,
         is_hit: |ir, node| Kind::of(ir, node) == Kind::Region,
     },
     Search {
         name: "exclaves",
         about: "Code that runs outside its region",
+        is_counted: false,
         is_hit: |ir, node| Kind::of(ir, node) == Kind::Exclave,
     },
     Search {
         name: "calls",
         about: "Calls of functions and of methods",
+        is_counted: false,
         is_hit: |ir, node| matches!(Kind::of(ir, node), Kind::Apply | Kind::Send),
     },
     Search {
         name: "closures",
         about: "Sets of closures",
+        is_counted: false,
         is_hit: |ir, node| Kind::of(ir, node) == Kind::Set,
     },
 ];
@@ -187,10 +193,6 @@ impl Dialect for Flambda {
 
     fn locations(&self) -> Option<&dyn Locations> {
         Some(self)
-    }
-
-    fn measures(&self) -> &'static [&'static str] {
-        &["allocations"]
     }
 
     fn grammar(&self) -> Option<tree_sitter::Language> {

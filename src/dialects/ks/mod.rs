@@ -64,36 +64,43 @@ static SEARCHES: &[Search] = &[
     Search {
         name: "lets",
         about: "Bindings",
+        is_counted: true,
         is_hit: |ir, node| matches!(Kind::of(ir, node), Kind::Let | Kind::Unpack),
     },
     Search {
         name: "lambdas",
         about: "Lambdas",
+        is_counted: true,
         is_hit: |ir, node| Kind::of(ir, node) == Kind::Lam,
     },
     Search {
         name: "tuples",
         about: "Tuples that are built",
+        is_counted: true,
         is_hit: |ir, node| Kind::of(ir, node) == Kind::Tuple && !term::is_spread(ir, node),
     },
     Search {
         name: "projections",
         about: "Reads of a part of a tuple",
+        is_counted: true,
         is_hit: |ir, node| callee(ir, node).and_then(callees::selector).is_some(),
     },
     Search {
         name: "allocations",
         about: "The primitives that make a vector",
+        is_counted: true,
         is_hit: |ir, node| callee(ir, node).is_some_and(callees::allocates),
     },
     Search {
         name: "asserts",
         about: "Assertions",
+        is_counted: false,
         is_hit: |ir, node| Kind::of(ir, node) == Kind::Assert,
     },
     Search {
         name: "effects",
         about: "Calls that print, trace or draw a random number",
+        is_counted: false,
         is_hit: |ir, node| callee(ir, node).is_some_and(callees::has_effect),
     },
 ];
@@ -148,10 +155,6 @@ impl Dialect for Ks {
 
     fn interpreter(&self) -> Option<&dyn Interpreter> {
         Some(self)
-    }
-
-    fn measures(&self) -> &'static [&'static str] {
-        &["lets", "lambdas", "tuples", "projections", "allocations"]
     }
 
     fn grammar(&self) -> Option<tree_sitter::Language> {

@@ -76,6 +76,7 @@ static SEARCHES: &[Search] = &[
     Search {
         name: "allocations",
         about: "Stack slots, boxes and objects",
+        is_counted: true,
         is_hit: |ir, node| {
             use Op::*;
             matches!(
@@ -92,6 +93,7 @@ static SEARCHES: &[Search] = &[
     Search {
         name: "borrows",
         about: "The starts of borrow scopes",
+        is_counted: false,
         is_hit: |ir, node| {
             matches!(
                 ir.op(node),
@@ -102,11 +104,13 @@ static SEARCHES: &[Search] = &[
     Search {
         name: "calls",
         about: "Calls, and closures that are formed",
+        is_counted: false,
         is_hit: |ir, node| ir.op(node).is_call(),
     },
     Search {
         name: "copies",
         about: "Copies and moves of values and of memory",
+        is_counted: false,
         is_hit: |ir, node| {
             opcode(ir, node).trim_start_matches("explicit_") == "copy_addr"
                 || matches!(ir.op(node), Op::CopyValue | Op::ExplicitCopyValue)
@@ -115,11 +119,13 @@ static SEARCHES: &[Search] = &[
     Search {
         name: "openings",
         about: "Instructions that open an archetype",
+        is_counted: false,
         is_hit: |ir, node| opcode(ir, node).starts_with("open_"),
     },
     Search {
         name: "projections",
         about: "Instructions that give the address of a part of something",
+        is_counted: false,
         is_hit: |ir, node| {
             let opcode = opcode(ir, node);
             matches!(
@@ -133,6 +139,7 @@ static SEARCHES: &[Search] = &[
     Search {
         name: "undefs",
         about: "Operands that have no definition",
+        is_counted: true,
         is_hit: |ir, node| ir.is(node, Kind::Undef),
     },
 ];
@@ -200,10 +207,6 @@ impl Dialect for Sil {
 
     fn locations(&self) -> Option<&dyn Locations> {
         Some(self)
-    }
-
-    fn measures(&self) -> &'static [&'static str] {
-        &["allocations", "undefs"]
     }
 
     fn grammar(&self) -> Option<tree_sitter::Language> {
