@@ -18,7 +18,8 @@ const GIVING_UP: [&str; 7] = [
     "untyped-escapes",
 ];
 
-/// A module without what the compiler prints but cannot read back: the library's bodies, and variables' names.
+/// A module without what the compiler prints but cannot read back: the library's bodies, variables' names, which the
+/// check of `consume` needs, and coroutine accessors.
 fn readable(text: &str) -> String {
     let (mut kept, mut is_skipping) = (String::new(), false);
     for line in text.lines() {
@@ -39,12 +40,14 @@ fn readable(text: &str) -> String {
         }
         is_skipping &= !line.starts_with('}');
     }
-    kept
+    kept.replace(" [allows_diagnostics]", "")
+        .replace("@inline(never) _read\n", "get\n")
+        .replace("@inline(never) _modify\n", "set\n")
+        .replace("{ get _modify }", "{ get set }")
 }
 
-/// A program that prints the results of each `case` function, and how many objects are left after them.
-fn driver() -> String {
-    let source = include_str!("../sil/swift/loops.swift");
+/// A program that prints the results of each `case` function, the order in which objects died, and how many are left.
+fn driver(source: &str) -> String {
     let names = source
         .split("func case")
         .skip(1)
@@ -52,11 +55,13 @@ fn driver() -> String {
     let calls = names.map(|name| {
         format!(
             "@_silgen_name(\"$s1M{}{name}yS2i_SitF\") func {name}(_ n: Int, _ k: Int) -> Int\n\
-             print(\"{name}\", (0..<64).map {{ {name}($0 / 8, $0 % 8) }}, leftOver())\n",
+             print(\"{name}\", (0..<64).map {{ {name}($0 / 8, $0 % 8) }}, deinitOrder(), \"]\", leftOver())\n",
             name.len()
         )
     });
-    "@_silgen_name(\"$s1M8leftOverSiyF\") func leftOver() -> Int\n".to_owned()
+    "@_silgen_name(\"$s1M8leftOverSiyF\") func leftOver() -> Int\n\
+     @_silgen_name(\"$s1M11deinitOrderSiyF\") func deinitOrder() -> Int\n"
+        .to_owned()
         + &calls.collect::<String>()
 }
 
@@ -88,16 +93,35 @@ fn native_results(folder: &Path, sil: &str) -> String {
 #[test]
 #[ignore = "needs swiftc and sil-opt"]
 fn everyday_loops_are_rewritten_and_give_the_same_native_results() {
+    let source = include_str!("../sil/swift/loops.swift");
+    assert_same_native_results("loops", source, &LEVELS[..3], &MODES);
+}
+
+#[test]
+#[ignore = "needs swiftc and sil-opt"]
+fn so_are_loops_that_end_in_a_yield_an_assignment_or_a_consume() {
+    let source = include_str!("../sil/swift/exits.swift");
+    assert_same_native_results("exits", source, &LEVELS, &MODES[..1]);
+}
+
+const LEVELS: [&str; 4] = [
+    "-emit-silgen",
+    "-emit-sil -Onone",
+    "-emit-sil -O",
+    "-emit-sil -O -enable-ossa-modules -sil-stop-optzns-before-lowering-ownership",
+];
+
+fn assert_same_native_results(module: &str, source: &str, levels: &[&str], modes: &[&str]) {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("main.swift"), driver()).unwrap();
-    for flags in ["-emit-silgen", "-emit-sil -Onone", "-emit-sil -O"] {
-        let text = readable(&compile("loops", flags)[0]);
+    fs::write(folder.path().join("main.swift"), driver(source)).unwrap();
+    for flags in levels {
+        let text = readable(&compile(module, flags)[0]);
         let expected = native_results(folder.path(), &text);
         assert!(
-            expected.lines().count() > 15 && expected.lines().all(|line| line.ends_with("] 0")),
+            expected.lines().count() > 10 && expected.lines().all(|line| line.ends_with("] 0")),
             "{expected}"
         );
-        for mode in MODES {
+        for &mode in modes {
             let mut trace = rewrite(&text, mode);
             let (output, about) = (result(&mut trace), format!("{flags} with undefs={mode}"));
             assert_eq!(faults_at_end(&trace), [""; 0], "{about}");
@@ -108,7 +132,10 @@ fn everyday_loops_are_rewritten_and_give_the_same_native_results() {
                 None,
                 "{about}"
             );
-            assert!(steps_of(&trace, "wire-header").len() >= 24, "{about}");
+            assert!(
+                steps_of(&trace, "wire-header").len() >= expected.lines().count(),
+                "{about}"
+            );
             assert!(
                 sil_opt(&output, &["-enable-sil-verify-all"]).is_some(),
                 "{about}"

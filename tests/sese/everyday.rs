@@ -130,13 +130,42 @@ fn owned_values_go_round_and_leave_by_some_exits() {
 }
 
 #[test]
-fn a_destroy_of_an_older_value_waits_for_the_end_of_the_loop() {
+fn deinitialisers_run_in_their_old_order() {
     let text = ossa(
         "(@owned C) -> ()",
-        "a(%k : @owned $C):; br b; b:; %cell = alloc_stack $Int; fix_lifetime %k; cond_br undef, again, d; again:; dealloc_stack %cell; br b; \
-         d:; destroy_value %k; dealloc_stack %cell; RETURN",
+        "a(%older : @owned $C):; br b; b:; %cell = alloc_stack $C; %k = MAKE; store %k to [init] %cell; cond_br undef, again, d; \
+         again:; destroy_addr %cell; dealloc_stack %cell; br b; d:; destroy_value %older; destroy_addr %cell; dealloc_stack %cell; RETURN",
     );
-    rewritten(&text, &["delay-destroy", "extend"]);
+    let output = rewritten(&text, &["hoist-cell"]);
+    assert!(
+        output.contains("destroy_value %older\n  destroy_addr %cell\n"),
+        "{output}"
+    );
+}
+
+#[test]
+fn a_box_that_is_borrowed_at_a_yield_leaves_the_loop_and_is_borrowed_again() {
+    let end = "end_borrow %borrow; destroy_value %box";
+    let body = format!(
+        "a:; br b; b:; %box = alloc_box ${{ var Int }}; %borrow = begin_borrow %box; %p = project_box %borrow, 0; \
+         cond_br undef, again, d; again:; {end}; br b; d:; yield %p, resume e, unwind g; e:; {end}; RETURN; g:; {end}; unwind"
+    );
+    let text = ossa("() -> @yields @inout Int", &body).replace("$@conv", "$@yield_once @conv");
+    let output = rewritten(&text, &["reopen", "extend"]);
+    assert!(
+        output.contains("@owned $Optional<Builtin.NativeObject>"),
+        "{output}"
+    );
+}
+
+#[test]
+fn a_borrow_goes_round_as_a_copy() {
+    let text = ossa(
+        "(@guaranteed C) -> ()",
+        "a(%k : @guaranteed $C):; %first = begin_borrow %k; br b(%first); b(%l : @reborrow @guaranteed $C):; fix_lifetime %l; \
+         cond_br undef, c, d; c:; br b(%l); d:; end_borrow %l; RETURN",
+    );
+    assert!(!rewritten(&text, &["copy-reborrow"]).contains("@reborrow"));
 }
 
 #[test]
@@ -208,7 +237,13 @@ fn raw_sil_keeps_its_proof_of_initialisation() {
         ossa("() -> ()", &body)
     };
     assert!(!rewritten(&text("", "assign undef to %v; "), &["fold-literal"]).contains("never"));
-    assert_declined(&text("assign undef to %v; ", ""), "first-assignment");
+    let always = text("assign %bit to %v; ", "").replace("cond_br undef", "cond_br %bit");
+    rewritten(
+        &always.replace("$Int", "$Builtin.Int1"),
+        &["peel-assignment"],
+    );
+    let sometimes = "cond_br undef, skip, set; skip:; br b; set:; assign undef to %v; ";
+    assert_declined(&text(sometimes, ""), "first-assignment");
 }
 
 #[test]

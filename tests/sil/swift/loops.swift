@@ -4,11 +4,14 @@ public final class Box {
   public var value: Int
   public var next: Box?
   public init(_ value: Int, _ next: Box? = nil) { self.value = value; self.next = next; alive += 1 }
-  deinit { alive -= 1 }
+  deinit { alive -= 1; order = order &* 31 &+ value }
 }
 /// How many boxes there are, which shows a leak or a second release.
 var alive = 0
 public func leftOver() -> Int { alive }
+/// A hash of the order in which boxes have died.
+var order = 0
+public func deinitOrder() -> Int { order }
 public protocol Sized { func size() -> Int }
 extension Int: Sized { public func size() -> Int { self } }
 extension Box: Sized { public func size() -> Int { value } }

@@ -108,6 +108,30 @@ impl Job<'_, '_> {
         self.rw.insert(instruction, point);
     }
 
+    /// Inserts a copy of the instruction whose one result is `value`. Gives the copy and its result.
+    pub(super) fn repeat(
+        &mut self,
+        value: NodeId,
+        point: InsertPoint,
+    ) -> Result<(NodeId, NodeId), Stop> {
+        let definition = self.rw.instruction_of(value).expect("it is a result");
+        let (copy, name) = (self.rw.copy(definition)?, self.name_after(value, ""));
+        let result = self.rw.result(copy).expect("so is its copy");
+        self.rw.set_text(result, name);
+        self.rw.insert(copy, point);
+        Ok((copy, result))
+    }
+
+    /// The instructions that return, throw or unwind.
+    pub(super) fn function_exits(&self) -> Vec<NodeId> {
+        let ends = self
+            .rw
+            .blocks(self.function)
+            .filter_map(|block| self.rw.terminator(block));
+        ends.filter(|&end| self.rw.op(end).leaves_function())
+            .collect()
+    }
+
     /// Changes what an instruction says after its opcode. The spelling that it had in the input goes.
     pub(super) fn set_template(&mut self, instruction: NodeId, template: &str) {
         let location = halves(self.rw, instruction).1.to_owned();

@@ -6,23 +6,19 @@
 use super::Job;
 use super::body::{Body, target};
 use super::nest::Nest;
-use super::obstacles::Refusal;
-use super::raw::first_assignment;
-use super::rules::{
-    ADDRESS_ESCAPES, DELAY_DESTROY, EXTEND, FIRST_ASSIGNMENT, OWNERSHIP, PINNED, RECOMPUTE,
-    UNTYPED_ESCAPES,
-};
+use super::obstacles::{PROJECTION_CHAIN, Refusal, is_projection};
+use super::raw::{Assignment, assignment_to_peel, first_assignment};
+use super::reborrows::reborrows_from;
+use super::reopen::Cut;
+use super::rules::{ADDRESS_ESCAPES, EXTEND, OWNERSHIP, PINNED, RECOMPUTE, UNTYPED_ESCAPES};
 use super::values::{Pin, Values, users};
 use crate::args;
 use crate::dialects::sil::node::{Kind, View};
 use crate::dialects::sil::op::Op;
+use crate::dialects::sil::opened_by;
 use crate::dialects::sil::ownership::Ownership;
-use crate::dialects::sil::{lex, opcode, opened_by};
-use crate::ir::{Arg, Build, InsertPoint, NodeId, NodeMap, NodeSet, Role, Rule, Stop, Store};
-use std::iter::successors;
-
-/// How long a chain of projections may be that is computed again at each use.
-const CHAIN: usize = 16;
+use crate::graph::Cfg;
+use crate::ir::{Arg, InsertPoint, NodeId, NodeMap, NodeSet, Role, Rule, Stop, Store};
 
 /// The code after a loop that it must take in.
 #[derive(Default)]
@@ -34,8 +30,28 @@ pub(super) struct Extension {
     taken: Vec<(NodeId, (NodeId, Pin))>,
     /// The projections that are left to be computed again.
     projections: Vec<NodeId>,
-    /// The destroys of values from before the loop that must first move out of the way.
-    delayed: Vec<NodeId>,
+    /// What makes it necessary to peel an iteration first.
+    pub first_assignment: Option<Assignment>,
+}
+
+/// Why a loop cannot be extended as it stands.
+pub(super) struct Blocked {
+    refusal: Refusal,
+    remedy: Option<Remedy>,
+}
+
+enum Remedy {
+    Cut(Cut),
+    CopyReborrows(Vec<NodeId>),
+}
+
+impl From<Refusal> for Box<Blocked> {
+    fn from(refusal: Refusal) -> Self {
+        Box::new(Blocked {
+            refusal,
+            remedy: None,
+        })
+    }
 }
 
 /// Finds a loop's extension, and changes nothing.
@@ -44,7 +60,7 @@ pub(super) fn plan(
     nest: &Nest,
     body: &Body,
     values: &mut Values,
-) -> Result<Extension, Refusal> {
+) -> Result<Extension, Box<Blocked>> {
     let mut instructions = body.blocks.iter().flat_map(|&block| ir.instructions(block));
     if let Some(suspension) = instructions.find(|&it| ir.op(it) == Op::Yield) {
         let template = "The {0} in {1} suspends the coroutine, and its two ways on may not meet again in a latch.";
@@ -52,7 +68,8 @@ pub(super) fn plan(
             &PINNED,
             template,
             args![suspension, ir.block_of(suspension)],
-        ));
+        )
+        .into());
     }
     let mut planner = Planner {
         ir,
@@ -73,19 +90,8 @@ pub(super) fn plan(
             .filter(|&node| block != body.header || !ir.is(node, Kind::Parameter));
         nodes.for_each(|node| planner.examine(node));
     }
-    let plan = planner.finish()?;
-    let own = body.blocks.iter().flat_map(|&block| ir.instructions(block));
-    for instruction in own.chain(plan.taken.iter().map(|&(node, _)| node)) {
-        if let Some(variable) = first_assignment(ir, nest, body.header, instruction) {
-            let template = "The {0} in {1} gives {2} its first value, which the compiler could no longer prove after the \
-                            rewrite. The output of -emit-sil has that check behind it.";
-            return Err(Refusal::new(
-                &FIRST_ASSIGNMENT,
-                template,
-                args![instruction, ir.block_of(instruction), variable],
-            ));
-        }
-    }
+    let mut plan = planner.finish()?;
+    plan.first_assignment = assignment_to_peel(ir, nest, body, &plan.blocks)?;
     Ok(plan)
 }
 
@@ -101,7 +107,7 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    fn finish(mut self) -> Result<Extension, Refusal> {
+    fn finish(mut self) -> Result<Extension, Box<Blocked>> {
         let ir = self.ir;
         let (mut examined, mut followed) = (0, 0);
         // What is taken in may define further such values, and has exits of its own.
@@ -125,48 +131,64 @@ impl Planner<'_> {
                     .try_for_each(|parameter| self.require_carriable(parameter))?;
             }
         }
-        let Planner {
-            nest,
-            body,
-            values,
-            mut plan,
-            taken,
-            ..
-        } = self;
-        for &(node, (value, pin)) in &plan.taken {
-            let is_inside = |value| {
-                body.contains(nest.folds.visible(ir.block_of(value)))
-                    || taken.contains(&ir.instruction_of(value).unwrap_or(value))
-            };
-            if ir.is(node, Kind::Instruction)
-                && let Some(does) = values.disturbance(ir, node, is_inside)
-            {
-                if can_delay(ir, node, plan.rest[&ir.block_of(node)]) {
-                    plan.delayed.push(node);
-                    continue;
-                }
-                let template = "No slot can carry {2}, which {3}. The loop cannot take in the code up to its last use \
-                                either, since the {0} in {1} {4}.";
-                return Err(Refusal::new(
-                    rule(pin),
-                    template,
-                    args![node, ir.block_of(node), value, pin.phrase(), does],
-                ));
-            }
-        }
-        Ok(plan)
+        self.require_undisturbed()?;
+        Ok(self.plan)
     }
 
-    fn require_carriable(&mut self, parameter: NodeId) -> Result<(), Refusal> {
+    /// Finds the first instruction that is to be taken in, but may not be part of a loop.
+    fn require_undisturbed(&mut self) -> Result<(), Box<Blocked>> {
+        let (ir, nest, body) = (self.ir, self.nest, self.body);
+        let is_inside = |value| {
+            body.contains(nest.folds.visible(ir.block_of(value)))
+                || self
+                    .taken
+                    .contains(&ir.instruction_of(value).unwrap_or(value))
+        };
+        let mut firsts = NodeMap::default();
+        let instructions = self
+            .plan
+            .taken
+            .iter()
+            .filter(|it| ir.is(it.0, Kind::Instruction));
+        for &(node, cause) in instructions {
+            let does = match first_assignment(ir, nest, body.header, node) {
+                Some(_) => Some("gives a variable its first value"),
+                None => self.values.disturbance(ir, node, is_inside),
+            };
+            if let Some(does) = does {
+                firsts
+                    .entry(ir.block_of(node))
+                    .or_insert((node, cause, does));
+            }
+        }
+        if firsts.is_empty() {
+            return Ok(());
+        }
+        let blocks = [&body.blocks[..], &self.plan.blocks].concat();
+        let cfg = Cfg::new(blocks, |block| nest.folds.successors(ir, block));
+        let mut in_order = cfg.program_order().into_iter();
+        let first = in_order.find_map(|block| firsts.get(&cfg.block(block)));
+        let &(node, (value, pin), does) = first.expect("the loop leads to all that it takes in");
+        let template = "No slot can carry {2}, which {3}. The loop cannot take in the code up to its last use \
+                        either, since the {0} in {1} {4}.";
+        let names = args![node, ir.block_of(node), value, pin.phrase(), does];
+        Err(Box::new(Blocked {
+            refusal: Refusal::new(rule(pin), template, names),
+            remedy: Cut::find(ir, nest, body, self.values, &self.plan.blocks, node)
+                .map(Remedy::Cut),
+        }))
+    }
+
+    fn require_carriable(&mut self, parameter: NodeId) -> Result<(), Box<Blocked>> {
         let Some(pin) = self.values.pin(self.ir, parameter) else {
             return Ok(());
         };
         let template = "The argument {0} of {1} {2}, so it cannot travel through a new header.";
-        Err(Refusal::new(
-            rule(pin),
-            template,
-            args![parameter, self.ir.block_of(parameter), pin.phrase()],
-        ))
+        let names = args![parameter, self.ir.block_of(parameter), pin.phrase()];
+        Err(Box::new(Blocked {
+            refusal: Refusal::new(rule(pin), template, names),
+            remedy: reborrows_from(self.ir, parameter).map(Remedy::CopyReborrows),
+        }))
     }
 
     fn is_inside(&self, node: NodeId) -> bool {
@@ -196,7 +218,9 @@ impl Planner<'_> {
             };
             match pin {
                 None => {}
-                Some(_) if self.can_recompute(value, CHAIN) => self.plan.projections.push(value),
+                Some(_) if self.can_recompute(value, PROJECTION_CHAIN) => {
+                    self.plan.projections.push(value)
+                }
                 Some(pin) => outside
                     .into_iter()
                     .for_each(|user| self.take_through(user, (value, pin))),
@@ -306,55 +330,27 @@ fn rule(pin: Pin) -> &'static Rule {
     }
 }
 
-/// Whether an instruction is a `destroy_value` that can move down to another of its block, past no call.
-fn can_delay(ir: &Store, instruction: NodeId, rest: Option<NodeId>) -> bool {
-    let mut passed =
-        successors(Some(instruction), |&it| ir.next(it)).take_while(|&it| Some(it) != rest);
-    ir.op(instruction) == Op::DestroyValue
-        && rest.is_some()
-        && !passed.any(|it| ir.op(it).is_call())
-}
-
-/// Whether an instruction only derives an address or a part from its operands.
-fn is_projection(ir: &Store, instruction: NodeId) -> bool {
-    let is_listed = matches!(
-        opcode(ir, instruction),
-        "global_addr"
-            | "index_addr"
-            | "pointer_to_address"
-            | "project_box"
-            | "ref_element_addr"
-            | "ref_tail_addr"
-            | "struct_element_addr"
-            | "struct_extract"
-            | "tuple_element_addr"
-            | "tuple_extract"
-            | "unchecked_addr_cast"
-    );
-    is_listed && lex::archetypes(ir.template(instruction)).next().is_none()
-}
-
 impl Job<'_, '_> {
-    /// Carries out a plan. Afterwards, slots can carry all that code after the loop uses.
-    pub(super) fn extend(&mut self, body: Body, mut plan: Extension) -> Result<Body, Stop> {
-        for &destroy in plan.delayed.iter().rev() {
-            let block = self.rw.block_of(destroy);
-            let rest = plan
-                .rest
-                .insert(block, Some(destroy))
-                .flatten()
-                .expect("part of its block stays outside");
-            self.rw.move_to(destroy, InsertPoint::Before(rest));
-            let value = self.rw.last(destroy).expect("it has an operand");
-            let template = "The loop at {0} is about to take in the start of {1}, but must leave {2} alive. Its destroy_value \
-                            moves down, past no call.";
-            self.rw.step(
-                &DELAY_DESTROY,
-                value,
-                template,
-                args![body.header, block, value],
-            )?;
+    /// Plans a loop's extension, and removes what blocks that where it can.
+    pub(super) fn plan_extension(
+        &mut self,
+        body: &Body,
+    ) -> Result<Result<Extension, Refusal>, Stop> {
+        loop {
+            let blocked = match plan(self.rw, &self.nest, body, self.values) {
+                Ok(extension) => return Ok(Ok(extension)),
+                Err(blocked) => blocked,
+            };
+            match blocked.remedy {
+                Some(Remedy::Cut(cut)) => self.cut(body, cut)?,
+                Some(Remedy::CopyReborrows(reborrows)) => self.copy_reborrows(&reborrows)?,
+                None => return Ok(Err(blocked.refusal)),
+            }
         }
+    }
+
+    /// Carries out a plan. Afterwards, slots can carry all that code after the loop uses.
+    pub(super) fn extend(&mut self, body: Body, plan: Extension) -> Result<Body, Stop> {
         for block in &plan.blocks {
             if let Some(rest) = plan.rest[block] {
                 self.split_block(rest);
@@ -395,17 +391,10 @@ impl Job<'_, '_> {
             };
             let is_stuck =
                 body.contains(self.rw.block_of(base)) && self.values.pin(self.rw, base).is_some();
-            let (true, Some(definition), Some(user)) = (
-                is_stuck,
-                self.rw.instruction_of(base),
-                self.rw.instruction_of(operand),
-            ) else {
+            let (true, Some(user)) = (is_stuck, self.rw.instruction_of(operand)) else {
                 continue;
             };
-            let (copy, name) = (self.rw.copy(definition)?, self.name_after(base, ""));
-            let result = self.rw.result(copy).expect("a projection has a result");
-            self.rw.set_text(result, name);
-            self.rw.insert(copy, InsertPoint::Before(user));
+            let (copy, result) = self.repeat(base, InsertPoint::Before(user))?;
             self.rw.retarget(operand, result);
             waiting.extend(self.rw.operands(copy));
         }

@@ -158,14 +158,7 @@ impl Job<'_, '_> {
         if convention != Convention::Out {
             self.emit("copy_addr", MOVE, &[argument, cell], start);
         }
-        let ends = self
-            .rw
-            .children(self.function)
-            .filter_map(|block| self.rw.terminator(block));
-        for exit in ends
-            .filter(|&end| self.rw.op(end).leaves_function())
-            .collect::<Vec<_>>()
-        {
+        for exit in self.function_exits() {
             if convention == Convention::Inout
                 || convention == Convention::Out && self.rw.op(exit) == Op::Return
             {

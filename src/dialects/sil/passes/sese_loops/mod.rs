@@ -14,7 +14,9 @@ mod peel;
 mod postconditions;
 mod ranks;
 mod raw;
+mod reborrows;
 mod regions;
+mod reopen;
 mod rules;
 mod simplify;
 mod slots;
@@ -211,13 +213,13 @@ impl Job<'_, '_> {
         // Rewriting an inner loop may have given this one a second back edge, or a critical exit.
         self.simplify(header, &self.nest.body(self.rw, header).exit_edges)?;
         let mut body = self.nest.body(self.rw, header);
-        let tail = (self.undefs == Undefs::Peel).then(|| self.tail(&body));
         let is_canonical = body.is_canonical(self.rw);
         let mut extension = if is_canonical {
             Ok(Default::default())
         } else {
-            extend::plan(self.rw, &self.nest, &body, self.values)
+            self.plan_extension(&body)?
         };
+        let tail = (self.undefs == Undefs::Peel).then(|| self.tail(&body));
         let taken_in = tail
             .iter()
             .flatten()
@@ -240,36 +242,45 @@ impl Job<'_, '_> {
         match tail {
             Some(Some(tail)) if extension.is_ok() && !tail.blocks.is_empty() => {
                 body = self.absorb(body, tail, &mut twins)?;
-                extension = extend::plan(self.rw, &self.nest, &body, self.values);
+                extension = self.plan_extension(&body)?;
             }
             Some(None) => self.decline_join(&body),
             _ => {}
         }
-        body = match extension {
-            Ok(extension) => self.extend(body, extension)?,
+        let mut extension = match extension {
+            Ok(extension) => extension,
             Err(refusal) => {
                 refusal.record(self.rw, header);
                 return Ok(Attempt::Stuck);
             }
         };
+        let assignment = extension.first_assignment.take();
+        body = self.extend(body, extension)?;
         body = self.absorb_traps(body)?;
         let header_exit = body.exit_from_header(self.rw);
         body = self.split_edges(body, false)?;
-        self.pass_out_owned(&body)?;
+        self.pass_out_values(&body, assignment.is_some())?;
         body = self.clean_up(body)?;
         self.relax_memory(&body)?;
+        if let Some(assignment) = &assignment {
+            self.peel_assignment(&body, assignment)?;
+        }
 
         let exits = body.numbered_exits(self.rw, header_exit);
         let mut slots = self.slots(&body, &exits, &twins)?;
         let rewritten = self.rewrite(&body, &exits, &mut slots)?;
-        let peeled = if self.undefs == Undefs::Peel {
+        let mut dominating = if self.undefs == Undefs::Peel {
             self.peel(&body, &rewritten, &mut slots)?
         } else {
             Vec::new()
         };
-        let header = self.header_vertex(&body);
+        dominating.push(rewritten.header);
+        // An iteration that was peeled for its assignment has exits of its own, which go round the loop.
+        if assignment.is_some() {
+            dominating.clear();
+        }
         self.ranks
-            .enclose(header, &body, peeled.into_iter().chain([rewritten.header]));
+            .enclose(self.header_vertex(&body), &body, dominating.into_iter());
         self.nest.folds.fold(
             rewritten.header,
             [&body.blocks[..], &[rewritten.latch]].concat(),

@@ -5,7 +5,7 @@ use super::rules::{IRREDUCIBLE, NO_EXIT, TERMINATOR};
 use crate::args;
 use crate::dialects::sil::node::{Kind, View};
 use crate::dialects::sil::op::{Op, Yields};
-use crate::dialects::sil::opened_by;
+use crate::dialects::sil::{lex, opcode, opened_by};
 use crate::ir::{Arg, NodeId, NodeSet, Rewriter, Rule, Store};
 
 /// How the builtins start that only compute.
@@ -134,4 +134,26 @@ pub(super) fn effect_in(ir: &Store, block: NodeId) -> Option<NodeId> {
             op => op.yields() != Yields::Pure,
         }
     })
+}
+
+/// How long a chain of projections may be that is computed again.
+pub(super) const PROJECTION_CHAIN: usize = 16;
+
+/// Whether an instruction only derives an address or a part from its operands.
+pub(super) fn is_projection(ir: &Store, instruction: NodeId) -> bool {
+    let is_listed = matches!(
+        opcode(ir, instruction),
+        "global_addr"
+            | "index_addr"
+            | "pointer_to_address"
+            | "project_box"
+            | "ref_element_addr"
+            | "ref_tail_addr"
+            | "struct_element_addr"
+            | "struct_extract"
+            | "tuple_element_addr"
+            | "tuple_extract"
+            | "unchecked_addr_cast"
+    );
+    is_listed && lex::archetypes(ir.template(instruction)).next().is_none()
 }

@@ -10,12 +10,15 @@ use super::rules::{EXIT_ARGUMENT, PLACEHOLDER, WRAP_OWNED};
 use super::slots::Slot;
 use crate::args;
 use crate::dialects::sil::build::Make;
+use crate::dialects::sil::lex;
 use crate::dialects::sil::node::{Kind, Value, View};
 use crate::dialects::sil::ownership::Ownership;
 use crate::graph::{Cfg, Dominators, Vertex};
 use crate::ir::{Arg, Build, ChangeKind, InsertPoint, NodeId, NodeMap, NodeSet, Role, Stop, Sym};
 
 pub(super) const OWNED: &str = "@owned ";
+/// What an `Optional` holds in place of a box, whose type cannot be a generic argument.
+const OBJECT: &str = "Builtin.NativeObject";
 const SOME: &str = "#Optional.some!enumelt";
 
 impl Job<'_, '_> {
@@ -23,9 +26,10 @@ impl Job<'_, '_> {
         self.values.ownership(self.rw, value) == Ownership::Owned
     }
 
-    /// Makes each owned value that code after the loop uses an argument of the exit blocks that need it.
-    pub(super) fn pass_out_owned(&mut self, body: &Body) -> Result<(), Stop> {
-        if !self.values.is_ossa {
+    /// Makes each owned value that code after the loop uses an argument of the exit blocks that need it. If the loop
+    /// is to be copied, the other values follow.
+    pub(super) fn pass_out_values(&mut self, body: &Body, is_copied: bool) -> Result<(), Stop> {
+        if !self.values.is_ossa && !is_copied {
             return Ok(());
         }
         let values: Vec<NodeId> = body
@@ -37,7 +41,7 @@ impl Job<'_, '_> {
             let uses: Vec<NodeId> = body
                 .uses_outside(self.rw, &self.nest.folds, value)
                 .collect();
-            if !uses.is_empty() && self.is_owned(value) {
+            if !uses.is_empty() && (is_copied || self.is_owned(value)) {
                 self.pass_out(body, value, &uses)?;
             }
         }
@@ -45,14 +49,16 @@ impl Job<'_, '_> {
     }
 
     fn pass_out(&mut self, body: &Body, value: NodeId, uses: &[NodeId]) -> Result<(), Stop> {
-        let live = self.live_after(body, uses);
+        let (live, is_owned) = (self.live_after(body, uses), self.is_owned(value));
         // A block needs an argument exactly if no other block after the loop dominates it.
         let dominators = Dominators::new(&live);
         let (mut names, mut takers) = (NodeMap::default(), Vec::new());
         for &top in dominators.children(Vertex::ENTRY) {
             let name = self.name_after(value, "_out");
             let ty = self.rw.note(value);
-            let parameter = self.rw.parameter(name, OWNED, ty);
+            let parameter = self
+                .rw
+                .parameter(name, if is_owned { OWNED } else { "" }, ty);
             self.rw.insert(parameter, self.start_of(live.block(top)));
             names.extend(
                 dominators
@@ -84,8 +90,13 @@ impl Job<'_, '_> {
             .chain(&takers)
             .map(|&node| node.into())
             .collect();
-        let template = "{0} is owned, and is still live after the loop. It is now passed to {1..}, so that only the exits \
-                        that need it hand it on.";
+        let template = if is_owned {
+            "{0} is owned, and is still live after the loop. It is now passed to {1..}, so that only the exits that \
+             need it hand it on."
+        } else {
+            "{0} is used after the loop, of which an iteration is about to be copied. It is now passed to {1..}, so \
+             that the copy can pass its own."
+        };
         self.rw.step(&EXIT_ARGUMENT, value, template, &names)
     }
 
@@ -200,6 +211,8 @@ impl Job<'_, '_> {
             self.rw.str(plain).starts_with("Optional<") && self.rw.str(plain).ends_with('>');
         let spelling = if is_optional {
             self.rw.str(plain).to_owned()
+        } else if self.is_box(plain) {
+            format!("Optional<{OBJECT}>")
         } else {
             format!("Optional<{}>", self.rw.str(plain))
         };
@@ -261,7 +274,13 @@ impl Job<'_, '_> {
             let wrapped = match self.rw.target(operand) {
                 None => self.emit_value("enum", &none, &[], ("none", optional), point),
                 Some(value) if is_optional || value == argument => value,
-                Some(value) => self.emit_value("enum", &some, &[value], ("some", optional), point),
+                Some(mut value) => {
+                    if self.is_box(plain) {
+                        let object = self.rw.intern(OBJECT);
+                        value = self.cast(value, object, point);
+                    }
+                    self.emit_value("enum", &some, &[value], ("some", optional), point)
+                }
             };
             if self.rw.target(operand) != Some(wrapped) {
                 self.pass(operand, wrapped);
@@ -272,11 +291,32 @@ impl Job<'_, '_> {
     }
 
     fn unwrap(&mut self, optional: NodeId, ty: Sym, point: InsertPoint) -> NodeId {
+        if self.is_box(ty) {
+            let object = self.rw.intern(OBJECT);
+            let payload = self.unwrap(optional, object, point);
+            return self.cast(payload, ty, point);
+        }
         self.emit_value(
             "unchecked_enum_data",
             &format!("%, {SOME}"),
             &[optional],
             ("payload", ty),
+            point,
+        )
+    }
+
+    pub(super) fn is_box(&self, ty: Sym) -> bool {
+        let ty = self.rw.str(ty);
+        (lex::group(ty, '<').map_or(ty, |(_, layout)| layout)).starts_with('{')
+    }
+
+    fn cast(&mut self, reference: NodeId, ty: Sym, point: InsertPoint) -> NodeId {
+        let template = format!("% to ${}", self.rw.str(ty));
+        self.emit_value(
+            "unchecked_ref_cast",
+            &template,
+            &[reference],
+            ("cast", ty),
             point,
         )
     }
@@ -302,7 +342,7 @@ impl Job<'_, '_> {
     }
 
     /// Lets an edge pass another value in the place of an operand.
-    fn pass(&mut self, operand: NodeId, value: NodeId) {
+    pub(super) fn pass(&mut self, operand: NodeId, value: NodeId) {
         let new = self.rw.typed(value);
         self.rw.replace(operand, new);
     }

@@ -4,16 +4,16 @@
 //! variable's first assignment.
 
 use super::Job;
+use super::body::Body;
 use super::nest::Nest;
-use super::rules::FOLD_LITERAL;
+use super::obstacles::{Refusal, uncopyable_in};
+use super::rules::{FIRST_ASSIGNMENT, FOLD_LITERAL, PEEL_ASSIGNMENT};
 use crate::args;
 use crate::dialects::sil::build::Make;
-use crate::dialects::sil::node::View;
+use crate::dialects::sil::node::{Kind, View};
 use crate::dialects::sil::op::Op;
-use crate::dialects::sil::opcode;
 use crate::dialects::sil::ownership::lender;
-use crate::ir::{NodeId, Stop, Store};
-use std::iter::successors;
+use crate::ir::{InsertPoint, NodeId, NodeMap, NodeSet, Role, Stop, Store};
 
 /// `Bool.init(_builtinBooleanLiteral:)`
 const BOOL_LITERAL: &str = "@$sSb22_builtinBooleanLiteralSbBi1__tcfC";
@@ -46,6 +46,28 @@ impl Job<'_, '_> {
         }
         Ok(has_folded)
     }
+
+    /// Copies an iteration in front of a loop, with its exits. Those must pass all that later code uses.
+    pub(super) fn peel_assignment(
+        &mut self,
+        body: &Body,
+        assignment: &Assignment,
+    ) -> Result<(), Stop> {
+        let (header, mut copies) = (body.header, NodeMap::default());
+        let entry = self.nest.entering(self.rw, header)[0];
+        self.clone_blocks(&body.blocks, InsertPoint::Before(header), &mut copies)?;
+        self.rw.retarget(entry, copies[&header]);
+        for edge in &body.back_edges {
+            self.rw.retarget(copies[edge], header);
+            self.nest.add_entering(copies[edge]);
+        }
+        self.rw.point(Role::Header, header);
+        self.rw.point(Role::Definition, assignment.variable);
+        let template = "The loop at {0} gives {1} its first value, which the compiler could not prove of a loop that \
+                        tests a flag first. So the first iteration is copied out, from {2} on.";
+        let names = args![header, assignment.variable, copies[&header]];
+        self.rw.step(&PEEL_ASSIGNMENT, header, template, names)
+    }
 }
 
 /// Whether a `cond_br` without arguments tests the literal `true`, as SILGen spells that.
@@ -61,44 +83,128 @@ fn tests_true(ir: &Store, test: NodeId) -> Option<bool> {
     )
 }
 
-/// The variable that an instruction assigns, if it was declared before a loop, and has no value when that starts.
+/// A write to a variable that was declared without a value.
+pub(super) struct Assignment {
+    variable: NodeId,
+    /// The fields that lead to what is written, outermost first. The compiler follows each by itself.
+    path: Vec<String>,
+}
+
+impl Assignment {
+    fn by(ir: &Store, instruction: NodeId) -> Option<Assignment> {
+        if !matches!(ir.op(instruction), Op::Assign | Op::CopyAddr | Op::Store) {
+            return None;
+        }
+        // A subclass's initialiser starts by storing `self`, whose fields have no values yet.
+        let (source, address) = (
+            ir.operands(instruction).next()?,
+            ir.operands(instruction).last()?,
+        );
+        let is_argument = ir
+            .target(source)
+            .is_some_and(|it| ir.is(it, Kind::Parameter));
+        Assignment::to(ir, address).filter(|it| {
+            let is_derived = ir
+                .parent(it.variable)
+                .is_some_and(|it| ir.has_flag(it, "[derivedself]"));
+            !(is_derived && is_argument && it.path.is_empty())
+        })
+    }
+
+    fn to(ir: &Store, operand: NodeId) -> Option<Assignment> {
+        let (mut address, mut path) = (ir.target(operand)?, Vec::new());
+        loop {
+            let definition = ir.instruction_of(address)?;
+            match ir.op(definition) {
+                Op::MarkUninitialized => {
+                    path.reverse();
+                    return Some(Assignment {
+                        variable: address,
+                        path,
+                    });
+                }
+                Op::RefElementAddr | Op::StructElementAddr | Op::TupleElementAddr => {
+                    path.push(ir.selector(definition).to_owned());
+                }
+                _ => {}
+            }
+            address = match ir.op(definition) {
+                Op::LoadBorrow | Op::ProjectBox => ir.target(ir.operands(definition).next()?)?,
+                _ => lender(ir, address)?,
+            };
+        }
+    }
+
+    /// Whether each path from the start of one block to some edges writes this too.
+    fn is_certain(&self, ir: &Store, from: NodeId, edges: &[NodeId]) -> bool {
+        let covers =
+            |it: Assignment| it.variable == self.variable && self.path.starts_with(&it.path);
+        let (mut waiting, mut seen) = (edges.to_vec(), NodeSet::default());
+        while let Some(edge) = waiting.pop() {
+            let block = ir.block_of(edge);
+            let mut written = ir.instructions(block).filter_map(|it| match ir.op(it) {
+                // A default value may be made in place. Any other address that a call gets has a value already.
+                Op::Apply | Op::InjectEnumAddr => {
+                    let first = ir.operands(it).find(|&it| ir.is_address(it))?;
+                    Assignment::to(ir, first)
+                }
+                _ => Assignment::by(ir, it),
+            });
+            if seen.insert(block) && !written.any(covers) {
+                if block == from {
+                    return false;
+                }
+                waiting.extend(ir.uses(block));
+            }
+        }
+        true
+    }
+}
+
+/// What an instruction assigns, if that was declared before a loop, and may have no value when the loop starts.
 pub(super) fn first_assignment(
     ir: &Store,
     nest: &Nest,
     header: NodeId,
     instruction: NodeId,
-) -> Option<NodeId> {
-    let variable = assigned(ir, instruction)?;
-    let mut earlier = Vec::new();
-    for block in nest
-        .dominators
-        .ancestors(nest.cfg.vertex(header)?)
-        .skip(1)
-        .map(|it| nest.cfg.block(it))
-    {
-        earlier.extend(ir.instructions(block).filter_map(|it| assigned(ir, it)));
-        if block == ir.block_of(variable) {
-            return (!earlier.contains(&variable)).then_some(variable);
-        }
-    }
-    None
+) -> Option<Assignment> {
+    let assignment = Assignment::by(ir, instruction)?;
+    let home = ir.block_of(assignment.variable);
+    let (above, below) = (nest.cfg.vertex(home)?, nest.cfg.vertex(header)?);
+    let is_older = above != below && nest.dominators.dominates(above, below);
+    (is_older && !assignment.is_certain(ir, home, &nest.entering(ir, header))).then_some(assignment)
 }
 
-/// The variable, declared without a value, to which an instruction writes.
-fn assigned(ir: &Store, instruction: NodeId) -> Option<NodeId> {
-    if !matches!(opcode(ir, instruction), "assign" | "copy_addr" | "store") {
-        return None;
+/// One of a loop's own first assignments, if it has any. After one peeled iteration, none of them may be left.
+pub(super) fn assignment_to_peel(
+    ir: &Store,
+    nest: &Nest,
+    body: &Body,
+    taken_in: &[NodeId],
+) -> Result<Option<Assignment>, Refusal> {
+    let mut found = None;
+    for instruction in body.blocks.iter().flat_map(|&it| ir.instructions(it)) {
+        let Some(assignment) = first_assignment(ir, nest, body.header, instruction) else {
+            continue;
+        };
+        let blocks = || nest.folds.unfolded(&[&body.blocks, taken_in].concat());
+        let why = if !assignment.is_certain(ir, body.header, &body.back_edges) {
+            "An iteration can go round without it, so peeling one would not help."
+        } else if found.is_none() && uncopyable_in(ir, &blocks()).is_some() {
+            "No iteration can be peeled, since the loop opens an archetype or has an undef."
+        } else {
+            found.get_or_insert(assignment);
+            continue;
+        };
+        let template = "The {0} in {1} gives {2} its first value, which the compiler could no longer prove after the \
+                        rewrite. {3} The output of -emit-sil has that proof behind it.";
+        let names = args![
+            instruction,
+            ir.block_of(instruction),
+            assignment.variable,
+            why
+        ];
+        return Err(Refusal::new(&FIRST_ASSIGNMENT, template, names));
     }
-    let base = |&value: &NodeId| match ir.instruction_of(value) {
-        Some(projection) if ir.op(projection) == Op::ProjectBox => {
-            ir.target(ir.operands(projection).next()?)
-        }
-        Some(_) => lender(ir, value),
-        None => None,
-    };
-    let mut bases = successors(ir.target(ir.last(instruction)?), base);
-    bases.find(|&value| {
-        ir.parent(value)
-            .is_some_and(|it| ir.op(it) == Op::MarkUninitialized)
-    })
+    Ok(found)
 }

@@ -178,16 +178,7 @@ impl Walk<'_> {
                         self.arm(if_true, join, "true condition", depth)?,
                         self.arm(if_false, join, "false condition", depth)?,
                     ];
-                    let opener = format!("{{condition Header: {}", self.name(at));
-                    (
-                        Region {
-                            opener,
-                            block: Some(cfg.block(at)),
-                            inside,
-                            closer: "}",
-                        },
-                        join,
-                    )
+                    (self.fork("condition", at, inside), join)
                 }
                 [] => return None,
                 ref cases => {
@@ -196,22 +187,22 @@ impl Walk<'_> {
                         .iter()
                         .map(|&case| self.arm(case, join, "case", depth));
                     let inside = arms.collect::<Option<_>>()?;
-                    let opener = format!("{{switch Header: {}", self.name(at));
-                    (
-                        Region {
-                            opener,
-                            block: Some(cfg.block(at)),
-                            inside,
-                            closer: "}",
-                        },
-                        join,
-                    )
+                    (self.fork("switch", at, inside), join)
                 }
             };
             regions.push(region);
             at = next;
         }
         Some(regions)
+    }
+
+    fn fork(&self, kind: &str, header: Vertex, arms: Vec<Region>) -> Region {
+        Region {
+            opener: format!("{{{kind} Header: {}", self.name(header)),
+            block: Some(self.nest.cfg.block(header)),
+            inside: arms,
+            closer: "}",
+        }
     }
 
     fn arm(&mut self, start: Vertex, join: Vertex, side: &str, depth: usize) -> Option<Region> {

@@ -63,6 +63,24 @@ rules! {
     "Sends a loop's back edges, if there are several, through one new block.",
     "bb2:\n  br bb1(%1)\nbb3:\n  br bb1(%2)" => "bb2:\n  br bb4(%1)\nbb3:\n  br bb4(%2)\nbb4(%3):\n  br bb1(%3)";
 
+    COPY_REBORROW "copy-reborrow" SHAPES,
+    "Replaces a borrow that goes round a loop, or leaves it, as a block argument. The branches pass an owned copy, which \
+     the block borrows. The copy is destroyed where the borrow ends, while the original is still alive.",
+    "  br bb1(%borrow)\nbb1(%1 : @reborrow $C):\n  end_borrow %1" =>
+    "  %2 = copy_value %borrow\n  end_borrow %borrow\n  br bb1(%2)\nbb1(%3 : @owned $C):\n  %1 = begin_borrow %3\n  end_borrow %1\n  destroy_value %3";
+
+    HOIST_CELL "hoist-cell" SHAPES,
+    "Moves a loop's stack cell to the function's entry, if it is still in use after an instruction that the loop cannot \
+     take in: a yield, a first assignment, or the end of something that began before the loop.",
+    "bb1:  // in the loop\n  %1 = alloc_stack $T\nbb2:  // after it\n  yield %1" =>
+    "bb0:\n  %1 = alloc_stack $T\nbb1:\nbb2:\n  yield %1";
+
+    REOPEN "reopen" SHAPES,
+    "Ends a loop's borrows and accesses above an instruction that the loop cannot take in, and begins them again, with \
+     the projections that later code uses. The loop then takes in only their ends.",
+    "bb2:  // leaves the loop, which borrowed %0\n  destroy_value %older\n  end_borrow %1" =>
+    "bb2:\n  end_borrow %1\n  %2 = begin_borrow %0\n  destroy_value %older\n  end_borrow %2";
+
     CLASSES "classes" Analysis,
     "Unites each block argument with every value that is passed to it, except undef. Members of a class need not be \
      equal: they only have one type. A loop that is left only from a header without effects needs no more.",
@@ -78,12 +96,6 @@ rules! {
     "With undefs=peel, counts a loop's tail as part of the loop, which changes no text. One exit block is left, unless \
      the tail branches to the header of an enclosing loop.",
     "bb3:  // break\n  br bb6(%1)\nbb5:  // the test fails\n  br bb6(%2)" => "";
-
-    DELAY_DESTROY "delay-destroy" SHAPES,
-    "Moves the destroy_value of a value from before the loop below the code that the loop must take in, if no call lies \
-     between. All edges into the latch must agree that the value is alive.",
-    "bb2:  // leaves the loop\n  destroy_value %older\n  dealloc_stack %1" =>
-    "bb2:\n  dealloc_stack %1\n  destroy_value %older";
 
     EXTEND "extend" SHAPES,
     "Takes into a loop the code up to the last use of each value that no slot can carry: a stack cell or another \
@@ -107,7 +119,8 @@ rules! {
     "bb1:\n  cond_br %c, bb1(%1), bb2" => "bb1:\n  cond_br %c, bb3, bb2\nbb3:\n  br bb1(%1)";
 
     EXIT_ARGUMENT "exit-argument" SHAPES,
-    "Passes an owned value that is used after the loop to the exit blocks from which such a use is reached.",
+    "Passes an owned value that is used after the loop to the exit blocks from which such a use is reached. \
+     Before peel-assignment, it does so for every value.",
     "  br bb2  // leaves the loop\nbb2:\n  return %1" => "  br bb2(%1)\nbb2(%2 : @owned $C):\n  return %2";
 
     CLEAN_UP "clean-up" SHAPES,
@@ -126,6 +139,12 @@ rules! {
      dynamic lifetime, since an argument cannot be marked so. The value moves between the two on entry and on exit.",
     "bb0(%out : $*T):" =>
     "bb0(%out : $*T):\n  %1 = alloc_stack [dynamic_lifetime] $T\n  ...\n  copy_addr [take] %1 to [init] %out";
+
+    PEEL_ASSIGNMENT "peel-assignment" Required("The compiler could not prove that the variable is initialised."),
+    "In raw SIL, copies the first iteration in front of a loop that gives a variable its first value. The copy has the \
+     loop's exits, so the compiler's check of initialisation sees the same paths as before.",
+    "  %1 = mark_uninitialized [var] %0\n  br bb1\nbb1:\n  assign %2 to %1\n  cond_br %c, bb1, bb2" =>
+    "  br bb3\nbb3:  // a copy of bb1\n  assign %3 to %1\n  cond_br %d, bb1, bb2";
 
     ESCAPING "escaping" Analysis,
     "Makes a slot for each value that is defined in the loop, is no argument of its header and is used outside, and \
@@ -203,14 +222,14 @@ rules! {
     "  some_branch %0, bb1, bb2" => "";
 
     OWNERSHIP "ownership" Decline,
-    "A borrowed value, or one whose ownership irstep cannot tell, goes round the loop, or leaves it where the loop cannot \
-     be extended to its last use. This loop and those after it keep their headers.",
+    "A part of a borrowed value, or a value whose ownership irstep cannot tell, goes round the loop. Or it is used after \
+     an instruction that the loop cannot take in, and cannot be made again. This loop and those after it keep their headers.",
     "bb1(%1 : @guaranteed $C):  // a header" => "";
 
     ADDRESS_ESCAPES "address-escapes" Decline,
-    "An address is used after the loop, and the loop cannot be extended to its last use: the code on the way ends \
-     something that began before the loop. This loop and those after it keep their headers.",
-    "bb1:  // in the loop\n  %1 = begin_access [read] [static] %0\nbb2:  // after it\n  dealloc_stack %older\n  end_access %1" => "";
+    "An address is used after an instruction that the loop cannot take in, and cannot be made again there. This loop and \
+     those after it keep their headers.",
+    "bb1:  // in the loop\n  (%1, %2) = begin_apply %0()\nbb2:  // after it\n  yield %1" => "";
 
     UNTYPED_ESCAPES "untyped-escapes" Decline,
     "The text does not give the type of an escaping value, so its slot cannot be declared, and the loop cannot be \
@@ -218,13 +237,13 @@ rules! {
     "bb1:  // in the loop\n  %1 = some_instruction %0\nbb2:  // after it\n  return %1" => "";
 
     FIRST_ASSIGNMENT "first-assignment" Decline,
-    "In raw SIL, a loop gives a variable its first value. The compiler could not prove that of the rewritten loop, \
-     which seems able to run no iteration. This loop and those after it keep their headers.",
+    "In raw SIL, a loop gives a variable its first value, but not in every iteration, or no iteration can be copied. The \
+     compiler could not prove that the rewritten loop initialises it. This loop and those after it keep their headers.",
     "  %1 = mark_uninitialized [var] %0\nbb1:  // in the loop\n  assign %2 to %1" => "";
 
     PINNED "pinned" Decline,
     "A tail stays outside its loop if it ends something that began before the loop, gives later code a value that no \
-     slot can carry, or would have to be copied with an undef in it. A loop keeps its header if it yields, or cannot be \
+     slot can carry, or would have to be copied with an undef in it. A loop keeps its header if an iteration yields, or cannot be \
      extended to the last use of a stack object or an opened type.",
     "bb3:  // break\n  dealloc_stack %0\n  br bb6" => "";
 

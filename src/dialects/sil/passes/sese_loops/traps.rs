@@ -161,7 +161,8 @@ impl Job<'_, '_> {
         Ok(body.with(self.rw, &self.nest.folds, added))
     }
 
-    fn end(&mut self, lifetime: Lifetime, branch: NodeId) {
+    /// Ends a lifetime before an instruction.
+    pub(super) fn end(&mut self, lifetime: Lifetime, branch: NodeId) {
         let definition = self.rw.instruction_of(lifetime.value());
         let opcode = match lifetime {
             Lifetime::Stack(_) => definition
