@@ -125,6 +125,16 @@ fn what_stands_outside_the_code_counts() {
         ("struct S<T> where T : ? {}", "P", "Q"),
         ("struct S { var x: Int; init(x: ?) }", "Int", "Bool"),
         ("struct S { var x: Int ? }", "", "{ get set }"),
+        ("struct S { var x: Int; ? }", "", "init()"),
+        ("struct S { var x: Int = 0; ? }", "", "init()"),
+        ("struct S : ~Copyable { var x: Int; ? }", "", "deinit"),
+        ("class C { init(x: Int); ? }", "", "init()"),
+        ("class C { let x: Int; ? }", "", "init(x: Int)"),
+        (
+            "class A { init(); init(x: Int) }\nclass B : A { ? }",
+            "",
+            "override init()",
+        ),
         (
             "sil @f : $(@in Int) -> () {\n[%0: ? v**]\n}",
             "read",
@@ -260,6 +270,7 @@ fn mistakes_are_named_with_their_place() {
             ":3:1",
             "`cond_br` needs two labels",
         ),
+        ("%a = tuple ()\n[...]\nreturn %a", ":4:1", "found `[...]`"),
         ("%a = = load %b", ":3:4", "expected opcode"),
         ("%a = alloc_stack $Box<T", ":3:18", "`$Box<T`"),
     ] {

@@ -5,7 +5,8 @@
 
 use super::super::lex::{self, Lexeme};
 use super::super::types::FunctionType;
-use super::super::types::swift::{Statement, statements, without_comments};
+use super::super::types::swift::{Statement, compact, statements, without_comments};
+use super::implicit::Classes;
 use crate::dialects::parsing::recurse;
 use rustc_hash::FxHashMap;
 use std::fmt::Write;
@@ -29,7 +30,7 @@ const IMPLIED: [&str; 5] = [
 const DEEPEST: usize = 16;
 
 /// The name and the meaning of a declaration. One that is implicit, or only a location, has neither.
-pub(super) fn meaning(text: &str) -> Option<(String, String)> {
+pub(super) fn meaning(text: &str, classes: &mut Classes) -> Option<(String, String)> {
     let (keyword, rest) = lex::word(text);
     // A precedence group only matters to Swift expressions, and the compiler does not print it.
     if matches!(keyword, "sil_scope" | "precedencegroup")
@@ -42,7 +43,9 @@ pub(super) fn meaning(text: &str) -> Option<(String, String)> {
     }
     let code = without_comments(text);
     let (statements, mut meaning) = (statements(&code), String::new());
-    describe_all(&statements, None, 0, &mut meaning);
+    for &statement in &statements {
+        describe(statement, None, 0, classes, &mut meaning);
+    }
     let first = statements.first()?;
     let name = [first.signature()[0], first.keyword, keyword]
         .into_iter()
@@ -77,49 +80,13 @@ fn without_names(mut text: &str) -> String {
     meaning
 }
 
-/// Describes the members of `owner`, or the statements of the top level.
-fn describe_all(members: &[Statement], owner: Option<Statement>, depth: usize, out: &mut String) {
-    let fields: Vec<String> = members
-        .iter()
-        .filter(|member| member.is_field())
-        .flat_map(|field| lex::split(field.head, b',').map(without_default))
-        .collect();
-    for &member in members {
-        if owner.is_none_or(|owner| !could_be_synthesised(member, owner, &fields)) {
-            describe(member, owner, depth, out);
-        }
-    }
-}
-
-/// Whether a member is a `deinit`, `init()` or memberwise initialiser, such as the compiler prints for every type.
-fn could_be_synthesised(member: Statement, owner: Statement, fields: &[String]) -> bool {
-    let takes_fields = |(parameters, rest): (&str, &str)| {
-        let mut fields = fields.iter();
-        rest.is_empty()
-            && lex::split(parameters, b',')
-                .map(without_default)
-                .all(|parameter| fields.any(|field| *field == parameter))
-    };
-    let is_plain = lex::tokens(member.modifiers).all(|(lexeme, modifier)| {
-        lexeme == Lexeme::Blank
-            || ["@objc", "override", "private", "fileprivate"].contains(&modifier)
-    });
-    matches!(owner.keyword, "struct" | "class" | "actor")
-        && is_plain
-        && member.body.is_none()
-        && match member.keyword {
-            "deinit" => true,
-            "init" => lex::group(member.head, '(').is_some_and(takes_fields),
-            _ => false,
-        }
-}
-
-/// `x: Int` of `x: Int = 0`, without its layout.
-fn without_default(binding: &str) -> String {
-    compact(lex::split_once(binding, "=").map_or(binding, |(binding, _)| binding))
-}
-
-fn describe(statement: Statement, owner: Option<Statement>, depth: usize, out: &mut String) {
+fn describe(
+    statement: Statement,
+    owner: Option<Statement>,
+    depth: usize,
+    classes: &mut Classes,
+    out: &mut String,
+) {
     let is_final = statement.keyword == "let" || owner.is_some_and(|owner| owner.has("final"));
     let modifiers = compact(statement.modifiers);
     let mut modifiers: Vec<&str> = lex::split(&modifiers, b' ')
@@ -159,7 +126,11 @@ fn describe(statement: Statement, owner: Option<Statement>, depth: usize, out: &
     );
     let body = statement.body.unwrap_or_default();
     if is_type && depth < DEEPEST {
-        recurse(|| describe_all(&statements(body), Some(statement), depth + 1, out));
+        let mut members = statements(body);
+        classes.remove_implicit(statement, &mut members);
+        for member in members {
+            recurse(|| describe(member, Some(statement), depth + 1, classes, out));
+        }
     } else {
         match compact(body).as_str() {
             "" | "get" | "get set" if statement.has_storage() => out.push_str("stored"),
@@ -169,23 +140,4 @@ fn describe(statement: Statement, owner: Option<Statement>, depth: usize, out: &
         }
     }
     out.push('}');
-}
-
-/// Swift text with blanks only between words, and with one spelling for an existential and for a class bound.
-fn compact(text: &str) -> String {
-    let mut compact = String::with_capacity(text.len());
-    for (lexeme, token) in lex::tokens(&text.replace("Builtin.AnyObject", "AnyObject")) {
-        let token = match token {
-            _ if lexeme == Lexeme::Blank => continue,
-            "any" | "@sil_weak" | "@sil_unowned" | "@sil_unmanaged" => continue,
-            "class" if compact.ends_with([':', ',']) => "AnyObject",
-            token => token,
-        };
-        let ends_word = |byte| lex::is_letter(byte) || byte == b')';
-        if lexeme != Lexeme::Mark && compact.bytes().next_back().is_some_and(ends_word) {
-            compact.push(' ');
-        }
-        compact.push_str(token);
-    }
-    compact
 }

@@ -102,6 +102,16 @@ impl<'a> Reader<'a> {
         is_last: bool,
         scope: &mut Scope,
     ) -> Result<NodeId, ParseError> {
+        // A flag on a line of its own belongs to what follows it. With nothing there, the line stands for cut-out code.
+        if let [.., before, last] = tokens
+            && last.text.starts_with('[')
+            && self.source[before.start + before.text.len()..last.start].contains('\n')
+        {
+            return Err(ParseError {
+                offset: last.start,
+                message: format!("expected an instruction, found `{}`", last.text),
+            });
+        }
         let at = tokens
             .iter()
             .position(|token| token.sort == Sort::Opcode)
@@ -147,7 +157,7 @@ impl<'a> Reader<'a> {
         match self.lacks(instruction) {
             Some(what) => Err(ParseError {
                 offset: tokens[at].start,
-                message: format!("`{}` needs {what}", op.name()),
+                message: format!("`{}` needs {what}", tokens[at].text),
             }),
             None => Ok(instruction),
         }
@@ -290,6 +300,14 @@ impl<'a> Reader<'a> {
         match op {
             _ if matches!(op.yields(), Yields::Pure | Yields::One) && count(Kind::Result) != 1 => {
                 Some("one result")
+            }
+            // It would be printed as a label.
+            _ if ir.template(instruction).starts_with(':')
+                && ir
+                    .result(instruction)
+                    .is_none_or(|it| ir.text(it) == Sym::EMPTY) =>
+            {
+                Some("an operand before its type")
             }
             _ if op.is_call() && (operands != 1 || count(Kind::List) != 1) => {
                 Some("a callee and its arguments")

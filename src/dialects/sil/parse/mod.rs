@@ -2,6 +2,7 @@
 
 mod body;
 mod declaration;
+mod implicit;
 mod instruction;
 mod order;
 mod pieces;
@@ -15,6 +16,7 @@ use super::locations::Scopes;
 use super::node::{Kind, SEPARATOR, TYPE_MARK, UNTYPED};
 use super::types::{Declarations, infer_result_types, swift};
 use crate::ir::{Build, Builder, InsertPoint, NodeId, ParseError, Store};
+use implicit::Classes;
 use std::ops::Range;
 use tree_sitter::{Language, Node};
 use tree_sitter_language::LanguageFn;
@@ -86,6 +88,7 @@ struct Reader<'a> {
     /// Where the attributes start that stand on lines of their own, above the next declaration.
     attributes: Option<usize>,
     scopes: Scopes<'a>,
+    classes: Classes,
 }
 
 pub(super) fn parse(source: &str) -> Result<Store, ParseError> {
@@ -108,6 +111,7 @@ pub(super) fn parse(source: &str) -> Result<Store, ParseError> {
         writes_types: None,
         attributes: None,
         scopes: Scopes::default(),
+        classes: Classes::default(),
     };
     pieces::for_each(source, |base, tree| {
         reader.base = base;
@@ -174,7 +178,7 @@ impl<'a> Reader<'a> {
         range.start = self.attributes.take().unwrap_or(range.start);
         let text = &self.source[range.clone()];
         self.scopes.define(text);
-        if let Some((name, meaning)) = declaration::meaning(text) {
+        if let Some((name, meaning)) = declaration::meaning(text, &mut self.classes) {
             let node = self.make_item(item, Kind::Declaration, &name, &meaning);
             self.annotate(node, range, text);
         }
@@ -237,6 +241,12 @@ impl<'a> Reader<'a> {
             .iter()
             .filter(|&&part| self.sort(part) == Sort::Effect)
         {
+            if !self.text(effect).contains(':') {
+                return Err(ParseError {
+                    offset: self.range(effect).start,
+                    message: "expected a block, or effects such as `[global: read]`".into(),
+                });
+            }
             header.extend(["\n", self.text(effect)]);
             meaning.extend(self.text(effect).split_whitespace());
         }

@@ -3,13 +3,16 @@
 use super::{language, start};
 use crate::dialects::parsing::parse_tree;
 use crate::ir::ParseError;
+use std::ops::Range;
 use std::sync::mpsc;
-use std::{iter, thread};
+use std::thread;
 use tree_sitter::Tree;
 
 /// About how many bytes a piece has.
 const PIECE: usize = 32 << 10;
-/// How many trees may wait for the reader.
+/// Parsing takes less than twice as long as reading the trees, so more threads would only wait.
+const PARSERS: usize = 2;
+/// How many trees of each parser may wait for the reader.
 const AHEAD: usize = 2;
 
 /// Gives `read` the offset and the tree of each piece, up to the first mistake.
@@ -17,49 +20,46 @@ pub(super) fn for_each(
     source: &str,
     mut read: impl FnMut(usize, &Tree) -> Result<(), ParseError>,
 ) -> Result<(), ParseError> {
-    let take =
-        |piece: Result<(usize, Tree), ParseError>| piece.and_then(|(base, tree)| read(base, &tree));
-    if source.len() <= PIECE {
-        return pieces(source).try_for_each(take);
-    }
+    let (pieces, mut done) = (&leading_pieces(source), 0);
     thread::scope(|scope| {
-        let (sender, receiver) = mpsc::sync_channel(AHEAD);
-        scope.spawn(move || pieces(source).all(|piece| sender.send(piece).is_ok()));
-        receiver.into_iter().try_for_each(take)
-    })
+        let start = |first| {
+            let (sender, receiver) = mpsc::sync_channel(AHEAD);
+            let own = pieces.iter().skip(first).step_by(PARSERS);
+            let mut trees =
+                own.map_while(|piece| parse_tree(&language(), &source[piece.clone()]).ok());
+            scope.spawn(move || trees.try_for_each(|tree| sender.send(tree)));
+            receiver
+        };
+        let parsers: Vec<_> = (0..PARSERS.min(pieces.len())).map(start).collect();
+        // A cut inside a comment makes a piece fail. So does a mistake, which only the whole text shows rightly.
+        let trees = parsers
+            .iter()
+            .cycle()
+            .map_while(|parser| parser.recv().ok());
+        for (piece, tree) in pieces.iter().zip(trees) {
+            read(piece.start, &tree)?;
+            done = piece.end;
+        }
+        Ok(())
+    })?;
+    let rest = parse_tree(&language(), &source[done..]).map_err(|error| {
+        let offset = done + error.offset;
+        reword(source, ParseError { offset, ..error })
+    })?;
+    read(done, &rest)
 }
 
-fn pieces(source: &str) -> impl Iterator<Item = Result<(usize, Tree), ParseError>> {
-    let (language, mut next) = (language(), 0);
-    iter::from_fn(move || {
-        let (base, rest) = (next, Some(&source[next..]).filter(|rest| !rest.is_empty())?);
-        let cut = rest
-            .as_bytes()
-            .get(PIECE..)
-            .and_then(|far| memchr::memmem::find(far, b"\nsil "));
-        // A cut inside a comment makes a piece fail. So does a mistake, which only the whole text shows rightly.
-        if let Some(piece) = cut.map(|cut| &rest[..=PIECE + cut])
-            && let Ok(tree) = parse_tree(&language, piece)
-        {
-            next += piece.len();
-            return Some(Ok((base, tree)));
-        }
-        next = source.len();
-        let located = |error: ParseError| {
-            reword(
-                source,
-                ParseError {
-                    offset: base + error.offset,
-                    ..error
-                },
-            )
-        };
-        Some(
-            parse_tree(&language, rest)
-                .map(|tree| (base, tree))
-                .map_err(located),
-        )
-    })
+/// All pieces but the last. Each ends above a function.
+fn leading_pieces(source: &str) -> Vec<Range<usize>> {
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    while let Some(far) = source.as_bytes().get(start + PIECE..)
+        && let Some(cut) = memchr::memmem::find(far, b"\nsil ")
+    {
+        let end = start + PIECE + cut + 1;
+        pieces.push(start..end);
+        start = end;
+    }
+    pieces
 }
 
 /// The rest of a declaration is one token, so a parse can only fail right after its keyword.

@@ -85,6 +85,25 @@ pub(in super::super) fn without_comments(text: &str) -> String {
     code
 }
 
+/// Swift text with blanks only between words, and with one spelling for an existential and for a class bound.
+pub(in super::super) fn compact(text: &str) -> String {
+    let mut compact = String::with_capacity(text.len());
+    for (lexeme, token) in lex::tokens(&text.replace("Builtin.AnyObject", "AnyObject")) {
+        let token = match token {
+            _ if lexeme == Lexeme::Blank => continue,
+            "any" | "@sil_weak" | "@sil_unowned" | "@sil_unmanaged" => continue,
+            "class" if compact.ends_with([':', ',']) => "AnyObject",
+            token => token,
+        };
+        let ends_word = |byte| lex::is_letter(byte) || byte == b')';
+        if lexeme != Lexeme::Mark && compact.bytes().next_back().is_some_and(ends_word) {
+            compact.push(' ');
+        }
+        compact.push_str(token);
+    }
+    compact
+}
+
 /// Whether a text has attributes, and not yet the declaration that they belong to.
 pub(in super::super) fn is_only_attributes(text: &str) -> bool {
     text.starts_with('@') && text::attributes(text).1.is_empty()
