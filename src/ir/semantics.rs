@@ -123,6 +123,17 @@ pub trait Semantics: Sync {
         old
     }
 
+    /// `ir` with what a later dump shows of the types that a function uses and that `ir` does not describe, and the
+    /// names of those types. There is none if the later dump adds nothing.
+    fn adopt_types(
+        &self,
+        _ir: &Store,
+        _function: NodeId,
+        _later: &Store,
+    ) -> Option<(Store, Vec<String>)> {
+        None
+    }
+
     /// The part of a name that its uses spell.
     fn reference<'n>(&self, name: &'n str) -> &'n str {
         name

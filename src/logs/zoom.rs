@@ -4,8 +4,8 @@ use super::Log;
 use super::index::INPUT;
 use super::replay::parse;
 use crate::diff;
-use crate::ir::{Dialect, NodeId, Stage, Store};
-use crate::text::words::count;
+use crate::ir::{Dialect, NodeId, Pass, Stage, Store};
+use crate::text::words::{count, some_of};
 use crate::timeline::{Pipeline, Planned, Trace};
 use anyhow::{Context, Result, bail, ensure};
 use std::ops::Range;
@@ -44,7 +44,8 @@ impl Log {
         // The pass may need what other functions show of a type. And the compiler may be one from
         // before a change upstream, which an option stands for.
         let (dialect, mut first) = (unit.dialect, None);
-        for units in self.scopes(run.unit as usize) {
+        let mut scopes = self.scopes(run.unit as usize).into_iter().peekable();
+        while let Some(units) = scopes.next() {
             let program = |time| {
                 let texts = units
                     .iter()
@@ -66,17 +67,18 @@ impl Log {
                 bail!("the dump before this pass is ill-formed: {}", fault.message);
             }
             for planned in variants(Planned::new(pass)) {
-                let mut trace = Trace::new(dialect, input.clone());
-                trace.run(
-                    &Pipeline(vec![planned.clone()]),
-                    &[],
-                    &AtomicBool::new(false),
-                );
+                let trace = run_pass(dialect, input.clone(), &planned);
                 let (agrees, verdict) = judge(&trace, &expected, &unit.name, &planned)?;
                 if agrees {
                     return Ok((trace, verdict));
                 }
                 first.get_or_insert((trace, verdict));
+            }
+            if scopes.peek().is_none()
+                && let Some(zoomed) =
+                    with_later_types(dialect, &input, &expected, &unit.name, pass)?
+            {
+                return Ok(zoomed);
             }
         }
         first.context("the pass has no variant")
@@ -112,6 +114,36 @@ impl Log {
                 .find(is_other)
                 .unwrap_or(self.runs.len())
     }
+}
+
+fn run_pass(dialect: &'static dyn Dialect, input: Store, planned: &Planned) -> Trace {
+    let mut trace = Trace::new(dialect, input);
+    trace.run(
+        &Pipeline(vec![planned.clone()]),
+        &[],
+        &AtomicBool::new(false),
+    );
+    trace
+}
+
+/// Runs a pass with what only the next dump shows of a function's types, if it shows anything.
+fn with_later_types(
+    dialect: &'static dyn Dialect,
+    input: &Store,
+    expected: &Store,
+    name: &str,
+    pass: &'static Pass,
+) -> Result<Option<(Trace, String)>> {
+    let function = subject(dialect, input, name);
+    let adopted = (dialect.semantics()).and_then(|it| it.adopt_types(input, function, expected));
+    let Some((input, types)) = adopted else {
+        return Ok(None);
+    };
+    let planned = Planned::new(pass);
+    let trace = run_pass(dialect, input, &planned);
+    let (_, verdict) = judge(&trace, expected, name, &planned)?;
+    let source = format!("What it knows of {} comes from that dump.", some_of(&types));
+    Ok(Some((trace, format!("{verdict} {source}"))))
 }
 
 /// What the names of a pass have in common: `AddressLowering` is `address-lowering`.

@@ -214,3 +214,21 @@ fn swift_and_ocaml_logs_are_read_whole_and_zoom_agrees() {
     }
     assert!(zoomed > 12, "{zoomed}");
 }
+
+#[test]
+#[ignore = "needs swiftc"]
+fn zoom_agrees_where_only_the_next_dump_shows_a_type() {
+    let around = "-enable-sil-opaque-values -emit-sil -o /dev/null -Xllvm -sil-print-around=address-lowering";
+    let mut borrowed = 0;
+    for module in ["bounds", "shop"] {
+        let log = log(&crate::sil::swiftc::compile(module, around)[1]);
+        for pass_run in 0..log.pass_run_count() {
+            if log.pass_run(pass_run).pass == "AddressLowering" {
+                let (_, verdict) = log.as_log().zoom(pass_run).unwrap();
+                assert!(verdict.contains("agrees"), "{module}: {verdict}");
+                borrowed += usize::from(verdict.contains("comes from that dump"));
+            }
+        }
+    }
+    assert!((1..20).contains(&borrowed), "{borrowed}");
+}

@@ -206,6 +206,25 @@ fn other_names_and_the_compilers_own_spelling_do_not_differ() {
     }
 }
 
+#[test]
+#[ignore = "needs sil-opt"]
+fn the_members_that_the_compiler_adds_do_not_differ() {
+    let written = "import Swift
+        protocol P {}
+        class A {}
+        class Two { init(); init(x: Int) }
+        class Heir : Two { var y: Int? }
+        class Overrider : A { override init() }
+        class Conformer : P { weak var w: A? }
+        class Unset { let x: Int }
+        struct Empty {}
+        struct Fields { weak var w: A?; let o: Int?; var f: () -> Int; static var z: Int }
+        struct Defaults { var o: Int?; var u: A! }
+        struct Written { var o: Int?; init() }
+        struct Unique : ~Copyable { var x: Int; deinit }\n";
+    assert_same_meaning("members", written, &sil_opt(written, &[]).unwrap());
+}
+
 /// The functions that irstep does not lower as the compiler did, and how many there are in all.
 fn lowered_otherwise(input: &str, expected: &str) -> (Vec<String>, usize) {
     let mut trace = common::trace(input, LOWER);
@@ -228,7 +247,7 @@ fn lowered_otherwise(input: &str, expected: &str) -> (Vec<String>, usize) {
 fn everyday_swift_is_lowered_as_the_compiler_lowers_it() {
     let opaque = "-enable-sil-opaque-values -D OPAQUE";
     let (mut missed, mut total) = (Vec::new(), 0);
-    for module in MODULES {
+    for module in MODULES.into_iter().chain(["bounds", "shop"]) {
         let around = "-emit-sil -o /dev/null -Xllvm -sil-print-around=address-lowering";
         let [_, log] = compile(module, &format!("{opaque} {around}"));
         let dumps = log.split("*** SIL module").skip(1);
@@ -243,11 +262,21 @@ fn everyday_swift_is_lowered_as_the_compiler_lowers_it() {
         let (names, count) = lowered_otherwise(&declared(dumps[0]), &declared(dumps[1]));
         assert_eq!(names, [""; 0], "{module}");
 
-        missed.extend(lowered_otherwise(dumps[0], dumps[1]).0);
+        // Without them, a function may be declined, but never comes out otherwise.
+        let trace = common::trace(dumps[0], LOWER);
+        let (ir, journal) = (trace.ir(), trace.journal());
+        let is_left = |name: &String| {
+            let mut sections = journal.sections().iter();
+            sections
+                .any(|it| ir.str(it.name) == name && it.steps.is_empty() && !it.declined.is_empty())
+        };
+        let (names, _) = lowered_otherwise(dumps[0], dumps[1]);
+        assert!(names.iter().all(is_left), "{module}: {names:?}");
+        missed.extend(names);
         total += count;
     }
     assert!(
-        total > 500 && missed.len() * 100 <= total,
+        total > 500 && missed.len() * 25 <= total,
         "of {total}: {missed:?}"
     );
 }

@@ -184,3 +184,53 @@ fn a_dump_shows_its_types_by_its_methods_and_tables() {
     ];
     assert_classes(dump, "", &cases);
 }
+
+#[test]
+fn an_undeclared_protocol_may_be_bound_to_classes() {
+    let signature = "<T, S where T : Imported, S : Sequence, S : Other>";
+    let open = "T; T.Item; any Imported; any Equatable & Imported; Optional<T>; S.Element; \
+                @_opaqueReturnTypeOf(\"$s1M1fQryF\", 0) __";
+    assert_classes(
+        "",
+        signature,
+        &[(open, "unknown"), ("(T, Any)", "address-only")],
+    );
+}
+
+#[test]
+fn conventions_and_tables_show_whether_it_is() {
+    let dump = "sil @$s1M1fyyAA5Plain_pF : $@convention(thin) (@in_guaranteed any Plain) -> ()\n\
+                sil @$s1M1gyyAA5Bound_pF : $@convention(thin) (@guaranteed any Bound & Plain) -> ()\n\
+                sil @$s1M1hyyxlF : $@convention(thin) <X where X : Plain> (@guaranteed X.Owner) -> @out X.Item\n\
+                sil @thunk : $@convention(thin) (@in_guaranteed any Open) -> ()\n\
+                sil_witness_table Int: Tag module M {\n  associated_type Kind: String\n}";
+    let signature = "<P, B, T, O where P : Plain, B : Bound, T : Tag, O : Open>";
+    let cases = [
+        ("P; P.Item; T; T.Kind; any Tag", "address-only"),
+        ("B; any Bound; P.Owner", "loadable"),
+        ("O; P.Other; B.Item", "unknown"),
+    ];
+    assert_classes(dump, signature, &cases);
+}
+
+#[test]
+fn a_class_bound_holds_through_member_types_and_equalities() {
+    let own = "protocol Holder { associatedtype Item : AnyObject }\n\
+               protocol Linked { associatedtype A; associatedtype Z : Holder where Self.A == Self.Z.Item }\n\
+               protocol Deep { associatedtype S : Sequence where Self.S.Element : AnyObject }";
+    let signature = "<S, H, L, D, G where S : Sequence, H : Holder, L : Linked, D : Deep, G : GlobalActor, \
+                     S.Element == H.Item>";
+    let cases = [
+        ("S.Element; L.A; D.S.Element; G.ActorType", "loadable"),
+        ("S.Iterator; L.Z; D.S", "address-only"),
+    ];
+    assert_classes(own, signature, &cases);
+}
+
+#[test]
+fn a_module_may_pass_its_own_loadable_type_in_memory() {
+    let dump = "sil @$s1M4BookV4nameSSvg : $@convention(method) (@in_guaranteed Book) -> Never {\n\
+                bb0(%0 : $*Book):\n  unreachable\n}\n\
+                sil @$s1N4DateV3daySivg : $@convention(method) (@in_guaranteed Date) -> Int";
+    assert_classes(dump, "", &[("Book", "unknown"), ("Date", "address-only")]);
+}

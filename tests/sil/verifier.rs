@@ -304,6 +304,12 @@ fn an_owned_value_is_consumed_once_on_every_path() {
         "br b; b:; %x = copy_value %k; cond_br undef, c, d; c:; br b; d:; destroy_value %x; destroy_value %k; RETURN",
         &["%x is not consumed on a path to the br in c"],
     );
+    // A loop that never returns may leak, but may not consume twice.
+    owned("br b; b:; %x = copy_value %k; br b", &[]);
+    owned(
+        "br b; b:; destroy_value %k; br b",
+        &["%k is consumed by the destroy_value in b, and again in the next iteration"],
+    );
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //!
 //! | Kind | Children | `text` | `extra` | `note` |
 //! | --- | --- | --- | --- | --- |
-//! | Module | items | | | the text after the last item, and the style |
+//! | Module | items | | | the text after the last item, and any adopted classes and the style |
 //! | Declaration | | its name or keyword | what it means | the text above it, and its own |
 //! | Prototype, Function | blocks | its name | attributes and type | the text above it, and its header |
 //! | Block | parameters, instructions | its label | | |

@@ -86,6 +86,15 @@ impl Semantics for Sil {
         super::archetypes::adopt_identifiers(old, new)
     }
 
+    fn adopt_types(
+        &self,
+        ir: &Store,
+        function: NodeId,
+        later: &Store,
+    ) -> Option<(Store, Vec<String>)> {
+        super::types::adopt_classes(ir, function, later)
+    }
+
     fn result_type<'a>(&self, ir: &'a Store, statement: NodeId) -> Option<&'a str> {
         if !ir.is(statement, Kind::Instruction) {
             return None;

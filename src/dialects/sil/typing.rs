@@ -33,7 +33,7 @@ impl Typing {
                 && mentions_bitwise_bound(text)
         };
         Typing {
-            types: Types::of(ir),
+            types: Types::ignoring_class_bounds(ir),
             callees: FxHashMap::default(),
             own: None,
             generics: Vec::new(),
@@ -89,7 +89,7 @@ impl Typing {
         }
     }
 
-    pub fn is_address_only(&mut self, ir: &Store, node: NodeId) -> bool {
+    pub fn may_be_address_only(&mut self, ir: &Store, node: NodeId) -> bool {
         ir.type_of(node)
             .is_some_and(|ty| self.types.class(ir, ty) == Ok(Class::AddressOnly))
     }

@@ -7,7 +7,7 @@ use crate::dialects::sil::lex::{self, Lexeme};
 use crate::dialects::sil::node::{Kind, View};
 use crate::dialects::sil::op::Op;
 use crate::dialects::sil::types::{Declarations, member_name};
-use crate::ir::{End, NodeId, NodeMap, Store, Sym};
+use crate::ir::{End, NodeId, NodeMap, NodeSet, Store, Sym};
 use crate::text::limits::RUN_DEPTH;
 use rustc_hash::FxHashMap;
 use std::mem::take;
@@ -25,6 +25,8 @@ pub struct Machine<'a> {
     pub cells: FxHashMap<u64, Datum<'a>>,
     pub cells_made: u64,
     pub known: Known<'a>,
+    /// The functions that have started to run.
+    pub entered: NodeSet,
 }
 
 /// What has been read from templates, so that a loop reads each only once.
@@ -41,7 +43,7 @@ pub struct Known<'a> {
 
 impl<'a> Machine<'a> {
     pub fn new(ir: &'a Store, fuel: u64) -> Machine<'a> {
-        let (values, callers, cells, known) = Default::default();
+        let (values, callers, cells, known, entered) = Default::default();
         Machine {
             ir,
             fuel,
@@ -50,12 +52,13 @@ impl<'a> Machine<'a> {
             cells,
             cells_made: 0,
             known,
+            entered,
         }
     }
 
     pub fn run(&mut self, function: NodeId, arguments: Vec<Datum<'a>>) -> Result<Datum<'a>, End> {
         let ir = self.ir;
-        let mut at = self.enter(ir.first(function), arguments)?;
+        let mut at = self.start(function, arguments)?;
         loop {
             self.fuel = self.fuel.checked_sub(1).ok_or(End::OutOfFuel)?;
             let goes_on = |after| {
@@ -214,7 +217,12 @@ impl<'a> Machine<'a> {
         }
         let arguments = self.read_all(self.ir.arguments(at))?;
         self.callers.push((at, take(&mut self.values)));
-        self.enter(self.ir.first(callee), arguments)
+        self.start(callee, arguments)
+    }
+
+    fn start(&mut self, function: NodeId, arguments: Vec<Datum<'a>>) -> Result<NodeId, End> {
+        self.entered.insert(function);
+        self.enter(self.ir.entry_block(function), arguments)
     }
 
     /// The function that a `function_ref` names. One from elsewhere that never returns is taken to trap.

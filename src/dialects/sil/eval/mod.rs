@@ -26,6 +26,7 @@ pub(super) fn eval(ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String
         None => only_entry(ir)?,
     };
     let name = ir.str(ir.text(function));
+    let mut machine = Machine::new(ir, fuel);
     let end = match parameters(ir, function) {
         None => End::Unsupported(format!(
             "{name} takes or gives more than integers and Bools"
@@ -42,14 +43,16 @@ pub(super) fn eval(ir: &Store, call: &Call, fuel: u64) -> Result<Outcome, String
                 .iter()
                 .zip(&call.args)
                 .map(|(scalar, text)| scalar.parse(text));
-            let result =
-                Machine::new(ir, fuel).run(function, arguments.collect::<Result<Vec<Datum>, _>>()?);
+            let result = machine.run(function, arguments.collect::<Result<Vec<Datum>, _>>()?);
             result
                 .and_then(|result| result.show())
                 .map_or_else(|end| end, End::Value)
         }
     };
-    Ok(Outcome::new(end))
+    Ok(Outcome {
+        entered: machine.entered.into_iter().collect(),
+        ..Outcome::new(end)
+    })
 }
 
 pub(super) fn test_inputs(ir: &Store) -> Vec<Call> {

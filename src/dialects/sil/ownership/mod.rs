@@ -167,7 +167,9 @@ impl Ownerships {
             (Role::Consumes, _) => Ownership::Owned,
             (Role::Forwards, _) => match self.forwarded(ir, instruction) {
                 // With opaque values, the compiler may count even an empty case as owned.
-                Ownership::None if self.typing.is_address_only(ir, result) => Ownership::Unknown,
+                Ownership::None if self.typing.may_be_address_only(ir, result) => {
+                    Ownership::Unknown
+                }
                 ownership => ownership,
             },
             (Role::Splits, _) => if_classed(self.forwarded(ir, instruction)),

@@ -51,8 +51,9 @@ pub(super) fn role(opcode: &str) -> Role {
         | "open_existential_ref" | "ref_to_bridge_object" | "struct" | "tuple"
         | "unchecked_ref_cast" | "upcast" => Role::Forwards,
 
-        "checked_cast_br" | "destructure_struct" | "destructure_tuple" | "switch_enum"
-        | "unchecked_enum_data" | "unconditional_checked_cast" => Role::Splits,
+        "checked_cast_br" | "destructure_struct" | "destructure_tuple"
+        | "moveonlywrapper_to_copyable" | "switch_enum" | "unchecked_enum_data"
+        | "unconditional_checked_cast" => Role::Splits,
 
         "open_existential_box" | "open_existential_box_value" | "open_existential_value"
         | "ref_element_addr" | "ref_tail_addr" | "struct_extract" | "tuple_extract"

@@ -69,9 +69,24 @@ impl Classifier<'_> {
         if has("@sil_unmanaged") || text::is_metatype(bare) {
             return Ok(Class::Trivial);
         }
-        let opaque_starts = ["repeat ", "each ", "Pack{", "@pack_element", "@_opaque"];
-        if has("@sil_weak") || opaque_starts.iter().any(|start| bare.starts_with(start)) {
+        let is_pack = ["repeat ", "each ", "Pack{"].map(|start| bare.starts_with(start));
+        if has("@sil_weak") || is_pack.contains(&true) {
             return Ok(Class::AddressOnly);
+        }
+        let element = bare.strip_prefix("@pack_element");
+        if let Some((_, pack)) = element.and_then(|it| lex::group(it, '(')) {
+            // The `open_pack_element` may give the pack a name of its own.
+            return match self.generics.has_bounds() {
+                true => self.class(&text::without_each(pack), depth),
+                false => Ok(Class::AddressOnly),
+            };
+        }
+        if let Some(name) = text::opaque_result_name(bare) {
+            return match self.declarations.class_bounds.get(&name) {
+                Some(true) => Ok(Class::Loadable),
+                None if !self.declarations.ignores_unknown_bounds => Err(bare.to_owned()),
+                _ => Ok(Class::AddressOnly),
+            };
         }
         // Where there is Objective-C, some unowned references are address-only, which only the code shows.
         if has("@sil_unowned") {
@@ -93,7 +108,7 @@ impl Classifier<'_> {
         }
         if text::is_existential(bare) || self.generics.is_archetype(bare) {
             let is_reference =
-                is_boxed_error(bare) || self.generics.is_class_bound(self.declarations, bare);
+                is_boxed_error(bare) || self.generics.is_class_bound(self.declarations, bare)?;
             return Ok(if is_reference {
                 Class::Loadable
             } else {
@@ -152,7 +167,7 @@ impl Classifier<'_> {
         // What can be loaded whatever its arguments are can be loaded with these. What cannot may yet be.
         let is_opaque = |argument: &&str| {
             self.generics.is_archetype(argument)
-                && !self.generics.is_class_bound(self.declarations, argument)
+                && self.generics.is_class_bound(self.declarations, argument) == Ok(false)
         };
         let applies =
             |&class: &Class| class < Class::AddressOnly || arguments.iter().all(is_opaque);

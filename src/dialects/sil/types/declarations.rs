@@ -5,12 +5,12 @@ use super::super::node::{Kind, View, halves};
 use super::Convention;
 use super::class::Class;
 use super::library;
-use super::mangling::Method;
+use super::mangling::{self, Method};
 use super::nominal::{DEPTH, Layout, Member, Nominal, Nominals, Sort, UNTYPED_FIELD};
 use super::swift::desugar;
 use super::text::{self, FunctionType};
 use crate::ir::{NodeId, Store};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many aliases one type may go through.
 const ALIASES: usize = 4 * DEPTH;
@@ -24,6 +24,15 @@ pub(in super::super) struct Declarations {
     pub(super) own: Nominals,
     /// The classes that code shows for types without generic parameters.
     pub(super) seen: FxHashMap<String, Class>,
+    /// Whether the text declares the module's own types, as a compiler's dump does not.
+    declares_own: bool,
+    /// The modules whose functions the text defines, and the types that have a method in another one.
+    own_modules: FxHashSet<String>,
+    imported: FxHashSet<String>,
+    /// What code shows of an undeclared `P`, `P.Item` or `some P`: whether it admits only classes.
+    pub(super) class_bounds: FxHashMap<String, bool>,
+    /// Whether a type counts as address-only if it may also be a class.
+    pub(super) ignores_unknown_bounds: bool,
 }
 
 impl Declarations {
@@ -34,11 +43,16 @@ impl Declarations {
         for item in ir.children(ir.root()) {
             match halves(ir, item).1 {
                 text if ir.is(item, Kind::Declaration) && !text.starts_with("sil_") => {
+                    declarations.declares_own |= !text.contains("import ");
                     declarations.own.read(text)
                 }
                 _ => others.push(item),
             }
         }
+        let is_own =
+            |&it: &NodeId| !ir.has_attribute(it, "_external") && !ir.has_attribute(it, "shared");
+        let symbols = ir.functions().filter(is_own).map(|it| ir.str(ir.text(it)));
+        declarations.own_modules = symbols.filter_map(mangling::module).collect();
         for item in others {
             match ir.str(ir.text(item)) {
                 _ if !ir.is(item, Kind::Declaration) => _ = declarations.read_method(ir, item),
@@ -56,6 +70,9 @@ impl Declarations {
         if self.own.get(&method.owner).is_some() || library::MODULES.contains(&&*method.module) {
             return None;
         }
+        if !self.own_modules.contains(&method.module) {
+            self.imported.insert(method.owner.clone());
+        }
         let ty = FunctionType::parse(ir.function_type(function))?;
         let last = lex::split(ty.parameters, b',').last()?;
         let receiver = text::attributes(Convention::split(last).1).1;
@@ -67,6 +84,12 @@ impl Declarations {
         Some(())
     }
 
+    /// Whether a named type is surely another module's. With library evolution, a module passes its own public types in
+    /// memory, though it can load them.
+    pub(super) fn is_imported(&self, name: &str) -> bool {
+        self.declares_own || self.imported.contains(name)
+    }
+
     /// `sil_vtable [serialized] Node {`
     fn read_vtable(&mut self, table: &str) -> Option<()> {
         let name = table.split_once('{')?.0.split_whitespace().next_back()?;
@@ -75,17 +98,11 @@ impl Declarations {
         Some(())
     }
 
-    /// `sil_witness_table <T> Ring<T>: Collection module M {`, with lines like `associated_type Index: Int`.
     fn read_witnesses(&mut self, table: &str) -> Option<()> {
-        let conformance = lex::split_once(table.lines().next()?, ":")?.0;
-        let (name, arguments) = text::path(lex::split(conformance, b' ').last()?);
-        let witnesses = table.lines().filter_map(|line| {
-            line.trim()
-                .strip_prefix("associated_type ")?
-                .split_once(':')
-        });
-        for (member, ty) in witnesses {
-            let name = format!("{name}.{}", member.trim());
+        let table = WitnessTable::parse(table)?;
+        let (name, arguments) = text::path(table.conformer);
+        for (member, ty) in table.associated_types {
+            let name = format!("{name}.{member}");
             let parameters = arguments.iter().map(|&it| it.to_owned()).collect();
             let mut alias = Nominal::new(Sort::Alias, parameters, Layout::Declared);
             alias.inherits.push(lex::squeeze(ty));
@@ -296,6 +313,28 @@ impl Declarations {
             )
         };
         Some(nominal.members.iter().map(part).collect())
+    }
+}
+
+/// `sil_witness_table <T> Ring<T>: Collection module M {`, with lines like `associated_type Index: Int`.
+pub(super) struct WitnessTable<'a> {
+    pub conformer: &'a str,
+    pub protocol: &'a str,
+    pub associated_types: Vec<(&'a str, &'a str)>,
+}
+
+impl WitnessTable<'_> {
+    pub fn parse(text: &str) -> Option<WitnessTable<'_>> {
+        let (conformer, rest) = lex::split_once(text.lines().next()?, ":")?;
+        let lines = text.lines().map(str::trim);
+        let witnesses = lines.filter_map(|line| line.strip_prefix("associated_type "));
+        Some(WitnessTable {
+            conformer: lex::split(conformer, b' ').last()?,
+            protocol: rest.split(' ').next()?,
+            associated_types: witnesses
+                .filter_map(|line| lex::split_once(line, ":"))
+                .collect(),
+        })
     }
 }
 

@@ -1,9 +1,7 @@
-//! The generic parameters of a function, and what its signature and the protocols require of them.
+//! The generic parameters of a function, and what its signature requires of them.
 
 use super::super::lex;
-use super::class::{Class, is_boxed_error};
-use super::declarations::Declarations;
-use super::nominal::{DEPTH, Sort};
+use super::class::Class;
 use super::text::{self, FunctionType};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -25,7 +23,7 @@ impl Generics {
                 .iter()
                 .flat_map(|it| FunctionType::requirements(it, relation));
             pairs
-                .map(|(left, right)| (left.to_owned(), right.to_owned()))
+                .map(|(left, right)| (text::without_each(left), right.to_owned()))
                 .collect()
         };
         let names = signatures.iter().flat_map(|it| FunctionType::names(it));
@@ -71,90 +69,17 @@ impl Generics {
         })
     }
 
-    /// The bounds that the signature itself puts on an archetype, or on one that it makes equal to it.
-    pub fn stated_bounds<'a>(&'a self, ty: &'a str) -> impl Iterator<Item = &'a str> {
-        let is_equal = move |other: &str| {
-            let joins = |(a, b): &(String, String)| a == ty && b == other || a == other && b == ty;
-            other == ty || self.equalities.iter().any(joins)
-        };
-        let bounds = self
-            .bounds
-            .iter()
-            .filter(move |(subject, _)| is_equal(subject));
+    /// The bounds that the signature itself puts on an archetype.
+    pub fn bounds_of<'a>(&'a self, ty: &'a str) -> impl Iterator<Item = &'a str> {
+        let bounds = self.bounds.iter().filter(move |(subject, _)| subject == ty);
         bounds.map(|(_, bound)| bound.as_str())
     }
 
-    /// Whether an existential or an archetype can only be a class.
-    pub fn is_class_bound(&self, declarations: &Declarations, ty: &str) -> bool {
-        let is_layout = |name: &str| {
-            matches!(
-                name,
-                "AnyObject"
-                    | "Swift.AnyObject"
-                    | "Builtin.AnyObject"
-                    | "class"
-                    | "_Class"
-                    | "_NativeClass"
-            )
-        };
-        let is_seen =
-            |ty| self.seen.get(ty).or(declarations.seen.get(ty)) == Some(&Class::Loadable);
-        is_seen(ty)
-            || opened(ty).is_some_and(|(existential, member)| {
-                member.is_empty() && is_seen(existential) && !is_boxed_error(existential)
-            })
-            || (self.constraints(declarations, ty, 0).iter())
-                .any(|it| is_layout(it) || declarations.is_class(it))
-    }
-
-    /// Whether an archetype must be a subclass of some class.
-    pub fn has_superclass(&self, declarations: &Declarations, ty: &str) -> bool {
-        (self.constraints(declarations, ty, 0).iter()).any(|it| declarations.is_class(it))
-    }
-
-    /// All that an existential or an archetype conforms to or inherits from, directly or not.
-    fn constraints(&self, declarations: &Declarations, ty: &str, depth: usize) -> Vec<String> {
-        let mut found: Vec<String> = self.stated_bounds(ty).map(str::to_owned).collect();
-        match (lex::outermost(ty, b'.').last(), opened(ty)) {
-            _ if !self.is_archetype(ty) => found.push(ty.to_owned()),
-            (Some(dot), _) if depth < DEPTH => {
-                // No associated type of the library is bound to a class, so only the module's protocols matter.
-                for protocol in self.constraints(declarations, &ty[..dot], depth + 1) {
-                    let name = text::path(&protocol).0 + &ty[dot..];
-                    let associated = declarations.own.get(&name);
-                    found.extend(associated.into_iter().flat_map(|it| it.inherits.clone()));
-                }
-            }
-            (_, Some((existential, _))) => found.push(existential.to_owned()),
-            _ => {}
-        }
-        let mut all = Vec::new();
-        while let Some(composition) = found.pop() {
-            for part in lex::split(composition.trim_start_matches("any "), b'&') {
-                if all.len() < DEPTH * DEPTH && !all.iter().any(|known| known == part) {
-                    all.push(part.to_owned());
-                    let nominal = declarations.instance(part);
-                    found.extend(nominal.into_iter().flat_map(|(it, _)| it.inherits.clone()));
-                }
-            }
-        }
-        all
-    }
-}
-
-/// The existential that an archetype was opened from, and the `.Member` that follows its `Self`.
-fn opened(ty: &str) -> Option<(&str, &str)> {
-    let (inside, after) = lex::group(ty.strip_prefix("@opened")?, '(')?;
-    Some(match lex::split(inside, b',').nth(1) {
-        Some(existential) => (existential, after.trim_start_matches("Self")),
-        // Older compilers print `@opened("..") P`.
-        None => (after, ""),
-    })
-}
-
-impl Declarations {
-    fn is_class(&self, ty: &str) -> bool {
-        self.instance(ty)
-            .is_some_and(|(nominal, _)| nominal.sort == Sort::Class)
+    /// The archetypes that the signature itself makes equal to one.
+    pub fn equals<'a>(&'a self, ty: &'a str) -> impl Iterator<Item = String> {
+        let pairs = self.equalities.iter().flat_map(|(a, b)| [(a, b), (b, a)]);
+        pairs
+            .filter(move |&(a, b)| a == ty && self.is_archetype(b))
+            .map(|(_, b)| b.clone())
     }
 }

@@ -167,6 +167,7 @@ impl Inference<'_> {
                 let boxed = boxed(out.str(first?))?;
                 Some(out.intern(&boxed))
             }
+            Unknown if out.results(instruction).nth(1).is_some() => None,
             op => *self
                 .written
                 .entry((op, out.extra(instruction)))

@@ -1,14 +1,16 @@
 //! What code shows of the types that are not declared. A compiler's dumps declare none at all.
 
 use super::super::lex;
-use super::super::node::{Kind, View};
+use super::super::node::{Kind, View, halves};
 use super::super::op::Op;
-use super::declarations::Declarations;
+use super::class::is_boxed_error;
+use super::declarations::{Declarations, WitnessTable};
+use super::fields::Fields;
 use super::generics::Generics;
-use super::mangling::Method;
-use super::nominal::{Layout, Member, Nominal, Sort};
-use super::text::{self, FunctionType, Substitution};
-use super::{Class, Convention, Signature, Types, member_name, signature_with};
+use super::lowered::adopted_classes;
+use super::nominal::{Nominal, Sort};
+use super::text::{self, FunctionType};
+use super::{Class, Convention, Signature, Types, signature_with};
 use crate::ir::{NodeId, Store, Sym};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -34,35 +36,105 @@ impl Types {
                 fields.add_to(nominal);
             }
         }
+        let items = ir.children(ir.root());
+        let tables = items.filter(|&item| ir.str(ir.text(item)) == "sil_witness_table");
+        for table in tables.filter_map(|item| WitnessTable::parse(halves(ir, item).1)) {
+            self.declarations.observe_witnesses(&table);
+        }
+        self.observe_references();
     }
+
+    /// If one undeclared protocol is all that could make a type a reference, that protocol is bound to classes.
+    fn observe_references(&mut self) {
+        let mut bound = Vec::new();
+        for (index, environment) in self.environments.iter().enumerate() {
+            let generics = &environment.generics;
+            // The first environment has no parameters.
+            let seen = if index == 0 {
+                &self.declarations.seen
+            } else {
+                &generics.seen
+            };
+            for (ty, &class) in seen {
+                if class == Class::Loadable
+                    && is_abstract(generics, ty)
+                    && !is_boxed_error(ty)
+                    && let Some([only]) =
+                        generics.open_constraints(&self.declarations, ty).as_deref()
+                {
+                    bound.push((only.name(), true));
+                }
+            }
+        }
+        self.declarations.class_bounds.extend(bound);
+    }
+}
+
+impl Declarations {
+    /// Records that no protocol makes an archetype or an existential a class.
+    fn observe_unbound(&mut self, generics: &Generics, ty: &str) {
+        let open = generics.open_constraints(self, ty).unwrap_or_default();
+        let names = open.iter().map(|constraint| (constraint.name(), false));
+        self.class_bounds.extend(names);
+    }
+
+    /// What a struct or an enum can be is not bound to classes.
+    fn observe_witnesses(&mut self, table: &WitnessTable) {
+        let members = (table.associated_types.iter()).map(|&(name, ty)| (format!(".{name}"), ty));
+        for (member, ty) in members.chain([(String::new(), table.conformer)]) {
+            let nominal = self.instance(&self.reduce(ty)).map(|(it, _)| it.sort);
+            if matches!(nominal, Some(Sort::Struct | Sort::Enum)) {
+                let name = [table.protocol, &member].concat();
+                self.class_bounds.insert(name, false);
+            }
+        }
+    }
+
+    /// A requirement passes its archetypes in memory unless they are classes.
+    fn observe_requirement(&mut self, ty: &str) -> Option<()> {
+        let generics = Generics::of(&FunctionType::parse(ty)?.signatures, &[]);
+        for ty in signature_with(ty, "", |ty| ty)?.in_memory() {
+            let ty = text::without_optional(ty);
+            if generics.is_archetype(ty) {
+                self.observe_unbound(&generics, ty);
+            }
+        }
+        Some(())
+    }
+}
+
+impl Signature<String> {
+    fn in_memory(&self) -> impl Iterator<Item = &str> {
+        let slots = self.parameters.iter().chain(&self.results);
+        let indirect = slots.filter(|slot| slot.convention.is_indirect());
+        indirect.map(|slot| slot.ty.as_str())
+    }
+}
+
+/// Whether a type is an archetype or an existential, which only its constraints describe.
+fn is_abstract(generics: &Generics, ty: &str) -> bool {
+    (generics.is_archetype(ty) || text::is_existential(ty))
+        && !text::is_metatype(ty)
+        && lex::find(ty, "->").is_none()
 }
 
 /// What is kept from one function to the next.
 #[derive(Default)]
-struct Notes {
+pub(super) struct Notes {
     /// The instructions that have been read, each as its environment, opcode, type at stake and template.
     met: FxHashSet<(usize, Op, Sym, Sym)>,
     trivial: FxHashSet<(usize, Sym)>,
     /// By struct, the fields that instructions select by name.
-    fields: FxHashMap<String, Fields>,
-}
-
-#[derive(Default)]
-struct Fields {
-    selected: Vec<Member>,
-    /// Those that have a getter. The compiler emits getters in the order of the fields.
-    in_order: Vec<Member>,
-    /// By position, the label under which the memberwise initialiser takes each.
-    labels: Vec<Option<String>>,
+    pub fields: FxHashMap<String, Fields>,
 }
 
 /// Reads one function.
-struct Learner<'a> {
-    ir: &'a Store,
+pub(super) struct Learner<'a> {
+    pub ir: &'a Store,
     declarations: &'a mut Declarations,
     generics: &'a mut Generics,
     environment: usize,
-    notes: &'a mut Notes,
+    pub notes: &'a mut Notes,
 }
 
 impl Learner<'_> {
@@ -71,12 +143,23 @@ impl Learner<'_> {
         let (symbol, ty) = (ir.str(ir.text(function)), ir.function_type(function));
         if let Some(signature) = signature_with(ty, "", |ty| ty) {
             self.direct_slots(ty, &signature);
-            if has_natural_conventions(ir, function) {
-                let slots = signature.parameters.iter().chain(&signature.results);
-                for slot in slots.filter(|slot| slot.convention.is_indirect()) {
-                    self.observe(&slot.ty, Class::AddressOnly);
+            if is_declared_in_swift(symbol, ty) {
+                let has_pattern =
+                    FunctionType::parse(ty).is_some_and(|it| !it.pattern.0.is_empty());
+                for ty in signature.in_memory().map(text::without_optional) {
+                    // In a pattern, only a `some P` is passed as its own declaration says.
+                    let is_evidence = text::opaque_result_name(ty).is_some()
+                        || !has_pattern
+                            && (is_abstract(self.generics, ty)
+                                || self.declarations.is_imported(&text::path(ty).0));
+                    if is_evidence {
+                        self.observe(ty, Class::AddressOnly);
+                    }
                 }
             }
+        }
+        for (class, ty) in adopted_classes(ir, function) {
+            self.observe(ty, class);
         }
         let is_ossa = ir.is_ossa(function);
         let is_getter = symbol.ends_with("vg") && ir.has_attribute(function, "[transparent]");
@@ -123,22 +206,20 @@ impl Learner<'_> {
         use Op::*;
         let (ir, op) = (self.ir, self.ir.op(instruction));
         let at_stake = match op {
-            AllocRef | Enum | InitExistentialRef | Struct | UnownedCopyValue => {
-                ir.result(instruction)
-            }
-            ClassMethod | DestructureStruct | Load | OpenExistentialRef | RefElementAddr
-            | StructElementAddr | StructExtract | SwitchEnum | Upcast => {
-                ir.operands(instruction).next()
-            }
+            AllocRef | Enum | InitExistentialRef | InitExistentialValue | Struct
+            | UnownedCopyValue => ir.result(instruction),
+            ClassMethod | DestructureStruct | InitExistentialAddr | Load | OpenExistentialAddr
+            | OpenExistentialRef | OpenExistentialValue | RefElementAddr | StructElementAddr
+            | StructExtract | SwitchEnum | Upcast => ir.operands(instruction).next(),
             Store if ir.template(instruction).contains("[trivial]") => {
                 ir.operands(instruction).last()
             }
-            _ if op.is_call() => None,
+            _ if op.is_call() || op == WitnessMethod => None,
             _ => return,
         };
         let ty = at_stake.and_then(|it| ir.type_of(it)).unwrap_or(Sym::EMPTY);
         // Without bounds, a call shows the same in every function.
-        let environment = if op.is_call() && !self.generics.has_bounds() {
+        let environment = if op == WitnessMethod || op.is_call() && !self.generics.has_bounds() {
             0
         } else {
             self.environment
@@ -160,7 +241,12 @@ impl Learner<'_> {
             Load if ir.has_flag(instruction, "[trivial]") => self.observe(ty, Class::Trivial),
             Load => {}
             Store => self.observe(ty, Class::Trivial),
-            UnownedCopyValue => self.observe(ty, Class::AddressOnly),
+            InitExistentialAddr | InitExistentialValue | OpenExistentialAddr
+            | OpenExistentialValue | UnownedCopyValue => self.observe(ty, Class::AddressOnly),
+            WitnessMethod => {
+                let requirement = lex::callee_type(template).unwrap_or_default();
+                self.declarations.observe_requirement(requirement);
+            }
             InitExistentialRef | OpenExistentialRef => self.observe(ty, Class::Loadable),
             AllocRef | ClassMethod | RefElementAddr => self.observe_class(ty),
             Upcast => {
@@ -187,6 +273,15 @@ impl Learner<'_> {
         if self.generics.is_parameter(ty) && !self.generics.has_bounds() {
             return;
         }
+        let is_abstract = is_abstract(self.generics, ty);
+        // What is `BitwiseCopyable` has no ownership, but is address-only all the same.
+        if is_abstract && class == Class::Trivial {
+            return;
+        }
+        if let Some(name) = text::opaque_result_name(ty) {
+            *self.declarations.class_bounds.entry(name).or_default() |= class == Class::Loadable;
+            return;
+        }
         let seen = if self.generics.occur_in(ty) {
             &mut self.generics.seen
         } else {
@@ -197,35 +292,12 @@ impl Learner<'_> {
             (Some(&known), _) if known == class => return,
             _ => _ = seen.insert(ty.to_owned(), class),
         }
-        if self.generics.is_archetype(ty) || text::is_existential(ty) {
-            if class == Class::Loadable {
-                self.observe_class_bound(ty);
+        if is_abstract {
+            if class == Class::AddressOnly {
+                self.declarations.observe_unbound(self.generics, ty);
             }
         } else if let Some(nominal) = self.general_instance(ty, class < Class::AddressOnly) {
             nominal.general_class = Some(class);
-        }
-    }
-
-    /// If one unknown protocol is all that could make a type a reference, that protocol is bound to classes.
-    fn observe_class_bound(&mut self, ty: &str) {
-        let mut bounds: Vec<&str> = self.generics.stated_bounds(ty).collect();
-        bounds.extend(ty.strip_prefix("any "));
-        let protocols = bounds.into_iter().flat_map(|bound| lex::split(bound, b'&'));
-        let could_bind = |protocol: &&str| {
-            self.declarations.instance(protocol).is_none()
-                || self.generics.is_class_bound(self.declarations, protocol)
-        };
-        if let [only] = protocols.filter(could_bind).collect::<Vec<_>>()[..]
-            && !only.contains('<')
-            && only != "AnyObject"
-            && !(self.generics.is_archetype(ty) && ty.contains('.'))
-            && self.declarations.instance(only).is_none()
-        {
-            // It may as well be a class, which is a reference too.
-            let mut bound = Nominal::undeclared(Sort::Unknown, 0);
-            bound.inherits.push("AnyObject".to_owned());
-            bound.general_class = Some(Class::Loadable);
-            self.declarations.own.or_insert(only.to_owned(), bound);
         }
     }
 
@@ -259,16 +331,11 @@ impl Learner<'_> {
 
     /// The record for an undeclared type, if its arguments here are distinct generic parameters. Such an instance shows
     /// what holds for all. With `unbounded`, those parameters must also be free to be anything.
-    fn general_instance(&mut self, ty: &str, unbounded: bool) -> Option<&mut Nominal> {
+    pub fn general_instance(&mut self, ty: &str, unbounded: bool) -> Option<&mut Nominal> {
         let (name, arguments) = text::path(ty);
         let is_free = |parameter| {
-            let is_known = |bound| {
-                self.declarations
-                    .instance(bound)
-                    .is_some_and(|(it, _)| it.is_declared())
-            };
-            !self.generics.is_class_bound(self.declarations, parameter)
-                && self.generics.stated_bounds(parameter).all(is_known)
+            let open = self.generics.open_constraints(self.declarations, parameter);
+            open.is_some_and(|open| open.is_empty())
         };
         let is_general = arguments.iter().enumerate().all(|(at, &argument)| {
             self.generics.is_parameter(argument)
@@ -283,153 +350,15 @@ impl Learner<'_> {
             None
         }
     }
-
-    /// Records the fields or the cases that an instruction shows of a type.
-    fn members(&mut self, instruction: NodeId, whole: &str, is_getter: bool) {
-        let (ir, op) = (self.ir, self.ir.op(instruction));
-        let Some(nominal) = self.general_instance(whole, false) else {
-            return;
-        };
-        let (name, arguments) = text::path(whole);
-        let parameters = nominal.parameters.clone();
-        let general = Substitution::new(arguments, parameters.iter().map(String::as_str));
-        let member = |name: &str, value: Option<NodeId>| {
-            let ty = value.and_then(|value| ir.type_of(value));
-            Member {
-                name: member_name(name).to_owned(),
-                ty: ty.map(|ty| general.apply(ir.str(ty).trim_start_matches('*'))),
-            }
-        };
-        let unnamed = |field| member("", Some(field));
-        let mut selectors = lex::members(ir.template(instruction));
-        let block = ir.block_of(instruction);
-        let members: Vec<Member> = match op {
-            Op::Struct => ir.arguments(instruction).map(unnamed).collect(),
-            Op::DestructureStruct => ir.results(instruction).map(unnamed).collect(),
-            Op::Enum => {
-                let payload = ir.operands(instruction).next();
-                selectors.map(|case| member(case, payload)).collect()
-            }
-            Op::SwitchEnum => {
-                let payloads = ir.successors(block).map(|to| ir.parameters(to).next());
-                selectors
-                    .zip(payloads)
-                    .map(|(case, it)| member(case, it))
-                    .collect()
-            }
-            _ => {
-                nominal.sort = Sort::Struct;
-                let field = selectors
-                    .next()
-                    .map(|it| member(it, ir.result(instruction)));
-                let fields = self.notes.fields.entry(name).or_default();
-                if is_getter {
-                    fields.in_order.extend(field.clone());
-                }
-                return fields.selected.extend(field);
-            }
-        };
-        let is_enum = matches!(op, Op::Enum | Op::SwitchEnum);
-        let is_complete = match op {
-            Op::Enum => false,
-            // Without ownership, a case may leave its payload unnamed.
-            Op::SwitchEnum => {
-                members.len() == ir.edges(block).count()
-                    && ir.parent(block).is_some_and(|it| ir.is_ossa(it))
-            }
-            _ => members.iter().all(|field| field.ty.is_some()),
-        };
-        nominal.sort = if is_enum { Sort::Enum } else { Sort::Struct };
-        if nominal.layout == Layout::Partial && is_complete {
-            (nominal.members, nominal.layout) = (members, Layout::Inferred);
-        } else if nominal.layout == Layout::Partial && is_enum {
-            nominal.members.extend(members);
-        }
-        if op == Op::Struct
-            && let Some(labels) = memberwise_labels(ir, instruction)
-        {
-            self.notes.fields.entry(name).or_default().labels = labels;
-        }
-    }
 }
 
 /// Whether the compiler made a function's type from its Swift declaration alone. Then only what is address-only is in
 /// memory. A thunk or a closure that generic code calls passes everything so.
-fn has_natural_conventions(ir: &Store, function: NodeId) -> bool {
-    let is_plain = |ty: FunctionType| {
-        ty.pattern.0.is_empty()
-            && ["(thin)", "(method)"]
-                .iter()
-                .any(|it| ty.attributes.contains(it))
-    };
-    let symbol = ir.str(ir.text(function));
-    // The mangled names of functions, initialisers and accessors end so.
+fn is_declared_in_swift(symbol: &str, ty: &str) -> bool {
+    // The mangled names of functions, initialisers, and accessors of properties and subscripts end so.
+    let ends = ["F", "fC", "fc", "vg", "vs", "ig", "is"];
+    let attributes = text::attributes(ty).0;
     symbol.starts_with("$s")
-        && ["F", "FZ", "fC", "fc", "vg", "vs", "vgZ"]
-            .iter()
-            .any(|end| symbol.ends_with(end))
-        && FunctionType::parse(ir.function_type(function)).is_some_and(is_plain)
-}
-
-/// For a `struct` in a memberwise initialiser, the label of each field that comes from an argument.
-fn memberwise_labels(ir: &Store, aggregate: NodeId) -> Option<Vec<Option<String>>> {
-    let entry = ir.block_of(aggregate);
-    let symbol = ir.str(ir.text(ir.parent(entry)?));
-    // An initialiser that a person wrote fills `self` in memory, and has no `struct` of its own type.
-    let method = Method::of(symbol).filter(|it| {
-        it.owner == text::path(lex::types(ir.template(aggregate)).next().unwrap_or("")).0
-    })?;
-    let is_argument = |operand| {
-        let definition = ir.target(operand).and_then(|value| ir.parent(value));
-        definition.is_some_and(|it| it == entry || ir.op(it) != Op::Apply)
-    };
-    let passed = ir
-        .arguments(aggregate)
-        .filter(|&it| is_argument(it))
-        .count();
-    let mut labels = method.names.into_iter();
-    let is_memberwise = symbol.ends_with("fC") && passed == labels.len();
-    let label = |operand| is_argument(operand).then(|| labels.next()).flatten();
-    is_memberwise.then(|| ir.arguments(aggregate).map(label).collect())
-}
-
-impl Fields {
-    /// Where all fields of a struct are known by position, gives them their names.
-    fn add_to(self, nominal: &mut Nominal) {
-        if nominal.layout == Layout::Partial {
-            return nominal.members.extend(self.selected);
-        }
-        let types = |members: &[Member]| members.iter().map(|it| it.ty.clone()).collect::<Vec<_>>();
-        if types(&self.in_order) == types(&nominal.members) {
-            nominal.members = self.in_order;
-            return;
-        }
-        for (member, label) in nominal.members.iter_mut().zip(self.labels) {
-            // A wrapped or a lazy property is stored under another name, which ends in the label.
-            let stored = |label: String| {
-                let is_storage = |it: &&Member| {
-                    it.name
-                        .strip_suffix(&label)
-                        .is_some_and(|it| it == "_" || it.ends_with("$_"))
-                };
-                self.selected
-                    .iter()
-                    .find(is_storage)
-                    .map_or(label, |it| it.name.clone())
-            };
-            member.name = label.map(stored).unwrap_or_default();
-        }
-        // Failing that, a name is that of the only field that has its type.
-        let mut only: FxHashMap<Option<String>, Option<usize>> = FxHashMap::default();
-        for (at, member) in nominal.members.iter().enumerate() {
-            only.entry(member.ty.clone())
-                .and_modify(|only| *only = None)
-                .or_insert(Some(at));
-        }
-        for field in self.selected {
-            if let Some(&Some(at)) = only.get(&field.ty) {
-                nominal.members[at].name = field.name;
-            }
-        }
-    }
+        && (ends.iter()).any(|end| symbol.trim_end_matches('Z').ends_with(end))
+        && (attributes.contains("(thin)") || attributes.contains("(method)"))
 }

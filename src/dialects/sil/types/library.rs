@@ -37,6 +37,11 @@ pub(super) fn nominal(name: &str) -> Option<&'static Nominal> {
     COMMON.nominal(name).or_else(|| TOOLCHAIN.nominal(name))
 }
 
+/// The same, if the table has it.
+pub(super) fn common(name: &str) -> Option<&'static Nominal> {
+    COMMON.nominal(name)
+}
+
 /// The declarations of an interface, by the name of the outermost type that they are about.
 struct Interface(FxHashMap<&'static str, Group>);
 

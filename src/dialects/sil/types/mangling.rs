@@ -13,12 +13,14 @@ pub(super) struct Method {
     pub names: Vec<String>,
 }
 
+/// The module with which a mangled name starts.
+pub(super) fn module(symbol: &str) -> Option<String> {
+    Reader::of(symbol)?.identifier()
+}
+
 impl Method {
     pub fn of(symbol: &str) -> Option<Method> {
-        let mut reader = Reader {
-            rest: symbol.strip_prefix("$s")?,
-            words: Vec::new(),
-        };
+        let mut reader = Reader::of(symbol)?;
         let module = reader.identifier()?;
         let (mut path, mut names, mut sort) = (Vec::new(), Vec::new(), None);
         while let Some(name) = reader.identifier() {
@@ -50,6 +52,11 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    fn of(symbol: &'a str) -> Option<Reader<'a>> {
+        let (rest, words) = (symbol.strip_prefix("$s")?, Vec::new());
+        Some(Reader { rest, words })
+    }
+
     fn eat(&mut self, mark: &str) -> Option<()> {
         self.rest = self.rest.strip_prefix(mark)?;
         Some(())

@@ -1,12 +1,15 @@
 //! What the text of a module tells about its types. A type is its text, and every answer is remembered.
 
+mod bounds;
 mod class;
 mod compare;
 mod declarations;
+mod fields;
 mod generics;
 mod infer;
 mod learn;
 mod library;
+mod lowered;
 mod mangling;
 mod nominal;
 pub(super) mod swift;
@@ -15,6 +18,7 @@ mod text;
 pub(super) use class::Class;
 pub(super) use declarations::Declarations;
 pub(super) use infer::{infer_result_types, tuple_type, written};
+pub(super) use lowered::adopt_classes;
 pub(super) use text::{FunctionType, Substitution};
 
 use super::lex;
@@ -161,6 +165,13 @@ pub(super) struct Types {
 impl Types {
     pub fn of(ir: &Store) -> Types {
         Types::new(Declarations::of(ir))
+    }
+
+    /// The same, for those who only ask what is trivial. Neither a class nor an address-only type is.
+    pub fn ignoring_class_bounds(ir: &Store) -> Types {
+        let mut types = Types::of(ir);
+        types.declarations.ignores_unknown_bounds = true;
+        types
     }
 
     fn new(declarations: Declarations) -> Types {

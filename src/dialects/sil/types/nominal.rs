@@ -241,16 +241,27 @@ impl Nominals {
         }
     }
 
-    /// Adds the `Self : Bound` and `Self.Item : Bound` of a `where` clause to a protocol and its associated types.
+    /// Adds the requirements of a `where` clause to a protocol and its associated types. With `Self.A == Self.B`, each
+    /// of the two inherits the other.
     fn read_requirements(&mut self, protocol: &str, requirements: &str) {
-        let clauses = lex::split(requirements, b',');
-        for (subject, bound) in clauses.filter_map(|clause| lex::split_once(clause, ":")) {
+        let mut require = |subject: &str, bound: &str| {
             let name = match subject.trim_start_matches("Self.") {
                 "Self" => protocol.to_owned(),
                 member => format!("{protocol}.{member}"),
             };
             let new = Nominal::new(Sort::Associated, Vec::new(), Layout::Declared);
             self.or_insert(name, new).inherits.push(bound.to_owned());
+        };
+        for clause in lex::split(requirements, b',') {
+            if let Some((subject, bound)) = lex::split_once(clause, ":") {
+                require(subject, bound);
+            } else if let Some((a, b)) = lex::split_once(clause, "==")
+                && a.starts_with("Self.")
+                && b.starts_with("Self.")
+            {
+                require(a, b);
+                require(b, a);
+            }
         }
     }
 }

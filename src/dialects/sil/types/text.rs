@@ -51,6 +51,22 @@ pub(super) fn without_optional(ty: &str) -> &str {
     }
 }
 
+/// `T.Item` for `repeat (each T).Item`. What holds of a pack's parameter holds of each element.
+pub(super) fn without_each(ty: &str) -> String {
+    let ty = ty.trim_start_matches("repeat ");
+    let (parameter, member) = lex::group(ty, '(').unwrap_or((ty, ""));
+    match parameter.strip_prefix("each ") {
+        Some(parameter) => [parameter, member].concat(),
+        None => ty.to_owned(),
+    }
+}
+
+/// For a `some P` or one of its member types, a name that is the same whatever its generic arguments are.
+pub(super) fn opaque_result_name(ty: &str) -> Option<String> {
+    let (declaration, rest) = lex::group(ty.strip_prefix("@_opaqueReturnTypeOf")?, '(')?;
+    Some([declaration, &path(rest).0].concat())
+}
+
 /// The dotted name of a nominal type, and the generic arguments of all its levels.
 pub(super) fn path(ty: &str) -> (String, Vec<&str>) {
     let (mut names, mut arguments) = (Vec::new(), Vec::new());

@@ -271,7 +271,37 @@ impl<'a> Walk<'a> {
                 Some((hash, _)) if hash != self.hash && returns[next] => {
                     return Err(self.disagreement(block, next));
                 }
+                Some((hash, _)) if hash != self.hash => self.require_one_end(block, next)?,
                 Some(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// A loop that never returns may leak, but may not end in each iteration what began before it.
+    fn require_one_end(&self, latch: Vertex, header: Vertex) -> Result<(), VerifierError> {
+        let Function {
+            ir,
+            cfg,
+            dominators,
+            ..
+        } = self.function;
+        if !dominators.dominates(header, latch) {
+            return Ok(());
+        }
+        for (index, (state, lifetime)) in self.states.iter().zip(&self.lifetimes).enumerate() {
+            if let (false, Some((end, block))) = (state.is_open, state.end)
+                && dominators.dominates(header, block)
+                && let Some(home) = cfg.holding(ir, lifetime.value)
+                && !dominators.dominates(header, home)
+                && dominators.dominates(home, header)
+            {
+                let (what, ended) = self.words(index);
+                let message = format!(
+                    "{what} is {ended} by {}, and again in the next iteration",
+                    user(ir, end)
+                );
+                return Err(error_at(end, lifetime.value, message));
             }
         }
         Ok(())

@@ -29,6 +29,11 @@ use crate::graph::{Cfg, Dominators, VertexMap};
 use crate::ir::{NodeId, Stage, Store, Sym, VerifierError};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
+use std::panic::resume_unwind;
+use std::thread;
+
+/// From this many functions on, a second thread is worth reading the module's types twice.
+const MANY_FUNCTIONS: usize = 64;
 
 /// A function with the analyses that several checks need.
 struct Function<'a> {
@@ -56,9 +61,32 @@ pub(super) fn verify(ir: &Store, scope: NodeId, stage: Stage) -> Vec<VerifierErr
         vec![scope]
     };
     let has_body = |&item: &NodeId| ir.is(item, Kind::Function) && ir.first(item).is_some();
-    let (mut errors, mut module) = (Vec::new(), None);
     let functions: Vec<NodeId> = items.into_iter().filter(has_body).collect();
-    for &node in &functions {
+    let errors = if functions.len() < MANY_FUNCTIONS {
+        function_errors(ir, &functions, stage)
+    } else {
+        let (first, second) = functions.split_at(functions.len() / 2);
+        thread::scope(|scope| {
+            let second = scope.spawn(|| function_errors(ir, second, stage));
+            let first = function_errors(ir, first, stage);
+            [
+                first,
+                second.join().unwrap_or_else(|panic| resume_unwind(panic)),
+            ]
+            .concat()
+        })
+    };
+    if errors.is_empty()
+        && matches!(stage, Stage::After(pass, _) if pass == address_lowering::PASS.name)
+    {
+        return address_lowering::Postcondition::errors(ir, &functions);
+    }
+    errors
+}
+
+fn function_errors(ir: &Store, functions: &[NodeId], stage: Stage) -> Vec<VerifierError> {
+    let (mut errors, mut module) = (Vec::new(), None);
+    for &node in functions {
         let cfg = cfg(ir, node);
         let (dominators, returns) = (Dominators::new(&cfg), can_return(ir, &cfg));
         let function = Function {
@@ -78,11 +106,6 @@ pub(super) fn verify(ir: &Store, scope: NodeId, stage: Stage) -> Vec<VerifierErr
             }
         }
         errors.extend(found);
-    }
-    if errors.is_empty()
-        && matches!(stage, Stage::After(pass, _) if pass == address_lowering::PASS.name)
-    {
-        return address_lowering::Postcondition::errors(ir, &functions);
     }
     errors
 }

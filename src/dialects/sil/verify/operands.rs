@@ -93,8 +93,15 @@ impl Check<'_> {
             && known != Sym::EMPTY
             && !is_foreign(operand)
             && !is_foreign(value)
-            && self.typing.differ(ir.str(written), ir.str(known));
+            && self.differ_as_written(ir.str(written), ir.str(known));
         differs.then(|| misspelt(ir, operand, ir.str(known)))
+    }
+
+    /// Compares two spellings of one value's type. Only a member type or a function's pattern can hide an archetype.
+    fn differ_as_written(&self, a: &str, b: &str) -> bool {
+        let is_plain = |ty: &str| !ty.contains('.') && !ty.contains("->");
+        self.typing.differ(a, b)
+            || !lex::archetypes(a).eq(lex::archetypes(b)) && is_plain(a) && is_plain(b)
     }
 
     fn operand_type(&self, index: usize) -> Option<&str> {
@@ -192,8 +199,7 @@ impl Check<'_> {
             _ => return None,
         };
         let result = ir.result(self.instruction)?;
-        self.typing
-            .differ(certain_type(ir, result)?, &given)
+        self.differ_as_written(certain_type(ir, result)?, &given)
             .then(|| mistyped(ir, result, &given))
     }
 

@@ -27,7 +27,7 @@ impl Postcondition {
     pub fn errors(ir: &Store, functions: &[NodeId]) -> Vec<VerifierError> {
         let (mut this, mut types) = (Postcondition::default(), Types::of(ir));
         types.learn(ir);
-        // A module that the pass skipped never had opaque values. There, a value of an undeclared protocol is not one.
+        // A module that the pass skipped never had opaque values. A type that is passed in memory may yet be loadable there.
         let is_new = |node| ir.origin(node) == Provenance::Made;
         let had_values = ir.subtree(ir.root()).any(is_new) || !this.is_lowered(ir);
         let error = |&function: &NodeId| {
