@@ -164,14 +164,20 @@ impl Step<'_> {
     }
 }
 
-/// A flag or, if it is a list of attributes, each of those.
+/// A flag or, if it is a list of attributes, each of those. References that the dump does not define say nothing, and
+/// are left out.
 fn attributes(flag: &str) -> impl Iterator<Item = &str> {
-    let is_list = flag.starts_with(char::is_alphabetic) && !flag.ends_with(char::is_numeric);
-    let mut depth = 0;
+    let flag = flag.trim_end_matches(" !_");
+    let is_list = flag.starts_with(|c: char| c.is_alphabetic() || c == '"')
+        && !flag.ends_with(char::is_numeric);
+    let (mut depth, mut is_quoted, mut end) = (0, false, 0);
     let parts = flag.split(move |c: char| {
+        let before = &flag[..end];
+        end += c.len_utf8();
         depth += i32::from(c == '(') - i32::from(c == ')');
-        is_list && depth == 0 && c == ' '
+        is_quoted ^= c == '"';
+        let is_in_pair = before.ends_with('=') || flag[end..].starts_with('=');
+        is_list && c == ' ' && depth == 0 && !is_quoted && !is_in_pair
     });
-    // A reference to a group that the dump does not define says nothing.
-    parts.filter(|part| !matches!(*part, "" | "=") && !part.starts_with('#'))
+    parts.filter(|part| !part.is_empty() && !part.starts_with('#'))
 }

@@ -1,11 +1,11 @@
 //! The constraints that def-use edges give: no use without its definition, and no value with the wrong meaning.
 
 use super::Constraints;
-use crate::diff::script::{Action, EditId};
+use crate::diff::script::{Action, Edit, EditId};
 use crate::diff::sides::{NEW, OLD, Side};
 use crate::diff::tree::{Class, Ix, NONE, some};
 use crate::ir::Operation;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How far a chain of address computations, or of one associative operation, is followed.
 const CHAIN: usize = 16;
@@ -36,6 +36,7 @@ impl Constraints<'_> {
                 }
             }
         }
+        self.unite_indirect_accesses();
         for (&line, &(edit, revaluation)) in &revalued {
             self.unite_with_users(line, edit, revaluation, &revalued);
         }
@@ -140,21 +141,59 @@ impl Constraints<'_> {
             _ if !tree[user].is_free() => {
                 tree[user].opcode == sides.trees[NEW][tree[user].partner].opcode
             }
-            _ => self.is_in_dead_slot(definition),
+            _ => self.dead_slot(definition, &[Operation::Pure]).is_some(),
         }
     }
 
-    /// Whether an old statement computes an address within a stack slot that goes.
-    fn is_in_dead_slot(&self, line: Ix) -> bool {
+    /// The stack slot that goes, and from which an old statement's value is derived by these operations.
+    fn dead_slot(&self, line: Ix, through: &[Operation]) -> Option<Ix> {
         let (sides, olds) = (self.sides, &self.sides.trees[OLD]);
         let base = |&line: &Ix| {
             let operand = olds.operands(line).next()?;
-            (sides.operation(OLD, line) == Operation::Pure && olds[operand].is_free())
+            (through.contains(&sides.operation(OLD, line)) && olds[operand].is_free())
                 .then_some(olds[operand].line)
         };
         std::iter::successors(Some(line), base)
             .take(CHAIN)
-            .any(|line| sides.operation(OLD, line) == Operation::Slot)
+            .find(|&line| sides.operation(OLD, line) == Operation::Slot)
+    }
+
+    /// A slot's address may be kept in another slot. A load or a store through it then goes with those slots, since on
+    /// its own it would pass for a dead one. So does a store that copies the address from slot to slot.
+    fn unite_indirect_accesses(&mut self) {
+        let (sides, script, olds) = (self.sides, self.script, &self.sides.trees[OLD]);
+        let mut pointer_slots = FxHashSet::default();
+        let accesses = script.iter().filter(|(_, edit)| {
+            edit.action == Action::Delete
+                && olds[edit.at[OLD]].in_block
+                && matches!(
+                    sides.operation(OLD, edit.at[OLD]),
+                    Operation::Load | Operation::Effect
+                )
+        });
+        // From the last to the first, so that a pointer's use is met before its copies.
+        for (
+            edit,
+            Edit {
+                at: [access, _], ..
+            },
+        ) in Vec::from_iter(accesses).into_iter().rev()
+        {
+            let slots = |through: &[Operation]| -> Vec<Ix> {
+                let dead = olds.operands(access).filter(|&at| olds[at].is_free());
+                dead.filter_map(|at| self.dead_slot(olds[at].line, through))
+                    .collect()
+            };
+            let direct = slots(&[Operation::Pure]);
+            if direct.is_empty() || direct.iter().any(|slot| pointer_slots.contains(slot)) {
+                for slot in slots(&[Operation::Pure, Operation::Load]) {
+                    if !direct.contains(&slot) {
+                        pointer_slots.insert(slot);
+                        self.unite(edit, script.owner(OLD, slot).unwrap_or(edit));
+                    }
+                }
+            }
+        }
     }
 
     /// The updated instructions and block arguments whose values may not be what they were.

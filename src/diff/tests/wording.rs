@@ -140,6 +140,48 @@ fn independent_rewrites_are_separate_steps() {
 }
 
 #[test]
+fn a_store_through_a_pointer_in_another_slot_goes_with_the_slots() {
+    check(
+        "sroa",
+        "%s = alloca [2 x i32] | %q = alloca ptr | store ptr %s, ptr %q | %base = load ptr, ptr %q \
+         | %second = getelementptr i32, ptr %base, i64 1 | store i32 %a, ptr %second \
+         | %again = getelementptr [2 x i32], ptr %s, i64 0, i64 1 | %x = load i32, ptr %again | ret i32 %x",
+        "ret i32 %a",
+        &["promote: %s and %q are promoted to registers."],
+    );
+    check(
+        "sroa",
+        "%s = alloca i32 | %q = alloca ptr | %t = alloca ptr | store ptr %s, ptr %q | %copy = load ptr, ptr %q \
+         | store ptr %copy, ptr %t | %to = load ptr, ptr %t | store i32 %a, ptr %to | %x = load i32, ptr %s | ret i32 %x",
+        "ret i32 %a",
+        &["promote: %s, %q and %t are promoted to registers."],
+    );
+}
+
+#[test]
+fn a_reason_names_only_the_attributes_that_change_and_no_placeholder() {
+    let call = |rest: &str| format!("%x = call i32 @g(){rest} | ret i32 %x");
+    for (old, new, reason) in [
+        ("", " #3", "The flags or attributes of %x change."),
+        ("", " cold #3", "%x gains cold."),
+        ("", ", !range !5", "%x gains !range."),
+        (r#" "a"="b c""#, r#" cold "a"="b c""#, "%x gains cold."),
+        (
+            r#" "a"="b" "c"="d""#,
+            r#" "a"="b""#,
+            r#"%x loses "c" = "d"."#,
+        ),
+    ] {
+        check(
+            "pass",
+            &call(old),
+            &call(new),
+            &[&format!("flags: {reason}")],
+        );
+    }
+}
+
+#[test]
 fn one_word_in_repetitive_code_is_one_step() {
     let code = |changed: usize| {
         let copy = |at: usize| {
