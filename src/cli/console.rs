@@ -1,9 +1,7 @@
 //! How output looks: colours, background and characters.
 
-use crate::text::words::visible;
 use crate::view::{Colours, Palette};
 use clap::{ColorChoice, ValueEnum};
-use std::borrow::Cow;
 use std::env;
 use std::io::{self, IsTerminal};
 use std::time::Duration;
@@ -45,15 +43,6 @@ impl Console {
             .then(crossterm::terminal::size)?
             .ok()?;
         Some(usize::from(columns).clamp(20, 120))
-    }
-
-    /// A program's own text: as it is for a file or a pipe, and without control characters for a terminal.
-    pub fn safe<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        if io::stdout().is_terminal() {
-            visible(text)
-        } else {
-            text.into()
-        }
     }
 
     /// The palette for standard output. It may ask the terminal, so call it once.

@@ -3,11 +3,10 @@
 use super::log::{self, Rendering};
 use super::shared::{Context, Step};
 use super::subject::{Subject, is_piped};
-use crate::session::{Compile, Input, Scope};
-
 use crate::report::Selection;
 use crate::session::recording::{Recorder, is_same_file};
-use crate::text::Source;
+use crate::session::{Compile, Input, Scope};
+use crate::text::{Source, paste};
 use crate::tui::{self, Debugger, Look};
 use anyhow::{Context as _, Result, ensure};
 use ratatui::layout::Size;
@@ -88,16 +87,17 @@ impl Args {
             None => "Reading the examples".to_owned(),
         };
         driver.run(context, &activity, |look, cancelled| {
-            let mut debugger = match is_given {
-                true => open(
+            let mut debugger = if is_given {
+                open(
                     &subject,
                     at.is_some(),
                     driver.is_asked_for(),
                     context,
                     look,
                     cancelled,
-                )?,
-                false => Debugger::open_examples(context.registry, look, cancelled)?,
+                )?
+            } else {
+                Debugger::open_examples(context.registry, look, cancelled)?
             };
             match at {
                 Some(Step::Number(number)) => debugger.goto(number)?,
@@ -139,27 +139,31 @@ fn open(
     let request = subject.passes.request(context)?;
     let mut debugger =
         Debugger::open_input(input, subject.file.as_deref(), request, look, cancelled)?;
-    if let Some(function) = &function {
+    if let Some(function) = function {
         debugger.only(function)?;
     }
     Ok(debugger)
 }
 
+fn read_script(path: &Path) -> Result<Source> {
+    let text = if path == Path::new("-") {
+        io::read_to_string(io::stdin())?
+    } else {
+        std::fs::read_to_string(path)?
+    };
+    paste::refuse_carriage_returns(&text)?;
+    Ok(Source::new(&path.display().to_string(), &text))
+}
+
 fn list_examples(context: &Context) -> Result<ExitCode> {
     let mut out = context.out();
     writeln!(out, "On a terminal, irstep offers these examples:")?;
-    let width = context
-        .registry
-        .examples
-        .iter()
-        .map(|example| example.name.len())
-        .max()
-        .unwrap_or(0);
-    context
-        .registry
-        .examples
-        .iter()
-        .try_for_each(|example| writeln!(out, "  {:width$}  {}", example.name, example.about))?;
+    let examples = &context.registry.examples;
+    let widths = examples.iter().map(|example| example.name.len());
+    let width = widths.max().unwrap_or(0);
+    for example in examples {
+        writeln!(out, "  {:width$}  {}", example.name, example.about)?;
+    }
     out.flush()?;
     Ok(ExitCode::SUCCESS)
 }
@@ -220,13 +224,8 @@ impl Driver {
             let interact = || super::signals::leave_to(|| tui::interact(look, activity, open));
             return context.holding_messages(interact);
         };
-        let text = if script == Path::new("-") {
-            io::read_to_string(io::stdin())
-        } else {
-            std::fs::read_to_string(script)
-        };
-        let name = script.display().to_string();
-        let script = Source::new(&name, &text.with_context(|| format!("cannot read {name}"))?);
+        let script =
+            read_script(script).with_context(|| format!("cannot read {}", script.display()))?;
         let mut debugger = open(
             Look {
                 palette: console.recorded_palette(),

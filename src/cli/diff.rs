@@ -84,7 +84,7 @@ impl Args {
         if matches!(report.format(), Format::Json | Format::Oneline)
             && let Some(caveat) = diff.caveat()
         {
-            context.tell(&format!("note: {caveat}"));
+            context.note(&caveat);
         }
         report.finish()?;
         Ok(ExitCode::from(u8::from(differs || !passes)))

@@ -1,20 +1,17 @@
 //! `irstep eval`
 
-use super::shared::Context;
-use super::shared::Passes;
+use super::shared::{Context, Passes};
 use super::subject::file_or_pipe;
 use crate::analysis::run;
 use crate::ir::{Call, End};
 use crate::session::Request;
 use crate::text::limits;
 use anyhow::{Error, Result, bail};
-
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Run the program, as it stands unless -p is given, and print its output and its result or `trap`
 #[derive(clap::Args)]
-
 pub struct Args {
     /// An IR file, or `-` for standard input [default: a pipe]
     file: Option<PathBuf>,
@@ -78,11 +75,11 @@ impl Args {
             if !printed.is_empty() && !printed.ends_with('\n') {
                 printed.push('\n');
             }
-            printed += &format!("{result}\n");
+            printed.extend([result, "\n"]);
         }
-        context.print(&*context.console.safe(&printed))?;
+        context.print_code(&printed)?;
         for caveat in &outcome.caveats {
-            context.tell(&format!("note: {caveat}"));
+            context.note(caveat);
         }
         if self.counts {
             for (name, number) in &outcome.counts {

@@ -82,20 +82,7 @@ impl Cli {
     /// The process's arguments. An option of the debugger that stands before a command would have no effect on it.
     fn read() -> Cli {
         let mut command = Cli::command();
-        // The debugger would take a mistyped command for its file.
-        let first = std::env::args_os()
-            .nth(1)
-            .filter(|word| !Path::new(word).exists() && std::env::args_os().len() > 2);
-        if let Some(word) = first
-            .and_then(|word| word.into_string().ok())
-            .filter(|word| word.chars().all(char::is_alphabetic))
-            && let Some(meant) = nearest(
-                &word,
-                command.get_subcommands().map(clap::Command::get_name),
-            )
-            .filter(|&meant| meant != word)
-        {
-            let message = format!("`{word}` is no command or file; did you mean `{meant}`?");
+        if let Some(message) = mistyped_command(&command) {
             command.error(ErrorKind::InvalidSubcommand, message).exit();
         }
         let matches = command.get_matches_mut();
@@ -120,6 +107,19 @@ impl Cli {
         }
         Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
+}
+
+/// The error for a first argument that is a slip for a command. The debugger would take it for its file.
+fn mistyped_command(command: &clap::Command) -> Option<String> {
+    let word = std::env::args_os().nth(1)?.into_string().ok()?;
+    if !word.chars().all(char::is_alphabetic) || Path::new(&word).exists() {
+        return None;
+    }
+    let meant = nearest(
+        &word,
+        command.get_subcommands().map(clap::Command::get_name),
+    )?;
+    (meant != word).then(|| format!("`{word}` is no command or file; did you mean `{meant}`?"))
 }
 
 /// Runs irstep on the process's arguments. It takes a [`Registry`], or a list of passes that

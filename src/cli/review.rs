@@ -112,10 +112,7 @@ impl Args {
                 report.finish()?;
                 if self.is_bare() {
                     notes.warnings().for_each(|warning| context.warn(&warning));
-                    notes
-                        .caveats
-                        .iter()
-                        .for_each(|caveat| context.tell(&format!("note: {caveat}")));
+                    notes.caveats.iter().for_each(|caveat| context.note(caveat));
                 }
                 Ok(ExitCode::from(u8::from(
                     logs.differs() || notes.is_incomplete,
@@ -183,7 +180,8 @@ impl Args {
         match (&self.file, &self.new_log, &self.against) {
             (Some(old), Some(new), _) => Ok([old, new].map(|path| Recipe::of_log(path))),
             (Some(file), None, Some(_)) => {
-                self.passes_on(context, context.open_program(file, None)?)
+                let dialect = context.dialect(self.passes.dialect.as_deref())?;
+                self.passes_on(context, context.open_program(file, dialect)?)
             }
             (Some(file), None, None) if self.against_function.is_some() => {
                 let mut log = match context.open(file)? {
@@ -225,8 +223,9 @@ impl Args {
 
     fn passes_on(&self, context: &Context, source: Source) -> Result<[Recipe; 2]> {
         let pipeline = self.passes.pipeline.as_deref();
-        let old = context.command_for(&source, self.against.as_deref().or(pipeline))?;
-        if let Some(commands) = old.zip(context.command_for(&source, pipeline)?) {
+        let command = |pipeline| context.command_for_text(&source.text, pipeline, None);
+        let old = command(self.against.as_deref().or(pipeline))?;
+        if let Some(commands) = old.zip(command(pipeline)?) {
             return self.compiles(commands.into());
         }
         let source = Arc::new(source);
@@ -264,14 +263,8 @@ impl Args {
             return Ok(None);
         };
         let new = self.passes.pipeline.as_deref();
-        let [old, new] = [self.against.as_deref().or(new), new].map(|pipeline| {
-            match pipeline.is_some_and(|pipeline| context.registry.is_own_pipeline(pipeline)) {
-                true => None,
-                false => {
-                    CompileCommand::for_file(file, pipeline, None, &context.registry.compilers)
-                }
-            }
-        });
+        let [old, new] = [self.against.as_deref().or(new), new]
+            .map(|pipeline| context.command_for_file(file, pipeline, None));
         Ok(old.zip(new).map(Into::into))
     }
 
@@ -336,8 +329,8 @@ impl Args {
             ),
         ] {
             if !names.is_empty() {
-                context.tell(&format!(
-                    "note: passed over {} {why}: {}",
+                context.note(&format!(
+                    "passed over {} {why}: {}",
                     count(names.len(), noun),
                     some_of(names)
                 ));

@@ -41,7 +41,7 @@ impl Args {
             input => {
                 let mut session = self.subject.session_of(input, context)?;
                 if let Some(module) = self.module(&mut session, context)? {
-                    context.print(&*context.console.safe(&module))?;
+                    context.print_code(&module)?;
                     return Ok(context.verdict(session.timeline()));
                 }
                 session.timeline
@@ -53,7 +53,7 @@ impl Args {
         } else {
             self.print_functions(&mut *timeline, context)?
         };
-        context.print(&*context.console.safe(&text))?;
+        context.print_code(&text)?;
         let left = self.functions_left(&mut *timeline)?;
         left.iter().for_each(|line| context.warn(line));
         let verdict = context.verdict(&*timeline);
@@ -109,7 +109,7 @@ impl Args {
         }
         let module = rewrites.module(log, at, &never);
         match &module {
-            Err(error) => context.tell(&format!("note: this is not the whole module: {error:#}")),
+            Err(error) => context.note(&format!("this is not the whole module: {error:#}")),
             Ok(_) if is_real => {}
             Ok(_) => context.warn(&format!(
                 "step {number} is inferred, so the compiler never has its code; this is the module after all of {}",
@@ -136,7 +136,6 @@ impl Args {
     fn print_functions(&self, timeline: &mut dyn Timeline, context: &Context) -> Result<String> {
         timeline.finish()?;
         let count = timeline.pass_run_count();
-
         let at = match self.at {
             None | Some(Step::Last) => None,
             Some(step) => Some(step.find(timeline)?),
@@ -164,8 +163,8 @@ impl Args {
                     .any(|name| !name.is_empty() && *name != function)
                     && !function.is_empty()
                 {
-                    context.tell(&format!(
-                        "note: this is only {function}; -f prints another function"
+                    context.note(&format!(
+                        "this is only {function}; -f prints another function"
                     ));
                 }
                 vec![at]

@@ -4,7 +4,6 @@ use super::scripts::ProgressLine;
 use super::shared::{Context, Step};
 use super::subject::Subject;
 use anyhow::Result;
-use std::io::Write;
 use std::process::ExitCode;
 
 /// Print a step of a compile as a small test: its input, a RUN line, and CHECK lines for the result
@@ -27,9 +26,7 @@ impl Args {
         let test = session.test_of(at)?;
         line.clear();
         test.caveat.inspect(|caveat| context.warn(caveat));
-        let mut out = context.out();
-        out.write_all(context.console.safe(&test.text).as_bytes())?;
-        out.flush()?;
+        context.print_code(&test.text)?;
         Ok(ExitCode::SUCCESS)
     }
 }

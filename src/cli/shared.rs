@@ -6,13 +6,11 @@ use crate::compilers::CompileCommand;
 use crate::dialects;
 use crate::ir::{Dialect, NodeId, Store};
 use crate::session::{Input, Registry, Request, Skip};
-
 use crate::text::Source;
 use crate::text::words::{pick_function, visible};
 use crate::timeline::{At, Timeline};
 use anyhow::Result;
-use std::io::{self, BufWriter, Write};
-
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::str::FromStr;
@@ -46,6 +44,15 @@ impl Context {
         Ok(out.flush()?)
     }
 
+    /// Writes a program's own text: as it is to a file or a pipe, and without control characters to a terminal.
+    pub fn print_code(&self, text: &str) -> Result<()> {
+        if io::stdout().is_terminal() {
+            self.print(&*visible(text))
+        } else {
+            self.print(text)
+        }
+    }
+
     /// The dialect that `--dialect` names, if it was given.
     pub fn dialect(&self, name: Option<&str>) -> Result<Option<&'static dyn Dialect>> {
         name.map(|name| self.registry.dialect(name)).transpose()
@@ -54,6 +61,11 @@ impl Context {
     /// Says on standard error what users must know about a result.
     pub fn warn(&self, warning: &str) {
         self.tell(&format!("warning: {warning}"));
+    }
+
+    /// Says on standard error what a result leaves out.
+    pub fn note(&self, note: &str) {
+        self.tell(&format!("note: {note}"));
     }
 
     /// Writes a line to standard error. If that is closed, the exit code is all that is left to say.
@@ -104,24 +116,38 @@ impl Context {
         Ok(source)
     }
 
-    /// The command that runs a real compiler's passes on a program that has no telling file name, such as a pipe.
-    pub fn command_for(
+    /// The command that runs a real compiler on a file, if its name and the pipeline call for one.
+    pub fn command_for_file(
         &self,
-        source: &Source,
+        file: &Path,
         pipeline: Option<&str>,
+        program: Option<&str>,
+    ) -> Option<CompileCommand> {
+        if self.is_own(pipeline) {
+            return None;
+        }
+        CompileCommand::for_file(file, pipeline, program, &self.registry.compilers)
+    }
+
+    /// The same for IR that has no telling file name, such as a pipe.
+    pub fn command_for_text(
+        &self,
+        text: &str,
+        pipeline: Option<&str>,
+        program: Option<&str>,
     ) -> Result<Option<CompileCommand>> {
-        if pipeline.is_some_and(|pipeline| !self.registry.is_own_pipeline(pipeline))
-            && let Some(extension) = dialects::extension_for(&source.text)
+        if pipeline.or(program).is_some()
+            && !self.is_own(pipeline)
+            && let Some(extension) = dialects::extension_for(text)
         {
-            let name = format!("input.{extension}");
-            return CompileCommand::for_text(
-                &name,
-                &source.text,
-                pipeline,
-                &self.registry.compilers,
-            );
+            let (name, compilers) = (format!("input.{extension}"), &self.registry.compilers);
+            return CompileCommand::for_text(&name, text, pipeline, program, compilers);
         }
         Ok(None)
+    }
+
+    fn is_own(&self, pipeline: Option<&str>) -> bool {
+        pipeline.is_some_and(|pipeline| self.registry.is_own_pipeline(pipeline))
     }
 
     fn warn_of_skipped_lines(&self, source: &Source, dialect: Option<&'static dyn Dialect>) {

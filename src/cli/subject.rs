@@ -3,7 +3,7 @@
 use super::shared::{Context, Passes};
 use crate::compilers::CompileCommand;
 use crate::session::{Compile, Input, Scope, Session};
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
@@ -19,7 +19,7 @@ pub struct Subject {
     #[command(flatten)]
     pub passes: Passes,
     /// The program that compiles FILE, if it is not the usual one on PATH
-    #[arg(long, value_name = "PROGRAM", requires = "file")]
+    #[arg(long, value_name = "PROGRAM", conflicts_with = "compile")]
     compiler: Option<String>,
     /// Ask the compiler for its single rewrites at once, wherever it can be stopped. The debugger
     /// does so by itself as you step into a pass
@@ -68,18 +68,12 @@ impl Subject {
             );
             return Ok(Some(CompileCommand::new(&self.compile)));
         }
-        let runs_own = pipeline.is_some_and(|pipeline| context.registry.is_own_pipeline(pipeline));
-        let (Some(file), false, None) = (&self.file, runs_own, &self.passes.dialect) else {
-            return Ok(None);
-        };
-        let (program, compilers) = (self.compiler.as_deref(), &context.registry.compilers);
-        let command = CompileCommand::for_file(file, pipeline, program, compilers);
-        ensure!(
-            command.is_some() || program.is_none(),
-            "irstep does not know how to compile {}; give the whole command after `--`",
-            file.display()
-        );
-        Ok(command)
+        Ok(match (&self.file, &self.passes.dialect) {
+            (Some(file), None) => {
+                context.command_for_file(file, pipeline, self.compiler.as_deref())
+            }
+            _ => None,
+        })
     }
 
     /// What there is to open.
@@ -94,21 +88,24 @@ impl Subject {
         } else {
             context.open(file)?
         };
+        let (pipeline, program) = (self.passes.pipeline.as_deref(), self.compiler.as_deref());
         if let Input::Ir(source) = &input
-            && let Some(command) = context.command_for(source, self.passes.pipeline.as_deref())?
+            && let Some(command) = context.command_for_text(&source.text, pipeline, program)?
         {
             return Ok(self.compile_with(command));
+        }
+        if let Some(program) = program {
+            bail!(
+                "irstep does not know how to run {program} on {}; give the whole command after `--`",
+                file.display()
+            );
         }
         let (name, what) = match &input {
             Input::Ir(_) | Input::Compile(_) => return Ok(input),
             Input::Log(log) => (log.name().to_owned(), "log"),
             Input::Transcript(_) => (file.display().to_string(), "recording"),
         };
-        let runs_nothing = self
-            .passes
-            .pipeline
-            .as_deref()
-            .is_none_or(|pipeline| pipeline == "none");
+        let runs_nothing = pipeline.is_none_or(|pipeline| pipeline == "none");
         ensure!(
             runs_nothing && self.passes.skip.is_empty(),
             "{name} is a {what} of passes that have already run, so -p and --skip do not apply"
@@ -148,7 +145,7 @@ impl Subject {
             .iter()
             .flat_map(|compiled| &compiled.caveats)
         {
-            context.tell(&format!("note: {caveat}"));
+            context.note(caveat);
         }
         let function = session
             .dumped()

@@ -72,12 +72,18 @@ impl CompileCommand {
         name: &str,
         text: &str,
         passes: Option<&str>,
+        program: Option<&str>,
         compilers: &[&dyn Compiler],
     ) -> Result<Option<CompileCommand>> {
-        let Some(mut command) = CompileCommand::for_file(Path::new(name), passes, None, compilers)
+        let Some(mut command) =
+            CompileCommand::for_file(Path::new(name), passes, program, compilers)
         else {
             return Ok(None);
         };
+        // It runs in another folder than the one in which the user named it.
+        if let Some(path) = program.filter(|program| program.contains('/')) {
+            command.words[0] = std::path::absolute(path)?.display().to_string();
+        }
         let scratch = Scratch::new()?;
         std::fs::write(scratch.file(name), text)?;
         command.directory = Some(scratch.path().to_owned());

@@ -77,13 +77,16 @@ pub(crate) fn is_ir_file(name: &str) -> bool {
         .any(|ending| name.ends_with(ending))
 }
 
-/// The usual ending of the files of the IR that a text is in.
+/// The ending by which compilers know a file of the IR that a text is in.
 pub(crate) fn extension_for(text: &str) -> Option<&'static str> {
     let (dialect, _) = recognise(text)?;
-    Some(match dialect.name() {
-        "llvm" => "ll",
-        name => name,
-    })
+    match dialect.name() {
+        "llvm" => Some("ll"),
+        "llvm-machine-yaml" => Some("mir"),
+        // No compiler reads rustc's MIR, and llc would take it for its own.
+        "mir" => None,
+        name => Some(name),
+    }
 }
 
 /// The dialect of this name.

@@ -5,7 +5,7 @@ use super::{Compile, Registry};
 use crate::dialects;
 use crate::logs::{Log, LogFile, Window, formats, refuse_no_break_spaces};
 use crate::text::{Source, paste};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use flate2::read::MultiGzDecoder;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
@@ -142,10 +142,7 @@ impl Opener<'_> {
             ))));
         }
         let text = paste::clean(&window.into_bytes()).into_owned();
-        ensure!(
-            text.contains('\n') || !text.trim().contains('\r'),
-            "its lines end in carriage returns alone"
-        );
+        paste::refuse_carriage_returns(&text)?;
         if let Some(log) = paste::without_margin(&text, "") {
             let mut window = Window::new(Box::new(Cursor::new(log)));
             if let Some(format) = window.detect(formats, self.least_banners)? {

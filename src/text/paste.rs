@@ -1,6 +1,7 @@
 //! The marks that saving and pasting leave on a compiler's text. Only those that can mean nothing
 //! else are taken off.
 
+use anyhow::{Result, ensure};
 use std::borrow::Cow;
 
 const FENCE: &str = "```";
@@ -18,6 +19,15 @@ pub(crate) fn clean(bytes: &[u8]) -> Cow<'_, str> {
     } else {
         text.into()
     }
+}
+
+/// Refuses a text that would read as one long line.
+pub(crate) fn refuse_carriage_returns(text: &str) -> Result<()> {
+    ensure!(
+        text.contains('\n') || !text.trim().contains('\r'),
+        "its lines end in carriage returns alone"
+    );
+    Ok(())
 }
 
 /// Each line, with its break and its offset.

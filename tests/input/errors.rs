@@ -257,3 +257,13 @@ fn the_error_of_a_compiler_that_made_no_dumps_is_quoted() {
         );
     }
 }
+
+#[test]
+fn a_script_with_carriage_returns_alone_is_not_taken_for_one_comment() {
+    let output = irstep(
+        &["examples/capture.ks", "--script", "-"],
+        "# two steps\rstep\rstep\r",
+    );
+    assert_eq!(output.code, 2);
+    assert!(output.err.contains("carriage returns"), "{}", output.err);
+}

@@ -53,6 +53,15 @@ fn a_real_compiler_runs_its_passes_on_a_pipe() {
         "{}",
         output.err
     );
+    for args in [&[][..], &["-"], &["--dialect", "llvm"]] {
+        let run = ["run", "-p", "dce", "--compiler", "./missing/opt"];
+        let output = irstep(&[&run, args].concat(), llvm);
+        let program = concat!(env!("CARGO_MANIFEST_DIR"), "/missing/opt");
+        assert!(output.err.contains(program), "{args:?}: {}", output.err);
+    }
+    let machine = include_str!("samples/twice.mir");
+    let output = irstep(&["run", "-p", "dead-mi-elimination"], machine);
+    assert!(output.out.contains("bb.0"), "{}", output.err);
     let mlir = "func.func @f(%x: i32) {\n  %y = arith.addi %x, %x : i32\n  return\n}\n";
     let output = irstep(&["run", "-p", "canonicalize"], mlir);
     assert!(

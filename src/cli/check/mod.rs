@@ -138,10 +138,23 @@ impl Args {
 
 fn verdict_json(verdict: &Verdict) -> serde_json::Value {
     let failure = verdict.failures.first().map(|failure| {
-  let details: Vec<String> = failure.details().iter().map(|line| line.to_string().trim().to_owned()).collect();
-  json!({ "step": failure.step, "function": failure.functions.first(), "message": failure.headline(), "details": details })
- });
-    json!({ "passed": failure.is_none(), "functions_changed": verdict.functions_changed, "functions_run": verdict.functions_run, "checked": verdict.checked, "not_checked": verdict.unchecked, "failure": failure })
+        let details = failure.details().into_iter();
+        let details = Vec::from_iter(details.map(|line| line.to_string().trim().to_owned()));
+        json!({
+            "step": failure.step,
+            "function": failure.functions.first(),
+            "message": failure.headline(),
+            "details": details,
+        })
+    });
+    json!({
+        "passed": failure.is_none(),
+        "functions_changed": verdict.functions_changed,
+        "functions_run": verdict.functions_run,
+        "checked": verdict.checked,
+        "not_checked": verdict.unchecked,
+        "failure": failure,
+    })
 }
 
 fn show_failure(
@@ -214,7 +227,14 @@ fn check_transcript(
         .iter()
         .try_for_each(|sentence| report.paragraph(&Line::of(Class::Plain, sentence)))?;
     let passed = agreement.differences.is_empty();
-    report.json(&json!({ "passed": passed, "functions_changed": 0, "functions_run": 0, "not_checked": ["Well-formedness and behaviour: only the steps of a recording are compared."], "recorded_steps": agreement.steps, "differences": agreement.differences }))?;
+    report.json(&json!({
+        "passed": passed,
+        "functions_changed": 0,
+        "functions_run": 0,
+        "not_checked": ["Well-formedness and behaviour: only the steps of a recording are compared."],
+        "recorded_steps": agreement.steps,
+        "differences": agreement.differences,
+    }))?;
     Ok(passed)
 }
 

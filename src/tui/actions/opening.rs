@@ -136,11 +136,16 @@ fn example_session(
         registry,
         ..Request::default()
     };
-    let input =
-        match CompileCommand::for_text(example.name, example.text, None, &registry.compilers)? {
-            Some(command) => Input::Compile(Compile::new(command, Scope::Undecided)),
-            None => registry.open_text(example.name, example.text)?,
-        };
+    let input = match CompileCommand::for_text(
+        example.name,
+        example.text,
+        None,
+        None,
+        &registry.compilers,
+    )? {
+        Some(command) => Input::Compile(Compile::new(command, Scope::Undecided)),
+        None => registry.open_text(example.name, example.text)?,
+    };
     let mut session = Session::of_input(input, None, request, cancelled)?;
     session.timeline.finish()?;
     Ok((session, example.about))
