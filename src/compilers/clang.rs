@@ -6,7 +6,6 @@ use super::process::read_lossy;
 use super::*;
 use crate::logs::Stream;
 use anyhow::{bail, ensure};
-use std::sync::OnceLock;
 
 /// The flags that take the next word.
 #[rustfmt::skip]
@@ -118,7 +117,6 @@ impl Compiler for Clang {
                 is_alone: sources.len() == 1,
                 arguments: arguments.clone(),
                 module_cache: scratch.file("modules"),
-                module_bytes: OnceLock::new(),
             })
         };
         Ok(sources.iter().map(unit).collect())
@@ -164,8 +162,6 @@ struct SourceFile {
     /// The user's flags with all inputs.
     arguments: Arguments,
     module_cache: String,
-    /// The size of its IR, once it has been listed.
-    module_bytes: OnceLock<u64>,
 }
 
 impl SourceFile {
@@ -243,6 +239,10 @@ impl Unit for SourceFile {
         &self.command
     }
 
+    fn has_stages(&self) -> bool {
+        !self.stops_at_ir()
+    }
+
     fn list(&self, scratch: &Scratch, cancel: &AtomicBool) -> Result<Listing> {
         let (module, rules) = (scratch.file("module.ll"), scratch.file("module.d"));
         let front_end = self.command.clone().and(self.common_flags());
@@ -258,7 +258,6 @@ impl Unit for SourceFile {
             .and(["-MMD", "-MF", &rules])
             .succeed(scratch, cancel)?;
         let module = read_lossy(module)?;
-        self.module_bytes.get_or_init(|| module.len() as u64);
         let mut functions = llvm::defined_functions(&module);
         functions.retain(|function| {
             self.is_ir || function.file == self.file || is_users_file(&function.file)
@@ -271,6 +270,7 @@ impl Unit for SourceFile {
             functions,
             sources,
             caveats: Vec::from_iter(self.has_lto().then(|| lto.to_owned())),
+            llvm_bytes: Some(module.len() as u64),
         })
     }
 
@@ -281,15 +281,9 @@ impl Unit for SourceFile {
         )
     }
 
-    fn dump_caveat(&self, options: &Options) -> Option<String> {
-        llvm::dump_caveat(options, &self.file, *self.module_bytes.get()?)
-    }
-
     fn plan(&self, job: &Job, options: &Options, scratch: &Scratch) -> Plan {
         let mut flags = self.common_flags();
-        let mut passes = llvm::flags(job, options, scratch, !self.stops_at_ir());
-        let module_bytes = self.module_bytes.get().map_or(u64::MAX, |&bytes| bytes);
-        passes.extend(llvm::module_scope(job, options, module_bytes));
+        let passes = llvm::flags(job, options, scratch, !self.stops_at_ir());
         flags.extend(carried("-mllvm", passes));
         let remarks = ["-foptimization-record-file", "-foptimization-record-passes"];
         flags.extend(llvm::remark_flags(job, scratch, remarks));
@@ -297,15 +291,13 @@ impl Unit for SourceFile {
         if job.product == Product::Requested {
             return self.requested(flags, scratch);
         }
-        let product = scratch.file(if self.stops_at_ir() {
-            "output.ll"
-        } else {
-            "output.s"
-        });
-        Plan::new(
-            self.command.clone().and(flags).and(["-S", "-o", &product]),
-            product,
-        )
+        let (kind, product): (&[&str], _) = match job.stage {
+            Some(Stage::Optimiser) => (&["-emit-llvm", "-c"], scratch.file("output.bc")),
+            _ if self.stops_at_ir() => (&["-S"], scratch.file("output.ll")),
+            _ => (&["-S"], scratch.file("output.s")),
+        };
+        let compile = self.command.clone().and(flags).and(kind.iter().copied());
+        Plan::new(compile.and(["-o", &product]), product)
     }
 
     fn streams(&self, run: &Run, dumps: Dumps, functions: &[&Function]) -> Result<Vec<Stream>> {

@@ -1,21 +1,17 @@
 //! A compile that can be run again and again, for the dumps of one function or with other flags.
 
+use super::process::{at_once, read_lossy};
 use super::rewrites::Vetoes;
 use super::{
-    Cancelled, CompileCommand, Compiler, Dumps, Flags, Function, Invocation, Job, Listing, Options,
-    Output, Product, Scratch, Unit, is_users_file,
+    CompileCommand, CompileError, Compiler, Flags, Function, Job, Listing, Options, Run, Scratch,
+    Unit, is_users_file,
 };
-use crate::logs::{self, Log, Stream};
 use crate::text::words::pick_function;
-use crate::timeline::Timeline;
-use anyhow::{Result, bail, ensure};
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::cell::RefCell;
-use std::fmt;
-use std::path::{Path, PathBuf};
+use anyhow::{Result, ensure};
+use rustc_hash::FxHashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::sync::atomic::AtomicBool;
 
 /// A compile whose functions are known. Clones share it, and any number of threads may run it at once.
 #[derive(Clone)]
@@ -34,79 +30,9 @@ struct Shared {
     functions: Vec<Function>,
     sources: Vec<PathBuf>,
     caveats: Vec<String>,
+    /// [`Listing::llvm_bytes`] of each unit.
+    llvm_bytes: Vec<Option<u64>>,
     _scratch: Scratch,
-}
-
-/// A compiler that has ended. Its files go when this is dropped.
-pub struct Run {
-    /// The command that optimised the unit.
-    pub invocation: Invocation,
-    /// How that command ended, and what it printed.
-    pub output: Output,
-    /// What was made, if it succeeded.
-    pub product: PathBuf,
-    /// The folder with all that it wrote.
-    pub scratch: Scratch,
-}
-
-impl Run {
-    /// Whether the compiler died, as opposed to succeeding or refusing its input.
-    pub fn has_crashed(&self) -> Result<bool> {
-        Ok(match self.output.status.code() {
-            Some(0) => false,
-            Some(1 | 2) => self.crash_report()?.is_some(),
-            _ => true,
-        })
-    }
-
-    /// What the compiler said as it died, if that can be told from the rest.
-    pub fn crash_report(&self) -> Result<Option<String>> {
-        Ok(logs::crash::report(&self.output.message()?).map(str::to_owned))
-    }
-}
-
-/// The dumps of a compile.
-pub struct Dumped {
-    /// Its passes. All dumps have been indexed.
-    pub log: Log,
-    /// The exact commands that ran, one for each unit.
-    pub commands: Vec<Invocation>,
-    /// What the compiler said as it died, if it did. The log then ends at its last dump.
-    pub crash: Option<String>,
-}
-
-/// A compiler's refusal of its input or its flags. It displays as the compiler gave it.
-#[derive(Debug)]
-pub struct CompileError(pub String);
-
-impl CompileError {
-    /// What a compiler said as it failed.
-    pub fn of(invocation: &Invocation, output: &Output) -> Result<CompileError> {
-        let (program, status) = (&invocation.program, output.status);
-        Ok(CompileError(match output.message()?.trim_end() {
-            "" => format!("{program} failed without a message ({status})"),
-            said => format!("{program} failed:\n{said}"),
-        }))
-    }
-}
-
-impl fmt::Display for CompileError {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for CompileError {}
-
-impl Invocation {
-    /// Runs a compiler, whose failure is a [`CompileError`].
-    pub fn succeed(&self, scratch: &Scratch, cancel: &AtomicBool) -> Result<Output> {
-        let output = self.run(scratch, cancel)?;
-        if !output.status.success() {
-            bail!(CompileError::of(self, &output)?);
-        }
-        Ok(output)
-    }
 }
 
 impl Compilation {
@@ -120,12 +46,11 @@ impl Compilation {
         let scratch = Scratch::new()?;
         let units = compiler.units(&invocation, &scratch, cancel)?;
         ensure!(!units.is_empty(), "`{command}` compiles nothing");
-        let (options, listings) = std::thread::scope(|scope| {
-            let options = scope.spawn(|| ask_for_options(&*units[0], cancel));
-            let listings = units.iter().map(|unit| unit.list(&Scratch::new()?, cancel));
-            let listings = listings.collect::<Result<Vec<Listing>>>();
-            (options.join().expect("asking does not panic"), listings)
-        });
+        let list = |unit: &dyn Unit| unit.list(&Scratch::new()?, cancel);
+        let (options, listings): (_, Result<Vec<Listing>>) = at_once(
+            || ask_for_options(&*units[0], cancel),
+            || units.iter().map(|unit| list(&**unit)).collect(),
+        );
         let (listings, options) = (listings?, options?);
         let mut shared = Shared {
             command: command.clone(),
@@ -134,6 +59,7 @@ impl Compilation {
             functions: Vec::new(),
             sources: Vec::new(),
             caveats: Vec::new(),
+            llvm_bytes: Vec::new(),
             _scratch: scratch,
         };
         for (unit, listing) in listings.into_iter().enumerate() {
@@ -195,10 +121,7 @@ impl Compilation {
         }
         let functions = || self.functions().iter();
         let is_symbol = |function: &&Function| !part.is_empty() && function.symbol == part;
-        let last_segment = format!("::{part}");
-        let mut ending = functions().filter(|function| function.name.ends_with(&last_segment));
-        let only_ending = ending.next().xor(ending.next());
-        if let Some(function) = functions().find(is_symbol).or(only_ending) {
+        if let Some(function) = functions().find(is_symbol) {
             return Ok(function);
         }
         let name = pick_function(part, functions().map(|function| &*function.name))?;
@@ -218,9 +141,17 @@ impl Compilation {
         paths.find(|path| path.is_file())
     }
 
-    /// A sentence for each way in which irstep's compile can give other code than the user's, or its dumps fall short.
+    /// A sentence for each way in which irstep's compile can give other code than the user's.
     pub fn caveats(&self) -> &[String] {
         &self.shared.caveats
+    }
+
+    pub(super) fn options(&self) -> &Options {
+        &self.shared.options
+    }
+
+    pub(super) fn llvm_bytes(&self, unit: usize) -> Option<u64> {
+        self.shared.llvm_bytes[unit]
     }
 
     /// Whether the binary lists an option of its [`Framework`](super::Framework), such as `-opt-disable`.
@@ -259,98 +190,7 @@ impl Compilation {
             run.output.status.success(),
             CompileError::of(&run.invocation, &run.output)?
         );
-        super::process::read_lossy(&run.product)
-    }
-
-    /// Compiles with dumps of one function, or of all. A compiler that cannot choose gives all in either case.
-    pub fn dump(&self, function: Option<&Function>, cancel: &AtomicBool) -> Result<Dumped> {
-        let job = Job {
-            dumps: function.map_or(Dumps::All, Dumps::Of),
-            flags: function.map(|it| it.flags.clone()).unwrap_or_default(),
-            product: Product::Text,
-        };
-        let units = function.map_or(0..self.units().len(), |it| it.unit..it.unit + 1);
-        let (mut runs, mut streams, mut crash) = (Vec::new(), Vec::new(), None);
-        for unit in units {
-            let run = self.run(unit, &job, cancel)?;
-            if !run.output.status.success() {
-                crash = Some(self.explain_failure(unit, &run, cancel)?);
-            }
-            let functions: Vec<&Function> = match function {
-                Some(function) => vec![function],
-                None => Vec::from_iter(self.functions().iter().filter(|it| it.unit == unit)),
-            };
-            streams.extend(self.units()[unit].streams(&run, job.dumps, &functions)?);
-            runs.push(run);
-            if crash.is_some() {
-                break;
-            }
-        }
-        streams.extend(crash.as_deref().map(Stream::warning));
-        let streams = streams.into_iter().map(Ok);
-        let mut log = Log::new(
-            &self.command().to_string(),
-            streams,
-            self.log_options(function),
-        );
-        // The index reads the scratch files.
-        while log.poll().is_some() {
-            ensure!(!cancel.load(Ordering::Relaxed), Cancelled);
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        log.finish()?;
-        Ok(Dumped {
-            log,
-            commands: runs.into_iter().map(|run| run.invocation).collect(),
-            crash,
-        })
-    }
-
-    /// Gives each function one title in all its IRs, and leaves out the others if one was asked for.
-    fn log_options(&self, only: Option<&Function>) -> logs::Options {
-        let functions = only.map_or(self.functions(), std::slice::from_ref);
-        let (mut symbols, mut bodies) = (FxHashMap::default(), FxHashMap::default());
-        // The instances of a generic function share one body in the front end, which goes with the first.
-        for function in functions.iter().rev() {
-            symbols.insert(function.symbol.clone(), function.name.clone());
-            bodies.extend(
-                function
-                    .front_end_name
-                    .clone()
-                    .zip(Some(function.name.clone())),
-            );
-        }
-        symbols.remove("");
-        let kept: FxHashSet<String> = symbols.keys().chain(bodies.keys()).cloned().collect();
-        let keep = move |name: &str| name.is_empty() || kept.contains(name);
-        // A body is named once, since a later symbol may be spelled the same: Rust's `main` is not C's.
-        let bodies = RefCell::new(bodies);
-        let title = move |name: &str| {
-            bodies
-                .borrow_mut()
-                .remove(name)
-                .or_else(|| symbols.get(name).cloned())
-        };
-        logs::Options {
-            keep: only.and(Some(Box::new(keep))),
-            title: Some(Box::new(title)),
-            // The patterns that MLIR tried in vain belong to such a run.
-            lists_unchanged: self.units()[0].framework() == super::Framework::Mlir,
-        }
-    }
-
-    /// What a compiler said as it crashed. If it only refused its input, that is the error.
-    fn explain_failure(&self, unit: usize, dumping: &Run, cancel: &AtomicBool) -> Result<String> {
-        // Its words are lost among the dumps, so it is asked again without them.
-        let plain = self.run(unit, &Job::default(), cancel)?;
-        let (status, program) = (plain.output.status, &plain.invocation.program);
-        if status.success() {
-            let status = dumping.output.status;
-            return Ok(format!("{program} fails only when it dumps ({status})"));
-        }
-        let error = CompileError::of(&plain.invocation, &plain.output)?;
-        ensure!(plain.has_crashed()?, error);
-        Ok(error.0)
+        read_lossy(&run.product)
     }
 }
 
@@ -366,9 +206,9 @@ impl Shared {
         let sources = listing.sources.iter().filter(|file| is_users_file(file));
         self.sources.extend(sources.map(|file| command.path(file)));
         self.sources.sort();
-        self.sources.dedup_by(|a, b| Path::eq(a, b));
-        let on_dumps = self.units[unit].dump_caveat(&self.options);
-        for caveat in listing.caveats.into_iter().chain(on_dumps) {
+        self.sources.dedup();
+        self.llvm_bytes.push(listing.llvm_bytes);
+        for caveat in listing.caveats {
             if !self.caveats.contains(&caveat) {
                 self.caveats.push(caveat);
             }

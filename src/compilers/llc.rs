@@ -2,10 +2,8 @@
 
 use super::command::has_extension;
 use super::opt::{REMARK_OPTIONS, tool_arguments};
-use super::process::read_lossy;
 use super::*;
 use crate::logs::Stream;
-use std::sync::OnceLock;
 
 pub(super) struct Llc;
 
@@ -36,7 +34,7 @@ impl Compiler for Llc {
         arguments.remove(&["-filetype"]);
         Ok(vec![Box::new(Module {
             command: command.with(arguments.words()),
-            module_bytes: OnceLock::new(),
+            is_machine_ir: has_extension(&file, &["mir"]),
             stops_early: arguments.has(&["-run-pass", "-stop-before", "-stop-after"]),
             file,
             file_type,
@@ -50,8 +48,7 @@ struct Module {
     file_type: String,
     /// Whether it writes machine IR and not assembly.
     stops_early: bool,
-    /// The size of its IR as text, once it has been listed.
-    module_bytes: OnceLock<u64>,
+    is_machine_ir: bool,
 }
 
 impl Unit for Module {
@@ -65,7 +62,7 @@ impl Unit for Module {
 
     fn list(&self, scratch: &Scratch, cancel: &AtomicBool) -> Result<Listing> {
         // A file of machine IR starts with its module of IR, so stopping early prints that, even from bitcode.
-        let print = if has_extension(&self.file, &["mir"]) {
+        let print = if self.is_machine_ir {
             self.command.clone()
         } else {
             let target = self
@@ -77,24 +74,18 @@ impl Unit for Module {
             self.command.with(target).and(stop)
         };
         let printed = print.and(["-o", "-"]).succeed(scratch, cancel)?;
-        let module = read_lossy(printed.stdout)?;
-        // Dumps of machine IR have their locations in any case.
-        if !has_extension(&self.file, &["mir"]) {
-            self.module_bytes.get_or_init(|| module.len() as u64);
-        }
+        let module = printed.stdout_text()?;
         Ok(Listing {
             functions: llvm::defined_functions(&module),
             sources: vec![self.file.clone()],
             caveats: Vec::new(),
+            // Dumps of machine IR have their locations in any case.
+            llvm_bytes: (!self.is_machine_ir).then_some(module.len() as u64),
         })
     }
 
     fn help(&self) -> Option<Invocation> {
         Some(self.command.with([llvm::HELP]))
-    }
-
-    fn dump_caveat(&self, options: &Options) -> Option<String> {
-        llvm::dump_caveat(options, &self.file, *self.module_bytes.get()?)
     }
 
     fn plan(&self, job: &Job, options: &Options, scratch: &Scratch) -> Plan {
@@ -105,15 +96,10 @@ impl Unit for Module {
         };
         let product = scratch.file(name);
         // `-print-changed` does not show the state in which a file of machine IR starts.
-        let needs_start = job.dumps.is_any() && has_extension(&self.file, &["mir"]);
+        let needs_start = job.dumps.is_any() && self.is_machine_ir;
         let compile = (self.command.clone())
             .and(needs_start.then_some("-print-before-all"))
             .and(llvm::flags(job, options, scratch, true))
-            .and(
-                self.module_bytes
-                    .get()
-                    .and_then(|&bytes| llvm::module_scope(job, options, bytes)),
-            )
             .and(llvm::remark_flags(job, scratch, REMARK_OPTIONS))
             .and(&job.flags.driver)
             .and([&format!("-filetype={file_type}"), "-o", &product]);

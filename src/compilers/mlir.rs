@@ -100,7 +100,7 @@ impl Unit for Module {
         Ok(Listing {
             functions: text.lines().zip(1..).filter_map(function).collect(),
             sources: vec![self.file.clone()],
-            caveats: Vec::new(),
+            ..Listing::default()
         })
     }
 

@@ -10,6 +10,7 @@ mod cargo;
 mod clang;
 mod command;
 mod compilation;
+mod dumping;
 mod llc;
 mod llvm;
 mod mlir;
@@ -17,6 +18,7 @@ mod ocaml;
 mod opt;
 mod process;
 pub mod rewrites;
+mod run;
 mod rustc;
 mod scratch;
 mod sizes;
@@ -25,12 +27,16 @@ mod swift;
 mod unit;
 
 pub use command::CompileCommand;
-pub use compilation::{Compilation, CompileError, Dumped, Run};
+pub use compilation::Compilation;
+pub use dumping::Dumped;
 pub use process::{Cancelled, Invocation, Output, clean_up};
+pub use run::{CompileError, Run};
 pub use scratch::Scratch;
 pub(crate) use sources::is_standard_name;
 pub use sources::is_users_file;
-pub use unit::{Dumps, Flags, Framework, Function, Job, Listing, Options, Plan, Product, Unit};
+pub use unit::{
+    Dumps, Flags, Framework, Function, Job, Listing, Options, Plan, Product, Stage, Unit,
+};
 
 use crate::dialects::Example;
 use anyhow::Result;

@@ -189,6 +189,7 @@ impl Unit for Module {
                 .chain([self.file.clone()])
                 .collect(),
             caveats: Vec::from_iter(self.adds_debug_information.then(|| caveat.to_owned())),
+            llvm_bytes: None,
         })
     }
 

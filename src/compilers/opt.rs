@@ -2,7 +2,6 @@
 
 use super::arguments::Arguments;
 use super::command::has_extension;
-use super::process::read_lossy;
 use super::*;
 use crate::logs::Stream;
 
@@ -43,7 +42,6 @@ impl Compiler for Opt {
         arguments.remove(&["-S", "-disable-output"]);
         Ok(vec![Box::new(Module {
             command: command.with(arguments.words()),
-            module_bytes: command.path(&file).metadata().map_or(0, |it| it.len()),
             file,
             is_text,
         })])
@@ -63,7 +61,6 @@ pub(super) fn tool_arguments(command: &Invocation) -> Result<(Arguments, String)
 struct Module {
     command: Invocation,
     file: String,
-    module_bytes: u64,
     is_text: bool,
 }
 
@@ -81,19 +78,17 @@ impl Unit for Module {
             .command
             .with(["-S", &self.file])
             .succeed(scratch, cancel)?;
+        let module = printed.stdout_text()?;
         Ok(Listing {
-            functions: llvm::defined_functions(&read_lossy(printed.stdout)?),
+            functions: llvm::defined_functions(&module),
             sources: vec![self.file.clone()],
             caveats: Vec::new(),
+            llvm_bytes: Some(module.len() as u64),
         })
     }
 
     fn help(&self) -> Option<Invocation> {
         Some(self.command.with([llvm::HELP]))
-    }
-
-    fn dump_caveat(&self, options: &Options) -> Option<String> {
-        llvm::dump_caveat(options, &self.file, self.module_bytes)
     }
 
     fn plan(&self, job: &Job, options: &Options, scratch: &Scratch) -> Plan {
@@ -112,7 +107,6 @@ impl Unit for Module {
         let product = scratch.file(if is_text { "output.ll" } else { "output.bc" });
         let compile = compile
             .and(llvm::flags(job, options, scratch, false))
-            .and(llvm::module_scope(job, options, self.module_bytes))
             .and(llvm::remark_flags(job, scratch, REMARK_OPTIONS))
             .and(&job.flags.driver)
             .and(is_text.then_some("-S"))

@@ -10,6 +10,7 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
+use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -19,6 +20,12 @@ use std::time::{Duration, Instant};
 
 /// How soon a running program notices that it is cancelled.
 const POLL: Duration = Duration::from_millis(10);
+
+/// The folder in a run's scratch folder to which a compiler writes dumps. It counts as output.
+pub(super) const DUMP_FOLDER: &str = "dumps";
+
+/// How often the size of that folder is added up.
+const FOLDER_POLL: Duration = Duration::from_millis(500);
 
 /// What must not outlive irstep.
 pub(super) struct Live {
@@ -57,6 +64,14 @@ pub fn clean_up() {
 /// The error of work whose cancellation flag was set.
 #[derive(Debug)]
 pub struct Cancelled;
+
+impl Cancelled {
+    /// Fails if the flag is set.
+    pub(super) fn check(cancel: &AtomicBool) -> Result<()> {
+        ensure!(!cancel.load(Ordering::Relaxed), Cancelled);
+        Ok(())
+    }
+}
 
 impl fmt::Display for Cancelled {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -129,16 +144,19 @@ impl Invocation {
         if let Some(directory) = &self.directory {
             command.current_dir(directory);
         }
-        ensure!(!cancel.load(Ordering::Relaxed), Cancelled);
+        Cancelled::check(cancel)?;
         let mut group = Group::start(&mut command)?;
         let (started, exited) = (Instant::now(), group.watch());
-        let mut has_timed_out = false;
+        let (mut has_timed_out, mut dumped, mut measured) = (false, 0, started);
         while !has_timed_out && exited.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-            ensure!(!cancel.load(Ordering::Relaxed), Cancelled);
+            Cancelled::check(cancel)?;
+            if measured.elapsed() > FOLDER_POLL {
+                (dumped, measured) = (scratch.bytes_in(DUMP_FOLDER), Instant::now());
+            }
             ensure!(
-                fs::metadata(&stdout)?.len() + fs::metadata(&stderr)?.len()
+                dumped + fs::metadata(&stdout)?.len() + fs::metadata(&stderr)?.len()
                     <= COMPILER_OUTPUT_BYTES,
-                "{} printed more than the limit of {} GiB; ask for one function with -f",
+                "{} printed more than the limit of {} GiB, and was stopped. With -f, only one function is dumped",
                 self.program,
                 COMPILER_OUTPUT_BYTES >> 30
             );
@@ -231,6 +249,20 @@ pub(super) fn read_lossy(path: impl AsRef<std::path::Path>) -> Result<String> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     Ok(String::from_utf8(bytes)
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
+/// Does two things at the same time, such as running two compilers.
+pub(super) fn at_once<A: Send, B>(
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B,
+) -> (A, B) {
+    std::thread::scope(|scope| {
+        let (first, second) = (scope.spawn(first), second());
+        (
+            first.join().unwrap_or_else(|panic| resume_unwind(panic)),
+            second,
+        )
+    })
 }
 
 /// Waits for a child, and does not reap it.

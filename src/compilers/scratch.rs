@@ -32,6 +32,20 @@ impl Scratch {
     pub fn file(&self, name: &str) -> String {
         self.0.join(name).to_string_lossy().into_owned()
     }
+
+    /// The size of the files in one of its folders.
+    pub(super) fn bytes_in(&self, folder: &str) -> u64 {
+        let files = self
+            .0
+            .join(folder)
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten();
+        files
+            .filter_map(|file| Some(file.metadata().ok()?.len()))
+            .sum()
+    }
 }
 
 impl Drop for Scratch {

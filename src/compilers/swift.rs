@@ -2,11 +2,11 @@
 
 use super::arguments::{Arguments, carried};
 use super::command::has_extension;
+use super::process::at_once;
 use super::*;
-use crate::logs::{Stream, formats, remarks};
+use crate::logs::{Stream, formats};
 use std::fs::File;
 use std::io::Read;
-use std::sync::OnceLock;
 
 /// The flags that take the next word, besides those that end in `-path`.
 #[rustfmt::skip]
@@ -98,7 +98,6 @@ impl Compiler for Swiftc {
             files,
             product,
             is_split,
-            module_bytes: OnceLock::new(),
         })])
     }
 }
@@ -109,8 +108,6 @@ struct Module {
     product: Option<&'static str>,
     /// Whether the user's command optimises each file by itself.
     is_split: bool,
-    /// The size of its LLVM IR, once it has been listed.
-    module_bytes: OnceLock<u64>,
 }
 
 impl Module {
@@ -140,20 +137,18 @@ impl Unit for Module {
             .command
             .clone()
             .and(["-emit-silgen", "-Xllvm", "-sil-print-debuginfo"]);
-        let (sil, module_bytes) = std::thread::scope(|scope| {
-            let module_bytes = scope.spawn(|| self.measure_module(cancel));
-            let sil = silgen.succeed(scratch, cancel);
-            (sil, module_bytes.join().expect("measuring does not panic"))
-        });
+        let (llvm_bytes, sil) = at_once(
+            || self.measure_module(cancel),
+            || silgen.succeed(scratch, cancel),
+        );
         let mut functions = defined_functions(&sil?.stdout_text()?);
-        let module_bytes = module_bytes?;
-        self.module_bytes.get_or_init(|| module_bytes);
         functions.retain(|function| function.symbol == "main" || is_users_file(&function.file));
         let caveat = "irstep adds -wmo, since the dumps of several files would mix. That can change the code.";
         Ok(Listing {
             functions,
             sources: self.files.clone(),
             caveats: Vec::from_iter(self.is_split.then(|| caveat.to_owned())),
+            llvm_bytes: Some(llvm_bytes?),
         })
     }
 
@@ -164,51 +159,31 @@ impl Unit for Module {
         )
     }
 
-    fn dump_caveat(&self, options: &Options) -> Option<String> {
-        llvm::dump_caveat(options, "This module", *self.module_bytes.get()?)
-    }
-
     fn plan(&self, job: &Job, options: &Options, scratch: &Scratch) -> Plan {
         let mut flags = match job.dumps {
             Dumps::None => Vec::new(),
             Dumps::Of(function) => vec![format!("-sil-print-function={}", function.symbol)],
             Dumps::All => vec!["-sil-print-all".to_owned()],
         };
-        flags.extend(
-            job.dumps
-                .is_any()
-                .then(|| "-sil-print-debuginfo".to_owned()),
-        );
+        let mut compile = self.command.clone();
+        if job.dumps.is_any() {
+            flags.push("-sil-print-debuginfo".to_owned());
+            compile = compile
+                .and([
+                    "-save-optimization-record-path",
+                    &llvm::remark_file(scratch),
+                ])
+                .and([
+                    "-save-optimization-record-passes",
+                    &llvm::remark_filter(job),
+                ]);
+        }
         flags.extend(llvm::flags(job, options, scratch, true));
-        flags.extend(
-            self.module_bytes
-                .get()
-                .and_then(|&bytes| llvm::module_scope(job, options, bytes)),
-        );
         let (kind, product) = match job.product {
             Product::Text => (Some("-S"), scratch.file("output.s")),
             Product::Requested => (self.product, scratch.file("output")),
         };
-        let compile = self
-            .command
-            .clone()
-            .and(carried("-Xllvm", flags))
-            .and(&job.flags.driver);
-        let remarks = [
-            "-save-optimization-record-path",
-            &llvm::remark_file(scratch),
-            "-save-optimization-record-passes",
-            &remarks::llvm_filter(),
-        ];
-        let compile = compile.and(
-            if job.dumps.is_any() {
-                &remarks[..]
-            } else {
-                &[]
-            }
-            .iter()
-            .copied(),
-        );
+        let compile = compile.and(carried("-Xllvm", flags)).and(&job.flags.driver);
         Plan::new(compile.and(kind).and(["-o", &product]), product)
     }
 

@@ -20,16 +20,16 @@ pub trait Unit: Send + Sync {
         true
     }
 
+    /// Whether its dumps can be asked for by [`Stage`]. They must then be LLVM's.
+    fn has_stages(&self) -> bool {
+        false
+    }
+
     /// Finds its functions, at no more than the cost of a plain compile.
     fn list(&self, scratch: &Scratch, cancel: &AtomicBool) -> Result<Listing>;
 
     /// A command that prints the options of its framework, one a line.
     fn help(&self) -> Option<Invocation> {
-        None
-    }
-
-    /// A sentence on what its dumps lack with a binary that has only these options. It is asked after [`Unit::list`].
-    fn dump_caveat(&self, _options: &Options) -> Option<String> {
         None
     }
 
@@ -65,6 +65,8 @@ pub struct Listing {
     pub sources: Vec<String>,
     /// A sentence for each way in which irstep's compile can give other code than the user's.
     pub caveats: Vec<String>,
+    /// The size of its LLVM IR as text, if an old LLVM would have to dump all of that to give source lines.
+    pub llvm_bytes: Option<u64>,
 }
 
 /// One of the user's own functions.
@@ -93,10 +95,21 @@ pub struct Function {
 pub struct Job<'a> {
     /// What to dump after each pass.
     pub dumps: Dumps<'a>,
+    /// The one stage to dump, if not both.
+    pub stage: Option<Stage>,
     /// Flags to add.
     pub flags: Flags,
     /// What to make.
     pub product: Product,
+}
+
+/// A half of a compile. Two processes can each dump one, at the same time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// The front end and LLVM's optimiser, after which the compile stops.
+    Optimiser,
+    /// LLVM's code generator.
+    CodeGenerator,
 }
 
 /// The functions to dump.

@@ -2,6 +2,7 @@
 
 use super::ahead::Ahead;
 use super::{Format, Narrator, Report};
+use crate::logs::UNATTRIBUTED;
 use crate::text::words::{count, some_of};
 use crate::timeline::{At, Timeline};
 use crate::view::Sources;
@@ -189,7 +190,7 @@ struct Idle {
 
 impl Idle {
     fn add(&mut self, run: usize, pass: &str) {
-        if std::mem::replace(&mut self.latest, run) != run {
+        if pass != UNATTRIBUTED && std::mem::replace(&mut self.latest, run) != run {
             self.runs += 1;
             if self.names.len() < NAMED_PASSES {
                 self.names.push(pass.to_owned());

@@ -139,6 +139,7 @@ impl Compile {
         let Dumped {
             mut log,
             commands,
+            caveats,
             crash,
         } = compilation.dump(function, cancelled)?;
         let mut compiled = Compiled {
@@ -146,6 +147,7 @@ impl Compile {
             has_crashed: crash.is_some(),
             ..Compiled::of(compilation, function)
         };
+        compiled.caveats.extend(caveats);
         if self.zoom {
             for pass_run in 1..log.pass_run_count() {
                 compiled.rewrites.finish(&mut log, pass_run, cancelled)?;
@@ -157,13 +159,11 @@ impl Compile {
 
 impl Compiled {
     fn of(compilation: Compilation, function: Option<&Function>) -> Compiled {
-        let own_caveat = function.and_then(|function| function.caveat.as_ref());
         Compiled {
             commands: Vec::new(),
             caveats: compilation
                 .caveats()
                 .iter()
-                .chain(own_caveat)
                 .cloned()
                 .chain(
                     compilation

@@ -229,20 +229,20 @@ fn llc_shows_what_one_pass_does_to_machine_ir() {
 
 #[test]
 #[ignore = "needs LLVM 19 and 22"]
-fn a_module_too_large_for_llvm_19s_source_lines_has_a_caveat() {
-    let functions =
-        |text: &str| String::from_iter((0..1000).map(|n| text.replace("NAME", &format!("f{n}"))));
-    let project = Project::new(&[
-        ("x.c", &functions("int NAME(int x) { return x + 1; }\n")),
-        ("x.ll", &functions(&FOLD.replace("@f", "@NAME"))),
-    ]);
-    for line in ["clang-19 -O2 -c x.c", "opt-19 -O2 x.ll"] {
-        assert!(project.compile(line).caveats()[0].contains("without source lines"));
-        assert!(
-            project
-                .compile(&line.replace("19", "22"))
-                .caveats()
-                .is_empty()
-        );
-    }
+fn llvm_19_gives_source_lines_unless_the_module_is_too_large() {
+    let caveats = |functions: usize, line: &str, function: Option<&str>| {
+        let text = String::from_iter((0..functions).map(|n| FOLD.replace("@f", &format!("@f{n}"))));
+        let project = Project::new(&[("x.ll", &text)]);
+        let compilation = project.compile(&format!("{line} -passes=instcombine x.ll"));
+        let function = function.map(|name| compilation.pick_function(name).unwrap());
+        compilation.dump(function, &NEVER).unwrap().caveats.concat()
+    };
+    assert_eq!(caveats(1000, "opt-19", Some("f0")), "");
+    assert!(caveats(1000, "opt-19", None).contains("Ask for one function"));
+    assert!(caveats(15_000, "opt-19", Some("f0")).contains("-print-module-scope"));
+    assert_eq!(
+        caveats(15_000, "opt-19 -print-module-scope", Some("f0")),
+        ""
+    );
+    assert_eq!(caveats(15_000, "opt-22", Some("f0")), "");
 }

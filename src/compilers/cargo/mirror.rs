@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::symlink;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 /// Copies one profile's part of `source`, for the host and each target. The `stale` packages will be compiled again.
 pub(super) fn mirror(
@@ -35,7 +35,7 @@ pub(super) fn mirror(
             .flatten()
             .flatten()
         {
-            ensure!(!cancel.load(Ordering::Relaxed), Cancelled);
+            Cancelled::check(cancel)?;
             let path = folder.join(entry.file_name());
             let (from, to) = (entry.path(), target.join(&path));
             let copied = match treatment(&path, stale) {

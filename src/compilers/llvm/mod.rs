@@ -3,17 +3,22 @@
 mod dumps;
 mod files;
 mod functions;
+mod module_scope;
+mod stages;
 
 pub(super) use dumps::first_banner;
 pub(super) use files::Spellings;
 pub(super) use functions::defined_functions;
+pub(super) use module_scope::add_module_scope;
+pub(super) use stages::dump_in_stages;
 
-use super::process::read_lossy;
-use super::{Dumps, Function, Job, Options, Run, Scratch, assembly};
+use super::process::{DUMP_FOLDER, read_lossy};
+use super::{Dumps, Function, Job, Options, Run, Scratch, Stage, assembly};
 use crate::dialects::llvm::{defined_name, unescape};
 use crate::logs::remarks::{self, yaml};
 use crate::logs::{Stream, formats};
 use anyhow::Result;
+use module_scope::MODULE_SCOPE;
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufReader, BufWriter};
@@ -50,11 +55,6 @@ pub(super) const LOCATIONS: &str = "-print-inst-debug-locs";
 /// The option that came with counters that work in release builds. Earlier ones accept a counter and ignore it.
 pub(super) const QUERIES: &str = "-print-debug-counter-queries";
 
-const MODULE_SCOPE: &str = "-print-module-scope";
-
-/// The largest module that is dumped whole after each pass, which then takes about a second.
-const SMALL_MODULE_BYTES: u64 = 64 << 10;
-
 /// The options for LLVM that a job needs, of those that the binary has.
 pub(super) fn flags(
     job: &Job,
@@ -63,7 +63,9 @@ pub(super) fn flags(
     generates_code: bool,
 ) -> Vec<String> {
     let mut flags = Vec::new();
-    if job.dumps.is_any() {
+    if let Some(stage) = job.stage {
+        flags = stages::flags(stage, scratch);
+    } else if job.dumps.is_any() {
         // This form also names the passes that change nothing, to which remarks belong.
         flags.push("-print-changed".to_owned());
         let better = [
@@ -88,11 +90,9 @@ pub(super) fn flags(
             flags.push(format!("-print-before={LATE_IR_PASSES}{shared}"));
             flags.push(format!("-print-after={LATE_IR_PASSES}{shared}"));
             // Only the optimiser's dumps go to this folder. Nothing reads them, but on standard error LLVM would write
-            // them a few bytes at a time. With a filter on functions, the option crashes LLVM 19, and is known to work
-            // in the release that brought `QUERIES`. rustc splits LLVM's options at blanks.
-            let unread = format!("-ir-dump-directory={}", scratch.file("unread"));
-            if options.has(QUERIES) && !unread.contains(char::is_whitespace) {
-                flags.push(unread);
+            // them a few bytes at a time.
+            if can_dump_to_folder(options) {
+                flags.push(format!("-ir-dump-directory={}", scratch.file(DUMP_FOLDER)));
             }
         }
     }
@@ -103,6 +103,26 @@ pub(super) fn flags(
     }
     flags.extend(job.flags.passes.iter().cloned());
     flags
+}
+
+/// With a filter on functions, `-ir-dump-directory` crashes LLVM 19. It is known to work in the release that brought
+/// [`QUERIES`]. rustc splits LLVM's options at blanks, so the folder's path must have none.
+fn can_dump_to_folder(options: &Options) -> bool {
+    let folder = std::env::temp_dir();
+    options.has(QUERIES) && !folder.to_string_lossy().contains(char::is_whitespace)
+}
+
+/// The passes to ask for remarks.
+pub(super) fn remarked_passes(job: &Job) -> Vec<&'static str> {
+    match job.stage {
+        Some(Stage::CodeGenerator) => vec!["regalloc", "pipeliner"],
+        Some(Stage::Optimiser) | None => remarks::llvm_passes(),
+    }
+}
+
+/// The same, as a regular expression.
+pub(super) fn remark_filter(job: &Job) -> String {
+    format!("^({})$", remarked_passes(job).join("|"))
 }
 
 /// The dumps on a run's standard error, its remarks, and then the assembly that it made.
@@ -123,7 +143,11 @@ pub(super) fn streams(
         spellings,
         dumps::Context {
             only: only.map(|function| &*function.symbol),
-            has_module_scope: run.invocation.arguments.iter().any(|it| it == MODULE_SCOPE),
+            has_module_scope: run
+                .invocation
+                .arguments
+                .iter()
+                .any(|it| it.ends_with(MODULE_SCOPE)),
             left_as_ir: left_as_ir(run)?.as_ref(),
         },
     )?;
@@ -166,7 +190,7 @@ pub(super) fn remark_flags(job: &Job, scratch: &Scratch, [file, passes]: [&str; 
     }
     vec![
         format!("{file}={}", remark_file(scratch)),
-        format!("{passes}={}", remarks::llvm_filter()),
+        format!("{passes}={}", remark_filter(job)),
     ]
 }
 
@@ -178,22 +202,4 @@ fn remark_files(scratch: &Scratch) -> Result<Vec<PathBuf>> {
     }
     files.retain(|file| file.extension().is_some_and(|it| it == "yaml"));
     Ok(files)
-}
-
-/// Before LLVM 20, the dump of a function has no source lines, and that of a loop only the loop. A dump of the whole
-/// module has both, but costs the module's size for each pass.
-pub(super) fn module_scope(job: &Job, options: &Options, module_bytes: u64) -> Option<String> {
-    let is_needed = job.dumps.is_any() && !options.has(LOCATIONS);
-    (is_needed && module_bytes <= SMALL_MODULE_BYTES).then(|| MODULE_SCOPE.to_owned())
-}
-
-/// What the dumps of a file lack, if they would need [`module_scope`] and it is too large for that.
-pub(super) fn dump_caveat(options: &Options, file: &str, module_bytes: u64) -> Option<String> {
-    (!options.has(LOCATIONS) && module_bytes > SMALL_MODULE_BYTES).then(|| {
-        format!(
-            "{file} has over {} KiB of IR, so this LLVM dumps it without source lines, and only the loop after a loop \
-             pass. LLVM 22 has neither limit.",
-            SMALL_MODULE_BYTES >> 10
-        )
-    })
 }

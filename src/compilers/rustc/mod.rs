@@ -4,9 +4,9 @@ mod functions;
 
 use super::arguments::Arguments;
 use super::command::has_extension;
-use super::process::read_lossy;
+use super::process::{at_once, read_lossy};
 use super::*;
-use crate::logs::{Stream, formats, remarks};
+use crate::logs::{Stream, formats};
 use std::sync::OnceLock;
 
 /// The flags that take the next word.
@@ -257,18 +257,23 @@ impl Unit for Crate {
         &self.command
     }
 
+    fn has_stages(&self) -> bool {
+        // LTO runs further pipelines.
+        !self.arguments.has(&["-Clto", "-Clinker-plugin-lto"])
+    }
+
     fn list(&self, scratch: &Scratch, cancel: &AtomicBool) -> Result<Listing> {
         let (mir, rules) = (scratch.file("module.mir"), scratch.file("module.d"));
         let emit = format!("--emit=mir={mir},dep-info={rules}");
-        let (usual, forced) = std::thread::scope(|scope| {
-            let forced = scope.spawn(|| match self.is_library() {
+        let (forced, usual) = at_once(
+            || match self.is_library() {
                 true => self.module(&[NEVER_INLINE_ACROSS_CRATES], &Scratch::new()?, cancel),
                 false => Ok(String::new()),
-            });
-            let usual = self.module(&[&emit, "-Zmir-include-spans=yes"], scratch, cancel);
-            (usual, forced.join().expect("listing does not panic"))
-        });
+            },
+            || self.module(&[&emit, "-Zmir-include-spans=yes"], scratch, cancel),
+        );
         let (usual, forced) = (usual?, forced?);
+        let llvm_bytes = Some(usual.len() as u64);
         let mut functions = self.own_functions(&usual);
         functions::add_forced(
             &mut functions,
@@ -295,6 +300,7 @@ impl Unit for Crate {
             functions,
             sources: sources::prerequisites(&read_lossy(rules)?),
             caveats,
+            llvm_bytes,
         })
     }
 
@@ -309,6 +315,7 @@ impl Unit for Crate {
             .and(passes.map(|flag| format!("-Cllvm-args={flag}")));
         let items = match job.dumps {
             Dumps::None => None,
+            _ if job.stage == Some(Stage::CodeGenerator) => None,
             Dumps::Of(function) => function.front_end_name.as_deref(),
             Dumps::All => Some("all"),
         };
@@ -321,7 +328,7 @@ impl Unit for Crate {
         }
         if job.dumps.is_any() {
             compile = compile.and([
-                format!("-Cremark={}", remarks::llvm_passes().join(" ")),
+                format!("-Cremark={}", llvm::remarked_passes(job).join(" ")),
                 format!("-Zremark-dir={}", scratch.file("")),
             ]);
         }
@@ -329,11 +336,13 @@ impl Unit for Crate {
         if job.product == Product::Requested {
             return self.requested(compile, scratch);
         }
-        let product = scratch.file("output.s");
-        Plan::new(
-            compile.and(["-Zverbose-asm", &format!("--emit=asm={product}")]),
-            product,
-        )
+        let (kind, product) = match job.stage {
+            // For bitcode, rustc would add passes.
+            Some(Stage::Optimiser) => ("llvm-ir", scratch.file("output.ll")),
+            Some(Stage::CodeGenerator) | None => ("asm", scratch.file("output.s")),
+        };
+        let emit = format!("--emit={kind}={product}");
+        Plan::new(compile.and(["-Zverbose-asm", &emit]), product)
     }
 
     fn streams(&self, run: &Run, dumps: Dumps, functions: &[&Function]) -> Result<Vec<Stream>> {

@@ -14,7 +14,7 @@ pub(crate) mod yaml;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use topics::{RULES, llvm_filter, llvm_passes};
+pub(crate) use topics::{RULES, llvm_passes};
 
 use crate::ir::{Change, Dialect, Frame, NodeSet, Rewriter};
 use serde::{Deserialize, Serialize};

@@ -110,8 +110,3 @@ pub(super) fn is_author(pass: &str, remark: &Remark) -> bool {
 pub(crate) fn llvm_passes() -> Vec<&'static str> {
     LLVM.iter().map(|topic| topic.name).collect()
 }
-
-/// The same, as a regular expression.
-pub(crate) fn llvm_filter() -> String {
-    format!("^({})$", llvm_passes().join("|"))
-}

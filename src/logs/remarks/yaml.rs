@@ -50,7 +50,7 @@ fn remark(record: &str, function: String) -> Option<Remark> {
             remark.message += &format!(" at {file}:{line}:{column}");
         }
     }
-    remark.message.truncate(remark.message.trim_end().len());
+    remark.message = remark.message.trim_end().replace('\n', ". ");
     Some(remark)
 }
 
