@@ -1,6 +1,7 @@
 //! The debugger, through its commands, its keys and a real terminal.
 
 mod compiles;
+mod faulty_compilers;
 mod folding;
 mod questions;
 mod random;

@@ -77,7 +77,13 @@ impl Terminal {
         self.wait_until(|screen| screen.contents().contains(text));
     }
 
-    fn signal(&self, name: &str) {
+    /// Types keys, and gives them a moment, so that Esc and the next key are not read as one.
+    pub fn press(&mut self, keys: &str) {
+        self.keys.write_all(keys.as_bytes()).unwrap();
+        std::thread::sleep(Duration::from_millis(25));
+    }
+
+    pub fn signal(&self, name: &str) {
         let command = format!("kill -{name} {}", self.child.process_id().unwrap());
         assert!(
             std::process::Command::new("sh")
