@@ -10,6 +10,7 @@ mod explain;
 mod file_diff;
 mod gain;
 mod history;
+mod leftovers;
 mod profile;
 mod programs;
 mod refusals;
@@ -37,7 +38,7 @@ pub use refusals::{Question, Refusal, Relation, why_not};
 pub use script::Script;
 pub use script_check::WholePrograms;
 pub use search::{Hits, Pattern};
-pub use source::{SourceLine, forerunner, stack_of, stack_of_step};
+pub use source::{Likeness, SourceLine, forerunner, stack_of, stack_of_step};
 pub use validity::{Validity, validity};
 
 use crate::ir::{Dialect, NodeId, Shape, Store};

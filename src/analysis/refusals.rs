@@ -1,6 +1,7 @@
 //! Why code was left as it is: the rewrites that were declined for it, in any of its function's IRs, and what the
 //! final code shows where a compiler says nothing.
 
+use super::leftovers::{self, Remaining};
 use super::{SourceLine, stack_of, statement_of};
 use crate::graph::{Cfg, Dominators, Loops};
 use crate::ir::{
@@ -83,10 +84,9 @@ pub fn why_not(
         leftovers,
     } in found
     {
-        let end = timeline.end_of(last);
         let listed = leftovers.into_iter().filter(|it| is_listed(it.0));
-        refusals.extend(listed.map(|(_, leftover)| Refusal {
-            at: end,
+        refusals.extend(listed.map(|(_, at, leftover)| Refusal {
+            at,
             declined: None,
             node: leftover.cause,
             rule: leftover.kind,
@@ -99,6 +99,11 @@ pub fn why_not(
                 .map(|it| Refusal::of(timeline, last, it)),
         );
     }
+    // LLVM follows the reason why a loop is not vectorised with the same sentence without the reason.
+    remarks.dedup_by(|later, earlier| {
+        let (later, earlier) = (later.reason.to_string(), earlier.reason.to_string());
+        earlier.starts_with(&format!("{later}: "))
+    });
     refusals.append(&mut remarks);
     refusals.truncate(LISTED);
     Some((closest, refusals))
@@ -160,7 +165,7 @@ struct Found {
     last: usize,
     /// In the order of the journal.
     declined: Vec<Relation>,
-    leftovers: Vec<(Relation, Leftover)>,
+    leftovers: Vec<(Relation, At, Leftover)>,
 }
 
 impl Found {
@@ -169,6 +174,10 @@ impl Found {
         let heading = timeline.pass_run(last);
         let is_by_compiler = heading.origin != Origin::Pass;
         let is_one_function = is_by_compiler && !heading.function.is_empty();
+        let remaining = match is_by_compiler {
+            true => leftovers::remaining(timeline, last),
+            false => Vec::new(),
+        };
         let trace = timeline.open(last).0;
         let (dialect, end) = (trace.dialect(), trace.len());
 
@@ -214,27 +223,21 @@ impl Found {
             };
         }
 
-        let find = dialect.semantics().and_then(|it| it.leftovers());
-        let leftovers = match find {
-            Some(find) if is_by_compiler => find(dialect, ir),
-            _ => Vec::new(),
-        };
-        let relate = |mut leftover: Leftover| {
-            let parts = [leftover.node, leftover.cause];
-            let stacks = parts.map(|node| stack_of(dialect, ir, node));
-            if let Some(frame) = stacks.iter().find_map(|stack| stack.last()) {
-                leftover.reason = format!("{frame}: {}", leftover.reason);
-            }
+        let relate = |Remaining {
+                          at,
+                          leftover,
+                          nodes,
+                      }| {
             let is_own = |node| statements.contains(&node) || is_on_line(node);
-            match parts.into_iter().any(is_own) {
-                true => (Relation::Own, leftover),
-                false => (in_program(leftover.node), leftover),
+            match nodes.iter().copied().any(is_own) {
+                true => (Relation::Own, at, leftover),
+                false => (in_program(nodes[0]), at, leftover),
             }
         };
         Found {
             last,
             declined,
-            leftovers: leftovers.into_iter().map(relate).collect(),
+            leftovers: remaining.into_iter().map(relate).collect(),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! From code to the source lines that the compiler says it comes from, and back.
 
 use super::holds_many;
-use crate::ir::{ChangeKind, Dialect, Frame, NodeId, Role, Shape, Store};
+use crate::ir::{ChangeKind, Dialect, Frame, NodeId, Role, Shape, Store, summary};
 use crate::timeline::{At, Span, Timeline};
 use std::path::Path;
 use std::str::FromStr;
@@ -141,18 +141,48 @@ pub struct Forerunner {
     pub candidates: usize,
 }
 
-/// The forerunner of code with this stack and opcode, in the nearest IR before that of a pass run that has one.
+/// What a piece of code looks like, by which it is told from others that have its location.
+pub struct Likeness {
+    opcode: String,
+    /// Its names and numbers.
+    words: Vec<String>,
+}
+
+impl Likeness {
+    /// That of a statement.
+    pub fn of(dialect: &dyn Dialect, ir: &Store, statement: NodeId) -> Likeness {
+        let code = summary(dialect, ir, statement, 200).to_lowercase();
+        let words = code.split(|c: char| !c.is_alphanumeric());
+        Likeness {
+            opcode: ir.str(ir.text(statement)).to_lowercase(),
+            words: words.filter(|it| !it.is_empty()).map(Into::into).collect(),
+        }
+    }
+
+    /// How like this the code of an earlier IR is. The opcode counts first, and then the operands.
+    fn to(&self, earlier: &Likeness) -> (f64, usize) {
+        // SIL names its arithmetic in an operand, as in `builtin "smul_with_overflow"`.
+        let is_named = earlier.words.iter().any(|it| it.contains(&self.opcode));
+        let shared = self.words.iter().filter(|it| earlier.words.contains(it));
+        (
+            strsim::sorensen_dice(&earlier.opcode, &self.opcode) + f64::from(is_named),
+            shared.count(),
+        )
+    }
+}
+
+/// The forerunner of code with this stack and likeness, in the nearest IR before that of a pass run that has one.
 pub fn forerunner(
     timeline: &mut dyn Timeline,
     mut pass_run: usize,
     stack: &[Frame],
-    opcode: &str,
+    code: &Likeness,
 ) -> Option<Forerunner> {
     // An IR in between may have been dumped without its locations.
     loop {
         pass_run = end_of_earlier_ir(timeline, pass_run)?;
         let end = timeline.end_of(pass_run);
-        if let Some(found) = counterpart(timeline, end, stack, opcode) {
+        if let Some(found) = counterpart(timeline, end, stack, code) {
             return Some(found);
         }
     }
@@ -179,37 +209,34 @@ fn counterpart(
     timeline: &mut dyn Timeline,
     at: At,
     stack: &[Frame],
-    opcode: &str,
+    code: &Likeness,
 ) -> Option<Forerunner> {
     let (trace, step) = timeline.locate(at);
     let (dialect, ir) = (trace.dialect(), trace.seek(step));
     let locations = dialect.locations()?;
     // Not every IR spells a path alike, or keeps the frames further out.
-    let likeness = |node| {
+    let shared_frames = |node| {
         let pairs = locations.stack(ir, node).into_iter().zip(stack);
         let is_same = |(a, b): &(Frame, &Frame)| {
             a.column == b.column && SourceLine::from(a).is_in(std::slice::from_ref(b))
         };
         pairs.take_while(is_same).count()
     };
-    let code = ir
+    let nodes = ir
         .subtree(ir.root())
         .filter(|&node| !holds_many(dialect, ir, node));
-    let mut candidates: Vec<(usize, NodeId)> = code.map(|node| (likeness(node), node)).collect();
+    let mut candidates: Vec<(usize, NodeId)> =
+        nodes.map(|node| (shared_frames(node), node)).collect();
     let best = candidates
         .iter()
         .map(|&(frames, _)| frames)
         .max()
         .filter(|&frames| frames > 0)?;
     candidates.retain(|&(frames, _)| frames == best);
-    let opcode = opcode.to_lowercase();
-    let kinship = |&(_, node): &(usize, NodeId)| {
-        strsim::sorensen_dice(&ir.str(ir.text(node)).to_lowercase(), &opcode)
-    };
+    let scored =
+        (candidates.iter()).map(|&(_, node)| (code.to(&Likeness::of(dialect, ir, node)), node));
     // Of equals the last is taken: an expression's result comes after its parts, as a load does after its address.
-    let &(_, node) = candidates
-        .iter()
-        .max_by(|a, b| kinship(a).total_cmp(&kinship(b)))?;
+    let (_, node) = scored.max_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))?;
     Some(Forerunner {
         at,
         node,

@@ -61,6 +61,7 @@ pub enum Naming {
 
 /// Costly code that is still there when the optimiser has finished, such as a bounds check or an allocation.
 /// Compilers make no remark on these, so the reason is read from the code.
+#[derive(Clone)]
 pub struct Leftover {
     /// What kind of code it is, as a rule's name.
     pub kind: &'static str,
@@ -142,6 +143,11 @@ pub trait Semantics: Sync {
     /// What finds the costly code that a compiler has left.
     fn leftovers(&self) -> Option<FindLeftovers> {
         None
+    }
+
+    /// Whether a pass rewrites loops so that a [`Leftover`]'s reason would no longer be in the source's terms.
+    fn obscures_loops(&self, _pass: &str) -> bool {
+        false
     }
 
     /// The statement's address in the compiler's memory, if the dump gives it.

@@ -46,16 +46,21 @@ pub fn some_of(names: &[impl Borrow<str>]) -> String {
     }
 }
 
-/// The function that a user means by any unambiguous part of its name. A whole name wins, then a whole first word.
+/// The function that a user means by any unambiguous part of its name. A whole name wins, then a whole first word,
+/// then the end of a path.
 pub fn pick_function<'a>(part: &str, names: impl IntoIterator<Item = &'a str>) -> Result<&'a str> {
     let part = part.trim_start_matches('@');
     let mut names: Vec<&str> = names.into_iter().filter(|name| !name.is_empty()).collect();
     names.sort_unstable();
     names.dedup();
-    let tests: [&dyn Fn(&str) -> bool; 3] = [
+    // Rust's `<grid::Grid>::scroll` is `Grid::scroll` to its author.
+    let bare = |name: &str| name.replace(">::", "::");
+    let ending = format!("::{part}");
+    let tests: [&dyn Fn(&str) -> bool; 4] = [
         &|name| name == part,
         &|name| name.split(['/', '(', ' ']).next() == Some(part),
-        &|name| name.contains(part),
+        &|name| bare(name).ends_with(&ending),
+        &|name| name.contains(part) || bare(name).contains(part),
     ];
     for test in tests {
         match names

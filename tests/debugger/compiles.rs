@@ -166,6 +166,7 @@ fn a_function_of_a_whole_program_ends_in_its_own_assembly() {
         &project.debug("x.ml -f second", "last"),
         "assembly > second",
     );
+    assert_shows(&project.debug("x.ml -f third", ""), "lift third/");
     let screen = project.debug("x.ml -f first", "last; search mul; history");
     assert_shows(&screen, "Only a shared source location");
 }
@@ -218,12 +219,88 @@ let pick c a = let p = if c then (a, 1) else (2, a) in fst p + snd p
 #[test]
 #[ignore = "needs swiftc"]
 fn history_leads_from_swifts_assembly_to_sil() {
-    let source = "public func scale(_ x: Int, _ k: Int) -> Int { x &* k }\n";
+    // The second function brings in much code from the standard library.
+    let source = "public func scale(_ x: Int, _ k: Int) -> Int { x &* k }\n\
+                  public func keys(_ d: [String: Int]) -> [String] { d.keys.sorted() }\n";
     let project = Folder::with(&[("x.swift", source)]);
     let screen = project.debug("x.swift -f scale", "last; search imul; history");
-    for dialect in ["` in sil", "` in llvm", "` in llvm-machine"] {
+    for dialect in ["sil, which", "` in llvm.", "` in llvm-machine"] {
         assert_shows(&screen, dialect);
     }
+    assert_shows(&screen, "smul_with_overflow");
+}
+
+/// With `-opt-bisect-limit` among the user's flags, one compile has to give all dumps.
+fn assert_stages_change_no_step(project: &Folder, arguments: &str, limit: &str) {
+    let steps = |flags: &str| {
+        let log = project.shell(&format!("$IRSTEP log --bookkeeping {arguments} {flags}"));
+        let lines = log
+            .lines()
+            .filter(|line| line.starts_with("step ") || line.starts_with("── "));
+        Vec::from_iter(lines.map(str::to_owned))
+    };
+    let staged = steps("");
+    assert!(staged.len() > 50, "{staged:?}");
+    assert_eq!(staged, steps(limit));
+}
+
+#[test]
+fn rustc_gives_the_same_steps_in_two_stages_as_in_one_compile() {
+    let project = Folder::with(&[("x.rs", include_str!("../../examples/rust/bounds.rs"))]);
+    let arguments = "-f mean -- rustc -O --edition=2024 --crate-type=lib x.rs";
+    assert_stages_change_no_step(&project, arguments, "-Cllvm-args=-opt-bisect-limit=-1");
+}
+
+#[test]
+#[ignore = "needs clang 22"]
+fn so_does_clang() {
+    let source = "\
+int f(int *a, int n) {
+  int s = 0;
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < 2; j++) s += j * a[3 * i];
+  return s;
+}
+";
+    let project = Folder::with(&[("x.c", source)]);
+    let arguments = "-f f -- clang-22 -O2 -c x.c";
+    assert_stages_change_no_step(&project, arguments, "-mllvm -opt-bisect-limit=-1");
+    assert_shows(&project.debug(arguments, "command"), "-emit-llvm");
+}
+
+#[test]
+fn a_check_is_explained_as_it_was_before_its_loop_was_lowered() {
+    let source = "\
+pub fn spread(from: &[u8], n: usize, to: &mut [u8]) {
+    for x in 1..n {
+        to[x] = from[x - 1] / 3;
+    }
+}
+";
+    let screen = Folder::with(&[("x.rs", source)]).debug("x.rs", "last; line 3; why");
+    assert_eq!(screen.matches("check: x.rs:3:").count(), 2, "{screen}");
+    assert_lacks(&screen, "%lsr.iv");
+}
+
+#[test]
+fn history_names_the_call_at_which_code_was_inlined() {
+    let source =
+        "fn times(a: u32, b: u32) -> u32 { a * b }\npub fn f(a: u32) -> u32 { times(a, a) }\n";
+    let screen =
+        Folder::with(&[("x.rs", source)]).debug("x.rs -f x::f", "last; search mul; history");
+    assert_shows(&screen, "x.rs:1:35");
+    assert_shows(&screen, "inlined at   x.rs:2:27");
+}
+
+#[test]
+fn a_method_is_picked_as_its_author_would_write_it() {
+    let source = "pub struct Grid(u32);\nimpl Grid {\n  pub fn up(&self) -> u32 { self.0 }\n  pub fn upper(&self) {}\n}\n";
+    let project = Folder::with(&[("x.rs", source)]);
+    let arguments = "-f Grid::up -- rustc -O --crate-type=lib -Csymbol-mangling-version=v0 x.rs";
+    assert_shows(
+        &project.debug(arguments, "last"),
+        "assembly > <x::Grid>::up ",
+    );
 }
 
 #[test]

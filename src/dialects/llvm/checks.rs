@@ -224,6 +224,9 @@ impl Function<'_> {
         let ir = self.ir;
         let mut expanded = || {
             let instruction = ir.parent(value)?;
+            if opcode(ir, instruction) == "zext" {
+                return Some(self.value(self.operands(instruction).next()?, depth + 1, values));
+            }
             let text = match OPERATORS.iter().find(|it| it.0 == opcode(ir, instruction)) {
                 Some((_, sign)) => self.infix(instruction, sign, depth + 1, values)?,
                 None => self.comparison(value, true, depth + 1, values)?,

@@ -198,6 +198,12 @@ impl Semantics for Llvm {
         Some(super::checks::leftovers)
     }
 
+    fn obscures_loops(&self, pass: &str) -> bool {
+        ["LoopVectorizePass", "LoopUnrollPass", "(loop-reduce)"]
+            .iter()
+            .any(|name| pass.contains(name))
+    }
+
     fn address(&self, ir: &Store, statement: NodeId) -> Option<u64> {
         lines::address(ir, statement)
     }

@@ -2,6 +2,8 @@
 
 use crate::compilers::{CompileError, Function};
 use crate::session::Session;
+use crate::timeline::At;
+use crate::tui::cursor::Shown;
 use crate::tui::debugger::Debugger;
 use crate::tui::panes::menu::{Menu, MenuItem};
 use crate::tui::state::Effect;
@@ -23,7 +25,7 @@ fn paragraphs<'a>(
 }
 
 impl Debugger {
-    /// Starts where there is most to see: at a crash, or at the choice of a function.
+    /// Starts where there is most to see: at a crash, at the choice of a function, or at its first step.
     pub(crate) fn greet_compile(&mut self) {
         let session = &mut self.cursors[0].session;
         if let Some(function) = session.take_deferred() {
@@ -37,7 +39,26 @@ impl Debugger {
             .is_some_and(|compiled| compiled.has_crashed)
         {
             self.go_to_last();
+        } else if let Err(error) = self.keep_to_dumped() {
+            self.complain(&error);
         }
+    }
+
+    /// Where the compiler has dumped the whole program, stepping keeps to the function that was asked for.
+    fn keep_to_dumped(&mut self) -> Result<()> {
+        let cursor = self.cursor();
+        let is_at_start = cursor.shown().at() == At::default();
+        let session = &mut cursor.session;
+        let has_others = session.offered().len() > 1
+            && (session.compiled()).is_some_and(|it| !it.compilation.can_dump_one_function());
+        let (Some(name), true) = (session.dumped().map(str::to_owned), has_others) else {
+            return Ok(());
+        };
+        session.narrow(Some(&name))?;
+        if is_at_start && let Some(first) = session.after(At::default()) {
+            self.show(Shown::of(first));
+        }
+        Ok(())
     }
 
     pub(crate) fn offer_functions(&mut self) {

@@ -1,6 +1,6 @@
 //! Where the selected code came from, back to its source line, and where it goes.
 
-use crate::analysis::{forerunner, histories, stack_of};
+use crate::analysis::{Likeness, forerunner, histories, stack_of};
 use crate::ir::{Frame, NodeId, Shape, summary};
 use crate::session::Session;
 use crate::text::Source;
@@ -21,7 +21,7 @@ struct Life {
     own_stack: Vec<Frame>,
     /// The location with which it began.
     stack: Vec<Frame>,
-    opcode: String,
+    code: Likeness,
 }
 
 impl Debugger {
@@ -47,8 +47,7 @@ impl Debugger {
         let mut life = life_of(session, pass_run, step, node);
         let (mut items, stack) = (std::mem::take(&mut life.items), life.own_stack.clone());
         while !life.stack.is_empty()
-            && let Some(earlier) =
-                forerunner(session.timeline(), pass_run, &life.stack, &life.opcode)
+            && let Some(earlier) = forerunner(session.timeline(), pass_run, &life.stack, &life.code)
         {
             let (trace, step) = session.timeline.locate(earlier.at);
             let (dialect, ir) = (trace.dialect(), trace.seek(step));
@@ -64,21 +63,16 @@ impl Debugger {
             let end = "No code in the IR before is known to have this source location.";
             items.insert(0, aside(end));
         }
-        if let Some(frame) = stack.get(session.sources().own_frame(&stack).unwrap_or(0)) {
-            let text = session
-                .sources()
-                .line(&frame.file, frame.line)
-                .unwrap_or_default();
-            let what = Line::of(Class::Function, &frame.to_string()).and(Class::Plain, "  ");
-            items.insert(
-                0,
-                item(
-                    "source",
-                    "",
-                    what.and(Class::Plain, &text.trim().replace('\t', " ")),
-                    None,
-                ),
+        let sources = session.sources();
+        let own = sources.own_frame(&stack).unwrap_or(0);
+        for (depth, frame) in stack.iter().skip(own).enumerate() {
+            let text = sources.line(&frame.file, frame.line).unwrap_or_default();
+            let what = Line::of(Class::Function, &frame.to_string()).and(
+                Class::Plain,
+                &format!("  {}", text.trim().replace('\t', " ")),
             );
+            let fate = if depth == 0 { "" } else { "inlined at" };
+            items.insert(depth, item("source", fate, what, None));
         }
         self.menu = Some(Menu::new(&format!("History of {name}"), items));
         Ok(())
@@ -113,16 +107,16 @@ fn life_of(session: &mut Session, pass_run: usize, step: usize, node: NodeId) ->
         Shape::Binder | Shape::Use => ir.parent(node).unwrap_or(node),
         _ => node,
     };
-    let (stack, opcode) = (
+    let (stack, code) = (
         stack_of(dialect, ir, node),
-        ir.str(ir.text(statement)).to_owned(),
+        Likeness::of(dialect, ir, statement),
     );
     let history = histories(trace, &[(step, node)]).remove(0);
     let mut life = Life {
         items: Vec::new(),
         own_stack: stack.clone(),
         stack,
-        opcode,
+        code,
     };
     if let Some(first) = history.source {
         let ir = trace.seek(0);

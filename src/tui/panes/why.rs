@@ -13,6 +13,9 @@ const SPELLED: usize = 3;
 /// What ends a command line that does not fit.
 const CUT: &str = " ...";
 
+/// Enough for the user's part of a command. The rest would push the code off the screen.
+const COMMAND_ROWS: usize = 3;
+
 impl Cursor {
     /// The paragraphs of the reason pane.
     pub fn why(&mut self) -> Vec<Line> {
@@ -34,6 +37,7 @@ impl Cursor {
             line = line.without_folders();
         }
         let mut lines = line.wrap(width.saturating_sub(CUT.len()).max(8));
+        let rows = rows.min(COMMAND_ROWS);
         if lines.len() > rows {
             lines.truncate(rows);
             if let Some(last) = lines.last_mut() {
