@@ -154,13 +154,10 @@ impl Source {
         if self.text.contains('\0') {
             return anyhow!("{} is a binary file, and irstep reads text", self.name);
         }
-        let code = self.text.trim_start();
-        let message = if lines::first_line(code).contains('\u{a0}') {
-            "this line has no-break spaces, as a web page does; replace them with plain ones"
-        } else {
-            "this is neither an IR nor a compiler log that irstep knows; --dialect names the IR"
-        };
-        self.error(self.text.len() - code.len(), message)
+        self.error(
+            self.text.len() - self.text.trim_start().len(),
+            "this is neither an IR nor a compiler log that irstep knows; --dialect names the IR",
+        )
     }
 
     /// The byte at which a node, or the node that it was cloned from, was read.

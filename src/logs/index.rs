@@ -169,7 +169,7 @@ pub(super) struct IndexUpdate {
     pub remarks: Vec<Remark>,
     pub warnings: Vec<String>,
     pub left_out: Vec<LeftOut>,
-    /// Whether reading failed before the end.
+    /// Whether a part of the log is missing, as when reading failed before the end.
     pub is_cut: bool,
     pub dumps: usize,
     /// How many banners have no dump.

@@ -15,7 +15,7 @@ pub(super) struct Notices {
     pub compilations: Vec<String>,
     pub warnings: Vec<String>,
     pub left_out: BTreeSet<LeftOut>,
-    /// Whether reading failed before the end, and the log is only what came before.
+    /// Whether a part of the log is missing, as when reading failed before the end.
     pub is_cut: bool,
     /// Why the log cannot be read on.
     pub failure: Option<String>,

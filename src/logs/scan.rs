@@ -2,6 +2,7 @@
 
 use super::Format;
 use crate::dialects::lines::offset_in;
+use crate::dialects::recognise;
 use crate::text::limits::FILE_BYTES;
 use crate::text::paste::clean;
 use anyhow::{Result, ensure};
@@ -178,19 +179,18 @@ impl Banners {
     }
 }
 
-/// Refuses the no-break spaces of a web page where they indent a line or hide a banner. They may be
-/// meant elsewhere, so they are not replaced.
+/// Refuses the no-break spaces of a web page where they indent a line, or hide a banner or the start of code.
+/// They may be meant elsewhere, so they are not replaced.
 pub(crate) fn refuse_no_break_spaces(text: &str, formats: &[&Format]) -> Result<()> {
     const SPACE: &str = "\u{a0}";
     static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(SPACE));
     if FINDER.find(text.as_bytes()).is_some() {
         for line in text.lines().filter(|line| line.contains(SPACE)) {
             let plain = line.replace(SPACE, " ");
+            let is_banner = |format: &&Format| (format.is_banner)(plain.trim_end());
+            let hides_code = || recognise(&plain).is_some() && recognise(line).is_none();
             ensure!(
-                !line.starts_with(SPACE)
-                    && !formats
-                        .iter()
-                        .any(|format| (format.is_banner)(plain.trim_end())),
+                !(line.starts_with(SPACE) || formats.iter().any(is_banner) || hides_code()),
                 "it has no-break spaces, as a web page does, in `{}`; replace them with plain ones",
                 &plain[..plain.floor_char_boundary(60)].trim()
             );

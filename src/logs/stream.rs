@@ -118,6 +118,10 @@ impl Reader {
                 let mut parsers = [(format.parser)()];
                 for path in paths {
                     let file = File::open(&path).with_context(|| path.display().to_string())?;
+                    if file.metadata()?.len() == 0 {
+                        let name = path.file_name().unwrap_or_default().display();
+                        self.note_loss(format!("the dump {name} is empty"));
+                    }
                     let window = Window::new(Box::new(file));
                     self.scan(window, &[format], &mut parsers, Some(&path))?;
                 }
@@ -146,11 +150,7 @@ impl Reader {
         let thread = std::thread::spawn(move || scanner.run(&sender));
         for mut batch in batches {
             if let Some(error) = batch.cut.take() {
-                self.indexer.update.is_cut = true;
-                self.indexer
-                    .update
-                    .warnings
-                    .push(format!("the log ends early: {error}"));
+                self.note_loss(format!("the log ends early: {error}"));
             }
             for piece in batch.sections() {
                 let section = Section {
@@ -166,6 +166,12 @@ impl Reader {
             batch.failure.map_or_else(|| self.send(), Err)?;
         }
         thread.join().map_err(|_| anyhow!("its reader panicked"))
+    }
+
+    /// Warns that a part of the log is missing.
+    fn note_loss(&mut self, warning: String) {
+        self.indexer.update.is_cut = true;
+        self.indexer.update.warnings.push(warning);
     }
 
     fn send(&mut self) -> Result<()> {

@@ -82,7 +82,7 @@ fn unreadable_text_is_refused_with_its_place_and_cause() {
         ),
         (
             "#\u{a0}Machine code for function f: IsSSA\n".as_bytes(),
-            ":1:1: this line has no-break spaces",
+            "no-break spaces",
         ),
         (
             b"Dear diary\n",

@@ -351,6 +351,14 @@ fn a_no_break_space_does_not_hide_a_banner() {
 }
 
 #[test]
+fn a_no_break_space_does_not_hide_a_function() {
+    let log = "# *** IR Dump After DCE ***:\n#\u{a0}Machine code for function f: IsSSA\n";
+    let output = irstep(&["log", "-"], log);
+    assert_eq!(output.code, 2);
+    assert!(output.err.contains("no-break spaces"), "{}", output.err);
+}
+
+#[test]
 fn lines_that_were_cut_out_do_not_pass_for_removed_code() {
     let line_based = ["llvm", "llvm-machine", "mlir", "mir"];
     let programs = PROGRAMS.iter().filter(|it| line_based.contains(&it.0));

@@ -219,6 +219,15 @@ fn a_mir_folder_is_read_in_the_order_of_its_passes() {
     let mut log = open(folder.path());
     assert_eq!(changed(&mut *log), ["2 GVN f"]);
     assert!(text_after(&mut *log, 2).contains("const 2_u8"));
+
+    std::fs::write(folder.path().join("demo.f.3-2-010.DSE.after.mir"), "").unwrap();
+    let output = crate::common::irstep(&["log", folder.path().to_str().unwrap()], "");
+    assert_eq!(output.code, 1);
+    assert!(
+        output.err.contains("DSE.after.mir is empty"),
+        "{}",
+        output.err
+    );
 }
 
 #[test]
