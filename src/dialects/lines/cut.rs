@@ -40,6 +40,8 @@ pub(crate) struct Cut<'t> {
     pub names: Vec<Name<'t>>,
     /// Whether it has a reference or a location, which a definition further down may explain.
     pub(super) refers: bool,
+    /// Where its strings have line breaks, and the escape for each.
+    pub(super) escapes: Vec<(usize, &'static str)>,
 }
 
 impl<'t> Cut<'t> {
@@ -56,6 +58,7 @@ impl<'t> Cut<'t> {
     pub fn start(&mut self, at: usize) {
         self.template.clear();
         self.names.clear();
+        self.escapes.clear();
         (self.start, self.done, self.refers) = (at, at, false);
     }
 
@@ -117,9 +120,10 @@ impl<'t> Cut<'t> {
     }
 
     /// Takes a string, with an escape for each line break in it, since printing would indent what follows one.
-    pub fn string(&mut self, range: Range<usize>, escape: &str) -> usize {
+    pub fn string(&mut self, range: Range<usize>, escape: &'static str) -> usize {
         for at in memchr::memchr_iter(b'\n', &self.text.as_bytes()[range.clone()]) {
             self.insert(range.start + at, Span::Code, escape);
+            self.escapes.push((range.start + at, escape));
             self.done += 1;
         }
         range.end

@@ -140,7 +140,12 @@ impl<'t> Reader<'t> {
         let (text, mut at) = (&self.cut.text[..range.end], range.start);
         while at < range.end {
             let end = line_end(text, at);
-            self.asides.extend([text[at..end].trim_ascii_end(), "\n"]);
+            let escapes = &self.cut.escapes;
+            self.asides
+                .extend(match escapes.binary_search_by_key(&end, |&(at, _)| at) {
+                    Ok(index) => [&text[at..end], escapes[index].1],
+                    Err(_) => [text[at..end].trim_ascii_end(), "\n"],
+                });
             at = end + 1;
         }
         self.asides.push(Span::Code as u8 as char);
