@@ -1,3 +1,5 @@
 #![no_main]
 
-irstep_fuzz::target!(irstep_fuzz::exercise::remarks);
+use irstep_fuzz::{exercise, is_drawn};
+
+irstep_fuzz::target!(|text| exercise::remarks(text, is_drawn(text)));

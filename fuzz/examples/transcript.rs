@@ -1,3 +1,5 @@
 #![no_main]
 
-irstep_fuzz::target!(irstep_fuzz::exercise::timeline);
+use irstep_fuzz::{exercise, is_drawn};
+
+irstep_fuzz::target!(|text| exercise::timeline(text, is_drawn(text)));

@@ -5,7 +5,7 @@ use irstep::ir::{Stage, VerifierError, print};
 use irstep::logs::{self, Log, Stream, formats};
 use irstep::session::{Input, Recipe, Registry, Request, Session};
 use irstep::text::Source;
-use irstep::timeline::Trace;
+use irstep::timeline::{Timeline, Trace};
 use irstep::tui::{Debugger, Look};
 use irstep::{dialects, diff};
 use std::io::Cursor;
@@ -59,15 +59,15 @@ fn request(names: &[&str], text: &str) -> Request {
 }
 
 /// Reads a log or a recorded session, and shows its steps.
-pub fn timeline(text: &str) {
+pub fn timeline(text: &str, is_drawn: bool) {
     let input = Registry::built_in().open_text("input", text);
     if let Ok(input @ (Input::Log(_) | Input::Transcript(_))) = input {
-        walk(input, Request::default());
+        show(input, is_drawn);
     }
 }
 
 /// Reads LLVM's optimisation records or OCaml's inlining report, and shows them in the log below the divider.
-pub fn remarks(text: &str) {
+pub fn remarks(text: &str, is_drawn: bool) {
     let (remarks, dumps) = text.split_once(DIVIDER).unwrap_or((text, ""));
     let readings = [
         (
@@ -82,7 +82,7 @@ pub fn remarks(text: &str) {
             Stream::remarks(remarks),
         ];
         let log = Log::new("input", streams.map(Ok), Default::default());
-        walk(Input::Log(Box::new(log)), Request::default());
+        show(Input::Log(Box::new(log)), is_drawn);
     }
 }
 
@@ -154,6 +154,18 @@ fn read_back(trace: &Trace) {
         assert!(is_same, "printed {name} reads back as another program");
     } else {
         diff::diff(dialect, again, trace.restart().ir()).expect("any pair compares");
+    }
+}
+
+/// Infers all of a log's steps, or draws some. Only the debugger replays a recording.
+fn show(input: Input, is_drawn: bool) {
+    match input {
+        Input::Log(mut log) if !is_drawn => {
+            if log.finish().is_ok() {
+                (0..log.pass_run_count()).for_each(|pass_run| _ = log.open(pass_run));
+            }
+        }
+        input => walk(input, Request::default()),
     }
 }
 

@@ -22,10 +22,15 @@ macro_rules! target {
     };
 }
 
-/// Takes a program through the passes. Drawing costs far more, so only one input in eight is drawn too.
+/// Drawing costs far more than the rest, so only one input in eight is drawn.
+pub fn is_drawn(text: &str) -> bool {
+    text.len().is_multiple_of(8)
+}
+
+/// Takes a program through the passes.
 pub fn program(dialects: &[&str], text: &str) {
     exercise::program(dialects, text);
-    if text.len().is_multiple_of(8) {
+    if is_drawn(text) {
         exercise::debug(dialects, text);
     }
 }

@@ -8,9 +8,9 @@ fn exercise(text: &str) {
     let names = Vec::from_iter(dialects::all().map(|dialect| dialect.name()));
     exercise::program(&names, text);
     exercise::debug(&names, text);
-    exercise::remarks(text);
+    exercise::remarks(text, true);
     exercise::actions(text);
-    exercise::timeline(text);
+    exercise::timeline(text, true);
     exercise::test(text);
 }
 
@@ -103,6 +103,8 @@ fn what_a_line_based_ir_prints_reads_back() {
         "module{func(()){\n\rloc()}()}()",
         "module {\n#m = a<{\n}>\nmodule {\n#m = a<{\n}>\na.b #m\n}}",
         "define @f() {call mul}",
+        "define @f() #0 {}\nattributes #0 = {\"a \n\"}",
+        "--- |\n  !a = !{!0}\n  !0 = !{!\"a \n b\"}",
         "; ModuleID\n!a = !{!2}\n!2 = \0",
         "# Machine code for function f\nbb.0\n# End machine code for function f",
         "name: f\nregisters:\n  - { id: \n    0, class: gr32 }\nbody: |\n  bb.0\n",
