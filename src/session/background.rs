@@ -43,7 +43,9 @@ impl Session {
         let reading = self.timeline.poll();
         let work = &mut self.background;
         let was_reading = std::mem::replace(&mut work.reading, reading).is_some();
-        if work.uncounted.is_none() && reading.is_none() {
+        // Drawing may have counted the last steps, after the status line was drawn without them.
+        let is_new = work.uncounted.is_none() && reading.is_none();
+        if is_new {
             let timeline = &self.timeline;
             let all = (0..timeline.pass_run_count()).rev();
             let unknown = all.filter(|&index| timeline.pass_run(index).steps.is_none());
@@ -52,7 +54,11 @@ impl Session {
             work.uncounted = Some(if is_too_many { Vec::new() } else { unknown });
         }
         let has_verdict = work.check.as_mut().is_some_and(BackgroundCheck::poll);
-        has_verdict || was_reading || reading.is_some() || known != self.timeline.pass_run_count()
+        is_new
+            || has_verdict
+            || was_reading
+            || reading.is_some()
+            || known != self.timeline.pass_run_count()
     }
 
     /// Counts steps for a moment, and says whether that has just counted the last of them.
