@@ -363,3 +363,17 @@ fn notes_history_and_breakpoints_cross_passes_of_both_origins() {
         "Stopped at the breakpoint",
     );
 }
+
+#[test]
+#[ignore = "needs clang 22"]
+fn the_inliner_is_not_blamed_for_what_a_pass_on_the_callee_did() {
+    let source = "__attribute__((noinline)) static int load(const int *p) { return *p * 3; }\n\
+                  static int twice(int x) { return x + x; }\n\
+                  int f(int *p) { return twice(load(p + 1)); }\n";
+    let project = Folder::with(&[("x.c", source)]);
+    for arguments in ["-f f", ""] {
+        let log = project.shell(&format!("$IRSTEP log {arguments} -- clang-22 -O3 -c x.c"));
+        let run = log.split("── (unattributed) › f ──").nth(1).expect(&log);
+        assert_shows(run.split("\n── ").next().unwrap(), ".val");
+    }
+}

@@ -181,11 +181,13 @@ impl Tidier<'_> {
         if !is_wanted {
             return Ok(());
         }
+        // A pass on a callee, such as argument promotion, changes its callers without a dump of them.
+        let may_follow_others = !unit.starts_with("loop ") && unit != "[module]";
         if unchanged.is_some() && !self.hidden.is_empty() {
             self.held.push_str(line);
         } else if words.starts_with("Dump Before ") && !self.hidden.is_empty() {
             self.reveal(line)?;
-        } else if !words.starts_with("Dump Before ") || is_late {
+        } else if !words.starts_with("Dump Before ") || is_late || may_follow_others {
             self.release()?;
             self.output.write_all(line.as_bytes())?;
             self.is_keeping = true;
