@@ -8,12 +8,18 @@ use crate::dialects::mlir::function_name;
 use crate::logs::{Stream, formats};
 use std::fs::File;
 
-/// The flags that write files, or that print among the dumps. Those that take the next word come first.
+/// The flags that write the file that the next word names.
+#[rustfmt::skip]
+const FILES: &[&str] = &[
+    "-o", "--log-actions-to", "--profile-actions-to", "--mlir-print-ir-tree-dir", "--mlir-pass-pipeline-crash-reproducer",
+    "--mlir-generate-reproducer", "--remarks-output-file",
+];
+
+/// The other flags that say what to write, or that print among the dumps.
 #[rustfmt::skip]
 const OUTPUTS: &[&str] = &[
-    "-o", "--log-actions-to", "--profile-actions-to", "--mlir-print-ir-tree-dir", "--mlir-pass-pipeline-crash-reproducer",
-    "--mlir-generate-reproducer", "--remarks-output-file", "--mlir-print-ir-*", "--mlir-pass-statistics*",
-    "--mlir-timing*", "--mlir-pass-pipeline-local-reproducer", "--emit-bytecode*", "--remark-format",
+    "--mlir-print-ir-*", "--mlir-pass-statistics*", "--mlir-timing*", "--mlir-pass-pipeline-local-reproducer",
+    "--emit-bytecode*", "--remark-format",
 ];
 
 pub(super) struct MlirOpt;
@@ -57,8 +63,9 @@ impl Compiler for MlirOpt {
         _: &Scratch,
         _: &AtomicBool,
     ) -> Result<Vec<Box<dyn Unit>>> {
-        let mut arguments = Arguments::of(command, &OUTPUTS[..7])?;
+        let mut arguments = Arguments::of(command, FILES)?;
         arguments.refuse_standard_input()?;
+        arguments.remove(FILES);
         arguments.remove(OUTPUTS);
         Ok(vec![Box::new(Module {
             command: command.with(arguments.words()),

@@ -112,11 +112,28 @@ fn a_signal_takes_the_compiler_and_the_scratch_folders_along() {
 
 #[test]
 fn a_program_that_prints_past_the_limit_is_killed() {
-    // The file is sparse, so it takes no room.
-    let flood = Invocation::new("sh").and(["-c", "echo | dd bs=1048576 seek=4096; sleep 600"]);
-    let error = flood.run(&Scratch::new().unwrap(), &NEVER).unwrap_err();
-    assert!(
-        error.to_string().contains("more than the limit of 4 GiB"),
-        "{error}"
-    );
+    // The files are sparse, so they take no room.
+    for script in [
+        "echo | dd bs=1048576 seek=4096; sleep 600",
+        "mkdir $TMPDIR/dumps; echo | dd bs=1048576 seek=4096 of=$TMPDIR/dumps/1.ll; sleep 600",
+    ] {
+        let flood = Invocation::new("sh").and(["-c", script]);
+        let error = flood.run(&Scratch::new().unwrap(), &NEVER).unwrap_err();
+        assert!(
+            error.to_string().contains("more than the limit of 4 GiB"),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn a_long_message_keeps_its_start_and_its_end() {
+    let script = "{ echo first; yes | head -c 1000000; echo last; } >&2; exit 1";
+    let fail = Invocation::new("sh").and(["-c", script]);
+    let message = fail
+        .succeed(&Scratch::new().unwrap(), &NEVER)
+        .unwrap_err()
+        .to_string();
+    assert!(message.starts_with("sh failed:\nfirst") && message.ends_with("last"));
+    assert!(message.contains("[irstep leaves out 737867 bytes here]"));
 }
