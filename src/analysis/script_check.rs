@@ -16,8 +16,8 @@ use xxhash_rust::xxh3::xxh3_128;
 pub enum WholePrograms<'a> {
     /// A run of irstep's own passes, with the extension of its file.
     Own(&'a mut Trace, &'a str),
-    /// A compile, which is run again for each program.
-    Compiled(&'a mut Rewrites, &'a mut Log),
+    /// A compile, which is run again for each program, and the one of its IRs that the script reads.
+    Compiled(&'a mut Rewrites, &'a mut Log, &'static str),
 }
 
 /// What a script has made of the steps.
@@ -35,11 +35,22 @@ pub struct ScriptVerdict {
     pub failure: Option<(At, usize, Outcome)>,
 }
 
-impl WholePrograms<'_> {
+impl<'a> WholePrograms<'a> {
+    /// Those of a compile in one IR: by default, the first that has whole modules.
+    pub fn compiled(
+        rewrites: &'a mut Rewrites,
+        log: &'a mut Log,
+        dialect: Option<&'static str>,
+    ) -> WholePrograms<'a> {
+        let mut all = (1..log.pass_run_count()).map(|pass_run| log.dialect_of(pass_run).name());
+        let dialect = dialect.or_else(|| all.find(|name| Rewrites::extension(name).is_some()));
+        WholePrograms::Compiled(rewrites, log, dialect.unwrap_or_default())
+    }
+
     fn timeline(&mut self) -> &mut dyn Timeline {
         match self {
             WholePrograms::Own(trace, _) => *trace,
-            WholePrograms::Compiled(_, log) => *log,
+            WholePrograms::Compiled(_, log, _) => *log,
         }
     }
 
@@ -65,14 +76,27 @@ impl WholePrograms<'_> {
                     count,
                 )))
             }
-            WholePrograms::Compiled(rewrites, log) => rewrites.modules_around(log, at, cancel),
+            WholePrograms::Compiled(rewrites, log, wanted) => {
+                let own = log.dialect_of(at.pass_run).name();
+                ensure!(
+                    Rewrites::extension(own).is_some(),
+                    "the compiler prints no whole module of {own}"
+                );
+                ensure!(
+                    own == *wanted,
+                    "`--dialect {own}` would check that IR instead"
+                );
+                rewrites.modules_around(log, at, cancel)
+            }
         }
     }
 
-    fn extension(&self, at: At) -> &str {
+    fn extension(&self) -> &str {
         match self {
             WholePrograms::Own(_, extension) => extension,
-            WholePrograms::Compiled(_, log) => Rewrites::extension(log, at.pass_run),
+            WholePrograms::Compiled(.., dialect) => {
+                Rewrites::extension(dialect).unwrap_or_default()
+            }
         }
     }
 
@@ -87,7 +111,8 @@ impl WholePrograms<'_> {
         let (mut verdict, scratch) = (ScriptVerdict::default(), Scratch::new()?);
         // A pass on a module has the same two programs for each function that it changes.
         let mut passed = FxHashSet::default();
-        let mut at = At::default();
+        // `waiting` counts the steps that can only be judged with a later one.
+        let (mut at, mut waiting) = (At::default(), 0);
         while let Some(next) = self.timeline().after(at) {
             at = next;
             if function.is_some_and(|function| !self.timeline().is_about(at, function)) {
@@ -101,17 +126,20 @@ impl WholePrograms<'_> {
             progress(&format!("checking {}", self.timeline().label(at)));
             let (texts, steps) = match self.around(at, cancel) {
                 Ok(Some(around)) => around,
-                Ok(None) => continue,
+                Ok(None) => {
+                    waiting += 1;
+                    continue;
+                }
                 Err(error) if error.is::<Cancelled>() => return Err(error),
                 Err(error) => {
                     let steps = self.timeline().steps_in(at.pass_run);
                     *verdict.unchecked.entry(format!("{error:#}")).or_default() +=
-                        1 + steps - at.step;
+                        std::mem::take(&mut waiting) + 1 + steps - at.step;
                     at.step = steps;
                     continue;
                 }
             };
-            verdict.judged += steps;
+            (verdict.judged, waiting) = (verdict.judged + steps, 0);
             verdict.seen.insert(name);
             if texts[0] == texts[1]
                 || !passed.insert(texts.each_ref().map(|it| xxh3_128(it.as_bytes())))
@@ -119,7 +147,7 @@ impl WholePrograms<'_> {
                 continue;
             }
             let files = ["before", "after"]
-                .map(|it| scratch.path().join(it).with_extension(self.extension(at)));
+                .map(|it| scratch.path().join(it).with_extension(self.extension()));
             files
                 .iter()
                 .zip(&texts)

@@ -65,7 +65,7 @@ pub fn infer(
 }
 
 /// As [`infer`], where the compiler has said which of its rules it applied to which statement. A step takes the name
-/// that `names` gives for the first statement that it removes or edits and that has one.
+/// that `names` gives for its subject, or else for another statement that it removes or edits. Its reason has the rest.
 pub(crate) fn infer_named(
     rw: &mut Rewriter,
     dialect: &dyn Dialect,
@@ -194,23 +194,25 @@ fn rewrite(
     for (index, batch) in batches.iter().enumerate() {
         let description = describer.describe(editor.sides(), batch);
         let olds = &trees[OLD];
-        let lines = batch.changed[OLD].iter().map(|&at| &olds[olds[at].line]);
+        let subject = (description.subject.0 == OLD).then_some(description.subject.1);
+        let changed = subject.iter().chain(&batch.changed[OLD]);
+        let lines = changed.map(|&at| &olds[olds[at].line]);
         let statements = lines
             .filter(|line| line.class == Class::Statement)
             .map(|line| line.id);
         // A rewrite that only inserts code has no old statement, and its name is that for the whole.
         let whole = (relation == Relation::OneRewrite).then_some(old);
-        let rule = whole
-            .into_iter()
-            .chain(statements)
-            .find_map(|node| rule_names(editor.rw, node));
+        let mut rules = Vec::new();
+        for node in whole.into_iter().chain(statements) {
+            rules.extend(rule_names(editor.rw, node).filter(|rule| !rules.contains(rule)));
+        }
         editor.apply(batch, index + 1 == batches.len());
         if relation == Relation::AnyPrograms {
             let (side, subject) = description.subject;
             let function = editor.node(side, trees[side][subject].function);
             editor.rw.enter(function);
         }
-        description.record(&mut editor, rule.as_deref())?;
+        description.record(&mut editor, &rules)?;
     }
     Ok(())
 }

@@ -285,10 +285,11 @@ impl Journal {
             .is_some_and(|rule| rule.kind == RuleKind::Analysis)
     }
 
-    /// Whether a step is of the kind that an engineer skips, such as a change of flags alone.
+    /// Whether a step is of the kind that an engineer skips, such as a change of flags alone. If the compiler made
+    /// that change as a rewrite of its own, it counts: a wrong `nsw` is a miscompile.
     pub fn is_bookkeeping(&self, step: &Step) -> bool {
-        self.rule(step)
-            .is_some_and(|rule| rule.kind == RuleKind::Bookkeeping)
+        step.origin != Origin::Compiler
+            && (self.rule(step)).is_some_and(|rule| rule.kind == RuleKind::Bookkeeping)
     }
 
     /// Every declined rewrite, in order.

@@ -3,7 +3,6 @@
 
 use super::background::Background;
 use super::recipe::{Known, Made};
-
 use super::{Dumps, Recipe, Request, Session, Skip};
 use crate::ir::{Build, Builder, NodeId, print};
 use crate::text::Source;

@@ -136,7 +136,7 @@ pub static GROUPS: &[(&str, &[Command])] = &[
         command("command", &["p"], "Show the exact command that ran the compiler", Try(Debugger::show_command)).live_only(),
         command("mark", &["m"], "Mark this step, so that others show their combined diff from it; or remove the mark",
             Do(Debugger::toggle_mark)),
-        command("zoom", &["Z"], "In a log, run irstep's own version of this pass, if it has one",
+        command("zoom", &["Z"], "Get this pass's own rewrites from the compiler, or else run irstep's version of it",
             Try(Debugger::zoom)).live_only(),
     ]),
     ("What if", &[

@@ -236,9 +236,14 @@ fn the_compilers_own_tools_accept_each_step() {
         verdict["not_checked"][0]
             .as_str()
             .unwrap()
-            .contains("only those in LLVM IR or MLIR"),
+            .contains("`--dialect llvm-machine`"),
         "{verdict}"
     );
+
+    let machine = "llc-22 -run-pass=none {before} -o - && llc-22 -run-pass=none {after} -o -";
+    let subject = format!("--dialect llvm-machine {clang}");
+    let verdict = json(check(&project, machine, &subject), 0);
+    assert!(verdict["steps_checked"].as_u64() > Some(2), "{verdict}");
 
     let mlir = "DIR/x.mlir -p canonicalize --compiler mlir-opt-22";
     let failed = json(
@@ -310,4 +315,26 @@ fn bisect_finds_a_sub_pass_of_swift() {
         found["reason"].as_str().unwrap().contains("xor_Int1"),
         "{found}"
     );
+}
+
+#[test]
+#[ignore = "needs Swift and LLVM 22"]
+fn each_of_swifts_irs_can_be_checked() {
+    let project = Project::new(&[("f.swift", "public func f(_ b: Bool) -> Bool { !(!b) }\n")]);
+    let compile = "-- swiftc -O -parse-as-library -c DIR/f.swift";
+    let sil = "sil-opt -module-name f {after} | grep -q xor_Int1";
+    let failed = json(check(&project, sil, compile), 1);
+    assert!(failed["steps_checked"].as_u64() > Some(0), "{failed}");
+    assert!(
+        failed["not_checked"]
+            .to_string()
+            .contains("optional passes"),
+        "{failed}"
+    );
+    let llvm = "opt-22 -disable-output {before} && opt-22 -disable-output {after}";
+    let verdict = json(
+        check(&project, llvm, &format!("--dialect llvm {compile}")),
+        0,
+    );
+    assert!(verdict["steps_checked"].as_u64() > Some(0), "{verdict}");
 }

@@ -34,7 +34,8 @@ pub struct Args {
     /// Check after every single step however large the program is, where otherwise steps are sampled and bisected
     #[arg(long)]
     thorough: bool,
-    /// Judge each step with a shell command instead. {before} and {after} in it are files with the whole program
+    /// Judge each step with a shell command instead. {before} and {after} in it are files with the whole program.
+    /// Of a compile with several IRs it gets the first, or the one that --dialect names
     #[arg(long, value_name = "SCRIPT", conflicts_with = "thorough")]
     with: Option<String>,
     #[command(flatten)]

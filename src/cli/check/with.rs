@@ -36,8 +36,11 @@ pub fn check(
         .file
         .as_deref()
         .and_then(|file| file.extension()?.to_str());
+    let dialect = subject.passes.request(context)?.dialect;
     let mut programs = match session.rewrites() {
-        Some((rewrites, log)) => WholePrograms::Compiled(rewrites, log),
+        Some((rewrites, log)) => {
+            WholePrograms::compiled(rewrites, log, dialect.map(|it| it.name()))
+        }
         None => WholePrograms::Own(session.timeline().open(0).0, extension.unwrap_or_default()),
     };
     let verdict = programs.check(script, function.as_deref(), &never, &mut |activity| {

@@ -2,6 +2,7 @@
 
 use super::target::{Moment, Target};
 use super::{PassManager, Rewrites, in_parallel, lit, llvm, mlir, swift};
+use crate::diff::fingerprint;
 use crate::ir::print;
 use crate::logs::Log;
 use crate::timeline::{At, Timeline};
@@ -9,15 +10,6 @@ use anyhow::{Context, Result, bail, ensure};
 use std::sync::atomic::AtomicBool;
 
 impl Rewrites {
-    /// A pass run of LLVM IR or MLIR. A compile has only one of the two, so one command can judge all such steps.
-    fn portable(&self, log: &Log, pass_run: usize) -> Result<Target> {
-        ensure!(
-            matches!(log.dialect_of(pass_run).name(), "llvm" | "mlir"),
-            "of a compiler's steps, this takes only those in LLVM IR or MLIR"
-        );
-        self.target(log, pass_run)
-    }
-
     /// The moment of its pass run that a place is, if the compiler can print the code there.
     fn moment(&self, log: &mut Log, at: At) -> Option<Moment> {
         if at.step == 0 && log.pass_run(at.pass_run).is_translation {
@@ -54,11 +46,7 @@ impl Rewrites {
             .context("this step is inferred, so the compiler never has the code that follows it")?;
         let target = self.target(log, at.pass_run)?;
         let module = module(&target, moment, cancel)?;
-        if target.manager == PassManager::Sil {
-            let (trace, step) = (log as &mut dyn Timeline).locate(at);
-            let ir = trace.seek(step);
-            swift::require_function(&target, &module, &print(target.dialect, ir, ir.root()))?;
-        }
+        require_code_at(log, at, &target, &module)?;
         Ok(module)
     }
 
@@ -83,25 +71,36 @@ impl Rewrites {
                 ([start, end], at.step - real.len())
             }
         };
-        let target = self.portable(log, at.pass_run)?;
+        let target = self.target(log, at.pass_run)?;
         let (before, after) = in_parallel(
             || module(&target, moments[0], cancel),
             || module(&target, moments[1], cancel),
         );
-        Ok(Some(([before?, after?], steps)))
+        let modules = [before?, after?];
+        for (step, module) in [at.step - steps, at.step].into_iter().zip(&modules) {
+            require_code_at(log, At { step, ..at }, &target, module)?;
+        }
+        Ok(Some((modules, steps)))
     }
 
-    /// What the name of a file with a pass run's module ends in, without the dot.
-    pub fn extension(log: &Log, pass_run: usize) -> &'static str {
-        match log.dialect_of(pass_run).name() {
-            "llvm" => "ll",
-            other => other,
+    /// What the name of a file with a module in some IR ends in, if compilers print whole modules of that IR.
+    pub fn extension(dialect: &str) -> Option<&'static str> {
+        match dialect {
+            "llvm" => Some("ll"),
+            "llvm-machine" => Some("mir"),
+            "mlir" => Some("mlir"),
+            "sil" => Some("sil"),
+            _ => None,
         }
     }
 
     /// A step as a test for LLVM's `lit`: the code before it, a `RUN` line, and what the pass makes of that code.
     pub fn test(&self, log: &mut Log, at: At, cancel: &AtomicBool) -> Result<lit::Test> {
         ensure!(at.step > 0, "this is no step; go to one first");
+        ensure!(
+            matches!(log.dialect_of(at.pass_run).name(), "llvm" | "mlir"),
+            "only a step in LLVM IR or MLIR can be made into a test; `run --at` prints the code at any step"
+        );
         let mut start = At {
             step: at.step - 1,
             ..at
@@ -110,11 +109,11 @@ impl Rewrites {
             start.step = 0;
         }
         let (target, module) = (
-            self.portable(log, at.pass_run)?,
+            self.target(log, at.pass_run)?,
             self.module(log, start, cancel)?,
         );
         if target.manager == PassManager::Mlir {
-            return mlir::test(&target, module, cancel);
+            return mlir::test(&target, &module, cancel);
         }
         let [_, dump] = log.texts(at.pass_run)?;
         let (trace, step) = (log as &mut dyn Timeline).locate(at);
@@ -122,6 +121,21 @@ impl Rewrites {
         let change = [span.before, span.after].map(|ir| print(span.dialect, ir, ir.root()));
         llvm::test(&target, &module, &change, &dump, cancel)
     }
+}
+
+/// Insists that a module has the code at a place. Swift's mandatory passes have numbers too, but ignore any limit.
+fn require_code_at(log: &mut Log, at: At, target: &Target, module: &str) -> Result<()> {
+    if target.manager != PassManager::Sil {
+        return Ok(());
+    }
+    let (trace, step) = (log as &mut dyn Timeline).locate(at);
+    let ir = trace.seek(step);
+    ensure!(
+        target.meaning(&swift::function_of(module, &target.symbol)?)?
+            == fingerprint(target.dialect, ir, ir.root()),
+        "Swift prints the whole module only between its optional passes"
+    );
+    Ok(())
 }
 
 fn module(target: &Target, moment: Moment, cancel: &AtomicBool) -> Result<String> {

@@ -196,16 +196,10 @@ fn without_imported_bodies(module: &str) -> String {
     kept
 }
 
-/// Insists that a module has this state of the function. Mandatory passes have numbers too, but ignore any limit.
-pub(super) fn require_function(target: &Target, module: &str, function: &str) -> Result<()> {
+/// One function of what [`module`] gives.
+pub(super) fn function_of(module: &str, symbol: &str) -> Result<String> {
     let dump = format!("*** SIL module after #0, stage S, pass 0: P (p)\n{module}");
-    let printed = function_in(&formats::SWIFT, &dump, &target.symbol)?;
-    ensure!(
-        target.meaning(&printed)? == target.meaning(function)?,
-        "Swift prints the whole module only between its optional passes, and cannot end at {}",
-        target.pass
-    );
-    Ok(())
+    function_in(&formats::SWIFT, &dump, symbol)
 }
 
 /// The veto of all runs of a pass: on the pass run's own function if `is_local` and the pass takes one function at a

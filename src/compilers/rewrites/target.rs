@@ -11,7 +11,6 @@ use crate::timeline::Timeline;
 use anyhow::{Result, anyhow, bail, ensure};
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
-
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 

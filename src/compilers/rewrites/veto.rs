@@ -346,7 +346,7 @@ pub(super) fn pass(target: &Target, cancel: &AtomicBool) -> Result<Veto> {
             let (_, run) = llvm::optional_run(target, "-opt-disable", cancel)?;
             run.gate_name.unwrap_or_default().into()
         }
-        PassManager::Mlir => mlir::veto::mentions(target, cancel)?.0,
+        PassManager::Mlir => mlir::veto::name(target, cancel)?,
         PassManager::Sil => return swift::veto(target, false, cancel),
         PassManager::Mir => target.pass.clone(),
     };

@@ -140,8 +140,15 @@ impl Description {
         self.say(&words, items)
     }
 
-    /// Closes the step, under the compiler's name for its rule if there is one.
-    pub fn record(self, editor: &mut Editor, rule: Option<&str>) -> Result<(), Stop> {
+    /// Closes the step, under the first of the compiler's names for its rules if there are any.
+    pub fn record(mut self, editor: &mut Editor, rules: &[String]) -> Result<(), Stop> {
+        if let [_, others @ ..] = rules
+            && !others.is_empty()
+        {
+            self = (self.end_sentence().say("This includes the work of ", []))
+                .list(others.iter().map(Code::from))
+                .say(".", []);
+        }
         // A step may renumber values. What it removes has only its old number, so the rest must be told by theirs too.
         let pieces = || self.code.iter().flat_map(|code| &code.0);
         let as_before = !pieces().any(|piece| matches!(piece, Piece::Fresh(_)))
@@ -160,7 +167,7 @@ impl Description {
             .map(|code| Arg::Code(intern(code)))
             .collect();
         let subject = (editor.node(self.subject.0, self.subject.1), label);
-        match rule {
+        match rules.first() {
             Some(name) => editor.rw.step_named(name, subject, &self.template, &args),
             None => editor
                 .rw

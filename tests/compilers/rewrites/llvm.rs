@@ -76,6 +76,18 @@ fn a_pass_that_runs_alone_has_the_states_of_the_whole_compile() {
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
+fn a_flag_that_the_compiler_infers_is_not_folded_away() {
+    let source =
+        "define i32 @f(i8 %a) {\n  %x = zext i8 %a to i32\n  %y = add i32 %x, 1\n  ret i32 %y\n}\n";
+    let words = ["log", "-p=instcombine", "--compiler=opt-22"];
+    let project = Project::new(&[("x.ll", source)]);
+    let file = project.path().join("x.ll");
+    let log = crate::common::irstep(&[&words[..], &[file.to_str().unwrap()]].concat(), "").out;
+    assert!(log.contains("%y gains nuw nsw."), "{log}");
+}
+
+#[test]
 #[ignore = "needs LLVM 19"]
 fn a_compiler_that_ignores_counters_keeps_its_inferred_steps() {
     let project = Project::new(&[("score.c", SCORE)]);

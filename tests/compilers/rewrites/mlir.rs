@@ -116,6 +116,25 @@ fn a_conversions_inferred_steps_have_their_patterns_names() {
 
 #[test]
 #[ignore = "needs MLIR 22"]
+fn a_step_of_a_conversion_has_the_pattern_of_its_subject_and_names_the_others() {
+    let project = Project::new(&[("x.mlir", include_str!("../samples/lowering.mlir"))]);
+    let file = project.path().join("x.mlir");
+    let passes = "-p=convert-scf-to-cf,convert-arith-to-llvm,convert-cf-to-llvm";
+    let words = ["log", "--format=oneline", "--compiler=mlir-opt-22", passes];
+    let log = crate::common::irstep(&[&words[..], &[file.to_str().unwrap()]].concat(), "").out;
+    assert!(log.contains("includes the work of"), "{log}");
+    for line in log.lines() {
+        let (head, reason) = line.split_once("(inferred): ").unwrap();
+        assert!(!head.contains(" replaced "), "{line}");
+        if reason.starts_with("arith.") {
+            let is_constant = reason.starts_with("arith.constant");
+            assert_eq!(head.contains("ConstantOpLowering"), is_constant, "{line}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs MLIR 22"]
 fn the_veto_of_a_rewrite_keeps_the_earlier_uses_of_its_pattern() {
     let source = "func.func @f(%a: i32, %b: i32, %c: i1) -> (i32, i32) {
   %c2 = arith.constant 2 : i32

@@ -66,3 +66,27 @@ fn a_test_is_saved_with_the_tools_of_the_compilers_version() {
     let test = zoomed.rewrites.test(&mut zoomed.log, at, &NEVER).unwrap();
     assert!(test.text.contains("; CHECK:      define "), "{}", test.text);
 }
+
+#[test]
+#[ignore = "needs MLIR 22"]
+fn a_test_of_mlir_has_the_options_of_the_pass_and_only_what_the_function_needs() {
+    let sample = include_str!("../samples/canonicalize.mlir");
+    let source = sample.replace("@f", "@unrelated")
+        + "func.func private @callee()\n"
+        + &sample.replace("  return", "  func.call @callee() : () -> ()\n  return");
+    let project = Project::new(&[("x.mlir", &source)]);
+    let compile = project.compile("mlir-opt-22 --canonicalize=top-down=false x.mlir");
+    let mut zoomed = Zoomed::new(compile, "f");
+    let pass_run = zoomed.search("Canonicalizer");
+    let at = At { pass_run, step: 1 };
+    let test = zoomed.rewrites.test(&mut zoomed.log, at, &NEVER).unwrap();
+    assert_eq!(test.caveat, None);
+    assert!(!test.text.contains("unrelated"), "{}", test.text);
+    std::fs::write(project.path().join("test.mlir"), &test.text).unwrap();
+    let line = test.text.lines().next().unwrap().replace("// RUN: ", "");
+    assert!(line.contains("top-down=false"), "{line}");
+    let line = line
+        .replace("%s", "test.mlir")
+        .replace("mlir-opt ", "mlir-opt-22 ");
+    run(&project, &line.replace("FileCheck", "FileCheck-22"));
+}

@@ -2,8 +2,8 @@
 
 use super::{Located, is_banner, legacy_name};
 use crate::compilers::Flags;
-use crate::compilers::rewrites::sections;
 use crate::compilers::rewrites::target::{Moment, Target};
+use crate::compilers::rewrites::{first_line, sections};
 use anyhow::{Context, Result, ensure};
 use std::sync::atomic::AtomicBool;
 
@@ -32,20 +32,22 @@ impl Located {
         if let Moment::Stopped(count) = moment {
             options.extend(self.stop_options(&self.candidates(cancel)?[count..]));
         }
-        let mut index = 0;
+        let (mut index, mut name) = (0, String::new());
         if let Some(number) = self.run().print_number {
             options.push(format!("-print-{when}-pass-number={number}"));
         } else {
-            let pass = legacy_name(&target.pass).unwrap_or(&target.pass);
-            options.push(format!("-print-{when}={pass}"));
+            // Older versions do not say what the options call a pass of the new manager.
+            options.push(match legacy_name(&target.pass) {
+                Some(pass) => format!("-print-{when}={pass}"),
+                None => format!("-print-{when}-all"),
+            });
             options.push(format!("-filter-print-funcs={}", target.symbol));
-            index = self.occurrence();
+            (index, name) = (self.occurrence(), format!(" {} ", target.pass));
         }
         let output = self.stderr(options, cancel)?;
-        let module = sections(&output, is_banner)
-            .get(index)
-            .map(|it| module_in(it));
-        module
+        let dumps = sections(&output, is_banner).into_iter();
+        let mut own = dumps.filter(|dump| first_line(dump).contains(&name));
+        (own.nth(index).map(module_in))
             .filter(|module| module.contains("; ModuleID"))
             .with_context(|| format!("LLVM printed no module {when} {}", target.pass))
     }

@@ -5,21 +5,21 @@ pub mod actions;
 #[doc(hidden)]
 pub mod operations;
 mod pipeline;
+mod reduce;
 pub(super) mod veto;
 
 pub(super) use actions::{Actions, Execution};
+pub(super) use reduce::test;
 
-use super::lit::{self, Test};
 use super::search::{State, Stoppable, stop_failure};
 use super::target::{Cache, Compile, Moment, Target};
 use super::{first_line, functions_in, sections};
 use crate::compilers::Scratch;
-use crate::compilers::command::base_name;
 use crate::compilers::process::read_lossy;
 use crate::logs::{Attempt, formats};
 use actions::{may_have_applied, short_name};
 use anyhow::{Context, Result, bail, ensure};
-use operations::{Operations, positions};
+use operations::{Operations, key, positions};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -318,11 +318,23 @@ pub(super) fn conversion_patterns(
     if attempts.iter().all(|attempt| attempt.is_greedy) {
         return Ok(None);
     }
-    let last_tried = may_have_applied(attempts).into_iter();
-    Ok(Some(locate(
-        last_tried.map(|attempt| &attempts[attempt]),
-        before,
-    )))
+    let mut last_tried = Vec::from_iter(may_have_applied(attempts).iter().map(|&it| &attempts[it]));
+    last_tried.retain(|attempt| !attempt.pattern.is_empty());
+    let mut patterns = locate(last_tried.iter().copied(), before);
+    // Half-converted code prints in another form, so operations with one name and location cannot be told apart. That
+    // does not matter if one pattern has converted them all.
+    last_tried.sort_by_key(|attempt| key(&attempt.operation));
+    let operations = Operations::of(before);
+    for alike in last_tried.chunk_by(|a, b| key(&a.operation) == key(&b.operation)) {
+        let (pattern, lines) = (&alike[0].pattern, operations.like(&alike[0].operation));
+        if alike.len() >= lines.len() && alike.iter().all(|it| it.pattern == *pattern) {
+            patterns.extend(lines.iter().map(|&line| Attempt {
+                pattern: short_name(pattern),
+                operation: line.to_owned(),
+            }));
+        }
+    }
+    Ok(Some(patterns))
 }
 
 pub(super) fn module(target: &Target, moment: Moment, cancel: &AtomicBool) -> Result<String> {
@@ -330,44 +342,6 @@ pub(super) fn module(target: &Target, moment: Moment, cancel: &AtomicBool) -> Re
     let options = ["--mlir-print-ir-module-scope", "--mlir-print-local-scope"];
     let (dump, _) = dump(target, &survey, moment, &options, cancel)?;
     Ok(format!("{}\n", dump[first_line(&dump).len()..].trim()))
-}
-
-/// The test of a step, given the module before it.
-pub(super) fn test(target: &Target, module: String, cancel: &AtomicBool) -> Result<Test> {
-    let survey = Survey::of(&target.compile, target.unit, cancel)?;
-    let (scratch, flag) = (
-        Scratch::new()?,
-        format!("--{}", survey.argument(&target.pass)?),
-    );
-    let file = scratch.file("input.mlir");
-    std::fs::write(&file, &module)?;
-    let command = target.compilation().units()[target.unit].command();
-    let unregistered = command
-        .arguments
-        .iter()
-        .filter(|it| it.ends_with("-allow-unregistered-dialect"));
-    let flags: Vec<&str> = unregistered.map(String::as_str).chain([&*flag]).collect();
-    let output = command
-        .with(flags.clone())
-        .and([&file])
-        .succeed(&scratch, cancel)?
-        .stdout_text()?;
-    ensure!(
-        output.trim() != module.trim(),
-        "{} changes nothing when it runs with its default options",
-        target.pass
-    );
-    let tool = base_name(&command.program);
-    Ok(Test {
-        text: lit::text(
-            "//",
-            &format!("{tool} {} %s", flags.join(" ")),
-            &module,
-            &output,
-        ),
-        extension: "mlir",
-        caveat: None,
-    })
 }
 
 /// Whether a log's pass run belongs to the execution of this number.

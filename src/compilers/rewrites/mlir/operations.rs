@@ -30,14 +30,23 @@ impl<'a> Operations<'a> {
         Operations(operations)
     }
 
-    /// The one line that a logged operation is.
+    /// The lines that a logged operation may be.
+    pub fn like(&self, operation: &'a str) -> &[&'a str] {
+        self.0.get(&key(operation)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The one line that it is.
     pub fn find(&self, operation: &'a str) -> Option<&'a str> {
-        let lines = self.0.get(&(name(operation), location(operation)))?;
-        match lines[..] {
+        match self.like(operation) {
             [only] => Some(only),
-            _ => lines.iter().copied().find(|&line| line == operation),
+            lines => lines.iter().copied().find(|&line| line == operation),
         }
     }
+}
+
+/// What an operation on one line is known by.
+pub fn key(operation: &str) -> (&str, &str) {
+    (name(operation), location(operation))
 }
 
 /// An operation's name without its dialect, which is left out where it is the default.

@@ -56,40 +56,46 @@ fn edit_one(
     );
 }
 
-/// The command-line name of a pass, and how often the command has it.
-pub fn mentions(target: &Target, cancel: &AtomicBool) -> Result<(String, usize)> {
-    let survey = Survey::of(&target.compile, target.unit, cancel)?;
-    let (name, compilation) = (survey.argument(&target.pass)?, target.compilation());
+/// The options of each mention of a pass on the command line.
+pub fn mentions(target: &Target, name: &str) -> Vec<String> {
+    let compilation = target.compilation();
     let mut arguments = compilation.units()[target.unit].command().arguments.clone();
     compilation.vetoes().edit(&mut arguments);
-    let mut mentions = 0;
-    pipeline::edit(&mut arguments, name, &mut |_| {
-        mentions += 1;
+    let mut mentions = Vec::new();
+    pipeline::edit(&mut arguments, name, &mut |options| {
+        mentions.push(options.to_owned());
         Vec::new()
     });
-    ensure!(
-        mentions > 0,
-        "{name} is run by another pass or pipeline, so it cannot be left out of the command"
-    );
-    Ok((name.to_owned(), mentions))
+    mentions
 }
 
-/// The command-line name of a pass run's pass, which must be one item of the command for each of its runs.
-fn mention(target: &Target, cancel: &AtomicBool) -> Result<(String, usize)> {
-    let (name, mentions) = mentions(target, cancel)?;
+/// The command-line name of a pass, which the command must have.
+pub fn name(target: &Target, cancel: &AtomicBool) -> Result<String> {
+    let survey = Survey::of(&target.compile, target.unit, cancel)?;
+    let name = survey.argument(&target.pass)?;
     ensure!(
-        mentions == target.namesakes_in(&target.history),
+        !mentions(target, name).is_empty(),
+        "{name} is run by another pass or pipeline, so it cannot be left out of the command"
+    );
+    Ok(name.to_owned())
+}
+
+/// The same, if the command has the pass once for each of its runs on the function.
+fn name_of_each_run(target: &Target, cancel: &AtomicBool) -> Result<String> {
+    let name = name(target, cancel)?;
+    ensure!(
+        mentions(target, &name).len() == target.namesakes_in(&target.history),
         "this run of {} is not one item of the command line; X vetoes the step's pattern or pass everywhere",
         target.pass
     );
-    Ok((name, mentions))
+    Ok(name)
 }
 
 pub fn pass_run(target: &Target, cancel: &AtomicBool) -> Result<Veto> {
     Ok(Veto::Mention {
         label: target.run_label(),
         position: target.position,
-        name: mention(target, cancel)?.0,
+        name: name_of_each_run(target, cancel)?,
         index: target.occurrence(),
     })
 }
@@ -122,10 +128,8 @@ pub fn pattern(target: &Target, count: usize, cancel: &AtomicBool) -> Result<Vet
 /// its pattern. MLIR's counter would be narrower, but it can only skip all attempts before or after some count.
 pub fn rewrite(target: &Target, count: usize, step: usize, cancel: &AtomicBool) -> Result<Veto> {
     let survey = Survey::of(&target.compile, target.unit, cancel)?;
-    let (pattern, (_, mentions)) = (
-        pattern_at(target, &survey, count)?,
-        mention(target, cancel)?,
-    );
+    let pattern = pattern_at(target, &survey, count)?;
+    let mentions = mentions(target, &name_of_each_run(target, cancel)?).len();
     let (short, run) = (short_name(pattern), target.run_label());
     let veto = |label: &str, after| Veto::PatternInRun {
         label: label.to_owned(),
