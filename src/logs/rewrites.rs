@@ -2,7 +2,7 @@
 
 use super::Log;
 use super::index::{Effect, Snapshot};
-use crate::ir::{Arg, Dialect, NodeId, Rewriter, Rule, RuleKind, Shape, Store, print};
+use crate::ir::{Dialect, NodeId, Rewriter, Rule, RuleKind, Shape, Store, print};
 use anyhow::{Result, bail};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -138,13 +138,11 @@ pub(super) fn locate<'a>(
 /// Records each attempt as a declined rewrite of its operation.
 pub(super) fn decline(rw: &mut Rewriter, dialect: &dyn Dialect, attempts: &[Attempt]) {
     for (node, pattern) in locate(rw, dialect, attempts) {
-        let why = "{0} was tried, and did not match.";
-        rw.decline(
-            &NO_MATCH,
-            node.unwrap_or(rw.root()),
-            None,
-            why,
-            &[Arg::Text(pattern)],
-        );
+        let why = match node {
+            Some(_) => "{0} was tried, and did not match {1}.",
+            None => "{0} was tried, and did not match.",
+        };
+        let node = node.unwrap_or(rw.root());
+        rw.decline(&NO_MATCH, node, None, why, &[pattern.into(), node.into()]);
     }
 }

@@ -79,12 +79,9 @@ impl Session {
         {
             return Ok(false);
         }
-        let mut has_changed = self.take_rewrites(pass_run);
-        while self.search().is_some()
-            && self
-                .rewrites()
-                .is_some_and(|(rewrites, _)| rewrites.real_steps(pass_run) < steps)
-        {
+        let mut has_changed =
+            self.real_steps(pass_run) < steps.max(1) && self.take_rewrites(pass_run);
+        while self.search().is_some() && self.real_steps(pass_run) < steps {
             if self.cancelled.load(Ordering::Relaxed) {
                 self.stop_search();
                 bail!(Cancelled);
@@ -95,6 +92,17 @@ impl Session {
                 (steps < usize::MAX || self.is_search_over()) && self.take_rewrites(pass_run);
         }
         Ok(has_changed)
+    }
+
+    fn real_steps(&self, pass_run: usize) -> usize {
+        let compiled = self.compiled.as_ref();
+        compiled.map_or(0, |it| it.rewrites.real_steps(pass_run))
+    }
+
+    /// Whether the search has found enough to show unasked. Taking rewrites in replays all of them, and keys wait for that.
+    pub(crate) fn has_many_new_rewrites(&mut self) -> bool {
+        let has_doubled = |it: SearchProgress| it.rewrites >= 2 * self.real_steps(it.pass_run);
+        self.search().is_some_and(has_doubled) || self.is_search_over()
     }
 
     /// Gets the rewrites of every pass run in scope.

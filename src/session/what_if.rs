@@ -4,7 +4,7 @@
 use super::background::Background;
 use super::recipe::{Known, Made};
 use super::{Dumps, Recipe, Request, Session, Skip};
-use crate::ir::{Build, Builder, NodeId, print};
+use crate::ir::{Build, Builder, NodeId, Origin, print};
 use crate::text::Source;
 use crate::timeline::{At, Pipeline, StepKey, Timeline};
 use anyhow::{Context, Result, bail, ensure};
@@ -118,7 +118,12 @@ impl Session {
         let log = self
             .log()
             .context("zooming needs a compiler's log, at a pass that irstep implements")?;
-        let (trace, verdict) = log.zoom(pass_run).context("cannot zoom in")?;
+        let (trace, verdict) = log.zoom(pass_run).with_context(|| {
+            match self.why_inferred(pass_run, Origin::Inferred) {
+                Some(why) => format!("cannot zoom in, since {why}"),
+                None => "cannot zoom in".to_owned(),
+            }
+        })?;
         let request = Request {
             registry: self.registry,
             ..Request::default()

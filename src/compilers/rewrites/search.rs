@@ -89,13 +89,12 @@ pub(super) fn check(target: &Target) -> Result<()> {
     }
 }
 
-/// The pass run between these dumps, ready to be stopped.
+/// The pass run between these dumps, which has passed [`check`], ready to be stopped.
 fn open(
     target: &Target,
     [before, after]: [&str; 2],
     cancel: &AtomicBool,
 ) -> Result<Box<dyn Stoppable>> {
-    check(target)?;
     let after = target.meaning(after)?;
     let pass = match target.manager {
         PassManager::Llvm => llvm::open(target, after, cancel)?,

@@ -56,7 +56,7 @@ impl Debugger {
         let was_inferred = cursor.session.timeline.pass_run(searched).origin == Origin::Inferred;
         // Steps that are on the screen do not change without a key.
         let is_due = if searched == here {
-            !was_inferred
+            !was_inferred && cursor.session.has_many_new_rewrites()
         } else {
             cursor.session.is_search_over()
         };

@@ -220,7 +220,7 @@ fn a_function_that_a_pass_leaves_alone_has_the_patterns_that_were_tried() {
         ];
         let log = crate::common::irstep(&[&words[..], &[file.to_str().unwrap()]].concat(), "").out;
         assert!(
-            log.contains("idle declined no-match arith.muli: MulIMulIConstant"),
+            log.contains("idle declined no-match arith.muli: MulIMulIConstant was tried, and did not match arith.muli."),
             "{log}"
         );
     }
