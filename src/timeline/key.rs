@@ -103,12 +103,15 @@ impl StepKey {
         matching_steps
     }
 
-    /// Where to stand when the pass no longer works on the function: in the pass, if it still runs.
+    /// Where to stand when the pass no longer works on the function: in the pass if it still runs, and else just
+    /// before where it ran.
     fn fallback(&self, timeline: &mut dyn Timeline, near: At) -> At {
         let count = timeline.pass_run_count();
         let of_pass = (0..count).filter(|&index| timeline.pass_run(index).pass == self.pass);
         let nearest = of_pass.min_by_key(|index| index.abs_diff(near.pass_run));
-        let pass_run = nearest.unwrap_or(near.pass_run.min(count - 1));
+        let Some(pass_run) = nearest else {
+            return step_before(timeline, near.pass_run.min(count - 1));
+        };
         match timeline.steps_in(pass_run) {
             0 => step_before(timeline, pass_run),
             steps => At {

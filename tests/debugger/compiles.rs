@@ -377,3 +377,21 @@ fn the_inliner_is_not_blamed_for_what_a_pass_on_the_callee_did() {
         assert_shows(run.split("\n── ").next().unwrap(), ".val");
     }
 }
+
+#[test]
+#[ignore = "needs clang 22"]
+fn zooming_stops_the_dag_combiner_in_a_whole_compile() {
+    let project = Folder::with(&[("x.c", "unsigned f(unsigned a) { return a / 7; }\n")]);
+    let compile = "-f f -- clang-22 --target=x86_64-linux-gnu -O2 -c x.c";
+    let screen = project.debug(compile, "step 2; zoom");
+    assert_shows(screen.lines().next().unwrap(), "compiler");
+    assert_shows(&screen, "613566757");
+}
+
+#[test]
+#[ignore = "needs opt 22"]
+fn the_veto_of_a_pass_leaves_the_user_just_before_where_it_ran() {
+    let project = Folder::with(&[("x.ll", LLVM)]);
+    let screen = project.debug("x.ll -p instcombine,instsimplify", "step 2; skip-rule");
+    assert_shows(screen.lines().next().unwrap(), "step 0/");
+}

@@ -93,11 +93,3 @@ fn sections(output: &str, is_banner: impl Fn(&str) -> bool) -> Vec<&str> {
 fn first_line(text: &str) -> &str {
     text.lines().next().unwrap_or_default()
 }
-
-/// Does two things at once.
-fn in_parallel<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
-    std::thread::scope(|scope| {
-        let (first, second) = (scope.spawn(first), second());
-        (first.join().expect("it does not panic"), second)
-    })
-}

@@ -1,7 +1,8 @@
 //! Taking a step elsewhere: the whole module around it, and a test of it.
 
 use super::target::{Moment, Target};
-use super::{PassManager, Rewrites, in_parallel, lit, llvm, mlir, swift};
+use super::{PassManager, Rewrites, lit, llvm, mlir, swift};
+use crate::compilers::process::at_once;
 use crate::diff::fingerprint;
 use crate::ir::print;
 use crate::logs::Log;
@@ -72,7 +73,7 @@ impl Rewrites {
             }
         };
         let target = self.target(log, at.pass_run)?;
-        let (before, after) = in_parallel(
+        let (before, after) = at_once(
             || module(&target, moments[0], cancel),
             || module(&target, moments[1], cancel),
         );

@@ -31,11 +31,18 @@ impl Debugger {
             cursor.origin(),
             cursor.session.dumped().map(str::to_owned),
         );
+        let pass = cursor
+            .session
+            .timeline
+            .pass_run(here.pass_run)
+            .pass
+            .to_owned();
         let at = remake(&mut cursor.session, here)?;
-        let is_same_function = cursor.session.dumped() == function.as_deref();
+        let is_same_pass = cursor.session.dumped() == function.as_deref()
+            && cursor.session.timeline.pass_run(at.pass_run).pass == pass;
         cursor.restart(at);
         self.timeline_changed();
-        if origin == Origin::Compiler && is_same_function && at.step > 0 {
+        if origin == Origin::Compiler && is_same_pass && at.step > 0 {
             self.resume_rewrites(here);
         }
         Ok(())

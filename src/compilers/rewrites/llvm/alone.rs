@@ -4,10 +4,10 @@ use super::batch::Batch;
 use super::{
     Counter, LOCATIONS, Located, UNLIMITED, counter, counter_option, read_stop, tool, watch_options,
 };
-use crate::compilers::process::read_lossy;
+use crate::compilers::process::{at_once, read_lossy};
+use crate::compilers::rewrites::functions_in;
 use crate::compilers::rewrites::search::{State, Stoppable, stop_failure};
 use crate::compilers::rewrites::target::{Moment, Target};
-use crate::compilers::rewrites::{functions_in, in_parallel};
 use crate::compilers::{Invocation, Scratch};
 use crate::dialects::llvm::{defined_name, unescape};
 use crate::logs::formats;
@@ -49,7 +49,7 @@ impl Alone {
         ensure!(!counter.alone.is_empty(), "the pass cannot run alone");
         let mut exact = vec![USE_ORDER.to_owned()];
         exact.retain(|option| target.compilation().supports(option));
-        let (tool, whole) = in_parallel(
+        let (tool, whole) = at_once(
             || tool(target, "opt", cancel),
             || located.module(Moment::Before, exact.clone(), cancel),
         );
