@@ -489,3 +489,54 @@ fn memory_is_followed_along_every_path_of_any_graph() {
     }
     assert!(verdicts.iter().all(|&count| count > 200), "{verdicts:?}");
 }
+
+#[test]
+fn a_cast_or_a_switch_passes_its_operand_on() {
+    check(
+        "(@in Any) -> ()",
+        "a(%x : @owned $Any):; checked_cast_br Any in %x to T, b, c; b(%t : @owned $T):; unreachable; c:; unreachable",
+        &["c has no argument for the value that the checked_cast_br in a passes"],
+    );
+    check(
+        "(@in Optional<T>) -> ()",
+        "a(%x : @owned $Optional<T>):; switch_enum %x, case #Optional.none!enumelt: b, case #Optional.some!enumelt: c; \
+         b:; unreachable; c:; unreachable",
+        &["c has no argument for the value that the switch_enum in a passes"],
+    );
+}
+
+#[test]
+fn a_coroutine_yields_what_its_type_says_and_is_ended_by_its_token() {
+    let called = |rest: &str, expected: &[&str]| {
+        let call = "(%x, %token) = begin_apply undef<T>() : $@yield_once @convention(thin) <X> () -> @yields @in X";
+        check("() -> ()", &format!("a:; {call}; {rest}; RETURN"), expected);
+    };
+    called("destroy_value %x; end_apply %token", &[]);
+    called(
+        "end_apply %token",
+        &["%x is not consumed on a path to the return in a"],
+    );
+    called(
+        "abort_apply %x",
+        &["%x is not the token of a begin_apply, which the abort_apply in a needs"],
+    );
+}
+
+#[test]
+fn types_are_spelt_whole() {
+    check(
+        "() -> (@out T Klass)",
+        "a:; unreachable",
+        &["the function's type has `T Klass`, which is not one type"],
+    );
+    let [one, other] = ["1", "2"].map(|id| format!("$@opened(\"{id}\", any P) Self"));
+    check(
+        "(@in_guaranteed any P) -> ()",
+        &format!(
+            "a(%p : @guaranteed $any P):; %o = open_existential_value %p to {one}; fix_lifetime %o : {other}; RETURN"
+        ),
+        &[&format!(
+            "%o is a {one}, but the fix_lifetime in a uses it as a {other}"
+        )],
+    );
+}

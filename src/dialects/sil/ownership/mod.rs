@@ -197,7 +197,7 @@ impl Ownerships {
                     Convention::Owned => Ownership::Owned,
                     Convention::Guaranteed => Ownership::Guaranteed,
                     Convention::Out if is_lowered => Ownership::None,
-                    Convention::Out => if_classed(Ownership::Owned),
+                    Convention::Out | Convention::In => if_classed(Ownership::Owned),
                     _ => Ownership::Unknown,
                 });
                 merge(each)

@@ -3,7 +3,7 @@
 //! Before address lowering, an `@out` result is returned like any other. After it, it is an address that comes before
 //! the parameters. A module may hold functions of both forms.
 
-use super::super::lex;
+use super::super::lex::{self, Lexeme};
 use super::super::node::View;
 use super::super::op::Op;
 use super::super::types::{Convention, FunctionType, Signature, Slot, signature_with};
@@ -89,6 +89,14 @@ fn entry_arguments(function: &Function) -> Vec<NodeId> {
 
 pub(super) fn entry_error(function: &Function, typing: &Typing) -> Option<VerifierError> {
     let (ir, signature, arguments) = (function.ir, typing.own.as_ref()?, entry_arguments(function));
+    let mut all = signature.parameters.iter().chain(&signature.results);
+    if let Some(slot) = all.find(|slot| lacks_a_comma(&slot.ty)) {
+        let message = format!(
+            "the function's type has `{}`, which is not one type",
+            slot.ty
+        );
+        return Some(error_at(function.node, None, message));
+    }
     let is_lowered = form(ir, signature, &arguments);
     let (slots, _) = lay_out(signature, is_lowered == Some(true));
     if slots.len() != arguments.len() {
@@ -113,6 +121,17 @@ pub(super) fn entry_error(function: &Function, typing: &Typing) -> Option<Verifi
                 &mismatch(ir, typing, argument, slot, None)?,
             ))
         })
+}
+
+/// Whether the name of one type follows that of another.
+fn lacks_a_comma(ty: &str) -> bool {
+    let is_name = |(lexeme, token): (Lexeme, &str)| {
+        lexeme == Lexeme::Word && !token.starts_with(|c: char| c.is_ascii_lowercase() || c == '_')
+    };
+    let names = lex::tokens(ty)
+        .filter(|token| token.0 != Lexeme::Blank)
+        .map(is_name);
+    names.clone().zip(names.skip(1)).any(|(a, b)| a && b)
 }
 
 pub(super) fn error(

@@ -7,7 +7,7 @@
 
 use super::super::node::View;
 use super::super::ownership::{Ownership, Ownerships, Scope, Use, lender};
-use super::ownership::{operand_error, parameters_error, qualifier_error};
+use super::ownership::{operand_error, parameters_error, qualifier_error, successors_error};
 use super::{Function, describe, error as error_at, name, user};
 use crate::graph::{Vertex, VertexMap};
 use crate::ir::{NodeId, NodeMap, Store, Sym, VerifierError};
@@ -107,6 +107,7 @@ impl Events<'_> {
         let ir = self.ir;
         if self.is_ossa {
             parameters_error(ir, self.ownerships, block).map_or(Ok(()), Err)?;
+            successors_error(ir, self.ownerships, block).map_or(Ok(()), Err)?;
         }
         ir.parameters(block)
             .for_each(|parameter| self.define(parameter));

@@ -191,10 +191,32 @@ impl Check<'_> {
                     .map(|element| certain_type(ir, element));
                 format!("({})", elements.collect::<Option<Vec<&str>>>()?.join(", "))
             }
-            AddressToPointer | AllocBox | AllocRef | AllocStack | Builtin | ClassMethod
-            | ConvertFunction | Enum | FloatLiteral | FunctionRef | InitExistentialAddr
-            | IntegerLiteral | Metatype | PointerToAddress | StringLiteral | Struct
-            | ThinToThickFunction | Tuple | UncheckedAddrCast | UncheckedRefCast | Upcast
+            AddressToPointer
+            | AllocBox
+            | AllocRef
+            | AllocStack
+            | Builtin
+            | ClassMethod
+            | ConvertFunction
+            | Enum
+            | FloatLiteral
+            | FunctionRef
+            | InitExistentialAddr
+            | IntegerLiteral
+            | Metatype
+            | OpenExistentialAddr
+            | OpenExistentialBox
+            | OpenExistentialBoxValue
+            | OpenExistentialRef
+            | OpenExistentialValue
+            | PointerToAddress
+            | StringLiteral
+            | Struct
+            | ThinToThickFunction
+            | Tuple
+            | UncheckedAddrCast
+            | UncheckedRefCast
+            | Upcast
             | WitnessMethod => written(op, ir.template(self.instruction))?,
             _ => return None,
         };

@@ -4,9 +4,11 @@ use super::super::lex::{self, Lexeme};
 use super::super::node::View;
 use super::super::op::Op;
 use super::super::ownership::{Ownership, Ownerships, Scope, Use, defining_instruction};
-use super::super::types::Convention;
+use super::super::types::{Convention, member_name};
+use super::super::typing::certain_type;
 use super::{describe, error, name, user};
 use crate::ir::{NodeId, Store, VerifierError};
+use rustc_hash::FxHashSet;
 
 fn adjective(ownership: Ownership) -> &'static str {
     match ownership {
@@ -28,6 +30,16 @@ pub(super) fn operand_error(
         (Ownership::Owned, Use::ReadBorrowed) => "needs a borrowed value",
         (Ownership::Owned | Ownership::Guaranteed, Use::Trivial) => {
             "needs a value without ownership"
+        }
+        (_, Use::EndScope)
+            if matches!(
+                ir.op(ir.instruction_of(operand)?),
+                Op::EndApply | Op::AbortApply
+            ) && Scope::of(ir, value) != Some(Scope::Coroutine) =>
+        {
+            let (name, user) = (name(ir, value), user(ir, operand));
+            let message = format!("{name} is not the token of a begin_apply, which {user} needs");
+            return Some(error(operand, value, message));
         }
         (Ownership::Owned | Ownership::Guaranteed, Use::EndScope)
             if Scope::of(ir, value).is_none() =>
@@ -108,6 +120,34 @@ pub(super) fn parameters_error(
                 )
             })
         })
+}
+
+/// A cast and a switch hand their operand on, so each block after them takes its share of it.
+pub(super) fn successors_error(
+    ir: &Store,
+    ownerships: &Ownerships,
+    block: NodeId,
+) -> Option<VerifierError> {
+    let terminator = ir.terminator(block)?;
+    let is_bare = |&block: &NodeId| ir.parameters(block).next().is_none();
+    let bare = match ir.op(terminator) {
+        Op::CheckedCastBr => ir.successors(block).find(is_bare)?,
+        Op::SwitchEnum => {
+            let ty = certain_type(ir, ir.operands(terminator).next()?)?;
+            let cases = ownerships.typing.types.members(ty)?;
+            let with_payload: FxHashSet<&str> = (cases.iter())
+                .filter(|(_, payload)| !payload.is_empty())
+                .map(|(case, _)| member_name(case))
+                .collect();
+            let mut arms = lex::members(ir.template(terminator)).zip(ir.successors(block));
+            arms.find(|(case, arm)| is_bare(arm) && with_payload.contains(member_name(case)))?
+                .1
+        }
+        _ => return None,
+    };
+    let (label, giver) = (name(ir, bare), describe(ir, terminator));
+    let message = format!("{label} has no argument for the value that {giver} passes");
+    Some(error(bare, terminator, message))
 }
 
 /// Loads, stores, copies and destroys treat a value as trivial exactly if it is.
