@@ -20,6 +20,7 @@ pub use super::lex::Lexeme;
 
 use super::lex;
 use super::op::Op;
+use crate::dialects::words::is_among;
 use crate::ir::{NodeId, Store, Sym};
 use std::iter::successors;
 
@@ -32,6 +33,11 @@ pub(super) const TYPE_MARK: &str = "@ : $";
 
 /// Starts the comment in which the compiler demangles a callee. It is the last line of the instruction's note.
 pub(super) const CALLEE_COMMENT: &str = "// function_ref ";
+
+/// How the names of the builtins start that only compute.
+const PURE_BUILTINS: &str = "add sub mul sdiv udiv srem urem and or xor shl ashr lshr cmp sadd ssub smul uadd usub \
+    umul sext zext trunc sextOrBitCast zextOrBitCast truncOrBitCast bitcast s u fadd fsub fmul fdiv frem fneg fcmp \
+    sitofp uitofp fptosi fptoui fpext fptrunc inttoptr ptrtoint select assumeNonNegative";
 
 /// What a node is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -256,6 +262,14 @@ pub trait View {
         above(above(node)?).filter(|&node| self.is(node, Kind::Instruction))
     }
 
+    /// The instructions that use a value, newest first.
+    #[inline]
+    fn users(&self, value: NodeId) -> impl Iterator<Item = NodeId> {
+        self.ir()
+            .uses(value)
+            .filter_map(|operand| self.instruction_of(operand))
+    }
+
     /// An instruction's opcode. Any other node's is unknown.
     #[inline]
     fn op(&self, instruction: NodeId) -> Op {
@@ -444,6 +458,12 @@ pub trait View {
                 .unwrap_or_default()
         };
         self.op(instruction) == Op::PartialApply && flags().contains("[on_stack]")
+    }
+
+    /// Whether an instruction is a `builtin` that only computes.
+    fn is_pure_builtin(&self, instruction: NodeId) -> bool {
+        let stem = || self.quoted(instruction)?.split('_').next();
+        self.op(instruction) == Op::Builtin && stem().is_some_and(|it| is_among(it, PURE_BUILTINS))
     }
 
     /// The demangled name that the compiler printed above a `function_ref`.

@@ -89,7 +89,7 @@ opcodes! {
         AbortApply "abort_apply" Assign "assign" CondFail "cond_fail" CopyAddr "copy_addr" DeallocPack "dealloc_pack"
         DeallocStack "dealloc_stack" DeallocStackRef "dealloc_stack_ref" DebugValue "debug_value"
         DestroyAddr "destroy_addr" DestroyValue "destroy_value" EndAccess "end_access" EndBorrow "end_borrow"
-        FixLifetime "fix_lifetime" InjectEnumAddr "inject_enum_addr" ReleaseValue "release_value"
+        EndLifetime "end_lifetime" FixLifetime "fix_lifetime" InjectEnumAddr "inject_enum_addr" ReleaseValue "release_value"
         RetainValue "retain_value" Store "store" StrongRelease "strong_release" StrongRetain "strong_retain"
         UnconditionalCheckedCastAddr "unconditional_checked_cast_addr" StoreUnowned "store_unowned"
         StoreWeak "store_weak"

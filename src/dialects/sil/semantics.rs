@@ -11,9 +11,6 @@ const OWNERSHIP: &str = "copy_value explicit_copy_value move_value destroy_value
     end_lifetime extend_lifetime begin_access end_access retain_value release_value strong_retain strong_release \
     dealloc_stack dealloc_stack_ref destroy_addr";
 
-const PURE_BUILTINS: &str = "add and ashr cmp fadd fcmp fdiv fmul fneg fsub inttoptr lshr mul or ptrtoint sadd sdiv sext \
-    sextOrBitCast shl smul srem ssub sub trunc truncOrBitCast uadd udiv umul urem usub xor zext zextOrBitCast";
-
 /// The demangled name in the first comment above a function. Debug information may follow it.
 pub(crate) fn title_in(comment: &str) -> Option<&str> {
     let text = comment.strip_prefix("// ")?;
@@ -46,10 +43,7 @@ impl Semantics for Sil {
             Op::AllocStack => Operation::Slot,
             Op::Apply | Op::BeginApply => Operation::Call,
             Op::DebugValue => Operation::Debug,
-            Op::Builtin => match ir.template(statement).split(['"', '_']).nth(1) {
-                Some(name) if is_among(name, PURE_BUILTINS) => Operation::Pure,
-                _ => Operation::Effect,
-            },
+            Op::Builtin if ir.is_pure_builtin(statement) => Operation::Pure,
             Op::Load if !ir.template(statement).contains("[take]") => Operation::Load,
             op if op.yields() == Yields::Pure => Operation::Pure,
             _ if is_among(ir.str(ir.text(statement)), OWNERSHIP) => Operation::Ownership,

@@ -133,10 +133,7 @@ impl Lowering<'_, '_> {
     pub(super) fn end_borrow_with(&mut self, value: NodeId, scope: NodeId) {
         let insert_points: Vec<InsertPoint> = match self.defining_op(scope) {
             Op::BeginBorrow | Op::LoadBorrow => {
-                let users = self
-                    .rw
-                    .uses(scope)
-                    .filter_map(|operand| self.rw.instruction_of(operand));
+                let users = self.rw.users(scope);
                 let find = || {
                     users
                         .filter(|&user| self.rw.op(user) == Op::EndBorrow)

@@ -138,10 +138,7 @@ impl Lowering<'_, '_> {
         );
         let live = lives.entry(borrow_root).or_insert_with(|| {
             // A borrow keeps its root alive until it ends.
-            let users = self
-                .rw
-                .uses(borrow_root)
-                .filter_map(|operand| self.rw.instruction_of(operand));
+            let users = self.rw.users(borrow_root);
             let borrows = users
                 .filter(|&user| self.rw.op(user) == Op::BeginBorrow)
                 .filter_map(|user| self.rw.result(user));

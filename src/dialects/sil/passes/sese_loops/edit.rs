@@ -59,20 +59,14 @@ impl Job<'_, '_> {
     }
 
     /// Inserts an instruction without a result.
-    pub(super) fn emit(
-        &mut self,
-        opcode: &str,
-        template: &str,
-        operands: &[NodeId],
-        point: InsertPoint,
-    ) {
-        self.insert_instruction(None, opcode, template, operands, point);
+    pub(super) fn emit(&mut self, op: Op, template: &str, operands: &[NodeId], point: InsertPoint) {
+        self.insert_instruction(None, op, template, operands, point);
     }
 
     /// Inserts an instruction, and gives its result, which has a name after the hint and this type.
     pub(super) fn emit_value(
         &mut self,
-        opcode: &str,
+        op: Op,
         template: &str,
         operands: &[NodeId],
         (hint, ty): (&str, Sym),
@@ -80,14 +74,14 @@ impl Job<'_, '_> {
     ) -> NodeId {
         let name = self.names.value(self.rw, hint);
         let result = self.rw.new_result(name, ty);
-        self.insert_instruction(Some(result), opcode, template, operands, point);
+        self.insert_instruction(Some(result), op, template, operands, point);
         result
     }
 
     fn insert_instruction(
         &mut self,
         result: Option<NodeId>,
-        opcode: &str,
+        op: Op,
         template: &str,
         operands: &[NodeId],
         point: InsertPoint,
@@ -95,16 +89,14 @@ impl Job<'_, '_> {
         let mut children = Vec::from_iter(result);
         for (index, &value) in operands.iter().enumerate() {
             // Only an instruction's last operand has its type written, and a token never has.
-            let is_typed = index + 1 == operands.len() && opcode != "abort_apply";
+            let is_typed = index + 1 == operands.len() && op != Op::AbortApply;
             children.push(if is_typed {
                 self.rw.typed(value)
             } else {
                 self.rw.bare(value)
             });
         }
-        let instruction = self.rw.instruction(Op::named(opcode), template, children);
-        let opcode = self.rw.intern(opcode);
-        self.rw.set_text(instruction, opcode);
+        let instruction = self.rw.instruction(op, template, children);
         self.rw.insert(instruction, point);
     }
 

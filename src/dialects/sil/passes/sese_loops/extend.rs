@@ -11,7 +11,7 @@ use super::raw::{Assignment, assignment_to_peel, first_assignment};
 use super::reborrows::reborrows_from;
 use super::reopen::Cut;
 use super::rules::{ADDRESS_ESCAPES, EXTEND, OWNERSHIP, PINNED, RECOMPUTE, UNTYPED_ESCAPES};
-use super::values::{Pin, Values, users};
+use super::values::{Pin, Values};
 use crate::args;
 use crate::dialects::sil::node::{Kind, View};
 use crate::dialects::sil::op::Op;
@@ -207,7 +207,8 @@ impl Planner<'_> {
         for value in own.into_iter().chain(ir.results(node)) {
             let mentions =
                 opened_by(ir, node).map_or(&[][..], |archetype| self.nest.mentions(ir, archetype));
-            let outside: Vec<NodeId> = users(ir, value)
+            let outside: Vec<NodeId> = ir
+                .users(value)
                 .chain(mentions.iter().copied())
                 .filter(|&user| !self.is_inside(user))
                 .collect();

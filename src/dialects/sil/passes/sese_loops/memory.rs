@@ -6,7 +6,6 @@
 use super::Job;
 use super::body::Body;
 use super::rules::{DYNAMIC_LIFETIME, LOCAL_COPY};
-use super::values::users;
 use crate::args;
 use crate::dialects::sil::node::{Kind, View};
 use crate::dialects::sil::op::Op;
@@ -152,24 +151,24 @@ impl Job<'_, '_> {
             (self.rw.uses(argument).collect(), self.rw.note(argument));
         let template = format!("{DYNAMIC} ${}", self.rw.str(ty).trim_start_matches('*'));
         let start = self.start_of(self.rw.block_of(argument));
-        let cell = self.emit_value("alloc_stack", &template, &[], ("local", ty), start);
+        let cell = self.emit_value(Op::AllocStack, &template, &[], ("local", ty), start);
         uses.into_iter()
             .for_each(|operand| _ = self.rw.retarget(operand, cell));
         if convention != Convention::Out {
-            self.emit("copy_addr", MOVE, &[argument, cell], start);
+            self.emit(Op::CopyAddr, MOVE, &[argument, cell], start);
         }
         for exit in self.function_exits() {
             if convention == Convention::Inout
                 || convention == Convention::Out && self.rw.op(exit) == Op::Return
             {
                 self.emit(
-                    "copy_addr",
+                    Op::CopyAddr,
                     MOVE,
                     &[cell, argument],
                     InsertPoint::Before(exit),
                 );
             }
-            self.emit("dealloc_stack", "%", &[cell], InsertPoint::Before(exit));
+            self.emit(Op::DeallocStack, "%", &[cell], InsertPoint::Before(exit));
         }
         cell
     }
@@ -197,5 +196,6 @@ fn followed_root(ir: &Store, address: NodeId) -> Option<NodeId> {
 
 /// Whether the block that allocates a cell also stores to it.
 fn is_stored_at_once(ir: &Store, cell: NodeId) -> bool {
-    users(ir, cell).any(|user| ir.op(user) == Op::Store && ir.block_of(user) == ir.block_of(cell))
+    ir.users(cell)
+        .any(|user| ir.op(user) == Op::Store && ir.block_of(user) == ir.block_of(cell))
 }

@@ -8,11 +8,6 @@ use crate::dialects::sil::op::{Op, Yields};
 use crate::dialects::sil::{lex, opcode, opened_by};
 use crate::ir::{Arg, NodeId, NodeSet, Rewriter, Rule, Store};
 
-/// How the builtins start that only compute.
-const PURE_BUILTINS: &str = "add sub mul sdiv udiv srem urem and or xor shl ashr lshr cmp sadd ssub smul uadd \
-                             usub umul sext zext trunc sextOrBitCast zextOrBitCast truncOrBitCast bitcast s u \
-                             fadd fsub fmul fdiv frem fneg fcmp sitofp uitofp fptosi fptoui fpext fptrunc select \
-                             assumeNonNegative";
 /// The operations of a TensorFlow graph that have state.
 const STATEFUL_OPS: [&str; 3] = ["tfc.SendToHost", "tfc.RecvFromHost", "AssignVariableOp"];
 
@@ -124,10 +119,7 @@ pub(super) fn effect_in(ir: &Store, block: NodeId) -> Option<NodeId> {
             Op::Br | Op::CondBr | Op::DebugValue | Op::Load => false,
             Op::AllocStack | Op::DeallocStack | Op::BeginAccess | Op::EndAccess => false,
             Op::Builtin if name().starts_with("int_expect") => false,
-            Op::Builtin => {
-                let stem = name().split('_').next();
-                !PURE_BUILTINS.split(' ').any(|pure| Some(pure) == stem)
-            }
+            Op::Builtin => !ir.is_pure_builtin(instruction),
             Op::Unknown if ir.str(ir.text(instruction)) == "graph_op" => {
                 STATEFUL_OPS.contains(&name())
             }

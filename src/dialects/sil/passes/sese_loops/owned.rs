@@ -12,6 +12,7 @@ use crate::args;
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::lex;
 use crate::dialects::sil::node::{Kind, Value, View};
+use crate::dialects::sil::op::Op;
 use crate::dialects::sil::ownership::Ownership;
 use crate::graph::{Cfg, Dominators, Vertex};
 use crate::ir::{Arg, Build, ChangeKind, InsertPoint, NodeId, NodeMap, NodeSet, Role, Stop, Sym};
@@ -152,7 +153,7 @@ impl Job<'_, '_> {
             }
             unused
                 .into_iter()
-                .for_each(|point| self.emit("destroy_value", "%", &[argument], point));
+                .for_each(|point| self.emit(Op::DestroyValue, "%", &[argument], point));
             let template = "{0} is owned, so every path must consume it once. It travels as an Optional: an edge that \
                             has no value for it passes none, and code that has no use for it destroys that.";
             self.rw
@@ -272,14 +273,14 @@ impl Job<'_, '_> {
                     .expect("an operand has an instruction"),
             );
             let wrapped = match self.rw.target(operand) {
-                None => self.emit_value("enum", &none, &[], ("none", optional), point),
+                None => self.emit_value(Op::Enum, &none, &[], ("none", optional), point),
                 Some(value) if is_optional || value == argument => value,
                 Some(mut value) => {
                     if self.is_box(plain) {
                         let object = self.rw.intern(OBJECT);
                         value = self.cast(value, object, point);
                     }
-                    self.emit_value("enum", &some, &[value], ("some", optional), point)
+                    self.emit_value(Op::Enum, &some, &[value], ("some", optional), point)
                 }
             };
             if self.rw.target(operand) != Some(wrapped) {
@@ -297,7 +298,7 @@ impl Job<'_, '_> {
             return self.cast(payload, ty, point);
         }
         self.emit_value(
-            "unchecked_enum_data",
+            Op::UncheckedEnumData,
             &format!("%, {SOME}"),
             &[optional],
             ("payload", ty),
@@ -313,7 +314,7 @@ impl Job<'_, '_> {
     fn cast(&mut self, reference: NodeId, ty: Sym, point: InsertPoint) -> NodeId {
         let template = format!("% to ${}", self.rw.str(ty));
         self.emit_value(
-            "unchecked_ref_cast",
+            Op::UncheckedRefCast,
             &template,
             &[reference],
             ("cast", ty),

@@ -4,7 +4,6 @@
 use super::Job;
 use super::owned::OWNED;
 use super::rules::COPY_REBORROW;
-use super::values::users;
 use crate::dialects::sil::build::Make;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
@@ -29,7 +28,9 @@ pub(super) fn reborrows_from(ir: &Store, first: NodeId) -> Option<Vec<NodeId>> {
             lenders.any(|it| Some(it) == ir.target(operand))
         };
         if Scope::of(ir, parameter) != Some(Scope::Borrow)
-            || users(ir, parameter).any(|user| opcode(ir, user) == "borrowed")
+            || ir
+                .users(parameter)
+                .any(|user| opcode(ir, user) == "borrowed")
             || rows.incoming(ir, parameter).any(is_nested)
         {
             return None;
@@ -55,12 +56,15 @@ impl Job<'_, '_> {
             );
             let owner = self.rw.parameter(name, OWNED, ty);
             let start = self.start_of(self.rw.block_of(parameter));
-            let borrow = self.emit_value("begin_borrow", "%", &[owner], ("borrow", ty), start);
+            let borrow = self.emit_value(Op::BeginBorrow, "%", &[owner], ("borrow", ty), start);
             self.rw.replace_uses(parameter, borrow);
             self.rw.replace(parameter, owner);
-            let ends = users(self.rw, borrow).filter(|&it| self.rw.op(it) == Op::EndBorrow);
+            let ends = self
+                .rw
+                .users(borrow)
+                .filter(|&it| self.rw.op(it) == Op::EndBorrow);
             for end in ends.collect::<Vec<_>>() {
-                self.emit("destroy_value", "%", &[owner], InsertPoint::After(end));
+                self.emit(Op::DestroyValue, "%", &[owner], InsertPoint::After(end));
             }
             owners.push(owner);
         }
@@ -85,10 +89,10 @@ impl Job<'_, '_> {
             return;
         }
         let (ty, before) = (self.rw.note(value), InsertPoint::Before(branch));
-        let copy = self.emit_value("copy_value", "%", &[value], ("copy", ty), before);
+        let copy = self.emit_value(Op::CopyValue, "%", &[value], ("copy", ty), before);
         self.pass(operand, copy);
         if Scope::of(self.rw, value).is_some() {
-            self.emit("end_borrow", "%", &[value], before);
+            self.emit(Op::EndBorrow, "%", &[value], before);
         }
     }
 }

@@ -8,7 +8,7 @@ use super::body::Body;
 use super::nest::Nest;
 use super::obstacles::{PROJECTION_CHAIN, is_projection};
 use super::rules::{HOIST_CELL, REOPEN};
-use super::values::{Lifetime, Values, users};
+use super::values::{Lifetime, Values};
 use crate::args;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::{Op, Yields};
@@ -151,7 +151,8 @@ impl Finder<'_> {
                 self.cut.cells.push(value);
                 return Some(());
             }
-            Op::BeginAccess | Op::BeginBorrow | Op::LoadBorrow => users(ir, value)
+            Op::BeginAccess | Op::BeginBorrow | Op::LoadBorrow => ir
+                .users(value)
                 .any(|user| Scope::is_ended_by(ir.op(user)) && self.below.contains(&user)),
             _ => {
                 let is_borrowed = self.values.ownership(ir, value) == Ownership::Guaranteed;
@@ -227,14 +228,20 @@ impl Job<'_, '_> {
             return;
         }
         self.set_template(begin, "%");
-        let ends = users(self.rw, borrow).filter(|&it| self.rw.op(it) == Op::EndBorrow);
+        let ends = self
+            .rw
+            .users(borrow)
+            .filter(|&it| self.rw.op(it) == Op::EndBorrow);
         for end in ends.collect::<Vec<_>>() {
-            self.emit("fix_lifetime", "%", &[borrow], InsertPoint::Before(end));
+            self.emit(Op::FixLifetime, "%", &[borrow], InsertPoint::Before(end));
         }
     }
 
     fn hoist(&mut self, cell: NodeId) {
-        let frees = users(self.rw, cell).filter(|&user| self.rw.freed(user) == Some(cell));
+        let frees = self
+            .rw
+            .users(cell)
+            .filter(|&user| self.rw.freed(user) == Some(cell));
         for free in frees.collect::<Vec<_>>() {
             self.rw.remove(free);
         }
@@ -245,7 +252,7 @@ impl Job<'_, '_> {
             self.mark_dynamic(allocation);
         }
         for exit in self.function_exits() {
-            self.emit("dealloc_stack", "%", &[cell], InsertPoint::Before(exit));
+            self.emit(Op::DeallocStack, "%", &[cell], InsertPoint::Before(exit));
         }
     }
 }

@@ -164,17 +164,16 @@ impl Job<'_, '_> {
     /// Ends a lifetime before an instruction.
     pub(super) fn end(&mut self, lifetime: Lifetime, branch: NodeId) {
         let definition = self.rw.instruction_of(lifetime.value());
-        let opcode = match lifetime {
+        let op = match lifetime {
             Lifetime::Stack(_) => definition
                 .and_then(|it| self.rw.freeing_op(it))
-                .unwrap_or(Op::DeallocStack)
-                .name(),
-            Lifetime::Scope(_, Scope::Borrow) => "end_borrow",
-            Lifetime::Scope(_, Scope::Access) => "end_access",
-            Lifetime::Scope(_, Scope::Coroutine) => "abort_apply",
-            Lifetime::Owned(value) if self.values.pin(self.rw, value).is_some() => "destroy_value",
+                .unwrap_or(Op::DeallocStack),
+            Lifetime::Scope(_, Scope::Borrow) => Op::EndBorrow,
+            Lifetime::Scope(_, Scope::Access) => Op::EndAccess,
+            Lifetime::Scope(_, Scope::Coroutine) => Op::AbortApply,
+            Lifetime::Owned(value) if self.values.pin(self.rw, value).is_some() => Op::DestroyValue,
             // The original leaked the value, so no deinitialiser may run.
-            Lifetime::Owned(_) => "end_lifetime",
+            Lifetime::Owned(_) => Op::EndLifetime,
         };
         // The cell may still hold a value.
         if self.values.is_ossa
@@ -182,11 +181,6 @@ impl Job<'_, '_> {
         {
             self.mark_dynamic(cell);
         }
-        self.emit(
-            opcode,
-            "%",
-            &[lifetime.value()],
-            InsertPoint::Before(branch),
-        );
+        self.emit(op, "%", &[lifetime.value()], InsertPoint::Before(branch));
     }
 }

@@ -147,13 +147,14 @@ impl Values {
 
     fn is_owned(&mut self, ir: &Store, value: NodeId) -> bool {
         match self.ownership(ir, value) {
-            Ownership::Unknown => users(ir, value).any(|user| ir.op(user) == Op::DestroyValue),
+            Ownership::Unknown => ir.users(value).any(|user| ir.op(user) == Op::DestroyValue),
             ownership => ownership == Ownership::Owned,
         }
     }
 
     fn has_known_consumer(&mut self, ir: &Store, value: NodeId) -> bool {
-        users(ir, value).any(|user| self.uses(ir, user).contains(&(value, Use::Consume)))
+        ir.users(value)
+            .any(|user| self.uses(ir, user).contains(&(value, Use::Consume)))
     }
 
     /// What an instruction does that no block of a loop may do. All its blocks lead to the latch, where everything from
@@ -176,10 +177,4 @@ impl Values {
             Lifetime::Owned(_) => "consumes a value from before the loop",
         })
     }
-}
-
-/// The instructions that use a value.
-pub(super) fn users(ir: &Store, value: NodeId) -> impl Iterator<Item = NodeId> {
-    ir.uses(value)
-        .filter_map(|operand| ir.instruction_of(operand))
 }
