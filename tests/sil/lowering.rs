@@ -478,3 +478,13 @@ fn the_compilers_comments_give_the_order_of_users_and_predecessors() {
     );
     assert_eq!(chosen("users: %4, %9", "Preds: bb1"), chosen("", ""));
 }
+
+#[test]
+fn an_opaque_payload_of_an_unknown_enum_is_declined_for_that_enum() {
+    let text = module(
+        "() -> ()",
+        "a:\n%e = apply %get<Imported<Int>>()\nswitch_enum %e, case #Imported.one!enumelt: b\nb(%t : @owned $T):\nunreachable",
+    );
+    let run = crate::common::irstep(&["run", "-p", LOWER, "-"], text);
+    assert!(run.err.contains("Nothing declares Imported"), "{}", run.err);
+}

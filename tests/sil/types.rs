@@ -234,3 +234,44 @@ fn a_module_may_pass_its_own_loadable_type_in_memory() {
                 sil @$s1N4DateV3daySivg : $@convention(method) (@in_guaranteed Date) -> Int";
     assert_classes(dump, "", &[("Book", "unknown"), ("Date", "address-only")]);
 }
+
+#[test]
+fn an_initialiser_names_every_field() {
+    let initialiser = |name: &str, clause: &str, field: &str, more: &str| {
+        format!(
+            "sil [ossa] @{name} : $@convention(thin) <T{clause}> () -> @out {name}<T> {{\nbb0:\n\
+             %self = alloc_stack ${name}<T>\n{more}\n%field = struct_element_addr %self, #{name}.field\n\
+             store undef to [init] %field : $*{field}\n%whole = load [take] %self\ndealloc_stack %self\nreturn %whole\n}}\n"
+        )
+    };
+    let dump = [
+        initialiser("Own", "", "T", ""),
+        initialiser("Delegating", "", "T", "store undef to [init] %self"),
+        initialiser(
+            "Special",
+            " where T : Sequence, T.Element == String",
+            "String",
+            "",
+        ),
+    ];
+    let cases = [
+        ("Own<Int>", "trivial"),
+        ("Own<String>", "loadable"),
+        ("Own<Any>; Delegating<Any>", "address-only"),
+        ("Delegating<Int>; Special<[Any]>", "unknown"),
+    ];
+    assert_classes(&dump.concat(), "", &cases);
+}
+
+#[test]
+fn an_instance_for_a_member_type_shows_what_holds_for_all() {
+    let dump = "sil [ossa] @s : $@convention(thin) <C where C : Collection> () -> () {\nbb0:\n\
+                %one = struct $One<C.Element> (undef : $C.Element, undef : $Int)\n\
+                %two = struct $Two<C, C.Element> (undef : $C.Element)\nunreachable\n}";
+    let cases = [
+        ("One<Int>", "trivial"),
+        ("One<Any>", "address-only"),
+        ("Two<[Any], Int>", "unknown"),
+    ];
+    assert_classes(dump, "", &cases);
+}

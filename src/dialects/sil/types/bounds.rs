@@ -63,7 +63,7 @@ impl Constraint {
 impl Generics {
     /// Whether an existential or an archetype can only be a class, or else the protocol that leaves it open.
     pub fn is_class_bound(&self, declarations: &Declarations, ty: &str) -> Result<bool, String> {
-        let seen = |ty| self.seen.get(ty).or(declarations.seen.get(ty)).copied();
+        let seen = |ty| self.shown(declarations, ty);
         let shown = seen(ty).or_else(|| match opened(ty)? {
             (existential, "") if !is_boxed_error(existential) => seen(existential),
             _ => None,

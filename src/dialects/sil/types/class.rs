@@ -43,12 +43,9 @@ impl Classifier<'_> {
             return Err(lex::word(ty).0.to_owned());
         }
         let reduced = self.declarations.reduce(ty);
-        let found = self.classify(&reduced, depth + 1).or_else(|name| {
-            let seen = self.generics.seen.get(&reduced);
-            seen.or(self.declarations.seen.get(&reduced))
-                .copied()
-                .ok_or(name)
-        });
+        let found = self
+            .classify(&reduced, depth + 1)
+            .or_else(|name| self.generics.shown(self.declarations, &reduced).ok_or(name));
         self.known.insert(ty.to_owned(), found.clone());
         found
     }
@@ -90,12 +87,8 @@ impl Classifier<'_> {
         }
         // Where there is Objective-C, some unowned references are address-only, which only the code shows.
         if has("@sil_unowned") {
-            let seen = self
-                .generics
-                .seen
-                .get(ty)
-                .or(self.declarations.seen.get(ty));
-            return Ok(seen.copied().unwrap_or(Class::Loadable));
+            let seen = self.generics.shown(self.declarations, ty);
+            return Ok(seen.unwrap_or(Class::Loadable));
         }
         if bare.starts_with(['{', '<']) {
             return Ok(Class::Loadable);

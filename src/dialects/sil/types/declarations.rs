@@ -293,7 +293,10 @@ impl Declarations {
         let is_vague =
             |member: &Member| member.name == "_" || member.ty.as_deref() == Some(UNTYPED_FIELD);
         if is_private
-            || matches!(nominal.layout, Layout::Hidden | Layout::Partial)
+            || matches!(
+                nominal.layout,
+                Layout::Hidden | Layout::Unordered | Layout::Partial
+            )
             || nominal.members.iter().any(is_vague)
         {
             return None;

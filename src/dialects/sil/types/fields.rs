@@ -25,49 +25,24 @@ impl Learner<'_> {
     /// Records the fields or the cases that an instruction shows of a type.
     pub fn members(&mut self, instruction: NodeId, whole: &str, is_getter: bool) {
         let (ir, op) = (self.ir, self.ir.op(instruction));
-        let Some(nominal) = self.general_instance(whole, false) else {
-            return;
-        };
-        let (name, arguments) = text::path(whole);
-        let parameters = nominal.parameters.clone();
-        let general = Substitution::new(arguments, parameters.iter().map(String::as_str));
-        let member = |name: &str, value: Option<NodeId>| {
-            let ty = value.and_then(|value| ir.type_of(value));
-            Member {
-                name: member_name(name).to_owned(),
-                ty: ty.map(|ty| general.apply(ir.str(ty).trim_start_matches('*'))),
-            }
-        };
-        let unnamed = |field| member("", Some(field));
-        let mut selectors = lex::members(ir.template(instruction));
+        let selectors = lex::members(ir.template(instruction));
         let block = ir.block_of(instruction);
-        let members: Vec<Member> = match op {
+        let unnamed = |field| ("", Some(field));
+        let parts: Vec<(&str, Option<NodeId>)> = match op {
             Op::Struct => ir.arguments(instruction).map(unnamed).collect(),
             Op::DestructureStruct => ir.results(instruction).map(unnamed).collect(),
-            Op::Enum => {
-                let payload = ir.operands(instruction).next();
-                selectors.map(|case| member(case, payload)).collect()
-            }
+            Op::Enum => selectors.zip([ir.operands(instruction).next()]).collect(),
             Op::SwitchEnum => {
                 let payloads = ir.successors(block).map(|to| ir.parameters(to).next());
-                selectors
-                    .zip(payloads)
-                    .map(|(case, it)| member(case, it))
-                    .collect()
+                selectors.zip(payloads).collect()
             }
-            _ => {
-                nominal.sort = Sort::Struct;
-                let field = selectors
-                    .next()
-                    .map(|it| member(it, ir.result(instruction)));
-                let fields = self.notes.fields.entry(name).or_default();
-                if is_getter {
-                    fields.in_order.extend(field.clone());
-                }
-                return fields.selected.extend(field);
-            }
+            _ => selectors.zip([ir.result(instruction)]).collect(),
+        };
+        let Some((nominal, members)) = self.generalise(whole, &parts) else {
+            return;
         };
         let is_enum = matches!(op, Op::Enum | Op::SwitchEnum);
+        nominal.sort = if is_enum { Sort::Enum } else { Sort::Struct };
         let is_complete = match op {
             Op::Enum => false,
             // Without ownership, a case may leave its payload unnamed.
@@ -75,10 +50,16 @@ impl Learner<'_> {
                 members.len() == ir.edges(block).count()
                     && ir.parent(block).is_some_and(|it| ir.is_ossa(it))
             }
-            _ => members.iter().all(|field| field.ty.is_some()),
+            Op::Struct | Op::DestructureStruct => members.iter().all(|field| field.ty.is_some()),
+            _ => {
+                let fields = self.notes.fields.entry(text::path(whole).0).or_default();
+                if is_getter {
+                    fields.in_order.extend(members.clone());
+                }
+                return fields.selected.extend(members);
+            }
         };
-        nominal.sort = if is_enum { Sort::Enum } else { Sort::Struct };
-        if nominal.layout == Layout::Partial && is_complete {
+        if matches!(nominal.layout, Layout::Partial | Layout::Unordered) && is_complete {
             (nominal.members, nominal.layout) = (members, Layout::Inferred);
         } else if nominal.layout == Layout::Partial && is_enum {
             nominal.members.extend(members);
@@ -86,9 +67,74 @@ impl Learner<'_> {
         if op == Op::Struct
             && let Some(labels) = memberwise_labels(ir, instruction)
         {
-            self.notes.fields.entry(name).or_default().labels = labels;
+            self.notes
+                .fields
+                .entry(text::path(whole).0)
+                .or_default()
+                .labels = labels;
         }
     }
+
+    /// An initialiser that a person wrote sets `self` field by field, and then loads it. So it names every field.
+    pub fn fields_of_cell(&mut self, allocation: NodeId) {
+        let ir = self.ir;
+        if let Some(cell) = ir.result(allocation)
+            && let Some(fields) = fields_before_load(ir, cell)
+            && let Some(ty) = ir.type_of(cell)
+            && let Some((nominal, members)) =
+                self.generalise(ir.str(ty).trim_start_matches('*'), &fields)
+            && nominal.layout == Layout::Partial
+            && members.iter().all(|field| field.ty.is_some())
+        {
+            (nominal.members, nominal.layout) = (members, Layout::Unordered);
+        }
+    }
+
+    /// The record for a type, and some of its parts as its declaration would spell them. Each part is a selector and
+    /// the value that it has here.
+    fn generalise(
+        &mut self,
+        whole: &str,
+        parts: &[(&str, Option<NodeId>)],
+    ) -> Option<(&mut Nominal, Vec<Member>)> {
+        let ir = self.ir;
+        let type_of =
+            |value: Option<NodeId>| Some(ir.str(ir.type_of(value?)?).trim_start_matches('*'));
+        let arguments = text::path(whole).1;
+        // Where `T.Item == Int`, an `Int` may be a field that is a `T.Item` elsewhere.
+        let mut types = parts.iter().filter_map(|&(_, value)| type_of(value));
+        if !arguments.is_empty() && types.any(|ty| self.generics.equates_part_of(ty)) {
+            return None;
+        }
+        let nominal = self.general_instance(whole, false)?;
+        let general = Substitution::new(arguments, nominal.parameters.iter().map(String::as_str));
+        let member = |&(selector, value): &(&str, Option<NodeId>)| Member {
+            name: member_name(selector).to_owned(),
+            ty: type_of(value).map(|ty| general.apply(ty)),
+        };
+        let members = parts.iter().map(member).collect();
+        Some((nominal, members))
+    }
+}
+
+/// The fields that code selects of a cell, if it loads the whole and nothing but those fields can have filled that.
+fn fields_before_load(ir: &Store, cell: NodeId) -> Option<Vec<(&str, Option<NodeId>)>> {
+    let (mut fields, mut is_loaded, mut addresses) = (Vec::new(), false, vec![cell]);
+    while let Some(address) = addresses.pop() {
+        for user in ir.users(address) {
+            match ir.op(user) {
+                Op::BeginAccess => addresses.extend(ir.result(user)),
+                Op::StructElementAddr => {
+                    let field = ir.result(user).filter(|&it| ir.uses(it).next().is_some());
+                    fields.extend(field.map(|field| (ir.selector(user), Some(field))));
+                }
+                Op::Load | Op::LoadBorrow => is_loaded = true,
+                Op::DeallocStack | Op::DebugValue | Op::DestroyAddr | Op::EndAccess => {}
+                _ => return None,
+            }
+        }
+    }
+    (is_loaded && !fields.is_empty()).then_some(fields)
 }
 
 /// For a `struct` in a memberwise initialiser, the label of each field that comes from an argument.
@@ -116,7 +162,7 @@ fn memberwise_labels(ir: &Store, aggregate: NodeId) -> Option<Vec<Option<String>
 impl Fields {
     /// Where all fields of a struct are known by position, gives them their names.
     pub fn add_to(self, nominal: &mut Nominal) {
-        if nominal.layout == Layout::Partial {
+        if nominal.layout != Layout::Inferred {
             return nominal.members.extend(self.selected);
         }
         let types = |members: &[Member]| members.iter().map(|it| it.ty.clone()).collect::<Vec<_>>();

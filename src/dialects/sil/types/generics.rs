@@ -2,6 +2,7 @@
 
 use super::super::lex;
 use super::class::Class;
+use super::declarations::Declarations;
 use super::text::{self, FunctionType};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -41,6 +42,11 @@ impl Generics {
         generics
     }
 
+    /// The class that code shows for a type, with these parameters or without any.
+    pub fn shown(&self, declarations: &Declarations, ty: &str) -> Option<Class> {
+        self.seen.get(ty).or(declarations.seen.get(ty)).copied()
+    }
+
     pub fn has_bounds(&self) -> bool {
         !self.bounds.is_empty()
     }
@@ -67,6 +73,12 @@ impl Generics {
             let is_whole = member.is_empty() || member.starts_with('.');
             (is_whole && !self.is_archetype(other)).then(|| [other, member].concat())
         })
+    }
+
+    /// Whether a `where` clause gives a type, or a part of it, a second spelling.
+    pub fn equates_part_of(&self, ty: &str) -> bool {
+        let mut sides = self.equalities.iter().flat_map(|(a, b)| [a, b]);
+        sides.any(|side| ty.contains(side.as_str()))
     }
 
     /// The bounds that the signature itself puts on an archetype.

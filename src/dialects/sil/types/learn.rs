@@ -132,7 +132,7 @@ pub(super) struct Notes {
 pub(super) struct Learner<'a> {
     pub ir: &'a Store,
     declarations: &'a mut Declarations,
-    generics: &'a mut Generics,
+    pub generics: &'a mut Generics,
     environment: usize,
     pub notes: &'a mut Notes,
 }
@@ -211,6 +211,7 @@ impl Learner<'_> {
             ClassMethod | DestructureStruct | InitExistentialAddr | Load | OpenExistentialAddr
             | OpenExistentialRef | OpenExistentialValue | RefElementAddr | StructElementAddr
             | StructExtract | SwitchEnum | Upcast => ir.operands(instruction).next(),
+            AllocStack => return self.fields_of_cell(instruction),
             Store if ir.template(instruction).contains("[trivial]") => {
                 ir.operands(instruction).last()
             }
@@ -329,17 +330,27 @@ impl Learner<'_> {
         (nominal.parameters.len() == arity).then_some(nominal)
     }
 
-    /// The record for an undeclared type, if its arguments here are distinct generic parameters. Such an instance shows
-    /// what holds for all. With `unbounded`, those parameters must also be free to be anything.
+    /// The record for an undeclared type, if its arguments here are unrelated generic parameters or member types of
+    /// those. Such an instance shows what holds for all. With `unbounded`, they must also be free to be anything.
     pub fn general_instance(&mut self, ty: &str, unbounded: bool) -> Option<&mut Nominal> {
         let (name, arguments) = text::path(ty);
         let is_free = |parameter| {
             let open = self.generics.open_constraints(self.declarations, parameter);
             open.is_some_and(|open| open.is_empty())
         };
+        let is_within = |ty: &str, base: &str| {
+            ty.strip_prefix(base)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
         let is_general = arguments.iter().enumerate().all(|(at, &argument)| {
-            self.generics.is_parameter(argument)
-                && !arguments[..at].contains(&argument)
+            let is_apart =
+                |other: &&str| !is_within(argument, other) && !is_within(other, argument);
+            self.generics.is_parameter(lex::word(argument).0)
+                && argument
+                    .bytes()
+                    .all(|byte| lex::is_letter(byte) || byte == b'.')
+                && !text::is_metatype(argument)
+                && arguments[..at].iter().all(is_apart)
                 && (!unbounded || is_free(argument))
         });
         let is_named =

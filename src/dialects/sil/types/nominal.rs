@@ -50,6 +50,8 @@ pub(super) enum Layout {
     Hidden,
     /// From an instruction that has them all. A field's name is empty until one is seen.
     Inferred,
+    /// From code that sets them all, in no order.
+    Unordered,
     /// From instructions that have some, in no order.
     Partial,
 }

@@ -175,7 +175,11 @@ impl<'a> FunctionType<'a> {
 }
 
 /// Types for generic parameters.
-pub(in super::super) struct Substitution<'a>(FxHashMap<&'a str, &'a str>);
+pub(in super::super) struct Substitution<'a> {
+    types: FxHashMap<&'a str, &'a str>,
+    /// The names that are member types, such as `T.Item`.
+    members: Vec<&'a str>,
+}
 
 impl<'a> Substitution<'a> {
     /// A parameter that has no argument stays.
@@ -187,7 +191,12 @@ impl<'a> Substitution<'a> {
         for (name, argument) in names.into_iter().zip(arguments) {
             types.entry(name).or_insert(argument);
         }
-        Substitution(types)
+        let members = types
+            .keys()
+            .copied()
+            .filter(|name| name.contains('.'))
+            .collect();
+        Substitution { types, members }
     }
 
     /// The pattern of a substituted function and the layout of a box have parameters of their own, and stay as
@@ -201,14 +210,20 @@ impl<'a> Substitution<'a> {
                 "<" if has_box => lex::group(rest, '<')
                     .and_then(|(_, after)| lex::group(after, '{'))
                     .map(|(_, after)| rest.len() - after.len()),
-                _ => None,
+                _ => {
+                    let is_next = |name: &&&str| {
+                        rest.strip_prefix(**name)
+                            .is_some_and(|after| lex::word(after).0.is_empty())
+                    };
+                    self.members.iter().find(is_next).map(|name| name.len())
+                }
             };
             let (piece, after) = rest.split_at(closed.unwrap_or(token.len()));
             let is_parameter =
                 lexeme == Lexeme::Word && !result.ends_with('.') && !after.starts_with(':');
             result.push_str(
                 is_parameter
-                    .then(|| self.0.get(token))
+                    .then(|| self.types.get(piece))
                     .flatten()
                     .unwrap_or(&piece),
             );

@@ -218,7 +218,8 @@ rules! {
         "join(%v : @owned $T):\n  %s = struct $Box<T> (%v)\n  %e = enum $Optional<Box<T>>, #Optional.some!enumelt, %s" => "";
     UNKNOWN_TYPE "unknown-type" Failure,
         "A function is left as it is if neither the text nor the standard library tells whether one of its \
-         types is address-only or a class, or what a field is called.",
+         types is address-only or a class, or what a field is called. A compiler's dump declares no types: put the \
+         declarations from the output of -emit-silgen above it, or open it as a log and zoom in.",
         "%v = load [copy] %p : $*Imported" => "";
     UNSUPPORTED "unsupported" Failure,
         "A function is left as it is if an opaque value meets an instruction that has no address form, on which \

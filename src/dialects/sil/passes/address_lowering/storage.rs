@@ -87,6 +87,10 @@ impl Lowering<'_, '_> {
             .operands(definition)
             .nth(usize::from(op == TuplePackExtract));
         let Some(source) = operand.and_then(|it| self.used(it)) else {
+            // The whole may be address-only too, and only its type not known.
+            if let Some(ty) = operand.and_then(|it| self.rw.type_of(it)) {
+                self.class(ty, definition)?;
+            }
             return self.unsupported(definition, value);
         };
         let (rule, template) = match sharing {
