@@ -166,6 +166,12 @@ fn a_borrow_goes_round_as_a_copy() {
          cond_br undef, c, d; c:; br b(%l); d:; end_borrow %l; RETURN",
     );
     assert!(!rewritten(&text, &["copy-reborrow"]).contains("@reborrow"));
+
+    let unread = text.replace("fix_lifetime %l", "fix_lifetime %k").replace(
+        "br b(%l)",
+        "end_borrow %l\n%next = begin_borrow %k\nbr b(%next)",
+    );
+    assert!(!rewritten(&unread, &["copy-reborrow"]).contains("begin_borrow %l"));
 }
 
 #[test]

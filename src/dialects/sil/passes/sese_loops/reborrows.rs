@@ -55,17 +55,20 @@ impl Job<'_, '_> {
                 self.rw.note(parameter),
             );
             let owner = self.rw.parameter(name, OWNED, ty);
-            let start = self.start_of(self.rw.block_of(parameter));
-            let borrow = self.emit_value(Op::BeginBorrow, "%", &[owner], ("borrow", ty), start);
-            self.rw.replace_uses(parameter, borrow);
-            self.rw.replace(parameter, owner);
-            let ends = self
-                .rw
-                .users(borrow)
-                .filter(|&it| self.rw.op(it) == Op::EndBorrow);
-            for end in ends.collect::<Vec<_>>() {
+            let is_end = |&user: &NodeId| self.rw.op(user) == Op::EndBorrow;
+            let (ends, readers): (Vec<_>, Vec<_>) = self.rw.users(parameter).partition(is_end);
+            for &end in &ends {
                 self.emit(Op::DestroyValue, "%", &[owner], InsertPoint::After(end));
             }
+            // A borrow that nothing reads would only tie the code up to its end to the loop.
+            if readers.is_empty() {
+                ends.into_iter().for_each(|end| _ = self.rw.remove(end));
+            } else {
+                let start = self.start_of(self.rw.block_of(parameter));
+                let borrow = self.emit_value(Op::BeginBorrow, "%", &[owner], ("borrow", ty), start);
+                self.rw.replace_uses(parameter, borrow);
+            }
+            self.rw.replace(parameter, owner);
             owners.push(owner);
         }
         let names: Vec<Arg> = [&reborrows[0]]
@@ -74,7 +77,7 @@ impl Job<'_, '_> {
             .map(|&it| it.into())
             .collect();
         let template = "The argument {0} is a borrow, which no new header can carry. An owned copy now travels in its \
-                        place, as {1..}, and is borrowed where it arrives.";
+                        place, as {1..}.";
         self.rw.step(&COPY_REBORROW, owners[0], template, &names)
     }
 

@@ -65,7 +65,7 @@ rules! {
 
     COPY_REBORROW "copy-reborrow" SHAPES,
     "Replaces a borrow that goes round a loop, or leaves it, as a block argument. The branches pass an owned copy, which \
-     the block borrows. The copy is destroyed where the borrow ends, while the original is still alive.",
+     the block borrows if it reads it. The copy is destroyed where the borrow ends, while the original is still alive.",
     "  br bb1(%borrow)\nbb1(%1 : @reborrow $C):\n  end_borrow %1" =>
     "  %2 = copy_value %borrow\n  end_borrow %borrow\n  br bb1(%2)\nbb1(%3 : @owned $C):\n  %1 = begin_borrow %3\n  end_borrow %1\n  destroy_value %3";
 
