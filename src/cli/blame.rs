@@ -82,7 +82,9 @@ impl Args {
             .unwrap_or_default();
         let pieces = count(blame.found, "piece");
         let steps = count(blame.steps.len(), "step");
-        report.aside(&format!("{pieces} of code{from}; touched by {steps}."))?;
+        report.aside(&format!(
+            "Following {pieces} of code{from}, through {steps}."
+        ))?;
         let mut narrator = Narrator::new(sources);
         for (&at, fates) in &blame.steps {
             let number = timeline.count_to(at);

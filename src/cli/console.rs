@@ -19,7 +19,7 @@ enum Background {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Display")]
 pub struct Console {
-    /// When to use colour; `auto` heeds NO_COLOR
+    /// When to use colour; `auto` respects NO_COLOR
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     color: ColorChoice,
     /// The terminal's background; `auto` asks the terminal

@@ -13,7 +13,7 @@ use anyhow::{Result, ensure};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-/// Compare two IR files, or what two tests expect, by structure and up to naming
+/// Compare two IR files, or what two tests expect, ignoring the names of values
 #[derive(clap::Args)]
 #[command(after_help = "As git's diff tool: git difftool -y -x 'irstep diff'")]
 pub struct Args {
@@ -26,7 +26,7 @@ pub struct Args {
     /// Also verify both, and run them on the same arguments
     #[arg(long, conflicts_with_all = ["script", "record"])]
     check: bool,
-    /// The IR, if it is not to be told from the content. Of two tests, only that is compared: their
+    /// The IR, if irstep cannot tell it from the content. For two tests, this picks what to compare: their
     /// input, or with `filecheck` their CHECK lines
     #[arg(long, value_name = "DIALECT")]
     dialect: Option<String>,

@@ -10,7 +10,7 @@ use anyhow::{Error, Result, bail};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-/// Run the program, as it stands unless -p is given, and print its output and its result or `trap`
+/// Run the program, after the passes that -p names if any, and print its output and its result
 #[derive(clap::Args)]
 pub struct Args {
     /// An IR file, or `-` for standard input [default: a pipe]

@@ -14,7 +14,7 @@ pub struct Rendering {
     /// The form of the output [default: text]
     #[arg(long, value_enum)]
     pub format: Option<Format>,
-    /// Show the locations, layouts and types that are folded by default
+    /// Show the locations, layouts and types that are hidden by default
     #[arg(long)]
     pub details: bool,
 }
@@ -56,7 +56,7 @@ pub struct Args {
     /// List only the rewrites that were declined, such as a compiler's missed optimisations
     #[arg(long)]
     only_declined: bool,
-    /// List the steps that are folded by default, too: flags, debug values, and libraries' functions
+    /// Also list the steps that are hidden by default: flags, debug values and library functions
     #[arg(long)]
     bookkeeping: bool,
     #[command(flatten)]

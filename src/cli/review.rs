@@ -36,7 +36,8 @@ const ZOOMED: usize = 3;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// An IR file or a folder of them, a source file, or the old log [default: a pipe]. With --git, the path to keep to
+    /// An IR file or a folder of them, a source file, or the old log [default: a pipe]. With --git, review
+    /// only this path
     file: Option<PathBuf>,
     /// The new log [default: a pipe]
     #[arg(conflicts_with_all = ["against", "pipeline", "skip", "dialect", "git"])]

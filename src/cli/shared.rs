@@ -176,7 +176,7 @@ pub struct Passes {
     /// Veto a step by its number, every use of a rule, or a real compiler's pass
     #[arg(long, value_name = "STEP|RULE|PASS", value_delimiter = ',')]
     pub skip: Vec<String>,
-    /// The IR, if it is not to be told from the content
+    /// The IR, if irstep cannot tell it from the content
     #[arg(long, value_name = "DIALECT")]
     pub dialect: Option<String>,
     /// Narrow to a function, by any unambiguous part of its name

@@ -21,7 +21,7 @@ pub struct Subject {
     /// The program that compiles FILE, if it is not the usual one on PATH
     #[arg(long, value_name = "PROGRAM", conflicts_with = "compile")]
     compiler: Option<String>,
-    /// Ask the compiler for its single rewrites at once, wherever it can be stopped. The debugger
+    /// Show the compiler's own rewrites, in every pass that can be stopped part-way. The debugger
     /// does so by itself as you step into a pass
     #[arg(long)]
     pub zoom: bool,

@@ -57,7 +57,7 @@ pub static COMPILERS: [&dyn Compiler; 8] = [
 /// An example that runs a real compiler: the one that everyone who has built irstep has.
 pub(crate) static EXAMPLE: Example = Example {
     name: "bounds.rs",
-    about: "Your rustc compiles two loops, from MIR to assembly; w says why one is not vectorised",
+    about: "Your rustc, from MIR to assembly; w says why a loop is not vectorised",
     pipeline: "",
     text: include_str!("../../examples/rust/bounds.rs"),
 };

@@ -388,7 +388,7 @@ fn in_a_review_places_and_filters_keep_to_their_side() {
         "none",
         "next-pane\nbreak selection\nnext-pane\ncontinue",
     );
-    assert!(screen.contains("No breakpoint was met"), "{screen}");
+    assert!(screen.contains("No breakpoint was hit"), "{screen}");
     let script = "next-pane\nfilter lift-region\nstep\nstep";
     let screen = review(
         "examples/inserted.flambda",

@@ -28,7 +28,7 @@ fn stepping_passes_over_bookkeeping_until_it_is_unfolded() {
     let mut debugger = project.open("x.log");
     let screen = after(&mut debugger, "step");
     assert_eq!(position(&screen), (2, 3));
-    assert_shows(&screen, "1 pass folded");
+    assert_shows(&screen, "1 pass hidden");
     assert_lacks(&screen, "SCCPPass");
 
     let screen = after(&mut debugger, "bookkeeping; back");

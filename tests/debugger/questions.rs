@@ -222,7 +222,7 @@ fn going_back_stops_at_the_nearest_breakpoint_whichever_was_set_first() {
             &mut open("inserted.flambda", ""),
             &format!("{breakpoints}; goto 30; reverse"),
         );
-        assert_shows(&screen, "breakpoint on rule known-field");
+        assert_shows(&screen, "breakpoint `rule known-field`");
     }
 }
 

@@ -111,7 +111,7 @@ fn a_missing_source_file_is_named() {
 fn blame_takes_a_source_line_and_a_pipe() {
     let project = project();
     let blamed = project.shell("$IRSTEP blame x.log x.c:3");
-    assert_shows(&blamed, "1 piece of code; touched by 1 step.");
+    assert_shows(&blamed, "Following 1 piece of code, through 1 step.");
     assert_shows(&blamed, "-    %sum = add i32 %a, 0");
     assert_eq!(project.shell("cat x.log | $IRSTEP blame x.c:3"), blamed);
     assert_lacks(&project.shell("$IRSTEP blame x.log x.c:4"), "InstCombine");

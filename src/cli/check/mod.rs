@@ -31,7 +31,7 @@ const PLACED_FAULTS: usize = 10;
 pub struct Args {
     #[command(flatten)]
     subject: Subject,
-    /// Check after every single step however large the program is, where otherwise steps are sampled and bisected
+    /// Check every step. Without this, only a sample of a large program's steps is checked
     #[arg(long)]
     thorough: bool,
     /// Judge each step with a shell command instead. {before} and {after} in it are files with the whole program.

@@ -265,8 +265,8 @@ impl Build<'_> {
             .env("CARGO_UNSTABLE_LOCKFILE_PATH", "true")
             .env("CARGO_RESOLVER_LOCKFILE_PATH", scratch.file("Cargo.lock"))
             .succeed(scratch, cancel)?;
-        let caveat = "Cargo.lock is missing or out of date. To leave it so, irstep runs cargo with RUSTC_BOOTSTRAP=1, \
-                      which can make a dependency choose other code.";
+        let caveat = "Cargo.lock is missing or out of date. To avoid writing it, irstep runs cargo with \
+                      RUSTC_BOOTSTRAP=1, which can change how a dependency is built.";
         Ok(vec![caveat.to_owned()])
     }
 }

@@ -30,7 +30,7 @@ pub static FAMILY: Family = Family {
         example!(
             "inserted.flambda",
             "lift-lets",
-            "A region is lifted, and an exclave keeps its lifetime"
+            "A region is lifted, and an exclave still ends it at the same point"
         ),
         example!(
             "classic.flambda",
@@ -60,12 +60,12 @@ pub static FAMILY: Family = Family {
         example!(
             "hoisted-field.flambda",
             "extract-projections,simplify",
-            "A field read leaves a closure, and the pair goes"
+            "A field read is hoisted out of a closure, so a pair is not allocated"
         ),
         example!(
             "boxed-variable.flambda",
             "extract-projections,simplify",
-            "One field is hoisted; a variable used whole keeps its own"
+            "One field read is hoisted; another stays, as its pair is used whole"
         ),
         example!(
             "specialised-arg.flambda",

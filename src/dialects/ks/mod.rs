@@ -30,22 +30,22 @@ pub static FAMILY: Family = Family {
         example!(
             "capture.ks",
             "opt-lets",
-            "Capture-avoiding substitution: a binder is renamed before code moves under it"
+            "A binder is renamed, so that it does not capture inlined code"
         ),
         example!(
             "pinned-tuple.ks",
             "opt-lets",
-            "A tuple pins its fields, so that it can move to its selectors"
+            "Two bindings are not inlined, so that a tuple stays cheap to copy"
         ),
         example!(
             "tidy-lets.ks",
             "opt-lets",
-            "Lets are dropped, floated, split and inlined, and the rest say why they stay"
+            "Lets are dropped, floated, split, inlined, or kept for a reason"
         ),
         example!(
             "undercount.ks",
             "opt-lets:counting=first",
-            "The under-count of 2019 moves work into a loop"
+            "ksc of 2019 counts too few uses, and so moves work into a loop"
         ),
     ],
 };

@@ -41,12 +41,12 @@ const EXAMPLES: &[Example] = &[
     example!(
         "shared-projection.sil",
         "address-lowering",
-        "Two values, A and B, share a projection"
+        "Two values are built inside one enum, and share its address"
     ),
     example!(
         "opened-archetype.sil",
         "address-lowering",
-        "An opened archetype obstructs a projection"
+        "A value cannot be built in place before its type is opened"
     ),
     example!(
         "sink-to-ancestor.sil",
@@ -56,17 +56,17 @@ const EXAMPLES: &[Example] = &[
     example!(
         "while-break.sil",
         "sese-loops",
-        "A while with a break: a member of the value's class replaces the undef"
+        "A while loop with a break gets a single exit, with no undef"
     ),
     example!(
         "repeat-sum.sil",
         "sese-loops",
-        "A repeat-while sum: no member will do, so one iteration is peeled"
+        "A repeat-while loop has one iteration peeled, to avoid an undef"
     ),
     example!(
         "labelled-break.sil",
         "sese-loops",
-        "A break out of two loops: an exit index picks the way on"
+        "A break out of two loops: an index records which exit was taken"
     ),
 ];
 

@@ -227,7 +227,7 @@ impl Debugger {
                 };
                 let why = match cursor.session.breakpoints() {
                     [] => "There are no breakpoints; b sets one.",
-                    _ => "No breakpoint was met.",
+                    _ => "No breakpoint was hit.",
                 };
                 let end = self.real(end, true);
                 self.show_step(end);
@@ -241,7 +241,7 @@ impl Debugger {
             if let Some(index) = hit.declined {
                 self.show(Shown::Declined(hit.at, index));
             }
-            self.say(&format!("Stopped at the breakpoint on {}.", hit.condition));
+            self.say(&format!("Stopped at the breakpoint `{}`.", hit.condition));
         }
         Ok(())
     }
@@ -262,7 +262,7 @@ impl Debugger {
                     .copied();
                 let at = nearest.with_context(|| format!("no step meets {}", condition.text))?;
                 let text = format!(
-                    "{} for {}. The arrows keep to them, and Esc clears the filter.",
+                    "{} for {}. The arrows stop only at those, and Esc clears the filter.",
                     count(matches.len(), "step"),
                     condition.text
                 );

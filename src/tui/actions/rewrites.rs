@@ -131,7 +131,7 @@ impl Debugger {
             lines.extend(diff.hunks.join(&Line::of(Class::Faint, "   ...")));
             lines.extend(
                 diff.is_cut
-                    .then(|| Line::of(Class::Faint, "More changes than is shown.")),
+                    .then(|| Line::of(Class::Faint, "Only a part of the change is shown.")),
             );
         }
         let items = lines.into_iter().map(|line| MenuItem {

@@ -46,7 +46,7 @@ impl Debugger {
         self.say(if self.panes.style.details {
             "Types, layouts and locations are shown."
         } else {
-            "Types, layouts and locations are folded."
+            "Types, layouts and locations are hidden."
         });
     }
 
@@ -101,9 +101,9 @@ impl Debugger {
         cursor.session.set_folding(is_folding);
         cursor.is_unfolded ^= true;
         self.say(if is_folding {
-            "Bookkeeping and libraries' functions are folded."
+            "Bookkeeping steps and library functions are hidden."
         } else {
-            "Bookkeeping and libraries' functions are listed, and stepping stops at them."
+            "Bookkeeping steps and library functions are listed, and stepping stops at them."
         });
     }
 

@@ -212,7 +212,7 @@ impl StepList {
         let quiet = |text: String| (Line::of(Class::Faint, &text), String::new());
         let listed = match item {
             ListRow::Shown(listed) => listed,
-            ListRow::Folded(steps) => return quiet(format!("      {steps} folded")),
+            ListRow::Folded(steps) => return quiet(format!("      {steps} hidden")),
             ListRow::Quiet {
                 unchanged,
                 folded: 0,
@@ -220,9 +220,9 @@ impl StepList {
             ListRow::Quiet {
                 unchanged: 0,
                 folded,
-            } => return quiet(format!("  {} folded", count(folded, "pass"))),
+            } => return quiet(format!("  {} hidden", count(folded, "pass"))),
             ListRow::Quiet { unchanged, folded } => {
-                return quiet(format!("  {unchanged} unchanged, {folded} folded"));
+                return quiet(format!("  {unchanged} unchanged, {folded} hidden"));
             }
         };
         let pass_run = timeline.pass_run(listed.at().pass_run);

@@ -63,7 +63,7 @@ impl Cursor {
         match &self.view().validity {
             Validity::MidRewrite => lines.push(Line::of(
                 Class::Fact,
-                "The IR is mid-rewrite. It is verified when the rewrite closes.",
+                "This rewrite takes several steps. The IR is verified after the last of them.",
             )),
             Validity::Faulty(faults) => {
                 let line = |fault: &VerifierError| {
@@ -123,7 +123,8 @@ impl Cursor {
         if heading.is_translation && from == to && !matches!(shown, Shown::Declined(..)) {
             let dialect = self.span().dialect.name();
             let text = format!(
-                "The compiler has translated the function to {dialect}. Select some code, and H finds what had its source location before."
+                "The compiler has translated the function to {dialect}. Select some code and press H to find \
+                 the earlier code with the same source location."
             );
             return titled(&pass, Line::of(Class::Plain, &text));
         }
@@ -200,8 +201,7 @@ pub fn titled(title: &str, text: Line) -> Line {
 fn introduce(journal: &Journal, is_inferred: bool) -> String {
     match (journal.steps().len(), journal.declined().len()) {
         _ if is_inferred => {
-            "The first text of the program. What each step changes is inferred from the text."
-                .into()
+            "The first version of the code. The steps are inferred by comparing versions.".into()
         }
         (0, 0) => "There are no steps: no pass changes it.".into(),
         (0, declined) => format!(

@@ -119,7 +119,8 @@ impl OptLets<'_, '_> {
             ),
             UseKind::Pinned(tuple) => (
                 &PINNED,
-                "{0} stays: the tuple {1} pins it, so that {1} can become cheap and move to its selectors.",
+                "{0} stays: it is a field of the tuple {1}, and inlining it would make {1} too costly to copy \
+                 to its uses.",
                 Some(tuple),
             ),
             UseKind::Size(owner) => (

@@ -182,8 +182,8 @@ impl OptLets<'_, '_> {
             } else {
                 self.rw.move_to(inner.0, InsertPoint::Before(binding.0));
                 self.dissolve(chain);
-                let template = "{0} was bound inside the value of {1}. It floats out in front, which lays bare the \
-                                rest of that value.";
+                let template = "{0} was bound inside the value of {1}. It floats out in front, so that the rest \
+                                of that value can be optimised.";
                 self.rw
                     .step(&FLOAT_LET, subject, template, args![subject.1, outer])?;
             }
@@ -293,7 +293,7 @@ impl OptLets<'_, '_> {
         let template = match names.len() {
             0 => "The empty pattern meets an empty tuple, and binds nothing.",
             _ => {
-                "The pattern meets a literal tuple, so each field gets a binding of its own: {0..}."
+                "The pattern is bound to a literal tuple, so each field gets a binding of its own: {0..}."
             }
         };
         self.rw.step(&SPLIT_TUPLE, subject, template, &names)?;

@@ -407,7 +407,7 @@ impl Occurrences {
             rw.fact(&USES, node, Some(binder), dead);
         }
         let template =
-            "Each let binder of {0} gets its count: {1} dead, {2} used once, {3} used many times.";
+            "The let binders of {0} are counted: {1} dead, {2} used once, {3} used many times.";
         rw.step(
             &COUNT_USES,
             def,

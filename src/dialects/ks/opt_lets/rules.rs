@@ -164,7 +164,7 @@ pub(super) static UNDER_LAMBDA: Rule = decline(
 pub(super) static PINNED: Rule = decline(
     "pinned",
     "The binder is used in a literal tuple that is bound to a variable, which is used (2019) or used many times (2021). \
-     It stays so that the tuple is cheap, and can move to its selectors.",
+     It stays, so that the tuple is cheap enough to copy to its own uses.",
     "(let (a (exp x)) (let (t (tuple a x)) (add (get$1$2 t) (get$2$2 t))))",
 );
 

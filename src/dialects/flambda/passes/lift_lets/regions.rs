@@ -49,8 +49,8 @@ impl Lifter<'_, '_> {
             .role(Role::Boundary);
         self.rw.set_extra(call, Sym::EMPTY);
         self.rw.state(ChangeKind::Replaced, call);
-        let why = "The call of {0} closes its region before it starts. It becomes an exclave around a plain call, which \
-                   means the same, and which the region rules can see through.";
+        let why = "The call of {0} closes its region before it starts. It becomes an exclave around a plain \
+                   call, which means the same and lets the region be lifted.";
         self.rw
             .step(&OPEN_TAIL_CALL, subject, why, args![called])
             .map(|()| true)

@@ -87,8 +87,8 @@ pub(super) static LET_OF_MUTABLE: Rule = Rule {
 pub(super) static OPEN_TAIL_CALL: Rule = Rule {
     name: "open-tail-call",
     kind: RuleKind::Optional,
-    summary: "Spells a closing call at the end of a chain as an exclave around a plain call, which the region rules \
-              can see through. Only in a function.",
+    summary: "Rewrites a closing call at the end of a chain of lets as an exclave around a plain call, so that \
+              the region can be lifted. Only in a function.",
     before: "(region (let (y/2 Const(1)) (applytail<> f/1 y/2)))",
     after: "(region (let (y/2 Const(1)) (exclave (apply<> f/1 y/2))))",
 };
@@ -123,8 +123,8 @@ pub(super) static CLOSE_TAIL_REGION: Rule = Rule {
 pub(super) static BURIED_EXCLAVE: Rule = Rule {
     name: "buried-exclave",
     kind: RuleKind::Decline,
-    summary: "An exclave under an if, a switch, a handler or a letrec closes the region on some paths only, so the \
-              code after it would need an exclave on the others alone.",
+    summary: "An exclave under an if, a switch, a handler or a letrec closes the region on some paths only, so \
+              no single exclave can be put around the code after it.",
     before: "(let (x/2 *(region (if c/1 then begin (exclave c/1) end else begin c/1 end))) x/2)",
     after: "",
 };
@@ -165,8 +165,8 @@ pub(super) static REGIONS_OFF: Rule = Rule {
 pub(super) static EFFECT_ORDER: Rule = Rule {
     name: "effect-order",
     kind: RuleKind::Decline,
-    summary: "The compiler's split would swap two bindings of a letrec, of which one calls, writes or raises, and the \
-              other does so too or reads memory. The letrec is split only as far as keeps such bindings in order.",
+    summary: "Splitting this letrec as the compiler does would swap two bindings whose order matters: one \
+              calls, writes or raises, and the other does too, or reads memory. So it is split only as far as their order is kept.",
     before: "(letrec (b/3 *(apply<> f/1 f/1) a/2 *(apply<> f/1 f/1)) a/2)",
     after: "",
 };

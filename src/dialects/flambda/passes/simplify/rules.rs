@@ -4,8 +4,8 @@ use crate::ir::{Pass, Rule, RuleKind};
 
 pub(in super::super) static PASS: Pass = Pass {
     name: "simplify",
-    summary: "Collects what lifting and hoisting gain, one small rewrite at a time. It never moves a read or an \
-              allocation, so no value is read after its region has closed.",
+    summary: "Removes the reads, aliases and allocations that lifting and hoisting make needless. It never \
+              moves a read or an allocation, so no value is read after its region has closed.",
     origin: "A few rules of Flambda's simplifier and of its passes that remove unused closure variables and arguments. \
              It does not inline, and folds no constants.",
     options: &[],

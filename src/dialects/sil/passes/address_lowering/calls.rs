@@ -276,7 +276,7 @@ impl Lowering<'_, '_> {
             .map(|&(_, argument)| argument.into())
             .collect();
         let template =
-            "What is returned in memory is left at {0..}, and the return gives only the rest.";
+            "What is returned in memory is stored at {0..}, and the return gives only the rest.";
         Ok(self.rw.step(
             &rules::REWRITE_RETURN,
             self.state.results[0].1,

@@ -30,8 +30,8 @@ rules! {
         "return %t" => "(%a, %b) = destructure_tuple %t\n%r = tuple (%a, %b)\nreturn %r";
 
     REUSE_STORAGE "reuse-storage" Analysis,
-        "An enum's payload, an opened existential and a value borrowed from memory need no storage: they stay where \
-         their definition finds them.",
+        "An enum's payload, an opened existential and a value borrowed from memory need no storage: they are \
+         used where they already are in memory.",
         "%p = unchecked_enum_data %e, #Optional.some!enumelt" => "";
     DEF_PROJECTION "def-projection" Analysis,
         "The result of an extract, a destructure, a borrow or a move lives in part or all of its operand's storage.",
@@ -101,8 +101,8 @@ rules! {
         "A `debug_value` names the address, with `op_deref` unless that is a stack slot.",
         "debug_value %a, let, name \"a\"" => "debug_value @a, let, name \"a\", expr op_deref";
     USE_BORROW "use-borrow" Required(NO_VALUE),
-        "The result of `begin_borrow` or `move_value` has its operand's address. If it is lexical, so becomes the \
-         slot under that address.",
+        "The result of `begin_borrow` or `move_value` has its operand's address. If it is lexical, the slot at \
+         that address is marked lexical too.",
         "%s = alloc_stack $T\n%b = begin_borrow [lexical] %a" => "%s = alloc_stack [lexical] $T";
     USE_EXTRACT "use-extract" Required(NO_VALUE),
         "An extract becomes a projection. A trivial part is loaded, one that is only copied gets `load [copy]`, and \
@@ -126,7 +126,7 @@ rules! {
         "The object behind a weak reference, or an unowned one that is address-only, is loaded from its address.",
         "%object = strong_copy_weak_value %w" => "%object = load_weak @w";
     USE_ADDRESS "use-address" Required(NO_VALUE),
-        "An instruction that works on an address too, or has a twin that does, is given the address. A `store_borrow` \
+        "An instruction that works on an address too, or has a variant that does, is given the address. A `store_borrow` \
          goes, since the value is in memory already.",
         "%n = select_enum %e, ..." => "%n = select_enum_addr @e, ...";
     USE_BRANCH "use-branch" Required(NO_VALUE),
@@ -155,7 +155,7 @@ rules! {
 
     PLACE_SLOT "place-slot" Optional,
         "A slot moves to the top of the least common ancestor of the blocks that use it, unless its type is opened. \
-         Projections have not sunk yet, so they hold it where they are.",
+         Projections have not sunk yet, so they count as uses where they now are.",
         "bb0:\n  %s = alloc_stack $T\n  ...\nbb1:\n  apply %get<T>(%s)" => "bb1:\n  %s = alloc_stack $T\n  apply %get<T>(%s)";
     FREE_SLOT "free-slot" Required(STACK),
         "A slot is freed wherever control leaves the code that its block dominates, except where the function can \
@@ -223,7 +223,7 @@ rules! {
         "%v = load [copy] %p : $*Imported" => "";
     UNSUPPORTED "unsupported" Failure,
         "A function is left as it is if an opaque value meets an instruction that has no address form, on which \
-         the original pass aborts. So it is if such a value is passed in registers, or an edge that needs code has no \
+         the original pass aborts. It is also left if such a value is passed in registers, or an edge that needs code has no \
          block of its own, or it is not `[ossa]`.",
         "%m = mark_dependence %opaque on %base" => "";
 }

@@ -130,11 +130,11 @@ impl Job<'_, '_> {
 
         self.rw.point(Role::Header, body.header);
         let template = if body.is_canonical(self.rw) {
-            "What the loop at {0} passes on falls into {1}. It needs no new header, since {0} is its only way out and \
+            "The values that the loop at {0} passes form {1}. It needs no new header, since {0} is its only way out and \
              has no effect."
         } else {
-            "A block's argument is in one class with every value that is passed to it. What the loop at {0} passes on \
-             falls into {1}."
+            "A block's argument is in one class with every value that is passed to it. The values that the loop \
+             at {0} passes form {1}."
         };
         self.rw.step(
             &CLASSES,

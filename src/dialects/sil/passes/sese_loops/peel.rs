@@ -89,8 +89,8 @@ impl Job<'_, '_> {
         let names = [new.header, copies[&body.header], copies[&new.latch]]
             .into_iter()
             .chain(unset);
-        let template = "Nothing before the loop at {0} can stand for {3..}, so its first iteration is copied \
-                        out, from {1} to {2}. That copy computes a real first value, and the undef is gone.";
+        let template = "Nothing before the loop at {0} can be the first value of {3..}, so one iteration is \
+                        peeled, as {1} to {2}. That copy computes a real first value, and the undef is gone.";
         self.rw.step(
             &PEEL,
             new.header,

@@ -33,8 +33,7 @@ pub(in crate::dialects::sil) static PASS: Pass = Pass {
 };
 
 const SHAPES: RuleKind = Required("The later rules need the loop in this shape.");
-const TRANSACTION: RuleKind =
-    Required("It is part of one transaction, and the function is not valid without it.");
+const TRANSACTION: RuleKind = Required("It is one of several steps that are valid only together.");
 
 rules! {
     FOLD_LITERAL "fold-literal" Required("The compiler's check of initialisation must not see a way out there."),
