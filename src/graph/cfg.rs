@@ -1,7 +1,8 @@
 //! The control-flow graph of a function of any dialect.
 
 use super::{Graph, Vertex};
-use crate::ir::{Dialect, NodeId, NodeMap, Shape, Store};
+use crate::ir::{Dialect, NodeId, NodeMap, NodeSet, Shape, Store};
+use itertools::Either;
 use std::{iter::successors, ops::Deref};
 
 /// A [`Graph`] whose blocks are nodes.
@@ -15,11 +16,33 @@ pub struct Cfg {
 impl Cfg {
     /// The graph of a function, with its blocks numbered in text order. It is empty if the function has no blocks.
     pub fn of(dialect: &dyn Dialect, ir: &Store, function: NodeId) -> Cfg {
-        let siblings = successors(Cfg::entry_of(dialect, ir, function), |&node| ir.next(node));
-        let blocks = siblings
-            .filter(|&node| dialect.shape(ir, node) == Shape::Block)
-            .collect();
+        let next = |&block: &NodeId| next_block(dialect, ir, block);
+        let blocks = successors(Cfg::entry_of(dialect, ir, function), next).collect();
         Cfg::new(blocks, |block| dialect.successors(ir, block))
+    }
+
+    /// As [`Cfg::of`], given the graph of another state of the function. Only the `stale` blocks may have other
+    /// successors now, or another block below them in the text. Reading the rest again would miss the cache at each.
+    pub(crate) fn updated(
+        &self,
+        dialect: &dyn Dialect,
+        ir: &Store,
+        function: NodeId,
+        stale: &NodeSet,
+    ) -> Cfg {
+        let kept = |block: NodeId| match stale.contains(&block) {
+            true => None,
+            false => self.vertex(block),
+        };
+        let next = |&block: &NodeId| match kept(block) {
+            Some(vertex) => self.blocks.get(vertex.index() + 1).copied(),
+            None => next_block(dialect, ir, block),
+        };
+        let blocks = successors(Cfg::entry_of(dialect, ir, function), next).collect();
+        Cfg::new(blocks, |block| match kept(block) {
+            Some(vertex) => Either::Left(self.successors(vertex).iter().map(|&to| self.block(to))),
+            None => Either::Right(dialect.successors(ir, block).into_iter()),
+        })
     }
 
     /// The first block of a function. There is none if its code is not in blocks.
@@ -81,6 +104,11 @@ impl Cfg {
     pub fn holding(&self, ir: &Store, node: NodeId) -> Option<Vertex> {
         ir.ancestors(node).find_map(|node| self.vertex(node))
     }
+}
+
+fn next_block(dialect: &dyn Dialect, ir: &Store, block: NodeId) -> Option<NodeId> {
+    successors(ir.next(block), |&node| ir.next(node))
+        .find(|&node| dialect.shape(ir, node) == Shape::Block)
 }
 
 impl Deref for Cfg {

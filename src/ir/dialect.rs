@@ -73,9 +73,12 @@ pub struct Search {
 pub struct Outline {
     /// Its heading.
     pub title: &'static str,
-    /// Its lines, each with the node that it shows.
-    pub lines: Vec<(String, Option<NodeId>)>,
+    /// Makes its lines for a function.
+    pub lines: fn(&Store, NodeId) -> Vec<OutlineLine>,
 }
+
+/// A line of an [`Outline`], with the node that it shows.
+pub type OutlineLine = (String, Option<NodeId>);
 
 /// An IR: its syntax, and the optional parts that verify it, run it and lead back to its source.
 pub trait Dialect: Syntax + Sync {
@@ -178,8 +181,8 @@ pub trait Dialect: Syntax + Sync {
     }
 
     /// Further views of a function, for the dominance screen.
-    fn outlines(&self, _ir: &Store, _function: NodeId) -> Vec<Outline> {
-        Vec::new()
+    fn outlines(&self) -> &'static [Outline] {
+        &[]
     }
 }
 

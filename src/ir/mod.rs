@@ -14,8 +14,8 @@ mod symbols;
 
 pub use build::{Build, Builder};
 pub use dialect::{
-    Dialect, Frame, Interpreter, Locations, Outline, ParseError, Search, Shape, Stage, Verifier,
-    VerifierError,
+    Dialect, Frame, Interpreter, Locations, Outline, OutlineLine, ParseError, Search, Shape, Stage,
+    Verifier, VerifierError,
 };
 pub use journal::{
     Change, ChangeKind, Declined, Fact, Journal, Origin, Role, Section, Step, Topic,

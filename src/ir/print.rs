@@ -74,6 +74,7 @@ pub struct Printer {
     tokens: Vec<Token>,
     details: bool,
     only_breaks: bool,
+    is_plain: bool,
     /// The bytes of a line that will be read, if not all, and where the current line starts.
     widest: Option<usize>,
     line_start: usize,
@@ -89,9 +90,10 @@ impl Printer {
         }
     }
 
-    /// As [`Printer::new`], for a reader that cuts lines off after so many bytes.
-    pub(crate) fn cutting(details: bool, widest: usize) -> Printer {
+    /// As [`Printer::new`], for a reader that cuts lines off after so many bytes, and may want no colours.
+    pub(crate) fn cutting(details: bool, widest: usize, is_plain: bool) -> Printer {
         Printer {
+            is_plain,
             widest: Some(widest),
             ..Printer::new(details)
         }
@@ -116,6 +118,12 @@ impl Printer {
     #[inline]
     pub fn only_breaks(&self) -> bool {
         self.only_breaks
+    }
+
+    /// Whether the text gets no colours. A dialect may then print a word and what follows it as one token.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.is_plain
     }
 
     /// Says whether only line breaks matter from now on. Text is then dropped.

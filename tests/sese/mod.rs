@@ -60,11 +60,7 @@ fn faults_at_end(trace: &Trace) -> Vec<String> {
 
 fn region_tree(trace: &Trace) -> Vec<String> {
     let function = trace.dialect().functions(trace.ir())[0];
-    trace
-        .dialect()
-        .outlines(trace.ir(), function)
-        .remove(0)
-        .lines
+    (trace.dialect().outlines()[0].lines)(trace.ir(), function)
         .into_iter()
         .map(|line| line.0)
         .collect()

@@ -1,6 +1,6 @@
 //! The printer that all line-based IRs share.
 
-use super::cut::{is_word_byte, name_end, run_end, string_end, word_end};
+use super::cut::{is_word_byte, line_end, name_end, run_end, string_end, word_end};
 use super::template::{HOLE, spans};
 use super::{Kind, Lines};
 use crate::ir::{Layout, NodeId, Printer, Store, Sym, Syntax};
@@ -95,12 +95,6 @@ impl Lines {
     }
 
     fn tokens(&self, mut text: &str, opcode: &str, out: &mut Printer) {
-        if out.only_breaks() {
-            return text
-                .bytes()
-                .filter(|&byte| byte == b'\n')
-                .for_each(|_| _ = out.line(0));
-        }
         while let Some(&first) = text.as_bytes().first() {
             let (kind, end) = match first {
                 b'\n' => {
@@ -108,12 +102,13 @@ impl Lines {
                     text = &text[1..];
                     continue;
                 }
-                b' ' | b'\t' => (" ", run_end(text, 0, |byte| byte == b' ' || byte == b'\t')),
-                b';' | b'/' if text.starts_with(self.comment) => {
-                    ("comment", text.find('\n').unwrap_or(text.len()))
+                _ if out.only_breaks() || (out.is_plain() && first.is_ascii_alphabetic()) => {
+                    ("word", line_end(text, 0))
                 }
+                b' ' | b'\t' => (" ", run_end(text, 0, |byte| byte == b' ' || byte == b'\t')),
+                b';' | b'/' if text.starts_with(self.comment) => ("comment", line_end(text, 0)),
                 b'"' => {
-                    let end = string_end(text, 0).min(text.find('\n').unwrap_or(text.len()));
+                    let end = string_end(text, 0).min(line_end(text, 0));
                     (
                         if text[..end].trim_matches('"') == opcode {
                             "opcode"

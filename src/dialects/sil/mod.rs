@@ -217,8 +217,8 @@ impl Dialect for Sil {
         SEARCHES
     }
 
-    fn outlines(&self, ir: &Store, function: NodeId) -> Vec<Outline> {
-        sese_loops::outlines(ir, function)
+    fn outlines(&self) -> &'static [Outline] {
+        &[sese_loops::REGIONS]
     }
 }
 

@@ -7,7 +7,7 @@ use super::tree::{BlockTree, NARROW, WIDE};
 use super::values::Selection;
 use super::{Focus, View, pad};
 use crate::graph::{Dominators, Vertex};
-use crate::ir::{Outline, Role, summary};
+use crate::ir::{OutlineLine, Role, summary};
 use crate::text::words::count;
 use crate::timeline::Span;
 use crate::view::{Class, Line, Mark};
@@ -30,21 +30,17 @@ const COLUMN: usize = 56;
 /// How many rows up a parent on a rail must be for its child to name it.
 const FAR: usize = 8;
 
-pub fn titles(flow: &Flow, span: Span) -> Vec<&'static str> {
-    let outlines = || flow.outlines(span).iter().map(|outline| outline.title);
-    flow.layouts
-        .titles
-        .get_or_init(|| VIEWS.iter().map(|view| view.0).chain(outlines()).collect())
-        .clone()
+pub fn titles(span: Span) -> Vec<&'static str> {
+    let outlines = span.dialect.outlines().iter().map(|outline| outline.title);
+    VIEWS.iter().map(|view| view.0).chain(outlines).collect()
 }
 
 pub fn view<'a>(flow: &'a Flow, span: Span<'a>, focus: Focus, index: usize) -> View<'a> {
     let page = Page::new(flow, span, focus);
-    if let Some(outline) = index
-        .checked_sub(VIEWS.len())
-        .and_then(|index| flow.outlines(span).get(index))
+    if let Some(index) = index.checked_sub(VIEWS.len())
+        && let Some(outline) = span.dialect.outlines().get(index)
     {
-        return page.outline(outline);
+        return page.outline(outline.title, flow.outline(span, index));
     }
     let (title, make) = VIEWS.get(index).unwrap_or(&VIEWS[0]);
     make(page, title)
@@ -323,24 +319,18 @@ impl<'a> Page<'a> {
         view.with_notes(notes)
     }
 
-    fn outline(self, outline: &'a Outline) -> View<'a> {
+    fn outline(self, title: &'static str, lines: &'a [OutlineLine]) -> View<'a> {
         let first = self.first().map(|block| self.flow.cfg.block(block));
-        let focus =
-            first.and_then(|first| outline.lines.iter().position(|line| line.1 == Some(first)));
-        View::new(
-            outline.title,
-            outline.lines.len(),
-            focus.unwrap_or(0),
-            move |row| {
-                let (text, node) = &outline.lines[row];
-                let mut line = Line::default();
-                line.push(Class::Plain, text).node = *node;
-                if let Some(block) = node.and_then(|node| self.flow.cfg.vertex(node)) {
-                    self.push_tags(&mut line, block, 0, &[]);
-                }
-                line
-            },
-        )
+        let focus = first.and_then(|first| lines.iter().position(|line| line.1 == Some(first)));
+        View::new(title, lines.len(), focus.unwrap_or(0), move |row| {
+            let (text, node) = &lines[row];
+            let mut line = Line::default();
+            line.push(Class::Plain, text).node = *node;
+            if let Some(block) = node.and_then(|node| self.flow.cfg.vertex(node)) {
+                self.push_tags(&mut line, block, 0, &[]);
+            }
+            line
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use super::structure::{LISTED, Structure};
 use super::tags::Tags;
 use super::values::{self, Selection};
 use crate::graph::Vertex;
-use crate::ir::{NodeId, Outline, Store};
+use crate::ir::{NodeId, OutlineLine, Store};
 use crate::timeline::Span;
 use crate::view::{Class, Line, Piece};
 use std::cell::{OnceCell, RefCell};
@@ -23,7 +23,8 @@ pub struct Flow {
     /// The blocks whose dominator the step changed, and those whose post-dominator it did.
     pub new_parents: [OnceCell<Tags>; 2],
     gutter: OnceCell<Gutter>,
-    outlines: OnceCell<Vec<Outline>>,
+    /// The lines of each of the dialect's outlines.
+    outlines: Vec<OnceCell<Vec<OutlineLine>>>,
     /// The latest selection, and what it marks.
     selection: RefCell<(Option<NodeId>, Arc<Selection>)>,
 }
@@ -50,7 +51,7 @@ impl Flow {
             before.as_ref().map(|before| &before.cfg),
         );
         values::tag_violations(span, &structure, budget, &mut tags);
-        let (new_parents, gutter, outlines, selection) = Default::default();
+        let (new_parents, gutter, selection) = Default::default();
         Flow {
             structure,
             function,
@@ -58,14 +59,14 @@ impl Flow {
             tags,
             new_parents,
             gutter,
-            outlines,
+            outlines: vec![OnceCell::new(); span.dialect.outlines().len()],
             selection,
         }
     }
 
-    pub fn outlines(&self, span: Span) -> &[Outline] {
-        self.outlines
-            .get_or_init(|| span.dialect.outlines(span.after, self.function))
+    pub fn outline(&self, span: Span, index: usize) -> &[OutlineLine] {
+        let outline = &span.dialect.outlines()[index];
+        self.outlines[index].get_or_init(|| (outline.lines)(span.after, self.function))
     }
 
     /// The edges, with those that the step made in a colour of their own.

@@ -14,14 +14,14 @@ mod tree;
 mod values;
 
 use crate::graph::Cfg;
-use crate::ir::NodeId;
+use crate::ir::{NodeId, Store};
 use crate::timeline::Span;
 use crate::view::{Class, Line};
 use flow::Flow;
 use scopes::Scopes;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
-use structure::{Structure, touches_an_edge};
+use structure::{Structure, stale_blocks, touches_an_edge};
 
 /// The most nodes of one function that a frame looks at.
 const NODES: usize = 40_000;
@@ -89,38 +89,44 @@ impl Memo {
         self.0
             .retain(|known| (known.pass_run, known.function) == (pass_run, function));
         let ([from, to], is_touched) = (span.steps, touches_an_edge(span));
-        let analyse = |ir, steps: RangeInclusive<usize>| {
+        let has_before = is_touched && span.before.is_live(function);
+        let after_steps = if is_touched { to..=to } else { from..=to };
+        let known = |steps: &RangeInclusive<usize>| {
             let holds = |known: &&Known| {
                 known.steps.contains(steps.start()) || known.steps.contains(steps.end())
             };
-            let known = self
-                .0
-                .iter()
-                .find(holds)
-                .map(|known| known.structure.clone());
-            let structure = known
-                .unwrap_or_else(|| Arc::new(Structure::new(Cfg::of(span.dialect, ir, function))));
-            Known {
-                pass_run,
-                function,
-                steps,
-                structure,
-            }
+            Some(self.0.iter().find(holds)?.structure.clone())
         };
-        let after = analyse(span.after, if is_touched { to..=to } else { from..=to });
-        let before = (is_touched && span.before.is_live(function))
-            .then(|| analyse(span.before, from..=from));
+        // The graph at one end of the span is mostly that at the other.
+        let analyse = |ir: &Store, other: Option<Arc<Structure>>| {
+            let cfg = match other.and_then(|other| Some((other, stale_blocks(span, function)?))) {
+                Some((other, stale)) => other.cfg.updated(span.dialect, ir, function, &stale),
+                None => Cfg::of(span.dialect, ir, function),
+            };
+            Arc::new(Structure::new(cfg))
+        };
+        let old = has_before.then(|| known(&(from..=from))).flatten();
+        let after = known(&after_steps).unwrap_or_else(|| analyse(span.after, old.clone()));
+        let before =
+            has_before.then(|| old.unwrap_or_else(|| analyse(span.before, Some(after.clone()))));
         // Steps keep a function in SSA form, and finding that out for a huge one takes longer than its dominators.
         if self
             .0
             .iter()
             .any(|known| known.structure.is_large_ssa.get() == Some(&true))
         {
-            after.structure.is_large_ssa.get_or_init(|| true);
+            after.is_large_ssa.get_or_init(|| true);
         }
-        let old = before.as_ref().map(|before| before.structure.clone());
-        let flow = Flow::new(span, function, after.structure.clone(), old, budget);
-        self.0 = before.into_iter().chain([after]).collect();
+        let flow = Flow::new(span, function, after.clone(), before.clone(), budget);
+        let ends = [(from..=from, before), (after_steps, Some(after))];
+        self.0 = Vec::from_iter(ends.into_iter().filter_map(|(steps, structure)| {
+            Some(Known {
+                pass_run,
+                function,
+                steps,
+                structure: structure?,
+            })
+        }));
         Dominance(Body::Blocks(Box::new(flow)))
     }
 }
@@ -144,7 +150,7 @@ impl Dominance {
     /// The title of each view. There is at least one.
     pub fn titles(&self, span: Span) -> Vec<&'static str> {
         match &self.0 {
-            Body::Blocks(flow) => blocks::titles(flow, span),
+            Body::Blocks(_) => blocks::titles(span),
             Body::Scopes(_) => vec![scopes::TITLE],
         }
     }

@@ -4,9 +4,10 @@
 use super::gutter::Gutter;
 use super::tree::BlockTree;
 use crate::graph::{Cfg, Dominators, Lists, Loops, Vertex, VertexMap};
-use crate::ir::{NodeId, Shape, Store};
+use crate::ir::{NodeId, NodeSet, Shape, Store};
 use crate::timeline::Span;
 use rustc_hash::FxHashMap;
+use std::iter::successors;
 use std::sync::OnceLock;
 use unicode_width::UnicodeWidthStr;
 
@@ -14,6 +15,8 @@ use unicode_width::UnicodeWidthStr;
 pub const LISTED: usize = 12;
 /// The largest loop whose exits are listed, since finding them takes a walk over it.
 const LOOP_BLOCKS: usize = 1000;
+/// After more edits than this, a graph is read anew.
+const FOLLOWED_EDITS: usize = 10_000;
 
 pub struct Structure {
     pub cfg: Cfg,
@@ -33,7 +36,6 @@ pub struct Structure {
 
 #[derive(Default)]
 pub struct Layouts {
-    pub titles: OnceLock<Vec<&'static str>>,
     pub side: OnceLock<BlockTree>,
     pub dominators: OnceLock<BlockTree>,
     pub post_dominators: OnceLock<BlockTree>,
@@ -181,4 +183,26 @@ pub fn touches_an_edge(span: Span) -> bool {
             .into_iter()
             .any(|ir| ir.is_live(node) && touches(ir, node))
     })
+}
+
+/// The blocks that may have other successors, or another block below them, at the two ends of a short span.
+pub fn stale_blocks(span: Span, function: NodeId) -> Option<NodeSet> {
+    let (mut stale, [from, to]) = (NodeSet::default(), span.steps);
+    if span.journal.edited(from, to).nth(FOLLOWED_EDITS).is_some() {
+        return None;
+    }
+    let edited = NodeSet::from_iter(span.journal.edited(from, to));
+    for ir in [span.before, span.after] {
+        let is_top = |&node: &NodeId| ir.parent(node) == Some(function);
+        let holder = |node: NodeId| ir.ancestors(node).find(is_top);
+        for &node in edited.iter().filter(|&&node| ir.is_live(node)) {
+            stale.extend(holder(node));
+            if is_top(&node) {
+                let is_block = |&node: &NodeId| span.dialect.shape(ir, node) == Shape::Block;
+                stale.extend(successors(ir.prev(node), |&node| ir.prev(node)).find(is_block));
+                stale.extend(ir.uses(node).filter_map(holder));
+            }
+        }
+    }
+    Some(stale)
 }

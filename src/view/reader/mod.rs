@@ -53,7 +53,6 @@ pub(super) struct Reader<'a> {
     statements: Option<&'a Statements>,
     /// The statement that was last asked for, if it is read as a whole.
     latest: Option<(NodeId, Option<Arc<Statement>>)>,
-    is_plain: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -73,10 +72,9 @@ impl<'a> Reader<'a> {
             facts: options.facts,
             statements: options.facts.map_or(options.statements, |_| None),
             latest: None,
-            is_plain: options.is_plain,
             highlights: Highlights::of(span.dialect),
             layouts: Recent::new(),
-            out: Printer::cutting(options.details, widest),
+            out: Printer::cutting(options.details, widest, options.is_plain),
         }
     }
 

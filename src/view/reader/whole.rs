@@ -81,7 +81,7 @@ impl Reader<'_> {
             for (piece, &event) in line.pieces.iter().zip(events) {
                 self.add(code, event, piece.class, &piece.text);
             }
-        } else if self.is_plain {
+        } else if self.out.is_plain() {
             code.line.pieces.push(plain.clone());
         } else {
             code.line.pieces.extend_from_slice(&line.pieces);

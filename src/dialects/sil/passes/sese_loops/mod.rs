@@ -25,7 +25,7 @@ mod traps;
 mod values;
 
 pub(in crate::dialects::sil) use postconditions::postconditions;
-pub(in crate::dialects::sil) use regions::outlines;
+pub(in crate::dialects::sil) use regions::REGIONS;
 pub(in crate::dialects::sil) use rules::PASS;
 
 use crate::args;

@@ -6,23 +6,22 @@ use super::postconditions::shape_error;
 use crate::dialects::sil::node::View;
 use crate::dialects::sil::op::Op;
 use crate::graph::Vertex;
-use crate::ir::{NodeId, Outline, Store};
+use crate::ir::{NodeId, Outline, OutlineLine, Store};
 
 /// How deep regions may nest. Deeper ones would be indented off any screen.
 const DEPTH: usize = 100;
 /// How many regions there may be for each block. A shared region is listed wherever it is reached.
 const REGIONS_A_BLOCK: usize = 16;
 
-pub(in crate::dialects::sil) fn outlines(ir: &Store, function: NodeId) -> Vec<Outline> {
-    let lines = region_tree(ir, function)
-        .unwrap_or_else(|(node, why)| vec![(format!("no region tree: {why}"), node)]);
-    vec![Outline {
-        title: "Regions",
-        lines,
-    }]
-}
+pub(in crate::dialects::sil) const REGIONS: Outline = Outline {
+    title: "Regions",
+    lines: |ir, function| {
+        region_tree(ir, function)
+            .unwrap_or_else(|(node, why)| vec![(format!("no region tree: {why}"), node)])
+    },
+};
 
-type Lines = Vec<(String, Option<NodeId>)>;
+type Lines = Vec<OutlineLine>;
 /// Why there is no tree, and where that shows.
 type Obstacle = (Option<NodeId>, String);
 
