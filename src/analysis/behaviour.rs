@@ -25,8 +25,9 @@ pub fn run(dialect: &dyn Dialect, ir: &Store, call: &Call, fuel: u64) -> Result<
         let end = End::Unsupported(format!("irstep has no interpreter for {}", dialect.name()));
         return Ok(Outcome::new(end));
     };
-    catch_unwind(AssertUnwindSafe(|| interpreter.eval(ir, call, fuel)))
-        .unwrap_or_else(|_| Err("the interpreter cannot make sense of this code".into()))
+    catch_unwind(AssertUnwindSafe(|| interpreter.eval(ir, call, fuel))).unwrap_or_else(|_| {
+        Err("irstep's interpreter crashed on this code; please report it".into())
+    })
 }
 
 /// A run that goes differently in two versions of a program.
@@ -119,7 +120,7 @@ pub(super) enum Rerun {
     Inconclusive(String),
 }
 
-/// Runs in a few words, such as "12 runs of 2 functions on made-up arguments".
+/// Runs in a few words, such as "12 runs of 2 functions on generated arguments".
 pub(super) fn describe(runs: &[&TestRun]) -> String {
     let (of_program, of_functions): (Vec<&Call>, Vec<&Call>) = runs
         .iter()
@@ -132,7 +133,11 @@ pub(super) fn describe(runs: &[&TestRun]) -> String {
     }
     if !of_functions.is_empty() {
         let made_up = of_functions.iter().any(|call| !call.args.is_empty());
-        let arguments = if made_up { " on made-up arguments" } else { "" };
+        let arguments = if made_up {
+            " on generated arguments"
+        } else {
+            ""
+        };
         parts.push(format!(
             "{} of {}{arguments}",
             count(of_functions.len(), "run"),
@@ -151,7 +156,7 @@ impl TestRun {
         };
         if after.environment != self.outcome.environment && after.end.is_conclusive() {
             return Rerun::Inconclusive(
-                "imports other symbols, so made-up answers do not carry over".into(),
+                "calls different external functions, so the two runs cannot be compared".into(),
             );
         }
         let mismatch = || dialect.interpreter()?.mismatch(&self.outcome, &after);
@@ -179,7 +184,7 @@ impl TestRun {
 #[derive(Default)]
 pub(super) struct Baseline {
     pub runs: Vec<TestRun>,
-    /// How the program goes wrong from its own entry point, where no made-up argument can be to blame.
+    /// How the program goes wrong from its own entry point, where no generated argument can be to blame.
     pub fault: Option<Outcome>,
     /// A sentence on each kind of code or run that the runs leave out.
     pub gaps: Vec<String>,

@@ -93,7 +93,7 @@ impl<'a> Bisection<'a> {
     ) -> Result<Culprit> {
         let mut limiters = Limiter::all(compilation);
         limiters.sort_by_key(|limiter| suspect.is_some_and(|it| it.unit != limiter.unit));
-        let (limiter, runs) = self.guilty_part(&limiters)?;
+        let (limiter, runs) = self.failing_unit(&limiters)?;
         let cancel = self.cancel;
         let number = |index: usize| index.checked_sub(1).map_or(0, |index| runs[index].number);
         let by_runs: Judge =
@@ -123,7 +123,7 @@ impl<'a> Bisection<'a> {
     }
 
     /// The first limiter without whose work the test passes, and its pass runs.
-    fn guilty_part<'l>(
+    fn failing_unit<'l>(
         &mut self,
         limiters: &'l [Limiter<'l>],
     ) -> Result<(&'l Limiter<'l>, Vec<ListedRun>)> {
@@ -219,12 +219,8 @@ impl<'a> Bisection<'a> {
         self.outcome = anew(self, first)?;
         self.doubt = match (&before.failure, &self.outcome.failure) {
             (None, Some(_)) => None,
-            (Some(_), _) => {
-                Some("the build just before it passed at first, and failed when it was tried again")
-            }
-            (None, None) => {
-                Some("the build just after it failed at first, and passed when it was tried again")
-            }
+            (Some(_), _) => Some("the last good build failed when it was tested again"),
+            (None, None) => Some("the first failing build passed when it was tested again"),
         };
         Ok(())
     }

@@ -153,10 +153,11 @@ fn fresh_code(trace: &Trace, step: usize) -> Vec<(NodeId, usize)> {
     if step == 0 {
         return whole;
     }
-    if journal.steps()[step - 1].origin != Origin::Pass {
-        // Each dump of a log renames values without saying so, and so is read whole.
-        let ends_dump = journal.sections()[journal.section_of(step)].steps.end == step;
-        return if ends_dump { whole } else { Vec::new() };
+    // Each state that a compiler prints renames values without saying so, and so is read whole.
+    let origin = journal.steps()[step - 1].origin;
+    let ends_dump = journal.sections()[journal.section_of(step)].steps.end == step;
+    if origin == Origin::Compiler || (origin == Origin::Inferred && ends_dump) {
+        return whole;
     }
     let changes = journal
         .changes(step - 1, step)

@@ -239,7 +239,7 @@ impl Condition {
             if bound.is_some_and(|bound| is_beyond(start, At { step: 0, ..bound })) {
                 break;
             }
-            if !self.may_hold_in(timeline.pass_run(pass_run)) || !is_in_scope(timeline, start) {
+            if !self.may_hold_in(timeline, pass_run) || !is_in_scope(timeline, start) {
                 continue;
             }
             let end = timeline.steps_in(pass_run) + 1;
@@ -262,11 +262,12 @@ impl Condition {
     }
 
     /// Whether a pass run is worth opening.
-    fn may_hold_in(&self, heading: PassRun) -> bool {
+    fn may_hold_in(&self, timeline: &mut dyn Timeline, pass_run: usize) -> bool {
+        let heading = timeline.pass_run(pass_run);
         let is_eventful = heading.steps != Some(0) || heading.has_remark();
         match &self.test {
             Test::Pass(name) => is_eventful && is_called(heading, name),
-            Test::Function(name) => is_eventful && heading.function == name,
+            Test::Function(name) => is_eventful && timeline.is_about(At::start(pass_run), name),
             Test::Declined(_) => heading.has_declined,
             _ => heading.steps != Some(0),
         }
@@ -277,6 +278,7 @@ impl Condition {
     fn holds(&self, timeline: &mut dyn Timeline, at: At, cancelled: &AtomicBool) -> Result<bool> {
         Ok(match &self.test {
             Test::Declined(_) => self.declined_at(timeline, at).is_some(),
+            Test::Function(name) if !timeline.is_about(at, name) => false,
             Test::Pass(_) | Test::Function(_) => {
                 let heading = timeline.pass_run(at.pass_run);
                 at.step > 0 || (heading.steps == Some(0) && heading.has_remark())
@@ -339,7 +341,7 @@ impl Condition {
     ) -> Result<Vec<At>> {
         ensure!(
             !matches!(self.test, Test::Declined(_)),
-            "a declined rewrite is no step; D lists them"
+            "a declined rewrite is not a step; D lists them"
         );
         let sweep = Sweep {
             forwards: true,

@@ -87,6 +87,7 @@ pub fn explain(name: &str, passes: &Catalogue) -> Result<Vec<Line>> {
 pub fn explain_rule(rule: &Rule, pass: &str) -> Vec<Line> {
     let whose = match rule.kind {
         RuleKind::Inferred | RuleKind::Bookkeeping => String::new(),
+        _ if pass.is_empty() => String::new(),
         _ => format!(" of {pass}"),
     };
     let heading =

@@ -99,14 +99,21 @@ pub struct FileDiff {
 
 impl FileDiff {
     /// Compares two versions. Naming a dialect compares only the code in that dialect.
-    pub fn of(versions: [Version; 2], dialect: Option<&'static dyn Dialect>) -> Result<FileDiff> {
+    pub fn of(
+        versions: [Version; 2],
+        among: &[&'static dyn Dialect],
+        dialect: Option<&'static dyn Dialect>,
+    ) -> Result<FileDiff> {
         let of_step = |title: &str, sources: [Source; 2], dialect| {
-            Part::new(title, Programs::read(sources.map(Arc::new), Some(dialect))?)
+            Part::new(
+                title,
+                Programs::read(sources.map(Arc::new), among, Some(dialect))?,
+            )
         };
         let is_empty = |source: &Source| source.text.trim().is_empty();
         let parts = match versions {
             [Version::Text(old), Version::Text(new)] => {
-                return FileDiff::of_texts([old, new].map(Arc::new), dialect);
+                return FileDiff::of_texts([old, new].map(Arc::new), among, dialect);
             }
             [
                 Version::Step {
@@ -161,9 +168,10 @@ impl FileDiff {
 
     fn of_texts(
         sources: [Arc<Source>; 2],
+        among: &[&'static dyn Dialect],
         dialect: Option<&'static dyn Dialect>,
     ) -> Result<FileDiff> {
-        let read = |dialect| Programs::read(sources.clone(), dialect);
+        let read = |dialect| Programs::read(sources.clone(), among, dialect);
         let texts = sources.each_ref().map(|source| &*source.text);
         let (None, Some([expected, other_lines])) = (dialect, dialects::test_dialects(texts))
         else {

@@ -124,7 +124,7 @@ pub fn profile(trace: &mut Trace, function: Option<NodeId>) -> Vec<Profile> {
         let declined = sections.flat_map(|section| &journal.declined()[section.declined.clone()]);
         let pass = run.checked_sub(1).map(|index| &trace.runs()[index]);
         profiles.push(Profile {
-            pass: pass.map_or("input".into(), |pass| pass.planned.to_string()),
+            pass: pass.map_or(crate::ir::INPUT.into(), |pass| pass.planned.to_string()),
             rules: frequencies(steps.filter_map(|step| Some(journal.rule(step)?.name))),
             declined: frequencies(declined.map(|declined| declined.rule.name)),
             size,

@@ -19,9 +19,10 @@ pub struct Programs {
 }
 
 impl Programs {
-    /// Reads both. One may be empty, as it is when git shows a file that was added or deleted.
+    /// Reads both, in the named dialect or the one `among` these that they are in. One may be empty, as it is when git shows a file that was added or deleted.
     pub fn read(
         sources: [Arc<Source>; 2],
+        among: &[&'static dyn Dialect],
         dialect: Option<&'static dyn Dialect>,
     ) -> Result<Programs> {
         let nothing = |dialect: &dyn Dialect, other: &Store| {
@@ -42,14 +43,14 @@ impl Programs {
         }
         let (dialect, stores) = match [old, new].map(|source| source.text.trim().is_empty()) {
             [true, _] => new
-                .parse(dialect)
+                .parse_among(among, dialect)
                 .map(|(dialect, ir)| (dialect, [nothing(dialect, &ir), ir]))?,
             [_, true] => {
-                let (dialect, ir) = old.parse(dialect)?;
+                let (dialect, ir) = old.parse_among(among, dialect)?;
                 let empty = nothing(dialect, &ir);
                 (dialect, [ir, empty])
             }
-            _ => read_alike([old, new], dialect)?,
+            _ => read_alike([old, new], among, dialect)?,
         };
         Ok(Programs {
             sources,
@@ -166,13 +167,17 @@ pub fn not_compared(mut kinds: Vec<&str>) -> Option<String> {
 /// Reads both in one dialect. A short text may fit several, and then the other text decides.
 fn read_alike(
     [old, new]: [&Source; 2],
+    among: &[&'static dyn Dialect],
     dialect: Option<&'static dyn Dialect>,
 ) -> Result<(&'static dyn Dialect, [Store; 2])> {
-    let ((first, old_ir), (second, new_ir)) = (old.parse(dialect)?, new.parse(dialect)?);
+    let ((first, old_ir), (second, new_ir)) = (
+        old.parse_among(among, dialect)?,
+        new.parse_among(among, dialect)?,
+    );
     let reread = |source: &Source, dialect: &'static dyn Dialect| {
         dialect
             .recognise(&source.text)
-            .and_then(|_| source.parse(Some(dialect)).ok())
+            .and_then(|_| source.parse_among(among, Some(dialect)).ok())
             .map(|(_, ir)| ir)
     };
     if first.name() == second.name() {

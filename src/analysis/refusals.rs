@@ -7,6 +7,7 @@ use crate::graph::{Cfg, Dominators, Loops};
 use crate::ir::{
     Declined, Dialect, Leftover, NodeId, NodeMap, NodeSet, Origin, Provenance, Shape, Store,
 };
+use crate::text::words::without_stamp;
 use crate::timeline::{At, Span, Timeline};
 use crate::view::{Class, Line};
 use std::collections::{BTreeMap, BTreeSet};
@@ -242,14 +243,9 @@ impl Found {
     }
 }
 
-/// A function's name without the stamp that changes from pass to pass.
-fn stem(name: &str) -> &str {
-    name.split('/').next().unwrap_or(name)
-}
-
 fn is_within(dialect: &dyn Dialect, ir: &Store, node: NodeId, function: &str) -> bool {
     let mut around = (ir.ancestors(node)).filter(|&it| dialect.shape(ir, it) == Shape::Function);
-    around.any(|it| stem(&dialect.function_name(ir, it)) == stem(function))
+    around.any(|it| without_stamp(&dialect.function_name(ir, it)) == without_stamp(function))
 }
 
 /// The relation of each declined rewrite in the journal to some nodes of one function.
@@ -285,7 +281,9 @@ fn relations(span: Span, nodes: &[NodeId]) -> Vec<Relation> {
     for (index, declined) in declined.iter().enumerate() {
         if in_loops.contains(&declined.subject) {
             relate(index, Relation::Loop);
-        } else if declined.rule.name == "not-inlined" && ir.str(declined.label) == stem(&name) {
+        } else if declined.rule.name == "not-inlined"
+            && ir.str(declined.label) == without_stamp(&name)
+        {
             relate(index, Relation::Call);
         }
     }

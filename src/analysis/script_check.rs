@@ -139,11 +139,13 @@ impl<'a> WholePrograms<'a> {
                     continue;
                 }
             };
-            (verdict.judged, waiting) = (verdict.judged + steps, 0);
+            waiting = 0;
             verdict.seen.insert(name);
-            if texts[0] == texts[1]
-                || !passed.insert(texts.each_ref().map(|it| xxh3_128(it.as_bytes())))
-            {
+            if texts[0] == texts[1] {
+                continue;
+            }
+            verdict.judged += steps;
+            if !passed.insert(texts.each_ref().map(|it| xxh3_128(it.as_bytes()))) {
                 continue;
             }
             let files = ["before", "after"]

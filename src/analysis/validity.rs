@@ -71,7 +71,7 @@ pub(super) fn verify(trace: &Trace, scope: NodeId, stage: Stage) -> Option<Vec<V
         Some(vec![VerifierError {
             node: scope,
             related: None,
-            message: "the verifier cannot make sense of this code".into(),
+            message: "irstep's verifier crashed on this code; please report it".into(),
         }])
     })
 }

@@ -54,7 +54,11 @@ impl Args {
         ];
         let title = format!("{} and {}", sources[0].name, sources[1].name);
         let dialect = context.dialect(self.dialect.as_deref())?;
-        let mut diff = FileDiff::of(sources.map(|source| registry.version(source)), dialect)?;
+        let mut diff = FileDiff::of(
+            sources.map(|source| registry.version(source)),
+            &registry.dialects,
+            dialect,
+        )?;
         diff.skipped_lines()
             .for_each(|warning| context.warn(&warning));
         let function = self

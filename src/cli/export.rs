@@ -36,7 +36,7 @@ impl Args {
         Recorder::check(path, self.force)?;
         let Input::Transcript(transcript) = context.registry.open(session)? else {
             bail!(
-                "{} is no recorded session; `irstep FILE --record NAME.irstep` makes one",
+                "{} is not a recorded session; `irstep FILE --record NAME.irstep` makes one",
                 session.display()
             )
         };

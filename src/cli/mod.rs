@@ -119,7 +119,7 @@ fn mistyped_command(command: &clap::Command) -> Option<String> {
         &word,
         command.get_subcommands().map(clap::Command::get_name),
     )?;
-    (meant != word).then(|| format!("`{word}` is no command or file; did you mean `{meant}`?"))
+    (meant != word).then(|| format!("`{word}` is not a command or a file; did you mean `{meant}`?"))
 }
 
 /// Runs irstep on the process's arguments. It takes a [`Registry`], or a list of passes that

@@ -38,7 +38,7 @@ impl<'a, 'r> Editor<'a, 'r> {
         script: &'a Script,
     ) -> Self {
         let [olds, news] = trees;
-        let partner = |at: Ix| (!news[at].is_free()).then(|| olds[news[at].partner].id);
+        let partner = |at: Ix| (!news[at].is_unmatched()).then(|| olds[news[at].partner].id);
         let mut leaving = NodeSet::default();
         for edit in script.edits.iter().filter(|edit| edit.at[OLD] != NONE) {
             let node = &olds[edit.at[OLD]];
@@ -47,7 +47,9 @@ impl<'a, 'r> Editor<'a, 'r> {
                     leaving.insert(node.id);
                 }
                 Action::Update if node.class == Class::Block => {
-                    let dead = olds.parts(edit.at[OLD]).filter(|&at| olds[at].is_free());
+                    let dead = olds
+                        .parts(edit.at[OLD])
+                        .filter(|&at| olds[at].is_unmatched());
                     leaving.extend(dead.map(|at| olds[at].id));
                 }
                 _ => {}
@@ -95,7 +97,7 @@ impl<'a, 'r> Editor<'a, 'r> {
         batch.placed.iter().for_each(|&at| self.place(at));
         self.state_changes(batch);
         for &at in &batch.changed[OLD] {
-            if olds[at].is_free() && !olds[olds[at].parent].is_free() {
+            if olds[at].is_unmatched() && !olds[olds[at].parent].is_unmatched() {
                 self.rw.discard(olds[at].id);
             }
         }
@@ -126,7 +128,7 @@ impl<'a, 'r> Editor<'a, 'r> {
         self.leaving.remove(&node);
         let parent = news[at].parent;
         // Old code that has yet to leave must not end up behind a terminator or a sequence's result.
-        if news[parent].is_free() {
+        if news[parent].is_unmatched() {
             return self.rw.put(node, InsertPoint::Last(self.id(parent)));
         }
         let arrived = self.arrived.range((parent, 0)..(parent, at)).next_back();
@@ -170,7 +172,7 @@ impl<'a, 'r> Editor<'a, 'r> {
             .take_while(|&part| news[part].class == Class::Binder)
             .chain([at])
         {
-            if news[binder].class == Class::Binder && !news[binder].is_free() {
+            if news[binder].class == Class::Binder && !news[binder].is_unmatched() {
                 let uses = news
                     .uses(binder)
                     .filter(|&user| self.script.owner(NEW, user).is_none());
@@ -217,7 +219,8 @@ impl<'a, 'r> Editor<'a, 'r> {
         let [olds, news] = self.trees;
         let tops = |side: Side| {
             let tree = &self.trees[side];
-            let is_top = |&at: &Ix| tree[at].is_free() && !tree[tree[at].parent].is_free();
+            let is_top =
+                |&at: &Ix| tree[at].is_unmatched() && !tree[tree[at].parent].is_unmatched();
             let tops = batch.changed[side].iter().copied().filter(is_top);
             tops.filter(|&at| !self.is_first_assignment_elsewhere(side, at))
                 .collect::<Vec<Ix>>()
@@ -246,7 +249,7 @@ impl<'a, 'r> Editor<'a, 'r> {
                 None => self.rw.state(ChangeKind::Inserted, node),
             };
         }
-        for &at in batch.placed.iter().filter(|&&at| !news[at].is_free()) {
+        for &at in batch.placed.iter().filter(|&&at| !news[at].is_unmatched()) {
             if !self.is_only_rewrapped(at) && news[at].class != Class::Binder {
                 self.rw.state(ChangeKind::Moved, self.id(at));
             }
@@ -258,14 +261,17 @@ impl<'a, 'r> Editor<'a, 'r> {
         {
             self.rw.state(ChangeKind::Removed, node);
         }
-        for &at in batch.changed[NEW].iter().filter(|&&at| !news[at].is_free()) {
+        for &at in batch.changed[NEW]
+            .iter()
+            .filter(|&&at| !news[at].is_unmatched())
+        {
             let is_relabelled =
                 !same_label(self.rw, &olds[news[at].partner], self.new_ir, &news[at]);
             let has_other_binder = || {
                 news.children(at).any(|part| {
                     news[part].class == Class::Binder
                         && self.script.placer(part).is_some()
-                        && !news[part].is_free()
+                        && !news[part].is_unmatched()
                 })
             };
             if is_relabelled
@@ -282,7 +288,7 @@ impl<'a, 'r> Editor<'a, 'r> {
         let [olds, news] = self.trees;
         let user = olds
             .binder(old)
-            .and_then(|binder| olds.uses(binder).find(|&at| !olds[at].is_free()));
+            .and_then(|binder| olds.uses(binder).find(|&at| !olds[at].is_unmatched()));
         user.is_some_and(|at| Some(news[olds[at].partner].target) == news.binder(new))
     }
 
@@ -292,7 +298,7 @@ impl<'a, 'r> Editor<'a, 'r> {
         let target = tree[at].target;
         !self.sides().is_ssa()
             && target != NONE
-            && !tree[target].is_free()
+            && !tree[target].is_unmatched()
             && other[tree[target].partner].parent == tree[tree[at].parent].partner
     }
 
@@ -303,11 +309,12 @@ impl<'a, 'r> Editor<'a, 'r> {
         let home = |tree: &Tree, at: Ix| {
             let wrappers = tree.ancestors(tree[at].parent).take(WRAPPERS);
             wrappers
-                .take_while(|&at| !tree[at].is_free() || tree[at].class != Class::Block)
-                .find(|&at| !tree[at].is_free())
+                .take_while(|&at| !tree[at].is_unmatched() || tree[at].class != Class::Block)
+                .find(|&at| !tree[at].is_unmatched())
         };
-        let is_wrapped = news[news[new].parent].is_free() && !olds[olds[old].parent].is_free();
-        (is_wrapped || !news[new].is_item && olds[olds[old].parent].is_free())
+        let is_wrapped =
+            news[news[new].parent].is_unmatched() && !olds[olds[old].parent].is_unmatched();
+        (is_wrapped || !news[new].is_item && olds[olds[old].parent].is_unmatched())
             && home(olds, old).is_some_and(|at| Some(olds[at].partner) == home(news, new))
     }
 }

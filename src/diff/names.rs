@@ -55,9 +55,9 @@ impl Editor<'_, '_> {
         let must_ascend = self.sides().semantics.naming() == Naming::AscendingSsa;
         let mut unnumbered = Vec::new();
         for &at in &batch.placed {
-            if !news[at].is_free() {
+            if !news[at].is_unmatched() {
                 let moved = (at..news[at].end)
-                    .filter(|&at| is_definition(news[at].class) && !news[at].is_free());
+                    .filter(|&at| is_definition(news[at].class) && !news[at].is_unmatched());
                 if must_ascend {
                     unnumbered.extend(moved.filter(|&at| self.number_of(self.id(at)).is_some()));
                 } else if self.changes_region(at) {
@@ -153,7 +153,7 @@ impl Editor<'_, '_> {
             }
             let name = self.sides().text(OLD, at).to_owned();
             let key = self.key(scope, &name);
-            if !olds[at].is_free()
+            if !olds[at].is_unmatched()
                 && self.new_ir.str(self.new_ir.text(news[olds[at].partner].id)) == name
             {
                 self.names.lasting.insert(key);

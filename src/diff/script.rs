@@ -123,13 +123,13 @@ impl Script {
         for at in news.all() {
             let (node, index) = (&news[at], at as usize);
             if !stays[index] {
-                self.placers[index] = match (node.is_item, node.is_free()) {
+                self.placers[index] = match (node.is_item, node.is_unmatched()) {
                     (true, true) => self.push(Action::Insert, [NONE, at], at),
                     (true, false) => self.push(Action::Move, [node.partner, at], at),
                     (false, _) => self.owners[NEW][node.parent as usize],
                 };
             }
-            if node.is_free() {
+            if node.is_unmatched() {
                 self.owners[NEW][index] = self.placers[index];
                 continue;
             }
@@ -160,7 +160,7 @@ impl Script {
         let (olds, mut position) = (&sides.trees[OLD], 0);
         for at in olds.all() {
             let node = &olds[at];
-            if !node.is_free() {
+            if !node.is_unmatched() {
                 position = node.partner;
             } else if node.is_item {
                 self.owners[OLD][at as usize] = self.push(Action::Delete, [at, NONE], position);
@@ -183,7 +183,7 @@ impl Script {
         let is_here = |&child: &Ix| child != NONE && news[child].parent == at;
         let mut kept: Vec<Ix> = partners.filter(is_here).collect();
         if !kept.is_sorted() {
-            let heaviest = align::heaviest_increasing(&kept, |index| inertia(sides, kept[index]));
+            let heaviest = align::heaviest_increasing(&kept, |index| move_cost(sides, kept[index]));
             kept = heaviest.into_iter().map(|index| kept[index]).collect();
         }
         kept.iter().for_each(|&child| stays[child as usize] = true);
@@ -229,9 +229,9 @@ impl Script {
     }
 }
 
-/// How unlikely a node is to be the one that moved. Of two accounts that are as short, the computation moves past the
-/// store.
-fn inertia(sides: Sides, at: Ix) -> u64 {
+/// How unlikely a node is to be the one that moved. On a tie, a pure instruction is reported as moved, not the store
+/// that it passes.
+fn move_cost(sides: Sides, at: Ix) -> u64 {
     let node = &sides.trees[NEW][at];
     // A function's entry is its first block, and only a header may stand before that.
     let first = sides.trees[NEW]
@@ -267,10 +267,10 @@ fn is_redirect(sides: Sides, [old, new]: [Ix; 2], replaced: &mut FxHashMap<Ix, b
     if news[to].class == Class::Block {
         // A phi follows a predecessor that is merged or split.
         return sides.operation(NEW, new) == Operation::Phi
-            && (olds[from].is_free() || news[to].is_free());
+            && (olds[from].is_unmatched() || news[to].is_unmatched());
     }
-    let is_forwarded = || news[to].is_free() && sides.forwarded(NEW, news[to].line).is_some();
-    if olds[from].is_free() {
+    let is_forwarded = || news[to].is_unmatched() && sides.forwarded(NEW, news[to].line).is_some();
+    if olds[from].is_unmatched() {
         *replaced
             .entry(from)
             .or_insert_with(|| is_replaced_everywhere(sides, from, to))
@@ -282,11 +282,11 @@ fn is_redirect(sides: Sides, [old, new]: [Ix; 2], replaced: &mut FxHashMap<Ix, b
 /// Whether the evidence says that the dead value `from` equals `to`.
 fn is_replaced_everywhere(sides: Sides, from: Ix, to: Ix) -> bool {
     let [olds, news] = sides.trees;
-    let survives = |&at: &Ix| !olds[olds[at].line].is_free() && !sides.is_bookkeeping(OLD, at);
+    let survives = |&at: &Ix| !olds[olds[at].line].is_unmatched() && !sides.is_bookkeeping(OLD, at);
     let mut uses = olds.uses(from).filter(survives);
     if !uses
         .clone()
-        .all(|at| !olds[at].is_free() && news[olds[at].partner].target == to)
+        .all(|at| !olds[at].is_unmatched() && news[olds[at].partner].target == to)
     {
         return false;
     }
@@ -294,11 +294,12 @@ fn is_replaced_everywhere(sides: Sides, from: Ix, to: Ix) -> bool {
     match sides.operation(OLD, from) {
         Operation::Constant => {
             is_alike
-                || news[to].is_free() && olds[olds[from].line].opcode != news[news[to].line].opcode
+                || news[to].is_unmatched()
+                    && olds[olds[from].line].opcode != news[news[to].line].opcode
         }
         // With one user, it may be the user that was rewritten: `(x + 1) + 2` does not say that `x + 1` is `x`.
         Operation::Pure | Operation::Select => {
-            is_alike || news[to].is_free() || uses.nth(1).is_some()
+            is_alike || news[to].is_unmatched() || uses.nth(1).is_some()
         }
         _ => true,
     }

@@ -49,13 +49,7 @@ impl<'a> Sides<'a> {
 
     /// A node's `extra` without its flags, blanks and punctuation.
     pub fn without_flags(&self, side: Side, at: Ix) -> Vec<u8> {
-        let extra = self.extra(side, at);
-        let mut bytes = extra.as_bytes().to_vec();
-        for flag in self.semantics.flags(extra) {
-            bytes[flag].fill(b' ');
-        }
-        bytes.retain(|byte| !b" ,;:\n".contains(byte));
-        bytes
+        self.semantics.without_flags(self.extra(side, at))
     }
 
     /// What the line of a node does.
@@ -106,8 +100,8 @@ impl<'a> Sides<'a> {
     pub fn is_retargeted(&self, side: Side, at: Ix) -> bool {
         let (node, tree) = (&self.trees[side][at], &self.trees[side]);
         node.target != NONE
-            && (node.is_free()
-                || tree[node.target].is_free()
+            && (node.is_unmatched()
+                || tree[node.target].is_unmatched()
                 || tree[node.target].partner != self.trees[1 - side][node.partner].target)
     }
 
@@ -120,7 +114,7 @@ impl<'a> Sides<'a> {
     /// Whether a paired node leaves a dead parent or enters a fresh one, as when blocks merge or split.
     pub fn follows_parent(&self, side: Side, at: Ix) -> bool {
         let (tree, other) = (&self.trees[side], &self.trees[1 - side]);
-        tree[tree[at].parent].is_free() || other[other[tree[at].partner].parent].is_free()
+        tree[tree[at].parent].is_unmatched() || other[other[tree[at].partner].parent].is_unmatched()
     }
 
     /// The one value that a phi has on every edge, if need be through other phis that come or go with it.
@@ -137,7 +131,7 @@ impl<'a> Sides<'a> {
         {
             return None;
         }
-        let source = |value: Ix| match tree[value].is_free() {
+        let source = |value: Ix| match tree[value].is_unmatched() {
             true => self
                 .forwarded_within(side, tree[value].line, depth - 1)
                 .unwrap_or(value),
@@ -151,7 +145,6 @@ impl<'a> Sides<'a> {
 
     /// Whether a line is one that an engineer skips when reading a diff.
     pub fn is_bookkeeping(&self, side: Side, line: Ix) -> bool {
-        use Operation::*;
-        matches!(self.operation(side, line), Debug | Liveness | Declaration)
+        self.operation(side, line).is_bookkeeping()
     }
 }

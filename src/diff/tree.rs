@@ -68,7 +68,7 @@ pub(super) struct Node {
 
 impl Node {
     #[inline]
-    pub fn is_free(&self) -> bool {
+    pub fn is_unmatched(&self) -> bool {
         self.partner == NONE
     }
 
@@ -338,7 +338,7 @@ impl Tree {
 
     /// The nodes that have no partner.
     pub fn free(&self) -> impl DoubleEndedIterator<Item = Ix> + '_ {
-        self.all().filter(|&at| self[at].is_free())
+        self.all().filter(|&at| self[at].is_unmatched())
     }
 
     /// Whether two trees mean the same. This trusts no hash.

@@ -39,7 +39,7 @@ pub trait Build: Deref<Target = Store> {
     /// Makes a node that is not yet in the tree.
     fn make(&mut self, kind: impl Into<u16>, text: Sym) -> NodeId;
 
-    /// Puts a node, new or old, at a insert_at. Use it to assemble new code, and for old code that is only re-indented.
+    /// Puts a node, new or old, at an insertion point. Use it to assemble new code, and for old code that is only re-indented.
     fn put(&mut self, node: NodeId, insert_at: InsertPoint);
 
     /// Makes `node` the newest use of `target`.

@@ -7,6 +7,9 @@ use super::{NodeId, Rule, RuleKind, Store, Sym};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
+/// What stands for a pass in a section that only shows code as it was before any.
+pub(crate) const INPUT: &str = "input";
+
 /// What happened to a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ChangeKind {
@@ -242,8 +245,8 @@ impl Journal {
     /// A journal with no steps, whose one section stands for the input.
     pub(crate) fn new(input: &mut Store) -> Journal {
         input.truncate();
-        let (pass, function) = (input.intern("input"), input.root());
-        // Untouched room costs nothing, and a list that grows from small is copied many times.
+        let (pass, function) = (input.intern(INPUT), input.root());
+        // Reserved memory costs nothing until it is written, and a list that grows from small is copied many times.
         let size = input.id_bound();
         Journal {
             edits: Vec::with_capacity(2 * size),

@@ -17,6 +17,7 @@ pub use dialect::{
     Dialect, Frame, Interpreter, Locations, Outline, OutlineLine, ParseError, Search, Shape, Stage,
     Verifier, VerifierError,
 };
+pub(crate) use journal::INPUT;
 pub use journal::{
     Change, ChangeKind, Declined, Fact, Journal, Origin, Role, Section, Step, Topic,
 };

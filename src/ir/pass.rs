@@ -62,7 +62,7 @@ pub enum RuleKind {
     Required(&'static str),
     /// A rewrite that is inferred from two states of a program.
     Inferred,
-    /// An inferred change that leaves what the code computes as it was, such as a flag or a debug value.
+    /// An inferred change of flags, attributes, debug values or declarations alone.
     Bookkeeping,
     /// It establishes facts, and changes no code.
     Analysis,

@@ -39,6 +39,14 @@ pub enum Operation {
 }
 
 impl Operation {
+    /// Whether an engineer skips it when reading a diff.
+    pub fn is_bookkeeping(self) -> bool {
+        matches!(
+            self,
+            Operation::Debug | Operation::Liveness | Operation::Declaration
+        )
+    }
+
     /// Whether the statement is only there for its value.
     pub fn is_removable(self) -> bool {
         use Operation::*;
@@ -153,5 +161,17 @@ pub trait Semantics: Sync {
     /// The statement's address in the compiler's memory, if the dump gives it.
     fn address(&self, _ir: &Store, _statement: NodeId) -> Option<u64> {
         None
+    }
+}
+
+impl dyn Semantics + '_ {
+    /// A node's `extra` without its flags, and without the blanks and punctuation that come and go with them.
+    pub(crate) fn without_flags(&self, extra: &str) -> Vec<u8> {
+        let mut bytes = extra.as_bytes().to_vec();
+        for flag in self.flags(extra) {
+            bytes[flag].fill(b' ');
+        }
+        bytes.retain(|byte| !b" ,;:\n".contains(byte));
+        bytes
     }
 }

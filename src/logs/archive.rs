@@ -133,7 +133,7 @@ impl Archive {
         };
         ensure!(
             matches!(result, Some(Ok(()))) && xxh3_64(&bytes) == hash,
-            "the file no longer holds it"
+            "the log file has changed since it was opened"
         );
         Ok(String::from_utf8(bytes)?)
     }

@@ -209,7 +209,7 @@ pub struct FunctionDump<'t> {
     /// Sentences to show with its changes.
     pub note: String,
     /// Whether it is only a loop, as LLVM prints one.
-    pub(super) is_loop: bool,
+    pub is_loop: bool,
 }
 
 impl<'t> FunctionDump<'t> {

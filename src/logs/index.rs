@@ -3,14 +3,12 @@
 use super::archive::Text;
 use super::{Attempt, Remark, Rewrite};
 use crate::ir::Dialect;
+pub(super) use crate::ir::INPUT;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// The pass of changes for which the log implicates none.
 pub(crate) const UNATTRIBUTED: &str = "(unattributed)";
-
-/// The pass of a pass run that only shows how a function starts.
-pub(super) const INPUT: &str = "input";
 
 /// A function in one IR, or what a module has outside its functions.
 pub(super) struct Unit {
@@ -168,6 +166,8 @@ pub(super) struct IndexUpdate {
     pub compilations: Vec<String>,
     pub remarks: Vec<Remark>,
     pub warnings: Vec<String>,
+    /// The headline of the compiler's crash.
+    pub crash: Option<String>,
     pub left_out: Vec<LeftOut>,
     /// Whether a part of the log is missing, as when reading failed before the end.
     pub is_cut: bool,

@@ -24,7 +24,7 @@ pub(super) type Source<'s> = Option<(&'static Format, &'s Scanned<'s>)>;
 const ELISIONS: [&str; 4] = ["...", "[...]", "(...)", "…"];
 
 /// A pass, and the position of its banner.
-type Culprit = (Arc<str>, u32);
+type PassAtBanner = (Arc<str>, u32);
 
 pub(super) struct Indexer {
     /// What has been found and not yet sent.
@@ -48,7 +48,7 @@ pub(super) struct Indexer {
     /// Whether the stream has dumps after passes.
     has_after: bool,
     /// Whether a pass has been blamed for a change without a dump on each side of it.
-    blamed_blindly: bool,
+    has_unbracketed_change: bool,
     /// The position of the last banner below which someone has cut dumps out of the log.
     elision: u32,
 }
@@ -82,7 +82,7 @@ struct UnitState {
     /// The position of the last banner whose dump held it.
     last_banner: u32,
     /// The pass that has begun on it and not ended.
-    begun: Option<Culprit>,
+    begun: Option<PassAtBanner>,
 }
 
 impl Indexer {
@@ -101,7 +101,7 @@ impl Indexer {
             output: Output::default(),
             rewrites: Vec::new(),
             has_after: false,
-            blamed_blindly: false,
+            has_unbracketed_change: false,
             elision: 0,
         }
     }
@@ -170,16 +170,15 @@ impl Indexer {
             let end = ("(end of log)".into(), self.banner.position);
             self.push_run(unit, begun.unwrap_or(end), Effect::Nothing, "");
         }
-        let warnings = &mut self.update.warnings;
-        warnings.extend(crash.map(|headline| format!("the compiler stopped: {headline}")));
+        self.update.crash = self.update.crash.take().or(crash);
         if let [pass] = &Vec::from_iter(take(&mut self.passes))[..]
-            && self.blamed_blindly
+            && self.has_unbracketed_change
         {
-            warnings.push(format!(
+            self.update.warnings.push(format!(
                 "only {pass} is dumped, so it is shown with the changes of any passes that ran in between"
             ));
         }
-        (self.has_after, self.blamed_blindly) = (false, false);
+        (self.has_after, self.has_unbracketed_change) = (false, false);
     }
 
     fn start_banner(&mut self, pass: Pass) -> Result<()> {
@@ -264,7 +263,7 @@ impl Indexer {
 
     /// The pass that answers for what changes after the current banner's dump. One that runs
     /// others answers for them too, where they get no dump afterwards.
-    fn running_pass(&self) -> Option<Culprit> {
+    fn running_pass(&self) -> Option<PassAtBanner> {
         let banner = &self.banner;
         let own = (banner.moment == Moment::Before).then(|| banner.pass.clone());
         Some((banner.within.clone().or(own)?, banner.position))
@@ -313,7 +312,7 @@ impl Indexer {
                 self.push_run(unit, (UNATTRIBUTED.into(), position), effect, note);
             }
             (_, Some((pass, banner))) => {
-                self.blamed_blindly |= !is_bracketed;
+                self.has_unbracketed_change |= !is_bracketed;
                 let pass = joint_name(&function.suspects, pass);
                 self.push_run(unit, (pass, banner), effect, &function.note);
             }
@@ -361,7 +360,7 @@ impl Indexer {
         self.push_run(unit, (pass, self.banner.position), Effect::Vanishes, note);
     }
 
-    fn push_run(&mut self, unit: usize, (pass, banner): Culprit, effect: Effect, note: &str) {
+    fn push_run(&mut self, unit: usize, (pass, banner): PassAtBanner, effect: Effect, note: &str) {
         let mut run = IndexedRun::new(banner, unit, pass, effect);
         if !matches!(&*run.pass, UNATTRIBUTED | INPUT) {
             self.banner.recorded = banner;
@@ -380,8 +379,12 @@ impl Indexer {
         let title = self
             .latest_unit(name)
             .map(|unit| self.states[unit].title.to_string());
+        let banner = self.banner.position;
+        self.output.add(&format!(
+            "Dump {banner} is left out, so what its pass changed is not shown here.\n"
+        ));
         self.update.left_out.push(LeftOut {
-            banner: self.banner.position,
+            banner,
             function: title.unwrap_or_else(|| demangle(name)),
             why: why.to_owned(),
         });

@@ -1,17 +1,16 @@
 //! A log as a timeline. Its pass runs come from the index, and their steps are found on demand.
 
 use super::archive::Archive;
-use super::formats::closure_stem;
 use super::index::{Effect, INPUT, IndexUpdate, IndexedRun, Unit};
 use super::library::is_library;
 use super::notices::Notices;
 use super::stream::{self, Content};
-use super::sweep::Sweep;
+use super::sweep::ReadAhead;
 use super::traces::Cache;
 use super::{Format, LogFile, Options, Stream, Window};
 use crate::dialects::llvm;
 use crate::ir::{ChangeKind, Origin, Shape};
-use crate::text::words::pick_function;
+use crate::text::words::{pick_function, without_stamp};
 use crate::timeline::{At, PassRun, Progress, Timeline, Trace};
 use anyhow::{Result, bail};
 use rustc_hash::FxHashMap;
@@ -31,7 +30,7 @@ pub struct Log {
     /// The IR in which each function of each compilation was last met.
     latest_forms: FxHashMap<(usize, Arc<str>), &'static str>,
     /// The functions that are no units, since they nest in one.
-    pub(super) nested: Vec<String>,
+    pub(super) nested: BTreeSet<String>,
     /// Run 0 stands for the input, and shows the first function.
     pub(super) runs: Vec<IndexedRun>,
     /// How many steps each pass run has, where that is known.
@@ -41,7 +40,7 @@ pub struct Log {
     pub(super) notices: Notices,
 
     pub(super) cache: Cache,
-    pub(super) sweep: Option<Sweep>,
+    pub(super) sweep: Option<ReadAhead>,
 }
 
 /// What the headings of a unit's pass runs say of it. They are asked for very often.
@@ -111,7 +110,7 @@ impl Log {
             units: vec![no_unit],
             kinds: vec![UnitKind::default()],
             latest_forms: FxHashMap::default(),
-            nested: Vec::new(),
+            nested: BTreeSet::new(),
             runs: vec![IndexedRun::new(0, 0, INPUT.into(), Effect::Nothing)],
             steps: vec![Some(0)],
             numbers: vec![0],
@@ -146,11 +145,10 @@ impl Log {
             // A nested function has been in the IR of the unit around it.
             let earlier = earlier.or_else(|| {
                 let around = self.latest_forms.get(&(unit.compilation, "".into()))?;
-                let is_nested = self.nested.iter().any(|name| **name == *unit.title);
-                is_nested.then_some(*around)
+                self.nested.contains(&*unit.title).then_some(*around)
             });
             self.kinds.push(UnitKind {
-                is_library: is_library(&unit.title),
+                is_library: is_library(&unit.name, &unit.title),
                 is_translation: !unit.title.is_empty()
                     && earlier.is_some_and(|it| it != unit.dialect.name()),
             });
@@ -211,7 +209,7 @@ impl Log {
             let near = ir.ancestors(change.node).chain(ir.subtree(change.node));
             let mut functions =
                 near.filter(|&node| span.dialect.shape(ir, node) == Shape::Function);
-            functions.any(|node| closure_stem(&span.dialect.function_name(ir, node)) == function)
+            functions.any(|node| without_stamp(&span.dialect.function_name(ir, node)) == function)
         })
     }
 }
@@ -243,6 +241,7 @@ impl Timeline for Log {
             is_library: index > 0 && kind.is_library,
             is_translation: kind.is_translation
                 && self.units[run.unit as usize].pass_runs.first() == Some(&(index as u32)),
+            is_first_dump: matches!(run.effect, Effect::First(_)) && &*run.pass != INPUT,
         }
     }
 
@@ -288,7 +287,7 @@ impl Timeline for Log {
     }
 
     fn read_ahead(&mut self) {
-        self.sweep = Some(Sweep::start(&self.archive));
+        self.sweep = Some(ReadAhead::start(&self.archive));
     }
 
     fn warning(&self) -> Option<String> {
@@ -320,7 +319,7 @@ impl Timeline for Log {
         let part = if self.nested.is_empty() {
             part
         } else {
-            closure_stem(part)
+            without_stamp(part)
         };
         pick_function(part, self.function_names())
             .map(str::to_owned)
@@ -332,7 +331,7 @@ impl Timeline for Log {
     }
 
     fn is_about(&mut self, at: At, function: &str) -> bool {
-        let is_nested = self.nested.iter().any(|name| name == function);
+        let is_nested = self.nested.contains(function);
         let heading = self.pass_run(at.pass_run);
         let may_hold = is_nested && !heading.is_translation;
         heading.function == function || (may_hold && (at.step == 0 || self.touches(at, function)))
@@ -355,6 +354,11 @@ pub struct LogSummary {
 }
 
 impl Log {
+    /// Whether the compiler that printed it crashed.
+    pub(crate) fn has_crashed(&self) -> bool {
+        self.notices.crash.is_some()
+    }
+
     /// What it holds. This infers no steps.
     pub fn summary(&self) -> LogSummary {
         // A function counts once in each compilation, whatever IRs it goes through.

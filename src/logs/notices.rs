@@ -2,9 +2,10 @@
 
 use super::index::{IndexUpdate, LeftOut};
 use crate::text::words::{count, some_of};
+use itertools::Itertools;
 use std::collections::BTreeSet;
 
-/// How many of the indexer's warnings are kept.
+/// How many of the indexer's warnings are spelled out.
 const WARNINGS: usize = 4;
 
 #[derive(Default)]
@@ -14,6 +15,8 @@ pub(super) struct Notices {
     pub undumped: usize,
     pub compilations: Vec<String>,
     pub warnings: Vec<String>,
+    /// The headline of the compiler's crash.
+    pub crash: Option<String>,
     pub left_out: BTreeSet<LeftOut>,
     /// Whether a part of the log is missing, as when reading failed before the end.
     pub is_cut: bool,
@@ -28,11 +31,8 @@ impl Notices {
         self.is_cut |= update.is_cut;
         self.compilations.append(&mut update.compilations);
         self.left_out.extend(update.left_out.drain(..));
-        for warning in update.warnings.drain(..) {
-            if self.warnings.len() < WARNINGS && !self.warnings.contains(&warning) {
-                self.warnings.push(warning);
-            }
-        }
+        self.crash = self.crash.take().or(update.crash.take());
+        self.warnings.append(&mut update.warnings);
     }
 
     pub fn is_incomplete(&self) -> bool {
@@ -41,8 +41,16 @@ impl Notices {
 
     /// Each thing that is wrong, as a clause.
     pub fn clauses(&self) -> impl Iterator<Item = String> {
-        let warnings = self.failure.iter().chain(&self.warnings).cloned();
-        self.loss().into_iter().chain(warnings)
+        let crash = self.crash.iter();
+        let crash = crash.map(|headline| format!("the compiler stopped: {headline}"));
+        let mut warnings = self.warnings.iter().unique().cloned();
+        let first = Vec::from_iter(warnings.by_ref().take(WARNINGS));
+        let rest = match warnings.count() {
+            0 => None,
+            more => Some(format!("and {}", count(more, "more warning"))),
+        };
+        let losses = self.loss().into_iter().chain(self.failure.clone());
+        losses.chain(crash).chain(first).chain(rest)
     }
 
     /// How many dumps are left out, of which functions, and why the first one is.

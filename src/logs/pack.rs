@@ -26,6 +26,8 @@ struct Index {
     nested: Vec<String>,
     compilations: Vec<String>,
     warnings: Vec<String>,
+    #[serde(default)]
+    crash: Option<String>,
     left_out: Vec<LeftOut>,
     is_cut: bool,
     dumps: usize,
@@ -97,7 +99,7 @@ impl Log {
                 .iter()
                 .map(|&text| Ok(u32::try_from(redact(&read(text)?).len())?))
                 .collect::<Result<_>>()?,
-            nested: self.nested.clone(),
+            nested: self.nested.iter().cloned().collect(),
             compilations: notices.compilations.clone(),
             warnings: notices
                 .failure
@@ -105,6 +107,7 @@ impl Log {
                 .chain(&notices.warnings)
                 .cloned()
                 .collect(),
+            crash: notices.crash.clone(),
             left_out: notices.left_out.iter().cloned().collect(),
             is_cut: notices.is_cut || notices.failure.is_some(),
             dumps: notices.dumps,
@@ -202,6 +205,7 @@ fn read(bytes: &[u8], dialects: &[&'static dyn Dialect], archive: &Archive) -> R
         nested: index.nested,
         compilations: index.compilations,
         warnings: index.warnings,
+        crash: index.crash,
         left_out: index.left_out,
         is_cut: index.is_cut,
         dumps: index.dumps,

@@ -67,7 +67,7 @@ impl Job {
     }
 }
 
-pub(super) struct Sweep {
+pub(super) struct ReadAhead {
     jobs: Sender<Job>,
     /// The stretches under way, each with the bytes of its text.
     ahead: VecDeque<(Range<usize>, usize, Receiver<Stretch>)>,
@@ -80,8 +80,8 @@ fn needs_trace(run: &IndexedRun) -> bool {
     run.may_have_steps() || run.may_have_declined()
 }
 
-impl Sweep {
-    pub fn start(archive: &Arc<Archive>) -> Sweep {
+impl ReadAhead {
+    pub fn start(archive: &Arc<Archive>) -> ReadAhead {
         let (jobs, queue) = mpsc::channel::<Job>();
         let queue = Arc::new(Mutex::new(queue));
         for _ in
@@ -91,7 +91,7 @@ impl Sweep {
             let next = move || queue.lock().ok()?.recv().ok();
             std::thread::spawn(move || std::iter::from_fn(next).for_each(|job| job.run(&archive)));
         }
-        Sweep {
+        ReadAhead {
             jobs,
             ahead: VecDeque::new(),
             planned: 0,

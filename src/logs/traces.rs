@@ -172,7 +172,7 @@ impl Log {
             Outcome::AfterGap => {
                 let pass = std::mem::replace(&mut run.pass, UNATTRIBUTED.into());
                 run.add_note(&format!(
-                    "An earlier dump is left out, so these changes need not be those of {pass}."
+                    "An earlier dump is left out, so some of these changes may come from passes before {pass}."
                 ));
             }
         }

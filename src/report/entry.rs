@@ -181,7 +181,7 @@ pub struct RenderedStep {
     pub subject: String,
     /// Why it happened, or did not.
     pub reason: Line,
-    /// Whether it leaves what the code computes as it was.
+    /// Whether it changes only flags, attributes, debug values or declarations.
     pub is_bookkeeping: bool,
     /// Where in the user's own code it happens.
     pub source: Option<Frame>,

@@ -4,8 +4,9 @@ use super::ahead::Ahead;
 use super::{Format, Narrator, Report};
 use crate::logs::UNATTRIBUTED;
 use crate::text::words::{count, some_of};
-use crate::timeline::{At, Timeline};
+use crate::timeline::{At, PassRun, Timeline};
 use crate::view::Sources;
+use compact_str::CompactString;
 use std::io;
 
 /// How many of the passes that changed nothing are named in one line.
@@ -71,7 +72,7 @@ pub fn write_log(
         if !has_steps && !is_translation && declined.is_empty() && heading.remarks.is_empty() {
             // A log has such a pass run wherever it first shows a function before a pass.
             if !heading.is_input() {
-                idle.add(heading.run, heading.pass);
+                idle.add(heading);
             }
             continue;
         }
@@ -80,7 +81,7 @@ pub fn write_log(
         report.pass_run(heading.pass, heading.function)?;
         report.remarks(heading.remarks)?;
         if is_translation {
-            report.aside("From here on, the function is in another form.")?;
+            report.aside("From here on, the function is in another IR.")?;
         }
         let (is_library, mut folded) = (
             heading.is_library && selection.function.is_none(),
@@ -126,7 +127,7 @@ pub fn write_log(
             report.aside(&fold(folded, is_library))?;
         }
     }
-    if !has_listed && idle.runs == 0 {
+    if !has_listed && idle.runs.is_empty() {
         return report.aside("No steps.");
     }
     idle.end(report, None)
@@ -174,53 +175,57 @@ fn fold(mut rules: Vec<String>, is_library: bool) -> String {
     rules.sort_unstable();
     rules.dedup();
     format!(
-        "Folded: {steps} ({}). --bookkeeping lists them.",
+        "Hidden: {steps} ({}). --bookkeeping lists them.",
         some_of(&rules)
     )
 }
 
-/// The runs of passes that have changed nothing since the last step.
+/// The runs of passes that have shown no change since the last step.
 #[derive(Default)]
 struct Idle {
-    runs: usize,
-    names: Vec<String>,
-    /// The latest run, idle or not. The input is run 0.
-    latest: usize,
+    runs: Vec<IdleRun>,
+    /// The run that has last shown one. The input is run 0.
+    busy: usize,
+}
+
+struct IdleRun {
+    run: usize,
+    pass: CompactString,
+    /// Whether it may have changed a function that was not dumped before it.
+    is_unknown: bool,
 }
 
 impl Idle {
-    fn add(&mut self, run: usize, pass: &str) {
-        if pass != UNATTRIBUTED && std::mem::replace(&mut self.latest, run) != run {
-            self.runs += 1;
-            if self.names.len() < NAMED_PASSES {
-                self.names.push(pass.to_owned());
-            }
+    fn add(&mut self, heading: PassRun) {
+        match self.runs.last_mut() {
+            _ if heading.pass == UNATTRIBUTED => {}
+            Some(last) if last.run == heading.run => last.is_unknown |= heading.is_first_dump,
+            None if heading.run == self.busy && !heading.is_first_dump => {}
+            _ => self.runs.push(IdleRun {
+                run: heading.run,
+                pass: heading.pass.into(),
+                is_unknown: heading.is_first_dump,
+            }),
         }
     }
 
     /// Says what was idle, before a pass run of the run `next`.
     fn end(&mut self, report: &mut Report, next: Option<usize>) -> io::Result<()> {
-        // A run that has only been idle so far is not an idle run.
-        let runs = self
-            .runs
-            .saturating_sub(usize::from(next == Some(self.latest)));
-        let mut names = std::mem::replace(
-            self,
-            Idle {
-                latest: next.unwrap_or(0),
-                ..Idle::default()
-            },
-        )
-        .names;
-        names.truncate(runs);
-        match runs - names.len() {
-            _ if runs == 0 => Ok(()),
-            0 => report.aside(&format!("No change by {}.", names.join(", "))),
-            more => report.aside(&format!(
-                "No change by {} and {}.",
-                names.join(", "),
-                count(more, "more pass")
-            )),
+        // The last pass does not count if it goes on to change another function.
+        self.runs
+            .pop_if(|last| Some(last.run) == next && !last.is_unknown);
+        self.busy = next.unwrap_or(0);
+        for runs in std::mem::take(&mut self.runs).chunk_by(|a, b| a.is_unknown == b.is_unknown) {
+            let named = runs.iter().take(NAMED_PASSES).map(|run| &run.pass);
+            let mut passes = itertools::join(named, ", ");
+            if let more @ 1.. = runs.len().saturating_sub(NAMED_PASSES) {
+                passes += &format!(" and {}", count(more, "more pass"));
+            }
+            report.aside(&match runs[0].is_unknown {
+                true => format!("No dump comes before {passes}, so any change there is not shown."),
+                false => format!("No change by {passes}."),
+            })?;
         }
+        Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! A session on a real compiler, which dumps a function only when it is asked for.
 
 use super::listing::Listing;
-use super::notes::Loose;
+use super::notes::DetachedNotes;
 use super::recipe::Made;
 use super::vetoes::FinalCode;
 use super::{Recipe, Registry, Session};
@@ -60,12 +60,12 @@ pub struct Compiled {
 
 /// The functions that the user has left, by name.
 #[derive(Default)]
-pub(super) struct Shelf {
+pub(super) struct FunctionCache {
     pub made: FxHashMap<String, Made>,
-    pub notes: FxHashMap<String, Loose>,
+    pub notes: FxHashMap<String, DetachedNotes>,
 }
 
-impl Shelf {
+impl FunctionCache {
     /// Drops the dumps, which another compile has outdated. The notes will look for their steps.
     pub fn outdate(&mut self) {
         self.made.clear();

@@ -158,7 +158,7 @@ impl Session {
     fn swap_function(&mut self, compile: Compile, made: Made) -> At {
         self.stop_search();
         let left = self.dumped().map(str::to_owned);
-        let notes = std::mem::take(&mut self.notes).loosen(&mut *self.timeline);
+        let notes = std::mem::take(&mut self.notes).detach(&mut *self.timeline);
         let mut old = Made {
             timeline: made.timeline,
             fault: None,

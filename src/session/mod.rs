@@ -34,7 +34,7 @@ pub(crate) use compiling::Compiling;
 pub(crate) use folder::Folder;
 pub use input::Input;
 pub(crate) use navigation::Stride;
-pub(crate) use notes::{Note, declined_name};
+pub(crate) use notes::Note;
 pub(crate) use patch::Patch;
 pub use recipe::{Dumps, Recipe};
 pub use recording::Transcript;
@@ -49,7 +49,7 @@ use crate::timeline::{At, Timeline, Trace};
 use crate::view::Sources;
 use anyhow::{Error, Result};
 use background::Background;
-use compile::{Compiled, Shelf};
+use compile::{Compiled, FunctionCache};
 use navigation::Folding;
 use notes::Notes;
 use recipe::{Known, Made};
@@ -69,7 +69,7 @@ pub struct Session {
     fault: Option<Error>,
     compiled: Option<Compiled>,
     compiling: Option<Compiling>,
-    shelf: Shelf,
+    shelf: FunctionCache,
     /// The one function that stepping and breakpoints keep to, by its whole name.
     function: Option<String>,
     folding: Folding,
@@ -154,7 +154,7 @@ impl Session {
             timeline: made.timeline,
             compiled: made.compiled,
             compiling: None,
-            shelf: Shelf::default(),
+            shelf: FunctionCache::default(),
             folding: Folding::new(!matches!(recipe, Recipe::Diff { .. })),
             recipe,
             registry,
@@ -205,11 +205,15 @@ impl Session {
         &self.notes
     }
 
-    pub(crate) fn add_note(&mut self, at: At, text: &str) {
-        self.notes.add(at, Note::new(text));
+    pub(crate) fn add_note(&mut self, at: At, note: Note) {
+        self.notes.add(at, note);
     }
 
-    pub(crate) fn remove_notes(&mut self, at: At, declined: Option<&str>) -> Vec<At> {
+    pub(crate) fn remove_notes(
+        &mut self,
+        at: At,
+        declined: Option<&crate::timeline::StepKey>,
+    ) -> Vec<At> {
         self.notes.remove(at, declined)
     }
 

@@ -6,17 +6,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-/// What ends the words before a note whose step is gone.
-const HOMELESS: &str = ", which is no step here) ";
+/// What ends the words before a note whose step is gone. Recordings hold these words.
+const ORPHAN_LEAD_END: &str = ", which is no step here) ";
 
-/// What ends the words before a note on a declined rewrite.
-const DECLINED: &str = ", which was declined) ";
-
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Note {
-    text: String,
-    /// The [name](declined_name) of the declined rewrite that it was written on. Its place is then the step before that.
-    pub declined: Option<String>,
+    pub text: String,
+    /// The declined rewrite that it was written on. Its place is then the step before that.
+    pub declined: Option<StepKey>,
     /// The step that it was written on, while the timeline lacks that.
     home: Option<StepKey>,
     /// That step as a recording showed it.
@@ -24,96 +21,60 @@ pub struct Note {
 }
 
 impl Note {
-    /// A note from its words as they are displayed, which is how recordings hold them.
-    pub(super) fn new(shown: &str) -> Note {
-        let lead = shown
-            .strip_prefix("(on ")
-            .and_then(|it| it.split_once(DECLINED));
+    pub fn new(text: &str, declined: Option<StepKey>) -> Note {
         Note {
-            text: lead.map_or(shown, |(_, text)| text).to_owned(),
-            declined: lead.map(|(name, _)| name.to_owned()),
-            home: None,
-            recorded: None,
+            text: text.to_owned(),
+            declined,
+            ..Note::default()
         }
-    }
-
-    /// How a note on a declined rewrite is displayed.
-    pub fn on_declined(name: &str, text: &str) -> String {
-        format!("(on {name}{DECLINED}{text}")
     }
 
     /// What to show beside the step or the declined rewrite that it is on.
     pub fn beside(&self) -> String {
-        match self.declined {
-            Some(_) => self.text.clone(),
-            None => self.to_string(),
+        match &self.home {
+            Some(StepKey { rule, subject, .. }) => {
+                format!("(on {rule} {subject}{ORPHAN_LEAD_END}{}", self.text)
+            }
+            None => self.text.clone(),
         }
     }
 
-    /// The user's own words in a note as it is displayed.
+    /// The user's own words in what [`Note::beside`] gives.
     pub(super) fn bare(shown: &str) -> &str {
-        [HOMELESS, DECLINED]
-            .iter()
-            .fold(shown, |text, lead| text.rsplit(lead).next().unwrap_or(text))
+        shown.rsplit(ORPHAN_LEAD_END).next().unwrap_or(shown)
     }
 
-    /// A declined rewrite is known by its name alone, since the steps before it may give way to others.
-    fn is_on(&self, is_same_place: bool, declined: Option<&str>) -> bool {
-        self.declined.as_deref() == declined && (is_same_place || declined.is_some())
+    /// A declined rewrite is known by its key alone, since the steps before it may give way to others.
+    fn is_on(&self, is_same_place: bool, declined: Option<&StepKey>) -> bool {
+        self.declined.as_ref() == declined && (is_same_place || declined.is_some())
     }
 
-    /// A note of a recording, whose step no longer happens.
-    pub(super) fn orphan(text: &str, home: StepKey, recorded: Arc<RenderedStep>) -> Note {
-        let note = Note::new(text);
-        if note.declined.is_some() {
-            return note;
+    /// A note of a recording, now that its step no longer happens.
+    pub(super) fn orphaned(self, home: StepKey, recorded: Arc<RenderedStep>) -> Note {
+        if self.declined.is_some() {
+            return self;
         }
         Note {
             home: Some(home),
             recorded: Some(recorded),
-            ..note
+            ..self
         }
     }
 }
 
+/// The note as it reads at its place, where a declined rewrite is not shown.
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(name) = &self.declined {
-            return f.write_str(&Note::on_declined(name, &self.text));
+        if let Some(key) = &self.declined {
+            let what = format!("{} {}", key.rule, key.subject);
+            let (what, pass, function) = (what.trim_end(), &key.pass, &key.function);
+            write!(
+                f,
+                "(on {what} of {pass} in {function}, which was declined) "
+            )?;
         }
-        if let Some(StepKey { rule, subject, .. }) = &self.home {
-            write!(f, "(on {rule} {subject}{HOMELESS}")?;
-        }
-        f.write_str(&self.text)
+        f.write_str(&self.beside())
     }
-}
-
-/// What tells a declined rewrite from all others, given its index in the journal that holds a pass run. Like a
-/// [`StepKey`], it has neither a step's number nor a reason.
-pub fn declined_name(timeline: &mut dyn Timeline, pass_run: usize, index: usize) -> String {
-    let (trace, section) = timeline.open(pass_run);
-    let (ir, journal) = (trace.ir(), trace.journal());
-    let (own, sections) = (&journal.declined()[index], &journal.sections()[..=section]);
-    let (pass, function) = (sections[section].pass, sections[section].name);
-    let alike = sections
-        .iter()
-        .filter(|it| (it.pass, it.name) == (pass, function));
-    let earlier = alike.flat_map(|it| it.declined.start..it.declined.end.min(index));
-    let namesakes = earlier
-        .map(|index| &journal.declined()[index])
-        .filter(|it| (it.rule.name, it.label) == (own.rule.name, own.label));
-    let number = match namesakes.count() {
-        0 => String::new(),
-        earlier => format!(" #{}", earlier + 1),
-    };
-    let what = format!("{} {}", own.rule.name, ir.str(own.label));
-    let heading = timeline.pass_run(pass_run);
-    format!(
-        "{}{number} of {} in {}",
-        what.trim_end(),
-        heading.pass,
-        heading.function
-    )
 }
 
 /// The notes on one timeline.
@@ -121,11 +82,11 @@ pub fn declined_name(timeline: &mut dyn Timeline, pass_run: usize, index: usize)
 pub struct Notes(BTreeMap<At, Vec<Note>>);
 
 /// Notes that are between two timelines, each with the key of its step and where that was.
-pub(super) struct Loose(Vec<(At, Note)>);
+pub(super) struct DetachedNotes(Vec<(At, Note)>);
 
 impl Notes {
-    /// The notes on a step, or on the declined rewrite of this name.
-    pub fn on(&self, at: At, declined: Option<&str>) -> Vec<&Note> {
+    /// The notes on a step, or on the declined rewrite with this key.
+    pub fn on(&self, at: At, declined: Option<&StepKey>) -> Vec<&Note> {
         let notes = self
             .all()
             .filter(|(place, note)| note.is_on(*place == at, declined));
@@ -151,7 +112,7 @@ impl Notes {
     }
 
     /// Removes what [`Notes::on`] gives, and says at which places that was.
-    pub(super) fn remove(&mut self, at: At, declined: Option<&str>) -> Vec<At> {
+    pub(super) fn remove(&mut self, at: At, declined: Option<&StepKey>) -> Vec<At> {
         let mut places = Vec::new();
         for (&place, notes) in &mut self.0 {
             if notes
@@ -166,8 +127,8 @@ impl Notes {
     }
 
     /// Copies of the notes that need their timeline no longer.
-    pub(super) fn loosen(&self, timeline: &mut dyn Timeline) -> Loose {
-        let loosen = |(at, note): (At, &Note)| {
+    pub(super) fn detach(&self, timeline: &mut dyn Timeline) -> DetachedNotes {
+        let detach = |(at, note): (At, &Note)| {
             let home = note.home.clone().or_else(|| StepKey::of(timeline, at));
             (
                 at,
@@ -177,11 +138,11 @@ impl Notes {
                 },
             )
         };
-        Loose(self.all().map(loosen).collect())
+        DetachedNotes(self.all().map(detach).collect())
     }
 }
 
-impl Loose {
+impl DetachedNotes {
     /// The notes on another run. One whose step is gone stays near it, and goes back when the step does.
     pub fn attach(self, timeline: &mut dyn Timeline) -> Notes {
         let mut notes = Notes::default();
@@ -194,7 +155,7 @@ impl Loose {
                 Ok(at) | Err(at) if note.declined.is_some() => {
                     notes.add(at, Note { home: None, ..note })
                 }
-                Ok(at) => notes.add(at, Note::new(&note.text)),
+                Ok(at) => notes.add(at, Note::new(&note.text, None)),
                 Err(at) => notes.add(at, note),
             }
         }

@@ -21,7 +21,10 @@ pub struct Patch {
 impl Patch {
     /// Compares what `git diff RANGE -- PATH` would.
     pub fn of(range: &str, path: Option<&Path>, registry: &Registry) -> Result<Patch> {
-        ensure!(!range.starts_with('-'), "`{range}` is no range of commits");
+        ensure!(
+            !range.starts_with('-'),
+            "`{range}` is not a range of commits"
+        );
         let top = git(["rev-parse", "--show-toplevel"])?;
         let top = Path::new(top.trim_end_matches('\n'));
         let path = path.map(|path| path.to_string_lossy());
@@ -105,7 +108,7 @@ fn compare(sources: [Source; 2], registry: &Registry) -> Result<Option<FileDiff>
         dialects::is_ir_file(&sources[1].name) || dialects::test_dialects(texts).is_some();
     let versions = sources.map(|source| registry.version(source));
     if !is_empty && (is_code || versions.iter().any(|it| matches!(it, Version::Step { .. }))) {
-        FileDiff::of(versions, None).map(Some)
+        FileDiff::of(versions, &registry.dialects, None).map(Some)
     } else {
         Ok(None)
     }

@@ -204,7 +204,7 @@ impl Recipe {
                     Dumps::Gone => bail!("the recording does not hold the input of {name}"),
                 };
                 let Input::Log(log) = input else {
-                    bail!("{name} is no compiler's log; `irstep diff` compares two programs")
+                    bail!("{name} is not a compiler's log; `irstep diff` compares two programs")
                 };
                 Ok(Made::of(log))
             }
@@ -213,7 +213,7 @@ impl Recipe {
                 dialect,
                 function,
             } => {
-                let programs = Programs::read(sources.clone(), *dialect)?;
+                let programs = Programs::read(sources.clone(), &registry.dialects, *dialect)?;
                 let mut edits = programs.edits()?;
                 if let Some(name) = function {
                     *name = edits.pick_function(name)?;

@@ -59,8 +59,9 @@ impl Session {
         let at = self.recompile(at, unvetoed, |vetoes| lifted = vetoes.add(veto))?;
         let mut words = self.vetoed();
         for veto in lifted {
-            words +=
-                &format!(" (the veto of {veto} is lifted, since it counted on what came before)");
+            words += &format!(
+                " (the veto of {veto} is lifted, since the new veto changes how rewrites are numbered)"
+            );
         }
         Ok((at, words))
     }

@@ -82,7 +82,7 @@ impl Session {
         builder.set_extra(node, extra);
         Arc::make_mut(source).text = print(dialect, &builder, builder.root());
         let input = request.read(source)?;
-        super::require_valid(source, &input).context("it cannot be marked so")?;
+        super::require_valid(source, &input).context("with that mark the program is ill-formed")?;
         Ok((
             self.remake(recipe, Known::Input(input.into()), at)?,
             meaning,
@@ -140,7 +140,7 @@ impl Session {
     pub(crate) fn adopt_notes(&mut self, zoomed: &mut Session, at: At) {
         zoomed
             .notes
-            .loosen(&mut *zoomed.timeline)
+            .detach(&mut *zoomed.timeline)
             .gather(&mut self.notes, at);
     }
 
@@ -194,7 +194,7 @@ impl Session {
         change: impl FnOnce(&mut Box<dyn Timeline>),
     ) -> At {
         let key = StepKey::of(&mut *self.timeline, at);
-        let notes = self.notes.loosen(&mut *self.timeline);
+        let notes = self.notes.detach(&mut *self.timeline);
         change(&mut self.timeline);
         self.folding.forget();
         self.notes = notes.attach(&mut *self.timeline);

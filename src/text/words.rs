@@ -117,3 +117,11 @@ fn is_hidden(c: char) -> bool {
 pub(crate) fn add_line(lines: &mut Vec<u8>, value: &impl Serialize) {
     write_json(lines, value).expect("plain data can be written to memory");
 }
+
+/// A name without its stamp, such as the `/86` of `f/86`, which changes from pass to pass.
+pub(crate) fn without_stamp(name: &str) -> &str {
+    match name.rsplit_once('/') {
+        Some((stem, stamp)) if stamp.parse::<u64>().is_ok() => stem,
+        _ => name,
+    }
+}

@@ -12,32 +12,30 @@ pub struct StepKey {
     pub pass: String,
     /// The function, or nothing.
     pub function: String,
-    /// The rule.
+    /// The rule, or nothing for the start of a pass run.
     pub rule: String,
     /// The name of what the step is about.
     pub subject: String,
     /// Which run of the pass on the function it is in, and which step with this rule and subject
-    /// there, both from 0. Recordings of version 1 do not say.
+    /// there, both from 0. Recordings of version 1 do not say. Declined rewrites are all counted in run 0.
     pub occurrence: Option<[usize; 2]>,
 }
 
 impl StepKey {
-    /// The key of the step that ends at a place. The start of a pass run has none.
+    /// The key of the step that ends at a place, or of the start of a pass run. The input has none.
     pub(crate) fn of(timeline: &mut dyn Timeline, at: At) -> Option<StepKey> {
-        let heading = timeline.pass_run(at.pass_run);
-        let (pass, function) = (heading.pass.to_owned(), heading.function.to_owned());
-        if at.step == 0 {
+        if at == At::default() {
             return None;
         }
-        let (trace, number) = timeline.locate(at);
-        let label = trace.journal().steps()[number - 1].label;
-        let mut key = StepKey {
-            pass,
-            function,
-            rule: trace.rule_name(number).to_owned(),
-            subject: trace.ir().str(label).to_owned(),
-            occurrence: None,
-        };
+        let mut key = StepKey::in_pass_run(timeline, at.pass_run);
+        if at.step > 0 {
+            let (trace, number) = timeline.locate(at);
+            key.rule = trace.rule_name(number).to_owned();
+            key.subject = trace
+                .ir()
+                .str(trace.journal().steps()[number - 1].label)
+                .to_owned();
+        }
         let runs = key.runs(timeline);
         let run = runs.iter().position(|run| run.contains(&at.pass_run))?;
         let nth = key
@@ -46,6 +44,43 @@ impl StepKey {
             .ok()?;
         key.occurrence = Some([run, nth]);
         Some(key)
+    }
+
+    /// The key of a declined rewrite, given its index in the journal that holds a pass run.
+    pub(crate) fn of_declined(
+        timeline: &mut dyn Timeline,
+        pass_run: usize,
+        index: usize,
+    ) -> StepKey {
+        let key = StepKey::in_pass_run(timeline, pass_run);
+        let (trace, section) = timeline.open(pass_run);
+        let (ir, journal) = (trace.ir(), trace.journal());
+        let (own, sections) = (&journal.declined()[index], &journal.sections()[..=section]);
+        let (pass, function) = (sections[section].pass, sections[section].name);
+        let alike = sections
+            .iter()
+            .filter(|it| (it.pass, it.name) == (pass, function));
+        let earlier = alike.flat_map(|it| it.declined.start..it.declined.end.min(index));
+        let namesakes = earlier
+            .map(|index| &journal.declined()[index])
+            .filter(|it| (it.rule.name, it.label) == (own.rule.name, own.label));
+        StepKey {
+            rule: own.rule.name.to_owned(),
+            subject: ir.str(own.label).to_owned(),
+            occurrence: Some([0, namesakes.count()]),
+            ..key
+        }
+    }
+
+    fn in_pass_run(timeline: &dyn Timeline, pass_run: usize) -> StepKey {
+        let heading = timeline.pass_run(pass_run);
+        StepKey {
+            pass: heading.pass.to_owned(),
+            function: heading.function.to_owned(),
+            rule: String::new(),
+            subject: String::new(),
+            occurrence: None,
+        }
     }
 
     /// The step itself or, as an error, the place that is most like it. `near` is where it was
@@ -93,6 +128,9 @@ impl StepKey {
     }
 
     fn matching_steps(&self, timeline: &mut dyn Timeline, run: &[usize]) -> Vec<At> {
+        if self.rule.is_empty() {
+            return run.iter().copied().map(At::start).collect();
+        }
         let matching_steps = steps_where(timeline, run, |rule, subject| {
             rule == self.rule && subject == self.subject
         });

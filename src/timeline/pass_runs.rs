@@ -1,7 +1,7 @@
 //! The interface that irstep's own runs and compilers' logs share.
 
 use super::Trace;
-use crate::ir::{ChangeKind, Dialect, Origin, Store};
+use crate::ir::{ChangeKind, Dialect, INPUT, Origin, Store};
 use crate::text::words::pick_function;
 use anyhow::{Result, bail};
 use std::any::Any;
@@ -44,6 +44,8 @@ pub struct PassRun<'a> {
     pub is_library: bool,
     /// Whether it first shows the function in another IR, as instruction selection does.
     pub is_translation: bool,
+    /// Whether the function is first dumped after the pass, so that what the pass changed is unknown.
+    pub is_first_dump: bool,
 }
 
 impl PassRun<'_> {
@@ -54,7 +56,7 @@ impl PassRun<'_> {
 
     /// Whether it only shows code as it was before any pass.
     pub(crate) fn is_input(&self) -> bool {
-        self.pass == "input"
+        self.pass == INPUT
     }
 }
 

@@ -189,7 +189,7 @@ impl Trace {
         self.ir().str(self.journal.steps()[step - 1].rule)
     }
 
-    /// Whether a step leaves what the code computes as it was.
+    /// Whether a step changes only flags, attributes, debug values or declarations.
     pub(crate) fn is_bookkeeping(&self, step: usize) -> bool {
         self.journal.is_bookkeeping(&self.journal.steps()[step - 1])
     }
@@ -271,7 +271,7 @@ impl Timeline for Trace {
 
     fn pass_run(&self, index: usize) -> PassRun<'_> {
         let section = &self.journal().sections()[index];
-        // The input has no steps, and goes by the first of all.
+        // A section without steps takes the origin of the next step.
         let first = self.journal().steps().get(section.steps.start);
         let (pass, function) = (self.ir().str(section.pass), self.ir().str(section.name));
         PassRun {
@@ -282,6 +282,7 @@ impl Timeline for Trace {
             remarks: "",
             is_library: false,
             is_translation: false,
+            is_first_dump: false,
             origin: first.map_or(Origin::Pass, |step| step.origin),
             has_declined: !section.declined.is_empty(),
         }

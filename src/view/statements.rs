@@ -73,14 +73,15 @@ impl Statements {
         {
             return Some(statement.clone());
         }
-        if ir.subtree(top).nth(MOST_NODES).is_some() {
+        let mut spellings = Vec::with_capacity(MOST_NODES / 4);
+        let nodes = ir.subtree(top).take(MOST_NODES + 1);
+        spellings.extend(nodes.map(|node| Spelling::of(ir, node, top)));
+        if spellings.len() > MOST_NODES {
             return None;
         }
         if kept.len() == MOST_STATEMENTS {
             kept.clear();
         }
-        let mut spellings = Vec::with_capacity(MOST_NODES / 4);
-        spellings.extend(ir.subtree(top).map(|node| Spelling::of(ir, node, top)));
         let statement = Arc::new(Statement {
             spellings,
             tokens: print(),

@@ -170,7 +170,7 @@ fn the_verifier_checks_scopes() {
     );
     assert_eq!(
         faults(&closure("g/6", "a/2 := a/2")),
-        ["a/2 is no parameter of a function of this set"]
+        ["a/2 is not a parameter of a function of this set"]
     );
     assert_eq!(
         faults("(catch a/2 with (1) (exit 1))"),

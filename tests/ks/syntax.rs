@@ -119,7 +119,7 @@ fn mistakes_have_a_place_and_a_cause() {
         (
             NEW,
             "(def f Float () \"\\q\")",
-            "in:1:17: `\\q` is no escape",
+            "in:1:17: `\\q` is not an escape",
         ),
         (
             NEW,
@@ -260,9 +260,9 @@ fn a_type_that_ks_lacks_is_refused_with_the_cause() {
         ),
         (
             "(def f T ((x : T)) x)",
-            "1:8: `T` is no type, and .ks has no type variables",
+            "1:8: `T` is not a type, and .ks has no type variables",
         ),
-        ("(edef f Float (Tuple Float T))", "1:28: `T` is no type"),
+        ("(edef f Float (Tuple Float T))", "1:28: `T` is not a type"),
     ] {
         let run = crate::common::irstep(&["run", "-"], text);
         assert!(run.code == 2 && run.err.contains(cause), "{}", run.err);

@@ -79,7 +79,7 @@ fn a_large_log_leaves_out_what_its_file_has_lost() {
         assert!(
             log.warning()
                 .unwrap()
-                .ends_with("is left out (dump 3: the file no longer holds it)")
+                .ends_with("is left out (dump 3: the log file has changed since it was opened)")
         );
     }
 }

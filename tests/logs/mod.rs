@@ -1,6 +1,7 @@
 //! Compilers' logs, from their text to their steps.
 
 mod changing;
+mod claims;
 mod compilations;
 mod corpus;
 mod damage;

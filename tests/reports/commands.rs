@@ -101,7 +101,7 @@ fn export_refuses_what_it_cannot_do() {
         ),
         (
             ["examples/classic.flambda", "-o", &other],
-            "is no recorded session",
+            "is not a recorded session",
         ),
     ] {
         let output = irstep(&[&["export"], &args[..]].concat(), "");

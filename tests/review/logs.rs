@@ -124,7 +124,7 @@ fn only_the_passes_at_which_the_difference_grows_and_lasts_are_explained() {
         "The final code (llvm), from old to new",
         "Grow: the lasting difference grows by 2 statements",
         "More: the lasting difference grows by 1 statement",
-        "Not shown: the two already differ in their first dumps; later passes make up for what differs at Undone.",
+        "Not shown: the two already differ in their first dumps; differences that later passes remove arise at Undone.",
     ];
     let places = expected.map(|it| text.find(it).unwrap_or_else(|| panic!("no {it} in {text}")));
     assert!(code == 1 && places.is_sorted(), "{text}");

@@ -46,16 +46,7 @@ pub(super) fn form(dialect: &dyn Dialect, ir: &Store, top: NodeId, detail: Detai
         match (detail, semantics) {
             (Detail::Opcode, None) => {}
             (Detail::Opcode, Some(semantics)) => semantics.callee(ir, node).hash(&mut hasher),
-            (Detail::Operands, Some(semantics)) => {
-                let flags = semantics.flags(extra);
-                let is_flag = |at| flags.iter().any(|flag| flag.contains(&at));
-                // The blanks and commas around a flag come and go with it.
-                let code = extra
-                    .bytes()
-                    .enumerate()
-                    .filter(|&(at, byte)| !b" ,".contains(&byte) && !is_flag(at));
-                code.for_each(|(_, byte)| hasher.write_u8(byte));
-            }
+            (Detail::Operands, Some(semantics)) => semantics.without_flags(extra).hash(&mut hasher),
             _ => extra.hash(&mut hasher),
         }
     }
@@ -69,12 +60,12 @@ pub(super) fn form(dialect: &dyn Dialect, ir: &Store, top: NodeId, detail: Detai
 
 /// The statements of some code, as a sorted list of hashes for each of [`LEVELS`].
 #[derive(Default)]
-pub(super) struct Inventory([Vec<u64>; 2]);
+pub(super) struct StatementHashes([Vec<u64>; 2]);
 
-impl Inventory {
-    pub fn of(dialect: &dyn Dialect, ir: &Store) -> Inventory {
+impl StatementHashes {
+    pub fn of(dialect: &dyn Dialect, ir: &Store) -> StatementHashes {
         let depths = loop_depths(dialect, ir);
-        let mut inventory = Inventory::default();
+        let mut inventory = StatementHashes::default();
         for node in ir
             .subtree(ir.root())
             .filter(|&node| counts(dialect, ir, node))
@@ -98,7 +89,7 @@ impl Inventory {
     }
 
     /// At each level, how many statements only one of the two has.
-    pub fn distance(&self, other: &Inventory) -> [usize; 2] {
+    pub fn distance(&self, other: &StatementHashes) -> [usize; 2] {
         [0, 1].map(|level| {
             let merged = self.0[level]
                 .iter()
@@ -117,10 +108,7 @@ pub(super) fn counts(dialect: &dyn Dialect, ir: &Store, node: NodeId) -> bool {
         return false;
     }
     let operation = dialect.semantics().map(|it| it.operation(ir, node));
-    !matches!(
-        operation,
-        Some(Operation::Debug | Operation::Liveness | Operation::Declaration)
-    )
+    !operation.is_some_and(Operation::is_bookkeeping)
 }
 
 /// How many loops each block is in, for those that are in any.

@@ -235,8 +235,8 @@ impl Runs {
         Ok((self.traces.map(|trace| Box::new(trace) as _), alignment))
     }
 
-    /// Two steps are the same if their keys are, and they make the same changes and find the same
-    /// facts. The input's node stands for the key's subject where there is one, since names are
+    /// Two steps are the same if they agree in what a `StepKey` has, make the same changes and find
+    /// the same facts. The input's node stands for the key's subject where there is one, since names are
     /// numbered differently as soon as one run makes a name more.
     fn steps_by_function(&self, trace: &Trace) -> FxHashMap<String, Vec<Signature>> {
         let (ir, journal) = (trace.ir(), trace.journal());

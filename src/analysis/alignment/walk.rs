@@ -1,7 +1,7 @@
 //! Comparing two logs' dumps of one function in one IR, a pass at a time.
 
 use super::Row;
-use super::distance::Inventory;
+use super::distance::StatementHashes;
 use super::divergence::Sample;
 use super::steps::hash;
 use crate::diff::fingerprint;
@@ -28,7 +28,7 @@ struct Reading {
     has_definitions: bool,
     /// A hash of what the code means, or none if there is no code.
     meaning: Option<u64>,
-    inventory: Inventory,
+    inventory: StatementHashes,
     unseen: Vec<&'static str>,
 }
 
@@ -171,7 +171,7 @@ impl Side {
             let (dialect, ir) = (dump.dialect, dump.parse(has_definitions)?);
             self.reading = Some(Reading {
                 has_definitions,
-                inventory: Inventory::of(dialect, &ir),
+                inventory: StatementHashes::of(dialect, &ir),
                 unseen: dialect.unseen(&ir, ir.root()),
                 meaning: Some(meaning(dialect, ir, ignores_name)),
             });

@@ -74,10 +74,13 @@ impl Check<'_> {
                 count(changed.len(), "changed function")
             ));
         }
-        let missed = functions
-            .into_iter()
-            .filter(|(function, _)| !reached.contains(function));
-        let missed: Vec<String> = missed.map(|(_, name)| name).collect();
+        let mut missed = Vec::new();
+        for (function, name) in functions {
+            match reached.contains(&function) {
+                true => self.verdict.reached.push(name),
+                false => missed.push(name),
+            }
+        }
         if !missed.is_empty() {
             self.verdict.unchecked.push(format!(
                 "Behaviour of {} that no run reaches: {}.",

@@ -114,7 +114,7 @@ impl Check<'_> {
                 .map_or(0, |failure| failure.step);
             if last < self.trace.len() {
                 self.verdict.unchecked.push(format!(
-                    "The {} after that.",
+                    "The {} after the failure.",
                     count(self.trace.len() - last, "step")
                 ));
             }

@@ -199,11 +199,14 @@ impl Check<'_> {
         let steps = steps.saturating_sub(usize::from(ill_formed && !self.checker.every_function));
         self.verdict.checked.push(match rounds {
             _ if steps == 0 => format!("Behaviour: {runs}, on the input alone."),
-            _ if every_step => format!("Behaviour: {runs}, compared with the input's after {}.", each_of(steps)),
-            _ => format!("Behaviour: {runs}, compared with the input's at the end of each pass, and bisected."),
+            _ if every_step => format!(
+                "Behaviour: {runs}, compared with the input's after {}.",
+                each_of(steps)
+            ),
+            _ => format!("Behaviour: {runs}, compared with the input's at the end of each pass."),
         });
         if !every_step {
-            let sentence = "Behaviour after each step, so a change that the same pass undoes would be missed. --thorough checks every step.";
+            let sentence = "Behaviour after each step: a wrong step that the same pass repairs would be missed. --thorough checks every step.";
             self.verdict.unchecked.push(sentence.into());
         }
     }

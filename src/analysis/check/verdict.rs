@@ -94,6 +94,8 @@ pub struct Verdict {
     pub functions_changed: usize,
     /// How many of those a run reaches that is compared.
     pub functions_run: usize,
+    /// Their names.
+    pub reached: Vec<String>,
     /// What the runs cost in all: on the input, then after each pass, for as long as all of them agree with the input.
     pub counts: Vec<Counts>,
 }

@@ -49,11 +49,15 @@ fn no_output_differs_from_the_real_compilers() {
             let ours = Source::new("ours", &result(&mut request.load(&source(input)).unwrap()));
             let real = source(&input.replace(".in.", ".out."));
             assert_eq!(
-                Programs::read([ours.into(), real.into()], dialect)
-                    .unwrap()
-                    .edits()
-                    .unwrap()
-                    .len(),
+                Programs::read(
+                    [ours.into(), real.into()],
+                    &Vec::from_iter(crate::dialects::all()),
+                    dialect
+                )
+                .unwrap()
+                .edits()
+                .unwrap()
+                .len(),
                 0,
                 "{input}"
             );

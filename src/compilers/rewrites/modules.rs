@@ -97,7 +97,7 @@ impl Rewrites {
 
     /// A step as a test for LLVM's `lit`: the code before it, a `RUN` line, and what the pass makes of that code.
     pub fn test(&self, log: &mut Log, at: At, cancel: &AtomicBool) -> Result<lit::Test> {
-        ensure!(at.step > 0, "this is no step; go to one first");
+        ensure!(at.step > 0, "this is not a step; go to one first");
         ensure!(
             matches!(log.dialect_of(at.pass_run).name(), "llvm" | "mlir"),
             "only a step in LLVM IR or MLIR can be made into a test; `run --at` prints the code at any step"

@@ -189,7 +189,7 @@ impl Verifier<'_> {
                 self.declare(inner);
             } else if !is_parameter_of(ir, inner, set.node) {
                 self.report(first(ir, node), None, |name| {
-                    format!("{name} is no parameter of a function of this set")
+                    format!("{name} is not a parameter of a function of this set")
                 });
             }
             self.variable(outer, false);
@@ -200,7 +200,7 @@ impl Verifier<'_> {
                 && !ir.target(source).is_some_and(is_inner)
             {
                 self.report(source, None, |name| {
-                    format!("{name} is no inner variable of this set")
+                    format!("{name} is not an inner variable of this set")
                 });
             }
         }

@@ -75,7 +75,12 @@ pub(super) fn unquote(literal: &str) -> Result<String, String> {
     let mut rest = &literal[1..literal.len() - 1];
     let mut value = String::new();
     while let Some((plain, escaped)) = rest.split_once('\\') {
-        let unknown = || format!("`\\{}` is no escape", escaped.chars().next().unwrap_or(' '));
+        let unknown = || {
+            format!(
+                "`\\{}` is not an escape",
+                escaped.chars().next().unwrap_or(' ')
+            )
+        };
         let (character, length) = escape(escaped).ok_or_else(unknown)?;
         value.push_str(plain);
         value.extend(character);

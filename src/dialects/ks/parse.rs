@@ -246,7 +246,7 @@ impl<'t> Lowering<'_, 't> {
             ("identifier", _) => error(
                 node,
                 format!(
-                    "`{}` is no type, and .ks has no type variables: write a type such as Float",
+                    "`{}` is not a type, and .ks has no type variables: write a type such as Float",
                     this.text(node)
                 ),
             ),

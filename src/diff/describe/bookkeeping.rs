@@ -13,6 +13,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// How many bytes of one flag are shown. Metadata can be long.
 const FLAG: usize = 60;
 
+/// The words that lead a function's attributes, and come and go with the first of them.
+const HEADING: [&str; 2] = ["Function", "Attrs"];
+
 impl Step<'_> {
     pub(super) fn bookkeeping(&self) -> Option<Description> {
         if !self.moved.is_empty()
@@ -105,7 +108,7 @@ impl Step<'_> {
     fn flags(&self) -> Option<Description> {
         let (sides, news) = (self.sides, &self.sides.trees[NEW]);
         let is_annotated = |&at: &Ix| {
-            !news[at].is_free() && sides.extra(OLD, news[at].partner) != sides.extra(NEW, at)
+            !news[at].is_unmatched() && sides.extra(OLD, news[at].partner) != sides.extra(NEW, at)
         };
         let mut annotations = self.batch.changed[NEW].iter().copied().filter(is_annotated);
         let at = annotations.next()?;
@@ -179,5 +182,5 @@ fn attributes(flag: &str) -> impl Iterator<Item = &str> {
         let is_in_pair = before.ends_with('=') || flag[end..].starts_with('=');
         is_list && c == ' ' && depth == 0 && !is_quoted && !is_in_pair
     });
-    parts.filter(|part| !part.is_empty() && !part.starts_with('#'))
+    parts.filter(|part| !part.is_empty() && !part.starts_with('#') && !HEADING.contains(part))
 }

@@ -296,7 +296,7 @@ impl Step<'_> {
                 && match operation {
                     Operation::Constant => users.take(USERS).any(is_shown),
                     // A new value may have more users in later steps.
-                    _ if side == NEW && tree[line].is_free() => {
+                    _ if side == NEW && tree[line].is_unmatched() => {
                         let mut shown = users.take(USERS).filter(|user| lines.contains(user));
                         shown.next().is_some_and(is_shown) && shown.next().is_none()
                     }

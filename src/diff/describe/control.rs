@@ -17,7 +17,7 @@ struct Exit {
     successors: [Vec<Ix>; 2],
 }
 
-fn is_glue(operation: Operation) -> bool {
+fn is_jump_or_phi(operation: Operation) -> bool {
     matches!(operation, Operation::Branch | Operation::Phi)
 }
 
@@ -67,7 +67,7 @@ impl Step<'_> {
 
     /// Whether the code that a step brings is more than jumps and phis.
     fn has_new_code(&self) -> bool {
-        !self.all_free(NEW, is_glue)
+        !self.all_free(NEW, is_jump_or_phi)
             || !self.conditionals(NEW).is_empty()
                 && self.conditionals(NEW).len() > self.conditionals(OLD).len()
     }
@@ -93,7 +93,7 @@ impl Step<'_> {
             .copied()
             .filter(|&block| flow.is_header(block));
         let is_rewired = |&header: &Ix| {
-            olds[header].is_free()
+            olds[header].is_unmatched()
                 || exits
                     .iter()
                     .any(|exit| exit.block[OLD] == header || exit.successors[OLD].contains(&header))
@@ -123,7 +123,7 @@ impl Step<'_> {
             let new = olds[header].partner;
             let flow = self.flows.around(sides, NEW, new);
             self.free[NEW].iter().any(|&at| {
-                !is_glue(sides.operation(NEW, at))
+                !is_jump_or_phi(sides.operation(NEW, at))
                     && flow.loops(news[at].parent).any(|other| other == new)
             })
         };
@@ -159,7 +159,7 @@ impl Step<'_> {
                 && self
                     .conditionals(OLD)
                     .iter()
-                    .all(|&line| olds[olds[line].parent].is_free())
+                    .all(|&line| olds[olds[line].parent].is_unmatched())
             {
                 (&DELETE_LOOP, "deleted")
             } else {
@@ -244,7 +244,7 @@ impl Step<'_> {
         let mut lost = before.iter().filter(is_lost);
         let &branch = lost
             .clone()
-            .find(|&&line| !olds[olds[line].parent].is_free())
+            .find(|&&line| !olds[olds[line].parent].is_unmatched())
             .or(lost.next())?;
         let (block, name) = (olds[branch].parent, self.block(OLD, olds[branch].parent));
         let targets = some(olds[block].partner).map(|block| self.successors(NEW, block));
@@ -301,7 +301,10 @@ impl Step<'_> {
         let [olds, news] = self.sides.trees;
         let blocks = &self.blocks[OLD];
         let &first = blocks.first()?;
-        if !self.blocks[NEW].is_empty() || self.has_new_code() || !self.all_free(OLD, is_glue) {
+        if !self.blocks[NEW].is_empty()
+            || self.has_new_code()
+            || !self.all_free(OLD, is_jump_or_phi)
+        {
             return None;
         }
         let description = self
@@ -309,7 +312,9 @@ impl Step<'_> {
             .list(self.blocks(OLD, blocks));
         let is = agree(blocks.len(), "is", "are");
         let is_merged = |&&at: &&Ix| {
-            news[at].is_item && !news[at].is_free() && olds[olds[news[at].partner].parent].is_free()
+            news[at].is_item
+                && !news[at].is_unmatched()
+                && olds[olds[news[at].partner].parent].is_unmatched()
         };
         let mut homes: Vec<Ix> = self
             .batch
@@ -322,7 +327,7 @@ impl Step<'_> {
         let mut targets: Vec<Ix> = blocks
             .iter()
             .flat_map(|&block| self.successors(OLD, block))
-            .filter(|&at| !olds[at].is_free())
+            .filter(|&at| !olds[at].is_unmatched())
             .collect();
         targets.dedup();
         let only_jumps = |&block: &Ix| self.successors(OLD, block).len() == 1;
@@ -353,7 +358,7 @@ impl Step<'_> {
         let [olds, news] = self.sides.trees;
         let blocks = &self.blocks[NEW];
         let &first = blocks.first()?;
-        let is_bare = !self.has_new_code() && self.all_free(OLD, is_glue);
+        let is_bare = !self.has_new_code() && self.all_free(OLD, is_jump_or_phi);
         let targets = self.successors(NEW, first);
         let is_on_edge = |exit: &Exit| {
             let now = |&at: &Ix| {
@@ -372,7 +377,8 @@ impl Step<'_> {
         if !self.blocks[OLD].is_empty() || !is_bare && !is_one_edge {
             return None;
         }
-        let is_end = |&&at: &&Ix| news[news[at].parent].is_free() && olds.is_last(news[at].partner);
+        let is_end =
+            |&&at: &&Ix| news[news[at].parent].is_unmatched() && olds.is_last(news[at].partner);
         if let Some(&moved) = self.moved.iter().find(is_end) {
             let source = olds[news[moved].partner].parent;
             let description = self.about(&SPLIT_BLOCK, OLD, source);

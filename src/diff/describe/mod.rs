@@ -19,7 +19,7 @@ use crate::ir::{Operation, Rule};
 use crate::text::demangle;
 use crate::text::words::count;
 use flow::Flows;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sentence::{Code, Description, agree};
 use std::cell::OnceCell;
 
@@ -28,8 +28,8 @@ pub(super) struct Describer<'a> {
     /// The pass's name in lower case, if the two programs stand before and after one.
     pass: Option<String>,
     flows: Flows,
-    /// The names of the old program's functions, once a step has asked.
-    functions: OnceCell<FxHashSet<String>>,
+    /// The old program's functions by name, once a step has asked.
+    functions: OnceCell<FxHashMap<String, Ix>>,
 }
 
 /// A step's edits, sorted by what they do. All lists are in text order.
@@ -38,7 +38,7 @@ struct Step<'a> {
     script: &'a Script,
     pass: Option<&'a str>,
     flows: &'a Flows,
-    functions: &'a OnceCell<FxHashSet<String>>,
+    functions: &'a OnceCell<FxHashMap<String, Ix>>,
     batch: &'a Batch,
     /// The statements that go and that come, without bookkeeping.
     free: [Vec<Ix>; 2],
@@ -121,8 +121,11 @@ impl Step<'_> {
         let pairs = self.edited[NEW]
             .iter()
             .map(|&line| (news[line].partner, line));
-        self.edited =
-            <[Vec<Ix>; 2]>::from(pairs.filter(|&(_, line)| !news[line].is_free()).unzip());
+        self.edited = <[Vec<Ix>; 2]>::from(
+            pairs
+                .filter(|&(_, line)| !news[line].is_unmatched())
+                .unzip(),
+        );
     }
 
     /// Whether an update leaves a line reading as it did, but for flags and for the sequences around its parts.
@@ -148,7 +151,7 @@ impl Step<'_> {
         let parts = |side: Side, at| {
             let tree = &sides.trees[side];
             let result = move |part: Ix| match tree[part].class {
-                Class::Sequence if tree[part].is_free() => {
+                Class::Sequence if tree[part].is_unmatched() => {
                     tree.children(part).last().unwrap_or(part)
                 }
                 _ => part,
@@ -245,7 +248,7 @@ impl Step<'_> {
     fn calls(&self, side: Side) -> Vec<(Ix, String)> {
         let tree = &self.sides.trees[side];
         let is_call = |&at: &Ix| {
-            !tree[at].in_block && tree[at].is_free()
+            !tree[at].in_block && tree[at].is_unmatched()
                 || tree[at].line == at
                     && matches!(
                         self.sides.operation(side, at),
@@ -272,20 +275,34 @@ impl Step<'_> {
         let remaining: FxHashSet<&str> = made.iter().map(|(_, callee)| &**callee).collect();
         // A call in an arm or a function that goes is not inlined, but dead.
         let is_live = |at: Ix| {
-            let mut dead = olds.ancestors(at).take_while(|&at| olds[at].is_free());
+            let mut dead = olds.ancestors(at).take_while(|&at| olds[at].is_unmatched());
             !dead.any(|at| matches!(olds[at].class, Class::Scope | Class::Function))
         };
-        let has_body = |callee: &str| {
+        // Where no pass vouches for it, the new code must be of the kinds that the callee has.
+        let brings_body = |callee: &str| {
             let functions = olds
                 .children(0)
                 .filter(|&at| olds[at].class == Class::Function);
-            let names = || functions.map(|at| demangle(sides.text(OLD, at))).collect();
-            self.free[NEW].len() > 1 && self.functions.get_or_init(names).contains(callee)
+            let by_name = || {
+                functions
+                    .map(|at| (demangle(sides.text(OLD, at)), at))
+                    .collect()
+            };
+            let Some(&function) = self.functions.get_or_init(by_name).get(callee) else {
+                return false;
+            };
+            let body = (function..olds[function].end).filter(|&at| olds[at].line == at);
+            let opcodes: FxHashSet<&str> = body.map(|at| sides.text(OLD, at)).collect();
+            let is_from_body = |&at: &Ix| {
+                opcodes.contains(sides.text(NEW, at))
+                    || matches!(sides.operation(NEW, at), Operation::Branch | Operation::Phi)
+            };
+            self.free[NEW].len() > 1 && self.free[NEW].iter().all(is_from_body)
         };
         calls.retain(|(at, callee)| {
             !remaining.contains(&**callee)
                 && is_live(*at)
-                && (self.pass.is_some() || has_body(callee))
+                && (self.pass.is_some() || brings_body(callee))
         });
         let (first, callee) = calls.first()?.clone();
         let mut callees: Vec<&str> = Vec::new();
@@ -349,7 +366,7 @@ impl Step<'_> {
                     count(others, &format!("more {}", self.noun(side, line)))
                 ),
             };
-            let is_quoted = self.sides.trees[side][line].is_free()
+            let is_quoted = self.sides.trees[side][line].is_unmatched()
                 && self.sides.trees[side][line].class != Class::Function;
             let code = if is_quoted {
                 self.quote(side, line)
@@ -364,6 +381,16 @@ impl Step<'_> {
             .rev()
             .find_map(|&dead| Some((dead, self.replacement(dead)?)));
         match replaced {
+            // A pass that renumbers can give the new value the old one's name.
+            Some((dead, value))
+                if self.label(OLD, dead).freeze(self.sides)
+                    == self.name(NEW, value).freeze(self.sides) =>
+            {
+                description.say(
+                    " The new {} is used instead of the old one.",
+                    [self.name(NEW, value)],
+                )
+            }
             Some((dead, value)) => description.say(
                 " What used {} now uses {}.",
                 [self.label(OLD, dead), self.name(NEW, value)],

@@ -71,7 +71,7 @@ impl Step<'_> {
                 places,
             );
         Some(match self.edited[NEW][..] {
-            [line] if is_quoted => description.say(" There it is {}.", [self.quote(NEW, line)]),
+            [line] if is_quoted => description.say(" It becomes {}.", [self.quote(NEW, line)]),
             ref lines => self.also(description, lines, "edited"),
         })
     }
@@ -83,13 +83,13 @@ impl Step<'_> {
             return None;
         };
         let is_arm = |&at: &Ix| news[at].class == Class::Scope && !sides.changes_parent(NEW, at);
-        let is_same = !news[choice].is_free()
+        let is_same = !news[choice].is_unmatched()
             && sides.trees[OLD][news[choice].partner].label == news[choice].label;
         (is_same && !self.batch.placed.is_empty() && self.batch.placed.iter().all(is_arm)).then(
             || {
                 let place = self.place(NEW, choice);
                 Description::new(&MOVED, (NEW, choice), place.clone())
-                    .say("The cases of a choice in {} are reordered.", [place])
+                    .say("The cases of a switch in {} are reordered.", [place])
             },
         )
     }
@@ -125,7 +125,8 @@ impl Step<'_> {
             let holder = above
                 .take_while(|&at| olds[at].class != Class::Function)
                 .find(|&at| olds[at].class == Class::Statement)?;
-            let is_outside = !olds[holder].is_free() && !news.contains(olds[holder].partner, new);
+            let is_outside =
+                !olds[holder].is_unmatched() && !news.contains(olds[holder].partner, new);
             (is_outside && !news[new].in_block).then_some(holder)
         };
         let first = holder(*self.moved.iter().find(|&&at| holder(at).is_some())?)?;

@@ -152,7 +152,7 @@ impl Description {
         // A step may renumber values. What it removes has only its old number, so the rest must be told by theirs too.
         let pieces = || self.code.iter().flat_map(|code| &code.0);
         let as_before = !pieces().any(|piece| matches!(piece, Piece::Fresh(_)))
-            && (self.subject.0 == OLD && editor.trees[OLD][self.subject.1].is_free()
+            && (self.subject.0 == OLD && editor.trees[OLD][self.subject.1].is_unmatched()
                 || pieces().any(
                     |piece| matches!(*piece, Piece::Old(node, _) if !editor.rw.is_live(node)),
                 ));

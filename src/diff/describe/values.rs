@@ -9,6 +9,10 @@ use crate::diff::sides::{NEW, OLD, Side};
 use crate::diff::tree::{Class, Ix, some};
 use crate::ir::{Operation, Rule};
 use crate::text::words::count;
+use rustc_hash::FxHashSet;
+
+/// Through how many address computations a load is followed to its slot.
+const SLOT_DEPTH: usize = 4;
 
 impl Step<'_> {
     /// The value that the users of a dead statement have gone over to.
@@ -38,7 +42,7 @@ impl Step<'_> {
     }
 
     /// Whether a dead statement has a user that survives it.
-    fn is_missed(&self, dead: Ix) -> bool {
+    fn has_surviving_use(&self, dead: Ix) -> bool {
         let (sides, olds) = (self.sides, &self.sides.trees[OLD]);
         let binders = olds
             .parts(dead)
@@ -46,7 +50,7 @@ impl Step<'_> {
         let mut users = binders
             .flat_map(|binder| olds.uses(binder))
             .map(|at| olds[at].line);
-        users.any(|user| !olds[user].is_free() && !sides.is_bookkeeping(OLD, user))
+        users.any(|user| !olds[user].is_unmatched() && !sides.is_bookkeeping(OLD, user))
     }
 
     /// Stack slots that go, while nothing else takes their addresses.
@@ -61,7 +65,7 @@ impl Step<'_> {
         };
         let (slots, loads) = (those(Operation::Slot), those(Operation::Load));
         let &first = slots.first()?;
-        if slots.iter().any(|&slot| self.is_missed(slot))
+        if slots.iter().any(|&slot| self.has_surviving_use(slot))
             || !self.all_free(OLD, |operation| operation != Operation::Call)
         {
             return None;
@@ -83,14 +87,19 @@ impl Step<'_> {
             let tally = self.tally_besides(|side, at| sides.operation(side, at) == Operation::Slot);
             return Some(description.say(&format!(".{tally}"), []));
         }
-        if !loads.is_empty() {
+        let mut reads = loads.clone();
+        reads.retain(|&load| self.leads_to_slot(load, SLOT_DEPTH));
+        if !reads.is_empty() {
+            if self.pass.is_none() && !self.forwards_stored_values(&reads) {
+                return None;
+            }
             let words = format!(
                 " {is} promoted to {}.",
                 agree(number, "a register", "registers")
             );
             return Some(self.about(&PROMOTE, OLD, first).list(names).say(&words, []));
         }
-        if !self.free[NEW].is_empty() || !self.edited[NEW].is_empty() {
+        if !loads.is_empty() || !self.free[NEW].is_empty() || !self.edited[NEW].is_empty() {
             return None;
         }
         let words = match self.free[OLD].len() - number {
@@ -103,6 +112,32 @@ impl Step<'_> {
         };
         let description = self.about(&DEAD, OLD, first).say(noun, []);
         Some(description.list(names).say(&words, []))
+    }
+
+    /// Whether a removed statement uses a removed slot, or an address that is computed from one.
+    fn leads_to_slot(&self, line: Ix, depth: usize) -> bool {
+        let olds = &self.sides.trees[OLD];
+        let sources = olds.operands(line).map(|value| olds[value].line);
+        sources
+            .filter(|&source| olds[source].is_unmatched())
+            .any(|source| {
+                self.sides.operation(OLD, source) == Operation::Slot
+                    || depth > 0 && self.leads_to_slot(source, depth - 1)
+            })
+    }
+
+    /// Whether the users of each load go over to a new phi, or to a value that the step no longer stores.
+    fn forwards_stored_values(&self, loads: &[Ix]) -> bool {
+        let (sides, [olds, news]) = (self.sides, self.sides.trees);
+        let stores = self.free[OLD].iter().copied();
+        let stores = stores.filter(|&at| sides.operation(OLD, at) == Operation::Effect);
+        let stored: FxHashSet<Ix> = stores.flat_map(|store| olds.operands(store)).collect();
+        let is_forwarded = |value: Ix| match some(news[value].partner) {
+            Some(old) => stored.contains(&old),
+            None => sides.operation(NEW, value) == Operation::Phi,
+        };
+        let mut used = loads.iter().filter(|&&load| self.has_surviving_use(load));
+        used.all(|&load| self.replacement(load).is_some_and(is_forwarded))
     }
 
     pub(super) fn value_rewrite(&self) -> Option<Description> {
@@ -156,11 +191,11 @@ impl Step<'_> {
         let is_alone = self.free.iter().all(Vec::is_empty)
             && self.batch.changed[NEW]
                 .iter()
-                .all(|&at| !news[at].is_free());
+                .all(|&at| !news[at].is_unmatched());
         if !self.is_header(NEW, header) || !is_alone {
             return None;
         }
-        let is_lost = |&at: &Ix| olds[at].is_free() && olds[at].class == Class::Binder;
+        let is_lost = |&at: &Ix| olds[at].is_unmatched() && olds[at].class == Class::Binder;
         let lost: Vec<Ix> = olds.parts(news[header].partner).filter(is_lost).collect();
         let words = format!(
             "{{}} loses the {} ",
@@ -182,11 +217,11 @@ impl Step<'_> {
         let tops: Vec<Ix> = dead
             .iter()
             .copied()
-            .filter(|&at| !olds[olds[at].parent].is_free())
+            .filter(|&at| !olds[olds[at].parent].is_unmatched())
             .collect();
         let &last = tops.last()?;
         let is_dead =
-            |&at: &Ix| self.sides.operation(OLD, at).is_removable() && !self.is_missed(at);
+            |&at: &Ix| self.sides.operation(OLD, at).is_removable() && !self.has_surviving_use(at);
         if !self.free[NEW].is_empty()
             || !self.edited[NEW].is_empty()
             || !self.moved.is_empty()
@@ -213,7 +248,7 @@ impl Step<'_> {
         let mut missed = self.free[OLD]
             .iter()
             .copied()
-            .filter(|&at| self.is_missed(at));
+            .filter(|&at| self.has_surviving_use(at));
         let dead = missed.next()?;
         let is_removable = |&at: &Ix| at == dead || sides.operation(OLD, at).is_removable();
         if missed.next().is_some()
@@ -228,10 +263,17 @@ impl Step<'_> {
                     && self.is_same_code(dead, news[value].line, 4) =>
             {
                 let code = [self.quote(OLD, dead), self.name_before(value)];
-                return Some(
-                    self.about(&CSE, OLD, dead)
-                        .say("{} is the same as {}, which is used instead.", code),
-                );
+                // Two loads or calls that read the same may still give different values.
+                let (rule, words) = match sides.operation(OLD, dead) {
+                    Operation::Pure | Operation::Constant | Operation::Select => {
+                        (&CSE, "{} is the same as {}, which is used instead.")
+                    }
+                    _ => (
+                        self.pass.map_or(&REPLACED, |_| &CSE),
+                        "{} is removed, and {}, which has the same code, is used instead.",
+                    ),
+                };
+                return Some(self.about(rule, OLD, dead).say(words, code));
             }
             (Some(value), []) if !olds[dead].in_block => {
                 let code = [self.quote(OLD, dead), self.name_before(value)];
@@ -280,7 +322,7 @@ impl Step<'_> {
                 ) && self.is_same_code(line, other, depth - 1)
             };
             olds[old].partner == new
-                || olds[old].is_free()
+                || olds[old].is_unmatched()
                     && (self.replacement(line) == Some(new) || depth > 0 && is_recomputed())
         };
         olds[dead].form == news[new].form && olds.targets(dead).zip(news.targets(new)).all(is_same)
@@ -294,7 +336,9 @@ impl Step<'_> {
             let mut lines = self.lines(side);
             // Code that is nested in a line is printed with it.
             lines.dedup_by(|inner, outer| {
-                tree.contains(*outer, *inner) && tree[*inner].is_free() && !tree[*inner].in_block
+                tree.contains(*outer, *inner)
+                    && tree[*inner].is_unmatched()
+                    && !tree[*inner].in_block
             });
             lines
         });
@@ -315,7 +359,7 @@ impl Step<'_> {
             && (sides.operation(OLD, old).is_removable()
                 && sides.operation(NEW, new).is_removable()
                 || !self.free[OLD].is_empty());
-        let (side, subject) = if news[new].is_free() {
+        let (side, subject) = if news[new].is_unmatched() {
             (OLD, old)
         } else {
             (NEW, new)
@@ -341,7 +385,7 @@ impl Step<'_> {
         let changed = self.batch.changed[NEW]
             .iter()
             .copied()
-            .filter(|&at| !news[at].is_free());
+            .filter(|&at| !news[at].is_unmatched());
         let extras = changed.map(|at| [sides.extra(OLD, news[at].partner), sides.extra(NEW, at)]);
         let [before, after] = [[&*texts[OLD], &*texts[NEW]]]
             .into_iter()
@@ -361,7 +405,7 @@ impl Step<'_> {
     /// What to show of a line. An expression that is edited can be huge, so it is the least part that holds the edits.
     fn edited_part(&self, side: Side, line: Ix) -> Ix {
         let (tree, news) = (&self.sides.trees[side], &self.sides.trees[NEW]);
-        if tree[line].is_free() || tree[line].in_block {
+        if tree[line].is_unmatched() || tree[line].in_block {
             return line;
         }
         let Some(new) = self.sides.in_new(side, line) else {
@@ -374,7 +418,7 @@ impl Step<'_> {
         let first = changed.next().unwrap_or(new);
         let last = changed.next_back().unwrap_or(first);
         let is_whole = |&at: &Ix| {
-            news.contains(at, last) && !news[at].is_free() && (news.size(at) > 1 || at == new)
+            news.contains(at, last) && !news[at].is_unmatched() && (news.size(at) > 1 || at == new)
         };
         let part = news.ancestors(first).find(is_whole).unwrap_or(new);
         let part = if side == NEW {
@@ -391,7 +435,7 @@ impl Step<'_> {
         };
         let other = &self.sides.trees[1 - side];
         let has_new_body = body(&part).is_some_and(|body| {
-            tree[body].is_free()
+            tree[body].is_unmatched()
                 || !other.is_last(tree[body].partner)
                 || self.sides.changes_parent(side, body)
         });

@@ -53,7 +53,7 @@ impl Matcher<'_> {
             let [olds, news] = [OLD, NEW].map(|side| {
                 let free = functions[side]
                     .iter()
-                    .filter(|&&(_, at)| self.trees[side][at].is_free());
+                    .filter(|&&(_, at)| self.trees[side][at].is_unmatched());
                 free.map(|&(keys, at)| (keys[attempt], at))
                     .collect::<Vec<_>>()
             });

@@ -134,7 +134,10 @@ impl Matcher<'_> {
     #[inline]
     fn link(&mut self, old: Ix, new: Ix) -> bool {
         let [olds, news] = &mut self.trees;
-        if olds[old].is_free() && news[new].is_free() && olds[old].is_item == news[new].is_item {
+        if olds[old].is_unmatched()
+            && news[new].is_unmatched()
+            && olds[old].is_item == news[new].is_item
+        {
             (olds[old].partner, news[new].partner) = (new, old);
             self.pairs += 1;
             self.links += 1;
@@ -144,7 +147,9 @@ impl Matcher<'_> {
 
     /// Pairs two free nodes, and all below them if they have the same form.
     fn pair(&mut self, old: Ix, new: Ix) {
-        if self.trees[OLD][old].is_free() && !self.are_other_blocks(old, new) && self.link(old, new)
+        if self.trees[OLD][old].is_unmatched()
+            && !self.are_other_blocks(old, new)
+            && self.link(old, new)
         {
             self.pair_below(old, new);
         }
@@ -167,7 +172,7 @@ impl Matcher<'_> {
         let mut offset = 1;
         while offset < self.trees[OLD].size(old) {
             let at = old + offset;
-            if !self.trees[OLD][at].is_free() || !self.link(at, new + offset) {
+            if !self.trees[OLD][at].is_unmatched() || !self.link(at, new + offset) {
                 if self.trees[OLD][at].partner != new + offset {
                     self.open.push(self.trees[OLD][at].parent);
                 }

@@ -68,7 +68,7 @@ impl Matcher<'_> {
             let new = self.trees[OLD][old].partner;
             let has_free_child = |side: Side, at| {
                 let tree = &self.trees[side];
-                tree.children(at).any(|child| tree[child].is_free())
+                tree.children(at).any(|child| tree[child].is_unmatched())
             };
             if new != NONE && has_free_child(OLD, old) && has_free_child(NEW, new) {
                 olds.splice(.., self.trees[OLD].children(old));
@@ -84,7 +84,7 @@ impl Matcher<'_> {
         let [old, new] = [OLD, NEW].map(|side| {
             let (tree, part) = (&self.trees[side], parts[side]);
             match tree[part].class {
-                Class::Sequence if tree[part].is_free() => {
+                Class::Sequence if tree[part].is_unmatched() => {
                     tree.children(part).last().unwrap_or(part)
                 }
                 _ => part,
@@ -118,7 +118,7 @@ impl Matcher<'_> {
             return self.pair_siblings(olds, news, weaker);
         }
         let in_step = |(&old, &new): (&Ix, &Ix)| match self.trees[OLD][old].partner {
-            NONE => self.trees[NEW][new].is_free() && self.are_alike(old, new),
+            NONE => self.trees[NEW][new].is_unmatched() && self.are_alike(old, new),
             partner => partner == new,
         };
         if olds.len() == news.len() && olds.iter().zip(news).all(in_step) {
@@ -145,7 +145,7 @@ impl Matcher<'_> {
                         let free = gap
                             .iter()
                             .copied()
-                            .filter(|&at| self.trees[side][at].is_free());
+                            .filter(|&at| self.trees[side][at].is_unmatched());
                         free.collect::<SmallVec<[Ix; 16]>>()
                     },
                 );
@@ -170,7 +170,7 @@ impl Matcher<'_> {
         // Position and a weak key alone never pair values of different types, or calls of different functions.
         let signed = |key: u64| Some(mix(key, self.signature(side, at)));
         match key {
-            MatchKey::Paired => (!node.is_free()).then(|| self.pair_number(side, at)),
+            MatchKey::Paired => (!node.is_unmatched()).then(|| self.pair_number(side, at)),
             MatchKey::Address if self.has_addresses => {
                 Some(mix(self.address(side, at)?, node.opcode.into()))
             }

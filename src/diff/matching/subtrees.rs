@@ -100,9 +100,11 @@ impl Matcher<'_> {
         let (tree, other) = (&self.trees[side], &self.trees[1 - side]);
         let mut votes: Vec<(Ix, Ix)> = tree
             .children(at)
-            .filter(|&child| !tree[child].is_free())
+            .filter(|&child| !tree[child].is_unmatched())
             .map(|child| (other[tree[child].partner].parent, child))
-            .filter(|&(holder, _)| other[holder].is_free() && other[holder].class == tree[at].class)
+            .filter(|&(holder, _)| {
+                other[holder].is_unmatched() && other[holder].class == tree[at].class
+            })
             .collect();
         votes.sort_unstable();
         // Bindings come and go, and a sequence is the one that has its result.
@@ -120,7 +122,7 @@ impl Matcher<'_> {
         let mut best = FxHashMap::default();
         for old in self.trees[OLD].all().rev() {
             let node = &self.trees[OLD][old];
-            if node.is_free()
+            if node.is_unmatched()
                 && wanted(node.class)
                 && let Some(new) = self.best_container(OLD, old)
                 && (node.class == Class::Block || node.label == self.trees[NEW][new].label)

@@ -17,7 +17,7 @@ impl Matcher<'_> {
         let mut claims = FxHashMap::default();
         for &(votes, old, new) in &ballots {
             let [olds, news] = &self.trees;
-            if olds[old].is_free() && !news[new].is_free() && self.are_alike(old, new) {
+            if olds[old].is_unmatched() && !news[new].is_unmatched() && self.are_alike(old, new) {
                 claims.entry(new).or_insert(votes);
             }
         }
@@ -83,7 +83,7 @@ impl Matcher<'_> {
         let mut loyal = vec![0; olds.len() as usize];
         for at in olds
             .all()
-            .filter(|&at| olds[at].target != NONE && !olds[at].is_free())
+            .filter(|&at| olds[at].target != NONE && !olds[at].is_unmatched())
         {
             let (old, new) = (olds[at].target, news[olds[at].partner].target);
             let Some(source) = definition(olds, old) else {
@@ -122,7 +122,9 @@ impl Matcher<'_> {
             _ => return false,
         };
         let is_in_new = |child: Ix| {
-            olds[child].is_item && !olds[child].is_free() && news[olds[child].partner].parent == new
+            olds[child].is_item
+                && !olds[child].is_unmatched()
+                && news[olds[child].partner].parent == new
         };
         let is_code = |&child: &Ix| olds.labels(child).next().is_none();
         olds[old].class == Class::Block
@@ -187,7 +189,7 @@ impl Matcher<'_> {
             let node = &self.trees[OLD][old];
             if node.class == Class::Statement
                 && node.in_block
-                && !node.is_free()
+                && !node.is_unmatched()
                 && !self.is_supported(old, node.partner)
                 && self.may_unpair(old)
             {
@@ -201,11 +203,11 @@ impl Matcher<'_> {
     fn drop_unsupported_blocks(&mut self) {
         let (sides, olds) = (self.sides(), &self.trees[OLD]);
         let is_unsupported = |&block: &Ix| {
-            if olds[block].class != Class::Block || olds[block].is_free() {
+            if olds[block].class != Class::Block || olds[block].is_unmatched() {
                 return false;
             }
             let mut code = olds.children(block).filter(|&at| {
-                !olds[at].is_free()
+                !olds[at].is_unmatched()
                     && !sides.is_bookkeeping(OLD, at)
                     && sides.operation(OLD, at) != Operation::Branch
             });
@@ -218,7 +220,8 @@ impl Matcher<'_> {
         let blocks: Vec<Ix> = olds.all().filter(is_unsupported).collect();
         for block in blocks {
             let olds = &self.trees[OLD];
-            let stays = |&at: &Ix| !olds[at].is_free() && !self.sides().changes_parent(OLD, at);
+            let stays =
+                |&at: &Ix| !olds[at].is_unmatched() && !self.sides().changes_parent(OLD, at);
             let rest: Vec<Ix> = olds.children(block).filter(stays).collect();
             rest.into_iter().for_each(|at| self.unpair(at));
             self.unlink(OLD, block);
@@ -254,7 +257,7 @@ impl Matcher<'_> {
         let has_same_operands = uses.all(|at| is_loyal(&at));
         let goes_with_block = sides.follows_parent(OLD, old);
         let is_dead_slot =
-            |at: Ix| olds[at].is_free() && sides.operation(OLD, at) == Operation::Slot;
+            |at: Ix| olds[at].is_unmatched() && sides.operation(OLD, at) == Operation::Slot;
         let is_stranded = match sides.operation(OLD, old) {
             Operation::Phi => !stays && !goes_with_block,
             // What reads or writes a slot goes with it.

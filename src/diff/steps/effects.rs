@@ -21,7 +21,7 @@ impl Constraints<'_> {
         let parent = |(side, at): (Side, Ix)| {
             let tree = &sides.trees[side];
             let parent = tree[tree[at].line].parent;
-            if parent == NONE || tree[parent].is_free() {
+            if parent == NONE || tree[parent].is_unmatched() {
                 None
             } else {
                 sides.in_new(side, parent)
@@ -62,7 +62,7 @@ impl Constraints<'_> {
             }
             let partner = child.map(|child| news[child].partner);
             for at in old_children.by_ref().take_while(|&at| Some(at) != partner) {
-                let edit = if olds[at].is_free() {
+                let edit = if olds[at].is_unmatched() {
                     script.owner(OLD, at)
                 } else {
                     script.placer(olds[at].partner)
@@ -102,7 +102,7 @@ impl Constraints<'_> {
         let is_loose = |line: &&HunkLine| {
             let tree = &sides.trees[line.side];
             tree.operands(line.at).all(|at| {
-                !tree[at].is_free() && sides.operation(line.side, line.at) == Operation::Debug
+                !tree[at].is_unmatched() && sides.operation(line.side, line.at) == Operation::Debug
             }) && tree
                 .binder(line.at)
                 .is_none_or(|binder| tree.uses(binder).next().is_none())
@@ -157,7 +157,7 @@ impl Constraints<'_> {
         let key = |line: &HunkLine| {
             let node = &sides.trees[line.side][line.at];
             (node.in_block
-                && node.is_free()
+                && node.is_unmatched()
                 && sides.operation(line.side, line.at) != Operation::Branch)
                 .then(|| (node.opcode, sides.identity(line.side, node.scope)))
         };
@@ -217,12 +217,12 @@ impl Constraints<'_> {
                     Some(edit) if sides.is_retargeted(side, at) => edit,
                     _ => continue,
                 };
-                if tree[target].class != Class::Binder || tree[target].is_free() {
+                if tree[target].class != Class::Binder || tree[target].is_unmatched() {
                     continue;
                 }
                 let line = tree[at].line;
                 let operation = sides.operation(side, line);
-                let is_assignment = has_variables && at == line + 1 && tree[line].is_free();
+                let is_assignment = has_variables && at == line + 1 && tree[line].is_unmatched();
                 let is_marker = matches!(operation, Operation::Ownership | Operation::Liveness);
                 if operation == Operation::Ownership
                     || is_assignment && !is_marker && operation != Operation::Debug

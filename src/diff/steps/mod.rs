@@ -101,7 +101,7 @@ impl<'a> Constraints<'a> {
             let tree = &sides.trees[side];
             let mut carriers = vec![NONE; tree.len() as usize];
             for at in 1..tree.len() {
-                let moves = !tree[at].is_free()
+                let moves = !tree[at].is_unmatched()
                     && script
                         .placer(if side == NEW { at } else { tree[at].partner })
                         .is_some()

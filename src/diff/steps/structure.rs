@@ -22,7 +22,7 @@ impl Constraints<'_> {
                 let parent = trees[side][at].parent;
                 let is_placed =
                     matches!(edit.action, Action::Insert | Action::Delete | Action::Move);
-                if is_placed && trees[side][parent].is_free() {
+                if is_placed && trees[side][parent].is_unmatched() {
                     self.unite(id, script.owner(side, parent).unwrap_or(id));
                 }
                 // Code is edited where it ends up. This also keeps a node from being put below itself.
@@ -36,7 +36,7 @@ impl Constraints<'_> {
         let [olds, news] = trees;
         for at in news
             .all()
-            .filter(|&at| !news[at].is_item && !news[at].is_free())
+            .filter(|&at| !news[at].is_item && !news[at].is_unmatched())
         {
             if let Some(placer) = script.placer(at) {
                 let source = olds[news[at].partner].parent;
@@ -70,7 +70,7 @@ impl Constraints<'_> {
             |at: Ix| at != 0 && matches!(news[at].class, Class::Sequence | Class::Scope);
         for at in news
             .all()
-            .filter(|&at| is_container(at) && !news[at].is_free())
+            .filter(|&at| is_container(at) && !news[at].is_unmatched())
         {
             let mut items = news.children(at).filter(|&child| news[child].is_item);
             if items.clone().any(|item| script.placer(item).is_none()) {

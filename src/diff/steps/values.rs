@@ -53,7 +53,7 @@ impl Constraints<'_> {
                 (edit, other)
             }
         };
-        if tree[target].is_free()
+        if tree[target].is_unmatched()
             && let Some(owner) = self.script.owner(side, target)
         {
             self.order.push(in_order(owner));
@@ -107,7 +107,7 @@ impl Constraints<'_> {
         let home = news
             .ancestors(news[new].parent)
             .take(CHAIN)
-            .find(|&at| !news[at].is_free());
+            .find(|&at| !news[at].is_unmatched());
         sides.changes_parent(NEW, new)
             && home.is_some_and(|home| olds.contains(news[home].partner, news[new].partner))
     }
@@ -118,7 +118,8 @@ impl Constraints<'_> {
         let (sides, tree) = (self.sides, &self.sides.trees[side]);
         let (user, definition) = (tree[at].line, tree[tree[at].target].line);
         let operation = sides.operation(side, definition);
-        let is_in_free_block = tree[definition].in_block && tree[tree[definition].parent].is_free();
+        let is_in_free_block =
+            tree[definition].in_block && tree[tree[definition].parent].is_unmatched();
         if !operation.is_removable()
             || is_in_free_block
             || sides.operation(side, user) == Operation::Debug
@@ -132,13 +133,13 @@ impl Constraints<'_> {
                 let olds = &sides.trees[OLD];
                 let source = || olds[tree[at].partner].target;
                 !(is_redirect
-                    && olds[source()].is_free()
+                    && olds[source()].is_unmatched()
                     && sides.operation(OLD, source()) == Operation::Load)
             }
             (NEW, _) => false,
             (_, Operation::Constant) => is_redirect,
             // A user that stays what it is has had the value folded into it.
-            _ if !tree[user].is_free() => {
+            _ if !tree[user].is_unmatched() => {
                 tree[user].opcode == sides.trees[NEW][tree[user].partner].opcode
             }
             _ => self.dead_slot(definition, &[Operation::Pure]).is_some(),
@@ -150,7 +151,7 @@ impl Constraints<'_> {
         let (sides, olds) = (self.sides, &self.sides.trees[OLD]);
         let base = |&line: &Ix| {
             let operand = olds.operands(line).next()?;
-            (through.contains(&sides.operation(OLD, line)) && olds[operand].is_free())
+            (through.contains(&sides.operation(OLD, line)) && olds[operand].is_unmatched())
                 .then_some(olds[operand].line)
         };
         std::iter::successors(Some(line), base)
@@ -180,7 +181,7 @@ impl Constraints<'_> {
         ) in Vec::from_iter(accesses).into_iter().rev()
         {
             let slots = |through: &[Operation]| -> Vec<Ix> {
-                let dead = olds.operands(access).filter(|&at| olds[at].is_free());
+                let dead = olds.operands(access).filter(|&at| olds[at].is_unmatched());
                 dead.filter_map(|at| self.dead_slot(olds[at].line, through))
                     .collect()
             };
@@ -254,11 +255,11 @@ impl Constraints<'_> {
                     || script.owner(side, at).is_some()
             };
             let binders = tree.parts(line).filter(|&at| {
-                tree[at].class == Class::Binder && !tree[at].is_free() && is_changed(at)
+                tree[at].class == Class::Binder && !tree[at].is_unmatched() && is_changed(at)
             });
             for at in binders.flat_map(|binder| tree.uses(binder)) {
                 let user = self.last_of_chain(side, line, tree[at].line);
-                if tree[user].is_free() {
+                if tree[user].is_unmatched() {
                     others.extend(script.owner(side, user));
                     continue;
                 }
@@ -301,7 +302,7 @@ impl Constraints<'_> {
         let (sides, tree) = (self.sides, &self.sides.trees[side]);
         let next = |&link: &Ix| {
             let new = sides.in_new(side, link)?;
-            if tree[link].is_free()
+            if tree[link].is_unmatched()
                 || tree[link].opcode != tree[start].opcode
                 || self.script.line_update(new).is_some()
             {

@@ -9,7 +9,6 @@ mod swift;
 pub use llvm::LLVM;
 pub use mlir::MLIR;
 pub use ocaml::OCAML;
-pub(super) use ocaml::closure_stem;
 pub use rustc::{RUSTC, RUSTC_TEST};
 pub use swift::SWIFT;
 

@@ -2,8 +2,9 @@
 
 use super::{emit_remark, has_line, line_end};
 use crate::dialects::flambda::Flambda;
-use crate::dialects::lines::{is_number, offset_in};
+use crate::dialects::lines::offset_in;
 use crate::logs::{Dump, Emit, Event, Format, FunctionDump, Moment, Parser, Pass, Section};
+use crate::text::words::without_stamp;
 use anyhow::Result;
 
 /// The dumps of OCaml's Flambda passes.
@@ -158,13 +159,6 @@ impl OcamlParser {
     }
 }
 
-/// A closure's name without its stamp, which most passes change.
-pub(in crate::logs) fn closure_stem(name: &str) -> &str {
-    name.rsplit_once('/')
-        .filter(|(_, stamp)| is_number(stamp))
-        .map_or(name, |(stem, _)| stem)
-}
-
 /// The stem of each `f` in `(f FLAGS = fun`, wherever the lines break.
 fn closure_names(code: &str) -> impl Iterator<Item = &str> {
     const LONGEST_HEAD: usize = 1024;
@@ -178,6 +172,6 @@ fn closure_names(code: &str) -> impl Iterator<Item = &str> {
             .split_whitespace()
             .rev()
             .find_map(|word| word.strip_prefix('('))?;
-        Some(closure_stem(name)).filter(|&stem| stem != name)
+        Some(without_stamp(name)).filter(|&stem| stem != name)
     })
 }

@@ -8,7 +8,6 @@ use super::names::{blocks_of, definitions, number};
 use crate::graph::{Dominators, Graph, Loops, Vertex};
 use crate::ir::{Dialect, NodeId, NodeMap, Shape, Store};
 use rustc_hash::FxHashMap;
-use similar::{Algorithm, DiffOp, capture_diff_slices};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// How much a loop with quite other numbers must resemble a dump to be its old self.
@@ -177,21 +176,11 @@ impl Cover {
                     .map(|statement| (statement, key(ir, statement)))
                     .unzip()
             });
-        let mut pairs = Vec::new();
-        for operation in capture_diff_slices(Algorithm::Myers, &old_keys, &new_keys) {
-            if let DiffOp::Equal {
-                old_index,
-                new_index,
-                len,
-            } = operation
-            {
-                for (&was, &is) in old[old_index..][..len].iter().zip(&new[new_index..]) {
-                    let parts = ir.subtree(was).zip(dump.ir.subtree(is));
-                    pairs.extend(parts.filter(|&(part, _)| dialect.shape(ir, part) == Shape::Use));
-                }
-            }
-        }
+        let pairs = crate::diff::in_order(&old_keys, &new_keys).into_iter();
         pairs
+            .flat_map(|(was, is)| ir.subtree(old[was]).zip(dump.ir.subtree(new[is])))
+            .filter(|&(part, _)| dialect.shape(ir, part) == Shape::Use)
+            .collect()
     }
 }
 

@@ -107,7 +107,7 @@ impl LoopDump {
             code.extend([block.text, "\n"]);
         }
         let mut ir = Builder::from(parse(dialect, &(code + "}\n"))?);
-        let function = *dialect.functions(&ir).first().context("it is no loop")?;
+        let function = *dialect.functions(&ir).first().context("it is not a loop")?;
         if let Some(header) = ir.first(function) {
             ir.put(header, InsertPoint::Last(ir.root()));
         }
@@ -123,7 +123,7 @@ impl LoopDump {
         let header = blocks
             .iter()
             .find(|(_, part)| *part == Part::Loop)
-            .context("it is no loop")?;
+            .context("it is not a loop")?;
         let header = ir.text(header.0);
         blocks.sort_by_key(|&(block, _)| number(&ir, block));
         Ok(LoopDump {

@@ -367,8 +367,8 @@ fn catch_up(
     let steps = rw.step_count();
     diff::infer_one(rw, dialect, old, new_ir, new, None)?;
     if rw.step_count() > steps {
-        let why = "This dump is the first to show what changed around a loop. The log has no state in between, so \
-                   all that differs is one step.";
+        let why = "Earlier loop passes also changed code outside their loops, which they did not dump. All those \
+                   changes are shown here as one step.";
         let function = dialect.functions(rw).first().copied();
         rw.reword(&AROUND_LOOP, function.unwrap_or(old), why);
     }

@@ -21,9 +21,7 @@ pub fn read(text: &str, round: usize) -> Vec<Remark> {
             .and_then(|it| it.strip_suffix('}')?.split_once('{'));
         match (call, remarks.last_mut()) {
             (Some((callee, place)), _) if depth < declined_depth => {
-                let name = callee
-                    .rsplit_once('/')
-                    .map_or(callee, |(name, _stamp)| name);
+                let name = crate::text::words::without_stamp(callee);
                 // Nearly every call has this sentence.
                 let sentences =
                     paragraphs(body).filter(|it| !it.ends_with("because it is not recursive."));

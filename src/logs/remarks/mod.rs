@@ -16,7 +16,7 @@ mod tests;
 
 pub(crate) use topics::{RULES, llvm_passes};
 
-use crate::ir::{Change, Dialect, Frame, NodeSet, Rewriter};
+use crate::ir::{Dialect, Frame, NodeMap, NodeSet, Rewriter};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use subjects::Subjects;
@@ -96,9 +96,14 @@ impl<'r> Pending<'r> {
         let journal = rw.journal();
         let first = (self.first_step..rw.step_count())
             .find(|&step| !journal.is_bookkeeping(&journal.steps()[step]));
+        let largest = self.largest_steps(rw);
+        let step_of = |code: &NodeSet| {
+            let steps = code.iter().filter_map(|node| largest.get(node));
+            steps.max().map(|&(_, step)| step)
+        };
         let mut by_step = BTreeMap::<(usize, &str), Vec<&str>>::new();
         for (remark, code) in &self.passed {
-            let key = match (self.step_of(rw, code), first) {
+            let key = match (step_of(code), first) {
                 (Some(step), _) => (step, "The compiler says"),
                 (None, Some(first)) if remark.has_one_run => {
                     (first, "Of this pass as a whole, the compiler says")
@@ -122,20 +127,20 @@ impl<'r> Pending<'r> {
         }
     }
 
-    /// The index of the largest step that changes some of this code.
-    fn step_of(&self, rw: &Rewriter, code: &NodeSet) -> Option<usize> {
-        let journal = rw.journal();
-        let changes = |step: usize| journal.changes(step, step + 1);
-        let touches = |change: &Change| {
-            change
-                .old
+    /// For each changed node, the size and the index of the largest step that changes it.
+    fn largest_steps(&self, rw: &Rewriter) -> NodeMap<(usize, usize)> {
+        let (journal, mut largest) = (rw.journal(), NodeMap::<(usize, usize)>::default());
+        let steps = self.first_step..rw.step_count();
+        for step in steps.filter(|&step| !journal.is_bookkeeping(&journal.steps()[step])) {
+            let changes = journal.changes(step, step + 1);
+            for node in changes
                 .iter()
-                .chain([&change.node])
-                .any(|it| code.contains(it))
-        };
-        (self.first_step..rw.step_count())
-            .filter(|&step| !journal.is_bookkeeping(&journal.steps()[step]))
-            .filter(|&step| changes(step).iter().any(touches))
-            .max_by_key(|&step| changes(step).len())
+                .flat_map(|it| it.old.into_iter().chain([it.node]))
+            {
+                let known = largest.entry(node).or_default();
+                *known = (*known).max((changes.len(), step));
+            }
+        }
+        largest
     }
 }

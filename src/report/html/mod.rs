@@ -122,7 +122,7 @@ impl Html {
         if entry.diff.function.is_some() {
             write!(
                 out,
-                "<button class=whole title=\"Or only the changes again (u)\">whole function</button>"
+                "<button class=whole title=\"Switch between the whole function and the changes (u)\">whole function</button>"
             )?;
         }
         write!(out, "</header>")?;

@@ -45,7 +45,7 @@ pub(super) fn side(side: &Side, name: &str) -> Value {
             .map(|&(name, number)| (name.to_owned(), json!(number))),
     );
     let check = side.check.as_ref().map(|check| match check {
-        Check::Passed(_) => json!({ "passed": true }),
+        Check::Passed(unchecked) => json!({ "passed": true, "unchecked": unchecked }),
         Check::Failed { cause, step, .. } => {
             json!({ "passed": false, "cause": cause, "step": step.as_ref().map_or(Some(0), |it| it.number) })
         }

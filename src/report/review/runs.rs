@@ -194,12 +194,17 @@ fn add_checks(
         .failures
         .iter()
         .find(|failure| failure.functions.is_empty());
+    let reached: FxHashSet<&String> = verdict.reached.iter().collect();
     for finding in findings {
+        let own = &finding.sides[side];
+        let unchecked = (own.steps > 0 && !reached.contains(&own.function))
+            .then(|| "Behaviour, since no run reaches the function.".to_owned());
+        let passed = Check::Passed(Vec::from_iter(unchecked));
         let failure = firsts
             .get(&*finding.sides[side].function)
             .copied()
             .or(outside);
-        finding.sides[side].check = Some(failure.map_or(Check::Passed(Vec::new()), &mut failed));
+        finding.sides[side].check = Some(failure.map_or(passed, &mut failed));
     }
     verdict
         .failures

@@ -8,6 +8,7 @@ use crate::analysis::alignment::SIDES;
 use crate::report::{Format, RenderedStep, Report, StepKind};
 use crate::text::words::{count, some_of};
 use crate::view::{Class, Line};
+use itertools::Itertools;
 use std::io;
 
 /// How many rewrites are listed for one side of one function, and how many failures for one side.
@@ -165,7 +166,7 @@ fn summarise(report: &mut Report, reviews: &[Review]) -> io::Result<()> {
     }
     report.paragraph(&line)?;
     let totals = [0, 1].map(|side| totals(reviews.iter().map(|review| &review.sizes[side])));
-    let mut header = vec!["In all"];
+    let mut header = vec!["Total"];
     header.extend(totals[0].iter().map(|&(name, _)| name).chain(["check"]));
     let row = |side: usize| {
         let numbers = totals[side]
@@ -187,16 +188,9 @@ fn summarise(report: &mut Report, reviews: &[Review]) -> io::Result<()> {
     if !reviews[0].has_two_functions {
         report.table(&header, &[row(0), row(1)])?;
     }
-    if let [
-        Review {
-            checks: [_, Some(Check::Passed(unchecked))],
-            ..
-        },
-    ] = reviews
-    {
-        for sentence in unchecked {
-            report.aside(&format!("Not checked. {sentence}"))?;
-        }
+    let checks = reviews.iter().flat_map(|review| &review.checks);
+    for sentence in checks.flat_map(unchecked).unique() {
+        report.aside(&format!("Not checked. {sentence}"))?;
     }
     Ok(())
 }
@@ -226,6 +220,14 @@ fn tabulate(report: &mut Report, rows: Vec<(Line, &Finding)>) -> io::Result<()> 
         });
         let check = match finding.sides.each_ref().map(|side| fails(&side.check)) {
             [false, false] if finding.sides[0].check.is_none() => say("none"),
+            [false, false]
+                if finding
+                    .sides
+                    .iter()
+                    .any(|it| !unchecked(&it.check).is_empty()) =>
+            {
+                say("not run")
+            }
             [false, false] => say("both pass"),
             [true, true] => Line::of(Class::Error, "both fail"),
             [true, false] => Line::of(Class::Error, "old fails"),
@@ -246,6 +248,14 @@ fn totals<'a>(sizes: impl Iterator<Item = &'a Size>) -> Vec<(&'static str, u64)>
         .into_iter()
         .chain(size.measures)
         .collect()
+}
+
+/// What a check that passed has left out.
+fn unchecked(check: &Option<Check>) -> &[String] {
+    match check {
+        Some(Check::Passed(unchecked)) => unchecked,
+        _ => &[],
+    }
 }
 
 fn fails(check: &Option<Check>) -> bool {
@@ -355,7 +365,7 @@ fn one_sided(
         let earlier = std::mem::replace(&mut said, answer.as_ref().map(|it| it.reason.clone()));
         match answer {
             None => brief(entry),
-            Some(_) if earlier == said => brief(entry).then(say(". Likewise.")),
+            Some(_) if earlier == said => brief(entry).then(say(". The other side does as above.")),
             Some(answer) if answer.kind == StepKind::Declined => {
                 let declines = format!(". The {other} run declines ({}): ", answer.rule);
                 join(brief(entry), &declines, answer.reason.clone())

@@ -25,7 +25,7 @@ impl Transcript {
                 "step",
             );
             let notes = count(
-                part.steps.values().map(|step| step.entry.notes.len()).sum(),
+                part.steps.values().map(|step| step.notes.len()).sum(),
                 "note",
             );
             report.aside(&format!("A session in irstep: {steps} visited, {notes}."))?;

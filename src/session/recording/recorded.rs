@@ -24,7 +24,7 @@ struct Shown {
 impl Recorded {
     pub fn new(part: &Part, warning: String) -> Recorded {
         let input = RenderedStep {
-            pass: "input".into(),
+            pass: crate::ir::INPUT.into(),
             ..part
                 .steps
                 .get(&Sided::default())
@@ -77,6 +77,7 @@ impl Timeline for Recorded {
             remarks: "",
             is_library: false,
             is_translation: false,
+            is_first_dump: false,
             origin: entry.origin,
             has_declined: false,
         }
@@ -106,7 +107,7 @@ impl Timeline for Recorded {
         Some(self.warning.clone())
     }
 
-    /// A log was never part of a recording of version 1, but the input of irstep's own passes was.
+    /// Version 1 did not always store logs, so a missing log is normal. A missing program means that steps are lost.
     fn is_incomplete(&self) -> bool {
         self.pass_run(0).origin == Origin::Pass
     }

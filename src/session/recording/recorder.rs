@@ -7,6 +7,7 @@ use super::withdrawals::Withdrawn;
 use super::{Sided, Transcript};
 use crate::report::film::{Cast, Notes, Screen, picture};
 use crate::report::{Format, Narrator, RenderedStep, Wants};
+use crate::session::Note;
 use crate::session::Session;
 use crate::text::Source;
 use crate::text::paths;
@@ -254,17 +255,18 @@ impl Recorder {
     }
 
     /// Adds a note to a step. An empty one withdraws the step's notes.
-    pub fn note(&mut self, session: &mut Session, (side, at): Sided, text: &str) -> Result<()> {
+    pub fn note(&mut self, session: &mut Session, (side, at): Sided, note: &Note) -> Result<()> {
         if let Sink::Cast(cast) = &mut self.sink
-            && !text.is_empty()
+            && !note.text.is_empty()
         {
-            cast.mark_note(&mut self.lines, text);
+            cast.mark_note(&mut self.lines, &note.to_string());
         }
         self.describe(session, (side, at));
         self.emit(Event::Note {
             at: at.into(),
             side,
-            text: text.to_owned(),
+            text: note.beside(),
+            declined: note.declined.clone(),
         });
         // Notes are the part of a page that its author could not make again after a kill.
         if matches!(self.sink, Sink::Page(..)) && !self.is_scripted {

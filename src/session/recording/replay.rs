@@ -139,12 +139,12 @@ impl Part {
             let session = &mut opened.sessions[side];
             let today = step.find(session.timeline(), at);
             let recorded = Arc::new(step.entry.clone());
-            for text in &step.entry.notes {
+            for note in step.notes.iter().cloned() {
                 match today {
-                    Ok(at) => session.add_note(at, text),
-                    Err(near) => session
-                        .notes
-                        .add(near, Note::orphan(text, step.key.clone(), recorded.clone())),
+                    Ok(at) => session.add_note(at, note),
+                    Err(near) => {
+                        session.add_note(near, note.orphaned(step.key.clone(), recorded.clone()))
+                    }
                 }
             }
             lost.extend(today.is_err().then(|| step.name()));
@@ -201,10 +201,10 @@ impl Part {
             cancelled.clone(),
         );
         for (at, step) in places.into_iter().zip(self.steps.values()) {
-            step.entry
-                .notes
-                .iter()
-                .for_each(|text| session.add_note(at, text));
+            // No declined rewrite is shown here, so a note on one names it.
+            for note in &step.notes {
+                session.add_note(at, Note::new(&note.to_string(), None));
+            }
         }
         Replay {
             opened: session.into(),

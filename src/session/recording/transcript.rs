@@ -7,6 +7,7 @@ use super::withdrawals::Withdrawn;
 use crate::report::RenderedStep;
 use crate::report::film::Screen;
 use crate::session::Dumps;
+use crate::session::Note;
 use crate::text::Source;
 use crate::timeline::{At, StepKey};
 use crate::view::SourceLines;
@@ -51,6 +52,7 @@ pub(super) struct Part {
 pub(super) struct Visited {
     pub key: StepKey,
     pub entry: RenderedStep,
+    pub notes: Vec<Note>,
 }
 
 /// A visit to a step, or a note on it.
@@ -203,11 +205,24 @@ impl Transcript {
                 let (place, key) = (step.place(), step.key());
                 let (entry, part) = (step.into_rendered(&mut self.functions), self.part()?);
                 part.side(place.0)?;
-                part.steps.insert(place, Visited { key, entry });
+                part.steps.insert(
+                    place,
+                    Visited {
+                        key,
+                        entry,
+                        notes: Vec::new(),
+                    },
+                );
             }
             Event::Visit { at, side } => self.part()?.stop_at((side, at.into()), None)?,
-            Event::Note { at, side, text } => {
-                self.part()?.stop_at((side, at.into()), Some(text))?
+            Event::Note {
+                at,
+                side,
+                text,
+                declined,
+            } => {
+                let note = Note::new(&text, declined);
+                self.part()?.stop_at((side, at.into()), Some(note))?
             }
             Event::Unknown => {}
         }
@@ -228,7 +243,9 @@ impl Part {
 
     /// A step that was shown, with its side before the name of its pass in a review.
     pub fn entry(&self, place: Sided) -> RenderedStep {
-        let mut entry = self.steps[&place].entry.clone();
+        let Visited { entry, notes, .. } = &self.steps[&place];
+        let mut entry = entry.clone();
+        entry.notes = notes.iter().map(Note::to_string).collect();
         if self.is_review() {
             entry.pass.insert_str(0, ["old: ", "new: "][place.0]);
         }
@@ -250,19 +267,20 @@ impl Part {
             .map_or(&mut self.start, |action| &mut action.led_to)
     }
 
-    fn stop_at(&mut self, place: Sided, note: Option<String>) -> Result<()> {
+    fn stop_at(&mut self, place: Sided, note: Option<Note>) -> Result<()> {
         let is_review = self.is_review();
         let step = self
             .steps
             .get_mut(&place)
             .context("no line before this one describes that step")?;
         match &note {
-            Some(text) if text.is_empty() => step.entry.notes.clear(),
-            Some(text) => step.entry.notes.push(text.clone()),
+            Some(note) if note.text.is_empty() => step.notes.clear(),
+            Some(note) => step.notes.push(note.clone()),
             // The two sides of a review move together, so one place does not say where it stands.
             None if is_review => {}
             None => *self.shown() = Some(place.1),
         }
+        let note = note.map(|note| note.to_string());
         let time = self
             .actions
             .last()

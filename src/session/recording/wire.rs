@@ -65,6 +65,9 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "is_zero")]
         side: usize,
         text: String,
+        /// The declined rewrite that it is on, which follows the step.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        declined: Option<StepKey>,
     },
     /// What a later irstep adds without a new version.
     #[serde(other)]

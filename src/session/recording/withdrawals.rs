@@ -23,7 +23,7 @@ impl<'a> NoteTracker<'a> {
         match event {
             Event::Start { .. } => self.functions.clear(),
             Event::Step(step) => drop(self.functions.insert(step.place(), step.function())),
-            Event::Note { at, side, text } => {
+            Event::Note { at, side, text, .. } => {
                 let place = (*side, (*at).into());
                 return Some((
                     self.functions.get(&place).unwrap_or(&""),

@@ -199,18 +199,15 @@ impl Debugger {
     fn record_notes(&mut self) {
         for side in 0..self.cursors.len() {
             let notes = self.cursors[side].session.notes().all();
-            for (at, text) in notes
-                .map(|(at, note)| (at, note.to_string()))
-                .collect::<Vec<_>>()
-            {
-                self.record_note(side, at, &text);
+            for (at, note) in Vec::from_iter(notes.map(|(at, note)| (at, note.clone()))) {
+                self.record_note(side, at, &note);
             }
         }
     }
 
-    fn record_note(&mut self, side: usize, at: At, text: &str) {
+    fn record_note(&mut self, side: usize, at: At, note: &Note) {
         self.with_recorder(|recorder, debugger, _| {
-            recorder.note(&mut debugger.cursors[side].session, (side, at), text)
+            recorder.note(&mut debugger.cursors[side].session, (side, at), note)
         });
     }
 
@@ -289,13 +286,12 @@ impl Debugger {
             return Ok(());
         }
         let cursor = self.cursor();
-        let text = match cursor.declined_name(cursor.shown()) {
-            Some(name) => Note::on_declined(&name, text),
-            None => text.to_owned(),
-        };
-        let at = cursor.place();
-        cursor.session.add_note(at, &text);
-        self.record_note(self.active, at, &text);
+        let (at, note) = (
+            cursor.place(),
+            Note::new(text, cursor.declined_key(cursor.shown())),
+        );
+        cursor.session.add_note(at, note.clone());
+        self.record_note(self.active, at, &note);
         if self.recording.is_none() && !self.is_replaying {
             self.say("Noted. Only a recording keeps notes: :record FILE starts one, with the notes so far.");
         }
@@ -304,13 +300,13 @@ impl Debugger {
 
     pub(crate) fn unnote(&mut self) {
         let cursor = self.cursor();
-        let (at, declined) = (cursor.place(), cursor.declined_name(cursor.shown()));
-        for place in cursor.session.remove_notes(at, declined.as_deref()) {
+        let (at, declined) = (cursor.place(), cursor.declined_key(cursor.shown()));
+        for place in cursor.session.remove_notes(at, declined.as_ref()) {
             // A recording withdraws all the notes at a place, so those that stay are written again.
             let notes = self.cursor().session.notes().all();
-            let kept = Vec::from_iter(notes.filter(|it| it.0 == place).map(|it| it.1.to_string()));
-            for text in std::iter::once(String::new()).chain(kept) {
-                self.record_note(self.active, place, &text);
+            let kept = Vec::from_iter(notes.filter(|it| it.0 == place).map(|it| it.1.clone()));
+            for note in std::iter::once(Note::default()).chain(kept) {
+                self.record_note(self.active, place, &note);
             }
         }
     }

@@ -128,6 +128,10 @@ impl Cursor {
             );
             return titled(&pass, Line::of(Class::Plain, &text));
         }
+        if heading.is_first_dump && from == to && !matches!(shown, Shown::Declined(..)) {
+            let text = "The function is first dumped after this pass, so the log does not show what the pass changed.";
+            return titled(&pass, Line::of(Class::Plain, text));
+        }
         let mark = self.mark().filter(|&mark| {
             Shown::Step(mark) != shown && self.shares_trace(mark.pass_run, pass_run)
         });

@@ -271,7 +271,7 @@ impl<'a> Page<'a> {
                 count(flow.loops().blocks(header).len(), "block")
             ),
         );
-        flow.push_list(line, ir, ", back from ", latches);
+        flow.push_list(line, ir, ", back edge from ", latches);
         match exits.as_deref() {
             Some([]) => _ = line.push(Class::Faint, ", no exit"),
             Some(exits) => flow.push_list(line, ir, ", exits to ", exits),

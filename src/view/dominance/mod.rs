@@ -58,9 +58,9 @@ pub struct View<'a> {
 /// The graphs at the ends of the last span. A neighbouring step shares one of them. One that touches no edge needs no
 /// other, and so costs only its own size.
 #[derive(Default)]
-pub struct Memo(Vec<Known>);
+pub struct Memo(Vec<CachedCfg>);
 
-struct Known {
+struct CachedCfg {
     pass_run: usize,
     function: NodeId,
     /// The steps at which the function is known to have this graph.
@@ -92,7 +92,7 @@ impl Memo {
         let has_before = is_touched && span.before.is_live(function);
         let after_steps = if is_touched { to..=to } else { from..=to };
         let known = |steps: &RangeInclusive<usize>| {
-            let holds = |known: &&Known| {
+            let holds = |known: &&CachedCfg| {
                 known.steps.contains(steps.start()) || known.steps.contains(steps.end())
             };
             Some(self.0.iter().find(holds)?.structure.clone())
@@ -120,7 +120,7 @@ impl Memo {
         let flow = Flow::new(span, function, after.clone(), before.clone(), budget);
         let ends = [(from..=from, before), (after_steps, Some(after))];
         self.0 = Vec::from_iter(ends.into_iter().filter_map(|(steps, structure)| {
-            Some(Known {
+            Some(CachedCfg {
                 pass_run,
                 function,
                 steps,

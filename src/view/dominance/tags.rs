@@ -166,7 +166,7 @@ impl Tags {
                         continue;
                     };
                     Tag::marked(
-                        format!("now to {}", name(ir, target)),
+                        format!("now branches to {}", name(ir, target)),
                         ChangeKind::Replaced,
                         Role::Plain,
                     )

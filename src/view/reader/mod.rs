@@ -51,8 +51,8 @@ pub(super) struct Reader<'a> {
     layouts: Recent<NodeId, Layout>,
     out: Printer,
     statements: Option<&'a Statements>,
-    /// The statement that was last asked for, if it is read as a whole.
-    latest: Option<(NodeId, Option<Arc<Statement>>)>,
+    /// The statements that were asked for, the latest last, each with its tokens if it is read as a whole.
+    asked: Vec<(NodeId, Option<Arc<Statement>>)>,
 }
 
 impl<'a> Reader<'a> {
@@ -71,7 +71,7 @@ impl<'a> Reader<'a> {
             widest,
             facts: options.facts,
             statements: options.facts.map_or(options.statements, |_| None),
-            latest: None,
+            asked: Vec::new(),
             highlights: Highlights::of(span.dialect),
             layouts: Recent::new(),
             out: Printer::cutting(options.details, widest, options.is_plain),

@@ -6,36 +6,39 @@ use crate::view::statements::{Statement, Tokens};
 use crate::view::{Code, Line, Piece};
 use std::sync::Arc;
 
+/// A walk over the rows of a hunk comes back to about so many statements.
+const REVISITED: usize = 6;
+
 impl Reader<'_> {
     #[inline]
     pub(super) fn is_whole(&mut self, node: NodeId) -> bool {
-        let Some(statements) = self.statements else {
-            return false;
-        };
-        if self
-            .latest
-            .as_ref()
-            .is_none_or(|(latest, _)| *latest != node)
-        {
-            if self.dialect.shape(self.ir, node) != Shape::Statement {
-                return false;
-            }
-            let statement = statements.get(self.ir, node, || self.print_statement(node));
-            let is_readable = |statement: &Arc<Statement>| {
-                statement.tokens.is_some()
-                    && !statement.nodes().any(|node| self.marker.is_folded(node))
-            };
-            self.latest = Some((node, statement.filter(is_readable)));
-        }
-        matches!(self.latest, Some((_, Some(_))))
+        self.statement(node).is_some()
     }
 
     /// The statement that an event opens, if it is read as a whole.
     pub(super) fn whole(&mut self, event: Event) -> Option<Arc<Statement>> {
         match event {
-            Event::Open(node) if self.is_whole(node) => self.latest.as_ref()?.1.clone(),
+            Event::Open(node) => self.statement(node).cloned(),
             _ => None,
         }
+    }
+
+    #[inline]
+    fn statement(&mut self, node: NodeId) -> Option<&Arc<Statement>> {
+        let statements = self.statements?;
+        let mut latest = self.asked.iter().rev().take(REVISITED);
+        if let Some(age) = latest.position(|&(asked, _)| asked == node) {
+            return self.asked[self.asked.len() - 1 - age].1.as_ref();
+        }
+        if self.dialect.shape(self.ir, node) != Shape::Statement {
+            return None;
+        }
+        let statement = statements.get(self.ir, node, || self.print_statement(node));
+        let is_readable = |statement: &Arc<Statement>| {
+            statement.tokens.is_some() && !statement.nodes().any(|node| self.marker.is_folded(node))
+        };
+        let statement = statement.filter(is_readable);
+        self.asked.push_mut((node, statement)).1.as_ref()
     }
 
     fn print_statement(&mut self, top: NodeId) -> Option<Tokens> {

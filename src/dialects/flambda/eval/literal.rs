@@ -81,7 +81,7 @@ pub(super) fn constant(heap: &mut Heap, text: &str) -> Run {
     } else {
         scalar(text).map(Ok)
     };
-    value.unwrap_or_else(|| fault(format!("{text} is no constant")))
+    value.unwrap_or_else(|| fault(format!("{text} is not a constant")))
 }
 
 /// The floats in a constant that may have lost digits, since the compiler prints six decimals.

@@ -114,7 +114,7 @@ fn callable(ir: &Store, name: &str, given: usize) -> Result<NodeId, String> {
     // A check calls only top-level functions, and most of a program is inside those.
     let found = top_level(ir).chain(ir.subtree(ir.root())).find(is_named);
     let node = found
-        .ok_or_else(|| format!("{name} is no function here; top-level code runs without -f"))?;
+        .ok_or_else(|| format!("{name} is not a function here; top-level code runs without -f"))?;
     let function = Function::of(ir, node);
     let arity = function.params.iter(ir).count();
     let set = Set::of(ir, parent(ir, node));
@@ -137,8 +137,9 @@ fn callable(ir: &Store, name: &str, given: usize) -> Result<NodeId, String> {
 }
 
 fn argument(heap: &mut Heap, text: &str) -> Result<Value, String> {
-    literal::argument(heap, text)
-        .ok_or_else(|| format!("`{text}` is no number, character, string, seed or tuple of them"))
+    literal::argument(heap, text).ok_or_else(|| {
+        format!("`{text}` is not a number, character, string, seed or tuple of them")
+    })
 }
 
 pub(super) fn mismatch(before: &Outcome, after: &Outcome) -> Option<String> {

@@ -109,7 +109,7 @@ impl<'t> Body<'t> {
     }
 }
 
-/// A module's globals and declarations. Its types count where they are used.
+/// A module's globals, declarations and named metadata. Its types and other metadata count where they are used.
 fn outside_functions(parts: &[&str]) -> String {
     const STARTS: [&str; 6] = [
         "@",
@@ -120,7 +120,18 @@ fn outside_functions(parts: &[&str]) -> String {
         llvm::ATTRIBUTES,
     ];
     let lines = parts.iter().flat_map(|part| part.split_inclusive('\n'));
+    // The list of compile units is debug information, and the compiler's name is a comment.
+    let is_named_metadata = |line: &str| {
+        line.strip_prefix('!')
+            .and_then(|rest| rest.split_once(" = !{"))
+            .is_some_and(|(name, _)| {
+                name.starts_with(char::is_alphabetic)
+                    && !matches!(name, "llvm.dbg.cu" | "llvm.ident")
+            })
+    };
     lines
-        .filter(|line| STARTS.iter().any(|start| line.starts_with(start)))
+        .filter(|line| {
+            STARTS.iter().any(|start| line.starts_with(start)) || is_named_metadata(line)
+        })
         .collect()
 }

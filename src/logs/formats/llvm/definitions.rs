@@ -78,11 +78,9 @@ fn references(text: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-/// Each name in a text that may be a type's. Most numbered ones are values, so those are left out.
+/// Each name in a text that may be a type's.
 fn type_names(text: &str) -> impl Iterator<Item = &str> {
-    let starts = memchr::memchr_iter(b'%', text.as_bytes());
-    let named = starts.filter(|&at| !text[at + 1..].starts_with(|c: char| c.is_ascii_digit()));
-    named.map(|at| &text[at..llvm::name_end(text, at + 1)])
+    memchr::memchr_iter(b'%', text.as_bytes()).map(|at| &text[at..llvm::name_end(text, at + 1)])
 }
 
 impl<'t> Table<'t> {

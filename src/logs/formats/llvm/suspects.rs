@@ -6,8 +6,8 @@ use crate::logs::FunctionDump;
 use crate::logs::loops::dump::blocks;
 use rustc_hash::FxHashSet;
 
-const ONLY_THE_LOOP: &str = "Only the loop is dumped, so code that comes or goes may have moved from or to the rest \
-                             of the function. -print-loop-func-scope shows all of it.";
+const ONLY_THE_LOOP: &str = "Only the loop is dumped. Code that appears or disappears may have moved from or to the \
+                             rest of the function. -print-loop-func-scope shows all of it.";
 
 /// What the log has shown of one function since its last whole dump.
 #[derive(Default)]
@@ -104,7 +104,7 @@ fn shows_first(passes: &[String]) -> String {
         return String::new();
     }
     format!(
-        "What {} changed outside a loop shows here first.",
+        "This dump may include what {} changed earlier, outside the loop that it dumped.",
         passes.join(" or ")
     )
 }

@@ -10,7 +10,6 @@ use crate::analysis::alignment::{
 use crate::analysis::not_compared;
 use crate::logs::NO_MATCH;
 use crate::report::{Format, Narrator, RenderedStep, Report, Wants};
-use crate::text::paths::shorten_all;
 use crate::text::words::{count, some_of};
 use crate::timeline::Timeline;
 use crate::view::{Class, Line, Sources};
@@ -44,8 +43,8 @@ impl LogNotes {
         let unseen = not_compared(unseen.iter().copied().collect());
         LogNotes {
             warnings: [0, 1].map(|side| logs.logs[side].warning().or(logs.unread[side].clone())),
-            is_incomplete: (0..2)
-                .any(|side| logs.logs[side].is_incomplete() || logs.unread[side].is_some()),
+            is_incomplete: logs.unread.iter().any(Option::is_some)
+                || (logs.logs.iter()).any(|log| log.is_incomplete() || log.has_crashed()),
             caveats: logs.unmatched_irs().chain(unseen).collect(),
         }
     }
@@ -171,9 +170,12 @@ fn summarise(
     let endings = [
         (
             Ending::Same,
-            "Different on the way, and the same in the end",
+            "Different after some passes, and the same in the end",
         ),
-        (Ending::Deleted, "Different on the way, and deleted in both"),
+        (
+            Ending::Deleted,
+            "Different after some passes, and deleted in both",
+        ),
         (Ending::Transient, "On one side only, and deleted there"),
     ];
     for (ending, words) in endings {
@@ -318,14 +320,11 @@ fn mention_the_rest(report: &mut Report, logs: &Logs, function: &FunctionPair) -
         some_of(&names.unique().collect_vec())
     };
     if !smaller.is_empty() {
-        folded.push(format!(
-            "the difference grows by less at {}",
-            passes(&smaller)
-        ));
+        folded.push(format!("smaller differences arise at {}", passes(&smaller)));
     }
     if !function.undone.is_empty() {
         folded.push(format!(
-            "later passes make up for what differs at {}",
+            "differences that later passes remove arise at {}",
             passes(&Vec::from_iter(&function.undone))
         ));
     }
@@ -463,10 +462,7 @@ fn remarks(timeline: &mut dyn Timeline, pass_run: usize) -> Vec<String> {
             let entry = RenderedStep::declined(timeline, pass_run, index, Wants::default());
             // The patterns that did not match are many, and say nothing.
             if entry.rule != NO_MATCH.name {
-                let place = entry
-                    .source
-                    .map(|frame| format!("{}: ", shorten_all(&frame.to_string())));
-                remarks.push(place.unwrap_or_default() + &entry.reason.to_string());
+                remarks.push(entry.reason.to_string());
             }
         }
     }

@@ -91,7 +91,11 @@ impl User {
         self.act(&format!("note {text}"));
         let at = self.session.timeline().nth(self.step).unwrap();
         self.recorder
-            .note(&mut self.session, (0, at), text)
+            .note(
+                &mut self.session,
+                (0, at),
+                &crate::session::Note::new(text, None),
+            )
             .unwrap();
         self.draw(&crate::text::words::visible(text));
     }

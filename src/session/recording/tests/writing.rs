@@ -4,6 +4,7 @@ use super::super::{Recorder, Transcript};
 use super::session;
 use super::{HOSTILE, User, header, live, recipe, recorded, terminal};
 use crate::report::Format;
+use crate::session::Note;
 use crate::session::{Comparison, Registry};
 use crate::testing as common;
 use crate::timeline::At;
@@ -201,7 +202,11 @@ fn a_full_disk_is_reported_once_and_again_at_the_end() {
         let mut failures = 0;
         for _ in 0..3 {
             failures += usize::from(recorder.action("note n", Duration::ZERO).is_err());
-            failures += usize::from(recorder.note(&mut open, (0, At::default()), "n").is_err());
+            failures += usize::from(
+                recorder
+                    .note(&mut open, (0, At::default()), &Note::new("n", None))
+                    .is_err(),
+            );
         }
         assert_eq!(failures, usize::from(extension != "svg"), "{extension}");
         assert!(
@@ -240,7 +245,9 @@ fn a_review_opens_whole_with_its_notes_on_their_side() {
     let at = |step| At { pass_run: 2, step };
     recorder.visit(old, (0, at(2))).unwrap();
     recorder.visit(new, (1, at(3))).unwrap();
-    recorder.note(new, (1, at(3)), "only here").unwrap();
+    recorder
+        .note(new, (1, at(3)), &Note::new("only here", None))
+        .unwrap();
 
     let transcript = Transcript::read("s", &common::read(&path)).unwrap();
     let page = String::from_utf8(transcript.page(Format::Markdown).unwrap()).unwrap();
