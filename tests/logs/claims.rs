@@ -125,7 +125,7 @@ fn a_note_on_a_pass_without_steps_stays_there() {
     let log = first + &after("B", "f", FUNCTION) + "warning: odd\n" + &after("C", "f", FUNCTION);
     std::fs::write(&path, log).unwrap();
     let screen = |script: &str| irstep(&[path.to_str().unwrap(), "--script", "-"], script).out;
-    let noted = "break pass C\ncontinue\nnote mine\nreload\n";
+    let noted = "break pass C\ncontinue\nnote mine\nreload\ngoto 0\ncontinue\n";
     let text = screen(noted);
     assert!(
         text.contains("note: mine") && text.contains("warning: odd"),

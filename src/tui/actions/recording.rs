@@ -287,7 +287,7 @@ impl Debugger {
         }
         let cursor = self.cursor();
         let (at, note) = (
-            cursor.place(),
+            cursor.note_place(),
             Note::new(text, cursor.declined_key(cursor.shown())),
         );
         cursor.session.add_note(at, note.clone());
@@ -300,7 +300,7 @@ impl Debugger {
 
     pub(crate) fn unnote(&mut self) {
         let cursor = self.cursor();
-        let (at, declined) = (cursor.place(), cursor.declined_key(cursor.shown()));
+        let (at, declined) = (cursor.note_place(), cursor.declined_key(cursor.shown()));
         for place in cursor.session.remove_notes(at, declined.as_ref()) {
             // A recording withdraws all the notes at a place, so those that stay are written again.
             let notes = self.cursor().session.notes().all();

@@ -179,7 +179,7 @@ impl Cursor {
         Some(Line::of(Class::Error, self.warning.as_ref()?))
     }
 
-    /// The step that a note is written on: the last of those shown.
+    /// The last of the steps that are shown.
     pub fn place(&mut self) -> At {
         let extent = self.view().extent;
         match self.shown {

@@ -17,6 +17,18 @@ impl Cursor {
         ))
     }
 
+    /// Where a note goes: on the last step that is shown, or on a pass run that has none.
+    pub fn note_place(&mut self) -> At {
+        match self.shown() {
+            Shown::Function(pass_run) | Shown::Pass(pass_run)
+                if pass_run > 0 && self.view().extent.from == self.view().extent.to =>
+            {
+                At::start(pass_run)
+            }
+            _ => self.place(),
+        }
+    }
+
     pub fn notes_on(&mut self, shown: Shown) -> Vec<&Note> {
         // Working out a key takes a walk through the function's declined rewrites.
         if matches!(shown, Shown::Declined(..)) && !self.session.notes().has_declined() {

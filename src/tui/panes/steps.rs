@@ -311,12 +311,12 @@ fn listing(session: &mut Session, run: Range<usize>) -> Listing {
         if heading.origin == Origin::Pass {
             return Listing::Row;
         }
-        let is_input = heading.is_input();
+        let is_first = heading.is_input() || heading.is_first_dump;
         let is_quiet = heading.steps == Some(0) && !heading.has_remark() && !heading.is_translation;
         match session.is_in_scope(At::start(pass_run)) {
             false => {}
-            // A function's first dump is no pass.
-            true if is_quiet && is_input => {}
+            // A function's first dump does not show that a pass left it unchanged.
+            true if is_quiet && is_first => {}
             true if is_quiet && listing == Listing::Folded => {}
             true if is_quiet => listing = Listing::Unchanged,
             true if session.is_all_folded(pass_run) => listing = Listing::Folded,
