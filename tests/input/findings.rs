@@ -137,3 +137,24 @@ fn what_could_not_be_printed_back_is_refused() {
         assert!(error.contains(message), "{text}: {error}");
     }
 }
+
+#[test]
+fn the_steps_of_a_damaged_recording_may_be_numbered_backwards() {
+    let step = |at: usize, number: usize| {
+        serde_json::json!({
+            "type": "step", "at": [at, 1], "step": number, "pass": "p", "function": "f", "rule": "r", "subject": "s",
+            "inferred": false, "reason": [], "changes": [], "diff": [], "cut": false, "panes": [],
+        })
+    };
+    let start = serde_json::json!({
+        "type": "start", "input": {"kind": "log", "name": "x"}, "setup": [],
+        "screen": {"columns": 120, "rows": 32, "dark": true, "ascii": false},
+    });
+    let text = format!(
+        "{{\"irstep_transcript\":1}}\n{start}\n{}\n{}\n",
+        step(1, 3),
+        step(2, 1)
+    );
+    exercise(&text);
+    assert!(irstep(&["log", "-"], text).out.contains("step 3"));
+}

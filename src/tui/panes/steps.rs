@@ -245,7 +245,8 @@ impl StepList {
                     Some((start, end)) => timeline
                         .pass_run(run.end - 1)
                         .steps
-                        .map(|last| end + last - start),
+                        // The numbers in a damaged recording need not ascend.
+                        .and_then(|last| (end + last).checked_sub(start)),
                     None => run
                         .take(REACH)
                         .map(|pass_run| timeline.pass_run(pass_run).steps)
