@@ -158,3 +158,10 @@ fn the_steps_of_a_damaged_recording_may_be_numbered_backwards() {
     exercise(&text);
     assert!(irstep(&["log", "-"], text).out.contains("step 3"));
 }
+
+#[test]
+fn an_inlining_report_may_come_without_dumps() {
+    let report = "\n** Application of f/8{a.ml:2,32-42}\n\n   This function was not inlined because it is large.\n";
+    assert_eq!(irstep::logs::read_inlining_report(report, 0).len(), 1);
+    exercise(report);
+}

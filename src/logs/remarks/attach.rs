@@ -38,6 +38,8 @@ impl Log {
                 runs_by_function.entry(function).or_default().extend(runs);
             }
         }
+        // A log without dumps has no pass run for a remark to go to.
+        runs_by_function.retain(|_, runs| !runs.is_empty());
         let mut changed = BTreeSet::new();
         for (function, mut runs) in runs_by_function {
             runs.sort_unstable();
