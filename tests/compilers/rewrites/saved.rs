@@ -90,3 +90,12 @@ fn a_test_of_mlir_has_the_options_of_the_pass_and_only_what_the_function_needs()
         .replace("mlir-opt ", "mlir-opt-22 ");
     run(&project, &line.replace("FileCheck", "FileCheck-22"));
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_cut_down_test_keeps_what_made_the_rewrite_possible() {
+    let compile = "save-test -f grow --zoom --at 5 -- clang-22 -O2 examples/c/overflow.c";
+    let test = crate::common::irstep(&Vec::from_iter(compile.split(' ')), "").out;
+    let fold = "  %add = add nsw i32 %length, 100\n  %cmp = icmp slt i32 %add, %length\n";
+    assert!(test.contains(fold), "{test}");
+}

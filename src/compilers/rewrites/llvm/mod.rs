@@ -6,6 +6,7 @@ mod counters;
 mod module;
 mod reduce;
 mod schedule;
+mod shapes;
 mod tools;
 
 pub(super) use crate::compilers::llvm::QUERIES;

@@ -1,12 +1,12 @@
 //! Making a small test of one step.
 
+use super::shapes::{Signs, growth, shapes};
 use super::{Counter, Located, tool};
 use crate::compilers::rewrites::lit::{self, Test};
 use crate::compilers::rewrites::target::Target;
 use crate::compilers::{Cancelled, Invocation, Scratch};
 use crate::dialects::llvm::{defined_name, unescape};
 use anyhow::{Context, Result, ensure};
-use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::atomic::AtomicBool;
@@ -28,7 +28,7 @@ pub(in crate::compilers::rewrites) fn test(
     };
     let input = tools.extract(module)?;
     let (pipeline, output) = tools.choose_pipeline(&input, dump)?;
-    let signs = signs(change, [&input, &output]);
+    let signs = Signs::of(change, [&input, &output]);
     let reduced = match signs.is_empty() {
         true => Err(anyhow::anyhow!(
             "no instruction of the pass's result shows this step"
@@ -137,18 +137,11 @@ impl Tools<'_> {
     }
 
     /// The least of `input` on which the pass still shows the signs of the step.
-    fn reduce(&self, input: &str, pipeline: &str, signs: &[(String, bool)]) -> Result<String> {
+    fn reduce(&self, input: &str, pipeline: &str, signs: &Signs) -> Result<String> {
         let [file, script, reduced] =
             ["whole.ll", "interesting", "reduced.ll"].map(|it| self.scratch.file(it));
         let opt = self.opt.clone().and(["-S", &format!("-passes={pipeline}")]);
-        let mut text = format!("#!/bin/sh\nafter=$({opt} \"$1\") || exit 1\n");
-        for (shape, grows) in signs {
-            let count = format!("grep -cE -e {}", shell_words::quote(&pattern(shape)));
-            let order = if *grows { "-gt" } else { "-lt" };
-            text += &format!(
-                "[ $(printf '%s\\n' \"$after\" | {count}) {order} $({count} \"$1\") ] || exit 1\n"
-            );
-        }
+        let text = format!("#!/bin/sh\nafter=$({opt} \"$1\") || exit 1\n{signs}");
         fs::write(&file, input)?;
         fs::write(&script, text)?;
         fs::set_permissions(&script, fs::Permissions::from_mode(0o700))?;
@@ -181,64 +174,4 @@ fn definitions(module: &str, symbol: Option<&str>) -> String {
         }
     }
     text
-}
-
-/// How often each shape of instruction occurs. A shape is an instruction with `%` for each local name, and without
-/// its result, attributes, metadata and comment.
-fn shapes(code: &str) -> BTreeMap<String, isize> {
-    let mut shapes = BTreeMap::new();
-    for line in code.lines().filter(|line| line.starts_with("  ")) {
-        let line = [" ;", ", !", " #"]
-            .iter()
-            .fold(line, |line, end| line.split(end).next().unwrap_or(line));
-        let line = line.trim();
-        let mut rest = match line.split_once(" = ") {
-            Some((_, rest)) if line.starts_with('%') => rest,
-            _ => line,
-        };
-        let mut shape = String::new();
-        while let Some((plain, name)) = rest.split_once('%') {
-            shape.extend([plain, "%"]);
-            rest = match name.strip_prefix('"') {
-                Some(quoted) => quoted.split_once('"').map_or("", |it| it.1),
-                None => {
-                    name.trim_start_matches(|c: char| c.is_alphanumeric() || "-$._".contains(c))
-                }
-            };
-        }
-        if !shape.is_empty() || !rest.is_empty() {
-            *shapes.entry(shape + rest).or_default() += 1;
-        }
-    }
-    shapes
-}
-
-/// By how much each shape is more frequent in `new`.
-fn growth(old: &BTreeMap<String, isize>, new: &BTreeMap<String, isize>) -> BTreeMap<String, isize> {
-    let mut growth = new.clone();
-    for (shape, count) in old {
-        *growth.entry(shape.clone()).or_default() -= count;
-    }
-    growth
-}
-
-/// The shapes that both the step and the whole pass make more frequent (true) or rarer (false).
-fn signs([before, after]: &[String; 2], [input, output]: [&str; 2]) -> Vec<(String, bool)> {
-    let by_pass = growth(&shapes(input), &shapes(output));
-    let by_step = growth(&shapes(before), &shapes(after)).into_iter();
-    by_step
-        .filter(|(shape, growth)| by_pass.get(shape).is_some_and(|whole| whole * growth > 0))
-        .map(|(shape, growth)| (shape, growth > 0))
-        .collect()
-}
-
-/// The extended regular expression for the lines of a shape.
-fn pattern(shape: &str) -> String {
-    let part = |character| match character {
-        '%' => r#"%("[^"]*"|[-$._[:alnum:]]+)"#.to_owned(),
-        _ if r".[\()*+?{|^$".contains(character) => format!("\\{character}"),
-        _ => character.to_string(),
-    };
-    let shape: String = shape.chars().map(part).collect();
-    format!("^ +(%.* = )?{shape}($|, !| #| +;)")
 }
