@@ -13,6 +13,8 @@ impl Constraints<'_> {
         // Each is an edit with the block that it concerns.
         let (mut edges, mut phis) = (Vec::new(), Vec::new());
         for (id, edit) in script.iter() {
+            edit.nodes()
+                .for_each(|(side, at)| self.unite_with_entry(id, side, at));
             if matches!(edit.action, Action::Redirect | Action::Annotate) {
                 continue;
             }
@@ -93,6 +95,23 @@ impl Constraints<'_> {
         let tree = &self.sides.trees[side];
         if tree.labels(terminator).next().is_none() {
             self.unite_with_holder(edit, side, tree[terminator].parent);
+        }
+    }
+
+    /// What a function returns changes with its entry block's arguments, one of which may now take the result.
+    fn unite_with_entry(&mut self, edit: EditId, side: Side, at: Ix) {
+        let (sides, tree) = (self.sides, &self.sides.trees[side]);
+        let (line, is_block) = (tree[at].line, |&at: &Ix| tree[at].class == Class::Block);
+        let block = tree[line].parent;
+        if sides.is_ssa()
+            && tree[line].in_block
+            && tree[line].end == tree[block].end
+            && tree.labels(line).next().is_none()
+        {
+            let entry = tree.children(tree[block].parent).find(is_block);
+            let entry = entry.and_then(|entry| sides.in_new(side, entry));
+            let update = entry.and_then(|entry| self.script.line_update(entry));
+            self.unite(edit, update.unwrap_or(edit));
         }
     }
 

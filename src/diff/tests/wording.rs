@@ -532,3 +532,18 @@ fn a_short_circuit_becomes_a_select_at_its_first_branch() {
         ],
     );
 }
+
+#[test]
+fn a_result_becomes_indirect_in_one_step() {
+    let sil = |body: &str| {
+        format!("sil [ossa] @f : $@convention(thin) <T> (@in T) -> @out Optional<T> {{\n{body}}}\n")
+    };
+    let old = "bb0(%0 : @owned $T):\n  %1 = enum $Optional<T>, #Optional.some!enumelt, %0 : $T\n  \
+               return %1 : $Optional<T>\n";
+    let new = "bb0(%0 : $*Optional<T>, %1 : $*T):\n  \
+               %2 = init_enum_data_addr %0 : $*Optional<T>, #Optional.some!enumelt\n  \
+               copy_addr [take] %1 to [init] %2 : $*T\n  \
+               inject_enum_addr %0 : $*Optional<T>, #Optional.some!enumelt\n  \
+               %5 = tuple ()\n  return %5 : $()\n";
+    assert_eq!(inferred("AddressLowering", &sil(old), &sil(new)).len(), 1);
+}
