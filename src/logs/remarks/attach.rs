@@ -108,10 +108,12 @@ impl Log {
             .iter()
             .copied()
             .filter(|&run| is_author(&self.runs[run].pass, remark));
+        // x86 first runs an allocator for its tile registers, which mostly has nothing to do.
+        let is_about_a_change = remark.is_passed || remark.pass == "regalloc";
         let possible: Vec<usize> = match remark.run {
             Some(run) => of_pass.skip(run).take(1).collect(),
             None => of_pass
-                .filter(|&run| !remark.is_passed || self.runs[run].effect.may_change())
+                .filter(|&run| !is_about_a_change || self.runs[run].effect.may_change())
                 .collect(),
         };
         if possible.is_empty() {
