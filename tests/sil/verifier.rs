@@ -540,3 +540,26 @@ fn types_are_spelt_whole() {
         )],
     );
 }
+
+#[test]
+fn an_existential_is_made_from_the_archetype_that_it_names() {
+    let opened =
+        |id: u8| format!("@opened(\"0A0A0A0A-0000-4000-8000-00000000000{id}\", any P) Self");
+    let erased = |id: u8, expected: &[&str]| {
+        let (one, two, named) = (opened(1), opened(2), opened(id));
+        let code = format!(
+            "a(%e : @guaranteed $any P):; %one = open_existential_value %e to ${one}; \
+             %two = open_existential_value %e to ${two}; %c = copy_value %one : ${one}; \
+             %x = init_existential_value %c : ${one}, ${named}, $Any; unreachable"
+        );
+        check("(@in_guaranteed any P) -> ()", &code, expected);
+    };
+    erased(1, &[]);
+    let (one, two) = (opened(1), opened(2));
+    erased(
+        2,
+        &[&format!(
+            "%c is a ${one}, but %x = init_existential_value in a needs a ${two}"
+        )],
+    );
+}

@@ -97,9 +97,8 @@ impl Check<'_> {
         differs.then(|| misspelt(ir, operand, ir.str(known)))
     }
 
-    /// Compares two spellings of one value's type. Only a member type or a function's pattern can hide an archetype.
+    /// Compares two spellings of one value's type.
     fn differ_as_written(&self, a: &str, b: &str) -> bool {
-        let is_plain = |ty: &str| !ty.contains('.') && !ty.contains("->");
         self.typing.differ(a, b)
             || !lex::archetypes(a).eq(lex::archetypes(b)) && is_plain(a) && is_plain(b)
     }
@@ -137,6 +136,15 @@ impl Check<'_> {
                 self.require(first, self.operand_type(1)?.strip_prefix('*')?)
             }
             Op::CopyAddr => self.require(first, self.operand_type(1)?),
+            // The formal type is not lowered, so only its opened archetypes are sure to be the operand's.
+            Op::InitExistentialValue => {
+                let formal = lex::types(ir.template(self.instruction)).next()?;
+                let ty = certain_type(ir, first)?;
+                (!lex::archetypes(ty).eq(lex::archetypes(formal))
+                    && is_plain(ty)
+                    && is_plain(formal))
+                .then(|| unfit(ir, first, ty, &format!("a ${formal}")))
+            }
             Op::StructExtract
             | Op::StructElementAddr
             | Op::UncheckedEnumData
@@ -299,6 +307,11 @@ impl Check<'_> {
             })
         })
     }
+}
+
+/// Whether a type shows all its archetypes. Only a member type or a function's pattern can hide one.
+fn is_plain(ty: &str) -> bool {
+    !ty.contains('.') && !ty.contains("->")
 }
 
 /// Whether an opcode needs an address or an object as the operand at some index, if it cares.
