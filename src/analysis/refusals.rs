@@ -200,7 +200,10 @@ impl Found {
             .map(|&node| statement_of(dialect, span.holding(node), node))
             .collect();
 
-        trace.seek(end);
+        // Only remarks and source lines are looked up in the final code, and the way there may be long.
+        if is_by_compiler || question.line.is_some() {
+            trace.seek(end);
+        }
         let (journal, ir) = (trace.journal(), trace.ir());
         let is_on_line = |node| {
             let is_code = dialect.shape(ir, node) == Shape::Statement;
