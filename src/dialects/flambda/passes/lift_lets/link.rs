@@ -15,7 +15,8 @@ pub(super) enum Link {
 }
 
 impl Link {
-    #[inline]
+    // Each caller wants only a few of the fields, and the pass does little else than ask.
+    #[inline(always)]
     pub fn of(ir: &Store, node: NodeId) -> Link {
         match Kind::of(ir, node) {
             Kind::Let => Link::Let {
