@@ -4,10 +4,10 @@
 
 use super::archive::Archive;
 use super::crash::Output;
-use super::format::trimmed_hash;
-use super::index::{Effect, INPUT, IndexUpdate, IndexedRun, LeftOut, Snapshot, UNATTRIBUTED, Unit};
+use super::index::{Effect, INPUT, IndexUpdate, IndexedRun, LeftOut, UNATTRIBUTED, Unit};
 use super::scan::Scanned;
 use super::titles::Titles;
+use super::unit_state::UnitState;
 use super::{Dump, Event, Format, FunctionDump, Moment, Options, Pass, Rewrite, crash};
 use crate::text::demangle;
 use crate::text::limits::BANNERS;
@@ -15,7 +15,6 @@ use anyhow::{Result, bail, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::mem::{replace, take};
 use std::sync::Arc;
-use xxhash_rust::xxh3::xxh3_64;
 
 /// The format and the section that an event comes from.
 pub(super) type Source<'s> = Option<(&'static Format, &'s Scanned<'s>)>;
@@ -24,7 +23,7 @@ pub(super) type Source<'s> = Option<(&'static Format, &'s Scanned<'s>)>;
 const ELISIONS: [&str; 4] = ["...", "[...]", "(...)", "…"];
 
 /// A pass, and the position of its banner.
-type PassAtBanner = (Arc<str>, u32);
+pub(super) type PassAtBanner = (Arc<str>, u32);
 
 pub(super) struct Indexer {
     /// What has been found and not yet sent.
@@ -65,24 +64,6 @@ struct Banner {
     unit: usize,
     /// The position of the last banner that got a pass run.
     recorded: u32,
-}
-
-/// What is remembered of a unit, to tell whether the next dump changes it.
-#[derive(Default)]
-struct UnitState {
-    dialect: &'static str,
-    title: Arc<str>,
-    /// The hash of its last text, and that text's fingerprint if it was whole.
-    hash: u64,
-    fingerprint: Option<u64>,
-    /// The hash of its definitions, if its last dump had any.
-    definitions: Option<u64>,
-    is_seen: bool,
-    is_present: bool,
-    /// The position of the last banner whose dump held it.
-    last_banner: u32,
-    /// The pass that has begun on it and not ended.
-    begun: Option<PassAtBanner>,
 }
 
 impl Indexer {
@@ -422,11 +403,7 @@ impl Indexer {
             .unwrap_or_else(|| demangle(&name));
         let title = self.titles.unique(&name, dialect, title);
         self.by_name.entry(name.clone()).or_default().push(unit);
-        self.states.push(UnitState {
-            dialect,
-            title: title.clone(),
-            ..UnitState::default()
-        });
+        self.states.push(UnitState::new(dialect, title.clone()));
         self.update.units.push(Unit {
             dialect: function.dialect,
             name,
@@ -457,55 +434,5 @@ fn joint_name(suspects: &[String], pass: Arc<str>) -> Arc<str> {
         pass
     } else {
         names.join(" or ").into()
-    }
-}
-
-impl UnitState {
-    /// Takes in a dump, and says what it does to the unit.
-    fn observe(
-        &mut self,
-        dump: &FunctionDump,
-        archive: &Archive,
-        source: Source,
-    ) -> Result<Effect> {
-        let keep = |text: &str| {
-            archive.keep(
-                text,
-                source.and_then(|(_, section)| section.offset_of(text)),
-            )
-        };
-        let was_present = replace(&mut self.is_present, true);
-        let was_seen = replace(&mut self.is_seen, true);
-        let hash = xxh3_64(dump.text.as_bytes());
-        let is_same_text = replace(&mut self.hash, hash) == hash;
-        if dump.is_loop {
-            (self.fingerprint, self.definitions) = (None, None);
-            return Ok(Effect::Loop(keep(&dump.text)?));
-        }
-        let is_same_code = is_same_text || {
-            let fingerprint = source.map_or(trimmed_hash as _, |(format, _)| format.fingerprint);
-            let fingerprint = fingerprint(&dump.text);
-            self.fingerprint.replace(fingerprint) == Some(fingerprint)
-        };
-        let definitions = dump
-            .definitions
-            .as_ref()
-            .map(|definitions| definitions.hash);
-        let effect = match (self.definitions, definitions) {
-            _ if !was_seen => Effect::First,
-            _ if !was_present || !is_same_code => Effect::Becomes,
-            (Some(old), Some(new)) if old != new => Effect::Becomes,
-            (None, Some(_)) | (Some(_), None) => Effect::Restated,
-            _ => return Ok(Effect::Nothing),
-        };
-        self.definitions = definitions;
-        let texts = Snapshot {
-            code: &*dump.text,
-            definitions: dump
-                .definitions
-                .as_ref()
-                .map(|definitions| &*definitions.text),
-        };
-        Ok(effect(texts.try_map(keep)?))
     }
 }

@@ -27,6 +27,7 @@ mod stream;
 mod sweep;
 mod titles;
 mod traces;
+mod unit_state;
 mod zoom;
 
 pub(crate) use file::LogFile;
